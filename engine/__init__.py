@@ -1,0 +1,1 @@
+"""Rules, files and the universes that step them. Nothing here draws."""

@@ -1,0 +1,91 @@
+"""A finite grid, 64 cells to a word."""
+
+from typing import Protocol
+
+import numpy as np
+
+from lifescope.engine.board.edges import Edges
+from lifescope.engine.board.numpy_stepper import NumpyStepper
+from lifescope.engine.cells import bits, raster
+from lifescope.engine.cells.bits import States, Words
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.geometry import Rect
+from lifescope.engine.memory import Budget
+from lifescope.engine.rules import Rule
+from lifescope.engine.topology import Topology
+from lifescope.engine.universe import Stop
+
+
+class Stepper(Protocol):
+    def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
+        """Leaves a later generation in `spare` and says how much later, or says 0 if stopped."""
+
+
+class Board:
+    @staticmethod
+    def check_fits(width: int, height: int, rule: Rule, budget: Budget, way_out: str) -> None:
+        words = (height + 2) * Edges(Topology(), width, height).stride
+        budget.check(2 * 8 * rule.planes * words, f"a {width}×{height} board", way_out)
+
+    def __init__(
+        self, cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
+    ) -> None:
+        """`rect` is the topology's own, except along an endless side, whose ends are then dead."""
+        self.rect, self.generation = rect, generation
+        self._rule = rule
+        self._edges = Edges(topology, rect.width, rect.height)
+        shape = rule.planes, rect.height + 2, self._edges.stride
+        self._cells, self._spare = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
+        if cells.bounds:
+            # Bands of a few blocks' height, each a whole row of the board wide.
+            first = cells.bounds.y - rect.y
+            for rows in bits.pieces(cells.bounds.height, self._edges.words, multiple=256):
+                top, bottom = first + rows.start, first + rows.stop
+                band = Rect(rect.x, rect.y + top, rect.width, bottom - top)
+                self._inside[:, top:bottom] = rule.encode(cells.dense(band))
+        self.use("numpy")
+
+    @property
+    def _inside(self) -> Words:
+        return self._cells[:, 1:-1, 1 : 1 + self._edges.words]
+
+    def use(self, engine: str) -> None:
+        self._stepper: Stepper
+        if engine == "numba":
+            from lifescope.engine.board.numba_stepper import NumbaStepper
+
+            self._stepper = NumbaStepper(self._rule.circuit, self._edges)
+        else:
+            self._stepper = NumpyStepper(self._rule.circuit, self._edges)
+        self.engine = engine
+
+    def step(self, generations: int, stop: Stop) -> None:
+        if done := self._stepper.step(self._cells, self._spare, self.generation, generations, stop):
+            self._cells, self._spare = self._spare, self._cells
+            self.generation += done
+
+    def population(self) -> int:
+        return bits.population(self._inside)
+
+    def bounds(self) -> Rect | None:
+        rows = np.flatnonzero(np.bitwise_or.reduce(self._inside, axis=(0, 2)))
+        if not len(rows):
+            return None
+        left, right = bits.bit_range(np.bitwise_or.reduce(self._inside, axis=(0, 1)))
+        local = Rect.between(left, int(rows[0]), right, int(rows[-1]) + 1)
+        return local.moved(self.rect.x, self.rect.y)
+
+    def read(self, rect: Rect) -> States:
+        """`rect` lies within the board."""
+        local = rect.moved(-self.rect.x, -self.rect.y)
+        words = bits.crop(self._inside[:, local.y : local.bottom], local.x, local.width)
+        return bits.unpack(self._rule.decode(words), local.width)
+
+    def raster(self, view: Rect, shift: int) -> raster.Raster:
+        return raster.of_dense(self._inside, self.rect, view, shift, self._rule.decode)
+
+    def snapshot(self) -> Blocks:
+        planes = (self._rule.states - 1).bit_length()
+        return Blocks.from_bands(
+            self.rect, planes, lambda rows: self._rule.decode(self._inside[:, rows])
+        )

@@ -1,0 +1,36 @@
+"""Steps a board with numpy, in bands that stay in the cache."""
+
+from lifescope.engine.board.edges import Edges
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.kernels.arrays import step_words
+from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.universe import Stop
+
+_BAND_WORDS = 8000
+
+
+class NumpyStepper:
+    def __init__(self, circuit: Circuit, edges: Edges) -> None:
+        self._circuit, self._edges = circuit, edges
+
+    def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
+        edges, stride = self._edges, self._edges.stride
+        source, target = cells.reshape(len(cells), -1), spare.reshape(len(spare), -1)
+        band = max(_BAND_WORDS, 8 * stride)
+        last = source.shape[1] - stride - 1
+        edges.fill(cells)
+        try:
+            # The ghost words are stepped like any others, and cleared afterwards.
+            for start in range(stride + 1, last, band):
+                if stop():
+                    return 0
+                end = min(start + band, last)
+                rows = (source[:, start - stride + dx : end + stride + dx] for dx in (-1, 0, 1))
+                west, centre, east = rows
+                planes = step_words(self._circuit, west, centre, east, stride, generation)
+                for plane, words in enumerate(planes):
+                    target[plane, start:end] = words
+        finally:
+            edges.clear(cells)
+        edges.clear(spare)
+        return 1

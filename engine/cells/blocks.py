@@ -1,0 +1,129 @@
+"""Sparse cells in 64×64 blocks, so that memory follows the cells and never the bounding box."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import Integers, States, Words
+from lifescope.engine.geometry import Rect
+
+SIDE = 64
+# How far cells may lie from their origin. The origin itself is any Python integer.
+MAX_EXTENT = 1 << 60
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """Block n has its corner at `(x, y) + 64 * keys[n]`. None is empty, and none is changed."""
+
+    keys: Integers
+    """`[block, (column, row)]`"""
+    words: Words
+    """`[plane, block, row]`"""
+    x: int = 0
+    y: int = 0
+
+    @classmethod
+    def pruned(cls, keys: Integers, words: Words, x: int = 0, y: int = 0) -> "Blocks":
+        """A copy of those blocks that hold a cell."""
+        filled = bits.any_plane(words).any(axis=1)
+        return cls(keys[filled], words[:, filled], x, y)
+
+    @classmethod
+    def from_bands(cls, rect: Rect, planes: int, band: Callable[[slice], Words]) -> "Blocks":
+        """From dense cells. `band` gives `[plane, row, word]` for each run of rows in turn."""
+        columns, strips = bits.words_for(rect.width), bits.words_for(rect.height)
+        # Pages that are never written are never committed.
+        keys = np.empty((strips * columns, 2), np.int64)
+        words = np.empty((planes, strips * columns, SIDE), np.uint64)
+        used = 0
+        for rows in bits.pieces(rect.height, columns, SIDE):
+            dense = band(rows)
+            if short := -dense.shape[1] % SIDE:
+                dense = np.pad(dense, ((0, 0), (0, short), (0, 0)))
+            grid = dense.reshape(planes, -1, SIDE, columns)
+            strip, column = np.nonzero(np.bitwise_or.reduce(bits.any_plane(grid), axis=1))
+            new = slice(used, used + len(strip))
+            keys[new, 0], keys[new, 1] = column, strip + rows.start // SIDE
+            words[:, new] = grid.transpose(0, 1, 3, 2)[:, strip, column]
+            used = new.stop
+        return cls(keys[:used], words[:, :used], rect.x, rect.y)
+
+    @classmethod
+    def from_states(cls, states: States, x: int = 0, y: int = 0) -> "Blocks":
+        planes = max(1, int(states.max(initial=0)).bit_length())
+        rect = Rect(x, y, states.shape[1], states.shape[0])
+        return cls.from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def moved(self, dx: int, dy: int) -> "Blocks":
+        return replace(self, x=self.x + dx, y=self.y + dy)
+
+    @cached_property
+    def population(self) -> int:
+        return bits.population(self.words)
+
+    @cached_property
+    def bounds(self) -> Rect | None:
+        if not len(self):
+            return None
+
+        def outermost(axis: int, key: int) -> Words:
+            return bits.any_plane(self.words[:, self.keys[:, axis] == key])
+
+        def columns_of(key: int) -> tuple[int, int]:
+            return bits.bit_range(np.bitwise_or.reduce(outermost(0, key), axis=None).reshape(1))
+
+        def rows_of(key: int) -> list[int]:
+            return [int(row) for row in np.flatnonzero(outermost(1, key).any(axis=0))]
+
+        (west, north), (east, south) = self.keys.min(0).tolist(), self.keys.max(0).tolist()
+        return Rect.between(
+            SIDE * west + columns_of(west)[0],
+            SIDE * north + rows_of(north)[0],
+            SIDE * east + columns_of(east)[1],
+            SIDE * south + rows_of(south)[-1] + 1,
+        ).moved(self.x, self.y)
+
+    def highest_state(self) -> int:
+        state, candidates = 0, ~np.uint64(0)
+        for plane in reversed(range(len(self.words))):
+            if (narrowed := self.words[plane] & candidates).any():
+                state, candidates = state | 1 << plane, narrowed
+        return state
+
+    def within(self, area: Rect) -> Integers:
+        """The numbers of the blocks whose keys lie in `area`."""
+        column, row = self.keys.T
+        across = (column >= area.x) & (column < area.right)
+        return np.flatnonzero(across & (row >= area.y) & (row < area.bottom))
+
+    def cropped(self, rect: Rect) -> "Blocks":
+        """Without the cells outside `rect`."""
+        reach = self.bounds and self.bounds.overlap(rect)
+        local = reach.moved(-self.x, -self.y) if reach else Rect(0, 0, 0, 0)
+        left, top = SIDE * self.keys.T
+        columns = bits.low_bits((local.right - left).clip(0)) & ~bits.low_bits((local.x - left).clip(0))
+        y = top[:, None] + np.arange(SIDE)
+        inside = columns[:, None] * ((y >= local.y) & (y < local.bottom))
+        return Blocks.pruned(self.keys, self.words & inside, self.x, self.y)
+
+    def dense(self, rect: Rect) -> Words:
+        """The cells of `rect` as `[plane, row, word]`."""
+        local = rect.moved(-self.x, -self.y)
+        area = local.coarsened(6)
+        grid = np.zeros((len(self.words), area.height, SIDE, area.width), np.uint64)
+        if len(chosen := self.within(area)):
+            column, row = (self.keys[chosen] - (area.x, area.y)).T
+            grid.transpose(0, 1, 3, 2)[:, row, column] = self.words[:, chosen]
+        top = local.y % SIDE
+        rows = grid.reshape(len(grid), -1, area.width)[:, top : top + rect.height]
+        return bits.crop(rows, local.x % SIDE, rect.width)
+
+    def states(self, rect: Rect) -> States:
+        return bits.unpack(self.dense(rect), rect.width)

@@ -1,0 +1,112 @@
+"""The visible cells at no more than a texel per pixel: states close up, densities from afar."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import States, Words
+from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.geometry import Rect
+
+Counts = NDArray[np.unsignedinteger]
+Decode = Callable[[Words], Words]
+"""Turns a universe's planes into the bits of the states."""
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Texel `[row, column]` covers the square of side `2**shift` at `(column, row) << shift`
+    from `(x, y)`. At shift 0 it is a state. Above, it is the share of non-zero cells in 255ths,
+    rounded up so that a lone glider never vanishes. Whatever lies outside is empty.
+    """
+
+    texels: States
+    x: int = 0
+    y: int = 0
+    shift: int = 0
+
+
+BLANK = Raster(np.zeros((0, 0), np.uint8))
+
+
+def of_dense(words: Words, rect: Rect, view: Rect, shift: int, decode: Decode) -> Raster:
+    """Of `[plane, row, word]`, which hold the cells of `rect`."""
+    if (seen := view.overlap(rect)) is None:
+        return BLANK
+    area = seen.moved(-rect.x, -rect.y).coarsened(shift)
+    left, right = area.x << shift, area.right << shift
+    words = words[:, area.y << shift : area.bottom << shift, left // 64 : bits.words_for(right)]
+    if shift == 0:
+        texels = bits.unpack(decode(words))
+    else:
+        bands = bits.pieces(*words.shape[1:], multiple=1 << shift)
+        counts = [_count(bits.any_plane(words[:, rows]), shift) for rows in bands]
+        texels = _density(np.concatenate(counts), shift)
+    skip = left % 64 >> shift
+    return Raster(texels[:, skip : skip + area.width], rect.x + left, rect.y + (area.y << shift), shift)
+
+
+def of_blocks(cells: Blocks, view: Rect, shift: int, decode: Decode) -> Raster:
+    if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
+        return BLANK
+    area = seen.moved(-cells.x, -cells.y).coarsened(shift)
+    covered = Rect(*(number << shift for number in area))
+    x, y = cells.x + covered.x, cells.y + covered.y
+    if shift == 0:
+        return Raster(bits.unpack(decode(cells.dense(seen)), seen.width), x, y)
+
+    keys = covered.coarsened(6)
+    chosen = cells.within(keys)
+    column, row = cells.keys[chosen].T
+    filled = bits.any_plane(cells.words[:, chosen])
+    if shift >= 6:
+        texel = ((row >> shift - 6) - area.y) * area.width + (column >> shift - 6) - area.x
+        populations = np.bitwise_count(filled).sum(axis=1)
+        totals = np.bincount(texel, populations, area.width * area.height).astype(np.uint64)
+        return Raster(_density(totals.reshape(area.height, area.width), shift), x, y, shift)
+
+    # Lay the blocks side by side, count them as one strip, and deal the squares out.
+    side = SIDE >> shift
+    grid = np.zeros((keys.height, side, keys.width, side), np.uint8)
+    if len(chosen):
+        strip = _density(_count(np.ascontiguousarray(filled.T), shift), shift)
+        grid[row - keys.y, :, column - keys.x] = strip.reshape(side, -1, side).transpose(1, 0, 2)
+    top, left = area.y % side, area.x % side
+    texels = grid.reshape(keys.height * side, -1)[top : top + area.height, left : left + area.width]
+    return Raster(texels, x, y, shift)
+
+
+def _count(words: Words, shift: int) -> Counts:
+    """The set bits of `[row, word]` in each square of side `2**shift`, for a shift from 1."""
+    side = 1 << shift
+    counts: Counts
+    if shift < 3:
+        # Several squares share a byte: count each one's bits into a byte of its own.
+        as_bytes = words.view(np.uint8)
+        counts = np.empty((*as_bytes.shape, 8 // side), np.uint8)
+        for part in range(8 // side):
+            counts[..., part] = np.bitwise_count(as_bytes & np.uint8((1 << side) - 1 << part * side))
+        counts = counts.reshape(len(words), -1)
+    else:
+        counts = np.bitwise_count(words.view(f"u{min(side // 8, 8)}"))
+    total = np.min_scalar_type(min(side * side, 1 << 63))
+    whole = len(counts) - len(counts) % side
+    sums = [counts[:whole].reshape(-1, side, counts.shape[1]).sum(1, total)] if whole else []
+    if whole < len(counts):
+        sums.append(counts[whole:].sum(0, total, keepdims=True))
+    counts = np.concatenate(sums)
+    if shift > 6:
+        starts = np.arange(0, counts.shape[1], min(side // 64, counts.shape[1]))
+        counts = np.add.reduceat(counts, starts, axis=1, dtype=total)
+    return counts
+
+
+def _density(counts: Counts, shift: int) -> States:
+    if shift <= 4:
+        scaled = counts * np.uint16(255) + np.uint16(4**shift - 1)
+        return (scaled >> 2 * shift).astype(np.uint8)
+    shares: States = np.ceil(counts * (255 / 4**shift)).astype(np.uint8)
+    return shares

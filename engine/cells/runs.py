@@ -1,0 +1,135 @@
+"""Horizontal runs of equal cells: what text formats are parsed into and written from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import Integers, States, Words
+from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.memory import Budget
+
+_WORDS_PER_BATCH = 1 << 11
+
+
+class Runs(NamedTuple):
+    """Parallel arrays. No state is 0."""
+
+    x: Integers
+    y: Integers
+    length: Integers
+    state: States
+
+    @classmethod
+    def of_cells(cls, live: list[tuple[int, int]]) -> "Runs":
+        x, y = np.array(live, np.int64).reshape(-1, 2).T
+        return cls(x, y, np.ones_like(x), np.ones(len(x), np.uint8))
+
+
+def _changes(*columns: Integers) -> Integers:
+    """Where a row of these parallel arrays differs from the row before; 0 comes first."""
+    differs = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
+    return np.concatenate([[0], np.flatnonzero(differs) + 1])
+
+
+class BlocksBuilder:
+    """Gathers runs, in any order, within a memory budget."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._numbers: dict[tuple[int, int], int] = {}
+        self._words = np.zeros((1, 16, SIDE), np.uint64)
+
+    def add(self, runs: Runs) -> None:
+        if not len(runs.x):
+            return
+        column, offset = runs.x >> 6, runs.x & 63
+        self._add_words(column, runs.y, bits.low_bits(runs.length) << offset.view(np.uint64), runs.state)
+
+        # The few runs that reach beyond their first word.
+        long = np.flatnonzero(offset + runs.length > 64)
+        if len(long):
+            rest = offset[long] + runs.length[long] - 64
+            extra = (rest + 63) >> 6
+            self._check(max(int(extra.max()), int(extra.sum(dtype=float)) // SIDE))
+            run = np.repeat(np.arange(len(long)), extra)
+            nth = np.arange(len(run)) - (np.cumsum(extra) - extra)[run]
+            filled, run = bits.low_bits(rest[run] - 64 * nth), long[run]
+            self._add_words(column[run] + 1 + nth, runs.y[run], filled, runs.state[run])
+
+    def finish(self) -> Blocks:
+        keys = np.array(list(self._numbers), np.int64).reshape(-1, 2)
+        return Blocks(keys, self._words[:, : len(keys)])
+
+    def _add_words(self, column: Integers, y: Integers, words: Words, state: States) -> None:
+        starts = _changes(column, y)
+        column, y = column[starts], y[starts]
+        planes = int(state.max()).bit_length()
+        numbers = self._number(column, y >> 6, planes)
+        for plane in range(planes):
+            chosen = words if planes == 1 else words * (state >> plane & 1)
+            merged = np.bitwise_or.reduceat(chosen, starts)
+            np.bitwise_or.at(self._words[plane].reshape(-1), SIDE * numbers + (y & 63), merged)
+
+    def _number(self, column: Integers, row: Integers, planes: int) -> Integers:
+        """The block for each key, made if it is new."""
+        order = np.lexsort((column, row))
+        firsts = _changes(column[order], row[order])
+        known, distinct = self._numbers, order[firsts]
+        self._check(len(distinct))
+        keys = zip(column[distinct].tolist(), row[distinct].tolist(), strict=True)
+        found = [known.setdefault(key, len(known)) for key in keys]
+        numbers = np.empty_like(column)
+        numbers[order] = np.repeat(found, np.diff(firsts, append=len(order)))
+
+        had_planes, capacity, _ = self._words.shape
+        if planes > had_planes or len(known) > capacity:
+            grown = np.zeros((max(planes, had_planes), 2 * max(len(known), 8), SIDE), np.uint64)
+            kept = min(capacity, len(known))
+            grown[:had_planes, :kept] = self._words[:, :kept]
+            self._words = grown
+        self._check(len(known))
+        return numbers
+
+    def _check(self, blocks: int) -> None:
+        # A universe keeps two generations.
+        self._budget.check(2 * 8 * SIDE * len(self._words) * blocks, "this pattern")
+
+
+def runs_of(cells: Blocks) -> Iterator[Runs]:
+    """In reading order and in batches of whole rows, counted from the corner of the bounds."""
+    if (bounds := cells.bounds) is None:
+        return
+    order = np.lexsort(cells.keys.T)
+    strip_starts = _changes(cells.keys[order, 1])
+    for group in np.split(order, _cuts(strip_starts, len(order), bits.PIECE // SIDE)):
+        words = cells.words[:, group]
+        block, row = np.nonzero(bits.any_plane(words))
+        y = SIDE * cells.keys[group, 1][block] + row
+        x = SIDE * cells.keys[group, 0][block]
+        reading = np.argsort(y, kind="stable")
+        for batch in np.split(reading, _cuts(_changes(y[reading]), len(y), _WORDS_PER_BATCH)):
+            yield _runs_in_words(
+                words[:, block[batch], row[batch]],
+                x[batch] + (cells.x - bounds.x),
+                y[batch] + (cells.y - bounds.y),
+            )
+
+
+def _cuts(allowed: Integers, total: int, size: int) -> Integers:
+    """Places from `allowed` that divide `total` items into parts of about `size`."""
+    nearest = np.unique(np.searchsorted(allowed, np.arange(size, total, size)))
+    return allowed[nearest[nearest < len(allowed)]]
+
+
+def _runs_in_words(words: Words, x: Integers, y: Integers) -> Runs:
+    states = bits.unpack(words)
+    differs = np.ones(len(states) + 1, bool)
+    np.not_equal(states[1:], states[:-1], out=differs[1:-1])
+    differs[64:-1:64] |= (x[1:] != x[:-1] + 64) | (y[1:] != y[:-1])
+    edges = np.flatnonzero(differs)
+    live = np.flatnonzero(states[edges[:-1]] != 0)
+    starts = edges[live]
+    word = starts >> 6
+    return Runs(x[word] + (starts & 63), y[word], edges[live + 1] - starts, states[starts])

@@ -1,0 +1,170 @@
+"""The ways to make a `World`."""
+
+import io
+import os
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import BinaryIO, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lifescope.engine import formats, library
+from lifescope.engine.board import Board
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.soup import Soup
+from lifescope.engine.choose import check_engine
+from lifescope.engine.errors import FileError, OptionError
+from lifescope.engine.formats import apgcode
+from lifescope.engine.geometry import Rect
+from lifescope.engine.memory import Budget
+from lifescope.engine.pattern import LIFE, Notes, Pattern
+from lifescope.engine.placement import Wishes, settle
+from lifescope.engine.topology import Surface, Topology
+from lifescope.engine.world import World, whole_number
+
+SOUP_SIDE = 1024
+
+
+class Options(TypedDict, total=False):
+    """What every constructor takes."""
+
+    rule: str | None
+    edges: str | None
+    engine: str
+    memory: int | str | None
+
+
+Size = int | tuple[int, int] | None
+
+
+def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack[Options]) -> World:
+    """From a file, else a built-in name, else an apgcode."""
+    text, path = os.fspath(source), Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
+    if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (never raise)
+        if name := library.find(text):
+            return read(io.BytesIO(library.contents(name)), name, size=size, **options)
+        if apgcode.is_code(text):
+            return read(io.BytesIO(text.encode()), text, size=size, **options)
+        if not os.path.lexists(path):
+            raise FileError(f"{text}: no such file or built-in pattern; {library.suggest(text)}")
+    try:
+        with path.open("rb") as file:
+            world = read(file, text, size=size, **options)
+    except OSError as error:
+        raise FileError(f"cannot read {text}: {error.strerror}; give a pattern file") from None
+    world.name = path.name
+    return world
+
+
+def read(stream: BinaryIO, name: str, *, size: Size = None, **options: Unpack[Options]) -> World:
+    return _open(lambda context: formats.read(stream, context), name, size, options)
+
+
+def parse(text: str, *, size: Size = None, **options: Unpack[Options]) -> World:
+    """From the text of any format."""
+    if not isinstance(text, str):
+        raise OptionError(f"parse takes text, not {type(text).__name__}; use load for a file")
+    world = _open(lambda context: formats.read_text(text, context), "the text", size, options)
+    world.name = world.notes.name or "pattern"
+    return world
+
+
+def from_array(cells: ArrayLike, **options: Unpack[Options]) -> World:
+    """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise."""
+    wishes, engine, budget = _unpack(options)
+    states = _states_of(cells)
+    board = Rect.centred(states.shape[1], states.shape[0])
+    own = Topology(Surface.PLANE, board.width, board.height)
+    pattern = Pattern(Blocks.from_states(states, board.x, board.y), f"{LIFE}{own}")
+    return World(settle(pattern, wishes, "the array"), "array", engine, budget)
+
+
+def soup(
+    width: int | None = None,
+    height: int | None = None,
+    density: float = 0.5,
+    seed: int | None = None,
+    **options: Unpack[Options],
+) -> World:
+    """Random cells, on a torus unless told otherwise. The seed is in `world.soup.seed`.
+
+    One side alone makes a square, and none the rule's grid or 1024×1024.
+    """
+    wishes, engine, budget = _unpack(options)
+    if not isinstance(density, Real) or not 0 <= density <= 1:
+        raise OptionError(f"the density must be from 0 to 1, like 0.3, not {density!r}")
+    named = wishes.grid or Topology()
+    sides = [side for side in (width, height) if side is not None]
+    size = _size_of((sides[0], sides[-1])) if sides else None
+    size = size or (named.width or SOUP_SIDE, named.height or SOUP_SIDE)
+    if not named.is_open:
+        replace(wishes, size=size, edges=None).topology_for(None)  # Refuses a contradiction.
+    rule, topology = wishes.rule_for(LIFE), wishes.topology_for(Topology(Surface.TORUS, *size))
+    Board.check_fits(*size, rule, budget, "try a smaller --size")
+    recipe = Soup(*size, float(density), 0 if seed is None else whole_number(seed, "the seed", 0))
+    if seed is None:
+        recipe = with_new_seed(recipe)
+    return World(soup_pattern(recipe, f"{rule.name}{topology}"), soup_name(recipe), engine, budget, recipe)
+
+
+def with_new_seed(recipe: Soup) -> Soup:
+    return replace(recipe, seed=secrets.randbelow(10**9))
+
+
+def soup_name(recipe: Soup) -> str:
+    return f"soup (seed {recipe.seed})"
+
+
+def soup_pattern(recipe: Soup, rule: str) -> Pattern:
+    origin = f"A {recipe.width}x{recipe.height} soup of density {recipe.density}, seed {recipe.seed}"
+    return Pattern(recipe.cells(), rule, notes=Notes(comments=(origin,)))
+
+
+def _open(reader: Callable[[formats.Context], Pattern], name: str, size: Size, options: Options) -> World:
+    wishes, engine, budget = _unpack(options, size)
+    pattern = reader(formats.Context(name, budget, lambda own: wishes.rule_for(own).states))
+    return World(settle(pattern, wishes, name), name, engine, budget)
+
+
+def _unpack(options: Options, size: Size = None) -> tuple[Wishes, str, Budget]:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    engine = options.get("engine", "auto")
+    check_engine(engine)
+    wishes = Wishes(options.get("rule"), _size_of(size), options.get("edges"))
+    return wishes, engine, Budget.of(options.get("memory"))
+
+
+def _size_of(size: Size) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    sides = size if isinstance(size, tuple | list) else (size, size)
+    if len(sides) != 2:
+        raise OptionError(f"a size is (width, height), not {size!r}")
+    return whole_number(sides[0], "the width", 1), whole_number(sides[1], "the height", 1)
+
+
+def _states_of(cells: ArrayLike) -> np.ndarray:
+    try:
+        array = np.asarray(cells)
+    except ValueError:
+        raise OptionError("the rows of the array differ in length") from None
+    if array.ndim != 2 or not array.size:
+        raise OptionError(f"the array must have rows and columns, but its shape is {array.shape}")
+    if array.dtype.kind not in "biuf":
+        raise OptionError(f"the array must hold bools or whole numbers, not {array.dtype}")
+    if np.ma.is_masked(cells):
+        raise OptionError("the array has masked cells; fill them first, as with .filled(0)")
+    with np.errstate(invalid="ignore"):
+        states = array.astype(np.uint8, copy=False)
+    if array.dtype.char not in "?B" and (wrong := states != array).any():
+        row, column = np.unravel_index(wrong.argmax(), array.shape)
+        raise OptionError(
+            f"the array holds {array[row, column]} at [{row}, {column}], "
+            "but a state is a whole number from 0 to 255"
+        )
+    return states

@@ -1,0 +1,102 @@
+"""Patterns from bytes and back. Each format has a file."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from lifescope.engine.atomic import replacing
+from lifescope.engine.errors import FileError
+from lifescope.engine.formats import life106, picture, plaintext, rle
+from lifescope.engine.formats.recognise import recognise
+from lifescope.engine.formats.source import MAX_COORDINATE, Context, Source
+from lifescope.engine.geometry import Rect
+from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.topology import split_rule
+
+__all__ = ["Context", "check_writable", "read", "read_text", "write"]
+
+_MAX_PICTURE_CELLS = 1 << 32
+
+
+def read(stream: BinaryIO, context: Context) -> Pattern:
+    try:
+        data = io.BufferedReader(cast(io.RawIOBase, stream))
+        if data.peek(2).startswith(b"\x1f\x8b"):
+            data = io.BufferedReader(gzip.GzipFile(fileobj=data))
+        if data.peek(4).startswith(b"PK\3\4"):
+            raise FileError(f"{context.name} is a zip archive; unpack it and open a pattern inside")
+        if picture.MAGIC.match(data.peek(16)):
+            return picture.read(data.read(), context)
+        text = io.TextIOWrapper(data, "utf-8-sig", "surrogateescape")
+        pattern = _read_source(Source(text, context))
+        # gzip finds damage only on reaching the end.
+        while data.read(1 << 20):
+            pass
+    except EOFError:
+        raise FileError(f"{context.name}: the gzip data is cut short; fetch it again") from None
+    except (gzip.BadGzipFile, zlib.error):
+        raise FileError(f"{context.name}: the gzip data is damaged; fetch it again") from None
+    return pattern
+
+
+def read_text(text: str, context: Context) -> Pattern:
+    return _read_source(Source(io.StringIO(text.removeprefix("\ufeff"), newline=None), context))
+
+
+def _read_source(source: Source) -> Pattern:
+    reader, start = recognise(source)
+    return reader(source, start)
+
+
+@dataclass(frozen=True)
+class _Writer:
+    encode: Callable[[Pattern, int], Iterator[bytes]]
+    holds_rule: bool = False
+    holds: Callable[[Rect], bool] = lambda bounds: True
+
+
+_LIFE_106 = _Writer(
+    life106.write,
+    holds=Rect(0, 0, 1, 1).grown(MAX_COORDINATE, MAX_COORDINATE).contains,
+)
+_WRITERS = {
+    ".rle": _Writer(rle.write, holds_rule=True),
+    ".cells": _Writer(plaintext.write, holds=lambda box: box.width * box.height <= _MAX_PICTURE_CELLS),
+    ".lif": _LIFE_106,
+    ".life": _LIFE_106,
+}
+
+
+def check_writable(path: Path, rule: str, states: int) -> None:
+    """Refuses a name that gives no format, or one that would lose the states, rule or edges."""
+    if _writer(path).holds_rule:
+        return
+    own, grid = split_rule(rule)
+    if own != LIFE or grid:
+        lost = f"{states} states" if states > 2 else f"the rule {own}" if own != LIFE else "edges"
+        raise FileError(f"{path}: this format cannot hold {lost}; save as .rle")
+
+
+def write(path: Path, pattern: Pattern, states: int) -> None:
+    check_writable(path, pattern.rule, states)
+    writer = _writer(path)
+    if pattern.cells.bounds and not writer.holds(pattern.cells.bounds):
+        raise FileError(f"{path}: the pattern reaches too far for this format; save as .rle")
+    with replacing(path) as file:
+        parts = writer.encode(pattern, states)
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
+                packed.writelines(parts)
+        else:
+            file.writelines(parts)
+
+
+def _writer(path: Path) -> _Writer:
+    writer = _WRITERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    if writer is None:
+        raise FileError(f"{path}: the name gives no format; end it in .rle, .cells or .lif")
+    return writer

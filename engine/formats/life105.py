@@ -1,0 +1,41 @@
+"""Life 1.05: small pictures, each placed by a `#P x y` line."""
+
+from lifescope.engine.cells.runs import BlocksBuilder
+from lifescope.engine.errors import quoted
+from lifescope.engine.formats import plaintext
+from lifescope.engine.formats.source import Source, notes_from
+from lifescope.engine.formats.tokens import Decoder
+from lifescope.engine.pattern import LIFE, Pattern
+
+
+def read(source: Source, start: int) -> Pattern:
+    notes = source.titles(start)
+    builder = BlocksBuilder(source.context.budget)
+    decoder = Decoder(source, builder, plaintext.SYMBOLS)
+    rule, rule_line = LIFE, 1
+    rows: list[str] = []
+
+    def place_rows() -> None:
+        decoder.feed(1, "".join(rows))
+        rows.clear()
+
+    for number, line in source.lines(start):
+        tag, rest = line[:2].upper(), line[2:].strip()
+        if tag == "#P":
+            place_rows()
+            if len(corner := rest.replace(",", " ").split() or ["0", "0"]) != 2:
+                source.refuse(number, "#P takes two numbers, x and y")
+            decoder.move_to(*(source.coordinate(text, number) for text in corner))
+        elif tag == "#R":
+            rule, rule_line = rest, number
+        elif tag == "#N" and not rest:
+            rule = LIFE
+        elif tag in ("#D", "#C", "#N"):
+            notes.append(("name" if tag == "#N" else "", line[2:].removeprefix(" ")))
+        elif line and not line.startswith("#"):
+            if stray := plaintext.ROW.sub("", line):
+                source.refuse(number, f"{quoted(stray[0])} is not a cell; a picture has . and *")
+            rows.append(line + "$")
+    place_rows()
+    source.rule(rule, rule_line)
+    return Pattern(builder.finish(), rule, 0, notes_from(notes))

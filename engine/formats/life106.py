@@ -1,0 +1,51 @@
+"""Life 1.06: the x and y of each live cell, a line for each."""
+
+import re
+from collections.abc import Iterator
+
+from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
+from lifescope.engine.errors import quoted
+from lifescope.engine.formats.source import Source, notes_from
+from lifescope.engine.pattern import LIFE, Pattern
+
+CELL = re.compile(r"([-+]?[0-9]+)[\s,;]+([-+]?[0-9]+)")
+_BATCH = 1 << 16
+
+
+def read(source: Source, start: int) -> Pattern:
+    notes = source.titles(start)
+    builder = BlocksBuilder(source.context.budget)
+    rule = LIFE
+    coordinates: list[tuple[int, int]] = []
+
+    def place_cells() -> None:
+        builder.add(Runs.of_cells(coordinates))
+        coordinates.clear()
+
+    for number, line in source.lines(start):
+        if match := CELL.fullmatch(line):
+            x, y = (source.coordinate(text, number) for text in match.groups())
+            coordinates.append((x, y))
+            if len(coordinates) >= _BATCH:
+                place_cells()
+        elif line[:2].upper() == "#R":
+            rule = line[2:].strip()
+            source.rule(rule, number)
+        elif line[:2].upper() in ("#D", "#C"):
+            notes.append(("", line[2:].removeprefix(" ")))
+        elif line and not line.startswith("#"):
+            source.refuse(number, f"{quoted(line)} should be two whole numbers, x and y")
+    place_cells()
+    return Pattern(builder.finish(), rule, 0, notes_from(notes))
+
+
+def write(pattern: Pattern, states: int) -> Iterator[bytes]:
+    yield b"#Life 1.06\n"
+    if (bounds := pattern.cells.bounds) is None:
+        return
+    for runs in runs_of(pattern.cells):
+        yield "".join(
+            f"{bounds.x + x} {bounds.y + y}\n"
+            for left, y, length in zip(*(column.tolist() for column in runs[:3]), strict=True)
+            for x in range(left, left + length)
+        ).encode()

@@ -1,0 +1,1 @@
+"""A circuit as something to call: numpy operations, or native vector code."""

@@ -1,0 +1,35 @@
+"""What numba code needs to call a kernel.
+
+These are copied into cached functions, and numba sees only the caller's own file change: after
+editing this file or `layout.py`, delete the `__pycache__` folders.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call(_typing: Any, kernel: Any, arguments: Any) -> Any:
+    """Calls the function at address `kernel` with a tuple of int64."""
+    if not all(argument == types.int64 for argument in arguments):
+        return None
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        words = [builder.extract_value(values[1], n) for n in range(len(arguments))]
+        signature = ir.FunctionType(ir.VoidType(), [word.type for word in words])
+        builder.call(builder.inttoptr(values[0], signature.as_pointer()), words)
+
+    return types.void(types.int64, arguments), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def words_at(_typing: Any, address: Any) -> Any:
+    """Memory as int64, indexed with no reference count and no wrap-around of negative indices."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], ir.IntType(64).as_pointer())
+
+    return types.CPointer(types.int64)(types.int64), generate

@@ -1,0 +1,48 @@
+"""The memory budget for cells."""
+
+import re
+from dataclasses import dataclass
+
+import psutil
+
+from lifescope.engine.errors import LimitError, OptionError, quoted
+
+_AMOUNT = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i)?b?|b)", re.IGNORECASE)
+
+
+def describe_bytes(amount: int) -> str:
+    units = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
+    power = max(0, amount.bit_length() - 1) // 10
+    if power >= len(units):
+        return "more memory than exists"
+    scaled = amount / 1024**power
+    return f"{scaled:.{1 if scaled < 10 and power else 0}f} {units[power]}"
+
+
+@dataclass(frozen=True)
+class Budget:
+    limit: int
+
+    @classmethod
+    def of(cls, memory: int | str | None = None) -> "Budget":
+        """From bytes, or text such as "500MB" or "2GiB". The default is half of RAM."""
+        installed = psutil.virtual_memory().total
+        if memory is None:
+            return cls(installed // 2)
+        amount = 0
+        if isinstance(memory, int):
+            amount = memory
+        elif match := _AMOUNT.fullmatch(str(memory).strip()):
+            number, prefix, binary = match.groups()
+            power = "kmgt".index(prefix.lower()) + 1 if prefix else 0
+            amount = int(float(number) * (1024 if binary else 1000) ** power)
+        if amount <= 0:
+            raise OptionError(f"memory {quoted(str(memory))} is no amount; write it like 500MB")
+        return cls(min(amount, installed))
+
+    def check(self, amount: int, what: str, way_out: str = "raise --memory") -> None:
+        if amount > self.limit:
+            raise LimitError(
+                f"{what} needs {describe_bytes(amount)} and the limit is "
+                f"{describe_bytes(self.limit)}; {way_out}"
+            )

@@ -1,0 +1,24 @@
+"""The immutable value that files, resets and moves between universes all use."""
+
+from dataclasses import dataclass
+
+from lifescope.engine.cells.blocks import Blocks
+
+LIFE = "B3/S23"
+
+
+@dataclass(frozen=True)
+class Notes:
+    name: str = ""
+    author: str = ""
+    comments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pattern:
+    cells: Blocks
+    """Plane n holds bit n of each cell's state."""
+    rule: str = LIFE
+    """As text, with its bounded grid if it has one."""
+    generation: int = 0
+    notes: Notes = Notes()  # noqa: RUF009 (frozen)

@@ -1,0 +1,82 @@
+"""Settles a pattern's rule, edges and position from what it says and what the user asks for."""
+
+from dataclasses import dataclass, replace
+
+from lifescope.engine.errors import OptionError, quoted
+from lifescope.engine.geometry import Rect
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import Rule, parse_rule
+from lifescope.engine.topology import Surface, Topology, split_rule
+
+EDGES = ("dead", "wrap", "open")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    rule: str | None = None
+    size: tuple[int, int] | None = None
+    edges: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.edges not in (None, *EDGES):
+            raise OptionError(f"there are no {quoted(str(self.edges))} edges; use {', '.join(EDGES)}")
+        if self.rule is not None:
+            self.rule_for("")
+
+    @property
+    def grid(self) -> Topology | None:
+        """The one that the wished-for rule names."""
+        return None if self.rule is None else split_rule(self.rule)[1]
+
+    def rule_for(self, own: str) -> Rule:
+        """Given the pattern's own rule."""
+        return parse_rule(split_rule(own if self.rule is None else self.rule)[0])
+
+    def topology_for(self, own: Topology | None) -> Topology:
+        """Given the pattern's own grid."""
+        grid = self.grid or own or Topology()
+        if self.edges == "open":
+            if self.size:
+                raise OptionError("open edges have no size; drop --size, or use --edges dead")
+            return Topology()
+        if self.size:
+            named = self.grid or Topology()
+            if named.width not in (0, self.size[0]) or named.height not in (0, self.size[1]):
+                raise OptionError(f"the size contradicts the rule's grid {named}; give only one")
+            grid = replace(grid, width=self.size[0], height=self.size[1])
+        if self.edges is None:
+            if grid.surface is Surface.SPHERE and grid.width != grid.height:
+                raise OptionError("a sphere is square; give one number as the size, or --edges")
+            # Parsing brings a shift within a new size.
+            return split_rule(str(grid))[1] or grid
+        if grid.is_open:
+            raise OptionError(f"{self.edges} edges need a board; give --size")
+        surface = Surface.TORUS if self.edges == "wrap" else Surface.PLANE
+        return Topology(surface, grid.width, grid.height)
+
+
+def settle(pattern: Pattern, wishes: Wishes, name: str) -> Pattern:
+    rule = wishes.rule_for(pattern.rule)
+    own = split_rule(pattern.rule)[1]
+    topology = wishes.topology_for(own)
+    cells = pattern.cells
+    if len(cells.words) > 1 and (highest := cells.highest_state()) >= rule.states:
+        raise OptionError(
+            f"{name} has cells in state {highest}, but the last state of {rule.name} is "
+            f"{rule.states - 1}; give a rule with more states"
+        )
+    if (bounds := cells.bounds) and (wishes.size or (wishes.grid and not topology.holds(bounds))):
+        centred = Rect.centred(bounds.width, bounds.height)
+        if not topology.holds(centred):
+            raise OptionError(
+                f"{name} is {bounds.width}×{bounds.height} and does not fit on a "
+                f"{topology.width}×{topology.height} board; give a larger size"
+            )
+        cells = cells.moved(centred.x - bounds.x, centred.y - bounds.y)
+    elif bounds and not topology.holds(bounds):
+        outside = cells.population - cells.cropped(topology.span(bounds)).population
+        raise OptionError(
+            f"{name} has {outside:,} live cell{'s' * (outside != 1)} outside its grid {topology}; "
+            "give a larger --size, or --edges open"
+        )
+    return replace(pattern, cells=cells, rule=f"{rule.name}{topology}")

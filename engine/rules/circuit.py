@@ -1,0 +1,172 @@
+"""A rule as a boolean circuit over bit planes, which every back end runs.
+
+Rules are written with `& | ^ ~` on wires, in two stages. The first works along one row, from
+`cell(plane, dx)`. The second works across three rows, from `wire.at(dy)`, so a back end computes
+each row's first stage once and uses it three times.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, NamedTuple, TypeVar
+
+Bits = TypeVar("Bits")
+"""Anything with `& | ^ ~`: numpy words, or values that write code as they are combined."""
+
+
+@dataclass(eq=False)
+class Wire:
+    """A gate and its operands, or an input."""
+
+    gate: Callable[..., Any] | None = None
+    operands: tuple["Wire", ...] = ()
+
+    def __and__(self, other: "Wire") -> "Wire":
+        if ZERO in (self, other):
+            return ZERO
+        return other if self is ONE else self if other is ONE else Wire(operator.and_, (self, other))
+
+    def __or__(self, other: "Wire") -> "Wire":
+        if ONE in (self, other):
+            return ONE
+        return other if self is ZERO else self if other is ZERO else Wire(operator.or_, (self, other))
+
+    def __xor__(self, other: "Wire") -> "Wire":
+        if other in (ZERO, ONE):
+            return self if other is ZERO else ~self
+        return other ^ self if self in (ZERO, ONE) else Wire(operator.xor, (self, other))
+
+    def __invert__(self) -> "Wire":
+        if self in (ZERO, ONE):
+            return ONE if self is ZERO else ZERO
+        return self.operands[0] if self.gate is operator.invert else self._inverse
+
+    def at(self, dy: int) -> "Wire":
+        """This first-stage wire, in the row above (-1), the cell's own (0) or the one below."""
+        return self if self in (ZERO, ONE) else self._taps[dy + 1]
+
+    @cached_property
+    def _inverse(self) -> "Wire":
+        return Wire(operator.invert, (self,))
+
+    @cached_property
+    def _taps(self) -> list["Wire"]:
+        return [_Tap(source=self, dy=dy) for dy in (-1, 0, 1)]
+
+
+@dataclass(eq=False, kw_only=True)
+class _Cell(Wire):
+    plane: int
+    dx: int
+
+
+@dataclass(eq=False, kw_only=True)
+class _Tap(Wire):
+    source: Wire
+    dy: int
+
+
+ZERO, ONE = Wire(), Wire()
+ODD_GENERATION = Wire()
+"""All ones while stepping from an odd generation. Either stage may use it."""
+
+
+@cache
+def cell(plane: int, dx: int) -> Wire:
+    return _Cell(plane=plane, dx=dx)
+
+
+def choose(condition: Wire, if_set: Wire, if_clear: Wire) -> Wire:
+    # Compilers turn this form into one select instruction.
+    return if_clear ^ ((if_set ^ if_clear) & condition)
+
+
+def add(first: Wire, second: Wire, third: Wire) -> tuple[Wire, Wire]:
+    """The ones and twos of a sum of three bits."""
+    differ = first ^ second
+    return differ ^ third, choose(differ, third, first)
+
+
+def in_order(outputs: Sequence[Wire]) -> list[Wire]:
+    """The wires that the outputs depend on within their stage, operands first."""
+    seen: dict[Wire, None] = {}
+
+    def visit(wire: Wire) -> None:
+        if wire not in seen:
+            for operand in wire.operands:
+                visit(operand)
+            seen[wire] = None
+
+    for output in outputs:
+        visit(output)
+    return list(seen)
+
+
+class _Step(NamedTuple):
+    gate: Callable[..., Any]
+    operands: tuple[int, ...]
+    target: int
+
+
+class _Stage:
+    """Straight-line code. A value's slot is reused after its last use, which frees numpy's arrays
+    while they are still in the cache."""
+
+    def __init__(self, outputs: Sequence[Wire]) -> None:
+        wires = in_order(outputs)
+        self.inputs = [wire for wire in wires if wire.gate is None]
+        last_use = {operand: wire for wire in wires for operand in wire.operands}
+        slots = {wire: slot for slot, wire in enumerate(self.inputs)}
+        self._size = len(slots)
+        self.steps: list[_Step] = []
+        free: list[int] = []
+        for wire in wires:
+            if wire.gate is None:
+                continue
+            for operand in dict.fromkeys(wire.operands):
+                if last_use[operand] is wire and operand not in outputs:
+                    free.append(slots[operand])
+            slots[wire] = free.pop() if free else self._size
+            self._size = max(self._size, slots[wire] + 1)
+            operands = tuple(slots[operand] for operand in wire.operands)
+            self.steps.append(_Step(wire.gate, operands, slots[wire]))
+        self._outputs = [slots[wire] for wire in outputs]
+
+    def run(self, inputs: list[Bits]) -> list[Bits]:
+        values: list[Any] = inputs + [None] * (self._size - len(inputs))
+        for gate, operands, target in self.steps:
+            if len(operands) == 2:
+                values[target] = gate(values[operands[0]], values[operands[1]])
+            else:
+                values[target] = gate(values[operands[0]])
+        return [values[slot] for slot in self._outputs]
+
+
+class Circuit:
+    """Maps the 3×3 neighbourhood of every plane to the next value of each."""
+
+    def __init__(self, next_planes: Sequence[Wire]) -> None:
+        self.planes = len(next_planes)
+        own = cell(0, 0).at(0)
+        constants = {ZERO: own ^ own, ONE: ~(own ^ own)}
+        self._across = _Stage([constants.get(wire, wire) for wire in next_planes])
+        taps = [wire for wire in self._across.inputs if isinstance(wire, _Tap)]
+        self._shared = {source: n for n, source in enumerate(dict.fromkeys(t.source for t in taps))}
+        self._along = _Stage(list(self._shared))
+
+    @property
+    def gates(self) -> int:
+        return len(self._along.steps) + len(self._across.steps)
+
+    def along_row(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
+        """The first stage. `read(plane, dx)` gives the cells `dx` to the right."""
+        inputs = self._along.inputs
+        return self._along.run([read(w.plane, w.dx) if isinstance(w, _Cell) else odd for w in inputs])
+
+    def across_rows(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
+        """The next planes. `read(n, dy)` gives value n of `along_row`, `dy` rows further down."""
+        shared, inputs = self._shared, self._across.inputs
+        return self._across.run(
+            [read(shared[w.source], w.dy) if isinstance(w, _Tap) else odd for w in inputs]
+        )

@@ -1,0 +1,92 @@
+"""Generations rules: a cell that fails to survive passes through every higher state, then dies.
+
+Plane 0 is state 1. The other planes hold the state of a dying cell less one, its age.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import reduce
+from typing import TypeVar
+
+import numpy as np
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.errors import RuleError
+from lifescope.engine.rules import lifelike, mapped
+from lifescope.engine.rules.binary import Binary
+from lifescope.engine.rules.circuit import ONE, ZERO, Wire, cell
+from lifescope.engine.rules.rule import Rule
+
+Bit = TypeVar("Bit", Wire, Words)
+
+_SPELLINGS = [
+    re.compile(pattern, re.IGNORECASE | re.ASCII)
+    for pattern in (
+        r"(?P<base>map(?:[\w+/]{86}|[\w+/]{22}|[\w+/]{6})=*)/[cg]?(?P<states>\d{1,9})",
+        r"(?!map)(?P<base>[^/]*/[^/]*|b[^/]*s[^/]*)/[cg]?(?P<states>\d{1,9})(?P<suffix>[vh]?)",
+        r"g(?P<states>\d{1,9})/?(?P<base>[bs].*)",
+    )
+]
+
+
+class Generations(Rule):
+    def __init__(self, base: Binary, states: int) -> None:
+        self._base = base
+        self.states = states
+        self.planes = 1 + (states - 2).bit_length()
+        if base.name.startswith("MAP"):
+            self.name = f"{base.name}/{states}"
+        else:
+            birth, survival = lifelike.spell(base.table, base.neighbourhood)
+            self.name = f"{survival}/{birth}/{states}{base.neighbourhood.suffix}"
+
+    def next_planes(self) -> list[Wire]:
+        alive, *age = (cell(plane, 0).at(0) for plane in range(self.planes))
+        (lives,) = self._base.next_planes()
+        dying = reduce(Wire.__or__, age, ZERO)
+        # No age exceeds the last, so its set bits are enough to recognise it.
+        last = self.states - 2
+        expired = reduce(Wire.__and__, (bit for n, bit in enumerate(age) if last >> n & 1), ONE)
+        if last == 1:
+            return [lives & ~dying, alive & ~lives]
+        older = _increment(age, dying | (alive & ~lives))
+        return [lives & ~dying, *(bit & ~expired for bit in older)]
+
+    def encode(self, state_bits: Words) -> Words:
+        state_bits = bits.with_planes(state_bits, (self.states - 1).bit_length())
+        borrow, age = bits.any_plane(state_bits), []
+        non_zero = borrow
+        for bit in state_bits:
+            age.append(bit ^ borrow)
+            borrow = borrow & ~bit
+        return np.stack([non_zero & ~bits.any_plane(age), *age[: self.planes - 1]])
+
+    def decode(self, planes: Words) -> Words:
+        age = bits.with_planes(planes[1:], (self.states - 1).bit_length())
+        return np.stack(_increment(age, bits.any_plane(planes)))
+
+
+def _increment(number: Iterable[Bit], carry: Bit) -> list[Bit]:
+    """Adds one where `carry` is set, to a number given from its lowest bit."""
+    result = []
+    for bit in number:
+        result.append(bit ^ carry)
+        carry = bit & carry
+    return result
+
+
+def parse(text: str) -> Generations | None:
+    match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
+    if not match:
+        return None
+    base_text = match["base"] + match.groupdict().get("suffix", "")
+    base = mapped.parse(base_text) or lifelike.parse(base_text)
+    if base is None:
+        return None
+    states = int(match["states"])
+    if not 2 <= states <= 256:
+        raise RuleError(f"has {states} states, but Generations rules have 2 to 256")
+    if base.has_b0:
+        raise RuleError("has B0, which only two-state rules can have")
+    return Generations(base, states)

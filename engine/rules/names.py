@@ -1,0 +1,55 @@
+"""Rules that people know by name."""
+
+import re
+
+NAMES = {
+    "Life": "B3/S23",
+    "Conway": "B3/S23",
+    "HighLife": "B36/S23",
+    "Seeds": "B2/S",
+    "Day & Night": "B3678/S34678",
+    "2x2": "B36/S125",
+    "34 Life": "B34/S34",
+    "Amoeba": "B357/S1358",
+    "Anneal": "B4678/S35678",
+    "AntiLife": "B0123478/S01234678",
+    "Assimilation": "B345/S4567",
+    "Coagulations": "B378/S235678",
+    "Coral": "B3/S45678",
+    "Diamoeba": "B35678/S5678",
+    "DotLife": "B3/S023",
+    "DryLife": "B37/S23",
+    "Fredkin": "B1357/S02468",
+    "Gnarl": "B1/S1",
+    "Life without Death": "B3/S012345678",
+    "Live Free or Die": "B2/S0",
+    "Long Life": "B345/S5",
+    "Maze": "B3/S12345",
+    "Mazectric": "B3/S1234",
+    "Morley": "B368/S245",
+    "Move": "B368/S245",
+    "Pedestrian Life": "B38/S23",
+    "Replicator": "B1357/S1357",
+    "Serviettes": "B234/S",
+    "Stains": "B3678/S235678",
+    "Walled Cities": "B45678/S2345",
+    "Just Friends": "B2-a/S12",
+    "LeapLife": "B2n3/S23-q",
+    "tlife": "B3/S2-i34q",
+    "Brian's Brain": "/2/3",
+    "Frogs": "12/34/3",
+    "Star Wars": "345/2/4",
+    "Sticks": "3456/2/6",
+}
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s'’_-]", "", name.lower().replace("&", "and"))  # noqa: RUF001
+
+
+_BY_KEY = {_key(name): rule for name, rule in NAMES.items()} | {"conwayslife": "B3/S23"}
+
+
+def look_up(name: str) -> str | None:
+    """Letter case, spaces and punctuation do not matter."""
+    return _BY_KEY.get(_key(name))

@@ -1,0 +1,37 @@
+"""What `World` needs of anything that holds and steps cells."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.raster import Raster
+from lifescope.engine.geometry import Rect
+
+Stop = Callable[[], bool]
+"""Asked every few milliseconds, perhaps from several threads, whether to break off."""
+
+
+class Universe(Protocol):
+    generation: int
+    engine: str
+
+    def use(self, engine: str) -> None:
+        """Step with this back end from now on."""
+
+    def step(self, generations: int, stop: Stop) -> None:
+        """Do a short slice of the work; `generation` tells how far it got, which may be nowhere.
+
+        However it ends, by `stop` or by an error, the cells are those of that generation.
+        """
+
+    def population(self) -> int: ...
+
+    def bounds(self) -> Rect | None: ...
+
+    def read(self, rect: Rect) -> States: ...
+
+    def raster(self, view: Rect, shift: int) -> Raster: ...
+
+    def snapshot(self) -> Blocks:
+        """The states, as a `Pattern` holds them."""
