@@ -46,7 +46,7 @@ def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack
     text, path = os.fspath(source), Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
     if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (never raise)
         if name := library.find(text):
-            return read(io.BytesIO(library.contents(name)), name, size=size, **options)
+            return built_in(name, size=size, **options)
         if apgcode.is_code(text):
             return read(io.BytesIO(text.encode()), text, size=size, **options)
         if not os.path.lexists(path):
@@ -58,6 +58,10 @@ def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack
         raise FileError(f"cannot read {text}: {error.strerror}; give a pattern file") from None
     world.name = path.name
     return world
+
+
+def built_in(name: str, *, size: Size = None, **options: Unpack[Options]) -> World:
+    return read(io.BytesIO(library.contents(name)), name, size=size, **options)
 
 
 def read(stream: BinaryIO, name: str, *, size: Size = None, **options: Unpack[Options]) -> World:
@@ -105,26 +109,40 @@ def soup(
         replace(wishes, size=size, edges=None).topology_for(None)  # Refuses a contradiction.
     rule, topology = wishes.rule_for(LIFE), wishes.topology_for(Topology(Surface.TORUS, *size))
     Board.check_fits(*size, rule, budget, "try a smaller --size")
-    recipe = Soup(*size, float(density), 0 if seed is None else whole_number(seed, "the seed", 0))
-    if seed is None:
-        recipe = with_new_seed(recipe)
-    return World(soup_pattern(recipe, f"{rule.name}{topology}"), soup_name(recipe), engine, budget, recipe)
+    recipe = Soup(
+        *size, float(density), _new_seed() if seed is None else whole_number(seed, "the seed", 0)
+    )
+    pattern = _soup_pattern(recipe, f"{rule.name}{topology}")
+    return World(pattern, _soup_name(recipe), engine, budget, recipe)
 
 
-def with_new_seed(recipe: Soup) -> Soup:
-    return replace(recipe, seed=secrets.randbelow(10**9))
+def reseed(world: World) -> Pattern:
+    """Replaces the cells by a new soup with the same rule, size, edges and density."""
+    size = world.topology.width or SOUP_SIDE, world.topology.height or SOUP_SIDE
+    recipe = replace(world.soup or Soup(*size, 0.5, 0), seed=_new_seed())
+    pattern = _soup_pattern(recipe, world.rule)
+    world.restore(pattern)
+    world.soup, world.name = recipe, _soup_name(recipe)
+    return pattern
 
 
-def soup_name(recipe: Soup) -> str:
+def _new_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
+def _soup_name(recipe: Soup) -> str:
     return f"soup (seed {recipe.seed})"
 
 
-def soup_pattern(recipe: Soup, rule: str) -> Pattern:
-    origin = f"A {recipe.width}x{recipe.height} soup of density {recipe.density}, seed {recipe.seed}"
+def _soup_pattern(recipe: Soup, rule: str) -> Pattern:
+    size = f"{recipe.width}x{recipe.height}"
+    origin = f"A {size} soup of density {recipe.density}, seed {recipe.seed}"
     return Pattern(recipe.cells(), rule, notes=Notes(comments=(origin,)))
 
 
-def _open(reader: Callable[[formats.Context], Pattern], name: str, size: Size, options: Options) -> World:
+def _open(
+    reader: Callable[[formats.Context], Pattern], name: str, size: Size, options: Options
+) -> World:
     wishes, engine, budget = _unpack(options, size)
     pattern = reader(formats.Context(name, budget, lambda own: wishes.rule_for(own).states))
     return World(settle(pattern, wishes, name), name, engine, budget)

@@ -21,4 +21,4 @@ class Pattern:
     rule: str = LIFE
     """As text, with its bounded grid if it has one."""
     generation: int = 0
-    notes: Notes = Notes()  # noqa: RUF009 (frozen)
+    notes: Notes = Notes()

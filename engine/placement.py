@@ -19,7 +19,9 @@ class Wishes:
 
     def __post_init__(self) -> None:
         if self.edges not in (None, *EDGES):
-            raise OptionError(f"there are no {quoted(str(self.edges))} edges; use {', '.join(EDGES)}")
+            raise OptionError(
+                f"there are no {quoted(str(self.edges))} edges; use {', '.join(EDGES)}"
+            )
         if self.rule is not None:
             self.rule_for("")
 

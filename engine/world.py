@@ -69,6 +69,12 @@ class World:
         return self._universe.bounds()
 
     @property
+    def extent(self) -> Rect | None:
+        """The whole grid, cut down to the bounds along each endless side."""
+        rect = self.topology.rect or self.bounds
+        return rect and self.topology.span(rect)
+
+    @property
     def rule(self) -> str:
         """The canonical spelling, with the bounded grid if there is one."""
         return f"{self._rule.name}{self.topology}"
@@ -110,10 +116,8 @@ class World:
 
     def to_array(self) -> States:
         """A copy of the states, `[row, column]`: the whole board, or the bounds on the plane."""
-        rect = self.topology.rect or self.bounds
-        if rect is None:
+        if (rect := self.extent) is None:
             return np.zeros((0, 0), np.uint8)
-        rect = self.topology.span(rect)
         what = f"a {rect.width}×{rect.height} array"
         self.budget.check(rect.width * rect.height, what, "save the world as RLE instead")
         return self._universe.read(rect)
@@ -139,7 +143,9 @@ class World:
 def whole_number(value: int, what: str, least: int) -> int:
     """Takes numpy's integers, and floats such as 1e6 that are whole."""
     try:
-        number = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+        number = (
+            int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+        )
     except TypeError:
         raise OptionError(f"{what} must be a whole number, not {value!r}") from None
     if number < least:

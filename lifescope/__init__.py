@@ -40,9 +40,9 @@ def show(world: World, paused: bool = False, speed: float | None = None) -> None
 
     `speed` is in generations a second.
     """
-    from lifescope.viewer import app
+    from lifescope.viewer.app import App
 
-    app.show(world, paused, speed)
+    App(world, paused, speed).run()
 
 
 def render(

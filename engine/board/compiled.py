@@ -85,13 +85,18 @@ def step_bands(
                     out, out_plane, out_origin = spare, board_plane, -1
                 if done == 0 and not ghosts_given:
                     for plane in range(planes):
-                        rows = words_at(source + 8 * (plane * band_plane + (start - 1 - origin) * stride))
+                        rows = words_at(
+                            source + 8 * (plane * band_plane + (start - 1 - origin) * stride)
+                        )
                         _set_ghosts(rows, end - start + 2, stride, width, -wrap_x)
                 for y in range(start, end, _ROWS_PER_CALL):
                     count = min(_ROWS_PER_CALL, end - y)
                     read = source + 8 * ((y - origin) * stride + 1)
                     write = out + 8 * (y - out_origin) * stride
-                    call(kernel, (read, band_plane, write + 8, out_plane, stride, count, words, parity))
+                    call(
+                        kernel,
+                        (read, band_plane, write + 8, out_plane, stride, count, words, parity),
+                    )
                     for plane in range(planes):
                         rows = words_at(write + 8 * plane * out_plane)
                         _set_ghosts(rows, count, stride, width, -wrap_x if margin else 0)

@@ -71,7 +71,14 @@ class NumbaStepper:
                     return False
                 rows = top, min(top + rows_per_call, edges.height), self._band_rows
                 step_bands(
-                    self._kernel.address, *arrays, *shape, *joins, *rows, depth, rounds, generation & 1
+                    self._kernel.address,
+                    *arrays,
+                    *shape,
+                    *joins,
+                    *rows,
+                    depth,
+                    rounds,
+                    generation & 1,
                 )
             return True
 

@@ -6,7 +6,7 @@ from lifescope.engine.kernels.arrays import step_words
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universe import Stop
 
-_BAND_WORDS = 8000
+_BAND_WORDS = 12_000
 
 
 class NumpyStepper:

@@ -108,7 +108,9 @@ class Blocks:
         reach = self.bounds and self.bounds.overlap(rect)
         local = reach.moved(-self.x, -self.y) if reach else Rect(0, 0, 0, 0)
         left, top = SIDE * self.keys.T
-        columns = bits.low_bits((local.right - left).clip(0)) & ~bits.low_bits((local.x - left).clip(0))
+        columns = bits.low_bits((local.right - left).clip(0)) & ~bits.low_bits(
+            (local.x - left).clip(0)
+        )
         y = top[:, None] + np.arange(SIDE)
         inside = columns[:, None] * ((y >= local.y) & (y < local.bottom))
         return Blocks.pruned(self.keys, self.words & inside, self.x, self.y)

@@ -46,7 +46,9 @@ def of_dense(words: Words, rect: Rect, view: Rect, shift: int, decode: Decode) -
         counts = [_count(bits.any_plane(words[:, rows]), shift) for rows in bands]
         texels = _density(np.concatenate(counts), shift)
     skip = left % 64 >> shift
-    return Raster(texels[:, skip : skip + area.width], rect.x + left, rect.y + (area.y << shift), shift)
+    return Raster(
+        texels[:, skip : skip + area.width], rect.x + left, rect.y + (area.y << shift), shift
+    )
 
 
 def of_blocks(cells: Blocks, view: Rect, shift: int, decode: Decode) -> Raster:
@@ -88,7 +90,9 @@ def _count(words: Words, shift: int) -> Counts:
         as_bytes = words.view(np.uint8)
         counts = np.empty((*as_bytes.shape, 8 // side), np.uint8)
         for part in range(8 // side):
-            counts[..., part] = np.bitwise_count(as_bytes & np.uint8((1 << side) - 1 << part * side))
+            counts[..., part] = np.bitwise_count(
+                as_bytes & np.uint8((1 << side) - 1 << part * side)
+            )
         counts = counts.reshape(len(words), -1)
     else:
         counts = np.bitwise_count(words.view(f"u{min(side // 8, 8)}"))

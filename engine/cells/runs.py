@@ -45,7 +45,9 @@ class BlocksBuilder:
         if not len(runs.x):
             return
         column, offset = runs.x >> 6, runs.x & 63
-        self._add_words(column, runs.y, bits.low_bits(runs.length) << offset.view(np.uint64), runs.state)
+        self._add_words(
+            column, runs.y, bits.low_bits(runs.length) << offset.view(np.uint64), runs.state
+        )
 
         # The few runs that reach beyond their first word.
         long = np.flatnonzero(offset + runs.length > 64)

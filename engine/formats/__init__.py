@@ -23,23 +23,26 @@ _MAX_PICTURE_CELLS = 1 << 32
 
 
 def read(stream: BinaryIO, context: Context) -> Pattern:
+    """Closes the stream."""
+    raw = io.BufferedReader(cast(io.RawIOBase, stream))
     try:
-        data = io.BufferedReader(cast(io.RawIOBase, stream))
-        if data.peek(2).startswith(b"\x1f\x8b"):
-            data = io.BufferedReader(gzip.GzipFile(fileobj=data))
+        packed = raw.peek(2).startswith(b"\x1f\x8b")
+        data = gzip.GzipFile(fileobj=raw) if packed else raw
         if data.peek(4).startswith(b"PK\3\4"):
             raise FileError(f"{context.name} is a zip archive; unpack it and open a pattern inside")
         if picture.MAGIC.match(data.peek(16)):
             return picture.read(data.read(), context)
-        text = io.TextIOWrapper(data, "utf-8-sig", "surrogateescape")
-        pattern = _read_source(Source(text, context))
-        # gzip finds damage only on reaching the end.
-        while data.read(1 << 20):
-            pass
+        with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:
+            pattern = _read_source(Source(text, context))
+            # gzip finds damage only on reaching the end.
+            while data.read(1 << 20):
+                pass
     except EOFError:
         raise FileError(f"{context.name}: the gzip data is cut short; fetch it again") from None
     except (gzip.BadGzipFile, zlib.error):
         raise FileError(f"{context.name}: the gzip data is damaged; fetch it again") from None
+    finally:
+        raw.close()
     return pattern
 
 
@@ -65,7 +68,9 @@ _LIFE_106 = _Writer(
 )
 _WRITERS = {
     ".rle": _Writer(rle.write, holds_rule=True),
-    ".cells": _Writer(plaintext.write, holds=lambda box: box.width * box.height <= _MAX_PICTURE_CELLS),
+    ".cells": _Writer(
+        plaintext.write, holds=lambda box: box.width * box.height <= _MAX_PICTURE_CELLS
+    ),
     ".lif": _LIFE_106,
     ".life": _LIFE_106,
 }

@@ -17,7 +17,7 @@ def read(source: Source, start: int) -> Pattern:
     fields: dict[str, tuple[int, str]] = {}
     data: list[tuple[int, str]] = []
     for number, line in source.lines(start):
-        tag, _, text = line.replace("\t", " ").partition(" ")
+        tag, _, text = re.sub(r"\s", " ", line).partition(" ")
         if tag.upper() == "#L":
             data.append((number, text))
         elif tag.upper() == "#D":

@@ -11,7 +11,9 @@ from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats.source import Context
 from lifescope.engine.pattern import Pattern
 
-MAGIC = re.compile(rb"\x89PNG|GIF8[79]a|BM.{4}\0{4}|P[1-6]\s+[#\d]|\xff\xd8\xff|II\*\0|MM\0\*|RIFF", re.DOTALL)
+MAGIC = re.compile(
+    rb"\x89PNG|GIF8[79]a|BM.{4}\0{4}|P[1-6]\s+[#\d]|\xff\xd8\xff|II\*\0|MM\0\*|RIFF", re.DOTALL
+)
 _FORMATS = ("PNG", "GIF", "BMP", "PPM", "JPEG", "TIFF", "WEBP")
 _MOST_GREY = 0.02
 
@@ -35,5 +37,7 @@ def read(data: bytes, context: Context) -> Pattern:
     except (OSError, SyntaxError, ValueError):
         raise FileError(f"{context.name}: the picture is damaged or cut short") from None
     if np.mean((grey >= 64) & (grey < 192)) > _MOST_GREY:
-        raise FileError(f"{context.name}: the picture has greys or colours; make it black and white")
+        raise FileError(
+            f"{context.name}: the picture has greys or colours; make it black and white"
+        )
     return Pattern(Blocks.from_states((grey < 128).view(np.uint8)))

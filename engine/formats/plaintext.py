@@ -31,7 +31,9 @@ def read(source: Source, start: int) -> Pattern:
             if line.lstrip().startswith(("!", "#")):
                 comment = line.lstrip()[1:]
                 field = _FIELD.match(comment)
-                notes.append((field[1].lower(), field[2]) if field else ("", comment.removeprefix(" ")))
+                notes.append(
+                    (field[1].lower(), field[2]) if field else ("", comment.removeprefix(" "))
+                )
                 picture.append("")
             elif not ROW.fullmatch(line):
                 stray = ROW.sub("", line)[0]
@@ -53,9 +55,17 @@ def write(pattern: Pattern, states: int) -> Iterator[bytes]:
     for runs in runs_of(pattern.cells):
         rows, firsts = np.unique(runs.y, return_index=True)
         for y, x, length in zip(
-            rows.tolist(), np.split(runs.x, firsts[1:]), np.split(runs.length, firsts[1:]), strict=True
+            rows.tolist(),
+            np.split(runs.x, firsts[1:]),
+            np.split(runs.length, firsts[1:]),
+            strict=True,
         ):
             yield from (blank for _ in range(y - done))
-            spans = np.diff(np.column_stack([x, x + length]).ravel(), prepend=0, append=bounds.width)
-            yield np.resize(np.frombuffer(b".O", np.uint8), len(spans)).repeat(spans).tobytes() + b"\n"
+            spans = np.diff(
+                np.column_stack([x, x + length]).ravel(), prepend=0, append=bounds.width
+            )
+            yield (
+                np.resize(np.frombuffer(b".O", np.uint8), len(spans)).repeat(spans).tobytes()
+                + b"\n"
+            )
             done = y + 1

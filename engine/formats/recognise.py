@@ -47,7 +47,11 @@ def recognise(source: Source) -> tuple[Reader, int]:
         titles += 1
         if titles > _MOST_TITLE_LINES or _is_cells(line):
             break
-    index, line = next((pair for pair in lines if not _is_cells(pair[1]) and not _is_marked(pair[1])), lines[0])
+    if all(line.startswith("#") for _, line in lines):
+        raise FileError(f"{source.context.name} has comments but no cells; is it cut short?")
+    index, line = next(
+        (pair for pair in lines if not _is_cells(pair[1]) and not _is_marked(pair[1])), lines[0]
+    )
     formats = "RLE, .cells, Life 1.05 or 1.06, MCell or an apgcode"
     source.refuse(index + 1, f"{quoted(line)} is not a pattern in {formats}")
 
@@ -57,7 +61,10 @@ def _is_marked(line: str) -> bool:
 
 
 def _is_title(line: str) -> bool:
-    return bool(re.search(r"[a-z]{3}", re.sub("[box]", "", line.lower())) and not re.search(r"[$*]|\.\.", line))
+    return bool(
+        re.search(r"[a-z]{3}", re.sub("[box]", "", line.lower()))
+        and not re.search(r"[$*]|\.\.", line)
+    )
 
 
 def _is_cells(line: str) -> bool:
@@ -94,5 +101,7 @@ def _by_cells(texts: list[str]) -> Reader | None:
     joined = "\n".join(content)
     data = joined.partition("!")[0]
     # Prose in capitals has the letters of RLE, but no row breaks and no runs.
-    is_runs = "$" in data or re.fullmatch(r"[\dbo\s]*o[\dbo\s]*|[\dBO]+|[\d.A-X]*\d[.A-X][\d.A-X]*", data)
+    is_runs = "$" in data or re.fullmatch(
+        r"[\dbo\s]*o[\dbo\s]*|[\dBO]+|[\d.A-X]*\d[.A-X][\d.A-X]*", data
+    )
     return rle.read if is_runs and _RUNS.fullmatch(joined) else None

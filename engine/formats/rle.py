@@ -42,7 +42,9 @@ def read(source: Source, start: int) -> Pattern:
     if states == 2:
         # Syntheses mark live cells with other letters, and a file in capitals has no dots or As.
         symbols = dict.fromkeys(set(string.ascii_lowercase) - set(_PREFIXES), 1) | symbols
-        if not re.search("[.A]", _COMMENT.sub("", "\n".join(source.head[first:])).partition("!")[0]):
+        if not re.search(
+            "[.A]", _COMMENT.sub("", "\n".join(source.head[first:])).partition("!")[0]
+        ):
             symbols |= {"B": 0, "O": 1}
     decoder = Decoder(source, builder, symbols, _PREFIXES, states)
     for line, chunk in source.chunks(first):
@@ -128,11 +130,17 @@ def _read_header(source: Source, preamble: _Preamble, line: str, number: int) ->
 def _split_value(text: str, is_rule: bool) -> tuple[str, str]:
     """A field's value and what follows it. A rule may hold commas, and its name spaces."""
     if is_rule:
-        text = re.sub(r"(?<=\S)\s+(?=[/:])|(?<=[/:])\s+(?![^\s]*[$!])|(?<=\d,)\s+(?=\d+\b(?!\S*[$!]))", "", text)
+        text = re.sub(
+            r"(?<=\S)\s+(?=[/:])|(?<=[/:])\s+(?![^\s]*[$!])|(?<=\d,)\s+(?=\d+\b(?!\S*[$!]))",
+            "",
+            text,
+        )
     words = text.split() if is_rule else text.replace(",", " ").split()
     count = 1
     if is_rule and words and not re.search("[/:]", words[0]):
-        count = next((n for n, word in enumerate(words) if n and re.search("[$!#(]", word)), len(words))
+        count = next(
+            (n for n, word in enumerate(words) if n and re.search("[$!#(]", word)), len(words)
+        )
     return " ".join(words[:count]).rstrip(",;"), " ".join(words[count:])
 
 
@@ -176,7 +184,10 @@ def _encode(runs: Runs, row: int, states: int) -> bytes:
     symbols = np.empty(len(counts), np.uint8)
     symbols[::2] = ord("b" if states == 2 else ".")
     symbols[1::2] = ord("o") if states == 2 else ord("A") + (runs.state - 1) % 24
-    counts, symbols = np.insert(counts, 2 * firsts, down[firsts]), np.insert(symbols, 2 * firsts, ord("$"))
+    counts, symbols = (
+        np.insert(counts, 2 * firsts, down[firsts]),
+        np.insert(symbols, 2 * firsts, ord("$")),
+    )
 
     small = np.minimum(counts, 10).astype(np.uint8)
     sizes = (small > 0).view(np.uint8) + (small > 1)

@@ -65,7 +65,9 @@ class Decoder:
     def finish(self) -> None:
         if self._unfinished:
             line = self._line + self._text.rstrip().count("\n")
-            self._source.refuse(line, "the cells end in the middle of a run; is the file cut short?")
+            self._source.refuse(
+                line, "the cells end in the middle of a run; is the file cut short?"
+            )
 
     def _decode(self, data: bytes) -> None:
         characters = np.frombuffer(data, np.uint8)
@@ -89,7 +91,9 @@ class Decoder:
             lacking = states >= self._states
             if self._stand_in is None:
                 first = lacking.argmax()
-                cause = f"a cell has state {states[first]}, but the rule's last is {self._states - 1}"
+                cause = (
+                    f"a cell has state {states[first]}, but the rule's last is {self._states - 1}"
+                )
                 self._refuse(ends[first], cause)
             states[lacking] = self._stand_in
         self._place(self._counts(digits, starts), symbols == _ROW, states.astype(np.uint8))

@@ -115,7 +115,9 @@ class Kernel:
         function.builder.ret_void()
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
-        self._machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
+        self._machine = binding.Target.from_triple(
+            binding.get_process_triple()
+        ).create_target_machine(
             cpu=binding.get_host_cpu_name(),
             features=binding.get_host_cpu_features().flatten(),
             jit=True,
@@ -207,7 +209,9 @@ def tile_kernel(circuit: Circuit) -> Kernel:
             function.store(address, vector)
 
         row_bits = function.repeated(builder.shl(_WORD(1), first)).value
-        row_bits = _Vector(builder, builder.shl(row_bits, function.constant(list(range(LANES))).value))
+        row_bits = _Vector(
+            builder, builder.shl(row_bits, function.constant(list(range(LANES))).value)
+        )
         masks = []
         for mask, part in zip(found, (differs, differs << 63, differs >> 63), strict=True):
             changed = builder.sext(builder.icmp_unsigned("!=", part.value, nothing), nothing.type)

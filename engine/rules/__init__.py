@@ -45,4 +45,6 @@ def _parse(text: str) -> Rule:
 
 def _parse_family(text: str) -> Rule | None:
     text = names.look_up(text) or text
-    return lifelike.parse(text) or generations.parse(text) or mapped.parse(text) or wolfram.parse(text)
+    return (
+        lifelike.parse(text) or generations.parse(text) or mapped.parse(text) or wolfram.parse(text)
+    )

@@ -25,12 +25,16 @@ class Wire:
     def __and__(self, other: "Wire") -> "Wire":
         if ZERO in (self, other):
             return ZERO
-        return other if self is ONE else self if other is ONE else Wire(operator.and_, (self, other))
+        return (
+            other if self is ONE else self if other is ONE else Wire(operator.and_, (self, other))
+        )
 
     def __or__(self, other: "Wire") -> "Wire":
         if ONE in (self, other):
             return ONE
-        return other if self is ZERO else self if other is ZERO else Wire(operator.or_, (self, other))
+        return (
+            other if self is ZERO else self if other is ZERO else Wire(operator.or_, (self, other))
+        )
 
     def __xor__(self, other: "Wire") -> "Wire":
         if other in (ZERO, ONE):
@@ -103,6 +107,13 @@ def in_order(outputs: Sequence[Wire]) -> list[Wire]:
     return list(seen)
 
 
+_IN_PLACE: dict[Callable[..., Any], Callable[..., Any]] = {
+    operator.and_: operator.iand,
+    operator.or_: operator.ior,
+    operator.xor: operator.ixor,
+}
+
+
 class _Step(NamedTuple):
     gate: Callable[..., Any]
     operands: tuple[int, ...]
@@ -124,13 +135,20 @@ class _Stage:
         for wire in wires:
             if wire.gate is None:
                 continue
-            for operand in dict.fromkeys(wire.operands):
-                if last_use[operand] is wire and operand not in outputs:
-                    free.append(slots[operand])
+            gate, operands = wire.gate, list(wire.operands)
+            spent = [
+                one
+                for one in dict.fromkeys(operands)
+                if last_use[one] is wire and one not in outputs
+            ]
+            # Inputs are the caller's, but a gate's result may be overwritten.
+            if gate in _IN_PLACE and (scrap := next((one for one in spent if one.gate), None)):
+                gate = _IN_PLACE[gate]
+                operands.sort(key=lambda one: one is not scrap)
+            free += (slots[one] for one in spent)
             slots[wire] = free.pop() if free else self._size
             self._size = max(self._size, slots[wire] + 1)
-            operands = tuple(slots[operand] for operand in wire.operands)
-            self.steps.append(_Step(wire.gate, operands, slots[wire]))
+            self.steps.append(_Step(gate, tuple(slots[one] for one in operands), slots[wire]))
         self._outputs = [slots[wire] for wire in outputs]
 
     def run(self, inputs: list[Bits]) -> list[Bits]:
@@ -162,7 +180,9 @@ class Circuit:
     def along_row(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
         """The first stage. `read(plane, dx)` gives the cells `dx` to the right."""
         inputs = self._along.inputs
-        return self._along.run([read(w.plane, w.dx) if isinstance(w, _Cell) else odd for w in inputs])
+        return self._along.run(
+            [read(w.plane, w.dx) if isinstance(w, _Cell) else odd for w in inputs]
+        )
 
     def across_rows(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
         """The next planes. `read(n, dy)` gives value n of `along_row`, `dy` rows further down."""

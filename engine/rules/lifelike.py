@@ -36,7 +36,7 @@ def spell(table: Table, neighbourhood: Neighbourhood) -> tuple[str, str]:
     """The canonical birth and survival conditions."""
 
     def term(count: int, centre: int) -> str:
-        outcomes = table[(neighbourhood.counts == count) & (ALL & CENTRE == centre)]
+        outcomes = table[(neighbourhood.counts == count) & (centre == ALL & CENTRE)]
         if outcomes.all() or not outcomes.any():
             return str(count) if outcomes.any() else ""
         letters = hensel.letters(count)

@@ -14,7 +14,11 @@ from lifescope.engine.rules.circuit import ONE, ZERO, Circuit, Wire, add, cell, 
 from lifescope.engine.rules.table import ALL, Table, bit_at
 
 # Indices into the eight neighbours and the centre, in reading order.
-_CELL_ORDERS = ((4, 0, 1, 2, 3, 5, 6, 7, 8), (1, 3, 5, 7, 4, 0, 2, 6, 8), (0, 1, 3, 2, 5, 6, 7, 8, 4))
+_CELL_ORDERS = (
+    (4, 0, 1, 2, 3, 5, 6, 7, 8),
+    (1, 3, 5, 7, 4, 0, 2, 6, 8),
+    (0, 1, 3, 2, 5, 6, 7, 8, 4),
+)
 
 
 def synthesise(table: Table, flip: Wire = ZERO) -> Wire:

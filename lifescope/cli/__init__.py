@@ -1,0 +1,58 @@
+"""The `lifescope` command. Each subcommand has a file."""
+
+import contextlib
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from lifescope.cli.listing import listing
+from lifescope.cli.render import render
+from lifescope.cli.run import run
+from lifescope.cli.view import view
+from lifescope.engine.errors import LifescopeError, printable
+
+_COMMANDS = {"run": run, "render": render, "list": listing}
+
+
+def execute(arguments: list[str]) -> int:
+    """Gives the exit status."""
+    command, name = view, "lifescope"
+    if arguments and arguments[0] in _COMMANDS:
+        command, name, arguments = _COMMANDS[arguments[0]], f"{name} {arguments[0]}", arguments[1:]
+    try:
+        with command.make_context(
+            name, list(arguments), help_option_names=["-h", "--help"]
+        ) as context:
+            command.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.UsageError as error:
+        return _complain(f"{error.format_message().rstrip('.')}; see `{name} --help`", 2)
+    except LifescopeError as error:
+        return _complain(str(error), 1)
+    except MemoryError:
+        return _complain("this machine ran out of memory; try a smaller world", 1)
+    except BrokenPipeError:
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    status = execute(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    # An ordinary exit would wait for numba, which may be compiling and cannot be interrupted.
+    os._exit(status)
+
+
+def _complain(message: str, status: int) -> int:
+    click.echo(f"lifescope: {printable(message)}", err=True)
+    return status

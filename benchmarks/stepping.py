@@ -1,0 +1,53 @@
+"""Life on boards and on the plane."""
+
+import statistics
+from collections.abc import Iterator
+
+import lifescope as ls
+from benchmarks.peers import GOLLY_PATTERNS, Gather, Race, our_seconds
+from benchmarks.table import REPEATS, Row, check_agree, duration, gcups, median_of, timed
+
+ON_THE_PLANE = {
+    "Methuselahs/lidka-predecessor.rle": 30_000,
+    "Breeders/breeder.lif": 10_000,
+    "Guns/golly-ticker.rle": 20_000,
+    "Signal-Circuitry/Turing-Machine-3-state.rle": 10_000,
+    "Breeders/spacefiller.rle": 4_000,
+}
+
+
+def rows() -> Iterator[Row]:
+    yield _numpy_board()
+    race = Race.run(ls.soup(4096, seed=1, engine="numba"), 200)
+    ours, theirs = (gcups(200 * 4096**2, seconds) for seconds in (race.ours, race.golly))
+    yield Row(
+        "numba, 4096² torus, 200 generations", ours, f"QuickLife {theirs}", race.speedup, least=12
+    )
+    yield from _tiles()
+
+
+def _numpy_board() -> Row:
+    world = ls.soup(2048, seed=1, edges="dead", engine="numpy")
+    peer = Gather(world.to_array())
+    theirs = median_of(lambda: timed(peer.step))
+    check_agree("gather", world.copy().step(REPEATS).population, int(peer.cells.sum()))
+    ours = our_seconds(world, 200) / 200
+    beside = f"gather {gcups(2048**2, theirs)}"
+    return Row("numpy, 2048² soup", gcups(2048**2, ours), beside, theirs / ours, least=200)
+
+
+def _tiles() -> Iterator[Row]:
+    work = [
+        (ls.load(GOLLY_PATTERNS / "Life" / name, engine="numba"), n)
+        for name, n in ON_THE_PLANE.items()
+    ]
+    work.append((ls.soup(1024, seed=1, edges="open", engine="numba"), 10_000))
+    speedups = []
+    for world, generations in work:
+        race = Race.run(world, generations)
+        speedups.append(race.speedup)
+        name = f"Tiles, {'1024² soup' if world.soup else world.name}, {generations:,} generations"
+        yield Row(
+            name, duration(race.ours), f"QuickLife {duration(race.golly)}", race.speedup, least=0.5
+        )
+    yield Row("Tiles, geometric mean", "", "", statistics.geometric_mean(speedups), least=1.2)

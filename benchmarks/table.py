@@ -1,0 +1,65 @@
+"""A row of results, and how its figures are taken."""
+
+import math
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+REPEATS = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: str
+    beside: str
+    result: float
+    unit: str = "× as fast"
+    least: float = 0
+    most: float = math.inf
+
+    @property
+    def met(self) -> bool:
+        return self.least <= self.result <= self.most
+
+    def __str__(self) -> str:
+        target = (
+            f"≥ {self.least:g}"
+            if self.least
+            else f"≤ {self.most:g}"
+            if self.most < math.inf
+            else ""
+        )
+        result = f"{self.result:.{0 if self.result >= 100 else 1 if self.result >= 10 else 2}f}{self.unit}"
+        cells = (
+            self.work,
+            self.ours,
+            self.beside,
+            result,
+            target + ("" if self.met else " **missed**"),
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+def median_of(measure: Callable[[], float]) -> float:
+    return statistics.median(measure() for _ in range(REPEATS))
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+def gcups(cell_updates: int, seconds: float) -> str:
+    return f"{cell_updates / seconds / 1e9:.3g} Gcups"
+
+
+def check_agree(what: str, ours: int, theirs: int) -> None:
+    if ours != theirs:
+        raise SystemExit(f"{what}: our population is {ours:,}, but the peer's is {theirs:,}")

@@ -1,0 +1,27 @@
+"""Keeps graphics drivers from writing harmless complaints to the terminal."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+
+def _worth_saying(record: logging.LogRecord) -> bool:
+    """Software adapters warn that they lack features which we do not use."""
+    return "downlevel" not in record.getMessage().lower()
+
+
+@contextmanager
+def quiet_drivers() -> Iterator[None]:
+    """For the search for adapters, whose outcome the caller reports in one line."""
+    logger = logging.getLogger("wgpu")
+    logger.addFilter(_worth_saying)
+    with ExitStack() as undo:
+        undo.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+        # Mesa looks for Wayland, whose library prints an error unless this is set.
+        if "XDG_RUNTIME_DIR" not in os.environ:
+            os.environ["XDG_RUNTIME_DIR"] = undo.enter_context(tempfile.TemporaryDirectory())
+            undo.callback(os.environ.pop, "XDG_RUNTIME_DIR")
+        yield

@@ -1,0 +1,3 @@
+from lifescope.cli import main
+
+main()

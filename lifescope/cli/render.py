@@ -1,0 +1,42 @@
+"""`lifescope render`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lifescope.cli import values
+from lifescope.cli.progress import progress_bar, step_with_progress
+from lifescope.cli.world_options import open_world, world_options
+
+
+@click.command()
+@world_options
+@click.option(
+    "-g", "--generations", type=values.count, default="0", metavar="N", help="Start this far on."
+)
+@click.option("-o", "--output", required=True, metavar="FILE", help="A .png or a .gif.")
+@click.option("--frames", type=int, metavar="K", help="Frames in a GIF, by default 60.")
+@click.option(
+    "--every", type=values.count, default="1", metavar="N", help="Generations between frames."
+)
+@click.option("--fps", type=float, default=10, metavar="F", help="Frames a second, by default 10.")
+@click.option(
+    "--pixels", type=values.size, metavar="WxH", help="By default what suits the pattern."
+)
+@click.option("--region", type=values.region, metavar="X,Y,W,H", help="The cells to show.")
+@click.option("--follow", is_flag=True, help="Keep the pattern in the middle.")
+@click.option("--theme", default="light", metavar="[light|dark]", help="By default light.")
+def render(generations: int, output: str, **options: Any) -> None:
+    """Draw PATTERN as a PNG or a looping GIF. No display is needed."""
+    from lifescope.viewer import export
+
+    names = "frames", "every", "fps", "pixels", "region", "follow", "theme"
+    film = export.Film(**{name: options.pop(name) for name in names})
+    frames = film.check(Path(output).expanduser())
+    world = open_world(**options)
+    if world.soup and options["seed"] is None:
+        click.echo(f"seed {world.soup.seed}")
+    step_with_progress(world, generations)
+    with progress_bar(frames, " frames") as bar:
+        export.render(world, output, film, bar.update)

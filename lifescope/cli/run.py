@@ -1,0 +1,55 @@
+"""`lifescope run`"""
+
+import json
+from typing import Any
+
+import click
+
+from lifescope.cli import values
+from lifescope.cli.progress import step_with_progress
+from lifescope.cli.world_options import open_world, world_options
+from lifescope.engine.world import World
+
+
+@click.command()
+@world_options
+@click.option(
+    "-g", "--generations", type=values.count, required=True, metavar="N", help="1000, 1e9 or 2^20."
+)
+@click.option(
+    "-o", "--output", metavar="FILE", help="Save the result: .rle, .cells or .lif, or .gz of one."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
+def run(generations: int, output: str | None, as_json: bool, **options: Any) -> None:
+    """Step PATTERN with no window, and print a summary."""
+    world = open_world(**options)
+    if output is not None:
+        world.check_savable(output)
+    step_with_progress(world, generations)
+    if output is not None:
+        world.save(output)
+    summary = _summary(world)
+    click.echo(json.dumps(summary) if as_json else _as_line(summary))
+
+
+def _summary(world: World) -> dict[str, Any]:
+    summary = {
+        "generation": world.generation,
+        "population": world.population,
+        "bounds": world.bounds,
+        "rule": world.rule,
+        "engine": world.engine,
+        "seconds": round(world.seconds, 6),
+    }
+    return summary | {"seed": world.soup.seed} if world.soup else summary
+
+
+def _as_line(summary: dict[str, Any]) -> str:
+    box = summary["bounds"]
+    parts = [
+        "generation {generation:,} · population {population:,}",
+        f"{box.width}×{box.height} at ({box.x}, {box.y})" if box else "empty",
+        "{rule} · seed {seed}" if "seed" in summary else "{rule}",
+        "{seconds:.4f} s on {engine}",
+    ]
+    return " · ".join(parts).format(**summary)

@@ -1,0 +1,68 @@
+"""PATTERN and the options that make a world of it, which the commands share."""
+
+import sys
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import click
+
+from lifescope.cli import values
+from lifescope.engine import create
+from lifescope.engine.choose import ENGINES
+from lifescope.engine.errors import OptionError
+from lifescope.engine.placement import EDGES
+from lifescope.engine.topology import split_rule
+from lifescope.engine.world import World
+
+_PULSAR_BOARD = 17, 17
+
+_OPTIONS = (
+    click.argument("pattern", required=False),
+    click.option(
+        "--rule", metavar="RULE", help="Replace the pattern's rule: B36/S23, HighLife, /2/3."
+    ),
+    click.option(
+        "--size", type=values.size, metavar="WxH", help="A bounded board, the pattern centred."
+    ),
+    click.option(
+        "--edges",
+        type=click.Choice(EDGES, case_sensitive=False),
+        help="By default what the pattern says; else wrap for a soup, dead with --size, or open.",
+    ),
+    click.option(
+        "--soup", type=float, metavar="DENSITY", help="Random cells, 1024x1024 unless sized."
+    ),
+    click.option("--seed", type=int, metavar="N", help="The same seed gives the same soup."),
+    click.option(
+        "--engine", default="auto", metavar=f"[{'|'.join(ENGINES)}]", help="By default auto."
+    ),
+    click.option("--memory", metavar="500MB", help="The budget for cells, by default half of RAM."),
+)
+
+
+def world_options(command: Callable[..., None]) -> Callable[..., None]:
+    return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
+
+
+def open_world(
+    pattern: str | None,
+    size: tuple[int, int] | None,
+    soup: float | None,
+    seed: int | None,
+    **options: Any,
+) -> World:
+    if soup is not None:
+        if pattern is not None:
+            raise OptionError("--soup makes its own cells; give either it or a pattern")
+        width, height = size or (None, None)
+        return create.soup(width, height, soup, seed, **options)
+    if seed is not None:
+        raise OptionError("--seed is for a soup; add --soup 0.5")
+    if pattern == "-":
+        return create.read(sys.stdin.buffer, "standard input", size=size, **options)
+    if pattern is not None:
+        return create.load(pattern, size=size, **options)
+    if options["edges"] != "open" and split_rule(options["rule"] or "")[1] is None:
+        size = size or _PULSAR_BOARD
+    return create.built_in("pulsar", size=size, **options)

@@ -1,0 +1,80 @@
+"""bgolly as an oracle, and the pattern collection that Debian ships with it."""
+
+import gzip
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+SHARE = Path("/usr/share/golly")
+PATTERNS = SHARE / "Patterns"
+
+
+@dataclass
+class Outcome:
+    rule: str
+    bounds: tuple | None
+    runs: np.ndarray
+    """Rows of (y, x, length, state), from the corner of the bounds."""
+
+
+def algorithm_for(rule):
+    if "History" in rule:
+        return ["-a", "RuleLoader", "-s", f"{SHARE}/Rules/"]
+    generations = re.fullmatch(
+        r"[^/]*/[^/]*/\d+[VH]?|MAP(.{86}|.{22}|.{6})/\d+", rule.split(":")[0]
+    )
+    return ["-a", "Generations" if generations else "QuickLife"]
+
+
+def bgolly(*arguments):
+    done = subprocess.run(["bgolly", *map(str, arguments)], capture_output=True, timeout=120)
+    output = done.stdout.decode(errors="replace")
+    assert done.returncode == 0, output
+    return output
+
+
+def evolve(path, rule, start, generations, scratch):
+    """`rule` only chooses the algorithm. Cells come from one run, and their position from another."""
+    out, script = scratch / "golly-out.rle", scratch / "golly-script"
+    options = algorithm_for(rule)
+    bgolly(*options, "-q", "-q", "-m", start + generations, "-o", out, path)
+    script.write_text("step 1\n" * generations + "edges\n")
+    box = re.findall(
+        r"Bounding box (\S+) (\S+) \.\. (\S+) (\S+)", bgolly(*options, "--exec", script, path)
+    )
+    golly_rule, runs = read_rle(out)
+    left, top, right, bottom = (int(number.replace(",", "")) for number in box[-1])
+    bounds = (left, top, right - left + 1, bottom - top + 1) if len(runs) else None
+    return Outcome(golly_rule, bounds, runs)
+
+
+def read_rle(path):
+    """The plainest reader, for what bgolly and lifescope write."""
+    data = path.read_bytes()
+    text = (gzip.decompress(data) if path.suffix == ".gz" else data).decode(errors="replace")
+    header, *rows = (line for line in text.split("\n") if not line.startswith("#"))
+    runs, x, y = [], 0, 0
+    for digits, prefix, symbol in re.findall(r"(\d*)([p-y]?)([bo.$A-X])", "".join(rows)):
+        count = int(digits or 1)
+        if symbol == "$":
+            x, y = 0, y + count
+            continue
+        if symbol not in "b.":
+            state = (
+                1
+                if symbol == "o"
+                else ord(symbol) - 64 + (24 * (ord(prefix) - 111) if prefix else 0)
+            )
+            runs.append((y, x, count, state))
+        x += count
+    return header.split("rule = ")[1], np.array(runs, np.int64).reshape(-1, 4)
+
+
+def assert_agrees(world, outcome, scratch):
+    world.save(scratch / "ours.rle")
+    assert world.bounds == outcome.bounds
+    assert world.population == outcome.runs[:, 2].sum()
+    assert np.array_equal(read_rle(scratch / "ours.rle")[1], outcome.runs)

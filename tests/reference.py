@@ -1,0 +1,123 @@
+"""Life the slow, plain way, sharing no code with the engine. Cells are {(x, y): state}."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import lifescope as ls
+
+MOORE = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dx or dy]
+NEIGHBOURS = {
+    "": MOORE,
+    "H": [step for step in MOORE if step not in ((1, -1), (-1, 1))],
+    "V": [(dx, dy) for dx, dy in MOORE if not (dx and dy)],
+}
+
+
+@dataclass(frozen=True)
+class Rule:
+    birth: frozenset
+    survival: frozenset
+    suffix: str = ""
+    states: int = 2
+    history: bool = False
+
+    def __str__(self):
+        birth, survival = ("".join(map(str, sorted(part))) for part in (self.birth, self.survival))
+        if self.states > 2 and not self.history:
+            return f"{survival}/{birth}/{self.states}{self.suffix}"
+        return f"B{birth}/S{survival}{self.suffix}{'History' * self.history}"
+
+    def next_state(self, state, around):
+        if self.history:
+            return self._next_history_state(state, around)
+        if state == 0:
+            return int(around.count(1) in self.birth)
+        if state == 1 and around.count(1) in self.survival:
+            return 1
+        return (state + 1) % self.states
+
+    def _next_history_state(self, state, around):
+        count = sum(other % 2 for other in around)
+        if state % 2:
+            return state if count in self.survival and 6 not in around else {1: 2}.get(state, 4)
+        return {0: 1, 2: 1, 4: 3, 6: 6}[state] if count in self.birth else state
+
+
+LIFE = Rule(frozenset({3}), frozenset({2, 3}))
+
+
+def step(cells, rule, generations=1, size=(0, 0), wrap=False):
+    """A side of 0 is endless."""
+
+    def place(position):
+        folded = tuple(
+            (n + side // 2) % side - side // 2 if side else n
+            for n, side in zip(position, size, strict=True)
+        )
+        return folded if wrap or folded == position else None
+
+    steps = NEIGHBOURS[rule.suffix]
+    for _ in range(generations):
+        near = {place((x + dx, y + dy)) for x, y in cells for dx, dy in [(0, 0), *steps]} - {None}
+        following = {
+            (x, y): rule.next_state(
+                cells.get((x, y), 0), [cells.get(place((x + dx, y + dy)), 0) for dx, dy in steps]
+            )
+            for x, y in near
+        }
+        cells = {position: state for position, state in following.items() if state}
+    return cells
+
+
+def from_array(array, left, top):
+    rows, columns = np.nonzero(array)
+    places = zip(columns.tolist(), rows.tolist(), strict=True)
+    return {(left + x, top + y): int(array[y, x]) for x, y in places}
+
+
+def cells_of(world):
+    extent = world.extent
+    return from_array(world.to_array(), extent.x, extent.y) if extent else {}
+
+
+def bounds_of(cells):
+    if not cells:
+        return None
+    xs, ys = zip(*cells, strict=True)
+    return min(xs), min(ys), max(xs) - min(xs) + 1, max(ys) - min(ys) + 1
+
+
+def to_rle(cells, rule, generation=0):
+    left, top, width, height = bounds_of(cells) or (0, 0, 0, 0)
+    two_state = set(cells.values()) <= {1}
+
+    def token(state):
+        if two_state:
+            return "bo"[state]
+        prefix, letter = divmod(state - 1, 24)
+        return "." if state == 0 else " pqrstuvwxy"[prefix].strip() + chr(ord("A") + letter)
+
+    rows = [
+        "".join(token(cells.get((left + x, top + y), 0)) for x in range(width))
+        for y in range(height)
+    ]
+    header = f"#CXRLE Pos={left},{top} Gen={generation}\nx = {width}, y = {height}, rule = {rule}\n"
+    return header + "$\n".join(rows) + "!\n"
+
+
+def world_of(cells, rule="B3/S23", generation=0, **options):
+    return ls.parse(to_rle(cells, rule, generation), **options)
+
+
+def random_cells(seed, left, top, width, height, states=2, density=0.4):
+    random = np.random.default_rng(seed)
+    array = (random.random((height, width)) < density).astype(np.uint8)
+    if states > 2:
+        others = random.integers(1, states, array.shape, dtype=np.uint8)
+        array = np.where(random.random(array.shape) < 0.3, array * others, array)
+    return from_array(array, left, top)
+
+
+def state_of(world):
+    return world.rule, world.generation, cells_of(world)

@@ -1,0 +1,122 @@
+"""Every universe, on every back end, does what the naive reference does."""
+
+import math
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import LIFE, bounds_of, cells_of, random_cells, world_of
+from strategies import awkward_sides, reference_rules, seeds
+
+import lifescope as ls
+from lifescope import Rect
+from lifescope.engine.board import numba_stepper
+
+strides = st.lists(st.sampled_from([1, 1, 2, 3, 7]), min_size=1, max_size=3)
+corners = st.sampled_from([0, -1, -20, -64, -65, 60, 63, -(2**40), 2**70])
+
+
+def check(world, cells, rule, steps, **grid):
+    for generations in steps:
+        cells = reference.step(cells, rule, generations, **grid)
+        world.step(generations)
+        assert cells_of(world) == cells
+        assert (world.population, world.bounds) == (len(cells), bounds_of(cells))
+
+
+@given(reference_rules(), awkward_sides, awkward_sides, st.booleans(), seeds, strides)
+def test_a_board(engine, rule, width, height, wrap, seed, steps):
+    height = min(height, 5000 // width)
+    cells = random_cells(seed, *Rect.centred(width, height), rule.states)
+    world = world_of(cells, f"{rule}:{'T' if wrap else 'P'}{width},{height}", engine=engine)
+    check(world, cells, rule, steps, size=(width, height), wrap=wrap)
+
+
+@given(reference_rules(), corners, corners, awkward_sides, st.booleans(), seeds, strides)
+def test_the_plane(engine, rule, left, top, side, wide, seed, steps):
+    size = (side, 5) if wide else (5, side)
+    cells = random_cells(seed, left, top, *size, rule.states)
+    check(world_of(cells, rule, generation=seed % 2, engine=engine), cells, rule, steps)
+
+
+@given(reference_rules(), awkward_sides, st.booleans(), st.booleans(), corners, seeds, strides)
+def test_a_tube(engine, rule, side, upright, wrap, along, seed, steps):
+    size = (side, 0) if upright else (0, side)
+    rect = (-(side // 2), along, side, 4) if upright else (along, -(side // 2), 4, side)
+    cells = random_cells(seed, *rect, rule.states)
+    world = world_of(cells, f"{rule}:{'T' if wrap else 'P'}{size[0]},{size[1]}", engine=engine)
+    check(world, cells, rule, steps, size=size, wrap=wrap)
+
+
+@pytest.mark.parametrize("flip", [(1, 1), (1, -1), (-1, 1), (-1, -1)])
+@pytest.mark.parametrize("grid", ["", ":T0,20", ":T20,0"])
+def test_a_glider_flies_far_in_any_direction(engine, flip, grid):
+    glider = [(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)]
+    cells = {(x * flip[0], y * flip[1]): 1 for x, y in glider}
+    size = tuple(map(int, grid[2:].split(","))) if grid else (0, 0)
+    world = world_of(cells, f"B3/S23{grid}", engine=engine)
+    check(world, cells, LIFE, [2501], size=size, wrap=True)
+
+
+def test_sleeping_ash_wakes_when_something_reaches_it(engine):
+    cells = random_cells(5, -12, -12, 24, 24) | random_cells(6, 50, 50, 20, 20)
+    check(world_of(cells, engine=engine), cells, LIFE, [101, 200, 99])
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B013/S2", "345/2/4"])
+@pytest.mark.parametrize(
+    "grid", ["T1500,1301", "P1500,1301", "T40000,90", "K1500*,1301", "T70,9001"]
+)
+def test_bands_and_threads_change_nothing(monkeypatch, rule, grid):
+    monkeypatch.setattr(numba_stepper, "_cores", lambda: 3)
+    slow, fast = (
+        ls.soup(seed=1, rule=f"{rule}:{grid}", engine=name) for name in ("numpy", "numba")
+    )
+    for generations in (1, 37):
+        assert np.array_equal(slow.step(generations).to_array(), fast.step(generations).to_array())
+
+
+def test_tiles_agree_with_a_board_too_large_to_reach_the_edge_of(engine):
+    cells = ls.soup(6000, 6000, seed=2).to_array()
+    plane = ls.from_array(cells, edges="open", engine=engine).step(9)
+    board = ls.from_array(np.pad(cells, 10), engine="numba").step(9)
+    x, y, width, height = plane.bounds.moved(3010, 3010)
+    assert plane.bounds == board.bounds
+    assert np.array_equal(plane.to_array(), board.to_array()[y : y + height, x : x + width])
+
+
+@pytest.mark.parametrize("edges", ["wrap", "open"])
+def test_a_stopped_step_leaves_a_whole_generation(engine, edges):
+    world = ls.soup(6000, seed=3, edges=edges, engine=engine)
+    expected = ls.soup(6000, seed=3, edges=edges, engine="numba")
+    for patience in (1, 2, 3, 6):
+        asked = iter(range(1000))
+        world.step_towards(1000, lambda: next(asked) >= patience)  # noqa: B023
+        expected.step(world.generation - expected.generation)
+        assert world.population == expected.population
+    assert np.array_equal(world.step(1).to_array(), expected.step(1).to_array())
+
+
+@given(
+    st.sampled_from(["", ":P150,140", ":T0,140"]),
+    st.sampled_from([("B3/S23", 2), ("/2/6", 6)]),
+    st.integers(0, 9),
+    st.tuples(*[st.integers(-100, 60)] * 2, *[st.integers(1, 250)] * 2),
+    seeds,
+)
+def test_a_raster_holds_states_or_densities_rounded_up(engine, grid, rule, shift, view, seed):
+    cells = random_cells(seed, -70, -66, 140, 133, rule[1], density=(0.002, 0.5, 1)[seed % 3])
+    view = Rect(*view)
+    raster = world_of(cells, rule[0] + grid, engine=engine).raster(view, shift)
+    expected = np.zeros(raster.texels.shape)
+    for (x, y), state in cells.items():
+        row, column = (y - raster.y) >> shift, (x - raster.x) >> shift
+        if 0 <= row < expected.shape[0] and 0 <= column < expected.shape[1]:
+            expected[row, column] += 255 / 4**shift if shift else state
+        else:
+            assert not view.contains(Rect(x, y, 1, 1))
+    assert np.array_equal(raster.texels, np.ceil(expected))
+    assert raster.texels.shape[1] <= math.ceil(view.width / 2**shift) + 1
+    assert raster.texels.shape[0] <= math.ceil(view.height / 2**shift) + 1

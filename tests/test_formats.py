@@ -1,0 +1,294 @@
+import gzip
+import json
+import re
+import string
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from reference import cells_of, random_cells, state_of, world_of
+from strategies import seeds
+
+import lifescope as ls
+from lifescope.engine.formats import rle
+from lifescope.engine.pattern import Notes
+
+CASES = Path(__file__).parent / "cases"
+EXPECTED = json.loads((CASES / "expected.json").read_text())
+GLIDER = dict.fromkeys([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)], 1)
+
+SAMPLES = {
+    "rle": "#CXRLE Pos=-5,7 Gen=12\n#N Pair\n#C Two things.\nx = 15, y = 5, rule = B36/S23\nbo$2bo$\n3o2$12b3o!\n",
+    "bounded": "x = 3, y = 3, rule = B3/S23:T10,8\nbo$2bo$3o!\n",
+    "headerless": "bo$2bo$\n3o!\n",
+    "cells": "!Name: Pair\n!Two things.\n.O.\n..O\nOOO\n\n...OO\n",
+    "picture": ".O.\n..O\nOOO\n",
+    "1.05": "#Life 1.05\n#D Two things.\n#R 23/36\n#P -1 -1\n.*.\n..*\n***\n#P 9 9\n***\n",
+    "1.06": "#Life 1.06\n0 -1\n1 0\n-1 1\n0 1\n1 1\n",
+    "mcell": "#MCell 4.20\n#GAME Generations\n#RULE 345/2/4\n#BOARD 20x20\n#WRAP 1\n#D Ship\n#L 2A$2B$\n#L 2C\n",
+    "apgcode": "xq4_153\n",
+}
+HABITS = {
+    "bom": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "mixed line ends": lambda text: text.replace("\n", "\r", 1).replace("\n", "\r\n", 1),
+    "indented": lambda text: re.sub(r"(?m)^(?=.)", "    ", text),
+    "tabbed": lambda text: re.sub(r"(?m)^(?=.)", "\t", text),
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
+    "blank lines around": lambda text: f"\n\n{text}\n\n",
+    "no final newline": str.rstrip,
+    "capitals": str.upper,
+    "lower case": str.lower,
+    "title": lambda text: f"My favourite pattern\n{text}",
+    "title and a gap": lambda text: f"Look what I found!\n\n{text}",
+    "forum quote": lambda text: f"Code: Select all\n{text}",
+}
+
+
+def load_bytes(data, folder, **options):
+    (folder / "pattern.txt").write_bytes(data)
+    return ls.load(folder / "pattern.txt", **options)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_kinds_of_input_that_broke_other_programs(name, engine):
+    world = ls.load(CASES / name, engine=engine)
+    for expected in EXPECTED[name]:
+        world.step(expected["generation"] - world.generation)
+        assert world.population == expected["population"]
+        assert (world.bounds and list(world.bounds)) == expected["bounds"]
+
+
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_a_file_as_people_save_it_gives_the_same_world(sample, habit, tmp_path):
+    clean, text = state_of(ls.parse(SAMPLES[sample])), HABITS[habit](SAMPLES[sample])
+    assert state_of(ls.parse(text)) == clean
+    assert state_of(load_bytes(text.encode(), tmp_path)) == clean
+    assert state_of(load_bytes(gzip.compress(text.encode()), tmp_path)) == clean
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y = 3, x = 3\nbo$2bo$3o!",
+        "x=3,y=3,rule=B3/S23,\nbo$2bo$3o",
+        "x = 3, y = 3, rule = B3/S23 bo$2bo$3o!",
+        "x = 3, y = 3 bo$2bo$3o!",
+        "x = 3, y = 3, rule = B3 / S23, colour = red\nbo$2bo$3o!",
+        "x = 0, y = 0\nb o $ 2 b o $ 0\n3\no ! and then 5o$ more",
+        "#P 10 20\nx = 3, y = 3\nbo$2bo$3o!",
+        "#Life is fun\nx = 3, y = 3\nbo$2bo$\n#C hello! 5o\n3o!",
+        "#r 23/36\nx = 3, y = 3, rule = B3/S23\n#r 23/36\nbz$2bx$3c!",
+        "#N Glider\nFound in 1970\nx = 3, y = 3\nbo$2bo$3o!",
+        "!Name: Glider\nx = 3, y = 3\nbo$2bo$3o!",
+        "A glider\nby Richard Guy\n\nx = 3, y = 3\nbo$2bo$3o!",
+        "#C no header\nbo$2bo$3o!",
+        ".A$2.A$3A!",
+        "!\n.*\n..o\nOOO",
+        " O\n  O\nOOO",
+        ". O .\n. . O\nO O O",
+        "#P\n.*\n..*\n***",
+        "1 0\n 2 1\n0 2\n1\t2\n2 2",
+        "#C a long preamble\n" * 9000 + "x = 3, y = 3\nbo$2bo$3o!",
+    ],
+    ids=lambda text: text[:40],
+)
+def test_near_misses_are_read_as_meant(text):
+    assert state_of(ls.parse(text)) == ("B3/S23", 0, GLIDER)
+
+
+def test_a_rule_is_honoured_whatever_the_case_of_its_key():
+    assert ls.parse("X = 1, Y = 1, Rule = B36/S23\no!").rule == "B36/S23"
+    assert ls.parse("x = 1, y = 1, rule = B3/S23:T10, 8\no!").rule == "B3/S23:T10,8"
+    assert ls.parse("x = 2, y = 1, rule = Day & Night 2o!").population == 2
+
+
+def test_states_are_read_without_a_header_given_the_rule():
+    assert ls.parse("AB$pAyO!", rule="/2/256").to_array().tolist() == [[1, 2], [25, 255]]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (b" \n\r\n", "is empty"),
+        (b"Dear diary,\ntoday I saw a glider!\n", 'line 1: "Dear diary," is not a pattern'),
+        (b"HELLO WORLD!", "line 1"),
+        (b"#C only a comment\n", "no cells"),
+        (b"<html><body>404</body></html>", "line 1"),
+        (b"name,age\nbob,3\n", "line 1"),
+        (b".O.Z\n..O\nOOO\n", "line 1"),
+        (b".O.\n..Q\nOOO\n", "line 2"),
+        (b"!Name: x\n.O.\n.3O\n", 'line 3: "3" is not a cell'),
+        (b"x = 3, y = 3\nbo$2bo$\n3o*!", 'line 3: "*" is not a cell'),
+        (b"x = 3, y = 3\nbo$\n0o!", "line 3: a run has the count 0"),
+        (b"x = 3, y = 3\nbo$2bo$\n3", "line 3: the cells end in the middle of a run"),
+        (b"x = 3, y = 3\n.A$\n2.C!", "line 3: a cell has state 3"),
+        (b"x = 3, y = 3, rule = /2/3\n.a$2.b$3a!", 'line 2: "a" is not a cell'),
+        (b"#C\nx = 3, y = 3, rule = B9/S23\no!", 'line 2: rule "B9/S23" counts 9 neighbours'),
+        (b"x = 3, y = 3, rule = \no!", "line 1: the rule is empty"),
+        (b"x = three, y = 3\no!", "line 1"),
+        (b"#CXRLE Pos=1\nx = 1, y = 1\no!", "line 1"),
+        (b"x = 1, y = 1\n99999999999999o!", "needs"),
+        (b"x = 1, y = 1\n" + b"9" * 30 + b"bo!", "line 2: this count is too large"),
+        (b"x = 1, y = 1\n" + b"999999999999999999b" * 20 + b"o!", "spans more than"),
+        (b"x = 9, y = 1, rule = B3/S23:P4,4\n9o!", "5 live cells outside its grid"),
+        (b"#Life 1.06\n1 2\n3\n", "line 3"),
+        (b"#Life 1.06\n1 99999999999999999999\n", "line 2"),
+        (b"#Life 1.05\n#P 1\n*\n", "line 2"),
+        (b"#MCell 4\n#GAME Cyclic CA\n#RULE R1/T3/C3/NM\n#L A\n", '"Cyclic CA"'),
+        (b"yl144_1_16_afb5f3db909e60548f086e22ee3353ac", "holds no cells"),
+        (b"@RULE WireWorld\n", ".rule table"),
+        ("x = 1, y = 1\no!".encode("utf-16"), "UTF-8"),
+        (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!")[:-6], "cut short"),
+        (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!")[:-8] + bytes(8), "damaged"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "damaged"),
+    ],
+    ids=lambda value: repr(value)[:40],
+)
+def test_what_is_no_pattern_gets_the_cause_and_the_line(data, cause, tmp_path):
+    with pytest.raises(ls.LifescopeError, match=re.escape(cause)) as refusal:
+        load_bytes(data, tmp_path)
+    assert "pattern" in str(refusal.value) and "\n" not in str(refusal.value)
+
+
+@settings(max_examples=600)
+@given(
+    st.sampled_from(list(SAMPLES.values())),
+    st.lists(
+        st.tuples(
+            st.integers(0, 100), st.integers(0, 3), st.text(string.printable + "é\0", max_size=3)
+        )
+    ),
+)
+def test_a_damaged_file_loads_or_is_refused_but_never_crashes(text, edits):
+    for place, removed, added in edits[:3]:
+        text = text[:place] + added + text[place + removed :]
+    try:
+        world = ls.parse(text, memory="20MB")
+    except ls.LifescopeError as error:
+        assert "\n" not in str(error)
+    else:
+        assert world.step().generation > 0
+
+
+@pytest.mark.parametrize(
+    ("code", "population", "period"),
+    [("xs4_33", 4, 1), ("xp2_7", 3, 2), ("xp15_4r4z4r4", 12, 15), ("xp2_31a08zy0123cko", 16, 2)],
+)
+def test_apgcodes_give_their_objects(code, population, period):
+    world = ls.load(code)
+    assert world.population == population
+    assert cells_of(world.copy().step(period)) == cells_of(world)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.gif", "a.bmp", "a.tiff", "a.ppm"])
+@pytest.mark.parametrize("mode", ["1", "L", "RGB"])
+def test_dark_pixels_are_live_cells(name, mode, tmp_path):
+    picture = Image.fromarray(np.array([[1, 0, 1], [1, 1, 0], [0, 0, 0]], bool)).convert(mode)
+    picture.save(tmp_path / name)
+    assert cells_of(load_bytes((tmp_path / name).read_bytes(), tmp_path)) == GLIDER
+
+
+def test_transparent_pixels_are_dead_and_greys_are_refused(tmp_path):
+    picture = Image.new("RGBA", (3, 2))
+    picture.putpixel((2, 1), (0, 0, 0, 255))
+    picture.save(tmp_path / "clear.png")
+    assert cells_of(ls.load(tmp_path / "clear.png")) == {(2, 1): 1}
+    Image.linear_gradient("L").save(tmp_path / "grey.png")
+    with pytest.raises(ls.FileError, match="black and white"):
+        ls.load(tmp_path / "grey.png")
+
+
+@given(
+    st.sampled_from([("B3/S23", 2), ("/2/3", 3), ("3/2/256", 256), ("LifeHistory", 7)]),
+    st.sampled_from([0, -70, 2**40, -(2**90)]),
+    st.sampled_from([0.01, 0.5, 1]),
+    st.sampled_from([0, 7, 2**100]),
+    seeds,
+)
+def test_rle_keeps_everything(tmp_path, rule, corner, density, generation, seed):
+    cells = random_cells(seed, corner, -corner, 150, 70, rule[1], density)
+    world = world_of(cells, rule[0], generation)
+    world.notes = Notes("Näme", "Someone", ("one", "", "  indented", "XRLE Pos=1,1"))
+    path = tmp_path / ("a.rle.gz" if seed % 2 else "a.rle")
+    world.save(path)
+    assert state_of(ls.load(path)) == (rule[0], generation, cells)
+    assert ls.load(path).notes == world.notes
+
+
+def test_a_large_soup_survives_every_format(tmp_path):
+    world = ls.soup(700, 600, seed=1, edges="open")
+    for name in ("a.rle", "a.cells", "a.lif", "A.CELLS.GZ"):
+        world.save(tmp_path / name)
+        assert np.array_equal(ls.load(tmp_path / name).to_array(), world.to_array())
+    assert ls.load(tmp_path / "a.lif").bounds == world.bounds
+    assert ls.load(tmp_path / "a.cells").notes == world.notes
+    assert max(map(len, (tmp_path / "a.rle").read_text().splitlines())) <= 70
+
+
+@pytest.mark.parametrize("name", ["a.rle", "a.cells", "a.lif"])
+def test_an_empty_world_survives_every_format(name, tmp_path):
+    ls.parse("o!").step().save(tmp_path / name)
+    assert ls.load(tmp_path / name).population == 0
+
+
+def test_far_apart_cells_cost_no_more_than_near_ones(tmp_path):
+    text = f"3o{2**40}b3o{2**41}$3o!"
+    world = ls.parse(text, memory="5MB").step(2)
+    world.save(tmp_path / "far.rle")
+    assert (tmp_path / "far.rle").read_text().endswith(text + "\n")
+    with pytest.raises(ls.FileError, match=r"save as \.rle"):
+        world.save(tmp_path / "far.cells")
+    with pytest.raises(ls.LimitError):
+        world.to_array()
+
+
+@pytest.mark.parametrize("name", ["a.cells", "a.lif"])
+@pytest.mark.parametrize(
+    ("rule", "lost"), [("/2/3", "3 states"), ("B36/S23", "rule"), ("B3/S23:T9,9", "edges")]
+)
+def test_a_format_that_would_lose_something_is_refused(name, rule, lost, tmp_path):
+    with pytest.raises(ls.FileError, match=rf"{lost}.*save as \.rle"):
+        ls.parse("3o!", rule=rule).save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["a.rle", "a.cells"])
+def test_notes_stay_text(name, tmp_path):
+    world = world_of(GLIDER)
+    world.notes = Notes("a\nx = 1, y = 1\n5o!", "b\rOOOO", ("c\r\nOO\x0cO\0",))
+    world.save(tmp_path / name)
+    assert cells_of(ls.load(tmp_path / name)) == GLIDER
+
+
+def test_a_latin_1_comment_survives_a_save(tmp_path):
+    load_bytes(b"#C caf\xe9\nx = 1, y = 1\no!", tmp_path).save(tmp_path / "out.rle")
+    assert b"#C caf\xe9\n" in (tmp_path / "out.rle").read_bytes()
+
+
+def test_a_failed_save_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "a.rle").write_text("old")
+    monkeypatch.setattr(rle, "_encode", fail)
+    with pytest.raises(ls.FileError, match="No space left"):
+        ls.load("glider").save(path)
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_saving_keeps_a_link_and_the_permissions(tmp_path):
+    (real := tmp_path / "real.rle").write_text("old")
+    real.chmod(0o600)
+    (link := tmp_path / "link.rle").symlink_to(real)
+    ls.load("glider").save(link)
+    assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o600
+    assert reference.cells_of(ls.load(real)) == GLIDER

@@ -1,0 +1,86 @@
+"""lifescope and bgolly agree, cell for cell."""
+
+import random
+
+import golly
+import pytest
+import reference
+from strategies import FAMILIES, GRIDS
+
+import lifescope as ls
+from lifescope.engine.rules import parse_rule
+
+
+def test_the_whole_collection_runs_as_in_golly_or_is_refused_in_a_line(tmp_path, subtests):
+    opened = 0
+    for path in sorted(path for path in golly.PATTERNS.rglob("*") if path.is_file()):
+        try:
+            world = ls.load(path, engine="numba")
+        except ls.LifescopeError as error:
+            assert "\n" not in str(error) and path.name in str(error)
+            continue
+        opened += 1
+        with subtests.test(path.name):
+            outcome = golly.evolve(path, world.rule, world.generation, 33, tmp_path)
+            golly.assert_agrees(world.step(33), outcome, tmp_path)
+            assert world.rule == outcome.rule
+    assert opened == 198
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("grid", GRIDS)
+def test_random_rules_on_every_grid_and_back_end(family, grid, tmp_path):
+    for attempt in range(2):
+        draw = random.Random(f"{family}{grid}{attempt}")
+        width, height = (draw.choice([6, 9, 20, 63, 64, 65]) for _ in range(2))
+        height = width if ":S" in grid else height
+        own = FAMILIES[family](draw)
+        rule = own + grid.format(w=width, h=height, shift=draw.randint(-70, 70))
+        rect = ls.Rect.centred(width, height)
+        cells = reference.random_cells(draw.getrandbits(32), *rect, parse_rule(own).states)
+        start, generations = draw.randrange(3), draw.choice([1, 2, 9, 20])
+        path = tmp_path / "in.rle"
+        path.write_text(reference.to_rle(cells, rule, start))
+
+        outcome = golly.evolve(path, rule, start, generations, tmp_path)
+        for engine in ("numpy", "numba"):
+            world = ls.load(path, engine=engine).step(generations)
+            assert world.rule == outcome.rule
+            golly.assert_agrees(world, outcome, tmp_path)
+            assert reference.state_of(ls.load(tmp_path / "ours.rle")) == reference.state_of(world)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = 3, y = 3, rule = B3/S23:T10,9\nbo$2bo$3o!",
+        "x = 6, y = 5, rule = B3/S23:T10,9\nbo$2bo$3o!",
+        "x = 0, y = 0, rule = B3/S23:T10,9\nbo$2bo$3o!",
+        "x = 30, y = 3, rule = B3/S23:T10,9\nbo$2bo$3o!",
+        "x = 5, y = 3, rule = B3/S23:T0,9\nbo$2bo$3o!",
+        "x = 5, y = 30, rule = B3/S23:T0,9\nbo$2bo$3o!",
+        "x = 5, y = 3, rule = B3/S23:P9,0\nbo$2bo$3o!",
+        "#CXRLE Pos=-7,12\n#C text\nx = 3, y = 3\n2$3bo$4bo$2b3o!",
+        "#C text\n#CXRLE Pos=-7,12\nx = 3, y = 3\nbo$2bo$3o!",
+        "#N a\n#P 5 5\n#R 7 7\n#r 23/36\nx = 3, y = 3\nbx$2by$3o!",
+        "x = 2, y = 1, rule = 23/3/30\np\nA2A!",
+        "#Life 1.05\n#D text\n#R 23/36\n#P -3 4\n.*\n\n..*\n***\n#P 10 -10\n***\n.\n***\n",
+        "#Life 1.06\n0 -1\n1 0\n-1 1\n0 1\n1 1\n1 1\n",
+        "!Name: rows\n\n.O\n\n..O\n! in the middle\nOOO\nOO\n",
+        "#MCell 4.20\n#GAME Life\n#RULE 23/3\n#BOARD 21x10\n#WRAP 1\n#L .A$2.A\n#L $4A\n",
+        "#MCell 4.20\n#GAME Life\n#RULE 23/3\n#BOARD 20x11\n#WRAP 0\n#L $3.C$4.A$2.3A\n",
+        "#MCell 4.20\n#GAME Generations\n#RULE 345/2/40\n#L 2A2aA$2AaC\n",
+    ],
+)
+def test_patterns_are_placed_as_golly_places_them(text, tmp_path):
+    (path := tmp_path / "in.txt").write_text(text + "\n")
+    world = ls.load(path)
+    golly.assert_agrees(world.step(1), golly.evolve(path, world.rule, 0, 1, tmp_path), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["out.rle", "out.rle.gz", "out.cells", "out.lif"])
+def test_golly_opens_what_we_save(name, tmp_path):
+    world = ls.parse(reference.to_rle(reference.random_cells(1, 0, 0, 90, 40), "B3/S23"))
+    world.save(tmp_path / name)
+    outcome = golly.evolve(tmp_path / name, world.rule, 0, 5, tmp_path)
+    golly.assert_agrees(world.step(5), outcome, tmp_path)

@@ -1,0 +1,114 @@
+import platform
+import re
+
+import pytest
+import reference
+
+import lifescope as ls
+from lifescope.engine.kernels import native
+from lifescope.engine.rules import parse_rule
+from lifescope.engine.rules.names import NAMES
+
+LIFE_MAP = (
+    "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"
+)
+SPELLINGS = {
+    "B3/S23": "b3s23 S23/B3 s23b3 23/3 B3/23 3/S23 23/B3 B33/S32 life CONWAY B3aceijknqry/S2-3",
+    "B2/S": "B2 b2s /2 B2-/S seeds",
+    "B/S23": "S23 23/",
+    "B/S": "/",
+    "B2/S34H": "b2s34h 34/2H",
+    "B13/S012V": "b13/s012v",
+    "B2ac/S": "B2a2c/S B2ca B2-eikn/S",
+    "B2ace/S": "B2-ikn/S",
+    "B3/S23-a4ei6": "B3_S23-a4ie6",
+    "B3/S2-i34q": "tlife TLIFE",
+    "B3678/S34678": "day&night DayAndNight day-and-night",
+    "345/2/4": "B2/S345/4 S345/B2/4 B2/S345/C4 B2/S345/G4 g4b2s345 b2s345/4 StarWars",
+    "/2/3": "briansbrain Brian's_Brain B2/S/C3",
+    "34/2/4H": "B2/S34/4h B2/S34H/4",
+    "W30": "w30 W030",
+    "LifeHistory": "lifehistory B3/S23History 23/3HISTORY",
+    "B36/S23History": "HighLifeHistory",
+    "B2/S34HHistory": "b2s34hhistory",
+    LIFE_MAP: f"{LIFE_MAP}== map{LIFE_MAP[3:]}",
+    "B3/S23:T30,30": "B3/S23:t30 B3/S23:T30+30,30",
+    "B3/S23:K8,6*": "B3/S23:K8,6",
+    "B3/S23:K8*+1,6": "B3/S23:K8*+3,6",
+    "B3/S23:K7*,6": "B3/S23:K7*+1,6",
+    "B36/S23": "B36/S23: B36/S23:T B36/S23:T0,0 HighLife",
+}
+
+
+@pytest.mark.parametrize("canonical", SPELLINGS)
+def test_every_spelling_is_written_back_canonically(canonical):
+    for spelling in [canonical, *SPELLINGS[canonical].split()]:
+        assert ls.parse("o!", rule=spelling).rule == canonical
+        assert ls.parse(f"x = 1, y = 1, rule = {spelling}\no!").rule == canonical
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_names_work_in_a_header_in_any_case(name):
+    for spelling in (name, name.upper(), name.lower()):
+        assert ls.parse(f"x = 1, y = 1, rule = {spelling}\no!").rule == NAMES[name]
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ("B9/S23", "counts 9 neighbours, but a cell has 8"),
+        ("B5/S2V", "a cell has 4"),
+        ("B7/S2H", "a cell has 6"),
+        ("B1a/S", "1 takes ce"),
+        ("B2a/S2H", "letters"),
+        ("B2a2-c/S", "minus"),
+        ("W31", "even number"),
+        ("W256", "even number"),
+        ("23/3/1", "2 to 256"),
+        ("23/3/257", "2 to 256"),
+        ("23/03/4", "B0"),
+        ("B03/S23History", "B0"),
+        ("/2/3History", "more than two states"),
+        ("MAPAAAA", "86, 22 or 6"),
+        ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
+        ("R2,C0,S6-9,11,B7-8", "Larger than Life"),
+        ("r5b34t45s34t58", "Larger than Life"),
+        ("5,34,45,34,58", "Larger than Life"),
+        ("WireWorld", '"WireWorld" is not built in'),
+        ("LifeSuper", '"LifeSuper" is not built in'),
+        *(
+            (rule, "not a rule")
+            for rule in ("", "3", "B3_S23", "B2a-c", "B2o/S2m34H", "B3/S23L", "B3/B3")
+        ),
+        *(
+            (f"B3/S23:{grid}", "grid")
+            for grid in ("T30x20", "P8+1,8", "T8+1,8+1", "T0+1,8", "K8*,8*")
+        ),
+        *(
+            (f"B3/S23:{grid}", "grid")
+            for grid in ("K8*,8+1", "K0,8", "C8+1,8", "S8,9", "T8*,8", "Q8")
+        ),
+    ],
+)
+def test_other_rules_are_refused_with_the_cause(rule, cause):
+    with pytest.raises(ls.RuleError, match=re.escape(cause)):
+        ls.parse("o!", rule=rule)
+
+
+def test_a_hexagonal_map_is_read_in_the_same_order_as_the_others(engine):
+    # The upper half of the entries has the first cell, north-west, alive.
+    world = ls.parse("o!", rule="MAPAAAAAAAAAAD//////////w", engine=engine)
+    assert reference.cells_of(world.step(3)) == {(3, 3): 1}
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B3/S2-i34q", "345/2/256", "LifeHistory", "B01/S2"])
+@pytest.mark.parametrize("make", [native.rows_kernel, native.tile_kernel])
+def test_kernels_are_made_of_vector_instructions(rule, make):
+    circuit = parse_rule(rule).circuit
+    arm = platform.machine().lower() in ("aarch64", "arm64")
+    vector = (
+        r"\b(?:and|orr|orn|eor3?|bic|bsl|bi[tf]|bcax)(?:\.16b)?\s+[vz]\d"
+        if arm
+        else r"\b(?:v?p(?:andn?|x?or|ternlog)[dq]?|v?(?:andn?|x?or)ps)\s.*%[xyz]mm"
+    )
+    assert len(re.findall(vector, make(circuit).assembly())) >= circuit.gates / 4

@@ -1,0 +1,1 @@
+"""What the viewer knows and does, free of any GUI library."""

@@ -1,0 +1,74 @@
+"""Joins cells.wgsl to pygfx."""
+
+# mypy: allow-subclassing-any, allow-untyped-decorators
+from typing import Any, ClassVar
+
+import pygfx as gfx
+import wgpu
+from pygfx.renderers.wgpu import BaseShader, Binding, GfxTextureView, register_wgpu_render_function
+
+from lifescope.shaders import load_shader
+
+
+class CellsMaterial(gfx.Material):
+    uniform_type: ClassVar = dict(
+        gfx.Material.uniform_type,
+        palette="256*4xf4",
+        grid_colour="4xf4",
+        outside_colour="4xf4",
+        edge_colour="4xf4",
+        board="4xf4",
+        raster_origin="2xf4",
+        raster_size="2xf4",
+        grid_origin="2xf4",
+        texels_per_pixel="f4",
+        pixels_per_cell="f4",
+        line_width="f4",
+        blend="f4",
+    )
+
+    def __init__(self) -> None:
+        super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
+        self.texture = None
+
+    @property
+    def texture(self) -> Any:
+        # pygfx rebuilds the bindings when something in the store is replaced.
+        return self._store.texture
+
+    @texture.setter
+    def texture(self, texture: Any) -> None:
+        self._store.texture = texture
+
+    def set_uniforms(self, **values: Any) -> None:
+        for name, value in values.items():
+            self.uniform_buffer.data[name] = value
+        self.uniform_buffer.update_full()
+
+
+@register_wgpu_render_function(gfx.WorldObject, CellsMaterial)
+class _CellsShader(BaseShader):
+    type = "render"
+
+    def get_bindings(self, wobject: Any, shared: Any, scene: Any) -> dict[int, dict[int, Any]]:
+        material = wobject.material
+        bindings = {
+            0: Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
+            1: Binding("u_wobject", "buffer/uniform", wobject.uniform_buffer),
+            2: Binding("u_material", "buffer/uniform", material.uniform_buffer),
+            3: Binding("t_raster", "texture/auto", GfxTextureView(material.texture), "FRAGMENT"),
+        }
+        self.define_bindings(0, bindings)
+        return {0: bindings}
+
+    def get_pipeline_info(self, wobject: Any, shared: Any) -> dict[str, Any]:
+        return {
+            "primitive_topology": wgpu.PrimitiveTopology.triangle_list,
+            "cull_mode": wgpu.CullMode.none,
+        }
+
+    def get_render_info(self, wobject: Any, shared: Any) -> dict[str, Any]:
+        return {"indices": (3, 1)}
+
+    def get_code(self) -> str:
+        return load_shader("cells")
