@@ -16,24 +16,21 @@ fn vs_main(in: VertexInput) -> Varyings {
     return varyings;
 }
 
-fn texel_colour(texel: vec2<f32>) -> vec3<f32> {
-    let inside = all(texel >= vec2<f32>(0.0)) && all(texel < u_material.raster_size);
-    let held = textureLoad(t_raster, vec2<i32>(select(vec2<f32>(0.0), texel, inside)), 0).r;
-    return u_material.palette[select(0u, held, inside)].rgb;
-}
-
+// The texture holds the raster inside a border of empty texels.
 fn cell_colour(pixel: vec2<f32>) -> vec3<f32> {
     let texels_per_pixel = u_material.texels_per_pixel;
     let start = u_material.raster_origin + pixel * texels_per_pixel;
-    if u_material.blend == 0.0 {
-        return texel_colour(floor(start + 0.5 * texels_per_pixel));
-    }
-    // Where texels are barely larger than pixels, weigh the four under this one by their area.
     let first = floor(start);
-    let share = saturate((start + texels_per_pixel - first - 1.0) / texels_per_pixel);
-    let upper = mix(texel_colour(first), texel_colour(first + vec2<f32>(1.0, 0.0)), share.x);
-    let lower = mix(texel_colour(first + vec2<f32>(0.0, 1.0)), texel_colour(first + 1.0), share.x);
-    return mix(upper, lower, share.y);
+    // A pixel covers parts of four texels at most. Weigh them by area, or take the largest part.
+    let area = saturate((start + texels_per_pixel - first - 1.0) / texels_per_pixel);
+    let share = select(step(vec2<f32>(0.5), area), area, u_material.blend != 0.0);
+
+    // One gather, as each texture access is dear on a software adapter.
+    let corner = clamp(first + 2.0, vec2<f32>(1.0), u_material.raster_size + 1.0);
+    let four = textureGather(0, t_raster, s_raster, corner / u_material.texture_size);
+    let value = mix(mix(four.w, four.z, share.x), mix(four.x, four.y, share.x), share.y);
+    let inside = all(corner == first + 2.0);
+    return u_material.palette[select(0u, u32(255.0 * value + 0.5), inside)].rgb;
 }
 
 // A line takes the first pixels of each cell, and every tenth one is stronger.

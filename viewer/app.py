@@ -16,6 +16,7 @@ from lifescope.engine.world import World
 from lifescope.viewer import controls
 from lifescope.viewer.model import words
 from lifescope.viewer.model.model import Model
+from lifescope.viewer.model.player import check_speed
 from lifescope.viewer.panels import Panels
 from lifescope.viewer.scene import Scene, open_device
 
@@ -26,6 +27,7 @@ _FIRST_RASTER_SECONDS = 0.25
 
 class App:
     def __init__(self, world: World, paused: bool = False, speed: float | None = None) -> None:
+        check_speed(speed)
         Window.check_display()
         device = open_device(for_window=True)
         self.model = Model(world, paused, speed, lambda: self.window.canvas.request_draw())

@@ -2,10 +2,8 @@
 
 import time
 from collections.abc import Callable
-from numbers import Real
 
 from lifescope.engine import create
-from lifescope.engine.errors import OptionError
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.world import World
 from lifescope.viewer.model.camera import Camera
@@ -23,8 +21,6 @@ class Model:
         self, world: World, paused: bool, speed: float | None, notify: Callable[[], None]
     ) -> None:
         """`notify` asks for a new frame, from any thread."""
-        if speed is not None and not (isinstance(speed, Real) and speed > 0):
-            raise OptionError(f"the speed must be above 0 generations a second, not {speed!r}")
         self._start: Pattern = world.snapshot()
         self.worker = Worker(world, notify)
         self.report = self.worker.report
@@ -41,7 +37,7 @@ class Model:
     def prepare_frame(self, now: float) -> bool:
         """Takes in the worker's news and moves the camera. Says whether to draw again soon."""
         before, self.report = self.report, self.worker.take_report()
-        if self.report.topology != before.topology:
+        if self.report.name != before.name and self.report.topology.rect is None:
             self.camera.start_over()
         while self.worker.failures:
             self.failure = self.worker.failures.popleft()

@@ -2,7 +2,9 @@
 
 import math
 from collections import deque
+from numbers import Real
 
+from lifescope.engine.errors import OptionError
 from lifescope.viewer.model.worker import Worker
 
 FLAT_OUT = math.inf
@@ -12,6 +14,11 @@ SPEEDS = (1, 2, 4, 8, 15, 30, 60, 120, 250, 500, 1000, 2000, 4000, 8000, FLAT_OU
 _TICK_SECONDS = 1 / 60
 _BACKLOG_SECONDS = 0.25  # A world that falls further behind than this does not race to catch up.
 _ENDLESS = 1 << 62
+
+
+def check_speed(speed: float | None) -> None:
+    if speed is not None and not (isinstance(speed, Real) and speed > 0):
+        raise OptionError(f"the speed must be above 0 generations a second, not {speed!r}")
 
 
 class Player:

@@ -80,21 +80,20 @@ def theme_named(name: str) -> Theme:
 
 
 @lru_cache(maxsize=16)
-def state_palette(theme: Theme, rule: str, states: int) -> Palette:
+def palette_for(theme: Theme, rule: str, states: int, dense: bool) -> Palette:
+    """For densities, or two states, a ramp from paper to ink; otherwise a colour for each state."""
     palette = np.ones((256, 4), np.float32)
+    if dense or states == 2:
+        tones = np.linspace(0, 1, 256)
+        if dense:
+            tones[1:] = _LEAST_TONE + (1 - _LEAST_TONE) * tones[1:]
+        palette[:, :3] = _gradient((theme.paper, theme.ink), tones)
+        return palette
     palette[:2, :3] = theme.paper, theme.ink
     if split_rule(rule)[0].endswith("History"):
         palette[2:states, :3] = theme.history
     else:
         palette[2:states, :3] = _gradient(theme.dying, np.linspace(0, 1, states - 2))
-    return palette
-
-
-@lru_cache(maxsize=16)
-def density_palette(theme: Theme) -> Palette:
-    tones = _LEAST_TONE + (1 - _LEAST_TONE) * np.linspace(0, 1, 255)
-    palette = np.ones((256, 4), np.float32)
-    palette[:, :3] = _gradient((theme.paper, theme.ink), np.concatenate([[0], tones]))
     return palette
 
 

@@ -5,7 +5,13 @@ from typing import Any, ClassVar
 
 import pygfx as gfx
 import wgpu
-from pygfx.renderers.wgpu import BaseShader, Binding, GfxTextureView, register_wgpu_render_function
+from pygfx.renderers.wgpu import (
+    BaseShader,
+    Binding,
+    GfxSampler,
+    GfxTextureView,
+    register_wgpu_render_function,
+)
 
 from lifescope.shaders import load_shader
 
@@ -20,6 +26,7 @@ class CellsMaterial(gfx.Material):
         board="4xf4",
         raster_origin="2xf4",
         raster_size="2xf4",
+        texture_size="2xf4",
         grid_origin="2xf4",
         texels_per_pixel="f4",
         pixels_per_cell="f4",
@@ -57,6 +64,7 @@ class _CellsShader(BaseShader):
             1: Binding("u_wobject", "buffer/uniform", wobject.uniform_buffer),
             2: Binding("u_material", "buffer/uniform", material.uniform_buffer),
             3: Binding("t_raster", "texture/auto", GfxTextureView(material.texture), "FRAGMENT"),
+            4: Binding("s_raster", "sampler/filtering", GfxSampler("nearest", "clamp"), "FRAGMENT"),
         }
         self.define_bindings(0, bindings)
         return {0: bindings}

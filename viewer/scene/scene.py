@@ -10,7 +10,7 @@ import pygfx as gfx
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.topology import Topology
 from lifescope.viewer.internals import destroy_texture
-from lifescope.viewer.model.themes import Theme, density_palette, state_palette
+from lifescope.viewer.model.themes import Theme, palette_for
 from lifescope.viewer.model.viewport import RASTER_MARGIN, Viewport
 from lifescope.viewer.model.worker import Report
 from lifescope.viewer.scene.material import CellsMaterial
@@ -40,47 +40,53 @@ class Scene:
     def draw(self, report: Report, view: Viewport, theme: Theme, grid: bool) -> None:
         raster, ratio = report.raster, self._canvas.get_pixel_ratio()
         outgrown = self._make_room(raster)
+        # Densities and two states are tones, which can be blended. More states are only labels.
+        tonal = raster.shift > 0 or report.states == 2
         if outgrown or raster is not self._uploaded:
-            height, width = raster.texels.shape
-            self.texture.data[:height, :width] = raster.texels
-            self.texture.update_full()
-            self._uploaded = raster
+            self._upload(raster, 255 if tonal and not raster.shift else 1)
 
         texel = Fraction(view.scale) * 2**raster.shift
         begin, full = _GRID_FADES
         fade = min(max((view.scale / ratio - begin) / (full - begin), 0), 1) if grid else 0
         self._material.set_uniforms(
-            palette=density_palette(theme)
-            if raster.shift
-            else state_palette(theme, report.rule, report.states),
+            palette=palette_for(theme, report.rule, report.states, dense=raster.shift > 0),
             grid_colour=(*theme.grid, fade),
             outside_colour=(*theme.outside, 1),
             edge_colour=(*theme.edge, 1),
             board=_board_in_pixels(report.topology, view),
             raster_origin=[_near(-corner / texel) for corner in view.pixel_of(raster.x, raster.y)],
             raster_size=raster.texels.shape[::-1],
+            texture_size=self.texture.size[:2],
             grid_origin=[
                 float(-corner / Fraction(view.scale) % 10) for corner in view.pixel_of(0, 0)
             ],
             texels_per_pixel=_near(1 / texel),
             pixels_per_cell=max(view.scale, 1),
             line_width=max(1, math.floor(ratio)),
-            blend=texel < _SHARP_FROM and texel.denominator > 1,
+            blend=tonal and texel < _SHARP_FROM and texel.denominator > 1,
         )
         self._renderer.render(self._scene, self._camera)
         if outgrown:
             destroy_texture(outgrown)
 
+    def _upload(self, raster: Raster, gain: int) -> None:
+        height, width = raster.texels.shape
+        bordered = self.texture.data[: height + 2, : width + 2]
+        np.multiply(raster.texels, gain, out=bordered[1:-1, 1:-1])
+        bordered[-1] = bordered[:, -1] = 0
+        self.texture.update_full()
+        self._uploaded = raster
+
     def _make_room(self, raster: Raster) -> Any:
         """Gives the old texture if the window has outgrown it."""
         old = self.texture
-        screen = np.array(self._canvas.get_physical_size()[::-1]) + 2 * RASTER_MARGIN + 4
+        screen = np.array(self._canvas.get_physical_size()[::-1]) + 2 * RASTER_MARGIN + 6
         held = old.data.shape if old else (0, 0)
-        shape = tuple(np.max([screen, raster.texels.shape, held], axis=0))
+        shape = tuple(np.max([screen, np.add(raster.texels.shape, 2), held], axis=0))
         if shape == held:
             return None
         cells = np.zeros(shape, np.uint8)
-        self._material.texture = gfx.Texture(cells, dim=2, format="r8uint", force_contiguous=True)
+        self._material.texture = gfx.Texture(cells, dim=2, format="r8unorm", force_contiguous=True)
         return old
 
 

@@ -1,0 +1,112 @@
+"""A virtual screen with a window manager, and the viewer on it as a user drives it."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+from PIL import ImageGrab
+
+LIFESCOPE = [sys.executable, "-m", "lifescope"]
+
+
+def eventually(look, timeout=40):
+    """Waits for `look` to give something true."""
+    deadline = time.monotonic() + timeout
+    while not (seen := look()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return seen
+
+
+@contextmanager
+def running(command, **options):
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def screen(size="1600x1000", dpi=96):
+    """Gives the environment for programs on it."""
+    with ExitStack() as stack:
+        quiet = {"stderr": subprocess.DEVNULL}
+        command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", f"{size}x24"]
+        server = stack.enter_context(running(command, stdout=subprocess.PIPE, text=True, **quiet))
+        stack.callback(lambda: (server.terminate(), server.wait()))
+        environment = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        environment.pop("WAYLAND_DISPLAY", None)
+        resources = f"Xft.dpi: {dpi}\n".encode()
+        subprocess.run(["xrdb", "-nocpp", "-merge"], input=resources, env=environment, check=True)
+        stack.enter_context(
+            running(["openbox"], env=environment, stdout=subprocess.DEVNULL, **quiet)
+        )
+        managed = ["xdotool", "get_num_desktops"]
+        eventually(
+            lambda: not subprocess.run(managed, env=environment, capture_output=True).returncode
+        )
+        yield environment
+
+
+class Viewer:
+    def __init__(self, process, environment):
+        self.process, self._environment = process, environment
+        self.window = eventually(self._find)
+        self.xdotool("windowactivate", "--sync", self.window)
+        eventually(lambda: self.picture().std() > 1)
+
+    def _find(self):
+        assert self.process.poll() is None, self.process.stderr.read()
+        return self.xdotool("search", "--onlyvisible", "--name", "generation", check=False)
+
+    def xdotool(self, *arguments, check=True):
+        command = ["xdotool", *map(str, arguments)]
+        done = subprocess.run(command, env=self._environment, capture_output=True, check=check)
+        return done.stdout.decode().strip()
+
+    def press(self, *keys):
+        self.xdotool("key", *keys)
+
+    def point(self, x, y):
+        self.xdotool("mousemove", "--window", self.window, x, y)
+
+    @property
+    def title(self):
+        return self.xdotool("getwindowname", self.window)
+
+    @property
+    def generation(self):
+        return int(re.search(r"generation (\d+)", self.title)[1])
+
+    def picture(self):
+        """The window's grey levels."""
+        command = ["xwininfo", "-id", self.window]
+        facts = subprocess.check_output(command, env=self._environment).decode()
+        fields = "Absolute upper-left X", "Absolute upper-left Y", "Width", "Height"
+        x, y, width, height = (int(re.search(rf"{name}: +(-?\d+)", facts)[1]) for name in fields)
+        grabbed = ImageGrab.grab(
+            (x, y, x + width, y + height), xdisplay=self._environment["DISPLAY"]
+        )
+        return np.asarray(grabbed.convert("L"))
+
+    def ink(self, bar=60):
+        """The (left, top, right, bottom) of the black pixels above the status bar."""
+        rows, columns = np.nonzero(self.picture()[:-bar] < 8)
+        return (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1) if len(rows) else None
+
+    def assert_ends(self, status):
+        # Generous for a busy machine; a step that could not be broken off would take minutes.
+        assert self.process.wait(5) == status
+        assert self.process.stderr.read() == ""
+
+
+@contextmanager
+def viewer(environment, *arguments, command=LIFESCOPE):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with running([*command, *map(str, arguments)], env=environment, **pipes) as process:
+        yield Viewer(process, environment)

@@ -1,0 +1,174 @@
+"""The viewer's behaviour, with no window."""
+
+import re
+import threading
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import state_of
+
+import lifescope as ls
+from lifescope.viewer import actions
+from lifescope.viewer.controls import Controls
+from lifescope.viewer.model import words
+from lifescope.viewer.model.camera import Camera
+from lifescope.viewer.model.model import Model
+from lifescope.viewer.model.player import FLAT_OUT
+
+
+class Driver:
+    """A model with a clock of its own."""
+
+    def __init__(self, world, paused=True, speed=None):
+        self.world, self.now = world, 0.0
+        self.model = Model(world, paused, speed, notify=lambda: None)
+        self.model.camera.resize(1280, 688, 1)
+        self.wait(0.1)
+
+    def press(self, *keys):
+        for key in keys:
+            actions.press(self.model, key)
+            self.wait(0)
+
+    def wait(self, seconds):
+        for _ in range(max(1, round(seconds * 20))):
+            self.model.player.tick(self.now)
+            assert self.model.worker.wait_until_idle(30)
+            self.model.prepare_frame(self.now)
+            self.now += 0.05 if seconds else 0
+        assert self.model.worker.wait_until_idle(30)
+
+
+@pytest.fixture
+def drive():
+    drivers = []
+    yield lambda *given, **named: drivers.append(Driver(*given, **named)) or drivers[-1]
+    for driver in drivers:
+        driver.model.worker.close()
+
+
+@pytest.mark.parametrize("speed", [1, 1 / 0.3, 30, 500])
+def test_generations_come_at_the_chosen_speed(drive, speed):
+    driver = drive(ls.load("pulsar", size=17), paused=False, speed=speed)
+    driver.wait(3)
+    assert driver.world.generation == pytest.approx(3.05 * speed, abs=1)
+
+
+def test_space_pauses_and_then_steps_and_tab_takes_a_frames_worth(drive):
+    driver = drive(ls.load("glider"), paused=False, speed=600)
+    driver.press("Space")
+    paused_at = driver.world.generation
+    driver.wait(1)
+    driver.press("Space", "Tab")
+    assert driver.world.generation == paused_at + 11
+
+
+def test_speeds_run_from_one_a_second_to_flat_out(drive):
+    driver = drive(ls.load("glider"))
+    driver.press(*"+" * 20)
+    assert driver.model.player.speed == FLAT_OUT
+    driver.press(*"-" * 20)
+    assert driver.model.player.speed == 1
+
+
+def test_reset_pauses_at_the_start_and_keeps_the_view_and_speed(drive):
+    driver = drive(ls.parse("#CXRLE Gen=7\nx = 3, y = 3\nb2o$2o$bo!"))
+    start = state_of(driver.world)
+    driver.press("+", "]", "Enter")
+    driver.wait(2)
+    view, speed = driver.model.camera.view, driver.model.player.speed
+    driver.press("R")
+    driver.wait(1)
+    assert state_of(driver.world) == start
+    assert (driver.model.camera.view, driver.model.player.speed) == (view, speed)
+
+
+def test_a_new_soup_keeps_the_recipe_and_shows_its_seed(drive):
+    driver = drive(ls.soup(90, 50, 0.2, seed=1, rule="HighLife", edges="dead"))
+    driver.press("Space", "N", "Space", "R")
+    seed = int(re.search(r"seed (\d+)", words.title(driver.model.report))[1])
+    assert seed != 1
+    assert state_of(driver.world) == state_of(
+        ls.soup(90, 50, 0.2, seed, rule="HighLife", edges="dead")
+    )
+
+
+def test_a_new_soup_on_the_plane_is_brought_into_sight(drive):
+    driver = drive(ls.parse(f"#CXRLE Pos={2**40},0\nx = 3, y = 1\n3o!"))
+    driver.press("]", "N")
+    driver.wait(3)
+    assert driver.world.bounds == ls.Rect.centred(1024, 1024)
+    assert driver.model.camera.view.visible().contains(driver.world.bounds)
+
+
+def test_the_view_follows_calmly_until_the_user_takes_over(drive):
+    driver, moves = drive(ls.load("glider"), paused=False, speed=30), []
+    camera = driver.model.camera
+    for _ in range(200):
+        driver.wait(0.1)
+        assert camera.view.visible().contains(driver.world.bounds)
+        moves.append(camera.moving)
+    assert 0 < sum(moves) < 140
+    camera.pan(1, 0)
+    view = camera.view
+    driver.wait(10)
+    assert camera.view == view and not view.visible().contains(driver.world.bounds)
+    driver.press("Enter", "F")
+    driver.wait(2)
+    assert camera.view.visible().contains(driver.world.bounds)
+
+
+def test_a_failure_while_stepping_pauses_and_is_shown(drive):
+    driver = drive(ls.parse("3o$o!", rule="B12/S012345678", memory="60kB"), False, 4000)
+    driver.wait(1)
+    assert "raise --memory" in driver.model.failure and not driver.model.player.running
+
+
+def test_the_window_never_waits_for_the_worker(drive):
+    driver, release = drive(ls.load("glider")), threading.Event()
+    driver.model.worker.submit(lambda world: release.wait(30))
+    for key in ("Space", "]", "R", "Enter"):
+        actions.press(driver.model, key)
+    assert driver.model.prepare_frame(1.0)
+    assert not driver.model.worker.wait_until_idle(0)
+    release.set()
+
+
+@given(
+    st.sampled_from([0, 2**40, -(2**40), 2**100]),
+    st.tuples(st.integers(0, 1280), st.integers(0, 688)),
+    st.lists(st.sampled_from([2**0.5, 2**-0.5, 1.01, 2.0**-30, 2.0**30]), max_size=8),
+)
+def test_the_point_under_the_pointer_stays_there_throughout_a_zoom(far, pointer, factors):
+    camera = Camera()
+    camera.resize(1280, 688, 1)
+    camera.watch(ls.Rect(far, -far, 2**41, 2**41), is_board=False)
+    held = camera.view.point_at(*pointer)
+    for factor in factors:
+        camera.zoom(factor, pointer)
+        for seconds in (0.01, 0.03, 1):
+            camera.advance(seconds)
+            drift = max(
+                abs(now - then)
+                for now, then in zip(camera.view.point_at(*pointer), held, strict=True)
+            )
+            assert drift * Fraction(camera.view.scale) < 0.01
+            assert camera.view.scale <= 64
+
+
+def test_shortcuts_follow_the_keyboard_layout(drive):
+    model = drive(ls.load("glider")).model
+    azerty = Controls(model, lambda letter: {"A": "Q", "Q": "A"}.get(letter, letter))
+    azerty.handle({"event_type": "key_down", "key": "q", "modifiers": ("Control",)})
+    assert not model.wants_to_quit
+    azerty.handle({"event_type": "key_down", "key": "a", "modifiers": ("Control",)})
+    assert model.wants_to_quit
+
+
+def test_the_manual_lists_every_action():
+    manual = (Path(__file__).parents[1] / "docs" / "usage.md").read_text("utf-8")
+    for action in actions.ACTIONS:
+        assert f"| {', '.join(f'`{key}`' for key in action.keys)} | {action.label}" in manual

@@ -1,0 +1,127 @@
+"""What the scene draws, off screen."""
+
+import numpy as np
+import pytest
+import reference
+from PIL import Image, ImageSequence
+from rendercanvas.offscreen import RenderCanvas
+
+import lifescope as ls
+from lifescope.viewer.model.themes import THEMES
+from lifescope.viewer.model.viewport import Viewport, middle_of
+from lifescope.viewer.model.worker import Report
+from lifescope.viewer.scene import Scene, open_device
+
+
+@pytest.fixture
+def picture(tmp_path):
+    def render(world, **options):
+        ls.render(world, tmp_path / "picture.png", **options)
+        with Image.open(tmp_path / "picture.png") as image:
+            return np.asarray(image).astype(int)
+
+    return render
+
+
+class Stage:
+    def __init__(self, width, height):
+        open_device(for_window=False)
+        self.canvas = RenderCanvas(size=(width, height))
+        self.scene = Scene(self.canvas)
+
+    def draw(self, world, scale, grid=True, seen_at=None):
+        view = Viewport(*self.canvas.get_physical_size(), scale=scale).centred(
+            *middle_of(world.extent)
+        )
+        taken = seen_at or view
+        report = Report.of(world, world.raster(taken.visible(), taken.shift))
+        self.canvas.request_draw(lambda: self.scene.draw(report, view, THEMES[0], grid))
+        return np.asarray(self.canvas.draw())[..., 0].astype(int)
+
+
+@pytest.mark.parametrize("scale", [1, 2, 3])
+@pytest.mark.parametrize("corner", [0, -(2**40), 2**80])
+def test_each_cell_is_a_crisp_square_however_far_out(picture, scale, corner):
+    world = reference.world_of(reference.random_cells(1, corner, -corner, 131, 70))
+    drawn = picture(world, region=world.bounds, pixels=(131 * scale, 70 * scale))
+    expected = 255 - 255 * world.to_array().astype(int).repeat(scale, 0).repeat(scale, 1)
+    assert np.abs(drawn - expected[..., None]).max() <= 1
+
+
+def test_the_texture_is_the_same_object_after_a_hundred_frames():
+    stage, world = Stage(128, 96), ls.soup(128, 96, seed=1)
+    stage.draw(world, 1.0)
+    texture = stage.scene.texture
+    for frame in range(100):
+        drawn = stage.draw(world.step(), (0.3, 7.5, 64.0, 1.0)[frame % 4])
+    assert stage.scene.texture is texture
+    assert np.array_equal(drawn < 128, world.to_array())
+
+
+def test_a_larger_window_gets_a_larger_texture_and_the_old_one_is_destroyed(monkeypatch):
+    stage, world = Stage(64, 64), ls.soup(400, 300, seed=1)
+    stage.draw(world, 1.0)
+    destroyed = []
+    monkeypatch.setattr(stage.scene.texture._wgpu_object, "destroy", lambda: destroyed.append(True))
+    stage.canvas.set_logical_size(400, 300)
+    assert np.array_equal(stage.draw(world, 1.0) < 128, world.to_array())
+    assert destroyed
+
+
+def test_an_old_raster_is_drawn_in_the_right_place_until_a_fresh_one_comes():
+    stage, world = Stage(200, 200), ls.soup(100, seed=1)
+    earlier = Viewport(200, 200, scale=1.0).panned(31, -17)
+    assert np.array_equal(stage.draw(world, 3.0, seen_at=earlier), stage.draw(world, 3.0))
+
+
+def test_grid_lines_fade_in_with_zoom():
+    stage, world = Stage(100, 100), ls.from_array(np.zeros((101, 101), bool))
+    darkest = [stage.draw(world, scale).min() for scale in (3.0, 6.0, 10.0, 20.0)]
+    assert darkest[0] == 255 and darkest == sorted(set(darkest), reverse=True)
+    assert stage.draw(world, 20.0, grid=False).min() == 255
+
+
+def test_a_board_has_an_edge_and_a_shaded_outside():
+    row = Stage(40, 40).draw(ls.from_array(np.zeros((10, 10), bool)), 2.0)[20]
+    edge, outside = (255 * colour[0] for colour in (THEMES[0].edge, THEMES[0].outside))
+    expected = [outside] * 9 + [edge] + [255] * 20 + [edge] + [outside] * 9
+    assert row.tolist() == pytest.approx(expected, abs=1)
+
+
+def test_denser_regions_are_darker_and_a_lone_glider_never_vanishes(picture):
+    tones = [
+        picture(ls.soup(2048, density=d, seed=1), pixels=(100, 100)).mean()
+        for d in (0, 0.1, 0.5, 1)
+    ]
+    assert tones == sorted(set(tones), reverse=True) and (tones[0], tones[-1]) == (255, 0)
+    speck = picture(ls.load("glider"), region=(-(2**40), -(2**40), 2**41, 2**41), pixels=(100, 100))
+    assert speck.min() < 215 and np.median(speck) == 255
+
+
+@pytest.mark.parametrize("theme", [theme.name for theme in THEMES])
+@pytest.mark.parametrize(("rule", "states"), [("/2/3", 3), ("345/2/8", 8), ("LifeHistory", 7)])
+def test_every_state_has_a_colour_of_its_own(picture, theme, rule, states):
+    world = ls.from_array([range(states)], rule=rule)
+    colours = picture(world, pixels=(3 * states, 3), theme=theme)[1, 1::3]
+    apart = np.abs(colours[:, None] - colours).sum(axis=2) + 999 * np.eye(states)
+    assert apart.min() > 30
+    assert (colours[0].mean() > 128) == (theme == "light")
+
+
+def test_a_gif_loops_through_the_generations_and_leaves_the_world_alone(tmp_path):
+    world = ls.load("pulsar", size=(17, 17))
+    ls.render(world, tmp_path / "a.gif", generations=1, frames=4, fps=5, pixels=(170, 170))
+    assert world.generation == 0
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert (gif.n_frames, gif.info["loop"], gif.info["duration"]) == (4, 0, 200)
+        for frame in ImageSequence.Iterator(gif):
+            middles = np.asarray(frame.convert("L"))[5::10, 5::10]
+            assert np.array_equal(middles, 255 - 255 * world.step().to_array())
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_gif_keeps_a_moving_pattern_in_sight(tmp_path, follow):
+    ls.render(ls.load("glider"), tmp_path / "a.gif", frames=5, every=21, follow=follow)
+    with Image.open(tmp_path / "a.gif") as gif:
+        ink = [np.sum(np.asarray(frame.convert("L")) < 8) for frame in ImageSequence.Iterator(gif)]
+    assert ink == [5 * 23 * 23] * 5
