@@ -31,7 +31,8 @@ class Row:
             if self.most < math.inf
             else ""
         )
-        result = f"{self.result:.{0 if self.result >= 100 else 1 if self.result >= 10 else 2}f}{self.unit}"
+        places = 0 if self.result >= 100 else 1 if self.result >= 10 else 2
+        result = f"{self.result:.{places}f}{self.unit}"
         cells = (
             self.work,
             self.ours,

@@ -4,7 +4,7 @@ import operator
 import os
 import time
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -140,7 +140,7 @@ class World:
         return f"<World {self.name!r}, {self.rule}, {state}>"
 
 
-def whole_number(value: int, what: str, least: int) -> int:
+def whole_number(value: Any, what: str, least: int) -> int:
     """Takes numpy's integers, and floats such as 1e6 that are whole."""
     try:
         number = (

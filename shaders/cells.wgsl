@@ -1,5 +1,6 @@
 // Draws a raster over the whole canvas, with grid lines and the board's edge.
 // Positions are physical pixels from the top-left corner, so every number here is small.
+// Colours are the square roots of linear light: they mix much as sRGB does, with no pow() to pay.
 
 {$ include 'pygfx.std.wgsl' $}
 
@@ -18,16 +19,15 @@ fn vs_main(in: VertexInput) -> Varyings {
 
 // The texture holds the raster inside a border of empty texels.
 fn cell_colour(pixel: vec2<f32>) -> vec3<f32> {
-    let texels_per_pixel = u_material.texels_per_pixel;
-    let start = u_material.raster_origin + pixel * texels_per_pixel;
+    let start = u_material.raster_origin + pixel * u_material.texels_per_pixel;
     let first = floor(start);
     // A pixel covers parts of four texels at most. Weigh them by area, or take the largest part.
-    let area = saturate((start + texels_per_pixel - first - 1.0) / texels_per_pixel);
+    let area = saturate(1.0 - (first + 1.0 - start) * u_material.pixels_per_texel);
     let share = select(step(vec2<f32>(0.5), area), area, u_material.blend != 0.0);
 
     // One gather, as each texture access is dear on a software adapter.
     let corner = clamp(first + 2.0, vec2<f32>(1.0), u_material.raster_size + 1.0);
-    let four = textureGather(0, t_raster, s_raster, corner / u_material.texture_size);
+    let four = textureGather(0, t_raster, s_raster, corner * u_material.texel_size);
     let value = mix(mix(four.w, four.z, share.x), mix(four.x, four.y, share.x), share.y);
     let inside = all(corner == first + 2.0);
     return u_material.palette[select(0u, u32(255.0 * value + 0.5), inside)].rgb;
@@ -35,11 +35,10 @@ fn cell_colour(pixel: vec2<f32>) -> vec3<f32> {
 
 // A line takes the first pixels of each cell, and every tenth one is stronger.
 fn grid_strength(pixel: vec2<f32>) -> f32 {
-    let cells = u_material.grid_origin + (pixel + 0.5) / u_material.pixels_per_cell;
-    let on_line = fract(cells) * u_material.pixels_per_cell < vec2<f32>(u_material.line_width);
-    let tenth = fract((floor(cells) + 0.5) / 10.0) < vec2<f32>(0.1);
-    let strength = select(vec2<f32>(0.0), select(vec2<f32>(0.55), vec2<f32>(1.0), tenth), on_line);
-    return max(strength.x, strength.y) * u_material.grid_colour.a;
+    let cells = u_material.grid_origin + (pixel + 0.5) * u_material.cells_per_pixel;
+    let line = vec2<f32>(u_material.line_width * u_material.cells_per_pixel);
+    let strength = select(0.55, 1.0, any(fract(0.1 * cells) < 0.1 * line));
+    return select(0.0, strength * u_material.grid_colour.a, any(fract(cells) < line));
 }
 
 @fragment
@@ -55,6 +54,6 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     colour = select(colour, surround, distance > 0.0);
 
     var out: FragmentOutput;
-    out.color = vec4<f32>(srgb2physical(colour), 1.0);
+    out.color = vec4<f32>(colour * colour, 1.0);
     return out;
 }

@@ -37,7 +37,7 @@ def bgolly(*arguments):
 
 
 def evolve(path, rule, start, generations, scratch):
-    """`rule` only chooses the algorithm. Cells come from one run, and their position from another."""
+    """`rule` chooses the algorithm. Cells come from one run, and their position from another."""
     out, script = scratch / "golly-out.rle", scratch / "golly-script"
     options = algorithm_for(rule)
     bgolly(*options, "-q", "-q", "-m", start + generations, "-o", out, path)

@@ -135,7 +135,7 @@ def _views(start: World, film: Film, count: int) -> list[Viewport]:
         0, 0, max(rect.width for rect in subjects), max(rect.height for rect in subjects)
     )
     if film.pixels:
-        view = Viewport(*map(int, film.pixels)).fitted(largest, fill=1)
+        view = Viewport(int(film.pixels[0]), int(film.pixels[1])).fitted(largest, fill=1)
     else:
         scale = _LARGEST_DEFAULT.fitted(largest, fill=1, largest=_CELL_PIXELS).scale
         # A power of two below one pixel a cell, so that no cell is blurred.

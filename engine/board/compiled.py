@@ -13,7 +13,7 @@ _ROWS_PER_CALL = 32
 
 @njit
 def _set_ghosts(row: Any, rows: int, stride: int, width: int, wrap: int) -> None:
-    """Drops the bits beyond each row's end; then, if `wrap` is all ones, shows each end the other."""
+    """Drops the bits beyond each row's end and, if `wrap` is all ones, joins the two ends."""
     last, east, bit = 1 + (width - 1 >> 6), 1 + (width >> 6), width & 63
     kept, up = ~(-1 << bit), -width & 63
     for start in range(0, rows * stride, stride):

@@ -42,7 +42,7 @@ def of_dense(words: Words, rect: Rect, view: Rect, shift: int, decode: Decode) -
     if shift == 0:
         texels = bits.unpack(decode(words))
     else:
-        bands = bits.pieces(*words.shape[1:], multiple=1 << shift)
+        bands = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
         counts = [_count(bits.any_plane(words[:, rows]), shift) for rows in bands]
         texels = _density(np.concatenate(counts), shift)
     skip = left % 64 >> shift

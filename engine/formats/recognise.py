@@ -32,9 +32,8 @@ def recognise(source: Source) -> tuple[Reader, int]:
     if opening.startswith("@RULE"):
         source.refuse(first + 1, "this is a .rule table, which lifescope cannot run")
 
-    titles = 0
-    for position, (index, line) in enumerate(lines):
-        texts = [text for _, text in lines[position:]]
+    for titles, (index, line) in enumerate(lines[: _MOST_TITLE_LINES + 1]):
+        texts = [text for _, text in lines[titles:]]
         if _is_marked(line):
             if reader := _by_marks(texts):
                 return reader, index
@@ -44,8 +43,7 @@ def recognise(source: Source) -> tuple[Reader, int]:
             if not titles or (titles == 1 and _is_title(opening)):
                 return reader, index
             break
-        titles += 1
-        if titles > _MOST_TITLE_LINES or _is_cells(line):
+        if _is_cells(line):
             break
     if all(line.startswith("#") for _, line in lines):
         raise FileError(f"{source.context.name} has comments but no cells; is it cut short?")

@@ -43,7 +43,7 @@ class Source:
         return [("", line.strip()) for line in self.head[:start] if line.strip()]
 
     def chunks(self, start: int = 0) -> Iterator[tuple[int, str]]:
-        """From `head[start]` to the end, in whole lines, each chunk with its first line's number."""
+        """From `head[start]` to the end, in whole lines, each after its first line's number."""
         number, text = start + 1, "".join(line + "\n" for line in self.head[start:])
         while True:
             yield number, text

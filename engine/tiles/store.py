@@ -57,7 +57,7 @@ class Store:
 
     def sweep(self, spare: int = 0) -> None:
         """Frees the tiles that are empty and asleep, and numbers the rest anew."""
-        needed = self.cells[: self.used].any(axis=(1, 2, 3))
+        needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
         needed |= self.records[: self.used, DIRTY:].any(axis=1)
         needed[0] = True
         self._move(np.flatnonzero(needed), spare)
@@ -79,7 +79,7 @@ class Store:
         self.cells[tiles, phase, :, ROWS] = words.transpose(1, 0, 2)
 
     def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:
-        """`rows` holds three masks a tile: for itself, and for its western and eastern neighbour."""
+        """`rows` has three masks a tile: its own, and its western and eastern neighbours'."""
         self.records[tiles, DIRTY + phase] |= rows[0]
         for side, masks in ((WEST, rows[1]), (EAST, rows[2])):
             if len(touching := np.flatnonzero(masks)):
@@ -90,7 +90,7 @@ class Store:
         missing = tiles[self.records[tiles, side] == 0]
         if len(missing):
             self.add(self.records[missing, X : Y + 1] + _STEPS[side])
-        return self.records[tiles, side]
+        return self.records[:, side][tiles]
 
     def _move(self, kept: Integers, spare: int) -> None:
         """Into new arrays with room to grow, as far as the budget allows."""

@@ -14,7 +14,7 @@ Palette = NDArray[np.float32]
 """An opaque RGBA colour for each of a texel's 256 values."""
 
 # The faintest density is drawn this far from the paper, so that a lone glider can be seen.
-_LEAST_TONE = 0.24
+_LEAST_TONE = 0.22
 
 
 def _rgb(code: int) -> Colour:
@@ -86,7 +86,7 @@ def palette_for(theme: Theme, rule: str, states: int, dense: bool) -> Palette:
     if dense or states == 2:
         tones = np.linspace(0, 1, 256)
         if dense:
-            tones[1:] = _LEAST_TONE + (1 - _LEAST_TONE) * tones[1:]
+            tones[1:] = _LEAST_TONE + (1 - _LEAST_TONE) * tones[1:] ** 0.7
         palette[:, :3] = _gradient((theme.paper, theme.ink), tones)
         return palette
     palette[:2, :3] = theme.paper, theme.ink

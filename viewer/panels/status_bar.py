@@ -14,9 +14,8 @@ _MARGIN, _ICON, _GAP, _LABEL_GAP = 14, 24, 20, 6
 
 class StatusBar:
     def __init__(self) -> None:
-        # A field keeps the widest it has been, so that its neighbours do not jitter.
+        # A field does not shrink by a digit or two, so that its neighbours do not jitter.
         self._widths: dict[str, float] = {}
-        self._last_generation = 0
 
     @staticmethod
     def height(width: float) -> int:
@@ -40,11 +39,9 @@ class StatusBar:
 
     def _draw_fields(self, model: Model, left: float, right: float, middle: float) -> None:
         fields, theme = words.status_fields(model), model.theme
-        if model.report.generation < self._last_generation:
-            self._widths.clear()
-        self._last_generation = model.report.generation
         for label, value in fields.items():
-            self._widths[label] = max(self._widths.get(label, 0), paint.width_of(value))
+            needed, had = paint.width_of(value), self._widths.get(label, 0)
+            self._widths[label] = had if had - _GAP < needed < had else needed
 
         # Short of room, the last labels go first: those values speak for themselves.
         labels = {label: paint.width_of(label) + _LABEL_GAP for label in fields}

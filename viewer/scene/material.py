@@ -26,10 +26,11 @@ class CellsMaterial(gfx.Material):
         board="4xf4",
         raster_origin="2xf4",
         raster_size="2xf4",
-        texture_size="2xf4",
+        texel_size="2xf4",
         grid_origin="2xf4",
         texels_per_pixel="f4",
-        pixels_per_cell="f4",
+        pixels_per_texel="f4",
+        cells_per_pixel="f4",
         line_width="f4",
         blend="f4",
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pygfx as gfx
+from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.topology import Topology
@@ -46,22 +47,24 @@ class Scene:
             self._upload(raster, 255 if tonal and not raster.shift else 1)
 
         texel = Fraction(view.scale) * 2**raster.shift
+        palette = palette_for(theme, report.rule, report.states, dense=raster.shift > 0)
         begin, full = _GRID_FADES
         fade = min(max((view.scale / ratio - begin) / (full - begin), 0), 1) if grid else 0
         self._material.set_uniforms(
-            palette=palette_for(theme, report.rule, report.states, dense=raster.shift > 0),
-            grid_colour=(*theme.grid, fade),
-            outside_colour=(*theme.outside, 1),
-            edge_colour=(*theme.edge, 1),
+            palette=_for_shader(palette),
+            grid_colour=(*_for_shader(theme.grid), fade),
+            outside_colour=(*_for_shader(theme.outside), 1),
+            edge_colour=(*_for_shader(theme.edge), 1),
             board=_board_in_pixels(report.topology, view),
             raster_origin=[_near(-corner / texel) for corner in view.pixel_of(raster.x, raster.y)],
             raster_size=raster.texels.shape[::-1],
-            texture_size=self.texture.size[:2],
+            texel_size=1 / np.array(self.texture.size[:2]),
             grid_origin=[
                 float(-corner / Fraction(view.scale) % 10) for corner in view.pixel_of(0, 0)
             ],
             texels_per_pixel=_near(1 / texel),
-            pixels_per_cell=max(view.scale, 1),
+            pixels_per_texel=_near(texel),
+            cells_per_pixel=1 / max(view.scale, 1),
             line_width=max(1, math.floor(ratio)),
             blend=tonal and texel < _SHARP_FROM and texel.denominator > 1,
         )
@@ -82,7 +85,7 @@ class Scene:
         old = self.texture
         screen = np.array(self._canvas.get_physical_size()[::-1]) + 2 * RASTER_MARGIN + 6
         held = old.data.shape if old else (0, 0)
-        shape = tuple(np.max([screen, np.add(raster.texels.shape, 2), held], axis=0))
+        shape = tuple(np.maximum(np.maximum(screen, held), np.add(raster.texels.shape, 2)))
         if shape == held:
             return None
         cells = np.zeros(shape, np.uint8)
@@ -91,7 +94,16 @@ class Scene:
 
 
 def _near(value: Fraction) -> float:
-    return float(min(max(value, -_FAR), _FAR))
+    return float(min(max(value, Fraction(-_FAR)), Fraction(_FAR)))
+
+
+def _for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
+    """The square root of linear light."""
+    value = np.asarray(srgb)
+    linear: NDArray[np.floating] = np.where(
+        value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4
+    )
+    return np.sqrt(linear)
 
 
 def _board_in_pixels(topology: Topology, view: Viewport) -> list[int]:
