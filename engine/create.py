@@ -84,7 +84,7 @@ def from_array(cells: ArrayLike, **options: Unpack[Options]) -> World:
     board = Rect.centred(states.shape[1], states.shape[0])
     own = Topology(Surface.PLANE, board.width, board.height)
     pattern = Pattern(Blocks.from_states(states, board.x, board.y), f"{LIFE}{own}")
-    return World(settle(pattern, wishes, "the array"), "array", engine, budget)
+    return World(settle(pattern, wishes, "the array", budget), "array", engine, budget)
 
 
 def soup(
@@ -145,7 +145,7 @@ def _open(
 ) -> World:
     wishes, engine, budget = _unpack(options, size)
     pattern = reader(formats.Context(name, budget, lambda own: wishes.rule_for(own).states))
-    return World(settle(pattern, wishes, name), name, engine, budget)
+    return World(settle(pattern, wishes, name, budget), name, engine, budget)
 
 
 def _unpack(options: Options, size: Size = None) -> tuple[Wishes, str, Budget]:

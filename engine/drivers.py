@@ -2,9 +2,16 @@
 
 import logging
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+
+DRIVER_ADVICE = (
+    "install a Vulkan driver (on Debian or Ubuntu, mesa-vulkan-drivers)"
+    if sys.platform == "linux"
+    else "update the graphics driver"
+)
 
 
 def _worth_saying(record: logging.LogRecord) -> bool:

@@ -34,5 +34,9 @@ class LimitError(LifescopeError):
     """The job needs more memory, or larger numbers, than are allowed."""
 
 
+class GpuError(LifescopeError):
+    """The graphics card cannot step this world, or failed to."""
+
+
 class DisplayError(LifescopeError):
     """There is no screen or no graphics adapter, or drawing failed."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
 
 LIFE = "B3/S23"
 
@@ -16,7 +16,7 @@ class Notes:
 
 @dataclass(frozen=True)
 class Pattern:
-    cells: Blocks
+    cells: Cells
     """Plane n holds bit n of each cell's state."""
     rule: str = LIFE
     """As text, with its bounded grid if it has one."""

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 from lifescope.engine.errors import OptionError, quoted
 from lifescope.engine.geometry import Rect
+from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import Rule, parse_rule
 from lifescope.engine.topology import Surface, Topology, split_rule
 
 EDGES = ("dead", "wrap", "open")
+_USE_THE_PLANE = "try --edges open"
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,12 @@ class Wishes:
         return Topology(surface, grid.width, grid.height)
 
 
-def settle(pattern: Pattern, wishes: Wishes, name: str) -> Pattern:
+def settle(pattern: Pattern, wishes: Wishes, name: str, budget: Budget) -> Pattern:
     rule = wishes.rule_for(pattern.rule)
     own = split_rule(pattern.rule)[1]
     topology = wishes.topology_for(own)
     cells = pattern.cells
-    if len(cells.words) > 1 and (highest := cells.highest_state()) >= rule.states:
+    if cells.planes > 1 and (highest := cells.highest_state()) >= rule.states:
         raise OptionError(
             f"{name} has cells in state {highest}, but the last state of {rule.name} is "
             f"{rule.states - 1}; give a rule with more states"
@@ -74,9 +76,14 @@ def settle(pattern: Pattern, wishes: Wishes, name: str) -> Pattern:
                 f"{name} is {bounds.width}×{bounds.height} and does not fit on a "
                 f"{topology.width}×{topology.height} board; give a larger size"
             )
-        cells = cells.moved(centred.x - bounds.x, centred.y - bounds.y)
+        cells = cells.blocks(budget, _USE_THE_PLANE).moved(
+            centred.x - bounds.x, centred.y - bounds.y
+        )
     elif bounds and not topology.holds(bounds):
-        outside = cells.population - cells.cropped(topology.span(bounds)).population
+        outside = (
+            cells.population
+            - cells.blocks(budget, _USE_THE_PLANE).cropped(topology.span(bounds)).population
+        )
         raise OptionError(
             f"{name} has {outside:,} live cell{'s' * (outside != 1)} outside its grid {topology}; "
             "give a larger --size, or --edges open"

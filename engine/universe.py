@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.geometry import Rect
 
@@ -16,9 +16,6 @@ class Universe(Protocol):
     generation: int
     engine: str
 
-    def use(self, engine: str) -> None:
-        """Step with this back end from now on."""
-
     def step(self, generations: int, stop: Stop) -> None:
         """Do a short slice of the work; `generation` tells how far it got, which may be nowhere.
 
@@ -29,9 +26,10 @@ class Universe(Protocol):
 
     def bounds(self) -> Rect | None: ...
 
-    def read(self, rect: Rect) -> States: ...
+    def read(self, rect: Rect) -> States:
+        """`rect` lies within the grid, and along an endless side within the bounds."""
 
     def raster(self, view: Rect, shift: int) -> Raster: ...
 
-    def snapshot(self) -> Blocks:
+    def snapshot(self) -> Cells:
         """The states, as a `Pattern` holds them."""

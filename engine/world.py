@@ -1,5 +1,6 @@
 """What users hold: cells, a rule and a generation."""
 
+import math
 import operator
 import os
 import time
@@ -8,19 +9,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from lifescope.engine import atomic, formats
+from lifescope.engine import atomic, choose, formats
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.choose import Chooser, check_engine, make_universe
 from lifescope.engine.errors import OptionError
 from lifescope.engine.geometry import Rect
+from lifescope.engine.identify import MAX_GENERATIONS, Identity, identify
 from lifescope.engine.interrupt import deferred_interrupt
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.topology import Topology, split_rule
-from lifescope.engine.universe import Stop
+from lifescope.engine.universe import Universe
 
 
 class World:
@@ -29,12 +30,10 @@ class World:
     def __init__(
         self, pattern: Pattern, name: str, engine: str, budget: Budget, soup: Soup | None = None
     ) -> None:
-        check_engine(engine)
+        choose.check_engine(engine)
         self.name = name
         self.soup = soup
         """How the first cells were drawn, if at random."""
-        self.seconds = 0.0
-        """Time spent stepping, without loading or compiling."""
         self.budget = budget
         self._wanted_engine = engine
         self.restore(pattern)
@@ -43,9 +42,11 @@ class World:
         """Replaces the cells, rule and generation. On an error nothing changes."""
         text, grid = split_rule(pattern.rule)
         rule, topology = parse_rule(text), grid or Topology()
-        universe = make_universe(pattern.cells, rule, topology, pattern.generation, self.budget)
-        self._chooser = Chooser(universe, self._wanted_engine)
-        self._universe, self._rule, self.topology = universe, rule, topology
+        setting = choose.Setting(rule, topology, self.budget)
+        self._chooser = choose.start(
+            setting, self._wanted_engine, pattern.cells, pattern.generation
+        )
+        self._rule, self.topology = rule, topology
         self.notes = pattern.notes
 
     def snapshot(self) -> Pattern:
@@ -53,6 +54,15 @@ class World:
 
     def copy(self) -> "World":
         return World(self.snapshot(), self.name, self._wanted_engine, self.budget, self.soup)
+
+    @property
+    def _universe(self) -> Universe:
+        return self._chooser.lead.universe
+
+    @property
+    def seconds(self) -> float:
+        """Time spent stepping, without loading or compiling."""
+        return self._chooser.seconds
 
     @property
     def generation(self) -> int:
@@ -93,33 +103,29 @@ class World:
         goal = self.generation + whole_number(generations, "the number of generations", least=0)
         while self.generation < goal:
             with deferred_interrupt() as interrupted:
-                self.step_towards(goal, interrupted)
+                self.step_towards(choose.Request(goal, interrupted))
         return self
 
-    def step_towards(
-        self, goal: int, stop: Stop, seconds: float = float("inf"), patient: bool = True
-    ) -> None:
-        """Steps until generation `goal`, `stop`, or the end of the slice that uses up `seconds`.
-
-        Unless `patient`, it carries on with numpy while a faster back end loads.
-        """
-        universe, deadline = self._universe, time.perf_counter() + seconds
-        while (before := universe.generation) < goal and not stop():
-            started = time.perf_counter()
-            universe.step(goal - before, stop)
-            ended = time.perf_counter()
-            self.seconds += ended - started
-            done, left = universe.generation - before, goal - universe.generation
-            self._chooser.observe(ended - started, done, left, stop, patient)
-            if ended >= deadline:
+    def step_towards(self, request: choose.Request, seconds: float = math.inf) -> None:
+        """Steps until the goal, the stop, or the end of the slice that uses up `seconds`."""
+        deadline = time.perf_counter() + seconds
+        while self.generation < request.goal and not request.stop():
+            self._chooser.advance(request)
+            if time.perf_counter() >= deadline:
                 return
+
+    def identify(self, max_generations: int = MAX_GENERATIONS) -> Identity:
+        """What the cells settle into. The world is left unchanged."""
+        limit = whole_number(max_generations, "the number of generations", least=1)
+        setting = choose.Setting(self._rule, self.topology, self.budget)
+        return identify(setting, self.snapshot().cells, self.generation, limit)
 
     def to_array(self) -> States:
         """A copy of the states, `[row, column]`: the whole board, or the bounds on the plane."""
         if (rect := self.extent) is None:
             return np.zeros((0, 0), np.uint8)
         what = f"a {rect.width}×{rect.height} array"
-        self.budget.check(rect.width * rect.height, what, "save the world as RLE instead")
+        self.budget.check(rect.width * rect.height, what, "save the world as .rle or .mc instead")
         return self._universe.read(rect)
 
     def raster(self, view: Rect, shift: int) -> Raster:
@@ -132,8 +138,8 @@ class World:
         atomic.check_destination(Path(path).expanduser())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As `.rle`, `.cells` or `.lif` (Life 1.06), gzipped if `.gz` follows. It is atomic."""
-        formats.write(Path(path).expanduser(), self.snapshot(), self.states)
+        """As `.rle`, `.mc`, `.cells` or `.lif` (Life 1.06), gzipped if `.gz` follows. It is atomic."""
+        formats.write(Path(path).expanduser(), self.snapshot(), self.states, self.budget)
 
     def __repr__(self) -> str:
         state = f"generation {self.generation}, population {self.population}"

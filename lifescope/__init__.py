@@ -9,17 +9,21 @@ from lifescope.engine.create import from_array, load, parse, soup
 from lifescope.engine.errors import (
     DisplayError,
     FileError,
+    GpuError,
     LifescopeError,
     LimitError,
     OptionError,
     RuleError,
 )
 from lifescope.engine.geometry import Rect
+from lifescope.engine.identify import Identity
 from lifescope.engine.world import World
 
 __all__ = [
     "DisplayError",
     "FileError",
+    "GpuError",
+    "Identity",
     "LifescopeError",
     "LimitError",
     "OptionError",

@@ -13,6 +13,7 @@ from strategies import awkward_sides, reference_rules, seeds
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.board import numba_stepper
+from lifescope.engine.choose import Request
 
 strides = st.lists(st.sampled_from([1, 1, 2, 3, 7]), min_size=1, max_size=3)
 corners = st.sampled_from([0, -1, -20, -64, -65, 60, 63, -(2**40), 2**70])
@@ -93,7 +94,7 @@ def test_a_stopped_step_leaves_a_whole_generation(engine, edges):
     expected = ls.soup(6000, seed=3, edges=edges, engine="numba")
     for patience in (1, 2, 3, 6):
         asked = iter(range(1000))
-        world.step_towards(1000, lambda: next(asked) >= patience)  # noqa: B023
+        world.step_towards(Request(1000, lambda: next(asked) >= patience))  # noqa: B023
         expected.step(world.generation - expected.generation)
         assert world.population == expected.population
     assert np.array_equal(world.step(1).to_array(), expected.step(1).to_array())

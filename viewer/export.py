@@ -1,8 +1,10 @@
 """Pictures and GIFs, drawn by the window's scene on a canvas that needs no display."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import reduce
 from numbers import Real
 from pathlib import Path
@@ -53,8 +55,7 @@ class Film:
         if self.region and self.follow:
             raise OptionError("a fixed region cannot follow the pattern; give only one of the two")
         for side in self.region[2:] if self.region else ():
-            if whole_number(side, "a side of the region", 1) >> 62:
-                raise OptionError("a region is less than 2^62 cells a side; ask for a smaller one")
+            whole_number(side, "a side of the region", 1)
 
     def check(self, path: Path) -> int:
         """Refuses now what would fail after a long run. Gives the number of frames."""
@@ -140,6 +141,7 @@ def _views(start: World, film: Film, count: int) -> list[Viewport]:
         scale = _LARGEST_DEFAULT.fitted(largest, fill=1, largest=_CELL_PIXELS).scale
         # A power of two below one pixel a cell, so that no cell is blurred.
         scale = scale if scale >= 2 else 2.0 ** -Viewport(1, 1, scale=scale).shift
-        width, height = (max(16, -int(-side * scale // 1)) for side in largest[2:])
+        width, height = (max(16, math.ceil(side * Fraction(scale))) for side in largest[2:])
+        width, height = min(width, _LARGEST_DEFAULT.width), min(height, _LARGEST_DEFAULT.height)
         view = Viewport(width, height, scale=scale)
     return [view.centred(*middle_of(subject)) for subject in subjects]

@@ -36,13 +36,8 @@ class Board:
         self._edges = Edges(topology, rect.width, rect.height)
         shape = rule.planes, rect.height + 2, self._edges.stride
         self._cells, self._spare = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
-        if cells.bounds:
-            # Bands of a few blocks' height, each a whole row of the board wide.
-            first = cells.bounds.y - rect.y
-            for rows in bits.pieces(cells.bounds.height, self._edges.words, multiple=256):
-                top, bottom = first + rows.start, first + rows.stop
-                band = Rect(rect.x, rect.y + top, rect.width, bottom - top)
-                self._inside[:, top:bottom] = rule.encode(cells.dense(band))
+        for top, words in cells.dense_bands(rect):
+            self._inside[:, top : top + words.shape[1]] = rule.encode(words)
         self.use("numpy")
 
     @property
@@ -85,7 +80,6 @@ class Board:
         return raster.of_dense(self._inside, self.rect, view, shift, self._rule.decode)
 
     def snapshot(self) -> Blocks:
-        planes = (self._rule.states - 1).bit_length()
         return Blocks.from_bands(
-            self.rect, planes, lambda rows: self._rule.decode(self._inside[:, rows])
+            self.rect, self._rule.state_bits, lambda rows: self._rule.decode(self._inside[:, rows])
         )

@@ -53,7 +53,7 @@ class Tube:
         return self._board.bounds()
 
     def read(self, rect: Rect) -> States:
-        return self.snapshot().states(rect)
+        return self._board.read(rect)
 
     def raster(self, view: Rect, shift: int) -> Raster:
         return self._board.raster(view, shift)

@@ -72,6 +72,26 @@ def population(words: Words) -> int:
     )
 
 
+def highest(words: Words) -> int:
+    """The largest of the cells' numbers."""
+    number, candidates = 0, ~np.uint64(0)
+    for plane in reversed(range(len(words))):
+        if (narrowed := words[plane] & candidates).any():
+            number, candidates = number | 1 << plane, narrowed
+    return number
+
+
+def distinct_pairs(pairs: Integers) -> tuple[Integers, Integers]:
+    """As `np.unique(pairs, axis=0, return_inverse=True)`, in another order and much sooner."""
+    order = np.lexsort(pairs.T)
+    ordered = pairs[order]
+    first = np.ones(len(pairs), bool)
+    first[1:] = (ordered[1:, 0] != ordered[:-1, 0]) | (ordered[1:, 1] != ordered[:-1, 1])
+    number = np.empty_like(order)
+    number[order] = np.cumsum(first) - 1
+    return ordered[first], number
+
+
 def bit_range(row: Words) -> tuple[int, int]:
     """The first set bit of a row that has one, and the bit after its last."""
     filled = np.flatnonzero(row)

@@ -1,6 +1,6 @@
 """Sparse cells in 64×64 blocks, so that memory follows the cells and never the bounding box."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.geometry import Rect
+from lifescope.engine.memory import Budget
 
 SIDE = 64
 # How far cells may lie from their origin. The origin itself is any Python integer.
@@ -58,7 +59,12 @@ class Blocks:
         rect = Rect(x, y, states.shape[1], states.shape[0])
         return cls.from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
 
-    def __len__(self) -> int:
+    @property
+    def planes(self) -> int:
+        return len(self.words)
+
+    @property
+    def block_count(self) -> int:
         return len(self.keys)
 
     def moved(self, dx: int, dy: int) -> "Blocks":
@@ -70,7 +76,7 @@ class Blocks:
 
     @cached_property
     def bounds(self) -> Rect | None:
-        if not len(self):
+        if not self.block_count:
             return None
 
         def outermost(axis: int, key: int) -> Words:
@@ -91,11 +97,27 @@ class Blocks:
         ).moved(self.x, self.y)
 
     def highest_state(self) -> int:
-        state, candidates = 0, ~np.uint64(0)
-        for plane in reversed(range(len(self.words))):
-            if (narrowed := self.words[plane] & candidates).any():
-                state, candidates = state | 1 << plane, narrowed
-        return state
+        return bits.highest(self.words)
+
+    def blocks(self, budget: Budget, way_out: str) -> "Blocks":
+        """As `Quadtree.blocks`."""
+        return self
+
+    def aligned(self, x: int, y: int) -> "Blocks":
+        """The same cells, in blocks that have a corner at `(x, y)`."""
+        right, down = (self.x - x) % SIDE, (self.y - y) % SIDE
+        if not (right or down):
+            return self
+        steps = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+        keys, number = bits.distinct_pairs((steps[:, None] + self.keys).reshape(-1, 2))
+        words = np.zeros((self.planes, len(keys), SIDE), np.uint64)
+        for (east, south), targets in zip(steps, number.reshape(4, -1), strict=True):
+            part = self.words >> np.uint64(SIDE - right) if east else self.words << np.uint64(right)
+            if south:
+                words[:, targets, :down] |= part[..., SIDE - down :]
+            else:
+                words[:, targets, down:] |= part[..., : SIDE - down]
+        return Blocks.pruned(keys, words, self.x - right, self.y - down)
 
     def within(self, area: Rect) -> Integers:
         """The numbers of the blocks whose keys lie in `area`."""
@@ -127,5 +149,14 @@ class Blocks:
         rows = grid.reshape(len(grid), -1, area.width)[:, top : top + rect.height]
         return bits.crop(rows, local.x % SIDE, rect.width)
 
-    def states(self, rect: Rect) -> States:
-        return bits.unpack(self.dense(rect), rect.width)
+    def dense_bands(self, rect: Rect) -> Iterator[tuple[int, Words]]:
+        """Those rows of `rect` that may hold cells, some at a time, each after its first's number."""
+        if self.bounds:
+            # Each band looks through all the keys, so there must not be many.
+            height = max(256, self.bounds.height // 256)
+            for rows in bits.pieces(self.bounds.height, bits.words_for(rect.width), height):
+                top = self.bounds.y + rows.start
+                yield (
+                    top - rect.y,
+                    self.dense(Rect(rect.x, top, rect.width, rows.stop - rows.start)),
+                )

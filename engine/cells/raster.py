@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States, Words
 from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.cells.quadtree import LEAF_LEVEL, Quadtree
 from lifescope.engine.geometry import Rect
 
 Counts = NDArray[np.unsignedinteger]
@@ -65,7 +66,8 @@ def of_blocks(cells: Blocks, view: Rect, shift: int, decode: Decode) -> Raster:
     column, row = cells.keys[chosen].T
     filled = bits.any_plane(cells.words[:, chosen])
     if shift >= 6:
-        texel = ((row >> shift - 6) - area.y) * area.width + (column >> shift - 6) - area.x
+        down = min(shift - 6, 63)
+        texel = ((row >> down) - area.y) * area.width + (column >> down) - area.x
         populations = np.bitwise_count(filled).sum(axis=1)
         totals = np.bincount(texel, populations, area.width * area.height).astype(np.uint64)
         return Raster(_density(totals.reshape(area.height, area.width), shift), x, y, shift)
@@ -81,9 +83,24 @@ def of_blocks(cells: Blocks, view: Rect, shift: int, decode: Decode) -> Raster:
     return Raster(texels, x, y, shift)
 
 
+def of_quadtree(cells: Quadtree, view: Rect, shift: int) -> Raster:
+    """Of a tree that holds the bits of the states."""
+    if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
+        return BLANK
+    x, y = cells.corner
+    shift = min(shift, cells.level)
+    area = seen.moved(-x, -y).coarsened(shift)
+    covered = Rect(*(number << shift for number in area)).moved(x, y)
+    if shift < LEAF_LEVEL:
+        return of_dense(cells.dense(covered), covered, covered, shift, lambda words: words)
+    counts = cells.populations[shift]
+    shares = -(-255 * (counts if shift < 27 else counts.astype(object)) >> 2 * shift)
+    return Raster(shares.astype(np.uint8)[cells.grid(area, shift)], covered.x, covered.y, shift)
+
+
 def _count(words: Words, shift: int) -> Counts:
     """The set bits of `[row, word]` in each square of side `2**shift`, for a shift from 1."""
-    side = 1 << shift
+    side = 1 << min(shift, 40)
     counts: Counts
     if shift < 3:
         # Several squares share a byte: count each one's bits into a byte of its own.
@@ -112,5 +129,5 @@ def _density(counts: Counts, shift: int) -> States:
     if shift <= 4:
         scaled = counts * np.uint16(255) + np.uint16(4**shift - 1)
         return (scaled >> 2 * shift).astype(np.uint8)
-    shares: States = np.ceil(counts * (255 / 4**shift)).astype(np.uint8)
+    shares: States = np.ceil(counts * (255 / 4 ** min(shift, 64))).astype(np.uint8)
     return shares

@@ -76,14 +76,12 @@ class BlocksBuilder:
 
     def _number(self, column: Integers, row: Integers, planes: int) -> Integers:
         """The block for each key, made if it is new."""
-        order = np.lexsort((column, row))
-        firsts = _changes(column[order], row[order])
-        known, distinct = self._numbers, order[firsts]
-        self._check(len(distinct))
-        keys = zip(column[distinct].tolist(), row[distinct].tolist(), strict=True)
-        found = [known.setdefault(key, len(known)) for key in keys]
-        numbers = np.empty_like(column)
-        numbers[order] = np.repeat(found, np.diff(firsts, append=len(order)))
+        keys, key = bits.distinct_pairs(np.column_stack([column, row]))
+        self._check(len(keys))
+        known = self._numbers
+        numbers: Integers = np.array(
+            [known.setdefault((x, y), len(known)) for x, y in keys.tolist()]
+        )[key]
 
         had_planes, capacity, _ = self._words.shape
         if planes > had_planes or len(known) > capacity:

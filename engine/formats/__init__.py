@@ -10,10 +10,11 @@ from typing import BinaryIO, cast
 
 from lifescope.engine.atomic import replacing
 from lifescope.engine.errors import FileError
-from lifescope.engine.formats import life106, picture, plaintext, rle
+from lifescope.engine.formats import life106, macrocell, picture, plaintext, rle
 from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import MAX_COORDINATE, Context, Source
 from lifescope.engine.geometry import Rect
+from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Pattern
 from lifescope.engine.topology import split_rule
 
@@ -57,7 +58,7 @@ def _read_source(source: Source) -> Pattern:
 
 @dataclass(frozen=True)
 class _Writer:
-    encode: Callable[[Pattern, int], Iterator[bytes]]
+    encode: Callable[[Pattern, int, Budget], Iterator[bytes]]
     holds_rule: bool = False
     holds: Callable[[Rect], bool] = lambda bounds: True
 
@@ -68,6 +69,7 @@ _LIFE_106 = _Writer(
 )
 _WRITERS = {
     ".rle": _Writer(rle.write, holds_rule=True),
+    ".mc": _Writer(macrocell.write, holds_rule=True),
     ".cells": _Writer(
         plaintext.write, holds=lambda box: box.width * box.height <= _MAX_PICTURE_CELLS
     ),
@@ -86,13 +88,13 @@ def check_writable(path: Path, rule: str, states: int) -> None:
         raise FileError(f"{path}: this format cannot hold {lost}; save as .rle")
 
 
-def write(path: Path, pattern: Pattern, states: int) -> None:
+def write(path: Path, pattern: Pattern, states: int, budget: Budget) -> None:
     check_writable(path, pattern.rule, states)
     writer = _writer(path)
     if pattern.cells.bounds and not writer.holds(pattern.cells.bounds):
         raise FileError(f"{path}: the pattern reaches too far for this format; save as .rle")
     with replacing(path) as file:
-        parts = writer.encode(pattern, states)
+        parts = writer.encode(pattern, states, budget)
         if path.suffix.lower() == ".gz":
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
                 packed.writelines(parts)
@@ -103,5 +105,5 @@ def write(path: Path, pattern: Pattern, states: int) -> None:
 def _writer(path: Path) -> _Writer:
     writer = _WRITERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
     if writer is None:
-        raise FileError(f"{path}: the name gives no format; end it in .rle, .cells or .lif")
+        raise FileError(f"{path}: the name gives no format; end it in .rle, .mc, .cells or .lif")
     return writer

@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+
+from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.runs import BlocksBuilder, Runs
 from lifescope.engine.formats.source import Source, notes_from
 from lifescope.engine.pattern import LIFE, Pattern
@@ -9,6 +12,7 @@ from lifescope.engine.pattern import LIFE, Pattern
 _CODE = re.compile(r"(?:(?:x[spq]|yl)\d+|ov|zz)_\w+", re.IGNORECASE | re.ASCII)
 _WITH_CELLS = re.compile(r"x[spq]\d+_((?:[0-9a-xz]|y[0-9a-z])++)")
 _GAPS = {"w": 2, "x": 3}
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
 def is_code(text: str) -> bool:
@@ -33,3 +37,15 @@ def read(source: Source, start: int) -> Pattern:
     builder = BlocksBuilder(source.context.budget)
     builder.add(Runs.of_cells(cells))
     return Pattern(builder.finish(), LIFE, 0, notes_from([("name", code.lower())]))
+
+
+def encode(cells: States) -> str:
+    """What follows the underscore, for cells cropped to their bounds."""
+
+    def gap(zeros: re.Match[str]) -> str:
+        count = len(zeros[0])
+        return "wx"[count - 2] if count < 4 else "y" + _DIGITS[count - 4]
+
+    strips = np.pad(cells, ((0, -len(cells) % 5), (0, 0))).reshape(-1, 5, cells.shape[1])
+    columns = np.frombuffer(_DIGITS.encode(), np.uint8)[(1 << np.arange(5)) @ strips]
+    return "z".join(re.sub("0{2,39}", gap, row.tobytes().decode().rstrip("0")) for row in columns)

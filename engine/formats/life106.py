@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import quoted
-from lifescope.engine.formats.source import Source, notes_from
+from lifescope.engine.formats.source import USE_MACROCELL, Source, notes_from
+from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Pattern
 
 CELL = re.compile(r"([-+]?[0-9]+)[\s,;]+([-+]?[0-9]+)")
@@ -39,11 +40,12 @@ def read(source: Source, start: int) -> Pattern:
     return Pattern(builder.finish(), rule, 0, notes_from(notes))
 
 
-def write(pattern: Pattern, states: int) -> Iterator[bytes]:
+def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:
+    cells = pattern.cells.blocks(budget, USE_MACROCELL)
     yield b"#Life 1.06\n"
-    if (bounds := pattern.cells.bounds) is None:
+    if (bounds := cells.bounds) is None:
         return
-    for runs in runs_of(pattern.cells):
+    for runs in runs_of(cells):
         yield "".join(
             f"{bounds.x + x} {bounds.y + y}\n"
             for left, y, length in zip(*(column.tolist() for column in runs[:3]), strict=True)

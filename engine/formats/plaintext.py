@@ -7,8 +7,9 @@ import numpy as np
 
 from lifescope.engine.cells.runs import BlocksBuilder, runs_of
 from lifescope.engine.errors import quoted
-from lifescope.engine.formats.source import Source, note_lines, notes_from
+from lifescope.engine.formats.source import USE_MACROCELL, Source, note_lines, notes_from
 from lifescope.engine.formats.tokens import Decoder
+from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Pattern
 
 ROW = re.compile(r"[.Oo*Xx\s]*")
@@ -46,13 +47,14 @@ def read(source: Source, start: int) -> Pattern:
     return Pattern(builder.finish(), LIFE, 0, notes_from(notes))
 
 
-def write(pattern: Pattern, states: int) -> Iterator[bytes]:
+def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:
+    cells = pattern.cells.blocks(budget, USE_MACROCELL)
     # Golly knows the format by a first line that starts with "!".
     yield note_lines(pattern.notes, "!Name: ", "!Author: ", "! ") or b"!\n"
-    if (bounds := pattern.cells.bounds) is None:
+    if (bounds := cells.bounds) is None:
         return
     done, blank = 0, b"." * bounds.width + b"\n"
-    for runs in runs_of(pattern.cells):
+    for runs in runs_of(cells):
         rows, firsts = np.unique(runs.y, return_index=True)
         for y, x, length in zip(
             rows.tolist(),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from lifescope.engine.errors import FileError, quoted
-from lifescope.engine.formats import apgcode, life105, life106, mcell, plaintext, rle
+from lifescope.engine.formats import apgcode, life105, life106, macrocell, mcell, plaintext, rle
 from lifescope.engine.formats.source import Source
 from lifescope.engine.pattern import Pattern
 
@@ -27,13 +27,13 @@ def recognise(source: Source) -> tuple[Reader, int]:
     first, opening = lines[0]
     if "\0" in opening or "\0" in lines[-1][1]:
         source.refuse(first + 1, "this is not UTF-8 text or a picture; save the pattern as UTF-8")
-    if opening.startswith("[M2]"):
-        source.refuse(first + 1, "lifescope cannot read macrocell files; save it as RLE in Golly")
     if opening.startswith("@RULE"):
         source.refuse(first + 1, "this is a .rule table, which lifescope cannot run")
 
     for titles, (index, line) in enumerate(lines[: _MOST_TITLE_LINES + 1]):
         texts = [text for _, text in lines[titles:]]
+        if line.upper().startswith("[M2]"):
+            return macrocell.read, index
         if _is_marked(line):
             if reader := _by_marks(texts):
                 return reader, index
@@ -50,7 +50,7 @@ def recognise(source: Source) -> tuple[Reader, int]:
     index, line = next(
         (pair for pair in lines if not _is_cells(pair[1]) and not _is_marked(pair[1])), lines[0]
     )
-    formats = "RLE, .cells, Life 1.05 or 1.06, MCell or an apgcode"
+    formats = "RLE, macrocell, .cells, Life 1.05 or 1.06, MCell or an apgcode"
     source.refuse(index + 1, f"{quoted(line)} is not a pattern in {formats}")
 
 

@@ -8,9 +8,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
-from lifescope.engine.formats.source import Source, note_lines, notes_from
+from lifescope.engine.formats.source import (
+    USE_MACROCELL,
+    Source,
+    note_lines,
+    notes_from,
+    tagged_note,
+)
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.geometry import Rect
+from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Pattern
 from lifescope.engine.topology import Topology
 
@@ -50,7 +57,7 @@ def read(source: Source, start: int) -> Pattern:
     for line, chunk in source.chunks(first):
         comments = _COMMENT.findall(chunk) if "#" in chunk else []
         data, end, _ = (_COMMENT.sub("", chunk) if comments else chunk).partition("!")
-        preamble.notes += map(_note, comments)
+        preamble.notes += map(tagged_note, comments)
         if any(prefix in data for prefix in _PREFIXES):
             data = _LONE_PREFIX.sub("o", data)
         decoder.feed(line, data)
@@ -78,7 +85,7 @@ def _read_preamble(source: Source, start: int) -> tuple[_Preamble, int]:
             if match := re.fullmatch(r"#r\s+(\S*/\S*|[a-z]\S*)", line, re.IGNORECASE):
                 preamble.rule, preamble.rule_line = match[1], number
             elif not re.fullmatch(r"#[pr]\s+-?\d+\s+-?\d+", line, re.IGNORECASE):
-                preamble.notes.append(_note(line))
+                preamble.notes.append(tagged_note(line))
         elif HEADER.match(line):
             source.head[index] = _read_header(source, preamble, line, number)
             return preamble, index
@@ -105,9 +112,7 @@ def _read_extension(source: Source, preamble: _Preamble, line: str, number: int)
             x, _, y = value.partition(",")
             preamble.position = source.integer(x, number), source.integer(y, number)
         else:
-            preamble.generation = source.integer(value.replace(",", ""), number)
-            if preamble.generation < 0:
-                source.refuse(number, "the generation is negative")
+            preamble.generation = source.generation(value, number)
 
 
 def _read_header(source: Source, preamble: _Preamble, line: str, number: int) -> str:
@@ -144,14 +149,6 @@ def _split_value(text: str, is_rule: bool) -> tuple[str, str]:
     return " ".join(words[:count]).rstrip(",;"), " ".join(words[count:])
 
 
-def _note(line: str) -> tuple[str, str]:
-    tag = line[1:2].upper()
-    spaced = not line[2:3].strip()
-    if (tag in ("N", "O", "D") and spaced) or line.startswith(("#C", "#c ")):
-        return {"N": "name", "O": "author"}.get(tag, ""), line[2:].removeprefix(" ")
-    return "", line[1:].removeprefix(" ")
-
-
 def _default_position(preamble: _Preamble, topology: Topology) -> tuple[int, int]:
     """On a grid the header's frame is centred, if it fits; else it starts at the grid's corner."""
     frame = Rect.centred(preamble.width, preamble.height)
@@ -160,17 +157,18 @@ def _default_position(preamble: _Preamble, topology: Topology) -> tuple[int, int
     return frame.x, frame.y
 
 
-def write(pattern: Pattern, states: int) -> Iterator[bytes]:
-    bounds = pattern.cells.bounds or Rect(0, 0, 0, 0)
+def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:
+    cells = pattern.cells.blocks(budget, USE_MACROCELL)
+    bounds = cells.bounds or Rect(0, 0, 0, 0)
     generation = f" Gen={pattern.generation}" if pattern.generation else ""
     yield f"#CXRLE Pos={bounds.x},{bounds.y}{generation}\n".encode()
     yield note_lines(pattern.notes, "#N ", "#O ", "#C ")
     yield f"x = {bounds.width}, y = {bounds.height}, rule = {pattern.rule}".encode()
     row = 0
-    for runs in runs_of(pattern.cells):
+    for runs in runs_of(cells):
         yield b"\n" + _encode(runs, row, states)
         row = int(runs.y[-1])
-    yield b"!\n" if pattern.cells.bounds else b"\n!\n"
+    yield b"!\n" if cells.bounds else b"\n!\n"
 
 
 def _encode(runs: Runs, row: int, states: int) -> bytes:

@@ -12,6 +12,7 @@ from lifescope.engine.pattern import Notes
 from lifescope.engine.topology import Topology, split_rule
 
 MAX_COORDINATE = MAX_EXTENT // 2
+USE_MACROCELL = "save as .mc, which shares repeated cells"
 
 _CHUNK = 1 << 16
 _CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
@@ -70,6 +71,11 @@ class Source:
         except ValueError:
             self.refuse(line, f"{quoted(text)} should be a whole number, of at most 4300 digits")
 
+    def generation(self, text: str, line: int) -> int:
+        if (value := self.integer(text.replace(",", ""), line)) < 0:
+            self.refuse(line, "the generation is negative")
+        return value
+
     def coordinate(self, text: str, line: int) -> int:
         if abs(value := self.integer(text, line)) > MAX_COORDINATE:
             self.refuse(line, f"{quoted(text)} lies beyond 2^59, the limit of this format")
@@ -80,6 +86,15 @@ class Source:
 
     def _read(self) -> str:
         return self._stream.read(_CHUNK) + self._stream.readline()
+
+
+def tagged_note(line: str) -> tuple[str, str]:
+    """Of a `#` line: `#N` gives the name and `#O` the author."""
+    tag = line[1:2].upper()
+    spaced = not line[2:3].strip()
+    if (tag in ("N", "O", "D") and spaced) or line.startswith(("#C", "#c ")):
+        return {"N": "name", "O": "author"}.get(tag, ""), line[2:].removeprefix(" ")
+    return "", line[1:].removeprefix(" ")
 
 
 def notes_from(tagged: Iterable[tuple[str, str]]) -> Notes:

@@ -25,11 +25,16 @@ def call(_typing: Any, kernel: Any, arguments: Any) -> Any:
     return types.void(types.int64, arguments), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def words_at(_typing: Any, address: Any) -> Any:
-    """Memory as int64, indexed with no reference count and no wrap-around of negative indices."""
+def _memory_as(bits: int) -> Any:
+    """Memory indexed with no reference count and no wrap-around of negative indices."""
 
-    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.inttoptr(values[0], ir.IntType(64).as_pointer())
+    def at(_typing: Any, address: Any) -> Any:
+        def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            return builder.inttoptr(values[0], ir.IntType(bits).as_pointer())
 
-    return types.CPointer(types.int64)(types.int64), generate
+        return types.CPointer(types.Integer.from_bitwidth(bits))(types.int64), generate
+
+    return intrinsic(at)
+
+
+words_at, ints_at = _memory_as(64), _memory_as(32)

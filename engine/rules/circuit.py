@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 Bits = TypeVar("Bits")
 """Anything with `& | ^ ~`: numpy words, or values that write code as they are combined."""
 
@@ -177,6 +180,11 @@ class Circuit:
     def gates(self) -> int:
         return len(self._along.steps) + len(self._across.steps)
 
+    @property
+    def alternates(self) -> bool:
+        """Whether odd generations differ from even ones."""
+        return ODD_GENERATION in (*self._along.inputs, *self._across.inputs)
+
     def along_row(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
         """The first stage. `read(plane, dx)` gives the cells `dx` to the right."""
         inputs = self._along.inputs
@@ -190,3 +198,9 @@ class Circuit:
         return self._across.run(
             [read(shared[w.source], w.dy) if isinstance(w, _Tap) else odd for w in inputs]
         )
+
+    def apply(self, squares: NDArray[Any], odd: bool = False) -> NDArray[np.bool_]:
+        """Of a one-plane circuit, on separate neighbourhoods: `[row, column, n]` to `[output, n]`."""
+        parity = np.full(squares.shape[2], odd)
+        rows = [self.along_row(lambda _, dx, row=row: row[dx + 1], parity) for row in squares]  # type: ignore[misc]
+        return np.array(self.across_rows(lambda n, dy: rows[dy + 1][n], parity))

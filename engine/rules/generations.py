@@ -54,7 +54,7 @@ class Generations(Rule):
         return [lives & ~dying, *(bit & ~expired for bit in older)]
 
     def encode(self, state_bits: Words) -> Words:
-        state_bits = bits.with_planes(state_bits, (self.states - 1).bit_length())
+        state_bits = bits.with_planes(state_bits, self.state_bits)
         borrow, age = bits.any_plane(state_bits), []
         non_zero = borrow
         for bit in state_bits:
@@ -63,7 +63,7 @@ class Generations(Rule):
         return np.stack([non_zero & ~bits.any_plane(age), *age[: self.planes - 1]])
 
     def decode(self, planes: Words) -> Words:
-        age = bits.with_planes(planes[1:], (self.states - 1).bit_length())
+        age = bits.with_planes(planes[1:], self.state_bits)
         return np.stack(_increment(age, bits.any_plane(planes)))
 
 

@@ -20,6 +20,10 @@ class Rule(ABC):
     @abstractmethod
     def next_planes(self) -> list[Wire]: ...
 
+    @property
+    def state_bits(self) -> int:
+        return (self.states - 1).bit_length()
+
     @cached_property
     def circuit(self) -> Circuit:
         return Circuit(self.next_planes())

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lifescope.engine.rules.circuit import ONE, ZERO, Circuit, Wire, add, cell, choose, in_order
-from lifescope.engine.rules.table import ALL, Table, bit_at
+from lifescope.engine.rules.table import SQUARES, Table
 
 # Indices into the eight neighbours and the centre, in reading order.
 _CELL_ORDERS = (
@@ -66,14 +66,8 @@ def _cost(wire: Wire) -> int:
 def _over_basis(table: Table, basis: list[Wire]) -> tuple[int, int] | None:
     """The table as a function of the basis, or None if it is not one: the combinations in which
     it is true, and those that can occur, each as the bits of an integer."""
-    circuit, never = Circuit(basis), np.zeros(512, bool)
-
-    def row(dy: int) -> list[Table]:
-        return circuit.along_row(lambda _, dx: ALL & bit_at(dx, dy) != 0, never)
-
-    rows = {dy: row(dy) for dy in (-1, 0, 1)}
-    values = circuit.across_rows(lambda n, dy: rows[dy][n], never)
-    combination = np.array([1 << n for n in range(len(values))]) @ np.array(values)
+    values = Circuit(basis).apply(SQUARES)
+    combination = np.array([1 << n for n in range(len(values))]) @ values
     true, false = (sum(1 << n for n in set(combination[part].tolist())) for part in (table, ~table))
     return None if true & false else (true, true | false)
 

@@ -17,6 +17,10 @@ def bit_at(dx: int, dy: int) -> int:
     return NW >> 3 * (dy + 1) + dx + 1
 
 
+SQUARES = np.array([[ALL & bit_at(dx, dy) != 0 for dx in (-1, 0, 1)] for dy in (-1, 0, 1)])
+"""Every neighbourhood, as `[row, column, number]`."""
+
+
 class Neighbourhood(Enum):
     MOORE = ("", NW | N | NE | W | E | SW | S | SE)
     HEXAGONAL = ("H", NW | N | W | E | S | SE)

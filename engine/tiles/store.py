@@ -36,10 +36,16 @@ def row_masks(flags: Words) -> Integers:
 
 class Store:
     def __init__(self, planes: int, budget: Budget) -> None:
-        self._budget = budget
+        self.budget = budget
         self.cells = np.zeros((1, 2, planes, TILE_WORDS), np.uint64)
         self.records = np.zeros((1, RECORD), np.int64)
         self.used = 1
+        # The compiled stepper adds up to six words a tile, for its queues and its hash table.
+        self._tile_bytes = self.cells.nbytes + 8 * (RECORD + 6)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.records) * self._tile_bytes
 
     @property
     def spare(self) -> int:
@@ -94,11 +100,9 @@ class Store:
 
     def _move(self, kept: Integers, spare: int) -> None:
         """Into new arrays with room to grow, as far as the budget allows."""
-        # The compiled stepper adds up to six words a tile, for its queues and its hash table.
-        tile_bytes = self.cells[0].nbytes + 8 * (RECORD + 6)
         least = len(kept) + spare
-        self._budget.check(least * tile_bytes, "the pattern has grown so far that it")
-        capacity = min(least + max(_MIN_SPARE, least), self._budget.limit // tile_bytes)
+        self.budget.check(least * self._tile_bytes, "the pattern has grown so far that it")
+        capacity = min(least + max(_MIN_SPARE, least), self.budget.limit // self._tile_bytes)
         cells = np.zeros((capacity, *self.cells.shape[1:]), np.uint64)
         records = np.zeros((capacity, RECORD), np.int64)
         self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")

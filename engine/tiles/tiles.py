@@ -55,6 +55,13 @@ class Tiles:
             # The two phases alternate for ever.
             self.generation += generations
 
+    def allow(self, budget: Budget) -> None:
+        self.store.budget = budget
+
+    @property
+    def nbytes(self) -> int:
+        return self.store.nbytes
+
     def population(self) -> int:
         return self._blocks().population
 

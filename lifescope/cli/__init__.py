@@ -8,13 +8,15 @@ from typing import NoReturn
 
 import click
 
+from lifescope.cli.doctor import doctor
+from lifescope.cli.identify import identify
 from lifescope.cli.listing import listing
 from lifescope.cli.render import render
 from lifescope.cli.run import run
 from lifescope.cli.view import view
 from lifescope.engine.errors import LifescopeError, printable
 
-_COMMANDS = {"run": run, "render": render, "list": listing}
+_COMMANDS = {"run": run, "render": render, "identify": identify, "list": listing, "doctor": doctor}
 
 
 def execute(arguments: list[str]) -> int:

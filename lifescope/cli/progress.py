@@ -1,24 +1,33 @@
 """Progress bars, which appear on a terminal once a job has proved long."""
 
+import threading
+from concurrent.futures import wait
 from typing import Any
 
 from tqdm import tqdm
 
-from lifescope.engine.interrupt import deferred_interrupt
+from lifescope.engine.choose import Request
+from lifescope.engine.choose.loading import in_background
 from lifescope.engine.world import World
+
+_MOST_SHOWN = 10**300  # tqdm works in floats.
 
 
 def progress_bar(total: int, unit: str) -> Any:
-    # tqdm works in floats.
-    known = total if total < 1e30 else None
+    known = total if total < _MOST_SHOWN else None
     return tqdm(total=known, unit=unit, unit_scale=total > 9999, delay=1, leave=False, disable=None)
 
 
 def step_with_progress(world: World, generations: int) -> None:
-    goal = world.generation + generations
-    with progress_bar(generations, " gen") as bar:
-        while (before := world.generation) < goal:
-            with deferred_interrupt() as interrupted:
-                world.step_towards(goal, interrupted, seconds=0.1)
-            if world.generation < goal:
-                bar.update(world.generation - before)
+    """On another thread, so that Ctrl-C is heard even while compiled code collects garbage."""
+    start, given_up = world.generation, threading.Event()
+    stepping = in_background(
+        lambda: world.step_towards(Request(start + generations, given_up.is_set))
+    )
+    try:
+        with progress_bar(generations, " gen") as bar:
+            while not wait([stepping], timeout=0.1).done:
+                bar.update(min(world.generation - start, _MOST_SHOWN) - bar.n)
+    finally:
+        given_up.set()
+    stepping.result()

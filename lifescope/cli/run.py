@@ -17,7 +17,10 @@ from lifescope.engine.world import World
     "-g", "--generations", type=values.count, required=True, metavar="N", help="1000, 1e9 or 2^20."
 )
 @click.option(
-    "-o", "--output", metavar="FILE", help="Save the result: .rle, .cells or .lif, or .gz of one."
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Save the result: .rle, .mc, .cells or .lif, or .gz of one.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
 def run(generations: int, output: str | None, as_json: bool, **options: Any) -> None:

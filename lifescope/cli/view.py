@@ -12,7 +12,9 @@ _OTHER_COMMANDS = """\b
 Other commands, each with its own --help:
   lifescope run      step with no window, and print a summary
   lifescope render   draw a PNG or a looping GIF
+  lifescope identify tell a still life, an oscillator or a spaceship
   lifescope list     show the built-in patterns and rule names
+  lifescope doctor   show versions, adapters and each engine's speed
 """
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from lifescope.engine.geometry import Rect
-from lifescope.viewer.model.viewport import MAX_SCALE, Viewport
+from lifescope.viewer.model.viewport import MAX_SCALE, MIN_SCALE, Viewport
 
 _ZOOM_SECONDS, _FIT_SECONDS, _FOLLOW_SECONDS = 0.05, 0.08, 0.25
 _FOLLOW_FILL, _FOLLOW_SCALE = 0.62, 20.0
@@ -71,7 +71,7 @@ class Camera:
         scale = (self._goal or self.view).scale
         wish = self._zoom_wish[0] if self._zoom_wish and self._zoom_wish[1] == scale else scale
         whole = self.view.fitted(self._subject).scale if self._subject else 1.0
-        wish = min(max(wish * factor, min(whole / 4, 1 / 8, scale)), MAX_SCALE)
+        wish = min(max(wish * factor, min(whole / 4, 1 / 8, scale), MIN_SCALE), MAX_SCALE)
         self.zoom_to(float(round(wish)) if wish >= 1.75 or 0.9 < wish < 1.1 else wish, pixel)
         self._zoom_wish = wish, (self._goal or self.view).scale
 

@@ -8,12 +8,12 @@ from lifescope.engine.errors import OptionError
 from lifescope.viewer.model.worker import Worker
 
 FLAT_OUT = math.inf
-SPEEDS = (1, 2, 4, 8, 15, 30, 60, 120, 250, 500, 1000, 2000, 4000, 8000, FLAT_OUT)
-"""Generations a second."""
+"""Other speeds are generations a second."""
 
-_TICK_SECONDS = 1 / 60
+_FASTEST = 2.0**1000
+_FRAME_RATE = 64
 _BACKLOG_SECONDS = 0.25  # A world that falls further behind than this does not race to catch up.
-_ENDLESS = 1 << 62
+_FLAT_OUT_OWED = 1 << 62
 
 
 def check_speed(speed: float | None) -> None:
@@ -23,7 +23,7 @@ def check_speed(speed: float | None) -> None:
 
 class Player:
     def __init__(self, worker: Worker, speed: float, running: bool) -> None:
-        self.speed, self.running = speed, running
+        self.speed, self.running = (float(speed) if speed <= _FASTEST else FLAT_OUT), running
         self._worker = worker
         self._due = 0.0
         self._last_tick: float | None = None
@@ -37,14 +37,21 @@ class Player:
         self._progress.append((now, self._worker.report.generation))
         while len(self._progress) > 2 and self._progress[1][0] < now - 2:
             self._progress.popleft()
-        if self.speed * _BACKLOG_SECONDS >= _ENDLESS:
-            self._worker.step(_ENDLESS, _ENDLESS)
+        if self.speed == FLAT_OUT:
+            self._worker.step(_FLAT_OUT_OWED, _FLAT_OUT_OWED)
             return _BACKLOG_SECONDS
-        self._due += 0 if last is None else (now - last) * self.speed
-        whole, self._due = divmod(self._due, 1)
-        if whole:
-            self._worker.step(int(whole), math.ceil(self.speed * _BACKLOG_SECONDS))
-        return max((1 - self._due) / self.speed, _TICK_SECONDS / 2)
+        stride = self._stride
+        self._due += 0 if last is None else (now - last) * (self.speed / stride)
+        strides, self._due = divmod(self._due, 1)
+        if strides:
+            most = math.ceil(self.speed / stride * _BACKLOG_SECONDS)
+            self._worker.step(int(strides) * stride, most * stride)
+        return max((1 - self._due) * stride / self.speed, 0.5 / _FRAME_RATE)
+
+    @property
+    def _stride(self) -> int:
+        """The generations in a frame, as a power of two, which suits HashLife."""
+        return 1 << max(0, int(self.speed / _FRAME_RATE).bit_length() - 1)
 
     @property
     def actual_speed(self) -> float | None:
@@ -52,7 +59,11 @@ class Player:
         if not self._progress:
             return None
         (start, first), (end, last) = self._progress[0], self._progress[-1]
-        return (last - first) / (end - start) if end - start > 0.9 and last > first else None
+        return (
+            min(last - first, int(_FASTEST)) / (end - start)
+            if end - start > 0.9 and last > first
+            else None
+        )
 
     def pause(self) -> None:
         if self.running:
@@ -76,16 +87,21 @@ class Player:
     def next_step(self) -> None:
         """As many generations as pass in a frame at this speed."""
         self.pause()
-        flat_out = self.speed == FLAT_OUT
-        self._worker.step(
-            self._worker.batch if flat_out else max(1, round(self.speed * _TICK_SECONDS))
-        )
+        self._worker.step(self._worker.batch if self.speed == FLAT_OUT else self._stride)
 
     def faster(self) -> None:
-        self._set_speed(min((speed for speed in SPEEDS if speed > self.speed), default=FLAT_OUT))
+        """To the next power of two, unless that is too near to notice."""
+        if self.speed < _FASTEST:
+            self._set_speed(2.0 ** max(0, math.ceil(math.log2(1.15 * self.speed))))
 
     def slower(self) -> None:
-        self._set_speed(max((speed for speed in SPEEDS if speed < self.speed), default=self.speed))
+        """From the real speed, if the engine is far short of the chosen one."""
+        real = self.actual_speed or self._worker.batch * _FRAME_RATE
+        speed = (
+            min(self.speed, 4 * real) if self.actual_speed or self.speed == FLAT_OUT else self.speed
+        )
+        if self.speed > 1:
+            self._set_speed(2.0 ** max(0, math.floor(math.log2(speed / 1.15))))
 
     def restart_clock(self) -> None:
         self._last_tick = None

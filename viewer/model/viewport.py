@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from lifescope.engine.geometry import Rect
 
-MAX_SCALE = 64.0
+MIN_SCALE, MAX_SCALE = 2.0**-1000, 64.0
 RASTER_MARGIN = 48
 """Pixels rasterised beyond each side, so that a pan uncovers cells and not a blank."""
 
@@ -64,7 +64,8 @@ class Viewport:
 
     def fitted(self, rect: Rect, fill: float = 0.94, largest: float = MAX_SCALE) -> "Viewport":
         """With `rect` in the middle, over at most this share of each side."""
-        scale = min(largest, fill * self.width / rect.width, fill * self.height / rect.height)
+        room = min(Fraction(self.width, rect.width), Fraction(self.height, rect.height))
+        scale = min(max(fill * float(room), MIN_SCALE), largest)
         # A whole number of pixels makes all cells the same size.
         scale = float(math.floor(scale)) if scale >= 2 else scale
         return replace(self, scale=scale).centred(*middle_of(rect))

@@ -5,15 +5,16 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from lifescope.engine.cells.raster import BLANK, Raster
+from lifescope.engine.choose import Request
 from lifescope.engine.errors import LifescopeError
 from lifescope.engine.geometry import Rect
 from lifescope.engine.topology import Topology
 from lifescope.engine.world import World
 
 _SLICE_SECONDS = 0.012
-_MAX_BATCH = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ class Worker:
                 elif owed:
                     self._step(owed)
                 # While more is to come, a report that nobody would draw is wasted work.
-                if self._report_is_taken or not self._owed:
+                is_news = self._world_is_new or self._view_is_new
+                if is_news and (self._report_is_taken or not self._owed):
                     self._publish()
             except Exception as error:
                 self.halt()
@@ -134,14 +136,20 @@ class Worker:
                 self._notify()
 
     def _step(self, owed: int) -> None:
-        world, wanted = self._world, min(owed, self.batch)
+        world = self._world
         # Where a report is dear, spend longer than it takes on stepping.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)
         before, started = world.generation, time.perf_counter()
-        self._world_is_new = True
-        world.step_towards(before + wanted, lambda: self._cancelled, 2 * seconds, patient=False)
-        done, took = world.generation - before, time.perf_counter() - started
-        self.batch = max(1, min(int(done * seconds / max(took, 1e-6)), 4 * self.batch, _MAX_BATCH))
+        request = Request(before + owed, lambda: self._cancelled, patient=False, most=self.batch)
+        try:
+            world.step_towards(request, seconds)
+        finally:
+            done, took = world.generation - before, time.perf_counter() - started
+            self._world_is_new |= done > 0
+        if done:
+            self.batch = max(
+                1, min(int(done * Fraction(seconds / max(took, 1e-6))), 4 * self.batch)
+            )
         with self._changed:
             if not self._cancelled:
                 self._owed = max(0, self._owed - done)

@@ -1,0 +1,224 @@
+"""Cells as a tree of shared squares, which can stand for far more of them than fit in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import Integers, Words
+from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, Blocks
+from lifescope.engine.errors import LimitError
+from lifescope.engine.geometry import Rect
+from lifescope.engine.memory import Budget
+
+LEAF_LEVEL, LEAF_SIDE = 4, 16
+BLOCK_LEVEL = 6
+MAX_LEVEL = 2048
+"""Compiled code recurses once a level, and this much fits the smallest thread stacks."""
+
+Nodes = NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Quadtree:
+    """A node of level n is a square of side `2**n`. Number 0 of each level is the empty one, and
+    the only empty one; every other is reached from the root.
+
+    The root is number 1 of the top level, or 0 if there is no such. As in Golly's macrocell
+    files, its south-eastern quarter starts at (0, 1). It has at least level 7.
+    """
+
+    leaves: Words
+    """`[plane, leaf, word]`. As 16-bit numbers, a leaf's four words are its rows."""
+    levels: tuple[Nodes, ...]
+    """From level 5 up, `[node, (north-west, north-east, south-west, south-east)]`."""
+
+    @classmethod
+    def reachable(cls, leaves: Words, levels: list[Nodes], root: int) -> "Quadtree":
+        """Of tables that may also hold empty nodes, unused ones, and a root of any level."""
+        filled = bits.any_plane(leaves).any(axis=1)
+        tidy = []
+        for nodes in levels:
+            tidy.append(nodes * filled[nodes])
+            filled = tidy[-1].any(axis=1)
+        used, kept = np.unique([0, root * filled[root]]), []
+        for nodes in reversed(tidy):
+            used, children = np.unique(nodes[used], return_inverse=True)
+            kept.append(children.reshape(-1, 4).astype(np.int32))
+        return cls(leaves[:, used], tuple(reversed(kept)))
+
+    @property
+    def level(self) -> int:
+        return LEAF_LEVEL + len(self.levels)
+
+    @property
+    def root(self) -> int:
+        return len(self.levels[-1]) - 1
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        return -(1 << self.level - 1), 1 - (1 << self.level - 1)
+
+    @property
+    def planes(self) -> int:
+        return len(self.leaves)
+
+    @property
+    def nbytes(self) -> int:
+        return self.leaves.nbytes + sum(nodes.nbytes for nodes in self.levels)
+
+    def nodes(self, level: int) -> Nodes:
+        return self.levels[level - LEAF_LEVEL - 1]
+
+    @cached_property
+    def populations(self) -> dict[int, NDArray[Any]]:
+        """Of each node, by level."""
+        counts = np.bitwise_count(bits.any_plane(self.leaves)).sum(axis=1, dtype=np.int64)
+        return dict(self._totals(counts, LEAF_LEVEL))
+
+    @property
+    def population(self) -> int:
+        return int(self.populations[self.level][self.root])
+
+    @cached_property
+    def block_count(self) -> int:
+        """How many blocks the cells would take as `Blocks`."""
+        ones = np.minimum(np.arange(len(self.nodes(BLOCK_LEVEL))), 1)
+        *_, (_, counts) = self._totals(ones, BLOCK_LEVEL)
+        return int(counts[self.root])
+
+    def _totals(self, counts: NDArray[Any], start: int) -> Iterator[tuple[int, NDArray[Any]]]:
+        yield start, counts
+        for level in range(start + 1, self.level + 1):
+            if counts.dtype != object and counts.max() >> 60:
+                counts = counts.astype(object)
+            quarters = counts[self.nodes(level)]
+            counts = quarters[:, 0] + quarters[:, 1] + quarters[:, 2] + quarters[:, 3]
+            yield level, counts
+
+    @cached_property
+    def bounds(self) -> Rect | None:
+        if not self.root:
+            return None
+        left, top, right, bottom = (self._margin(side) for side in range(4))
+        side = 1 << self.level
+        return Rect.between(left, top, side - right, side - bottom).moved(*self.corner)
+
+    def _margin(self, side: int) -> int:
+        """The empty cells inside the root's left, top, right or bottom side."""
+        near = ([0, 2], [0, 1], [1, 3], [2, 3])[side]
+        far = [quarter for quarter in range(4) if quarter not in near]
+        margin, nearest = 0, np.array([self.root])
+        for level in range(self.level, LEAF_LEVEL, -1):
+            children = self.nodes(level)[nearest]
+            if not (chosen := children[:, near]).any():
+                chosen, margin = children[:, far], margin + (1 << level - 1)
+            nearest = np.unique(chosen) if chosen.size > 8 else chosen[chosen != 0]
+        merged = np.bitwise_or.reduce(self.leaves[:, nearest], axis=(0, 1))
+        cells = bits.unpack(merged[None]).reshape(LEAF_SIDE, LEAF_SIDE)
+        lines = np.flatnonzero(cells.any(axis=side & 1))
+        return margin + int(lines[0] if side < 2 else LEAF_SIDE - 1 - lines[-1])
+
+    def grid(self, area: Rect, level: int) -> Nodes:
+        """The nodes of a level in `area`, which counts them from the root's corner and lies
+        within the root. Only they and their ancestors are looked at."""
+        held, grid = Rect(0, 0, 1, 1), np.array([[self.root]], np.int32)
+        for above in range(self.level, level, -1):
+            quarters = self.nodes(above)[grid].reshape(held.height, held.width, 2, 2)
+            grid = quarters.transpose(0, 2, 1, 3).reshape(2 * held.height, -1)
+            wanted = area.coarsened(above - 1 - level)
+            part, held = wanted.moved(-2 * held.x, -2 * held.y), wanted
+            grid = grid[part.y : part.bottom, part.x : part.right]
+        return grid
+
+    def dense(self, rect: Rect) -> Words:
+        """The cells of `rect`, which lies within the root, as `[plane, row, word]`."""
+        local = rect.moved(*(-side for side in self.corner))
+        area = local.coarsened(BLOCK_LEVEL)
+        grid = self.grid(Rect(*(4 * number for number in area)), LEAF_LEVEL)
+        rows = self.leaves.view(np.uint16)[:, grid].transpose(0, 1, 3, 2)
+        words = (
+            np.ascontiguousarray(rows).reshape(self.planes, SIDE * area.height, -1).view(np.uint64)
+        )
+        return bits.crop(words[:, local.y % SIDE :][:, : rect.height], local.x % SIDE, rect.width)
+
+    def highest_state(self) -> int:
+        return bits.highest(self.leaves)
+
+    def blocks(self, budget: Budget, way_out: str) -> Blocks:
+        """Every cell, unshared. Refused at once if that is too much."""
+        budget.check(
+            2 * 8 * SIDE * self.planes * self.block_count, "writing out every cell", way_out
+        )
+        if self.bounds is None:
+            return Blocks(np.zeros((0, 2), np.int64), np.zeros((self.planes, 0, SIDE), np.uint64))
+        if max(self.bounds[2:]) > MAX_EXTENT // 2:
+            raise LimitError(f"the pattern spans more than 2^59 cells; {way_out}")
+        # Keys count from the node that holds the corner of the bounds, so they stay small.
+        left, top = self.bounds.x - self.corner[0], self.bounds.y - self.corner[1]
+        nodes, keys = np.array([self.root]), np.zeros((1, 2), np.int64)
+        for level in range(self.level, BLOCK_LEVEL, -1):
+            children = self.nodes(level)[nodes]
+            parent, quarter = np.nonzero(children)
+            first = left >> level - 1 & 1, top >> level - 1 & 1
+            keys = 2 * keys[parent] + np.column_stack([quarter & 1, quarter >> 1]) - first
+            nodes = children[parent, quarter]
+        # [block, south, east, south, east] of leaves, put in order of rows and then columns.
+        leaves = self.nodes(5)[self.nodes(6)].reshape(-1, 2, 2, 2, 2).transpose(0, 1, 3, 2, 4)
+        rows = self.leaves.view(np.uint16)[:, leaves.reshape(-1, 4, 4)].transpose(0, 1, 2, 4, 3)
+        words = np.ascontiguousarray(rows).view(np.uint64).reshape(self.planes, -1, SIDE)
+        x, y = self.corner[0] + (left & -SIDE), self.corner[1] + (top & -SIDE)
+        return Blocks(keys, words[:, nodes], x, y)
+
+    @classmethod
+    def of(cls, cells: "Blocks | Quadtree") -> "Quadtree":
+        if isinstance(cells, Quadtree):
+            return cells
+        cells = cells.aligned(0, 1)
+        planes, count = cells.planes, cells.block_count
+        rows = (
+            np.ascontiguousarray(cells.words)
+            .view(np.uint16)
+            .reshape(planes, count, 4, LEAF_SIDE, 4)
+        )
+        leaves = np.ascontiguousarray(rows.transpose(0, 1, 2, 4, 3)).view(np.uint64)
+        leaves = np.pad(leaves.reshape(planes, 16 * count, 4), ((0, 0), (1, 0), (0, 0)))
+        quarters = 1 + np.arange(16 * count).reshape(-1, 2, 2, 2, 2).transpose(0, 1, 3, 2, 4)
+        levels = [_table(quarters), _table(1 + np.arange(4 * count))]
+
+        # Node n + 1 of the newest level lies at offset + keys[n], counted from (0, 1).
+        keys, offset = cells.keys, (cells.x >> BLOCK_LEVEL, cells.y - 1 >> BLOCK_LEVEL)
+        while len(keys) and not _are_root_quarters(keys, offset):
+            if LEAF_LEVEL + len(levels) >= MAX_LEVEL - 1:
+                raise LimitError(f"the pattern lies more than 2^{MAX_LEVEL - 1} cells out")
+            keys = keys + np.array([offset[0] & 1, offset[1] & 1])
+            parents, parent = bits.distinct_pairs(keys >> 1)
+            levels.append(_joined(len(parents), parent, keys & 1))
+            keys, offset = parents, (offset[0] >> 1, offset[1] >> 1)
+        halves = keys + np.array(offset) + 1 if len(keys) else keys
+        levels.append(_joined(1, np.zeros(len(keys), np.int64), halves))
+        return cls.reachable(leaves, levels, 1)
+
+
+Cells = Blocks | Quadtree
+
+
+def _table(children: NDArray[Any]) -> Nodes:
+    return np.pad(children.reshape(-1, 4).astype(np.int32), ((1, 0), (0, 0)))
+
+
+def _joined(count: int, parent: Integers, halves: Integers) -> Nodes:
+    nodes = np.zeros((count, 4), np.int32)
+    nodes[parent, 2 * halves[:, 1] + halves[:, 0]] = 1 + np.arange(len(parent))
+    return _table(nodes)
+
+
+def _are_root_quarters(keys: Integers, offset: tuple[int, int]) -> bool:
+    return all(
+        int(column.min()) + shift >= -1 and int(column.max()) + shift <= 0
+        for column, shift in zip(keys.T, offset, strict=True)
+    )

@@ -1,0 +1,170 @@
+"""Golly's macrocell format: a quadtree, a node to a line, children first and the root last.
+
+Two-state rules have 8×8 leaves drawn in `.`, `*` and `$`. Other lines are `level nw ne sw se`,
+where the quarters are line numbers or, at level 1, states.
+"""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
+from lifescope.engine.errors import quoted
+from lifescope.engine.formats.source import Source, note_lines, notes_from, tagged_note
+from lifescope.engine.memory import Budget
+from lifescope.engine.pattern import LIFE, Pattern
+
+_LEAF = re.compile(r"(?:[.*]{0,8}\$){1,8}")
+_NODE = re.compile(r"\s+".join([r"(\d{1,10})"] * 5), re.ASCII)
+_PICTURE_LEVEL, _LEAST_ROOT_LEVEL = 3, 7
+_BYTES_PER_NODE = 256  # While reading.
+
+
+def read(source: Source, start: int) -> Pattern:
+    notes, rule, rule_line, generation = source.titles(start), LIFE, start + 1, 0
+    table = _Table(source)
+    for number, line in source.lines(start + 1):
+        if not line.startswith("#"):
+            if line:
+                table.add(line, number)
+        elif line[:3].upper().split() == ["#R"]:
+            rule, rule_line = line[2:].strip(), number
+        elif line[:3].upper().split() == ["#G"]:
+            generation = source.generation(line[2:], number)
+        else:
+            notes.append(tagged_note(line))
+    states, _ = source.rule(rule, rule_line)
+    return Pattern(table.finish(states), rule, generation, notes_from(notes))
+
+
+class _Table:
+    """The nodes read so far, sorted into their levels."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        # For each node of the file: its level, its number there, and whether it has a parent.
+        self._levels, self._places, self._is_child = array("i", [0]), array("i", [0]), bytearray(1)
+        self._quarters: defaultdict[int, array[int]] = defaultdict(lambda: array("i", [0] * 4))
+        self._pictures = bytearray(64)
+        self._highest_state = 0, 0
+        self._last_line = 0
+
+    def add(self, line: str, number: int) -> None:
+        source, self._last_line = self._source, number
+        if len(self._levels) % 4096 == 0:
+            source.context.budget.check(len(self._levels) * _BYTES_PER_NODE, source.context.name)
+        if _LEAF.fullmatch(line):
+            level, place = _PICTURE_LEVEL, len(self._pictures) // 64
+            self._pictures += (
+                "".join(row.ljust(8) for row in line.split("$")[:-1]).ljust(64).encode()
+            )
+        elif match := _NODE.fullmatch(line):
+            level, *quarters = map(int, match.groups())
+            if not 1 <= level <= MAX_LEVEL:
+                source.refuse(number, f"a node has level {level}, outside 1 to {MAX_LEVEL}")
+            if level == 1:
+                self._highest_state = max(self._highest_state, (max(quarters), number))
+                quarters = [min(state, 255) for state in quarters]
+            else:
+                quarters = [self._place(child, level, number) for child in quarters]
+            place = len(self._quarters[level]) // 4
+            self._quarters[level].extend(quarters)
+        else:
+            source.refuse(number, f"{quoted(line)} is not a whole node; is the file cut short?")
+        if len(self._pictures) > 64 and 1 in self._quarters:
+            source.refuse(number, "8×8 leaves and nodes of level 1 do not go in one file")
+        self._levels.append(level)
+        self._places.append(place)
+        self._is_child.append(False)
+
+    def _place(self, child: int, level: int, number: int) -> int:
+        if child >= len(self._levels):
+            self._source.refuse(number, f"a node refers to node {child}, which has not come yet")
+        if child and self._levels[child] != level - 1:
+            self._source.refuse(
+                number, f"a node of level {level} has a child of level {self._levels[child]}"
+            )
+        self._is_child[child] = True
+        return self._places[child]
+
+    def finish(self, states: int) -> Quadtree:
+        state, number = self._highest_state
+        if state >= states:
+            self._source.refuse(
+                number, f"a cell has state {state}, but the rule's last is {states - 1}"
+            )
+        # Only the root has no parent. Any other such node was a child of a line that is missing.
+        if self._is_child.count(False, 1) > 1:
+            self._source.refuse(
+                self._last_line, "the nodes end before their root; is the file cut short?"
+            )
+        root_level, root = self._levels[-1], self._places[-1]
+
+        def nodes(level: int) -> Nodes:
+            return np.array(self._quarters[level], np.int32).reshape(-1, 4)
+
+        if 1 in self._quarters:
+            first, squares = 1, nodes(1).astype(np.uint8).reshape(-1, 2, 2)
+        else:
+            pictures = np.frombuffer(self._pictures, np.uint8).reshape(-1, 8, 8)
+            first, squares = _PICTURE_LEVEL, (pictures == ord("*")).view(np.uint8)
+        if root_level < first:
+            root_level, root = first, 0
+        for level in range(
+            first + 1, (root_level if root_level < _LEAST_ROOT_LEVEL else LEAF_LEVEL) + 1
+        ):
+            side = 1 << level
+            quarters = squares[nodes(level)].reshape(-1, 2, 2, side // 2, side // 2)
+            squares = quarters.transpose(0, 1, 3, 2, 4).reshape(-1, side, side)
+        if root_level < _LEAST_ROOT_LEVEL:
+            half = 1 << root_level - 1
+            return Quadtree.of(Blocks.from_states(squares[root], -half, 1 - half))
+        leaves = bits.pack(squares.reshape(len(squares), -1), max(1, state.bit_length()))
+        return Quadtree.reachable(
+            leaves, [nodes(n) for n in range(LEAF_LEVEL + 1, root_level + 1)], root
+        )
+
+
+def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:
+    tree = Quadtree.of(pattern.cells)
+    generation = f"#G {pattern.generation}\n" if pattern.generation else ""
+    yield f"[M2] (lifescope)\n#R {pattern.rule}\n{generation}".encode()
+    yield note_lines(pattern.notes, "#N ", "#O ", "#C ")
+
+    # Golly's Generations algorithm reads no 8×8 leaves, even where a rule has two states.
+    pictures = states == 2 and not re.match(r"(?!MAP).*/.*/", pattern.rule)
+    first = _PICTURE_LEVEL if pictures else 1
+    squares: States = bits.unpack(tree.leaves).reshape(-1, 16, 16)
+    for level in range(LEAF_LEVEL - 1, first - 1, -1):
+        side = 1 << level
+        squares = (
+            squares.reshape(-1, 2, side, 2, side).transpose(0, 1, 3, 2, 4).reshape(-1, side, side)
+        )
+
+    # `numbers` gives each square of the level just written its line.
+    written, rows = 0, squares.reshape(len(squares), -1)
+    for level in range(first, tree.level + 1):
+        as_bytes = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()
+        # The empty square is always there, and sorts first.
+        _, distinct, place = np.unique(as_bytes, return_index=True, return_inverse=True)
+        numbers = np.where(place, place + written, 0)
+        written += len(distinct) - 1
+        for row in rows[distinct[1:]].tolist():
+            yield (
+                _picture(row)
+                if pictures and level == first
+                else b"%d %d %d %d %d\n" % (level, *row)
+            )
+        if level < tree.level:
+            rows = numbers.reshape(-1, 4) if level < LEAF_LEVEL else numbers[tree.nodes(level + 1)]
+
+
+def _picture(cells: list[int]) -> bytes:
+    text = bytes(cells).translate(bytes.maketrans(b"\0\1", b".*"))
+    return b"$".join(text[n : n + 8].rstrip(b".") for n in range(0, 64, 8)).rstrip(b"$") + b"$\n"

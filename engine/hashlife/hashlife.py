@@ -1,0 +1,62 @@
+"""The universe. Until its first step it only holds a tree, and so needs no numba."""
+
+from typing import TYPE_CHECKING
+
+from lifescope.engine.cells import bits, raster
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.quadtree import Cells, Quadtree
+from lifescope.engine.geometry import Rect
+from lifescope.engine.memory import Budget
+from lifescope.engine.rules import Rule
+from lifescope.engine.universe import Stop
+
+if TYPE_CHECKING:
+    from lifescope.engine.hashlife.stepper import Stepper
+
+
+class HashLife:
+    engine = "hashlife"
+
+    def __init__(self, cells: Cells, rule: Rule, generation: int, budget: Budget) -> None:
+        self.generation = generation
+        self._rule, self._budget = rule, budget
+        self._tree: Quadtree | None = Quadtree.of(cells)
+        self.stepper: Stepper | None = None
+
+    def prepare(self) -> "Stepper":
+        if self.stepper is None:
+            from lifescope.engine.hashlife.stepper import Stepper
+
+            self.stepper = Stepper(self.snapshot(), self._rule, self._budget)
+        return self.stepper
+
+    def allow(self, budget: Budget) -> None:
+        self._budget = budget
+        if self.stepper:
+            self.stepper.memo.budget = budget
+
+    @property
+    def nbytes(self) -> int:
+        return self.stepper.memo.nbytes if self.stepper else 0
+
+    def step(self, generations: int, stop: Stop) -> None:
+        if done := self.prepare().step(self.generation, generations):
+            self.generation += done
+            self._tree = None
+
+    def population(self) -> int:
+        return self.snapshot().population
+
+    def bounds(self) -> Rect | None:
+        return self.snapshot().bounds
+
+    def read(self, rect: Rect) -> States:
+        return bits.unpack(self.snapshot().dense(rect), rect.width)
+
+    def raster(self, view: Rect, shift: int) -> raster.Raster:
+        return raster.of_quadtree(self.snapshot(), view, shift)
+
+    def snapshot(self) -> Quadtree:
+        if self._tree is None:
+            self._tree = self.prepare().memo.tree()
+        return self._tree

@@ -1,0 +1,194 @@
+"""Finds what a pattern settles into, by stepping it until a generation comes round again."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine import choose
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.errors import LimitError
+from lifescope.engine.formats import apgcode
+from lifescope.engine.geometry import Rect
+from lifescope.engine.rules import Rule
+from lifescope.engine.rules.table import SQUARES
+from lifescope.engine.topology import Surface, Topology
+
+MAX_GENERATIONS = 10_000
+_BLOCKS_PER_GENERATION = 400  # Large patterns get as much work, and so fewer generations.
+_MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.
+_MAX_ROLLED_BLOCKS = 16
+
+Turn = Callable[[NDArray[Any]], NDArray[Any]]
+_TURNS: list[Turn] = [
+    lambda cells, quarters=quarters, mirror=mirror: np.rot90(cells, quarters)[:, ::mirror]  # type: ignore[misc]
+    for quarters in range(4)
+    for mirror in (1, -1)
+]
+
+
+@dataclass(frozen=True)
+class Identity:
+    kind: str
+    """One of: still life, oscillator, spaceship, dies, unknown."""
+    period: int | None = None
+    displacement: tuple[int, int] | None = None
+    """In a period."""
+    apgcode: str | None = None
+    settles_at: int | None = None
+    """The first generation of the cycle, or the first with no cells."""
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """Cells in a form that is the same wherever they are, and where they are."""
+
+    data: bytes
+    x: int
+    y: int
+
+
+def identify(setting: choose.Setting, cells: Cells, start: int, limit: int) -> Identity:
+    work = limit * _BLOCKS_PER_GENERATION
+    if cells.block_count > work // 8:
+        return Identity("unknown")
+    seen: dict[bytes, int] = {}
+    try:
+        first = cells.blocks(setting.budget, "")
+        for generation, now in enumerate(islice(_history(setting, first, start), limit + 1), start):
+            if not now.block_count:
+                return Identity("dies", settles_at=generation)
+            if (work := work - now.block_count) < 0:
+                break
+            shape = _shape_of(now, setting.topology)
+            parity = bytes([setting.rule.circuit.alternates and generation % 2])
+            earlier = seen.setdefault(_digest(parity + shape.data), generation)
+            if earlier < generation and (found := _confirmed(setting, now, generation, earlier)):
+                return found
+    except LimitError:
+        pass
+    return Identity("unknown")
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=16).digest()
+
+
+def _history(setting: choose.Setting, cells: Cells, generation: int) -> Iterator[Blocks]:
+    # Every generation is looked at, so HashLife has nothing to offer.
+    chooser = choose.AutoChooser(setting, setting.on_cpu(cells, generation))
+    while True:
+        yield chooser.lead.universe.snapshot().blocks(setting.budget, "")
+        generation += 1
+        while chooser.lead.universe.generation < generation:
+            chooser.advance(choose.Request(generation, lambda: False))
+
+
+def _shape_of(cells: Blocks, topology: Topology) -> _Shape:
+    """Moving a pattern changes nothing along an endless side, or round a plain torus."""
+    assert cells.bounds
+    x, y, _, _ = topology.span(cells.bounds)
+    grid = topology.rect
+    if (
+        topology.surface is Surface.TORUS
+        and not topology.is_twisted
+        and cells.block_count <= _MAX_ROLLED_BLOCKS
+    ):
+        return _rolled(cells, topology)
+    cells = cells if grid else cells.aligned(x, y)
+    order = np.lexsort(cells.keys.T)
+    keys = cells.keys[order] + ((cells.x - x) // 64, (cells.y - y) // 64)
+    return _Shape(keys.tobytes() + cells.words[:, order].tobytes(), x, y)
+
+
+def _rolled(cells: Blocks, topology: Topology) -> _Shape:
+    """Of a few cells on a torus, seen from the end of the widest gap along each side."""
+    states = bits.unpack(cells.words[..., None])
+    block, row, column = np.nonzero(states)
+    places, corner = [], []
+    for axis, (offset, side) in enumerate(((column, topology.width), (row, topology.height))):
+        along = 64 * cells.keys[block, axis] + offset
+        taken = np.unique(along)
+        first = taken[np.diff(taken, prepend=taken[-1] - side).argmax() if side else 0]
+        places.append((along - first) % side if side else along - first)
+        corner.append((cells.x, cells.y)[axis] + int(first))
+    table = np.column_stack([*places, states[block, row, column]])
+    return _Shape(table[np.lexsort(places)].tobytes(), *corner)
+
+
+def _confirmed(
+    setting: choose.Setting, cells: Blocks, generation: int, earlier: int
+) -> Identity | None:
+    """Runs one more period, and compares the cells themselves."""
+    period, topology = generation - earlier, setting.topology
+    later = next(islice(_history(setting, cells, generation), period, None))
+    if not later.block_count:
+        return None
+    before, after = _shape_of(cells, topology), _shape_of(later, topology)
+    if before.data != after.data:
+        return None
+    dx, dy = (
+        _shortest(after.x - before.x, topology.width),
+        _shortest(after.y - before.y, topology.height),
+    )
+    kind = "spaceship" if dx or dy else "oscillator" if period > 1 else "still life"
+    prefix = {"spaceship": f"xq{period}", "oscillator": f"xp{period}"}.get(
+        kind, f"xs{cells.population}"
+    )
+    code = _least_code(setting, cells, generation, period, bool(dx or dy))
+    return Identity(kind, period, (dx, dy), code and f"{prefix}_{code}", earlier)
+
+
+def _shortest(distance: int, side: int) -> int:
+    return (distance + side // 2) % side - side // 2 if side else distance
+
+
+def _least_code(
+    setting: choose.Setting, cells: Blocks, generation: int, period: int, moves: bool
+) -> str | None:
+    """Over all phases and orientations. A code stands for two-state cells on the plane, so an
+    object that depends on its grid has none."""
+    assert cells.bounds
+    if (
+        setting.rule.states > 2
+        or period * cells.bounds.width * cells.bounds.height > _MAX_CODED_CELLS
+    ):
+        return None
+    if not setting.topology.is_open:
+        # Across the seam of a torus it is in pieces; a later period may bring it clear.
+        count = 64 if moves else 1
+        cells = min(
+            islice(_history(setting, cells, generation), 0, count * period, period), key=_extent
+        )
+    plane = replace(setting, topology=Topology())
+    phases = [_cropped(phase) for phase in islice(_history(plane, cells, generation), period + 1)]
+    if not np.array_equal(phases[0], phases.pop()):
+        return None
+    # The stored picture of an alternating rule means something else in odd generations.
+    phases = phases[generation % 2 :: 2] if setting.rule.circuit.alternates else phases
+    turns = [turn for turn in _TURNS if _keeps_rule(turn, setting.rule)]
+    codes = (apgcode.encode(turn(phase)) for phase in phases for turn in turns)
+    return min(codes, key=lambda code: (len(code), code))
+
+
+def _extent(cells: Blocks) -> int:
+    return sum(cells.bounds[2:]) if cells.bounds else 0
+
+
+def _cropped(cells: Blocks) -> States:
+    bounds = cells.bounds or Rect(0, 0, 1, 1)
+    return bits.unpack(cells.dense(bounds), bounds.width)
+
+
+def _keeps_rule(turn: Turn, rule: Rule) -> bool:
+    return all(
+        np.array_equal(rule.circuit.apply(SQUARES, odd), rule.circuit.apply(turn(SQUARES), odd))
+        for odd in (False, True)
+    )

@@ -1,0 +1,59 @@
+"""A circuit as WGSL functions on words of 32 cells."""
+
+from dataclasses import dataclass
+
+from lifescope.engine.rules.circuit import Circuit
+
+
+@dataclass(frozen=True)
+class _Value:
+    """A name whose operators write statements."""
+
+    lines: list[str]
+    name: str
+
+    def define(self, expression: str) -> "_Value":
+        name = f"v{len(self.lines)}"
+        self.lines.append(f"    let {name} = {expression};\n")
+        return _Value(self.lines, name)
+
+    def __and__(self, other: "_Value") -> "_Value":
+        return self.define(f"{self.name} & {other.name}")
+
+    def __or__(self, other: "_Value") -> "_Value":
+        return self.define(f"{self.name} | {other.name}")
+
+    def __xor__(self, other: "_Value") -> "_Value":
+        return self.define(f"{self.name} ^ {other.name}")
+
+    def __invert__(self) -> "_Value":
+        return self.define(f"~{self.name}")
+
+
+def rule_functions(circuit: Circuit) -> str:
+    """The types and functions that step.wgsl asks for."""
+    first, second = _Value([], "odd"), _Value([], "odd")
+    shifted = {
+        -1: "(centre[{0}] << 1u) | (west[{0}] >> 31u)",
+        0: "centre[{0}]",
+        1: "(centre[{0}] >> 1u) | (east[{0}] << 31u)",
+    }
+    rows = {-1: "upper", 0: "middle", 1: "lower"}
+    sums = circuit.along_row(lambda plane, dx: first.define(shifted[dx].format(plane)), first)
+    planes = circuit.across_rows(lambda n, dy: second.define(f"{rows[dy]}[{n}]"), second)
+    return f"""
+alias Word = array<u32, {circuit.planes}>;
+alias Sums = array<u32, {len(sums)}>;
+
+fn along_row(west: Word, centre: Word, east: Word, odd: u32) -> Sums {{
+{"".join(first.lines)}    return Sums({", ".join(value.name for value in sums)});
+}}
+
+fn across_rows(upper: Sums, middle: Sums, lower: Sums, odd: u32) -> Word {{
+{"".join(second.lines)}    return Word({", ".join(value.name for value in planes)});
+}}
+
+fn masked(word: Word, mask: u32) -> Word {{
+    return Word({", ".join(f"word[{plane}] & mask" for plane in range(circuit.planes))});
+}}
+"""

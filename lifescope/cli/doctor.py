@@ -1,0 +1,85 @@
+"""`lifescope doctor`"""
+
+import os
+import platform
+import time
+from collections.abc import Iterator
+from importlib.metadata import version
+
+import click
+
+from lifescope.engine import create
+from lifescope.engine.choose import Request
+from lifescope.engine.drivers import DRIVER_ADVICE, quiet_drivers
+from lifescope.engine.errors import LifescopeError
+from lifescope.engine.memory import Budget, describe_bytes
+
+_PACKAGES = "lifescope numpy numba llvmlite wgpu pygfx rendercanvas glfw imgui-bundle pillow"
+_SECONDS = 0.5
+_JUMP = 24
+
+
+@click.command()
+def doctor() -> None:
+    """Show versions, graphics adapters, and each engine's speed on this machine."""
+    for title, rows in (("Versions", _versions()), ("Adapters", _adapters()), ("Speed", _speeds())):
+        click.echo(f"{title}:")
+        for name, text in rows:
+            click.echo(f"  {name:14}{text}")
+
+
+def _versions() -> Iterator[tuple[str, str]]:
+    memory = describe_bytes(Budget.of().limit)
+    yield (
+        "machine",
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {memory} for cells",
+    )
+    yield "python", platform.python_version()
+    yield from ((package, version(package)) for package in _PACKAGES.split())
+
+
+def _adapters() -> Iterator[tuple[str, str]]:
+    import wgpu
+
+    from lifescope.engine.gpu.card import is_hardware
+
+    with quiet_drivers():
+        adapters = wgpu.gpu.enumerate_adapters_sync()
+    for adapter in adapters:
+        kind = (
+            "hardware"
+            if is_hardware(adapter)
+            else "not known to be hardware: auto never steps on it"
+        )
+        yield adapter.info["backend_type"], f"{adapter.info['device']}, {kind}"
+    if not adapters:
+        yield "none", DRIVER_ADVICE
+
+
+def _speeds() -> Iterator[tuple[str, str]]:
+    for engine in ("numpy", "numba", "gpu", "hashlife"):
+        try:
+            yield engine, _jump_speed() if engine == "hashlife" else _soup_speed(engine)
+        except LifescopeError as error:
+            yield engine, f"unavailable: {error}"
+
+
+def _soup_speed(engine: str) -> str:
+    side, where = 4096, ""
+    if engine == "gpu":
+        from lifescope.engine.gpu import open_card
+
+        card = open_card()
+        side = 16384 if card.is_hardware else side
+        where = f", on {card.name}" + ("" if card.is_hardware else ": software, so no GPU figure")
+    world, endless = create.soup(side, seed=1, engine=engine), Request(1 << 60, lambda: False)
+    world.step_towards(endless, _SECONDS / 2)
+    before, started = world.generation, time.perf_counter()
+    world.step_towards(endless, _SECONDS)
+    rate = (world.generation - before) * side**2 / (time.perf_counter() - started)
+    return f"{rate:.2e} cell updates a second, {side}×{side} Life soup{where}"
+
+
+def _jump_speed() -> str:
+    world = create.built_in("rabbits", engine="hashlife").step(1 << _JUMP)
+    return f"{world.seconds:.3f} s for 2^{_JUMP} generations of rabbits"

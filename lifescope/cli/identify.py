@@ -1,0 +1,45 @@
+"""`lifescope identify`"""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from lifescope.cli import values
+from lifescope.cli.world_options import open_world, world_options
+from lifescope.engine.identify import MAX_GENERATIONS, Identity
+
+
+@click.command()
+@world_options
+@click.option(
+    "--max-generations",
+    type=values.count,
+    default=str(MAX_GENERATIONS),
+    metavar="N",
+    help=f"Give up after these, by default {MAX_GENERATIONS:,}; sooner for a large pattern.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the answer as one JSON object.")
+def identify(max_generations: int, as_json: bool, **options: Any) -> None:
+    """Tell whether PATTERN ends as a still life, an oscillator or a spaceship, or dies."""
+    world = open_world(**options)
+    identity = world.identify(max_generations)
+    seed = {"seed": world.soup.seed} if world.soup else {}
+    line = " · ".join([describe(identity), *(f"seed {number}" for number in seed.values())])
+    click.echo(json.dumps(asdict(identity) | seed) if as_json else line)
+
+
+def describe(identity: Identity) -> str:
+    if identity.kind == "unknown":
+        return "unknown: no generation came round again; try a larger --max-generations"
+    if identity.kind == "dies":
+        return f"dies at generation {identity.settles_at:,}"
+    parts = [
+        identity.kind,
+        identity.kind != "still life" and f"period {identity.period:,}",
+        identity.kind == "spaceship" and f"moves {identity.displacement}",
+        identity.apgcode,
+        f"from generation {identity.settles_at:,}",
+    ]
+    return " · ".join(part for part in parts if part)

@@ -1,0 +1,133 @@
+// Advances one band of a board by several generations.
+//
+// A workgroup loads a tile of COLUMNS words by STRIPS * ROWS rows. Each thread keeps a strip of
+// ROWS words in registers, and shows it to its neighbours through workgroup memory. The tile's rim
+// goes stale by a cell each generation, so only its middle is stored: all but the outer word on
+// either side, and HALO rows at the top and bottom.
+//
+// The loader puts the constants and the rule before this text:
+//   Word                                        a u32 for each plane
+//   along_row(west, centre, east, odd) -> Sums
+//   across_rows(above, middle, below, odd) -> Word
+// It also writes out each line marked `each ROW` once for every row of a strip. wgpu guards every
+// loop with a counter, which can keep a driver from unrolling it and the strip out of registers.
+
+struct Job {
+    width: i32,
+    stride: i32,      // Words in one plane of a row. The planes of a row lie end to end.
+    board_rows: i32,
+    band_top: i32,
+    band_rows: i32,
+    rows_above: i32,  // The heights of the neighbouring bands.
+    rows_below: i32,
+    first_tile: i32,
+    generations: u32,
+    odd: u32,
+};
+
+@group(0) @binding(0) var<uniform> job: Job;
+@group(0) @binding(1) var<storage, read> above: array<u32>;
+@group(0) @binding(2) var<storage, read> band: array<u32>;
+@group(0) @binding(3) var<storage, read> below: array<u32>;
+@group(0) @binding(4) var<storage, read_write> next: array<u32>;
+
+var<workgroup> tile: array<array<array<Word, COLUMNS>, ROWS>, STRIPS>;
+
+// Of a number that may be negative, for which drivers disagree about %.
+fn modulo(value: i32, divisor: i32) -> i32 {
+    let rest = i32(u32(abs(value)) % u32(divisor));
+    return select(rest, divisor - rest, value < 0 && rest != 0);
+}
+
+fn held(y: i32, plane: i32, column: i32) -> u32 {
+    if y < 0 {
+        return above[(modulo(y, job.rows_above) * PLANES + plane) * job.stride + column];
+    }
+    if y >= job.band_rows {
+        let row = modulo(y - job.band_rows, job.rows_below);
+        return below[(row * PLANES + plane) * job.stride + column];
+    }
+    return band[(y * PLANES + plane) * job.stride + column];
+}
+
+// Across the seam of a torus, a word is pieced together from wherever its cells are.
+fn wrapped(y: i32, plane: i32, column: i32) -> u32 {
+    var word = 0u;
+    var x = modulo(32 * column, job.width);
+    for (var filled = 0; filled < 32;) {
+        let count = min(32 - max(filled, x & 31), job.width - x);
+        word |= extractBits(held(y, plane, x >> 5), u32(x & 31), u32(count)) << u32(filled);
+        filled += count;
+        x = select(x + count, 0, x + count == job.width);
+    }
+    return word;
+}
+
+fn cells_in_column(column: i32) -> u32 {
+    let count = u32(clamp(job.width - 32 * column, 0, 32));
+    return select(extractBits(~0u, 0u, count), 0u, column < 0);
+}
+
+// The bits that may be alive. `inside` is cells_in_column.
+fn living_room(y: i32, inside: u32) -> u32 {
+    return select(select(0u, inside, u32(job.band_top + y) < u32(job.board_rows)), ~0u, WRAP);
+}
+
+fn load(y: i32, column: i32, inside: u32) -> Word {
+    var word: Word;
+    for (var plane = 0; plane < PLANES; plane++) {
+        if WRAP && inside != ~0u {
+            word[plane] = wrapped(y, plane, column);
+        } else if living_room(y, inside) != 0u {
+            word[plane] = held(y, plane, column);
+        }
+    }
+    return word;
+}
+
+@compute @workgroup_size(COLUMNS, STRIPS)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) thread: vec3<u32>) {
+    let x = i32(thread.x);
+    let strip = i32(thread.y);
+    let west = max(x - 1, 0);
+    let east = min(x + 1, COLUMNS - 1);
+    let north = max(strip - 1, 0);
+    let south = min(strip + 1, STRIPS - 1);
+    let column = i32(group.x) * (COLUMNS - 2) + x - 1;
+    let tile_top = (job.first_tile + i32(group.y)) * (STRIPS * ROWS - 2 * HALO) - HALO;
+    let top = tile_top + strip * ROWS;
+    let inside = cells_in_column(column);
+
+    // Beyond the first word past the end, nothing can reach the board in time.
+    if 32 * (column - 1) < job.width {
+        for (var row = 0; row < ROWS; row++) {
+            tile[strip][row][x] = load(top + row, column, inside);
+        }
+    }
+    var own: array<Word, ROWS>;
+    own[ROW] = tile[strip][ROW][x]; // each ROW
+    workgroupBarrier();
+
+    for (var done = 0u; done < job.generations; done++) {
+        let odd = 0u - ((job.odd + done) & 1u);
+        // sums[n] is of the strip's row n - 1.
+        var sums: array<Sums, ROWS + 2>;
+        sums[0] = along_row(tile[north][ROWS - 1][west], tile[north][ROWS - 1][x], tile[north][ROWS - 1][east], odd);
+        sums[ROW + 1] = along_row(tile[strip][ROW][west], own[ROW], tile[strip][ROW][east], odd); // each ROW
+        sums[ROWS + 1] = along_row(tile[south][0][west], tile[south][0][x], tile[south][0][east], odd);
+        own[ROW] = masked(across_rows(sums[ROW], sums[ROW + 1], sums[ROW + 2], odd), living_room(top + ROW, inside)); // each ROW
+        workgroupBarrier();
+        tile[strip][ROW][x] = own[ROW]; // each ROW
+        workgroupBarrier();
+    }
+
+    if x == 0 || x == COLUMNS - 1 || inside == 0u {
+        return;
+    }
+    let end = min(min(top + ROWS, tile_top + STRIPS * ROWS - HALO), job.band_rows);
+    for (var y = max(top, tile_top + HALO); y < end; y++) {
+        for (var plane = 0; plane < PLANES; plane++) {
+            next[(y * PLANES + plane) * job.stride + column] = tile[strip][y - top][x][plane] & inside;
+        }
+    }
+}
