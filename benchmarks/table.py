@@ -57,8 +57,9 @@ def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 
-def gcups(cell_updates: int, seconds: float) -> str:
-    return f"{cell_updates / seconds / 1e9:.3g} Gcups"
+def gcups(cell_updates: float, seconds: float) -> str:
+    rate = cell_updates / seconds / 1e9
+    return f"{rate:,.0f} Gcups" if rate >= 100 else f"{rate:.3g} Gcups"
 
 
 def check_agree(what: str, ours: int, theirs: int) -> None:

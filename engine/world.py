@@ -138,7 +138,7 @@ class World:
         atomic.check_destination(Path(path).expanduser())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As `.rle`, `.mc`, `.cells` or `.lif` (Life 1.06), gzipped if `.gz` follows. It is atomic."""
+        """Atomically, as `.rle`, `.mc`, `.cells` or `.lif`, gzipped if `.gz` follows."""
         formats.write(Path(path).expanduser(), self.snapshot(), self.states, self.budget)
 
     def __repr__(self) -> str:

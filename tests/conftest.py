@@ -19,6 +19,16 @@ def engine(request):
     return request.param
 
 
+@pytest.fixture(params=["numpy", "numba", "hashlife"])
+def plane_engine(request):
+    return request.param
+
+
+@pytest.fixture(params=["numpy", "numba", "gpu"])
+def board_engine(request):
+    return request.param
+
+
 @pytest.fixture(autouse=True)
 def no_swallowed_errors(caplog):
     """rendercanvas logs what a draw function or a timer raises, and carries on."""

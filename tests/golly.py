@@ -20,13 +20,13 @@ class Outcome:
     """Rows of (y, x, length, state), from the corner of the bounds."""
 
 
-def algorithm_for(rule):
+def algorithm_for(rule, hashing=False):
     if "History" in rule:
         return ["-a", "RuleLoader", "-s", f"{SHARE}/Rules/"]
     generations = re.fullmatch(
         r"[^/]*/[^/]*/\d+[VH]?|MAP(.{86}|.{22}|.{6})/\d+", rule.split(":")[0]
     )
-    return ["-a", "Generations" if generations else "QuickLife"]
+    return ["-a", "Generations" if generations else "HashLife" if hashing else "QuickLife"]
 
 
 def bgolly(*arguments):
@@ -34,6 +34,11 @@ def bgolly(*arguments):
     output = done.stdout.decode(errors="replace")
     assert done.returncode == 0, output
     return output
+
+
+def population(path, rule, generation, step=1024):
+    output = bgolly(*algorithm_for(rule, hashing=True), "-m", generation, "-i", step, path)
+    return int(output.split()[-1].replace(",", ""))
 
 
 def evolve(path, rule, start, generations, scratch):

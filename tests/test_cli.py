@@ -65,6 +65,23 @@ def test_a_pattern_comes_from_standard_input():
     assert json.loads(out)["bounds"] == [1, 1, 3, 3]
 
 
+def test_identify_gives_a_line_or_an_object(command):
+    assert command("identify glider")[1].startswith("spaceship · period 4 · moves (1, 1) · xq4_153")
+    assert json.loads(command("identify blinker --json")[1]) == {
+        "kind": "oscillator",
+        "period": 2,
+        "displacement": [0, 0],
+        "apgcode": "xp2_7",
+        "settles_at": 0,
+    }
+
+
+def test_doctor_gives_versions_adapters_and_a_speed_for_each_engine(command):
+    status, out, _ = command("doctor")
+    assert status == 0 and "pygfx" in out and "Vulkan" in out
+    assert out.count("cell updates a second") == 3 and "generations of rabbits" in out
+
+
 def test_list_names_the_patterns_and_rules(command):
     status, out, _ = command("list")
     assert status == 0 and all(name in out for name in (*library.names(), "Brian's Brain"))
@@ -114,6 +131,10 @@ def test_render_needs_no_display_and_says_nothing(tmp_path):
         ("--seed 1", "add --soup"),
         ("--soup 0.5 --size 9 --rule B3/S23:T8,8", "contradicts"),
         ("--engine quick", "use auto, numpy, numba"),
+        ("glider --engine gpu", "give --size"),
+        ("glider --engine gpu --rule B3/S23:K9*,9", "dead or wrapping"),
+        ("--soup 0.5 --engine hashlife", "--edges open"),
+        ("run gosper-glider-gun -g 2^100 -o far.rle", "save as .mc"),
         ("--memory lots", "like 500MB"),
         ("glider --size 9000000", "needs 18 TiB"),
         ("--soup 0.5 --size 10000000", "try a smaller --size"),

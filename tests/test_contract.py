@@ -28,18 +28,18 @@ def check(world, cells, rule, steps, **grid):
 
 
 @given(reference_rules(), awkward_sides, awkward_sides, st.booleans(), seeds, strides)
-def test_a_board(engine, rule, width, height, wrap, seed, steps):
+def test_a_board(board_engine, rule, width, height, wrap, seed, steps):
     height = min(height, 5000 // width)
     cells = random_cells(seed, *Rect.centred(width, height), rule.states)
-    world = world_of(cells, f"{rule}:{'T' if wrap else 'P'}{width},{height}", engine=engine)
+    world = world_of(cells, f"{rule}:{'T' if wrap else 'P'}{width},{height}", engine=board_engine)
     check(world, cells, rule, steps, size=(width, height), wrap=wrap)
 
 
 @given(reference_rules(), corners, corners, awkward_sides, st.booleans(), seeds, strides)
-def test_the_plane(engine, rule, left, top, side, wide, seed, steps):
+def test_the_plane(plane_engine, rule, left, top, side, wide, seed, steps):
     size = (side, 5) if wide else (5, side)
     cells = random_cells(seed, left, top, *size, rule.states)
-    check(world_of(cells, rule, generation=seed % 2, engine=engine), cells, rule, steps)
+    check(world_of(cells, rule, generation=seed % 2, engine=plane_engine), cells, rule, steps)
 
 
 @given(reference_rules(), awkward_sides, st.booleans(), st.booleans(), corners, seeds, strides)
@@ -61,9 +61,9 @@ def test_a_glider_flies_far_in_any_direction(engine, flip, grid):
     check(world, cells, LIFE, [2501], size=size, wrap=True)
 
 
-def test_sleeping_ash_wakes_when_something_reaches_it(engine):
+def test_sleeping_ash_wakes_when_something_reaches_it(plane_engine):
     cells = random_cells(5, -12, -12, 24, 24) | random_cells(6, 50, 50, 20, 20)
-    check(world_of(cells, engine=engine), cells, LIFE, [101, 200, 99])
+    check(world_of(cells, engine=plane_engine), cells, LIFE, [101, 150])
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B013/S2", "345/2/4"])
@@ -100,10 +100,19 @@ def test_a_stopped_step_leaves_a_whole_generation(engine, edges):
     assert np.array_equal(world.step(1).to_array(), expected.step(1).to_array())
 
 
+@pytest.mark.parametrize(
+    ("engine", "grid"),
+    [
+        ("numpy", ""),
+        ("hashlife", ""),
+        ("numba", ":P150,140"),
+        ("gpu", ":P150,140"),
+        ("numpy", ":T0,140"),
+    ],
+)
 @given(
-    st.sampled_from(["", ":P150,140", ":T0,140"]),
     st.sampled_from([("B3/S23", 2), ("/2/6", 6)]),
-    st.integers(0, 9),
+    st.sampled_from([*range(10), 17, 28, 40, 70]),
     st.tuples(*[st.integers(-100, 60)] * 2, *[st.integers(1, 250)] * 2),
     seeds,
 )

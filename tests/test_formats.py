@@ -32,6 +32,8 @@ SAMPLES = {
     "1.06": "#Life 1.06\n0 -1\n1 0\n-1 1\n0 1\n1 1\n",
     "mcell": "#MCell 4.20\n#GAME Generations\n#RULE 345/2/4\n"
     "#BOARD 20x20\n#WRAP 1\n#D Ship\n#L 2A$2B$\n#L 2C\n",
+    "macrocell": "[M2] (golly 3.3)\n#R B36/S23\n#G 5\n"
+    ".*$..*$***$\n$$**$**$\n4 1 0 2 1\n5 0 3 3 0\n",
     "apgcode": "xq4_153\n",
 }
 HABITS = {
@@ -59,7 +61,9 @@ def load_bytes(data, folder, **options):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_kinds_of_input_that_broke_other_programs(name, engine):
+def test_kinds_of_input_that_broke_other_programs(name, plane_engine):
+    bounded = ":" in ls.load(CASES / name).rule
+    engine = "gpu" if bounded and plane_engine == "hashlife" else plane_engine
     world = ls.load(CASES / name, engine=engine)
     for expected in EXPECTED[name]:
         world.step(expected["generation"] - world.generation)
@@ -147,6 +151,15 @@ def test_states_are_read_without_a_header_given_the_rule():
         (b"#Life 1.05\n#P 1\n*\n", "line 2"),
         (b"#MCell 4\n#GAME Cyclic CA\n#RULE R1/T3/C3/NM\n#L A\n", '"Cyclic CA"'),
         (b"yl144_1_16_afb5f3db909e60548f086e22ee3353ac", "holds no cells"),
+        (b"[M2]\n**$**$\n4 1 0 0 2\n", "line 3: a node refers to node 2, which has not come yet"),
+        (b"[M2]\n**$**$\n5 1 0 0 0\n", "line 3: a node of level 5 has a child of level 3"),
+        (b"[M2]\n**$**$\n4 1 0", 'line 3: "4 1 0" is not a whole node; is the file cut short?'),
+        (b"[M2]\n**$**$\n.*$..", "cut short"),
+        (b"[M2]\n**$**$\n4 1 0 0 0\n4 0 1 0 0\n", "line 4: the nodes end before their root"),
+        (b"[M2]\n*********$\n", "line 2"),
+        (b"[M2]\n1 0 1 2 0\n", "line 2: a cell has state 2"),
+        (b"[M2]\n*$\n1 0 1 1 0\n", "line 3"),
+        (b"[M2]\n99999 0 0 0 0\n", "line 2: a node has level 99999"),
         (b"@RULE WireWorld\n", ".rule table"),
         ("x = 1, y = 1\no!".encode("utf-16"), "UTF-8"),
         (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!")[:-6], "cut short"),
@@ -209,6 +222,7 @@ def test_transparent_pixels_are_dead_and_greys_are_refused(tmp_path):
         ls.load(tmp_path / "grey.png")
 
 
+@pytest.mark.parametrize("name", ["a.rle", "a.mc"])
 @given(
     st.sampled_from([("B3/S23", 2), ("/2/3", 3), ("3/2/256", 256), ("LifeHistory", 7)]),
     st.sampled_from([0, -70, 2**40, -(2**90)]),
@@ -216,11 +230,11 @@ def test_transparent_pixels_are_dead_and_greys_are_refused(tmp_path):
     st.sampled_from([0, 7, 2**100]),
     seeds,
 )
-def test_rle_keeps_everything(tmp_path, rule, corner, density, generation, seed):
+def test_rle_and_macrocell_keep_everything(tmp_path, name, rule, corner, density, generation, seed):
     cells = random_cells(seed, corner, -corner, 150, 70, rule[1], density)
     world = world_of(cells, rule[0], generation)
     world.notes = Notes("Näme", "Someone", ("one", "", "  indented", "XRLE Pos=1,1"))
-    path = tmp_path / ("a.rle.gz" if seed % 2 else "a.rle")
+    path = tmp_path / (name + ".gz" * (seed % 2))
     world.save(path)
     assert state_of(ls.load(path)) == (rule[0], generation, cells)
     assert ls.load(path).notes == world.notes
@@ -236,7 +250,7 @@ def test_a_large_soup_survives_every_format(tmp_path):
     assert max(map(len, (tmp_path / "a.rle").read_text().splitlines())) <= 70
 
 
-@pytest.mark.parametrize("name", ["a.rle", "a.cells", "a.lif"])
+@pytest.mark.parametrize("name", ["a.rle", "a.mc", "a.cells", "a.lif"])
 def test_an_empty_world_survives_every_format(name, tmp_path):
     ls.parse("o!").step().save(tmp_path / name)
     assert ls.load(tmp_path / name).population == 0
@@ -263,7 +277,7 @@ def test_a_format_that_would_lose_something_is_refused(name, rule, lost, tmp_pat
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["a.rle", "a.cells"])
+@pytest.mark.parametrize("name", ["a.rle", "a.mc", "a.cells"])
 def test_notes_stay_text(name, tmp_path):
     world = world_of(GLIDER)
     world.notes = Notes("a\nx = 1, y = 1\n5o!", "b\rOOOO", ("c\r\nOO\x0cO\0",))

@@ -14,6 +14,8 @@ from lifescope.engine.rules import parse_rule
 def test_the_whole_collection_runs_as_in_golly_or_is_refused_in_a_line(tmp_path, subtests):
     opened = 0
     for path in sorted(path for path in golly.PATTERNS.rglob("*") if path.is_file()):
+        if ".mc" in path.suffixes:
+            continue
         try:
             world = ls.load(path, engine="numba")
         except ls.LifescopeError as error:
@@ -25,6 +27,32 @@ def test_the_whole_collection_runs_as_in_golly_or_is_refused_in_a_line(tmp_path,
             golly.assert_agrees(world.step(33), outcome, tmp_path)
             assert world.rule == outcome.rule
     assert opened == 198
+
+
+def test_the_macrocell_files_match_at_load_and_1024_generations_on(subtests):
+    opened = 0
+    for path in sorted(path for path in golly.PATTERNS.rglob("*") if ".mc" in path.suffixes):
+        try:
+            world = ls.load(path, engine="hashlife")
+        except ls.RuleError as error:
+            assert "is not built in" in str(error)
+            continue
+        opened += 1
+        with subtests.test(path.name):
+            for generations in (0, 1024):
+                expected = golly.population(path, world.rule, world.generation + generations)
+                assert world.step(generations).population == expected
+    assert opened == 25
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "345/2/4", "23/3/2", "LifeHistory", "B3/S23:T300,200"])
+def test_golly_opens_our_macrocells_and_we_open_its(rule, tmp_path):
+    states = parse_rule(rule.split(":")[0]).states
+    world = reference.world_of(reference.random_cells(1, -91, 13, 150, 70, states), rule, 5)
+    world.save(ours := tmp_path / "ours.mc.gz")
+    options = golly.algorithm_for(rule, hashing=True)
+    golly.bgolly(*options, "-m", 12, "-o", theirs := tmp_path / "theirs.mc", ours)
+    assert reference.state_of(ls.load(theirs)) == reference.state_of(world.step(7))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -43,7 +71,8 @@ def test_random_rules_on_every_grid_and_back_end(family, grid, tmp_path):
         path.write_text(reference.to_rle(cells, rule, start))
 
         outcome = golly.evolve(path, rule, start, generations, tmp_path)
-        for engine in ("numpy", "numba"):
+        plain_board = grid in (":P{w},{h}", ":T{w},{h}")
+        for engine in ["numpy", "numba"] + ["gpu"] * plain_board + ["hashlife"] * (not grid):
             world = ls.load(path, engine=engine).step(generations)
             assert world.rule == outcome.rule
             golly.assert_agrees(world, outcome, tmp_path)

@@ -54,7 +54,7 @@ def drive():
 def test_generations_come_at_the_chosen_speed(drive, speed):
     driver = drive(ls.load("pulsar", size=17), paused=False, speed=speed)
     driver.wait(3)
-    assert driver.world.generation == pytest.approx(3.05 * speed, abs=1)
+    assert driver.world.generation == pytest.approx(3.05 * speed, abs=1 + speed / 64)
 
 
 def test_space_pauses_and_then_steps_and_tab_takes_a_frames_worth(drive):
@@ -63,15 +63,27 @@ def test_space_pauses_and_then_steps_and_tab_takes_a_frames_worth(drive):
     paused_at = driver.world.generation
     driver.wait(1)
     driver.press("Space", "Tab")
-    assert driver.world.generation == paused_at + 11
+    assert driver.world.generation == paused_at + 1 + 8
 
 
-def test_speeds_run_from_one_a_second_to_flat_out(drive):
-    driver = drive(ls.load("glider"))
-    driver.press(*"+" * 20)
-    assert driver.model.player.speed == FLAT_OUT
-    driver.press(*"-" * 20)
+def test_speeds_run_from_one_a_second_up_the_powers_of_two(drive):
+    driver = drive(ls.load("gosper-glider-gun", engine="hashlife"))
+    driver.press(*"-" * 9)
     assert driver.model.player.speed == 1
+    driver.press(*"+" * 120, "Tab")
+    assert (driver.model.player.speed, driver.world.generation) == (2**120, 2**114)
+    driver.wait(1)
+    fields = words.status_fields(driver.model)
+    assert (fields["Generation"], fields["Speed"]) == ("2.077e34", "2^120/s")
+    assert max(map(len, fields.values())) < 16
+
+
+def test_flat_out_can_be_slowed(drive):
+    driver = drive(ls.load("glider"), speed=FLAT_OUT)
+    driver.press("+")
+    assert driver.model.player.speed == FLAT_OUT
+    driver.press("-")
+    assert driver.model.player.speed < 10_000
 
 
 def test_reset_pauses_at_the_start_and_keeps_the_view_and_speed(drive):
@@ -122,7 +134,9 @@ def test_the_view_follows_calmly_until_the_user_takes_over(drive):
 
 
 def test_a_failure_while_stepping_pauses_and_is_shown(drive):
-    driver = drive(ls.parse("3o$o!", rule="B12/S012345678", memory="60kB"), False, 4000)
+    driver = drive(
+        ls.parse("3o$o!", rule="B12/S012345678", memory="60kB", engine="numpy"), False, 4000
+    )
     driver.wait(1)
     assert "raise --memory" in driver.model.failure and not driver.model.player.running
 

@@ -150,7 +150,7 @@ class Blocks:
         return bits.crop(rows, local.x % SIDE, rect.width)
 
     def dense_bands(self, rect: Rect) -> Iterator[tuple[int, Words]]:
-        """Those rows of `rect` that may hold cells, some at a time, each after its first's number."""
+        """The rows of `rect` that may hold cells, some at a time, after the first's number."""
         if self.bounds:
             # Each band looks through all the keys, so there must not be many.
             height = max(256, self.bounds.height // 256)

@@ -40,11 +40,11 @@ class Quadtree:
     @classmethod
     def reachable(cls, leaves: Words, levels: list[Nodes], root: int) -> "Quadtree":
         """Of tables that may also hold empty nodes, unused ones, and a root of any level."""
-        filled = bits.any_plane(leaves).any(axis=1)
+        filled = np.asarray(bits.any_plane(leaves).any(axis=1))
         tidy = []
         for nodes in levels:
             tidy.append(nodes * filled[nodes])
-            filled = tidy[-1].any(axis=1)
+            filled = np.asarray(tidy[-1].any(axis=1))
         used, kept = np.unique([0, root * filled[root]]), []
         for nodes in reversed(tidy):
             used, children = np.unique(nodes[used], return_inverse=True)

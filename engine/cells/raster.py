@@ -88,14 +88,14 @@ def of_quadtree(cells: Quadtree, view: Rect, shift: int) -> Raster:
     if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
         return BLANK
     x, y = cells.corner
-    shift = min(shift, cells.level)
     area = seen.moved(-x, -y).coarsened(shift)
     covered = Rect(*(number << shift for number in area)).moved(x, y)
     if shift < LEAF_LEVEL:
         return of_dense(cells.dense(covered), covered, covered, shift, lambda words: words)
-    counts = cells.populations[shift]
+    level = min(shift, cells.level)
+    counts = cells.populations[level]
     shares = -(-255 * (counts if shift < 27 else counts.astype(object)) >> 2 * shift)
-    return Raster(shares.astype(np.uint8)[cells.grid(area, shift)], covered.x, covered.y, shift)
+    return Raster(shares.astype(np.uint8)[cells.grid(area, level)], covered.x, covered.y, shift)
 
 
 def _count(words: Words, shift: int) -> Counts:

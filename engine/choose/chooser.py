@@ -66,15 +66,15 @@ class Runner:
     @property
     def rate(self) -> float:
         """Generations a second over the later half of its time, so that warming up is forgiven."""
-        seconds, generation = self._marks[0]
-        return min(self.universe.generation - generation, 1 << 900) / max(
-            self.seconds - seconds, 1e-9
-        )
+        (start, first), (end, last) = self._marks[0], self._marks[-1]
+        # A jump under way counts against it only once that has taken unduly long.
+        seconds = max(end - start, (self.seconds - start) / 2, 1e-9)
+        return min(last - first, 1 << 900) / seconds
 
     def outlook(self, goal: int) -> float:
         """Seconds to go, at the present rate."""
         rate = self.rate or 1 / max(self.seconds, 1e-9)
-        return min(min(goal - self.universe.generation, 1 << 960) / rate, _FOR_EVER)
+        return min(min(max(0, goal - self.universe.generation), 1 << 960) / rate, _FOR_EVER)
 
 
 class Chooser:

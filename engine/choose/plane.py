@@ -20,8 +20,8 @@ from lifescope.engine.tiles import Tiles
 
 _FIRST_PAUSE, _HASHLIFE_PAUSE = 0.01, 0.5
 _LEAST_TRIAL, _TRIAL_SHARE = 0.012, 0.04  # Seconds, and share of the pause, that any rival gets.
-_CLEARLY_FASTER = 1.5
-_PROMISING = 0.1  # Of the lead's rate. On fresh soup HashLife stays well below this.
+_CLEARLY_FASTER = 1.3
+_PROMISING = 0.2  # Of the lead's rate. On fresh soup HashLife stays below this.
 _MOST_LOST = 0.6  # Of the lead's whole time, past and foreseen, to a rival that only promises.
 _SECONDS_PER_BLOCK, _BYTES_PER_BLOCK = 4e-6, 4096  # To move cells to the other universe.
 _FEW_BLOCKS = 512
@@ -126,7 +126,22 @@ class PlaneChooser(AutoChooser):
         ):
             return min(4, 4 / rival.seconds)
         self._rest()
+        if (
+            fits
+            and isinstance(lead.universe, Tiles)
+            and lead.outlook(rival.universe.generation) > _TRIAL_SHARE * lead.seconds
+        ):
+            self._catch_up_with(rival)
         return 0
+
+    def _catch_up_with(self, rival: Runner) -> None:
+        """A rival that lost may still have got further, on its larger share of the time."""
+        lead, ahead = self.lead, rival.universe
+        with suppress(LimitError):
+            self.lead = self.timed(
+                lambda: self.setting.make(lead.universe.engine, ahead.snapshot(), ahead.generation)
+            )
+            self._next_race = self._pause
 
     def _is_faster(self, rival: Runner) -> bool:
         return rival.rate > _CLEARLY_FASTER * self.lead.rate

@@ -21,7 +21,7 @@ from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Pattern
 
 _LEAF = re.compile(r"(?:[.*]{0,8}\$){1,8}")
-_NODE = re.compile(r"\s+".join([r"(\d{1,10})"] * 5), re.ASCII)
+_NODE = re.compile(r"\s+".join(["([0-9]{1,10})"] * 5))
 _PICTURE_LEVEL, _LEAST_ROOT_LEVEL = 3, 7
 _BYTES_PER_NODE = 256  # While reading.
 

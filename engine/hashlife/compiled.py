@@ -127,7 +127,7 @@ def _step_leaves(state: int, nw: int, ne: int, sw: int, se: int, generations: in
 
 @_entry(5)
 def join(state: int, nw: int, ne: int, sw: int, se: int) -> int:
-    return _join(state, nw, ne, sw, se)
+    return int(_join(state, nw, ne, sw, se))
 
 
 @_entry(6)
@@ -150,10 +150,10 @@ def _quarters(nodes: Any, node: int) -> tuple[int, int, int, int]:
 
 @_entry(7)
 def result(state: int, level: int, exponent: int, nw: int, ne: int, sw: int, se: int) -> int:
-    """The middle of the square with these quarters, `2**min(exponent, level - 2)` generations on."""
+    """The middle of the square of these quarters, `2**min(exponent, level - 2)` generations on."""
     node = _join(state, nw, ne, sw, se)
     if node <= 0:
-        return node
+        return int(node)
     words = words_at(state)
     nodes = ints_at(words[ITEMS])
     exponent = min(exponent, level - 2)

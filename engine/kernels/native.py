@@ -251,7 +251,7 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
         ]
         parts = [builder.bitcast(part.value, half) for part in parts]
         side_by_side = [n // 2 + 16 * (n % 2) for n in range(32)]
-        north, south = (joined(*parts[n : n + 2], side_by_side) for n in (0, 2))
+        north, south = (joined(parts[n], parts[n + 1], side_by_side) for n in (0, 2))
         return _Vector(builder, builder.bitcast(joined(north, south, list(range(64))), row))
 
     def step(left: Any, odd: Any, *values: Any) -> tuple[Any, list[Any]]:

@@ -200,7 +200,7 @@ class Circuit:
         )
 
     def apply(self, squares: NDArray[Any], odd: bool = False) -> NDArray[np.bool_]:
-        """Of a one-plane circuit, on separate neighbourhoods: `[row, column, n]` to `[output, n]`."""
+        """On separate one-plane neighbourhoods: from `[row, column, n]` to `[output, n]`."""
         parity = np.full(squares.shape[2], odd)
         rows = [self.along_row(lambda _, dx, row=row: row[dx + 1], parity) for row in squares]  # type: ignore[misc]
         return np.array(self.across_rows(lambda n, dy: rows[dy + 1][n], parity))

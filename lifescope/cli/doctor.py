@@ -46,11 +46,7 @@ def _adapters() -> Iterator[tuple[str, str]]:
     with quiet_drivers():
         adapters = wgpu.gpu.enumerate_adapters_sync()
     for adapter in adapters:
-        kind = (
-            "hardware"
-            if is_hardware(adapter)
-            else "not known to be hardware: auto never steps on it"
-        )
+        kind = "hardware" if is_hardware(adapter) else "software or unknown: auto never steps on it"
         yield adapter.info["backend_type"], f"{adapter.info['device']}, {kind}"
     if not adapters:
         yield "none", DRIVER_ADVICE

@@ -100,10 +100,8 @@ def _near(value: Fraction) -> float:
 def _for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
     """The square root of linear light."""
     value = np.asarray(srgb)
-    linear: NDArray[np.floating] = np.where(
-        value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4
-    )
-    return np.sqrt(linear)
+    linear = np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+    return np.asarray(np.sqrt(linear))
 
 
 def _board_in_pixels(topology: Topology, view: Viewport) -> list[int]:

@@ -1,0 +1,179 @@
+"""The WGSL back end beyond the contract. It runs on whatever adapter there is."""
+
+import logging
+import random
+
+import numpy as np
+import pytest
+import wgpu
+from PIL import Image
+from strategies import FAMILIES
+
+import lifescope as ls
+from lifescope import Rect
+from lifescope.engine import gpu
+from lifescope.engine.choose import Request, board, chooser
+from lifescope.engine.gpu import card as card_module
+from lifescope.engine.gpu import kernel, trust
+from lifescope.engine.rules import parse_rule
+
+
+@pytest.fixture
+def card():
+    return gpu.open_card()
+
+
+def pair(width, height, **options):
+    return [ls.soup(width, height, seed=1, engine=name, **options) for name in ("gpu", "numba")]
+
+
+def assert_same(ours, theirs):
+    assert np.array_equal(ours.to_array(), theirs.to_array())
+    assert (ours.population, ours.bounds) == (theirs.population, theirs.bounds)
+    for shift in (0, 1, 4, 6, 11):
+        view = Rect(-400, -77, 1500, 700)
+        assert np.array_equal(ours.raster(view, shift).texels, theirs.raster(view, shift).texels)
+
+
+@pytest.mark.parametrize("edges", ["dead", "wrap"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_across_several_tiles(family, edges):
+    rule = FAMILIES[family](random.Random(family))
+    ours, theirs = pair(1999, 251, rule=rule, edges=edges)
+    for generations in (1, 21):
+        assert_same(ours.step(generations), theirs.step(generations))
+
+
+@pytest.mark.parametrize("edges", ["dead", "wrap"])
+@pytest.mark.parametrize(
+    ("rule", "rows"), [("B3/S23", 1), ("B3/S23", 5), ("B3/S23", 130), ("/2/3", 40)]
+)
+def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, edges, rule, rows):
+    limit = rows * 128 * parse_rule(rule).planes
+    monkeypatch.setitem(card.limits, "max-storage-buffer-binding-size", limit)
+    ours, theirs = pair(1001, 301, rule=rule, edges=edges)
+    bands = ours._universe._bands.all
+    assert len(bands) >= 301 / rows and max(band.buffers[0].size for band in bands) <= limit
+    assert_same(ours.step(19), theirs.step(19))
+    assert np.array_equal(ours.copy().to_array(), theirs.to_array())
+
+
+def test_a_population_beyond_32_bits_is_carried(card):
+    # Starting the sum just short of 2^32 stands in for a board of that many cells.
+    world = ls.soup(200, density=1, engine="gpu")
+    survey, runner = world._universe._survey, world._universe._survey._runner
+    card.write(survey._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
+    run, runner.run = runner.run, lambda dispatches, clear: run(dispatches)
+    assert world.population == 2**32 - 7 + 200 * 200
+
+
+def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeypatch):
+    ours, theirs = pair(4000, 3000)
+    monkeypatch.setattr(gpu.stepper, "_SUBMIT_SECONDS", 1e-9)
+    asked = iter(range(1000))
+    ours.step_towards(Request(8, lambda: next(asked) > 3))
+    assert ours.generation == 0 and ours.population == theirs.population
+    assert np.array_equal(ours.step(9).to_array(), theirs.step(9).to_array())
+
+
+def test_many_dispatches_share_a_submission(monkeypatch):
+    world, sizes, run = ls.soup(64, engine="gpu"), [], card_module.Runner.run
+    monkeypatch.setattr(gpu.stepper, "_SUBMIT_SECONDS", 1e9)
+    monkeypatch.setattr(
+        card_module.Runner, "run", lambda self, work: sizes.append(len(work)) or run(self, work)
+    )
+    world.step(8000)
+    assert sum(sizes) == 1000 and max(sizes) == card_module.MAX_DISPATCHES
+
+
+@pytest.mark.parametrize("pixels", [(900, 700), (333, 200), (40, 30)])
+@pytest.mark.parametrize("rule", ["B3/S23", "345/2/4"])
+def test_its_picture_is_the_cpus(tmp_path, rule, pixels):
+    pictures = []
+    for world in pair(413, 300, rule=rule):
+        ls.render(world.step(11), tmp_path / "a.png", pixels=pixels)
+        with Image.open(tmp_path / "a.png") as image:
+            pictures.append(np.asarray(image))
+    assert np.array_equal(*pictures) and pictures[0].std() > 1
+
+
+def test_a_frame_reads_back_no_more_than_the_raster(card, monkeypatch, tmp_path):
+    world, read = ls.soup(4096, seed=1, engine="gpu"), []
+    create = type(card.device)._create_buffer
+
+    def watched(device, label, size, usage, mapped):
+        # Nothing leaves a device but through a buffer that can be mapped for reading.
+        if device is card.device and usage & wgpu.BufferUsage.MAP_READ:
+            read.append(size)
+        return create(device, label, size, usage, mapped)
+
+    monkeypatch.setattr(type(card.device), "_create_buffer", watched)
+    ls.render(world.step(3), tmp_path / "a.png", pixels=(256, 256))
+    population_and_bounds = 24
+    assert sorted(read) == [population_and_bounds, 256 * 256]
+
+
+def test_the_engine_has_a_device_of_its_own(card):
+    assert card.device is not wgpu.get_default_device()
+
+
+def test_a_tile_beyond_the_workgroup_memory_is_refused(card):
+    with pytest.raises(ls.GpuError, match="workgroup memory"):
+        kernel.step_kernel(card, parse_rule("B3/S23").circuit, kernel.TileShape(rows=4096), True)
+
+
+class TestAuto:
+    @pytest.fixture(autouse=True)
+    def eager(self, card, monkeypatch):
+        """Any adapter passes for hardware, and is tried at once."""
+        monkeypatch.setattr(card, "is_hardware", True)
+        monkeypatch.setattr(board, "_GPU_COST", 0.001)
+        monkeypatch.setattr(board, "_TRIAL_SECONDS", 0.01)
+        trust.check_driver.cache_clear()
+
+    def engines(self, rates=None, monkeypatch=None):
+        """Those that a run goes through. Its cells must be right whichever they are."""
+        if rates:
+            rate = property(lambda runner: rates[runner.universe.engine])
+            monkeypatch.setattr(chooser.Runner, "rate", rate)
+        world, seen = ls.soup(1500, seed=1), ["numpy"]
+        while world.seconds < 0.6 or seen == ["numpy"]:
+            world.step_towards(Request(10**9, lambda: False), seconds=0)
+            seen += [world.engine] * (world.engine != seen[-1])
+        expected = ls.soup(1500, seed=1, engine="numba").step(world.generation)
+        assert np.array_equal(world.to_array(), expected.to_array())
+        return seen[1:]
+
+    def test_it_keeps_a_card_that_is_faster(self, monkeypatch):
+        assert self.engines({"numpy": 1, "numba": 2, "gpu": 3}, monkeypatch) == ["numba", "gpu"]
+
+    def test_it_leaves_a_card_that_is_slower_for_good(self, monkeypatch):
+        assert self.engines({"numpy": 1, "numba": 3, "gpu": 2}, monkeypatch) == [
+            "numba",
+            "gpu",
+            "numba",
+        ]
+
+    def test_it_never_steps_on_software(self, card, monkeypatch, caplog):
+        monkeypatch.setattr(card, "is_hardware", False)
+        assert self.engines() == ["numba"] and not caplog.records
+
+    def test_it_stays_off_a_driver_that_miscounts_and_says_so(self, monkeypatch, caplog):
+        functions, highlife = kernel.rule_functions, parse_rule("B36/S23").circuit
+        monkeypatch.setattr(kernel, "rule_functions", lambda _: functions(highlife))
+        monkeypatch.setattr(gpu.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
+        assert self.engines() == ["numba"]
+        assert [record.levelno for record in caplog.records] == [logging.WARNING]
+        assert "wrong cells in a self-check; staying on the CPU" in caplog.text
+        with pytest.raises(ls.GpuError, match="--engine numba"):
+            ls.soup(64, engine="gpu")
+
+    def test_it_stays_on_the_cpu_when_the_board_does_not_fit_and_says_so(
+        self, card, monkeypatch, caplog
+    ):
+        storage = card.storage
+        monkeypatch.setattr(
+            card, "storage", lambda size: storage(size if size < 200_000 else 1 << 50)
+        )
+        assert self.engines() == ["numba"]
+        assert "could not allocate the board" in caplog.text and "staying on the CPU" in caplog.text

@@ -1,0 +1,170 @@
+"""HashLife beyond the contract, and the choice between it and tiles."""
+
+from dataclasses import replace
+
+import golly
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import cells_of, random_cells, world_of
+from strategies import reference_rules, seeds
+
+import lifescope as ls
+from lifescope import Rect
+from lifescope.engine.choose import Request
+
+GLIDER = "bo$2bo$3o!"
+
+
+def memo_of(world):
+    return world._universe.stepper.memo
+
+
+def checkerboard_of_blocks(level):
+    """A macrocell file of 4**(level - 3) blocks, 2**level cells wide."""
+    nodes = (f"{n} " + f"{n - 3} " * 4 for n in range(4, level + 1))
+    return "\n".join(["[M2]", "$.**$.**$", *nodes])
+
+
+@given(
+    st.lists(
+        st.one_of(st.sampled_from([1, 2, 3, 8, 13]), st.tuples(seeds), reference_rules()),
+        max_size=6,
+    ),
+    st.sampled_from([None, "200kB"]),
+)
+def test_steps_edits_and_rule_changes_in_any_order(actions, memory):
+    rule, cells = reference.LIFE, random_cells(0, -5, -5, 12, 12)
+    world = world_of(cells, engine="hashlife", memory=memory)
+    for action in actions:
+        if isinstance(action, int):
+            cells = reference.step(cells, rule, action)
+            world.step(action)
+        elif isinstance(action, tuple):
+            cells |= random_cells(action[0], action[0] % 70 - 35, -9, 6, 6, rule.states)
+            world.restore(replace(world.snapshot(), cells=world_of(cells, rule).snapshot().cells))
+        elif max(cells.values(), default=0) < action.states:
+            rule = action
+            world.restore(replace(world.snapshot(), rule=str(rule)))
+        assert cells_of(world) == cells
+
+
+@pytest.mark.parametrize(
+    ("rule", "memory"),
+    [("B3/S23", "40kB"), ("B013/S2", "20kB"), ("345/2/4", "250kB"), ("LifeHistory", "50kB")],
+)
+def test_a_budget_so_small_that_collection_runs_constantly(rule, memory, tmp_path):
+    cells = random_cells(3, -30, -30, 60, 60)
+    world = world_of(cells, rule, engine="hashlife", memory=memory)
+    expected = world_of(cells, rule, engine="numba")
+    for generations in (1, 64, 7, 128, 33, 200):
+        world.step(generations).save(tmp_path / "a.mc")
+        assert cells_of(ls.load(tmp_path / "a.mc")) == cells_of(expected.step(generations))
+        assert memo_of(world).nbytes <= world.budget.limit
+    assert memo_of(world).collections > 10
+
+
+def test_memory_is_taken_as_needed():
+    assert memo_of(ls.parse(GLIDER, engine="hashlife").step(10**6)).nbytes < 2**20
+
+
+def test_a_pattern_that_outgrows_the_budget_stops_whole(tmp_path):
+    world = ls.parse("3o$o!", rule="B2/S", engine="hashlife", memory="100kB")
+    for _ in range(2):
+        with pytest.raises(ls.LimitError, match="outgrown the limit of 98 KiB; raise --memory"):
+            world.step(10**6)
+    world.save(tmp_path / "a.mc")
+    expected = ls.parse("3o$o!", rule="B2/S").step(world.generation)
+    assert world.generation > 100 and cells_of(ls.load(tmp_path / "a.mc")) == cells_of(expected)
+
+
+@pytest.mark.parametrize("engine", ["hashlife", "auto"])
+@pytest.mark.parametrize("generations", [4 * 10**12 + 4, 2**100, 4 * 3**300])
+def test_any_number_of_generations_is_exact(engine, generations):
+    world = ls.parse(GLIDER, engine=engine).step(generations)
+    assert world.bounds == (generations // 4, generations // 4, 3, 3)
+    assert world.to_array().tolist() == [[0, 1, 0], [0, 0, 1], [1, 1, 1]]
+
+
+def test_a_population_beyond_64_bits_is_exact_and_survives_a_save(tmp_path):
+    world = ls.load("gosper-glider-gun", engine="hashlife").step(30 * 2**100)
+    assert world.population == 36 + 5 * 2**100
+    world.save(tmp_path / "a.mc.gz")
+    again = ls.load(tmp_path / "a.mc.gz")
+    assert (again.generation, again.population, again.bounds) == (
+        30 * 2**100,
+        world.population,
+        world.bounds,
+    )
+    assert (tmp_path / "a.mc.gz").stat().st_size < 20_000
+
+
+def test_beyond_the_deepest_tree_is_a_message_and_no_crash():
+    world = ls.parse(checkerboard_of_blocks(2048))
+    assert world.population == 4**2046
+    with pytest.raises(ls.LimitError, match="HashLife ends"):
+        world.step()
+    assert ls.parse(checkerboard_of_blocks(2040)).step(3).population == 4**2038
+
+
+def test_what_is_astronomical_is_refused_with_the_way_out(tmp_path):
+    world = ls.parse(checkerboard_of_blocks(60))
+    for ask in (world.to_array, lambda: world.save(tmp_path / "a.rle")):
+        with pytest.raises(ls.LimitError, match=r"\.mc"):
+            ask()
+    with pytest.raises(ls.LimitError, match="--engine hashlife"):
+        ls.parse(checkerboard_of_blocks(60), engine="numba")
+    assert world.identify().kind == "unknown" and not list(tmp_path.iterdir())
+
+
+def test_a_pattern_2_to_the_60_wide_is_drawn_whole_and_down_to_single_cells():
+    world = ls.parse(checkerboard_of_blocks(60)).step(2)
+    whole = world.raster(world.bounds, 52).texels
+    assert whole.shape == (256, 256) and (whole == 16).all()
+    close = world.raster(Rect(2**58, 1 - 2**58, 16, 8), 0).texels
+    assert np.argwhere(close).tolist() == [[y, x] for y in (1, 2) for x in (1, 2, 9, 10)]
+
+
+def test_a_jump_can_be_stopped_and_taken_up_again():
+    world, expected = (
+        ls.soup(300, seed=1, edges="open", engine=name) for name in ("hashlife", "numba")
+    )
+    unfinished = 0
+    while (before := world.generation) < 2048:
+        world.step_towards(Request(2048, lambda: False), seconds=0)
+        unfinished += world.generation == before
+        assert world.population == expected.step(world.generation - before).population
+    assert unfinished > 0
+
+
+def engines_of(world, generations):
+    seen = [world.engine]
+    while world.generation < generations:
+        world.step_towards(Request(generations, lambda: False), seconds=0)
+        seen += [world.engine] * (world.engine != seen[-1])
+    return seen
+
+
+def test_auto_takes_a_breeder_to_hashlife_and_stays():
+    path = golly.PATTERNS / "Life/Breeders/breeder.lif"
+    world = ls.load(path)
+    assert engines_of(world, 2**24) == ["numpy", "numba", "hashlife"]
+    assert world.population == golly.population(path, world.rule, 2**24, step=2**24)
+
+
+def test_auto_keeps_fresh_soup_on_tiles():
+    world, expected = (
+        ls.soup(2048, seed=1, edges="open", engine=name) for name in ("auto", "numba")
+    )
+    assert engines_of(world, 1500) == ["numpy", "numba"]
+    assert np.array_equal(world.to_array(), expected.step(1500).to_array())
+
+
+def test_auto_takes_a_soup_that_came_as_a_tree_to_tiles(tmp_path):
+    expected = ls.soup(2048, seed=1, rule="B34/S34", edges="open", engine="numba")
+    expected.save(tmp_path / "a.mc")
+    world = ls.load(tmp_path / "a.mc")
+    assert engines_of(world, 2000) == ["hashlife", "numba"]
+    assert np.array_equal(world.to_array(), expected.step(2000).to_array())
