@@ -7,9 +7,16 @@ import sys
 import click
 from llvmlite import binding
 
-from benchmarks import files, rules, stepping, window
+from benchmarks import files, gpu, hashlife, rules, stepping, window
 
-SECTIONS = {"stepping": stepping, "rules": rules, "files": files, "window": window}
+SECTIONS = {
+    "stepping": stepping,
+    "rules": rules,
+    "hashlife": hashlife,
+    "gpu": gpu,
+    "files": files,
+    "window": window,
+}
 
 
 @click.command()

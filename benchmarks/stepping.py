@@ -36,14 +36,17 @@ def _numpy_board() -> Row:
     return Row("numpy, 2048² soup", gcups(2048**2, ours), beside, theirs / ours, least=200)
 
 
-def _tiles() -> Iterator[Row]:
+def plane_work(engine: str) -> list[tuple[ls.World, int]]:
     work = [
-        (ls.load(GOLLY_PATTERNS / "Life" / name, engine="numba"), n)
+        (ls.load(GOLLY_PATTERNS / "Life" / name, engine=engine), n)
         for name, n in ON_THE_PLANE.items()
     ]
-    work.append((ls.soup(1024, seed=1, edges="open", engine="numba"), 10_000))
+    return [*work, (ls.soup(1024, seed=1, edges="open", engine=engine), 10_000)]
+
+
+def _tiles() -> Iterator[Row]:
     speedups = []
-    for world, generations in work:
+    for world, generations in plane_work("numba"):
         race = Race.run(world, generations)
         speedups.append(race.speedup)
         name = f"Tiles, {'1024² soup' if world.soup else world.name}, {generations:,} generations"

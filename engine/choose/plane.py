@@ -118,13 +118,10 @@ class PlaneChooser(AutoChooser):
         fits = lead.universe.nbytes + rival.universe.nbytes <= self.setting.budget.limit
         if fits and (self._is_faster(rival) or rival.seconds < self._trial):
             return 16
-        promising = isinstance(rival.universe, HashLife) and rival.rate > _PROMISING * lead.rate
-        if (
-            fits
-            and promising
-            and rival.seconds < _MOST_LOST * (lead.seconds + lead.outlook(request.goal))
-        ):
-            return min(4, 4 / rival.seconds)
+        promise = rival.rate / max(lead.rate, 1e-9) if isinstance(rival.universe, HashLife) else 0
+        foreseen = lead.seconds + lead.outlook(request.goal)
+        if fits and promise > _PROMISING and rival.seconds < _MOST_LOST * foreseen:
+            return min(4, 4 / rival.seconds, (promise / _PROMISING) ** 2 / 2)
         self._rest()
         if (
             fits
