@@ -12,6 +12,11 @@ from typing import BinaryIO
 from lifescope.engine.errors import FileError
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder. Unlike pathlib's, an unknown `~name` is just a name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def check_destination(path: Path) -> None:
     """Refuses now what would fail after a long run."""
     target = Path(os.path.realpath(path))

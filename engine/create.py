@@ -3,16 +3,18 @@
 import io
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import BinaryIO, TypedDict, Unpack
+from typing import Any, BinaryIO, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine import formats, library
+from lifescope.engine import arrays, formats, library
+from lifescope.engine.atomic import expanded
 from lifescope.engine.board import Board
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
@@ -20,10 +22,12 @@ from lifescope.engine.choose import check_engine
 from lifescope.engine.errors import FileError, OptionError
 from lifescope.engine.formats import apgcode
 from lifescope.engine.geometry import Rect
+from lifescope.engine.grids import Place
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Notes, Pattern
 from lifescope.engine.placement import Wishes, settle
-from lifescope.engine.topology import Surface, Topology
+from lifescope.engine.rules import parse_rule
+from lifescope.engine.topology import Surface, Topology, split_rule
 from lifescope.engine.world import World, whole_number
 
 SOUP_SIDE = 1024
@@ -43,7 +47,7 @@ Size = int | tuple[int, int] | None
 
 def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack[Options]) -> World:
     """From a file, else a built-in name, else an apgcode."""
-    text, path = os.fspath(source), Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
+    text, path = os.fspath(source), expanded(source)
     if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (never raise)
         if name := library.find(text):
             return built_in(name, size=size, **options)
@@ -51,13 +55,36 @@ def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack
             return read(io.BytesIO(text.encode()), text, size=size, **options)
         if not os.path.lexists(path):
             raise FileError(f"{text}: no such file or built-in pattern; {library.suggest(text)}")
+    with opened(path) as file:
+        if held := arrays.read(path, Budget.of(options.get("memory"))):
+            cells, place, rule = held
+            world = _from_values(cells, place, rule or LIFE, text, size, options)
+        else:
+            world = read(file, text, size=size, **options)
+    world.name, world.path = path.name, path
+    return world
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with path.open("rb") as file:
-            world = read(file, text, size=size, **options)
+            yield file
     except OSError as error:
-        raise FileError(f"cannot read {text}: {error.strerror}; give a pattern file") from None
-    world.name = path.name
-    return world
+        raise FileError(f"cannot read {path}: {error.strerror}; give a pattern file") from None
+
+
+def read_pattern(stream: BinaryIO, name: str, budget: Budget, default_rule: str = LIFE) -> Pattern:
+    """Cells that are not to be a world of their own."""
+    return formats.read(stream, formats.Context(name, budget, _count_states, default_rule))
+
+
+def parse_pattern(text: str, name: str, budget: Budget, default_rule: str) -> Pattern:
+    return formats.read_text(text, formats.Context(name, budget, _count_states, default_rule))
+
+
+def _count_states(rule: str) -> int:
+    return parse_rule(rule).states
 
 
 def built_in(name: str, *, size: Size = None, **options: Unpack[Options]) -> World:
@@ -79,12 +106,38 @@ def parse(text: str, *, size: Size = None, **options: Unpack[Options]) -> World:
 
 def from_array(cells: ArrayLike, **options: Unpack[Options]) -> World:
     """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise."""
-    wishes, engine, budget = _unpack(options)
-    states = _states_of(cells)
+    return _from_values(cells, None, LIFE, "array", None, options)
+
+
+def from_grid(grid: Any, **options: Unpack[Options]) -> World:
+    """From a gridkit `BoundedRectGrid`, or a `BoundedHexGrid` with a `rule` for six neighbours."""
+    place = Place.of_grid(grid)
+    if place.hexagons and options.get("rule") is None:
+        raise OptionError(
+            'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
+        )
+    own = f"{LIFE}@{place.shifted_rows}" if place.hexagons else LIFE
+    return _from_values(grid.data, place, own, "grid", None, options)
+
+
+def _from_values(
+    cells: ArrayLike, place: Place | None, rule: str, name: str, size: Size, options: Options
+) -> World:
+    wishes, engine, budget = _unpack(options, size)
+    if place:
+        place.check_cells(np.asarray(cells))
+    states = arrays.states_of(cells)
+    if states.ndim != 2 or not states.size:
+        raise OptionError(f"the array must have rows and columns, but its shape is {states.shape}")
     board = Rect.centred(states.shape[1], states.shape[0])
-    own = Topology(Surface.PLANE, board.width, board.height)
-    pattern = Pattern(Blocks.from_states(states, board.x, board.y), f"{LIFE}{own}")
-    return World(settle(pattern, wishes, "the array", budget), "array", engine, budget)
+    own, grid = split_rule(rule)
+    if grid is None or grid.rect != board:
+        grid = Topology(Surface.PLANE, board.width, board.height)
+    pattern = Pattern(Blocks.from_states(states, board.x, board.y), f"{own}{grid}")
+    settled = settle(pattern, wishes, name if "." in name else f"the {name}", budget)
+    if place and place.hexagons and (split_rule(settled.rule)[1] or Topology()).rect != board:
+        raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
+    return World(settled, name, engine, budget, place=place)
 
 
 def soup(
@@ -116,14 +169,14 @@ def soup(
     return World(pattern, _soup_name(recipe), engine, budget, recipe)
 
 
-def reseed(world: World) -> Pattern:
-    """Replaces the cells by a new soup with the same rule, size, edges and density."""
+def another_soup(world: World) -> World:
+    """With the same rule, size, edges and density."""
     size = world.topology.width or SOUP_SIDE, world.topology.height or SOUP_SIDE
     recipe = replace(world.soup or Soup(*size, 0.5, 0), seed=_new_seed())
     pattern = _soup_pattern(recipe, world.rule)
-    world.restore(pattern)
-    world.soup, world.name = recipe, _soup_name(recipe)
-    return pattern
+    return World(
+        pattern, _soup_name(recipe), world.wanted_engine, world.budget, recipe, world.place
+    )
 
 
 def _new_seed() -> int:
@@ -164,25 +217,3 @@ def _size_of(size: Size) -> tuple[int, int] | None:
     if len(sides) != 2:
         raise OptionError(f"a size is (width, height), not {size!r}")
     return whole_number(sides[0], "the width", 1), whole_number(sides[1], "the height", 1)
-
-
-def _states_of(cells: ArrayLike) -> np.ndarray:
-    try:
-        array = np.asarray(cells)
-    except ValueError:
-        raise OptionError("the rows of the array differ in length") from None
-    if array.ndim != 2 or not array.size:
-        raise OptionError(f"the array must have rows and columns, but its shape is {array.shape}")
-    if array.dtype.kind not in "biuf":
-        raise OptionError(f"the array must hold bools or whole numbers, not {array.dtype}")
-    if np.ma.is_masked(cells):
-        raise OptionError("the array has masked cells; fill them first, as with .filled(0)")
-    with np.errstate(invalid="ignore"):
-        states = array.astype(np.uint8, copy=False)
-    if array.dtype.char not in "?B" and (wrong := states != array).any():
-        row, column = np.unravel_index(wrong.argmax(), array.shape)
-        raise OptionError(
-            f"the array holds {array[row, column]} at [{row}, {column}], "
-            "but a state is a whole number from 0 to 255"
-        )
-    return states

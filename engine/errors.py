@@ -1,5 +1,7 @@
 """What bad input raises. Each message is one line: the place, the cause and the way out."""
 
+from decimal import Decimal
+
 
 def printable(text: str) -> str:
     """Users' text without what would act on a terminal, a title or a line of a file."""
@@ -9,6 +11,11 @@ def printable(text: str) -> str:
 def quoted(text: str, limit: int = 48) -> str:
     """Users' text, short enough for a message."""
     return f'"{text if len(text) <= limit else text[:limit] + "…"}"'
+
+
+def describe_count(number: int, exact_below: int = 10**13) -> str:
+    """Short, however large."""
+    return f"{number:,}" if abs(number) < exact_below else f"{Decimal(number):.3e}".replace("+", "")
 
 
 class LifescopeError(Exception):

@@ -1,16 +1,15 @@
 """Finds what a pattern settles into, by stepping it until a generation comes round again."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lifescope.engine import choose
 from lifescope.engine.cells import bits
+from lifescope.engine.cells.algebra import Turn
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
@@ -20,13 +19,13 @@ from lifescope.engine.geometry import Rect
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.table import SQUARES
 from lifescope.engine.topology import Surface, Topology
+from lifescope.engine.universe import Stop
 
 MAX_GENERATIONS = 10_000
 _BLOCKS_PER_GENERATION = 400  # Large patterns get as much work, and so fewer generations.
 _MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.
 _MAX_ROLLED_BLOCKS = 16
 
-Turn = Callable[[NDArray[Any]], NDArray[Any]]
 _TURNS: list[Turn] = [
     lambda cells, quarters=quarters, mirror=mirror: np.rot90(cells, quarters)[:, ::mirror]  # type: ignore[misc]
     for quarters in range(4)
@@ -45,6 +44,20 @@ class Identity:
     settles_at: int | None = None
     """The first generation of the cycle, or the first with no cells."""
 
+    def __str__(self) -> str:
+        if self.kind == "unknown":
+            return "unknown · no generation came round again within the bound"
+        if self.kind == "dies":
+            return f"dies at generation {self.settles_at:,}"
+        parts = [
+            self.kind,
+            self.kind != "still life" and f"period {self.period:,}",
+            self.kind == "spaceship" and f"moves {self.displacement}",
+            self.apgcode,
+            f"from generation {self.settles_at:,}",
+        ]
+        return " · ".join(part for part in parts if part)
+
 
 @dataclass(frozen=True)
 class _Shape:
@@ -55,7 +68,9 @@ class _Shape:
     y: int
 
 
-def identify(setting: choose.Setting, cells: Cells, start: int, limit: int) -> Identity:
+def identify(
+    setting: choose.Setting, cells: Cells, start: int, limit: int, stop: Stop = lambda: False
+) -> Identity:
     work = limit * _BLOCKS_PER_GENERATION
     if cells.block_count > work // 8:
         return Identity("unknown")
@@ -65,10 +80,12 @@ def identify(setting: choose.Setting, cells: Cells, start: int, limit: int) -> I
         for generation, now in enumerate(islice(_history(setting, first, start), limit + 1), start):
             if not now.block_count:
                 return Identity("dies", settles_at=generation)
-            if (work := work - now.block_count) < 0:
+            if (work := work - now.block_count) < 0 or stop():
                 break
-            shape = _shape_of(now, setting.topology)
-            parity = bytes([setting.rule.circuit.alternates and generation % 2])
+            shape, circuit = _shape_of(now, setting.topology), setting.rule.circuit
+            parity = bytes(
+                [circuit.alternates and generation % 2, circuit.staggers and shape.y % 2]
+            )
             earlier = seen.setdefault(_digest(parity + shape.data), generation)
             if earlier < generation and (found := _confirmed(setting, now, generation, earlier)):
                 return found
@@ -158,6 +175,7 @@ def _least_code(
     assert cells.bounds
     if (
         setting.rule.states > 2
+        or setting.rule.circuit.staggers
         or period * cells.bounds.width * cells.bounds.height > _MAX_CODED_CELLS
     ):
         return None

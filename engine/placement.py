@@ -34,7 +34,12 @@ class Wishes:
 
     def rule_for(self, own: str) -> Rule:
         """Given the pattern's own rule."""
-        return parse_rule(split_rule(own if self.rule is None else self.rule)[0])
+        own = split_rule(own)[0]
+        if self.rule is None:
+            return parse_rule(own)
+        # Offset rows belong to the grid, so they outlast a change of rule.
+        wished, rows = split_rule(self.rule)[0], "".join(own.partition("@")[1:])
+        return parse_rule(wished if "@" in wished else wished + rows)
 
     def topology_for(self, own: Topology | None) -> Topology:
         """Given the pattern's own grid."""

@@ -33,3 +33,9 @@ class Universe(Protocol):
 
     def snapshot(self) -> Cells:
         """The states, as a `Pattern` holds them."""
+
+    def extract(self, rect: Rect) -> Cells:
+        """The part of the snapshot that lies in `rect`."""
+
+    def toggle(self, change: Cells) -> None:
+        """XORs the bits of the states with these, which lie within the grid."""

@@ -4,18 +4,24 @@ import math
 import operator
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self, overload
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from lifescope.engine import atomic, choose, formats
+from lifescope.engine import arrays, atomic, choose, formats
 from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import OptionError
+from lifescope.engine.errors import FileError, OptionError, describe_count
 from lifescope.engine.geometry import Rect
+from lifescope.engine.grids import Place
 from lifescope.engine.identify import MAX_GENERATIONS, Identity, identify
+from lifescope.engine.indexing import locate
 from lifescope.engine.interrupt import deferred_interrupt
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
@@ -25,35 +31,55 @@ from lifescope.engine.universe import Universe
 
 
 class World:
-    """Made by `load`, `parse`, `from_array` and `soup`. One thread at a time may use it."""
+    """Made by `load`, `parse`, `from_array`, `from_grid` and `soup`, for one thread at a time."""
+
+    draw_png: ClassVar[Callable[["World"], bytes | None]]
+    """Set by the package, as the engine does not draw."""
 
     def __init__(
-        self, pattern: Pattern, name: str, engine: str, budget: Budget, soup: Soup | None = None
+        self,
+        pattern: Pattern,
+        name: str,
+        engine: str,
+        budget: Budget,
+        soup: Soup | None = None,
+        place: Place | None = None,
     ) -> None:
         choose.check_engine(engine)
         self.name = name
         self.soup = soup
         """How the first cells were drawn, if at random."""
-        self.budget = budget
-        self._wanted_engine = engine
-        self.restore(pattern)
+        self.budget, self.wanted_engine = budget, engine
+        self.on_edit: Callable[[Cells], None] | None = None
+        self.path: Path | None = None
+        """The file that it was loaded from."""
+        self._place = place
+        self._settle_on(pattern)
+
+    def _settle_on(self, pattern: Pattern) -> None:
+        text, grid = split_rule(pattern.rule)
+        setting = choose.Setting(parse_rule(text), grid or Topology(), self.budget)
+        self._chooser = choose.start(setting, self.wanted_engine, pattern.cells, pattern.generation)
+        self.setting, self.topology, self.notes = setting, setting.topology, pattern.notes
 
     def restore(self, pattern: Pattern) -> None:
         """Replaces the cells, rule and generation. On an error nothing changes."""
-        text, grid = split_rule(pattern.rule)
-        rule, topology = parse_rule(text), grid or Topology()
-        setting = choose.Setting(rule, topology, self.budget)
-        self._chooser = choose.start(
-            setting, self._wanted_engine, pattern.cells, pattern.generation
-        )
-        self._rule, self.topology = rule, topology
-        self.notes = pattern.notes
+        was_slow = self.engine == "numpy"
+        self._settle_on(pattern)
+        if not was_slow and isinstance(self._chooser, choose.AutoChooser):
+            self._chooser.hurry()
+
+    def become(self, other: "World") -> None:
+        """Takes over all that another world holds, which must not be used again."""
+        vars(self).update(vars(other), on_edit=self.on_edit)
 
     def snapshot(self) -> Pattern:
         return Pattern(self._universe.snapshot(), self.rule, self.generation, self.notes)
 
     def copy(self) -> "World":
-        return World(self.snapshot(), self.name, self._wanted_engine, self.budget, self.soup)
+        return World(
+            self.snapshot(), self.name, self.wanted_engine, self.budget, self.soup, self._place
+        )
 
     @property
     def _universe(self) -> Universe:
@@ -87,11 +113,17 @@ class World:
     @property
     def rule(self) -> str:
         """The canonical spelling, with the bounded grid if there is one."""
-        return f"{self._rule.name}{self.topology}"
+        return f"{self.setting.rule.name}{self.topology}"
+
+    @property
+    def place(self) -> Place | None:
+        """Where the board came from as an array or a map, while it still has that size."""
+        fits = self._place and self._place.shape == (self.topology.height, self.topology.width)
+        return self._place if fits else None
 
     @property
     def states(self) -> int:
-        return self._rule.states
+        return self.setting.rule.states
 
     @property
     def engine(self) -> str:
@@ -117,16 +149,79 @@ class World:
     def identify(self, max_generations: int = MAX_GENERATIONS) -> Identity:
         """What the cells settle into. The world is left unchanged."""
         limit = whole_number(max_generations, "the number of generations", least=1)
-        setting = choose.Setting(self._rule, self.topology, self.budget)
-        return identify(setting, self.snapshot().cells, self.generation, limit)
+        return identify(self.setting, self.snapshot().cells, self.generation, limit)
 
     def to_array(self) -> States:
         """A copy of the states, `[row, column]`: the whole board, or the bounds on the plane."""
-        if (rect := self.extent) is None:
-            return np.zeros((0, 0), np.uint8)
-        what = f"a {rect.width}×{rect.height} array"
-        self.budget.check(rect.width * rect.height, what, "save the world as .rle or .mc instead")
-        return self._universe.read(rect)
+        return self._read(self.extent or Rect(0, 0, 0, 0))
+
+    def to_grid(self) -> Any:
+        """A gridkit grid like the one given to `from_grid`, with the cells as they are now."""
+        states = self.to_array()
+        if not states.size:
+            raise OptionError("there are no cells to make a grid of; give the world a size")
+        return (self.place or Place(states.shape, states.dtype)).to_grid(states)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a World holds its cells as bits, so an array of them is a copy")
+        return np.asarray(self.to_array(), dtype)
+
+    # Indexing never runs out on the plane, so it must not pass for iteration.
+    __iter__ = None
+
+    @overload
+    def __getitem__(self, key: tuple[int, int]) -> int: ...
+    @overload
+    def __getitem__(self, key: Any) -> Any: ...
+    def __getitem__(self, key: Any) -> Any:
+        """A copy. A board is indexed like `to_array()`, and the plane by y and x."""
+        rect, key = locate(key, self.topology, self.extent)
+        chosen = self._read(rect)[key]
+        return chosen if chosen.ndim else int(chosen)
+
+    def __setitem__(self, key: Any, cells: ArrayLike) -> None:
+        rect, key = locate(key, self.topology, self.extent)
+        states, old = arrays.states_of(cells), self._read(rect)
+        if states.max(initial=0) >= self.states:
+            raise OptionError(
+                f"{self.rule} has no state {states.max()}; its last is {self.states - 1}"
+            )
+        new = old.copy()
+        try:
+            new[key] = states
+        except ValueError:
+            raise OptionError(
+                f"cells of shape {states.shape} do not fit a region of {old[key].shape}"
+            ) from None
+        if new.size:
+            self.apply(Blocks.from_states(new ^ old, rect.x, rect.y))
+
+    def _read(self, rect: Rect) -> States:
+        what = f"an array of {describe_count(rect.width)}×{describe_count(rect.height)} cells"
+        self.budget.check(
+            max(1, rect.width) * max(1, rect.height), what, "save the world as .rle or .mc instead"
+        )
+        extent = self.extent
+        part = extent and rect.overlap(extent)
+        if part == rect:
+            return self._universe.read(rect)
+        states = np.zeros((rect.height, rect.width), np.uint8)
+        if part:
+            local = part.moved(-rect.x, -rect.y)
+            states[local.y : local.bottom, local.x : local.right] = self._universe.read(part)
+        return states
+
+    def cells_in(self, rect: Rect) -> Cells:
+        return self._universe.extract(rect)
+
+    def apply(self, change: Cells) -> None:
+        """Every edit comes to this: XORs the bits of the states. Applying it again undoes it."""
+        if change.bounds:
+            with deferred_interrupt():
+                self._chooser.toggle(change)
+            if self.on_edit:
+                self.on_edit(change)
 
     def raster(self, view: Rect, shift: int) -> Raster:
         """The cells in `view`, with `2**shift` of them to a texel's side."""
@@ -134,16 +229,30 @@ class World:
 
     def check_savable(self, path: str | os.PathLike[str]) -> None:
         """Raises now what `save` would say about this place and format."""
-        formats.check_writable(Path(path), self.rule, self.states)
-        atomic.check_destination(Path(path).expanduser())
+        target = Path(path)
+        if self.setting.rule.circuit.staggers:
+            raise FileError(f"{path}: no file format holds hexagons in offset rows; use to_grid()")
+        if target.suffix.lower() in arrays.SUFFIXES:
+            arrays.check_writable(target, self.place)
+        else:
+            formats.check_writable(target, self.rule, self.states)
+        atomic.check_destination(atomic.expanded(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Atomically, as `.rle`, `.mc`, `.cells` or `.lif`, gzipped if `.gz` follows."""
-        formats.write(Path(path).expanduser(), self.snapshot(), self.states, self.budget)
+        """Atomically, in the format that the name ends in."""
+        self.check_savable(path)
+        target = atomic.expanded(path)
+        if target.suffix.lower() in arrays.SUFFIXES:
+            arrays.write(target, self.to_array(), self.place, self.rule)
+        else:
+            formats.write(target, self.snapshot(), self.states, self.budget)
 
     def __repr__(self) -> str:
-        state = f"generation {self.generation}, population {self.population}"
-        return f"<World {self.name!r}, {self.rule}, {state}>"
+        state = f"generation {self.generation:,}, population {self.population:,}"
+        return f"<World {self.name!r}, {self.rule}, {state}, on {self.engine}>"
+
+    def _repr_png_(self) -> bytes | None:
+        return World.draw_png(self)
 
 
 def whole_number(value: Any, what: str, least: int) -> int:

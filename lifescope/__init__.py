@@ -4,8 +4,9 @@ Importing this loads neither numba nor any graphics library.
 """
 
 import os
+from collections.abc import Callable
 
-from lifescope.engine.create import from_array, load, parse, soup
+from lifescope.engine.create import from_array, from_grid, load, parse, soup
 from lifescope.engine.errors import (
     DisplayError,
     FileError,
@@ -31,6 +32,7 @@ __all__ = [
     "RuleError",
     "World",
     "from_array",
+    "from_grid",
     "load",
     "parse",
     "render",
@@ -39,14 +41,21 @@ __all__ = [
 ]
 
 
-def show(world: World, paused: bool = False, speed: float | None = None) -> None:
+def show(
+    world: World,
+    paused: bool = False,
+    speed: float | None = None,
+    on_step: Callable[[World], object] | None = None,
+) -> None:
     """Opens the viewer and returns when it closes, with the world as the user left it.
 
-    `speed` is in generations a second.
+    `speed` is in generations a second. `on_step(world)` is called after each generation, on the
+    thread that steps, and may read and edit the world. In a notebook the viewer is the cell's
+    output, and this returns at once.
     """
-    from lifescope.viewer.app import App
+    from lifescope.viewer import launch
 
-    App(world, paused, speed).run()
+    launch.show(world, paused, speed, on_step)
 
 
 def render(
@@ -62,12 +71,23 @@ def render(
     follow: bool = False,
     theme: str = "light",
 ) -> None:
-    """Draws a PNG or a looping GIF, with no display. The world is left unchanged.
+    """Draws a PNG, a looping GIF or an MP4, with no display. The world is left unchanged.
 
-    The picture starts `generations` on. A GIF has `frames` frames, `every` generations apart.
+    The picture starts `generations` on. A film has `frames` frames, `every` generations apart;
+    by default one period of a periodic pattern, or else 60.
     `region` is the (x, y, width, height) to show; `follow` fits each frame to the pattern.
     """
     from lifescope.viewer import export
+    from lifescope.viewer.model.film import Film
 
-    film = export.Film(generations, frames, every, fps, pixels, region, follow, theme)
+    film = Film(generations, frames, every, fps, pixels, region, follow, theme)
     export.render(world, path, film)
+
+
+def _draw_png(world: World) -> bytes | None:
+    from lifescope.viewer import export
+
+    return export.as_png(world)
+
+
+World.draw_png = _draw_png

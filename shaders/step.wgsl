@@ -7,7 +7,7 @@
 //
 // The loader puts the constants and the rule before this text:
 //   Word                                        a u32 for each plane
-//   along_row(west, centre, east, odd) -> Sums
+//   along_row(west, centre, east, odd, odd_row) -> Sums
 //   across_rows(above, middle, below, odd) -> Word
 // It also writes out each line marked `each ROW` once for every row of a strip. wgpu guards every
 // loop with a counter, which can keep a driver from unrolling it and the strip out of registers.
@@ -73,6 +73,10 @@ fn living_room(y: i32, inside: u32) -> u32 {
     return select(select(0u, inside, u32(job.band_top + y) < u32(job.board_rows)), ~0u, WRAP);
 }
 
+fn odd_row(y: i32) -> u32 {
+    return 0u - u32((job.band_top + y) & 1);
+}
+
 fn load(y: i32, column: i32, inside: u32) -> Word {
     var word: Word;
     for (var plane = 0; plane < PLANES; plane++) {
@@ -112,9 +116,9 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
         let odd = 0u - ((job.odd + done) & 1u);
         // sums[n] is of the strip's row n - 1.
         var sums: array<Sums, ROWS + 2>;
-        sums[0] = along_row(tile[north][ROWS - 1][west], tile[north][ROWS - 1][x], tile[north][ROWS - 1][east], odd);
-        sums[ROW + 1] = along_row(tile[strip][ROW][west], own[ROW], tile[strip][ROW][east], odd); // each ROW
-        sums[ROWS + 1] = along_row(tile[south][0][west], tile[south][0][x], tile[south][0][east], odd);
+        sums[0] = along_row(tile[north][ROWS - 1][west], tile[north][ROWS - 1][x], tile[north][ROWS - 1][east], odd, odd_row(top - 1));
+        sums[ROW + 1] = along_row(tile[strip][ROW][west], own[ROW], tile[strip][ROW][east], odd, odd_row(top + ROW)); // each ROW
+        sums[ROWS + 1] = along_row(tile[south][0][west], tile[south][0][x], tile[south][0][east], odd, odd_row(top + ROWS));
         own[ROW] = masked(across_rows(sums[ROW], sums[ROW + 1], sums[ROW + 2], odd), living_room(top + ROW, inside)); // each ROW
         workgroupBarrier();
         tile[strip][ROW][x] = own[ROW]; // each ROW

@@ -1,61 +1,82 @@
-"""Wires the window, the timer, the model, the scene and the panels together."""
+"""Wires a host, the timer, the model, the scene and the panels together."""
 
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-# The window comes before imgui, which brings a GLFW library of its own.
-from lifescope.viewer.window import Window, loop
-
-# isort: split
 from lifescope.engine.errors import DisplayError
 from lifescope.engine.world import World
-from lifescope.viewer import controls
+from lifescope.viewer import controls, export
+from lifescope.viewer.host import Host
 from lifescope.viewer.model import words
 from lifescope.viewer.model.model import Model
-from lifescope.viewer.model.player import check_speed
+from lifescope.viewer.model.settings import Settings
 from lifescope.viewer.panels import Panels
-from lifescope.viewer.scene import Scene, open_device
+from lifescope.viewer.scene import Scene
 
 # Every wgpu call lets go of the GIL, and by default would wait 5 ms to get it back from the worker.
 _SWITCH_SECONDS = 1e-4
 _FIRST_RASTER_SECONDS = 0.25
+_TOOLTIP_SECONDS, _CARET_SECONDS = 0.6, 0.4
 
 
 class App:
-    def __init__(self, world: World, paused: bool = False, speed: float | None = None) -> None:
-        check_speed(speed)
-        Window.check_display()
-        device = open_device(for_window=True)
-        self.model = Model(world, paused, speed, lambda: self.window.canvas.request_draw())
-        self.window = Window()
-        canvas = self.window.canvas
-        self._scene = Scene(canvas)
-        self._panels = Panels(device, canvas, self.model)
-        self._controls = controls.Controls(self.model, self.window.letter_at)
+    def __init__(
+        self,
+        host: Host,
+        device: Any,
+        settings: Settings,
+        world: World,
+        paused: bool,
+        speed: float | None,
+        on_step: Callable[[World], object] | None = None,
+    ) -> None:
+        self.host, self.canvas, self.frames = host, host.canvas, 0
+        self.ending: BaseException | None = None
+        """Why the window closed, if not at the user's wish."""
         self._timers: dict[Callable[[], None], Any] = {}
-        self._ending: BaseException | None = None
-        self.frames = 0
-        canvas.add_event_handler(self._on_event, *controls.EVENTS)
-        canvas.request_draw(self._draw)
+        self._closed = False
+        self._on_step = on_step
+        self.model = Model(
+            world, paused, speed, self._wake, host, settings, on_step and self._call_script
+        )
+        self.model.take_screenshot = self._take_screenshot
+        self._scene = Scene(self.canvas)
+        self._panels = Panels(device, self.canvas, self.model)
+        self._controls = controls.Controls(self.model, self._panels, host.letter_at)
+        host.listen(
+            lambda: self._act(self.model.quit),
+            lambda path: self._act(lambda: self.model.documents.open(path)),
+        )
+        self.canvas.add_event_handler(self._on_event, *controls.EVENTS)
+        self.canvas.request_draw(self._draw)
 
     def run(self, patience: float | None = None) -> None:
         """Until the window closes. Then waits `patience` seconds at most for the worker."""
         interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_SECONDS)
         try:
-            loop.call_soon(self._listen_for_ctrl_c)
-            loop.run()
+            self.host.loop.call_soon(self._listen_for_ctrl_c)
+            self.host.loop.run()
         finally:
             sys.setswitchinterval(interval)
-            self.model.worker.close(patience)
-            self.window.canvas.close()
+            self.close(patience)
+        if self.ending:
+            raise self.ending
+
+    def close(self, patience: float | None = None) -> None:
+        if not self._closed:
+            self._closed = True
+            for timer in self._timers.values():
+                timer.cancel()
+            self.canvas.close()
+            self.model.close(patience)
             self._panels.close()
-        if self._ending:
-            raise self._ending
 
     def _tick(self) -> None:
         """The timer callback, which advances the world."""
@@ -64,21 +85,39 @@ class App:
     def _schedule(self, callback: Callable[[], None], delay: float | None) -> None:
         if pending := self._timers.pop(callback, None):
             pending.cancel()
-        if delay is not None:
-            self._timers[callback] = loop.call_later(delay, callback)
+        if delay is not None and not self._closed:
+            self._timers[callback] = self.host.loop.call_later(delay, callback)
+
+    def _wake(self) -> None:
+        """From any thread. A window that is minimised draws nothing, yet must hear the worker."""
+        self.canvas.request_draw()
+        if self.frames and self.model.worker.answers and not self.canvas.get_closed():
+            with suppress(RuntimeError):
+                self.host.loop.call_soon_threadsafe(self._act, self.model.take_answers)
 
     def _on_event(self, event: dict[str, Any]) -> None:
-        if not self._controls.handle(event):
-            return
+        self._act(lambda: self._controls.handle(event))
+        self._schedule(self._show_tooltip, None if self.model.pointer else _TOOLTIP_SECONDS)
+
+    def _show_tooltip(self) -> None:
+        self.canvas.request_draw()
+
+    def _act(self, action: Callable[[], object]) -> None:
+        if not self._closed:
+            action()
+            self._follow_model()
+            self.canvas.request_draw()
+
+    def _follow_model(self) -> None:
         if self.model.wants_to_quit:
-            loop.call_soon(self.window.canvas.close)
-        if self.frames:
+            self.host.loop.call_soon(self.canvas.close)
+        elif self.frames:
             self._tick()
-        self.window.canvas.request_draw()
 
     def _draw(self) -> None:
         try:
-            self._draw_frame()
+            if not self._closed:
+                self._draw_frame()
         except Exception as error:
             # wgpu cancels a frame while the window is hidden or between sizes.
             if type(error).__name__ == "DrawCancelled":
@@ -88,25 +127,39 @@ class App:
             self._end(failure)
 
     def _draw_frame(self) -> None:
-        model, canvas = self.model, self.window.canvas
-        (width, height), ratio = canvas.get_physical_size(), canvas.get_pixel_ratio()
-        bar = round(self._panels.status_bar.height(width / ratio) * ratio)
-        model.camera.resize(width, max(1, height - bar), ratio)
+        model, canvas = self.model, self.canvas
+        top, width, height = self._panels.view_area()
+        model.camera.resize(width, height, canvas.get_pixel_ratio())
         if not self.frames:
             # Open on the cells, not on a blank.
             model.prepare_frame(time.perf_counter())
             model.worker.wait_until_idle(_FIRST_RASTER_SECONDS)
 
         now = time.perf_counter()
-        if model.prepare_frame(now):
-            canvas.request_draw()
-        self._schedule(canvas.request_draw, model.notice_ends - now if model.notice else None)
-        self._scene.draw(model.report, model.camera.view, model.theme, model.shows_grid)
-        self._panels.draw()
-        self.window.set_title(words.title(model.report))
-        if not self.frames:
-            self._tick()
+        moving = model.prepare_frame(now)
+        self._scene.draw(model.shown, model.camera.view, model.theme, model.shows_grid, top)
+        changed = self._panels.draw(now)
+        self.host.set_title(words.title(model.report))
         self.frames += 1
+        if self._controls.after_frame() or moving or changed:
+            canvas.request_draw()
+        remark = model.notices.remark_ends - now if model.notices.remark else None
+        self._schedule(canvas.request_draw, _CARET_SECONDS if self._panels.is_typing else remark)
+        self._follow_model()
+
+    def _take_screenshot(self, path: Path) -> None:
+        model = self.model
+        export.screenshot(path, model.shown, model.camera.view, model.theme, model.shows_grid)
+
+    def _call_script(self, world: World) -> None:
+        """What a script's own callback raises is the script's to handle."""
+        assert self._on_step
+        try:
+            self._on_step(world)
+        except BaseException as error:
+            self.model.worker.halt(steps_too=True)
+            if self.ending is None:
+                self._end(error)
 
     def _listen_for_ctrl_c(self) -> None:
         """The loop's own handler, which it undoes on stopping, logs a warning and carries on."""
@@ -115,5 +168,5 @@ class App:
             signal.signal(signal.SIGINT, lambda *_: self._end(KeyboardInterrupt()))
 
     def _end(self, reason: BaseException) -> None:
-        self._ending = reason
-        loop.call_soon_threadsafe(self.window.canvas.close)
+        self.ending, self.model.player.running = reason, False
+        self.host.loop.call_soon_threadsafe(self.canvas.close)

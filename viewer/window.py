@@ -1,6 +1,8 @@
 """The desktop window, through rendercanvas and GLFW."""
 
 import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 # rendercanvas comes first, so that it chooses which GLFW library is loaded.
@@ -11,11 +13,9 @@ import glfw
 
 from lifescope.engine.errors import DisplayError, printable
 from lifescope.viewer.internals import glfw_window
+from lifescope.viewer.model.settings import Settings
 
-__all__ = ["Window", "loop"]
-
-_SIZE = 1280, 720
-_LEAST_SIZE = 480, 320
+_LEAST_SIZE = 560, 400
 _MAX_FPS = 60
 
 
@@ -30,35 +30,63 @@ class Window:
                     "or use `lifescope render` or `lifescope run`, which need none"
                 )
 
-    def __init__(self) -> None:
-        self.canvas: Any = RenderCanvas(size=_size_that_fits(), title="lifescope", max_fps=_MAX_FPS)
-        glfw.set_window_size_limits(
-            glfw_window(self.canvas), *_LEAST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE
+    def __init__(self, settings: Settings) -> None:
+        size = _size_that_fits(
+            max(settings.width, _LEAST_SIZE[0]), max(settings.height, _LEAST_SIZE[1])
         )
-        self._title = ""
+        self.canvas: Any = RenderCanvas(size=size, title="lifescope", max_fps=_MAX_FPS)
+        self.loop: Any = loop
+        self._window, self._title = glfw_window(self.canvas), ""
+        glfw.set_window_size_limits(self._window, *_LEAST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)
+
+        def remember_size(_: object) -> None:
+            now = self.canvas.get_logical_size()
+            # A size that the screen forced is not one that the user chose.
+            if max(abs(side - first) for side, first in zip(now, size, strict=True)) > 1:
+                settings.width, settings.height = map(round, now)
+                settings.save()
+
+        self.canvas.add_event_handler(remember_size, "close")
+
+    def listen(self, on_close: Callable[[], None], on_drop: Callable[[Path], None]) -> None:
+        def veto(window: Any) -> None:
+            glfw.set_window_should_close(window, False)
+            on_close()
+
+        glfw.set_window_close_callback(self._window, veto)
+        glfw.set_drop_callback(self._window, lambda _, paths: on_drop(Path(paths[0])))
+
+    @property
+    def text(self) -> str:
+        # GLFW warns of a clipboard that is empty or holds no text.
+        with warnings.catch_warnings(action="ignore"):
+            data: bytes = glfw.get_clipboard_string(None) or b""
+        return data.decode(errors="replace")
+
+    @text.setter
+    def text(self, text: str) -> None:
+        glfw.set_clipboard_string(None, text)
 
     def set_title(self, title: str) -> None:
         # The canvas's own method would expand a "$fps" in a file's name.
         if title != self._title:
             self._title = title
-            glfw.set_window_title(glfw_window(self.canvas), printable(title))
+            glfw.set_window_title(self._window, printable(title))
 
-    @staticmethod
-    def letter_at(us_letter: str) -> str:
-        """What the user's layout has where a US keyboard has this capital, if it is Latin."""
+    def letter_at(self, us_letter: str) -> str:
+        """On a layout with other than Latin letters, shortcuts keep their US places."""
         name = glfw.get_key_name(ord(us_letter), 0) or ""
         return name.upper() if name and name.isascii() else us_letter
 
 
-def _size_that_fits() -> tuple[float, float]:
+def _size_that_fits(*size: int) -> tuple[float, ...]:
     monitor = glfw.get_primary_monitor()
     if not monitor:
-        return _SIZE
+        return size
     scale = glfw.get_monitor_content_scale(monitor)[0]
     # macOS gives the work area in logical pixels already.
     scale = 1 if glfw.get_platform() == glfw.PLATFORM_COCOA else scale
     room = [side / scale for side in glfw.get_monitor_workarea(monitor)[2:]]
-    width, height = (
-        side if side <= most else 0.92 * most for side, most in zip(_SIZE, room, strict=True)
+    return tuple(
+        side if side <= most else 0.92 * most for side, most in zip(size, room, strict=True)
     )
-    return width, height

@@ -4,10 +4,11 @@ from typing import Protocol
 
 import numpy as np
 
+from lifescope.engine.board.dense import Dense
 from lifescope.engine.board.edges import Edges
 from lifescope.engine.board.numpy_stepper import NumpyStepper
 from lifescope.engine.cells import bits, raster
-from lifescope.engine.cells.bits import States, Words
+from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
@@ -21,7 +22,7 @@ class Stepper(Protocol):
         """Leaves a later generation in `spare` and says how much later, or says 0 if stopped."""
 
 
-class Board:
+class Board(Dense):
     @staticmethod
     def check_fits(width: int, height: int, rule: Rule, budget: Budget, way_out: str) -> None:
         words = (height + 2) * Edges(Topology(), width, height).stride
@@ -36,8 +37,7 @@ class Board:
         self._edges = Edges(topology, rect.width, rect.height)
         shape = rule.planes, rect.height + 2, self._edges.stride
         self._cells, self._spare = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
-        for top, words in cells.dense_bands(rect):
-            self._inside[:, top : top + words.shape[1]] = rule.encode(words)
+        self._fill(cells)
         self.use("numpy")
 
     @property
@@ -70,16 +70,11 @@ class Board:
         local = Rect.between(left, int(rows[0]), right, int(rows[-1]) + 1)
         return local.moved(self.rect.x, self.rect.y)
 
-    def read(self, rect: Rect) -> States:
-        """`rect` lies within the board."""
-        local = rect.moved(-self.rect.x, -self.rect.y)
-        words = bits.crop(self._inside[:, local.y : local.bottom], local.x, local.width)
-        return bits.unpack(self._rule.decode(words), local.width)
-
     def raster(self, view: Rect, shift: int) -> raster.Raster:
         return raster.of_dense(self._inside, self.rect, view, shift, self._rule.decode)
 
-    def snapshot(self) -> Blocks:
-        return Blocks.from_bands(
-            self.rect, self._rule.state_bits, lambda rows: self._rule.decode(self._inside[:, rows])
-        )
+    def _rows(self, top: int, bottom: int) -> Words:
+        return self._inside[:, top:bottom]
+
+    def _set_rows(self, top: int, words: Words) -> None:
+        self._inside[:, top : top + words.shape[1]] = words

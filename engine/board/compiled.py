@@ -95,7 +95,17 @@ def step_bands(
                     write = out + 8 * (y - out_origin) * stride
                     call(
                         kernel,
-                        (read, band_plane, write + 8, out_plane, stride, count, words, parity),
+                        (
+                            read,
+                            band_plane,
+                            write + 8,
+                            out_plane,
+                            stride,
+                            count,
+                            words,
+                            parity,
+                            -(y & 1),
+                        ),
                     )
                     for plane in range(planes):
                         rows = words_at(write + 8 * plane * out_plane)

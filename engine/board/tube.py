@@ -1,8 +1,10 @@
 """A grid with one endless side: a board that is laid out anew before cells can reach its ends."""
 
 from lifescope.engine.board.board import Board
+from lifescope.engine.cells import algebra
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
@@ -60,3 +62,9 @@ class Tube:
 
     def snapshot(self) -> Blocks:
         return self._board.snapshot()
+
+    def extract(self, rect: Rect) -> Blocks:
+        return self._board.extract(rect)
+
+    def toggle(self, change: Cells) -> None:
+        self._lay_out(algebra.xor(self.snapshot(), change).blocks(self._budget, "raise --memory"))

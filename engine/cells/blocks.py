@@ -8,6 +8,7 @@ import numpy as np
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
+from lifescope.engine.errors import LimitError
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
 
@@ -54,6 +55,10 @@ class Blocks:
         return cls(keys[:used], words[:, :used], rect.x, rect.y)
 
     @classmethod
+    def empty(cls) -> "Blocks":
+        return cls(np.zeros((0, 2), np.int64), np.zeros((1, 0, SIDE), np.uint64))
+
+    @classmethod
     def from_states(cls, states: States, x: int = 0, y: int = 0) -> "Blocks":
         planes = max(1, int(states.max(initial=0)).bit_length())
         rect = Rect(x, y, states.shape[1], states.shape[0])
@@ -66,6 +71,10 @@ class Blocks:
     @property
     def block_count(self) -> int:
         return len(self.keys)
+
+    @property
+    def nbytes(self) -> int:
+        return self.keys.nbytes + self.words.nbytes
 
     def moved(self, dx: int, dy: int) -> "Blocks":
         return replace(self, x=self.x + dx, y=self.y + dy)
@@ -103,6 +112,17 @@ class Blocks:
         """As `Quadtree.blocks`."""
         return self
 
+    def rebased(self, x: int, y: int) -> "Blocks":
+        """The same cells, with keys that count from `(x, y)`."""
+        cells = self.aligned(x, y)
+        if not cells.block_count:
+            return replace(cells, x=x, y=y)
+        assert cells.bounds
+        if not Rect(x, y, 0, 0).grown(2 * MAX_EXTENT, 2 * MAX_EXTENT).contains(cells.bounds):
+            raise LimitError("that is more than 2^60 cells from the pattern; use --engine hashlife")
+        shift = np.array([(cells.x - x) // SIDE, (cells.y - y) // SIDE])
+        return Blocks(cells.keys + shift, cells.words, x, y)
+
     def aligned(self, x: int, y: int) -> "Blocks":
         """The same cells, in blocks that have a corner at `(x, y)`."""
         right, down = (self.x - x) % SIDE, (self.y - y) % SIDE
@@ -129,13 +149,14 @@ class Blocks:
         """Without the cells outside `rect`."""
         reach = self.bounds and self.bounds.overlap(rect)
         local = reach.moved(-self.x, -self.y) if reach else Rect(0, 0, 0, 0)
-        left, top = SIDE * self.keys.T
+        near = self.within(local.coarsened(6))
+        left, top = SIDE * self.keys[near].T
         columns = bits.low_bits((local.right - left).clip(0)) & ~bits.low_bits(
             (local.x - left).clip(0)
         )
         y = top[:, None] + np.arange(SIDE)
         inside = columns[:, None] * ((y >= local.y) & (y < local.bottom))
-        return Blocks.pruned(self.keys, self.words & inside, self.x, self.y)
+        return Blocks.pruned(self.keys[near], self.words[:, near] & inside, self.x, self.y)
 
     def dense(self, rect: Rect) -> Words:
         """The cells of `rect` as `[plane, row, word]`."""

@@ -146,6 +146,17 @@ class Quadtree:
         )
         return bits.crop(words[:, local.y % SIDE :][:, : rect.height], local.x % SIDE, rect.width)
 
+    def framed(self, level: int) -> "Quadtree":
+        """The same cells under a root of at least this level."""
+        if level <= self.level:
+            return self
+        # Each quarter goes into the inner corner of ever larger squares.
+        quarters, levels = self.levels[-1][self.root], list(self.levels[:-1])
+        for _ in range(level - self.level):
+            levels.append(_table(np.diag(quarters)[:, ::-1]))
+            quarters = np.arange(1, 5)
+        return Quadtree.reachable(self.leaves, [*levels, _table(quarters)], 1)
+
     def highest_state(self) -> int:
         return bits.highest(self.leaves)
 
@@ -155,7 +166,7 @@ class Quadtree:
             2 * 8 * SIDE * self.planes * self.block_count, "writing out every cell", way_out
         )
         if self.bounds is None:
-            return Blocks(np.zeros((0, 2), np.int64), np.zeros((self.planes, 0, SIDE), np.uint64))
+            return Blocks.empty()
         if max(self.bounds[2:]) > MAX_EXTENT // 2:
             raise LimitError(f"the pattern spans more than 2^59 cells; {way_out}")
         # Keys count from the node that holds the corner of the bounds, so they stay small.

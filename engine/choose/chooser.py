@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lifescope.engine.board import Board, Tube
+from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.choose import loading
 from lifescope.engine.choose.setting import Setting
 from lifescope.engine.hashlife import HashLife
@@ -89,6 +90,9 @@ class Chooser:
         """One slice."""
         self.seconds += self.lead.step(request)
 
+    def toggle(self, change: Cells) -> None:
+        self.lead.universe.toggle(change)
+
     def timed(self, make: Callable[[], Universe]) -> Runner:
         started = time.perf_counter()
         try:
@@ -104,6 +108,13 @@ class AutoChooser(Chooser):
         super().__init__(universe)
         self.setting = setting
         self._busy, self._last_seen = 0.0, time.perf_counter()
+
+    def hurry(self) -> None:
+        """Skips numpy, for cells that have already proved worth numba."""
+        if isinstance(self.lead.universe, Board | Tube | Tiles) and loading.is_loaded(
+            self.setting.numba_module
+        ):
+            self.lead.universe.use("numba")
 
     def advance(self, request: Request) -> None:
         before = self.seconds

@@ -62,6 +62,10 @@ class PlaneChooser(AutoChooser):
             elif self.lead.universe.engine != "numpy" and self.lead.seconds >= self._next_race:
                 self._start_race(request)
 
+    def toggle(self, change: Cells) -> None:
+        self._rival = None
+        super().toggle(change)
+
     def _start_race(self, request: Request) -> None:
         lead, setting = self.lead.universe, self.setting
         assert isinstance(lead, Tiles | HashLife)

@@ -11,7 +11,7 @@ from lifescope.engine.hashlife import HashLife
 from lifescope.engine.memory import Budget
 from lifescope.engine.rules import Rule
 from lifescope.engine.tiles import Tiles
-from lifescope.engine.topology import Topology
+from lifescope.engine.topology import Surface, Topology
 from lifescope.engine.universe import Universe
 
 ENGINES = ("auto", "numpy", "numba", "gpu", "hashlife")
@@ -29,6 +29,18 @@ class Setting:
     rule: Rule
     topology: Topology
     budget: Budget
+
+    def __post_init__(self) -> None:
+        topology = self.topology
+        if not self.rule.circuit.staggers:
+            return
+        if not self.suits_gpu:
+            raise OptionError("a hexagonal grid with offset rows has dead or wrapping edges only")
+        if topology.surface is Surface.TORUS and topology.height % 2:
+            raise OptionError(
+                f"{topology.height} offset rows cannot wrap, as the first and last would be "
+                "shifted alike; use an even number, or dead edges"
+            )
 
     @property
     def numba_module(self) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from lifescope.engine.atomic import replacing
-from lifescope.engine.errors import FileError
+from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats import life106, macrocell, picture, plaintext, rle
 from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import MAX_COORDINATE, Context, Source
@@ -18,33 +18,42 @@ from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Pattern
 from lifescope.engine.topology import split_rule
 
-__all__ = ["Context", "check_writable", "read", "read_text", "write"]
+__all__ = ["Context", "as_rle", "check_writable", "read", "read_text", "write"]
 
+MAX_EXPANDED = 256_000_000
 _MAX_PICTURE_CELLS = 1 << 32
 
 
 def read(stream: BinaryIO, context: Context) -> Pattern:
     """Closes the stream."""
-    raw = io.BufferedReader(cast(io.RawIOBase, stream))
+    data = io.BufferedReader(cast(io.RawIOBase, stream))
+    raw = data
     try:
-        packed = raw.peek(2).startswith(b"\x1f\x8b")
-        data = gzip.GzipFile(fileobj=raw) if packed else raw
+        if raw.peek(2).startswith(b"\x1f\x8b"):
+            data = io.BufferedReader(cast(io.RawIOBase, _expanded(raw, context)))
         if data.peek(4).startswith(b"PK\3\4"):
             raise FileError(f"{context.name} is a zip archive; unpack it and open a pattern inside")
         if picture.MAGIC.match(data.peek(16)):
             return picture.read(data.read(), context)
         with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:
-            pattern = _read_source(Source(text, context))
-            # gzip finds damage only on reaching the end.
-            while data.read(1 << 20):
-                pass
+            return _read_source(Source(text, context))
     except EOFError:
         raise FileError(f"{context.name}: the gzip data is cut short; fetch it again") from None
     except (gzip.BadGzipFile, zlib.error):
         raise FileError(f"{context.name}: the gzip data is damaged; fetch it again") from None
     finally:
         raw.close()
-    return pattern
+
+
+def _expanded(packed: BinaryIO, context: Context) -> io.BytesIO:
+    """Whole and at once, so that a bomb or damage is found before any slow parsing."""
+    whole = io.BytesIO()
+    with gzip.GzipFile(fileobj=packed) as file:
+        while whole.write(file.read(1 << 20)):
+            if whole.tell() > MAX_EXPANDED:
+                raise LimitError(f"{context.name} expands to more than 256 MB; gunzip it first")
+    whole.seek(0)
+    return whole
 
 
 def read_text(text: str, context: Context) -> Pattern:
@@ -97,13 +106,24 @@ def write(path: Path, pattern: Pattern, states: int, budget: Budget) -> None:
         parts = writer.encode(pattern, states, budget)
         if path.suffix.lower() == ".gz":
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
-                packed.writelines(parts)
+                for part in parts:
+                    packed.write(part)
+                    if packed.tell() > MAX_EXPANDED:
+                        raise LimitError(
+                            f"{path} would expand to more than 256 MB, too much to open again; drop the .gz"
+                        )
         else:
             file.writelines(parts)
+
+
+def as_rle(pattern: Pattern, states: int, budget: Budget) -> str:
+    return b"".join(rle.write(pattern, states, budget)).decode(errors="replace")
 
 
 def _writer(path: Path) -> _Writer:
     writer = _WRITERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
     if writer is None:
-        raise FileError(f"{path}: the name gives no format; end it in .rle, .mc, .cells or .lif")
+        raise FileError(
+            f"{path}: the name gives no format; end it in .rle, .mc, .cells, .lif or .npy"
+        )
     return writer

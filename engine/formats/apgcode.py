@@ -7,7 +7,7 @@ import numpy as np
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.runs import BlocksBuilder, Runs
 from lifescope.engine.formats.source import Source, notes_from
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
 
 _CODE = re.compile(r"(?:(?:x[spq]|yl)\d+|ov|zz)_\w+", re.IGNORECASE | re.ASCII)
 _WITH_CELLS = re.compile(r"x[spq]\d+_((?:[0-9a-xz]|y[0-9a-z])++)")
@@ -36,7 +36,9 @@ def read(source: Source, start: int) -> Pattern:
                 x += 1
     builder = BlocksBuilder(source.context.budget)
     builder.add(Runs.of_cells(cells))
-    return Pattern(builder.finish(), LIFE, 0, notes_from([("name", code.lower())]))
+    return Pattern(
+        builder.finish(), source.context.default_rule, 0, notes_from([("name", code.lower())])
+    )
 
 
 def encode(cells: States) -> str:

@@ -12,7 +12,7 @@ def read(source: Source, start: int) -> Pattern:
     notes = source.titles(start)
     builder = BlocksBuilder(source.context.budget)
     decoder = Decoder(source, builder, plaintext.SYMBOLS)
-    rule, rule_line = LIFE, 1
+    rule, rule_line = source.context.default_rule, 1
     rows: list[str] = []
 
     def place_rows() -> None:

@@ -7,7 +7,7 @@ from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import USE_MACROCELL, Source, notes_from
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
 
 CELL = re.compile(r"([-+]?[0-9]+)[\s,;]+([-+]?[0-9]+)")
 _BATCH = 1 << 16
@@ -16,7 +16,7 @@ _BATCH = 1 << 16
 def read(source: Source, start: int) -> Pattern:
     notes = source.titles(start)
     builder = BlocksBuilder(source.context.budget)
-    rule = LIFE
+    rule = source.context.default_rule
     coordinates: list[tuple[int, int]] = []
 
     def place_cells() -> None:

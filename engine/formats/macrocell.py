@@ -18,7 +18,7 @@ from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtr
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source, note_lines, notes_from, tagged_note
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
 
 _LEAF = re.compile(r"(?:[.*]{0,8}\$){1,8}")
 _NODE = re.compile(r"\s+".join(["([0-9]{1,10})"] * 5))
@@ -27,7 +27,12 @@ _BYTES_PER_NODE = 256  # While reading.
 
 
 def read(source: Source, start: int) -> Pattern:
-    notes, rule, rule_line, generation = source.titles(start), LIFE, start + 1, 0
+    notes, rule, rule_line, generation = (
+        source.titles(start),
+        source.context.default_rule,
+        start + 1,
+        0,
+    )
     table = _Table(source)
     for number, line in source.lines(start + 1):
         if not line.startswith("#"):

@@ -6,7 +6,7 @@ from lifescope.engine.cells.runs import BlocksBuilder
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source, notes_from
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
 
 # The rules of other games are spelled in ways that could pass for one of ours.
 _GAMES = ("life", "generations", "larger than life")
@@ -30,7 +30,7 @@ def read(source: Source, start: int) -> Pattern:
     number, game = fields.get("GAME", (1, "Life"))
     if "GOLLY" not in fields and game.lower() not in _GAMES:
         source.refuse(number, f"lifescope cannot run MCell's {quoted(game)} rules")
-    number, rule = fields.get("GOLLY") or fields.get("RULE") or (1, LIFE)
+    number, rule = fields.get("GOLLY") or fields.get("RULE") or (1, source.context.default_rule)
     if "BOARD" in fields:
         size = re.fullmatch(r"(\d+)\s*x\s*(\d+)", fields["BOARD"][1], re.IGNORECASE)
         if not size:

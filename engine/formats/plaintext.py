@@ -10,7 +10,7 @@ from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import USE_MACROCELL, Source, note_lines, notes_from
 from lifescope.engine.formats.tokens import Decoder
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
 
 ROW = re.compile(r"[.Oo*Xx\s]*")
 SYMBOLS = {".": 0} | dict.fromkeys("Oo*Xx", 1)
@@ -44,7 +44,7 @@ def read(source: Source, start: int) -> Pattern:
             else:
                 picture.append(line + "$")
         decoder.feed(first, "\n".join(picture))
-    return Pattern(builder.finish(), LIFE, 0, notes_from(notes))
+    return Pattern(builder.finish(), source.context.default_rule, 0, notes_from(notes))
 
 
 def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:

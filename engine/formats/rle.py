@@ -18,7 +18,7 @@ from lifescope.engine.formats.source import (
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
 from lifescope.engine.topology import Topology
 
 HEADER = re.compile(r"\s*(?:[xy]|rule)\s*=", re.IGNORECASE)
@@ -32,7 +32,7 @@ _LINE = 70
 
 @dataclass
 class _Preamble:
-    rule: str = LIFE
+    rule: str
     rule_line: int = 1
     width: int = 0
     height: int = 0
@@ -71,7 +71,7 @@ def read(source: Source, start: int) -> Pattern:
 
 def _read_preamble(source: Source, start: int) -> tuple[_Preamble, int]:
     """Also gives the index of the first line of cells."""
-    preamble = _Preamble(notes=source.titles(start))
+    preamble = _Preamble(source.context.default_rule, notes=source.titles(start))
     leading = True
     header = _find_header(source.head, start)
     for index in range(start, len(source.head)):

@@ -8,7 +8,7 @@ from typing import NoReturn, TextIO
 from lifescope.engine.cells.blocks import MAX_EXTENT
 from lifescope.engine.errors import FileError, RuleError, quoted
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import Notes
+from lifescope.engine.pattern import LIFE, Notes
 from lifescope.engine.topology import Topology, split_rule
 
 MAX_COORDINATE = MAX_EXTENT // 2
@@ -26,6 +26,7 @@ class Context:
     budget: Budget
     count_states: Callable[[str], int]
     """How many states the cells may have, given the file's rule. May raise `RuleError`."""
+    default_rule: str = LIFE
 
 
 class Source:

@@ -1,7 +1,7 @@
 """The universe for a finite grid with dead or wrapping edges, on the card."""
 
-from lifescope.engine.cells import bits
-from lifescope.engine.cells.bits import States
+from lifescope.engine.board.dense import Dense
+from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.geometry import Rect
@@ -15,7 +15,7 @@ from lifescope.engine.topology import Surface, Topology
 from lifescope.engine.universe import Stop
 
 
-class GpuBoard:
+class GpuBoard(Dense):
     engine = "gpu"
 
     def __init__(
@@ -28,15 +28,14 @@ class GpuBoard:
         shape: TileShape | None = None,
     ) -> None:
         self.generation = generation
-        self._rule, self._rect = rule, Rect.centred(topology.width, topology.height)
+        self._census: tuple[int, Rect | None] | None = None
+        self._rule, self.rect = rule, Rect.centred(topology.width, topology.height)
         self._bands = Bands(card, topology.width, topology.height, rule.planes)
-        for top, words in cells.dense_bands(self._rect):
-            self._bands.write(top, rule.encode(words))
+        self._fill(cells)
         runner, wrap = Runner(card), topology.surface is Surface.TORUS
         shape = shape or TileShape.default(card, rule.planes)
         self._stepper = Stepper(self._bands, runner, rule.circuit, wrap, shape)
         self._survey = Survey(self._bands, runner, rule)
-        self._census: tuple[int, Rect | None] | None = None
 
     def step(self, generations: int, stop: Stop) -> None:
         self._census = None
@@ -47,27 +46,22 @@ class GpuBoard:
 
     def bounds(self) -> Rect | None:
         local = self._counted()[1]
-        return local and local.moved(self._rect.x, self._rect.y)
-
-    def read(self, rect: Rect) -> States:
-        local = rect.moved(-self._rect.x, -self._rect.y)
-        words = bits.crop(self._bands.read(local.y, local.bottom), local.x, local.width)
-        return bits.unpack(self._rule.decode(words), local.width)
+        return local and local.moved(self.rect.x, self.rect.y)
 
     def raster(self, view: Rect, shift: int) -> Raster:
-        rect = self._rect
+        rect = self.rect
         if (seen := view.overlap(rect)) is None:
             return BLANK
         area = seen.moved(-rect.x, -rect.y).coarsened(shift)
         texels = self._survey.texels(area, shift)
         return Raster(texels, rect.x + (area.x << shift), rect.y + (area.y << shift), shift)
 
-    def snapshot(self) -> Blocks:
-        return Blocks.from_bands(
-            self._rect,
-            self._rule.state_bits,
-            lambda rows: self._rule.decode(self._bands.read(rows.start, rows.stop)),
-        )
+    def _rows(self, top: int, bottom: int) -> Words:
+        return self._bands.read(top, bottom)
+
+    def _set_rows(self, top: int, words: Words) -> None:
+        self._census = None
+        self._bands.write(top, words)
 
     def _counted(self) -> tuple[int, Rect | None]:
         self._census = self._census or self._survey.census()

@@ -15,7 +15,7 @@ from lifescope.engine.topology import Surface, Topology
 from lifescope.engine.universe import Universe
 
 # More than a tile each way, and no multiple of a word or of a dispatch's generations.
-_RECT = Rect.centred(1013, 141)
+_RECT = Rect.centred(1013, 142)
 _GENERATIONS = 1, 11
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from lifescope.engine.cells import bits, raster
+from lifescope.engine.cells import algebra, bits, raster
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.geometry import Rect
@@ -60,3 +60,11 @@ class HashLife:
         if self._tree is None:
             self._tree = self.prepare().memo.tree()
         return self._tree
+
+    def extract(self, rect: Rect) -> Cells:
+        return algebra.cropped(self.snapshot(), rect)
+
+    def toggle(self, change: Cells) -> None:
+        self._tree = Quadtree.of(algebra.xor(self.snapshot(), change))
+        if self.stepper and not self.stepper.memo.adopt(self._tree):
+            self.stepper = None

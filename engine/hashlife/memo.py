@@ -71,11 +71,23 @@ class Memo:
         self._pools = self._nodes, self._leaves
         self._made_at_tick = 0
 
-        needed = [sum(map(len, cells.levels)), cells.leaves.shape[1]]
-        if self._bytes(needed) > self._limit:
+        if not self.adopt(cells):
             raise self.outgrown()
-        self._share_out([count + _FIRST_CAPACITY for count in needed], least=needed)
-        leaves = np.ascontiguousarray(rule.encode(cells.leaves).transpose(1, 0, 2))
+
+    def adopt(self, cells: Quadtree) -> bool:
+        """Makes these cells the root, beside all that is known. Says whether there was room."""
+        counts = sum(map(len, cells.levels)), cells.leaves.shape[1]
+        needed = [pool.used + count for pool, count in zip(self._pools, counts, strict=True)]
+        if self._bytes(needed) > self._limit:
+            return False
+        self._share_out(
+            [
+                max(pool.capacity, count + _FIRST_CAPACITY * (count > pool.capacity))
+                for pool, count in zip(self._pools, needed, strict=True)
+            ],
+            least=needed,
+        )
+        leaves = np.ascontiguousarray(self._rule.encode(cells.leaves).transpose(1, 0, 2))
         references = np.empty(len(leaves), np.int32)
         compiled.keep_leaves(self._address, leaves.ctypes.data, len(leaves), references.ctypes.data)
         for nodes in cells.levels:
@@ -85,6 +97,7 @@ class Memo:
                 self._address, children.ctypes.data, len(nodes), references.ctypes.data
             )
         self.root, self.level = int(references[cells.root]), cells.level
+        return True
 
     @property
     def nbytes(self) -> int:

@@ -10,7 +10,13 @@ _PARITY = np.array([[0], [2**64 - 1]], np.uint64)
 
 
 def step_words(
-    circuit: Circuit, west: Words, centre: Words, east: Words, stride: int, generation: int
+    circuit: Circuit,
+    west: Words,
+    centre: Words,
+    east: Words,
+    stride: int,
+    generation: int,
+    odd_row: Words | None = None,
 ) -> list[Words]:
     """The next planes of `centre`, less `stride` words at each end.
 
@@ -26,7 +32,7 @@ def step_words(
         return shifted
 
     odd = _PARITY[generation & 1]
-    shared = circuit.along_row(cells, odd)
+    shared = circuit.along_row(cells, odd, odd_row)
     count = centre.shape[1] - 2 * stride
     return circuit.across_rows(
         lambda n, dy: shared[n][(dy + 1) * stride : (dy + 1) * stride + count], odd

@@ -39,13 +39,17 @@ def rule_functions(circuit: Circuit) -> str:
         1: "(centre[{0}] >> 1u) | (east[{0}] << 31u)",
     }
     rows = {-1: "upper", 0: "middle", 1: "lower"}
-    sums = circuit.along_row(lambda plane, dx: first.define(shifted[dx].format(plane)), first)
+    sums = circuit.along_row(
+        lambda plane, dx: first.define(shifted[dx].format(plane)),
+        first,
+        _Value(first.lines, "odd_row"),
+    )
     planes = circuit.across_rows(lambda n, dy: second.define(f"{rows[dy]}[{n}]"), second)
     return f"""
 alias Word = array<u32, {circuit.planes}>;
 alias Sums = array<u32, {len(sums)}>;
 
-fn along_row(west: Word, centre: Word, east: Word, odd: u32) -> Sums {{
+fn along_row(west: Word, centre: Word, east: Word, odd: u32, odd_row: u32) -> Sums {{
 {"".join(first.lines)}    return Sums({", ".join(value.name for value in sums)});
 }}
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from lifescope.engine.errors import RuleError, quoted
-from lifescope.engine.rules import generations, lifelike, mapped, names, wolfram
+from lifescope.engine.rules import generations, lifelike, mapped, names, offset, wolfram
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.rule import Rule
@@ -25,6 +25,11 @@ def parse_rule(text: str) -> Rule:
 
 
 def _parse(text: str) -> Rule:
+    own, _, parity = text.partition("@")
+    if parity in offset.PARITIES:
+        # On such a grid a count can only be of six neighbours, so the H may be left out.
+        own = names.look_up(own) or own
+        return offset.on_offset_rows(_parse_family(own + "H") or _parse(own), parity)
     if text.lower().endswith("history"):
         base = _parse_family(text[: -len("history")])
         if isinstance(base, Binary):

@@ -77,6 +77,8 @@ class _Tap(Wire):
 ZERO, ONE = Wire(), Wire()
 ODD_GENERATION = Wire()
 """All ones while stepping from an odd generation. Either stage may use it."""
+ODD_ROW = Wire()
+"""All ones in a board's odd rows, counting from 0 at the top. Only the first stage may use it."""
 
 
 @cache
@@ -185,11 +187,19 @@ class Circuit:
         """Whether odd generations differ from even ones."""
         return ODD_GENERATION in (*self._along.inputs, *self._across.inputs)
 
-    def along_row(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
+    @property
+    def staggers(self) -> bool:
+        """Whether odd rows differ from even ones."""
+        return ODD_ROW in self._along.inputs
+
+    def along_row(
+        self, read: Callable[[int, int], Bits], odd: Bits, odd_row: Bits | None = None
+    ) -> list[Bits]:
         """The first stage. `read(plane, dx)` gives the cells `dx` to the right."""
+        masks = {ODD_GENERATION: odd} | ({} if odd_row is None else {ODD_ROW: odd_row})
         inputs = self._along.inputs
         return self._along.run(
-            [read(w.plane, w.dx) if isinstance(w, _Cell) else odd for w in inputs]
+            [read(w.plane, w.dx) if isinstance(w, _Cell) else masks[w] for w in inputs]
         )
 
     def across_rows(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:

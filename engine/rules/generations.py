@@ -32,7 +32,7 @@ _SPELLINGS = [
 
 class Generations(Rule):
     def __init__(self, base: Binary, states: int) -> None:
-        self._base = base
+        self.base = base
         self.states = states
         self.planes = 1 + (states - 2).bit_length()
         if base.name.startswith("MAP"):
@@ -41,9 +41,13 @@ class Generations(Rule):
             birth, survival = lifelike.spell(base.table, base.neighbourhood)
             self.name = f"{survival}/{birth}/{states}{base.neighbourhood.suffix}"
 
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.base.is_hexagonal
+
     def next_planes(self) -> list[Wire]:
         alive, *age = (cell(plane, 0).at(0) for plane in range(self.planes))
-        (lives,) = self._base.next_planes()
+        (lives,) = self.base.next_planes()
         dying = reduce(Wire.__or__, age, ZERO)
         # No age exceeds the last, so its set bits are enough to recognise it.
         last = self.states - 2

@@ -20,16 +20,20 @@ class History(Rule):
     def __init__(self, base: Binary) -> None:
         if base.has_b0:
             raise RuleError("has B0, which only two-state rules can have")
-        self._base = base
+        self.base = base
         self.name = ("Life" if base.name == "B3/S23" else base.name) + "History"
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.base.is_hexagonal
 
     def next_planes(self) -> list[Wire]:
         alive, twos, fours = (cell(plane, 0).at(0) for plane in range(3))
         walls = {dx: cell(1, dx) & cell(2, dx) for dx in (-1, 0, 1)}
-        neighbours = self._base.neighbourhood.mask
+        neighbours = self.base.neighbourhood.mask
         around = [walls[dx].at(dy) for dy in walls for dx in walls if neighbours & bit_at(dx, dy)]
         blocked = choose(alive, reduce(Wire.__or__, around), walls[0].at(0))
-        lives = self._base.next_planes()[0] & ~blocked
+        lives = self.base.next_planes()[0] & ~blocked
 
         # Birth takes 0 and 2 to 1, and 4 to 3. Death takes 1 to 2, and 3 and 5 to 4.
         changes, marked = alive ^ lives, twos | fours

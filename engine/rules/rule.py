@@ -21,6 +21,10 @@ class Rule(ABC):
     def next_planes(self) -> list[Wire]: ...
 
     @property
+    @abstractmethod
+    def is_hexagonal(self) -> bool: ...
+
+    @property
     def state_bits(self) -> int:
         return (self.states - 1).bit_length()
 

@@ -21,10 +21,23 @@ _CELL_ORDERS = (
 )
 
 
-def synthesise(table: Table, flip: Wire = ZERO) -> Wire:
-    """The wire that looks plane 0's neighbourhood up in `table`, inverted first where `flip` is."""
-    plain = _bases([cell(0, dx) for dx in (-1, 0, 1)])
-    flipped = _bases([cell(0, dx) ^ flip for dx in (-1, 0, 1)])
+def synthesise(table: Table, flip: Wire = ZERO, shifted: Wire | None = None) -> Wire:
+    """The wire that looks plane 0's neighbourhood up in `table`, inverted first where `flip` is.
+
+    `shifted` is set in the rows that sit half a cell to the right, if the table is hexagonal and
+    some do.
+    """
+    row = tuple(cell(0, dx) ^ flip for dx in (-1, 0, 1))
+    west, centre, east = row
+    above = below = row
+    if shifted is not None:
+        # The two cells that touch a cell of the next row take the places of NW, N and of S, SE.
+        left, right = choose(shifted, west, centre), choose(shifted, centre, east)
+        above, below = (left, right, right), (left, left, right)
+    plain, flipped = (
+        _bases([tuple(cell(0, dx) for dx in (-1, 0, 1))] * 3),
+        _bases([above, row, below]),
+    )
     candidates: list[Wire] = []
     for (basis, orders, last_resort), (wires, _, _) in zip(plain, flipped, strict=True):
         if last_resort and any(_cost(wire) < 30 for wire in candidates):
@@ -34,16 +47,18 @@ def synthesise(table: Table, flip: Wire = ZERO) -> Wire:
     return min(candidates, key=_cost)
 
 
-def _bases(row: list[Wire]) -> Iterator[tuple[list[Wire], Sequence[Sequence[int]], bool]]:
+def _bases(
+    rows: list[tuple[Wire, ...]],
+) -> Iterator[tuple[list[Wire], Sequence[Sequence[int]], bool]]:
     """Sets of variables, the orders to try, and whether the set is a last resort."""
-    cells = [wire.at(dy) for dy in (-1, 0, 1) for wire in row]
+    cells = [wire.at(dy) for dy, row in enumerate(rows, -1) for wire in row]
     north_west, north, _, west, centre, east, _, south, south_east = cells
     few_orders = list(itertools.permutations(range(5)))[::3]
 
     # The sum of all nine cells is ones + 2 * (carry + twos) + 4 * fours.
-    row_ones, row_twos = add(*row)
-    ones, carry = add(*(row_ones.at(dy) for dy in (-1, 0, 1)))
-    twos, fours = add(*(row_twos.at(dy) for dy in (-1, 0, 1)))
+    sums = {row: add(*row) for row in rows}
+    ones, carry = add(*(sums[row][0].at(dy) for dy, row in enumerate(rows, -1)))
+    twos, fours = add(*(sums[row][1].at(dy) for dy, row in enumerate(rows, -1)))
     yield [centre, ones, carry, twos, fours], few_orders, False
     overflow = carry & twos
     total = [fours & overflow, fours ^ overflow, carry ^ twos, ones]

@@ -11,7 +11,7 @@ empty and stands in for every missing one.
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Integers, Words, any_plane
+from lifescope.engine.cells.bits import Integers, Words, any_plane, distinct_pairs
 from lifescope.engine.kernels.layout import TILE_WORDS
 from lifescope.engine.memory import Budget
 
@@ -61,6 +61,16 @@ class Store:
         self._link()
         return new
 
+    def find_or_add(self, keys: Integers) -> Integers:
+        known = self.records[1 : self.used, X : Y + 1]
+        distinct, number = distinct_pairs(np.concatenate([known, keys]))
+        tile_at = np.zeros(len(distinct), np.int64)
+        tile_at[number[: len(known)]] = np.arange(1, self.used)
+        tiles = tile_at[number[len(known) :]]
+        if (missing := tiles == 0).any():
+            tiles[missing] = self.add(keys[missing])
+        return tiles
+
     def sweep(self, spare: int = 0) -> None:
         """Frees the tiles that are empty and asleep, and numbers the rest anew."""
         needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
@@ -72,16 +82,19 @@ class Store:
     def publish(self, tiles: Integers, phase: int, words: Words) -> None:
         """Writes `[plane, tile, row]` into a phase, and wakes whatever the change can affect.
 
-        The tiles are written last, so running out of memory leaves the change still to be seen.
+        The cells are written last, so running out of memory leaves the change still to be seen.
         """
         differs = any_plane(words ^ self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2))
         changed = row_masks(differs[None] & _COLUMNS[:, None, None]).reshape(3, -1)
         self._wake(tiles, phase, changed | changed << 1 | changed >> 1)
+        halos = []
         for side, row, halo, beside in ((NORTH, 0, BELOW, 63), (SOUTH, 63, ABOVE, 0)):
             if len(touching := np.flatnonzero(differs[:, row])):
                 others = self._neighbours(tiles[touching], side)
                 self._wake(others, phase, (changed[:, touching] >> row & 1) << beside)
-                self.cells[others, phase, :, halo] = words[:, touching, row].T
+                halos.append((others, halo, words[:, touching, row].T))
+        for others, halo, shown in halos:
+            self.cells[others, phase, :, halo] = shown
         self.cells[tiles, phase, :, ROWS] = words.transpose(1, 0, 2)
 
     def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:

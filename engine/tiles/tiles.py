@@ -6,6 +6,8 @@ from typing import Protocol
 from lifescope.engine.cells import bits, raster
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.errors import LimitError
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
 from lifescope.engine.rules import Rule
@@ -25,14 +27,7 @@ class Tiles:
         self._rule, self._origin = rule, (cells.x, cells.y)
         self._seen: Blocks | None = None
         self.store = Store(rule.planes, budget)
-        tiles, phase = self.store.add(cells.keys), generation & 1
-        for start in range(0, len(tiles), PUBLISH_AT_ONCE):
-            part = slice(start, start + PUBLISH_AT_ONCE)
-            words = rule.encode(cells.words[:, part])
-            self.store.publish(tiles[part], phase, words)
-            # These cells do not follow from the empty phase before them, so nothing says that
-            # they will recur: step their rows in the second generation too.
-            self.store.records[tiles[part], DIRTY + 1 - phase] = row_masks(bits.any_plane(words))
+        self.toggle(cells)
         self.use("numpy")
 
     def use(self, engine: str) -> None:
@@ -77,6 +72,33 @@ class Tiles:
     def snapshot(self) -> Blocks:
         blocks = self._blocks()
         return replace(blocks, words=self._rule.decode(blocks.words))
+
+    def extract(self, rect: Rect) -> Blocks:
+        blocks = self._blocks().cropped(rect)
+        return replace(blocks, words=self._rule.decode(blocks.words))
+
+    def toggle(self, change: Cells) -> None:
+        store, rule, phase = self.store, self._rule, self.generation & 1
+        blocks = change.blocks(store.budget, "raise --memory").rebased(*self._origin)
+        all_tiles = store.find_or_add(blocks.keys)
+        self._seen = None
+        written = []
+        try:
+            for start in range(0, len(all_tiles), PUBLISH_AT_ONCE):
+                tiles = all_tiles[start : start + PUBLISH_AT_ONCE]
+                old = store.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
+                flips = bits.with_planes(
+                    blocks.words[:, start : start + len(tiles)], rule.state_bits
+                )
+                written.append((tiles, old))
+                store.publish(tiles, phase, rule.encode(rule.decode(old) ^ flips))
+                # These rows do not follow from the phase before them, so nothing says that they
+                # will recur: step them in the second generation too.
+                store.records[tiles, DIRTY + 1 - phase] |= row_masks(bits.any_plane(flips))
+        except LimitError:
+            for tiles, old in written:
+                store.publish(tiles, phase, old)
+            raise
 
     def _asleep(self) -> bool:
         return not self.store.records[: self.store.used, DIRTY:].any()

@@ -8,7 +8,7 @@ import click
 
 from lifescope.cli import values
 from lifescope.cli.world_options import open_world, world_options
-from lifescope.engine.identify import MAX_GENERATIONS, Identity
+from lifescope.engine.identify import MAX_GENERATIONS
 
 
 @click.command()
@@ -26,20 +26,5 @@ def identify(max_generations: int, as_json: bool, **options: Any) -> None:
     world = open_world(**options)
     identity = world.identify(max_generations)
     seed = {"seed": world.soup.seed} if world.soup else {}
-    line = " · ".join([describe(identity), *(f"seed {number}" for number in seed.values())])
+    line = " · ".join([str(identity), *(f"seed {number}" for number in seed.values())])
     click.echo(json.dumps(asdict(identity) | seed) if as_json else line)
-
-
-def describe(identity: Identity) -> str:
-    if identity.kind == "unknown":
-        return "unknown: no generation came round again; try a larger --max-generations"
-    if identity.kind == "dies":
-        return f"dies at generation {identity.settles_at:,}"
-    parts = [
-        identity.kind,
-        identity.kind != "still life" and f"period {identity.period:,}",
-        identity.kind == "spaceship" and f"moves {identity.displacement}",
-        identity.apgcode,
-        f"from generation {identity.settles_at:,}",
-    ]
-    return " · ".join(part for part in parts if part)

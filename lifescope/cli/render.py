@@ -1,6 +1,5 @@
 """`lifescope render`"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +7,9 @@ import click
 from lifescope.cli import values
 from lifescope.cli.progress import progress_bar, step_with_progress
 from lifescope.cli.world_options import open_world, world_options
+from lifescope.engine.atomic import expanded
+from lifescope.viewer.model.film import Film
+from lifescope.viewer.model.themes import THEMES
 
 
 @click.command()
@@ -15,8 +17,8 @@ from lifescope.cli.world_options import open_world, world_options
 @click.option(
     "-g", "--generations", type=values.count, default="0", metavar="N", help="Start this far on."
 )
-@click.option("-o", "--output", required=True, metavar="FILE", help="A .png or a .gif.")
-@click.option("--frames", type=int, metavar="K", help="Frames in a GIF, by default 60.")
+@click.option("-o", "--output", required=True, metavar="FILE", help="A .png, .gif or .mp4.")
+@click.option("--frames", type=int, metavar="K", help="By default one period, or else 60.")
 @click.option(
     "--every", type=values.count, default="1", metavar="N", help="Generations between frames."
 )
@@ -26,17 +28,27 @@ from lifescope.cli.world_options import open_world, world_options
 )
 @click.option("--region", type=values.region, metavar="X,Y,W,H", help="The cells to show.")
 @click.option("--follow", is_flag=True, help="Keep the pattern in the middle.")
-@click.option("--theme", default="light", metavar="[light|dark]", help="By default light.")
+@click.option(
+    "--theme",
+    default="light",
+    metavar=f"[{'|'.join(theme.name for theme in THEMES)}]",
+    help="By default light.",
+)
 def render(generations: int, output: str, **options: Any) -> None:
-    """Draw PATTERN as a PNG or a looping GIF. No display is needed."""
+    """Draw PATTERN as a PNG, a looping GIF or an MP4. No display is needed."""
     from lifescope.viewer import export
 
     names = "frames", "every", "fps", "pixels", "region", "follow", "theme"
-    film = export.Film(**{name: options.pop(name) for name in names})
-    frames = film.check(Path(output).expanduser())
+    film = Film(**{name: options.pop(name) for name in names})
+    export.check(film, expanded(output))
     world = open_world(**options)
     if world.soup and options["seed"] is None:
         click.echo(f"seed {world.soup.seed}")
     step_with_progress(world, generations)
-    with progress_bar(frames, " frames") as bar:
-        export.render(world, output, film, bar.update)
+    with progress_bar(1, " frames") as bar:
+
+        def show(done: int, count: int) -> None:
+            bar.total = count
+            bar.update()
+
+        export.render(world, output, film, show)

@@ -20,7 +20,7 @@ from lifescope.engine.world import World
     "-o",
     "--output",
     metavar="FILE",
-    help="Save the result: .rle, .mc, .cells or .lif, or .gz of one.",
+    help="Save as .rle, .mc, .cells, .lif, .npy or .tif.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
 def run(generations: int, output: str | None, as_json: bool, **options: Any) -> None:

@@ -1,43 +1,24 @@
-"""Option values as people type them."""
+"""Option values, with the option's name in any complaint."""
 
-import re
-from decimal import Decimal
+from collections.abc import Callable
+from typing import TypeVar
 
 import click
 
-from lifescope.engine.errors import quoted
+from lifescope.engine import typed
+from lifescope.engine.errors import OptionError
 
-_MAX_DIGITS = 4000
-
-
-def count(text: str) -> int:
-    """Exactly, from 1000, 1,000, 1e9 or 2^100."""
-    plain = re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", str(text).strip())
-    if power := re.fullmatch(r"(\d{1,9})(?:\^|\*\*)(\d{1,9})", plain):
-        base, exponent = map(int, power.groups())
-        if base < 2 or exponent * Decimal(base).log10() < _MAX_DIGITS:
-            return int(base**exponent)
-    elif re.fullmatch(r"\d+|\d+(\.\d+)?[eE]\+?\d{1,9}", plain):
-        if (number := Decimal(plain)).adjusted() < _MAX_DIGITS:
-            numerator, denominator = number.as_integer_ratio()
-            if denominator == 1:
-                return numerator
-            raise click.BadParameter(f"{quoted(text)} is not a whole number")
-    else:
-        raise click.BadParameter(f"{quoted(text)} is not a whole number like 1000, 1e9 or 2^100")
-    raise click.BadParameter(f"{quoted(text)} has more than {_MAX_DIGITS} digits")
+Value = TypeVar("Value")
 
 
-def size(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d{1,30})(?:\s*[xX×,]\s*(\d{1,30}))?", text.strip())
-    if not match:
-        raise click.BadParameter(f"{quoted(text)} is not a size like 640x480 or 1024")
-    return int(match[1]), int(match[2] or match[1])
+def _for_click(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+    def value(text: str) -> Value:
+        try:
+            return parse(text)
+        except OptionError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return value
 
 
-def region(text: str) -> tuple[int, int, int, int]:
-    try:
-        x, y, width, height = map(int, text.split(","))
-    except ValueError:
-        raise click.BadParameter(f"{quoted(text)} is not X,Y,W,H, like -20,-10,40,20") from None
-    return x, y, width, height
+count, size, region = _for_click(typed.count), _for_click(typed.size), _for_click(typed.region)

@@ -11,7 +11,7 @@ _PATIENCE_SECONDS = 0.3
 _OTHER_COMMANDS = """\b
 Other commands, each with its own --help:
   lifescope run      step with no window, and print a summary
-  lifescope render   draw a PNG or a looping GIF
+  lifescope render   draw a PNG, a looping GIF or an MP4
   lifescope identify tell a still life, an oscillator or a spaceship
   lifescope list     show the built-in patterns and rule names
   lifescope doctor   show versions, adapters and each engine's speed
@@ -32,6 +32,6 @@ def view(paused: bool, speed: float | None, **options: Any) -> None:
     if speed is None and options["pattern"] is None and options["soup"] is None:
         speed = _BARE_SPEED
 
-    from lifescope.viewer.app import App
+    from lifescope.viewer import launch
 
-    App(world, paused, speed).run(_PATIENCE_SECONDS)
+    launch.in_window(world, paused, speed).run(_PATIENCE_SECONDS)

@@ -55,6 +55,12 @@ class Camera:
         if self.following:
             self.fit()
 
+    def hold_still(self) -> None:
+        """The cells must not move under a pointer that is editing them."""
+        if not self._is_board:
+            self.following = False
+        self._goal = None
+
     def pan(self, dx: float, dy: float) -> None:
         if self.following:
             self.following, self._goal = False, None

@@ -1,99 +1,205 @@
 """Everything that the actions change and the window draws."""
 
-import time
 from collections.abc import Callable
+from pathlib import Path
 
-from lifescope.engine import create
-from lifescope.engine.pattern import Pattern
+from lifescope.engine import typed
+from lifescope.engine.errors import OptionError
 from lifescope.engine.world import World
 from lifescope.viewer.model.camera import Camera
+from lifescope.viewer.model.dialogs import FileChoice, Form
+from lifescope.viewer.model.documents import Documents
+from lifescope.viewer.model.editor import Cell, Clipboard, Editor
+from lifescope.viewer.model.exports import Exports
+from lifescope.viewer.model.insight import Insight
+from lifescope.viewer.model.notices import Notices
 from lifescope.viewer.model.player import Player
-from lifescope.viewer.model.themes import THEMES
+from lifescope.viewer.model.report import Report
+from lifescope.viewer.model.settings import Settings
+from lifescope.viewer.model.shelf import Shelf
+from lifescope.viewer.model.themes import THEMES, Theme
+from lifescope.viewer.model.timeline import Timeline
+from lifescope.viewer.model.trails import Trails
 from lifescope.viewer.model.viewport import RASTER_MARGIN
-from lifescope.viewer.model.worker import Report, Worker
+from lifescope.viewer.model.worker import Worker
 
-_NOTICE_SECONDS = 2.0
 _SMALL_SIDE = 64
 
 
 class Model:
+    take_screenshot: Callable[[Path], None]
+    """Set by whatever draws."""
+
     def __init__(
-        self, world: World, paused: bool, speed: float | None, notify: Callable[[], None]
+        self,
+        world: World,
+        paused: bool,
+        speed: float | None,
+        notify: Callable[[], None],
+        clipboard: Clipboard,
+        settings: Settings,
+        on_step: Callable[[World], object] | None = None,
     ) -> None:
         """`notify` asks for a new frame, from any thread."""
-        self._start: Pattern = world.snapshot()
-        self.worker = Worker(world, notify)
-        self.report = self.worker.report
-        self.player = Player(self.worker, speed or _pleasant_speed(self.report), not paused)
-        self.camera = Camera()
-        self.theme = THEMES[0]
-        self.shows_grid = True
+        self.settings, self.notices = settings, Notices()
+        self.timeline = timeline = Timeline(world, on_step)
+        self.worker = worker = Worker(world, timeline, notify, self._on_failure)
+        self.report = self.shown = worker.report
+        """The second has the theme's trails."""
+        self.player = Player(worker, timeline, speed or _pleasant_speed(self.report), not paused)
+        self.editor = Editor(worker, timeline, self.notices, clipboard)
+        self.documents = Documents(
+            worker, timeline, self.editor, self.notices, settings, self._on_replaced
+        )
+        self.exports = Exports(worker, self.notices, self.documents)
+        self.camera, self.insight, self.shelf = Camera(), Insight(worker), Shelf(notify)
+        self.theme = next((theme for theme in THEMES if theme.name == settings.theme), THEMES[0])
+        self.panel = self.rule_error = ""
+        """The name of the side panel that is open."""
+        self.pointer: tuple[float, float] | None = None
+        """In the viewport's pixels, while it is over the cells."""
+        self.shows_grid = self.asks_before_quitting = True
         self.shows_help = self.wants_to_quit = False
-        self.failure = ""
-        """Stays on screen until dismissed."""
-        self.notice, self.notice_ends = "", 0.0
+        self._world, self._trails = world, Trails()
         self._last_frame: float | None = None
+        if world.path:
+            self.documents.path = world.path
+            settings.remember(world.path)
+
+    def close(self, patience: float | None = None) -> None:
+        self.shelf.close()
+        self.worker.close(None if self.documents.saving else patience)
+        self._world.on_edit = None
+
+    def take_answers(self) -> None:
+        while self.worker.answers:
+            self.worker.answers.popleft()()
 
     def prepare_frame(self, now: float) -> bool:
         """Takes in the worker's news and moves the camera. Says whether to draw again soon."""
-        before, self.report = self.report, self.worker.take_report()
-        if self.report.name != before.name and self.report.topology.rect is None:
-            self.camera.start_over()
-        while self.worker.failures:
-            self.failure = self.worker.failures.popleft()
-            self.player.pause()
-        if now >= self.notice_ends:
-            self.notice = ""
+        self.take_answers()
+        before, report = self.report, self.worker.take_report()
+        self.report, camera = report, self.camera
+        self.shown = self._trails.added_to(report) if self.theme.trails else report
+        self.insight.observe(report)
+        self.editor.pen = min(self.editor.pen, report.states - 1)
+        if now >= self.notices.remark_ends:
+            self.notices.remark = ""
+        if report.lattice != before.lattice:
+            camera.start_over()
 
-        camera = self.camera
-        camera.watch(self.report.subject, self.report.topology.rect is not None)
+        camera.watch(report.subject, report.topology.rect is not None)
         camera.advance(1 / 60 if self._last_frame is None else min(now - self._last_frame, 0.25))
         self._last_frame = now if camera.moving else None
-        view = camera.view.visible(RASTER_MARGIN)
+        view = report.lattice.cells_under(camera.view.visible(RASTER_MARGIN))
         # Cut to the board, the request stays the same while a board that is all in sight is panned.
-        board = self.report.topology.rect
+        board = report.topology.rect
         self.worker.look_at((board and view.overlap(board)) or view, camera.view.shift)
         return camera.moving
 
-    def reset(self) -> None:
-        self.player.pause()
-        self.failure = ""
-        self.worker.submit(lambda world: world.restore(self._start))
+    @property
+    def cell(self) -> Cell:
+        """Under the pointer, or else in the middle of the view."""
+        view = self.camera.view
+        x, y = self.pointer or (view.width // 2, view.height // 2)
+        return self.report.lattice.cell_at(view.point_drawn_at(x, y))
 
-    def new_soup(self) -> None:
-        def replace_cells(world: World) -> None:
-            self._start = create.reseed(world)
+    def run_or_place(self) -> None:
+        if self.editor.paste:
+            self.place_paste()
+        else:
+            self.player.toggle()
 
-        self.player.restart_clock()
-        self.worker.submit(replace_cells)
+    def place_paste(self) -> None:
+        self.camera.hold_still()
+        self.editor.place(self.cell)
+
+    def ask_for_generation(self) -> None:
+        def accept(values: dict[str, str]) -> None:
+            text = values["Generation"].strip()
+            goal = typed.count(text.lstrip("+-"))
+            goal = {"+": self.report.generation + goal, "-": self.report.generation - goal}.get(
+                text[0], goal
+            )
+            if goal < self.timeline.first:
+                raise OptionError(f"this world starts at generation {self.timeline.first:,}")
+            self.player.go_to(goal)
+
+        hints = {"Generation": "1000, 1e9, 2^40, +50 or -50"}
+        self.notices.ask(Form("Go to a generation", "Go", {"Generation": ""}, accept, hints))
+
+    def set_rule(self, text: str) -> None:
+        self.rule_error = ""
+        self.editor.edit(
+            lambda _: self.timeline.set_rule(text),
+            otherwise=lambda error: setattr(self, "rule_error", error),
+        )
+
+    def toggle_panel(self, name: str) -> None:
+        self.panel, self.rule_error = "" if self.panel == name else name, ""
+        if self.panel == "Library" and self.shelf.folder != self.settings.folder:
+            self.shelf.browse(self.settings.folder)
+
+    def identify(self) -> None:
+        self.panel = "Identity"
+        self.insight.identify()
+
+    def choose_library_folder(self) -> None:
+        start = Path(self.settings.folder)
+        self.notices.ask(
+            FileChoice("Add a folder", "Add", start, self.set_library_folder, wants_folder=True)
+        )
+
+    def set_library_folder(self, folder: Path | None) -> None:
+        self.settings.folder = str(folder or "")
+        self.settings.save()
+        self.shelf.browse(self.settings.folder)
 
     def toggle_following(self) -> None:
         self.camera.toggle_following()
-        self._announce(
+        self.notices.say(
             "Keeping the pattern in sight" if self.camera.following else "The view stays put"
         )
 
     def toggle_grid(self) -> None:
         self.shows_grid = not self.shows_grid
-        self._announce(f"Grid lines {'on' if self.shows_grid else 'off'}")
+        self.notices.say(f"Grid lines {'on' if self.shows_grid else 'off'}")
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme, self.settings.theme, self._trails = theme, theme.name, Trails()
+        self.settings.save()
 
     def next_theme(self) -> None:
-        self.theme = THEMES[(THEMES.index(self.theme) + 1) % len(THEMES)]
+        self.set_theme(THEMES[(THEMES.index(self.theme) + 1) % len(THEMES)])
 
     def toggle_help(self) -> None:
         self.shows_help = not self.shows_help
 
     def cancel(self) -> None:
-        if self.shows_help or self.failure:
-            self.shows_help, self.failure = False, ""
+        if self.shows_help or self.notices.failure or self.editor.paste:
+            self.shows_help, self.editor.paste = False, None
+            self.notices.say("")
         else:
-            self.player.pause()
+            self.player.pause(steps_too=True)
 
     def quit(self) -> None:
-        self.wants_to_quit = True
+        if self.asks_before_quitting:
+            self.documents.unless_edited(lambda: setattr(self, "wants_to_quit", True))
+        else:
+            self.wants_to_quit = True
 
-    def _announce(self, text: str) -> None:
-        self.notice, self.notice_ends = text, time.perf_counter() + _NOTICE_SECONDS
+    def _on_failure(self, message: str) -> None:
+        self.player.pause()
+        self.notices.fail(message)
+
+    def _on_replaced(self, runs_on: bool) -> None:
+        self.insight.start_over()
+        self.player.restart_clock()
+        if not runs_on:
+            self.player.pause()
+            self.player.set_speed(_pleasant_speed(self.worker.report))
+        if not runs_on or self.worker.report.topology.rect is None:
+            self.camera.start_over()
 
 
 def _pleasant_speed(report: Report) -> float:

@@ -2,9 +2,13 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from numbers import Real
 
 from lifescope.engine.errors import OptionError
+from lifescope.engine.universe import Stop
+from lifescope.engine.world import World
+from lifescope.viewer.model.timeline import Timeline
 from lifescope.viewer.model.worker import Worker
 
 FLAT_OUT = math.inf
@@ -22,10 +26,11 @@ def check_speed(speed: float | None) -> None:
 
 
 class Player:
-    def __init__(self, worker: Worker, speed: float, running: bool) -> None:
+    def __init__(self, worker: Worker, timeline: Timeline, speed: float, running: bool) -> None:
         self.speed, self.running = (float(speed) if speed <= _FASTEST else FLAT_OUT), running
-        self._worker = worker
+        self._worker, self._timeline = worker, timeline
         self._due = 0.0
+        self._sought: int | None = None
         self._last_tick: float | None = None
         self._progress: deque[tuple[float, int]] = deque()
 
@@ -38,14 +43,14 @@ class Player:
         while len(self._progress) > 2 and self._progress[1][0] < now - 2:
             self._progress.popleft()
         if self.speed == FLAT_OUT:
-            self._worker.step(_FLAT_OUT_OWED, _FLAT_OUT_OWED)
+            self._worker.run(_FLAT_OUT_OWED, _FLAT_OUT_OWED)
             return _BACKLOG_SECONDS
         stride = self._stride
         self._due += 0 if last is None else (now - last) * (self.speed / stride)
         strides, self._due = divmod(self._due, 1)
         if strides:
             most = math.ceil(self.speed / stride * _BACKLOG_SECONDS)
-            self._worker.step(int(strides) * stride, most * stride)
+            self._worker.run(int(strides) * stride, most * stride)
         return max((1 - self._due) * stride / self.speed, 0.5 / _FRAME_RATE)
 
     @property
@@ -65,9 +70,8 @@ class Player:
             else None
         )
 
-    def pause(self) -> None:
-        if self.running:
-            self._worker.halt()
+    def pause(self, steps_too: bool = False) -> None:
+        self._worker.halt(steps_too)
         self.running = False
         self.restart_clock()
 
@@ -75,14 +79,55 @@ class Player:
         if self.running:
             self.pause()
         else:
+            self._worker.submit(lambda _: self._timeline.begin())
             # The first generation comes at once, so that the key is seen to work.
             self.running, self._due = True, 1.0
 
     def next_generation(self) -> None:
-        if self.running:
-            self.pause()
-        else:
+        was_running = self.running
+        self.pause()
+        if not was_running:
             self._worker.step(1)
+
+    def back(self) -> None:
+        self._travel(lambda world, stop: self._timeline.seek(world.generation - 1, stop))
+
+    def reset(self) -> None:
+        self.pause(steps_too=True)
+        self._travel(lambda _, stop: self._timeline.reset(stop))
+
+    def undo(self) -> None:
+        self._travel(lambda _, stop: self._timeline.undo(stop))
+
+    def redo(self) -> None:
+        self._travel(lambda _, stop: self._timeline.redo(stop))
+
+    def go_to(self, generation: int) -> None:
+        def travel(world: World, stop: Stop) -> None:
+            self._timeline.seek(generation, stop)
+            # What lies beyond is run as usual, so that it shows and can be stopped.
+            self._worker.run(generation - world.generation)
+
+        self._travel(travel)
+
+    def scrub(self, generation: int, begins: bool) -> None:
+        """Only the latest of the generations asked for is visited."""
+
+        def travel(_: World, stop: Stop) -> None:
+            if self._sought is not None:
+                self._timeline.seek(self._sought, stop)
+
+        self._sought = generation
+        self._travel(travel, begins)
+
+    def _travel(self, how: Callable[[World, Stop], None], begins: bool = True) -> None:
+        def job(world: World) -> None:
+            if begins:
+                self._timeline.begin()
+            how(world, lambda: self._worker.closed)
+
+        self.pause()
+        self._worker.submit(job)
 
     def next_step(self) -> None:
         """As many generations as pass in a frame at this speed."""
@@ -92,7 +137,7 @@ class Player:
     def faster(self) -> None:
         """To the next power of two, unless that is too near to notice."""
         if self.speed < _FASTEST:
-            self._set_speed(2.0 ** max(0, math.ceil(math.log2(1.15 * self.speed))))
+            self.set_speed(2.0 ** max(0, math.ceil(math.log2(1.15 * self.speed))))
 
     def slower(self) -> None:
         """From the real speed, if the engine is far short of the chosen one."""
@@ -101,13 +146,13 @@ class Player:
             min(self.speed, 4 * real) if self.actual_speed or self.speed == FLAT_OUT else self.speed
         )
         if self.speed > 1:
-            self._set_speed(2.0 ** max(0, math.floor(math.log2(speed / 1.15))))
+            self.set_speed(2.0 ** max(0, math.floor(math.log2(speed / 1.15))))
 
     def restart_clock(self) -> None:
         self._last_tick = None
         self._progress.clear()
 
-    def _set_speed(self, speed: float) -> None:
+    def set_speed(self, speed: float) -> None:
         if self.running and speed < self.speed:
             self._worker.halt()
         self.speed = speed

@@ -1,6 +1,6 @@
 """Colours, as sRGB from 0 to 1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -15,6 +15,7 @@ Palette = NDArray[np.float32]
 
 # The faintest density is drawn this far from the paper, so that a lone glider can be seen.
 _LEAST_TONE = 0.22
+TRAIL_LENGTH = 32
 
 
 def _rgb(code: int) -> Colour:
@@ -37,9 +38,12 @@ class Theme:
     text: Colour
     quiet_text: Colour
     accent: Colour
+    warning: Colour
+    trails: tuple[Colour, ...] = ()
+    """A gradient from a cell that has just died towards the paper, if the theme has trails."""
 
 
-THEMES = (
+_PLAIN = (
     Theme(
         "light",
         paper=_rgb(0xFFFFFF),
@@ -53,6 +57,7 @@ THEMES = (
         text=_rgb(0x0B0D10),
         quiet_text=_rgb(0x4A515C),
         accent=_rgb(0x1B5FD0),
+        warning=_rgb(0xB3261E),
     ),
     Theme(
         "dark",
@@ -67,6 +72,32 @@ THEMES = (
         text=_rgb(0xE8EBF0),
         quiet_text=_rgb(0x8E97A5),
         accent=_rgb(0x74AAFF),
+        warning=_rgb(0xFF8A80),
+    ),
+)
+_LIGHT, _DARK = _PLAIN
+THEMES = (
+    *_PLAIN,
+    replace(
+        _DARK,
+        name="trails",
+        paper=_rgb(0x070A14),
+        ink=_rgb(0xE6FBFF),
+        grid=_rgb(0x1E2638),
+        outside=_rgb(0x020308),
+        panel=_rgb(0x111626),
+        accent=_rgb(0x4FD0F0),
+        trails=tuple(map(_rgb, (0x1FA2D6, 0x2A4FB0, 0x2B1F6E, 0x151238))),
+    ),
+    # Okabe and Ito's colours, ordered so that states differ in lightness too.
+    replace(
+        _LIGHT,
+        name="colour-blind",
+        paper=_rgb(0xFFFDF7),
+        dying=tuple(map(_rgb, (0x0072B2, 0x56B4E9, 0xF0E442))),
+        history=tuple(map(_rgb, (0xF0E442, 0x0072B2, 0x56B4E9, 0xD55E00, 0xC8C8C8))),
+        accent=_rgb(0x0072B2),
+        warning=_rgb(0xA34700),
     ),
 )
 
@@ -75,25 +106,36 @@ def theme_named(name: str) -> Theme:
     for theme in THEMES:
         if theme.name == str(name).lower():
             return theme
-    known = " or ".join(theme.name for theme in THEMES)
+    known = ", ".join(theme.name for theme in THEMES)
     raise OptionError(f"there is no theme {quoted(str(name))}; use {known}")
 
 
+def has_room_for_trails(states: int) -> bool:
+    return states <= 256 - TRAIL_LENGTH
+
+
 @lru_cache(maxsize=16)
-def palette_for(theme: Theme, rule: str, states: int, dense: bool) -> Palette:
-    """For densities, or two states, a ramp from paper to ink; otherwise a colour for each state."""
+def state_palette(theme: Theme, rule: str, states: int) -> Palette:
     palette = np.ones((256, 4), np.float32)
-    if dense or states == 2:
-        tones = np.linspace(0, 1, 256)
-        if dense:
-            tones[1:] = _LEAST_TONE + (1 - _LEAST_TONE) * tones[1:] ** 0.7
-        palette[:, :3] = _gradient((theme.paper, theme.ink), tones)
-        return palette
+    if theme.trails:
+        fading = (*theme.trails, theme.paper)
+        palette[-TRAIL_LENGTH:, :3] = _gradient(fading, np.linspace(1, 0, TRAIL_LENGTH))
     palette[:2, :3] = theme.paper, theme.ink
     if split_rule(rule)[0].endswith("History"):
         palette[2:states, :3] = theme.history
     else:
         palette[2:states, :3] = _gradient(theme.dying, np.linspace(0, 1, states - 2))
+    return palette
+
+
+@lru_cache(maxsize=16)
+def tone_palette(theme: Theme, dense: bool) -> Palette:
+    """From paper to ink, for densities or for cells that share a pixel."""
+    tones = np.linspace(0, 1, 256)
+    if dense:
+        tones[1:] = _LEAST_TONE + (1 - _LEAST_TONE) * tones[1:] ** 0.7
+    palette = np.ones((256, 4), np.float32)
+    palette[:, :3] = _gradient((theme.paper, *theme.trails[1::-1], theme.ink), tones)
     return palette
 
 

@@ -40,8 +40,15 @@ class Viewport:
             self.y + Fraction(pixel_y - self.height / 2) / scale,
         )
 
-    def pixel_of(self, x: int, y: int) -> tuple[Fraction, Fraction]:
-        """A cell's top-left corner as drawn: the picture is moved onto whole pixels."""
+    def point_drawn_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
+        """In the middle of that pixel, with the picture where `pixel_of` has it."""
+        (left, top), scale, half = self.pixel_of(0, 0), Fraction(self.scale), Fraction(1, 2)
+        return (math.floor(pixel_x) + half - left) / scale, (
+            math.floor(pixel_y) + half - top
+        ) / scale
+
+    def pixel_of(self, x: int | Fraction, y: int | Fraction) -> tuple[Fraction, Fraction]:
+        """A point as drawn: the picture is moved onto whole pixels."""
         scale = Fraction(self.scale)
         left, top = self.point_at(0, 0)
         # Fitting often lands on a half, so round at a quarter to stay clear of ties.

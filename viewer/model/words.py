@@ -1,18 +1,21 @@
 """The model's numbers as the title and the status bar word them."""
 
 import math
-from decimal import Decimal
 
+from lifescope.engine.errors import describe_count
+from lifescope.engine.geometry import Rect
 from lifescope.viewer.model.model import Model
 from lifescope.viewer.model.player import FLAT_OUT, Player
-from lifescope.viewer.model.worker import Report
+from lifescope.viewer.model.report import Report
 
 _LONGEST_RULE = 30
 _EXACT_BELOW = 10**13
 
 
 def title(report: Report) -> str:
-    generation = report.generation if report.generation < _EXACT_BELOW else count(report.generation)
+    generation = (
+        report.generation if report.generation < _EXACT_BELOW else describe_count(report.generation)
+    )
     return f"{report.name} · generation {generation} · lifescope"
 
 
@@ -20,27 +23,43 @@ def status_fields(model: Model) -> dict[str, str]:
     report, scale = model.report, model.camera.view.scale
     rule = report.rule
     return {
-        "Generation": count(report.generation),
-        "Population": count(report.population),
+        "Generation": describe_count(report.generation),
+        "Population": describe_count(report.population),
         "Rule": rule if len(rule) <= _LONGEST_RULE else f"{rule[:14]}…{rule[-14:]}",
         "Speed": _speed(model.player),
         "Zoom": f"{_rounded(scale)}:1" if scale >= 1 else f"1:{_rounded(1 / scale)}",
         "Engine": report.engine,
-    }
-
-
-def count(number: int) -> str:
-    return f"{number:,}" if number < _EXACT_BELOW else _in_brief(number)
-
-
-def _in_brief(number: int) -> str:
-    return f"{Decimal(number):.3e}".replace("+", "")
+    } | ({"Map": map_position(model)} if report.place and report.place.bounds else {})
 
 
 def _rounded(number: float) -> str:
     if number >= 10**7:
-        return _in_brief(round(number))
-    return count(round(number)) if number >= 10 else f"{number:.2g}"
+        return describe_count(round(number), exact_below=0)
+    return describe_count(round(number)) if number >= 10 else f"{number:.2g}"
+
+
+def pointed_cell(model: Model) -> str:
+    if model.pointer is None:
+        return ""
+    (x, y), report = model.cell, model.report
+    if not report.topology.holds(Rect(x, y, 1, 1)):
+        return ""
+    state = report.state_at(x, y)
+    names = (
+        ("dead", "alive") if report.states == 2 else [f"state {n}" for n in range(report.states)]
+    )
+    where = f"x {describe_count(x)}   y {describe_count(y)}"
+    return where if state is None else f"{where}   {names[state]}"
+
+
+def map_position(model: Model) -> str:
+    """Of the cell under the pointer, on a board that has a place on a map."""
+    place, board, (x, y) = model.report.place, model.report.topology.rect, model.cell
+    if not (place and place.bounds and board and board.contains(Rect(x, y, 1, 1))):
+        return "–"
+    return ", ".join(
+        f"{number:.{place.decimals}f}" for number in place.middle_of(y - board.y, x - board.x)
+    )
 
 
 def _speed(player: Player) -> str:

@@ -6,61 +6,55 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
+from typing import Any, TypeVar
 
-from lifescope.engine.cells.raster import BLANK, Raster
+from lifescope.engine.cells.raster import BLANK
 from lifescope.engine.choose import Request
 from lifescope.engine.errors import LifescopeError
 from lifescope.engine.geometry import Rect
-from lifescope.engine.topology import Topology
 from lifescope.engine.world import World
+from lifescope.viewer.model.report import Report
+from lifescope.viewer.model.timeline import Timeline
+
+Answer = TypeVar("Answer")
 
 _SLICE_SECONDS = 0.012
 
 
+def describe_error(error: BaseException) -> str:
+    return str(error) if isinstance(error, LifescopeError) else f"{type(error).__name__}: {error}"
+
+
 @dataclass(frozen=True)
-class Report:
-    """All that the window shows of a world, taken at one generation."""
-
-    name: str
-    rule: str
-    states: int
-    topology: Topology
-    generation: int
-    population: int
-    engine: str
-    subject: Rect | None
-    """What a fit shows: the board, or else the pattern."""
-    raster: Raster = BLANK
-
-    @classmethod
-    def of(cls, world: World, raster: Raster = BLANK) -> "Report":
-        return cls(
-            world.name,
-            world.rule,
-            world.states,
-            world.topology,
-            world.generation,
-            world.population,
-            world.engine,
-            world.extent,
-            raster,
-        )
+class _Job:
+    work: Callable[[World], Any]
+    then: Callable[[Any], object] | None
+    otherwise: Callable[[str], object]
 
 
 class Worker:
-    """Callers only leave requests, so they never wait. `notify` comes from the worker's thread
-    when there is a new report or a failure."""
+    """Callers only leave requests, so they never wait. What comes back goes into `answers`, for
+    the window's thread to call, and `notify` is called from the worker's."""
 
-    def __init__(self, world: World, notify: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        world: World,
+        timeline: Timeline,
+        notify: Callable[[], None],
+        on_failure: Callable[[str], None],
+    ) -> None:
         self.report = Report.of(world)
-        self.failures: deque[str] = deque()
+        self.answers: deque[Callable[[], object]] = deque()
         self.batch = 1
         """About how many generations fit in a slice."""
-        self._world, self._notify = world, notify
+        self._world, self._timeline = world, timeline
+        self._notify, self._on_failure = notify, on_failure
         self._changed = threading.Condition()
-        self._jobs: deque[Callable[[World], None]] = deque()
-        self._owed = 0
-        self._cancelled = self._closed = self._busy = False
+        # A number in the queue is generations to step before what follows it.
+        self._queue: deque[_Job | int] = deque()
+        self._owed, self._owed_in_turn = 0, False
+        self._cancelled = self._busy = self.closed = False
         self._view: tuple[Rect, int] | None = None
         self._view_is_new = self._world_is_new = False
         self._report_is_taken = True
@@ -68,23 +62,42 @@ class Worker:
         self._thread = threading.Thread(target=self._serve, name="lifescope-worker", daemon=True)
         self._thread.start()
 
-    def step(self, generations: int, most_owed: int | None = None) -> None:
+    def run(self, generations: int, most_owed: int | None = None) -> None:
+        """Generations to step whenever there is nothing else to do."""
         with self._changed:
-            self._owed += generations
-            if most_owed is not None:
-                self._owed = min(self._owed, most_owed)
+            if not self._owed_in_turn:
+                self._owed = min(self._owed + generations, most_owed or self._owed + generations)
             self._changed.notify_all()
 
-    def halt(self) -> None:
-        """Drops the generations still owed, and breaks off the slice under way."""
+    def step(self, generations: int) -> None:
+        """Generations to step in their turn among the jobs."""
         with self._changed:
-            self._owed, self._cancelled = 0, True
+            self._queue.append(generations)
             self._changed.notify_all()
 
-    def submit(self, job: Callable[[World], None]) -> None:
+    def halt(self, steps_too: bool = False) -> None:
+        """Drops what `run` asked for, and breaks off the slice under way."""
         with self._changed:
-            self._jobs.append(job)
-            self.halt()
+            if steps_too:
+                self._queue = deque(job for job in self._queue if isinstance(job, _Job))
+            if steps_too or not self._owed_in_turn:
+                self._owed, self._owed_in_turn, self._cancelled = 0, False, True
+
+    def submit(
+        self,
+        work: Callable[[World], Answer],
+        then: Callable[[Answer], object] | None = None,
+        otherwise: Callable[[str], object] | None = None,
+    ) -> None:
+        """`then` gets the answer, or `otherwise` the message, on the window's thread."""
+        with self._changed:
+            self._queue.append(_Job(work, then, otherwise or self._on_failure))
+            self._changed.notify_all()
+
+    def answer(self, callback: Callable[[], object]) -> None:
+        """Has the window's thread call this. From any thread."""
+        self.answers.append(callback)
+        self._notify()
 
     def look_at(self, view: Rect, shift: int) -> None:
         with self._changed:
@@ -101,39 +114,56 @@ class Worker:
             return self._changed.wait_for(lambda: not (self._busy or self._has_work()), timeout)
 
     def close(self, timeout: float | None = None) -> None:
+        """Jobs that are waiting, such as edits and saves, are still done."""
         with self._changed:
-            self._closed = True
-            self.halt()
+            self.closed = True
+            self.halt(steps_too=True)
+            self._changed.notify_all()
         self._thread.join(timeout)
 
     def _has_work(self) -> bool:
-        return bool(self._jobs or self._owed or self._view_is_new or self._world_is_new)
+        return bool(self._queue or self._owed or self._view_is_new or self._world_is_new)
 
     def _serve(self) -> None:
         while True:
             with self._changed:
                 self._busy = False
                 self._changed.notify_all()
-                self._changed.wait_for(lambda: self._closed or self._has_work())
-                if self._closed:
+                self._changed.wait_for(lambda: self.closed or self._has_work())
+                if self.closed and not self._queue:
                     return
                 self._busy, self._cancelled = True, False
-                job, owed = self._jobs.popleft() if self._jobs else None, self._owed
+                job = self._queue.popleft() if self._queue and not self._owed_in_turn else None
+                if isinstance(job, int):
+                    self._timeline.begin()
+                    self._owed, self._owed_in_turn, job = job, True, None
+                owed = self._owed
             try:
-                if job:
-                    self._world_is_new = True
-                    job(self._world)
-                elif owed:
-                    self._step(owed)
-                # While more is to come, a report that nobody would draw is wasted work.
-                is_news = self._world_is_new or self._view_is_new
-                if is_news and (self._report_is_taken or not self._owed):
-                    self._publish()
+                self._do(job, owed)
             except Exception as error:
-                self.halt()
-                known = isinstance(error, LifescopeError)
-                self.failures.append(str(error) if known else f"{type(error).__name__}: {error}")
-                self._notify()
+                if job is None:
+                    self.halt(steps_too=True)
+                self.answer(
+                    partial(job.otherwise if job else self._on_failure, describe_error(error))
+                )
+
+    def _do(self, job: _Job | None, owed: int) -> None:
+        answer = None
+        if job:
+            self._world_is_new = True
+            answer = job.work(self._world)
+        elif owed:
+            self._step(owed)
+        try:
+            # While more is to come, a report that nobody would draw is wasted work.
+            is_wanted = (
+                self._report_is_taken or not (self._owed or self._queue) or (job and job.then)
+            )
+            if is_wanted and (self._world_is_new or self._view_is_new) and not self.closed:
+                self._publish()
+        finally:
+            if job and job.then:
+                self.answer(partial(job.then, answer))
 
     def _step(self, owed: int) -> None:
         world = self._world
@@ -142,7 +172,7 @@ class Worker:
         before, started = world.generation, time.perf_counter()
         request = Request(before + owed, lambda: self._cancelled, patient=False, most=self.batch)
         try:
-            world.step_towards(request, seconds)
+            self._timeline.advance(request, seconds)
         finally:
             done, took = world.generation - before, time.perf_counter() - started
             self._world_is_new |= done > 0
@@ -153,6 +183,7 @@ class Worker:
         with self._changed:
             if not self._cancelled:
                 self._owed = max(0, self._owed - done)
+                self._owed_in_turn &= self._owed > 0
 
     def _publish(self) -> None:
         with self._changed:

@@ -1,34 +1,129 @@
-"""What imgui draws over the cells, a file for each panel."""
+"""What imgui draws round and over the cells, a file for each panel."""
 
 from typing import Any
 
-from imgui_bundle import imgui
-from wgpu.utils.imgui import ImguiRenderer
+from imgui_bundle import imgui, implot
+from wgpu.utils.imgui import ImguiWgpuBackend
 
 from lifescope.viewer.model.model import Model
-from lifescope.viewer.panels import help_overlay, notice, paint
+from lifescope.viewer.panels import (
+    dialogs,
+    feeding,
+    help_overlay,
+    marks,
+    menu_bar,
+    notice,
+    side,
+    style,
+    toolbar,
+)
 from lifescope.viewer.panels.status_bar import StatusBar
+
+_ABOVE_CELLS = menu_bar.HEIGHT + toolbar.HEIGHT
 
 
 class Panels:
-    def __init__(self, device: Any, canvas: Any, model: Model) -> None:
-        self._model = model
-        self.status_bar = StatusBar()
-        self._renderer = ImguiRenderer(device, canvas)
-        self._renderer.set_gui(self._lay_out)
-        imgui.get_io().set_ini_filename("")
-        paint.load_fonts()
+    """Each viewer has imgui contexts of its own, so several can live in one process."""
 
-    def draw(self) -> None:
-        self._renderer.render()
+    def __init__(self, device: Any, canvas: Any, model: Model) -> None:
+        self._device, self._canvas, self._model = device, canvas, model
+        self._context = imgui.create_context()
+        imgui.set_current_context(self._context)
+        self._plots = implot.create_context()
+        self._surface = canvas.get_context("wgpu")
+        self._backend = ImguiWgpuBackend(device, self._surface.get_preferred_format(device.adapter))
+        self._io = imgui.get_io()
+        self._io.set_ini_filename("")
+        feeding.share_clipboard(model.editor.clipboard)
+        style.set_up()
+        self._status_bar, self._side, self._dialogs = (
+            StatusBar(),
+            side.SidePanel(),
+            dialogs.Dialogs(),
+        )
+        self._theme: object = None
+        self._last_frame: float | None = None
+        self._is_unsettled = self._closes_popups = self.has_popup = self.is_typing = False
+
+    @property
+    def is_behind(self) -> bool:
+        return len(self._context.input_events_queue) > 0
+
+    def feed(self, event: dict[str, Any]) -> None:
+        feeding.feed(self._io, event)
+
+    def close_popups(self) -> None:
+        self._closes_popups = True
+
+    def view_area(self) -> tuple[int, int, int]:
+        """The top, width and height of the cells, in physical pixels."""
+        (width, height), ratio = self._canvas.get_physical_size(), self._canvas.get_pixel_ratio()
+        beside = side.width(width / ratio) if self._model.panel else 0
+        top = min(round(_ABOVE_CELLS * ratio), height - 1)
+        below = round(StatusBar.height(width / ratio) * ratio)
+        return top, max(1, width - round(beside * ratio)), max(1, height - top - below)
+
+    def pixel_in_view(self, x: float, y: float) -> tuple[tuple[float, float], bool]:
+        (top, width, height), ratio = self.view_area(), self._canvas.get_pixel_ratio()
+        x, y = x * ratio, y * ratio - top
+        return (x, y), 0 <= x < width and 0 <= y < height
+
+    def draw(self, now: float) -> bool:
+        """Says whether it needs another frame to look right."""
+        imgui.set_current_context(self._context)
+        implot.set_current_context(self._plots)
+        io, ratio, model = self._io, self._canvas.get_pixel_ratio(), self._model
+        io.display_size = self._canvas.get_logical_size()
+        io.display_framebuffer_scale = imgui.ImVec2(ratio, ratio)
+        # A long pause must not pass for a held key, nor a short one for a double click.
+        held = imgui.is_any_item_active()
+        io.delta_time = max(1e-3, min(now - (self._last_frame or now), 0.05 if held else 1))
+        self._last_frame, before = (
+            now,
+            (model.panel, model.notices.dialog, model.theme, self.has_popup),
+        )
+        if model.theme is not self._theme:
+            self._theme = model.theme
+            style.apply(model.theme)
+
+        imgui.new_frame()
+        try:
+            self._lay_out(ratio)
+        finally:
+            imgui.render()
+        encoder = self._device.create_command_encoder()
+        target = self._surface.get_current_texture().create_view()
+        over = encoder.begin_render_pass(
+            color_attachments=[{"view": target, "load_op": "load", "store_op": "store"}]
+        )
+        self._backend.render(imgui.get_draw_data(), over)
+        over.end()
+        self._device.queue.submit([encoder.finish()])
+        return self._is_unsettled or before != (
+            model.panel,
+            model.notices.dialog,
+            model.theme,
+            self.has_popup,
+        )
 
     def close(self) -> None:
-        imgui.destroy_context(self._renderer.imgui_context)
+        implot.destroy_context(self._plots)
+        imgui.destroy_context(self._context)
 
-    def _lay_out(self) -> None:
-        width, height = imgui.get_io().display_size
-        above_bar = height - self.status_bar.height(width)
-        self.status_bar.draw(self._model, width, height)
-        notice.draw(self._model, width, above_bar)
-        if self._model.shows_help:
-            help_overlay.draw(self._model.theme, width, above_bar)
+    def _lay_out(self, ratio: float) -> None:
+        model, (width, height) = self._model, self._io.display_size
+        if self._closes_popups:
+            self._closes_popups = False
+            imgui.internal.close_popups_except_modals()
+        top, view_width, view_height = (pixels / ratio for pixels in self.view_area())
+        marks.draw(model, top, ratio)
+        self._status_bar.draw(model, width, height)
+        notice.draw(model, view_width, top + view_height)
+        self._side.draw(model, view_width, top, width - view_width, view_height)
+        toolbar.draw(model, menu_bar.HEIGHT, width)
+        menu_bar.draw(model)
+        self._is_unsettled = self._dialogs.draw(model, width, height)
+        if model.shows_help:
+            help_overlay.draw(model.theme, width, height)
+        self.has_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+        self.is_typing = self._io.want_text_input

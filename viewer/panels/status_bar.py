@@ -1,15 +1,13 @@
 """The strip along the bottom: what the world is doing, and the keys to start with."""
 
-from imgui_bundle import imgui
-
 from lifescope.viewer.actions import HINT
 from lifescope.viewer.model import words
 from lifescope.viewer.model.model import Model
 from lifescope.viewer.panels import paint
 
-_ROW, _SECOND_ROW = 32, 22
+_ROW, _SECOND_ROW = 30, 20
 _ONE_ROW_FROM = 1200
-_MARGIN, _ICON, _GAP, _LABEL_GAP = 14, 24, 20, 6
+_MARGIN, _GAP, _LABEL_GAP = 14, 20, 6
 
 
 class StatusBar:
@@ -22,19 +20,18 @@ class StatusBar:
         return _ROW if width >= _ONE_ROW_FROM else _ROW + _SECOND_ROW
 
     def draw(self, model: Model, width: float, height: float) -> None:
-        theme, canvas = model.theme, imgui.get_foreground_draw_list()
+        theme, canvas = model.theme, paint.layer()
         top = height - self.height(width)
         canvas.add_rect_filled((0, top), (width, height), paint.packed(theme.panel))
         canvas.add_rect_filled((0, top), (width, top + 1), paint.packed(theme.grid))
         middle = top + _ROW / 2
-        _draw_icon(model, middle)
 
-        left, right = _MARGIN + _ICON, width - _MARGIN
+        left, right = _MARGIN, width - _MARGIN
         if self.height(width) == _ROW:
             right -= paint.width_of(HINT)
-            paint.text(right, middle, HINT, theme.quiet_text)
+            paint.text(canvas, right, middle, HINT, theme.quiet_text)
         else:
-            paint.text(left, middle + _SECOND_ROW, HINT, theme.quiet_text)
+            paint.text(canvas, left, middle + _SECOND_ROW, HINT, theme.quiet_text)
         self._draw_fields(model, left, right, middle)
 
     def _draw_fields(self, model: Model, left: float, right: float, middle: float) -> None:
@@ -51,25 +48,11 @@ class StatusBar:
                 labels[label] = 0
         gap = min(_GAP, max(8, (room - sum(labels.values())) / len(fields)))
 
-        canvas = imgui.get_foreground_draw_list()
+        canvas = paint.layer()
         canvas.push_clip_rect((left, middle - _ROW), (right - 4, middle + _ROW))
         for label, value in fields.items():
             if labels[label]:
-                paint.text(left, middle, label, theme.quiet_text)
-            paint.text(left + labels[label], middle, value, theme.text)
+                paint.text(canvas, left, middle, label, theme.quiet_text)
+            paint.text(canvas, left + labels[label], middle, value, theme.text)
             left += labels[label] + self._widths[label] + gap
         canvas.pop_clip_rect()
-
-
-def _draw_icon(model: Model, middle: float) -> None:
-    canvas, top, bottom = imgui.get_foreground_draw_list(), middle - 5, middle + 6
-    if model.player.running:
-        tip = _MARGIN + 10, (top + bottom) / 2
-        canvas.add_triangle_filled(
-            (_MARGIN, top), tip, (_MARGIN, bottom), paint.packed(model.theme.accent)
-        )
-    else:
-        for left in (_MARGIN, _MARGIN + 6):
-            canvas.add_rect_filled(
-                (left, top), (left + 3, bottom), paint.packed(model.theme.quiet_text)
-            )

@@ -1,4 +1,4 @@
-"""Joins cells.wgsl to pygfx."""
+"""Joins squares.wgsl or hexagons.wgsl to pygfx."""
 
 # mypy: allow-subclassing-any, allow-untyped-decorators
 from typing import Any, ClassVar
@@ -24,6 +24,7 @@ class CellsMaterial(gfx.Material):
         outside_colour="4xf4",
         edge_colour="4xf4",
         board="4xf4",
+        corner="2xf4",
         raster_origin="2xf4",
         raster_size="2xf4",
         texel_size="2xf4",
@@ -33,11 +34,16 @@ class CellsMaterial(gfx.Material):
         cells_per_pixel="f4",
         line_width="f4",
         blend="f4",
+        tenth_strength="f4",
+        texels_per_unit="f4",
+        shear="f4",
+        stagger="f4",
+        transposed="f4",
     )
 
-    def __init__(self) -> None:
+    def __init__(self, shader: str) -> None:
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
-        self.texture = None
+        self.shader, self.texture = shader, None
 
     @property
     def texture(self) -> Any:
@@ -60,6 +66,7 @@ class _CellsShader(BaseShader):
 
     def get_bindings(self, wobject: Any, shared: Any, scene: Any) -> dict[int, dict[int, Any]]:
         material = wobject.material
+        self["cells"] = material.shader
         bindings = {
             0: Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
             1: Binding("u_wobject", "buffer/uniform", wobject.uniform_buffer),
@@ -80,4 +87,4 @@ class _CellsShader(BaseShader):
         return {"indices": (3, 1)}
 
     def get_code(self) -> str:
-        return load_shader("cells")
+        return load_shader("screen") + load_shader(self["cells"])

@@ -1,23 +1,5 @@
-// Draws a raster over the whole canvas, with grid lines and the board's edge.
-// Positions are physical pixels from the top-left corner, so every number here is small.
-// Colours are the square roots of linear light: they mix much as sRGB does, with no pow() to pay.
+// Draws a raster as square cells, with grid lines and the board's edge.
 
-{$ include 'pygfx.std.wgsl' $}
-
-struct VertexInput {
-    @builtin(vertex_index) index: u32,
-};
-
-// One triangle that covers the screen.
-@vertex
-fn vs_main(in: VertexInput) -> Varyings {
-    let corner = vec2<f32>(f32(in.index & 1u), f32(in.index >> 1u));
-    var varyings: Varyings;
-    varyings.position = vec4<f32>(4.0 * corner - 1.0, 0.5, 1.0);
-    return varyings;
-}
-
-// The texture holds the raster inside a border of empty texels.
 fn cell_colour(pixel: vec2<f32>) -> vec3<f32> {
     let start = u_material.raster_origin + pixel * u_material.texels_per_pixel;
     let first = floor(start);
@@ -37,13 +19,13 @@ fn cell_colour(pixel: vec2<f32>) -> vec3<f32> {
 fn grid_strength(pixel: vec2<f32>) -> f32 {
     let cells = u_material.grid_origin + (pixel + 0.5) * u_material.cells_per_pixel;
     let line = vec2<f32>(u_material.line_width * u_material.cells_per_pixel);
-    let strength = select(0.55, 1.0, any(fract(0.1 * cells) < 0.1 * line));
+    let strength = select(0.55, u_material.tenth_strength, any(fract(0.1 * cells) < 0.1 * line));
     return select(0.0, strength * u_material.grid_colour.a, any(fract(cells) < line));
 }
 
 @fragment
 fn fs_main(varyings: Varyings) -> FragmentOutput {
-    let pixel = floor(varyings.position.xy);
+    let pixel = floor(varyings.position.xy) - u_material.corner;
     var colour = mix(cell_colour(pixel), u_material.grid_colour.rgb, grid_strength(pixel));
 
     let board = u_material.board;
@@ -51,9 +33,5 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let distance = max(beyond.x, beyond.y);
     let on_edge = distance <= u_material.line_width;
     let surround = select(u_material.outside_colour.rgb, u_material.edge_colour.rgb, on_edge);
-    colour = select(colour, surround, distance > 0.0);
-
-    var out: FragmentOutput;
-    out.color = vec4<f32>(colour * colour, 1.0);
-    return out;
+    return shaded(select(colour, surround, distance > 0.0));
 }

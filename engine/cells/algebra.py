@@ -1,0 +1,114 @@
+"""Cell-by-cell operations on whole patterns, whichever way they are held."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, Blocks
+from lifescope.engine.cells.quadtree import LEAF_LEVEL, LEAF_SIDE, Cells, Quadtree
+from lifescope.engine.errors import LimitError
+from lifescope.engine.geometry import Rect
+
+Turn = Callable[[NDArray[Any]], NDArray[Any]]
+"""Turns or mirrors the first two axes of an array, which are rows and columns."""
+Combine = Callable[[Words, Words], Words]
+"""Of the state bits of two patterns. Where both are empty, so is the answer."""
+
+
+def xor(first: Cells, second: Cells) -> Cells:
+    """The change that takes either to the other."""
+    return combine(first, second, np.bitwise_xor)
+
+
+def overlaid(under: Cells, over: Cells) -> Cells:
+    return combine(under, over, lambda low, high: low & ~bits.any_plane(high) | high)
+
+
+def erased(cells: Cells, where: Cells) -> Cells:
+    return combine(cells, where, lambda kept, gone: kept & ~bits.any_plane(gone))
+
+
+def cropped(cells: Cells, rect: Rect) -> Cells:
+    if isinstance(cells, Blocks):
+        return cells.cropped(rect)
+    return combine(cells, _filled(rect, cells.level), lambda kept, inside: kept & inside[0])
+
+
+def combine(first: Cells, second: Cells, how: Combine) -> Cells:
+    planes = max(first.planes, second.planes)
+
+    def of(one: Words, other: Words) -> Words:
+        return how(bits.with_planes(one, planes), bits.with_planes(other, planes))
+
+    if isinstance(first, Blocks) and isinstance(second, Blocks):
+        x, y = (first.x, first.y) if first.block_count else (second.x, second.y)
+        second = second.rebased(x, y)
+        keys, number = bits.distinct_pairs(np.concatenate([first.keys, second.keys]))
+        spread = [np.zeros((one.planes, len(keys), SIDE), np.uint64) for one in (first, second)]
+        spread[0][:, number[: first.block_count]] = first.words
+        spread[1][:, number[first.block_count :]] = second.words
+        return Blocks.pruned(keys, of(*spread), x, y)
+
+    # Go down both trees at once. Each distinct pair of nodes becomes a node.
+    one, other = Quadtree.of(first), Quadtree.of(second)
+    one, other = one.framed(other.level), other.framed(one.level)
+    pairs, levels = np.array([[0, 0], [one.root, other.root]]), []
+    for level in range(one.level, LEAF_LEVEL, -1):
+        quarters = np.stack([one.nodes(level)[pairs[:, 0]], other.nodes(level)[pairs[:, 1]]], -1)
+        pairs, number = bits.distinct_pairs(quarters.reshape(-1, 2).astype(np.int64))
+        levels.append(number.reshape(-1, 4).astype(np.int32))
+    leaves = of(one.leaves[:, pairs[:, 0]], other.leaves[:, pairs[:, 1]])
+    return Quadtree.reachable(leaves, levels[::-1], 1)
+
+
+def _filled(rect: Rect, level: int) -> Quadtree:
+    """The part of a solid rectangle within a root of this level. No level has over nine nodes."""
+    side, empty = 1 << level, Rect(0, 0, 0, 0)
+    local = rect.moved(side // 2, side // 2 - 1).overlap(Rect(0, 0, side, side)) or empty
+    parts, levels = [empty, local], []
+    while side > LEAF_SIDE:
+        side //= 2
+        numbers, square = {empty: 0}, Rect(0, 0, side, side)
+        quarters = [
+            part.moved(-east, -south).overlap(square) or empty
+            for part in parts
+            for south in (0, side)
+            for east in (0, side)
+        ]
+        nodes = [numbers.setdefault(quarter, len(numbers)) for quarter in quarters]
+        levels.append(np.array(nodes, np.int32).reshape(-1, 4))
+        parts = list(numbers)
+    squares = np.zeros((len(parts), LEAF_SIDE, LEAF_SIDE), np.uint8)
+    for cells, part in zip(squares, parts, strict=True):
+        cells[part.y : part.bottom, part.x : part.right] = 1
+    return Quadtree.reachable(bits.pack(squares.reshape(len(parts), -1), 1), levels[::-1], 1)
+
+
+def turned(cells: Blocks, frame: Rect, turn: Turn) -> tuple[Blocks, Rect]:
+    """The cells and their frame, turned about the frame's middle. Turning back restores both."""
+    if max(frame[2:]) > MAX_EXTENT:
+        raise LimitError("that is more than 2^60 cells wide; select less")
+    # Where the turn takes a step east and a step south.
+    probe = turn(np.arange(4).reshape(2, 2))
+    origin, east, south = (np.argwhere(probe == n)[0][::-1] for n in range(3))
+    axes = np.array([east - origin, south - origin])
+    width, height = (np.abs(axes.T) @ np.array(frame[2:])).tolist()
+    # Halving towards zero gives the opposite shift on the way back.
+    dx, dy = (
+        n // 2 if n >= 0 else -(-n // 2) for n in (frame.width - width, frame.height - height)
+    )
+    target = Rect(frame.x + dx, frame.y + dy, width, height)
+
+    cells = cells.rebased(frame.x, frame.y)
+    words = np.empty_like(cells.words)
+    for part in bits.pieces(cells.block_count, SIDE):
+        squares = bits.unpack(cells.words[:, part, :, None]).transpose(1, 2, 0)
+        words[:, part] = bits.pack(turn(squares).transpose(2, 0, 1), cells.planes)[..., 0]
+    x, y = (
+        side - SIDE if backwards else 0 for side, backwards in zip(target[2:], origin, strict=True)
+    )
+    return Blocks(cells.keys @ axes, words, target.x + x, target.y + y), target

@@ -1,0 +1,50 @@
+"""What `world[rows, columns]` refers to."""
+
+import operator
+from typing import Any
+
+from lifescope.engine.errors import OptionError
+from lifescope.engine.geometry import Rect
+from lifescope.engine.topology import Topology
+
+
+def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any]:
+    """The cells to read, and the key that picks the wanted ones from their array.
+
+    A finite side is indexed as numpy would, and an endless one by coordinate.
+    """
+    keys = key if isinstance(key, tuple) else (key,)
+    extent = extent or topology.span(Rect(0, 0, 0, 0))
+    plain = all(isinstance(one, slice) or _is_whole(one) for one in keys)
+    if not plain and topology.rect:
+        return extent, key
+    if not plain or len(keys) > 2:
+        raise OptionError("index this world by two whole numbers or slices, as in world[-5:5, 0:9]")
+    rows, columns = (*keys, slice(None), slice(None))[:2]
+    y, height, rows = _along(rows, extent.y, extent.height, finite=bool(topology.height))
+    x, width, columns = _along(columns, extent.x, extent.width, finite=bool(topology.width))
+    return Rect(x, y, width, height), (rows, columns)
+
+
+def _is_whole(key: Any) -> bool:
+    return hasattr(key, "__index__") and not isinstance(key, bool) and not getattr(key, "ndim", 0)
+
+
+def _along(key: Any, start: int, length: int, finite: bool) -> tuple[int, int, int | slice]:
+    """The first coordinate, their number, and the key among those."""
+    everything = range(start, start + length)
+    if not isinstance(key, slice):
+        if finite and not -length <= key < length:
+            raise IndexError(f"index {key} is outside a side of {length} cells")
+        return everything[key] if finite else operator.index(key), 1, 0
+    chosen = everything[key] if finite else everything[:: key.step]
+    if not finite:
+        first = chosen.start if key.start is None else key.start
+        chosen = range(first, chosen.stop if key.stop is None else key.stop, chosen.step)
+    if not chosen:
+        return start, 0, slice(None)
+    return (
+        min(chosen[0], chosen[-1]),
+        abs(chosen[-1] - chosen[0]) + 1,
+        slice(None, None, chosen.step),
+    )

@@ -1,0 +1,48 @@
+"""Numbers as people type them."""
+
+import re
+from decimal import Decimal
+
+from lifescope.engine.errors import OptionError, quoted
+
+_MAX_DIGITS = 4000
+
+
+def count(text: str) -> int:
+    """Exactly, from 1000, 1,000, 1e9 or 2^100."""
+    plain = re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", str(text).strip())
+    if power := re.fullmatch(r"(\d{1,9})(?:\^|\*\*)(\d{1,9})", plain):
+        base, exponent = map(int, power.groups())
+        if base < 2 or exponent * Decimal(base).log10() < _MAX_DIGITS:
+            return int(base**exponent)
+    elif re.fullmatch(r"\d+|\d+(\.\d+)?[eE]\+?\d{1,9}", plain):
+        if (exact := Decimal(plain)).adjusted() < _MAX_DIGITS:
+            numerator, denominator = exact.as_integer_ratio()
+            if denominator == 1:
+                return numerator
+            raise OptionError(f"{quoted(text)} is not a whole number")
+    else:
+        raise OptionError(f"{quoted(text)} is not a whole number like 1000, 1e9 or 2^100")
+    raise OptionError(f"{quoted(text)} has more than {_MAX_DIGITS} digits")
+
+
+def size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,30})(?:\s*[xX×,]\s*(\d{1,30}))?", text.strip())
+    if not match:
+        raise OptionError(f"{quoted(text)} is not a size like 640x480 or 1024")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def region(text: str) -> tuple[int, int, int, int]:
+    try:
+        x, y, width, height = map(int, text.split(","))
+    except ValueError:
+        raise OptionError(f"{quoted(text)} is not X,Y,W,H, like -20,-10,40,20") from None
+    return x, y, width, height
+
+
+def number(text: str) -> float:
+    try:
+        return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+    except ValueError:
+        raise OptionError(f"{quoted(text)} is not a number like 0.3") from None

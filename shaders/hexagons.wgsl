@@ -1,0 +1,36 @@
+// Draws a raster as hexagons. Cells are counted from one near the corner of the view. Zoomed out,
+// where many share a pixel, the unit is a texel's worth of them.
+
+const ROW_HEIGHT = 13.0 / 15.0;
+
+// How much further right a row sits than row 0.
+fn indent(row: f32) -> f32 {
+    return u_material.shear * row + u_material.stagger * 2.0 * fract(0.5 * row);
+}
+
+@fragment
+fn fs_main(varyings: Varyings) -> FragmentOutput {
+    let pixel = floor(varyings.position.xy) - u_material.corner + 0.5;
+    let seen = u_material.grid_origin + pixel * u_material.cells_per_pixel;
+    let point = select(seen, seen.yx, u_material.transposed != 0.0);
+
+    // The nearest middle is in one of the two rows that the point lies between.
+    let upper = floor(point.y / ROW_HEIGHT);
+    let rows = vec2<f32>(upper, upper + 1.0);
+    let along = point.x - vec2<f32>(indent(rows.x), indent(rows.y));
+    let dx = abs(along - round(along));
+    let dy = abs(point.y - rows * ROW_HEIGHT);
+    // In a hexagon's own measure, its sides are at 0.5.
+    let reach = max(dx, 0.5 * dx + ROW_HEIGHT * dy);
+    let cell = select(vec2<f32>(round(along.y), rows.y), vec2<f32>(round(along.x), rows.x), reach.x < reach.y);
+
+    let texel = floor(u_material.raster_origin + (cell + 0.5) * u_material.texels_per_unit);
+    let held = clamp(texel + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);
+    var colour = u_material.palette[u32(255.0 * textureLoad(t_raster, vec2<i32>(held), 0).r + 0.5)].rgb;
+
+    let pixels_inside = (0.5 - min(reach.x, reach.y)) / u_material.cells_per_pixel;
+    let line = saturate(0.5 * u_material.line_width + 0.5 - pixels_inside);
+    colour = mix(colour, u_material.grid_colour.rgb, line * u_material.grid_colour.a);
+    let on_board = all(cell >= u_material.board.xy) && all(cell < u_material.board.zw);
+    return shaded(select(u_material.outside_colour.rgb, colour, on_board));
+}

@@ -1,0 +1,185 @@
+"""Opening, making and saving worlds, none of which may lose an edit unasked."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Unpack
+
+from lifescope.engine import create, typed
+from lifescope.engine.placement import EDGES
+from lifescope.engine.topology import split_rule
+from lifescope.engine.world import World
+from lifescope.viewer.model.dialogs import FileChoice, Form, Question
+from lifescope.viewer.model.editor import Editor, Tool
+from lifescope.viewer.model.notices import Notices
+from lifescope.viewer.model.settings import Settings
+from lifescope.viewer.model.timeline import Timeline
+from lifescope.viewer.model.worker import Worker
+
+_SAVED_AS = (".rle", ".mc", ".cells", ".lif", ".npy", ".tif")
+# Saving over any other kind of file would rewrite it in a poorer format.
+_SAVED_OVER = (".rle", ".mc", ".cells", ".npy")
+
+
+class Documents:
+    def __init__(
+        self,
+        worker: Worker,
+        timeline: Timeline,
+        editor: Editor,
+        notices: Notices,
+        settings: Settings,
+        on_replaced: Callable[[bool], None],
+    ) -> None:
+        """`on_replaced` is told whether the new world is more of the same, which runs on."""
+        self._worker, self._timeline, self._editor = worker, timeline, editor
+        self._notices, self._settings, self._on_replaced = notices, settings, on_replaced
+        self.path: Path | None = None
+        self.saving = 0
+        self._was_saved_here = False
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path else Path()
+
+    def unless_edited(self, proceed: Callable[[], object]) -> None:
+        """Proceeds, once the user has said what is to become of any unsaved edits."""
+        if self._editor.pending or self.saving:
+            self._worker.halt(steps_too=True)
+            self._worker.submit(lambda _: None, lambda _: self.unless_edited(proceed))
+        elif self._timeline.has_unsaved_edits:
+            text = f"Your edits to {self._worker.report.name} are not saved."
+            answers = {"Save": lambda: self.save(proceed), "Discard": proceed}
+            self._notices.ask(Question("Save your edits?", text, answers))
+        else:
+            proceed()
+
+    def choose_and_open(self) -> None:
+        self._notices.ask(FileChoice("Open a pattern", "Open", self.folder, self.open))
+
+    def open(self, path: Path) -> None:
+        self._replace(lambda old: create.load(path.absolute(), **_like(old)))
+
+    def open_built_in(self, name: str) -> None:
+        self._replace(lambda old: create.built_in(name, **_like(old)))
+
+    def open_clipboard(self) -> None:
+        text = self._editor.clipboard.text
+        self._replace(lambda old: create.parse(text, **_like(old)))
+
+    def new(self) -> None:
+        def empty(old: World) -> World:
+            rule = split_rule(old.rule)[0].partition("@")[0]
+            # The GPU engine has no plane.
+            options = _like(old) | {"rule": old.rule if old.wanted_engine == "gpu" else rule}
+            return _empty(**options)
+
+        self._replace(empty, Tool.DRAW)
+
+    def new_soup(self) -> None:
+        self._replace(create.another_soup, runs_on=True)
+
+    def describe_new(self) -> None:
+        def accept(values: dict[str, str]) -> None:
+            size, edges = typed.size(values["Size"]), values["Edges"]
+            density = typed.number(values["Density"] or "0")
+            seed = typed.count(values["Seed"]) if values["Seed"].strip() else None
+
+            def make(old: World) -> World:
+                options = _like(old) | {"rule": values["Rule"], "edges": edges}
+                if density:
+                    return create.soup(*size, density, seed, **options)
+                return _empty(size=None if edges == "open" else size, **options)
+
+            self._replace(
+                make,
+                None if density else Tool.DRAW,
+                lambda error: self._notices.reopen(form, error),
+            )
+
+        rule = split_rule(self._worker.report.rule)[0].partition("@")[0]
+        values = {"Size": "256x256", "Edges": "wrap", "Density": "0.3", "Seed": "", "Rule": rule}
+        hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
+        form = Form("New world", "Create", values, accept, hints, {"Edges": EDGES})
+        self._notices.ask(form)
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        path = self.path
+        if path and (
+            self._was_saved_here or path.name.lower().removesuffix(".gz").endswith(_SAVED_OVER)
+        ):
+            self._save_to(path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], object] | None = None, error: str = "") -> None:
+        name = f"{self.stem}.rle"
+        dialog = FileChoice(
+            "Save as", "Save", self.folder, lambda path: self._save_to(path, then), name, _SAVED_AS
+        )
+        dialog.error = error or dialog.error
+        self._notices.ask(dialog)
+
+    @property
+    def stem(self) -> str:
+        """The world's name, as part of a file's."""
+        name = Path(self._worker.report.name.removesuffix(".gz").replace("/", " ")).stem
+        return "-".join("".join(c if c.isalnum() else " " for c in name).split()) or "pattern"
+
+    def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
+        def write(world: World) -> None:
+            world.save(path)
+            world.name = path.name
+            self._timeline.mark_saved()
+
+        def saved(_: None) -> None:
+            self.saving -= 1
+            self.path, self._was_saved_here = path, True
+            self._settings.remember(path)
+            self._notices.say(f"Saved {path.name}")
+            if then:
+                then()
+
+        def failed(error: str) -> None:
+            self.saving -= 1
+            self.save_as(then, error)
+
+        self.saving += 1
+        self._worker.submit(write, saved, failed)
+
+    def _replace(
+        self,
+        make: Callable[[World], World],
+        tool: Tool | None = None,
+        otherwise: Callable[[str], object] | None = None,
+        runs_on: bool = False,
+    ) -> None:
+        def swap(world: World) -> Path | None:
+            world.become(make(world))
+            self._timeline.start_over()
+            self._worker.halt()
+            return world.path
+
+        def swapped(path: Path | None) -> None:
+            self.path, self._was_saved_here = path, False
+            if path:
+                self._settings.remember(path)
+            editor = self._editor
+            editor.selection, editor.pen, editor.tool = None, 1, tool or editor.tool
+            self._notices.say("")
+            self._on_replaced(runs_on)
+
+        def proceed() -> None:
+            self._worker.halt(steps_too=True)
+            self._worker.submit(swap, swapped, otherwise)
+
+        self.unless_edited(proceed)
+
+
+def _like(world: World) -> create.Options:
+    return {"engine": world.wanted_engine, "memory": world.budget.limit}
+
+
+def _empty(size: create.Size = None, **options: Unpack[create.Options]) -> World:
+    world = create.parse("x = 0, y = 0\n!", size=size, **options)
+    world.name = "untitled"
+    return world

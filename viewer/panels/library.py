@@ -1,0 +1,84 @@
+"""The built-in patterns and the user's folder, to open or to stamp."""
+
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from lifescope.engine.errors import printable
+from lifescope.viewer.model.model import Model
+from lifescope.viewer.model.shelf import Entry
+from lifescope.viewer.panels import paint, widgets
+
+_THUMBNAIL, _STAMP = 54, 60
+
+
+def draw(model: Model) -> None:
+    shelf = model.shelf
+    imgui.set_next_item_width(-1)
+    _, shelf.query = imgui.input_text_with_hint("##search", "Search", shelf.query)
+    if imgui.button("Change folder…" if shelf.folder else "Add a folder…"):
+        model.choose_library_folder()
+    if shelf.folder:
+        imgui.same_line()
+        if imgui.button(f"\uf00d  {widgets.as_label(Path(shelf.folder).name)}###forget"):
+            model.set_library_folder(None)
+        widgets.tooltip(f"Take {shelf.folder} out of the library")
+
+    imgui.begin_child("entries")
+    entries, clipper = shelf.matches(), imgui.ListClipper()
+    if not entries:
+        widgets.paragraph("No pattern matches.", model.theme.quiet_text)
+    clipper.begin(len(entries))
+    while clipper.step():
+        for number in range(clipper.display_start, clipper.display_end):
+            imgui.push_id(number)
+            _draw_entry(model, entries[number])
+            imgui.pop_id()
+    imgui.end_child()
+
+
+def _draw_entry(model: Model, entry: Entry) -> None:
+    model.shelf.look_at(entry)
+    (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+    theme, canvas = model.theme, imgui.get_window_draw_list()
+    if imgui.selectable("##open", False, imgui.SelectableFlags_.allow_overlap, (width, _THUMBNAIL))[
+        0
+    ]:
+        if entry.path:
+            model.documents.open(entry.path)
+        else:
+            model.documents.open_built_in(entry.name)
+    widgets.tooltip(f"Open {entry.name}. {entry.description}")
+
+    corner = left + _THUMBNAIL, top + _THUMBNAIL
+    canvas.add_rect_filled((left, top), corner, paint.packed(theme.paper), 4)
+    canvas.add_rect((left, top), corner, paint.packed(theme.grid), 4)
+    scale = min(7, (_THUMBNAIL - 8) / max(entry.size))
+    scale = int(scale) if scale >= 1 else scale
+    x, y = (
+        round(start + (_THUMBNAIL - side * scale) / 2)
+        for start, side in zip((left, top), entry.size, strict=True)
+    )
+    ink = paint.packed(theme.ink)
+    for part in entry.thumbnail:
+        canvas.add_rect_filled(
+            (x + part.x * scale, y + part.y * scale),
+            (x + part.right * scale, y + part.bottom * scale),
+            ink,
+        )
+
+    font, text_left = imgui.get_font(), left + _THUMBNAIL + 10
+    canvas.push_clip_rect((text_left, top), (left + width - _STAMP - 4, top + 20), True)
+    canvas.add_text((text_left, top + 1), paint.packed(theme.text), printable(entry.name))
+    canvas.pop_clip_rect()
+    canvas.push_clip_rect((text_left, top), (left + width, top + 50), True)
+    quiet, wrap = paint.packed(theme.quiet_text), left + width - text_left - 4
+    canvas.add_text(
+        font, 13, (text_left, top + 23), quiet, printable(entry.description[:200]), wrap_width=wrap
+    )
+    canvas.pop_clip_rect()
+
+    imgui.same_line(width - _STAMP)
+    if imgui.small_button("Stamp"):
+        model.editor.lift(entry.read)
+    widgets.tooltip("Add it to this world")

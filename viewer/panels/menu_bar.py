@@ -1,0 +1,62 @@
+"""The table of actions as menus, and the cell under the pointer."""
+
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from lifescope.viewer.actions import MENUS, Group
+from lifescope.viewer.model import words
+from lifescope.viewer.model.model import Model
+from lifescope.viewer.model.themes import THEMES
+from lifescope.viewer.panels import paint, widgets
+
+HEIGHT = 27
+
+
+def draw(model: Model) -> None:
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, (14, 8))
+    if imgui.begin_main_menu_bar():
+        for name, groups in MENUS.items():
+            if imgui.begin_menu(name):
+                for number, group in enumerate(groups):
+                    if number:
+                        imgui.separator()
+                    _draw_group(model, group)
+                imgui.end_menu()
+        cell = words.pointed_cell(model)
+        left = imgui.get_window_width() - paint.width_of(cell) - 14
+        if left > imgui.get_cursor_pos_x():
+            imgui.set_cursor_pos_x(left)
+            imgui.text_disabled(cell)
+        imgui.end_main_menu_bar()
+    imgui.pop_style_var()
+
+
+def _draw_group(model: Model, group: Group) -> None:
+    for action in group:
+        if action.run is None:
+            continue
+        key, enabled = widgets.key_name(action.keys[0]), bool(action.is_enabled(model))
+        if imgui.menu_item(action.label, key, action.is_on(model), enabled)[0]:
+            action.run(model)
+        if action.label == "Open…":
+            _draw_recent(model)
+        elif action.label == "Next theme":
+            _draw_themes(model)
+
+
+def _draw_recent(model: Model) -> None:
+    if imgui.begin_menu("Open recent", bool(model.settings.recent)):
+        for number, name in enumerate(model.settings.recent):
+            if imgui.menu_item(f"{widgets.as_label(Path(name).name)}##{number}", "", False)[0]:
+                model.documents.open(Path(name))
+            widgets.tooltip(name)
+        imgui.end_menu()
+
+
+def _draw_themes(model: Model) -> None:
+    if imgui.begin_menu("Theme"):
+        for theme in THEMES:
+            if imgui.menu_item(theme.name.capitalize(), "", theme is model.theme)[0]:
+                model.set_theme(theme)
+        imgui.end_menu()

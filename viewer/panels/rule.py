@@ -1,0 +1,40 @@
+"""Typing a rule, or picking one by name."""
+
+from imgui_bundle import imgui
+
+from lifescope.engine.rules.names import NAMES
+from lifescope.engine.topology import split_rule
+from lifescope.viewer.model.model import Model
+from lifescope.viewer.panels import paint, widgets
+
+
+class RulePanel:
+    def __init__(self) -> None:
+        self._text = self._rule = ""
+
+    def draw(self, model: Model) -> None:
+        if model.report.rule != self._rule:
+            self._text = self._rule = model.report.rule
+        imgui.set_next_item_width(-66)
+        flags = imgui.InputTextFlags_.auto_select_all
+        _, self._text = imgui.input_text_with_hint("##rule", "B3/S23", self._text, flags)
+        entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        imgui.same_line()
+        if imgui.button("Apply", (-1, 0)) or entered:
+            model.set_rule(self._text)
+        if model.rule_error:
+            widgets.paragraph(model.rule_error, model.theme.warning)
+        else:
+            widgets.paragraph(
+                "A name, or like B36/S23, B2/S34H, 345/2/4 or B3/S23:T80,60.",
+                model.theme.quiet_text,
+            )
+
+        imgui.begin_child("names")
+        own = split_rule(self._rule)[0]
+        for name, rule in sorted(NAMES.items(), key=lambda pair: pair[0].lower()):
+            if imgui.selectable(name, rule == own)[0]:
+                model.set_rule(rule)
+            imgui.same_line(imgui.get_window_width() - paint.width_of(rule) - 18)
+            imgui.text_disabled(rule)
+        imgui.end_child()

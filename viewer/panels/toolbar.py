@@ -1,0 +1,138 @@
+"""The buttons for time, the speed, the tools and the timeline."""
+
+import math
+from contextlib import AbstractContextManager
+
+from imgui_bundle import icons_fontawesome_4 as icons
+from imgui_bundle import imgui
+
+from lifescope.engine.errors import describe_count
+from lifescope.viewer.actions import ACTIONS
+from lifescope.viewer.model.model import Model
+from lifescope.viewer.model.player import FLAT_OUT
+from lifescope.viewer.model.themes import state_palette
+from lifescope.viewer.panels import paint, style, widgets
+
+HEIGHT = 37
+
+_BUTTON, _GAP = (30, 27), 14
+_FASTEST_POWER = 16  # The slider's end, beyond it, is flat out. The + key goes on.
+_SCRUB_STEPS = 1 << 20
+_TIME = {
+    "Reset": icons.ICON_FA_FAST_BACKWARD,
+    "One generation back": icons.ICON_FA_STEP_BACKWARD,
+    "Run or pause": "",
+    "Pause, or one generation": icons.ICON_FA_STEP_FORWARD,
+}
+_TOOLS = {"Draw": "\uf040", "Pick a state": "\uf1fb", "Select": "\uf096", "Pan": "\uf047"}
+_PANELS = {"Fit": "\uf0b2", "Library": "\uf02d", "Rule": "\uf1de", "Population": "\uf201"}
+
+
+def draw(model: Model, top: float, width: float) -> None:
+    imgui.push_style_var(imgui.StyleVar_.window_padding, (8, 4))
+    with widgets.fixed_window("toolbar", 0, top, width, HEIGHT):
+        imgui.pop_style_var()
+        line = (0, top + HEIGHT - 1), (width, top + HEIGHT)
+        imgui.get_window_draw_list().push_clip_rect_full_screen()
+        imgui.get_window_draw_list().add_rect_filled(*line, paint.packed(model.theme.grid))
+        imgui.get_window_draw_list().pop_clip_rect()
+        running = icons.ICON_FA_PAUSE if model.player.running else icons.ICON_FA_PLAY
+        _draw_buttons(model, _TIME | {"Run or pause": running})
+        _draw_speed(model, 130 if width > 700 else 70)
+        _draw_buttons(model, _TOOLS)
+        if model.report.states > 2:
+            _draw_pen(model)
+        room = width - imgui.get_cursor_pos_x() - len(_PANELS) * (_BUTTON[0] + 2) - _GAP - 8
+        if room > 40:
+            _draw_timeline(model, room)
+        _draw_buttons(model, _PANELS)
+
+
+def _draw_buttons(model: Model, buttons: dict[str, str]) -> None:
+    theme = model.theme
+    for number, (label, icon) in enumerate(buttons.items(), 1):
+        action = ACTIONS[label]
+        is_on, enabled = action.is_on(model), action.is_enabled(model)
+        back = style.mixed(theme.panel, theme.accent, 0.2) if is_on else None
+        ink = (
+            theme.accent if is_on else style.mixed(theme.panel, theme.text, 0.8 if enabled else 0.3)
+        )
+        with widgets.tinted(button=back, text=ink):
+            imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, 0))
+            pressed = imgui.button(f"{icon}###{label}", _BUTTON)
+            imgui.pop_style_var()
+        if pressed and action.run:
+            action.run(model)
+        widgets.tooltip(widgets.describe(action))
+        imgui.same_line(spacing=_GAP if number == len(buttons) else 2)
+
+
+def _draw_speed(model: Model, width: float) -> None:
+    speed, end = model.player.speed, _FASTEST_POWER + 1
+    power = end if speed == FLAT_OUT else min(max(round(math.log2(speed)), 0), end)
+    imgui.set_next_item_width(width)
+    with _slim():
+        moved, power = imgui.slider_int("##speed", power, 0, end, "", imgui.SliderFlags_.no_input)
+    _draw_track(model, power / end)
+    if moved:
+        model.player.set_speed(FLAT_OUT if power == end else 2.0**power)
+    widgets.tooltip("Speed  (+, -)")
+    imgui.same_line(spacing=_GAP)
+
+
+def _draw_timeline(model: Model, width: float) -> None:
+    first, last = model.timeline.first, model.timeline.furthest
+    span = max(1, last - first)
+    at = min(max((model.report.generation - first) * _SCRUB_STEPS // span, 0), _SCRUB_STEPS)
+    imgui.set_next_item_width(width)
+    with _slim():
+        moved, at = imgui.slider_int(
+            "##timeline", at, 0, _SCRUB_STEPS, "", imgui.SliderFlags_.no_input
+        )
+    _draw_track(model, at / _SCRUB_STEPS)
+    if moved or imgui.is_item_activated():
+        model.player.scrub(
+            first + (at * span + _SCRUB_STEPS // 2) // _SCRUB_STEPS, imgui.is_item_activated()
+        )
+    widgets.tooltip(
+        f"Timeline: generations {describe_count(first)} to {describe_count(last)}  (B, G)"
+    )
+    imgui.same_line(spacing=_GAP)
+
+
+def _slim() -> AbstractContextManager[None]:
+    """Hides imgui's own slider, for `_draw_track` to draw."""
+    parts = "frame_bg", "frame_bg_hovered", "frame_bg_active", "slider_grab", "slider_grab_active"
+    return widgets.tinted(**dict.fromkeys(parts))
+
+
+def _draw_track(model: Model, share: float) -> None:
+    (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    left, right, middle = left + 7, right - 7, round((top + bottom) / 2)
+    at, canvas, theme = left + share * (right - left), imgui.get_window_draw_list(), model.theme
+    canvas.add_rect_filled((left, middle - 2), (right, middle + 2), paint.packed(theme.grid), 2)
+    canvas.add_rect_filled((left, middle - 2), (at, middle + 2), paint.packed(theme.accent), 2)
+    canvas.add_circle_filled(
+        (at, middle), 7 if imgui.is_item_hovered() else 6, paint.packed(theme.accent)
+    )
+
+
+def _draw_pen(model: Model) -> None:
+    report, editor = model.report, model.editor
+    palette, flags = (
+        state_palette(model.theme, report.rule, report.states),
+        imgui.ColorEditFlags_.no_tooltip,
+    )
+    if imgui.color_button("##pen", palette[editor.pen].tolist(), flags, (27, 27)):
+        imgui.open_popup("states")
+    widgets.tooltip(f"Drawing state {editor.pen}; click to choose another")
+    if imgui.begin_popup("states"):
+        for state in range(report.states):
+            if state % 16:
+                imgui.same_line(spacing=4)
+            if imgui.color_button(f"##{state}", palette[state].tolist(), flags, (22, 22)):
+                editor.take_pen(state)
+                imgui.close_current_popup()
+            widgets.tooltip(f"State {state}")
+        imgui.end_popup()
+    imgui.same_line(spacing=_GAP)

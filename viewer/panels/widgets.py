@@ -1,0 +1,70 @@
+"""Pieces that several panels use."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from imgui_bundle import imgui
+
+from lifescope.engine.errors import printable
+from lifescope.viewer.actions import Action
+from lifescope.viewer.model.themes import Colour
+
+_Flags = imgui.WindowFlags_
+_FIXED = (
+    _Flags.no_decoration
+    | _Flags.no_move
+    | _Flags.no_saved_settings
+    | _Flags.no_nav
+    | _Flags.no_focus_on_appearing
+)
+
+
+@contextmanager
+def fixed_window(name: str, x: float, y: float, width: float, height: float) -> Iterator[None]:
+    imgui.set_next_window_pos((x, y))
+    imgui.set_next_window_size((width, height))
+    imgui.begin(name, flags=_FIXED | _Flags.no_scroll_with_mouse)
+    try:
+        yield
+    finally:
+        imgui.end()
+
+
+@contextmanager
+def tinted(**colours: Colour | None) -> Iterator[None]:
+    """Names are imgui's. None is transparent."""
+    for name, colour in colours.items():
+        imgui.push_style_color(getattr(imgui.Col_, name), (*colour, 1) if colour else (0, 0, 0, 0))
+    try:
+        yield
+    finally:
+        imgui.pop_style_color(len(colours))
+
+
+def paragraph(text: str, colour: Colour) -> None:
+    with tinted(text=colour):
+        imgui.push_text_wrap_pos(0)
+        imgui.text_unformatted(printable(text))
+        imgui.pop_text_wrap_pos()
+
+
+def as_label(text: str) -> str:
+    """Users' text for a widget, which would hide whatever follows a "##"."""
+    return printable(text).replace("##", "# #")
+
+
+def key_name(key: str) -> str:
+    return key.replace("Ctrl", "Cmd") if sys.platform == "darwin" else key
+
+
+def tooltip(text: str) -> None:
+    if imgui.begin_item_tooltip():
+        imgui.push_text_wrap_pos(420)
+        imgui.text_unformatted(printable(text))
+        imgui.pop_text_wrap_pos()
+        imgui.end_tooltip()
+
+
+def describe(action: Action) -> str:
+    return f"{action.label}  ({', '.join(map(key_name, action.keys))})"
