@@ -92,7 +92,9 @@ class Place:
             "nodata_value": self.nodata,
         }
         if self.hexagons:
-            return gridkit.BoundedHexGrid(self.values(states), shape=self.hexagons, **options)
+            # gridkit repeats the warnings that the user had on making the grid.
+            with warnings.catch_warnings(action="ignore"):
+                return gridkit.BoundedHexGrid(self.values(states), shape=self.hexagons, **options)
         return gridkit.BoundedRectGrid(self.values(states), **options)
 
     def middle_of(self, row: int, column: int) -> tuple[float, float]:

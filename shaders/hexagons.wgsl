@@ -18,11 +18,13 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let upper = floor(point.y / ROW_HEIGHT);
     let rows = vec2<f32>(upper, upper + 1.0);
     let along = point.x - vec2<f32>(indent(rows.x), indent(rows.y));
-    let dx = abs(along - round(along));
+    // A point on a side belongs to the right, as for the pointer.
+    let columns = floor(along + 0.5001);
+    let dx = abs(along - columns);
     let dy = abs(point.y - rows * ROW_HEIGHT);
     // In a hexagon's own measure, its sides are at 0.5.
     let reach = max(dx, 0.5 * dx + ROW_HEIGHT * dy);
-    let cell = select(vec2<f32>(round(along.y), rows.y), vec2<f32>(round(along.x), rows.x), reach.x < reach.y);
+    let cell = select(vec2<f32>(columns.y, rows.y), vec2<f32>(columns.x, rows.x), reach.x < reach.y);
 
     let texel = floor(u_material.raster_origin + (cell + 0.5) * u_material.texels_per_unit);
     let held = clamp(texel + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);

@@ -1,6 +1,8 @@
 import logging
 
+import desktop
 import pytest
+from driver import Driver
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -27,6 +29,33 @@ def plane_engine(request):
 @pytest.fixture(params=["numpy", "numba", "gpu"])
 def board_engine(request):
     return request.param
+
+
+@pytest.fixture
+def drive():
+    drivers = []
+    yield lambda *given, **named: drivers.append(Driver(*given, **named)) or drivers[-1]
+    for driver in drivers:
+        driver.model.close()
+
+
+@pytest.fixture(scope="session")
+def display():
+    with desktop.screen() as environment:
+        yield environment["DISPLAY"]
+
+
+@pytest.fixture
+def screen(display):
+    """The environment for programs on a shared virtual screen."""
+    return desktop.environment_for(display)
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path_factory, monkeypatch):
+    """Tests neither read nor change the user's settings."""
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("home")))
 
 
 @pytest.fixture(autouse=True)

@@ -31,6 +31,12 @@ def running(command, **options):
             process.kill()
 
 
+def environment_for(display):
+    return {name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"} | {
+        "DISPLAY": display
+    }
+
+
 @contextmanager
 def screen(size="1600x1000", dpi=96):
     """Gives the environment for programs on it."""
@@ -39,8 +45,7 @@ def screen(size="1600x1000", dpi=96):
         command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", f"{size}x24"]
         server = stack.enter_context(running(command, stdout=subprocess.PIPE, text=True, **quiet))
         stack.callback(lambda: (server.terminate(), server.wait()))
-        environment = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
-        environment.pop("WAYLAND_DISPLAY", None)
+        environment = environment_for(f":{server.stdout.readline().strip()}")
         resources = f"Xft.dpi: {dpi}\n".encode()
         subprocess.run(["xrdb", "-nocpp", "-merge"], input=resources, env=environment, check=True)
         stack.enter_context(
@@ -75,6 +80,36 @@ class Viewer:
     def point(self, x, y):
         self.xdotool("mousemove", "--window", self.window, x, y)
 
+    def click(self, x, y, button=1):
+        self.xdotool("mousemove", "--window", self.window, x, y, "click", button)
+
+    def type(self, text):
+        self.xdotool("type", "--delay", 30, text)
+
+    @property
+    def clipboard(self):
+        command = ["xclip", "-selection", "clipboard", "-out"]
+        return subprocess.run(command, env=self._environment, capture_output=True, text=True).stdout
+
+    @clipboard.setter
+    def clipboard(self, text):
+        command, quiet = ["xclip", "-selection", "clipboard"], subprocess.DEVNULL
+        subprocess.run(
+            command,
+            env=self._environment,
+            input=text.encode(),
+            stdout=quiet,
+            stderr=quiet,
+            check=True,
+        )
+        eventually(lambda: self.clipboard == text)
+
+    def copied(self):
+        """All the cells, as Ctrl+C gives them."""
+        self.clipboard = "nothing yet"
+        self.press("ctrl+a", "ctrl+c", "ctrl+k")
+        return eventually(lambda: (text := self.clipboard).startswith("x") and text)
+
     @property
     def title(self):
         return self.xdotool("getwindowname", self.window)
@@ -94,9 +129,10 @@ class Viewer:
         )
         return np.asarray(grabbed.convert("L"))
 
-    def ink(self, bar=60):
-        """The (left, top, right, bottom) of the black pixels above the status bar."""
-        rows, columns = np.nonzero(self.picture()[:-bar] < 8)
+    def ink(self, ratio=1):
+        """The (left, top, right, bottom) of the black pixels between the bars."""
+        rows, columns = np.nonzero(self.picture()[64 * ratio : -50 * ratio] < 8)
+        rows += 64 * ratio
         return (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1) if len(rows) else None
 
     def assert_ends(self, status):

@@ -12,42 +12,9 @@ from reference import state_of
 
 import lifescope as ls
 from lifescope.viewer import actions
-from lifescope.viewer.controls import Controls
 from lifescope.viewer.model import words
 from lifescope.viewer.model.camera import Camera
-from lifescope.viewer.model.model import Model
 from lifescope.viewer.model.player import FLAT_OUT
-
-
-class Driver:
-    """A model with a clock of its own."""
-
-    def __init__(self, world, paused=True, speed=None):
-        self.world, self.now = world, 0.0
-        self.model = Model(world, paused, speed, notify=lambda: None)
-        self.model.camera.resize(1280, 688, 1)
-        self.wait(0.1)
-
-    def press(self, *keys):
-        for key in keys:
-            actions.press(self.model, key)
-            self.wait(0)
-
-    def wait(self, seconds):
-        for _ in range(max(1, round(seconds * 20))):
-            self.model.player.tick(self.now)
-            assert self.model.worker.wait_until_idle(30)
-            self.model.prepare_frame(self.now)
-            self.now += 0.05 if seconds else 0
-        assert self.model.worker.wait_until_idle(30)
-
-
-@pytest.fixture
-def drive():
-    drivers = []
-    yield lambda *given, **named: drivers.append(Driver(*given, **named)) or drivers[-1]
-    for driver in drivers:
-        driver.model.worker.close()
 
 
 @pytest.mark.parametrize("speed", [1, 1 / 0.3, 30, 500])
@@ -138,7 +105,7 @@ def test_a_failure_while_stepping_pauses_and_is_shown(drive):
         ls.parse("3o$o!", rule="B12/S012345678", memory="60kB", engine="numpy"), False, 4000
     )
     driver.wait(1)
-    assert "raise --memory" in driver.model.failure and not driver.model.player.running
+    assert "raise --memory" in driver.model.notices.failure and not driver.model.player.running
 
 
 def test_the_window_never_waits_for_the_worker(drive):
@@ -173,16 +140,7 @@ def test_the_point_under_the_pointer_stays_there_throughout_a_zoom(far, pointer,
             assert camera.view.scale <= 64
 
 
-def test_shortcuts_follow_the_keyboard_layout(drive):
-    model = drive(ls.load("glider")).model
-    azerty = Controls(model, lambda letter: {"A": "Q", "Q": "A"}.get(letter, letter))
-    azerty.handle({"event_type": "key_down", "key": "q", "modifiers": ("Control",)})
-    assert not model.wants_to_quit
-    azerty.handle({"event_type": "key_down", "key": "a", "modifiers": ("Control",)})
-    assert model.wants_to_quit
-
-
 def test_the_manual_lists_every_action():
     manual = (Path(__file__).parents[1] / "docs" / "usage.md").read_text("utf-8")
-    for action in actions.ACTIONS:
+    for action in actions.ACTIONS.values():
         assert f"| {', '.join(f'`{key}`' for key in action.keys)} | {action.label}" in manual

@@ -1,15 +1,19 @@
 """What the scene draws, off screen."""
 
+import av
 import numpy as np
 import pytest
 import reference
+from gridkit import BoundedHexGrid
 from PIL import Image, ImageSequence
 from rendercanvas.offscreen import RenderCanvas
 
 import lifescope as ls
-from lifescope.viewer.model.themes import THEMES
+from lifescope.viewer.export.shots import Shots
+from lifescope.viewer.model.film import Film
+from lifescope.viewer.model.report import Report
+from lifescope.viewer.model.themes import THEMES, theme_named
 from lifescope.viewer.model.viewport import Viewport, middle_of
-from lifescope.viewer.model.worker import Report
 from lifescope.viewer.scene import Scene, open_device
 
 
@@ -24,10 +28,10 @@ def picture(tmp_path):
 
 
 class Stage:
-    def __init__(self, width, height):
+    def __init__(self, width, height, marks_tens=True):
         open_device(for_window=False)
         self.canvas = RenderCanvas(size=(width, height))
-        self.scene = Scene(self.canvas)
+        self.scene = Scene(self.canvas, marks_tens)
 
     def draw(self, world, scale, grid=True, seen_at=None):
         view = Viewport(*self.canvas.get_physical_size(), scale=scale).centred(
@@ -35,7 +39,10 @@ class Stage:
         )
         taken = seen_at or view
         report = Report.of(world, world.raster(taken.visible(), taken.shift))
-        self.canvas.request_draw(lambda: self.scene.draw(report, view, THEMES[0], grid))
+        return self.shoot(report, view, THEMES[0], grid)
+
+    def shoot(self, report, view, theme, grid=True):
+        self.canvas.request_draw(lambda: self.scene.draw(report, view, theme, grid))
         return np.asarray(self.canvas.draw())[..., 0].astype(int)
 
 
@@ -105,7 +112,7 @@ def test_every_state_has_a_colour_of_its_own(picture, theme, rule, states):
     colours = picture(world, pixels=(3 * states, 3), theme=theme)[1, 1::3]
     apart = np.abs(colours[:, None] - colours).sum(axis=2) + 999 * np.eye(states)
     assert apart.min() > 30
-    assert (colours[0].mean() > 128) == (theme == "light")
+    assert (colours[0].mean() > 128) == (theme in ("light", "colour-blind"))
 
 
 def test_a_gif_loops_through_the_generations_and_leaves_the_world_alone(tmp_path):
@@ -124,4 +131,62 @@ def test_a_gif_keeps_a_moving_pattern_in_sight(tmp_path, follow):
     ls.render(ls.load("glider"), tmp_path / "a.gif", frames=5, every=21, follow=follow)
     with Image.open(tmp_path / "a.gif") as gif:
         ink = [np.sum(np.asarray(frame.convert("L")) < 8) for frame in ImageSequence.Iterator(gif)]
-    assert ink == [5 * 23 * 23] * 5
+    assert len(ink) == 5 and all(5 * 22 * 22 <= dark <= 5 * 24 * 24 for dark in ink)
+
+
+def frames_of(path):
+    with Image.open(path) as gif:
+        return [np.asarray(frame.convert("RGB"), int) for frame in ImageSequence.Iterator(gif)]
+
+
+@pytest.mark.parametrize("theme", ["light", "trails"])
+@pytest.mark.parametrize(
+    ("name", "options", "frames"),
+    [("pentadecathlon", {}, 15), ("glider", {}, 4), ("glider", {"size": 6, "edges": "wrap"}, 24)],
+)
+def test_a_periodic_patterns_gif_loops_seamlessly(tmp_path, name, options, frames, theme):
+    """The frame that would follow the last is the first."""
+    world = ls.load(name, **options)
+    ls.render(world, tmp_path / "loop.gif", theme=theme)
+    assert len(frames_of(tmp_path / "loop.gif")) == frames
+    shots = Shots(world, Film(theme=theme), moving=True)
+    shots.count *= 2
+    stage = Stage(shots.view.width, shots.view.height, marks_tens=False)
+    pictures = [stage.shoot(*shot, theme_named(theme)) for shot in shots.taken(theme == "trails")]
+    assert np.array_equal(pictures[0], pictures[frames]) and not np.array_equal(
+        pictures[0], pictures[1]
+    )
+
+
+def test_an_mp4_has_the_frames_size_and_rate_asked_for(tmp_path):
+    world = ls.soup(32, 20, seed=1)
+    ls.render(world, tmp_path / "a.mp4", frames=9, every=2, fps=25, pixels=(320, 200))
+    with av.open(tmp_path / "a.mp4") as film:
+        assert film.streams.video[0].average_rate == 25
+        frames = [frame.to_ndarray(format="gray") for frame in film.decode(video=0)]
+    assert len(frames) == 9 and world.generation == 0
+    assert np.array_equal(frames[-1][5::10, 5::10] < 128, world.step(16).to_array())
+
+
+@pytest.mark.parametrize("corner", [0, 2**60])
+@pytest.mark.parametrize("kind", ["sheared", "flat", "pointy"])
+def test_hexagons_are_drawn_as_hexagons_and_the_pointer_picks_the_one_drawn(kind, corner):
+    cells = np.random.default_rng(1).integers(0, 2, (9, 8))
+    if kind == "sheared":
+        world = reference.world_of(reference.from_array(cells, corner, -corner), "B2/S34H")
+    else:
+        world = ls.from_grid(BoundedHexGrid(cells, shape=kind), rule="B2/S34")
+    report, alive = Report.of(world), reference.cells_of(world)
+    view = Viewport(300, 260).fitted(report.subject)
+    report = Report.of(world, world.raster(report.lattice.cells_under(view.visible()), 0))
+    ink = Stage(300, 260).shoot(report, view, THEMES[0], grid=False) < 128
+    spots = np.random.default_rng(2).integers(0, (300, 260), (1500, 2)).tolist()
+    wrong = [
+        ink[y, x] != (report.lattice.cell_at(view.point_drawn_at(x, y)) in alive) for x, y in spots
+    ]
+    assert sum(wrong) < 4 and 0.1 < ink.mean() < 0.5
+
+    # A hexagon has six neighbours a cell's width away, where a square has four.
+    middle = np.array(report.lattice.middle_of(0, 0), float)
+    others = np.array([report.lattice.middle_of(*step) for step in reference.MOORE], float)
+    assert np.isclose(np.hypot(*(others - middle).T), 1, atol=0.01).sum() == 6

@@ -9,12 +9,10 @@ import desktop
 import numpy as np
 import pytest
 from desktop import eventually
+from PIL import Image
 
-
-@pytest.fixture(scope="module")
-def screen():
-    with desktop.screen() as environment:
-        yield environment
+import lifescope as ls
+from lifescope.engine import library
 
 
 def settled(look):
@@ -55,21 +53,21 @@ def test_cells_follow_a_drag_and_the_wheel_zooms_about_the_pointer(screen, tmp_p
     with desktop.viewer(screen, far, "--paused") as viewer:
         assert viewer.title == "far $fps.rle · generation 0 · lifescope"
         viewer.press("l", "8")
-        eventually(lambda: viewer.ink(120) == (632, 336, 648, 352))
+        eventually(lambda: viewer.ink() == (632, 369, 648, 385))
         viewer.point(300, 200)
         viewer.xdotool("mousedown", 1)
         viewer.point(250, 230)
         viewer.point(177, 245)
         viewer.xdotool("mouseup", 1)
-        eventually(lambda: viewer.ink(120) == (509, 381, 525, 397))
+        eventually(lambda: viewer.ink() == (509, 414, 525, 430))
 
-        viewer.point(499, 391)
+        viewer.point(499, 424)
         viewer.xdotool("click", "--repeat", 4, "--delay", 20, 4)
-        eventually(lambda: viewer.ink(120) == (539, 351, 603, 415))
+        eventually(lambda: viewer.ink() == (539, 384, 603, 448))
         viewer.xdotool("click", "--repeat", 4, "--delay", 20, 5)
-        eventually(lambda: viewer.ink(120) == (509, 381, 525, 397))
+        eventually(lambda: viewer.ink() == (509, 414, 525, 430))
         viewer.press("Left")
-        assert settled(lambda: viewer.ink(120))[0] > 509
+        assert settled(lambda: viewer.ink())[0] > 509
 
 
 def test_help_themes_resizing_and_a_new_soup(screen):
@@ -79,10 +77,10 @@ def test_help_themes_resizing_and_a_new_soup(screen):
         eventually(lambda: np.mean(viewer.picture() != plain) > 0.3)
         viewer.press("Escape", "c")
         eventually(lambda: np.median(viewer.picture()) < 40)
-        viewer.press("c")
+        viewer.press("c", "c", "c")
         eventually(lambda: np.array_equal(viewer.picture(), plain))
 
-        for width, height, cell in ((1500, 900, 47), (800, 600, 30)):
+        for width, height, cell in ((1500, 900, 44), (800, 600, 26)):
             viewer.xdotool(
                 "windowmove", viewer.window, 0, 0, "windowsize", viewer.window, width, height
             )
@@ -100,13 +98,13 @@ def test_a_hidpi_screen_gets_crisp_cells_that_follow_the_pointer():
     with desktop.screen("2700x1600", dpi=192) as screen, desktop.viewer(screen, "block") as viewer:
         assert viewer.picture().shape == (1440, 2560)
         viewer.press("4")
-        eventually(lambda: viewer.ink(140) == (1276, 684, 1284, 692))
-        assert set(np.unique(viewer.picture()[:-140])) == {0, 255}
+        eventually(lambda: viewer.ink(2) == (1276, 750, 1284, 758))
+        assert set(np.unique(viewer.picture()[130:-140])) == {0, 255}
         viewer.point(300, 200)
         viewer.xdotool("mousedown", 1)
         viewer.point(333, 251)
         viewer.xdotool("mouseup", 1)
-        eventually(lambda: viewer.ink(140) == (1309, 735, 1317, 743))
+        eventually(lambda: viewer.ink(2) == (1309, 801, 1317, 809))
 
 
 def test_a_small_screen_and_a_french_keyboard():
@@ -130,13 +128,105 @@ def test_it_ends_at_once_in_the_middle_of_a_step(screen, how):
         viewer.assert_ends(0 if how == "close" else 130)
 
 
-def test_show_blocks_and_leaves_the_world_as_the_user_left_it(screen):
-    script = (
-        "import lifescope as ls; w = ls.load('glider'); ls.show(w, paused=True); print(w.bounds)"
-    )
-    with desktop.viewer(screen, command=[sys.executable, "-c", script]) as viewer:
-        viewer.press(*["space"] * 4)
-        eventually(lambda: viewer.generation == 4)
+def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
+    glider = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n"
+    with desktop.viewer(screen) as viewer:
+        viewer.press("ctrl+n")
+        eventually(lambda: viewer.title == "untitled · generation 0 · lifescope")
+        for x, y in ((1, 0), (2, 1), (0, 2), (1, 2), (2, 2)):
+            viewer.click(640 + 20 * x, 377 + 20 * y)
+        assert viewer.copied() == glider
+
+        viewer.press("Return")
+        eventually(lambda: viewer.generation > 8)
+        viewer.press("Return")
+        reached = settled(lambda: viewer.generation)
+        viewer.press("b")
+        eventually(lambda: viewer.generation == reached - 1)
+        viewer.press("ctrl+z", "ctrl+z")
+        eventually(lambda: viewer.generation == 0)
+        assert viewer.copied() == glider
+
+        viewer.clipboard = library.contents("gosper-glider-gun").decode()
+        viewer.point(600, 180)
+        plain = settled(lambda: viewer.picture()[64:].sum())
+        viewer.press("ctrl+v")
+        eventually(lambda: viewer.picture()[64:].sum() < plain - 500_000)
+        viewer.click(600, 180)
+        viewer.press("ctrl+s")
+        viewer.type(f"{tmp_path}/both\n")
+        eventually(lambda: viewer.title.startswith("both.rle"))
+        assert ls.load(tmp_path / "both.rle").population == 5 + 36
+
+        saved = viewer.copied()
+        viewer.press("ctrl+n", "ctrl+o")
+        viewer.type(f"{tmp_path}/both.rle\n")
+        eventually(lambda: viewer.title.startswith("both.rle"))
+        assert viewer.copied() == saved
+
+        # Closing asks about a new edit, and Esc stays.
+        viewer.click(300, 500, button=3)
+        viewer.press("alt+F4")
+        eventually(lambda: viewer.ink() is None)
+        viewer.press("Escape", "ctrl+q", "d")
+        viewer.assert_ends(0)
+
+
+def test_typing_fires_no_shortcut_and_a_click_on_a_panel_never_draws(screen):
+    with desktop.viewer(screen, "block", "--paused") as viewer:
+        viewer.press("F2", "ctrl+u")
+        # With no pause between them, as a quick hand would.
+        viewer.click(1050, 125)
+        viewer.type("Day & Night\n")
+        for x, y in ((1100, 90), (700, 13), (900, 705), (200, 13), (220, 45)):
+            viewer.click(x, y)
+        assert viewer.copied() == "x = 2, y = 2, rule = B3678/S34678\n2o$2o!\n"
+        assert viewer.title == "block · generation 0 · lifescope"
+
+        viewer.press("g")
+        viewer.type("2^10\n")
+        eventually(lambda: viewer.generation == 1024)
+        viewer.click(440, 45)
+        eventually(lambda: viewer.generation < 50)
+
+
+def test_undo_under_a_german_layout():
+    with desktop.screen() as screen:
+        subprocess.run(["setxkbmap", "de"], env=screen, check=True)
+        with desktop.viewer(screen, "block", "--paused") as viewer:
+            before = viewer.copied()
+            viewer.click(300, 300, button=3)
+            assert viewer.copied() != before
+            viewer.press("ctrl+z")
+            assert viewer.copied() == before
+
+
+def test_the_size_and_theme_are_remembered_and_a_screenshot_is_saved(screen, tmp_path):
+    with desktop.viewer(screen, "--paused") as viewer:
+        viewer.xdotool("windowsize", "--sync", viewer.window, 900, 650)
+        viewer.press("c", "F12")
+        viewer.type(f"{tmp_path}/shot\n")
+        eventually((tmp_path / "shot.png").exists)
         viewer.press("ctrl+q")
         viewer.assert_ends(0)
-        assert viewer.process.stdout.read() == "Rect(x=1, y=1, width=3, height=3)\n"
+    with Image.open(tmp_path / "shot.png") as shot:
+        assert shot.size == (900, 650 - 64 - 50) and shot.convert("L").getextrema()[1] > 240
+    with desktop.viewer(screen) as viewer:
+        assert viewer.picture().shape == (650, 900) and np.median(viewer.picture()) < 40
+
+
+def test_a_dropped_file_opens(screen, tmp_path):
+    (path := tmp_path / "dropped.rle").write_text("3o!")
+    # GLFW's own callback is called as a file manager's drop would have it.
+    script = f"""
+import lifescope as ls
+from lifescope.viewer import launch
+app = launch.in_window(ls.load("glider"), True, None)
+import ctypes, glfw
+window = app.host._window
+drop = glfw._glfw.glfwSetDropCallback(window, glfw._GLFWdropfun(print))
+app.host.loop.call_later(0.5, drop, window, 1, (ctypes.c_char_p * 1)({bytes(path)!r}))
+app.run()
+"""
+    with desktop.viewer(screen, command=[sys.executable, "-c", script]) as viewer:
+        eventually(lambda: viewer.title.startswith("dropped.rle"))

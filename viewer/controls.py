@@ -73,6 +73,9 @@ class Controls:
         self._chrome_has_pointer = False
 
     def handle(self, event: Event) -> None:
+        if self._model.editor.is_busy and event.get("key") == "Escape":
+            # The worker may be in a step that takes for ever, and Esc must get through.
+            self._model.worker.halt(steps_too=True)
         self._waiting.append(event)
         self._dispatch()
 
@@ -83,16 +86,12 @@ class Controls:
             self._settling = max(0, self._settling - 1)
         waited = bool(self._waiting)
         self._dispatch()
-        return (
-            was_settling
-            or (waited and not self._model.editor.is_paste_changing)
-            or self._chrome.is_behind
-        )
+        return was_settling or (waited and not self._model.editor.is_busy) or self._chrome.is_behind
 
     def _dispatch(self) -> None:
         model = self._model
-        # Enter and a click mean something else during a paste, so wait to know if there is one.
-        while self._waiting and not (self._settling or model.editor.is_paste_changing):
+        # What a key or a click does depends on the selection and the paste.
+        while self._waiting and not (self._settling or model.editor.is_busy):
             event, before = self._waiting.popleft(), (model.notices.dialog, model.panel)
             if event["event_type"] in ("char", "key_down", "key_up"):
                 self._type(event)

@@ -12,7 +12,7 @@ from lifescope.engine.atomic import replacing
 from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats import life106, macrocell, picture, plaintext, rle
 from lifescope.engine.formats.recognise import recognise
-from lifescope.engine.formats.source import MAX_COORDINATE, Context, Source
+from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, Context, Source
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Pattern
@@ -62,6 +62,8 @@ def read_text(text: str, context: Context) -> Pattern:
 
 def _read_source(source: Source) -> Pattern:
     reader, start = recognise(source)
+    for title in filter(None, map(str.strip, source.head[:start])):
+        source.note(title)
     return reader(source, start)
 
 
@@ -80,7 +82,8 @@ _WRITERS = {
     ".rle": _Writer(rle.write, holds_rule=True),
     ".mc": _Writer(macrocell.write, holds_rule=True),
     ".cells": _Writer(
-        plaintext.write, holds=lambda box: box.width * box.height <= _MAX_PICTURE_CELLS
+        plaintext.write,
+        holds=lambda box: box.width < MAX_LINE and box.width * box.height <= _MAX_PICTURE_CELLS,
     ),
     ".lif": _LIFE_106,
     ".life": _LIFE_106,
@@ -110,7 +113,7 @@ def write(path: Path, pattern: Pattern, states: int, budget: Budget) -> None:
                     packed.write(part)
                     if packed.tell() > MAX_EXPANDED:
                         raise LimitError(
-                            f"{path} would expand to more than 256 MB, too much to open again; drop the .gz"
+                            f"{path} would expand past 256 MB and not open again; drop the .gz"
                         )
         else:
             file.writelines(parts)

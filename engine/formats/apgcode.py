@@ -6,7 +6,7 @@ import numpy as np
 
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.runs import BlocksBuilder, Runs
-from lifescope.engine.formats.source import Source, notes_from
+from lifescope.engine.formats.source import Source
 from lifescope.engine.pattern import Pattern
 
 _CODE = re.compile(r"(?:(?:x[spq]|yl)\d+|ov|zz)_\w+", re.IGNORECASE | re.ASCII)
@@ -36,9 +36,8 @@ def read(source: Source, start: int) -> Pattern:
                 x += 1
     builder = BlocksBuilder(source.context.budget)
     builder.add(Runs.of_cells(cells))
-    return Pattern(
-        builder.finish(), source.context.default_rule, 0, notes_from([("name", code.lower())])
-    )
+    source.note(code.lower(), "name")
+    return Pattern(builder.finish(), source.context.default_rule, 0, source.notes)
 
 
 def encode(cells: States) -> str:

@@ -3,13 +3,14 @@
 from lifescope.engine.cells.runs import BlocksBuilder
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats import plaintext
-from lifescope.engine.formats.source import Source, notes_from
+from lifescope.engine.formats.source import Source
 from lifescope.engine.formats.tokens import Decoder
 from lifescope.engine.pattern import LIFE, Pattern
 
+_ROWS_AT_ONCE = 256
+
 
 def read(source: Source, start: int) -> Pattern:
-    notes = source.titles(start)
     builder = BlocksBuilder(source.context.budget)
     decoder = Decoder(source, builder, plaintext.SYMBOLS)
     rule, rule_line = source.context.default_rule, 1
@@ -31,11 +32,13 @@ def read(source: Source, start: int) -> Pattern:
         elif tag == "#N" and not rest:
             rule = LIFE
         elif tag in ("#D", "#C", "#N"):
-            notes.append(("name" if tag == "#N" else "", line[2:].removeprefix(" ")))
+            source.note(line[2:].removeprefix(" "), "name" if tag == "#N" else "")
         elif line and not line.startswith("#"):
             if stray := plaintext.ROW.sub("", line):
                 source.refuse(number, f"{quoted(stray[0])} is not a cell; a picture has . and *")
             rows.append(line + "$")
+            if len(rows) >= _ROWS_AT_ONCE:
+                place_rows()
     place_rows()
     source.rule(rule, rule_line)
-    return Pattern(builder.finish(), rule, 0, notes_from(notes))
+    return Pattern(builder.finish(), rule, 0, source.notes)

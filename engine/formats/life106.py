@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import quoted
-from lifescope.engine.formats.source import USE_MACROCELL, Source, notes_from
+from lifescope.engine.formats.source import USE_MACROCELL, Source
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
 
@@ -14,7 +14,6 @@ _BATCH = 1 << 16
 
 
 def read(source: Source, start: int) -> Pattern:
-    notes = source.titles(start)
     builder = BlocksBuilder(source.context.budget)
     rule = source.context.default_rule
     coordinates: list[tuple[int, int]] = []
@@ -33,11 +32,11 @@ def read(source: Source, start: int) -> Pattern:
             rule = line[2:].strip()
             source.rule(rule, number)
         elif line[:2].upper() in ("#D", "#C"):
-            notes.append(("", line[2:].removeprefix(" ")))
+            source.note(line[2:].removeprefix(" "))
         elif line and not line.startswith("#"):
             source.refuse(number, f"{quoted(line)} should be two whole numbers, x and y")
     place_cells()
-    return Pattern(builder.finish(), rule, 0, notes_from(notes))
+    return Pattern(builder.finish(), rule, 0, source.notes)
 
 
 def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
 from lifescope.engine.errors import quoted
-from lifescope.engine.formats.source import Source, note_lines, notes_from, tagged_note
+from lifescope.engine.formats.source import Source, note_lines
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
 
@@ -27,12 +27,7 @@ _BYTES_PER_NODE = 256  # While reading.
 
 
 def read(source: Source, start: int) -> Pattern:
-    notes, rule, rule_line, generation = (
-        source.titles(start),
-        source.context.default_rule,
-        start + 1,
-        0,
-    )
+    rule, rule_line, generation = source.context.default_rule, start + 1, 0
     table = _Table(source)
     for number, line in source.lines(start + 1):
         if not line.startswith("#"):
@@ -43,9 +38,9 @@ def read(source: Source, start: int) -> Pattern:
         elif line[:3].upper().split() == ["#G"]:
             generation = source.generation(line[2:], number)
         else:
-            notes.append(tagged_note(line))
+            source.note_hash_line(line)
     states, _ = source.rule(rule, rule_line)
-    return Pattern(table.finish(states), rule, generation, notes_from(notes))
+    return Pattern(table.finish(states), rule, generation, source.notes)
 
 
 class _Table:

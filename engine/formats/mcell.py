@@ -4,7 +4,7 @@ import re
 
 from lifescope.engine.cells.runs import BlocksBuilder
 from lifescope.engine.errors import quoted
-from lifescope.engine.formats.source import Source, notes_from
+from lifescope.engine.formats.source import Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.pattern import Pattern
 
@@ -13,7 +13,6 @@ _GAMES = ("life", "generations", "larger than life")
 
 
 def read(source: Source, start: int) -> Pattern:
-    notes = source.titles(start)
     fields: dict[str, tuple[int, str]] = {}
     data: list[tuple[int, str]] = []
     for number, line in source.lines(start):
@@ -21,7 +20,7 @@ def read(source: Source, start: int) -> Pattern:
         if tag.upper() == "#L":
             data.append((number, text))
         elif tag.upper() == "#D":
-            notes.append(("", text))
+            source.note(text)
         elif tag.startswith("#"):
             fields[tag[1:].upper()] = number, text.strip()
         elif line:
@@ -50,4 +49,4 @@ def read(source: Source, start: int) -> Pattern:
     if (board := grid.rect) and (box := cells.bounds):
         spare_x, spare_y = board.width - box.width, board.height - box.height
         cells = cells.moved(board.x + (spare_x + 1) // 2, board.y + (spare_y + 1) // 2)
-    return Pattern(cells, rule, 0, notes_from(notes))
+    return Pattern(cells, rule, 0, source.notes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lifescope.engine.cells.runs import BlocksBuilder, runs_of
 from lifescope.engine.errors import quoted
-from lifescope.engine.formats.source import USE_MACROCELL, Source, note_lines, notes_from
+from lifescope.engine.formats.source import USE_MACROCELL, Source, note_lines
 from lifescope.engine.formats.tokens import Decoder
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
@@ -18,7 +18,6 @@ _FIELD = re.compile(r"\s*(name|author)\s*:(.*)", re.IGNORECASE)
 
 
 def read(source: Source, start: int) -> Pattern:
-    notes = source.titles(start)
     builder = BlocksBuilder(source.context.budget)
     decoder = Decoder(source, builder, SYMBOLS)
     # In a picture with no dots, the spaces beyond the common indent are the dead cells.
@@ -32,9 +31,7 @@ def read(source: Source, start: int) -> Pattern:
             if line.lstrip().startswith(("!", "#")):
                 comment = line.lstrip()[1:]
                 field = _FIELD.match(comment)
-                notes.append(
-                    (field[1].lower(), field[2]) if field else ("", comment.removeprefix(" "))
-                )
+                source.note(*(field[2], field[1].lower()) if field else [comment.removeprefix(" ")])
                 picture.append("")
             elif not ROW.fullmatch(line):
                 stray = ROW.sub("", line)[0]
@@ -44,7 +41,7 @@ def read(source: Source, start: int) -> Pattern:
             else:
                 picture.append(line + "$")
         decoder.feed(first, "\n".join(picture))
-    return Pattern(builder.finish(), source.context.default_rule, 0, notes_from(notes))
+    return Pattern(builder.finish(), source.context.default_rule, 0, source.notes)
 
 
 def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:

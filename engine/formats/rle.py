@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from lifescope.engine.formats.source import (
     USE_MACROCELL,
     Source,
     note_lines,
-    notes_from,
-    tagged_note,
 )
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.geometry import Rect
@@ -38,7 +36,6 @@ class _Preamble:
     height: int = 0
     position: tuple[int, int] | None = None
     generation: int = 0
-    notes: list[tuple[str, str]] = field(default_factory=list)
 
 
 def read(source: Source, start: int) -> Pattern:
@@ -54,10 +51,11 @@ def read(source: Source, start: int) -> Pattern:
         ):
             symbols |= {"B": 0, "O": 1}
     decoder = Decoder(source, builder, symbols, _PREFIXES, states)
-    for line, chunk in source.chunks(first):
+    for line, chunk in source.chunks(first, cuts_lines=True):
         comments = _COMMENT.findall(chunk) if "#" in chunk else []
         data, end, _ = (_COMMENT.sub("", chunk) if comments else chunk).partition("!")
-        preamble.notes += map(tagged_note, comments)
+        for comment in comments:
+            source.note_hash_line(comment)
         if any(prefix in data for prefix in _PREFIXES):
             data = _LONE_PREFIX.sub("o", data)
         decoder.feed(line, data)
@@ -66,12 +64,12 @@ def read(source: Source, start: int) -> Pattern:
     else:
         decoder.finish()
     cells = builder.finish().moved(*(preamble.position or _default_position(preamble, topology)))
-    return Pattern(cells, preamble.rule, preamble.generation, notes_from(preamble.notes))
+    return Pattern(cells, preamble.rule, preamble.generation, source.notes)
 
 
 def _read_preamble(source: Source, start: int) -> tuple[_Preamble, int]:
     """Also gives the index of the first line of cells."""
-    preamble = _Preamble(source.context.default_rule, notes=source.titles(start))
+    preamble = _Preamble(source.context.default_rule)
     leading = True
     header = _find_header(source.head, start)
     for index in range(start, len(source.head)):
@@ -85,12 +83,12 @@ def _read_preamble(source: Source, start: int) -> tuple[_Preamble, int]:
             if match := re.fullmatch(r"#r\s+(\S*/\S*|[a-z]\S*)", line, re.IGNORECASE):
                 preamble.rule, preamble.rule_line = match[1], number
             elif not re.fullmatch(r"#[pr]\s+-?\d+\s+-?\d+", line, re.IGNORECASE):
-                preamble.notes.append(tagged_note(line))
+                source.note_hash_line(line)
         elif HEADER.match(line):
             source.head[index] = _read_header(source, preamble, line, number)
             return preamble, index
         elif line and index < header:
-            preamble.notes.append(("", line.removeprefix("!")))
+            source.note(line.removeprefix("!"))
         elif line:
             return preamble, index
     return preamble, len(source.head)

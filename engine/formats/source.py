@@ -1,18 +1,20 @@
 """The text of a pattern as the readers see it, and what they all do with it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NoReturn, TextIO
 
 from lifescope.engine.cells.blocks import MAX_EXTENT
-from lifescope.engine.errors import FileError, RuleError, quoted
+from lifescope.engine.errors import FileError, LimitError, RuleError, quoted
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, Notes
 from lifescope.engine.topology import Topology, split_rule
 
 MAX_COORDINATE = MAX_EXTENT // 2
 USE_MACROCELL = "save as .mc, which shares repeated cells"
+MAX_LINE = MAX_NOTES = 1 << 22
 
 _CHUNK = 1 << 16
 _CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
@@ -34,20 +36,25 @@ class Source:
 
     def __init__(self, stream: TextIO, context: Context) -> None:
         self._stream, self.context = stream, context
-        parts, content = [], 0
+        self._fields: dict[str, str] = {}
+        self._comments: list[str] = []
+        self._note_size = 0
+        parts, content, self._has_cut_a_line = [], 0, False
         while content < _LINES_TO_RECOGNISE and (chunk := self._read()):
             parts.append(chunk)
-            content += len(_CONTENT_LINE.findall(chunk))
+            content += len(list(islice(_CONTENT_LINE.finditer(chunk), _LINES_TO_RECOGNISE)))
+            if self._has_cut_a_line:
+                break
+            if len(parts) > MAX_NOTES // _CHUNK:
+                raise LimitError(f"{context.name} has over 4 MB of comments or blank lines")
         self.head = "".join(parts).removesuffix("\n").split("\n")
 
-    def titles(self, start: int) -> list[tuple[str, str]]:
-        """The lines above the pattern, as notes."""
-        return [("", line.strip()) for line in self.head[:start] if line.strip()]
-
-    def chunks(self, start: int = 0) -> Iterator[tuple[int, str]]:
+    def chunks(self, start: int = 0, cuts_lines: bool = False) -> Iterator[tuple[int, str]]:
         """From `head[start]` to the end, in whole lines, each after its first line's number."""
         number, text = start + 1, "".join(line + "\n" for line in self.head[start:])
         while True:
+            if self._has_cut_a_line and not cuts_lines:
+                self.refuse(number + text.count("\n") - 1, "a line has over 4 million characters")
             yield number, text
             number += text.count("\n")
             if not (text := self._read()):
@@ -85,29 +92,35 @@ class Source:
     def refuse(self, line: int, cause: str) -> NoReturn:
         raise FileError(f"{self.context.name}, line {line}: {cause}")
 
-    def _read(self) -> str:
-        return self._stream.read(_CHUNK) + self._stream.readline()
-
-
-def tagged_note(line: str) -> tuple[str, str]:
-    """Of a `#` line: `#N` gives the name and `#O` the author."""
-    tag = line[1:2].upper()
-    spaced = not line[2:3].strip()
-    if (tag in ("N", "O", "D") and spaced) or line.startswith(("#C", "#c ")):
-        return {"N": "name", "O": "author"}.get(tag, ""), line[2:].removeprefix(" ")
-    return "", line[1:].removeprefix(" ")
-
-
-def notes_from(tagged: Iterable[tuple[str, str]]) -> Notes:
-    """From lines tagged "name", "author" or anything else. The first name and author count."""
-    fields: dict[str, str] = {}
-    comments = []
-    for tag, text in tagged:
-        if tag in ("name", "author") and tag not in fields:
-            fields[tag] = text.strip()
+    def note(self, text: str, tag: str = "") -> None:
+        """The first tagged "name" and the first tagged "author" are those; all else is comment."""
+        if tag in ("name", "author") and tag not in self._fields:
+            self._fields[tag] = text.strip()
         else:
-            comments.append(text.rstrip())
-    return Notes(fields.get("name", ""), fields.get("author", ""), tuple(comments))
+            self._comments.append(text.rstrip())
+        self._note_size += len(text) + 2
+        if self._note_size > MAX_NOTES:
+            raise LimitError(f"{self.context.name} has over 4 MB of comments")
+
+    def note_hash_line(self, line: str) -> None:
+        """`#N` gives the name and `#O` the author."""
+        tag, is_spaced = line[1:2].upper(), not line[2:3].strip()
+        if (tag in ("N", "O", "D") and is_spaced) or line.startswith(("#C", "#c ")):
+            self.note(line[2:].removeprefix(" "), {"N": "name", "O": "author"}.get(tag, ""))
+        else:
+            self.note(line[1:].removeprefix(" "))
+
+    @property
+    def notes(self) -> Notes:
+        return Notes(comments=tuple(self._comments), **self._fields)
+
+    def _read(self) -> str:
+        text, rest = self._stream.read(_CHUNK), self._stream.readline(MAX_LINE)
+        if len(rest) == MAX_LINE and not rest.endswith("\n"):
+            # RLE can do with any cut but one after a state's first letter.
+            rest += self._stream.read(rest[-1] in "pqrstuvwxy")
+            self._has_cut_a_line = True
+        return text + rest
 
 
 def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
@@ -119,4 +132,6 @@ def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
     ]
     lines += [comment + line for text in notes.comments for line in text.splitlines() or [""]]
     text = "".join(line.rstrip().replace("\0", " ") + "\n" for line in lines)
+    if len(text) > MAX_NOTES - 2 * _CHUNK:
+        raise LimitError("the comments are over 4 MB, too much to open again; remove some")
     return text.encode("utf-8", "surrogateescape")

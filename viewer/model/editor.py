@@ -67,7 +67,8 @@ class Editor:
         self.tool, self.pen = Tool.PAN, 1
         self.selection: Rect | None = None
         self.paste: Paste | None = None
-        self.is_paste_changing = False
+        self.is_busy = False
+        """The worker has yet to say what the selection or the paste is now."""
         self.pending = 0
         """Edits that the worker has not answered yet."""
         self._worker, self._timeline, self._notices = worker, timeline, notices
@@ -93,7 +94,7 @@ class Editor:
         self.pen, self.tool = state, Tool.DRAW
 
     def select_all(self) -> None:
-        self._worker.submit(lambda world: setattr(self, "selection", world.bounds))
+        self._change_marks(lambda world: setattr(self, "selection", world.bounds))
 
     def copy(self, cut: bool = False) -> None:
         def as_text(world: World, rect: Rect) -> str:
@@ -123,9 +124,9 @@ class Editor:
                 cells, bounds = algebra.turned(paste.cells, paste.bounds, how)
                 self.paste = replace(paste, cells=cells, bounds=bounds)
             else:
-                self.selection = editing.turn(world, self._selected(), how)
+                self.selection = editing.turn(world, _required(self.selection), how)
 
-        self.edit(turn_either)
+        self._change_marks(turn_either)
 
     def paste_clipboard(self) -> None:
         text = self.clipboard.text
@@ -142,7 +143,7 @@ class Editor:
             self.paste = Paste(cells, cells.bounds, split_rule(pattern.rule)[0])
 
         self._notices.say("Click or press Enter to place it; > < X Y turn it, Esc cancels", 5)
-        self._change_paste(start)
+        self._change_marks(start)
 
     def place(self, cell: Cell) -> None:
         def put_down(world: World) -> None:
@@ -156,15 +157,15 @@ class Editor:
                 self.paste = None
 
         self._notices.say("")
-        self._change_paste(put_down)
+        self._change_marks(put_down)
 
-    def _change_paste(self, work: Callable[[World], None]) -> None:
+    def _change_marks(self, work: Callable[[World], None]) -> None:
         def done(failure: str | None) -> None:
-            self.is_paste_changing = False
+            self.is_busy = False
             if failure:
                 self._notices.fail(failure)
 
-        self.is_paste_changing = True
+        self.is_busy = True
         self.edit(work, done, done)
 
     def edit(
@@ -195,14 +196,8 @@ class Editor:
     def _on_selection(
         self, work: Callable[[World, Rect], Any], then: Callable[[Any], object] | None = None
     ) -> None:
-        self.edit(lambda world: work(world, self._selected()), then)
-
-    def _selected(self) -> Rect:
-        if self.selection is None:
-            raise OptionError(
-                "nothing is selected; drag with the select tool (F4), or press Ctrl+A"
-            )
-        return self.selection
+        selection = self.selection
+        self.edit(lambda world: work(world, _required(selection)), then)
 
     def _select(self, anchor: Cell, corner: Cell) -> None:
         if anchor != corner or self.selection:
@@ -227,6 +222,12 @@ class Editor:
 
         self.edit(first_touch)
         self._gesture = extend
+
+
+def _required(selection: Rect | None) -> Rect:
+    if selection is None:
+        raise OptionError("nothing is selected; drag with the select tool (F4), or press Ctrl+A")
+    return selection
 
 
 def _portable_rule(world: World) -> str:

@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 from lifescope.engine.errors import LifescopeError, printable
 from lifescope.viewer.model.dialogs import Dialog, FileChoice, Form, Question
 from lifescope.viewer.model.model import Model
-from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.panels import widgets
 
 _Flags = imgui.WindowFlags_
 _MODAL = _Flags.no_title_bar | _Flags.no_move | _Flags.always_auto_resize | _Flags.no_saved_settings
@@ -37,7 +37,6 @@ class Dialogs:
         if dialog is None:
             imgui.close_current_popup()
         else:
-            paint.layer().add_rect_filled((0, 0), (width, height), paint.packed(theme.outside, 0.6))
             imgui.push_id(str(id(dialog)))
             imgui.push_font(None, 18)
             imgui.text_unformatted(dialog.title)
@@ -46,7 +45,7 @@ class Dialogs:
             self._draw_contents(model, dialog, height)
             imgui.pop_id()
         imgui.end_popup()
-        return self._age < 3
+        return self._age < 3 or imgui.get_current_context().dim_bg_ratio < 1
 
     def _draw_contents(self, model: Model, dialog: Dialog, height: float) -> None:
         entered, buttons = False, []
@@ -77,14 +76,10 @@ class Dialogs:
             imgui.same_line()
 
     def _field(self, name: str, hint: str, text: str, takes_focus: bool) -> tuple[bool, str]:
-        """Whether Enter was pressed in it, and its text."""
         if takes_focus and self._age == 0:
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-1)
-        _, text = imgui.input_text_with_hint(
-            f"##{name}", hint, text, imgui.InputTextFlags_.auto_select_all
-        )
-        return imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter), text
+        return widgets.text_field(name, hint, text)
 
     def _draw_form(self, form: Form) -> bool:
         entered = False

@@ -26,7 +26,9 @@ def draw(model: Model, top: float, ratio: float) -> None:
         if seen := cells.overlap(lattice.cells_under(view.visible(8))):
             first, second, third, fourth = corners(seen)
             canvas.add_quad_filled(first, second, third, fourth, paint.packed(accent, 0.12))
-            canvas.add_quad(first, second, third, fourth, paint.packed(accent), 1.5)
+            # A pale rim keeps it in sight among cells of any colour.
+            canvas.add_quad(first, second, third, fourth, paint.packed(model.theme.paper), 5)
+            canvas.add_quad(first, second, third, fourth, paint.packed(accent), 2)
 
     canvas.push_clip_rect((0, top), (view.width / ratio, top + view.height / ratio))
     if paste:

@@ -16,9 +16,7 @@ class RulePanel:
         if model.report.rule != self._rule:
             self._text = self._rule = model.report.rule
         imgui.set_next_item_width(-66)
-        flags = imgui.InputTextFlags_.auto_select_all
-        _, self._text = imgui.input_text_with_hint("##rule", "B3/S23", self._text, flags)
-        entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        entered, self._text = widgets.text_field("rule", "B3/S23", self._text)
         imgui.same_line()
         if imgui.button("Apply", (-1, 0)) or entered:
             model.set_rule(self._text)

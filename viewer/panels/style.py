@@ -53,4 +53,4 @@ def apply(theme: Theme) -> None:
     for names, colour in colours.items():
         for name in names.split():
             style.set_color_(getattr(imgui.Col_, name), imgui.ImVec4(*colour, 1))
-    style.set_color_(imgui.Col_.modal_window_dim_bg, imgui.ImVec4(0, 0, 0, 0))
+    style.set_color_(imgui.Col_.modal_window_dim_bg, imgui.ImVec4(*theme.outside, 0.5))

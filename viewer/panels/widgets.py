@@ -49,6 +49,12 @@ def paragraph(text: str, colour: Colour) -> None:
         imgui.pop_text_wrap_pos()
 
 
+def text_field(name: str, hint: str, text: str) -> tuple[bool, str]:
+    """Whether Enter was pressed in it, and its text."""
+    flags = imgui.InputTextFlags_.auto_select_all | imgui.InputTextFlags_.enter_returns_true
+    return imgui.input_text_with_hint(f"##{name}", hint, text, flags)
+
+
 def as_label(text: str) -> str:
     """Users' text for a widget, which would hide whatever follows a "##"."""
     return printable(text).replace("##", "# #")

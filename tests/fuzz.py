@@ -1,0 +1,78 @@
+"""Coverage-guided fuzzing of the parsers. It needs atheris, and is not part of the test suite.
+
+.venv/bin/python tests/fuzz.py formats|rules|edges CORPUS_FOLDER -max_total_time=600 -timeout=10
+"""
+
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["lifescope"]):
+    import lifescope as ls
+    from lifescope.engine import create
+    from lifescope.engine.rules import parse_rule
+    from lifescope.engine.topology import split_rule
+
+from strategies import GRIDS
+from test_formats import SAMPLES
+from test_rules import SPELLINGS
+
+SCRATCH = Path(tempfile.mkdtemp())
+
+
+def formats(data):
+    """Whatever opens can be stepped, and saved and opened again."""
+    world = create.read(io.BytesIO(data), "fuzz", engine="numpy", memory="2MB")
+    world.step().save(path := SCRATCH / ("a.rle", "a.mc")[len(data) % 2])
+    try:
+        again = ls.load(path, engine="numpy")
+    except ls.LifescopeError as error:
+        raise AssertionError("a saved file was refused") from error
+    assert (again.rule, again.generation, again.bounds) == (
+        world.rule,
+        world.generation,
+        world.bounds,
+    )
+    assert again.population == world.population
+
+
+def rules(data):
+    name = parse_rule(data.decode(errors="replace")).name
+    assert parse_rule(name).name == name
+
+
+def edges(data):
+    text = "B3/S23:" + data.decode(errors="replace")
+    grid = split_rule(text)[1]
+    assert grid.is_open or split_rule(str(grid))[1] == grid
+    ls.parse("o!", rule=text, engine="numpy", memory="200kB").step()
+
+
+SEEDS = {
+    formats: [*SAMPLES.values(), "[M2]\n#R /2/3\n1 0 1 2 0\n2 1 0 1 1\n", "P1\n2 2\n1 0 0 1\n"],
+    rules: " ".join([*SPELLINGS, *SPELLINGS.values(), "B1/S2H@odd"]).split(),
+    edges: [grid[1:].format(w=8, h=6, shift=-3) for grid in GRIDS],
+}
+
+
+def main():
+    target, corpus = globals()[sys.argv.pop(1)], Path(sys.argv[1])
+    corpus.mkdir(exist_ok=True)
+    for number, seed in enumerate(SEEDS[target]):
+        (corpus / f"seed-{number}").write_text(seed)
+
+    def one_input(data):
+        try:
+            target(data)
+        except ls.LifescopeError as error:
+            assert str(error).isprintable()
+
+    atheris.Setup(sys.argv, one_input)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
