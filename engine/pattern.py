@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from lifescope.engine.cells.quadtree import Cells
 
 LIFE = "B3/S23"
+MAX_DIGITS = 4000
+"""Of a generation or a position. Python converts no more than 4300 to and from text."""
+TOO_LARGE = 10**MAX_DIGITS
 
 
 @dataclass(frozen=True)

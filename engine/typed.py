@@ -4,8 +4,7 @@ import re
 from decimal import Decimal
 
 from lifescope.engine.errors import OptionError, quoted
-
-_MAX_DIGITS = 4000
+from lifescope.engine.pattern import MAX_DIGITS
 
 
 def count(text: str) -> int:
@@ -13,17 +12,17 @@ def count(text: str) -> int:
     plain = re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", str(text).strip())
     if power := re.fullmatch(r"(\d{1,9})(?:\^|\*\*)(\d{1,9})", plain):
         base, exponent = map(int, power.groups())
-        if base < 2 or exponent * Decimal(base).log10() < _MAX_DIGITS:
+        if base < 2 or exponent * Decimal(base).log10() < MAX_DIGITS:
             return int(base**exponent)
     elif re.fullmatch(r"\d+|\d+(\.\d+)?[eE]\+?\d{1,9}", plain):
-        if (exact := Decimal(plain)).adjusted() < _MAX_DIGITS:
+        if (exact := Decimal(plain)).adjusted() < MAX_DIGITS:
             numerator, denominator = exact.as_integer_ratio()
             if denominator == 1:
                 return numerator
             raise OptionError(f"{quoted(text)} is not a whole number")
     else:
         raise OptionError(f"{quoted(text)} is not a whole number like 1000, 1e9 or 2^100")
-    raise OptionError(f"{quoted(text)} has more than {_MAX_DIGITS} digits")
+    raise OptionError(f"{quoted(text)} has more than {MAX_DIGITS} digits")
 
 
 def size(text: str) -> tuple[int, int]:

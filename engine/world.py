@@ -17,14 +17,14 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import FileError, OptionError, describe_count
+from lifescope.engine.errors import FileError, LimitError, OptionError, describe_count
 from lifescope.engine.geometry import Rect
 from lifescope.engine.grids import Place
 from lifescope.engine.identify import MAX_GENERATIONS, Identity, identify
 from lifescope.engine.indexing import locate
 from lifescope.engine.interrupt import deferred_interrupt
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern import MAX_DIGITS, TOO_LARGE, Pattern
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.topology import Topology, split_rule
 from lifescope.engine.universe import Universe
@@ -140,6 +140,8 @@ class World:
 
     def step_towards(self, request: choose.Request, seconds: float = math.inf) -> None:
         """Steps until the goal, the stop, or the end of the slice that uses up `seconds`."""
+        if request.goal >= TOO_LARGE:
+            raise LimitError(f"a generation has at most {MAX_DIGITS} digits; ask for fewer")
         deadline = time.perf_counter() + seconds
         while self.generation < request.goal and not request.stop():
             self._chooser.advance(request)

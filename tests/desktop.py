@@ -83,8 +83,20 @@ class Viewer:
     def click(self, x, y, button=1):
         self.xdotool("mousemove", "--window", self.window, x, y, "click", button)
 
-    def type(self, text):
+    def enter(self, text):
         self.xdotool("type", "--delay", 30, text)
+        self.press("Return")
+
+    @property
+    def size(self):
+        return tuple(
+            map(
+                int,
+                re.search(
+                    r"Geometry: (\d+)x(\d+)", self.xdotool("getwindowgeometry", self.window)
+                ).groups(),
+            )
+        )
 
     @property
     def clipboard(self):

@@ -1,6 +1,8 @@
 """Coverage-guided fuzzing of the parsers. It needs atheris, and is not part of the test suite.
 
 .venv/bin/python tests/fuzz.py formats|rules|edges CORPUS_FOLDER -max_total_time=600 -timeout=10
+
+atheris itself leaks about 2 kB an input, so also pass -rss_limit_mb=16000.
 """
 
 import io

@@ -5,9 +5,11 @@ import pytest
 import reference
 
 import lifescope as ls
-from lifescope.engine.kernels import native
+from lifescope.engine.board.kernel import rows_kernel
+from lifescope.engine.hashlife.kernel import leaf_kernel
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.rules.names import NAMES
+from lifescope.engine.tiles.kernel import tile_kernel
 
 LIFE_MAP = (
     "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"
@@ -102,7 +104,7 @@ def test_a_hexagonal_map_is_read_in_the_same_order_as_the_others(engine):
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S2-i34q", "345/2/256", "LifeHistory", "B01/S2"])
-@pytest.mark.parametrize("make", [native.rows_kernel, native.tile_kernel, native.leaf_kernel])
+@pytest.mark.parametrize("make", [rows_kernel, tile_kernel, leaf_kernel])
 def test_kernels_are_made_of_vector_instructions(rule, make):
     circuit = parse_rule(rule).circuit
     arm = platform.machine().lower() in ("aarch64", "arm64")

@@ -154,13 +154,13 @@ def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
         eventually(lambda: viewer.picture()[64:].sum() < plain - 500_000)
         viewer.click(600, 180)
         viewer.press("ctrl+s")
-        viewer.type(f"{tmp_path}/both\n")
+        viewer.enter(f"{tmp_path}/both")
         eventually(lambda: viewer.title.startswith("both.rle"))
         assert ls.load(tmp_path / "both.rle").population == 5 + 36
 
         saved = viewer.copied()
         viewer.press("ctrl+n", "ctrl+o")
-        viewer.type(f"{tmp_path}/both.rle\n")
+        viewer.enter(f"{tmp_path}/both.rle")
         eventually(lambda: viewer.title.startswith("both.rle"))
         assert viewer.copied() == saved
 
@@ -177,14 +177,14 @@ def test_typing_fires_no_shortcut_and_a_click_on_a_panel_never_draws(screen):
         viewer.press("F2", "ctrl+u")
         # With no pause between them, as a quick hand would.
         viewer.click(1050, 125)
-        viewer.type("Day & Night\n")
+        viewer.enter("Day & Night")
         for x, y in ((1100, 90), (700, 13), (900, 705), (200, 13), (220, 45)):
             viewer.click(x, y)
         assert viewer.copied() == "x = 2, y = 2, rule = B3678/S34678\n2o$2o!\n"
         assert viewer.title == "block · generation 0 · lifescope"
 
         viewer.press("g")
-        viewer.type("2^10\n")
+        viewer.enter("2^10")
         eventually(lambda: viewer.generation == 1024)
         viewer.click(440, 45)
         eventually(lambda: viewer.generation < 50)
@@ -205,7 +205,7 @@ def test_the_size_and_theme_are_remembered_and_a_screenshot_is_saved(screen, tmp
     with desktop.viewer(screen, "--paused") as viewer:
         viewer.xdotool("windowsize", "--sync", viewer.window, 900, 650)
         viewer.press("c", "F12")
-        viewer.type(f"{tmp_path}/shot\n")
+        viewer.enter(f"{tmp_path}/shot")
         eventually((tmp_path / "shot.png").exists)
         viewer.press("ctrl+q")
         viewer.assert_ends(0)

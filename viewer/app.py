@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from lifescope.viewer.host import Host
 from lifescope.viewer.model import words
 from lifescope.viewer.model.model import Model
 from lifescope.viewer.model.settings import Settings
+from lifescope.viewer.model.worker import describe_error
 from lifescope.viewer.panels import Panels
 from lifescope.viewer.scene import Scene
 
@@ -23,6 +24,13 @@ from lifescope.viewer.scene import Scene
 _SWITCH_SECONDS = 1e-4
 _FIRST_RASTER_SECONDS = 0.25
 _TOOLTIP_SECONDS, _CARET_SECONDS = 0.6, 0.4
+_MOST_FAILED_FRAMES = 5
+
+
+def _let_through_if_cancelled(error: Exception) -> None:
+    """wgpu cancels a frame while the window is hidden or between sizes."""
+    if type(error).__name__ == "DrawCancelled":
+        raise error
 
 
 class App:
@@ -40,7 +48,8 @@ class App:
         self.ending: BaseException | None = None
         """Why the window closed, if not at the user's wish."""
         self._timers: dict[Callable[[], None], Any] = {}
-        self._closed = False
+        self._closed = self._cells_failed = False
+        self._failed_frames = 0
         self._on_step = on_step
         self.model = Model(
             world, paused, speed, self._wake, host, settings, on_step and self._call_script
@@ -58,14 +67,13 @@ class App:
 
     def run(self, patience: float | None = None) -> None:
         """Until the window closes. Then waits `patience` seconds at most for the worker."""
-        interval = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_SECONDS)
-        try:
-            self.host.loop.call_soon(self._listen_for_ctrl_c)
+        with ExitStack() as undo:
+            undo.callback(self.close, patience)
+            undo.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(_SWITCH_SECONDS)
+            if threading.current_thread() is threading.main_thread():
+                self.host.loop.call_soon(self._listen_for_signals, undo)
             self.host.loop.run()
-        finally:
-            sys.setswitchinterval(interval)
-            self.close(patience)
         if self.ending:
             raise self.ending
 
@@ -104,7 +112,10 @@ class App:
 
     def _act(self, action: Callable[[], object]) -> None:
         if not self._closed:
-            action()
+            try:
+                action()
+            except Exception as error:
+                self.model.fail(describe_error(error))
             self._follow_model()
             self.canvas.request_draw()
 
@@ -115,16 +126,37 @@ class App:
             self._tick()
 
     def _draw(self) -> None:
+        if self._closed:
+            return
         try:
-            if not self._closed:
-                self._draw_frame()
+            self._draw_frame()
+            self._failed_frames = 0
         except Exception as error:
-            # wgpu cancels a frame while the window is hidden or between sizes.
-            if type(error).__name__ == "DrawCancelled":
-                raise
-            failure = DisplayError(f"drawing failed ({error}); try another graphics driver")
-            failure.__cause__ = error
-            self._end(failure)
+            _let_through_if_cancelled(error)
+            self._failed_frames += 1
+            if self._failed_frames == 1:
+                self.model.fail(describe_error(error))
+            elif self._failed_frames == _MOST_FAILED_FRAMES:
+                self._end(
+                    DisplayError(
+                        f"drawing keeps failing ({error}); any unsaved edits will be offered at the next launch"
+                    )
+                )
+            # Whatever was open may be the cause, and the save dialog must be able to appear.
+            self.model.panel, self.model.shows_help = "", False
+            self.canvas.request_draw()
+
+    def _draw_cells(self, top: int) -> None:
+        """If this fails the panels are still drawn, so that the user can be told, and save."""
+        model = self.model
+        try:
+            self._scene.draw(model.shown, model.camera.view, model.theme, model.shows_grid, top)
+            self._cells_failed = False
+        except Exception as error:
+            _let_through_if_cancelled(error)
+            if not self._cells_failed:
+                model.fail(describe_error(error))
+            self._cells_failed = True
 
     def _draw_frame(self) -> None:
         model, canvas = self.model, self.canvas
@@ -137,7 +169,7 @@ class App:
 
         now = time.perf_counter()
         moving = model.prepare_frame(now)
-        self._scene.draw(model.shown, model.camera.view, model.theme, model.shows_grid, top)
+        self._draw_cells(top)
         changed = self._panels.draw(now)
         self.host.set_title(words.title(model.report))
         self.frames += 1
@@ -161,11 +193,14 @@ class App:
             if self.ending is None:
                 self._end(error)
 
-    def _listen_for_ctrl_c(self) -> None:
-        """The loop's own handler, which it undoes on stopping, logs a warning and carries on."""
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        if on_main_thread and callable(signal.getsignal(signal.SIGINT)):
+    def _listen_for_signals(self, undo: ExitStack) -> None:
+        """Both close the window in good order. The loop has just put in a handler for Ctrl-C that
+        would only log it, and puts the old one back on stopping."""
+        if callable(signal.getsignal(signal.SIGINT)):
             signal.signal(signal.SIGINT, lambda *_: self._end(KeyboardInterrupt()))
+        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, lambda number, _: self._end(SystemExit(128 + number)))
+            undo.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
 
     def _end(self, reason: BaseException) -> None:
         self.ending, self.model.player.running = reason, False

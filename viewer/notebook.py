@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lifescope.engine.errors import printable
 from lifescope.engine.grids import require
 
 _SIZE = 900, 560
@@ -28,7 +27,7 @@ class Cell:
         if title != self._title:
             self._title = title
             # The canvas would expand a "$fps", but not with an invisible joiner in it.
-            self.canvas.set_title(printable(title).replace("$", "$\u2060"))
+            self.canvas.set_title(title.replace("$", "$\u2060"))
 
     def letter_at(self, us_letter: str) -> str:
         """Browsers follow the layout already."""

@@ -1,5 +1,7 @@
 """The desktop window, through rendercanvas and GLFW."""
 
+import sys
+import threading
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +13,7 @@ from rendercanvas.glfw import RenderCanvas, loop
 # isort: split
 import glfw
 
-from lifescope.engine.errors import DisplayError, printable
+from lifescope.engine.errors import DisplayError
 from lifescope.viewer.internals import glfw_window
 from lifescope.viewer.model.settings import Settings
 
@@ -23,6 +25,8 @@ class Window:
     @staticmethod
     def check_display() -> None:
         """Without a display, making a window would abort the process."""
+        if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+            raise DisplayError("macOS opens windows on the main thread only; call show there")
         with warnings.catch_warnings(action="ignore"):
             if not glfw.init():
                 raise DisplayError(
@@ -71,7 +75,7 @@ class Window:
         # The canvas's own method would expand a "$fps" in a file's name.
         if title != self._title:
             self._title = title
-            glfw.set_window_title(self._window, printable(title))
+            glfw.set_window_title(self._window, title)
 
     def letter_at(self, us_letter: str) -> str:
         """On a layout with other than Latin letters, shortcuts keep their US places."""

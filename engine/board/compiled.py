@@ -5,6 +5,7 @@ from typing import Any
 
 from numba import njit
 
+from lifescope.engine.kernels.cache import compiled
 from lifescope.engine.kernels.intrinsics import call, words_at
 
 # The kernel runs down strips, so a call gets few enough rows for the next strip to find them in L1.
@@ -27,7 +28,7 @@ def _copy(source: Any, target: Any, count: int) -> None:
         target[word] = source[word]
 
 
-@njit("void(" + ", ".join(["int64"] * 17) + ")", nogil=True, cache=True)
+@compiled(17, "void")
 def step_bands(
     kernel: int,
     cells: int,

@@ -14,8 +14,8 @@ import psutil
 
 from lifescope.engine.board.compiled import step_bands
 from lifescope.engine.board.edges import Edges
+from lifescope.engine.board.kernel import rows_kernel
 from lifescope.engine.cells.bits import Words
-from lifescope.engine.kernels.native import rows_kernel
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universe import Stop
 

@@ -15,7 +15,7 @@ from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, Context, Source
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import LIFE, TOO_LARGE, Pattern
 from lifescope.engine.topology import split_rule
 
 __all__ = ["Context", "as_rle", "check_writable", "read", "read_text", "write"]
@@ -79,7 +79,13 @@ _LIFE_106 = _Writer(
     holds=Rect(0, 0, 1, 1).grown(MAX_COORDINATE, MAX_COORDINATE).contains,
 )
 _WRITERS = {
-    ".rle": _Writer(rle.write, holds_rule=True),
+    ".rle": _Writer(
+        rle.write,
+        holds_rule=True,
+        holds=lambda box: (
+            max(box[2:]) <= MAX_COORDINATE and max(abs(box.x), abs(box.y)) < TOO_LARGE
+        ),
+    ),
     ".mc": _Writer(macrocell.write, holds_rule=True),
     ".cells": _Writer(
         plaintext.write,
@@ -104,7 +110,8 @@ def write(path: Path, pattern: Pattern, states: int, budget: Budget) -> None:
     check_writable(path, pattern.rule, states)
     writer = _writer(path)
     if pattern.cells.bounds and not writer.holds(pattern.cells.bounds):
-        raise FileError(f"{path}: the pattern reaches too far for this format; save as .rle")
+        better = ".rle" if _WRITERS[".rle"].holds(pattern.cells.bounds) else ".mc"
+        raise FileError(f"{path}: the pattern reaches too far for this format; save as {better}")
     with replacing(path) as file:
         parts = writer.encode(pattern, states, budget)
         if path.suffix.lower() == ".gz":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import NoReturn, TextIO
@@ -9,7 +10,7 @@ from typing import NoReturn, TextIO
 from lifescope.engine.cells.blocks import MAX_EXTENT
 from lifescope.engine.errors import FileError, LimitError, RuleError, quoted
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import LIFE, Notes
+from lifescope.engine.pattern import LIFE, MAX_DIGITS, TOO_LARGE, Notes
 from lifescope.engine.topology import Topology, split_rule
 
 MAX_COORDINATE = MAX_EXTENT // 2
@@ -74,10 +75,12 @@ class Source:
             raise RuleError(f"{self.context.name}, line {line}: {error}") from None
 
     def integer(self, text: str, line: int) -> int:
-        try:
-            return int(text)
-        except ValueError:
-            self.refuse(line, f"{quoted(text)} should be a whole number, of at most 4300 digits")
+        with suppress(ValueError):
+            if abs(value := int(text)) < TOO_LARGE:
+                return value
+        self.refuse(
+            line, f"{quoted(text)} should be a whole number, of at most {MAX_DIGITS} digits"
+        )
 
     def generation(self, text: str, line: int) -> int:
         if (value := self.integer(text.replace(",", ""), line)) < 0:

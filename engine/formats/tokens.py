@@ -96,7 +96,21 @@ class Decoder:
                 )
                 self._refuse(ends[first], cause)
             states[lacking] = self._stand_in
-        self._place(self._counts(digits, starts), symbols == _ROW, states.astype(np.uint8))
+        counts, ends_row = self._counts(digits, starts), symbols == _ROW
+        if self._reach(counts, ends_row) > MAX_EXTENT:
+            self._refuse(starts[counts.argmax()], "the pattern spans more than 2^60 cells")
+        self._place(counts, ends_row, states.astype(np.uint8))
+
+    def _reach(self, counts: Integers, ends_row: np.ndarray) -> float:
+        """At least as far as any cell goes. In floats, which cannot overflow."""
+        longest = counts.sum(dtype=float)
+        if longest > MAX_EXTENT // 4:
+            rows = np.bincount(np.cumsum(ends_row), counts * ~ends_row)
+            rows[0] += self.x - self._left
+            return float(
+                max(abs(self._left) + rows.max(), abs(self.y) + counts[ends_row].sum(dtype=float))
+            )
+        return float(max(abs(self.x), abs(self.y)) + longest)
 
     def _counts(self, digits: States, starts: Integers) -> Integers:
         units = digits[starts - 1]
@@ -112,8 +126,6 @@ class Decoder:
             self._refuse(starts[longer[0]], "this count is too large")
         if not counts.all():
             self._refuse(starts[counts.argmin()], "a run has the count 0; remove it")
-        if max(abs(self.x), abs(self.y)) + counts.sum(dtype=float) > MAX_EXTENT:
-            self._refuse(starts[counts.argmax()], "the pattern spans more than 2^60 cells")
         return counts
 
     def _place(self, counts: Integers, ends_row: np.ndarray, states: States) -> None:

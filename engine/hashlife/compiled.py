@@ -10,6 +10,7 @@ from typing import Any
 
 from numba import njit
 
+from lifescope.engine.kernels.cache import compiled
 from lifescope.engine.kernels.intrinsics import call, ints_at, words_at
 
 # A pool's words of the state. A table entry is a number, under spare bits of its hash.
@@ -27,12 +28,6 @@ FIRST_NODE_LEVEL = 5
 
 _MIX = 0x2545F4914F6CDD1D
 _LOW = 0xFFFFFFFF
-
-
-def _entry(arguments: int) -> Any:
-    """Compiled at once and cached, with no reference counting."""
-    signature = f"int64({', '.join(['int64'] * arguments)})"
-    return njit(signature, nogil=True, cache=True, _nrt=False)
 
 
 _inner = njit(_nrt=False, forceinline=True)
@@ -89,7 +84,7 @@ def _join(state: int, nw: int, ne: int, sw: int, se: int) -> int:
     return int(new)
 
 
-@_entry(1)
+@compiled(1)
 def keep_leaf(state: int) -> int:
     """The one leaf with the cells that were written just past the last."""
     pool, count = words_at(state + 8 * LEAVES), words_at(state)[LEAF_WORDS]
@@ -116,7 +111,7 @@ def keep_leaf(state: int) -> int:
     return int(-new)
 
 
-@_entry(6)
+@compiled(6)
 def _step_leaves(state: int, nw: int, ne: int, sw: int, se: int, generations: int) -> int:
     words = words_at(state)
     first, size = words[LEAVES + ITEMS], 8 * words[LEAF_WORDS]
@@ -125,12 +120,12 @@ def _step_leaves(state: int, nw: int, ne: int, sw: int, se: int, generations: in
     return int(keep_leaf(state))
 
 
-@_entry(5)
+@compiled(5)
 def join(state: int, nw: int, ne: int, sw: int, se: int) -> int:
     return int(_join(state, nw, ne, sw, se))
 
 
-@_entry(6)
+@compiled(6)
 def _middle(state: int, level: int, nw: int, ne: int, sw: int, se: int) -> int:
     """Of the square of this level that has these quarters."""
     if not nw | ne | sw | se:
@@ -148,7 +143,7 @@ def _quarters(nodes: Any, node: int) -> tuple[int, int, int, int]:
     return nodes[at] + 0, nodes[at + 1] + 0, nodes[at + 2] + 0, nodes[at + 3] + 0
 
 
-@_entry(7)
+@compiled(7)
 def result(state: int, level: int, exponent: int, nw: int, ne: int, sw: int, se: int) -> int:
     """The middle of the square of these quarters, `2**min(exponent, level - 2)` generations on."""
     node = _join(state, nw, ne, sw, se)
@@ -207,7 +202,7 @@ def result(state: int, level: int, exponent: int, nw: int, ne: int, sw: int, se:
     return int(found)
 
 
-@_entry(4)
+@compiled(4)
 def join_all(state: int, children: int, count: int, out: int) -> int:
     """`count` nodes from their children, for which there must be room."""
     quarters, joined = ints_at(children), ints_at(out)
@@ -217,7 +212,7 @@ def join_all(state: int, children: int, count: int, out: int) -> int:
     return 0
 
 
-@_entry(4)
+@compiled(4)
 def keep_leaves(state: int, cells: int, count: int, out: int) -> int:
     """`count` leaves from their words, for which there must be room."""
     words, given, kept = words_at(state), words_at(cells), ints_at(out)
@@ -230,7 +225,7 @@ def keep_leaves(state: int, cells: int, count: int, out: int) -> int:
     return 0
 
 
-@_entry(2)
+@compiled(2)
 def index(state: int, which: int) -> int:
     """Fills the empty table of NODES or LEAVES."""
     pool, size = words_at(state + 8 * which), words_at(state)[LEAF_WORDS]
@@ -251,7 +246,7 @@ def index(state: int, which: int) -> int:
 # While collecting, the emptied tables hold the marks, and then the new numbers.
 
 
-@_entry(2)
+@compiled(2)
 def mark(state: int, reference: int) -> int:
     """Marks a square and all its parts. Gives the bytes of what was not marked before."""
     words = words_at(state)
@@ -267,7 +262,7 @@ def mark(state: int, reference: int) -> int:
     return size
 
 
-@_entry(4)
+@compiled(4)
 def mark_used(state: int, earliest: int, latest: int, room: int) -> int:
     """Marks the nodes last used at those clocks, and their results, in about `room` bytes."""
     words = words_at(state)
@@ -281,7 +276,7 @@ def mark_used(state: int, earliest: int, latest: int, room: int) -> int:
     return size
 
 
-@_entry(2)
+@compiled(2)
 def compact(state: int, root: int) -> int:
     """Moves what is marked to the front, with its clock at 0. Gives the root's new number."""
     words = words_at(state)

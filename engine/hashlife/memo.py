@@ -7,8 +7,8 @@ from lifescope.engine.cells.quadtree import LEAF_LEVEL, Nodes, Quadtree
 from lifescope.engine.errors import LimitError
 from lifescope.engine.hashlife import compiled
 from lifescope.engine.hashlife.compiled import CLOCK, LEAVES, NODE_INTS, NODES
+from lifescope.engine.hashlife.kernel import leaf_kernel
 from lifescope.engine.kernels.layout import LEAF_WORDS
-from lifescope.engine.kernels.native import leaf_kernel
 from lifescope.engine.memory import Budget, describe_bytes
 from lifescope.engine.rules import Rule
 

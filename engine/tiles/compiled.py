@@ -5,6 +5,7 @@ from typing import Any
 
 from numba import njit
 
+from lifescope.engine.kernels.cache import compiled
 from lifescope.engine.kernels.intrinsics import call, words_at
 from lifescope.engine.kernels.layout import TILE_WORDS
 from lifescope.engine.tiles.store import ABOVE, BELOW, DIRTY, EAST, NORTH, RECORD, SOUTH, WEST, X, Y
@@ -68,7 +69,7 @@ def _around(rows: int) -> int:
     return rows | rows << 1 | rows >> 1
 
 
-@njit("int64(" + ", ".join(["int64"] * 11) + ")", nogil=True, cache=True)
+@compiled(11)
 def step_tiles(
     kernel: int,
     cells_at: int,

@@ -3,9 +3,9 @@
 import numpy as np
 
 from lifescope.engine.cells.bits import Integers
-from lifescope.engine.kernels.native import tile_kernel
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.tiles import compiled
+from lifescope.engine.tiles.kernel import tile_kernel
 from lifescope.engine.tiles.store import Store
 from lifescope.engine.universe import Stop
 

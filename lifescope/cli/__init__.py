@@ -39,6 +39,8 @@ def execute(arguments: list[str]) -> int:
         return _complain("this machine ran out of memory; try a smaller world", 1)
     except BrokenPipeError:
         return 141
+    except SystemExit as ending:
+        return int(ending.code or 0)
     except KeyboardInterrupt:
         return 130
     return 0

@@ -34,4 +34,6 @@ def view(paused: bool, speed: float | None, **options: Any) -> None:
 
     from lifescope.viewer import launch
 
-    launch.in_window(world, paused, speed).run(_PATIENCE_SECONDS)
+    app = launch.in_window(world, paused, speed)
+    app.model.documents.offer_recovery()
+    app.run(_PATIENCE_SECONDS)

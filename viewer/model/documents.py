@@ -1,6 +1,7 @@
 """Opening, making and saving worlds, none of which may lose an edit unasked."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
@@ -8,9 +9,11 @@ from lifescope.engine import create, typed
 from lifescope.engine.placement import EDGES
 from lifescope.engine.topology import split_rule
 from lifescope.engine.world import World
+from lifescope.viewer.model import recovery
 from lifescope.viewer.model.dialogs import FileChoice, Form, Question
 from lifescope.viewer.model.editor import Editor, Tool
 from lifescope.viewer.model.notices import Notices
+from lifescope.viewer.model.recovery import Keeper
 from lifescope.viewer.model.settings import Settings
 from lifescope.viewer.model.timeline import Timeline
 from lifescope.viewer.model.worker import Worker
@@ -28,11 +31,13 @@ class Documents:
         editor: Editor,
         notices: Notices,
         settings: Settings,
+        keeper: Keeper,
         on_replaced: Callable[[bool], None],
     ) -> None:
         """`on_replaced` is told whether the new world is more of the same, which runs on."""
         self._worker, self._timeline, self._editor = worker, timeline, editor
         self._notices, self._settings, self._on_replaced = notices, settings, on_replaced
+        self._keeper = keeper
         self.path: Path | None = None
         self.saving = 0
         self._was_saved_here = False
@@ -52,6 +57,34 @@ class Documents:
             self._notices.ask(Question("Save your edits?", text, answers))
         else:
             proceed()
+
+    def offer_recovery(self) -> None:
+        """Of edits that an earlier launch never got to ask about. Cancelling keeps them for later."""
+        if (path := recovery.abandoned()) is None:
+            return
+
+        def restore() -> None:
+            draft = recovery.read(path)
+
+            def retell(_: World) -> None:
+                self._keeper.adopt(path, draft)
+                self._timeline.retell(draft.story.deeds, lambda: self._worker.closed)
+
+            self._replace(
+                lambda old: World(
+                    draft.story.start, draft.name, "auto", old.budget, place=draft.place
+                ),
+                after=retell,
+            )
+
+        def discard() -> None:
+            with suppress(OSError):
+                path.unlink()
+
+        text = "lifescope ended last time with edits that were not saved."
+        self._notices.ask(
+            Question("Restore your edits?", text, {"Restore": restore, "Discard": discard})
+        )
 
     def choose_and_open(self) -> None:
         self._notices.ask(FileChoice("Open a pattern", "Open", self.folder, self.open))
@@ -152,10 +185,12 @@ class Documents:
         tool: Tool | None = None,
         otherwise: Callable[[str], object] | None = None,
         runs_on: bool = False,
+        after: Callable[[World], None] = lambda _: None,
     ) -> None:
         def swap(world: World) -> Path | None:
             world.become(make(world))
             self._timeline.start_over()
+            after(world)
             self._worker.halt()
             return world.path
 

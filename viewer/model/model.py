@@ -1,6 +1,7 @@
 """Everything that the actions change and the window draws."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from lifescope.engine import typed
@@ -14,6 +15,7 @@ from lifescope.viewer.model.exports import Exports
 from lifescope.viewer.model.insight import Insight
 from lifescope.viewer.model.notices import Notices
 from lifescope.viewer.model.player import Player
+from lifescope.viewer.model.recovery import Draft, Keeper
 from lifescope.viewer.model.report import Report
 from lifescope.viewer.model.settings import Settings
 from lifescope.viewer.model.shelf import Shelf
@@ -42,14 +44,19 @@ class Model:
     ) -> None:
         """`notify` asks for a new frame, from any thread."""
         self.settings, self.notices = settings, Notices()
+        self._keeper = Keeper(
+            lambda message: self.worker.answer(partial(self.notices.fail, message))
+        )
+        self._kept: object = None
+        self._has_script = on_step is not None
         self.timeline = timeline = Timeline(world, on_step)
-        self.worker = worker = Worker(world, timeline, notify, self._on_failure)
+        self.worker = worker = Worker(world, timeline, notify, self.fail, self._keep_edits)
         self.report = self.shown = worker.report
         """The second has the theme's trails."""
         self.player = Player(worker, timeline, speed or _pleasant_speed(self.report), not paused)
         self.editor = Editor(worker, timeline, self.notices, clipboard)
         self.documents = Documents(
-            worker, timeline, self.editor, self.notices, settings, self._on_replaced
+            worker, timeline, self.editor, self.notices, settings, self._keeper, self._on_replaced
         )
         self.exports = Exports(worker, self.notices, self.documents)
         self.camera, self.insight, self.shelf = Camera(), Insight(worker), Shelf(notify)
@@ -67,9 +74,13 @@ class Model:
             settings.remember(world.path)
 
     def close(self, patience: float | None = None) -> None:
+        """Unless the user chose to quit, unsaved edits are kept for the next launch."""
         self.shelf.close()
         self.worker.close(None if self.documents.saving else patience)
         self._world.on_edit = None
+        if self.wants_to_quit:
+            self._keeper.keep(None)
+        self._keeper.close()
 
     def take_answers(self) -> None:
         while self.worker.answers:
@@ -188,7 +199,15 @@ class Model:
         else:
             self.wants_to_quit = True
 
-    def _on_failure(self, message: str) -> None:
+    def _keep_edits(self, world: World) -> None:
+        """On the worker's thread. What a script does at every step is not the user's to lose."""
+        if (version := self.timeline.version) is not self._kept and not self._has_script:
+            self._kept = version
+            self._keeper.keep(
+                Draft(world.name, world.place, self.timeline.story()) if version else None
+            )
+
+    def fail(self, message: str) -> None:
         self.player.pause()
         self.notices.fail(message)
 

@@ -7,8 +7,9 @@ Snapshots only make that quick, so they can be thinned to a budget without losin
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.choose import Request
@@ -22,6 +23,22 @@ _CHANGE_BYTES, _BYTES_PER_CHANGE = 1 << 30, 1024
 # Work, in multiples of a snapshot's cost, before the next is taken.
 _WHILE_RUNNING, _WHILE_SEEKING = 25, 2
 _LEAST_SECONDS = 2e-4
+
+
+class Deed(NamedTuple):
+    """An edit, or else a new rule."""
+
+    generation: int
+    cells: Cells | None
+    rule: str | None
+
+
+@dataclass(frozen=True)
+class Story:
+    """Enough to rebuild a world as it was last changed."""
+
+    start: Pattern
+    deeds: tuple[Deed, ...]
 
 
 @dataclass(eq=False)
@@ -52,6 +69,14 @@ class _Moment:
 class _Snapshot:
     change: _Change
     pattern: Pattern
+
+
+def _leads_to(line: list[_Change], generation: int, change: _Change, at: int) -> bool:
+    """Whether the world at generation `at` after `change` is on the way there."""
+    if change.depth >= len(line) or line[change.depth] is not change:
+        return False
+    coming = line[change.depth + 1 : change.depth + 2]
+    return at <= min([generation, *(one.generation for one in coming)])
 
 
 class Timeline:
@@ -100,6 +125,31 @@ class Timeline:
 
     def mark_saved(self) -> None:
         self._saved = self._line[self._applied]
+
+    @property
+    def version(self) -> object:
+        """Is another object whenever the unsaved edits are others."""
+        return self._line[-1] if self.has_unsaved_edits else None
+
+    def story(self) -> Story:
+        line = self._line
+        best = self._nearest_snapshot(line, line[-1].generation)
+        deeds = (Deed(one.generation, one.cells, one.rule) for one in line[best.change.depth + 1 :])
+        return Story(best.pattern, tuple(deeds))
+
+    def retell(self, deeds: Sequence[Deed], stop: Stop) -> None:
+        """Of a story whose start the world is at. Its end counts as unsaved."""
+        line = self._line[:1]
+        for generation, cells, rule in deeds:
+            line.append(_Change(generation, len(line), line[-1], cells, rule))
+        self._saved = None
+        self._go(line, line[-1].generation, stop)
+
+    def rebuild(self, stop: Stop) -> None:
+        """Makes the world anew as it was, without a look at its cells, which may be lost."""
+        generation = self._world.generation
+        self._restore(self._nearest_snapshot(self._line, generation))
+        self._go(self._line, generation, stop)
 
     def begin(self) -> None:
         """What follows, until this is called again, is undone as one."""
@@ -181,34 +231,36 @@ class Timeline:
 
     def _go(self, line: list[_Change], generation: int, stop: Stop) -> None:
         world = self._world
-
-        def leads_there(change: _Change, at: int) -> bool:
-            if change.depth >= len(line) or line[change.depth] is not change:
-                return False
-            return at <= min(
-                [generation, *(c.generation for c in line[change.depth + 1 : change.depth + 2])]
-            )
-
         # Edits of this very generation are taken back by applying them again.
-        while world.generation == generation and not leads_there(
-            last := self._line[self._applied], generation
+        while world.generation == generation and not _leads_to(
+            line, generation, last := self._line[self._applied], generation
         ):
             if last.cells is None or last.generation != generation:
                 break
             self._apply(last)
             self._applied -= 1
-        usable = (s for s in self._snapshots if leads_there(s.change, s.pattern.generation))
-        best = max(usable, key=lambda s: (s.pattern.generation, s.change.depth))
-        on_the_way = leads_there(self._line[self._applied], world.generation)
+        best = self._nearest_snapshot(line, generation)
+        on_the_way = _leads_to(line, generation, self._line[self._applied], world.generation)
         if not on_the_way or world.generation < best.pattern.generation:
-            world.restore(best.pattern)
-            self._applied, self._work = best.change.depth, 0.0
+            self._restore(best)
         self._line = line
         self._catch_up()
         # Strides that halve leave snapshots ever closer to the goal, for the next step back.
         while (left := generation - world.generation) and not stop():
             stride = 1 << left.bit_length() - 1
             self._forward(Request(world.generation + stride, stop), math.inf, _WHILE_SEEKING)
+
+    def _nearest_snapshot(self, line: list[_Change], generation: int) -> _Snapshot:
+        usable = (
+            s
+            for s in self._snapshots
+            if _leads_to(line, generation, s.change, s.pattern.generation)
+        )
+        return max(usable, key=lambda s: (s.pattern.generation, s.change.depth))
+
+    def _restore(self, snapshot: _Snapshot) -> None:
+        self._world.restore(snapshot.pattern)
+        self._applied, self._work = snapshot.change.depth, 0.0
 
     def _forward(self, request: Request, seconds: float, thrift: int) -> None:
         world, deadline = self._world, time.perf_counter() + seconds

@@ -2,7 +2,7 @@
 
 import math
 
-from lifescope.engine.errors import describe_count
+from lifescope.engine.errors import describe_count, printable
 from lifescope.engine.geometry import Rect
 from lifescope.viewer.model.model import Model
 from lifescope.viewer.model.player import FLAT_OUT, Player
@@ -16,7 +16,7 @@ def title(report: Report) -> str:
     generation = (
         report.generation if report.generation < _EXACT_BELOW else describe_count(report.generation)
     )
-    return f"{report.name} · generation {generation} · lifescope"
+    return f"{printable(report.name)} · generation {generation} · lifescope"
 
 
 def status_fields(model: Model) -> dict[str, str]:

@@ -1,17 +1,20 @@
 """The one thread that touches the world while the window is open."""
 
+import logging
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from lifescope.engine.cells.raster import BLANK
 from lifescope.engine.choose import Request
-from lifescope.engine.errors import LifescopeError
+from lifescope.engine.errors import GpuError, LifescopeError, printable
 from lifescope.engine.geometry import Rect
 from lifescope.engine.world import World
 from lifescope.viewer.model.report import Report
@@ -23,7 +26,17 @@ _SLICE_SECONDS = 0.012
 
 
 def describe_error(error: BaseException) -> str:
-    return str(error) if isinstance(error, LifescopeError) else f"{type(error).__name__}: {error}"
+    """One that is not the user's doing is logged too."""
+    if isinstance(error, LifescopeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "this machine ran out of memory; try a smaller world"
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    text = printable(
+        f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+    )
+    logging.getLogger("lifescope").error("lifescope: internal error, %s", text)
+    return f"internal error, {text}. Your world can still be saved"
 
 
 @dataclass(frozen=True)
@@ -43,13 +56,14 @@ class Worker:
         timeline: Timeline,
         notify: Callable[[], None],
         on_failure: Callable[[str], None],
+        after_job: Callable[[World], None],
     ) -> None:
         self.report = Report.of(world)
         self.answers: deque[Callable[[], object]] = deque()
         self.batch = 1
         """About how many generations fit in a slice."""
         self._world, self._timeline = world, timeline
-        self._notify, self._on_failure = notify, on_failure
+        self._notify, self._on_failure, self._after_job = notify, on_failure, after_job
         self._changed = threading.Condition()
         # A number in the queue is generations to step before what follows it.
         self._queue: deque[_Job | int] = deque()
@@ -143,6 +157,8 @@ class Worker:
             except Exception as error:
                 if job is None:
                     self.halt(steps_too=True)
+                if isinstance(error, GpuError) and self._world.engine == "gpu":
+                    self.submit(self._leave_the_card)
                 self.answer(
                     partial(job.otherwise if job else self._on_failure, describe_error(error))
                 )
@@ -151,7 +167,10 @@ class Worker:
         answer = None
         if job:
             self._world_is_new = True
-            answer = job.work(self._world)
+            try:
+                answer = job.work(self._world)
+            finally:
+                self._after_job(self._world)
         elif owed:
             self._step(owed)
         try:
@@ -164,6 +183,11 @@ class Worker:
         finally:
             if job and job.then:
                 self.answer(partial(job.then, answer))
+
+    def _leave_the_card(self, world: World) -> None:
+        if world.engine == "gpu":
+            world.wanted_engine = "numba"
+            self._timeline.rebuild(lambda: self.closed)
 
     def _step(self, owed: int) -> None:
         world = self._world

@@ -34,6 +34,9 @@ class Panels:
         self._backend = ImguiWgpuBackend(device, self._surface.get_preferred_format(device.adapter))
         self._io = imgui.get_io()
         self._io.set_ini_filename("")
+        # After an exception in a panel, imgui is to close what was left open, and say nothing.
+        self._io.config_error_recovery_enable_assert = False
+        self._io.config_error_recovery_enable_debug_log = False
         feeding.share_clipboard(model.editor.clipboard)
         style.set_up()
         self._status_bar, self._side, self._dialogs = (

@@ -1,0 +1,62 @@
+"""A tile's inner loop, made for one rule."""
+
+from functools import lru_cache
+from typing import Any
+
+from llvmlite import ir
+
+from lifescope.engine.kernels.layout import LANES, TILE_WORDS
+from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
+from lifescope.engine.rules.circuit import Circuit
+
+
+@lru_cache(maxsize=64)
+def tile_kernel(circuit: Circuit) -> Kernel:
+    """`kernel(west, centre, east, target, dirty, odd, changes)`
+
+    Steps the rows of a tile that are set in `dirty`, which is not 0, a vector of rows at a time.
+    Writes three masks of rows to `changes`: those that differ from what `target` held anywhere,
+    in the first column, and in the last.
+    """
+    function = Function(7)
+    builder = function.builder
+    *tiles, target, dirty, odd_word, changes = function.arguments
+    odd, wide_odd = function.repeated(odd_word), function.repeated(odd_word, 2 * LANES)
+    nothing = function.constant([0] * LANES).value
+
+    def step_rows(dirty: Any, *found: Any) -> tuple[Any, list[Any]]:
+        first, last_start = builder.cttz(dirty, ir.IntType(1)(1)), WORD(64 - LANES)
+        first = builder.select(builder.icmp_unsigned("<", first, last_start), first, last_start)
+
+        def read(plane: int, side: int) -> Vector:
+            address = function.offset(function.offset(tiles[side + 1], first), TILE_WORDS, plane)
+            return function.load(address, 2 * LANES)
+
+        shared = function.along_row(circuit, read, wide_odd)
+        planes = circuit.across_rows(
+            lambda n, dy: shared[n].lanes([dy + 1 + lane for lane in range(LANES)]), odd
+        )
+        differs = Vector(builder, nothing)
+        for plane, vector in enumerate(planes):
+            address = function.offset(function.offset(target, first), plane * TILE_WORDS + 1)
+            differs |= function.load(address) ^ vector
+            function.store(address, vector)
+
+        row_bits = function.repeated(builder.shl(WORD(1), first)).value
+        row_bits = Vector(
+            builder, builder.shl(row_bits, function.constant(list(range(LANES))).value)
+        )
+        masks = []
+        for mask, part in zip(found, (differs, differs << 63, differs >> 63), strict=True):
+            changed = builder.sext(builder.icmp_unsigned("!=", part.value, nothing), nothing.type)
+            masks.append(builder.or_(mask, builder.and_(changed, row_bits.value)))
+        dirty = builder.and_(dirty, builder.shl(WORD(-1 << LANES), first))
+        return builder.icmp_unsigned("!=", dirty, WORD(0)), [dirty, *masks]
+
+    _, *masks = function.loop([dirty, nothing, nothing, nothing], step_rows)
+    for n, mask in enumerate(masks):
+        merged, lanes = Vector(builder, mask), LANES
+        while lanes := lanes // 2:
+            merged = merged.lanes(list(range(lanes))) | merged.lanes(list(range(lanes, 2 * lanes)))
+        function.store(function.offset(changes, n), merged)
+    return Kernel(function)
