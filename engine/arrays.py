@@ -1,6 +1,7 @@
 """Arrays from users, and the files that hold one: `.npy` and GeoTIFF."""
 
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.errors import FileError, OptionError
 from lifescope.engine.grids import Place, require
 from lifescope.engine.memory import Budget
+from lifescope.engine.pattern import LIFE
 
 SUFFIXES = (".npy", ".tif", ".tiff")
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -90,14 +92,19 @@ def _read_geotiff(path: Path, budget: Budget) -> tuple[NDArray[Any], Place, str 
         raise FileError(f"{path}: the GeoTIFF is damaged or cut short") from None
 
 
-def check_writable(path: Path, place: Place | None) -> None:
+def check_writable(path: Path, place: Place | None, rule: str) -> None:
+    """Data that came as an array can go back as one, whatever was done with it."""
     if path.suffix.lower() != ".npy":
         if place is None or place.bounds is None:
-            raise FileError(f"{path}: this world has no place on a map; save as .rle or .npy")
+            raise FileError(f"{path}: this world has no place on a map; save as .rle")
         require("rasterio", "gridkit", "GeoTIFF")
+    elif place is None and not re.fullmatch(rf"{LIFE}(:P[1-9]\d*,[1-9]\d*)?", rule):
+        raise FileError(f"{path}: an array cannot hold the rule and edges {rule}; save as .rle")
 
 
 def write(path: Path, states: States, place: Place | None, rule: str) -> None:
+    if not states.size:
+        raise FileError(f"{path}: there are no cells to make an array of; save as .rle")
     values = place.values(states) if place else states
     with replacing(path) as file:
         if path.suffix.lower() == ".npy":

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from lifescope.engine.errors import FileError
+from lifescope.engine.errors import FileError, quoted
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
     """With `~` as the home folder. Unlike pathlib's, an unknown `~name` is just a name."""
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
+        raise FileError(f"a file's name is text or a path, not {quoted(repr(path))}")
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 

@@ -28,7 +28,8 @@ from lifescope.engine.pattern import LIFE, Notes, Pattern
 from lifescope.engine.placement import Wishes, settle
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.topology import Surface, Topology, split_rule
-from lifescope.engine.world import World, whole_number
+from lifescope.engine.typed import whole_number
+from lifescope.engine.world import World
 
 SOUP_SIDE = 1024
 
@@ -47,7 +48,7 @@ Size = int | tuple[int, int] | None
 
 def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack[Options]) -> World:
     """From a file, else a built-in name, else an apgcode."""
-    text, path = os.fspath(source), expanded(source)
+    path, text = expanded(source), os.fspath(source)
     if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (never raise)
         if name := library.find(text):
             return built_in(name, size=size, **options)
@@ -127,6 +128,7 @@ def _from_values(
     if place:
         place.check_cells(np.asarray(cells))
     states = arrays.states_of(cells)
+    place = place or Place(states.shape, getattr(cells, "dtype", states.dtype))
     if states.ndim != 2 or not states.size:
         raise OptionError(f"the array must have rows and columns, but its shape is {states.shape}")
     board = Rect.centred(states.shape[1], states.shape[0])
@@ -135,7 +137,7 @@ def _from_values(
         grid = Topology(Surface.PLANE, board.width, board.height)
     pattern = Pattern(Blocks.from_states(states, board.x, board.y), f"{own}{grid}")
     settled = settle(pattern, wishes, name if "." in name else f"the {name}", budget)
-    if place and place.hexagons and (split_rule(settled.rule)[1] or Topology()).rect != board:
+    if place.hexagons and (split_rule(settled.rule)[1] or Topology()).rect != board:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
     return World(settled, name, engine, budget, place=place)
 

@@ -76,7 +76,7 @@ def identify(
         return Identity("unknown")
     seen: dict[bytes, int] = {}
     try:
-        first = cells.blocks(setting.budget, "")
+        first = cells.blocks(setting.budget)
         for generation, now in enumerate(islice(_history(setting, first, start), limit + 1), start):
             if not now.block_count:
                 return Identity("dies", settles_at=generation)
@@ -102,7 +102,7 @@ def _history(setting: choose.Setting, cells: Cells, generation: int) -> Iterator
     # Every generation is looked at, so HashLife has nothing to offer.
     chooser = choose.AutoChooser(setting, setting.on_cpu(cells, generation))
     while True:
-        yield chooser.lead.universe.snapshot().blocks(setting.budget, "")
+        yield chooser.lead.universe.snapshot().blocks(setting.budget)
         generation += 1
         while chooser.lead.universe.generation < generation:
             chooser.advance(choose.Request(generation, lambda: False))

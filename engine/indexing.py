@@ -15,7 +15,7 @@ def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any
     """
     keys = key if isinstance(key, tuple) else (key,)
     extent = extent or topology.span(Rect(0, 0, 0, 0))
-    plain = all(isinstance(one, slice) or _is_whole(one) for one in keys)
+    plain = all(_is_plain(one) for one in keys)
     if not plain and topology.rect:
         return extent, key
     if not plain or len(keys) > 2:
@@ -24,6 +24,12 @@ def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any
     y, height, rows = _along(rows, extent.y, extent.height, finite=bool(topology.height))
     x, width, columns = _along(columns, extent.x, extent.width, finite=bool(topology.width))
     return Rect(x, y, width, height), (rows, columns)
+
+
+def _is_plain(key: Any) -> bool:
+    if isinstance(key, slice):
+        return all(end is None or _is_whole(end) for end in (key.start, key.stop, key.step))
+    return _is_whole(key)
 
 
 def _is_whole(key: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from numbers import Real
 
 import psutil
 
@@ -30,8 +31,8 @@ class Budget:
         if memory is None:
             return cls(installed // 2)
         amount = 0
-        if isinstance(memory, int):
-            amount = memory
+        if isinstance(memory, Real):
+            amount = int(min(float(memory), installed)) if float(memory) > 0 else 0
         elif match := _AMOUNT.fullmatch(str(memory).strip()):
             number, prefix, binary = match.groups()
             power = "kmgt".index(prefix.lower()) + 1 if prefix else 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from lifescope.engine.errors import OptionError, quoted
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern import LIFE, Pattern
 from lifescope.engine.rules import Rule, parse_rule
 from lifescope.engine.topology import Surface, Topology, split_rule
 
@@ -24,8 +24,9 @@ class Wishes:
             raise OptionError(
                 f"there are no {quoted(str(self.edges))} edges; use {', '.join(EDGES)}"
             )
-        if self.rule is not None:
-            self.rule_for("")
+        if not isinstance(self.rule, str | None):
+            raise OptionError(f'a rule is text, like "B3/S23" or "W30", not {self.rule!r}')
+        self.rule_for(LIFE)
 
     @property
     def grid(self) -> Topology | None:
@@ -35,7 +36,7 @@ class Wishes:
     def rule_for(self, own: str) -> Rule:
         """Given the pattern's own rule."""
         own = split_rule(own)[0]
-        if self.rule is None:
+        if self.rule is None or self.rule.startswith(":"):
             return parse_rule(own)
         # Offset rows belong to the grid, so they outlast a change of rule.
         wished, rows = split_rule(self.rule)[0], "".join(own.partition("@")[1:])
@@ -74,7 +75,8 @@ def settle(pattern: Pattern, wishes: Wishes, name: str, budget: Budget) -> Patte
             f"{name} has cells in state {highest}, but the last state of {rule.name} is "
             f"{rule.states - 1}; give a rule with more states"
         )
-    if (bounds := cells.bounds) and (wishes.size or (wishes.grid and not topology.holds(bounds))):
+    is_resized = wishes.size and topology.rect != (own or Topology()).rect
+    if (bounds := cells.bounds) and (is_resized or (wishes.grid and not topology.holds(bounds))):
         centred = Rect.centred(bounds.width, bounds.height)
         if not topology.holds(centred):
             raise OptionError(

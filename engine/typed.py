@@ -1,7 +1,9 @@
 """Numbers as people type them."""
 
+import operator
 import re
 from decimal import Decimal
+from typing import Any
 
 from lifescope.engine.errors import OptionError, quoted
 from lifescope.engine.pattern import MAX_DIGITS
@@ -45,3 +47,16 @@ def number(text: str) -> float:
         return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
         raise OptionError(f"{quoted(text)} is not a number like 0.3") from None
+
+
+def whole_number(value: Any, what: str, least: int) -> int:
+    """Takes numpy's integers, and floats such as 1e6 that are whole."""
+    try:
+        number = (
+            int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+        )
+    except TypeError:
+        raise OptionError(f"{what} must be a whole number, not {value!r}") from None
+    if number < least:
+        raise OptionError(f"{what} must be at least {least}, not {number}")
+    return number

@@ -1,7 +1,6 @@
 """What users hold: cells, a rule and a generation."""
 
 import math
-import operator
 import os
 import time
 from collections.abc import Callable
@@ -27,6 +26,7 @@ from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import MAX_DIGITS, TOO_LARGE, Pattern
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.topology import Topology, split_rule
+from lifescope.engine.typed import whole_number
 from lifescope.engine.universe import Universe
 
 
@@ -77,13 +77,23 @@ class World:
         return Pattern(self._universe.snapshot(), self.rule, self.generation, self.notes)
 
     def copy(self) -> "World":
-        return World(
-            self.snapshot(), self.name, self.wanted_engine, self.budget, self.soup, self._place
+        return World(*self.__reduce__()[1])
+
+    def __reduce__(self) -> tuple[type["World"], tuple[Any, ...]]:
+        """For `copy` and `pickle`, which could not take compiled code along."""
+        return World, (
+            self.snapshot(),
+            self.name,
+            self.wanted_engine,
+            self.budget,
+            self.soup,
+            self._place,
         )
 
     @property
     def _universe(self) -> Universe:
-        return self._chooser.lead.universe
+        universe: Universe = self._chooser.lead.universe
+        return universe
 
     @property
     def seconds(self) -> float:
@@ -231,14 +241,14 @@ class World:
 
     def check_savable(self, path: str | os.PathLike[str]) -> None:
         """Raises now what `save` would say about this place and format."""
-        target = Path(path)
+        target = atomic.expanded(path)
         if self.setting.rule.circuit.staggers:
             raise FileError(f"{path}: no file format holds hexagons in offset rows; use to_grid()")
         if target.suffix.lower() in arrays.SUFFIXES:
-            arrays.check_writable(target, self.place)
+            arrays.check_writable(target, self.place, self.rule)
         else:
             formats.check_writable(target, self.rule, self.states)
-        atomic.check_destination(atomic.expanded(path))
+        atomic.check_destination(target)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Atomically, in the format that the name ends in."""
@@ -255,16 +265,3 @@ class World:
 
     def _repr_png_(self) -> bytes | None:
         return World.draw_png(self)
-
-
-def whole_number(value: Any, what: str, least: int) -> int:
-    """Takes numpy's integers, and floats such as 1e6 that are whole."""
-    try:
-        number = (
-            int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
-        )
-    except TypeError:
-        raise OptionError(f"{what} must be a whole number, not {value!r}") from None
-    if number < least:
-        raise OptionError(f"{what} must be at least {least}, not {number}")
-    return number

@@ -2,7 +2,7 @@
 
 .venv/bin/python tests/fuzz.py formats|rules|edges CORPUS_FOLDER -max_total_time=600 -timeout=10
 
-atheris itself leaks about 2 kB an input, so also pass -rss_limit_mb=16000.
+atheris itself leaks about 2 kB an input, so split a long run into several on one corpus.
 """
 
 import io

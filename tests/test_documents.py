@@ -185,3 +185,28 @@ def test_the_first_format_of_the_settings_is_read():
         '{"theme": "dark", "width": 900, "height": 700, "recent": ["/a.rle"], "folder": "/b"}'
     )
     assert Settings.load() == Settings("dark", 900, 700, ["/a.rle"], "/b")
+
+
+def test_saving_on_the_way_out_reaches_edits_that_were_stepped_back_from(edited, tmp_path):
+    edited.press("Space", "Space")
+    edited.drag((20, 20), (29, 20))
+    drawn = state_of(edited.world)
+    edited.press("B", "Ctrl+Q")
+    edited.answer("Save")
+    edited.answer(name="mine")
+    assert edited.model.wants_to_quit and state_of(ls.load(tmp_path / "mine.rle")) == drawn
+
+
+def test_undoing_past_a_save_leaves_something_to_ask_about(edited):
+    edited.press("Ctrl+S")
+    edited.answer(name="mine")
+    edited.press("Ctrl+Z", "Ctrl+Q")
+    assert not edited.model.wants_to_quit
+
+
+def test_a_world_on_its_way_in_is_not_saved_over_the_old_ones_file(drive, tmp_path):
+    (path := tmp_path / "a.rle").write_text("3o!")
+    driver = drive(ls.load(path))
+    driver.model.documents.new_soup()
+    driver.press("Ctrl+S")
+    assert path.read_text() == "3o!" and isinstance(driver.model.notices.dialog, FileChoice)

@@ -239,8 +239,7 @@ def test_a_lost_card_leaves_the_world_on_the_cpu_with_its_edits(drive, monkeypat
         raise RuntimeError("Parent device is lost")
 
     monkeypatch.setattr(gpu.open_card().device, "create_command_encoder", lost)
-    driver.press("Enter")
-    driver.wait(0.5)
+    driver.press("Space")
     assert "device is lost" in driver.model.notices.failure and not driver.model.player.running
     assert driver.world.engine != "gpu" and state_of(driver.world) == before
     driver.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
@@ -250,7 +249,7 @@ def test_a_lost_card_leaves_the_world_on_the_cpu_with_its_edits(drive, monkeypat
 BREAKS = {
     "the worker": "lifescope.engine.world.World.step_towards = fail",
     "the scene": "lifescope.viewer.scene.Scene.draw = fail",
-    "a panel": "lifescope.viewer.panels.rule.RulePanel.draw = fail",
+    "a panel": "lifescope.viewer.panels.rule.split_rule = fail",
     "the device": "lifescope.viewer.scene.open_device(True).destroy()",
 }
 

@@ -95,6 +95,8 @@ def test_a_file_as_people_save_it_gives_the_same_world(sample, habit, tmp_path):
         "#N Glider\nFound in 1970\nx = 3, y = 3\nbo$2bo$3o!",
         "!Name: Glider\nx = 3, y = 3\nbo$2bo$3o!",
         "A glider\nby Richard Guy\n\nx = 3, y = 3\nbo$2bo$3o!",
+        "Boat\nbo$2bo$3o!",
+        "LWSS\nbo$2bo$3o!",
         "#C no header\nbo$2bo$3o!",
         ".A$2.A$3A!",
         "!\n.*\n..o\nOOO",
@@ -114,6 +116,24 @@ def test_a_rule_is_honoured_whatever_the_case_of_its_key():
     assert ls.parse("X = 1, Y = 1, Rule = B36/S23\no!").rule == "B36/S23"
     assert ls.parse("x = 1, y = 1, rule = B3/S23:T10, 8\no!").rule == "B3/S23:T10,8"
     assert ls.parse("x = 2, y = 1, rule = Day & Night 2o!").population == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[code]x = 3, y = 3, rule = B36/S23\nbo$2bo$3o![/code]",
+        "Try this: x = 3, y = 3, rule = B36/S23\nbo$2bo$3o!",
+        " = 3, y = 3, rule = B36/S23\nbo$2bo$3o!",
+        "#R 23/36\n.*.\n..*\n***",
+    ],
+)
+def test_a_rule_is_never_lost_to_what_surrounds_it(text):
+    assert state_of(ls.parse(text)) == ("B36/S23", 0, GLIDER)
+
+
+def test_a_mask_of_zeros_and_ones_is_read_as_one(tmp_path):
+    Image.fromarray(np.eye(20, dtype=np.uint8)).save(tmp_path / "mask.png")
+    assert ls.load(tmp_path / "mask.png").population == 20
 
 
 def test_states_are_read_without_a_header_given_the_rule():
@@ -160,6 +180,16 @@ def test_states_are_read_without_a_header_given_the_rule():
         (b"[M2]\n1 0 1 2 0\n", "line 2: a cell has state 2"),
         (b"[M2]\n*$\n1 0 1 1 0\n", "line 3"),
         (b"[M2]\n99999 0 0 0 0\n", "line 2: a node has level 99999"),
+        (b"x = 3, y = 3, rule B36/S23\nbo$2bo$3o!", "line 1: the header ends in"),
+        (b"x = 3, y = 3, rule = B3/S2 3\nbo$2bo$3o!", "line 1: the header ends in"),
+        (b"x = 3, y = 3, rule = B2/S34 H\nbo$2bo$3o!", "line 1: the header ends in"),
+        (b"x = 36, y = 9\n24bo$22bobo$\n12b2o\n", "line 3: the cells end with no !"),
+        (b"x = 3, y = 3\n", "cut short"),
+        (
+            b"x = 3, y = 3\nthis is my glider\nbo$2bo$3o!",
+            'line 2: "this is my glider" is not cells',
+        ),
+        (b"!Name: g\n.O.\n..O\n###\n", 'line 4: "#" is not a cell'),
         (b"@RULE WireWorld\n", ".rule table"),
         ("x = 1, y = 1\no!".encode("utf-16"), "UTF-8"),
         (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!")[:-6], "cut short"),

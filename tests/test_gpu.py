@@ -61,9 +61,9 @@ def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, ed
 def test_a_population_beyond_32_bits_is_carried(card):
     # Starting the sum just short of 2^32 stands in for a board of that many cells.
     world = ls.soup(200, density=1, engine="gpu")
-    survey, runner = world._universe._survey, world._universe._survey._runner
+    survey, queue = world._universe._survey, world._universe._survey._queue
     card.write(survey._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
-    run, runner.run = runner.run, lambda dispatches, clear: run(dispatches)
+    run, queue.run = queue.run, lambda dispatches, clear: run(dispatches)
     assert world.population == 2**32 - 7 + 200 * 200
 
 
@@ -77,10 +77,10 @@ def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeyp
 
 
 def test_many_dispatches_share_a_submission(monkeypatch):
-    world, sizes, run = ls.soup(64, engine="gpu"), [], card_module.Runner.run
+    world, sizes, run = ls.soup(64, engine="gpu"), [], card_module.Queue.run
     monkeypatch.setattr(gpu.stepper, "_SUBMIT_SECONDS", 1e9)
     monkeypatch.setattr(
-        card_module.Runner, "run", lambda self, work: sizes.append(len(work)) or run(self, work)
+        card_module.Queue, "run", lambda self, work: sizes.append(len(work)) or run(self, work)
     )
     world.step(8000)
     assert sum(sizes) == 1000 and max(sizes) == card_module.MAX_DISPATCHES

@@ -177,3 +177,15 @@ def test_an_npy_file_keeps_its_dtype_and_a_damaged_one_is_refused(tmp_path):
     source.write_bytes(source.read_bytes()[:-5])
     with pytest.raises(ls.FileError, match="cut short"):
         ls.load(source)
+
+
+@pytest.mark.parametrize("at", [(0, 0), (3, 1), (-2, 6)])
+def test_hexagons_keep_their_shape_wherever_they_are_pasted(drive, at):
+    cells = np.pad(np.random.default_rng(3).integers(0, 2, (6, 5)), 20)
+    world = ls.from_grid(make_grid("flat", cells), rule="B2/S34")
+    expected = [later.step().population for later in [world.copy()] for _ in range(6)]
+    driver = drive(world)
+    driver.press("Ctrl+A", "Ctrl+X", "Ctrl+V")
+    driver.place(*at)
+    for pasted in (world.copy(), ls.parse(driver.clipboard.text)):
+        assert [pasted.step().population for _ in range(6)] == expected

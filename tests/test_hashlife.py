@@ -13,7 +13,7 @@ from strategies import reference_rules, seeds
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.choose import Request
+from lifescope.engine.choose import Request, plane
 
 GLIDER = "bo$2bo$3o!"
 
@@ -168,3 +168,16 @@ def test_auto_takes_a_soup_that_came_as_a_tree_to_tiles(tmp_path):
     world = ls.load(tmp_path / "a.mc")
     assert engines_of(world, 2000) == ["hashlife", "numba"]
     assert np.array_equal(world.to_array(), expected.step(2000).to_array())
+
+
+def test_a_short_step_after_a_long_one_was_stopped_is_exact(monkeypatch):
+    # HashLife gets a long trial, in which it runs ahead, and then loses.
+    monkeypatch.setattr(plane, "_LEAST_TRIAL", 0.3)
+    monkeypatch.setattr(plane, "_PROMISING", 1e9)
+    monkeypatch.setattr(plane, "_CLEARLY_FASTER", 1e9)
+    world = ls.soup(200, seed=1, edges="open")
+    chooser = world._chooser
+    world.step_towards(Request(10**60, lambda: chooser._rival and chooser._rival.seconds > 0.3))
+    assert chooser._rival.universe.generation > world.generation + 9
+    for _ in range(9):
+        assert world.generation + 1 == world.step().generation

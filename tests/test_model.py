@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from desktop import eventually
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import state_of
@@ -144,3 +145,20 @@ def test_the_manual_lists_every_action():
     manual = (Path(__file__).parents[1] / "docs" / "usage.md").read_text("utf-8")
     for action in actions.ACTIONS.values():
         assert f"| {', '.join(f'`{key}`' for key in action.keys)} | {action.label}" in manual
+
+
+def test_a_step_that_would_take_for_ever_can_be_paused(drive):
+    driver = drive(ls.soup(64, seed=1), speed=2**50)
+    actions.press(driver.model, "Tab")
+    eventually(lambda: driver.model.player.is_moving)
+    driver.press("Space")
+    assert 0 < driver.world.generation < 2**40 and not driver.model.player.is_moving
+
+
+def test_a_world_that_was_lent_out_is_shown_as_it_came_back(drive):
+    driver = drive(ls.load("glider"))
+    give_back = driver.model.lend_world()
+    driver.world.step(10)
+    give_back()
+    driver.press("Space", "B")
+    assert driver.model.report.generation == 10

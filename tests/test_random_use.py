@@ -14,9 +14,9 @@ import psutil
 from desktop import eventually
 
 SECONDS = float(os.environ.get("LIFESCOPE_SOAK_SECONDS", 15))
-KEYS = """Return space Tab r plus plus minus Left Up bracketleft bracketright f t 1 2 4 8 l c n h b b F2 F3 F4 F5
-ctrl+z ctrl+z ctrl+y ctrl+a ctrl+k ctrl+x ctrl+c ctrl+v ctrl+f Delete shift+Delete greater less x y ctrl+n
-ctrl+shift+n ctrl+shift+o i F6 ctrl+l ctrl+p g Escape"""
+KEYS = """Return space Tab r plus plus minus Left Up bracketleft bracketright f t 1 2 4 8 l c n h
+b b F2 F3 F4 F5 ctrl+z ctrl+z ctrl+y ctrl+a ctrl+k ctrl+x ctrl+c ctrl+v ctrl+f Delete shift+Delete
+greater less x y ctrl+n ctrl+shift+n ctrl+shift+o i F6 ctrl+l ctrl+p g d d Escape"""
 RULES = [
     "Life",
     "B2/S",

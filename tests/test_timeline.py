@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from reference import LIFE, cells_of, random_cells, world_of
 
 import lifescope as ls
-from lifescope.viewer.model import timeline
+from lifescope.viewer.model import snapshots, timeline
 
 START = random_cells(7, -4, -4, 8, 8)
 HIGHLIFE = reference.Rule(frozenset({3, 6}), frozenset({2, 3}))
@@ -47,7 +47,7 @@ class Workbench(RuleBasedStateMachine):
     def open(self, place, thrift):
         self.patch = pytest.MonkeyPatch()
         self.patch.setattr(timeline, "_WHILE_RUNNING", thrift)
-        self.patch.setattr(timeline, "_MOST_SNAPSHOTS", 4)
+        self.patch.setattr(snapshots, "_MOST", 4)
         self.grid = {"size": (14, 14), "wrap": True} if place[1] else {}
         self.driver = Driver(world_of(START, f"B3/S23{place[1]}", engine=place[0]))
         self.story, self.undone, self.redone = Story(), [], []
@@ -145,7 +145,7 @@ def test_a_run_is_undone_whole_and_a_reset_loses_no_drawing(drive):
 
 
 def test_snapshots_keep_to_their_budget_and_any_generation_comes_back(drive, monkeypatch):
-    monkeypatch.setattr(timeline, "_SNAPSHOT_BYTES", 400_000)
+    monkeypatch.setattr(snapshots, "_BYTES", 400_000)
     monkeypatch.setattr(timeline, "_WHILE_RUNNING", 1)
     driver = drive(ls.soup(512, seed=1, engine="numba"))
     driver.model.player.go_to(20_000)
@@ -153,7 +153,7 @@ def test_snapshots_keep_to_their_budget_and_any_generation_comes_back(drive, mon
     for generation in (19_999, 7, 12_345):
         driver.model.player.scrub(generation, begins=True)
         driver.wait(0)
-        assert 100_000 < driver.model.timeline.snapshot_bytes <= 400_000
+        assert 100_000 < driver.model.timeline.snapshots.nbytes <= 400_000
         expected = ls.soup(512, seed=1, engine="numba").step(generation)
         assert np.array_equal(driver.world.to_array(), expected.to_array())
 

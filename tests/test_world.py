@@ -1,5 +1,7 @@
+import copy
 import hashlib
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -58,9 +60,9 @@ def test_an_array_of_anything_else_is_refused(cells):
 
 def test_a_copy_is_independent(engine):
     world = ls.soup(100, seed=1, rule="345/2/4", engine=engine).step(3)
-    before, copy = state_of(world), world.copy()
-    assert state_of(copy) == before and copy.engine == engine
-    copy.step(5)
+    before, twin = state_of(world), world.copy()
+    assert state_of(twin) == before and twin.engine == engine
+    twin.step(5)
     assert state_of(world) == before
 
 
@@ -140,3 +142,32 @@ def test_ctrl_c_leaves_the_world_at_a_whole_generation(engine, edges):
 def test_a_bad_number_of_generations_is_refused(generations):
     with pytest.raises(ls.OptionError):
         ls.load("glider").step(generations)
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda w: pickle.loads(pickle.dumps(w))]
+)
+def test_pythons_own_ways_to_copy_work(plane_engine, clone):
+    world = ls.load("acorn", engine=plane_engine).step(9)
+    assert state_of(clone(world).step(5)) == state_of(world.step(5))
+
+
+def test_an_array_keeps_its_place_on_a_board_of_its_own_size(tmp_path):
+    np.save(tmp_path / "a.npy", cells := np.pad([[1, 1], [1, 1]], (0, 8)))
+    assert np.array_equal(ls.load(tmp_path / "a.npy", size=10).to_array(), cells)
+    with pytest.raises(ls.FileError, match="cannot hold the rule"):
+        ls.soup(9, rule="HighLife").save(tmp_path / "b.npy")
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: ls.load("glider", rule=30),
+        lambda: ls.load(np.eye(3)),
+        lambda: ls.load("glider").save(None),
+        lambda: ls.load("glider")[0.5:3, 0:3],
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_refused(mistake):
+    with pytest.raises(ls.LifescopeError):
+        mistake()

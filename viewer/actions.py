@@ -79,11 +79,11 @@ MENUS: dict[str, tuple[Group, ...]] = {
     ),
     "Edit": (
         (
-            Action("Undo", ("Ctrl+Z",), lambda m: m.player.undo(), lambda m: m.timeline.can_undo),
+            Action("Undo", ("Ctrl+Z",), Model.undo, lambda m: m.timeline.can_undo),
             Action(
                 "Redo",
                 ("Ctrl+Shift+Z", "Ctrl+Y"),
-                lambda m: m.player.redo(),
+                Model.redo,
                 lambda m: m.timeline.can_redo,
             ),
         ),
@@ -100,7 +100,12 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 lambda m: setattr(m.editor, "selection", None),
                 _has_selection,
             ),
-            Action("Clear inside", ("Delete",), lambda m: m.editor.clear(), _has_selection),
+            Action(
+                "Clear inside",
+                ("Delete", "Ctrl+Backspace"),
+                lambda m: m.editor.clear(),
+                _has_selection,
+            ),
             Action(
                 "Clear outside",
                 ("Shift+Delete",),

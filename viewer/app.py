@@ -47,6 +47,7 @@ class App:
         self.host, self.canvas, self.frames = host, host.canvas, 0
         self.ending: BaseException | None = None
         """Why the window closed, if not at the user's wish."""
+        self.on_closing: Callable[[], None] = lambda: None
         self._timers: dict[Callable[[], None], Any] = {}
         self._closed = self._cells_failed = False
         self._failed_frames = 0
@@ -80,6 +81,7 @@ class App:
     def close(self, patience: float | None = None) -> None:
         if not self._closed:
             self._closed = True
+            self.on_closing()
             for timer in self._timers.values():
                 timer.cancel()
             self.canvas.close()
@@ -139,7 +141,7 @@ class App:
             elif self._failed_frames == _MOST_FAILED_FRAMES:
                 self._end(
                     DisplayError(
-                        f"drawing keeps failing ({error}); any unsaved edits will be offered at the next launch"
+                        f"drawing keeps failing ({error}); the next launch offers any edits back"
                     )
                 )
             # Whatever was open may be the cause, and the save dialog must be able to appear.

@@ -67,7 +67,7 @@ class Controls:
     def __init__(self, model: Model, chrome: Chrome, letter_at: Callable[[str], str]) -> None:
         self._model, self._chrome, self._letter_at = model, chrome, letter_at
         self._waiting: deque[Event] = deque()
-        self._settling = 0
+        self._settling, self._last_key = 0, ""
         self._grip: tuple[float, float] | None = None
         self._button: int | None = None
         self._chrome_has_pointer = False
@@ -75,7 +75,7 @@ class Controls:
     def handle(self, event: Event) -> None:
         if self._model.editor.is_busy and event.get("key") == "Escape":
             # The worker may be in a step that takes for ever, and Esc must get through.
-            self._model.worker.halt(steps_too=True)
+            self._model.player.abort()
         self._waiting.append(event)
         self._dispatch()
 
@@ -104,6 +104,8 @@ class Controls:
         kind, model, chrome = event["event_type"], self._model, self._chrome
         if kind == "char":
             name = "Space" if event["data"] == " " else event["data"].upper()
+            # On a Cyrillic or Greek layout, letters keep their US places.
+            name = self._last_key if name.isalpha() and not name.isascii() else name
         else:
             event = event | {"key": self._key_name(event["key"])}
             held = [
@@ -111,6 +113,7 @@ class Controls:
                 for word, key in (("Ctrl+", _COMMAND), ("Shift+", "Shift"))
                 if key in event["modifiers"]
             ]
+            self._last_key = event["key"] if len(event["key"]) == 1 else ""
             is_named = len(event["key"]) > 1
             name = "".join(held) + event["key"] if is_named or "Ctrl+" in held else ""
             name = "" if "Alt" in event["modifiers"] else name.replace("Shift+Enter", "Enter")
@@ -122,7 +125,7 @@ class Controls:
         elif name == "Ctrl+Q":
             actions.press(model, name)
         elif dialog and name == "Esc":
-            model.notices.dialog = None
+            model.notices.cancel()
         elif isinstance(dialog, Question):
             if name == "Enter" or (choice := [one for one in dialog.answers if one[0] == name]):
                 model.notices.answer(None if name == "Enter" else choice[0])
@@ -135,7 +138,7 @@ class Controls:
             actions.press(model, name)
 
     def _key_name(self, key: str) -> str:
-        if len(key) == 1 and key.isascii() and key.isalpha():
+        if len(key) == 1 and key.isascii() and key != " ":
             return self._letter_at(key.upper())
         return _KEY_NAMES.get(key, key)
 

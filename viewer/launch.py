@@ -51,6 +51,26 @@ def _in_cell(world: World, paused: bool, speed: float | None, on_step: OnStep) -
     device, cell = open_device(for_window=False), Cell()
     app = _in_cells[id(world)] = App(cell, device, Settings.load(), world, paused, speed, on_step)
 
+    # Other cells may use the world, this one included, so the viewer lets go while any runs.
+    events, returns = sys.modules["IPython"].get_ipython().events, [app.model.lend_world()]
+
+    def before_cell(_: object) -> None:
+        if not returns:
+            returns.append(app.model.lend_world())
+
+    def after_cell(_: object) -> None:
+        while returns:
+            returns.pop()()
+
+    def let_go() -> None:
+        events.unregister("pre_run_cell", before_cell)
+        events.unregister("post_run_cell", after_cell)
+        after_cell(None)
+
+    events.register("pre_run_cell", before_cell)
+    events.register("post_run_cell", after_cell)
+    app.on_closing = let_go
+
     def on_close(_: object) -> None:
         app.close()
         if _in_cells.get(id(world)) is app:

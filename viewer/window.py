@@ -79,7 +79,8 @@ class Window:
 
     def letter_at(self, us_letter: str) -> str:
         """On a layout with other than Latin letters, shortcuts keep their US places."""
-        name = glfw.get_key_name(ord(us_letter), 0) or ""
+        with warnings.catch_warnings(action="ignore"):
+            name = glfw.get_key_name(ord(us_letter), 0) or ""
         return name.upper() if name and name.isascii() else us_letter
 
 

@@ -7,7 +7,6 @@ from lifescope.engine.cells.bits import States, Words
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.geometry import Rect
-from lifescope.engine.memory import Budget
 from lifescope.engine.rules import Rule
 
 
@@ -51,6 +50,7 @@ class Dense(ABC):
         return Blocks.from_bands(part, self._rule.state_bits, band)
 
     def toggle(self, change: Cells) -> None:
-        for top, words in change.blocks(Budget.of(), "").dense_bands(self.rect):
+        assert isinstance(change, Blocks), "only the plane has trees"
+        for top, words in change.dense_bands(self.rect):
             old = self._rule.decode(self._rows(top, top + words.shape[1]))
             self._set_rows(top, self._rule.encode(old ^ bits.with_planes(words, len(old))))

@@ -67,4 +67,4 @@ class Tube:
         return self._board.extract(rect)
 
     def toggle(self, change: Cells) -> None:
-        self._lay_out(algebra.xor(self.snapshot(), change).blocks(self._budget, "raise --memory"))
+        self._lay_out(algebra.xor(self.snapshot(), change).blocks(self._budget))

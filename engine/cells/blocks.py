@@ -108,7 +108,7 @@ class Blocks:
     def highest_state(self) -> int:
         return bits.highest(self.words)
 
-    def blocks(self, budget: Budget, way_out: str) -> "Blocks":
+    def blocks(self, budget: Budget, way_out: str = "") -> "Blocks":
         """As `Quadtree.blocks`."""
         return self
 

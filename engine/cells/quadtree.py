@@ -160,7 +160,7 @@ class Quadtree:
     def highest_state(self) -> int:
         return bits.highest(self.leaves)
 
-    def blocks(self, budget: Budget, way_out: str) -> Blocks:
+    def blocks(self, budget: Budget, way_out: str = "raise --memory") -> Blocks:
         """Every cell, unshared. Refused at once if that is too much."""
         budget.check(
             2 * 8 * SIDE * self.planes * self.block_count, "writing out every cell", way_out

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from lifescope.engine.board import Board, Tube
 from lifescope.engine.cells.quadtree import Cells
@@ -14,6 +14,8 @@ from lifescope.engine.choose.setting import Setting
 from lifescope.engine.hashlife import HashLife
 from lifescope.engine.tiles import Tiles
 from lifescope.engine.universe import Stop, Universe
+
+Held = TypeVar("Held", bound=Universe)
 
 # Seconds of stepping that repay loading numba, or compiling one more rule for it.
 _LOADING_COST, _RULE_COST = 0.5, 0.02
@@ -39,10 +41,10 @@ class Request:
         return future.done()
 
 
-class Runner:
+class Runner(Generic[Held]):
     """A universe, and how fast it has been going."""
 
-    def __init__(self, universe: Universe) -> None:
+    def __init__(self, universe: Held) -> None:
         self.universe = universe
         self.seconds = 0.0
         self._marks = deque([(0.0, universe.generation)])
@@ -82,7 +84,7 @@ class Chooser:
     """Keeps to the universe that it is given."""
 
     def __init__(self, universe: Universe) -> None:
-        self.lead = Runner(universe)
+        self.lead: Runner[Any] = Runner(universe)
         self.seconds = 0.0
         """Spent on stepping, trials of other universes and moves between them, but not loading."""
 
@@ -93,7 +95,7 @@ class Chooser:
     def toggle(self, change: Cells) -> None:
         self.lead.universe.toggle(change)
 
-    def timed(self, make: Callable[[], Universe]) -> Runner:
+    def timed(self, make: Callable[[], Universe]) -> Runner[Any]:
         started = time.perf_counter()
         try:
             return Runner(make())

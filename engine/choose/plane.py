@@ -28,14 +28,19 @@ _FEW_BLOCKS = 512
 _LOADING_COST = 0.5
 
 
+Plane = Tiles | HashLife
+
+
 class PlaneChooser(AutoChooser):
+    lead: Runner[Plane]
+
     def __init__(self, setting: Setting, cells: Cells, generation: int) -> None:
         # What was saved as a large tree is presumably best run as one.
         if isinstance(cells, Quadtree) and not self._is_small(cells, setting.budget):
             super().__init__(setting, HashLife(cells, setting.rule, generation, setting.budget))
         else:
             super().__init__(setting, setting.on_cpu(cells, generation))
-        self._rival: Runner | None = None
+        self._rival: Runner[Plane] | None = None
         self._credit = self._trial = 0.0
         self._pause = _HASHLIFE_PAUSE if isinstance(self.lead.universe, HashLife) else _FIRST_PAUSE
         self._next_race = self._pause
@@ -68,7 +73,6 @@ class PlaneChooser(AutoChooser):
 
     def _start_race(self, request: Request) -> None:
         lead, setting = self.lead.universe, self.setting
-        assert isinstance(lead, Tiles | HashLife)
         outlook = self.lead.outlook(request.goal)
         # A window that is keeping up has nothing to gain.
         if outlook < 2 * _LEAST_TRIAL and not (
@@ -93,9 +97,8 @@ class PlaneChooser(AutoChooser):
             self._rival = self.timed(lambda: setting.make(other, cells, lead.generation))
             self._credit = self._trial
 
-    def _step_rival(self, rival: Runner, request: Request) -> None:
+    def _step_rival(self, rival: Runner[Plane], request: Request) -> None:
         lead, budget = self.lead.universe, self.setting.budget
-        assert isinstance(lead, Tiles | HashLife) and isinstance(rival.universe, Tiles | HashLife)
         rival.universe.allow(Budget(max(1, budget.limit - lead.nbytes)))
         try:
             seconds = rival.step(request)
@@ -113,12 +116,9 @@ class PlaneChooser(AutoChooser):
             # HashLife may have been warming up, so it keeps what it has learnt and races on.
             self._rival = deposed if isinstance(lead, HashLife) else None
 
-    def _share(self, rival: Runner, request: Request) -> float:
+    def _share(self, rival: Runner[Plane], request: Request) -> float:
         """The rival's seconds for each of the lead's. With none, the race is over."""
         lead = self.lead
-        assert isinstance(lead.universe, Tiles | HashLife) and isinstance(
-            rival.universe, Tiles | HashLife
-        )
         fits = lead.universe.nbytes + rival.universe.nbytes <= self.setting.budget.limit
         if fits and (self._is_faster(rival) or rival.seconds < self._trial):
             return 16
@@ -127,15 +127,14 @@ class PlaneChooser(AutoChooser):
         if fits and promise > _PROMISING and rival.seconds < _MOST_LOST * foreseen:
             return min(4, 4 / rival.seconds, (promise / _PROMISING) ** 2 / 2)
         self._rest()
-        if (
-            fits
-            and isinstance(lead.universe, Tiles)
-            and lead.outlook(rival.universe.generation) > _TRIAL_SHARE * lead.seconds
-        ):
+        gain = lead.outlook(ahead := rival.universe.generation)
+        is_worth_it = isinstance(lead.universe, Tiles) and gain > _TRIAL_SHARE * lead.seconds
+        # It may have been running towards a further goal, which has since been given up.
+        if fits and is_worth_it and ahead <= request.goal:
             self._catch_up_with(rival)
         return 0
 
-    def _catch_up_with(self, rival: Runner) -> None:
+    def _catch_up_with(self, rival: Runner[Plane]) -> None:
         """A rival that lost may still have got further, on its larger share of the time."""
         lead, ahead = self.lead, rival.universe
         with suppress(LimitError):
@@ -144,7 +143,7 @@ class PlaneChooser(AutoChooser):
             )
             self._next_race = self._pause
 
-    def _is_faster(self, rival: Runner) -> bool:
+    def _is_faster(self, rival: Runner[Plane]) -> bool:
         return rival.rate > _CLEARLY_FASTER * self.lead.rate
 
     def _rest(self) -> None:

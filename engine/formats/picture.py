@@ -15,7 +15,7 @@ MAGIC = re.compile(
     rb"\x89PNG|GIF8[79]a|BM.{4}\0{4}|P[1-6]\s+[#\d]|\xff\xd8\xff|II\*\0|MM\0\*|RIFF", re.DOTALL
 )
 _FORMATS = ("PNG", "GIF", "BMP", "PPM", "JPEG", "TIFF", "WEBP")
-_MOST_GREY = 0.02
+_MOST_GREY = 0.05  # Of the black or the white pixels, whichever are fewer.
 
 
 def read(data: bytes, context: Context) -> Pattern:
@@ -31,12 +31,17 @@ def read(data: bytes, context: Context) -> Pattern:
                 upright = Image.alpha_composite(paper, upright.convert("RGBA"))
             # Converting clips 16-bit greys, where they need scaling.
             deep = upright.mode.startswith("I")
-            grey = np.asarray(upright) >> 8 if deep else np.asarray(upright.convert("L"))
+            grey = np.asarray(upright if deep else upright.convert("L"))
+            grey = (grey >> 8 if deep and grey.max() > 255 else grey).clip(0, 255).astype(np.uint8)
     except Image.DecompressionBombError:
         raise LimitError(f"{context.name}: the picture has too many pixels; use RLE") from None
-    except (OSError, SyntaxError, ValueError):
+    except (OSError, SyntaxError, ValueError, TypeError, EOFError):
         raise FileError(f"{context.name}: the picture is damaged or cut short") from None
-    if np.mean((grey >= 64) & (grey < 192)) > _MOST_GREY:
+    if grey.max() == 1:
+        # No eye could tell these apart, so it is a mask saved from an array.
+        return Pattern(Blocks.from_states(grey))
+    counts = np.bincount(grey.ravel() >> 6, minlength=4)
+    if counts[1] + counts[2] > _MOST_GREY * min(counts[0], counts[3]):
         raise FileError(
             f"{context.name}: the picture has greys or colours; make it black and white"
         )

@@ -14,6 +14,7 @@ from lifescope.engine.pattern import Pattern
 
 ROW = re.compile(r"[.Oo*Xx\s]*")
 SYMBOLS = {".": 0} | dict.fromkeys("Oo*Xx", 1)
+_HASHED_ROW = re.compile(r"\s*#(?:[#.O*]*[.*][#.O*]*|#{1,8})\s*")
 _FIELD = re.compile(r"\s*(name|author)\s*:(.*)", re.IGNORECASE)
 
 
@@ -28,7 +29,9 @@ def read(source: Source, start: int) -> Pattern:
     for first, chunk in source.chunks(start):
         picture = []
         for number, line in enumerate(chunk.removesuffix("\n").split("\n"), first):
-            if line.lstrip().startswith(("!", "#")):
+            if _HASHED_ROW.fullmatch(line):
+                source.refuse(number, '"#" is not a cell; a picture has . and O')
+            elif line.lstrip().startswith(("!", "#")):
                 comment = line.lstrip()[1:]
                 field = _FIELD.match(comment)
                 source.note(*(field[2], field[1].lower()) if field else [comment.removeprefix(" ")])

@@ -34,11 +34,22 @@ def recognise(source: Source) -> tuple[Reader, int]:
         texts = [text for _, text in lines[titles:]]
         if line.upper().startswith("[M2]"):
             return macrocell.read, index
+        if not _is_marked(line) and (header := rle.EMBEDDED_HEADER.search(line)):
+            # As pasted from a post: "[code]x = 3, ...", "> x = 3, ..." or "Try this: x = 3, ...".
+            source.head[index] = line[header.start() :]
+            return rle.read, index
         if _is_marked(line):
             if reader := _by_marks(texts):
                 return reader, index
             break
-        if reader := _by_cells(texts):
+        is_label = (
+            not titles
+            and len(texts) > 1
+            and _is_title(line)
+            and _is_cells(texts[1])
+            and not re.search(r"\d[A-X.]|[p-y][A-X]", line)
+        )
+        if not is_label and (reader := _by_cells(texts)):
             # With nothing to mark where it starts, the pattern may have lost a damaged first row.
             if not titles or (titles == 1 and _is_title(opening)):
                 return reader, index
@@ -59,14 +70,17 @@ def _is_marked(line: str) -> bool:
 
 
 def _is_title(line: str) -> bool:
+    """Words, and not a row of cells with a slip in it."""
     return bool(
-        re.search(r"[a-z]{3}", re.sub("[box]", "", line.lower()))
-        and not re.search(r"[$*]|\.\.", line)
+        re.search(r"[^\Wbox\d].*[^\Wbox\d]", line.lower())
+        and not re.search(r"[$*]|\.[.Oo]|^\.", line)
     )
 
 
 def _is_cells(line: str) -> bool:
-    return bool(plaintext.ROW.fullmatch(line) or re.fullmatch(r"[\dbo$]*[$!].*", line))
+    return bool(
+        plaintext.ROW.fullmatch(line) or re.fullmatch(r"[\dbo$]*[$!].*", line, re.IGNORECASE)
+    )
 
 
 def _by_marks(texts: list[str]) -> Reader | None:
@@ -80,7 +94,7 @@ def _by_marks(texts: list[str]) -> Reader | None:
             return reader
     if texts[0].startswith("!"):
         return plaintext.read
-    placed = any(re.match(r"#p(\s|$)", text, re.IGNORECASE) for text in texts)
+    placed = any(re.match(r"#p(\s|$)|#r\s+\S*/", text, re.IGNORECASE) for text in texts)
     reader_of_cells = _by_cells(content)
     return life105.read if placed and reader_of_cells is plaintext.read else reader_of_cells
 

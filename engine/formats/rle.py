@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
+from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import (
     USE_MACROCELL,
     Source,
@@ -20,11 +21,13 @@ from lifescope.engine.pattern import Pattern
 from lifescope.engine.topology import Topology
 
 HEADER = re.compile(r"\s*(?:[xy]|rule)\s*=", re.IGNORECASE)
+EMBEDDED_HEADER = re.compile(r"\b[xy]\s*=\s*\d+\s*,|\brule\s*=", re.IGNORECASE)
 _KEY = re.compile(r"(?:^|[,;\s])\s*(?!map)([a-z]+)\s*=", re.IGNORECASE)
 _EXTENSION = re.compile(r"(pos|gen)\s*=\s*(\S+(?:(?<=,)\s*\S+)?)", re.IGNORECASE)
 _COMMENT = re.compile(r"^[^\S\n]*(#.*)", re.MULTILINE)
 _PREFIXES = "pqrstuvwxy"
 _LONE_PREFIX = re.compile(r"[p-y](?![A-X])")
+_PROSE = re.compile(r"^(?=[^\d$\n]*+$).*?[ac-np-wz]{2}.*", re.MULTILINE)
 _LINE = 70
 
 
@@ -56,6 +59,15 @@ def read(source: Source, start: int) -> Pattern:
         data, end, _ = (_COMMENT.sub("", chunk) if comments else chunk).partition("!")
         for comment in comments:
             source.note_hash_line(comment)
+        if (
+            any(letter in data for letter in "aeiu")
+            and (prose := _PROSE.search(data))
+            and states == 2
+        ):
+            source.refuse(
+                line + data.count("\n", 0, prose.start()),
+                f"{quoted(prose[0].strip())} is not cells; start a comment with #C",
+            )
         if any(prefix in data for prefix in _PREFIXES):
             data = _LONE_PREFIX.sub("o", data)
         decoder.feed(line, data)
@@ -63,6 +75,9 @@ def read(source: Source, start: int) -> Pattern:
             break
     else:
         decoder.finish()
+        if decoder.y + (decoder.x > 0) < preamble.height:
+            cause = "the cells end with no ! and too few rows; is the file cut short?"
+            source.refuse(line + chunk.rstrip().count("\n"), cause)
     cells = builder.finish().moved(*(preamble.position or _default_position(preamble, topology)))
     return Pattern(cells, preamble.rule, preamble.generation, source.notes)
 
@@ -127,6 +142,8 @@ def _read_header(source: Source, preamble: _Preamble, line: str, number: int) ->
             if not value:
                 source.refuse(number, "the rule is empty; write rule = B3/S23 for Life")
             preamble.rule, preamble.rule_line = value, number
+    if re.search(r"rule|/|^[vh]$|^\d+(\s|$)", rest.partition("!")[0], re.IGNORECASE):
+        source.refuse(number, f"the header ends in {quoted(rest)}; write a rule like rule = B3/S23")
     return rest if re.search("[$!]", rest) or re.fullmatch(r"[\dbo\s]*", rest) else ""
 
 

@@ -6,7 +6,7 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.geometry import Rect
 from lifescope.engine.gpu.bands import Bands
-from lifescope.engine.gpu.card import Card, Runner
+from lifescope.engine.gpu.card import Card, Queue
 from lifescope.engine.gpu.kernel import TileShape
 from lifescope.engine.gpu.stepper import Stepper
 from lifescope.engine.gpu.survey import Survey
@@ -32,10 +32,10 @@ class GpuBoard(Dense):
         self._rule, self.rect = rule, Rect.centred(topology.width, topology.height)
         self._bands = Bands(card, topology.width, topology.height, rule.planes)
         self._fill(cells)
-        runner, wrap = Runner(card), topology.surface is Surface.TORUS
+        queue, wrap = Queue(card), topology.surface is Surface.TORUS
         shape = shape or TileShape.default(card, rule.planes)
-        self._stepper = Stepper(self._bands, runner, rule.circuit, wrap, shape)
-        self._survey = Survey(self._bands, runner, rule)
+        self._stepper = Stepper(self._bands, queue, rule.circuit, wrap, shape)
+        self._survey = Survey(self._bands, queue, rule)
 
     def step(self, generations: int, stop: Stop) -> None:
         self._census = None

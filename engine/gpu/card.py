@@ -88,15 +88,15 @@ class Program:
                 compute={"module": self._module, "entry_point": entry_point},
             )
 
-    def bind(self, runner: "Runner", *buffers: Any) -> Any:
-        resources = [{"buffer": runner.jobs, "size": 4 * _JOB_WORDS}]
+    def bind(self, queue: "Queue", *buffers: Any) -> Any:
+        resources = [{"buffer": queue.jobs, "size": 4 * _JOB_WORDS}]
         resources += [{"buffer": buffer} for buffer in buffers]
         entries = [{"binding": n, "resource": resource} for n, resource in enumerate(resources)]
         with self._card.failing_as("bind the board"):
             return self._card.device.create_bind_group(layout=self._layout, entries=entries)
 
 
-class Runner:
+class Queue:
     """Submits dispatches and waits for them. Each board has its own, so threads share nothing."""
 
     def __init__(self, card: Card) -> None:

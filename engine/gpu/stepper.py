@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from lifescope.engine.gpu.bands import Bands
-from lifescope.engine.gpu.card import MAX_DISPATCHES, Dispatch, Runner
+from lifescope.engine.gpu.card import MAX_DISPATCHES, Dispatch, Queue
 from lifescope.engine.gpu.kernel import TileShape, step_kernel
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universe import Stop
@@ -17,16 +17,16 @@ _MAX_GROUPS = 65_535
 
 class Stepper:
     def __init__(
-        self, bands: Bands, runner: Runner, circuit: Circuit, wrap: bool, shape: TileShape
+        self, bands: Bands, queue: Queue, circuit: Circuit, wrap: bool, shape: TileShape
     ) -> None:
-        self._bands, self._runner, self._shape = bands, runner, shape
+        self._bands, self._queue, self._shape = bands, queue, shape
         program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap)
         ring = bands.all
         self._neighbours = [(ring[n - 1], ring[(n + 1) % len(ring)]) for n in range(len(ring))]
         self._bindings = [
             [
                 program.bind(
-                    runner,
+                    queue,
                     *(one.buffers[side] for one in (above, band, below)),
                     band.buffers[1 - side],
                 )
@@ -92,7 +92,7 @@ class Stepper:
 
     def _submit(self, dispatches: list[Dispatch], cost: int) -> None:
         started = time.perf_counter()
-        self._runner.run(dispatches)
+        self._queue.run(dispatches)
         possible = int(cost * _SUBMIT_SECONDS / (time.perf_counter() - started))
         # A small submission is mostly overhead, so it lowers the allowance only if it was slow.
         if possible < cost:

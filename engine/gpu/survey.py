@@ -9,7 +9,7 @@ from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States
 from lifescope.engine.geometry import Rect
 from lifescope.engine.gpu.bands import Band, Bands
-from lifescope.engine.gpu.card import Card, Dispatch, Program, Runner
+from lifescope.engine.gpu.card import Card, Dispatch, Program, Queue
 from lifescope.engine.rules import Rule
 from lifescope.shaders import load_shader
 
@@ -25,8 +25,8 @@ def _kernels(card: Card) -> tuple[Program, dict[str, Any]]:
 
 
 class Survey:
-    def __init__(self, bands: Bands, runner: Runner, rule: Rule) -> None:
-        self._bands, self._runner, self._card = bands, runner, bands.card
+    def __init__(self, bands: Bands, queue: Queue, rule: Rule) -> None:
+        self._bands, self._queue, self._card = bands, queue, bands.card
         self._program, self._pipelines = _kernels(bands.card)
         # The state for every combination of planes.
         combinations = np.arange(1 << rule.planes)
@@ -53,7 +53,7 @@ class Survey:
             )
             for band in bands.all
         ]
-        self._runner.run(dispatches, clear=self._totals)
+        self._queue.run(dispatches, clear=self._totals)
         found = np.frombuffer(self._card.read(self._totals, 0, _CENSUS_BYTES), np.uint32)
         low, high, _, _, right, bottom = found.tolist()
         left, top = (~found[2:4]).tolist()
@@ -75,7 +75,7 @@ class Survey:
         dispatches.append(
             self._dispatch("finish", band, self._sums, job, across, -(-words // across))
         )
-        self._runner.run(dispatches, clear=self._sums)
+        self._queue.run(dispatches, clear=self._sums)
         data = np.frombuffer(self._card.read(self._texels, 0, 4 * words), np.uint8, count)
         return data.reshape(area.height, area.width)
 
@@ -86,7 +86,7 @@ class Survey:
         buffers = band.buffers[bands.side], self._states, sums, self._texels
         return Dispatch(
             self._pipelines[name],
-            self._program.bind(self._runner, *buffers),
+            self._program.bind(self._queue, *buffers),
             (bands.planes, bands.stride, band.top, *job),
             (-(-across // _THREADS), down),
         )

@@ -9,10 +9,15 @@ from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.rule import Rule
 
-__all__ = ["Rule", "parse_rule"]
+__all__ = ["Rule", "parse_rule", "portable"]
 
 _LARGER_THAN_LIFE = re.compile(r"r\d+(,|b\d+t\d).*|\d+(,\d+){4}", re.IGNORECASE)
 _TABLE_NAME = re.compile(r"(?![bs]\d)[a-z][\w.'&-]*", re.IGNORECASE)
+
+
+def portable(text: str) -> str:
+    """A rule without what belongs to one world's grid: its edges, and any offset rows."""
+    return text.partition(":")[0].partition("@")[0]
 
 
 @lru_cache(maxsize=256)

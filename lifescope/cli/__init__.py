@@ -1,6 +1,7 @@
 """The `lifescope` command. Each subcommand has a file."""
 
 import contextlib
+import difflib
 import io
 import os
 import sys
@@ -32,6 +33,15 @@ def execute(arguments: list[str]) -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.UsageError as error:
+        meant = [
+            close
+            for word in arguments
+            for close in difflib.get_close_matches(word, _COMMANDS, 1, 0.65)
+        ]
+        if command is view and meant:
+            return _complain(
+                f"{error.format_message().rstrip('.')}; did you mean `lifescope {meant[0]} ...`?", 2
+            )
         return _complain(f"{error.format_message().rstrip('.')}; see `{name} --help`", 2)
     except LifescopeError as error:
         return _complain(str(error), 1)
@@ -39,6 +49,8 @@ def execute(arguments: list[str]) -> int:
         return _complain("this machine ran out of memory; try a smaller world", 1)
     except BrokenPipeError:
         return 141
+    except OSError as error:
+        return _complain(str(error.strerror or error), 1)
     except SystemExit as ending:
         return int(ending.code or 0)
     except KeyboardInterrupt:

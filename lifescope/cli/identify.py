@@ -23,6 +23,8 @@ from lifescope.engine.identify import MAX_GENERATIONS
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as one JSON object.")
 def identify(max_generations: int, as_json: bool, **options: Any) -> None:
     """Tell whether PATTERN ends as a still life, an oscillator or a spaceship, or dies."""
+    if options["pattern"] is None and options["soup"] is None:
+        raise click.UsageError("Missing argument PATTERN")
     world = open_world(**options)
     identity = world.identify(max_generations)
     seed = {"seed": world.soup.seed} if world.soup else {}

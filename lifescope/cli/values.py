@@ -21,4 +21,5 @@ def _for_click(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     return value
 
 
-count, size, region = _for_click(typed.count), _for_click(typed.size), _for_click(typed.region)
+count, number = _for_click(typed.count), _for_click(typed.number)
+size, region = _for_click(typed.size), _for_click(typed.region)

@@ -31,7 +31,10 @@ _OPTIONS = (
         help="By default what the pattern says; else wrap for a soup, dead with --size, or open.",
     ),
     click.option(
-        "--soup", type=float, metavar="DENSITY", help="Random cells, 1024x1024 unless sized."
+        "--soup",
+        type=values.number,
+        metavar="DENSITY",
+        help="Random cells, 1024x1024 unless sized.",
     ),
     click.option("--seed", type=int, metavar="N", help="The same seed gives the same soup."),
     click.option(
@@ -60,6 +63,8 @@ def open_world(
     if seed is not None:
         raise OptionError("--seed is for a soup; add --soup 0.5")
     if pattern == "-":
+        if sys.stdin is None:
+            raise OptionError("standard input is closed; give a file")
         return create.read(sys.stdin.buffer, "standard input", size=size, **options)
     if pattern is not None:
         return create.load(pattern, size=size, **options)

@@ -13,6 +13,8 @@ from lifescope.engine.errors import FileError
 class Dialog:
     title: str
     error: str = field(default="", kw_only=True)
+    parent: "Dialog | None" = field(default=None, kw_only=True)
+    """What cancelling goes back to."""
 
 
 @dataclass(eq=False)

@@ -7,12 +7,13 @@ from typing import Unpack
 
 from lifescope.engine import create, typed
 from lifescope.engine.placement import EDGES
-from lifescope.engine.topology import split_rule
+from lifescope.engine.rules import portable
 from lifescope.engine.world import World
 from lifescope.viewer.model import recovery
 from lifescope.viewer.model.dialogs import FileChoice, Form, Question
 from lifescope.viewer.model.editor import Editor, Tool
 from lifescope.viewer.model.notices import Notices
+from lifescope.viewer.model.player import Player
 from lifescope.viewer.model.recovery import Keeper
 from lifescope.viewer.model.settings import Settings
 from lifescope.viewer.model.timeline import Timeline
@@ -28,6 +29,7 @@ class Documents:
         self,
         worker: Worker,
         timeline: Timeline,
+        player: Player,
         editor: Editor,
         notices: Notices,
         settings: Settings,
@@ -37,29 +39,37 @@ class Documents:
         """`on_replaced` is told whether the new world is more of the same, which runs on."""
         self._worker, self._timeline, self._editor = worker, timeline, editor
         self._notices, self._settings, self._on_replaced = notices, settings, on_replaced
-        self._keeper = keeper
-        self.path: Path | None = None
+        self._player, self._keeper = player, keeper
         self.saving = 0
-        self._was_saved_here = False
+        self._written: set[Path] = set()
 
     @property
     def folder(self) -> Path:
-        return self.path.parent if self.path else Path()
+        path = self._worker.report.path
+        return path.parent if path else Path()
 
     def unless_edited(self, proceed: Callable[[], object]) -> None:
         """Proceeds, once the user has said what is to become of any unsaved edits."""
-        if self._editor.pending or self.saving:
+
+        def save_first() -> None:
+            # The user may have stepped back to before the last of them.
+            self._worker.submit(
+                lambda _: self._timeline.reach_last_change(lambda: self._worker.closed)
+            )
+            self.save(lambda: self.unless_edited(proceed))
+
+        if self._worker.pending:
             self._worker.halt(steps_too=True)
-            self._worker.submit(lambda _: None, lambda _: self.unless_edited(proceed))
+            self._worker.when_idle(lambda: self.unless_edited(proceed))
         elif self._timeline.has_unsaved_edits:
             text = f"Your edits to {self._worker.report.name} are not saved."
-            answers = {"Save": lambda: self.save(proceed), "Discard": proceed}
+            answers = {"Save": save_first, "Discard": proceed}
             self._notices.ask(Question("Save your edits?", text, answers))
         else:
             proceed()
 
     def offer_recovery(self) -> None:
-        """Of edits that an earlier launch never got to ask about. Cancelling keeps them for later."""
+        """Of edits that an earlier launch never got to ask about. Cancelling keeps them."""
         if (path := recovery.abandoned()) is None:
             return
 
@@ -101,7 +111,7 @@ class Documents:
 
     def new(self) -> None:
         def empty(old: World) -> World:
-            rule = split_rule(old.rule)[0].partition("@")[0]
+            rule = portable(old.rule)
             # The GPU engine has no plane.
             options = _like(old) | {"rule": old.rule if old.wanted_engine == "gpu" else rule}
             return _empty(**options)
@@ -129,22 +139,28 @@ class Documents:
                 lambda error: self._notices.reopen(form, error),
             )
 
-        rule = split_rule(self._worker.report.rule)[0].partition("@")[0]
+        rule = portable(self._worker.report.rule)
         values = {"Size": "256x256", "Edges": "wrap", "Density": "0.3", "Seed": "", "Rule": rule}
         hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
         form = Form("New world", "Create", values, accept, hints, {"Edges": EDGES})
         self._notices.ask(form)
 
     def save(self, then: Callable[[], object] | None = None) -> None:
-        path = self.path
-        if path and (
-            self._was_saved_here or path.name.lower().removesuffix(".gz").endswith(_SAVED_OVER)
-        ):
-            self._save_to(path, then)
-        else:
-            self.save_as(then)
+        def decide(path: Path | None) -> None:
+            if path and (
+                path in self._written or path.name.lower().removesuffix(".gz").endswith(_SAVED_OVER)
+            ):
+                self._save_to(path, then)
+            else:
+                self.save_as(then)
+
+        # Another world may be on its way in, and must not be saved over this one's file.
+        self._worker.when_idle(lambda: decide(self._worker.report.path))
 
     def save_as(self, then: Callable[[], object] | None = None, error: str = "") -> None:
+        if self._worker.report.lattice.shifted is not None:
+            self._notices.fail("no file format holds hexagons in offset rows; use to_grid()")
+            return
         name = f"{self.stem}.rle"
         dialog = FileChoice(
             "Save as", "Save", self.folder, lambda path: self._save_to(path, then), name, _SAVED_AS
@@ -161,12 +177,12 @@ class Documents:
     def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
         def write(world: World) -> None:
             world.save(path)
-            world.name = path.name
+            world.name, world.path = path.name, path
             self._timeline.mark_saved()
 
         def saved(_: None) -> None:
             self.saving -= 1
-            self.path, self._was_saved_here = path, True
+            self._written.add(path)
             self._settings.remember(path)
             self._notices.say(f"Saved {path.name}")
             if then:
@@ -187,25 +203,36 @@ class Documents:
         runs_on: bool = False,
         after: Callable[[World], None] = lambda _: None,
     ) -> None:
+        player = self._player
+
         def swap(world: World) -> Path | None:
             world.become(make(world))
             self._timeline.start_over()
             after(world)
-            self._worker.halt()
             return world.path
 
         def swapped(path: Path | None) -> None:
-            self.path, self._was_saved_here = path, False
             if path:
                 self._settings.remember(path)
             editor = self._editor
-            editor.selection, editor.pen, editor.tool = None, 1, tool or editor.tool
+            editor.selection = editor.paste = None
+            editor.pen, editor.tool = 1, tool or editor.tool
             self._notices.say("")
             self._on_replaced(runs_on)
 
         def proceed() -> None:
-            self._worker.halt(steps_too=True)
-            self._worker.submit(swap, swapped, otherwise)
+            was_running = player.running
+            player.pause(steps_too=True)
+
+            def succeeded(path: Path | None) -> None:
+                swapped(path)
+                player.running = was_running and runs_on
+
+            def failed(error: str) -> None:
+                player.running = was_running
+                (otherwise or self._notices.fail)(error)
+
+            self._worker.submit(swap, succeeded, failed)
 
         self.unless_edited(proceed)
 

@@ -11,12 +11,12 @@ import numpy as np
 from lifescope.engine import create, editing, formats
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.runs import BlocksBuilder, Runs
+from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import OptionError
 from lifescope.engine.geometry import Rect
 from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.topology import split_rule
+from lifescope.engine.rules import portable
 from lifescope.engine.world import World
 from lifescope.viewer.model.lattice import Lattice
 from lifescope.viewer.model.notices import Notices
@@ -69,8 +69,7 @@ class Editor:
         self.paste: Paste | None = None
         self.is_busy = False
         """The worker has yet to say what the selection or the paste is now."""
-        self.pending = 0
-        """Edits that the worker has not answered yet."""
+        self._turned: Rect | None = None
         self._worker, self._timeline, self._notices = worker, timeline, notices
         self.clipboard = clipboard
         self._gesture: Callable[[Cell], None] | None = None
@@ -91,7 +90,8 @@ class Editor:
         self._gesture = None
 
     def take_pen(self, state: int) -> None:
-        self.pen, self.tool = state, Tool.DRAW
+        # With two states the pen erases by starting on a live cell, and has no swatch to show a 0.
+        self.pen, self.tool = state if self._worker.report.states > 2 else 1, Tool.DRAW
 
     def select_all(self) -> None:
         self._change_marks(lambda world: setattr(self, "selection", world.bounds))
@@ -99,7 +99,8 @@ class Editor:
     def copy(self, cut: bool = False) -> None:
         def as_text(world: World, rect: Rect) -> str:
             cells = world.cells_in(rect).blocks(_CLIPBOARD_BUDGET, editing.SELECT_LESS)
-            text = formats.as_rle(Pattern(cells, _portable_rule(world)), world.states, world.budget)
+            cells = _resheared(cells, Lattice.of(world), 1, world.budget)
+            text = formats.as_rle(Pattern(cells, portable(world.rule)), world.states, world.budget)
             if cut:
                 editing.clear(world, rect)
             # The first line is the position, which a paste does not want.
@@ -120,13 +121,20 @@ class Editor:
 
     def turn(self, how: algebra.Turn) -> None:
         def turn_either(world: World) -> None:
+            if Lattice.of(world).hexagonal:
+                raise OptionError("hexagons have no quarter turn, and flipping would shear them")
             if paste := self.paste:
                 cells, bounds = algebra.turned(paste.cells, paste.bounds, how)
                 self.paste = replace(paste, cells=cells, bounds=bounds)
             else:
-                self.selection = editing.turn(world, _required(self.selection), how)
+                self.selection = self._turned = editing.turn(world, _required(self.selection), how)
 
         self._change_marks(turn_either)
+
+    def forget_turn(self) -> None:
+        """After an undo, a selection that was turned would no longer frame its cells."""
+        if self.selection is self._turned:
+            self.selection = None
 
     def paste_clipboard(self) -> None:
         text = self.clipboard.text
@@ -136,11 +144,12 @@ class Editor:
         """Starts a paste. `read` takes a budget, and the rule for a pattern that names none."""
 
         def start(world: World) -> None:
-            pattern = read(world.budget, _portable_rule(world))
+            pattern = read(world.budget, portable(world.rule))
             cells = pattern.cells.blocks(world.budget, "open it instead")
             if cells.bounds is None:
                 raise OptionError("that pattern has no cells to paste")
-            self.paste = Paste(cells, cells.bounds, split_rule(pattern.rule)[0])
+            self.selection = None
+            self.paste = Paste(cells, cells.bounds, portable(pattern.rule))
 
         self._notices.say("Click or press Enter to place it; > < X Y turn it, Esc cancels", 5)
         self._change_marks(start)
@@ -148,12 +157,11 @@ class Editor:
     def place(self, cell: Cell) -> None:
         def put_down(world: World) -> None:
             if paste := self.paste:
-                if not world.population and paste.rule != _portable_rule(world):
+                if not world.population and paste.rule != portable(world.rule):
                     self._timeline.set_rule(paste.rule)
                 frame = paste.frame_at(cell)
-                editing.add(
-                    world, paste.cells.moved(frame.x - paste.bounds.x, frame.y - paste.bounds.y)
-                )
+                cells = paste.cells.moved(frame.x - paste.bounds.x, frame.y - paste.bounds.y)
+                editing.add(world, _resheared(cells, Lattice.of(world), -1, world.budget))
                 self.paste = None
 
         self._notices.say("")
@@ -182,16 +190,7 @@ class Editor:
                 self._timeline.begin()
             return work(world)
 
-        def settled(callback: Callable[[Any], object] | None) -> Callable[[Any], None]:
-            def call(answer: Any) -> None:
-                self.pending -= 1
-                if callback:
-                    callback(answer)
-
-            return call
-
-        self.pending += 1
-        self._worker.submit(job, settled(then), settled(otherwise or self._notices.fail))
+        self._worker.submit(job, then, otherwise or self._notices.fail)
 
     def _on_selection(
         self, work: Callable[[World, Rect], Any], then: Callable[[Any], object] | None = None
@@ -230,9 +229,15 @@ def _required(selection: Rect | None) -> Rect:
     return selection
 
 
-def _portable_rule(world: World) -> str:
-    """Without what belongs to this world's grid."""
-    return split_rule(world.rule)[0].partition("@")[0]
+def _resheared(cells: Blocks, lattice: Lattice, sign: int, budget: Budget) -> Blocks:
+    """From offset rows to Golly's sheared ones, which the clipboard has, or back for -1."""
+    if lattice.shifted is None or cells.bounds is None:
+        return cells
+    builder, (left, top, _, _) = BlocksBuilder(budget), cells.bounds
+    odd_start = int(lattice.indent(top) == 0)
+    for runs in runs_of(cells):
+        builder.add(runs._replace(x=runs.x + sign * ((runs.y + odd_start) // 2)))
+    return builder.finish().moved(left, top)
 
 
 def _state_at(world: World, cell: Cell) -> int:

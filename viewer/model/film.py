@@ -7,7 +7,7 @@ from pathlib import Path
 from lifescope.engine import atomic
 from lifescope.engine.errors import FileError, OptionError
 from lifescope.engine.grids import require
-from lifescope.engine.world import whole_number
+from lifescope.engine.typed import whole_number
 from lifescope.viewer.model.themes import theme_named
 from lifescope.viewer.model.viewport import Viewport
 

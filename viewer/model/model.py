@@ -1,5 +1,6 @@
 """Everything that the actions change and the window draws."""
 
+import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -56,7 +57,14 @@ class Model:
         self.player = Player(worker, timeline, speed or _pleasant_speed(self.report), not paused)
         self.editor = Editor(worker, timeline, self.notices, clipboard)
         self.documents = Documents(
-            worker, timeline, self.editor, self.notices, settings, self._keeper, self._on_replaced
+            worker,
+            timeline,
+            self.player,
+            self.editor,
+            self.notices,
+            settings,
+            self._keeper,
+            self._on_replaced,
         )
         self.exports = Exports(worker, self.notices, self.documents)
         self.camera, self.insight, self.shelf = Camera(), Insight(worker), Shelf(notify)
@@ -70,7 +78,6 @@ class Model:
         self._world, self._trails = world, Trails()
         self._last_frame: float | None = None
         if world.path:
-            self.documents.path = world.path
             settings.remember(world.path)
 
     def close(self, patience: float | None = None) -> None:
@@ -81,6 +88,22 @@ class Model:
         if self.wants_to_quit:
             self._keeper.keep(None)
         self._keeper.close()
+
+    def lend_world(self) -> Callable[[], None]:
+        """Keeps the worker off the world, for other code to use, until the answer is called."""
+        lent, returned = threading.Event(), threading.Event()
+
+        def wait(world: World) -> None:
+            before = world.generation, world.rule
+            lent.set()
+            returned.wait()
+            if before != (world.generation, world.rule):
+                self.timeline.start_over()
+
+        self.worker.halt(steps_too=True)
+        self.worker.submit(wait)
+        lent.wait()
+        return returned.set
 
     def take_answers(self) -> None:
         while self.worker.answers:
@@ -94,6 +117,11 @@ class Model:
         self.shown = self._trails.added_to(report) if self.theme.trails else report
         self.insight.observe(report)
         self.editor.pen = min(self.editor.pen, report.states - 1)
+        if self.timeline.was_cut_short and not self._has_script:
+            self.timeline.was_cut_short = False
+            self.notices.say(
+                "The edits outgrew the memory for undo, so the past now starts here", 8
+            )
         if now >= self.notices.remark_ends:
             self.notices.remark = ""
         if report.lattice != before.lattice:
@@ -120,6 +148,14 @@ class Model:
             self.place_paste()
         else:
             self.player.toggle()
+
+    def undo(self) -> None:
+        self.editor.forget_turn()
+        self.player.undo()
+
+    def redo(self) -> None:
+        self.editor.forget_turn()
+        self.player.redo()
 
     def place_paste(self) -> None:
         self.camera.hold_still()
@@ -191,7 +227,7 @@ class Model:
             self.shows_help, self.editor.paste = False, None
             self.notices.say("")
         else:
-            self.player.pause(steps_too=True)
+            self.player.abort()
 
     def quit(self) -> None:
         if self.asks_before_quitting:
@@ -215,7 +251,6 @@ class Model:
         self.insight.start_over()
         self.player.restart_clock()
         if not runs_on:
-            self.player.pause()
             self.player.set_speed(_pleasant_speed(self.worker.report))
         if not runs_on or self.worker.report.topology.rect is None:
             self.camera.start_over()

@@ -39,6 +39,9 @@ class Notices:
             assert dialog
             self.reopen(dialog, str(error))
 
+    def cancel(self) -> None:
+        self.dialog = self.dialog and self.dialog.parent
+
     def reopen(self, dialog: Dialog, error: str) -> None:
         self.dialog, dialog.error = dialog, error
 
@@ -47,6 +50,13 @@ class Notices:
             self.dialog = dialog
         elif dialog.suffixes and os.path.lexists(path):
             text = f"{path.name} exists already."
-            self.ask(Question("Replace the file?", text, {"Replace": lambda: dialog.accept(path)}))
+            self.ask(
+                Question(
+                    "Replace the file?",
+                    text,
+                    {"Replace": lambda: dialog.accept(path)},
+                    parent=dialog,
+                )
+            )
         else:
             dialog.accept(path)

@@ -70,13 +70,23 @@ class Player:
             else None
         )
 
+    @property
+    def is_moving(self) -> bool:
+        """Running, or on its way to a generation."""
+        return self.running or self._worker.is_running
+
     def pause(self, steps_too: bool = False) -> None:
         self._worker.halt(steps_too)
         self.running = False
         self.restart_clock()
 
+    def abort(self) -> None:
+        """Also breaks off a journey through the past."""
+        self._worker.aborts += 1
+        self.pause(steps_too=True)
+
     def toggle(self) -> None:
-        if self.running:
+        if self.is_moving:
             self.pause()
         else:
             self._worker.submit(lambda _: self._timeline.begin())
@@ -84,7 +94,7 @@ class Player:
             self.running, self._due = True, 1.0
 
     def next_generation(self) -> None:
-        was_running = self.running
+        was_running = self.is_moving
         self.pause()
         if not was_running:
             self._worker.step(1)
@@ -106,7 +116,8 @@ class Player:
         def travel(world: World, stop: Stop) -> None:
             self._timeline.seek(generation, stop)
             # What lies beyond is run as usual, so that it shows and can be stopped.
-            self._worker.run(generation - world.generation)
+            if not stop():
+                self._worker.run(max(0, generation - world.generation))
 
         self._travel(travel)
 
@@ -124,8 +135,9 @@ class Player:
         def job(world: World) -> None:
             if begins:
                 self._timeline.begin()
-            how(world, lambda: self._worker.closed)
+            how(world, lambda: worker.closed or worker.aborts != aborts)
 
+        worker, aborts = self._worker, self._worker.aborts
         self.pause()
         self._worker.submit(job)
 

@@ -125,11 +125,9 @@ def write(path: Path, draft: Draft) -> None:
     def describe(cells: Cells | None) -> dict[str, Any] | None:
         if isinstance(cells, Quadtree):
             return {"leaves": held(cells.leaves), "levels": [held(nodes) for nodes in cells.levels]}
-        return cells and {
-            "keys": held(cells.keys),
-            "words": held(cells.words),
-            "corner": [cells.x, cells.y],
-        }
+        if cells is None:
+            return None
+        return {"keys": held(cells.keys), "words": held(cells.words), "corner": [cells.x, cells.y]}
 
     start, place = draft.story.start, draft.place
     header = {

@@ -1,6 +1,7 @@
 """What the window is told of a world."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.geometry import Rect
@@ -16,6 +17,7 @@ class Report:
     """Taken at one generation, and never changed."""
 
     name: str
+    path: Path | None
     notes: Notes
     rule: str
     states: int
@@ -34,6 +36,7 @@ class Report:
         lattice, extent = Lattice.of(world), world.extent
         return cls(
             name=world.name,
+            path=world.path,
             notes=world.notes,
             rule=world.rule,
             states=world.states,

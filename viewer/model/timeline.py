@@ -8,7 +8,7 @@ Snapshots only make that quick, so they can be thinned to a budget without losin
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from lifescope.engine.cells.quadtree import Cells
@@ -17,12 +17,12 @@ from lifescope.engine.pattern import Pattern
 from lifescope.engine.placement import Wishes, settle
 from lifescope.engine.universe import Stop
 from lifescope.engine.world import World
+from lifescope.viewer.model.snapshots import Change, Snapshot, Snapshots, leads_to
 
-_SNAPSHOT_BYTES, _LEAST_SNAPSHOTS, _MOST_SNAPSHOTS = 56 << 20, 8, 200
-_CHANGE_BYTES, _BYTES_PER_CHANGE = 1 << 30, 1024
+_CHANGE_BYTES, _BYTES_PER_CHANGE, _LEAST_CHANGES = 1 << 30, 1024, 8
 # Work, in multiples of a snapshot's cost, before the next is taken.
 _WHILE_RUNNING, _WHILE_SEEKING = 25, 2
-_LEAST_SECONDS = 2e-4
+_SECONDS_PER_CHANGE = 2e-4
 
 
 class Deed(NamedTuple):
@@ -41,42 +41,11 @@ class Story:
     deeds: tuple[Deed, ...]
 
 
-@dataclass(eq=False)
-class _Change:
-    """An edit or a new rule. The first of a line, which is neither, is the start."""
-
-    generation: int
-    depth: int = 0
-    before: "_Change | None" = field(default=None, repr=False)
-    cells: Cells | None = None
-    rule: str | None = None
-
-    def line(self) -> list["_Change"]:
-        line = [self]
-        while before := line[-1].before:
-            line.append(before)
-        return line[::-1]
-
-
 @dataclass(frozen=True)
 class _Moment:
-    last: _Change
+    last: Change
     generation: int
     furthest: int
-
-
-@dataclass(frozen=True, eq=False)
-class _Snapshot:
-    change: _Change
-    pattern: Pattern
-
-
-def _leads_to(line: list[_Change], generation: int, change: _Change, at: int) -> bool:
-    """Whether the world at generation `at` after `change` is on the way there."""
-    if change.depth >= len(line) or line[change.depth] is not change:
-        return False
-    coming = line[change.depth + 1 : change.depth + 2]
-    return at <= min([generation, *(one.generation for one in coming)])
 
 
 class Timeline:
@@ -84,19 +53,18 @@ class Timeline:
 
     def __init__(self, world: World, on_step: Callable[[World], object] | None = None) -> None:
         self._world, self._on_step = world, on_step
-        self._replaying = False
+        self._replaying = self.was_cut_short = False
         world.on_edit = self._edited
         self.start_over()
 
     def start_over(self) -> None:
-        world, started = self._world, time.perf_counter()
-        self._line, self._applied = [_Change(world.generation)], 0
-        self._snapshots = [_Snapshot(self._line[0], world.snapshot())]
-        self._snapshot_seconds, self._work = time.perf_counter() - started, 0.0
+        world = self._world
+        self._line, self._applied = [Change(world.generation)], 0
+        self.snapshots, self._work = Snapshots(world, self._line[0]), 0.0
         self._undo: list[_Moment] = []
         self._redo: list[_Moment] = []
-        self._begun, self._change_bytes = True, 0
-        self._saved: _Change | None = self._line[0]
+        self._begun, self.change_bytes = True, 0
+        self._saved: Change | None = self._line[0]
         self.furthest = world.generation
 
     @property
@@ -113,15 +81,7 @@ class Timeline:
 
     @property
     def has_unsaved_edits(self) -> bool:
-        return self._line[-1] is not self._saved and (len(self._line) > 1 or self._saved is None)
-
-    @property
-    def snapshot_bytes(self) -> int:
-        return sum(snapshot.pattern.cells.nbytes for snapshot in self._snapshots)
-
-    @property
-    def change_bytes(self) -> int:
-        return self._change_bytes
+        return self._line[-1] is not self._saved
 
     def mark_saved(self) -> None:
         self._saved = self._line[self._applied]
@@ -133,7 +93,7 @@ class Timeline:
 
     def story(self) -> Story:
         line = self._line
-        best = self._nearest_snapshot(line, line[-1].generation)
+        best = self.snapshots.nearest(line, line[-1].generation)
         deeds = (Deed(one.generation, one.cells, one.rule) for one in line[best.change.depth + 1 :])
         return Story(best.pattern, tuple(deeds))
 
@@ -141,14 +101,14 @@ class Timeline:
         """Of a story whose start the world is at. Its end counts as unsaved."""
         line = self._line[:1]
         for generation, cells, rule in deeds:
-            line.append(_Change(generation, len(line), line[-1], cells, rule))
+            line.append(Change(generation, len(line), line[-1], cells, rule))
         self._saved = None
         self._go(line, line[-1].generation, stop)
 
     def rebuild(self, stop: Stop) -> None:
         """Makes the world anew as it was, without a look at its cells, which may be lost."""
         generation = self._world.generation
-        self._restore(self._nearest_snapshot(self._line, generation))
+        self._restore(self.snapshots.nearest(self._line, generation))
         self._go(self._line, generation, stop)
 
     def begin(self) -> None:
@@ -179,6 +139,9 @@ class Timeline:
 
     def reset(self, stop: Stop) -> None:
         self.seek(self._line[self._applied].generation, stop)
+
+    def reach_last_change(self, stop: Stop) -> None:
+        self.seek(max(self._world.generation, self._line[-1].generation), stop)
 
     def set_rule(self, text: str) -> None:
         world = self._world
@@ -220,27 +183,27 @@ class Timeline:
         self._remember()
         del self._line[self._applied + 1 :]
         self.furthest = self._world.generation
-        self._line.append(_Change(self.furthest, len(self._line), self._line[-1], cells, rule))
+        self._line.append(Change(self.furthest, len(self._line), self._line[-1], cells, rule))
         self._applied += 1
-        self._work += _LEAST_SECONDS
-        self._change_bytes += _BYTES_PER_CHANGE + (cells.nbytes if cells else 0)
-        is_crowded = self._change_bytes > min(_CHANGE_BYTES, self._world.budget.limit)
-        if is_crowded and self._applied > _LEAST_SNAPSHOTS:
+        self._work += _SECONDS_PER_CHANGE
+        self.change_bytes += _BYTES_PER_CHANGE + (cells.nbytes if cells else 0)
+        is_crowded = self.change_bytes > min(_CHANGE_BYTES, self._world.budget.limit)
+        if is_crowded and self._applied > _LEAST_CHANGES:
             self.start_over()
-            self._saved = None
+            self._saved, self.was_cut_short = None, True
 
-    def _go(self, line: list[_Change], generation: int, stop: Stop) -> None:
+    def _go(self, line: list[Change], generation: int, stop: Stop) -> None:
         world = self._world
         # Edits of this very generation are taken back by applying them again.
-        while world.generation == generation and not _leads_to(
+        while world.generation == generation and not leads_to(
             line, generation, last := self._line[self._applied], generation
         ):
             if last.cells is None or last.generation != generation:
                 break
             self._apply(last)
             self._applied -= 1
-        best = self._nearest_snapshot(line, generation)
-        on_the_way = _leads_to(line, generation, self._line[self._applied], world.generation)
+        best = self.snapshots.nearest(line, generation)
+        on_the_way = leads_to(line, generation, self._line[self._applied], world.generation)
         if not on_the_way or world.generation < best.pattern.generation:
             self._restore(best)
         self._line = line
@@ -250,15 +213,7 @@ class Timeline:
             stride = 1 << left.bit_length() - 1
             self._forward(Request(world.generation + stride, stop), math.inf, _WHILE_SEEKING)
 
-    def _nearest_snapshot(self, line: list[_Change], generation: int) -> _Snapshot:
-        usable = (
-            s
-            for s in self._snapshots
-            if _leads_to(line, generation, s.change, s.pattern.generation)
-        )
-        return max(usable, key=lambda s: (s.pattern.generation, s.change.depth))
-
-    def _restore(self, snapshot: _Snapshot) -> None:
+    def _restore(self, snapshot: Snapshot) -> None:
         self._world.restore(snapshot.pattern)
         self._applied, self._work = snapshot.change.depth, 0.0
 
@@ -267,7 +222,7 @@ class Timeline:
         while world.generation < request.goal and not request.stop():
             coming = self._line[self._applied + 1 : self._applied + 2]
             goal = min([request.goal, *(change.generation for change in coming)])
-            due, before = thrift * max(self._snapshot_seconds, _LEAST_SECONDS), world.seconds
+            due, before = thrift * self.snapshots.seconds, world.seconds
             try:
                 slice_seconds = min(deadline - time.perf_counter(), max(due - self._work, due / 4))
                 world.step_towards(replace(request, goal=goal), slice_seconds)
@@ -276,7 +231,8 @@ class Timeline:
                 self._work += world.seconds - before
             self._catch_up()
             if self._work >= due:
-                self._take_snapshot()
+                self._work = 0.0
+                self.snapshots.take(self._line, self._line[self._applied], self.furthest)
             if time.perf_counter() >= deadline:
                 return
 
@@ -290,7 +246,7 @@ class Timeline:
             self._apply(line[self._applied + 1])
             self._applied += 1
 
-    def _apply(self, change: _Change) -> None:
+    def _apply(self, change: Change) -> None:
         world, self._replaying = self._world, True
         try:
             if change.cells:
@@ -299,38 +255,3 @@ class Timeline:
                 world.restore(settle(world.snapshot(), Wishes(rule=change.rule), "", world.budget))
         finally:
             self._replaying = False
-
-    def _take_snapshot(self) -> None:
-        started, change, now = (
-            time.perf_counter(),
-            self._line[self._applied],
-            self._world.generation,
-        )
-        self._work = 0.0
-        if any(s.change is change and s.pattern.generation == now for s in self._snapshots):
-            return
-        pattern = self._world.snapshot()
-        self._snapshots.append(_Snapshot(change, pattern))
-        most = min(
-            max(_SNAPSHOT_BYTES, _LEAST_SNAPSHOTS * pattern.cells.nbytes),
-            self._world.budget.limit // 4,
-        )
-        while len(self._snapshots) > 1 and (
-            self.snapshot_bytes > most or len(self._snapshots) > _MOST_SNAPSHOTS
-        ):
-            self._snapshots.remove(self._least_missed(now))
-        self._snapshot_seconds = time.perf_counter() - started
-
-    def _least_missed(self, now: int) -> _Snapshot:
-        """One of an abandoned line, or else the one whose gap is smallest for its distance."""
-        line, (start, *others) = self._line, self._snapshots
-        for snapshot in others:
-            if snapshot.change not in line[snapshot.change.depth : snapshot.change.depth + 1]:
-                return snapshot
-        ordered = [start, *sorted(others, key=lambda s: s.pattern.generation)]
-        at = [s.pattern.generation for s in ordered] + [self.furthest]
-
-        def loss(n: int) -> float:
-            return math.log(1 + abs(at[n + 1] - at[n - 1])) - math.log(1 + abs(now - at[n]))
-
-        return ordered[min(range(1, len(ordered)), key=loss)]

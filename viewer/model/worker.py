@@ -23,6 +23,7 @@ from lifescope.viewer.model.timeline import Timeline
 Answer = TypeVar("Answer")
 
 _SLICE_SECONDS = 0.012
+_TURN_SECONDS = 0.3  # A step that takes longer than this lets jobs past, and can be paused.
 
 
 def describe_error(error: BaseException) -> str:
@@ -42,8 +43,9 @@ def describe_error(error: BaseException) -> str:
 @dataclass(frozen=True)
 class _Job:
     work: Callable[[World], Any]
-    then: Callable[[Any], object] | None
+    then: Callable[[Any], object]
     otherwise: Callable[[str], object]
+    needs_report: bool
 
 
 class Worker:
@@ -68,6 +70,10 @@ class Worker:
         # A number in the queue is generations to step before what follows it.
         self._queue: deque[_Job | int] = deque()
         self._owed, self._owed_in_turn = 0, False
+        self._turn_ends = 0.0
+        self._when_idle: deque[Callable[[], object]] = deque()
+        self.pending = self.aborts = 0
+        """Jobs that have not been answered, and times that the user has called things off."""
         self._cancelled = self._busy = self.closed = False
         self._view: tuple[Rect, int] | None = None
         self._view_is_new = self._world_is_new = False
@@ -104,9 +110,32 @@ class Worker:
         otherwise: Callable[[str], object] | None = None,
     ) -> None:
         """`then` gets the answer, or `otherwise` the message, on the window's thread."""
+
+        def answered(callback: Callable[[Any], object] | None, answer: Any) -> None:
+            self.pending -= 1
+            if callback:
+                callback(answer)
+            self._call_if_idle()
+
+        self.pending += 1
+        job = _Job(
+            work,
+            partial(answered, then),
+            partial(answered, otherwise or self._on_failure),
+            bool(then),
+        )
         with self._changed:
-            self._queue.append(_Job(work, then, otherwise or self._on_failure))
+            self._queue.append(job)
             self._changed.notify_all()
+
+    def when_idle(self, callback: Callable[[], object]) -> None:
+        """Calls it on the window's thread, once every job has been answered."""
+        self._when_idle.append(callback)
+        self._call_if_idle()
+
+    def _call_if_idle(self) -> None:
+        while self._when_idle and not self.pending:
+            self._when_idle.popleft()()
 
     def answer(self, callback: Callable[[], object]) -> None:
         """Has the window's thread call this. From any thread."""
@@ -122,6 +151,10 @@ class Worker:
     def take_report(self) -> Report:
         self._report_is_taken = True
         return self.report
+
+    @property
+    def is_running(self) -> bool:
+        return self._owed > 1 and not self._owed_in_turn
 
     def wait_until_idle(self, timeout: float) -> bool:
         with self._changed:
@@ -151,38 +184,44 @@ class Worker:
                 if isinstance(job, int):
                     self._timeline.begin()
                     self._owed, self._owed_in_turn, job = job, True, None
+                    self._turn_ends = time.perf_counter() + _TURN_SECONDS
                 owed = self._owed
-            try:
-                self._do(job, owed)
-            except Exception as error:
-                if job is None:
-                    self.halt(steps_too=True)
-                if isinstance(error, GpuError) and self._world.engine == "gpu":
-                    self.submit(self._leave_the_card)
-                self.answer(
-                    partial(job.otherwise if job else self._on_failure, describe_error(error))
-                )
+            self._do(job, owed)
 
     def _do(self, job: _Job | None, owed: int) -> None:
-        answer = None
-        if job:
-            self._world_is_new = True
-            try:
-                answer = job.work(self._world)
-            finally:
-                self._after_job(self._world)
-        elif owed:
-            self._step(owed)
+        answer: Callable[[], object] | None = None
         try:
-            # While more is to come, a report that nobody would draw is wasted work.
-            is_wanted = (
-                self._report_is_taken or not (self._owed or self._queue) or (job and job.then)
+            if job:
+                self._world_is_new = True
+                answer = partial(job.then, job.work(self._world))
+            elif owed:
+                self._step(owed)
+        except Exception as error:
+            answer = partial(
+                job.otherwise if job else self._on_failure, self._explain(error, halts=not job)
             )
-            if is_wanted and (self._world_is_new or self._view_is_new) and not self.closed:
+        try:
+            if job:
+                self._after_job(self._world)
+            # While more is to come, a report that nobody would draw is wasted work.
+            is_wanted = self._report_is_taken or not (self._owed or self._queue)
+            is_news = self._world_is_new or self._view_is_new
+            if is_news and (is_wanted or (job and job.needs_report)) and not self.closed:
                 self._publish()
-        finally:
-            if job and job.then:
-                self.answer(partial(job.then, answer))
+        except Exception as error:
+            self.answer(partial(self._on_failure, self._explain(error, halts=True)))
+        if answer:
+            self.answer(answer)
+
+    def _explain(self, error: Exception, halts: bool) -> str:
+        if halts:
+            self.halt(steps_too=True)
+        if isinstance(error, GpuError) and self._world.engine == "gpu":
+            with self._changed:
+                self._queue.appendleft(
+                    _Job(self._leave_the_card, lambda _: None, self._on_failure, True)
+                )
+        return describe_error(error)
 
     def _leave_the_card(self, world: World) -> None:
         if world.engine == "gpu":
@@ -207,7 +246,9 @@ class Worker:
         with self._changed:
             if not self._cancelled:
                 self._owed = max(0, self._owed - done)
-                self._owed_in_turn &= self._owed > 0
+                self._owed_in_turn &= self._owed == 1 or (
+                    self._owed > 1 and time.perf_counter() < self._turn_ends
+                )
 
     def _publish(self) -> None:
         with self._changed:

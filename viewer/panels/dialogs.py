@@ -19,7 +19,7 @@ class Dialogs:
 
     def draw(self, model: Model, width: float, height: float) -> bool:
         """Says whether it is still finding its size."""
-        dialog, theme = model.notices.dialog, model.theme
+        dialog = model.notices.dialog
         now = dialog, dialog.error if dialog else ""
         self._age, self._shown = self._age + 1 if now == self._shown else 0, now
         if dialog and not imgui.is_popup_open("dialog"):
@@ -69,7 +69,7 @@ class Dialogs:
             with widgets.tinted(**({} if number else main)):
                 pressed = imgui.button(label, (92, 0))
             if pressed and label == "Cancel":
-                model.notices.dialog = None
+                model.notices.cancel()
             elif pressed or (entered and number == 0):
                 model.notices.answer(label)
                 self._age = -1

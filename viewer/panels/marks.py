@@ -32,18 +32,18 @@ def draw(model: Model, top: float, ratio: float) -> None:
 
     canvas.push_clip_rect((0, top), (view.width / ratio, top + view.height / ratio))
     if paste:
-        frame(at := paste.frame_at(model.cell))
+        at = paste.frame_at(model.cell)
+        if lattice.shifted is None:
+            frame(at)
         # Exact fractions are too slow for so many, and within the paste floats are enough.
         (x, y), scale, colour = (
             corners(Rect(at.x, at.y, 1, 1))[0],
             view.scale / ratio,
             paint.packed(accent, 0.85),
         )
-        row_height, first_indent = float(lattice.row_height), lattice.indent(at.y)
+        row_height = float(lattice.row_height)
         for part in paste.preview:
-            left = part.x + (
-                float(lattice.indent(at.y + part.y) - first_indent) if lattice.hexagonal else 0
-            )
+            left = part.x - part.y / 2 * lattice.hexagonal
             box = (
                 left * scale,
                 part.y * row_height * scale,

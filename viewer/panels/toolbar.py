@@ -36,7 +36,7 @@ def draw(model: Model, top: float, width: float) -> None:
         imgui.get_window_draw_list().push_clip_rect_full_screen()
         imgui.get_window_draw_list().add_rect_filled(*line, paint.packed(model.theme.grid))
         imgui.get_window_draw_list().pop_clip_rect()
-        running = icons.ICON_FA_PAUSE if model.player.running else icons.ICON_FA_PLAY
+        running = icons.ICON_FA_PAUSE if model.player.is_moving else icons.ICON_FA_PLAY
         _draw_buttons(model, _TIME | {"Run or pause": running})
         _draw_speed(model, 130 if width > 700 else 70)
         _draw_buttons(model, _TOOLS)
