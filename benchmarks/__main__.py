@@ -1,5 +1,6 @@
 """Prints the tables of docs/performance.md. Exits with 1 if a target is missed."""
 
+import importlib
 import os
 import platform
 import sys
@@ -7,16 +8,19 @@ import sys
 import click
 from llvmlite import binding
 
-from benchmarks import files, gpu, hashlife, rules, stepping, window
+SECTIONS = (
+    "stepping",
+    "rules",
+    "hashlife",
+    "gpu",
+    "files",
+    "growth",
+    "python",
+    "window",
+    "workbench",
+)
 
-SECTIONS = {
-    "stepping": stepping,
-    "rules": rules,
-    "hashlife": hashlife,
-    "gpu": gpu,
-    "files": files,
-    "window": window,
-}
+_TITLES = {"hashlife": "HashLife", "gpu": "GPU"}
 
 
 @click.command()
@@ -26,9 +30,9 @@ def main(sections: tuple[str, ...]) -> None:
     click.echo(f"{processor}, {platform.system()}, Python {platform.python_version()}")
     missed = False
     for name in sections or SECTIONS:
-        click.echo(f"\n### {name.capitalize()}\n")
+        click.echo(f"\n### {_TITLES.get(name, name.capitalize())}\n")
         click.echo("| Work | lifescope | Beside | Result | Target |\n|---|---|---|---|---|")
-        for row in SECTIONS[name].rows():
+        for row in importlib.import_module(f"benchmarks.{name}").rows():
             click.echo(row)
             missed |= not row.met
     sys.exit(missed)

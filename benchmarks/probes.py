@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 _WARM_UP, _MEASURE = 1.5, 5.0
@@ -73,13 +73,14 @@ def bare_window(with_imgui: bool, then: Callable[[], None]) -> None:
 
 def viewer(arguments: str, then: Callable[[Any], None]) -> None:
     """The command itself, with `then(app)` after each frame."""
+    import lifescope.viewer.window  # noqa: F401 (before imgui)
     from lifescope.cli import execute
     from lifescope.viewer.app import App
 
     run = App.run
 
     def watched(app: App, *options: Any) -> None:
-        after_each_frame(app.window.canvas, app._draw, lambda: then(app))
+        after_each_frame(app.canvas, app._draw, lambda: then(app))
         run(app, *options)
 
     App.run = watched
@@ -107,8 +108,8 @@ def frame_while_panning(arguments: str) -> None:
     def then(app: Any) -> None:
         x, y = 640 + 200 * math.sin(app.frames / 9), 340 + 60 * math.sin(app.frames / 5)
         kind = "pointer_down" if app.frames == 1 else "pointer_move"
-        app.window.canvas.submit_event({"event_type": kind, "x": x, "y": y, "button": 1})
-        app.window.canvas.request_draw()
+        app.canvas.submit_event({"event_type": kind, "x": x, "y": y, "button": 1})
+        app.canvas.request_draw()
         if _at_full_speed(app):
             meter.count()
 
@@ -145,6 +146,99 @@ def key_to_pause() -> None:
     viewer(f"{_BIG} --speed inf", then)
 
 
+def frames_with_panels() -> None:
+    """In short turns, so that a busy spell hits all alike."""
+    kinds = {
+        "none": "",
+        "the bars": "",
+        "the library": "Library",
+        "the population plot": "Population",
+    }
+    times: dict[str, list[float]] = {kind: [] for kind in kinds}
+    last = 0.0
+
+    def then(app: Any) -> None:
+        nonlocal last
+        turn, frame = divmod(app.frames, 12)
+        kind, now, panels = list(kinds)[turn % len(kinds)], time.perf_counter(), app._panels
+        if frame > 3 and turn >= len(kinds):
+            times[kind].append(now - last)
+        last, app.model.panel = now, kinds[kind]
+        for name in ("draw", "view_area"):
+            vars(panels).pop(name, None)
+        if kind == "none":
+            panels.draw, panels.view_area = lambda _: False, lambda: (0, 1280, 720)
+        app.canvas.request_draw()
+        if turn == 7 * len(kinds):
+            finish({kind: statistics.median(seconds) for kind, seconds in times.items()})
+
+    viewer("--soup 0.3 --size 2048 --speed 60", then)
+
+
+def until_shown(
+    arguments: str, script: Callable[[Any], Iterator[Any]], stored: Callable[[Any], float]
+) -> None:
+    """The script gives events, each with a test that its effect is on screen, or None to wait.
+    Finishes with the most frames and seconds that any took."""
+    steps: Any = None
+    is_shown: Callable[[], bool] | None = None
+    counts, delays, asked = [], [], (0, 0.0)
+
+    def then(app: Any) -> None:
+        nonlocal steps, is_shown, asked
+        steps = steps or script(app)
+        app.canvas.request_draw()
+        if is_shown and not is_shown():
+            return
+        if is_shown:
+            counts.append(app.frames - asked[0])
+            delays.append(time.perf_counter() - asked[1])
+        step = next(steps, ())
+        if step == ():
+            finish([max(counts), max(delays), stored(app.model.timeline)])
+        events, is_shown = step or ([], None)
+        asked = app.frames, time.perf_counter()
+        for event in events:
+            app.canvas.submit_event(event)
+
+    viewer(arguments, then)
+
+
+def _draw_cells(app: Any) -> Iterator[Any]:
+    model = app.model
+    model.camera.zoom_to(8.0)
+    while model.camera.moving or model.report.raster.shift:
+        yield None
+    for x in range(100, 1100, 50):
+        click = {"x": x, "y": 300, "button": 2}
+        before = model.report.population
+        events = [click | {"event_type": kind} for kind in ("pointer_down", "pointer_up")]
+        yield events, lambda before=before: model.report.population != before
+
+
+def _step_back(app: Any) -> Iterator[Any]:
+    model = app.model
+    model.player.go_to(10_000)
+    while model.report.generation < 10_000:
+        yield None
+    for goal in range(9_999, 9_799, -1):
+        yield (
+            [{"event_type": "char", "data": "b"}],
+            lambda goal=goal: model.report.generation == goal,
+        )
+
+
+def idle_share() -> None:
+    def measure() -> None:
+        time.sleep(_WARM_UP)
+        before = time.process_time()
+        time.sleep(2 * _MEASURE)
+        finish((time.process_time() - before) / (2 * _MEASURE))
+
+    watcher = threading.Thread(target=measure, daemon=True)
+    viewer("--paused", lambda app: watcher.ident or watcher.start())
+
+
 def _since_start(*_: object) -> None:
     finish(time.time() - float(sys.argv[2]))
 
@@ -157,6 +251,14 @@ _PROBES: dict[str, Callable[[], None]] = {
     "pan-paused": lambda: frame_while_panning(f"{_BIG} --paused"),
     "pan-running": lambda: frame_while_panning(f"{_BIG} --speed inf"),
     "pause": key_to_pause,
+    "panels": frames_with_panels,
+    "draw": lambda: until_shown(
+        f"{_BIG} --paused", _draw_cells, lambda past: past.change_bytes / 20
+    ),
+    "back": lambda: until_shown(
+        "--soup 0.5 --size 2048 --paused", _step_back, lambda past: past.snapshots.nbytes
+    ),
+    "idle": idle_share,
     "first": lambda: viewer("", _since_start),
     "first-bare": lambda: bare_window(True, _since_start),
 }

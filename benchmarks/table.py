@@ -31,7 +31,13 @@ class Row:
             if self.most < math.inf
             else ""
         )
-        places = 0 if self.result >= 100 else 1 if self.result >= 10 else 2
+        places = (
+            0
+            if self.result >= 100 or isinstance(self.result, int)
+            else 1
+            if self.result >= 10
+            else 2
+        )
         result = f"{self.result:.{places}f}{self.unit}"
         cells = (
             self.work,
@@ -43,8 +49,8 @@ class Row:
         return f"| {' | '.join(cells)} |"
 
 
-def median_of(measure: Callable[[], float]) -> float:
-    return statistics.median(measure() for _ in range(REPEATS))
+def median_of(measure: Callable[[], float], repeats: int = REPEATS) -> float:
+    return statistics.median(measure() for _ in range(repeats))
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,16 +12,19 @@ from typing import Any
 
 import lifescope as ls
 from benchmarks.peers import Gather
-from benchmarks.table import Row, duration, median_of, timed
+from benchmarks.table import REPEATS, Row, duration, median_of, timed
 
 
 def rows() -> Iterator[Row]:
-    shown, bare, animation = _probe("shown"), _probe("bare"), _matplotlib_rate()
+    # Taken in turn, so that a busy spell hits both alike.
+    pairs = [(probe("shown"), probe("bare")) for _ in range(REPEATS)]
+    shown, bare = (statistics.median(rates) for rates in zip(*pairs, strict=True))
+    animation = _matplotlib_rate()
     work, ours = "Generations shown, 2048² soup", f"{shown:.1f} a second"
     yield Row(work, ours, f"matplotlib {animation:.1f}", shown / animation, least=6)
     yield Row(work, ours, f"a bare pygfx window's {bare:.1f} frames", shown / bare, least=0.8)
 
-    small, paused, running = (_probe(f"pan-{name}") for name in ("small", "paused", "running"))
+    small, paused, running = (probe(f"pan-{name}") for name in ("small", "paused", "running"))
     for state, frame, most in (("paused", paused, 1.5), ("flat out", running, 3)):
         work, beside = (
             f"A frame while panning a 16384² soup, {state}",
@@ -28,7 +32,7 @@ def rows() -> Iterator[Row]:
         )
         yield Row(work, duration(frame), beside, frame / small, "× the time", most=most)
 
-    delay, frame = _probe("pause")
+    delay, frame = probe("pause")
     beside = f"a frame {duration(frame)}"
     yield Row(
         "Key press to pause, the same soup",
@@ -39,7 +43,7 @@ def rows() -> Iterator[Row]:
         most=3,
     )
 
-    first, bare = (median_of(lambda name=name: _probe(name)) for name in ("first", "first-bare"))
+    first, bare = (median_of(lambda name=name: probe(name)) for name in ("first", "first-bare"))
     beside = f"bare pygfx with imgui {duration(bare)}"
     yield Row(
         "First frame, empty kernel cache",
@@ -51,13 +55,15 @@ def rows() -> Iterator[Row]:
     )
 
 
-def _probe(name: str) -> Any:
+def probe(name: str) -> Any:
     display = [] if "DISPLAY" in os.environ else ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24"]
     script = f'exec "{sys.executable}" -m benchmarks.probes {name} "$(date +%s.%N)"'
     with tempfile.TemporaryDirectory() as empty:
-        cache = {"NUMBA_CACHE_DIR": empty} if name == "first" else {}
+        folders = {"NUMBA_CACHE_DIR": empty} if name == "first" else {}
+        # The user's own settings are neither used nor changed.
+        folders |= {"XDG_CONFIG_HOME": empty, "XDG_STATE_HOME": empty}
         done = subprocess.run(
-            [*display, "sh", "-c", script], env=os.environ | cache, capture_output=True
+            [*display, "sh", "-c", script], env=os.environ | folders, capture_output=True
         )
     if done.returncode:
         raise SystemExit(f"{name}: {done.stderr.decode()}")

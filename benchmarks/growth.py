@@ -1,0 +1,42 @@
+"""Ten times the cells should cost about ten times as much."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import lifescope as ls
+from benchmarks.peers import our_seconds
+from benchmarks.table import Row, duration, median_of, timed
+from lifescope.viewer.model.viewport import Viewport
+
+_USUAL, _TENFOLD = 2048, 6476
+
+
+def rows() -> Iterator[Row]:
+    for kind, edges in (("board", "wrap"), ("plane", "open")):
+        usual, tenfold = _costs(_USUAL, edges), _costs(_TENFOLD, edges)
+        for work, seconds in tenfold.items():
+            beside = f"{_USUAL}² {duration(usual[work])}"
+            yield Row(
+                f"{work}, a {_TENFOLD}² soup on a {kind}",
+                duration(seconds),
+                beside,
+                seconds / usual[work],
+                "× the time",
+                most=15,
+            )
+
+
+def _costs(side: int, edges: str) -> dict[str, float]:
+    world = ls.soup(side, seed=1, edges=edges, engine="numba")
+    view = Viewport(1280, 720).fitted(world.extent)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "soup.rle")
+        return {
+            "Save": median_of(lambda: timed(lambda: world.save(path))),
+            "Load": median_of(lambda: timed(lambda: ls.load(path))),
+            "Step 96 generations": our_seconds(world, 96),
+            "Rasterise, fitted": median_of(
+                lambda: timed(lambda: world.raster(view.visible(), view.shift))
+            ),
+        }

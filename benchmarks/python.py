@@ -1,0 +1,95 @@
+"""What a script pays: arrays in and out, hexagons, films, and the import."""
+
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import lifescope as ls
+from benchmarks.files import peak_megabytes
+from benchmarks.peers import our_seconds
+from benchmarks.table import Row, duration, gcups, median_of, timed
+
+_SLOWER = "× the time"
+
+
+def rows() -> Iterator[Row]:
+    cells = ls.soup(8192, seed=1).to_array()
+    world, packed = ls.from_array(cells), np.packbits(cells, axis=1)
+    for work, ours, peer, theirs in (
+        (
+            "from_array",
+            lambda: ls.from_array(cells),
+            "packbits",
+            lambda: np.packbits(cells, axis=1),
+        ),
+        ("to_array", world.to_array, "unpackbits", lambda: np.unpackbits(packed, axis=1)),
+    ):
+        mine, other = (median_of(lambda call=call: timed(call), 9) for call in (ours, theirs))
+        yield Row(
+            f"`{work}`, 8192² uint8",
+            duration(mine),
+            f"{peer} {duration(other)}",
+            mine / other,
+            _SLOWER,
+            most=3,
+        )
+
+    with warnings.catch_warnings(action="ignore"):
+        from gridkit import BoundedHexGrid
+
+        hexagons = ls.from_grid(BoundedHexGrid(cells[:2048, :2048]), rule="B2/S34", engine="numba")
+    squares = ls.from_array(cells[:2048, :2048], engine="numba")
+    mine, other = our_seconds(hexagons, 960), our_seconds(squares, 960)
+    speeds = [gcups(960 * 2048**2, seconds) for seconds in (mine, other)]
+    yield Row(
+        "A 2048² hexagonal grid",
+        speeds[0],
+        f"a square one {speeds[1]}",
+        mine / other,
+        _SLOWER,
+        most=2,
+    )
+
+    with tempfile.TemporaryDirectory() as folder:
+        film = (
+            "render",
+            "--soup",
+            0.3,
+            "--size",
+            "320x180",
+            "--pixels",
+            "640x360",
+            "-o",
+            Path(folder, "a.mp4"),
+        )
+        long, short = (peak_megabytes(*film, "--frames", frames) for frames in (2000, 200))
+    yield Row(
+        "Peak memory, an MP4 of 2,000 frames",
+        f"{long:.0f} MB",
+        f"200 frames {short:.0f} MB",
+        long / short,
+        "×",
+        most=1.2,
+    )
+
+    mine, other = (
+        median_of(lambda name=name: _import_seconds(name), 9) for name in ("lifescope", "numpy")
+    )
+    yield Row(
+        "`import lifescope`",
+        duration(mine),
+        f"numpy {duration(other)}",
+        mine / other,
+        _SLOWER,
+        most=2,
+    )
+
+
+def _import_seconds(name: str) -> float:
+    script = f"from time import perf_counter as now; t = now(); import {name}; print(now() - t)"
+    return float(subprocess.check_output([sys.executable, "-c", script]))
