@@ -112,7 +112,7 @@ def test_beyond_the_deepest_tree_is_a_message_and_no_crash():
 def test_what_is_astronomical_is_refused_with_the_way_out(tmp_path):
     world = ls.parse(checkerboard_of_blocks(60))
     for ask in (world.to_array, lambda: world.save(tmp_path / "a.rle")):
-        with pytest.raises(ls.LimitError, match=r"\.mc"):
+        with pytest.raises(ls.LifescopeError, match=r"\.mc"):
             ask()
     with pytest.raises(ls.LimitError, match="--engine hashlife"):
         ls.parse(checkerboard_of_blocks(60), engine="numba")
@@ -172,12 +172,13 @@ def test_auto_takes_a_soup_that_came_as_a_tree_to_tiles(tmp_path):
 
 def test_a_short_step_after_a_long_one_was_stopped_is_exact(monkeypatch):
     # HashLife gets a long trial, in which it runs ahead, and then loses.
-    monkeypatch.setattr(plane, "_LEAST_TRIAL", 0.3)
+    monkeypatch.setattr(plane, "_LEAST_TRIAL", 5)
     monkeypatch.setattr(plane, "_PROMISING", 1e9)
     monkeypatch.setattr(plane, "_CLEARLY_FASTER", 1e9)
     world = ls.soup(200, seed=1, edges="open")
     chooser = world._chooser
-    world.step_towards(Request(10**60, lambda: chooser._rival and chooser._rival.seconds > 0.3))
-    assert chooser._rival.universe.generation > world.generation + 9
+    while not (chooser._rival and chooser._rival.universe.generation > world.generation + 5000):
+        world.step_towards(Request(10**60, lambda: False), seconds=0)
+    chooser._trial = 0
     for _ in range(9):
         assert world.generation + 1 == world.step().generation

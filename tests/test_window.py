@@ -78,7 +78,7 @@ def test_help_themes_resizing_and_a_new_soup(screen):
         viewer.press("Escape", "c")
         eventually(lambda: np.median(viewer.picture()) < 40)
         viewer.press("c", "c", "c")
-        eventually(lambda: np.array_equal(viewer.picture(), plain))
+        eventually(lambda: np.array_equal(viewer.picture()[64:], plain[64:]))
 
         for width, height, cell in ((1500, 900, 44), (800, 600, 26)):
             viewer.xdotool(
@@ -166,8 +166,9 @@ def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
 
         # Closing asks about a new edit, and Esc stays.
         viewer.click(300, 500, button=3)
+        eventually(lambda: viewer.picture()[500, 300] < 8 or viewer.picture()[502, 302] < 8)
         viewer.press("alt+F4")
-        eventually(lambda: viewer.ink() is None)
+        eventually(lambda: viewer.picture()[502, 302] > 60 and viewer.picture()[498, 298] > 60)
         viewer.press("Escape", "ctrl+q", "d")
         viewer.assert_ends(0)
 

@@ -68,12 +68,13 @@ class Controls:
         self._model, self._chrome, self._letter_at = model, chrome, letter_at
         self._waiting: deque[Event] = deque()
         self._settling, self._last_key = 0, ""
+        self._opened: object = None, ""
         self._grip: tuple[float, float] | None = None
         self._button: int | None = None
         self._chrome_has_pointer = False
 
     def handle(self, event: Event) -> None:
-        if self._model.editor.is_busy and event.get("key") == "Escape":
+        if self._model.is_deciding and event.get("key") == "Escape":
             # The worker may be in a step that takes for ever, and Esc must get through.
             self._model.player.abort()
         self._waiting.append(event)
@@ -86,19 +87,20 @@ class Controls:
             self._settling = max(0, self._settling - 1)
         waited = bool(self._waiting)
         self._dispatch()
-        return was_settling or (waited and not self._model.editor.is_busy) or self._chrome.is_behind
+        return was_settling or (waited and not self._model.is_deciding) or self._chrome.is_behind
 
     def _dispatch(self) -> None:
-        model = self._model
-        # What a key or a click does depends on the selection and the paste.
-        while self._waiting and not (self._settling or model.editor.is_busy):
-            event, before = self._waiting.popleft(), (model.notices.dialog, model.panel)
+        while self._waiting:
+            # A dialog may also have come from the worker, between events.
+            if (opened := (self._model.notices.dialog, self._model.panel)) != self._opened:
+                self._opened, self._settling = opened, _SETTLING_FRAMES + 1
+            if self._settling or self._model.is_deciding:
+                return
+            event = self._waiting.popleft()
             if event["event_type"] in ("char", "key_down", "key_up"):
                 self._type(event)
             else:
                 self._point(event)
-            if before != (model.notices.dialog, model.panel):
-                self._settling = _SETTLING_FRAMES + 1
 
     def _type(self, event: Event) -> None:
         kind, model, chrome = event["event_type"], self._model, self._chrome

@@ -137,6 +137,11 @@ class Model:
         return camera.moving
 
     @property
+    def is_deciding(self) -> bool:
+        """What the next key or click means depends on an answer that the worker has yet to give."""
+        return self.editor.is_busy or self.worker.is_awaited
+
+    @property
     def cell(self) -> Cell:
         """Under the pointer, or else in the middle of the view."""
         view = self.camera.view

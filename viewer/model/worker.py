@@ -133,6 +133,10 @@ class Worker:
         self._when_idle.append(callback)
         self._call_if_idle()
 
+    @property
+    def is_awaited(self) -> bool:
+        return bool(self._when_idle)
+
     def _call_if_idle(self) -> None:
         while self._when_idle and not self.pending:
             self._when_idle.popleft()()
