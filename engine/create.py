@@ -135,11 +135,16 @@ def _from_values(
     own, grid = split_rule(rule)
     if grid is None or grid.rect != board:
         grid = Topology(Surface.PLANE, board.width, board.height)
-    pattern = Pattern(Blocks.from_states(states, board.x, board.y), f"{own}{grid}")
-    settled = settle(pattern, wishes, name if "." in name else f"the {name}", budget)
-    if place.hexagons and (split_rule(settled.rule)[1] or Topology()).rect != board:
+    keeps_its_size = wishes.topology_for(grid).rect == board
+    if place.hexagons and not keeps_its_size:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
-    return World(settled, name, engine, budget, place=place)
+    # Going straight into the board takes half the time of going through blocks.
+    blocks = Blocks.empty() if keeps_its_size else Blocks.from_states(states, board.x, board.y)
+    pattern = settle(Pattern(blocks, f"{own}{grid}"), wishes, name, budget)
+    world = World(pattern, name, engine, budget, place=place)
+    if keeps_its_size:
+        world.fill(states)
+    return world
 
 
 def soup(

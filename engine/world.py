@@ -195,10 +195,7 @@ class World:
     def __setitem__(self, key: Any, cells: ArrayLike) -> None:
         rect, key = locate(key, self.topology, self.extent)
         states, old = arrays.states_of(cells), self._read(rect)
-        if states.max(initial=0) >= self.states:
-            raise OptionError(
-                f"{self.rule} has no state {states.max()}; its last is {self.states - 1}"
-            )
+        self._check_states(states)
         new = old.copy()
         try:
             new[key] = states
@@ -208,6 +205,18 @@ class World:
             ) from None
         if new.size:
             self.apply(Blocks.from_states(new ^ old, rect.x, rect.y))
+
+    def fill(self, states: States) -> None:
+        """Gives a new board its first cells."""
+        self._check_states(states)
+        self._chooser.lead.universe.set_states(states)
+
+    def _check_states(self, states: States) -> None:
+        if (highest := states.max(initial=0)) >= self.states:
+            raise OptionError(
+                f"there are cells in state {highest}, but the last state of {self.rule} is "
+                f"{self.states - 1}; give a rule with more states"
+            )
 
     def _read(self, rect: Rect) -> States:
         what = f"an array of {describe_count(rect.width)}×{describe_count(rect.height)} cells"

@@ -26,6 +26,13 @@ class Dense(ABC):
         for top, words in cells.dense_bands(self.rect):
             self._set_rows(top, self._rule.encode(words))
 
+    def set_states(self, states: States) -> None:
+        """Of the whole grid."""
+        for rows in bits.pieces(self.rect.height, bits.words_for(self.rect.width)):
+            self._set_rows(
+                rows.start, self._rule.encode(bits.pack(states[rows], self._rule.state_bits))
+            )
+
     def _state_bits(self, rect: Rect) -> Words:
         local = rect.moved(-self.rect.x, -self.rect.y)
         words = self._rows(local.y, local.bottom)
