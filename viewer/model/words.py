@@ -1,6 +1,8 @@
-"""The model's numbers as the title and the status bar word them."""
+"""The model as the title, the bars and the panels word it."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
 from lifescope.engine.errors import describe_count, printable
 from lifescope.engine.geometry import Rect
@@ -8,7 +10,7 @@ from lifescope.viewer.model.model import Model
 from lifescope.viewer.model.player import FLAT_OUT, Player
 from lifescope.viewer.model.report import Report
 
-_LONGEST_RULE = 30
+_LONGEST_RULE, _FULL_LINE = 30, 55
 _EXACT_BELOW = 10**13
 
 
@@ -60,6 +62,17 @@ def map_position(model: Model) -> str:
     return ", ".join(
         f"{number:.{place.decimals}f}" for number in place.middle_of(y - board.y, x - board.x)
     )
+
+
+def paragraphs(lines: Sequence[str]) -> list[str]:
+    """Joins lines that were broken to fit a file, so that a narrow panel can break them anew."""
+    joined: list[str] = []
+    for before, line in pairwise(["", *lines]):
+        if len(before) >= _FULL_LINE and line[:1].isalnum():
+            joined[-1] += " " + line
+        else:
+            joined.append(line)
+    return joined
 
 
 def _speed(player: Player) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from lifescope.engine.errors import describe_count
+from lifescope.viewer.model import words
 from lifescope.viewer.model.model import Model
 from lifescope.viewer.panels import widgets
 
@@ -50,7 +51,7 @@ def draw_comments(model: Model) -> None:
         widgets.paragraph(notes.author, theme.quiet_text)
     imgui.separator()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 3))
-    for line in notes.comments[:_MOST_COMMENTS]:
+    for line in words.paragraphs(notes.comments[:_MOST_COMMENTS]):
         widgets.paragraph(line, theme.text)
     imgui.pop_style_var()
     if not notes.comments:

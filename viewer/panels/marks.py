@@ -18,6 +18,9 @@ def draw(model: Model, top: float, ratio: float) -> None:
     if not (paste or selection):
         return
 
+    # Blending is in linear light, where a little goes far on dark paper.
+    tint = 0.03 + 0.12 * model.theme.paper[1]
+
     def corners(cells: Rect) -> list[imgui.ImVec2]:
         pixels = (view.pixel_of(*point) for point in lattice.outline(cells))
         return [imgui.ImVec2(_near(x) / ratio, top + _near(y) / ratio) for x, y in pixels]
@@ -25,7 +28,7 @@ def draw(model: Model, top: float, ratio: float) -> None:
     def frame(cells: Rect) -> None:
         if seen := cells.overlap(lattice.cells_under(view.visible(8))):
             first, second, third, fourth = corners(seen)
-            canvas.add_quad_filled(first, second, third, fourth, paint.packed(accent, 0.12))
+            canvas.add_quad_filled(first, second, third, fourth, paint.packed(accent, tint))
             # A pale rim keeps it in sight among cells of any colour.
             canvas.add_quad(first, second, third, fourth, paint.packed(model.theme.paper), 5)
             canvas.add_quad(first, second, third, fourth, paint.packed(accent), 2)
