@@ -88,8 +88,16 @@ def rows() -> Iterator[Row]:
         _SLOWER,
         most=2,
     )
+    first = median_of(lambda: _import_seconds("lifescope; lifescope.load('glider')"), 9)
+    yield Row(
+        "The same and a first `load`",
+        duration(first),
+        f"numpy {duration(other)}",
+        first / other,
+        _SLOWER,
+    )
 
 
 def _import_seconds(name: str) -> float:
-    script = f"from time import perf_counter as now; t = now(); import {name}; print(now() - t)"
+    script = f"import time; t = time.time(); import {name}; print(time.time() - t)"
     return float(subprocess.check_output([sys.executable, "-c", script]))

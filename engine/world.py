@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Self, overload
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -32,9 +32,6 @@ from lifescope.engine.universe import Universe
 
 class World:
     """Made by `load`, `parse`, `from_array`, `from_grid` and `soup`, for one thread at a time."""
-
-    draw_png: ClassVar[Callable[["World"], bytes | None]]
-    """Set by the package, as the engine does not draw."""
 
     def __init__(
         self,
@@ -273,4 +270,6 @@ class World:
         return f"<World {self.name!r}, {self.rule}, {state}, on {self.engine}>"
 
     def _repr_png_(self) -> bytes | None:
-        return World.draw_png(self)
+        from lifescope.viewer import export
+
+        return export.as_png(self)

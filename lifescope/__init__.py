@@ -1,12 +1,14 @@
 """A fast, exact, real-time viewer for Conway's Game of Life and its relatives.
 
-Importing this loads neither numba nor any graphics library.
+Importing this loads next to nothing. The engine comes with its first use, numba when it pays, and
+the graphics libraries with `show` or `render`.
 """
 
+import importlib
 import os
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from lifescope.engine.create import from_array, from_grid, load, parse, soup
 from lifescope.engine.errors import (
     DisplayError,
     FileError,
@@ -17,8 +19,27 @@ from lifescope.engine.errors import (
     RuleError,
 )
 from lifescope.engine.geometry import Rect
-from lifescope.engine.identify import Identity
-from lifescope.engine.world import World
+
+_ON_FIRST_USE = {
+    **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
+    "Identity": "identify",
+    "World": "world",
+}
+
+if TYPE_CHECKING:
+    from lifescope.engine.create import from_array, from_grid, load, parse, soup
+    from lifescope.engine.identify import Identity
+    from lifescope.engine.world import World
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module 'lifescope' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"lifescope.engine.{_ON_FIRST_USE[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "DisplayError",
@@ -42,10 +63,10 @@ __all__ = [
 
 
 def show(
-    world: World,
+    world: "World",
     paused: bool = False,
     speed: float | None = None,
-    on_step: Callable[[World], object] | None = None,
+    on_step: Callable[["World"], object] | None = None,
 ) -> None:
     """Opens the viewer and returns when it closes, with the world as the user left it.
 
@@ -59,7 +80,7 @@ def show(
 
 
 def render(
-    world: World,
+    world: "World",
     path: str | os.PathLike[str],
     *,
     generations: int = 0,
@@ -82,12 +103,3 @@ def render(
 
     film = Film(generations, frames, every, fps, pixels, region, follow, theme)
     export.render(world, path, film)
-
-
-def _draw_png(world: World) -> bytes | None:
-    from lifescope.viewer import export
-
-    return export.as_png(world)
-
-
-World.draw_png = _draw_png

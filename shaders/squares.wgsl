@@ -26,7 +26,10 @@ fn grid_strength(pixel: vec2<f32>) -> f32 {
 @fragment
 fn fs_main(varyings: Varyings) -> FragmentOutput {
     let pixel = floor(varyings.position.xy) - u_material.corner;
-    var colour = mix(cell_colour(pixel), u_material.grid_colour.rgb, grid_strength(pixel));
+    var colour = cell_colour(pixel);
+    $$ if has_grid
+    colour = mix(colour, u_material.grid_colour.rgb, grid_strength(pixel));
+    $$ endif
 
     let board = u_material.board;
     let beyond = max(board.xy - pixel, pixel + 1.0 - board.zw);

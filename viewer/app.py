@@ -25,6 +25,8 @@ _SWITCH_SECONDS = 1e-4
 _FIRST_RASTER_SECONDS = 0.25
 _TOOLTIP_SECONDS, _CARET_SECONDS = 0.6, 0.4
 _MOST_FAILED_FRAMES = 5
+# The canvas looks for input as often as it may draw, so a window at rest looks less often.
+_RESTING_AFTER, _RESTING_FPS = 1.0, 15
 
 
 def _let_through_if_cancelled(error: Exception) -> None:
@@ -109,11 +111,16 @@ class App:
         self._act(lambda: self._controls.handle(event))
         self._schedule(self._show_tooltip, None if self.model.pointer else _TOOLTIP_SECONDS)
 
+    def _rest(self) -> None:
+        if not self.model.player.is_moving and not self.model.worker.pending:
+            self.canvas.set_update_mode("ondemand", max_fps=_RESTING_FPS)
+
     def _show_tooltip(self) -> None:
         self.canvas.request_draw()
 
     def _act(self, action: Callable[[], object]) -> None:
         if not self._closed:
+            self.canvas.set_update_mode("ondemand", max_fps=self.host.max_fps)
             try:
                 action()
             except Exception as error:
@@ -175,6 +182,7 @@ class App:
         changed = self._panels.draw(now)
         self.host.set_title(words.title(model.report))
         self.frames += 1
+        self._schedule(self._rest, _RESTING_AFTER)
         if self._controls.after_frame() or moving or changed:
             canvas.request_draw()
         remark = model.notices.remark_ends - now if model.notices.remark else None

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 class Host(Protocol):
     canvas: Any
     loop: Any
+    max_fps: int
     text: str
     """The clipboard."""
 

@@ -12,11 +12,13 @@ _SIZE = 900, 560
 class Cell:
     """The page's clipboard is out of reach, so copy and paste stay within the viewer."""
 
+    max_fps = 30
+
     def __init__(self) -> None:
         require("anywidget", "notebook", "the viewer in a notebook")
         from rendercanvas.anywidget import RenderCanvas, loop
 
-        self.canvas: Any = RenderCanvas(size=_SIZE, max_fps=30)
+        self.canvas: Any = RenderCanvas(size=_SIZE, max_fps=self.max_fps)
         self.loop: Any = loop
         self.text = self._title = ""
 

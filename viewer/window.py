@@ -18,10 +18,11 @@ from lifescope.viewer.internals import glfw_window
 from lifescope.viewer.model.settings import Settings
 
 _LEAST_SIZE = 560, 400
-_MAX_FPS = 60
 
 
 class Window:
+    max_fps = 60
+
     @staticmethod
     def check_display() -> None:
         """Without a display, making a window would abort the process."""
@@ -38,7 +39,7 @@ class Window:
         size = _size_that_fits(
             max(settings.width, _LEAST_SIZE[0]), max(settings.height, _LEAST_SIZE[1])
         )
-        self.canvas: Any = RenderCanvas(size=size, title="lifescope", max_fps=_MAX_FPS)
+        self.canvas: Any = RenderCanvas(size=size, title="lifescope", max_fps=self.max_fps)
         self.loop: Any = loop
         self._window, self._title = glfw_window(self.canvas), ""
         glfw.set_window_size_limits(self._window, *_LEAST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)

@@ -41,9 +41,9 @@ class CellsMaterial(gfx.Material):
         transposed="f4",
     )
 
-    def __init__(self, shader: str) -> None:
+    def __init__(self, shader: str, has_grid: bool) -> None:
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
-        self.shader, self.texture = shader, None
+        self.shader, self.has_grid, self.texture = shader, has_grid, None
 
     @property
     def texture(self) -> Any:
@@ -66,7 +66,7 @@ class _CellsShader(BaseShader):
 
     def get_bindings(self, wobject: Any, shared: Any, scene: Any) -> dict[int, dict[int, Any]]:
         material = wobject.material
-        self["cells"] = material.shader
+        self["cells"], self["has_grid"] = material.shader, material.has_grid
         bindings = {
             0: Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
             1: Binding("u_wobject", "buffer/uniform", wobject.uniform_buffer),

@@ -9,7 +9,8 @@ import pygfx as gfx
 from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.cells.raster import Raster
-from lifescope.viewer.internals import destroy_texture
+from lifescope.engine.geometry import Rect
+from lifescope.viewer.internals import destroy_texture, use_plain_targets
 from lifescope.viewer.model.report import Report
 from lifescope.viewer.model.themes import Theme, state_palette, tone_palette
 from lifescope.viewer.model.viewport import RASTER_MARGIN, Viewport
@@ -28,7 +29,11 @@ class Scene:
         self._renderer = gfx.WgpuRenderer(
             canvas, pixel_scale=1, ppaa="none", pixel_filter="nearest", enable_events=False
         )
-        self._materials = [CellsMaterial(shader) for shader in ("squares", "hexagons")]
+        self._backdrop: tuple[float, ...] = 0, 0, 0, 1
+        use_plain_targets(self._renderer, lambda: self._backdrop)
+        # Even unseen, grid lines are a tenth of a software adapter's frame.
+        kinds = ("squares", False), ("squares", True), ("hexagons", True)
+        self._materials = [CellsMaterial(*kind) for kind in kinds]
         self._scenes = [gfx.Scene().add(gfx.WorldObject(material=one)) for one in self._materials]
         self._camera = gfx.NDCCamera()
         self._uploaded: tuple[Raster, int] | None = None
@@ -38,12 +43,9 @@ class Scene:
         return self._materials[0].texture
 
     def draw(self, report: Report, view: Viewport, theme: Theme, grid: bool, top: int = 0) -> None:
-        """The view starts `top` physical pixels down, and nothing is drawn outside it."""
-        raster, ratio, hexagonal = (
-            report.raster,
-            self._canvas.get_pixel_ratio(),
-            report.lattice.hexagonal,
-        )
+        """The view starts `top` physical pixels down."""
+        raster, ratio = report.raster, self._canvas.get_pixel_ratio()
+        hexagonal = report.lattice.hexagonal
         outgrown = self._make_room(raster)
         # Densities and two states are tones, which can be blended. Anything else is a label.
         tonal = raster.shift > 0 or (report.states == 2 and not theme.trails)
@@ -53,12 +55,12 @@ class Scene:
 
         begin, full = _GRID_FADES
         fade = min(max((view.scale / ratio - begin) / (full - begin), 0), 1) if grid else 0
-        self._materials[hexagonal].set_uniforms(
-            **(
-                placing.hexagons(report, view)
-                if hexagonal
-                else placing.squares(report, view, tonal)
-            ),
+        placed = (
+            placing.hexagons(report, view) if hexagonal else placing.squares(report, view, tonal)
+        )
+        kind, line_width = 2 if hexagonal else int(fade > 0), max(1, math.floor(ratio))
+        self._materials[kind].set_uniforms(
+            **placed,
             palette=_palette(theme, report.rule, report.states, tonal, raster.shift > 0),
             grid_colour=(*_for_shader(theme.grid), fade),
             outside_colour=(*_for_shader(theme.outside), 1),
@@ -66,11 +68,18 @@ class Scene:
             corner=(0, top),
             raster_size=raster.texels.shape[::-1],
             texel_size=1 / np.array(self.texture.size[:2]),
-            line_width=max(1, math.floor(ratio)),
+            line_width=line_width,
             tenth_strength=1 if self._marks_tens else 0.55,
         )
-        rect = [side / ratio for side in (0, top, view.width, view.height)]
-        self._renderer.render(self._scenes[hexagonal], self._camera, rect=rect)
+        # What lies outside a board is left to the clearing of the frame, which costs nothing.
+        shaded = whole = Rect(0, 0, view.width, view.height)
+        if not hexagonal:
+            shaded = Rect.between(*placed["board"]).grown(line_width, line_width).overlap(
+                whole
+            ) or Rect(0, 0, 1, 1)
+        self._backdrop = (*(_for_shader(theme.outside) ** 2).tolist(), 1)
+        rect = [side / ratio for side in shaded.moved(0, top)]
+        self._renderer.render(self._scenes[kind], self._camera, rect=rect)
         if outgrown:
             destroy_texture(outgrown)
 
