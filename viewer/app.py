@@ -22,7 +22,7 @@ from lifescope.viewer.scene import Scene
 
 # Every wgpu call lets go of the GIL, and by default would wait 5 ms to get it back from the worker.
 _SWITCH_SECONDS = 1e-4
-_FIRST_RASTER_SECONDS = 0.25
+_FIRST_RASTER_SECONDS, _EDIT_SECONDS = 0.25, 0.03
 _TOOLTIP_SECONDS, _CARET_SECONDS = 0.6, 0.4
 _MOST_FAILED_FRAMES = 5
 # The canvas looks for input as often as it may draw, so a window at rest looks less often.
@@ -175,6 +175,9 @@ class App:
             # Open on the cells, not on a blank.
             model.prepare_frame(time.perf_counter())
             model.worker.wait_until_idle(_FIRST_RASTER_SECONDS)
+        elif model.worker.pending and not (model.player.is_moving or model.camera.moving):
+            # Nothing else is moving, so a frame without the edit would only compete with it.
+            model.worker.wait_until_idle(_EDIT_SECONDS)
 
         now = time.perf_counter()
         moving = model.prepare_frame(now)

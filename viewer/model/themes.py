@@ -29,6 +29,7 @@ class Theme:
     ink: Colour
     grid: Colour
     outside: Colour
+    """Round a board, and behind the bars and the side panel."""
     edge: Colour
     dying: tuple[Colour, ...]
     """A gradient over the states of a Generations rule, from 2 to the last."""
@@ -49,11 +50,11 @@ _PLAIN = (
         paper=_rgb(0xFFFFFF),
         ink=_rgb(0x000000),
         grid=_rgb(0xCDD1D7),
-        outside=_rgb(0xE9EBEF),
+        outside=_rgb(0xF0F2F5),
         edge=_rgb(0x9AA1AC),
         dying=tuple(map(_rgb, (0x2F6FDE, 0x39B5C4, 0xF0E3A8))),
         history=tuple(map(_rgb, (0xCFE0FA, 0x0B7A43, 0xF4A79D, 0xB86E00, 0x868C96))),
-        panel=_rgb(0xF7F8FA),
+        panel=_rgb(0xFAFBFC),
         text=_rgb(0x0B0D10),
         quiet_text=_rgb(0x4A515C),
         accent=_rgb(0x1B5FD0),
@@ -63,12 +64,12 @@ _PLAIN = (
         "dark",
         paper=_rgb(0x101318),
         ink=_rgb(0xF2F4F7),
-        grid=_rgb(0x2C323C),
-        outside=_rgb(0x07080B),
+        grid=_rgb(0x323945),
+        outside=_rgb(0x1B2028),
         edge=_rgb(0x4A5362),
         dying=tuple(map(_rgb, (0xFFB13B, 0xD9436B, 0x35245E))),
         history=tuple(map(_rgb, (0x1E3560, 0x6FE3A1, 0x9C3434, 0xFFD84D, 0x6E7683))),
-        panel=_rgb(0x191D24),
+        panel=_rgb(0x262C36),
         text=_rgb(0xE8EBF0),
         quiet_text=_rgb(0x8E97A5),
         accent=_rgb(0x74AAFF),
@@ -83,9 +84,9 @@ THEMES = (
         name="trails",
         paper=_rgb(0x070A14),
         ink=_rgb(0xE6FBFF),
-        grid=_rgb(0x1E2638),
-        outside=_rgb(0x020308),
-        panel=_rgb(0x111626),
+        grid=_rgb(0x253049),
+        outside=_rgb(0x111626),
+        panel=_rgb(0x1D243B),
         accent=_rgb(0x4FD0F0),
         trails=tuple(map(_rgb, (0x1FA2D6, 0x2A4FB0, 0x2B1F6E, 0x151238))),
     ),

@@ -20,7 +20,7 @@ def draw_population(model: Model) -> None:
     xs = np.array([min(generation - origin, _MOST_PLOTTED) for generation, _ in points], float)
     ys = np.array([min(count, _MOST_PLOTTED) for count in counts], float)
     implot.push_style_color(implot.Col_.frame_bg, (0, 0, 0, 0))
-    implot.push_style_color(implot.Col_.plot_bg, (*theme.paper, 1))
+    implot.push_style_color(implot.Col_.plot_bg, (0, 0, 0, 0))
     implot.push_style_color(implot.Col_.axis_grid, (*theme.grid, 1))
     implot.push_style_var(implot.StyleVar_.plot_padding, (0, 6))
     height = min(280, imgui.get_content_region_avail().y - 50)

@@ -15,7 +15,9 @@ HEIGHT = 27
 
 def draw(model: Model) -> None:
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (14, 8))
-    if imgui.begin_main_menu_bar():
+    with widgets.tinted(window_bg=None):
+        is_shown = imgui.begin_main_menu_bar()
+    if is_shown:
         for name, groups in MENUS.items():
             if imgui.begin_menu(name):
                 for number, group in enumerate(groups):

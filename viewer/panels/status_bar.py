@@ -22,7 +22,6 @@ class StatusBar:
     def draw(self, model: Model, width: float, height: float) -> None:
         theme, canvas = model.theme, paint.layer()
         top = height - self.height(width)
-        canvas.add_rect_filled((0, top), (width, height), paint.packed(theme.panel))
         canvas.add_rect_filled((0, top), (width, top + 1), paint.packed(theme.grid))
         middle = top + _ROW / 2
 

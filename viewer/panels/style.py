@@ -40,10 +40,10 @@ def apply(theme: Theme) -> None:
     colours = {
         "text input_text_cursor": theme.text,
         "text_disabled": theme.quiet_text,
-        "window_bg popup_bg menu_bar_bg scrollbar_bg": theme.panel,
+        "window_bg popup_bg": theme.panel,
         "border separator": theme.grid,
-        "frame_bg button": raised(0.08),
-        "frame_bg_hovered frame_bg_active button_hovered header_hovered": raised(0.13),
+        "frame_bg button": raised(0.1),
+        "frame_bg_hovered frame_bg_active button_hovered header_hovered": raised(0.15),
         "button_active header_active scrollbar_grab": raised(0.2),
         "scrollbar_grab_hovered scrollbar_grab_active": raised(0.35),
         "header text_selected_bg": mixed(theme.panel, theme.accent, 0.25),
@@ -53,4 +53,6 @@ def apply(theme: Theme) -> None:
     for names, colour in colours.items():
         for name in names.split():
             style.set_color_(getattr(imgui.Col_, name), imgui.ImVec4(*colour, 1))
+    for clear in (imgui.Col_.menu_bar_bg, imgui.Col_.scrollbar_bg):
+        style.set_color_(clear, imgui.ImVec4(0, 0, 0, 0))
     style.set_color_(imgui.Col_.modal_window_dim_bg, imgui.ImVec4(*theme.outside, 0.5))

@@ -24,7 +24,8 @@ _FIXED = (
 def fixed_window(name: str, x: float, y: float, width: float, height: float) -> Iterator[None]:
     imgui.set_next_window_pos((x, y))
     imgui.set_next_window_size((width, height))
-    imgui.begin(name, flags=_FIXED | _Flags.no_scroll_with_mouse)
+    # The frame is cleared to the right colour, and filling it again is dear on a software adapter.
+    imgui.begin(name, flags=_FIXED | _Flags.no_scroll_with_mouse | _Flags.no_background)
     try:
         yield
     finally:
