@@ -45,15 +45,16 @@ def read(stream: BinaryIO, context: Context) -> Pattern:
         raw.close()
 
 
-def _expanded(packed: BinaryIO, context: Context) -> io.BytesIO:
-    """Whole and at once, so that a bomb or damage is found before any slow parsing."""
-    whole = io.BytesIO()
-    with gzip.GzipFile(fileobj=packed) as file:
-        while whole.write(file.read(1 << 20)):
-            if whole.tell() > MAX_EXPANDED:
+def _expanded(packed: BinaryIO, context: Context) -> gzip.GzipFile:
+    """It is run through once first, so that a bomb or damage is found before any slow parsing."""
+    source = packed if packed.seekable() else io.BytesIO(packed.read())
+    start = source.tell()
+    with gzip.GzipFile(fileobj=source) as file:
+        while file.read(1 << 20):
+            if file.tell() > MAX_EXPANDED:
                 raise LimitError(f"{context.name} expands to more than 256 MB; gunzip it first")
-    whole.seek(0)
-    return whole
+    source.seek(start)
+    return gzip.GzipFile(fileobj=source)
 
 
 def read_text(text: str, context: Context) -> Pattern:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 from typing import BinaryIO
 
 from PIL import Image
@@ -25,11 +26,10 @@ def _mp4(file: BinaryIO, pictures: Pictures, fps: float) -> None:
     """H.264 in 4:2:0, which every player takes. Each frame is encoded as it comes."""
     av = require("av", "video", "MP4")
     with av.open(file, "w", format="mp4") as film:
-        rate = Fraction(fps).limit_denominator(1001)
-        stream = film.add_stream("libx264", rate=rate, options={"crf": "18", "tune": "animation"})
-        for number, picture in enumerate(pictures):
-            if number == 0:
-                (stream.width, stream.height), stream.pix_fmt = picture.size, "yuv420p"
+        first, rate = next(pictures), Fraction(fps).limit_denominator(1001)
+        shape = {"width": first.width, "height": first.height, "pix_fmt": "yuv420p"}
+        stream = film.add_stream("libx264", rate, {"crf": "18", "tune": "animation"}, **shape)
+        for picture in chain([first], pictures):
             film.mux(stream.encode(av.VideoFrame.from_image(picture)))
         film.mux(stream.encode())
 
