@@ -18,7 +18,7 @@ from lifescope.engine.universe import Stop, Universe
 Held = TypeVar("Held", bound=Universe)
 
 # Seconds of stepping that repay loading numba, or compiling one more rule for it.
-_LOADING_COST, _RULE_COST = 0.5, 0.02
+LOADING_COST, _RULE_COST = 0.5, 0.02
 # A world that is stepping for less than this share of the time is fast enough as it is.
 _IDLE_SHARE = 0.1
 _RATE_SECONDS = 1.0
@@ -127,7 +127,7 @@ class AutoChooser(Chooser):
         universe, module = self.lead.universe, self.setting.numba_module
         if universe.engine != "numpy" or not isinstance(universe, Board | Tube | Tiles):
             return
-        if self.repays(_RULE_COST if loading.is_loaded(module) else _LOADING_COST, request):
+        if self.repays(_RULE_COST if loading.is_loaded(module) else LOADING_COST, request):
             future = loading.load(module)
             if request.awaits(future) and future.exception() is None:
                 universe.use("numba")

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.choose import loading
-from lifescope.engine.choose.chooser import AutoChooser, Request, Runner
+from lifescope.engine.choose.chooser import LOADING_COST, AutoChooser, Request, Runner
 from lifescope.engine.choose.setting import Setting
 from lifescope.engine.errors import LimitError
 from lifescope.engine.hashlife import HashLife
@@ -25,7 +25,6 @@ _PROMISING = 0.2  # Of the lead's rate. On fresh soup HashLife stays below this.
 _MOST_LOST = 0.6  # Of the lead's whole time, past and foreseen, to a rival that only promises.
 _SECONDS_PER_BLOCK, _BYTES_PER_BLOCK = 4e-6, 4096  # To move cells to the other universe.
 _FEW_BLOCKS = 512
-_LOADING_COST = 0.5
 
 
 Plane = Tiles | HashLife
@@ -76,11 +75,11 @@ class PlaneChooser(AutoChooser):
         outlook = self.lead.outlook(request.goal)
         # A window that is keeping up has nothing to gain.
         if outlook < 2 * _LEAST_TRIAL and not (
-            request.patient and self.lead.seconds > _LOADING_COST
+            request.patient and self.lead.seconds > LOADING_COST
         ):
             return
         module = loading.TILES if isinstance(lead, HashLife) else loading.HASHLIFE
-        worth_loading = loading.is_loaded(module) or self.repays(_LOADING_COST, request)
+        worth_loading = loading.is_loaded(module) or self.repays(LOADING_COST, request)
         if not (worth_loading and request.awaits(loading.load(module))):
             return
 

@@ -47,11 +47,11 @@ def pointed_cell(model: Model) -> str:
     if not report.topology.holds(Rect(x, y, 1, 1)):
         return ""
     state = report.state_at(x, y)
-    names = (
-        ("dead", "alive") if report.states == 2 else [f"state {n}" for n in range(report.states)]
-    )
     where = f"x {describe_count(x)}   y {describe_count(y)}"
-    return where if state is None else f"{where}   {names[state]}"
+    if state is None:
+        return where
+    name = ("dead", "alive")[state] if report.states == 2 else f"state {state}"
+    return f"{where}   {name}"
 
 
 def map_position(model: Model) -> str:
