@@ -221,7 +221,7 @@ def test_a_recovered_world_is_the_one_that_was_edited(drive, monkeypatch, make):
 
 
 def test_the_first_format_of_a_recovery_file_is_read():
-    draft = recovery.read(Path(__file__).parent / "saved" / "recovery-1.npz")
+    draft = recovery.read(Path(__file__).parent / "saved/0.1.0/recovery-glider.npz")
     assert (draft.name, draft.story.start.cells.population) == ("glider", 5)
     assert [(deed.generation, deed.rule) for deed in draft.story.deeds] == [
         (0, None),
