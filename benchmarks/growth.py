@@ -7,7 +7,7 @@ from pathlib import Path
 import lifescope as ls
 from benchmarks.peers import our_seconds
 from benchmarks.table import Row, duration, median_of, timed
-from lifescope.viewer.model.viewport import Viewport
+from lifescope.viewer.view.viewport import Viewport
 
 _USUAL, _TENFOLD = 2048, 6476
 

@@ -9,7 +9,7 @@ from benchmarks.files import peak_megabytes
 from benchmarks.peers import GOLLY_PATTERNS, bgolly, our_seconds
 from benchmarks.stepping import plane_work
 from benchmarks.table import Row, check_agree, duration, median_of, timed
-from lifescope.engine.choose import Request
+from lifescope.engine.universes.auto import Request
 
 _WORK = {
     "metapixel-galaxy": 20,

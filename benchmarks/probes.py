@@ -73,7 +73,7 @@ def bare_window(with_imgui: bool, then: Callable[[], None]) -> None:
 
 def viewer(arguments: str, then: Callable[[Any], None]) -> None:
     """The command itself, with `then(app)` after each frame."""
-    import lifescope.viewer.window  # noqa: F401 (before imgui)
+    import lifescope.viewer.hosts.desktop  # noqa: F401 (before imgui)
     from lifescope.cli import execute
     from lifescope.viewer.app import App
 

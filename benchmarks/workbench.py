@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import lifescope as ls
 from benchmarks.table import Row, duration, median_of, timed
 from benchmarks.window import probe
-from lifescope.engine.choose import Request
-from lifescope.viewer.model.timeline import Timeline
+from lifescope.engine.universes.auto import Request
+from lifescope.viewer.history.timeline import Timeline
 
 _SLOWER = "× the time"
 

@@ -13,22 +13,22 @@ from typing import Any, BinaryIO, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine import arrays, formats, library
-from lifescope.engine.atomic import expanded
-from lifescope.engine.board import Board
+from lifescope.engine import formats, library
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.choose import check_engine
 from lifescope.engine.errors import FileError, OptionError
-from lifescope.engine.formats import apgcode
-from lifescope.engine.geometry import Rect
-from lifescope.engine.grids import Place
-from lifescope.engine.memory import Budget
+from lifescope.engine.formats import apgcode, arrays
 from lifescope.engine.pattern import LIFE, Notes, Pattern
-from lifescope.engine.placement import Wishes, settle
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.topology import Surface, Topology, split_rule
-from lifescope.engine.typed import whole_number
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.placement import Overrides, settle
+from lifescope.engine.space.topology import Surface, Topology, split_rule
+from lifescope.engine.support.atomic import expanded
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.universes.auto import check_engine
+from lifescope.engine.universes.board import Board
 from lifescope.engine.world import World
 
 SOUP_SIDE = 1024
@@ -124,7 +124,7 @@ def from_grid(grid: Any, **options: Unpack[Options]) -> World:
 def _from_values(
     cells: ArrayLike, place: Place | None, rule: str, name: str, size: Size, options: Options
 ) -> World:
-    wishes, engine, budget = _unpack(options, size)
+    overrides, engine, budget = _unpack(options, size)
     if place:
         place.check_cells(np.asarray(cells))
     states = arrays.states_of(cells)
@@ -135,12 +135,12 @@ def _from_values(
     own, grid = split_rule(rule)
     if grid is None or grid.rect != board:
         grid = Topology(Surface.PLANE, board.width, board.height)
-    keeps_its_size = wishes.topology_for(grid).rect == board
+    keeps_its_size = overrides.topology_for(grid).rect == board
     if place.hexagons and not keeps_its_size:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
     # Going straight into the board takes half the time of going through blocks.
     blocks = Blocks.empty() if keeps_its_size else Blocks.from_states(states, board.x, board.y)
-    pattern = settle(Pattern(blocks, f"{own}{grid}"), wishes, name, budget)
+    pattern = settle(Pattern(blocks, f"{own}{grid}"), overrides, name, budget)
     world = World(pattern, name, engine, budget, place=place)
     if keeps_its_size:
         world.fill(states)
@@ -158,16 +158,19 @@ def soup(
 
     One side alone makes a square, and none the rule's grid or 1024×1024.
     """
-    wishes, engine, budget = _unpack(options)
+    overrides, engine, budget = _unpack(options)
     if not isinstance(density, Real) or not 0 <= density <= 1:
         raise OptionError(f"the density must be from 0 to 1, like 0.3, not {density!r}")
-    named = wishes.grid or Topology()
+    named = overrides.grid or Topology()
     sides = [side for side in (width, height) if side is not None]
     size = _size_of((sides[0], sides[-1])) if sides else None
     size = size or (named.width or SOUP_SIDE, named.height or SOUP_SIDE)
     if not named.is_open:
-        replace(wishes, size=size, edges=None).topology_for(None)  # Refuses a contradiction.
-    rule, topology = wishes.rule_for(LIFE), wishes.topology_for(Topology(Surface.TORUS, *size))
+        replace(overrides, size=size, edges=None).topology_for(None)  # Refuses a contradiction.
+    rule, topology = (
+        overrides.rule_for(LIFE),
+        overrides.topology_for(Topology(Surface.TORUS, *size)),
+    )
     Board.check_fits(*size, rule, budget, "try a smaller --size")
     recipe = Soup(
         *size, float(density), _new_seed() if seed is None else whole_number(seed, "the seed", 0)
@@ -203,18 +206,18 @@ def _soup_pattern(recipe: Soup, rule: str) -> Pattern:
 def _open(
     reader: Callable[[formats.Context], Pattern], name: str, size: Size, options: Options
 ) -> World:
-    wishes, engine, budget = _unpack(options, size)
-    pattern = reader(formats.Context(name, budget, lambda own: wishes.rule_for(own).states))
-    return World(settle(pattern, wishes, name, budget), name, engine, budget)
+    overrides, engine, budget = _unpack(options, size)
+    pattern = reader(formats.Context(name, budget, lambda own: overrides.rule_for(own).states))
+    return World(settle(pattern, overrides, name, budget), name, engine, budget)
 
 
-def _unpack(options: Options, size: Size = None) -> tuple[Wishes, str, Budget]:
+def _unpack(options: Options, size: Size = None) -> tuple[Overrides, str, Budget]:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     engine = options.get("engine", "auto")
     check_engine(engine)
-    wishes = Wishes(options.get("rule"), _size_of(size), options.get("edges"))
-    return wishes, engine, Budget.of(options.get("memory"))
+    overrides = Overrides(options.get("rule"), _size_of(size), options.get("edges"))
+    return overrides, engine, Budget.of(options.get("memory"))
 
 
 def _size_of(size: Size) -> tuple[int, int] | None:

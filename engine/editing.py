@@ -2,14 +2,14 @@
 
 import secrets
 
-from lifescope.engine.board import Board
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import OptionError
-from lifescope.engine.geometry import Rect
 from lifescope.engine.rules import parse_rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.universes.board import Board
 from lifescope.engine.world import World
 
 SELECT_LESS = "select less, or save as .mc"

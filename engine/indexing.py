@@ -4,8 +4,8 @@ import operator
 from typing import Any
 
 from lifescope.engine.errors import OptionError
-from lifescope.engine.geometry import Rect
-from lifescope.engine.topology import Topology
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Topology
 
 
 def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any]:

@@ -10,24 +10,27 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from lifescope.engine import arrays, atomic, choose, formats
+from lifescope.engine import formats
+from lifescope.engine.analysis.identify import MAX_GENERATIONS, Identity, identify
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import FileError, LimitError, OptionError, describe_count
-from lifescope.engine.geometry import Rect
-from lifescope.engine.grids import Place
-from lifescope.engine.identify import MAX_GENERATIONS, Identity, identify
+from lifescope.engine.formats import arrays
 from lifescope.engine.indexing import locate
-from lifescope.engine.interrupt import deferred_interrupt
-from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import MAX_DIGITS, TOO_LARGE, Pattern
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.topology import Topology, split_rule
-from lifescope.engine.typed import whole_number
-from lifescope.engine.universe import Universe
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.topology import Topology, split_rule
+from lifescope.engine.support import atomic
+from lifescope.engine.support.interrupt import deferred_interrupt
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.universes import auto
+from lifescope.engine.universes.protocol import Universe
 
 
 class World:
@@ -42,7 +45,7 @@ class World:
         soup: Soup | None = None,
         place: Place | None = None,
     ) -> None:
-        choose.check_engine(engine)
+        auto.check_engine(engine)
         self.name = name
         self.soup = soup
         """How the first cells were drawn, if at random."""
@@ -55,15 +58,15 @@ class World:
 
     def _settle_on(self, pattern: Pattern) -> None:
         text, grid = split_rule(pattern.rule)
-        setting = choose.Setting(parse_rule(text), grid or Topology(), self.budget)
-        self._chooser = choose.start(setting, self.wanted_engine, pattern.cells, pattern.generation)
-        self.setting, self.topology, self.notes = setting, setting.topology, pattern.notes
+        factory = auto.UniverseFactory(parse_rule(text), grid or Topology(), self.budget)
+        self._chooser = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
+        self.factory, self.topology, self.notes = factory, factory.topology, pattern.notes
 
     def restore(self, pattern: Pattern) -> None:
         """Replaces the cells, rule and generation. On an error nothing changes."""
         was_slow = self.engine == "numpy"
         self._settle_on(pattern)
-        if not was_slow and isinstance(self._chooser, choose.AutoChooser):
+        if not was_slow and isinstance(self._chooser, auto.AutoChooser):
             self._chooser.hurry()
 
     def become(self, other: "World") -> None:
@@ -120,7 +123,7 @@ class World:
     @property
     def rule(self) -> str:
         """The canonical spelling, with the bounded grid if there is one."""
-        return f"{self.setting.rule.name}{self.topology}"
+        return f"{self.factory.rule.name}{self.topology}"
 
     @property
     def place(self) -> Place | None:
@@ -130,7 +133,7 @@ class World:
 
     @property
     def states(self) -> int:
-        return self.setting.rule.states
+        return self.factory.rule.states
 
     @property
     def engine(self) -> str:
@@ -142,10 +145,10 @@ class World:
         goal = self.generation + whole_number(generations, "the number of generations", least=0)
         while self.generation < goal:
             with deferred_interrupt() as interrupted:
-                self.step_towards(choose.Request(goal, interrupted))
+                self.step_towards(auto.Request(goal, interrupted))
         return self
 
-    def step_towards(self, request: choose.Request, seconds: float = math.inf) -> None:
+    def step_towards(self, request: auto.Request, seconds: float = math.inf) -> None:
         """Steps until the goal, the stop, or the end of the slice that uses up `seconds`."""
         if request.goal >= TOO_LARGE:
             raise LimitError(f"a generation has at most {MAX_DIGITS} digits; ask for fewer")
@@ -158,7 +161,7 @@ class World:
     def identify(self, max_generations: int = MAX_GENERATIONS) -> Identity:
         """What the cells settle into. The world is left unchanged."""
         limit = whole_number(max_generations, "the number of generations", least=1)
-        return identify(self.setting, self.snapshot().cells, self.generation, limit)
+        return identify(self.factory, self.snapshot().cells, self.generation, limit)
 
     def to_array(self) -> States:
         """A copy of the states, `[row, column]`: the whole board, or the bounds on the plane."""
@@ -248,7 +251,7 @@ class World:
     def check_savable(self, path: str | os.PathLike[str]) -> None:
         """Raises now what `save` would say about this place and format."""
         target = atomic.expanded(path)
-        if self.setting.rule.circuit.staggers:
+        if self.factory.rule.circuit.staggers:
             raise FileError(f"{path}: no file format holds hexagons in offset rows; use to_grid()")
         if target.suffix.lower() in arrays.SUFFIXES:
             arrays.check_writable(target, self.place, self.rule)
@@ -270,6 +273,6 @@ class World:
         return f"<World {self.name!r}, {self.rule}, {state}, on {self.engine}>"
 
     def _repr_png_(self) -> bytes | None:
-        from lifescope.viewer import export
+        from lifescope.viewer.export import pictures
 
-        return export.as_png(self)
+        return pictures.as_png(self)

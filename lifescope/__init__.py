@@ -18,17 +18,17 @@ from lifescope.engine.errors import (
     OptionError,
     RuleError,
 )
-from lifescope.engine.geometry import Rect
+from lifescope.engine.space.geometry import Rect
 
 _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
-    "Identity": "identify",
+    "Identity": "analysis.identify",
     "World": "world",
 }
 
 if TYPE_CHECKING:
+    from lifescope.engine.analysis.identify import Identity
     from lifescope.engine.create import from_array, from_grid, load, parse, soup
-    from lifescope.engine.identify import Identity
     from lifescope.engine.world import World
 else:
 
@@ -74,7 +74,7 @@ def show(
     thread that steps, and may read and edit the world. In a notebook the viewer is the cell's
     output, and this returns at once.
     """
-    from lifescope.viewer import launch
+    from lifescope.viewer.hosts import launch
 
     launch.show(world, paused, speed, on_step)
 
@@ -98,8 +98,8 @@ def render(
     by default one period of a periodic pattern, or else 60.
     `region` is the (x, y, width, height) to show; `follow` fits each frame to the pattern.
     """
-    from lifescope.viewer import export
-    from lifescope.viewer.model.film import Film
+    from lifescope.viewer.export import pictures
+    from lifescope.viewer.export.film import Film
 
     film = Film(generations, frames, every, fps, pixels, region, follow, theme)
-    export.render(world, path, film)
+    pictures.render(world, path, film)

@@ -3,9 +3,9 @@
 from types import SimpleNamespace
 
 from lifescope.viewer import actions
-from lifescope.viewer.model.editor import Tool
-from lifescope.viewer.model.model import Model
-from lifescope.viewer.model.settings import Settings
+from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.workspace.settings import Settings
+from lifescope.viewer.workspace.workspace import Model
 
 
 class Driver:

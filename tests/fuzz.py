@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["lifescope"]):
     import lifescope as ls
     from lifescope.engine import create
     from lifescope.engine.rules import parse_rule
-    from lifescope.engine.topology import split_rule
+    from lifescope.engine.space.topology import split_rule
 
 from strategies import GRIDS
 from test_formats import SAMPLES

@@ -12,8 +12,8 @@ from strategies import awkward_sides, reference_rules, seeds
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.board import numba_stepper
-from lifescope.engine.choose import Request
+from lifescope.engine.universes.auto import Request
+from lifescope.engine.universes.board import numba_stepper
 
 strides = st.lists(st.sampled_from([1, 1, 2, 3, 7]), min_size=1, max_size=3)
 corners = st.sampled_from([0, -1, -20, -64, -65, 60, 63, -(2**40), 2**70])

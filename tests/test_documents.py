@@ -9,11 +9,11 @@ from PIL import Image
 from reference import state_of
 
 import lifescope as ls
-from lifescope.viewer.model import words
-from lifescope.viewer.model.dialogs import FileChoice, Question
-from lifescope.viewer.model.editor import Tool
-from lifescope.viewer.model.settings import Settings, _path
-from lifescope.viewer.model.themes import THEMES
+from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.view.themes import THEMES
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.dialogs import FileChoice, Question
+from lifescope.viewer.workspace.settings import Settings, _path
 
 
 @pytest.fixture
@@ -109,16 +109,16 @@ def test_the_library_searches_draws_and_stamps_the_users_patterns_too(drive, tmp
     shutil.copy(golly.PATTERNS / "Life/Breeders/breeder.lif", tmp_path)
     (tmp_path / "broken.rle").write_text("Dear diary")
     driver = drive(ls.load("block"))
-    shelf = driver.model.shelf
+    library = driver.model.library
     driver.model.set_library_folder(tmp_path)
-    eventually(lambda: shelf.matches()[0].name == "breeder.lif")
-    breeder, broken = shelf.matches()[:2]
-    shelf.look_at(breeder)
-    shelf.look_at(broken)
+    eventually(lambda: library.matches()[0].name == "breeder.lif")
+    breeder, broken = library.matches()[:2]
+    library.look_at(breeder)
+    library.look_at(broken)
     eventually(lambda: broken.description)
     assert "not a pattern" in broken.description and 10 < len(breeder.thumbnail) < 800
-    shelf.query = "SPACESHIP eppstein"
-    (weekender,) = shelf.matches()
+    library.query = "SPACESHIP eppstein"
+    (weekender,) = library.matches()
     driver.model.editor.lift(weekender.read)
     driver.place(50, 50)
     assert driver.world.population == 4 + 36
@@ -134,7 +134,7 @@ def test_insight(drive):
     driver.press("R")
     view = driver.model.camera.view
     driver.model.pointer = tuple(float(at) + 1 for at in view.pixel_of(2, 0))
-    assert words.pointed_cell(driver.model) == "x 2   y 0   alive"
+    assert status_text.pointed_cell(driver.model) == "x 2   y 0   alive"
 
 
 def test_trails_fade_behind_a_glider(drive):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from reference import cells_of, random_cells, world_of
 
 import lifescope as ls
-from lifescope.viewer.model.editor import Tool
+from lifescope.viewer.document.editor import Tool
 
 GLIDER = dict.fromkeys([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)], 1)
 PLACES = [

@@ -17,9 +17,11 @@ from gridkit import BoundedHexGrid
 from reference import state_of
 
 import lifescope as ls
-from lifescope.engine import formats, gpu
+from lifescope.engine import formats
 from lifescope.engine.pattern import Notes
-from lifescope.viewer.model import recovery, words
+from lifescope.engine.universes import gpu
+from lifescope.viewer.history import recovery
+from lifescope.viewer.workspace import status_text
 
 
 def python(script, **options):
@@ -100,7 +102,7 @@ def test_saving_never_writes_what_would_be_refused(tmp_path, monkeypatch):
 def test_a_name_with_control_characters_stays_text(tmp_path, drive):
     (path := tmp_path / "a\n\x1b[2J%s##.rle").write_text("#N \x1b]0;owned\x07\nx = 1, y = 1\no!")
     world = ls.load(path)
-    assert words.title(drive(world).model.report).isprintable() and repr(world).isprintable()
+    assert status_text.title(drive(world).model.report).isprintable() and repr(world).isprintable()
     path.write_text("\x1b[2J is no pattern")
     done = subprocess.run([*LIFESCOPE, "run", path, "-g", "1"], capture_output=True, text=True)
     assert done.stderr.removesuffix("\n").isprintable()
@@ -257,7 +259,7 @@ BREAKS = {
 @pytest.mark.parametrize("part", BREAKS)
 def test_an_exception_pauses_tells_the_user_and_loses_nothing(screen, tmp_path, part):
     script = f"""
-import signal, lifescope.viewer.window, lifescope.viewer.app, lifescope.cli
+import signal, lifescope.viewer.hosts.desktop, lifescope.viewer.app, lifescope.cli
 def fail(*_, **__): raise ZeroDivisionError("a bug")
 def sabotage(*_): {BREAKS[part]}; print(flush=True)
 signal.signal(signal.SIGUSR1, sabotage)

@@ -11,11 +11,11 @@ from strategies import FAMILIES
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine import gpu
-from lifescope.engine.choose import Request, board, chooser
-from lifescope.engine.gpu import card as card_module
-from lifescope.engine.gpu import kernel, trust
 from lifescope.engine.rules import parse_rule
+from lifescope.engine.universes import gpu
+from lifescope.engine.universes.auto import Request, board, chooser
+from lifescope.engine.universes.gpu import card as card_module
+from lifescope.engine.universes.gpu import kernel, self_check
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, ed
 def test_a_population_beyond_32_bits_is_carried(card):
     # Starting the sum just short of 2^32 stands in for a board of that many cells.
     world = ls.soup(200, density=1, engine="gpu")
-    survey, queue = world._universe._survey, world._universe._survey._queue
+    survey, queue = world._universe._readback, world._universe._readback._queue
     card.write(survey._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
     run, queue.run = queue.run, lambda dispatches, clear: run(dispatches)
     assert world.population == 2**32 - 7 + 200 * 200
@@ -129,7 +129,7 @@ class TestAuto:
         monkeypatch.setattr(card, "is_hardware", True)
         monkeypatch.setattr(board, "_GPU_COST", 0.001)
         monkeypatch.setattr(board, "_TRIAL_SECONDS", 0.01)
-        trust.check_driver.cache_clear()
+        self_check.check_driver.cache_clear()
 
     def engines(self, rates=None, monkeypatch=None):
         """Those that a run goes through. Its cells must be right whichever they are."""

@@ -9,8 +9,8 @@ from gridkit import BoundedHexGrid, BoundedRectGrid
 
 import lifescope as ls
 from lifescope.cli import execute
-from lifescope.viewer.model import words
-from lifescope.viewer.model.lattice import Lattice
+from lifescope.viewer.view.lattice import Lattice
+from lifescope.viewer.workspace import status_text
 
 
 def test_the_example_pulsar(engine):
@@ -166,7 +166,10 @@ def test_a_geotiff_keeps_its_bounds_and_crs(tmp_path, drive, crs, dtype, nodata)
 
     model = drive(ls.load(result)).model
     model.pointer = tuple(float(at) + 1 for at in model.camera.view.pixel_of(-4, -3))
-    assert (model.report.rule, words.status_fields(model)["Map"]) == ("B36/S23:P9,6", "1005, 2110")
+    assert (model.report.rule, status_text.status_fields(model)["Map"]) == (
+        "B36/S23:P9,6",
+        "1005, 2110",
+    )
 
 
 def test_an_npy_file_keeps_its_dtype_and_a_damaged_one_is_refused(tmp_path):

@@ -13,7 +13,7 @@ from strategies import reference_rules, seeds
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.choose import Request, plane
+from lifescope.engine.universes.auto import Request, plane
 
 GLIDER = "bo$2bo$3o!"
 

@@ -6,7 +6,7 @@ from strategies import seeds
 
 import lifescope as ls
 from lifescope import Identity
-from lifescope.engine import identify
+from lifescope.engine.analysis import identify
 from lifescope.engine.formats import apgcode
 
 

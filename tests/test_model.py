@@ -13,9 +13,9 @@ from reference import state_of
 
 import lifescope as ls
 from lifescope.viewer import actions
-from lifescope.viewer.model import words
-from lifescope.viewer.model.camera import Camera
-from lifescope.viewer.model.player import FLAT_OUT
+from lifescope.viewer.document.player import FLAT_OUT
+from lifescope.viewer.view.camera import Camera
+from lifescope.viewer.workspace import status_text
 
 
 @pytest.mark.parametrize("speed", [1, 1 / 0.3, 30, 500])
@@ -41,7 +41,7 @@ def test_speeds_run_from_one_a_second_up_the_powers_of_two(drive):
     driver.press(*"+" * 120, "Tab")
     assert (driver.model.player.speed, driver.world.generation) == (2**120, 2**114)
     driver.wait(1)
-    fields = words.status_fields(driver.model)
+    fields = status_text.status_fields(driver.model)
     assert (fields["Generation"], fields["Speed"]) == ("2.077e34", "2^120/s")
     assert max(map(len, fields.values())) < 16
 
@@ -69,7 +69,7 @@ def test_reset_pauses_at_the_start_and_keeps_the_view_and_speed(drive):
 def test_a_new_soup_keeps_the_recipe_and_shows_its_seed(drive):
     driver = drive(ls.soup(90, 50, 0.2, seed=1, rule="HighLife", edges="dead"))
     driver.press("Space", "N", "Space", "R")
-    seed = int(re.search(r"seed (\d+)", words.title(driver.model.report))[1])
+    seed = int(re.search(r"seed (\d+)", status_text.title(driver.model.report))[1])
     assert seed != 1
     assert state_of(driver.world) == state_of(
         ls.soup(90, 50, 0.2, seed, rule="HighLife", edges="dead")

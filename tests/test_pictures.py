@@ -9,12 +9,12 @@ from PIL import Image, ImageSequence
 from rendercanvas.offscreen import RenderCanvas
 
 import lifescope as ls
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Shots
-from lifescope.viewer.model.film import Film
-from lifescope.viewer.model.report import Report
-from lifescope.viewer.model.themes import THEMES, theme_named
-from lifescope.viewer.model.viewport import Viewport, middle_of
 from lifescope.viewer.scene import Scene, open_device
+from lifescope.viewer.view.themes import THEMES, theme_named
+from lifescope.viewer.view.viewport import Viewport, middle_of
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import pytest
 import reference
 
 import lifescope as ls
-from lifescope.engine.board.kernel import rows_kernel
-from lifescope.engine.hashlife.kernel import leaf_kernel
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.rules.names import NAMES
-from lifescope.engine.tiles.kernel import tile_kernel
+from lifescope.engine.universes.board.kernel import rows_kernel
+from lifescope.engine.universes.hashlife.kernel import leaf_kernel
+from lifescope.engine.universes.tiles.kernel import tile_kernel
 
 LIFE_MAP = (
     "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"

@@ -221,7 +221,7 @@ def test_a_dropped_file_opens(screen, tmp_path):
     # GLFW's own callback is called as a file manager's drop would have it.
     script = f"""
 import lifescope as ls
-from lifescope.viewer import launch
+from lifescope.viewer.hosts import launch
 app = launch.in_window(ls.load("glider"), True, None)
 import ctypes, glfw
 window = app.host._window

@@ -12,7 +12,7 @@ import pytest
 from reference import cells_of, state_of
 
 import lifescope as ls
-from lifescope.engine.tiles.store import DIRTY
+from lifescope.engine.universes.tiles.store import DIRTY
 
 
 def test_a_glider_moves_one_cell_diagonally_every_four_generations(engine):

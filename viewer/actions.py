@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lifescope.viewer.model.editor import Tool
-from lifescope.viewer.model.film import Film
-from lifescope.viewer.model.model import Model
+from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.export.film import Film
+from lifescope.viewer.workspace.workspace import Model
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,15 @@ from typing import Any
 
 from lifescope.engine.errors import DisplayError
 from lifescope.engine.world import World
-from lifescope.viewer import controls, export
-from lifescope.viewer.host import Host
-from lifescope.viewer.model import words
-from lifescope.viewer.model.model import Model
-from lifescope.viewer.model.settings import Settings
-from lifescope.viewer.model.worker import describe_error
+from lifescope.viewer import controls
+from lifescope.viewer.document.worker import describe_error
+from lifescope.viewer.export import pictures
+from lifescope.viewer.hosts.protocol import Host
 from lifescope.viewer.panels import Panels
 from lifescope.viewer.scene import Scene
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.settings import Settings
+from lifescope.viewer.workspace.workspace import Model
 
 # Every wgpu call lets go of the GIL, and by default would wait 5 ms to get it back from the worker.
 _SWITCH_SECONDS = 1e-4
@@ -183,7 +184,7 @@ class App:
         moving = model.prepare_frame(now)
         self._draw_cells(top)
         changed = self._panels.draw(now)
-        self.host.set_title(words.title(model.report))
+        self.host.set_title(status_text.title(model.report))
         self.frames += 1
         self._schedule(self._rest, _RESTING_AFTER)
         if self._controls.after_frame() or moving or changed:
@@ -194,7 +195,7 @@ class App:
 
     def _take_screenshot(self, path: Path) -> None:
         model = self.model
-        export.screenshot(path, model.shown, model.camera.view, model.theme, model.shows_grid)
+        pictures.screenshot(path, model.shown, model.camera.view, model.theme, model.shows_grid)
 
     def _call_script(self, world: World) -> None:
         """What a script's own callback raises is the script's to handle."""

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from lifescope.viewer import actions
-from lifescope.viewer.model.dialogs import Question
-from lifescope.viewer.model.editor import Tool
-from lifescope.viewer.model.model import Model
+from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.workspace.dialogs import Question
+from lifescope.viewer.workspace.workspace import Model
 
 Event = dict[str, Any]
 EVENTS = (

@@ -11,7 +11,7 @@ from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, LEAF_SIDE, Cells, Quadtree
 from lifescope.engine.errors import LimitError
-from lifescope.engine.geometry import Rect
+from lifescope.engine.space.geometry import Rect
 
 Turn = Callable[[NDArray[Any]], NDArray[Any]]
 """Turns or mirrors the first two axes of an array, which are rows and columns."""

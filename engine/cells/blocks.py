@@ -9,8 +9,8 @@ import numpy as np
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.errors import LimitError
-from lifescope.engine.geometry import Rect
-from lifescope.engine.memory import Budget
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
 
 SIDE = 64
 # How far cells may lie from their origin. The origin itself is any Python integer.

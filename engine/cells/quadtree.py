@@ -12,8 +12,8 @@ from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, Words
 from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, Blocks
 from lifescope.engine.errors import LimitError
-from lifescope.engine.geometry import Rect
-from lifescope.engine.memory import Budget
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
 
 LEAF_LEVEL, LEAF_SIDE = 4, 16
 BLOCK_LEVEL = 6

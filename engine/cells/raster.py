@@ -10,7 +10,7 @@ from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States, Words
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, Quadtree
-from lifescope.engine.geometry import Rect
+from lifescope.engine.space.geometry import Rect
 
 Counts = NDArray[np.unsignedinteger]
 Decode = Callable[[Words], Words]

@@ -8,7 +8,7 @@ import numpy as np
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.cells.blocks import SIDE, Blocks
-from lifescope.engine.memory import Budget
+from lifescope.engine.support.memory import Budget
 
 _WORDS_PER_BATCH = 1 << 11
 

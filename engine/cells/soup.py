@@ -8,7 +8,7 @@ import numpy as np
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.geometry import Rect
+from lifescope.engine.space.geometry import Rect
 
 _SIGNIFICANT_BITS = 14
 _MAX_DIGITS = 64

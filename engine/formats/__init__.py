@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from lifescope.engine.atomic import replacing
 from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats import life106, macrocell, picture, plaintext, rle
 from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, Context, Source
-from lifescope.engine.geometry import Rect
-from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, TOO_LARGE, Pattern
-from lifescope.engine.topology import split_rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import split_rule
+from lifescope.engine.support.atomic import replacing
+from lifescope.engine.support.memory import Budget
 
 __all__ = ["Context", "as_rle", "check_writable", "read", "read_text", "write"]
 

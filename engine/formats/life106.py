@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import USE_MACROCELL, Source
-from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.support.memory import Budget
 
 CELL = re.compile(r"([-+]?[0-9]+)[\s,;]+([-+]?[0-9]+)")
 _BATCH = 1 << 16

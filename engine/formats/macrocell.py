@@ -17,8 +17,8 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source, note_lines
-from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.support.memory import Budget
 
 _LEAF = re.compile(r"(?:[.*]{0,8}\$){1,8}")
 _NODE = re.compile(r"\s+".join(["([0-9]{1,10})"] * 5))

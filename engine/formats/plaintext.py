@@ -9,8 +9,8 @@ from lifescope.engine.cells.runs import BlocksBuilder, runs_of
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import USE_MACROCELL, Source, note_lines
 from lifescope.engine.formats.tokens import Decoder
-from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.support.memory import Budget
 
 ROW = re.compile(r"[.Oo*Xx\s]*")
 SYMBOLS = {".": 0} | dict.fromkeys("Oo*Xx", 1)

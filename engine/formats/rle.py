@@ -15,10 +15,10 @@ from lifescope.engine.formats.source import (
     note_lines,
 )
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
-from lifescope.engine.geometry import Rect
-from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.topology import Topology
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Topology
+from lifescope.engine.support.memory import Budget
 
 HEADER = re.compile(r"\s*(?:[xy]|rule)\s*=", re.IGNORECASE)
 EMBEDDED_HEADER = re.compile(r"\b[xy]\s*=\s*\d+\s*,|\brule\s*=", re.IGNORECASE)

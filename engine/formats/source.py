@@ -9,9 +9,9 @@ from typing import NoReturn, TextIO
 
 from lifescope.engine.cells.blocks import MAX_EXTENT
 from lifescope.engine.errors import FileError, LimitError, RuleError, quoted
-from lifescope.engine.memory import Budget
 from lifescope.engine.pattern import LIFE, MAX_DIGITS, TOO_LARGE, Notes
-from lifescope.engine.topology import Topology, split_rule
+from lifescope.engine.space.topology import Topology, split_rule
+from lifescope.engine.support.memory import Budget
 
 MAX_COORDINATE = MAX_EXTENT // 2
 USE_MACROCELL = "save as .mc, which shares repeated cells"

@@ -9,10 +9,10 @@ from importlib.metadata import version
 import click
 
 from lifescope.engine import create
-from lifescope.engine.choose import Request
-from lifescope.engine.drivers import DRIVER_ADVICE, quiet_drivers
 from lifescope.engine.errors import LifescopeError
-from lifescope.engine.memory import Budget, describe_bytes
+from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
+from lifescope.engine.support.memory import Budget, describe_bytes
+from lifescope.engine.universes.auto import Request
 
 _PACKAGES = "lifescope numpy numba llvmlite wgpu pygfx rendercanvas glfw imgui-bundle pillow"
 _SECONDS = 0.5
@@ -41,7 +41,7 @@ def _versions() -> Iterator[tuple[str, str]]:
 def _adapters() -> Iterator[tuple[str, str]]:
     import wgpu
 
-    from lifescope.engine.gpu.card import is_hardware
+    from lifescope.engine.universes.gpu.card import is_hardware
 
     with quiet_drivers():
         adapters = wgpu.gpu.enumerate_adapters_sync()
@@ -63,7 +63,7 @@ def _speeds() -> Iterator[tuple[str, str]]:
 def _soup_speed(engine: str) -> str:
     side, where = 4096, ""
     if engine == "gpu":
-        from lifescope.engine.gpu import open_card
+        from lifescope.engine.universes.gpu import open_card
 
         card = open_card()
         side = 16384 if card.is_hardware else side

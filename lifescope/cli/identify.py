@@ -8,7 +8,7 @@ import click
 
 from lifescope.cli import values
 from lifescope.cli.world_options import open_world, world_options
-from lifescope.engine.identify import MAX_GENERATIONS
+from lifescope.engine.analysis.identify import MAX_GENERATIONS
 
 
 @click.command()

@@ -6,8 +6,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from lifescope.engine.choose import Request
-from lifescope.engine.choose.loading import in_background
+from lifescope.engine.universes.auto import Request
+from lifescope.engine.universes.loading import in_background
 from lifescope.engine.world import World
 
 _MOST_SHOWN = 10**300  # tqdm works in floats.

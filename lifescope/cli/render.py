@@ -7,9 +7,9 @@ import click
 from lifescope.cli import values
 from lifescope.cli.progress import progress_bar, step_with_progress
 from lifescope.cli.world_options import open_world, world_options
-from lifescope.engine.atomic import expanded
-from lifescope.viewer.model.film import Film
-from lifescope.viewer.model.themes import THEMES
+from lifescope.engine.support.atomic import expanded
+from lifescope.viewer.export.film import Film
+from lifescope.viewer.view.themes import THEMES
 
 
 @click.command()
@@ -36,11 +36,11 @@ from lifescope.viewer.model.themes import THEMES
 )
 def render(generations: int, output: str, **options: Any) -> None:
     """Draw PATTERN as a PNG, a looping GIF or an MP4. No display is needed."""
-    from lifescope.viewer import export
+    from lifescope.viewer.export import pictures
 
     names = "frames", "every", "fps", "pixels", "region", "follow", "theme"
     film = Film(**{name: options.pop(name) for name in names})
-    export.check(film, expanded(output))
+    pictures.check(film, expanded(output))
     world = open_world(**options)
     if world.soup and options["seed"] is None:
         click.echo(f"seed {world.soup.seed}")
@@ -51,4 +51,4 @@ def render(generations: int, output: str, **options: Any) -> None:
             bar.total = count
             bar.update()
 
-        export.render(world, output, film, show)
+        pictures.render(world, output, film, show)

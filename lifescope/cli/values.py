@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import click
 
-from lifescope.engine import typed
 from lifescope.engine.errors import OptionError
+from lifescope.engine.support import numbers
 
 Value = TypeVar("Value")
 
@@ -21,5 +21,5 @@ def _for_click(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     return value
 
 
-count, number = _for_click(typed.count), _for_click(typed.number)
-size, region = _for_click(typed.size), _for_click(typed.region)
+count, number = _for_click(numbers.count), _for_click(numbers.number)
+size, region = _for_click(numbers.size), _for_click(numbers.region)

@@ -32,7 +32,7 @@ def view(paused: bool, speed: float | None, **options: Any) -> None:
     if speed is None and options["pattern"] is None and options["soup"] is None:
         speed = _BARE_SPEED
 
-    from lifescope.viewer import launch
+    from lifescope.viewer.hosts import launch
 
     app = launch.in_window(world, paused, speed)
     app.model.documents.offer_recovery()

@@ -9,10 +9,10 @@ import click
 
 from lifescope.cli import values
 from lifescope.engine import create
-from lifescope.engine.choose import ENGINES
 from lifescope.engine.errors import OptionError
-from lifescope.engine.placement import EDGES
-from lifescope.engine.topology import split_rule
+from lifescope.engine.space.placement import EDGES
+from lifescope.engine.space.topology import split_rule
+from lifescope.engine.universes.auto import ENGINES
 from lifescope.engine.world import World
 
 _PULSAR_BOARD = 17, 17

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from lifescope.engine.errors import LifescopeError
 from lifescope.engine.world import World
-from lifescope.viewer.export import render
+from lifescope.viewer.export.pictures import render
 
 
 def tell(text: str) -> None:

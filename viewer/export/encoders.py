@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from lifescope.engine.grids import require
+from lifescope.engine.support.extras import require
 
 Pictures = Iterator[Image.Image]
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 
-from lifescope.engine.geometry import Rect
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.world import World
-from lifescope.viewer.model.film import Film
-from lifescope.viewer.model.lattice import Lattice, Point
-from lifescope.viewer.model.report import Report
-from lifescope.viewer.model.themes import TRAIL_LENGTH
-from lifescope.viewer.model.trails import Trails
-from lifescope.viewer.model.viewport import Viewport, middle_of
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.export.film import Film
+from lifescope.viewer.view.lattice import Lattice, Point
+from lifescope.viewer.view.themes import TRAIL_LENGTH
+from lifescope.viewer.view.trails import Trails
+from lifescope.viewer.view.viewport import Viewport, middle_of
 
 _FRAMES, _LONGEST_LOOP = 60, 600
 _LARGEST, _CELL_PIXELS, _MARGIN = Viewport(1024, 768), 24, 2

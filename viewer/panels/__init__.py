@@ -5,11 +5,10 @@ from typing import Any
 from imgui_bundle import imgui, implot
 from wgpu.utils.imgui import ImguiWgpuBackend
 
-from lifescope.viewer.model.model import Model
 from lifescope.viewer.panels import (
     dialogs,
-    feeding,
     help_overlay,
+    imgui_input,
     marks,
     menu_bar,
     notice,
@@ -18,6 +17,7 @@ from lifescope.viewer.panels import (
     toolbar,
 )
 from lifescope.viewer.panels.status_bar import StatusBar
+from lifescope.viewer.workspace.workspace import Model
 
 _ABOVE_CELLS = menu_bar.HEIGHT + toolbar.HEIGHT
 
@@ -37,7 +37,7 @@ class Panels:
         # After an exception in a panel, imgui is to close what was left open, and say nothing.
         self._io.config_error_recovery_enable_assert = False
         self._io.config_error_recovery_enable_debug_log = False
-        feeding.share_clipboard(model.editor.clipboard)
+        imgui_input.share_clipboard(model.editor.clipboard)
         style.set_up()
         self._status_bar, self._side, self._dialogs = (
             StatusBar(),
@@ -53,7 +53,7 @@ class Panels:
         return len(self._context.input_events_queue) > 0
 
     def feed(self, event: dict[str, Any]) -> None:
-        feeding.feed(self._io, event)
+        imgui_input.feed(self._io, event)
 
     def close_popups(self) -> None:
         self._closes_popups = True

@@ -3,9 +3,9 @@
 from imgui_bundle import imgui
 
 from lifescope.engine.errors import LifescopeError, printable
-from lifescope.viewer.model.dialogs import Dialog, FileChoice, Form, Question
-from lifescope.viewer.model.model import Model
 from lifescope.viewer.panels import widgets
+from lifescope.viewer.workspace.dialogs import Dialog, FileChoice, Form, Question
+from lifescope.viewer.workspace.workspace import Model
 
 _Flags = imgui.WindowFlags_
 _MODAL = _Flags.no_title_bar | _Flags.no_move | _Flags.always_auto_resize | _Flags.no_saved_settings

@@ -3,8 +3,8 @@
 from imgui_bundle import imgui
 
 from lifescope.viewer.actions import MENUS, Action
-from lifescope.viewer.model.themes import Theme
 from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.view.themes import Theme
 
 _COLUMNS = ("Time", "View"), ("Edit", "Explore"), ("File", "Tools", "Help")
 _COLUMN, _GUTTER, _PAD, _ROW, _HEADING = 262, 30, 24, 25, 32

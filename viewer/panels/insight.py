@@ -4,9 +4,9 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from lifescope.engine.errors import describe_count
-from lifescope.viewer.model import words
-from lifescope.viewer.model.model import Model
 from lifescope.viewer.panels import widgets
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.workspace import Model
 
 _MOST_PLOTTED = 10**300
 _MOST_COMMENTS = 2000
@@ -51,7 +51,7 @@ def draw_comments(model: Model) -> None:
         widgets.paragraph(notes.author, theme.quiet_text)
     imgui.separator()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 3))
-    for line in words.paragraphs(notes.comments[:_MOST_COMMENTS]):
+    for line in status_text.paragraphs(notes.comments[:_MOST_COMMENTS]):
         widgets.paragraph(line, theme.text)
     imgui.pop_style_var()
     if not notes.comments:

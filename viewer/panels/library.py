@@ -5,27 +5,27 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from lifescope.engine.errors import printable
-from lifescope.viewer.model.model import Model
-from lifescope.viewer.model.shelf import Entry
 from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.workspace.library import Entry
+from lifescope.viewer.workspace.workspace import Model
 
 _THUMBNAIL, _STAMP = 54, 60
 
 
 def draw(model: Model) -> None:
-    shelf = model.shelf
+    library = model.library
     imgui.set_next_item_width(-1)
-    _, shelf.query = imgui.input_text_with_hint("##search", "Search", shelf.query)
-    if imgui.button("Change folder…" if shelf.folder else "Add a folder…"):
+    _, library.query = imgui.input_text_with_hint("##search", "Search", library.query)
+    if imgui.button("Change folder…" if library.folder else "Add a folder…"):
         model.choose_library_folder()
-    if shelf.folder:
+    if library.folder:
         imgui.same_line()
-        if imgui.button(f"\uf00d  {widgets.as_label(Path(shelf.folder).name)}###forget"):
+        if imgui.button(f"\uf00d  {widgets.as_label(Path(library.folder).name)}###forget"):
             model.set_library_folder(None)
-        widgets.tooltip(f"Take {shelf.folder} out of the library")
+        widgets.tooltip(f"Take {library.folder} out of the library")
 
     imgui.begin_child("entries")
-    entries, clipper = shelf.matches(), imgui.ListClipper()
+    entries, clipper = library.matches(), imgui.ListClipper()
     if not entries:
         widgets.paragraph("No pattern matches.", model.theme.quiet_text)
     clipper.begin(len(entries))
@@ -38,7 +38,7 @@ def draw(model: Model) -> None:
 
 
 def _draw_entry(model: Model, entry: Entry) -> None:
-    model.shelf.look_at(entry)
+    model.library.look_at(entry)
     (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
     theme, canvas = model.theme, imgui.get_window_draw_list()
     if imgui.selectable("##open", False, imgui.SelectableFlags_.allow_overlap, (width, _THUMBNAIL))[

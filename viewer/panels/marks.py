@@ -4,9 +4,9 @@ from fractions import Fraction
 
 from imgui_bundle import imgui
 
-from lifescope.engine.geometry import Rect
-from lifescope.viewer.model.model import Model
+from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.panels import paint
+from lifescope.viewer.workspace.workspace import Model
 
 _FAR = Fraction(1 << 30)
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from lifescope.viewer.actions import MENUS, Group
-from lifescope.viewer.model import words
-from lifescope.viewer.model.model import Model
-from lifescope.viewer.model.themes import THEMES
 from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.view.themes import THEMES
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.workspace import Model
 
 HEIGHT = 27
 
@@ -25,7 +25,7 @@ def draw(model: Model) -> None:
                         imgui.separator()
                     _draw_group(model, group)
                 imgui.end_menu()
-        cell = words.pointed_cell(model)
+        cell = status_text.pointed_cell(model)
         left = imgui.get_window_width() - paint.width_of(cell) - 14
         if left > imgui.get_cursor_pos_x():
             imgui.set_cursor_pos_x(left)

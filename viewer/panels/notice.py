@@ -3,8 +3,8 @@
 from imgui_bundle import imgui
 
 from lifescope.engine.errors import printable
-from lifescope.viewer.model.model import Model
 from lifescope.viewer.panels import paint
+from lifescope.viewer.workspace.workspace import Model
 
 _WARNING_SIGN = "\uf071"
 _PAD_X, _PAD_Y, _CLEARANCE = 16, 9, 18

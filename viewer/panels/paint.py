@@ -2,7 +2,7 @@
 
 from imgui_bundle import imgui
 
-from lifescope.viewer.model.themes import Colour, Theme
+from lifescope.viewer.view.themes import Colour, Theme
 
 FONT_SIZE = 15.0
 

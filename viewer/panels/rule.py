@@ -3,9 +3,9 @@
 from imgui_bundle import imgui
 
 from lifescope.engine.rules.names import NAMES
-from lifescope.engine.topology import split_rule
-from lifescope.viewer.model.model import Model
+from lifescope.engine.space.topology import split_rule
 from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.workspace.workspace import Model
 
 
 class RulePanel:

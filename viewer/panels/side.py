@@ -2,9 +2,9 @@
 
 from imgui_bundle import imgui
 
-from lifescope.viewer.model.model import Model
 from lifescope.viewer.panels import insight, library, paint, widgets
 from lifescope.viewer.panels.rule import RulePanel
+from lifescope.viewer.workspace.workspace import Model
 
 
 def width(window_width: float) -> float:

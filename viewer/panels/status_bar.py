@@ -1,9 +1,9 @@
 """The strip along the bottom: what the world is doing, and the keys to start with."""
 
 from lifescope.viewer.actions import HINT
-from lifescope.viewer.model import words
-from lifescope.viewer.model.model import Model
 from lifescope.viewer.panels import paint
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.workspace import Model
 
 _ROW, _SECOND_ROW = 30, 20
 _ONE_ROW_FROM = 1200
@@ -34,7 +34,7 @@ class StatusBar:
         self._draw_fields(model, left, right, middle)
 
     def _draw_fields(self, model: Model, left: float, right: float, middle: float) -> None:
-        fields, theme = words.status_fields(model), model.theme
+        fields, theme = status_text.status_fields(model), model.theme
         for label, value in fields.items():
             needed, had = paint.width_of(value), self._widths.get(label, 0)
             self._widths[label] = had if had - _GAP < needed < had else needed

@@ -4,8 +4,8 @@ from importlib.resources import files
 
 from imgui_bundle import imgui
 
-from lifescope.viewer.model.themes import Colour, Theme
 from lifescope.viewer.panels.paint import FONT_SIZE
+from lifescope.viewer.view.themes import Colour, Theme
 
 
 def set_up() -> None:

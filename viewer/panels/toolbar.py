@@ -8,10 +8,10 @@ from imgui_bundle import imgui
 
 from lifescope.engine.errors import describe_count
 from lifescope.viewer.actions import ACTIONS
-from lifescope.viewer.model.model import Model
-from lifescope.viewer.model.player import FLAT_OUT
-from lifescope.viewer.model.themes import state_palette
+from lifescope.viewer.document.player import FLAT_OUT
 from lifescope.viewer.panels import paint, style, widgets
+from lifescope.viewer.view.themes import state_palette
+from lifescope.viewer.workspace.workspace import Model
 
 HEIGHT = 37
 

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from lifescope.engine.errors import printable
 from lifescope.viewer.actions import Action
-from lifescope.viewer.model.themes import Colour
+from lifescope.viewer.view.themes import Colour
 
 _Flags = imgui.WindowFlags_
 _FIXED = (

@@ -5,8 +5,8 @@ from typing import Any
 import pygfx  # noqa: F401 (tells wgpu which features the device needs)
 import wgpu
 
-from lifescope.engine.drivers import DRIVER_ADVICE, quiet_drivers
 from lifescope.engine.errors import DisplayError
+from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
 
 
 def open_device(for_window: bool) -> Any:

@@ -4,8 +4,8 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from lifescope.viewer.model.report import Report
-from lifescope.viewer.model.viewport import Viewport
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.view.viewport import Viewport
 
 _FAR = 1 << 20  # Off any screen, yet exact in a float32.
 _SHARP_FROM = 4  # Pixels a texel from which an uneven size shows less than a soft edge would.

@@ -9,13 +9,13 @@ import pygfx as gfx
 from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.cells.raster import Raster
-from lifescope.engine.geometry import Rect
-from lifescope.viewer.internals import destroy_texture, use_plain_targets
-from lifescope.viewer.model.report import Report
-from lifescope.viewer.model.themes import Theme, state_palette, tone_palette
-from lifescope.viewer.model.viewport import RASTER_MARGIN, Viewport
+from lifescope.engine.space.geometry import Rect
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.private_api import destroy_texture, use_plain_targets
 from lifescope.viewer.scene import placing
 from lifescope.viewer.scene.material import CellsMaterial
+from lifescope.viewer.view.themes import Theme, state_palette, tone_palette
+from lifescope.viewer.view.viewport import RASTER_MARGIN, Viewport
 
 _GRID_FADES = 4, 14  # Logical pixels a cell at which grid lines begin, and are at full strength.
 _TEXTURE_STEP = 128

@@ -1,0 +1,111 @@
+"""Where a board's cells lie on a map, as GridKit's bounded grids and GeoTIFF files have it."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.cells.bits import States
+from lifescope.engine.errors import OptionError
+from lifescope.engine.support.extras import require
+
+
+@dataclass(frozen=True)
+class Place:
+    """All that a grid is besides its cells."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    bounds: tuple[float, float, float, float] | None = None
+    """Left, bottom, right and top. A plain array has none."""
+    crs: Any = None
+    nodata: float | None = None
+    hexagons: str | None = None
+    """Flat or pointy. The rows of a flat grid's array run along x."""
+    shifted_rows: str = "odd"
+    """The rows of a hexagonal grid's array that sit half a cell further along."""
+    first_middle: tuple[float, float] | None = None
+    """Of the hexagon at [0, 0]."""
+
+    @classmethod
+    def of_grid(cls, grid: Any) -> "Place":
+        gridkit = require("gridkit", "gridkit", "from_grid")
+        if not isinstance(grid, gridkit.BoundedRectGrid | gridkit.BoundedHexGrid):
+            raise OptionError(
+                "from_grid takes a BoundedRectGrid or a BoundedHexGrid; try from_array"
+            )
+        place = cls(grid.data.shape, grid.dtype, grid.bounds, grid.crs, grid.nodata_value)
+        if not isinstance(grid, gridkit.BoundedHexGrid):
+            return place
+        # Which rows are shifted depends on the bounds too, so ask about one cell.
+        with warnings.catch_warnings(action="ignore"):
+            left, bottom, right, top = grid.bounds
+            cell = grid.cell_at_point([(left + right) / 2, (bottom + top) / 2]).index
+            ids = np.vstack([cell, grid.neighbours(cell).index])
+            rows, columns = grid.grid_id_to_numpy_id(ids)
+            x, y = np.ravel(grid.centroid(cell))
+        row, column = int(rows[0]), int(columns[0])
+        is_shifted = columns[rows != row].max() > column
+        parity = "odd" if is_shifted == row % 2 else "even"
+        place = replace(place, hexagons=grid.shape, shifted_rows=parity, first_middle=(0, 0))
+        dx, dy = place.middle_of(row, column)
+        return replace(place, first_middle=(float(x - dx), float(y - dy)))
+
+    def check_cells(self, cells: NDArray[Any]) -> None:
+        """A nodata value of 0 means dead, and NaN is refused as any other that is no state."""
+        if self.nodata and (missing := cells == self.nodata).any():
+            row, column = np.unravel_index(missing.argmax(), cells.shape)
+            raise OptionError(
+                f"the cell at [{row}, {column}] has no data ({self.nodata:g}), so it is neither "
+                "alive nor dead; fill such cells first"
+            )
+
+    def values(self, states: States) -> NDArray[Any]:
+        """In the grid's own dtype."""
+        values = states.astype(self.dtype)
+        if not np.array_equal(values, states):
+            raise OptionError(f"{self.dtype} cannot hold state {states.max()}; use a uint8 grid")
+        if self.nodata and (values == self.nodata).any():
+            raise OptionError(
+                f"state {self.nodata:g} would read as no data; use another nodata value"
+            )
+        return values
+
+    def to_grid(self, states: States) -> Any:
+        gridkit = require("gridkit", "gridkit", "to_grid")
+        options = {
+            "bounds": self.bounds or (0, 0, *self.shape[::-1]),
+            "crs": self.crs,
+            "nodata_value": self.nodata,
+        }
+        if self.hexagons:
+            # gridkit repeats the warnings that the user had on making the grid.
+            with warnings.catch_warnings(action="ignore"):
+                return gridkit.BoundedHexGrid(self.values(states), shape=self.hexagons, **options)
+        return gridkit.BoundedRectGrid(self.values(states), **options)
+
+    def middle_of(self, row: int, column: int) -> tuple[float, float]:
+        """A cell's map coordinates."""
+        assert self.bounds
+        left, bottom, right, top = self.bounds
+        rows, columns = self.shape
+        if self.first_middle is None:
+            return left + (column + 0.5) * (right - left) / columns, top - (row + 0.5) * (
+                top - bottom
+            ) / rows
+        x, y = self.first_middle
+        along = column + row % 2 * (0.5 if self.shifted_rows == "odd" else -0.5)
+        if self.hexagons == "flat":
+            return x + row * (right - left) / rows, y - along * (top - bottom) / columns
+        return x + along * (right - left) / columns, y - row * (top - bottom) / rows
+
+    @property
+    def decimals(self) -> int:
+        """Enough to tell neighbouring cells apart."""
+        assert self.bounds
+        return max(
+            0, 1 - math.floor(math.log10((self.bounds[2] - self.bounds[0]) / max(self.shape)))
+        )

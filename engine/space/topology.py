@@ -1,0 +1,148 @@
+"""Edges: Golly's bounded grids, written after the rule as in B3/S23:T30,20."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.errors import RuleError, quoted
+from lifescope.engine.space.geometry import Rect
+
+Coordinates = NDArray[np.int64]
+
+_SIDE = r"(\d{1,30})(\*)?([+-]\d{1,30})?"
+_GRID = re.compile(rf"([PTKCS])(?:{_SIDE}(?:,{_SIDE})?)?", re.IGNORECASE)
+
+
+class Surface(Enum):
+    PLANE = "P"
+    TORUS = "T"
+    KLEIN = "K"
+    CROSS = "C"
+    SPHERE = "S"
+
+
+@dataclass(frozen=True)
+class Topology:
+    """A side of 0 is endless, so the default is the unbounded plane.
+
+    `shift_x` and `flip_x` say what happens to x on crossing the top or bottom edge, and the
+    other two what happens to y on crossing the left or right one.
+    """
+
+    surface: Surface = Surface.PLANE
+    width: int = 0
+    height: int = 0
+    shift_x: int = 0
+    shift_y: int = 0
+    flip_x: bool = False
+    flip_y: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return not self.width and not self.height
+
+    @property
+    def rect(self) -> Rect | None:
+        """The whole grid, if it is finite."""
+        return Rect.centred(self.width, self.height) if self.width and self.height else None
+
+    @property
+    def is_twisted(self) -> bool:
+        """Whether the edges do anything but kill or wrap straight round."""
+        plain = self.surface in (Surface.PLANE, Surface.TORUS)
+        return not plain or bool(self.shift_x or self.shift_y)
+
+    def span(self, rect: Rect) -> Rect:
+        """The grid, cut down to `rect` along each endless side."""
+        grid = Rect.centred(self.width, self.height)
+        across, down = grid if self.width else rect, grid if self.height else rect
+        return Rect(across.x, down.y, across.width, down.height)
+
+    def holds(self, rect: Rect | None) -> bool:
+        return rect is None or self.span(rect).contains(rect)
+
+    def source_of(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
+        """The cells that show just outside a finite, joined grid, counted from its corner."""
+        width, height = self.width, self.height
+        over_x, over_y = x // width, y // height
+        to_x, to_y = x + self.shift_x * over_y, y + self.shift_y * over_x
+        if self.flip_x:
+            to_x = np.where(over_y, width - 1 - self.shift_x - x, x)
+        if self.flip_y:
+            to_y = np.where(over_x, height - 1 - self.shift_y - y, y)
+        to_x, to_y = to_x % width, to_y % height
+        near_x, near_y = x.clip(0, width - 1), y.clip(0, height - 1)
+        if self.surface is Surface.SPHERE:
+            to_x, to_y = near_y, near_x
+        if self.surface in (Surface.SPHERE, Surface.CROSS):
+            corner = (over_x != 0) & (over_y != 0)
+            return np.where(corner, near_x, to_x), np.where(corner, near_y, to_y)
+        return to_x, to_y
+
+    def __str__(self) -> str:
+        """The suffix of a rule, with its colon."""
+        if self.is_open:
+            return ""
+        if self.surface is Surface.SPHERE:
+            return f":S{self.width}"
+
+        def side(length: int, flip: bool, shift: int) -> str:
+            star = "*" if flip and self.surface is Surface.KLEIN else ""
+            return f"{length}{star}{f'{shift:+}' if shift else ''}"
+
+        across = side(self.width, self.flip_x, self.shift_x)
+        return f":{self.surface.value}{across},{side(self.height, self.flip_y, self.shift_y)}"
+
+
+def split_rule(text: str) -> tuple[str, Topology | None]:
+    """A rule's own text, and its grid if it has a colon."""
+    rule, colon, suffix = text.partition(":")
+    return rule.strip(), _parse_grid("".join(suffix.split())) if colon else None
+
+
+def _parse_grid(text: str) -> Topology:
+    def refuse(cause: str) -> NoReturn:
+        raise RuleError(f"grid {quoted(':' + text)} {cause}")
+
+    if not text:
+        return Topology()
+    match = _GRID.fullmatch(text)
+    if not match:
+        refuse("is malformed; write P, T, K, C or S and the size, like :T30,20")
+    surface = Surface(match[1].upper())
+    width, height = int(match[2] or 0), int(match[5] or match[2] or 0)
+    flip_x, flip_y = bool(match[3]), bool(match[6])
+    shift_x, shift_y = int(match[4] or 0), int(match[7] or 0)
+
+    if (flip_x or flip_y) and (surface is not Surface.KLEIN or flip_x == flip_y):
+        refuse("has a stray *; only a Klein bottle takes one, like :K30*,20")
+    if not (width and height):
+        if surface not in (Surface.PLANE, Surface.TORUS) or shift_x or shift_y:
+            refuse("has an endless side, which only P and an unshifted T can have")
+        return Topology(surface if width or height else Surface.PLANE, width, height)
+    if surface is Surface.KLEIN:
+        flip_y = not flip_x
+        if shift_y if flip_x else shift_x:
+            refuse("shifts the wrong side; put the shift on the side with the *")
+        # A flip absorbs every shift but one of a single cell along an even side.
+        shift_x, shift_y = int(shift_x and width % 2 == 0), int(shift_y and height % 2 == 0)
+    elif surface is Surface.TORUS:
+        if shift_x and shift_y:
+            refuse("shifts both sides; a torus can shift only one")
+        shift_x, shift_y = _remainder(shift_x, width), _remainder(shift_y, height)
+    elif shift_x or shift_y:
+        refuse("has a shift, which only T and K can have")
+    if surface is Surface.SPHERE and width != height:
+        refuse("is not square, as a sphere must be; write it like :S30")
+    if surface is Surface.CROSS:
+        flip_x = flip_y = True
+    return Topology(surface, width, height, shift_x, shift_y, flip_x, flip_y)
+
+
+def _remainder(shift: int, side: int) -> int:
+    """Keeps the sign, as Golly does."""
+    return shift % side if shift >= 0 else -(-shift % side)

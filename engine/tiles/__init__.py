@@ -1,5 +1,0 @@
-"""The unbounded plane, in 64×64 tiles that sleep once they settle."""
-
-from lifescope.engine.tiles.tiles import Tiles
-
-__all__ = ["Tiles"]

@@ -1,0 +1,63 @@
+"""What is the same for any finite grid, wherever its rows of bit planes are kept."""
+
+from abc import ABC, abstractmethod
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import States, Words
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+
+
+class BoardBase(ABC):
+    rect: Rect
+    _rule: Rule
+
+    @abstractmethod
+    def _rows(self, top: int, bottom: int) -> Words:
+        """`[plane, row, word]`, counting rows from the top of the grid."""
+
+    @abstractmethod
+    def _set_rows(self, top: int, words: Words) -> None: ...
+
+    def _fill(self, cells: Blocks) -> None:
+        """An empty grid."""
+        for top, words in cells.dense_bands(self.rect):
+            self._set_rows(top, self._rule.encode(words))
+
+    def set_states(self, states: States) -> None:
+        """Of the whole grid."""
+        for rows in bits.pieces(self.rect.height, bits.words_for(self.rect.width)):
+            self._set_rows(
+                rows.start, self._rule.encode(bits.pack(states[rows], self._rule.state_bits))
+            )
+
+    def _state_bits(self, rect: Rect) -> Words:
+        local = rect.moved(-self.rect.x, -self.rect.y)
+        words = self._rows(local.y, local.bottom)
+        whole = local.width == self.rect.width
+        return self._rule.decode(words if whole else bits.crop(words, local.x, local.width))
+
+    def read(self, rect: Rect) -> States:
+        return bits.unpack(self._state_bits(rect), rect.width)
+
+    def snapshot(self) -> Blocks:
+        return self.extract(self.rect)
+
+    def extract(self, rect: Rect) -> Blocks:
+        if (part := rect.overlap(self.rect)) is None:
+            return Blocks.empty()
+
+        def band(rows: slice) -> Words:
+            return self._state_bits(
+                Rect(part.x, part.y + rows.start, part.width, rows.stop - rows.start)
+            )
+
+        return Blocks.from_bands(part, self._rule.state_bits, band)
+
+    def toggle(self, change: Cells) -> None:
+        assert isinstance(change, Blocks), "only the plane has trees"
+        for top, words in change.dense_bands(self.rect):
+            old = self._rule.decode(self._rows(top, top + words.shape[1]))
+            self._set_rows(top, self._rule.encode(old ^ bits.with_planes(words, len(old))))

@@ -1,0 +1,80 @@
+"""A finite grid, 64 cells to a word."""
+
+from typing import Protocol
+
+import numpy as np
+
+from lifescope.engine.cells import bits, raster
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Topology
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.board.base import BoardBase
+from lifescope.engine.universes.board.edges import Edges
+from lifescope.engine.universes.board.numpy_stepper import NumpyBoardStepper
+from lifescope.engine.universes.protocol import Stop
+
+
+class BoardStepper(Protocol):
+    def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
+        """Leaves a later generation in `spare` and says how much later, or says 0 if stopped."""
+
+
+class Board(BoardBase):
+    @staticmethod
+    def check_fits(width: int, height: int, rule: Rule, budget: Budget, way_out: str) -> None:
+        words = (height + 2) * Edges(Topology(), width, height).stride
+        budget.check(2 * 8 * rule.planes * words, f"a {width}×{height} board", way_out)
+
+    def __init__(
+        self, cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
+    ) -> None:
+        """`rect` is the topology's own, except along an endless side, whose ends are then dead."""
+        self.rect, self.generation = rect, generation
+        self._rule = rule
+        self._edges = Edges(topology, rect.width, rect.height)
+        shape = rule.planes, rect.height + 2, self._edges.stride
+        self._cells, self._spare = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
+        self._fill(cells)
+        self.use("numpy")
+
+    @property
+    def _inside(self) -> Words:
+        return self._cells[:, 1:-1, 1 : 1 + self._edges.words]
+
+    def use(self, engine: str) -> None:
+        self._stepper: BoardStepper
+        if engine == "numba":
+            from lifescope.engine.universes.board.numba_stepper import NumbaBoardStepper
+
+            self._stepper = NumbaBoardStepper(self._rule.circuit, self._edges)
+        else:
+            self._stepper = NumpyBoardStepper(self._rule.circuit, self._edges)
+        self.engine = engine
+
+    def step(self, generations: int, stop: Stop) -> None:
+        if done := self._stepper.step(self._cells, self._spare, self.generation, generations, stop):
+            self._cells, self._spare = self._spare, self._cells
+            self.generation += done
+
+    def population(self) -> int:
+        return bits.population(self._inside)
+
+    def bounds(self) -> Rect | None:
+        rows = np.flatnonzero(np.bitwise_or.reduce(self._inside, axis=(0, 2)))
+        if not len(rows):
+            return None
+        left, right = bits.bit_range(np.bitwise_or.reduce(self._inside, axis=(0, 1)))
+        local = Rect.between(left, int(rows[0]), right, int(rows[-1]) + 1)
+        return local.moved(self.rect.x, self.rect.y)
+
+    def raster(self, view: Rect, shift: int) -> raster.Raster:
+        return raster.of_dense(self._inside, self.rect, view, shift, self._rule.decode)
+
+    def _rows(self, top: int, bottom: int) -> Words:
+        return self._inside[:, top:bottom]
+
+    def _set_rows(self, top: int, words: Words) -> None:
+        self._inside[:, top : top + words.shape[1]] = words

@@ -1,0 +1,43 @@
+"""Steps a board with numpy, in bands that stay in the cache."""
+
+import numpy as np
+
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.kernels.arrays import step_words
+from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.universes.board.edges import Edges
+from lifescope.engine.universes.protocol import Stop
+
+_BAND_WORDS = 12_000
+
+
+class NumpyBoardStepper:
+    def __init__(self, circuit: Circuit, edges: Edges) -> None:
+        self._circuit, self._edges = circuit, edges
+        self._band = max(_BAND_WORDS, 8 * edges.stride)
+        # The array's first row is the ghost of row -1, which is odd.
+        pair = np.repeat(np.array([2**64 - 1, 0], np.uint64), edges.stride * circuit.staggers)
+        self._odd_rows = np.tile(pair, self._band // (2 * edges.stride) + 3)
+
+    def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
+        edges, stride = self._edges, self._edges.stride
+        source, target = cells.reshape(len(cells), -1), spare.reshape(len(spare), -1)
+        band = self._band
+        last = source.shape[1] - stride - 1
+        edges.fill(cells)
+        try:
+            # The ghost words are stepped like any others, and cleared afterwards.
+            for start in range(stride + 1, last, band):
+                if stop():
+                    return 0
+                end = min(start + band, last)
+                rows = (source[:, start - stride + dx : end + stride + dx] for dx in (-1, 0, 1))
+                west, centre, east = rows
+                odd_row = self._odd_rows[(start - stride) % (2 * stride) :][: centre.shape[1]]
+                planes = step_words(self._circuit, west, centre, east, stride, generation, odd_row)
+                for plane, words in enumerate(planes):
+                    target[plane, start:end] = words
+        finally:
+            edges.clear(cells)
+        edges.clear(spare)
+        return 1

@@ -1,0 +1,70 @@
+"""A grid with one endless side: a board that is laid out anew before cells can reach its ends."""
+
+from lifescope.engine.cells import algebra
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.cells.raster import Raster
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Topology
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.board.board import Board
+from lifescope.engine.universes.protocol import Stop
+
+_MIN_ROOM = 128
+
+
+class Tube:
+    def __init__(
+        self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
+    ) -> None:
+        self._rule, self._topology, self._budget = rule, topology, budget
+        self.generation, self.engine = generation, "numpy"
+        self._lay_out(cells)
+
+    def _lay_out(self, cells: Blocks) -> None:
+        bounds = cells.bounds or Rect(0, 0, 1, 1)
+        room = 2 * _MIN_ROOM + (bounds.height if self._topology.width else bounds.width) // 8
+        rect = self._topology.span(bounds.grown(room, room))
+        Board.check_fits(rect.width, rect.height, self._rule, self._budget, "raise --memory")
+        self._board = Board(cells, self._rule, self._topology, rect, self.generation)
+        self._board.use(self.engine)
+        # Nothing moves faster than a cell a generation.
+        self._safe_until = self.generation + room
+
+    def use(self, engine: str) -> None:
+        self._board.use(engine)
+        self.engine = engine
+
+    def step(self, generations: int, stop: Stop) -> None:
+        if self.generation == self._safe_until:
+            bounds = self.bounds()
+            reach = bounds and self._topology.span(bounds.grown(_MIN_ROOM, _MIN_ROOM))
+            if reach is None or self._board.rect.contains(reach):
+                self._safe_until += _MIN_ROOM
+            else:
+                self._lay_out(self.snapshot())
+        self._board.step(min(generations, self._safe_until - self.generation), stop)
+        self.generation = self._board.generation
+
+    def population(self) -> int:
+        return self._board.population()
+
+    def bounds(self) -> Rect | None:
+        return self._board.bounds()
+
+    def read(self, rect: Rect) -> States:
+        return self._board.read(rect)
+
+    def raster(self, view: Rect, shift: int) -> Raster:
+        return self._board.raster(view, shift)
+
+    def snapshot(self) -> Blocks:
+        return self._board.snapshot()
+
+    def extract(self, rect: Rect) -> Blocks:
+        return self._board.extract(rect)
+
+    def toggle(self, change: Cells) -> None:
+        self._lay_out(algebra.xor(self.snapshot(), change).blocks(self._budget))

@@ -1,0 +1,63 @@
+"""A board's cells on the card: `[row, plane, word]`, in bands that each fit one storage binding."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.errors import GpuError
+from lifescope.engine.universes.gpu.card import Card
+
+# These keep every dispatch within 65,535 workgroups an axis, and every index within an i32.
+_MAX_WIDTH, _MAX_HEIGHT, _MAX_BAND_ROWS, _MAX_BAND_BYTES = 1 << 24, 1 << 30, 1 << 17, 1 << 30
+
+
+@dataclass(frozen=True)
+class Band:
+    top: int
+    rows: int
+    buffers: tuple[Any, Any]
+
+
+class Bands:
+    def __init__(self, card: Card, width: int, height: int, planes: int) -> None:
+        self.card, self.width, self.height, self.planes = card, width, height, planes
+        self.stride = 2 * bits.words_for(width)
+        """32-bit words in a plane of a row."""
+        self.side = 0
+        """Which of each band's two buffers holds the current generation."""
+        self._row_bytes = 4 * planes * self.stride
+        limits = card.limits["max-storage-buffer-binding-size"], card.limits["max-buffer-size"]
+        most_rows = min(min(*limits, _MAX_BAND_BYTES) // self._row_bytes, _MAX_BAND_ROWS)
+        if width > _MAX_WIDTH or height > _MAX_HEIGHT or not most_rows:
+            raise GpuError(f"a {width}×{height} board has too long a side for {card.name}")
+        count = -(-height // most_rows)
+        self.all = []
+        for top, bottom in pairwise(height * n // count for n in range(count + 1)):
+            size = (bottom - top) * self._row_bytes
+            self.all.append(Band(top, bottom - top, (card.storage(size), card.storage(size))))
+
+    def meeting(self, top: int, bottom: int) -> Iterator[tuple[Band, int, int]]:
+        """The bands that hold some of these rows, each with its first and end row."""
+        for band in self.all:
+            first, end = max(top, band.top), min(bottom, band.top + band.rows)
+            if first < end:
+                yield band, first, end
+
+    def write(self, top: int, words: Words) -> None:
+        """`[plane, row, word]`"""
+        for band, first, end in self.meeting(top, top + words.shape[1]):
+            rows = words[:, first - top : end - top].transpose(1, 0, 2)
+            self.card.write(band.buffers[self.side], (first - band.top) * self._row_bytes, rows)
+
+    def read(self, top: int, bottom: int) -> Words:
+        words = np.empty((bottom - top, self.planes, self.stride // 2), np.uint64)
+        for band, first, end in self.meeting(top, bottom):
+            start, size = (first - band.top) * self._row_bytes, (end - first) * self._row_bytes
+            data = np.frombuffer(self.card.read(band.buffers[self.side], start, size), np.uint64)
+            words[first - top : end - top] = data.reshape(-1, *words.shape[1:])
+        return words.transpose(1, 0, 2)

@@ -1,0 +1,68 @@
+"""The universe for a finite grid with dead or wrapping edges, on the card."""
+
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.raster import BLANK, Raster
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.universes.board.base import BoardBase
+from lifescope.engine.universes.gpu.bands import Bands
+from lifescope.engine.universes.gpu.card import Card, Queue
+from lifescope.engine.universes.gpu.kernel import TileShape
+from lifescope.engine.universes.gpu.readback import Readback
+from lifescope.engine.universes.gpu.stepper import GpuStepper
+from lifescope.engine.universes.protocol import Stop
+
+
+class GpuBoard(BoardBase):
+    engine = "gpu"
+
+    def __init__(
+        self,
+        card: Card,
+        cells: Blocks,
+        rule: Rule,
+        topology: Topology,
+        generation: int,
+        shape: TileShape | None = None,
+    ) -> None:
+        self.generation = generation
+        self._census: tuple[int, Rect | None] | None = None
+        self._rule, self.rect = rule, Rect.centred(topology.width, topology.height)
+        self._bands = Bands(card, topology.width, topology.height, rule.planes)
+        self._fill(cells)
+        queue, wrap = Queue(card), topology.surface is Surface.TORUS
+        shape = shape or TileShape.default(card, rule.planes)
+        self._stepper = GpuStepper(self._bands, queue, rule.circuit, wrap, shape)
+        self._readback = Readback(self._bands, queue, rule)
+
+    def step(self, generations: int, stop: Stop) -> None:
+        self._census = None
+        self.generation += self._stepper.step(self.generation, generations, stop)
+
+    def population(self) -> int:
+        return self._counted()[0]
+
+    def bounds(self) -> Rect | None:
+        local = self._counted()[1]
+        return local and local.moved(self.rect.x, self.rect.y)
+
+    def raster(self, view: Rect, shift: int) -> Raster:
+        rect = self.rect
+        if (seen := view.overlap(rect)) is None:
+            return BLANK
+        area = seen.moved(-rect.x, -rect.y).coarsened(shift)
+        texels = self._readback.texels(area, shift)
+        return Raster(texels, rect.x + (area.x << shift), rect.y + (area.y << shift), shift)
+
+    def _rows(self, top: int, bottom: int) -> Words:
+        return self._bands.read(top, bottom)
+
+    def _set_rows(self, top: int, words: Words) -> None:
+        self._census = None
+        self._bands.write(top, words)
+
+    def _counted(self) -> tuple[int, Rect | None]:
+        self._census = self._census or self._readback.census()
+        return self._census

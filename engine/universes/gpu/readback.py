@@ -1,0 +1,92 @@
+"""Population, bounds and rasters, worked out on the card by readback.wgsl."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import States
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.universes.gpu.bands import Band, Bands
+from lifescope.engine.universes.gpu.card import Card, Dispatch, Program, Queue
+from lifescope.shaders import load_shader
+
+_CHUNK, _THREADS = 32, 64
+_CENSUS_BYTES = 24
+_MAX_SHIFT = 30  # Any board is then a single texel of the least density, as at every larger shift.
+
+
+@cache
+def _kernels(card: Card) -> tuple[Program, dict[str, Any]]:
+    program = Program(card, load_shader("readback"), reads=2, writes=2)
+    return program, {name: program.pipeline(name) for name in ("census", "count", "finish")}
+
+
+class Readback:
+    def __init__(self, bands: Bands, queue: Queue, rule: Rule) -> None:
+        self._bands, self._queue, self._card = bands, queue, bands.card
+        self._program, self._pipelines = _kernels(bands.card)
+        # The state for every combination of planes.
+        combinations = np.arange(1 << rule.planes)
+        planes = [
+            bits.pack((combinations >> n & 1).astype(np.uint8), 1) for n in range(rule.planes)
+        ]
+        states = bits.unpack(rule.decode(np.concatenate(planes)), len(combinations))
+        self._states = self._card.storage(4 * len(states))
+        self._card.write(self._states, 0, states.astype(np.uint32))
+        self._totals = self._card.storage(_CENSUS_BYTES)
+        self._sums, self._texels = self._card.storage(32), self._card.storage(4)
+
+    def census(self) -> tuple[int, Rect | None]:
+        """The population, and the bounds from the board's corner."""
+        bands = self._bands
+        dispatches = [
+            self._dispatch(
+                "census",
+                band,
+                self._totals,
+                (band.top, band.top + band.rows, *[0] * 5),
+                bands.stride,
+                -(-band.rows // _CHUNK),
+            )
+            for band in bands.all
+        ]
+        self._queue.run(dispatches, clear=self._totals)
+        found = np.frombuffer(self._card.read(self._totals, 0, _CENSUS_BYTES), np.uint32)
+        low, high, _, _, right, bottom = found.tolist()
+        left, top = (~found[2:4]).tolist()
+        population = high << 32 | low
+        return population, Rect.between(left, top, right, bottom) if population else None
+
+    def texels(self, area: Rect, shift: int) -> States:
+        """`area` is in texels from the board's corner."""
+        shift, count = min(shift, _MAX_SHIFT), area.width * area.height
+        words = -(-count // 4)
+        if self._texels.size < 4 * words:
+            self._sums, self._texels = self._card.storage(32 * words), self._card.storage(4 * words)
+        chunk, dispatches = min(1 << shift, _CHUNK), []
+        for band, first, end in self._bands.meeting(area.y << shift, area.bottom << shift):
+            job = first, end, shift, *area
+            chunks = (end - 1) // chunk - first // chunk + 1
+            dispatches.append(self._dispatch("count", band, self._sums, job, area.width, chunks))
+        across = min(words, 1024 * _THREADS)
+        dispatches.append(
+            self._dispatch("finish", band, self._sums, job, across, -(-words // across))
+        )
+        self._queue.run(dispatches, clear=self._sums)
+        data = np.frombuffer(self._card.read(self._texels, 0, 4 * words), np.uint8, count)
+        return data.reshape(area.height, area.width)
+
+    def _dispatch(
+        self, name: str, band: Band, sums: Any, job: tuple[int, ...], across: int, down: int
+    ) -> Dispatch:
+        bands = self._bands
+        buffers = band.buffers[bands.side], self._states, sums, self._texels
+        return Dispatch(
+            self._pipelines[name],
+            self._program.bind(self._queue, *buffers),
+            (bands.planes, bands.stride, band.top, *job),
+            (-(-across // _THREADS), down),
+        )

@@ -1,0 +1,101 @@
+"""Hands the card as much stepping as it can do in a few milliseconds, and waits for it."""
+
+import time
+from collections.abc import Iterator
+
+from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.universes.gpu.bands import Bands
+from lifescope.engine.universes.gpu.card import MAX_DISPATCHES, Dispatch, Queue
+from lifescope.engine.universes.gpu.kernel import TileShape, step_kernel
+from lifescope.engine.universes.protocol import Stop
+
+# Watchdogs reset a card after two seconds. Nothing is queued behind a submission.
+_SUBMIT_SECONDS = 0.015
+_FIRST_TILE_GENERATIONS = 256
+_MAX_GROUPS = 65_535
+
+
+class GpuStepper:
+    def __init__(
+        self, bands: Bands, queue: Queue, circuit: Circuit, wrap: bool, shape: TileShape
+    ) -> None:
+        self._bands, self._queue, self._shape = bands, queue, shape
+        program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap)
+        ring = bands.all
+        self._neighbours = [(ring[n - 1], ring[(n + 1) % len(ring)]) for n in range(len(ring))]
+        self._bindings = [
+            [
+                program.bind(
+                    queue,
+                    *(one.buffers[side] for one in (above, band, below)),
+                    band.buffers[1 - side],
+                )
+                for band, (above, below) in zip(ring, self._neighbours, strict=True)
+            ]
+            for side in (0, 1)
+        ]
+        # A halo reaches only into the next band. A lone band is its own neighbour, over and over.
+        lowest = min(band.rows for band in ring) if len(ring) > 1 else shape.generations
+        self._depth = min(shape.generations, lowest)
+        self._tiles_across = -(-bands.width // (32 * (shape.columns - 2)))
+        self._tiles_down = [-(-band.rows // shape.stored_rows) for band in ring]
+        self._allowance = _FIRST_TILE_GENERATIONS
+
+    def step(self, generation: int, wanted: int, stop: Stop) -> int:
+        """Says how many generations were done: 0 if stopped."""
+        depth, side = min(self._depth, wanted), self._bands.side
+        # Loading and storing a tile costs about as much as a few generations.
+        row_cost = self._tiles_across * (depth + 3)
+        cost = row_cost * sum(self._tiles_down)
+        rounds = min(
+            wanted // depth, self._allowance // cost, MAX_DISPATCHES // len(self._tiles_down)
+        )
+        if rounds:
+            dispatches = [
+                dispatch
+                for n in range(rounds)
+                for dispatch in self._round(side + n & 1, generation + n * depth, depth, row_cost)
+            ]
+            self._submit(dispatches, rounds * cost)
+        else:
+            # One round is too much at once. Until it is complete, the current side is untouched.
+            rounds = 1
+            for dispatch in self._round(side, generation, depth, row_cost):
+                if stop():
+                    return 0
+                self._submit([dispatch], dispatch.groups[1] * row_cost)
+        self._bands.side = side + rounds & 1
+        return rounds * depth
+
+    def _round(self, side: int, generation: int, depth: int, row_cost: int) -> Iterator[Dispatch]:
+        """Once over the board, in dispatches that each fit the allowance."""
+        bands = self._bands
+        for number, band in enumerate(bands.all):
+            above, below = self._neighbours[number]
+            place = (
+                bands.width,
+                bands.stride,
+                bands.height,
+                band.top,
+                band.rows,
+                above.rows,
+                below.rows,
+            )
+            first = 0
+            while left := self._tiles_down[number] - first:
+                count = max(1, min(left, self._allowance // row_cost, _MAX_GROUPS))
+                job = *place, first, depth, generation & 1
+                yield Dispatch(
+                    self._pipeline, self._bindings[side][number], job, (self._tiles_across, count)
+                )
+                first += count
+
+    def _submit(self, dispatches: list[Dispatch], cost: int) -> None:
+        started = time.perf_counter()
+        self._queue.run(dispatches)
+        possible = int(cost * _SUBMIT_SECONDS / (time.perf_counter() - started))
+        # A small submission is mostly overhead, so it lowers the allowance only if it was slow.
+        if possible < cost:
+            self._allowance = max(possible, _FIRST_TILE_GENERATIONS // 4)
+        else:
+            self._allowance = max(self._allowance, min(possible, 4 * cost))

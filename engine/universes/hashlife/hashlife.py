@@ -1,0 +1,70 @@
+"""The universe. Until its first step it only holds a tree, and so needs no numba."""
+
+from typing import TYPE_CHECKING
+
+from lifescope.engine.cells import algebra, bits, raster
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.quadtree import Cells, Quadtree
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.protocol import Stop
+
+if TYPE_CHECKING:
+    from lifescope.engine.universes.hashlife.stepper import Jumper
+
+
+class HashLife:
+    engine = "hashlife"
+
+    def __init__(self, cells: Cells, rule: Rule, generation: int, budget: Budget) -> None:
+        self.generation = generation
+        self._rule, self._budget = rule, budget
+        self._tree: Quadtree | None = Quadtree.of(cells)
+        self.stepper: Jumper | None = None
+
+    def prepare(self) -> "Jumper":
+        if self.stepper is None:
+            from lifescope.engine.universes.hashlife.stepper import Jumper
+
+            self.stepper = Jumper(self.snapshot(), self._rule, self._budget)
+        return self.stepper
+
+    def allow(self, budget: Budget) -> None:
+        self._budget = budget
+        if self.stepper:
+            self.stepper.memo.budget = budget
+
+    @property
+    def nbytes(self) -> int:
+        return self.stepper.memo.nbytes if self.stepper else 0
+
+    def step(self, generations: int, stop: Stop) -> None:
+        if done := self.prepare().step(self.generation, generations):
+            self.generation += done
+            self._tree = None
+
+    def population(self) -> int:
+        return self.snapshot().population
+
+    def bounds(self) -> Rect | None:
+        return self.snapshot().bounds
+
+    def read(self, rect: Rect) -> States:
+        return bits.unpack(self.snapshot().dense(rect), rect.width)
+
+    def raster(self, view: Rect, shift: int) -> raster.Raster:
+        return raster.of_quadtree(self.snapshot(), view, shift)
+
+    def snapshot(self) -> Quadtree:
+        if self._tree is None:
+            self._tree = self.prepare().memo.tree()
+        return self._tree
+
+    def extract(self, rect: Rect) -> Cells:
+        return algebra.cropped(self.snapshot(), rect)
+
+    def toggle(self, change: Cells) -> None:
+        self._tree = Quadtree.of(algebra.xor(self.snapshot(), change))
+        if self.stepper and not self.stepper.memo.adopt(self._tree):
+            self.stepper = None

@@ -1,0 +1,133 @@
+"""The tiles themselves, as both back ends keep them.
+
+A tile holds an even and an odd generation, its two phases. A step overwrites the older one, so it
+sees which rows differ from two generations ago, and marks the rows around those as dirty. Only
+dirty rows are stepped, so blinkers fall asleep as well as still lifes.
+
+Each phase also holds a copy of the row above the tile and of the row below, its halo, which the
+tiles there keep up to date. So a step reads just three tiles: west, centre and east. Tile 0 stays
+empty and stands in for every missing one.
+"""
+
+import numpy as np
+
+from lifescope.engine.cells.bits import Integers, Words, any_plane, distinct_pairs
+from lifescope.engine.kernels.layout import TILE_WORDS
+from lifescope.engine.support.memory import Budget
+
+# The fields of a tile's record. Opposite sides differ in the last bit. DIRTY + phase is the mask
+# of rows to step when going from that phase to the other.
+X, Y, NORTH, SOUTH, WEST, EAST, DIRTY = range(7)
+RECORD = 8
+ABOVE, ROWS, BELOW = 0, slice(1, 65), 65
+
+PUBLISH_AT_ONCE = 8192
+"""A number of tiles that keeps temporary arrays small and a slice of work short."""
+
+_STEPS = {NORTH: (0, -1), SOUTH: (0, 1), WEST: (-1, 0), EAST: (1, 0)}
+_MIN_SPARE = 256
+_COLUMNS = np.array([2**64 - 1, 1, 1 << 63], np.uint64)  # all, the first, the last
+
+
+def row_masks(flags: Words) -> Integers:
+    """For `[tile, row]`, each tile's non-zero rows as the bits of a word."""
+    return np.packbits(flags != 0, bitorder="little").view(np.int64)
+
+
+class Store:
+    def __init__(self, planes: int, budget: Budget) -> None:
+        self.budget = budget
+        self.cells = np.zeros((1, 2, planes, TILE_WORDS), np.uint64)
+        self.records = np.zeros((1, RECORD), np.int64)
+        self.used = 1
+        # The compiled stepper adds up to six words a tile, for its queues and its hash table.
+        self._tile_bytes = self.cells.nbytes + 8 * (RECORD + 6)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.records) * self._tile_bytes
+
+    @property
+    def spare(self) -> int:
+        return len(self.records) - self.used
+
+    def add(self, keys: Integers) -> Integers:
+        """Makes empty tiles at places that have none. Other tiles keep their numbers."""
+        if len(keys) > self.spare:
+            self._move(np.arange(self.used), len(keys))
+        new = np.arange(self.used, self.used + len(keys))
+        self.records[new, X : Y + 1] = keys
+        self.used += len(keys)
+        self._link()
+        return new
+
+    def find_or_add(self, keys: Integers) -> Integers:
+        known = self.records[1 : self.used, X : Y + 1]
+        distinct, number = distinct_pairs(np.concatenate([known, keys]))
+        tile_at = np.zeros(len(distinct), np.int64)
+        tile_at[number[: len(known)]] = np.arange(1, self.used)
+        tiles = tile_at[number[len(known) :]]
+        if (missing := tiles == 0).any():
+            tiles[missing] = self.add(keys[missing])
+        return tiles
+
+    def sweep(self, spare: int = 0) -> None:
+        """Frees the tiles that are empty and asleep, and numbers the rest anew."""
+        needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
+        needed |= self.records[: self.used, DIRTY:].any(axis=1)
+        needed[0] = True
+        self._move(np.flatnonzero(needed), spare)
+        self._link()
+
+    def publish(self, tiles: Integers, phase: int, words: Words) -> None:
+        """Writes `[plane, tile, row]` into a phase, and wakes whatever the change can affect.
+
+        The cells are written last, so running out of memory leaves the change still to be seen.
+        """
+        differs = any_plane(words ^ self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2))
+        changed = row_masks(differs[None] & _COLUMNS[:, None, None]).reshape(3, -1)
+        self._wake(tiles, phase, changed | changed << 1 | changed >> 1)
+        halos = []
+        for side, row, halo, beside in ((NORTH, 0, BELOW, 63), (SOUTH, 63, ABOVE, 0)):
+            if len(touching := np.flatnonzero(differs[:, row])):
+                others = self._neighbours(tiles[touching], side)
+                self._wake(others, phase, (changed[:, touching] >> row & 1) << beside)
+                halos.append((others, halo, words[:, touching, row].T))
+        for others, halo, shown in halos:
+            self.cells[others, phase, :, halo] = shown
+        self.cells[tiles, phase, :, ROWS] = words.transpose(1, 0, 2)
+
+    def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:
+        """`rows` has three masks a tile: its own, and its western and eastern neighbours'."""
+        self.records[tiles, DIRTY + phase] |= rows[0]
+        for side, masks in ((WEST, rows[1]), (EAST, rows[2])):
+            if len(touching := np.flatnonzero(masks)):
+                others = self._neighbours(tiles[touching], side)
+                self.records[others, DIRTY + phase] |= masks[touching]
+
+    def _neighbours(self, tiles: Integers, side: int) -> Integers:
+        missing = tiles[self.records[tiles, side] == 0]
+        if len(missing):
+            self.add(self.records[missing, X : Y + 1] + _STEPS[side])
+        return self.records[:, side][tiles]
+
+    def _move(self, kept: Integers, spare: int) -> None:
+        """Into new arrays with room to grow, as far as the budget allows."""
+        least = len(kept) + spare
+        self.budget.check(least * self._tile_bytes, "the pattern has grown so far that it")
+        capacity = min(least + max(_MIN_SPARE, least), self.budget.limit // self._tile_bytes)
+        cells = np.zeros((capacity, *self.cells.shape[1:]), np.uint64)
+        records = np.zeros((capacity, RECORD), np.int64)
+        self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")
+        records[: len(kept)] = self.records[kept]
+        self.cells, self.records, self.used = cells, records, len(kept)
+
+    def _link(self) -> None:
+        """Tiles that touch along an axis are next to each other when sorted along it."""
+        records = self.records
+        records[: self.used, NORTH : EAST + 1] = 0
+        for along, across, back in ((X, Y, WEST), (Y, X, NORTH)):
+            order = 1 + np.lexsort(records[1 : self.used, [along, across]].T)
+            touch = (np.diff(records[order, along]) == 1) & (np.diff(records[order, across]) == 0)
+            before, after = order[:-1][touch], order[1:][touch]
+            records[after, back], records[before, back ^ 1] = before, after

@@ -1,0 +1,120 @@
+"""The universe for the unbounded plane."""
+
+from dataclasses import replace
+from typing import Protocol
+
+from lifescope.engine.cells import bits, raster
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.errors import LimitError
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.universes.tiles.numpy_stepper import NumpyTileStepper
+from lifescope.engine.universes.tiles.store import (
+    DIRTY,
+    PUBLISH_AT_ONCE,
+    ROWS,
+    Store,
+    X,
+    Y,
+    row_masks,
+)
+
+
+class TileStepper(Protocol):
+    def step(self, generation: int, wanted: int, stop: Stop) -> int:
+        """Says how many generations it finished."""
+
+
+class Tiles:
+    def __init__(self, cells: Blocks, rule: Rule, generation: int, budget: Budget) -> None:
+        self.generation = generation
+        self._rule, self._origin = rule, (cells.x, cells.y)
+        self._seen: Blocks | None = None
+        self.store = Store(rule.planes, budget)
+        self.toggle(cells)
+        self.use("numpy")
+
+    def use(self, engine: str) -> None:
+        self._stepper: TileStepper
+        if engine == "numba":
+            from lifescope.engine.universes.tiles.numba_stepper import NumbaTileStepper
+
+            self._stepper = NumbaTileStepper(self._rule.circuit, self.store)
+        else:
+            self._stepper = NumpyTileStepper(self._rule.circuit, self.store)
+        self.engine = engine
+
+    def step(self, generations: int, stop: Stop) -> None:
+        self._seen = None
+        if not self._asleep():
+            self.generation += self._stepper.step(self.generation, generations, stop)
+            if self._asleep():
+                self.store.sweep()
+        else:
+            # The two phases alternate for ever.
+            self.generation += generations
+
+    def allow(self, budget: Budget) -> None:
+        self.store.budget = budget
+
+    @property
+    def nbytes(self) -> int:
+        return self.store.nbytes
+
+    def population(self) -> int:
+        return self._blocks().population
+
+    def bounds(self) -> Rect | None:
+        return self._blocks().bounds
+
+    def read(self, rect: Rect) -> States:
+        return bits.unpack(self._rule.decode(self._blocks().dense(rect)), rect.width)
+
+    def raster(self, view: Rect, shift: int) -> raster.Raster:
+        return raster.of_blocks(self._blocks(), view, shift, self._rule.decode)
+
+    def snapshot(self) -> Blocks:
+        blocks = self._blocks()
+        return replace(blocks, words=self._rule.decode(blocks.words))
+
+    def extract(self, rect: Rect) -> Blocks:
+        blocks = self._blocks().cropped(rect)
+        return replace(blocks, words=self._rule.decode(blocks.words))
+
+    def toggle(self, change: Cells) -> None:
+        store, rule, phase = self.store, self._rule, self.generation & 1
+        blocks = change.blocks(store.budget).rebased(*self._origin)
+        all_tiles = store.find_or_add(blocks.keys)
+        self._seen = None
+        written = []
+        try:
+            for start in range(0, len(all_tiles), PUBLISH_AT_ONCE):
+                tiles = all_tiles[start : start + PUBLISH_AT_ONCE]
+                old = store.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
+                flips = bits.with_planes(
+                    blocks.words[:, start : start + len(tiles)], rule.state_bits
+                )
+                written.append((tiles, old))
+                store.publish(tiles, phase, rule.encode(rule.decode(old) ^ flips))
+                # These rows do not follow from the phase before them, so nothing says that they
+                # will recur: step them in the second generation too.
+                store.records[tiles, DIRTY + 1 - phase] |= row_masks(bits.any_plane(flips))
+        except LimitError:
+            for tiles, old in written:
+                store.publish(tiles, phase, old)
+            raise
+
+    def _asleep(self) -> bool:
+        return not self.store.records[: self.store.used, DIRTY:].any()
+
+    def _blocks(self) -> Blocks:
+        """This generation, in the rule's planes."""
+        if self._seen is None:
+            used = self.store.used
+            words = self.store.cells[:used, self.generation & 1, :, ROWS].transpose(1, 0, 2)
+            self._seen = Blocks.pruned(self.store.records[:used, X : Y + 1], words, *self._origin)
+        return self._seen

@@ -1,0 +1,1 @@
+"""What each open world has of its own."""

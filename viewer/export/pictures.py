@@ -1,0 +1,105 @@
+"""Pictures and films, drawn by the window's scene on a canvas that needs no display."""
+
+import io
+import os
+from collections.abc import Callable, Generator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from rendercanvas.offscreen import RenderCanvas
+
+from lifescope.engine.errors import DisplayError, FileError
+from lifescope.engine.support import atomic
+from lifescope.engine.world import World
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.export import encoders
+from lifescope.viewer.export.film import Film
+from lifescope.viewer.export.shots import Shots
+from lifescope.viewer.scene import Scene, open_device
+from lifescope.viewer.view.themes import Theme, theme_named
+from lifescope.viewer.view.viewport import Viewport
+
+Progress = Callable[[int, int], object]
+"""Is told how many frames are done, and of how many."""
+
+_NOTEBOOK_SIZE = Viewport(640, 400)
+
+
+def check(film: Film, path: Path) -> None:
+    film.check(path)
+    open_device(for_window=False)
+
+
+def render(
+    world: World, name: str | os.PathLike[str], film: Film, progress: Progress = lambda *_: None
+) -> None:
+    path = atomic.expanded(name)
+    check(film, path)
+    suffix = path.suffix.lower()
+    start = world.copy().step(film.generations) if film.generations else world
+    shots = Shots(start, film, moving=suffix != ".png", even=suffix == ".mp4")
+    if suffix == ".gif":
+        # Pillow holds all of a GIF's frames, at a byte a pixel.
+        size = 2 * shots.count * shots.view.width * shots.view.height
+        world.budget.check(size, f"a GIF of {shots.count:,} frames", "ask for fewer, or use .mp4")
+    with atomic.replacing(path) as file, closing(_pictures(shots, film, progress)) as pictures:
+        encoders.BY_SUFFIX[suffix](file, pictures, film.fps)
+
+
+def screenshot(path: Path, report: Report, view: Viewport, theme: Theme, grid: bool) -> None:
+    if path.suffix.lower() != ".png":
+        raise FileError(f"{path.name}: a screenshot is a PNG; end the name in .png")
+    with atomic.replacing(path) as file, closing(_Easel(view, marks_tens=True)) as easel:
+        easel.draw(report, view, theme, grid).save(file, "PNG")
+
+
+def as_png(world: World) -> bytes | None:
+    """For a notebook, which falls back on text if there is nothing to draw with."""
+    try:
+        open_device(for_window=False)
+    except DisplayError:
+        return None
+    film, data = Film(), io.BytesIO()
+    with closing(
+        _pictures(Shots(world, film, largest=_NOTEBOOK_SIZE), film, lambda *_: None)
+    ) as pictures:
+        next(pictures).save(data, "PNG")
+    return data.getvalue()
+
+
+class _Easel:
+    def __init__(self, view: Viewport, marks_tens: bool) -> None:
+        self._canvas: Any = RenderCanvas(size=(view.width, view.height), pixel_ratio=1)
+        self._scene = Scene(self._canvas, marks_tens)
+
+    def draw(self, report: Report, view: Viewport, theme: Theme, grid: bool) -> Image.Image:
+        failures = []
+
+        def draw_scene() -> None:
+            # The canvas would only log it, and hand back the frame before.
+            try:
+                self._scene.draw(report, view, theme, grid)
+            except Exception as error:
+                failures.append(error)
+
+        self._canvas.request_draw(draw_scene)
+        pixels = self._canvas.draw()
+        if failures:
+            raise DisplayError(f"drawing failed ({failures[0]}); try fewer pixels") from failures[0]
+        return Image.fromarray(np.asarray(pixels)).convert("RGB")
+
+    def close(self) -> None:
+        self._canvas.close()
+
+
+def _pictures(shots: Shots, film: Film, progress: Progress) -> Generator[Image.Image, None, None]:
+    theme = theme_named(film.theme)
+    # Stronger lines every ten cells would show the seam of a loop that travels.
+    with closing(_Easel(shots.view, marks_tens=False)) as easel:
+        for done, (report, view) in enumerate(shots.taken(trails=bool(theme.trails)), 1):
+            picture = easel.draw(report, view, theme, grid=True)
+            progress(done, shots.count)
+            yield picture

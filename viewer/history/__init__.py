@@ -1,0 +1,1 @@
+"""A world's past, in memory and on disk."""

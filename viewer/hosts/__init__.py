@@ -1,0 +1,1 @@
+"""Where the viewer is shown: a desktop window, or a notebook's cell."""

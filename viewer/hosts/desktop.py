@@ -1,0 +1,98 @@
+"""The desktop window, through rendercanvas and GLFW."""
+
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+# rendercanvas comes first, so that it chooses which GLFW library is loaded.
+from rendercanvas.glfw import RenderCanvas, loop
+
+# isort: split
+import glfw
+
+from lifescope.engine.errors import DisplayError
+from lifescope.viewer.private_api import glfw_window
+from lifescope.viewer.workspace.settings import Settings
+
+_LEAST_SIZE = 560, 400
+
+
+class Window:
+    max_fps = 60
+
+    @staticmethod
+    def check_display() -> None:
+        """Without a display, making a window would abort the process."""
+        if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+            raise DisplayError("macOS opens windows on the main thread only; call show there")
+        with warnings.catch_warnings(action="ignore"):
+            if not glfw.init():
+                raise DisplayError(
+                    "there is no display to open a window on; start from a desktop, "
+                    "or use `lifescope render` or `lifescope run`, which need none"
+                )
+
+    def __init__(self, settings: Settings) -> None:
+        size = _size_that_fits(
+            max(settings.width, _LEAST_SIZE[0]), max(settings.height, _LEAST_SIZE[1])
+        )
+        self.canvas: Any = RenderCanvas(size=size, title="lifescope", max_fps=self.max_fps)
+        self.loop: Any = loop
+        self._window, self._title = glfw_window(self.canvas), ""
+        glfw.set_window_size_limits(self._window, *_LEAST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)
+
+        def remember_size(_: object) -> None:
+            now = self.canvas.get_logical_size()
+            # A size that the screen forced is not one that the user chose.
+            if max(abs(side - first) for side, first in zip(now, size, strict=True)) > 1:
+                settings.width, settings.height = map(round, now)
+                settings.save()
+
+        self.canvas.add_event_handler(remember_size, "close")
+
+    def listen(self, on_close: Callable[[], None], on_drop: Callable[[Path], None]) -> None:
+        def veto(window: Any) -> None:
+            glfw.set_window_should_close(window, False)
+            on_close()
+
+        glfw.set_window_close_callback(self._window, veto)
+        glfw.set_drop_callback(self._window, lambda _, paths: on_drop(Path(paths[0])))
+
+    @property
+    def text(self) -> str:
+        # GLFW warns of a clipboard that is empty or holds no text.
+        with warnings.catch_warnings(action="ignore"):
+            data: bytes = glfw.get_clipboard_string(None) or b""
+        return data.decode(errors="replace")
+
+    @text.setter
+    def text(self, text: str) -> None:
+        glfw.set_clipboard_string(None, text)
+
+    def set_title(self, title: str) -> None:
+        # The canvas's own method would expand a "$fps" in a file's name.
+        if title != self._title:
+            self._title = title
+            glfw.set_window_title(self._window, title)
+
+    def letter_at(self, us_letter: str) -> str:
+        """On a layout with other than Latin letters, shortcuts keep their US places."""
+        with warnings.catch_warnings(action="ignore"):
+            name = glfw.get_key_name(ord(us_letter), 0) or ""
+        return name.upper() if name and name.isascii() else us_letter
+
+
+def _size_that_fits(*size: int) -> tuple[float, ...]:
+    monitor = glfw.get_primary_monitor()
+    if not monitor:
+        return size
+    scale = glfw.get_monitor_content_scale(monitor)[0]
+    # macOS gives the work area in logical pixels already.
+    scale = 1 if glfw.get_platform() == glfw.PLATFORM_COCOA else scale
+    room = [side / scale for side in glfw.get_monitor_workarea(monitor)[2:]]
+    return tuple(
+        side if side <= most else 0.92 * most for side, most in zip(size, room, strict=True)
+    )

@@ -1,0 +1,36 @@
+"""A cell of a Jupyter notebook, through rendercanvas's notebook back end."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from lifescope.engine.support.extras import require
+
+_SIZE = 900, 560
+
+
+class Cell:
+    """The page's clipboard is out of reach, so copy and paste stay within the viewer."""
+
+    max_fps = 30
+
+    def __init__(self) -> None:
+        require("anywidget", "notebook", "the viewer in a notebook")
+        from rendercanvas.anywidget import RenderCanvas, loop
+
+        self.canvas: Any = RenderCanvas(size=_SIZE, max_fps=self.max_fps)
+        self.loop: Any = loop
+        self.text = self._title = ""
+
+    def listen(self, on_close: Callable[[], None], on_drop: Callable[[Path], None]) -> None:
+        """A cell has no close button, and takes no files."""
+
+    def set_title(self, title: str) -> None:
+        if title != self._title:
+            self._title = title
+            # The canvas would expand a "$fps", but not with an invisible joiner in it.
+            self.canvas.set_title(title.replace("$", "$\u2060"))
+
+    def letter_at(self, us_letter: str) -> str:
+        """Browsers follow the layout already."""
+        return us_letter

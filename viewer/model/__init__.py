@@ -1,1 +1,0 @@
-"""What the viewer knows and does, free of any GUI library."""

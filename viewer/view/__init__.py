@@ -1,0 +1,1 @@
+"""Which cells are seen, where, and in what colours. Nothing here draws."""

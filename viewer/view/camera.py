@@ -1,0 +1,135 @@
+"""Moves the viewport: at once for a pan, smoothly for a zoom or a fit."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+from lifescope.engine.space.geometry import Rect
+from lifescope.viewer.view.viewport import MAX_SCALE, MIN_SCALE, Viewport
+
+_ZOOM_SECONDS, _FIT_SECONDS, _FOLLOW_SECONDS = 0.05, 0.08, 0.25
+_FOLLOW_FILL, _FOLLOW_SCALE = 0.62, 20.0
+_KEY_PAN_SPEED = 0.9  # Window heights a second.
+_KEY_PAN_NUDGE = 0.04
+
+
+class Camera:
+    def __init__(self) -> None:
+        self.view = Viewport(1, 1)
+        self.pixel_ratio = 1.0
+        self.following = True
+        self.held: set[tuple[int, int]] = set()
+        """The directions of the arrow keys that are down."""
+        self._subject: Rect | None = None
+        self._is_board = False
+        self._placed = False
+        self._goal: Viewport | None = None
+        self._seconds = _FIT_SECONDS
+        self._zoom_wish: tuple[float, float] | None = None
+
+    def resize(self, width: int, height: int, pixel_ratio: float) -> None:
+        self.pixel_ratio = pixel_ratio
+        if (width, height) != (self.view.width, self.view.height):
+            self.view = replace(self._goal or self.view, width=width, height=height)
+            self._goal = None
+            self._placed = self._placed and not self.following
+            self._follow()
+
+    def watch(self, subject: Rect | None, is_board: bool) -> None:
+        """`subject` is the whole board, or else the pattern as it is now."""
+        self._subject, self._is_board = subject, is_board
+        self._follow()
+
+    def start_over(self) -> None:
+        """Jumps to the next subject."""
+        self.following, self._placed, self._subject = True, False, None
+
+    def fit(self) -> None:
+        if self._subject and self.following and not self._is_board:
+            self._glide(self._framing(self._subject), _FIT_SECONDS)
+        elif self._subject:
+            self._glide(self.view.fitted(self._subject), _FIT_SECONDS)
+
+    def toggle_following(self) -> None:
+        self.following = not self.following
+        if self.following:
+            self.fit()
+
+    def hold_still(self) -> None:
+        """The cells must not move under a pointer that is editing them."""
+        if not self._is_board:
+            self.following = False
+        self._goal = None
+
+    def pan(self, dx: float, dy: float) -> None:
+        if self.following:
+            self.following, self._goal = False, None
+        self.view = self.view.panned(dx, dy)
+        self._goal = self._goal and self._goal.panned(dx, dy)
+
+    def press(self, direction: tuple[int, int]) -> None:
+        """The shortest tap moves the view, and holding keeps it moving."""
+        self.held.add(direction)
+        self._travel(direction, _KEY_PAN_NUDGE)
+
+    def zoom(self, factor: float, pixel: tuple[float, float] | None = None) -> None:
+        # The unrounded scale is remembered, so that small turns add up and zooming back returns.
+        scale = (self._goal or self.view).scale
+        wish = self._zoom_wish[0] if self._zoom_wish and self._zoom_wish[1] == scale else scale
+        whole = self.view.fitted(self._subject).scale if self._subject else 1.0
+        wish = min(max(wish * factor, min(whole / 4, 1 / 8, scale), MIN_SCALE), MAX_SCALE)
+        self.zoom_to(float(round(wish)) if wish >= 1.75 or 0.9 < wish < 1.1 else wish, pixel)
+        self._zoom_wish = wish, (self._goal or self.view).scale
+
+    def zoom_to(self, scale: float, pixel: tuple[float, float] | None = None) -> None:
+        self.following = False
+        pixel = pixel or (self.view.width / 2, self.view.height / 2)
+        self._glide(self.view.zoomed(scale, *pixel), _ZOOM_SECONDS)
+
+    @property
+    def moving(self) -> bool:
+        return bool(self._goal or self.held)
+
+    def advance(self, seconds: float) -> None:
+        for direction in self.held:
+            self._travel(direction, _KEY_PAN_SPEED * seconds)
+        if (goal := self._goal) is None:
+            return
+        view = self.view
+        left = math.exp(-seconds / self._seconds)
+        scale = goal.scale * (view.scale / goal.scale) ** left
+        if abs(view.scale / goal.scale - 1) > 1e-9:
+            # Moving in step with the size of a pixel holds one point still: a zoom about it.
+            left = (1 / scale - 1 / goal.scale) / (1 / view.scale - 1 / goal.scale)
+        dx, dy = (view.x - goal.x) * Fraction(left), (view.y - goal.y) * Fraction(left)
+        if abs(scale / goal.scale - 1) < 0.002 and max(abs(dx), abs(dy)) * Fraction(scale) < 1:
+            self.view, self._goal = goal, None
+        else:
+            self.view = replace(goal, scale=scale).centred(goal.x + dx, goal.y + dy)
+
+    def _travel(self, direction: tuple[int, int], heights: float) -> None:
+        distance = round(heights * self.view.height)
+        self.pan(-direction[0] * distance, -direction[1] * distance)
+
+    def _glide(self, goal: Viewport, seconds: float) -> None:
+        self._goal, self._seconds = goal, seconds
+
+    def _framing(self, subject: Rect) -> Viewport:
+        if self._is_board:
+            return self.view.fitted(subject)
+        return self.view.fitted(
+            subject, _FOLLOW_FILL, min(MAX_SCALE, _FOLLOW_SCALE * self.pixel_ratio)
+        )
+
+    def _follow(self) -> None:
+        if not self.following:
+            return
+        if not self._placed:
+            self.view, self._goal = self._framing(self._subject or Rect(0, 0, 1, 1)), None
+            self._placed = self._subject is not None
+        elif self._subject:
+            # Stay still until the pattern nears the border or has become small.
+            view, framing = self._goal or self.view, self._framing(self._subject)
+            inner = view.visible(-0.02 * min(view.width, view.height))
+            if not inner.contains(self._subject) or framing.scale > 3 * view.scale:
+                self._glide(framing, _FOLLOW_SECONDS)

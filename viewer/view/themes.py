@@ -1,0 +1,145 @@
+"""Colours, as sRGB from 0 to 1."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.errors import OptionError, quoted
+from lifescope.engine.space.topology import split_rule
+
+Colour = tuple[float, float, float]
+Palette = NDArray[np.float32]
+"""An opaque RGBA colour for each of a texel's 256 values."""
+
+# The faintest density is drawn this far from the paper, so that a lone glider can be seen.
+_LEAST_TONE = 0.22
+TRAIL_LENGTH = 32
+
+
+def _rgb(code: int) -> Colour:
+    return (code >> 16) / 255, (code >> 8 & 255) / 255, (code & 255) / 255
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    paper: Colour
+    ink: Colour
+    grid: Colour
+    outside: Colour
+    """Round a board, and behind the bars and the side panel."""
+    edge: Colour
+    dying: tuple[Colour, ...]
+    """A gradient over the states of a Generations rule, from 2 to the last."""
+    history: tuple[Colour, ...]
+    """States 2 to 6 of a History rule: once on, marked on, marked off, start on, wall."""
+    panel: Colour
+    text: Colour
+    quiet_text: Colour
+    accent: Colour
+    warning: Colour
+    trails: tuple[Colour, ...] = ()
+    """A gradient from a cell that has just died towards the paper, if the theme has trails."""
+
+
+_PLAIN = (
+    Theme(
+        "light",
+        paper=_rgb(0xFFFFFF),
+        ink=_rgb(0x000000),
+        grid=_rgb(0xCDD1D7),
+        outside=_rgb(0xF0F2F5),
+        edge=_rgb(0x9AA1AC),
+        dying=tuple(map(_rgb, (0x2F6FDE, 0x39B5C4, 0xF0E3A8))),
+        history=tuple(map(_rgb, (0xCFE0FA, 0x0B7A43, 0xF4A79D, 0xB86E00, 0x868C96))),
+        panel=_rgb(0xFAFBFC),
+        text=_rgb(0x0B0D10),
+        quiet_text=_rgb(0x4A515C),
+        accent=_rgb(0x1B5FD0),
+        warning=_rgb(0xB3261E),
+    ),
+    Theme(
+        "dark",
+        paper=_rgb(0x101318),
+        ink=_rgb(0xF2F4F7),
+        grid=_rgb(0x323945),
+        outside=_rgb(0x1B2028),
+        edge=_rgb(0x4A5362),
+        dying=tuple(map(_rgb, (0xFFB13B, 0xD9436B, 0x35245E))),
+        history=tuple(map(_rgb, (0x1E3560, 0x6FE3A1, 0x9C3434, 0xFFD84D, 0x6E7683))),
+        panel=_rgb(0x262C36),
+        text=_rgb(0xE8EBF0),
+        quiet_text=_rgb(0x8E97A5),
+        accent=_rgb(0x74AAFF),
+        warning=_rgb(0xFF8A80),
+    ),
+)
+_LIGHT, _DARK = _PLAIN
+THEMES = (
+    *_PLAIN,
+    replace(
+        _DARK,
+        name="trails",
+        paper=_rgb(0x070A14),
+        ink=_rgb(0xE6FBFF),
+        grid=_rgb(0x253049),
+        outside=_rgb(0x111626),
+        panel=_rgb(0x1D243B),
+        accent=_rgb(0x4FD0F0),
+        trails=tuple(map(_rgb, (0x1FA2D6, 0x2A4FB0, 0x2B1F6E, 0x151238))),
+    ),
+    # Okabe and Ito's colours, ordered so that states differ in lightness too.
+    replace(
+        _LIGHT,
+        name="colour-blind",
+        paper=_rgb(0xFFFDF7),
+        dying=tuple(map(_rgb, (0x0072B2, 0x56B4E9, 0xF0E442))),
+        history=tuple(map(_rgb, (0xF0E442, 0x0072B2, 0x56B4E9, 0xD55E00, 0xC8C8C8))),
+        accent=_rgb(0x0072B2),
+        warning=_rgb(0xA34700),
+    ),
+)
+
+
+def theme_named(name: str) -> Theme:
+    for theme in THEMES:
+        if theme.name == str(name).lower():
+            return theme
+    known = ", ".join(theme.name for theme in THEMES)
+    raise OptionError(f"there is no theme {quoted(str(name))}; use {known}")
+
+
+def has_room_for_trails(states: int) -> bool:
+    return states <= 256 - TRAIL_LENGTH
+
+
+@lru_cache(maxsize=16)
+def state_palette(theme: Theme, rule: str, states: int) -> Palette:
+    palette = np.ones((256, 4), np.float32)
+    if theme.trails:
+        fading = (*theme.trails, theme.paper)
+        palette[-TRAIL_LENGTH:, :3] = _gradient(fading, np.linspace(1, 0, TRAIL_LENGTH))
+    palette[:2, :3] = theme.paper, theme.ink
+    if split_rule(rule)[0].endswith("History"):
+        palette[2:states, :3] = theme.history
+    else:
+        palette[2:states, :3] = _gradient(theme.dying, np.linspace(0, 1, states - 2))
+    return palette
+
+
+@lru_cache(maxsize=16)
+def tone_palette(theme: Theme, dense: bool) -> Palette:
+    """From paper to ink, for densities or for cells that share a pixel."""
+    tones = np.linspace(0, 1, 256)
+    if dense:
+        tones[1:] = _LEAST_TONE + (1 - _LEAST_TONE) * tones[1:] ** 0.7
+    palette = np.ones((256, 4), np.float32)
+    palette[:, :3] = _gradient((theme.paper, *theme.trails[1::-1], theme.ink), tones)
+    return palette
+
+
+def _gradient(stops: tuple[Colour, ...], places: NDArray[np.floating]) -> NDArray[np.floating]:
+    at = np.linspace(0, 1, len(stops))
+    return np.column_stack([np.interp(places, at, channel) for channel in zip(*stops, strict=True)])

@@ -1,0 +1,89 @@
+"""Which cells lie under which pixels. Positions are exact fractions, however far out."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from lifescope.engine.space.geometry import Rect
+
+MIN_SCALE, MAX_SCALE = 2.0**-1000, 64.0
+RASTER_MARGIN = 48
+"""Pixels rasterised beyond each side, so that a pan uncovers cells and not a blank."""
+
+_GRAIN = 1 << 32
+
+
+def _tidy(position: Fraction) -> Fraction:
+    """Keeps denominators from growing with every move."""
+    return Fraction(round(position * _GRAIN), _GRAIN)
+
+
+def middle_of(rect: Rect) -> tuple[Fraction, Fraction]:
+    return rect.x + Fraction(rect.width, 2), rect.y + Fraction(rect.height, 2)
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """`width` by `height` physical pixels, with the point `(x, y)` in the middle."""
+
+    width: int
+    height: int
+    x: Fraction = Fraction(0)
+    y: Fraction = Fraction(0)
+    scale: float = 1.0
+    """Pixels a cell."""
+
+    def point_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
+        scale = Fraction(self.scale)
+        return (
+            self.x + Fraction(pixel_x - self.width / 2) / scale,
+            self.y + Fraction(pixel_y - self.height / 2) / scale,
+        )
+
+    def point_drawn_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
+        """In the middle of that pixel, with the picture where `pixel_of` has it."""
+        (left, top), scale, half = self.pixel_of(0, 0), Fraction(self.scale), Fraction(1, 2)
+        return (math.floor(pixel_x) + half - left) / scale, (
+            math.floor(pixel_y) + half - top
+        ) / scale
+
+    def pixel_of(self, x: int | Fraction, y: int | Fraction) -> tuple[Fraction, Fraction]:
+        """A point as drawn: the picture is moved onto whole pixels."""
+        scale = Fraction(self.scale)
+        left, top = self.point_at(0, 0)
+        # Fitting often lands on a half, so round at a quarter to stay clear of ties.
+        nudge = Fraction(1, 4)
+        return x * scale - math.floor(left * scale + nudge), y * scale - math.floor(
+            top * scale + nudge
+        )
+
+    def centred(self, x: Fraction, y: Fraction) -> "Viewport":
+        return replace(self, x=_tidy(x), y=_tidy(y))
+
+    def panned(self, dx: float, dy: float) -> "Viewport":
+        """With the cells moved by this many pixels."""
+        return self.centred(*self.point_at(self.width / 2 - dx, self.height / 2 - dy))
+
+    def zoomed(self, scale: float, pixel_x: float, pixel_y: float) -> "Viewport":
+        """With the same point under this pixel."""
+        about = replace(self.centred(*self.point_at(pixel_x, pixel_y)), scale=scale)
+        return about.panned(pixel_x - self.width / 2, pixel_y - self.height / 2)
+
+    def fitted(self, rect: Rect, fill: float = 0.94, largest: float = MAX_SCALE) -> "Viewport":
+        """With `rect` in the middle, over at most this share of each side."""
+        room = min(Fraction(self.width, rect.width), Fraction(self.height, rect.height))
+        scale = min(max(fill * float(room), MIN_SCALE), largest)
+        # A whole number of pixels makes all cells the same size.
+        scale = float(math.floor(scale)) if scale >= 2 else scale
+        return replace(self, scale=scale).centred(*middle_of(rect))
+
+    def visible(self, margin: float = 0) -> Rect:
+        """The cells that show, with `margin` more pixels on each side."""
+        left, top = self.point_at(-margin, -margin)
+        right, bottom = self.point_at(self.width + margin, self.height + margin)
+        return Rect.between(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))
+
+    @property
+    def shift(self) -> int:
+        """The least for which a texel of `2**shift` cells covers a pixel."""
+        return max(0, 1 - math.frexp(self.scale)[1])

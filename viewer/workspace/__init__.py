@@ -1,0 +1,1 @@
+"""What the whole window has one of."""

@@ -1,0 +1,97 @@
+"""The library panel's contents: the built-in patterns, and a folder of the user's."""
+
+import io
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from lifescope.engine import create, library
+from lifescope.engine.errors import LifescopeError
+from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
+from lifescope.viewer.view.thumbnail import sketch
+
+PATTERN_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".life", ".mcl")
+_MOST_FILES, _MOST_FOLDERS = 5000, 2000
+_THUMBNAIL_SIDE, _THUMBNAIL_BUDGET = 40, Budget(32 << 20)
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str
+    path: Path | None = None
+    """None for a built-in pattern."""
+    description: str = ""
+    size: tuple[int, int] = 1, 1
+    thumbnail: list[Rect] = field(default_factory=list)
+    asked_for: bool = False
+
+    def read(self, budget: Budget, default_rule: str = LIFE) -> Pattern:
+        if self.path is None:
+            return create.read_pattern(io.BytesIO(library.contents(self.name)), self.name, budget)
+        with create.opened(self.path) as file:
+            return create.read_pattern(file, self.name, budget, default_rule)
+
+
+class Library:
+    """Files are read on a thread of its own, and only once they are in sight."""
+
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self.query, self.folder = "", ""
+        self._notify = notify
+        self._built_in = [Entry(name) for name in library.names()]
+        self._own: list[Entry] = []
+        self._reader = ThreadPoolExecutor(1, "lifescope-library")
+
+    def browse(self, folder: str) -> None:
+        self.folder, self._own = folder, []
+        if folder:
+            self._reader.submit(self._list, folder)
+
+    def matches(self) -> list[Entry]:
+        """The user's own come first."""
+        for entry in self._built_in:
+            self.look_at(entry)
+        wanted = self.query.lower().split()
+        return [
+            entry
+            for entry in self._own + self._built_in
+            if all(word in f"{entry.name} {entry.description}".lower() for word in wanted)
+        ]
+
+    def look_at(self, entry: Entry) -> None:
+        if not entry.asked_for:
+            entry.asked_for = True
+            self._reader.submit(self._describe, entry)
+
+    def close(self) -> None:
+        self._reader.shutdown(wait=False, cancel_futures=True)
+
+    def _list(self, folder: str) -> None:
+        paths = (
+            Path(parent, name)
+            for parent, _, names in islice(os.walk(folder), _MOST_FOLDERS)
+            for name in names
+            if name.lower().removesuffix(".gz").endswith(PATTERN_SUFFIXES)
+        )
+        found = [Entry(path.name, path) for path in islice(paths, _MOST_FILES) if path.is_file()]
+        if folder == self.folder:
+            self._own = sorted(found, key=lambda entry: entry.name.lower())
+            self._notify()
+
+    def _describe(self, entry: Entry) -> None:
+        try:
+            pattern = entry.read(_THUMBNAIL_BUDGET)
+        except LifescopeError as error:
+            entry.description = str(error).removeprefix(entry.name).lstrip(",: ")
+        else:
+            notes, bounds = pattern.notes, pattern.cells.bounds
+            entry.description = next((line for line in notes.comments if line.strip()), notes.name)
+            entry.description += f" ({notes.author})" if notes.author else ""
+            entry.size = (bounds.width, bounds.height) if bounds else entry.size
+            entry.thumbnail = sketch(pattern.cells, _THUMBNAIL_SIDE)
+        self._notify()

@@ -1,0 +1,86 @@
+"""The model as the title, the bars and the panels word it."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from lifescope.engine.errors import describe_count, printable
+from lifescope.engine.space.geometry import Rect
+from lifescope.viewer.document.player import FLAT_OUT, Player
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.workspace.workspace import Model
+
+_LONGEST_RULE, _FULL_LINE = 30, 55
+_EXACT_BELOW = 10**13
+
+
+def title(report: Report) -> str:
+    generation = (
+        report.generation if report.generation < _EXACT_BELOW else describe_count(report.generation)
+    )
+    return f"{printable(report.name)} · generation {generation} · lifescope"
+
+
+def status_fields(model: Model) -> dict[str, str]:
+    report, scale = model.report, model.camera.view.scale
+    rule = report.rule
+    return {
+        "Generation": describe_count(report.generation),
+        "Population": describe_count(report.population),
+        "Rule": rule if len(rule) <= _LONGEST_RULE else f"{rule[:14]}…{rule[-14:]}",
+        "Speed": _speed(model.player),
+        "Zoom": f"{_rounded(scale)}:1" if scale >= 1 else f"1:{_rounded(1 / scale)}",
+        "Engine": report.engine,
+    } | ({"Map": map_position(model)} if report.place and report.place.bounds else {})
+
+
+def _rounded(number: float) -> str:
+    if number >= 10**7:
+        return describe_count(round(number), exact_below=0)
+    return describe_count(round(number)) if number >= 10 else f"{number:.2g}"
+
+
+def pointed_cell(model: Model) -> str:
+    if model.pointer is None:
+        return ""
+    (x, y), report = model.cell, model.report
+    if not report.topology.holds(Rect(x, y, 1, 1)):
+        return ""
+    state = report.state_at(x, y)
+    where = f"x {describe_count(x)}   y {describe_count(y)}"
+    if state is None:
+        return where
+    name = ("dead", "alive")[state] if report.states == 2 else f"state {state}"
+    return f"{where}   {name}"
+
+
+def map_position(model: Model) -> str:
+    """Of the cell under the pointer, on a board that has a place on a map."""
+    place, board, (x, y) = model.report.place, model.report.topology.rect, model.cell
+    if not (place and place.bounds and board and board.contains(Rect(x, y, 1, 1))):
+        return "–"
+    return ", ".join(
+        f"{number:.{place.decimals}f}" for number in place.middle_of(y - board.y, x - board.x)
+    )
+
+
+def paragraphs(lines: Sequence[str]) -> list[str]:
+    """Joins lines that were broken to fit a file, so that a narrow panel can break them anew."""
+    joined: list[str] = []
+    for before, line in pairwise(["", *lines]):
+        if len(before) >= _FULL_LINE and line[:1].isalnum():
+            joined[-1] += " " + line
+        else:
+            joined.append(line)
+    return joined
+
+
+def _speed(player: Player) -> str:
+    """With the real rate too, where the engine sets it."""
+    wanted = "max" if player.speed == FLAT_OUT else f"{_rounded(player.speed)}/s"
+    if player.speed > 2**16 and math.frexp(player.speed)[0] == 0.5:
+        wanted = f"2^{math.log2(player.speed):.0f}/s"
+    actual = player.actual_speed
+    if actual is None or actual + 1 >= 0.75 * player.speed:
+        return wanted
+    return f"{wanted} ({_rounded(float(f'{actual:.2g}'))}/s)"
