@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from lifescope.engine import formats, library
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import FileError, OptionError
+from lifescope.engine.errors import Advice, FileError, OptionError
 from lifescope.engine.formats import apgcode, arrays
 from lifescope.engine.pattern import LIFE, Notes, Pattern
 from lifescope.engine.rules import parse_rule
@@ -171,7 +171,7 @@ def soup(
         overrides.rule_for(LIFE),
         overrides.topology_for(Topology(Surface.TORUS, *size)),
     )
-    Board.check_fits(*size, rule, budget, "try a smaller --size")
+    Board.check_fits(*size, rule, budget, Advice.SMALLER_SIZE)
     recipe = Soup(
         *size, float(density), _new_seed() if seed is None else whole_number(seed, "the seed", 0)
     )

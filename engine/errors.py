@@ -1,6 +1,8 @@
 """What bad input raises. Each message is one line: the place, the cause and the way out."""
 
+from collections.abc import Mapping
 from decimal import Decimal
+from enum import Enum
 
 
 def printable(text: str) -> str:
@@ -18,11 +20,44 @@ def describe_count(number: int, exact_below: int = 10**13) -> str:
     return f"{number:,}" if abs(number) < exact_below else f"{Decimal(number):.3e}".replace("+", "")
 
 
+class Advice(Enum):
+    """A way out that depends on the front end, as a Python script would take it.
+
+    The command line and the window each have their own words for these.
+    """
+
+    MORE_MEMORY = "pass a larger memory="
+    GIVE_SIZE = "pass size="
+    SMALLER_SIZE = "try a smaller size"
+    LARGER_SIZE_OR_PLANE = 'pass a larger size=, or edges="open"'
+    NO_SIZE_OR_DEAD_EDGES = 'leave out the size, or pass edges="dead"'
+    SQUARE_OR_OTHER_EDGES = "pass one number as the size, or edges="
+    USE_PLANE = 'try edges="open"'
+    USE_AUTO = 'pass engine="auto"'
+    USE_CPU = 'engine="numba" needs no GPU'
+    USE_HASHLIFE = 'pass engine="hashlife"'
+
+
+WayOut = Advice | str
+
+
 class LifescopeError(Exception):
     """The base of every error that lifescope raises for bad input."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__(printable(message))
+    def __init__(self, cause: str, way_out: WayOut = "") -> None:
+        self.cause = cause
+        self.way_out = way_out
+        super().__init__(self.worded({}))
+
+    def worded(self, words: Mapping[Advice, str]) -> str:
+        """The message, with a front end's own words for the way out."""
+        way_out = self.way_out
+        if isinstance(way_out, Advice):
+            way_out = words.get(way_out, way_out.value)
+        return printable(f"{self.cause}; {way_out}" if way_out else self.cause)
+
+
+OUT_OF_MEMORY = "this machine ran out of memory; try a smaller world"
 
 
 class RuleError(LifescopeError):

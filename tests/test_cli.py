@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import termios
+from pathlib import Path
 
 import desktop
 import psutil
@@ -12,7 +14,10 @@ from PIL import Image
 
 import lifescope as ls
 from lifescope.cli import execute
+from lifescope.cli.advice import AS_OPTIONS
 from lifescope.engine import library
+from lifescope.engine.errors import Advice
+from lifescope.viewer.document.failures import IN_THE_WINDOW
 
 
 @pytest.fixture
@@ -211,3 +216,12 @@ def test_a_long_run_shows_progress_on_a_terminal():
             shown += os.read(ours, 4096)
     os.close(ours)
     assert b"0%|" in shown
+
+
+def test_each_front_end_words_the_way_out_in_its_own_terms(command):
+    with pytest.raises(ls.OptionError, match=r"need a board; pass size=$"):
+        ls.load("glider", edges="wrap")
+    assert command("glider --edges wrap")[2].endswith("need a board; give --size\n")
+    assert set(AS_OPTIONS) == set(IN_THE_WINDOW) == set(Advice)
+    engine = Path(library.__file__).parents[1]
+    assert not [path for path in engine.rglob("*.py") if re.search(r" --[a-z]", path.read_text())]

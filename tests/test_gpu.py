@@ -165,7 +165,7 @@ class TestAuto:
         assert self.engines() == ["numba"]
         assert [record.levelno for record in caplog.records] == [logging.WARNING]
         assert "wrong cells in a self-check; staying on the CPU" in caplog.text
-        with pytest.raises(ls.GpuError, match="--engine numba"):
+        with pytest.raises(ls.GpuError, match='engine="numba"'):
             ls.soup(64, engine="gpu")
 
     def test_it_stays_on_the_cpu_when_the_board_does_not_fit_and_says_so(

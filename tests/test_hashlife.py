@@ -73,7 +73,9 @@ def test_memory_is_taken_as_needed():
 def test_a_pattern_that_outgrows_the_budget_stops_whole(tmp_path):
     world = ls.parse("3o$o!", rule="B2/S", engine="hashlife", memory="100kB")
     for _ in range(2):
-        with pytest.raises(ls.LimitError, match="outgrown the limit of 98 KiB; raise --memory"):
+        with pytest.raises(
+            ls.LimitError, match="outgrown the limit of 98 KiB; pass a larger memory="
+        ):
             world.step(10**6)
     world.save(tmp_path / "a.mc")
     expected = ls.parse("3o$o!", rule="B2/S").step(world.generation)
@@ -114,7 +116,7 @@ def test_what_is_astronomical_is_refused_with_the_way_out(tmp_path):
     for ask in (world.to_array, lambda: world.save(tmp_path / "a.rle")):
         with pytest.raises(ls.LifescopeError, match=r"\.mc"):
             ask()
-    with pytest.raises(ls.LimitError, match="--engine hashlife"):
+    with pytest.raises(ls.LimitError, match='engine="hashlife"'):
         ls.parse(checkerboard_of_blocks(60), engine="numba")
     assert world.identify().kind == "unknown" and not list(tmp_path.iterdir())
 

@@ -106,7 +106,7 @@ def test_a_failure_while_stepping_pauses_and_is_shown(drive):
         ls.parse("3o$o!", rule="B12/S012345678", memory="60kB", engine="numpy"), False, 4000
     )
     driver.wait(1)
-    assert "raise --memory" in driver.model.notices.failure and not driver.model.player.running
+    assert "more memory" in driver.model.notices.failure and not driver.model.player.running
 
 
 def test_the_window_never_waits_for_the_worker(drive):

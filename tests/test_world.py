@@ -120,7 +120,7 @@ def test_only_the_tiles_round_a_glider_are_awake_and_those_behind_it_are_freed(e
 
 def test_outgrowing_the_budget_leaves_the_world_whole(engine, tmp_path):
     world = ls.parse("3o$o!", rule="B12/S012345678", engine=engine, memory="60kB")
-    with pytest.raises(ls.LimitError, match="raise --memory"):
+    with pytest.raises(ls.LimitError, match="pass a larger memory="):
         world.step(10_000)
     roomy = ls.parse("3o$o!", rule="B12/S012345678").step(world.generation)
     world.save(tmp_path / "saved.rle")

@@ -12,7 +12,7 @@ from typing import Any
 from lifescope.engine.errors import DisplayError
 from lifescope.engine.world import World
 from lifescope.viewer import controls
-from lifescope.viewer.document.worker import describe_error
+from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.export import pictures
 from lifescope.viewer.hosts.protocol import Host
 from lifescope.viewer.panels import Panels

@@ -8,7 +8,7 @@ import numpy as np
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
-from lifescope.engine.errors import LimitError
+from lifescope.engine.errors import Advice, LimitError, WayOut
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
@@ -108,7 +108,7 @@ class Blocks:
     def highest_state(self) -> int:
         return bits.highest(self.words)
 
-    def blocks(self, budget: Budget, way_out: str = "") -> "Blocks":
+    def blocks(self, budget: Budget, way_out: WayOut = "") -> "Blocks":
         """As `Quadtree.blocks`."""
         return self
 
@@ -119,7 +119,7 @@ class Blocks:
             return replace(cells, x=x, y=y)
         assert cells.bounds
         if not Rect(x, y, 0, 0).grown(2 * MAX_EXTENT, 2 * MAX_EXTENT).contains(cells.bounds):
-            raise LimitError("that is more than 2^60 cells from the pattern; use --engine hashlife")
+            raise LimitError("that is more than 2^60 cells from the pattern", Advice.USE_HASHLIFE)
         shift = np.array([(cells.x - x) // SIDE, (cells.y - y) // SIDE])
         return Blocks(cells.keys + shift, cells.words, x, y)
 

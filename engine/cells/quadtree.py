@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, Words
 from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, Blocks
-from lifescope.engine.errors import LimitError
+from lifescope.engine.errors import Advice, LimitError, WayOut
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
@@ -160,7 +160,7 @@ class Quadtree:
     def highest_state(self) -> int:
         return bits.highest(self.leaves)
 
-    def blocks(self, budget: Budget, way_out: str = "raise --memory") -> Blocks:
+    def blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
         """Every cell, unshared. Refused at once if that is too much."""
         budget.check(
             2 * 8 * SIDE * self.planes * self.block_count, "writing out every cell", way_out
@@ -168,7 +168,7 @@ class Quadtree:
         if self.bounds is None:
             return Blocks.empty()
         if max(self.bounds[2:]) > MAX_EXTENT // 2:
-            raise LimitError(f"the pattern spans more than 2^59 cells; {way_out}")
+            raise LimitError("the pattern spans more than 2^59 cells", way_out)
         # Keys count from the node that holds the corner of the bounds, so they stay small.
         left, top = self.bounds.x - self.corner[0], self.bounds.y - self.corner[1]
         nodes, keys = np.array([self.root]), np.zeros((1, 2), np.int64)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from lifescope.engine.errors import OptionError, quoted
+from lifescope.engine.errors import Advice, OptionError, quoted
 from lifescope.engine.pattern import LIFE, Pattern
 from lifescope.engine.rules import Rule, parse_rule
 from lifescope.engine.space.geometry import Rect
@@ -10,7 +10,6 @@ from lifescope.engine.space.topology import Surface, Topology, split_rule
 from lifescope.engine.support.memory import Budget
 
 EDGES = ("dead", "wrap", "open")
-_USE_THE_PLANE = "try --edges open"
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Overrides:
         grid = self.grid or own or Topology()
         if self.edges == "open":
             if self.size:
-                raise OptionError("open edges have no size; drop --size, or use --edges dead")
+                raise OptionError("open edges have no size", Advice.NO_SIZE_OR_DEAD_EDGES)
             return Topology()
         if self.size:
             named = self.grid or Topology()
@@ -56,11 +55,11 @@ class Overrides:
             grid = replace(grid, width=self.size[0], height=self.size[1])
         if self.edges is None:
             if grid.surface is Surface.SPHERE and grid.width != grid.height:
-                raise OptionError("a sphere is square; give one number as the size, or --edges")
+                raise OptionError("a sphere is square", Advice.SQUARE_OR_OTHER_EDGES)
             # Parsing brings a shift within a new size.
             return split_rule(str(grid))[1] or grid
         if grid.is_open:
-            raise OptionError(f"{self.edges} edges need a board; give --size")
+            raise OptionError(f"{self.edges} edges need a board", Advice.GIVE_SIZE)
         surface = Surface.TORUS if self.edges == "wrap" else Surface.PLANE
         return Topology(surface, grid.width, grid.height)
 
@@ -83,16 +82,16 @@ def settle(pattern: Pattern, overrides: Overrides, name: str, budget: Budget) ->
                 f"{name} is {bounds.width}×{bounds.height} and does not fit on a "
                 f"{topology.width}×{topology.height} board; give a larger size"
             )
-        cells = cells.blocks(budget, _USE_THE_PLANE).moved(
+        cells = cells.blocks(budget, Advice.USE_PLANE).moved(
             centred.x - bounds.x, centred.y - bounds.y
         )
     elif bounds and not topology.holds(bounds):
         outside = (
             cells.population
-            - cells.blocks(budget, _USE_THE_PLANE).cropped(topology.span(bounds)).population
+            - cells.blocks(budget, Advice.USE_PLANE).cropped(topology.span(bounds)).population
         )
         raise OptionError(
-            f"{name} has {outside:,} live cell{'s' * (outside != 1)} outside its grid {topology}; "
-            "give a larger --size, or --edges open"
+            f"{name} has {outside:,} live cell{'s' * (outside != 1)} outside its grid {topology}",
+            Advice.LARGER_SIZE_OR_PLANE,
         )
     return replace(pattern, cells=cells, rule=f"{rule.name}{topology}")

@@ -6,7 +6,7 @@ from numbers import Real
 
 import psutil
 
-from lifescope.engine.errors import LimitError, OptionError, quoted
+from lifescope.engine.errors import Advice, LimitError, OptionError, WayOut, quoted
 
 _AMOUNT = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i)?b?|b)", re.IGNORECASE)
 
@@ -41,9 +41,10 @@ class Budget:
             raise OptionError(f"memory {quoted(str(memory))} is no amount; write it like 500MB")
         return cls(min(amount, installed))
 
-    def check(self, amount: int, what: str, way_out: str = "raise --memory") -> None:
+    def check(self, amount: int, what: str, way_out: WayOut = Advice.MORE_MEMORY) -> None:
         if amount > self.limit:
             raise LimitError(
                 f"{what} needs {describe_bytes(amount)} and the limit is "
-                f"{describe_bytes(self.limit)}; {way_out}"
+                f"{describe_bytes(self.limit)}",
+                way_out,
             )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.errors import GpuError, OptionError, quoted
+from lifescope.engine.errors import Advice, GpuError, OptionError, quoted
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.memory import Budget
@@ -53,20 +53,18 @@ class UniverseFactory:
     def make(self, engine: str, cells: Cells, generation: int) -> Universe:
         if engine == "hashlife":
             if not self.topology.is_open:
-                raise OptionError("HashLife needs the unbounded plane; give --edges open")
+                raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
             loading.load(loading.HASHLIFE).result()
             return HashLife(cells, self.rule, generation, self.budget)
         if engine == "gpu":
             if self.topology.rect is None:
-                raise OptionError("the GPU engine needs a bounded board; give --size")
+                raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
             if not self.suits_gpu:
-                raise OptionError(
-                    "the GPU engine has dead or wrapping edges only; use --engine auto"
-                )
+                raise OptionError("the GPU engine has dead or wrapping edges only", Advice.USE_AUTO)
             try:
                 return self.on_gpu(cells, generation)
             except GpuError as error:
-                raise GpuError(f"{error}; --engine numba needs no GPU") from error
+                raise GpuError(str(error), Advice.USE_CPU) from error
         universe = self.on_cpu(cells, generation)
         if engine == "numba":
             loading.load(self.numba_module).result()
@@ -77,11 +75,9 @@ class UniverseFactory:
         """On numpy."""
         rule, topology, budget = self.rule, self.topology, self.budget
         if topology.is_open:
-            return Tiles(cells.blocks(budget, "use --engine hashlife"), rule, generation, budget)
+            return Tiles(cells.blocks(budget, Advice.USE_HASHLIFE), rule, generation, budget)
         if topology.rect is None:
-            return Tube(
-                cells.blocks(budget, "try --edges open"), rule, topology, generation, budget
-            )
+            return Tube(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation, budget)
         return Board(self._for_board(cells), rule, topology, topology.rect, generation)
 
     def on_gpu(self, cells: Cells, generation: int) -> Universe:
@@ -92,6 +88,6 @@ class UniverseFactory:
         return gpu.GpuBoard(card, blocks, self.rule, self.topology, generation)
 
     def _for_board(self, cells: Cells) -> Blocks:
-        way_out = "try --edges open"
+        way_out = Advice.USE_PLANE
         Board.check_fits(self.topology.width, self.topology.height, self.rule, self.budget, way_out)
         return cells.blocks(self.budget, way_out)

@@ -9,13 +9,14 @@ from typing import NoReturn
 
 import click
 
+from lifescope.cli.advice import AS_OPTIONS
 from lifescope.cli.doctor import doctor
 from lifescope.cli.identify import identify
 from lifescope.cli.listing import listing
 from lifescope.cli.render import render
 from lifescope.cli.run import run
 from lifescope.cli.view import view
-from lifescope.engine.errors import LifescopeError, printable
+from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError, printable
 
 _COMMANDS = {"run": run, "render": render, "identify": identify, "list": listing, "doctor": doctor}
 
@@ -44,9 +45,9 @@ def execute(arguments: list[str]) -> int:
             )
         return _complain(f"{error.format_message().rstrip('.')}; see `{name} --help`", 2)
     except LifescopeError as error:
-        return _complain(str(error), 1)
+        return _complain(error.worded(AS_OPTIONS), 1)
     except MemoryError:
-        return _complain("this machine ran out of memory; try a smaller world", 1)
+        return _complain(OUT_OF_MEMORY, 1)
     except BrokenPipeError:
         return 141
     except OSError as error:

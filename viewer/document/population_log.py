@@ -5,8 +5,9 @@ from collections import deque
 
 from lifescope.engine.analysis import identify
 from lifescope.engine.world import World
+from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.document.worker import Worker, describe_error
+from lifescope.viewer.document.worker import Worker
 
 _MOST_POINTS = 2000
 

@@ -1,22 +1,20 @@
 """The one thread that touches the world while the window is open."""
 
-import logging
 import threading
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from lifescope.engine.cells.raster import BLANK
-from lifescope.engine.errors import GpuError, LifescopeError, printable
+from lifescope.engine.errors import GpuError
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.world import World
+from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.history.timeline import Timeline
 
@@ -24,20 +22,6 @@ Answer = TypeVar("Answer")
 
 _SLICE_SECONDS = 0.012
 _TURN_SECONDS = 0.3  # A step that takes longer than this lets jobs past, and can be paused.
-
-
-def describe_error(error: BaseException) -> str:
-    """One that is not the user's doing is logged too."""
-    if isinstance(error, LifescopeError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "this machine ran out of memory; try a smaller world"
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    text = printable(
-        f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
-    )
-    logging.getLogger("lifescope").error("lifescope: internal error, %s", text)
-    return f"internal error, {text}. Your world can still be saved"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from lifescope.engine.cells import bits, raster
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.errors import WayOut
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
@@ -24,7 +25,7 @@ class BoardStepper(Protocol):
 
 class Board(BoardBase):
     @staticmethod
-    def check_fits(width: int, height: int, rule: Rule, budget: Budget, way_out: str) -> None:
+    def check_fits(width: int, height: int, rule: Rule, budget: Budget, way_out: WayOut) -> None:
         words = (height + 2) * Edges(Topology(), width, height).stride
         budget.check(2 * 8 * rule.planes * words, f"a {width}×{height} board", way_out)
 

@@ -5,6 +5,7 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
+from lifescope.engine.errors import Advice
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
@@ -27,7 +28,7 @@ class Tube:
         bounds = cells.bounds or Rect(0, 0, 1, 1)
         room = 2 * _MIN_ROOM + (bounds.height if self._topology.width else bounds.width) // 8
         rect = self._topology.span(bounds.grown(room, room))
-        Board.check_fits(rect.width, rect.height, self._rule, self._budget, "raise --memory")
+        Board.check_fits(rect.width, rect.height, self._rule, self._budget, Advice.MORE_MEMORY)
         self._board = Board(cells, self._rule, self._topology, rect, self.generation)
         self._board.use(self.engine)
         # Nothing moves faster than a cell a generation.

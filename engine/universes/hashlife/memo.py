@@ -4,7 +4,7 @@ import numpy as np
 
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, Nodes, Quadtree
-from lifescope.engine.errors import LimitError
+from lifescope.engine.errors import Advice, LimitError
 from lifescope.engine.kernels.layout import LEAF_WORDS
 from lifescope.engine.rules import Rule
 from lifescope.engine.support.memory import Budget, describe_bytes
@@ -109,7 +109,7 @@ class Memo:
 
     def outgrown(self) -> LimitError:
         limit = describe_bytes(self.budget.limit)
-        return LimitError(f"the pattern has outgrown the limit of {limit}; raise --memory")
+        return LimitError(f"the pattern has outgrown the limit of {limit}", Advice.MORE_MEMORY)
 
     def quarters(self, node: int) -> list[int]:
         quarters: list[int] = self._nodes.items[node, :4].tolist()

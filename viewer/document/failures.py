@@ -1,0 +1,55 @@
+"""Errors as the window words them."""
+
+import logging
+import traceback
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import platformdirs
+
+from lifescope.engine.errors import OUT_OF_MEMORY, Advice, LifescopeError, printable
+
+_LOG_BYTES = 1 << 20
+
+IN_THE_WINDOW = {
+    Advice.MORE_MEMORY: "close other tabs, or start lifescope with more memory",
+    Advice.GIVE_SIZE: "end the rule in a grid, like :T256,256",
+    Advice.SMALLER_SIZE: "try a smaller size",
+    Advice.LARGER_SIZE_OR_PLANE: "give its rule a larger grid, or none",
+    Advice.NO_SIZE_OR_DEAD_EDGES: "choose dead edges",
+    Advice.SQUARE_OR_OTHER_EDGES: "give one number as the size",
+    Advice.USE_PLANE: "try the unbounded plane",
+    Advice.USE_AUTO: "start lifescope with the engine auto",
+    Advice.USE_CPU: "start lifescope with the engine numba, which needs no GPU",
+    Advice.USE_HASHLIFE: "start lifescope with the engine hashlife",
+}
+
+
+def log_path() -> Path:
+    return platformdirs.user_state_path("lifescope", appauthor=False) / "errors.log"
+
+
+def describe_error(error: BaseException) -> str:
+    """One line for the user. If the fault is ours, its traceback goes into the log."""
+    if isinstance(error, LifescopeError):
+        return error.worded(IN_THE_WINDOW)
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    text = printable(f"internal error, {type(error).__name__}: {error}")
+    if _write_to_log(error):
+        text += f" (details in {log_path()})"
+    logging.getLogger("lifescope").error("lifescope: %s", text)
+    return f"{text}. Your world can still be saved"
+
+
+def _write_to_log(error: BaseException) -> bool:
+    path = log_path()
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        is_full = path.exists() and path.stat().st_size > _LOG_BYTES
+        with path.open("w" if is_full else "a", encoding="utf-8", errors="replace") as log:
+            print(datetime.now().isoformat(" ", "seconds"), file=log)
+            traceback.print_exception(error, file=log)
+        return True
+    return False
