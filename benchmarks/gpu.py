@@ -12,6 +12,7 @@ from benchmarks.table import Row, gcups
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.universes.gpu import GpuBoard, open_card
 from lifescope.engine.universes.gpu.kernel import TileShape
+from lifescope.engine.world import automaton_of
 
 _CHECKED, _SECONDS = 37, 1.0
 _PUBLISHED_H100 = 6.5e12
@@ -25,9 +26,12 @@ class Trial:
         self.side = side or (32768 if self.card.is_hardware else 2048)
         self.adapter = self.card.name + ("" if self.card.is_hardware else ", a software adapter")
         world = ls.soup(self.side, seed=1, engine="numba")
-        self._start, self._topology = world.snapshot().cells, world.topology
+        self._start, self._topology = (
+            automaton_of(world).snapshot().cells,
+            automaton_of(world).topology,
+        )
         self._expected = world.step(_CHECKED).snapshot().cells
-        self.cpu_rate = _CHECKED * self.side**2 / world.seconds
+        self.cpu_rate = _CHECKED * self.side**2 / automaton_of(world).seconds
 
     def rate(self, shape: TileShape | None = None) -> float:
         """Cell updates a second, once the cells have proved right."""

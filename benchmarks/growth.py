@@ -7,6 +7,7 @@ from pathlib import Path
 import lifescope as ls
 from benchmarks.peers import our_seconds
 from benchmarks.table import Row, duration, median_of, timed
+from lifescope.engine.world import automaton_of
 from lifescope.viewer.view.viewport import Viewport
 
 _USUAL, _TENFOLD = 2048, 6476
@@ -29,7 +30,7 @@ def rows() -> Iterator[Row]:
 
 def _costs(side: int, edges: str) -> dict[str, float]:
     world = ls.soup(side, seed=1, edges=edges, engine="numba")
-    view = Viewport(1280, 720).fitted(world.extent)
+    view = Viewport(1280, 720).fitted(automaton_of(world).extent)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "soup.rle")
         return {
@@ -37,6 +38,6 @@ def _costs(side: int, edges: str) -> dict[str, float]:
             "Load": median_of(lambda: timed(lambda: ls.load(path))),
             "Step 96 generations": our_seconds(world, 96),
             "Rasterise, fitted": median_of(
-                lambda: timed(lambda: world.raster(view.visible(), view.shift))
+                lambda: timed(lambda: automaton_of(world).raster(view.visible(), view.shift))
             ),
         }

@@ -10,6 +10,7 @@ from benchmarks.peers import GOLLY_PATTERNS, bgolly, our_seconds
 from benchmarks.stepping import plane_work
 from benchmarks.table import Row, check_agree, duration, median_of, timed
 from lifescope.engine.universes.auto import Request
+from lifescope.engine.world import automaton_of
 
 _WORK = {
     "metapixel-galaxy": 20,
@@ -114,7 +115,7 @@ def _longest_slice() -> float:
     world, longest = ls.load(_path("gotts-dots"), engine="hashlife"), 0.0
     request = Request(2**40, lambda: False)
     while world.generation < request.goal:
-        size = world._universe.nbytes
-        seconds = timed(lambda: world.step_towards(request, seconds=0))
-        longest = max(longest, seconds * (size == world._universe.nbytes))
+        size = automaton_of(world)._universe.nbytes
+        seconds = timed(lambda: automaton_of(world).step_towards(request, seconds=0))
+        longest = max(longest, seconds * (size == automaton_of(world)._universe.nbytes))
     return longest

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import lifescope as ls
 from benchmarks.table import check_agree, median_of, timed
+from lifescope.engine.world import automaton_of
 
 GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
 
@@ -22,7 +23,7 @@ def bgolly(*arguments: object) -> str:
 
 
 def our_seconds(world: ls.World, generations: int) -> float:
-    return median_of(lambda: world.copy().step(generations).seconds)
+    return median_of(lambda: automaton_of(world.copy().step(generations)).seconds)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Race:
             total = median_of(lambda: timed(lambda: outputs.append(bgolly(*stepping))))
             loading = median_of(lambda: timed(lambda: bgolly("-a", algorithm, "-m", 0, path)))
         population = int(outputs[0].split()[-1].replace(",", ""))
-        check_agree(world.name, world.copy().step(generations).population, population)
+        check_agree(automaton_of(world).name, world.copy().step(generations).population, population)
         return cls(our_seconds(world, generations), total - loading)
 
     @property

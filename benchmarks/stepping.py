@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, Gather, Race, our_seconds
 from benchmarks.table import REPEATS, Row, check_agree, duration, gcups, median_of, timed
+from lifescope.engine.world import automaton_of
 
 ON_THE_PLANE = {
     "Methuselahs/lidka-predecessor.rle": 30_000,
@@ -49,7 +50,8 @@ def _tiles() -> Iterator[Row]:
     for world, generations in plane_work("numba"):
         race = Race.run(world, generations)
         speedups.append(race.speedup)
-        name = f"Tiles, {'1024² soup' if world.soup else world.name}, {generations:,} generations"
+        pattern = "1024² soup" if world.soup else automaton_of(world).name
+        name = f"Tiles, {pattern}, {generations:,} generations"
         yield Row(
             name, duration(race.ours), f"QuickLife {duration(race.golly)}", race.speedup, least=0.5
         )

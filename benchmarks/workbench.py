@@ -6,6 +6,7 @@ import lifescope as ls
 from benchmarks.table import Row, duration, median_of, timed
 from benchmarks.window import probe
 from lifescope.engine.universes.auto import Request
+from lifescope.engine.world import automaton_of
 from lifescope.viewer.history.timeline import Timeline
 
 _SLOWER = "× the time"
@@ -47,7 +48,11 @@ def rows() -> Iterator[Row]:
 
     def run(with_history: bool) -> float:
         world = ls.soup(2048, seed=1, engine="numba")
-        advance = Timeline(world).advance if with_history else world.step_towards
+        advance = (
+            Timeline(automaton_of(world)).advance
+            if with_history
+            else automaton_of(world).step_towards
+        )
         return timed(lambda: advance(Request(10_000, lambda: False)))
 
     kept, plain = (median_of(lambda flag=flag: run(flag), 5) for flag in (True, False))

@@ -14,22 +14,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifescope.engine import formats, library
+from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import Advice, FileError, OptionError
 from lifescope.engine.formats import apgcode, arrays
-from lifescope.engine.pattern import LIFE, Notes, Pattern
-from lifescope.engine.rules import parse_rule
+from lifescope.engine.formats.origin import Origin, stamp_of
+from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.rules import LIFE, Rule, parse_with_grid
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.placement import Overrides, settle
-from lifescope.engine.space.topology import Surface, Topology, split_rule
+from lifescope.engine.space.topology import PARITIES, Surface, Topology
 from lifescope.engine.support.atomic import expanded
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import whole_number
-from lifescope.engine.universes.auto import check_engine
 from lifescope.engine.universes.board import Board
-from lifescope.engine.world import World
+from lifescope.engine.universes.factory import check_engine
+from lifescope.engine.world import World, automaton_of
 
 SOUP_SIDE = 1024
 
@@ -56,13 +58,21 @@ def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack
             return read(io.BytesIO(text.encode()), text, size=size, **options)
         if not os.path.lexists(path):
             raise FileError(f"{text}: no such file or built-in pattern; {library.suggest(text)}")
+    stamp = stamp_of(path)
     with opened(path) as file:
         if held := arrays.read(path, Budget.of(options.get("memory"))):
-            cells, place, rule = held
-            world = _from_values(cells, place, rule or LIFE, text, size, options)
+            world = _from_held(held, text, size, options)
         else:
             world = read(file, text, size=size, **options)
-    world.name, world.path = path.name, path
+    if size or options.get("rule") or options.get("edges"):
+        loss = "was opened with another rule or grid than its own"
+    elif not path.name.lower().removesuffix(".gz").endswith((".rle", ".mc", ".cells", ".npy")):
+        loss = "is in a format that lifescope cannot write in full"
+    else:
+        loss = ""
+    automaton = automaton_of(world)
+    automaton.name = path.name
+    automaton.origin = Origin(path.absolute(), stamp, world.generation, loss)
     return world
 
 
@@ -73,19 +83,6 @@ def opened(path: Path) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}; give a pattern file") from None
-
-
-def read_pattern(stream: BinaryIO, name: str, budget: Budget, default_rule: str = LIFE) -> Pattern:
-    """Cells that are not to be a world of their own."""
-    return formats.read(stream, formats.Context(name, budget, _count_states, default_rule))
-
-
-def parse_pattern(text: str, name: str, budget: Budget, default_rule: str) -> Pattern:
-    return formats.read_text(text, formats.Context(name, budget, _count_states, default_rule))
-
-
-def _count_states(rule: str) -> int:
-    return parse_rule(rule).states
 
 
 def built_in(name: str, *, size: Size = None, **options: Unpack[Options]) -> World:
@@ -101,13 +98,14 @@ def parse(text: str, *, size: Size = None, **options: Unpack[Options]) -> World:
     if not isinstance(text, str):
         raise OptionError(f"parse takes text, not {type(text).__name__}; use load for a file")
     world = _open(lambda context: formats.read_text(text, context), "the text", size, options)
-    world.name = world.notes.name or "pattern"
+    automaton = automaton_of(world)
+    automaton.name = automaton.notes.name or "pattern"
     return world
 
 
 def from_array(cells: ArrayLike, **options: Unpack[Options]) -> World:
     """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise."""
-    return _from_values(cells, None, LIFE, "array", None, options)
+    return _from_held(arrays.Held(cells), "array", None, options)
 
 
 def from_grid(grid: Any, **options: Unpack[Options]) -> World:
@@ -117,34 +115,45 @@ def from_grid(grid: Any, **options: Unpack[Options]) -> World:
         raise OptionError(
             'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
         )
-    own = f"{LIFE}@{place.shifted_rows}" if place.hexagons else LIFE
-    return _from_values(grid.data, place, own, "grid", None, options)
+    return _from_held(arrays.Held(grid.data, place), "grid", None, options)
 
 
-def _from_values(
-    cells: ArrayLike, place: Place | None, rule: str, name: str, size: Size, options: Options
-) -> World:
+def _from_held(held: arrays.Held, name: str, size: Size, options: Options) -> World:
     overrides, engine, budget = _unpack(options, size)
-    if place:
-        place.check_cells(np.asarray(cells))
-    states = arrays.states_of(cells)
-    place = place or Place(states.shape, getattr(cells, "dtype", states.dtype))
+    if held.place:
+        held.place.check_cells(np.asarray(held.cells))
+    states = arrays.states_of(held.cells)
     if states.ndim != 2 or not states.size:
         raise OptionError(f"the array must have rows and columns, but its shape is {states.shape}")
+    # Other libraries' tensors have dtypes of their own, which numpy does not know.
+    dtype = np.asarray(held.cells).dtype if hasattr(held.cells, "dtype") else states.dtype
+    place = held.place or Place(states.shape, dtype)
+
     board = Rect.centred(states.shape[1], states.shape[0])
-    own, grid = split_rule(rule)
-    if grid is None or grid.rect != board:
-        grid = Topology(Surface.PLANE, board.width, board.height)
-    keeps_its_size = overrides.topology_for(grid).rect == board
-    if place.hexagons and not keeps_its_size:
+    rule, grid = parse_with_grid(held.rule) if held.rule else (LIFE, Topology())
+    if grid.rect != board:
+        grid = Topology.with_dead_edges(board.width, board.height)
+    if place.hexagons:
+        grid = replace(grid, offset_rows=PARITIES.index(place.shifted_rows))
+    if held.is_picture and rule.is_inverted(held.generation):
+        states = states ^ np.uint8(1)
+    empty = Pattern(Blocks.empty(), rule, grid, held.generation)
+
+    if (settled := settle(empty, overrides, name, budget)).topology.rect == board:
+        # Going straight into the board takes half the time of going through blocks.
+        world = World(settled, name, engine, budget, place=place)
+        automaton_of(world).fill(states)
+        return world
+    if place.hexagons:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
-    # Going straight into the board takes half the time of going through blocks.
-    blocks = Blocks.empty() if keeps_its_size else Blocks.from_states(states, board.x, board.y)
-    pattern = settle(Pattern(blocks, f"{own}{grid}"), overrides, name, budget)
-    world = World(pattern, name, engine, budget, place=place)
-    if keeps_its_size:
-        world.fill(states)
-    return world
+    cells = Blocks.from_states(states, board.x, board.y)
+    if held.rule and rule.is_inverted(held.generation) and not settled.topology.rect:
+        # The file's own rule says that its background is alive, which only a picture can hold.
+        cells = algebra.inverted(cells, board).blocks(budget)
+    settled = settle(replace(empty, cells=cells), overrides, name, budget)
+    if settled.topology.rect:
+        Board.check_fits(*settled.topology.rect[2:], settled.rule, budget, Advice.USE_PLANE)
+    return World(settled.with_true_cells(settled.cells), name, engine, budget, place=place)
 
 
 def soup(
@@ -165,49 +174,50 @@ def soup(
     sides = [side for side in (width, height) if side is not None]
     size = _size_of((sides[0], sides[-1])) if sides else None
     size = size or (named.width or SOUP_SIDE, named.height or SOUP_SIDE)
-    if not named.is_open:
-        replace(overrides, size=size, edges=None).topology_for(None)  # Refuses a contradiction.
-    rule, topology = (
-        overrides.rule_for(LIFE),
-        overrides.topology_for(Topology(Surface.TORUS, *size)),
-    )
-    Board.check_fits(*size, rule, budget, Advice.SMALLER_SIZE)
-    recipe = Soup(
-        *size, float(density), _new_seed() if seed is None else whole_number(seed, "the seed", 0)
-    )
-    pattern = _soup_pattern(recipe, f"{rule.name}{topology}")
-    return World(pattern, _soup_name(recipe), engine, budget, recipe)
+    overrides.check_size(*size)
+    rule, topology = overrides.apply_to(LIFE, Topology(Surface.TORUS, *size))
+    seed = _new_seed() if seed is None else whole_number(seed, "the seed", 0)
+    return _from_soup(Soup(*size, float(density), seed), rule, topology, engine, budget)
 
 
-def another_soup(world: World) -> World:
-    """With the same rule, size, edges and density."""
-    size = world.topology.width or SOUP_SIDE, world.topology.height or SOUP_SIDE
-    recipe = replace(world.soup or Soup(*size, 0.5, 0), seed=_new_seed())
-    pattern = _soup_pattern(recipe, world.rule)
-    return World(
-        pattern, _soup_name(recipe), world.wanted_engine, world.budget, recipe, world.place
-    )
+def another_soup(
+    like: Soup | None,
+    rule: Rule,
+    topology: Topology,
+    engine: str,
+    budget: Budget,
+    place: Place | None,
+) -> World:
+    """With the density of `like`, and its size along any endless side."""
+    like = like or Soup(SOUP_SIDE, SOUP_SIDE, 0.5, 0)
+    size = topology.width or like.width, topology.height or like.height
+    return _from_soup(Soup(*size, like.density, _new_seed()), rule, topology, engine, budget, place)
 
 
 def _new_seed() -> int:
     return secrets.randbelow(10**9)
 
 
-def _soup_name(recipe: Soup) -> str:
-    return f"soup (seed {recipe.seed})"
-
-
-def _soup_pattern(recipe: Soup, rule: str) -> Pattern:
+def _from_soup(
+    recipe: Soup,
+    rule: Rule,
+    topology: Topology,
+    engine: str,
+    budget: Budget,
+    place: Place | None = None,
+) -> World:
+    Board.check_fits(recipe.width, recipe.height, rule, budget, Advice.SMALLER_SIZE)
     size = f"{recipe.width}x{recipe.height}"
-    origin = f"A {size} soup of density {recipe.density}, seed {recipe.seed}"
-    return Pattern(recipe.cells(), rule, notes=Notes(comments=(origin,)))
+    notes = Notes(comments=(f"A {size} soup of density {recipe.density}, seed {recipe.seed}",))
+    pattern = Pattern(Blocks.empty(), rule, topology, 0, notes).with_true_cells(recipe.cells())
+    return World(pattern, f"soup (seed {recipe.seed})", engine, budget, recipe, place)
 
 
 def _open(
     reader: Callable[[formats.Context], Pattern], name: str, size: Size, options: Options
 ) -> World:
     overrides, engine, budget = _unpack(options, size)
-    pattern = reader(formats.Context(name, budget, lambda own: overrides.rule_for(own).states))
+    pattern = reader(formats.Context(name, budget, forced_rule=overrides.rule_on(Topology())))
     return World(settle(pattern, overrides, name, budget), name, engine, budget)
 
 

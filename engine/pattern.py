@@ -1,13 +1,12 @@
-"""The immutable value that files, resets and moves between universes all use."""
+"""The immutable value that files, undo and moves between universes all use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from lifescope.engine.cells import algebra
 from lifescope.engine.cells.quadtree import Cells
-
-LIFE = "B3/S23"
-MAX_DIGITS = 4000
-"""Of a generation or a position. Python converts no more than 4300 to and from text."""
-TOO_LARGE = 10**MAX_DIGITS
+from lifescope.engine.rules import LIFE, Rule, spell
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import PLANE, Topology
 
 
 @dataclass(frozen=True)
@@ -20,8 +19,27 @@ class Notes:
 @dataclass(frozen=True)
 class Pattern:
     cells: Cells
-    """Plane n holds bit n of each cell's state."""
-    rule: str = LIFE
-    """As text, with its bounded grid if it has one."""
+    """The picture, which `rules/binary.py` explains. Plane n holds bit n of each cell's state."""
+    rule: Rule = LIFE
+    topology: Topology = PLANE
     generation: int = 0
     notes: Notes = Notes()
+
+    @property
+    def rule_text(self) -> str:
+        return spell(self.rule, self.topology)
+
+    @property
+    def true_cells(self) -> Cells:
+        """On a finite board. Elsewhere they would be endless, and the picture stands for them."""
+        board = inverted_area(self.rule, self.topology, self.generation)
+        return algebra.inverted(self.cells, board) if board else self.cells
+
+    def with_true_cells(self, cells: Cells) -> "Pattern":
+        # Inverting is its own inverse.
+        return replace(self, cells=replace(self, cells=cells).true_cells)
+
+
+def inverted_area(rule: Rule, topology: Topology, generation: int) -> Rect | None:
+    """The finite board, if its picture is the complement of its true cells in this generation."""
+    return topology.rect if rule.is_inverted(generation) else None

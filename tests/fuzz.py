@@ -15,7 +15,7 @@ import atheris
 with atheris.instrument_imports(include=["lifescope"]):
     import lifescope as ls
     from lifescope.engine import create
-    from lifescope.engine.rules import parse_rule
+    from lifescope.engine.rules import parse_with_grid, spell
     from lifescope.engine.space.topology import split_rule
 
 from strategies import GRIDS
@@ -42,14 +42,14 @@ def formats(data):
 
 
 def rules(data):
-    name = parse_rule(data.decode(errors="replace")).name
-    assert parse_rule(name).name == name
+    name = spell(*parse_with_grid(data.decode(errors="replace")))
+    assert spell(*parse_with_grid(name)) == name
 
 
 def edges(data):
     text = "B3/S23:" + data.decode(errors="replace")
-    grid = split_rule(text)[1]
-    assert grid.is_open or split_rule(str(grid))[1] == grid
+    grid = split_rule(text)[2]
+    assert grid.is_open or split_rule(str(grid))[2] == grid
     ls.parse("o!", rule=text, engine="numpy", memory="200kB").step()
 
 

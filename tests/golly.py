@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from lifescope.engine.world import automaton_of
+
 SHARE = Path("/usr/share/golly")
 PATTERNS = SHARE / "Patterns"
 
@@ -80,6 +82,8 @@ def read_rle(path):
 
 def assert_agrees(world, outcome, scratch):
     world.save(scratch / "ours.rle")
-    assert world.bounds == outcome.bounds
-    assert world.population == outcome.runs[:, 2].sum()
+    # On a finite board Golly counts a B0 rule's picture, and we the true cells.
+    board, counted = automaton_of(world).inverted_area, outcome.runs[:, 2].sum()
+    assert automaton_of(world).picture_bounds == outcome.bounds
+    assert world.population == (board.width * board.height - counted if board else counted)
     assert np.array_equal(read_rle(scratch / "ours.rle")[1], outcome.runs)

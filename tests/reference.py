@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import lifescope as ls
+from lifescope.engine.world import automaton_of
 
 MOORE = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dx or dy]
 NEIGHBOURS = {
@@ -77,7 +78,7 @@ def from_array(array, left, top):
 
 
 def cells_of(world):
-    extent = world.extent
+    extent = automaton_of(world).extent
     return from_array(world.to_array(), extent.x, extent.y) if extent else {}
 
 

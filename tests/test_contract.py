@@ -14,6 +14,7 @@ import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.board import numba_stepper
+from lifescope.engine.world import automaton_of
 
 strides = st.lists(st.sampled_from([1, 1, 2, 3, 7]), min_size=1, max_size=3)
 corners = st.sampled_from([0, -1, -20, -64, -65, 60, 63, -(2**40), 2**70])
@@ -94,7 +95,7 @@ def test_a_stopped_step_leaves_a_whole_generation(engine, edges):
     expected = ls.soup(6000, seed=3, edges=edges, engine="numba")
     for patience in (1, 2, 3, 6):
         asked = iter(range(1000))
-        world.step_towards(Request(1000, lambda: next(asked) >= patience))  # noqa: B023
+        automaton_of(world).step_towards(Request(1000, lambda: next(asked) >= patience))  # noqa: B023
         expected.step(world.generation - expected.generation)
         assert world.population == expected.population
     assert np.array_equal(world.step(1).to_array(), expected.step(1).to_array())
@@ -119,7 +120,7 @@ def test_a_stopped_step_leaves_a_whole_generation(engine, edges):
 def test_a_raster_holds_states_or_densities_rounded_up(engine, grid, rule, shift, view, seed):
     cells = random_cells(seed, -70, -66, 140, 133, rule[1], density=(0.002, 0.5, 1)[seed % 3])
     view = Rect(*view)
-    raster = world_of(cells, rule[0] + grid, engine=engine).raster(view, shift)
+    raster = automaton_of(world_of(cells, rule[0] + grid, engine=engine)).raster(view, shift)
     expected = np.zeros(raster.texels.shape)
     for (x, y), state in cells.items():
         row, column = (y - raster.y) >> shift, (x - raster.x) >> shift

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from reference import cells_of, random_cells, world_of
 
 import lifescope as ls
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.editor import Tool
 
 GLIDER = dict.fromkeys([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)], 1)
@@ -188,3 +190,10 @@ def test_undo_stores_only_what_a_stroke_changed(drive):
     driver = drive(ls.soup(8192, seed=1))
     driver.drag((0, 0), (30, 7))
     assert 0 < driver.model.timeline.change_bytes < 8192
+
+
+def test_an_edit_beyond_the_grid_is_left_out(open_on):
+    world = open_on({}).world
+    automaton_of(world).apply(Blocks.from_states(np.ones((4, 1), np.uint8), 7, 148))
+    rows = range(148, 150 if world.rule.endswith(",300") else 152)
+    assert cells_of(world) == {(7, y): 1 for y in rows}

@@ -20,6 +20,7 @@ import lifescope as ls
 from lifescope.engine import formats
 from lifescope.engine.pattern import Notes
 from lifescope.engine.universes import gpu
+from lifescope.engine.world import automaton_of
 from lifescope.viewer.history import recovery
 from lifescope.viewer.workspace import status_text
 
@@ -80,9 +81,9 @@ def test_saving_never_writes_what_would_be_refused(tmp_path, monkeypatch):
     assert ls.load(tmp_path / "wide.rle").bounds == wide.bounds
     (tmp_path / "wide.rle").unlink()
 
-    monkeypatch.setattr(formats, "MAX_EXPANDED", 10_000)
+    monkeypatch.setattr(formats.writing, "MAX_EXPANDED", 10_000)
     wordy = ls.load("block")
-    wordy.notes = Notes(comments=("word " * 10**6,))
+    automaton_of(wordy).notes = Notes(comments=("word " * 10**6,))
     for world, name in [
         (ls.soup(500, seed=1), "a.rle.gz"),
         (ls.parse(f"o{2**59 + 9}bo!"), "a.rle"),
@@ -216,7 +217,7 @@ def test_a_recovered_world_is_the_one_that_was_edited(drive, monkeypatch, make):
     assert (
         np.array_equal(new[-4:4, -4:4], old[-4:4, -4:4]) and second.model.timeline.has_unsaved_edits
     )
-    assert not old.place or (new.to_grid().crs, new.to_grid().bounds) == (
+    assert not automaton_of(old).place or (new.to_grid().crs, new.to_grid().bounds) == (
         old.to_grid().crs,
         old.to_grid().bounds,
     )
@@ -249,9 +250,9 @@ def test_a_lost_card_leaves_the_world_on_the_cpu_with_its_edits(drive, monkeypat
 
 
 BREAKS = {
-    "the worker": "lifescope.engine.world.World.step_towards = fail",
+    "the worker": "lifescope.engine.automaton.Automaton.step_towards = fail",
     "the scene": "lifescope.viewer.scene.Scene.draw = fail",
-    "a panel": "lifescope.viewer.panels.rule.split_rule = fail",
+    "a panel": "lifescope.viewer.panels.rule.sorted = fail",
     "the device": "lifescope.viewer.scene.open_device(True).destroy()",
 }
 

@@ -16,6 +16,7 @@ from strategies import seeds
 import lifescope as ls
 from lifescope.engine.formats import rle
 from lifescope.engine.pattern import Notes
+from lifescope.engine.world import automaton_of
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
@@ -263,11 +264,11 @@ def test_transparent_pixels_are_dead_and_greys_are_refused(tmp_path):
 def test_rle_and_macrocell_keep_everything(tmp_path, name, rule, corner, density, generation, seed):
     cells = random_cells(seed, corner, -corner, 150, 70, rule[1], density)
     world = world_of(cells, rule[0], generation)
-    world.notes = Notes("Näme", "Someone", ("one", "", "  indented", "XRLE Pos=1,1"))
+    automaton_of(world).notes = Notes("Näme", "Someone", ("one", "", "  indented", "XRLE Pos=1,1"))
     path = tmp_path / (name + ".gz" * (seed % 2))
     world.save(path)
     assert state_of(ls.load(path)) == (rule[0], generation, cells)
-    assert ls.load(path).notes == world.notes
+    assert automaton_of(ls.load(path)).notes == automaton_of(world).notes
 
 
 def test_a_large_soup_survives_every_format(tmp_path):
@@ -276,7 +277,7 @@ def test_a_large_soup_survives_every_format(tmp_path):
         world.save(tmp_path / name)
         assert np.array_equal(ls.load(tmp_path / name).to_array(), world.to_array())
     assert ls.load(tmp_path / "a.lif").bounds == world.bounds
-    assert ls.load(tmp_path / "a.cells").notes == world.notes
+    assert automaton_of(ls.load(tmp_path / "a.cells")).notes == automaton_of(world).notes
     assert max(map(len, (tmp_path / "a.rle").read_text().splitlines())) <= 70
 
 
@@ -310,7 +311,7 @@ def test_a_format_that_would_lose_something_is_refused(name, rule, lost, tmp_pat
 @pytest.mark.parametrize("name", ["a.rle", "a.mc", "a.cells"])
 def test_notes_stay_text(name, tmp_path):
     world = world_of(GLIDER)
-    world.notes = Notes("a\nx = 1, y = 1\n5o!", "b\rOOOO", ("c\r\nOO\x0cO\0",))
+    automaton_of(world).notes = Notes("a\nx = 1, y = 1\n5o!", "b\rOOOO", ("c\r\nOO\x0cO\0",))
     world.save(tmp_path / name)
     assert cells_of(ls.load(tmp_path / name)) == GLIDER
 

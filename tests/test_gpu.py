@@ -16,6 +16,7 @@ from lifescope.engine.universes import gpu
 from lifescope.engine.universes.auto import Request, board, chooser
 from lifescope.engine.universes.gpu import card as card_module
 from lifescope.engine.universes.gpu import kernel, self_check
+from lifescope.engine.world import automaton_of
 
 
 @pytest.fixture
@@ -32,7 +33,10 @@ def assert_same(ours, theirs):
     assert (ours.population, ours.bounds) == (theirs.population, theirs.bounds)
     for shift in (0, 1, 4, 6, 11):
         view = Rect(-400, -77, 1500, 700)
-        assert np.array_equal(ours.raster(view, shift).texels, theirs.raster(view, shift).texels)
+        assert np.array_equal(
+            automaton_of(ours).raster(view, shift).texels,
+            automaton_of(theirs).raster(view, shift).texels,
+        )
 
 
 @pytest.mark.parametrize("edges", ["dead", "wrap"])
@@ -52,7 +56,7 @@ def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, ed
     limit = rows * 128 * parse_rule(rule).planes
     monkeypatch.setitem(card.limits, "max-storage-buffer-binding-size", limit)
     ours, theirs = pair(1001, 301, rule=rule, edges=edges)
-    bands = ours._universe._bands.all
+    bands = automaton_of(ours)._universe._bands.all
     assert len(bands) >= 301 / rows and max(band.buffers[0].size for band in bands) <= limit
     assert_same(ours.step(19), theirs.step(19))
     assert np.array_equal(ours.copy().to_array(), theirs.to_array())
@@ -61,7 +65,10 @@ def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, ed
 def test_a_population_beyond_32_bits_is_carried(card):
     # Starting the sum just short of 2^32 stands in for a board of that many cells.
     world = ls.soup(200, density=1, engine="gpu")
-    survey, queue = world._universe._readback, world._universe._readback._queue
+    survey, queue = (
+        automaton_of(world)._universe._readback,
+        automaton_of(world)._universe._readback._queue,
+    )
     card.write(survey._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
     run, queue.run = queue.run, lambda dispatches, clear: run(dispatches)
     assert world.population == 2**32 - 7 + 200 * 200
@@ -71,7 +78,7 @@ def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeyp
     ours, theirs = pair(4000, 3000)
     monkeypatch.setattr(gpu.stepper, "_SUBMIT_SECONDS", 1e-9)
     asked = iter(range(1000))
-    ours.step_towards(Request(8, lambda: next(asked) > 3))
+    automaton_of(ours).step_towards(Request(8, lambda: next(asked) > 3))
     assert ours.generation == 0 and ours.population == theirs.population
     assert np.array_equal(ours.step(9).to_array(), theirs.step(9).to_array())
 
@@ -137,8 +144,8 @@ class TestAuto:
             rate = property(lambda runner: rates[runner.universe.engine])
             monkeypatch.setattr(chooser.Runner, "rate", rate)
         world, seen = ls.soup(1500, seed=1), ["numpy"]
-        while world.seconds < 0.6 or seen == ["numpy"]:
-            world.step_towards(Request(10**9, lambda: False), seconds=0)
+        while automaton_of(world).seconds < 0.6 or seen == ["numpy"]:
+            automaton_of(world).step_towards(Request(10**9, lambda: False), seconds=0)
             seen += [world.engine] * (world.engine != seen[-1])
         expected = ls.soup(1500, seed=1, engine="numba").step(world.generation)
         assert np.array_equal(world.to_array(), expected.to_array())

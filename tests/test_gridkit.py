@@ -9,6 +9,7 @@ from gridkit import BoundedHexGrid, BoundedRectGrid
 
 import lifescope as ls
 from lifescope.cli import execute
+from lifescope.engine.world import automaton_of
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.workspace import status_text
 
@@ -102,8 +103,8 @@ def test_cells_are_placed_and_drawn_where_the_grid_has_them(kind, shift, shape):
     world, ids = ls.from_grid(grid, rule="B2/S34"), grid.indices.ravel()
     places = list(zip(*(index.tolist() for index in grid.grid_id_to_numpy_id(ids)), strict=True))
     centroids = grid.centroid(ids)
-    assert np.allclose([world.place.middle_of(*place) for place in places], centroids)
-    lattice, (left, top, _, _) = Lattice.of(world), world.extent
+    assert np.allclose([automaton_of(world).place.middle_of(*place) for place in places], centroids)
+    lattice, (left, top, _, _) = Lattice.of(automaton_of(world)), automaton_of(world).extent
     drawn = np.array([lattice.middle_of(left + column, top + row) for row, column in places], float)
     size = grid.dx if kind != "flat" else grid.dy
     assert np.allclose((drawn - drawn[0]) * (size, -size), centroids - centroids[0], atol=0.02)
@@ -166,7 +167,7 @@ def test_a_geotiff_keeps_its_bounds_and_crs(tmp_path, drive, crs, dtype, nodata)
 
     model = drive(ls.load(result)).model
     model.pointer = tuple(float(at) + 1 for at in model.camera.view.pixel_of(-4, -3))
-    assert (model.report.rule, status_text.status_fields(model)["Map"]) == (
+    assert (model.report.rule_text, status_text.status_fields(model)["Map"]) == (
         "B36/S23:P9,6",
         "1005, 2110",
     )

@@ -13,13 +13,15 @@ from strategies import reference_rules, seeds
 
 import lifescope as ls
 from lifescope import Rect
+from lifescope.engine.rules import parse_rule
 from lifescope.engine.universes.auto import Request, plane
+from lifescope.engine.world import automaton_of
 
 GLIDER = "bo$2bo$3o!"
 
 
 def memo_of(world):
-    return world._universe.stepper.memo
+    return automaton_of(world)._universe.stepper.memo
 
 
 def checkerboard_of_blocks(level):
@@ -44,10 +46,17 @@ def test_steps_edits_and_rule_changes_in_any_order(actions, memory):
             world.step(action)
         elif isinstance(action, tuple):
             cells |= random_cells(action[0], action[0] % 70 - 35, -9, 6, 6, rule.states)
-            world.restore(replace(world.snapshot(), cells=world_of(cells, rule).snapshot().cells))
+            automaton_of(world).restore(
+                replace(
+                    automaton_of(world).snapshot(),
+                    cells=automaton_of(world_of(cells, rule)).snapshot().cells,
+                )
+            )
         elif max(cells.values(), default=0) < action.states:
             rule = action
-            world.restore(replace(world.snapshot(), rule=str(rule)))
+            automaton_of(world).restore(
+                replace(automaton_of(world).snapshot(), rule=parse_rule(str(rule)))
+            )
         assert cells_of(world) == cells
 
 
@@ -62,7 +71,7 @@ def test_a_budget_so_small_that_collection_runs_constantly(rule, memory, tmp_pat
     for generations in (1, 64, 7, 128, 33, 200):
         world.step(generations).save(tmp_path / "a.mc")
         assert cells_of(ls.load(tmp_path / "a.mc")) == cells_of(expected.step(generations))
-        assert memo_of(world).nbytes <= world.budget.limit
+        assert memo_of(world).nbytes <= automaton_of(world).budget.limit
     assert memo_of(world).collections > 10
 
 
@@ -123,9 +132,9 @@ def test_what_is_astronomical_is_refused_with_the_way_out(tmp_path):
 
 def test_a_pattern_2_to_the_60_wide_is_drawn_whole_and_down_to_single_cells():
     world = ls.parse(checkerboard_of_blocks(60)).step(2)
-    whole = world.raster(world.bounds, 52).texels
+    whole = automaton_of(world).raster(world.bounds, 52).texels
     assert whole.shape == (256, 256) and (whole == 16).all()
-    close = world.raster(Rect(2**58, 1 - 2**58, 16, 8), 0).texels
+    close = automaton_of(world).raster(Rect(2**58, 1 - 2**58, 16, 8), 0).texels
     assert np.argwhere(close).tolist() == [[y, x] for y in (1, 2) for x in (1, 2, 9, 10)]
 
 
@@ -135,7 +144,7 @@ def test_a_jump_can_be_stopped_and_taken_up_again():
     )
     unfinished = 0
     while (before := world.generation) < 2048:
-        world.step_towards(Request(2048, lambda: False), seconds=0)
+        automaton_of(world).step_towards(Request(2048, lambda: False), seconds=0)
         unfinished += world.generation == before
         assert world.population == expected.step(world.generation - before).population
     assert unfinished > 0
@@ -144,7 +153,7 @@ def test_a_jump_can_be_stopped_and_taken_up_again():
 def engines_of(world, generations):
     seen = [world.engine]
     while world.generation < generations:
-        world.step_towards(Request(generations, lambda: False), seconds=0)
+        automaton_of(world).step_towards(Request(generations, lambda: False), seconds=0)
         seen += [world.engine] * (world.engine != seen[-1])
     return seen
 
@@ -178,9 +187,9 @@ def test_a_short_step_after_a_long_one_was_stopped_is_exact(monkeypatch):
     monkeypatch.setattr(plane, "_PROMISING", 1e9)
     monkeypatch.setattr(plane, "_CLEARLY_FASTER", 1e9)
     world = ls.soup(200, seed=1, edges="open")
-    chooser = world._chooser
+    chooser = automaton_of(world)._chooser
     while not (chooser._rival and chooser._rival.universe.generation > world.generation + 5000):
-        world.step_towards(Request(10**60, lambda: False), seconds=0)
+        automaton_of(world).step_towards(Request(10**60, lambda: False), seconds=0)
     chooser._trial = 0
     for _ in range(9):
         assert world.generation + 1 == world.step().generation

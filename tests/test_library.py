@@ -7,6 +7,7 @@ import pytest
 
 import lifescope as ls
 from lifescope.engine import library
+from lifescope.engine.world import automaton_of
 
 
 def first_repeat(world):
@@ -20,7 +21,7 @@ def first_repeat(world):
 @pytest.mark.parametrize("name", library.names())
 def test_the_description_is_true(name):
     world = ls.load(name, engine="numba")
-    claim = world.notes.comments[0]
+    claim = automaton_of(world).notes.comments[0]
     number = int(re.findall(r"\d+", claim)[-1]) if "still life" not in claim else 1
     if "spaceship" in claim:
         cells, generations = re.search(r"(\d*)c/(\d+)", claim).groups()

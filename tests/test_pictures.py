@@ -9,6 +9,7 @@ from PIL import Image, ImageSequence
 from rendercanvas.offscreen import RenderCanvas
 
 import lifescope as ls
+from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Shots
@@ -35,10 +36,12 @@ class Stage:
 
     def draw(self, world, scale, grid=True, seen_at=None):
         view = Viewport(*self.canvas.get_physical_size(), scale=scale).centred(
-            *middle_of(world.extent)
+            *middle_of(automaton_of(world).extent)
         )
         taken = seen_at or view
-        report = Report.of(world, world.raster(taken.visible(), taken.shift))
+        report = Report.of(
+            automaton_of(world), automaton_of(world).raster(taken.visible(), taken.shift)
+        )
         return self.shoot(report, view, THEMES[0], grid)
 
     def shoot(self, report, view, theme, grid=True):
@@ -176,9 +179,12 @@ def test_hexagons_are_drawn_as_hexagons_and_the_pointer_picks_the_one_drawn(kind
         world = reference.world_of(reference.from_array(cells, corner, -corner), "B2/S34H")
     else:
         world = ls.from_grid(BoundedHexGrid(cells, shape=kind), rule="B2/S34")
-    report, alive = Report.of(world), reference.cells_of(world)
+    report, alive = Report.of(automaton_of(world)), reference.cells_of(world)
     view = Viewport(300, 260).fitted(report.subject)
-    report = Report.of(world, world.raster(report.lattice.cells_under(view.visible()), 0))
+    report = Report.of(
+        automaton_of(world),
+        automaton_of(world).raster(report.lattice.cells_under(view.visible()), 0),
+    )
     ink = Stage(300, 260).shoot(report, view, THEMES[0], grid=False) < 128
     spots = np.random.default_rng(2).integers(0, (300, 260), (1500, 2)).tolist()
     wrong = [

@@ -2,17 +2,21 @@ import copy
 import hashlib
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 from reference import cells_of, state_of
 
 import lifescope as ls
+from lifescope.engine.rules import parse_rule
 from lifescope.engine.universes.tiles.store import DIRTY
+from lifescope.engine.world import automaton_of
 
 
 def test_a_glider_moves_one_cell_diagonally_every_four_generations(engine):
@@ -112,7 +116,7 @@ def test_only_the_tiles_round_a_glider_are_awake_and_those_behind_it_are_freed(e
     ash = "$".join(["3o61b" * 20 + "63$"] * 20)
     world = ls.parse(f"{ash}100$bo$2bo$3o!", engine=engine, memory="1.2MB")
     world.step(12_000 if engine == "numpy" else 1_000_000)
-    store = world._universe.store
+    store = automaton_of(world)._universe.store
     assert world.population == 3 * 400 + 5
     assert 1 <= np.count_nonzero(store.records[:, DIRTY:].any(axis=1)) <= 4
     assert store.used < (850 if engine == "numpy" else 1000)
@@ -171,3 +175,19 @@ def test_an_array_keeps_its_place_on_a_board_of_its_own_size(tmp_path):
 def test_an_argument_of_the_wrong_kind_is_refused(mistake):
     with pytest.raises(ls.LifescopeError):
         mistake()
+
+
+def test_a_world_shows_only_its_documented_names():
+    manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    names = [name for name in dir(ls.load("glider")) if not name.startswith("_")]
+    assert len(names) > 10 and all(re.search(rf"[.`]{name}\b", manual) for name in names)
+
+
+@pytest.mark.parametrize("text", ["HighLife", "B013/S2", "W30", "345/2/4H", "LifeHistory"])
+def test_a_rule_is_a_frozen_value(text):
+    rule = parse_rule(text)
+    again = pickle.loads(pickle.dumps(rule))
+    assert again == rule == parse_rule(rule.name) != parse_rule("Life")
+    assert again.circuit is rule.circuit
+    with pytest.raises(AttributeError):
+        rule.base = None

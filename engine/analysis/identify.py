@@ -14,10 +14,12 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import LimitError
 from lifescope.engine.formats import apgcode
+from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.table import SQUARES
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import auto
 from lifescope.engine.universes.protocol import Stop
 
@@ -68,9 +70,9 @@ class _Shape:
     y: int
 
 
-def identify(
-    factory: auto.UniverseFactory, cells: Cells, start: int, limit: int, stop: Stop = lambda: False
-) -> Identity:
+def identify(pattern: Pattern, budget: Budget, limit: int, stop: Stop = lambda: False) -> Identity:
+    factory = auto.UniverseFactory(pattern.rule, pattern.topology, budget)
+    cells, start = pattern.cells, pattern.generation
     work = limit * _BLOCKS_PER_GENERATION
     if cells.block_count > work // 8:
         return Identity("unknown")
@@ -82,7 +84,10 @@ def identify(
                 return Identity("dies", settles_at=generation)
             if (work := work - now.block_count) < 0 or stop():
                 break
-            shape, circuit = _shape_of(now, factory.topology), factory.rule.circuit
+            shape, circuit = (
+                _shape_of(now, factory.topology),
+                factory.rule.circuit_on(factory.topology),
+            )
             parity = bytes(
                 [circuit.alternates and generation % 2, circuit.staggers and shape.y % 2]
             )
@@ -175,7 +180,7 @@ def _least_code(
     assert cells.bounds
     if (
         factory.rule.states > 2
-        or factory.rule.circuit.staggers
+        or factory.topology.offset_rows is not None
         or period * cells.bounds.width * cells.bounds.height > _MAX_CODED_CELLS
     ):
         return None

@@ -32,6 +32,14 @@ def erased(cells: Cells, where: Cells) -> Cells:
     return combine(cells, where, lambda kept, gone: kept & ~bits.any_plane(gone))
 
 
+def inverted(cells: Cells, rect: Rect) -> Cells:
+    """Of two-state cells, the complement within `rect`."""
+    row = np.full(bits.words_for(rect.width), ~np.uint64(0))
+    row[-1] = bits.last_word_mask(rect.width)
+    solid = Blocks.from_bands(rect, 1, lambda rows: np.tile(row, (1, rows.stop - rows.start, 1)))
+    return xor(solid, cells)
+
+
 def cropped(cells: Cells, rect: Rect) -> Cells:
     if isinstance(cells, Blocks):
         return cells.cropped(rect)

@@ -37,7 +37,7 @@ def read(source: Source, start: int) -> Pattern:
     builder = BlocksBuilder(source.context.budget)
     builder.add(Runs.of_cells(cells))
     source.note(code.lower(), "name")
-    return Pattern(builder.finish(), source.context.default_rule, 0, source.notes)
+    return Pattern(builder.finish(), *source.rule(), 0, source.notes)
 
 
 def encode(cells: States) -> str:

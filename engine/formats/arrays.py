@@ -3,16 +3,20 @@
 import os
 import re
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States
-from lifescope.engine.errors import FileError, OptionError
-from lifescope.engine.pattern import LIFE
+from lifescope.engine.errors import FileError, OptionError, describe_count
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import LIFE, Rule, spell
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.atomic import replacing
 from lifescope.engine.support.extras import require
 from lifescope.engine.support.memory import Budget
@@ -20,7 +24,24 @@ from lifescope.engine.support.memory import Budget
 SUFFIXES = (".npy", ".tif", ".tiff")
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _GEO_TAGS = {33550, 33922, 34264, 34735}
-_RULE_TAG = "LIFESCOPE_RULE"
+_RULE_TAG, _VERSION_TAG, _GENERATION_TAG = (
+    "LIFESCOPE_RULE",
+    "LIFESCOPE_VERSION",
+    "LIFESCOPE_GENERATION",
+)
+_VERSION = "2"
+
+
+@dataclass(frozen=True)
+class Held:
+    """An array, and what its file or its grid says about it."""
+
+    cells: ArrayLike
+    place: Place | None = None
+    rule: str | None = None
+    generation: int = 0
+    is_picture: bool = False
+    """Version 1 of our GeoTIFF tags held a B0 rule's picture, and not its true cells."""
 
 
 def states_of(cells: ArrayLike) -> States:
@@ -43,8 +64,8 @@ def states_of(cells: ArrayLike) -> States:
     return states
 
 
-def read(path: Path, budget: Budget) -> tuple[NDArray[Any], Place, str | None] | None:
-    """The cells, their place and any rule, if the file's content is of either kind."""
+def read(path: Path, budget: Budget) -> Held | None:
+    """None unless the file's content is of either kind."""
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return None
     with path.open("rb") as file:
@@ -55,7 +76,7 @@ def read(path: Path, budget: Budget) -> tuple[NDArray[Any], Place, str | None] |
         except Exception:  # A damaged header raises whatever numpy's parser meets.
             raise FileError(f"{path}: the array is damaged, cut short, or holds objects") from None
         budget.check(2 * cells.size, str(path))
-        return cells, Place(cells.shape, cells.dtype), None
+        return Held(cells, Place(cells.shape, cells.dtype))
     return _read_geotiff(path, budget) if start.startswith(_TIFF) and _is_geotiff(path) else None
 
 
@@ -73,7 +94,7 @@ def _is_geotiff(path: Path) -> bool:
     return not _GEO_TAGS.isdisjoint(tags)
 
 
-def _read_geotiff(path: Path, budget: Budget) -> tuple[NDArray[Any], Place, str | None]:
+def _read_geotiff(path: Path, budget: Budget) -> Held:
     rasterio = require("rasterio", "gridkit", "GeoTIFF")
     try:
         with (
@@ -88,24 +109,61 @@ def _read_geotiff(path: Path, budget: Budget) -> tuple[NDArray[Any], Place, str 
             # A mask band marks missing cells as a nodata value does.
             cells = file.read(1, masked=file.nodata is None)
             place = Place(cells.shape, cells.dtype, tuple(file.bounds), file.crs, file.nodata)
-            return cells, place, file.tags().get(_RULE_TAG)
+            tags = file.tags()
     except rasterio.errors.RasterioError:
         raise FileError(f"{path}: the GeoTIFF is damaged or cut short") from None
+    generation = tags.get(_GENERATION_TAG, "0")
+    if tags.get(_VERSION_TAG, _VERSION) != _VERSION or not re.fullmatch(
+        "[0-9]{1,4000}", generation
+    ):
+        raise FileError(f"{path} has tags that this version of lifescope cannot read; upgrade it")
+    is_picture = _RULE_TAG in tags and _VERSION_TAG not in tags
+    return Held(cells, place, tags.get(_RULE_TAG), int(generation), is_picture)
 
 
-def check_writable(path: Path, place: Place | None, rule: str) -> None:
+def _tags_for(pattern: Pattern) -> dict[str, str]:
+    tags = {_RULE_TAG: pattern.rule_text, _VERSION_TAG: _VERSION}
+    if pattern.rule.alternates:
+        # Which generations are inverted, and so what lies outside `:P`, depends on it.
+        tags[_GENERATION_TAG] = str(pattern.generation)
+    return tags
+
+
+def is_named(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def left_out(path: Path, rule: Rule, topology: Topology) -> str:
+    """A `.npy` file opens as Life with dead edges, so it holds only a world that is that."""
+    has_dead_edges = topology.rect and topology.surface is Surface.PLANE
+    if path.suffix.lower() != ".npy" or (rule == LIFE and has_dead_edges):
+        return ""
+    if rule == LIFE and topology.is_open:
+        return "the unbounded plane"
+    return f"the rule and edges {spell(rule, topology)}"
+
+
+def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
     """Data that came as an array can go back as one, whatever was done with it."""
     if path.suffix.lower() != ".npy":
-        if place is None or place.bounds is None:
+        if not (place and place.bounds and place.fits(topology)):
             raise FileError(f"{path}: this world has no place on a map; save as .rle")
         require("rasterio", "gridkit", "GeoTIFF")
-    elif place is None and not re.fullmatch(rf"{LIFE}(:P[1-9]\d*,[1-9]\d*)?", rule):
-        raise FileError(f"{path}: an array cannot hold the rule and edges {rule}; save as .rle")
+    elif place is None and (lost := left_out(path, rule, topology)):
+        raise FileError(f"{path}: an array cannot hold {lost}; save as .rle")
 
 
-def write(path: Path, states: States, place: Place | None, rule: str) -> None:
-    if not states.size:
+def check_size(rect: Rect, budget: Budget) -> None:
+    what = f"an array of {describe_count(rect.width)}×{describe_count(rect.height)} cells"
+    size = max(1, rect.width) * max(1, rect.height)
+    budget.check(size, what, "save the world as .rle or .mc instead")
+
+
+def write(path: Path, pattern: Pattern, place: Place | None, budget: Budget) -> None:
+    if (extent := pattern.topology.extent(pattern.cells.bounds)) is None:
         raise FileError(f"{path}: there are no cells to make an array of; save as .rle")
+    check_size(extent, budget)
+    states = bits.unpack(pattern.true_cells.blocks(budget).dense(extent), extent.width)
     values = place.values(states) if place else states
     with replacing(path) as file:
         if path.suffix.lower() == ".npy":
@@ -128,5 +186,5 @@ def write(path: Path, states: States, place: Place | None, rule: str) -> None:
         with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
             with memory.open(**profile) as raster:
                 raster.write(values.astype(profile["dtype"], copy=False), 1)
-                raster.update_tags(**{_RULE_TAG: rule})
+                raster.update_tags(**_tags_for(pattern))
             file.write(memory.getbuffer())

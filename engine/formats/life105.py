@@ -5,7 +5,8 @@ from lifescope.engine.errors import quoted
 from lifescope.engine.formats import plaintext
 from lifescope.engine.formats.source import Source
 from lifescope.engine.formats.tokens import Decoder
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import LIFE
 
 _ROWS_AT_ONCE = 256
 
@@ -13,7 +14,8 @@ _ROWS_AT_ONCE = 256
 def read(source: Source, start: int) -> Pattern:
     builder = BlocksBuilder(source.context.budget)
     decoder = Decoder(source, builder, plaintext.SYMBOLS)
-    rule, rule_line = source.context.default_rule, 1
+    rule: str | None = None
+    rule_line = 1
     rows: list[str] = []
 
     def place_rows() -> None:
@@ -30,7 +32,7 @@ def read(source: Source, start: int) -> Pattern:
         elif tag == "#R":
             rule, rule_line = rest, number
         elif tag == "#N" and not rest:
-            rule = LIFE
+            rule = LIFE.name
         elif tag in ("#D", "#C", "#N"):
             source.note(line[2:].removeprefix(" "), "name" if tag == "#N" else "")
         elif line and not line.startswith("#"):
@@ -40,5 +42,4 @@ def read(source: Source, start: int) -> Pattern:
             if len(rows) >= _ROWS_AT_ONCE:
                 place_rows()
     place_rows()
-    source.rule(rule, rule_line)
-    return Pattern(builder.finish(), rule, 0, source.notes)
+    return Pattern(builder.finish(), *source.rule(rule, rule_line), 0, source.notes)

@@ -15,7 +15,7 @@ _BATCH = 1 << 16
 
 def read(source: Source, start: int) -> Pattern:
     builder = BlocksBuilder(source.context.budget)
-    rule = source.context.default_rule
+    rule, topology = source.rule()
     coordinates: list[tuple[int, int]] = []
 
     def place_cells() -> None:
@@ -29,17 +29,16 @@ def read(source: Source, start: int) -> Pattern:
             if len(coordinates) >= _BATCH:
                 place_cells()
         elif line[:2].upper() == "#R":
-            rule = line[2:].strip()
-            source.rule(rule, number)
+            rule, topology = source.rule(line[2:].strip(), number)
         elif line[:2].upper() in ("#D", "#C"):
             source.note(line[2:].removeprefix(" "))
         elif line and not line.startswith("#"):
             source.refuse(number, f"{quoted(line)} should be two whole numbers, x and y")
     place_cells()
-    return Pattern(builder.finish(), rule, 0, source.notes)
+    return Pattern(builder.finish(), rule, topology, 0, source.notes)
 
 
-def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:
+def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     yield b"#Life 1.06\n"
     if (bounds := cells.bounds) is None:

@@ -18,6 +18,7 @@ from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtr
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source, note_lines
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules.binary import Binary
 from lifescope.engine.support.memory import Budget
 
 _LEAF = re.compile(r"(?:[.*]{0,8}\$){1,8}")
@@ -27,20 +28,21 @@ _BYTES_PER_NODE = 256  # While reading.
 
 
 def read(source: Source, start: int) -> Pattern:
-    rule, rule_line, generation = source.context.default_rule, start + 1, 0
+    rule_text: str | None = None
+    rule_line, generation = start + 1, 0
     table = _Table(source)
     for number, line in source.lines(start + 1):
         if not line.startswith("#"):
             if line:
                 table.add(line, number)
         elif line[:3].upper().split() == ["#R"]:
-            rule, rule_line = line[2:].strip(), number
+            rule_text, rule_line = line[2:].strip(), number
         elif line[:3].upper().split() == ["#G"]:
             generation = source.generation(line[2:], number)
         else:
             source.note_hash_line(line)
-    states, _ = source.rule(rule, rule_line)
-    return Pattern(table.finish(states), rule, generation, source.notes)
+    rule, topology = source.rule(rule_text, rule_line)
+    return Pattern(table.finish(rule.states), rule, topology, generation, source.notes)
 
 
 class _Table:
@@ -131,14 +133,14 @@ class _Table:
         )
 
 
-def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:
+def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     tree = Quadtree.of(pattern.cells)
     generation = f"#G {pattern.generation}\n" if pattern.generation else ""
-    yield f"[M2] (lifescope)\n#R {pattern.rule}\n{generation}".encode()
+    yield f"[M2] (lifescope)\n#R {pattern.rule_text}\n{generation}".encode()
     yield note_lines(pattern.notes, "#N ", "#O ", "#C ")
 
     # Golly's Generations algorithm reads no 8×8 leaves, even where a rule has two states.
-    pictures = states == 2 and not re.match(r"(?!MAP).*/.*/", pattern.rule)
+    pictures = isinstance(pattern.rule, Binary)
     first = _PICTURE_LEVEL if pictures else 1
     squares: States = bits.unpack(tree.leaves).reshape(-1, 16, 16)
     for level in range(LEAF_LEVEL - 1, first - 1, -1):

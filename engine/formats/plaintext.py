@@ -44,10 +44,10 @@ def read(source: Source, start: int) -> Pattern:
             else:
                 picture.append(line + "$")
         decoder.feed(first, "\n".join(picture))
-    return Pattern(builder.finish(), source.context.default_rule, 0, source.notes)
+    return Pattern(builder.finish(), *source.rule(), 0, source.notes)
 
 
-def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:
+def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     # Golly knows the format by a first line that starts with "!".
     yield note_lines(pattern.notes, "!Name: ", "!Author: ", "! ") or b"!\n"

@@ -33,7 +33,7 @@ _LINE = 70
 
 @dataclass
 class _Preamble:
-    rule: str
+    rule: str | None = None
     rule_line: int = 1
     width: int = 0
     height: int = 0
@@ -43,7 +43,8 @@ class _Preamble:
 
 def read(source: Source, start: int) -> Pattern:
     preamble, first = _read_preamble(source, start)
-    states, topology = source.rule(preamble.rule, preamble.rule_line)
+    rule, topology = source.rule(preamble.rule, preamble.rule_line)
+    states = rule.states
     builder = BlocksBuilder(source.context.budget)
     symbols = {**CAPITALS, ".": 0, "b": 0, "o": 1}
     if states == 2:
@@ -79,12 +80,12 @@ def read(source: Source, start: int) -> Pattern:
             cause = "the cells end with no ! and too few rows; is the file cut short?"
             source.refuse(line + chunk.rstrip().count("\n"), cause)
     cells = builder.finish().moved(*(preamble.position or _default_position(preamble, topology)))
-    return Pattern(cells, preamble.rule, preamble.generation, source.notes)
+    return Pattern(cells, rule, topology, preamble.generation, source.notes)
 
 
 def _read_preamble(source: Source, start: int) -> tuple[_Preamble, int]:
     """Also gives the index of the first line of cells."""
-    preamble = _Preamble(source.context.default_rule)
+    preamble = _Preamble()
     leading = True
     header = _find_header(source.head, start)
     for index in range(start, len(source.head)):
@@ -172,16 +173,16 @@ def _default_position(preamble: _Preamble, topology: Topology) -> tuple[int, int
     return frame.x, frame.y
 
 
-def write(pattern: Pattern, states: int, budget: Budget) -> Iterator[bytes]:
+def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     bounds = cells.bounds or Rect(0, 0, 0, 0)
     generation = f" Gen={pattern.generation}" if pattern.generation else ""
     yield f"#CXRLE Pos={bounds.x},{bounds.y}{generation}\n".encode()
     yield note_lines(pattern.notes, "#N ", "#O ", "#C ")
-    yield f"x = {bounds.width}, y = {bounds.height}, rule = {pattern.rule}".encode()
+    yield f"x = {bounds.width}, y = {bounds.height}, rule = {pattern.rule_text}".encode()
     row = 0
     for runs in runs_of(cells):
-        yield b"\n" + _encode(runs, row, states)
+        yield b"\n" + _encode(runs, row, pattern.rule.states)
         row = int(runs.y[-1])
     yield b"!\n" if cells.bounds else b"\n!\n"
 

@@ -1,17 +1,19 @@
 """The text of a pattern as the readers see it, and what they all do with it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NoReturn, TextIO
 
 from lifescope.engine.cells.blocks import MAX_EXTENT
 from lifescope.engine.errors import FileError, LimitError, RuleError, quoted
-from lifescope.engine.pattern import LIFE, MAX_DIGITS, TOO_LARGE, Notes
+from lifescope.engine.pattern import Notes
+from lifescope.engine.rules import LIFE, Rule, parse_with_grid
 from lifescope.engine.space.topology import Topology, split_rule
 from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
 
 MAX_COORDINATE = MAX_EXTENT // 2
 USE_MACROCELL = "save as .mc, which shares repeated cells"
@@ -27,9 +29,10 @@ class Context:
     name: str
     """For messages."""
     budget: Budget
-    count_states: Callable[[str], int]
-    """How many states the cells may have, given the file's rule. May raise `RuleError`."""
-    default_rule: str = LIFE
+    default_rule: Rule = LIFE
+    """For a pattern that names none."""
+    forced_rule: Rule | None = None
+    """Replaces the pattern's own, which then need not be one that we can run."""
 
 
 class Source:
@@ -66,11 +69,16 @@ class Source:
         for first, text in self.chunks(start):
             yield from enumerate(map(str.strip, text.removesuffix("\n").split("\n")), first)
 
-    def rule(self, text: str, line: int) -> tuple[int, Topology]:
-        """The states that the cells may have, and the rule's grid."""
+    def rule(self, text: str | None = None, line: int = 1) -> tuple[Rule, Topology]:
+        """The rule and the grid that `text` spells, or those of a pattern that names none."""
+        forced = self.context.forced_rule
+        if text is None:
+            return forced or self.context.default_rule, Topology()
         try:
-            own, topology = split_rule(text)
-            return self.context.count_states(own), topology or Topology()
+            if forced is None:
+                return parse_with_grid(text)
+            _, offset_rows, grid = split_rule(text)
+            return forced, replace(grid or Topology(), offset_rows=offset_rows)
         except RuleError as error:
             raise RuleError(f"{self.context.name}, line {line}: {error}") from None
 

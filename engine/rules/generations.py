@@ -5,7 +5,8 @@ Plane 0 is state 1. The other planes hold the state of a dying cell less one, it
 
 import re
 from collections.abc import Iterable
-from functools import reduce
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -30,24 +31,35 @@ _SPELLINGS = [
 ]
 
 
+@dataclass(frozen=True)
 class Generations(Rule):
-    def __init__(self, base: Binary, states: int) -> None:
-        self.base = base
-        self.states = states
-        self.planes = 1 + (states - 2).bit_length()
+    base: Binary
+    """Says which cells are born and which survive."""
+    last_state: int
+
+    @cached_property
+    def name(self) -> str:
+        base = self.base
         if base.name.startswith("MAP"):
-            self.name = f"{base.name}/{states}"
-        else:
-            birth, survival = lifelike.spell(base.table, base.neighbourhood)
-            self.name = f"{survival}/{birth}/{states}{base.neighbourhood.suffix}"
+            return f"{base.name}/{self.states}"
+        birth, survival = lifelike.spell(base.table, base.neighbourhood)
+        return f"{survival}/{birth}/{self.states}{base.neighbourhood.suffix}"
+
+    @property
+    def states(self) -> int:
+        return self.last_state + 1
+
+    @property
+    def planes(self) -> int:
+        return 1 + (self.states - 2).bit_length()
 
     @property
     def is_hexagonal(self) -> bool:
         return self.base.is_hexagonal
 
-    def next_planes(self) -> list[Wire]:
+    def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
         alive, *age = (cell(plane, 0).at(0) for plane in range(self.planes))
-        (lives,) = self.base.next_planes()
+        (lives,) = self.base.next_planes(offset_rows, true_cells)
         dying = reduce(Wire.__or__, age, ZERO)
         # No age exceeds the last, so its set bits are enough to recognise it.
         last = self.states - 2
@@ -93,4 +105,4 @@ def parse(text: str) -> Generations | None:
         raise RuleError(f"has {states} states, but Generations rules have 2 to 256")
     if base.has_b0:
         raise RuleError("has B0, which only two-state rules can have")
-    return Generations(base, states)
+    return Generations(base, states - 1)

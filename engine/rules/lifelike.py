@@ -29,7 +29,7 @@ def parse(text: str) -> Binary | None:
     neighbourhood = next(kind for kind in Neighbourhood if kind.suffix == suffix.upper())
     table = np.where(ALIVE, _meets(survival, neighbourhood), _meets(birth, neighbourhood))
     birth, survival = spell(table, neighbourhood)
-    return Binary(f"B{birth}/S{survival}{neighbourhood.suffix}", table, neighbourhood)
+    return Binary(f"B{birth}/S{survival}{neighbourhood.suffix}", table.tobytes(), neighbourhood)
 
 
 def spell(table: Table, neighbourhood: Neighbourhood) -> tuple[str, str]:

@@ -25,4 +25,4 @@ def parse(text: str) -> Binary | None:
     # The entries are in order of neighbourhood number, leaving out the cells that do not count.
     _, entry = np.unique(ALL & (neighbourhood.mask | CENTRE), return_inverse=True)
     name = "MAP" + base64.b64encode(data).decode().rstrip("=")
-    return Binary(name, entries[entry], neighbourhood)
+    return Binary(name, entries[entry].tobytes(), neighbourhood)

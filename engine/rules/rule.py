@@ -1,36 +1,57 @@
-"""What every family of rules gives the engine."""
+"""A rule as a value: parsed once, compared by what it does, and safe to pickle."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from enum import Enum, auto
+from functools import lru_cache
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.rules.circuit import Circuit, Wire
+from lifescope.engine.space.topology import Topology
+
+
+class Colouring(Enum):
+    """What the states above 1 mean, from which a theme picks their colours."""
+
+    AGES = auto()
+    HISTORY = auto()
 
 
 class Rule(ABC):
-    """A rule without its grid. Plane 0 is set in the cells that count as neighbours, and state 0
-    is clear in every plane."""
+    """What every family gives the engine. Each is a frozen dataclass of its definition.
 
-    name: str
-    """The canonical spelling."""
-    states = 2
-    planes = 1
+    A universe holds a rule's cells in its planes, which need not be the bits of the states.
+    Plane 0 is set in the cells that count as neighbours, and state 0 is clear in every plane.
+    """
 
+    reach = 1
+    """The most cells that anything can travel in a generation."""
+    colouring = Colouring.AGES
+
+    @property
     @abstractmethod
-    def next_planes(self) -> list[Wire]: ...
+    def name(self) -> str:
+        """The canonical spelling, without a grid."""
+
+    @property
+    @abstractmethod
+    def states(self) -> int: ...
 
     @property
     @abstractmethod
     def is_hexagonal(self) -> bool: ...
 
+    @abstractmethod
+    def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
+        """Each plane's next value. `circuit_on` explains the arguments."""
+
     @property
     def state_bits(self) -> int:
         return (self.states - 1).bit_length()
 
-    @cached_property
-    def circuit(self) -> Circuit:
-        return Circuit(self.next_planes())
+    @property
+    def planes(self) -> int:
+        return self.state_bits
 
     def encode(self, state_bits: Words) -> Words:
         """From the bits of the states to this rule's planes."""
@@ -38,3 +59,36 @@ class Rule(ABC):
 
     def decode(self, planes: Words) -> Words:
         return planes
+
+    @property
+    def has_b0(self) -> bool:
+        """Whether a cell is born among dead ones, so that the background comes alive."""
+        return False
+
+    @property
+    def alternates(self) -> bool:
+        """Whether the background dies again, and so blinks."""
+        return False
+
+    def is_inverted(self, generation: int) -> bool:
+        """Whether this generation's background is alive, so that its picture is the complement."""
+        return self.has_b0 and (generation % 2 == 1 or not self.alternates)
+
+    @property
+    def circuit(self) -> Circuit:
+        """Steps the picture, on any grid of ordinary rows."""
+        return _circuit(self, None, False)
+
+    def circuit_on(self, topology: Topology) -> Circuit:
+        """Follows the grid's offset rows. Where `steps_true_cells`, it is the rule as written."""
+        return _circuit(self, topology.offset_rows, self.steps_true_cells(topology))
+
+    def steps_true_cells(self, topology: Topology) -> bool:
+        """A universe's outside is always 0, which is truly dead only if nothing is inverted."""
+        return self.has_b0 and topology.truly_dead
+
+
+@lru_cache(maxsize=256)
+def _circuit(rule: Rule, offset_rows: int | None, true_cells: bool) -> Circuit:
+    """Compiled kernels are cached by circuit, so equal rules must share one."""
+    return Circuit(rule.next_planes(offset_rows, true_cells))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.cells.bits import States
 from lifescope.engine.errors import OptionError
+from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.extras import require
 
 
@@ -53,6 +54,10 @@ class Place:
         place = replace(place, hexagons=grid.shape, shifted_rows=parity, first_middle=(0, 0))
         dx, dy = place.middle_of(row, column)
         return replace(place, first_middle=(float(x - dx), float(y - dy)))
+
+    def fits(self, topology: Topology) -> bool:
+        """Whether a board still has this grid's size."""
+        return self.shape == (topology.height, topology.width)
 
     def check_cells(self, cells: NDArray[Any]) -> None:
         """A nodata value of 0 means dead, and NaN is refused as any other that is no state."""

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import Advice, OptionError, quoted
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import Rule, parse_rule
+from lifescope.engine.rules.notation import check_grid
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology, split_rule
 from lifescope.engine.support.memory import Budget
@@ -14,7 +16,10 @@ EDGES = ("dead", "wrap", "open")
 
 @dataclass(frozen=True)
 class Overrides:
+    """What the user asks for in place of the pattern's own. None leaves that as it is."""
+
     rule: str | None = None
+    """As typed. It may name a grid, with a rule before it or without."""
     size: tuple[int, int] | None = None
     edges: str | None = None
 
@@ -25,73 +30,92 @@ class Overrides:
             )
         if not isinstance(self.rule, str | None):
             raise OptionError(f'a rule is text, like "B3/S23" or "W30", not {self.rule!r}')
-        self.rule_for(LIFE)
+        self.rule_on(Topology())  # Refuses a bad rule before any file is read.
 
     @property
     def grid(self) -> Topology | None:
-        """The one that the wished-for rule names."""
-        return None if self.rule is None else split_rule(self.rule)[1]
+        """The one that the rule's text names."""
+        return None if self.rule is None else split_rule(self.rule)[2]
 
-    def rule_for(self, own: str) -> Rule:
-        """Given the pattern's own rule."""
-        own = split_rule(own)[0]
+    def rule_on(self, topology: Topology) -> Rule | None:
+        """None if the pattern keeps its own."""
         if self.rule is None or self.rule.startswith(":"):
-            return parse_rule(own)
-        # Offset rows belong to the grid, so they outlast a change of rule.
-        wished, rows = split_rule(self.rule)[0], "".join(own.partition("@")[1:])
-        return parse_rule(wished if "@" in wished else wished + rows)
+            return None
+        on_offset_rows = self._offset_rows(topology) is not None
+        return parse_rule(split_rule(self.rule)[0], on_offset_rows)
 
-    def topology_for(self, own: Topology | None) -> Topology:
-        """Given the pattern's own grid."""
-        grid = self.grid or own or Topology()
+    def apply_to(self, rule: Rule, topology: Topology) -> tuple[Rule, Topology]:
+        """Given the pattern's own."""
+        rule = self.rule_on(topology) or rule
+        if self.grid:
+            check_grid(rule, self.grid)
+        return rule, replace(self._grid_for(topology), offset_rows=self._offset_rows(topology))
+
+    def check_size(self, width: int, height: int) -> None:
+        named = self.grid or Topology()
+        if named.width not in (0, width) or named.height not in (0, height):
+            raise OptionError(f"the size contradicts the rule's grid {named}; give only one")
+
+    def _offset_rows(self, own: Topology) -> int | None:
+        """They belong to the grid, so they outlast a change of rule."""
+        named = None if self.rule is None else split_rule(self.rule)[1]
+        return own.offset_rows if named is None else named
+
+    def _grid_for(self, own: Topology) -> Topology:
+        grid = self.grid or own
         if self.edges == "open":
             if self.size:
                 raise OptionError("open edges have no size", Advice.NO_SIZE_OR_DEAD_EDGES)
             return Topology()
         if self.size:
-            named = self.grid or Topology()
-            if named.width not in (0, self.size[0]) or named.height not in (0, self.size[1]):
-                raise OptionError(f"the size contradicts the rule's grid {named}; give only one")
-            grid = replace(grid, width=self.size[0], height=self.size[1])
-        if self.edges is None:
-            if grid.surface is Surface.SPHERE and grid.width != grid.height:
-                raise OptionError("a sphere is square", Advice.SQUARE_OR_OTHER_EDGES)
-            # Parsing brings a shift within a new size.
-            return split_rule(str(grid))[1] or grid
-        if grid.is_open:
+            self.check_size(*self.size)
+        width, height = self.size or (grid.width, grid.height)
+        if self.edges and not (width or height):
             raise OptionError(f"{self.edges} edges need a board", Advice.GIVE_SIZE)
-        surface = Surface.TORUS if self.edges == "wrap" else Surface.PLANE
-        return Topology(surface, grid.width, grid.height)
+        if self.edges == "wrap":
+            return Topology(Surface.TORUS, width, height)
+        if self.edges == "dead" or (self.size and grid.is_open):
+            return Topology.with_dead_edges(width, height)
+        if grid.surface is Surface.SPHERE and width != height:
+            raise OptionError("a sphere is square", Advice.SQUARE_OR_OTHER_EDGES)
+        return grid.resized(width, height)
 
 
 def settle(pattern: Pattern, overrides: Overrides, name: str, budget: Budget) -> Pattern:
-    rule = overrides.rule_for(pattern.rule)
-    own = split_rule(pattern.rule)[1]
-    topology = overrides.topology_for(own)
-    cells = pattern.cells
-    if cells.planes > 1 and (highest := cells.highest_state()) >= rule.states:
-        raise OptionError(
-            f"{name} has cells in state {highest}, but the last state of {rule.name} is "
-            f"{rule.states - 1}; give a rule with more states"
-        )
-    is_resized = overrides.size and topology.rect != (own or Topology()).rect
-    if (bounds := cells.bounds) and (is_resized or (overrides.grid and not topology.holds(bounds))):
-        centred = Rect.centred(bounds.width, bounds.height)
-        if not topology.holds(centred):
-            raise OptionError(
-                f"{name} is {bounds.width}×{bounds.height} and does not fit on a "
-                f"{topology.width}×{topology.height} board; give a larger size"
-            )
-        cells = cells.blocks(budget, Advice.USE_PLANE).moved(
-            centred.x - bounds.x, centred.y - bounds.y
-        )
+    """The pattern as the user asks for it. `name` is for messages."""
+    rule, topology = overrides.apply_to(pattern.rule, pattern.topology)
+    cells, bounds = pattern.cells, pattern.cells.bounds
+    if cells.planes > 1:
+        check_state(cells.highest_state(), rule, f"{name} has cells")
+    is_resized = overrides.size and topology.rect != pattern.topology.rect
+    if bounds and (is_resized or (overrides.grid and not topology.holds(bounds))):
+        cells = centred_on(cells, topology, name, budget)
     elif bounds and not topology.holds(bounds):
-        outside = (
-            cells.population
-            - cells.blocks(budget, Advice.USE_PLANE).cropped(topology.span(bounds)).population
-        )
+        inside = cells.blocks(budget, Advice.USE_PLANE).cropped(topology.span(bounds))
+        outside = cells.population - inside.population
         raise OptionError(
             f"{name} has {outside:,} live cell{'s' * (outside != 1)} outside its grid {topology}",
             Advice.LARGER_SIZE_OR_PLANE,
         )
-    return replace(pattern, cells=cells, rule=f"{rule.name}{topology}")
+    return replace(pattern, cells=cells, rule=rule, topology=topology)
+
+
+def check_state(highest: int, rule: Rule, subject: str = "there are cells") -> None:
+    if highest >= rule.states:
+        raise OptionError(
+            f"{subject} in state {highest}, but the last state of {rule.name} is "
+            f"{rule.states - 1}; give a rule with more states"
+        )
+
+
+def centred_on(cells: Cells, topology: Topology, name: str, budget: Budget) -> Cells:
+    if (bounds := cells.bounds) is None:
+        return cells
+    centred = Rect.centred(bounds.width, bounds.height)
+    if not topology.holds(centred):
+        raise OptionError(
+            f"{name} is {bounds.width}×{bounds.height} and does not fit on a "
+            f"{topology.width}×{topology.height} board; give a larger size"
+        )
+    blocks = cells.blocks(budget, Advice.USE_PLANE)
+    return blocks.moved(centred.x - bounds.x, centred.y - bounds.y)

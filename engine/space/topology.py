@@ -1,7 +1,7 @@
 """Edges: Golly's bounded grids, written after the rule as in B3/S23:T30,20."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NoReturn
 
@@ -13,8 +13,10 @@ from lifescope.engine.space.geometry import Rect
 
 Coordinates = NDArray[np.int64]
 
+PARITIES = ("even", "odd")
+
 _SIDE = r"(\d{1,30})(\*)?([+-]\d{1,30})?"
-_GRID = re.compile(rf"([PTKCS])(?:{_SIDE}(?:,{_SIDE})?)?", re.IGNORECASE)
+_GRID = re.compile(rf"([PDTKCS])(?:{_SIDE}(?:,{_SIDE})?)?", re.IGNORECASE)
 
 
 class Surface(Enum):
@@ -40,6 +42,21 @@ class Topology:
     shift_y: int = 0
     flip_x: bool = False
     flip_y: bool = False
+    truly_dead: bool = False
+    """The outside stays dead even while a B0 rule's background is alive, and is spelled `:D`.
+    Otherwise it follows the background, as Golly's `:P` does."""
+    offset_rows: int | None = None
+    """On GridKit's hexagons, the parity of the rows that sit half a cell to the right, counting
+    from 0 at the top. It is spelled `@odd` or `@even`. Golly's hexagons are sheared instead."""
+
+    @classmethod
+    def with_dead_edges(cls, width: int, height: int) -> "Topology":
+        """Along an endless side the background cannot be held, so the outside must follow it."""
+        return cls(Surface.PLANE, width, height, truly_dead=bool(width and height))
+
+    def resized(self, width: int, height: int) -> "Topology":
+        # Parsing brings a shift within the new size.
+        return _parse_grid(str(replace(self, width=width, height=height)).removeprefix(":"))
 
     @property
     def is_open(self) -> bool:
@@ -61,6 +78,11 @@ class Topology:
         grid = Rect.centred(self.width, self.height)
         across, down = grid if self.width else rect, grid if self.height else rect
         return Rect(across.x, down.y, across.width, down.height)
+
+    def extent(self, bounds: Rect | None) -> Rect | None:
+        """What there is to see of cells with these bounds: a board, or their span."""
+        rect = self.rect or bounds
+        return rect and self.span(rect)
 
     def holds(self, rect: Rect | None) -> bool:
         return rect is None or self.span(rect).contains(rect)
@@ -95,13 +117,21 @@ class Topology:
             return f"{length}{star}{f'{shift:+}' if shift else ''}"
 
         across = side(self.width, self.flip_x, self.shift_x)
-        return f":{self.surface.value}{across},{side(self.height, self.flip_y, self.shift_y)}"
+        letter = "D" if self.truly_dead else self.surface.value
+        return f":{letter}{across},{side(self.height, self.flip_y, self.shift_y)}"
 
 
-def split_rule(text: str) -> tuple[str, Topology | None]:
-    """A rule's own text, and its grid if it has a colon."""
-    rule, colon, suffix = text.partition(":")
-    return rule.strip(), _parse_grid("".join(suffix.split())) if colon else None
+PLANE = Topology()
+
+
+def split_rule(text: str) -> tuple[str, int | None, Topology | None]:
+    """A rule's own text, the parity of any offset rows, and its grid if it has a colon."""
+    own, colon, suffix = text.partition(":")
+    grid = _parse_grid("".join(suffix.split())) if colon else None
+    rule, at, parity = own.rpartition("@")
+    if at and parity.strip() in PARITIES:
+        return rule.strip(), PARITIES.index(parity.strip()), grid
+    return own.strip(), None, grid
 
 
 def _parse_grid(text: str) -> Topology:
@@ -113,7 +143,9 @@ def _parse_grid(text: str) -> Topology:
     match = _GRID.fullmatch(text)
     if not match:
         refuse("is malformed; write P, T, K, C or S and the size, like :T30,20")
-    surface = Surface(match[1].upper())
+    letter = match[1].upper()
+    truly_dead = letter == "D"
+    surface = Surface.PLANE if truly_dead else Surface(letter)
     width, height = int(match[2] or 0), int(match[5] or match[2] or 0)
     flip_x, flip_y = bool(match[3]), bool(match[6])
     shift_x, shift_y = int(match[4] or 0), int(match[7] or 0)
@@ -121,7 +153,7 @@ def _parse_grid(text: str) -> Topology:
     if (flip_x or flip_y) and (surface is not Surface.KLEIN or flip_x == flip_y):
         refuse("has a stray *; only a Klein bottle takes one, like :K30*,20")
     if not (width and height):
-        if surface not in (Surface.PLANE, Surface.TORUS) or shift_x or shift_y:
+        if letter not in "PT" or shift_x or shift_y:
             refuse("has an endless side, which only P and an unshifted T can have")
         return Topology(surface if width or height else Surface.PLANE, width, height)
     if surface is Surface.KLEIN:
@@ -140,7 +172,7 @@ def _parse_grid(text: str) -> Topology:
         refuse("is not square, as a sphere must be; write it like :S30")
     if surface is Surface.CROSS:
         flip_x = flip_y = True
-    return Topology(surface, width, height, shift_x, shift_y, flip_x, flip_y)
+    return Topology(surface, width, height, shift_x, shift_y, flip_x, flip_y, truly_dead)
 
 
 def _remainder(shift: int, side: int) -> int:

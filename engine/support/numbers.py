@@ -6,7 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 from lifescope.engine.errors import OptionError, quoted
-from lifescope.engine.pattern import MAX_DIGITS
+
+MAX_DIGITS = 4000
+"""Of a generation or a position. Python converts no more than 4300 to and from text."""
+TOO_LARGE = 10**MAX_DIGITS
 
 
 def count(text: str) -> int:

@@ -32,7 +32,7 @@ class UniverseFactory:
 
     def __post_init__(self) -> None:
         topology = self.topology
-        if not self.rule.circuit.staggers:
+        if topology.offset_rows is None:
             return
         if not self.suits_gpu:
             raise OptionError("a hexagonal grid with offset rows has dead or wrapping edges only")

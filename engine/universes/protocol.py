@@ -7,6 +7,7 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
 
 Stop = Callable[[], bool]
 """Asked every few milliseconds, perhaps from several threads, whether to break off."""
@@ -21,6 +22,13 @@ class Universe(Protocol):
 
         However it ends, by `stop` or by an error, the cells are those of that generation.
         """
+
+    @property
+    def nbytes(self) -> int:
+        """What it holds of the budget."""
+
+    def allow(self, budget: Budget) -> None:
+        """Sets how far it may grow from now on."""
 
     def population(self) -> int: ...
 

@@ -13,6 +13,7 @@ from lifescope.engine.errors import LifescopeError
 from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
 from lifescope.engine.support.memory import Budget, describe_bytes
 from lifescope.engine.universes.auto import Request
+from lifescope.engine.world import automaton_of
 
 _PACKAGES = "lifescope numpy numba llvmlite wgpu pygfx rendercanvas glfw imgui-bundle pillow"
 _SECONDS = 0.5
@@ -68,7 +69,8 @@ def _soup_speed(engine: str) -> str:
         card = open_card()
         side = 16384 if card.is_hardware else side
         where = f", on {card.name}" + ("" if card.is_hardware else ": software, so no GPU figure")
-    world, endless = create.soup(side, seed=1, engine=engine), Request(1 << 60, lambda: False)
+    world = automaton_of(create.soup(side, seed=1, engine=engine))
+    endless = Request(1 << 60, lambda: False)
     world.step_towards(endless, _SECONDS / 2)
     before, started = world.generation, time.perf_counter()
     world.step_towards(endless, _SECONDS)
@@ -78,4 +80,4 @@ def _soup_speed(engine: str) -> str:
 
 def _jump_speed() -> str:
     world = create.built_in("rabbits", engine="hashlife").step(1 << _JUMP)
-    return f"{world.seconds:.3f} s for 2^{_JUMP} generations of rabbits"
+    return f"{automaton_of(world).seconds:.3f} s for 2^{_JUMP} generations of rabbits"

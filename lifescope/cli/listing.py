@@ -4,6 +4,7 @@ import click
 
 from lifescope.engine import create, library
 from lifescope.engine.rules.names import NAMES
+from lifescope.engine.world import automaton_of
 
 
 @click.command("list")
@@ -11,7 +12,7 @@ def listing() -> None:
     """Show the built-in patterns and rule names."""
     patterns = []
     for name in library.names():
-        notes = create.built_in(name).notes
+        notes = automaton_of(create.built_in(name)).notes
         patterns.append((name, notes.comments[0] + (f" ({notes.author})" if notes.author else "")))
     page = click.HelpFormatter(max_width=120)
     with page.section("Patterns"):

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.loading import in_background
-from lifescope.engine.world import World
+from lifescope.engine.world import World, automaton_of
 
 _MOST_SHOWN = 10**300  # tqdm works in floats.
 
@@ -22,7 +22,7 @@ def step_with_progress(world: World, generations: int) -> None:
     """On another thread, so that Ctrl-C is heard even while compiled code collects garbage."""
     start, given_up = world.generation, threading.Event()
     stepping = in_background(
-        lambda: world.step_towards(Request(start + generations, given_up.is_set))
+        lambda: automaton_of(world).step_towards(Request(start + generations, given_up.is_set))
     )
     try:
         with progress_bar(generations, " gen") as bar:

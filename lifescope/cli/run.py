@@ -8,7 +8,9 @@ import click
 from lifescope.cli import values
 from lifescope.cli.progress import step_with_progress
 from lifescope.cli.world_options import open_world, world_options
-from lifescope.engine.world import World
+from lifescope.engine import formats
+from lifescope.engine.support.atomic import expanded
+from lifescope.engine.world import World, automaton_of
 
 
 @click.command()
@@ -27,7 +29,8 @@ def run(generations: int, output: str | None, as_json: bool, **options: Any) -> 
     """Step PATTERN with no window, and print a summary."""
     world = open_world(**options)
     if output is not None:
-        world.check_savable(output)
+        own = automaton_of(world)
+        formats.check_savable(expanded(output), own.rule, own.topology, own.place)
     step_with_progress(world, generations)
     if output is not None:
         world.save(output)
@@ -42,7 +45,7 @@ def _summary(world: World) -> dict[str, Any]:
         "bounds": world.bounds,
         "rule": world.rule,
         "engine": world.engine,
-        "seconds": round(world.seconds, 6),
+        "seconds": round(automaton_of(world).seconds, 6),
     }
     return summary | {"seed": world.soup.seed} if world.soup else summary
 

@@ -68,6 +68,6 @@ def open_world(
         return create.read(sys.stdin.buffer, "standard input", size=size, **options)
     if pattern is not None:
         return create.load(pattern, size=size, **options)
-    if options["edges"] != "open" and split_rule(options["rule"] or "")[1] is None:
+    if options["edges"] != "open" and split_rule(options["rule"] or "")[2] is None:
         size = size or _PULSAR_BOARD
     return create.built_in("pulsar", size=size, **options)

@@ -8,16 +8,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lifescope.engine import create, editing, formats
+from lifescope.engine import editing, formats
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import OptionError
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules import portable
+from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
-from lifescope.engine.world import World
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.history.timeline import Timeline
 from lifescope.viewer.view.lattice import Lattice
@@ -49,7 +49,7 @@ class Paste:
 
     cells: Blocks
     bounds: Rect
-    rule: str
+    rule: Rule
 
     @cached_property
     def preview(self) -> list[Rect]:
@@ -91,16 +91,16 @@ class Editor:
 
     def take_pen(self, state: int) -> None:
         # With two states the pen erases by starting on a live cell, and has no swatch to show a 0.
-        self.pen, self.tool = state if self._worker.report.states > 2 else 1, Tool.DRAW
+        self.pen, self.tool = state if self._worker.report.rule.states > 2 else 1, Tool.DRAW
 
     def select_all(self) -> None:
-        self._change_marks(lambda world: setattr(self, "selection", world.bounds))
+        self._change_marks(lambda world: setattr(self, "selection", world.picture_bounds))
 
     def copy(self, cut: bool = False) -> None:
-        def as_text(world: World, rect: Rect) -> str:
+        def as_text(world: Automaton, rect: Rect) -> str:
             cells = world.cells_in(rect).blocks(_CLIPBOARD_BUDGET, editing.SELECT_LESS)
             cells = _resheared(cells, Lattice.of(world), 1, world.budget)
-            text = formats.as_rle(Pattern(cells, portable(world.rule)), world.states, world.budget)
+            text = formats.as_rle(Pattern(cells, world.rule), world.budget)
             if cut:
                 editing.clear(world, rect)
             # The first line is the position, which a paste does not want.
@@ -120,7 +120,7 @@ class Editor:
         self._on_selection(lambda world, rect: editing.fill_at_random(world, rect, _FILL_DENSITY))
 
     def turn(self, how: algebra.Turn) -> None:
-        def turn_either(world: World) -> None:
+        def turn_either(world: Automaton) -> None:
             if Lattice.of(world).hexagonal:
                 raise OptionError("hexagons have no quarter turn, and flipping would shear them")
             if paste := self.paste:
@@ -138,27 +138,31 @@ class Editor:
 
     def paste_clipboard(self) -> None:
         text = self.clipboard.text
-        self.lift(lambda budget, rule: create.parse_pattern(text, "the clipboard", budget, rule))
+        self.lift(
+            lambda budget, rule: formats.read_text(
+                text, formats.Context("the clipboard", budget, rule)
+            )
+        )
 
-    def lift(self, read: Callable[[Budget, str], Pattern]) -> None:
+    def lift(self, read: Callable[[Budget, Rule], Pattern]) -> None:
         """Starts a paste. `read` takes a budget, and the rule for a pattern that names none."""
 
-        def start(world: World) -> None:
-            pattern = read(world.budget, portable(world.rule))
+        def start(world: Automaton) -> None:
+            pattern = read(world.budget, world.rule)
             cells = pattern.cells.blocks(world.budget, "open it instead")
             if cells.bounds is None:
                 raise OptionError("that pattern has no cells to paste")
             self.selection = None
-            self.paste = Paste(cells, cells.bounds, portable(pattern.rule))
+            self.paste = Paste(cells, cells.bounds, pattern.rule)
 
         self._notices.say("Click or press Enter to place it; > < X Y turn it, Esc cancels", 5)
         self._change_marks(start)
 
     def place(self, cell: Cell) -> None:
-        def put_down(world: World) -> None:
+        def put_down(world: Automaton) -> None:
             if paste := self.paste:
-                if not world.population and paste.rule != portable(world.rule):
-                    self._timeline.set_rule(paste.rule)
+                if not world.population and paste.rule != world.rule:
+                    self._timeline.set_rule(paste.rule.name)
                 frame = paste.frame_at(cell)
                 cells = paste.cells.moved(frame.x - paste.bounds.x, frame.y - paste.bounds.y)
                 editing.add(world, _resheared(cells, Lattice.of(world), -1, world.budget))
@@ -167,7 +171,7 @@ class Editor:
         self._notices.say("")
         self._change_marks(put_down)
 
-    def _change_marks(self, work: Callable[[World], None]) -> None:
+    def _change_marks(self, work: Callable[[Automaton], None]) -> None:
         def done(failure: str | None) -> None:
             self.is_busy = False
             if failure:
@@ -178,14 +182,14 @@ class Editor:
 
     def edit(
         self,
-        work: Callable[[World], Any],
+        work: Callable[[Automaton], Any],
         then: Callable[[Any], object] | None = None,
         otherwise: Callable[[str], object] | None = None,
         begins: bool = True,
     ) -> None:
         """Unless it `begins` something, it is undone together with the edit before."""
 
-        def job(world: World) -> Any:
+        def job(world: Automaton) -> Any:
             if begins:
                 self._timeline.begin()
             return work(world)
@@ -193,7 +197,7 @@ class Editor:
         self._worker.submit(job, then, otherwise or self._notices.fail)
 
     def _on_selection(
-        self, work: Callable[[World, Rect], Any], then: Callable[[Any], object] | None = None
+        self, work: Callable[[Automaton, Rect], Any], then: Callable[[Any], object] | None = None
     ) -> None:
         selection = self.selection
         self.edit(lambda world: work(world, _required(selection)), then)
@@ -206,10 +210,10 @@ class Editor:
     def _start_stroke(self, cell: Cell) -> None:
         pen, last, state = self.pen, cell, 0
 
-        def first_touch(world: World) -> None:
+        def first_touch(world: Automaton) -> None:
             nonlocal state
             # Starting on a cell that is already as the pen would make it erases.
-            state = min(pen, world.states - 1)
+            state = min(pen, world.rule.states - 1)
             state *= _state_at(world, cell) != state
             _draw_line(world, cell, cell, state)
 
@@ -240,11 +244,11 @@ def _resheared(cells: Blocks, lattice: Lattice, sign: int, budget: Budget) -> Bl
     return builder.finish().moved(left, top)
 
 
-def _state_at(world: World, cell: Cell) -> int:
+def _state_at(world: Automaton, cell: Cell) -> int:
     return world.cells_in(Rect(*cell, 1, 1)).highest_state()
 
 
-def _draw_line(world: World, start: Cell, end: Cell, state: int) -> None:
+def _draw_line(world: Automaton, start: Cell, end: Cell, state: int) -> None:
     dx, dy = end[0] - start[0], end[1] - start[1]
     if (steps := max(abs(dx), abs(dy), 1)) > _LONGEST_LINE:
         raise OptionError("that stroke is millions of cells long; zoom in to draw")

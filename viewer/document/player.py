@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Callable
 from numbers import Real
 
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.errors import OptionError
 from lifescope.engine.universes.protocol import Stop
-from lifescope.engine.world import World
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.history.timeline import Timeline
 
@@ -113,7 +113,7 @@ class Player:
         self._travel(lambda _, stop: self._timeline.redo(stop))
 
     def go_to(self, generation: int) -> None:
-        def travel(world: World, stop: Stop) -> None:
+        def travel(world: Automaton, stop: Stop) -> None:
             self._timeline.seek(generation, stop)
             # What lies beyond is run as usual, so that it shows and can be stopped.
             if not stop():
@@ -124,15 +124,15 @@ class Player:
     def scrub(self, generation: int, begins: bool) -> None:
         """Only the latest of the generations asked for is visited."""
 
-        def travel(_: World, stop: Stop) -> None:
+        def travel(_: Automaton, stop: Stop) -> None:
             if self._sought is not None:
                 self._timeline.seek(self._sought, stop)
 
         self._sought = generation
         self._travel(travel, begins)
 
-    def _travel(self, how: Callable[[World, Stop], None], begins: bool = True) -> None:
-        def job(world: World) -> None:
+    def _travel(self, how: Callable[[Automaton, Stop], None], begins: bool = True) -> None:
+        def job(world: Automaton) -> None:
             if begins:
                 self._timeline.begin()
             how(world, lambda: worker.closed or worker.aborts != aborts)

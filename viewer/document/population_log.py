@@ -4,7 +4,7 @@ import threading
 from collections import deque
 
 from lifescope.engine.analysis import identify
-from lifescope.engine.world import World
+from lifescope.engine.automaton import Automaton
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.worker import Worker
@@ -41,8 +41,8 @@ class Insight:
             if not is_stale():
                 self.identity = found
 
-        def start(world: World) -> None:
-            arguments = world.factory, world.snapshot().cells, world.generation
+        def start(world: Automaton) -> None:
+            arguments = world.snapshot(), world.budget
 
             def look() -> None:
                 try:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.pattern import Notes
+from lifescope.engine.rules import Rule, spell
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import Topology
-from lifescope.engine.world import World
 from lifescope.viewer.view.lattice import Lattice
 
 
@@ -19,8 +20,7 @@ class Report:
     name: str
     path: Path | None
     notes: Notes
-    rule: str
-    states: int
+    rule: Rule
     topology: Topology
     lattice: Lattice
     place: Place | None
@@ -32,23 +32,26 @@ class Report:
     raster: Raster = BLANK
 
     @classmethod
-    def of(cls, world: World, raster: Raster = BLANK) -> "Report":
+    def of(cls, world: Automaton, raster: Raster = BLANK) -> "Report":
         lattice, extent = Lattice.of(world), world.extent
         return cls(
             name=world.name,
-            path=world.path,
+            path=world.origin.path if world.origin else None,
             notes=world.notes,
             rule=world.rule,
-            states=world.states,
             topology=world.topology,
             lattice=lattice,
-            place=world.place,
+            place=world.place if world.place and world.place.fits(world.topology) else None,
             generation=world.generation,
             population=world.population,
             engine=world.engine,
             subject=extent and lattice.picture_of(extent),
             raster=raster,
         )
+
+    @property
+    def rule_text(self) -> str:
+        return spell(self.rule, self.topology)
 
     def state_at(self, x: int, y: int) -> int | None:
         """None when zoomed out too far to tell."""

@@ -9,11 +9,11 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, TypeVar
 
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.raster import BLANK
 from lifescope.engine.errors import GpuError
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.universes.auto import Request
-from lifescope.engine.world import World
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.history.timeline import Timeline
@@ -26,7 +26,7 @@ _TURN_SECONDS = 0.3  # A step that takes longer than this lets jobs past, and ca
 
 @dataclass(frozen=True)
 class _Job:
-    work: Callable[[World], Any]
+    work: Callable[[Automaton], Any]
     then: Callable[[Any], object]
     otherwise: Callable[[str], object]
     needs_report: bool
@@ -38,11 +38,11 @@ class Worker:
 
     def __init__(
         self,
-        world: World,
+        world: Automaton,
         timeline: Timeline,
         notify: Callable[[], None],
         on_failure: Callable[[str], None],
-        after_job: Callable[[World], None],
+        after_job: Callable[[Automaton], None],
     ) -> None:
         self.report = Report.of(world)
         self.answers: deque[Callable[[], object]] = deque()
@@ -89,7 +89,7 @@ class Worker:
 
     def submit(
         self,
-        work: Callable[[World], Answer],
+        work: Callable[[Automaton], Answer],
         then: Callable[[Answer], object] | None = None,
         otherwise: Callable[[str], object] | None = None,
     ) -> None:
@@ -211,7 +211,7 @@ class Worker:
                 )
         return describe_error(error)
 
-    def _leave_the_card(self, world: World) -> None:
+    def _leave_the_card(self, world: Automaton) -> None:
         if world.engine == "gpu":
             world.wanted_engine = "numba"
             self._timeline.rebuild(lambda: self.closed)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from lifescope.engine.errors import LifescopeError
 from lifescope.engine.world import World
+from lifescope.viewer.document.failures import IN_THE_WINDOW
 from lifescope.viewer.export.pictures import render
 
 
@@ -22,5 +23,5 @@ if __name__ == "__main__":
         world = World(pattern, path.name, "auto", budget, place=place)
         render(world, path, film, lambda done, count: tell(f"frame {done} of {count}"))
     except LifescopeError as error:
-        tell(str(error))
+        tell(error.worded(IN_THE_WINDOW))
         sys.exit(1)

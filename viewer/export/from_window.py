@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.support import numbers
-from lifescope.engine.world import World
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.workspace.dialogs import FileChoice, Form
@@ -63,7 +63,7 @@ class Exports:
         self._notices.ask(FileChoice(title, "Save", self._documents.folder, accept, name, suffixes))
 
     def _start(self, film: Film, path: Path) -> None:
-        def hand_over(world: World) -> None:
+        def hand_over(world: Automaton) -> None:
             order = pickle.dumps((world.snapshot(), world.budget, world.place, film, path))
             threading.Thread(target=self._watch, args=(order, path), daemon=True).start()
 

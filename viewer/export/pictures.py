@@ -13,7 +13,7 @@ from rendercanvas.offscreen import RenderCanvas
 
 from lifescope.engine.errors import DisplayError, FileError
 from lifescope.engine.support import atomic
-from lifescope.engine.world import World
+from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.export import encoders
 from lifescope.viewer.export.film import Film
@@ -44,7 +44,9 @@ def render(
     if suffix == ".gif":
         # Pillow holds all of a GIF's frames, at a byte a pixel.
         size = 2 * shots.count * shots.view.width * shots.view.height
-        world.budget.check(size, f"a GIF of {shots.count:,} frames", "ask for fewer, or use .mp4")
+        automaton_of(world).budget.check(
+            size, f"a GIF of {shots.count:,} frames", "ask for fewer, or use .mp4"
+        )
     with atomic.replacing(path) as file, closing(_pictures(shots, film, progress)) as pictures:
         encoders.BY_SUFFIX[suffix](file, pictures, film.fps)
 

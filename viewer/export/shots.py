@@ -6,8 +6,9 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.space.geometry import Rect
-from lifescope.engine.world import World
+from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.view.lattice import Lattice, Point
@@ -28,8 +29,9 @@ class Shots:
         even: bool = False,
         largest: Viewport = _LARGEST,
     ) -> None:
-        self._start, self._film, self._lattice = start, film, Lattice.of(start)
+        self._start, self._film, self._lattice = start, film, Lattice.of(automaton_of(start))
         self.count = int(film.frames or (_FRAMES if moving else 1))
+        self._topology = automaton_of(start).topology
         self._loops = False
         self._drift: Point | None = None
         """In a frame, of a spaceship that the view keeps pace with."""
@@ -53,7 +55,7 @@ class Shots:
                 view = view.centred(
                     view.x + number * self._drift[0], view.y + number * self._drift[1]
                 )
-            elif self._follows and (bounds := world.bounds):
+            elif self._follows and (bounds := world.picture_bounds):
                 view = view.centred(*middle_of(self._lattice.picture_of(bounds)))
             seen = self._lattice.cells_under(view.visible(1))
             report = Report.of(world, world.raster(seen, view.shift))
@@ -61,12 +63,12 @@ class Shots:
             if number >= lead_in:
                 yield report, view
 
-    def _worlds(self, count: int) -> Iterator[World]:
-        yield self._start
+    def _worlds(self, count: int) -> Iterator[Automaton]:
+        yield automaton_of(self._start)
         if count > 1:
             world = self._start.copy()
             for _ in range(count - 1):
-                yield world.step(self._film.every)
+                yield automaton_of(world.step(self._film.every))
 
     def _find_loop(self) -> None:
         """With no number of frames asked for, a periodic pattern gets exactly one round."""
@@ -76,13 +78,13 @@ class Shots:
         found = start.identify(_LONGEST_LOOP)
         if not found.period or not found.displacement or found.settles_at != start.generation:
             return
-        (dx, dy), period, board = found.displacement, found.period, start.topology.rect
+        (dx, dy), period, board = found.displacement, found.period, self._topology.rect
         if board:
             period *= math.lcm(
                 board.width // math.gcd(dx, board.width), board.height // math.gcd(dy, board.height)
             )
         elif dx or dy:
-            if film.region or film.view or not start.topology.is_open:
+            if film.region or film.view or not self._topology.is_open:
                 return
             (x, y), (to_x, to_y) = self._lattice.middle_of(0, 0), self._lattice.middle_of(dx, dy)
             self._drift = (to_x - x) * film.every / period, (to_y - y) * film.every / period
@@ -96,12 +98,13 @@ class Shots:
 
     def _subject(self) -> Rect:
         """The part of the picture that the first frame shows."""
-        film, board, picture_of = self._film, self._start.topology.rect, self._lattice.picture_of
+        film, board, picture_of = self._film, self._topology.rect, self._lattice.picture_of
         if film.region or (board and not film.follow):
             return picture_of(Rect(*map(int, film.region or board or ())))
         dx, dy = self._drift or (0, 0)
         extents = (
-            world.bounds if film.follow else world.extent for world in self._worlds(self.count)
+            world.picture_bounds if film.follow else world.extent
+            for world in self._worlds(self.count)
         )
         seen = [
             picture_of(rect).moved(-round(n * dx), -round(n * dy))

@@ -21,6 +21,7 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.errors import FileError
 from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.support.atomic import replacing
 from lifescope.viewer.history.timeline import Edit, EditLog
@@ -136,7 +137,7 @@ def write(path: Path, draft: Autosave) -> None:
         "place": place
         and vars(place) | {"dtype": place.dtype.str, "crs": place.crs and str(place.crs)},
         "cells": describe(start.cells),
-        "rule": start.rule,
+        "rule": start.rule_text,
         "generation": start.generation,
         "notes": asdict(start.notes),
         "deeds": [[deed.generation, describe(deed.cells), deed.rule] for deed in draft.story.deeds],
@@ -172,7 +173,7 @@ def _draft_from(header: dict[str, Any], file: Any) -> Autosave:
 
     start = Pattern(
         cells(header["cells"]),
-        header["rule"],
+        *parse_with_grid(header["rule"]),
         header["generation"],
         Notes(**with_tuples(header["notes"])),
     )

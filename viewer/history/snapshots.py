@@ -4,9 +4,9 @@ import math
 import time
 from dataclasses import dataclass, field
 
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.world import World
 
 _BYTES, _LEAST, _MOST = 56 << 20, 8, 200
 _LEAST_SECONDS = 2e-4
@@ -46,7 +46,7 @@ def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bo
 class Snapshots:
     """The first is kept for good. The rest are thinned to a budget, least near the present."""
 
-    def __init__(self, world: World, start: Change) -> None:
+    def __init__(self, world: Automaton, start: Change) -> None:
         self._world = world
         self._all: list[Snapshot] = []
         self.seconds = _LEAST_SECONDS

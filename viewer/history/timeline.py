@@ -11,12 +11,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.space.placement import Overrides, settle
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
-from lifescope.engine.world import World
 from lifescope.viewer.history.snapshots import Change, Snapshot, Snapshots, leads_to
 
 _CHANGE_BYTES, _BYTES_PER_CHANGE, _LEAST_CHANGES = 1 << 30, 1024, 8
@@ -51,7 +51,9 @@ class _Moment:
 class Timeline:
     """Once made, it must be the only thing to step its world. Edits reach it by themselves."""
 
-    def __init__(self, world: World, on_step: Callable[[World], object] | None = None) -> None:
+    def __init__(
+        self, world: Automaton, on_step: Callable[[Automaton], object] | None = None
+    ) -> None:
         self._world, self._on_step = world, on_step
         self._replaying = self.was_cut_short = False
         world.on_edit = self._edited
@@ -116,7 +118,7 @@ class Timeline:
         self._begun = True
 
     def advance(self, request: Request, seconds: float = math.inf) -> None:
-        """As `World.step_towards`. Changes that were made further on are met again."""
+        """As `Automaton.step_towards`. Changes that were made further on are met again."""
         self._remember()
         if self._on_step is None:
             self._forward(request, seconds, _WHILE_RUNNING)
@@ -146,7 +148,7 @@ class Timeline:
     def set_rule(self, text: str) -> None:
         world = self._world
         pattern = settle(world.snapshot(), Overrides(rule=text), "the pattern", world.budget)
-        if pattern.rule != world.rule:
+        if pattern.rule_text != world.rule_text:
             world.restore(pattern)
             self._record(rule=text)
 

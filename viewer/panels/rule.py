@@ -3,7 +3,6 @@
 from imgui_bundle import imgui
 
 from lifescope.engine.rules.names import NAMES
-from lifescope.engine.space.topology import split_rule
 from lifescope.viewer.panels import paint, widgets
 from lifescope.viewer.workspace.workspace import Model
 
@@ -13,8 +12,8 @@ class RulePanel:
         self._text = self._rule = ""
 
     def draw(self, model: Model) -> None:
-        if model.report.rule != self._rule:
-            self._text = self._rule = model.report.rule
+        if model.report.rule_text != self._rule:
+            self._text = self._rule = model.report.rule_text
         imgui.set_next_item_width(-66)
         entered, self._text = widgets.text_field("rule", "B3/S23", self._text)
         imgui.same_line()
@@ -29,9 +28,8 @@ class RulePanel:
             )
 
         imgui.begin_child("names")
-        own = split_rule(self._rule)[0]
         for name, rule in sorted(NAMES.items(), key=lambda pair: pair[0].lower()):
-            if imgui.selectable(name, rule == own)[0]:
+            if imgui.selectable(name, rule == model.report.rule.name)[0]:
                 model.set_rule(rule)
             imgui.same_line(imgui.get_window_width() - paint.width_of(rule) - 18)
             imgui.text_disabled(rule)

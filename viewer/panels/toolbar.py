@@ -40,7 +40,7 @@ def draw(model: Model, top: float, width: float) -> None:
         _draw_buttons(model, _TIME | {"Run or pause": running})
         _draw_speed(model, 130 if width > 700 else 70)
         _draw_buttons(model, _TOOLS)
-        if model.report.states > 2:
+        if model.report.rule.states > 2:
             _draw_pen(model)
         room = width - imgui.get_cursor_pos_x() - len(_PANELS) * (_BUTTON[0] + 2) - _GAP - 8
         if room > 40:
@@ -120,14 +120,14 @@ def _draw_track(model: Model, share: float) -> None:
 def _draw_pen(model: Model) -> None:
     report, editor = model.report, model.editor
     palette, flags = (
-        state_palette(model.theme, report.rule, report.states),
+        state_palette(model.theme, report.rule),
         imgui.ColorEditFlags_.no_tooltip,
     )
     if imgui.color_button("##pen", palette[editor.pen].tolist(), flags, (27, 27)):
         imgui.open_popup("states")
     widgets.tooltip(f"Drawing state {editor.pen}; click to choose another")
     if imgui.begin_popup("states"):
-        for state in range(report.states):
+        for state in range(report.rule.states):
             if state % 16:
                 imgui.same_line(spacing=4)
             if imgui.color_button(f"##{state}", palette[state].tolist(), flags, (22, 22)):

@@ -9,6 +9,7 @@ import pygfx as gfx
 from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.cells.raster import Raster
+from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.private_api import destroy_texture, use_plain_targets
@@ -48,7 +49,7 @@ class Scene:
         hexagonal = report.lattice.hexagonal
         outgrown = self._make_room(raster)
         # Densities and two states are tones, which can be blended. Anything else is a label.
-        tonal = raster.shift > 0 or (report.states == 2 and not theme.trails)
+        tonal = raster.shift > 0 or (report.rule.states == 2 and not theme.trails)
         upload = raster, 255 if tonal and not raster.shift else 1
         if outgrown or upload != self._uploaded:
             self._upload(*upload)
@@ -61,7 +62,7 @@ class Scene:
         kind, line_width = 2 if hexagonal else int(fade > 0), max(1, math.floor(ratio))
         self._materials[kind].set_uniforms(
             **placed,
-            palette=_palette(theme, report.rule, report.states, tonal, raster.shift > 0),
+            palette=_palette(theme, report.rule, tonal, raster.shift > 0),
             grid_colour=(*_for_shader(theme.grid), fade),
             outside_colour=(*_for_shader(theme.outside), 1),
             edge_colour=(*_for_shader(theme.edge), 1),
@@ -107,10 +108,8 @@ class Scene:
 
 
 @lru_cache(maxsize=16)
-def _palette(
-    theme: Theme, rule: str, states: int, tonal: bool, dense: bool
-) -> NDArray[np.floating]:
-    return _for_shader(tone_palette(theme, dense) if tonal else state_palette(theme, rule, states))
+def _palette(theme: Theme, rule: Rule, tonal: bool, dense: bool) -> NDArray[np.floating]:
+    return _for_shader(tone_palette(theme, dense) if tonal else state_palette(theme, rule))
 
 
 def _for_shader(srgb: ArrayLike) -> NDArray[np.floating]:

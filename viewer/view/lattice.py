@@ -4,10 +4,8 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from lifescope.engine.rules import parse_rule
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import split_rule
-from lifescope.engine.world import World
 
 Point = tuple[Fraction, Fraction]
 
@@ -25,12 +23,13 @@ class Lattice:
     """Rows run down the picture, which makes the hexagons flat-topped."""
 
     @classmethod
-    def of(cls, world: World) -> "Lattice":
-        text = split_rule(world.rule)[0]
-        if "@" not in text:
-            return cls(parse_rule(text).is_hexagonal)
-        shifted = (text.endswith("odd") + world.topology.height // 2) % 2
-        return cls(True, shifted, bool(world.place and world.place.hexagons == "flat"))
+    def of(cls, automaton: Automaton) -> "Lattice":
+        topology, place = automaton.topology, automaton.place
+        if topology.offset_rows is None:
+            return cls(automaton.rule.is_hexagonal)
+        # The grid counts its rows from the top, where y is -(height // 2).
+        shifted = (topology.offset_rows + topology.height // 2) % 2
+        return cls(True, shifted, bool(place and place.hexagons == "flat"))
 
     @property
     def row_height(self) -> Fraction:

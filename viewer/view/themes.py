@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.errors import OptionError, quoted
-from lifescope.engine.space.topology import split_rule
+from lifescope.engine.rules.rule import Colouring, Rule
 
 Colour = tuple[float, float, float]
 Palette = NDArray[np.float32]
@@ -116,13 +116,13 @@ def has_room_for_trails(states: int) -> bool:
 
 
 @lru_cache(maxsize=16)
-def state_palette(theme: Theme, rule: str, states: int) -> Palette:
-    palette = np.ones((256, 4), np.float32)
+def state_palette(theme: Theme, rule: Rule) -> Palette:
+    palette, states = np.ones((256, 4), np.float32), rule.states
     if theme.trails:
         fading = (*theme.trails, theme.paper)
         palette[-TRAIL_LENGTH:, :3] = _gradient(fading, np.linspace(1, 0, TRAIL_LENGTH))
     palette[:2, :3] = theme.paper, theme.ink
-    if split_rule(rule)[0].endswith("History"):
+    if rule.colouring is Colouring.HISTORY:
         palette[2:states, :3] = theme.history
     else:
         palette[2:states, :3] = _gradient(theme.dying, np.linspace(0, 1, states - 2))

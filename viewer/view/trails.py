@@ -39,7 +39,7 @@ class Trails:
         self._glow = _moved_onto(glow, frame)
         if cells.shift:
             self._shown = replace(cells, texels=np.maximum(cells.texels, self._glow))
-        elif has_room_for_trails(report.states):
+        elif has_room_for_trails(report.rule.states):
             trail = (self._glow + np.uint8(255 - TRAIL_LENGTH)) * (self._glow > 0)
             self._shown = replace(cells, texels=np.where(cells.texels, cells.texels, trail))
         else:

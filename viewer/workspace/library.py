@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from lifescope.engine import create, library
+from lifescope.engine import create, formats, library
 from lifescope.engine.errors import LifescopeError
-from lifescope.engine.pattern import LIFE, Pattern
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 from lifescope.viewer.view.thumbnail import sketch
@@ -30,11 +31,12 @@ class Entry:
     thumbnail: list[Rect] = field(default_factory=list)
     asked_for: bool = False
 
-    def read(self, budget: Budget, default_rule: str = LIFE) -> Pattern:
+    def read(self, budget: Budget, default_rule: Rule = LIFE) -> Pattern:
+        context = formats.Context(self.name, budget, default_rule)
         if self.path is None:
-            return create.read_pattern(io.BytesIO(library.contents(self.name)), self.name, budget)
+            return formats.read(io.BytesIO(library.contents(self.name)), context)
         with create.opened(self.path) as file:
-            return create.read_pattern(file, self.name, budget, default_rule)
+            return formats.read(file, context)
 
 
 class Library:

@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
-from lifescope.engine import create
-from lifescope.engine.rules import portable
+from lifescope.engine import create, formats
+from lifescope.engine.automaton import Automaton
+from lifescope.engine.formats.origin import Origin, stamp_of
 from lifescope.engine.space.placement import EDGES
 from lifescope.engine.support import numbers
-from lifescope.engine.world import World
+from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.editor import Editor, Tool
 from lifescope.viewer.document.player import Player
 from lifescope.viewer.document.worker import Worker
@@ -77,7 +78,7 @@ class Documents:
         def restore() -> None:
             draft = recovery.read(path)
 
-            def retell(_: World) -> None:
+            def retell(_: Automaton) -> None:
                 self._keeper.adopt(path, draft)
                 self._timeline.retell(draft.story.deeds, lambda: self._worker.closed)
 
@@ -111,16 +112,21 @@ class Documents:
         self._replace(lambda old: create.parse(text, **_like(old)))
 
     def new(self) -> None:
-        def empty(old: World) -> World:
-            rule = portable(old.rule)
+        def empty(old: Automaton) -> World:
+            rule = old.rule.name
             # The GPU engine has no plane.
-            options = _like(old) | {"rule": old.rule if old.wanted_engine == "gpu" else rule}
+            options = _like(old) | {"rule": old.rule_text if old.wanted_engine == "gpu" else rule}
             return _empty(**options)
 
         self._replace(empty, Tool.DRAW)
 
     def new_soup(self) -> None:
-        self._replace(create.another_soup, runs_on=True)
+        self._replace(
+            lambda old: create.another_soup(
+                old.soup, old.rule, old.topology, old.wanted_engine, old.budget, old.place
+            ),
+            runs_on=True,
+        )
 
     def describe_new(self) -> None:
         def accept(values: dict[str, str]) -> None:
@@ -128,7 +134,7 @@ class Documents:
             density = numbers.number(values["Density"] or "0")
             seed = numbers.count(values["Seed"]) if values["Seed"].strip() else None
 
-            def make(old: World) -> World:
+            def make(old: Automaton) -> World:
                 options = _like(old) | {"rule": values["Rule"], "edges": edges}
                 if density:
                     return create.soup(*size, density, seed, **options)
@@ -140,7 +146,7 @@ class Documents:
                 lambda error: self._notices.reopen(form, error),
             )
 
-        rule = portable(self._worker.report.rule)
+        rule = self._worker.report.rule.name
         values = {"Size": "256x256", "Edges": "wrap", "Density": "0.3", "Seed": "", "Rule": rule}
         hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
         form = Form("New world", "Create", values, accept, hints, {"Edges": EDGES})
@@ -176,9 +182,9 @@ class Documents:
         return "-".join("".join(c if c.isalnum() else " " for c in name).split()) or "pattern"
 
     def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
-        def write(world: World) -> None:
-            world.save(path)
-            world.name, world.path = path.name, path
+        def write(world: Automaton) -> None:
+            formats.save(path, world.snapshot(), world.place, world.budget)
+            world.name, world.origin = path.name, Origin(path, stamp_of(path), world.generation)
             self._timeline.mark_saved()
 
         def saved(_: None) -> None:
@@ -198,19 +204,19 @@ class Documents:
 
     def _replace(
         self,
-        make: Callable[[World], World],
+        make: Callable[[Automaton], World],
         tool: Tool | None = None,
         otherwise: Callable[[str], object] | None = None,
         runs_on: bool = False,
-        after: Callable[[World], None] = lambda _: None,
+        after: Callable[[Automaton], None] = lambda _: None,
     ) -> None:
         player = self._player
 
-        def swap(world: World) -> Path | None:
-            world.become(make(world))
+        def swap(world: Automaton) -> Path | None:
+            vars(world).update(vars(automaton_of(make(world))), on_edit=world.on_edit)
             self._timeline.start_over()
             after(world)
-            return world.path
+            return world.origin.path if world.origin else None
 
         def swapped(path: Path | None) -> None:
             if path:
@@ -238,11 +244,11 @@ class Documents:
         self.unless_edited(proceed)
 
 
-def _like(world: World) -> create.Options:
+def _like(world: Automaton) -> create.Options:
     return {"engine": world.wanted_engine, "memory": world.budget.limit}
 
 
 def _empty(size: create.Size = None, **options: Unpack[create.Options]) -> World:
     world = create.parse("x = 0, y = 0\n!", size=size, **options)
-    world.name = "untitled"
+    automaton_of(world).name = "untitled"
     return world

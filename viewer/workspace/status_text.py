@@ -23,7 +23,7 @@ def title(report: Report) -> str:
 
 def status_fields(model: Model) -> dict[str, str]:
     report, scale = model.report, model.camera.view.scale
-    rule = report.rule
+    rule = report.rule_text
     return {
         "Generation": describe_count(report.generation),
         "Population": describe_count(report.population),
@@ -50,7 +50,7 @@ def pointed_cell(model: Model) -> str:
     where = f"x {describe_count(x)}   y {describe_count(y)}"
     if state is None:
         return where
-    name = ("dead", "alive")[state] if report.states == 2 else f"state {state}"
+    name = ("dead", "alive")[state] if report.rule.states == 2 else f"state {state}"
     return f"{where}   {name}"
 
 

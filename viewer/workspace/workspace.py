@@ -5,9 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from lifescope.engine.automaton import Automaton
 from lifescope.engine.errors import OptionError
 from lifescope.engine.support import numbers
-from lifescope.engine.world import World
+from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.editor import Cell, Clipboard, Editor
 from lifescope.viewer.document.player import Player
 from lifescope.viewer.document.population_log import Insight
@@ -49,9 +50,10 @@ class Model:
             lambda message: self.worker.answer(partial(self.notices.fail, message))
         )
         self._kept: object = None
+        script, shown, world_ = on_step, world, automaton_of(world)
         self._has_script = on_step is not None
-        self.timeline = timeline = Timeline(world, on_step)
-        self.worker = worker = Worker(world, timeline, notify, self.fail, self._keep_edits)
+        self.timeline = timeline = Timeline(world_, script and (lambda _: script(shown)))
+        self.worker = worker = Worker(world_, timeline, notify, self.fail, self._keep_edits)
         self.report = self.shown = worker.report
         """The second has the theme's trails."""
         self.player = Player(worker, timeline, speed or _pleasant_speed(self.report), not paused)
@@ -75,10 +77,10 @@ class Model:
         """In the viewport's pixels, while it is over the cells."""
         self.shows_grid = self.asks_before_quitting = True
         self.shows_help = self.wants_to_quit = False
-        self._world, self._trails = world, Trails()
+        self._world, self._trails = world_, Trails()
         self._last_frame: float | None = None
-        if world.path:
-            settings.remember(world.path)
+        if world_.origin:
+            settings.remember(world_.origin.path)
 
     def close(self, patience: float | None = None) -> None:
         """Unless the user chose to quit, unsaved edits are kept for the next launch."""
@@ -93,7 +95,7 @@ class Model:
         """Keeps the worker off the world, for other code to use, until the answer is called."""
         lent, returned = threading.Event(), threading.Event()
 
-        def wait(world: World) -> None:
+        def wait(world: Automaton) -> None:
             before = world.generation, world.rule
             lent.set()
             returned.wait()
@@ -116,7 +118,7 @@ class Model:
         self.report, camera = report, self.camera
         self.shown = self._trails.added_to(report) if self.theme.trails else report
         self.insight.observe(report)
-        self.editor.pen = min(self.editor.pen, report.states - 1)
+        self.editor.pen = min(self.editor.pen, report.rule.states - 1)
         if self.timeline.was_cut_short and not self._has_script:
             self.timeline.was_cut_short = False
             self.notices.say(
@@ -240,7 +242,7 @@ class Model:
         else:
             self.wants_to_quit = True
 
-    def _keep_edits(self, world: World) -> None:
+    def _keep_edits(self, world: Automaton) -> None:
         """On the worker's thread. What a script does at every step is not the user's to lose."""
         if (version := self.timeline.version) is not self._kept and not self._has_script:
             self._kept = version

@@ -8,11 +8,22 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.protocol import Stop
 
 
 class BoardBase(ABC):
     rect: Rect
+    generation: int
     _rule: Rule
+    _steps_true_cells: bool
+
+    @abstractmethod
+    def _step_circuit(self, generations: int, stop: Stop) -> None: ...
+
+    @abstractmethod
+    def _invert(self) -> None:
+        """Every cell of a two-state grid."""
 
     @abstractmethod
     def _rows(self, top: int, bottom: int) -> Words:
@@ -20,6 +31,26 @@ class BoardBase(ABC):
 
     @abstractmethod
     def _set_rows(self, top: int, words: Words) -> None: ...
+
+    def step(self, generations: int, stop: Stop) -> None:
+        """Between steps a board holds the picture, even where its circuit needs the true cells."""
+        self._swap_picture_and_true_cells()
+        try:
+            self._step_circuit(generations, stop)
+        finally:
+            self._swap_picture_and_true_cells()
+
+    def _swap_picture_and_true_cells(self) -> None:
+        if self._steps_true_cells and self._rule.is_inverted(self.generation):
+            self._invert()
+
+    @property
+    def nbytes(self) -> int:
+        """Two generations."""
+        return 2 * 8 * self._rule.planes * self.rect.height * bits.words_for(self.rect.width)
+
+    def allow(self, budget: Budget) -> None:  # noqa: B027 (a board never grows)
+        pass
 
     def _fill(self, cells: Blocks) -> None:
         """An empty grid."""

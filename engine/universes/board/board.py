@@ -35,6 +35,8 @@ class Board(BoardBase):
         """`rect` is the topology's own, except along an endless side, whose ends are then dead."""
         self.rect, self.generation = rect, generation
         self._rule = rule
+        self._circuit = rule.circuit_on(topology)
+        self._steps_true_cells = rule.steps_true_cells(topology)
         self._edges = Edges(topology, rect.width, rect.height)
         shape = rule.planes, rect.height + 2, self._edges.stride
         self._cells, self._spare = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
@@ -50,15 +52,19 @@ class Board(BoardBase):
         if engine == "numba":
             from lifescope.engine.universes.board.numba_stepper import NumbaBoardStepper
 
-            self._stepper = NumbaBoardStepper(self._rule.circuit, self._edges)
+            self._stepper = NumbaBoardStepper(self._circuit, self._edges)
         else:
-            self._stepper = NumpyBoardStepper(self._rule.circuit, self._edges)
+            self._stepper = NumpyBoardStepper(self._circuit, self._edges)
         self.engine = engine
 
-    def step(self, generations: int, stop: Stop) -> None:
+    def _step_circuit(self, generations: int, stop: Stop) -> None:
         if done := self._stepper.step(self._cells, self._spare, self.generation, generations, stop):
             self._cells, self._spare = self._spare, self._cells
             self.generation += done
+
+    def _invert(self) -> None:
+        np.invert(self._cells, out=self._cells)
+        self._edges.clear(self._cells)
 
     def population(self) -> int:
         return bits.population(self._inside)

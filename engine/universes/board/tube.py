@@ -49,6 +49,13 @@ class Tube:
         self._board.step(min(generations, self._safe_until - self.generation), stop)
         self.generation = self._board.generation
 
+    @property
+    def nbytes(self) -> int:
+        return self._board.nbytes
+
+    def allow(self, budget: Budget) -> None:
+        self._budget = budget
+
     def population(self) -> int:
         return self._board.population()
 

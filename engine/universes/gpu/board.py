@@ -4,6 +4,7 @@ from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.rules import Rule
+from lifescope.engine.rules.circuit import Circuit, cell
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.universes.board.base import BoardBase
@@ -13,6 +14,8 @@ from lifescope.engine.universes.gpu.kernel import TileShape
 from lifescope.engine.universes.gpu.readback import Readback
 from lifescope.engine.universes.gpu.stepper import GpuStepper
 from lifescope.engine.universes.protocol import Stop
+
+_NOT = Circuit([~cell(0, 0).at(0)])
 
 
 class GpuBoard(BoardBase):
@@ -34,12 +37,18 @@ class GpuBoard(BoardBase):
         self._fill(cells)
         queue, wrap = Queue(card), topology.surface is Surface.TORUS
         shape = shape or TileShape.default(card, rule.planes)
-        self._stepper = GpuStepper(self._bands, queue, rule.circuit, wrap, shape)
+        self._stepper = GpuStepper(self._bands, queue, rule.circuit_on(topology), wrap, shape)
+        self._steps_true_cells = rule.steps_true_cells(topology)
+        if self._steps_true_cells:
+            self._inverter = GpuStepper(self._bands, queue, _NOT, wrap, shape)
         self._readback = Readback(self._bands, queue, rule)
 
-    def step(self, generations: int, stop: Stop) -> None:
+    def _step_circuit(self, generations: int, stop: Stop) -> None:
         self._census = None
         self.generation += self._stepper.step(self.generation, generations, stop)
+
+    def _invert(self) -> None:
+        self._inverter.step(0, 1, lambda: False)
 
     def population(self) -> int:
         return self._counted()[0]

@@ -1,0 +1,205 @@
+"""The working inside of a `World`, with all that the viewer and the commands need of it.
+
+Its cells come in two forms, which differ only for a B0 rule on a finite board. Numbers and arrays
+are of the true cells. Snapshots, edits and rasters are of the picture; see `rules/binary.py`.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.cells import algebra
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.soup import Soup
+from lifescope.engine.errors import LimitError, OptionError
+from lifescope.engine.formats import arrays
+from lifescope.engine.formats.origin import Origin
+from lifescope.engine.pattern import Pattern, inverted_area
+from lifescope.engine.rules import spell
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.placement import check_state
+from lifescope.engine.support.interrupt import deferred_interrupt
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
+from lifescope.engine.universes import auto
+from lifescope.engine.universes.factory import UniverseFactory, check_engine
+from lifescope.engine.universes.protocol import Universe
+
+
+class Automaton:
+    """For one thread at a time."""
+
+    def __init__(
+        self,
+        pattern: Pattern,
+        name: str,
+        engine: str,
+        budget: Budget,
+        soup: Soup | None = None,
+        place: Place | None = None,
+    ) -> None:
+        check_engine(engine)
+        self.name = name
+        self.wanted_engine = engine
+        self.budget = budget
+        self.soup = soup
+        """How the first cells were drawn, if at random."""
+        self.place = place
+        """Of the array or the grid that it came from, if any."""
+        self.origin: Origin | None = None
+        self.on_edit: Callable[[Cells], None] | None = None
+        self._start_from(pattern)
+
+    def _start_from(self, pattern: Pattern) -> None:
+        factory = UniverseFactory(pattern.rule, pattern.topology, self.budget)
+        self._chooser = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
+        self.factory = factory
+        self.rule = pattern.rule
+        self.topology = pattern.topology
+        self.notes = pattern.notes
+
+    def restore(self, pattern: Pattern) -> None:
+        """Replaces the cells, rule and generation. On an error nothing changes."""
+        was_slow = self.engine == "numpy"
+        self._start_from(pattern)
+        if not was_slow and isinstance(self._chooser, auto.AutoChooser):
+            self._chooser.hurry()
+
+    def snapshot(self) -> Pattern:
+        cells = self._universe.snapshot()
+        return Pattern(cells, self.rule, self.topology, self.generation, self.notes)
+
+    @property
+    def _universe(self) -> Universe:
+        universe: Universe = self._chooser.lead.universe
+        return universe
+
+    @property
+    def rule_text(self) -> str:
+        return spell(self.rule, self.topology)
+
+    @property
+    def engine(self) -> str:
+        """The back end in use."""
+        return self._universe.engine
+
+    @property
+    def generation(self) -> int:
+        return self._universe.generation
+
+    @property
+    def seconds(self) -> float:
+        """Time spent stepping, without loading or compiling."""
+        return self._chooser.seconds
+
+    @property
+    def nbytes(self) -> int:
+        """What it holds of its budget."""
+        return self._universe.nbytes
+
+    def allow(self, budget: Budget) -> None:
+        """Changes the budget, as when several worlds share one. What is held already stays."""
+        self.budget = budget
+        self._universe.allow(budget)
+
+    def trim(self) -> None:
+        """Frees whatever only makes stepping faster."""
+        self.restore(self.snapshot())
+
+    def step_towards(self, request: auto.Request, seconds: float = math.inf) -> None:
+        """Steps until the goal, the stop, or the end of the slice that uses up `seconds`."""
+        if request.goal >= TOO_LARGE:
+            raise LimitError(f"a generation has at most {MAX_DIGITS} digits; ask for fewer")
+        deadline = time.perf_counter() + seconds
+        while self.generation < request.goal and not request.stop():
+            self._chooser.advance(request)
+            if time.perf_counter() >= deadline:
+                return
+
+    # The picture.
+
+    @property
+    def picture_bounds(self) -> Rect | None:
+        return self._universe.bounds()
+
+    @property
+    def extent(self) -> Rect | None:
+        """The whole grid, cut down to the bounds along each endless side."""
+        return self.topology.rect or self.topology.extent(self.picture_bounds)
+
+    def raster(self, view: Rect, shift: int) -> Raster:
+        """The cells in `view`, with `2**shift` of them to a texel's side."""
+        return self._universe.raster(view, shift)
+
+    def cells_in(self, rect: Rect) -> Cells:
+        return self._universe.extract(rect)
+
+    def apply(self, change: Cells) -> None:
+        """Every edit comes to this: XORs the bits of the states. Applying it again undoes it.
+
+        What lies beyond the grid is left out here, so no universe ever sees it.
+        """
+        if change.bounds and not self.topology.holds(change.bounds):
+            change = algebra.cropped(change, self.topology.span(change.bounds))
+        if change.bounds:
+            with deferred_interrupt():
+                self._chooser.toggle(change)
+            if self.on_edit:
+                self.on_edit(change)
+
+    # The true cells.
+
+    @property
+    def inverted_area(self) -> Rect | None:
+        return inverted_area(self.rule, self.topology, self.generation)
+
+    @property
+    def population(self) -> int:
+        counted, board = self._universe.population(), self.inverted_area
+        return board.width * board.height - counted if board else counted
+
+    @property
+    def bounds(self) -> Rect | None:
+        return self.snapshot().true_cells.bounds if self.inverted_area else self.picture_bounds
+
+    def read(self, rect: Rect) -> States:
+        """`rect` lies within the grid."""
+        arrays.check_size(rect, self.budget)
+        extent = self.extent
+        part = extent and rect.overlap(extent)
+        if part == rect:
+            states = self._universe.read(rect)
+        else:
+            states = np.zeros((rect.height, rect.width), np.uint8)
+            if part:
+                local = part.moved(-rect.x, -rect.y)
+                states[local.y : local.bottom, local.x : local.right] = self._universe.read(part)
+        return states ^ np.uint8(1) if self.inverted_area else states
+
+    def write(self, rect: Rect, key: Any, states: States) -> None:
+        """As `array[key] = states` would, to the array of `rect`."""
+        check_state(int(states.max(initial=0)), self.rule)
+        old = self.read(rect)
+        new = old.copy()
+        try:
+            new[key] = states
+        except ValueError:
+            raise OptionError(
+                f"cells of shape {states.shape} do not fit a region of {old[key].shape}"
+            ) from None
+        if new.size:
+            self.apply(Blocks.from_states(new ^ old, rect.x, rect.y))
+
+    def fill(self, states: States) -> None:
+        """Gives a new board its first cells."""
+        check_state(int(states.max(initial=0)), self.rule)
+        self._chooser.lead.universe.set_states(
+            states ^ np.uint8(1) if self.inverted_area else states
+        )

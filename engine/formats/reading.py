@@ -1,0 +1,58 @@
+"""From bytes or text to a pattern, whatever its format."""
+
+import gzip
+import io
+import zlib
+from typing import BinaryIO, cast
+
+from lifescope.engine.errors import FileError, LimitError
+from lifescope.engine.formats import picture
+from lifescope.engine.formats.recognise import recognise
+from lifescope.engine.formats.source import Context, Source
+from lifescope.engine.pattern import Pattern
+
+MAX_EXPANDED = 256_000_000
+
+
+def read(stream: BinaryIO, context: Context) -> Pattern:
+    """Closes the stream."""
+    data = io.BufferedReader(cast(io.RawIOBase, stream))
+    raw = data
+    try:
+        if raw.peek(2).startswith(b"\x1f\x8b"):
+            data = io.BufferedReader(cast(io.RawIOBase, _expanded(raw, context)))
+        if data.peek(4).startswith(b"PK\3\4"):
+            raise FileError(f"{context.name} is a zip archive; unpack it and open a pattern inside")
+        if picture.MAGIC.match(data.peek(16)):
+            return picture.read(data.read(), context)
+        with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:
+            return _read_source(Source(text, context))
+    except EOFError:
+        raise FileError(f"{context.name}: the gzip data is cut short; fetch it again") from None
+    except (gzip.BadGzipFile, zlib.error):
+        raise FileError(f"{context.name}: the gzip data is damaged; fetch it again") from None
+    finally:
+        raw.close()
+
+
+def _expanded(packed: BinaryIO, context: Context) -> gzip.GzipFile:
+    """It is run through once first, so that a bomb or damage is found before any slow parsing."""
+    source = packed if packed.seekable() else io.BytesIO(packed.read())
+    start = source.tell()
+    with gzip.GzipFile(fileobj=source) as file:
+        while file.read(1 << 20):
+            if file.tell() > MAX_EXPANDED:
+                raise LimitError(f"{context.name} expands to more than 256 MB; gunzip it first")
+    source.seek(start)
+    return gzip.GzipFile(fileobj=source)
+
+
+def read_text(text: str, context: Context) -> Pattern:
+    return _read_source(Source(io.StringIO(text.removeprefix("\ufeff"), newline=None), context))
+
+
+def _read_source(source: Source) -> Pattern:
+    reader, start = recognise(source)
+    for title in filter(None, map(str.strip, source.head[:start])):
+        source.note(title)
+    return reader(source, start)
