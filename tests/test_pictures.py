@@ -11,9 +11,10 @@ from rendercanvas.offscreen import RenderCanvas
 import lifescope as ls
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.report import Report
+from lifescope.viewer.export import pictures
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Shots
-from lifescope.viewer.scene import Scene, open_device
+from lifescope.viewer.scene import Pane, Scene, open_device
 from lifescope.viewer.view.themes import THEMES, theme_named
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
@@ -45,7 +46,10 @@ class Stage:
         return self.shoot(report, view, THEMES[0], grid)
 
     def shoot(self, report, view, theme, grid=True):
-        self.canvas.request_draw(lambda: self.scene.draw(report, view, theme, grid))
+        return self.show([Pane(report, view)], theme, grid)
+
+    def show(self, panes, theme=THEMES[0], grid=True):
+        self.canvas.request_draw(lambda: self.scene.draw(panes, theme, grid))
         return np.asarray(self.canvas.draw())[..., 0].astype(int)
 
 
@@ -61,18 +65,60 @@ def test_each_cell_is_a_crisp_square_however_far_out(picture, scale, corner):
 def test_the_texture_is_the_same_object_after_a_hundred_frames():
     stage, world = Stage(128, 96), ls.soup(128, 96, seed=1)
     stage.draw(world, 1.0)
-    texture = stage.scene.texture
+    (texture,) = stage.scene.textures
     for frame in range(100):
         drawn = stage.draw(world.step(), (0.3, 7.5, 64.0, 1.0)[frame % 4])
-    assert stage.scene.texture is texture
+    assert stage.scene.textures[0] is texture
     assert np.array_equal(drawn < 128, world.to_array())
+
+
+def watch_textures(stage, monkeypatch):
+    """A list that grows as the scene's present textures are destroyed."""
+    destroyed = []
+    for texture in stage.scene.textures:
+        monkeypatch.setattr(texture._wgpu_object, "destroy", lambda: destroyed.append(True))
+    return destroyed
+
+
+def pane_of(world, width, height, left=0, top=0):
+    automaton = automaton_of(world)
+    view = Viewport(width, height).fitted(Report.of(automaton).subject, fill=0.8)
+    seen = Report.of(automaton).lattice.cells_under(view.visible())
+    return Pane(Report.of(automaton, automaton.raster(seen, view.shift)), view, left, top)
+
+
+def test_nine_worlds_side_by_side_look_as_each_does_alone(tmp_path):
+    rules = ["B3/S23", "B2/S34H", "345/2/4"]
+    worlds = [ls.soup(10 + 9 * n**2, 12, seed=n, rule=rules[n % 3]) for n in range(8)]
+    worlds.append(ls.load("glider"))
+    panes = [pane_of(one, 90, 70, 93 * (n % 3), 73 * (n // 3)) for n, one in enumerate(worlds)]
+    alone = Stage(90, 70)
+    expected = np.full((216, 276), 255 * THEMES[0].outside[0])
+    for pane in panes:
+        part = expected[pane.top : pane.top + 70, pane.left : pane.left + 90]
+        part[:] = alone.shoot(pane.report, pane.view, THEMES[0])
+    pictures.screenshot(tmp_path / "all.png", panes, THEMES[0], grid=True)
+    with Image.open(tmp_path / "all.png") as image:
+        assert np.abs(np.asarray(image)[..., 0] - expected).max() <= 1
+
+
+def test_each_pane_keeps_a_texture_of_its_own_size_until_it_goes(monkeypatch):
+    stage, world = Stage(900, 600), ls.soup(20, seed=1)
+    stage.show([pane_of(world, 900, 600)])
+    panes = [pane_of(world, 200, 100, left) for left in (0, 210, 420)]
+    stage.show(panes)
+    textures = stage.scene.textures
+    assert [texture.size[:2] for texture in textures] == [(384, 256)] * 3
+    destroyed = watch_textures(stage, monkeypatch)
+    drawn = stage.show(panes[:2])
+    assert stage.scene.textures == textures[:2] and len(destroyed) == 1
+    assert np.ptp(drawn[:, 410:]) == 0 and np.array_equal(drawn[:, :200], drawn[:, 210:410])
 
 
 def test_a_larger_window_gets_a_larger_texture_and_the_old_one_is_destroyed(monkeypatch):
     stage, world = Stage(64, 64), ls.soup(400, 300, seed=1)
     stage.draw(world, 1.0)
-    destroyed = []
-    monkeypatch.setattr(stage.scene.texture._wgpu_object, "destroy", lambda: destroyed.append(True))
+    destroyed = watch_textures(stage, monkeypatch)
     stage.canvas.set_logical_size(400, 300)
     assert np.array_equal(stage.draw(world, 1.0) < 128, world.to_array())
     assert destroyed
@@ -155,10 +201,8 @@ def test_a_periodic_patterns_gif_loops_seamlessly(tmp_path, name, options, frame
     shots = Shots(world, Film(theme=theme), moving=True)
     shots.count *= 2
     stage = Stage(shots.view.width, shots.view.height, marks_tens=False)
-    pictures = [stage.shoot(*shot, theme_named(theme)) for shot in shots.taken(theme == "trails")]
-    assert np.array_equal(pictures[0], pictures[frames]) and not np.array_equal(
-        pictures[0], pictures[1]
-    )
+    drawn = [stage.shoot(*shot, theme_named(theme)) for shot in shots.taken(theme == "trails")]
+    assert np.array_equal(drawn[0], drawn[frames]) and not np.array_equal(drawn[0], drawn[1])
 
 
 def test_an_mp4_has_the_frames_size_and_rate_asked_for(tmp_path):

@@ -16,7 +16,7 @@ from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.export import pictures
 from lifescope.viewer.hosts.protocol import Host
 from lifescope.viewer.panels import Panels
-from lifescope.viewer.scene import Scene
+from lifescope.viewer.scene import Pane, Scene
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.workspace import Model
@@ -160,7 +160,8 @@ class App:
         """If this fails the panels are still drawn, so that the user can be told, and save."""
         model = self.model
         try:
-            self._scene.draw(model.shown, model.camera.view, model.theme, model.shows_grid, top)
+            pane = Pane(model.shown, model.camera.view, top=top)
+            self._scene.draw([pane], model.theme, model.shows_grid)
             self._cells_failed = False
         except Exception as error:
             _let_through_if_cancelled(error)
@@ -195,7 +196,8 @@ class App:
 
     def _take_screenshot(self, path: Path) -> None:
         model = self.model
-        pictures.screenshot(path, model.shown, model.camera.view, model.theme, model.shows_grid)
+        pane = Pane(model.shown, model.camera.view)
+        pictures.screenshot(path, [pane], model.theme, model.shows_grid)
 
     def _call_script(self, world: World) -> None:
         """What a script's own callback raises is the script's to handle."""

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,10 @@ from rendercanvas.offscreen import RenderCanvas
 from lifescope.engine.errors import DisplayError, FileError
 from lifescope.engine.support import atomic
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.report import Report
 from lifescope.viewer.export import encoders
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Shots
-from lifescope.viewer.scene import Scene, open_device
+from lifescope.viewer.scene import Pane, Scene, open_device
 from lifescope.viewer.view.themes import Theme, theme_named
 from lifescope.viewer.view.viewport import Viewport
 
@@ -51,11 +50,15 @@ def render(
         encoders.BY_SUFFIX[suffix](file, pictures, film.fps)
 
 
-def screenshot(path: Path, report: Report, view: Viewport, theme: Theme, grid: bool) -> None:
+def screenshot(path: Path, panes: Sequence[Pane], theme: Theme, grid: bool) -> None:
+    """Of the smallest rectangle from (0, 0) that holds all the panes."""
     if path.suffix.lower() != ".png":
         raise FileError(f"{path.name}: a screenshot is a PNG; end the name in .png")
-    with atomic.replacing(path) as file, closing(_Easel(view, marks_tens=True)) as easel:
-        easel.draw(report, view, theme, grid).save(file, "PNG")
+    width = max(pane.left + pane.view.width for pane in panes)
+    height = max(pane.top + pane.view.height for pane in panes)
+    whole = Viewport(width, height)
+    with atomic.replacing(path) as file, closing(_Easel(whole, marks_tens=True)) as easel:
+        easel.draw(panes, theme, grid).save(file, "PNG")
 
 
 def as_png(world: World) -> bytes | None:
@@ -77,13 +80,13 @@ class _Easel:
         self._canvas: Any = RenderCanvas(size=(view.width, view.height), pixel_ratio=1)
         self._scene = Scene(self._canvas, marks_tens)
 
-    def draw(self, report: Report, view: Viewport, theme: Theme, grid: bool) -> Image.Image:
+    def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
         failures = []
 
         def draw_scene() -> None:
             # The canvas would only log it, and hand back the frame before.
             try:
-                self._scene.draw(report, view, theme, grid)
+                self._scene.draw(panes, theme, grid)
             except Exception as error:
                 failures.append(error)
 
@@ -102,6 +105,6 @@ def _pictures(shots: Shots, film: Film, progress: Progress) -> Generator[Image.I
     # Stronger lines every ten cells would show the seam of a loop that travels.
     with closing(_Easel(shots.view, marks_tens=False)) as easel:
         for done, (report, view) in enumerate(shots.taken(trails=bool(theme.trails)), 1):
-            picture = easel.draw(report, view, theme, grid=True)
+            picture = easel.draw([Pane(report, view)], theme, grid=True)
             progress(done, shots.count)
             yield picture

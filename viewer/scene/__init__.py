@@ -1,6 +1,15 @@
-"""The cells as pygfx draws them, in the window and in pictures alike."""
+"""The cells as pygfx draws them, in the window and in pictures alike.
+
+    scene.py     `Scene` draws `Pane`s, each a world in a rectangle of the canvas
+    slot.py      what one pane keeps between frames: its texture and its materials
+    placing.py   the small numbers that tell a shader where the cells are
+    material.py  joins the shaders to pygfx
+    device.py    finds the graphics adapter
+
+pygfx draws on one thread only: the window's, or the one that asked for a picture.
+"""
 
 from lifescope.viewer.scene.device import open_device
-from lifescope.viewer.scene.scene import Scene
+from lifescope.viewer.scene.scene import Pane, Scene
 
-__all__ = ["Scene", "open_device"]
+__all__ = ["Pane", "Scene", "open_device"]

@@ -1,6 +1,15 @@
-"""One texture the size of the screen, updated in place, under a shader that places it."""
+"""Draws worlds into rectangles of one canvas.
+
+┌ canvas ──────────────────┐     A pane's raster goes into a texture, which is updated in
+│ ┌ pane ───┐  ┌ pane ───┐ │     place, and one triangle with a shader places it. Only the
+│ │  ▓▓▓▓   │  │ ▓▓▓▓▓▓▓ │ │     board (▓) is shaded. The rest, between the panes too, is
+│ └─────────┘  └─────────┘ │     left to the clearing of the frame, which costs nothing.
+└──────────────────────────┘
+"""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -8,103 +17,109 @@ import numpy as np
 import pygfx as gfx
 from numpy.typing import ArrayLike, NDArray
 
-from lifescope.engine.cells.raster import Raster
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.private_api import destroy_texture, use_plain_targets
+from lifescope.viewer.private_api import use_plain_targets
 from lifescope.viewer.scene import placing
-from lifescope.viewer.scene.material import CellsMaterial
+from lifescope.viewer.scene.slot import Slot
 from lifescope.viewer.view.themes import Theme, state_palette, tone_palette
-from lifescope.viewer.view.viewport import RASTER_MARGIN, Viewport
+from lifescope.viewer.view.viewport import Viewport
 
-_GRID_FADES = 4, 14  # Logical pixels a cell at which grid lines begin, and are at full strength.
-_TEXTURE_STEP = 128
+# In logical pixels a cell.
+_GRID_BEGINS = 4
+_GRID_IS_FULL = 14
+
+
+@dataclass(frozen=True)
+class Pane:
+    """A world in a rectangle of `view.width` by `view.height` physical pixels."""
+
+    report: Report
+    view: Viewport
+    left: int = 0
+    top: int = 0
 
 
 class Scene:
     def __init__(self, canvas: Any, marks_tens: bool = True) -> None:
         """`marks_tens` makes every tenth grid line stronger."""
-        self._canvas, self._marks_tens = canvas, marks_tens
+        self._canvas = canvas
+        self.marks_tens = marks_tens
         # The defaults would supersample and filter, which blurs cells and is many times slower.
         self._renderer = gfx.WgpuRenderer(
             canvas, pixel_scale=1, ppaa="none", pixel_filter="nearest", enable_events=False
         )
         self._backdrop: tuple[float, ...] = 0, 0, 0, 1
         use_plain_targets(self._renderer, lambda: self._backdrop)
-        # Even unseen, grid lines are a tenth of a software adapter's frame.
-        kinds = ("squares", False), ("squares", True), ("hexagons", True)
-        self._materials = [CellsMaterial(*kind) for kind in kinds]
-        self._scenes = [gfx.Scene().add(gfx.WorldObject(material=one)) for one in self._materials]
         self._camera = gfx.NDCCamera()
-        self._uploaded: tuple[Raster, int] | None = None
+        self._slots: list[Slot] = []
 
     @property
-    def texture(self) -> Any:
-        return self._materials[0].texture
+    def textures(self) -> list[Any]:
+        """One for each pane of the last frame."""
+        return [slot.texture for slot in self._slots]
 
-    def draw(self, report: Report, view: Viewport, theme: Theme, grid: bool, top: int = 0) -> None:
-        """The view starts `top` physical pixels down."""
-        raster, ratio = report.raster, self._canvas.get_pixel_ratio()
-        hexagonal = report.lattice.hexagonal
-        outgrown = self._make_room(raster)
+    def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> None:
+        """One frame, of one pane or more."""
+        while len(self._slots) > len(panes):
+            self._slots.pop().close()
+        while len(self._slots) < len(panes):
+            self._slots.append(Slot())
+        self._backdrop = (*(_for_shader(theme.outside) ** 2).tolist(), 1)
+        ratio = self._canvas.get_pixel_ratio()
+        for number, (slot, pane) in enumerate(zip(self._slots, panes, strict=True)):
+            scene, shaded = self._prepare(slot, pane, theme, grid)
+            self._renderer.render(
+                scene,
+                self._camera,
+                rect=[side / ratio for side in shaded.moved(pane.left, pane.top)],
+                clear=number == 0,
+                flush=number == len(panes) - 1,
+            )
+            slot.tidy()
+
+    def _prepare(self, slot: Slot, pane: Pane, theme: Theme, grid: bool) -> tuple[Any, Rect]:
+        """What pygfx is to draw, and the pixels of the pane that it must shade."""
+        report = pane.report
+        view = pane.view
+        raster = report.raster
+        ratio = self._canvas.get_pixel_ratio()
         # Densities and two states are tones, which can be blended. Anything else is a label.
-        tonal = raster.shift > 0 or (report.rule.states == 2 and not theme.trails)
-        upload = raster, 255 if tonal and not raster.shift else 1
-        if outgrown or upload != self._uploaded:
-            self._upload(*upload)
+        dense = raster.shift > 0
+        tonal = dense or (report.rule.states == 2 and not theme.trails)
+        slot.hold(raster, 255 if tonal and not dense else 1, view)
 
-        begin, full = _GRID_FADES
-        fade = min(max((view.scale / ratio - begin) / (full - begin), 0), 1) if grid else 0
-        placed = (
-            placing.hexagons(report, view) if hexagonal else placing.squares(report, view, tonal)
-        )
-        kind, line_width = 2 if hexagonal else int(fade > 0), max(1, math.floor(ratio))
-        self._materials[kind].set_uniforms(
+        fade = _grid_strength(view.scale / ratio) if grid else 0
+        line_width = max(1, math.floor(ratio))
+        shaded = Rect(0, 0, view.width, view.height)
+        if report.lattice.hexagonal:
+            placed = placing.hexagons(report, view)
+            material, scene = slot.drawable("hexagons", has_grid=True)
+        else:
+            placed = placing.squares(report, view, tonal)
+            # Even unseen, grid lines are a tenth of a software adapter's frame.
+            material, scene = slot.drawable("squares", has_grid=fade > 0)
+            with_edge = Rect.between(*placed["board"]).grown(line_width, line_width)
+            shaded = with_edge.overlap(shaded) or Rect(0, 0, 1, 1)
+        material.set_uniforms(
             **placed,
-            palette=_palette(theme, report.rule, tonal, raster.shift > 0),
+            palette=_palette(theme, report.rule, tonal, dense),
             grid_colour=(*_for_shader(theme.grid), fade),
             outside_colour=(*_for_shader(theme.outside), 1),
             edge_colour=(*_for_shader(theme.edge), 1),
-            corner=(0, top),
+            corner=(pane.left, pane.top),
             raster_size=raster.texels.shape[::-1],
-            texel_size=1 / np.array(self.texture.size[:2]),
+            texel_size=1 / np.array(slot.texture.size[:2]),
             line_width=line_width,
-            tenth_strength=1 if self._marks_tens else 0.55,
+            tenth_strength=1 if self.marks_tens else 0.55,
         )
-        # What lies outside a board is left to the clearing of the frame, which costs nothing.
-        shaded = whole = Rect(0, 0, view.width, view.height)
-        if not hexagonal:
-            shaded = Rect.between(*placed["board"]).grown(line_width, line_width).overlap(
-                whole
-            ) or Rect(0, 0, 1, 1)
-        self._backdrop = (*(_for_shader(theme.outside) ** 2).tolist(), 1)
-        rect = [side / ratio for side in shaded.moved(0, top)]
-        self._renderer.render(self._scenes[kind], self._camera, rect=rect)
-        if outgrown:
-            destroy_texture(outgrown)
+        return scene, shaded
 
-    def _upload(self, raster: Raster, gain: int) -> None:
-        height, width = raster.texels.shape
-        bordered = self.texture.data[: height + 2, : width + 2]
-        np.multiply(raster.texels, gain, out=bordered[1:-1, 1:-1])
-        bordered[-1] = bordered[:, -1] = 0
-        self.texture.update_full()
-        self._uploaded = raster, gain
 
-    def _make_room(self, raster: Raster) -> Any:
-        """Gives the old texture if the window has outgrown it."""
-        old = self.texture
-        screen = np.array(self._canvas.get_physical_size()[::-1]) + 2 * RASTER_MARGIN + 6
-        needed = np.maximum(screen, np.add(raster.texels.shape, 2))
-        held = old.data.shape if old else (0, 0)
-        if (needed <= held).all():
-            return None
-        cells = np.zeros(np.maximum(held, needed + -needed % _TEXTURE_STEP), np.uint8)
-        texture = gfx.Texture(cells, dim=2, format="r8unorm", force_contiguous=True)
-        for material in self._materials:
-            material.texture = texture
-        return old
+def _grid_strength(cell_pixels: float) -> float:
+    """From 0 to 1, as the cells grow."""
+    return min(max((cell_pixels - _GRID_BEGINS) / (_GRID_IS_FULL - _GRID_BEGINS), 0), 1)
 
 
 @lru_cache(maxsize=16)
