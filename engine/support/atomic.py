@@ -1,15 +1,35 @@
-"""Writing a file so that a failure at any point leaves the old one whole."""
+"""Writing a file so that a failure at any point leaves the old one whole.
+
+The new contents go to a draft in the same folder, which is then renamed over the old file. A
+process that is killed leaves its draft behind, so a draft's name says who is writing it, and
+`sweep` removes those whose writer has gone.
+"""
 
 import errno
+import itertools
 import os
+import re
 import secrets
 import shutil
+import socket
+import time
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from lifescope.engine.errors import FileError, quoted
+
+# .lifescope-MACHINE-PID-RANDOM.tmp, or .lifescope-RANDOM.tmp as version 0.1.0 named them.
+_DRAFT_NAME = re.compile(
+    r"\.lifescope-(?:(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}\.tmp"
+)
+_ABANDONED_AFTER_SECONDS = 24 * 60 * 60  # For a draft whose writer cannot be looked up.
+
+_swept: set[Path] = set()
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
@@ -31,12 +51,23 @@ def check_destination(path: Path) -> None:
         raise FileError(f"cannot write {path}: {os.strerror(errno.EACCES)}; choose another place")
 
 
+def free_name(path: Path) -> Path:
+    """`path` if nothing is there, or else the first free one of name-2.rle.gz, name-3.rle.gz..."""
+    suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    stem = path.name.removesuffix(suffix)
+    numbered = (path.with_name(f"{stem}-{number}{suffix}") for number in itertools.count(2))
+    return next(name for name in itertools.chain([path], numbered) if not os.path.lexists(name))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path`, or of what it links to, once it is complete."""
     check_destination(path)
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".lifescope-{secrets.token_hex(6)}.tmp")
+    if target.parent not in _swept:
+        _swept.add(target.parent)
+        sweep(target.parent)
+    draft = target.with_name(f".lifescope-{_machine()}-{os.getpid()}-{secrets.token_hex(6)}.tmp")
     try:
         try:
             with draft.open("xb") as file:
@@ -50,3 +81,30 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def sweep(folder: Path) -> None:
+    """Removes the drafts that killed processes left. Never fails."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if name := _DRAFT_NAME.fullmatch(entry.name):
+                with suppress(OSError):
+                    if _is_abandoned(Path(entry), name):
+                        Path(entry).unlink()
+
+
+def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
+    if name["machine"] != _machine():
+        return time.time() - draft.lstat().st_mtime > _ABANDONED_AFTER_SECONDS
+    try:
+        return bool(psutil.Process(int(name["pid"])).status() == psutil.STATUS_ZOMBIE)
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess) and not psutil.pid_exists(int(name["pid"]))
+
+
+def _machine() -> str:
+    """Stands for where a process number means something: this host, and this container."""
+    place = socket.gethostname()
+    with suppress(OSError):
+        place += str(Path("/proc/self/ns/pid").readlink())
+    return f"{zlib.crc32(os.fsencode(place)):08x}"
