@@ -30,7 +30,7 @@ class Trial:
             automaton_of(world).snapshot().cells,
             automaton_of(world).topology,
         )
-        self._expected = world.step(_CHECKED).snapshot().cells
+        self._expected = automaton_of(world.step(_CHECKED)).snapshot().cells
         self.cpu_rate = _CHECKED * self.side**2 / automaton_of(world).seconds
 
     def rate(self, shape: TileShape | None = None) -> float:

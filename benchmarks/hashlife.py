@@ -73,7 +73,7 @@ def rows() -> Iterator[Row]:
     ):
         fastest = min(our_seconds(world, generations) for world, _ in named)
         yield _auto(
-            f"{'1024² soup' if auto.soup else auto.name}, {generations:,}",
+            f"{'1024² soup' if auto.soup else automaton_of(auto).name}, {generations:,}",
             auto,
             generations,
             fastest,
@@ -111,11 +111,16 @@ def _auto(name: str, world: ls.World, generations: int, best: float) -> Row:
     )
 
 
+def _table_bytes(world: ls.World) -> int:
+    jumper = automaton_of(world)._universe.stepper
+    return jumper.memo.nbytes if jumper else 0
+
+
 def _longest_slice() -> float:
     world, longest = ls.load(_path("gotts-dots"), engine="hashlife"), 0.0
     request = Request(2**40, lambda: False)
     while world.generation < request.goal:
-        size = automaton_of(world)._universe.nbytes
+        size = _table_bytes(world)
         seconds = timed(lambda: automaton_of(world).step_towards(request, seconds=0))
-        longest = max(longest, seconds * (size == automaton_of(world)._universe.nbytes))
+        longest = max(longest, seconds * (size == _table_bytes(world)))
     return longest

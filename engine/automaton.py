@@ -8,12 +8,13 @@ import math
 import time
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.blocks import UNLIMITED, Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.cells.soup import Soup
@@ -21,10 +22,11 @@ from lifescope.engine.errors import LimitError, OptionError
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.pattern import Pattern, inverted_area
-from lifescope.engine.rules import spell
+from lifescope.engine.rules import Rule, spell
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.placement import check_state
+from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.interrupt import deferred_interrupt
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
@@ -49,37 +51,54 @@ class Automaton:
         self.name = name
         self.wanted_engine = engine
         self.budget = budget
+        """The most that it has been allowed, which arrays, files and copies of it may take."""
         self.soup = soup
         """How the first cells were drawn, if at random."""
         self.place = place
         """Of the array or the grid that it came from, if any."""
         self.origin: Origin | None = None
         self.on_edit: Callable[[Cells], None] | None = None
-        self._start_from(pattern)
+        self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
+        self._start_from(pattern, budget)
 
-    def _start_from(self, pattern: Pattern) -> None:
-        factory = UniverseFactory(pattern.rule, pattern.topology, self.budget)
+    def _start_from(self, pattern: Pattern, budget: Budget) -> None:
+        factory = UniverseFactory(pattern.rule, pattern.topology, budget)
         self._chooser = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
-        self.factory = factory
         self.rule = pattern.rule
         self.topology = pattern.topology
         self.notes = pattern.notes
 
     def restore(self, pattern: Pattern) -> None:
-        """Replaces the cells, rule and generation. On an error nothing changes."""
-        was_slow = self.engine == "numpy"
-        self._start_from(pattern)
-        if not was_slow and isinstance(self._chooser, auto.AutoChooser):
+        """Replaces the cells, rule and generation. On an error nothing changes.
+
+        A snapshot of its own is never refused for want of memory, so its past stays in reach.
+        """
+        was_on_numpy = self.engine == "numpy"
+        allowance = self.factory.budget
+        try:
+            self._start_from(pattern, allowance)
+        except LimitError:
+            if self._snapshots.get(pattern.cells) != (pattern.rule, pattern.topology):
+                raise
+            self._start_from(pattern, UNLIMITED)
+            self.allow(allowance)
+            self.trim()
+        if not was_on_numpy:
             self._chooser.hurry()
 
     def snapshot(self) -> Pattern:
         cells = self._universe.snapshot()
+        self._snapshots[cells] = (self.rule, self.topology)
         return Pattern(cells, self.rule, self.topology, self.generation, self.notes)
 
     @property
+    def factory(self) -> UniverseFactory:
+        """Its budget is the present allowance."""
+        return self._chooser.factory
+
+    @property
     def _universe(self) -> Universe:
-        universe: Universe = self._chooser.lead.universe
-        return universe
+        return self._chooser.lead.universe
 
     @property
     def rule_text(self) -> str:
@@ -101,17 +120,21 @@ class Automaton:
 
     @property
     def nbytes(self) -> int:
-        """What it holds of its budget."""
-        return self._universe.nbytes
+        """What it holds of its budget, with any second universe that it is trying out."""
+        return self._chooser.nbytes
 
     def allow(self, budget: Budget) -> None:
-        """Changes the budget, as when several worlds share one. What is held already stays."""
-        self.budget = budget
-        self._universe.allow(budget)
+        """Sets how far the cells may grow, as when several worlds share one budget.
+
+        What is held already stays, and can be read, drawn and saved as before.
+        """
+        if budget.limit > self.budget.limit:
+            self.budget = budget
+        self._chooser.allow(budget)
 
     def trim(self) -> None:
         """Frees whatever only makes stepping faster."""
-        self.restore(self.snapshot())
+        self._chooser.trim()
 
     def step_towards(self, request: auto.Request, seconds: float = math.inf) -> None:
         """Steps until the goal, the stop, or the end of the slice that uses up `seconds`."""
@@ -200,6 +223,6 @@ class Automaton:
     def fill(self, states: States) -> None:
         """Gives a new board its first cells."""
         check_state(int(states.max(initial=0)), self.rule)
-        self._chooser.lead.universe.set_states(
-            states ^ np.uint8(1) if self.inverted_area else states
-        )
+        assert self.topology.rect
+        picture = states ^ np.uint8(1) if self.inverted_area else states
+        self._universe.fill(self.topology.rect, picture)

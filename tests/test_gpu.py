@@ -1,6 +1,5 @@
 """The WGSL back end beyond the contract. It runs on whatever adapter there is."""
 
-import logging
 import random
 
 import numpy as np
@@ -13,7 +12,7 @@ import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.universes import gpu
-from lifescope.engine.universes.auto import Request, board, chooser
+from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.gpu import card as card_module
 from lifescope.engine.universes.gpu import kernel, self_check
 from lifescope.engine.world import automaton_of
@@ -129,58 +128,27 @@ def test_a_tile_beyond_the_workgroup_memory_is_refused(card):
         kernel.step_kernel(card, parse_rule("B3/S23").circuit, kernel.TileShape(rows=4096), True)
 
 
-class TestAuto:
-    @pytest.fixture(autouse=True)
-    def eager(self, card, monkeypatch):
-        """Any adapter passes for hardware, and is tried at once."""
-        monkeypatch.setattr(card, "is_hardware", True)
-        monkeypatch.setattr(board, "_GPU_COST", 0.001)
-        monkeypatch.setattr(board, "_TRIAL_SECONDS", 0.01)
-        self_check.check_driver.cache_clear()
+def test_only_a_hardware_adapter_is_offered_to_auto(card, monkeypatch):
+    factory = automaton_of(ls.soup(64)).factory
+    for is_hardware in (True, False):
+        monkeypatch.setattr(card, "is_hardware", is_hardware)
+        assert factory.find_card().result() == is_hardware
 
-    def engines(self, rates=None, monkeypatch=None):
-        """Those that a run goes through. Its cells must be right whichever they are."""
-        if rates:
-            rate = property(lambda runner: rates[runner.universe.engine])
-            monkeypatch.setattr(chooser.Runner, "rate", rate)
-        world, seen = ls.soup(1500, seed=1), ["numpy"]
-        while automaton_of(world).seconds < 0.6 or seen == ["numpy"]:
-            automaton_of(world).step_towards(Request(10**9, lambda: False), seconds=0)
-            seen += [world.engine] * (world.engine != seen[-1])
-        expected = ls.soup(1500, seed=1, engine="numba").step(world.generation)
-        assert np.array_equal(world.to_array(), expected.to_array())
-        return seen[1:]
 
-    def test_it_keeps_a_card_that_is_faster(self, monkeypatch):
-        assert self.engines({"numpy": 1, "numba": 2, "gpu": 3}, monkeypatch) == ["numba", "gpu"]
+def test_a_driver_that_miscounts_is_refused(card, monkeypatch):
+    functions, highlife = kernel.rule_functions, parse_rule("B36/S23").circuit
+    monkeypatch.setattr(card, "is_hardware", True)
+    monkeypatch.setattr(kernel, "rule_functions", lambda _: functions(highlife))
+    monkeypatch.setattr(gpu.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
+    self_check.check_driver.cache_clear()
+    with pytest.raises(ls.GpuError, match="wrong cells in a self-check"):
+        automaton_of(ls.soup(64)).factory.find_card().result()
+    with pytest.raises(ls.GpuError, match='self-check; engine="numba"'):
+        ls.soup(64, engine="gpu")
 
-    def test_it_leaves_a_card_that_is_slower_for_good(self, monkeypatch):
-        assert self.engines({"numpy": 1, "numba": 3, "gpu": 2}, monkeypatch) == [
-            "numba",
-            "gpu",
-            "numba",
-        ]
 
-    def test_it_never_steps_on_software(self, card, monkeypatch, caplog):
-        monkeypatch.setattr(card, "is_hardware", False)
-        assert self.engines() == ["numba"] and not caplog.records
-
-    def test_it_stays_off_a_driver_that_miscounts_and_says_so(self, monkeypatch, caplog):
-        functions, highlife = kernel.rule_functions, parse_rule("B36/S23").circuit
-        monkeypatch.setattr(kernel, "rule_functions", lambda _: functions(highlife))
-        monkeypatch.setattr(gpu.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
-        assert self.engines() == ["numba"]
-        assert [record.levelno for record in caplog.records] == [logging.WARNING]
-        assert "wrong cells in a self-check; staying on the CPU" in caplog.text
-        with pytest.raises(ls.GpuError, match='engine="numba"'):
-            ls.soup(64, engine="gpu")
-
-    def test_it_stays_on_the_cpu_when_the_board_does_not_fit_and_says_so(
-        self, card, monkeypatch, caplog
-    ):
-        storage = card.storage
-        monkeypatch.setattr(
-            card, "storage", lambda size: storage(size if size < 200_000 else 1 << 50)
-        )
-        assert self.engines() == ["numba"]
-        assert "could not allocate the board" in caplog.text and "staying on the CPU" in caplog.text
+def test_a_board_that_does_not_fit_on_the_card_is_refused(card, monkeypatch):
+    storage = card.storage
+    monkeypatch.setattr(card, "storage", lambda size: storage(size if size < 200_000 else 1 << 50))
+    with pytest.raises(ls.GpuError, match="could not allocate the board"):
+        ls.soup(1500, engine="gpu")

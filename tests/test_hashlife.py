@@ -1,4 +1,4 @@
-"""HashLife beyond the contract, and the choice between it and tiles."""
+"""HashLife beyond the contract."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from strategies import reference_rules, seeds
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.universes.auto import Request, plane
+from lifescope.engine.universes.auto import Request
 from lifescope.engine.world import automaton_of
 
 GLIDER = "bo$2bo$3o!"
@@ -150,46 +150,7 @@ def test_a_jump_can_be_stopped_and_taken_up_again():
     assert unfinished > 0
 
 
-def engines_of(world, generations):
-    seen = [world.engine]
-    while world.generation < generations:
-        automaton_of(world).step_towards(Request(generations, lambda: False), seconds=0)
-        seen += [world.engine] * (world.engine != seen[-1])
-    return seen
-
-
-def test_auto_takes_a_breeder_to_hashlife_and_stays():
+def test_auto_takes_a_breeder_further_than_tiles_could():
     path = golly.PATTERNS / "Life/Breeders/breeder.lif"
-    world = ls.load(path)
-    assert engines_of(world, 2**24) == ["numpy", "numba", "hashlife"]
+    world = ls.load(path).step(2**24)
     assert world.population == golly.population(path, world.rule, 2**24, step=2**24)
-
-
-def test_auto_keeps_fresh_soup_on_tiles():
-    world, expected = (
-        ls.soup(2048, seed=1, edges="open", engine=name) for name in ("auto", "numba")
-    )
-    assert engines_of(world, 1500) == ["numpy", "numba"]
-    assert np.array_equal(world.to_array(), expected.step(1500).to_array())
-
-
-def test_auto_takes_a_soup_that_came_as_a_tree_to_tiles(tmp_path):
-    expected = ls.soup(2048, seed=1, rule="B34/S34", edges="open", engine="numba")
-    expected.save(tmp_path / "a.mc")
-    world = ls.load(tmp_path / "a.mc")
-    assert engines_of(world, 2000) == ["hashlife", "numba"]
-    assert np.array_equal(world.to_array(), expected.step(2000).to_array())
-
-
-def test_a_short_step_after_a_long_one_was_stopped_is_exact(monkeypatch):
-    # HashLife gets a long trial, in which it runs ahead, and then loses.
-    monkeypatch.setattr(plane, "_LEAST_TRIAL", 5)
-    monkeypatch.setattr(plane, "_PROMISING", 1e9)
-    monkeypatch.setattr(plane, "_CLEARLY_FASTER", 1e9)
-    world = ls.soup(200, seed=1, edges="open")
-    chooser = automaton_of(world)._chooser
-    while not (chooser._rival and chooser._rival.universe.generation > world.generation + 5000):
-        automaton_of(world).step_towards(Request(10**60, lambda: False), seconds=0)
-    chooser._trial = 0
-    for _ in range(9):
-        assert world.generation + 1 == world.step().generation

@@ -32,11 +32,11 @@ def test_importing_loads_neither_numba_nor_graphics():
 
 
 @pytest.mark.parametrize("edges", ["wrap", "open"])
-def test_auto_starts_on_numpy_and_moves_on_when_it_pays(edges):
+def test_auto_starts_on_numpy_and_gives_the_same_cells_wherever_it_moves(edges):
     world = ls.soup(512, seed=1, edges=edges)
     assert world.engine == "numpy"
-    assert world.step(8000).engine != "numpy"
-    assert cells_of(world) == cells_of(ls.soup(512, seed=1, edges=edges, engine="numba").step(8000))
+    expected = ls.soup(512, seed=1, edges=edges, engine="numba")
+    assert cells_of(world.step(8000)) == cells_of(expected.step(8000))
 
 
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])

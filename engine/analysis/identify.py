@@ -105,7 +105,7 @@ def _digest(data: bytes) -> bytes:
 
 def _history(factory: auto.UniverseFactory, cells: Cells, generation: int) -> Iterator[Blocks]:
     # Every generation is looked at, so HashLife has nothing to offer.
-    chooser = auto.AutoChooser(factory, factory.on_cpu(cells, generation))
+    chooser = auto.AutoChooser(factory, factory.make("numpy", cells, generation))
     while True:
         yield chooser.lead.universe.snapshot().blocks(factory.budget)
         generation += 1

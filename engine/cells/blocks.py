@@ -16,6 +16,9 @@ SIDE = 64
 # How far cells may lie from their origin. The origin itself is any Python integer.
 MAX_EXTENT = 1 << 60
 
+UNLIMITED = Budget(1 << 62)
+"""For cells that are known to fit, such as those that have been held before."""
+
 
 @dataclass(frozen=True, eq=False)
 class Blocks:

@@ -67,7 +67,7 @@ class Quadtree:
     def planes(self) -> int:
         return len(self.leaves)
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         return self.leaves.nbytes + sum(nodes.nbytes for nodes in self.levels)
 

@@ -1,1 +1,15 @@
-"""What holds cells and steps them. `protocol.py` says what each must do."""
+"""What holds cells and steps them.
+
+    protocol.py   what every universe must do
+    board/        finite grids and tubes, every cell held as a bit
+    gpu/          a finite grid that stays on the graphics card
+    tiles/        the plane, in tiles that sleep once they settle
+    hashlife/     the plane, as a tree that remembers its results
+    factory.py    makes the universe for a named engine
+    auto/         measures the engines, and moves a world to the fastest
+    loading.py    imports numba without holding up the stepping
+
+A universe belongs to whichever one thread steps its world: the caller's, or in the window the
+worker's. Two kinds of thread help it. "lifescope-load" imports numba or tries the graphics card,
+and "lifescope-band" steps part of a large board while the owner waits.
+"""

@@ -1,9 +1,13 @@
-"""Makes the universe for a named engine, or says why it cannot."""
+"""Makes the universe for a named engine, or says why it cannot.
 
+The choosers in `auto/` reach the machine only through this and their clock.
+"""
+
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.errors import Advice, GpuError, OptionError, quoted
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.topology import Surface, Topology
@@ -15,6 +19,11 @@ from lifescope.engine.universes.protocol import Universe
 from lifescope.engine.universes.tiles import Tiles
 
 ENGINES = ("auto", "numpy", "numba", "gpu", "hashlife")
+
+BYTES_PER_BLOCK = 4096
+"""About what a block of one plane comes to take in either universe of the plane."""
+
+_FEW_BLOCKS = 512
 
 
 def check_engine(engine: str) -> None:
@@ -34,7 +43,7 @@ class UniverseFactory:
         topology = self.topology
         if topology.offset_rows is None:
             return
-        if not self.suits_gpu:
+        if topology.rect is None or topology.is_twisted:
             raise OptionError("a hexagonal grid with offset rows has dead or wrapping edges only")
         if topology.surface is Surface.TORUS and topology.height % 2:
             raise OptionError(
@@ -42,37 +51,64 @@ class UniverseFactory:
                 "shifted alike; use an even number, or dead edges"
             )
 
-    @property
-    def numba_module(self) -> str:
-        return loading.TILES if self.topology.is_open else loading.BOARD
+    def make(self, engine: str, cells: Cells, generation: int) -> Universe:
+        """Waits for the engine to load."""
+        if engine == "hashlife":
+            if not self.topology.is_open:
+                raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
+            self.load(engine).result()
+            return HashLife(cells, self.rule, generation, self.budget)
+        if engine == "gpu":
+            if self.topology.rect is None:
+                raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
+            if self.topology.is_twisted:
+                raise OptionError("the GPU engine has dead or wrapping edges only", Advice.USE_AUTO)
+            try:
+                return self._on_gpu(cells, generation)
+            except GpuError as error:
+                raise GpuError(error.cause, Advice.USE_CPU) from error
+        universe = self._on_numpy(cells, generation)
+        if engine == "numba":
+            self.load(engine).result()
+            universe.use_numba()
+        return universe
+
+    def make_first(self, cells: Cells, generation: int) -> Universe:
+        """The universe that "auto" starts on, for which nothing has to be loaded."""
+        # What was saved as a large tree is presumably best run as one.
+        if self.topology.is_open and isinstance(cells, Quadtree) and not self._is_small(cells):
+            return HashLife(cells, self.rule, generation, self.budget)
+        return self._on_numpy(cells, generation)
+
+    def load(self, engine: str) -> Future[object]:
+        """Starts loading "numba" or "hashlife" on another thread, unless that has been done."""
+        return loading.load(self._module_of(engine))
+
+    def is_loaded(self, engine: str) -> bool:
+        return loading.is_loaded(self._module_of(engine))
 
     @property
     def suits_gpu(self) -> bool:
         return self.topology.rect is not None and not self.topology.is_twisted
 
-    def make(self, engine: str, cells: Cells, generation: int) -> Universe:
-        if engine == "hashlife":
-            if not self.topology.is_open:
-                raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
-            loading.load(loading.HASHLIFE).result()
-            return HashLife(cells, self.rule, generation, self.budget)
-        if engine == "gpu":
-            if self.topology.rect is None:
-                raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
-            if not self.suits_gpu:
-                raise OptionError("the GPU engine has dead or wrapping edges only", Advice.USE_AUTO)
-            try:
-                return self.on_gpu(cells, generation)
-            except GpuError as error:
-                raise GpuError(str(error), Advice.USE_CPU) from error
-        universe = self.on_cpu(cells, generation)
-        if engine == "numba":
-            loading.load(self.numba_module).result()
-            universe.use("numba")
-        return universe
+    def find_card(self) -> Future[bool]:
+        """Finds out, on another thread, whether there is a hardware adapter to step on.
 
-    def on_cpu(self, cells: Cells, generation: int) -> Board | Tube | Tiles:
-        """On numpy."""
+        The future holds a `GpuError` if there is one, but it gets this rule wrong.
+        """
+        return loading.in_background(self._has_sound_card)
+
+    def _module_of(self, engine: str) -> str:
+        if engine == "hashlife":
+            return loading.HASHLIFE
+        return loading.TILES if self.topology.is_open else loading.BOARD
+
+    def _is_small(self, cells: Quadtree) -> bool:
+        extent = max(cells.bounds.width, cells.bounds.height) if cells.bounds else 0
+        most_blocks = min(_FEW_BLOCKS, self.budget.limit // BYTES_PER_BLOCK)
+        return cells.block_count <= most_blocks and extent < (1 << 32)
+
+    def _on_numpy(self, cells: Cells, generation: int) -> Universe:
         rule, topology, budget = self.rule, self.topology, self.budget
         if topology.is_open:
             return Tiles(cells.blocks(budget, Advice.USE_HASHLIFE), rule, generation, budget)
@@ -80,12 +116,24 @@ class UniverseFactory:
             return Tube(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation, budget)
         return Board(self._for_board(cells), rule, topology, topology.rect, generation)
 
-    def on_gpu(self, cells: Cells, generation: int) -> Universe:
+    def _on_gpu(self, cells: Cells, generation: int) -> Universe:
         from lifescope.engine.universes import gpu
 
-        blocks, card = self._for_board(cells), gpu.open_card()
+        blocks = self._for_board(cells)
+        card = gpu.open_card()
         gpu.check_driver(card, self.rule, self.topology.surface)
         return gpu.GpuBoard(card, blocks, self.rule, self.topology, generation)
+
+    def _has_sound_card(self) -> bool:
+        from lifescope.engine.universes import gpu
+
+        try:
+            card = gpu.open_card()
+        except GpuError:
+            return False
+        if card.is_hardware:
+            gpu.check_driver(card, self.rule, self.topology.surface)
+        return card.is_hardware
 
     def _for_board(self, cells: Cells) -> Blocks:
         way_out = Advice.USE_PLANE

@@ -30,4 +30,4 @@ def load(module: str) -> Future[object]:
 
 
 def is_loaded(module: str) -> bool:
-    return module in _started and load(module).done()
+    return module in _started and load(module).done() and not load(module).exception()

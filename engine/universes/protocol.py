@@ -1,4 +1,8 @@
-"""What `World` needs of anything that holds and steps cells."""
+"""All that an `Automaton` and its chooser ask of anything that holds and steps cells.
+
+Cells go in and come out as states. For a B0 rule they are those of the picture, which
+`rules/binary.py` explains. `tests/test_protocol.py` holds every universe to what is said here.
+"""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -16,19 +20,34 @@ Stop = Callable[[], bool]
 class Universe(Protocol):
     generation: int
     engine: str
+    """The back end that steps it now: numpy, numba, gpu or hashlife."""
+    jumps: bool
+    """Whether it leaps over generations, so that its time is not in proportion to their number."""
+
+    # Stepping.
 
     def step(self, generations: int, stop: Stop) -> None:
-        """Do a short slice of the work; `generation` tells how far it got, which may be nowhere.
+        """Does a short slice of the work; `generation` tells how far it got, which may be nowhere.
 
         However it ends, by `stop` or by an error, the cells are those of that generation.
         """
 
+    def use_numba(self) -> None:
+        """Leaves numpy for numba, which has been loaded. On any other engine it does nothing."""
+
+    # Memory.
+
     @property
     def nbytes(self) -> int:
-        """What it holds of the budget."""
+        """What it holds of the budget. Asking is cheap."""
 
     def allow(self, budget: Budget) -> None:
-        """Sets how far it may grow from now on."""
+        """Sets how far it may grow from now on. What it holds stays, even if that is more."""
+
+    def trim(self) -> None:
+        """Frees whatever only makes stepping faster."""
+
+    # Looking at the cells.
 
     def population(self) -> int: ...
 
@@ -37,13 +56,19 @@ class Universe(Protocol):
     def read(self, rect: Rect) -> States:
         """`rect` lies within the grid, and along an endless side within the bounds."""
 
-    def raster(self, view: Rect, shift: int) -> Raster: ...
+    def raster(self, view: Rect, shift: int) -> Raster:
+        """The cells in `view`, with `2**shift` of them to a texel's side."""
 
     def snapshot(self) -> Cells:
-        """The states, as a `Pattern` holds them."""
+        """All the cells, as a value that later steps and edits leave alone."""
 
     def extract(self, rect: Rect) -> Cells:
         """The part of the snapshot that lies in `rect`."""
 
+    # Changing them. On an error they stay as they were.
+
     def toggle(self, change: Cells) -> None:
         """XORs the bits of the states with these, which lie within the grid."""
+
+    def fill(self, rect: Rect, states: States) -> None:
+        """Gives an empty universe its first cells. Along a finite side, `rect` spans the grid."""

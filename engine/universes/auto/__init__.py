@@ -1,9 +1,21 @@
-"""Which universe holds a pattern, and which back end steps it."""
+"""Which universe holds a pattern, and which back end steps it.
+
+    runner.py    a request to step, and a universe with its measured speed
+    chooser.py   keeps to a named engine, or starts on numpy and moves to numba
+    board.py     on a bounded grid, tries the graphics card
+    plane.py     on the plane, races tiles against HashLife
+
+A chooser is a policy. It learns the time from its clock and gets universes from its factory, so a
+test can stand in for both. It runs on the thread that steps the world.
+"""
+
+import time
 
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.universes.auto.board import BoardChooser
-from lifescope.engine.universes.auto.chooser import AutoChooser, Chooser, Request
+from lifescope.engine.universes.auto.chooser import AutoChooser, Chooser
 from lifescope.engine.universes.auto.plane import PlaneChooser
+from lifescope.engine.universes.auto.runner import Clock, Request
 from lifescope.engine.universes.factory import ENGINES, UniverseFactory, check_engine
 
 __all__ = [
@@ -17,8 +29,14 @@ __all__ = [
 ]
 
 
-def start(factory: UniverseFactory, engine: str, cells: Cells, generation: int) -> Chooser:
+def start(
+    factory: UniverseFactory,
+    engine: str,
+    cells: Cells,
+    generation: int,
+    clock: Clock = time.perf_counter,
+) -> Chooser:
     if engine != "auto":
-        return Chooser(factory.make(engine, cells, generation))
+        return Chooser(factory, factory.make(engine, cells, generation), clock)
     chooser = PlaneChooser if factory.topology.is_open else BoardChooser
-    return chooser(factory, cells, generation)
+    return chooser(factory, factory.make_first(cells, generation), clock)

@@ -1,61 +1,61 @@
-"""On a bounded grid, "auto" tries the graphics card once, and keeps it if it is faster."""
+"""On a bounded grid, "auto" tries the graphics card once, and keeps it if it is faster.
+
+numpy ──► numba ──► gpu ──► numba, for good, if the card was slower
+"""
 
 import logging
 from concurrent.futures import Future
+from contextlib import suppress
 
-from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.errors import GpuError
-from lifescope.engine.universes import loading
-from lifescope.engine.universes.auto.chooser import AutoChooser, Request
+from lifescope.engine.errors import GpuError, LimitError
+from lifescope.engine.universes.auto.chooser import AutoChooser
+from lifescope.engine.universes.auto.runner import Clock, Request
 from lifescope.engine.universes.factory import UniverseFactory
+from lifescope.engine.universes.protocol import Universe
 
 _GPU_COST = 2.0  # Seconds of stepping that repay loading wgpu and compiling for it.
-_TRIAL_SECONDS = 0.2
+_TRIAL_SECONDS = 0.2  # An engine steps this long before its rate is believed.
 
 _logger = logging.getLogger("lifescope")
 
 
 class BoardChooser(AutoChooser):
-    def __init__(self, factory: UniverseFactory, cells: Cells, generation: int) -> None:
-        super().__init__(factory, factory.on_cpu(cells, generation))
-        self._untried = factory.suits_gpu
-        self._card_is_fit: Future[bool] | None = None
-        self._cpu_rate: float | None = None
+    def __init__(self, factory: UniverseFactory, universe: Universe, clock: Clock) -> None:
+        super().__init__(factory, universe, clock)
+        self._card_is_untried = factory.suits_gpu
+        self._has_card: Future[bool] | None = None
+        self._rate_to_beat: float | None = None
 
     def advance(self, request: Request) -> None:
         super().advance(request)
         lead = self.lead
         if lead.seconds < _TRIAL_SECONDS:
             return
-        if self._cpu_rate is not None:
-            slower, self._cpu_rate = lead.rate < self._cpu_rate, None
-            if slower:
-                old = lead.universe
-                self.lead = self.timed(
-                    lambda: self.factory.make("numba", old.snapshot(), old.generation)
-                )
-        elif self._untried and lead.universe.engine == "numba" and self.repays(_GPU_COST, request):
-            self._card_is_fit = self._card_is_fit or loading.in_background(self._check_card)
-            if request.awaits(self._card_is_fit):
-                self._untried = False
-                self._try_card(self._card_is_fit)
+        if self._rate_to_beat is not None:
+            self._judge_card(self._rate_to_beat)
+        elif (
+            self._card_is_untried
+            and lead.universe.engine == "numba"
+            and self._repays(_GPU_COST, request)
+        ):
+            self._has_card = self._has_card or self.factory.find_card()
+            if request.awaits(self._has_card):
+                self._try_card(self._has_card)
 
-    def _check_card(self) -> bool:
-        from lifescope.engine.universes import gpu
-
+    def _try_card(self, has_card: Future[bool]) -> None:
+        self._card_is_untried = False
+        cpu = self.lead
         try:
-            card = gpu.open_card()
-        except GpuError:
-            return False
-        if card.is_hardware:
-            gpu.check_driver(card, self.factory.rule, self.factory.topology.surface)
-        return card.is_hardware
-
-    def _try_card(self, is_fit: Future[bool]) -> None:
-        try:
-            if is_fit.result():
-                old, rate = self.lead.universe, self.lead.rate
-                self.lead = self.timed(lambda: self.factory.on_gpu(old.snapshot(), old.generation))
-                self._cpu_rate = rate
+            # A board may be over a budget that has been lowered. It then stays where it is.
+            with suppress(LimitError):
+                if has_card.result():
+                    self.lead = self._copy_to("gpu", cpu.universe)
+                    self._rate_to_beat = cpu.rate
         except GpuError as error:
-            _logger.warning("lifescope: %s; staying on the CPU", error)
+            _logger.warning("lifescope: %s; staying on the CPU", error.cause)
+
+    def _judge_card(self, rate_to_beat: float) -> None:
+        self._rate_to_beat = None
+        if self.lead.rate < rate_to_beat:
+            with suppress(LimitError):
+                self.lead = self._copy_to("numba", self.lead.universe)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States, Words
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.blocks import UNLIMITED, Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
@@ -15,6 +15,7 @@ from lifescope.engine.universes.protocol import Stop
 class BoardBase(ABC):
     rect: Rect
     generation: int
+    jumps = False
     _rule: Rule
     _steps_true_cells: bool
 
@@ -44,25 +45,21 @@ class BoardBase(ABC):
         if self._steps_true_cells and self._rule.is_inverted(self.generation):
             self._invert()
 
-    @property
-    def nbytes(self) -> int:
-        """Two generations."""
-        return 2 * 8 * self._rule.planes * self.rect.height * bits.words_for(self.rect.width)
+    def allow(self, budget: Budget) -> None:  # noqa: B027
+        """A board never grows."""
 
-    def allow(self, budget: Budget) -> None:  # noqa: B027 (a board never grows)
-        pass
+    def trim(self) -> None:  # noqa: B027
+        """A board holds nothing that it could do without."""
 
-    def _fill(self, cells: Blocks) -> None:
-        """An empty grid."""
+    def _load(self, cells: Blocks) -> None:
+        """Copies the cells into a grid that is empty."""
         for top, words in cells.dense_bands(self.rect):
             self._set_rows(top, self._rule.encode(words))
 
-    def set_states(self, states: States) -> None:
-        """Of the whole grid."""
-        for rows in bits.pieces(self.rect.height, bits.words_for(self.rect.width)):
-            self._set_rows(
-                rows.start, self._rule.encode(bits.pack(states[rows], self._rule.state_bits))
-            )
+    def fill(self, rect: Rect, states: States) -> None:
+        for rows in bits.pieces(rect.height, bits.words_for(rect.width)):
+            state_bits = bits.pack(states[rows], self._rule.state_bits)
+            self._set_rows(rows.start, self._rule.encode(state_bits))
 
     def _state_bits(self, rect: Rect) -> Words:
         local = rect.moved(-self.rect.x, -self.rect.y)
@@ -88,7 +85,7 @@ class BoardBase(ABC):
         return Blocks.from_bands(part, self._rule.state_bits, band)
 
     def toggle(self, change: Cells) -> None:
-        assert isinstance(change, Blocks), "only the plane has trees"
-        for top, words in change.dense_bands(self.rect):
+        # Whatever fits on the grid is no larger than the grid, which is held already.
+        for top, words in change.blocks(UNLIMITED).dense_bands(self.rect):
             old = self._rule.decode(self._rows(top, top + words.shape[1]))
             self._set_rows(top, self._rule.encode(old ^ bits.with_planes(words, len(old))))

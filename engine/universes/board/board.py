@@ -40,22 +40,23 @@ class Board(BoardBase):
         self._edges = Edges(topology, rect.width, rect.height)
         shape = rule.planes, rect.height + 2, self._edges.stride
         self._cells, self._spare = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
-        self._fill(cells)
-        self.use("numpy")
+        self._load(cells)
+        self.engine = "numpy"
+        self._stepper: BoardStepper = NumpyBoardStepper(self._circuit, self._edges)
+
+    @property
+    def nbytes(self) -> int:
+        return self._cells.nbytes + self._spare.nbytes
 
     @property
     def _inside(self) -> Words:
         return self._cells[:, 1:-1, 1 : 1 + self._edges.words]
 
-    def use(self, engine: str) -> None:
-        self._stepper: BoardStepper
-        if engine == "numba":
-            from lifescope.engine.universes.board.numba_stepper import NumbaBoardStepper
+    def use_numba(self) -> None:
+        from lifescope.engine.universes.board.numba_stepper import NumbaBoardStepper
 
-            self._stepper = NumbaBoardStepper(self._circuit, self._edges)
-        else:
-            self._stepper = NumpyBoardStepper(self._circuit, self._edges)
-        self.engine = engine
+        self._stepper = NumbaBoardStepper(self._circuit, self._edges)
+        self.engine = "numba"
 
     def _step_circuit(self, generations: int, stop: Stop) -> None:
         if done := self._stepper.step(self._cells, self._spare, self.generation, generations, stop):

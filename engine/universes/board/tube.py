@@ -17,6 +17,8 @@ _MIN_ROOM = 128
 
 
 class Tube:
+    jumps = False
+
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
     ) -> None:
@@ -30,13 +32,14 @@ class Tube:
         rect = self._topology.span(bounds.grown(room, room))
         Board.check_fits(rect.width, rect.height, self._rule, self._budget, Advice.MORE_MEMORY)
         self._board = Board(cells, self._rule, self._topology, rect, self.generation)
-        self._board.use(self.engine)
+        if self.engine == "numba":
+            self._board.use_numba()
         # Nothing moves faster than a cell a generation.
         self._safe_until = self.generation + room
 
-    def use(self, engine: str) -> None:
-        self._board.use(engine)
-        self.engine = engine
+    def use_numba(self) -> None:
+        self._board.use_numba()
+        self.engine = "numba"
 
     def step(self, generations: int, stop: Stop) -> None:
         if self.generation == self._safe_until:
@@ -55,6 +58,9 @@ class Tube:
 
     def allow(self, budget: Budget) -> None:
         self._budget = budget
+
+    def trim(self) -> None:
+        """Its board holds nothing that it could do without."""
 
     def population(self) -> int:
         return self._board.population()
@@ -76,3 +82,6 @@ class Tube:
 
     def toggle(self, change: Cells) -> None:
         self._lay_out(algebra.xor(self.snapshot(), change).blocks(self._budget))
+
+    def fill(self, rect: Rect, states: States) -> None:
+        self.toggle(Blocks.from_states(states, rect.x, rect.y))

@@ -41,6 +41,10 @@ class Bands:
             size = (bottom - top) * self._row_bytes
             self.all.append(Band(top, bottom - top, (card.storage(size), card.storage(size))))
 
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.height * self._row_bytes
+
     def meeting(self, top: int, bottom: int) -> Iterator[tuple[Band, int, int]]:
         """The bands that hold some of these rows, each with its first and end row."""
         for band in self.all:

@@ -34,7 +34,7 @@ class GpuBoard(BoardBase):
         self._census: tuple[int, Rect | None] | None = None
         self._rule, self.rect = rule, Rect.centred(topology.width, topology.height)
         self._bands = Bands(card, topology.width, topology.height, rule.planes)
-        self._fill(cells)
+        self._load(cells)
         queue, wrap = Queue(card), topology.surface is Surface.TORUS
         shape = shape or TileShape.default(card, rule.planes)
         self._stepper = GpuStepper(self._bands, queue, rule.circuit_on(topology), wrap, shape)
@@ -42,6 +42,13 @@ class GpuBoard(BoardBase):
         if self._steps_true_cells:
             self._inverter = GpuStepper(self._bands, queue, _NOT, wrap, shape)
         self._readback = Readback(self._bands, queue, rule)
+
+    def use_numba(self) -> None:
+        """It stays on the card."""
+
+    @property
+    def nbytes(self) -> int:
+        return self._bands.nbytes
 
     def _step_circuit(self, generations: int, stop: Stop) -> None:
         self._census = None

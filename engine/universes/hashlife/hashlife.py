@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from lifescope.engine.cells import algebra, bits, raster
 from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 class HashLife:
     engine = "hashlife"
+    jumps = True
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, budget: Budget) -> None:
         self.generation = generation
@@ -37,7 +39,15 @@ class HashLife:
 
     @property
     def nbytes(self) -> int:
-        return self.stepper.memo.nbytes if self.stepper else 0
+        memo_bytes = self.stepper.memo.nbytes if self.stepper else 0
+        return memo_bytes + (self._tree.nbytes if self._tree else 0)
+
+    def trim(self) -> None:
+        self._tree = self.snapshot()
+        self.stepper = None
+
+    def use_numba(self) -> None:
+        """It has no other way to step."""
 
     def step(self, generations: int, stop: Stop) -> None:
         if done := self.prepare().step(self.generation, generations):
@@ -68,3 +78,6 @@ class HashLife:
         self._tree = Quadtree.of(algebra.xor(self.snapshot(), change))
         if self.stepper and not self.stepper.memo.adopt(self._tree):
             self.stepper = None
+
+    def fill(self, rect: Rect, states: States) -> None:
+        self.toggle(Blocks.from_states(states, rect.x, rect.y))

@@ -54,7 +54,7 @@ class Store:
     def add(self, keys: Integers) -> Integers:
         """Makes empty tiles at places that have none. Other tiles keep their numbers."""
         if len(keys) > self.spare:
-            self._move(np.arange(self.used), len(keys))
+            self._move(np.arange(self.used), self._capacity_for(self.used + len(keys)))
         new = np.arange(self.used, self.used + len(keys))
         self.records[new, X : Y + 1] = keys
         self.used += len(keys)
@@ -73,10 +73,14 @@ class Store:
 
     def sweep(self, spare: int = 0) -> None:
         """Frees the tiles that are empty and asleep, and numbers the rest anew."""
-        needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
-        needed |= self.records[: self.used, DIRTY:].any(axis=1)
-        needed[0] = True
-        self._move(np.flatnonzero(needed), spare)
+        kept = self._needed()
+        self._move(kept, self._capacity_for(len(kept) + spare))
+        self._link()
+
+    def trim(self) -> None:
+        """As `sweep`, but leaves no room to grow."""
+        kept = self._needed()
+        self._move(kept, len(kept))
         self._link()
 
     def publish(self, tiles: Integers, phase: int, words: Words) -> None:
@@ -111,11 +115,22 @@ class Store:
             self.add(self.records[missing, X : Y + 1] + _STEPS[side])
         return self.records[:, side][tiles]
 
-    def _move(self, kept: Integers, spare: int) -> None:
-        """Into new arrays with room to grow, as far as the budget allows."""
-        least = len(kept) + spare
-        self.budget.check(least * self._tile_bytes, "the pattern has grown so far that it")
-        capacity = min(least + max(_MIN_SPARE, least), self.budget.limit // self._tile_bytes)
+    def _needed(self) -> Integers:
+        """The numbers of tile 0, and of the tiles that hold a cell or are awake."""
+        needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
+        needed |= self.records[: self.used, DIRTY:].any(axis=1)
+        needed[0] = True
+        return np.flatnonzero(needed)
+
+    def _capacity_for(self, tiles: int) -> int:
+        """With room to grow, as far as the budget allows. What is held already is never refused."""
+        if tiles > len(self.records):
+            self.budget.check(tiles * self._tile_bytes, "the pattern has grown so far that it")
+        affordable = self.budget.limit // self._tile_bytes
+        return max(tiles, min(tiles + max(_MIN_SPARE, tiles), affordable))
+
+    def _move(self, kept: Integers, capacity: int) -> None:
+        """Into new arrays."""
         cells = np.zeros((capacity, *self.cells.shape[1:]), np.uint64)
         records = np.zeros((capacity, RECORD), np.int64)
         self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")

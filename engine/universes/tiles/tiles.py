@@ -30,23 +30,22 @@ class TileStepper(Protocol):
 
 
 class Tiles:
+    jumps = False
+
     def __init__(self, cells: Blocks, rule: Rule, generation: int, budget: Budget) -> None:
         self.generation = generation
         self._rule, self._origin = rule, (cells.x, cells.y)
         self._seen: Blocks | None = None
         self.store = Store(rule.planes, budget)
         self.toggle(cells)
-        self.use("numpy")
+        self.engine = "numpy"
+        self._stepper: TileStepper = NumpyTileStepper(rule.circuit, self.store)
 
-    def use(self, engine: str) -> None:
-        self._stepper: TileStepper
-        if engine == "numba":
-            from lifescope.engine.universes.tiles.numba_stepper import NumbaTileStepper
+    def use_numba(self) -> None:
+        from lifescope.engine.universes.tiles.numba_stepper import NumbaTileStepper
 
-            self._stepper = NumbaTileStepper(self._rule.circuit, self.store)
-        else:
-            self._stepper = NumpyTileStepper(self._rule.circuit, self.store)
-        self.engine = engine
+        self._stepper = NumbaTileStepper(self._rule.circuit, self.store)
+        self.engine = "numba"
 
     def step(self, generations: int, stop: Stop) -> None:
         self._seen = None
@@ -60,6 +59,13 @@ class Tiles:
 
     def allow(self, budget: Budget) -> None:
         self.store.budget = budget
+
+    def trim(self) -> None:
+        self._seen = None
+        self.store.trim()
+        if self.engine == "numba":
+            # The stepper's own tables were sized for the tiles that have just been freed.
+            self.use_numba()
 
     @property
     def nbytes(self) -> int:
@@ -107,6 +113,9 @@ class Tiles:
             for tiles, old in written:
                 store.publish(tiles, phase, old)
             raise
+
+    def fill(self, rect: Rect, states: States) -> None:
+        self.toggle(Blocks.from_states(states, rect.x, rect.y))
 
     def _asleep(self) -> bool:
         return not self.store.records[: self.store.used, DIRTY:].any()
