@@ -96,7 +96,7 @@ class UniverseFactory:
 
         The future holds a `GpuError` if there is one, but it gets this rule wrong.
         """
-        return loading.in_background(self._has_sound_card)
+        return loading.prepare(self._has_sound_card)
 
     def _module_of(self, engine: str) -> str:
         if engine == "hashlife":

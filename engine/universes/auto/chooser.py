@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes import loading
 from lifescope.engine.universes.auto.runner import Clock, Request, Runner
 from lifescope.engine.universes.factory import UniverseFactory
 from lifescope.engine.universes.protocol import Universe
@@ -101,4 +102,7 @@ class AutoChooser(Chooser):
 
     def _is_ready(self, engine: str, request: Request) -> bool:
         """Starts loading the engine, and waits for it if the request is patient."""
-        return request.awaits(self.factory.load(engine)) and self.factory.is_loaded(engine)
+        future = self.factory.load(engine)
+        if request.awaits(future) and (failure := future.exception()):
+            loading.warn_of(failure)
+        return self.factory.is_loaded(engine)

@@ -25,6 +25,7 @@ from dataclasses import replace
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import LimitError
 from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes import loading
 from lifescope.engine.universes.auto.chooser import LOADING_COST, AutoChooser
 from lifescope.engine.universes.auto.runner import Clock, Request, Runner
 from lifescope.engine.universes.factory import BYTES_PER_BLOCK, UniverseFactory
@@ -53,8 +54,7 @@ class PlaneChooser(AutoChooser):
     def advance(self, request: Request) -> None:
         rival = self._rival
         if self.lead.universe.jumps and not self.factory.is_loaded("hashlife"):
-            # There is nothing else to carry on with.
-            replace(request, patient=True).awaits(self.factory.load("hashlife"))
+            self._wait_for_hashlife(request)
         elif rival and self._credit > 0 and rival.universe.generation < request.goal:
             self._step_rival(rival, request)
         else:
@@ -92,6 +92,16 @@ class PlaneChooser(AutoChooser):
     def _beside_lead(self) -> Budget:
         """What the lead leaves of the budget."""
         return Budget(max(1, self.factory.budget.limit - self.lead.universe.nbytes))
+
+    def _wait_for_hashlife(self, request: Request) -> None:
+        """For a world that starts on it, and so has nothing to carry on with meanwhile."""
+        future = self.factory.load("hashlife")
+        if replace(request, patient=True).awaits(future) and (failure := future.exception()):
+            try:
+                self.lead = self._copy_to("numpy", self.lead.universe)
+            except LimitError:
+                raise failure from failure.__cause__
+            loading.warn_of(failure)
 
     def _start_race(self, request: Request) -> None:
         lead = self.lead.universe

@@ -1,0 +1,78 @@
+"""Loading compiled code: when numba is broken, when the process forks, and from a stale cache."""
+
+import subprocess
+import sys
+import textwrap
+
+import lifescope as ls
+
+
+def python(script, folder):
+    """Modules in `folder` are found before any others."""
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", textwrap.dedent(script)],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        timeout=150,
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_without_numba_auto_carries_on_and_says_so_once_and_named_engines_refuse(tmp_path):
+    (tmp_path / "numba.py").write_text(
+        'raise ImportError("Numba needs NumPy 2.2 or less.\\nGot 9")'
+    )
+    tree = ls.soup(1500, seed=1, edges="open", engine="numpy")
+    tree.save(tmp_path / "tree.mc")
+    ls.load("gosper-glider-gun", engine="hashlife").step(2**50).save(tmp_path / "vast.mc")
+    script = """
+        import lifescope as ls
+        from lifescope.engine.universes.auto import chooser
+
+        chooser.LOADING_COST = 0
+        for world in ls.soup(99, seed=1), ls.load("acorn"), ls.load("tree.mc"):
+            print(world.engine, world.step(5).population, world.engine)
+        for attempt in (
+            lambda: ls.soup(99, engine="numba"),
+            lambda: ls.load("acorn", engine="numba"),
+            lambda: ls.load("acorn", engine="hashlife"),
+            ls.load("vast.mc").step,
+        ):
+            try:
+                attempt()
+            except ls.LifescopeError as error:
+                print(error)
+    """
+    done = python(script, tmp_path)
+    message = (
+        "numba could not be loaded (Numba needs NumPy 2.2 or less.); "
+        "until it is reinstalled, stepping on the CPU is left to numpy, which is slower"
+    )
+    assert done.stderr == f"lifescope: {message}\n"
+    assert done.stdout.splitlines() == [
+        f"numpy {ls.soup(99, seed=1, engine='numba').step(5).population} numpy",
+        f"numpy {ls.load('acorn', engine='hashlife').step(5).population} numpy",
+        f"hashlife {tree.step(5).population} numpy",
+        *[message] * 4,
+    ]
+
+
+def test_a_child_forked_while_numba_loads_can_use_it(tmp_path):
+    script = """
+        import os, signal, sys, time
+        import lifescope as ls
+        from lifescope.engine.universes import loading
+
+        loading.load(loading.BOARD)
+        while "numba" not in sys.modules:
+            time.sleep(0.001)
+        child = os.fork()
+        signal.alarm(60)
+        print(ls.soup(99, seed=1, engine="numba").step(9).population, flush=True)
+        if child:
+            assert os.wait()[1] == 0
+    """
+    expected = ls.soup(99, seed=1, engine="numpy").step(9).population
+    assert python(script, tmp_path).stdout == f"{expected}\n" * 2
