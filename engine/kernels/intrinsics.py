@@ -1,8 +1,4 @@
-"""What numba code needs to call a kernel.
-
-These are copied into cached functions, and numba sees only the caller's own file change: after
-editing this file or `layout.py`, delete the `__pycache__` folders.
-"""
+"""What numba code needs in order to call a kernel, and to reach arrays by their addresses."""
 
 from typing import Any
 
