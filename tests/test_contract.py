@@ -62,6 +62,43 @@ def test_a_glider_flies_far_in_any_direction(engine, flip, grid):
     check(world, cells, LIFE, [2501], size=size, wrap=True)
 
 
+ALWAYS = frozenset(range(9))
+TRIVIAL_RULES = [
+    reference.Rule(frozenset(), survival, states=states, history=states == 7)
+    for survival in (frozenset(), ALWAYS)
+    for states in (2, 3, 7)
+]
+EVERY_UNIVERSE = [
+    *((engine, grid) for engine in ("numpy", "numba") for grid in ("", ":T70,9", ":P0,9")),
+    ("gpu", ":T70,9"),
+    ("hashlife", ""),
+]
+
+
+@pytest.mark.parametrize(("engine", "grid"), EVERY_UNIVERSE)
+def test_rules_that_need_few_gates_or_none(engine, grid):
+    area = Rect.centred(70, 9)
+    for rule in TRIVIAL_RULES:
+        cells = random_cells(1, *area, rule.states)
+        world = world_of(cells, f"{rule}{grid}", engine=engine)
+        topology = automaton_of(world).topology
+        check(world, cells, rule, [1, 2], size=(topology.width, topology.height), wrap="T" in grid)
+
+    cells = random_cells(1, *area)
+    # With B0 the picture keeps a dead background, so cells that all come alive leave it empty.
+    for text, picture in [
+        ("W0", cells),
+        ("B/S01234V", cells),
+        ("B/S0123456H", cells),
+        ("B012345678/S", cells),
+        ("B012345678/S012345678", {}),
+    ]:
+        automaton = automaton_of(world_of(cells, text + grid, engine=engine))
+        automaton.step_towards(Request(3, lambda: False))
+        raster = automaton.raster(area.grown(5, 5), 0)
+        assert reference.from_array(raster.texels, raster.x, raster.y) == picture
+
+
 def test_sleeping_ash_wakes_when_something_reaches_it(plane_engine):
     cells = random_cells(5, -12, -12, 24, 24) | random_cells(6, 50, 50, 20, 20)
     check(world_of(cells, engine=plane_engine), cells, LIFE, [101, 150])

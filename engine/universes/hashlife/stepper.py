@@ -16,7 +16,7 @@ class Jumper:
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
         self.memo = Memo(cells, rule, budget)
         self._alternates = rule.circuit.alternates
-        self._work = 200_000 // rule.circuit.gates
+        self._work = 200_000 // max(1, rule.circuit.gates)
         # Each jump is at most as long as all before it. Progress then shows from the start, and
         # the jumps begin at multiples of their length, where earlier results fit.
         self._travelled = 0
