@@ -222,6 +222,15 @@ def test_tiles_take_up_the_cells_of_a_loser_that_got_further():
     assert successor.generation - 20_000 * successor.age == pytest.approx(loser.generation)
 
 
+def test_a_count_beyond_reach_is_refused_after_a_moment_and_waits_for_no_loading():
+    machine = Machine({"numpy": 1000}, loads={"numba": Future()})
+    chooser = machine.start()
+    for attempts in (1, 2):
+        with pytest.raises(ls.LimitError, match=r"come to rest can take 2\^2047 .*; ask for fewer"):
+            run(chooser, goal=2**3000)
+        assert machine.now == pytest.approx(0.5 * attempts, abs=0.03)
+
+
 def test_the_allowance_reaches_the_factory_the_lead_and_the_rival():
     machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 2000})
     run_until_a_race(chooser := machine.start())
@@ -254,7 +263,7 @@ def test_real_cells_come_through_every_move_on_the_plane():
     chooser = auto.start(
         automaton.factory, "auto", automaton.snapshot().cells, 0, lambda: next(ticks) * SLICE
     )
-    engines = set()
+    engines = {chooser.lead.universe.engine}
     while chooser.lead.universe.generation < 150:
         chooser.advance(Request(150, lambda: False, most=1))
         engines.add(chooser.lead.universe.engine)

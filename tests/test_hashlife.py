@@ -14,7 +14,7 @@ from strategies import reference_rules, seeds
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.universes.auto import Request
+from lifescope.engine.universes.auto import Request, chooser
 from lifescope.engine.world import automaton_of
 
 GLIDER = "bo$2bo$3o!"
@@ -97,6 +97,27 @@ def test_any_number_of_generations_is_exact(engine, generations):
     world = ls.parse(GLIDER, engine=engine).step(generations)
     assert world.bounds == (generations // 4, generations // 4, 3, 3)
     assert world.to_array().tolist() == [[0, 1, 0], [0, 0, 1], [1, 1, 1]]
+
+
+@pytest.mark.parametrize("engine", ["auto", "numpy", "numba", "hashlife"])
+def test_beyond_the_longest_jump_only_cells_at_rest_get_there(engine, monkeypatch):
+    monkeypatch.setattr(chooser, "_SETTLING_SECONDS", 0)
+    blinker = ls.load("blinker", engine=engine).step(2**3000 + 1)
+    assert (blinker.generation, blinker.bounds) == (2**3000 + 1, (1, -1, 1, 3))
+    assert ls.load("block", engine=engine).step(3**3000).population == 4
+
+    glider = ls.parse(GLIDER, engine=engine)
+    with pytest.raises(ls.LimitError, match="come to rest"):
+        glider.step(2**3000)
+    reached = glider.step(-glider.generation % 4).generation // 4
+    assert glider.bounds == (reached, reached, 3, 3)
+
+    monkeypatch.setattr(chooser, "_SETTLING_SECONDS", 100)
+    assert ls.load("diehard", engine=engine).step(2**3000).population == 0
+
+
+def test_a_vast_field_of_blocks_takes_any_count():
+    assert ls.parse(checkerboard_of_blocks(60)).step(2**3000).population == 4**58
 
 
 def test_a_population_beyond_64_bits_is_exact_and_survives_a_save(tmp_path):

@@ -26,8 +26,8 @@ class BoardChooser(AutoChooser):
         self._has_card: Future[bool] | None = None
         self._rate_to_beat: float | None = None
 
-    def advance(self, request: Request) -> None:
-        super().advance(request)
+    def _advance(self, request: Request) -> None:
+        super()._advance(request)
         lead = self.lead
         if lead.seconds < _TRIAL_SECONDS:
             return

@@ -4,10 +4,12 @@ import time
 from dataclasses import replace
 
 from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.errors import LimitError
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import loading
 from lifescope.engine.universes.auto.runner import Clock, Request, Runner
 from lifescope.engine.universes.factory import UniverseFactory
+from lifescope.engine.universes.hashlife import BEYOND_REACH
 from lifescope.engine.universes.protocol import Universe
 
 LOADING_COST = 0.5
@@ -15,6 +17,8 @@ LOADING_COST = 0.5
 
 _RULE_COST = 0.02  # Seconds of stepping that repay compiling one more rule, once it is loaded.
 _IDLE_SHARE = 0.1  # A world that steps for less of the time than this is fast enough as it is.
+_SETTLING_SECONDS = 0.5
+_SETTLING_GENERATIONS = 8  # Enough for any universe to notice cells that are at rest already.
 
 
 class Chooser:
@@ -29,9 +33,36 @@ class Chooser:
         """The universe whose cells are the world's."""
         self.seconds = 0.0
         """Spent on stepping, trials of other universes and moves between them, but not loading."""
+        self._waiting_since: tuple[float, int] | None = None
 
     def advance(self, request: Request) -> None:
         """Does one slice of work, which may leave the generation as it was."""
+        wanted = request.goal - self.lead.universe.generation
+        if wanted >= BEYOND_REACH and self.factory.topology.is_open:
+            self._wait_for_rest(request)
+        else:
+            self._waiting_since = None
+            self._advance(request)
+
+    def _wait_for_rest(self, request: Request) -> None:
+        """Cells at rest take any number of generations at once. Others get a moment to settle."""
+        generation = self.lead.universe.generation
+        self._waiting_since = self._waiting_since or (self.seconds, generation)
+        first_seconds, first_generation = self._waiting_since
+        is_last_chance = (
+            self.seconds - first_seconds > _SETTLING_SECONDS
+            and generation - first_generation >= _SETTLING_GENERATIONS
+        )
+        self._advance(replace(request, patient=False))
+        if is_last_chance and request.goal - self.lead.universe.generation >= BEYOND_REACH:
+            self._waiting_since = None
+            raise LimitError(
+                f"only cells that have come to rest can take 2^{BEYOND_REACH.bit_length() - 1} "
+                "generations or more at once",
+                "ask for fewer",
+            )
+
+    def _advance(self, request: Request) -> None:
         self.seconds += self.lead.step(request)
 
     def hurry(self) -> None:
@@ -77,9 +108,9 @@ class AutoChooser(Chooser):
         if self.factory.is_loaded("numba"):
             self.lead.universe.use_numba()
 
-    def advance(self, request: Request) -> None:
+    def _advance(self, request: Request) -> None:
         before = self.seconds
-        super().advance(request)
+        super()._advance(request)
         spent = self.seconds - before
         now = self.clock()
         idle = (now - self._last_seen) - spent

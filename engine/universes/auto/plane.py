@@ -51,7 +51,7 @@ class PlaneChooser(AutoChooser):
         self._pause = _HASHLIFE_PAUSE if universe.jumps else _FIRST_PAUSE
         self._next_race = self._pause
 
-    def advance(self, request: Request) -> None:
+    def _advance(self, request: Request) -> None:
         rival = self._rival
         if self.lead.universe.jumps and not self.factory.is_loaded("hashlife"):
             self._wait_for_hashlife(request)
@@ -59,7 +59,7 @@ class PlaneChooser(AutoChooser):
             self._step_rival(rival, request)
         else:
             before = self.seconds
-            super().advance(request)
+            super()._advance(request)
             if rival:
                 self._reward(rival, self.seconds - before, request)
             elif self.lead.universe.engine != "numpy" and self.lead.seconds >= self._next_race:

@@ -5,6 +5,6 @@ on, which it works out from the results of smaller squares. A pattern that repea
 or time thus costs little, and a square of side 2**n can jump 2**(n-2) generations at once.
 """
 
-from lifescope.engine.universes.hashlife.hashlife import HashLife
+from lifescope.engine.universes.hashlife.hashlife import BEYOND_REACH, HashLife
 
-__all__ = ["HashLife"]
+__all__ = ["BEYOND_REACH", "HashLife"]

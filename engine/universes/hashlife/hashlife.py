@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from lifescope.engine.cells import algebra, bits, raster
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import Cells, Quadtree
+from lifescope.engine.cells.quadtree import MAX_LEVEL, Cells, Quadtree
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
@@ -13,6 +13,9 @@ from lifescope.engine.universes.protocol import Stop
 
 if TYPE_CHECKING:
     from lifescope.engine.universes.hashlife.stepper import Jumper
+
+BEYOND_REACH = 1 << (MAX_LEVEL - 1)
+"""This many generations would need too deep a tree, unless the cells are at rest."""
 
 
 class HashLife:
