@@ -18,7 +18,7 @@ from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import Advice, FileError, OptionError
-from lifescope.engine.formats import apgcode, arrays
+from lifescope.engine.formats import apgcode, arrays, catalogue
 from lifescope.engine.formats.origin import Origin, stamp_of
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import LIFE, Rule, parse_with_grid
@@ -60,7 +60,8 @@ def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack
             raise FileError(f"{text}: no such file or built-in pattern; {library.suggest(text)}")
     stamp = stamp_of(path)
     with opened(path) as file:
-        if held := arrays.read(path, Budget.of(options.get("memory"))):
+        if array_format := catalogue.array_format_in(path):
+            held = array_format.read(path, Budget.of(options.get("memory")))
             world = _from_held(held, text, size, options)
         else:
             world = read(file, text, size=size, **options)

@@ -14,7 +14,7 @@ from reference import cells_of, random_cells, state_of, world_of
 from strategies import seeds
 
 import lifescope as ls
-from lifescope.engine.formats import rle
+from lifescope.engine.formats import rle_writer
 from lifescope.engine.pattern import Notes
 from lifescope.engine.world import automaton_of
 
@@ -326,7 +326,7 @@ def test_a_failed_save_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     (path := tmp_path / "a.rle").write_text("old")
-    monkeypatch.setattr(rle, "_encode", fail)
+    monkeypatch.setattr(rle_writer, "_encode", fail)
     with pytest.raises(ls.FileError, match="No space left"):
         ls.load("glider").save(path)
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])

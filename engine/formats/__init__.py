@@ -1,7 +1,16 @@
 """Patterns from bytes and back.
 
-Each format has a file. `reading.py` and `recognise.py` pick one by content, and `writing.py` by a
-file's name. `origin.py` records what a file held when it was read.
+    reading.py     from bytes or text to a pattern; recognise.py tells its format by the content
+    writing.py     from a pattern to a file, in the format that the name ends in
+    catalogue.py   the table of formats, each of which has a file or two of its own
+    source.py      the text as the readers see it; tokens.py decodes runs of cells for them
+    notes.py       a pattern's name, author and comments, gathered and written
+    picture.py     PNG and its like
+    arrays.py      users' arrays; npy.py and geotiff.py are the files that hold one
+    origin.py      what a file held when it was read
+    pickles.py     worlds pickled by earlier versions
+
+Nothing here keeps state between calls, so any thread may read or write.
 """
 
 from lifescope.engine.formats.reading import read, read_text

@@ -1,4 +1,11 @@
-"""Catagolue's codes, such as xq4_153: strips five cells tall, a character to a column."""
+"""Catagolue's codes: a kind and a period, and then strips five cells tall.
+
+xq4_153     A character is a column: a digit in base 32, whose lowest bit is the top cell.
+            `w` is two empty columns, `x` three, and `y` four more than the digit after it.
+    OOO     `z` starts the next strip.
+    ..O
+    .O.
+"""
 
 import re
 
@@ -9,9 +16,16 @@ from lifescope.engine.cells.runs import BlocksBuilder, Runs
 from lifescope.engine.formats.source import Source
 from lifescope.engine.pattern import Pattern
 
+# Any code, even of a growing (yl), oversized (ov) or unnamed (zz) object, which holds no cells.
 _CODE = re.compile(r"(?:(?:x[spq]|yl)\d+|ov|zz)_\w+", re.IGNORECASE | re.ASCII)
+# That of a still life, an oscillator or a spaceship. The group is its cells.
 _WITH_CELLS = re.compile(r"x[spq]\d+_((?:[0-9a-xz]|y[0-9a-z])++)")
-_GAPS = {"w": 2, "x": 3}
+_TOKEN = re.compile(r"y.|.")
+# As many empty columns as one token can stand for.
+_GAP = re.compile(r"0{2,39}")
+
+_STRIP = 5
+_SHORT_GAPS = {"w": 2, "x": 3}
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
@@ -20,24 +34,34 @@ def is_code(text: str) -> bool:
 
 
 def read(source: Source, start: int) -> Pattern:
-    (number, code), *others = (line for line in source.lines(start) if line[1][:1] not in "#")
-    if others:
-        source.refuse(others[0][0], "there is more after the apgcode; give one pattern at a time")
+    lines = [pair for pair in source.lines(start) if pair[1] and not pair[1].startswith("#")]
+    if len(lines) > 1:
+        source.refuse(lines[1][0], "there is more after the apgcode; give one pattern at a time")
+    number, code = lines[0]
     if not (match := _WITH_CELLS.fullmatch(code.lower())):
         source.refuse(number, "this apgcode holds no cells; they look like xq4_153")
-    cells = []
-    for strip, columns in enumerate(re.findall(r"((?:y.|[^z])*)(?:z|$)", match[1])):
-        x = 0
-        for token in re.findall(r"y.|.", columns):
-            if token[0] in "wxy":
-                x += _GAPS.get(token) or 4 + int(token[1], 36)
-            else:
-                cells += [(x, 5 * strip + row) for row in range(5) if int(token, 32) >> row & 1]
-                x += 1
     builder = BlocksBuilder(source.context.budget)
-    builder.add(Runs.of_cells(cells))
-    source.note(code.lower(), "name")
-    return Pattern(builder.finish(), *source.rule(), 0, source.notes)
+    builder.add(Runs.of_cells(_decode(match[1])))
+    source.notes.add(code.lower(), "name")
+    return Pattern(builder.finish(), *source.rule(), 0, source.notes.finish())
+
+
+def _decode(text: str) -> list[tuple[int, int]]:
+    cells = []
+    x = 0
+    top = 0
+    for token in _TOKEN.findall(text):
+        if token == "z":
+            x = 0
+            top += _STRIP
+        elif token in _SHORT_GAPS:
+            x += _SHORT_GAPS[token]
+        elif token[0] == "y":
+            x += 4 + int(token[1], 36)
+        else:
+            cells += [(x, top + row) for row in range(_STRIP) if (int(token, 32) >> row) & 1]
+            x += 1
+    return cells
 
 
 def encode(cells: States) -> str:
@@ -47,6 +71,7 @@ def encode(cells: States) -> str:
         count = len(zeros[0])
         return "wx"[count - 2] if count < 4 else "y" + _DIGITS[count - 4]
 
-    strips = np.pad(cells, ((0, -len(cells) % 5), (0, 0))).reshape(-1, 5, cells.shape[1])
-    columns = np.frombuffer(_DIGITS.encode(), np.uint8)[(1 << np.arange(5)) @ strips]
-    return "z".join(re.sub("0{2,39}", gap, row.tobytes().decode().rstrip("0")) for row in columns)
+    padded = np.pad(cells, ((0, (-len(cells)) % _STRIP), (0, 0)))
+    numbers = (1 << np.arange(_STRIP)) @ padded.reshape(-1, _STRIP, cells.shape[1])
+    strips = np.frombuffer(_DIGITS.encode(), np.uint8)[numbers]
+    return "z".join(_GAP.sub(gap, strip.tobytes().decode().rstrip("0")) for strip in strips)

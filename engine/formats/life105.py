@@ -23,18 +23,22 @@ def read(source: Source, start: int) -> Pattern:
         rows.clear()
 
     for number, line in source.lines(start):
-        tag, rest = line[:2].upper(), line[2:].strip()
+        tag = line[:2].upper()
+        rest = line[2:].strip()
         if tag == "#P":
             place_rows()
-            if len(corner := rest.replace(",", " ").split() or ["0", "0"]) != 2:
+            corner = rest.replace(",", " ").split() or ["0", "0"]
+            if len(corner) != 2:
                 source.refuse(number, "#P takes two numbers, x and y")
             decoder.move_to(*(source.coordinate(text, number) for text in corner))
         elif tag == "#R":
-            rule, rule_line = rest, number
+            rule = rest
+            rule_line = number
         elif tag == "#N" and not rest:
+            # On its own it means "normal rules", and not a name.
             rule = LIFE.name
         elif tag in ("#D", "#C", "#N"):
-            source.note(line[2:].removeprefix(" "), "name" if tag == "#N" else "")
+            source.notes.add(line[2:].removeprefix(" "), "name" if tag == "#N" else "")
         elif line and not line.startswith("#"):
             if stray := plaintext.ROW.sub("", line):
                 source.refuse(number, f"{quoted(stray[0])} is not a cell; a picture has . and *")
@@ -42,4 +46,4 @@ def read(source: Source, start: int) -> Pattern:
             if len(rows) >= _ROWS_AT_ONCE:
                 place_rows()
     place_rows()
-    return Pattern(builder.finish(), *source.rule(rule, rule_line), 0, source.notes)
+    return Pattern(builder.finish(), *source.rule(rule, rule_line), 0, source.notes.finish())

@@ -9,6 +9,7 @@ from lifescope.engine.formats.source import USE_MACROCELL, Source
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.support.memory import Budget
 
+# Two whole numbers, with spaces, a comma or a semicolon between them.
 CELL = re.compile(r"([-+]?[0-9]+)[\s,;]+([-+]?[0-9]+)")
 _BATCH = 1 << 16
 
@@ -31,11 +32,11 @@ def read(source: Source, start: int) -> Pattern:
         elif line[:2].upper() == "#R":
             rule, topology = source.rule(line[2:].strip(), number)
         elif line[:2].upper() in ("#D", "#C"):
-            source.note(line[2:].removeprefix(" "))
+            source.notes.add(line[2:].removeprefix(" "))
         elif line and not line.startswith("#"):
             source.refuse(number, f"{quoted(line)} should be two whole numbers, x and y")
     place_cells()
-    return Pattern(builder.finish(), rule, topology, 0, source.notes)
+    return Pattern(builder.finish(), rule, topology, 0, source.notes.finish())
 
 
 def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
@@ -44,8 +45,6 @@ def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     if (bounds := cells.bounds) is None:
         return
     for runs in runs_of(cells):
-        yield "".join(
-            f"{bounds.x + x} {bounds.y + y}\n"
-            for left, y, length in zip(*(column.tolist() for column in runs[:3]), strict=True)
-            for x in range(left, left + length)
-        ).encode()
+        rows = zip(runs.x.tolist(), runs.y.tolist(), runs.length.tolist(), strict=True)
+        cells_of_runs = ((x, y) for left, y, length in rows for x in range(left, left + length))
+        yield "".join(f"{bounds.x + x} {bounds.y + y}\n" for x, y in cells_of_runs).encode()

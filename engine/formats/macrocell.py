@@ -7,23 +7,19 @@ where the quarters are line numbers or, at level 1, states.
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
 
 import numpy as np
 
 from lifescope.engine.cells import bits
-from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
 from lifescope.engine.errors import quoted
-from lifescope.engine.formats.source import Source, note_lines
+from lifescope.engine.formats.source import Source
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules.binary import Binary
-from lifescope.engine.support.memory import Budget
 
 _LEAF = re.compile(r"(?:[.*]{0,8}\$){1,8}")
 _NODE = re.compile(r"\s+".join(["([0-9]{1,10})"] * 5))
-_PICTURE_LEVEL, _LEAST_ROOT_LEVEL = 3, 7
+PICTURE_LEVEL, _LEAST_ROOT_LEVEL = 3, 7
 _BYTES_PER_NODE = 256  # While reading.
 
 
@@ -40,9 +36,9 @@ def read(source: Source, start: int) -> Pattern:
         elif line[:3].upper().split() == ["#G"]:
             generation = source.generation(line[2:], number)
         else:
-            source.note_hash_line(line)
+            source.notes.add_hash_line(line)
     rule, topology = source.rule(rule_text, rule_line)
-    return Pattern(table.finish(rule.states), rule, topology, generation, source.notes)
+    return Pattern(table.finish(rule.states), rule, topology, generation, source.notes.finish())
 
 
 class _Table:
@@ -62,7 +58,7 @@ class _Table:
         if len(self._levels) % 4096 == 0:
             source.context.budget.check(len(self._levels) * _BYTES_PER_NODE, source.context.name)
         if _LEAF.fullmatch(line):
-            level, place = _PICTURE_LEVEL, len(self._pictures) // 64
+            level, place = PICTURE_LEVEL, len(self._pictures) // 64
             self._pictures += (
                 "".join(row.ljust(8) for row in line.split("$")[:-1]).ljust(64).encode()
             )
@@ -115,7 +111,7 @@ class _Table:
             first, squares = 1, nodes(1).astype(np.uint8).reshape(-1, 2, 2)
         else:
             pictures = np.frombuffer(self._pictures, np.uint8).reshape(-1, 8, 8)
-            first, squares = _PICTURE_LEVEL, (pictures == ord("*")).view(np.uint8)
+            first, squares = PICTURE_LEVEL, (pictures == ord("*")).view(np.uint8)
         if root_level < first:
             root_level, root = first, 0
         for level in range(
@@ -131,42 +127,3 @@ class _Table:
         return Quadtree.reachable(
             leaves, [nodes(n) for n in range(LEAF_LEVEL + 1, root_level + 1)], root
         )
-
-
-def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
-    tree = Quadtree.of(pattern.cells)
-    generation = f"#G {pattern.generation}\n" if pattern.generation else ""
-    yield f"[M2] (lifescope)\n#R {pattern.rule_text}\n{generation}".encode()
-    yield note_lines(pattern.notes, "#N ", "#O ", "#C ")
-
-    # Golly's Generations algorithm reads no 8×8 leaves, even where a rule has two states.
-    pictures = isinstance(pattern.rule, Binary)
-    first = _PICTURE_LEVEL if pictures else 1
-    squares: States = bits.unpack(tree.leaves).reshape(-1, 16, 16)
-    for level in range(LEAF_LEVEL - 1, first - 1, -1):
-        side = 1 << level
-        squares = (
-            squares.reshape(-1, 2, side, 2, side).transpose(0, 1, 3, 2, 4).reshape(-1, side, side)
-        )
-
-    # `numbers` gives each square of the level just written its line.
-    written, rows = 0, squares.reshape(len(squares), -1)
-    for level in range(first, tree.level + 1):
-        as_bytes = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()
-        # The empty square is always there, and sorts first.
-        _, distinct, place = np.unique(as_bytes, return_index=True, return_inverse=True)
-        numbers = np.where(place, place + written, 0)
-        written += len(distinct) - 1
-        for row in rows[distinct[1:]].tolist():
-            yield (
-                _picture(row)
-                if pictures and level == first
-                else b"%d %d %d %d %d\n" % (level, *row)
-            )
-        if level < tree.level:
-            rows = numbers.reshape(-1, 4) if level < LEAF_LEVEL else numbers[tree.nodes(level + 1)]
-
-
-def _picture(cells: list[int]) -> bytes:
-    text = bytes(cells).translate(bytes.maketrans(b"\0\1", b".*"))
-    return b"$".join(text[n : n + 8].rstrip(b".") for n in range(0, 64, 8)).rstrip(b"$") + b"$\n"

@@ -7,47 +7,63 @@ from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.topology import Topology
 
 # The rules of other games are spelled in ways that could pass for one of ours.
 _GAMES = ("life", "generations", "larger than life")
+_STATE_PREFIXES = "abcdefghij"
+
+_ANY_SPACE = re.compile(r"\s")
+_STATE = re.compile(r"[A-X]")
+# "100x80"
+_SIZE = re.compile(r"(\d+)\s*x\s*(\d+)", re.IGNORECASE)
+
+Line = tuple[int, str]
+"""Its number, and the text after its tag."""
 
 
 def read(source: Source, start: int) -> Pattern:
-    fields: dict[str, tuple[int, str]] = {}
-    data: list[tuple[int, str]] = []
+    fields: dict[str, Line] = {}
+    runs: list[Line] = []
     for number, line in source.lines(start):
-        tag, _, text = re.sub(r"\s", " ", line).partition(" ")
+        tag, _, text = _ANY_SPACE.sub(" ", line).partition(" ")
         if tag.upper() == "#L":
-            data.append((number, text))
+            runs.append((number, text))
         elif tag.upper() == "#D":
-            source.note(text)
+            source.notes.add(text)
         elif tag.startswith("#"):
             fields[tag[1:].upper()] = number, text.strip()
         elif line:
             source.refuse(number, f"{quoted(line)} has no tag; MCell's cells follow #L")
+    rule, grid = _rule_and_grid(source, fields)
 
+    builder = BlocksBuilder(source.context.budget)
+    # A file in lower case has no capitals for its letters to be prefixes of.
+    lower_case = not any(_STATE.search(text) for _, text in runs)
+    symbols = {".": 0, **CAPITALS}
+    decoder = Decoder(source, builder, symbols, _STATE_PREFIXES, rule.states, stand_in=1)
+    for number, text in runs:
+        decoder.feed(number, text.upper() if lower_case else text)
+    decoder.finish()
+    cells = builder.finish()
+    if (board := grid.rect) and (bounds := cells.bounds):
+        left_margin = (board.width - bounds.width + 1) // 2
+        top_margin = (board.height - bounds.height + 1) // 2
+        cells = cells.moved(board.x + left_margin, board.y + top_margin)
+    return Pattern(cells, rule, grid, 0, source.notes.finish())
+
+
+def _rule_and_grid(source: Source, fields: dict[str, Line]) -> tuple[Rule, Topology]:
     number, game = fields.get("GAME", (1, "Life"))
     if "GOLLY" not in fields and game.lower() not in _GAMES:
         source.refuse(number, f"lifescope cannot run MCell's {quoted(game)} rules")
     default = 1, source.context.default_rule.name
-    number, rule_text = fields.get("GOLLY") or fields.get("RULE") or default
+    number, text = fields.get("GOLLY") or fields.get("RULE") or default
     if "BOARD" in fields:
-        size = re.fullmatch(r"(\d+)\s*x\s*(\d+)", fields["BOARD"][1], re.IGNORECASE)
-        if not size:
-            source.refuse(fields["BOARD"][0], "#BOARD takes a size, like 100x80")
-        wraps = fields.get("WRAP", (0, "0"))[1] == "1"
-        rule_text += f":{'T' if wraps else 'P'}{size[1]},{size[2]}"
-    rule, grid = source.rule(rule_text, number)
-
-    builder = BlocksBuilder(source.context.budget)
-    # A file in lower case has no capitals for its letters to be prefixes of.
-    lower_case = not any(re.search("[A-X]", text) for _, text in data)
-    decoder = Decoder(source, builder, {".": 0, **CAPITALS}, "abcdefghij", rule.states, stand_in=1)
-    for number, text in data:
-        decoder.feed(number, text.upper() if lower_case else text)
-    decoder.finish()
-    cells = builder.finish()
-    if (board := grid.rect) and (box := cells.bounds):
-        spare_x, spare_y = board.width - box.width, board.height - box.height
-        cells = cells.moved(board.x + (spare_x + 1) // 2, board.y + (spare_y + 1) // 2)
-    return Pattern(cells, rule, grid, 0, source.notes)
+        board_line, board = fields["BOARD"]
+        if not (size := _SIZE.fullmatch(board)):
+            source.refuse(board_line, "#BOARD takes a size, like 100x80")
+        wraps = "WRAP" in fields and fields["WRAP"][1] == "1"
+        text += f":{'T' if wraps else 'P'}{size[1]},{size[2]}"
+    return source.rule(text, number)

@@ -11,6 +11,7 @@ from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats.source import Context
 from lifescope.engine.pattern import Pattern
 
+# The first bytes of a file in each of `_FORMATS`, in their order. A TIFF starts in two ways.
 MAGIC = re.compile(
     rb"\x89PNG|GIF8[79]a|BM.{4}\0{4}|P[1-6]\s+[#\d]|\xff\xd8\xff|II\*\0|MM\0\*|RIFF", re.DOTALL
 )
@@ -32,7 +33,9 @@ def read(data: bytes, context: Context) -> Pattern:
             # Converting clips 16-bit greys, where they need scaling.
             deep = upright.mode.startswith("I")
             grey = np.asarray(upright if deep else upright.convert("L"))
-            grey = (grey >> 8 if deep and grey.max() > 255 else grey).clip(0, 255).astype(np.uint8)
+            if deep and grey.max() > 255:
+                grey = grey >> 8
+            grey = grey.clip(0, 255).astype(np.uint8)
     except Image.DecompressionBombError:
         raise LimitError(f"{context.name}: the picture has too many pixels; use RLE") from None
     except (OSError, SyntaxError, ValueError, TypeError, EOFError):
@@ -40,8 +43,8 @@ def read(data: bytes, context: Context) -> Pattern:
     if grey.max() == 1:
         # No eye could tell these apart, so it is a mask saved from an array.
         return Pattern(Blocks.from_states(grey))
-    counts = np.bincount(grey.ravel() >> 6, minlength=4)
-    if counts[1] + counts[2] > _MOST_GREY * min(counts[0], counts[3]):
+    black, dark, light, white = np.bincount(grey.ravel() >> 6, minlength=4)
+    if dark + light > _MOST_GREY * min(black, white):
         raise FileError(
             f"{context.name}: the picture has greys or colours; make it black and white"
         )

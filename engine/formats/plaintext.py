@@ -1,20 +1,26 @@
-"""`.cells`: a picture in dots and Os, with comments behind `!`."""
+"""`.cells`: a picture in dots and Os, with comments behind `!`. A blank line is an empty row."""
 
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from lifescope.engine.cells.bits import Integers
 from lifescope.engine.cells.runs import BlocksBuilder, runs_of
 from lifescope.engine.errors import quoted
-from lifescope.engine.formats.source import USE_MACROCELL, Source, note_lines
+from lifescope.engine.formats.notes import note_lines
+from lifescope.engine.formats.source import USE_MACROCELL, Source
 from lifescope.engine.formats.tokens import Decoder
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.support.memory import Budget
 
-ROW = re.compile(r"[.Oo*Xx\s]*")
-SYMBOLS = {".": 0} | dict.fromkeys("Oo*Xx", 1)
+_ALIVE = "Oo*Xx"
+SYMBOLS = {".": 0} | dict.fromkeys(_ALIVE, 1)
+# Nothing but cells and white space.
+ROW = re.compile(rf"[.{_ALIVE}\s]*")
+# A row drawn with # for its live cells, which would otherwise pass for a comment.
 _HASHED_ROW = re.compile(r"\s*#(?:[#.O*]*[.*][#.O*]*|#{1,8})\s*")
+# "Name: Glider" or "Author: Richard Guy".
 _FIELD = re.compile(r"\s*(name|author)\s*:(.*)", re.IGNORECASE)
 
 
@@ -32,9 +38,7 @@ def read(source: Source, start: int) -> Pattern:
             if _HASHED_ROW.fullmatch(line):
                 source.refuse(number, '"#" is not a cell; a picture has . and O')
             elif line.lstrip().startswith(("!", "#")):
-                comment = line.lstrip()[1:]
-                field = _FIELD.match(comment)
-                source.note(*(field[2], field[1].lower()) if field else [comment.removeprefix(" ")])
+                _read_comment(source, line.lstrip()[1:])
                 picture.append("")
             elif not ROW.fullmatch(line):
                 stray = ROW.sub("", line)[0]
@@ -44,7 +48,14 @@ def read(source: Source, start: int) -> Pattern:
             else:
                 picture.append(line + "$")
         decoder.feed(first, "\n".join(picture))
-    return Pattern(builder.finish(), *source.rule(), 0, source.notes)
+    return Pattern(builder.finish(), *source.rule(), 0, source.notes.finish())
+
+
+def _read_comment(source: Source, text: str) -> None:
+    if field := _FIELD.match(text):
+        source.notes.add(field[2], field[1].lower())
+    else:
+        source.notes.add(text.removeprefix(" "))
 
 
 def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
@@ -53,21 +64,21 @@ def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     yield note_lines(pattern.notes, "!Name: ", "!Author: ", "! ") or b"!\n"
     if (bounds := cells.bounds) is None:
         return
-    done, blank = 0, b"." * bounds.width + b"\n"
+    empty_row = (b"." * bounds.width) + b"\n"
+    rows_done = 0
     for runs in runs_of(cells):
-        rows, firsts = np.unique(runs.y, return_index=True)
-        for y, x, length in zip(
-            rows.tolist(),
-            np.split(runs.x, firsts[1:]),
-            np.split(runs.length, firsts[1:]),
-            strict=True,
-        ):
-            yield from (blank for _ in range(y - done))
-            spans = np.diff(
-                np.column_stack([x, x + length]).ravel(), prepend=0, append=bounds.width
-            )
-            yield (
-                np.resize(np.frombuffer(b".O", np.uint8), len(spans)).repeat(spans).tobytes()
-                + b"\n"
-            )
-            done = y + 1
+        rows, row_starts = np.unique(runs.y, return_index=True)
+        lefts = np.split(runs.x, row_starts[1:])
+        lengths = np.split(runs.length, row_starts[1:])
+        for y, left, length in zip(rows.tolist(), lefts, lengths, strict=True):
+            yield from (empty_row for _ in range(y - rows_done))
+            yield _row(left, length, bounds.width)
+            rows_done = y + 1
+
+
+def _row(left: Integers, length: Integers, width: int) -> bytes:
+    """Spans of dots and of Os take turns, and the first and last are dots."""
+    edges = np.column_stack([left, left + length]).ravel()
+    spans = np.diff(edges, prepend=0, append=width)
+    symbols = np.resize(np.frombuffer(b".O", np.uint8), len(spans))
+    return symbols.repeat(spans).tobytes() + b"\n"

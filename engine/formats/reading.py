@@ -12,16 +12,18 @@ from lifescope.engine.formats.source import Context, Source
 from lifescope.engine.pattern import Pattern
 
 MAX_EXPANDED = 256_000_000
+_GZIP = b"\x1f\x8b"
+_ZIP = b"PK\3\4"
 
 
 def read(stream: BinaryIO, context: Context) -> Pattern:
     """Closes the stream."""
-    data = io.BufferedReader(cast(io.RawIOBase, stream))
-    raw = data
+    raw = io.BufferedReader(cast(io.RawIOBase, stream))
+    data = raw
     try:
-        if raw.peek(2).startswith(b"\x1f\x8b"):
+        if raw.peek(2).startswith(_GZIP):
             data = io.BufferedReader(cast(io.RawIOBase, _expanded(raw, context)))
-        if data.peek(4).startswith(b"PK\3\4"):
+        if data.peek(4).startswith(_ZIP):
             raise FileError(f"{context.name} is a zip archive; unpack it and open a pattern inside")
         if picture.MAGIC.match(data.peek(16)):
             return picture.read(data.read(), context)
@@ -52,7 +54,7 @@ def read_text(text: str, context: Context) -> Pattern:
 
 
 def _read_source(source: Source) -> Pattern:
-    reader, start = recognise(source)
+    text_format, start = recognise(source)
     for title in filter(None, map(str.strip, source.head[:start])):
-        source.note(title)
-    return reader(source, start)
+        source.notes.add(title)
+    return text_format.read(source, start)

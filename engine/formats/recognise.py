@@ -1,119 +1,148 @@
-"""Tells a text format by its content, never by the file's name."""
+"""Tells a text format by its content, never by the file's name.
+
+Only the head of the text is looked at: its comments and its first lines of cells. Patterns are
+often pasted from posts, so a few lines of title may come first. Each line in turn is tried as the
+pattern's first, by the surest sign that it gives:
+
+    [M2] (golly 4.2)                    a macrocell's first line
+    Try this: x = 3, y = 3              an RLE's header, even behind other words
+    #Life 1.06   !Name: x   #C text     a mark: the comments and headers decide (`_by_marks`)
+    .O.   0 1   bo$2bo$   xq4_153       no mark: the cells alone decide (`_by_cells`)
+
+Reading prose or a damaged row as a title would silently give wrong cells. So cells with no mark
+may follow one line at most, and that must look like words.
+"""
 
 import re
-from collections.abc import Callable
+from typing import NoReturn
 
 from lifescope.engine.errors import FileError, quoted
-from lifescope.engine.formats import apgcode, life105, life106, macrocell, mcell, plaintext, rle
+from lifescope.engine.formats import apgcode, catalogue, life106, plaintext
+from lifescope.engine.formats.catalogue import TextFormat
+from lifescope.engine.formats.rle_header import EMBEDDED_HEADER, HEADER
 from lifescope.engine.formats.source import Source
-from lifescope.engine.pattern import Pattern
-
-Reader = Callable[[Source, int], Pattern]
-"""Takes the index of the pattern's first line; those above are its title."""
 
 _MOST_TITLE_LINES = 8
-_SIGNATURES: dict[str, Reader] = {
-    r"#\s*life\s*1\.05": life105.read,
-    r"#\s*life\s*1\.06": life106.read,
-    r"#mcell": mcell.read,
+
+# The comments by which a format names itself.
+_SIGNATURES = {
+    re.compile(r"#\s*life\s*1\.05", re.IGNORECASE): catalogue.LIFE_105,
+    re.compile(r"#\s*life\s*1\.06", re.IGNORECASE): catalogue.LIFE_106,
+    re.compile(r"#mcell", re.IGNORECASE): catalogue.MCELL,
 }
-_RUNS = re.compile(r"(?:[\dbo.$A-X\s]|[p-y][A-X]|[xy])*+(?:!.*)?", re.DOTALL)
+# "#P 0 0" or "#R 23/3", which among rows of dots can only be Life 1.05.
+_LIFE_105_TAG = re.compile(r"#p(\s|$)|#r\s+\S*/", re.IGNORECASE)
+# Nothing but the characters of RLE, up to any "!".
+_ONLY_RUNS = re.compile(r"(?:[\dbo.$A-X\s]|[p-y][A-X]|[xy])*+(?:!.*)?", re.DOTALL)
+# One row of RLE: in b and o, the same in capitals, or in states with a count among them.
+_ONE_ROW_OF_RUNS = re.compile(r"[\dbo\s]*o[\dbo\s]*|[\dBO]+|[\d.A-X]*\d[.A-X][\d.A-X]*")
+# Two-state runs, up to a row's end or the pattern's.
+_STARTS_WITH_RUNS = re.compile(r"[\dbo$]*[$!].*", re.IGNORECASE)
+# A count before a state, or a state of two letters: "3A", "2." or "pA".
+_RUN_OF_STATES = re.compile(r"\d[A-X.]|[p-y][A-X]")
+# Two letters, anywhere, that are not b, o or x.
+_TWO_LETTERS = re.compile(r"[^\Wbox\d].*[^\Wbox\d]")
+# What rows of cells have and words do not: "$", "*", "..", ".O", or a dot at the start.
+_SIGN_OF_CELLS = re.compile(r"[$*]|\.[.Oo]|^\.")
+
+Lines = list[tuple[int, str]]
+"""Those that are not blank, stripped, each after its index."""
 
 
-def recognise(source: Source) -> tuple[Reader, int]:
+def recognise(source: Source) -> tuple[TextFormat, int]:
+    """The format, and the index of the pattern's first line."""
     lines = [(index, line.strip()) for index, line in enumerate(source.head) if line.strip()]
-    if not lines:
-        raise FileError(f"{source.context.name} is empty")
-    first, opening = lines[0]
-    if "\0" in opening or "\0" in lines[-1][1]:
-        source.refuse(first + 1, "this is not UTF-8 text or a picture; save the pattern as UTF-8")
-    if opening.startswith("@RULE"):
-        source.refuse(first + 1, "this is a .rule table, which lifescope cannot run")
-
+    _check_is_text(source, lines)
     for titles, (index, line) in enumerate(lines[: _MOST_TITLE_LINES + 1]):
         texts = [text for _, text in lines[titles:]]
         if line.upper().startswith("[M2]"):
-            return macrocell.read, index
-        if not _is_marked(line) and (header := rle.EMBEDDED_HEADER.search(line)):
+            return catalogue.MACROCELL, index
+        if _is_marked(line):
+            if found := _by_marks(texts):
+                return found, index
+            break
+        if header := EMBEDDED_HEADER.search(line):
             # As pasted from a post: "[code]x = 3, ...", "> x = 3, ..." or "Try this: x = 3, ...".
             source.head[index] = line[header.start() :]
-            return rle.read, index
-        if _is_marked(line):
-            if reader := _by_marks(texts):
-                return reader, index
+            return catalogue.RLE, index
+        is_label = titles == 0 and _starts_with_label(texts)
+        found = None if is_label else _by_cells(texts)
+        # With nothing to mark where it starts, the pattern may have lost a damaged first row.
+        if found and (titles == 0 or (titles == 1 and _is_title(lines[0][1]))):
+            return found, index
+        if found or _is_cells(line):
             break
-        is_label = (
-            not titles
-            and len(texts) > 1
-            and _is_title(line)
-            and _is_cells(texts[1])
-            and not re.search(r"\d[A-X.]|[p-y][A-X]", line)
-        )
-        if not is_label and (reader := _by_cells(texts)):
-            # With nothing to mark where it starts, the pattern may have lost a damaged first row.
-            if not titles or (titles == 1 and _is_title(opening)):
-                return reader, index
-            break
-        if _is_cells(line):
-            break
+    _refuse_as_unknown(source, lines)
+
+
+def _check_is_text(source: Source, lines: Lines) -> None:
+    if not lines:
+        raise FileError(f"{source.context.name} is empty")
+    index, first = lines[0]
+    if "\0" in first or "\0" in lines[-1][1]:
+        source.refuse(index + 1, "this is not UTF-8 text or a picture; save the pattern as UTF-8")
+    if first.startswith("@RULE"):
+        source.refuse(index + 1, "this is a .rule table, which lifescope cannot run")
+
+
+def _refuse_as_unknown(source: Source, lines: Lines) -> NoReturn:
     if all(line.startswith("#") for _, line in lines):
         raise FileError(f"{source.context.name} has comments but no cells; is it cut short?")
-    index, line = next(
-        (pair for pair in lines if not _is_cells(pair[1]) and not _is_marked(pair[1])), lines[0]
-    )
+    odd = (pair for pair in lines if not _is_cells(pair[1]) and not _is_marked(pair[1]))
+    index, line = next(odd, lines[0])
     formats = "RLE, macrocell, .cells, Life 1.05 or 1.06, MCell or an apgcode"
     source.refuse(index + 1, f"{quoted(line)} is not a pattern in {formats}")
 
 
 def _is_marked(line: str) -> bool:
-    return line.startswith(("#", "!")) or bool(rle.HEADER.match(line))
+    return line.startswith(("#", "!")) or bool(HEADER.match(line))
 
 
 def _is_title(line: str) -> bool:
     """Words, and not a row of cells with a slip in it."""
-    return bool(
-        re.search(r"[^\Wbox\d].*[^\Wbox\d]", line.lower())
-        and not re.search(r"[$*]|\.[.Oo]|^\.", line)
-    )
+    return bool(_TWO_LETTERS.search(line.lower())) and not _SIGN_OF_CELLS.search(line)
 
 
 def _is_cells(line: str) -> bool:
-    return bool(
-        plaintext.ROW.fullmatch(line) or re.fullmatch(r"[\dbo$]*[$!].*", line, re.IGNORECASE)
-    )
+    return bool(plaintext.ROW.fullmatch(line) or _STARTS_WITH_RUNS.fullmatch(line))
 
 
-def _by_marks(texts: list[str]) -> Reader | None:
+def _starts_with_label(texts: list[str]) -> bool:
+    """Such as "LWSS" above the cells, whose letters could pass for the states of an RLE."""
+    if len(texts) < 2 or _RUN_OF_STATES.search(texts[0]):
+        return False
+    return _is_title(texts[0]) and _is_cells(texts[1])
+
+
+def _by_marks(texts: list[str]) -> TextFormat | None:
     """For text that starts with a comment or a header."""
     content = [text for text in texts if not text.startswith(("#", "!"))]
-    for text in content[:_MOST_TITLE_LINES]:
-        if rle.HEADER.match(text):
-            return rle.read
-    for signature, reader in _SIGNATURES.items():
-        if any(re.match(signature, text, re.IGNORECASE) for text in texts[:_MOST_TITLE_LINES]):
-            return reader
+    if any(HEADER.match(text) for text in content[:_MOST_TITLE_LINES]):
+        return catalogue.RLE
+    for signature, signed in _SIGNATURES.items():
+        if any(signature.match(text) for text in texts[:_MOST_TITLE_LINES]):
+            return signed
     if texts[0].startswith("!"):
-        return plaintext.read
-    placed = any(re.match(r"#p(\s|$)|#r\s+\S*/", text, re.IGNORECASE) for text in texts)
-    reader_of_cells = _by_cells(content)
-    return life105.read if placed and reader_of_cells is plaintext.read else reader_of_cells
+        return catalogue.PLAINTEXT
+    found = _by_cells(content)
+    if found is catalogue.PLAINTEXT and any(_LIFE_105_TAG.match(text) for text in texts):
+        return catalogue.LIFE_105
+    return found
 
 
-def _by_cells(texts: list[str]) -> Reader | None:
+def _by_cells(texts: list[str]) -> TextFormat | None:
     """For cells with no header."""
     if not texts:
         return None
     content = [text for text in texts if not text.startswith("#")]
     if all(plaintext.ROW.fullmatch(text) or text.startswith("!") for text in content):
-        return plaintext.read
+        return catalogue.PLAINTEXT
     if all(life106.CELL.fullmatch(text) for text in content):
-        return life106.read
+        return catalogue.LIFE_106
     if apgcode.is_code(content[0]):
-        return apgcode.read
+        return catalogue.APGCODE
     joined = "\n".join(content)
-    data = joined.partition("!")[0]
-    # Prose in capitals has the letters of RLE, but no row breaks and no runs.
-    is_runs = "$" in data or re.fullmatch(
-        r"[\dbo\s]*o[\dbo\s]*|[\dBO]+|[\d.A-X]*\d[.A-X][\d.A-X]*", data
-    )
-    return rle.read if is_runs and _RUNS.fullmatch(joined) else None
+    runs = joined.partition("!")[0]
+    # Prose in capitals has the letters of RLE, but no row breaks and no counts.
+    looks_like_runs = "$" in runs or _ONE_ROW_OF_RUNS.fullmatch(runs)
+    return catalogue.RLE if looks_like_runs and _ONLY_RUNS.fullmatch(joined) else None

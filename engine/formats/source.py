@@ -9,19 +9,22 @@ from typing import NoReturn, TextIO
 
 from lifescope.engine.cells.blocks import MAX_EXTENT
 from lifescope.engine.errors import FileError, LimitError, RuleError, quoted
-from lifescope.engine.pattern import Notes
+from lifescope.engine.formats.notes import MAX_NOTES, NoteTaker
 from lifescope.engine.rules import LIFE, Rule, parse_with_grid
 from lifescope.engine.space.topology import Topology, split_rule
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
 
 MAX_COORDINATE = MAX_EXTENT // 2
+MAX_LINE = 1 << 22
 USE_MACROCELL = "save as .mc, which shares repeated cells"
-MAX_LINE = MAX_NOTES = 1 << 22
+STATE_PREFIXES = "pqrstuvwxy"
+"""In RLE, the first letters of the states above 24."""
 
 _CHUNK = 1 << 16
-_CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
 _LINES_TO_RECOGNISE = 12
+# The start of a line that is neither blank nor a comment. #L and #P lines carry cells or places.
+_CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -39,23 +42,16 @@ class Source:
     """`head` holds the leading comments and the first lines of cells; the rest is streamed."""
 
     def __init__(self, stream: TextIO, context: Context) -> None:
-        self._stream, self.context = stream, context
-        self._fields: dict[str, str] = {}
-        self._comments: list[str] = []
-        self._note_size = 0
-        parts, content, self._has_cut_a_line = [], 0, False
-        while content < _LINES_TO_RECOGNISE and (chunk := self._read()):
-            parts.append(chunk)
-            content += len(list(islice(_CONTENT_LINE.finditer(chunk), _LINES_TO_RECOGNISE)))
-            if self._has_cut_a_line:
-                break
-            if len(parts) > MAX_NOTES // _CHUNK:
-                raise LimitError(f"{context.name} has over 4 MB of comments or blank lines")
-        self.head = "".join(parts).removesuffix("\n").split("\n")
+        self.context = context
+        self.notes = NoteTaker(context.name)
+        self._stream = stream
+        self._has_cut_a_line = False
+        self.head = self._read_head()
 
     def chunks(self, start: int = 0, cuts_lines: bool = False) -> Iterator[tuple[int, str]]:
         """From `head[start]` to the end, in whole lines, each after its first line's number."""
-        number, text = start + 1, "".join(line + "\n" for line in self.head[start:])
+        number = start + 1
+        text = "".join(line + "\n" for line in self.head[start:])
         while True:
             if self._has_cut_a_line and not cuts_lines:
                 self.refuse(number + text.count("\n") - 1, "a line has over 4 million characters")
@@ -103,46 +99,25 @@ class Source:
     def refuse(self, line: int, cause: str) -> NoReturn:
         raise FileError(f"{self.context.name}, line {line}: {cause}")
 
-    def note(self, text: str, tag: str = "") -> None:
-        """The first tagged "name" and the first tagged "author" are those; all else is comment."""
-        if tag in ("name", "author") and tag not in self._fields:
-            self._fields[tag] = text.strip()
-        else:
-            self._comments.append(text.rstrip())
-        self._note_size += len(text) + 2
-        if self._note_size > MAX_NOTES:
-            raise LimitError(f"{self.context.name} has over 4 MB of comments")
-
-    def note_hash_line(self, line: str) -> None:
-        """`#N` gives the name and `#O` the author."""
-        tag, is_spaced = line[1:2].upper(), not line[2:3].strip()
-        if (tag in ("N", "O", "D") and is_spaced) or line.startswith(("#C", "#c ")):
-            self.note(line[2:].removeprefix(" "), {"N": "name", "O": "author"}.get(tag, ""))
-        else:
-            self.note(line[1:].removeprefix(" "))
-
-    @property
-    def notes(self) -> Notes:
-        return Notes(comments=tuple(self._comments), **self._fields)
+    def _read_head(self) -> list[str]:
+        chunks = []
+        content_lines = 0
+        while content_lines < _LINES_TO_RECOGNISE and (chunk := self._read()):
+            chunks.append(chunk)
+            content_lines += len(list(islice(_CONTENT_LINE.finditer(chunk), _LINES_TO_RECOGNISE)))
+            if self._has_cut_a_line:
+                break
+            if len(chunks) > MAX_NOTES // _CHUNK:
+                raise LimitError(f"{self.context.name} has over 4 MB of comments or blank lines")
+        return "".join(chunks).removesuffix("\n").split("\n")
 
     def _read(self) -> str:
-        text, rest = self._stream.read(_CHUNK), self._stream.readline(MAX_LINE)
+        """A chunk, and the rest of its last line."""
+        text = self._stream.read(_CHUNK)
+        rest = self._stream.readline(MAX_LINE)
         if len(rest) == MAX_LINE and not rest.endswith("\n"):
             # RLE can do with any cut but one after a state's first letter.
-            rest += self._stream.read(rest[-1] in "pqrstuvwxy")
+            if rest[-1] in STATE_PREFIXES:
+                rest += self._stream.read(1)
             self._has_cut_a_line = True
         return text + rest
-
-
-def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
-    """The notes behind these prefixes, with no way for their text to start a line of its own."""
-    lines = [
-        prefix + " ".join(text.splitlines())
-        for prefix, text in ((name, notes.name), (author, notes.author))
-        if text
-    ]
-    lines += [comment + line for text in notes.comments for line in text.splitlines() or [""]]
-    text = "".join(line.rstrip().replace("\0", " ") + "\n" for line in lines)
-    if len(text) > MAX_NOTES - 2 * _CHUNK:
-        raise LimitError("the comments are over 4 MB, too much to open again; remove some")
-    return text.encode("utf-8", "surrogateescape")

@@ -1,0 +1,134 @@
+"""GeoTIFF: one band of states, its place on a map, and tags of our own for the rule.
+
+LIFESCOPE_RULE          the rule and the edges
+LIFESCOPE_VERSION       2: the band holds true cells. Version 1 lacked this tag, and held a
+                        B0 rule's picture
+LIFESCOPE_GENERATION    only where the background blinks, since what lies outside `:P` then
+                        depends on it
+"""
+
+import re
+import warnings
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from lifescope.engine.errors import FileError
+from lifescope.engine.formats import arrays
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.topology import Topology
+from lifescope.engine.support.extras import require
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import MAX_DIGITS
+
+SUFFIXES: tuple[str, ...] = (".tif", ".tiff")
+
+_TIFF = (b"II*\0", b"MM\0*")
+_BIG_TIFF = (b"II+\0", b"MM\0+")
+# The TIFF fields for a pixel's size, tie points, a transformation, and the keys of a CRS.
+_MAP_FIELDS = {33550, 33922, 34264, 34735}
+
+_RULE_TAG = "LIFESCOPE_RULE"
+_VERSION_TAG = "LIFESCOPE_VERSION"
+_GENERATION_TAG = "LIFESCOPE_GENERATION"
+_VERSION = "2"
+_GENERATION = re.compile(rf"[0-9]{{1,{MAX_DIGITS}}}")
+
+
+def is_in(path: Path) -> bool:
+    """Any other TIFF is a picture, which needs no rasterio."""
+    return not _MAP_FIELDS.isdisjoint(_first_directory(path) or ())
+
+
+def _first_directory(path: Path) -> Any:
+    """The fields of a TIFF's first image, or None if it has none that can be read."""
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        header = file.read(16)
+        if not header.startswith(_TIFF + _BIG_TIFF):
+            return None
+        from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+        try:
+            fields = ImageFileDirectory_v2(header if header.startswith(_BIG_TIFF) else header[:8])
+            file.seek(fields.next)
+            fields.load(file)
+        except Exception:  # The picture reader says what is wrong with it.
+            return None
+    return fields
+
+
+def _rasterio() -> Any:
+    return require("rasterio", "gridkit", "GeoTIFF")
+
+
+def read(path: Path, budget: Budget) -> arrays.Held:
+    rasterio = _rasterio()
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            rasterio.open(path.absolute(), driver="GTiff") as file,
+        ):
+            if file.count != 1:
+                raise FileError(f"{path} has {file.count} bands; save the one with the cells alone")
+            if file.transform.b or file.transform.d:
+                raise FileError(f"{path} is rotated; warp it to be north-up first")
+            budget.check(file.width * file.height * np.dtype(file.dtypes[0]).itemsize, str(path))
+            # A mask band marks missing cells as a nodata value does.
+            cells = file.read(1, masked=file.nodata is None)
+            place = Place(cells.shape, cells.dtype, tuple(file.bounds), file.crs, file.nodata)
+            tags = file.tags()
+    except rasterio.errors.RasterioError:
+        raise FileError(f"{path}: the GeoTIFF is damaged or cut short") from None
+    generation = tags.get(_GENERATION_TAG, "0")
+    if tags.get(_VERSION_TAG, _VERSION) != _VERSION or not _GENERATION.fullmatch(generation):
+        raise FileError(f"{path} has tags that this version of lifescope cannot read; upgrade it")
+    is_picture = _RULE_TAG in tags and _VERSION_TAG not in tags
+    return arrays.Held(cells, place, tags.get(_RULE_TAG), int(generation), is_picture)
+
+
+def left_out(rule: Rule, topology: Topology) -> str:
+    return ""
+
+
+def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
+    if not (place and place.bounds and place.fits(topology)):
+        raise FileError(f"{path}: this world has no place on a map; save as .rle")
+    _rasterio()
+
+
+def write(
+    file: BinaryIO, pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
+) -> None:
+    assert place and place.bounds
+    rasterio = _rasterio()
+    dtype = np.dtype(np.uint8) if place.dtype == bool else place.dtype
+    arrays.check_size(extent, budget, dtype.itemsize)
+    profile = {
+        "driver": "GTiff",
+        "width": extent.width,
+        "height": extent.height,
+        "count": 1,
+        "dtype": dtype,
+        "crs": place.crs,
+        "nodata": place.nodata,
+        "transform": rasterio.transform.from_bounds(*place.bounds, extent.width, extent.height),
+        "compress": "deflate",
+    }
+    with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
+        with memory.open(**profile) as raster:
+            for rows, values in arrays.bands_of(pattern, extent, place, budget):
+                window = (rows.start, rows.stop), (0, extent.width)
+                raster.write(values.astype(dtype, copy=False), 1, window=window)
+            raster.update_tags(**_tags_for(pattern))
+        file.write(memory.getbuffer())
+
+
+def _tags_for(pattern: Pattern) -> dict[str, str]:
+    tags = {_RULE_TAG: pattern.rule_text, _VERSION_TAG: _VERSION}
+    if pattern.rule.alternates:
+        tags[_GENERATION_TAG] = str(pattern.generation)
+    return tags

@@ -1,0 +1,60 @@
+"""numpy's `.npy`: the states and their dtype. It opens as Life with dead edges."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from lifescope.engine.errors import FileError
+from lifescope.engine.formats import arrays
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import LIFE, Rule, spell
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.support.memory import Budget
+
+SUFFIXES: tuple[str, ...] = (".npy",)
+_READING_BYTES = 2  # For a cell's state, and for whether its value is one. The file is mapped.
+
+
+def is_in(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(6) == b"\x93NUMPY"
+
+
+def read(path: Path, budget: Budget) -> arrays.Held:
+    try:
+        cells = np.load(path, mmap_mode="r", allow_pickle=False)
+    except Exception:  # A damaged header raises whatever numpy's parser meets.
+        raise FileError(f"{path}: the array is damaged, cut short, or holds objects") from None
+    budget.check(_READING_BYTES * cells.size, str(path))
+    return arrays.Held(cells, Place(cells.shape, cells.dtype))
+
+
+def left_out(rule: Rule, topology: Topology) -> str:
+    if rule == LIFE and topology.rect and topology.surface is Surface.PLANE:
+        return ""
+    if rule == LIFE and topology.is_open:
+        return "the unbounded plane"
+    return f"the rule and edges {spell(rule, topology)}"
+
+
+def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
+    """Data that came as an array can go back as one, whatever was done with it."""
+    if place is None and (lost := left_out(rule, topology)):
+        raise FileError(f"{path}: an array cannot hold {lost}; save as .rle")
+
+
+def write(
+    file: BinaryIO, pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
+) -> None:
+    arrays.check_size(extent, budget, _READING_BYTES)
+    header = {
+        "descr": np.lib.format.dtype_to_descr(place.dtype if place else np.dtype(np.uint8)),
+        "fortran_order": False,
+        "shape": (extent.height, extent.width),
+    }
+    np.lib.format.write_array_header_1_0(file, header)
+    for _, values in arrays.bands_of(pattern, extent, place, budget):
+        file.write(values.tobytes())

@@ -1,0 +1,160 @@
+"""All that comes before an RLE's cells: comments, `#CXRLE`, and the header `x = 3, y = 3, ...`.
+
+People type headers in many ways, and a rule may hold commas (`:T10,8`) and spaces (`Day & Night`).
+So the header is split at its keys, never at its commas:
+
+    x = 3, y = 3, rule = B3/S23:T10, 8  bo$2bo$3o!
+    └key└value    └key   └value         └what follows the last value may be the first cells
+"""
+
+import re
+from dataclasses import dataclass
+
+from lifescope.engine.errors import quoted
+from lifescope.engine.formats.source import Source
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Topology
+
+# A line that starts with "x =", "y =" or "rule =".
+HEADER = re.compile(r"\s*(?:[xy]|rule)\s*=", re.IGNORECASE)
+# "x = 3," or "rule =" anywhere in a line.
+EMBEDDED_HEADER = re.compile(r"\b[xy]\s*=\s*\d+\s*,|\brule\s*=", re.IGNORECASE)
+
+# A word and its "=". A MAP rule may end in "=" too, and is no key.
+_KEY = re.compile(r"(?:^|[,;\s])\s*(?!map)([a-z]+)\s*=", re.IGNORECASE)
+# "Pos=1,2", "Pos = 1, 2" or "Gen=3".
+_EXTENSION = re.compile(r"(pos|gen)\s*=\s*(\S+(?:(?<=,)\s*\S+)?)", re.IGNORECASE)
+# "#r 23/36" or "#r HighLife", as XLife wrote a rule.
+_RULE_LINE = re.compile(r"#r\s+(\S*/\S*|[a-z]\S*)", re.IGNORECASE)
+# "#P 10 20" or "#R 10 20", a position that Golly ignores.
+_POSITION_LINE = re.compile(r"#[pr]\s+-?\d+\s+-?\d+", re.IGNORECASE)
+# A line of runs, up to a row's end or the pattern's.
+_LINE_OF_RUNS = re.compile(r"[\dbo.A-X$\s]*(\$|[bo\d]!).*")
+# Runs on the header's line: any with a $ or a !, or else nothing but counts, b and o.
+_FIRST_RUNS = re.compile(r".*[$!].*|[\dbo\s]*")
+# What a slip has split from a rule: "rule B36/S23" with no "=", or the end of "B2/S34 H".
+_PIECE_OF_A_RULE = re.compile(r"rule|/|^[vh]$|^\d+(\s|$)", re.IGNORECASE)
+_SPACE_INSIDE_A_RULE = re.compile(
+    r"""
+    (?<=\S) \s+ (?=[/:])                        # before a slash or a colon,
+    | (?<=[/:]) \s+ (?!\S*[$!])                 # after one, unless runs follow,
+    | (?<=\d,) \s+ (?=\d+\b (?!\S*[$!]))        # or between the sides of a grid
+    """,
+    re.VERBOSE,
+)
+# What shows that a word is runs or a remark, and no longer part of a rule's name.
+_NOT_IN_A_NAME = re.compile(r"[$!#(]")
+
+
+@dataclass
+class Preamble:
+    rule: str | None = None
+    rule_line: int = 1
+    width: int = 0
+    height: int = 0
+    position: tuple[int, int] | None = None
+    generation: int = 0
+
+    def corner_on(self, topology: Topology) -> tuple[int, int]:
+        """With no position, the frame is centred on a grid that it fits, or else at its corner."""
+        if self.position:
+            return self.position
+        frame = Rect.centred(self.width, self.height)
+        if topology.is_open or min(frame.width, frame.height) <= 0 or not topology.holds(frame):
+            frame = Rect.centred(topology.width, topology.height)
+        return frame.x, frame.y
+
+
+def read_preamble(source: Source, start: int) -> tuple[Preamble, int]:
+    """Also gives the index of the first line of cells. It takes the header out of `source.head`."""
+    preamble = Preamble()
+    header_index = _find_header(source.head, start)
+    after_a_comment = False
+    for index in range(start, len(source.head)):
+        line = source.head[index].strip()
+        number = index + 1
+        if line.upper().startswith("#CXRLE"):
+            # Golly ignores this line once there has been another comment.
+            if not after_a_comment:
+                _read_extension(source, preamble, line, number)
+        elif line.startswith("#"):
+            after_a_comment = True
+            _read_hash_line(source, preamble, line, number)
+        elif HEADER.match(line):
+            source.head[index] = _read_header(source, preamble, line, number)
+            return preamble, index
+        elif line and index < header_index:
+            source.notes.add(line.removeprefix("!"))
+        elif line:
+            return preamble, index
+    return preamble, len(source.head)
+
+
+def _find_header(lines: list[str], start: int) -> int:
+    """Its index, or -1 if cells come first."""
+    for index in range(start, len(lines)):
+        if HEADER.match(lines[index]):
+            return index
+        if _LINE_OF_RUNS.fullmatch(lines[index]):
+            break
+    return -1
+
+
+def _read_hash_line(source: Source, preamble: Preamble, line: str, number: int) -> None:
+    if match := _RULE_LINE.fullmatch(line):
+        _set_rule(source, preamble, match[1], number)
+    elif not _POSITION_LINE.fullmatch(line):
+        source.notes.add_hash_line(line)
+
+
+def _set_rule(source: Source, preamble: Preamble, text: str, number: int) -> None:
+    if not text:
+        source.refuse(number, "the rule is empty; write rule = B3/S23 for Life")
+    preamble.rule = text
+    preamble.rule_line = number
+
+
+def _read_extension(source: Source, preamble: Preamble, line: str, number: int) -> None:
+    for key, value in _EXTENSION.findall(line):
+        if key.lower() == "pos":
+            x, _, y = value.partition(",")
+            preamble.position = source.integer(x, number), source.integer(y, number)
+        else:
+            preamble.generation = source.generation(value, number)
+
+
+def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> str:
+    """Gives the cells that follow on the same line, if any."""
+    _, *parts = _KEY.split(line)
+    keys = [key.lower() for key in parts[::2]]
+    rest = ""
+    for key, text in zip(keys, parts[1::2], strict=True):
+        value, rest = _split_rule(text) if key == "rule" else _split_number(text)
+        if key == "x":
+            preamble.width = source.integer(value, number)
+        elif key == "y":
+            preamble.height = source.integer(value, number)
+        elif key == "rule":
+            _set_rule(source, preamble, value, number)
+    if _PIECE_OF_A_RULE.search(rest.partition("!")[0]):
+        source.refuse(number, f"the header ends in {quoted(rest)}; write a rule like rule = B3/S23")
+    return rest if _FIRST_RUNS.fullmatch(rest) else ""
+
+
+def _split_number(text: str) -> tuple[str, str]:
+    """A field's value, and what follows it."""
+    return _split_after(text.replace(",", " ").split(), 1)
+
+
+def _split_rule(text: str) -> tuple[str, str]:
+    """A spelled rule is one word. A name takes all the words that could belong to it."""
+    words = _SPACE_INSIDE_A_RULE.sub("", text).split()
+    count = 1
+    if words and "/" not in words[0] and ":" not in words[0]:
+        while count < len(words) and not _NOT_IN_A_NAME.search(words[count]):
+            count += 1
+    return _split_after(words, count)
+
+
+def _split_after(words: list[str], count: int) -> tuple[str, str]:
+    return " ".join(words[:count]).rstrip(",;"), " ".join(words[count:])
