@@ -1,0 +1,74 @@
+"""Worlds from arrays and from GridKit's grids, whose cells are the true ones."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lifescope.engine.cells import algebra
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.create.options import Options, Size, unpack
+from lifescope.engine.errors import Advice, OptionError
+from lifescope.engine.formats import arrays
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import LIFE, parse_with_grid
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.placement import settle
+from lifescope.engine.space.topology import PARITIES, Topology
+from lifescope.engine.universes.board import Board
+from lifescope.engine.world import World, automaton_of
+
+
+def from_array(cells: ArrayLike, **options: Unpack[Options]) -> World:
+    """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise."""
+    return from_held(arrays.Held(cells), "array", None, options)
+
+
+def from_grid(grid: Any, **options: Unpack[Options]) -> World:
+    """From a gridkit `BoundedRectGrid`, or a `BoundedHexGrid` with a `rule` for six neighbours."""
+    place = Place.of_grid(grid)
+    if place.hexagons and options.get("rule") is None:
+        raise OptionError(
+            'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
+        )
+    return from_held(arrays.Held(grid.data, place), "grid", None, options)
+
+
+def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> World:
+    overrides, engine, budget = unpack(options, size)
+    if held.place:
+        held.place.check_cells(np.asarray(held.cells))
+    states = arrays.states_of(held.cells)
+    if states.ndim != 2 or not states.size:
+        raise OptionError(f"the array must have rows and columns, but its shape is {states.shape}")
+    # Other libraries' tensors have dtypes of their own, which numpy does not know.
+    dtype = np.asarray(held.cells).dtype if hasattr(held.cells, "dtype") else states.dtype
+    place = held.place or Place(states.shape, dtype)
+
+    board = Rect.centred(states.shape[1], states.shape[0])
+    rule, grid = parse_with_grid(held.rule) if held.rule else (LIFE, Topology())
+    if grid.rect != board:
+        grid = Topology.with_dead_edges(board.width, board.height)
+    if place.hexagons:
+        grid = replace(grid, offset_rows=PARITIES.index(place.shifted_rows))
+    if held.is_picture and rule.is_inverted(held.generation):
+        states = states ^ np.uint8(1)
+    empty = Pattern(Blocks.empty(), rule, grid, held.generation)
+
+    if (settled := settle(empty, overrides, name, budget)).topology.rect == board:
+        # Going straight into the board takes half the time of going through blocks.
+        world = World(settled, name, engine, budget, place=place)
+        automaton_of(world).fill(states)
+        return world
+    if place.hexagons:
+        raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
+    cells = Blocks.from_states(states, board.x, board.y)
+    if held.rule and rule.is_inverted(held.generation) and not settled.topology.rect:
+        # The file's own rule says that its background is alive, which only a picture can hold.
+        cells = algebra.inverted(cells, board).blocks(budget)
+    settled = settle(replace(empty, cells=cells), overrides, name, budget)
+    if settled.topology.rect:
+        Board.check_fits(*settled.topology.rect[2:], settled.rule, budget, Advice.USE_PLANE)
+    return World(settled.with_true_cells(settled.cells), name, engine, budget, place=place)

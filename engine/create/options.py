@@ -1,0 +1,39 @@
+"""What every way of making a world takes."""
+
+from typing import TypedDict
+
+from lifescope.engine.errors import OptionError
+from lifescope.engine.space.placement import Overrides
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.universes.factory import check_engine
+
+
+class Options(TypedDict, total=False):
+    """What every constructor takes."""
+
+    rule: str | None
+    edges: str | None
+    engine: str
+    memory: int | str | None
+
+
+Size = int | tuple[int, int] | None
+
+
+def unpack(options: Options, size: Size = None) -> tuple[Overrides, str, Budget]:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    engine = options.get("engine", "auto")
+    check_engine(engine)
+    overrides = Overrides(options.get("rule"), size_of(size), options.get("edges"))
+    return overrides, engine, Budget.of(options.get("memory"))
+
+
+def size_of(size: Size) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    sides = size if isinstance(size, tuple | list) else (size, size)
+    if len(sides) != 2:
+        raise OptionError(f"a size is (width, height), not {size!r}")
+    return whole_number(sides[0], "the width", 1), whole_number(sides[1], "the height", 1)

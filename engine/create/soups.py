@@ -1,0 +1,77 @@
+"""Worlds of random cells."""
+
+import secrets
+from numbers import Real
+from typing import Unpack
+
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.soup import Soup
+from lifescope.engine.create.options import Options, size_of, unpack
+from lifescope.engine.errors import Advice, OptionError
+from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.rules import LIFE, Rule
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.universes.board import Board
+from lifescope.engine.world import World
+
+SOUP_SIDE = 1024
+
+
+def soup(
+    width: int | None = None,
+    height: int | None = None,
+    density: float = 0.5,
+    seed: int | None = None,
+    **options: Unpack[Options],
+) -> World:
+    """Random cells, on a torus unless told otherwise. The seed is in `world.soup.seed`.
+
+    One side alone makes a square, and none the rule's grid or 1024×1024.
+    """
+    overrides, engine, budget = unpack(options)
+    if not isinstance(density, Real) or not 0 <= density <= 1:
+        raise OptionError(f"the density must be from 0 to 1, like 0.3, not {density!r}")
+    named = overrides.grid or Topology()
+    sides = [side for side in (width, height) if side is not None]
+    size = size_of((sides[0], sides[-1])) if sides else None
+    size = size or (named.width or SOUP_SIDE, named.height or SOUP_SIDE)
+    overrides.check_size(*size)
+    rule, topology = overrides.apply_to(LIFE, Topology(Surface.TORUS, *size))
+    seed = _new_seed() if seed is None else whole_number(seed, "the seed", 0)
+    return _from_soup(Soup(*size, float(density), seed), rule, topology, engine, budget)
+
+
+def another_soup(
+    like: Soup | None,
+    rule: Rule,
+    topology: Topology,
+    engine: str,
+    budget: Budget,
+    place: Place | None,
+) -> World:
+    """With the density of `like`, and its size along any endless side."""
+    like = like or Soup(SOUP_SIDE, SOUP_SIDE, 0.5, 0)
+    size = topology.width or like.width, topology.height or like.height
+    return _from_soup(Soup(*size, like.density, _new_seed()), rule, topology, engine, budget, place)
+
+
+def _new_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
+def _from_soup(
+    recipe: Soup,
+    rule: Rule,
+    topology: Topology,
+    engine: str,
+    budget: Budget,
+    place: Place | None = None,
+) -> World:
+    Board.check_fits(recipe.width, recipe.height, rule, budget, Advice.SMALLER_SIZE)
+    size = f"{recipe.width}x{recipe.height}"
+    notes = Notes(comments=(f"A {size} soup of density {recipe.density}, seed {recipe.seed}",))
+    pattern = Pattern(Blocks.empty(), rule, topology, 0, notes).with_true_cells(recipe.cells())
+    return World(pattern, f"soup (seed {recipe.seed})", engine, budget, recipe, place)
