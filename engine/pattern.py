@@ -14,6 +14,14 @@ class Notes:
     name: str = ""
     author: str = ""
     comments: tuple[str, ...] = ()
+    trailer: tuple[str, ...] = ()
+    """The lines after an RLE's `!`, as they were: prose, or even another pattern."""
+
+    @property
+    def all_comments(self) -> tuple[str, ...]:
+        """With the trailer, for wherever there is no `!` to put it after."""
+        gap = ("",) if self.comments and self.trailer else ()
+        return self.comments + gap + self.trailer
 
 
 @dataclass(frozen=True)

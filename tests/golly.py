@@ -63,8 +63,9 @@ def read_rle(path):
     data = path.read_bytes()
     text = (gzip.decompress(data) if path.suffix == ".gz" else data).decode(errors="replace")
     header, *rows = (line for line in text.split("\n") if not line.startswith("#"))
+    cells = "".join(rows).partition("!")[0]
     runs, x, y = [], 0, 0
-    for digits, prefix, symbol in re.findall(r"(\d*)([p-y]?)([bo.$A-X])", "".join(rows)):
+    for digits, prefix, symbol in re.findall(r"(\d*)([p-y]?)([bo.$A-X])", cells):
         count = int(digits or 1)
         if symbol == "$":
             x, y = 0, y + count

@@ -1,5 +1,7 @@
 """A pattern's name, author and comments: gathered from a file, and written so as to stay text."""
 
+from collections.abc import Iterable
+
 from lifescope.engine.errors import LimitError
 from lifescope.engine.pattern import Notes
 
@@ -7,6 +9,8 @@ MAX_NOTES = 1 << 22
 """Characters."""
 # Reading goes by chunks, and so may count up to two chunks more than there are.
 _MAX_WRITTEN = MAX_NOTES - (1 << 17)
+_LINE_OVERHEAD = len("#C \n")
+_FIELDS_OVERHEAD = len("!Name: \n!Author: \n#C\n")
 
 _FIELD_OF_TAG = {"N": "name", "O": "author"}
 
@@ -16,6 +20,7 @@ class NoteTaker:
         self._file_name = file_name
         self._fields: dict[str, str] = {}
         self._comments: list[str] = []
+        self._trailer: list[str] = []
         self._size = 0
 
     def add(self, text: str, field: str = "") -> None:
@@ -37,18 +42,68 @@ class NoteTaker:
         else:
             self.add(line[1:].removeprefix(" "))
 
+    def add_trailer(self, chunks: Iterable[str]) -> bool:
+        """Keeps as much as any format could write beside the comments. Says whether that is all."""
+        room = _MAX_WRITTEN - _FIELDS_OVERHEAD - len("".join(self._fields.values()))
+        room -= sum(len(line) + _LINE_OVERHEAD for line in _lines_of(self._comments))
+        text = ""
+        for chunk in chunks:
+            text += chunk
+            if len(text) > MAX_NOTES:
+                break
+        is_whole = len(text) <= MAX_NOTES
+        for line in map(str.rstrip, text.lstrip(" \t").rstrip().splitlines()):
+            if line or self._trailer:
+                room -= _LINE_OVERHEAD
+                if len(line) > room:
+                    self._trailer += [line[:room]] if room > 0 else []
+                    return False
+                self._trailer.append(line)
+                room -= len(line)
+        return is_whole
+
     def finish(self) -> Notes:
         name = self._fields.get("name", "")
         author = self._fields.get("author", "")
-        return Notes(name, author, tuple(self._comments))
+        return Notes(name, author, tuple(self._comments), tuple(self._trailer))
 
 
 def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
     """The notes behind these prefixes, with no way for their text to start a line of its own."""
+    text = _as_text(_prefixed(notes, notes.all_comments, name, author, comment))
+    _check_size(text)
+    return _encoded(text)
+
+
+def notes_around_rle(notes: Notes) -> tuple[bytes, bytes]:
+    """What goes before the header, and what goes after the `!`, where no reader takes cells."""
+    before = _as_text(_prefixed(notes, notes.comments, "#N ", "#O ", "#C "))
+    after = _as_text(_lines_of(notes.trailer))
+    _check_size(before + after)
+    return _encoded(before), _encoded(after)
+
+
+def _prefixed(
+    notes: Notes, comments: Iterable[str], name: str, author: str, comment: str
+) -> list[str]:
     fields = (name, notes.name), (author, notes.author)
     lines = [prefix + " ".join(text.splitlines()) for prefix, text in fields if text]
-    lines += [comment + line for text in notes.comments for line in text.splitlines() or [""]]
-    text = "".join(line.rstrip().replace("\0", " ") + "\n" for line in lines)
+    return lines + [comment + line for line in _lines_of(comments)]
+
+
+def _lines_of(texts: Iterable[str]) -> list[str]:
+    return [line for text in texts for line in text.splitlines() or [""]]
+
+
+def _as_text(lines: list[str]) -> str:
+    return "".join(line.rstrip().replace("\0", " ") + "\n" for line in lines)
+
+
+def _check_size(text: str) -> None:
     if len(text) > _MAX_WRITTEN:
         raise LimitError("the comments are over 4 MB, too much to open again; remove some")
+
+
+def _encoded(text: str) -> bytes:
+    """Bytes that were not UTF-8 go back as they came."""
     return text.encode("utf-8", "surrogateescape")

@@ -4,6 +4,7 @@
     #N Glider                       comments                                ├ rle_header.py
     x = 3, y = 3, rule = B3/S23     the frame's size, the rule and the grid ┘
     bo$2bo$3o!                      the cells                                 tokens.py
+    Found in 1970.                  the trailer: whatever follows the !       notes.py
 
 The cells are runs: a count, which may be left out, and a symbol. `b` is dead, `o` alive, `$` ends a
 row, and `!` ends them all. With more states `.` is 0, `A` to `X` are 1 to 24, and a prefix from `p`
@@ -15,6 +16,7 @@ file of any size is read in little memory.
 
 import re
 import string
+from itertools import chain
 
 from lifescope.engine.cells.runs import BlocksBuilder
 from lifescope.engine.errors import quoted
@@ -25,6 +27,8 @@ from lifescope.engine.pattern import Pattern
 
 # A line that starts with #, whatever its indent.
 _COMMENT = re.compile(r"^[^\S\n]*(#.*)", re.MULTILINE)
+# A line that is no comment, up to its first "!".
+_LAST_RUNS = re.compile(r"^(?![^\S\n]*#)[^\n!]*+!", re.MULTILINE)
 # A prefix with no capital after it, which is a live cell: syntheses use x and y so.
 _LONE_PREFIX = re.compile(r"[p-y](?![A-X])")
 # A line with no count and no $, and with two letters together that are not b, o, x or y.
@@ -37,10 +41,13 @@ def read(source: Source, start: int) -> Pattern:
     builder = BlocksBuilder(source.context.budget)
     symbols = _symbols(source.head[first:], rule.states)
     decoder = Decoder(source, builder, symbols, STATE_PREFIXES, rule.states)
-    for line, chunk in source.chunks(first, cuts_lines=True):
-        runs, end, _ = _without_comments(source, chunk).partition("!")
+    chunks = source.chunks(first, cuts_lines=True)
+    for line, chunk in chunks:
+        end = _LAST_RUNS.search(chunk) if "!" in chunk else None
+        runs = _without_comments(source, chunk[: end.end() - 1] if end else chunk)
         decoder.feed(line, _plain_runs(source, line, runs, rule.states))
         if end:
+            source.notes.add_trailer(chain([chunk[end.end() :]], (text for _, text in chunks)))
             break
     else:
         decoder.finish()

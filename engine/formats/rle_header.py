@@ -125,7 +125,8 @@ def _read_extension(source: Source, preamble: Preamble, line: str, number: int) 
 
 def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> str:
     """Gives the cells that follow on the same line, if any."""
-    _, *parts = _KEY.split(line)
+    fields, end, trailer = line.partition("!")
+    _, *parts = _KEY.split(fields + end)
     keys = [key.lower() for key in parts[::2]]
     rest = ""
     for key, text in zip(keys, parts[1::2], strict=True):
@@ -138,7 +139,7 @@ def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> 
             _set_rule(source, preamble, value, number)
     if _PIECE_OF_A_RULE.search(rest.partition("!")[0]):
         source.refuse(number, f"the header ends in {quoted(rest)}; write a rule like rule = B3/S23")
-    return rest if _FIRST_RUNS.fullmatch(rest) else ""
+    return rest + trailer if _FIRST_RUNS.fullmatch(rest) else ""
 
 
 def _split_number(text: str) -> tuple[str, str]:

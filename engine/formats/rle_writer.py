@@ -15,7 +15,7 @@ import numpy as np
 
 from lifescope.engine.cells.bits import Integers, States
 from lifescope.engine.cells.runs import Runs, runs_of
-from lifescope.engine.formats.notes import note_lines
+from lifescope.engine.formats.notes import notes_around_rle
 from lifescope.engine.formats.source import USE_MACROCELL
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.space.geometry import Rect
@@ -28,15 +28,17 @@ _POWERS_OF_TEN = 10 ** np.arange(1, 19)
 def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     bounds = cells.bounds or Rect(0, 0, 0, 0)
+    comments, trailer = notes_around_rle(pattern.notes)
     generation = f" Gen={pattern.generation}" if pattern.generation else ""
     yield f"#CXRLE Pos={bounds.x},{bounds.y}{generation}\n".encode()
-    yield note_lines(pattern.notes, "#N ", "#O ", "#C ")
+    yield comments
     yield f"x = {bounds.width}, y = {bounds.height}, rule = {pattern.rule_text}".encode()
     row = 0
     for runs in runs_of(cells):
         yield b"\n" + _encode(runs, row, pattern.rule.states)
         row = int(runs.y[-1])
     yield b"!\n" if cells.bounds else b"\n!\n"
+    yield trailer
 
 
 def _encode(runs: Runs, row: int, states: int) -> bytes:

@@ -51,10 +51,10 @@ def draw_comments(model: Model) -> None:
         widgets.paragraph(notes.author, theme.quiet_text)
     imgui.separator()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 3))
-    for line in status_text.paragraphs(notes.comments[:_MOST_COMMENTS]):
+    for line in status_text.paragraphs(notes.all_comments[:_MOST_COMMENTS]):
         widgets.paragraph(line, theme.text)
     imgui.pop_style_var()
-    if not notes.comments:
+    if not notes.all_comments:
         widgets.paragraph("This pattern has no comments.", theme.quiet_text)
     imgui.end_child()
 
