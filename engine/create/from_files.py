@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Unpack
@@ -12,18 +12,21 @@ from lifescope.engine.create.from_arrays import from_held
 from lifescope.engine.create.options import Options, Size, unpack
 from lifescope.engine.errors import FileError, OptionError
 from lifescope.engine.formats import apgcode, catalogue
-from lifescope.engine.formats.origin import Origin, stamp_of
+from lifescope.engine.formats.origin import OVERRIDDEN, Origin, in_other_format, stamp_of
+from lifescope.engine.formats.reading import read_in_full
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import parse_with_grid, spell
 from lifescope.engine.space.placement import settle
 from lifescope.engine.space.topology import Topology
-from lifescope.engine.support.atomic import expanded
+from lifescope.engine.support import atomic
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 
 def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack[Options]) -> World:
     """From a file, else a built-in name, else an apgcode."""
-    path, text = expanded(source), os.fspath(source)
+    path = atomic.expanded(source)
+    text = os.fspath(source)
     if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (never raise)
         if name := library.find(text):
             return built_in(name, size=size, **options)
@@ -31,22 +34,16 @@ def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack
             return read(io.BytesIO(text.encode()), text, size=size, **options)
         if not os.path.lexists(path):
             raise FileError(f"{text}: no such file or built-in pattern; {library.suggest(text)}")
+    absolute = atomic.absolute(path)
     stamp = stamp_of(path)
     with opened(path) as file:
         if array_format := catalogue.array_format_in(path):
-            held = array_format.read(path, Budget.of(options.get("memory")))
-            world = from_held(held, text, size, options)
+            world, loss = _load_array(array_format, path, text, size, options)
         else:
-            world = read(file, text, size=size, **options)
-    if size or options.get("rule") or options.get("edges"):
-        loss = "was opened with another rule or grid than its own"
-    elif not path.name.lower().removesuffix(".gz").endswith((".rle", ".mc", ".cells", ".npy")):
-        loss = "is in a format that lifescope cannot write in full"
-    else:
-        loss = ""
+            world, loss = _load_pattern(file, path, text, size, options)
     automaton = automaton_of(world)
     automaton.name = path.name
-    automaton.origin = Origin(path.absolute(), stamp, world.generation, loss)
+    automaton.origin = Origin(absolute, stamp, world.generation, loss)
     return world
 
 
@@ -64,22 +61,63 @@ def built_in(name: str, *, size: Size = None, **options: Unpack[Options]) -> Wor
 
 
 def read(stream: BinaryIO, name: str, *, size: Size = None, **options: Unpack[Options]) -> World:
-    return _open(lambda context: formats.read(stream, context), name, size, options)
+    opening = _Opening(name, size, options)
+    return opening.world_of(opening.settled(formats.read(stream, opening.context)))
 
 
 def parse(text: str, *, size: Size = None, **options: Unpack[Options]) -> World:
     """From the text of any format."""
     if not isinstance(text, str):
         raise OptionError(f"parse takes text, not {type(text).__name__}; use load for a file")
-    world = _open(lambda context: formats.read_text(text, context), "the text", size, options)
+    opening = _Opening("the text", size, options)
+    world = opening.world_of(opening.settled(formats.read_text(text, opening.context)))
     automaton = automaton_of(world)
     automaton.name = automaton.notes.name or "pattern"
     return world
 
 
-def _open(
-    reader: Callable[[formats.Context], Pattern], name: str, size: Size, options: Options
-) -> World:
-    overrides, engine, budget = unpack(options, size)
-    pattern = reader(formats.Context(name, budget, forced_rule=overrides.rule_on(Topology())))
-    return World(settle(pattern, overrides, name, budget), name, engine, budget)
+class _Opening:
+    """The user's options, checked before anything is read."""
+
+    def __init__(self, name: str, size: Size, options: Options) -> None:
+        self._overrides, self._engine, budget = unpack(options, size)
+        forced_rule = self._overrides.rule_on(Topology())
+        self.context = formats.Context(name, budget, forced_rule=forced_rule)
+
+    def settled(self, pattern: Pattern) -> Pattern:
+        return settle(pattern, self._overrides, self.context.name, self.context.budget)
+
+    def world_of(self, settled: Pattern) -> World:
+        return World(settled, self.context.name, self._engine, self.context.budget)
+
+
+def _load_pattern(
+    file: BinaryIO, path: Path, name: str, size: Size, options: Options
+) -> tuple[World, str]:
+    """Also gives the `Origin.loss`."""
+    opening = _Opening(name, size, options)
+    reading = read_in_full(file, opening.context)
+    own = reading.pattern
+    settled = opening.settled(own)
+    if reading.text_format is None:
+        loss = in_other_format("a picture")
+    elif reading.text_format != catalogue.text_format_for(path):
+        loss = in_other_format(reading.text_format.name)
+    elif settled.rule_text != own.rule_text or settled.cells.bounds != own.cells.bounds:
+        loss = OVERRIDDEN
+    else:
+        loss = reading.loss
+    return opening.world_of(settled), loss
+
+
+def _load_array(
+    array_format: catalogue.ArrayFormat, path: Path, name: str, size: Size, options: Options
+) -> tuple[World, str]:
+    """Also gives the `Origin.loss`. A rule or edges change nothing in a file that names none."""
+    held = array_format.read(path, Budget.of(options.get("memory")))
+    world = from_held(held, name, size, options)
+    if array_format != catalogue.array_format_for(path):
+        return world, in_other_format(array_format.NAME)
+    keeps_shape = held.place and held.place.fits(automaton_of(world).topology)
+    keeps_rule = not held.rule or spell(*parse_with_grid(held.rule)) == world.rule
+    return world, held.loss if keeps_shape and keeps_rule else OVERRIDDEN

@@ -26,6 +26,8 @@ class Held:
     generation: int = 0
     is_picture: bool = False
     """Version 1 of our GeoTIFF tags held a B0 rule's picture, and not its true cells."""
+    loss: str = ""
+    """As `Origin.loss`, for what else the file holds."""
 
 
 def states_of(cells: ArrayLike) -> States:
@@ -33,6 +35,9 @@ def states_of(cells: ArrayLike) -> States:
         array = np.asarray(cells)
     except ValueError:
         raise OptionError("the rows of the array differ in length") from None
+    except (TypeError, RuntimeError) as error:
+        # As from a tensor that is on a graphics card, or of a dtype that numpy lacks.
+        raise OptionError(f"numpy cannot read the array: {error}") from None
     if array.dtype.kind not in "biuf":
         raise OptionError(f"the array must hold bools or whole numbers, not {array.dtype}")
     if np.ma.is_masked(cells):

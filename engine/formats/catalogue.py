@@ -39,7 +39,6 @@ _MAX_PLAINTEXT_CELLS = 1 << 32
 @dataclass(frozen=True)
 class TextFormat:
     name: str
-    """Follows "is in", in a message."""
     read: Callable[[Source, int], Pattern]
     """Takes the index of the pattern's first line; those above are its title."""
 
@@ -55,6 +54,7 @@ class WritableFormat(TextFormat):
 
 
 class ArrayFormat(Protocol):
+    NAME: str
     SUFFIXES: tuple[str, ...]
 
     def is_in(self, path: Path) -> bool:

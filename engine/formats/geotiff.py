@@ -16,6 +16,7 @@ import numpy as np
 
 from lifescope.engine.errors import FileError
 from lifescope.engine.formats import arrays
+from lifescope.engine.formats.origin import dropping
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
@@ -25,12 +26,24 @@ from lifescope.engine.support.extras import require
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import MAX_DIGITS
 
+NAME = "GeoTIFF"
 SUFFIXES: tuple[str, ...] = (".tif", ".tiff")
 
 _TIFF = (b"II*\0", b"MM\0*")
 _BIG_TIFF = (b"II+\0", b"MM\0+")
 # The TIFF fields for a pixel's size, tie points, a transformation, and the keys of a CRS.
 _MAP_FIELDS = {33550, 33922, 34264, 34735}
+# All the fields that a save writes anew, or has no need of.
+_KEPT_FIELDS = {
+    *(256, 257, 258, 259, 262, 277, 284, 317, 339),  # The size, dtype and compression.
+    *(273, 278, 279, 322, 323, 324, 325),  # Strips or tiles.
+    *_MAP_FIELDS,
+    *(34736, 34737),  # The rest of a CRS.
+    *(42112, 42113),  # GDAL's tags, and its nodata value.
+}
+_GDAL_TAGS_FIELD = 42112
+# The name of each tag in that field, which is XML. A band's description and units are tags too.
+_TAG_NAME = re.compile(r'<Item name="([^"]*)"')
 
 _RULE_TAG = "LIFESCOPE_RULE"
 _VERSION_TAG = "LIFESCOPE_VERSION"
@@ -81,13 +94,29 @@ def read(path: Path, budget: Budget) -> arrays.Held:
             cells = file.read(1, masked=file.nodata is None)
             place = Place(cells.shape, cells.dtype, tuple(file.bounds), file.crs, file.nodata)
             tags = file.tags()
+            has_control_points = bool(file.gcps[0])
     except rasterio.errors.RasterioError:
         raise FileError(f"{path}: the GeoTIFF is damaged or cut short") from None
     generation = tags.get(_GENERATION_TAG, "0")
     if tags.get(_VERSION_TAG, _VERSION) != _VERSION or not _GENERATION.fullmatch(generation):
         raise FileError(f"{path} has tags that this version of lifescope cannot read; upgrade it")
     is_picture = _RULE_TAG in tags and _VERSION_TAG not in tags
-    return arrays.Held(cells, place, tags.get(_RULE_TAG), int(generation), is_picture)
+    extra = "control points" if has_control_points else _extra_in(path, tags)
+    loss = dropping(extra) if extra else ""
+    return arrays.Held(cells, place, tags.get(_RULE_TAG), int(generation), is_picture, loss)
+
+
+def _extra_in(path: Path, tags: dict[str, str]) -> str:
+    """Something in the file that `write` would not put back, if there is any."""
+    fields = _first_directory(path)
+    if fields is None or fields.next:
+        return "overviews, a mask or more images"
+    with warnings.catch_warnings(action="ignore"):
+        names = set(_TAG_NAME.findall(str(fields.get(_GDAL_TAGS_FIELD, ""))))
+    has_others = names - {_RULE_TAG, _VERSION_TAG, _GENERATION_TAG} or set(fields) - _KEPT_FIELDS
+    if has_others or tags.get("AREA_OR_POINT", "Area") != "Area":
+        return "other programs' tags"
+    return ""
 
 
 def left_out(rule: Rule, topology: Topology) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import USE_MACROCELL, Source
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.support.memory import Budget
 
 # Two whole numbers, with spaces, a comma or a semicolon between them.
 CELL = re.compile(r"([-+]?[0-9]+)[\s,;]+([-+]?[0-9]+)")
+SIGNATURE = re.compile(r"#\s*life\s*1\.06", re.IGNORECASE)
 _BATCH = 1 << 16
 
 
@@ -30,13 +31,19 @@ def read(source: Source, start: int) -> Pattern:
             if len(coordinates) >= _BATCH:
                 place_cells()
         elif line[:2].upper() == "#R":
+            source.drop("a rule")
             rule, topology = source.rule(line[2:].strip(), number)
         elif line[:2].upper() in ("#D", "#C"):
             source.notes.add(line[2:].removeprefix(" "))
-        elif line and not line.startswith("#"):
+        elif line.startswith("#"):
+            if SIGNATURE.sub("", line).strip("# "):
+                source.drop("comments")
+        elif line:
             source.refuse(number, f"{quoted(line)} should be two whole numbers, x and y")
     place_cells()
-    return Pattern(builder.finish(), rule, topology, 0, source.notes.finish())
+    if (notes := source.notes.finish()) != Notes():
+        source.drop("comments")
+    return Pattern(builder.finish(), rule, topology, 0, notes)
 
 
 def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:

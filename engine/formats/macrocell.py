@@ -17,6 +17,8 @@ from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source
 from lifescope.engine.pattern import Pattern
 
+# "[M2]", and perhaps the program that wrote the file, as in "[M2] (golly 4.2)".
+_FIRST_LINE = re.compile(r"^\[M2\](?:\s*\(\S+(?:\s\S+)?\))?", re.IGNORECASE)
 _LEAF = re.compile(r"(?:[.*]{0,8}\$){1,8}")
 _NODE = re.compile(r"\s+".join(["([0-9]{1,10})"] * 5))
 PICTURE_LEVEL, _LEAST_ROOT_LEVEL = 3, 7
@@ -26,14 +28,20 @@ _BYTES_PER_NODE = 256  # While reading.
 def read(source: Source, start: int) -> Pattern:
     rule_text: str | None = None
     rule_line, generation = start + 1, 0
+    if remark := _FIRST_LINE.sub("", source.head[start].strip()):
+        source.drop(f"{quoted(remark.strip())} in its first line")
     table = _Table(source)
     for number, line in source.lines(start + 1):
         if not line.startswith("#"):
             if line:
                 table.add(line, number)
         elif line[:3].upper().split() == ["#R"]:
+            if rule_text is not None:
+                source.drop("a second rule")
             rule_text, rule_line = line[2:].strip(), number
         elif line[:3].upper().split() == ["#G"]:
+            if generation:
+                source.drop("a second generation")
             generation = source.generation(line[2:], number)
         else:
             source.notes.add_hash_line(line)

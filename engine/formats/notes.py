@@ -1,6 +1,6 @@
 """A pattern's name, author and comments: gathered from a file, and written so as to stay text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from lifescope.engine.errors import LimitError
 from lifescope.engine.pattern import Notes
@@ -12,12 +12,15 @@ _MAX_WRITTEN = MAX_NOTES - (1 << 17)
 _LINE_OVERHEAD = len("#C \n")
 _FIELDS_OVERHEAD = len("!Name: \n!Author: \n#C\n")
 
+_TOO_MUCH = "text past the limit of 4 MB"
 _FIELD_OF_TAG = {"N": "name", "O": "author"}
 
 
 class NoteTaker:
-    def __init__(self, file_name: str) -> None:
+    def __init__(self, file_name: str, drop: Callable[[str], None]) -> None:
+        """`drop` is told of anything that the notes cannot keep."""
         self._file_name = file_name
+        self._drop = drop
         self._fields: dict[str, str] = {}
         self._comments: list[str] = []
         self._trailer: list[str] = []
@@ -25,6 +28,8 @@ class NoteTaker:
 
     def add(self, text: str, field: str = "") -> None:
         """The first "name" and the first "author" are those fields. All else is comment."""
+        if field in self._fields:
+            self._drop(f"the tag of a second {field}")
         if field and field not in self._fields:
             self._fields[field] = text.strip()
         else:
@@ -42,29 +47,31 @@ class NoteTaker:
         else:
             self.add(line[1:].removeprefix(" "))
 
-    def add_trailer(self, chunks: Iterable[str]) -> bool:
-        """Keeps as much as any format could write beside the comments. Says whether that is all."""
+    def add_trailer(self, chunks: Iterable[str]) -> None:
+        """Keeps as much as any format could write beside the comments."""
         room = _MAX_WRITTEN - _FIELDS_OVERHEAD - len("".join(self._fields.values()))
         room -= sum(len(line) + _LINE_OVERHEAD for line in _lines_of(self._comments))
         text = ""
         for chunk in chunks:
             text += chunk
             if len(text) > MAX_NOTES:
+                self._drop(_TOO_MUCH)
                 break
-        is_whole = len(text) <= MAX_NOTES
         for line in map(str.rstrip, text.lstrip(" \t").rstrip().splitlines()):
             if line or self._trailer:
                 room -= _LINE_OVERHEAD
                 if len(line) > room:
                     self._trailer += [line[:room]] if room > 0 else []
-                    return False
+                    self._drop(_TOO_MUCH)
+                    return
                 self._trailer.append(line)
                 room -= len(line)
-        return is_whole
 
     def finish(self) -> Notes:
         name = self._fields.get("name", "")
         author = self._fields.get("author", "")
+        if any("\0" in text for text in (name, author, *self._comments, *self._trailer)):
+            self._drop("NUL characters among its text")
         return Notes(name, author, tuple(self._comments), tuple(self._trailer))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from lifescope.engine.errors import FileError
 from lifescope.engine.formats import arrays
+from lifescope.engine.formats.origin import dropping
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import LIFE, Rule, spell
 from lifescope.engine.space.geometry import Rect
@@ -14,6 +15,7 @@ from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.memory import Budget
 
+NAME = "numpy"
 SUFFIXES: tuple[str, ...] = (".npy",)
 _READING_BYTES = 2  # For a cell's state, and for whether its value is one. The file is mapped.
 
@@ -29,7 +31,9 @@ def read(path: Path, budget: Budget) -> arrays.Held:
     except Exception:  # A damaged header raises whatever numpy's parser meets.
         raise FileError(f"{path}: the array is damaged, cut short, or holds objects") from None
     budget.check(_READING_BYTES * cells.size, str(path))
-    return arrays.Held(cells, Place(cells.shape, cells.dtype))
+    has_more = cells.offset + cells.nbytes < path.stat().st_size
+    loss = dropping("more after its first array") if has_more else ""
+    return arrays.Held(cells, Place(cells.shape, cells.dtype), loss=loss)
 
 
 def left_out(rule: Rule, topology: Topology) -> str:

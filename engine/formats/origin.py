@@ -27,3 +27,16 @@ class Origin:
     """The one that the file holds."""
     loss: str = ""
     """Why writing the world back would drop something, worded to follow the file's name."""
+
+
+OVERRIDDEN = "was opened with another rule or grid than its own"
+
+
+def dropping(what: str) -> str:
+    """A loss, for something in a file that no writer puts back."""
+    return f"has {what}, which saving would drop"
+
+
+def in_other_format(name: str) -> str:
+    """A loss, for a file that would be saved in another format than it is in."""
+    return f"is in {name} format, which lifescope does not write under that name"

@@ -32,6 +32,7 @@ def read(source: Source, start: int) -> Pattern:
     spaces_are_dead = not any("." in row for row in rows)
     indent = min((len(row) - len(row.lstrip()) for row in rows), default=0)
 
+    marks: set[str] = set()
     for first, chunk in source.chunks(start):
         picture = []
         for number, line in enumerate(chunk.removesuffix("\n").split("\n"), first):
@@ -47,8 +48,15 @@ def read(source: Source, start: int) -> Pattern:
                 picture.append(line.expandtabs()[indent:].rstrip().replace(" ", ".") + "$")
             else:
                 picture.append(line + "$")
-        decoder.feed(first, "\n".join(picture))
-    return Pattern(builder.finish(), *source.rule(), 0, source.notes.finish())
+        text = "\n".join(picture)
+        marks.update(symbol for symbol in _ALIVE if symbol in text)
+        decoder.feed(first, text)
+    cells = builder.finish()
+    if len(marks) > 1:
+        source.drop("letters that mark some cells")
+    if cells.bounds and (cells.bounds.x or cells.bounds.y):
+        source.drop("empty rows or columns that place its cells")
+    return Pattern(cells, *source.rule(), 0, source.notes.finish())
 
 
 def _read_comment(source: Source, text: str) -> None:

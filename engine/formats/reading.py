@@ -3,10 +3,12 @@
 import gzip
 import io
 import zlib
+from dataclasses import dataclass
 from typing import BinaryIO, cast
 
 from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats import picture
+from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import Context, Source
 from lifescope.engine.pattern import Pattern
@@ -16,8 +18,21 @@ _GZIP = b"\x1f\x8b"
 _ZIP = b"PK\3\4"
 
 
+@dataclass(frozen=True)
+class Reading:
+    pattern: Pattern
+    text_format: TextFormat | None
+    """None for a picture."""
+    loss: str = ""
+    """As `Origin.loss`, for what the reader passed over."""
+
+
 def read(stream: BinaryIO, context: Context) -> Pattern:
     """Closes the stream."""
+    return read_in_full(stream, context).pattern
+
+
+def read_in_full(stream: BinaryIO, context: Context) -> Reading:
     raw = io.BufferedReader(cast(io.RawIOBase, stream))
     data = raw
     try:
@@ -26,7 +41,7 @@ def read(stream: BinaryIO, context: Context) -> Pattern:
         if data.peek(4).startswith(_ZIP):
             raise FileError(f"{context.name} is a zip archive; unpack it and open a pattern inside")
         if picture.MAGIC.match(data.peek(16)):
-            return picture.read(data.read(), context)
+            return Reading(picture.read(data.read(), context), None)
         with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:
             return _read_source(Source(text, context))
     except EOFError:
@@ -50,11 +65,13 @@ def _expanded(packed: BinaryIO, context: Context) -> gzip.GzipFile:
 
 
 def read_text(text: str, context: Context) -> Pattern:
-    return _read_source(Source(io.StringIO(text.removeprefix("\ufeff"), newline=None), context))
+    stream = io.StringIO(text.removeprefix("\ufeff"), newline=None)
+    return _read_source(Source(stream, context)).pattern
 
 
-def _read_source(source: Source) -> Pattern:
+def _read_source(source: Source) -> Reading:
     text_format, start = recognise(source)
     for title in filter(None, map(str.strip, source.head[:start])):
         source.notes.add(title)
-    return text_format.read(source, start)
+    pattern = text_format.read(source, start)
+    return Reading(pattern, text_format, source.loss)

@@ -27,7 +27,7 @@ _MOST_TITLE_LINES = 8
 # The comments by which a format names itself.
 _SIGNATURES = {
     re.compile(r"#\s*life\s*1\.05", re.IGNORECASE): catalogue.LIFE_105,
-    re.compile(r"#\s*life\s*1\.06", re.IGNORECASE): catalogue.LIFE_106,
+    life106.SIGNATURE: catalogue.LIFE_106,
     re.compile(r"#mcell", re.IGNORECASE): catalogue.MCELL,
 }
 # "#P 0 0" or "#R 23/3", which among rows of dots can only be Life 1.05.
@@ -63,6 +63,7 @@ def recognise(source: Source) -> tuple[TextFormat, int]:
             break
         if header := EMBEDDED_HEADER.search(line):
             # As pasted from a post: "[code]x = 3, ...", "> x = 3, ..." or "Try this: x = 3, ...".
+            source.drop("text before its header")
             source.head[index] = line[header.start() :]
             return catalogue.RLE, index
         is_label = titles == 0 and _starts_with_label(texts)

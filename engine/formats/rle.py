@@ -25,6 +25,9 @@ from lifescope.engine.formats.source import STATE_PREFIXES, Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.pattern import Pattern
 
+# Syntheses mark some live cells with other letters than o.
+_MARKS = set(string.ascii_lowercase) - set("bo" + STATE_PREFIXES)
+
 # A line that starts with #, whatever its indent.
 _COMMENT = re.compile(r"^[^\S\n]*(#.*)", re.MULTILINE)
 # A line that is no comment, up to its first "!".
@@ -64,12 +67,10 @@ def _symbols(first_lines: list[str], states: int) -> dict[str, int]:
     symbols = {**CAPITALS, ".": 0, "b": 0, "o": 1}
     if states > 2:
         return symbols
-    # Syntheses mark live cells with other letters.
-    marks = dict.fromkeys(set(string.ascii_lowercase) - set(STATE_PREFIXES), 1)
     first_runs = _COMMENT.sub("", "\n".join(first_lines)).partition("!")[0]
     # With no dot and no A, any B and O are b and o typed in capitals.
     capitals = {} if "." in first_runs or "A" in first_runs else {"B": 0, "O": 1}
-    return marks | symbols | capitals
+    return dict.fromkeys(_MARKS, 1) | symbols | capitals
 
 
 def _without_comments(source: Source, text: str) -> str:
@@ -89,6 +90,10 @@ def _plain_runs(source: Source, line: int, runs: str, states: int) -> str:
             line + runs.count("\n", 0, prose.start()),
             f"{quoted(prose[0].strip())} is not cells; start a comment with #C",
         )
+    is_marked = any(letter in runs for letter in _MARKS)
     if any(prefix in runs for prefix in STATE_PREFIXES):
-        runs = _LONE_PREFIX.sub("o", runs)
+        runs, lone_prefixes = _LONE_PREFIX.subn("o", runs)
+        is_marked |= lone_prefixes > 0
+    if is_marked:
+        source.drop("letters that mark some cells")
     return runs

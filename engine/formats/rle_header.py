@@ -8,7 +8,7 @@ So the header is split at its keys, never at its commas:
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source
@@ -54,6 +54,8 @@ class Preamble:
     height: int = 0
     position: tuple[int, int] | None = None
     generation: int = 0
+    keys: set[str] = field(default_factory=set)
+    """Those met so far."""
 
     def corner_on(self, topology: Topology) -> tuple[int, int]:
         """With no position, the frame is centred on a grid that it fits, or else at its corner."""
@@ -75,7 +77,9 @@ def read_preamble(source: Source, start: int) -> tuple[Preamble, int]:
         number = index + 1
         if line.upper().startswith("#CXRLE"):
             # Golly ignores this line once there has been another comment.
-            if not after_a_comment:
+            if after_a_comment:
+                source.drop("a #CXRLE line after its comments")
+            else:
                 _read_extension(source, preamble, line, number)
         elif line.startswith("#"):
             after_a_comment = True
@@ -103,24 +107,37 @@ def _find_header(lines: list[str], start: int) -> int:
 def _read_hash_line(source: Source, preamble: Preamble, line: str, number: int) -> None:
     if match := _RULE_LINE.fullmatch(line):
         _set_rule(source, preamble, match[1], number)
-    elif not _POSITION_LINE.fullmatch(line):
+    elif _POSITION_LINE.fullmatch(line):
+        source.drop(f"the position {quoted(line)}")
+    else:
         source.notes.add_hash_line(line)
 
 
 def _set_rule(source: Source, preamble: Preamble, text: str, number: int) -> None:
     if not text:
         source.refuse(number, "the rule is empty; write rule = B3/S23 for Life")
+    if preamble.rule not in (None, text):
+        source.drop(f"a second rule, {quoted(preamble.rule)}")
     preamble.rule = text
     preamble.rule_line = number
 
 
 def _read_extension(source: Source, preamble: Preamble, line: str, number: int) -> None:
+    if unknown := _EXTENSION.sub("", line[len("#CXRLE") :]).strip():
+        source.drop(f"{quoted(unknown)} in its #CXRLE line")
     for key, value in _EXTENSION.findall(line):
+        _count_key(source, preamble, key.lower())
         if key.lower() == "pos":
             x, _, y = value.partition(",")
             preamble.position = source.integer(x, number), source.integer(y, number)
         else:
             preamble.generation = source.generation(value, number)
+
+
+def _count_key(source: Source, preamble: Preamble, key: str) -> None:
+    if key in preamble.keys:
+        source.drop(f"a second value for {quoted(key)}")
+    preamble.keys.add(key)
 
 
 def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> str:
@@ -130,6 +147,8 @@ def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> 
     keys = [key.lower() for key in parts[::2]]
     rest = ""
     for key, text in zip(keys, parts[1::2], strict=True):
+        _pass_over(source, rest)
+        _count_key(source, preamble, key)
         value, rest = _split_rule(text) if key == "rule" else _split_number(text)
         if key == "x":
             preamble.width = source.integer(value, number)
@@ -137,9 +156,19 @@ def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> 
             preamble.height = source.integer(value, number)
         elif key == "rule":
             _set_rule(source, preamble, value, number)
+        else:
+            source.drop(f"the field {quoted(key)} in its header")
     if _PIECE_OF_A_RULE.search(rest.partition("!")[0]):
         source.refuse(number, f"the header ends in {quoted(rest)}; write a rule like rule = B3/S23")
-    return rest + trailer if _FIRST_RUNS.fullmatch(rest) else ""
+    if _FIRST_RUNS.fullmatch(rest):
+        return rest + trailer
+    _pass_over(source, rest + trailer)
+    return ""
+
+
+def _pass_over(source: Source, text: str) -> None:
+    if text.strip(",; "):
+        source.drop(f"{quoted(text)} in its header")
 
 
 def _split_number(text: str) -> tuple[str, str]:

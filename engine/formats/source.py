@@ -10,6 +10,7 @@ from typing import NoReturn, TextIO
 from lifescope.engine.cells.blocks import MAX_EXTENT
 from lifescope.engine.errors import FileError, LimitError, RuleError, quoted
 from lifescope.engine.formats.notes import MAX_NOTES, NoteTaker
+from lifescope.engine.formats.origin import OVERRIDDEN, dropping
 from lifescope.engine.rules import LIFE, Rule, parse_with_grid
 from lifescope.engine.space.topology import Topology, split_rule
 from lifescope.engine.support.memory import Budget
@@ -43,7 +44,9 @@ class Source:
 
     def __init__(self, stream: TextIO, context: Context) -> None:
         self.context = context
-        self.notes = NoteTaker(context.name)
+        self.notes = NoteTaker(context.name, self.drop)
+        self.loss = ""
+        """As `Origin.loss`: the first thing met that the pattern does not keep."""
         self._stream = stream
         self._has_cut_a_line = False
         self.head = self._read_head()
@@ -68,6 +71,8 @@ class Source:
     def rule(self, text: str | None = None, line: int = 1) -> tuple[Rule, Topology]:
         """The rule and the grid that `text` spells, or those of a pattern that names none."""
         forced = self.context.forced_rule
+        if forced and forced != self._own_rule(text):
+            self.loss = self.loss or OVERRIDDEN
         if text is None:
             return forced or self.context.default_rule, Topology()
         try:
@@ -77,6 +82,16 @@ class Source:
             return forced, replace(grid or Topology(), offset_rows=offset_rows)
         except RuleError as error:
             raise RuleError(f"{self.context.name}, line {line}: {error}") from None
+
+    def _own_rule(self, text: str | None) -> Rule | None:
+        """None if it is not one that we can run."""
+        with suppress(RuleError):
+            return self.context.default_rule if text is None else parse_with_grid(text)[0]
+        return None
+
+    def drop(self, what: str) -> None:
+        """A reader calls this for whatever it passes over that its writer would not put back."""
+        self.loss = self.loss or dropping(what)
 
     def integer(self, text: str, line: int) -> int:
         with suppress(ValueError):

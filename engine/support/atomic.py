@@ -39,9 +39,16 @@ def expanded(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def absolute(path: Path) -> Path:
+    try:
+        return path.absolute()
+    except OSError:
+        raise FileError(f"{path}: the working folder is gone; give the full path") from None
+
+
 def check_destination(path: Path) -> None:
     """Refuses now what would fail after a long run."""
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(absolute(path)))
     if not os.path.isdir(target.parent):  # noqa: PTH112 (never raises)
         raise FileError(f"cannot write {path}: there is no folder {path.parent}; create it first")
     exists = os.path.lexists(target)
