@@ -2,6 +2,7 @@ import gzip
 import json
 import re
 import string
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -269,6 +270,46 @@ def test_rle_and_macrocell_keep_everything(tmp_path, name, rule, corner, density
     world.save(path)
     assert state_of(ls.load(path)) == (rule[0], generation, cells)
     assert automaton_of(ls.load(path)).notes == automaton_of(world).notes
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_soup_goes_to_macrocell_and_back_near_its_budget(tmp_path):
+    """Ten bytes of memory for each byte of cells, and a few batches' worth."""
+    world, path = ls.soup(2048, seed=1, memory="5MB"), tmp_path / "a.mc"
+    assert peak_bytes(lambda: world.save(path)) < 15_000_000
+    assert np.array_equal(ls.load(path, memory="5MB").to_array(), world.to_array())
+
+
+@pytest.mark.parametrize("name", ["a.mc", "a.npy"])
+@pytest.mark.parametrize(("rule", "least"), [("B3/S23", 100_000), ("345/2/8", 550_000)])
+def test_what_a_budget_lets_be_saved_it_lets_be_opened(tmp_path, name, rule, least):
+    cells = ls.soup(600, seed=1, rule=rule).step(6).to_array()
+    outcomes = set()
+    for memory in (round(least * 1.2**n) for n in range(20)):
+        try:
+            ls.from_array(cells, rule=rule, memory=memory).save(tmp_path / name)
+        except ls.LimitError as error:
+            assert ".rle" in str(error) and not list(tmp_path.iterdir())
+            outcomes.add("refused")
+        else:
+            world = ls.load(tmp_path / name, rule=rule, memory=memory)
+            assert world.population == np.count_nonzero(cells)
+            outcomes.add("saved")
+            break
+    assert outcomes == {"refused", "saved"}
+
+
+def test_a_macrocell_may_spell_out_empty_nodes():
+    assert ls.parse("[M2]\n3 0 0 0 0\n4 1 0 0 0\n").population == 0
+    assert ls.parse("[M2]\n**$\n3 0 0 0 0\n4 1 2 2 2\n").population == 2
 
 
 def test_a_large_soup_survives_every_format(tmp_path):

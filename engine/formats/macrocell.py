@@ -1,7 +1,17 @@
-"""Golly's macrocell format: a quadtree, a node to a line, children first and the root last.
+"""Reads Golly's macrocell format: a quadtree, a node to a line, children first and the root last.
 
-Two-state rules have 8×8 leaves drawn in `.`, `*` and `$`. Other lines are `level nw ne sw se`,
-where the quarters are line numbers or, at level 1, states.
+    [M2] (golly 4.2)
+    #R B3/S23
+    .*$..*$***$         node 1    a picture of 8×8 cells, which is level 3
+    4 0 1 1 0           node 2    level 4, then the nodes in its quarters: NW, NE, SW, SE
+    5 2 0 0 2           node 3    the root. 0 is an empty square of any level
+
+A node of level n is a square of side 2**n, and equal squares are written once. With more than two
+states there are no pictures, and the tree goes down to level 1, whose quarters are states.
+
+A `Quadtree` has a table for each level, and leaves of 16×16 cells, which is level 4. So each line
+goes into its level's table, with its children renumbered to match, and in the end the levels
+below 4 are drawn out into leaves. A large soup has millions of nodes, so all are in flat arrays.
 """
 
 import re
@@ -11,34 +21,52 @@ from collections import defaultdict
 import numpy as np
 
 from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
 from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source
 from lifescope.engine.pattern import Pattern
 
+PICTURE_LEVEL = 3
+ROW_TEXTS = ["".join(".*"[(byte >> x) & 1] for x in range(8)).rstrip(".") for byte in range(256)]
+"""A picture's row for each byte, whose lowest bit is the cell at the left."""
+
 # "[M2]", and perhaps the program that wrote the file, as in "[M2] (golly 4.2)".
 _FIRST_LINE = re.compile(r"^\[M2\](?:\s*\(\S+(?:\s\S+)?\))?", re.IGNORECASE)
-_LEAF = re.compile(r"(?:[.*]{0,8}\$){1,8}")
+# Up to eight rows of up to eight cells, each ended by a $.
+_PICTURE = re.compile(r"(?:[.*]{0,8}\$){1,8}")
+# Five numbers: a level and four quarters.
 _NODE = re.compile(r"\s+".join(["([0-9]{1,10})"] * 5))
-PICTURE_LEVEL, _LEAST_ROOT_LEVEL = 3, 7
-_BYTES_PER_NODE = 256  # While reading.
+
+_BYTE_OF_ROW = {
+    text.ljust(length, "."): byte for byte, text in enumerate(ROW_TEXTS) for length in range(9)
+}
+_LEAST_ROOT_LEVEL = 7  # Of a `Quadtree`.
+_NODES_AT_ONCE = 4096
+
+
+def bytes_to_read(nodes: int, leaves: int, planes: int) -> int:
+    """The memory that reading takes, for this many lines, of which `leaves` are of level 4."""
+    return (24 * nodes) + (48 + (64 * planes)) * leaves
 
 
 def read(source: Source, start: int) -> Pattern:
     rule_text: str | None = None
-    rule_line, generation = start + 1, 0
+    rule_line = start + 1
+    generation = 0
     if remark := _FIRST_LINE.sub("", source.head[start].strip()):
         source.drop(f"{quoted(remark.strip())} in its first line")
-    table = _Table(source)
+    tables = _Tables(source)
     for number, line in source.lines(start + 1):
         if not line.startswith("#"):
             if line:
-                table.add(line, number)
+                tables.add(line, number)
         elif line[:3].upper().split() == ["#R"]:
             if rule_text is not None:
                 source.drop("a second rule")
-            rule_text, rule_line = line[2:].strip(), number
+            rule_text = line[2:].strip()
+            rule_line = number
         elif line[:3].upper().split() == ["#G"]:
             if generation:
                 source.drop("a second generation")
@@ -46,92 +74,123 @@ def read(source: Source, start: int) -> Pattern:
         else:
             source.notes.add_hash_line(line)
     rule, topology = source.rule(rule_text, rule_line)
-    return Pattern(table.finish(rule.states), rule, topology, generation, source.notes.finish())
+    return Pattern(tables.finish(rule.states), rule, topology, generation, source.notes.finish())
 
 
-class _Table:
-    """The nodes read so far, sorted into their levels."""
+class _Tables:
+    """The nodes read so far. A node's place is its row in its level's table; row 0 is empty."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        # For each node of the file: its level, its number there, and whether it has a parent.
-        self._levels, self._places, self._is_child = array("i", [0]), array("i", [0]), bytearray(1)
+        # By a node's number in the file.
+        self._level_of = array("h", [0])
+        self._place_of = array("i", [0])
+        self._has_parent = bytearray(1)
+        # By level, four places or states for each node. A picture is a byte for each row.
         self._quarters: defaultdict[int, array[int]] = defaultdict(lambda: array("i", [0] * 4))
-        self._pictures = bytearray(64)
-        self._highest_state = 0, 0
+        self._pictures = bytearray(8)
+        self._highest_state = 0
+        self._line_of_highest_state = 0
         self._last_line = 0
 
     def add(self, line: str, number: int) -> None:
-        source, self._last_line = self._source, number
-        if len(self._levels) % 4096 == 0:
-            source.context.budget.check(len(self._levels) * _BYTES_PER_NODE, source.context.name)
-        if _LEAF.fullmatch(line):
-            level, place = PICTURE_LEVEL, len(self._pictures) // 64
-            self._pictures += (
-                "".join(row.ljust(8) for row in line.split("$")[:-1]).ljust(64).encode()
-            )
+        self._last_line = number
+        if len(self._level_of) % _NODES_AT_ONCE == 0:
+            self._check_memory()
+        if _PICTURE.fullmatch(line):
+            level = PICTURE_LEVEL
+            place = len(self._pictures) // 8
+            rows = bytes(map(_BYTE_OF_ROW.__getitem__, line[:-1].split("$")))
+            self._pictures += rows.ljust(8, b"\0")
         elif match := _NODE.fullmatch(line):
             level, *quarters = map(int, match.groups())
-            if not 1 <= level <= MAX_LEVEL:
-                source.refuse(number, f"a node has level {level}, outside 1 to {MAX_LEVEL}")
-            if level == 1:
-                self._highest_state = max(self._highest_state, (max(quarters), number))
-                quarters = [min(state, 255) for state in quarters]
-            else:
-                quarters = [self._place(child, level, number) for child in quarters]
-            place = len(self._quarters[level]) // 4
-            self._quarters[level].extend(quarters)
+            place = self._add_node(level, quarters, number)
         else:
-            source.refuse(number, f"{quoted(line)} is not a whole node; is the file cut short?")
-        if len(self._pictures) > 64 and 1 in self._quarters:
-            source.refuse(number, "8×8 leaves and nodes of level 1 do not go in one file")
-        self._levels.append(level)
-        self._places.append(place)
-        self._is_child.append(False)
+            cause = f"{quoted(line)} is not a whole node; is the file cut short?"
+            self._source.refuse(number, cause)
+        if len(self._pictures) > 8 and 1 in self._quarters:
+            self._source.refuse(number, "8×8 leaves and nodes of level 1 do not go in one file")
+        self._level_of.append(level)
+        self._place_of.append(place)
+        self._has_parent.append(False)
 
-    def _place(self, child: int, level: int, number: int) -> int:
-        if child >= len(self._levels):
+    def _add_node(self, level: int, quarters: list[int], number: int) -> int:
+        """Gives its place."""
+        if not 1 <= level <= MAX_LEVEL:
+            self._source.refuse(number, f"a node has level {level}, outside 1 to {MAX_LEVEL}")
+        table = self._quarters[level]
+        if level > 1:
+            quarters = [self._adopt(child, level, number) for child in quarters]
+        elif max(quarters) > self._highest_state:
+            self._highest_state = max(quarters)
+            self._line_of_highest_state = number
+        if not any(quarters):
+            return 0
+        # A state too high for the rule is refused in the end, once the rule is known.
+        table.extend(quarters if level > 1 else [min(state, 255) for state in quarters])
+        return (len(table) // 4) - 1
+
+    def _adopt(self, child: int, level: int, number: int) -> int:
+        """Gives the child's place."""
+        if child >= len(self._level_of):
             self._source.refuse(number, f"a node refers to node {child}, which has not come yet")
-        if child and self._levels[child] != level - 1:
-            self._source.refuse(
-                number, f"a node of level {level} has a child of level {self._levels[child]}"
-            )
-        self._is_child[child] = True
-        return self._places[child]
+        if child and self._level_of[child] != level - 1:
+            cause = f"a node of level {level} has a child of level {self._level_of[child]}"
+            self._source.refuse(number, cause)
+        self._has_parent[child] = True
+        return self._place_of[child]
+
+    @property
+    def _planes(self) -> int:
+        return max(1, min(self._highest_state, 255).bit_length())
+
+    def _check_memory(self) -> None:
+        leaves = (len(self._quarters[LEAF_LEVEL]) // 4) - 1
+        needed = bytes_to_read(len(self._level_of) - 1, leaves, self._planes)
+        self._source.context.budget.check(needed, self._source.context.name)
 
     def finish(self, states: int) -> Quadtree:
-        state, number = self._highest_state
-        if state >= states:
-            self._source.refuse(
-                number, f"a cell has state {state}, but the rule's last is {states - 1}"
-            )
+        if self._highest_state >= states:
+            cause = f"a cell has state {self._highest_state}, but the rule's last is {states - 1}"
+            self._source.refuse(self._line_of_highest_state, cause)
         # Only the root has no parent. Any other such node was a child of a line that is missing.
-        if self._is_child.count(False, 1) > 1:
-            self._source.refuse(
-                self._last_line, "the nodes end before their root; is the file cut short?"
-            )
-        root_level, root = self._levels[-1], self._places[-1]
-
-        def nodes(level: int) -> Nodes:
-            return np.array(self._quarters[level], np.int32).reshape(-1, 4)
-
-        if 1 in self._quarters:
-            first, squares = 1, nodes(1).astype(np.uint8).reshape(-1, 2, 2)
-        else:
-            pictures = np.frombuffer(self._pictures, np.uint8).reshape(-1, 8, 8)
-            first, squares = PICTURE_LEVEL, (pictures == ord("*")).view(np.uint8)
-        if root_level < first:
-            root_level, root = first, 0
-        for level in range(
-            first + 1, (root_level if root_level < _LEAST_ROOT_LEVEL else LEAF_LEVEL) + 1
-        ):
-            side = 1 << level
-            quarters = squares[nodes(level)].reshape(-1, 2, 2, side // 2, side // 2)
-            squares = quarters.transpose(0, 1, 3, 2, 4).reshape(-1, side, side)
+        if self._has_parent.count(False, 1) > 1:
+            cause = "the nodes end before their root; is the file cut short?"
+            self._source.refuse(self._last_line, cause)
+        root_level = self._level_of[-1]
+        root = self._place_of[-1]
+        if root_level < self._lowest_level:
+            return Quadtree.of(Blocks.empty())
         if root_level < _LEAST_ROOT_LEVEL:
-            half = 1 << root_level - 1
-            return Quadtree.of(Blocks.from_states(squares[root], -half, 1 - half))
-        leaves = bits.pack(squares.reshape(len(squares), -1), max(1, state.bit_length()))
-        return Quadtree.reachable(
-            leaves, [nodes(n) for n in range(LEAF_LEVEL + 1, root_level + 1)], root
-        )
+            half = 1 << (root_level - 1)
+            (cells,) = self._drawn(root_level, np.array([root], np.int32))
+            return Quadtree.of(Blocks.from_states(cells, -half, 1 - half))
+
+        count = len(self._table(LEAF_LEVEL))
+        leaves = np.empty((self._planes, count, 4), np.uint64)
+        for first in range(0, count, _NODES_AT_ONCE):
+            places = np.arange(first, min(first + _NODES_AT_ONCE, count), dtype=np.int32)
+            cells = self._drawn(LEAF_LEVEL, places)
+            leaves[:, places] = bits.pack(cells.reshape(len(places), -1), self._planes)
+        levels = [self._table(level) for level in range(LEAF_LEVEL + 1, root_level + 1)]
+        return Quadtree.reachable(leaves, levels, root)
+
+    @property
+    def _lowest_level(self) -> int:
+        return 1 if 1 in self._quarters else PICTURE_LEVEL
+
+    def _table(self, level: int) -> Nodes:
+        return np.frombuffer(self._quarters[level], np.int32).reshape(-1, 4)
+
+    def _drawn(self, level: int, places: Nodes) -> States:
+        """The cells of these nodes, as `[node, row, column]`."""
+        if level == 1:
+            return self._table(1)[places].astype(np.uint8).reshape(-1, 2, 2)
+        if level == self._lowest_level:
+            rows = np.frombuffer(self._pictures, np.uint8).reshape(-1, 8, 1)[places]
+            return np.unpackbits(rows, axis=2, bitorder="little")
+        side = 1 << level
+        children = self._drawn(level - 1, self._table(level)[places].ravel())
+        # From [node, south, east, row, column] to [node, south, row, east, column].
+        quarters = children.reshape(-1, 2, 2, side // 2, side // 2)
+        return quarters.transpose(0, 1, 3, 2, 4).reshape(-1, side, side)
