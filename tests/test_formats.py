@@ -289,7 +289,7 @@ def test_a_soup_goes_to_macrocell_and_back_near_its_budget(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.mc", "a.npy"])
-@pytest.mark.parametrize(("rule", "least"), [("B3/S23", 100_000), ("345/2/8", 550_000)])
+@pytest.mark.parametrize(("rule", "least"), [("B3/S23", 200_000), ("345/2/8", 650_000)])
 def test_what_a_budget_lets_be_saved_it_lets_be_opened(tmp_path, name, rule, least):
     cells = ls.soup(600, seed=1, rule=rule).step(6).to_array()
     outcomes = set()
