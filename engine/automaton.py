@@ -14,9 +14,10 @@ import numpy as np
 
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.blocks import UNLIMITED, Blocks
+from lifescope.engine.cells.blocks import UNLIMITED
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import LimitError, OptionError
 from lifescope.engine.formats import arrays
@@ -218,7 +219,7 @@ class Automaton:
                 f"cells of shape {states.shape} do not fit a region of {old[key].shape}"
             ) from None
         if new.size:
-            self.apply(Blocks.from_states(new ^ old, rect.x, rect.y))
+            self.apply(cells_from_states(new ^ old, rect.x, rect.y))
 
     def fill(self, states: States) -> None:
         """Gives a new board its first cells."""

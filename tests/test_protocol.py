@@ -10,11 +10,13 @@ from reference import LIFE, bounds_of, cells_of, random_cells, world_of
 
 import lifescope as ls
 from lifescope import Rect
+from lifescope.engine.cells import ribbon
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Quadtree
 from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.auto import Request, UniverseFactory
+from lifescope.engine.universes.board import sizes
 from lifescope.engine.universes.protocol import Universe
 from lifescope.engine.world import automaton_of
 
@@ -48,8 +50,13 @@ def held_in(cells):
     return reference.from_array(sum(bit << n for n, bit in enumerate(planes)), *cells.bounds[:2])
 
 
-@pytest.mark.parametrize(("engine", "grid"), KINDS)
-def test_a_universe_keeps_the_protocol(engine, grid):
+@pytest.mark.parametrize(
+    ("engine", "grid", "thin_from"),
+    [*((*kind, ribbon.LONG) for kind in KINDS), ("numpy", ":T70,20", 64), ("numba", ":T0,20", 64)],
+)
+def test_a_universe_keeps_the_protocol(engine, grid, thin_from, monkeypatch):
+    monkeypatch.setattr(ribbon, "LONG", thin_from)
+    monkeypatch.setattr(sizes, "_VERY_WIDE", thin_from)
     rule, topology = parse_with_grid(f"{RULE}{grid}")
     factory = UniverseFactory(rule, topology, ROOMY)
     universe = factory.make(engine, Blocks.empty(), 5)

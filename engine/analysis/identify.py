@@ -107,7 +107,7 @@ def _history(factory: auto.UniverseFactory, cells: Cells, generation: int) -> It
     # Every generation is looked at, so HashLife has nothing to offer.
     chooser = auto.AutoChooser(factory, factory.make("numpy", cells, generation))
     while True:
-        yield chooser.lead.universe.snapshot().blocks(factory.budget)
+        yield chooser.lead.universe.snapshot().blocks(factory.budget).unpacked(factory.budget)
         generation += 1
         while chooser.lead.universe.generation < generation:
             chooser.advance(auto.Request(generation, lambda: False))

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Words
-from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, Blocks
+from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, UNLIMITED, Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, LEAF_SIDE, Cells, Quadtree
+from lifescope.engine.cells.ribbon import Ribbon, cells_from_bands, is_thin
 from lifescope.engine.errors import LimitError
 from lifescope.engine.space.geometry import Rect
 
@@ -36,7 +37,7 @@ def inverted(cells: Cells, rect: Rect) -> Cells:
     """Of two-state cells, the complement within `rect`."""
     row = np.full(bits.words_for(rect.width), ~np.uint64(0))
     row[-1] = bits.last_word_mask(rect.width)
-    solid = Blocks.from_bands(rect, 1, lambda rows: np.tile(row, (1, rows.stop - rows.start, 1)))
+    solid = cells_from_bands(rect, 1, lambda rows: np.tile(row, (1, rows.stop - rows.start, 1)))
     return xor(solid, cells)
 
 
@@ -53,6 +54,9 @@ def combine(first: Cells, second: Cells, how: Combine) -> Cells:
         return how(bits.with_planes(one, planes), bits.with_planes(other, planes))
 
     if isinstance(first, Blocks) and isinstance(second, Blocks):
+        if frame := _thin_frame(first, second) or _thin_frame(second, first):
+            return Ribbon(frame, of(Ribbon.of(first, frame).lines, Ribbon.of(second, frame).lines))
+        first, second = first.unpacked(UNLIMITED), second.unpacked(UNLIMITED)
         x, y = (first.x, first.y) if first.block_count else (second.x, second.y)
         second = second.rebased(x, y)
         keys, number = bits.distinct_pairs(np.concatenate([first.keys, second.keys]))
@@ -71,6 +75,15 @@ def combine(first: Cells, second: Cells, how: Combine) -> Cells:
         levels.append(number.reshape(-1, 4).astype(np.int32))
     leaves = of(one.leaves[:, pairs[:, 0]], other.leaves[:, pairs[:, 1]])
     return Quadtree.reachable(leaves, levels[::-1], 1)
+
+
+def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
+    """If the first is a ribbon, where one that is not much longer could hold them both."""
+    if not isinstance(ribbon, Ribbon):
+        return None
+    frame = ribbon.rect.union(other.bounds or ribbon.rect)
+    is_near = max(frame.width, frame.height) <= 2 * max(ribbon.rect.width, ribbon.rect.height)
+    return frame if is_near and is_thin(frame.width, frame.height) else None
 
 
 def _filled(rect: Rect, level: int) -> Quadtree:

@@ -115,6 +115,14 @@ class Blocks:
         """As `Quadtree.blocks`."""
         return self
 
+    def unpacked(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
+        """With `keys` and `words` that cost nothing to ask for, which a `Ribbon`'s do not."""
+        return self
+
+    def in_reading_order(self) -> Iterator["Blocks"]:
+        """Unpacked parts, all of whose cells come after those of the parts before."""
+        return iter([self])
+
     def rebased(self, x: int, y: int) -> "Blocks":
         """The same cells, with keys that count from `(x, y)`."""
         cells = self.aligned(x, y)
@@ -172,6 +180,10 @@ class Blocks:
         top = local.y % SIDE
         rows = grid.reshape(len(grid), -1, area.width)[:, top : top + rect.height]
         return bits.crop(rows, local.x % SIDE, rect.width)
+
+    def states(self, rect: Rect) -> States:
+        """The cells of `rect` as `[row, column]`."""
+        return bits.unpack(self.dense(rect), rect.width)
 
     def dense_bands(self, rect: Rect) -> Iterator[tuple[int, Words]]:
         """The rows of `rect` that may hold cells, some at a time, after the first's number."""

@@ -10,6 +10,7 @@ from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States, Words
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, Quadtree
+from lifescope.engine.cells.ribbon import Ribbon
 from lifescope.engine.space.geometry import Rect
 
 Counts = NDArray[np.unsignedinteger]
@@ -53,6 +54,13 @@ def of_dense(words: Words, rect: Rect, view: Rect, shift: int, decode: Decode) -
 
 
 def of_blocks(cells: Blocks, view: Rect, shift: int, decode: Decode) -> Raster:
+    if isinstance(cells, Ribbon):
+        flat = of_dense(
+            cells.lines, cells.laid_flat(cells.rect), cells.laid_flat(view), shift, decode
+        )
+        if cells.is_tall:
+            return Raster(np.ascontiguousarray(flat.texels.T), flat.y, flat.x, flat.shift)
+        return flat
     if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
         return BLANK
     area = seen.moved(-cells.x, -cells.y).coarsened(shift)

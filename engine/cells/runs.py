@@ -7,7 +7,9 @@ import numpy as np
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
-from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.cells.blocks import SIDE, UNLIMITED, Blocks
+from lifescope.engine.cells.ribbon import Ribbon
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
 _WORDS_PER_BATCH = 1 << 11
@@ -97,10 +99,23 @@ class BlocksBuilder:
         self._budget.check(2 * 8 * SIDE * len(self._words) * blocks, "this pattern")
 
 
-def runs_of(cells: Blocks) -> Iterator[Runs]:
-    """In reading order and in batches of whole rows, counted from the corner of the bounds."""
+def runs_of(cells: Blocks, whole_rows: bool = True) -> Iterator[Runs]:
+    """In reading order and in batches, counted from the corner of the bounds.
+
+    Without `whole_rows` a long row, and even a run, may go on in the next batch. That keeps the
+    batches small however wide the pattern is.
+    """
     if (bounds := cells.bounds) is None:
         return
+    # The parts of a wide ribbon are pieces of its rows.
+    must_join = whole_rows and isinstance(cells, Ribbon) and not cells.is_tall
+    parts = [cells.unpacked(UNLIMITED)] if must_join else cells.in_reading_order()
+    for part in parts:
+        if part.block_count:
+            yield from _runs_of_part(part, bounds, whole_rows)
+
+
+def _runs_of_part(cells: Blocks, bounds: Rect, whole_rows: bool) -> Iterator[Runs]:
     order = np.lexsort(cells.keys.T)
     strip_starts = _changes(cells.keys[order, 1])
     for group in np.split(order, _cuts(strip_starts, len(order), bits.PIECE // SIDE)):
@@ -109,12 +124,19 @@ def runs_of(cells: Blocks) -> Iterator[Runs]:
         y = SIDE * cells.keys[group, 1][block] + row
         x = SIDE * cells.keys[group, 0][block]
         reading = np.argsort(y, kind="stable")
-        for batch in np.split(reading, _cuts(_changes(y[reading]), len(y), _WORDS_PER_BATCH)):
+        cuts = _cuts(_changes(y[reading]), len(y), _WORDS_PER_BATCH)
+        for batch in _batches(np.split(reading, cuts), whole_rows):
             yield _runs_in_words(
                 words[:, block[batch], row[batch]],
                 x[batch] + (cells.x - bounds.x),
                 y[batch] + (cells.y - bounds.y),
             )
+
+
+def _batches(row_groups: list[Integers], whole_rows: bool) -> Iterator[Integers]:
+    for words in row_groups:
+        size = len(words) if whole_rows else 4 * _WORDS_PER_BATCH
+        yield from (words[start : start + size] for start in range(0, len(words), size))
 
 
 def _cuts(allowed: Integers, total: int, size: int) -> Integers:

@@ -8,6 +8,7 @@ import numpy as np
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.ribbon import cells_from_bands
 from lifescope.engine.space.geometry import Rect
 
 _SIGNIFICANT_BITS = 14
@@ -43,4 +44,4 @@ class Soup:
             words[..., -1] &= bits.last_word_mask(self.width)
             return words
 
-        return Blocks.from_bands(Rect.centred(self.width, self.height), 1, band)
+        return cells_from_bands(Rect.centred(self.width, self.height), 1, band)

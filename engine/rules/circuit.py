@@ -112,6 +112,22 @@ def in_order(outputs: Sequence[Wire]) -> list[Wire]:
     return list(seen)
 
 
+def transposed(outputs: Sequence[Wire]) -> list[Wire]:
+    """The same rule for cells whose rows and columns have changed places. It has no offset rows."""
+
+    @cache
+    def swapped(wire: Wire, dy: int) -> Wire:
+        if isinstance(wire, _Tap):
+            return swapped(wire.source, wire.dy)
+        if isinstance(wire, _Cell):
+            return cell(wire.plane, dy).at(wire.dx)
+        if wire.gate is None:
+            return wire
+        return Wire(wire.gate, tuple(swapped(operand, dy) for operand in wire.operands))
+
+    return [swapped(output, 0) for output in outputs]
+
+
 _IN_PLACE: dict[Callable[..., Any], Callable[..., Any]] = {
     operator.and_: operator.iand,
     operator.or_: operator.ior,

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Words
-from lifescope.engine.rules.circuit import Circuit, Wire
+from lifescope.engine.rules.circuit import Circuit, Wire, transposed
 from lifescope.engine.space.topology import Topology
 
 
@@ -77,11 +77,11 @@ class Rule(ABC):
     @property
     def circuit(self) -> Circuit:
         """Steps the picture, on any grid of ordinary rows."""
-        return _circuit(self, None, False)
+        return _circuit(self, None, False, False)
 
-    def circuit_on(self, topology: Topology) -> Circuit:
+    def circuit_on(self, topology: Topology, is_transposed: bool = False) -> Circuit:
         """Follows the grid's offset rows. Where `steps_true_cells`, it is the rule as written."""
-        return _circuit(self, topology.offset_rows, self.steps_true_cells(topology))
+        return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), is_transposed)
 
     def steps_true_cells(self, topology: Topology) -> bool:
         """A universe's outside is always 0, which is truly dead only if nothing is inverted."""
@@ -89,6 +89,7 @@ class Rule(ABC):
 
 
 @lru_cache(maxsize=256)
-def _circuit(rule: Rule, offset_rows: int | None, true_cells: bool) -> Circuit:
+def _circuit(rule: Rule, offset_rows: int | None, true_cells: bool, is_transposed: bool) -> Circuit:
     """Compiled kernels are cached by circuit, so equal rules must share one."""
-    return Circuit(rule.next_planes(offset_rows, true_cells))
+    wires = rule.next_planes(offset_rows, true_cells)
+    return Circuit(transposed(wires) if is_transposed else wires)

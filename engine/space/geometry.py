@@ -34,6 +34,13 @@ class Rect(NamedTuple):
     def grown(self, dx: int, dy: int) -> "Rect":
         return Rect(self.x - dx, self.y - dy, self.width + 2 * dx, self.height + 2 * dy)
 
+    def transposed(self) -> "Rect":
+        return Rect(self.y, self.x, self.height, self.width)
+
+    def rows(self, rows: slice) -> "Rect":
+        """Counting them from its top."""
+        return Rect(self.x, self.y + rows.start, self.width, rows.stop - rows.start)
+
     def overlap(self, other: "Rect") -> "Rect | None":
         shared = Rect.between(
             max(self.x, other.x),

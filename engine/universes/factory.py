@@ -6,6 +6,7 @@ The choosers in `auto/` reach the machine only through this and their clock.
 from concurrent.futures import Future
 from dataclasses import dataclass
 
+from lifescope.engine.cells import bits
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.errors import Advice, GpuError, OptionError, quoted
@@ -13,7 +14,7 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import loading
-from lifescope.engine.universes.board import Board, Tube
+from lifescope.engine.universes.board import Board, Tube, make_board
 from lifescope.engine.universes.hashlife import HashLife
 from lifescope.engine.universes.protocol import Universe
 from lifescope.engine.universes.tiles import Tiles
@@ -56,6 +57,8 @@ class UniverseFactory:
         if engine == "hashlife":
             if not self.topology.is_open:
                 raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
+            if isinstance(cells, Blocks):
+                cells = cells.unpacked(self.budget)
             self.load(engine).result()
             return HashLife(cells, self.rule, generation, self.budget)
         if engine == "gpu":
@@ -114,12 +117,17 @@ class UniverseFactory:
             return Tiles(cells.blocks(budget, Advice.USE_HASHLIFE), rule, generation, budget)
         if topology.rect is None:
             return Tube(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation, budget)
-        return Board(self._for_board(cells), rule, topology, topology.rect, generation)
+        Board.check_fits(topology.width, topology.height, rule, budget, Advice.USE_PLANE, topology)
+        blocks = cells.blocks(budget, Advice.USE_PLANE)
+        return make_board(blocks, rule, topology, topology.rect, generation)
 
     def _on_gpu(self, cells: Cells, generation: int) -> Universe:
         from lifescope.engine.universes import gpu
 
-        blocks = self._for_board(cells)
+        width, height = self.topology.width, self.topology.height
+        size = 2 * 8 * self.rule.planes * height * bits.words_for(width)
+        self.budget.check(size, f"a {width}×{height} board on the GPU", Advice.USE_AUTO)
+        blocks = cells.blocks(self.budget, Advice.USE_PLANE)
         card = gpu.open_card()
         gpu.check_driver(card, self.rule, self.topology.surface)
         return gpu.GpuBoard(card, blocks, self.rule, self.topology, generation)
@@ -134,8 +142,3 @@ class UniverseFactory:
         if card.is_hardware:
             gpu.check_driver(card, self.rule, self.topology.surface)
         return card.is_hardware
-
-    def _for_board(self, cells: Cells) -> Blocks:
-        way_out = Advice.USE_PLANE
-        Board.check_fits(self.topology.width, self.topology.height, self.rule, self.budget, way_out)
-        return cells.blocks(self.budget, way_out)

@@ -6,6 +6,7 @@ from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States, Words
 from lifescope.engine.cells.blocks import UNLIMITED, Blocks
 from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.cells.ribbon import cells_from_bands
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
@@ -61,14 +62,20 @@ class BoardBase(ABC):
             state_bits = bits.pack(states[rows], self._rule.state_bits)
             self._set_rows(rows.start, self._rule.encode(state_bits))
 
-    def _state_bits(self, rect: Rect) -> Words:
+    def set_state_bits(self, state_bits: Words) -> None:
+        """Of the whole grid, as `[plane, row, word]`."""
+        self._set_rows(0, self._rule.encode(state_bits))
+
+    def state_bits(self, rect: Rect) -> Words:
+        """As `[plane, row, word]`, which may share memory with the board."""
         local = rect.moved(-self.rect.x, -self.rect.y)
         words = self._rows(local.y, local.bottom)
-        whole = local.width == self.rect.width
-        return self._rule.decode(words if whole else bits.crop(words, local.x, local.width))
+        if local.width < self.rect.width:
+            words = bits.crop(words, local.x, local.width)
+        return self._rule.decode(words)
 
     def read(self, rect: Rect) -> States:
-        return bits.unpack(self._state_bits(rect), rect.width)
+        return bits.unpack(self.state_bits(rect), rect.width)
 
     def snapshot(self) -> Blocks:
         return self.extract(self.rect)
@@ -76,13 +83,8 @@ class BoardBase(ABC):
     def extract(self, rect: Rect) -> Blocks:
         if (part := rect.overlap(self.rect)) is None:
             return Blocks.empty()
-
-        def band(rows: slice) -> Words:
-            return self._state_bits(
-                Rect(part.x, part.y + rows.start, part.width, rows.stop - rows.start)
-            )
-
-        return Blocks.from_bands(part, self._rule.state_bits, band)
+        planes = self._rule.state_bits
+        return cells_from_bands(part, planes, lambda rows: self.state_bits(part.rows(rows)))
 
     def toggle(self, change: Cells) -> None:
         # Whatever fits on the grid is no larger than the grid, which is held already.

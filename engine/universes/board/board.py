@@ -10,8 +10,9 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.errors import WayOut
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import Topology
+from lifescope.engine.space.topology import PLANE, Topology
 from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.board import sizes
 from lifescope.engine.universes.board.base import BoardBase
 from lifescope.engine.universes.board.edges import Edges
 from lifescope.engine.universes.board.numpy_stepper import NumpyBoardStepper
@@ -25,17 +26,32 @@ class BoardStepper(Protocol):
 
 class Board(BoardBase):
     @staticmethod
-    def check_fits(width: int, height: int, rule: Rule, budget: Budget, way_out: WayOut) -> None:
-        words = (height + 2) * Edges(Topology(), width, height).stride
-        budget.check(2 * 8 * rule.planes * words, f"a {width}×{height} board", way_out)
+    def check_fits(
+        width: int,
+        height: int,
+        rule: Rule,
+        budget: Budget,
+        way_out: WayOut,
+        topology: Topology = PLANE,
+    ) -> None:
+        """On whichever kind of board would hold it. Of `topology`, only the edges count."""
+        size = sizes.board_bytes(width, height, rule, topology)
+        budget.check(size, f"a {width}×{height} board", way_out)
 
     def __init__(
-        self, cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
+        self,
+        cells: Blocks,
+        rule: Rule,
+        topology: Topology,
+        rect: Rect,
+        generation: int,
+        is_transposed: bool = False,
     ) -> None:
         """`rect` is the topology's own, except along an endless side, whose ends are then dead."""
-        self.rect, self.generation = rect, generation
+        self.rect = rect
+        self.generation = generation
         self._rule = rule
-        self._circuit = rule.circuit_on(topology)
+        self._circuit = rule.circuit_on(topology, is_transposed)
         self._steps_true_cells = rule.steps_true_cells(topology)
         self._edges = Edges(topology, rect.width, rect.height)
         shape = rule.planes, rect.height + 2, self._edges.stride
@@ -46,7 +62,7 @@ class Board(BoardBase):
 
     @property
     def nbytes(self) -> int:
-        return self._cells.nbytes + self._spare.nbytes
+        return self._cells.nbytes + self._spare.nbytes + self._edges.nbytes
 
     @property
     def _inside(self) -> Words:
@@ -71,12 +87,8 @@ class Board(BoardBase):
         return bits.population(self._inside)
 
     def bounds(self) -> Rect | None:
-        rows = np.flatnonzero(np.bitwise_or.reduce(self._inside, axis=(0, 2)))
-        if not len(rows):
-            return None
-        left, right = bits.bit_range(np.bitwise_or.reduce(self._inside, axis=(0, 1)))
-        local = Rect.between(left, int(rows[0]), right, int(rows[-1]) + 1)
-        return local.moved(self.rect.x, self.rect.y)
+        local = bits.bounds(self._inside)
+        return local and local.moved(self.rect.x, self.rect.y)
 
     def raster(self, view: Rect, shift: int) -> raster.Raster:
         return raster.of_dense(self._inside, self.rect, view, shift, self._rule.decode)

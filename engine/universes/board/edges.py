@@ -1,58 +1,96 @@
 """The ring of ghost cells round a board, which shows its edge cells what lies beyond.
 
 A board's array is `[plane, row, word]`, with a spare row above and below and a spare word to
-either side. The eastern ghost is the bit after a row's last cell, so it may share a word with
-cells. Between steps the ring is empty.
+either side. Cells are `o` here, and ghosts `g`:
+
+    word 0     words 1 to `words`   padding, up to `stride`
+    .......g   gggggggg gggg....    ........
+    .......g   oooooooo ooog....    ........
+    .......g   oooooooo ooog....    ........
+    .......g   gggggggg gggg....    ........
+
+The eastern ghost is the bit after a row's last cell, so it may share a word with cells. Between
+steps the ring is empty, which is all that dead edges need.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from lifescope.engine.cells import bits
-from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.bits import Integers, Words
 from lifescope.engine.kernels.layout import LANES
 from lifescope.engine.space.topology import Surface, Topology
 
 _ONE = np.uint64(1)
 
 
+class _Places(NamedTuple):
+    """Bits of a plane whose rows lie end to end."""
+
+    word: Integers
+    bit: Words
+
+
 class Edges:
     def __init__(self, topology: Topology, width: int, height: int) -> None:
         self._topology = topology
-        self.width, self.height = width, height
+        self.width = width
+        self.height = height
         self.words = bits.words_for(width)
-        self.stride = -(-self.words // LANES) * LANES + 2
+        self.stride = bits.divided_up(self.words, LANES) * LANES + 2
         self.twisted = topology.is_twisted
-        straight_torus = topology.surface is Surface.TORUS and not self.twisted
-        self.wrap_x = straight_torus and topology.width > 0
-        self.wrap_y = straight_torus and topology.height > 0
+        is_plain_torus = topology.surface is Surface.TORUS and not self.twisted
+        self.wrap_x = is_plain_torus and topology.width > 0
+        self.wrap_y = is_plain_torus and topology.height > 0
+
+    @property
+    def nbytes(self) -> int:
+        """Twisted edges keep two places for each ghost."""
+        return 32 * self._ghost_count if self.twisted else 0
 
     def fill(self, cells: Words) -> None:
         if self.twisted:
-            ghost_word, ghost_bit, source_word, source_bit = self._ring
             for plane in cells.reshape(len(cells), -1):
-                shown = (plane[source_word] >> source_bit & _ONE) << ghost_bit
-                np.add.at(plane, ghost_word, shown)
+                for ghost, source in self._ring:
+                    shown = (plane[source.word] >> source.bit) & _ONE
+                    np.add.at(plane, ghost.word, shown << ghost.bit)
         if self.wrap_x:
+            # The last cell moves up to the top bit of the western spare word.
             cells[:, :, 0] = cells[:, :, self.words] << np.uint64(-self.width % 64)
             east_word, east_bit = divmod(self.width, 64)
             cells[:, :, 1 + east_word] |= (cells[:, :, 1] & _ONE) << np.uint64(east_bit)
         if self.wrap_y:
-            cells[:, 0], cells[:, -1] = cells[:, -2], cells[:, 1]
+            cells[:, 0] = cells[:, -2]
+            cells[:, -1] = cells[:, 1]
 
     def clear(self, cells: Words) -> None:
-        cells[:, 0] = cells[:, -1] = cells[:, :, 0] = cells[:, :, self.words + 1] = 0
+        cells[:, 0] = cells[:, -1] = 0
+        cells[:, :, 0] = cells[:, :, self.words + 1] = 0
         cells[:, :, self.words] &= bits.last_word_mask(self.width)
 
+    @property
+    def _ghost_count(self) -> int:
+        return 2 * (self.width + 2 + self.height)
+
     @cached_property
-    def _ring(self) -> tuple[bits.Integers, Words, bits.Integers, Words]:
-        """The word and bit of each ghost, and of the cell that it shows."""
-        across, down = np.arange(-1, self.width + 1), np.arange(self.height)
-        x = np.concatenate([across, across, np.repeat([-1, self.width], len(down))])
-        y = np.concatenate([np.repeat([-1, self.height], len(across)), down, down])
+    def _ring(self) -> list[tuple[_Places, _Places]]:
+        """The ghosts and the cells that they show, in parts that keep temporary arrays small."""
+        return [
+            (self._places(x, y), self._places(*self._topology.source_of(x, y)))
+            for x, y in self._ghosts()
+        ]
 
-        def place(x: bits.Integers, y: bits.Integers) -> tuple[bits.Integers, Words]:
-            return (y + 1) * self.stride + 1 + (x >> 6), (x & 63).astype(np.uint64)
+    def _ghosts(self) -> Iterator[tuple[Integers, Integers]]:
+        """Their x and y. The top and bottom take turns, and after them the left and right."""
+        for part in bits.pieces(self._ghost_count, 1):
+            along, is_far_side = np.divmod(np.arange(part.start, part.stop), 2)
+            in_a_row = along < self.width + 2
+            x = np.where(in_a_row, along - 1, np.where(is_far_side, self.width, -1))
+            y = np.where(in_a_row, np.where(is_far_side, self.height, -1), along - self.width - 2)
+            yield x, y
 
-        return *place(x, y), *place(*self._topology.source_of(x, y))
+    def _places(self, x: Integers, y: Integers) -> _Places:
+        return _Places((y + 1) * self.stride + 1 + (x >> 6), (x & 63).astype(np.uint64))

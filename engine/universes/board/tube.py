@@ -5,12 +5,14 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.errors import Advice
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.board.board import Board
+from lifescope.engine.universes.board.choice import make_board
 from lifescope.engine.universes.protocol import Stop
 
 _MIN_ROOM = 128
@@ -31,7 +33,7 @@ class Tube:
         room = 2 * _MIN_ROOM + (bounds.height if self._topology.width else bounds.width) // 8
         rect = self._topology.span(bounds.grown(room, room))
         Board.check_fits(rect.width, rect.height, self._rule, self._budget, Advice.MORE_MEMORY)
-        self._board = Board(cells, self._rule, self._topology, rect, self.generation)
+        self._board = make_board(cells, self._rule, self._topology, rect, self.generation)
         if self.engine == "numba":
             self._board.use_numba()
         # Nothing moves faster than a cell a generation.
@@ -84,4 +86,4 @@ class Tube:
         self._lay_out(algebra.xor(self.snapshot(), change).blocks(self._budget))
 
     def fill(self, rect: Rect, states: States) -> None:
-        self.toggle(Blocks.from_states(states, rect.x, rect.y))
+        self.toggle(cells_from_states(states, rect.x, rect.y))

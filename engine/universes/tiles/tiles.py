@@ -93,7 +93,7 @@ class Tiles:
 
     def toggle(self, change: Cells) -> None:
         store, rule, phase = self.store, self._rule, self.generation & 1
-        blocks = change.blocks(store.budget).rebased(*self._origin)
+        blocks = change.blocks(store.budget).unpacked(store.budget).rebased(*self._origin)
         all_tiles = store.find_or_add(blocks.keys)
         self._seen = None
         written = []
