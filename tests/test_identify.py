@@ -1,3 +1,7 @@
+import base64
+import random
+from pathlib import Path
+
 import numpy as np
 import pytest
 import reference
@@ -5,9 +9,12 @@ from hypothesis import given
 from strategies import seeds
 
 import lifescope as ls
-from lifescope import Identity
+from lifescope import Identity, Rect
 from lifescope.engine.analysis import identify
 from lifescope.engine.formats import apgcode
+
+# Every cell becomes what its north-western neighbour was.
+DRIFT = "MAP" + base64.b64encode(bytes(32) + b"\xff" * 32).decode().rstrip("=")
 
 
 @pytest.mark.parametrize(
@@ -44,6 +51,84 @@ def test_what_a_pattern_settles_into(pattern, identity):
     before = reference.state_of(world)
     assert world.identify() == identity
     assert reference.state_of(world) == before
+
+
+@pytest.mark.parametrize("name", ["gliders25-torus.rle", "gliders16-shifted-torus.rle"])
+def test_a_fleet_on_a_torus_is_a_spaceship_from_the_start(name):
+    found = ls.load(Path(__file__).parent / "cases" / name).identify()
+    assert (found.kind, found.period, found.displacement) == ("spaceship", 4, (1, 1))
+    assert found.settles_at == 0
+
+
+def naive_identity(world, grid, limit):
+    """Tries every move between every two generations. `grid` has its sides and then its shifts."""
+    width, height, shift_x, shift_y = grid
+
+    def folded(x, y):
+        if height and not shift_y:
+            x, y = x + shift_x * (y // height), y % height
+        if width:
+            x, y = x % width, y + shift_y * (x // width)
+        return x, y % height if height else y
+
+    def moved(cells, dx, dy):
+        return {folded(x + dx, y + dy): state for (x, y), state in cells.items()}
+
+    past = []
+    for generation in range(limit + 1):
+        cells = moved(reference.cells_of(world), 0, 0)
+        if not cells:
+            return "dies", None, generation, {None}
+        for earlier, old in enumerate(past):
+            old_x, old_y = next(iter(old))
+            tries = {(x - old_x, y - old_y) for x, y in cells if len(old) == len(cells)}
+            if moves := {folded(*move) for move in tries if moved(old, *move) == cells}:
+                period = generation - earlier
+                near = range(-2 * limit, 2 * limit + 1)
+                ways = [(x, y) for x in near for y in near if folded(x, y) in moves]
+                least = min(x * x + y * y for x, y in ways)
+                kind = "spaceship" if least else "oscillator" if period > 1 else "still life"
+                return kind, period, earlier, {(x, y) for x, y in ways if x * x + y * y == least}
+        past.append(cells)
+        world.step()
+    return "unknown", None, None, {None}
+
+
+@pytest.mark.parametrize("surface", ["plain", "shift x", "shift y", "tube x", "tube y"])
+def test_on_tori_and_tubes_it_agrees_with_trying_every_move(surface):
+    kinds = set()
+    for seed in range(30):
+        draw = random.Random(f"{surface}{seed}")
+        # Repeated tiles give symmetric patterns, in which many cells could be the anchor.
+        tile = draw.choice([1, 2, 3, 5, 7]), draw.choice([1, 2, 3, 5, 7])
+        rows, columns = (side * draw.choice([1, 2, 3, 70 // side][: 4 - seed % 4]) for side in tile)
+        rows = min(rows, 300 // columns)
+        rule, states = draw.choice(
+            [("B3/S23", 2), ("B2/S", 2), ("/2/3", 3), (DRIFT, 2), (DRIFT, 2)]
+        )
+        cells = np.random.default_rng(seed).integers(0, states, tile)
+        cells = np.tile(cells, (70, 70))[:rows, :columns]
+        cells[0, 0] |= seed % 3 == 0 and states == 2
+        width, height = columns * (surface != "tube x"), rows * (surface != "tube y")
+        shift_x = draw.randint(-9, 9) * (surface == "shift x")
+        shift_y = draw.randint(-9, 9) * (surface == "shift y")
+        text = f"{rule}:T{width}{shift_x:+},{height}{shift_y:+}".replace("+0", "")
+        placed = reference.from_array(cells, *Rect.centred(columns, rows)[:2])
+        world = reference.world_of(placed, text)
+
+        found = world.identify(12)
+        *expected, moves = naive_identity(world, (width, height, shift_x, shift_y), 12)
+        assert [found.kind, found.period, found.settles_at] == expected, text
+        assert found.displacement in moves, text
+        kinds.add(found.kind)
+    assert {"spaceship", "dies"} < kinds
+
+
+@pytest.mark.parametrize("grid", ["T300,200", "T300+7,200", "T300,200-131", "T0,200", "T300,0"])
+def test_a_soup_that_drifts_is_a_spaceship_however_many_cells_it_has(grid):
+    world = ls.soup(300, 200, seed=1, rule=f"{DRIFT}:{grid}")
+    found = world.identify()
+    assert (found.period, found.displacement, found.settles_at) == (1, (1, 1), 0)
 
 
 def test_it_gives_up_after_the_bound():

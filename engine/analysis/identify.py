@@ -1,38 +1,35 @@
-"""Finds what a pattern settles into, by stepping it until a generation comes round again."""
+"""Finds what a pattern settles into, by stepping it until a generation comes round again.
+
+Each generation is put in a form that is the same wherever it has moved to, and only a hash of that
+is kept. The first hash to recur gives the cycle:
+
+    generation   0   1   2   3   4   5
+    hash         a   b   c   d   e   c      It settles at 2, with period 3.
+
+One more period is then run, to compare the cells themselves and to see how far they move.
+
+With a B0 rule on a finite board, the answer is about the true cells. Elsewhere those are endless,
+and it is about the picture; see `rules/binary.py`.
+"""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
-
-from lifescope.engine.cells import bits
-from lifescope.engine.cells.algebra import Turn
-from lifescope.engine.cells.bits import States
+from lifescope.engine.analysis.codes import code_of
+from lifescope.engine.analysis.history import history
+from lifescope.engine.analysis.shapes import Shape, displacement, shape_of
+from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import LimitError
-from lifescope.engine.formats import apgcode
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules import Rule
-from lifescope.engine.rules.table import SQUARES
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.space.topology import Surface
 from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes import auto
+from lifescope.engine.universes.auto import UniverseFactory
 from lifescope.engine.universes.protocol import Stop
 
 MAX_GENERATIONS = 10_000
 _BLOCKS_PER_GENERATION = 400  # Large patterns get as much work, and so fewer generations.
-_MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.
-_MAX_ROLLED_BLOCKS = 16
-
-_TURNS: list[Turn] = [
-    lambda cells, quarters=quarters, mirror=mirror: np.rot90(cells, quarters)[:, ::mirror]  # type: ignore[misc]
-    for quarters in range(4)
-    for mirror in (1, -1)
-]
 
 
 @dataclass(frozen=True)
@@ -61,157 +58,83 @@ class Identity:
         return " · ".join(part for part in parts if part)
 
 
-@dataclass(frozen=True)
-class _Shape:
-    """Cells in a form that is the same wherever they are, and where they are."""
-
-    data: bytes
-    x: int
-    y: int
-
-
 def identify(pattern: Pattern, budget: Budget, limit: int, stop: Stop = lambda: False) -> Identity:
-    factory = auto.UniverseFactory(pattern.rule, pattern.topology, budget)
-    cells, start = pattern.cells, pattern.generation
+    """Looks at `limit` generations after the pattern's own."""
+    factory = UniverseFactory(pattern.rule, pattern.topology, budget)
     work = limit * _BLOCKS_PER_GENERATION
-    if cells.block_count > work // 8:
+    if pattern.cells.block_count > work // 8:
         return Identity("unknown")
-    seen: dict[bytes, int] = {}
+    can_die = not (pattern.rule.has_b0 and pattern.topology.rect)
+    keeps_parity = _depends_on_parity(factory)
+    first_seen: dict[bytes, int] = {}
     try:
-        first = cells.blocks(factory.budget)
-        for generation, now in enumerate(islice(_history(factory, first, start), limit + 1), start):
-            if not now.block_count:
+        generations = history(factory, pattern.cells.blocks(budget), pattern.generation)
+        for generation, cells in enumerate(islice(generations, limit + 1), pattern.generation):
+            if can_die and not cells.block_count:
                 return Identity("dies", settles_at=generation)
-            if (work := work - now.block_count) < 0 or stop():
+            work -= cells.block_count
+            if work < 0 or stop():
                 break
-            shape, circuit = (
-                _shape_of(now, factory.topology),
-                factory.rule.circuit_on(factory.topology),
-            )
-            parity = bytes(
-                [circuit.alternates and generation % 2, circuit.staggers and shape.y % 2]
-            )
-            earlier = seen.setdefault(_digest(parity + shape.data), generation)
-            if earlier < generation and (found := _confirmed(factory, now, generation, earlier)):
+            parity = bytes([keeps_parity and generation % 2])
+            digest = _digest(parity + _shape(factory, cells, generation).data)
+            earlier = first_seen.setdefault(digest, generation)
+            if earlier < generation and (found := _confirmed(factory, cells, generation, earlier)):
                 return found
     except LimitError:
         pass
     return Identity("unknown")
 
 
+def _depends_on_parity(factory: UniverseFactory) -> bool:
+    """Whether equal cells may have different futures in odd and even generations."""
+    rule, topology = factory.rule, factory.topology
+    if topology.rect is None:
+        return rule.circuit.alternates
+    # Outside Golly's `:P` the background blinks.
+    return rule.alternates and topology.surface is Surface.PLANE and not topology.truly_dead
+
+
 def _digest(data: bytes) -> bytes:
     return hashlib.blake2b(data, digest_size=16).digest()
 
 
-def _history(factory: auto.UniverseFactory, cells: Cells, generation: int) -> Iterator[Blocks]:
-    # Every generation is looked at, so HashLife has nothing to offer.
-    chooser = auto.AutoChooser(factory, factory.make("numpy", cells, generation))
-    while True:
-        yield chooser.lead.universe.snapshot().blocks(factory.budget).unpacked(factory.budget)
-        generation += 1
-        while chooser.lead.universe.generation < generation:
-            chooser.advance(auto.Request(generation, lambda: False))
-
-
-def _shape_of(cells: Blocks, topology: Topology) -> _Shape:
-    """Moving a pattern changes nothing along an endless side, or round a plain torus."""
-    assert cells.bounds
-    x, y, _, _ = topology.span(cells.bounds)
-    grid = topology.rect
-    if (
-        topology.surface is Surface.TORUS
-        and not topology.is_twisted
-        and cells.block_count <= _MAX_ROLLED_BLOCKS
-    ):
-        return _rolled(cells, topology)
-    cells = cells if grid else cells.aligned(x, y)
-    order = np.lexsort(cells.keys.T)
-    keys = cells.keys[order] + ((cells.x - x) // 64, (cells.y - y) // 64)
-    return _Shape(keys.tobytes() + cells.words[:, order].tobytes(), x, y)
-
-
-def _rolled(cells: Blocks, topology: Topology) -> _Shape:
-    """Of a few cells on a torus, seen from the end of the widest gap along each side."""
-    states = bits.unpack(cells.words[..., None])
-    block, row, column = np.nonzero(states)
-    places, corner = [], []
-    for axis, (offset, side) in enumerate(((column, topology.width), (row, topology.height))):
-        along = 64 * cells.keys[block, axis] + offset
-        taken = np.unique(along)
-        first = taken[np.diff(taken, prepend=taken[-1] - side).argmax() if side else 0]
-        places.append((along - first) % side if side else along - first)
-        corner.append((cells.x, cells.y)[axis] + int(first))
-    table = np.column_stack([*places, states[block, row, column]])
-    return _Shape(table[np.lexsort(places)].tobytes(), *corner)
+def _shape(factory: UniverseFactory, picture: Blocks, generation: int) -> Shape:
+    board, budget = factory.topology.rect, factory.budget
+    if not (board and factory.rule.has_b0):
+        return shape_of(picture, factory.topology, budget)
+    # True cells are described by the live ones or by the dead, whichever are fewer.
+    area = board.width * board.height
+    picture_shows_dead = factory.rule.is_inverted(generation)
+    alive = area - picture.population if picture_shows_dead else picture.population
+    by_the_dead = 2 * alive > area
+    cells = picture
+    if by_the_dead != picture_shows_dead:
+        cells = algebra.inverted(picture, board).blocks(budget).unpacked(budget)
+    shape = shape_of(cells, factory.topology, budget)
+    return replace(shape, data=bytes([by_the_dead]) + shape.data)
 
 
 def _confirmed(
-    factory: auto.UniverseFactory, cells: Blocks, generation: int, earlier: int
+    factory: UniverseFactory, cells: Blocks, generation: int, earlier: int
 ) -> Identity | None:
     """Runs one more period, and compares the cells themselves."""
-    period, topology = generation - earlier, factory.topology
-    later = next(islice(_history(factory, cells, generation), period, None))
-    if not later.block_count:
-        return None
-    before, after = _shape_of(cells, topology), _shape_of(later, topology)
+    period = generation - earlier
+    later = next(islice(history(factory, cells, generation), period, None))
+    before = _shape(factory, cells, generation)
+    after = _shape(factory, later, generation + period)
     if before.data != after.data:
         return None
-    dx, dy = (
-        _shortest(after.x - before.x, topology.width),
-        _shortest(after.y - before.y, topology.height),
-    )
-    kind = "spaceship" if dx or dy else "oscillator" if period > 1 else "still life"
-    prefix = {"spaceship": f"xq{period}", "oscillator": f"xp{period}"}.get(
-        kind, f"xs{cells.population}"
-    )
-    code = _least_code(factory, cells, generation, period, bool(dx or dy))
-    return Identity(kind, period, (dx, dy), code and f"{prefix}_{code}", earlier)
+    if factory.topology.rect and _depends_on_parity(factory):
+        period = _true_period(factory, cells, generation, period)
+    move = displacement(before, after, factory.topology)
+    kind = "spaceship" if any(move) else "oscillator" if period > 1 else "still life"
+    code = code_of(factory, cells, generation, period, moves=any(move))
+    return Identity(kind, period, move, code, earlier)
 
 
-def _shortest(distance: int, side: int) -> int:
-    return (distance + side // 2) % side - side // 2 if side else distance
-
-
-def _least_code(
-    factory: auto.UniverseFactory, cells: Blocks, generation: int, period: int, moves: bool
-) -> str | None:
-    """Over all phases and orientations. A code stands for two-state cells on the plane, so an
-    object that depends on its grid has none."""
-    assert cells.bounds
-    if (
-        factory.rule.states > 2
-        or factory.topology.offset_rows is not None
-        or period * cells.bounds.width * cells.bounds.height > _MAX_CODED_CELLS
-    ):
-        return None
-    if not factory.topology.is_open:
-        # Across the seam of a torus it is in pieces; a later period may bring it clear.
-        count = 64 if moves else 1
-        cells = min(
-            islice(_history(factory, cells, generation), 0, count * period, period), key=_extent
-        )
-    plane = replace(factory, topology=Topology())
-    phases = [_cropped(phase) for phase in islice(_history(plane, cells, generation), period + 1)]
-    if not np.array_equal(phases[0], phases.pop()):
-        return None
-    # The stored picture of an alternating rule means something else in odd generations.
-    phases = phases[generation % 2 :: 2] if factory.rule.circuit.alternates else phases
-    turns = [turn for turn in _TURNS if _keeps_rule(turn, factory.rule)]
-    codes = (apgcode.encode(turn(phase)) for phase in phases for turn in turns)
-    return min(codes, key=lambda code: (len(code), code))
-
-
-def _extent(cells: Blocks) -> int:
-    return sum(cells.bounds[2:]) if cells.bounds else 0
-
-
-def _cropped(cells: Blocks) -> States:
-    bounds = cells.bounds or Rect(0, 0, 1, 1)
-    return bits.unpack(cells.dense(bounds), bounds.width)
-
-
-def _keeps_rule(turn: Turn, rule: Rule) -> bool:
-    return all(
-        np.array_equal(rule.circuit.apply(SQUARES, odd), rule.circuit.apply(turn(SQUARES), odd))
-        for odd in (False, True)
-    )
+def _true_period(factory: UniverseFactory, cells: Blocks, generation: int, period: int) -> int:
+    """A blinking outside makes `period` even, but the cells may come round twice in that time."""
+    phases = enumerate(islice(history(factory, cells, generation), period), generation)
+    digests = [_digest(_shape(factory, phase, number).data) for number, phase in phases]
+    half = period // 2
+    return half if digests[:half] == digests[half:] else period

@@ -1,0 +1,84 @@
+"""An object's apgcode: the shortest and then first spelling of any phase in any orientation.
+
+A code stands for two-state cells on the plane, so an object that depends on its grid has none.
+For a B0 rule it is that of the picture, which is what the plane would hold.
+"""
+
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.analysis.history import history
+from lifescope.engine.cells.algebra import Turn
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.formats import apgcode
+from lifescope.engine.rules import Rule
+from lifescope.engine.rules.table import SQUARES
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import PLANE
+from lifescope.engine.universes.auto import UniverseFactory
+
+_MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.
+_PERIODS_TO_CLEAR_A_SEAM = 64
+
+
+def _turned(cells: NDArray[Any], quarters: int, mirror: int) -> NDArray[Any]:
+    return np.rot90(cells, quarters)[:, ::mirror]
+
+
+_TURNS: list[Turn] = [
+    partial(_turned, quarters=quarters, mirror=mirror)
+    for quarters in range(4)
+    for mirror in (1, -1)
+]
+
+
+def code_of(
+    factory: UniverseFactory, cells: Blocks, generation: int, period: int, moves: bool
+) -> str | None:
+    rule, topology = factory.rule, factory.topology
+    alternates = rule.circuit.alternates
+    if (
+        cells.bounds is None
+        or rule.states > 2
+        or topology.offset_rows is not None
+        or (alternates and period % 2)
+        or period * cells.bounds.width * cells.bounds.height > _MAX_CODED_CELLS
+    ):
+        return None
+    if moves and not topology.is_open:
+        # Across the seam of a torus it is in pieces; a later period may bring it clear.
+        later = history(factory, cells, generation)
+        cells = min(islice(later, 0, _PERIODS_TO_CLEAR_A_SEAM * period, period), key=_extent)
+
+    on_plane = history(replace(factory, topology=PLANE), cells, generation)
+    *phases, again = map(_as_array, islice(on_plane, period + 1))
+    if not np.array_equal(phases[0], again):
+        return None
+    if alternates:
+        # The picture means something else in odd generations.
+        phases = phases[generation % 2 :: 2]
+    turns = [turn for turn in _TURNS if _keeps_rule(turn, rule)]
+    codes = (apgcode.encode(turn(phase)) for phase in phases for turn in turns)
+    prefix = f"xq{period}" if moves else f"xp{period}" if period > 1 else f"xs{cells.population}"
+    return f"{prefix}_{min(codes, key=lambda code: (len(code), code))}"
+
+
+def _extent(cells: Blocks) -> int:
+    return cells.bounds.width + cells.bounds.height if cells.bounds else 0
+
+
+def _as_array(cells: Blocks) -> States:
+    return cells.states(cells.bounds or Rect(0, 0, 1, 1))
+
+
+def _keeps_rule(turn: Turn, rule: Rule) -> bool:
+    return all(
+        np.array_equal(rule.circuit.apply(SQUARES, odd), rule.circuit.apply(turn(SQUARES), odd))
+        for odd in (False, True)
+    )

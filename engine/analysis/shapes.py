@@ -1,0 +1,80 @@
+"""A generation in a form that is the same wherever it has moved to.
+
+Moving changes nothing along an endless side, or round a torus. On any other grid it matters where
+the cells are, so their place is part of the form.
+"""
+
+import itertools
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lifescope.engine.analysis.torus import Torus
+from lifescope.engine.cells import algebra
+from lifescope.engine.cells.bits import Integers
+from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.support.memory import Budget
+
+
+@dataclass(frozen=True)
+class Shape:
+    data: bytes
+    corner: tuple[int, int] = (0, 0)
+    anchors: Integers = field(default_factory=lambda: np.zeros((1, 2), np.int64))
+    """From `corner`, the x and y of each place from which the cells look as `data` says."""
+
+
+def shape_of(cells: Blocks, topology: Topology, budget: Budget) -> Shape:
+    if cells.bounds is None:
+        return Shape(b"")
+    frame = topology.span(cells.bounds)
+    corner = frame.x, frame.y
+    if topology.surface is not Surface.TORUS:
+        cells = cells.aligned(*corner)
+        order = np.lexsort(cells.keys.T)
+        keys = cells.keys[order] + ((cells.x - frame.x) // SIDE, (cells.y - frame.y) // SIDE)
+        return Shape(keys.tobytes() + cells.words[:, order].tobytes(), corner)
+
+    if topology.shift_y:
+        # Rows must close on themselves, so a shift along y is turned into one along x.
+        cells, frame = algebra.turned(cells, frame, lambda array: array.swapaxes(0, 1))
+        torus = Torus(frame.width, frame.height, topology.shift_y, False)
+    else:
+        # A tube passes for a torus so long that the cells' two ends cannot be mistaken.
+        width = topology.width or 2 * frame.width + 1
+        height = topology.height or 2 * frame.height + 1
+        torus = Torus(width, height, topology.shift_x, topology.offset_rows is not None)
+    data, anchors = torus.anchored(cells.rebased(frame.x, frame.y), budget)
+    return Shape(data, corner, anchors[:, ::-1] if topology.shift_y else anchors)
+
+
+def displacement(before: Shape, after: Shape, topology: Topology) -> tuple[int, int]:
+    """The shortest move that takes one to the other. They have the same data."""
+    corner_move = [
+        later - earlier for earlier, later in zip(before.corner, after.corner, strict=True)
+    ]
+    moves = after.anchors - before.anchors[0] + corner_move
+    if topology.shift_y:
+        dy, dx = _shortest(moves[:, ::-1], topology.height, topology.width, topology.shift_y)
+        return dx, dy
+    return _shortest(moves, topology.width, topology.height, topology.shift_x)
+
+
+def _shortest(moves: Integers, width: int, height: int, shift: int) -> tuple[int, int]:
+    """Of these moves, and all that differ from one by whole laps of the torus."""
+    dx, dy = moves.T
+    best = (np.inf, 0, 0)
+    for laps in itertools.count():
+        for signed_laps in laps, -laps:
+            # Going a lap further down comes to the same as going `shift` further right.
+            lapped_x = dx - signed_laps * shift
+            lapped_y = dy + signed_laps * height
+            if width:
+                lapped_x = ((lapped_x + width // 2) % width) - width // 2
+            lengths = np.hypot(lapped_x, lapped_y)
+            least = np.lexsort((lapped_y, lapped_x, lengths))[0]
+            best = min(best, (lengths[least], int(lapped_x[least]), int(lapped_y[least])))
+        if not height or laps * height >= best[0]:
+            break
+    return best[1:]
