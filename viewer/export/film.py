@@ -12,7 +12,8 @@ from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.view.viewport import Viewport
 
 _MAX_SIDE = 4096  # With hexagons' shear, the texture is within the 8192 that every adapter allows.
-_MAX_GIF_FPS, _MAX_FPS = 50, 240  # Browsers slow down a GIF whose frames last under 20 ms.
+_MAX_FPS = 240
+_MAX_GIF_FPS = 50  # Browsers slow down a GIF whose frames last under 20 ms.
 _MAX_FRAMES = 1_000_000
 
 
@@ -33,17 +34,13 @@ class Film:
         theme_named(self.theme)
         whole_number(self.generations, "the number of generations", 0)
         whole_number(self.every, "the generations between frames", 1)
-        if (
-            self.frames is not None
-            and whole_number(self.frames, "the number of frames", 1) > _MAX_FRAMES
-        ):
+        frames = 1 if self.frames is None else self.frames
+        if whole_number(frames, "the number of frames", 1) > _MAX_FRAMES:
             raise OptionError(f"a film has at most {_MAX_FRAMES:,} frames; ask for fewer")
         if not (isinstance(self.fps, Real) and 0.01 <= self.fps <= _MAX_FPS):
             raise OptionError(f"the frame rate must be from 0.01 to {_MAX_FPS}, not {self.fps!r}")
-        if (
-            max(whole_number(side, "a side in pixels", 1) for side in self.pixels or (1,))
-            > _MAX_SIDE
-        ):
+        sides = [whole_number(side, "a side in pixels", 1) for side in self.pixels or ()]
+        if any(side > _MAX_SIDE for side in sides):
             raise OptionError(f"a picture is at most {_MAX_SIDE} pixels a side; ask for fewer")
         if self.region and self.follow:
             raise OptionError("a fixed region cannot follow the pattern; give only one of the two")

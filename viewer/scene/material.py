@@ -17,6 +17,8 @@ from lifescope.shaders import load_shader
 
 
 class CellsMaterial(gfx.Material):
+    """`placing.py` explains the uniforms that say where things are."""
+
     uniform_type: ClassVar = dict(
         gfx.Material.uniform_type,
         palette="256*4xf4",
@@ -43,7 +45,9 @@ class CellsMaterial(gfx.Material):
 
     def __init__(self, shader: str, has_grid: bool) -> None:
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
-        self.shader, self.has_grid, self.texture = shader, has_grid, None
+        self.shader = shader
+        self.has_grid = has_grid
+        self.texture = None
 
     @property
     def texture(self) -> Any:
@@ -66,7 +70,8 @@ class _CellsShader(BaseShader):
 
     def get_bindings(self, wobject: Any, shared: Any, scene: Any) -> dict[int, dict[int, Any]]:
         material = wobject.material
-        self["cells"], self["has_grid"] = material.shader, material.has_grid
+        self["cells"] = material.shader
+        self["has_grid"] = material.has_grid
         bindings = {
             0: Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
             1: Binding("u_wobject", "buffer/uniform", wobject.uniform_buffer),

@@ -1,4 +1,19 @@
-"""The small numbers that tell a shader where the raster, the grid and the board are."""
+"""The small numbers that tell a shader where the raster, the grid and the board are.
+
+A pattern may lie 2^100 cells out, and a shader has only float32, which cannot tell cells apart
+beyond 2^24. So it never hears of a position on the plane. Everything is worked out here in exact
+fractions, as a distance from the pane's top-left corner, and only that is rounded:
+
+    (0, 0) of the plane, however far away
+       ╲   ┌ raster ───────────────┐
+           │    ┌ pane ───────┐    │      raster_origin   the pane's corner, in texels of the raster
+           │    │   ┌ board ──┼────┼──    grid_origin     the same in cells, modulo 10
+           │    └───┼─────────┘    │      board           its sides, in pixels of the pane
+           └────────┼──────────────┘
+
+A texel stands for 2**shift cells a side. The raster may be of an earlier view, at another scale.
+Each key that these functions give is a uniform of `CellsMaterial`.
+"""
 
 import math
 from fractions import Fraction
@@ -16,43 +31,46 @@ def _near(value: Fraction | int) -> float:
 
 
 def squares(report: Report, view: Viewport, tonal: bool) -> dict[str, Any]:
-    raster, scale = report.raster, Fraction(view.scale)
-    texel = scale * 2**raster.shift
+    """`tonal` says that the texels are tones, which may be blended."""
+    raster = report.raster
+    cell_pixels = Fraction(view.scale)
+    texel_pixels = cell_pixels * 2**raster.shift
     # An endless side runs off the screen, and a pixel belongs to the cell under its middle.
     board = report.topology.span(view.visible(_FAR))
-    corners = *view.pixel_of(board.x, board.y), *view.pixel_of(board.right, board.bottom)
-    left, top, right, bottom = (math.ceil(_near(corner) - 0.5) for corner in corners)
+    sides = *view.pixel_of(board.x, board.y), *view.pixel_of(board.right, board.bottom)
+    left, top, right, bottom = (math.ceil(_near(side) - 0.5) for side in sides)
     return {
         "board": [left, top, max(right, left + 1), max(bottom, top + 1)],
-        "raster_origin": [_near(-corner / texel) for corner in view.pixel_of(raster.x, raster.y)],
-        "grid_origin": [float(-corner / scale % 10) for corner in view.pixel_of(0, 0)],
-        "texels_per_pixel": _near(1 / texel),
-        "pixels_per_texel": _near(texel),
+        "raster_origin": [_near(-at / texel_pixels) for at in view.pixel_of(raster.x, raster.y)],
+        "grid_origin": [float((-at / cell_pixels) % 10) for at in view.pixel_of(0, 0)],
+        "texels_per_pixel": _near(1 / texel_pixels),
+        "pixels_per_texel": _near(texel_pixels),
         "cells_per_pixel": 1 / max(view.scale, 1),
-        "blend": tonal and texel < _SHARP_FROM and texel.denominator > 1,
+        "blend": tonal and texel_pixels < _SHARP_FROM and texel_pixels.denominator > 1,
     }
 
 
 def hexagons(report: Report, view: Viewport) -> dict[str, Any]:
-    raster, lattice, unit = report.raster, report.lattice, 2**view.shift
+    """Distances here are from the cell at the pane's corner, in units: a unit is one hexagon, or
+    zoomed out, as many as cover a pixel."""
+    raster = report.raster
+    lattice = report.lattice
     x, y = lattice.cell_at(view.point_at(0, 0))
-    pixels, texel = Fraction(view.scale) * unit, 2**raster.shift
+    unit_cells = 2**view.shift
+    unit_pixels = Fraction(view.scale) * unit_cells
+    texel_cells = 2**raster.shift
     board = report.topology.span(lattice.cells_under(view.visible(_FAR))).moved(-x, -y)
+    sides = board.x, board.y, board.right, board.bottom
+    # Golly's rows each lie half a cell further left. GridKit's go to and fro.
     is_sheared = lattice.shifted is None
+    shows_stagger = not is_sheared and unit_cells == 1
     return {
-        "board": [
-            _near(Fraction(side, unit)) for side in (board.x, board.y, board.right, board.bottom)
-        ],
-        "raster_origin": [
-            _near(Fraction(x - raster.x, texel)),
-            _near(Fraction(y - raster.y, texel)),
-        ],
-        "grid_origin": [_near(-at / pixels) for at in view.pixel_of(*lattice.middle_of(x, y))],
-        "texels_per_unit": _near(Fraction(unit, texel)),
-        "cells_per_pixel": _near(1 / pixels),
-        "shear": -0.5 * is_sheared,
-        "stagger": 0
-        if is_sheared or unit > 1
-        else float(lattice.indent(y + 1) - lattice.indent(y)),
+        "board": [_near(Fraction(side, unit_cells)) for side in sides],
+        "raster_origin": [_near(Fraction(at, texel_cells)) for at in (x - raster.x, y - raster.y)],
+        "grid_origin": [_near(-at / unit_pixels) for at in view.pixel_of(*lattice.middle_of(x, y))],
+        "texels_per_unit": _near(Fraction(unit_cells, texel_cells)),
+        "cells_per_pixel": _near(1 / unit_pixels),
+        "shear": -0.5 if is_sheared else 0,
+        "stagger": float(lattice.indent(y + 1) - lattice.indent(y)) if shows_stagger else 0,
         "transposed": lattice.transposed,
     }
