@@ -1,14 +1,22 @@
 """What the scene draws, off screen."""
 
+import gc
+import os
+import resource
+import subprocess
+
 import av
 import numpy as np
+import psutil
 import pytest
 import reference
+from desktop import LIFESCOPE
 from gridkit import BoundedHexGrid
 from PIL import Image, ImageSequence
 from rendercanvas.offscreen import RenderCanvas
 
 import lifescope as ls
+from lifescope.cli import execute
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.export import pictures
@@ -203,6 +211,96 @@ def test_a_periodic_patterns_gif_loops_seamlessly(tmp_path, name, options, frame
     stage = Stage(shots.view.width, shots.view.height, marks_tens=False)
     drawn = [stage.shoot(*shot, theme_named(theme)) for shot in shots.taken(theme == "trails")]
     assert np.array_equal(drawn[0], drawn[frames]) and not np.array_equal(drawn[0], drawn[1])
+
+
+def inks_of(path):
+    """Whether the middle of each cell is dark, in frames of ten pixels a cell."""
+    return [frame[5::10, 5::10, 0] < 128 for frame in frames_of(path)]
+
+
+@pytest.mark.parametrize("grid", ["T", "P", "D"])
+def test_a_film_of_a_b0_board_hides_the_blinking(tmp_path, grid):
+    world = ls.parse("2obo$b3o$2o2bo$o!", rule=f"B013/S2:{grid}21,21")
+    ls.render(world, tmp_path / "a.gif", frames=4, pixels=(210, 210))
+    inks = inks_of(tmp_path / "a.gif")
+    assert len(inks) == 4
+    for generation, ink in enumerate(inks):
+        assert np.array_equal(ink, world.to_array() ^ (generation % 2)) and ink.mean() < 0.5
+        world.step()
+
+
+def test_a_b0_boards_film_loops_when_its_picture_repeats(tmp_path):
+    """Under this rule each square of a chessboard stays as it is, so its picture alternates."""
+    chessboard = np.indices((4, 4)).sum(axis=0) % 2
+    world = ls.from_array(chessboard, rule="B0/S4", edges="wrap")
+    ls.render(world, tmp_path / "a.gif", pixels=(40, 40))
+    assert np.array_equal(inks_of(tmp_path / "a.gif"), [chessboard, 1 - chessboard])
+
+
+@pytest.mark.parametrize("options", [{"pixels": (4096, 4096), "generations": 10**18}, {}])
+def test_a_gif_too_large_is_refused_before_its_generations_are_run(tmp_path, options):
+    world = ls.soup(64, seed=1, edges="open", memory="1GB")
+    with pytest.raises(ls.LimitError, match=r"a GIF of 1,000,000 frames needs .* use \.mp4"):
+        ls.render(world, tmp_path / "a.gif", frames=10**6, **options)
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+def test_a_picture_is_never_drawn_over_its_own_input(tmp_path, link):
+    source = target = tmp_path / "in.png"
+    Image.fromarray(~np.eye(9, dtype=bool)).save(source)
+    before = source.read_bytes()
+    if link:
+        link(source, target := tmp_path / "link.png")
+    with pytest.raises(ls.FileError, match="the pattern came from"):
+        ls.render(ls.load(source).step(), target)
+    assert execute(["render", str(source), "-g", "1e30", "-o", str(target)]) == 1
+    assert target.read_bytes() == before
+
+
+def test_nor_over_an_input_that_comes_through_standard_input(tmp_path):
+    Image.fromarray(~np.eye(9, dtype=bool)).save(path := tmp_path / "in.png")
+    with path.open("rb") as file:
+        done = subprocess.run(
+            [*LIFESCOPE, "render", "-", "-o", path], stdin=file, stderr=subprocess.PIPE
+        )
+    assert done.returncode == 1 and ls.load(path).population == 9
+
+
+def test_pictures_leave_no_memory_behind(tmp_path):
+    world = ls.load("glider")
+    pane = pane_of(world, 1000, 1000)
+    ways = [
+        lambda: ls.render(world, tmp_path / "a.png", pixels=(1000, 1000)),
+        lambda: pictures.screenshot(tmp_path / "a.png", [pane], THEMES[0], grid=True),
+        ls.soup(320, 200, seed=1)._repr_png_,
+    ]
+    sizes = []
+    gc.disable()
+    try:
+        for _ in range(9):
+            for way in ways:
+                way()
+            sizes.append(psutil.Process().memory_info().rss)
+    finally:
+        gc.enable()
+    assert sizes[-1] - sizes[1] < 35_000_000
+
+
+@pytest.mark.parametrize(("name", "room"), [("a.mp4", 10), ("a.mp4", 50_000), ("a.gif", 50_000)])
+def test_a_film_on_a_full_disk_gets_one_line_and_leaves_the_old_file(tmp_path, name, room):
+    (tmp_path / name).write_text("old")
+    line = f"render --soup 0.5 --seed 1 --size 200 --frames 9 -o {name}"
+    done = subprocess.run(
+        [*LIFESCOPE, *line.split()],
+        cwd=tmp_path,
+        env=os.environ | {"MESA_SHADER_CACHE_DISABLE": "true"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert done.stderr == f"lifescope: cannot write {name}: File too large\n"
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 def test_an_mp4_has_the_frames_size_and_rate_asked_for(tmp_path):

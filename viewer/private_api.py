@@ -3,16 +3,32 @@
 from collections.abc import Callable
 from typing import Any
 
+_render_states: list[Any] = []
+
 
 def destroy_texture(texture: Any) -> None:
-    """pygfx keeps a replaced texture's memory for ever (its issue 1283)."""
+    """pygfx's cache of bindings would keep its memory long after its last use."""
     if texture._wgpu_object is not None:
         texture._wgpu_object.destroy()
 
 
+def destroy_targets(renderer: Any) -> None:
+    """They are part of a cycle, and so would stay until the garbage is collected."""
+    for texture in renderer._blender._textures.values():
+        texture.destroy()
+
+
+def keep_pipelines(renderer: Any) -> None:
+    """For the next renderer. Their keys include a render state that goes with the last one, so
+    each picture would compile its shaders again, and pygfx would cache every copy."""
+    if renderer._renderstates_per_flush:
+        _render_states[:] = renderer._renderstates_per_flush[0]
+
+
 def use_plain_targets(renderer: Any, backdrop: Callable[[], tuple[float, ...]]) -> None:
     """Clears each frame to `backdrop()`, in linear light, with no pick or depth buffer."""
-    blender = renderer._blender = type(renderer._blender)(enable_pick=False, enable_depth=False)
+    blender = type(renderer._blender)(enable_pick=False, enable_depth=False)
+    renderer._blender = blender
     attachments = blender.get_color_attachments
 
     def with_backdrop(pass_type: str) -> Any:

@@ -1,5 +1,7 @@
 """`lifescope render`"""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import click
@@ -7,7 +9,9 @@ import click
 from lifescope.cli import values
 from lifescope.cli.progress import progress_bar, step_with_progress
 from lifescope.cli.world_options import open_world, world_options
+from lifescope.engine.errors import FileError
 from lifescope.engine.support.atomic import expanded
+from lifescope.engine.support.memory import Budget
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.view.themes import THEMES
 
@@ -40,8 +44,12 @@ def render(generations: int, output: str, **options: Any) -> None:
 
     names = "frames", "every", "fps", "pixels", "region", "follow", "theme"
     film = Film(**{name: options.pop(name) for name in names})
-    pictures.check(film, expanded(output))
+    target = expanded(output)
+    pictures.check(film, target, Budget.of(options["memory"]))
+    if options["pattern"] == "-" and _is_standard_input(target):
+        raise FileError(f"{target} is {pictures.OWN_INPUT}")
     world = open_world(**options)
+    pictures.check_is_not_input(target, world)
     if world.soup and options["seed"] is None:
         click.echo(f"seed {world.soup.seed}")
     step_with_progress(world, generations)
@@ -52,3 +60,10 @@ def render(generations: int, output: str, **options: Any) -> None:
             bar.update()
 
         pictures.render(world, output, film, show)
+
+
+def _is_standard_input(path: Path) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0))
+    except OSError:
+        return False

@@ -5,7 +5,7 @@ import pickle
 import sys
 from contextlib import suppress
 
-from lifescope.engine.errors import LifescopeError
+from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError
 from lifescope.engine.world import World
 from lifescope.viewer.document.failures import IN_THE_WINDOW
 from lifescope.viewer.export.pictures import render
@@ -24,4 +24,7 @@ if __name__ == "__main__":
         render(world, path, film, lambda done, count: tell(f"frame {done} of {count}"))
     except LifescopeError as error:
         tell(error.worded(IN_THE_WINDOW))
+        sys.exit(1)
+    except MemoryError:
+        tell(OUT_OF_MEMORY)
         sys.exit(1)

@@ -1,5 +1,6 @@
 """From pictures to a file of each kind."""
 
+import os
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain
@@ -18,6 +19,7 @@ def _png(file: BinaryIO, pictures: Pictures, fps: float) -> None:
 
 def _gif(file: BinaryIO, pictures: Pictures, fps: float) -> None:
     frames = (picture.quantize(method=Image.Quantize.MAXCOVERAGE) for picture in pictures)
+    # A GIF counts time in hundredths of a second.
     duration = 10 * round(100 / fps)
     next(frames).save(file, "GIF", save_all=True, append_images=frames, loop=0, duration=duration)
 
@@ -25,13 +27,48 @@ def _gif(file: BinaryIO, pictures: Pictures, fps: float) -> None:
 def _mp4(file: BinaryIO, pictures: Pictures, fps: float) -> None:
     """H.264 in 4:2:0, which every player takes. Each frame is encoded as it comes."""
     av = require("av", "video", "MP4")
-    with av.open(file, "w", format="mp4") as film:
-        first, rate = next(pictures), Fraction(fps).limit_denominator(1001)
-        shape = {"width": first.width, "height": first.height, "pix_fmt": "yuv420p"}
+    first = next(pictures)
+    rate = Fraction(fps).limit_denominator(1001)
+    shape = {"width": first.width, "height": first.height, "pix_fmt": "yuv420p"}
+    output = _QuietFile(file)
+    with av.open(output, "w", format="mp4") as film:
         stream = film.add_stream("libx264", rate, {"crf": "18", "tune": "animation"}, **shape)
         for picture in chain([first], pictures):
             film.mux(stream.encode(av.VideoFrame.from_image(picture)))
+            output.raise_any_failure()
         film.mux(stream.encode())
+    output.raise_any_failure()
+
+
+class _QuietFile:
+    """Keeps a failure for later. PyAV would print its traceback, and raise another error."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._failure: BaseException | None = None
+        self._position = 0
+
+    def write(self, data: bytes) -> int:
+        try:
+            if self._failure is None:
+                self._file.seek(self._position)
+                self._file.write(data)
+        except BaseException as error:  # Ctrl-C too.
+            self._failure = error
+        self._position += len(data)
+        return len(data)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        """FFmpeg seeks only from the start."""
+        self._position = offset
+        return offset
+
+    def tell(self) -> int:
+        return self._position
+
+    def raise_any_failure(self) -> None:
+        if self._failure:
+            raise self._failure
 
 
 BY_SUFFIX = {".png": _png, ".gif": _gif, ".mp4": _mp4}

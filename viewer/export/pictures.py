@@ -3,7 +3,8 @@
 import io
 import os
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from rendercanvas.offscreen import RenderCanvas
 
 from lifescope.engine.errors import DisplayError, FileError
 from lifescope.engine.support import atomic
+from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.export import encoders
 from lifescope.viewer.export.film import Film
@@ -24,28 +26,50 @@ from lifescope.viewer.view.viewport import Viewport
 Progress = Callable[[int, int], object]
 """Is told how many frames are done, and of how many."""
 
+OWN_INPUT = "the file that the pattern came from; draw it under another name"
 _NOTEBOOK_SIZE = Viewport(640, 400)
 
 
-def check(film: Film, path: Path) -> None:
+def check(film: Film, path: Path, budget: Budget) -> None:
+    """Refuses now what would fail after a long run."""
     film.check(path)
+    size = (film.view.width, film.view.height) if film.view else film.pixels
+    if film.frames and size:
+        _check_size(path, budget, int(film.frames), int(size[0]), int(size[1]))
     open_device(for_window=False)
+
+
+def _check_size(path: Path, budget: Budget, frames: int, width: int, height: int) -> None:
+    if path.suffix.lower() == ".gif":
+        # Pillow holds all of a GIF's frames twice, at a byte a pixel.
+        size = 2 * frames * width * height
+        budget.check(size, f"a GIF of {frames:,} frames", "ask for fewer, or use .mp4")
+
+
+def check_is_not_input(path: Path, world: World) -> None:
+    """A picture can be opened as a pattern, but a drawing of that could not be."""
+    if origin := automaton_of(world).origin:
+        with suppress(OSError):
+            if path.samefile(origin.path):
+                raise FileError(f"{path} is {OWN_INPUT}")
 
 
 def render(
     world: World, name: str | os.PathLike[str], film: Film, progress: Progress = lambda *_: None
 ) -> None:
     path = atomic.expanded(name)
-    check(film, path)
+    budget = automaton_of(world).budget
+    check_is_not_input(path, world)
+    check(film, path, budget)
     suffix = path.suffix.lower()
     start = world.copy().step(film.generations) if film.generations else world
-    shots = Shots(start, film, moving=suffix != ".png", even=suffix == ".mp4")
-    if suffix == ".gif":
-        # Pillow holds all of a GIF's frames, at a byte a pixel.
-        size = 2 * shots.count * shots.view.width * shots.view.height
-        automaton_of(world).budget.check(
-            size, f"a GIF of {shots.count:,} frames", "ask for fewer, or use .mp4"
-        )
+    shots = Shots(
+        start,
+        film,
+        moving=suffix != ".png",
+        even=suffix == ".mp4",
+        check_size=partial(_check_size, path, budget),
+    )
     with atomic.replacing(path) as file, closing(_pictures(shots, film, progress)) as pictures:
         encoders.BY_SUFFIX[suffix](file, pictures, film.fps)
 
@@ -67,15 +91,17 @@ def as_png(world: World) -> bytes | None:
         open_device(for_window=False)
     except DisplayError:
         return None
-    film, data = Film(), io.BytesIO()
-    with closing(
-        _pictures(Shots(world, film, largest=_NOTEBOOK_SIZE), film, lambda *_: None)
-    ) as pictures:
+    film = Film()
+    shots = Shots(world, film, largest=_NOTEBOOK_SIZE)
+    data = io.BytesIO()
+    with closing(_pictures(shots, film, lambda *_: None)) as pictures:
         next(pictures).save(data, "PNG")
     return data.getvalue()
 
 
 class _Easel:
+    """A scene on a canvas of its own."""
+
     def __init__(self, view: Viewport, marks_tens: bool) -> None:
         self._canvas: Any = RenderCanvas(size=(view.width, view.height), pixel_ratio=1)
         self._scene = Scene(self._canvas, marks_tens)
@@ -97,6 +123,7 @@ class _Easel:
         return Image.fromarray(np.asarray(pixels)).convert("RGB")
 
     def close(self) -> None:
+        self._scene.close()
         self._canvas.close()
 
 

@@ -1,10 +1,22 @@
-"""Which generations a film shows, and where it looks."""
+"""Which generations a film shows, and where it looks.
+
+A film of a periodic pattern loops without a seam if the frame after its last would be its first.
+So it has one period of frames, and the view keeps pace with a spaceship, a fraction of a cell at a
+time. On a board that wraps, the view stands still, and the period is the ship's whole journey.
+
+Any other film must be framed before it is drawn. Its generations are run through once, and the
+view is fitted to all that they cover: the subject.
+
+    the view is fixed       the view drifts          the view follows
+    ┌─────────────┐         ┌───┐                    ┌─────┐
+    │ ▪   ▪▪  ▪▪▪ │         │ ▪ │→ at the ship's     │ ▪▪▪ │ centred on each frame's
+    └─────────────┘         └───┘  own speed         └─────┘ bounds, and fits the largest
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import reduce
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.space.geometry import Rect
@@ -16,8 +28,17 @@ from lifescope.viewer.view.themes import TRAIL_LENGTH
 from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
-_FRAMES, _LONGEST_LOOP = 60, 600
-_LARGEST, _CELL_PIXELS, _MARGIN = Viewport(1024, 768), 24, 2
+_FRAMES = 60  # Of a film that does not loop.
+_LONGEST_LOOP = 600
+_LARGEST = Viewport(1024, 768)
+_LEAST_SIDE = 16
+_CELL_PIXELS = 24  # At most.
+_MARGIN = 2  # Cells round the subject.
+_FRAMES_BETWEEN_CHECKS = 1000
+_STILL: Point = Fraction(0), Fraction(0)
+
+SizeCheck = Callable[[int, int, int], None]
+"""Is told the number of frames, and their width and height. It may raise."""
 
 
 class Shots:
@@ -28,40 +49,52 @@ class Shots:
         moving: bool = False,
         even: bool = False,
         largest: Viewport = _LARGEST,
+        check_size: SizeCheck = lambda *_: None,
     ) -> None:
-        self._start, self._film, self._lattice = start, film, Lattice.of(automaton_of(start))
-        self.count = int(film.frames or (_FRAMES if moving else 1))
+        """`moving` is for a film and not a picture. `even` rounds the sides up to even numbers."""
+        self._start = start
+        self._film = film
+        self._largest = largest
+        self._check_size = check_size
+        self._lattice = Lattice.of(automaton_of(start))
         self._topology = automaton_of(start).topology
+        self.count = int(film.frames or (_FRAMES if moving else 1))
         self._loops = False
         self._drift: Point | None = None
-        """In a frame, of a spaceship that the view keeps pace with."""
+        """How far the view moves in a frame, for a pattern that is known to repeat."""
         if moving:
             self._find_loop()
         self._follows = film.follow and self._drift is None
-        view = film.view or self._framing(self._subject(), largest)
-        self.view = replace(
-            view,
-            width=view.width + even * view.width % 2,
-            height=view.height + even * view.height % 2,
-        )
+
+        view = film.view or self._framing(self._subject())
+        if even:
+            view = replace(view, width=_even(view.width), height=_even(view.height))
+        check_size(self.count, view.width, view.height)
+        self.view = view
+        """That of the first frame."""
 
     def taken(self, trails: bool) -> Iterator[tuple[Report, Viewport]]:
-        # A loop's first frame needs the trails of its last.
-        lead_in = self.count * -(-TRAIL_LENGTH // self.count) if trails and self._loops else 0
+        # A loop's first frame needs the trails of its last, so whole rounds go by unseen.
+        unseen_rounds = math.ceil(TRAIL_LENGTH / self.count) if trails and self._loops else 0
+        unseen = unseen_rounds * self.count
         fading = Trails()
-        for number, world in enumerate(self._worlds(lead_in + self.count)):
-            view = self.view
-            if self._drift:
-                view = view.centred(
-                    view.x + number * self._drift[0], view.y + number * self._drift[1]
-                )
-            elif self._follows and (bounds := world.picture_bounds):
-                view = view.centred(*middle_of(self._lattice.picture_of(bounds)))
+        for number, world in enumerate(self._worlds(unseen + self.count)):
+            view = self._view_of(number, world)
             seen = self._lattice.cells_under(view.visible(1))
             report = Report.of(world, world.raster(seen, view.shift))
-            report = fading.added_to(report) if trails else report
-            if number >= lead_in:
+            if trails:
+                report = fading.added_to(report)
+            if number >= unseen:
                 yield report, view
+
+    def _view_of(self, frame: int, world: Automaton) -> Viewport:
+        view = self.view
+        if self._drift:
+            dx, dy = self._drift
+            return view.centred(view.x + (frame * dx), view.y + (frame * dy))
+        if self._follows and (bounds := world.picture_bounds):
+            return view.centred(*middle_of(self._lattice.picture_of(bounds)))
+        return view
 
     def _worlds(self, count: int) -> Iterator[Automaton]:
         yield automaton_of(self._start)
@@ -72,56 +105,82 @@ class Shots:
 
     def _find_loop(self) -> None:
         """With no number of frames asked for, a periodic pattern gets exactly one round."""
-        start, film = self._start, self._film
+        film = self._film
         if film.frames and not film.follow:
             return
-        found = start.identify(_LONGEST_LOOP)
-        if not found.period or not found.displacement or found.settles_at != start.generation:
+        found = self._start.identify(_LONGEST_LOOP)
+        if not found.period or not found.displacement or found.settles_at != self._start.generation:
             return
-        (dx, dy), period, board = found.displacement, found.period, self._topology.rect
-        if board:
-            period *= math.lcm(
-                board.width // math.gcd(dx, board.width), board.height // math.gcd(dy, board.height)
-            )
-        elif dx or dy:
-            if film.region or film.view or not self._topology.is_open:
-                return
-            (x, y), (to_x, to_y) = self._lattice.middle_of(0, 0), self._lattice.middle_of(dx, dy)
-            self._drift = (to_x - x) * film.every / period, (to_y - y) * film.every / period
-        if (
-            not film.frames
-            and (frames := period // math.gcd(period, int(film.every))) <= _LONGEST_LOOP
-        ):
-            self.count, self._loops = frames, True
-        # An oscillator that is followed would only shake.
-        self._drift = self._drift or (None if board and (dx or dy) else (Fraction(0), Fraction(0)))
+        period = found.period
+        dx, dy = found.displacement
+        if period % 2 and automaton_of(self._start).rule.alternates:
+            # The true cells repeat then, but a film shows their picture, which is inverted.
+            period *= 2
+            dx *= 2
+            dy *= 2
+
+        if not (dx or dy):
+            # An oscillator that was followed would only shake.
+            self._drift = _STILL
+        elif board := self._topology.rect:
+            across = board.width // math.gcd(dx, board.width)
+            down = board.height // math.gcd(dy, board.height)
+            period *= math.lcm(across, down)
+        elif film.region or film.view or not self._topology.is_open:
+            return
+        else:
+            self._drift = self._share_of_move(dx, dy, Fraction(int(film.every), period))
+
+        frames = period // math.gcd(period, int(film.every))
+        if not film.frames and frames <= _LONGEST_LOOP:
+            self.count = frames
+            self._loops = True
+
+    def _share_of_move(self, dx: int, dy: int, share: Fraction) -> Point:
+        """In the picture, where hexagons' rows are sheared."""
+        from_x, from_y = self._lattice.middle_of(0, 0)
+        to_x, to_y = self._lattice.middle_of(dx, dy)
+        return (to_x - from_x) * share, (to_y - from_y) * share
 
     def _subject(self) -> Rect:
         """The part of the picture that the first frame shows."""
-        film, board, picture_of = self._film, self._topology.rect, self._lattice.picture_of
-        if film.region or (board and not film.follow):
-            return picture_of(Rect(*map(int, film.region or board or ())))
-        dx, dy = self._drift or (0, 0)
-        extents = (
-            world.picture_bounds if film.follow else world.extent
-            for world in self._worlds(self.count)
-        )
-        seen = [
-            picture_of(rect).moved(-round(n * dx), -round(n * dy))
-            for n, rect in enumerate(extents)
-            if rect
-        ]
-        if self._follows and seen:
-            seen = [Rect.centred(rect.width, rect.height) for rect in seen]
-        return reduce(Rect.union, seen or [Rect(0, 0, 1, 1)]).grown(_MARGIN, _MARGIN)
+        film = self._film
+        if film.region:
+            return self._lattice.picture_of(Rect(*map(int, film.region)))
+        if self._topology.rect and not film.follow:
+            return self._lattice.picture_of(self._topology.rect)
+        covered: Rect | None = None
+        for frame, world in enumerate(self._worlds(self.count), 1):
+            if rect := self._covered_in(frame - 1, world):
+                covered = covered.union(rect) if covered else rect
+            if covered and frame % _FRAMES_BETWEEN_CHECKS == 0:
+                # A film far too large is refused now, and not after all its generations.
+                view = self._framing(covered.grown(_MARGIN, _MARGIN))
+                self._check_size(self.count, view.width, view.height)
+        return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
-    def _framing(self, subject: Rect, largest: Viewport) -> Viewport:
+    def _covered_in(self, frame: int, world: Automaton) -> Rect | None:
+        """As seen from the first frame's view."""
+        if not (extent := world.picture_bounds if self._film.follow else world.extent):
+            return None
+        rect = self._lattice.picture_of(extent)
+        if self._follows:
+            return Rect.centred(rect.width, rect.height)
+        dx, dy = self._drift or _STILL
+        return rect.moved(-round(frame * dx), -round(frame * dy))
+
+    def _framing(self, subject: Rect) -> Viewport:
         if pixels := self._film.pixels:
             return Viewport(int(pixels[0]), int(pixels[1])).fitted(subject, fill=1)
-        view = largest.fitted(subject, fill=1, largest=_CELL_PIXELS)
+        view = self._largest.fitted(subject, fill=1, largest=_CELL_PIXELS)
         # A power of two below two pixels a cell, so that no cell is blurred.
         scale = view.scale if view.scale >= 2 else 2.0**-view.shift
-        width, height = (max(16, math.ceil(side * Fraction(scale))) for side in subject[2:])
+        width = max(_LEAST_SIDE, math.ceil(subject.width * Fraction(scale)))
+        height = max(_LEAST_SIDE, math.ceil(subject.height * Fraction(scale)))
         return replace(
             view, width=min(width, view.width), height=min(height, view.height), scale=scale
         )
+
+
+def _even(side: int) -> int:
+    return side + (side % 2)

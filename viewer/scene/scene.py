@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.private_api import use_plain_targets
+from lifescope.viewer.private_api import destroy_targets, keep_pipelines, use_plain_targets
 from lifescope.viewer.scene import placing
 from lifescope.viewer.scene.slot import Slot
 from lifescope.viewer.view.themes import Theme, state_palette, tone_palette
@@ -45,7 +45,7 @@ class Scene:
     def __init__(self, canvas: Any, marks_tens: bool = True) -> None:
         """`marks_tens` makes every tenth grid line stronger."""
         self._canvas = canvas
-        self.marks_tens = marks_tens
+        self._marks_tens = marks_tens
         # The defaults would supersample and filter, which blurs cells and is many times slower.
         self._renderer = gfx.WgpuRenderer(
             canvas, pixel_scale=1, ppaa="none", pixel_filter="nearest", enable_events=False
@@ -78,6 +78,15 @@ class Scene:
                 flush=number == len(panes) - 1,
             )
             slot.tidy()
+
+    def close(self) -> None:
+        """Frees the graphics memory at once."""
+        while self._slots:
+            self._slots.pop().close()
+        destroy_targets(self._renderer)
+        keep_pipelines(self._renderer)
+        # The scene is in a cycle too, and each of these holds a copy of the last frame.
+        del self._renderer, self._canvas
 
     def _prepare(self, slot: Slot, pane: Pane, theme: Theme, grid: bool) -> tuple[Any, Rect]:
         """What pygfx is to draw, and the pixels of the pane that it must shade."""
@@ -112,7 +121,7 @@ class Scene:
             raster_size=raster.texels.shape[::-1],
             texel_size=1 / np.array(slot.texture.size[:2]),
             line_width=line_width,
-            tenth_strength=1 if self.marks_tens else 0.55,
+            tenth_strength=1 if self._marks_tens else 0.55,
         )
         return scene, shaded
 
