@@ -191,7 +191,8 @@ class Automaton:
 
     @property
     def bounds(self) -> Rect | None:
-        return self.snapshot().true_cells.bounds if self.inverted_area else self.picture_bounds
+        board = self.inverted_area
+        return algebra.bounds_of_inverted(self.cells_in, board) if board else self.picture_bounds
 
     def read(self, rect: Rect) -> States:
         """`rect` lies within the grid."""

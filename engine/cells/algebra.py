@@ -19,6 +19,8 @@ Turn = Callable[[NDArray[Any]], NDArray[Any]]
 Combine = Callable[[Words, Words], Words]
 """Of the state bits of two patterns. Where both are empty, so is the answer."""
 
+_PART_CELLS = 1 << 23
+
 
 def xor(first: Cells, second: Cells) -> Cells:
     """The change that takes either to the other."""
@@ -39,6 +41,28 @@ def inverted(cells: Cells, rect: Rect) -> Cells:
     row[-1] = bits.last_word_mask(rect.width)
     solid = cells_from_bands(rect, 1, lambda rows: np.tile(row, (1, rows.stop - rows.start, 1)))
     return xor(solid, cells)
+
+
+def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | None:
+    """The bounds of what `inverted` would give, looking at only a part of `rect` at a time."""
+    borders = [
+        Rect(rect.x, rect.y, rect.width, 1),
+        Rect(rect.x, rect.bottom - 1, rect.width, 1),
+        Rect(rect.x, rect.y, 1, rect.height),
+        Rect(rect.right - 1, rect.y, 1, rect.height),
+    ]
+    if all(cells_in(line).population < line.width * line.height for line in borders):
+        return rect
+    part_width = min(rect.width, _PART_CELLS // SIDE)
+    part_height = _PART_CELLS // max(part_width, SIDE)
+    found = None
+    for y in range(rect.y, rect.bottom, part_height):
+        for x in range(rect.x, rect.right, part_width):
+            right, bottom = min(x + part_width, rect.right), min(y + part_height, rect.bottom)
+            part = Rect.between(x, y, right, bottom)
+            if bounds := inverted(cells_in(part), part).bounds:
+                found = bounds.union(found or bounds)
+    return found
 
 
 def cropped(cells: Cells, rect: Rect) -> Cells:
