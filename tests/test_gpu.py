@@ -10,7 +10,7 @@ from strategies import FAMILIES
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.rules import parse_rule
+from lifescope.engine.rules import parse_rule, parse_with_grid
 from lifescope.engine.universes import gpu
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.gpu import card as card_module
@@ -135,16 +135,22 @@ def test_only_a_hardware_adapter_is_offered_to_auto(card, monkeypatch):
         assert factory.find_card().result() == is_hardware
 
 
-def test_a_driver_that_miscounts_is_refused(card, monkeypatch):
+@pytest.mark.parametrize("text", ["B3/S23:T64,64", "B2/S34H@odd:T64,64", "B013/S2:D64,64"])
+def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(card, monkeypatch, text):
+    rule, topology = parse_with_grid(text)
     functions, highlife = kernel.rule_functions, parse_rule("B36/S23").circuit
+
+    def miscompiled(circuit):
+        return functions(highlife if circuit is rule.circuit_on(topology) else circuit)
+
     monkeypatch.setattr(card, "is_hardware", True)
-    monkeypatch.setattr(kernel, "rule_functions", lambda _: functions(highlife))
+    monkeypatch.setattr(kernel, "rule_functions", miscompiled)
     monkeypatch.setattr(gpu.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
-    self_check.check_driver.cache_clear()
+    monkeypatch.setattr(self_check, "_check_small_board", self_check._check_small_board.__wrapped__)
     with pytest.raises(ls.GpuError, match="wrong cells in a self-check"):
-        automaton_of(ls.soup(64)).factory.find_card().result()
+        automaton_of(ls.soup(rule=text)).factory.find_card().result()
     with pytest.raises(ls.GpuError, match='self-check; engine="numba"'):
-        ls.soup(64, engine="gpu")
+        ls.soup(rule=text, engine="gpu")
 
 
 def test_a_board_that_does_not_fit_on_the_card_is_refused(card, monkeypatch):

@@ -129,7 +129,7 @@ class UniverseFactory:
         self.budget.check(size, f"a {width}×{height} board on the GPU", Advice.USE_AUTO)
         blocks = cells.blocks(self.budget, Advice.USE_PLANE)
         card = gpu.open_card()
-        gpu.check_driver(card, self.rule, self.topology.surface)
+        gpu.check_driver(card, self.rule, self.topology)
         return gpu.GpuBoard(card, blocks, self.rule, self.topology, generation)
 
     def _has_sound_card(self) -> bool:
@@ -140,5 +140,5 @@ class UniverseFactory:
         except GpuError:
             return False
         if card.is_hardware:
-            gpu.check_driver(card, self.rule, self.topology.surface)
+            gpu.check_driver(card, self.rule, self.topology)
         return card.is_hardware

@@ -1,5 +1,6 @@
 """Drivers have bugs, so each kernel proves itself on a small soup before it gets a user's cells."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +9,7 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.errors import GpuError
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.space.topology import Topology
 from lifescope.engine.universes.board import Board
 from lifescope.engine.universes.gpu.board import GpuBoard
 from lifescope.engine.universes.gpu.card import Card
@@ -19,17 +20,23 @@ _RECT = Rect.centred(1013, 142)
 _GENERATIONS = 1, 11
 
 
+def check_driver(card: Card, rule: Rule, topology: Topology) -> None:
+    """The kernel depends on the grid's edges and offset rows, so only its size is changed."""
+    _check_small_board(card, rule, replace(topology, width=_RECT.width, height=_RECT.height))
+
+
 @lru_cache(maxsize=64)
-def check_driver(card: Card, rule: Rule, surface: Surface) -> None:
+def _check_small_board(card: Card, rule: Rule, topology: Topology) -> None:
     random = np.random.default_rng(0)
     shape = _RECT.height, _RECT.width
     states = random.integers(0, rule.states, shape, np.uint8)
+    # Most cells are dead or alive, so that there are births however many states there are.
     states = np.where(random.random(shape) < 0.7, states & 1, states)
     cells = Blocks.from_states(states, _RECT.x, _RECT.y)
-    topology = Topology(surface, _RECT.width, _RECT.height)
-    ours, theirs = Board(cells, rule, topology, _RECT, 0), GpuBoard(card, cells, rule, topology, 0)
+    on_numpy = Board(cells, rule, topology, _RECT, 0)
+    on_card = GpuBoard(card, cells, rule, topology, 0)
     for goal in _GENERATIONS:
-        if _seen_at(ours, goal) != _seen_at(theirs, goal):
+        if _seen_at(on_numpy, goal) != _seen_at(on_card, goal):
             raise GpuError(f"{card.name} gave wrong cells in a self-check")
 
 
