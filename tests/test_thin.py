@@ -10,8 +10,9 @@ from strategies import FAMILIES
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine import editing
-from lifescope.engine.cells import ribbon
+from lifescope.engine.cells import ribbon, runs
 from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.board import sizes
 from lifescope.engine.world import automaton_of
@@ -97,6 +98,14 @@ def test_edits_pictures_files_and_copies(pair, size, rule, tmp_path):
 
 
 @pytest.mark.parametrize("size", [(1000, 3), (3, 1000)])
+def test_an_array_comes_back_from_its_file(pair, size, tmp_path):
+    cells = ls.soup(*size, seed=3).to_array()
+    thin, _ = pair(lambda: ls.from_array(cells))
+    thin.save(tmp_path / "a.npy")
+    assert np.array_equal(np.load(tmp_path / "a.npy"), cells)
+
+
+@pytest.mark.parametrize("size", [(1000, 3), (3, 1000)])
 def test_a_thin_soup_can_start_on_any_engine_and_surface(pair, monkeypatch, size):
     for options in (
         {"edges": "open"},
@@ -118,18 +127,38 @@ def test_a_stopped_step_leaves_the_generation_whole(pair):
     assert_same(thin.step(2), plain.step(2))
 
 
-@pytest.mark.parametrize("size", [(8_000_000, 1), (1, 8_000_000), (3, 2_000_000)])
-def test_a_thin_board_runs_in_a_few_times_its_bits(size):
+@pytest.mark.parametrize("size", [(8_000_000, 1), (1, 4_000_000), (3, 2_000_000)])
+def test_a_thin_board_runs_and_is_saved_in_a_few_times_its_bits(size, tmp_path):
     tracemalloc.start()
     try:
-        world = ls.soup(*size, seed=1, memory="3MB", engine="numpy").step(1)
+        world = ls.soup(*size, 0.05, seed=1, memory="3MB", engine="numpy").step(1)
         assert automaton_of(world.copy()).snapshot().cells.nbytes <= 1_000_000
-        assert world.population and world.bounds
+        world.save(tmp_path / "a.rle")
+        with pytest.raises(ls.LimitError, match="making a macrocell"):
+            world.save(tmp_path / "a.mc")
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
     # In 64×64 blocks, the cells alone would take 16 to 64 MB.
     assert peak < 12_000_000
+    again = ls.load(tmp_path / "a.rle", memory="30MB")
+    assert automaton_of(again).snapshot().cells.nbytes <= 1_000_000
+    assert np.array_equal(again.to_array(), ls.soup(*size, 0.05, seed=1).step().to_array())
+
+
+@pytest.mark.parametrize("size", [(30_000, 3), (3, 30_000), (30_000, 140)])
+def test_runs_that_are_gathered_into_ribbons_give_the_same_cells(monkeypatch, size):
+    monkeypatch.setattr(ribbon, "LONG", 200)
+    monkeypatch.setattr(runs, "_BLOCKS_PER_RIBBON", 100)
+    states = np.random.default_rng(1).integers(0, 300, size[::-1]).clip(296) - 296
+    builder = runs.BlocksBuilder(Budget(10**8))
+    y, x = np.nonzero(states)
+    for part in np.array_split(np.arange(len(x)), 200):
+        lengths, chosen = np.ones(len(part), int), states[y[part], x[part]].astype(np.uint8)
+        builder.add(runs.Runs(x[part] - 77, y[part] - 5, lengths, chosen))
+    cells = builder.finish()
+    assert isinstance(cells, ribbon.Ribbon) == (min(size) == 3)
+    assert np.array_equal(cells.states(Rect(-77, -5, *size)), states)
 
 
 @pytest.mark.parametrize(

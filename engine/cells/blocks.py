@@ -185,6 +185,12 @@ class Blocks:
         """The cells of `rect` as `[row, column]`."""
         return bits.unpack(self.dense(rect), rect.width)
 
+    def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:
+        """As `states`, a few rows at a time."""
+        words = self.dense(rect)
+        for rows in bits.pieces(rect.height, bits.words_for(rect.width)):
+            yield rows, bits.unpack(words[:, rows], rect.width)
+
     def dense_bands(self, rect: Rect) -> Iterator[tuple[int, Words]]:
         """The rows of `rect` that may hold cells, some at a time, after the first's number."""
         if self.bounds:

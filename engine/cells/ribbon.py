@@ -10,7 +10,8 @@ transposed, with a line for each column:
                                                ╰────► line 0
 """
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -71,18 +72,24 @@ class Ribbon(Blocks):
         """Of cells that lie within `rect`, which is thin."""
         if isinstance(cells, Ribbon) and cells.rect == rect:
             return cells
-        ribbon = cls.blank(rect, cells.planes)
-        if cells.bounds is None:
-            return ribbon
-        if isinstance(cells, Ribbon) and cells.is_tall == ribbon.is_tall:
-            return cls(rect, cells.lines_of(rect))
-        # Each stretch looks through all the keys, so there must not be many.
+        return cls.of_parts([cells], rect)
+
+    @classmethod
+    def of_parts(cls, parts: Sequence[Blocks], rect: Rect) -> "Ribbon":
+        """As `of`, with the bits of all the parts ORed together."""
+        ribbon = cls.blank(rect, max(part.planes for part in parts))
+        # Each stretch looks through all of a part's keys, so there must not be many.
         words_each = max(LONG // 64, ribbon.lines.shape[2] // 256)
-        for words, stretch in ribbon.stretches(words_each):
-            if stretch.overlap(cells.bounds):
-                dense = cells.dense(stretch)
-                lines = bits.transposed(dense, rect.width) if ribbon.is_tall else dense
-                ribbon.lines[:, :, words] = lines
+        for part, (words, stretch) in itertools.product(parts, ribbon.stretches(words_each)):
+            if not (part.bounds and stretch.overlap(part.bounds)):
+                continue
+            if isinstance(part, Ribbon) and part.is_tall == ribbon.is_tall:
+                lines = part.lines_of(stretch)
+            elif ribbon.is_tall:
+                lines = bits.transposed(part.dense(stretch), rect.width)
+            else:
+                lines = part.dense(stretch)
+            ribbon.lines[: part.planes, :, words] |= lines
         return ribbon
 
     @property
@@ -177,6 +184,10 @@ class Ribbon(Blocks):
     def states(self, rect: Rect) -> States:
         states = bits.unpack(self.lines_of(rect), self.laid_flat(rect).width)
         return np.ascontiguousarray(states.T) if self.is_tall else states
+
+    def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:
+        for rows in bits.pieces(rect.height, bits.words_for(rect.width)):
+            yield rows, self.states(rect.rows(rows))
 
     def in_reading_order(self) -> Iterator[Blocks]:
         if self.is_tall:

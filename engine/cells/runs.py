@@ -1,6 +1,7 @@
 """Horizontal runs of equal cells: what text formats are parsed into and written from."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.cells.blocks import SIDE, UNLIMITED, Blocks
-from lifescope.engine.cells.ribbon import Ribbon
+from lifescope.engine.cells.ribbon import Ribbon, is_thin
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
 _WORDS_PER_BATCH = 1 << 11
+_BLOCKS_PER_RIBBON = 1 << 13
 
 
 class Runs(NamedTuple):
@@ -36,10 +38,19 @@ def _changes(*columns: Integers) -> Integers:
 
 
 class BlocksBuilder:
-    """Gathers runs, in any order, within a memory budget."""
+    """Gathers runs, in any order, within a memory budget.
+
+    Blocks would inflate a thin pattern, so whenever many of them lie in a line, they are put aside
+    as a `Ribbon`.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
+        self._ribbons: list[Ribbon] = []
+        self._may_be_thin = True
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self._numbers: dict[tuple[int, int], int] = {}
         self._words = np.zeros((1, 16, SIDE), np.uint64)
 
@@ -62,9 +73,37 @@ class BlocksBuilder:
             filled, run = bits.low_bits(rest[run] - 64 * nth), long[run]
             self._add_words(column[run] + 1 + nth, runs.y[run], filled, runs.state[run])
 
+        if self._may_be_thin and len(self._numbers) >= _BLOCKS_PER_RIBBON:
+            self._put_aside_if_thin()
+
     def finish(self) -> Blocks:
+        if self._ribbons:
+            parts = [*self._ribbons, self._blocks()]
+            if frame := _thin_frame(parts):
+                planes = max(part.planes for part in parts)
+                self._budget.check(2 * planes * (frame.width * frame.height // 8), "this pattern")
+                return Ribbon.of_parts(parts, frame)
+            self._take_ribbons_back()
+        return self._blocks()
+
+    def _blocks(self) -> Blocks:
         keys = np.array(list(self._numbers), np.int64).reshape(-1, 2)
         return Blocks(keys, self._words[:, : len(keys)])
+
+    def _put_aside_if_thin(self) -> None:
+        blocks = self._blocks()
+        if not _thin_frame([*self._ribbons, blocks]):
+            self._take_ribbons_back()
+        elif blocks.bounds and is_thin(blocks.bounds.width, blocks.bounds.height):
+            self._ribbons.append(Ribbon.of(blocks, blocks.bounds))
+            self._start_afresh()
+
+    def _take_ribbons_back(self) -> None:
+        self._may_be_thin = False
+        while self._ribbons:
+            blocks = self._ribbons.pop().rebased(0, 0)
+            numbers = self._number(blocks.keys[:, 0], blocks.keys[:, 1], blocks.planes)
+            self._words[: blocks.planes, numbers] |= blocks.words
 
     def _add_words(self, column: Integers, y: Integers, words: Words, state: States) -> None:
         starts = _changes(column, y)
@@ -96,7 +135,16 @@ class BlocksBuilder:
 
     def _check(self, blocks: int) -> None:
         # A universe keeps two generations.
-        self._budget.check(2 * 8 * SIDE * len(self._words) * blocks, "this pattern")
+        held = 8 * SIDE * len(self._words) * blocks + sum(part.nbytes for part in self._ribbons)
+        self._budget.check(2 * held, "this pattern")
+
+
+def _thin_frame(parts: list[Blocks]) -> Rect | None:
+    """Their bounds, if those are thin and the blocks would be at least twice the area."""
+    frame = reduce(Rect.union, (part.bounds for part in parts if part.bounds))
+    block_area = SIDE * SIDE * sum(part.block_count for part in parts)
+    is_wasteful = block_area >= 2 * frame.width * frame.height
+    return frame if is_wasteful and is_thin(frame.width, frame.height) else None
 
 
 def runs_of(cells: Blocks, whole_rows: bool = True) -> Iterator[Runs]:

@@ -70,7 +70,7 @@ def _from_soup(
     budget: Budget,
     place: Place | None = None,
 ) -> World:
-    Board.check_fits(recipe.width, recipe.height, rule, budget, Advice.SMALLER_SIZE)
+    Board.check_fits(recipe.width, recipe.height, rule, budget, Advice.SMALLER_SIZE, topology)
     size = f"{recipe.width}x{recipe.height}"
     notes = Notes(comments=(f"A {size} soup of density {recipe.density}, seed {recipe.seed}",))
     pattern = Pattern(Blocks.empty(), rule, topology, 0, notes).with_true_cells(recipe.cells())

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States
 from lifescope.engine.errors import OptionError, describe_count
 from lifescope.engine.pattern import Pattern
@@ -63,7 +62,5 @@ def bands_of(
     pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
     """The true cells in the array's own dtype, a few rows at a time, so that saving stays small."""
-    words = pattern.true_cells.blocks(budget).dense(extent)
-    for rows in bits.pieces(extent.height, bits.words_for(extent.width)):
-        states = bits.unpack(words[:, rows], extent.width)
+    for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):
         yield rows, place.values(states) if place else states

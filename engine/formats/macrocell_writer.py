@@ -36,7 +36,8 @@ Squares = NDArray[Any]
 
 def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     if isinstance(pattern.cells, Blocks):
-        budget.check(_TREE_FROM_BLOCKS * pattern.cells.nbytes, "making a macrocell", _WAY_OUT)
+        block_bytes = 8 * SIDE * pattern.cells.planes * pattern.cells.block_count
+        budget.check(_TREE_FROM_BLOCKS * block_bytes, "making a macrocell", _WAY_OUT)
     tree = Quadtree.of(pattern.cells)
     if not pattern.topology.is_open:
         # On a grid the tree is opened into blocks, two generations of them.

@@ -33,22 +33,23 @@ def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     yield f"#CXRLE Pos={bounds.x},{bounds.y}{generation}\n".encode()
     yield comments
     yield f"x = {bounds.width}, y = {bounds.height}, rule = {pattern.rule_text}".encode()
-    row = 0
-    for runs in runs_of(cells):
-        yield b"\n" + _encode(runs, row, pattern.rule.states)
+    column = row = 0
+    for runs in runs_of(cells, whole_rows=False):
+        yield b"\n" + _encode(runs, column, row, pattern.rule.states)
+        column = int(runs.x[-1] + runs.length[-1])
         row = int(runs.y[-1])
     yield b"!\n" if cells.bounds else b"\n!\n"
     yield trailer
 
 
-def _encode(runs: Runs, row: int, states: int) -> bytes:
-    """Whole rows, following on from the end of row `row`, as lines of text."""
+def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
+    """As lines of text, following on from a run that ended at this column and row."""
     rows_down = np.diff(runs.y, prepend=row)
     row_starts = np.flatnonzero(rows_down)
 
     # Each run takes two tokens: the gap before it, and itself.
     counts = np.empty(2 * len(rows_down), np.int64)
-    counts[0] = runs.x[0]
+    counts[0] = runs.x[0] - column
     counts[2::2] = runs.x[1:] - runs.x[:-1] - runs.length[:-1]
     counts[2 * row_starts] = runs.x[row_starts]
     counts[1::2] = runs.length
