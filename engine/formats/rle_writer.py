@@ -14,6 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lifescope.engine.cells.bits import Integers, States
+from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.runs import Runs, runs_of
 from lifescope.engine.formats.notes import notes_around_rle
 from lifescope.engine.formats.source import USE_MACROCELL
@@ -22,24 +23,39 @@ from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
 _LINE_WIDTH = 70
+_MOST_GROWTH = 10  # On opening: four blocks for one, two generations of each, and their records.
 _POWERS_OF_TEN = 10 ** np.arange(1, 19)
 
 
 def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     bounds = cells.bounds or Rect(0, 0, 0, 0)
+    frame = _frame_for(cells, bounds, budget) if pattern.topology.is_open else bounds
     comments, trailer = notes_around_rle(pattern.notes)
     generation = f" Gen={pattern.generation}" if pattern.generation else ""
-    yield f"#CXRLE Pos={bounds.x},{bounds.y}{generation}\n".encode()
+    yield f"#CXRLE Pos={frame.x},{frame.y}{generation}\n".encode()
     yield comments
-    yield f"x = {bounds.width}, y = {bounds.height}, rule = {pattern.rule_text}".encode()
-    column = row = 0
+    yield f"x = {frame.width}, y = {frame.height}, rule = {pattern.rule_text}".encode()
+    column = 0
+    row = 0
     for runs in runs_of(cells, whole_rows=False):
+        if frame != bounds:
+            runs = runs._replace(x=runs.x + (bounds.x - frame.x), y=runs.y + (bounds.y - frame.y))
         yield b"\n" + _encode(runs, column, row, pattern.rule.states)
         column = int(runs.x[-1] + runs.length[-1])
         row = int(runs.y[-1])
     yield b"!\n" if cells.bounds else b"\n!\n"
     yield trailer
+
+
+def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
+    """A reader starts its blocks at the frame's corner, and cells cut another way may take more
+    blocks. So where memory is short, the frame starts at the corner of a block."""
+    if _MOST_GROWTH * cells.nbytes <= budget.limit:
+        return bounds
+    left = bounds.x - ((bounds.x - cells.x) % SIDE)
+    top = bounds.y - ((bounds.y - cells.y) % SIDE)
+    return Rect.between(left, top, bounds.right, bounds.bottom)
 
 
 def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
