@@ -9,26 +9,28 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lifescope.engine.errors import (
-    DisplayError,
-    FileError,
-    GpuError,
-    LifescopeError,
-    LimitError,
-    OptionError,
-    RuleError,
-)
-from lifescope.engine.space.geometry import Rect
-
+_ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
 _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
     "Identity": "analysis.identify",
+    "Rect": "space.geometry",
     "World": "world",
+    **dict.fromkeys(_ERRORS.split(), "errors"),
 }
 
 if TYPE_CHECKING:
     from lifescope.engine.analysis.identify import Identity
     from lifescope.engine.create import from_array, from_grid, load, parse, soup
+    from lifescope.engine.errors import (
+        DisplayError,
+        FileError,
+        GpuError,
+        LifescopeError,
+        LimitError,
+        OptionError,
+        RuleError,
+    )
+    from lifescope.engine.space.geometry import Rect
     from lifescope.engine.world import World
 else:
 

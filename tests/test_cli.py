@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import termios
 from pathlib import Path
 
@@ -139,7 +140,7 @@ def test_render_needs_no_display_and_says_nothing(tmp_path):
         ("glider --engine gpu", "give --size"),
         ("glider --engine gpu --rule B3/S23:K9*,9", "dead or wrapping"),
         ("--soup 0.5 --engine hashlife", "--edges open"),
-        ("run gosper-glider-gun -g 2^100 -o far.rle", "save as .mc"),
+        ("run glider -g 1e18 -o out.npy", "cannot hold the unbounded plane"),
         ("--memory lots", "like 500MB"),
         ("glider --size 9000000", "needs 18 TiB"),
         ("--soup 0.5 --size 10000000", "try a smaller --size"),
@@ -196,14 +197,77 @@ def test_no_adapter_gets_one_line(tmp_path):
         assert "Vulkan driver" in refusal(screen | no_vulkan)
 
 
-@pytest.mark.parametrize("edges", ["wrap", "open"])
-def test_ctrl_c_ends_a_long_run_and_leaves_no_file(tmp_path, edges):
-    line = [*LIFESCOPE, *f"run --soup 0.4 --size 8192 --edges {edges} -g 1e12 -o a.rle".split()]
-    with desktop.running(line, cwd=tmp_path, stderr=subprocess.PIPE) as process:
-        desktop.eventually(lambda: psutil.Process(process.pid).cpu_times().user > 2)
+def test_ctrl_c_ends_a_long_run_in_silence():
+    words = "run --soup 0.4 --size 8192 --edges open -g 1e12"
+    line = [*LIFESCOPE, *words.split()]
+    with desktop.running(line, stderr=subprocess.PIPE) as process:
+        desktop.eventually(lambda: psutil.Process(process.pid).cpu_times().user > 1)
         process.send_signal(signal.SIGINT)
         assert (process.wait(5), process.stderr.read()) == (130, b"")
-    assert not list(tmp_path.iterdir())
+
+
+CTRL_C_AT_AN_IMPORT = """
+import signal, sys
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "{module}":
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(interrupt)
+from lifescope.cli import main
+main()
+"""
+
+
+@pytest.mark.parametrize(
+    "module", ["lifescope.engine", "threading", "click", "numpy._core.multiarray", "PIL.Image"]
+)
+def test_ctrl_c_while_the_command_loads_gives_no_traceback(tmp_path, module):
+    script = CTRL_C_AT_AN_IMPORT.format(module=module)
+    line = [sys.executable, "-c", script, "render", "-o", tmp_path / "a.png"]
+    done = subprocess.run(line, capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+FULL = "lifescope: cannot write to standard output: No space left on device\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ("run -g 1 -o a.rle >&-", 0, ""),
+        ("run -g 1 -o a.rle <&- >&- 2>&-", 0, ""),
+        ("run -g 1 -o a.rle >/dev/full", 1, FULL),
+        ("render --soup 0.5 --size 9 -o a.png >&- 2>&-", 0, ""),
+        ("identify block >/dev/full", 1, FULL),
+        ("list >/dev/full 2>/dev/full", 1, ""),
+        ("doctor >/dev/full", 1, FULL),
+        ("--help >/dev/full", 1, FULL),
+        ("--version >&-", 0, ""),
+        ("missing.rle 2>&-", 1, ""),
+        ("--colour red 2>/dev/full", 2, ""),
+        ("run - -g 1 <&-", 1, "lifescope: standard input is closed; give a file\n"),
+    ],
+)
+def test_a_closed_or_full_stream_gives_no_traceback(tmp_path, line, status, said):
+    command = ["sh", "-c", f'exec "$@" {line}', "sh", *LIFESCOPE]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (status, "", said)
+    assert len(list(tmp_path.iterdir())) == line.count(" -o ")
+
+
+@pytest.mark.parametrize(("line", "status"), [("list", 141), ("missing.rle", 1)])
+def test_nor_does_a_closed_pipe(line, status):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        assert subprocess.run([*LIFESCOPE, line], stdout=pipe, stderr=pipe).returncode == status
+
+
+def test_saving_truly_dead_edges_says_once_that_golly_cannot_open_them(tmp_path):
+    words = "run block --rule B0/S --size 8 -g 1 -o a.rle"
+    line = [*LIFESCOPE, *words.split()]
+    done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and done.stderr.count("\n") == 1
+    assert done.stderr.startswith("lifescope: Golly cannot open a.rle")
 
 
 def test_a_long_run_shows_progress_on_a_terminal():

@@ -52,14 +52,14 @@ def save(path: Path, pattern: Pattern, place: Place | None, budget: Budget) -> N
     bounds = pattern.cells.bounds
     if array_format := catalogue.array_format_for(path):
         if (extent := pattern.topology.extent(bounds)) is None:
-            raise FileError(f"{path}: there are no cells to make an array of; save as .rle")
+            raise FileError(f"{path}: there are no cells to make an array of", "save as .rle")
         with atomic.replacing(path) as file:
             array_format.write(file, pattern, extent, place, budget)
         return
     text_format = _text_format_for(path)
     if bounds and not text_format.reaches(bounds):
         better = ".rle" if catalogue.RLE.reaches(bounds) else ".mc"
-        raise FileError(f"{path}: the pattern reaches too far for this format; save as {better}")
+        raise FileError(f"{path}: the pattern reaches too far for this format", f"save as {better}")
     with atomic.replacing(path) as file:
         parts = text_format.write(pattern, budget)
         if path.suffix.lower() == ".gz":
@@ -78,7 +78,7 @@ def _write_gzipped(file: BinaryIO, parts: Iterator[bytes], path: Path) -> None:
             packed.write(part)
             if packed.tell() > MAX_EXPANDED:
                 raise LimitError(
-                    f"{path} would expand past 256 MB and not open again; drop the .gz"
+                    f"{path} would expand past 256 MB and not open again", "drop the .gz"
                 )
 
 

@@ -12,6 +12,7 @@ import re
 import secrets
 import shutil
 import socket
+import stat
 import time
 import zlib
 from collections.abc import Iterator
@@ -32,6 +33,10 @@ _ABANDONED_AFTER_SECONDS = 24 * 60 * 60  # For a draft whose writer cannot be lo
 _swept: set[Path] = set()
 
 
+class WriteError(FileError):
+    """The fault lies with the place, and not with what was to be written there."""
+
+
 def expanded(path: str | os.PathLike[str]) -> Path:
     """With `~` as the home folder. Unlike pathlib's, an unknown `~name` is just a name."""
     if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
@@ -43,24 +48,38 @@ def absolute(path: Path) -> Path:
     try:
         return path.absolute()
     except OSError:
-        raise FileError(f"{path}: the working folder is gone; give the full path") from None
+        raise WriteError(f"{path}: the working folder is gone", "give the full path") from None
 
 
 def check_destination(path: Path) -> None:
     """Refuses now what would fail after a long run."""
     target = Path(os.path.realpath(absolute(path)))
     if not os.path.isdir(target.parent):  # noqa: PTH112 (never raises)
-        raise FileError(f"cannot write {path}: there is no folder {path.parent}; create it first")
-    exists = os.path.lexists(target)
-    if exists and not target.is_file():
-        raise FileError(f"cannot write {path}: it is not a plain file; choose another name")
+        raise WriteError(
+            f"cannot write {path}: there is no folder {path.parent}", "create it first"
+        )
+    try:
+        exists = True
+        if not stat.S_ISREG(target.stat().st_mode):
+            raise WriteError(f"cannot write {path}: it is not a plain file", "choose another name")
+    except FileNotFoundError:
+        exists = False
+    except OSError as error:
+        raise _failed(path, error) from None
     if not os.access(target.parent, os.W_OK) or (exists and not os.access(target, os.W_OK)):
-        raise FileError(f"cannot write {path}: {os.strerror(errno.EACCES)}; choose another place")
+        raise WriteError(
+            f"cannot write {path}: {os.strerror(errno.EACCES)}", "choose another place"
+        )
+
+
+def full_suffix(path: Path) -> str:
+    """Such as ".mc", or ".rle.gz"."""
+    return "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
 
 
 def free_name(path: Path) -> Path:
     """`path` if nothing is there, or else the first free one of name-2.rle.gz, name-3.rle.gz..."""
-    suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    suffix = full_suffix(path)
     stem = path.name.removesuffix(suffix)
     numbered = (path.with_name(f"{stem}-{number}{suffix}") for number in itertools.count(2))
     return next(name for name in itertools.chain([path], numbered) if not os.path.lexists(name))
@@ -87,7 +106,33 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror or error}") from None
+        raise _failed(path, error) from None
+
+
+@contextmanager
+def reserved(path: Path) -> Iterator[Path]:
+    """A `free_name`, held by an empty file so that no other process takes it meanwhile. On a
+    failure it is given up."""
+    while True:
+        name = free_name(path)
+        try:
+            name.touch(exist_ok=False)
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise _failed(name, error) from None
+    try:
+        yield name
+    except BaseException:
+        with suppress(OSError):
+            if not name.stat().st_size:
+                name.unlink()
+        raise
+
+
+def _failed(path: Path, error: OSError) -> WriteError:
+    return WriteError(f"cannot write {path}: {error.strerror or error}")
 
 
 def sweep(folder: Path) -> None:

@@ -1,75 +1,37 @@
-"""The `lifescope` command. Each subcommand has a file."""
+"""The `lifescope` command.
 
-import contextlib
-import difflib
-import io
+    process.py         the standard streams and the signals
+    dispatch.py        picks the subcommand, and turns what it raises into a line and a status
+    view.py, run.py, render.py, identify.py, listing.py, doctor.py     a subcommand each
+    world_options.py   the options that make a world; values.py and advice.py word the rest
+    progress.py        steps on a second thread, while the main one shows a bar and hears Ctrl-C
+    rescue.py          saves a run that cannot end as it was asked to
+
+This file imports next to nothing, since a Ctrl-C before `main` starts would give a traceback.
+"""
+
 import os
 import sys
 from typing import NoReturn
 
-import click
-
-from lifescope.cli.advice import AS_OPTIONS
-from lifescope.cli.doctor import doctor
-from lifescope.cli.identify import identify
-from lifescope.cli.listing import listing
-from lifescope.cli.render import render
-from lifescope.cli.run import run
-from lifescope.cli.view import view
-from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError, printable
-
-_COMMANDS = {"run": run, "render": render, "identify": identify, "list": listing, "doctor": doctor}
-
 
 def execute(arguments: list[str]) -> int:
     """Gives the exit status."""
-    command, name = view, "lifescope"
-    if arguments and arguments[0] in _COMMANDS:
-        command, name, arguments = _COMMANDS[arguments[0]], f"{name} {arguments[0]}", arguments[1:]
-    try:
-        with command.make_context(
-            name, list(arguments), help_option_names=["-h", "--help"]
-        ) as context:
-            command.invoke(context)
-    except click.exceptions.Exit as done:
-        return done.exit_code
-    except click.UsageError as error:
-        meant = [
-            close
-            for word in arguments
-            for close in difflib.get_close_matches(word, _COMMANDS, 1, 0.65)
-        ]
-        if command is view and meant:
-            return _complain(
-                f"{error.format_message().rstrip('.')}; did you mean `lifescope {meant[0]} ...`?", 2
-            )
-        return _complain(f"{error.format_message().rstrip('.')}; see `{name} --help`", 2)
-    except LifescopeError as error:
-        return _complain(error.worded(AS_OPTIONS), 1)
-    except MemoryError:
-        return _complain(OUT_OF_MEMORY, 1)
-    except BrokenPipeError:
-        return 141
-    except OSError as error:
-        return _complain(str(error.strerror or error), 1)
-    except SystemExit as ending:
-        return int(ending.code or 0)
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    from lifescope.cli import dispatch
+
+    return dispatch.execute(arguments)
 
 
 def main() -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-    status = execute(sys.argv[1:])
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(OSError):
-            stream.flush()
+    try:
+        from lifescope.cli import process
+
+        process.prepare()
+        with process.ctrl_c_exits_at_once():
+            from lifescope.cli import dispatch
+        status = dispatch.execute(sys.argv[1:])
+        process.flush()
+    except KeyboardInterrupt:
+        status = 130
     # An ordinary exit would wait for numba, which may be compiling and cannot be interrupted.
     os._exit(status)
-
-
-def _complain(message: str, status: int) -> int:
-    click.echo(f"lifescope: {printable(message)}", err=True)
-    return status

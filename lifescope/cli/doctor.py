@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import click
 
+from lifescope.cli.advice import AS_OPTIONS
 from lifescope.engine import create
 from lifescope.engine.errors import LifescopeError
 from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
@@ -58,11 +59,12 @@ def _speeds() -> Iterator[tuple[str, str]]:
         try:
             yield engine, _jump_speed() if engine == "hashlife" else _soup_speed(engine)
         except LifescopeError as error:
-            yield engine, f"unavailable: {error}"
+            yield engine, f"unavailable: {error.worded(AS_OPTIONS)}"
 
 
 def _soup_speed(engine: str) -> str:
-    side, where = 4096, ""
+    side = 4096
+    where = ""
     if engine == "gpu":
         from lifescope.engine.universes.gpu import open_card
 
@@ -72,7 +74,8 @@ def _soup_speed(engine: str) -> str:
     world = automaton_of(create.soup(side, seed=1, engine=engine))
     endless = Request(1 << 60, lambda: False)
     world.step_towards(endless, _SECONDS / 2)
-    before, started = world.generation, time.perf_counter()
+    before = world.generation
+    started = time.perf_counter()
     world.step_towards(endless, _SECONDS)
     rate = (world.generation - before) * side**2 / (time.perf_counter() - started)
     return f"{rate:.2e} cell updates a second, {side}×{side} Life soup{where}"

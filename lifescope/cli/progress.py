@@ -1,6 +1,7 @@
 """Progress bars, which appear on a terminal once a job has proved long."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import wait
 from typing import Any
 
@@ -11,6 +12,7 @@ from lifescope.engine.universes.loading import in_background
 from lifescope.engine.world import World, automaton_of
 
 _MOST_SHOWN = 10**300  # tqdm works in floats.
+_PAUSE_EVERY_SECONDS = 0.25
 
 
 def progress_bar(total: int, unit: str) -> Any:
@@ -18,16 +20,41 @@ def progress_bar(total: int, unit: str) -> Any:
     return tqdm(total=known, unit=unit, unit_scale=total > 9999, delay=1, leave=False, disable=None)
 
 
-def step_with_progress(world: World, generations: int) -> None:
+class Stepping:
     """On another thread, so that Ctrl-C is heard even while compiled code collects garbage."""
-    start, given_up = world.generation, threading.Event()
-    stepping = in_background(
-        lambda: automaton_of(world).step_towards(Request(start + generations, given_up.is_set))
-    )
-    try:
-        with progress_bar(generations, " gen") as bar:
-            while not wait([stepping], timeout=0.1).done:
-                bar.update(min(world.generation - start, _MOST_SHOWN) - bar.n)
-    finally:
-        given_up.set()
-    stepping.result()
+
+    def __init__(
+        self, world: World, generations: int, now_and_then: Callable[[], None] = lambda: None
+    ) -> None:
+        """`now_and_then` is called on that thread, when the world is whole."""
+        self._automaton = automaton_of(world)
+        self._start = world.generation
+        self._generations = generations
+        self._now_and_then = now_and_then
+        self._given_up = threading.Event()
+        self._is_stepping = threading.Lock()
+
+    def run(self) -> None:
+        """After an exception the other thread may still be ending a slice; see `stop`."""
+        try:
+            stepping = in_background(self._step)
+            with progress_bar(self._generations, " gen") as bar:
+                while not wait([stepping], timeout=0.1).done:
+                    done = self._automaton.generation - self._start
+                    bar.update(min(done, _MOST_SHOWN) - bar.n)
+        finally:
+            self._given_up.set()
+        stepping.result()
+
+    def stop(self) -> None:
+        """Returns once the world can be read."""
+        self._given_up.set()
+        with self._is_stepping:
+            pass
+
+    def _step(self) -> None:
+        request = Request(self._start + self._generations, self._given_up.is_set)
+        with self._is_stepping:
+            while self._automaton.generation < request.goal and not request.stop():
+                self._now_and_then()
+                self._automaton.step_towards(request, _PAUSE_EVERY_SECONDS)

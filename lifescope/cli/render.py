@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from lifescope.cli import values
-from lifescope.cli.progress import progress_bar, step_with_progress
+from lifescope.cli import process, values
+from lifescope.cli.progress import Stepping, progress_bar
 from lifescope.cli.world_options import open_world, world_options
 from lifescope.engine.errors import FileError
 from lifescope.engine.support.atomic import expanded
@@ -52,8 +52,8 @@ def render(generations: int, output: str, **options: Any) -> None:
     pictures.check_is_not_input(target, world)
     if world.soup and options["seed"] is None:
         click.echo(f"seed {world.soup.seed}")
-    step_with_progress(world, generations)
-    with progress_bar(1, " frames") as bar:
+    Stepping(world, generations).run()
+    with process.stop_signals_raise(), progress_bar(1, " frames") as bar:
 
         def show(done: int, count: int) -> None:
             bar.total = count

@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
-from lifescope.cli import values
-from lifescope.cli.progress import step_with_progress
+from lifescope.cli import process, rescue, values
+from lifescope.cli.progress import Stepping
 from lifescope.cli.world_options import open_world, world_options
 from lifescope.engine import formats
+from lifescope.engine.errors import printable
 from lifescope.engine.support.atomic import expanded
 from lifescope.engine.world import World, automaton_of
 
@@ -28,12 +29,16 @@ from lifescope.engine.world import World, automaton_of
 def run(generations: int, output: str | None, as_json: bool, **options: Any) -> None:
     """Step PATTERN with no window, and print a summary."""
     world = open_world(**options)
-    if output is not None:
+    if output is None:
+        Stepping(world, generations).run()
+    else:
         own = automaton_of(world)
-        formats.check_savable(expanded(output), own.rule, own.topology, own.place)
-    step_with_progress(world, generations)
-    if output is not None:
-        world.save(output)
+        target = expanded(output)
+        formats.check_savable(target, own.rule, own.topology, own.place)
+        with process.stop_signals_raise():
+            rescue.step_and_save(world, generations, target)
+        if caveat := formats.caveat(target, own.rule, own.topology):
+            process.tell(printable(caveat))
     summary = _summary(world)
     click.echo(json.dumps(summary) if as_json else _as_line(summary))
 

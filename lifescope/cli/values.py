@@ -21,5 +21,7 @@ def _for_click(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     return value
 
 
-count, number = _for_click(numbers.count), _for_click(numbers.number)
-size, region = _for_click(numbers.size), _for_click(numbers.region)
+count = _for_click(numbers.count)
+number = _for_click(numbers.number)
+size = _for_click(numbers.size)
+region = _for_click(numbers.region)

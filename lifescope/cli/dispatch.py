@@ -1,0 +1,83 @@
+"""Picks the subcommand, and turns whatever it raises into one line and an exit status."""
+
+import difflib
+import errno
+
+import click
+
+from lifescope.cli import process
+from lifescope.cli.advice import AS_OPTIONS
+from lifescope.cli.doctor import doctor
+from lifescope.cli.identify import identify
+from lifescope.cli.listing import listing
+from lifescope.cli.render import render
+from lifescope.cli.run import run
+from lifescope.cli.view import view
+from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError, printable
+
+_COMMANDS = {"run": run, "render": render, "identify": identify, "list": listing, "doctor": doctor}
+_CLOSED_PIPE = 141  # As if by SIGPIPE.
+
+
+def execute(arguments: list[str]) -> int:
+    """Gives the exit status."""
+    command: click.Command = view
+    name = "lifescope"
+    if arguments and arguments[0] in _COMMANDS:
+        command = _COMMANDS[arguments[0]]
+        name += f" {arguments[0]}"
+        arguments = arguments[1:]
+    try:
+        help_names = ["-h", "--help"]
+        with command.make_context(name, list(arguments), help_option_names=help_names) as context:
+            command.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.UsageError as error:
+        meant = _command_meant(arguments) if command is view else None
+        way_out = f"did you mean `lifescope {meant} ...`?" if meant else f"see `{name} --help`"
+        return _complain(f"{error.format_message().rstrip('.')}; {way_out}", 2)
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except BrokenPipeError:
+        return _CLOSED_PIPE
+    except BaseException as error:
+        if _comes_of_ctrl_c(error):
+            return process.INTERRUPTED
+        if line := _line_for(error):
+            return _complain(line, 1)
+        raise
+    return 0
+
+
+def _command_meant(arguments: list[str]) -> str | None:
+    for word in arguments:
+        if close := difflib.get_close_matches(word, _COMMANDS, 1, cutoff=0.65):
+            return close[0]
+    return None
+
+
+def _comes_of_ctrl_c(error: BaseException | None) -> bool:
+    """A library that is interrupted, above all while it loads, may raise an error of its own."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _line_for(error: BaseException) -> str | None:
+    """None for a bug."""
+    if isinstance(error, LifescopeError):
+        return error.worded(AS_OPTIONS)
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    if isinstance(error, OSError):
+        # Our own files give a `FileError`, so there is only one left that can be full.
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename
+        place = "cannot write to standard output: " if is_full else ""
+        return f"{place}{error.strerror or error}"
+    return None
+
+
+def _complain(message: str, status: int) -> int:
+    process.tell(printable(message))
+    return status

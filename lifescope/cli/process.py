@@ -1,0 +1,85 @@
+"""The standard streams and the signals. This is loaded first, so it imports little."""
+
+import io
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NoReturn
+
+INTERRUPTED = 128 + signal.SIGINT
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def prepare() -> None:
+    _fill_closed_streams()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    sys.unraisablehook = _repeat_lost_ctrl_c
+
+
+def _fill_closed_streams() -> None:
+    """What goes to a closed stream is discarded. Left free, its number would be given to the next
+    file that we open, and a driver's warning would end up inside a saved pattern."""
+    while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(number, True)
+    os.close(number)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", errors="replace"))  # noqa: PTH123, SIM115
+
+
+def _repeat_lost_ctrl_c(report: "sys.UnraisableHookArgs") -> None:
+    """One that lands in a finaliser cannot be raised from there."""
+    if isinstance(report.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(report)
+
+
+@contextmanager
+def ctrl_c_exits_at_once() -> Iterator[None]:
+    """For imports, which may turn an exception into another, and have nothing to clean up."""
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def stop_signals_raise() -> Iterator[None]:
+    """SIGTERM and SIGHUP raise `SystemExit`, and so leave time to save or to tidy up."""
+    with ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            for number in _STOP_SIGNALS:
+                # One that is ignored, as under nohup, stays so.
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    signal.signal(number, _raise_exit)
+                    undo.callback(signal.signal, number, signal.SIG_DFL)
+        yield
+
+
+def _raise_exit(number: int, _: object) -> NoReturn:
+    # They often come twice, as from a terminal and its shell, and the second would end the saving.
+    for stop_signal in _STOP_SIGNALS:
+        if signal.getsignal(stop_signal) is _raise_exit:
+            signal.signal(stop_signal, signal.SIG_IGN)
+    raise SystemExit(128 + number)
+
+
+def tell(message: str) -> None:
+    """One line on standard error, or to nobody if that cannot be written."""
+    with suppress(OSError):
+        print(f"lifescope: {message}", file=sys.stderr, flush=True)
+
+
+def flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()

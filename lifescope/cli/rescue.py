@@ -1,0 +1,159 @@
+"""Steps a world and saves it, so that a long run is never thrown away.
+
+If the run stops early, or its file cannot be written, what it reached goes under a new name beside
+the target. The target itself is left as it was, so no script takes half a run for the whole.
+
+    run acorn -g 2^72 -o far.rle      too wide for RLE          far.mc
+    run acorn -g 1e9 -o out.rle       Ctrl-C at 1234            out-gen1234.rle
+"""
+
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from lifescope.cli import process
+from lifescope.cli.advice import AS_OPTIONS
+from lifescope.cli.progress import Stepping
+from lifescope.engine import formats
+from lifescope.engine.automaton import Automaton
+from lifescope.engine.cells.quadtree import Quadtree
+from lifescope.engine.errors import (
+    OUT_OF_MEMORY,
+    GpuError,
+    LifescopeError,
+    LimitError,
+    describe_count,
+    printable,
+)
+from lifescope.engine.formats import catalogue
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.support import atomic
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.world import World, automaton_of
+
+_CHECKPOINT_SECONDS = 10.0
+_CHECKPOINT_SHARE = 0.01  # Of the time, at most.
+_LONGEST_STEM = 50  # Characters, which leaves room in a name for the generation.
+_LARGEST_IN_A_NAME = 10**30
+
+
+def step_and_save(world: World, generations: int, target: Path) -> None:
+    own = automaton_of(world)
+    start = own.generation
+    checkpoint = _Checkpoint(own)
+    stepping = Stepping(world, generations, checkpoint.update)
+    has_finished = False
+    try:
+        stepping.run()
+        has_finished = True
+        formats.save(target, own.snapshot(), own.place, own.budget)
+    except BaseException as failure:
+        stepping.stop()
+        reached = checkpoint.last_sound(failure)
+        if reached is None or (reached.generation == start and not has_finished):
+            raise
+        stem = _stem_for(target, reached.generation, start + generations)
+        suffixes = _suffixes_for(target, reached, failure, has_finished)
+        outcome = _save_anywhere(own, reached, target.parent, stem, suffixes)
+        process.tell(printable(f"{_cause_of(failure, has_finished)}; {outcome}"))
+        raise SystemExit(_status_of(failure)) from None
+
+
+class _Checkpoint:
+    """A graphics card that fails takes its cells along, so they are copied from it now and then."""
+
+    def __init__(self, world: Automaton) -> None:
+        self._world = world
+        self._pattern: Pattern | None = None
+        self._due = 0.0
+
+    def update(self) -> None:
+        started = time.perf_counter()
+        if self._world.engine == "gpu" and started >= self._due:
+            self._pattern = self._world.snapshot()
+            seconds = time.perf_counter() - started
+            self._due = started + max(_CHECKPOINT_SECONDS, seconds / _CHECKPOINT_SHARE)
+
+    def last_sound(self, failure: BaseException) -> Pattern | None:
+        """The world as it is, unless its card failed in the middle of a step."""
+        if not (isinstance(failure, GpuError) and self._world.engine == "gpu"):
+            with suppress(GpuError, MemoryError):
+                return self._world.snapshot()
+        return self._pattern
+
+
+def _stem_for(target: Path, generation: int, goal: int) -> str:
+    stem = target.name.removesuffix(atomic.full_suffix(target))[:_LONGEST_STEM]
+    if generation == goal:
+        return stem
+    return f"{stem}-gen{generation}" if generation < _LARGEST_IN_A_NAME else f"{stem}-stopped"
+
+
+def _suffixes_for(
+    target: Path, reached: Pattern, failure: BaseException, has_finished: bool
+) -> list[str]:
+    """The formats to try, the best first."""
+    text_format = catalogue.text_format_for(target)
+    holds_generation = text_format is None or text_format.holds_rule
+    is_bad_input = isinstance(failure, LifescopeError)
+    was_refused = has_finished and is_bad_input and not isinstance(failure, atomic.WriteError)
+    asked_for = [atomic.full_suffix(target)] if holds_generation and not was_refused else []
+    if isinstance(failure, LimitError) and isinstance(reached.cells, Quadtree):
+        # Written out cell by cell, a tree would need more memory than it had.
+        return list(dict.fromkeys([".mc", *asked_for, ".rle"]))
+    return list(dict.fromkeys([*asked_for, ".rle", ".mc"]))
+
+
+def _save_anywhere(
+    world: Automaton, pattern: Pattern, beside: Path, stem: str, suffixes: list[str]
+) -> str:
+    """Says what became of it."""
+    generation = f"generation {describe_count(pattern.generation, _LARGEST_IN_A_NAME)}"
+    attempts = [(budget, suffix) for budget in (world.budget, Budget.of()) for suffix in suffixes]
+    for folder in _folders(beside):
+        for budget, suffix in attempts:
+            try:
+                with atomic.reserved(folder / (stem + suffix)) as path:
+                    formats.save(path, pattern, world.place, budget)
+            except atomic.WriteError:
+                break
+            except (LifescopeError, MemoryError):
+                continue
+            needs_more = "" if budget is world.budget else ", which needs a larger --memory to open"
+            return f"saved {generation} as {path} instead{needs_more}"
+    return f"{generation} could not be saved anywhere else"
+
+
+def _folders(beside: Path) -> Iterator[Path]:
+    seen = []
+    finders: list[Callable[[], Path | str]]
+    finders = [lambda: beside, Path.cwd, Path.home, tempfile.gettempdir]
+    for find in finders:
+        # The working folder may be gone, and an account may have no home.
+        with suppress(OSError, RuntimeError):
+            folder = Path(find())
+            if folder.resolve() not in seen:
+                seen.append(folder.resolve())
+                yield folder
+
+
+def _cause_of(failure: BaseException, has_finished: bool) -> str:
+    if isinstance(failure, KeyboardInterrupt):
+        return "interrupted"
+    if isinstance(failure, SystemExit):
+        return f"stopped by {signal.Signals(_status_of(failure) - 128).name}"
+    if isinstance(failure, LifescopeError):
+        # Advice on how to save is of no use once it has been followed.
+        return failure.cause if has_finished else failure.worded(AS_OPTIONS)
+    if isinstance(failure, MemoryError):
+        return OUT_OF_MEMORY
+    return f"{type(failure).__name__}: {failure}"
+
+
+def _status_of(failure: BaseException) -> int:
+    if isinstance(failure, SystemExit):
+        return int(failure.code or 1)
+    return process.INTERRUPTED if isinstance(failure, KeyboardInterrupt) else 1
