@@ -93,7 +93,8 @@ class World:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Atomically, in the format that the name ends in."""
-        own, target = self._automaton, atomic.expanded(path)
+        own = self._automaton
+        target = atomic.expanded(path)
         formats.save(target, own.snapshot(), own.place, own.budget)
         if caveat := formats.caveat(target, own.rule, own.topology):
             logging.getLogger("lifescope").warning("lifescope: %s", caveat)
@@ -104,7 +105,8 @@ class World:
 
     def to_grid(self) -> Any:
         """A gridkit grid like the one given to `from_grid`, with the cells as they are now."""
-        states, place = self.to_array(), self._automaton.place
+        states = self.to_array()
+        place = self._automaton.place
         if not states.size:
             raise OptionError("there are no cells to make a grid of; give the world a size")
         if not (place and place.fits(self._automaton.topology)):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifescope.engine.cells import algebra
+from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.create.options import Options, Size, unpack
 from lifescope.engine.errors import Advice, OptionError
@@ -38,26 +39,15 @@ def from_grid(grid: Any, **options: Unpack[Options]) -> World:
 
 def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> World:
     overrides, engine, budget = unpack(options, size)
-    if held.place:
-        held.place.check_cells(np.asarray(held.cells))
-    states = arrays.states_of(held.cells)
-    if states.ndim != 2 or not states.size:
-        raise OptionError(f"the array must have rows and columns, but its shape is {states.shape}")
-    # Other libraries' tensors have dtypes of their own, which numpy does not know.
-    dtype = np.asarray(held.cells).dtype if hasattr(held.cells, "dtype") else states.dtype
-    place = held.place or Place(states.shape, dtype)
-
+    states, place = _states_and_place(held)
     board = Rect.centred(states.shape[1], states.shape[0])
-    rule, grid = parse_with_grid(held.rule) if held.rule else (LIFE, Topology())
-    if grid.rect != board:
-        grid = Topology.with_dead_edges(board.width, board.height)
-    if place.hexagons:
-        grid = replace(grid, offset_rows=PARITIES.index(place.shifted_rows))
-    if held.is_picture and rule.is_inverted(held.generation):
+    empty = _empty_pattern_for(held, place, board)
+    background_is_alive = empty.rule.is_inverted(held.generation)
+    if held.is_picture and background_is_alive:
         states = states ^ np.uint8(1)
-    empty = Pattern(Blocks.empty(), rule, grid, held.generation)
 
-    if (settled := settle(empty, overrides, name, budget)).topology.rect == board:
+    settled = settle(empty, overrides, name, budget)
+    if settled.topology.rect == board:
         # Going straight into the board takes half the time of going through blocks.
         world = World(settled, name, engine, budget, place=place)
         automaton_of(world).fill(states)
@@ -65,10 +55,31 @@ def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> Wor
     if place.hexagons:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
     cells = Blocks.from_states(states, board.x, board.y)
-    if held.rule and rule.is_inverted(held.generation) and not settled.topology.rect:
-        # The file's own rule says that its background is alive, which only a picture can hold.
+    if background_is_alive and not settled.topology.rect:
+        # Only a picture can hold an endless live background.
         cells = algebra.inverted(cells, board).blocks(budget)
     settled = settle(replace(empty, cells=cells), overrides, name, budget)
-    if settled.topology.rect:
-        Board.check_fits(*settled.topology.rect[2:], settled.rule, budget, Advice.USE_PLANE)
+    if new_board := settled.topology.rect:
+        Board.check_fits(new_board.width, new_board.height, settled.rule, budget, Advice.USE_PLANE)
     return World(settled.with_true_cells(settled.cells), name, engine, budget, place=place)
+
+
+def _states_and_place(held: arrays.Held) -> tuple[States, Place]:
+    if held.place:
+        held.place.check_cells(np.asarray(held.cells))
+    states = arrays.states_of(held.cells)
+    if states.ndim != 2 or not states.size:
+        raise OptionError(f"the array must have rows and columns, but its shape is {states.shape}")
+    # Other libraries' tensors have dtypes of their own, which numpy does not know.
+    dtype = np.asarray(held.cells).dtype if hasattr(held.cells, "dtype") else states.dtype
+    return states, held.place or Place(states.shape, dtype)
+
+
+def _empty_pattern_for(held: arrays.Held, place: Place, board: Rect) -> Pattern:
+    """With the rule and the edges that its file names, or else Life with dead edges."""
+    rule, grid = parse_with_grid(held.rule) if held.rule else (LIFE, Topology())
+    if grid.rect != board:
+        grid = Topology.with_dead_edges(board.width, board.height)
+    if place.hexagons:
+        grid = replace(grid, offset_rows=PARITIES.index(place.shifted_rows))
+    return Pattern(Blocks.empty(), rule, grid, held.generation)

@@ -1,4 +1,7 @@
-"""The built-in patterns, an RLE file each. Its first comment is its description."""
+"""The built-in patterns, an RLE file each. Its first comment is its description.
+
+This only finds the files, on any thread. `create.built_in` makes a world of one.
+"""
 
 import difflib
 from functools import cache

@@ -1,1 +1,11 @@
-"""Plumbing that knows nothing of cells: files, memory, signals and typed numbers."""
+"""Plumbing that knows nothing of cells: files, memory, signals and typed numbers.
+
+    atomic.py      writes a file whole or not at all, finds free names, and sweeps old drafts
+    memory.py      the budget for cells
+    numbers.py     counts, sizes and shares as people type them
+    interrupt.py   holds Ctrl-C back until the cells are whole
+    drivers.py     keeps graphics drivers quiet
+    extras.py      imports an optional dependency, or says how to install it
+
+Any thread may call these. Only the main one hears Ctrl-C.
+"""

@@ -8,6 +8,7 @@ import psutil
 
 from lifescope.engine.errors import Advice, LimitError, OptionError, WayOut, quoted
 
+# "500MB", "1.5 GiB", "2g" or "4096b". The groups are the number, the prefix, and any i.
 _AMOUNT = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i)?b?|b)", re.IGNORECASE)
 
 

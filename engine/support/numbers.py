@@ -11,15 +11,24 @@ MAX_DIGITS = 4000
 """Of a generation or a position. Python converts no more than 4300 to and from text."""
 TOO_LARGE = 10**MAX_DIGITS
 
+# A comma or an underscore before a group of three digits.
+_THOUSANDS_MARK = re.compile(r"(?<=\d)[,_](?=\d{3}(?!\d))")
+# "2^100" or "2**100".
+_POWER = re.compile(r"(\d{1,9})(?:\^|\*\*)(\d{1,9})")
+# "1000", "1e9" or "1.5e+30".
+_DECIMAL = re.compile(r"\d+|\d+(\.\d+)?[eE]\+?\d{1,9}")
+# "640x480", "640, 480", or "1024" for a square.
+_SIZE = re.compile(r"(\d{1,30})(?:\s*[xX×,]\s*(\d{1,30}))?")
+
 
 def count(text: str) -> int:
     """Exactly, from 1000, 1,000, 1e9 or 2^100."""
-    plain = re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", str(text).strip())
-    if power := re.fullmatch(r"(\d{1,9})(?:\^|\*\*)(\d{1,9})", plain):
+    plain = _THOUSANDS_MARK.sub("", str(text).strip())
+    if power := _POWER.fullmatch(plain):
         base, exponent = map(int, power.groups())
         if base < 2 or exponent * Decimal(base).log10() < MAX_DIGITS:
             return int(base**exponent)
-    elif re.fullmatch(r"\d+|\d+(\.\d+)?[eE]\+?\d{1,9}", plain):
+    elif _DECIMAL.fullmatch(plain):
         if (exact := Decimal(plain)).adjusted() < MAX_DIGITS:
             numerator, denominator = exact.as_integer_ratio()
             if denominator == 1:
@@ -31,7 +40,7 @@ def count(text: str) -> int:
 
 
 def size(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d{1,30})(?:\s*[xX×,]\s*(\d{1,30}))?", text.strip())
+    match = _SIZE.fullmatch(text.strip())
     if not match:
         raise OptionError(f"{quoted(text)} is not a size like 640x480 or 1024")
     return int(match[1]), int(match[2] or match[1])
