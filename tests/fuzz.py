@@ -17,6 +17,7 @@ with atheris.instrument_imports(include=["lifescope"]):
     from lifescope.engine import create
     from lifescope.engine.rules import parse_with_grid, spell
     from lifescope.engine.space.topology import split_rule
+    from lifescope.engine.world import automaton_of
 
 from strategies import GRIDS
 from test_formats import SAMPLES
@@ -39,6 +40,8 @@ def formats(data):
         world.bounds,
     )
     assert again.population == world.population
+    before, after = (automaton_of(one).notes.all_comments for one in (world, again))
+    assert " ".join(after).split() == " ".join(before).replace("\0", " ").split()
 
 
 def rules(data):

@@ -89,6 +89,8 @@ def test_a_file_as_people_save_it_gives_the_same_world(sample, habit, tmp_path):
         "x=3,y=3,rule=B3/S23,\nbo$2bo$3o",
         "x = 3, y = 3, rule = B3/S23 bo$2bo$3o!",
         "x = 3, y = 3 bo$2bo$3o!",
+        "x = 3, y = 3 bo$2bo$3o! or try rule = B36/S23",
+        "x = 3, ! y = 3, rule = B3/S23\nbo$2bo$3o!",
         "x = 3, y = 3, rule = B3 / S23, colour = red\nbo$2bo$3o!",
         "x = 0, y = 0\nb o $ 2 b o $ 0\n3\no ! and then 5o$ more",
         "#P 10 20\nx = 3, y = 3\nbo$2bo$3o!",

@@ -79,9 +79,11 @@ def recognise(source: Source) -> tuple[TextFormat, int]:
 def _check_is_text(source: Source, lines: Lines) -> None:
     if not lines:
         raise FileError(f"{source.context.name} is empty")
+    for index, line in (lines[0], lines[-1]):
+        if "\0" in line:
+            cause = "this is not UTF-8 text or a picture; save the pattern as UTF-8"
+            source.refuse(index + 1, cause)
     index, first = lines[0]
-    if "\0" in first or "\0" in lines[-1][1]:
-        source.refuse(index + 1, "this is not UTF-8 text or a picture; save the pattern as UTF-8")
     if first.startswith("@RULE"):
         source.refuse(index + 1, "this is a .rule table, which lifescope cannot run")
 

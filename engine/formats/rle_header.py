@@ -32,6 +32,8 @@ _POSITION_LINE = re.compile(r"#[pr]\s+-?\d+\s+-?\d+", re.IGNORECASE)
 _LINE_OF_RUNS = re.compile(r"[\dbo.A-X$\s]*(\$|[bo\d]!).*")
 # Runs on the header's line: any with a $ or a !, or else nothing but counts, b and o.
 _FIRST_RUNS = re.compile(r".*[$!].*|[\dbo\s]*")
+# The end of those runs. A "!" elsewhere in a header is a slip, and ends nothing.
+_LAST_RUN = re.compile(r"[bo$A-X]\s*!")
 # What a slip has split from a rule: "rule B36/S23" with no "=", or the end of "B2/S34 H".
 _PIECE_OF_A_RULE = re.compile(r"rule|/|^[vh]$|^\d+(\s|$)", re.IGNORECASE)
 _SPACE_INSIDE_A_RULE = re.compile(
@@ -142,8 +144,9 @@ def _count_key(source: Source, preamble: Preamble, key: str) -> None:
 
 def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> str:
     """Gives the cells that follow on the same line, if any."""
-    fields, end, trailer = line.partition("!")
-    _, *parts = _KEY.split(fields + end)
+    end = last_run.end() if (last_run := _LAST_RUN.search(line)) else len(line)
+    trailer = line[end:]
+    _, *parts = _KEY.split(line[:end])
     keys = [key.lower() for key in parts[::2]]
     rest = ""
     for key, text in zip(keys, parts[1::2], strict=True):
