@@ -16,7 +16,9 @@ from reference import state_of
 import lifescope as ls
 from lifescope.cli import execute, progress, rescue
 from lifescope.engine.automaton import Automaton
+from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import gpu
+from lifescope.engine.world import automaton_of
 
 
 def rescued(said):
@@ -139,3 +141,19 @@ def test_a_failing_card_leaves_the_last_copy_taken_from_it(failing, monkeypatch)
     path, generation = rescued(said)
     assert "device is lost" in said
     assert state_of(ls.load(path)) == state_of(ls.soup(70, seed=1).step(generation))
+
+
+def test_a_macrocell_beyond_the_budget_is_saved_as_rle(failing):
+    said = failing("run --soup 0.5 --size 600 --seed 1 --memory 300kB -g 1 -o out.mc")
+    assert "as a macrocell again needs" in said and rescued(said) == (Path("out.rle"), 1)
+    assert ls.load("out.rle", memory="300kB").population == ls.soup(600, seed=1).step().population
+
+
+def test_what_no_format_holds_within_the_budget_is_saved_beyond_it_with_a_warning(tmp_path):
+    world = ls.soup(600, seed=1, edges="open", engine="hashlife")
+    world[2**70, 0:3] = 1
+    own = automaton_of(world)
+    own.budget = Budget(100_000)
+    said = rescue._save_anywhere(own, own.snapshot(), tmp_path, "out", [".rle", ".mc"])
+    assert said.endswith("out.mc instead, which needs a larger --memory to open")
+    assert [ls.load(path).population for path in tmp_path.iterdir()] == [world.population]
