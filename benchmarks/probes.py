@@ -91,7 +91,7 @@ def generations_shown() -> None:
     meter, seen = Meter(lambda rate: rate), set()
 
     def then(app: Any) -> None:
-        if (generation := app.model.report.generation) not in seen:
+        if (generation := app.workspace.report.generation) not in seen:
             seen.add(generation)
             meter.count()
 
@@ -99,7 +99,7 @@ def generations_shown() -> None:
 
 
 def _at_full_speed(app: Any) -> bool:
-    return not app.model.player.running or app.model.report.engine == "numba"
+    return not app.workspace.player.running or app.workspace.report.engine == "numba"
 
 
 def frame_while_panning(arguments: str) -> None:
@@ -139,7 +139,9 @@ def key_to_pause() -> None:
     presser = threading.Thread(target=press_keys, daemon=True)
 
     def then(app: Any) -> None:
-        frames.append((time.perf_counter(), app.model.player.running, app.model.report.generation))
+        frames.append(
+            (time.perf_counter(), app.workspace.player.running, app.workspace.report.generation)
+        )
         if _at_full_speed(app) and presser.ident is None:
             presser.start()
 
@@ -163,7 +165,7 @@ def frames_with_panels() -> None:
         kind, now, panels = list(kinds)[turn % len(kinds)], time.perf_counter(), app._panels
         if frame > 3 and turn >= len(kinds):
             times[kind].append(now - last)
-        last, app.model.panel = now, kinds[kind]
+        last, app.workspace.panel = now, kinds[kind]
         for name in ("draw", "view_area"):
             vars(panels).pop(name, None)
         if kind == "none":
@@ -195,7 +197,7 @@ def until_shown(
             delays.append(time.perf_counter() - asked[1])
         step = next(steps, ())
         if step == ():
-            finish([max(counts), max(delays), stored(app.model.timeline)])
+            finish([max(counts), max(delays), stored(app.workspace.active.live.timeline)])
         events, is_shown = step or ([], None)
         asked = app.frames, time.perf_counter()
         for event in events:
@@ -205,26 +207,26 @@ def until_shown(
 
 
 def _draw_cells(app: Any) -> Iterator[Any]:
-    model = app.model
-    model.camera.zoom_to(8.0)
-    while model.camera.moving or model.report.raster.shift:
+    workspace = app.workspace
+    workspace.camera.zoom_to(8.0)
+    while workspace.camera.moving or workspace.report.raster.shift:
         yield None
     for x in range(100, 1100, 50):
         click = {"x": x, "y": 300, "button": 2}
-        before = model.report.population
+        before = workspace.report.population
         events = [click | {"event_type": kind} for kind in ("pointer_down", "pointer_up")]
-        yield events, lambda before=before: model.report.population != before
+        yield events, lambda before=before: workspace.report.population != before
 
 
 def _step_back(app: Any) -> Iterator[Any]:
-    model = app.model
-    model.player.go_to(10_000)
-    while model.report.generation < 10_000:
+    workspace = app.workspace
+    workspace.player.go_to(10_000)
+    while workspace.report.generation < 10_000:
         yield None
     for goal in range(9_999, 9_799, -1):
         yield (
             [{"event_type": "char", "data": "b"}],
-            lambda goal=goal: model.report.generation == goal,
+            lambda goal=goal: workspace.report.generation == goal,
         )
 
 

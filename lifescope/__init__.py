@@ -6,7 +6,7 @@ the graphics libraries with `show` or `render`.
 
 import importlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
@@ -65,20 +65,23 @@ __all__ = [
 
 
 def show(
-    world: "World",
+    world: "World | Sequence[World]",
     paused: bool = False,
     speed: float | None = None,
     on_step: Callable[["World"], object] | None = None,
+    *,
+    side_by_side: bool = False,
 ) -> None:
     """Opens the viewer and returns when it closes, with the world as the user left it.
 
+    A list of worlds gets a tab for each, or stands `side_by_side` with one view and one clock.
     `speed` is in generations a second. `on_step(world)` is called after each generation, on the
     thread that steps, and may read and edit the world. In a notebook the viewer is the cell's
     output, and this returns at once.
     """
     from lifescope.viewer.hosts import launch
 
-    launch.show(world, paused, speed, on_step)
+    launch.show(world, paused, speed, on_step, side_by_side)
 
 
 def render(

@@ -40,7 +40,7 @@ def drive():
     drivers = []
     yield lambda *given, **named: drivers.append(Driver(*given, **named)) or drivers[-1]
     for driver in drivers:
-        driver.model.close()
+        driver.close()
 
 
 @pytest.fixture(scope="session")

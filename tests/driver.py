@@ -1,29 +1,76 @@
-"""The viewer's model with a clock, a clipboard and a pointer of its own."""
+"""The viewer's workspace with a clock, a clipboard and a pointer of its own."""
 
+import time
 from types import SimpleNamespace
 
 from lifescope.viewer import actions
 from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.workspace.settings import Settings
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Start, Workspace
+
+DESKTOP = Conventions()
 
 
 class Driver:
-    def __init__(self, world, paused=True, speed=None, on_step=None):
-        self.world, self.now, self.clipboard = world, 0.0, SimpleNamespace(text="")
-        self.model = Model(
-            world, paused, speed, lambda: None, self.clipboard, Settings.load(), on_step
+    """Every method but `tap` waits for the workers, as a patient user would."""
+
+    def __init__(self, worlds, paused=True, speed=None, on_step=None, conventions=DESKTOP, **start):
+        worlds = worlds if isinstance(worlds, list) else [worlds]
+        if on_step:
+            start |= {"from_script": worlds, "script": on_step}
+        self.now, self.clipboard, self.is_closed = 0.0, SimpleNamespace(text=""), False
+        self.workspace = Workspace(
+            Start(worlds, paused, speed, **start),
+            Settings.load(),
+            self.clipboard,
+            conventions,
+            lambda: None,
         )
-        self.model.camera.resize(1280, 688, 1)
+        self.workspace.layout.resize(1280, 688, 1)
         self.wait(0.1)
+
+    @property
+    def world(self):
+        return self.workspace.active.live.world
+
+    @property
+    def dialog(self):
+        return self.workspace.notices.dialog
+
+    @property
+    def has_quit(self):
+        return self.workspace.closer.has_quit
+
+    @property
+    def tabs(self):
+        """Their names, starred if they have unsaved edits."""
+        reports = (document.latest for document in self.workspace.tabs.open)
+        return [report.name + "*" * report.past.is_unsaved for report in reports]
+
+    def tap(self, *keys):
+        for key in keys:
+            actions.press(self.workspace, key)
 
     def press(self, *keys):
         for key in keys:
-            actions.press(self.model, key)
+            self.tap(key)
             self.wait(0)
 
+    def open(self, *paths):
+        self.workspace.opener.open(paths)
+        self.wait(0)
+
+    def set_rule(self, text):
+        self.workspace.editor.set_rule(text)
+        self.wait(0)
+
+    def go_to(self, generation):
+        self.press("G")
+        self.answer(Generation=str(generation))
+
     def drag(self, *cells, tool=Tool.DRAW):
-        editor = self.model.editor
+        editor = self.workspace.editor
         editor.press(cells[0], tool)
         for cell in cells[1:]:
             editor.drag(cell)
@@ -34,28 +81,52 @@ class Driver:
         self.drag((left, top), (right, bottom), tool=Tool.SELECT)
 
     def place(self, x, y):
-        self.model.editor.place((x, y))
+        self.workspace.editor.place((x, y))
         self.wait(0)
 
-    def answer(self, choice=None, **values):
-        dialog = self.model.notices.dialog
+    def answer(self, label=None, **values):
+        """With no label, as Enter would."""
+        dialog = self.dialog
         if "name" in values:
             dialog.name = str(values["name"])
         elif values:
             dialog.values |= values
-        self.model.notices.answer(choice)
+        answers = {answer.label: answer for answer in dialog.answers}
+        self.workspace.notices.answer(label and answers[label])
         self.wait(0)
+
+    def enter_until_done(self):
+        """Takes every default."""
+        for _ in range(20):
+            if not self.dialog:
+                return
+            self.answer()
+        raise AssertionError(f"{self.dialog.title} keeps coming back: {self.dialog.error}")
 
     def wait(self, seconds):
         for _ in range(max(1, round(seconds * 20))):
-            self.model.player.tick(self.now)
+            self.workspace.player.tick(self.now)
             self._settle()
-            self.model.prepare_frame(self.now)
+            self.workspace.prepare_frame(self.now)
             self.now += 0.05 if seconds else 0
+        self._settle()
+        self.workspace.prepare_frame(self.now)
         self._settle()
 
     def _settle(self):
-        assert self.model.worker.wait_until_idle(60)
-        while self.model.worker.answers:
-            self.model.take_answers()
-            assert self.model.worker.wait_until_idle(60)
+        workspace, deadline = self.workspace, time.monotonic() + 60
+        while True:
+            workspace.take_answers()
+            assert all(document.worker.wait_until_idle(60) for document in workspace.tabs.all)
+            is_loading = workspace.loader.is_busy and not self.dialog
+            is_working = any(document.worker.pending for document in workspace.tabs.all)
+            if not (is_loading or is_working or workspace.services.mailbox.has_mail):
+                return
+            assert time.monotonic() < deadline
+            time.sleep(0.001 * is_loading)
+
+    def close(self):
+        """As a signal would, unless the user has quit."""
+        if not self.is_closed:
+            self.is_closed = True
+            self.workspace.close()

@@ -57,7 +57,7 @@ def test_a_stroke_that_starts_on_a_live_cell_erases_and_is_undone_whole(open_on)
 def test_states_are_picked_and_drawn(open_on):
     driver = open_on({(0, 0): 5, (3, 0): 1}, "/2/9")
     driver.drag((0, 0), tool=Tool.PICK)
-    assert (driver.model.editor.pen, driver.model.editor.tool) == (5, Tool.DRAW)
+    assert (driver.workspace.editor.pen, driver.workspace.editor.tool) == (5, Tool.DRAW)
     driver.drag((2, 0), (4, 0))
     assert cells_of(driver.world) == dict.fromkeys([(0, 0), (2, 0), (3, 0), (4, 0)], 5)
 
@@ -81,19 +81,19 @@ def test_turning_the_selection_and_turning_it_back(open_on, key, turn):
     cells = random_cells(2, -40, -9, 75, 20, states=4)
     driver = open_on(cells, "345/2/4")
     driver.press("Ctrl+A")
-    before = driver.model.editor.selection
+    before = driver.workspace.editor.selection
     driver.press(key)
-    after = driver.model.editor.selection
+    after = driver.workspace.editor.selection
     states = np.array([[cells.get((x, y), 0) for x in range(-40, 35)] for y in range(-9, 11)])
     assert cells_of(driver.world) == reference.from_array(turn(states), after.x, after.y)
     driver.press(key, key, key)
-    assert (cells_of(driver.world), driver.model.editor.selection) == (cells, before)
+    assert (cells_of(driver.world), driver.workspace.editor.selection) == (cells, before)
 
 
 def test_a_turn_that_would_lose_cells_off_the_board_is_refused(drive):
     driver = drive(ls.parse("9o!", size=(9, 3)))
     driver.press("Ctrl+A", ">")
-    assert driver.world.population == 9 and "would not fit" in driver.model.notices.failure
+    assert driver.world.population == 9 and "would not fit" in driver.workspace.notices.failure
 
 
 def test_a_random_fill_keeps_to_the_selection(open_on):
@@ -111,7 +111,7 @@ def test_cut_and_paste_add_live_cells(open_on):
     driver.press("Ctrl+V")
     assert (
         driver.world.population == 1
-        and sum(part.width for part in driver.model.editor.paste.preview) == 5
+        and sum(part.width for part in driver.workspace.editor.paste.preview) == 5
     )
     driver.place(20, 20)
     assert cells_of(driver.world) == moved(GLIDER, 19, 19) | {(19, 19): 1}
@@ -122,7 +122,7 @@ def test_a_paste_can_be_turned_or_cancelled(drive):
     driver.clipboard.text = "OOO\nO.."
     driver.press("Ctrl+V", "Esc", "Ctrl+V", ">", "Enter")
     assert driver.world.to_array().tolist() == [[1, 1], [0, 1], [0, 1]]
-    assert not driver.model.player.running
+    assert not driver.workspace.player.running
 
 
 @pytest.mark.parametrize(
@@ -160,9 +160,9 @@ def test_a_bad_paste_says_why_and_changes_nothing(drive, text):
     driver = drive(world_of(GLIDER))
     driver.clipboard.text = text
     driver.press("Ctrl+V")
-    if driver.model.editor.paste:
+    if driver.workspace.editor.paste:
         driver.place(0, 0)
-    assert driver.model.notices.failure and cells_of(driver.world) == GLIDER
+    assert driver.workspace.notices.failure and cells_of(driver.world) == GLIDER
 
 
 def test_drawing_while_it_runs(open_on):
@@ -171,7 +171,7 @@ def test_drawing_while_it_runs(open_on):
     driver.wait(1)
     driver.drag((50, 50), (52, 50))
     driver.wait(1)
-    assert driver.model.player.running and driver.world.population == 6
+    assert driver.workspace.player.running and driver.world.population == 6
 
 
 def test_a_pattern_of_astronomical_size_can_be_edited(drive):
@@ -179,7 +179,7 @@ def test_a_pattern_of_astronomical_size_can_be_edited(drive):
     driver, population = drive(world), world.population
     driver.select(-(2**80), 2**60, 2**80, 2**80)
     driver.press("Ctrl+C")
-    assert "select less" in driver.model.notices.failure
+    assert "select less" in driver.workspace.notices.failure
     driver.press("Delete")
     assert world.bounds.bottom <= 2**60 < world.population * 2
     driver.press("Ctrl+Z")
@@ -189,7 +189,7 @@ def test_a_pattern_of_astronomical_size_can_be_edited(drive):
 def test_undo_stores_only_what_a_stroke_changed(drive):
     driver = drive(ls.soup(8192, seed=1))
     driver.drag((0, 0), (30, 7))
-    assert 0 < driver.model.timeline.change_bytes < 8192
+    assert 0 < driver.workspace.active.live.timeline.change_bytes < 8192
 
 
 def test_an_edit_beyond_the_grid_is_left_out(open_on):
@@ -197,3 +197,25 @@ def test_an_edit_beyond_the_grid_is_left_out(open_on):
     automaton_of(world).apply(Blocks.from_states(np.ones((4, 1), np.uint8), 7, 148))
     rows = range(148, 150 if world.rule.endswith(",300") else 152)
     assert cells_of(world) == {(7, y): 1 for y in rows}
+
+
+@pytest.mark.parametrize("waits", [True, False])
+@pytest.mark.parametrize("key", ["Ctrl+F", "Delete", "Shift+Delete", ">", "Ctrl+X"])
+def test_a_selection_does_not_outlive_its_grid(drive, key, waits):
+    driver = drive(world_of(GLIDER))
+    driver.select(30, 30, 50, 50)
+    driver.workspace.editor.set_rule("B3/S23:T20,20")
+    if waits:
+        driver.wait(0)
+    driver.press(key)
+    assert cells_of(driver.world) == GLIDER and driver.workspace.editor.selection is None
+
+
+@pytest.mark.parametrize("grid", ["T20,20", "P70,9", "T0,20", ""])
+def test_a_new_soup_fits_a_grid_that_has_changed(drive, grid):
+    driver = drive(ls.soup(64, density=0, seed=1))
+    driver.set_rule(f"B3/S23:{grid}")
+    driver.press("N")
+    sides = [int(side) or 64 for side in (grid[1:] or "0,0").split(",")]
+    assert driver.world.rule == f"B3/S23:{grid}".removesuffix(":") and len(driver.tabs) == 2
+    assert [driver.world.soup.width, driver.world.soup.height] == sides

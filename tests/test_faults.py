@@ -13,7 +13,6 @@ import desktop
 import numpy as np
 import pytest
 from desktop import LIFESCOPE, eventually
-from gridkit import BoundedHexGrid
 from reference import state_of
 
 import lifescope as ls
@@ -21,7 +20,7 @@ from lifescope.engine import formats
 from lifescope.engine.pattern import Notes
 from lifescope.engine.universes import gpu
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.history import recovery
+from lifescope.viewer.history import autosave, recovery
 from lifescope.viewer.workspace import status_text
 
 
@@ -103,7 +102,9 @@ def test_saving_never_writes_what_would_be_refused(tmp_path, monkeypatch):
 def test_a_name_with_control_characters_stays_text(tmp_path, drive):
     (path := tmp_path / "a\n\x1b[2J%s##.rle").write_text("#N \x1b]0;owned\x07\nx = 1, y = 1\no!")
     world = ls.load(path)
-    assert status_text.title(drive(world).model.report).isprintable() and repr(world).isprintable()
+    assert (
+        status_text.title(drive(world).workspace.report).isprintable() and repr(world).isprintable()
+    )
     path.write_text("\x1b[2J is no pattern")
     done = subprocess.run([*LIFESCOPE, "run", path, "-g", "1"], capture_output=True, text=True)
     assert done.stderr.removesuffix("\n").isprintable()
@@ -166,72 +167,6 @@ tempfile.TemporaryFile = refuse
     assert python(read_only + script, env=environment).stdout == expected
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_the_next_launch_offers_unsaved_edits_back(screen, how):
-    with desktop.viewer(screen, "blinker", "--paused") as viewer:
-        viewer.press("space", "space", "space")
-        viewer.click(300, 300, button=3)
-        drawn = viewer.copied()
-        if how == signal.SIGKILL:
-            eventually(lambda: list(recovery._folder().glob("*.npz")))
-        viewer.process.send_signal(how)
-        viewer.assert_ends(143 if how == signal.SIGTERM else -9)
-    with desktop.viewer(screen) as viewer:
-        viewer.press("Return")
-        eventually(lambda: viewer.title == "blinker · generation 3 · lifescope")
-        assert viewer.copied() == drawn
-        viewer.press("ctrl+q", "d")
-        viewer.assert_ends(0)
-    assert not list(recovery._folder().iterdir())
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: ls.load("gosper-glider-gun", engine="hashlife").step(2**90),
-        lambda: ls.from_grid(
-            BoundedHexGrid(np.eye(9, dtype=np.int16), shape="pointy", crs=4326), rule="B2/S34"
-        ),
-    ],
-)
-def test_a_recovered_world_is_the_one_that_was_edited(drive, monkeypatch, make):
-    first = drive(make())
-    first.drag((0, 0), (3, 1))
-    first.press("Space", "Space")
-    first.model.set_rule("B24/S35H")
-    first.drag((-2, -2))
-    first.model.close()
-    assert recovery.abandoned() is None
-    monkeypatch.setattr(recovery, "_owner", lambda _: "another process")
-
-    second = drive(ls.load("block"))
-    second.model.documents.offer_recovery()
-    second.answer("Restore")
-    old, new = first.world, second.world
-    assert (new.rule, new.generation, new.population, new.bounds) == (
-        old.rule,
-        old.generation,
-        old.population,
-        old.bounds,
-    )
-    assert (
-        np.array_equal(new[-4:4, -4:4], old[-4:4, -4:4]) and second.model.timeline.has_unsaved_edits
-    )
-    assert not automaton_of(old).place or (new.to_grid().crs, new.to_grid().bounds) == (
-        old.to_grid().crs,
-        old.to_grid().bounds,
-    )
-
-
-def test_the_first_format_of_a_recovery_file_is_read():
-    draft = recovery.read(Path(__file__).parent / "saved/0.1.0/recovery-glider.npz")
-    assert (draft.name, draft.story.start.cells.population) == ("glider", 5)
-    assert [(deed.generation, deed.rule) for deed in draft.story.deeds] == [
-        (0, None),
-        (1, "HighLife"),
-    ]
-
-
 def test_a_lost_card_leaves_the_world_on_the_cpu_with_its_edits(drive, monkeypatch):
     driver = drive(ls.soup(70, seed=1, engine="gpu"))
     driver.drag((0, 0), (20, 9))
@@ -243,7 +178,9 @@ def test_a_lost_card_leaves_the_world_on_the_cpu_with_its_edits(drive, monkeypat
 
     monkeypatch.setattr(gpu.open_card().device, "create_command_encoder", lost)
     driver.press("Space")
-    assert "device is lost" in driver.model.notices.failure and not driver.model.player.running
+    assert (
+        "device is lost" in driver.workspace.notices.failure and not driver.workspace.player.running
+    )
     assert driver.world.engine != "gpu" and state_of(driver.world) == before
     driver.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
     assert state_of(driver.world) == state_of(ls.soup(70, seed=1))
@@ -276,7 +213,8 @@ lifescope.cli.main()
         viewer.press("ctrl+u", "Return")
         if part == "the device":
             assert viewer.process.wait(20) != 0
-            assert recovery.read(recovery.abandoned()).story.deeds[0].cells.population == 1
+            (file,) = autosave.claim_abandoned()
+            assert recovery.read(file.path).log.edits[0].cells.population == 1
             return
         assert "ZeroDivisionError: a bug" in viewer.process.stderr.readline()
         viewer.press("ctrl+s")

@@ -165,9 +165,9 @@ def test_a_geotiff_keeps_its_bounds_and_crs(tmp_path, drive, crs, dtype, nodata)
         )
         assert np.array_equal(after.read(1), ls.from_array(cells).step().to_array())
 
-    model = drive(ls.load(result)).model
-    model.pointer = tuple(float(at) + 1 for at in model.camera.view.pixel_of(-4, -3))
-    assert (model.report.rule_text, status_text.status_fields(model)["Map"]) == (
+    workspace = drive(ls.load(result)).workspace
+    workspace.pointer = tuple(float(at) + 1 for at in workspace.camera.view.pixel_of(-4, -3))
+    assert (workspace.report.rule_text, status_text.status_fields(workspace)["Map"]) == (
         "B36/S23:P9,6",
         "1005, 2110",
     )

@@ -16,7 +16,8 @@ from desktop import eventually
 SECONDS = float(os.environ.get("LIFESCOPE_SOAK_SECONDS", 15))
 KEYS = """Return space Tab r plus plus minus Left Up bracketleft bracketright f t 1 2 4 8 l c n h
 b b F2 F3 F4 F5 ctrl+z ctrl+z ctrl+y ctrl+a ctrl+k ctrl+x ctrl+c ctrl+v ctrl+f Delete shift+Delete
-greater less x y ctrl+n ctrl+shift+n ctrl+shift+o i F6 ctrl+l ctrl+p g d d Escape"""
+greater less x y ctrl+n ctrl+shift+n ctrl+shift+o i F6 ctrl+l ctrl+p g d d Escape
+ctrl+d ctrl+t w shift+w Next Prior s"""
 RULES = [
     "Life",
     "B2/S",
@@ -90,6 +91,8 @@ def test_no_error_no_deadlock_and_no_steady_growth(screen, tmp_path, monkeypatch
         viewer.press("Escape", "Escape", "Escape", "ctrl+n", "d", "Escape")
         eventually(lambda: viewer.title.startswith("untitled"), timeout=120)
         viewer.press("ctrl+q")
+        while viewer.process.poll() is None:
+            viewer.xdotool("key", "--delay", 300, "d", check=False)
         viewer.assert_ends(0)
     fifths = [megabytes[n * len(megabytes) // 5 : (n + 1) * len(megabytes) // 5] for n in range(5)]
     print(

@@ -54,7 +54,7 @@ class Workbench(RuleBasedStateMachine):
 
     def teardown(self):
         if hasattr(self, "driver"):
-            self.driver.model.close()
+            self.driver.close()
             self.patch.undo()
 
     def become(self, story):
@@ -80,8 +80,7 @@ class Workbench(RuleBasedStateMachine):
 
     @rule(new=st.sampled_from([LIFE, HIGHLIFE]))
     def change_the_rule(self, new):
-        self.driver.model.set_rule(str(new))
-        self.driver.wait(0)
+        self.driver.set_rule(str(new))
         if new != self.story.replayed(**self.grid)[1]:
             self.become(self.story.then(lambda cells, _: (cells, new)))
 
@@ -119,7 +118,7 @@ class Workbench(RuleBasedStateMachine):
     @invariant()
     def the_world_equals_a_naive_replay(self):
         world, (cells, law) = self.driver.world, self.story.replayed(**self.grid)
-        assert not self.driver.model.notices.failure
+        assert not self.driver.workspace.notices.failure
         assert (world.generation, world.rule.split(":")[0]) == (self.story.generation, str(law))
         assert cells_of(world) == cells
 
@@ -148,12 +147,12 @@ def test_snapshots_keep_to_their_budget_and_any_generation_comes_back(drive, mon
     monkeypatch.setattr(snapshots, "_BYTES", 400_000)
     monkeypatch.setattr(timeline, "_WHILE_RUNNING", 1)
     driver = drive(ls.soup(512, seed=1, engine="numba"))
-    driver.model.player.go_to(20_000)
+    driver.workspace.player.go_to(20_000)
     driver.wait(0)
     for generation in (19_999, 7, 12_345):
-        driver.model.player.scrub(generation, begins=True)
+        driver.workspace.player.scrub(generation, begins=True)
         driver.wait(0)
-        assert 100_000 < driver.model.timeline.snapshots.nbytes <= 400_000
+        assert 100_000 < driver.workspace.active.live.timeline.snapshots.nbytes <= 400_000
         expected = ls.soup(512, seed=1, engine="numba").step(generation)
         assert np.array_equal(driver.world.to_array(), expected.to_array())
 

@@ -159,7 +159,7 @@ def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
         assert ls.load(tmp_path / "both.rle").population == 5 + 36
 
         saved = viewer.copied()
-        viewer.press("ctrl+n", "ctrl+o")
+        viewer.press("ctrl+w", "ctrl+o")
         viewer.enter(f"{tmp_path}/both.rle")
         eventually(lambda: viewer.title.startswith("both.rle"))
         assert viewer.copied() == saved
@@ -182,7 +182,7 @@ def test_typing_fires_no_shortcut_and_a_click_on_a_panel_never_draws(screen):
         for x, y in ((1100, 90), (700, 13), (900, 705), (200, 13), (220, 45)):
             viewer.click(x, y)
         assert viewer.copied() == "x = 2, y = 2, rule = B3678/S34678\n2o$2o!\n"
-        assert viewer.title == "block · generation 0 · lifescope"
+        assert viewer.title == "block* · generation 0 · lifescope"
 
         viewer.press("g")
         viewer.enter("2^10")
@@ -222,7 +222,7 @@ def test_a_dropped_file_opens(screen, tmp_path):
     script = f"""
 import lifescope as ls
 from lifescope.viewer.hosts import launch
-app = launch.in_window(ls.load("glider"), True, None)
+app = launch.in_window(launch.Start([ls.load("glider")], paused=True))
 import ctypes, glfw
 window = app.host._window
 drop = glfw._glfw.glfwSetDropCallback(window, glfw._GLFWdropfun(print))
@@ -231,3 +231,60 @@ app.run()
 """
     with desktop.viewer(screen, command=[sys.executable, "-c", script]) as viewer:
         eventually(lambda: viewer.title.startswith("dropped.rle"))
+
+
+def test_tabs_by_key_and_by_click(screen):
+    with desktop.viewer(screen, "glider", "block", "acorn", "--paused") as viewer:
+        for keys, name in [
+            (["ctrl+Tab"], "block"),
+            (["Next", "space"], "acorn · generation 1"),
+            (["ctrl+w"], "block"),
+            (["shift+w"], "acorn · generation 1"),
+            (["Caps_Lock", "25", "Caps_Lock", "ctrl+shift+Tab"], "glider"),  # 25 is the W key.
+            (["ctrl+shift+t", "ctrl+d"], "acorn copy · generation 1"),
+        ]:
+            viewer.press(*keys)
+            eventually(lambda name=name: viewer.title.startswith(name))
+        viewer.click(30, 82)
+        viewer.click(300, 300, button=3)
+        eventually(lambda: viewer.title == "glider* · generation 0 · lifescope")
+        viewer.click(95, 82, button=2)
+        viewer.press("Next")
+        eventually(lambda: viewer.title.startswith("acorn · "))
+        viewer.press("ctrl+q", "d")
+        viewer.assert_ends(0)
+
+
+def test_edit_run_quit_and_enter_leave_the_design_in_the_file(screen, tmp_path):
+    (path := tmp_path / "design.rle").write_text("b2o$2o$bo!")
+    with desktop.viewer(screen, path, "--paused") as viewer:
+        viewer.click(300, 300, button=3)
+        viewer.press("Return")
+        eventually(lambda: viewer.generation > 5)
+        viewer.press("ctrl+q", "Return")
+        viewer.assert_ends(0)
+    assert (ls.load(path).generation, ls.load(path).population) == (0, 6)
+
+
+SIDE_BY_SIDE = """
+import lifescope as ls
+worlds = [ls.load("block", size=12), ls.load("block", size=12)]
+ls.show(worlds, paused=True, side_by_side=True)
+print([(world.generation, world.population) for world in worlds])
+"""
+
+
+def test_side_by_side_a_click_draws_in_its_own_pane_and_a_key_steps_all(screen):
+    with desktop.viewer(screen, command=[sys.executable, "-c", SIDE_BY_SIDE]) as viewer:
+        viewer.press("space", "space")
+        eventually(lambda: viewer.generation == 2)
+
+        def halves():
+            return [np.count_nonzero(half < 8) for half in np.hsplit(viewer.picture()[130:680], 2)]
+
+        block = eventually(lambda: halves()[0] == halves()[1] and halves()[0])
+        viewer.click(800, 250, button=3)
+        eventually(lambda: halves() == [block, block * 5 // 4])
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
+        assert viewer.process.stdout.read() == "[(2, 4), (2, 5)]\n"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lifescope.viewer.document.editor import Tool
-from lifescope.viewer.export.film import Film
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.export import from_window
+from lifescope.viewer.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -15,45 +15,45 @@ class Action:
     label: str
     keys: tuple[str, ...] = ()
     """A character as typed (letters as capitals) or a key's name, after any Ctrl+ and Shift+."""
-    run: Callable[[Model], object] | None = None
+    run: Callable[[Workspace], object] | None = None
     """Gestures have none; they are listed for the help."""
-    is_enabled: Callable[[Model], object] = lambda model: True
+    is_enabled: Callable[[Workspace], object] = lambda workspace: True
     """Greys out its item and its button. Its key still works, as the worker may be behind."""
-    is_on: Callable[[Model], bool] = lambda model: False
+    is_on: Callable[[Workspace], bool] = lambda workspace: False
 
 
-def _has_selection(model: Model) -> object:
-    return model.editor.selection
+def _has_selection(workspace: Workspace) -> object:
+    return workspace.editor.selection
 
 
-def _can_turn(model: Model) -> object:
-    return model.editor.selection or model.editor.paste
+def _can_turn(workspace: Workspace) -> object:
+    return workspace.editor.selection or workspace.editor.paste
 
 
-def _has_past(model: Model) -> bool:
-    return model.report.generation > model.timeline.first
+def _has_past(workspace: Workspace) -> bool:
+    return workspace.report.generation > workspace.report.past.first
+
+
+def _has_tabs(workspace: Workspace) -> bool:
+    return len(workspace.tabs.open) > 1
 
 
 def _tool(label: str, key: str, tool: Tool) -> Action:
     return Action(
         label,
         (key,),
-        lambda m: setattr(m.editor, "tool", tool),
-        is_on=lambda m: m.editor.tool is tool,
+        lambda w: setattr(w.editor, "tool", tool),
+        is_on=lambda w: w.editor.tool is tool,
     )
 
 
 def _panel(name: str, *keys: str) -> Action:
-    return Action(name, keys, lambda m: m.toggle_panel(name), is_on=lambda m: m.panel == name)
+    return Action(name, keys, lambda w: w.toggle_panel(name), is_on=lambda w: w.panel == name)
 
 
 def _scale(pixels: int) -> Action:
     label = f"{pixels} pixel{'s' * (pixels > 1)} a cell"
-    return Action(label, (str(pixels),), lambda m: m.camera.zoom_to(float(pixels)))
-
-
-def _export_film(model: Model) -> None:
-    model.exports.film(Film(theme=model.theme.name, view=model.camera.view))
+    return Action(label, (str(pixels),), lambda w: w.camera.zoom_to(float(pixels)))
 
 
 Group = tuple[Action, ...]
@@ -61,103 +61,131 @@ Group = tuple[Action, ...]
 MENUS: dict[str, tuple[Group, ...]] = {
     "File": (
         (
-            Action("New", ("Ctrl+N",), lambda m: m.documents.new()),
-            Action("New world…", ("Ctrl+Shift+N",), lambda m: m.documents.describe_new()),
-            Action("New soup", ("N",), lambda m: m.documents.new_soup()),
+            Action("New", ("Ctrl+N",), lambda w: w.opener.new()),
+            Action("New world…", ("Ctrl+Shift+N",), lambda w: w.opener.describe_new()),
+            Action("New soup", ("N",), lambda w: w.opener.new_soup()),
         ),
         (
-            Action("Open…", ("Ctrl+O",), lambda m: m.documents.choose_and_open()),
-            Action("Open the clipboard", ("Ctrl+Shift+O",), lambda m: m.documents.open_clipboard()),
+            Action("Open…", ("Ctrl+O",), lambda w: w.opener.choose_and_open()),
+            Action("Open the clipboard", ("Ctrl+Shift+O",), lambda w: w.opener.open_clipboard()),
         ),
         (
-            Action("Save", ("Ctrl+S",), lambda m: m.documents.save()),
-            Action("Save as…", ("Ctrl+Shift+S",), lambda m: m.documents.save_as()),
-            Action("Screenshot…", ("F12",), lambda m: m.exports.screenshot(m.take_screenshot)),
-            Action("Export a film…", ("Ctrl+E",), _export_film),
+            Action("Save", ("Ctrl+S",), lambda w: w.saver.save(w.active)),
+            Action("Save as…", ("Ctrl+Shift+S",), lambda w: w.saver.save_as(w.active)),
+            Action("Screenshot…", ("F12",), from_window.screenshot),
+            Action("Export a film…", ("Ctrl+E",), from_window.film),
         ),
-        (Action("Quit", ("Ctrl+Q",), Model.quit),),
+        (Action("Quit", ("Ctrl+Q",), lambda w: w.closer.quit()),),
     ),
     "Edit": (
         (
-            Action("Undo", ("Ctrl+Z",), Model.undo, lambda m: m.timeline.can_undo),
+            Action("Undo", ("Ctrl+Z",), Workspace.undo, lambda w: w.report.past.can_undo),
             Action(
                 "Redo",
                 ("Ctrl+Shift+Z", "Ctrl+Y"),
-                Model.redo,
-                lambda m: m.timeline.can_redo,
+                Workspace.redo,
+                lambda w: w.report.past.can_redo,
             ),
         ),
         (
-            Action("Cut", ("Ctrl+X",), lambda m: m.editor.copy(cut=True), _has_selection),
-            Action("Copy as RLE", ("Ctrl+C",), lambda m: m.editor.copy(), _has_selection),
-            Action("Paste", ("Ctrl+V",), lambda m: m.editor.paste_clipboard()),
+            Action("Cut", ("Ctrl+X",), lambda w: w.editor.copy(cut=True), _has_selection),
+            Action("Copy as RLE", ("Ctrl+C",), lambda w: w.editor.copy(), _has_selection),
+            Action("Paste", ("Ctrl+V",), lambda w: w.editor.paste_clipboard()),
         ),
         (
-            Action("Select all", ("Ctrl+A",), lambda m: m.editor.select_all()),
+            Action("Select all", ("Ctrl+A",), lambda w: w.editor.select_all()),
             Action(
                 "Deselect",
                 ("Ctrl+K",),
-                lambda m: setattr(m.editor, "selection", None),
+                lambda w: w.editor.deselect(),
                 _has_selection,
             ),
             Action(
                 "Clear inside",
                 ("Delete", "Ctrl+Backspace"),
-                lambda m: m.editor.clear(),
+                lambda w: w.editor.clear(),
                 _has_selection,
             ),
             Action(
                 "Clear outside",
                 ("Shift+Delete",),
-                lambda m: m.editor.clear(outside=True),
+                lambda w: w.editor.clear(outside=True),
                 _has_selection,
             ),
             Action(
-                "Fill at random", ("Ctrl+F",), lambda m: m.editor.fill_at_random(), _has_selection
+                "Fill at random", ("Ctrl+F",), lambda w: w.editor.fill_at_random(), _has_selection
             ),
         ),
         (
             Action(
                 "Rotate right",
                 (">",),
-                lambda m: m.editor.turn(lambda a: np.rot90(a, -1)),
+                lambda w: w.editor.turn(lambda a: np.rot90(a, -1)),
                 _can_turn,
             ),
-            Action("Rotate left", ("<",), lambda m: m.editor.turn(np.rot90), _can_turn),
-            Action("Flip left and right", ("X",), lambda m: m.editor.turn(np.fliplr), _can_turn),
-            Action("Flip top and bottom", ("Y",), lambda m: m.editor.turn(np.flipud), _can_turn),
+            Action("Rotate left", ("<",), lambda w: w.editor.turn(np.rot90), _can_turn),
+            Action("Flip left and right", ("X",), lambda w: w.editor.turn(np.fliplr), _can_turn),
+            Action("Flip top and bottom", ("Y",), lambda w: w.editor.turn(np.flipud), _can_turn),
         ),
     ),
     "Time": (
         (
-            Action("Run or pause", ("Enter", "P"), Model.run_or_place),
-            Action("Pause, or one generation", ("Space",), lambda m: m.player.next_generation()),
-            Action("One step at this speed", ("Tab",), lambda m: m.player.next_step()),
-            Action("Cancel, or else pause", ("Esc",), Model.cancel),
+            Action("Run or pause", ("Enter", "P"), Workspace.run_or_place),
+            Action("Pause, or one generation", ("Space",), lambda w: w.player.next_generation()),
+            Action("One step at this speed", ("Tab",), lambda w: w.player.next_step()),
+            Action("Cancel, or else pause", ("Esc",), Workspace.cancel),
         ),
         (
-            Action("One generation back", ("B", "Backspace"), lambda m: m.player.back(), _has_past),
-            Action("Go to a generation…", ("G",), Model.ask_for_generation),
-            Action("Reset", ("R", "Ctrl+R"), lambda m: m.player.reset(), _has_past),
+            Action(
+                "One generation back", ("B", "Backspace"), lambda w: w.player.go_by(-1), _has_past
+            ),
+            Action("Go to a generation…", ("G",), Workspace.ask_for_generation),
+            Action("Reset", ("R", "Ctrl+R"), lambda w: w.player.reset(), _has_past),
         ),
         (
-            Action("Faster", ("+", "="), lambda m: m.player.faster()),
-            Action("Slower", ("-",), lambda m: m.player.slower()),
+            Action("Faster", ("+", "="), lambda w: w.player.faster()),
+            Action("Slower", ("-",), lambda w: w.player.slower()),
         ),
     ),
     "View": (
         (
-            Action("Fit", ("F",), lambda m: m.camera.fit()),
+            Action("Fit", ("F",), lambda w: w.camera.fit()),
             Action(
-                "Keep fitting", ("T",), Model.toggle_following, is_on=lambda m: m.camera.following
+                "Keep fitting",
+                ("T",),
+                Workspace.toggle_following,
+                is_on=lambda w: w.camera.following,
             ),
-            Action("Zoom in", ("]",), lambda m: m.camera.zoom(2)),
-            Action("Zoom out", ("[",), lambda m: m.camera.zoom(1 / 2)),
+            Action("Zoom in", ("]",), lambda w: w.camera.zoom(2)),
+            Action("Zoom out", ("[",), lambda w: w.camera.zoom(1 / 2)),
         ),
         tuple(map(_scale, (1, 2, 4, 8))),
         (
-            Action("Grid lines", ("L",), Model.toggle_grid, is_on=lambda m: m.shows_grid),
-            Action("Next theme", ("C",), Model.next_theme),
+            Action("Grid lines", ("L",), Workspace.toggle_grid, is_on=lambda w: w.shows_grid),
+            Action("Next theme", ("C",), Workspace.next_theme),
+        ),
+    ),
+    "Tabs": (
+        (
+            Action("New tab", ("Ctrl+T",), lambda w: w.opener.new(in_new_tab=True)),
+            Action("Duplicate", ("Ctrl+D",), lambda w: w.opener.duplicate()),
+            Action("Close", ("Ctrl+W", "W"), lambda w: w.closer.close(w.active)),
+            Action(
+                "Reopen", ("Ctrl+Shift+T", "Shift+W"), Workspace.reopen_tab, lambda w: w.tabs.closed
+            ),
+        ),
+        (
+            Action("Next tab", ("Ctrl+Tab", "PageDown"), lambda w: w.tabs.cycle(1), _has_tabs),
+            Action(
+                "Previous tab", ("Ctrl+Shift+Tab", "PageUp"), lambda w: w.tabs.cycle(-1), _has_tabs
+            ),
+            Action(
+                "Side by side",
+                ("S",),
+                Workspace.toggle_side_by_side,
+                _has_tabs,
+                lambda w: w.layout.is_side_by_side,
+            ),
         ),
     ),
     "Tools": (
@@ -177,10 +205,10 @@ MENUS: dict[str, tuple[Group, ...]] = {
             _panel("Rule", "Ctrl+U"),
             _panel("Population", "Ctrl+P"),
             _panel("Comments", "I"),
-            Action("Identify", ("F6",), Model.identify, is_on=lambda m: m.panel == "Identity"),
+            Action("Identify", ("F6",), Workspace.identify, is_on=lambda w: w.panel == "Identity"),
         ),
     ),
-    "Help": ((Action("Keys", ("H", "?"), Model.toggle_help),),),
+    "Help": ((Action("Keys", ("H", "?"), Workspace.toggle_help),),),
 }
 
 ACTIONS = {
@@ -192,13 +220,18 @@ HINT = "Enter run/pause · Space step · R reset · H help"
 _BY_KEY = {key: action.run for action in ACTIONS.values() if action.run for key in action.keys}
 
 
-def press(model: Model, key: str) -> None:
+def press(workspace: Workspace, key: str) -> None:
+    """Shift with a letter that has no use for it is the plain letter."""
+    if len(plain := key.removeprefix("Shift+")) == 1 and key not in _BY_KEY:
+        key = plain
     if key in ARROWS:
-        model.camera.press(ARROWS[key])
+        workspace.camera.press(ARROWS[key])
     elif run := _BY_KEY.get(key):
-        run(model)
+        if key != "Esc":
+            workspace.notices.user_acted()
+        run(workspace)
 
 
-def release(model: Model, key: str) -> None:
+def release(workspace: Workspace, key: str) -> None:
     if key in ARROWS:
-        model.camera.held.discard(ARROWS[key])
+        workspace.camera.held.discard(ARROWS[key])

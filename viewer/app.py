@@ -1,4 +1,4 @@
-"""Wires a host, the timer, the model, the scene and the panels together."""
+"""Wires a host, the timer, the workspace, the scene and the panels together."""
 
 import signal
 import sys
@@ -6,25 +6,27 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from lifescope.engine.errors import DisplayError
 from lifescope.engine.world import World
 from lifescope.viewer import controls
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.export import pictures
+from lifescope.viewer.document.live_world import Script
 from lifescope.viewer.hosts.protocol import Host
 from lifescope.viewer.panels import Panels
 from lifescope.viewer.scene import Pane, Scene
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.settings import Settings
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Start, Workspace
 
 # Every wgpu call lets go of the GIL, and by default would wait 5 ms to get it back from the worker.
 _SWITCH_SECONDS = 1e-4
 _FIRST_RASTER_SECONDS, _EDIT_SECONDS = 0.25, 0.03
-_TOOLTIP_SECONDS, _CARET_SECONDS = 0.6, 0.4
+_NEW_TAB_SECONDS = 0.06
+_TOOLTIP_SECONDS, _CARET_SECONDS, _LOADING_SECONDS = 0.6, 0.4, 0.2
 _MOST_FAILED_FRAMES = 5
 # The canvas looks for input as often as it may draw, so a window at rest looks less often.
 _RESTING_AFTER, _RESTING_FPS = 1.0, 15
@@ -37,34 +39,27 @@ def _let_through_if_cancelled(error: Exception) -> None:
 
 
 class App:
-    def __init__(
-        self,
-        host: Host,
-        device: Any,
-        settings: Settings,
-        world: World,
-        paused: bool,
-        speed: float | None,
-        on_step: Callable[[World], object] | None = None,
-    ) -> None:
-        self.host, self.canvas, self.frames = host, host.canvas, 0
+    def __init__(self, host: Host, device: Any, settings: Settings, start: Start) -> None:
+        self.host = host
+        self.canvas = host.canvas
+        self.frames = 0
         self.ending: BaseException | None = None
         """Why the window closed, if not at the user's wish."""
         self.on_closing: Callable[[], None] = lambda: None
         self._timers: dict[Callable[[], None], Any] = {}
         self._closed = self._cells_failed = False
         self._failed_frames = 0
-        self._on_step = on_step
-        self.model = Model(
-            world, paused, speed, self._wake, host, settings, on_step and self._call_script
-        )
-        self.model.take_screenshot = self._take_screenshot
+        self._script_lock = threading.Lock()
+        if start.script:
+            start = replace(start, script=partial(self._call_script, start.script))
+        self.workspace = workspace = Workspace(start, settings, host, host.conventions, self._wake)
+        workspace.take_screenshot = self._take_screenshot
         self._scene = Scene(self.canvas)
-        self._panels = Panels(device, self.canvas, self.model)
-        self._controls = controls.Controls(self.model, self._panels, host.letter_at)
+        self._panels = Panels(device, self.canvas, workspace)
+        self._controls = controls.Controls(workspace, self._panels, host.letter_at)
         host.listen(
-            lambda: self._act(self.model.quit),
-            lambda path: self._act(lambda: self.model.documents.open(path)),
+            lambda: self._act(workspace.closer.quit),
+            lambda paths: self._act(lambda: workspace.opener.open(paths)),
         )
         self.canvas.add_event_handler(self._on_event, *controls.EVENTS)
         self.canvas.request_draw(self._draw)
@@ -88,12 +83,12 @@ class App:
             for timer in self._timers.values():
                 timer.cancel()
             self.canvas.close()
-            self.model.close(patience)
+            self.workspace.close(patience)
             self._panels.close()
 
     def _tick(self) -> None:
         """The timer callback, which advances the world."""
-        self._schedule(self._tick, self.model.player.tick(time.perf_counter()))
+        self._schedule(self._tick, self.workspace.player.tick(time.perf_counter()))
 
     def _schedule(self, callback: Callable[[], None], delay: float | None) -> None:
         if pending := self._timers.pop(callback, None):
@@ -104,16 +99,20 @@ class App:
     def _wake(self) -> None:
         """From any thread. A window that is minimised draws nothing, yet must hear the worker."""
         self.canvas.request_draw()
-        if self.frames and self.model.worker.answers and not self.canvas.get_closed():
+        if (
+            self.frames
+            and self.workspace.services.mailbox.has_mail
+            and not self.canvas.get_closed()
+        ):
             with suppress(RuntimeError):
-                self.host.loop.call_soon_threadsafe(self._act, self.model.take_answers)
+                self.host.loop.call_soon_threadsafe(self._act, self.workspace.take_answers)
 
     def _on_event(self, event: dict[str, Any]) -> None:
         self._act(lambda: self._controls.handle(event))
-        self._schedule(self._show_tooltip, None if self.model.pointer else _TOOLTIP_SECONDS)
+        self._schedule(self._show_tooltip, None if self.workspace.pointer else _TOOLTIP_SECONDS)
 
     def _rest(self) -> None:
-        if not self.model.player.is_moving and not self.model.worker.pending:
+        if not self.workspace.player.is_moving and not self.workspace.active.worker.pending:
             self.canvas.set_update_mode("ondemand", max_fps=_RESTING_FPS)
 
     def _show_tooltip(self) -> None:
@@ -125,12 +124,12 @@ class App:
             try:
                 action()
             except Exception as error:
-                self.model.fail(describe_error(error))
-            self._follow_model()
+                self.workspace.fail(error)
+            self._follow_workspace()
             self.canvas.request_draw()
 
-    def _follow_model(self) -> None:
-        if self.model.wants_to_quit:
+    def _follow_workspace(self) -> None:
+        if self.workspace.closer.has_quit:
             self.host.loop.call_soon(self.canvas.close)
         elif self.frames:
             self._tick()
@@ -145,7 +144,7 @@ class App:
             _let_through_if_cancelled(error)
             self._failed_frames += 1
             if self._failed_frames == 1:
-                self.model.fail(describe_error(error))
+                self.workspace.fail(error)
             elif self._failed_frames == _MOST_FAILED_FRAMES:
                 self._end(
                     DisplayError(
@@ -153,60 +152,82 @@ class App:
                     )
                 )
             # Whatever was open may be the cause, and the save dialog must be able to appear.
-            self.model.panel, self.model.shows_help = "", False
+            self.workspace.panel, self.workspace.shows_help = "", False
             self.canvas.request_draw()
+
+    def _panes(self, top: int = 0) -> list[Pane]:
+        return [
+            Pane(document.shown, document.camera.view, rect.x, top + rect.y)
+            for document, rect in self.workspace.layout.panes.items()
+        ]
 
     def _draw_cells(self, top: int) -> None:
         """If this fails the panels are still drawn, so that the user can be told, and save."""
-        model = self.model
+        workspace = self.workspace
         try:
-            pane = Pane(model.shown, model.camera.view, top=top)
-            self._scene.draw([pane], model.theme, model.shows_grid)
+            self._scene.draw(self._panes(top), workspace.theme, workspace.shows_grid)
             self._cells_failed = False
         except Exception as error:
             _let_through_if_cancelled(error)
             if not self._cells_failed:
-                model.fail(describe_error(error))
+                workspace.fail(error)
             self._cells_failed = True
 
     def _draw_frame(self) -> None:
-        model, canvas = self.model, self.canvas
+        workspace, canvas = self.workspace, self.canvas
+        workspace.take_answers()  # First, since a new tab may bring the tab bar with it.
         top, width, height = self._panels.view_area()
-        model.camera.resize(width, height, canvas.get_pixel_ratio())
-        if not self.frames:
-            # Open on the cells, not on a blank.
-            model.prepare_frame(time.perf_counter())
-            model.worker.wait_until_idle(_FIRST_RASTER_SECONDS)
-        elif model.worker.pending and not (model.player.is_moving or model.camera.moving):
-            # Nothing else is moving, so a frame without the edit would only compete with it.
-            model.worker.wait_until_idle(_EDIT_SECONDS)
+        workspace.layout.resize(width, height, canvas.get_pixel_ratio())
+        self._wait_for_cells()
 
         now = time.perf_counter()
-        moving = model.prepare_frame(now)
+        moving = workspace.prepare_frame(now)
         self._draw_cells(top)
-        changed = self._panels.draw(now)
-        self.host.set_title(status_text.title(model.report))
+        changed = self._panels.draw(now) or self._panels.view_area() != (top, width, height)
+        self.host.set_title(status_text.title(workspace.report))
         self.frames += 1
         self._schedule(self._rest, _RESTING_AFTER)
         if self._controls.after_frame() or moving or changed:
             canvas.request_draw()
-        remark = model.notices.remark_ends - now if model.notices.remark else None
-        self._schedule(canvas.request_draw, _CARET_SECONDS if self._panels.is_typing else remark)
-        self._follow_model()
+        self._schedule(canvas.request_draw, self._next_frame_in(now))
+        self._follow_workspace()
+
+    def _wait_for_cells(self) -> None:
+        """Briefly, where a frame without them would be worse than a late one."""
+        workspace, worker = self.workspace, self.workspace.active.worker
+        if newcomers := [one for one in workspace.layout.panes if not one.has_been_seen]:
+            # Open on the cells, not on a blank.
+            workspace.layout.prepare_frame(time.perf_counter(), has_trails=False, has_plot=False)
+            patience = _NEW_TAB_SECONDS if self.frames else _FIRST_RASTER_SECONDS
+            for document in newcomers:
+                document.worker.wait_until_idle(patience / len(newcomers))
+        elif worker.pending and not (workspace.player.is_moving or workspace.camera.moving):
+            # Nothing else is moving, so a frame without the edit would only compete with it.
+            worker.wait_until_idle(_EDIT_SECONDS)
+
+    def _next_frame_in(self, now: float) -> float | None:
+        """For what changes with time alone."""
+        notices = self.workspace.notices
+        if self.workspace.loader.is_busy and not notices.dialog:
+            return _LOADING_SECONDS
+        if self._panels.is_typing:
+            return _CARET_SECONDS
+        return notices.remark_ends - now if notices.remark else None
 
     def _take_screenshot(self, path: Path) -> None:
-        model = self.model
-        pane = Pane(model.shown, model.camera.view)
-        pictures.screenshot(path, [pane], model.theme, model.shows_grid)
+        from lifescope.viewer.export import pictures
 
-    def _call_script(self, world: World) -> None:
-        """What a script's own callback raises is the script's to handle."""
-        assert self._on_step
-        try:
-            self._on_step(world)
-        except BaseException as error:
-            self.model.worker.halt(steps_too=True)
-            if self.ending is None:
+        pictures.screenshot(path, self._panes(), self.workspace.theme, self.workspace.shows_grid)
+
+    def _call_script(self, script: Script, world: World) -> None:
+        """For one world at a time. What it raises is the script's to handle."""
+        with self._script_lock:
+            try:
+                if self.ending is None:
+                    script(world)
+            except BaseException as error:
+                for document in self.workspace.tabs.all:
+                    document.worker.abort()
                 self._end(error)
 
     def _listen_for_signals(self, undo: ExitStack) -> None:
@@ -219,5 +240,5 @@ class App:
             undo.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
 
     def _end(self, reason: BaseException) -> None:
-        self.ending, self.model.player.running = reason, False
+        self.ending, self.workspace.player.running = reason, False
         self.host.loop.call_soon_threadsafe(self.canvas.close)

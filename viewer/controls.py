@@ -1,14 +1,16 @@
 """Gives each of the canvas's events either to the panels or to the cells and the actions."""
 
-import sys
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from lifescope.viewer import actions
+from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.editor import Tool
 from lifescope.viewer.workspace.dialogs import Question
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.layout import Pixel
+from lifescope.viewer.workspace.workspace import Workspace
 
 Event = dict[str, Any]
 EVENTS = (
@@ -22,7 +24,6 @@ EVENTS = (
     "wheel",
 )
 
-_COMMAND = "Meta" if sys.platform == "darwin" else "Control"
 # The last two are GLFW's code for the keypad's Enter, which rendercanvas takes for a character.
 _KEY_NAMES = {
     "Escape": "Esc",
@@ -48,12 +49,21 @@ class Chrome(Protocol):
     def is_behind(self) -> bool:
         """Whether it has been fed input that it has not acted on yet."""
 
-    def pixel_in_view(self, x: float, y: float) -> tuple[tuple[float, float], bool]:
-        """A pointer position in the viewport's pixels, and whether it is over the cells."""
+    def pixel_in_view(self, x: float, y: float) -> tuple[Pixel, bool]:
+        """A pointer position from the corner of the area for cells, and whether it is in that."""
 
     def feed(self, event: Event) -> None: ...
 
     def close_popups(self) -> None: ...
+
+
+@dataclass
+class _Drag:
+    document: Document
+    """It ends if another becomes active."""
+    button: int
+    grip: Pixel | None = None
+    """Of a pan."""
 
 
 class Controls:
@@ -64,19 +74,23 @@ class Controls:
     gives only the US position, so it serves for named keys and, through `letter_at`, shortcuts.
     """
 
-    def __init__(self, model: Model, chrome: Chrome, letter_at: Callable[[str], str]) -> None:
-        self._model, self._chrome, self._letter_at = model, chrome, letter_at
+    def __init__(
+        self, workspace: Workspace, chrome: Chrome, letter_at: Callable[[str], str]
+    ) -> None:
+        self._workspace, self._chrome, self._letter_at = workspace, chrome, letter_at
         self._waiting: deque[Event] = deque()
-        self._settling, self._last_key = 0, ""
+        self._settling = 0
+        """Frames for which events still wait."""
         self._opened: object = None, ""
-        self._grip: tuple[float, float] | None = None
-        self._button: int | None = None
+        self._last_key = ""
+        self._last_had_shift = False
+        self._drag: _Drag | None = None
         self._chrome_has_pointer = False
 
     def handle(self, event: Event) -> None:
-        if self._model.is_deciding and event.get("key") == "Escape":
-            # The worker may be in a step that takes for ever, and Esc must get through.
-            self._model.player.abort()
+        if event["event_type"] == "key_down" and event["key"] == "Escape":
+            # What waits ahead of it may be waiting for a step that takes for ever.
+            self._workspace.abort_all()
         self._waiting.append(event)
         self._dispatch()
 
@@ -87,113 +101,157 @@ class Controls:
             self._settling = max(0, self._settling - 1)
         waited = bool(self._waiting)
         self._dispatch()
-        return was_settling or (waited and not self._model.is_deciding) or self._chrome.is_behind
+        return (
+            was_settling or (waited and not self._workspace.is_deciding) or self._chrome.is_behind
+        )
 
     def _dispatch(self) -> None:
-        while self._waiting:
-            # A dialog may also have come from the worker, between events.
-            if (opened := (self._model.notices.dialog, self._model.panel)) != self._opened:
-                self._opened, self._settling = opened, _SETTLING_FRAMES + 1
-            if self._settling or self._model.is_deciding:
-                return
-            event = self._waiting.popleft()
-            if event["event_type"] in ("char", "key_down", "key_up"):
-                self._type(event)
-            else:
-                self._point(event)
+        workspace = self._workspace
+        try:
+            while self._waiting and self._is_ready():
+                event = self._waiting.popleft()
+                if event["event_type"] in ("char", "key_down", "key_up"):
+                    self._type(event)
+                else:
+                    self._point(event)
+        finally:
+            workspace.input_is_waiting = bool(self._waiting or self._drag)
+
+    def _is_ready(self) -> bool:
+        # A dialog may also have come from a worker, between events.
+        opened = self._workspace.notices.dialog, self._workspace.panel
+        if opened != self._opened:
+            self._opened = opened
+            self._settling = _SETTLING_FRAMES + 1
+        is_over = self._workspace.closer.has_quit  # An edit could no longer be asked about.
+        return not (self._settling or self._workspace.is_deciding or is_over)
+
+    # Keys.
 
     def _type(self, event: Event) -> None:
-        kind, model, chrome = event["event_type"], self._model, self._chrome
-        if kind == "char":
-            name = "Space" if event["data"] == " " else event["data"].upper()
-            # On a Cyrillic or Greek layout, letters keep their US places.
-            name = self._last_key if name.isalpha() and not name.isascii() else name
+        workspace, chrome = self._workspace, self._chrome
+        if event["event_type"] == "char":
+            name = self._name_of_character(event["data"])
         else:
             event = event | {"key": self._key_name(event["key"])}
-            held = [
-                word
-                for word, key in (("Ctrl+", _COMMAND), ("Shift+", "Shift"))
-                if key in event["modifiers"]
-            ]
-            self._last_key = event["key"] if len(event["key"]) == 1 else ""
-            is_named = len(event["key"]) > 1
-            name = "".join(held) + event["key"] if is_named or "Ctrl+" in held else ""
-            name = "" if "Alt" in event["modifiers"] else name.replace("Shift+Enter", "Enter")
+            if event["event_type"] == "key_up":
+                chrome.feed(event)
+                actions.release(workspace, event["key"])
+                return
+            name = self._name_of_key(event["key"], event["modifiers"])
 
-        dialog = model.notices.dialog
-        if kind == "key_up":
-            chrome.feed(event)
-            actions.release(model, event["key"])
-        elif name == "Ctrl+Q":
-            actions.press(model, name)
+        dialog = workspace.notices.dialog
+        if name == "Ctrl+Q":
+            actions.press(workspace, name)
         elif dialog and name == "Esc":
-            model.notices.cancel()
+            workspace.notices.cancel()
         elif isinstance(dialog, Question):
-            if name == "Enter" or (choice := [one for one in dialog.answers if one[0] == name]):
-                model.notices.answer(None if name == "Enter" else choice[0])
+            self._answer(dialog, name)
         elif dialog or chrome.is_typing:
             chrome.feed(event)
             self._settling = _SETTLING_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
         elif chrome.has_popup and name == "Esc":
             chrome.close_popups()
         else:
-            actions.press(model, name)
+            actions.press(workspace, name)
+
+    def _answer(self, question: Question, name: str) -> None:
+        by_key = {answer.key: answer for answer in question.answers if answer.key}
+        if answer := (by_key | {"Enter": question.answers[0]}).get(name.removeprefix("Shift+")):
+            self._workspace.notices.answer(answer)
+
+    def _name_of_character(self, character: str) -> str:
+        if not character.isalpha():
+            return "Space" if character == " " else character
+        # On a Cyrillic or Greek layout, letters keep their US places.
+        letter = character.upper() if character.isascii() else self._last_key
+        # A capital may be Caps Lock's, and a browser's `char` has no modifiers.
+        return f"Shift+{letter}" if self._last_had_shift else letter
+
+    def _name_of_key(self, key: str, modifiers: tuple[str, ...]) -> str:
+        """Empty for a printable key, whose `char` is still to come."""
+        has_command = any(one in modifiers for one in self._workspace.conventions.command_keys)
+        self._last_key = key if len(key) == 1 else ""
+        self._last_had_shift = "Shift" in modifiers
+        if "Alt" in modifiers or (len(key) == 1 and not has_command):
+            return ""
+        has_shift = self._last_had_shift and key != "Enter"
+        return "Ctrl+" * has_command + "Shift+" * has_shift + key
 
     def _key_name(self, key: str) -> str:
         if len(key) == 1 and key.isascii() and key != " ":
             return self._letter_at(key.upper())
         return _KEY_NAMES.get(key, key)
 
+    # The pointer.
+
     def _point(self, event: Event) -> None:
-        kind, model, chrome = event["event_type"], self._model, self._chrome
+        kind, workspace, chrome = event["event_type"], self._workspace, self._chrome
+        if self._drag and self._drag.document is not workspace.active:
+            self._end_drag()
         if kind == "pointer_leave":
-            model.pointer = model.pointer if self._button else None
+            workspace.pointer = workspace.pointer if self._drag else None
             return
-        pixel, over_cells = chrome.pixel_in_view(event["x"], event["y"])
-        over_cells &= not (chrome.has_popup or model.notices.dialog or self._chrome_has_pointer)
-        model.pointer = pixel if over_cells or self._button else None
-        if self._button:
-            self._drag(event, pixel)
-        elif not over_cells or kind == "pointer_move":
+        pixel, is_in_view = chrome.pixel_in_view(event["x"], event["y"])
+        is_free = not (chrome.has_popup or workspace.notices.dialog or self._chrome_has_pointer)
+        if self._drag:
+            document: Document | None = self._drag.document
+        else:
+            document = workspace.layout.document_at(pixel) if is_in_view and is_free else None
+        workspace.pointed = document or workspace.active
+        workspace.pointer = local = workspace.layout.pixel_in(document, pixel) if document else None
+
+        if local and kind == "wheel":
+            if notches := max(-64, min(64, -event["dy"] / 100)):
+                workspace.camera.zoom(_ZOOM_PER_NOTCH**notches, local)
+        elif local and self._drag:
+            self._continue_drag(self._drag, event, local)
+        elif local and kind == "pointer_down":
+            self._press(event, local)
+        elif not local or kind == "pointer_move":
             chrome.feed(event)
             if kind in ("pointer_down", "pointer_up"):
-                self._chrome_has_pointer, self._settling = kind == "pointer_down", _SETTLING_FRAMES
-        elif kind == "wheel":
-            self._zoom(event, pixel)
-        elif kind == "pointer_down":
-            self._press(event, pixel)
+                self._chrome_has_pointer = kind == "pointer_down"
+                self._settling = _SETTLING_FRAMES
 
-    def _press(self, event: Event, pixel: tuple[float, float]) -> None:
-        model, button = self._model, event["button"]
-        tool = {_LEFT: model.editor.tool, _RIGHT: Tool.DRAW}.get(button, Tool.PAN)
-        if model.shows_help or self._chrome.is_typing:
+    def _press(self, event: Event, pixel: Pixel) -> None:
+        workspace, button = self._workspace, event["button"]
+        if workspace.shows_help or self._chrome.is_typing:
             # This click only takes the focus back.
-            model.shows_help = False
+            workspace.shows_help = False
             self._chrome.feed(event)
-            self._chrome_has_pointer, self._settling = True, _SETTLING_FRAMES
+            self._chrome_has_pointer = True
+            self._settling = _SETTLING_FRAMES
             return
-        self._button = button
-        if model.editor.paste and button == _LEFT:
-            model.place_paste()
+        if workspace.pointed is not workspace.active:
+            workspace.pointed.editor.take_over_from(workspace.editor)
+            workspace.tabs.activate(workspace.pointed)
+        if pixel[1] < 0:
+            return  # It is on the pane's caption.
+        workspace.notices.user_acted()
+        tool = {_LEFT: workspace.editor.tool, _RIGHT: Tool.DRAW}.get(button, Tool.PAN)
+        self._drag = _Drag(workspace.active, button)
+        if workspace.editor.paste and button == _LEFT:
+            workspace.place_paste()
         elif tool is Tool.PAN:
-            self._grip = pixel
+            self._drag.grip = pixel
         else:
-            model.camera.hold_still()
-            model.editor.press(model.cell, tool)
+            workspace.camera.hold_still()
+            workspace.editor.press(workspace.cell, tool)
 
-    def _drag(self, event: Event, pixel: tuple[float, float]) -> None:
-        model = self._model
-        if event["event_type"] == "wheel":
-            self._zoom(event, pixel)
-        elif self._grip is None:
-            model.editor.drag(model.cell)
-        elif pixel != self._grip:
-            model.camera.pan(pixel[0] - self._grip[0], pixel[1] - self._grip[1])
-            self._grip = pixel
-        if event["event_type"] == "pointer_up" and event["button"] == self._button:
-            self._button = self._grip = None
-            model.editor.release()
+    def _continue_drag(self, drag: _Drag, event: Event, pixel: Pixel) -> None:
+        workspace = self._workspace
+        if drag.grip is None:
+            # The worlds stand still behind a dialog.
+            if not workspace.notices.dialog:
+                workspace.editor.drag(workspace.cell)
+        elif pixel != drag.grip:
+            workspace.camera.pan(pixel[0] - drag.grip[0], pixel[1] - drag.grip[1])
+            drag.grip = pixel
+        if event["event_type"] == "pointer_up" and event["button"] == drag.button:
+            self._end_drag()
 
-    def _zoom(self, event: Event, pixel: tuple[float, float]) -> None:
-        if notches := max(-64, min(64, -event["dy"] / 100)):
-            self._model.camera.zoom(_ZOOM_PER_NOTCH**notches, pixel)
+    def _end_drag(self) -> None:
+        assert self._drag
+        self._drag.document.editor.release()
+        self._drag = None

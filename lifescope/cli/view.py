@@ -1,10 +1,14 @@
 """`lifescope`, with no subcommand."""
 
+import os
 from typing import Any
 
 import click
 
-from lifescope.cli.world_options import open_world, world_options
+from lifescope.cli.world_options import open_world, options_alone
+from lifescope.engine.errors import FileError
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.world import World, automaton_of
 
 _BARE_SPEED = 1 / 0.3
 _PATIENCE_SECONDS = 0.3
@@ -19,21 +23,43 @@ Other commands, each with its own --help:
 
 
 @click.command(epilog=_OTHER_COMMANDS)
-@world_options
+@click.argument("patterns", nargs=-1, metavar="[PATTERN]...")
+@options_alone
 @click.option("--paused", is_flag=True, help="Start paused.")
 @click.option("--speed", type=float, metavar="N", help="Generations a second; inf for flat out.")
+@click.option("--side-by-side", is_flag=True, help="Show up to 9 at once, with one view and clock.")
 @click.version_option(package_name="lifescope", message="lifescope %(version)s")
-def view(paused: bool, speed: float | None, **options: Any) -> None:
-    """Watch PATTERN in a window: a file, a built-in name, an apgcode, or - for standard input.
+def view(
+    patterns: tuple[str, ...], paused: bool, speed: float | None, side_by_side: bool, **options: Any
+) -> None:
+    """Watch each PATTERN in a tab: a file, a built-in name, an apgcode, or - for standard input.
 
     With neither PATTERN nor --soup it shows the pulsar. Press H in the window for the keys.
     """
-    world = open_world(**options)
-    if speed is None and options["pattern"] is None and options["soup"] is None:
+    worlds = _open_within_one_budget(patterns, options)
+    if speed is None and not patterns and options["soup"] is None:
         speed = _BARE_SPEED
 
     from lifescope.viewer.hosts import launch
+    from lifescope.viewer.workspace.workspace import Start
 
-    app = launch.in_window(world, paused, speed)
-    app.model.documents.offer_recovery()
+    app = launch.in_window(Start(worlds, paused, speed, side_by_side))
+    del worlds  # A tab that is closed for good must be able to free its world.
+    app.workspace.offer_recovery()
     app.run(_PATIENCE_SECONDS)
+
+
+def _open_within_one_budget(patterns: tuple[str, ...], options: dict[str, Any]) -> list[World]:
+    budget = Budget.of(options["memory"])
+    worlds: list[World] = []
+    for pattern in patterns or (None,):
+        options["memory"] = max(1, budget.limit - sum(automaton_of(one).nbytes for one in worlds))
+        try:
+            worlds.append(open_world(pattern, **options))
+        except FileError as error:
+            if len(patterns) > 1 and not worlds and not os.path.lexists(patterns[0]):
+                # It may be a command that was mistyped, which a usage error points out.
+                raise click.UsageError(error.cause.partition(";")[0]) from None
+            raise
+        automaton_of(worlds[-1]).allow(budget)
+    return worlds

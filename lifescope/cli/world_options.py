@@ -18,7 +18,6 @@ from lifescope.engine.world import World
 _PULSAR_BOARD = 17, 17
 
 _OPTIONS = (
-    click.argument("pattern", required=False),
     click.option(
         "--rule", metavar="RULE", help="Replace the pattern's rule: B36/S23, HighLife, /2/3."
     ),
@@ -45,6 +44,11 @@ _OPTIONS = (
 
 
 def world_options(command: Callable[..., None]) -> Callable[..., None]:
+    return click.argument("pattern", required=False)(options_alone(command))
+
+
+def options_alone(command: Callable[..., None]) -> Callable[..., None]:
+    """For a command that takes its patterns in its own way."""
     return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
 
 

@@ -2,14 +2,10 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
 from numbers import Real
 
-from lifescope.engine.automaton import Automaton
 from lifescope.engine.errors import OptionError
-from lifescope.engine.universes.protocol import Stop
-from lifescope.viewer.document.worker import Worker
-from lifescope.viewer.history.timeline import Timeline
+from lifescope.viewer.document.clock import Clock
 
 FLAT_OUT = math.inf
 """Other speeds are generations a second."""
@@ -26,31 +22,33 @@ def check_speed(speed: float | None) -> None:
 
 
 class Player:
-    def __init__(self, worker: Worker, timeline: Timeline, speed: float, running: bool) -> None:
-        self.speed, self.running = (float(speed) if speed <= _FASTEST else FLAT_OUT), running
-        self._worker, self._timeline = worker, timeline
+    def __init__(self, clock: Clock, speed: float, running: bool = False) -> None:
+        self.speed = speed
+        self.running = running
+        self._clock = clock
         self._due = 0.0
-        self._sought: int | None = None
+        """Strides, of which less than one is carried from tick to tick."""
         self._last_tick: float | None = None
         self._progress: deque[tuple[float, int]] = deque()
+        """Times and generations, over the last two seconds."""
 
     def tick(self, now: float) -> float | None:
-        """Hands the worker what is due. Says in how many seconds to call again, if at all."""
+        """Hands the clock what is due. Says in how many seconds to call again, if at all."""
         if not self.running:
             return None
         last, self._last_tick = self._last_tick, now
-        self._progress.append((now, self._worker.report.generation))
+        self._progress.append((now, self._clock.generation))
         while len(self._progress) > 2 and self._progress[1][0] < now - 2:
             self._progress.popleft()
         if self.speed == FLAT_OUT:
-            self._worker.run(_FLAT_OUT_OWED, _FLAT_OUT_OWED)
+            self._clock.run(_FLAT_OUT_OWED, _FLAT_OUT_OWED)
             return _BACKLOG_SECONDS
         stride = self._stride
         self._due += 0 if last is None else (now - last) * (self.speed / stride)
         strides, self._due = divmod(self._due, 1)
         if strides:
             most = math.ceil(self.speed / stride * _BACKLOG_SECONDS)
-            self._worker.run(int(strides) * stride, most * stride)
+            self._clock.run(int(strides) * stride, most * stride)
         return max((1 - self._due) * stride / self.speed, 0.5 / _FRAME_RATE)
 
     @property
@@ -73,78 +71,66 @@ class Player:
     @property
     def is_moving(self) -> bool:
         """Running, or on its way to a generation."""
-        return self.running or self._worker.is_running
+        return self.running or self._clock.is_running
 
     def pause(self, steps_too: bool = False) -> None:
-        self._worker.halt(steps_too)
+        self._clock.halt(steps_too)
         self.running = False
-        self.restart_clock()
+        self._restart_timing()
 
     def abort(self) -> None:
         """Also breaks off a journey through the past."""
-        self._worker.aborts += 1
-        self.pause(steps_too=True)
+        self._clock.abort()
+        self.pause()
+
+    def set_aside(self) -> None:
+        """On going out of sight. A jump is taken up again, but lost time is not made good."""
+        if self.running:
+            self._clock.halt()
+        self._restart_timing()
 
     def toggle(self) -> None:
         if self.is_moving:
             self.pause()
         else:
-            self._worker.submit(lambda _: self._timeline.begin())
-            # The first generation comes at once, so that the key is seen to work.
-            self.running, self._due = True, 1.0
+            self._clock.begin()
+            self.running = True
+            self._due = 1.0  # The first generation comes at once, so the key is seen to work.
 
     def next_generation(self) -> None:
-        was_running = self.is_moving
+        was_moving = self.is_moving
         self.pause()
-        if not was_running:
-            self._worker.step(1)
-
-    def back(self) -> None:
-        self._travel(lambda world, stop: self._timeline.seek(world.generation - 1, stop))
-
-    def reset(self) -> None:
-        self.pause(steps_too=True)
-        self._travel(lambda _, stop: self._timeline.reset(stop))
-
-    def undo(self) -> None:
-        self._travel(lambda _, stop: self._timeline.undo(stop))
-
-    def redo(self) -> None:
-        self._travel(lambda _, stop: self._timeline.redo(stop))
-
-    def go_to(self, generation: int) -> None:
-        def travel(world: Automaton, stop: Stop) -> None:
-            self._timeline.seek(generation, stop)
-            # What lies beyond is run as usual, so that it shows and can be stopped.
-            if not stop():
-                self._worker.run(max(0, generation - world.generation))
-
-        self._travel(travel)
-
-    def scrub(self, generation: int, begins: bool) -> None:
-        """Only the latest of the generations asked for is visited."""
-
-        def travel(_: Automaton, stop: Stop) -> None:
-            if self._sought is not None:
-                self._timeline.seek(self._sought, stop)
-
-        self._sought = generation
-        self._travel(travel, begins)
-
-    def _travel(self, how: Callable[[Automaton, Stop], None], begins: bool = True) -> None:
-        def job(world: Automaton) -> None:
-            if begins:
-                self._timeline.begin()
-            how(world, lambda: worker.closed or worker.aborts != aborts)
-
-        worker, aborts = self._worker, self._worker.aborts
-        self.pause()
-        self._worker.submit(job)
+        if not was_moving:
+            self._clock.step(1)
 
     def next_step(self) -> None:
         """As many generations as pass in a frame at this speed."""
         self.pause()
-        self._worker.step(self._worker.batch if self.speed == FLAT_OUT else self._stride)
+        self._clock.step(self._clock.batch if self.speed == FLAT_OUT else self._stride)
+
+    def go_by(self, generations: int) -> None:
+        self.pause()
+        self._clock.go_by(generations)
+
+    def go_to(self, generation: int) -> None:
+        self.pause()
+        self._clock.go_to(generation)
+
+    def scrub(self, generation: int, begins: bool) -> None:
+        self.pause()
+        self._clock.scrub(generation, begins)
+
+    def reset(self) -> None:
+        self.pause(steps_too=True)
+        self._clock.reset()
+
+    def undo(self) -> None:
+        self.pause()
+        self._clock.travel(lambda live, stop: live.timeline.undo(stop))
+
+    def redo(self) -> None:
+        self.pause()
+        self._clock.travel(lambda live, stop: live.timeline.redo(stop))
 
     def faster(self) -> None:
         """To the next power of two, unless that is too near to notice."""
@@ -153,19 +139,19 @@ class Player:
 
     def slower(self) -> None:
         """From the real speed, if the engine is far short of the chosen one."""
-        real = self.actual_speed or self._worker.batch * _FRAME_RATE
+        real = self.actual_speed or self._clock.batch * _FRAME_RATE
         speed = (
             min(self.speed, 4 * real) if self.actual_speed or self.speed == FLAT_OUT else self.speed
         )
         if self.speed > 1:
             self.set_speed(2.0 ** max(0, math.floor(math.log2(speed / 1.15))))
 
-    def restart_clock(self) -> None:
+    def _restart_timing(self) -> None:
         self._last_tick = None
         self._progress.clear()
 
     def set_speed(self, speed: float) -> None:
         if self.running and speed < self.speed:
-            self._worker.halt()
-        self.speed = speed
+            self._clock.halt()
+        self.speed = float(speed) if speed <= _FASTEST else FLAT_OUT
         self._progress.clear()

@@ -1,16 +1,19 @@
 """What the window is told of a world."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.raster import BLANK, Raster
-from lifescope.engine.pattern import Notes
+from lifescope.engine.formats.origin import Origin
+from lifescope.engine.pattern import Notes, inverted_area
 from lifescope.engine.rules import Rule, spell
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import Topology
+from lifescope.viewer.document.population_log import Plot
+from lifescope.viewer.history.timeline import Past
 from lifescope.viewer.view.lattice import Lattice
+from lifescope.viewer.view.trails import Trails
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Report:
     """Taken at one generation, and never changed."""
 
     name: str
-    path: Path | None
+    origin: Origin | None
     notes: Notes
     rule: Rule
     topology: Topology
@@ -30,21 +33,26 @@ class Report:
     subject: Rect | None
     """The part of the picture that a fit shows: the board, or else the pattern."""
     raster: Raster = BLANK
+    past: Past = field(default_factory=Past)
+    nbytes: int = 0
+    """What the world and its past cannot do without."""
+    plot: Plot | None = None
+    """Only while the window asks for it."""
 
     @classmethod
-    def of(cls, world: Automaton, raster: Raster = BLANK) -> "Report":
-        lattice, extent = Lattice.of(world), world.extent
+    def of(cls, automaton: Automaton, raster: Raster = BLANK) -> "Report":
+        lattice, extent = Lattice.of(automaton), automaton.extent
         return cls(
-            name=world.name,
-            path=world.origin.path if world.origin else None,
-            notes=world.notes,
-            rule=world.rule,
-            topology=world.topology,
+            name=automaton.name,
+            origin=automaton.origin,
+            notes=automaton.notes,
+            rule=automaton.rule,
+            topology=automaton.topology,
             lattice=lattice,
-            place=world.place if world.place and world.place.fits(world.topology) else None,
-            generation=world.generation,
-            population=world.population,
-            engine=world.engine,
+            place=automaton.place,
+            generation=automaton.generation,
+            population=automaton.population,
+            engine=automaton.engine,
             subject=extent and lattice.picture_of(extent),
             raster=raster,
         )
@@ -53,11 +61,25 @@ class Report:
     def rule_text(self) -> str:
         return spell(self.rule, self.topology)
 
+    @property
+    def is_inverted(self) -> bool:
+        """Whether the raster is the complement of the cells that the population counts."""
+        return inverted_area(self.rule, self.topology, self.generation) is not None
+
+    @property
+    def map_place(self) -> Place | None:
+        """While the board has the size of the map that it came from."""
+        place = self.place
+        return place if place and place.bounds and place.fits(self.topology) else None
+
+    def with_trails(self, trails: Trails) -> "Report":
+        return replace(self, raster=trails.added_to(self.raster, self.generation, self.rule.states))
+
     def state_at(self, x: int, y: int) -> int | None:
-        """None when zoomed out too far to tell."""
+        """As drawn. None when zoomed out too far to tell."""
         raster = self.raster
-        row, column = y - raster.y, x - raster.x
         if raster.shift:
             return None
-        inside = 0 <= row < raster.texels.shape[0] and 0 <= column < raster.texels.shape[1]
-        return int(raster.texels[row, column]) if inside else 0
+        row, column = y - raster.y, x - raster.x
+        height, width = raster.texels.shape
+        return int(raster.texels[row, column]) if 0 <= row < height and 0 <= column < width else 0

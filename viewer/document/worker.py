@@ -1,4 +1,11 @@
-"""The one thread that touches the world while the window is open."""
+"""The one thread that touches a document's world: a queue of jobs, and a scheduler of steps.
+
+In order of precedence, it does
+1. jobs, and steps that were asked for one at a time, in the order given;
+2. the generations that are owed to a running world, in slices of a few milliseconds;
+3. a new report for a view that has moved;
+4. spare work, such as filling in the population plot.
+"""
 
 import threading
 import time
@@ -9,16 +16,14 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, TypeVar
 
-from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells.raster import BLANK
-from lifescope.engine.errors import GpuError
-from lifescope.engine.space.geometry import Rect
 from lifescope.engine.universes.auto import Request
-from lifescope.viewer.document.failures import describe_error
+from lifescope.engine.universes.protocol import Stop
+from lifescope.viewer.document.live_world import LiveWorld, Wanted
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.history.timeline import Timeline
+from lifescope.viewer.document.services import Mailbox
 
 Answer = TypeVar("Answer")
+OnError = Callable[[Exception], object]
 
 _SLICE_SECONDS = 0.012
 _TURN_SECONDS = 0.3  # A step that takes longer than this lets jobs past, and can be paused.
@@ -26,51 +31,84 @@ _TURN_SECONDS = 0.3  # A step that takes longer than this lets jobs past, and ca
 
 @dataclass(frozen=True)
 class _Job:
-    work: Callable[[Automaton], Any]
-    then: Callable[[Any], object]
-    otherwise: Callable[[str], object]
-    needs_report: bool
+    work: Callable[[LiveWorld], Any]
+    then: Callable[[Any], object] | None
+    otherwise: OnError
+    is_decisive: bool = False
 
 
 class Worker:
-    """Callers only leave requests, so they never wait. What comes back goes into `answers`, for
-    the window's thread to call, and `notify` is called from the worker's."""
+    """Callers only leave requests, so they never wait. Answers come back through the mailbox."""
 
     def __init__(
-        self,
-        world: Automaton,
-        timeline: Timeline,
-        notify: Callable[[], None],
-        on_failure: Callable[[str], None],
-        after_job: Callable[[Automaton], None],
+        self, live: LiveWorld, report: Report, mailbox: Mailbox, on_error: OnError
     ) -> None:
-        self.report = Report.of(world)
-        self.answers: deque[Callable[[], object]] = deque()
+        self.report = report
+        """The latest, which the window may not have drawn yet."""
         self.batch = 1
         """About how many generations fit in a slice."""
-        self._world, self._timeline = world, timeline
-        self._notify, self._on_failure, self._after_job = notify, on_failure, after_job
+        self.pending = 0
+        """Jobs that have not been answered."""
+        self.decisions = 0
+        """Those of them that the meaning of the next key or click depends on."""
+        self.is_closed = False
+        self._live, self._mailbox, self._on_error = live, mailbox, on_error
         self._changed = threading.Condition()
-        # A number in the queue is generations to step before what follows it.
         self._queue: deque[_Job | int] = deque()
-        self._owed, self._owed_in_turn = 0, False
+        """A number is generations to step before what follows it."""
+        self._owed = 0
+        self._owed_in_turn = False
+        """Whether what is owed came from the queue, and so holds up the jobs behind it."""
         self._turn_ends = 0.0
-        self._when_idle: deque[Callable[[], object]] = deque()
-        self.pending = self.aborts = 0
-        """Jobs that have not been answered, and times that the user has called things off."""
-        self._cancelled = self._busy = self.closed = False
-        self._view: tuple[Rect, int] | None = None
-        self._view_is_new = self._world_is_new = False
+        self._aborts = 0
+        self._is_cancelled = self._is_busy = self._is_suspended = False
+        self._wanted = Wanted()
+        self._view_is_new = self._world_is_new = self._has_spare_work = False
         self._report_is_taken = True
         self._report_seconds = 0.0
         self._thread = threading.Thread(target=self._serve, name="lifescope-worker", daemon=True)
         self._thread.start()
 
+    # For the window's thread.
+
+    def submit(
+        self,
+        work: Callable[[LiveWorld], Answer],
+        then: Callable[[Answer], object] | None = None,
+        otherwise: OnError | None = None,
+    ) -> None:
+        """On the window's thread, `then` gets the answer or `otherwise` the error. By that time
+        `report` shows what the job did."""
+        self._enqueue(_Job(work, then, otherwise or self._on_error))
+
+    def decide(
+        self,
+        work: Callable[[LiveWorld], Answer],
+        then: Callable[[Answer], object],
+        otherwise: OnError | None = None,
+    ) -> None:
+        """As `submit`, for an answer that further input should wait for."""
+        self._enqueue(_Job(work, then, otherwise or self._on_error, is_decisive=True))
+
+    def _enqueue(self, job: _Job) -> None:
+        self.pending += 1
+        self.decisions += job.is_decisive
+        with self._changed:
+            self._queue.append(job)
+            self._changed.notify_all()
+
+    def _answer(self, job: _Job, callback: Callable[[Any], object] | None, value: Any) -> None:
+        self.pending -= 1
+        self.decisions -= job.is_decisive
+        if callback:
+            callback(value)
+
     def run(self, generations: int, most_owed: int | None = None) -> None:
         """Generations to step whenever there is nothing else to do."""
         with self._changed:
             if not self._owed_in_turn:
-                self._owed = min(self._owed + generations, most_owed or self._owed + generations)
+                owed = self._owed + generations
+                self._owed = min(owed, most_owed or owed)
             self._changed.notify_all()
 
     def step(self, generations: int) -> None:
@@ -85,55 +123,31 @@ class Worker:
             if steps_too:
                 self._queue = deque(job for job in self._queue if isinstance(job, _Job))
             if steps_too or not self._owed_in_turn:
-                self._owed, self._owed_in_turn, self._cancelled = 0, False, True
+                self._owed = 0
+                self._owed_in_turn = False
+                self._is_cancelled = True
 
-    def submit(
-        self,
-        work: Callable[[Automaton], Answer],
-        then: Callable[[Answer], object] | None = None,
-        otherwise: Callable[[str], object] | None = None,
-    ) -> None:
-        """`then` gets the answer, or `otherwise` the message, on the window's thread."""
+    def abort(self) -> None:
+        """Also stops the jobs that are watching a `stopper`."""
+        self._aborts += 1
+        self.halt(steps_too=True)
 
-        def answered(callback: Callable[[Any], object] | None, answer: Any) -> None:
-            self.pending -= 1
-            if callback:
-                callback(answer)
-            self._call_if_idle()
+    def stopper(self) -> Stop:
+        """For a long job: turns true at the next `abort`, or on closing."""
+        aborts = self._aborts
+        return lambda: self.is_closed or self._aborts != aborts
 
-        self.pending += 1
-        job = _Job(
-            work,
-            partial(answered, then),
-            partial(answered, otherwise or self._on_failure),
-            bool(then),
-        )
+    def suspend(self, is_suspended: bool) -> None:
+        """Meanwhile it does jobs alone. What is owed stays owed."""
         with self._changed:
-            self._queue.append(job)
+            self._is_suspended = is_suspended
             self._changed.notify_all()
 
-    def when_idle(self, callback: Callable[[], object]) -> None:
-        """Calls it on the window's thread, once every job has been answered."""
-        self._when_idle.append(callback)
-        self._call_if_idle()
-
-    @property
-    def is_awaited(self) -> bool:
-        return bool(self._when_idle)
-
-    def _call_if_idle(self) -> None:
-        while self._when_idle and not self.pending:
-            self._when_idle.popleft()()
-
-    def answer(self, callback: Callable[[], object]) -> None:
-        """Has the window's thread call this. From any thread."""
-        self.answers.append(callback)
-        self._notify()
-
-    def look_at(self, view: Rect, shift: int) -> None:
+    def want(self, wanted: Wanted) -> None:
         with self._changed:
-            if (view, shift) != self._view:
-                self._view, self._view_is_new = (view, shift), True
+            if wanted != self._wanted:
+                self._wanted = wanted
+                self._view_is_new = True
                 self._changed.notify_all()
 
     def take_report(self) -> Report:
@@ -146,107 +160,126 @@ class Worker:
 
     def wait_until_idle(self, timeout: float) -> bool:
         with self._changed:
-            return self._changed.wait_for(lambda: not (self._busy or self._has_work()), timeout)
+            return self._changed.wait_for(lambda: not (self._is_busy or self._has_work()), timeout)
 
     def close(self, timeout: float | None = None) -> None:
         """Jobs that are waiting, such as edits and saves, are still done."""
         with self._changed:
-            self.closed = True
+            self.is_closed = True
             self.halt(steps_too=True)
             self._changed.notify_all()
         self._thread.join(timeout)
 
+    # On its own thread.
+
     def _has_work(self) -> bool:
-        return bool(self._queue or self._owed or self._view_is_new or self._world_is_new)
+        if self._queue or self._owed_in_turn or self._world_is_new or self._view_is_new:
+            return True
+        return not self._is_suspended and bool(self._owed or self._has_spare_work)
 
     def _serve(self) -> None:
         while True:
             with self._changed:
-                self._busy = False
+                self._is_busy = False
                 self._changed.notify_all()
-                self._changed.wait_for(lambda: self.closed or self._has_work())
-                if self.closed and not self._queue:
+                self._changed.wait_for(lambda: self.is_closed or self._has_work())
+                if self.is_closed and not self._queue:
                     return
-                self._busy, self._cancelled = True, False
+                self._is_busy = True
+                self._is_cancelled = False
                 job = self._queue.popleft() if self._queue and not self._owed_in_turn else None
                 if isinstance(job, int):
-                    self._timeline.begin()
-                    self._owed, self._owed_in_turn, job = job, True, None
-                    self._turn_ends = time.perf_counter() + _TURN_SECONDS
-                owed = self._owed
-            self._do(job, owed)
-
-    def _do(self, job: _Job | None, owed: int) -> None:
-        answer: Callable[[], object] | None = None
-        try:
+                    self._start_turn(job)
+                    job = None
+                owed = self._owed if self._owed_in_turn or not self._is_suspended else 0
             if job:
-                self._world_is_new = True
-                answer = partial(job.then, job.work(self._world))
-            elif owed:
-                self._step(owed)
-        except Exception as error:
-            answer = partial(
-                job.otherwise if job else self._on_failure, self._explain(error, halts=not job)
-            )
-        try:
-            if job:
-                self._after_job(self._world)
-            # While more is to come, a report that nobody would draw is wasted work.
-            is_wanted = self._report_is_taken or not (self._owed or self._queue)
-            is_news = self._world_is_new or self._view_is_new
-            if is_news and (is_wanted or (job and job.needs_report)) and not self.closed:
-                self._publish()
-        except Exception as error:
-            self.answer(partial(self._on_failure, self._explain(error, halts=True)))
-        if answer:
-            self.answer(answer)
+                self._do_job(job)
+            else:
+                self._guarded(partial(self._step, owed) if owed else self._do_spare_work)
+                self._guarded(self._publish)
 
-    def _explain(self, error: Exception, halts: bool) -> str:
-        if halts:
+    def _start_turn(self, generations: int) -> None:
+        self._live.timeline.begin()
+        self._owed = generations
+        self._owed_in_turn = True
+        self._turn_ends = time.perf_counter() + _TURN_SECONDS
+
+    def _do_job(self, job: _Job) -> None:
+        self._world_is_new = True
+        callback: Callable[[Any], object] | None
+        try:
+            self._live.take_allowance()
+            callback, value = job.then, job.work(self._live)
+        except Exception as error:
+            callback, value = job.otherwise, error
+            self._survive(error)
+        # The rest of a report may be put off, but whether there are edits must never be stale.
+        self.report = replace(self.report, past=self._live.timeline.past())
+        self._guarded(self._live.autosave)
+        self._guarded(partial(self._publish, is_awaited=callback is not None))
+        self._mailbox.post(partial(self._answer, job, callback, value))
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        """No error may end the thread. One that no job answers for stops the stepping."""
+        try:
+            work()
+        except Exception as error:
             self.halt(steps_too=True)
-        if isinstance(error, GpuError) and self._world.engine == "gpu":
-            with self._changed:
-                self._queue.appendleft(
-                    _Job(self._leave_the_card, lambda _: None, self._on_failure, True)
-                )
-        return describe_error(error)
+            self._has_spare_work = False
+            self._survive(error)
+            self._mailbox.post(partial(self._on_error, error))
 
-    def _leave_the_card(self, world: Automaton) -> None:
-        if world.engine == "gpu":
-            world.wanted_engine = "numba"
-            self._timeline.rebuild(lambda: self.closed)
+    def _survive(self, error: Exception) -> None:
+        try:
+            self._world_is_new |= self._live.survive(error, lambda: self.is_closed)
+        except Exception as second:
+            self._mailbox.post(partial(self._on_error, second))
+
+    def _do_spare_work(self) -> None:
+        if self._has_spare_work and not (self._view_is_new or self._world_is_new):
+            self._live.do_spare_work(_SLICE_SECONDS)
+            self._has_spare_work = self._live.has_spare_work(self._wanted)
+            # The last of it must show, even if the window has not drawn the report before.
+            self._world_is_new = self._report_is_taken or not self._has_spare_work
 
     def _step(self, owed: int) -> None:
-        world = self._world
+        live = self._live
         # Where a report is dear, spend longer than it takes on stepping.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)
-        before, started = world.generation, time.perf_counter()
-        request = Request(before + owed, lambda: self._cancelled, patient=False, most=self.batch)
+        before, started = live.generation, time.perf_counter()
+        request = Request(before + owed, lambda: self._is_cancelled, patient=False, most=self.batch)
         try:
-            self._timeline.advance(request, seconds)
+            live.take_allowance()
+            live.timeline.advance(request, seconds)
         finally:
-            done, took = world.generation - before, time.perf_counter() - started
+            done, took = live.generation - before, time.perf_counter() - started
             self._world_is_new |= done > 0
         if done:
-            self.batch = max(
-                1, min(int(done * Fraction(seconds / max(took, 1e-6))), 4 * self.batch)
-            )
+            possible = int(done * Fraction(seconds / max(took, 1e-6)))
+            self.batch = max(1, min(possible, 4 * self.batch))
         with self._changed:
-            if not self._cancelled:
+            if not self._is_cancelled:
                 self._owed = max(0, self._owed - done)
-                self._owed_in_turn &= self._owed == 1 or (
-                    self._owed > 1 and time.perf_counter() < self._turn_ends
-                )
+                is_in_time = time.perf_counter() < self._turn_ends
+                self._owed_in_turn &= self._owed == 1 or (self._owed > 1 and is_in_time)
 
-    def _publish(self) -> None:
+    def _publish(self, is_awaited: bool = False) -> None:
         with self._changed:
-            view, world_is_new = self._view, self._world_is_new
+            # While more is to come, a report that nobody would draw is wasted work.
+            more_is_coming = self._queue or (self._owed and not self._is_suspended)
+            if more_is_coming and not (self._report_is_taken or is_awaited):
+                return
+            wanted, world_is_new, view_is_new = self._wanted, self._world_is_new, self._view_is_new
             self._view_is_new = self._world_is_new = False
+        if self.is_closed or not (world_is_new or view_is_new):
+            return
         started = time.perf_counter()
-        raster = self._world.raster(*view) if view else BLANK
-        report = (
-            Report.of(self._world, raster) if world_is_new else replace(self.report, raster=raster)
-        )
+        try:
+            self.report = self._live.report(wanted, None if world_is_new else self.report)
+        except Exception:
+            self.report = self._live.without_cells(self.report)
+            raise
         self._report_seconds = time.perf_counter() - started
-        self.report, self._report_is_taken = report, False
-        self._notify()
+        self._report_is_taken = False
+        self._has_spare_work = self._live.has_spare_work(wanted)
+        self._mailbox.notify()

@@ -83,7 +83,7 @@ class Shots:
             seen = self._lattice.cells_under(view.visible(1))
             report = Report.of(world, world.raster(seen, view.shift))
             if trails:
-                report = fading.added_to(report)
+                report = report.with_trails(fading)
             if number >= unseen:
                 yield report, view
 

@@ -1,187 +1,163 @@
-"""Unsaved edits on disk, for the next launch to offer back if this one never gets to ask.
+"""The format of a recovery file: a numpy `.npz` with a JSON `header`, and the arrays that it names.
 
-A recovery file is a numpy `.npz`: a JSON `header`, and the arrays of the cells that it names.
+Version 1 spelled each rule as the user typed it, and did not say which file the world came from.
+In both versions, cells are the picture that the window showed.
 """
 
 import json
-import os
-import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
-import psutil
 
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.errors import FileError
+from lifescope.engine.formats.origin import Origin
 from lifescope.engine.pattern import Notes, Pattern
-from lifescope.engine.rules import parse_with_grid
+from lifescope.engine.rules import Rule, parse_with_grid, spell
 from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.placement import Overrides
+from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.atomic import replacing
-from lifescope.viewer.history.timeline import Edit, EditLog
+from lifescope.viewer.history.changes import CellEdit, Edit, EditLog, RuleEdit
 
-_VERSION = 1
-_REST = 4  # Times as long as a write took, before the next.
+_VERSION = 2
+
+Fields = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Autosave:
     name: str
     place: Place | None
-    story: EditLog
+    origin: Origin | None
+    log: EditLog
 
 
-def _folder() -> Path:
-    return platformdirs.user_state_path("lifescope", appauthor=False) / "recovery"
-
-
-def _owner(process: psutil.Process) -> str:
-    """A process number alone may be used again."""
-    return f"{process.pid}-{round(process.create_time())}"
-
-
-def abandoned() -> Path | None:
-    """The newest file whose viewer is no longer running."""
-
-    def is_abandoned(path: Path) -> bool:
-        try:
-            process = psutil.Process(int(path.name.partition("-")[0]))
-            return (
-                not path.name.startswith(_owner(process))
-                or process.status() == psutil.STATUS_ZOMBIE
-            )
-        except (psutil.Error, ValueError):
-            return True
-
-    with suppress(OSError):
-        return max(
-            filter(is_abandoned, _folder().glob("*.npz")), key=os.path.getmtime, default=None
-        )
-    return None
-
-
-class Autosaver:
-    """Writes on a thread of its own. A draft is immutable and needs no world, so it can be written
-    while the worker is busy, or after the graphics card has gone."""
-
-    def __init__(self, on_failure: Callable[[str], None]) -> None:
-        self._path = _folder() / f"{_owner(psutil.Process())}-{id(self)}.npz"
-        self._on_failure = on_failure
-        self._wanted: Autosave | None = None
-        self._written: Autosave | None = None
-        self._changed, self._closed = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._serve, name="lifescope-recovery", daemon=True)
-        self._thread.start()
-
-    def keep(self, draft: Autosave | None) -> None:
-        """None says that nothing is unsaved."""
-        self._wanted = draft
-        self._changed.set()
-
-    def adopt(self, path: Path, draft: Autosave) -> None:
-        """Takes over an abandoned file, which holds this draft."""
-        with suppress(OSError):
-            path.replace(self._path)
-            self._written = draft
-
-    def close(self) -> None:
-        self._closed.set()
-        self._changed.set()
-        self._thread.join()
-
-    def _serve(self) -> None:
-        has_complained = False
-        while True:
-            self._changed.wait()
-            self._changed.clear()
-            closing, draft, started = self._closed.is_set(), self._wanted, time.perf_counter()
-            try:
-                if draft is None:
-                    self._path.unlink(missing_ok=True)
-                elif draft is not self._written:
-                    write(self._path, draft)
-                self._written = draft
-            except (OSError, FileError) as error:
-                if draft and not has_complained:
-                    has_complained = True
-                    self._on_failure(f"edits will not survive a crash, so save often: {error}")
-            if closing:
-                return
-            self._closed.wait(_REST * (time.perf_counter() - started))
-
-
-def write(path: Path, draft: Autosave) -> None:
+def write(path: Path, autosave: Autosave) -> None:
     arrays: dict[str, Any] = {}
 
-    def held(array: np.ndarray) -> str:
-        arrays[name := f"array{len(arrays)}"] = array
+    def store(array: np.ndarray) -> str:
+        name = f"array{len(arrays)}"
+        arrays[name] = array
         return name
 
-    def describe(cells: Cells | None) -> dict[str, Any] | None:
+    def describe_cells(cells: Cells) -> Fields:
         if isinstance(cells, Quadtree):
-            return {"leaves": held(cells.leaves), "levels": [held(nodes) for nodes in cells.levels]}
-        if cells is None:
-            return None
-        return {"keys": held(cells.keys), "words": held(cells.words), "corner": [cells.x, cells.y]}
+            return {"leaves": store(cells.leaves), "levels": list(map(store, cells.levels))}
+        return {
+            "keys": store(cells.keys),
+            "words": store(cells.words),
+            "corner": [cells.x, cells.y],
+        }
 
-    start, place = draft.story.start, draft.place
+    def describe_edit(edit: Edit) -> Fields:
+        if isinstance(edit, CellEdit):
+            return {"generation": edit.generation, "cells": describe_cells(edit.cells)}
+        return {"generation": edit.generation, **_describe_rule(edit.rule, edit.topology)}
+
+    start, origin = autosave.log.start, autosave.origin
     header = {
         "version": _VERSION,
-        "name": draft.name,
-        "place": place
-        and vars(place) | {"dtype": place.dtype.str, "crs": place.crs and str(place.crs)},
-        "cells": describe(start.cells),
-        "rule": start.rule_text,
+        "name": autosave.name,
+        "place": autosave.place and _describe_place(autosave.place),
+        "origin": origin and asdict(origin) | {"path": str(origin.path)},
+        "cells": describe_cells(start.cells),
+        **_describe_rule(start.rule, start.topology),
         "generation": start.generation,
         "notes": asdict(start.notes),
-        "deeds": [[deed.generation, describe(deed.cells), deed.rule] for deed in draft.story.deeds],
+        "edits": list(map(describe_edit, autosave.log.edits)),
     }
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    text = json.dumps(header, default=lambda numpy_number: numpy_number.item())
     with replacing(path) as file:
-        np.savez(
-            file,
-            header=np.array(json.dumps(header, default=lambda number: number.item())),
-            **arrays,
-        )
+        np.savez(file, header=np.array(text), **arrays)
+
+
+def _describe_rule(rule: Rule, topology: Topology) -> Fields:
+    # The spelling tells whether edges are truly dead only if the rule has B0.
+    return {"rule": spell(rule, topology), "truly_dead": topology.truly_dead}
+
+
+def _describe_place(place: Place) -> Fields:
+    return vars(place) | {"dtype": place.dtype.str, "crs": place.crs and str(place.crs)}
+
+
+def name_in(path: Path) -> str:
+    """Of the world, without reading its cells."""
+    with _opened(path) as (header, _):
+        return str(header["name"])
 
 
 def read(path: Path) -> Autosave:
+    with _opened(path) as (header, arrays):
+        notes = Notes(**_with_tuples(header["notes"]))
+        cells = _cells(header["cells"], arrays)
+        start = Pattern(cells, *_rule(header), header["generation"], notes)
+        if header["version"] == 1:
+            edits = tuple(_edits_of_version_1(header["deeds"], start, arrays))
+        else:
+            edits = tuple(_edit(fields, arrays) for fields in header["edits"])
+        place, origin = header["place"], header.get("origin")
+        return Autosave(
+            header["name"],
+            place and Place(**_with_tuples(place) | {"dtype": np.dtype(place["dtype"])}),
+            origin and _origin(**_with_tuples(origin)),
+            EditLog(start, edits),
+        )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Fields, Mapping[str, Any]]]:
     try:
-        with np.load(path, allow_pickle=False) as file:
-            return _draft_from(json.loads(str(file["header"])), file)
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            header = json.loads(str(arrays["header"]))
+            if header["version"] > _VERSION:
+                raise FileError(f"{path} is from a later lifescope; restore it with that")
+            yield header, arrays
+    except (FileError, MemoryError):
+        raise
     except Exception:  # zipfile, numpy and json each have their own ways to say so.
         raise FileError(f"{path} is damaged, so its edits cannot be restored") from None
 
 
-def _draft_from(header: dict[str, Any], file: Any) -> Autosave:
-    def cells(parts: dict[str, Any]) -> Cells:
-        if "leaves" in parts:
-            return Quadtree(file[parts["leaves"]], tuple(file[name] for name in parts["levels"]))
-        return Blocks(file[parts["keys"]], file[parts["words"]], *parts["corner"])
+def _origin(path: str, **fields: Any) -> Origin:
+    return Origin(Path(path), **fields)
 
-    def with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in fields.items()
-        }
 
-    start = Pattern(
-        cells(header["cells"]),
-        *parse_with_grid(header["rule"]),
-        header["generation"],
-        Notes(**with_tuples(header["notes"])),
-    )
-    deeds = tuple(
-        Edit(generation, parts and cells(parts), rule)
-        for generation, parts, rule in header["deeds"]
-    )
-    place = header["place"] and Place(
-        **with_tuples(header["place"]) | {"dtype": np.dtype(header["place"]["dtype"])}
-    )
-    return Autosave(header["name"], place, EditLog(start, deeds))
+def _cells(fields: Fields, arrays: Mapping[str, Any]) -> Cells:
+    if "leaves" in fields:
+        return Quadtree(arrays[fields["leaves"]], tuple(arrays[name] for name in fields["levels"]))
+    return Blocks(arrays[fields["keys"]], arrays[fields["words"]], *fields["corner"])
+
+
+def _rule(fields: Fields) -> tuple[Rule, Topology]:
+    rule, topology = parse_with_grid(fields["rule"])
+    return rule, replace(topology, truly_dead=fields.get("truly_dead", False))
+
+
+def _edit(fields: Fields, arrays: Mapping[str, Any]) -> Edit:
+    if "cells" in fields:
+        return CellEdit(fields["generation"], _cells(fields["cells"], arrays))
+    return RuleEdit(fields["generation"], *_rule(fields))
+
+
+def _edits_of_version_1(
+    entries: list[Any], start: Pattern, arrays: Mapping[str, Any]
+) -> Iterator[Edit]:
+    rule, topology = start.rule, start.topology
+    for generation, cells, typed in entries:
+        if cells:
+            yield CellEdit(generation, _cells(cells, arrays))
+        else:
+            rule, topology = Overrides(rule=typed).apply_to(rule, topology)
+            yield RuleEdit(generation, rule, topology)
+
+
+def _with_tuples(fields: Fields) -> Fields:
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
+    }

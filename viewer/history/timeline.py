@@ -1,117 +1,176 @@
-"""A world's past: going back, and undo.
+"""A world's past: going back, undo, and which edits are saved.
 
-Life is deterministic, so a past is just the first cells and the changes that were made, each at
-its generation. Any moment of it is rebuilt from the nearest snapshot by stepping and replaying.
+Life is deterministic, so a past is just the first cells and a line of changes, each at its
+generation. Any moment of it is rebuilt from the nearest snapshot by stepping and replaying.
 Snapshots only make that quick, so they can be thinned to a budget without losing anything.
+
+    generation   0 ───────── 40 ───── 52 ───── 70 ───────── 95
+    line         start       stroke            paste
+                             applied  world    design       furthest
+
+Here the user has gone back to generation 52. Running forward meets the paste again. The design is
+the world just after the last edit by hand, wherever the world is now.
 """
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.space.placement import Overrides, settle
+from lifescope.engine.rules import spell
+from lifescope.engine.space.placement import Overrides
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
-from lifescope.viewer.history.snapshots import Change, Snapshot, Snapshots, leads_to
+from lifescope.viewer.history.changes import (
+    CellEdit,
+    Change,
+    Design,
+    Edit,
+    EditLog,
+    RuleEdit,
+    leads_to,
+)
+from lifescope.viewer.history.snapshots import Snapshot, Snapshots
 
-_CHANGE_BYTES, _BYTES_PER_CHANGE, _LEAST_CHANGES = 1 << 30, 1024, 8
+_MOST_CHANGE_BYTES = 1 << 30
+_BYTES_PER_CHANGE = 1024
+_LEAST_CHANGES = 8
 # Work, in multiples of a snapshot's cost, before the next is taken.
 _WHILE_RUNNING, _WHILE_SEEKING = 25, 2
 _SECONDS_PER_CHANGE = 2e-4
 
 
-class Edit(NamedTuple):
-    """An edit, or else a new rule."""
-
-    generation: int
-    cells: Cells | None
-    rule: str | None
-
-
 @dataclass(frozen=True)
-class EditLog:
-    """Enough to rebuild a world as it was last changed."""
+class Past:
+    """What the window is told of a timeline."""
 
-    start: Pattern
-    deeds: tuple[Edit, ...]
+    first: int = 0
+    furthest: int = 0
+    reset_to: int = 0
+    can_undo: bool = False
+    can_redo: bool = False
+    design: Design = None
+    design_generation: int = 0
+    is_unsaved: bool = False
+    fresh_starts: int = 0
+    """How often the user's edits have outgrown their memory."""
+
+    @property
+    def has_edits(self) -> bool:
+        return self.design is not None or self.is_unsaved
 
 
 @dataclass(frozen=True)
 class _Moment:
+    """What undo goes back to."""
+
     last: Change
     generation: int
     furthest: int
 
 
 class Timeline:
-    """Once made, it must be the only thing to step its world. Edits reach it by themselves."""
+    """Once made, it must be the only thing to step its world, except while that is `lent`.
+    Edits reach it by themselves."""
 
     def __init__(
-        self, world: Automaton, on_step: Callable[[Automaton], object] | None = None
+        self,
+        automaton: Automaton,
+        script: Callable[[], object] | None = None,
+        unsaved: EditLog | None = None,
     ) -> None:
-        self._world, self._on_step = world, on_step
-        self._replaying = self.was_cut_short = False
-        world.on_edit = self._edited
-        self.start_over()
+        """`script` is called after each generation. `unsaved` is a design from before."""
+        self._automaton = automaton
+        self._script = script
+        self._is_replaying = self._is_in_script = False
+        self._most_change_bytes = min(_MOST_CHANGE_BYTES, automaton.budget.limit)
+        self._saved: Design = None
+        self._fresh_starts = 0
+        self._start_over(unsaved)
+        automaton.on_edit = self._cells_edited
 
-    def start_over(self) -> None:
-        world = self._world
-        self._line, self._applied = [Change(world.generation)], 0
-        self.snapshots, self._work = Snapshots(world, self._line[0]), 0.0
+    def _start_over(self, design: Design) -> None:
+        generation = self._automaton.generation
+        self._line = [Change(generation, earlier_design=design)]
+        self._applied = 0
+        """The index of the last change that the world has met."""
+        self._furthest = generation
         self._undo: list[_Moment] = []
         self._redo: list[_Moment] = []
-        self._begun, self.change_bytes = True, 0
-        self._saved: Change | None = self._line[0]
-        self.furthest = world.generation
+        self._begun = True
+        self._work = 0.0
+        """Seconds that it would take to get here from the last snapshot."""
+        self.snapshots = Snapshots(self._automaton, self._line[0])
+        self.change_bytes = 0
 
     @property
-    def first(self) -> int:
-        return self._line[0].generation
+    def nbytes(self) -> int:
+        return self.snapshots.nbytes + self.change_bytes
 
     @property
-    def can_undo(self) -> bool:
-        return bool(self._undo)
+    def applied(self) -> Change:
+        return self._line[self._applied]
+
+    def past(self) -> Past:
+        return Past(
+            first=self._line[0].generation,
+            furthest=self._furthest,
+            reset_to=self.applied.generation,
+            can_undo=bool(self._undo),
+            can_redo=bool(self._redo),
+            design=self.design,
+            design_generation=(self.design or self._line[0]).generation,
+            is_unsaved=self.is_unsaved,
+            fresh_starts=self._fresh_starts,
+        )
+
+    # Saving.
 
     @property
-    def can_redo(self) -> bool:
-        return bool(self._redo)
+    def design(self) -> Design:
+        return self._line[-1].design
 
     @property
-    def has_unsaved_edits(self) -> bool:
-        return self._line[-1] is not self._saved
+    def is_unsaved(self) -> bool:
+        return self.design is not self._saved
 
     def mark_saved(self) -> None:
-        self._saved = self._line[self._applied]
+        self._saved = self.design
 
-    @property
-    def version(self) -> object:
-        """Is another object whenever the unsaved edits are others."""
-        return self._line[-1] if self.has_unsaved_edits else None
+    def design_log(self) -> EditLog:
+        design = self.design
+        if isinstance(design, Change):
+            line = self._line if design is self._line[-1] else design.line()
+            return self._log(line, design.generation)
+        return design or EditLog(self.snapshots.first.pattern)
 
-    def story(self) -> EditLog:
-        line = self._line
-        best = self.snapshots.nearest(line, line[-1].generation)
-        deeds = (Edit(one.generation, one.cells, one.rule) for one in line[best.change.depth + 1 :])
-        return EditLog(best.pattern, tuple(deeds))
+    def design_pattern(self, stop: Stop) -> Pattern | None:
+        """None if stopped. Either way the world ends up as it was."""
+        automaton = self._automaton
+        present = automaton.snapshot()
+        if self.design is self.applied and self.applied.generation == present.generation:
+            return present
+        with self._replaying():
+            try:
+                is_there = self.design_log().replay(automaton, stop)
+                return automaton.snapshot() if is_there else None
+            finally:
+                automaton.restore(present)
 
-    def retell(self, deeds: Sequence[Edit], stop: Stop) -> None:
-        """Of a story whose start the world is at. Its end counts as unsaved."""
-        line = self._line[:1]
-        for generation, cells, rule in deeds:
-            line.append(Change(generation, len(line), line[-1], cells, rule))
-        self._saved = None
-        self._go(line, line[-1].generation, stop)
+    def log_from(self, generation: int) -> EditLog:
+        """Passes through that generation, and has every edit that the world has met since."""
+        return self._log(self._line[: self._applied + 1], generation)
 
-    def rebuild(self, stop: Stop) -> None:
-        """Makes the world anew as it was, without a look at its cells, which may be lost."""
-        generation = self._world.generation
-        self._restore(self.snapshots.nearest(self._line, generation))
-        self._go(self._line, generation, stop)
+    def _log(self, line: list[Change], generation: int) -> EditLog:
+        start = self.snapshots.nearest(line, generation)
+        later = line[start.change.depth + 1 :]
+        return EditLog(start.pattern, tuple(change.edit for change in later if change.edit))
+
+    # Moving in time.
 
     def begin(self) -> None:
         """What follows, until this is called again, is undone as one."""
@@ -120,37 +179,31 @@ class Timeline:
     def advance(self, request: Request, seconds: float = math.inf) -> None:
         """As `Automaton.step_towards`. Changes that were made further on are met again."""
         self._remember()
-        if self._on_step is None:
+        if self._script is None:
             self._forward(request, seconds, _WHILE_RUNNING)
             return
-        # The script will make its edits anew.
-        del self._line[self._applied + 1 :]
-        world, deadline = self._world, time.perf_counter() + seconds
-        while (goal := world.generation + 1) <= request.goal and time.perf_counter() < deadline:
+        self._leave_later_changes()  # The script will make its edits anew.
+        automaton, deadline = self._automaton, time.perf_counter() + seconds
+        while automaton.generation < request.goal and time.perf_counter() < deadline:
+            goal = automaton.generation + 1
             self._forward(replace(request, goal=goal), math.inf, _WHILE_RUNNING)
-            if world.generation < goal:
+            if automaton.generation < goal:
                 return
-            self._on_step(world)
+            self._is_in_script = True
+            try:
+                self._script()
+            finally:
+                self._is_in_script = False
 
     def seek(self, generation: int, stop: Stop) -> None:
         """To a generation that has been reached, or the nearest."""
-        generation = min(max(generation, self.first), self.furthest)
-        if generation != self._world.generation:
+        generation = min(max(generation, self._line[0].generation), self._furthest)
+        if generation != self._automaton.generation:
             self._remember()
             self._go(self._line, generation, stop)
 
     def reset(self, stop: Stop) -> None:
-        self.seek(self._line[self._applied].generation, stop)
-
-    def reach_last_change(self, stop: Stop) -> None:
-        self.seek(max(self._world.generation, self._line[-1].generation), stop)
-
-    def set_rule(self, text: str) -> None:
-        world = self._world
-        pattern = settle(world.snapshot(), Overrides(rule=text), "the pattern", world.budget)
-        if pattern.rule_text != world.rule_text:
-            world.restore(pattern)
-            self._record(rule=text)
+        self.seek(self.applied.generation, stop)
 
     def undo(self, stop: Stop) -> None:
         self._swap(self._undo, self._redo, stop)
@@ -158,104 +211,177 @@ class Timeline:
     def redo(self, stop: Stop) -> None:
         self._swap(self._redo, self._undo, stop)
 
+    def rebuild(self, stop: Stop) -> None:
+        """Makes the world anew as it was, without a look at its cells, which may be lost."""
+        generation = self._automaton.generation
+        self._restore(self.snapshots.nearest(self._line, generation))
+        self._go(self._line, generation, stop)
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """For other code to step and edit the world, which then becomes part of the past."""
+        before = self._now()
+        self.begin()
+        try:
+            yield
+        finally:
+            generation = self._automaton.generation
+            if generation != before.generation:
+                self._remember(before)
+                self._leave_later_changes()
+                self._furthest = max(self._furthest, generation)
+            self.begin()
+
+    # Editing.
+
+    def set_rule(self, text: str) -> None:
+        automaton = self._automaton
+        rule, topology = Overrides(rule=text).apply_to(automaton.rule, automaton.topology)
+        if spell(rule, topology) != automaton.rule_text:
+            edit = RuleEdit(automaton.generation, rule, topology)
+            edit.apply_to(automaton)
+            self._record(edit)
+
+    def replay(self, edits: Sequence[Edit], stop: Stop) -> None:
+        """Makes recovered edits the past of a new timeline, and goes to the last."""
+        for edit in edits:
+            self._line.append(self._change_for(edit, is_by_hand=True))
+        self._furthest = self._line[-1].generation
+        self._go(self._line, self._furthest, stop)
+
+    def _cells_edited(self, cells: Cells) -> None:
+        if not self._is_replaying:
+            self._record(CellEdit(self._automaton.generation, cells))
+
+    def _record(self, edit: Edit) -> None:
+        self._remember()
+        del self._line[self._applied + 1 :]
+        self._line.append(self._change_for(edit, is_by_hand=not self._is_in_script))
+        self._applied += 1
+        self._furthest = edit.generation
+        self._work += _SECONDS_PER_CHANGE
+        self.change_bytes += _BYTES_PER_CHANGE
+        self.change_bytes += edit.cells.nbytes if isinstance(edit, CellEdit) else 0
+        if self.change_bytes > self._most_change_bytes and self._applied > _LEAST_CHANGES:
+            self._forget_the_past()
+
+    def _change_for(self, edit: Edit, is_by_hand: bool) -> Change:
+        before = self._line[-1]
+        earlier_design = None if is_by_hand else before.design
+        return Change(edit.generation, edit, before, len(self._line), is_by_hand, earlier_design)
+
+    def _forget_the_past(self) -> None:
+        """An unsaved design outlives it."""
+        if not self.is_unsaved:
+            design = None
+        elif self._is_in_script:
+            design = self.design_log()
+        else:
+            design = EditLog(self._automaton.snapshot())
+        self._saved = None
+        self._fresh_starts += not self._is_in_script
+        self._start_over(design)
+
+    def _leave_later_changes(self) -> None:
+        """The world goes on without them, but the design that they led to is still to be saved."""
+        fork = self.applied
+        if fork is not self._line[-1]:
+            marker = Change(fork.generation, None, fork, fork.depth + 1, earlier_design=self.design)
+            self._line = [*self._line[: self._applied + 1], marker]
+            self._applied += 1
+
+    # Undo.
+
+    def _now(self) -> _Moment:
+        return _Moment(self._line[-1], self._automaton.generation, self._furthest)
+
+    def _remember(self, moment: _Moment | None = None) -> None:
+        if self._begun:
+            self._undo.append(moment or self._now())
+            self._redo.clear()
+            self._begun = False
+
     def _swap(self, source: list[_Moment], target: list[_Moment], stop: Stop) -> None:
-        now, self._begun = self._now(), True
+        now = self._now()
+        self.begin()
         while source and (source[-1].last, source[-1].generation) == (now.last, now.generation):
             source.pop()
         if source:
             target.append(now)
             moment = source.pop()
-            self.furthest = moment.furthest
+            self._furthest = moment.furthest
             self._go(moment.last.line(), moment.generation, stop)
 
-    def _now(self) -> _Moment:
-        return _Moment(self._line[-1], self._world.generation, self.furthest)
-
-    def _remember(self) -> None:
-        if self._begun:
-            self._undo.append(self._now())
-            self._redo.clear()
-            self._begun = False
-
-    def _edited(self, cells: Cells) -> None:
-        if not self._replaying:
-            self._record(cells=cells)
-
-    def _record(self, cells: Cells | None = None, rule: str | None = None) -> None:
-        self._remember()
-        del self._line[self._applied + 1 :]
-        self.furthest = self._world.generation
-        self._line.append(Change(self.furthest, len(self._line), self._line[-1], cells, rule))
-        self._applied += 1
-        self._work += _SECONDS_PER_CHANGE
-        self.change_bytes += _BYTES_PER_CHANGE + (cells.nbytes if cells else 0)
-        is_crowded = self.change_bytes > min(_CHANGE_BYTES, self._world.budget.limit)
-        if is_crowded and self._applied > _LEAST_CHANGES:
-            self.start_over()
-            self._saved, self.was_cut_short = None, True
+    # Getting from one moment to another.
 
     def _go(self, line: list[Change], generation: int, stop: Stop) -> None:
-        world = self._world
-        # Edits of this very generation are taken back by applying them again.
-        while world.generation == generation and not leads_to(
-            line, generation, last := self._line[self._applied], generation
-        ):
-            if last.cells is None or last.generation != generation:
-                break
-            self._apply(last)
-            self._applied -= 1
+        automaton = self._automaton
+        if automaton.generation == generation:
+            self._take_back_strokes(line)
         best = self.snapshots.nearest(line, generation)
-        on_the_way = leads_to(line, generation, self._line[self._applied], world.generation)
-        if not on_the_way or world.generation < best.pattern.generation:
+        is_on_the_way = leads_to(line, generation, self.applied, automaton.generation)
+        if not is_on_the_way or automaton.generation < best.generation:
             self._restore(best)
         self._line = line
         self._catch_up()
         # Strides that halve leave snapshots ever closer to the goal, for the next step back.
-        while (left := generation - world.generation) and not stop():
-            stride = 1 << left.bit_length() - 1
-            self._forward(Request(world.generation + stride, stop), math.inf, _WHILE_SEEKING)
+        while (left := generation - automaton.generation) and not stop():
+            stride = 1 << (left.bit_length() - 1)
+            self._forward(Request(automaton.generation + stride, stop), math.inf, _WHILE_SEEKING)
+
+    def _take_back_strokes(self, line: list[Change]) -> None:
+        """Those of this very generation that `line` lacks are undone by applying them again."""
+        generation = self._automaton.generation
+        while not leads_to(line, generation, self.applied, generation):
+            edit = self.applied.edit
+            if not isinstance(edit, CellEdit) or edit.generation != generation:
+                return
+            self._apply(edit)
+            self._applied -= 1
 
     def _restore(self, snapshot: Snapshot) -> None:
-        self._world.restore(snapshot.pattern)
-        self._applied, self._work = snapshot.change.depth, 0.0
+        self._automaton.restore(snapshot.pattern)
+        self._applied = snapshot.change.depth
+        self._work = 0.0
 
     def _forward(self, request: Request, seconds: float, thrift: int) -> None:
-        world, deadline = self._world, time.perf_counter() + seconds
-        while world.generation < request.goal and not request.stop():
+        """Takes a snapshot whenever the work since the last is `thrift` times the cost of one."""
+        automaton, deadline = self._automaton, time.perf_counter() + seconds
+        while automaton.generation < request.goal and not request.stop():
             coming = self._line[self._applied + 1 : self._applied + 2]
             goal = min([request.goal, *(change.generation for change in coming)])
-            due, before = thrift * self.snapshots.seconds, world.seconds
+            due, before = thrift * self.snapshots.seconds, automaton.seconds
             try:
                 slice_seconds = min(deadline - time.perf_counter(), max(due - self._work, due / 4))
-                world.step_towards(replace(request, goal=goal), slice_seconds)
+                automaton.step_towards(replace(request, goal=goal), slice_seconds)
             finally:
-                self.furthest = max(self.furthest, world.generation)
-                self._work += world.seconds - before
+                self._furthest = max(self._furthest, automaton.generation)
+                self._work += automaton.seconds - before
             self._catch_up()
             if self._work >= due:
                 self._work = 0.0
-                self.snapshots.take(self._line, self._line[self._applied], self.furthest)
+                self.snapshots.take(self._line, self.applied, self._furthest)
             if time.perf_counter() >= deadline:
                 return
 
     def _catch_up(self) -> None:
         """Applies the changes that were made at this generation."""
-        line = self._line
-        while (
-            self._applied + 1 < len(line)
-            and line[self._applied + 1].generation == self._world.generation
-        ):
-            self._apply(line[self._applied + 1])
+        while self.applied is not self._line[-1]:
+            coming = self._line[self._applied + 1]
+            if coming.generation != self._automaton.generation:
+                return
+            if coming.edit:
+                self._apply(coming.edit)
             self._applied += 1
 
-    def _apply(self, change: Change) -> None:
-        world, self._replaying = self._world, True
+    def _apply(self, edit: Edit) -> None:
+        with self._replaying():
+            edit.apply_to(self._automaton)
+
+    @contextmanager
+    def _replaying(self) -> Iterator[None]:
+        self._is_replaying = True
         try:
-            if change.cells:
-                world.apply(change.cells)
-            else:
-                world.restore(
-                    settle(world.snapshot(), Overrides(rule=change.rule), "", world.budget)
-                )
+            yield
         finally:
-            self._replaying = False
+            self._is_replaying = False

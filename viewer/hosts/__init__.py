@@ -1,1 +1,5 @@
-"""Where the viewer is shown: a desktop window, or a notebook's cell."""
+"""Where the viewer is shown: a desktop window, or a notebook's cell.
+
+`protocol.py` says what each must give, and `launch.py` picks one. They run on the window's thread,
+which is the one that called `show`.
+"""

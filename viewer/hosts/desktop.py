@@ -14,14 +14,17 @@ from rendercanvas.glfw import RenderCanvas, loop
 import glfw
 
 from lifescope.engine.errors import DisplayError
+from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.private_api import glfw_window
 from lifescope.viewer.workspace.settings import Settings
 
 _LEAST_SIZE = 560, 400
+_MACOS = Conventions(("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab"))
 
 
 class Window:
     max_fps = 60
+    conventions = _MACOS if sys.platform == "darwin" else Conventions()
 
     @staticmethod
     def check_display() -> None:
@@ -48,18 +51,17 @@ class Window:
             now = self.canvas.get_logical_size()
             # A size that the screen forced is not one that the user chose.
             if max(abs(side - first) for side, first in zip(now, size, strict=True)) > 1:
-                settings.width, settings.height = map(round, now)
-                settings.save()
+                settings.change(width=round(now[0]), height=round(now[1]))
 
         self.canvas.add_event_handler(remember_size, "close")
 
-    def listen(self, on_close: Callable[[], None], on_drop: Callable[[Path], None]) -> None:
+    def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
         def veto(window: Any) -> None:
             glfw.set_window_should_close(window, False)
             on_close()
 
         glfw.set_window_close_callback(self._window, veto)
-        glfw.set_drop_callback(self._window, lambda _, paths: on_drop(Path(paths[0])))
+        glfw.set_drop_callback(self._window, lambda _, paths: on_drop(list(map(Path, paths))))
 
     @property
     def text(self) -> str:

@@ -5,14 +5,28 @@ from pathlib import Path
 from typing import Any
 
 from lifescope.engine.support.extras import require
+from lifescope.viewer.hosts.protocol import Conventions
 
 _SIZE = 900, 560
+_BROWSER_KEYS = (
+    "Ctrl+N",
+    "Ctrl+Shift+N",
+    "Ctrl+T",
+    "Ctrl+Shift+T",
+    "Ctrl+W",
+    "Ctrl+Tab",
+    "Ctrl+Shift+Tab",
+)
 
 
 class Cell:
     """The page's clipboard is out of reach, so copy and paste stay within the viewer."""
 
     max_fps = 30
+    # The browser may be on another kind of machine than the kernel, so either modifier will do.
+    conventions = Conventions(
+        ("Control", "Meta"), taken_keys=_BROWSER_KEYS, always_asks_to_save=True
+    )
 
     def __init__(self) -> None:
         require("anywidget", "notebook", "the viewer in a notebook")
@@ -22,7 +36,7 @@ class Cell:
         self.loop: Any = loop
         self.text = self._title = ""
 
-    def listen(self, on_close: Callable[[], None], on_drop: Callable[[Path], None]) -> None:
+    def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
         """A cell has no close button, and takes no files."""
 
     def set_title(self, title: str) -> None:

@@ -1,4 +1,8 @@
-"""What imgui draws round and over the cells, a file for each panel."""
+"""What imgui draws round and over the cells, a file for each panel, on the window's thread.
+
+imgui keeps no widgets. In every frame each panel reads the workspace and describes itself anew, and
+a widget's function says whether it has just been clicked.
+"""
 
 from typing import Any
 
@@ -6,6 +10,7 @@ from imgui_bundle import imgui, implot
 from wgpu.utils.imgui import ImguiWgpuBackend
 
 from lifescope.viewer.panels import (
+    captions,
     dialogs,
     help_overlay,
     imgui_input,
@@ -14,19 +19,20 @@ from lifescope.viewer.panels import (
     notice,
     side,
     style,
+    tab_bar,
     toolbar,
 )
 from lifescope.viewer.panels.status_bar import StatusBar
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Workspace
 
-_ABOVE_CELLS = menu_bar.HEIGHT + toolbar.HEIGHT
+_ABOVE_TABS = menu_bar.HEIGHT + toolbar.HEIGHT
 
 
 class Panels:
     """Each viewer has imgui contexts of its own, so several can live in one process."""
 
-    def __init__(self, device: Any, canvas: Any, model: Model) -> None:
-        self._device, self._canvas, self._model = device, canvas, model
+    def __init__(self, device: Any, canvas: Any, workspace: Workspace) -> None:
+        self._device, self._canvas, self._workspace = device, canvas, workspace
         self._context = imgui.create_context()
         imgui.set_current_context(self._context)
         self._plots = implot.create_context()
@@ -37,14 +43,13 @@ class Panels:
         # After an exception in a panel, imgui is to close what was left open, and say nothing.
         self._io.config_error_recovery_enable_assert = False
         self._io.config_error_recovery_enable_debug_log = False
-        imgui_input.share_clipboard(model.editor.clipboard)
+        imgui_input.share_clipboard(workspace.services.clipboard)
         style.set_up()
-        self._status_bar, self._side, self._dialogs = (
-            StatusBar(),
-            side.SidePanel(),
-            dialogs.Dialogs(),
-        )
+        self._status_bar = StatusBar()
+        self._side = side.SidePanel()
+        self._dialogs = dialogs.Dialogs()
         self._theme: object = None
+        self._last_appearance: object = None
         self._last_frame: float | None = None
         self._is_unsettled = self._closes_popups = self.has_popup = self.is_typing = False
 
@@ -61,8 +66,8 @@ class Panels:
     def view_area(self) -> tuple[int, int, int]:
         """The top, width and height of the cells, in physical pixels."""
         (width, height), ratio = self._canvas.get_physical_size(), self._canvas.get_pixel_ratio()
-        beside = side.width(width / ratio) if self._model.panel else 0
-        top = min(round(_ABOVE_CELLS * ratio), height - 1)
+        beside = side.width(width / ratio) if self._workspace.panel else 0
+        top = min(round((_ABOVE_TABS + tab_bar.height(self._workspace)) * ratio), height - 1)
         below = round(StatusBar.height(width / ratio) * ratio)
         return top, max(1, width - round(beside * ratio)), max(1, height - top - below)
 
@@ -75,19 +80,16 @@ class Panels:
         """Says whether it needs another frame to look right."""
         imgui.set_current_context(self._context)
         implot.set_current_context(self._plots)
-        io, ratio, model = self._io, self._canvas.get_pixel_ratio(), self._model
+        io, ratio, workspace = self._io, self._canvas.get_pixel_ratio(), self._workspace
         io.display_size = self._canvas.get_logical_size()
         io.display_framebuffer_scale = imgui.ImVec2(ratio, ratio)
         # A long pause must not pass for a held key, nor a short one for a double click.
         held = imgui.is_any_item_active()
         io.delta_time = max(1e-3, min(now - (self._last_frame or now), 0.05 if held else 1))
-        self._last_frame, before = (
-            now,
-            (model.panel, model.notices.dialog, model.theme, self.has_popup),
-        )
-        if model.theme is not self._theme:
-            self._theme = model.theme
-            style.apply(model.theme)
+        self._last_frame = now
+        if workspace.theme is not self._theme:
+            self._theme = workspace.theme
+            style.apply(workspace.theme)
 
         imgui.new_frame()
         try:
@@ -102,10 +104,19 @@ class Panels:
         self._backend.render(imgui.get_draw_data(), over)
         over.end()
         self._device.queue.submit([encoder.finish()])
-        return self._is_unsettled or before != (
-            model.panel,
-            model.notices.dialog,
-            model.theme,
+        before, self._last_appearance = self._last_appearance, self._appearance()
+        return self._is_unsettled or before != self._last_appearance
+
+    def _appearance(self) -> object:
+        """What imgui takes a second frame to lay out, or a click changes too late for this one."""
+        tabs = [(one.latest.name, one.latest.past.is_unsaved) for one in self._workspace.tabs.open]
+        workspace = self._workspace
+        return (
+            workspace.panel,
+            workspace.notices.dialog,
+            workspace.theme,
+            id(workspace.active),
+            tabs,
             self.has_popup,
         )
 
@@ -114,19 +125,21 @@ class Panels:
         imgui.destroy_context(self._context)
 
     def _lay_out(self, ratio: float) -> None:
-        model, (width, height) = self._model, self._io.display_size
+        workspace, (width, height) = self._workspace, self._io.display_size
         if self._closes_popups:
             self._closes_popups = False
             imgui.internal.close_popups_except_modals()
         top, view_width, view_height = (pixels / ratio for pixels in self.view_area())
-        marks.draw(model, top, ratio)
-        self._status_bar.draw(model, width, height)
-        notice.draw(model, view_width, top + view_height)
-        self._side.draw(model, view_width, top, width - view_width, view_height)
-        toolbar.draw(model, menu_bar.HEIGHT, width)
-        menu_bar.draw(model)
-        self._is_unsettled = self._dialogs.draw(model, width, height)
-        if model.shows_help:
-            help_overlay.draw(model.theme, width, height)
+        marks.draw(workspace, top, ratio)
+        captions.draw(workspace, top, ratio)
+        self._status_bar.draw(workspace, width, height)
+        notice.draw(workspace, view_width, top + view_height)
+        self._side.draw(workspace, view_width, top, width - view_width, view_height)
+        tab_bar.draw(workspace, _ABOVE_TABS, width)
+        toolbar.draw(workspace, menu_bar.HEIGHT, width)
+        menu_bar.draw(workspace)
+        self._is_unsettled = self._dialogs.draw(workspace, width, height)
+        if workspace.shows_help:
+            help_overlay.draw(workspace.theme, workspace.conventions, width, height)
         self.has_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         self.is_typing = self._io.want_text_input

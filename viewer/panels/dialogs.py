@@ -1,15 +1,18 @@
 """Questions, forms and the file chooser, one at a time in the middle of the window."""
 
+from collections.abc import Callable
+from functools import partial
+
 from imgui_bundle import imgui
 
 from lifescope.engine.errors import LifescopeError, printable
-from lifescope.viewer.panels import widgets
-from lifescope.viewer.workspace.dialogs import Dialog, FileChoice, Form, Question
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.workspace.dialogs import Dialog, FileChoice, Form
+from lifescope.viewer.workspace.workspace import Workspace
 
 _Flags = imgui.WindowFlags_
 _MODAL = _Flags.no_title_bar | _Flags.no_move | _Flags.always_auto_resize | _Flags.no_saved_settings
-_LABEL_WIDTH = 150
+_LABEL_WIDTH, _BUTTON_WIDTH = 150, 92
 
 
 class Dialogs:
@@ -17,14 +20,14 @@ class Dialogs:
         self._shown: tuple[Dialog | None, str] = None, ""
         self._age = 0
 
-    def draw(self, model: Model, width: float, height: float) -> bool:
+    def draw(self, workspace: Workspace, width: float, height: float) -> bool:
         """Says whether it is still finding its size."""
-        dialog = model.notices.dialog
+        dialog = workspace.notices.dialog
         now = dialog, dialog.error if dialog else ""
         self._age, self._shown = self._age + 1 if now == self._shown else 0, now
         if dialog and not imgui.is_popup_open("dialog"):
             imgui.open_popup("dialog")
-        wide = min(560 if isinstance(dialog, FileChoice) else 420, width - 20)
+        wide = min(560 if isinstance(dialog, FileChoice) else 480, width - 20)
         imgui.set_next_window_pos((width / 2, height / 2), imgui.Cond_.always, (0.5, 0.5))
         imgui.set_next_window_size_constraints((wide, 0), (wide, height - 20))
         imgui.push_style_var(imgui.StyleVar_.window_padding, (20, 18))
@@ -39,39 +42,40 @@ class Dialogs:
         else:
             imgui.push_id(str(id(dialog)))
             imgui.push_font(None, 18)
-            imgui.text_unformatted(dialog.title)
+            widgets.paragraph(dialog.title, workspace.theme.text)
             imgui.pop_font()
             imgui.spacing()
-            self._draw_contents(model, dialog, height)
+            self._draw_contents(workspace, dialog, height)
             imgui.pop_id()
         imgui.end_popup()
         return self._age < 3 or imgui.get_current_context().dim_bg_ratio < 1
 
-    def _draw_contents(self, model: Model, dialog: Dialog, height: float) -> None:
-        entered, buttons = False, []
-        if isinstance(dialog, Question):
-            widgets.paragraph(dialog.text, model.theme.text)
-            buttons = list(dialog.answers)
-        elif isinstance(dialog, Form):
-            entered, buttons = self._draw_form(dialog), [dialog.button]
+    def _draw_contents(self, workspace: Workspace, dialog: Dialog, height: float) -> None:
+        theme = workspace.theme
+        if dialog.text:
+            widgets.paragraph(dialog.text, theme.text)
+        entered = False
+        if isinstance(dialog, Form):
+            entered = self._draw_form(dialog)
         elif isinstance(dialog, FileChoice):
-            entered, buttons = self._draw_files(model, dialog, height), [dialog.button]
+            entered = self._draw_files(workspace, dialog, height)
         if dialog.error:
-            widgets.paragraph(dialog.error, model.theme.warning)
+            widgets.paragraph(dialog.error, theme.warning)
 
+        # The first button is the one that Enter presses.
+        notices = workspace.notices
+        buttons: dict[str, Callable[[], None]] = {}
+        if isinstance(dialog, Form | FileChoice):
+            buttons[dialog.button] = notices.answer
+        buttons |= {answer.label: partial(notices.answer, answer) for answer in dialog.answers}
+        buttons["Cancel"] = notices.cancel
+        first = {"button": theme.accent, "button_hovered": theme.accent, "text": theme.panel}
         imgui.spacing()
-        for number, label in enumerate([*buttons, "Cancel"]):
-            main = {
-                "button": model.theme.accent,
-                "button_hovered": model.theme.accent,
-                "text": model.theme.panel,
-            }
-            with widgets.tinted(**({} if number else main)):
-                pressed = imgui.button(label, (92, 0))
-            if pressed and label == "Cancel":
-                model.notices.cancel()
-            elif pressed or (entered and number == 0):
-                model.notices.answer(label)
+        for number, (label, act) in enumerate(buttons.items()):
+            with widgets.tinted(**({} if number else first)):
+                pressed = imgui.button(label, (max(_BUTTON_WIDTH, paint.width_of(label) + 24), 0))
+            if (pressed or (entered and number == 0)) and notices.dialog is dialog:
+                act()
                 self._age = -1
             imgui.same_line()
 
@@ -98,12 +102,14 @@ class Dialogs:
             form.values[name] = choices[imgui.combo(f"##{name}", choices.index(value), choices)[1]]
         return entered
 
-    def _draw_files(self, model: Model, choice: FileChoice, height: float) -> bool:
-        widgets.paragraph(str(choice.folder), model.theme.quiet_text)
+    def _draw_files(self, workspace: Workspace, choice: FileChoice, height: float) -> bool:
+        widgets.paragraph(str(choice.folder), workspace.theme.quiet_text)
         chosen, clipper = False, imgui.ListClipper()
         entries = choice.entries
         imgui.begin_child(
-            f"files in {id(entries)}", (0, min(300, height - 250)), imgui.ChildFlags_.borders
+            f"files in {id(entries)}",
+            (0, max(60, min(300, height - 290))),
+            imgui.ChildFlags_.borders,
         )
         clipper.begin(len(entries))
         while clipper.step():

@@ -2,15 +2,16 @@
 
 from imgui_bundle import imgui
 
-from lifescope.viewer.actions import MENUS, Action
-from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.actions import MENUS
+from lifescope.viewer.hosts.protocol import Conventions
+from lifescope.viewer.panels import paint
 from lifescope.viewer.view.themes import Theme
 
-_COLUMNS = ("Time", "View"), ("Edit", "Explore"), ("File", "Tools", "Help")
-_COLUMN, _GUTTER, _PAD, _ROW, _HEADING = 262, 30, 24, 25, 32
+_COLUMNS = ("Time", "Tabs"), ("View", "Explore"), ("Edit", "Help"), ("File", "Tools")
+_COLUMN, _GUTTER, _PAD, _ROW, _HEADING = 276, 28, 24, 25, 32
 
 
-def draw(theme: Theme, width: float, height: float) -> None:
+def draw(theme: Theme, conventions: Conventions, width: float, height: float) -> None:
     columns = [[(name, sum(MENUS[name], ())) for name in names] for names in _COLUMNS]
     tallest = max(sum(_HEADING + _ROW * len(actions) for _, actions in one) for one in columns)
     wide, tall = len(columns) * (_COLUMN + _GUTTER) - _GUTTER + 2 * _PAD, tallest + 1.3 * _PAD
@@ -29,18 +30,23 @@ def draw(theme: Theme, width: float, height: float) -> None:
             )
             y += zoom * _HEADING
             for action in actions:
-                _draw_action(canvas, action, x, y + zoom * _ROW / 2, zoom, theme)
+                keys = conventions.hints(action.keys)
+                _draw_action(canvas, action.label, keys, x, y + zoom * _ROW / 2, zoom, theme)
                 y += zoom * _ROW
 
 
 def _draw_action(
-    canvas: imgui.ImDrawList, action: Action, left: float, middle: float, zoom: float, theme: Theme
+    canvas: imgui.ImDrawList,
+    label: str,
+    keys: list[str],
+    left: float,
+    middle: float,
+    zoom: float,
+    theme: Theme,
 ) -> None:
-    paint.text(
-        canvas, left, middle, action.label.removesuffix("…"), theme.text, zoom * paint.FONT_SIZE
-    )
+    paint.text(canvas, left, middle, label.removesuffix("…"), theme.text, zoom * paint.FONT_SIZE)
     right, size = left + zoom * _COLUMN, zoom * 13
-    for name in map(widgets.key_name, reversed(action.keys)):
+    for name in reversed(keys):
         text_width = paint.width_of(name, size)
         cap = max(21 * zoom, text_width + 12 * zoom)
         paint.card(canvas, right - cap, middle - 10 * zoom, cap, 21 * zoom, theme, 5 * zoom)

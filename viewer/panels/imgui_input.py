@@ -4,7 +4,7 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from lifescope.viewer.document.editor import Clipboard
+from lifescope.viewer.document.services import Clipboard
 
 _Key = imgui.Key
 _KEYS = {

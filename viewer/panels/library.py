@@ -7,47 +7,47 @@ from imgui_bundle import imgui
 from lifescope.engine.errors import printable
 from lifescope.viewer.panels import paint, widgets
 from lifescope.viewer.workspace.library import Entry
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Workspace
 
 _THUMBNAIL, _STAMP = 54, 60
 
 
-def draw(model: Model) -> None:
-    library = model.library
+def draw(workspace: Workspace) -> None:
+    library = workspace.library
     imgui.set_next_item_width(-1)
     _, library.query = imgui.input_text_with_hint("##search", "Search", library.query)
     if imgui.button("Change folder…" if library.folder else "Add a folder…"):
-        model.choose_library_folder()
+        workspace.choose_library_folder()
     if library.folder:
         imgui.same_line()
         if imgui.button(f"\uf00d  {widgets.as_label(Path(library.folder).name)}###forget"):
-            model.set_library_folder(None)
+            workspace.set_library_folder(None)
         widgets.tooltip(f"Take {library.folder} out of the library")
 
     imgui.begin_child("entries")
     entries, clipper = library.matches(), imgui.ListClipper()
     if not entries:
-        widgets.paragraph("No pattern matches.", model.theme.quiet_text)
+        widgets.paragraph("No pattern matches.", workspace.theme.quiet_text)
     clipper.begin(len(entries))
     while clipper.step():
         for number in range(clipper.display_start, clipper.display_end):
             imgui.push_id(number)
-            _draw_entry(model, entries[number])
+            _draw_entry(workspace, entries[number])
             imgui.pop_id()
     imgui.end_child()
 
 
-def _draw_entry(model: Model, entry: Entry) -> None:
-    model.library.look_at(entry)
+def _draw_entry(workspace: Workspace, entry: Entry) -> None:
+    workspace.library.look_at(entry)
     (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-    theme, canvas = model.theme, imgui.get_window_draw_list()
+    theme, canvas = workspace.theme, imgui.get_window_draw_list()
     if imgui.selectable("##open", False, imgui.SelectableFlags_.allow_overlap, (width, _THUMBNAIL))[
         0
     ]:
         if entry.path:
-            model.documents.open(entry.path)
+            workspace.opener.open([entry.path])
         else:
-            model.documents.open_built_in(entry.name)
+            workspace.opener.open_built_in(entry.name)
     widgets.tooltip(f"Open {entry.name}. {entry.description}")
 
     corner = left + _THUMBNAIL, top + _THUMBNAIL
@@ -80,5 +80,5 @@ def _draw_entry(model: Model, entry: Entry) -> None:
 
     imgui.same_line(width - _STAMP)
     if imgui.small_button("Stamp"):
-        model.editor.lift(entry.read)
+        workspace.editor.lift(entry.read)
     widgets.tooltip("Add it to this world")

@@ -5,61 +5,71 @@ from fractions import Fraction
 from imgui_bundle import imgui
 
 from lifescope.engine.space.geometry import Rect
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.edit_jobs import Cell, Paste
 from lifescope.viewer.panels import paint
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.view.themes import Theme
+from lifescope.viewer.workspace.workspace import Workspace
 
 _FAR = Fraction(1 << 30)
 
 
-def draw(model: Model, top: float, ratio: float) -> None:
-    editor, view, lattice = model.editor, model.camera.view, model.report.lattice
-    canvas, accent = paint.layer(), model.theme.accent
-    paste, selection = editor.paste, editor.selection
-    if not (paste or selection):
-        return
+def draw(workspace: Workspace, top: float, ratio: float) -> None:
+    canvas, paste = paint.layer(), workspace.editor.paste
+    for document, rect in workspace.layout.panes.items():
+        left, upper = rect.x / ratio, top + rect.y / ratio
+        marks = _Marks(document, workspace.theme, left, upper, ratio)
+        canvas.push_clip_rect((left, upper), (rect.right / ratio, top + rect.bottom / ratio))
+        if paste and document is workspace.pointed:
+            marks.draw_paste(paste, workspace.cell)
+        elif document.editor.selection:
+            marks.draw_frame(document.editor.selection)
+        canvas.pop_clip_rect()
 
-    # Blending is in linear light, where a little goes far on dark paper.
-    tint = 0.03 + 0.12 * model.theme.paper[1]
 
-    def corners(cells: Rect) -> list[imgui.ImVec2]:
-        pixels = (view.pixel_of(*point) for point in lattice.outline(cells))
-        return [imgui.ImVec2(_near(x) / ratio, top + _near(y) / ratio) for x, y in pixels]
+class _Marks:
+    """Of one pane, whose corner is at `(left, top)` in logical pixels."""
 
-    def frame(cells: Rect) -> None:
-        if seen := cells.overlap(lattice.cells_under(view.visible(8))):
-            first, second, third, fourth = corners(seen)
-            canvas.add_quad_filled(first, second, third, fourth, paint.packed(accent, tint))
+    def __init__(
+        self, document: Document, theme: Theme, left: float, top: float, ratio: float
+    ) -> None:
+        self._view, self._lattice = document.camera.view, document.report.lattice
+        self._theme, self._left, self._top, self._ratio = theme, left, top, ratio
+
+    def draw_frame(self, cells: Rect) -> None:
+        theme, canvas = self._theme, paint.layer()
+        if seen := cells.overlap(self._lattice.cells_under(self._view.visible(8))):
+            first, second, third, fourth = self._corners(seen)
+            # Blending is in linear light, where a little goes far on dark paper.
+            tint = paint.packed(theme.accent, 0.03 + 0.12 * theme.paper[1])
+            canvas.add_quad_filled(first, second, third, fourth, tint)
             # A pale rim keeps it in sight among cells of any colour.
-            canvas.add_quad(first, second, third, fourth, paint.packed(model.theme.paper), 5)
-            canvas.add_quad(first, second, third, fourth, paint.packed(accent), 2)
+            canvas.add_quad(first, second, third, fourth, paint.packed(theme.paper), 5)
+            canvas.add_quad(first, second, third, fourth, paint.packed(theme.accent), 2)
 
-    canvas.push_clip_rect((0, top), (view.width / ratio, top + view.height / ratio))
-    if paste:
-        at = paste.frame_at(model.cell)
+    def draw_paste(self, paste: Paste, cell: Cell) -> None:
+        frame, lattice, canvas = paste.frame_at(cell), self._lattice, paint.layer()
         if lattice.shifted is None:
-            frame(at)
+            self.draw_frame(frame)
         # Exact fractions are too slow for so many, and within the paste floats are enough.
-        (x, y), scale, colour = (
-            corners(Rect(at.x, at.y, 1, 1))[0],
-            view.scale / ratio,
-            paint.packed(accent, 0.85),
-        )
-        row_height = float(lattice.row_height)
+        x, y = self._corners(Rect(frame.x, frame.y, 1, 1))[0]
+        cell_width = self._view.scale / self._ratio
+        row_height = cell_width * float(lattice.row_height)
+        colour = paint.packed(self._theme.accent, 0.85)
         for part in paste.preview:
-            left = part.x - part.y / 2 * lattice.hexagonal
-            box = (
-                left * scale,
-                part.y * row_height * scale,
-                part.width * scale,
-                part.height * row_height * scale,
-            )
-            dx, dy, width, height = (box[1], box[0], box[3], box[2]) if lattice.transposed else box
-            canvas.add_rect_filled(
-                (x + dx, y + dy), (x + dx + max(width, 1), y + dy + max(height, 1)), colour
-            )
-    elif selection:
-        frame(selection)
-    canvas.pop_clip_rect()
+            shear = part.y / 2 if lattice.hexagonal else 0
+            dx, width = (part.x - shear) * cell_width, max(part.width * cell_width, 1)
+            dy, height = part.y * row_height, max(part.height * row_height, 1)
+            if lattice.transposed:
+                dx, dy, width, height = dy, dx, height, width
+            canvas.add_rect_filled((x + dx, y + dy), (x + dx + width, y + dy + height), colour)
+
+    def _corners(self, cells: Rect) -> list[imgui.ImVec2]:
+        pixels = (self._view.pixel_of(*point) for point in self._lattice.outline(cells))
+        return [
+            imgui.ImVec2(self._left + _near(x) / self._ratio, self._top + _near(y) / self._ratio)
+            for x, y in pixels
+        ]
 
 
 def _near(pixel: Fraction) -> float:

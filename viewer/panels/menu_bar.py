@@ -8,12 +8,12 @@ from lifescope.viewer.actions import MENUS, Group
 from lifescope.viewer.panels import paint, widgets
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.workspace import status_text
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Workspace
 
 HEIGHT = 27
 
 
-def draw(model: Model) -> None:
+def draw(workspace: Workspace) -> None:
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (14, 8))
     with widgets.tinted(window_bg=None):
         is_shown = imgui.begin_main_menu_bar()
@@ -23,9 +23,9 @@ def draw(model: Model) -> None:
                 for number, group in enumerate(groups):
                     if number:
                         imgui.separator()
-                    _draw_group(model, group)
+                    _draw_group(workspace, group)
                 imgui.end_menu()
-        cell = status_text.pointed_cell(model)
+        cell = status_text.pointed_cell(workspace)
         left = imgui.get_window_width() - paint.width_of(cell) - 14
         if left > imgui.get_cursor_pos_x():
             imgui.set_cursor_pos_x(left)
@@ -34,31 +34,32 @@ def draw(model: Model) -> None:
     imgui.pop_style_var()
 
 
-def _draw_group(model: Model, group: Group) -> None:
+def _draw_group(workspace: Workspace, group: Group) -> None:
     for action in group:
         if action.run is None:
             continue
-        key, enabled = widgets.key_name(action.keys[0]), bool(action.is_enabled(model))
-        if imgui.menu_item(action.label, key, action.is_on(model), enabled)[0]:
-            action.run(model)
+        key = next(iter(workspace.conventions.hints(action.keys)), "")
+        enabled = bool(action.is_enabled(workspace))
+        if imgui.menu_item(action.label, key, action.is_on(workspace), enabled)[0]:
+            action.run(workspace)
         if action.label == "Open…":
-            _draw_recent(model)
+            _draw_recent(workspace)
         elif action.label == "Next theme":
-            _draw_themes(model)
+            _draw_themes(workspace)
 
 
-def _draw_recent(model: Model) -> None:
-    if imgui.begin_menu("Open recent", bool(model.settings.recent)):
-        for number, name in enumerate(model.settings.recent):
+def _draw_recent(workspace: Workspace) -> None:
+    if imgui.begin_menu("Open recent", bool(workspace.settings.recent)):
+        for number, name in enumerate(workspace.settings.recent):
             if imgui.menu_item(f"{widgets.as_label(Path(name).name)}##{number}", "", False)[0]:
-                model.documents.open(Path(name))
+                workspace.opener.open([Path(name)])
             widgets.tooltip(name)
         imgui.end_menu()
 
 
-def _draw_themes(model: Model) -> None:
+def _draw_themes(workspace: Workspace) -> None:
     if imgui.begin_menu("Theme"):
         for theme in THEMES:
-            if imgui.menu_item(theme.name.capitalize(), "", theme is model.theme)[0]:
-                model.set_theme(theme)
+            if imgui.menu_item(theme.name.capitalize(), "", theme is workspace.theme)[0]:
+                workspace.set_theme(theme)
         imgui.end_menu()

@@ -2,9 +2,9 @@
 
 from imgui_bundle import imgui
 
-from lifescope.viewer.panels import insight, library, paint, widgets
+from lifescope.viewer.panels import about, library, paint, population, widgets
 from lifescope.viewer.panels.rule import RulePanel
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Workspace
 
 
 def width(window_width: float) -> float:
@@ -16,26 +16,23 @@ class SidePanel:
         self._contents = {
             "Library": library.draw,
             "Rule": RulePanel().draw,
-            "Population": insight.draw_population,
-            "Comments": insight.draw_comments,
-            "Identity": insight.draw_identity,
+            "Population": population.draw,
+            "Comments": about.draw_comments,
+            "Identity": about.draw_identity,
         }
 
-    def draw(self, model: Model, left: float, top: float, width: float, height: float) -> None:
-        if not (name := model.panel):
+    def draw(
+        self, workspace: Workspace, left: float, top: float, width: float, height: float
+    ) -> None:
+        if not (name := workspace.panel):
             return
         with widgets.fixed_window("side", left, top, width, height):
-            canvas = imgui.get_window_draw_list()
-            canvas.push_clip_rect_full_screen()
-            canvas.add_rect_filled(
-                (left, top), (left + 1, top + height), paint.packed(model.theme.grid)
-            )
-            canvas.pop_clip_rect()
+            widgets.rule_off(left, top, 1, height, paint.packed(workspace.theme.grid))
             imgui.align_text_to_frame_padding()
-            with widgets.tinted(text=model.theme.accent):
+            with widgets.tinted(text=workspace.theme.accent):
                 imgui.text_unformatted(name.upper())
             imgui.same_line(width - 42)
-            with widgets.tinted(button=None, text=model.theme.quiet_text):
+            with widgets.tinted(button=None, text=workspace.theme.quiet_text):
                 if imgui.button("\uf00d##close"):
-                    model.panel = ""
-            self._contents[name](model)
+                    workspace.panel = ""
+            self._contents[name](workspace)

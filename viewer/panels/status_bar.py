@@ -3,7 +3,7 @@
 from lifescope.viewer.actions import HINT
 from lifescope.viewer.panels import paint
 from lifescope.viewer.workspace import status_text
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Workspace
 
 _ROW, _SECOND_ROW = 30, 20
 _ONE_ROW_FROM = 1200
@@ -19,8 +19,8 @@ class StatusBar:
     def height(width: float) -> int:
         return _ROW if width >= _ONE_ROW_FROM else _ROW + _SECOND_ROW
 
-    def draw(self, model: Model, width: float, height: float) -> None:
-        theme, canvas = model.theme, paint.layer()
+    def draw(self, workspace: Workspace, width: float, height: float) -> None:
+        theme, canvas = workspace.theme, paint.layer()
         top = height - self.height(width)
         canvas.add_rect_filled((0, top), (width, top + 1), paint.packed(theme.grid))
         middle = top + _ROW / 2
@@ -31,10 +31,10 @@ class StatusBar:
             paint.text(canvas, right, middle, HINT, theme.quiet_text)
         else:
             paint.text(canvas, left, middle + _SECOND_ROW, HINT, theme.quiet_text)
-        self._draw_fields(model, left, right, middle)
+        self._draw_fields(workspace, left, right, middle)
 
-    def _draw_fields(self, model: Model, left: float, right: float, middle: float) -> None:
-        fields, theme = status_text.status_fields(model), model.theme
+    def _draw_fields(self, workspace: Workspace, left: float, right: float, middle: float) -> None:
+        fields, theme = status_text.status_fields(workspace), workspace.theme
         for label, value in fields.items():
             needed, had = paint.width_of(value), self._widths.get(label, 0)
             self._widths[label] = had if had - _GAP < needed < had else needed

@@ -22,6 +22,7 @@ def set_up() -> None:
         pair(8, 8),
     )
     style.frame_rounding = style.grab_rounding = style.child_rounding = 5
+    style.tab_bar_border_size, style.tab_bar_overline_size = 0, 2
     style.popup_rounding, style.window_border_size, style.scrollbar_size = 8, 0, 11
     style.hover_flags_for_tooltip_mouse = (
         imgui.HoveredFlags_.delay_short | imgui.HoveredFlags_.allow_when_disabled
@@ -47,7 +48,10 @@ def apply(theme: Theme) -> None:
         "button_active header_active scrollbar_grab": raised(0.2),
         "scrollbar_grab_hovered scrollbar_grab_active": raised(0.35),
         "header text_selected_bg": mixed(theme.panel, theme.accent, 0.25),
-        "check_mark slider_grab slider_grab_active nav_cursor": theme.accent,
+        "tab": raised(0.08),
+        "tab_hovered": raised(0.15),
+        "tab_selected": theme.paper,
+        "tab_selected_overline check_mark slider_grab slider_grab_active nav_cursor": theme.accent,
     }
     style = imgui.get_style()
     for names, colour in colours.items():

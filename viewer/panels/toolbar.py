@@ -11,7 +11,7 @@ from lifescope.viewer.actions import ACTIONS
 from lifescope.viewer.document.player import FLAT_OUT
 from lifescope.viewer.panels import paint, style, widgets
 from lifescope.viewer.view.themes import state_palette
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Workspace
 
 HEIGHT = 37
 
@@ -28,31 +28,28 @@ _TOOLS = {"Draw": "\uf040", "Pick a state": "\uf1fb", "Select": "\uf096", "Pan":
 _PANELS = {"Fit": "\uf0b2", "Library": "\uf02d", "Rule": "\uf1de", "Population": "\uf201"}
 
 
-def draw(model: Model, top: float, width: float) -> None:
+def draw(workspace: Workspace, top: float, width: float) -> None:
     imgui.push_style_var(imgui.StyleVar_.window_padding, (8, 4))
     with widgets.fixed_window("toolbar", 0, top, width, HEIGHT):
         imgui.pop_style_var()
-        line = (0, top + HEIGHT - 1), (width, top + HEIGHT)
-        imgui.get_window_draw_list().push_clip_rect_full_screen()
-        imgui.get_window_draw_list().add_rect_filled(*line, paint.packed(model.theme.grid))
-        imgui.get_window_draw_list().pop_clip_rect()
-        running = icons.ICON_FA_PAUSE if model.player.is_moving else icons.ICON_FA_PLAY
-        _draw_buttons(model, _TIME | {"Run or pause": running})
-        _draw_speed(model, 130 if width > 700 else 70)
-        _draw_buttons(model, _TOOLS)
-        if model.report.rule.states > 2:
-            _draw_pen(model)
+        widgets.rule_off(0, top + HEIGHT - 1, width, 1, paint.packed(workspace.theme.grid))
+        running = icons.ICON_FA_PAUSE if workspace.player.is_moving else icons.ICON_FA_PLAY
+        _draw_buttons(workspace, _TIME | {"Run or pause": running})
+        _draw_speed(workspace, 130 if width > 700 else 70)
+        _draw_buttons(workspace, _TOOLS)
+        if workspace.report.rule.states > 2:
+            _draw_pen(workspace)
         room = width - imgui.get_cursor_pos_x() - len(_PANELS) * (_BUTTON[0] + 2) - _GAP - 8
         if room > 40:
-            _draw_timeline(model, room)
-        _draw_buttons(model, _PANELS)
+            _draw_timeline(workspace, room)
+        _draw_buttons(workspace, _PANELS)
 
 
-def _draw_buttons(model: Model, buttons: dict[str, str]) -> None:
-    theme = model.theme
+def _draw_buttons(workspace: Workspace, buttons: dict[str, str]) -> None:
+    theme = workspace.theme
     for number, (label, icon) in enumerate(buttons.items(), 1):
         action = ACTIONS[label]
-        is_on, enabled = action.is_on(model), action.is_enabled(model)
+        is_on, enabled = action.is_on(workspace), action.is_enabled(workspace)
         back = style.mixed(theme.panel, theme.accent, 0.2) if is_on else None
         ink = (
             theme.accent if is_on else style.mixed(theme.panel, theme.text, 0.8 if enabled else 0.3)
@@ -62,36 +59,36 @@ def _draw_buttons(model: Model, buttons: dict[str, str]) -> None:
             pressed = imgui.button(f"{icon}###{label}", _BUTTON)
             imgui.pop_style_var()
         if pressed and action.run:
-            action.run(model)
-        widgets.tooltip(widgets.describe(action))
+            action.run(workspace)
+        widgets.tooltip(widgets.describe(action, workspace.conventions))
         imgui.same_line(spacing=_GAP if number == len(buttons) else 2)
 
 
-def _draw_speed(model: Model, width: float) -> None:
-    speed, end = model.player.speed, _FASTEST_POWER + 1
+def _draw_speed(workspace: Workspace, width: float) -> None:
+    speed, end = workspace.player.speed, _FASTEST_POWER + 1
     power = end if speed == FLAT_OUT else min(max(round(math.log2(speed)), 0), end)
     imgui.set_next_item_width(width)
     with _slim():
         moved, power = imgui.slider_int("##speed", power, 0, end, "", imgui.SliderFlags_.no_input)
-    _draw_track(model, power / end)
+    _draw_track(workspace, power / end)
     if moved:
-        model.player.set_speed(FLAT_OUT if power == end else 2.0**power)
+        workspace.player.set_speed(FLAT_OUT if power == end else 2.0**power)
     widgets.tooltip("Speed  (+, -)")
     imgui.same_line(spacing=_GAP)
 
 
-def _draw_timeline(model: Model, width: float) -> None:
-    first, last = model.timeline.first, model.timeline.furthest
+def _draw_timeline(workspace: Workspace, width: float) -> None:
+    first, last = workspace.report.past.first, workspace.report.past.furthest
     span = max(1, last - first)
-    at = min(max((model.report.generation - first) * _SCRUB_STEPS // span, 0), _SCRUB_STEPS)
+    at = min(max((workspace.report.generation - first) * _SCRUB_STEPS // span, 0), _SCRUB_STEPS)
     imgui.set_next_item_width(width)
     with _slim():
         moved, at = imgui.slider_int(
             "##timeline", at, 0, _SCRUB_STEPS, "", imgui.SliderFlags_.no_input
         )
-    _draw_track(model, at / _SCRUB_STEPS)
+    _draw_track(workspace, at / _SCRUB_STEPS)
     if moved or imgui.is_item_activated():
-        model.player.scrub(
+        workspace.player.scrub(
             first + (at * span + _SCRUB_STEPS // 2) // _SCRUB_STEPS, imgui.is_item_activated()
         )
     widgets.tooltip(
@@ -106,10 +103,10 @@ def _slim() -> AbstractContextManager[None]:
     return widgets.tinted(**dict.fromkeys(parts))
 
 
-def _draw_track(model: Model, share: float) -> None:
+def _draw_track(workspace: Workspace, share: float) -> None:
     (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
     left, right, middle = left + 7, right - 7, round((top + bottom) / 2)
-    at, canvas, theme = left + share * (right - left), imgui.get_window_draw_list(), model.theme
+    at, canvas, theme = left + share * (right - left), imgui.get_window_draw_list(), workspace.theme
     canvas.add_rect_filled((left, middle - 2), (right, middle + 2), paint.packed(theme.grid), 2)
     canvas.add_rect_filled((left, middle - 2), (at, middle + 2), paint.packed(theme.accent), 2)
     canvas.add_circle_filled(
@@ -117,10 +114,10 @@ def _draw_track(model: Model, share: float) -> None:
     )
 
 
-def _draw_pen(model: Model) -> None:
-    report, editor = model.report, model.editor
+def _draw_pen(workspace: Workspace) -> None:
+    report, editor = workspace.report, workspace.editor
     palette, flags = (
-        state_palette(model.theme, report.rule),
+        state_palette(workspace.theme, report.rule),
         imgui.ColorEditFlags_.no_tooltip,
     )
     if imgui.color_button("##pen", palette[editor.pen].tolist(), flags, (27, 27)):

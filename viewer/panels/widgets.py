@@ -1,6 +1,5 @@
 """Pieces that several panels use."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,6 +7,7 @@ from imgui_bundle import imgui
 
 from lifescope.engine.errors import printable
 from lifescope.viewer.actions import Action
+from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.view.themes import Colour
 
 _Flags = imgui.WindowFlags_
@@ -61,8 +61,12 @@ def as_label(text: str) -> str:
     return printable(text).replace("##", "# #")
 
 
-def key_name(key: str) -> str:
-    return key.replace("Ctrl", "Cmd") if sys.platform == "darwin" else key
+def rule_off(x: float, y: float, width: float, height: float, colour: int) -> None:
+    """A line along the edge of the current window, beyond its padding."""
+    canvas = imgui.get_window_draw_list()
+    canvas.push_clip_rect_full_screen()
+    canvas.add_rect_filled((x, y), (x + width, y + height), colour)
+    canvas.pop_clip_rect()
 
 
 def tooltip(text: str) -> None:
@@ -73,5 +77,6 @@ def tooltip(text: str) -> None:
         imgui.end_tooltip()
 
 
-def describe(action: Action) -> str:
-    return f"{action.label}  ({', '.join(map(key_name, action.keys))})"
+def describe(action: Action, conventions: Conventions) -> str:
+    keys = ", ".join(conventions.hints(action.keys))
+    return f"{action.label}  ({keys})" if keys else action.label

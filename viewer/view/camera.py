@@ -1,5 +1,6 @@
 """Moves the viewport: at once for a pan, smoothly for a zoom or a fit."""
 
+import copy
 import math
 from dataclasses import replace
 from fractions import Fraction
@@ -26,6 +27,11 @@ class Camera:
         self._goal: Viewport | None = None
         self._seconds = _FIT_SECONDS
         self._zoom_wish: tuple[float, float] | None = None
+
+    def copy(self) -> "Camera":
+        twin = copy.copy(self)
+        twin.held = set()
+        return twin
 
     def resize(self, width: int, height: int, pixel_ratio: float) -> None:
         self.pixel_ratio = pixel_ratio

@@ -7,7 +7,6 @@ import numpy as np
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.space.geometry import Rect
-from lifescope.viewer.document.report import Report
 from lifescope.viewer.view.themes import TRAIL_LENGTH, has_room_for_trails
 
 _REACH = 96  # Texels beyond the pattern, which is all that a raster of the plane covers.
@@ -21,30 +20,29 @@ class Trails:
         self._source = self._shown = self._cells = BLANK
         self._glow: States = BLANK.texels
         """In the frame of `_cells`, which are the source's."""
-        self._moment: tuple[str, int] = "", 0
+        self._generation = 0
 
-    def added_to(self, report: Report) -> Report:
-        name, generation = self._moment
-        if report.raster is self._source and generation == report.generation:
-            return replace(report, raster=self._shown)
+    def added_to(self, raster: Raster, generation: int, states: int) -> Raster:
+        if raster is self._source and generation == self._generation:
+            return self._shown
         glow = replace(self._cells, texels=self._glow)
-        if name != report.name or generation > report.generation:
+        if generation < self._generation:
             glow = BLANK
-        elif generation < report.generation:
+        elif generation > self._generation:
             glow = replace(glow, texels=self._faded())
-        self._source, self._moment = report.raster, (report.name, report.generation)
+        self._source, self._generation = raster, generation
 
-        frame = _frame(report.raster, glow)
-        cells = self._cells = replace(frame, texels=_moved_onto(report.raster, frame))
+        frame = _frame(raster, glow)
+        cells = self._cells = replace(frame, texels=_moved_onto(raster, frame))
         self._glow = _moved_onto(glow, frame)
         if cells.shift:
             self._shown = replace(cells, texels=np.maximum(cells.texels, self._glow))
-        elif has_room_for_trails(report.rule.states):
+        elif has_room_for_trails(states):
             trail = (self._glow + np.uint8(255 - TRAIL_LENGTH)) * (self._glow > 0)
             self._shown = replace(cells, texels=np.where(cells.texels, cells.texels, trail))
         else:
             self._shown = cells
-        return replace(report, raster=self._shown)
+        return self._shown
 
     def _faded(self) -> States:
         if not self._cells.shift:

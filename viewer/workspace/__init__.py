@@ -1,1 +1,13 @@
-"""What the whole window has one of."""
+"""What the whole window has one of. `workspace.py` puts it together.
+
+    tabs.py            the open documents, and those that can be reopened
+    layout.py          which of them are in sight, and where
+    side_by_side.py    several documents under one camera, on the clock of shared_clock.py
+    loader.py          makes a document in the background, and gives it a tab
+    opening.py         the commands that ask for one; recovering.py does so for lost edits
+    saving.py          the questions that saving asks; closing.py, those that closing does
+    notices.py         what is being said, and which of dialogs.py is being asked
+
+It runs on the window's thread, except that the loader and the library read files on their own.
+Nothing here uses a GUI library, so tests drive it directly.
+"""

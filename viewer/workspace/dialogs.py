@@ -7,22 +7,31 @@ from pathlib import Path
 
 from lifescope.engine.errors import FileError
 from lifescope.engine.support.atomic import expanded
+from lifescope.viewer.document.saving import Target
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    act: Callable[[], object]
+    key: str = ""
+    """An answer that writes over a file has none, so that only a click can give it."""
 
 
 @dataclass(eq=False)
 class Dialog:
     title: str
+    text: str = field(default="", kw_only=True)
     error: str = field(default="", kw_only=True)
+    answers: tuple[Answer, ...] = field(default=(), kw_only=True)
+    """Besides Cancel, and the button of a form or a file choice."""
     parent: "Dialog | None" = field(default=None, kw_only=True)
     """What cancelling goes back to."""
+    on_cancel: Callable[[], object] = field(default=lambda: None, kw_only=True)
 
 
-@dataclass(eq=False)
 class Question(Dialog):
-    """Enter gives the first answer."""
-
-    text: str
-    answers: dict[str, Callable[[], object]]
+    """Enter gives the first answer, so that one must lose nothing."""
 
 
 @dataclass(eq=False)
@@ -38,7 +47,7 @@ class Form(Dialog):
 class FileChoice(Dialog):
     button: str
     folder: Path
-    accept: Callable[[Path], object]
+    accept: Callable[[Target], object]
     name: str = ""
     suffixes: tuple[str, ...] = ()
     """For saving, those allowed. The first is added to a name that has none."""
@@ -47,23 +56,25 @@ class FileChoice(Dialog):
     """Folders, which end in a slash, and then files."""
 
     def __post_init__(self) -> None:
+        self.folder = nearest_folder(self.folder)
         try:
             self.enter(self.folder)
         except FileError as error:
             self.error = str(error)
 
     def enter(self, folder: Path) -> None:
-        folder = Path(os.path.abspath(folder))  # noqa: PTH100 (also resolves "..")
+        folder = Path(os.path.normpath(self.folder / folder))
         try:
-            found = [(not entry.is_dir(), entry.name) for entry in os.scandir(folder)]
+            with os.scandir(folder) as found:
+                shown = [entry for entry in found if not entry.name.startswith(".")]
+                folders = [entry.name + "/" for entry in shown if entry.is_dir()]
+                files = [entry.name for entry in shown if not entry.is_dir()]
         except (OSError, ValueError) as error:
             raise FileError(f"cannot list {folder}: {getattr(error, 'strerror', error)}") from None
-        found.sort(key=lambda pair: (pair[0], pair[1].lower()))
-        shown = (
-            pair for pair in found if pair[1][0] != "." and not (pair[0] and self.wants_folder)
-        )
         self.folder, self.error = folder, ""
-        self.entries = ["../", *(name + "/" * (not is_file) for is_file, name in shown)]
+        self.entries = ["../", *sorted(folders, key=str.lower)]
+        if not self.wants_folder:
+            self.entries += sorted(files, key=str.lower)
 
     def chosen(self) -> Path | None:
         """The file that is named. Naming a folder enters it, unless a folder is what is wanted."""
@@ -72,8 +83,15 @@ class FileChoice(Dialog):
             self.enter(path)
             self.name = ""
             return self.folder if self.wants_folder else None
-        return (
-            path.with_name(path.name + self.suffixes[0])
-            if self.suffixes and not path.suffix
-            else path
-        )
+        if self.suffixes and not path.suffix:
+            return path.with_name(path.name + self.suffixes[0])
+        return path
+
+
+def nearest_folder(folder: Path) -> Path:
+    """Absolute, and one that is still there. The working folder itself may have gone."""
+    try:
+        folder = folder.absolute()
+    except OSError:
+        folder = expanded("~")
+    return next((one for one in (folder, *folder.parents) if os.path.isdir(one)), folder)  # noqa: PTH112

@@ -1,20 +1,26 @@
-"""What is remembered from one launch to the next. Nothing here may stop the window opening."""
+"""What is remembered from one launch to the next. Nothing here may stop the window opening.
+
+Several windows share the file, so each writes only what it has changed, over what is there now.
+"""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
+import filelock
 import platformdirs
 
 from lifescope.engine.errors import FileError
 from lifescope.engine.support.atomic import replacing
 
 _MOST_RECENT = 10
+_LARGEST_SIDE = 1 << 14
+_LOCK_SECONDS = 1.0
 
-
-def _path() -> Path:
-    return platformdirs.user_config_path("lifescope", appauthor=False) / "settings.json"
+Fields = dict[str, Any]
 
 
 @dataclass
@@ -28,25 +34,51 @@ class Settings:
 
     @classmethod
     def load(cls) -> "Settings":
+        return cls._of(_read())
+
+    @classmethod
+    def _of(cls, saved: Fields) -> "Settings":
         """Each field that is missing or damaged has its default."""
         settings = cls()
-        with suppress(OSError, ValueError, RecursionError, AttributeError):
-            saved = json.loads(_path().read_bytes())
-            for name, default in asdict(settings).items():
-                if type(saved.get(name)) is type(default):
-                    setattr(settings, name, saved[name])
+        for name, default in asdict(settings).items():
+            if type(saved.get(name)) is type(default):
+                setattr(settings, name, saved[name])
         settings.recent = [name for name in settings.recent if isinstance(name, str)][:_MOST_RECENT]
-        if not (0 < settings.width < 1 << 14 and 0 < settings.height < 1 << 14):
+        if not (0 < settings.width < _LARGEST_SIDE and 0 < settings.height < _LARGEST_SIDE):
             settings.width, settings.height = cls.width, cls.height
         return settings
 
-    def save(self) -> None:
-        with suppress(OSError, FileError):
-            _path().parent.mkdir(parents=True, exist_ok=True)
-            with replacing(_path()) as file:
-                file.write(json.dumps(asdict(self), indent=2).encode())
+    def change(self, **fields: Any) -> None:
+        self._update(lambda _: fields)
 
     def remember(self, path: Path) -> None:
-        name = str(path.absolute())
-        self.recent = [name, *(other for other in self.recent if other != name)][:_MOST_RECENT]
-        self.save()
+        """As the most recent file. `path` is absolute."""
+
+        def put_first(settings: Settings) -> Fields:
+            others = [name for name in settings.recent if name != str(path)]
+            return {"recent": [str(path), *others][:_MOST_RECENT]}
+
+        self._update(put_first)
+
+    def _update(self, changes_to: Callable[["Settings"], Fields]) -> None:
+        changes = changes_to(self)
+        with suppress(OSError, FileError):
+            _path().parent.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(_path().with_suffix(".lock"), _LOCK_SECONDS):
+                saved = _read()
+                changes = changes_to(self._of(saved))
+                with replacing(_path()) as file:
+                    file.write(json.dumps(saved | changes, indent=2).encode())
+        vars(self).update(changes)
+
+
+def _path() -> Path:
+    return platformdirs.user_config_path("lifescope", appauthor=False) / "settings.json"
+
+
+def _read() -> Fields:
+    with suppress(OSError, ValueError, RecursionError):
+        saved = json.loads(_path().read_bytes())
+        if isinstance(saved, dict):
+            return saved
+    return {}

@@ -1,4 +1,4 @@
-"""The model as the title, the bars and the panels word it."""
+"""The workspace as the title, the bars and the panels word it."""
 
 import math
 from collections.abc import Sequence
@@ -8,30 +8,46 @@ from lifescope.engine.errors import describe_count, printable
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.player import FLAT_OUT, Player
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.workspace.workspace import Model
+from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE, _FULL_LINE = 30, 55
-_EXACT_BELOW = 10**13
 
 
 def title(report: Report) -> str:
-    generation = (
-        report.generation if report.generation < _EXACT_BELOW else describe_count(report.generation)
-    )
-    return f"{printable(report.name)} · generation {generation} · lifescope"
+    generation = describe_count(report.generation).replace(",", "")
+    return f"{tab_name(report)} · generation {generation} · lifescope"
 
 
-def status_fields(model: Model) -> dict[str, str]:
-    report, scale = model.report, model.camera.view.scale
-    rule = report.rule_text
+def tab_name(report: Report) -> str:
+    """A star marks unsaved edits."""
+    return printable(report.name) + "*" * report.past.is_unsaved
+
+
+def captions(report: Report) -> list[str]:
+    """What follows the name over a world that stands beside others, the longest first."""
+    generation, population = describe_count(report.generation), describe_count(report.population)
+    rule, short = _shortened(report.rule.name), f"gen {generation} · pop {population}"
+    return [
+        f"{rule} · generation {generation} · population {population}",
+        f"{rule} · {short}",
+        short,
+    ]
+
+
+def _shortened(rule: str) -> str:
+    return rule if len(rule) <= _LONGEST_RULE else f"{rule[:14]}…{rule[-14:]}"
+
+
+def status_fields(workspace: Workspace) -> dict[str, str]:
+    report, scale = workspace.report, workspace.camera.view.scale
     return {
         "Generation": describe_count(report.generation),
         "Population": describe_count(report.population),
-        "Rule": rule if len(rule) <= _LONGEST_RULE else f"{rule[:14]}…{rule[-14:]}",
-        "Speed": _speed(model.player),
+        "Rule": _shortened(report.rule_text),
+        "Speed": _speed(workspace.player),
         "Zoom": f"{_rounded(scale)}:1" if scale >= 1 else f"1:{_rounded(1 / scale)}",
         "Engine": report.engine,
-    } | ({"Map": map_position(model)} if report.place and report.place.bounds else {})
+    } | ({"Map": map_position(workspace)} if report.map_place else {})
 
 
 def _rounded(number: float) -> str:
@@ -40,24 +56,30 @@ def _rounded(number: float) -> str:
     return describe_count(round(number)) if number >= 10 else f"{number:.2g}"
 
 
-def pointed_cell(model: Model) -> str:
-    if model.pointer is None:
+def pointed_cell(workspace: Workspace) -> str:
+    if workspace.pointer is None:
         return ""
-    (x, y), report = model.cell, model.report
+    (x, y), report = workspace.cell, workspace.pointed.report
     if not report.topology.holds(Rect(x, y, 1, 1)):
         return ""
     state = report.state_at(x, y)
     where = f"x {describe_count(x)}   y {describe_count(y)}"
     if state is None:
         return where
+    if report.is_inverted:
+        return f"{where}   {('alive', 'dead')[state]}, drawn inverted"
     name = ("dead", "alive")[state] if report.rule.states == 2 else f"state {state}"
     return f"{where}   {name}"
 
 
-def map_position(model: Model) -> str:
+def map_position(workspace: Workspace) -> str:
     """Of the cell under the pointer, on a board that has a place on a map."""
-    place, board, (x, y) = model.report.place, model.report.topology.rect, model.cell
-    if not (place and place.bounds and board and board.contains(Rect(x, y, 1, 1))):
+    place, board, (x, y) = (
+        workspace.report.map_place,
+        workspace.report.topology.rect,
+        workspace.cell,
+    )
+    if not (place and board and board.contains(Rect(x, y, 1, 1))):
         return "–"
     return ", ".join(
         f"{number:.{place.decimals}f}" for number in place.middle_of(y - board.y, x - board.x)

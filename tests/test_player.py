@@ -37,11 +37,11 @@ def test_space_pauses_and_then_steps_and_tab_takes_a_frames_worth(drive):
 def test_speeds_run_from_one_a_second_up_the_powers_of_two(drive):
     driver = drive(ls.load("gosper-glider-gun", engine="hashlife"))
     driver.press(*"-" * 9)
-    assert driver.model.player.speed == 1
+    assert driver.workspace.player.speed == 1
     driver.press(*"+" * 120, "Tab")
-    assert (driver.model.player.speed, driver.world.generation) == (2**120, 2**114)
+    assert (driver.workspace.player.speed, driver.world.generation) == (2**120, 2**114)
     driver.wait(1)
-    fields = status_text.status_fields(driver.model)
+    fields = status_text.status_fields(driver.workspace)
     assert (fields["Generation"], fields["Speed"]) == ("2.077e34", "2^120/s")
     assert max(map(len, fields.values())) < 16
 
@@ -49,9 +49,9 @@ def test_speeds_run_from_one_a_second_up_the_powers_of_two(drive):
 def test_flat_out_can_be_slowed(drive):
     driver = drive(ls.load("glider"), speed=FLAT_OUT)
     driver.press("+")
-    assert driver.model.player.speed == FLAT_OUT
+    assert driver.workspace.player.speed == FLAT_OUT
     driver.press("-")
-    assert driver.model.player.speed < 10_000
+    assert driver.workspace.player.speed < 10_000
 
 
 def test_reset_pauses_at_the_start_and_keeps_the_view_and_speed(drive):
@@ -59,17 +59,17 @@ def test_reset_pauses_at_the_start_and_keeps_the_view_and_speed(drive):
     start = state_of(driver.world)
     driver.press("+", "]", "Enter")
     driver.wait(2)
-    view, speed = driver.model.camera.view, driver.model.player.speed
+    view, speed = driver.workspace.camera.view, driver.workspace.player.speed
     driver.press("R")
     driver.wait(1)
     assert state_of(driver.world) == start
-    assert (driver.model.camera.view, driver.model.player.speed) == (view, speed)
+    assert (driver.workspace.camera.view, driver.workspace.player.speed) == (view, speed)
 
 
 def test_a_new_soup_keeps_the_recipe_and_shows_its_seed(drive):
     driver = drive(ls.soup(90, 50, 0.2, seed=1, rule="HighLife", edges="dead"))
     driver.press("Space", "N", "Space", "R")
-    seed = int(re.search(r"seed (\d+)", status_text.title(driver.model.report))[1])
+    seed = int(re.search(r"seed (\d+)", status_text.title(driver.workspace.report))[1])
     assert seed != 1
     assert state_of(driver.world) == state_of(
         ls.soup(90, 50, 0.2, seed, rule="HighLife", edges="dead")
@@ -81,12 +81,12 @@ def test_a_new_soup_on_the_plane_is_brought_into_sight(drive):
     driver.press("]", "N")
     driver.wait(3)
     assert driver.world.bounds == ls.Rect.centred(1024, 1024)
-    assert driver.model.camera.view.visible().contains(driver.world.bounds)
+    assert driver.workspace.camera.view.visible().contains(driver.world.bounds)
 
 
 def test_the_view_follows_calmly_until_the_user_takes_over(drive):
     driver, moves = drive(ls.load("glider"), paused=False, speed=30), []
-    camera = driver.model.camera
+    camera = driver.workspace.camera
     for _ in range(200):
         driver.wait(0.1)
         assert camera.view.visible().contains(driver.world.bounds)
@@ -106,16 +106,16 @@ def test_a_failure_while_stepping_pauses_and_is_shown(drive):
         ls.parse("3o$o!", rule="B12/S012345678", memory="60kB", engine="numpy"), False, 4000
     )
     driver.wait(1)
-    assert "more memory" in driver.model.notices.failure and not driver.model.player.running
+    assert "more memory" in driver.workspace.notices.failure and not driver.workspace.player.running
 
 
 def test_the_window_never_waits_for_the_worker(drive):
     driver, release = drive(ls.load("glider")), threading.Event()
-    driver.model.worker.submit(lambda world: release.wait(30))
+    driver.workspace.active.worker.submit(lambda _: release.wait(30))
     for key in ("Space", "]", "R", "Enter"):
-        actions.press(driver.model, key)
-    assert driver.model.prepare_frame(1.0)
-    assert not driver.model.worker.wait_until_idle(0)
+        actions.press(driver.workspace, key)
+    assert driver.workspace.prepare_frame(1.0)
+    assert not driver.workspace.active.worker.wait_until_idle(0)
     release.set()
 
 
@@ -149,16 +149,17 @@ def test_the_manual_lists_every_action():
 
 def test_a_step_that_would_take_for_ever_can_be_paused(drive):
     driver = drive(ls.soup(64, seed=1), speed=2**50)
-    actions.press(driver.model, "Tab")
-    eventually(lambda: driver.model.player.is_moving)
+    actions.press(driver.workspace, "Tab")
+    eventually(lambda: driver.workspace.player.is_moving)
     driver.press("Space")
-    assert 0 < driver.world.generation < 2**40 and not driver.model.player.is_moving
+    assert 0 < driver.world.generation < 2**40 and not driver.workspace.player.is_moving
 
 
 def test_a_world_that_was_lent_out_is_shown_as_it_came_back(drive):
-    driver = drive(ls.load("glider"))
-    give_back = driver.model.lend_world()
+    world = ls.load("glider")
+    driver = drive(world, from_script=[world])
+    give_back = driver.workspace.lend_worlds()
     driver.world.step(10)
     give_back()
-    driver.press("Space", "B")
-    assert driver.model.report.generation == 10
+    driver.press("Space", "B", "B")
+    assert driver.workspace.report.generation == 9

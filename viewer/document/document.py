@@ -1,0 +1,159 @@
+"""One open world, as the window's thread sees it."""
+
+import threading
+from collections.abc import Callable
+
+from lifescope.viewer.document.clock import OwnClock
+from lifescope.viewer.document.editor import Editor
+from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.identify_job import IdentifyJob
+from lifescope.viewer.document.live_world import LiveWorld, Wanted
+from lifescope.viewer.document.player import Player
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.view.camera import Camera
+from lifescope.viewer.view.trails import Trails
+from lifescope.viewer.view.viewport import RASTER_MARGIN
+
+_SMALL_SIDE = 64
+_FILLS_PLOT_UP_TO = 256  # Generations a second. Any faster, and the gaps would never be closed.
+
+
+class Document:
+    """It keeps its world for life: opening another makes another document."""
+
+    def __init__(self, live: LiveWorld, report: Report, services: Services) -> None:
+        """`report` is the first, taken where `live` was made."""
+        self.live = live
+        """For jobs alone to look inside."""
+        self.is_from_script = False
+        """Whether `show` was given its world, and so hands it back."""
+        self.is_in_sight = True
+        self.has_been_seen = False
+        self.saves_under_way = 0
+        self.report = report
+        """The one that is being drawn."""
+        self.shown = report
+        """`report` with the theme's trails added."""
+        self.worker = Worker(live, report, services.mailbox, self.fail)
+        self.editor = Editor(self.worker, services)
+        self.identity = IdentifyJob(self.worker, services.mailbox)
+        # Side by side, `camera` and `player` are the ones that all share.
+        self.own_camera = self.camera = Camera()
+        self.own_player = self.player = Player(OwnClock(self.worker), _pleasant_speed(report))
+        self._services = services
+        self._trails: Trails | None = None
+        self._waits = 0
+        if report.past.is_unsaved:
+            self.worker.submit(LiveWorld.autosave)
+
+    @property
+    def latest(self) -> Report:
+        """For decisions. It may be ahead of what is drawn."""
+        return self.worker.report
+
+    @property
+    def is_blank(self) -> bool:
+        """An empty world that nothing has been done to."""
+        report, past = self.latest, self.latest.past
+        has_past = past.has_edits or past.can_undo or past.can_redo or self.worker.pending
+        return not (report.population or report.origin or has_past or self.is_from_script)
+
+    def take_report(self) -> None:
+        before, self.report = self.report, self.worker.take_report()
+        self.editor.follow_the_rule()
+        if self.report.lattice != before.lattice:
+            self.camera.start_over()
+        if self.report.past.fresh_starts != before.past.fresh_starts:
+            text = "The edits outgrew the memory for undo, so the past now starts here"
+            self._services.messages.say(text, 8)
+
+    def prepare_frame(self, has_trails: bool, has_plot: bool) -> None:
+        """Once the camera has moved."""
+        self.has_been_seen = True
+        report, view = self.report, self.camera.view
+        self._trails = (self._trails or Trails()) if has_trails else None
+        self.shown = report.with_trails(self._trails) if self._trails else report
+        cells = report.lattice.cells_under(view.visible(RASTER_MARGIN))
+        # Cut to the board, the request stays the same while a board that is all in sight is panned.
+        board = report.topology.rect
+        cells = (board and cells.overlap(board)) or cells
+        is_slow = not self.player.running or self.player.speed <= _FILLS_PLOT_UP_TO
+        self.worker.want(Wanted(cells, view.shift, has_plot, has_plot and is_slow))
+
+    def set_in_sight(self, is_in_sight: bool) -> None:
+        """Out of sight it does nothing but finish the jobs that it was given."""
+        if is_in_sight == self.is_in_sight:
+            return
+        self.is_in_sight = is_in_sight
+        self.worker.suspend(not is_in_sight)
+        if not is_in_sight:
+            self.own_player.set_aside()
+            self.own_camera.held.clear()
+            self.editor.release()
+            self.identity.cancel()
+            self.worker.submit(LiveWorld.trim)
+
+    def set_open(self, is_open: bool) -> None:
+        """Closing its tab gives up unsaved edits, until the tab is reopened."""
+
+        def job(live: LiveWorld) -> None:
+            live.is_open = is_open
+            self._services.memory.forget(live)
+
+        if not is_open:
+            self.own_player.abort()
+        self.worker.submit(job)
+
+    @property
+    def is_still(self) -> bool:
+        """Whether nothing that could change it is under way."""
+        return self.worker.pending == self._waits and not self.player.is_moving
+
+    def stand_still(self, then: Callable[[], object]) -> None:
+        """Pauses, and calls `then` once `latest` is sure to stay true until the next input."""
+
+        def check(_: object) -> None:
+            self._waits -= 1
+            if self.is_still:
+                then()
+            else:
+                self.stand_still(then)
+
+        self.player.pause()
+        self._waits += 1
+        self.worker.decide(lambda _: None, check, check)
+
+    def lend_world(self) -> Callable[[], None]:
+        """Keeps the worker off the world, for other code to use, until the answer is called."""
+        lent, returned = threading.Event(), threading.Event()
+
+        def wait(live: LiveWorld) -> None:
+            live.automaton.allow(live.own_budget)
+            with live.timeline.lent():
+                lent.set()
+                returned.wait()
+
+        self.worker.halt(steps_too=True)
+        self.worker.submit(wait)
+        lent.wait()
+        return returned.set
+
+    def fail(self, error: Exception) -> None:
+        self.player.pause()
+        is_only_one_seen = self.is_in_sight and self.player is self.own_player
+        where = "" if is_only_one_seen else f"{self.latest.name}: "
+        self._services.messages.fail(where + describe_error(error))
+
+    def close(self, discard: bool, patience: float | None = None) -> None:
+        """Waits `patience` seconds at most for the worker, unless it is saving."""
+        self.identity.cancel()
+        self.worker.close(None if self.saves_under_way else patience)
+        self.live.close(discard)
+
+
+def _pleasant_speed(report: Report) -> float:
+    """Slow enough to follow single cells, where they can be told apart."""
+    subject = report.subject
+    return 15 if subject is None or max(subject.width, subject.height) <= _SMALL_SIDE else 30

@@ -1,0 +1,161 @@
+"""The part of a document that only its worker touches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from lifescope.engine.automaton import Automaton
+from lifescope.engine.cells.raster import BLANK
+from lifescope.engine.errors import GpuError
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.population_log import PopulationLog
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.services import Services
+from lifescope.viewer.history.autosave import Autosaver, RecoveryFile
+from lifescope.viewer.history.changes import EditLog
+from lifescope.viewer.history.recovery import Autosave
+from lifescope.viewer.history.timeline import Timeline
+
+Script = Callable[[World], object]
+"""The `on_step` of `show`."""
+
+_UNTRIMMED_SHARE = 1 / 64  # Of the budget, which a hidden world may keep to start again quickly.
+
+_left_unsaved: WeakKeyDictionary[Automaton, tuple[EditLog, Path | None]] = WeakKeyDictionary()
+"""The design and the recovery file of each world that left a viewer unsaved, for the next."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the window needs in a report."""
+
+    cells: Rect | None = None
+    shift: int = 0
+    plot: bool = False
+    whole_plot: bool = False
+    """Whether spare time is to go on the plot's gaps."""
+
+
+class LiveWorld:
+    def __init__(
+        self,
+        world: World,
+        services: Services,
+        script: Script | None = None,
+        unsaved: EditLog | None = None,
+        recovery_file: RecoveryFile | None = None,
+    ) -> None:
+        """`unsaved` is a design from before, which `recovery_file` may hold already."""
+        self.world = world
+        self.script = script
+        self.automaton = automaton = automaton_of(world)
+        self.own_budget = automaton.budget
+        """The most that it may have of the shared one."""
+        self.is_open = True
+        """A closed tab that may yet be reopened is not autosaved, and has no share of memory."""
+        self._services = services
+        if automaton in _left_unsaved:
+            unsaved, path = _left_unsaved.pop(automaton)
+            recovery_file = RecoveryFile.claim(path) if path else None
+        self.timeline = Timeline(automaton, partial(script, world) if script else None, unsaved)
+        self.autosaver = Autosaver(self._autosave_failed, recovery_file)
+        self._autosaved: object = None
+        self._populations = PopulationLog(automaton, self.timeline)
+
+    @property
+    def generation(self) -> int:
+        return self.automaton.generation
+
+    def take_allowance(self) -> None:
+        """Before any work."""
+        allowed = self._services.memory.allowance(self).limit
+        self.automaton.allow(Budget(min(self.own_budget.limit, allowed)))
+
+    def trim(self) -> None:
+        """On going out of sight."""
+        if self.automaton.nbytes > _UNTRIMMED_SHARE * self._services.memory.limit:
+            self.automaton.trim()
+
+    def report(self, wanted: Wanted, unchanged: Report | None = None) -> Report:
+        """`unchanged` is the last one, if only the view has moved since."""
+        report = unchanged
+        if report is None:
+            report = Report.of(self.automaton)
+            report = replace(report, past=self.timeline.past(), nbytes=self._needed_bytes())
+            self._populations.observe(report.population)
+            if self.is_open:
+                self._services.memory.set_need(self, report.nbytes)
+        raster = self.automaton.raster(wanted.cells, wanted.shift) if wanted.cells else BLANK
+        plot = (report.plot or self._populations.plot()) if wanted.plot else None
+        return replace(report, raster=raster, plot=plot)
+
+    def _needed_bytes(self) -> int:
+        """HashLife's memo does not count, as it shrinks to whatever it is allowed."""
+        automaton = self.automaton
+        is_memoised = automaton.engine == "hashlife"
+        cells = automaton.snapshot().cells.nbytes if is_memoised else automaton.nbytes
+        return cells + self.timeline.nbytes
+
+    def without_cells(self, old: Report) -> Report:
+        """When a report fails, the window must still learn what there is to save."""
+        automaton = self.automaton
+        return replace(
+            old,
+            name=automaton.name,
+            origin=automaton.origin,
+            generation=automaton.generation,
+            past=self.timeline.past(),
+        )
+
+    def has_spare_work(self, wanted: Wanted) -> bool:
+        return wanted.whole_plot and self._populations.is_worth_filling
+
+    def do_spare_work(self, seconds: float) -> None:
+        self._populations.fill(seconds)
+
+    def autosave(self) -> None:
+        """After any job."""
+        timeline, automaton = self.timeline, self.automaton
+        is_wanted = self.is_open and timeline.is_unsaved
+        version = (timeline.design, automaton.origin) if is_wanted else None
+        if version == self._autosaved:
+            return
+        self._autosaved = version
+        if is_wanted:
+            log = timeline.design_log()
+            self.autosaver.keep(Autosave(automaton.name, automaton.place, automaton.origin, log))
+        else:
+            self.autosaver.keep(None)
+
+    def survive(self, error: Exception, stop: Stop) -> bool:
+        """A card that has failed may have lost the cells, so they are made anew on the CPU.
+        Says whether they were."""
+        if not isinstance(error, GpuError) or self.automaton.engine != "gpu":
+            return False
+        self.automaton.wanted_engine = "numba"
+        self.timeline.rebuild(stop)
+        return True
+
+    def close(self, discard: bool) -> None:
+        """Once the worker has ended. Unless discarded, unsaved edits stay on disk."""
+        automaton = self.automaton
+        automaton.on_edit = None
+        automaton.allow(self.own_budget)
+        self._services.memory.forget(self)
+        if discard:
+            self.autosaver.keep(None)
+        self.autosaver.close()
+        if self.timeline.is_unsaved:
+            file = self.autosaver.file
+            _left_unsaved[automaton] = self.timeline.design_log(), file.path if file else None
+
+    def _autosave_failed(self, error: Exception) -> None:
+        cause = error if isinstance(error, OSError) else describe_error(error)
+        message = f"edits will not survive a crash, so save often: {cause}"
+        self._services.mailbox.post(partial(self._services.messages.fail, message))

@@ -1,0 +1,52 @@
+"""What all the documents of a window share."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from lifescope.viewer.document.memory_pool import MemoryPool
+
+
+class Clipboard(Protocol):
+    text: str
+
+
+class Messages(Protocol):
+    def say(self, text: str, seconds: float = ...) -> None: ...
+
+    def fail(self, message: str) -> None: ...
+
+
+class Mailbox:
+    """Calls that other threads leave for the window's."""
+
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self.notify = notify
+        """Asks for a new frame, from any thread."""
+        self._calls: deque[Callable[[], object]] = deque()
+
+    @property
+    def has_mail(self) -> bool:
+        return bool(self._calls)
+
+    def post(self, call: Callable[[], object]) -> None:
+        self._calls.append(call)
+        self.notify()
+
+    def deliver(self, on_error: Callable[[Exception], None]) -> None:
+        """One that fails does not hold up the rest. What comes meanwhile waits, for the sake of
+        the next frame."""
+        for _ in range(len(self._calls)):
+            try:
+                self._calls.popleft()()
+            except Exception as error:
+                on_error(error)
+
+
+@dataclass(frozen=True)
+class Services:
+    mailbox: Mailbox
+    messages: Messages
+    clipboard: Clipboard
+    memory: MemoryPool

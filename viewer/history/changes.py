@@ -1,0 +1,121 @@
+"""What was done to a world, as immutable values that any thread may hold."""
+
+from dataclasses import dataclass, field, replace
+
+from lifescope.engine.automaton import Automaton
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.placement import centred_on, check_state
+from lifescope.engine.space.topology import Topology
+from lifescope.engine.universes.auto import Request
+from lifescope.engine.universes.protocol import Stop
+
+
+@dataclass(frozen=True, eq=False)
+class CellEdit:
+    generation: int
+    cells: Cells
+    """The XOR of before and after, so applying it again undoes it."""
+
+    def apply_to(self, automaton: Automaton) -> None:
+        automaton.apply(self.cells)
+
+
+@dataclass(frozen=True, eq=False)
+class RuleEdit:
+    generation: int
+    rule: Rule
+    topology: Topology
+
+    def apply_to(self, automaton: Automaton) -> None:
+        """Cells that the new grid would cut off are moved to its middle."""
+        pattern = automaton.snapshot()
+        cells = pattern.cells
+        if cells.planes > 1:
+            check_state(cells.highest_state(), self.rule, "the pattern has cells")
+        if not self.topology.holds(cells.bounds):
+            cells = centred_on(cells, self.topology, "the pattern", automaton.budget)
+        automaton.restore(replace(pattern, cells=cells, rule=self.rule, topology=self.topology))
+
+
+Edit = CellEdit | RuleEdit
+
+
+@dataclass(frozen=True, eq=False)
+class EditLog:
+    """Enough to rebuild a world as it was after the last of these edits."""
+
+    start: Pattern
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def generation(self) -> int:
+        return self.edits[-1].generation if self.edits else self.start.generation
+
+    def replay(self, automaton: Automaton, stop: Stop) -> bool:
+        """Says whether it got to the end."""
+        automaton.restore(self.start)
+        for edit in self.edits:
+            automaton.step_towards(Request(edit.generation, stop))
+            if automaton.generation < edit.generation:
+                return False
+            edit.apply_to(automaton)
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """A link in a line of edits. Undoing an edit and making another starts a branch:
+
+    start ── stroke ── new rule ── paste
+                 └──── erase
+    """
+
+    generation: int
+    edit: Edit | None = None
+    """The start has none."""
+    before: "Change | None" = field(default=None, repr=False)
+    depth: int = 0
+    """Its index in its line."""
+    is_by_hand: bool = False
+    earlier_design: "Design" = field(default=None, repr=False)
+    """Of one that is not by hand, such as a script's."""
+
+    @property
+    def design(self) -> "Design":
+        return self if self.is_by_hand else self.earlier_design
+
+    def line(self) -> list["Change"]:
+        """From the start to this one."""
+        line = [self]
+        while before := line[-1].before:
+            line.append(before)
+        return line[::-1]
+
+
+Design = Change | EditLog | None
+"""Stands for the world just after the user's last edit, which is what saving must keep.
+
+It is an `EditLog` if that edit is older than the timeline, and None if there has been none.
+"""
+
+
+def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bool:
+    """Whether the world at generation `at` after `change` is on the way to `generation`."""
+    if change.depth >= len(line) or line[change.depth] is not change:
+        return False
+    coming = line[change.depth + 1 : change.depth + 2]
+    return at <= min([generation, *(one.generation for one in coming)])
+
+
+def first_difference(one: Change | None, other: Change | None) -> int | None:
+    """The first generation in which the lines that end in these two differ, if any."""
+    generations = []
+    while one is not other:
+        if one is None or (other and other.depth > one.depth):
+            one, other = other, one
+        assert one
+        generations.append(one.generation)
+        one = one.before
+    return min(generations, default=None)

@@ -1,0 +1,95 @@
+"""Closing a tab and quitting, neither of which gives up an edit unasked."""
+
+from collections.abc import Callable
+from functools import partial
+
+from lifescope.engine.errors import describe_count
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.history.changes import Design
+from lifescope.viewer.workspace.dialogs import Answer, Question
+from lifescope.viewer.workspace.notices import Notices
+from lifescope.viewer.workspace.saving import Saver
+from lifescope.viewer.workspace.tabs import Tabs
+
+GivenUp = dict[Document, Design]
+"""The designs that the user chose to discard. Cancelling later on keeps them after all."""
+
+
+class Closer:
+    def __init__(
+        self, tabs: Tabs, notices: Notices, saver: Saver, make_blank: Callable[[], Document]
+    ) -> None:
+        self.has_quit = False
+        self._tabs, self._notices, self._saver, self._make_blank = tabs, notices, saver, make_blank
+
+    def close(self, document: Document) -> None:
+        def proceed() -> None:
+            if self._tabs.open == [document]:
+                self._tabs.replace(document, self._make_blank())
+            elif document in self._tabs.open:
+                self._tabs.close(document)
+
+        self._settle(lambda: [document] if document in self._tabs.open else [], {}, proceed)
+
+    def quit(self) -> None:
+        """A script gets its own worlds back, edits and all, so there is no need to ask of those."""
+
+        def proceed() -> None:
+            self.has_quit = True
+
+        self._notices.cancel_all()
+        self._settle(lambda: self._tabs.open, {}, proceed, asks_of_scripts=False)
+
+    def _settle(
+        self,
+        documents: Callable[[], list[Document]],
+        given_up: GivenUp,
+        proceed: Callable[[], None],
+        asks_of_scripts: bool = True,
+    ) -> None:
+        """Proceeds at a moment when all are still, and none has edits that would be lost.
+
+        The user may go on working while a save is written, so every answer leads back here.
+        """
+        again = partial(self._settle, documents, given_up, proceed, asks_of_scripts)
+        waiting = set(documents())
+
+        def stood_still(document: Document) -> None:
+            waiting.remove(document)
+            if waiting or self._notices.dialog:
+                return  # An open dialog, such as that of a failed save, comes first.
+            if not all(one.is_still for one in documents()):
+                again()
+                return
+            for one in documents():
+                past = one.latest.past
+                is_given_up = one in given_up and given_up[one] is past.design
+                if (
+                    past.is_unsaved
+                    and not is_given_up
+                    and (asks_of_scripts or not one.is_from_script)
+                ):
+                    self._ask(one, given_up, again)
+                    return
+            proceed()
+
+        for document in documents():
+            document.stand_still(partial(stood_still, document))
+
+    def _ask(self, document: Document, given_up: GivenUp, again: Callable[[], None]) -> None:
+        report = document.latest
+
+        def discard() -> None:
+            given_up[document] = report.past.design
+            again()
+
+        text = f"Your edits to {report.name} are not saved."
+        if report.past.design_generation != report.generation:
+            edited = describe_count(report.past.design_generation)
+            text += f" Save keeps it as you last edited it, at generation {edited}."
+        answers = (
+            Answer("Save", partial(self._saver.save_design, document, again), "S"),
+            Answer("Discard", discard, "D"),
+        )
+        self._tabs.activate(document)
+        self._notices.ask(Question("Save your edits?", text=text, answers=answers))

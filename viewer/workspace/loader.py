@@ -1,0 +1,130 @@
+"""Makes documents in the background, one at a time, and gives each a tab."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from lifescope.engine.errors import Advice, LimitError
+from lifescope.engine.support.memory import Budget, describe_bytes
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.live_world import LiveWorld, Wanted
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.services import Services
+from lifescope.viewer.workspace.notices import Notices
+from lifescope.viewer.workspace.tabs import Tabs
+
+_PATIENCE_SECONDS = 0.5
+_WORTH_FREEING = 0.1  # What other tabs hold, as a share of what is free.
+
+
+@dataclass(eq=False)
+class Order:
+    name: str
+    make: Callable[[Budget], LiveWorld]
+    """Runs on the loader's thread, within the memory that is free."""
+    over: Document | None = None
+    """The tab to replace, if that turns out to have no edits."""
+    prepare: Callable[[Document], object] = lambda _: None
+    """Is called before the document is shown."""
+    otherwise: Callable[[str], object] | None = None
+    takes_input: bool = False
+    """Whether the next keys are meant for it, as after Ctrl+N, and so wait for it a moment."""
+    given_at: float = field(default_factory=time.perf_counter)
+
+    @property
+    def is_late(self) -> bool:
+        return time.perf_counter() - self.given_at > _PATIENCE_SECONDS
+
+
+class Loader:
+    def __init__(self, tabs: Tabs, notices: Notices, services: Services) -> None:
+        self._tabs, self._notices, self._services = tabs, notices, services
+        self._orders: deque[Order] = deque()
+        """The first is under way."""
+        self._made: tuple[LiveWorld, Report] | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._orders)
+
+    @property
+    def holds_input(self) -> bool:
+        return any(order.takes_input and not order.is_late for order in self._orders)
+
+    @property
+    def progress(self) -> str:
+        is_late = self._orders and self._orders[0].is_late and not self._made
+        return f"Opening {self._orders[0].name}… Esc cancels" if is_late else ""
+
+    def order(self, order: Order) -> None:
+        self._orders.append(order)
+        if len(self._orders) == 1:
+            self._start()
+
+    def cancel(self) -> None:
+        self._orders.clear()
+        if self._made:
+            self._made[0].close(discard=False)
+            self._made = None
+
+    def hand_over(self, input_is_waiting: bool) -> None:
+        """Shows a document that is ready, unless the user is in the middle of something."""
+        if not self._made or self._notices.dialog or (input_is_waiting and not self.holds_input):
+            return
+        order = self._orders[0]
+        old = order.over if self._may_replace(order.over) else None
+        if old and old.worker.pending:
+            old.player.abort()  # An edit may be among its jobs, so they must be done first.
+            return
+        document, self._made = Document(*self._made, self._services), None
+        self._orders.popleft()
+        for later in self._orders:
+            later.over = document if later.over is old and old else later.over
+        self._start()
+        order.prepare(document)
+        if old:
+            self._tabs.replace(old, document)
+        else:
+            self._tabs.add(document)
+
+    def _may_replace(self, document: Document | None) -> bool:
+        return bool(document and document in self._tabs.open and not document.latest.past.has_edits)
+
+    def _start(self) -> None:
+        if self._orders:
+            order = self._orders[0]
+            leaving = [order.over.live] if order.over and self._may_replace(order.over) else []
+            budget = Budget(max(1, self._services.memory.free(without=leaving)))
+            threading.Thread(
+                target=self._make, args=(order, budget), name="lifescope-loader", daemon=True
+            ).start()
+
+    def _make(self, order: Order, budget: Budget) -> None:
+        try:
+            live = order.make(budget)
+            answer = partial(self._arrived, order, live, live.report(Wanted()))
+        except Exception as error:
+            others = self._services.memory.limit - budget.limit
+            if isinstance(error, LimitError) and others > budget.limit * _WORTH_FREEING:
+                error = LimitError(
+                    f"{error.cause}, as other tabs hold {describe_bytes(others)}",
+                    Advice.MORE_MEMORY,
+                )
+            answer = partial(self._failed, order, error)
+        self._services.mailbox.post(answer)
+
+    def _arrived(self, order: Order, live: LiveWorld, report: Report) -> None:
+        if order in self._orders:
+            self._made = live, report
+        else:
+            live.close(discard=False)
+
+    def _failed(self, order: Order, error: Exception) -> None:
+        if order in self._orders:
+            self._orders.popleft()
+            self._start()
+            (order.otherwise or self._notices.fail)(describe_error(error))

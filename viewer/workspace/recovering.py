@@ -1,0 +1,69 @@
+"""Offers back the edits that earlier launches never got to ask about."""
+
+from functools import partial
+
+from lifescope.engine.errors import FileError
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.services import Services
+from lifescope.viewer.history import autosave, recovery
+from lifescope.viewer.history.autosave import RecoveryFile
+from lifescope.viewer.history.changes import EditLog
+from lifescope.viewer.workspace.dialogs import Answer, Question
+from lifescope.viewer.workspace.loader import Loader, Order
+from lifescope.viewer.workspace.notices import Notices
+from lifescope.viewer.workspace.tabs import Tabs
+
+_MOST_NAMED = 5
+
+
+def offer(tabs: Tabs, loader: Loader, notices: Notices, services: Services) -> None:
+    """Each in a tab of its own. Cancelling keeps them for the next launch."""
+    files = {file: _name_in(file) for file in autosave.claim_abandoned()}
+    if not files:
+        return
+
+    def restore() -> None:
+        # A file that was named on the command line keeps its tab.
+        over = None if tabs.active.latest.origin or len(tabs.open) > 1 else tabs.active
+        for file, name in files.items():
+            loader.order(Order(name, partial(_restored, file, services), over))
+            over = None
+
+    def discard() -> None:
+        for file in files:
+            file.delete()
+
+    def keep() -> None:
+        for file in files:
+            file.release()
+
+    names = ", ".join(list(files.values())[:_MOST_NAMED])
+    if len(files) > _MOST_NAMED:
+        names += f" and {len(files) - _MOST_NAMED} more"
+    notices.ask(
+        Question(
+            "Restore your edits?",
+            text=f"lifescope ended with unsaved edits to {names}.",
+            answers=(Answer("Restore", restore, "R"), Answer("Discard", discard, "D")),
+            on_cancel=keep,
+        )
+    )
+
+
+def _name_in(file: RecoveryFile) -> str:
+    try:
+        return recovery.name_in(file.path)
+    except FileError:
+        return "a world that cannot be read"
+
+
+def _restored(file: RecoveryFile, services: Services, budget: Budget) -> LiveWorld:
+    saved = recovery.read(file.path)
+    world = World(saved.log.start, saved.name, "auto", budget, place=saved.place)
+    automaton_of(world).origin = saved.origin
+    automaton_of(world).allow(Budget(services.memory.limit))
+    live = LiveWorld(world, services, unsaved=EditLog(saved.log.start), recovery_file=file)
+    live.timeline.replay(saved.log.edits, lambda: False)
+    return live

@@ -1,0 +1,175 @@
+"""The questions that saving asks. No key and no default button drops anything from a file.
+
+Save ─► unsaved edits at another generation? ── yes ─► the design, or this generation?
+              │ no                                        │                 │
+              ▼                                           │                 │
+        would its file lose anything? ◄───────────────────┘                 │
+              │ no              │ yes, or it has none                       │
+              ▼                 ▼                                           │
+        write in place      choose a name, a free one by default ◄──────────┘
+"""
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from lifescope.engine.errors import describe_count
+from lifescope.engine.formats.origin import stamp_of
+from lifescope.engine.support.atomic import free_name
+from lifescope.viewer.document import saving
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.saving import Target
+from lifescope.viewer.hosts.protocol import Conventions
+from lifescope.viewer.workspace.dialogs import Answer, FileChoice, Question, nearest_folder
+from lifescope.viewer.workspace.notices import Notices
+from lifescope.viewer.workspace.settings import Settings
+
+_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".npy", ".tif")
+_KEPT_SUFFIXES = (".rle.gz", ".mc", ".mc.gz", ".npy", ".tif", ".tiff")
+"""A copy is offered in the original's format where that may hold more than RLE, or is smaller."""
+_LONGEST_IN_A_NAME = 10**20
+_LONGEST_STEM = 100
+
+Then = Callable[[], object] | None
+
+
+class Saver:
+    def __init__(self, notices: Notices, settings: Settings, conventions: Conventions) -> None:
+        self._notices, self._settings, self._conventions = notices, settings, conventions
+
+    def save(self, document: Document) -> None:
+        def decide() -> None:
+            report = document.latest
+            if report.past.is_unsaved and report.past.design_generation != report.generation:
+                self._ask_which_generation(document)
+            else:
+                self._save(document, report.past.is_unsaved)
+
+        document.stand_still(decide)
+
+    def save_design(self, document: Document, then: Then = None) -> None:
+        """Of a document that is standing still."""
+        self._save(document, True, then)
+
+    def save_as(self, document: Document) -> None:
+        """What the window shows."""
+
+        def ask() -> None:
+            past = document.latest.past
+            is_design = past.is_unsaved and past.design_generation == document.latest.generation
+            self._ask_for_name(document, is_design)
+
+        document.stand_still(ask)
+
+    def _ask_which_generation(self, document: Document) -> None:
+        report = document.latest
+        edited, shown = map(describe_count, (report.past.design_generation, report.generation))
+        answers = (
+            Answer("Save the design", partial(self.save_design, document), "S"),
+            Answer("Save this generation as…", partial(self._ask_for_name, document, False), "G"),
+        )
+        text = (
+            f"The design is {report.name} as you last edited it, at generation {edited}. "
+            f"The window shows generation {shown}."
+        )
+        self._notices.ask(
+            Question("Save the design, or this generation?", text=text, answers=answers)
+        )
+
+    def _save(self, document: Document, design: bool, then: Then = None) -> None:
+        report, origin = document.latest, document.latest.origin
+        if origin is None:
+            self._ask_for_name(document, design, then)
+            return
+        objection = saving.objection(origin, report, _generation(report, design))
+        if objection or self._conventions.always_asks_to_save:
+            self._ask_for_name(document, design, then, objection or f"{report.name} is open here.")
+        else:
+            self._write(document, design, then, Target(origin.path, origin.stamp))
+
+    def _ask_for_name(
+        self, document: Document, design: bool, then: Then = None, why: str = "", error: str = ""
+    ) -> None:
+        """`why` is the reason for not writing in place, which is then offered to a click."""
+        report, origin = document.latest, document.latest.origin
+        if report.topology.offset_rows is not None:
+            self._notices.fail("no file format holds hexagons in offset rows; use to_grid()")
+            return
+        write = partial(self._write, document, design, then)
+        answers: tuple[Answer, ...] = ()
+        if why and origin and (stamp := stamp_of(origin.path)):
+            why += " A new name keeps both."
+            if saving.holds(origin.path, report):
+                answers = (Answer("Replace it", partial(write, Target(origin.path, stamp))),)
+        elif report.past.is_unsaved and not design:
+            shown, edited = map(describe_count, (report.generation, report.past.design_generation))
+            why = f"This saves generation {shown}. Your edits at generation {edited} stay unsaved."
+        path = self._suggestion(report, _generation(report, design))
+        dialog = FileChoice(
+            "Save as", "Save", path.parent, write, path.name, _SUFFIXES, text=why, answers=answers
+        )
+        self._notices.ask(dialog, error)
+
+    def _suggestion(self, report: Report, generation: int) -> Path:
+        """A name that is free."""
+        origin, folder = report.origin, folder_for(report)
+        if origin and (
+            is_in_library(origin.path, self._settings) or not os.access(folder, os.W_OK)
+        ):
+            folder = nearest_folder(Path())
+        stem = stem_for(report)
+        own_generation = origin.generation if origin else report.past.design_generation
+        is_later = generation != own_generation and (origin or report.past.is_unsaved)
+        if is_later and generation < _LONGEST_IN_A_NAME:
+            stem = f"{stem.removesuffix(f'-{own_generation}')}-{generation}"
+        name = origin.path.name.lower() if origin else ""
+        kept = [folder / (stem + suffix) for suffix in _KEPT_SUFFIXES if name.endswith(suffix)]
+        holding = (path for path in map(free_name, kept) if saving.holds(path, report))
+        return next(holding, None) or free_name(folder / f"{stem}.rle")
+
+    def _write(self, document: Document, design: bool, then: Then, target: Target) -> None:
+        def saved(remark: str) -> None:
+            document.saves_under_way -= 1
+            self._settings.remember(target.path)
+            text = f"Saved {target.path.name}"
+            if remark:
+                self._notices.say(f"{text}. {remark}", 8)
+            else:
+                self._notices.say(text)
+            if then:
+                then()
+
+        def failed(error: Exception) -> None:
+            document.saves_under_way -= 1
+            message = describe_error(error)
+            document.stand_still(lambda: self._ask_for_name(document, design, then, error=message))
+
+        document.saves_under_way += 1
+        job = partial(saving.write, target=target, design=design, stop=document.worker.stopper())
+        document.worker.submit(job, saved, failed)
+
+
+def _generation(report: Report, design: bool) -> int:
+    return report.past.design_generation if design else report.generation
+
+
+def is_in_library(path: Path, settings: Settings) -> bool:
+    folder = settings.folder
+    return bool(folder) and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def folder_for(report: Report) -> Path:
+    """Where a file dialog starts."""
+    return nearest_folder(report.origin.path.parent if report.origin else Path())
+
+
+def stem_for(report: Report) -> str:
+    """The world's name, as part of a file's."""
+    if report.origin:
+        return Path(report.origin.path.name.removesuffix(".gz")).stem[:_LONGEST_STEM]
+    name = re.sub(r"\.(rle|mc|cells|lif|npy|tif)\b(\.gz)?", "", report.name)
+    return "-".join(re.findall(r"[^\W_]+", name))[:_LONGEST_STEM] or "pattern"

@@ -1,0 +1,213 @@
+"""One clock for several worlds, each on its own worker.
+
+Time moves in rounds. Every worker is sent a generation to reach, and the next round starts only
+when all have answered, so the slowest world sets the pace and no frame shows one ahead of another.
+
+    world A   ├─ 64 ──┤      ├─ 128 ────┤
+    world B   ├─ 64 ─────┤   ├─ 128 ───────────┤
+    window               ▲ draws both          ▲ draws both
+
+Worlds that start at different generations stay that far apart, until a reset or a jump.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from lifescope.engine.universes.auto import Request
+from lifescope.engine.universes.protocol import Stop
+from lifescope.viewer.document.clock import Journey
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.live_world import LiveWorld
+
+_ROUND_SECONDS = 0.06  # The longest that is aimed at, and so the delay of a pause.
+
+Generations = dict[Document, int]
+
+
+class SharedClock:
+    def __init__(self, documents: Sequence[Document], active: Callable[[], Document]) -> None:
+        self.batch = 1
+        """A power of two, which suits HashLife."""
+        self._documents, self._active = documents, active
+        self._sent: Generations = {}
+        """Where the last round leaves the worlds. Empty while that is not known."""
+        self._goals: Generations = {}
+        self._unanswered = self._epoch = 0
+        self._begins = True
+        self._round_was_full = False
+        self._round_seconds = 0.0
+        self.find_the_worlds()
+
+    @property
+    def generation(self) -> int:
+        return self._active().latest.generation
+
+    @property
+    def is_running(self) -> bool:
+        return self._goals != self._sent
+
+    @property
+    def is_in_a_round(self) -> bool:
+        return self._unanswered > 0
+
+    def find_the_worlds(self) -> None:
+        """After something else has moved them."""
+        self._once_settled(
+            lambda: self._go({one: one.latest.generation for one in self._documents})
+        )
+
+    def retire(self) -> None:
+        """A round that is under way is finished, and is the last."""
+        self._sent, self._goals = {}, {}
+        self._epoch += 1
+
+    def begin(self) -> None:
+        self._begins = True
+
+    def run(self, generations: int, most_owed: int) -> None:
+        owed = max((goal - self._sent[one] for one, goal in self._goals.items()), default=0)
+        self._goals = _moved(self._goals, max(0, min(generations, most_owed - owed)))
+        self._next_round()
+
+    def step(self, generations: int) -> None:
+        self.begin()
+        self._goals = _moved(self._goals, generations)
+        if generations == 1:
+            self._send(self._goals)
+        else:
+            self._next_round()
+
+    def halt(self, steps_too: bool = False) -> None:
+        self._goals = self._sent
+
+    def abort(self) -> None:
+        self.halt()
+        for document in self._documents:
+            document.worker.abort()
+
+    def go_by(self, generations: int) -> None:
+        self.begin()
+        self._go_by(generations)
+
+    def go_to(self, generation: int) -> None:
+        self.begin()
+        self._go(dict.fromkeys(self._sent, generation))
+
+    def scrub(self, generation: int, begins: bool) -> None:
+        self._begins |= begins
+        self._go_by(generation - self._sent.get(self._active(), 0))
+
+    def reset(self) -> None:
+        """To the latest edit in any world. One that has not got that far goes to its own."""
+
+        def go() -> None:
+            latest = max(one.latest.past.reset_to for one in self._documents)
+            self._go(
+                {
+                    one: latest if latest <= one.latest.generation else one.latest.past.reset_to
+                    for one in self._documents
+                }
+            )
+
+        self.begin()
+        self._once_settled(go)
+
+    def travel(self, journey: Journey) -> None:
+        active, before = self._active(), self._sent
+        stop = active.worker.stopper()
+        active.worker.submit(lambda live: journey(live, stop))
+        if before:
+            self.begin()
+            self._once_settled(
+                lambda: self._go(_moved(before, active.latest.generation - before[active]))
+            )
+        else:
+            self.find_the_worlds()
+
+    def _once_settled(self, then: Callable[[], None]) -> None:
+        """Calls it when every report is up to date. Until then the clock stands."""
+        self.retire()
+        epoch, waiting = self._epoch, set(self._documents)
+
+        def settled(document: Document, _: object) -> None:
+            waiting.remove(document)
+            if not waiting and epoch == self._epoch:
+                then()
+
+        for document in self._documents:
+            document.worker.decide(lambda _: None, partial(settled, document))
+
+    def _go_by(self, generations: int) -> None:
+        """No further back than all can go."""
+        limits = (one.latest.past.first - generation for one, generation in self._sent.items())
+        self._go(_moved(self._sent, max([generations, *limits])))
+
+    def _go(self, goals: Generations) -> None:
+        """At once as far as every past reaches, and on from there in rounds."""
+        self._goals = _within_the_past(goals)
+        beyond = (goal - one.latest.past.furthest for one, goal in self._goals.items())
+        self._send(_within_the_past(_moved(self._goals, -max([0, *beyond]))), seeks=True)
+
+    def _next_round(self) -> None:
+        if self.is_running and not self.is_in_a_round:
+            targets = _moved(self._sent, self.batch)
+            is_full = any(self._goals[one] >= target for one, target in targets.items())
+            self._send({one: min(target, self._goals[one]) for one, target in targets.items()})
+            self._round_was_full = is_full
+
+    def _send(self, targets: Generations, seeks: bool = False) -> None:
+        self._sent = targets
+        self._round_was_full = False
+        for document, target in targets.items():
+            stop = document.worker.stopper()
+            job = partial(_reach, target, self._begins, seeks, stop)
+            document.worker.submit(job, self._answered, partial(self._failed, document))
+            self._unanswered += 1
+        self._begins &= not targets
+
+    def _failed(self, document: Document, error: Exception) -> None:
+        document.fail(error)
+        self._answered(0)
+
+    def _answered(self, seconds: float) -> None:
+        self._unanswered -= 1
+        self._round_seconds = max(self._round_seconds, seconds)
+        if self.is_in_a_round or not self._sent:
+            return
+        for document in self._documents:
+            document.take_report()
+        self._adjust_batch()
+        lag = max(target - one.latest.generation for one, target in self._sent.items())
+        if lag > 0:
+            # One failed or was stopped, so the others go back to join it.
+            self._go(_moved(self._sent, -lag))
+        else:
+            self._next_round()
+
+    def _adjust_batch(self) -> None:
+        seconds, self._round_seconds = self._round_seconds, 0.0
+        if seconds > _ROUND_SECONDS:
+            self.batch = max(1, self.batch // 2)
+        elif self._round_was_full and seconds < _ROUND_SECONDS / 2:
+            self.batch *= 4 if seconds < _ROUND_SECONDS / 8 else 2
+
+
+def _moved(generations: Generations, by: int) -> Generations:
+    return {document: generation + by for document, generation in generations.items()}
+
+
+def _within_the_past(generations: Generations) -> Generations:
+    return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
+
+
+def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, live: LiveWorld) -> float:
+    """Gives the seconds that stepping took."""
+    if begins:
+        live.timeline.begin()
+    if seeks:
+        live.timeline.seek(generation, stop)
+    started = time.perf_counter()
+    if generation > live.generation:
+        live.timeline.advance(Request(generation, stop, patient=False))
+    return time.perf_counter() - started
