@@ -217,7 +217,7 @@ lifescope.cli.main()
             assert recovery.read(file.path).log.edits[0].cells.population == 1
             return
         assert "ZeroDivisionError: a bug" in viewer.process.stderr.readline()
-        viewer.press("ctrl+s")
+        viewer.press("ctrl+shift+s")
         viewer.enter(f"{tmp_path}/saved")
         eventually((tmp_path / "saved.rle").exists)
         assert ls.load(tmp_path / "saved.rle").population in (4, 5)
