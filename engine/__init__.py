@@ -1,1 +1,16 @@
-"""Rules, files and the universes that step them. Nothing here draws."""
+"""Rules, files and the universes that step them. Nothing here draws.
+
+    world.py       what users hold; automaton.py is its working inside
+    create/        the ways to make one
+    editing.py     edits, and indexing.py, what `world[rows, columns]` means
+    pattern.py     cells with their rule and generation, as an immutable value
+    analysis/      what a pattern settles into
+    universes/     what holds and steps cells, on the compiled code of kernels/
+    formats/       files; library/ has the built-in patterns
+    rules/         rules, their spellings and their circuits
+    cells/         containers for cells
+    space/         rectangles, edges and map coordinates
+    support/       plumbing
+
+It runs on whichever thread calls it. docs/architecture.md has the glossary.
+"""

@@ -41,9 +41,9 @@ def _draw_entry(workspace: Workspace, entry: Entry) -> None:
     workspace.library.look_at(entry)
     (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
     theme, canvas = workspace.theme, imgui.get_window_draw_list()
-    if imgui.selectable("##open", False, imgui.SelectableFlags_.allow_overlap, (width, _THUMBNAIL))[
-        0
-    ]:
+    under_the_button = imgui.SelectableFlags_.allow_overlap
+    is_clicked, _ = imgui.selectable("##open", False, under_the_button, (width, _THUMBNAIL))
+    if is_clicked:
         if entry.path:
             workspace.opener.open([entry.path])
         else:

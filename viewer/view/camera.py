@@ -1,4 +1,8 @@
-"""Moves the viewport: at once for a pan, smoothly for a zoom or a fit."""
+"""Moves the viewport: at once for a pan, smoothly for a zoom or a fit.
+
+A smooth move sets a goal, and each frame closes a share of the distance to it. While the camera is
+following, it sets such goals itself to keep its subject in sight. Panning or zooming ends that.
+"""
 
 import copy
 import math
@@ -8,8 +12,12 @@ from fractions import Fraction
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.view.viewport import MAX_SCALE, MIN_SCALE, Viewport
 
-_ZOOM_SECONDS, _FIT_SECONDS, _FOLLOW_SECONDS = 0.05, 0.08, 0.25
-_FOLLOW_FILL, _FOLLOW_SCALE = 0.62, 20.0
+# The time in which a move covers about two thirds of what is left of it.
+_ZOOM_SECONDS = 0.05
+_FIT_SECONDS = 0.08
+_FOLLOW_SECONDS = 0.25
+_FOLLOW_FILL = 0.62  # The share of the view that a followed pattern gets, leaving it room to grow.
+_FOLLOW_SCALE = 20.0  # The most logical pixels a cell that following zooms in to.
 _KEY_PAN_SPEED = 0.9  # Window heights a second.
 _KEY_PAN_NUDGE = 0.04
 
@@ -24,9 +32,11 @@ class Camera:
         self._subject: Rect | None = None
         self._is_board = False
         self._placed = False
+        """Whether it has jumped to its subject yet. After that it only glides."""
         self._goal: Viewport | None = None
         self._seconds = _FIT_SECONDS
         self._zoom_wish: tuple[float, float] | None = None
+        """The scale that the last zoom asked for, and what that was rounded to."""
 
     def copy(self) -> "Camera":
         twin = copy.copy(self)
@@ -84,7 +94,9 @@ class Camera:
         wish = self._zoom_wish[0] if self._zoom_wish and self._zoom_wish[1] == scale else scale
         whole = self.view.fitted(self._subject).scale if self._subject else 1.0
         wish = min(max(wish * factor, min(whole / 4, 1 / 8, scale), MIN_SCALE), MAX_SCALE)
-        self.zoom_to(float(round(wish)) if wish >= 1.75 or 0.9 < wish < 1.1 else wish, pixel)
+        # A whole number of pixels makes all cells the same size.
+        is_near_whole = wish >= 1.75 or 0.9 < wish < 1.1
+        self.zoom_to(float(round(wish)) if is_near_whole else wish, pixel)
         self._zoom_wish = wish, (self._goal or self.view).scale
 
     def zoom_to(self, scale: float, pixel: tuple[float, float] | None = None) -> None:

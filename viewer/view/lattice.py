@@ -1,4 +1,10 @@
-"""Where cells are drawn. The viewport looks at a picture, whose unit is the width of a cell."""
+"""Where cells are drawn. The viewport looks at a picture, whose unit is the width of a cell.
+
+squares       sheared (Golly's H)     offset (GridKit)
+a b c             a b c                 a b c
+d e f            d e f                   d e f
+g h i           g h i                   g h i
+"""
 
 import math
 from dataclasses import dataclass

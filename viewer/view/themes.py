@@ -19,7 +19,7 @@ TRAIL_LENGTH = 32
 
 
 def _rgb(code: int) -> Colour:
-    return (code >> 16) / 255, (code >> 8 & 255) / 255, (code & 255) / 255
+    return (code >> 16) / 255, ((code >> 8) & 255) / 255, (code & 255) / 255
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ def sketch(cells: Cells, side: int) -> list[Rect]:
         picture = raster.of_blocks(cells, bounds, shift, lambda words: words)
     else:
         picture = raster.of_quadtree(cells, bounds, shift)
+    # A run of filled texels starts at one change along its row, and ends at the next.
     rows, edges = np.nonzero(np.diff(np.pad(picture.texels > 0, ((0, 0), (1, 1))), axis=1))
     left, top = picture.x - bounds.x, picture.y - bounds.y
     return [
-        Rect(left + (start << shift), top + (row << shift), end - start << shift, 1 << shift)
+        Rect(left + (start << shift), top + (row << shift), (end - start) << shift, 1 << shift)
         for row, start, end in zip(
             rows[::2].tolist(), edges[::2].tolist(), edges[1::2].tolist(), strict=True
         )

@@ -42,10 +42,11 @@ class Viewport:
 
     def point_drawn_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
         """In the middle of that pixel, with the picture where `pixel_of` has it."""
-        (left, top), scale, half = self.pixel_of(0, 0), Fraction(self.scale), Fraction(1, 2)
-        return (math.floor(pixel_x) + half - left) / scale, (
-            math.floor(pixel_y) + half - top
-        ) / scale
+        left, top = self.pixel_of(0, 0)
+        middle_x = math.floor(pixel_x) + Fraction(1, 2)
+        middle_y = math.floor(pixel_y) + Fraction(1, 2)
+        scale = Fraction(self.scale)
+        return (middle_x - left) / scale, (middle_y - top) / scale
 
     def pixel_of(self, x: int | Fraction, y: int | Fraction) -> tuple[Fraction, Fraction]:
         """A point as drawn: the picture is moved onto whole pixels."""
@@ -53,9 +54,9 @@ class Viewport:
         left, top = self.point_at(0, 0)
         # Fitting often lands on a half, so round at a quarter to stay clear of ties.
         nudge = Fraction(1, 4)
-        return x * scale - math.floor(left * scale + nudge), y * scale - math.floor(
-            top * scale + nudge
-        )
+        first_column = math.floor(left * scale + nudge)
+        first_row = math.floor(top * scale + nudge)
+        return x * scale - first_column, y * scale - first_row
 
     def centred(self, x: Fraction, y: Fraction) -> "Viewport":
         return replace(self, x=_tidy(x), y=_tidy(y))

@@ -1,4 +1,4 @@
-"""The workspace as the title, the bars and the panels word it."""
+"""What the workspace is doing, as the title, the bars and the panels word it."""
 
 import math
 from collections.abc import Sequence
