@@ -9,12 +9,12 @@ import numpy as np
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.cells.blocks import SIDE, UNLIMITED, Blocks
-from lifescope.engine.cells.ribbon import Ribbon, is_thin
+from lifescope.engine.cells.ribbon import LONG, Ribbon, is_thin
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
 _WORDS_PER_BATCH = 1 << 11
-_BLOCKS_PER_RIBBON = 1 << 13
+_BLOCKS_PER_RIBBON = 1 << 16
 
 
 class Runs(NamedTuple):
@@ -48,6 +48,8 @@ class BlocksBuilder:
         self._budget = budget
         self._ribbons: list[Ribbon] = []
         self._may_be_thin = True
+        # Making ribbons takes time, so it waits until the blocks are many or crowd the budget.
+        self._enough_blocks = min(_BLOCKS_PER_RIBBON, max(LONG // SIDE, budget.limit // 4096))
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -73,7 +75,7 @@ class BlocksBuilder:
             filled, run = bits.low_bits(rest[run] - 64 * nth), long[run]
             self._add_words(column[run] + 1 + nth, runs.y[run], filled, runs.state[run])
 
-        if self._may_be_thin and len(self._numbers) >= _BLOCKS_PER_RIBBON:
+        if self._may_be_thin and len(self._numbers) >= self._enough_blocks:
             self._put_aside_if_thin()
 
     def finish(self) -> Blocks:
