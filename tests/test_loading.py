@@ -69,9 +69,9 @@ def test_a_child_forked_while_numba_loads_can_use_it(tmp_path):
             time.sleep(0.001)
         child = os.fork()
         signal.alarm(60)
-        print(ls.soup(99, seed=1, engine="numba").step(9).population, flush=True)
         if child:
             assert os.wait()[1] == 0
+        print(ls.soup(99, seed=1, engine="numba").step(9).population)
     """
     expected = ls.soup(99, seed=1, engine="numpy").step(9).population
     assert python(script, tmp_path).stdout == f"{expected}\n" * 2
