@@ -186,7 +186,8 @@ class Automaton:
 
     @property
     def population(self) -> int:
-        counted, board = self._universe.population(), self.inverted_area
+        counted = self._universe.population()
+        board = self.inverted_area
         return board.width * board.height - counted if board else counted
 
     @property

@@ -39,14 +39,16 @@ fn occupied(y: u32, column: u32) -> u32 {
     return word;
 }
 
+// There are no 64-bit atomics, so whoever wraps the low word round carries into the high one.
 fn add(sum: u32, amount: u32) {
     if amount != 0u && atomicAdd(&sums[2u * sum], amount) > ~amount {
         atomicAdd(&sums[2u * sum + 1u], 1u);
     }
 }
 
+// Adds to the population and widens the bounds: first within the workgroup, then for the board.
 @compute @workgroup_size(THREADS)
-fn census(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+fn measure(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     // WGSL promises zeroed workgroup memory, but wgpu-native does not clear it.
     if thread < 5u {
         atomicStore(&found[thread], 0u);

@@ -5,6 +5,14 @@
 // goes stale by a cell each generation, so only its middle is stored: all but the outer word on
 // either side, and HALO rows at the top and bottom.
 //
+//   ┌───┬───────────────────┬───┐
+//   │   │     HALO rows     │   │
+//   │   ├───────────────────┤   │    Tiles overlap, so that their middles cover the band
+//   │   │      stored       │   │    and no workgroup waits for another.
+//   │   ├───────────────────┤   │
+//   │   │     HALO rows     │   │
+//   └───┴───────────────────┴───┘
+//
 // The loader puts the constants and the rule before this text:
 //   Word                                        a u32 for each plane
 //   along_row(west, centre, east, odd, odd_row) -> Sums
@@ -39,6 +47,7 @@ fn modulo(value: i32, divisor: i32) -> i32 {
     return select(rest, divisor - rest, value < 0 && rest != 0);
 }
 
+// A word of the band, or of the one above or below if y lies there.
 fn held(y: i32, plane: i32, column: i32) -> u32 {
     if y < 0 {
         return above[(modulo(y, job.rows_above) * PLANES + plane) * job.stride + column];
@@ -63,16 +72,18 @@ fn wrapped(y: i32, plane: i32, column: i32) -> u32 {
     return word;
 }
 
+// The bits of this column's words that lie on the board.
 fn cells_in_column(column: i32) -> u32 {
     let count = u32(clamp(job.width - 32 * column, 0, 32));
     return select(extractBits(~0u, 0u, count), 0u, column < 0);
 }
 
 // The bits that may be alive. `inside` is cells_in_column.
-fn living_room(y: i32, inside: u32) -> u32 {
+fn may_live(y: i32, inside: u32) -> u32 {
     return select(select(0u, inside, u32(job.band_top + y) < u32(job.board_rows)), ~0u, WRAP);
 }
 
+// All ones in the board's odd rows.
 fn odd_row(y: i32) -> u32 {
     return 0u - u32((job.band_top + y) & 1);
 }
@@ -82,7 +93,7 @@ fn load(y: i32, column: i32, inside: u32) -> Word {
     for (var plane = 0; plane < PLANES; plane++) {
         if WRAP && inside != ~0u {
             word[plane] = wrapped(y, plane, column);
-        } else if living_room(y, inside) != 0u {
+        } else if may_live(y, inside) != 0u {
             word[plane] = held(y, plane, column);
         }
     }
@@ -119,7 +130,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
         sums[0] = along_row(tile[north][ROWS - 1][west], tile[north][ROWS - 1][x], tile[north][ROWS - 1][east], odd, odd_row(top - 1));
         sums[ROW + 1] = along_row(tile[strip][ROW][west], own[ROW], tile[strip][ROW][east], odd, odd_row(top + ROW)); // each ROW
         sums[ROWS + 1] = along_row(tile[south][0][west], tile[south][0][x], tile[south][0][east], odd, odd_row(top + ROWS));
-        own[ROW] = masked(across_rows(sums[ROW], sums[ROW + 1], sums[ROW + 2], odd), living_room(top + ROW, inside)); // each ROW
+        own[ROW] = masked(across_rows(sums[ROW], sums[ROW + 1], sums[ROW + 2], odd), may_live(top + ROW, inside)); // each ROW
         workgroupBarrier();
         tile[strip][ROW][x] = own[ROW]; // each ROW
         workgroupBarrier();

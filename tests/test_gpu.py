@@ -64,11 +64,9 @@ def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, ed
 def test_a_population_beyond_32_bits_is_carried(card):
     # Starting the sum just short of 2^32 stands in for a board of that many cells.
     world = ls.soup(200, density=1, engine="gpu")
-    survey, queue = (
-        automaton_of(world)._universe._readback,
-        automaton_of(world)._universe._readback._queue,
-    )
-    card.write(survey._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
+    readback = automaton_of(world)._universe._readback
+    queue = readback._queue
+    card.write(readback._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
     run, queue.run = queue.run, lambda dispatches, clear: run(dispatches)
     assert world.population == 2**32 - 7 + 200 * 200
 

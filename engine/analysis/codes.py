@@ -41,7 +41,8 @@ _TURNS: list[Turn] = [
 def code_of(
     factory: UniverseFactory, cells: Blocks, generation: int, period: int, moves: bool
 ) -> str | None:
-    rule, topology = factory.rule, factory.topology
+    rule = factory.rule
+    topology = factory.topology
     alternates = rule.circuit.alternates
     if (
         cells.bounds is None

@@ -87,7 +87,8 @@ def identify(pattern: Pattern, budget: Budget, limit: int, stop: Stop = lambda: 
 
 def _depends_on_parity(factory: UniverseFactory) -> bool:
     """Whether equal cells may have different futures in odd and even generations."""
-    rule, topology = factory.rule, factory.topology
+    rule = factory.rule
+    topology = factory.topology
     if topology.rect is None:
         return rule.circuit.alternates
     # Outside Golly's `:P` the background blinks.
@@ -99,7 +100,8 @@ def _digest(data: bytes) -> bytes:
 
 
 def _shape(factory: UniverseFactory, picture: Blocks, generation: int) -> Shape:
-    board, budget = factory.topology.rect, factory.budget
+    board = factory.topology.rect
+    budget = factory.budget
     if not (board and factory.rule.has_b0):
         return shape_of(picture, factory.topology, budget)
     # True cells are described by the live ones or by the dead, whichever are fewer.

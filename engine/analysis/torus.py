@@ -66,7 +66,8 @@ class Torus:
         return rows[:, is_filled], row_ys[is_filled]
 
     def _anchors(self, rows: Words, row_ys: Integers, budget: Budget) -> Integers:
-        width, row_count = self.width, len(row_ys)
+        width = self.width
+        row_count = len(row_ys)
         size = row_count * width + _BYTES_PER_CELL * bits.population(rows)
         budget.check(size, "comparing so many cells on a torus")
         states = bits.unpack(rows, width).ravel()

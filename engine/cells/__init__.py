@@ -1,1 +1,13 @@
-"""Containers for cells, 64 to a word. They know nothing of rules."""
+"""Containers for cells, 64 to a word. They know nothing of rules.
+
+    bits.py       bit planes, which all the others are made of
+    blocks.py     sparse cells, in 64×64 blocks
+    ribbon.py     what stands in for blocks where the cells are a long, thin strip
+    quadtree.py   cells as a tree of shared squares
+    algebra.py    XOR, overlay, crop and turn, on any of those
+    runs.py       to and from the runs of equal cells that text formats have
+    raster.py     what is in view, at a texel to a pixel
+    soup.py       random cells from a seed
+
+Blocks, ribbons, trees and rasters never change once they are made, so threads may share them.
+"""

@@ -28,7 +28,7 @@ def xor(first: Cells, second: Cells) -> Cells:
 
 
 def overlaid(under: Cells, over: Cells) -> Cells:
-    return combine(under, over, lambda low, high: low & ~bits.any_plane(high) | high)
+    return combine(under, over, lambda low, high: (low & ~bits.any_plane(high)) | high)
 
 
 def erased(cells: Cells, where: Cells) -> Cells:
@@ -58,7 +58,8 @@ def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | 
     found = None
     for y in range(rect.y, rect.bottom, part_height):
         for x in range(rect.x, rect.right, part_width):
-            right, bottom = min(x + part_width, rect.right), min(y + part_height, rect.bottom)
+            right = min(x + part_width, rect.right)
+            bottom = min(y + part_height, rect.bottom)
             part = Rect.between(x, y, right, bottom)
             if bounds := inverted(cells_in(part), part).bounds:
                 found = bounds.union(found or bounds)
@@ -74,30 +75,38 @@ def cropped(cells: Cells, rect: Rect) -> Cells:
 def combine(first: Cells, second: Cells, how: Combine) -> Cells:
     planes = max(first.planes, second.planes)
 
-    def of(one: Words, other: Words) -> Words:
+    def merge(one: Words, other: Words) -> Words:
         return how(bits.with_planes(one, planes), bits.with_planes(other, planes))
 
-    if isinstance(first, Blocks) and isinstance(second, Blocks):
-        if frame := _thin_frame(first, second) or _thin_frame(second, first):
-            return Ribbon(frame, of(Ribbon.of(first, frame).lines, Ribbon.of(second, frame).lines))
-        first, second = first.unpacked(UNLIMITED), second.unpacked(UNLIMITED)
-        x, y = (first.x, first.y) if first.block_count else (second.x, second.y)
-        second = second.rebased(x, y)
-        keys, number = bits.distinct_pairs(np.concatenate([first.keys, second.keys]))
-        spread = [np.zeros((one.planes, len(keys), SIDE), np.uint64) for one in (first, second)]
-        spread[0][:, number[: first.block_count]] = first.words
-        spread[1][:, number[first.block_count :]] = second.words
-        return Blocks.pruned(keys, of(*spread), x, y)
+    if not (isinstance(first, Blocks) and isinstance(second, Blocks)):
+        return _combine_trees(Quadtree.of(first), Quadtree.of(second), merge)
+    if frame := _thin_frame(first, second) or _thin_frame(second, first):
+        return Ribbon(frame, merge(Ribbon.of(first, frame).lines, Ribbon.of(second, frame).lines))
+    return _combine_blocks(first.unpacked(UNLIMITED), second.unpacked(UNLIMITED), merge)
 
-    # Go down both trees at once. Each distinct pair of nodes becomes a node.
-    one, other = Quadtree.of(first), Quadtree.of(second)
-    one, other = one.framed(other.level), other.framed(one.level)
-    pairs, levels = np.array([[0, 0], [one.root, other.root]]), []
-    for level in range(one.level, LEAF_LEVEL, -1):
-        quarters = np.stack([one.nodes(level)[pairs[:, 0]], other.nodes(level)[pairs[:, 1]]], -1)
-        pairs, number = bits.distinct_pairs(quarters.reshape(-1, 2).astype(np.int64))
-        levels.append(number.reshape(-1, 4).astype(np.int32))
-    leaves = of(one.leaves[:, pairs[:, 0]], other.leaves[:, pairs[:, 1]])
+
+def _combine_blocks(first: Blocks, second: Blocks, merge: Combine) -> Blocks:
+    """Both are spread out over all the places at which either has a block."""
+    x, y = (first.x, first.y) if first.block_count else (second.x, second.y)
+    second = second.rebased(x, y)
+    keys, places = bits.distinct_pairs(np.concatenate([first.keys, second.keys]))
+    spread = [np.zeros((one.planes, len(keys), SIDE), np.uint64) for one in (first, second)]
+    spread[0][:, places[: first.block_count]] = first.words
+    spread[1][:, places[first.block_count :]] = second.words
+    return Blocks.pruned(keys, merge(*spread), x, y)
+
+
+def _combine_trees(first: Quadtree, second: Quadtree, merge: Combine) -> Quadtree:
+    """Goes down both at once. Each distinct pair of their nodes becomes a node."""
+    first = first.framed(second.level)
+    second = second.framed(first.level)
+    pairs = np.array([[0, 0], [first.root, second.root]])
+    levels = []
+    for level in range(first.level, LEAF_LEVEL, -1):
+        quarters = [first.nodes(level)[pairs[:, 0]], second.nodes(level)[pairs[:, 1]]]
+        pairs, numbers = bits.distinct_pairs(np.stack(quarters, -1).reshape(-1, 2).astype(np.int64))
+        levels.append(numbers.reshape(-1, 4).astype(np.int32))
+    leaves = merge(first.leaves[:, pairs[:, 0]], second.leaves[:, pairs[:, 1]])
     return Quadtree.reachable(leaves, levels[::-1], 1)
 
 
@@ -112,12 +121,15 @@ def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
 
 def _filled(rect: Rect, level: int) -> Quadtree:
     """The part of a solid rectangle within a root of this level. No level has over nine nodes."""
-    side, empty = 1 << level, Rect(0, 0, 0, 0)
+    side = 1 << level
+    empty = Rect(0, 0, 0, 0)
     local = rect.moved(side // 2, side // 2 - 1).overlap(Rect(0, 0, side, side)) or empty
-    parts, levels = [empty, local], []
+    parts = [empty, local]
+    levels = []
     while side > LEAF_SIDE:
         side //= 2
-        numbers, square = {empty: 0}, Rect(0, 0, side, side)
+        numbers = {empty: 0}
+        square = Rect(0, 0, side, side)
         quarters = [
             part.moved(-east, -south).overlap(square) or empty
             for part in parts
@@ -139,15 +151,15 @@ def turned(cells: Blocks, frame: Rect, turn: Turn) -> tuple[Blocks, Rect]:
         raise LimitError("that is more than 2^60 cells wide; select less")
     # Where the turn takes a step east and a step south.
     probe = turn(np.arange(4).reshape(2, 2))
-    origin, east, south = (np.argwhere(probe == n)[0][::-1] for n in range(3))
+    origin, east, south = (np.argwhere(probe == corner)[0][::-1] for corner in range(3))
     axes = np.array([east - origin, south - origin])
     width, height = (np.abs(axes.T) @ np.array(frame[2:])).tolist()
     # Halving towards zero gives the opposite shift on the way back.
-    dx, dy = (
-        n // 2 if n >= 0 else -(-n // 2) for n in (frame.width - width, frame.height - height)
-    )
+    differences = frame.width - width, frame.height - height
+    dx, dy = (extra // 2 if extra >= 0 else -(-extra // 2) for extra in differences)
     target = Rect(frame.x + dx, frame.y + dy, width, height)
 
+    # Each block is turned in itself, and its key is turned too.
     cells = cells.rebased(frame.x, frame.y)
     words = np.empty_like(cells.words)
     for part in bits.pieces(cells.block_count, SIDE):

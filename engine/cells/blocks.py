@@ -1,4 +1,14 @@
-"""Sparse cells in 64×64 blocks, so that memory follows the cells and never the bounding box."""
+"""Sparse cells in 64×64 blocks, so that memory follows the cells and never the bounding box.
+
+A block is 64 words in each plane, one to a row. Its key is its column and row, counted in blocks
+from (x, y). Blocks with no cells are left out, and the rest are in no particular order.
+
+    (x, y) ┌──────┐      ┌──────┐
+           │ 0, 0 │      │ 2, 0 │
+           └──────┼──────┼──────┘
+                  │ 1, 1 │
+                  └──────┘
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -40,7 +50,8 @@ class Blocks:
     @classmethod
     def from_bands(cls, rect: Rect, planes: int, band: Callable[[slice], Words]) -> "Blocks":
         """From dense cells. `band` gives `[plane, row, word]` for each run of rows in turn."""
-        columns, strips = bits.words_for(rect.width), bits.words_for(rect.height)
+        columns = bits.words_for(rect.width)
+        strips = bits.words_for(rect.height)
         # Pages that are never written are never committed.
         keys = np.empty((strips * columns, 2), np.int64)
         words = np.empty((planes, strips * columns, SIDE), np.uint64)
@@ -52,7 +63,8 @@ class Blocks:
             grid = dense.reshape(planes, -1, SIDE, columns)
             strip, column = np.nonzero(np.bitwise_or.reduce(bits.any_plane(grid), axis=1))
             new = slice(used, used + len(strip))
-            keys[new, 0], keys[new, 1] = column, strip + rows.start // SIDE
+            keys[new, 0] = column
+            keys[new, 1] = strip + rows.start // SIDE
             words[:, new] = grid.transpose(0, 1, 3, 2)[:, strip, column]
             used = new.stop
         return cls(keys[:used], words[:, :used], rect.x, rect.y)
@@ -100,7 +112,8 @@ class Blocks:
         def rows_of(key: int) -> list[int]:
             return [int(row) for row in np.flatnonzero(outermost(1, key).any(axis=0))]
 
-        (west, north), (east, south) = self.keys.min(0).tolist(), self.keys.max(0).tolist()
+        west, north = self.keys.min(0).tolist()
+        east, south = self.keys.max(0).tolist()
         return Rect.between(
             SIDE * west + columns_of(west)[0],
             SIDE * north + rows_of(north)[0],
@@ -112,7 +125,7 @@ class Blocks:
         return bits.highest(self.words)
 
     def blocks(self, budget: Budget, way_out: WayOut = "") -> "Blocks":
-        """As `Quadtree.blocks`."""
+        """Itself, so that callers need not tell blocks from a `Quadtree`."""
         return self
 
     def unpacked(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
@@ -136,9 +149,11 @@ class Blocks:
 
     def aligned(self, x: int, y: int) -> "Blocks":
         """The same cells, in blocks that have a corner at `(x, y)`."""
-        right, down = (self.x - x) % SIDE, (self.y - y) % SIDE
+        right = (self.x - x) % SIDE
+        down = (self.y - y) % SIDE
         if not (right or down):
             return self
+        # Each block is split among the four new ones that it overlaps.
         steps = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
         keys, number = bits.distinct_pairs((steps[:, None] + self.keys).reshape(-1, 2))
         words = np.zeros((self.planes, len(keys), SIDE), np.uint64)
@@ -162,9 +177,9 @@ class Blocks:
         local = reach.moved(-self.x, -self.y) if reach else Rect(0, 0, 0, 0)
         near = self.within(local.coarsened(6))
         left, top = SIDE * self.keys[near].T
-        columns = bits.low_bits((local.right - left).clip(0)) & ~bits.low_bits(
-            (local.x - left).clip(0)
-        )
+        before_right = bits.low_bits((local.right - left).clip(0))
+        before_left = bits.low_bits((local.x - left).clip(0))
+        columns = before_right & ~before_left
         y = top[:, None] + np.arange(SIDE)
         inside = columns[:, None] * ((y >= local.y) & (y < local.bottom))
         return Blocks.pruned(self.keys[near], self.words[:, near] & inside, self.x, self.y)
@@ -192,7 +207,7 @@ class Blocks:
             yield rows, bits.unpack(words[:, rows], rect.width)
 
     def dense_bands(self, rect: Rect) -> Iterator[tuple[int, Words]]:
-        """The rows of `rect` that may hold cells, some at a time, after the first's number."""
+        """The rows of `rect` that may hold cells, in bands, each with the number of its top row."""
         if self.bounds:
             # Each band looks through all the keys, so there must not be many.
             height = max(256, self.bounds.height // 256)

@@ -1,4 +1,21 @@
-"""Cells as a tree of shared squares, which can stand for far more of them than fit in memory."""
+"""Cells as a tree of shared squares, which can stand for far more of them than fit in memory.
+
+Each level is a table, in which a square is the numbers of its four quarters in the table below.
+The lowest squares, the leaves, are 16×16 cells. Equal squares may share a number:
+
+    level 6    1: (1, 0, 0, 1)       ┌───┬───┬───────┐
+                                     │ 1 │ 2 │       │      Two leaves and two nodes hold
+    level 5    1: (1, 2, 0, 1)       ├───┼───┤       │      these 64×64 cells.
+                                     │   │ 1 │       │
+    leaves     1, 2: their cells     ├───┴───┼───┬───┤
+                                     │       │ 1 │ 2 │
+                                     │       ├───┼───┤
+                                     │       │   │ 1 │
+                                     └───────┴───┴───┘
+
+Nothing here recurses. Each operation takes a whole level at a time with numpy, going up from the
+leaves or down from the root.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +32,8 @@ from lifescope.engine.errors import Advice, LimitError, WayOut
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
-LEAF_LEVEL, LEAF_SIDE = 4, 16
+LEAF_LEVEL = 4
+LEAF_SIDE = 16
 BLOCK_LEVEL = 6
 MAX_LEVEL = 2048
 """Compiled code recurses once a level, and this much fits the smallest thread stacks."""
@@ -39,13 +57,16 @@ class Quadtree:
 
     @classmethod
     def reachable(cls, leaves: Words, levels: list[Nodes], root: int) -> "Quadtree":
-        """Of tables that may also hold empty nodes, unused ones, and a root of any level."""
+        """Makes a tree from tables that may also hold empty nodes and unused ones."""
+        # Going up, every empty square becomes number 0.
         filled = np.asarray(bits.any_plane(leaves).any(axis=1))
         tidy = []
         for nodes in levels:
             tidy.append(nodes * filled[nodes])
             filled = np.asarray(tidy[-1].any(axis=1))
-        used, kept = np.unique([0, root * filled[root]]), []
+        # Going down, only what the level above uses is kept, and is numbered anew.
+        used = np.unique([0, root * filled[root]])
+        kept = []
         for nodes in reversed(tidy):
             used, children = np.unique(nodes[used], return_inverse=True)
             kept.append(children.reshape(-1, 4).astype(np.int32))
@@ -61,7 +82,7 @@ class Quadtree:
 
     @property
     def corner(self) -> tuple[int, int]:
-        return -(1 << self.level - 1), 1 - (1 << self.level - 1)
+        return -(1 << (self.level - 1)), 1 - (1 << (self.level - 1))
 
     @property
     def planes(self) -> int:
@@ -92,9 +113,11 @@ class Quadtree:
         return int(counts[self.root])
 
     def _totals(self, counts: NDArray[Any], start: int) -> Iterator[tuple[int, NDArray[Any]]]:
+        """From a count for each square of level `start`, the sums for each level from there up."""
         yield start, counts
         for level in range(start + 1, self.level + 1):
             if counts.dtype != object and counts.max() >> 60:
+                # The sums could overflow, so Python's integers take over.
                 counts = counts.astype(object)
             quarters = counts[self.nodes(level)]
             counts = quarters[:, 0] + quarters[:, 1] + quarters[:, 2] + quarters[:, 3]
@@ -112,11 +135,14 @@ class Quadtree:
         """The empty cells inside the root's left, top, right or bottom side."""
         near = ([0, 2], [0, 1], [1, 3], [2, 3])[side]
         far = [quarter for quarter in range(4) if quarter not in near]
-        margin, nearest = 0, np.array([self.root])
+        # `nearest` are the squares of each level in turn that are closest to that side.
+        margin = 0
+        nearest = np.array([self.root])
         for level in range(self.level, LEAF_LEVEL, -1):
             children = self.nodes(level)[nearest]
             if not (chosen := children[:, near]).any():
-                chosen, margin = children[:, far], margin + (1 << level - 1)
+                chosen = children[:, far]
+                margin += 1 << (level - 1)
             nearest = np.unique(chosen) if chosen.size > 8 else chosen[chosen != 0]
         merged = np.bitwise_or.reduce(self.leaves[:, nearest], axis=(0, 1))
         cells = bits.unpack(merged[None]).reshape(LEAF_SIDE, LEAF_SIDE)
@@ -126,12 +152,14 @@ class Quadtree:
     def grid(self, area: Rect, level: int) -> Nodes:
         """The nodes of a level in `area`, which counts them from the root's corner and lies
         within the root. Only they and their ancestors are looked at."""
-        held, grid = Rect(0, 0, 1, 1), np.array([[self.root]], np.int32)
+        held = Rect(0, 0, 1, 1)
+        grid = np.array([[self.root]], np.int32)
         for above in range(self.level, level, -1):
             quarters = self.nodes(above)[grid].reshape(held.height, held.width, 2, 2)
             grid = quarters.transpose(0, 2, 1, 3).reshape(2 * held.height, -1)
             wanted = area.coarsened(above - 1 - level)
-            part, held = wanted.moved(-2 * held.x, -2 * held.y), wanted
+            part = wanted.moved(-2 * held.x, -2 * held.y)
+            held = wanted
             grid = grid[part.y : part.bottom, part.x : part.right]
         return grid
 
@@ -151,7 +179,8 @@ class Quadtree:
         if level <= self.level:
             return self
         # Each quarter goes into the inner corner of ever larger squares.
-        quarters, levels = self.levels[-1][self.root], list(self.levels[:-1])
+        quarters = self.levels[-1][self.root]
+        levels = list(self.levels[:-1])
         for _ in range(level - self.level):
             levels.append(_table(np.diag(quarters)[:, ::-1]))
             quarters = np.arange(1, 5)
@@ -171,14 +200,15 @@ class Quadtree:
             raise LimitError("the pattern spans more than 2^59 cells", way_out)
         # Keys count from the node that holds the corner of the bounds, so they stay small.
         left, top = self.bounds.x - self.corner[0], self.bounds.y - self.corner[1]
-        nodes, keys = np.array([self.root]), np.zeros((1, 2), np.int64)
+        nodes = np.array([self.root])
+        keys = np.zeros((1, 2), np.int64)
         for level in range(self.level, BLOCK_LEVEL, -1):
             children = self.nodes(level)[nodes]
             parent, quarter = np.nonzero(children)
-            first = left >> level - 1 & 1, top >> level - 1 & 1
+            first = (left >> (level - 1)) & 1, (top >> (level - 1)) & 1
             keys = 2 * keys[parent] + np.column_stack([quarter & 1, quarter >> 1]) - first
             nodes = children[parent, quarter]
-        # [block, south, east, south, east] of leaves, put in order of rows and then columns.
+        # A block's leaves come by quarter and then by corner, and are put in rows and columns.
         leaves = self.nodes(5)[self.nodes(6)].reshape(-1, 2, 2, 2, 2).transpose(0, 1, 3, 2, 4)
         rows = self.leaves.view(np.uint16)[:, leaves.reshape(-1, 4, 4)].transpose(0, 1, 2, 4, 3)
         words = np.ascontiguousarray(rows).view(np.uint64).reshape(self.planes, -1, SIDE)
@@ -190,7 +220,9 @@ class Quadtree:
         if isinstance(cells, Quadtree):
             return cells
         cells = cells.aligned(0, 1)
-        planes, count = cells.planes, cells.block_count
+        # Each block becomes sixteen leaves, four nodes of level 5, and one of level 6.
+        planes = cells.planes
+        count = cells.block_count
         rows = (
             np.ascontiguousarray(cells.words)
             .view(np.uint16)
@@ -201,15 +233,18 @@ class Quadtree:
         quarters = 1 + np.arange(16 * count).reshape(-1, 2, 2, 2, 2).transpose(0, 1, 3, 2, 4)
         levels = [_table(quarters), _table(1 + np.arange(4 * count))]
 
-        # Node n + 1 of the newest level lies at offset + keys[n], counted from (0, 1).
-        keys, offset = cells.keys, (cells.x >> BLOCK_LEVEL, cells.y - 1 >> BLOCK_LEVEL)
+        # Those are joined in fours until only the root's quarters are left. Node n + 1 of the
+        # newest level lies at offset + keys[n], counted in nodes from the cell (0, 1).
+        keys = cells.keys
+        offset = (cells.x >> BLOCK_LEVEL, (cells.y - 1) >> BLOCK_LEVEL)
         while len(keys) and not _are_root_quarters(keys, offset):
             if LEAF_LEVEL + len(levels) >= MAX_LEVEL - 1:
                 raise LimitError(f"the pattern lies more than 2^{MAX_LEVEL - 1} cells out")
             keys = keys + np.array([offset[0] & 1, offset[1] & 1])
             parents, parent = bits.distinct_pairs(keys >> 1)
             levels.append(_joined(len(parents), parent, keys & 1))
-            keys, offset = parents, (offset[0] >> 1, offset[1] >> 1)
+            keys = parents
+            offset = (offset[0] >> 1, offset[1] >> 1)
         halves = keys + np.array(offset) + 1 if len(keys) else keys
         levels.append(_joined(1, np.zeros(len(keys), np.int64), halves))
         return cls.reachable(leaves, levels, 1)
@@ -219,10 +254,12 @@ Cells = Blocks | Quadtree
 
 
 def _table(children: NDArray[Any]) -> Nodes:
+    """A level with these nodes, after the empty one."""
     return np.pad(children.reshape(-1, 4).astype(np.int32), ((1, 0), (0, 0)))
 
 
 def _joined(count: int, parent: Integers, halves: Integers) -> Nodes:
+    """A level of `count` nodes, given each child's parent and its column and row within that."""
     nodes = np.zeros((count, 4), np.int32)
     nodes[parent, 2 * halves[:, 1] + halves[:, 0]] = 1 + np.arange(len(parent))
     return _table(nodes)

@@ -47,7 +47,7 @@ def of_dense(words: Words, rect: Rect, view: Rect, shift: int, decode: Decode) -
         bands = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
         counts = [_count(bits.any_plane(words[:, rows]), shift) for rows in bands]
         texels = _density(np.concatenate(counts), shift)
-    skip = left % 64 >> shift
+    skip = (left % 64) >> shift
     return Raster(
         texels[:, skip : skip + area.width], rect.x + left, rect.y + (area.y << shift), shift
     )
@@ -74,6 +74,7 @@ def of_blocks(cells: Blocks, view: Rect, shift: int, decode: Decode) -> Raster:
     column, row = cells.keys[chosen].T
     filled = bits.any_plane(cells.words[:, chosen])
     if shift >= 6:
+        # A texel covers whole blocks.
         down = min(shift - 6, 63)
         texel = ((row >> down) - area.y) * area.width + (column >> down) - area.x
         populations = np.bitwise_count(filled).sum(axis=1)
@@ -102,7 +103,10 @@ def of_quadtree(cells: Quadtree, view: Rect, shift: int) -> Raster:
         return of_dense(cells.dense(covered), covered, covered, shift, lambda words: words)
     level = min(shift, cells.level)
     counts = cells.populations[level]
-    shares = -(-255 * (counts if shift < 27 else counts.astype(object)) >> 2 * shift)
+    if shift >= 27:
+        counts = counts.astype(object)
+    # Shifting a negative number rounds it away from zero.
+    shares = -((-255 * counts) >> (2 * shift))
     return Raster(shares.astype(np.uint8)[cells.grid(area, level)], covered.x, covered.y, shift)
 
 
@@ -116,11 +120,12 @@ def _count(words: Words, shift: int) -> Counts:
         counts = np.empty((*as_bytes.shape, 8 // side), np.uint8)
         for part in range(8 // side):
             counts[..., part] = np.bitwise_count(
-                as_bytes & np.uint8((1 << side) - 1 << part * side)
+                as_bytes & np.uint8(((1 << side) - 1) << (part * side))
             )
         counts = counts.reshape(len(words), -1)
     else:
         counts = np.bitwise_count(words.view(f"u{min(side // 8, 8)}"))
+    # So far each row has been counted by itself. Add up `side` rows at a time, and any left over.
     total = np.min_scalar_type(min(side * side, 1 << 63))
     whole = len(counts) - len(counts) % side
     sums = [counts[:whole].reshape(-1, side, counts.shape[1]).sum(1, total)] if whole else []
@@ -128,14 +133,16 @@ def _count(words: Words, shift: int) -> Counts:
         sums.append(counts[whole:].sum(0, total, keepdims=True))
     counts = np.concatenate(sums)
     if shift > 6:
+        # A square is several words wide.
         starts = np.arange(0, counts.shape[1], min(side // 64, counts.shape[1]))
         counts = np.add.reduceat(counts, starts, axis=1, dtype=total)
     return counts
 
 
 def _density(counts: Counts, shift: int) -> States:
+    """In 255ths of a square of side `2**shift`, rounded up."""
     if shift <= 4:
         scaled = counts * np.uint16(255) + np.uint16(4**shift - 1)
-        return (scaled >> 2 * shift).astype(np.uint8)
+        return (scaled >> (2 * shift)).astype(np.uint8)
     shares: States = np.ceil(counts * (255 / 4 ** min(shift, 64))).astype(np.uint8)
     return shares

@@ -24,7 +24,8 @@ from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
 # Blocks waste at most half of anything thicker, and a few megabytes on anything shorter.
-THICK, LONG = 2 * SIDE, 1 << 16
+THICK = 2 * SIDE
+LONG = 1 << 16
 
 
 def is_thin(width: int, height: int) -> bool:

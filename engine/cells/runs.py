@@ -59,7 +59,8 @@ class BlocksBuilder:
     def add(self, runs: Runs) -> None:
         if not len(runs.x):
             return
-        column, offset = runs.x >> 6, runs.x & 63
+        column = runs.x >> 6
+        offset = runs.x & 63
         self._add_words(
             column, runs.y, bits.low_bits(runs.length) << offset.view(np.uint64), runs.state
         )
@@ -72,7 +73,8 @@ class BlocksBuilder:
             self._check(max(int(extra.max()), int(extra.sum(dtype=float)) // SIDE))
             run = np.repeat(np.arange(len(long)), extra)
             nth = np.arange(len(run)) - (np.cumsum(extra) - extra)[run]
-            filled, run = bits.low_bits(rest[run] - 64 * nth), long[run]
+            filled = bits.low_bits(rest[run] - 64 * nth)
+            run = long[run]
             self._add_words(column[run] + 1 + nth, runs.y[run], filled, runs.state[run])
 
         if self._may_be_thin and len(self._numbers) >= self._enough_blocks:
@@ -109,11 +111,12 @@ class BlocksBuilder:
 
     def _add_words(self, column: Integers, y: Integers, words: Words, state: States) -> None:
         starts = _changes(column, y)
-        column, y = column[starts], y[starts]
+        column = column[starts]
+        y = y[starts]
         planes = int(state.max()).bit_length()
         numbers = self._number(column, y >> 6, planes)
         for plane in range(planes):
-            chosen = words if planes == 1 else words * (state >> plane & 1)
+            chosen = words if planes == 1 else words * ((state >> plane) & 1)
             merged = np.bitwise_or.reduceat(chosen, starts)
             np.bitwise_or.at(self._words[plane].reshape(-1), SIDE * numbers + (y & 63), merged)
 
@@ -196,9 +199,11 @@ def _cuts(allowed: Integers, total: int, size: int) -> Integers:
 
 
 def _runs_in_words(words: Words, x: Integers, y: Integers) -> Runs:
+    """Of `[plane, word]` in reading order, given where each word starts."""
     states = bits.unpack(words)
     differs = np.ones(len(states) + 1, bool)
     np.not_equal(states[1:], states[:-1], out=differs[1:-1])
+    # A run also ends where the next word does not lie straight after its own.
     differs[64:-1:64] |= (x[1:] != x[:-1] + 64) | (y[1:] != y[:-1])
     edges = np.flatnonzero(differs)
     live = np.flatnonzero(states[edges[:-1]] != 0)

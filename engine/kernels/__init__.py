@@ -1,1 +1,11 @@
-"""A circuit as something to call: numpy operations, or native vector code."""
+"""A circuit as something to call: numpy operations, native vector code, or WGSL.
+
+    arrays.py       runs it on numpy arrays
+    native.py       writes it as LLVM vectors, and compiles that
+    wgsl.py         writes it as shader functions
+    intrinsics.py   lets numba code call what `native.py` made
+    cache.py        compiles that numba code, and keeps it on disk
+    layout.py       the sizes that all of them must agree about
+
+numba code is compiled on a loading thread, and a rule's own on the thread that steps the world.
+"""

@@ -5,7 +5,8 @@ import numpy as np
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.rules.circuit import Circuit
 
-_ONE, _LAST = np.uint64(1), np.uint64(63)
+_ONE = np.uint64(1)
+_LAST = np.uint64(63)
 _PARITY = np.array([[0], [2**64 - 1]], np.uint64)
 
 
@@ -35,5 +36,5 @@ def step_words(
     shared = circuit.along_row(cells, odd, odd_row)
     count = centre.shape[1] - 2 * stride
     return circuit.across_rows(
-        lambda n, dy: shared[n][(dy + 1) * stride : (dy + 1) * stride + count], odd
+        lambda index, dy: shared[index][(dy + 1) * stride : (dy + 1) * stride + count], odd
     )

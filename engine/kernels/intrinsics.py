@@ -14,7 +14,7 @@ def call(_typing: Any, kernel: Any, arguments: Any) -> Any:
         return None
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        words = [builder.extract_value(values[1], n) for n in range(len(arguments))]
+        words = [builder.extract_value(values[1], index) for index in range(len(arguments))]
         signature = ir.FunctionType(ir.VoidType(), [word.type for word in words])
         builder.call(builder.inttoptr(values[0], signature.as_pointer()), words)
 
@@ -33,4 +33,5 @@ def _memory_as(bits: int) -> Any:
     return intrinsic(at)
 
 
-words_at, ints_at = _memory_as(64), _memory_as(32)
+words_at = _memory_as(64)
+ints_at = _memory_as(32)

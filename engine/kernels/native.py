@@ -80,7 +80,8 @@ class Function:
         """Runs `body` at least once. It takes the loop's values, and gives whether to go round
         again and the next values. Returns the last ones."""
         builder = self.builder
-        before, top = builder.block, builder.append_basic_block()
+        before = builder.block
+        top = builder.append_basic_block()
         builder.branch(top)
         builder.position_at_end(top)
         values = [builder.phi(value.type) for value in start]
@@ -101,8 +102,8 @@ class Function:
         def cells(plane: int, dx: int) -> Vector:
             centre = read(plane, 0)
             if dx < 0:
-                return centre << 1 | read(plane, -1) >> 63
-            return centre >> 1 | read(plane, 1) << 63 if dx else centre
+                return (centre << 1) | (read(plane, -1) >> 63)
+            return (centre >> 1) | (read(plane, 1) << 63) if dx else centre
 
         return circuit.along_row(cells, *masks)
 

@@ -32,7 +32,8 @@ class _Value:
 
 def rule_functions(circuit: Circuit) -> str:
     """The types and functions that step.wgsl asks for."""
-    first, second = _Value([], "odd"), _Value([], "odd")
+    first = _Value([], "odd")
+    second = _Value([], "odd")
     shifted = {
         -1: "(centre[{0}] << 1u) | (west[{0}] >> 31u)",
         0: "centre[{0}]",
@@ -44,7 +45,7 @@ def rule_functions(circuit: Circuit) -> str:
         first,
         _Value(first.lines, "odd_row"),
     )
-    planes = circuit.across_rows(lambda n, dy: second.define(f"{rows[dy]}[{n}]"), second)
+    planes = circuit.across_rows(lambda index, dy: second.define(f"{rows[dy]}[{index}]"), second)
     return f"""
 alias Word = array<u32, {circuit.planes}>;
 alias Sums = array<u32, {len(sums)}>;

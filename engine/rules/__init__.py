@@ -1,7 +1,14 @@
 """Rules, and how they are spelled.
 
-`rule.py` says what a `Rule` is, and each family has a file that parses and defines it.
-`notation.py` tries the families in turn. `circuit.py` and `synthesis.py` turn a rule into gates.
+    rule.py        what every rule must give the engine
+    notation.py    from text to a rule and back; `names.py` has those known by name
+    binary.py      two-state rules, which are a `table.py` of 512 outcomes. They are spelled by
+                   `lifelike.py` with `hensel.py`, by `mapped.py`, or by `wolfram.py`
+    generations.py, history.py    families with more states, built round a two-state rule
+    circuit.py     a rule as gates, which every back end runs
+    synthesis.py   from a table to few gates
+
+A rule is a frozen value, so any thread may use it.
 """
 
 from lifescope.engine.rules.notation import LIFE, parse_rule, parse_with_grid, spell

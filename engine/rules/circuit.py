@@ -3,6 +3,13 @@
 Rules are written with `& | ^ ~` on wires, in two stages. The first works along one row, from
 `cell(plane, dx)`. The second works across three rows, from `wire.at(dy)`, so a back end computes
 each row's first stage once and uses it three times.
+
+    cell(0, -1), cell(0, 0), cell(0, 1) ──► along_row ──► wire.at(-1) ─┐
+                the same, a row further down          ──► wire.at(0)  ─┼─► across_rows ──► next
+                the same, a row further down          ──► wire.at(1)  ─┘
+
+A circuit is run by applying those operators to whatever it is given. Arrays compute the next
+generation, and the values in `kernels/` write code that will.
 """
 
 import operator
@@ -28,16 +35,16 @@ class Wire:
     def __and__(self, other: "Wire") -> "Wire":
         if ZERO in (self, other):
             return ZERO
-        return (
-            other if self is ONE else self if other is ONE else Wire(operator.and_, (self, other))
-        )
+        if ONE in (self, other):
+            return other if self is ONE else self
+        return Wire(operator.and_, (self, other))
 
     def __or__(self, other: "Wire") -> "Wire":
         if ONE in (self, other):
             return ONE
-        return (
-            other if self is ZERO else self if other is ZERO else Wire(operator.or_, (self, other))
-        )
+        if ZERO in (self, other):
+            return other if self is ZERO else self
+        return Wire(operator.or_, (self, other))
 
     def __xor__(self, other: "Wire") -> "Wire":
         if other in (ZERO, ONE):
@@ -64,17 +71,22 @@ class Wire:
 
 @dataclass(eq=False, kw_only=True)
 class _Cell(Wire):
+    """An input of the first stage."""
+
     plane: int
     dx: int
 
 
 @dataclass(eq=False, kw_only=True)
 class _Tap(Wire):
+    """An input of the second stage: a wire of the first, in a nearby row."""
+
     source: Wire
     dy: int
 
 
-ZERO, ONE = Wire(), Wire()
+ZERO = Wire()
+ONE = Wire()
 ODD_GENERATION = Wire()
 """All ones while stepping from an odd generation. Either stage may use it."""
 ODD_ROW = Wire()
@@ -156,7 +168,8 @@ class _Stage:
         for wire in wires:
             if wire.gate is None:
                 continue
-            gate, operands = wire.gate, list(wire.operands)
+            gate = wire.gate
+            operands = list(wire.operands)
             spent = [
                 one
                 for one in dict.fromkeys(operands)
@@ -188,10 +201,12 @@ class Circuit:
     def __init__(self, next_planes: Sequence[Wire]) -> None:
         self.planes = len(next_planes)
         own = cell(0, 0).at(0)
+        # Back ends have no constants, so those are made from a cell.
         constants = {ZERO: own ^ own, ONE: ~(own ^ own)}
         self._across = _Stage([constants.get(wire, wire) for wire in next_planes])
         taps = [wire for wire in self._across.inputs if isinstance(wire, _Tap)]
-        self._shared = {source: n for n, source in enumerate(dict.fromkeys(t.source for t in taps))}
+        sources = dict.fromkeys(tap.source for tap in taps)
+        self._shared = {source: index for index, source in enumerate(sources)}
         self._along = _Stage(list(self._shared))
 
     @property
@@ -215,18 +230,25 @@ class Circuit:
         masks = {ODD_GENERATION: odd} | ({} if odd_row is None else {ODD_ROW: odd_row})
         inputs = self._along.inputs
         return self._along.run(
-            [read(w.plane, w.dx) if isinstance(w, _Cell) else masks[w] for w in inputs]
+            [
+                read(wire.plane, wire.dx) if isinstance(wire, _Cell) else masks[wire]
+                for wire in inputs
+            ]
         )
 
     def across_rows(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
         """The next planes. `read(n, dy)` gives value n of `along_row`, `dy` rows further down."""
-        shared, inputs = self._shared, self._across.inputs
+        shared = self._shared
+        inputs = self._across.inputs
         return self._across.run(
-            [read(shared[w.source], w.dy) if isinstance(w, _Tap) else odd for w in inputs]
+            [
+                read(shared[wire.source], wire.dy) if isinstance(wire, _Tap) else odd
+                for wire in inputs
+            ]
         )
 
     def apply(self, squares: NDArray[Any], odd: bool = False) -> NDArray[np.bool_]:
         """On separate one-plane neighbourhoods: from `[row, column, n]` to `[output, n]`."""
         parity = np.full(squares.shape[2], odd)
         rows = [self.along_row(lambda _, dx, row=row: row[dx + 1], parity) for row in squares]  # type: ignore[misc]
-        return np.array(self.across_rows(lambda n, dy: rows[dy + 1][n], parity))
+        return np.array(self.across_rows(lambda index, dy: rows[dy + 1][index], parity))

@@ -63,15 +63,19 @@ class Generations(Rule):
         dying = reduce(Wire.__or__, age, ZERO)
         # No age exceeds the last, so its set bits are enough to recognise it.
         last = self.states - 2
-        expired = reduce(Wire.__and__, (bit for n, bit in enumerate(age) if last >> n & 1), ONE)
+        set_in_last = (bit for place, bit in enumerate(age) if (last >> place) & 1)
+        expired = reduce(Wire.__and__, set_in_last, ONE)
         if last == 1:
+            # With three states a dying cell always expires, so no counter is needed.
             return [lives & ~dying, alive & ~lives]
         older = _increment(age, dying | (alive & ~lives))
         return [lives & ~dying, *(bit & ~expired for bit in older)]
 
     def encode(self, state_bits: Words) -> Words:
         state_bits = bits.with_planes(state_bits, self.state_bits)
-        borrow, age = bits.any_plane(state_bits), []
+        # The age is the state less one, subtracted a bit at a time.
+        borrow = bits.any_plane(state_bits)
+        age = []
         non_zero = borrow
         for bit in state_bits:
             age.append(bit ^ borrow)

@@ -45,7 +45,8 @@ class History(Rule):
         lives = self.base.next_planes(offset_rows, true_cells)[0] & ~blocked
 
         # Birth takes 0 and 2 to 1, and 4 to 3. Death takes 1 to 2, and 3 and 5 to 4.
-        changes, marked = alive ^ lives, twos | fours
+        changes = alive ^ lives
+        marked = twos | fours
         return [
             lives,
             choose(changes, choose(alive, ~marked, fours), twos),

@@ -36,7 +36,7 @@ def spell(table: Table, neighbourhood: Neighbourhood) -> tuple[str, str]:
     """The canonical birth and survival conditions."""
 
     def term(count: int, centre: int) -> str:
-        outcomes = table[(neighbourhood.counts == count) & (centre == ALL & CENTRE)]
+        outcomes = table[(neighbourhood.counts == count) & (centre == (ALL & CENTRE))]
         if outcomes.all() or not outcomes.any():
             return str(count) if outcomes.any() else ""
         letters = hensel.letters(count)
@@ -45,10 +45,13 @@ def spell(table: Table, neighbourhood: Neighbourhood) -> tuple[str, str]:
         return str(count) + min("".join(present), "-" + "".join(absent), key=len)
 
     counts = range(neighbourhood.size + 1)
-    return "".join(term(n, 0) for n in counts), "".join(term(n, CENTRE) for n in counts)
+    birth = "".join(term(count, 0) for count in counts)
+    survival = "".join(term(count, CENTRE) for count in counts)
+    return birth, survival
 
 
 def _meets(conditions: str, neighbourhood: Neighbourhood) -> Table:
+    """Which neighbourhoods meet conditions such as `2-i34q`, whatever their centre."""
     met = np.zeros(512, bool)
     signs: dict[int, str] = {}
     for digit, minus, letters in dict.fromkeys(_TERM.findall(conditions)):

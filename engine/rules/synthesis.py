@@ -1,24 +1,43 @@
 """Turns a 512-entry table into few gates.
 
-The table is expanded on one variable after another, as in a decision diagram, and every wire
-built so far is reused where it fits. The variables are the outputs of adders where those settle
-the table, and the cells themselves otherwise. Several orders are tried and the smallest is kept.
+First a basis is chosen: some wires whose values settle the outcome. For Life those are the centre
+and the bits of the sum of all nine cells, which adders give cheaply. A rule that tells arrangements
+apart needs the nine cells themselves.
+
+The table is then split on one variable of the basis after another, as in a decision diagram:
+
+              outcome                If the two halves agree, the variable is passed over.
+          ┌──────┴──────┐            If they are opposites, it is XORed with one of them.
+      ones clear     ones set        Otherwise it selects between them.
+       ┌──┴──┐       ┌──┴──┐
+
+Two things keep that small. Combinations that cannot occur, such as a sum of 12, may have any
+outcome. And before a half is split further, every wire built so far is tried in its place.
+Several bases and orders of variables are tried, and the circuit with fewest gates is kept.
 """
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from lifescope.engine.rules.circuit import ONE, ZERO, Circuit, Wire, add, cell, choose, in_order
 from lifescope.engine.rules.table import SQUARES, Table
 
-# Indices into the eight neighbours and the centre, in reading order.
+# Orders in which to split on the nine cells, which are numbered in reading order.
 _CELL_ORDERS = (
     (4, 0, 1, 2, 3, 5, 6, 7, 8),
     (1, 3, 5, 7, 4, 0, 2, 6, 8),
     (0, 1, 3, 2, 5, 6, 7, 8, 4),
 )
+_FEW_GATES = 30
+
+
+class _Basis(NamedTuple):
+    variables: list[Wire]
+    orders: Sequence[Sequence[int]]
+    is_last_resort: bool = False
 
 
 def synthesise(table: Table, flip: Wire = ZERO, shifted: Wire | None = None) -> Wire:
@@ -33,24 +52,22 @@ def synthesise(table: Table, flip: Wire = ZERO, shifted: Wire | None = None) -> 
     if shifted is not None:
         # The two cells that touch a cell of the next row take the places of NW, N and of S, SE.
         left, right = choose(shifted, west, centre), choose(shifted, centre, east)
-        above, below = (left, right, right), (left, left, right)
-    plain, flipped = (
-        _bases([tuple(cell(0, dx) for dx in (-1, 0, 1))] * 3),
-        _bases([above, row, below]),
-    )
+        above = (left, right, right)
+        below = (left, left, right)
+    # The table is read on the plain cells, and the circuit is built on the ones worked out above.
+    plain_bases = _bases([tuple(cell(0, dx) for dx in (-1, 0, 1))] * 3)
     candidates: list[Wire] = []
-    for (basis, orders, last_resort), (wires, _, _) in zip(plain, flipped, strict=True):
-        if last_resort and any(_cost(wire) < 30 for wire in candidates):
+    for plain, basis in zip(plain_bases, _bases([above, row, below]), strict=True):
+        if basis.is_last_resort and any(_cost(wire) < _FEW_GATES for wire in candidates):
             break
-        if function := _over_basis(table, basis):
-            candidates += (_Expansion(wires).build(*function, order) for order in orders)
+        if function := _over_basis(table, plain.variables):
+            candidates += (
+                _Expansion(basis.variables).build(*function, order) for order in basis.orders
+            )
     return min(candidates, key=_cost)
 
 
-def _bases(
-    rows: list[tuple[Wire, ...]],
-) -> Iterator[tuple[list[Wire], Sequence[Sequence[int]], bool]]:
-    """Sets of variables, the orders to try, and whether the set is a last resort."""
+def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
     cells = [wire.at(dy) for dy, row in enumerate(rows, -1) for wire in row]
     north_west, north, _, west, centre, east, _, south, south_east = cells
     few_orders = list(itertools.permutations(range(5)))[::3]
@@ -59,19 +76,23 @@ def _bases(
     sums = {row: add(*row) for row in rows}
     ones, carry = add(*(sums[row][0].at(dy) for dy, row in enumerate(rows, -1)))
     twos, fours = add(*(sums[row][1].at(dy) for dy, row in enumerate(rows, -1)))
-    yield [centre, ones, carry, twos, fours], few_orders, False
+    yield _Basis([centre, ones, carry, twos, fours], few_orders)
+
+    # The same sum in binary, from its eights down.
     overflow = carry & twos
     total = [fours & overflow, fours ^ overflow, carry ^ twos, ones]
-    yield [centre, *total], few_orders, False
+    yield _Basis([centre, *total], few_orders)
 
-    upper, lower = add(north_west, north, west), add(east, south, south_east)
-    hex_sum = [upper[0] ^ lower[0], *add(upper[0] & lower[0], upper[1], lower[1])]
-    yield [centre, *hex_sum], list(itertools.permutations(range(4))), False
+    # The sum of a hexagon's six neighbours, from its ones up.
+    upper_ones, upper_twos = add(north_west, north, west)
+    lower_ones, lower_twos = add(east, south, south_east)
+    six = [upper_ones ^ lower_ones, *add(upper_ones & lower_ones, upper_twos, lower_twos)]
+    yield _Basis([centre, *six], list(itertools.permutations(range(4))))
 
-    yield cells, _CELL_ORDERS, True
+    yield _Basis(cells, _CELL_ORDERS, is_last_resort=True)
     # Isotropic rules near a totalistic one need the cells for a few sums only.
     sum_first = [(9, 10, 11, 12, *order) for order in _CELL_ORDERS]
-    yield [*cells, *total], sum_first, True
+    yield _Basis([*cells, *total], sum_first, is_last_resort=True)
 
 
 def _cost(wire: Wire) -> int:
@@ -82,28 +103,32 @@ def _over_basis(table: Table, basis: list[Wire]) -> tuple[int, int] | None:
     """The table as a function of the basis, or None if it is not one: the combinations in which
     it is true, and those that can occur, each as the bits of an integer."""
     values = Circuit(basis).apply(SQUARES)
-    combination = np.array([1 << n for n in range(len(values))]) @ values
-    true, false = (sum(1 << n for n in set(combination[part].tolist())) for part in (table, ~table))
+    combination = np.array([1 << place for place in range(len(values))]) @ values
+    true = sum(1 << number for number in set(combination[table].tolist()))
+    false = sum(1 << number for number in set(combination[~table].tolist()))
     return None if true & false else (true, true | false)
 
 
 class _Expansion:
-    """Functions are truth tables in the bits of an integer, exact only where `care` is set."""
+    """Builds a wire from a truth table, which is an integer with a bit for each combination.
+
+    A table need only be right in the combinations that are set in `care`.
+    """
 
     def __init__(self, variables: list[Wire]) -> None:
         self._variables = variables
         self._everything = (1 << (1 << len(variables))) - 1
-        # Variable n is set in the upper half of every group of 2 * 2**n combinations.
-        self._masks = [
-            self._everything // ((1 << (1 << n)) + 1) << (1 << n) for n in range(len(variables))
-        ]
+        # The variables' own tables are …10101010, …11001100, …11110000 and so on. Dividing all
+        # ones by 11, 101 or 10001 in binary gives those, less a shift.
+        runs = [1 << index for index in range(len(variables))]
+        self._masks = [(self._everything // ((1 << run) + 1)) << run for run in runs]
         self._known = [(0, ZERO), *zip(self._masks, variables, strict=True)]
 
     def build(self, true: int, care: int, order: Sequence[int]) -> Wire:
         return self._expand(true, care, order)[1]
 
     def _expand(self, true: int, care: int, order: Sequence[int]) -> tuple[int, Wire]:
-        """A wire that equals `true` wherever we care, after its whole truth table."""
+        """A wire that equals `true` wherever we care, given as its whole table and itself."""
         true &= care
         false = care ^ true
         for table, wire in self._known:
@@ -112,9 +137,12 @@ class _Expansion:
             if seen == false:
                 return table ^ self._everything, ~wire
 
-        index, rest = order[0], order[1:]
-        mask, variable = self._masks[index], self._variables[index]
-        (low, high), (low_care, high_care) = self._halves(true, index), self._halves(care, index)
+        index = order[0]
+        rest = order[1:]
+        mask = self._masks[index]
+        variable = self._variables[index]
+        low, high = self._halves(true, index)
+        low_care, high_care = self._halves(care, index)
         both = low_care & high_care
         differ = (low ^ high) & both
         if not differ:
@@ -133,10 +161,11 @@ class _Expansion:
         """The table with a variable held clear, and held set."""
         high = table & self._masks[index]
         low = table ^ high
-        return low | low << (1 << index), high | high >> (1 << index)
+        return low | (low << (1 << index)), high | (high >> (1 << index))
 
 
 def _select(variable: Wire, if_set: Wire, if_clear: Wire) -> Wire:
+    """As `choose`, in fewer gates where one side is constant."""
     if if_clear in (ZERO, ONE):
         return variable & if_set if if_clear is ZERO else ~variable | if_set
     if if_set in (ZERO, ONE):

@@ -15,5 +15,5 @@ def parse(text: str) -> Binary | None:
     if number % 2 or number > 254:
         raise RuleError("is not a Wolfram rule that can run; use an even number from 0 to 254")
     row_above = ALL >> 6
-    is_born = (number >> row_above) & 1 == 1
+    is_born = ((number >> row_above) & 1) == 1
     return Binary(f"W{number}", (ALIVE | is_born).tobytes())

@@ -1,1 +1,9 @@
-"""Where cells lie: rectangles, edges, map coordinates, and placing a pattern on a grid."""
+"""Where cells lie.
+
+    geometry.py       rectangles
+    topology.py       a grid's size and edges
+    georeference.py   a board's place on a map
+    placement.py      puts a pattern on the grid that the user asks for
+
+These are values and pure functions, so any thread may use them.
+"""

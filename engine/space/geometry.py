@@ -63,6 +63,7 @@ class Rect(NamedTuple):
 
     def coarsened(self, shift: int) -> "Rect":
         """The squares of side 2**shift that this rectangle touches."""
-        return Rect.between(
-            self.x >> shift, self.y >> shift, -(-self.right >> shift), -(-self.bottom >> shift)
-        )
+        # Shifting rounds down, so shifting the negative rounds up.
+        right = -(-self.right >> shift)
+        bottom = -(-self.bottom >> shift)
+        return Rect.between(self.x >> shift, self.y >> shift, right, bottom)

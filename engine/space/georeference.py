@@ -48,7 +48,8 @@ class Place:
             ids = np.vstack([cell, grid.neighbours(cell).index])
             rows, columns = grid.grid_id_to_numpy_id(ids)
             x, y = np.ravel(grid.centroid(cell))
-        row, column = int(rows[0]), int(columns[0])
+        row = int(rows[0])
+        column = int(columns[0])
         is_shifted = columns[rows != row].max() > column
         parity = "odd" if is_shifted == row % 2 else "even"
         place = replace(place, hexagons=grid.shape, shifted_rows=parity, first_middle=(0, 0))
@@ -98,11 +99,11 @@ class Place:
         left, bottom, right, top = self.bounds
         rows, columns = self.shape
         if self.first_middle is None:
-            return left + (column + 0.5) * (right - left) / columns, top - (row + 0.5) * (
-                top - bottom
-            ) / rows
+            x = left + (column + 0.5) * (right - left) / columns
+            y = top - (row + 0.5) * (top - bottom) / rows
+            return x, y
         x, y = self.first_middle
-        along = column + row % 2 * (0.5 if self.shifted_rows == "odd" else -0.5)
+        along = column + (row % 2) * (0.5 if self.shifted_rows == "odd" else -0.5)
         if self.hexagons == "flat":
             return x + row * (right - left) / rows, y - along * (top - bottom) / columns
         return x + along * (right - left) / columns, y - row * (top - bottom) / rows

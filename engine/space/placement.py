@@ -84,7 +84,8 @@ class Overrides:
 def settle(pattern: Pattern, overrides: Overrides, name: str, budget: Budget) -> Pattern:
     """The pattern as the user asks for it. `name` is for messages."""
     rule, topology = overrides.apply_to(pattern.rule, pattern.topology)
-    cells, bounds = pattern.cells, pattern.cells.bounds
+    cells = pattern.cells
+    bounds = pattern.cells.bounds
     if cells.planes > 1:
         check_state(cells.highest_state(), rule, f"{name} has cells")
     is_resized = overrides.size and topology.rect != pattern.topology.rect

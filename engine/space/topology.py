@@ -76,7 +76,8 @@ class Topology:
     def span(self, rect: Rect) -> Rect:
         """The grid, cut down to `rect` along each endless side."""
         grid = Rect.centred(self.width, self.height)
-        across, down = grid if self.width else rect, grid if self.height else rect
+        across = grid if self.width else rect
+        down = grid if self.height else rect
         return Rect(across.x, down.y, across.width, down.height)
 
     def extent(self, bounds: Rect | None) -> Rect | None:
@@ -90,6 +91,7 @@ class Topology:
     def source_of(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
         """The cells that show just outside a finite, joined grid, counted from its corner."""
         width, height = self.width, self.height
+        # Each of these is -1, 0 or 1, as a cell lies before the grid, in it or beyond it.
         over_x, over_y = x // width, y // height
         to_x, to_y = x + self.shift_x * over_y, y + self.shift_y * over_x
         if self.flip_x:

@@ -112,7 +112,9 @@ class UniverseFactory:
         return cells.block_count <= most_blocks and extent < (1 << 32)
 
     def _on_numpy(self, cells: Cells, generation: int) -> Universe:
-        rule, topology, budget = self.rule, self.topology, self.budget
+        rule = self.rule
+        topology = self.topology
+        budget = self.budget
         if topology.is_open:
             return Tiles(cells.blocks(budget, Advice.USE_HASHLIFE), rule, generation, budget)
         if topology.rect is None:

@@ -55,7 +55,8 @@ class Board(BoardBase):
         self._steps_true_cells = rule.steps_true_cells(topology)
         self._edges = Edges(topology, rect.width, rect.height)
         shape = rule.planes, rect.height + 2, self._edges.stride
-        self._cells, self._spare = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
+        self._cells = np.zeros(shape, np.uint64)
+        self._spare = np.zeros(shape, np.uint64)
         self._load(cells)
         self.engine = "numpy"
         self._stepper: BoardStepper = NumpyBoardStepper(self._circuit, self._edges)

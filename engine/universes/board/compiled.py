@@ -1,4 +1,22 @@
-"""The numba side of a board: several generations of a band of rows, while it is in the cache."""
+"""The numba side of a board: several generations of a band of rows, while it is in the cache.
+
+A large board does not fit in the cache, so stepping all of it once for each generation would wait
+on memory. Instead a band is copied to scratch memory, with `depth` more rows at either end, and is
+stepped there `depth` times. The extra rows lack their own neighbours, so they go stale one a
+generation, and just the band itself is left at the end. With a depth of 3:
+
+    generation    0   1   2   3
+    extra rows    █
+                  █   █
+                  █   █   █
+    the band      █   █   █   █ ──► the spare board
+                  █   █   █   █ ──►
+    extra rows    █   █   █
+                  █   █
+                  █
+
+Bands read only the old board and write only their own rows, so threads can take them in any order.
+"""
 
 # mypy: allow-untyped-decorators
 from typing import Any
@@ -13,13 +31,20 @@ _ROWS_PER_CALL = 32
 
 
 @njit
-def _set_ghosts(row: Any, rows: int, stride: int, width: int, wrap: int) -> None:
-    """Drops the bits beyond each row's end and, if `wrap` is all ones, joins the two ends."""
-    last, east, bit = 1 + (width - 1 >> 6), 1 + (width >> 6), width & 63
-    kept, up = ~(-1 << bit), -width & 63
+def _set_ghosts(words: Any, rows: int, stride: int, width: int, wrap: int) -> None:
+    """Drops the bits beyond each row's end and, if `wrap` is all ones, joins the two ends.
+
+    `edges.py` shows where the ghosts lie.
+    """
+    last_word = 1 + ((width - 1) >> 6)
+    to_top_bit = -width & 63
+    east_word = 1 + (width >> 6)
+    east_bit = width & 63
+    cell_bits = ~(-1 << east_bit)
     for start in range(0, rows * stride, stride):
-        row[start] = row[start + last] << up & wrap
-        row[start + east] = row[start + east] & kept | (row[start + 1] & 1 & wrap) << bit
+        words[start] = (words[start + last_word] << to_top_bit) & wrap
+        first_cell = words[start + 1] & 1 & wrap
+        words[start + east_word] = (words[start + east_word] & cell_bits) | (first_cell << east_bit)
 
 
 @njit
@@ -50,67 +75,66 @@ def step_bands(
 ) -> None:
     """Writes rows `first_row` to `end_row`, `depth * rounds` generations on, into `spare`.
 
-    Each band is copied to `scratch` with `depth` rows to spare at both ends, which go stale one
-    a generation. Several rounds need the whole board, since later ones read what the one before
-    wrote; they must be odd in number to end in `spare`. Arrays are given by address.
+    Several rounds need the whole board, since each reads what the one before wrote, and they must
+    be odd in number to end in `spare`. Arrays are given by address.
     """
+    # The words in a plane of the board, and in one of the scratch.
     board_plane = (height + 2) * stride
     band_plane = (band_rows + 2 * depth) * stride
-    words = width + 63 >> 6
+    words = (width + 63) >> 6
     for _ in range(rounds):
         for top in range(first_row, end_row, band_rows):
             bottom = min(top + band_rows, end_row)
-            # Row y of the board is row y - origin of the band.
+            # Row y of the board is row y - origin of the scratch.
             origin = top - depth
-            source, target = scratch, scratch + 8 * planes * band_plane
+            source = scratch
+            target = scratch + 8 * planes * band_plane
+
             for plane in range(planes):
                 for y in range(origin, bottom + depth):
                     if wrap_y or -1 <= y <= height:
-                        inside = 0 <= y < height
-                        row = y % height if wrap_y and not inside else y
+                        is_inside = 0 <= y < height
+                        row = y % height if wrap_y and not is_inside else y
                         held = words_at(cells + 8 * (plane * board_plane + (row + 1) * stride))
-                        at = 8 * (plane * band_plane + (y - origin) * stride)
-                        _copy(held, words_at(source + at), stride)
-                        if not (inside or wrap_y):
-                            _copy(held, words_at(target + at), stride)
+                        offset = 8 * (plane * band_plane + (y - origin) * stride)
+                        _copy(held, words_at(source + offset), stride)
+                        if not (is_inside or wrap_y):
+                            # A row of ghosts is never stepped, so both halves need it.
+                            _copy(held, words_at(target + offset), stride)
 
             for done in range(depth):
-                margin = depth - 1 - done
-                start, end = top - margin, bottom + margin
+                extra_rows = depth - 1 - done
+                start = top - extra_rows
+                end = bottom + extra_rows
                 if not wrap_y:
-                    start, end = max(start, 0), min(end, height)
-                parity = -(odd + done & 1)
-                # The last generation goes straight to the board.
-                out, out_plane, out_origin = target, band_plane, origin
-                if margin == 0:
-                    out, out_plane, out_origin = spare, board_plane, -1
+                    start = max(start, 0)
+                    end = min(end, height)
+                # The kernel takes a parity as a word of all zeros or all ones.
+                parity = -((odd + done) & 1)
+                output = target
+                output_plane = band_plane
+                output_origin = origin
+                if extra_rows == 0:
+                    # The last generation goes straight to the board.
+                    output = spare
+                    output_plane = board_plane
+                    output_origin = -1
                 if done == 0 and not ghosts_given:
                     for plane in range(planes):
-                        rows = words_at(
-                            source + 8 * (plane * band_plane + (start - 1 - origin) * stride)
-                        )
+                        offset = 8 * (plane * band_plane + (start - 1 - origin) * stride)
+                        rows = words_at(source + offset)
                         _set_ghosts(rows, end - start + 2, stride, width, -wrap_x)
+
                 for y in range(start, end, _ROWS_PER_CALL):
                     count = min(_ROWS_PER_CALL, end - y)
-                    read = source + 8 * ((y - origin) * stride + 1)
-                    write = out + 8 * (y - out_origin) * stride
-                    call(
-                        kernel,
-                        (
-                            read,
-                            band_plane,
-                            write + 8,
-                            out_plane,
-                            stride,
-                            count,
-                            words,
-                            parity,
-                            -(y & 1),
-                        ),
-                    )
+                    read = source + 8 * (y - origin) * stride
+                    write = output + 8 * (y - output_origin) * stride
+                    # A row's cells start at its second word.
+                    places = read + 8, band_plane, write + 8, output_plane
+                    call(kernel, (*places, stride, count, words, parity, -(y & 1)))
                     for plane in range(planes):
-                        rows = words_at(write + 8 * plane * out_plane)
-                        _set_ghosts(rows, count, stride, width, -wrap_x if margin else 0)
+                        rows = words_at(write + 8 * plane * output_plane)
+                        _set_ghosts(rows, count, stride, width, -wrap_x if extra_rows else 0)
                 source, target = target, source
         cells, spare = spare, cells
         odd += depth

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 import psutil
 
-from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.bits import Words, divided_up
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universes.board.compiled import step_bands
 from lifescope.engine.universes.board.edges import Edges
@@ -46,6 +46,7 @@ class NumbaBoardStepper:
         cores = _cores()
         self._depth = max(1, min(_MAX_DEPTH, self._band_rows // 8, edges.height // (16 * cores)))
         if edges.twisted:
+            # Their ghosts come from all over the board, so every generation must be whole.
             self._depth = 1
         scratch = 2 * (self._band_rows + 2 * self._depth) * self._row_words
         self._scratch = np.zeros((self._threads(self._depth, cores), scratch), np.uint64)
@@ -57,9 +58,12 @@ class NumbaBoardStepper:
         work = depth * edges.height * self._row_words
         rounds = 1
         if threads == 1 and not edges.twisted:
-            rounds = max(1, min(wanted // depth, _CALL_WORDS // work)) - 1 | 1
-        calls = threads * -(-work // (threads * _CALL_WORDS))
-        rows_per_call = -(-edges.height // calls)
+            # One thread can go over a small board many times in a call, if the number is odd.
+            affordable = max(1, min(wanted // depth, _CALL_WORDS // work))
+            rounds = affordable if affordable % 2 else affordable - 1
+        calls = threads * divided_up(work, threads * _CALL_WORDS)
+        rows_per_call = divided_up(edges.height, calls)
+        # The threads share this iterator, so each takes the next rows as it becomes free.
         tops = iter(range(0, edges.height, rows_per_call))
         shape = len(cells), edges.stride, edges.width, edges.height
         joins = edges.wrap_x, edges.wrap_y, edges.twisted

@@ -1,4 +1,7 @@
-"""Steps a board with numpy, in bands that stay in the cache."""
+"""Steps a board with numpy, in bands that stay in the cache.
+
+A plane is taken as one long run of words, in which a word's neighbours lie 1 and `stride` away.
+"""
 
 import numpy as np
 
@@ -13,15 +16,18 @@ _BAND_WORDS = 12_000
 
 class NumpyBoardStepper:
     def __init__(self, circuit: Circuit, edges: Edges) -> None:
-        self._circuit, self._edges = circuit, edges
+        self._circuit = circuit
+        self._edges = edges
         self._band = max(_BAND_WORDS, 8 * edges.stride)
-        # The array's first row is the ghost of row -1, which is odd.
+        # Offset rows need a mask of all ones in each odd row. The array starts with row -1.
         pair = np.repeat(np.array([2**64 - 1, 0], np.uint64), edges.stride * circuit.staggers)
         self._odd_rows = np.tile(pair, self._band // (2 * edges.stride) + 3)
 
     def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
-        edges, stride = self._edges, self._edges.stride
-        source, target = cells.reshape(len(cells), -1), spare.reshape(len(spare), -1)
+        edges = self._edges
+        stride = self._edges.stride
+        source = cells.reshape(len(cells), -1)
+        target = spare.reshape(len(spare), -1)
         band = self._band
         last = source.shape[1] - stride - 1
         edges.fill(cells)

@@ -88,7 +88,8 @@ class ThinBoard:
 
     def _under_window(self, start: int) -> Words:
         """What lies beyond either end of the ribbon comes from its other end."""
-        lines, width = self._cells.lines, self._window.rect.width
+        lines = self._cells.lines
+        width = self._window.rect.width
         words = bits.window(lines, start, width)
         if start < 0:
             words |= bits.window(lines, start + self._length, width)

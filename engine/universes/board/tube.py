@@ -1,4 +1,12 @@
-"""A grid with one endless side: a board that is laid out anew before cells can reach its ends."""
+"""A grid with one endless side: a board that is laid out anew before cells can reach its ends.
+
+Nothing moves faster than a cell a generation, so the board is safe for as many generations as it
+has cells of room.
+
+    ┌────────┬───────────┬────────┐
+    │  room  │ the cells │  room  │
+    └────────┴───────────┴────────┘
+"""
 
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.bits import States
@@ -24,8 +32,11 @@ class Tube:
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
     ) -> None:
-        self._rule, self._topology, self._budget = rule, topology, budget
-        self.generation, self.engine = generation, "numpy"
+        self._rule = rule
+        self._topology = topology
+        self._budget = budget
+        self.generation = generation
+        self.engine = "numpy"
         self._lay_out(cells)
 
     def _lay_out(self, cells: Blocks) -> None:
@@ -36,7 +47,6 @@ class Tube:
         self._board = make_board(cells, self._rule, self._topology, rect, self.generation)
         if self.engine == "numba":
             self._board.use_numba()
-        # Nothing moves faster than a cell a generation.
         self._safe_until = self.generation + room
 
     def use_numba(self) -> None:

@@ -13,7 +13,10 @@ from lifescope.engine.errors import GpuError
 from lifescope.engine.universes.gpu.card import Card
 
 # These keep every dispatch within 65,535 workgroups an axis, and every index within an i32.
-_MAX_WIDTH, _MAX_HEIGHT, _MAX_BAND_ROWS, _MAX_BAND_BYTES = 1 << 24, 1 << 30, 1 << 17, 1 << 30
+_MAX_WIDTH = 1 << 24
+_MAX_HEIGHT = 1 << 30
+_MAX_BAND_ROWS = 1 << 17
+_MAX_BAND_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,10 @@ class Band:
 
 class Bands:
     def __init__(self, card: Card, width: int, height: int, planes: int) -> None:
-        self.card, self.width, self.height, self.planes = card, width, height, planes
+        self.card = card
+        self.width = width
+        self.height = height
+        self.planes = planes
         self.stride = 2 * bits.words_for(width)
         """32-bit words in a plane of a row."""
         self.side = 0
@@ -35,9 +41,9 @@ class Bands:
         most_rows = min(min(*limits, _MAX_BAND_BYTES) // self._row_bytes, _MAX_BAND_ROWS)
         if width > _MAX_WIDTH or height > _MAX_HEIGHT or not most_rows:
             raise GpuError(f"a {width}×{height} board has too long a side for {card.name}")
-        count = -(-height // most_rows)
+        count = bits.divided_up(height, most_rows)
         self.all = []
-        for top, bottom in pairwise(height * n // count for n in range(count + 1)):
+        for top, bottom in pairwise(height * band // count for band in range(count + 1)):
             size = (bottom - top) * self._row_bytes
             self.all.append(Band(top, bottom - top, (card.storage(size), card.storage(size))))
 
@@ -48,7 +54,8 @@ class Bands:
     def meeting(self, top: int, bottom: int) -> Iterator[tuple[Band, int, int]]:
         """The bands that hold some of these rows, each with its first and end row."""
         for band in self.all:
-            first, end = max(top, band.top), min(bottom, band.top + band.rows)
+            first = max(top, band.top)
+            end = min(bottom, band.top + band.rows)
             if first < end:
                 yield band, first, end
 
@@ -61,7 +68,8 @@ class Bands:
     def read(self, top: int, bottom: int) -> Words:
         words = np.empty((bottom - top, self.planes, self.stride // 2), np.uint64)
         for band, first, end in self.meeting(top, bottom):
-            start, size = (first - band.top) * self._row_bytes, (end - first) * self._row_bytes
+            start = (first - band.top) * self._row_bytes
+            size = (end - first) * self._row_bytes
             data = np.frombuffer(self.card.read(band.buffers[self.side], start, size), np.uint64)
             words[first - top : end - top] = data.reshape(-1, *words.shape[1:])
         return words.transpose(1, 0, 2)

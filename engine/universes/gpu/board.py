@@ -15,6 +15,7 @@ from lifescope.engine.universes.gpu.readback import Readback
 from lifescope.engine.universes.gpu.stepper import GpuStepper
 from lifescope.engine.universes.protocol import Stop
 
+# Inverting the board is a generation of this rule.
 _NOT = Circuit([~cell(0, 0).at(0)])
 
 
@@ -31,11 +32,13 @@ class GpuBoard(BoardBase):
         shape: TileShape | None = None,
     ) -> None:
         self.generation = generation
-        self._census: tuple[int, Rect | None] | None = None
-        self._rule, self.rect = rule, Rect.centred(topology.width, topology.height)
+        self._known_totals: tuple[int, Rect | None] | None = None
+        self._rule = rule
+        self.rect = Rect.centred(topology.width, topology.height)
         self._bands = Bands(card, topology.width, topology.height, rule.planes)
         self._load(cells)
-        queue, wrap = Queue(card), topology.surface is Surface.TORUS
+        queue = Queue(card)
+        wrap = topology.surface is Surface.TORUS
         shape = shape or TileShape.default(card, rule.planes)
         self._stepper = GpuStepper(self._bands, queue, rule.circuit_on(topology), wrap, shape)
         self._steps_true_cells = rule.steps_true_cells(topology)
@@ -51,17 +54,17 @@ class GpuBoard(BoardBase):
         return self._bands.nbytes
 
     def _step_circuit(self, generations: int, stop: Stop) -> None:
-        self._census = None
+        self._known_totals = None
         self.generation += self._stepper.step(self.generation, generations, stop)
 
     def _invert(self) -> None:
         self._inverter.step(0, 1, lambda: False)
 
     def population(self) -> int:
-        return self._counted()[0]
+        return self._totals()[0]
 
     def bounds(self) -> Rect | None:
-        local = self._counted()[1]
+        local = self._totals()[1]
         return local and local.moved(self.rect.x, self.rect.y)
 
     def raster(self, view: Rect, shift: int) -> Raster:
@@ -76,9 +79,9 @@ class GpuBoard(BoardBase):
         return self._bands.read(top, bottom)
 
     def _set_rows(self, top: int, words: Words) -> None:
-        self._census = None
+        self._known_totals = None
         self._bands.write(top, words)
 
-    def _counted(self) -> tuple[int, Rect | None]:
-        self._census = self._census or self._readback.census()
-        return self._census
+    def _totals(self) -> tuple[int, Rect | None]:
+        self._known_totals = self._known_totals or self._readback.population_and_bounds()
+        return self._known_totals

@@ -66,7 +66,8 @@ class Program:
     """A shader whose binding 0 is a `Job`, followed by storage buffers that it reads and writes."""
 
     def __init__(self, card: Card, source: str, reads: int, writes: int) -> None:
-        self._card, device = card, card.device
+        self._card = card
+        device = card.device
         kinds = ["uniform"] + ["read-only-storage"] * reads + ["storage"] * writes
         entries = [
             {
@@ -91,7 +92,9 @@ class Program:
     def bind(self, queue: "Queue", *buffers: Any) -> Any:
         resources = [{"buffer": queue.jobs, "size": 4 * _JOB_WORDS}]
         resources += [{"buffer": buffer} for buffer in buffers]
-        entries = [{"binding": n, "resource": resource} for n, resource in enumerate(resources)]
+        entries = [
+            {"binding": binding, "resource": resource} for binding, resource in enumerate(resources)
+        ]
         with self._card.failing_as("bind the board"):
             return self._card.device.create_bind_group(layout=self._layout, entries=entries)
 
@@ -117,7 +120,8 @@ class Queue:
                 encoder = device.create_command_encoder()
                 if clear is not None and start == 0:
                     encoder.clear_buffer(clear)
-                compute, pipeline = encoder.begin_compute_pass(), None
+                compute = encoder.begin_compute_pass()
+                pipeline = None
                 for number, dispatch in enumerate(batch):
                     if dispatch.pipeline is not pipeline:
                         compute.set_pipeline(pipeline := dispatch.pipeline)

@@ -13,67 +13,76 @@ from lifescope.engine.universes.gpu.bands import Band, Bands
 from lifescope.engine.universes.gpu.card import Card, Dispatch, Program, Queue
 from lifescope.shaders import load_shader
 
-_CHUNK, _THREADS = 32, 64
-_CENSUS_BYTES = 24
+_CHUNK = 32
+_THREADS = 64
+_TOTALS_BYTES = 24
 _MAX_SHIFT = 30  # Any board is then a single texel of the least density, as at every larger shift.
 
 
 @cache
 def _kernels(card: Card) -> tuple[Program, dict[str, Any]]:
     program = Program(card, load_shader("readback"), reads=2, writes=2)
-    return program, {name: program.pipeline(name) for name in ("census", "count", "finish")}
+    return program, {name: program.pipeline(name) for name in ("measure", "count", "finish")}
 
 
 class Readback:
     def __init__(self, bands: Bands, queue: Queue, rule: Rule) -> None:
-        self._bands, self._queue, self._card = bands, queue, bands.card
+        self._bands = bands
+        self._queue = queue
+        self._card = bands.card
         self._program, self._pipelines = _kernels(bands.card)
-        # The state for every combination of planes.
+        # The shader looks states up in a table of every combination of planes.
         combinations = np.arange(1 << rule.planes)
         planes = [
-            bits.pack((combinations >> n & 1).astype(np.uint8), 1) for n in range(rule.planes)
+            bits.pack(((combinations >> plane) & 1).astype(np.uint8), 1)
+            for plane in range(rule.planes)
         ]
         states = bits.unpack(rule.decode(np.concatenate(planes)), len(combinations))
         self._states = self._card.storage(4 * len(states))
         self._card.write(self._states, 0, states.astype(np.uint32))
-        self._totals = self._card.storage(_CENSUS_BYTES)
-        self._sums, self._texels = self._card.storage(32), self._card.storage(4)
+        self._totals = self._card.storage(_TOTALS_BYTES)
+        self._sums = self._card.storage(32)
+        self._texels = self._card.storage(4)
 
-    def census(self) -> tuple[int, Rect | None]:
-        """The population, and the bounds from the board's corner."""
+    def population_and_bounds(self) -> tuple[int, Rect | None]:
+        """The bounds are from the board's corner."""
         bands = self._bands
         dispatches = [
             self._dispatch(
-                "census",
+                "measure",
                 band,
                 self._totals,
                 (band.top, band.top + band.rows, *[0] * 5),
                 bands.stride,
-                -(-band.rows // _CHUNK),
+                bits.divided_up(band.rows, _CHUNK),
             )
             for band in bands.all
         ]
         self._queue.run(dispatches, clear=self._totals)
-        found = np.frombuffer(self._card.read(self._totals, 0, _CENSUS_BYTES), np.uint32)
+        found = np.frombuffer(self._card.read(self._totals, 0, _TOTALS_BYTES), np.uint32)
         low, high, _, _, right, bottom = found.tolist()
+        # The shader can only take maxima from 0, so it keeps these two inverted.
         left, top = (~found[2:4]).tolist()
-        population = high << 32 | low
+        population = (high << 32) | low
         return population, Rect.between(left, top, right, bottom) if population else None
 
     def texels(self, area: Rect, shift: int) -> States:
         """`area` is in texels from the board's corner."""
-        shift, count = min(shift, _MAX_SHIFT), area.width * area.height
-        words = -(-count // 4)
+        shift = min(shift, _MAX_SHIFT)
+        count = area.width * area.height
+        words = bits.divided_up(count, 4)
         if self._texels.size < 4 * words:
-            self._sums, self._texels = self._card.storage(32 * words), self._card.storage(4 * words)
-        chunk, dispatches = min(1 << shift, _CHUNK), []
+            self._sums = self._card.storage(32 * words)
+            self._texels = self._card.storage(4 * words)
+        chunk = min(1 << shift, _CHUNK)
+        dispatches = []
         for band, first, end in self._bands.meeting(area.y << shift, area.bottom << shift):
             job = first, end, shift, *area
             chunks = (end - 1) // chunk - first // chunk + 1
             dispatches.append(self._dispatch("count", band, self._sums, job, area.width, chunks))
         across = min(words, 1024 * _THREADS)
         dispatches.append(
-            self._dispatch("finish", band, self._sums, job, across, -(-words // across))
+            self._dispatch("finish", band, self._sums, job, across, bits.divided_up(words, across))
         )
         self._queue.run(dispatches, clear=self._sums)
         data = np.frombuffer(self._card.read(self._texels, 0, 4 * words), np.uint8, count)
@@ -88,5 +97,5 @@ class Readback:
             self._pipelines[name],
             self._program.bind(self._queue, *buffers),
             (bands.planes, bands.stride, band.top, *job),
-            (-(-across // _THREADS), down),
+            (bits.divided_up(across, _THREADS), down),
         )

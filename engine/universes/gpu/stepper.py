@@ -1,8 +1,15 @@
-"""Hands the card as much stepping as it can do in a few milliseconds, and waits for it."""
+"""Hands the card as much stepping as it can do in a few milliseconds, and waits for it.
+
+A round takes the whole board `depth` generations on, from one side's buffers to the other's. Work
+is counted in tile-generations, and the allowance is how many of them have been fitting in the time
+of a submission. A small board gets many rounds to a submission, and a large one many submissions
+to a round.
+"""
 
 import time
 from collections.abc import Iterator
 
+from lifescope.engine.cells.bits import divided_up
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universes.gpu.bands import Bands
 from lifescope.engine.universes.gpu.card import MAX_DISPATCHES, Dispatch, Queue
@@ -19,10 +26,15 @@ class GpuStepper:
     def __init__(
         self, bands: Bands, queue: Queue, circuit: Circuit, wrap: bool, shape: TileShape
     ) -> None:
-        self._bands, self._queue, self._shape = bands, queue, shape
+        self._bands = bands
+        self._queue = queue
+        self._shape = shape
         program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap)
         ring = bands.all
-        self._neighbours = [(ring[n - 1], ring[(n + 1) % len(ring)]) for n in range(len(ring))]
+        self._neighbours = [
+            (ring[number - 1], ring[(number + 1) % len(ring)]) for number in range(len(ring))
+        ]
+        # For each side and band: read it and its neighbours, and write its other buffer.
         self._bindings = [
             [
                 program.bind(
@@ -37,13 +49,14 @@ class GpuStepper:
         # A halo reaches only into the next band. A lone band is its own neighbour, over and over.
         lowest = min(band.rows for band in ring) if len(ring) > 1 else shape.generations
         self._depth = min(shape.generations, lowest)
-        self._tiles_across = -(-bands.width // (32 * (shape.columns - 2)))
-        self._tiles_down = [-(-band.rows // shape.stored_rows) for band in ring]
+        self._tiles_across = divided_up(bands.width, 32 * (shape.columns - 2))
+        self._tiles_down = [divided_up(band.rows, shape.stored_rows) for band in ring]
         self._allowance = _FIRST_TILE_GENERATIONS
 
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
         """Says how many generations were done: 0 if stopped."""
-        depth, side = min(self._depth, wanted), self._bands.side
+        depth = min(self._depth, wanted)
+        side = self._bands.side
         # Loading and storing a tile costs about as much as a few generations.
         row_cost = self._tiles_across * (depth + 3)
         cost = row_cost * sum(self._tiles_down)
@@ -51,11 +64,10 @@ class GpuStepper:
             wanted // depth, self._allowance // cost, MAX_DISPATCHES // len(self._tiles_down)
         )
         if rounds:
-            dispatches = [
-                dispatch
-                for n in range(rounds)
-                for dispatch in self._round(side + n & 1, generation + n * depth, depth, row_cost)
-            ]
+            dispatches: list[Dispatch] = []
+            for done in range(rounds):
+                source = (side + done) & 1
+                dispatches += self._round(source, generation + done * depth, depth, row_cost)
             self._submit(dispatches, rounds * cost)
         else:
             # One round is too much at once. Until it is complete, the current side is untouched.
@@ -64,7 +76,7 @@ class GpuStepper:
                 if stop():
                     return 0
                 self._submit([dispatch], dispatch.groups[1] * row_cost)
-        self._bands.side = side + rounds & 1
+        self._bands.side = (side + rounds) & 1
         return rounds * depth
 
     def _round(self, side: int, generation: int, depth: int, row_cost: int) -> Iterator[Dispatch]:

@@ -1,8 +1,27 @@
 """The unbounded plane as a memoised quadtree: Gosper's HashLife.
 
-Equal squares are stored once. Each remembers its result, the middle half of it some generations
-on, which it works out from the results of smaller squares. A pattern that repeats itself in space
-or time thus costs little, and a square of side 2**n can jump 2**(n-2) generations at once.
+A square of side `2**level` is four quarters of the level below, down to leaves of 16×16 cells.
+Equal squares are stored once, so a pattern that repeats itself in space takes little memory.
+
+Nothing travels faster than a cell a generation, so a square alone settles what its middle half
+will be for the next `2**(level - 2)` generations. That middle is called its result:
+
+    ┌───────────┐
+    │  ┌─────┐  │    up to a quarter of the side     ┌─────┐
+    │  │     │  │    ─────── in generations ──────►  │     │
+    │  └─────┘  │                                    └─────┘
+    └───────────┘
+
+A result is put together from those of thirteen squares of half the size, and is then remembered.
+So a pattern that repeats itself in time costs little too, and each level doubles the jump.
+
+    hashlife.py   the universe
+    stepper.py    chooses each jump, and makes it in slices
+    memo.py       the memory for squares and results, and the collection of its garbage
+    compiled.py   the recursion and the hash tables, in numba
+    kernel.py     steps the smallest squares, for one rule
+
+All of it runs on the thread that steps the world.
 """
 
 from lifescope.engine.universes.hashlife.hashlife import BEYOND_REACH, HashLife

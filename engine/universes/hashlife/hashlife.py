@@ -1,4 +1,7 @@
-"""The universe. Until its first step it only holds a tree, and so needs no numba."""
+"""The universe. Until its first step it only holds a tree, and so needs no numba.
+
+After that the memo holds the cells, and a tree is copied out of it when someone looks at them.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -24,7 +27,8 @@ class HashLife:
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, budget: Budget) -> None:
         self.generation = generation
-        self._rule, self._budget = rule, budget
+        self._rule = rule
+        self._budget = budget
         self._tree: Quadtree | None = Quadtree.of(cells)
         self.stepper: Jumper | None = None
 

@@ -20,7 +20,8 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
     function = Function(7)
     builder = function.builder
     *leaves, target, generations, odd_word = function.arguments
-    half, row = ir.VectorType(ir.IntType(16), 16), ir.VectorType(ir.IntType(32), 32)
+    leaf_type = ir.VectorType(ir.IntType(16), 16)
+    square_type = ir.VectorType(ir.IntType(32), 32)
 
     def joined(first: Any, second: Any, chosen: list[int]) -> Any:
         return builder.shuffle_vector(
@@ -28,31 +29,33 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
         )
 
     def square(plane: int) -> Vector:
+        """A row is the 16 bits of a western leaf's row, and then those of the eastern one's."""
         parts = [
             function.load(function.offset(leaf, LEAF_WORDS, plane), LEAF_WORDS) for leaf in leaves
         ]
-        parts = [builder.bitcast(part.value, half) for part in parts]
-        side_by_side = [n // 2 + 16 * (n % 2) for n in range(32)]
-        north, south = (joined(parts[n], parts[n + 1], side_by_side) for n in (0, 2))
-        return Vector(builder, builder.bitcast(joined(north, south, list(range(64))), row))
+        parts = [builder.bitcast(part.value, leaf_type) for part in parts]
+        side_by_side = [lane // 2 + 16 * (lane % 2) for lane in range(32)]
+        north = joined(parts[0], parts[1], side_by_side)
+        south = joined(parts[2], parts[3], side_by_side)
+        return Vector(builder, builder.bitcast(joined(north, south, list(range(64))), square_type))
 
-    def step(left: Any, odd: Any, *values: Any) -> tuple[Any, list[Any]]:
+    def step(remaining: Any, odd: Any, *values: Any) -> tuple[Any, list[Any]]:
         planes = [Vector(builder, value) for value in values]
         parity = function.repeated(odd, 32)
         shared = circuit.along_row(
             lambda plane, dx: planes[plane] << 1 if dx < 0 else planes[plane] >> dx, parity
         )
         planes = circuit.across_rows(
-            lambda n, dy: shared[n].lanes([(lane + dy) % 32 for lane in range(32)]), parity
+            lambda index, dy: shared[index].lanes([(lane + dy) % 32 for lane in range(32)]), parity
         )
-        left = builder.sub(left, WORD(1))
-        following = [left, builder.not_(odd), *(plane.value for plane in planes)]
-        return builder.icmp_signed(">", left, WORD(0)), following
+        remaining = builder.sub(remaining, WORD(1))
+        following = [remaining, builder.not_(odd), *(plane.value for plane in planes)]
+        return builder.icmp_signed(">", remaining, WORD(0)), following
 
     def store_middle(values: list[Any]) -> None:
         for plane, value in enumerate(values):
             middle = Vector(builder, value).lanes(list(range(8, 24))) >> 8
-            narrow = Vector(builder, builder.trunc(middle.value, half))
+            narrow = Vector(builder, builder.trunc(middle.value, leaf_type))
             function.store(function.offset(target, LEAF_WORDS, plane), narrow)
 
     start = [square(plane).value for plane in range(circuit.planes)]

@@ -1,4 +1,15 @@
-"""Every square seen so far, in two pools that grow as needed and are collected at the budget."""
+"""Every square seen so far, in two pools that grow as needed and are collected at the budget.
+
+`compiled.py` fills the pools, and gives up when one is full. `make_room` then does one of these:
+
+    twice the pool fits the budget    ──►  double it
+    the pools leave some of it over   ──►  share that out as they have been filling
+    the budget is used up             ──►  collect, and then share out
+
+A collection keeps the root, and some of the results that were used most lately. To know which
+those are, a clock ticks about 32 times while the pools fill, and each use of a result is stamped
+with it. What is kept moves to the front of its pool, so every reference changes.
+"""
 
 import numpy as np
 
@@ -13,9 +24,11 @@ from lifescope.engine.universes.hashlife.compiled import CLOCK, LEAVES, NODE_INT
 from lifescope.engine.universes.hashlife.kernel import leaf_kernel
 
 _SLOTS_PER_ITEM = 1.5
-_FIRST_CAPACITY, _MAX_CAPACITY = 1 << 13, 1 << 30
-_POOLS_SHARE = 0.85  # Of the budget. The rest is for the tree that is drawn and saved.
-_KEPT_SHARE = 0.4  # Of the pools, by a collection.
+_FIRST_CAPACITY = 1 << 13
+_MAX_CAPACITY = 1 << 30
+_POOLS_SHARE = 0.85  # The rest of the budget is for the tree that is drawn and saved.
+_KEPT_SHARE = 0.4  # A collection keeps this much of the pools.
+_TICKS_PER_FILLING = 32
 _MAX_CLOCK = (1 << 15) - 1
 
 
@@ -23,13 +36,15 @@ class _Pool:
     """Items of one size, and a hash table of their numbers."""
 
     def __init__(self, state: np.ndarray, which: int, item_bytes: int) -> None:
-        self._state, self._which = state, which
+        self._state = state
+        self._which = which
         self._fields = state[which:]
         self.item_bytes = item_bytes
         self.cost = item_bytes + int(4 * _SLOTS_PER_ITEM)
+        """The bytes of an item, with its share of the table."""
         self.items = np.zeros((1, item_bytes // 4), np.int32)
         self.table = np.zeros(0, np.int32)
-        self._fields[compiled.USED] = 1
+        self._fields[compiled.USED] = 1  # Item 0 is the empty square.
 
     @property
     def used(self) -> int:
@@ -39,6 +54,10 @@ class _Pool:
     def capacity(self) -> int:
         return int(self._fields[compiled.CAPACITY])
 
+    @property
+    def is_full(self) -> bool:
+        return self.used == self.capacity
+
     def resize(self, capacity: int) -> None:
         """Also rebuilds the table. In place, so the old and new are never held at once."""
         self.table = np.zeros(0, np.int32)
@@ -46,11 +65,10 @@ class _Pool:
         self.items.resize((capacity + 1, self.items.shape[1]), refcheck=False)
         self.table = np.zeros(int(_SLOTS_PER_ITEM * capacity) + 1, np.int32)
         fields = self._fields
-        fields[compiled.ITEMS], fields[compiled.TABLE] = (
-            self.items.ctypes.data,
-            self.table.ctypes.data,
-        )
-        fields[compiled.SLOTS], fields[compiled.CAPACITY] = len(self.table), capacity
+        fields[compiled.ITEMS] = self.items.ctypes.data
+        fields[compiled.TABLE] = self.table.ctypes.data
+        fields[compiled.SLOTS] = len(self.table)
+        fields[compiled.CAPACITY] = capacity
         fields[compiled.NUMBER_MASK] = (1 << capacity.bit_length()) - 1
         compiled.index(self._state.ctypes.data, self._which)
 
@@ -59,7 +77,8 @@ class Memo:
     """Holds one root, whose references stay valid until `make_room` is called."""
 
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
-        self.budget, self._rule = budget, rule
+        self.budget = budget
+        self._rule = rule
         self.collections = 0
         self._kernel = leaf_kernel(rule.circuit)
         self._state = np.zeros(compiled.STATE_WORDS, np.int64)
@@ -80,13 +99,12 @@ class Memo:
         needed = [pool.used + count for pool, count in zip(self._pools, counts, strict=True)]
         if self._bytes(needed) > self._limit:
             return False
-        self._share_out(
-            [
-                max(pool.capacity, count + _FIRST_CAPACITY * (count > pool.capacity))
-                for pool, count in zip(self._pools, needed, strict=True)
-            ],
-            least=needed,
-        )
+        wanted = [
+            count + _FIRST_CAPACITY if count > pool.capacity else pool.capacity
+            for pool, count in zip(self._pools, needed, strict=True)
+        ]
+        self._share_out(wanted, least=needed)
+        # From the leaves up, `references` takes the tree's numbers for a level to our own.
         leaves = np.ascontiguousarray(self._rule.encode(cells.leaves).transpose(1, 0, 2))
         references = np.empty(len(leaves), np.int32)
         compiled.keep_leaves(self._address, leaves.ctypes.data, len(leaves), references.ctypes.data)
@@ -96,7 +114,8 @@ class Memo:
             compiled.join_all(
                 self._address, children.ctypes.data, len(nodes), references.ctypes.data
             )
-        self.root, self.level = int(references[cells.root]), cells.level
+        self.root = int(references[cells.root])
+        self.level = cells.level
         return True
 
     @property
@@ -105,7 +124,7 @@ class Memo:
 
     @property
     def is_full(self) -> bool:
-        return any(pool.used == pool.capacity for pool in self._pools)
+        return any(pool.is_full for pool in self._pools)
 
     def outgrown(self) -> LimitError:
         limit = describe_bytes(self.budget.limit)
@@ -124,18 +143,20 @@ class Memo:
         self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
     ) -> int | None:
         """None if there is no room, or it takes more than `work` new results."""
-        state, made = self._state, self._nodes.used
-        state[compiled.WORK], state[compiled.ODD] = work, odd
-        if made - self._made_at_tick > self._limit // self._nodes.cost // 32:
-            state[CLOCK], self._made_at_tick = min(state[CLOCK] + 1, _MAX_CLOCK), made
+        state = self._state
+        made = self._nodes.used
+        state[compiled.WORK] = work
+        state[compiled.ODD] = odd
+        if made - self._made_at_tick > self._limit // self._nodes.cost // _TICKS_PER_FILLING:
+            state[CLOCK] = min(state[CLOCK] + 1, _MAX_CLOCK)
+            self._made_at_tick = made
         node: int = compiled.result(self._address, level, exponent, *quarters)
         return None if node == compiled.ABORT else node
 
     def make_room(self, keep_results: bool = True) -> bool:
         """Grows a full pool if the budget allows, and else collects. Says whether it collected."""
         wanted = [
-            min(pool.capacity * (1 + (pool.used == pool.capacity)), _MAX_CAPACITY)
-            for pool in self._pools
+            min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools
         ]
         used = [pool.used for pool in self._pools]
         if self._bytes(wanted) <= self._limit and max(used) < _MAX_CAPACITY:
@@ -145,14 +166,14 @@ class Memo:
         proportional = [count * self._limit // self._bytes(used) for count in used]
         collecting = self._bytes(used) > 0.9 * self._limit or max(used) == _MAX_CAPACITY
         if collecting:
-            self._collect(int(_KEPT_SHARE * self._bytes(used)) * keep_results)
+            self._collect(int(_KEPT_SHARE * self._bytes(used)) if keep_results else 0)
         self._share_out(
             [count + 16 for count in proportional], least=[pool.used for pool in self._pools]
         )
         return collecting
 
     def restore_tables(self) -> None:
-        """If the machine ran out of memory while one was being rebuilt."""
+        """Rebuilds any that is missing because the machine ran out of memory the last time."""
         for pool in self._pools:
             if not len(pool.table):
                 pool.resize(pool.used)
@@ -160,13 +181,17 @@ class Memo:
     def tree(self) -> Quadtree:
         """The root's cells, as the bits of their states."""
         levels: list[Nodes] = []
+        # From the root down, `numbers` has our numbers for the distinct squares of a level.
         numbers = np.unique([0, self.root])
-        # Pages of this that are never written cost nothing.
+        # `places` is scratch, indexed by our numbers. Pages that are never written cost nothing.
         places = np.zeros(max(pool.used for pool in self._pools), np.int32)
         for _ in range(self.level - LEAF_LEVEL):
             children = np.abs(self._nodes.items[numbers, :4]).ravel()
             order = np.arange(len(children), dtype=np.int32)
-            places[children], places[0] = order, 0
+            # Of equal children, one writes its place last, and only that one finds it there again.
+            # This picks the distinct ones without sorting them.
+            places[children] = order
+            places[0] = 0
             numbers = children[places[children] == order]
             places[numbers] = order[: len(numbers)]
             levels.append(places[children].reshape(-1, 4))
@@ -189,9 +214,9 @@ class Memo:
             min(need + int(more * share), _MAX_CAPACITY)
             for need, more in zip(least, extra, strict=True)
         ]
-        for pool, size in sorted(
-            zip(self._pools, sizes, strict=True), key=lambda pair: pair[1] - pair[0].capacity
-        ):
+        # A pool that shrinks goes first, so that the budget holds in between.
+        plans = zip(self._pools, sizes, strict=True)
+        for pool, size in sorted(plans, key=lambda plan: plan[1] - plan[0].capacity):
             if size != pool.capacity or not len(pool.table):
                 pool.resize(size)
 
@@ -201,11 +226,13 @@ class Memo:
             pool.table[:] = 0
         room -= compiled.mark(self._address, self.root)
         clock = int(self._state[CLOCK])
+        # Each pass reads every node, so it takes three ticks at once.
         while room > 0 and clock >= 0:
             room -= compiled.mark_used(self._address, clock - 2, clock, room)
             clock -= 3
         self.root = compiled.compact(self._address, self.root)
         for pool in self._pools:
             pool.table = np.zeros(0, np.int32)
-        self._state[CLOCK], self._made_at_tick = 1, self._nodes.used
+        self._state[CLOCK] = 1
+        self._made_at_tick = self._nodes.used
         self.collections += 1

@@ -21,20 +21,25 @@ def tile_kernel(circuit: Circuit) -> Kernel:
     function = Function(7)
     builder = function.builder
     *tiles, target, dirty, odd_word, changes = function.arguments
-    odd, wide_odd = function.repeated(odd_word), function.repeated(odd_word, 2 * LANES)
+    odd = function.repeated(odd_word)
+    wide_odd = function.repeated(odd_word, 2 * LANES)
     nothing = function.constant([0] * LANES).value
 
     def step_rows(dirty: Any, *found: Any) -> tuple[Any, list[Any]]:
-        first, last_start = builder.cttz(dirty, ir.IntType(1)(1)), WORD(64 - LANES)
+        # Start at the first dirty row, unless a vector from there would run off the tile.
+        first = builder.cttz(dirty, ir.IntType(1)(1))
+        last_start = WORD(64 - LANES)
         first = builder.select(builder.icmp_unsigned("<", first, last_start), first, last_start)
 
         def read(plane: int, side: int) -> Vector:
             address = function.offset(function.offset(tiles[side + 1], first), TILE_WORDS, plane)
             return function.load(address, 2 * LANES)
 
+        # A double vector holds these rows and those around them, so three slices of it give the
+        # rows above, the rows themselves, and the rows below.
         shared = function.along_row(circuit, read, wide_odd)
         planes = circuit.across_rows(
-            lambda n, dy: shared[n].lanes([dy + 1 + lane for lane in range(LANES)]), odd
+            lambda index, dy: shared[index].lanes([dy + 1 + lane for lane in range(LANES)]), odd
         )
         differs = Vector(builder, nothing)
         for plane, vector in enumerate(planes):
@@ -42,6 +47,7 @@ def tile_kernel(circuit: Circuit) -> Kernel:
             differs |= function.load(address) ^ vector
             function.store(address, vector)
 
+        # Each lane has the bit of its row, which goes into a mask if that part of the row differs.
         row_bits = function.repeated(builder.shl(WORD(1), first)).value
         row_bits = Vector(
             builder, builder.shl(row_bits, function.constant(list(range(LANES))).value)
@@ -54,9 +60,11 @@ def tile_kernel(circuit: Circuit) -> Kernel:
         return builder.icmp_unsigned("!=", dirty, WORD(0)), [dirty, *masks]
 
     _, *masks = function.loop([dirty, nothing, nothing, nothing], step_rows)
-    for n, mask in enumerate(masks):
-        merged, lanes = Vector(builder, mask), LANES
+    for index, mask in enumerate(masks):
+        # OR the lanes into one, by halves.
+        merged = Vector(builder, mask)
+        lanes = LANES
         while lanes := lanes // 2:
             merged = merged.lanes(list(range(lanes))) | merged.lanes(list(range(lanes, 2 * lanes)))
-        function.store(function.offset(changes, n), merged)
+        function.store(function.offset(changes, index), merged)
     return Kernel(function)

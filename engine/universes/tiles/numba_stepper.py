@@ -16,22 +16,26 @@ _SWEEP_AFTER = 2_000  # Updates for each tile held, so that sweeping is a small 
 class NumbaTileStepper:
     def __init__(self, circuit: Circuit, store: Store) -> None:
         self._kernel = tile_kernel(circuit)
-        self._planes, self._store = circuit.planes, store
+        self._planes = circuit.planes
+        self._store = store
         self._state = np.zeros(compiled.STATE_WORDS, np.int64)
         self._indexed: Integers | None = None
         self._sweep_in = 0
 
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
-        store, state = self._store, self._state
+        store = self._store
+        state = self._state
         if store.spare < compiled.MOST_NEW_TILES or self._sweep_in <= 0:
             store.sweep(compiled.MOST_NEW_TILES)
             self._sweep_in = _SWEEP_AFTER * store.used + 10 * _CALL_TILES
         capacity = len(store.records)
         if self._indexed is not store.records:
+            # The tiles have moved to new arrays, and may have new numbers.
             self._indexed = store.records
             self._table = np.zeros(2 << capacity.bit_length(), np.int64)
             self._queues = np.zeros(2 * capacity + 1, np.int64)
-            state[compiled.INDEXED], state[compiled.TABLE_MASK] = 1, len(self._table) - 1
+            state[compiled.INDEXED] = 1
+            state[compiled.TABLE_MASK] = len(self._table) - 1
 
         state[compiled.USED] = store.used
         # Each call first looks at every tile, so it must do at least as much work again.

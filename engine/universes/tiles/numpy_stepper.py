@@ -14,12 +14,16 @@ _SWEEP_EVERY = 256
 
 class NumpyTileStepper:
     def __init__(self, circuit: Circuit, store: Store) -> None:
-        self._circuit, self._store = circuit, store
+        self._circuit = circuit
+        self._store = store
 
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
-        store, phase, planes = self._store, generation & 1, self._circuit.planes
+        store = self._store
+        phase = generation & 1
+        planes = self._circuit.planes
         awake = np.flatnonzero(store.records[: store.used, DIRTY + phase])
-        awake, later = awake[:PUBLISH_AT_ONCE], awake[PUBLISH_AT_ONCE:]
+        is_last_part = len(awake) <= PUBLISH_AT_ONCE
+        awake = awake[:PUBLISH_AT_ONCE]
         stepped = np.empty((planes, len(awake) * TILE_WORDS), np.uint64)
         for start in range(0, len(awake), _BATCH):
             tiles = awake[start : start + _BATCH]
@@ -32,7 +36,7 @@ class NumpyTileStepper:
                 stepped[plane, start * TILE_WORDS :][: len(words)] = words
         store.publish(awake, 1 - phase, stepped.reshape(planes, -1, TILE_WORDS)[..., :64])
         store.records[awake, DIRTY + phase] = 0
-        if len(later):
+        if not is_last_part:
             return 0
         if generation % _SWEEP_EVERY == 0:
             store.sweep()

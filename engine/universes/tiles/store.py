@@ -7,6 +7,15 @@ dirty rows are stepped, so blinkers fall asleep as well as still lifes.
 Each phase also holds a copy of the row above the tile and of the row below, its halo, which the
 tiles there keep up to date. So a step reads just three tiles: west, centre and east. Tile 0 stays
 empty and stands in for every missing one.
+
+    a plane of a phase    word 0          ABOVE, the last row of the tile to the north
+                          words 1 to 64   ROWS
+                          word 65         BELOW, the first row of the tile to the south
+                          words 66, 67    padding, which vector loads run into
+
+    a tile's record       X, Y            its place, counted in tiles
+                          NORTH to EAST   the numbers of its four neighbours
+                          DIRTY, twice    for each phase, a bit for each row to be stepped from it
 """
 
 import numpy as np
@@ -15,18 +24,20 @@ from lifescope.engine.cells.bits import Integers, Words, any_plane, distinct_pai
 from lifescope.engine.kernels.layout import TILE_WORDS
 from lifescope.engine.support.memory import Budget
 
-# The fields of a tile's record. Opposite sides differ in the last bit. DIRTY + phase is the mask
-# of rows to step when going from that phase to the other.
+# The fields of a tile's record. Opposite sides differ only in the last bit.
 X, Y, NORTH, SOUTH, WEST, EAST, DIRTY = range(7)
 RECORD = 8
-ABOVE, ROWS, BELOW = 0, slice(1, 65), 65
+ABOVE = 0
+ROWS = slice(1, 65)
+BELOW = 65
 
 PUBLISH_AT_ONCE = 8192
 """A number of tiles that keeps temporary arrays small and a slice of work short."""
 
 _STEPS = {NORTH: (0, -1), SOUTH: (0, 1), WEST: (-1, 0), EAST: (1, 0)}
 _MIN_SPARE = 256
-_COLUMNS = np.array([2**64 - 1, 1, 1 << 63], np.uint64)  # all, the first, the last
+# Masks for all of a row's columns, for its first and for its last.
+_COLUMNS = np.array([2**64 - 1, 1, 1 << 63], np.uint64)
 
 
 def row_masks(flags: Words) -> Integers:
@@ -38,7 +49,9 @@ class Store:
     def __init__(self, planes: int, budget: Budget) -> None:
         self.budget = budget
         self.cells = np.zeros((1, 2, planes, TILE_WORDS), np.uint64)
+        """`[tile, phase, plane, word]`"""
         self.records = np.zeros((1, RECORD), np.int64)
+        """`[tile, field]`"""
         self.used = 1
         # The compiled stepper adds up to six words a tile, for its queues and its hash table.
         self._tile_bytes = self.cells.nbytes + 8 * (RECORD + 6)
@@ -62,6 +75,7 @@ class Store:
         return new
 
     def find_or_add(self, keys: Integers) -> Integers:
+        """The number of the tile at each of these places, which are all different."""
         known = self.records[1 : self.used, X : Y + 1]
         distinct, number = distinct_pairs(np.concatenate([known, keys]))
         tile_at = np.zeros(len(distinct), np.int64)
@@ -90,12 +104,12 @@ class Store:
         """
         differs = any_plane(words ^ self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2))
         changed = row_masks(differs[None] & _COLUMNS[:, None, None]).reshape(3, -1)
-        self._wake(tiles, phase, changed | changed << 1 | changed >> 1)
+        self._wake(tiles, phase, changed | (changed << 1) | (changed >> 1))
         halos = []
-        for side, row, halo, beside in ((NORTH, 0, BELOW, 63), (SOUTH, 63, ABOVE, 0)):
+        for side, row, halo, facing_row in ((NORTH, 0, BELOW, 63), (SOUTH, 63, ABOVE, 0)):
             if len(touching := np.flatnonzero(differs[:, row])):
                 others = self._neighbours(tiles[touching], side)
-                self._wake(others, phase, (changed[:, touching] >> row & 1) << beside)
+                self._wake(others, phase, ((changed[:, touching] >> row) & 1) << facing_row)
                 halos.append((others, halo, words[:, touching, row].T))
         for others, halo, shown in halos:
             self.cells[others, phase, :, halo] = shown
@@ -110,6 +124,7 @@ class Store:
                 self.records[others, DIRTY + phase] |= masks[touching]
 
     def _neighbours(self, tiles: Integers, side: int) -> Integers:
+        """The tiles on that side of these, which are made if they are missing."""
         missing = tiles[self.records[tiles, side] == 0]
         if len(missing):
             self.add(self.records[missing, X : Y + 1] + _STEPS[side])
@@ -130,12 +145,14 @@ class Store:
         return max(tiles, min(tiles + max(_MIN_SPARE, tiles), affordable))
 
     def _move(self, kept: Integers, capacity: int) -> None:
-        """Into new arrays."""
+        """Copies these tiles into new arrays."""
         cells = np.zeros((capacity, *self.cells.shape[1:]), np.uint64)
         records = np.zeros((capacity, RECORD), np.int64)
         self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")
         records[: len(kept)] = self.records[kept]
-        self.cells, self.records, self.used = cells, records, len(kept)
+        self.cells = cells
+        self.records = records
+        self.used = len(kept)
 
     def _link(self) -> None:
         """Tiles that touch along an axis are next to each other when sorted along it."""
@@ -144,5 +161,7 @@ class Store:
         for along, across, back in ((X, Y, WEST), (Y, X, NORTH)):
             order = 1 + np.lexsort(records[1 : self.used, [along, across]].T)
             touch = (np.diff(records[order, along]) == 1) & (np.diff(records[order, across]) == 0)
-            before, after = order[:-1][touch], order[1:][touch]
-            records[after, back], records[before, back ^ 1] = before, after
+            before = order[:-1][touch]
+            after = order[1:][touch]
+            records[after, back] = before
+            records[before, back ^ 1] = after  # The opposite side.

@@ -1,4 +1,4 @@
-"""The universe for the unbounded plane."""
+"""The universe for the unbounded plane. `store.py` says how its tiles work."""
 
 from dataclasses import replace
 from typing import Protocol
@@ -34,8 +34,9 @@ class Tiles:
 
     def __init__(self, cells: Blocks, rule: Rule, generation: int, budget: Budget) -> None:
         self.generation = generation
-        self._rule, self._origin = rule, (cells.x, cells.y)
-        self._seen: Blocks | None = None
+        self._rule = rule
+        self._origin = (cells.x, cells.y)
+        self._known_blocks: Blocks | None = None
         self.store = Store(rule.planes, budget)
         self.toggle(cells)
         self.engine = "numpy"
@@ -48,7 +49,7 @@ class Tiles:
         self.engine = "numba"
 
     def step(self, generations: int, stop: Stop) -> None:
-        self._seen = None
+        self._known_blocks = None
         if not self._asleep():
             self.generation += self._stepper.step(self.generation, generations, stop)
             if self._asleep():
@@ -61,7 +62,7 @@ class Tiles:
         self.store.budget = budget
 
     def trim(self) -> None:
-        self._seen = None
+        self._known_blocks = None
         self.store.trim()
         if self.engine == "numba":
             # The stepper's own tables were sized for the tiles that have just been freed.
@@ -92,10 +93,13 @@ class Tiles:
         return replace(blocks, words=self._rule.decode(blocks.words))
 
     def toggle(self, change: Cells) -> None:
-        store, rule, phase = self.store, self._rule, self.generation & 1
+        store = self.store
+        rule = self._rule
+        phase = self.generation & 1
         blocks = change.blocks(store.budget).unpacked(store.budget).rebased(*self._origin)
         all_tiles = store.find_or_add(blocks.keys)
-        self._seen = None
+        self._known_blocks = None
+        # If the budget runs out part of the way, what has been written is put back.
         written = []
         try:
             for start in range(0, len(all_tiles), PUBLISH_AT_ONCE):
@@ -122,8 +126,10 @@ class Tiles:
 
     def _blocks(self) -> Blocks:
         """This generation, in the rule's planes."""
-        if self._seen is None:
+        if self._known_blocks is None:
             used = self.store.used
             words = self.store.cells[:used, self.generation & 1, :, ROWS].transpose(1, 0, 2)
-            self._seen = Blocks.pruned(self.store.records[:used, X : Y + 1], words, *self._origin)
-        return self._seen
+            self._known_blocks = Blocks.pruned(
+                self.store.records[:used, X : Y + 1], words, *self._origin
+            )
+        return self._known_blocks
