@@ -58,7 +58,7 @@ class Snapshots:
         self._all.append(Snapshot(change, pattern))
         self.nbytes += pattern.cells.nbytes
         wanted = max(_BYTES, _LEAST * pattern.cells.nbytes)
-        room = min(wanted, self._automaton.budget.limit // 4)
+        room = min(wanted, self._automaton.factory.budget.limit // 4)
         while len(self._all) > 1 and (self.nbytes > room or len(self._all) > _MOST):
             dropped = self._least_missed(line, now, furthest)
             self._all.remove(dropped)
