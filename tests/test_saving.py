@@ -74,7 +74,7 @@ def test_a_later_generation_goes_under_a_new_name_and_the_design_stays_unsaved(e
     edited.press("Ctrl+S")
     edited.answer("Save this generation as…")
     edited.answer()
-    assert state_of(ls.load("mine-50.rle")) == state_of(edited.world)
+    assert state_of(ls.load("mine-gen50.rle")) == state_of(edited.world)
     assert path.read_text() == DESIGN and edited.tabs == ["mine.rle*"]
 
 
@@ -86,7 +86,7 @@ def test_a_run_with_no_edits_is_saved_beside_its_file(drive, path):
         assert "holds generation" in driver.dialog.text
         driver.answer()
     assert [ls.load(name).generation for name in names(path.parent)] == [7, 9, 0]
-    assert path.read_text() == DESIGN and driver.tabs == ["mine-9.rle"]
+    assert path.read_text() == DESIGN and driver.tabs == ["mine-gen9.rle"]
 
 
 def changed_on_disk(driver, path):
@@ -235,7 +235,7 @@ def test_the_design_includes_edits_that_were_stepped_back_from(edited):
     drawn = state_of(edited.world)
     edited.press("B", "Ctrl+Q")
     edited.enter_until_done()
-    assert edited.has_quit and state_of(ls.load("mine-2.rle")) == drawn
+    assert edited.has_quit and state_of(ls.load("mine-gen2.rle")) == drawn
 
 
 def test_running_or_undoing_everything_leaves_nothing_to_ask_about(edited):
@@ -319,7 +319,7 @@ def test_stepping_from_a_cell_and_showing_again_keep_edits_unsaved(drive, path, 
     assert second.tabs == ["mine.rle*"]
     second.press("Ctrl+S")
     second.enter_until_done()
-    assert state_of(ls.load("mine-1.rle")) == drawn and world.generation == 16 - stepped_back
+    assert state_of(ls.load("mine-gen1.rle")) == drawn and world.generation == 16 - stepped_back
 
 
 def test_a_scripts_edits_are_not_the_users_but_the_users_are_kept_among_them(drive, path):

@@ -125,7 +125,7 @@ class Saver:
         own_generation = origin.generation if origin else report.past.design_generation
         is_later = generation != own_generation and (origin or report.past.is_unsaved)
         if is_later and generation < _LONGEST_IN_A_NAME:
-            stem = f"{stem.removesuffix(f'-{own_generation}')}-{generation}"
+            stem = re.sub(r"-gen\d+(-\d+)?$", "", stem) + f"-gen{generation}"
         name = origin.path.name.lower() if origin else ""
         kept = [folder / (stem + suffix) for suffix in _KEPT_SUFFIXES if name.endswith(suffix)]
         holding = (path for path in map(free_name, kept) if saving.holds(path, report))
