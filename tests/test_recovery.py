@@ -94,6 +94,16 @@ def test_a_recovered_world_is_the_one_that_was_edited(drive, launch, make):
         assert (ours.crs, ours.bounds, ours.dtype) == (theirs.crs, theirs.bounds, theirs.dtype)
 
 
+def test_a_thin_board_is_kept_as_its_bits(drive, launch):
+    first = drive(old := ls.soup(10**6, 1, seed=1))
+    first.drag((0, 0))
+    first.close()
+    assert files()[0].stat().st_size < 200_000
+    second = launch()
+    second.answer()
+    assert np.array_equal(second.world, old)
+
+
 def test_every_tab_comes_back_and_knows_its_file(drive, launch, tmp_path):
     (path := tmp_path / "a.rle").write_text("3o!")
     first = drive([ls.load(path), ls.load("glider"), ls.load("acorn")])

@@ -15,10 +15,12 @@ import numpy as np
 
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
+from lifescope.engine.cells.ribbon import Ribbon
 from lifescope.engine.errors import FileError
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import Rule, parse_with_grid, spell
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.placement import Overrides
 from lifescope.engine.space.topology import Topology
@@ -47,6 +49,8 @@ def write(path: Path, autosave: Autosave) -> None:
         return name
 
     def describe_cells(cells: Cells) -> Fields:
+        if isinstance(cells, Ribbon):
+            return {"lines": store(cells.lines), "rect": cells.rect}
         if isinstance(cells, Quadtree):
             return {"leaves": store(cells.leaves), "levels": list(map(store, cells.levels))}
         return {
@@ -129,6 +133,8 @@ def _origin(path: str, **fields: Any) -> Origin:
 
 
 def _cells(fields: Fields, arrays: Mapping[str, Any]) -> Cells:
+    if "lines" in fields:
+        return Ribbon(Rect(*fields["rect"]), arrays[fields["lines"]])
     if "leaves" in fields:
         return Quadtree(arrays[fields["leaves"]], tuple(arrays[name] for name in fields["levels"]))
     return Blocks(arrays[fields["keys"]], arrays[fields["words"]], *fields["corner"])
