@@ -41,3 +41,9 @@ def use_plain_targets(renderer: Any, backdrop: Callable[[], tuple[float, ...]]) 
 
 def glfw_window(canvas: Any) -> Any:
     return canvas._window
+
+
+def pass_key(canvas: Any, modifiers: tuple[str, ...], *event: Any) -> None:
+    """Gives the canvas GLFW's key event, and the modifiers that are really held."""
+    canvas._key_modifiers = modifiers
+    canvas._on_key(*event)

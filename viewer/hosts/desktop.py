@@ -15,10 +15,16 @@ import glfw
 
 from lifescope.engine.errors import DisplayError
 from lifescope.viewer.hosts.protocol import Conventions
-from lifescope.viewer.private_api import glfw_window
+from lifescope.viewer.private_api import glfw_window, pass_key
 from lifescope.viewer.workspace.settings import Settings
 
 _LEAST_SIZE = 560, 400
+_MODIFIERS = {
+    "Alt": glfw.MOD_ALT,
+    "Control": glfw.MOD_CONTROL,
+    "Meta": glfw.MOD_SUPER,
+    "Shift": glfw.MOD_SHIFT,
+}
 _MACOS = Conventions(("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab"))
 
 
@@ -46,6 +52,7 @@ class Window:
         self.loop: Any = loop
         self._window, self._title = glfw_window(self.canvas), ""
         glfw.set_window_size_limits(self._window, *_LEAST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)
+        glfw.set_key_callback(self._window, self._on_key)
 
         def remember_size(_: object) -> None:
             now = self.canvas.get_logical_size()
@@ -54,6 +61,12 @@ class Window:
                 settings.change(width=round(now[0]), height=round(now[1]))
 
         self.canvas.add_event_handler(remember_size, "close")
+
+    def _on_key(self, window: Any, key: int, scancode: int, action: int, held: int) -> None:
+        """The canvas counts presses and releases, and so would take Alt to be held for ever once
+        the window manager has swallowed its release, as it does after Alt+F4."""
+        modifiers = tuple(name for name, bit in _MODIFIERS.items() if held & bit)
+        pass_key(self.canvas, modifiers, window, key, scancode, action, held)
 
     def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
         def veto(window: Any) -> None:
