@@ -23,6 +23,7 @@ def set_up() -> None:
     )
     style.frame_rounding = style.grab_rounding = style.child_rounding = 5
     style.tab_bar_border_size, style.tab_bar_overline_size = 0, 2
+    style.tab_min_width_shrink = 140  # Any more tabs scroll, so that names stay legible.
     style.popup_rounding, style.window_border_size, style.scrollbar_size = 8, 0, 11
     style.hover_flags_for_tooltip_mouse = (
         imgui.HoveredFlags_.delay_short | imgui.HoveredFlags_.allow_when_disabled
@@ -39,7 +40,7 @@ def apply(theme: Theme) -> None:
         return mixed(theme.panel, theme.text, share)
 
     colours = {
-        "text input_text_cursor": theme.text,
+        "text input_text_cursor unsaved_marker": theme.text,
         "text_disabled": theme.quiet_text,
         "window_bg popup_bg": theme.panel,
         "border separator": theme.grid,
