@@ -7,10 +7,11 @@ when all have answered, so the slowest world sets the pace and no frame shows on
     world B   ├─ 64 ─────┤   ├─ 128 ───────────┤
     window               ▲ draws both          ▲ draws both
 
-Worlds that start at different generations stay that far apart, until a reset or a jump.
+Worlds that start at different generations stay that far apart, until a jump to one generation.
 """
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -21,6 +22,7 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.live_world import LiveWorld
 
 _ROUND_SECONDS = 0.06  # The longest that is aimed at, and so the delay of a pause.
+_MOST_STOPS = 10_000
 
 Generations = dict[Document, int]
 
@@ -33,6 +35,8 @@ class SharedClock:
         self._sent: Generations = {}
         """Where the last round leaves the worlds. Empty while that is not known."""
         self._goals: Generations = {}
+        self._stops: deque[Generations] = deque(maxlen=_MOST_STOPS)
+        """Where the worlds stood before each move, for undo and redo to bring them all back to."""
         self._unanswered = self._epoch = 0
         self._begins = True
         self._round_was_full = False
@@ -64,6 +68,8 @@ class SharedClock:
 
     def begin(self) -> None:
         self._begins = True
+        if self._sent:
+            self._stops.append(self._sent)
 
     def run(self, generations: int, most_owed: int) -> None:
         owed = max((goal - self._sent[one] for one, goal in self._goals.items()), default=0)
@@ -119,11 +125,15 @@ class SharedClock:
         active.worker.submit(lambda live: journey(live, stop))
         if before:
             self.begin()
-            self._once_settled(
-                lambda: self._go(_moved(before, active.latest.generation - before[active]))
-            )
+            self._once_settled(lambda: self._follow(active, before))
         else:
             self.find_the_worlds()
+
+    def _follow(self, leader: Document, before: Generations) -> None:
+        """To where the others last were when it was where it is now, or else by as much."""
+        now = leader.latest.generation
+        known = (stop for stop in reversed(self._stops) if stop[leader] == now)
+        self._go(next(known, _moved(before, now - before[leader])))
 
     def _once_settled(self, then: Callable[[], None]) -> None:
         """Calls it when every report is up to date. Until then the clock stands."""
