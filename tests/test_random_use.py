@@ -73,7 +73,7 @@ def act(viewer, draw, folder):
     else:
         viewer.press("Escape", "Escape", "ctrl+o")
         viewer.enter(draw.choice(sorted(path.name for path in folder.iterdir())))
-        viewer.press("d")
+        viewer.press("ctrl+d")
 
 
 def test_no_error_no_deadlock_and_no_steady_growth(screen, tmp_path, monkeypatch):
@@ -88,11 +88,11 @@ def test_no_error_no_deadlock_and_no_steady_growth(screen, tmp_path, monkeypatch
             act(viewer, draw, tmp_path)
             time.sleep(0.1)
             megabytes.append(psutil.Process(viewer.process.pid).memory_info().rss >> 20)
-        viewer.press("Escape", "Escape", "Escape", "ctrl+n", "d", "Escape")
+        viewer.press("Escape", "Escape", "Escape", "ctrl+n", "Escape")
         eventually(lambda: viewer.title.startswith("untitled"), timeout=120)
         viewer.press("ctrl+q")
         while viewer.process.poll() is None:
-            viewer.xdotool("key", "--delay", 300, "d", check=False)
+            viewer.xdotool("key", "--delay", 300, "ctrl+d", check=False)
         viewer.assert_ends(0)
     fifths = [megabytes[n * len(megabytes) // 5 : (n + 1) * len(megabytes) // 5] for n in range(5)]
     print(

@@ -169,7 +169,7 @@ def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
         eventually(lambda: viewer.picture()[500, 300] < 8 or viewer.picture()[502, 302] < 8)
         viewer.press("alt+F4")
         eventually(lambda: viewer.picture()[502, 302] > 60 and viewer.picture()[498, 298] > 60)
-        viewer.press("Escape", "ctrl+q", "d")
+        viewer.press("Escape", "ctrl+q", "ctrl+d")
         viewer.assert_ends(0)
 
 
@@ -177,7 +177,6 @@ def test_typing_fires_no_shortcut_and_a_click_on_a_panel_never_draws(screen):
     with desktop.viewer(screen, "block", "--paused") as viewer:
         viewer.press("F2", "ctrl+u")
         # With no pause between them, as a quick hand would.
-        viewer.click(1050, 125)
         viewer.enter("Day & Night")
         for x, y in ((1100, 90), (700, 13), (900, 705), (200, 13), (220, 45)):
             viewer.click(x, y)
@@ -251,8 +250,17 @@ def test_tabs_by_key_and_by_click(screen):
         viewer.click(95, 82, button=2)
         viewer.press("Next")
         eventually(lambda: viewer.title.startswith("acorn · "))
-        viewer.press("ctrl+q", "d")
+        viewer.press("ctrl+q", "ctrl+d")
         viewer.assert_ends(0)
+
+
+def test_a_word_typed_in_the_wrong_place_discards_nothing(screen):
+    with desktop.viewer(screen, "block", "--paused") as viewer:
+        viewer.click(300, 300, button=3)
+        viewer.press("ctrl+l", *"weekender", "ctrl+l", "space")
+        eventually(lambda: viewer.title == "block* · generation 1 · lifescope")
+        viewer.press(*"wd", "Escape", "space")
+        eventually(lambda: viewer.title == "block* · generation 2 · lifescope")
 
 
 def test_edit_run_quit_and_enter_leave_the_design_in_the_file(screen, tmp_path):
@@ -285,6 +293,6 @@ def test_side_by_side_a_click_draws_in_its_own_pane_and_a_key_steps_all(screen):
         block = eventually(lambda: halves()[0] == halves()[1] and halves()[0])
         viewer.click(800, 250, button=3)
         eventually(lambda: halves() == [block, block * 5 // 4])
-        viewer.press("ctrl+q")
+        viewer.press("ctrl+q", "ctrl+d")
         viewer.assert_ends(0)
         assert viewer.process.stdout.read() == "[(2, 4), (2, 5)]\n"

@@ -1,5 +1,6 @@
 """Gives each of the canvas's events either to the panels or to the cells and the actions."""
 
+import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,6 +35,11 @@ _KEY_NAMES = {
 _ZOOM_PER_NOTCH = 2**0.5
 _LEFT, _RIGHT = 1, 2
 _SETTLING_FRAMES = 2
+
+
+def _leaves_a_field(name: str) -> bool:
+    """Whether it is a shortcut that means nothing to text."""
+    return re.fullmatch(r"F\d+|Ctrl\+(Shift\+)?[^ACVXYZ]", name) is not None
 
 
 class Chrome(Protocol):
@@ -147,7 +153,7 @@ class Controls:
             workspace.notices.cancel()
         elif isinstance(dialog, Question):
             self._answer(dialog, name)
-        elif dialog or chrome.is_typing:
+        elif dialog or (chrome.is_typing and not _leaves_a_field(name)):
             chrome.feed(event)
             self._settling = _SETTLING_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
         elif chrome.has_popup and name == "Esc":

@@ -6,6 +6,8 @@ from lifescope.viewer.panels import about, library, paint, population, widgets
 from lifescope.viewer.panels.rule import RulePanel
 from lifescope.viewer.workspace.workspace import Workspace
 
+_START_WITH_A_FIELD = "Library", "Rule"
+
 
 def width(window_width: float) -> float:
     return min(330, window_width // 2)
@@ -13,6 +15,7 @@ def width(window_width: float) -> float:
 
 class SidePanel:
     def __init__(self) -> None:
+        self._name = ""
         self._contents = {
             "Library": library.draw,
             "Rule": RulePanel().draw,
@@ -24,7 +27,9 @@ class SidePanel:
     def draw(
         self, workspace: Workspace, left: float, top: float, width: float, height: float
     ) -> None:
-        if not (name := workspace.panel):
+        name, is_new = workspace.panel, workspace.panel != self._name
+        self._name = name
+        if not name:
             return
         with widgets.fixed_window("side", left, top, width, height):
             widgets.rule_off(left, top, 1, height, paint.packed(workspace.theme.grid))
@@ -35,4 +40,6 @@ class SidePanel:
             with widgets.tinted(button=None, text=workspace.theme.quiet_text):
                 if imgui.button("\uf00d##close"):
                     workspace.panel = ""
+            if is_new and name in _START_WITH_A_FIELD:
+                imgui.set_keyboard_focus_here()
             self._contents[name](workspace)

@@ -6,7 +6,7 @@ from functools import partial
 from lifescope.engine.errors import describe_count
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.history.changes import Design
-from lifescope.viewer.workspace.dialogs import Answer, Question
+from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Question
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
@@ -32,26 +32,23 @@ class Closer:
         self._settle(lambda: [document] if document in self._tabs.open else [], {}, proceed)
 
     def quit(self) -> None:
-        """A script gets its own worlds back, edits and all, so there is no need to ask of those."""
-
         def proceed() -> None:
             self.has_quit = True
 
         self._notices.cancel_all()
-        self._settle(lambda: self._tabs.open, {}, proceed, asks_of_scripts=False)
+        self._settle(lambda: self._tabs.open, {}, proceed)
 
     def _settle(
         self,
         documents: Callable[[], list[Document]],
         given_up: GivenUp,
         proceed: Callable[[], None],
-        asks_of_scripts: bool = True,
     ) -> None:
         """Proceeds at a moment when all are still, and none has edits that would be lost.
 
         The user may go on working while a save is written, so every answer leads back here.
         """
-        again = partial(self._settle, documents, given_up, proceed, asks_of_scripts)
+        again = partial(self._settle, documents, given_up, proceed)
         waiting = set(documents())
 
         def stood_still(document: Document) -> None:
@@ -64,11 +61,7 @@ class Closer:
             for one in documents():
                 past = one.latest.past
                 is_given_up = one in given_up and given_up[one] is past.design
-                if (
-                    past.is_unsaved
-                    and not is_given_up
-                    and (asks_of_scripts or not one.is_from_script)
-                ):
+                if past.is_unsaved and not is_given_up:
                     self._ask(one, given_up, again)
                     return
             proceed()
@@ -89,7 +82,7 @@ class Closer:
             text += f" Save keeps it as you last edited it, at generation {edited}."
         answers = (
             Answer("Save", partial(self._saver.save_design, document, again), "S"),
-            Answer("Discard", discard, "D"),
+            Answer("Discard", discard, DISCARD_KEY),
         )
         self._tabs.activate(document)
         self._notices.ask(Question("Save your edits?", text=text, answers=answers))

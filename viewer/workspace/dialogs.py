@@ -9,6 +9,9 @@ from lifescope.engine.errors import FileError
 from lifescope.engine.support.atomic import expanded
 from lifescope.viewer.document.saving import Target
 
+DISCARD_KEY = "Ctrl+D"
+"""No bare letter, which may be part of a word that was meant for something else."""
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -83,7 +86,7 @@ class FileChoice(Dialog):
             self.enter(path)
             self.name = ""
             return self.folder if self.wants_folder else None
-        if self.suffixes and not path.suffix:
+        if self.suffixes and not path.suffix[1:2].isalpha():  # As in "gun" and "gun v1.2".
             return path.with_name(path.name + self.suffixes[0])
         return path
 

@@ -10,7 +10,7 @@ from lifescope.viewer.document.services import Services
 from lifescope.viewer.history import autosave, recovery
 from lifescope.viewer.history.autosave import RecoveryFile
 from lifescope.viewer.history.changes import EditLog
-from lifescope.viewer.workspace.dialogs import Answer, Question
+from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Question
 from lifescope.viewer.workspace.loader import Loader, Order
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.tabs import Tabs
@@ -46,7 +46,7 @@ def offer(tabs: Tabs, loader: Loader, notices: Notices, services: Services) -> N
         Question(
             "Restore your edits?",
             text=f"lifescope ended with unsaved edits to {names}.",
-            answers=(Answer("Restore", restore, "R"), Answer("Discard", discard, "D")),
+            answers=(Answer("Restore", restore, "R"), Answer("Discard", discard, DISCARD_KEY)),
             on_cancel=keep,
         )
     )
