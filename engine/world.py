@@ -96,7 +96,7 @@ class World:
         own = self._automaton
         target = atomic.expanded(path)
         formats.save(target, own.snapshot(), own.place, own.budget)
-        if caveat := formats.caveat(target, own.rule, own.topology):
+        if caveat := formats.caveat(target, own.rule, own.topology, own.notes):
             logging.getLogger("lifescope").warning("lifescope: %s", caveat)
 
     def to_array(self) -> States:

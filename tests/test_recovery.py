@@ -49,9 +49,22 @@ def test_the_next_launch_offers_unsaved_edits_back(screen, how):
         viewer.press("Return")
         eventually(lambda: viewer.title == "blinker* · generation 3 · lifescope")
         assert viewer.copied() == drawn
-        viewer.press("ctrl+q", "d")
+        viewer.press("ctrl+q", "ctrl+d")
         viewer.assert_ends(0)
     assert not list(autosave.folder().iterdir())
+
+
+def test_a_drawing_and_a_touch_to_its_ash_both_come_back(drive, launch):
+    first, drawn = drive(ls.load("acorn")), []
+    for generation in (0, 3000):
+        first.go_to(generation)
+        first.drag((900, 0))
+        drawn.append(state_of(first.world))
+    first.close()
+    second = launch()
+    second.answer()
+    restored = {one.latest.name: state_of(one.live.world) for one in second.workspace.tabs.open}
+    assert restored == {"acorn at 0": drawn[0], "acorn": drawn[1]}
 
 
 class Tensor:
@@ -84,7 +97,7 @@ def test_a_recovered_world_is_the_one_that_was_edited(drive, launch, make):
     second = launch()
     second.answer("Restore")
     new = second.world
-    assert second.tabs == [automaton_of(old).name + "*"]
+    assert second.tabs[-1] == automaton_of(old).name + "*"
     assert all(
         getattr(new, name) == getattr(old, name) for name in ("rule", "generation", "bounds")
     )

@@ -95,9 +95,15 @@ def changed_on_disk(driver, path):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+def edited_later(driver, path):
+    driver.press("Ctrl+S")
+    driver.go_to(5)
+    driver.drag((9, 9))
+
+
 OBJECTIONS = {
     "changed on disk": changed_on_disk,
-    "holds generation 0": lambda driver, path: driver.go_to(5) or driver.drag((9, 9)),
+    "holds generation 0": edited_later,
 }
 
 
@@ -181,12 +187,14 @@ def test_nor_one_whose_format_cannot_hold_a_new_rule(drive, tmp_path):
     assert path.read_text() == "!\nOOO\n" and ls.load("a.rle").rule == "B36/S23"
 
 
-def test_nor_one_from_the_library(drive, tmp_path):
+@pytest.mark.parametrize("opened_first", [False, True])
+def test_nor_one_from_the_library(drive, tmp_path, opened_first):
     (path := tmp_path / "library" / "guns" / "a.rle").parent.mkdir(parents=True)
     path.write_text(DESIGN)
-    driver = drive(ls.load("block"))
+    driver = drive(ls.load(path if opened_first else "block"))
     driver.workspace.set_library_folder(tmp_path / "library")
-    driver.open(path)
+    if not opened_first:
+        driver.open(path)
     driver.drag(CELL)
     driver.press("Ctrl+S")
     assert "library" in driver.dialog.text
@@ -236,6 +244,53 @@ def test_the_design_includes_edits_that_were_stepped_back_from(edited):
     edited.press("B", "Ctrl+Q")
     edited.enter_until_done()
     assert edited.has_quit and state_of(ls.load("mine-gen2.rle")) == drawn
+
+
+@pytest.mark.parametrize("touch", ["a cell", "the rule"])
+def test_a_touch_to_the_ash_does_not_cost_the_drawing_that_it_grew_from(edited, path, touch):
+    edited.go_to(200)
+    edited.drag((90, 90)) if touch == "a cell" else edited.set_rule("HighLife")
+    edited.press("Ctrl+Q")
+    edited.answer()
+    assert "your edits at 0 beside it" in edited.dialog.text
+    edited.answer()
+    assert edited.has_quit and path.read_text() == DESIGN
+    assert state_of(ls.load("mine-gen0.rle")) == design()
+    assert state_of(ls.load("mine-gen200.rle")) == state_of(edited.world)
+
+
+def test_edits_that_are_saved_already_are_not_saved_again(edited, path):
+    edited.press("Ctrl+S", "Space")
+    edited.drag((90, 90))
+    edited.press("Ctrl+S")
+    edited.enter_until_done()
+    assert names(path.parent) == ["mine-gen1.rle", "mine.rle"]
+
+
+def test_an_edit_in_the_past_says_what_it_replaces_and_spares_the_file(drive, path):
+    driver = drive(ls.load(path))
+    driver.go_to(50)
+    driver.drag((60, 60), (80, 60))
+    driver.press("Ctrl+S")
+    driver.answer(name="line")
+    saved = state_of(driver.world)
+    driver.go_to(0)
+    driver.drag((-90, -90))
+    assert "replaces the later ones" in driver.workspace.notices.remark
+    driver.go_to(50)
+    driver.drag((90, 90))
+    driver.press("Ctrl+S")
+    driver.enter_until_done()
+    assert state_of(ls.load("line.rle")) == saved and driver.tabs == ["line-2.rle"]
+
+
+def test_a_name_may_have_a_dot_and_a_format_says_what_it_leaves_out(edited):
+    edited.press("Ctrl+Shift+S")
+    edited.answer(name="gun v1.2")
+    assert state_of(ls.load("gun v1.2.rle")) == design()
+    edited.press("Ctrl+Shift+S")
+    edited.answer(name="gun.lif")
+    assert "no name or comments" in edited.workspace.notices.remark
 
 
 def test_running_or_undoing_everything_leaves_nothing_to_ask_about(edited):

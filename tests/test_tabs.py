@@ -118,14 +118,15 @@ def test_quitting_asks_of_every_tab_and_cancelling_gives_up_nothing(drive):
     assert driver.has_quit
 
 
-def test_quitting_hands_a_script_its_worlds_and_asks_only_of_the_others(drive, path):
+def test_quitting_asks_of_a_scripts_world_too_and_hands_it_back_as_it_is(drive, path):
     driver = drive(world := ls.load("glider"), from_script=[world])
     driver.drag((9, 9))
     driver.open(path)
     driver.drag((9, 9))
     driver.press("Ctrl+Q")
-    assert "line.rle" in driver.dialog.text
-    driver.answer("Discard")
+    for name in ("glider", "line.rle"):
+        assert name in driver.dialog.text
+        driver.answer("Discard")
     assert driver.has_quit and world.population == 6
 
 
@@ -271,6 +272,20 @@ def test_worlds_at_different_generations_stay_as_far_apart_until_a_reset(drive):
     assert generations(driver) == [3, 1]
     driver.press("R", "Space")
     assert generations(driver) == [1, 1]
+
+
+def test_undo_and_redo_past_the_start_of_a_copy_bring_both_back(drive):
+    driver = drive(ls.load("acorn"))
+    driver.go_to(30)
+    driver.press("Ctrl+D", "S")
+    driver.go_to(100)
+    driver.press("PageDown", "Ctrl+Z", "Ctrl+Z")
+    assert generations(driver) == [0, 30]
+    driver.press("Ctrl+Y", "Ctrl+Y")
+    assert generations(driver) == [100, 100]
+    driver.go_to(0)
+    driver.press("Ctrl+Z")
+    assert generations(driver) == [100, 100]
 
 
 def test_side_by_side_a_long_jump_finds_hashlife(drive):

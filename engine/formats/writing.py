@@ -9,7 +9,7 @@ from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats import catalogue
 from lifescope.engine.formats.catalogue import WritableFormat
 from lifescope.engine.formats.reading import MAX_EXPANDED
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import Topology
@@ -39,10 +39,14 @@ def left_out(path: Path, rule: Rule, topology: Topology) -> str:
     return array_format.left_out(rule, topology) if array_format else ""
 
 
-def caveat(path: Path, rule: Rule, topology: Topology) -> str:
+def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
     """What the user should be told on saving, if anything."""
-    if rule.steps_true_cells(topology) and not catalogue.array_format_for(path):
+    if catalogue.array_format_for(path):
+        return ""
+    if rule.steps_true_cells(topology):
         return f"Golly cannot open {path.name}, as it has no truly dead edges (:D) for B0 rules"
+    if _text_format_for(path) is catalogue.LIFE_106 and notes != Notes():
+        return f"{path.name} has the cells alone, as its format holds no name or comments"
     return ""
 
 

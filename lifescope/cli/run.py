@@ -37,7 +37,7 @@ def run(generations: int, output: str | None, as_json: bool, **options: Any) -> 
         formats.check_savable(target, own.rule, own.topology, own.place)
         with process.stop_signals_raise():
             rescue.step_and_save(world, generations, target)
-        if caveat := formats.caveat(target, own.rule, own.topology):
+        if caveat := formats.caveat(target, own.rule, own.topology, own.notes):
             process.tell(printable(caveat))
     summary = _summary(world)
     click.echo(json.dumps(summary) if as_json else _as_line(summary))

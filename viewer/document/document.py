@@ -65,6 +65,9 @@ class Document:
         self.editor.follow_the_rule()
         if self.report.lattice != before.lattice:
             self.camera.start_over()
+        if self.report.past.forks != before.past.forks:
+            text = "This edit replaces the later ones; Undo brings them back"
+            self._services.messages.say(text, 8)
         if self.report.past.fresh_starts != before.past.fresh_starts:
             text = "The edits outgrew the memory for undo, so the past now starts here"
             self._services.messages.say(text, 8)

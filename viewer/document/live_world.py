@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.raster import BLANK
-from lifescope.engine.errors import GpuError
+from lifescope.engine.errors import GpuError, describe_count
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.protocol import Stop
@@ -18,7 +18,7 @@ from lifescope.viewer.document.population_log import PopulationLog
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.history.autosave import Autosaver, RecoveryFile
-from lifescope.viewer.history.changes import EditLog
+from lifescope.viewer.history.changes import Design, EditLog
 from lifescope.viewer.history.recovery import Autosave
 from lifescope.viewer.history.timeline import Timeline
 
@@ -65,7 +65,10 @@ class LiveWorld:
             recovery_file = RecoveryFile.claim(path) if path else None
         self.timeline = Timeline(automaton, partial(script, world) if script else None, unsaved)
         self.autosaver = Autosaver(self._autosave_failed, recovery_file)
+        self._draft_autosaver = Autosaver(self._autosave_failed)
+        """A file of its own, since getting from the draft to the design may have taken hours."""
         self._autosaved: object = None
+        self._autosaved_draft: Design = None
         self._populations = PopulationLog(automaton, self.timeline)
 
     @property
@@ -127,11 +130,24 @@ class LiveWorld:
         if version == self._autosaved:
             return
         self._autosaved = version
+        self._autosave_draft(timeline.past().draft if is_wanted else None)
         if is_wanted:
             log = timeline.design_log()
             self.autosaver.keep(Autosave(automaton.name, automaton.place, automaton.origin, log))
         else:
             self.autosaver.keep(None)
+
+    def _autosave_draft(self, draft: Design) -> None:
+        if draft is self._autosaved_draft:
+            return
+        self._autosaved_draft = draft
+        if draft:
+            name = f"{self.automaton.name} at {describe_count(draft.generation)}"
+            log = self.timeline.log_of(draft)
+            self._draft_autosaver.keep(Autosave(name, self.automaton.place, None, log))
+            self._draft_autosaver.flush()  # The newest file is restored in front.
+        else:
+            self._draft_autosaver.keep(None)
 
     def survive(self, error: Exception, stop: Stop) -> bool:
         """A card that has failed may have lost the cells, so they are made anew on the CPU.
@@ -148,9 +164,10 @@ class LiveWorld:
         automaton.on_edit = None
         automaton.allow(self.own_budget)
         self._services.memory.forget(self)
-        if discard:
-            self.autosaver.keep(None)
-        self.autosaver.close()
+        for autosaver in (self.autosaver, self._draft_autosaver):
+            if discard:
+                autosaver.keep(None)
+            autosaver.close()
         if self.timeline.is_unsaved:
             file = self.autosaver.file
             _left_unsaved[automaton] = self.timeline.design_log(), file.path if file else None

@@ -1,15 +1,22 @@
 """When a document may write over its file unasked, and the job that writes."""
 
+import re
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 from lifescope.engine import formats
+from lifescope.engine.cells.quadtree import Quadtree
 from lifescope.engine.errors import FileError, LifescopeError, describe_count
 from lifescope.engine.formats.origin import Origin, Stamp, stamp_of
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.support import atomic
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.document.report import Report
+from lifescope.viewer.history.changes import Design
+
+_LONGEST_IN_A_NAME = 10**20
 
 _one_at_a_time = threading.Lock()
 """Two tabs may have been given the same new name, and the second must find it taken."""
@@ -41,6 +48,8 @@ def objection(origin: Origin, report: Report, generation: int) -> str:
     elif origin.generation != generation:
         held, saved = describe_count(origin.generation), describe_count(generation)
         cause = f"holds generation {held}, and this is generation {saved}"
+    elif draft := report.past.draft:
+        cause = f"is from before your edits at generation {describe_count(draft.generation)}"
     elif origin.loss:
         cause = origin.loss
     elif not holds(origin.path, report):
@@ -57,9 +66,7 @@ def write(live: LiveWorld, target: Target, design: bool, stop: Stop) -> str:
     """
     automaton, timeline, path = live.automaton, live.timeline, target.path
     automaton.allow(live.own_budget)  # Other tabs must not stand in the way of a save.
-    pattern = timeline.design_pattern(stop) if design else automaton.snapshot()
-    if pattern is None:
-        raise FileError(f"{path.name} was not saved, as going back to the design was stopped")
+    pattern = _rebuilt(live, timeline.design, stop) if design else automaton.snapshot()
     with _one_at_a_time:
         if stamp_of(path) != target.stamp:
             raise FileError(f"{path.name} has just been changed on disk; choose another name")
@@ -71,7 +78,34 @@ def write(live: LiveWorld, target: Target, design: bool, stop: Stop) -> str:
         return f"It leaves out {lost}.{still_unsaved}"
     if timeline.is_unsaved and not design:
         return f"It holds generation {describe_count(pattern.generation)}.{still_unsaved}"
+    remarks = [formats.caveat(path, pattern.rule, pattern.topology, pattern.notes)]
+    if draft := timeline.past().draft:
+        beside = _write_draft(live, _rebuilt(live, draft, stop), path)
+        remarks.append(f"Your earlier edits are in {beside.name}")
     timeline.mark_saved()
     automaton.name = path.name
     automaton.origin = Origin(path, stamp, pattern.generation)
-    return formats.caveat(path, pattern.rule, pattern.topology)
+    return ". ".join(filter(None, remarks))
+
+
+def _rebuilt(live: LiveWorld, design: Design, stop: Stop) -> Pattern:
+    if pattern := live.timeline.pattern_of(design, stop):
+        return pattern
+    raise FileError("your edits are not saved, as going back to them was stopped")
+
+
+def _write_draft(live: LiveWorld, draft: Pattern, beside: Path) -> Path:
+    """Under a free name."""
+    stem = stem_at(beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation)
+    suffix = ".mc" if isinstance(draft.cells, Quadtree) else ".rle"
+    with _one_at_a_time:
+        path = atomic.free_name(beside.with_name(stem + suffix))
+        formats.save(path, draft, live.automaton.place, live.own_budget)
+    return path
+
+
+def stem_at(stem: str, generation: int) -> str:
+    """For the file of another generation."""
+    if generation >= _LONGEST_IN_A_NAME:
+        return stem
+    return re.sub(r"-gen\d+(-\d+)?$", "", stem) + f"-gen{generation}"

@@ -1,6 +1,8 @@
 """What was done to a world, as immutable values that any thread may hold."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.quadtree import Cells
@@ -99,6 +101,25 @@ Design = Change | EditLog | None
 
 It is an `EditLog` if that edit is older than the timeline, and None if there has been none.
 """
+
+
+def _versions(design: Design) -> Iterator[Change | EditLog]:
+    """The design, and then what it was before each edit."""
+    while design:
+        yield design
+        design = design.before.design if isinstance(design, Change) and design.before else None
+
+
+def draft_of(design: Design, saved: Design) -> Design:
+    """The design as it was in the first generation with unsaved edits, if that is an earlier one.
+
+    One touch to the ash makes the ash the design, so saving keeps what it grew from as well.
+    """
+    kept = set(_versions(saved))
+    unsaved = list(takewhile(lambda version: version not in kept, _versions(design)))
+    if not unsaved or unsaved[-1].generation == unsaved[0].generation:
+        return None
+    return next(version for version in unsaved if version.generation == unsaved[-1].generation)
 
 
 def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bool:

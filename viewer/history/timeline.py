@@ -32,6 +32,7 @@ from lifescope.viewer.history.changes import (
     Edit,
     EditLog,
     RuleEdit,
+    draft_of,
     leads_to,
 )
 from lifescope.viewer.history.snapshots import Snapshot, Snapshots
@@ -56,12 +57,19 @@ class Past:
     design: Design = None
     design_generation: int = 0
     is_unsaved: bool = False
+    saved: Design = None
+    forks: int = 0
+    """How often an edit in the past has replaced later ones."""
     fresh_starts: int = 0
     """How often the user's edits have outgrown their memory."""
 
     @property
     def has_edits(self) -> bool:
         return self.design is not None or self.is_unsaved
+
+    @property
+    def draft(self) -> Design:
+        return draft_of(self.design, self.saved)
 
 
 @dataclass(frozen=True)
@@ -89,7 +97,7 @@ class Timeline:
         self._is_replaying = self._is_in_script = False
         self._most_change_bytes = min(_MOST_CHANGE_BYTES, automaton.budget.limit)
         self._saved: Design = None
-        self._fresh_starts = 0
+        self._forks = self._fresh_starts = 0
         self._start_over(unsaved)
         automaton.on_edit = self._cells_edited
 
@@ -125,6 +133,8 @@ class Timeline:
             design=self.design,
             design_generation=(self.design or self._line[0]).generation,
             is_unsaved=self.is_unsaved,
+            saved=self._saved,
+            forks=self._forks,
             fresh_starts=self._fresh_starts,
         )
 
@@ -142,21 +152,23 @@ class Timeline:
         self._saved = self.design
 
     def design_log(self) -> EditLog:
-        design = self.design
+        return self.log_of(self.design)
+
+    def log_of(self, design: Design) -> EditLog:
         if isinstance(design, Change):
             line = self._line if design is self._line[-1] else design.line()
             return self._log(line, design.generation)
         return design or EditLog(self.snapshots.first.pattern)
 
-    def design_pattern(self, stop: Stop) -> Pattern | None:
+    def pattern_of(self, design: Design, stop: Stop) -> Pattern | None:
         """None if stopped. Either way the world ends up as it was."""
         automaton = self._automaton
         present = automaton.snapshot()
-        if self.design is self.applied and self.applied.generation == present.generation:
+        if design is self.applied and self.applied.generation == present.generation:
             return present
         with self._replaying():
             try:
-                is_there = self.design_log().replay(automaton, stop)
+                is_there = self.log_of(design).replay(automaton, stop)
                 return automaton.snapshot() if is_there else None
             finally:
                 automaton.restore(present)
@@ -255,6 +267,7 @@ class Timeline:
 
     def _record(self, edit: Edit) -> None:
         self._remember()
+        self._forks += self.design is not self.applied.design
         del self._line[self._applied + 1 :]
         self._line.append(self._change_for(edit, is_by_hand=not self._is_in_script))
         self._applied += 1

@@ -31,7 +31,6 @@ from lifescope.viewer.workspace.settings import Settings
 _SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".npy", ".tif")
 _KEPT_SUFFIXES = (".rle.gz", ".mc", ".mc.gz", ".npy", ".tif", ".tiff")
 """A copy is offered in the original's format where that may hold more than RLE, or is smaller."""
-_LONGEST_IN_A_NAME = 10**20
 _LONGEST_STEM = 100
 
 Then = Callable[[], object] | None
@@ -108,9 +107,19 @@ class Saver:
         elif report.past.is_unsaved and not design:
             shown, edited = map(describe_count, (report.generation, report.past.design_generation))
             why = f"This saves generation {shown}. Your edits at generation {edited} stay unsaved."
+        if design and (draft := report.past.draft):
+            edited, earlier = map(describe_count, (report.past.design_generation, draft.generation))
+            why = f"{why} This saves generation {edited}, and your edits at {earlier} beside it."
         path = self._suggestion(report, _generation(report, design))
         dialog = FileChoice(
-            "Save as", "Save", path.parent, write, path.name, _SUFFIXES, text=why, answers=answers
+            "Save as",
+            "Save",
+            path.parent,
+            write,
+            path.name,
+            _SUFFIXES,
+            text=why.strip(),
+            answers=answers,
         )
         self._notices.ask(dialog, error)
 
@@ -124,8 +133,8 @@ class Saver:
         stem = stem_for(report)
         own_generation = origin.generation if origin else report.past.design_generation
         is_later = generation != own_generation and (origin or report.past.is_unsaved)
-        if is_later and generation < _LONGEST_IN_A_NAME:
-            stem = re.sub(r"-gen\d+(-\d+)?$", "", stem) + f"-gen{generation}"
+        if is_later:
+            stem = saving.stem_at(stem, generation)
         name = origin.path.name.lower() if origin else ""
         kept = [folder / (stem + suffix) for suffix in _KEPT_SUFFIXES if name.endswith(suffix)]
         holding = (path for path in map(free_name, kept) if saving.holds(path, report))

@@ -244,7 +244,7 @@ class Workspace:
             (key,) = self.conventions.hints(["Ctrl+D"])
             self.notices.say(f"Side by side needs a second tab; {key} duplicates this one", 5)
         elif len({document.latest.generation for document in self.layout.panes}) > 1:
-            self.notices.say("These are at different generations; R or G brings them together", 5)
+            self.notices.say("These are at different generations; G brings them together", 5)
 
     def toggle_panel(self, name: str) -> None:
         self.panel = "" if self.panel == name else name
@@ -270,6 +270,8 @@ class Workspace:
     def set_library_folder(self, folder: Path | None) -> None:
         self.settings.change(folder=str(folder or ""))
         self.library.browse(self.settings.folder)
+        for document in self.tabs.all:
+            document.worker.submit(lambda live: protect_library_file(live.world, self.settings))
 
     def toggle_following(self) -> None:
         self.camera.toggle_following()
