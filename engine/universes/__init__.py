@@ -6,6 +6,7 @@
     tiles/        the plane, in tiles that sleep once they settle
     hashlife/     the plane, as a tree that remembers its results
     factory.py    makes the universe for a named engine
+    cards.py      puts a board on the card, and loads wgpu no sooner
     auto/         measures the engines, and moves a world to the fastest
     loading.py    imports numba without holding up the stepping
 

@@ -6,14 +6,13 @@ The choosers in `auto/` reach the machine only through this and their clock.
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from lifescope.engine.cells import bits
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.errors import Advice, GpuError, OptionError, quoted
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes import loading
+from lifescope.engine.universes import cards, loading
 from lifescope.engine.universes.board import Board, Tube, make_board
 from lifescope.engine.universes.hashlife import HashLife
 from lifescope.engine.universes.protocol import Universe
@@ -67,7 +66,7 @@ class UniverseFactory:
             if self.topology.is_twisted:
                 raise OptionError("the GPU engine has dead or wrapping edges only", Advice.USE_AUTO)
             try:
-                return self._on_gpu(cells, generation)
+                return cards.make_board(cells, self.rule, self.topology, generation, self.budget)
             except GpuError as error:
                 raise GpuError(error.cause, Advice.USE_CPU) from error
         universe = self._on_numpy(cells, generation)
@@ -99,7 +98,7 @@ class UniverseFactory:
 
         The future holds a `GpuError` if there is one, but it gets this rule wrong.
         """
-        return loading.prepare(self._has_sound_card)
+        return loading.prepare(lambda: cards.has_sound_card(self.rule, self.topology))
 
     def _module_of(self, engine: str) -> str:
         if engine == "hashlife":
@@ -122,25 +121,3 @@ class UniverseFactory:
         Board.check_fits(topology.width, topology.height, rule, budget, Advice.USE_PLANE, topology)
         blocks = cells.blocks(budget, Advice.USE_PLANE)
         return make_board(blocks, rule, topology, topology.rect, generation)
-
-    def _on_gpu(self, cells: Cells, generation: int) -> Universe:
-        from lifescope.engine.universes import gpu
-
-        width, height = self.topology.width, self.topology.height
-        size = 2 * 8 * self.rule.planes * height * bits.words_for(width)
-        self.budget.check(size, f"a {width}×{height} board on the GPU", Advice.USE_AUTO)
-        blocks = cells.blocks(self.budget, Advice.USE_PLANE)
-        card = gpu.open_card()
-        gpu.check_driver(card, self.rule, self.topology)
-        return gpu.GpuBoard(card, blocks, self.rule, self.topology, generation)
-
-    def _has_sound_card(self) -> bool:
-        from lifescope.engine.universes import gpu
-
-        try:
-            card = gpu.open_card()
-        except GpuError:
-            return False
-        if card.is_hardware:
-            gpu.check_driver(card, self.rule, self.topology)
-        return card.is_hardware
