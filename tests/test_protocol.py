@@ -94,6 +94,10 @@ def test_a_universe_keeps_the_protocol(engine, grid, thin_from, monkeypatch):
         states = {at: cells.get(at, 0) ^ change.get(at, 0) for at in cells | change}
         check(cells := {at: state for at, state in states.items() if state})
 
+    universe.skip(2**70)
+    assert universe.generation == 8 + 2**70
+    check(cells := stepped(cells, 1))
+
     held = universe.nbytes
     universe.allow(Budget(1))
     universe.trim()

@@ -32,6 +32,9 @@ class Universe(Protocol):
         However it ends, by `stop` or by an error, the cells are those of that generation.
         """
 
+    def skip(self, generations: int) -> None:
+        """Adds an even number to the generation, for cells that are known to repeat after it."""
+
     def use_numba(self) -> None:
         """Leaves numpy for numba, which has been loaded. On any other engine it does nothing."""
 

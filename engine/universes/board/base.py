@@ -46,6 +46,9 @@ class BoardBase(ABC):
         if self._steps_true_cells and self._rule.is_inverted(self.generation):
             self._invert()
 
+    def skip(self, generations: int) -> None:
+        self.generation += generations
+
     def allow(self, budget: Budget) -> None:  # noqa: B027
         """A board never grows."""
 

@@ -97,6 +97,9 @@ class ThinBoard:
             words |= bits.window(lines, start - self._length, width)
         return words
 
+    def skip(self, generations: int) -> None:
+        self.generation += generations
+
     def allow(self, budget: Budget) -> None:
         """It never grows."""
 

@@ -68,6 +68,11 @@ class Tube:
     def nbytes(self) -> int:
         return self._board.nbytes
 
+    def skip(self, generations: int) -> None:
+        self._board.skip(generations)
+        self.generation += generations
+        self._safe_until += generations
+
     def allow(self, budget: Budget) -> None:
         self._budget = budget
 

@@ -39,6 +39,9 @@ class HashLife:
             self.stepper = Jumper(self.snapshot(), self._rule, self._budget)
         return self.stepper
 
+    def skip(self, generations: int) -> None:
+        self.generation += generations
+
     def allow(self, budget: Budget) -> None:
         self._budget = budget
         if self.stepper:

@@ -58,6 +58,9 @@ class Tiles:
             # The two phases alternate for ever.
             self.generation += generations
 
+    def skip(self, generations: int) -> None:
+        self.generation += generations
+
     def allow(self, budget: Budget) -> None:
         self.store.budget = budget
 
