@@ -1,6 +1,7 @@
 """`lifescope`, with no subcommand."""
 
 import os
+import gc
 from typing import Any
 
 import click
@@ -40,10 +41,15 @@ def view(
     if speed is None and not patterns and options["soup"] is None:
         speed = _BARE_SPEED
 
-    from lifescope.viewer.hosts import launch
-    from lifescope.viewer.workspace.workspace import Start
+    # Looking for garbage among all that is imported here would delay the first frame.
+    gc.disable()
+    try:
+        from lifescope.viewer.hosts import launch
+        from lifescope.viewer.workspace.workspace import Start
 
-    app = launch.in_window(Start(worlds, paused, speed, side_by_side))
+        app = launch.in_window(Start(worlds, paused, speed, side_by_side))
+    finally:
+        gc.enable()
     del worlds  # A tab that is closed for good must be able to free its world.
     app.workspace.offer_recovery()
     app.run(_PATIENCE_SECONDS)
