@@ -1,5 +1,8 @@
+import json
 import logging
 import signal
+import subprocess
+from pathlib import Path
 
 import desktop
 import pytest
@@ -41,6 +44,18 @@ def drive():
     yield lambda *given, **named: drivers.append(Driver(*given, **named)) or drivers[-1]
     for driver in drivers:
         driver.close()
+
+
+@pytest.fixture(scope="session")
+def pretend_driver(tmp_path_factory):
+    """`pretend_card.c`, as a value for VK_ICD_FILENAMES."""
+    library = tmp_path_factory.mktemp("driver") / "pretend_card.so"
+    source = Path(__file__).with_name("pretend_card.c")
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    driver = {"api_version": "1.3.0", "library_path": str(library)}
+    manifest = library.with_suffix(".json")
+    manifest.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": driver}))
+    return str(manifest)
 
 
 @pytest.fixture(scope="session")

@@ -13,12 +13,10 @@ import desktop
 import numpy as np
 import pytest
 from desktop import LIFESCOPE, eventually
-from reference import state_of
 
 import lifescope as ls
 from lifescope.engine import formats
 from lifescope.engine.pattern import Notes
-from lifescope.engine.universes import gpu
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.history import autosave, recovery
 from lifescope.viewer.workspace import status_text
@@ -165,25 +163,6 @@ def refuse(*_, **__): raise PermissionError(30, "Read-only file system")
 tempfile.TemporaryFile = refuse
 """
     assert python(read_only + script, env=environment).stdout == expected
-
-
-def test_a_lost_card_leaves_the_world_on_the_cpu_with_its_edits(drive, monkeypatch):
-    driver = drive(ls.soup(70, seed=1, engine="gpu"))
-    driver.drag((0, 0), (20, 9))
-    driver.press("Space", "Space")
-    before = state_of(driver.world)
-
-    def lost(*_):
-        raise RuntimeError("Parent device is lost")
-
-    monkeypatch.setattr(gpu.open_card().device, "create_command_encoder", lost)
-    driver.press("Space")
-    assert (
-        "device is lost" in driver.workspace.notices.failure and not driver.workspace.player.running
-    )
-    assert driver.world.engine != "gpu" and state_of(driver.world) == before
-    driver.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
-    assert state_of(driver.world) == state_of(ls.soup(70, seed=1))
 
 
 BREAKS = {

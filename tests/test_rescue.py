@@ -14,10 +14,9 @@ from desktop import LIFESCOPE
 from reference import state_of
 
 import lifescope as ls
-from lifescope.cli import execute, progress, rescue
+from lifescope.cli import execute, rescue
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes import gpu
 from lifescope.engine.world import automaton_of
 
 
@@ -120,27 +119,6 @@ def test_a_run_whose_folder_goes_is_saved_in_the_working_folder(failing, tmp_pat
     said = failing("run glider -g 8 -o results/out.mc")
     assert "there is no folder results" in said and rescued(said) == (tmp_path / "out.mc", 8)
     assert state_of(ls.load("out.mc")) == state_of(ls.load("glider").step(8))
-
-
-def test_a_failing_card_leaves_the_last_copy_taken_from_it(failing, monkeypatch):
-    device, update = gpu.open_card().device, rescue._Checkpoint.update
-
-    def lost(*_, **__):
-        raise RuntimeError("Parent device is lost")
-
-    def update_and_lose_the_card(checkpoint):
-        update(checkpoint)
-        if checkpoint._pattern.generation:
-            monkeypatch.setattr(device, "create_command_encoder", lost)
-
-    monkeypatch.setattr(progress, "_PAUSE_EVERY_SECONDS", 0)
-    monkeypatch.setattr(rescue, "_CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(rescue, "_CHECKPOINT_SHARE", 1)
-    monkeypatch.setattr(rescue._Checkpoint, "update", update_and_lose_the_card)
-    said = failing("run --soup 0.5 --size 70 --seed 1 --engine gpu -g 1e12 -o out.rle")
-    path, generation = rescued(said)
-    assert "device is lost" in said
-    assert state_of(ls.load(path)) == state_of(ls.soup(70, seed=1).step(generation))
 
 
 def test_a_macrocell_beyond_the_budget_is_saved_as_rle(failing):

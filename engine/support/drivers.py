@@ -1,17 +1,29 @@
-"""Keeps graphics drivers from writing harmless complaints to the terminal."""
+"""What the user hears of graphics drivers: no harmless complaints, and one line for a failure."""
 
 import logging
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 
 DRIVER_ADVICE = (
     "install a Vulkan driver (on Debian or Ubuntu, mesa-vulkan-drivers)"
     if sys.platform == "linux"
     else "update the graphics driver"
 )
+
+card_listener: ContextVar[Callable[[str], None] | None] = ContextVar("card_listener", default=None)
+"""A thread that sets this is told of the card in place of the log."""
+
+
+def tell_of_card(notice: str) -> None:
+    """For a failure that a world gets over by itself."""
+    if listener := card_listener.get():
+        listener(notice)
+    else:
+        logging.getLogger("lifescope").warning("lifescope: %s", notice)
 
 
 def _worth_saying(record: logging.LogRecord) -> bool:

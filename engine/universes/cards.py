@@ -1,4 +1,6 @@
-"""The way to the graphics card. wgpu is loaded only once one of these is called."""
+"""The way to the graphics card. Its process is started only once one of these is called."""
+
+from typing import NamedTuple
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.quadtree import Cells
@@ -7,29 +9,33 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.protocol import Universe
+from lifescope.engine.universes.remote import GuardedBoard, card_process
+
+
+class Adapter(NamedTuple):
+    name: str
+    is_hardware: bool
+
+
+def adapter() -> Adapter:
+    """The one that boards step on."""
+    return Adapter(*card_process().ask("describe"))
 
 
 def make_board(
     cells: Cells, rule: Rule, topology: Topology, generation: int, budget: Budget
 ) -> Universe:
-    from lifescope.engine.universes import gpu
-
     width, height = topology.width, topology.height
     size = 2 * 8 * rule.planes * height * bits.words_for(width)
     budget.check(size, f"a {width}×{height} board on the GPU", Advice.USE_AUTO)
-    blocks = cells.blocks(budget, Advice.USE_PLANE)
-    card = gpu.open_card()
-    gpu.check_driver(card, rule, topology)
-    return gpu.GpuBoard(card, blocks, rule, topology, generation)
+    return GuardedBoard(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation)
 
 
 def has_sound_card(rule: Rule, topology: Topology) -> bool:
-    from lifescope.engine.universes import gpu
-
     try:
-        card = gpu.open_card()
+        is_hardware = adapter().is_hardware
     except GpuError:
         return False
-    if card.is_hardware:
-        gpu.check_driver(card, rule, topology)
-    return card.is_hardware
+    if is_hardware:
+        card_process().ask("check", rule, topology)
+    return is_hardware

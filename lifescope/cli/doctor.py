@@ -13,6 +13,7 @@ from lifescope.engine import create
 from lifescope.engine.errors import LifescopeError
 from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
 from lifescope.engine.support.memory import Budget, describe_bytes
+from lifescope.engine.universes import cards
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.world import automaton_of
 
@@ -66,9 +67,7 @@ def _soup_speed(engine: str) -> str:
     side = 4096
     where = ""
     if engine == "gpu":
-        from lifescope.engine.universes.gpu import open_card
-
-        card = open_card()
+        card = cards.adapter()
         side = 16384 if card.is_hardware else side
         where = f", on {card.name}" + ("" if card.is_hardware else ": software, so no GPU figure")
     world = automaton_of(create.soup(side, seed=1, engine=engine))

@@ -1,7 +1,6 @@
 """Progress bars, which appear on a terminal once a job has proved long."""
 
 import threading
-from collections.abc import Callable
 from concurrent.futures import wait
 from typing import Any
 
@@ -12,7 +11,6 @@ from lifescope.engine.universes.loading import in_background
 from lifescope.engine.world import World, automaton_of
 
 _MOST_SHOWN = 10**300  # tqdm works in floats.
-_PAUSE_EVERY_SECONDS = 0.25
 
 
 def progress_bar(total: int, unit: str) -> Any:
@@ -23,14 +21,10 @@ def progress_bar(total: int, unit: str) -> Any:
 class Stepping:
     """On another thread, so that Ctrl-C is heard even while compiled code collects garbage."""
 
-    def __init__(
-        self, world: World, generations: int, now_and_then: Callable[[], None] = lambda: None
-    ) -> None:
-        """`now_and_then` is called on that thread, when the world is whole."""
+    def __init__(self, world: World, generations: int) -> None:
         self._automaton = automaton_of(world)
         self._start = world.generation
         self._generations = generations
-        self._now_and_then = now_and_then
         self._given_up = threading.Event()
         self._is_stepping = threading.Lock()
 
@@ -55,6 +49,4 @@ class Stepping:
     def _step(self) -> None:
         request = Request(self._start + self._generations, self._given_up.is_set)
         with self._is_stepping:
-            while self._automaton.generation < request.goal and not request.stop():
-                self._now_and_then()
-                self._automaton.step_towards(request, _PAUSE_EVERY_SECONDS)
+            self._automaton.step_towards(request)

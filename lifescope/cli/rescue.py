@@ -9,7 +9,6 @@ the target. The target itself is left as it was, so no script takes half a run f
 
 import signal
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +21,6 @@ from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.quadtree import Quadtree
 from lifescope.engine.errors import (
     OUT_OF_MEMORY,
-    GpuError,
     LifescopeError,
     LimitError,
     describe_count,
@@ -34,8 +32,6 @@ from lifescope.engine.support import atomic
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
-_CHECKPOINT_SECONDS = 10.0
-_CHECKPOINT_SHARE = 0.01  # Of the time, at most.
 _LONGEST_STEM = 50  # Characters, which leaves room in a name for the generation.
 _LARGEST_IN_A_NAME = 10**30
 
@@ -43,8 +39,7 @@ _LARGEST_IN_A_NAME = 10**30
 def step_and_save(world: World, generations: int, target: Path) -> None:
     own = automaton_of(world)
     start = own.generation
-    checkpoint = _Checkpoint(own)
-    stepping = Stepping(world, generations, checkpoint.update)
+    stepping = Stepping(world, generations)
     has_finished = False
     try:
         stepping.run()
@@ -52,7 +47,7 @@ def step_and_save(world: World, generations: int, target: Path) -> None:
         formats.save(target, own.snapshot(), own.place, own.budget)
     except BaseException as failure:
         stepping.stop()
-        reached = checkpoint.last_sound(failure)
+        reached = _last_sound(own)
         if reached is None or (reached.generation == start and not has_finished):
             raise
         stem = _stem_for(target, reached.generation, start + generations)
@@ -62,27 +57,11 @@ def step_and_save(world: World, generations: int, target: Path) -> None:
         raise SystemExit(_status_of(failure)) from None
 
 
-class _Checkpoint:
-    """A graphics card that fails takes its cells along, so they are copied from it now and then."""
-
-    def __init__(self, world: Automaton) -> None:
-        self._world = world
-        self._pattern: Pattern | None = None
-        self._due = 0.0
-
-    def update(self) -> None:
-        started = time.perf_counter()
-        if self._world.engine == "gpu" and started >= self._due:
-            self._pattern = self._world.snapshot()
-            seconds = time.perf_counter() - started
-            self._due = started + max(_CHECKPOINT_SECONDS, seconds / _CHECKPOINT_SHARE)
-
-    def last_sound(self, failure: BaseException) -> Pattern | None:
-        """The world as it is, unless its card failed in the middle of a step."""
-        if not (isinstance(failure, GpuError) and self._world.engine == "gpu"):
-            with suppress(GpuError, MemoryError):
-                return self._world.snapshot()
-        return self._pattern
+def _last_sound(world: Automaton) -> Pattern | None:
+    try:
+        return world.snapshot()
+    except MemoryError:
+        return None
 
 
 def _stem_for(target: Path, generation: int, goal: int) -> str:

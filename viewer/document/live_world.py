@@ -8,10 +8,9 @@ from weakref import WeakKeyDictionary
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.raster import BLANK
-from lifescope.engine.errors import GpuError, describe_count
+from lifescope.engine.errors import describe_count
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.protocol import Stop
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.population_log import PopulationLog
@@ -149,14 +148,9 @@ class LiveWorld:
         else:
             self._draft_autosaver.keep(None)
 
-    def survive(self, error: Exception, stop: Stop) -> bool:
-        """A card that has failed may have lost the cells, so they are made anew on the CPU.
-        Says whether they were."""
-        if not isinstance(error, GpuError) or self.automaton.engine != "gpu":
-            return False
-        self.automaton.wanted_engine = "numba"
-        self.timeline.rebuild(stop)
-        return True
+    def tell(self, failure: str) -> None:
+        """Of something that does not stop the world."""
+        self._services.mailbox.post(partial(self._services.messages.fail, failure))
 
     def close(self, discard: bool) -> None:
         """Once the worker has ended. Unless discarded, unsaved edits stay on disk."""
@@ -174,5 +168,4 @@ class LiveWorld:
 
     def _autosave_failed(self, error: Exception) -> None:
         cause = error if isinstance(error, OSError) else describe_error(error)
-        message = f"edits will not survive a crash, so save often: {cause}"
-        self._services.mailbox.post(partial(self._services.messages.fail, message))
+        self.tell(f"edits will not survive a crash, so save often: {cause}")

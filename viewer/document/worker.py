@@ -16,6 +16,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, TypeVar
 
+from lifescope.engine.support.drivers import card_listener
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.document.live_world import LiveWorld, Wanted
@@ -178,6 +179,7 @@ class Worker:
         return not self._is_suspended and bool(self._owed or self._has_spare_work)
 
     def _serve(self) -> None:
+        card_listener.set(self._live.tell)
         while True:
             with self._changed:
                 self._is_busy = False
@@ -212,7 +214,6 @@ class Worker:
             callback, value = job.then, job.work(self._live)
         except Exception as error:
             callback, value = job.otherwise, error
-            self._survive(error)
         # The rest of a report may be put off, but whether there are edits must never be stale.
         self.report = replace(self.report, past=self._live.timeline.past())
         self._guarded(self._live.autosave)
@@ -226,14 +227,7 @@ class Worker:
         except Exception as error:
             self.halt(steps_too=True)
             self._has_spare_work = False
-            self._survive(error)
             self._mailbox.post(partial(self._on_error, error))
-
-    def _survive(self, error: Exception) -> None:
-        try:
-            self._world_is_new |= self._live.survive(error, lambda: self.is_closed)
-        except Exception as second:
-            self._mailbox.post(partial(self._on_error, second))
 
     def _do_spare_work(self) -> None:
         if self._has_spare_work and not (self._view_is_new or self._world_is_new):

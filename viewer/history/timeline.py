@@ -223,12 +223,6 @@ class Timeline:
     def redo(self, stop: Stop) -> None:
         self._swap(self._redo, self._undo, stop)
 
-    def rebuild(self, stop: Stop) -> None:
-        """Makes the world anew as it was, without a look at its cells, which may be lost."""
-        generation = self._automaton.generation
-        self._restore(self.snapshots.nearest(self._line, generation))
-        self._go(self._line, generation, stop)
-
     @contextmanager
     def lent(self) -> Iterator[None]:
         """For other code to step and edit the world, which then becomes part of the past."""

@@ -3,11 +3,11 @@
 numpy ──► numba ──► gpu ──► numba, for good, if the card was slower
 """
 
-import logging
 from concurrent.futures import Future
 from contextlib import suppress
 
 from lifescope.engine.errors import GpuError, LimitError
+from lifescope.engine.support.drivers import tell_of_card
 from lifescope.engine.universes.auto.chooser import AutoChooser
 from lifescope.engine.universes.auto.runner import Clock, Request
 from lifescope.engine.universes.factory import UniverseFactory
@@ -15,8 +15,6 @@ from lifescope.engine.universes.protocol import Universe
 
 _GPU_COST = 2.0  # Seconds of stepping that repay loading wgpu and compiling for it.
 _TRIAL_SECONDS = 0.2  # An engine steps this long before its rate is believed.
-
-_logger = logging.getLogger("lifescope")
 
 
 class BoardChooser(AutoChooser):
@@ -52,10 +50,11 @@ class BoardChooser(AutoChooser):
                     self.lead = self._copy_to("gpu", cpu.universe)
                     self._rate_to_beat = cpu.rate
         except GpuError as error:
-            _logger.warning("lifescope: %s; staying on the CPU", error.cause)
+            tell_of_card(f"{error.cause}; staying on the CPU")
 
     def _judge_card(self, rate_to_beat: float) -> None:
         self._rate_to_beat = None
-        if self.lead.rate < rate_to_beat:
+        # A board whose card has failed is on the CPU already.
+        if self.lead.universe.engine == "gpu" and self.lead.rate < rate_to_beat:
             with suppress(LimitError):
                 self.lead = self._copy_to("numba", self.lead.universe)

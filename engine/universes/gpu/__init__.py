@@ -1,5 +1,6 @@
 """A board whose cells stay on the graphics card. Importing this loads wgpu.
 
+    server.py       the child process that holds the boards
     board.py        the universe
     card.py         the device, its programs and its queue
     bands.py        the cells, in buffers on the card
@@ -8,8 +9,7 @@
     readback.py     population, bounds and rasters, worked out by `readback.wgsl`
     self_check.py   compares a kernel with numpy before it gets a user's cells
 
-A board runs on the thread that steps its world. For "auto", the card is opened and checked on a
-loading thread first.
+All of it runs on the main thread of that process. `remote/` is the side of the parent.
 """
 
 from lifescope.engine.universes.gpu.board import GpuBoard

@@ -1,0 +1,227 @@
+"""A card that is lost, hangs or is full. Each fault comes through Vulkan, or to a real process."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+
+import desktop
+import numpy as np
+import psutil
+import pytest
+from desktop import LIFESCOPE, eventually
+from reference import state_of
+
+import lifescope as ls
+from lifescope import Rect
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.universes.auto import Request
+from lifescope.engine.universes.auto import board as auto_board
+from lifescope.engine.universes.remote import journal, process
+from lifescope.engine.world import automaton_of
+
+LOST = "the graphics card was lost; carrying on with the CPU, from generation "
+
+
+class Card:
+    def __init__(self, lost_while):
+        self.lose = lost_while.touch
+        self.mend = lost_while.unlink
+
+    @property
+    def child(self):
+        return psutil.Process(process.card_process()._child.pid)
+
+
+@pytest.fixture
+def card(pretend_driver, tmp_path, monkeypatch):
+    """The pretend card, in a process that no other test shares."""
+    monkeypatch.setenv("VK_ICD_FILENAMES", pretend_driver)
+    monkeypatch.setenv("CARD_LOST_WHILE", str(tmp_path / "lost"))
+    monkeypatch.setattr(process, "_current", None)
+    yield Card(tmp_path / "lost")
+    if process._current:
+        process._current._child.kill()
+
+
+def with_a_past(engine, **options):
+    world = ls.soup(70, seed=1, engine=engine, **options).step(5)
+    world[3, 4:9] = 1
+    world.step(6)
+    automaton_of(world)._universe.skip(1000)
+    world[-20:-10, 0] = 0
+    return world.step(3)
+
+
+def toggled(world):
+    automaton_of(world).apply(Blocks.from_states(np.ones((3, 3), np.uint8)))
+    return world.population
+
+
+CALLS = {
+    "step": lambda world: world.step(9).population,
+    "population": lambda world: world.population,
+    "bounds": lambda world: world.bounds,
+    "read": lambda world: world.to_array().tolist(),
+    "raster": lambda world: automaton_of(world).raster(Rect(-9, -9, 30, 30), 1).texels.tolist(),
+    "snapshot": lambda world: automaton_of(world).snapshot().cells.words.tolist(),
+    "toggle": toggled,
+}
+
+
+def test_whichever_call_meets_a_lost_card_gives_the_exact_answer(card, caplog):
+    worlds = {name: with_a_past("gpu") for name in CALLS}
+    with_b0 = {"rule": "B013/S2", "edges": "dead"}
+    inverted = with_a_past("gpu", **with_b0)
+    child = card.child
+    card.lose()
+    for name, call in CALLS.items():
+        ours, theirs = worlds[name], with_a_past("numba")
+        assert call(ours) == call(theirs), name
+        assert ours.engine == "numba", name
+        assert state_of(ours.step(4)) == state_of(theirs.step(4)), name
+    assert state_of(inverted) == state_of(with_a_past("numba", **with_b0))
+    assert caplog.messages == [f"lifescope: {LOST}0"] * (len(CALLS) + 1)
+    eventually(lambda: not child.is_running())
+
+    with pytest.raises(ls.GpuError, match='was lost; engine="numba" needs no GPU'):
+        ls.soup(70, engine="gpu")
+    card.mend()
+    assert state_of(fresh := with_a_past("gpu")) == state_of(with_a_past("numba"))
+    assert fresh.engine == "gpu"
+
+
+def test_the_replay_starts_at_the_last_checkpoint_and_can_be_stopped(card, caplog, monkeypatch):
+    world, saved = (ls.soup(70, seed=1, engine="gpu") for _ in range(2))
+    with monkeypatch.context() as eager:
+        eager.setattr(journal, "_LEAST_SECONDS", 0)
+        eager.setattr(journal, "_WORK_PER_COST", 0)
+        world.step(20)
+    monkeypatch.setattr(journal, "_LEAST_SECONDS", 1e9)
+    world.step(30)
+    automaton_of(saved.step(7)).snapshot()
+    card.child.kill()
+
+    automaton_of(world)._chooser.advance(Request(60, lambda: True))
+    assert world.generation == 50 and automaton_of(world)._universe._journal
+    world[0, 0:5] = 1
+    expected = ls.soup(70, seed=1).step(50)
+    expected[0, 0:5] = 1
+    assert state_of(world.step(10)) == state_of(expected.step(10))
+    assert state_of(saved.step(1)) == state_of(ls.soup(70, seed=1).step(8))
+    assert caplog.messages == [f"lifescope: {LOST}20", f"lifescope: {LOST}7"]
+
+
+def test_a_journal_of_edits_is_bounded(monkeypatch):
+    monkeypatch.setattr(journal, "_LEAST_EDIT_BYTES", 5000)
+    world = ls.soup(70, density=0, engine="gpu")
+    for x in range(20):
+        world[0, x] = 1
+    assert world.population == 20 and len(automaton_of(world)._universe._journal._entries) < 5
+
+
+def test_a_hung_card_yields_to_ctrl_c_and_is_given_up_in_the_end(card, caplog, monkeypatch):
+    world, child = with_a_past("gpu"), card.child
+    expected = with_a_past("numba")
+    child.suspend()
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        world.step(5)
+    # The step that was given up is done after all, and must not count.
+    child.resume()
+    assert state_of(world) == state_of(expected)
+    assert world.engine == "gpu" and not caplog.messages
+
+    child.suspend()
+    monkeypatch.setattr(process, "_HUNG_SECONDS", 0.2)
+    assert state_of(world.step(5)) == state_of(expected.step(5))
+    assert len(caplog.messages) == 1 and "stopped answering" in caplog.text
+    eventually(lambda: not child.is_running())
+
+
+def test_auto_takes_a_card_and_carries_on_without_it(card, caplog, monkeypatch):
+    monkeypatch.setattr(auto_board, "_GPU_COST", 0)
+    monkeypatch.setattr(auto_board, "_TRIAL_SECONDS", 0)
+    world = ls.soup(200, seed=1)
+    while world.engine != "gpu":
+        automaton_of(world).step_towards(Request(10**9, lambda: False, most=2), 0)
+    card.lose()
+    world.step(100)
+    assert world.engine == "numba" and len(caplog.messages) == 1 and LOST in caplog.text
+    assert state_of(world) == state_of(ls.soup(200, seed=1, engine="numba").step(world.generation))
+
+
+def test_the_window_runs_on_with_one_notice_and_its_past_in_reach(card, drive, caplog):
+    drivers = [drive(ls.soup(70, seed=1, engine=engine)) for engine in ("gpu", "numba")]
+    for driver in drivers:
+        driver.drag((0, 0), (20, 9))
+        driver.press("Space", "Space")
+    card.lose()
+    for driver in drivers:
+        driver.press("Space")
+    ours, theirs = drivers
+    assert ours.workspace.notices.failure.startswith(LOST) and not caplog.messages
+    assert ours.workspace.report.engine == "numba"
+    assert state_of(ours.world) == state_of(theirs.world)
+    ours.press(*["Ctrl+Z"] * 4)
+    assert state_of(ours.world) == state_of(ls.soup(70, seed=1))
+    assert automaton_of(ours.world).wanted_engine == "gpu"
+
+
+def child_of(parent):
+    return eventually(psutil.Process(parent.pid).children)[0]
+
+
+def has_ended(child):
+    try:
+        return child.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_run_whose_card_is_lost_ends_well(card, tmp_path):
+    line = "run --soup 0.5 --size 70 --seed 1 --engine gpu -g 1e6 -o out.rle"
+    options = {"cwd": tmp_path, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with desktop.running([*LIFESCOPE, *line.split()], text=True, **options) as run:
+        child = child_of(run)
+        # Only stepping takes so many requests.
+        counters = psutil.Process(run.pid).io_counters
+        enough = counters().write_count + 30
+        eventually(lambda: counters().write_count > enough)
+        card.lose()
+        assert re.fullmatch(rf"lifescope: {LOST}[\d,]+\n", run.stderr.read())
+        assert run.wait() == 0 and has_ended(child)
+    expected = ls.soup(70, seed=1, engine="numba").step(10**6)
+    assert state_of(ls.load(tmp_path / "out.rle")) == state_of(expected)
+
+
+UNGUARDED_SCRIPT = """
+import os, signal, sys
+import lifescope as ls
+
+world = ls.soup(70, seed=1, engine="gpu").step(3)
+try:
+    os.killpg(0, signal.SIGINT)
+    signal.pause()
+except KeyboardInterrupt:
+    print(world.step(4).population, world.engine, "wgpu" in sys.modules, flush=True)
+if os.fork() == 0:
+    print(world.step(5).population, world.engine, flush=True)
+sys.stdin.read()
+"""
+
+
+def test_the_child_ignores_ctrl_c_and_ends_with_its_parent_though_that_has_forked(tmp_path):
+    (tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    command = [sys.executable, "-W", "ignore::DeprecationWarning", tmp_path / "script.py"]
+    with desktop.running(command, text=True, start_new_session=True, **pipes) as script:
+        child, expected = child_of(script), ls.soup(70, seed=1)
+        assert script.stdout.readline() == f"{expected.step(7).population} gpu False\n"
+        assert script.stdout.readline() == f"{expected.step(5).population} gpu\n"
+        script.kill()
+        assert eventually(lambda: has_ended(child))
+        script.stdin.close()
+        assert script.stdout.read() == ""
