@@ -1,7 +1,7 @@
 """`lifescope`, with no subcommand."""
 
-import os
 import gc
+import os
 from typing import Any
 
 import click
