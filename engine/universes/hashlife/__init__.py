@@ -18,7 +18,9 @@ So a pattern that repeats itself in time costs little too, and each level double
     hashlife.py   the universe
     stepper.py    chooses each jump, and makes it in slices
     memo.py       the memory for squares and results, and the collection of its garbage
-    compiled.py   the recursion and the hash tables, in numba
+    compiled.py   the recursion, in numba
+    tables.py     stores each square once, in numba
+    garbage.py    marks and moves what a collection keeps, in numba
     kernel.py     steps the smallest squares, for one rule
 
 All of it runs on the thread that steps the world.

@@ -19,9 +19,9 @@ from lifescope.engine.errors import Advice, LimitError
 from lifescope.engine.kernels.layout import LEAF_WORDS
 from lifescope.engine.rules import Rule
 from lifescope.engine.support.memory import Budget, describe_bytes
-from lifescope.engine.universes.hashlife import compiled
-from lifescope.engine.universes.hashlife.compiled import CLOCK, LEAVES, NODE_INTS, NODES
+from lifescope.engine.universes.hashlife import compiled, garbage, tables
 from lifescope.engine.universes.hashlife.kernel import leaf_kernel
+from lifescope.engine.universes.hashlife.tables import CLOCK, LEAVES, NODE_INTS, NODES
 
 _SLOTS_PER_ITEM = 1.5
 _FIRST_CAPACITY = 1 << 13
@@ -44,15 +44,15 @@ class _Pool:
         """The bytes of an item, with its share of the table."""
         self.items = np.zeros((1, item_bytes // 4), np.int32)
         self.table = np.zeros(0, np.int32)
-        self._fields[compiled.USED] = 1  # Item 0 is the empty square.
+        self._fields[tables.USED] = 1  # Item 0 is the empty square.
 
     @property
     def used(self) -> int:
-        return int(self._fields[compiled.USED])
+        return int(self._fields[tables.USED])
 
     @property
     def capacity(self) -> int:
-        return int(self._fields[compiled.CAPACITY])
+        return int(self._fields[tables.CAPACITY])
 
     @property
     def is_full(self) -> bool:
@@ -65,12 +65,12 @@ class _Pool:
         self.items.resize((capacity + 1, self.items.shape[1]), refcheck=False)
         self.table = np.zeros(int(_SLOTS_PER_ITEM * capacity) + 1, np.int32)
         fields = self._fields
-        fields[compiled.ITEMS] = self.items.ctypes.data
-        fields[compiled.TABLE] = self.table.ctypes.data
-        fields[compiled.SLOTS] = len(self.table)
-        fields[compiled.CAPACITY] = capacity
-        fields[compiled.NUMBER_MASK] = (1 << capacity.bit_length()) - 1
-        compiled.index(self._state.ctypes.data, self._which)
+        fields[tables.ITEMS] = self.items.ctypes.data
+        fields[tables.TABLE] = self.table.ctypes.data
+        fields[tables.SLOTS] = len(self.table)
+        fields[tables.CAPACITY] = capacity
+        fields[tables.NUMBER_MASK] = (1 << capacity.bit_length()) - 1
+        tables.index(self._state.ctypes.data, self._which)
 
 
 class Memo:
@@ -81,10 +81,10 @@ class Memo:
         self._rule = rule
         self.collections = 0
         self._kernel = leaf_kernel(rule.circuit)
-        self._state = np.zeros(compiled.STATE_WORDS, np.int64)
+        self._state = np.zeros(tables.STATE_WORDS, np.int64)
         self._address = self._state.ctypes.data
-        self._state[compiled.KERNEL] = self._kernel.address
-        self._state[compiled.LEAF_WORDS] = LEAF_WORDS * rule.planes
+        self._state[tables.KERNEL] = self._kernel.address
+        self._state[tables.LEAF_WORDS] = LEAF_WORDS * rule.planes
         self._nodes = _Pool(self._state, NODES, 4 * NODE_INTS)
         self._leaves = _Pool(self._state, LEAVES, 8 * LEAF_WORDS * rule.planes)
         self._pools = self._nodes, self._leaves
@@ -107,13 +107,11 @@ class Memo:
         # From the leaves up, `references` takes the tree's numbers for a level to our own.
         leaves = np.ascontiguousarray(self._rule.encode(cells.leaves).transpose(1, 0, 2))
         references = np.empty(len(leaves), np.int32)
-        compiled.keep_leaves(self._address, leaves.ctypes.data, len(leaves), references.ctypes.data)
+        tables.keep_leaves(self._address, leaves.ctypes.data, len(leaves), references.ctypes.data)
         for nodes in cells.levels:
             children = np.ascontiguousarray(references[nodes])
             references = np.empty(len(nodes), np.int32)
-            compiled.join_all(
-                self._address, children.ctypes.data, len(nodes), references.ctypes.data
-            )
+            tables.join_all(self._address, children.ctypes.data, len(nodes), references.ctypes.data)
         self.root = int(references[cells.root])
         self.level = cells.level
         return True
@@ -136,8 +134,8 @@ class Memo:
 
     def join(self, *quarters: int) -> int | None:
         """None if there is no room."""
-        node: int = compiled.join(self._address, *quarters)
-        return None if node == compiled.ABORT else node
+        node: int = tables.join(self._address, *quarters)
+        return None if node == tables.ABORT else node
 
     def result(
         self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
@@ -145,13 +143,13 @@ class Memo:
         """None if there is no room, or it takes more than `work` new results."""
         state = self._state
         made = self._nodes.used
-        state[compiled.WORK] = work
-        state[compiled.ODD] = odd
+        state[tables.WORK] = work
+        state[tables.ODD] = odd
         if made - self._made_at_tick > self._limit // self._nodes.cost // _TICKS_PER_FILLING:
             state[CLOCK] = min(state[CLOCK] + 1, _MAX_CLOCK)
             self._made_at_tick = made
         node: int = compiled.result(self._address, level, exponent, *quarters)
-        return None if node == compiled.ABORT else node
+        return None if node == tables.ABORT else node
 
     def make_room(self, keep_results: bool = True) -> bool:
         """Grows a full pool if the budget allows, and else collects. Says whether it collected."""
@@ -224,13 +222,13 @@ class Memo:
         """Keeps the root and, in `room` bytes, the results that were used last."""
         for pool in self._pools:
             pool.table[:] = 0
-        room -= compiled.mark(self._address, self.root)
+        room -= garbage.mark(self._address, self.root)
         clock = int(self._state[CLOCK])
         # Each pass reads every node, so it takes three ticks at once.
         while room > 0 and clock >= 0:
-            room -= compiled.mark_used(self._address, clock - 2, clock, room)
+            room -= garbage.mark_used(self._address, clock - 2, clock, room)
             clock -= 3
-        self.root = compiled.compact(self._address, self.root)
+        self.root = garbage.compact(self._address, self.root)
         for pool in self._pools:
             pool.table = np.zeros(0, np.int32)
         self._state[CLOCK] = 1
