@@ -146,9 +146,9 @@ def test_a_later_process_compiles_none_of_our_kernels(tmp_path):
         ls.load("glider", engine=engine, size=size).step()
     script = """
         from lifescope.engine.universes.board.compiled import step_bands
-        from lifescope.engine.universes.hashlife.compiled import result
+        from lifescope.engine.universes.hashlife.compiled import work_out
         from lifescope.engine.universes.tiles.compiled import step_tiles
 
-        print(*(len(one.stats.cache_misses) for one in (step_bands, step_tiles, result)))
+        print(*(len(one.stats.cache_misses) for one in (step_bands, step_tiles, work_out)))
     """
     assert python(script, tmp_path).stdout == "0 0 0\n"

@@ -58,16 +58,24 @@ class _Pool:
     def is_full(self) -> bool:
         return self.used == self.capacity
 
-    def resize(self, capacity: int) -> None:
-        """Also rebuilds the table. In place, so the old and new are never held at once."""
+    def resize(self, capacity: int, spare_bytes: int = 0) -> None:
+        """Also rebuilds the table. It holds at most `spare_bytes` more on the way."""
         self.table = np.zeros(0, np.int32)
         # One spare item is where a new leaf is put together.
-        self.items.resize((capacity + 1, self.items.shape[1]), refcheck=False)
-        self.table = np.zeros(int(_SLOTS_PER_ITEM * capacity) + 1, np.int32)
+        shape = capacity + 1, self.items.shape[1]
+        if self.items.nbytes <= spare_bytes:
+            # numpy asks for huge pages, which make look-ups much faster, only for a new array.
+            items = np.empty(shape, np.int32)
+            items[: self.used] = self.items[: self.used]
+            self.items = items
+        else:
+            self.items.resize(shape, refcheck=False)
+        slots = int(_SLOTS_PER_ITEM * capacity) + 1
+        self.table = np.zeros(slots + tables.GUESSED_SLOTS, np.int32)
         fields = self._fields
         fields[tables.ITEMS] = self.items.ctypes.data
         fields[tables.TABLE] = self.table.ctypes.data
-        fields[tables.SLOTS] = len(self.table)
+        fields[tables.SLOTS] = slots
         fields[tables.CAPACITY] = capacity
         fields[tables.NUMBER_MASK] = (1 << capacity.bit_length()) - 1
         tables.index(self._state.ctypes.data, self._which)
@@ -89,6 +97,9 @@ class Memo:
         self._leaves = _Pool(self._state, LEAVES, 8 * LEAF_WORDS * rule.planes)
         self._pools = self._nodes, self._leaves
         self._made_at_tick = 0
+        self._scratch = np.empty((0, compiled.SCRATCH_PER_LEVEL), np.uint8)
+        self._wanted = np.zeros(1, np.int32)
+        self._wanted_at = self._wanted.ctypes.data
 
         if not self.adopt(cells):
             raise self.outgrown()
@@ -148,8 +159,16 @@ class Memo:
         if made - self._made_at_tick > self._limit // self._nodes.cost // _TICKS_PER_FILLING:
             state[CLOCK] = min(state[CLOCK] + 1, _MAX_CLOCK)
             self._made_at_tick = made
-        node: int = compiled.result(self._address, level, exponent, *quarters)
-        return None if node == tables.ABORT else node
+        node = self.join(*quarters)
+        if not node:
+            return node
+        if len(self._scratch) <= level:
+            self._scratch = np.empty((level + 1, compiled.SCRATCH_PER_LEVEL), np.uint8)
+            state[tables.SCRATCH] = self._scratch.ctypes.data
+        self._wanted[0] = node
+        if compiled.work_out(self._address, level, exponent, self._wanted_at, 1) == tables.ABORT:
+            return None
+        return int(self._nodes.items[node, tables.RESULT])
 
     def make_room(self, keep_results: bool = True) -> bool:
         """Grows a full pool if the budget allows, and else collects. Says whether it collected."""
@@ -216,7 +235,7 @@ class Memo:
         plans = zip(self._pools, sizes, strict=True)
         for pool, size in sorted(plans, key=lambda plan: plan[1] - plan[0].capacity):
             if size != pool.capacity or not len(pool.table):
-                pool.resize(size)
+                pool.resize(size, spare_bytes=self._limit - self._bytes(sizes))
 
     def _collect(self, room: int) -> None:
         """Keeps the root and, in `room` bytes, the results that were used last."""

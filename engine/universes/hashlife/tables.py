@@ -23,15 +23,17 @@ from numba import njit
 
 from lifescope.engine.kernels.cache import compiled
 from lifescope.engine.kernels.intrinsics import ints_at, words_at
+from lifescope.engine.universes.hashlife.intrinsics import either, prefetch
 
 # The state begins with six words for each pool, at NODES and at LEAVES.
 ITEMS, TABLE, SLOTS, USED, CAPACITY, NUMBER_MASK = range(6)
 NODES = 0
 LEAVES = 6
 # Then come the leaf kernel's address, the words in a leaf, the number of new results that may
-# still be worked out, the clock, and whether the jump starts from an odd generation.
-KERNEL, LEAF_WORDS, WORK, CLOCK, ODD = range(12, 17)
-STATE_WORDS = 17
+# still be worked out, the clock, whether the jump starts from an odd generation, and the address
+# of the recursion's scratch.
+KERNEL, LEAF_WORDS, WORK, CLOCK, ODD, SCRATCH = range(12, 18)
+STATE_WORDS = 18
 
 NORTH_WEST, NORTH_EAST, SOUTH_WEST, SOUTH_EAST, RESULT, CLOCK_AND_TAG = range(6)
 NODE_INTS = 6
@@ -40,9 +42,13 @@ CLOCK_SHIFT = 16
 
 ABORT = -(1 << 31)
 
+GUESSED_SLOTS = 4
+"""A guess looks at this many slots in a row, so a table has as many to spare at its end."""
+
 _MIX = 0x2545F4914F6CDD1D
 _LOW_32 = 0xFFFFFFFF
 _LOW_31 = 0x7FFFFFFF
+_INDEX_LEAD = 24  # While a table is filled, slots are fetched this many squares ahead.
 
 inlined = njit(_nrt=False, forceinline=True)
 
@@ -80,8 +86,8 @@ def _next_slot(pool: Any, slot: int) -> int:
     return slot + 1 if slot + 1 < pool[SLOTS] else 0
 
 
-@inlined
-def _join(state: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
+@compiled(5)
+def join(state: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
     """The one node with these quarters."""
     if not (north_west | north_east | south_west | south_east):
         return 0
@@ -118,12 +124,6 @@ def _join(state: int, north_west: int, north_east: int, south_west: int, south_e
     return int(new)
 
 
-@compiled(5)
-def join(state: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
-    """As `_join`, but called and not copied into its caller."""
-    return int(_join(state, north_west, north_east, south_west, south_east))
-
-
 @compiled(1)
 def keep_leaf(state: int) -> int:
     """The one leaf with the cells that have been written just past the last leaf."""
@@ -157,22 +157,63 @@ def keep_leaf(state: int) -> int:
 
 
 @inlined
-def quarters_of(nodes: Any, node: int) -> tuple[int, int, int, int]:
-    at = node * NODE_INTS
+def four_at(references: Any, at: int) -> tuple[int, int, int, int]:
     # Adding 0 widens each to 64 bits.
-    return nodes[at] + 0, nodes[at + 1] + 0, nodes[at + 2] + 0, nodes[at + 3] + 0
+    return (
+        references[at] + 0,
+        references[at + 1] + 0,
+        references[at + 2] + 0,
+        references[at + 3] + 0,
+    )
+
+
+@inlined
+def quarters_of(nodes: Any, node: int) -> tuple[int, int, int, int]:
+    return four_at(nodes, node * NODE_INTS)
+
+
+@inlined
+def _differ(first_at: int, second_at: int) -> int:
+    """Whether the four references at each address differ. They are compared as two words."""
+    first = words_at(first_at)
+    second = words_at(second_at)
+    return int((first[0] ^ second[0]) | (first[1] ^ second[1]))
 
 
 @compiled(4)
-def join_all(state: int, quarters_at: int, count: int, nodes_at: int) -> int:
-    """Makes `count` nodes from their quarters. There must be room."""
-    quarters = ints_at(quarters_at)
-    joined = ints_at(nodes_at)
-    for node in range(count):
-        at = 4 * node
-        joined[node] = join(
-            state, quarters[at], quarters[at + 1], quarters[at + 2], quarters[at + 3]
-        )
+def join_all(state: int, groups_at: int, count: int, joined_at: int) -> int:
+    """Joins `count` groups of four quarters, and writes their nodes. Gives 0 or ABORT.
+
+    A search waits for memory twice: for a slot, and then for the node that the slot names. So
+    each pass asks for what the next will need, and all the searches wait together.
+    """
+    pool = words_at(state)
+    nodes_at = pool[ITEMS]
+    table_at = pool[TABLE]
+    number_mask = pool[NUMBER_MASK]
+    groups = ints_at(groups_at)
+    joined = ints_at(joined_at)
+    for group in range(count):
+        slot, _ = _first_slot(pool, _node_hash(*four_at(groups, 4 * group)))
+        prefetch(table_at + 4 * slot)
+
+    # This pass only guesses, which takes no branches.
+    for group in range(count):
+        quarters = four_at(groups, 4 * group)
+        slot, hash_bits = _first_slot(pool, _node_hash(*quarters))
+        guess = 0
+        for later in range(GUESSED_SLOTS - 1, -1, -1):
+            found = ints_at(table_at)[slot + later] ^ hash_bits
+            guess = either(found <= number_mask, found, guess)
+        guess = either((quarters[0] | quarters[1] | quarters[2] | quarters[3]) != 0, guess, 0)
+        joined[group] = guess
+        prefetch(nodes_at + 4 * NODE_INTS * guess)
+
+    for group in range(count):
+        if _differ(groups_at + 16 * group, nodes_at + 4 * NODE_INTS * joined[group]):
+            joined[group] = join(state, *four_at(groups, 4 * group))
+            if joined[group] == ABORT:
+                return ABORT
     return 0
 
 
@@ -191,19 +232,25 @@ def keep_leaves(state: int, cells_at: int, count: int, leaves_at: int) -> int:
     return 0
 
 
+@inlined
+def _hash_of(state: int, which: int, number: int) -> int:
+    items_at = words_at(state + 8 * which)[ITEMS]
+    if which == NODES:
+        return int(_node_hash(*quarters_of(ints_at(items_at), number)))
+    leaf_words = words_at(state)[LEAF_WORDS]
+    return int(_leaf_hash(words_at(items_at + 8 * leaf_words * number), leaf_words))
+
+
 @compiled(2)
 def index(state: int, which: int) -> int:
     """Fills the empty table of NODES or of LEAVES."""
     pool = words_at(state + 8 * which)
-    leaf_words = words_at(state)[LEAF_WORDS]
     table = ints_at(pool[TABLE])
     for number in range(1, pool[USED]):
-        if which == NODES:
-            quarters = quarters_of(ints_at(pool[ITEMS]), number)
-            hashed = _node_hash(quarters[0], quarters[1], quarters[2], quarters[3])
-        else:
-            hashed = _leaf_hash(words_at(pool[ITEMS] + 8 * leaf_words * number), leaf_words)
-        slot, hash_bits = _first_slot(pool, hashed)
+        if number + _INDEX_LEAD < pool[USED]:
+            slot, _ = _first_slot(pool, _hash_of(state, which, number + _INDEX_LEAD))
+            prefetch(pool[TABLE] + 4 * slot)
+        slot, hash_bits = _first_slot(pool, _hash_of(state, which, number))
         while table[slot]:
             slot = _next_slot(pool, slot)
         table[slot] = number | hash_bits
