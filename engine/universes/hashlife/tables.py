@@ -169,7 +169,8 @@ def four_at(references: Any, at: int) -> tuple[int, int, int, int]:
 
 @inlined
 def quarters_of(nodes: Any, node: int) -> tuple[int, int, int, int]:
-    return four_at(nodes, node * NODE_INTS)
+    quarters: tuple[int, int, int, int] = four_at(nodes, node * NODE_INTS)
+    return quarters
 
 
 @inlined
