@@ -1,4 +1,4 @@
-"""A card that is lost, hangs or is full. Each fault comes through Vulkan, or to a real process."""
+"""A card that is lost, hung, full or without a screen. The faults are Vulkan's, or signals."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import desktop
 import numpy as np
@@ -225,3 +226,33 @@ def test_the_child_ignores_ctrl_c_and_ends_with_its_parent_though_that_has_forke
         assert eventually(lambda: has_ended(child))
         script.stdin.close()
         assert script.stdout.read() == ""
+
+
+@pytest.fixture
+def two_adapters(screen, pretend_driver):
+    """The faster cannot present, as in a laptop whose screen is wired to the slower."""
+    software = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+    return screen | {"VK_ICD_FILENAMES": f"{pretend_driver}:{software}", "CARD_HAS_NO_SCREEN": "1"}
+
+
+def test_the_window_opens_on_an_adapter_that_can_present(two_adapters):
+    with desktop.viewer(two_adapters) as viewer:
+        eventually(lambda: viewer.generation >= 2)
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
+
+
+SHOW_AFTER_DRAWING = """
+import pygfx, wgpu, lifescope as ls
+wgpu.get_default_device()
+try:
+    ls.show(ls.load("glider"))
+except ls.DisplayError as error:
+    print(error)
+"""
+
+
+def test_an_adapter_that_was_chosen_earlier_and_cannot_present_gets_one_line(two_adapters):
+    command = [sys.executable, "-c", SHOW_AFTER_DRAWING]
+    said = subprocess.check_output(command, env=two_adapters, text=True)
+    assert said.startswith("Pretend card was chosen earlier, and cannot draw in the window; ")

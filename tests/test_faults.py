@@ -169,7 +169,7 @@ BREAKS = {
     "the worker": "lifescope.engine.automaton.Automaton.step_towards = fail",
     "the scene": "lifescope.viewer.scene.Scene.draw = fail",
     "a panel": "lifescope.viewer.panels.rule.sorted = fail",
-    "the device": "lifescope.viewer.scene.open_device(True).destroy()",
+    "the device": "lifescope.viewer.scene.open_device().destroy()",
 }
 
 

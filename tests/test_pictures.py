@@ -39,7 +39,7 @@ def picture(tmp_path):
 
 class Stage:
     def __init__(self, width, height, marks_tens=True):
-        open_device(for_window=False)
+        open_device()
         self.canvas = RenderCanvas(size=(width, height))
         self.scene = Scene(self.canvas, marks_tens)
 

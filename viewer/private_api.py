@@ -39,6 +39,12 @@ def use_plain_targets(renderer: Any, backdrop: Callable[[], tuple[float, ...]]) 
     blender.get_color_attachments = with_backdrop
 
 
+def surely_presents(adapter: Any, surface: Any) -> bool:
+    """For an adapter that cannot, wgpu reports one mode of each kind, and aborts later."""
+    capabilities = surface._wgpu_context._get_capabilities_screen(adapter)
+    return len(capabilities["present_modes"]) > 1 or len(capabilities["alpha_modes"]) > 1
+
+
 def glfw_window(canvas: Any) -> Any:
     return canvas._window
 

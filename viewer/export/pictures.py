@@ -36,7 +36,7 @@ def check(film: Film, path: Path, budget: Budget) -> None:
     size = (film.view.width, film.view.height) if film.view else film.pixels
     if film.frames and size:
         _check_size(path, budget, int(film.frames), int(size[0]), int(size[1]))
-    open_device(for_window=False)
+    open_device()
 
 
 def _check_size(path: Path, budget: Budget, frames: int, width: int, height: int) -> None:
@@ -88,7 +88,7 @@ def screenshot(path: Path, panes: Sequence[Pane], theme: Theme, grid: bool) -> N
 def as_png(world: World) -> bytes | None:
     """For a notebook, which falls back on text if there is nothing to draw with."""
     try:
-        open_device(for_window=False)
+        open_device()
     except DisplayError:
         return None
     film = Film()

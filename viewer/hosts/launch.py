@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from lifescope.engine.errors import OptionError
+from lifescope.engine.errors import DisplayError, OptionError
 from lifescope.engine.world import World
 from lifescope.viewer.document.live_world import Script
 from lifescope.viewer.document.player import check_speed
@@ -47,10 +47,16 @@ def in_window(start: Start) -> "App":
 
     Window.check_display()
     from lifescope.viewer.app import App
-    from lifescope.viewer.scene import open_device
+    from lifescope.viewer.scene import open_device_for
 
-    device, settings = open_device(for_window=True), Settings.load()
-    return App(Window(settings), device, settings, start)
+    settings = Settings.load()
+    window = Window(settings)
+    try:
+        device = open_device_for(window.canvas)
+    except DisplayError:
+        window.canvas.close()
+        raise
+    return App(window, device, settings, start)
 
 
 def _check(start: Start) -> None:
@@ -66,7 +72,7 @@ def _in_cell(start: Start, shell: Any) -> None:
     from lifescope.viewer.scene import open_device
 
     _check(start)
-    device, cell = open_device(for_window=False), Cell()
+    device, cell = open_device(), Cell()
     start = replace(start, worlds=[*start.worlds, *_close_earlier_viewers(start.worlds)])
     app = App(cell, device, Settings.load(), start)
     _in_cells.append(app)

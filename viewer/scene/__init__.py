@@ -9,7 +9,7 @@
 pygfx draws on one thread only: the window's, or the one that asked for a picture.
 """
 
-from lifescope.viewer.scene.device import open_device
+from lifescope.viewer.scene.device import open_device, open_device_for
 from lifescope.viewer.scene.scene import Pane, Scene
 
-__all__ = ["Pane", "Scene", "open_device"]
+__all__ = ["Pane", "Scene", "open_device", "open_device_for"]

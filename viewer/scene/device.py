@@ -1,5 +1,6 @@
 """The graphics adapter."""
 
+from contextlib import suppress
 from typing import Any
 
 import pygfx  # noqa: F401 (tells wgpu which features the device needs)
@@ -7,16 +8,40 @@ import wgpu
 
 from lifescope.engine.errors import DisplayError
 from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
+from lifescope.viewer.private_api import surely_presents
 
 
-def open_device(for_window: bool) -> Any:
+def open_device() -> Any:
+    """The one that pygfx draws with. The first call settles it, for the life of the process."""
     try:
         with quiet_drivers():
-            device = wgpu.get_default_device()
+            return wgpu.get_default_device()
     except RuntimeError:
         raise DisplayError(f"there is no graphics adapter to draw with; {DRIVER_ADVICE}") from None
-    if for_window and device.adapter.info["backend_type"] == "OpenGL":
+
+
+def open_device_for(canvas: Any) -> Any:
+    """The fastest card may not be wired to this window's screen, and wgpu aborts if it tries."""
+    with quiet_drivers():
+        try:
+            surface = canvas.get_context("wgpu")
+            # Tried first, as wgpu would keep a surface that suits nothing for all later drawing.
+            adapter = wgpu.gpu.request_adapter_sync(canvas=surface)
+        except RuntimeError:
+            raise DisplayError(
+                f"no graphics adapter can draw in the window; {DRIVER_ADVICE}"
+            ) from None
+        if adapter.info["backend_type"] == "OpenGL":
+            raise DisplayError(
+                f"only OpenGL is available, which cannot open the window; {DRIVER_ADVICE}"
+            )
+        # It is too late for this once anything has been drawn.
+        with suppress(RuntimeError):
+            wgpu.preconfigure_default_device("lifescope", canvas=surface)
+    device = open_device()
+    if device.adapter.info != adapter.info and not surely_presents(device.adapter, surface):
         raise DisplayError(
-            f"only OpenGL is available, which cannot open the window; {DRIVER_ADVICE}"
+            f"{device.adapter.info['device']} was chosen earlier, and cannot draw in the window",
+            "call show before drawing anything else",
         )
     return device
