@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import desktop
@@ -13,6 +14,7 @@ import numpy as np
 import psutil
 import pytest
 from desktop import LIFESCOPE, eventually
+from jupyter_client import KernelManager
 from reference import state_of
 
 import lifescope as ls
@@ -45,6 +47,13 @@ def card(pretend_driver, tmp_path, monkeypatch):
     yield Card(tmp_path / "lost")
     if process._current:
         process._current._child.kill()
+
+
+@pytest.fixture
+def eager_auto(monkeypatch):
+    """It tries the card as soon as it is on numba."""
+    monkeypatch.setattr(auto_board, "_GPU_COST", 0)
+    monkeypatch.setattr(auto_board, "_TRIAL_SECONDS", 0)
 
 
 def with_a_past(engine, **options):
@@ -123,6 +132,23 @@ def test_a_journal_of_edits_is_bounded(monkeypatch):
     assert world.population == 20 and len(automaton_of(world)._universe._journal._entries) < 5
 
 
+def test_ctrl_c_ends_a_step_on_the_card_at_a_whole_generation(caplog):
+    # On a software adapter, one round of this board is many submissions.
+    world, pressed = ls.soup(4096, seed=1, engine="gpu").step(1), []
+
+    def press():
+        pressed.append(time.perf_counter())
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Timer(0.3, press).start()
+    with pytest.raises(KeyboardInterrupt):
+        world.step(10**12)
+    assert time.perf_counter() - pressed[0] < 3
+    expected = ls.soup(4096, seed=1, engine="numba").step(world.generation)
+    assert np.array_equal(world.to_array(), expected.to_array())
+    assert world.engine == "gpu" and not caplog.messages
+
+
 def test_a_hung_card_yields_to_ctrl_c_and_is_given_up_in_the_end(card, caplog, monkeypatch):
     world, child = with_a_past("gpu"), card.child
     expected = with_a_past("numba")
@@ -142,12 +168,29 @@ def test_a_hung_card_yields_to_ctrl_c_and_is_given_up_in_the_end(card, caplog, m
     eventually(lambda: not child.is_running())
 
 
-def test_auto_takes_a_card_and_carries_on_without_it(card, caplog, monkeypatch):
-    monkeypatch.setattr(auto_board, "_GPU_COST", 0)
-    monkeypatch.setattr(auto_board, "_TRIAL_SECONDS", 0)
+@pytest.mark.parametrize("faster", ["numba", "gpu"])
+def test_auto_tries_the_card_in_a_long_run_and_keeps_the_faster(card, monkeypatch, faster):
+    # The pretend card is some fifty times slower than the CPU, unless that is held back.
+    world = ls.soup(1024, seed=1, rule="B34/S34")
+    automaton, engines = automaton_of(world), ["numpy"]
+
+    def never():
+        if faster == "gpu" and world.engine == "numba":
+            time.sleep(0.1)
+        return False
+
+    while "gpu" not in engines or automaton._chooser.lead.seconds < 0.4:
+        automaton.step_towards(Request(10**9, never, most=1 if faster == "gpu" else None), 0)
+        if world.engine != engines[-1]:
+            engines.append(world.engine)
+    assert engines == ["numpy", "numba", "gpu"] + ["numba"] * (faster == "numba")
+    expected = ls.soup(1024, seed=1, rule="B34/S34", engine="numba").step(world.generation)
+    assert np.array_equal(world.to_array(), expected.to_array())
+
+
+def test_auto_takes_a_card_and_carries_on_without_it(card, eager_auto, caplog):
     world = ls.soup(200, seed=1)
-    while world.engine != "gpu":
-        automaton_of(world).step_towards(Request(10**9, lambda: False, most=2), 0)
+    assert "gpu" in engines_of(world)
     card.lose()
     world.step(100)
     assert world.engine == "numba" and len(caplog.messages) == 1 and LOST in caplog.text
@@ -169,6 +212,38 @@ def test_the_window_runs_on_with_one_notice_and_its_past_in_reach(card, drive, c
     ours.press(*["Ctrl+Z"] * 4)
     assert state_of(ours.world) == state_of(ls.soup(70, seed=1))
     assert automaton_of(ours.world).wanted_engine == "gpu"
+
+
+def test_a_failed_allocation_moves_no_other_world_and_no_later_file(
+    card, eager_auto, drive, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("CARD_LARGEST", str(64 << 20))
+    driver, other = drive(ls.soup(3000, seed=1)), with_a_past("gpu")
+    while driver.world.engine != "gpu":
+        driver.press("Space")
+    # The sums for a raster of every cell need 72 MB.
+    driver.workspace.active.worker.submit(
+        lambda live: live.automaton.raster(live.automaton.extent, 0)
+    )
+    driver.wait(0)
+    assert "could not allocate" in driver.workspace.notices.failure
+    assert driver.world.engine == "numba"
+    expected = ls.soup(3000, seed=1).step(driver.world.generation)
+    assert np.array_equal(driver.world.to_array(), expected.to_array())
+    assert state_of(other.step(1)) == state_of(with_a_past("numba").step(1))
+    assert other.engine == "gpu"
+
+    ls.soup(1000, seed=1).save(tmp_path / "later.rle")
+    driver.open(tmp_path / "later.rle")
+    assert (driver.tabs[-1], automaton_of(driver.world).wanted_engine) == ("later.rle", "auto")
+    assert "gpu" in engines_of(driver.world.copy())
+
+
+def engines_of(world):
+    """The one in use after each of a thousand slices."""
+    for _ in range(1000):
+        automaton_of(world).step_towards(Request(10**9, lambda: False, most=2), 0)
+        yield world.engine
 
 
 def child_of(parent):
@@ -226,6 +301,43 @@ def test_the_child_ignores_ctrl_c_and_ends_with_its_parent_though_that_has_forke
         assert eventually(lambda: has_ended(child))
         script.stdin.close()
         assert script.stdout.read() == ""
+
+
+def test_a_notebook_steps_on_the_card_is_interrupted_and_outlives_the_card(card, tmp_path):
+    options = {"transport": "ipc", "ip": str(tmp_path / "kernel")}
+    kernel = KernelManager(connection_file=str(tmp_path / "kernel.json"), **options)
+    kernel.start_kernel()
+    client = kernel.client()
+
+    def run(code, on_output=lambda: None):
+        texts = []
+
+        def hear(message):
+            if message["msg_type"] == "stream" and message["content"]["name"] == "stdout":
+                texts.append(message["content"]["text"])
+                on_output()
+
+        reply = client.execute_interactive(code, output_hook=hear, timeout=60)["content"]
+        return reply.get("ename") or "".join(texts).strip()
+
+    try:
+        client.start_channels()
+        client.wait_for_ready(60)
+        run("import lifescope as ls; world = ls.soup(70, seed=1, engine='gpu')")
+        interrupt = threading.Timer(0.3, kernel.interrupt_kernel).start
+        assert run("print(end='.', flush=True); world.step(10**12)", interrupt) == (
+            "KeyboardInterrupt"
+        )
+        engine, generation = run("print(world.step(1).engine, world.generation)").split()
+        assert engine == "gpu" and int(generation) > 1
+        card.lose()
+        expected = ls.soup(70, seed=1, engine="numba").step(int(generation) + 5)
+        assert (
+            run("print(world.step(5).population, world.engine)") == f"{expected.population} numba"
+        )
+    finally:
+        client.stop_channels()
+        kernel.shutdown_kernel(now=True)
 
 
 @pytest.fixture
