@@ -17,8 +17,9 @@
 //   Word                                        a u32 for each plane
 //   along_row(west, centre, east, odd, odd_row) -> Sums
 //   across_rows(above, middle, below, odd) -> Word
-// It also writes out each line marked `each ROW` once for every row of a strip. wgpu guards every
-// loop with a counter, which can keep a driver from unrolling it and the strip out of registers.
+// It also writes out each line marked `each ROW` once for every row of a strip, and likewise for
+// `each PLANE`. wgpu guards every loop with a counter, which can keep a driver from unrolling it.
+// The strip then stays out of registers, and each load is waited for before the next is asked for.
 
 struct Job {
     width: i32,
@@ -100,6 +101,13 @@ fn load(y: i32, column: i32, inside: u32) -> Word {
     return word;
 }
 
+// As `load`, for a word that lies wholly within the band. It has no branch and no loop.
+fn load_inner(y: i32, column: i32) -> Word {
+    var word: Word;
+    word[PLANE] = band[(y * PLANES + PLANE) * job.stride + column]; // each PLANE
+    return word;
+}
+
 @compute @workgroup_size(COLUMNS, STRIPS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) thread: vec3<u32>) {
     let x = i32(thread.x);
@@ -113,14 +121,18 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
     let top = tile_top + strip * ROWS;
     let inside = cells_in_column(column);
 
-    // Beyond the first word past the end, nothing can reach the board in time.
-    if 32 * (column - 1) < job.width {
+    var own: array<Word, ROWS>;
+    if inside == ~0u && top >= 0 && top + ROWS <= job.band_rows {
+        // Nearly every strip of a large board. Its loads are all in flight together.
+        own[ROW] = load_inner(top + ROW, column); // each ROW
+        tile[strip][ROW][x] = own[ROW]; // each ROW
+    } else if 32 * (column - 1) < job.width {
+        // Beyond the first word past the end, nothing can reach the board in time.
         for (var row = 0; row < ROWS; row++) {
             tile[strip][row][x] = load(top + row, column, inside);
         }
+        own[ROW] = tile[strip][ROW][x]; // each ROW
     }
-    var own: array<Word, ROWS>;
-    own[ROW] = tile[strip][ROW][x]; // each ROW
     workgroupBarrier();
 
     for (var done = 0u; done < job.generations; done++) {

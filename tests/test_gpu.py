@@ -137,6 +137,15 @@ def test_the_engine_has_a_device_of_its_own(card):
     assert card.device is not wgpu.get_default_device()
 
 
+def test_the_loads_of_an_inner_strip_are_written_out_before_any_is_used():
+    source = kernel.step_source(parse_rule("/2/3").circuit, kernel.TileShape(rows=3), True)
+    loads = "".join(f"own[{row}] = load_inner(top + {row}, column); " for row in range(3))
+    words = "".join(
+        f"word[{plane}] = band[(y * PLANES + {plane}) * job.stride + column]; " for plane in (0, 1)
+    )
+    assert loads in " ".join(source.split()) and words in " ".join(source.split())
+
+
 def test_a_tile_beyond_the_workgroup_memory_is_refused(card):
     with pytest.raises(ls.GpuError, match="workgroup memory"):
         kernel.step_kernel(card, parse_rule("B3/S23").circuit, kernel.TileShape(rows=4096), True)

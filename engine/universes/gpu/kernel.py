@@ -59,6 +59,11 @@ class TileShape:
 def step_kernel(card: Card, circuit: Circuit, shape: TileShape, wrap: bool) -> tuple[Program, Any]:
     if not shape.fits(card, circuit.planes):
         raise GpuError(f"{card.name} has too little workgroup memory for this rule")
+    program = Program(card, step_source(circuit, shape, wrap), reads=3, writes=1)
+    return program, program.pipeline("main")
+
+
+def step_source(circuit: Circuit, shape: TileShape, wrap: bool) -> str:
     constants = {
         "COLUMNS": shape.columns,
         "STRIPS": shape.strips,
@@ -67,11 +72,12 @@ def step_kernel(card: Card, circuit: Circuit, shape: TileShape, wrap: bool) -> t
         "PLANES": circuit.planes,
         "WRAP": str(wrap).lower(),
     }
+    counts = {"ROW": shape.rows, "PLANE": circuit.planes}
 
-    def each_row(line: re.Match[str]) -> str:
-        return "\n".join(re.sub(r"\bROW\b", str(row), line[1]) for row in range(shape.rows))
+    def written_out(marked: re.Match[str]) -> str:
+        line, name = marked.groups()
+        return "\n".join(re.sub(rf"\b{name}\b", str(index), line) for index in range(counts[name]))
 
-    source = "".join(f"const {name} = {value};\n" for name, value in constants.items())
-    source += rule_functions(circuit) + re.sub(r"(.*;) // each ROW", each_row, load_shader("step"))
-    program = Program(card, source, reads=3, writes=1)
-    return program, program.pipeline("main")
+    header = "".join(f"const {name} = {value};\n" for name, value in constants.items())
+    body = re.sub(r"(.*;) // each (ROW|PLANE)", written_out, load_shader("step"))
+    return header + rule_functions(circuit) + body
