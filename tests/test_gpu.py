@@ -17,6 +17,7 @@ from lifescope.engine.universes.gpu import card as card_module
 from lifescope.engine.universes.gpu import kernel, self_check
 from lifescope.engine.universes.gpu.server import Server
 from lifescope.engine.world import automaton_of
+from lifescope.viewer.document.live_world import Wanted
 
 
 @pytest.fixture
@@ -74,13 +75,12 @@ def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, ed
 
 
 @pytest.mark.usefixtures("in_this_process")
-def test_a_population_beyond_32_bits_is_carried(card):
+def test_a_population_beyond_32_bits_is_carried(card, monkeypatch):
     # Starting the sum just short of 2^32 stands in for a board of that many cells.
     world = ls.soup(200, density=1, engine="gpu")
     readback = automaton_of(world)._universe._readback
-    queue = readback._queue
     card.write(readback._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
-    run, queue.run = queue.run, lambda dispatches, clear: run(dispatches)
+    monkeypatch.setattr(card, "clear", lambda buffer: None)
     assert world.population == 2**32 - 7 + 200 * 200
 
 
@@ -130,7 +130,25 @@ def test_a_frame_reads_back_no_more_than_the_raster(card, monkeypatch, tmp_path)
     monkeypatch.setattr(type(card.device), "_create_buffer", watched)
     ls.render(world.step(3), tmp_path / "a.png", pixels=(256, 256))
     population_and_bounds = 24
-    assert sorted(read) == [population_and_bounds, 256 * 256]
+    assert read == [population_and_bounds + 256 * 256]
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_a_report_waits_for_the_card_once(card, drive, monkeypatch):
+    driver, waits, wait = drive(ls.soup(300, seed=1, engine="gpu")), [], wgpu.GPUPromise.sync_wait
+
+    def report_of_a_step(live):
+        live.world.step(5)
+        with monkeypatch.context() as watching:
+            watching.setattr(wgpu.GPUPromise, "sync_wait", lambda self: waits.append(wait(self)))
+            return live.report(Wanted(live.automaton.extent, 1))
+
+    reports = []
+    driver.workspace.active.worker.submit(report_of_a_step, reports.append)
+    driver.wait(0)
+    assert len(waits) == 1
+    assert reports[0].population == ls.soup(300, seed=1).step(5).population
+    assert reports[0].raster.texels.shape == (150, 150)
 
 
 def test_the_engine_has_a_device_of_its_own(card):

@@ -86,6 +86,8 @@ class LiveWorld:
 
     def report(self, wanted: Wanted, unchanged: Report | None = None) -> Report:
         """`unchanged` is the last one, if only the view has moved since."""
+        # The raster comes first, since a graphics card sends the population along with it.
+        raster = self.automaton.raster(wanted.cells, wanted.shift) if wanted.cells else BLANK
         report = unchanged
         if report is None:
             report = Report.of(self.automaton)
@@ -93,7 +95,6 @@ class LiveWorld:
             self._populations.observe(report.population)
             if self.is_open:
                 self._services.memory.set_need(self, report.nbytes)
-        raster = self.automaton.raster(wanted.cells, wanted.shift) if wanted.cells else BLANK
         plot = (report.plot or self._populations.plot()) if wanted.plot else None
         return replace(report, raster=raster, plot=plot)
 

@@ -10,7 +10,7 @@ import numpy as np
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.errors import GpuError
-from lifescope.engine.universes.gpu.card import Card
+from lifescope.engine.universes.gpu.card import Card, Span
 
 # These keep every dispatch within 65,535 workgroups an axis, and every index within an i32.
 _MAX_WIDTH = 1 << 24
@@ -70,6 +70,7 @@ class Bands:
         for band, first, end in self.meeting(top, bottom):
             start = (first - band.top) * self._row_bytes
             size = (end - first) * self._row_bytes
-            data = np.frombuffer(self.card.read(band.buffers[self.side], start, size), np.uint64)
+            span = Span(band.buffers[self.side], start, size)
+            data = np.frombuffer(self.card.read(span), np.uint64)
             words[first - top : end - top] = data.reshape(-1, *words.shape[1:])
         return words.transpose(1, 0, 2)

@@ -32,19 +32,18 @@ class GpuBoard(BoardBase):
         shape: TileShape | None = None,
     ) -> None:
         self.generation = generation
-        self._known_totals: tuple[int, Rect | None] | None = None
         self._rule = rule
         self.rect = Rect.centred(topology.width, topology.height)
         self._bands = Bands(card, topology.width, topology.height, rule.planes)
-        self._load(cells)
         queue = Queue(card)
+        self._readback = Readback(self._bands, queue, rule)
+        self._load(cells)
         wrap = topology.surface is Surface.TORUS
         shape = shape or TileShape.default(card, rule.planes)
         self._stepper = GpuStepper(self._bands, queue, rule.circuit_on(topology), wrap, shape)
         self._steps_true_cells = rule.steps_true_cells(topology)
         if self._steps_true_cells:
             self._inverter = GpuStepper(self._bands, queue, _NOT, wrap, shape)
-        self._readback = Readback(self._bands, queue, rule)
 
     def use_numba(self) -> None:
         """It stays on the card."""
@@ -54,17 +53,17 @@ class GpuBoard(BoardBase):
         return self._bands.nbytes
 
     def _step_circuit(self, generations: int, stop: Stop) -> None:
-        self._known_totals = None
+        self._readback.forget()
         self.generation += self._stepper.step(self.generation, generations, stop)
 
     def _invert(self) -> None:
         self._inverter.step(0, 1, lambda: False)
 
     def population(self) -> int:
-        return self._totals()[0]
+        return self._readback.totals().population
 
     def bounds(self) -> Rect | None:
-        local = self._totals()[1]
+        local = self._readback.totals().bounds
         return local and local.moved(self.rect.x, self.rect.y)
 
     def raster(self, view: Rect, shift: int) -> Raster:
@@ -79,9 +78,5 @@ class GpuBoard(BoardBase):
         return self._bands.read(top, bottom)
 
     def _set_rows(self, top: int, words: Words) -> None:
-        self._known_totals = None
+        self._readback.forget()
         self._bands.write(top, words)
-
-    def _totals(self) -> tuple[int, Rect | None]:
-        self._known_totals = self._known_totals or self._readback.population_and_bounds()
-        return self._known_totals

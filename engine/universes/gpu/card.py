@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import wgpu
+from numpy.typing import NDArray
 
 from lifescope.engine.errors import GpuError
 from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
@@ -25,6 +26,14 @@ class Dispatch:
     job: Sequence[int]
     """The fields of the shader's `Job`."""
     groups: tuple[int, int]
+
+
+class Span(NamedTuple):
+    """Some bytes of a buffer."""
+
+    buffer: Any
+    start: int
+    size: int
 
 
 class Card:
@@ -50,15 +59,38 @@ class Card:
         with self.failing_as("allocate the board"):
             return self.device.create_buffer(size=size, usage=_STORAGE)
 
-    def read(self, buffer: Any, start: int, size: int) -> memoryview:
+    def clear(self, buffer: Any) -> None:
+        with self.failing_as("clear a buffer"):
+            encoder = self.device.create_command_encoder()
+            encoder.clear_buffer(buffer)
+            self.device.queue.submit([encoder.finish()])
+
+    def read(self, *spans: Span) -> memoryview:
+        """Their bytes end to end. It waits once, for these and for all that was submitted."""
+        usage = wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.MAP_READ
         with self.failing_as("hand the cells back"):
-            return memoryview(self.device.queue.read_buffer(buffer, start, size))
+            copy = self.device.create_buffer(size=sum(span.size for span in spans), usage=usage)
+            encoder = self.device.create_command_encoder()
+            filled = 0
+            for span in spans:
+                encoder.copy_buffer_to_buffer(span.buffer, span.start, copy, filled, span.size)
+                filled += span.size
+            self.device.queue.submit([encoder.finish()])
+            copy.map_sync(wgpu.MapMode.READ)
+            data = memoryview(copy.read_mapped())
+            copy.destroy()
+            return data
 
     def write(self, buffer: Any, start: int, data: np.ndarray) -> None:
         with self.failing_as("take the cells"):
             self.device.queue.write_buffer(buffer, start, np.ascontiguousarray(data))
             # Frees the staging copy.
             self.device.queue.submit([])
+        self.wait()
+
+    def wait(self) -> None:
+        """Until all that was submitted is done."""
+        with self.failing_as("finish its work"):
             self.device.queue.on_submitted_work_done_sync()
 
 
@@ -99,8 +131,16 @@ class Program:
             return self._card.device.create_bind_group(layout=self._layout, entries=entries)
 
 
+@dataclass(frozen=True)
+class Batch:
+    """Encoded, and ready for one submission."""
+
+    commands: Any
+    jobs: NDArray[np.uint32]
+
+
 class Queue:
-    """Submits dispatches and waits for them. Each board has its own, so threads share nothing."""
+    """Encodes dispatches and submits them. Each board has its own, for the sake of its jobs."""
 
     def __init__(self, card: Card) -> None:
         self._card = card
@@ -108,28 +148,33 @@ class Queue:
         with card.failing_as("allocate the board"):
             self.jobs = card.device.create_buffer(size=4 * _JOB_WORDS * MAX_DISPATCHES, usage=usage)
 
-    def run(self, dispatches: Sequence[Dispatch], clear: Any = None) -> None:
-        """First zeroes the buffer `clear`."""
-        device = self._card.device
+    def encode(self, dispatches: Sequence[Dispatch]) -> Batch:
+        """At most `MAX_DISPATCHES`. The card may be running an earlier batch meanwhile."""
+        jobs = np.zeros((len(dispatches), _JOB_WORDS), np.uint32)
+        jobs[:, : len(dispatches[0].job)] = [dispatch.job for dispatch in dispatches]
+        with self._card.failing_as("run a kernel"):
+            encoder = self._card.device.create_command_encoder()
+            compute = encoder.begin_compute_pass()
+            pipeline = None
+            for number, dispatch in enumerate(dispatches):
+                if dispatch.pipeline is not pipeline:
+                    compute.set_pipeline(pipeline := dispatch.pipeline)
+                compute.set_bind_group(0, dispatch.bindings, [4 * _JOB_WORDS * number])
+                compute.dispatch_workgroups(*dispatch.groups)
+            compute.end()
+            return Batch(encoder.finish(), jobs)
+
+    def submit(self, batch: Batch) -> None:
+        """Does not wait. The card takes writes and submissions in the order that they are made."""
+        queue = self._card.device.queue
+        with self._card.failing_as("run a kernel"):
+            queue.write_buffer(self.jobs, 0, batch.jobs)
+            queue.submit([batch.commands])
+
+    def run(self, dispatches: Sequence[Dispatch]) -> None:
+        """Any number of them, with no wait."""
         for start in range(0, len(dispatches), MAX_DISPATCHES):
-            batch = dispatches[start : start + MAX_DISPATCHES]
-            jobs = np.zeros((len(batch), _JOB_WORDS), np.uint32)
-            jobs[:, : len(batch[0].job)] = [dispatch.job for dispatch in batch]
-            with self._card.failing_as("run a kernel"):
-                device.queue.write_buffer(self.jobs, 0, jobs)
-                encoder = device.create_command_encoder()
-                if clear is not None and start == 0:
-                    encoder.clear_buffer(clear)
-                compute = encoder.begin_compute_pass()
-                pipeline = None
-                for number, dispatch in enumerate(batch):
-                    if dispatch.pipeline is not pipeline:
-                        compute.set_pipeline(pipeline := dispatch.pipeline)
-                    compute.set_bind_group(0, dispatch.bindings, [4 * _JOB_WORDS * number])
-                    compute.dispatch_workgroups(*dispatch.groups)
-                compute.end()
-                device.queue.submit([encoder.finish()])
-                device.queue.on_submitted_work_done_sync()
+            self.submit(self.encode(dispatches[start : start + MAX_DISPATCHES]))
 
 
 def is_hardware(adapter: Any) -> bool:

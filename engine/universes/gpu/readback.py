@@ -1,7 +1,10 @@
-"""Population, bounds and rasters, worked out on the card by readback.wgsl."""
+"""Population, bounds and rasters, worked out on the card by readback.wgsl.
+
+Each wait for the card can cost a millisecond, so a raster brings the totals back with it.
+"""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.universes.gpu.bands import Band, Bands
-from lifescope.engine.universes.gpu.card import Card, Dispatch, Program, Queue
+from lifescope.engine.universes.gpu.card import Card, Dispatch, Program, Queue, Span
 from lifescope.shaders import load_shader
 
 _CHUNK = 32
@@ -23,6 +26,21 @@ _MAX_SHIFT = 30  # Any board is then a single texel of the least density, as at 
 def _kernels(card: Card) -> tuple[Program, dict[str, Any]]:
     program = Program(card, load_shader("readback"), reads=2, writes=2)
     return program, {name: program.pipeline(name) for name in ("measure", "count", "finish")}
+
+
+class Totals(NamedTuple):
+    population: int
+    bounds: Rect | None
+    """From the board's corner."""
+
+    @classmethod
+    def from_bytes(cls, data: memoryview) -> "Totals":
+        found = np.frombuffer(data, np.uint32)
+        low, high, _, _, right, bottom = found.tolist()
+        # The shader can only take maxima from 0, so it keeps these two inverted.
+        left, top = (~found[2:4]).tolist()
+        population = (high << 32) | low
+        return cls(population, Rect.between(left, top, right, bottom) if population else None)
 
 
 class Readback:
@@ -43,9 +61,30 @@ class Readback:
         self._totals = self._card.storage(_TOTALS_BYTES)
         self._sums = self._card.storage(32)
         self._texels = self._card.storage(4)
+        self._known_totals: Totals | None = None
 
-    def population_and_bounds(self) -> tuple[int, Rect | None]:
-        """The bounds are from the board's corner."""
+    def forget(self) -> None:
+        """Is told that the cells have changed."""
+        self._known_totals = None
+
+    def totals(self) -> Totals:
+        if self._known_totals is None:
+            self._known_totals = Totals.from_bytes(self._card.read(self._measure()))
+        return self._known_totals
+
+    def texels(self, area: Rect, shift: int) -> States:
+        """`area` is in texels from the board's corner."""
+        raster = self._draw(area, min(shift, _MAX_SHIFT))
+        if self._known_totals is None:
+            data = self._card.read(raster, self._measure())
+            self._known_totals = Totals.from_bytes(data[raster.size :])
+        else:
+            data = self._card.read(raster)
+        texels = np.frombuffer(data, np.uint8, area.width * area.height)
+        return texels.reshape(area.height, area.width)
+
+    def _measure(self) -> Span:
+        """Sets the card to work, and says where the totals will be."""
         bands = self._bands
         dispatches = [
             self._dispatch(
@@ -58,19 +97,13 @@ class Readback:
             )
             for band in bands.all
         ]
-        self._queue.run(dispatches, clear=self._totals)
-        found = np.frombuffer(self._card.read(self._totals, 0, _TOTALS_BYTES), np.uint32)
-        low, high, _, _, right, bottom = found.tolist()
-        # The shader can only take maxima from 0, so it keeps these two inverted.
-        left, top = (~found[2:4]).tolist()
-        population = (high << 32) | low
-        return population, Rect.between(left, top, right, bottom) if population else None
+        self._card.clear(self._totals)
+        self._queue.run(dispatches)
+        return Span(self._totals, 0, _TOTALS_BYTES)
 
-    def texels(self, area: Rect, shift: int) -> States:
-        """`area` is in texels from the board's corner."""
-        shift = min(shift, _MAX_SHIFT)
-        count = area.width * area.height
-        words = bits.divided_up(count, 4)
+    def _draw(self, area: Rect, shift: int) -> Span:
+        """As `_measure`, for the texels."""
+        words = bits.divided_up(area.width * area.height, 4)
         if self._texels.size < 4 * words:
             self._sums = self._card.storage(32 * words)
             self._texels = self._card.storage(4 * words)
@@ -84,9 +117,9 @@ class Readback:
         dispatches.append(
             self._dispatch("finish", band, self._sums, job, across, bits.divided_up(words, across))
         )
-        self._queue.run(dispatches, clear=self._sums)
-        data = np.frombuffer(self._card.read(self._texels, 0, 4 * words), np.uint8, count)
-        return data.reshape(area.height, area.width)
+        self._card.clear(self._sums)
+        self._queue.run(dispatches)
+        return Span(self._texels, 0, 4 * words)
 
     def _dispatch(
         self, name: str, band: Band, sums: Any, job: tuple[int, ...], across: int, down: int

@@ -105,6 +105,7 @@ class GpuStepper:
     def _submit(self, dispatches: list[Dispatch], cost: int) -> None:
         started = time.perf_counter()
         self._queue.run(dispatches)
+        self._bands.card.wait()
         possible = int(cost * _SUBMIT_SECONDS / (time.perf_counter() - started))
         # A small submission is mostly overhead, so it lowers the allowance only if it was slow.
         if possible < cost:
