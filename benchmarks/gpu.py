@@ -42,9 +42,11 @@ class Trial:
             raise SystemExit(f"{shape} gives wrong cells on {self.adapter}")
         # The first part lets the submissions grow to their full size.
         for seconds in (_SECONDS / 4, _SECONDS):
+            self.card.wait()
             before, started = board.generation, time.perf_counter()
             while time.perf_counter() - started < seconds:
                 board.step(1 << 40, lambda: False)
+        self.card.wait()
         return (board.generation - before) * self.side**2 / (time.perf_counter() - started)
 
 

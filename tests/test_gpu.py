@@ -1,6 +1,7 @@
 """The WGSL back end beyond the contract. It runs on whatever adapter there is."""
 
 import random
+import threading
 
 import numpy as np
 import pytest
@@ -87,7 +88,7 @@ def test_a_population_beyond_32_bits_is_carried(card, monkeypatch):
 @pytest.mark.usefixtures("in_this_process")
 def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeypatch):
     ours, theirs = pair(4000, 3000)
-    monkeypatch.setattr(gpu.stepper, "_SUBMIT_SECONDS", 1e-9)
+    monkeypatch.setattr(gpu.pacer, "_BATCH_SECONDS", 1e-9)
     asked = iter(range(1000))
     automaton_of(ours).step_towards(Request(8, lambda: next(asked) > 3))
     assert ours.generation == 0 and ours.population == theirs.population
@@ -96,13 +97,42 @@ def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeyp
 
 @pytest.mark.usefixtures("in_this_process")
 def test_many_dispatches_share_a_submission(monkeypatch):
-    world, sizes, run = ls.soup(64, engine="gpu"), [], card_module.Queue.run
-    monkeypatch.setattr(gpu.stepper, "_SUBMIT_SECONDS", 1e9)
+    world, sizes, encode = ls.soup(64, engine="gpu"), [], card_module.Queue.encode
+    monkeypatch.setattr(gpu.pacer, "_BATCH_SECONDS", 1e9)
     monkeypatch.setattr(
-        card_module.Queue, "run", lambda self, work: sizes.append(len(work)) or run(self, work)
+        card_module.Queue,
+        "encode",
+        lambda self, work: sizes.append(len(work)) or encode(self, work),
     )
     world.step(8000)
     assert sum(sizes) == 1000 and max(sizes) == card_module.MAX_DISPATCHES
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_the_next_batch_is_encoded_while_one_runs(card, monkeypatch):
+    world, events = ls.soup(64, seed=1, engine="gpu"), []
+    encode, wait, encoded = card_module.Queue.encode, card.wait, threading.Semaphore(0)
+
+    def noting_encode(queue, work):
+        batch = encode(queue, work)
+        events.append("encoded")
+        if len(events) > 1:
+            encoded.release()
+        return batch
+
+    def slow_wait():
+        """The first two batches last until another has been encoded."""
+        if events.count("done") < 2:
+            encoded.acquire(timeout=5)
+        wait()
+        events.append("done")
+
+    monkeypatch.setattr(card_module.Queue, "encode", noting_encode)
+    monkeypatch.setattr(card, "wait", slow_wait)
+    monkeypatch.setattr(gpu.stepper, "MAX_DISPATCHES", 1)
+    world.step(24)
+    assert events == ["encoded", "encoded", "done", "encoded", "done", "done"]
+    assert np.array_equal(world.to_array(), ls.soup(64, seed=1).step(24).to_array())
 
 
 @pytest.mark.parametrize("pixels", [(900, 700), (333, 200), (40, 30)])

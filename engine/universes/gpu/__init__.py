@@ -5,11 +5,13 @@
     card.py         the device, its programs and its queue
     bands.py        the cells, in buffers on the card
     kernel.py       `step.wgsl`, made for one rule
-    stepper.py      hands the card a few milliseconds of stepping at a time
+    stepper.py      cuts the stepping into batches
+    pacer.py        keeps each to a few milliseconds, and encodes the next while one runs
     readback.py     population, bounds and rasters, worked out by `readback.wgsl`
     self_check.py   compares a kernel with numpy before it gets a user's cells
 
-All of it runs on the main thread of that process. `remote/` is the side of the parent.
+It runs on the main thread of that process, and "lifescope-timekeeper" times the batches.
+`remote/` is the side of the parent.
 """
 
 from lifescope.engine.universes.gpu.board import GpuBoard

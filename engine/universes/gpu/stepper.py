@@ -1,12 +1,9 @@
-"""Hands the card as much stepping as it can do in a few milliseconds, and waits for it.
+"""Cuts the stepping of a board into batches that fit the pacer's allowance.
 
-A round takes the whole board `depth` generations on, from one side's buffers to the other's. Work
-is counted in tile-generations, and the allowance is how many of them have been fitting in the time
-of a submission. A small board gets many rounds to a submission, and a large one many submissions
-to a round.
+A round takes the whole board `depth` generations on, from one side's buffers to the other's. A
+small board gets many rounds to a batch, and a large one many batches to a round.
 """
 
-import time
 from collections.abc import Iterator
 
 from lifescope.engine.cells.bits import divided_up
@@ -14,11 +11,9 @@ from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universes.gpu.bands import Bands
 from lifescope.engine.universes.gpu.card import MAX_DISPATCHES, Dispatch, Queue
 from lifescope.engine.universes.gpu.kernel import TileShape, step_kernel
+from lifescope.engine.universes.gpu.pacer import Pacer
 from lifescope.engine.universes.protocol import Stop
 
-# Watchdogs reset a card after two seconds. Nothing is queued behind a submission.
-_SUBMIT_SECONDS = 0.015
-_FIRST_TILE_GENERATIONS = 256
 _MAX_GROUPS = 65_535
 
 
@@ -27,7 +22,7 @@ class GpuStepper:
         self, bands: Bands, queue: Queue, circuit: Circuit, wrap: bool, shape: TileShape
     ) -> None:
         self._bands = bands
-        self._queue = queue
+        self._pacer = Pacer(bands.card, queue)
         self._shape = shape
         program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap)
         ring = bands.all
@@ -51,32 +46,37 @@ class GpuStepper:
         self._depth = min(shape.generations, lowest)
         self._tiles_across = divided_up(bands.width, 32 * (shape.columns - 2))
         self._tiles_down = [divided_up(band.rows, shape.stored_rows) for band in ring]
-        self._allowance = _FIRST_TILE_GENERATIONS
 
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
-        """Says how many generations were done: 0 if stopped."""
+        """Says how many generations were done: 0 if stopped.
+
+        If more are wanted, the last batch is left running. Whatever looks next queues behind it.
+        """
         depth = min(self._depth, wanted)
         side = self._bands.side
         # Loading and storing a tile costs about as much as a few generations.
         row_cost = self._tiles_across * (depth + 3)
         cost = row_cost * sum(self._tiles_down)
         rounds = min(
-            wanted // depth, self._allowance // cost, MAX_DISPATCHES // len(self._tiles_down)
+            wanted // depth, self._pacer.allowance // cost, MAX_DISPATCHES // len(self._tiles_down)
         )
         if rounds:
             dispatches: list[Dispatch] = []
             for done in range(rounds):
                 source = (side + done) & 1
                 dispatches += self._round(source, generation + done * depth, depth, row_cost)
-            self._submit(dispatches, rounds * cost)
+            self._pacer.start(dispatches, rounds * cost)
         else:
             # One round is too much at once. Until it is complete, the current side is untouched.
             rounds = 1
             for dispatch in self._round(side, generation, depth, row_cost):
                 if stop():
                     return 0
-                self._submit([dispatch], dispatch.groups[1] * row_cost)
+                self._pacer.start([dispatch], dispatch.groups[1] * row_cost)
         self._bands.side = (side + rounds) & 1
+        if rounds * depth == wanted:
+            # Or its time would be hidden from whoever judges the card's speed.
+            self._pacer.finish()
         return rounds * depth
 
     def _round(self, side: int, generation: int, depth: int, row_cost: int) -> Iterator[Dispatch]:
@@ -95,20 +95,9 @@ class GpuStepper:
             )
             first = 0
             while left := self._tiles_down[number] - first:
-                count = max(1, min(left, self._allowance // row_cost, _MAX_GROUPS))
+                count = max(1, min(left, self._pacer.allowance // row_cost, _MAX_GROUPS))
                 job = *place, first, depth, generation & 1
                 yield Dispatch(
                     self._pipeline, self._bindings[side][number], job, (self._tiles_across, count)
                 )
                 first += count
-
-    def _submit(self, dispatches: list[Dispatch], cost: int) -> None:
-        started = time.perf_counter()
-        self._queue.run(dispatches)
-        self._bands.card.wait()
-        possible = int(cost * _SUBMIT_SECONDS / (time.perf_counter() - started))
-        # A small submission is mostly overhead, so it lowers the allowance only if it was slow.
-        if possible < cost:
-            self._allowance = max(possible, _FIRST_TILE_GENERATIONS // 4)
-        else:
-            self._allowance = max(self._allowance, min(possible, 4 * cost))
