@@ -19,9 +19,11 @@ So a pattern that repeats itself in time costs little too, and each level double
     stepper.py    chooses each jump, and makes it in slices
     memo.py       the memory for squares and results, and the collection of its garbage
     compiled.py   the recursion, in numba
+    leaves.py     its foot, which feeds the kernel, in numba
     tables.py     stores each square once, in numba
     garbage.py    marks and moves what a collection keeps, in numba
     kernel.py     steps the smallest squares, for one rule
+    intrinsics.py instructions that numba has no words for
 
 All of it runs on the thread that steps the world.
 """

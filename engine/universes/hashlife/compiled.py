@@ -24,17 +24,15 @@ for many groups at once, a whole batch of squares goes through each stage togeth
 from typing import Any
 
 from lifescope.engine.kernels.cache import compiled
-from lifescope.engine.kernels.intrinsics import call, ints_at, words_at
+from lifescope.engine.kernels.intrinsics import ints_at, words_at
 from lifescope.engine.universes.hashlife.intrinsics import prefetch
+from lifescope.engine.universes.hashlife.leaves import middles_of_leaves, step_leaves
 from lifescope.engine.universes.hashlife.tables import (
     ABORT,
     CLOCK,
     CLOCK_AND_TAG,
     CLOCK_SHIFT,
     ITEMS,
-    KERNEL,
-    LEAF_WORDS,
-    LEAVES,
     NODE_INTS,
     NORTH_EAST,
     NORTH_WEST,
@@ -44,13 +42,10 @@ from lifescope.engine.universes.hashlife.tables import (
     SOUTH_EAST,
     SOUTH_WEST,
     TAG_MASK,
-    USED,
     WORK,
-    four_at,
     inlined,
-    join,
     join_all,
-    keep_leaf,
+    leaf_at,
     quarters_of,
 )
 
@@ -61,55 +56,13 @@ FIRST_NODE_LEVEL = 5
 TOP, LEFT, CENTRE, RIGHT, LOW, TOP_LEFT, TOP_RIGHT, LOW_LEFT, LOW_RIGHT = range(9)
 _SEARCHED = 5
 
-_BATCH = 32
+BATCH = 32
 # Each level has three lists in the scratch, at these offsets in bytes: its batch, the squares of a
 # stage, and those of them that have no result.
-_SQUARES = 4 * _BATCH
-_MISSING = _SQUARES + 4 * 9 * _BATCH
-SCRATCH_PER_LEVEL = _MISSING + 4 * 9 * _BATCH
+_SQUARES = 4 * BATCH
+_MISSING = _SQUARES + 4 * 9 * BATCH
+SCRATCH_PER_LEVEL = _MISSING + 4 * 9 * BATCH
 # The levels below the first node need none. Their room is for the groups, which all levels share.
-
-
-@compiled(6)
-def _step_leaves(
-    state: int, north_west: int, north_east: int, south_west: int, south_east: int, generations: int
-) -> int:
-    """The leaf in the middle of these four, up to 8 generations on."""
-    fields = words_at(state)
-    leaves_at = fields[LEAVES + ITEMS]
-    leaf_bytes = 8 * fields[LEAF_WORDS]
-    # A leaf's reference is its number negated.
-    arguments = (
-        leaves_at - north_west * leaf_bytes,
-        leaves_at - north_east * leaf_bytes,
-        leaves_at - south_west * leaf_bytes,
-        leaves_at - south_east * leaf_bytes,
-        leaves_at + fields[LEAVES + USED] * leaf_bytes,
-        generations,
-        -fields[ODD],
-    )
-    call(fields[KERNEL], arguments)
-    return int(keep_leaf(state))
-
-
-@compiled(6)
-def _middle(
-    state: int, level: int, north_west: int, north_east: int, south_west: int, south_east: int
-) -> int:
-    """The middle half, as it is now, of the square of this level that has these quarters."""
-    if not (north_west | north_east | south_west | south_east):
-        return 0
-    if level == FIRST_NODE_LEVEL:
-        return int(_step_leaves(state, north_west, north_east, south_west, south_east, 0))
-    nodes = ints_at(words_at(state)[ITEMS])
-    middle = join(
-        state,
-        nodes[north_west * NODE_INTS + SOUTH_EAST],
-        nodes[north_east * NODE_INTS + SOUTH_WEST],
-        nodes[south_west * NODE_INTS + NORTH_EAST],
-        nodes[south_east * NODE_INTS + NORTH_WEST],
-    )
-    return int(middle)
 
 
 @inlined
@@ -149,16 +102,16 @@ def _group_parts(state: int, batch_at: int, size: int, squares_at: int) -> int:
 def _take_middles(state: int, level: int, squares_at: int, size: int) -> int:
     """The first stage of a shorter jump: lists the middles as they are now. Gives 0 or ABORT."""
     fields = words_at(state)
-    squares = ints_at(squares_at)
-    for place in range(9 * size):
-        if place < _SEARCHED * size:
-            quarters = four_at(ints_at(fields[SCRATCH]), 4 * place)
-        else:
-            quarters = quarters_of(ints_at(fields[ITEMS]), squares[place])
-        squares[place] = _middle(state, level, *quarters)
-        if squares[place] == ABORT:
-            return ABORT
-    return 0
+    nodes = ints_at(fields[ITEMS])
+    groups = ints_at(fields[SCRATCH])
+    for group in range(_SEARCHED * size, 9 * size):
+        _put(groups, group, quarters_of(nodes, ints_at(squares_at)[group]))
+    if level == FIRST_NODE_LEVEL:
+        return int(middles_of_leaves(state, fields[SCRATCH], 9 * size, squares_at))
+    for place in range(4 * 9 * size):
+        # The inner corner of the north-western quarter is its south-eastern one, and so on.
+        groups[place] = nodes[groups[place] * NODE_INTS + 3 - (place & 3)]
+    return int(join_all(state, fields[SCRATCH], 9 * size, squares_at))
 
 
 @inlined
@@ -211,10 +164,9 @@ def _take_results(nodes: Any, squares: Any, count: int, stamp: int, results: Any
 
 @inlined
 def _address_of(state: int, reference: int) -> int:
-    fields = words_at(state)
     if reference < 0:
-        return int(fields[LEAVES + ITEMS] - reference * 8 * fields[LEAF_WORDS])
-    return int(fields[ITEMS] + reference * 4 * NODE_INTS)
+        return int(leaf_at(state, reference))
+    return int(words_at(state)[ITEMS] + reference * 4 * NODE_INTS)
 
 
 @inlined
@@ -225,7 +177,7 @@ def _fill_batch(
     nodes_at = words_at(state)[ITEMS]
     nodes = ints_at(nodes_at)
     size = 0
-    while start < count and size < _BATCH:
+    while start < count and size < BATCH:
         node = wanted[start]
         start += 1
         is_new = _lacks_result(nodes, node, tag)
@@ -260,16 +212,17 @@ def work_out(state: int, level: int, exponent: int, wanted_at: int, count: int) 
     taken = 0
     while taken < count:
         size, taken = _fill_batch(state, ints_at(wanted_at), taken, count, tag, batch)
-        if size and fields[WORK] <= 0:
+        if not size:
+            break
+        if fields[WORK] <= 0:
             return ABORT
 
         if level == FIRST_NODE_LEVEL:
             generations = 1 << min(exponent, level - 2)
             for member in range(size):
-                nw, ne, sw, se = quarters_of(nodes, batch[member])
-                squares[member] = _step_leaves(state, nw, ne, sw, se, generations)
-                if squares[member] == ABORT:
-                    return ABORT
+                _put(ints_at(groups_at), member, quarters_of(nodes, batch[member]))
+            if step_leaves(state, groups_at, size, generations, squares_at) == ABORT:
+                return ABORT
         else:
             _group_parts(state, batch_at, size, squares_at)
             if exponent >= level - 2:

@@ -1,68 +1,72 @@
-"""HashLife's base case, made for one rule."""
+"""HashLife's base case, made for one rule.
 
+Several squares of 32×32 cells are stepped side by side, so that a vector holds one row of each:
+
+    row 0    │ square 0 │ square 1 │ square 2 │ square 3 │
+    row 1    │ square 0 │ square 1 │ square 2 │ square 3 │      and then the rows of the next plane
+     ...
+
+A square's rim goes stale by a cell each generation. So it does no harm that neighbours in a row
+run into each other, and each generation needs two rows fewer than the one before.
+"""
+
+import platform
 from functools import lru_cache
 from typing import Any
 
-from llvmlite import ir
-
-from lifescope.engine.kernels.layout import LEAF_WORDS
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
+
+SIDE_BY_SIDE = 8 if platform.machine().lower() in ("x86_64", "amd64") else 4
+"""The squares that fill one register: AVX2's, or else NEON's."""
+
+ROW_WORDS = SIDE_BY_SIDE // 2
+PLANE_WORDS = 32 * ROW_WORDS
 
 
 @lru_cache(maxsize=64)
 def leaf_kernel(circuit: Circuit) -> Kernel:
-    """`kernel(north_west, north_east, south_west, south_east, target, generations, odd)`
+    """`kernel(top, generations, odd)`
 
-    Writes the 16×16 middle of four leaves, 0 to 8 generations on. The square is held as 32 rows of
-    32 bits, and its rim goes stale by a cell each generation.
+    Steps `16 + 2 * generations` rows in place, by 1 to 8 generations. Each generation moves them
+    up a row, so the 16 that are left start at `top`.
     """
-    function = Function(7)
+    function = Function(3)
     builder = function.builder
-    *leaves, target, generations, odd_word = function.arguments
-    leaf_type = ir.VectorType(ir.IntType(16), 16)
-    square_type = ir.VectorType(ir.IntType(32), 32)
+    top, generations, first_odd = function.arguments
 
-    def joined(first: Any, second: Any, chosen: list[int]) -> Any:
-        return builder.shuffle_vector(
-            first, second, ir.VectorType(ir.IntType(32), len(chosen))(chosen)
-        )
+    def generation(remaining: Any, odd: Any) -> tuple[Any, list[Any]]:
+        parity = function.repeated(odd, ROW_WORDS)
+        rows = builder.add(WORD(14), builder.mul(remaining, WORD(2)))
+        end = function.offset(top, rows, ROW_WORDS)
 
-    def square(plane: int) -> Vector:
-        """A row is the 16 bits of a western leaf's row, and then those of the eastern one's."""
-        parts = [
-            function.load(function.offset(leaf, LEAF_WORDS, plane), LEAF_WORDS) for leaf in leaves
-        ]
-        parts = [builder.bitcast(part.value, leaf_type) for part in parts]
-        side_by_side = [lane // 2 + 16 * (lane % 2) for lane in range(32)]
-        north = joined(parts[0], parts[1], side_by_side)
-        south = joined(parts[2], parts[3], side_by_side)
-        return Vector(builder, builder.bitcast(joined(north, south, list(range(64))), square_type))
+        def along(row: Any, down: int) -> list[Any]:
+            def cells(plane: int, dx: int) -> Vector:
+                address = function.offset(row, plane * PLANE_WORDS + down * ROW_WORDS)
+                words = function.load(address, ROW_WORDS)
+                return words << 1 if dx < 0 else words >> dx
 
-    def step(remaining: Any, odd: Any, *values: Any) -> tuple[Any, list[Any]]:
-        planes = [Vector(builder, value) for value in values]
-        parity = function.repeated(odd, 32)
-        shared = circuit.along_row(
-            lambda plane, dx: planes[plane] << 1 if dx < 0 else planes[plane] >> dx, parity
-        )
-        planes = circuit.across_rows(
-            lambda index, dy: shared[index].lanes([(lane + dy) % 32 for lane in range(32)]), parity
-        )
+            return [shared.value for shared in circuit.along_row(cells, parity)]
+
+        # Two rows at a time leave no values to be moved from register to register.
+        def step_two_rows(row: Any, *carried: Any) -> tuple[Any, list[Any]]:
+            half = len(carried) // 2
+            shared = [carried[:half], carried[half:], along(row, 2), along(row, 3)]
+            across(row, shared[:3])
+            across(function.offset(row, ROW_WORDS), shared[1:])
+            row = function.offset(row, 2 * ROW_WORDS)
+            return builder.icmp_unsigned("<", row, end), [row, *shared[2], *shared[3]]
+
+        def across(row: Any, shared: list[Any]) -> None:
+            planes = circuit.across_rows(
+                lambda index, dy: Vector(builder, shared[dy + 1][index]), parity
+            )
+            for plane, words in enumerate(planes):
+                function.store(function.offset(row, plane * PLANE_WORDS), words)
+
+        function.loop([top, *along(top, 0), *along(top, 1)], step_two_rows)
         remaining = builder.sub(remaining, WORD(1))
-        following = [remaining, builder.not_(odd), *(plane.value for plane in planes)]
-        return builder.icmp_signed(">", remaining, WORD(0)), following
+        return builder.icmp_signed(">", remaining, WORD(0)), [remaining, builder.not_(odd)]
 
-    def store_middle(values: list[Any]) -> None:
-        for plane, value in enumerate(values):
-            middle = Vector(builder, value).lanes(list(range(8, 24))) >> 8
-            narrow = Vector(builder, builder.trunc(middle.value, leaf_type))
-            function.store(function.offset(target, LEAF_WORDS, plane), narrow)
-
-    start = [square(plane).value for plane in range(circuit.planes)]
-    with builder.if_else(builder.icmp_signed("==", generations, WORD(0))) as (at_once, later):
-        with at_once:
-            store_middle(start)
-        with later:
-            odd = builder.trunc(odd_word, ir.IntType(32))
-            store_middle(function.loop([generations, odd, *start], step)[2:])
+    function.loop([generations, first_odd], generation)
     return Kernel(function)

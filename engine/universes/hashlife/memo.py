@@ -20,7 +20,7 @@ from lifescope.engine.kernels.layout import LEAF_WORDS
 from lifescope.engine.rules import Rule
 from lifescope.engine.support.memory import Budget, describe_bytes
 from lifescope.engine.universes.hashlife import compiled, garbage, tables
-from lifescope.engine.universes.hashlife.kernel import leaf_kernel
+from lifescope.engine.universes.hashlife.kernel import PLANE_WORDS, leaf_kernel
 from lifescope.engine.universes.hashlife.tables import CLOCK, LEAVES, NODE_INTS, NODES
 
 _SLOTS_PER_ITEM = 1.5
@@ -61,8 +61,7 @@ class _Pool:
     def resize(self, capacity: int, spare_bytes: int = 0) -> None:
         """Also rebuilds the table. It holds at most `spare_bytes` more on the way."""
         self.table = np.zeros(0, np.int32)
-        # One spare item is where a new leaf is put together.
-        shape = capacity + 1, self.items.shape[1]
+        shape = capacity, self.items.shape[1]
         if self.items.nbytes <= spare_bytes:
             # numpy asks for huge pages, which make look-ups much faster, only for a new array.
             items = np.empty(shape, np.int32)
@@ -98,6 +97,10 @@ class Memo:
         self._pools = self._nodes, self._leaves
         self._made_at_tick = 0
         self._scratch = np.empty((0, compiled.SCRATCH_PER_LEVEL), np.uint8)
+        self._rows = np.zeros((rule.planes, PLANE_WORDS), np.int64)
+        self._state[tables.ROWS] = self._rows.ctypes.data
+        self._new_leaves = np.empty((9 * compiled.BATCH, rule.planes, LEAF_WORDS), np.int64)
+        self._state[tables.NEW_LEAVES] = self._new_leaves.ctypes.data
         self._wanted = np.zeros(1, np.int32)
         self._wanted_at = self._wanted.ctypes.data
 

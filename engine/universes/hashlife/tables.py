@@ -10,10 +10,9 @@ The tag says which jump the result is for, and the clock when it was last of use
 hash table, probed one slot after another, which finds a square from its contents. An entry is the
 square's number with spare bits of its hash above, so most misses never touch the pool.
 
-Every function here, in `compiled.py` and in `garbage.py` takes `state`, the address of the words
-that are named below, which `memo.py` sets up. None allocates. One that finds a pool full, or its
-share of work done, answers ABORT, and all that was remembered stays valid; the caller makes room
-and asks again.
+Every compiled function of this package takes `state`, the address of the words that are named
+below, which `memo.py` sets up. None allocates. One that finds a pool full, or its share of work
+done, answers ABORT, and all that was remembered stays valid; the caller makes room and asks again.
 """
 
 # mypy: allow-untyped-decorators
@@ -30,10 +29,12 @@ ITEMS, TABLE, SLOTS, USED, CAPACITY, NUMBER_MASK = range(6)
 NODES = 0
 LEAVES = 6
 # Then come the leaf kernel's address, the words in a leaf, the number of new results that may
-# still be worked out, the clock, whether the jump starts from an odd generation, and the address
-# of the recursion's scratch.
-KERNEL, LEAF_WORDS, WORK, CLOCK, ODD, SCRATCH = range(12, 18)
-STATE_WORDS = 18
+# still be worked out, the clock, and whether the jump starts from an odd generation.
+KERNEL, LEAF_WORDS, WORK, CLOCK, ODD = range(12, 17)
+# Last are the addresses of scratch: the recursion's lists, the kernel's rows, and the cells of
+# leaves that have yet to be stored.
+SCRATCH, ROWS, NEW_LEAVES = range(17, 20)
+STATE_WORDS = 20
 
 NORTH_WEST, NORTH_EAST, SOUTH_WEST, SOUTH_EAST, RESULT, CLOCK_AND_TAG = range(6)
 NODE_INTS = 6
@@ -124,13 +125,18 @@ def join(state: int, north_west: int, north_east: int, south_west: int, south_ea
     return int(new)
 
 
-@compiled(1)
-def keep_leaf(state: int) -> int:
-    """The one leaf with the cells that have been written just past the last leaf."""
+@inlined
+def leaf_at(state: int, reference: int) -> int:
+    """A leaf's address. Its reference is its number negated."""
+    fields = words_at(state)
+    return int(fields[LEAVES + ITEMS] - 8 * fields[LEAF_WORDS] * reference)
+
+
+@inlined
+def _keep_leaf(state: int, cells: Any) -> int:
+    """The one leaf with these cells."""
     pool = words_at(state + 8 * LEAVES)
     leaf_words = words_at(state)[LEAF_WORDS]
-    new = pool[USED]
-    cells = words_at(pool[ITEMS] + 8 * leaf_words * new)
     table = ints_at(pool[TABLE])
     filled = 0
     for word in range(leaf_words):
@@ -141,7 +147,7 @@ def keep_leaf(state: int) -> int:
     while table[slot]:
         found = table[slot] ^ hash_bits
         if found <= pool[NUMBER_MASK]:
-            other = words_at(pool[ITEMS] + 8 * leaf_words * found)
+            other = words_at(leaf_at(state, -found))
             differs = 0
             for word in range(leaf_words):
                 differs |= cells[word] ^ other[word]
@@ -149,10 +155,14 @@ def keep_leaf(state: int) -> int:
                 return int(-found)
         slot = _next_slot(pool, slot)
 
+    new = pool[USED]
     if new == pool[CAPACITY]:
         return ABORT
     pool[USED] = new + 1
     table[slot] = new | hash_bits
+    stored = words_at(leaf_at(state, -new))
+    for word in range(leaf_words):
+        stored[word] = cells[word]
     return int(-new)
 
 
@@ -181,6 +191,17 @@ def _differ(first_at: int, second_at: int) -> int:
     return int((first[0] ^ second[0]) | (first[1] ^ second[1]))
 
 
+@inlined
+def _guess(pool: Any, hashed: int) -> int:
+    """The number of the square that most likely has this hash, or 0. It takes no branches."""
+    slot, hash_bits = _first_slot(pool, hashed)
+    guess = 0
+    for later in range(GUESSED_SLOTS - 1, -1, -1):
+        found = ints_at(pool[TABLE])[slot + later] ^ hash_bits
+        guess = either(found <= pool[NUMBER_MASK], found, guess)
+    return guess
+
+
 @compiled(4)
 def join_all(state: int, groups_at: int, count: int, joined_at: int) -> int:
     """Joins `count` groups of four quarters, and writes their nodes. Gives 0 or ABORT.
@@ -191,21 +212,15 @@ def join_all(state: int, groups_at: int, count: int, joined_at: int) -> int:
     pool = words_at(state)
     nodes_at = pool[ITEMS]
     table_at = pool[TABLE]
-    number_mask = pool[NUMBER_MASK]
     groups = ints_at(groups_at)
     joined = ints_at(joined_at)
     for group in range(count):
         slot, _ = _first_slot(pool, _node_hash(*four_at(groups, 4 * group)))
         prefetch(table_at + 4 * slot)
 
-    # This pass only guesses, which takes no branches.
     for group in range(count):
         quarters = four_at(groups, 4 * group)
-        slot, hash_bits = _first_slot(pool, _node_hash(*quarters))
-        guess = 0
-        for later in range(GUESSED_SLOTS - 1, -1, -1):
-            found = ints_at(table_at)[slot + later] ^ hash_bits
-            guess = either(found <= number_mask, found, guess)
+        guess = _guess(pool, _node_hash(*quarters))
         guess = either((quarters[0] | quarters[1] | quarters[2] | quarters[3]) != 0, guess, 0)
         joined[group] = guess
         prefetch(nodes_at + 4 * NODE_INTS * guess)
@@ -220,16 +235,20 @@ def join_all(state: int, groups_at: int, count: int, joined_at: int) -> int:
 
 @compiled(4)
 def keep_leaves(state: int, cells_at: int, count: int, leaves_at: int) -> int:
-    """Makes `count` leaves from their words. There must be room."""
-    fields = words_at(state)
-    cells = words_at(cells_at)
+    """As `join_all`, but makes leaves from their words."""
+    pool = words_at(state + 8 * LEAVES)
+    leaf_words = words_at(state)[LEAF_WORDS]
     kept = ints_at(leaves_at)
-    leaf_words = fields[LEAF_WORDS]
     for leaf in range(count):
-        spare = words_at(fields[LEAVES + ITEMS] + 8 * leaf_words * fields[LEAVES + USED])
-        for word in range(leaf_words):
-            spare[word] = cells[leaf * leaf_words + word]
-        kept[leaf] = keep_leaf(state)
+        hashed = _leaf_hash(words_at(cells_at + 8 * leaf_words * leaf), leaf_words)
+        prefetch(pool[TABLE] + 4 * _first_slot(pool, hashed)[0])
+    for leaf in range(count):
+        hashed = _leaf_hash(words_at(cells_at + 8 * leaf_words * leaf), leaf_words)
+        prefetch(leaf_at(state, -_guess(pool, hashed)))
+    for leaf in range(count):
+        kept[leaf] = _keep_leaf(state, words_at(cells_at + 8 * leaf_words * leaf))
+        if kept[leaf] == ABORT:
+            return ABORT
     return 0
 
 
