@@ -1,6 +1,8 @@
 import base64
+import itertools
 import random
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,8 +12,10 @@ from strategies import seeds
 
 import lifescope as ls
 from lifescope import Identity, Rect
-from lifescope.engine.analysis import identify
+from lifescope.engine.analysis import likeness
+from lifescope.engine.analysis.identify import identify
 from lifescope.engine.formats import apgcode
+from lifescope.engine.world import automaton_of
 
 # Every cell becomes what its north-western neighbour was.
 DRIFT = "MAP" + base64.b64encode(bytes(32) + b"\xff" * 32).decode().rstrip("=")
@@ -137,8 +141,57 @@ def test_it_gives_up_after_the_bound():
     assert ls.load("diehard").identify(130).kind == "dies"
 
 
+def first_repeat(world):
+    """The period and the first generation of the cycle, where nothing moves."""
+    seen = {}
+    while (cells := world.to_array().tobytes()) not in seen:
+        seen[cells] = world.generation
+        world.step()
+    return world.generation - seen[cells], seen[cells]
+
+
+@pytest.mark.parametrize("memory", [None, "100KB"])
+@pytest.mark.parametrize("grid", ["P40,40", "K20*,21", "K7*,13", "C30,30", "S25"])
+def test_striding_finds_the_very_first_repeat_and_no_later_one(grid, memory):
+    for seed in range(3):
+        world = ls.soup(seed=seed, rule=f"B3/S23:{grid}", memory=memory)
+        period, start = first_repeat(world.copy())
+        found = world.identify(start + period)
+        assert (found.period or 1, found.settles_at) == (period, start)
+        if found.period:
+            assert world.identify(start + period - 1).kind == "unknown"
+
+
+@pytest.mark.parametrize("side", [7, 11, 43, 151, 331])
+def test_a_period_that_no_stride_divides_is_found_right_at_the_bound(side):
+    # One cell drifts down a Klein bottle, and needs two laps.
+    world = reference.world_of({(0, 0): 1}, f"{DRIFT}:K{side}*,{side}")
+    period, start = first_repeat(world.copy())
+    assert period % side == 0
+    found = world.identify(period)
+    assert (found.period, found.settles_at) == (period, start)
+    assert world.identify(period - 1).kind == "unknown"
+
+
+@pytest.mark.parametrize("edges", ["wrap", "dead", "open"])
+def test_few_generations_are_looked_at_and_fewer_shapes_worked_out(monkeypatch, edges):
+    looks, shapes = Mock(wraps=likeness._row_sketch), Mock(wraps=likeness.shape_of)
+    monkeypatch.setattr(likeness, "_row_sketch", looks)
+    monkeypatch.setattr(likeness, "shape_of", shapes)
+    found = ls.soup(256, seed=1, edges=edges).identify()
+    assert found.settles_at == {"wrap": 4614, "dead": 3271, "open": None}[edges]
+    assert looks.call_count < 300 and shapes.call_count < 10
+
+
+def test_a_search_can_be_stopped():
+    automaton, asked = automaton_of(ls.soup(256, seed=1)), itertools.count()
+    found = identify(automaton.snapshot(), automaton.budget, 10**9, lambda: next(asked) > 20)
+    assert found == Identity("unknown") and next(asked) < 30
+
+
 def test_a_match_of_hashes_is_confirmed_on_the_cells(monkeypatch):
-    monkeypatch.setattr(identify, "_digest", lambda data: b"all the same")
+    monkeypatch.setattr(likeness, "_digest", lambda data: b"all the same")
+    monkeypatch.setattr(likeness, "_row_sketch", lambda cells, with_height: b"all the same")
     assert ls.load("r-pentomino").identify(30).kind == "unknown"
     assert ls.load("pulsar").identify().period == 3
 

@@ -6,13 +6,12 @@ For a B0 rule it is that of the picture, which is what the plane would hold.
 
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.analysis.history import history
+from lifescope.engine.analysis.history import History
 from lifescope.engine.cells.algebra import Turn
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
@@ -21,7 +20,6 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.table import SQUARES
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import PLANE
-from lifescope.engine.universes.auto import UniverseFactory
 
 _MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.
 _PERIODS_TO_CLEAR_A_SEAM = 64
@@ -38,9 +36,10 @@ _TURNS: list[Turn] = [
 ]
 
 
-def code_of(
-    factory: UniverseFactory, cells: Blocks, generation: int, period: int, moves: bool
-) -> str | None:
+def code_of(history: History, generation: int, period: int, moves: bool) -> str | None:
+    """`generation` is in the cycle."""
+    cells = history.at(generation)
+    factory = history.factory
     rule = factory.rule
     topology = factory.topology
     alternates = rule.circuit.alternates
@@ -54,13 +53,13 @@ def code_of(
         return None
     if moves and not topology.is_open:
         # Across the seam of a torus it is in pieces; a later period may bring it clear.
-        later = history(factory, cells, generation)
-        cells = min(islice(later, 0, _PERIODS_TO_CLEAR_A_SEAM * period, period), key=_extent)
+        later = range(generation, generation + _PERIODS_TO_CLEAR_A_SEAM * period, period)
+        cells = min(map(history.at, later), key=_extent)
 
-    on_plane = history(replace(factory, topology=PLANE), cells, generation)
-    *phases, again = map(_as_array, islice(on_plane, period + 1))
-    if not np.array_equal(phases[0], again):
+    on_plane = History(replace(factory, topology=PLANE), cells, generation, history.stop)
+    if not np.array_equal(_as_array(cells), _as_array(on_plane.at(generation + period))):
         return None
+    phases = [_as_array(on_plane.at(generation + phase)) for phase in range(period)]
     if alternates:
         # The picture means something else in odd generations.
         phases = phases[generation % 2 :: 2]

@@ -1,17 +1,72 @@
-"""Every generation of a pattern in turn."""
-
-from collections.abc import Iterator
+"""Any generation of a pattern, stepped to from the nearest one that is still held."""
 
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.universes import auto
+from lifescope.engine.universes.protocol import Stop
+
+_MOST_BYTES = 64 << 20
+_BUDGET_SHARE = 1 / 8
+_MOST_HELD = 512
+_UNHURRIED_GENERATIONS = 40  # A search that ends within these does not repay compiling its rule.
 
 
-def history(factory: auto.UniverseFactory, cells: Blocks, generation: int) -> Iterator[Blocks]:
-    """Starts with the cells as they are given."""
-    # Every generation is looked at, so HashLife and the GPU have nothing to offer.
-    chooser = auto.AutoChooser(factory, factory.make("numpy", cells, generation))
-    while True:
-        yield chooser.lead.universe.snapshot().blocks(factory.budget).unpacked(factory.budget)
-        generation += 1
+class Stopped(Exception):
+    pass
+
+
+class History:
+    def __init__(
+        self, factory: auto.UniverseFactory, cells: Blocks, generation: int, stop: Stop
+    ) -> None:
+        self.factory = factory
+        self.start = generation
+        self.stop = stop
+        self._held = {generation: cells.unpacked(factory.budget)}
+        self._held_bytes = 0
+        self._last_asked = generation
+        self._chooser: auto.Chooser | None = None
+
+    def at(self, generation: int) -> Blocks:
+        """Not before the start. Raises `Stopped` if told to."""
+        if generation not in self._held:
+            self._hold(generation, self._stepped_to(generation))
+        self._last_asked = generation
+        return self._held[generation]
+
+    def _stepped_to(self, generation: int) -> Blocks:
+        chooser = self._chooser_before(generation)
+        is_long = generation - self.start > _UNHURRIED_GENERATIONS
+        if is_long and chooser.lead.universe.engine == "numpy":
+            chooser.hurry()
+        request = auto.Request(generation, self.stop)
         while chooser.lead.universe.generation < generation:
-            chooser.advance(auto.Request(generation, lambda: False))
+            if self.stop():
+                raise Stopped
+            chooser.advance(request)
+        budget = self.factory.budget
+        return chooser.lead.universe.snapshot().blocks(budget).unpacked(budget)
+
+    def _chooser_before(self, generation: int) -> auto.Chooser:
+        """The one in use, unless it has gone too far, or held cells are nearer."""
+        nearest = max(held for held in self._held if held < generation)
+        if self._chooser and nearest <= self._chooser.lead.universe.generation <= generation:
+            return self._chooser
+        self._chooser = None  # Its memory is free for the next.
+        factory, cells = self.factory, self._held[nearest]
+        if factory.topology.is_open:
+            # The cells are looked at too often for HashLife's jumps to pay.
+            self._chooser = auto.AutoChooser(factory, factory.make("numpy", cells, nearest))
+        else:
+            self._chooser = auto.start(factory, "auto", cells, nearest)
+        return self._chooser
+
+    def _hold(self, generation: int, cells: Blocks) -> None:
+        allowed = min(_MOST_BYTES, _BUDGET_SHARE * self.factory.budget.limit)
+        if self._held_bytes + cells.nbytes > allowed or len(self._held) >= _MOST_HELD:
+            # Every other one goes, so that those left are still spread out. The first stays,
+            # and so does the one that these cells may be about to be compared with.
+            kept = [*sorted(self._held)[::2], self._last_asked]
+            self._held = {held: self._held[held] for held in kept}
+            self._held_bytes = sum(one.nbytes for one in self._held.values())
+        self._held[generation] = cells
+        self._held_bytes += cells.nbytes

@@ -1,29 +1,28 @@
 """Finds what a pattern settles into, by stepping it until a generation comes round again.
 
-Each generation is put in a form that is the same wherever it has moved to, and only a hash of that
-is kept. The first hash to recur gives the cycle:
+Only some generations are looked at. Two that match are both in the cycle, a whole number of periods
+apart, and the rest follows from comparing cells:
 
-    generation   0   1   2   3   4   5
-    hash         a   b   c   d   e   c      It settles at 2, with period 3.
+    generation   0   1   2   3   4   5   6   7   8   9   10
+    cells        a   b   c   d   e   c   d   e   c   d   e
+    looked at    ●               ●                       ●
 
-One more period is then run, to compare the cells themselves and to see how far they move.
-
-With a B0 rule on a finite board, the answer is about the true cells. Elsewhere those are endless,
-and it is about the picture; see `rules/binary.py`.
+Here 4 matches 10. The period is the least divisor of 6 after which 4 comes round, which is 3.
+Bisection then finds the first generation that comes round after 3, which is 2.
 """
 
-import hashlib
-from dataclasses import dataclass, replace
-from itertools import islice
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 
 from lifescope.engine.analysis.codes import code_of
-from lifescope.engine.analysis.history import history
-from lifescope.engine.analysis.shapes import Shape, displacement, shape_of
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.analysis.history import History, Stopped
+from lifescope.engine.analysis.likeness import Likeness, depends_on_parity
+from lifescope.engine.analysis.schedule import generations_to_look_at
+from lifescope.engine.analysis.shapes import displacement
 from lifescope.engine.errors import LimitError
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.space.topology import Surface
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.auto import UniverseFactory
 from lifescope.engine.universes.protocol import Stop
@@ -59,84 +58,77 @@ class Identity:
 
 
 def identify(pattern: Pattern, budget: Budget, limit: int, stop: Stop = lambda: False) -> Identity:
-    """Looks at `limit` generations after the pattern's own."""
-    factory = UniverseFactory(pattern.rule, pattern.topology, budget)
+    """Finds any cycle that closes within `limit` generations of the pattern's own."""
     work = limit * _BLOCKS_PER_GENERATION
-    if pattern.cells.block_count > work // 8:
-        return Identity("unknown")
-    can_die = not (pattern.rule.has_b0 and pattern.topology.rect)
-    keeps_parity = _depends_on_parity(factory)
-    first_seen: dict[bytes, int] = {}
-    try:
-        generations = history(factory, pattern.cells.blocks(budget), pattern.generation)
-        for generation, cells in enumerate(islice(generations, limit + 1), pattern.generation):
-            if can_die and not cells.block_count:
-                return Identity("dies", settles_at=generation)
-            work -= cells.block_count
-            if work < 0 or stop():
-                break
-            parity = bytes([keeps_parity and generation % 2])
-            digest = _digest(parity + _shape(factory, cells, generation).data)
-            earlier = first_seen.setdefault(digest, generation)
-            if earlier < generation and (found := _confirmed(factory, cells, generation, earlier)):
+    if pattern.cells.block_count <= work // 8:
+        with suppress(LimitError, Stopped):
+            factory = UniverseFactory(pattern.rule, pattern.topology, budget)
+            history = History(factory, pattern.cells.blocks(budget), pattern.generation, stop)
+            if found := _search(history, limit, work):
                 return found
-    except LimitError:
-        pass
     return Identity("unknown")
 
 
-def _depends_on_parity(factory: UniverseFactory) -> bool:
-    """Whether equal cells may have different futures in odd and even generations."""
-    rule = factory.rule
-    topology = factory.topology
-    if topology.rect is None:
-        return rule.circuit.alternates
-    # Outside Golly's `:P` the background blinks.
-    return rule.alternates and topology.surface is Surface.PLANE and not topology.truly_dead
+def _search(history: History, limit: int, work: int) -> Identity | None:
+    factory = history.factory
+    can_die = not (factory.rule.has_b0 and factory.topology.rect)
+    last = history.start + limit
+    likeness = Likeness(history)
+    for generation in generations_to_look_at(history, limit, work):
+        if can_die and not history.at(generation).block_count:
+            death = _death(history, generation)
+            return Identity("dies", settles_at=death) if death <= last else None
+        earlier = likeness.earlier_match(generation)
+        if earlier is not None and (period := _period(likeness, earlier, generation)):
+            settles_at = _settling(likeness, history.start, earlier, period)
+            if settles_at + period > last:
+                return None
+            return _describe(history, likeness, settles_at, period)
+    return None
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.blake2b(data, digest_size=16).digest()
+def _death(history: History, dead: int) -> int:
+    return _first(history.start, dead, lambda generation: not history.at(generation).block_count)
 
 
-def _shape(factory: UniverseFactory, picture: Blocks, generation: int) -> Shape:
-    board = factory.topology.rect
-    budget = factory.budget
-    if not (board and factory.rule.has_b0):
-        return shape_of(picture, factory.topology, budget)
-    # True cells are described by the live ones or by the dead, whichever are fewer.
-    area = board.width * board.height
-    picture_shows_dead = factory.rule.is_inverted(generation)
-    alive = area - picture.population if picture_shows_dead else picture.population
-    by_the_dead = 2 * alive > area
-    cells = picture
-    if by_the_dead != picture_shows_dead:
-        cells = algebra.inverted(picture, board).blocks(budget).unpacked(budget)
-    shape = shape_of(cells, factory.topology, budget)
-    return replace(shape, data=bytes([by_the_dead]) + shape.data)
+def _period(likeness: Likeness, earlier: int, later: int) -> int | None:
+    """None if only their hashes were the same."""
+    apart = later - earlier
+    small = [number for number in range(1, math.isqrt(apart) + 1) if apart % number == 0]
+    divisors = sorted({*small, *(apart // number for number in small)})
+    return next((one for one in divisors if likeness.are_alike(earlier, earlier + one)), None)
 
 
-def _confirmed(
-    factory: UniverseFactory, cells: Blocks, generation: int, earlier: int
-) -> Identity | None:
-    """Runs one more period, and compares the cells themselves."""
-    period = generation - earlier
-    later = next(islice(history(factory, cells, generation), period, None))
-    before = _shape(factory, cells, generation)
-    after = _shape(factory, later, generation + period)
-    if before.data != after.data:
-        return None
-    if factory.topology.rect and _depends_on_parity(factory):
-        period = _true_period(factory, cells, generation, period)
-    move = displacement(before, after, factory.topology)
+def _settling(likeness: Likeness, start: int, settled: int, period: int) -> int:
+    return _first(start, settled, lambda one: likeness.are_alike(one, one + period))
+
+
+def _first(low: int, high: int, holds: Callable[[int], bool]) -> int:
+    """The generation from which something holds for good, as it does at `high`."""
+    while low < high:
+        middle = (low + high) // 2
+        if holds(middle):
+            high = middle
+        else:
+            low = middle + 1
+    return high
+
+
+def _describe(history: History, likeness: Likeness, settles_at: int, period: int) -> Identity:
+    topology = history.factory.topology
+    again = settles_at + period
+    move = (0, 0)
+    if not likeness.are_in_place(settles_at, again):
+        move = displacement(likeness.shape(settles_at), likeness.shape(again), topology)
+    if topology.rect and depends_on_parity(history.factory):
+        period = _true_period(likeness, settles_at, period)
     kind = "spaceship" if any(move) else "oscillator" if period > 1 else "still life"
-    code = code_of(factory, cells, generation, period, moves=any(move))
-    return Identity(kind, period, move, code, earlier)
+    code = code_of(history, again, period, moves=any(move))
+    return Identity(kind, period, move, code, settles_at)
 
 
-def _true_period(factory: UniverseFactory, cells: Blocks, generation: int, period: int) -> int:
+def _true_period(likeness: Likeness, settles_at: int, period: int) -> int:
     """A blinking outside makes `period` even, but the cells may come round twice in that time."""
-    phases = enumerate(islice(history(factory, cells, generation), period), generation)
-    digests = [_digest(_shape(factory, phase, number).data) for number, phase in phases]
     half = period // 2
-    return half if digests[:half] == digests[half:] else period
+    first_half = range(settles_at, settles_at + half)
+    return half if all(likeness.look_alike(one, one + half) for one in first_half) else period
