@@ -47,6 +47,10 @@ DRIFT = "MAP" + base64.b64encode(bytes(32) + b"\xff" * 32).decode().rstrip("=")
             "x = 3, y = 3, rule = B3/S23:P20,20\nbo$2bo$3o!",
             Identity("still life", 1, (0, 0), "xs4_33", 35),
         ),
+        (
+            "x = 3, y = 3, rule = B3/S23:K10*,10\nbo$2bo$3o!",
+            Identity("oscillator", 80, (0, 0), None, 0),
+        ),
         ("x = 8, y = 1, rule = B3/S23:T8,2\n8o!", Identity("still life", 1, (0, 0), None, 0)),
     ],
 )

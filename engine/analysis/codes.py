@@ -57,7 +57,11 @@ def code_of(history: History, generation: int, period: int, moves: bool) -> str 
         cells = min(map(history.at, later), key=_extent)
 
     on_plane = History(replace(factory, topology=PLANE), cells, generation, history.stop)
-    if not np.array_equal(_as_array(cells), _as_array(on_plane.at(generation + period))):
+    again = on_plane.at(generation + period)
+    # A glider comes home on a Klein bottle, but it is no oscillator on the plane.
+    if not moves and again.bounds != cells.bounds:
+        return None
+    if not np.array_equal(_as_array(cells), _as_array(again)):
         return None
     phases = [_as_array(on_plane.at(generation + phase)) for phase in range(period)]
     if alternates:
