@@ -1,6 +1,8 @@
 import base64
+import functools
 import itertools
 import random
+import tracemalloc
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -12,9 +14,13 @@ from strategies import seeds
 
 import lifescope as ls
 from lifescope import Identity, Rect
-from lifescope.engine.analysis import likeness
+from lifescope.engine.analysis import likeness, torus
 from lifescope.engine.analysis.identify import identify
+from lifescope.engine.analysis.shapes import displacement, shape_of
+from lifescope.engine.cells import algebra
+from lifescope.engine.cells.blocks import UNLIMITED
 from lifescope.engine.formats import apgcode
+from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.world import automaton_of
 
 # Every cell becomes what its north-western neighbour was.
@@ -103,7 +109,9 @@ def naive_identity(world, grid, limit):
 
 
 @pytest.mark.parametrize("surface", ["plain", "shift x", "shift y", "tube x", "tube y"])
-def test_on_tori_and_tubes_it_agrees_with_trying_every_move(surface):
+@pytest.mark.parametrize("as_list", [False, True])
+def test_on_tori_and_tubes_it_agrees_with_trying_every_move(monkeypatch, surface, as_list):
+    monkeypatch.setattr(torus, "_WORDS_PER_CELL", 0 if as_list else 10**9)
     kinds = set()
     for seed in range(30):
         draw = random.Random(f"{surface}{seed}")
@@ -137,6 +145,21 @@ def test_a_soup_that_drifts_is_a_spaceship_however_many_cells_it_has(grid):
     world = ls.soup(300, 200, seed=1, rule=f"{DRIFT}:{grid}")
     found = world.identify()
     assert (found.period, found.displacement, found.settles_at) == (1, (1, 1), 0)
+
+
+@pytest.mark.parametrize("grid", ["T{0},{0}", "T{0}+5,{0}", "T{0},{0}-5", "T0,{0}"])
+@pytest.mark.parametrize("side", [10**6, 10**18])
+def test_a_few_cells_on_a_vast_torus_are_compared_in_little_memory(grid, side):
+    topology = parse_with_grid(f"B3/S23:{grid.format(side)}")[1]
+    glider = automaton_of(ls.load("glider")).snapshot().cells
+    fleet = functools.reduce(algebra.xor, (glider.moved(n, n) for n in range(0, 2000, 100)))
+    fleet = algebra.xor(fleet, glider.moved(side // 3, -side // 3))
+    tracemalloc.start()
+    before, after = (shape_of(one, topology, UNLIMITED) for one in (fleet, fleet.moved(70, -3)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert before.data == after.data and displacement(before, after, topology) == (70, -3)
+    assert peak < 2 << 20
 
 
 def test_it_gives_up_after_the_bound():

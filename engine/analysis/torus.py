@@ -15,19 +15,33 @@ A cell's label starts as a hash of its state and the lengths of its links. Each 
 label at the end of a link and doubles that link's reach: first eastwards, until a label covers
 the whole row, and then southwards, until it covers every row. The anchor has the least label. If
 several cells still share that, the pattern looks exactly the same from each, and any will do.
+
+Cells that are few for their torus are handled as a list throughout, so that neither time nor memory
+follows its area. Others are handled as rows of bits, and only some rows are listed.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lifescope.engine.cells import bits
-from lifescope.engine.cells.bits import Integers, Words
+from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.support.memory import Budget
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+_TASK = "comparing so many cells on a torus"
 _BYTES_PER_CELL = 128
+_WORDS_PER_CELL = 16  # On an emptier torus, a list of the cells is smaller than its rows.
+
+
+class _Listed(NamedTuple):
+    """Live cells in reading order."""
+
+    x: Integers
+    y: Integers
+    states: States
 
 
 @dataclass(frozen=True)
@@ -43,16 +57,35 @@ class Torus:
 
         There is at least one cell, and the keys count from the torus's corner.
         """
+        if cells.population * _WORDS_PER_CELL < self.height * bits.words_for(self.width):
+            return self._anchored_as_list(cells, budget)
+        return self._anchored_as_rows(cells, budget)
+
+    def _anchored_as_list(self, cells: Blocks, budget: Budget) -> tuple[bytes, Integers]:
+        budget.check(_BYTES_PER_CELL * cells.population, _TASK)
+        listed = _list_blocks(cells)
+        anchors = self._anchors(listed)
+        x, y = anchors[0].tolist()
+        # The cells above the anchor are met after crossing the bottom edge.
+        across = (listed.x - x - self.shift * (listed.y < y)) % self.width
+        down = (listed.y - y) % self.height
+        table = np.column_stack([across, down, listed.states])[np.lexsort((across, down))]
+        return b"list" + self._heading(y) + table.tobytes(), anchors
+
+    def _anchored_as_rows(self, cells: Blocks, budget: Budget) -> tuple[bytes, Integers]:
         rows, row_ys = self._filled_rows(cells)
         # A few rows nearly always settle it, so the rows of the rarest population go first.
         populations = np.bitwise_count(bits.any_plane(rows)).sum(axis=1)
         values, frequencies = np.unique(populations, return_counts=True)
         is_rare = populations == values[frequencies.argmin()]
-        anchors = self._anchors(rows[:, is_rare], row_ys[is_rare], budget)
+        anchors = self._anchors(self._list_rows(rows[:, is_rare], row_ys[is_rare], budget))
         if len(anchors) > 1 and not is_rare.all():
-            anchors = self._anchors(rows, row_ys, budget)
+            anchors = self._anchors(self._list_rows(rows, row_ys, budget))
         x, y = anchors[0].tolist()
-        return self._seen_from(x, y, rows, row_ys), anchors
+        return b"rows" + self._heading(y) + self._seen_from(x, y, rows, row_ys), anchors
+
+    def _heading(self, y: int) -> bytes:
+        return np.array([self.width, self.height, (y % 2) * self.has_offset_rows]).tobytes()
 
     def _filled_rows(self, cells: Blocks) -> tuple[Words, Integers]:
         """The rows that hold a cell, as `[plane, row, word]`, and the y of each."""
@@ -65,26 +98,32 @@ class Torus:
         is_filled = rows.any(axis=(0, 2))
         return rows[:, is_filled], row_ys[is_filled]
 
-    def _anchors(self, rows: Words, row_ys: Integers, budget: Budget) -> Integers:
-        width = self.width
-        row_count = len(row_ys)
-        size = row_count * width + _BYTES_PER_CELL * bits.population(rows)
-        budget.check(size, "comparing so many cells on a torus")
-        states = bits.unpack(rows, width).ravel()
-        # Cells are numbered in reading order. `firsts` has each row's first, and then their count.
-        places = np.flatnonzero(states)
-        row, x = np.divmod(places, width)
-        y = row_ys[row]
-        firsts = np.searchsorted(row, np.arange(row_count + 1))
+    def _list_rows(self, rows: Words, row_ys: Integers, budget: Budget) -> _Listed:
+        budget.check(len(row_ys) * self.width + _BYTES_PER_CELL * bits.population(rows), _TASK)
+        states = bits.unpack(rows, self.width)
+        row, x = states.nonzero()
+        return _Listed(x, row_ys[row], states[row, x])
 
-        east = np.arange(len(places)) + 1
+    def _anchors(self, cells: _Listed) -> Integers:
+        width = self.width
+        x, y, states = cells
+        # Only rows that hold a cell are counted. `firsts` has each one's first, and then their end.
+        starts_row = np.diff(y, prepend=-1) != 0
+        row = np.cumsum(starts_row) - 1
+        firsts = np.append(np.flatnonzero(starts_row), len(x))
+        row_count = len(firsts) - 1
+
+        east = np.arange(len(x)) + 1
         east[firsts[1:] - 1] = firsts[:-1]
         next_row = (row + 1) % row_count
         x_below = np.where(next_row == 0, (x + self.shift) % width, x)
-        south = np.searchsorted(places, next_row * width + x_below)
+        # Likewise for columns, or a place on a vast torus would not fit in a word.
+        columns = np.unique(x)
+        places = row * len(columns) + np.searchsorted(columns, x)
+        south = np.searchsorted(places, next_row * len(columns) + np.searchsorted(columns, x_below))
         south = np.where(south == firsts[next_row + 1], firsts[next_row], south)
 
-        labels = states[places].astype(np.uint64)
+        labels = states.astype(np.uint64)
         for measure in (
             (x[east] - x) % width,
             (x[south] - x_below) % width,
@@ -107,15 +146,24 @@ class Torus:
         from_anchor = self._rotated(rows[:, above:], x)
         after_crossing = self._rotated(rows[:, :above], (x + self.shift) % self.width)
         distances = np.sort((row_ys - y) % self.height)
-        sizes = np.array([self.width, self.height, (y % 2) * self.has_offset_rows])
         words = np.concatenate([from_anchor, after_crossing], axis=1)
-        return sizes.tobytes() + distances.tobytes() + words.tobytes()
+        return distances.tobytes() + words.tobytes()
 
     def _rotated(self, rows: Words, left: int) -> Words:
         """With column `left` first, and those before it at the end."""
         return bits.window(rows, left, self.width) | bits.window(
             rows, left - self.width, self.width
         )
+
+
+def _list_blocks(cells: Blocks) -> _Listed:
+    block, row = bits.any_plane(cells.words).nonzero()
+    states = bits.unpack(cells.words[:, block, row, None])
+    word, column = states.nonzero()
+    x = SIDE * cells.keys[block[word], 0] + column
+    y = SIDE * cells.keys[block[word], 1] + row[word]
+    order = np.lexsort((x, y))
+    return _Listed(x[order], y[order], states[word, column][order])
 
 
 def _mixed(labels: Words, more: Words) -> Words:
