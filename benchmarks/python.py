@@ -1,10 +1,12 @@
-"""What a script pays: arrays in and out, hexagons, films, and the import."""
+"""What a script pays: arrays in and out, hexagons, `identify`, films, and the import."""
 
+import math
 import subprocess
 import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ import lifescope as ls
 from benchmarks.files import peak_megabytes
 from benchmarks.peers import our_seconds
 from benchmarks.table import Row, duration, gcups, median_of, timed
+from lifescope.engine.analysis.identify import MAX_GENERATIONS
 
 _SLOWER = "× the time"
 
@@ -55,6 +58,8 @@ def rows() -> Iterator[Row]:
         most=2,
     )
 
+    yield from identify_rows()
+
     with tempfile.TemporaryDirectory() as folder:
         film = (
             "render",
@@ -96,6 +101,30 @@ def rows() -> Iterator[Row]:
         first / other,
         _SLOWER,
     )
+
+
+def identify_rows() -> Iterator[Row]:
+    yield _identify_row("a 64² torus", 64, "wrap")
+    yield _identify_row("a 256² torus", 256, "wrap", most=5)
+    yield _identify_row("a 256² board with dead edges", 256, "dead", most=5)
+    yield _identify_row("a 1024² torus", 1024, "wrap", most=3)
+    yield _identify_row("a 256² soup on the plane", 256, "open")
+
+
+def _identify_row(name: str, side: int, edges: str, most: float = math.inf) -> Row:
+    """Beside stepping to where the cycle closes, or to the bound."""
+
+    def soup() -> ls.World:
+        return ls.soup(side, seed=1, edges=edges, engine="numba")
+
+    found = soup().identify()
+    generations = MAX_GENERATIONS
+    if found.period and found.settles_at is not None:
+        generations = found.settles_at + found.period
+    mine = median_of(lambda: timed(soup().identify), 5)
+    other = median_of(lambda: timed(partial(soup().step, generations)), 5)
+    beside = f"{generations:,} steps {duration(other)}"
+    return Row(f"`identify`, {name}", duration(mine), beside, mine / other, _SLOWER, most=most)
 
 
 def _import_seconds(name: str) -> float:
