@@ -103,9 +103,9 @@ def choose(condition: Wire, if_set: Wire, if_clear: Wire) -> Wire:
     return if_clear ^ ((if_set ^ if_clear) & condition)
 
 
-def add(first: Wire, second: Wire, third: Wire) -> tuple[Wire, Wire]:
-    """The ones and twos of a sum of three bits."""
-    differ = first ^ second
+def add(first: Wire, second: Wire, third: Wire, differ: Wire | None = None) -> tuple[Wire, Wire]:
+    """The ones and twos of a sum of three bits. `differ` is `first ^ second`, if that is built."""
+    differ = differ or first ^ second
     return differ ^ third, choose(differ, third, first)
 
 

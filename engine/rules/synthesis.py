@@ -1,7 +1,7 @@
 """Turns a 512-entry table into few gates.
 
 First a basis is chosen: some wires whose values settle the outcome. For Life those are the centre
-and the bits of the sum of all nine cells, which adders give cheaply. A rule that tells arrangements
+and the bits of the sum of its neighbours, which adders give cheaply. A rule that tells arrangements
 apart needs the nine cells themselves.
 
 The table is then split on one variable of the basis after another, as in a decision diagram:
@@ -17,6 +17,7 @@ Several bases and orders of variables are tried, and the circuit with fewest gat
 """
 
 import itertools
+import operator
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -73,15 +74,25 @@ def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
     few_orders = list(itertools.permutations(range(5)))[::3]
 
     # The sum of all nine cells is ones + 2 * (carry + twos) + 4 * fours.
-    sums = {row: add(*row) for row in rows}
-    ones, carry = add(*(sums[row][0].at(dy) for dy, row in enumerate(rows, -1)))
-    twos, fours = add(*(sums[row][1].at(dy) for dy, row in enumerate(rows, -1)))
+    sides_differ = {row: row[0] ^ row[2] for row in rows}
+    sums = {row: add(row[0], row[2], row[1], sides_differ[row]) for row in rows}
+    row_ones = [sums[row][0].at(dy) for dy, row in enumerate(rows, -1)]
+    row_twos = [sums[row][1].at(dy) for dy, row in enumerate(rows, -1)]
+    ones, carry = add(*row_ones)
+    twos, fours = add(*row_twos)
     yield _Basis([centre, ones, carry, twos, fours], few_orders)
 
     # The same sum in binary, from its eights down.
     overflow = carry & twos
     total = [fours & overflow, fours ^ overflow, carry ^ twos, ones]
     yield _Basis([centre, *total], few_orders)
+
+    # The sum of the eight neighbours alone, which suits Life. In the centre's own row the two
+    # either differ, or are both as the twos of that row's sum.
+    differ = sides_differ[rows[1]].at(0)
+    ones, carry = add(row_ones[0], differ, row_ones[2])
+    twos, fours = add(row_twos[0], row_twos[1] & ~differ, row_twos[2])
+    yield _Basis([centre, ones, carry, carry ^ twos, fours], few_orders)
 
     # The sum of a hexagon's six neighbours, from its ones up.
     upper_ones, upper_twos = add(north_west, north, west)
@@ -95,8 +106,10 @@ def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
     yield _Basis([*cells, *total], sum_first, is_last_resort=True)
 
 
-def _cost(wire: Wire) -> int:
-    return sum(1 for used in in_order([wire]) if used.gate)
+def _cost(wire: Wire) -> float:
+    # Processors have gates with one input inverted, so an inverse is often free.
+    gates = [used.gate for used in in_order([wire]) if used.gate]
+    return len(gates) - gates.count(operator.invert) / 2
 
 
 def _over_basis(table: Table, basis: list[Wire]) -> tuple[int, int] | None:
