@@ -76,23 +76,34 @@ class Function:
         single = self.builder.bitcast(word, ir.VectorType(word.type, 1))
         return Vector(self.builder, single).lanes([0] * lanes)
 
-    def loop(self, start: list[Any], body: Callable[..., tuple[Any, list[Any]]]) -> list[Any]:
+    def loop(
+        self, start: list[Any], body: Callable[..., tuple[Any, list[Any]]], copies: int = 1
+    ) -> list[Any]:
         """Runs `body` at least once. It takes the loop's values, and gives whether to go round
-        again and the next values. Returns the last ones."""
+        again and the next values. Returns the last ones.
+
+        The body is written out `copies` times.
+        """
         builder = self.builder
         before = builder.block
-        top = builder.append_basic_block()
-        builder.branch(top)
-        builder.position_at_end(top)
-        values = [builder.phi(value.type) for value in start]
-        again, following = body(*values)
+        blocks = [builder.append_basic_block() for _ in range(copies)]
+        after = builder.append_basic_block()
+        builder.branch(blocks[0])
+        builder.position_at_end(after)
+        last = [builder.phi(value.type) for value in start]
+        builder.position_at_end(blocks[0])
+        values = following = [builder.phi(value.type) for value in start]
+        for block, next_block in zip(blocks, [*blocks[1:], blocks[0]], strict=True):
+            builder.position_at_end(block)
+            again, following = body(*following)
+            for value, later in zip(last, following, strict=True):
+                value.add_incoming(later, builder.block)
+            builder.cbranch(again, next_block, after)
         for value, first, later in zip(values, start, following, strict=True):
             value.add_incoming(first, before)
             value.add_incoming(later, builder.block)
-        after = builder.append_basic_block()
-        builder.cbranch(again, top, after)
         builder.position_at_end(after)
-        return following
+        return last
 
     def along_row(
         self, circuit: Circuit, read: Callable[[int, int], Vector], *masks: Vector

@@ -1,7 +1,7 @@
 """A board's inner loop, made for one rule.
 
 A rule's first stage sums along a row, and its second combines three rows' sums. Going down a strip
-one vector wide, each row's sums are worked output once and stay in registers for the next two rows:
+one vector wide, each row's sums are worked out once and stay in registers for the next two rows:
 
     row y - 1    sums, from two rows ago ─┐
     row y        sums, from the last row ─┼─► row y of the next generation
@@ -14,6 +14,8 @@ from typing import Any
 from lifescope.engine.kernels.layout import LANES
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
+
+_FEW_GATES = 80
 
 
 @lru_cache(maxsize=64)
@@ -30,6 +32,8 @@ def rows_kernel(circuit: Circuit) -> Kernel:
         function.arguments
     )
     odd = function.repeated(odd_word)
+    # With a copy of the loop for each of the three rows, no sum has to move to another register.
+    copies = 3 if circuit.gates <= _FEW_GATES else 1
 
     def first_stage(row: Any, odd_row: Any) -> list[Any]:
         def read(plane: int, side: int) -> Vector:
@@ -58,7 +62,7 @@ def rows_kernel(circuit: Circuit) -> Kernel:
         output = function.offset(target, word)
         above = first_stage(function.offset(row, stride, -1), builder.not_(first_is_odd))
         own = first_stage(row, first_is_odd)
-        function.loop([rows, row, first_is_odd, output, *above, *own], step_row)
+        function.loop([rows, row, first_is_odd, output, *above, *own], step_row, copies)
         word = builder.add(word, WORD(LANES))
         return builder.icmp_signed("<", word, words), [word]
 
