@@ -189,7 +189,7 @@ lifescope.cli.main()
         viewer.copied()
         viewer.process.send_signal(signal.SIGUSR1)
         viewer.process.stdout.readline()
-        viewer.press("ctrl+u", "Return")
+        viewer.press("Return", "ctrl+u")
         if part == "the device":
             assert viewer.process.wait(20) != 0
             (file,) = autosave.claim_abandoned()
