@@ -109,7 +109,7 @@ def test_sleeping_ash_wakes_when_something_reaches_it(plane_engine):
     "grid", ["T1500,1301", "P1500,1301", "T40000,90", "K1500*,1301", "T70,9001"]
 )
 def test_bands_and_threads_change_nothing(monkeypatch, rule, grid):
-    monkeypatch.setattr(numba_stepper, "_cores", lambda: 3)
+    monkeypatch.setattr(numba_stepper, "cores", lambda: 3)
     slow, fast = (
         ls.soup(seed=1, rule=f"{rule}:{grid}", engine=name) for name in ("numpy", "numba")
     )

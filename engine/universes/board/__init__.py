@@ -6,6 +6,7 @@
     thin.py       a very long, thin grid, stepped a stretch at a time
     tube.py       a grid with one endless side
     sizes.py, choice.py                         which of them suits a grid, and its memory
+    plan.py       its threads, and their bands of rows
     numpy_stepper.py                            steps a board with nothing to compile
     numba_stepper.py, compiled.py, kernel.py    step it with compiled code
 

@@ -1,5 +1,6 @@
 """A finite grid, 64 cells to a word."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +18,8 @@ from lifescope.engine.universes.board.base import BoardBase
 from lifescope.engine.universes.board.edges import Edges
 from lifescope.engine.universes.board.numpy_stepper import NumpyBoardStepper
 from lifescope.engine.universes.protocol import Stop
+
+_FEW_WORDS = 10_000
 
 
 class BoardStepper(Protocol):
@@ -60,6 +63,7 @@ class Board(BoardBase):
         self._load(cells)
         self.engine = "numpy"
         self._stepper: BoardStepper = NumpyBoardStepper(self._circuit, self._edges)
+        self._step_once: Callable[[Words, Words, int], None] | None = None
 
     @property
     def nbytes(self) -> int:
@@ -72,8 +76,22 @@ class Board(BoardBase):
     def use_numba(self) -> None:
         from lifescope.engine.universes.board.numba_stepper import NumbaBoardStepper
 
-        self._stepper = NumbaBoardStepper(self._circuit, self._edges)
+        self._stepper = stepper = NumbaBoardStepper(self._circuit, self._edges)
         self.engine = "numba"
+        is_plain = not (self._edges.twisted or self._steps_true_cells)
+        if is_plain and self._cells.size <= _FEW_WORDS:
+            self._step_once = stepper.step_once
+
+    def step_at_once(self) -> bool:
+        """One generation, if that is over in microseconds. Says whether it was.
+
+        Ctrl-C may come anywhere in it: the cells are only read, until one statement swaps them.
+        """
+        if self._step_once is None:
+            return False
+        self._step_once(self._cells, self._spare, self.generation)
+        self._cells, self._spare, self.generation = self._spare, self._cells, self.generation + 1
+        return True
 
     def _step_circuit(self, generations: int, stop: Stop) -> None:
         if done := self._stepper.step(self._cells, self._spare, self.generation, generations, stop):

@@ -10,24 +10,16 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
-import psutil
 
 from lifescope.engine.cells.bits import Words, divided_up
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universes.board.compiled import step_bands
 from lifescope.engine.universes.board.edges import Edges
 from lifescope.engine.universes.board.kernel import rows_kernel
+from lifescope.engine.universes.board.plan import cores, plan_for
 from lifescope.engine.universes.protocol import Stop
 
-_BAND_WORDS = 40_000  # Two generations of a band fit a second-level cache.
-_MAX_DEPTH = 32
-_THREAD_WORDS = 100_000  # Word updates that repay a hand-off to another thread.
 _CALL_WORDS = 3_000_000  # Word updates between looks at `stop`: a few milliseconds.
-
-
-def _cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
 @cache
@@ -41,20 +33,27 @@ class NumbaBoardStepper:
         self._kernel = rows_kernel(circuit)
         self._edges = edges
         self._row_words = circuit.planes * edges.stride
-        # Bands overlap by their depth, so low ones cannot afford many generations.
-        self._band_rows = min(edges.height, max(32, _BAND_WORDS // self._row_words))
-        cores = _cores()
-        self._depth = max(1, min(_MAX_DEPTH, self._band_rows // 8, edges.height // (16 * cores)))
-        if edges.twisted:
-            # Their ghosts come from all over the board, so every generation must be whole.
-            self._depth = 1
-        scratch = 2 * (self._band_rows + 2 * self._depth) * self._row_words
-        self._scratch = np.zeros((self._threads(self._depth, cores), scratch), np.uint64)
+        # Twisted edges' ghosts come from all over the board, so every generation must be whole.
+        most_depth = 1 if edges.twisted else edges.height
+        self._plan = plan = plan_for(edges.height, self._row_words, cores(), most_depth)
+        scratch = 2 * (plan.band_rows + 2 * plan.depth) * self._row_words
+        self._scratch = np.zeros((plan.threads, scratch), np.uint64)
+        self._first_scratch = self._scratch.ctypes.data
+        shape = circuit.planes, edges.stride, edges.width, edges.height
+        self._layout = *shape, int(edges.wrap_x), int(edges.wrap_y), int(edges.twisted)
+
+    def step_once(self, cells: Words, spare: Words, generation: int) -> None:
+        """As `step`, with as little Python as can be. The edges are not twisted."""
+        arrays = cells.ctypes.data, spare.ctypes.data, self._first_scratch
+        rows = 0, self._edges.height, self._plan.band_rows
+        step_bands(self._kernel.address, *arrays, *self._layout, *rows, 1, 1, generation & 1)
 
     def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
         edges = self._edges
-        depth = min(self._depth, wanted)
-        threads = self._threads(depth, len(self._scratch))
+        threads, depth, band_rows = self._plan
+        if wanted < depth:
+            depth = wanted
+            threads = plan_for(edges.height, self._row_words, threads, depth).threads
         work = depth * edges.height * self._row_words
         rounds = 1
         if threads == 1 and not edges.twisted:
@@ -65,20 +64,17 @@ class NumbaBoardStepper:
         rows_per_call = divided_up(edges.height, calls)
         # The threads share this iterator, so each takes the next rows as it becomes free.
         tops = iter(range(0, edges.height, rows_per_call))
-        shape = len(cells), edges.stride, edges.width, edges.height
-        joins = edges.wrap_x, edges.wrap_y, edges.twisted
 
         def take_bands(scratch: Words, tops: Iterator[int] = tops) -> bool:
             arrays = cells.ctypes.data, spare.ctypes.data, scratch.ctypes.data
             for top in tops:
                 if stop():
                     return False
-                rows = top, min(top + rows_per_call, edges.height), self._band_rows
+                rows = top, min(top + rows_per_call, edges.height), band_rows
                 step_bands(
                     self._kernel.address,
                     *arrays,
-                    *shape,
-                    *joins,
+                    *self._layout,
                     *rows,
                     depth,
                     rounds,
@@ -96,7 +92,3 @@ class NumbaBoardStepper:
             if edges.twisted:
                 edges.clear(cells)
         return depth * rounds if finished and all(helped) else 0
-
-    def _threads(self, depth: int, most: int) -> int:
-        work = depth * self._edges.height * self._row_words
-        return max(1, min(most, work // _THREAD_WORDS))

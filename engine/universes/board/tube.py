@@ -26,6 +26,17 @@ from lifescope.engine.universes.protocol import Stop
 _MIN_ROOM = 128
 
 
+def _room_for(bounds: Rect | None, topology: Topology) -> int:
+    length = bounds and (bounds.height if topology.width else bounds.width)
+    return 2 * _MIN_ROOM + (length or 0) // 8
+
+
+def rect_for(bounds: Rect | None, topology: Topology) -> Rect:
+    """The board that is laid out for cells with these bounds."""
+    room = _room_for(bounds, topology)
+    return topology.span((bounds or Rect(0, 0, 1, 1)).grown(room, room))
+
+
 class Tube:
     jumps = False
 
@@ -40,14 +51,12 @@ class Tube:
         self._lay_out(cells)
 
     def _lay_out(self, cells: Blocks) -> None:
-        bounds = cells.bounds or Rect(0, 0, 1, 1)
-        room = 2 * _MIN_ROOM + (bounds.height if self._topology.width else bounds.width) // 8
-        rect = self._topology.span(bounds.grown(room, room))
+        rect = rect_for(cells.bounds, self._topology)
         Board.check_fits(rect.width, rect.height, self._rule, self._budget, Advice.MORE_MEMORY)
         self._board = make_board(cells, self._rule, self._topology, rect, self.generation)
         if self.engine == "numba":
             self._board.use_numba()
-        self._safe_until = self.generation + room
+        self._safe_until = self.generation + _room_for(cells.bounds, self._topology)
 
     def use_numba(self) -> None:
         self._board.use_numba()
