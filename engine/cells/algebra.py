@@ -27,6 +27,19 @@ def xor(first: Cells, second: Cells) -> Cells:
     return combine(first, second, np.bitwise_xor)
 
 
+def same(first: Cells, second: Cells) -> bool:
+    """Whether every cell is in the same state."""
+    # Two snapshots of one universe are mostly laid out alike, and then need no sorting.
+    if (
+        type(first) is type(second) is Blocks
+        and (first.x, first.y) == (second.x, second.y)
+        and first.planes == second.planes
+        and np.array_equal(first.keys, second.keys)
+    ):
+        return np.array_equal(first.words, second.words)
+    return first.bounds == second.bounds and xor(first, second).bounds is None
+
+
 def overlaid(under: Cells, over: Cells) -> Cells:
     return combine(under, over, lambda low, high: (low & ~bits.any_plane(high)) | high)
 

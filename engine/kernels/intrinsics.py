@@ -21,6 +21,16 @@ def call(_typing: Any, kernel: Any, arguments: Any) -> Any:
     return types.void(types.int64, arguments), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def trailing_zeros(_typing: Any, word: Any) -> Any:
+    """The number of the lowest set bit, of a word that has one."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
 def _memory_as(bits: int) -> Any:
     """Memory indexed with no reference count and no wrap-around of negative indices."""
 

@@ -4,8 +4,9 @@
     board/        finite grids and tubes, every cell held as a bit
     gpu/          a finite grid that stays on the graphics card
     remote/       keeps that in a child process, and goes on without it if the card fails
-    tiles/        the plane, in tiles that sleep once they settle
+    tiles/        the plane or a sparse grid, in tiles that sleep once they settle
     hashlife/     the plane, as a tree that remembers its results
+    activity.py   what a grid would cost on a board, and in tiles
     factory.py    makes the universe for a named engine
     cards.py      puts a board on the card, and starts that process no sooner
     auto/         measures the engines, and moves a world to the fastest

@@ -3,17 +3,20 @@
 The choosers in `auto/` reach the machine only through this and their clock.
 """
 
+import math
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.blocks import MAX_EXTENT, Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.errors import Advice, GpuError, OptionError, quoted
 from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import cards, loading
-from lifescope.engine.universes.board import Board, Tube, make_board
+from lifescope.engine.universes.activity import Activity, dense_cost, sparse_cost
+from lifescope.engine.universes.board import Board, Tube, make_board, sizes, tube
 from lifescope.engine.universes.hashlife import HashLife
 from lifescope.engine.universes.protocol import Universe
 from lifescope.engine.universes.tiles import Tiles
@@ -38,6 +41,8 @@ class UniverseFactory:
     rule: Rule
     topology: Topology
     budget: Budget
+    is_sparse: bool = field(default=False, kw_only=True)
+    """Whether numpy and numba hold a bounded grid in tiles, as they do the plane."""
 
     def __post_init__(self) -> None:
         topology = self.topology
@@ -75,6 +80,35 @@ class UniverseFactory:
             universe.use_numba()
         return universe
 
+    @property
+    def suits_tiles(self) -> bool:
+        """Tiles hold a picture whose outside is 0, at coordinates that fit in a word."""
+        topology = self.topology
+        is_in_reach = max(topology.width, topology.height) <= MAX_EXTENT
+        return is_in_reach and not self.rule.steps_true_cells(topology)
+
+    def suited_to(self, cells: Cells) -> "UniverseFactory":
+        """Sparse or not, for "auto" to start with."""
+        if self.topology.is_open or not self.suits_tiles:
+            return self
+        sparse = replace(self, is_sparse=True)
+        words = self.dense_words(cells.bounds)
+        if 16 * words * self.rule.planes > self.budget.limit:
+            # With B0, counting the true cells goes over the whole of a finite grid.
+            return self if self.rule.has_b0 and self.topology.rect else sparse
+        blocks = cells.block_count
+        if (blocks + _FEW_BLOCKS) * BYTES_PER_BLOCK * self.rule.planes > self.budget.limit:
+            return self
+        engine = "numba" if sparse.is_loaded("numba") else "numpy"
+        cost = sparse_cost(Activity.guessed(blocks), engine, math.inf)
+        return sparse if cost < dense_cost(words, self.topology, engine) / 2 else self
+
+    def dense_words(self, bounds: Rect | None) -> int:
+        """In a plane of the board that would hold cells with these bounds."""
+        rect = self.topology.rect or tube.rect_for(bounds, self.topology)
+        size = sizes.board_bytes(rect.width, rect.height, self.rule, self.topology)
+        return size // (16 * self.rule.planes)
+
     def make_first(self, cells: Cells, generation: int) -> Universe:
         """The universe that "auto" starts on, for which nothing has to be loaded."""
         # What was saved as a large tree is presumably best run as one.
@@ -103,7 +137,7 @@ class UniverseFactory:
     def _module_of(self, engine: str) -> str:
         if engine == "hashlife":
             return loading.HASHLIFE
-        return loading.TILES if self.topology.is_open else loading.BOARD
+        return loading.TILES if self.topology.is_open or self.is_sparse else loading.BOARD
 
     def _is_small(self, cells: Quadtree) -> bool:
         extent = max(cells.bounds.width, cells.bounds.height) if cells.bounds else 0
@@ -115,7 +149,11 @@ class UniverseFactory:
         topology = self.topology
         budget = self.budget
         if topology.is_open:
-            return Tiles(cells.blocks(budget, Advice.USE_HASHLIFE), rule, generation, budget)
+            return Tiles(
+                cells.blocks(budget, Advice.USE_HASHLIFE), rule, topology, generation, budget
+            )
+        if self.is_sparse:
+            return Tiles(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation, budget)
         if topology.rect is None:
             return Tube(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation, budget)
         Board.check_fits(topology.width, topology.height, rule, budget, Advice.USE_PLANE, topology)

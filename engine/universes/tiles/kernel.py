@@ -37,7 +37,9 @@ def tile_kernel(circuit: Circuit) -> Kernel:
 
         # A double vector holds these rows and those around them, so three slices of it give the
         # rows above, the rows themselves, and the rows below.
-        shared = function.along_row(circuit, read, wide_odd)
+        odd_first = function.repeated(builder.neg(builder.and_(first, WORD(1))), 2 * LANES)
+        odd_row = odd_first ^ function.constant([-1, 0] * LANES)
+        shared = function.along_row(circuit, read, wide_odd, odd_row)
         planes = circuit.across_rows(
             lambda index, dy: shared[index].lanes([dy + 1 + lane for lane in range(LANES)]), odd
         )

@@ -3,9 +3,11 @@
 import numpy as np
 
 from lifescope.engine.cells.bits import Integers
+from lifescope.engine.kernels.layout import TILE_WORDS
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universes.protocol import Stop
 from lifescope.engine.universes.tiles import compiled
+from lifescope.engine.universes.tiles.border import Border
 from lifescope.engine.universes.tiles.kernel import tile_kernel
 from lifescope.engine.universes.tiles.store import Store
 
@@ -14,19 +16,21 @@ _SWEEP_AFTER = 2_000  # Updates for each tile held, so that sweeping is a small 
 
 
 class NumbaTileStepper:
-    def __init__(self, circuit: Circuit, store: Store) -> None:
+    def __init__(self, circuit: Circuit, store: Store, border: Border) -> None:
         self._kernel = tile_kernel(circuit)
         self._planes = circuit.planes
         self._store = store
-        self._state = np.zeros(compiled.STATE_WORDS, np.int64)
+        self._state = np.zeros(compiled.STATE_WORDS + circuit.planes * TILE_WORDS, np.int64)
+        self._border = border.table
+        self._most_new_tiles = compiled.most_new_tiles(len(border.seams))
         self._indexed: Integers | None = None
         self._sweep_in = 0
 
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
         store = self._store
         state = self._state
-        if store.spare < compiled.MOST_NEW_TILES or self._sweep_in <= 0:
-            store.sweep(compiled.MOST_NEW_TILES)
+        if store.spare < self._most_new_tiles or self._sweep_in <= 0:
+            store.sweep(self._most_new_tiles)
             self._sweep_in = _SWEEP_AFTER * store.used + 10 * _CALL_TILES
         capacity = len(store.records)
         if self._indexed is not store.records:
@@ -40,11 +44,12 @@ class NumbaTileStepper:
         state[compiled.USED] = store.used
         # Each call first looks at every tile, so it must do at least as much work again.
         work = max(_CALL_TILES // self._planes, store.used)
-        arrays = store.cells, store.records, self._table, self._queues, state
+        arrays = store.cells, store.records, self._table, self._queues, state, self._border
         done: int = compiled.step_tiles(
             self._kernel.address,
             *(array.ctypes.data for array in arrays),
             capacity,
+            self._most_new_tiles,
             self._planes,
             generation & 1,
             min(wanted, work),

@@ -64,6 +64,15 @@ class Store:
     def spare(self) -> int:
         return len(self.records) - self.used
 
+    def activity(self, phase: int) -> tuple[int, int, int]:
+        """How many tiles there are, how many are to be stepped from this phase, and their rows."""
+        dirty = self.records[: self.used, DIRTY + phase].view(np.uint64)
+        return self.used, int(np.count_nonzero(dirty)), int(np.bitwise_count(dirty).sum())
+
+    def words(self, tiles: Integers | slice, phase: int) -> Words:
+        """As `[plane, tile, row]`."""
+        return self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
+
     def add(self, keys: Integers) -> Integers:
         """Makes empty tiles at places that have none. Other tiles keep their numbers."""
         if len(keys) > self.spare:
@@ -102,7 +111,7 @@ class Store:
 
         The cells are written last, so running out of memory leaves the change still to be seen.
         """
-        differs = any_plane(words ^ self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2))
+        differs = any_plane(words ^ self.words(tiles, phase))
         changed = row_masks(differs[None] & _COLUMNS[:, None, None]).reshape(3, -1)
         self._wake(tiles, phase, changed | (changed << 1) | (changed >> 1))
         halos = []

@@ -1,22 +1,23 @@
-"""The universe for the unbounded plane. `store.py` says how its tiles work."""
+"""The universe whose work and memory follow the cells. `store.py` says how its tiles work."""
 
 from dataclasses import replace
 from typing import Protocol
 
-from lifescope.engine.cells import bits, raster
+from lifescope.engine.cells import algebra, bits, raster
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import LimitError
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.universes.tiles.border import Border
 from lifescope.engine.universes.tiles.numpy_stepper import NumpyTileStepper
 from lifescope.engine.universes.tiles.store import (
     DIRTY,
     PUBLISH_AT_ONCE,
-    ROWS,
     Store,
     X,
     Y,
@@ -32,20 +33,24 @@ class TileStepper(Protocol):
 class Tiles:
     jumps = False
 
-    def __init__(self, cells: Blocks, rule: Rule, generation: int, budget: Budget) -> None:
+    def __init__(
+        self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
+    ) -> None:
         self.generation = generation
         self._rule = rule
-        self._origin = (cells.x, cells.y)
+        self._circuit = rule.circuit_on(topology)
+        self._border = Border(topology)
+        self._origin = topology.span(Rect(cells.x, cells.y, 1, 1))[:2]
         self._known_blocks: Blocks | None = None
         self.store = Store(rule.planes, budget)
         self.toggle(cells)
         self.engine = "numpy"
-        self._stepper: TileStepper = NumpyTileStepper(rule.circuit, self.store)
+        self._stepper: TileStepper = NumpyTileStepper(self._circuit, self.store, self._border)
 
     def use_numba(self) -> None:
         from lifescope.engine.universes.tiles.numba_stepper import NumbaTileStepper
 
-        self._stepper = NumbaTileStepper(self._rule.circuit, self.store)
+        self._stepper = NumbaTileStepper(self._circuit, self.store, self._border)
         self.engine = "numba"
 
     def step(self, generations: int, stop: Stop) -> None:
@@ -100,6 +105,9 @@ class Tiles:
         rule = self._rule
         phase = self.generation & 1
         blocks = change.blocks(store.budget).unpacked(store.budget).rebased(*self._origin)
+        if self._border.seams:
+            ghosts = self._border.ghosts_of(blocks.keys, blocks.words).moved(*self._origin)
+            blocks = algebra.xor(blocks, ghosts).blocks(store.budget)
         all_tiles = store.find_or_add(blocks.keys)
         self._known_blocks = None
         # If the budget runs out part of the way, what has been written is put back.
@@ -107,7 +115,7 @@ class Tiles:
         try:
             for start in range(0, len(all_tiles), PUBLISH_AT_ONCE):
                 tiles = all_tiles[start : start + PUBLISH_AT_ONCE]
-                old = store.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
+                old = store.words(tiles, phase)
                 flips = bits.with_planes(
                     blocks.words[:, start : start + len(tiles)], rule.state_bits
                 )
@@ -131,8 +139,9 @@ class Tiles:
         """This generation, in the rule's planes."""
         if self._known_blocks is None:
             used = self.store.used
-            words = self.store.cells[:used, self.generation & 1, :, ROWS].transpose(1, 0, 2)
-            self._known_blocks = Blocks.pruned(
-                self.store.records[:used, X : Y + 1], words, *self._origin
-            )
+            keys = self.store.records[:used, X : Y + 1]
+            words = self.store.words(slice(used), self.generation & 1)
+            if not self._border.is_open:
+                words = words & self._border.inside(keys)
+            self._known_blocks = Blocks.pruned(keys, words, *self._origin)
         return self._known_blocks
