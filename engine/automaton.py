@@ -147,6 +147,10 @@ class Automaton:
             if time.perf_counter() >= deadline:
                 return
 
+    def step_at_once(self) -> bool:
+        """One generation, if that is too quick to need stopping. Says whether it was."""
+        return self.generation + 1 < TOO_LARGE and self._chooser.step_at_once()
+
     # The picture.
 
     @property
@@ -228,4 +232,4 @@ class Automaton:
         check_state(int(states.max(initial=0)), self.rule)
         assert self.topology.rect
         picture = states ^ np.uint8(1) if self.inverted_area else states
-        self._universe.fill(self.topology.rect, picture)
+        self._chooser.fill(self.topology.rect, picture)

@@ -80,7 +80,10 @@ class World:
 
     def step(self, generations: int = 1) -> Self:
         """After Ctrl-C or an error, the world is whole, at the generation that it had reached."""
-        goal = self.generation + whole_number(generations, "the number of generations", least=0)
+        count = whole_number(generations, "the number of generations", least=0)
+        if count == 1 and self._automaton.step_at_once():
+            return self
+        goal = self.generation + count
         while self.generation < goal:
             with deferred_interrupt() as interrupted:
                 self._automaton.step_towards(Request(goal, interrupted))

@@ -2,12 +2,16 @@ import json
 import logging
 import signal
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import desktop
 import pytest
 from driver import Driver
 from hypothesis import HealthCheck, settings
+
+from lifescope.engine import automaton
+from lifescope.engine.universes.auto import UniverseFactory, grid
 
 settings.register_profile(
     "seeded",
@@ -36,6 +40,34 @@ def plane_engine(request):
 @pytest.fixture(params=["numpy", "numba", "gpu"])
 def board_engine(request):
     return request.param
+
+
+@pytest.fixture
+def sparse(monkeypatch):
+    """Named engines hold bounded grids in tiles, as "auto" does when they are nearly empty."""
+
+    def in_tiles(*given):
+        factory = UniverseFactory(*given)
+        return replace(factory, is_sparse=factory.suits_tiles)
+
+    monkeypatch.setattr(automaton, "UniverseFactory", in_tiles)
+
+
+@pytest.fixture
+def restless(monkeypatch):
+    """Makes "auto" move between a board and tiles whenever it looks. Lists the moves."""
+    moves, move = [], grid.GridChooser._move
+
+    def move_and_look_again(chooser, factory):
+        move(chooser, factory)
+        moves.append("tiles" if factory.is_sparse else "board")
+        chooser._next_look = 0
+
+    monkeypatch.setattr(grid.GridChooser, "_move", move_and_look_again)
+    monkeypatch.setattr(grid.GridChooser, "_is_other_cheaper", lambda *_: True)
+    monkeypatch.setattr(grid.GridChooser, "_repays", lambda *_: True)
+    monkeypatch.setattr(UniverseFactory, "suits_gpu", False)
+    return moves
 
 
 @pytest.fixture

@@ -76,6 +76,9 @@ class PretendUniverse:
     def snapshot(self):
         return Blocks.empty()
 
+    def population(self):
+        return 1  # Never that of its snapshots, so it is not seen to repeat.
+
     def toggle(self, change):
         pass
 
@@ -86,6 +89,7 @@ class PretendUniverse:
 @dataclass(frozen=True)
 class PretendFactory(UniverseFactory):
     machine: Machine
+    suits_tiles = False
 
     def make(self, engine, cells, generation):
         if engine in self.machine.refusals:

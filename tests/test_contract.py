@@ -36,6 +36,14 @@ def test_a_board(board_engine, rule, width, height, wrap, seed, steps):
     check(world, cells, rule, steps, size=(width, height), wrap=wrap)
 
 
+@given(reference_rules(), awkward_sides, awkward_sides, st.booleans(), seeds, strides)
+def test_a_board_in_tiles(engine, sparse, rule, width, height, wrap, seed, steps):
+    height = min(height, 2000 // width)
+    cells = random_cells(seed, *Rect.centred(width, height), rule.states)
+    world = world_of(cells, f"{rule}:{'T' if wrap else 'P'}{width},{height}", engine=engine)
+    check(world, cells, rule, steps, size=(width, height), wrap=wrap)
+
+
 @given(reference_rules(), corners, corners, awkward_sides, st.booleans(), seeds, strides)
 def test_the_plane(plane_engine, rule, left, top, side, wide, seed, steps):
     size = (side, 5) if wide else (5, side)

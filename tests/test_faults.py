@@ -34,7 +34,7 @@ PAST_A_LIMIT = {
     "a gzip bomb of blank lines": (lambda: gzip.compress(b"\n" * 2**24) * 15, "blank lines"),
     "an endless run": (lambda: b"99999999999999o!", "needs"),
     "many long runs": (lambda: b"x = 1, y = 1\n" + b"999999999o$" * 5000 + b"!", "needs"),
-    "an absurd grid": (lambda: b"x = 1, y = 1, rule = B3/S23:T2000000000,2000000000\no!", "needs"),
+    "an absurd grid": (lambda: b"x = 1, y = 1, rule = B0/S:D2000000000,2000000000\no!", "needs"),
     "an absurd header": (lambda: b"x = " + b"9" * 5000 + b", y = 1\no!", "digits"),
     "an endless line": (lambda: b"!\n" + b"." * 30_000_000, "million characters"),
     "a huge picture": (lambda: b"P4\n900000 900000\n\0", "pixels"),
@@ -46,7 +46,7 @@ PAST_A_LIMIT = {
 def test_input_past_a_limit_is_refused_in_little_time_and_memory(kind, tmp_path):
     make, cause = PAST_A_LIMIT.get(kind, (lambda: b"o!", "needs"))
     (tmp_path / "in").write_bytes(make())
-    size = ["--size", "10000000"] * (kind == "an absurd size")
+    size = ["--size", "10000000", "--engine", "numpy"] * (kind == "an absurd size")
 
     def capped():
         resource.setrlimit(resource.RLIMIT_DATA, (500_000_000, 500_000_000))

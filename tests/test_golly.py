@@ -1,5 +1,6 @@
 """lifescope and bgolly agree, cell for cell."""
 
+import math
 import random
 
 import golly
@@ -57,8 +58,10 @@ def test_golly_opens_our_macrocells_and_we_open_its(rule, tmp_path):
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("grid", GRIDS)
-def test_random_rules_on_every_grid_and_back_end(family, grid, tmp_path):
+def test_random_rules_on_every_grid_and_back_end(family, grid, tmp_path, restless, request):
     for attempt in range(2):
+        if attempt:
+            request.getfixturevalue("sparse")
         draw = random.Random(f"{family}{grid}{attempt}")
         width, height = (draw.choice([6, 9, 20, 63, 64, 65]) for _ in range(2))
         height = width if ":S" in grid else height
@@ -72,11 +75,21 @@ def test_random_rules_on_every_grid_and_back_end(family, grid, tmp_path):
 
         outcome = golly.evolve(path, rule, start, generations, tmp_path)
         plain_board = grid in (":P{w},{h}", ":T{w},{h}")
-        for engine in ["numpy", "numba"] + ["gpu"] * plain_board + ["hashlife"] * (not grid):
+        for engine in ["numpy", "numba", "auto" if grid else "hashlife"] + ["gpu"] * plain_board:
             world = ls.load(path, engine=engine).step(generations)
             assert world.rule == outcome.rule
             golly.assert_agrees(world, outcome, tmp_path)
             assert reference.state_of(ls.load(tmp_path / "ours.rle")) == reference.state_of(world)
+
+
+@pytest.mark.parametrize("grid", ["T20,20", "P30,20", "K20*,30", "C24,20", "S20", "T20+3,20"])
+def test_skipped_periods_end_where_golly_does(grid, tmp_path):
+    cells = reference.random_cells(3, -10, -10, 20, 20)
+    (path := tmp_path / "in.rle").write_text(reference.to_rle(cells, f"B3/S23:{grid}", 0))
+    outcome = golly.evolve(path, "B3/S23", 0, 5001, tmp_path)
+    # These have settled by then, into periods that divide the leap.
+    leap = 2**100 * math.factorial(12)
+    golly.assert_agrees(ls.load(path).step(leap + 5001), outcome, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_a_world_allowed_only_what_it_holds_is_restored_read_and_saved(engine, g
 
 
 def test_another_grid_must_fit_the_allowance():
-    automaton = automaton_of(ls.load("glider"))
+    automaton = automaton_of(ls.load("glider", engine="numpy"))
     automaton.allow(Budget(100_000))
     _, torus = parse_with_grid("Life:T1000,1000")
     with pytest.raises(ls.LimitError, match="the limit is 98 KiB"):

@@ -3,6 +3,8 @@
     runner.py    a request to step, and a universe with its measured speed
     chooser.py   keeps to a named engine, or starts on numpy and moves to numba
     board.py     on a bounded grid, tries the graphics card
+    grid.py      there too, moves between a board and tiles, and skips whole periods
+    cycles.py    finds those periods
     plane.py     on the plane, races tiles against HashLife
 
 A chooser is a policy. It learns the time from its clock and gets universes from its factory, so a
@@ -12,8 +14,8 @@ test can stand in for both. It runs on the thread that steps the world.
 import time
 
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.universes.auto.board import BoardChooser
 from lifescope.engine.universes.auto.chooser import AutoChooser, Chooser
+from lifescope.engine.universes.auto.grid import GridChooser
 from lifescope.engine.universes.auto.plane import PlaneChooser
 from lifescope.engine.universes.auto.runner import Clock, Request
 from lifescope.engine.universes.factory import ENGINES, UniverseFactory, check_engine
@@ -38,5 +40,6 @@ def start(
 ) -> Chooser:
     if engine != "auto":
         return Chooser(factory, factory.make(engine, cells, generation), clock)
-    chooser = PlaneChooser if factory.topology.is_open else BoardChooser
+    factory = factory.suited_to(cells)
+    chooser = PlaneChooser if factory.topology.is_open else GridChooser
     return chooser(factory, factory.make_first(cells, generation), clock)

@@ -3,11 +3,14 @@
 import time
 from dataclasses import replace
 
+from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import LimitError
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import loading
 from lifescope.engine.universes.auto.runner import Clock, Request, Runner
+from lifescope.engine.universes.board import Board
 from lifescope.engine.universes.factory import UniverseFactory
 from lifescope.engine.universes.hashlife import BEYOND_REACH
 from lifescope.engine.universes.protocol import Universe
@@ -44,6 +47,11 @@ class Chooser:
             self._waiting_since = None
             self._advance(request)
 
+    def step_at_once(self) -> bool:
+        """One generation of a small board, which takes less time than timing it would."""
+        universe = self.lead.universe
+        return type(universe) is Board and universe.step_at_once()
+
     def _wait_for_rest(self, request: Request) -> None:
         """Cells at rest take any number of generations at once. Others get a moment to settle."""
         generation = self.lead.universe.generation
@@ -71,6 +79,9 @@ class Chooser:
     def toggle(self, change: Cells) -> None:
         self.lead.universe.toggle(change)
 
+    def fill(self, rect: Rect, states: States) -> None:
+        self.lead.universe.fill(rect, states)
+
     @property
     def nbytes(self) -> int:
         return self.lead.universe.nbytes
@@ -83,11 +94,18 @@ class Chooser:
     def trim(self) -> None:
         self.lead.universe.trim()
 
-    def _copy_to(self, engine: str, source: Universe, cells: Cells | None = None) -> Runner:
+    def _copy_to(
+        self,
+        engine: str,
+        source: Universe,
+        cells: Cells | None = None,
+        factory: UniverseFactory | None = None,
+    ) -> Runner:
         """A new universe with the source's cells, which may be given if they are at hand."""
         started = self.clock()
+        factory = factory or self.factory
         try:
-            universe = self.factory.make(engine, cells or source.snapshot(), source.generation)
+            universe = factory.make(engine, cells or source.snapshot(), source.generation)
             return Runner(universe, self.clock)
         finally:
             self.seconds += self.clock() - started

@@ -59,7 +59,12 @@ class PlaneChooser(AutoChooser):
             self._step_rival(rival, request)
         else:
             before = self.seconds
-            super()._advance(request)
+            try:
+                super()._advance(request)
+            except LimitError:
+                if not self._escape_to_hashlife(request):
+                    raise
+                return
             if rival:
                 self._reward(rival, self.seconds - before, request)
             elif self.lead.universe.engine != "numpy" and self.lead.seconds >= self._next_race:
@@ -102,6 +107,18 @@ class PlaneChooser(AutoChooser):
             except LimitError:
                 raise failure from failure.__cause__
             loading.warn_of(failure)
+
+    def _escape_to_hashlife(self, request: Request) -> bool:
+        """From tiles that are out of memory, as a tree may be smaller. Says whether to go on."""
+        if self.lead.universe.jumps:
+            return False
+        self._end_race()
+        if not self._is_ready("hashlife", replace(request, patient=True)):
+            return request.stop()
+        with suppress(LimitError):
+            self.lead = self._copy_to("hashlife", self.lead.universe)
+            self._next_race = self._pause = max(self._pause, _HASHLIFE_PAUSE)
+        return self.lead.universe.jumps
 
     def _start_race(self, request: Request) -> None:
         lead = self.lead.universe

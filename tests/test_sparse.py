@@ -1,0 +1,193 @@
+"""Bounded grids in tiles, the moves between those and a board, and skipped periods."""
+
+import random
+import signal
+import subprocess
+import time
+from dataclasses import replace
+
+import golly
+import numpy as np
+import pytest
+import reference
+from desktop import LIFESCOPE
+from reference import LIFE, random_cells, state_of, world_of
+
+import lifescope as ls
+from lifescope.engine.cells import algebra
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.rules import parse_with_grid
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.auto import UniverseFactory
+from lifescope.engine.universes.auto.cycles import CycleFinder
+from lifescope.engine.universes.board.plan import plan_for
+from lifescope.engine.world import automaton_of
+
+SIDES = 1, 2, 3, 5, 63, 64, 65, 70, 128, 130, 200
+GRIDS = """P{w},{h} T{w},{h} T{w}+{s},{h} T{w},{h}-{s} K{w}*,{h} K{w},{h}* K{w}*+1,{h} K{w},{h}*+1
+C{w},{h} S{w} T0,{h} T{w},0 P0,{h} P{w},0"""
+RULES = "B3/S23", "B36/S23", "B2/S34H", "345/2/4", "B013/S2", "LifeHistory", "B3/S2-i34q"
+
+
+def step(universe, generations):
+    goal = universe.generation + generations
+    while universe.generation < goal:
+        universe.step(goal - universe.generation, lambda: False)
+
+
+@pytest.mark.parametrize("engine", ["numpy", "numba"])
+@pytest.mark.parametrize("grid", [*GRIDS.split(), "@odd:P{w},{h}", "@even:T{w},64"])
+def test_tiles_agree_with_a_board_on_every_kind_of_edge(engine, grid):
+    draw = random.Random(grid + engine)
+    for _ in range(6):
+        sizes = {"w": draw.choice(SIDES), "h": draw.choice(SIDES), "s": draw.randrange(1, 90)}
+        name = "B2/S34H" if "@" in grid else draw.choice(RULES) + ":"
+        rule, topology = parse_with_grid(name + grid.format(**sizes))
+        factory = UniverseFactory(rule, topology, Budget(10**8))
+        first = draw.randrange(2)
+        board = factory.make("numpy", Blocks.empty(), first)
+        tiles = replace(factory, is_sparse=True).make(engine, Blocks.empty(), first)
+        area, chance = topology.span(ls.Rect(-40, -40, 90, 90)), np.random.default_rng(first)
+        for generations in (1, 2, 25, 3):
+            edit = chance.integers(2, size=(area.height, area.width), dtype=np.uint8)
+            # Some edits leave most of the grid asleep.
+            edit[draw.choice([3, 999]) :, draw.choice([4, 999]) :] = 0
+            new = Blocks.from_states(edit, area.x, area.y)
+            for universe in (board, tiles):
+                universe.toggle(
+                    algebra.xor(universe.snapshot(), algebra.overlaid(universe.snapshot(), new))
+                )
+                step(universe, generations)
+            assert algebra.same(tiles.snapshot(), board.snapshot()), (rule.name, str(topology))
+
+
+def cells_of(world):
+    """With no array of the whole grid."""
+    x, y, *_ = bounds = world.bounds
+    return reference.from_array(automaton_of(world).read(bounds), x, y)
+
+
+def is_sparse(world):
+    return automaton_of(world).factory.is_sparse
+
+
+@pytest.mark.parametrize("grid", ["T{0},{0}", "P{0},{0}", "K{0}*,{0}", "S{0}", "T0,{0}"])
+def test_the_empty_part_of_a_grid_needs_no_memory(grid):
+    world = ls.load("r-pentomino", rule=f"Life:{grid.format(2 * 10**9)}", memory="1MB").step(1103)
+    assert cells_of(world) == cells_of(ls.load("r-pentomino").step(1103))
+
+
+def test_a_soup_moves_to_tiles_as_it_dies_down(monkeypatch):
+    monkeypatch.setattr(CycleFinder, "observe", lambda *_: None)
+    world, dense = (ls.soup(1024, seed=1, rule="B3/S2", engine=name) for name in ("auto", "numba"))
+    assert not is_sparse(world)
+    while not is_sparse(world):
+        world.step(4001)
+        assert world.generation < 10**5
+    assert state_of(world) == state_of(dense.step(world.generation))
+
+
+def test_a_seed_moves_to_a_board_as_it_fills_the_grid():
+    world, dense = (
+        ls.load("r-pentomino", rule="B34/S234:T2048,2048", engine=name)
+        for name in ("auto", "numba")
+    )
+    assert is_sparse(world)
+    assert np.array_equal(world.step(4000).to_array(), dense.step(4000).to_array())
+    assert not is_sparse(world)
+
+
+def test_tiles_that_outgrow_the_memory_move_to_a_board_that_fits(sparse):
+    rule = "B34/S234:T1024,1024"
+    world = ls.load("r-pentomino", rule=rule, memory="300kB").step(2000)
+    assert world.population == ls.load("r-pentomino", rule=rule).step(2000).population
+    assert not is_sparse(world)
+
+
+@pytest.mark.parametrize("grid", ["T70,40", "P70,40", "T0,40"])
+def test_moves_with_edits_between_them_change_nothing(restless, grid):
+    size = tuple(map(int, grid[1:].split(",")))
+    cells = random_cells(1, -35, -20, 70, 40)
+    world = world_of(cells, f"Life:{grid}")
+    for seed in range(8):
+        cells = reference.step(cells, LIFE, 5, size=size, wrap="T" in grid)
+        assert cells_of(world.step(5)) == cells
+        cells = {**cells, **random_cells(seed, -35, 17, 9, 3)}
+        edited = automaton_of(world_of(cells)).snapshot().cells
+        automaton_of(world).apply(algebra.xor(automaton_of(world).snapshot().cells, edited))
+    assert {"tiles", "board"} == set(restless)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "rule", "period"),
+    [
+        ("pulsar", "Life:T17,17", 3),
+        ("pulsar", "Life:T100000,100000", 3),
+        ("pentadecathlon", "Life:P0,30", 15),
+        ("glider", "Life:T31,37", 4 * 31 * 37),
+        ("glider", "Life:K31*,31", 8 * 31),
+        ("pulsar", "LifeHistory:P20,20", 3),
+    ],
+)
+def test_a_grid_that_repeats_skips_whole_periods(pattern, rule, period):
+    world = ls.load(pattern, rule=rule).step(2**100)
+    expected = ls.load(pattern, rule=rule).step(period + 2**100 % period)
+    assert (world.generation, cells_of(world)) == (2**100, cells_of(expected))
+
+
+@pytest.mark.parametrize("rule", ["B0123478/S34678:T8,8", "B013/S2:T4,4", "B01/S:D4,3"])
+def test_skipping_keeps_the_background_of_a_b0_rule_in_step(rule):
+    stepped = ls.soup(rule=rule, seed=1, engine="numba").step(70_000)
+    seen = [stepped.to_array().tobytes()]
+    while (cells := stepped.step().to_array().tobytes()) != seen[0]:
+        seen.append(cells)
+    for far in (2**100, 2**100 + 1):
+        cells = ls.soup(rule=rule, seed=1).step(far).to_array().tobytes()
+        assert cells == seen[(far - 70_000) % len(seen)]
+
+
+def test_an_edit_ends_the_period():
+    world = ls.load("pulsar", rule="Life:T40,40").step(3 * 2**100)
+    expected = ls.load("pulsar", rule="Life:T40,40", engine="numba")
+    for one in (world, expected):
+        one[0, 0] = one[1, 0] = one[0, 1] = 1
+    assert cells_of(world.step(501)) == cells_of(expected.step(501))
+
+
+def test_tiles_at_the_memory_limit_go_on_as_hashlife():
+    spacefiller = golly.PATTERNS / "Life/Breeders/spacefiller.rle"
+    world = ls.load(spacefiller, memory="5MB").step(100_000)
+    assert world.engine == "hashlife"
+    assert world.population == golly.population(spacefiller, "B3/S23", 100_000, 100_000)
+
+
+@pytest.mark.parametrize("side", [64, 256, 1024, 4096, 32768])
+def test_more_cores_never_give_fewer_threads(side):
+    threads = [plan_for(side, side // 64 + 2, cores).threads for cores in range(1, 65)]
+    assert threads == sorted(threads)
+    assert all(count <= cores for cores, count in enumerate(threads, 1))
+    assert threads[-1] >= {1024: 2, 4096: 16, 32768: 64}.get(side, 1)
+
+
+def test_single_steps_agree_with_a_long_one():
+    for rule in ("Life:T64,64", "B013/S2:P70,9", "345/2/4:T9,70", "B0/S1:D9,9", "Life:K9*,9"):
+        world, expected = (ls.soup(rule=rule, seed=1, engine="numba") for _ in range(2))
+        for _ in range(21):
+            world.step()
+        assert state_of(world) == state_of(expected.step(21))
+
+
+@pytest.mark.parametrize(
+    "what",
+    [
+        ("glider", "--rule", "Life:T1000003,1000033"),
+        ("--soup", "0.5", "--rule", "B34/S34:K2000*,2000"),
+    ],
+)
+def test_ctrl_c_ends_a_search_for_a_period(what):
+    command = [*LIFESCOPE, "run", *what, "-g", "2**100"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        time.sleep(2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) == 130
+        assert "Traceback" not in process.stderr.read()
