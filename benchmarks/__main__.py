@@ -10,6 +10,7 @@ from llvmlite import binding
 
 SECTIONS = (
     "stepping",
+    "grids",
     "rules",
     "hashlife",
     "gpu",

@@ -3,7 +3,9 @@
 import subprocess
 import tempfile
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +16,26 @@ from benchmarks.table import check_agree, median_of, timed
 from lifescope.engine.world import automaton_of
 
 GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
+_PATIENCE_SECONDS = 5
 
 
-def bgolly(*arguments: object) -> str:
+def bgolly(*arguments: object, timeout: float | None = None) -> str:
     return subprocess.check_output(
-        ["bgolly", *map(str, arguments)], text=True, stderr=subprocess.STDOUT
+        ["bgolly", *map(str, arguments)], text=True, stderr=subprocess.STDOUT, timeout=timeout
     )
+
+
+def best_algorithm(world: ls.World, generations: int) -> str:
+    """Of bgolly's two for a two-state rule. The second is given only as long as the first took."""
+    seconds = {}
+    with tempfile.TemporaryDirectory() as folder:
+        world.save(path := Path(folder, "pattern.rle"))
+        stepping = "-m", world.generation + generations, "-i", generations, path
+        for name in ("HashLife", "QuickLife"):
+            patience = min(seconds.values(), default=_PATIENCE_SECONDS)
+            with suppress(subprocess.TimeoutExpired):
+                seconds[name] = timed(partial(bgolly, "-a", name, *stepping, timeout=patience))
+    return min(seconds, key=seconds.__getitem__)
 
 
 def our_seconds(world: ls.World, generations: int) -> float:
