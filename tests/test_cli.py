@@ -130,7 +130,7 @@ def test_render_needs_no_display_and_says_nothing(tmp_path):
         ("glider missing.rle", "missing.rle: no such file"),
         ("identfy glider", "did you mean `lifescope identify ...`?"),
         ("--side-by-side" + " glider" * 10, "at most 9"),
-        ("glider block --size 4096 --memory 6MB", "needs 4.1 MiB"),
+        ("glider block --size 4096 --engine numpy --memory 6MB", "needs 4.1 MiB"),
         ("--speed 0", "speed"),
         ("--speed nan", "speed"),
         ("glider --edges wrap", "give --size"),
