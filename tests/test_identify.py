@@ -162,6 +162,12 @@ def test_a_few_cells_on_a_vast_torus_are_compared_in_little_memory(grid, side):
     assert peak < 2 << 20
 
 
+@pytest.mark.parametrize("grid", ["T1000000,1000000", "T1000000,1000000+9", "T0,1000000"])
+def test_a_glider_on_a_vast_torus_needs_little_memory(grid):
+    world = ls.load("glider", rule=f"B3/S23:{grid}", memory="5MB")
+    assert world.identify() == Identity("spaceship", 4, (1, 1), "xq4_153", 0)
+
+
 def test_it_gives_up_after_the_bound():
     assert ls.load("gosper-glider-gun").identify(200) == Identity("unknown")
     assert ls.load("diehard").identify(129).kind == "unknown"

@@ -55,7 +55,7 @@ class Likeness:
     def are_in_place(self, earlier: int, later: int) -> bool:
         """Whether they have the same cells in the same places."""
         (one, one_tag), (other, other_tag) = self._described(earlier), self._described(later)
-        return one_tag == other_tag and algebra.xor(one, other).bounds is None
+        return one_tag == other_tag and algebra.same(one, other)
 
     def shape(self, generation: int) -> Shape:
         cells, tag = self._described(generation)
