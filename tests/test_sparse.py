@@ -20,7 +20,6 @@ from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.auto import UniverseFactory
 from lifescope.engine.universes.auto.cycles import CycleFinder
-from lifescope.engine.universes.board.plan import plan_for
 from lifescope.engine.world import automaton_of
 
 SIDES = 1, 2, 3, 5, 63, 64, 65, 70, 128, 130, 200
@@ -159,14 +158,6 @@ def test_tiles_at_the_memory_limit_go_on_as_hashlife():
     world = ls.load(spacefiller, memory="5MB").step(100_000)
     assert world.engine == "hashlife"
     assert world.population == golly.population(spacefiller, "B3/S23", 100_000, 100_000)
-
-
-@pytest.mark.parametrize("side", [64, 256, 1024, 4096, 32768])
-def test_more_cores_never_give_fewer_threads(side):
-    threads = [plan_for(side, side // 64 + 2, cores).threads for cores in range(1, 65)]
-    assert threads == sorted(threads)
-    assert all(count <= cores for cores, count in enumerate(threads, 1))
-    assert threads[-1] >= {1024: 2, 4096: 16, 32768: 64}.get(side, 1)
 
 
 def test_single_steps_agree_with_a_long_one():

@@ -1,4 +1,4 @@
-"""What numba code needs in order to call a kernel, and to reach arrays by their addresses."""
+"""What numba code needs to call a kernel, reach arrays by address, and share them with threads."""
 
 from typing import Any
 
@@ -45,3 +45,34 @@ def _memory_as(bits: int) -> Any:
 
 words_at = _memory_as(64)
 ints_at = _memory_as(32)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def acquire(_typing: Any, words: Any, _index: Any) -> Any:
+    """Reads a word that another thread writes, and then sees all that it wrote before."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        word = builder.gep(values[0], [values[1]])
+        return builder.load_atomic(word, "acquire", 8, typ=ir.IntType(64))
+
+    return types.int64(words, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def release(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
+    """Writes a word that another thread reads, after all that this one has written so far."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        builder.store_atomic(values[2], builder.gep(values[0], [values[1]]), "release", 8)
+
+    return types.void(words, types.int64, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def exchange(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
+    """As `acquire`, and writes the word in the same instant."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.atomic_rmw("xchg", builder.gep(values[0], [values[1]]), values[2], "acquire")
+
+    return types.int64(words, types.int64, types.int64), generate

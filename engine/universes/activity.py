@@ -12,6 +12,7 @@ from lifescope.engine.cells import bits
 from lifescope.engine.cells.blocks import SIDE, UNLIMITED
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
+from lifescope.engine.support.threads import cores
 from lifescope.engine.universes.board import plan
 from lifescope.engine.universes.protocol import Universe
 
@@ -53,7 +54,7 @@ def dense_cost(words: int, topology: Topology, engine: str) -> float:
         return 1_000 + words / _CARD_THREADS
     height = topology.height or max(1, words // bits.words_for(topology.width))
     depth = 1 if topology.is_twisted else height
-    threads = plan.plan_for(height, bits.divided_up(words, height), plan.cores(), depth).threads
+    threads = plan.plan_for(height, bits.divided_up(words, height), cores(), depth).threads
     return words / threads + (20_000 + 6 * ghosts if ghosts else 0)
 
 

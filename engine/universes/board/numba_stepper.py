@@ -4,28 +4,20 @@ numba's own `parallel=True` is avoided: one of its threading layers aborts when 
 another kills forked children, and with a core busy it is slower than one thread.
 """
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 
 import numpy as np
 
 from lifescope.engine.cells.bits import Words, divided_up
 from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.support.threads import cores, helpers
 from lifescope.engine.universes.board.compiled import step_bands
 from lifescope.engine.universes.board.edges import Edges
 from lifescope.engine.universes.board.kernel import rows_kernel
-from lifescope.engine.universes.board.plan import cores, plan_for
+from lifescope.engine.universes.board.plan import plan_for
 from lifescope.engine.universes.protocol import Stop
 
 _CALL_WORDS = 3_000_000  # Word updates between looks at `stop`: a few milliseconds.
-
-
-@cache
-def _pool(_process: int) -> ThreadPoolExecutor:
-    """One for each process, since a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(os.cpu_count(), "lifescope-band")
 
 
 class NumbaBoardStepper:
@@ -84,11 +76,11 @@ class NumbaBoardStepper:
 
         if edges.twisted:
             edges.fill(cells)
-        helpers = [_pool(os.getpid()).submit(take_bands, own) for own in self._scratch[1:threads]]
+        others = [helpers().submit(take_bands, own) for own in self._scratch[1:threads]]
         try:
             finished = take_bands(self._scratch[0])
         finally:
-            helped = [helper.result() for helper in helpers]
+            helped = [other.result() for other in others]
             if edges.twisted:
                 edges.clear(cells)
         return depth * rounds if finished and all(helped) else 0

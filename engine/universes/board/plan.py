@@ -1,9 +1,6 @@
 """How a board's rows are shared among threads, and how many generations each takes at a time."""
 
-import os
 from typing import NamedTuple
-
-import psutil
 
 _BAND_WORDS = 40_000  # Two generations of a band fit a second-level cache.
 _MAX_DEPTH = 32
@@ -15,11 +12,6 @@ class Plan(NamedTuple):
     depth: int
     """Generations between one meeting of the threads and the next."""
     band_rows: int
-
-
-def cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
 def plan_for(height: int, row_words: int, most_threads: int, most_depth: int = _MAX_DEPTH) -> Plan:

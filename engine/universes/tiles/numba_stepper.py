@@ -1,17 +1,22 @@
-"""Steps the dirty rows of the tiles with compiled code."""
+"""Steps the dirty rows of the tiles with compiled code, on a stripe of them per thread."""
+
+import time
+from functools import partial
 
 import numpy as np
 
 from lifescope.engine.cells.bits import Integers
-from lifescope.engine.kernels.layout import TILE_WORDS
 from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.support.threads import cores, helpers
 from lifescope.engine.universes.protocol import Stop
-from lifescope.engine.universes.tiles import compiled
+from lifescope.engine.universes.tiles import crew, desk, links
 from lifescope.engine.universes.tiles.border import Border
+from lifescope.engine.universes.tiles.compiled import step_tiles
 from lifescope.engine.universes.tiles.kernel import tile_kernel
-from lifescope.engine.universes.tiles.store import Store
+from lifescope.engine.universes.tiles.store import DIRTY, Store
 
-_CALL_TILES = 100_000  # Tile updates between looks at `stop`: a few milliseconds.
+_CALL_TILES = 100_000  # A thread's tile updates between looks at `stop`: a few milliseconds.
+_FIRST_CALL_TILES = 10_000  # Enough to tell the crew how much there is to do.
 _SWEEP_AFTER = 2_000  # Updates for each tile held, so that sweeping is a small share of the work.
 
 
@@ -20,41 +25,93 @@ class NumbaTileStepper:
         self._kernel = tile_kernel(circuit)
         self._planes = circuit.planes
         self._store = store
-        self._state = np.zeros(compiled.STATE_WORDS + circuit.planes * TILE_WORDS, np.int64)
         self._border = border.table
-        self._most_new_tiles = compiled.most_new_tiles(len(border.seams))
+        self._state = np.zeros(links.STATE_WORDS, np.int64)
+        self._crew = crew.Crew(cores())
+        self._desks = self._queues = np.zeros((0, 0), np.int64)
+        # Stepping one tile can add its neighbours, and for each seam two tiles and theirs.
+        self._most_new_tiles = 8 + 12 * len(border.seams)
         self._indexed: Integers | None = None
         self._sweep_in = 0
+        self._call_tiles = _FIRST_CALL_TILES
 
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
         store = self._store
-        state = self._state
-        if store.spare < self._most_new_tiles or self._sweep_in <= 0:
+        # Each call first looks at every tile, so it must do at least as much work again.
+        work = max(self._call_tiles, store.used)
+        self._call_tiles = _CALL_TILES // self._planes
+        wanted = min(wanted, work)
+        threads = self._crew.size_for(wanted)
+        if store.spare < threads * self._most_new_tiles or self._sweep_in <= 0:
             store.sweep(self._most_new_tiles)
             self._sweep_in = _SWEEP_AFTER * store.used + 10 * _CALL_TILES
+        threads = min(threads, store.spare // self._most_new_tiles)
+        self._prepare(threads)
+
+        started = time.perf_counter()
+        done = self._run(threads, generation & 1, wanted, work)
+        stepped = int(self._desks[:threads, desk.STEPPED].sum())
+        self._crew.report(threads, done, stepped, time.perf_counter() - started)
+        self._sweep_in -= min(threads * work, (done + 1) * store.used)
+        return done
+
+    def _prepare(self, threads: int) -> None:
+        store, state = self._store, self._state
         capacity = len(store.records)
         if self._indexed is not store.records:
             # The tiles have moved to new arrays, and may have new numbers.
             self._indexed = store.records
             self._table = np.zeros(2 << capacity.bit_length(), np.int64)
-            self._queues = np.zeros(2 * capacity + 1, np.int64)
-            state[compiled.INDEXED] = 1
-            state[compiled.TABLE_MASK] = len(self._table) - 1
+            state[links.INDEXED] = 1
+            state[links.TABLE_MASK] = len(self._table) - 1
+        # These are large enough for the worst case, but only what is written takes up memory.
+        if len(self._queues) < threads or self._queues.shape[1] != 2 * capacity:
+            self._queues = np.empty((threads, 2 * capacity), np.int64)
+        if len(self._desks) < threads:
+            self._desks = np.empty((threads, desk.desk_words(self._planes)), np.int64)
+        state[links.USED] = store.used
+        state[links.HALTED] = 0
+        if state[links.INDEXED] < store.used:
+            links.index_tiles(store.records.ctypes.data, self._table.ctypes.data, state.ctypes.data)
 
-        state[compiled.USED] = store.used
-        # Each call first looks at every tile, so it must do at least as much work again.
-        work = max(_CALL_TILES // self._planes, store.used)
-        arrays = store.cells, store.records, self._table, self._queues, state, self._border
-        done: int = compiled.step_tiles(
+    def _run(self, threads: int, phase: int, wanted: int, work: int) -> int:
+        store = self._store
+        records, desks = store.records, self._desks[:threads]
+        axis, cuts = (
+            crew.stripes(records[: store.used], threads) if threads > 1 else crew.EVERYWHERE
+        )
+        desks[:, : desk.OUTBOXES] = 0
+        for own, first, end in zip(desks, cuts, cuts[1:], strict=False):
+            own[desk.AXIS : desk.END + 1] = axis, first, end
+        arrays = store.cells, records, self._table, self._state, self._border, self._queues, desks
+        step_stripe = partial(
+            step_tiles,
             self._kernel.address,
             *(array.ctypes.data for array in arrays),
-            capacity,
-            self._most_new_tiles,
+            desks.strides[0],
+            threads,
+            store.used,
+            len(records) - threads * self._most_new_tiles,
+            len(records),
             self._planes,
-            generation & 1,
-            min(wanted, work),
+            phase,
+            wanted,
             work,
         )
-        store.used = int(state[compiled.USED])
-        self._sweep_in -= min(work, (done + 1) * store.used)
-        return done
+        others = [helpers().submit(step_stripe, thread) for thread in range(1, threads)]
+        try:
+            done: int = step_stripe(0)
+        finally:
+            helped = [other.result() for other in others]
+            store.used = int(self._state[links.USED])
+            if others:
+                self._empty_outboxes(desks)
+        return max([done, *helped])
+
+    def _empty_outboxes(self, desks: Integers) -> None:
+        """A thread that halted may not have read them. Waking rows twice does no harm."""
+        for own in desks:
+            for phase in (0, 1):
+                start = desk.OUTBOXES + phase * desk.OUTBOX_WORDS
+                notes = own[start : start + own[desk.OUTBOX_LENGTH + phase]]
+                np.bitwise_or.at(self._store.records[:, DIRTY + phase], notes[::2], notes[1::2])

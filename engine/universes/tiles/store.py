@@ -18,6 +18,8 @@ empty and stands in for every missing one.
                           DIRTY, twice    for each phase, a bit for each row to be stepped from it
 """
 
+import math
+
 import numpy as np
 
 from lifescope.engine.cells.bits import Integers, Words, any_plane, distinct_pairs
@@ -43,6 +45,12 @@ _COLUMNS = np.array([2**64 - 1, 1, 1 << 63], np.uint64)
 def row_masks(flags: Words) -> Integers:
     """For `[tile, row]`, each tile's non-zero rows as the bits of a word."""
     return np.packbits(flags != 0, bitorder="little").view(np.int64)
+
+
+def _aligned(shape: tuple[int, ...]) -> Integers:
+    """Zeros that start on a cache line, so that a record is just one."""
+    words = np.zeros(math.prod(shape) + RECORD, np.int64)
+    return words[-words.ctypes.data // 8 % RECORD :][: math.prod(shape)].reshape(shape)
 
 
 class Store:
@@ -140,11 +148,16 @@ class Store:
         return self.records[:, side][tiles]
 
     def _needed(self) -> Integers:
-        """The numbers of tile 0, and of the tiles that hold a cell or are awake."""
+        """The numbers of tile 0, and of the tiles that hold a cell or are awake.
+
+        They are in reading order, which keeps neighbours, and a thread's tiles, together in memory.
+        """
         needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
         needed |= self.records[: self.used, DIRTY:].any(axis=1)
         needed[0] = True
-        return np.flatnonzero(needed)
+        tiles = np.flatnonzero(needed)
+        tiles[1:] = tiles[1:][np.lexsort(self.records[tiles[1:], X : Y + 1].T)]
+        return tiles
 
     def _capacity_for(self, tiles: int) -> int:
         """With room to grow, as far as the budget allows. What is held already is never refused."""
@@ -155,8 +168,8 @@ class Store:
 
     def _move(self, kept: Integers, capacity: int) -> None:
         """Copies these tiles into new arrays."""
-        cells = np.zeros((capacity, *self.cells.shape[1:]), np.uint64)
-        records = np.zeros((capacity, RECORD), np.int64)
+        cells = _aligned((capacity, *self.cells.shape[1:])).view(np.uint64)
+        records = _aligned((capacity, RECORD))
         self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")
         records[: len(kept)] = self.records[kept]
         self.cells = cells
