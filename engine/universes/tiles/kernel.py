@@ -3,11 +3,14 @@
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 
 from lifescope.engine.kernels.layout import LANES, TILE_WORDS
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
+
+_ROW_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 
 
 @lru_cache(maxsize=64)
@@ -24,6 +27,7 @@ def tile_kernel(circuit: Circuit) -> Kernel:
     odd = function.repeated(odd_word)
     wide_odd = function.repeated(odd_word, 2 * LANES)
     nothing = function.constant([0] * LANES).value
+    first_column = function.constant([1] * LANES)
 
     def step_rows(dirty: Any, *found: Any) -> tuple[Any, list[Any]]:
         # Start at the first dirty row, unless a vector from there would run off the tile.
@@ -50,14 +54,17 @@ def tile_kernel(circuit: Circuit) -> Kernel:
             function.store(address, vector)
 
         # Each lane has the bit of its row, which goes into a mask if that part of the row differs.
-        row_bits = function.repeated(builder.shl(WORD(1), first)).value
-        row_bits = Vector(
-            builder, builder.shl(row_bits, function.constant(list(range(LANES))).value)
-        )
+        # No lane has the same row twice, so XOR will do, and NEON makes that one instruction.
+        row_bits = function.load(function.offset(WORD(_ROW_BITS.ctypes.data), first))
+        same = [
+            builder.icmp_unsigned("==", differs.value, nothing),
+            builder.icmp_unsigned("==", (differs & first_column).value, nothing),
+            builder.icmp_signed(">=", differs.value, nothing),
+        ]
         masks = []
-        for mask, part in zip(found, (differs, differs << 63, differs >> 63), strict=True):
-            changed = builder.sext(builder.icmp_unsigned("!=", part.value, nothing), nothing.type)
-            masks.append(builder.or_(mask, builder.and_(changed, row_bits.value)))
+        for mask, is_same in zip(found, same, strict=True):
+            changed = ~Vector(builder, builder.sext(is_same, nothing.type))
+            masks.append((Vector(builder, mask) ^ (row_bits & changed)).value)
         dirty = builder.and_(dirty, builder.shl(WORD(-1 << LANES), first))
         return builder.icmp_unsigned("!=", dirty, WORD(0)), [dirty, *masks]
 
