@@ -56,7 +56,7 @@ FIRST_NODE_LEVEL = 5
 TOP, LEFT, CENTRE, RIGHT, LOW, TOP_LEFT, TOP_RIGHT, LOW_LEFT, LOW_RIGHT = range(9)
 _SEARCHED = 5
 
-BATCH = 32
+BATCH = 16
 # Each level has three lists in the scratch, at these offsets in bytes: its batch, the squares of a
 # stage, and those of them that have no result.
 _SQUARES = 4 * BATCH

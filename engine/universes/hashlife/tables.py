@@ -31,10 +31,13 @@ LEAVES = 6
 # Then come the leaf kernel's address, the words in a leaf, the number of new results that may
 # still be worked out, the clock, and whether the jump starts from an odd generation.
 KERNEL, LEAF_WORDS, WORK, CLOCK, ODD = range(12, 17)
-# Last are the addresses of scratch: the recursion's lists, the kernel's rows, and the cells of
+# Next are the addresses of scratch: the recursion's lists, the kernel's rows, and the cells of
 # leaves that have yet to be stored.
 SCRATCH, ROWS, NEW_LEAVES = range(17, 20)
-STATE_WORDS = 20
+# The rest holds the hashes of the searches that are under way together.
+_HASHES = 20
+_TOGETHER = 32  # A processor ignores requests for memory beyond about this many.
+STATE_WORDS = _HASHES + _TOGETHER
 
 NORTH_WEST, NORTH_EAST, SOUTH_WEST, SOUTH_EAST, RESULT, CLOCK_AND_TAG = range(6)
 NODE_INTS = 6
@@ -49,29 +52,39 @@ GUESSED_SLOTS = 4
 _MIX = 0x2545F4914F6CDD1D
 _LOW_32 = 0xFFFFFFFF
 _LOW_31 = 0x7FFFFFFF
-_INDEX_LEAD = 24  # While a table is filled, slots are fetched this many squares ahead.
 
 inlined = njit(_nrt=False, forceinline=True)
 
 
 @inlined
-def _node_hash(north_west: int, north_east: int, south_west: int, south_east: int) -> int:
+def _folded(word: int) -> int:
+    """Multiplying only carries a bit upwards, so the upper half is first copied down."""
+    return word ^ ((word >> 32) & _LOW_32)
+
+
+@inlined
+def _hash_of_four(first: int, second: int, third: int, fourth: int) -> int:
     mixed = (
-        north_west * 0x61C8864680B583EB
-        + north_east * 0x3D4D51C2D82B14B1
-        + south_west * 0x165667B19E3779F9
-        + south_east
+        first * 0x61C8864680B583EB
+        + second * 0x3D4D51C2D82B14B1
+        + third * 0x165667B19E3779F9
+        + fourth
     )
-    return (mixed ^ ((mixed >> 32) & _LOW_32)) * _MIX
+    return int(_folded(mixed) * _MIX)
 
 
 @inlined
 def _leaf_hash(words: Any, count: int) -> int:
     mixed = 0
-    for word in range(count):
-        mixed = (mixed + words[word]) * _MIX
-        mixed ^= (mixed >> 32) & _LOW_32
-    return mixed * _MIX
+    # A plane's four words are multiplied at the same time, not each after the one before.
+    for plane in range(0, count, 4):
+        mixed = _hash_of_four(
+            _folded(words[plane]),
+            _folded(words[plane + 1]),
+            _folded(words[plane + 2]),
+            _folded(words[plane + 3]) + _folded(mixed),
+        )
+    return mixed
 
 
 @inlined
@@ -95,7 +108,9 @@ def join(state: int, north_west: int, north_east: int, south_west: int, south_ea
     pool = words_at(state)
     nodes = ints_at(pool[ITEMS])
     table = ints_at(pool[TABLE])
-    slot, hash_bits = _first_slot(pool, _node_hash(north_west, north_east, south_west, south_east))
+    slot, hash_bits = _first_slot(
+        pool, _hash_of_four(north_west, north_east, south_west, south_east)
+    )
     while table[slot]:
         # If the entry has the same spare bits, they cancel and leave a number.
         found = table[slot] ^ hash_bits
@@ -133,7 +148,7 @@ def leaf_at(state: int, reference: int) -> int:
 
 
 @inlined
-def _keep_leaf(state: int, cells: Any) -> int:
+def _keep_leaf(state: int, cells: Any, hashed: int) -> int:
     """The one leaf with these cells."""
     pool = words_at(state + 8 * LEAVES)
     leaf_words = words_at(state)[LEAF_WORDS]
@@ -143,7 +158,7 @@ def _keep_leaf(state: int, cells: Any) -> int:
         filled |= cells[word]
     if not filled:
         return 0
-    slot, hash_bits = _first_slot(pool, _leaf_hash(cells, leaf_words))
+    slot, hash_bits = _first_slot(pool, hashed)
     while table[slot]:
         found = table[slot] ^ hash_bits
         if found <= pool[NUMBER_MASK]:
@@ -202,34 +217,38 @@ def _guess(pool: Any, hashed: int) -> int:
     return guess
 
 
+@inlined
+def _ask_for_slot(pool: Any, hashed: int) -> None:
+    slot, _ = _first_slot(pool, hashed)
+    prefetch(pool[TABLE] + 4 * slot)
+
+
 @compiled(4)
 def join_all(state: int, groups_at: int, count: int, joined_at: int) -> int:
     """Joins `count` groups of four quarters, and writes their nodes. Gives 0 or ABORT.
 
     A search waits for memory twice: for a slot, and then for the node that the slot names. So
-    each pass asks for what the next will need, and all the searches wait together.
+    each pass asks for what the next will need, and many searches wait together.
     """
     pool = words_at(state)
     nodes_at = pool[ITEMS]
-    table_at = pool[TABLE]
+    hashes = words_at(state + 8 * _HASHES)
     groups = ints_at(groups_at)
     joined = ints_at(joined_at)
-    for group in range(count):
-        slot, _ = _first_slot(pool, _node_hash(*four_at(groups, 4 * group)))
-        prefetch(table_at + 4 * slot)
-
-    for group in range(count):
-        quarters = four_at(groups, 4 * group)
-        guess = _guess(pool, _node_hash(*quarters))
-        guess = either((quarters[0] | quarters[1] | quarters[2] | quarters[3]) != 0, guess, 0)
-        joined[group] = guess
-        prefetch(nodes_at + 4 * NODE_INTS * guess)
-
-    for group in range(count):
-        if _differ(groups_at + 16 * group, nodes_at + 4 * NODE_INTS * joined[group]):
-            joined[group] = join(state, *four_at(groups, 4 * group))
-            if joined[group] == ABORT:
-                return ABORT
+    for first in range(0, count, _TOGETHER):
+        end = min(first + _TOGETHER, count)
+        for group in range(first, end):
+            hashes[group - first] = _hash_of_four(*four_at(groups, 4 * group))
+            _ask_for_slot(pool, hashes[group - first])
+        for group in range(first, end):
+            joined[group] = _guess(pool, hashes[group - first])
+            prefetch(nodes_at + 4 * NODE_INTS * joined[group])
+        # A guess of 0 is right for an empty group, as node 0 has empty quarters.
+        for group in range(first, end):
+            if _differ(groups_at + 16 * group, nodes_at + 4 * NODE_INTS * joined[group]):
+                joined[group] = join(state, *four_at(groups, 4 * group))
+                if joined[group] == ABORT:
+                    return ABORT
     return 0
 
 
@@ -238,17 +257,21 @@ def keep_leaves(state: int, cells_at: int, count: int, leaves_at: int) -> int:
     """As `join_all`, but makes leaves from their words."""
     pool = words_at(state + 8 * LEAVES)
     leaf_words = words_at(state)[LEAF_WORDS]
+    hashes = words_at(state + 8 * _HASHES)
     kept = ints_at(leaves_at)
-    for leaf in range(count):
-        hashed = _leaf_hash(words_at(cells_at + 8 * leaf_words * leaf), leaf_words)
-        prefetch(pool[TABLE] + 4 * _first_slot(pool, hashed)[0])
-    for leaf in range(count):
-        hashed = _leaf_hash(words_at(cells_at + 8 * leaf_words * leaf), leaf_words)
-        prefetch(leaf_at(state, -_guess(pool, hashed)))
-    for leaf in range(count):
-        kept[leaf] = _keep_leaf(state, words_at(cells_at + 8 * leaf_words * leaf))
-        if kept[leaf] == ABORT:
-            return ABORT
+    for first in range(0, count, _TOGETHER):
+        end = min(first + _TOGETHER, count)
+        for leaf in range(first, end):
+            cells = words_at(cells_at + 8 * leaf_words * leaf)
+            hashes[leaf - first] = _leaf_hash(cells, leaf_words)
+            _ask_for_slot(pool, hashes[leaf - first])
+        for leaf in range(first, end):
+            prefetch(leaf_at(state, -_guess(pool, hashes[leaf - first])))
+        for leaf in range(first, end):
+            cells = words_at(cells_at + 8 * leaf_words * leaf)
+            kept[leaf] = _keep_leaf(state, cells, hashes[leaf - first])
+            if kept[leaf] == ABORT:
+                return ABORT
     return 0
 
 
@@ -256,7 +279,7 @@ def keep_leaves(state: int, cells_at: int, count: int, leaves_at: int) -> int:
 def _hash_of(state: int, which: int, number: int) -> int:
     items_at = words_at(state + 8 * which)[ITEMS]
     if which == NODES:
-        return int(_node_hash(*quarters_of(ints_at(items_at), number)))
+        return int(_hash_of_four(*quarters_of(ints_at(items_at), number)))
     leaf_words = words_at(state)[LEAF_WORDS]
     return int(_leaf_hash(words_at(items_at + 8 * leaf_words * number), leaf_words))
 
@@ -266,12 +289,15 @@ def index(state: int, which: int) -> int:
     """Fills the empty table of NODES or of LEAVES."""
     pool = words_at(state + 8 * which)
     table = ints_at(pool[TABLE])
-    for number in range(1, pool[USED]):
-        if number + _INDEX_LEAD < pool[USED]:
-            slot, _ = _first_slot(pool, _hash_of(state, which, number + _INDEX_LEAD))
-            prefetch(pool[TABLE] + 4 * slot)
-        slot, hash_bits = _first_slot(pool, _hash_of(state, which, number))
-        while table[slot]:
-            slot = _next_slot(pool, slot)
-        table[slot] = number | hash_bits
+    hashes = words_at(state + 8 * _HASHES)
+    for first in range(1, pool[USED], _TOGETHER):
+        end = min(first + _TOGETHER, pool[USED])
+        for number in range(first, end):
+            hashes[number - first] = _hash_of(state, which, number)
+            _ask_for_slot(pool, hashes[number - first])
+        for number in range(first, end):
+            slot, hash_bits = _first_slot(pool, hashes[number - first])
+            while table[slot]:
+                slot = _next_slot(pool, slot)
+            table[slot] = number | hash_bits
     return 0
