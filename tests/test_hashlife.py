@@ -15,6 +15,7 @@ import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.universes.auto import Request, chooser
+from lifescope.engine.universes.hashlife import memo
 from lifescope.engine.world import automaton_of
 
 GLIDER = "bo$2bo$3o!"
@@ -73,6 +74,16 @@ def test_a_budget_so_small_that_collection_runs_constantly(rule, memory, tmp_pat
         assert cells_of(ls.load(tmp_path / "a.mc")) == cells_of(expected.step(generations))
         assert memo_of(world).nbytes <= automaton_of(world).budget.limit
     assert memo_of(world).collections > 10
+
+
+def test_a_pool_that_grows_a_piece_at_a_time_loses_nothing(monkeypatch):
+    monkeypatch.setattr(memo, "_PIECE_BYTES", 1000)
+    world, expected = (
+        ls.soup(200, seed=2, edges="open", engine=name) for name in ("hashlife", "numba")
+    )
+    first_size = memo_of(world.step()).nbytes
+    assert cells_of(world.step(999)) == cells_of(expected.step(1000))
+    assert memo_of(world).nbytes > 2 * first_size
 
 
 def test_memory_is_taken_as_needed():

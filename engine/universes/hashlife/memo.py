@@ -26,6 +26,7 @@ from lifescope.engine.universes.hashlife.tables import CLOCK, LEAVES, NODE_INTS,
 _SLOTS_PER_ITEM = 1.5
 _FIRST_CAPACITY = 1 << 13
 _MAX_CAPACITY = 1 << 30
+_PIECE_BYTES = 1 << 20
 _POOLS_SHARE = 0.85  # The rest of the budget is for the tree that is drawn and saved.
 _KEPT_SHARE = 0.4  # A collection keeps this much of the pools.
 _TICKS_PER_FILLING = 32
@@ -58,17 +59,11 @@ class _Pool:
     def is_full(self) -> bool:
         return self.used == self.capacity
 
-    def resize(self, capacity: int, spare_bytes: int = 0) -> None:
-        """Also rebuilds the table. It holds at most `spare_bytes` more on the way."""
+    def resize(self, capacity: int) -> None:
+        """Also rebuilds the table."""
         self.table = np.zeros(0, np.int32)
-        shape = capacity, self.items.shape[1]
-        if self.items.nbytes <= spare_bytes:
-            # numpy asks for huge pages, which make look-ups much faster, only for a new array.
-            items = np.empty(shape, np.int32)
-            items[: self.used] = self.items[: self.used]
-            self.items = items
-        else:
-            self.items.resize(shape, refcheck=False)
+        if capacity != len(self.items):
+            self._move_items(capacity)
         slots = int(_SLOTS_PER_ITEM * capacity) + 1
         self.table = np.zeros(slots + tables.GUESSED_SLOTS, np.int32)
         fields = self._fields
@@ -78,6 +73,21 @@ class _Pool:
         fields[tables.CAPACITY] = capacity
         fields[tables.NUMBER_MASK] = (1 << capacity.bit_length()) - 1
         tables.index(self._state.ctypes.data, self._which)
+
+    def _move_items(self, capacity: int) -> None:
+        """numpy asks for huge pages, which make searches much faster, only for a new array.
+
+        The old one is given back a piece at a time, so the two are never both held in full.
+        """
+        old = self.items
+        width = old.shape[1]
+        new = np.empty((capacity, width), np.int32)
+        piece = max(_PIECE_BYTES // self.item_bytes, self.used // 16)
+        for end in range(self.used, 0, -piece):
+            old.resize((end, width), refcheck=False)
+            start = max(0, end - piece)
+            new[start:end] = old[start:]
+        self.items = new
 
 
 class Memo:
@@ -238,7 +248,7 @@ class Memo:
         plans = zip(self._pools, sizes, strict=True)
         for pool, size in sorted(plans, key=lambda plan: plan[1] - plan[0].capacity):
             if size != pool.capacity or not len(pool.table):
-                pool.resize(size, spare_bytes=self._limit - self._bytes(sizes))
+                pool.resize(size)
 
     def _collect(self, room: int) -> None:
         """Keeps the root and, in `room` bytes, the results that were used last."""
