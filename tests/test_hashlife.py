@@ -76,6 +76,16 @@ def test_a_budget_so_small_that_collection_runs_constantly(rule, memory, tmp_pat
     assert memo_of(world).collections > 10
 
 
+@pytest.mark.parametrize(
+    "rule", ["B3/S23", "B3/S2-i34q", "B013/S2", "B2/S34H", "345/2/4", "23/3/256", "LifeHistory"]
+)
+def test_a_soup_that_fills_many_batches_agrees_with_tiles_at_every_length_of_jump(rule):
+    cells = random_cells(5, -90, -70, 180, 140)
+    world, expected = (world_of(cells, rule, engine=name) for name in ("hashlife", "numba"))
+    for generations in (1, 2, 4, 8, 16, 32, 64, 31):
+        assert cells_of(world.step(generations)) == cells_of(expected.step(generations))
+
+
 def test_a_pool_that_grows_a_piece_at_a_time_loses_nothing(monkeypatch):
     monkeypatch.setattr(memo, "_PIECE_BYTES", 1000)
     world, expected = (
