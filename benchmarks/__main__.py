@@ -8,11 +8,15 @@ import sys
 import click
 from llvmlite import binding
 
+from benchmarks import table
+
 SECTIONS = (
     "stepping",
     "grids",
     "rules",
     "hashlife",
+    "auto",
+    "collection",
     "gpu",
     "files",
     "growth",
@@ -32,8 +36,10 @@ def main(sections: tuple[str, ...]) -> None:
     missed = False
     for name in sections or SECTIONS:
         click.echo(f"\n### {_TITLES.get(name, name.capitalize())}\n")
-        click.echo("| Work | lifescope | Beside | Result | Target |\n|---|---|---|---|---|")
-        for row in importlib.import_module(f"benchmarks.{name}").rows():
+        section = importlib.import_module(f"benchmarks.{name}")
+        headings = getattr(section, "HEADINGS", table.HEADINGS)
+        click.echo(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+        for row in section.rows():
             click.echo(row)
             missed |= not row.met
     sys.exit(missed)

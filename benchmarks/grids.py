@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 import lifescope as ls
-from benchmarks.peers import Race, best_algorithm, our_seconds
+from benchmarks.peers import Race, load_kernels, our_seconds
 from benchmarks.table import Row, check_agree, duration, median_of, timed
-from lifescope.engine.world import automaton_of
 
 _GRIDS = ":T16384,16384", ":P16384,16384", ":K4096*,4096", ":T0,100"
 _GENERATIONS = 10_000
@@ -15,27 +14,20 @@ _SINGLE_STEPS = 10_000
 
 
 def rows() -> Iterator[Row]:
+    load_kernels()
     for pattern in ("acorn", "gosper-glider-gun", "two ships"):
         for grid in _GRIDS:
             world = (
                 _two_ships(grid) if pattern == "two ships" else ls.load(pattern, rule=f"Life{grid}")
             )
-            algorithm = best_algorithm(world, _GENERATIONS)
-            race = Race.run(_loaded(world), _GENERATIONS, algorithm)
-            beside = f"{algorithm} {duration(race.golly)}"
+            race = Race.run(world, _GENERATIONS, algorithm=None)
+            beside = f"{race.algorithm} {duration(race.golly)}"
             yield Row(f"{pattern}, `{grid}`", duration(race.ours), beside, race.speedup, least=1)
     yield _settled()
     yield _for_ever("The pulsar's board", ls.load("pulsar", rule="Life:T17,17"))
     for seed in (1, 2, 3):
         yield _for_ever(f"256² soup {seed}", ls.soup(256, seed=seed))
     yield _single_steps()
-
-
-def _loaded(world: ls.World) -> ls.World:
-    """With the compiled code for both kinds of universe at hand."""
-    for edges in ("open", "wrap"):
-        ls.soup(64, rule=automaton_of(world).rule.name, edges=edges, engine="numba").step()
-    return world
 
 
 def _two_ships(grid: str) -> ls.World:

@@ -1,4 +1,4 @@
-"""HashLife beside Golly's, and "auto" beside our best engine."""
+"""HashLife beside Golly's."""
 
 import statistics
 from collections.abc import Iterator
@@ -6,36 +6,34 @@ from pathlib import Path
 
 import lifescope as ls
 from benchmarks.files import peak_megabytes
-from benchmarks.peers import GOLLY_PATTERNS, bgolly, our_seconds
-from benchmarks.stepping import plane_work
+from benchmarks.peers import GOLLY_PATTERNS, MEGABYTES, bgolly, our_seconds
 from benchmarks.table import Row, check_agree, duration, median_of, timed
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.world import automaton_of
 
-_WORK = {
+JUMPS = {
     "metapixel-galaxy": 20,
     "gotts-dots": 40,
     "metacatacryst": 32,
     "twinprimes": 18,
     "Turing-Machine-3-state": 22,
 }
-_MEGABYTES, _FEW_MEGABYTES = 2000, 100
-_GRACE = 0.2
+_FEW_MEGABYTES = 100
 
 
 def rows() -> Iterator[Row]:
-    speedups, best = [], {}
-    for name, power in _WORK.items():
-        best[name], theirs = _race(name, power, _MEGABYTES)
-        speedups.append(theirs / best[name])
+    speedups = []
+    for name, power in JUMPS.items():
+        ours, theirs = _race(name, power, MEGABYTES)
+        speedups.append(theirs / ours)
         yield Row(
             f"{name}, 2^{power} generations",
-            duration(best[name]),
+            duration(ours),
             f"Golly {duration(theirs)}",
             speedups[-1],
-            least=0.7,
+            least=1.5,
         )
-    yield Row("Geometric mean", "", "", statistics.geometric_mean(speedups), least=1.5)
+    yield Row("Geometric mean", "", "", statistics.geometric_mean(speedups), least=3)
 
     ours, theirs = _race("metacatacryst", 32, _FEW_MEGABYTES)
     yield Row(
@@ -47,7 +45,7 @@ def rows() -> Iterator[Row]:
         most=2,
     )
     glider = peak_megabytes("run", "glider", "-g", "2^32")
-    peak = peak_megabytes("run", _path("metacatacryst"), "-g", "2^32", "--memory", "100MB")
+    peak = peak_megabytes("run", path_of("metacatacryst"), "-g", "2^32", "--memory", "100MB")
     yield Row(
         "Its peak memory",
         f"{peak:.0f} MB",
@@ -65,27 +63,13 @@ def rows() -> Iterator[Row]:
         most=100,
     )
 
-    ls.load("glider", engine="numba").step()
-    for name, power in _WORK.items():
-        yield _auto(f"{name}, 2^{power}", ls.load(_path(name)), 2**power, best[name])
-    for (auto, generations), *named in zip(
-        *map(plane_work, ("auto", "numba", "hashlife")), strict=True
-    ):
-        fastest = min(our_seconds(world, generations) for world, _ in named)
-        yield _auto(
-            f"{'1024² soup' if auto.soup else automaton_of(auto).name}, {generations:,}",
-            auto,
-            generations,
-            fastest,
-        )
 
-
-def _path(name: str) -> Path:
+def path_of(name: str) -> Path:
     return next(GOLLY_PATTERNS.rglob(f"{name}.*"))
 
 
 def _race(name: str, power: int, megabytes: int) -> tuple[float, float]:
-    path, count = _path(name), 2**power
+    path, count = path_of(name), 2**power
     options, outputs = ("-a", "HashLife", "-M", megabytes), []
     total = median_of(
         lambda: timed(lambda: outputs.append(bgolly(*options, "-m", count, "-i", count, path)))
@@ -98,26 +82,13 @@ def _race(name: str, power: int, megabytes: int) -> tuple[float, float]:
     return our_seconds(world, count), total - loading
 
 
-def _auto(name: str, world: ls.World, generations: int, best: float) -> Row:
-    seconds = our_seconds(world, generations)
-    ratio = max(0, seconds - _GRACE) / best
-    return Row(
-        f"auto, {name}",
-        duration(seconds),
-        f"our best {duration(best)}",
-        ratio,
-        "×, after 0.2 s",
-        most=2,
-    )
-
-
 def _table_bytes(world: ls.World) -> int:
     jumper = automaton_of(world)._universe.stepper
     return jumper.memo.nbytes if jumper else 0
 
 
 def _longest_slice() -> float:
-    world, longest = ls.load(_path("gotts-dots"), engine="hashlife"), 0.0
+    world, longest = ls.load(path_of("gotts-dots"), engine="hashlife"), 0.0
     request = Request(2**40, lambda: False)
     while world.generation < request.goal:
         size = _table_bytes(world)

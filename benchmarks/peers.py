@@ -2,21 +2,25 @@
 
 import subprocess
 import tempfile
+import time
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 import lifescope as ls
-from benchmarks.table import check_agree, median_of, timed
+from benchmarks.table import REPEATS, check_agree, median_of, timed
 from lifescope.engine.world import automaton_of
 
 GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
-_PATIENCE_SECONDS = 5
+MEGABYTES = 2000
+_GOLLY_RULES = GOLLY_PATTERNS.with_name("Rules")
+_PATIENCE = 60
 
 
 def bgolly(*arguments: object, timeout: float | None = None) -> str:
@@ -25,17 +29,43 @@ def bgolly(*arguments: object, timeout: float | None = None) -> str:
     )
 
 
-def best_algorithm(world: ls.World, generations: int) -> str:
-    """Of bgolly's two for a two-state rule. The second is given only as long as the first took."""
-    seconds = {}
-    with tempfile.TemporaryDirectory() as folder:
-        world.save(path := Path(folder, "pattern.rle"))
-        stepping = "-m", world.generation + generations, "-i", generations, path
-        for name in ("HashLife", "QuickLife"):
-            patience = min(seconds.values(), default=_PATIENCE_SECONDS)
-            with suppress(subprocess.TimeoutExpired):
-                seconds[name] = timed(partial(bgolly, "-a", name, *stepping, timeout=patience))
-    return min(seconds, key=seconds.__getitem__)
+class Golly(NamedTuple):
+    """A run of bgolly. Its seconds are stepping alone: the time to start and load is subtracted."""
+
+    algorithm: str
+    seconds: float
+    population: int
+
+
+def golly_on(algorithm: str, path: Path, start: int, generations: int, patience: float) -> Golly:
+    """Raises `TimeoutExpired` if the stepping takes longer than `patience`."""
+    options = "-a", algorithm, "-M", MEGABYTES, "-s", f"{_GOLLY_RULES}/"
+    # bgolly counts the population after each step, so QuickLife does best in one. The others do
+    # best in the steps that they choose themselves, which are the powers of two in the number.
+    step = ("-i", generations) if algorithm == "QuickLife" else ()
+    loading = timed(lambda: bgolly(*options, "-m", 0, path))
+    started = time.perf_counter()
+    output = bgolly(*options, *step, "-m", start + generations, path, timeout=loading + patience)
+    seconds = time.perf_counter() - started - loading
+    return Golly(algorithm, seconds, int(output.split()[-1].replace(",", "")))
+
+
+def fastest_golly(
+    world: ls.World, path: Path, generations: int, patience: float, quick_enough: float = 0
+) -> Golly | None:
+    """Of the algorithms that run the world's rule. Each gets only as long as the best so far."""
+    rule = automaton_of(world).rule
+    algorithms = ["RuleLoader"] if "History" in rule.name else ["Generations"]
+    best = None
+    for algorithm in ["HashLife", "QuickLife"] if rule.states == 2 else algorithms:
+        # HashLife refuses some rules with B0.
+        with suppress(subprocess.TimeoutExpired, subprocess.CalledProcessError):
+            run = golly_on(algorithm, path, world.generation, generations, patience)
+            if run.seconds < patience:
+                best, patience = run, run.seconds
+            if patience < quick_enough:
+                break
+    return best
 
 
 def our_seconds(world: ls.World, generations: int) -> float:
@@ -46,20 +76,19 @@ def our_seconds(world: ls.World, generations: int) -> float:
 class Race:
     ours: float
     golly: float
+    algorithm: str
 
     @classmethod
-    def run(cls, world: ls.World, generations: int, algorithm: str = "QuickLife") -> "Race":
-        """Stepping alone: the time that bgolly takes to start and load is subtracted."""
+    def run(cls, world: ls.World, generations: int, algorithm: str | None = "QuickLife") -> "Race":
+        """With no algorithm, beside bgolly's fastest."""
         with tempfile.TemporaryDirectory() as folder:
             world.save(path := Path(folder, "pattern.rle"))
-            end = world.generation + generations
-            # One long step, as bgolly counts the population after each.
-            stepping, outputs = ("-a", algorithm, "-m", end, "-i", generations, path), []
-            total = median_of(lambda: timed(lambda: outputs.append(bgolly(*stepping))))
-            loading = median_of(lambda: timed(lambda: bgolly("-a", algorithm, "-m", 0, path)))
-        population = int(outputs[0].split()[-1].replace(",", ""))
-        check_agree(automaton_of(world).name, world.copy().step(generations).population, population)
-        return cls(our_seconds(world, generations), total - loading)
+            algorithm = algorithm or fastest_golly(world, path, generations, _PATIENCE).algorithm
+            run = partial(golly_on, algorithm, path, world.generation, generations, _PATIENCE)
+            theirs = sorted(run() for _ in range(REPEATS))[REPEATS // 2]
+        population = world.copy().step(generations).population
+        check_agree(automaton_of(world).name, population, theirs.population)
+        return cls(our_seconds(world, generations), theirs.seconds, algorithm)
 
     @property
     def speedup(self) -> float:
@@ -85,3 +114,9 @@ class Gather:
     def step(self) -> None:
         count = self._padded[self._around].sum(axis=1).reshape(self.cells.shape)
         self.cells[:] = (count == 3) | (count == 2) & (self.cells == 1)
+
+
+def load_kernels() -> None:
+    """As in a process that has been running for a while."""
+    for engine, edges in (("numba", "wrap"), ("numba", "open"), ("hashlife", "open")):
+        ls.soup(64, edges=edges, engine=engine).step()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 REPEATS = 3
+HEADINGS = "Work", "lifescope", "Beside", "Result", "Target"
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Row:
     unit: str = "× as fast"
     least: float = 0
     most: float = math.inf
+    loading: str | None = None
 
     @property
     def met(self) -> bool:
@@ -42,6 +44,7 @@ class Row:
         cells = (
             self.work,
             self.ours,
+            *([self.loading] if self.loading else []),
             self.beside,
             result,
             target + ("" if self.met else " **missed**"),
