@@ -146,7 +146,7 @@ def test_render_needs_no_display_and_says_nothing(tmp_path):
         ("--soup 0.5 --engine hashlife", "--edges open"),
         ("run glider -g 1e18 -o out.npy", "cannot hold the unbounded plane"),
         ("--memory lots", "like 500MB"),
-        ("glider --size 9000000", "needs 18 TiB"),
+        ("glider --size 9000000 --engine numba", "needs 18 TiB"),
         ("--soup 0.5 --size 10000000", "try a smaller --size"),
         ("--soup 0.5 --size 8192 --memory 1MB", "needs 16 MiB"),
         ("brain-ship --rule Life", "state 2"),

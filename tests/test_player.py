@@ -148,7 +148,7 @@ def test_the_manual_lists_every_action():
 
 
 def test_a_step_that_would_take_for_ever_can_be_paused(drive):
-    driver = drive(ls.soup(64, seed=1), speed=2**50)
+    driver = drive(ls.soup(64, seed=1, rule="B34/S34"), speed=2**50)
     actions.press(driver.workspace, "Tab")
     eventually(lambda: driver.workspace.player.is_moving)
     driver.press("Space")

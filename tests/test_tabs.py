@@ -167,7 +167,7 @@ def test_a_slow_file_says_so_and_can_be_cancelled(drive, tmp_path):
 
 
 def test_a_hidden_tab_does_no_work_and_takes_it_up_again(drive):
-    driver = drive([soup := ls.soup(256, seed=1), ls.load("block")])
+    driver = drive([soup := ls.soup(256, seed=1, rule="B34/S34"), ls.load("block")])
     driver.workspace.player.go_to(2**60)
     eventually(lambda: soup.generation > 10)
     driver.press("PageDown")

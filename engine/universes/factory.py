@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from lifescope.engine.cells.blocks import MAX_EXTENT, Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
-from lifescope.engine.errors import Advice, GpuError, OptionError, quoted
+from lifescope.engine.errors import Advice, GpuError, LimitError, OptionError, quoted
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology
@@ -61,10 +61,8 @@ class UniverseFactory:
         if engine == "hashlife":
             if not self.topology.is_open:
                 raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
-            if isinstance(cells, Blocks):
-                cells = cells.unpacked(self.budget)
             self.load(engine).result()
-            return HashLife(cells, self.rule, generation, self.budget)
+            return self._as_tree(cells, generation)
         if engine == "gpu":
             if self.topology.rect is None:
                 raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
@@ -113,8 +111,17 @@ class UniverseFactory:
         """The universe that "auto" starts on, for which nothing has to be loaded."""
         # What was saved as a large tree is presumably best run as one.
         if self.topology.is_open and isinstance(cells, Quadtree) and not self._is_small(cells):
-            return HashLife(cells, self.rule, generation, self.budget)
-        return self._on_numpy(cells, generation)
+            return self._as_tree(cells, generation)
+        try:
+            return self._on_numpy(cells, generation)
+        except LimitError:
+            # A run that outgrew its tiles and went on as a tree must open in the same memory.
+            if not self.topology.is_open or cells.nbytes > self.budget.limit:
+                raise
+            tree = self._as_tree(cells, generation)
+            if tree.nbytes > self.budget.limit:
+                raise
+            return tree
 
     def load(self, engine: str) -> Future[object]:
         """Starts loading "numba" or "hashlife" on another thread, unless that has been done."""
@@ -141,8 +148,13 @@ class UniverseFactory:
 
     def _is_small(self, cells: Quadtree) -> bool:
         extent = max(cells.bounds.width, cells.bounds.height) if cells.bounds else 0
-        most_blocks = min(_FEW_BLOCKS, self.budget.limit // BYTES_PER_BLOCK)
+        most_blocks = min(_FEW_BLOCKS, self.budget.limit // (BYTES_PER_BLOCK * self.rule.planes))
         return cells.block_count <= most_blocks and extent < (1 << 32)
+
+    def _as_tree(self, cells: Cells, generation: int) -> HashLife:
+        if isinstance(cells, Blocks):
+            cells = cells.unpacked(self.budget)
+        return HashLife(cells, self.rule, generation, self.budget)
 
     def _on_numpy(self, cells: Cells, generation: int) -> Universe:
         rule = self.rule
