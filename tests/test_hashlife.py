@@ -96,6 +96,21 @@ def test_a_pool_that_grows_a_piece_at_a_time_loses_nothing(monkeypatch):
     assert memo_of(world).nbytes > 2 * first_size
 
 
+@pytest.mark.parametrize("memory", [None, "400kB"])
+def test_cells_can_be_read_and_edited_while_the_tables_are_being_refilled(memory, monkeypatch):
+    monkeypatch.setattr(memo, "_INDEXED_PER_SLICE", 100)
+    world = ls.soup(200, seed=2, edges="open", engine="hashlife", memory=memory).step()
+    expected = ls.soup(200, seed=2, edges="open", engine="numba")
+    for edit in range(2):
+        while memo_of(world).restore_tables():
+            automaton_of(world).step_towards(Request(10**4, lambda: False), seconds=0)
+        expected.step(world.generation - expected.generation)
+        assert cells_of(world) == cells_of(expected)
+        for one in (world, expected):
+            one[0:3, edit] = 1
+    assert cells_of(world.step(100)) == cells_of(expected.step(100))
+
+
 def test_memory_is_taken_as_needed():
     assert memo_of(ls.parse(GLIDER, engine="hashlife").step(10**6)).nbytes < 2**20
 

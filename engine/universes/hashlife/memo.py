@@ -9,6 +9,8 @@
 A collection keeps the root, and some of the results that were used most lately. To know which
 those are, a clock ticks about 32 times while the pools fill, and each use of a result is stamped
 with it. What is kept moves to the front of its pool, so every reference changes.
+
+Either way the hash tables are left empty, and `restore_tables` fills them a slice at a time.
 """
 
 import numpy as np
@@ -27,6 +29,7 @@ _SLOTS_PER_ITEM = 1.5
 _FIRST_CAPACITY = 1 << 13
 _MAX_CAPACITY = 1 << 30
 _PIECE_BYTES = 1 << 20
+_INDEXED_PER_SLICE = 1 << 18
 _POOLS_SHARE = 0.85  # The rest of the budget is for the tree that is drawn and saved.
 _KEPT_SHARE = 0.4  # A collection keeps this much of the pools.
 _TICKS_PER_FILLING = 32
@@ -45,6 +48,7 @@ class _Pool:
         """The bytes of an item, with its share of the table."""
         self.items = np.zeros((1, item_bytes // 4), np.int32)
         self.table = np.zeros(0, np.int32)
+        self.unindexed = range(0)
         self._fields[tables.USED] = 1  # Item 0 is the empty square.
 
     @property
@@ -60,7 +64,7 @@ class _Pool:
         return self.used == self.capacity
 
     def resize(self, capacity: int) -> None:
-        """Also rebuilds the table."""
+        """Leaves the table empty, for `index` to fill."""
         self.table = np.zeros(0, np.int32)
         if capacity != len(self.items):
             self._move_items(capacity)
@@ -72,7 +76,13 @@ class _Pool:
         fields[tables.SLOTS] = slots
         fields[tables.CAPACITY] = capacity
         fields[tables.NUMBER_MASK] = (1 << capacity.bit_length()) - 1
-        tables.index(self._state.ctypes.data, self._which)
+        self.unindexed = range(1, self.used)
+
+    def index(self, most: int) -> None:
+        """Enters up to so many of the items that the table lacks."""
+        if numbers := self.unindexed[:most]:
+            tables.index(self._state.ctypes.data, self._which, numbers.start, numbers.stop)
+            self.unindexed = self.unindexed[most:]
 
     def _move_items(self, capacity: int) -> None:
         """numpy asks for huge pages, which make searches much faster, only for a new array.
@@ -128,6 +138,8 @@ class Memo:
             for pool, count in zip(self._pools, needed, strict=True)
         ]
         self._share_out(wanted, least=needed)
+        for pool in self._pools:
+            pool.index(pool.used)
         # From the leaves up, `references` takes the tree's numbers for a level to our own.
         leaves = np.ascontiguousarray(self._rule.encode(cells.leaves).transpose(1, 0, 2))
         references = np.empty(len(leaves), np.int32)
@@ -202,11 +214,14 @@ class Memo:
         )
         return collecting
 
-    def restore_tables(self) -> None:
-        """Rebuilds any that is missing because the machine ran out of memory the last time."""
+    def restore_tables(self) -> bool:
+        """Does a slice of filling the tables, and says whether they can be searched again."""
         for pool in self._pools:
             if not len(pool.table):
+                # The machine ran out of memory the last time.
                 pool.resize(pool.used)
+            pool.index(_INDEXED_PER_SLICE)
+        return not any(pool.unindexed for pool in self._pools)
 
     def tree(self) -> Quadtree:
         """The root's cells, as the bits of their states."""
@@ -237,7 +252,7 @@ class Memo:
         return sum(pool.cost * count for pool, count in zip(self._pools, counts, strict=True))
 
     def _share_out(self, wanted: list[int], least: list[int]) -> None:
-        """Gives each pool what it wants, as far as the budget allows, and rebuilds its table."""
+        """Gives each pool what it wants, as far as the budget allows."""
         extra = [max(0, want - need) for want, need in zip(wanted, least, strict=True)]
         share = min(1.0, max(0, self._limit - self._bytes(least)) / max(1, self._bytes(extra)))
         sizes = [

@@ -49,7 +49,8 @@ class Jumper:
 
     def step(self, generation: int, wanted: int) -> int:
         """Does one slice, and says how many generations were done."""
-        self.memo.restore_tables()
+        if not self.memo.restore_tables():
+            return 0
         longest = min(wanted, max(1, self._travelled))
         exponent = min(longest.bit_length() - 1, self._ceiling, self._under_way)
         self._under_way = exponent

@@ -284,14 +284,14 @@ def _hash_of(state: int, which: int, number: int) -> int:
     return int(_leaf_hash(words_at(items_at + 8 * leaf_words * number), leaf_words))
 
 
-@compiled(2)
-def index(state: int, which: int) -> int:
-    """Fills the empty table of NODES or of LEAVES."""
+@compiled(4)
+def index(state: int, which: int, start: int, stop: int) -> int:
+    """Enters that range of numbers in the table of NODES or of LEAVES."""
     pool = words_at(state + 8 * which)
     table = ints_at(pool[TABLE])
     hashes = words_at(state + 8 * _HASHES)
-    for first in range(1, pool[USED], _TOGETHER):
-        end = min(first + _TOGETHER, pool[USED])
+    for first in range(start, stop, _TOGETHER):
+        end = min(first + _TOGETHER, stop)
         for number in range(first, end):
             hashes[number - first] = _hash_of(state, which, number)
             _ask_for_slot(pool, hashes[number - first])
