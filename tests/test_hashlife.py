@@ -15,7 +15,7 @@ import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.universes.auto import Request, chooser
-from lifescope.engine.universes.hashlife import memo
+from lifescope.engine.universes.hashlife import memo, pool
 from lifescope.engine.world import automaton_of
 
 GLIDER = "bo$2bo$3o!"
@@ -87,7 +87,7 @@ def test_a_soup_that_fills_many_batches_agrees_with_tiles_at_every_length_of_jum
 
 
 def test_a_pool_that_grows_a_piece_at_a_time_loses_nothing(monkeypatch):
-    monkeypatch.setattr(memo, "_PIECE_BYTES", 1000)
+    monkeypatch.setattr(pool, "_PIECE_BYTES", 1000)
     world, expected = (
         ls.soup(200, seed=2, edges="open", engine=name) for name in ("hashlife", "numba")
     )

@@ -18,6 +18,7 @@ So a pattern that repeats itself in time costs little too, and each level double
     hashlife.py   the universe
     stepper.py    chooses each jump, and makes it in slices
     memo.py       the memory for squares and results, and the collection of its garbage
+    pool.py       the arrays for one kind of square
     compiled.py   the recursion, in numba
     leaves.py     its foot, which feeds the kernel, in numba
     tables.py     stores each square once, in numba

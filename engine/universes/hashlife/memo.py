@@ -23,81 +23,16 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.support.memory import Budget, describe_bytes
 from lifescope.engine.universes.hashlife import compiled, garbage, tables
 from lifescope.engine.universes.hashlife.kernel import PLANE_WORDS, leaf_kernel
+from lifescope.engine.universes.hashlife.pool import Pool
 from lifescope.engine.universes.hashlife.tables import CLOCK, LEAVES, NODE_INTS, NODES
 
-_SLOTS_PER_ITEM = 1.5
 _FIRST_CAPACITY = 1 << 13
 _MAX_CAPACITY = 1 << 30
-_PIECE_BYTES = 1 << 20
 _INDEXED_PER_SLICE = 1 << 18
 _POOLS_SHARE = 0.85  # The rest of the budget is for the tree that is drawn and saved.
 _KEPT_SHARE = 0.4  # A collection keeps this much of the pools.
 _TICKS_PER_FILLING = 32
 _MAX_CLOCK = (1 << 15) - 1
-
-
-class _Pool:
-    """Items of one size, and a hash table of their numbers."""
-
-    def __init__(self, state: np.ndarray, which: int, item_bytes: int) -> None:
-        self._state = state
-        self._which = which
-        self._fields = state[which:]
-        self.item_bytes = item_bytes
-        self.cost = item_bytes + int(4 * _SLOTS_PER_ITEM)
-        """The bytes of an item, with its share of the table."""
-        self.items = np.zeros((1, item_bytes // 4), np.int32)
-        self.table = np.zeros(0, np.int32)
-        self.unindexed = range(0)
-        self._fields[tables.USED] = 1  # Item 0 is the empty square.
-
-    @property
-    def used(self) -> int:
-        return int(self._fields[tables.USED])
-
-    @property
-    def capacity(self) -> int:
-        return int(self._fields[tables.CAPACITY])
-
-    @property
-    def is_full(self) -> bool:
-        return self.used == self.capacity
-
-    def resize(self, capacity: int) -> None:
-        """Leaves the table empty, for `index` to fill."""
-        self.table = np.zeros(0, np.int32)
-        if capacity != len(self.items):
-            self._move_items(capacity)
-        slots = int(_SLOTS_PER_ITEM * capacity) + 1
-        self.table = np.zeros(slots + tables.GUESSED_SLOTS, np.int32)
-        fields = self._fields
-        fields[tables.ITEMS] = self.items.ctypes.data
-        fields[tables.TABLE] = self.table.ctypes.data
-        fields[tables.SLOTS] = slots
-        fields[tables.CAPACITY] = capacity
-        fields[tables.NUMBER_MASK] = (1 << capacity.bit_length()) - 1
-        self.unindexed = range(1, self.used)
-
-    def index(self, most: int) -> None:
-        """Enters up to so many of the items that the table lacks."""
-        if numbers := self.unindexed[:most]:
-            tables.index(self._state.ctypes.data, self._which, numbers.start, numbers.stop)
-            self.unindexed = self.unindexed[most:]
-
-    def _move_items(self, capacity: int) -> None:
-        """numpy asks for huge pages, which make searches much faster, only for a new array.
-
-        The old one is given back a piece at a time, so the two are never both held in full.
-        """
-        old = self.items
-        width = old.shape[1]
-        new = np.empty((capacity, width), np.int32)
-        piece = max(_PIECE_BYTES // self.item_bytes, self.used // 16)
-        for end in range(self.used, 0, -piece):
-            old.resize((end, width), refcheck=False)
-            start = max(0, end - piece)
-            new[start:end] = old[start:]
-        self.items = new
 
 
 class Memo:
@@ -112,8 +47,8 @@ class Memo:
         self._address = self._state.ctypes.data
         self._state[tables.KERNEL] = self._kernel.address
         self._state[tables.LEAF_WORDS] = LEAF_WORDS * rule.planes
-        self._nodes = _Pool(self._state, NODES, 4 * NODE_INTS)
-        self._leaves = _Pool(self._state, LEAVES, 8 * LEAF_WORDS * rule.planes)
+        self._nodes = Pool(self._state, NODES, 4 * NODE_INTS)
+        self._leaves = Pool(self._state, LEAVES, 8 * LEAF_WORDS * rule.planes)
         self._pools = self._nodes, self._leaves
         self._made_at_tick = 0
         self._scratch = np.empty((0, compiled.SCRATCH_PER_LEVEL), np.uint8)
