@@ -96,19 +96,20 @@ def test_a_pool_that_grows_a_piece_at_a_time_loses_nothing(monkeypatch):
     assert memo_of(world).nbytes > 2 * first_size
 
 
-@pytest.mark.parametrize("memory", [None, "400kB"])
-def test_cells_can_be_read_and_edited_while_the_tables_are_being_refilled(memory, monkeypatch):
-    monkeypatch.setattr(memo, "_INDEXED_PER_SLICE", 100)
+@pytest.mark.parametrize("memory", [None, "300kB"])
+def test_cells_can_be_read_and_edited_while_the_memo_grows_or_is_collected(memory, monkeypatch):
+    monkeypatch.setattr(memo, "_ITEMS_PER_SLICE", 100)
     world = ls.soup(200, seed=2, edges="open", engine="hashlife", memory=memory).step()
     expected = ls.soup(200, seed=2, edges="open", engine="numba")
     for edit in range(2):
-        while memo_of(world).restore_tables():
+        while memo_of(world).catch_up():
             automaton_of(world).step_towards(Request(10**4, lambda: False), seconds=0)
         expected.step(world.generation - expected.generation)
         assert cells_of(world) == cells_of(expected)
         for one in (world, expected):
             one[0:3, edit] = 1
     assert cells_of(world.step(100)) == cells_of(expected.step(100))
+    assert (memo_of(world).collections > 0) == bool(memory)
 
 
 def test_memory_is_taken_as_needed():

@@ -21,6 +21,8 @@ from lifescope.engine.universes.hashlife.tables import (
     USED,
 )
 
+_TICKS_PER_PASS = 3  # Each pass reads every node, so it takes several ticks at once.
+
 
 @compiled(2)
 def mark(state: int, reference: int) -> int:
@@ -40,19 +42,45 @@ def mark(state: int, reference: int) -> int:
     return size
 
 
-@compiled(4)
-def mark_used(state: int, earliest: int, latest: int, room: int) -> int:
-    """Marks the nodes last used at those clocks, and their results, in about `room` bytes."""
+@compiled(5)
+def _mark_used(state: int, start: int, stop: int, latest: int, room: int) -> int:
+    """Marks the nodes of a range that were last used at `latest` or just before, and their
+    results, in about `room` bytes."""
     fields = words_at(state)
     nodes = ints_at(fields[ITEMS])
+    earliest = latest - _TICKS_PER_PASS + 1
     size = 0
-    for number in range(fields[USED] - 1, 0, -1):
+    for number in range(stop - 1, start - 1, -1):
         clock_and_tag = nodes[number * NODE_INTS + CLOCK_AND_TAG]
         if clock_and_tag and earliest <= (clock_and_tag >> CLOCK_SHIFT) <= latest:
             size += mark(state, number) + mark(state, nodes[number * NODE_INTS + RESULT] + 0)
             if size > room:
                 break
     return size
+
+
+class Marking:
+    """Marks the root and then, in `room` bytes, the results that were used last."""
+
+    def __init__(self, state: int, root: int, nodes: int, clock: int, room: int) -> None:
+        self._state = state
+        self._nodes = nodes
+        self._clock = clock
+        self._room = room - mark(state, root)
+        self._stop = nodes  # The present pass has yet to see the nodes below this.
+
+    def advance(self, most: int) -> bool:
+        """Looks at up to so many nodes, and says whether all the marking is done."""
+        while self._room > 0 and self._clock >= 0:
+            if most <= 0:
+                return False
+            start = max(0, self._stop - most)
+            self._room -= _mark_used(self._state, start, self._stop, self._clock, self._room)
+            most -= self._stop - start
+            self._stop = start or self._nodes
+            if not start:
+                self._clock -= _TICKS_PER_PASS
+        return True
 
 
 @compiled(2)

@@ -10,7 +10,8 @@ A collection keeps the root, and some of the results that were used most lately.
 those are, a clock ticks about 32 times while the pools fill, and each use of a result is stamped
 with it. What is kept moves to the front of its pool, so every reference changes.
 
-Either way the hash tables are left empty, and `restore_tables` fills them a slice at a time.
+`make_room` only begins the work. `catch_up` does the marking, and refills the hash tables, a slice
+at a time. The cells can be read meanwhile.
 """
 
 import numpy as np
@@ -28,7 +29,7 @@ from lifescope.engine.universes.hashlife.tables import CLOCK, LEAVES, NODE_INTS,
 
 _FIRST_CAPACITY = 1 << 13
 _MAX_CAPACITY = 1 << 30
-_INDEXED_PER_SLICE = 1 << 18
+_ITEMS_PER_SLICE = 1 << 18
 _POOLS_SHARE = 0.85  # The rest of the budget is for the tree that is drawn and saved.
 _KEPT_SHARE = 0.4  # A collection keeps this much of the pools.
 _TICKS_PER_FILLING = 32
@@ -51,6 +52,7 @@ class Memo:
         self._leaves = Pool(self._state, LEAVES, 8 * LEAF_WORDS * rule.planes)
         self._pools = self._nodes, self._leaves
         self._made_at_tick = 0
+        self._marking: garbage.Marking | None = None
         self._scratch = np.empty((0, compiled.SCRATCH_PER_LEVEL), np.uint8)
         self._rows = np.zeros((rule.planes, PLANE_WORDS), np.int64)
         self._state[tables.ROWS] = self._rows.ctypes.data
@@ -64,6 +66,8 @@ class Memo:
 
     def adopt(self, cells: Quadtree) -> bool:
         """Makes these cells the root, beside all that is known. Says whether there was room."""
+        while self._marking:
+            self.catch_up()
         counts = sum(map(len, cells.levels)), cells.leaves.shape[1]
         needed = [pool.used + count for pool, count in zip(self._pools, counts, strict=True)]
         if self._bytes(needed) > self._limit:
@@ -131,7 +135,7 @@ class Memo:
         return int(self._nodes.items[node, tables.RESULT])
 
     def make_room(self, keep_results: bool = True) -> bool:
-        """Grows a full pool if the budget allows, and else collects. Says whether it collected."""
+        """Grows a full pool if the budget allows, and else collects. Says whether it collects."""
         wanted = [
             min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools
         ]
@@ -139,23 +143,27 @@ class Memo:
         if self._bytes(wanted) <= self._limit and max(used) < _MAX_CAPACITY:
             self._share_out(wanted, least=used)
             return False
-        # What is left is shared out as the pools have been filling.
-        proportional = [count * self._limit // self._bytes(used) for count in used]
-        collecting = self._bytes(used) > 0.9 * self._limit or max(used) == _MAX_CAPACITY
-        if collecting:
-            self._collect(int(_KEPT_SHARE * self._bytes(used)) if keep_results else 0)
-        self._share_out(
-            [count + 16 for count in proportional], least=[pool.used for pool in self._pools]
-        )
-        return collecting
+        if self._bytes(used) <= 0.9 * self._limit and max(used) < _MAX_CAPACITY:
+            self._share_in_proportion(used)
+            return False
+        for pool in self._pools:
+            pool.table[:] = 0
+        room = int(_KEPT_SHARE * self._bytes(used)) if keep_results else 0
+        clock = int(self._state[CLOCK])
+        self._marking = garbage.Marking(self._address, self.root, self._nodes.used, clock, room)
+        return True
 
-    def restore_tables(self) -> bool:
-        """Does a slice of filling the tables, and says whether they can be searched again."""
+    def catch_up(self) -> bool:
+        """Does a slice of what `make_room` began, and says whether squares can be made again."""
+        if self._marking:
+            if self._marking.advance(_ITEMS_PER_SLICE):
+                self._finish_collection()
+            return False
         for pool in self._pools:
             if not len(pool.table):
                 # The machine ran out of memory the last time.
                 pool.resize(pool.used)
-            pool.index(_INDEXED_PER_SLICE)
+            pool.index(_ITEMS_PER_SLICE)
         return not any(pool.unindexed for pool in self._pools)
 
     def tree(self) -> Quadtree:
@@ -200,19 +208,18 @@ class Memo:
             if size != pool.capacity or not len(pool.table):
                 pool.resize(size)
 
-    def _collect(self, room: int) -> None:
-        """Keeps the root and, in `room` bytes, the results that were used last."""
-        for pool in self._pools:
-            pool.table[:] = 0
-        room -= garbage.mark(self._address, self.root)
-        clock = int(self._state[CLOCK])
-        # Each pass reads every node, so it takes three ticks at once.
-        while room > 0 and clock >= 0:
-            room -= garbage.mark_used(self._address, clock - 2, clock, room)
-            clock -= 3
+    def _share_in_proportion(self, filled: list[int]) -> None:
+        """Shares the budget out as the pools have been filling."""
+        wanted = [count * self._limit // self._bytes(filled) + 16 for count in filled]
+        self._share_out(wanted, least=[pool.used for pool in self._pools])
+
+    def _finish_collection(self) -> None:
+        filled = [pool.used for pool in self._pools]
+        self._marking = None
         self.root = garbage.compact(self._address, self.root)
         for pool in self._pools:
             pool.table = np.zeros(0, np.int32)
         self._state[CLOCK] = 1
         self._made_at_tick = self._nodes.used
         self.collections += 1
+        self._share_in_proportion(filled)

@@ -49,7 +49,7 @@ class Jumper:
 
     def step(self, generation: int, wanted: int) -> int:
         """Does one slice, and says how many generations were done."""
-        if not self.memo.restore_tables():
+        if not self.memo.catch_up():
             return 0
         longest = min(wanted, max(1, self._travelled))
         exponent = min(longest.bit_length() - 1, self._ceiling, self._under_way)
