@@ -16,7 +16,7 @@ from lifescope.engine.cells import algebra
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import UNLIMITED
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import LimitError, OptionError
@@ -162,9 +162,12 @@ class Automaton:
         """The whole grid, cut down to the bounds along each endless side."""
         return self.topology.rect or self.topology.extent(self.picture_bounds)
 
-    def raster(self, view: Rect, shift: int) -> Raster:
-        """The cells in `view`, with `2**shift` of them to a texel's side."""
-        return self._universe.raster(view, shift)
+    def raster(self, view: Rect, shift: int, palette: Palette | None = None) -> Raster:
+        """The cells in `view`, with `2**shift` of them to a texel's side.
+
+        From afar a texel has the mean colour of its cells in `palette`, or else their density.
+        """
+        return self._universe.raster(view, shift, palette)
 
     def cells_in(self, rect: Rect) -> Cells:
         return self._universe.extract(rect)

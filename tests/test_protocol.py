@@ -70,7 +70,7 @@ def test_a_universe_keeps_the_protocol(engine, grid, thin_from, monkeypatch):
         assert (universe.population(), universe.bounds()) == (len(cells), bounds)
         assert np.array_equal(universe.read(bounds), array_of(cells, bounds))
         assert held_in(universe.snapshot()) == cells
-        raster = universe.raster(bounds, 0)
+        raster = universe.raster(bounds, 0, None)
         assert reference.from_array(raster.texels, raster.x, raster.y) == cells
         part = {(x, y): state for (x, y), state in cells.items() if x >= -3 and y < 4}
         assert held_in(universe.extract(Rect(-3, -500, 900, 504))) == part

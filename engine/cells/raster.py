@@ -16,6 +16,8 @@ from lifescope.engine.space.geometry import Rect
 Counts = NDArray[np.unsignedinteger]
 Decode = Callable[[Words], Words]
 """Turns a universe's planes into the bits of the states."""
+Palette = NDArray[np.uint8]
+"""`[state, (red, green, blue)]` for all 256 states."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,9 @@ class Raster:
 BLANK = Raster(np.zeros((0, 0), np.uint8))
 
 
-def of_dense(words: Words, rect: Rect, view: Rect, shift: int, decode: Decode) -> Raster:
+def of_dense(
+    words: Words, rect: Rect, view: Rect, shift: int, decode: Decode, palette: Palette | None = None
+) -> Raster:
     """Of `[plane, row, word]`, which hold the cells of `rect`."""
     if (seen := view.overlap(rect)) is None:
         return BLANK
@@ -53,7 +57,9 @@ def of_dense(words: Words, rect: Rect, view: Rect, shift: int, decode: Decode) -
     )
 
 
-def of_blocks(cells: Blocks, view: Rect, shift: int, decode: Decode) -> Raster:
+def of_blocks(
+    cells: Blocks, view: Rect, shift: int, decode: Decode, palette: Palette | None = None
+) -> Raster:
     if isinstance(cells, Ribbon):
         flat = of_dense(
             cells.lines, cells.laid_flat(cells.rect), cells.laid_flat(view), shift, decode
@@ -92,7 +98,7 @@ def of_blocks(cells: Blocks, view: Rect, shift: int, decode: Decode) -> Raster:
     return Raster(texels, x, y, shift)
 
 
-def of_quadtree(cells: Quadtree, view: Rect, shift: int) -> Raster:
+def of_quadtree(cells: Quadtree, view: Rect, shift: int, palette: Palette | None = None) -> Raster:
     """Of a tree that holds the bits of the states."""
     if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
         return BLANK

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 
@@ -59,7 +59,7 @@ class Universe(Protocol):
     def read(self, rect: Rect) -> States:
         """`rect` lies within the grid, and along an endless side within the bounds."""
 
-    def raster(self, view: Rect, shift: int) -> Raster:
+    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
         """The cells in `view`, with `2**shift` of them to a texel's side."""
 
     def snapshot(self) -> Cells:

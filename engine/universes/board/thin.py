@@ -115,8 +115,8 @@ class ThinBoard:
     def read(self, rect: Rect) -> States:
         return self._cells.states(rect)
 
-    def raster(self, view: Rect, shift: int) -> raster.Raster:
-        return raster.of_blocks(self._cells, view, shift, lambda state_bits: state_bits)
+    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+        return raster.of_blocks(self._cells, view, shift, lambda state_bits: state_bits, palette)
 
     def snapshot(self) -> Blocks:
         return self._cells

@@ -12,7 +12,7 @@ from lifescope.engine.cells import algebra
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.errors import Advice
 from lifescope.engine.rules import Rule
@@ -97,8 +97,8 @@ class Tube:
     def read(self, rect: Rect) -> States:
         return self._board.read(rect)
 
-    def raster(self, view: Rect, shift: int) -> Raster:
-        return self._board.raster(view, shift)
+    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+        return self._board.raster(view, shift, palette)
 
     def snapshot(self) -> Blocks:
         return self._board.snapshot()

@@ -2,7 +2,7 @@
 
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.raster import BLANK, Raster
+from lifescope.engine.cells.raster import BLANK, Palette, Raster
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.circuit import Circuit, cell
 from lifescope.engine.space.geometry import Rect
@@ -66,12 +66,12 @@ class GpuBoard(BoardBase):
         local = self._readback.totals().bounds
         return local and local.moved(self.rect.x, self.rect.y)
 
-    def raster(self, view: Rect, shift: int) -> Raster:
+    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
         rect = self.rect
         if (seen := view.overlap(rect)) is None:
             return BLANK
         area = seen.moved(-rect.x, -rect.y).coarsened(shift)
-        texels = self._readback.texels(area, shift)
+        texels = self._readback.texels(area, shift, palette)
         return Raster(texels, rect.x + (area.x << shift), rect.y + (area.y << shift), shift)
 
     def _rows(self, top: int, bottom: int) -> Words:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.raster import Palette
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.universes.gpu.bands import Band, Bands
@@ -72,7 +73,7 @@ class Readback:
             self._known_totals = Totals.from_bytes(self._card.read(self._measure()))
         return self._known_totals
 
-    def texels(self, area: Rect, shift: int) -> States:
+    def texels(self, area: Rect, shift: int, palette: Palette | None) -> States:
         """`area` is in texels from the board's corner."""
         raster = self._draw(area, min(shift, _MAX_SHIFT))
         if self._known_totals is None:

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.errors import GpuError
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
@@ -69,8 +69,8 @@ class Server:
     def bounds(self, number: int) -> Rect | None:
         return self._boards[number].bounds()
 
-    def raster(self, number: int, view: Rect, shift: int) -> Raster:
-        return self._boards[number].raster(view, shift)
+    def raster(self, number: int, view: Rect, shift: int, palette: Palette | None) -> Raster:
+        return self._boards[number].raster(view, shift, palette)
 
     def read(self, number: int, top: int, bottom: int) -> Words:
         return self._boards[number]._rows(top, bottom)

@@ -73,8 +73,8 @@ class HashLife:
     def read(self, rect: Rect) -> States:
         return bits.unpack(self.snapshot().dense(rect), rect.width)
 
-    def raster(self, view: Rect, shift: int) -> raster.Raster:
-        return raster.of_quadtree(self.snapshot(), view, shift)
+    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+        return raster.of_quadtree(self.snapshot(), view, shift, palette)
 
     def snapshot(self) -> Quadtree:
         if self._tree is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.cells.ribbon import cells_from_bands
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
@@ -64,8 +64,8 @@ class RemoteBoard(BoardBase):
         bounds: Rect | None = self._ask("bounds")
         return bounds
 
-    def raster(self, view: Rect, shift: int) -> Raster:
-        raster: Raster = self._ask("raster", view, shift)
+    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+        raster: Raster = self._ask("raster", view, shift, palette)
         return raster
 
     def snapshot_unless(self, stop: Stop) -> Blocks | None:

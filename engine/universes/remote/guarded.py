@@ -19,7 +19,7 @@ from weakref import WeakKeyDictionary
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import UNLIMITED, Blocks
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.cells.raster import Raster
+from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.errors import GpuError, describe_count
 from lifescope.engine.rules import Rule
@@ -123,8 +123,8 @@ class GuardedBoard:
     def read(self, rect: Rect) -> States:
         return self._look(lambda board: board.read(rect))
 
-    def raster(self, view: Rect, shift: int) -> Raster:
-        return self._look(lambda board: board.raster(view, shift))
+    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+        return self._look(lambda board: board.raster(view, shift, palette))
 
     def extract(self, rect: Rect) -> Cells:
         return self._look(lambda board: board.extract(rect))

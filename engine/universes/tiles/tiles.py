@@ -89,8 +89,8 @@ class Tiles:
     def read(self, rect: Rect) -> States:
         return bits.unpack(self._rule.decode(self._blocks().dense(rect)), rect.width)
 
-    def raster(self, view: Rect, shift: int) -> raster.Raster:
-        return raster.of_blocks(self._blocks(), view, shift, self._rule.decode)
+    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+        return raster.of_blocks(self._blocks(), view, shift, self._rule.decode, palette)
 
     def snapshot(self) -> Blocks:
         blocks = self._blocks()
