@@ -1,5 +1,6 @@
 """What bad input raises. Each message is one line: the place, the cause and the way out."""
 
+import reprlib
 from collections.abc import Mapping
 from decimal import Decimal
 from enum import Enum
@@ -10,9 +11,21 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in text)
 
 
-def quoted(text: str, limit: int = 48) -> str:
-    """Users' text, short enough for a message."""
+def quoted(text: object, limit: int = 48) -> str:
+    """Users' text, or whatever they gave in its place, short enough for a message."""
+    if not isinstance(text, str):
+        return describe_value(text)
     return f'"{text if len(text) <= limit else text[:limit] + "…"}"'
+
+
+def describe_value(value: object) -> str:
+    """Whatever a script passed, short enough for a message."""
+    if isinstance(value, int) and abs(value) >= 10**30:
+        return describe_count(value)
+    try:
+        return reprlib.repr(value)
+    except ValueError:  # It holds a number with more digits than Python will write.
+        return f"this {type(value).__name__}"
 
 
 def describe_count(number: int, exact_below: int = 10**13) -> str:
@@ -36,6 +49,8 @@ class Advice(Enum):
     USE_AUTO = 'pass engine="auto"'
     USE_CPU = 'engine="numba" needs no GPU'
     USE_HASHLIFE = 'pass engine="hashlife"'
+    KNOWN_PATTERN = 'pass a path, or a name such as "glider"'
+    KNOWN_RULE = 'write it like "B3/S23", or pass a name such as "HighLife"'
 
 
 WayOut = Advice | str
@@ -60,19 +75,23 @@ class LifescopeError(Exception):
 OUT_OF_MEMORY = "this machine ran out of memory; try a smaller world"
 
 
-class RuleError(LifescopeError):
+class RuleError(LifescopeError, ValueError):
     """A rule, or its bounded grid, is malformed or of a family that we lack."""
 
 
-class FileError(LifescopeError):
+class FileError(LifescopeError, ValueError):
     """A pattern cannot be read, or cannot be written where or how it was asked."""
 
 
-class OptionError(LifescopeError):
+class OptionError(LifescopeError, ValueError):
     """An argument is out of range or contradicts another."""
 
 
-class LimitError(LifescopeError):
+class IndexingError(OptionError, IndexError):
+    """An index lies outside the grid, or is of a kind that the world does not take."""
+
+
+class LimitError(LifescopeError, ValueError):
     """The job needs more memory, or larger numbers, than are allowed."""
 
 

@@ -33,7 +33,7 @@ def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack
         if apgcode.is_code(text):
             return read(io.BytesIO(text.encode()), text, size=size, **options)
         if not os.path.lexists(path):
-            raise FileError(f"{text}: no such file or built-in pattern; {library.suggest(text)}")
+            raise FileError(f"{text}: no such file or built-in pattern", library.suggest(text))
     absolute = atomic.absolute(path)
     stamp = stamp_of(path)
     with opened(path) as file:

@@ -2,8 +2,9 @@
 
 from typing import TypedDict
 
-from lifescope.engine.errors import OptionError
+from lifescope.engine.errors import Advice, LimitError, OptionError, quoted
 from lifescope.engine.space.placement import Overrides
+from lifescope.engine.space.topology import SIDE_DIGITS
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import whole_number
 from lifescope.engine.universes.factory import check_engine
@@ -35,5 +36,8 @@ def size_of(size: Size) -> tuple[int, int] | None:
         return None
     sides = size if isinstance(size, tuple | list) else (size, size)
     if len(sides) != 2:
-        raise OptionError(f"a size is (width, height), not {size!r}")
-    return whole_number(sides[0], "the width", 1), whole_number(sides[1], "the height", 1)
+        raise OptionError(f"a size is (width, height), not {quoted(size)}")
+    width, height = whole_number(sides[0], "the width", 1), whole_number(sides[1], "the height", 1)
+    if max(width, height) >= 10**SIDE_DIGITS:
+        raise LimitError(f"a grid's side has at most {SIDE_DIGITS} digits", Advice.SMALLER_SIZE)
+    return width, height

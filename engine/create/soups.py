@@ -7,7 +7,7 @@ from typing import Unpack
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.create.options import Options, size_of, unpack
-from lifescope.engine.errors import Advice, OptionError
+from lifescope.engine.errors import Advice, OptionError, quoted
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.space.georeference import Place
@@ -33,7 +33,7 @@ def soup(
     """
     overrides, engine, budget = unpack(options)
     if not isinstance(density, Real) or not 0 <= density <= 1:
-        raise OptionError(f"the density must be from 0 to 1, like 0.3, not {density!r}")
+        raise OptionError(f"the density must be from 0 to 1, like 0.3, not {quoted(density)}")
     named = overrides.grid or Topology()
     sides = [side for side in (width, height) if side is not None]
     size = size_of((sides[0], sides[-1])) if sides else None

@@ -38,6 +38,8 @@ def read(data: bytes, context: Context) -> Pattern:
             grey = grey.clip(0, 255).astype(np.uint8)
     except Image.DecompressionBombError:
         raise LimitError(f"{context.name}: the picture has too many pixels; use RLE") from None
+    except LimitError:  # It is a ValueError too.
+        raise
     except (OSError, SyntaxError, ValueError, TypeError, EOFError):
         raise FileError(f"{context.name}: the picture is damaged or cut short") from None
     if grey.max() == 1:

@@ -81,7 +81,9 @@ class Source:
             _, offset_rows, grid = split_rule(text)
             return forced, replace(grid or Topology(), offset_rows=offset_rows)
         except RuleError as error:
-            raise RuleError(f"{self.context.name}, line {line}: {error}") from None
+            raise RuleError(
+                f"{self.context.name}, line {line}: {error.cause}", error.way_out
+            ) from None
 
     def _own_rule(self, text: str | None) -> Rule | None:
         """None if it is not one that we can run."""

@@ -7,6 +7,8 @@ import difflib
 from functools import cache
 from importlib.resources import files
 
+from lifescope.engine.errors import Advice, WayOut
+
 
 @cache
 def names() -> tuple[str, ...]:
@@ -20,9 +22,9 @@ def find(text: str) -> str | None:
     return name if name in names() else None
 
 
-def suggest(text: str) -> str:
+def suggest(text: str) -> WayOut:
     close = difflib.get_close_matches(text.lower(), names(), 1, cutoff=0.75)
-    return f"did you mean {close[0]}?" if close else "`lifescope list` shows the names"
+    return f"did you mean {close[0]}?" if close else Advice.KNOWN_PATTERN
 
 
 def contents(name: str) -> bytes:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from lifescope.engine.errors import RuleError, quoted
+from lifescope.engine.errors import Advice, RuleError, quoted
 from lifescope.engine.rules import generations, lifelike, mapped, names, wolfram
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.history import History
@@ -45,7 +45,7 @@ def parse_rule(text: str, on_offset_rows: bool = False) -> Rule:
     try:
         return parse("".join(text.split()))
     except RuleError as error:
-        raise RuleError(f"rule {quoted(text)} {error}") from None
+        raise RuleError(f"rule {quoted(text)} {error.cause}", error.way_out) from None
 
 
 def _parse_hexagonal(text: str) -> Rule:
@@ -69,10 +69,7 @@ def _parse(text: str) -> Rule:
     if _LARGER_THAN_LIFE.fullmatch(text):
         raise RuleError("is a Larger than Life rule, which lifescope cannot run; Golly can")
     if _TABLE_NAME.fullmatch(text):
-        raise RuleError(
-            "is not built in, and lifescope cannot run .rule tables; "
-            "`lifescope list` shows the names it knows"
-        )
+        raise RuleError("is not built in, and lifescope cannot run .rule tables", Advice.KNOWN_RULE)
     raise RuleError("is not a rule that lifescope can read; write it like B3/S23 or 345/2/4")
 
 

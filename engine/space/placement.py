@@ -24,12 +24,10 @@ class Overrides:
     edges: str | None = None
 
     def __post_init__(self) -> None:
-        if self.edges not in (None, *EDGES):
-            raise OptionError(
-                f"there are no {quoted(str(self.edges))} edges; use {', '.join(EDGES)}"
-            )
+        if not isinstance(self.edges, str | None) or self.edges not in (None, *EDGES):
+            raise OptionError(f"there are no {quoted(self.edges)} edges; use {', '.join(EDGES)}")
         if not isinstance(self.rule, str | None):
-            raise OptionError(f'a rule is text, like "B3/S23" or "W30", not {self.rule!r}')
+            raise OptionError(f'a rule is text, like "B3/S23" or "W30", not {quoted(self.rule)}')
         self.rule_on(Topology())  # Refuses a bad rule before any file is read.
 
     @property

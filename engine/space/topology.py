@@ -15,7 +15,9 @@ Coordinates = NDArray[np.int64]
 
 PARITIES = ("even", "odd")
 
-_SIDE = r"(\d{1,30})(\*)?([+-]\d{1,30})?"
+SIDE_DIGITS = 30
+
+_SIDE = rf"(\d{{1,{SIDE_DIGITS}}})(\*)?([+-]\d{{1,{SIDE_DIGITS}}})?"
 _GRID = re.compile(rf"([PDTKCS])(?:{_SIDE}(?:,{_SIDE})?)?", re.IGNORECASE)
 
 

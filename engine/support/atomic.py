@@ -22,7 +22,7 @@ from typing import BinaryIO
 
 import psutil
 
-from lifescope.engine.errors import FileError, quoted
+from lifescope.engine.errors import FileError, describe_value
 
 # .lifescope-MACHINE-PID-RANDOM.tmp, or .lifescope-RANDOM.tmp as version 0.1.0 named them.
 _DRAFT_NAME = re.compile(
@@ -39,9 +39,17 @@ class WriteError(FileError):
 
 def expanded(path: str | os.PathLike[str]) -> Path:
     """With `~` as the home folder. Unlike pathlib's, an unknown `~name` is just a name."""
-    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
-        raise FileError(f"a file's name is text or a path, not {quoted(repr(path))}")
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or not _can_name_a_file(name):
+        raise FileError(f"a file's name is text or a path, not {describe_value(path)}")
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def _can_name_a_file(name: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(name)
+    except UnicodeEncodeError:
+        return False
 
 
 def absolute(path: Path) -> Path:

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from numbers import Real
 
+import numpy as np
 import psutil
 
 from lifescope.engine.errors import Advice, LimitError, OptionError, WayOut, quoted
@@ -32,14 +32,14 @@ class Budget:
         if memory is None:
             return cls(installed // 2)
         amount = 0
-        if isinstance(memory, Real):
-            amount = int(min(float(memory), installed)) if float(memory) > 0 else 0
-        elif match := _AMOUNT.fullmatch(str(memory).strip()):
+        if isinstance(memory, int | float | np.integer | np.floating):
+            amount = int(min(memory, installed)) if memory > 0 else 0
+        elif isinstance(memory, str) and (match := _AMOUNT.fullmatch(memory.strip())):
             number, prefix, binary = match.groups()
             power = "kmgt".index(prefix.lower()) + 1 if prefix else 0
             amount = int(float(number) * (1024 if binary else 1000) ** power)
         if amount <= 0:
-            raise OptionError(f"memory {quoted(str(memory))} is no amount; write it like 500MB")
+            raise OptionError(f"memory {quoted(memory)} is no amount; write it like 500MB")
         return cls(min(amount, installed))
 
     def check(self, amount: int, what: str, way_out: WayOut = Advice.MORE_MEMORY) -> None:

@@ -5,7 +5,9 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from lifescope.engine.errors import OptionError, quoted
+import numpy as np
+
+from lifescope.engine.errors import LimitError, OptionError, describe_value, quoted
 
 MAX_DIGITS = 4000
 """Of a generation or a position. Python converts no more than 4300 to and from text."""
@@ -64,11 +66,12 @@ def number(text: str) -> float:
 def whole_number(value: Any, what: str, least: int) -> int:
     """Takes numpy's integers, and floats such as 1e6 that are whole."""
     try:
-        number = (
-            int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
-        )
+        is_whole_float = isinstance(value, float | np.floating) and float(value).is_integer()
+        number = int(value) if is_whole_float else operator.index(value)
     except TypeError:
-        raise OptionError(f"{what} must be a whole number, not {value!r}") from None
+        raise OptionError(f"{what} must be a whole number, not {describe_value(value)}") from None
     if number < least:
-        raise OptionError(f"{what} must be at least {least}, not {number}")
+        raise OptionError(f"{what} must be at least {least}, not {describe_value(number)}")
+    if abs(number) >= TOO_LARGE:
+        raise LimitError(f"{what} has at most {MAX_DIGITS} digits; give a smaller number")
     return number

@@ -30,8 +30,8 @@ _FEW_BLOCKS = 512
 
 
 def check_engine(engine: str) -> None:
-    if engine not in ENGINES:
-        raise OptionError(f"there is no engine {quoted(str(engine))}; use {', '.join(ENGINES)}")
+    if not isinstance(engine, str) or engine not in ENGINES:
+        raise OptionError(f"there is no engine {quoted(engine)}; use {', '.join(ENGINES)}")
 
 
 @dataclass(frozen=True)

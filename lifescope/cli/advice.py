@@ -13,4 +13,6 @@ AS_OPTIONS = {
     Advice.USE_AUTO: "use --engine auto",
     Advice.USE_CPU: "--engine numba needs no GPU",
     Advice.USE_HASHLIFE: "use --engine hashlife",
+    Advice.KNOWN_PATTERN: "`lifescope list` shows the names",
+    Advice.KNOWN_RULE: "`lifescope list` shows the names it knows",
 }

@@ -23,6 +23,8 @@ IN_THE_WINDOW = {
     Advice.USE_AUTO: "start lifescope with the engine auto",
     Advice.USE_CPU: "start lifescope with the engine numba, which needs no GPU",
     Advice.USE_HASHLIFE: "start lifescope with the engine hashlife",
+    Advice.KNOWN_PATTERN: "the Library panel shows the names",
+    Advice.KNOWN_RULE: "write it like B3/S23, or choose a name in the Rule panel",
 }
 
 

@@ -1,0 +1,76 @@
+"""Whatever a script passes, it gets an answer or one line of a `ValueError` of ours."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lifescope as ls
+
+ODD_VALUES = [
+    *(None, True, -1, 0, 3, 2.5, float("nan"), float("inf"), 1j, Fraction(1, 3)),
+    *(-(10**5000), 10**5000, np.float32(2), np.uint8(2)),
+    *("", "x", "a\nb\0", "\ud800", "x" * 5000, ":", b"glider", Path("no/such.rle")),
+    *((), (1,), (1, 2, 3), ("a", "b"), (-1, 5), (2.5, None), (10**5000, 1), (10**40, 1)),
+    *([[1, 0], [1]], [["a"]], [[None]], [[10**400]], {1: 2}, {1}, range(3), object(), print, ...),
+    *(np.zeros(0), np.ones(3), np.eye(4), np.ones((2, 2, 2)), np.array([["a"]]), -np.eye(4)),
+    *(slice(None, None, 0), slice("a", "b"), slice(0, 10**5000), slice(0.5, 2)),
+    *(ls.Rect(0, 0, -1, 2), ls.Rect(0.5, 0, 1, 1), ls.Rect("a", 0, 1, 1), ls.Rect(9, 9, 1, 1)),
+    *(ls.Rect(0, 0, 10**5000, 1), ls.Rect(0, 0, 0, 10**30), ls.Rect(10**5000, 0, 1, 1)),
+]
+OPTIONS = {"rule": None, "edges": None, "engine": "numpy", "memory": "10MB"}
+
+
+def board():
+    return ls.from_array(np.eye(4), **OPTIONS)
+
+
+def plane():
+    return ls.load("block", **OPTIONS)
+
+
+def method(make, name):
+    return lambda **given: getattr(make(), name)(*given.values())
+
+
+CALLS = {
+    "load": (ls.load, {"source": "glider", "size": None, **OPTIONS}),
+    "parse": (ls.parse, {"text": "3o!", "size": None, **OPTIONS}),
+    "soup": (ls.soup, {"width": 4, "height": 4, "density": 0.5, "seed": 1, **OPTIONS}),
+    "from_array": (ls.from_array, {"cells": np.eye(4), **OPTIONS}),
+    "from_grid": (ls.from_grid, {"grid": None}),
+}
+METHODS = {
+    "step": {"generations": 1},
+    "identify": {"max_generations": 1},
+    "save": {"path": "a.rle"},
+}
+CALLS |= {
+    f"{make.__name__}.{name}": (method(make, name), arguments)
+    for make in (board, plane)
+    for name, arguments in METHODS.items()
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_no_other_exception_leaks(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    call, arguments = CALLS[name]
+    faults = []
+    for argument in arguments:
+        for index, value in enumerate(ODD_VALUES):
+            try:
+                call(**arguments | {argument: value})
+            except Exception as error:
+                is_ours = isinstance(error, ls.LifescopeError) and isinstance(error, ValueError)
+                if not is_ours or any(sign in str(error) for sign in ("\n", " --", "`lifescope")):
+                    faults.append(f"{argument}=ODD_VALUES[{index}]: {error!r:.150}")
+    assert not faults, "\n".join(faults)
+
+
+def test_an_unknown_name_gets_advice_that_a_script_can_take():
+    with pytest.raises(ValueError, match='a name such as "glider"'):
+        ls.load("zzzz")
+    with pytest.raises(ValueError, match=r'line 1: rule "Zzzz".* a name such as "HighLife"'):
+        ls.parse("x = 1, y = 1, rule = Zzzz\no!")
