@@ -1,7 +1,7 @@
 """Worlds from arrays and from GridKit's grids, whose cells are the true ones."""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,15 +22,37 @@ from lifescope.engine.universes.board import Board
 from lifescope.engine.world import World, automaton_of
 
 
-def from_array(cells: ArrayLike, **options: Unpack[Options]) -> World:
-    """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise."""
+def from_array(
+    cells: ArrayLike,
+    *,
+    rule: str | None = None,
+    edges: str | None = None,
+    engine: str = "auto",
+    memory: int | str | None = None,
+) -> World:
+    """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise.
+
+    The keywords are as for `load`.
+    """
+    options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     return from_held(arrays.Held(cells), "array", None, options)
 
 
-def from_grid(grid: Any, **options: Unpack[Options]) -> World:
-    """From a gridkit `BoundedRectGrid`, or a `BoundedHexGrid` with a `rule` for six neighbours."""
+def from_grid(
+    grid: Any,
+    *,
+    rule: str | None = None,
+    edges: str | None = None,
+    engine: str = "auto",
+    memory: int | str | None = None,
+) -> World:
+    """From a gridkit `BoundedRectGrid`, or a `BoundedHexGrid` with a `rule` for six neighbours.
+
+    The keywords are as for `load`.
+    """
+    options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     place = Place.of_grid(grid)
-    if place.hexagons and options.get("rule") is None:
+    if place.hexagons and rule is None:
         raise OptionError(
             'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
         )

@@ -23,8 +23,24 @@ from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 
-def load(source: str | os.PathLike[str], *, size: Size = None, **options: Unpack[Options]) -> World:
-    """From a file, else a built-in name, else an apgcode."""
+def load(
+    source: str | os.PathLike[str],
+    *,
+    size: Size = None,
+    rule: str | None = None,
+    edges: str | None = None,
+    engine: str = "auto",
+    memory: int | str | None = None,
+) -> World:
+    """From a file, else a built-in name, else an apgcode.
+
+    `size` puts the pattern on a board: one number, or (width, height).
+    `rule` is a name such as "HighLife", or a spelling such as "B36/S23" or "B3/S23:T80,60".
+    `edges` is "dead", "wrap" or "open". Left out, these three are the pattern's own.
+    `engine` is "auto", "numpy", "numba", "gpu" or "hashlife".
+    `memory` is the most that the cells may take, in bytes or like "500MB"; by default half of RAM.
+    """
+    options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     path = atomic.expanded(source)
     text = os.fspath(source)
     if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (never raise)
@@ -65,8 +81,17 @@ def read(stream: BinaryIO, name: str, *, size: Size = None, **options: Unpack[Op
     return opening.world_of(opening.settled(formats.read(stream, opening.context)))
 
 
-def parse(text: str, *, size: Size = None, **options: Unpack[Options]) -> World:
-    """From the text of any format."""
+def parse(
+    text: str,
+    *,
+    size: Size = None,
+    rule: str | None = None,
+    edges: str | None = None,
+    engine: str = "auto",
+    memory: int | str | None = None,
+) -> World:
+    """From the text of any format. The keywords are as for `load`."""
+    options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     if not isinstance(text, str):
         raise OptionError(f"parse takes text, not {type(text).__name__}; use load for a file")
     opening = _Opening("the text", size, options)

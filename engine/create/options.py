@@ -11,7 +11,7 @@ from lifescope.engine.universes.factory import check_engine
 
 
 class Options(TypedDict, total=False):
-    """What every constructor takes."""
+    """What every constructor takes. The public ones spell them out, for `help` and completion."""
 
     rule: str | None
     edges: str | None
@@ -23,8 +23,6 @@ Size = int | tuple[int, int] | None
 
 
 def unpack(options: Options, size: Size = None) -> tuple[Overrides, str, Budget]:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     engine = options.get("engine", "auto")
     check_engine(engine)
     overrides = Overrides(options.get("rule"), size_of(size), options.get("edges"))

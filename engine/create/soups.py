@@ -2,7 +2,6 @@
 
 import secrets
 from numbers import Real
-from typing import Unpack
 
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
@@ -25,12 +24,18 @@ def soup(
     height: int | None = None,
     density: float = 0.5,
     seed: int | None = None,
-    **options: Unpack[Options],
+    *,
+    rule: str | None = None,
+    edges: str | None = None,
+    engine: str = "auto",
+    memory: int | str | None = None,
 ) -> World:
     """Random cells, on a torus unless told otherwise. The seed is in `world.soup.seed`.
 
     One side alone makes a square, and none the rule's grid or 1024×1024.
+    The keywords are as for `load`.
     """
+    options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     overrides, engine, budget = unpack(options)
     if not isinstance(density, Real) or not 0 <= density <= 1:
         raise OptionError(f"the density must be from 0 to 1, like 0.3, not {quoted(density)}")
@@ -39,9 +44,9 @@ def soup(
     size = size_of((sides[0], sides[-1])) if sides else None
     size = size or (named.width or SOUP_SIDE, named.height or SOUP_SIDE)
     overrides.check_size(*size)
-    rule, topology = overrides.apply_to(LIFE, Topology(Surface.TORUS, *size))
+    own_rule, topology = overrides.apply_to(LIFE, Topology(Surface.TORUS, *size))
     seed = _new_seed() if seed is None else whole_number(seed, "the seed", 0)
-    return _from_soup(Soup(*size, float(density), seed), rule, topology, engine, budget)
+    return _from_soup(Soup(*size, float(density), seed), own_rule, topology, engine, budget)
 
 
 def another_soup(
