@@ -3,6 +3,8 @@
 import secrets
 from numbers import Real
 
+import numpy as np
+
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.create.options import Options, size_of, unpack
@@ -23,7 +25,7 @@ def soup(
     width: int | None = None,
     height: int | None = None,
     density: float = 0.5,
-    seed: int | None = None,
+    seed: int | np.random.Generator | None = None,
     *,
     rule: str | None = None,
     edges: str | None = None,
@@ -33,7 +35,7 @@ def soup(
     """Random cells, on a torus unless told otherwise. The seed is in `world.soup.seed`.
 
     One side alone makes a square, and none the rule's grid or 1024×1024.
-    The keywords are as for `load`.
+    A numpy `Generator` gives the seed as its next draw. The keywords are as for `load`.
     """
     options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     overrides, engine, budget = unpack(options)
@@ -45,8 +47,9 @@ def soup(
     size = size or (named.width or SOUP_SIDE, named.height or SOUP_SIDE)
     overrides.check_size(*size)
     own_rule, topology = overrides.apply_to(LIFE, Topology(Surface.TORUS, *size))
-    seed = _new_seed() if seed is None else whole_number(seed, "the seed", 0)
-    return _from_soup(Soup(*size, float(density), seed), own_rule, topology, engine, budget)
+    return _from_soup(
+        Soup(*size, float(density), _seed_from(seed)), own_rule, topology, engine, budget
+    )
 
 
 def another_soup(
@@ -61,6 +64,12 @@ def another_soup(
     like = like or Soup(SOUP_SIDE, SOUP_SIDE, 0.5, 0)
     size = topology.width or like.width, topology.height or like.height
     return _from_soup(Soup(*size, like.density, _new_seed()), rule, topology, engine, budget, place)
+
+
+def _seed_from(given: int | np.random.Generator | None) -> int:
+    if isinstance(given, np.random.Generator):
+        return int(given.integers(2**63))
+    return _new_seed() if given is None else whole_number(given, "the seed", 0)
 
 
 def _new_seed() -> int:
