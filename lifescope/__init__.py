@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
 _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
+    "elementary": "elementary",
     "Identity": "analysis.identify",
     "Rect": "space.geometry",
     "World": "world",
@@ -21,6 +22,7 @@ _ON_FIRST_USE = {
 if TYPE_CHECKING:
     from lifescope.engine.analysis.identify import Identity
     from lifescope.engine.create import from_array, from_grid, load, parse, soup
+    from lifescope.engine.elementary import elementary
     from lifescope.engine.errors import (
         DisplayError,
         FileError,
@@ -32,15 +34,19 @@ if TYPE_CHECKING:
     )
     from lifescope.engine.space.geometry import Rect
     from lifescope.engine.world import World
+
+    __version__: str
 else:
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version("lifescope")
         if name not in _ON_FIRST_USE:
             raise AttributeError(f"module 'lifescope' has no attribute {name!r}")
         return getattr(importlib.import_module(f"lifescope.engine.{_ON_FIRST_USE[name]}"), name)
 
     def __dir__() -> list[str]:
-        return __all__
+        return [*__all__, "__version__"]
 
 
 __all__ = [
@@ -54,6 +60,7 @@ __all__ = [
     "Rect",
     "RuleError",
     "World",
+    "elementary",
     "from_array",
     "from_grid",
     "load",

@@ -1,0 +1,69 @@
+"""Wolfram's 256 one-dimensional rules.
+
+A row is one Python integer with a bit for each cell, so a generation is a few operations on it.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lifescope.engine.cells.bits import States, divided_up
+from lifescope.engine.errors import OptionError, describe_count, quoted
+from lifescope.engine.formats import arrays
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import whole_number
+
+
+def elementary(
+    rule: int,
+    row: ArrayLike,
+    generations: int,
+    edges: str = "wrap",
+    *,
+    memory: int | str | None = None,
+) -> States:
+    """Runs the rule with this number, from 0 to 255, on a row of 0s and 1s.
+
+    Gives a (generations + 1, width) array that starts with `row`. `edges` is "wrap" or "dead".
+    """
+    number = whole_number(rule, "the rule", least=0)
+    if number > 255:
+        raise OptionError(f"an elementary rule is from 0 to 255, not {describe_count(number)}")
+    if not isinstance(edges, str) or edges not in ("wrap", "dead"):
+        raise OptionError(f"a row has no {quoted(edges)} edges; use wrap or dead")
+    count = whole_number(generations, "the number of generations", least=0) + 1
+    first = _row_of(row)
+    width = len(first)
+    Budget.of(memory).check(count * width, f"an array of {describe_count(count)} rows")
+
+    rows = np.empty((count, width), np.uint8)
+    cells = int.from_bytes(np.packbits(first, bitorder="little").tobytes(), "little")
+    for generation in range(count):
+        packed = np.frombuffer(cells.to_bytes(divided_up(width, 8), "little"), np.uint8)
+        rows[generation] = np.unpackbits(packed, count=width, bitorder="little")
+        cells = _next_row(number, cells, width, wraps=edges == "wrap")
+    return rows
+
+
+def _row_of(row: ArrayLike) -> States:
+    states = arrays.states_of(row)
+    if states.ndim != 1 or not states.size:
+        raise OptionError(f"the row must be a 1-D array of cells, but its shape is {states.shape}")
+    if states.max() > 1:
+        raise OptionError(f"the row holds {states.max()}, but a cell is 0 or 1")
+    return states
+
+
+def _next_row(number: int, cells: int, width: int, wraps: bool) -> int:
+    """Bit n of the rule's number is the next state where left, own and right spell n in binary."""
+    whole_row = (1 << width) - 1
+    left = (cells << 1) & whole_row
+    right = cells >> 1
+    if wraps:
+        left |= cells >> (width - 1)
+        right |= (cells & 1) << (width - 1)
+    # Each input chooses between pairs of outcomes, which halves them.
+    outcomes = [whole_row if (number >> place) & 1 else 0 for place in range(8)]
+    for chooser in (right, cells, left):
+        pairs = zip(outcomes[::2], outcomes[1::2], strict=True)
+        outcomes = [if_clear ^ ((if_clear ^ if_set) & chooser) for if_clear, if_set in pairs]
+    return outcomes[0]
