@@ -1,0 +1,107 @@
+"""The colours that a user asks for with `cmap`, `colors`, `vmin` and `vmax`."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.cells.raster import Palette
+from lifescope.engine.errors import OptionError
+from lifescope.engine.rules import Rule
+from lifescope.viewer.view import colour_names
+from lifescope.viewer.view.colour_names import Rgb
+from lifescope.viewer.view.themes import Theme, state_palette
+
+_DEFAULT_MAP = "viridis"
+
+
+@dataclass(frozen=True)
+class Colours:
+    """Plain numbers, so that a film's process needs none of the user's objects.
+
+    `Colours()` asks for nothing: worlds then have the theme's colours.
+    """
+
+    mapped: tuple[Rgb, ...] = ()
+    """The 256 colours of `cmap`."""
+    listed: tuple[Rgb, ...] = ()
+    """Those of `colors`."""
+    vmin: float | None = None
+    vmax: float | None = None
+
+    @classmethod
+    def of(
+        cls, cmap: object = None, colors: object = None, vmin: object = None, vmax: object = None
+    ) -> "Colours":
+        if cmap is not None and colors is not None:
+            raise OptionError("cmap and colors both choose the colours; give only one of the two")
+        low, high = _limit(vmin, "vmin"), _limit(vmax, "vmax")
+        if low is not None and high is not None and low >= high:
+            raise OptionError(f"vmin must be below vmax, but they are {low:g} and {high:g}")
+        mapped = () if cmap is None else colour_names.colour_map(cmap)
+        listed = () if colors is None else colour_names.colour_list(colors)
+        return cls(mapped, listed, low, high)
+
+    @property
+    def is_given(self) -> bool:
+        return self != Colours()
+
+    def ramp(self) -> Palette:
+        """For numbers: 256 colours, from that of `vmin` to that of `vmax`."""
+        return _ramp(self)
+
+    def of_states(self, theme: Theme, rule: Rule) -> Palette:
+        """For a world. A state that has no colour in `colors` keeps the theme's."""
+        return _of_states(self, theme, rule)
+
+    def check_suits(self, rule: Rule) -> None:
+        if 0 < len(self.listed) < rule.states:
+            raise OptionError(
+                f"{rule.name} has {rule.states} states, but there are colours for "
+                f"{len(self.listed)}; give one for each, starting with state 0"
+            )
+
+
+def _limit(value: object, name: str) -> float | None:
+    if value is None:
+        return None
+    try:
+        number = math.nan if isinstance(value, str | bytes) else float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise OptionError(f"{name} must be a finite number, not {colour_names.brief(value)}")
+    return number
+
+
+@lru_cache(maxsize=16)
+def _ramp(colours: Colours) -> Palette:
+    if not colours.listed:
+        return _read_only(np.array(colours.mapped or colour_names.colour_map(_DEFAULT_MAP)))
+    # A colour that falls between two entries takes both, so that it is exact however one rounds.
+    places = np.linspace(0, 255, len(colours.listed))
+    knots = np.maximum.accumulate(np.column_stack([np.floor(places), np.ceil(places)]).ravel())
+    channels = np.repeat(colours.listed, 2, axis=0).T
+    return _read_only(np.column_stack([np.interp(range(256), knots, one) for one in channels]))
+
+
+@lru_cache(maxsize=32)
+def _of_states(colours: Colours, theme: Theme, rule: Rule) -> Palette:
+    palette = 255 * state_palette(theme, rule)[:, :3]
+    if listed := colours.listed[: rule.states]:
+        palette[: len(listed)] = listed
+    elif colours.is_given:
+        low = colours.vmin or 0
+        high = rule.states - 1 if colours.vmax is None else colours.vmax
+        shares = (np.arange(rule.states) - low) / (high - low if high > low else 1)
+        palette[: rule.states] = colours.ramp()[np.clip(256 * shares, 0, 255).astype(int)]
+    return _read_only(palette)
+
+
+def _read_only(colours: NDArray[np.number]) -> Palette:
+    """As bytes, which every caller then shares."""
+    palette: Palette = np.round(colours).astype(np.uint8)
+    palette.flags.writeable = False
+    return palette
