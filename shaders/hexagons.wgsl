@@ -26,9 +26,14 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let reach = max(dx, 0.5 * dx + ROW_HEIGHT * dy);
     let cell = select(vec2<f32>(columns.y, rows.y), vec2<f32>(columns.x, rows.x), reach.x < reach.y);
 
-    let texel = floor(u_material.raster_origin + (cell + 0.5) * u_material.texels_per_unit);
-    let held = clamp(texel + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);
-    var colour = u_material.palette[u32(255.0 * textureLoad(t_raster, vec2<i32>(held), 0).r + 0.5)].rgb;
+    $$ if blends
+    // Hexagons of a pixel or so have no shape, and are taken as the squares of a sheared grid.
+    let row = point.y / ROW_HEIGHT;
+    let place = vec2<f32>(point.x - u_material.shear * row - 0.5 * u_material.stagger, row) + 0.5;
+    var colour = blended_colour_at(u_material.raster_origin + place * u_material.texels_per_unit);
+    $$ else
+    var colour = colour_at(u_material.raster_origin + (cell + 0.5) * u_material.texels_per_unit);
+    $$ endif
 
     let pixels_inside = (0.5 - min(reach.x, reach.y)) / u_material.cells_per_pixel;
     let line = saturate(0.5 * u_material.line_width + 0.5 - pixels_inside);

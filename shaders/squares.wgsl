@@ -1,18 +1,12 @@
 // Draws a raster as square cells, with grid lines and the board's edge.
 
 fn cell_colour(pixel: vec2<f32>) -> vec3<f32> {
-    let start = u_material.raster_origin + pixel * u_material.texels_per_pixel;
-    let first = floor(start);
-    // A pixel covers parts of four texels at most. Weigh them by area, or take the largest part.
-    let area = saturate(1.0 - (first + 1.0 - start) * u_material.pixels_per_texel);
-    let share = select(step(vec2<f32>(0.5), area), area, u_material.blend != 0.0);
-
-    // One gather, as each texture access is dear on a software adapter.
-    let corner = clamp(first + 2.0, vec2<f32>(1.0), u_material.raster_size + 1.0);
-    let four = textureGather(0, t_raster, s_raster, corner * u_material.texel_size);
-    let value = mix(mix(four.w, four.z, share.x), mix(four.x, four.y, share.x), share.y);
-    let inside = all(corner == first + 2.0);
-    return u_material.palette[select(0u, u32(255.0 * value + 0.5), inside)].rgb;
+    let place = u_material.raster_origin + (pixel + 0.5) * u_material.texels_per_pixel;
+    $$ if blends
+    return blended_colour_at(place);
+    $$ else
+    return colour_at(place);
+    $$ endif
 }
 
 // A line takes the first pixels of each cell, and every tenth one is stronger.

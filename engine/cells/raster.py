@@ -25,12 +25,19 @@ class Raster:
     """Texel `[row, column]` covers the square of side `2**shift` at `(column, row) << shift`
     from `(x, y)`. At shift 0 it is a state. Above, it is the share of non-zero cells in 255ths,
     rounded up so that a lone glider never vanishes. Whatever lies outside is empty.
+
+    Or it is a colour, `[row, column, (red, green, blue, alpha)]` in sRGB times alpha, where alpha
+    is the share that is not background.
     """
 
     texels: States
     x: int = 0
     y: int = 0
     shift: int = 0
+
+    @property
+    def is_coloured(self) -> bool:
+        return self.texels.ndim == 3
 
 
 BLANK = Raster(np.zeros((0, 0), np.uint8))

@@ -78,7 +78,7 @@ class Report:
     def state_at(self, x: int, y: int) -> int | None:
         """As drawn. None when zoomed out too far to tell."""
         raster = self.raster
-        if raster.shift:
+        if raster.shift or raster.is_coloured:
             return None
         row, column = y - raster.y, x - raster.x
         height, width = raster.texels.shape

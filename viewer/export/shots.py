@@ -174,7 +174,7 @@ class Shots:
             return Viewport(int(pixels[0]), int(pixels[1])).fitted(subject, fill=1)
         view = self._largest.fitted(subject, fill=1, largest=_CELL_PIXELS)
         # A power of two below two pixels a cell, so that no cell is blurred.
-        scale = view.scale if view.scale >= 2 else 2.0**-view.shift
+        scale = view.scale if view.scale >= 2 else 2.0**-view.covering_shift
         width = max(_LEAST_SIDE, math.ceil(subject.width * Fraction(scale)))
         height = max(_LEAST_SIDE, math.ceil(subject.height * Fraction(scale)))
         return replace(

@@ -3,6 +3,7 @@
     scene.py     `Scene` draws `Pane`s, each a world in a rectangle of the canvas
     slot.py      what one pane keeps between frames: its texture and its materials
     placing.py   the small numbers that tell a shader where the cells are
+    shading.py   how texels become colours
     material.py  joins the shaders to pygfx
     device.py    finds the graphics adapter
 

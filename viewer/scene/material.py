@@ -1,7 +1,7 @@
 """Joins squares.wgsl or hexagons.wgsl to pygfx."""
 
 # mypy: allow-subclassing-any, allow-untyped-decorators
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import pygfx as gfx
 import wgpu
@@ -16,12 +16,24 @@ from pygfx.renderers.wgpu import (
 from lifescope.shaders import load_shader
 
 
+class Variant(NamedTuple):
+    """A shader is compiled for each, since a software adapter pays for every branch."""
+
+    lattice: str
+    """The shader's name: squares or hexagons."""
+    texels: str
+    """Their kind: tones, states or colours."""
+    blends: bool
+    has_grid: bool
+
+
 class CellsMaterial(gfx.Material):
     """`placing.py` explains the uniforms that say where things are."""
 
     uniform_type: ClassVar = dict(
         gfx.Material.uniform_type,
         palette="256*4xf4",
+        paper="4xf4",
         grid_colour="4xf4",
         outside_colour="4xf4",
         edge_colour="4xf4",
@@ -32,10 +44,9 @@ class CellsMaterial(gfx.Material):
         texel_size="2xf4",
         grid_origin="2xf4",
         texels_per_pixel="f4",
-        pixels_per_texel="f4",
+        sharpness="f4",
         cells_per_pixel="f4",
         line_width="f4",
-        blend="f4",
         tenth_strength="f4",
         texels_per_unit="f4",
         shear="f4",
@@ -43,10 +54,9 @@ class CellsMaterial(gfx.Material):
         transposed="f4",
     )
 
-    def __init__(self, shader: str, has_grid: bool) -> None:
+    def __init__(self, variant: Variant) -> None:
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
-        self.shader = shader
-        self.has_grid = has_grid
+        self.variant = variant
         self.texture = None
 
     @property
@@ -70,14 +80,14 @@ class _CellsShader(BaseShader):
 
     def get_bindings(self, wobject: Any, shared: Any, scene: Any) -> dict[int, dict[int, Any]]:
         material = wobject.material
-        self["cells"] = material.shader
-        self["has_grid"] = material.has_grid
+        for name, value in material.variant._asdict().items():
+            self[name] = value
         bindings = {
             0: Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
             1: Binding("u_wobject", "buffer/uniform", wobject.uniform_buffer),
             2: Binding("u_material", "buffer/uniform", material.uniform_buffer),
             3: Binding("t_raster", "texture/auto", GfxTextureView(material.texture), "FRAGMENT"),
-            4: Binding("s_raster", "sampler/filtering", GfxSampler("nearest", "clamp"), "FRAGMENT"),
+            4: Binding("s_raster", "sampler/filtering", GfxSampler("linear", "clamp"), "FRAGMENT"),
         }
         self.define_bindings(0, bindings)
         return {0: bindings}
@@ -92,4 +102,4 @@ class _CellsShader(BaseShader):
         return {"indices": (3, 1)}
 
     def get_code(self) -> str:
-        return load_shader("screen") + load_shader(self["cells"])
+        return load_shader("screen") + load_shader(self["lattice"])

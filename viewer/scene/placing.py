@@ -24,14 +24,26 @@ from lifescope.viewer.view.viewport import Viewport
 
 _FAR = 1 << 20  # Off any screen, yet exact in a float32.
 _SHARP_FROM = 4  # Pixels a texel from which an uneven size shows less than a soft edge would.
+_HEXAGONS_FROM = 1.5  # Pixels a texel from which every hexagon holds the middle of a pixel.
 
 
 def _near(value: Fraction | int) -> float:
     return float(min(max(Fraction(value), Fraction(-_FAR)), Fraction(_FAR)))
 
 
-def squares(report: Report, view: Viewport, tonal: bool) -> dict[str, Any]:
-    """`tonal` says that the texels are tones, which may be blended."""
+def blends(report: Report, view: Viewport, is_mean: bool) -> bool:
+    """Whether a pixel mixes its texels. It must where some would otherwise be in no pixel.
+
+    `is_mean` says that a mixture misleads nobody, as it might between two states' colours.
+    """
+    texel_pixels = Fraction(view.scale) * (1 << report.raster.shift)
+    if report.lattice.hexagonal:
+        return texel_pixels < _HEXAGONS_FROM
+    is_uneven = texel_pixels < _SHARP_FROM and texel_pixels.denominator > 1
+    return texel_pixels < 1 or (is_mean and is_uneven)
+
+
+def squares(report: Report, view: Viewport) -> dict[str, Any]:
     raster = report.raster
     cell_pixels = Fraction(view.scale)
     texel_pixels = cell_pixels * 2**raster.shift
@@ -44,15 +56,14 @@ def squares(report: Report, view: Viewport, tonal: bool) -> dict[str, Any]:
         "raster_origin": [_near(-at / texel_pixels) for at in view.pixel_of(raster.x, raster.y)],
         "grid_origin": [float((-at / cell_pixels) % 10) for at in view.pixel_of(0, 0)],
         "texels_per_pixel": _near(1 / texel_pixels),
-        "pixels_per_texel": _near(texel_pixels),
+        "sharpness": _near(texel_pixels),
         "cells_per_pixel": 1 / max(view.scale, 1),
-        "blend": tonal and texel_pixels < _SHARP_FROM and texel_pixels.denominator > 1,
     }
 
 
 def hexagons(report: Report, view: Viewport) -> dict[str, Any]:
     """Distances here are from the cell at the pane's corner, in units: a unit is one hexagon, or
-    zoomed out, as many as cover a pixel."""
+    zoomed out, about as many as cover a pixel."""
     raster = report.raster
     lattice = report.lattice
     x, y = lattice.cell_at(view.point_at(0, 0))
@@ -69,6 +80,7 @@ def hexagons(report: Report, view: Viewport) -> dict[str, Any]:
         "raster_origin": [_near(Fraction(at, texel_cells)) for at in (x - raster.x, y - raster.y)],
         "grid_origin": [_near(-at / unit_pixels) for at in view.pixel_of(*lattice.middle_of(x, y))],
         "texels_per_unit": _near(Fraction(unit_cells, texel_cells)),
+        "sharpness": _near(Fraction(view.scale) * texel_cells),
         "cells_per_pixel": _near(1 / unit_pixels),
         "shear": -0.5 if is_sheared else 0,
         "stagger": float(lattice.indent(y + 1) - lattice.indent(y)) if shows_stagger else 0,

@@ -9,21 +9,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pygfx as gfx
-from numpy.typing import ArrayLike, NDArray
 
-from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.private_api import destroy_targets, keep_pipelines, use_plain_targets
-from lifescope.viewer.scene import placing
+from lifescope.viewer.scene import placing, shading
+from lifescope.viewer.scene.material import Variant
+from lifescope.viewer.scene.shading import for_shader
 from lifescope.viewer.scene.slot import Slot
-from lifescope.viewer.view.themes import Theme, state_palette, tone_palette
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
 
 # In logical pixels a cell.
@@ -39,6 +39,9 @@ class Pane:
     view: Viewport
     left: int = 0
     top: int = 0
+    colours: Colours = field(default_factory=Colours)
+    """For the states of a world. Without them, a coloured raster lies over the theme's paper, and
+    only the report's raster, lattice and topology are read."""
 
 
 class Scene:
@@ -66,7 +69,7 @@ class Scene:
             self._slots.pop().close()
         while len(self._slots) < len(panes):
             self._slots.append(Slot())
-        self._backdrop = (*(_for_shader(theme.outside) ** 2).tolist(), 1)
+        self._backdrop = (*(for_shader(theme.outside) ** 2).tolist(), 1)
         ratio = self._canvas.get_pixel_ratio()
         for number, (slot, pane) in enumerate(zip(self._slots, panes, strict=True)):
             scene, shaded = self._prepare(slot, pane, theme, grid)
@@ -94,31 +97,31 @@ class Scene:
         view = pane.view
         raster = report.raster
         ratio = self._canvas.get_pixel_ratio()
-        # Densities and two states are tones, which can be blended. Anything else is a label.
-        dense = raster.shift > 0
-        tonal = dense or (report.rule.states == 2 and not theme.trails)
-        slot.hold(raster, 255 if tonal and not dense else 1, view)
+        shade = shading.of(report, theme, pane.colours)
+        slot.hold(raster, shade.table, view)
+        blends = placing.blends(report, view, is_mean=shade.kind == "tones" or raster.shift > 0)
 
         fade = _grid_strength(view.scale / ratio) if grid else 0
         line_width = max(1, math.floor(ratio))
         shaded = Rect(0, 0, view.width, view.height)
         if report.lattice.hexagonal:
             placed = placing.hexagons(report, view)
-            material, scene = slot.drawable("hexagons", has_grid=True)
+            material, scene = slot.drawable(Variant("hexagons", shade.kind, blends, True))
         else:
-            placed = placing.squares(report, view, tonal)
+            placed = placing.squares(report, view)
             # Even unseen, grid lines are a tenth of a software adapter's frame.
-            material, scene = slot.drawable("squares", has_grid=fade > 0)
+            material, scene = slot.drawable(Variant("squares", shade.kind, blends, fade > 0))
             with_edge = Rect.between(*placed["board"]).grown(line_width, line_width)
             shaded = with_edge.overlap(shaded) or Rect(0, 0, 1, 1)
         material.set_uniforms(
             **placed,
-            palette=_palette(theme, report.rule, tonal, dense),
-            grid_colour=(*_for_shader(theme.grid), fade),
-            outside_colour=(*_for_shader(theme.outside), 1),
-            edge_colour=(*_for_shader(theme.edge), 1),
+            palette=shade.palette,
+            paper=(*shade.paper, 1),
+            grid_colour=(*for_shader(theme.grid), fade),
+            outside_colour=(*for_shader(theme.outside), 1),
+            edge_colour=(*for_shader(theme.edge), 1),
             corner=(pane.left, pane.top),
-            raster_size=raster.texels.shape[::-1],
+            raster_size=raster.texels.shape[1::-1],
             texel_size=1 / np.array(slot.texture.size[:2]),
             line_width=line_width,
             tenth_strength=1 if self._marks_tens else 0.55,
@@ -129,15 +132,3 @@ class Scene:
 def _grid_strength(cell_pixels: float) -> float:
     """From 0 to 1, as the cells grow."""
     return min(max((cell_pixels - _GRID_BEGINS) / (_GRID_IS_FULL - _GRID_BEGINS), 0), 1)
-
-
-@lru_cache(maxsize=16)
-def _palette(theme: Theme, rule: Rule, tonal: bool, dense: bool) -> NDArray[np.floating]:
-    return _for_shader(tone_palette(theme, dense) if tonal else state_palette(theme, rule))
-
-
-def _for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
-    """The square root of linear light."""
-    value = np.asarray(srgb)
-    linear = np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
-    return np.asarray(np.sqrt(linear))

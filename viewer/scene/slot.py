@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 import pygfx as gfx
+import wgpu
+from numpy.typing import ArrayLike, NDArray
 
+from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.raster import Raster
 from lifescope.viewer.private_api import destroy_texture
-from lifescope.viewer.scene.material import CellsMaterial
+from lifescope.viewer.scene.material import CellsMaterial, Variant
 from lifescope.viewer.view.viewport import RASTER_MARGIN, Viewport
 
 _TEXTURE_STEP = 128  # Sides are multiples of this, so that a resize seldom needs a new texture.
@@ -15,33 +18,41 @@ _SLACK = 6  # Texels for the border, and for the cells that a view's sides cut t
 
 
 class Slot:
+    """The texture has a byte a texel until it is first given colours. From then on it has four,
+    and any numbers go in the red ones, so that zooming to and fro never replaces it."""
+
     def __init__(self) -> None:
         self.texture: Any = None
-        self._drawables: dict[tuple[str, bool], tuple[CellsMaterial, Any]] = {}
-        self._uploaded: tuple[Raster, int] | None = None
+        self._has_colours = False
+        self._drawables: dict[Variant, tuple[CellsMaterial, Any]] = {}
+        self._raster: Raster | None = None
+        self._table: States | None = None
         self._replaced: list[Any] = []
 
-    def drawable(self, shader: str, has_grid: bool) -> tuple[CellsMaterial, Any]:
+    def drawable(self, variant: Variant) -> tuple[CellsMaterial, Any]:
         """A material that reads the texture, and a pygfx scene that holds only that."""
-        if (shader, has_grid) not in self._drawables:
-            material = CellsMaterial(shader, has_grid)
+        if variant not in self._drawables:
+            material = CellsMaterial(variant)
             material.texture = self.texture
             scene = gfx.Scene().add(gfx.WorldObject(material=material))
-            self._drawables[shader, has_grid] = material, scene
-        return self._drawables[shader, has_grid]
+            self._drawables[variant] = material, scene
+        return self._drawables[variant]
 
-    def hold(self, raster: Raster, gain: int, view: Viewport) -> None:
-        """Puts `raster` times `gain` in the texture, inside a border of empty texels."""
+    def hold(self, raster: Raster, table: States | None, view: Viewport) -> None:
+        """Puts `raster` in the texture, through `table` and inside a border of empty texels."""
         self._fit(raster, view)
-        if (raster, gain) == self._uploaded:
+        if raster is self._raster and table is self._table:
             return
-        height, width = raster.texels.shape
-        bordered = self.texture.data[: height + 2, : width + 2]
-        np.multiply(raster.texels, gain, out=bordered[1:-1, 1:-1])
-        bordered[-1] = 0
-        bordered[:, -1] = 0
-        self.texture.update_full()
-        self._uploaded = raster, gain
+        texels = raster.texels if table is None else _looked_up(raster, table)
+        height, width = texels.shape[:2]
+        bordered = np.zeros((height + 2, width + 2, 4 if self._has_colours else 1), np.uint8)
+        if raster.is_coloured:
+            bordered[1:-1, 1:-1] = texels
+        else:
+            bordered.view(f"<u{bordered.shape[2]}")[1:-1, 1:-1, 0] = texels
+        self.texture.send_data((0, 0, 0), bordered if self._has_colours else bordered[..., 0])
+        self._raster = raster
+        self._table = table
 
     def tidy(self) -> None:
         """For after a frame, when nothing is bound to a replaced texture any more."""
@@ -54,22 +65,41 @@ class Slot:
             destroy_texture(self.texture)
 
     def _fit(self, raster: Raster, view: Viewport) -> None:
-        """Replaces a texture that is too small, or more than twice too large."""
-        for_view = np.add((view.height, view.width), (2 * RASTER_MARGIN) + _SLACK)
-        for_raster = np.add(raster.texels.shape, 2)
-        needed = np.maximum(for_view, for_raster)
-        needed += (-needed) % _TEXTURE_STEP
-        held = np.array(self.texture.data.shape if self.texture else (0, 0))
-        if held.prod() > 2 * needed.prod():
-            self._replace(tuple(needed))
-        elif (needed > held).any():
-            self._replace(tuple(np.maximum(held, needed)))
+        """Replaces a texture that is too small, or more than twice as large as it may need be."""
+        pixels = np.add((view.height, view.width), 2 * RASTER_MARGIN)
+        for_raster = np.add(raster.texels.shape[:2], 2)
+        usual = _rounded_up(pixels + _SLACK)
+        ample = _rounded_up(np.maximum(pixels * view.most_texels_per_pixel + _SLACK, for_raster))
+        # Going straight to the largest size spares a zoom one new texture after another.
+        needed = usual if (for_raster <= usual).all() else ample
+        held = np.array(self.texture.size[1::-1] if self.texture else (0, 0))
+        gains_colours = raster.is_coloured and not self._has_colours
+        self._has_colours |= raster.is_coloured
+        if held.prod() > 2 * ample.prod():
+            self._replace(*needed)
+        elif gains_colours or (needed > held).any():
+            self._replace(*np.maximum(held, needed))
 
-    def _replace(self, shape: tuple[int, ...]) -> None:
+    def _replace(self, height: int, width: int) -> None:
         if self.texture is not None:
             self._replaced.append(self.texture)
-        texels = np.zeros(shape, np.uint8)
-        self.texture = gfx.Texture(texels, dim=2, format="r8unorm", force_contiguous=True)
-        self._uploaded = None
+        self.texture = gfx.Texture(
+            size=(int(width), int(height), 1),
+            dim=2,
+            format="rgba8unorm" if self._has_colours else "r8unorm",
+            usage=wgpu.TextureUsage.COPY_DST,
+            force_contiguous=True,
+        )
+        self._raster = None
         for material, _ in self._drawables.values():
             material.texture = self.texture
+
+
+def _rounded_up(sides: ArrayLike) -> NDArray[np.int64]:
+    return np.asarray(_TEXTURE_STEP * np.ceil(np.divide(sides, _TEXTURE_STEP)), np.int64)
+
+
+def _looked_up(raster: Raster, table: States) -> States:
+    # Close up there are only 0 and 1, and multiplying is many times faster.
+    texels: States = table.take(raster.texels) if raster.shift else raster.texels * table[1]
+    return texels

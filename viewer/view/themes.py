@@ -13,8 +13,6 @@ Colour = tuple[float, float, float]
 Palette = NDArray[np.float32]
 """An opaque RGBA colour for each of a texel's 256 values."""
 
-# The faintest density is drawn this far from the paper, so that a lone glider can be seen.
-_LEAST_TONE = 0.22
 TRAIL_LENGTH = 32
 
 
@@ -126,17 +124,6 @@ def state_palette(theme: Theme, rule: Rule) -> Palette:
         palette[2:states, :3] = theme.history
     else:
         palette[2:states, :3] = _gradient(theme.dying, np.linspace(0, 1, states - 2))
-    return palette
-
-
-@lru_cache(maxsize=16)
-def tone_palette(theme: Theme, dense: bool) -> Palette:
-    """From paper to ink, for densities or for cells that share a pixel."""
-    tones = np.linspace(0, 1, 256)
-    if dense:
-        tones[1:] = _LEAST_TONE + (1 - _LEAST_TONE) * tones[1:] ** 0.7
-    palette = np.ones((256, 4), np.float32)
-    palette[:, :3] = _gradient((theme.paper, *theme.trails[1::-1], theme.ink), tones)
     return palette
 
 

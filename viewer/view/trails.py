@@ -14,7 +14,7 @@ _REACH = 96  # Texels beyond the pattern, which is all that a raster of the plan
 
 class Trails:
     """Close up, a dead cell takes one of the top `TRAIL_LENGTH` texel values, the lower the longer
-    ago it lived. From afar, densities ebb slowly."""
+    ago it lived. From afar, densities ebb slowly, and colours leave no trail."""
 
     def __init__(self) -> None:
         self._source = self._shown = self._cells = BLANK
@@ -23,6 +23,10 @@ class Trails:
         self._generation = 0
 
     def added_to(self, raster: Raster, generation: int, states: int) -> Raster:
+        if raster.is_coloured:
+            self._source = self._cells = BLANK
+            self._glow = BLANK.texels
+            return raster
         if raster is self._source and generation == self._generation:
             return self._shown
         glow = replace(self._cells, texels=self._glow)

@@ -10,6 +10,9 @@ MIN_SCALE, MAX_SCALE = 2.0**-1000, 64.0
 RASTER_MARGIN = 48
 """Pixels rasterised beyond each side, so that a pan uncovers cells and not a blank."""
 
+# A shader blends two texels each way, and hexagons' rows are closer than their columns.
+_MOST_TEXELS_PER_PIXEL = 1.73
+_MOST_TEXELS = 4800  # With hexagons' shear, a texture is within the 8192 that every adapter allows.
 _GRAIN = 1 << 32
 
 
@@ -86,5 +89,24 @@ class Viewport:
 
     @property
     def shift(self) -> int:
-        """The least for which a texel of `2**shift` cells covers a pixel."""
+        """For a raster with texels of `2**shift` cells, which are then about the size of a pixel.
+
+        Single cells are kept for as long as can be, since their loss is the one that shows.
+        """
+        covering = self.covering_shift
+        finer_texels_per_pixel = 2 / math.ldexp(self.scale, covering)
+        most = self.most_texels_per_pixel
+        if covering > 1:
+            most = min(most, math.sqrt(2))
+        return covering - 1 if covering and finer_texels_per_pixel <= most else covering
+
+    @property
+    def covering_shift(self) -> int:
+        """The least for which a texel covers a pixel."""
         return max(0, 1 - math.frexp(self.scale)[1])
+
+    @property
+    def most_texels_per_pixel(self) -> float:
+        """Along a side, for `shift`."""
+        room = _MOST_TEXELS / (max(self.width, self.height) + 2 * RASTER_MARGIN)
+        return max(1, min(_MOST_TEXELS_PER_PIXEL, room))

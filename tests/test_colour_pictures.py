@@ -1,0 +1,102 @@
+"""Colours as the scene draws them, close up and from afar."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from rendercanvas.offscreen import RenderCanvas
+
+import lifescope as ls
+from lifescope.engine.cells.raster import Raster
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.world import automaton_of
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.scene import Pane, Scene, open_device
+from lifescope.viewer.view.lattice import Lattice
+from lifescope.viewer.view.themes import THEMES
+from lifescope.viewer.view.viewport import Viewport
+
+LIGHT, DARK = THEMES[:2]
+SIDE = 96
+PLANE = automaton_of(ls.load("glider")).topology
+
+
+@pytest.fixture
+def draw():
+    open_device()
+    canvas = RenderCanvas(size=(SIDE, SIDE))
+    scene = Scene(canvas)
+
+    def draw(report, view, theme=LIGHT):
+        canvas.request_draw(lambda: scene.draw([Pane(report, view)], theme, grid=False))
+        return np.asarray(canvas.draw())[..., :3].astype(int)
+
+    draw.scene = scene
+    return draw
+
+
+def report_of(texels, hexagonal=False):
+    """With nothing but what the scene may ask of a coloured raster's report."""
+    raster = Raster(texels, -(texels.shape[1] // 2), -(texels.shape[0] // 2))
+    return SimpleNamespace(raster=raster, lattice=Lattice(hexagonal), topology=PLANE)
+
+
+def opaque_noise(side):
+    texels = np.random.default_rng(1).integers(0, 256, (side, side, 4), np.uint8)
+    texels[..., 3] = 255
+    return texels
+
+
+@pytest.mark.parametrize("scale", [1, 3])
+def test_each_texels_colour_comes_out_exactly(draw, scale):
+    texels = opaque_noise(SIDE // scale)
+    drawn = draw(report_of(texels), Viewport(SIDE, SIDE, scale=scale))
+    assert np.array_equal(drawn, texels[..., :3].repeat(scale, 0).repeat(scale, 1))
+
+
+def test_so_it_does_on_hexagons(draw):
+    texels, view = opaque_noise(6), Viewport(SIDE, SIDE, scale=10)
+    drawn = draw(report := report_of(texels, hexagonal=True), view)
+    for row, column in np.ndindex(6, 6):
+        x, y = view.pixel_of(*report.lattice.middle_of(column - 3, row - 3))
+        assert drawn[int(y), int(x)].tolist() == texels[row, column, :3].tolist()
+
+
+@pytest.mark.parametrize("scale", [0.7, 4])
+@pytest.mark.parametrize("hexagonal", [False, True])
+def test_colours_lie_over_the_themes_paper(draw, hexagonal, scale):
+    report = report_of(np.full((10, 10, 4), (100, 0, 50, 102), np.uint8), hexagonal)
+    drawn = draw(report, Viewport(SIDE, SIDE, scale=scale), DARK)
+    paper = 255 * np.array(DARK.paper)
+    assert drawn[48, 48] == pytest.approx((100, 0, 50) + 0.6 * paper, abs=1)
+    assert np.abs(drawn[[0, -1]] - paper).max() < 1 and np.abs(drawn[:, [0, -1]] - paper).max() < 1
+
+
+def test_colours_and_states_take_turns_in_one_texture(draw):
+    view, world = Viewport(SIDE, SIDE), automaton_of(soup := ls.soup(SIDE, seed=1))
+    draw(report_of(opaque_noise(SIDE)), view)
+    textures = draw.scene.textures
+    drawn = draw(Report.of(world, world.raster(view.visible(), 0)), view)
+    assert np.array_equal(drawn[..., 1], 255 - 255 * soup.to_array())
+    assert np.array_equal(draw(report_of(opaque_noise(SIDE)), view), opaque_noise(SIDE)[..., :3])
+    assert draw.scene.textures == textures
+
+
+def test_just_below_a_pixel_a_cell_lines_two_cells_apart_stay_apart(draw):
+    world = automaton_of(ls.from_array(np.tile([1, 0, 0], (150, 50))))
+    view = Viewport(SIDE, SIDE, scale=0.8)
+    row = draw(Report.of(world, world.raster(view.visible(1), view.shift)), view)[48, :, 0]
+    lines = np.count_nonzero(np.diff(row < 140)) / 2
+    assert lines == pytest.approx(SIDE / 0.8 / 3, abs=1)
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "/2/3", "B2/S34H"])
+def test_a_lone_cell_shows_at_any_scale_and_place(draw, rule):
+    world = automaton_of(ls.parse("o!", rule=rule))
+    palette = np.zeros((256, 3), np.uint8)
+    for scale in (1.2, 1, 0.8, 0.58, 0.5, 0.36, 0.18, 1e-9):
+        for offset in range(4):
+            view = Viewport(SIDE, SIDE, scale=scale).panned(7 * offset, 3 * offset)
+            seen = Rect(-1, -1, 3, 3)
+            raster = world.raster(seen, view.shift, palette if rule == "/2/3" else None)
+            assert draw(Report.of(world, raster), view).min() < 235, (scale, offset)
