@@ -18,8 +18,10 @@ from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import UniverseFactory
+from lifescope.engine.universes.auto import UniverseFactory, plane
 from lifescope.engine.universes.auto.cycles import CycleFinder
+from lifescope.engine.universes.auto.plane import PlaneChooser
+from lifescope.engine.universes.auto.runner import Runner
 from lifescope.engine.world import automaton_of
 
 SIDES = 1, 2, 3, 5, 63, 64, 65, 70, 128, 130, 200
@@ -151,6 +153,38 @@ def test_an_edit_ends_the_period():
     for one in (world, expected):
         one[0, 0] = one[1, 0] = one[0, 1] = 1
     assert cells_of(world.step(501)) == cells_of(expected.step(501))
+
+
+@pytest.mark.parametrize("grid", ["T3000,2600", "P2600,3000", "K2600*,2600", "T0,2600"])
+def test_cells_far_from_the_edges_go_to_hashlife_and_come_back(monkeypatch, grid):
+    monkeypatch.setattr(PlaneChooser, "_is_faster", lambda _, rival: rival.universe.jumps)
+    monkeypatch.setattr(Runner, "outlook", lambda *_: 1)
+    monkeypatch.setattr(plane, "_FIRST_PAUSE", 1e-6)
+    for engine in ("hashlife", "numba"):
+        ls.load("glider", engine=engine).step()
+    world, dense = (
+        ls.load("gosper-glider-gun", rule=f"Life:{grid}", engine=name) for name in ("auto", "numba")
+    )
+    automaton_of(world)._chooser.hurry()
+    while world.engine != "hashlife":
+        assert world.step(50).generation < 3000
+    dense.step(world.generation)
+    for one in (world, dense):
+        # A glider that reaches an edge sooner.
+        automaton_of(one).apply(automaton_of(ls.load("glider")).snapshot().cells.moved(0, 1200))
+    assert cells_of(world.step(6000)) == cells_of(dense.step(6000))
+    assert world.engine == "numba"
+
+
+def test_a_tree_on_a_vast_grid_opens_again_and_stops_whole_at_the_edge(tmp_path):
+    spacefiller = golly.PATTERNS / "Life/Breeders/spacefiller.rle"
+    world = ls.load(spacefiller, rule="Life:T200000,200000", memory="20MB").step(100_000)
+    world.save(tmp_path / "filled.mc")
+    world = ls.load(tmp_path / "filled.mc", memory="20MB")
+    with pytest.raises(ls.LimitError):
+        world.step(10**6)
+    assert 199_000 < world.generation < 200_000
+    assert world.population == ls.load(spacefiller).step(world.generation).population
 
 
 def test_tiles_at_the_memory_limit_go_on_as_hashlife():

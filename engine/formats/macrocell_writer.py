@@ -39,8 +39,8 @@ def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
         block_bytes = 8 * SIDE * pattern.cells.planes * pattern.cells.block_count
         budget.check(_TREE_FROM_BLOCKS * block_bytes, "making a macrocell", _WAY_OUT)
     tree = Quadtree.of(pattern.cells)
-    if not pattern.topology.is_open:
-        # On a grid the tree is opened into blocks, two generations of them.
+    if not pattern.topology.is_open and isinstance(pattern.cells, Blocks):
+        # On a grid, what was held as blocks is opened into blocks, two generations of them.
         _check_opens(2 * 8 * SIDE * tree.planes * tree.block_count, budget)
     # Golly's Generations algorithm reads no pictures, even where a rule has two states.
     has_pictures = isinstance(pattern.rule, Binary)

@@ -85,6 +85,11 @@ class UniverseFactory:
         is_in_reach = max(topology.width, topology.height) <= MAX_EXTENT
         return is_in_reach and not self.rule.steps_true_cells(topology)
 
+    @property
+    def suits_plane(self) -> bool:
+        """Whether cells away from the edges evolve as they would with none."""
+        return self.topology.offset_rows is None
+
     def suited_to(self, cells: Cells) -> "UniverseFactory":
         """Sparse or not, for "auto" to start with."""
         if self.topology.is_open or not self.suits_tiles:
@@ -116,7 +121,8 @@ class UniverseFactory:
             return self._on_numpy(cells, generation)
         except LimitError:
             # A run that outgrew its tiles and went on as a tree must open in the same memory.
-            if not self.topology.is_open or cells.nbytes > self.budget.limit:
+            may_be_tree = self.topology.is_open or (self.is_sparse and self.suits_plane)
+            if not may_be_tree or cells.nbytes > self.budget.limit:
                 raise
             tree = self._as_tree(cells, generation)
             if tree.nbytes > self.budget.limit:
@@ -126,6 +132,13 @@ class UniverseFactory:
     def load(self, engine: str) -> Future[object]:
         """Starts loading "numba" or "hashlife" on another thread, unless that has been done."""
         return loading.load(self._module_of(engine))
+
+    def compile(self, engine: str) -> None:
+        """The rule's kernel for an engine that is loaded, so that no trial is charged for it."""
+        if engine == "hashlife":
+            from lifescope.engine.universes.hashlife.kernel import leaf_kernel
+
+            leaf_kernel(self.rule.circuit)
 
     def is_loaded(self, engine: str) -> bool:
         return loading.is_loaded(self._module_of(engine))

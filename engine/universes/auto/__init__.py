@@ -5,6 +5,7 @@
     board.py     on a bounded grid, tries the graphics card
     grid.py      there too, moves between a board and tiles, and skips whole periods
     cycles.py    finds those periods
+    inland.py    steps cells that are far from every edge as if they were on the plane
     plane.py     on the plane, races tiles against HashLife
 
 A chooser is a policy. It learns the time from its clock and gets universes from its factory, so a
@@ -15,7 +16,7 @@ import time
 
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.universes.auto.chooser import AutoChooser, Chooser
-from lifescope.engine.universes.auto.grid import GridChooser
+from lifescope.engine.universes.auto.inland import InlandChooser
 from lifescope.engine.universes.auto.plane import PlaneChooser
 from lifescope.engine.universes.auto.runner import Clock, Request
 from lifescope.engine.universes.factory import ENGINES, UniverseFactory, check_engine
@@ -41,5 +42,5 @@ def start(
     if engine != "auto":
         return Chooser(factory, factory.make(engine, cells, generation), clock)
     factory = factory.suited_to(cells)
-    chooser = PlaneChooser if factory.topology.is_open else GridChooser
+    chooser = PlaneChooser if factory.topology.is_open else InlandChooser
     return chooser(factory, factory.make_first(cells, generation), clock)

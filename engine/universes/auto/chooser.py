@@ -154,4 +154,7 @@ class AutoChooser(Chooser):
         future = self.factory.load(engine)
         if request.awaits(future) and (failure := future.exception()):
             loading.warn_of(failure)
-        return self.factory.is_loaded(engine)
+        if not self.factory.is_loaded(engine):
+            return False
+        self.factory.compile(engine)
+        return True

@@ -12,6 +12,7 @@ kept for long enough to come round again.
 import math
 
 from lifescope.engine.cells import algebra
+from lifescope.engine.cells.bits import divided_up
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.auto.runner import Clock, Request, Runner
@@ -51,6 +52,10 @@ class CycleFinder:
         universe = lead.universe
         self._stepped += seconds
         if self._anchor is not None and self.due is not None:
+            # A move to another universe may have gone past it.
+            self.due += (
+                max(0, divided_up(universe.generation - self.due, self._stride)) * self._stride
+            )
             if universe.generation < self.due:
                 return
             if _holds(universe, self._anchor):

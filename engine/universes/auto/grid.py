@@ -76,9 +76,7 @@ class GridChooser(BoardChooser):
             self._goal, self._request_length = request.goal, min(wanted, _LONG_REQUEST)
         period = self._cycles.period
         if period and wanted >= period:
-            universe.skip(wanted - wanted % period)
-            self.lead = Runner(universe, self.clock)
-            self._sample = None
+            self._skip(wanted - wanted % period)
             return
 
         before = self.seconds
@@ -89,6 +87,11 @@ class GridChooser(BoardChooser):
             self.seconds += self.clock() - started
         if self.seconds >= self._next_look and self.factory.suits_tiles:
             self._look(request)
+
+    def _skip(self, generations: int) -> None:
+        self.lead.universe.skip(generations)
+        self.lead = Runner(self.lead.universe, self.clock)
+        self._sample = None
 
     def _stopping_in_time(self, request: Request) -> Request:
         """At the next generation that something is waiting to see."""
