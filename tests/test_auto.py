@@ -74,10 +74,7 @@ class PretendUniverse:
         self.budget = budget
 
     def snapshot(self):
-        return Blocks.empty()
-
-    def population(self):
-        return 1  # Never that of its snapshots, so it is not seen to repeat.
+        return Blocks.empty().moved(self.generation, 0)  # It is never seen to repeat.
 
     def toggle(self, change):
         pass

@@ -18,7 +18,7 @@ from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import UniverseFactory, plane
+from lifescope.engine.universes.auto import UniverseFactory, cycles, plane
 from lifescope.engine.universes.auto.cycles import CycleFinder
 from lifescope.engine.universes.auto.plane import PlaneChooser
 from lifescope.engine.universes.auto.runner import Runner
@@ -126,6 +126,7 @@ def test_moves_with_edits_between_them_change_nothing(restless, grid):
         ("pulsar", "Life:T100000,100000", 3),
         ("pentadecathlon", "Life:P0,30", 15),
         ("glider", "Life:T31,37", 4 * 31 * 37),
+        ("glider", "Life:T251,257", 4 * 251 * 257),
         ("glider", "Life:K31*,31", 8 * 31),
         ("pulsar", "LifeHistory:P20,20", 3),
     ],
@@ -145,6 +146,12 @@ def test_skipping_keeps_the_background_of_a_b0_rule_in_step(rule):
     for far in (2**100, 2**100 + 1):
         cells = ls.soup(rule=rule, seed=1).step(far).to_array().tobytes()
         assert cells == seen[(far - 70_000) % len(seen)]
+
+
+def test_equal_fingerprints_alone_skip_nothing(monkeypatch):
+    monkeypatch.setattr(cycles, "_fingerprint", lambda _: 0)
+    world, stepped = (ls.soup(64, rule="B34/S34", seed=1, engine=e) for e in ("auto", "numba"))
+    assert state_of(world.step(500_000)) == state_of(stepped.step(500_000))
 
 
 def test_an_edit_ends_the_period():

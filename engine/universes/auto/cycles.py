@@ -1,30 +1,30 @@
 """Notices that a grid has begun to repeat, so that whole periods can be skipped.
 
-The cells are copied, as an anchor, and then compared with it after every stride. A match is cell
-for cell, so the generations between the two are a multiple of the period. Failing one, a new anchor
-is taken once the run is half as long again. So in the end an anchor lies within the cycle, and is
-kept for long enough to come round again.
+Every so often the cells' fingerprint is noted. The strides between these looks are drawn at random,
+so within a cycle of n generations two looks meet the same cells after about √n of them. Equal
+fingerprints only propose a period: the cells are copied, stepped that far, and compared.
 
-    generation   ───A──┬──┬─A───┬───┬───┬─A────┬────┬────┬────●
-                                          └─── the same cells ┘
+    generation   ──┬───●──┬────┬───●──────────────●
+                       └ the same ┘└─ the same ───┘
+                       fingerprint    cell for cell
 """
 
-import math
+import random
+
+import numpy as np
 
 from lifescope.engine.cells import algebra
-from lifescope.engine.cells.bits import divided_up
+from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.auto.runner import Clock, Request, Runner
-from lifescope.engine.universes.protocol import Universe
 
-# Each divides the next, and is even, since B0 rules and tiles tell odd generations from even ones.
-# Beyond these a stride doubles. They hold the commonest periods, which one stride then spans.
-_STRIDES = 2, 4, 12, 60
-_SECONDS_PER_BYTE, _LEAST_SECONDS = 3e-10, 1e-4  # A guess at the cost of an anchor.
+_SECONDS_PER_BYTE, _LEAST_SECONDS = 3e-10, 1e-4  # A guess at the cost of a look.
 # Stepping between looks, in multiples of a look's cost.
 _THRIFT, _THRIFT_IF_HOPELESS = 50, 4
 _HOPELESS = 100  # Times as long as the run has taken so far.
+_MOST_LOOKS = 1 << 14
+_WEIGHTS = np.array([random.Random(row).getrandbits(64) | 1 for row in range(SIDE)], np.uint64)
 
 
 class CycleFinder:
@@ -32,65 +32,72 @@ class CycleFinder:
 
     def __init__(self, clock: Clock) -> None:
         self.period: int | None = None
-        """A multiple of the true one."""
+        """A multiple of the true one. It is even, as B0 rules and tiles have two phases."""
         self.due: int | None = None
         """The generation at which it must next be shown the cells."""
         self._clock = clock
-        self._anchor: Cells | None = None
-        self._anchor_generation = self._stride = 0
-        self._stepped = self._next_anchor = 0.0
+        self._seen: dict[int, int] = {}
+        """The generation of each fingerprint."""
+        self._copy: Cells | None = None
+        self._proposed = 0
+        self._stepped = 0.0
+        self._draw: random.Random | None = None
 
     @property
     def nbytes(self) -> int:
-        return self._anchor.nbytes if self._anchor else 0
+        return self._copy.nbytes if self._copy else 0
 
     def trim(self) -> None:
-        self._anchor = self.due = None
+        self._copy = self.due = None
 
     def observe(self, lead: Runner, seconds: float, request: Request, budget: Budget) -> None:
         """After a slice of stepping that took that long."""
         universe = lead.universe
+        generation = universe.generation
         self._stepped += seconds
-        if self._anchor is not None and self.due is not None:
-            # A move to another universe may have gone past it.
-            self.due += (
-                max(0, divided_up(universe.generation - self.due, self._stride)) * self._stride
-            )
-            if universe.generation < self.due:
-                return
-            if _holds(universe, self._anchor):
-                self.period = universe.generation - self._anchor_generation
-                self.trim()
-            else:
-                self.due += self._stride
-        if self.period is None and self._stepped >= self._next_anchor:
-            self._take_anchor(lead, request, budget)
+        if self._copy and generation == self.due and algebra.same(universe.snapshot(), self._copy):
+            self.period = self._proposed
+        # A move to another universe may have gone past it.
+        if generation >= (self.due or 0) or (generation == request.goal and not self._copy):
+            self.trim()
+        if self.period or self.due:
+            return
 
-    def _take_anchor(self, lead: Runner, request: Request, budget: Budget) -> None:
-        self.trim()
-        universe = lead.universe
-        cost = _LEAST_SECONDS + _SECONDS_PER_BYTE * universe.nbytes
         outlook = lead.outlook(request.goal)
         # A window that runs flat out has no end in sight either, but is in no need of one.
         is_hopeless = request.patient and outlook > _HOPELESS * self._stepped
         thrift = _THRIFT_IF_HOPELESS if is_hopeless else _THRIFT
-        self._next_anchor = 1.5 * self._stepped
-        # The anchor and the cells to compare it with are each up to half of the universe.
+        cost = _LEAST_SECONDS + _SECONDS_PER_BYTE * universe.nbytes
+        # The copy and the cells to compare it with are each up to half of the universe.
         if min(self._stepped, outlook) < thrift * cost or 2 * universe.nbytes > budget.limit:
             return
-        started = self._clock()
-        self._anchor = universe.snapshot()
-        cost = _LEAST_SECONDS + 2 * (self._clock() - started)
-        self._anchor_generation = universe.generation
-        self._stride = _stride_near(lead.rate * thrift * cost)
-        self.due = universe.generation + self._stride
+        if generation % 2:
+            self.due = generation + 1
+        else:
+            self._look(lead, thrift)
+
+    def _look(self, lead: Runner, thrift: int) -> None:
+        started, generation = self._clock(), lead.universe.generation
+        cells = lead.universe.snapshot()
+        fingerprint = _fingerprint(cells)
+        if self._seen.get(fingerprint, generation) < generation:
+            self._copy, self._proposed = cells, generation - self._seen[fingerprint]
+            self.due = generation + self._proposed
+        else:
+            cost = _LEAST_SECONDS + self._clock() - started
+            pairs = 1 + int(lead.rate * thrift * cost / 2)
+            self._draw = self._draw or random.Random(0)
+            self.due = generation + 2 * self._draw.randint(1 + pairs // 2, 2 * pairs)
+        if len(self._seen) == _MOST_LOOKS:
+            self._seen.clear()
+        self._seen[fingerprint] = generation
 
 
-def _holds(universe: Universe, cells: Cells) -> bool:
-    return universe.population() == cells.population and algebra.same(universe.snapshot(), cells)
-
-
-def _stride_near(generations: float) -> int:
-    if generations < _STRIDES[-1]:
-        return next(stride for stride in _STRIDES if stride >= generations)
-    return _STRIDES[-1] << int(math.log2(generations / _STRIDES[-1]))
+def _fingerprint(cells: Cells) -> int:
+    """Of blocks in any order. That of other kinds of cells is weak, but costs nothing."""
+    if type(cells) is not Blocks:
+        return hash((cells.population, cells.bounds))
+    sums = cells.words @ _WEIGHTS
+    places = cells.keys.astype(np.uint64) @ _WEIGHTS[:2]
+    by_plane = (sums ^ (sums >> np.uint64(31))) @ (2 * places + 1)
+    return hash((cells.x, cells.y, *by_plane.tolist()))
