@@ -6,6 +6,7 @@
     quadtree.py   cells as a tree of shared squares
     algebra.py    XOR, overlay, crop and turn, on any of those
     runs.py       to and from the runs of equal cells that text formats have
+    squares.py    counts the cells in squares
     tints.py      the mean colour of squares of cells
     raster.py     what is in view, at a texel to a pixel
     soup.py       random cells from a seed

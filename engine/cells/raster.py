@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.cells import bits
+from lifescope.engine.cells import bits, squares
 from lifescope.engine.cells.bits import States, Words
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, Quadtree
 from lifescope.engine.cells.ribbon import Ribbon
 from lifescope.engine.space.geometry import Rect
 
-Counts = NDArray[np.unsignedinteger]
 Decode = Callable[[Words], Words]
 """Turns a universe's planes into the bits of the states."""
 Palette = NDArray[np.uint8]
@@ -56,8 +55,8 @@ def of_dense(
         texels = bits.unpack(decode(words))
     else:
         bands = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
-        counts = [_count(bits.any_plane(words[:, rows]), shift) for rows in bands]
-        texels = _density(np.concatenate(counts), shift)
+        counts = [squares.count(bits.any_plane(words[:, rows]), shift) for rows in bands]
+        texels = squares.density(np.concatenate(counts), shift)
     skip = (left % 64) >> shift
     return Raster(
         texels[:, skip : skip + area.width], rect.x + left, rect.y + (area.y << shift), shift
@@ -92,13 +91,13 @@ def of_blocks(
         texel = ((row >> down) - area.y) * area.width + (column >> down) - area.x
         populations = np.bitwise_count(filled).sum(axis=1)
         totals = np.bincount(texel, populations, area.width * area.height).astype(np.uint64)
-        return Raster(_density(totals.reshape(area.height, area.width), shift), x, y, shift)
+        return Raster(squares.density(totals.reshape(area.height, area.width), shift), x, y, shift)
 
     # Lay the blocks side by side, count them as one strip, and deal the squares out.
     side = SIDE >> shift
     grid = np.zeros((keys.height, side, keys.width, side), np.uint8)
     if len(chosen):
-        strip = _density(_count(np.ascontiguousarray(filled.T), shift), shift)
+        strip = squares.density(squares.count(np.ascontiguousarray(filled.T), shift), shift)
         grid[row - keys.y, :, column - keys.x] = strip.reshape(side, -1, side).transpose(1, 0, 2)
     top, left = area.y % side, area.x % side
     texels = grid.reshape(keys.height * side, -1)[top : top + area.height, left : left + area.width]
@@ -121,41 +120,3 @@ def of_quadtree(cells: Quadtree, view: Rect, shift: int, palette: Palette | None
     # Shifting a negative number rounds it away from zero.
     shares = -((-255 * counts) >> (2 * shift))
     return Raster(shares.astype(np.uint8)[cells.grid(area, level)], covered.x, covered.y, shift)
-
-
-def _count(words: Words, shift: int) -> Counts:
-    """The set bits of `[row, word]` in each square of side `2**shift`, for a shift from 1."""
-    side = 1 << min(shift, 40)
-    counts: Counts
-    if shift < 3:
-        # Several squares share a byte: count each one's bits into a byte of its own.
-        as_bytes = words.view(np.uint8)
-        counts = np.empty((*as_bytes.shape, 8 // side), np.uint8)
-        for part in range(8 // side):
-            counts[..., part] = np.bitwise_count(
-                as_bytes & np.uint8(((1 << side) - 1) << (part * side))
-            )
-        counts = counts.reshape(len(words), -1)
-    else:
-        counts = np.bitwise_count(words.view(f"u{min(side // 8, 8)}"))
-    # So far each row has been counted by itself. Add up `side` rows at a time, and any left over.
-    total = np.min_scalar_type(min(side * side, 1 << 63))
-    whole = len(counts) - len(counts) % side
-    sums = [counts[:whole].reshape(-1, side, counts.shape[1]).sum(1, total)] if whole else []
-    if whole < len(counts):
-        sums.append(counts[whole:].sum(0, total, keepdims=True))
-    counts = np.concatenate(sums)
-    if shift > 6:
-        # A square is several words wide.
-        starts = np.arange(0, counts.shape[1], min(side // 64, counts.shape[1]))
-        counts = np.add.reduceat(counts, starts, axis=1, dtype=total)
-    return counts
-
-
-def _density(counts: Counts, shift: int) -> States:
-    """In 255ths of a square of side `2**shift`, rounded up."""
-    if shift <= 4:
-        scaled = counts * np.uint16(255) + np.uint16(4**shift - 1)
-        return (scaled >> (2 * shift)).astype(np.uint8)
-    shares: States = np.ceil(counts * (255 / 4 ** min(shift, 64))).astype(np.uint8)
-    return shares
