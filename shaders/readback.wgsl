@@ -19,8 +19,11 @@ struct Job {
 
 @group(0) @binding(0) var<uniform> job: Job;
 @group(0) @binding(1) var<storage, read> band: array<u32>;
-@group(0) @binding(2) var<storage, read> state_of_planes: array<u32>;
+// The state of each combination of planes. After those come two words for each: its weights, as
+// tints.py packs them.
+@group(0) @binding(2) var<storage, read> table: array<u32>;
 // 64-bit sums as (low, high): one for each texel, or the population followed by the bounds.
+// `tint` has its own layout.
 @group(0) @binding(3) var<storage, read_write> sums: array<atomic<u32>>;
 @group(0) @binding(4) var<storage, read_write> texels: array<u32>;
 
@@ -37,6 +40,15 @@ fn occupied(y: u32, column: u32) -> u32 {
         word |= word_at(y, plane, column);
     }
     return word;
+}
+
+// One cell's bit of every plane.
+fn planes_at(y: u32, column: u32, bit: u32) -> u32 {
+    var planes = 0u;
+    for (var plane = 0u; plane < job.planes; plane++) {
+        planes |= extractBits(word_at(y, plane, column), bit, 1u) << plane;
+    }
+    return planes;
 }
 
 // There are no 64-bit atomics, so whoever wraps the low word round carries into the high one.
@@ -91,11 +103,7 @@ fn count(@builtin(global_invocation_id) id: vec3<u32>) {
     let x = (job.area_x + id.x) << job.shift;
     var amount = 0u;
     if job.shift == 0u {
-        var planes = 0u;
-        for (var plane = 0u; plane < job.planes; plane++) {
-            planes |= extractBits(word_at(start, plane, x >> 5u), x & 31u, 1u) << plane;
-        }
-        amount = state_of_planes[planes];
+        amount = table[planes_at(start, x >> 5u, x & 31u)];
     } else {
         let end_column = min((x + side + 31u) >> 5u, job.stride);
         for (var y = max(start, job.first_row); y < min(start + chunk, job.end_row); y++) {
@@ -105,6 +113,43 @@ fn count(@builtin(global_invocation_id) id: vec3<u32>) {
         }
     }
     add(((start >> job.shift) - job.area_y) * job.area_width + id.x, amount);
+}
+
+// Adds to each texel's four sums the weights of the cells in a part of its square. Up to shift 4
+// the sums have 16 bits, and above it 32.
+@compute @workgroup_size(THREADS)
+fn tint(@builtin(global_invocation_id) id: vec3<u32>) {
+    if id.x >= job.area_width {
+        return;
+    }
+    let side = 1u << job.shift;
+    let chunk = min(side, CHUNK);
+    let start = (job.first_row / chunk + id.y) * chunk;
+    let x = (job.area_x + id.x) << job.shift;
+    let end_column = min((x + side + 31u) >> 5u, job.stride);
+    var total = vec4<u32>();
+    for (var y = max(start, job.first_row); y < min(start + chunk, job.end_row); y++) {
+        for (var column = x >> 5u; column < end_column; column++) {
+            var left = extractBits(occupied(y, column), x & 31u, chunk) << (x & 31u);
+            for (; left != 0u; left &= left - 1u) {
+                let at = (1u << job.planes) + 2u * planes_at(y, column, firstTrailingBit(left));
+                let pairs = vec2<u32>(table[at], table[at + 1u]);
+                total += vec4<u32>(pairs.x & 0xffffu, pairs.x >> 16u, pairs.y & 0xffffu, pairs.y >> 16u);
+            }
+        }
+    }
+    if total.w == 0u {
+        return;
+    }
+    let texel = ((start >> job.shift) - job.area_y) * job.area_width + id.x;
+    if job.shift <= 4u {
+        atomicAdd(&sums[2u * texel], total.x | (total.y << 16u));
+        atomicAdd(&sums[2u * texel + 1u], total.z | (total.w << 16u));
+    } else {
+        for (var channel = 0u; channel < 4u; channel++) {
+            atomicAdd(&sums[4u * texel + channel], total[channel]);
+        }
+    }
 }
 
 // 255 * count / 4^shift, rounded up.

@@ -1,22 +1,18 @@
-"""The visible cells at no more than a texel per pixel: states close up, densities from afar."""
+"""The visible cells at about a texel a pixel: states close up, densities or colours from afar."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lifescope.engine.cells import bits, squares
-from lifescope.engine.cells.bits import States, Words
+from lifescope.engine.cells import bits, squares, tints
+from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, Quadtree
 from lifescope.engine.cells.ribbon import Ribbon
+from lifescope.engine.cells.tints import Decode, Palette, Sums
 from lifescope.engine.space.geometry import Rect
 
-Decode = Callable[[Words], Words]
-"""Turns a universe's planes into the bits of the states."""
-Palette = NDArray[np.uint8]
-"""`[state, (red, green, blue)]` for all 256 states."""
+__all__ = ["BLANK", "Palette", "Raster", "of_blocks", "of_dense", "of_quadtree"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +22,8 @@ class Raster:
     rounded up so that a lone glider never vanishes. Whatever lies outside is empty.
 
     Or it is a colour, `[row, column, (red, green, blue, alpha)]` in sRGB times alpha, where alpha
-    is the share that is not background.
+    is the share that is not background. A world gives colours above shift 0 if it is given a
+    palette, with the alpha of sparse squares raised to `tints.COVERAGE`.
     """
 
     texels: States
@@ -53,6 +50,8 @@ def of_dense(
     words = words[:, area.y << shift : area.bottom << shift, left // 64 : bits.words_for(right)]
     if shift == 0:
         texels = bits.unpack(decode(words))
+    elif palette is not None:
+        texels = tints.of_words(words, shift, decode, palette)
     else:
         bands = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
         counts = [squares.count(bits.any_plane(words[:, rows]), shift) for rows in bands]
@@ -68,10 +67,12 @@ def of_blocks(
 ) -> Raster:
     if isinstance(cells, Ribbon):
         flat = of_dense(
-            cells.lines, cells.laid_flat(cells.rect), cells.laid_flat(view), shift, decode
+            cells.lines, cells.laid_flat(cells.rect), cells.laid_flat(view), shift, decode, palette
         )
         if cells.is_tall:
-            return Raster(np.ascontiguousarray(flat.texels.T), flat.y, flat.x, flat.shift)
+            return Raster(
+                np.ascontiguousarray(flat.texels.swapaxes(0, 1)), flat.y, flat.x, flat.shift
+            )
         return flat
     if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
         return BLANK
@@ -84,24 +85,54 @@ def of_blocks(
     keys = covered.coarsened(6)
     chosen = cells.within(keys)
     column, row = cells.keys[chosen].T
-    filled = bits.any_plane(cells.words[:, chosen])
+    if not len(chosen):
+        return Raster(
+            np.zeros((area.height, area.width, *_channels(palette)), np.uint8), x, y, shift
+        )
+    words = cells.words[:, chosen]
     if shift >= 6:
         # A texel covers whole blocks.
         down = min(shift - 6, 63)
         texel = ((row >> down) - area.y) * area.width + (column >> down) - area.x
-        populations = np.bitwise_count(filled).sum(axis=1)
-        totals = np.bincount(texel, populations, area.width * area.height).astype(np.uint64)
-        return Raster(squares.density(totals.reshape(area.height, area.width), shift), x, y, shift)
+        return Raster(_gathered(words, texel, area, shift, decode, palette), x, y, shift)
 
-    # Lay the blocks side by side, count them as one strip, and deal the squares out.
+    # Lay the blocks side by side, take them as one strip, and deal the squares out.
     side = SIDE >> shift
-    grid = np.zeros((keys.height, side, keys.width, side), np.uint8)
-    if len(chosen):
-        strip = squares.density(squares.count(np.ascontiguousarray(filled.T), shift), shift)
-        grid[row - keys.y, :, column - keys.x] = strip.reshape(side, -1, side).transpose(1, 0, 2)
+    whole = Rect(0, 0, SIDE * len(chosen), SIDE)
+    dealt = of_dense(_strip(words), whole, whole, shift, decode, palette).texels
+    channels = _channels(palette)
+    grid = np.zeros((keys.height, side, keys.width, side, *channels), np.uint8)
+    grid[row - keys.y, :, column - keys.x] = dealt.reshape(side, -1, side, *channels).swapaxes(0, 1)
     top, left = area.y % side, area.x % side
-    texels = grid.reshape(keys.height * side, -1)[top : top + area.height, left : left + area.width]
-    return Raster(texels, x, y, shift)
+    texels = grid.reshape(keys.height * side, -1, *channels)
+    return Raster(texels[top : top + area.height, left : left + area.width], x, y, shift)
+
+
+def _channels(palette: Palette | None) -> tuple[int, ...]:
+    """The shape of one texel from afar."""
+    return () if palette is None else (4,)
+
+
+def _strip(words: Words) -> Words:
+    """From `[plane, block, row]` to `[plane, row, word]`."""
+    return np.ascontiguousarray(words.swapaxes(1, 2))
+
+
+def _gathered(
+    words: Words, texel: Integers, area: Rect, shift: int, decode: Decode, palette: Palette | None
+) -> States:
+    """The texels of `area`, given the number of the one that each block lies in."""
+
+    def total(amounts: Sums) -> Sums:
+        sums = np.bincount(texel, amounts, area.width * area.height)
+        return sums.astype(np.uint64).reshape(area.height, area.width)
+
+    populations = np.bitwise_count(bits.any_plane(words)).sum(axis=1)
+    densities = squares.density(total(populations), shift)
+    if palette is None:
+        return densities
+    sums = tints.summed(_strip(words), 6, decode, palette)[0]
+    return tints.colours(np.dstack([total(amounts) for amounts in sums.T]), densities)
 
 
 def of_quadtree(cells: Quadtree, view: Rect, shift: int, palette: Palette | None = None) -> Raster:
@@ -112,11 +143,32 @@ def of_quadtree(cells: Quadtree, view: Rect, shift: int, palette: Palette | None
     area = seen.moved(-x, -y).coarsened(shift)
     covered = Rect(*(number << shift for number in area)).moved(x, y)
     if shift < LEAF_LEVEL:
-        return of_dense(cells.dense(covered), covered, covered, shift, lambda words: words)
+        return of_dense(cells.dense(covered), covered, covered, shift, _as_they_are, palette)
     level = min(shift, cells.level)
     counts = cells.populations[level]
     if shift >= 27:
         counts = counts.astype(object)
     # Shifting a negative number rounds it away from zero.
-    shares = -((-255 * counts) >> (2 * shift))
-    return Raster(shares.astype(np.uint8)[cells.grid(area, level)], covered.x, covered.y, shift)
+    texels = (-((-255 * counts) >> (2 * shift))).astype(np.uint8)
+    if palette is not None:
+        texels = tints.colours(_sums_of_nodes(cells, level, palette), texels)
+    return Raster(texels[cells.grid(area, level)], covered.x, covered.y, shift)
+
+
+def _sums_of_nodes(cells: Quadtree, level: int, palette: Palette) -> Sums:
+    """For each node of a level, in proportion."""
+    # The leaves are laid side by side, four to a word.
+    rows = cells.leaves.view(np.uint16)
+    rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4), (0, 0)))
+    strip = np.ascontiguousarray(rows.swapaxes(1, 2)).view(np.uint64)
+    sums = tints.summed(strip, LEAF_LEVEL, _as_they_are, palette).reshape(-1, 4)
+    sums = sums[: cells.leaves.shape[1]].astype(np.float64)
+    for above in range(LEAF_LEVEL + 1, level + 1):
+        sums = sums[cells.nodes(above)].sum(axis=1)
+        # Scaled down, as a tree may hold more cells than a float can count.
+        sums /= sums[:, 3].max()
+    return sums
+
+
+def _as_they_are(state_bits: Words) -> Words:
+    return state_bits

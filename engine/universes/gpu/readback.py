@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lifescope.engine.cells import bits
+from lifescope.engine.cells import bits, tints
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.raster import Palette
 from lifescope.engine.rules import Rule
@@ -21,12 +21,15 @@ _CHUNK = 32
 _THREADS = 64
 _TOTALS_BYTES = 24
 _MAX_SHIFT = 30  # Any board is then a single texel of the least density, as at every larger shift.
+_MAX_TINT_SHIFT = 6  # Which bounds a thread's work. Larger squares are added up from these.
 
 
 @cache
 def _kernels(card: Card) -> tuple[Program, dict[str, Any]]:
     program = Program(card, load_shader("readback"), reads=2, writes=2)
-    return program, {name: program.pipeline(name) for name in ("measure", "count", "finish")}
+    return program, {
+        name: program.pipeline(name) for name in ("measure", "count", "finish", "tint")
+    }
 
 
 class Totals(NamedTuple):
@@ -56,9 +59,10 @@ class Readback:
             bits.pack(((combinations >> plane) & 1).astype(np.uint8), 1)
             for plane in range(rule.planes)
         ]
-        states = bits.unpack(rule.decode(np.concatenate(planes)), len(combinations))
-        self._states = self._card.storage(4 * len(states))
-        self._card.write(self._states, 0, states.astype(np.uint32))
+        self._states = states = bits.unpack(rule.decode(np.concatenate(planes)), len(combinations))
+        self._table = self._card.storage(12 * len(states))
+        self._card.write(self._table, 0, states.astype(np.uint32))
+        self._palette = b""
         self._totals = self._card.storage(_TOTALS_BYTES)
         self._sums = self._card.storage(32)
         self._texels = self._card.storage(4)
@@ -75,14 +79,40 @@ class Readback:
 
     def texels(self, area: Rect, shift: int, palette: Palette | None) -> States:
         """`area` is in texels from the board's corner."""
-        raster = self._draw(area, min(shift, _MAX_SHIFT))
-        if self._known_totals is None:
-            data = self._card.read(raster, self._measure())
-            self._known_totals = Totals.from_bytes(data[raster.size :])
-        else:
-            data = self._card.read(raster)
-        texels = np.frombuffer(data, np.uint8, area.width * area.height)
-        return texels.reshape(area.height, area.width)
+        if shift and palette is not None:
+            return tints.exact_colours(self._colour_sums(area, shift, palette), shift)
+        data = self._read(self._draw(area, min(shift, _MAX_SHIFT)))
+        return np.frombuffer(data, np.uint8, area.width * area.height).reshape(
+            area.height, area.width
+        )
+
+    def _read(self, span: Span) -> memoryview:
+        """Brings the totals along, if they are not known."""
+        if self._known_totals is not None:
+            return self._card.read(span)
+        data = self._card.read(span, self._measure())
+        self._known_totals = Totals.from_bytes(data[span.size :])
+        return data[: span.size]
+
+    def _colour_sums(self, area: Rect, shift: int, palette: Palette) -> tints.Sums:
+        self._use(palette)
+        fine = min(shift, _MAX_TINT_SHIFT)
+        cells = Rect(*(number << shift for number in area))
+        last = self._bands.all[-1]
+        board = Rect(0, 0, 32 * self._bands.stride, last.top + last.rows)
+        parts = (cells.overlap(board) or cells).coarsened(fine)
+        dtype = np.dtype(np.uint16 if fine <= tints.PACKED_SHIFT else np.uint32)
+        size = 4 * dtype.itemsize * parts.width * parts.height
+        self._queue.run(self._summing("tint", parts, fine, size))
+        sums = np.frombuffer(self._read(Span(self._sums, 0, size)), dtype)
+        return tints.merged(sums.reshape(parts.height, parts.width, 4), shift - fine, shift - fine)
+
+    def _use(self, palette: Palette) -> None:
+        """Puts its weights in the table, after the states. Writing waits, so only if it is new."""
+        if palette.tobytes() != self._palette:
+            weights = tints.weights(palette)[self._states]
+            self._card.write(self._table, 4 * len(self._states), weights.view(np.uint32).ravel())
+            self._palette = palette.tobytes()
 
     def _measure(self) -> Span:
         """Sets the card to work, and says where the totals will be."""
@@ -106,27 +136,33 @@ class Readback:
         """As `_measure`, for the texels."""
         words = bits.divided_up(area.width * area.height, 4)
         if self._texels.size < 4 * words:
-            self._sums = self._card.storage(32 * words)
             self._texels = self._card.storage(4 * words)
+        dispatches = self._summing("count", area, shift, 32 * words)
+        job = 0, 0, shift, *area
+        across = min(words, 1024 * _THREADS)
+        down = bits.divided_up(words, across)
+        finish = self._dispatch("finish", self._bands.all[0], self._sums, job, across, down)
+        self._queue.run([*dispatches, finish])
+        return Span(self._texels, 0, 4 * words)
+
+    def _summing(self, name: str, area: Rect, shift: int, size: int) -> list[Dispatch]:
+        """Clears `size` bytes of sums, and gives the work that adds each band's cells to them."""
+        if self._sums.size < size:
+            self._sums = self._card.storage(size)
+        self._card.clear(self._sums)
         chunk = min(1 << shift, _CHUNK)
         dispatches = []
         for band, first, end in self._bands.meeting(area.y << shift, area.bottom << shift):
             job = first, end, shift, *area
             chunks = (end - 1) // chunk - first // chunk + 1
-            dispatches.append(self._dispatch("count", band, self._sums, job, area.width, chunks))
-        across = min(words, 1024 * _THREADS)
-        dispatches.append(
-            self._dispatch("finish", band, self._sums, job, across, bits.divided_up(words, across))
-        )
-        self._card.clear(self._sums)
-        self._queue.run(dispatches)
-        return Span(self._texels, 0, 4 * words)
+            dispatches.append(self._dispatch(name, band, self._sums, job, area.width, chunks))
+        return dispatches
 
     def _dispatch(
         self, name: str, band: Band, sums: Any, job: tuple[int, ...], across: int, down: int
     ) -> Dispatch:
         bands = self._bands
-        buffers = band.buffers[bands.side], self._states, sums, self._texels
+        buffers = band.buffers[bands.side], self._table, sums, self._texels
         return Dispatch(
             self._pipelines[name],
             self._program.bind(self._queue, *buffers),
