@@ -22,6 +22,7 @@ from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import LimitError, OptionError
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import Origin
+from lifescope.engine.indexing import picked
 from lifescope.engine.pattern import Pattern, inverted_area
 from lifescope.engine.rules import Rule, spell
 from lifescope.engine.space.geometry import Rect
@@ -220,12 +221,13 @@ class Automaton:
         """As `array[key] = states` would, to the array of `rect`."""
         check_state(int(states.max(initial=0)), self.rule)
         old = self.read(rect)
+        shape = picked(old, key).shape
         new = old.copy()
         try:
             new[key] = states
         except ValueError:
             raise OptionError(
-                f"cells of shape {states.shape} do not fit a region of {old[key].shape}"
+                f"cells of shape {states.shape} do not fit a region of {shape}"
             ) from None
         if new.size:
             self.apply(cells_from_states(new ^ old, rect.x, rect.y))

@@ -1,11 +1,13 @@
-"""What `world[rows, columns]` refers to."""
+"""What `world[rows, columns]` and `world[rect]` refer to."""
 
 import operator
 from typing import Any
 
-from lifescope.engine.errors import OptionError
+from lifescope.engine.cells.bits import States
+from lifescope.engine.errors import IndexingError, describe_value
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
+from lifescope.engine.support.numbers import whole_number
 
 
 def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any]:
@@ -13,17 +15,50 @@ def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any
 
     A finite side is indexed as numpy would, and an endless one by coordinate.
     """
+    if isinstance(key, Rect):
+        return region_of(key, topology), ...
+    if key is None and extent is None:
+        # These are the bounds of an empty plane.
+        return Rect(0, 0, 0, 0), ...
     keys = key if isinstance(key, tuple) else (key,)
     extent = extent or topology.span(Rect(0, 0, 0, 0))
     plain = all(_is_plain(one) for one in keys)
     if not plain and topology.rect:
         return extent, key
     if not plain or len(keys) > 2:
-        raise OptionError("index this world by two whole numbers or slices, as in world[-5:5, 0:9]")
+        raise IndexingError(
+            "index this world by a Rect, or by two whole numbers or slices, as in world[-5:5, 0:9]"
+        )
     rows, columns = (*keys, slice(None), slice(None))[:2]
     y, height, rows = _along(rows, extent.y, extent.height, finite=bool(topology.height))
     x, width, columns = _along(columns, extent.x, extent.width, finite=bool(topology.width))
     return Rect(x, y, width, height), (rows, columns)
+
+
+def region_of(given: Any, topology: Topology) -> Rect:
+    """From a `Rect` or its four numbers. It must lie within the grid."""
+    if not isinstance(given, tuple | list) or len(given) != 4:
+        raise IndexingError(f"a region is (x, y, width, height), not {describe_value(given)}")
+    rect = Rect(
+        whole_number(given[0], "a region's x"),
+        whole_number(given[1], "a region's y"),
+        whole_number(given[2], "a region's width", least=0),
+        whole_number(given[3], "a region's height", least=0),
+    )
+    if rect.width and rect.height and not topology.holds(rect):
+        raise IndexingError(
+            f"the region {describe_value(tuple(rect))} reaches outside the grid",
+            f"keep within {describe_value(tuple(topology.span(rect)))}",
+        )
+    return rect
+
+
+def picked(states: States, key: Any) -> Any:
+    """`states[key]`, with our error in place of numpy's."""
+    try:
+        return states[key]
+    except (IndexError, OverflowError, TypeError, ValueError) as error:
+        raise IndexingError(f"cannot index the board by {describe_value(key)}: {error}") from None
 
 
 def _is_plain(key: Any) -> bool:
@@ -41,8 +76,10 @@ def _along(key: Any, start: int, length: int, finite: bool) -> tuple[int, int, i
     everything = range(start, start + length)
     if not isinstance(key, slice):
         if finite and not -length <= key < length:
-            raise IndexError(f"index {key} is outside a side of {length} cells")
+            raise IndexingError(f"index {describe_value(key)} is outside a side of {length} cells")
         return everything[key] if finite else operator.index(key), 1, 0
+    if key.step == 0:
+        raise IndexingError("a slice's step cannot be 0")
     chosen = everything[key] if finite else everything[:: key.step]
     if not finite:
         first = chosen.start if key.start is None else key.start

@@ -14,7 +14,7 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import OptionError
 from lifescope.engine.formats import arrays, pickles
-from lifescope.engine.indexing import locate
+from lifescope.engine.indexing import locate, picked
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
@@ -62,6 +62,12 @@ class World:
     def bounds(self) -> Rect | None:
         """Of the cells in any state but 0."""
         return self._automaton.bounds
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The rows and columns of `to_array()`."""
+        extent = self._automaton.extent
+        return (extent.height, extent.width) if extent else (0, 0)
 
     @property
     def rule(self) -> str:
@@ -129,10 +135,13 @@ class World:
     @overload
     def __getitem__(self, key: Any) -> Any: ...
     def __getitem__(self, key: Any) -> Any:
-        """A copy. A board is indexed like `to_array()`, and the plane by y and x."""
+        """A copy. A board is indexed like `to_array()`, and the plane by y and x.
+
+        A `Rect`, such as `bounds`, indexes any world by x and y.
+        """
         own = self._automaton
         rect, key = locate(key, own.topology, own.extent)
-        chosen = own.read(rect)[key]
+        chosen = picked(own.read(rect), key)
         return chosen if chosen.ndim else int(chosen)
 
     def __setitem__(self, key: Any, cells: ArrayLike) -> None:

@@ -48,6 +48,8 @@ CALLS = {
 METHODS = {
     "step": {"generations": 1},
     "identify": {"max_generations": 1},
+    "__getitem__": {"key": 0},
+    "__setitem__": {"key": (0, 0), "cells": 1},
     "save": {"path": "a.rle"},
 }
 CALLS |= {

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import reference
+from reference import cells_of, random_cells, world_of
 
 import lifescope as ls
 
@@ -43,3 +45,24 @@ def test_every_elementary_rule_follows_its_number(edges, width):
 def test_rule_30_has_its_known_middle_column():
     rows = ls.elementary(30, np.arange(41) == 20, 15)
     assert "".join(map(str, rows[:, 20])) == "1101110011000101"
+
+
+@pytest.mark.parametrize("grid", ["", ":T31,20", ":P0,20"])
+def test_a_rect_indexes_any_world_by_x_and_y(grid):
+    cells = random_cells(1, -9, -4, 12, 7)
+    world = world_of(cells, f"B3/S23{grid}")
+    assert world.shape == world.to_array().shape
+    assert reference.from_array(world[world.bounds], -9, -4) == cells
+    world[world.bounds] = 0
+    world[ls.Rect(-15, 8, 3, 2)] = [[1, 0, 0], [0, 0, 1]]
+    assert cells_of(world) == {(-15, 8): 1, (-13, 9): 1}
+
+
+def test_a_rect_must_lie_on_the_board():
+    with pytest.raises(IndexError, match=r"keep within \(-4, -4, 8, 8\)"):
+        ls.soup(8)[ls.Rect(0, 0, 8, 8)]
+
+
+def test_an_empty_plane_has_no_rows_or_columns():
+    world = ls.parse("o!").step()
+    assert world.shape == world[world.bounds].shape == (0, 0)

@@ -63,14 +63,14 @@ def number(text: str) -> float:
         raise OptionError(f"{quoted(text)} is not a number like 0.3") from None
 
 
-def whole_number(value: Any, what: str, least: int) -> int:
+def whole_number(value: Any, what: str, least: int | None = None) -> int:
     """Takes numpy's integers, and floats such as 1e6 that are whole."""
     try:
         is_whole_float = isinstance(value, float | np.floating) and float(value).is_integer()
         number = int(value) if is_whole_float else operator.index(value)
     except TypeError:
         raise OptionError(f"{what} must be a whole number, not {describe_value(value)}") from None
-    if number < least:
+    if least is not None and number < least:
         raise OptionError(f"{what} must be at least {least}, not {describe_value(number)}")
     if abs(number) >= TOO_LARGE:
         raise LimitError(f"{what} has at most {MAX_DIGITS} digits; give a smaller number")
