@@ -43,6 +43,14 @@ class Pattern:
         board = inverted_area(self.rule, self.topology, self.generation)
         return algebra.inverted(self.cells, board) if board else self.cells
 
+    def same_as(self, other: "Pattern") -> bool:
+        """Whatever their notes, and however their cells are held."""
+        return (
+            self.rule_text == other.rule_text
+            and self.generation == other.generation
+            and algebra.same(self.cells, other.cells)
+        )
+
     def with_true_cells(self, cells: Cells) -> "Pattern":
         # Inverting is its own inverse.
         return replace(self, cells=replace(self, cells=cells).true_cells)

@@ -148,6 +148,15 @@ class World:
         own = self._automaton
         own.write(*locate(key, own.topology, own.extent), arrays.states_of(cells))
 
+    def __eq__(self, other: object) -> bool:
+        """By rule, grid, generation and cells."""
+        if not isinstance(other, World):
+            return NotImplemented
+        return self._automaton.snapshot().same_as(other._automaton.snapshot())
+
+    # What it equals changes as it steps.
+    __hash__ = None  # type: ignore[assignment]
+
     def __repr__(self) -> str:
         state = f"generation {self.generation:,}, population {self.population:,}"
         return f"<World {self._automaton.name!r}, {self.rule}, {state}, on {self.engine}>"

@@ -66,3 +66,17 @@ def test_a_rect_must_lie_on_the_board():
 def test_an_empty_plane_has_no_rows_or_columns():
     world = ls.parse("o!").step()
     assert world.shape == world[world.bounds].shape == (0, 0)
+
+
+def test_worlds_are_equal_by_rule_grid_generation_and_cells(plane_engine):
+    world = ls.load("acorn", engine=plane_engine).step(40)
+    cells = cells_of(world)
+    assert world == world_of(cells, generation=40) == world.copy()
+    assert world != world_of(cells, generation=41)
+    assert world != world_of(cells, "HighLife", 40)
+    assert world != world_of(cells, "B3/S23:T99,99", 40)
+    assert world != world_of(cells | {(500, 0): 1}, generation=40)
+    assert world != world_of({(x + 1, y): 1 for x, y in cells}, generation=40)
+    assert world != "acorn"
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(world)
