@@ -7,6 +7,7 @@ are of the true cells. Snapshots, edits and rasters are of the picture; see `rul
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,7 +20,7 @@ from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import LimitError, OptionError
+from lifescope.engine.errors import Advice, LimitError, OptionError
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.indexing import picked
@@ -27,14 +28,23 @@ from lifescope.engine.pattern import Pattern, inverted_area
 from lifescope.engine.rules import Rule, spell
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.placement import check_state
+from lifescope.engine.space.placement import Overrides, centred_on, check_state
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.interrupt import deferred_interrupt
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
 from lifescope.engine.universes import auto
+from lifescope.engine.universes.board import Board
 from lifescope.engine.universes.factory import UniverseFactory, check_engine
 from lifescope.engine.universes.protocol import Universe
+
+
+@dataclass(frozen=True)
+class RuleChange:
+    rule: Rule
+    topology: Topology
+    keeps_true_cells: bool = False
+    """A script sees the true cells, and the window the picture. Each keeps what it sees."""
 
 
 class Automaton:
@@ -59,7 +69,7 @@ class Automaton:
         self.place = place
         """Of the array or the grid that it came from, if any."""
         self.origin: Origin | None = None
-        self.on_edit: Callable[[Cells], None] | None = None
+        self.on_edit: Callable[[Cells | RuleChange], None] | None = None
         self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
         self._start_from(pattern, budget)
 
@@ -87,6 +97,32 @@ class Automaton:
             self.trim()
         if not was_on_numpy:
             self._chooser.hurry()
+
+    def set_rule(self, text: str, keeps_true_cells: bool = False) -> None:
+        """The grid stays, unless the text names one."""
+        rule, topology = Overrides(rule=text).apply_to(self.rule, self.topology)
+        if spell(rule, topology) != self.rule_text:
+            self.change_rule(RuleChange(rule, topology, keeps_true_cells))
+
+    def change_rule(self, change: RuleChange) -> None:
+        """Cells that the new grid would cut off are moved to its middle."""
+        old = self.snapshot()
+        # Only a picture can hold an endless live background.
+        can_be_true = change.topology.rect or not change.rule.has_b0
+        keeps_true_cells = change.keeps_true_cells and can_be_true
+        cells = old.true_cells if keeps_true_cells else old.cells
+        if cells.planes > 1:
+            check_state(cells.highest_state(), change.rule, "the pattern has cells")
+        if not change.topology.holds(cells.bounds):
+            cells = centred_on(cells, change.topology, "the pattern", self.budget)
+        new = replace(old, cells=cells, rule=change.rule, topology=change.topology)
+        if keeps_true_cells and (board := inverted_area(new.rule, new.topology, new.generation)):
+            Board.check_fits(board.width, board.height, new.rule, self.budget, Advice.MORE_MEMORY)
+            new = new.with_true_cells(cells)
+        with deferred_interrupt():
+            self.restore(new)
+            if self.on_edit:
+                self.on_edit(change)
 
     def snapshot(self) -> Pattern:
         cells = self._universe.snapshot()

@@ -12,7 +12,7 @@ from lifescope.engine.analysis.identify import MAX_GENERATIONS, Identity, identi
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import OptionError
+from lifescope.engine.errors import OptionError, quoted
 from lifescope.engine.formats import arrays, pickles
 from lifescope.engine.indexing import locate, picked
 from lifescope.engine.pattern import Pattern
@@ -71,8 +71,17 @@ class World:
 
     @property
     def rule(self) -> str:
-        """The canonical spelling, with the bounded grid if there is one."""
+        """The canonical spelling, with the bounded grid if there is one.
+
+        Setting it keeps the cells and the generation, and the grid unless the text names one.
+        """
         return self._automaton.rule_text
+
+    @rule.setter
+    def rule(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise OptionError(f'a rule is text, like "B3/S23" or "W30", not {quoted(text)}')
+        self._automaton.set_rule(text, keeps_true_cells=True)
 
     @property
     def engine(self) -> str:

@@ -50,6 +50,7 @@ METHODS = {
     "identify": {"max_generations": 1},
     "__getitem__": {"key": 0},
     "__setitem__": {"key": (0, 0), "cells": 1},
+    "__setattr__": {"name": "rule", "value": "Life"},
     "save": {"path": "a.rle"},
 }
 CALLS |= {
@@ -64,7 +65,7 @@ def test_no_other_exception_leaks(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     call, arguments = CALLS[name]
     faults = []
-    for argument in arguments:
+    for argument in arguments.keys() - {"name"}:
         for index, value in enumerate(ODD_VALUES):
             try:
                 call(**arguments | {argument: value})

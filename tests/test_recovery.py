@@ -214,4 +214,6 @@ def test_the_released_versions_files_open_whole(launch, name):
 
 def test_the_released_version_kept_rules_as_they_were_typed():
     log = recovery.read(RELEASED / "recovery-glider.npz").log
-    assert [edit.generation for edit in log.edits] == [0, 1] and log.edits[1].rule.name == "B36/S23"
+    assert [edit.generation for edit in log.edits] == [0, 1] and log.edits[
+        1
+    ].change.rule.name == "B36/S23"

@@ -80,3 +80,46 @@ def test_worlds_are_equal_by_rule_grid_generation_and_cells(plane_engine):
     assert world != "acorn"
     with pytest.raises(TypeError, match="unhashable"):
         hash(world)
+
+
+def test_a_new_rule_takes_over_the_cells_the_grid_and_the_generation(board_engine):
+    world = ls.soup(40, 30, seed=1, engine=board_engine).step(3)
+    cells = cells_of(world)
+    world.rule = "HighLife"
+    high_life = reference.Rule(frozenset({3, 6}), frozenset({2, 3}))
+    assert (world.rule, world.generation, world.engine) == ("B36/S23:T40,30", 3, board_engine)
+    assert cells_of(world.step(5)) == reference.step(cells, high_life, 5, (40, 30), wrap=True)
+
+
+def test_a_new_rule_keeps_the_true_cells_with_b0_or_without():
+    world = ls.soup(20, seed=1).step()
+    for rule in ("AntiLife", "B013/S2", "Life"):
+        before = world.to_array()
+        world.rule = rule
+        assert np.array_equal(world, before)
+        world.step(2)
+
+
+def test_a_rule_that_is_refused_changes_nothing():
+    world = ls.from_array([[2, 1]], rule="/2/3")
+    before = world.copy()
+    for rule in ("Life", "B9/S", "/2/3:T1,1"):
+        with pytest.raises(ValueError):
+            world.rule = rule
+    assert world == before
+
+
+def test_a_rule_that_on_step_sets_is_part_of_the_windows_past(drive):
+    def switch(world):
+        if world.generation == 3:
+            world.rule = "AntiLife"
+
+    expected = ls.soup(20, seed=1).step(3)
+    switch(expected)
+    driver = drive(ls.soup(20, seed=1), on_step=switch)
+    driver.press(*["Space"] * 6)
+    timeline = driver.workspace.active.live.timeline
+    timeline.seek(1, lambda: False)
+    assert driver.world == ls.soup(20, seed=1).step(1)
+    timeline.seek(5, lambda: False)
+    assert driver.world == expected.step(2)

@@ -1,15 +1,12 @@
 """What was done to a world, as immutable values that any thread may hold."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import takewhile
 
-from lifescope.engine.automaton import Automaton
+from lifescope.engine.automaton import Automaton, RuleChange
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules import Rule
-from lifescope.engine.space.placement import centred_on, check_state
-from lifescope.engine.space.topology import Topology
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
 
@@ -27,18 +24,10 @@ class CellEdit:
 @dataclass(frozen=True, eq=False)
 class RuleEdit:
     generation: int
-    rule: Rule
-    topology: Topology
+    change: RuleChange
 
     def apply_to(self, automaton: Automaton) -> None:
-        """Cells that the new grid would cut off are moved to its middle."""
-        pattern = automaton.snapshot()
-        cells = pattern.cells
-        if cells.planes > 1:
-            check_state(cells.highest_state(), self.rule, "the pattern has cells")
-        if not self.topology.holds(cells.bounds):
-            cells = centred_on(cells, self.topology, "the pattern", automaton.budget)
-        automaton.restore(replace(pattern, cells=cells, rule=self.rule, topology=self.topology))
+        automaton.change_rule(self.change)
 
 
 Edit = CellEdit | RuleEdit

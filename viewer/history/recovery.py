@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from lifescope.engine.automaton import RuleChange
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.cells.ribbon import Ribbon
@@ -62,7 +63,11 @@ def write(path: Path, autosave: Autosave) -> None:
     def describe_edit(edit: Edit) -> Fields:
         if isinstance(edit, CellEdit):
             return {"generation": edit.generation, "cells": describe_cells(edit.cells)}
-        return {"generation": edit.generation, **_describe_rule(edit.rule, edit.topology)}
+        return {
+            "generation": edit.generation,
+            **_describe_rule(edit.change.rule, edit.change.topology),
+            "keeps_true_cells": edit.change.keeps_true_cells,
+        }
 
     start, origin = autosave.log.start, autosave.origin
     header = {
@@ -148,7 +153,8 @@ def _rule(fields: Fields) -> tuple[Rule, Topology]:
 def _edit(fields: Fields, arrays: Mapping[str, Any]) -> Edit:
     if "cells" in fields:
         return CellEdit(fields["generation"], _cells(fields["cells"], arrays))
-    return RuleEdit(fields["generation"], *_rule(fields))
+    change = RuleChange(*_rule(fields), fields.get("keeps_true_cells", False))
+    return RuleEdit(fields["generation"], change)
 
 
 def _edits_of_version_1(
@@ -160,7 +166,7 @@ def _edits_of_version_1(
             yield CellEdit(generation, _cells(cells, arrays))
         else:
             rule, topology = Overrides(rule=typed).apply_to(rule, topology)
-            yield RuleEdit(generation, rule, topology)
+            yield RuleEdit(generation, RuleChange(rule, topology))
 
 
 def _with_tuples(fields: Fields) -> Fields:

@@ -18,11 +18,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from lifescope.engine.automaton import Automaton
+from lifescope.engine.automaton import Automaton, RuleChange
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules import spell
-from lifescope.engine.space.placement import Overrides
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.history.changes import (
@@ -99,7 +97,7 @@ class Timeline:
         self._saved: Design = None
         self._forks = self._fresh_starts = 0
         self._start_over(unsaved)
-        automaton.on_edit = self._cells_edited
+        automaton.on_edit = self._edited
 
     def _start_over(self, design: Design) -> None:
         generation = self._automaton.generation
@@ -241,12 +239,7 @@ class Timeline:
     # Editing.
 
     def set_rule(self, text: str) -> None:
-        automaton = self._automaton
-        rule, topology = Overrides(rule=text).apply_to(automaton.rule, automaton.topology)
-        if spell(rule, topology) != automaton.rule_text:
-            edit = RuleEdit(automaton.generation, rule, topology)
-            edit.apply_to(automaton)
-            self._record(edit)
+        self._automaton.set_rule(text)
 
     def replay(self, edits: Sequence[Edit], stop: Stop) -> None:
         """Makes recovered edits the past of a new timeline, and goes to the last."""
@@ -255,9 +248,13 @@ class Timeline:
         self._furthest = self._line[-1].generation
         self._go(self._line, self._furthest, stop)
 
-    def _cells_edited(self, cells: Cells) -> None:
-        if not self._is_replaying:
-            self._record(CellEdit(self._automaton.generation, cells))
+    def _edited(self, change: Cells | RuleChange) -> None:
+        if self._is_replaying:
+            return
+        if isinstance(change, RuleChange):
+            self._record(RuleEdit(self._automaton.generation, change))
+        else:
+            self._record(CellEdit(self._automaton.generation, change))
 
     def _record(self, edit: Edit) -> None:
         self._remember()
