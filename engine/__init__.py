@@ -4,6 +4,7 @@
     create/        the ways to make one
     editing.py     edits, and indexing.py, what `world[rows, columns]` means
     elementary.py  one-dimensional rules, which need no world
+    series.py      runs that keep each generation's population or cells
     pattern.py     cells with their rule and generation, as an immutable value
     analysis/      what a pattern settles into
     universes/     what holds and steps cells, on the compiled code of kernels/

@@ -184,11 +184,21 @@ class Automaton:
             if time.perf_counter() >= deadline:
                 return
 
-    def step_at_once(self) -> bool:
-        """One generation, if that is too quick to need stopping. Says whether it was."""
-        return self.generation + 1 < TOO_LARGE and self._chooser.step_at_once()
+    def run(self, generations: int, tally: auto.Tally | None = None) -> None:
+        """Steps them all. Ctrl-C is held back until the end of a slice."""
+        goal = self.generation + generations
+        # One generation of a small board is too quick to need stopping.
+        if generations == 1 and goal < TOO_LARGE and not tally and self._chooser.step_at_once():
+            return
+        while self.generation < goal:
+            with deferred_interrupt() as interrupted:
+                self.step_towards(auto.Request(goal, interrupted, tally=tally))
 
     # The picture.
+
+    @property
+    def picture_population(self) -> int:
+        return self._universe.population()
 
     @property
     def picture_bounds(self) -> Rect | None:
@@ -230,7 +240,7 @@ class Automaton:
 
     @property
     def population(self) -> int:
-        counted = self._universe.population()
+        counted = self.picture_population
         board = self.inverted_area
         return board.width * board.height - counted if board else counted
 

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from lifescope.engine.cells import algebra
+from lifescope.engine.cells.bits import Integers
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.rules import LIFE, Rule, spell
 from lifescope.engine.space.geometry import Rect
@@ -59,3 +62,11 @@ class Pattern:
 def inverted_area(rule: Rule, topology: Topology, generation: int) -> Rect | None:
     """The finite board, if its picture is the complement of its true cells in this generation."""
     return topology.rect if rule.is_inverted(generation) else None
+
+
+def invert_populations(populations: Integers, first: int, rule: Rule, topology: Topology) -> None:
+    """In place, from the picture's to the true cells' or back. They start at generation `first`."""
+    for parity in (0, 1):
+        if board := inverted_area(rule, topology, first + parity):
+            inverted = populations[parity::2]
+            np.subtract(board.width * board.height, inverted, out=inverted)

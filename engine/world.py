@@ -7,22 +7,20 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from lifescope.engine import formats
+from lifescope.engine import formats, series
 from lifescope.engine.analysis.identify import MAX_GENERATIONS, Identity, identify
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import OptionError, quoted
 from lifescope.engine.formats import arrays, pickles
-from lifescope.engine.indexing import locate, picked
+from lifescope.engine.indexing import locate, picked, region_of
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.support import atomic
-from lifescope.engine.support.interrupt import deferred_interrupt
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import whole_number
-from lifescope.engine.universes.auto import Request
 
 pickles.accept_old_names()
 
@@ -95,14 +93,29 @@ class World:
 
     def step(self, generations: int = 1) -> Self:
         """After Ctrl-C or an error, the world is whole, at the generation that it had reached."""
-        count = whole_number(generations, "the number of generations", least=0)
-        if count == 1 and self._automaton.step_at_once():
-            return self
-        goal = self.generation + count
-        while self.generation < goal:
-            with deferred_interrupt() as interrupted:
-                self._automaton.step_towards(Request(goal, interrupted))
+        self._automaton.run(whole_number(generations, "the number of generations", least=0))
         return self
+
+    def populations(self, generations: int) -> NDArray[np.int64]:
+        """Steps, and gives `generations + 1` populations, the present one first."""
+        count = whole_number(generations, "the number of generations", least=0)
+        return series.populations(self._automaton, count)
+
+    def history(
+        self, generations: int, every: int = 1, region: tuple[int, int, int, int] | None = None
+    ) -> States:
+        """Steps, and gives `generations // every + 1` frames, the present one first.
+
+        They are `[frame, row, column]`, and all of one `region`: (x, y, width, height). By default
+        that is the board, or on the plane the least that holds the cells of every frame.
+        """
+        own = self._automaton
+        return series.history(
+            own,
+            whole_number(generations, "the number of generations", least=0),
+            whole_number(every, "every", least=1),
+            None if region is None else region_of(region, own.topology),
+        )
 
     def identify(self, max_generations: int = MAX_GENERATIONS) -> Identity:
         """What the cells settle into. The world is left unchanged."""

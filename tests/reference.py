@@ -71,6 +71,24 @@ def step(cells, rule, generations=1, size=(0, 0), wrap=False):
     return cells
 
 
+def frames(array, rule, generations, wrap=False, mask=False):
+    """A board's every generation, by whole arrays. It takes B0, but not History."""
+    height, width = array.shape
+    found = [np.where(mask, 0, array)]
+    for _ in range(generations):
+        cells = found[-1]
+        alive = np.pad(cells == 1, 1, "wrap" if wrap else "constant")
+        count = sum(
+            alive[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width].astype(np.uint8)
+            for dx, dy in NEIGHBOURS[rule.suffix]
+        )
+        born = np.isin(count, list(rule.birth))
+        survives = (cells == 1) & np.isin(count, list(rule.survival))
+        following = np.where(cells == 0, born, np.where(survives, 1, (cells + 1) % rule.states))
+        found.append(np.where(mask, 0, following))
+    return np.array(found)
+
+
 def from_array(array, left, top):
     rows, columns = np.nonzero(array)
     places = zip(columns.tolist(), rows.tolist(), strict=True)

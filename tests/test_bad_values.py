@@ -51,6 +51,8 @@ METHODS = {
     "__getitem__": {"key": 0},
     "__setitem__": {"key": (0, 0), "cells": 1},
     "__setattr__": {"name": "rule", "value": "Life"},
+    "populations": {"generations": 1},
+    "history": {"generations": 1, "every": 1, "region": None},
     "save": {"path": "a.rle"},
 }
 CALLS |= {

@@ -31,6 +31,16 @@ def trailing_zeros(_typing: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def set_bits(_typing: Any, word: Any) -> Any:
+    """How many of a word's bits are set."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.int64), generate
+
+
 def _memory_as(bits: int) -> Any:
     """Memory indexed with no reference count and no wrap-around of negative indices."""
 

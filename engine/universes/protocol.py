@@ -5,9 +5,9 @@ Cells go in and come out as states. For a B0 rule they are those of the picture,
 """
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
-from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.bits import Integers, States
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.space.geometry import Rect
@@ -15,6 +15,8 @@ from lifescope.engine.support.memory import Budget
 
 Stop = Callable[[], bool]
 """Asked every few milliseconds, perhaps from several threads, whether to break off."""
+
+Populations = Integers | list[int]
 
 
 class Universe(Protocol):
@@ -75,3 +77,18 @@ class Universe(Protocol):
 
     def fill(self, rect: Rect, states: States) -> None:
         """Gives an empty universe its first cells. Along a finite side, `rect` spans the grid."""
+
+
+@runtime_checkable
+class Counting(Protocol):
+    """A universe that counts its cells as it steps, which is far quicker than asking after each."""
+
+    def step_and_count(self, generations: int, stop: Stop) -> Populations:
+        """As `Universe.step`. Gives the population after each generation that it took."""
+
+
+def count_one(universe: Universe, stop: Stop) -> list[int]:
+    """As `step_and_count` for one generation, on any universe."""
+    before = universe.generation
+    universe.step(1, stop)
+    return [universe.population()] if universe.generation > before else []

@@ -1,6 +1,7 @@
 """Which universe holds a pattern, and which back end steps it.
 
     runner.py    a request to step, and a universe with its measured speed
+    tally.py     the populations of a run, for a request that wants them all
     chooser.py   keeps to a named engine, or starts on numpy and moves to numba
     board.py     on a bounded grid, tries the graphics card
     grid.py      there too, moves between a board and tiles, and skips whole periods
@@ -19,6 +20,7 @@ from lifescope.engine.universes.auto.chooser import AutoChooser, Chooser
 from lifescope.engine.universes.auto.inland import InlandChooser
 from lifescope.engine.universes.auto.plane import PlaneChooser
 from lifescope.engine.universes.auto.runner import Clock, Request
+from lifescope.engine.universes.auto.tally import Tally
 from lifescope.engine.universes.factory import ENGINES, UniverseFactory, check_engine
 
 __all__ = [
@@ -26,6 +28,7 @@ __all__ = [
     "AutoChooser",
     "Chooser",
     "Request",
+    "Tally",
     "UniverseFactory",
     "check_engine",
     "start",

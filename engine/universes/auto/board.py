@@ -27,7 +27,8 @@ class BoardChooser(AutoChooser):
     def _advance(self, request: Request) -> None:
         super()._advance(request)
         lead = self.lead
-        if lead.seconds < _TRIAL_SECONDS:
+        # The card is counted a generation at a time, which would be no fair trial.
+        if lead.seconds < _TRIAL_SECONDS or request.tally:
             return
         if self._rate_to_beat is not None:
             self._judge_card(self._rate_to_beat)

@@ -74,9 +74,8 @@ class GridChooser(BoardChooser):
         wanted = request.goal - universe.generation
         if request.goal != self._goal:
             self._goal, self._request_length = request.goal, min(wanted, _LONG_REQUEST)
-        period = self._cycles.period
-        if period and wanted >= period:
-            self._skip(wanted - wanted % period)
+        if skipped := self._whole_periods(wanted, request):
+            self._skip(skipped)
             return
 
         before = self.seconds
@@ -92,6 +91,13 @@ class GridChooser(BoardChooser):
         self.lead.universe.skip(generations)
         self.lead = Runner(self.lead.universe, self.clock)
         self._sample = None
+
+    def _whole_periods(self, wanted: int, request: Request) -> int:
+        """The generations to skip now. Any tally is filled in for them."""
+        period = self._cycles.period
+        if not period:
+            return 0
+        return request.tally.repeat(period, wanted) if request.tally else wanted - wanted % period
 
     def _stopping_in_time(self, request: Request) -> Request:
         """At the next generation that something is waiting to see."""

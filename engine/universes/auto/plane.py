@@ -28,6 +28,7 @@ from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import loading
 from lifescope.engine.universes.auto.chooser import LOADING_COST, AutoChooser
 from lifescope.engine.universes.auto.runner import Clock, Request, Runner
+from lifescope.engine.universes.auto.tally import Tally
 from lifescope.engine.universes.factory import BYTES_PER_BLOCK, UniverseFactory
 from lifescope.engine.universes.protocol import Universe
 
@@ -52,6 +53,8 @@ class PlaneChooser(AutoChooser):
         self._next_race = self._pause
 
     def _advance(self, request: Request) -> None:
+        if request.tally and self._rival and not self._can_count(self._rival, request.tally):
+            self._end_race()
         rival = self._rival
         if self.lead.universe.jumps and not self.factory.is_loaded("hashlife"):
             self._wait_for_hashlife(request)
@@ -69,6 +72,11 @@ class PlaneChooser(AutoChooser):
                 self._reward(rival, self.seconds - before, request)
             elif self.lead.universe.engine != "numpy" and self.lead.seconds >= self._next_race:
                 self._start_race(request)
+
+    @staticmethod
+    def _can_count(rival: Runner, tally: Tally) -> bool:
+        """Jumps pass generations by, and so has a rival that went ahead before the tally began."""
+        return not rival.universe.jumps and rival.universe.generation <= tally.reached
 
     def toggle(self, change: Cells) -> None:
         self._rival = None
@@ -122,6 +130,8 @@ class PlaneChooser(AutoChooser):
 
     def _start_race(self, request: Request) -> None:
         lead = self.lead.universe
+        if request.tally and not lead.jumps:
+            return
         outlook = self.lead.outlook(request.goal)
         is_long_run = request.patient and self.lead.seconds > LOADING_COST
         if outlook < 2 * _LEAST_TRIAL and not is_long_run:

@@ -6,6 +6,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from lifescope.engine.universes.auto.tally import Tally
 from lifescope.engine.universes.protocol import Stop, Universe
 
 Clock = Callable[[], float]
@@ -24,6 +25,8 @@ class Request:
     """Whether to wait for a faster back end to load, or carry on with what there is."""
     most: int | None = None
     """Generations in a slice, for the universes whose time is in proportion to them."""
+    tally: Tally | None = None
+    """Where the population of every generation is to go, if anywhere."""
 
     def awaits(self, future: Future[Any]) -> bool:
         """Waits for it if patient, until told to stop. Says whether it is done."""
@@ -55,7 +58,10 @@ class Runner:
         if request.most and not universe.jumps:
             wanted = min(wanted, request.most)
         started = self._clock()
-        universe.step(wanted, request.stop)
+        if request.tally:
+            request.tally.step(universe, wanted, request.stop)
+        else:
+            universe.step(wanted, request.stop)
         seconds = self._clock() - started
         self.seconds += seconds
 

@@ -1,6 +1,8 @@
 """What is the same for any finite grid, wherever its rows of bit planes are kept."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import States, Words
@@ -35,10 +37,15 @@ class BoardBase(ABC):
     def _set_rows(self, top: int, words: Words) -> None: ...
 
     def step(self, generations: int, stop: Stop) -> None:
+        with self._as_circuit_needs():
+            self._step_circuit(generations, stop)
+
+    @contextmanager
+    def _as_circuit_needs(self) -> Iterator[None]:
         """Between steps a board holds the picture, even where its circuit needs the true cells."""
         self._swap_picture_and_true_cells()
         try:
-            self._step_circuit(generations, stop)
+            yield
         finally:
             self._swap_picture_and_true_cells()
 

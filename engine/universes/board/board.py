@@ -6,9 +6,10 @@ from typing import Protocol
 import numpy as np
 
 from lifescope.engine.cells import bits, raster
-from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.bits import Integers, Words
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.errors import WayOut
+from lifescope.engine.pattern import invert_populations
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import PLANE, Topology
@@ -23,8 +24,19 @@ _FEW_WORDS = 10_000
 
 
 class BoardStepper(Protocol):
-    def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
-        """Leaves a later generation in `spare` and says how much later, or says 0 if stopped."""
+    def step(
+        self,
+        cells: Words,
+        spare: Words,
+        generation: int,
+        wanted: int,
+        stop: Stop,
+        counts: Integers | None = None,
+    ) -> int:
+        """Leaves a later generation in `spare` and says how much later, or says 0 if stopped.
+
+        The population after each generation goes into `counts`, which has room for `wanted`.
+        """
 
 
 class Board(BoardBase):
@@ -54,6 +66,7 @@ class Board(BoardBase):
         self.rect = rect
         self.generation = generation
         self._rule = rule
+        self._topology = topology
         self._circuit = rule.circuit_on(topology, is_transposed)
         self._steps_true_cells = rule.steps_true_cells(topology)
         self._edges = Edges(topology, rect.width, rect.height)
@@ -93,8 +106,19 @@ class Board(BoardBase):
         self._cells, self._spare, self.generation = self._spare, self._cells, self.generation + 1
         return True
 
-    def _step_circuit(self, generations: int, stop: Stop) -> None:
-        if done := self._stepper.step(self._cells, self._spare, self.generation, generations, stop):
+    def step_and_count(self, generations: int, stop: Stop) -> Integers:
+        first = self.generation + 1
+        counts = np.empty(generations, np.int64)
+        with self._as_circuit_needs():
+            self._step_circuit(generations, stop, counts)
+        counts = counts[: self.generation + 1 - first]
+        if self._steps_true_cells:
+            invert_populations(counts, first, self._rule, self._topology)
+        return counts
+
+    def _step_circuit(self, generations: int, stop: Stop, counts: Integers | None = None) -> None:
+        arrays = self._cells, self._spare
+        if done := self._stepper.step(*arrays, self.generation, generations, stop, counts):
             self._cells, self._spare = self._spare, self._cells
             self.generation += done
 

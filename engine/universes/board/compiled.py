@@ -24,7 +24,7 @@ from typing import Any
 from numba import njit
 
 from lifescope.engine.kernels.cache import compiled
-from lifescope.engine.kernels.intrinsics import call, words_at
+from lifescope.engine.kernels.intrinsics import call, set_bits, words_at
 
 # The kernel runs down strips, so a call gets few enough rows for the next strip to find them in L1.
 _ROWS_PER_CALL = 32
@@ -53,7 +53,33 @@ def _copy(source: Any, target: Any, count: int) -> None:
         target[word] = source[word]
 
 
-@compiled(17, "void")
+@njit(inline="always")
+def _occupied(words: Any, word: int, planes: int, plane_words: int) -> int:
+    cells = words[word]
+    for plane in range(1, planes):
+        cells |= words[word + plane * plane_words]
+    return int(cells)
+
+
+@njit
+def _count(words: Any, rows: int, stride: int, width: int, planes: int, plane_words: int) -> int:
+    """The cells of these rows that are not 0, without their ghosts."""
+    last_word = 1 + ((width - 1) >> 6)
+    to_top_bit = -width & 63
+    total = 0
+    for start in range(0, rows * stride, stride):
+        if planes == 1:
+            # With no loop inside it, this one is vectorised.
+            for word in range(start + 1, start + last_word):
+                total += set_bits(words[word])
+        else:
+            for word in range(start + 1, start + last_word):
+                total += set_bits(_occupied(words, word, planes, plane_words))
+        total += set_bits(_occupied(words, start + last_word, planes, plane_words) << to_top_bit)
+    return total
+
+
+@compiled(18, "void")
 def step_bands(
     kernel: int,
     cells: int,
@@ -72,11 +98,14 @@ def step_bands(
     depth: int,
     rounds: int,
     odd: int,
+    counts: int,
 ) -> None:
     """Writes rows `first_row` to `end_row`, `depth * rounds` generations on, into `spare`.
 
     Several rounds need the whole board, since each reads what the one before wrote, and they must
     be odd in number to end in `spare`. Arrays are given by address.
+
+    Unless `counts` is 0, these rows' population after each generation is added to a word of it.
     """
     # The words in a plane of the board, and in one of the scratch.
     board_plane = (height + 2) * stride
@@ -132,9 +161,18 @@ def step_bands(
                     # A row's cells start at its second word.
                     places = read + 8, band_plane, write + 8, output_plane
                     call(kernel, (*places, stride, count, words, parity, -(y & 1)))
+                    if counts:
+                        # The extra rows are another band's to count.
+                        first = max(y, top)
+                        own = words_at(write + 8 * (first - y) * stride)
+                        own_rows = min(y + count, bottom) - first
+                        found = _count(own, own_rows, stride, width, planes, output_plane)
+                        words_at(counts)[done] += found
                     for plane in range(planes):
                         rows = words_at(write + 8 * plane * output_plane)
                         _set_ghosts(rows, count, stride, width, -wrap_x if extra_rows else 0)
                 source, target = target, source
         cells, spare = spare, cells
         odd += depth
+        if counts:
+            counts += 8 * depth

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Words, divided_up
+from lifescope.engine.cells.bits import Integers, Words, divided_up
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.support.threads import cores, helpers
 from lifescope.engine.universes.board.compiled import step_bands
@@ -38,9 +38,17 @@ class NumbaBoardStepper:
         """As `step`, with as little Python as can be. The edges are not twisted."""
         arrays = cells.ctypes.data, spare.ctypes.data, self._first_scratch
         rows = 0, self._edges.height, self._plan.band_rows
-        step_bands(self._kernel.address, *arrays, *self._layout, *rows, 1, 1, generation & 1)
+        step_bands(self._kernel.address, *arrays, *self._layout, *rows, 1, 1, generation & 1, 0)
 
-    def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
+    def step(
+        self,
+        cells: Words,
+        spare: Words,
+        generation: int,
+        wanted: int,
+        stop: Stop,
+        counts: Integers | None = None,
+    ) -> int:
         edges = self._edges
         threads, depth, band_rows = self._plan
         if wanted < depth:
@@ -57,8 +65,11 @@ class NumbaBoardStepper:
         # The threads share this iterator, so each takes the next rows as it becomes free.
         tops = iter(range(0, edges.height, rows_per_call))
 
-        def take_bands(scratch: Words, tops: Iterator[int] = tops) -> bool:
-            arrays = cells.ctypes.data, spare.ctypes.data, scratch.ctypes.data
+        shares = None if counts is None else np.zeros((threads, depth * rounds), np.int64)
+
+        def take_bands(thread: int, tops: Iterator[int] = tops) -> bool:
+            arrays = cells.ctypes.data, spare.ctypes.data, self._scratch[thread].ctypes.data
+            share = 0 if shares is None else shares[thread].ctypes.data
             for top in tops:
                 if stop():
                     return False
@@ -71,16 +82,19 @@ class NumbaBoardStepper:
                     depth,
                     rounds,
                     generation & 1,
+                    share,
                 )
             return True
 
         if edges.twisted:
             edges.fill(cells)
-        others = [helpers().submit(take_bands, own) for own in self._scratch[1:threads]]
+        others = [helpers().submit(take_bands, thread) for thread in range(1, threads)]
         try:
-            finished = take_bands(self._scratch[0])
+            finished = take_bands(0)
         finally:
             helped = [other.result() for other in others]
             if edges.twisted:
                 edges.clear(cells)
+        if counts is not None and shares is not None:
+            counts[: depth * rounds] = shares.sum(axis=0)
         return depth * rounds if finished and all(helped) else 0

@@ -5,7 +5,7 @@ A plane is taken as one long run of words, in which a word's neighbours lie 1 an
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.bits import Integers, Words, population
 from lifescope.engine.kernels.arrays import step_words
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.universes.board.edges import Edges
@@ -23,7 +23,15 @@ class NumpyBoardStepper:
         pair = np.repeat(np.array([2**64 - 1, 0], np.uint64), edges.stride * circuit.staggers)
         self._odd_rows = np.tile(pair, self._band // (2 * edges.stride) + 3)
 
-    def step(self, cells: Words, spare: Words, generation: int, wanted: int, stop: Stop) -> int:
+    def step(
+        self,
+        cells: Words,
+        spare: Words,
+        generation: int,
+        wanted: int,
+        stop: Stop,
+        counts: Integers | None = None,
+    ) -> int:
         edges = self._edges
         stride = self._edges.stride
         source = cells.reshape(len(cells), -1)
@@ -46,4 +54,6 @@ class NumpyBoardStepper:
         finally:
             edges.clear(cells)
         edges.clear(spare)
+        if counts is not None:
+            counts[0] = population(spare[:, 1:-1, 1 : 1 + edges.words])
         return 1

@@ -21,7 +21,7 @@ from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.board.board import Board
 from lifescope.engine.universes.board.choice import make_board
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.universes.protocol import Populations, Stop, count_one
 
 _MIN_ROOM = 128
 
@@ -63,6 +63,20 @@ class Tube:
         self.engine = "numba"
 
     def step(self, generations: int, stop: Stop) -> None:
+        safe = self._make_room()
+        self._board.step(min(generations, safe), stop)
+        self.generation = self._board.generation
+
+    def step_and_count(self, generations: int, stop: Stop) -> Populations:
+        safe = self._make_room()
+        if not isinstance(self._board, Board):
+            return count_one(self, stop)
+        counts = self._board.step_and_count(min(generations, safe), stop)
+        self.generation = self._board.generation
+        return counts
+
+    def _make_room(self) -> int:
+        """Gives the generations that the board is now safe for."""
         if self.generation == self._safe_until:
             bounds = self.bounds()
             reach = bounds and self._topology.span(bounds.grown(_MIN_ROOM, _MIN_ROOM))
@@ -70,8 +84,7 @@ class Tube:
                 self._safe_until += _MIN_ROOM
             else:
                 self._lay_out(self.snapshot())
-        self._board.step(min(generations, self._safe_until - self.generation), stop)
-        self.generation = self._board.generation
+        return self._safe_until - self.generation
 
     @property
     def nbytes(self) -> int:

@@ -11,12 +11,20 @@ from typing import Any
 from numba import njit
 
 from lifescope.engine.kernels.cache import compiled
-from lifescope.engine.kernels.intrinsics import acquire, call, release, words_at
+from lifescope.engine.kernels.intrinsics import (
+    acquire,
+    call,
+    release,
+    set_bits,
+    trailing_zeros,
+    words_at,
+)
 from lifescope.engine.kernels.layout import TILE_WORDS
 from lifescope.engine.universes.tiles.border import SEAM_COUNT
 from lifescope.engine.universes.tiles.desk import (
     AXIS,
     CHANGES,
+    COUNTS,
     END,
     FINISHED,
     FIRST,
@@ -58,6 +66,20 @@ def _read_outbox(
     return queued
 
 
+@njit
+def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
+    """The cells that are not 0 in those rows of the phase at `start`."""
+    total = 0
+    while rows:
+        word = start + 1 + trailing_zeros(rows)
+        rows &= rows - 1
+        occupied = cells[word]
+        for plane in range(1, planes):
+            occupied |= cells[word + plane * TILE_WORDS]
+        total += set_bits(occupied)
+    return total
+
+
 @compiled(18)
 def step_tiles(
     kernel: int,
@@ -94,6 +116,7 @@ def step_tiles(
     desk_at = desks_at + desk_bytes * thread
     desk = words_at(desk_at)
     stripe = _, axis, first, end = desk, desk[AXIS], desk[FIRST], desk[END]
+    counts_at = desk[COUNTS]
     phase_words = planes * TILE_WORDS
     tile_words = 2 * phase_words
     # A tile wakes up to nine, and so does each of its ghosts.
@@ -129,12 +152,19 @@ def step_tiles(
             east = source_at + 8 * tile_words * records[record + EAST]
             is_edge = is_on_edge(border, records[record + X], records[record + Y])
             output = desk_at + 8 * SCRATCH if is_edge else cells_at + 8 * target
+            gained = 0
+            if counts_at and not is_edge:
+                gained -= _count_rows(cells, target, planes, dirty)
             call(kernel, (west, centre, east, output, dirty, -phase, desk_at + 8 * CHANGES))
             if is_edge:
                 lock(state, EDGE_LOCK)
-                take_inside(tiles, desk, border, tile, target, dirty)
+                gained = take_inside(tiles, desk, border, tile, target, dirty)
                 queued = update_ghosts(tiles, stripe, border, next_queue, queued, tile, following)
                 unlock(state, EDGE_LOCK)
+            elif counts_at:
+                gained += _count_rows(cells, target, planes, dirty)
+            if counts_at:
+                words_at(counts_at)[done] += gained
             if desk[CHANGES]:
                 changes = desk[CHANGES], desk[CHANGES + 1], desk[CHANGES + 2]
                 queued = announce(tiles, stripe, next_queue, queued, tile, following, changes)

@@ -15,6 +15,8 @@ STEPPED = 19
 """How many tiles it stepped."""
 CHANGES = 20
 """The kernel's three masks of changed rows."""
+COUNTS = 23
+"""The address of a word for each generation, which gains the cells that its stripe does; or 0."""
 OUTBOXES = 24
 OUTBOX_WORDS = 1 << 15
 """Each note is a tile and its rows."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.kernels.intrinsics import trailing_zeros
+from lifescope.engine.kernels.intrinsics import set_bits, trailing_zeros
 from lifescope.engine.kernels.layout import TILE_WORDS
 from lifescope.engine.universes.tiles.border import (
     BOTTOM,
@@ -40,22 +40,25 @@ def is_on_edge(border: Any, x: int, y: int) -> bool:
 
 
 @njit
-def take_inside(tiles: Tiles, desk: Any, border: Any, tile: int, target: int, dirty: int) -> None:
+def take_inside(tiles: Tiles, desk: Any, border: Any, tile: int, target: int, dirty: int) -> int:
     """Copies the grid's own cells from the scratch tile, and leaves there which of them changed.
-    Sets the masks of changed rows as the kernel would."""
+    Sets the masks of changed rows as the kernel would, and gives the gain in population."""
     cells, records, _, _, planes = tiles
     left, top = 64 * records[tile * RECORD + X], 64 * records[tile * RECORD + Y]
     columns = _low_bits(border[RIGHT] - left) if left >= border[LEFT] else 0
     dirty &= _low_bits(border[BOTTOM] - top) if top >= border[TOP] else 0
-    changed = changed_west = changed_east = 0
+    changed = changed_west = changed_east = gained = 0
     while dirty:
         row = trailing_zeros(dirty)
         dirty &= dirty - 1
-        differs = 0
+        differs = before = after = 0
         for word in range(1 + row, planes * TILE_WORDS, TILE_WORDS):
             flips = (desk[SCRATCH + word] ^ cells[target + word]) & columns
+            before |= cells[target + word]
             cells[target + word] ^= flips
+            after |= cells[target + word]
             differs |= flips
+        gained += set_bits(after) - set_bits(before)
         desk[SCRATCH + 1 + row] = differs
         changed |= int(differs != 0) << row
         changed_west |= (differs & 1) << row
@@ -63,6 +66,7 @@ def take_inside(tiles: Tiles, desk: Any, border: Any, tile: int, target: int, di
     desk[CHANGES] = changed
     desk[CHANGES + 1] = changed_west
     desk[CHANGES + 2] = changed_east
+    return gained
 
 
 @njit

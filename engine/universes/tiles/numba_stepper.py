@@ -35,7 +35,7 @@ class NumbaTileStepper:
         self._sweep_in = 0
         self._call_tiles = _FIRST_CALL_TILES
 
-    def step(self, generation: int, wanted: int, stop: Stop) -> int:
+    def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
         store = self._store
         # Each call first looks at every tile, so it must do at least as much work again.
         work = max(self._call_tiles, store.used)
@@ -49,7 +49,10 @@ class NumbaTileStepper:
         self._prepare(threads)
 
         started = time.perf_counter()
-        done = self._run(threads, generation & 1, wanted, work)
+        shares = None if gains is None else np.zeros((threads, wanted), np.int64)
+        done = self._run(threads, generation & 1, wanted, work, shares)
+        if gains is not None and shares is not None:
+            gains[:done] = shares[:, :done].sum(axis=0)
         stepped = int(self._desks[:threads, desk.STEPPED].sum())
         self._crew.report(threads, done, stepped, time.perf_counter() - started)
         self._sweep_in -= min(threads * work, (done + 1) * store.used)
@@ -74,7 +77,9 @@ class NumbaTileStepper:
         if state[links.INDEXED] < store.used:
             links.index_tiles(store.records.ctypes.data, self._table.ctypes.data, state.ctypes.data)
 
-    def _run(self, threads: int, phase: int, wanted: int, work: int) -> int:
+    def _run(
+        self, threads: int, phase: int, wanted: int, work: int, shares: Integers | None
+    ) -> int:
         store = self._store
         records, desks = store.records, self._desks[:threads]
         axis, cuts = (
@@ -83,6 +88,8 @@ class NumbaTileStepper:
         desks[:, : desk.OUTBOXES] = 0
         for own, first, end in zip(desks, cuts, cuts[1:], strict=False):
             own[desk.AXIS : desk.END + 1] = axis, first, end
+        if shares is not None:
+            desks[:, desk.COUNTS] = [share.ctypes.data for share in shares]
         arrays = store.cells, records, self._table, self._state, self._border, self._queues, desks
         step_stripe = partial(
             step_tiles,

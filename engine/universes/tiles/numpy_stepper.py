@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Integers, Words, any_plane
+from lifescope.engine.cells.bits import Integers, Words, any_plane, population
 from lifescope.engine.kernels.arrays import step_words
 from lifescope.engine.kernels.layout import TILE_WORDS
 from lifescope.engine.rules.circuit import Circuit
@@ -22,7 +22,7 @@ class NumpyTileStepper:
         self._circuit = circuit
         self._store = store
 
-    def step(self, generation: int, wanted: int, stop: Stop) -> int:
+    def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
         store = self._store
         phase = generation & 1
         planes = self._circuit.planes
@@ -44,6 +44,10 @@ class NumpyTileStepper:
         rows = stepped.reshape(planes, -1, TILE_WORDS)[..., :64]
         if self._border.is_touched_by(store.records[awake, X : Y + 1]):
             rows = self._with_ghosts(awake, 1 - phase, rows)
+        if gains is not None:
+            inside = self._border.inside(store.records[awake, X : Y + 1])
+            overwritten = store.words(awake, 1 - phase)
+            gains[0] = population(rows & inside) - population(overwritten & inside)
         store.publish(awake, 1 - phase, rows)
         store.records[awake, DIRTY + phase] = 0
         if not is_last_part:

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+
 from lifescope.engine.cells import algebra, bits, raster
-from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import LimitError
@@ -26,8 +28,9 @@ from lifescope.engine.universes.tiles.store import (
 
 
 class TileStepper(Protocol):
-    def step(self, generation: int, wanted: int, stop: Stop) -> int:
-        """Says how many generations it finished."""
+    def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
+        """Says how many generations it finished. `gains`, which starts as zeros, gets the
+        population of each, less that of the phase that it overwrote."""
 
 
 class Tiles:
@@ -54,14 +57,28 @@ class Tiles:
         self.engine = "numba"
 
     def step(self, generations: int, stop: Stop) -> None:
+        self._step(generations, stop, None)
+
+    def _step(self, generations: int, stop: Stop, gains: Integers | None) -> None:
         self._known_blocks = None
         if not self._asleep():
-            self.generation += self._stepper.step(self.generation, generations, stop)
+            self.generation += self._stepper.step(self.generation, generations, stop, gains)
             if self._asleep():
                 self.store.sweep()
         else:
             # The two phases alternate for ever.
             self.generation += generations
+
+    def step_and_count(self, generations: int, stop: Stop) -> Integers:
+        # A generation overwrites the one before the last, and steps only rows that may differ.
+        first = self.generation + 1
+        overwritten = [bits.population(self._phase(first + later)) for later in (0, 1)]
+        gains = np.zeros(generations, np.int64)
+        self._step(generations, stop, gains)
+        counts = gains[: self.generation + 1 - first]
+        for later in (0, 1):
+            counts[later::2] = overwritten[later] + counts[later::2].cumsum()
+        return counts
 
     def skip(self, generations: int) -> None:
         self.generation += generations
@@ -138,10 +155,14 @@ class Tiles:
     def _blocks(self) -> Blocks:
         """This generation, in the rule's planes."""
         if self._known_blocks is None:
-            used = self.store.used
-            keys = self.store.records[:used, X : Y + 1]
-            words = self.store.words(slice(used), self.generation & 1)
-            if not self._border.is_open:
-                words = words & self._border.inside(keys)
-            self._known_blocks = Blocks.pruned(keys, words, *self._origin)
+            keys = self.store.records[: self.store.used, X : Y + 1]
+            self._known_blocks = Blocks.pruned(keys, self._phase(self.generation), *self._origin)
         return self._known_blocks
+
+    def _phase(self, generation: int) -> Words:
+        """What the tiles hold for generations of that parity, without ghosts."""
+        used = self.store.used
+        words = self.store.words(slice(used), generation & 1)
+        if self._border.is_open:
+            return words
+        return words & self._border.inside(self.store.records[:used, X : Y + 1])

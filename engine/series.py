@@ -1,0 +1,81 @@
+"""Runs that keep something of each generation: its population, or its cells."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.automaton import Automaton
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.errors import describe_count
+from lifescope.engine.pattern import invert_populations
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.auto import Tally
+
+_NOWHERE = Rect(0, 0, 0, 0)
+_BYTES_PER_SNAPSHOT = 1024  # Besides its cells.
+
+
+def populations(automaton: Automaton, generations: int) -> NDArray[np.int64]:
+    what = f"an array of {describe_count(generations + 1)} populations"
+    automaton.budget.check(8 * (generations + 1), what, "count fewer at a time")
+    start = automaton.generation
+    tally = Tally(start, automaton.picture_population, generations)
+    automaton.run(generations, tally)
+    invert_populations(tally.populations, start, automaton.rule, automaton.topology)
+    return tally.populations
+
+
+def history(automaton: Automaton, generations: int, every: int, region: Rect | None) -> States:
+    """With no region: the board, or else the least that holds the cells of every frame."""
+    count = generations // every + 1
+    region = region or automaton.topology.rect
+    if region:
+        frames = _frames_of(region, automaton, count, every)
+    else:
+        frames = _frames_of_all_cells(automaton, count, every)
+    automaton.run(generations % every)
+    return frames
+
+
+def _frames_of(region: Rect, automaton: Automaton, count: int, every: int) -> States:
+    _check_frames(count, region, automaton.budget)
+    frames = np.empty((count, region.height, region.width), np.uint8)
+    for number in range(count):
+        automaton.run(every if number else 0)
+        frames[number] = automaton.read(region)
+    return frames
+
+
+def _frames_of_all_cells(automaton: Automaton, count: int, every: int) -> States:
+    """Their region is known only at the end, so the frames wait as snapshots."""
+    snapshots: list[Cells] = []
+    snapshot_bytes = 0
+    region = automaton.extent
+    for number in range(count):
+        automaton.run(every if number else 0)
+        cells = automaton.snapshot().cells
+        snapshots.append(cells)
+        snapshot_bytes += cells.nbytes + _BYTES_PER_SNAPSHOT
+        if extent := automaton.topology.extent(cells.bounds):
+            region = extent.union(region or extent)
+        _check_frames(count, region or _NOWHERE, automaton.budget, snapshot_bytes)
+
+    region = region or _NOWHERE
+    frames = np.zeros((count, region.height, region.width), np.uint8)
+    for frame, cells in zip(frames, snapshots, strict=True):
+        if bounds := cells.bounds:
+            local = bounds.moved(-region.x, -region.y)
+            states = bits.unpack(cells.dense(bounds), bounds.width)
+            frame[local.y : local.bottom, local.x : local.right] = states
+    return frames
+
+
+def _check_frames(count: int, region: Rect, budget: Budget, other_bytes: int = 0) -> None:
+    size = f"{describe_count(region.width)}×{describe_count(region.height)}"
+    budget.check(
+        count * max(1, region.width) * max(1, region.height) + other_bytes,
+        f"an array of {describe_count(count)} frames of {size} cells",
+        "pass a larger every=, or a smaller region=",
+    )
