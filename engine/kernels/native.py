@@ -42,6 +42,26 @@ class Vector:
     def __rshift__(self, count: int) -> "Vector":
         return Vector(self.builder, self.builder.lshr(self.value, self.value.type(count)))
 
+    def set_bits(self) -> "Vector":
+        """In each 16 bits, how many are set. Vector units count narrow lanes fastest."""
+        shorts = ir.VectorType(ir.IntType(16), 4 * self.value.type.count)
+        name = f"llvm.ctpop.v{shorts.count}i16"
+        counted = self._intrinsic(name, shorts, self.builder.bitcast(self.value, shorts))
+        return Vector(self.builder, counted)
+
+    def sum(self) -> Any:
+        """Of the lanes of `set_bits`, as a word."""
+        wide = ir.VectorType(ir.IntType(32), self.value.type.count)
+        name = f"llvm.vector.reduce.add.v{wide.count}i32"
+        total = self._intrinsic(name, wide.element, self.builder.zext(self.value, wide))
+        return self.builder.zext(total, WORD)
+
+    def _intrinsic(self, name: str, answer: Any, argument: Any) -> Any:
+        module = self.builder.module
+        if name not in module.globals:
+            ir.Function(module, ir.FunctionType(answer, [argument.type]), name)
+        return self.builder.call(module.globals[name], [argument])
+
     def lanes(self, chosen: list[int]) -> "Vector":
         mask = ir.VectorType(ir.IntType(32), len(chosen))(chosen)
         return Vector(self.builder, self.builder.shuffle_vector(self.value, self.value, mask))

@@ -24,7 +24,7 @@ from typing import Any
 from numba import njit
 
 from lifescope.engine.kernels.cache import compiled
-from lifescope.engine.kernels.intrinsics import call, set_bits, words_at
+from lifescope.engine.kernels.intrinsics import call, words_at
 
 # The kernel runs down strips, so a call gets few enough rows for the next strip to find them in L1.
 _ROWS_PER_CALL = 32
@@ -53,33 +53,7 @@ def _copy(source: Any, target: Any, count: int) -> None:
         target[word] = source[word]
 
 
-@njit(inline="always")
-def _occupied(words: Any, word: int, planes: int, plane_words: int) -> int:
-    cells = words[word]
-    for plane in range(1, planes):
-        cells |= words[word + plane * plane_words]
-    return int(cells)
-
-
-@njit
-def _count(words: Any, rows: int, stride: int, width: int, planes: int, plane_words: int) -> int:
-    """The cells of these rows that are not 0, without their ghosts."""
-    last_word = 1 + ((width - 1) >> 6)
-    to_top_bit = -width & 63
-    total = 0
-    for start in range(0, rows * stride, stride):
-        if planes == 1:
-            # With no loop inside it, this one is vectorised.
-            for word in range(start + 1, start + last_word):
-                total += set_bits(words[word])
-        else:
-            for word in range(start + 1, start + last_word):
-                total += set_bits(_occupied(words, word, planes, plane_words))
-        total += set_bits(_occupied(words, start + last_word, planes, plane_words) << to_top_bit)
-    return total
-
-
-@compiled(18, "void")
+@compiled(19, "void")
 def step_bands(
     kernel: int,
     cells: int,
@@ -98,6 +72,7 @@ def step_bands(
     depth: int,
     rounds: int,
     odd: int,
+    columns: int,
     counts: int,
 ) -> None:
     """Writes rows `first_row` to `end_row`, `depth * rounds` generations on, into `spare`.
@@ -105,13 +80,14 @@ def step_bands(
     Several rounds need the whole board, since each reads what the one before wrote, and they must
     be odd in number to end in `spare`. Arrays are given by address.
 
-    Unless `counts` is 0, these rows' population after each generation is added to a word of it.
+    A kernel that counts needs `columns`. It adds these rows' population after n generations to
+    word n of `counts`, and scribbles on word 0.
     """
     # The words in a plane of the board, and in one of the scratch.
     board_plane = (height + 2) * stride
     band_plane = (band_rows + 2 * depth) * stride
     words = (width + 63) >> 6
-    for _ in range(rounds):
+    for generation in range(0, depth * rounds, depth):
         for top in range(first_row, end_row, band_rows):
             bottom = min(top + band_rows, end_row)
             # Row y of the board is row y - origin of the scratch.
@@ -139,7 +115,7 @@ def step_bands(
                     start = max(start, 0)
                     end = min(end, height)
                 # The kernel takes a parity as a word of all zeros or all ones.
-                parity = -((odd + done) & 1)
+                parity = -((odd + generation + done) & 1)
                 output = target
                 output_plane = band_plane
                 output_origin = origin
@@ -154,25 +130,21 @@ def step_bands(
                         rows = words_at(source + offset)
                         _set_ghosts(rows, end - start + 2, stride, width, -wrap_x)
 
-                for y in range(start, end, _ROWS_PER_CALL):
-                    count = min(_ROWS_PER_CALL, end - y)
+                y = start
+                while y < end:
+                    # A call's rows are all the band's own, or all extra ones, which do not count.
+                    limit = top if y < top else bottom if y < bottom else end
+                    count = min(_ROWS_PER_CALL, limit - y)
+                    total = counts + 8 * (1 + generation + done) if top <= y < bottom else counts
                     read = source + 8 * (y - origin) * stride
                     write = output + 8 * (y - output_origin) * stride
                     # A row's cells start at its second word.
                     places = read + 8, band_plane, write + 8, output_plane
-                    call(kernel, (*places, stride, count, words, parity, -(y & 1)))
-                    if counts:
-                        # The extra rows are another band's to count.
-                        first = max(y, top)
-                        own = words_at(write + 8 * (first - y) * stride)
-                        own_rows = min(y + count, bottom) - first
-                        found = _count(own, own_rows, stride, width, planes, output_plane)
-                        words_at(counts)[done] += found
+                    sizes = stride, count, words
+                    call(kernel, (*places, *sizes, parity, -(y & 1), columns, total))
                     for plane in range(planes):
                         rows = words_at(write + 8 * plane * output_plane)
                         _set_ghosts(rows, count, stride, width, -wrap_x if extra_rows else 0)
+                    y += count
                 source, target = target, source
         cells, spare = spare, cells
-        odd += depth
-        if counts:
-            counts += 8 * depth

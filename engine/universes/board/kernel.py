@@ -8,29 +8,37 @@ one vector wide, each row's sums are worked out once and stay in registers for t
     row y + 1    loaded and summed now  ──┘
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any
+
+from llvmlite import ir
 
 from lifescope.engine.kernels.layout import LANES
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
 
 _FEW_GATES = 80
+_NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
 
 
 @lru_cache(maxsize=64)
-def rows_kernel(circuit: Circuit) -> Kernel:
-    """`kernel(source, source_plane, target, target_plane, stride, rows, words, odd, odd_row)`
+def rows_kernel(circuit: Circuit, counts: bool = False) -> Kernel:
+    """`kernel(source, source_plane, target, target_plane, stride, rows, words, odd, odd_row,
+    columns, total)`
 
     Steps `rows` rows of `words` words, rounded up to whole vectors, reading one word beyond on
     every side. Rows lie `stride` words apart, and planes `source_plane` or `target_plane`.
     `odd` is all ones in an odd generation, and `odd_row` if the first row is odd.
+
+    If it `counts`, it adds the new population to the word at `total`. `columns` is then a row with
+    the bit of each cell set, and the rows are fewer than 4096.
     """
-    function = Function(9)
+    function = Function(11)
     builder = function.builder
     source, source_plane, target, target_plane, stride, rows, words, odd_word, first_is_odd = (
-        function.arguments
+        function.arguments[:9]
     )
+    columns, total = function.arguments[9:]
     odd = function.repeated(odd_word)
     # With a copy of the loop for each of the three rows, no sum has to move to another register.
     copies = 3 if circuit.gates <= _FEW_GATES else 1
@@ -43,7 +51,13 @@ def rows_kernel(circuit: Circuit) -> Kernel:
         return [vector.value for vector in shared]
 
     def step_row(
-        rows_left: Any, row: Any, odd_row: Any, output: Any, *earlier: Any
+        cells: Vector | None,
+        rows_left: Any,
+        row: Any,
+        odd_row: Any,
+        output: Any,
+        counted: Any,
+        *earlier: Any,
     ) -> tuple[Any, list[Any]]:
         below = function.offset(row, stride)
         odd_below = builder.not_(odd_row)
@@ -52,9 +66,12 @@ def rows_kernel(circuit: Circuit) -> Kernel:
         planes = circuit.across_rows(lambda index, dy: Vector(builder, shared[dy + 1][index]), odd)
         for plane, vector in enumerate(planes):
             function.store(function.offset(output, target_plane, plane), vector)
+        if cells:
+            occupied = reduce(Vector.__or__, planes) & cells
+            counted = builder.add(counted, occupied.set_bits().value)
         rows_left = builder.sub(rows_left, WORD(1))
         places = [below, odd_below, function.offset(output, stride)]
-        following = [rows_left, *places, *shared[1], *shared[2]]
+        following = [rows_left, *places, counted, *shared[1], *shared[2]]
         return builder.icmp_signed(">", rows_left, WORD(0)), following
 
     def step_strip(word: Any) -> tuple[Any, list[Any]]:
@@ -62,7 +79,14 @@ def rows_kernel(circuit: Circuit) -> Kernel:
         output = function.offset(target, word)
         above = first_stage(function.offset(row, stride, -1), builder.not_(first_is_odd))
         own = first_stage(row, first_is_odd)
-        function.loop([rows, row, first_is_odd, output, *above, *own], step_row, copies)
+        cells = function.load(function.offset(columns, word)) if counts else None
+        start = [rows, row, first_is_odd, output, _NONE_COUNTED, *above, *own]
+        _, _, _, _, counted, *_ = function.loop(start, partial(step_row, cells), copies)
+        if counts:
+            pointer = builder.inttoptr(total, WORD.as_pointer())
+            builder.store(
+                builder.add(builder.load(pointer), Vector(builder, counted).sum()), pointer
+            )
         word = builder.add(word, WORD(LANES))
         return builder.icmp_signed("<", word, words), [word]
 

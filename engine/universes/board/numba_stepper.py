@@ -5,10 +5,11 @@ another kills forked children, and with a core busy it is slower than one thread
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Integers, Words, divided_up
+from lifescope.engine.cells.bits import Integers, Words, divided_up, last_word_mask
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.support.threads import cores, helpers
 from lifescope.engine.universes.board.compiled import step_bands
@@ -23,6 +24,7 @@ _CALL_WORDS = 3_000_000  # Word updates between looks at `stop`: a few milliseco
 class NumbaBoardStepper:
     def __init__(self, circuit: Circuit, edges: Edges) -> None:
         self._kernel = rows_kernel(circuit)
+        self._circuit = circuit
         self._edges = edges
         self._row_words = circuit.planes * edges.stride
         # Twisted edges' ghosts come from all over the board, so every generation must be whole.
@@ -34,11 +36,20 @@ class NumbaBoardStepper:
         shape = circuit.planes, edges.stride, edges.width, edges.height
         self._layout = *shape, int(edges.wrap_x), int(edges.wrap_y), int(edges.twisted)
 
+    @cached_property
+    def _columns(self) -> Words:
+        """The bits of a row that are cells, and not ghosts or padding."""
+        edges = self._edges
+        columns = np.zeros(edges.stride, np.uint64)
+        columns[: edges.words] = ~np.uint64(0)
+        columns[edges.words - 1] = last_word_mask(edges.width)
+        return columns
+
     def step_once(self, cells: Words, spare: Words, generation: int) -> None:
         """As `step`, with as little Python as can be. The edges are not twisted."""
         arrays = cells.ctypes.data, spare.ctypes.data, self._first_scratch
         rows = 0, self._edges.height, self._plan.band_rows
-        step_bands(self._kernel.address, *arrays, *self._layout, *rows, 1, 1, generation & 1, 0)
+        step_bands(self._kernel.address, *arrays, *self._layout, *rows, 1, 1, generation & 1, 0, 0)
 
     def step(
         self,
@@ -65,24 +76,27 @@ class NumbaBoardStepper:
         # The threads share this iterator, so each takes the next rows as it becomes free.
         tops = iter(range(0, edges.height, rows_per_call))
 
-        shares = None if counts is None else np.zeros((threads, depth * rounds), np.int64)
+        kernel = self._kernel if counts is None else rows_kernel(self._circuit, counts=True)
+        shares = None if counts is None else np.zeros((threads, 1 + depth * rounds), np.int64)
 
         def take_bands(thread: int, tops: Iterator[int] = tops) -> bool:
             arrays = cells.ctypes.data, spare.ctypes.data, self._scratch[thread].ctypes.data
-            share = 0 if shares is None else shares[thread].ctypes.data
+            counting = 0, 0
+            if shares is not None:
+                counting = self._columns.ctypes.data, shares[thread].ctypes.data
             for top in tops:
                 if stop():
                     return False
                 rows = top, min(top + rows_per_call, edges.height), band_rows
                 step_bands(
-                    self._kernel.address,
+                    kernel.address,
                     *arrays,
                     *self._layout,
                     *rows,
                     depth,
                     rounds,
                     generation & 1,
-                    share,
+                    *counting,
                 )
             return True
 
@@ -96,5 +110,5 @@ class NumbaBoardStepper:
             if edges.twisted:
                 edges.clear(cells)
         if counts is not None and shares is not None:
-            counts[: depth * rounds] = shares.sum(axis=0)
+            counts[: depth * rounds] = shares[:, 1:].sum(axis=0)
         return depth * rounds if finished and all(helped) else 0
