@@ -1,4 +1,4 @@
-"""What a script pays: arrays in and out, hexagons, `identify`, films, and the import."""
+"""What a script pays: arrays in and out, hexagons, counts, `identify`, films, and the import."""
 
 import math
 import subprocess
@@ -14,7 +14,7 @@ import numpy as np
 import lifescope as ls
 from benchmarks.files import peak_megabytes
 from benchmarks.peers import our_seconds
-from benchmarks.table import Row, duration, gcups, median_of, timed
+from benchmarks.table import Row, check_agree, duration, gcups, median_of, timed
 from lifescope.engine.analysis.identify import MAX_GENERATIONS
 
 _SLOWER = "× the time"
@@ -58,6 +58,7 @@ def rows() -> Iterator[Row]:
         most=2,
     )
 
+    yield populations_row()
     yield from identify_rows()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -101,6 +102,37 @@ def rows() -> Iterator[Row]:
         first / other,
         _SLOWER,
     )
+
+
+def populations_row(generations: int = 100_000) -> Row:
+    soup = ls.soup(256, seed=1, rule="B2/S")
+    ours = soup.copy().populations(generations)  # It loads numba too.
+    mine = median_of(lambda: timed(partial(soup.copy().populations, generations)))
+    theirs: list[int] = []
+    other = timed(lambda: theirs.extend(_seeds_in_numpy(soup.to_array(), generations)))
+    check_agree("populations", int(ours.sum()), sum(theirs))
+    return Row(
+        f"`populations({generations:_})`, a 256² soup of B2/S",
+        duration(mine),
+        f"a numpy loop {duration(other)}",
+        other / mine,
+        least=15,
+    )
+
+
+def _seeds_in_numpy(first: np.ndarray, generations: int) -> Iterator[int]:
+    """The populations of B2/S on a torus, by sums of uint8 slices."""
+    padded = np.pad(first, 1)
+    cells = padded[1:-1, 1:-1]
+    yield np.count_nonzero(cells)
+    for _ in range(generations):
+        padded[0], padded[-1] = padded[-2], padded[1]
+        padded[:, 0], padded[:, -1] = padded[:, -2], padded[:, 1]
+        rows = padded[:-2] + padded[1:-1] + padded[2:]
+        squares = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
+        born = (squares == 2) & (cells == 0)
+        cells[:] = born
+        yield np.count_nonzero(born)
 
 
 def identify_rows() -> Iterator[Row]:
