@@ -140,7 +140,7 @@ def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
         states = np.pad(states, ((0, missing), (0, 0)))
     total: Words = packed.take(states).reshape(-1, 1 << down, states.shape[1]).sum(axis=1)
     for _ in range(across):
-        total = np.add(total[:, ::2], total[:, 1::2])
+        total = total[:, ::2] + total[:, 1::2]
     return total
 
 
@@ -153,5 +153,6 @@ def _sampled(words: Words, halvings: int) -> Words:
         # Chosen as if at random, so that stripes and chessboards keep both their colours.
         prefers_lower = np.random.PCG64(halving).random_raw(upper.shape[2])
         takes_lower = bits.any_plane(lower) & (prefers_lower | ~bits.any_plane(upper))
-        words = upper ^ ((upper ^ lower) & takes_lower)
+        words = upper.copy()
+        words ^= (upper ^ lower) & takes_lower
     return words
