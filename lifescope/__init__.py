@@ -20,6 +20,9 @@ _ON_FIRST_USE = {
 }
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from lifescope.engine.analysis.identify import Identity
     from lifescope.engine.create import from_array, from_grid, load, parse, soup
     from lifescope.engine.elementary import elementary
@@ -78,6 +81,11 @@ def show(
     on_step: Callable[["World"], object] | None = None,
     *,
     side_by_side: bool = False,
+    cmap: object = None,
+    colors: object = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    theme: str | None = None,
 ) -> None:
     """Opens the viewer and returns when it closes, with the world as the user left it.
 
@@ -85,15 +93,21 @@ def show(
     `speed` is in generations a second. `on_step(world)` is called after each generation, on the
     thread that steps, and may read and edit the world. In a notebook the viewer is the cell's
     output, and this returns at once.
+
+    `colors` has a colour for each state, from 0. Or `cmap` spreads over the states from `vmin` to
+    `vmax`. Both take matplotlib's names and objects. `theme` is light, dark, trails or
+    colour-blind, by default the one last chosen in the window.
     """
     from lifescope.viewer.hosts import launch
+    from lifescope.viewer.view.colours import Colours
 
-    launch.show(world, paused, speed, on_step, side_by_side)
+    colours = Colours.of(cmap, colors, vmin, vmax)
+    launch.show(world, paused, speed, on_step, side_by_side, colours, theme)
 
 
 def render(
     world: "World",
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | None = None,
     *,
     generations: int = 0,
     frames: int | None = None,
@@ -103,15 +117,31 @@ def render(
     region: tuple[int, int, int, int] | None = None,
     follow: bool = False,
     theme: str = "light",
-) -> None:
+    cell_size: int | None = None,
+    grid: bool | None = None,
+    cmap: object = None,
+    colors: object = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
+) -> "NDArray[np.uint8] | None":
     """Draws a PNG, a looping GIF or an MP4, with no display. The world is left unchanged.
 
     The picture starts `generations` on. A film has `frames` frames, `every` generations apart;
     by default one period of a periodic pattern, or else 60.
     `region` is the (x, y, width, height) to show; `follow` fits each frame to the pattern.
+    `cell_size` is in pixels. `grid` draws lines or none; by default they fade in as cells grow.
+    The colours are as for `show`.
+
+    With no path it returns an RGB array: (height, width, 3), or (frames, height, width, 3) if
+    `frames` is given.
     """
     from lifescope.viewer.export import pictures
     from lifescope.viewer.export.film import Film
+    from lifescope.viewer.view.colours import Colours
 
-    film = Film(generations, frames, every, fps, pixels, region, follow, theme)
-    pictures.render(world, path, film)
+    colours = Colours.of(cmap, colors, vmin, vmax)
+    shots = generations, frames, every, fps, pixels, region, follow
+    film = Film(*shots, theme, cell_size=cell_size, grid=grid, colours=colours)
+    target = pictures.destination(path)
+    pictures.check_world(world, target, film)
+    return pictures.render(world, target, film)

@@ -157,7 +157,7 @@ class App:
 
     def _panes(self, top: int = 0) -> list[Pane]:
         return [
-            Pane(document.shown, document.camera.view, rect.x, top + rect.y)
+            Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.colours)
             for document, rect in self.workspace.layout.panes.items()
         ]
 
@@ -197,7 +197,7 @@ class App:
         workspace, worker = self.workspace, self.workspace.active.worker
         if newcomers := [one for one in workspace.layout.panes if not one.has_been_seen]:
             # Open on the cells, not on a blank.
-            workspace.layout.prepare_frame(time.perf_counter(), has_trails=False, has_plot=False)
+            workspace.layout.prepare_frame(time.perf_counter(), workspace.theme, has_plot=False)
             patience = _NEW_TAB_SECONDS if self.frames else _FIRST_RASTER_SECONDS
             for document in newcomers:
                 document.worker.wait_until_idle(patience / len(newcomers))

@@ -1,6 +1,7 @@
 """`lifescope render`"""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,10 @@ from lifescope.engine.errors import FileError
 from lifescope.engine.support.atomic import expanded
 from lifescope.engine.support.memory import Budget
 from lifescope.viewer.export.film import Film
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
+
+_COMMA = re.compile(r",(?![^(]*\))")  # But not those inside rgb(0, 96, 192).
 
 
 @click.command()
@@ -38,18 +42,25 @@ from lifescope.viewer.view.themes import THEMES
     metavar=f"[{'|'.join(theme.name for theme in THEMES)}]",
     help="By default light.",
 )
-def render(generations: int, output: str, **options: Any) -> None:
+@click.option("--cell-size", type=int, metavar="N", help="Exactly this many pixels a cell.")
+@click.option("--no-grid", is_flag=True, help="Leave out the grid lines.")
+@click.option("--colors", metavar="C,C,...", help="One for each state, such as white,#0060c0.")
+def render(
+    generations: int, output: str, no_grid: bool, colors: str | None, **options: Any
+) -> None:
     """Draw PATTERN as a PNG, a looping GIF or an MP4. No display is needed."""
     from lifescope.viewer.export import pictures
 
-    names = "frames", "every", "fps", "pixels", "region", "follow", "theme"
-    film = Film(**{name: options.pop(name) for name in names})
+    names = "frames", "every", "fps", "pixels", "region", "follow", "theme", "cell_size"
+    colours = Colours.of(colors=None if colors is None else _COMMA.split(colors))
+    chosen = {name: options.pop(name) for name in names}
+    film = Film(**chosen, grid=False if no_grid else None, colours=colours)
     target = expanded(output)
     pictures.check(film, target, Budget.of(options["memory"]))
     if options["pattern"] == "-" and _is_standard_input(target):
         raise FileError(f"{target} is {pictures.OWN_INPUT}")
     world = open_world(**options)
-    pictures.check_is_not_input(target, world)
+    pictures.check_world(world, target, film)
     if world.soup and options["seed"] is None:
         click.echo(f"seed {world.soup.seed}")
     Stepping(world, generations).run()
@@ -59,7 +70,7 @@ def render(generations: int, output: str, **options: Any) -> None:
             bar.total = count
             bar.update()
 
-        pictures.render(world, output, film, show)
+        pictures.render(world, target, film, show)
 
 
 def _is_standard_input(path: Path) -> bool:

@@ -13,6 +13,8 @@ from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.view.camera import Camera
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import RASTER_MARGIN
 
@@ -29,6 +31,8 @@ class Document:
         """For jobs alone to look inside."""
         self.is_from_script = False
         """Whether `show` was given its world, and so hands it back."""
+        self.colours = Colours()
+        """Those that `show` was given for it."""
         self.is_in_sight = True
         self.has_been_seen = False
         self.saves_under_way = 0
@@ -72,18 +76,20 @@ class Document:
             text = "The edits outgrew the memory for undo, so the past now starts here"
             self._services.messages.say(text, 8)
 
-    def prepare_frame(self, has_trails: bool, has_plot: bool) -> None:
+    def prepare_frame(self, theme: Theme, has_plot: bool) -> None:
         """Once the camera has moved."""
         self.has_been_seen = True
         report, view = self.report, self.camera.view
-        self._trails = (self._trails or Trails()) if has_trails else None
+        self._trails = (self._trails or Trails()) if theme.trails else None
         self.shown = report.with_trails(self._trails) if self._trails else report
         cells = report.lattice.cells_under(view.visible(RASTER_MARGIN))
         # Cut to the board, the request stays the same while a board that is all in sight is panned.
         board = report.topology.rect
         cells = (board and cells.overlap(board)) or cells
         is_slow = not self.player.running or self.player.speed <= _FILLS_PLOT_UP_TO
-        self.worker.want(Wanted(cells, view.shift, has_plot, has_plot and is_slow))
+        self.worker.want(
+            Wanted(cells, view.shift, has_plot, has_plot and is_slow, theme, self.colours)
+        )
 
     def set_in_sight(self, is_in_sight: bool) -> None:
         """Out of sight it does nothing but finish the jobs that it was given."""

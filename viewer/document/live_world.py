@@ -1,13 +1,13 @@
 """The part of a document that only its worker touches."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells.raster import BLANK
+from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.errors import describe_count
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
@@ -20,6 +20,8 @@ from lifescope.viewer.history.autosave import Autosaver, RecoveryFile
 from lifescope.viewer.history.changes import Design, EditLog
 from lifescope.viewer.history.recovery import Autosave
 from lifescope.viewer.history.timeline import Timeline
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import THEMES, Theme
 
 Script = Callable[[World], object]
 """The `on_step` of `show`."""
@@ -39,6 +41,8 @@ class Wanted:
     plot: bool = False
     whole_plot: bool = False
     """Whether spare time is to go on the plot's gaps."""
+    theme: Theme = THEMES[0]
+    colours: Colours = field(default_factory=Colours)
 
 
 class LiveWorld:
@@ -87,7 +91,7 @@ class LiveWorld:
     def report(self, wanted: Wanted, unchanged: Report | None = None) -> Report:
         """`unchanged` is the last one, if only the view has moved since."""
         # The raster comes first, since a graphics card sends the population along with it.
-        raster = self.automaton.raster(wanted.cells, wanted.shift) if wanted.cells else BLANK
+        raster = self._raster(wanted)
         report = unchanged
         if report is None:
             report = Report.of(self.automaton)
@@ -97,6 +101,12 @@ class LiveWorld:
                 self._services.memory.set_need(self, report.nbytes)
         plot = (report.plot or self._populations.plot()) if wanted.plot else None
         return replace(report, raster=raster, plot=plot)
+
+    def _raster(self, wanted: Wanted) -> Raster:
+        if not wanted.cells:
+            return BLANK
+        palette = wanted.colours.for_raster(wanted.theme, self.automaton.rule)
+        return self.automaton.raster(wanted.cells, wanted.shift, palette)
 
     def _needed_bytes(self) -> int:
         """HashLife's memo does not count, as it shrinks to whatever it is allowed."""

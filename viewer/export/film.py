@@ -1,15 +1,21 @@
 """What a picture or a film is to show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
-from lifescope.engine.errors import FileError, OptionError
+import numpy as np
+
+from lifescope.engine.errors import FileError, OptionError, describe_count
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support import atomic
 from lifescope.engine.support.extras import require
 from lifescope.engine.support.numbers import whole_number
+from lifescope.viewer.view.colour_names import brief
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named
-from lifescope.viewer.view.viewport import Viewport
+from lifescope.viewer.view.viewport import Viewport, middle_of
 
 _MAX_SIDE = 4096  # With hexagons' shear, the texture is within the 8192 that every adapter allows.
 _MAX_FPS = 240
@@ -29,6 +35,11 @@ class Film:
     theme: str = "light"
     view: Viewport | None = None
     """The window's, in place of `pixels` and `region`."""
+    cell_size: int | None = None
+    """Pixels a cell, exactly."""
+    grid: bool | None = None
+    """None fades the lines in as the cells grow, as the window does."""
+    colours: Colours = field(default_factory=Colours)
 
     def __post_init__(self) -> None:
         theme_named(self.theme)
@@ -39,13 +50,52 @@ class Film:
             raise OptionError(f"a film has at most {_MAX_FRAMES:,} frames; ask for fewer")
         if not (isinstance(self.fps, Real) and 0.01 <= self.fps <= _MAX_FPS):
             raise OptionError(f"the frame rate must be from 0.01 to {_MAX_FPS}, not {self.fps!r}")
-        sides = [whole_number(side, "a side in pixels", 1) for side in self.pixels or ()]
-        if any(side > _MAX_SIDE for side in sides):
+        if self.grid is not None and not isinstance(self.grid, int | np.bool_):
+            raise OptionError(f"grid must be True or False, not {brief(self.grid)}")
+        if self.cell_size is not None:
+            self._set("cell_size", whole_number(self.cell_size, "the size of a cell", 1))
+            if self.cell_size > _MAX_SIDE:
+                raise OptionError(f"a cell is at most {_MAX_SIDE} pixels wide; ask for fewer")
+        if self.pixels is not None:
+            self._take_pixels()
+        if self.region is not None:
+            self._take_region()
+
+    def _take_pixels(self) -> None:
+        given = _items(self.pixels, 2, "pixels must be (width, height)")
+        sides = tuple(whole_number(side, "a side in pixels", 1) for side in given)
+        if max(sides) > _MAX_SIDE:
             raise OptionError(f"a picture is at most {_MAX_SIDE} pixels a side; ask for fewer")
-        if self.region and self.follow:
+        self._set("pixels", sides)
+
+    def _take_region(self) -> None:
+        given = _items(self.region, 4, "the region must be (x, y, width, height)")
+        if self.follow:
             raise OptionError("a fixed region cannot follow the pattern; give only one of the two")
-        for side in self.region[2:] if self.region else ():
-            whole_number(side, "a side of the region", 1)
+        try:
+            x, y = map(int, given[:2])
+        except (TypeError, ValueError, OverflowError):
+            raise OptionError(
+                f"the region must start at two numbers, not {brief(given[:2])}"
+            ) from None
+        sides = [whole_number(side, "a side of the region", 1) for side in given[2:]]
+        self._set("region", (x, y, *sides))
+
+    def _set(self, name: str, value: object) -> None:
+        """Lists, arrays and numpy's numbers are kept as plain values."""
+        object.__setattr__(self, name, value)
+
+    def view_of(self, subject: Rect) -> Viewport | None:
+        """With `subject` in the middle, if `cell_size` or `pixels` settles how."""
+        if not (size := self.cell_size):
+            return self.pixels and Viewport(*self.pixels).fitted(subject, fill=1)
+        width, height = self.pixels or (size * subject.width, size * subject.height)
+        if max(width, height) > _MAX_SIDE:
+            raise OptionError(
+                f"the picture would be {describe_count(width)}×{describe_count(height)} pixels, "
+                f"and a side is at most {_MAX_SIDE}; ask for smaller cells, or a region"
+            )
+        return Viewport(width, height, scale=float(size)).centred(*middle_of(subject))
 
     def check(self, path: Path) -> None:
         """Refuses now what would fail after a long run."""
@@ -63,3 +113,13 @@ class Film:
             if self.pixels and (self.pixels[0] % 2 or self.pixels[1] % 2):
                 raise OptionError("the sides of an MP4 are even numbers of pixels; add one")
         atomic.check_destination(path)
+
+
+def _items(value: Any, count: int, rule: str) -> tuple[Any, ...]:
+    try:
+        items = () if isinstance(value, str | bytes) else tuple(value)
+    except TypeError:
+        items = ()
+    if len(items) != count:
+        raise OptionError(f"{rule}, not {brief(value)}")
+    return items

@@ -34,7 +34,12 @@ def screenshot(workspace: Workspace) -> None:
 def film(workspace: Workspace) -> None:
     """Of the active world."""
     document = workspace.active
-    seen = Film(theme=workspace.theme.name, view=document.camera.view)
+    seen = Film(
+        theme=workspace.theme.name,
+        view=document.camera.view,
+        grid=None if workspace.shows_grid else False,
+        colours=document.colours,
+    )
 
     def accept(values: dict[str, str]) -> None:
         chosen = replace(

@@ -9,20 +9,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from rendercanvas.offscreen import RenderCanvas
 
-from lifescope.engine.errors import DisplayError, FileError
+from lifescope.engine.errors import DisplayError, FileError, OptionError
 from lifescope.engine.support import atomic
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.export import encoders
 from lifescope.viewer.export.film import Film
-from lifescope.viewer.export.shots import Shots
+from lifescope.viewer.export.shots import Reel, Shots
 from lifescope.viewer.scene import Pane, Scene, open_device
+from lifescope.viewer.view.colour_names import brief
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme, theme_named
 from lifescope.viewer.view.viewport import Viewport
 
+Pixels = NDArray[np.uint8]
 Progress = Callable[[int, int], object]
 """Is told how many frames are done, and of how many."""
 
@@ -30,48 +34,88 @@ OWN_INPUT = "the file that the pattern came from; draw it under another name"
 _NOTEBOOK_SIZE = Viewport(640, 400)
 
 
-def check(film: Film, path: Path, budget: Budget) -> None:
+def destination(name: object) -> Path | None:
+    """None asks for arrays."""
+    if name is None:
+        return None
+    if not isinstance(name, str | os.PathLike):
+        raise OptionError(f"the path must be the name of a file, not {brief(name)}")
+    return atomic.expanded(name)
+
+
+def check(film: Film, path: Path | None, budget: Budget) -> None:
     """Refuses now what would fail after a long run."""
-    film.check(path)
+    if path:
+        film.check(path)
     size = (film.view.width, film.view.height) if film.view else film.pixels
     if film.frames and size:
-        _check_size(path, budget, int(film.frames), int(size[0]), int(size[1]))
+        check_size(path, budget, int(film.frames), *size)
     open_device()
 
 
-def _check_size(path: Path, budget: Budget, frames: int, width: int, height: int) -> None:
-    if path.suffix.lower() == ".gif":
+def check_size(path: Path | None, budget: Budget, frames: int, width: int, height: int) -> None:
+    if path is None:
+        size = 3 * frames * width * height
+        budget.check(size, f"an array of {frames:,} frames", "ask for fewer, or give a path")
+    elif path.suffix.lower() == ".gif":
         # Pillow holds all of a GIF's frames twice, at a byte a pixel.
         size = 2 * frames * width * height
         budget.check(size, f"a GIF of {frames:,} frames", "ask for fewer, or use .mp4")
 
 
-def check_is_not_input(path: Path, world: World) -> None:
+def check_world(world: World, path: Path | None, film: Film) -> None:
+    """Of a world that the user asks to have drawn."""
+    if not isinstance(world, World):
+        raise OptionError("render takes a world; make one with load or from_array")
+    film.colours.check_suits(automaton_of(world).rule)
+    _check_is_not_input(path, world)
+
+
+def _check_is_not_input(path: Path | None, world: World) -> None:
     """A picture can be opened as a pattern, but a drawing of that could not be."""
-    if origin := automaton_of(world).origin:
+    if path and (origin := automaton_of(world).origin):
         with suppress(OSError):
             if path.samefile(origin.path):
                 raise FileError(f"{path} is {OWN_INPUT}")
 
 
 def render(
-    world: World, name: str | os.PathLike[str], film: Film, progress: Progress = lambda *_: None
-) -> None:
-    path = atomic.expanded(name)
+    world: World, path: Path | None, film: Film, progress: Progress = lambda *_: None
+) -> Pixels | None:
     budget = automaton_of(world).budget
-    check_is_not_input(path, world)
     check(film, path, budget)
-    suffix = path.suffix.lower()
+    suffix = path.suffix.lower() if path else None
     start = world.copy().step(film.generations) if film.generations else world
     shots = Shots(
         start,
         film,
-        moving=suffix != ".png",
+        moving=suffix != ".png" if path else film.frames is not None,
         even=suffix == ".mp4",
-        check_size=partial(_check_size, path, budget),
+        check_size=partial(check_size, path, budget),
     )
-    with atomic.replacing(path) as file, closing(_pictures(shots, film, progress)) as pictures:
-        encoders.BY_SUFFIX[suffix](file, pictures, film.fps)
+    return deliver(shots, path, film, progress, film.colours)
+
+
+def deliver(
+    reel: Reel,
+    path: Path | None,
+    film: Film,
+    progress: Progress = lambda *_: None,
+    state_colours: Colours | None = None,
+) -> Pixels | None:
+    """Draws a reel into a file. With no path it gives `[row, column, channel]`, or if a number of
+    frames was asked for, `[frame, row, column, channel]`."""
+    with closing(_pictures(reel, film, progress, state_colours or Colours())) as pictures:
+        if path:
+            with atomic.replacing(path) as file:
+                encoders.BY_SUFFIX[path.suffix.lower()](file, pictures, film.fps)
+            return None
+        if film.frames is None:
+            return np.array(next(pictures))
+        frames = np.empty((reel.count, reel.view.height, reel.view.width, 3), np.uint8)
+        for frame, picture in zip(frames, pictures, strict=True):
+            frame[:] = np.asarray(picture)
+        return frames
 
 
 def screenshot(path: Path, panes: Sequence[Pane], theme: Theme, grid: bool) -> None:
@@ -94,7 +138,7 @@ def as_png(world: World) -> bytes | None:
     film = Film()
     shots = Shots(world, film, largest=_NOTEBOOK_SIZE)
     data = io.BytesIO()
-    with closing(_pictures(shots, film, lambda *_: None)) as pictures:
+    with closing(_pictures(shots, film, lambda *_: None, film.colours)) as pictures:
         next(pictures).save(data, "PNG")
     return data.getvalue()
 
@@ -102,9 +146,9 @@ def as_png(world: World) -> bytes | None:
 class _Easel:
     """A scene on a canvas of its own."""
 
-    def __init__(self, view: Viewport, marks_tens: bool) -> None:
+    def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
         self._canvas: Any = RenderCanvas(size=(view.width, view.height), pixel_ratio=1)
-        self._scene = Scene(self._canvas, marks_tens)
+        self._scene = Scene(self._canvas, marks_tens, fades_grid)
 
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
         failures = []
@@ -127,11 +171,14 @@ class _Easel:
         self._canvas.close()
 
 
-def _pictures(shots: Shots, film: Film, progress: Progress) -> Generator[Image.Image, None, None]:
+def _pictures(
+    reel: Reel, film: Film, progress: Progress, colours: Colours
+) -> Generator[Image.Image, None, None]:
     theme = theme_named(film.theme)
+    has_grid = film.grid is None or bool(film.grid)
     # Stronger lines every ten cells would show the seam of a loop that travels.
-    with closing(_Easel(shots.view, marks_tens=False)) as easel:
-        for done, (report, view) in enumerate(shots.taken(trails=bool(theme.trails)), 1):
-            picture = easel.draw([Pane(report, view)], theme, grid=True)
-            progress(done, shots.count)
+    with closing(_Easel(reel.view, marks_tens=False, fades_grid=film.grid is None)) as easel:
+        for done, (report, view) in enumerate(reel.taken(trails=bool(theme.trails)), 1):
+            picture = easel.draw([Pane(report, view, colours=colours)], theme, has_grid)
+            progress(done, reel.count)
             yield picture

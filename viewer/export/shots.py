@@ -17,6 +17,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from typing import Protocol
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.space.geometry import Rect
@@ -24,7 +25,7 @@ from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.view.lattice import Lattice, Point
-from lifescope.viewer.view.themes import TRAIL_LENGTH
+from lifescope.viewer.view.themes import TRAIL_LENGTH, theme_named
 from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
@@ -41,7 +42,19 @@ SizeCheck = Callable[[int, int, int], None]
 """Is told the number of frames, and their width and height. It may raise."""
 
 
+class Reel(Protocol):
+    """All that `pictures.py` asks of a film's shots."""
+
+    count: int
+    view: Viewport
+    """That of the first frame. All have its size."""
+
+    def taken(self, trails: bool) -> Iterator[tuple[Report, Viewport]]: ...
+
+
 class Shots:
+    """The reel of a world."""
+
     def __init__(
         self,
         start: World,
@@ -78,10 +91,12 @@ class Shots:
         unseen_rounds = math.ceil(TRAIL_LENGTH / self.count) if trails and self._loops else 0
         unseen = unseen_rounds * self.count
         fading = Trails()
+        theme = theme_named(self._film.theme)
+        palette = self._film.colours.for_raster(theme, automaton_of(self._start).rule)
         for number, world in enumerate(self._worlds(unseen + self.count)):
             view = self._view_of(number, world)
             seen = self._lattice.cells_under(view.visible(1))
-            report = Report.of(world, world.raster(seen, view.shift))
+            report = Report.of(world, world.raster(seen, view.shift, palette))
             if trails:
                 report = report.with_trails(fading)
             if number >= unseen:
@@ -146,7 +161,7 @@ class Shots:
         """The part of the picture that the first frame shows."""
         film = self._film
         if film.region:
-            return self._lattice.picture_of(Rect(*map(int, film.region)))
+            return self._lattice.picture_of(Rect(*film.region))
         if self._topology.rect and not film.follow:
             return self._lattice.picture_of(self._topology.rect)
         covered: Rect | None = None
@@ -170,8 +185,8 @@ class Shots:
         return rect.moved(-round(frame * dx), -round(frame * dy))
 
     def _framing(self, subject: Rect) -> Viewport:
-        if pixels := self._film.pixels:
-            return Viewport(int(pixels[0]), int(pixels[1])).fitted(subject, fill=1)
+        if asked := self._film.view_of(subject):
+            return asked
         view = self._largest.fitted(subject, fill=1, largest=_CELL_PIXELS)
         # A power of two below two pixels a cell, so that no cell is blurred.
         scale = view.scale if view.scale >= 2 else 2.0**-view.covering_shift

@@ -6,10 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from lifescope.engine.errors import DisplayError, OptionError
-from lifescope.engine.world import World
+from lifescope.engine.errors import OptionError
+from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.live_world import Script
 from lifescope.viewer.document.player import check_speed
+from lifescope.viewer.view.colour_names import brief
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.side_by_side import MOST_SIDE_BY_SIDE
 from lifescope.viewer.workspace.workspace import Start
@@ -26,13 +29,20 @@ def show(
     speed: float | None,
     on_step: Script | None,
     side_by_side: bool,
+    colours: Colours,
+    theme: str | None,
 ) -> None:
     worlds = list(thing) if isinstance(thing, Sequence) else [thing]
     if not worlds or not all(isinstance(world, World) for world in worlds):
         raise OptionError("show takes a world, or a list of them; make one with load or from_array")
     if len(set(map(id, worlds))) < len(worlds):
         raise OptionError("a world can be in only one tab; give its copy() for the second")
-    start = Start(worlds, paused, speed, side_by_side, worlds, on_step)
+    if on_step is not None and not callable(on_step):
+        raise OptionError(f"on_step must be a function of the world, not {brief(on_step)}")
+    for world in worlds:
+        colours.check_suits(automaton_of(world).rule)
+    chosen = None if theme is None else theme_named(theme)
+    start = Start(worlds, paused, speed, side_by_side, worlds, on_step, colours, chosen)
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
         _in_cell(start, shell)
@@ -52,11 +62,10 @@ def in_window(start: Start) -> "App":
     settings = Settings.load()
     window = Window(settings)
     try:
-        device = open_device_for(window.canvas)
-    except DisplayError:
+        return App(window, open_device_for(window.canvas), settings, start)
+    except BaseException:
         window.canvas.close()
         raise
-    return App(window, device, settings, start)
 
 
 def _check(start: Start) -> None:

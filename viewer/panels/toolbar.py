@@ -10,7 +10,6 @@ from lifescope.engine.errors import describe_count
 from lifescope.viewer.actions import ACTIONS
 from lifescope.viewer.document.player import FLAT_OUT
 from lifescope.viewer.panels import paint, style, widgets
-from lifescope.viewer.view.themes import state_palette
 from lifescope.viewer.workspace.workspace import Workspace
 
 HEIGHT = 37
@@ -116,18 +115,16 @@ def _draw_track(workspace: Workspace, share: float) -> None:
 
 def _draw_pen(workspace: Workspace) -> None:
     report, editor = workspace.report, workspace.editor
-    palette, flags = (
-        state_palette(workspace.theme, report.rule),
-        imgui.ColorEditFlags_.no_tooltip,
-    )
-    if imgui.color_button("##pen", palette[editor.pen].tolist(), flags, (27, 27)):
+    colours = workspace.active.colours.of_states(workspace.theme, report.rule) / 255
+    flags = imgui.ColorEditFlags_.no_tooltip
+    if imgui.color_button("##pen", [*colours[editor.pen], 1], flags, (27, 27)):
         imgui.open_popup("states")
     widgets.tooltip(f"Drawing state {editor.pen}; click to choose another")
     if imgui.begin_popup("states"):
         for state in range(report.rule.states):
             if state % 16:
                 imgui.same_line(spacing=4)
-            if imgui.color_button(f"##{state}", palette[state].tolist(), flags, (22, 22)):
+            if imgui.color_button(f"##{state}", [*colours[state], 1], flags, (22, 22)):
                 editor.take_pen(state)
                 imgui.close_current_popup()
             widgets.tooltip(f"State {state}")

@@ -27,6 +27,7 @@ from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
 
 # In logical pixels a cell.
+_GRID_FITS = 3
 _GRID_BEGINS = 4
 _GRID_IS_FULL = 14
 
@@ -45,8 +46,10 @@ class Pane:
 
 
 class Scene:
-    def __init__(self, canvas: Any, marks_tens: bool = True) -> None:
-        """`marks_tens` makes every tenth grid line stronger."""
+    def __init__(self, canvas: Any, marks_tens: bool = True, fades_grid: bool = True) -> None:
+        """`marks_tens` makes every tenth grid line stronger. Without `fades_grid`, lines have their
+        full strength as soon as they leave room for the cells."""
+        self._fades_grid = fades_grid
         self._canvas = canvas
         self._marks_tens = marks_tens
         # The defaults would supersample and filter, which blurs cells and is many times slower.
@@ -101,7 +104,7 @@ class Scene:
         slot.hold(raster, shade.table, view)
         blends = placing.blends(report, view, is_mean=shade.kind == "tones" or raster.shift > 0)
 
-        fade = _grid_strength(view.scale / ratio) if grid else 0
+        fade = self._grid_strength(view.scale / ratio) if grid else 0
         line_width = max(1, math.floor(ratio))
         shaded = Rect(0, 0, view.width, view.height)
         if report.lattice.hexagonal:
@@ -117,7 +120,7 @@ class Scene:
             **placed,
             palette=shade.palette,
             paper=(*shade.paper, 1),
-            grid_colour=(*for_shader(theme.grid), fade),
+            grid_colour=(*for_shader(shade.grid), fade),
             outside_colour=(*for_shader(theme.outside), 1),
             edge_colour=(*for_shader(theme.edge), 1),
             corner=(pane.left, pane.top),
@@ -128,7 +131,8 @@ class Scene:
         )
         return scene, shaded
 
-
-def _grid_strength(cell_pixels: float) -> float:
-    """From 0 to 1, as the cells grow."""
-    return min(max((cell_pixels - _GRID_BEGINS) / (_GRID_IS_FULL - _GRID_BEGINS), 0), 1)
+    def _grid_strength(self, cell_pixels: float) -> float:
+        """From 0 to 1, as the cells grow."""
+        if not self._fades_grid:
+            return float(cell_pixels >= _GRID_FITS)
+        return min(max((cell_pixels - _GRID_BEGINS) / (_GRID_IS_FULL - _GRID_BEGINS), 0), 1)

@@ -17,12 +17,16 @@ from lifescope.viewer.view.themes import Colour, Theme
 Kind = Literal["tones", "states", "colours"]
 """screen.wgsl explains them."""
 
+_GRID_CONTRAST = 0.18
+
 
 @dataclass(frozen=True, eq=False)
 class Shading:
     kind: Kind
+    grid: ArrayLike
+    """The colour of the lines, in sRGB."""
     palette: NDArray[np.floating] | float = 0
-    paper: Colour = (0, 0, 0)
+    paper: Colour | NDArray[np.floating] = (0, 0, 0)
     """In sRGB, for colours to lie over."""
     table: States | None = None
     """What each of the raster's values becomes in the texture, if not itself."""
@@ -31,10 +35,10 @@ class Shading:
 def of(report: Report, theme: Theme, colours: Colours) -> Shading:
     raster = report.raster
     if raster.is_coloured and not colours.is_given:
-        return Shading("colours", paper=theme.paper)
+        return Shading("colours", theme.grid, paper=theme.paper)
     if raster.is_coloured:
-        red, green, blue = colours.of_states(theme, report.rule)[0] / 255
-        return Shading("colours", paper=(red, green, blue))
+        paper = colours.of_states(theme, report.rule)[0] / 255
+        return Shading("colours", _grid_on(paper), paper=paper)
     return _of_numbers(theme, colours, report.rule, raster.shift)
 
 
@@ -49,13 +53,20 @@ def for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
 def _of_numbers(theme: Theme, colours: Colours, rule: Rule, shift: int) -> Shading:
     """For a raster of states, or of densities."""
     states = colours.of_states(theme, rule) / 255
+    grid = _grid_on(states[0]) if colours.is_given else theme.grid
     if shift == 0 and (rule.states > 2 or theme.trails):
-        return Shading("states", _with_alpha(states))
+        return Shading("states", grid, _with_alpha(states))
     # The user's colours are for figures, which must be true. The theme's are for seeing patterns.
     is_bold = not colours.is_given
     stops = [states[0], *(theme.trails[1::-1] if is_bold else ()), states[1]]
     palette = _with_alpha(tones.palette(stops, is_bold))
-    return Shading("tones", palette, table=tones.table(shift, is_bold))
+    return Shading("tones", grid, palette, table=tones.table(shift, is_bold))
+
+
+def _grid_on(paper: NDArray[np.floating]) -> NDArray[np.floating]:
+    """A little darker than light paper, and a little lighter than dark."""
+    contrast = 0 if paper.mean() > 0.5 else 1
+    return paper + _GRID_CONTRAST * (contrast - paper)
 
 
 def _with_alpha(srgb: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -56,6 +56,10 @@ class Colours:
         """For a world. A state that has no colour in `colors` keeps the theme's."""
         return _of_states(self, theme, rule)
 
+    def for_raster(self, theme: Theme, rule: Rule) -> Palette | None:
+        """What to ask a world's raster for. Two states need none, as densities say it all."""
+        return self.of_states(theme, rule) if rule.states > 2 else None
+
     def check_suits(self, rule: Rule) -> None:
         if 0 < len(self.listed) < rule.states:
             raise OptionError(

@@ -5,6 +5,7 @@ from functools import reduce
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.memory_pool import MemoryPool
+from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.tiling import tiles
 from lifescope.viewer.workspace.side_by_side import MOST_SIDE_BY_SIDE, SideBySide
 from lifescope.viewer.workspace.tabs import Tabs
@@ -95,7 +96,7 @@ class Layout:
         if self._group:
             self._group.clock.find_the_worlds()
 
-    def prepare_frame(self, now: float, has_trails: bool, has_plot: bool) -> None:
+    def prepare_frame(self, now: float, theme: Theme, has_plot: bool) -> None:
         """Takes the workers' reports, moves the camera, and asks for what it then sees."""
         # In a round some worlds are ahead of others, and the clock takes the reports at its end.
         if not (self._group and self._group.clock.is_in_a_round):
@@ -111,4 +112,4 @@ class Layout:
         camera.advance(1 / 60 if self._last_frame is None else min(now - self._last_frame, 0.25))
         self._last_frame = now if camera.moving else None
         for document in self.panes:
-            document.prepare_frame(has_trails, has_plot and document is self._tabs.active)
+            document.prepare_frame(theme, has_plot and document is self._tabs.active)

@@ -147,6 +147,7 @@ class Opener:
         def prepare(new: Document) -> None:
             new.player.set_speed(old.player.speed)
             new.camera = new.own_camera = old.camera.copy()
+            new.colours = old.colours
             new.editor.tool = old.editor.tool
 
         def order(make: Make) -> None:

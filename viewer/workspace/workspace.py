@@ -1,7 +1,7 @@
 """Everything that the actions change and the window draws."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lifescope.engine.errors import OptionError
@@ -18,6 +18,7 @@ from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.services import Clipboard, Mailbox, Services
 from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.view.camera import Camera
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme
 from lifescope.viewer.workspace import recovering
 from lifescope.viewer.workspace.closing import Closer
@@ -44,6 +45,10 @@ class Start:
     """Those of the worlds that were given to `show`."""
     script: Script | None = None
     """For those."""
+    colours: Colours = field(default_factory=Colours)
+    """For those too."""
+    theme: Theme | None = None
+    """In place of the one in the settings, which stays as it is."""
 
 
 class Workspace:
@@ -79,7 +84,8 @@ class Workspace:
         for document in documents:
             self.opener.remember(document)
 
-        self.theme = next((theme for theme in THEMES if theme.name == settings.theme), THEMES[0])
+        usual = next((theme for theme in THEMES if theme.name == settings.theme), THEMES[0])
+        self.theme = start.theme or usual
         self.panel = ""
         """The name of the side panel that is open."""
         self.shows_grid = True
@@ -97,6 +103,8 @@ class Workspace:
         live = LiveWorld(world, self.services, start.script if is_from_script else None)
         document = Document(live, live.report(Wanted()), self.services)
         document.is_from_script = is_from_script
+        if is_from_script:
+            document.colours = start.colours
         document.player.set_speed(start.speed or document.player.speed)
         document.player.running = not start.paused
         return document
@@ -148,7 +156,7 @@ class Workspace:
             self.pointed = self.active
         if now >= self.notices.remark_ends:
             self.notices.remark = ""
-        self.layout.prepare_frame(now, bool(self.theme.trails), self.panel == "Population")
+        self.layout.prepare_frame(now, self.theme, self.panel == "Population")
         return self.camera.moving
 
     @property
