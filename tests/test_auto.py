@@ -14,6 +14,7 @@ from lifescope.engine.rules import LIFE, parse_with_grid
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import auto
 from lifescope.engine.universes.auto import Request, UniverseFactory
+from lifescope.engine.universes.auto.runner import Runner
 from lifescope.engine.world import automaton_of
 
 SLICE = 0.005
@@ -213,6 +214,19 @@ def test_a_short_step_after_a_long_one_was_given_up_is_exact():
         run(chooser, goal := chooser.lead.universe.generation + 1)
         assert chooser.lead.universe.generation == goal
     assert chooser.nbytes == HELD
+
+
+def test_a_rival_that_is_first_at_the_goal_wins_however_slowly_it_ended():
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 10**7})
+    chooser = machine.start()
+    while machine.made[-1].engine != "hashlife":
+        chooser.advance(Request(10**6, lambda: False))
+    rival = machine.made[-1]
+    rival.generation = 10**6 - 20
+    machine.rates["hashlife"] = 200
+    chooser._rival = Runner(rival, chooser.clock)
+    run(chooser, 10**6)
+    assert chooser.lead.universe is rival and chooser.seconds < 5
 
 
 def test_tiles_take_up_the_cells_of_a_loser_that_got_further():

@@ -15,8 +15,9 @@ How much depends on how it is doing:
     HashLife, slower but promising        up to 4, and ever fewer
     anything else                         none, which ends the race
 
-The rival takes over once it has caught up and is clearly faster. The pause before the next race
-doubles each time, so races take a shrinking share of a long run and the choice does not flap.
+The rival takes over once it has caught up and is clearly faster, or is first at the goal. The pause
+before the next race doubles each time, so races take a shrinking share of a long run and the choice
+does not flap.
 """
 
 from contextlib import suppress
@@ -35,11 +36,12 @@ from lifescope.engine.universes.protocol import Universe
 _FIRST_PAUSE = 0.01  # Seconds of the lead's stepping before the first race.
 _HASHLIFE_PAUSE = 0.5  # The same when HashLife leads, and the least after a change of lead.
 _LEAST_TRIAL = 0.012  # Seconds that any rival gets.
-_TRIAL_SHARE = 0.04  # The share of the pause that it gets, if that is more.
+_TRIAL_SHARE = 0.04  # The share of the pause, or of the time to come, if that is more.
+_LONGEST_EARLY_TRIAL = 0.4
 _FULL_SHARE = 16
 _CLEARLY_FASTER = 1.3
 _PROMISING = 0.2  # A share of the lead's rate. On fresh soup HashLife stays below it.
-_MOST_LOST = 0.6  # The share of the lead's time, past and foreseen, that a mere promise may cost.
+_MOST_LOST = 0.25  # The share of the lead's time, past and foreseen, that rivals may cost.
 _SECONDS_PER_BLOCK = 4e-6  # To copy cells to the other universe.
 
 
@@ -48,7 +50,9 @@ class PlaneChooser(AutoChooser):
         super().__init__(factory, universe, clock)
         self._rival: Runner | None = None
         self._credit = 0.0
-        self._trial = 0.0
+        self._trial = self._longest_trial = 0.0
+        self._lost = 0.0
+        """Seconds that have gone on the rivals of this lead."""
         self._pause = _HASHLIFE_PAUSE if universe.jumps else _FIRST_PAUSE
         self._next_race = self._pause
 
@@ -137,12 +141,18 @@ class PlaneChooser(AutoChooser):
         if outlook < 2 * _LEAST_TRIAL and not is_long_run:
             # A window that is keeping up has nothing to gain.
             return
+        if self._lost > _MOST_LOST * (self.lead.seconds + outlook):
+            return
         other = "numba" if lead.jumps else "hashlife"
         is_worth_loading = self.factory.is_loaded(other) or self._repays(LOADING_COST, request)
         if not (is_worth_loading and self._is_ready(other, request)):
             return
 
-        self._trial = max(_LEAST_TRIAL, _TRIAL_SHARE * self._pause)
+        # A long way to go repays a long trial, but not the same one over again.
+        foreseen = min(_LONGEST_EARLY_TRIAL, _TRIAL_SHARE * outlook) * request.patient
+        is_bolder = foreseen > 2 * self._longest_trial
+        self._trial = max(_LEAST_TRIAL, _TRIAL_SHARE * self._pause, foreseen * is_bolder)
+        self._longest_trial = max(self._longest_trial, self._trial)
         # If the copy proves too dear, it is not thought of again until after a longer pause.
         self._end_race()
         cells = lead.snapshot()
@@ -165,15 +175,20 @@ class PlaneChooser(AutoChooser):
             return
         self.seconds += seconds
         self._credit -= seconds
+        self._lost += seconds
         has_caught_up = rival.universe.generation >= self.lead.universe.generation
-        is_proven = rival.seconds >= self._trial or rival.universe.generation == request.goal
-        if has_caught_up and is_proven and self._is_faster(rival):
+        has_arrived = rival.universe.generation == request.goal
+        is_proven = rival.seconds >= self._trial or has_arrived
+        # HashLife ends on its shortest jumps, so by then its rate says little.
+        has_won = has_arrived and self.lead.outlook(request.goal) > _LEAST_TRIAL
+        if has_won or (has_caught_up and is_proven and self._is_faster(rival)):
             self._hand_over_to(rival)
 
     def _hand_over_to(self, rival: Runner) -> None:
         deposed = self.lead
         rival.universe.allow(self.factory.budget)
         self.lead = rival
+        self._lost = 0.0
         self._pause = max(self._pause, _HASHLIFE_PAUSE)
         self._end_race()
         if deposed.universe.jumps:
@@ -192,13 +207,14 @@ class PlaneChooser(AutoChooser):
 
     def _share_of(self, rival: Runner, request: Request) -> float:
         """The rival's seconds for each of the lead's."""
-        if self._is_faster(rival) or rival.seconds < self._trial:
+        is_on_trial = rival.seconds < self._trial and rival.universe.generation <= request.goal
+        if self._is_faster(rival) or is_on_trial:
             return _FULL_SHARE
         lead = self.lead
         # Only HashLife gets faster as it goes.
         promise = rival.rate / max(lead.rate, 1e-9) if rival.universe.jumps else 0
         foreseen = lead.seconds + lead.outlook(request.goal)
-        if promise > _PROMISING and rival.seconds < _MOST_LOST * foreseen:
+        if promise > _PROMISING and self._lost < _MOST_LOST * foreseen:
             return min(4, 4 / rival.seconds, (promise / _PROMISING) ** 2 / 2)
         return 0
 
