@@ -8,6 +8,13 @@ fn indent(row: f32) -> f32 {
     return u_material.shear * row + u_material.stagger * 2.0 * fract(0.5 * row);
 }
 
+// Hexagons of a pixel or so have no shape, and are taken as the squares of a sheared grid.
+fn blended_colour_near(point: vec2<f32>) -> vec3<f32> {
+    let row = point.y / ROW_HEIGHT;
+    let cell = vec2<f32>(point.x - u_material.shear * row - 0.5 * u_material.stagger, row);
+    return blended_colour_at(u_material.raster_origin + (cell + 0.5) * u_material.texels_per_unit);
+}
+
 @fragment
 fn fs_main(varyings: Varyings) -> FragmentOutput {
     let pixel = floor(varyings.position.xy) - u_material.corner + 0.5;
@@ -27,10 +34,9 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let cell = select(vec2<f32>(columns.y, rows.y), vec2<f32>(columns.x, rows.x), reach.x < reach.y);
 
     $$ if blends
-    // Hexagons of a pixel or so have no shape, and are taken as the squares of a sheared grid.
-    let row = point.y / ROW_HEIGHT;
-    let place = vec2<f32>(point.x - u_material.shear * row - 0.5 * u_material.stagger, row) + 0.5;
-    var colour = blended_colour_at(u_material.raster_origin + place * u_material.texels_per_unit);
+    // Rows are closer than columns, so one sample could miss a row.
+    let apart = vec2<f32>(0.0, 0.125 * u_material.cells_per_pixel);
+    var colour = 0.5 * (blended_colour_near(point - apart) + blended_colour_near(point + apart));
     $$ else
     var colour = colour_at(u_material.raster_origin + (cell + 0.5) * u_material.texels_per_unit);
     $$ endif

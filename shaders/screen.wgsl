@@ -9,6 +9,8 @@
 
 {$ include 'pygfx.std.wgsl' $}
 
+const LEAST_FILLED = 0.25;
+
 struct VertexInput {
     @builtin(vertex_index) index: u32,
 };
@@ -41,6 +43,11 @@ fn colour_at(place: vec2<f32>) -> vec3<f32> {
     $$ endif
 }
 
+// Of what textureGather gives.
+fn blended(four: vec4<f32>, share: vec2<f32>) -> f32 {
+    return mix(mix(four.w, four.z, share.x), mix(four.x, four.y, share.x), share.y);
+}
+
 // Of a pixel whose middle is at `place`. The four texels round the nearest corner share it by
 // area. A pixel is under two texels wide, so every texel counts in some pixel.
 fn blended_colour_at(place: vec2<f32>) -> vec3<f32> {
@@ -56,11 +63,14 @@ fn blended_colour_at(place: vec2<f32>) -> vec3<f32> {
     $$ else
     let four = textureGather(0, t_raster, s_raster, (inner + 1.0) * u_material.texel_size);
     $$ if texels == "tones"
-    return from_palette(mix(mix(four.w, four.z, share.x), mix(four.x, four.y, share.x), share.y));
+    return from_palette(blended(four, share));
     $$ else
     let upper = mix(from_palette(four.w), from_palette(four.z), share.x);
     let lower = mix(from_palette(four.x), from_palette(four.y), share.x);
-    return mix(upper, lower, share.y);
+    // A lone cell may be spread thinly over four pixels, and then counts up to double in each.
+    let filled = blended(sign(four), share);
+    let gain = clamp(LEAST_FILLED / max(filled, 0.01), 1.0, 2.0);
+    return mix(u_material.palette[0].rgb, mix(upper, lower, share.y), gain);
     $$ endif
     $$ endif
 }

@@ -82,19 +82,20 @@ def test_colours_and_states_take_turns_in_one_texture(draw):
     assert draw.scene.textures == textures
 
 
-def test_just_below_a_pixel_a_cell_lines_two_cells_apart_stay_apart(draw):
-    world = automaton_of(ls.from_array(np.tile([1, 0, 0], (150, 50))))
-    view = Viewport(SIDE, SIDE, scale=0.8)
+@pytest.mark.parametrize(("scale", "period"), [(0.8, 3), (0.55, 5)])
+def test_just_below_a_pixel_a_cell_close_lines_stay_apart(draw, scale, period):
+    world = automaton_of(ls.from_array(np.tile(np.arange(period) == 0, (200, 70))))
+    view = Viewport(SIDE, SIDE, scale=scale)
     row = draw(Report.of(world, world.raster(view.visible(1), view.shift)), view)[48, :, 0]
-    lines = np.count_nonzero(np.diff(row < 140)) / 2
-    assert lines == pytest.approx(SIDE / 0.8 / 3, abs=1)
+    lines = np.count_nonzero(np.diff(row < 170)) / 2
+    assert lines == pytest.approx(SIDE / scale / period, abs=1)
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "/2/3", "B2/S34H"])
 def test_a_lone_cell_shows_at_any_scale_and_place(draw, rule):
     world = automaton_of(ls.parse("o!", rule=rule))
     palette = np.zeros((256, 3), np.uint8)
-    for scale in (1.2, 1, 0.8, 0.58, 0.5, 0.36, 0.18, 1e-9):
+    for scale in (1.2, 1, 0.8, 0.58, 0.51, 0.5, 0.36, 0.18, 1e-9):
         for offset in range(4):
             view = Viewport(SIDE, SIDE, scale=scale).panned(7 * offset, 3 * offset)
             seen = Rect(-1, -1, 3, 3)

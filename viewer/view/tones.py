@@ -17,6 +17,7 @@ _SHARES = np.linspace(0, 1, 256)
 _LEAST_BOLD = 0.36
 # A cell that is spread over several pixels would be faint in each of them.
 _BOLD_EXPONENT = 0.7
+_LEAST_FILLED = 0.25
 
 
 def table(shift: int, is_bold: bool) -> States:
@@ -31,8 +32,13 @@ def table(shift: int, is_bold: bool) -> States:
     return np.round(255 * tones).astype(np.uint8)
 
 
+def _raised(shares: NDArray[np.floating]) -> NDArray[np.floating]:
+    """As screen.wgsl does for states."""
+    return np.maximum(shares, np.minimum(2 * shares, _LEAST_FILLED))
+
+
 def palette(stops: Sequence[ArrayLike], is_bold: bool) -> NDArray[np.floating]:
     """The colour of each tone, through `stops` from the paper to the ink."""
-    places = _SHARES**_BOLD_EXPONENT if is_bold else _SHARES
+    places = _SHARES**_BOLD_EXPONENT if is_bold else _raised(_SHARES)
     at = np.linspace(0, 1, len(stops))
     return np.column_stack([np.interp(places, at, channel) for channel in np.array(stops).T])

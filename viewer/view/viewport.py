@@ -10,8 +10,7 @@ MIN_SCALE, MAX_SCALE = 2.0**-1000, 64.0
 RASTER_MARGIN = 48
 """Pixels rasterised beyond each side, so that a pan uncovers cells and not a blank."""
 
-# A shader blends two texels each way, and hexagons' rows are closer than their columns.
-_MOST_TEXELS_PER_PIXEL = 1.73
+_MOST_TEXELS_PER_PIXEL = 2  # As many as a shader blends, each way.
 _MOST_TEXELS = 4800  # With hexagons' shear, a texture is within the 8192 that every adapter allows.
 _GRAIN = 1 << 32
 
@@ -98,7 +97,7 @@ class Viewport:
         most = self.most_texels_per_pixel
         if covering > 1:
             most = min(most, math.sqrt(2))
-        return covering - 1 if covering and finer_texels_per_pixel <= most else covering
+        return covering - 1 if covering and finer_texels_per_pixel < most else covering
 
     @property
     def covering_shift(self) -> int:
