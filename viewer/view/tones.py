@@ -34,7 +34,7 @@ def table(shift: int, is_bold: bool) -> States:
 
 def _raised(shares: NDArray[np.floating]) -> NDArray[np.floating]:
     """As screen.wgsl does for states."""
-    return np.maximum(shares, np.minimum(2 * shares, _LEAST_FILLED))
+    return np.asarray(np.maximum(shares, np.minimum(2 * shares, _LEAST_FILLED)))
 
 
 def palette(stops: Sequence[ArrayLike], is_bold: bool) -> NDArray[np.floating]:
