@@ -9,7 +9,7 @@ For a square of up to 16×16 cells each sum fits in 16 bits, so all four are add
         │  cells  │  blue  │ green │  red  │
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
@@ -29,6 +29,7 @@ Sums = NDArray[Any]
 PACKED_SHIFT = 4
 """The largest at which a square's sums fit in a word."""
 
+_WORD_SHIFT = 6
 _LEAST_COVERAGE = 0.36
 _TRUE_FROM = 0.5
 _FEW_PLANES = 3  # Up to this many, counting each state's bits beats looking at each cell.
@@ -90,26 +91,35 @@ def of_words(words: Words, shift: int, decode: Decode, palette: Palette) -> Stat
 def summed(words: Words, shift: int, decode: Decode, palette: Palette, halvings: int = 0) -> Sums:
     """For each square of side `2**shift` in `[plane, row, word]`, whose rows may have been halved
     some times already."""
-    across = min(shift, PACKED_SHIFT)
-    down = min(shift - halvings, PACKED_SHIFT)
-    packed = weights(palette).view(np.uint64)[:, 0]
     by_state = len(words) <= _FEW_PLANES
-    piece = bits.PIECE if by_state and shift > 2 else _PIECE
-    # A piece is whole rows if they are short enough, and else a stretch of one row of squares.
-    width = min(words.shape[2], piece >> down)
-    height = ((piece >> down) // width) << down
+    # The squares that are summed first lie within a word, and are merged afterwards.
+    across = min(shift, _WORD_SHIFT if by_state else PACKED_SHIFT)
+    down = min(shift - halvings, across)
+    is_packed = across <= PACKED_SHIFT
+    table = weights(palette).view(np.uint64) if is_packed else weights(palette).astype(np.uint64)
+
     rows = bits.divided_up(words.shape[1], 1 << down)
-    total = np.empty((rows, words.shape[2], 64 >> across), np.uint64)
-    for top, left in product(range(0, words.shape[1], height), range(0, words.shape[2], width)):
-        state_bits = decode(words[:, top : top + height, left : left + width])
+    total: Words = np.empty((rows, words.shape[2], 64 >> across, table.shape[1]), np.uint64)
+    piece = bits.PIECE if by_state and shift > 2 else _PIECE
+    for row, column, part in _pieces(words, down, piece):
         if by_state:
-            part = _by_state(state_bits, across, packed)
+            sums = _by_state(decode(part), across, table)
         else:
-            part = _by_cell(state_bits, across, down, packed)
-        place = total[top >> down : (top + height) >> down, left : left + width]
-        place[:] = part.reshape(place.shape)
-    sums = total.reshape(rows, -1, 1).view(np.uint16)
-    return merged(sums, shift - across, shift - halvings - down)
+            sums = _by_cell(decode(part), across, down, table[:, 0])
+        place = total[row : row + len(sums), column : column + part.shape[2]]
+        place[:] = sums.reshape(place.shape)
+    total = total.reshape(rows, -1, table.shape[1])
+    unpacked = total.view(np.uint16) if is_packed else total
+    return merged(unpacked, shift - across, shift - halvings - down)
+
+
+def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Words]]:
+    """Of about `size` words, each with its first row of squares and its first word. A piece has
+    whole rows if they are short enough, and else a stretch of one row of squares."""
+    width = min(words.shape[2], size >> down)
+    height = ((size >> down) // width) << down
+    for top, left in product(range(0, words.shape[1], height), range(0, words.shape[2], width)):
+        yield top >> down, left, words[:, top : top + height, left : left + width]
 
 
 def merged(sums: Sums, across: int, down: int) -> Sums:
@@ -121,16 +131,18 @@ def merged(sums: Sums, across: int, down: int) -> Sums:
     return sums
 
 
-def _by_state(state_bits: Words, shift: int, packed: Words) -> Words:
+def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
     rows, columns = state_bits.shape[1:]
-    total = np.zeros((bits.divided_up(rows, 1 << shift), (64 * columns) >> shift), np.uint64)
+    total = np.zeros(
+        (bits.divided_up(rows, 1 << shift), (64 * columns) >> shift, table.shape[1]), np.uint64
+    )
     # Each plane splits every set of cells in two, until there is a set for each state.
     sets = [~state_bits[0], state_bits[0]]
     for plane in state_bits[1:]:
         sets = [cells & half for half in (~plane, plane) for cells in sets]
     for state, cells in enumerate(sets):
         if state and cells.any():
-            total += squares.count(cells, shift) * packed[state]
+            total += squares.count(cells, shift)[..., None] * table[state]
     return total
 
 
