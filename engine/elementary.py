@@ -45,7 +45,7 @@ def elementary(
 
 
 def _row_of(row: ArrayLike) -> States:
-    states = arrays.states_of(row)
+    states = arrays.without_white(arrays.states_of(row), rule_states=2)
     if states.ndim != 1 or not states.size:
         raise OptionError(f"the row must be a 1-D array of cells, but its shape is {states.shape}")
     if states.max() > 1:

@@ -168,7 +168,8 @@ class World:
 
     def __setitem__(self, key: Any, cells: ArrayLike) -> None:
         own = self._automaton
-        own.write(*locate(key, own.topology, own.extent), arrays.states_of(cells))
+        states = arrays.without_white(arrays.states_of(cells), own.rule.states)
+        own.write(*locate(key, own.topology, own.extent), states)
 
     def __eq__(self, other: object) -> bool:
         """By rule, grid, generation and cells."""

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifescope.engine.cells import algebra
-from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.create.from_sparse import cells_of_sparse
 from lifescope.engine.create.options import Options, Size, unpack
 from lifescope.engine.errors import Advice, OptionError
 from lifescope.engine.formats import arrays
+from lifescope.engine.formats.origin import dropping
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import LIFE, parse_with_grid
 from lifescope.engine.space.geometry import Rect
@@ -32,10 +33,11 @@ def from_array(
 ) -> World:
     """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise.
 
+    It may be sparse, an image of 0 and 255, or anything that numpy can convert.
     The keywords are as for `load`.
     """
     options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
-    return from_held(arrays.Held(cells), "array", None, options)
+    return from_held(arrays.Held(cells), "array", None, options)[0]
 
 
 def from_grid(
@@ -56,45 +58,70 @@ def from_grid(
         raise OptionError(
             'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
         )
-    return from_held(arrays.Held(grid.data, place), "grid", None, options)
+    return from_held(arrays.Held(grid.data, place), "grid", None, options)[0]
 
 
-def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> World:
+def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tuple[World, str]:
+    """Also says what the array had that the world does not, as `Origin.loss`."""
     overrides, engine, budget = unpack(options, size)
-    states, place = _states_and_place(held)
-    board = Rect.centred(states.shape[1], states.shape[0])
+    array, place = _array_and_place(held)
+    board = Rect.centred(place.shape[1], place.shape[0])
     empty = _empty_pattern_for(held, place, board)
-    background_is_alive = empty.rule.is_inverted(held.generation)
-    if held.is_picture and background_is_alive:
-        states = states ^ np.uint8(1)
-
     settled = settle(empty, overrides, name, budget)
-    if settled.topology.rect == board:
-        # Going straight into the board takes half the time of going through blocks.
-        world = World(settled, name, engine, budget, place=place)
-        automaton_of(world).fill(states)
-        return world
-    if place.hexagons:
+    if place.hexagons and settled.topology.rect != board:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
-    cells = Blocks.from_states(states, board.x, board.y)
+    background_is_alive = empty.rule.is_inverted(held.generation)
+
+    loss = dropping("an axis of length 1") if len(array.shape) > 2 else ""
+    if arrays.is_sparse(array):
+        cells = cells_of_sparse(array, settled.rule, budget).moved(board.x, board.y)
+    else:
+        given = arrays.states_of(array.reshape(place.shape))
+        states = arrays.without_white(given, settled.rule.states)
+        if states is not given:
+            loss = dropping("255 for its live cells")
+        if held.is_picture and background_is_alive:
+            states = states ^ np.uint8(1)
+        if settled.topology.rect == board:
+            # Going straight into the board takes half the time of going through blocks.
+            world = World(settled, name, engine, budget, place=place)
+            automaton_of(world).fill(states)
+            return world, loss
+        cells = Blocks.from_states(states, board.x, board.y)
+
     if background_is_alive and not settled.topology.rect:
         # Only a picture can hold an endless live background.
         cells = algebra.inverted(cells, board).blocks(budget)
     settled = settle(replace(empty, cells=cells), overrides, name, budget)
-    if new_board := settled.topology.rect:
+    new_board = settled.topology.rect
+    if new_board and (new_board != board or settled.rule.has_b0):
         Board.check_fits(new_board.width, new_board.height, settled.rule, budget, Advice.USE_PLANE)
-    return World(settled.with_true_cells(settled.cells), name, engine, budget, place=place)
+    return World(settled.with_true_cells(settled.cells), name, engine, budget, place=place), loss
 
 
-def _states_and_place(held: arrays.Held) -> tuple[States, Place]:
+def _array_and_place(held: arrays.Held) -> tuple[Any, Place]:
+    """A sparse array stays sparse. The place has the shape without any axis of length 1."""
+    array: Any = held.cells
+    if not (arrays.is_sparse(array) and len(array.shape) == 2):
+        array = arrays.as_numpy(held.cells)
+        if np.ma.is_masked(held.cells):
+            raise OptionError("the array has masked cells; fill them first, as with .filled(0)")
+    shape = _rows_and_columns(array.shape)
     if held.place:
-        held.place.check_cells(np.asarray(held.cells))
-    states = arrays.states_of(held.cells)
-    if states.ndim != 2 or not states.size:
-        raise OptionError(f"the array must have rows and columns, but its shape is {states.shape}")
-    # Other libraries' tensors have dtypes of their own, which numpy does not know.
-    dtype = np.asarray(held.cells).dtype if hasattr(held.cells, "dtype") else states.dtype
-    return states, held.place or Place(states.shape, dtype)
+        held.place.check_cells(array.reshape(shape))
+        return array, replace(held.place, shape=shape)
+    # Lists have no dtype to keep.
+    return array, Place(shape, array.dtype if hasattr(held.cells, "dtype") else np.dtype(np.uint8))
+
+
+def _rows_and_columns(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Rasters come as (1, rows, columns), and grey images as (rows, columns, 1)."""
+    sides = shape
+    if len(shape) == 3 and 1 in (shape[0], shape[2]):
+        sides = shape[1:] if shape[0] == 1 else shape[:2]
+    if len(sides) != 2 or not all(sides):
+        raise OptionError(f"the array must have rows and columns, but its shape is {shape}")
+    return tuple(map(int, sides))
 
 
 def _empty_pattern_for(held: arrays.Held, place: Place, board: Rect) -> Pattern:

@@ -140,9 +140,9 @@ def _load_array(
 ) -> tuple[World, str]:
     """Also gives the `Origin.loss`. A rule or edges change nothing in a file that names none."""
     held = array_format.read(path, Budget.of(options.get("memory")))
-    world = from_held(held, name, size, options)
+    world, loss = from_held(held, name, size, options)
     if array_format != catalogue.array_format_for(path):
         return world, in_other_format(array_format.NAME)
     keeps_shape = held.place and held.place.fits(automaton_of(world).topology)
     keeps_rule = not held.rule or spell(*parse_with_grid(held.rule)) == world.rule
-    return world, held.loss if keeps_shape and keeps_rule else OVERRIDDEN
+    return world, (held.loss or loss) if keeps_shape and keeps_rule else OVERRIDDEN
