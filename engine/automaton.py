@@ -17,7 +17,7 @@ from lifescope.engine.cells import algebra
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import UNLIMITED
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.cells.raster import Palette, Raster
+from lifescope.engine.cells.raster import Palette, Raster, of_blocks
 from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import Advice, LimitError, OptionError
@@ -216,16 +216,22 @@ class Automaton:
         """
         return self._universe.raster(view, shift, palette)
 
+    def mask_raster(self, view: Rect, shift: int) -> Raster | None:
+        """As `raster`, of the masked cells. None if there is no mask. Any thread may ask."""
+        mask = self.topology.mask
+        return of_blocks(mask.cells, view, shift, lambda masked: masked) if mask else None
+
     def cells_in(self, rect: Rect) -> Cells:
         return self._universe.extract(rect)
 
     def apply(self, change: Cells) -> None:
         """Every edit comes to this: XORs the bits of the states. Applying it again undoes it.
 
-        What lies beyond the grid is left out here, so no universe ever sees it.
+        What lies beyond the grid or under its mask is left out, so no universe ever sees it.
         """
         if change.bounds and not self.topology.holds(change.bounds):
             change = algebra.cropped(change, self.topology.span(change.bounds))
+        change = self.topology.unmasked(change)
         if change.bounds:
             with deferred_interrupt():
                 self._chooser.toggle(change)
@@ -241,13 +247,24 @@ class Automaton:
     @property
     def population(self) -> int:
         counted = self.picture_population
-        board = self.inverted_area
-        return board.width * board.height - counted if board else counted
+        return self.topology.cell_count - counted if self.inverted_area else counted
 
     @property
     def bounds(self) -> Rect | None:
         board = self.inverted_area
-        return algebra.bounds_of_inverted(self.cells_in, board) if board else self.picture_bounds
+        return algebra.bounds_of_inverted(self._dead_in, board) if board else self.picture_bounds
+
+    def _dead_in(self, rect: Rect) -> Cells:
+        """While the picture is inverted. It shows the dead cells, except for the masked ones."""
+        cells, mask = self.cells_in(rect), self.topology.mask
+        return algebra.xor(cells, mask.cells.cropped(rect)) if mask else cells
+
+    def _inverted(self, states: States, rect: Rect) -> States:
+        """From the picture to the true cells, or back. Masked cells are 0 in both."""
+        if not self.inverted_area:
+            return states
+        mask = self.topology.mask
+        return states ^ (~mask.read(rect) if mask else np.uint8(1))
 
     def read(self, rect: Rect) -> States:
         """`rect` lies within the grid."""
@@ -261,7 +278,7 @@ class Automaton:
             if part:
                 local = part.moved(-rect.x, -rect.y)
                 states[local.y : local.bottom, local.x : local.right] = self._universe.read(part)
-        return states ^ np.uint8(1) if self.inverted_area else states
+        return self._inverted(states, rect)
 
     def write(self, rect: Rect, key: Any, states: States) -> None:
         """As `array[key] = states` would, to the array of `rect`."""
@@ -279,8 +296,7 @@ class Automaton:
             self.apply(cells_from_states(new ^ old, rect.x, rect.y))
 
     def fill(self, states: States) -> None:
-        """Gives a new board its first cells."""
+        """Gives a new board its first cells, which are 0 under any mask."""
         check_state(int(states.max(initial=0)), self.rule)
         assert self.topology.rect
-        picture = states ^ np.uint8(1) if self.inverted_area else states
-        self._chooser.fill(self.topology.rect, picture)
+        self._chooser.fill(self.topology.rect, self._inverted(states, self.topology.rect))

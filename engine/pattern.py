@@ -1,6 +1,7 @@
 """The immutable value that files, undo and moves between universes all use."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,12 @@ class Notes:
     comments: tuple[str, ...] = ()
     trailer: tuple[str, ...] = ()
     """The lines after an RLE's `!`, as they were: prose, or even another pattern."""
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "Notes":
+        """From `asdict`, by way of JSON."""
+        lines = (tuple(map(str, fields.get(name, ()))) for name in ("comments", "trailer"))
+        return cls(str(fields["name"]), str(fields["author"]), *lines)
 
     @property
     def all_comments(self) -> tuple[str, ...]:
@@ -44,19 +51,20 @@ class Pattern:
     def true_cells(self) -> Cells:
         """On a finite board. Elsewhere they would be endless, and the picture stands for them."""
         board = inverted_area(self.rule, self.topology, self.generation)
-        return algebra.inverted(self.cells, board) if board else self.cells
+        return self.topology.unmasked(algebra.inverted(self.cells, board)) if board else self.cells
 
     def same_as(self, other: "Pattern") -> bool:
         """Whatever their notes, and however their cells are held."""
         return (
             self.rule_text == other.rule_text
+            and self.topology.mask == other.topology.mask
             and self.generation == other.generation
             and algebra.same(self.cells, other.cells)
         )
 
     def with_true_cells(self, cells: Cells) -> "Pattern":
         # Inverting is its own inverse.
-        return replace(self, cells=replace(self, cells=cells).true_cells)
+        return replace(self, cells=replace(self, cells=self.topology.unmasked(cells)).true_cells)
 
 
 def inverted_area(rule: Rule, topology: Topology, generation: int) -> Rect | None:
@@ -67,6 +75,6 @@ def inverted_area(rule: Rule, topology: Topology, generation: int) -> Rect | Non
 def invert_populations(populations: Integers, first: int, rule: Rule, topology: Topology) -> None:
     """In place, from the picture's to the true cells' or back. They start at generation `first`."""
     for parity in (0, 1):
-        if board := inverted_area(rule, topology, first + parity):
+        if inverted_area(rule, topology, first + parity):
             inverted = populations[parity::2]
-            np.subtract(board.width * board.height, inverted, out=inverted)
+            np.subtract(topology.cell_count, inverted, out=inverted)

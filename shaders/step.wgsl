@@ -48,16 +48,23 @@ fn modulo(value: i32, divisor: i32) -> i32 {
     return select(rest, divisor - rest, value < 0 && rest != 0);
 }
 
+// A word's place in a band of that many rows. Any mask follows the cells, and passes for one more
+// plane.
+fn place(row: i32, rows: i32, plane: i32, column: i32) -> i32 {
+    let line = select(row * PLANES + plane, rows * PLANES + row, HAS_MASK && plane == PLANES);
+    return line * job.stride + column;
+}
+
 // A word of the band, or of the one above or below if y lies there.
 fn held(y: i32, plane: i32, column: i32) -> u32 {
     if y < 0 {
-        return above[(modulo(y, job.rows_above) * PLANES + plane) * job.stride + column];
+        return above[place(modulo(y, job.rows_above), job.rows_above, plane, column)];
     }
     if y >= job.band_rows {
         let row = modulo(y - job.band_rows, job.rows_below);
-        return below[(row * PLANES + plane) * job.stride + column];
+        return below[place(row, job.rows_below, plane, column)];
     }
-    return band[(y * PLANES + plane) * job.stride + column];
+    return band[place(y, job.band_rows, plane, column)];
 }
 
 // Across the seam of a torus, a word is pieced together from wherever its cells are.
@@ -89,14 +96,20 @@ fn odd_row(y: i32) -> u32 {
     return 0u - u32((job.band_top + y) & 1);
 }
 
+fn load_plane(y: i32, plane: i32, column: i32, inside: u32) -> u32 {
+    if WRAP && inside != ~0u {
+        return wrapped(y, plane, column);
+    }
+    if may_live(y, inside) != 0u {
+        return held(y, plane, column);
+    }
+    return 0u;
+}
+
 fn load(y: i32, column: i32, inside: u32) -> Word {
     var word: Word;
     for (var plane = 0; plane < PLANES; plane++) {
-        if WRAP && inside != ~0u {
-            word[plane] = wrapped(y, plane, column);
-        } else if may_live(y, inside) != 0u {
-            word[plane] = held(y, plane, column);
-        }
+        word[plane] = load_plane(y, plane, column, inside);
     }
     return word;
 }
@@ -122,12 +135,23 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
     let inside = cells_in_column(column);
 
     var own: array<Word, ROWS>;
+    var mask: array<u32, ROWS>;
     if inside == ~0u && top >= 0 && top + ROWS <= job.band_rows {
         // Nearly every strip of a large board. Its loads are all in flight together.
         own[ROW] = load_inner(top + ROW, column); // each ROW
         tile[strip][ROW][x] = own[ROW]; // each ROW
+        if HAS_MASK {
+            mask[ROW] = band[place(top + ROW, job.band_rows, PLANES, column)]; // each ROW
+        }
     } else if 32 * (column - 1) < job.width {
         // Beyond the first word past the end, nothing can reach the board in time.
+        if HAS_MASK {
+            // It goes by way of the tile, since a loop cannot index registers.
+            for (var row = 0; row < ROWS; row++) {
+                tile[strip][row][x][0] = load_plane(top + row, PLANES, column, inside);
+            }
+            mask[ROW] = tile[strip][ROW][x][0]; // each ROW
+        }
         for (var row = 0; row < ROWS; row++) {
             tile[strip][row][x] = load(top + row, column, inside);
         }
@@ -142,7 +166,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
         sums[0] = along_row(tile[north][ROWS - 1][west], tile[north][ROWS - 1][x], tile[north][ROWS - 1][east], odd, odd_row(top - 1));
         sums[ROW + 1] = along_row(tile[strip][ROW][west], own[ROW], tile[strip][ROW][east], odd, odd_row(top + ROW)); // each ROW
         sums[ROWS + 1] = along_row(tile[south][0][west], tile[south][0][x], tile[south][0][east], odd, odd_row(top + ROWS));
-        own[ROW] = masked(across_rows(sums[ROW], sums[ROW + 1], sums[ROW + 2], odd), may_live(top + ROW, inside)); // each ROW
+        own[ROW] = masked(across_rows(sums[ROW], sums[ROW + 1], sums[ROW + 2], odd), may_live(top + ROW, inside) & ~mask[ROW]); // each ROW
         workgroupBarrier();
         tile[strip][ROW][x] = own[ROW]; // each ROW
         workgroupBarrier();

@@ -79,18 +79,20 @@ class Likeness:
         """The cells to compare, and a tag that says whether they are the live ones or the dead."""
         picture = self._history.at(generation)
         rule = self._factory.rule
-        board = self._factory.topology.rect
+        topology = self._factory.topology
+        board = topology.rect
         if not (board and rule.has_b0):
             return picture, b""
         # True cells are described by the live ones or by the dead, whichever are fewer.
-        area = board.width * board.height
+        area = topology.cell_count
         picture_shows_dead = rule.is_inverted(generation)
         alive = area - picture.population if picture_shows_dead else picture.population
         by_the_dead = 2 * alive > area
         cells = picture
         if by_the_dead != picture_shows_dead:
             budget = self._factory.budget
-            cells = algebra.inverted(picture, board).blocks(budget).unpacked(budget)
+            inverted = topology.unmasked(algebra.inverted(picture, board))
+            cells = inverted.blocks(budget).unpacked(budget)
         return cells, bytes([by_the_dead])
 
 

@@ -1,7 +1,7 @@
 """A generation in a form that is the same wherever it has moved to.
 
-Moving changes nothing along an endless side, or round a torus. On any other grid it matters where
-the cells are, so their place is part of the form.
+Moving changes nothing along an endless side, or round a torus with no mask. On any other grid it
+matters where the cells are, so their place is part of the form.
 """
 
 import itertools
@@ -30,7 +30,7 @@ def shape_of(cells: Blocks, topology: Topology, budget: Budget) -> Shape:
         return Shape(b"")
     frame = topology.span(cells.bounds)
     corner = frame.x, frame.y
-    if topology.surface is not Surface.TORUS:
+    if topology.surface is not Surface.TORUS or topology.mask:
         cells = cells.aligned(*corner)
         order = np.lexsort(cells.keys.T)
         keys = cells.keys[order] + ((cells.x - frame.x) // SIDE, (cells.y - frame.y) // SIDE)

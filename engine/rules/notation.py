@@ -35,7 +35,7 @@ def check_grid(rule: Rule, named: Topology) -> None:
 def spell(rule: Rule, topology: Topology) -> str:
     """The canonical text. Without B0, edges that are truly dead are the same as Golly's `:P`."""
     rows = "" if topology.offset_rows is None else f"@{PARITIES[topology.offset_rows]}"
-    return f"{rule.name}{rows}{replace(topology, truly_dead=rule.steps_true_cells(topology))}"
+    return f"{rule.name}{rows}{replace(topology, truly_dead=topology.truly_dead and rule.has_b0)}"
 
 
 @lru_cache(maxsize=256)

@@ -84,8 +84,8 @@ class Rule(ABC):
         return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), is_transposed)
 
     def steps_true_cells(self, topology: Topology) -> bool:
-        """A universe's outside is always 0, which is truly dead only if nothing is inverted."""
-        return self.has_b0 and topology.truly_dead
+        """A universe's outside and mask are 0, which is truly dead only if nothing is inverted."""
+        return self.has_b0 and (topology.truly_dead or topology.mask is not None)
 
 
 @lru_cache(maxsize=256)

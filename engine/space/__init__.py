@@ -2,6 +2,7 @@
 
     geometry.py       rectangles
     topology.py       a grid's size and edges
+    mask.py           the cells of a board that stay dead
     georeference.py   a board's place on a map
     placement.py      puts a pattern on the grid that the user asks for
 

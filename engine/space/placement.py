@@ -47,7 +47,8 @@ class Overrides:
         rule = self.rule_on(topology) or rule
         if self.grid:
             check_grid(rule, self.grid)
-        return rule, replace(self._grid_for(topology), offset_rows=self._offset_rows(topology))
+        grid = replace(self._grid_for(topology), offset_rows=self._offset_rows(topology))
+        return rule, _with_mask_of(topology, grid)
 
     def check_size(self, width: int, height: int) -> None:
         named = self.grid or Topology()
@@ -77,6 +78,18 @@ class Overrides:
         if grid.surface is Surface.SPHERE and width != height:
             raise OptionError("a sphere is square", Advice.SQUARE_OR_OTHER_EDGES)
         return grid.resized(width, height)
+
+
+def _with_mask_of(own: Topology, grid: Topology) -> Topology:
+    if own.mask is None:
+        return grid
+    if grid.rect != own.rect:
+        raise OptionError(
+            f"a masked world keeps its {own.width}×{own.height} board; leave its size as it is, "
+            "with dead or joined edges"
+        )
+    # Masked cells are truly dead, and a board cannot have a blinking outside as well.
+    return replace(grid, mask=own.mask, truly_dead=grid.surface is Surface.PLANE)
 
 
 def settle(pattern: Pattern, overrides: Overrides, name: str, budget: Budget) -> Pattern:

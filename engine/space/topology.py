@@ -8,8 +8,10 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import RuleError, quoted
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.mask import Mask
 
 Coordinates = NDArray[np.int64]
 
@@ -50,6 +52,8 @@ class Topology:
     offset_rows: int | None = None
     """On GridKit's hexagons, the parity of the rows that sit half a cell to the right, counting
     from 0 at the top. It is spelled `@odd` or `@even`. Golly's hexagons are sheared instead."""
+    mask: Mask | None = None
+    """Only a finite grid has one, and no text spells it."""
 
     @classmethod
     def with_dead_edges(cls, width: int, height: int) -> "Topology":
@@ -68,6 +72,14 @@ class Topology:
     def rect(self) -> Rect | None:
         """The whole grid, if it is finite."""
         return Rect.centred(self.width, self.height) if self.width and self.height else None
+
+    @property
+    def cell_count(self) -> int:
+        """Of a finite grid, without those that are masked."""
+        return self.width * self.height - (self.mask.cells.population if self.mask else 0)
+
+    def unmasked(self, cells: Cells) -> Cells:
+        return self.mask.cleared(cells) if self.mask else cells
 
     @property
     def is_twisted(self) -> bool:

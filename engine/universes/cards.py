@@ -26,7 +26,8 @@ def make_board(
     cells: Cells, rule: Rule, topology: Topology, generation: int, budget: Budget
 ) -> Universe:
     width, height = topology.width, topology.height
-    size = 2 * 8 * rule.planes * height * bits.words_for(width)
+    planes = rule.planes + (topology.mask is not None)
+    size = 2 * 8 * planes * height * bits.words_for(width)
     budget.check(size, f"a {width}×{height} board on the GPU", Advice.USE_AUTO)
     return GuardedBoard(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from lifescope.engine.cells.blocks import MAX_EXTENT, Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
+from lifescope.engine.cells.ribbon import is_thin
 from lifescope.engine.errors import Advice, GpuError, LimitError, OptionError, quoted
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
@@ -82,13 +83,15 @@ class UniverseFactory:
     def suits_tiles(self) -> bool:
         """Tiles hold a picture whose outside is 0, at coordinates that fit in a word."""
         topology = self.topology
+        if topology.mask and is_thin(topology.width, topology.height):
+            return False  # Tiles need a mask in blocks, which would inflate this one.
         is_in_reach = max(topology.width, topology.height) <= MAX_EXTENT
         return is_in_reach and not self.rule.steps_true_cells(topology)
 
     @property
     def suits_plane(self) -> bool:
         """Whether cells away from the edges evolve as they would with none."""
-        return self.topology.offset_rows is None
+        return self.topology.offset_rows is None and self.topology.mask is None
 
     def suited_to(self, cells: Cells) -> "UniverseFactory":
         """Sparse or not, for "auto" to start with."""
@@ -109,7 +112,9 @@ class UniverseFactory:
     def dense_words(self, bounds: Rect | None) -> int:
         """In a plane of the board that would hold cells with these bounds."""
         rect = self.topology.rect or tube.rect_for(bounds, self.topology)
-        size = sizes.board_bytes(rect.width, rect.height, self.rule, self.topology)
+        size = sizes.board_bytes(
+            rect.width, rect.height, self.rule, replace(self.topology, mask=None)
+        )
         return size // (16 * self.rule.planes)
 
     def make_first(self, cells: Cells, generation: int) -> Universe:

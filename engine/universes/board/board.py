@@ -74,22 +74,34 @@ class Board(BoardBase):
         self._cells = np.zeros(shape, np.uint64)
         self._spare = np.zeros(shape, np.uint64)
         self._load(cells)
+        self._unmasked: Words | None = None
+        """Laid out as a plane is, with a bit set for each cell that may live."""
+        if topology.mask:
+            self._unmasked = np.full(shape[1:], ~np.uint64(0))
+            for top, masked in topology.mask.cells.dense_bands(rect):
+                self.set_mask(top, masked[0])
         self.engine = "numpy"
-        self._stepper: BoardStepper = NumpyBoardStepper(self._circuit, self._edges)
+        self._stepper: BoardStepper = NumpyBoardStepper(self._circuit, self._edges, self._unmasked)
         self._step_once: Callable[[Words, Words, int], None] | None = None
 
     @property
     def nbytes(self) -> int:
-        return self._cells.nbytes + self._spare.nbytes + self._edges.nbytes
+        mask = 0 if self._unmasked is None else 2 * self._unmasked.nbytes
+        return self._cells.nbytes + self._spare.nbytes + mask + self._edges.nbytes
 
     @property
     def _inside(self) -> Words:
         return self._cells[:, 1:-1, 1 : 1 + self._edges.words]
 
+    def set_mask(self, top: int, masked: Words) -> None:
+        """Of some rows, as `[row, word]`, on a board that was made with a mask."""
+        assert self._unmasked is not None
+        self._unmasked[1 + top : 1 + top + len(masked), 1 : 1 + self._edges.words] = ~masked
+
     def use_numba(self) -> None:
         from lifescope.engine.universes.board.numba_stepper import NumbaBoardStepper
 
-        self._stepper = stepper = NumbaBoardStepper(self._circuit, self._edges)
+        self._stepper = stepper = NumbaBoardStepper(self._circuit, self._edges, self._unmasked)
         self.engine = "numba"
         is_plain = not (self._edges.twisted or self._steps_true_cells)
         if is_plain and self._cells.size <= _FEW_WORDS:
@@ -125,6 +137,8 @@ class Board(BoardBase):
     def _invert(self) -> None:
         np.invert(self._cells, out=self._cells)
         self._edges.clear(self._cells)
+        if self._unmasked is not None:
+            self._cells &= self._unmasked
 
     def population(self) -> int:
         return bits.population(self._inside)

@@ -53,7 +53,7 @@ def _copy(source: Any, target: Any, count: int) -> None:
         target[word] = source[word]
 
 
-@compiled(19, "void")
+@compiled(20, "void")
 def step_bands(
     kernel: int,
     cells: int,
@@ -66,6 +66,7 @@ def step_bands(
     wrap_x: int,
     wrap_y: int,
     ghosts_given: int,
+    unmasked: int,
     first_row: int,
     end_row: int,
     band_rows: int,
@@ -80,7 +81,8 @@ def step_bands(
     Several rounds need the whole board, since each reads what the one before wrote, and they must
     be odd in number to end in `spare`. Arrays are given by address.
 
-    A kernel that counts needs `columns`. It adds these rows' population after n generations to
+    A kernel with a mask needs `unmasked`, which is laid out as a plane of the board.
+    One that counts needs `columns`. It adds these rows' population after n generations to
     word n of `counts`, and scribbles on word 0.
     """
     # The words in a plane of the board, and in one of the scratch.
@@ -134,14 +136,17 @@ def step_bands(
                 while y < end:
                     # A call's rows are all the band's own, or all extra ones, which do not count.
                     limit = top if y < top else bottom if y < bottom else end
-                    count = min(_ROWS_PER_CALL, limit - y)
+                    # Nor do they cross a torus's seam, where the mask's rows start again.
+                    row = y if 0 <= y < height else y % height
+                    count = min(_ROWS_PER_CALL, limit - y, height - row)
+                    mask = unmasked + 8 * ((row + 1) * stride + 1)
                     total = counts + 8 * (1 + generation + done) if top <= y < bottom else counts
                     read = source + 8 * (y - origin) * stride
                     write = output + 8 * (y - output_origin) * stride
                     # A row's cells start at its second word.
                     places = read + 8, band_plane, write + 8, output_plane
                     sizes = stride, count, words
-                    call(kernel, (*places, *sizes, parity, -(y & 1), columns, total))
+                    call(kernel, (*places, *sizes, parity, -(y & 1), mask, columns, total))
                     for plane in range(planes):
                         rows = words_at(write + 8 * plane * output_plane)
                         _set_ghosts(rows, count, stride, width, -wrap_x if extra_rows else 0)

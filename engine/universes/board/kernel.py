@@ -22,23 +22,25 @@ _NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
 
 
 @lru_cache(maxsize=64)
-def rows_kernel(circuit: Circuit, counts: bool = False) -> Kernel:
+def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) -> Kernel:
     """`kernel(source, source_plane, target, target_plane, stride, rows, words, odd, odd_row,
-    columns, total)`
+    unmasked, columns, total)`
 
     Steps `rows` rows of `words` words, rounded up to whole vectors, reading one word beyond on
     every side. Rows lie `stride` words apart, and planes `source_plane` or `target_plane`.
     `odd` is all ones in an odd generation, and `odd_row` if the first row is odd.
 
+    If it `has_mask`, only the cells that are set in the rows at `unmasked` may live.
     If it `counts`, it adds the new population to the word at `total`. `columns` is then a row with
     the bit of each cell set, and the rows are fewer than 4096.
     """
-    function = Function(11)
+    function = Function(12)
     builder = function.builder
     source, source_plane, target, target_plane, stride, rows, words, odd_word, first_is_odd = (
         function.arguments[:9]
     )
-    columns, total = function.arguments[9:]
+    unmasked, columns, total = function.arguments[9:]
+    target_to_mask = builder.sub(unmasked, target)
     odd = function.repeated(odd_word)
     # With a copy of the loop for each of the three rows, no sum has to move to another register.
     copies = 3 if circuit.gates <= _FEW_GATES else 1
@@ -64,6 +66,10 @@ def rows_kernel(circuit: Circuit, counts: bool = False) -> Kernel:
         count = len(earlier) // 2
         shared = [earlier[:count], earlier[count:], first_stage(below, odd_below)]
         planes = circuit.across_rows(lambda index, dy: Vector(builder, shared[dy + 1][index]), odd)
+        if has_mask:
+            # The mask's rows lie as the target's do.
+            may_live = function.load(builder.add(output, target_to_mask))
+            planes = [plane & may_live for plane in planes]
         for plane, vector in enumerate(planes):
             function.store(function.offset(output, target_plane, plane), vector)
         if cells:

@@ -22,8 +22,10 @@ _CALL_WORDS = 3_000_000  # Word updates between looks at `stop`: a few milliseco
 
 
 class NumbaBoardStepper:
-    def __init__(self, circuit: Circuit, edges: Edges) -> None:
-        self._kernel = rows_kernel(circuit)
+    def __init__(self, circuit: Circuit, edges: Edges, unmasked: Words | None) -> None:
+        self._unmasked = unmasked
+        self._has_mask = unmasked is not None
+        self._kernel = rows_kernel(circuit, self._has_mask)
         self._circuit = circuit
         self._edges = edges
         self._row_words = circuit.planes * edges.stride
@@ -34,7 +36,8 @@ class NumbaBoardStepper:
         self._scratch = np.zeros((plan.threads, scratch), np.uint64)
         self._first_scratch = self._scratch.ctypes.data
         shape = circuit.planes, edges.stride, edges.width, edges.height
-        self._layout = *shape, int(edges.wrap_x), int(edges.wrap_y), int(edges.twisted)
+        joins = int(edges.wrap_x), int(edges.wrap_y), int(edges.twisted)
+        self._layout = *shape, *joins, 0 if unmasked is None else unmasked.ctypes.data
 
     @cached_property
     def _columns(self) -> Words:
@@ -76,7 +79,11 @@ class NumbaBoardStepper:
         # The threads share this iterator, so each takes the next rows as it becomes free.
         tops = iter(range(0, edges.height, rows_per_call))
 
-        kernel = self._kernel if counts is None else rows_kernel(self._circuit, counts=True)
+        kernel = (
+            self._kernel
+            if counts is None
+            else rows_kernel(self._circuit, self._has_mask, counts=True)
+        )
         shares = None if counts is None else np.zeros((threads, 1 + depth * rounds), np.int64)
 
         def take_bands(thread: int, tops: Iterator[int] = tops) -> bool:

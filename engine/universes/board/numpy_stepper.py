@@ -15,7 +15,8 @@ _BAND_WORDS = 12_000
 
 
 class NumpyBoardStepper:
-    def __init__(self, circuit: Circuit, edges: Edges) -> None:
+    def __init__(self, circuit: Circuit, edges: Edges, unmasked: Words | None) -> None:
+        self._unmasked = None if unmasked is None else unmasked.reshape(-1)
         self._circuit = circuit
         self._edges = edges
         self._band = max(_BAND_WORDS, 8 * edges.stride)
@@ -50,7 +51,10 @@ class NumpyBoardStepper:
                 odd_row = self._odd_rows[(start - stride) % (2 * stride) :][: centre.shape[1]]
                 planes = step_words(self._circuit, west, centre, east, stride, generation, odd_row)
                 for plane, words in enumerate(planes):
-                    target[plane, start:end] = words
+                    if self._unmasked is None:
+                        target[plane, start:end] = words
+                    else:
+                        np.bitwise_and(words, self._unmasked[start:end], target[plane, start:end])
         finally:
             edges.clear(cells)
         edges.clear(spare)

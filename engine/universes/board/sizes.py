@@ -35,9 +35,12 @@ def board_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
     thickness, length = sorted((width, height))
     window = min(length, 64 * stretch_words(thickness)) + 2 * MARGIN
     lines = 8 * rule.state_bits * thickness * bits.words_for(length)
-    return 2 * lines + dense_bytes(window, thickness, rule, topology)
+    mask = lines // rule.state_bits if topology.mask else 0
+    return 2 * lines + mask + dense_bytes(window, thickness, rule, topology)
 
 
 def dense_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
     edges = Edges(topology, width, height)
-    return 2 * 8 * rule.planes * (height + 2) * edges.stride + edges.nbytes
+    # A mask is held as it was given, and again in the layout of a plane.
+    planes = 2 * rule.planes + (2 if topology.mask else 0)
+    return 8 * planes * (height + 2) * edges.stride + edges.nbytes

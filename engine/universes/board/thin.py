@@ -19,6 +19,7 @@ from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.ribbon import Ribbon, cells_from_states
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.mask import Mask
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.board.board import Board
@@ -42,6 +43,12 @@ class ThinBoard:
         self.nbytes = board_bytes(rect.width, rect.height, rule, topology)
         self._state_bits = rule.state_bits
         self._hold(cells)
+
+        self._mask: Ribbon | None = None
+        if topology.mask:
+            self._mask = Ribbon.of(topology.mask.cells, rect)
+            # The window is given its part of the mask at each stretch.
+            topology = replace(topology, mask=Mask(Blocks.empty()))
 
         is_tall = self._cells.is_tall
         if is_tall:
@@ -74,7 +81,9 @@ class ThinBoard:
             if not self._ends_are_joined:
                 # The window's own ends are dead, so they stand for the grid's.
                 window_start = min(max(0, window_start), self._length - window.rect.width)
-            window.set_state_bits(self._under_window(window_start))
+            window.set_state_bits(self._under_window(self._cells, window_start))
+            if self._mask:
+                window.set_mask(0, self._under_window(self._mask, window_start)[0])
             window.generation = self.generation
             while window.generation < goal:
                 if stop():
@@ -86,9 +95,9 @@ class ThinBoard:
         self._cells = following
         self.generation = goal
 
-    def _under_window(self, start: int) -> Words:
+    def _under_window(self, ribbon: Ribbon, start: int) -> Words:
         """What lies beyond either end of the ribbon comes from its other end."""
-        lines = self._cells.lines
+        lines = ribbon.lines
         width = self._window.rect.width
         words = bits.window(lines, start, width)
         if start < 0:

@@ -1,4 +1,7 @@
-"""A board's cells on the card: `[row, plane, word]`, in bands that each fit one storage binding."""
+"""A board's cells on the card: `[row, plane, word]`, in bands that each fit one storage binding.
+
+Any mask follows a band's cells in both its buffers, as `[row, word]`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,7 +30,10 @@ class Band:
 
 
 class Bands:
-    def __init__(self, card: Card, width: int, height: int, planes: int) -> None:
+    def __init__(
+        self, card: Card, width: int, height: int, planes: int, has_mask: bool = False
+    ) -> None:
+        self.has_mask = has_mask
         self.card = card
         self.width = width
         self.height = height
@@ -37,19 +43,20 @@ class Bands:
         self.side = 0
         """Which of each band's two buffers holds the current generation."""
         self._row_bytes = 4 * planes * self.stride
+        self._bytes_with_mask = 4 * (planes + has_mask) * self.stride
         limits = card.limits["max-storage-buffer-binding-size"], card.limits["max-buffer-size"]
-        most_rows = min(min(*limits, _MAX_BAND_BYTES) // self._row_bytes, _MAX_BAND_ROWS)
+        most_rows = min(min(*limits, _MAX_BAND_BYTES) // self._bytes_with_mask, _MAX_BAND_ROWS)
         if width > _MAX_WIDTH or height > _MAX_HEIGHT or not most_rows:
             raise GpuError(f"a {width}×{height} board has too long a side for {card.name}")
         count = bits.divided_up(height, most_rows)
         self.all = []
         for top, bottom in pairwise(height * band // count for band in range(count + 1)):
-            size = (bottom - top) * self._row_bytes
+            size = (bottom - top) * self._bytes_with_mask
             self.all.append(Band(top, bottom - top, (card.storage(size), card.storage(size))))
 
     @property
     def nbytes(self) -> int:
-        return 2 * self.height * self._row_bytes
+        return 2 * self.height * self._bytes_with_mask
 
     def meeting(self, top: int, bottom: int) -> Iterator[tuple[Band, int, int]]:
         """The bands that hold some of these rows, each with its first and end row."""
@@ -64,6 +71,13 @@ class Bands:
         for band, first, end in self.meeting(top, top + words.shape[1]):
             rows = words[:, first - top : end - top].transpose(1, 0, 2)
             self.card.write(band.buffers[self.side], (first - band.top) * self._row_bytes, rows)
+
+    def write_mask(self, top: int, masked: Words) -> None:
+        """`[row, word]`"""
+        for band, first, end in self.meeting(top, top + len(masked)):
+            start = band.rows * self._row_bytes + 4 * self.stride * (first - band.top)
+            for buffer in band.buffers:
+                self.card.write(buffer, start, masked[first - top : end - top])
 
     def read(self, top: int, bottom: int) -> Words:
         words = np.empty((bottom - top, self.planes, self.stride // 2), np.uint64)

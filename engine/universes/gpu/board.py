@@ -34,7 +34,11 @@ class GpuBoard(BoardBase):
         self.generation = generation
         self._rule = rule
         self.rect = Rect.centred(topology.width, topology.height)
-        self._bands = Bands(card, topology.width, topology.height, rule.planes)
+        mask = topology.mask
+        self._bands = Bands(card, topology.width, topology.height, rule.planes, mask is not None)
+        if mask:
+            for top, masked in mask.cells.dense_bands(self.rect):
+                self._bands.write_mask(top, masked[0])
         queue = Queue(card)
         self._readback = Readback(self._bands, queue, rule)
         self._load(cells)

@@ -56,14 +56,16 @@ class TileShape:
 
 
 @lru_cache(maxsize=32)
-def step_kernel(card: Card, circuit: Circuit, shape: TileShape, wrap: bool) -> tuple[Program, Any]:
+def step_kernel(
+    card: Card, circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False
+) -> tuple[Program, Any]:
     if not shape.fits(card, circuit.planes):
         raise GpuError(f"{card.name} has too little workgroup memory for this rule")
-    program = Program(card, step_source(circuit, shape, wrap), reads=3, writes=1)
+    program = Program(card, step_source(circuit, shape, wrap, has_mask), reads=3, writes=1)
     return program, program.pipeline("main")
 
 
-def step_source(circuit: Circuit, shape: TileShape, wrap: bool) -> str:
+def step_source(circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False) -> str:
     constants = {
         "COLUMNS": shape.columns,
         "STRIPS": shape.strips,
@@ -71,6 +73,7 @@ def step_source(circuit: Circuit, shape: TileShape, wrap: bool) -> str:
         "HALO": shape.generations,
         "PLANES": circuit.planes,
         "WRAP": str(wrap).lower(),
+        "HAS_MASK": str(has_mask).lower(),
     }
     counts = {"ROW": shape.rows, "PLANE": circuit.planes}
 

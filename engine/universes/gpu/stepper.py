@@ -24,7 +24,7 @@ class GpuStepper:
         self._bands = bands
         self._pacer = Pacer(bands.card, queue)
         self._shape = shape
-        program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap)
+        program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap, bands.has_mask)
         ring = bands.all
         self._neighbours = [
             (ring[number - 1], ring[(number + 1) % len(ring)]) for number in range(len(ring))

@@ -3,6 +3,7 @@
     tiles.py      the universe
     store.py      the tiles' memory, their links, and which of their rows are awake
     border.py     the edges of a bounded grid, and the ghost cells beyond them
+    masking.py    its mask, tile by tile
     numpy_stepper.py                  steps them with nothing to compile
     numba_stepper.py, crew.py         step them with compiled code, on several threads
     compiled.py, desk.py              each thread's loop, and its own memory

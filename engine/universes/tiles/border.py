@@ -21,6 +21,7 @@ from lifescope.engine.cells.bits import Integers, Words
 from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, Blocks
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.universes.tiles.masking import TileMasks
 
 _ENDLESS = 4 * MAX_EXTENT
 _PLACES = np.arange(SIDE)
@@ -42,7 +43,7 @@ class Seam(NamedTuple):
 
 
 # The words of `Border.table`. The seams come after them.
-LEFT, TOP, RIGHT, BOTTOM, SEAM_COUNT, SEAMS = range(6)
+LEFT, TOP, RIGHT, BOTTOM, MASKS, SEAM_COUNT, SEAMS = range(7)
 SEAM_WORDS = len(Seam._fields)
 
 
@@ -53,7 +54,10 @@ class Border:
         self._top, self._bottom = _ends(topology.height)
         self.seams = _seams(topology)
         limits = self._left, self._top, self._right, self._bottom
-        self.table = np.array([*limits, len(self.seams), *np.ravel(self.seams)], np.int64)
+        grid = topology.rect
+        self.masks = TileMasks(topology.mask, grid) if topology.mask and grid else None
+        masks_at = self.masks.addresses.ctypes.data if self.masks else 0
+        self.table = np.array([*limits, masks_at, len(self.seams), *np.ravel(self.seams)], np.int64)
         """For compiled code."""
 
     def inside(self, keys: Integers) -> Words:

@@ -20,7 +20,7 @@ from lifescope.engine.kernels.intrinsics import (
     words_at,
 )
 from lifescope.engine.kernels.layout import TILE_WORDS
-from lifescope.engine.universes.tiles.border import SEAM_COUNT
+from lifescope.engine.universes.tiles.border import BOTTOM, MASKS, RIGHT, SEAM_COUNT
 from lifescope.engine.universes.tiles.desk import (
     AXIS,
     CHANGES,
@@ -78,6 +78,14 @@ def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
             occupied |= cells[word + plane * TILE_WORDS]
         total += set_bits(occupied)
     return total
+
+
+@njit(inline="always")
+def _mask_at(border: Any, x: int, y: int) -> int:
+    """The address of `TileMasks.at` for one tile."""
+    last_x, last_y = (border[RIGHT] - 1) >> 6, (border[BOTTOM] - 1) >> 6
+    place = min(max(y, 0), last_y) * (last_x + 1) + min(max(x, 0), last_x)
+    return int(words_at(border[MASKS])[place])
 
 
 @compiled(18)
@@ -150,12 +158,14 @@ def step_tiles(
             west = source_at + 8 * tile_words * records[record + WEST]
             centre = source_at + 8 * tile_words * tile
             east = source_at + 8 * tile_words * records[record + EAST]
-            is_edge = is_on_edge(border, records[record + X], records[record + Y])
+            x, y = records[record + X], records[record + Y]
+            is_edge = is_on_edge(border, x, y)
+            mask = _mask_at(border, x, y) if border[MASKS] else 0
             output = desk_at + 8 * SCRATCH if is_edge else cells_at + 8 * target
             gained = 0
             if counts_at and not is_edge:
                 gained -= _count_rows(cells, target, planes, dirty)
-            call(kernel, (west, centre, east, output, dirty, -phase, desk_at + 8 * CHANGES))
+            call(kernel, (west, centre, east, output, dirty, -phase, desk_at + 8 * CHANGES, mask))
             if is_edge:
                 lock(state, EDGE_LOCK)
                 gained = take_inside(tiles, desk, border, tile, target, dirty)

@@ -14,16 +14,17 @@ _ROW_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 
 
 @lru_cache(maxsize=64)
-def tile_kernel(circuit: Circuit) -> Kernel:
-    """`kernel(west, centre, east, target, dirty, odd, changes)`
+def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
+    """`kernel(west, centre, east, target, dirty, odd, changes, mask)`
 
     Steps the rows of a tile that are set in `dirty`, which is not 0, a vector of rows at a time.
     Writes three masks of rows to `changes`: those that differ from what `target` held anywhere,
-    in the first column, and in the last.
+    in the first column, and in the last. If it `has_mask`, the cells that are set in the 64 words
+    at `mask` stay dead.
     """
-    function = Function(7)
+    function = Function(8)
     builder = function.builder
-    *tiles, target, dirty, odd_word, changes = function.arguments
+    *tiles, target, dirty, odd_word, changes, masked = function.arguments
     odd = function.repeated(odd_word)
     wide_odd = function.repeated(odd_word, 2 * LANES)
     nothing = function.constant([0] * LANES).value
@@ -47,6 +48,9 @@ def tile_kernel(circuit: Circuit) -> Kernel:
         planes = circuit.across_rows(
             lambda index, dy: shared[index].lanes([dy + 1 + lane for lane in range(LANES)]), odd
         )
+        if has_mask:
+            may_live = ~function.load(function.offset(masked, first))
+            planes = [plane & may_live for plane in planes]
         differs = Vector(builder, nothing)
         for plane, vector in enumerate(planes):
             address = function.offset(function.offset(target, first), plane * TILE_WORDS + 1)

@@ -22,7 +22,7 @@ _SWEEP_AFTER = 2_000  # Updates for each tile held, so that sweeping is a small 
 
 class NumbaTileStepper:
     def __init__(self, circuit: Circuit, store: Store, border: Border) -> None:
-        self._kernel = tile_kernel(circuit)
+        self._kernel = tile_kernel(circuit, has_mask=border.masks is not None)
         self._planes = circuit.planes
         self._store = store
         self._border = border.table

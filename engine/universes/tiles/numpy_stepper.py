@@ -42,6 +42,8 @@ class NumpyTileStepper:
             for plane, words in enumerate(following):
                 stepped[plane, start * TILE_WORDS :][: len(words)] = words
         rows = stepped.reshape(planes, -1, TILE_WORDS)[..., :64]
+        if masks := self._border.masks:
+            rows &= ~masks.at(store.records[awake, X : Y + 1])
         if self._border.is_touched_by(store.records[awake, X : Y + 1]):
             rows = self._with_ghosts(awake, 1 - phase, rows)
         if gains is not None:
