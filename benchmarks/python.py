@@ -1,4 +1,4 @@
-"""What a script pays: arrays in and out, hexagons, counts, `identify`, films, and the import."""
+"""What a script pays: arrays, hexagons, counts, masks, `identify`, films, and the import."""
 
 import math
 import subprocess
@@ -59,6 +59,7 @@ def rows() -> Iterator[Row]:
     )
 
     yield populations_row()
+    yield mask_row()
     yield from identify_rows()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -133,6 +134,19 @@ def _seeds_in_numpy(first: np.ndarray, generations: int) -> Iterator[int]:
         born = (squares == 2) & (cells == 0)
         cells[:] = born
         yield np.count_nonzero(born)
+
+
+def mask_row(side: int = 4096, generations: int = 1000) -> Row:
+    """The corners outside a disc are masked. B2/S keeps the rest of the board busy."""
+    rows, columns = np.ogrid[:side, :side]
+    outside = np.hypot(rows - side / 2, columns - side / 2) > side / 2
+    mine, other = (
+        our_seconds(ls.soup(side, seed=1, mask=mask, rule="B2/S", engine="numba"), generations)
+        for mask in (outside, None)
+    )
+    beside = f"no mask {duration(other)}"
+    work = f"{generations:,} generations under a mask, {side}²"
+    return Row(work, duration(mine), beside, mine / other, _SLOWER, most=1.3)
 
 
 def identify_rows() -> Iterator[Row]:
