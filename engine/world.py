@@ -68,6 +68,15 @@ class World:
         return (extent.height, extent.width) if extent else (0, 0)
 
     @property
+    def mask(self) -> NDArray[np.bool_] | None:
+        """A copy: True where the board's cells stay dead. None if there are no such cells."""
+        topology = self._automaton.topology
+        if not (topology.mask and topology.rect):
+            return None
+        arrays.check_size(topology.rect, self._automaton.budget)
+        return topology.mask.read(topology.rect)
+
+    @property
     def rule(self) -> str:
         """The canonical spelling, with the bounded grid if there is one.
 
@@ -135,14 +144,19 @@ class World:
         return self._automaton.read(self._automaton.extent or Rect(0, 0, 0, 0))
 
     def to_grid(self) -> Any:
-        """A gridkit grid like the one given to `from_grid`, with the cells as they are now."""
+        """A gridkit grid like the one given to `from_grid`, with the cells as they are now.
+
+        Masked cells have no data.
+        """
         states = self.to_array()
         place = self._automaton.place
         if not states.size:
             raise OptionError("there are no cells to make a grid of; give the world a size")
         if not (place and place.fits(self._automaton.topology)):
             place = Place(states.shape, states.dtype)
-        return place.to_grid(states)
+        if (masked := self.mask) is not None:
+            place = place.able_to_mark_missing(self._automaton.rule.states)
+        return place.to_grid(states, masked)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -172,7 +186,7 @@ class World:
         own.write(*locate(key, own.topology, own.extent), states)
 
     def __eq__(self, other: object) -> bool:
-        """By rule, grid, generation and cells."""
+        """By rule, grid, mask, generation and cells."""
         if not isinstance(other, World):
             return NotImplemented
         return self._automaton.snapshot().same_as(other._automaton.snapshot())

@@ -37,8 +37,11 @@ def method(make, name):
 CALLS = {
     "load": (ls.load, {"source": "glider", "size": None, **OPTIONS}),
     "parse": (ls.parse, {"text": "3o!", "size": None, **OPTIONS}),
-    "soup": (ls.soup, {"width": 4, "height": 4, "density": 0.5, "seed": 1, **OPTIONS}),
-    "from_array": (ls.from_array, {"cells": np.eye(4), **OPTIONS}),
+    "soup": (
+        ls.soup,
+        {"width": 4, "height": 4, "density": 0.5, "seed": 1, "mask": None, **OPTIONS},
+    ),
+    "from_array": (ls.from_array, {"cells": np.eye(4), "mask": None, **OPTIONS}),
     "elementary": (
         ls.elementary,
         {"rule": 30, "row": [0, 1], "generations": 2, "edges": "wrap", "memory": "1MB"},

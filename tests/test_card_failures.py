@@ -85,6 +85,8 @@ def test_whichever_call_meets_a_lost_card_gives_the_exact_answer(card, caplog):
     worlds = {name: with_a_past("gpu") for name in CALLS}
     with_b0 = {"rule": "B013/S2", "edges": "dead"}
     inverted = with_a_past("gpu", **with_b0)
+    with_mask = {"mask": np.tri(70, k=-9, dtype=bool)}
+    masked = with_a_past("gpu", **with_mask)
     child = card.child
     card.lose()
     for name, call in CALLS.items():
@@ -93,7 +95,8 @@ def test_whichever_call_meets_a_lost_card_gives_the_exact_answer(card, caplog):
         assert ours.engine == "numba", name
         assert state_of(ours.step(4)) == state_of(theirs.step(4)), name
     assert state_of(inverted) == state_of(with_a_past("numba", **with_b0))
-    assert caplog.messages == [f"lifescope: {LOST}0"] * (len(CALLS) + 1)
+    assert masked == with_a_past("numba", **with_mask)
+    assert caplog.messages == [f"lifescope: {LOST}0"] * (len(CALLS) + 2)
     eventually(lambda: not child.is_running())
 
     with pytest.raises(ls.GpuError, match='was lost; engine="numba" needs no GPU'):

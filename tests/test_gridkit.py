@@ -114,7 +114,7 @@ def test_cells_are_placed_and_drawn_where_the_grid_has_them(kind, shift, shape):
     ("value", "nodata", "cause"),
     [
         (np.nan, None, "nan"),
-        (-9999, -9999, "no data"),
+        (-9999, -1, "-9999"),
         (1, 1, "no data"),
         (0.5, None, "0.5"),
         (2, None, "state 2"),

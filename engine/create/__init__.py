@@ -3,6 +3,7 @@
     from_files.py    from a file, a stream, text or a built-in name
     from_arrays.py   from an array, or one of GridKit's grids
     from_sparse.py   the cells of a sparse array
+    masks.py         which of an array's cells are masked
     soups.py         at random
     options.py       the rule, edges, engine and memory that they all take
 

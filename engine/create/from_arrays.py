@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.create.from_sparse import cells_of_sparse
+from lifescope.engine.create.masks import masked_in
 from lifescope.engine.create.options import Options, Size, unpack
 from lifescope.engine.errors import Advice, OptionError
 from lifescope.engine.formats import arrays
@@ -17,6 +18,7 @@ from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import LIFE, parse_with_grid
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.mask import Mask
 from lifescope.engine.space.placement import settle
 from lifescope.engine.space.topology import PARITIES, Topology
 from lifescope.engine.universes.board import Board
@@ -26,6 +28,7 @@ from lifescope.engine.world import World, automaton_of
 def from_array(
     cells: ArrayLike,
     *,
+    mask: ArrayLike | None = None,
     rule: str | None = None,
     edges: str | None = None,
     engine: str = "auto",
@@ -34,15 +37,17 @@ def from_array(
     """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise.
 
     It may be sparse, an image of 0 and 255, or anything that numpy can convert.
-    The keywords are as for `load`.
+    Cells stay dead for ever where `mask` is True, or where a masked array masks them.
+    The other keywords are as for `load`.
     """
     options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
-    return from_held(arrays.Held(cells), "array", None, options)[0]
+    return from_held(arrays.Held(cells, mask=mask), "array", None, options)[0]
 
 
 def from_grid(
     grid: Any,
     *,
+    mask: ArrayLike | None = None,
     rule: str | None = None,
     edges: str | None = None,
     engine: str = "auto",
@@ -50,7 +55,8 @@ def from_grid(
 ) -> World:
     """From a gridkit `BoundedRectGrid`, or a `BoundedHexGrid` with a `rule` for six neighbours.
 
-    The keywords are as for `load`.
+    Cells stay dead for ever where `mask` is True, or where there is no data.
+    The other keywords are as for `load`.
     """
     options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     place = Place.of_grid(grid)
@@ -58,7 +64,7 @@ def from_grid(
         raise OptionError(
             'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
         )
-    return from_held(arrays.Held(grid.data, place), "grid", None, options)[0]
+    return from_held(arrays.Held(grid.data, place, mask=mask), "grid", None, options)[0]
 
 
 def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tuple[World, str]:
@@ -66,7 +72,8 @@ def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tup
     overrides, engine, budget = unpack(options, size)
     array, place = _array_and_place(held)
     board = Rect.centred(place.shape[1], place.shape[0])
-    empty = _empty_pattern_for(held, place, board)
+    masked = masked_in(held, array, place)
+    empty = _empty_pattern_for(held, place, board, Mask.of(masked))
     settled = settle(empty, overrides, name, budget)
     if place.hexagons and settled.topology.rect != board:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
@@ -76,7 +83,10 @@ def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tup
     if arrays.is_sparse(array):
         cells = cells_of_sparse(array, settled.rule, budget).moved(board.x, board.y)
     else:
-        given = arrays.states_of(array.reshape(place.shape))
+        values = array.reshape(place.shape)
+        if masked is not None:
+            values = np.where(masked, values.dtype.type(0), values)
+        given = arrays.states_of(values)
         states = arrays.without_white(given, settled.rule.states)
         if states is not given:
             loss = dropping("255 for its live cells")
@@ -104,31 +114,18 @@ def _array_and_place(held: arrays.Held) -> tuple[Any, Place]:
     array: Any = held.cells
     if not (arrays.is_sparse(array) and len(array.shape) == 2):
         array = arrays.as_numpy(held.cells)
-        if np.ma.is_masked(held.cells):
-            raise OptionError("the array has masked cells; fill them first, as with .filled(0)")
-    shape = _rows_and_columns(array.shape)
+    shape = arrays.rows_and_columns(array.shape)
     if held.place:
-        held.place.check_cells(array.reshape(shape))
         return array, replace(held.place, shape=shape)
     # Lists have no dtype to keep.
     return array, Place(shape, array.dtype if hasattr(held.cells, "dtype") else np.dtype(np.uint8))
 
 
-def _rows_and_columns(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Rasters come as (1, rows, columns), and grey images as (rows, columns, 1)."""
-    sides = shape
-    if len(shape) == 3 and 1 in (shape[0], shape[2]):
-        sides = shape[1:] if shape[0] == 1 else shape[:2]
-    if len(sides) != 2 or not all(sides):
-        raise OptionError(f"the array must have rows and columns, but its shape is {shape}")
-    return tuple(map(int, sides))
-
-
-def _empty_pattern_for(held: arrays.Held, place: Place, board: Rect) -> Pattern:
+def _empty_pattern_for(held: arrays.Held, place: Place, board: Rect, mask: Mask | None) -> Pattern:
     """With the rule and the edges that its file names, or else Life with dead edges."""
     rule, grid = parse_with_grid(held.rule) if held.rule else (LIFE, Topology())
     if grid.rect != board:
         grid = Topology.with_dead_edges(board.width, board.height)
     if place.hexagons:
         grid = replace(grid, offset_rows=PARITIES.index(place.shifted_rows))
-    return Pattern(Blocks.empty(), rule, grid, held.generation)
+    return Pattern(Blocks.empty(), rule, replace(grid, mask=mask), held.generation, held.notes)

@@ -4,14 +4,17 @@ import secrets
 from numbers import Real
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
+from lifescope.engine.create.masks import flags_of
 from lifescope.engine.create.options import Options, size_of, unpack
 from lifescope.engine.errors import Advice, OptionError, quoted
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.mask import Mask
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import whole_number
@@ -27,6 +30,7 @@ def soup(
     density: float = 0.5,
     seed: int | np.random.Generator | None = None,
     *,
+    mask: ArrayLike | None = None,
     rule: str | None = None,
     edges: str | None = None,
     engine: str = "auto",
@@ -34,8 +38,9 @@ def soup(
 ) -> World:
     """Random cells, on a torus unless told otherwise. The seed is in `world.soup.seed`.
 
-    One side alone makes a square, and none the rule's grid or 1024×1024.
-    A numpy `Generator` gives the seed as its next draw. The keywords are as for `load`.
+    One side alone makes a square, and none the mask's shape, the rule's grid or 1024×1024.
+    Cells stay dead for ever where `mask` is True.
+    A numpy `Generator` gives the seed as its next draw. The other keywords are as for `load`.
     """
     options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     overrides, engine, budget = unpack(options)
@@ -44,9 +49,14 @@ def soup(
     named = overrides.grid or Topology()
     sides = [side for side in (width, height) if side is not None]
     size = size_of((sides[0], sides[-1])) if sides else None
+    masked = flags_of(mask, size and size[::-1])
+    if masked is not None:
+        size = masked.shape[1], masked.shape[0]
     size = size or (named.width or SOUP_SIDE, named.height or SOUP_SIDE)
     overrides.check_size(*size)
-    own_rule, topology = overrides.apply_to(LIFE, Topology(Surface.TORUS, *size))
+    own_rule, topology = overrides.apply_to(
+        LIFE, Topology(Surface.TORUS, *size, mask=Mask.of(masked))
+    )
     return _from_soup(
         Soup(*size, float(density), _seed_from(seed)), own_rule, topology, engine, budget
     )

@@ -6,7 +6,7 @@
     source.py      the text as the readers see it; tokens.py decodes runs of cells for them
     notes.py       a pattern's name, author and comments, gathered and written
     picture.py     PNG and its like
-    arrays.py      users' arrays; npy.py and geotiff.py are the files that hold one
+    arrays.py      users' arrays; npy.py, npz.py and geotiff.py are the files that hold one
     origin.py      what a file held when it was read
     pickles.py     worlds pickled by earlier versions
 
@@ -15,6 +15,23 @@ Nothing here keeps state between calls, so any thread may read or write.
 
 from lifescope.engine.formats.reading import read, read_text
 from lifescope.engine.formats.source import Context
-from lifescope.engine.formats.writing import as_rle, caveat, check_savable, left_out, save
+from lifescope.engine.formats.writing import (
+    as_rle,
+    caveat,
+    check_savable,
+    left_out,
+    safe_suffixes,
+    save,
+)
 
-__all__ = ["Context", "as_rle", "caveat", "check_savable", "left_out", "read", "read_text", "save"]
+__all__ = [
+    "Context",
+    "as_rle",
+    "caveat",
+    "check_savable",
+    "left_out",
+    "read",
+    "read_text",
+    "safe_suffixes",
+    "save",
+]

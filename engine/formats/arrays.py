@@ -1,20 +1,22 @@
-"""Arrays from users, and what the two formats that hold one have in common."""
+"""Arrays from users, and what the formats that hold one have in common."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.cells.bits import States
-from lifescope.engine.errors import OptionError, describe_count
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.errors import FileError, OptionError, describe_count
+from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.memory import Budget
 
 
@@ -30,24 +32,39 @@ class Held:
     """Version 1 of our GeoTIFF tags held a B0 rule's picture, and not its true cells."""
     loss: str = ""
     """As `Origin.loss`, for what else the file holds."""
+    mask: ArrayLike | None = None
+    """Besides the cells that the array itself masks, or that its place says have no data."""
+    notes: Notes = field(default_factory=Notes)
+    marks_missing: bool = True
+    """Whether the place's nodata value stands for no data in these cells, and not for a state."""
 
 
-def as_numpy(cells: Any) -> NDArray[Any]:
+def as_numpy(cells: Any, what: str = "the array") -> NDArray[Any]:
     """Of bools or real numbers, from whatever converts. A masked array loses its mask."""
     try:
         array = np.asarray(cells.toarray() if is_sparse(cells) else cells)
     except ValueError:
-        raise OptionError("the rows of the array differ in length") from None
+        raise OptionError(f"the rows of {what} differ in length") from None
     except (TypeError, RuntimeError) as error:
         # As from a tensor that is on a graphics card, or of a dtype that numpy lacks.
-        raise OptionError(f"numpy cannot read the array: {error}") from None
+        raise OptionError(f"numpy cannot read {what}: {error}") from None
     if array.dtype == object and all(isinstance(one, Real | np.bool_) for one in array.flat):
         # As from a table whose columns differ in type.
         with suppress(OverflowError):
             array = array.astype(float)
     if array.dtype.kind not in "biuf":
-        raise OptionError(f"the array must hold bools or whole numbers, not {array.dtype}")
+        raise OptionError(f"{what} must hold bools or whole numbers, not {array.dtype}")
     return array
+
+
+def rows_and_columns(shape: tuple[int, ...], what: str = "the array") -> tuple[int, ...]:
+    """Rasters come as (1, rows, columns), and grey images as (rows, columns, 1)."""
+    sides = shape
+    if len(shape) == 3 and 1 in (shape[0], shape[2]):
+        sides = shape[1:] if shape[0] == 1 else shape[:2]
+    if len(sides) != 2 or not all(sides):
+        raise OptionError(f"{what} must have rows and columns, but its shape is {shape}")
+    return tuple(map(int, sides))
 
 
 def is_sparse(cells: object) -> bool:
@@ -97,5 +114,20 @@ def bands_of(
     pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
     """The true cells in the array's own dtype, a few rows at a time, so that saving stays small."""
+    mask = pattern.topology.mask if place and place.can_mark_missing else None
     for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):
-        yield rows, place.values(states) if place else states
+        masked = mask.read(extent.rows(rows)) if mask else None
+        yield rows, place.values(states, masked) if place else states
+
+
+def refuse_offset_rows(path: Path, topology: Topology) -> None:
+    if topology.offset_rows is not None:
+        raise FileError(
+            f"{path}: this format cannot hold hexagons in offset rows",
+            "save as .npz, or use to_grid()",
+        )
+
+
+def refuse_mask(path: Path, topology: Topology) -> None:
+    if topology.mask:
+        raise FileError(f"{path}: this format cannot hold a mask", "save as .npz")

@@ -19,6 +19,7 @@ from lifescope.engine.formats import (
     macrocell_writer,
     mcell,
     npy,
+    npz,
     plaintext,
     rle,
     rle_writer,
@@ -102,7 +103,7 @@ MCELL = TextFormat("MCell", mcell.read)
 APGCODE = TextFormat("apgcode", apgcode.read)
 
 _WRITABLE = RLE, MACROCELL, PLAINTEXT, LIFE_106
-_ARRAY_FORMATS: tuple[ArrayFormat, ...] = npy, geotiff
+_ARRAY_FORMATS: tuple[ArrayFormat, ...] = npy, npz, geotiff
 
 
 def text_format_for(path: Path) -> WritableFormat | None:

@@ -91,7 +91,8 @@ def read(path: Path, budget: Budget) -> arrays.Held:
                 raise FileError(f"{path} is rotated; warp it to be north-up first")
             budget.check(file.width * file.height * np.dtype(file.dtypes[0]).itemsize, str(path))
             # A mask band marks missing cells as a nodata value does.
-            cells = file.read(1, masked=file.nodata is None)
+            has_mask_band = rasterio.enums.MaskFlags.per_dataset in file.mask_flag_enums[0]
+            cells = file.read(1, masked=has_mask_band)
             place = Place(cells.shape, cells.dtype, tuple(file.bounds), file.crs, file.nodata)
             tags = file.tags()
             has_control_points = bool(file.gcps[0])
@@ -124,8 +125,10 @@ def left_out(rule: Rule, topology: Topology) -> str:
 
 
 def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
+    arrays.refuse_offset_rows(path, topology)
     if not (place and place.bounds and place.fits(topology)):
-        raise FileError(f"{path}: this world has no place on a map; save as .rle")
+        better = ".npz" if topology.mask else ".rle"
+        raise FileError(f"{path}: this world has no place on a map; save as {better}")
     _rasterio()
 
 
@@ -147,11 +150,19 @@ def write(
         "transform": rasterio.transform.from_bounds(*place.bounds, extent.width, extent.height),
         "compress": "deflate",
     }
-    with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
+    # With no nodata value to mark them, masked cells go into a mask band within the file.
+    band_mask = None if place.can_mark_missing else pattern.topology.mask
+    with (
+        warnings.catch_warnings(action="ignore"),
+        rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True),
+        rasterio.MemoryFile() as memory,
+    ):
         with memory.open(**profile) as raster:
             for rows, values in arrays.bands_of(pattern, extent, place, budget):
                 window = (rows.start, rows.stop), (0, extent.width)
                 raster.write(values.astype(dtype, copy=False), 1, window=window)
+                if band_mask:
+                    raster.write_mask(~band_mask.read(extent.rows(rows)), window=window)
             raster.update_tags(**_tags_for(pattern))
         file.write(memory.getbuffer())
 

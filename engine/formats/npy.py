@@ -1,9 +1,11 @@
 """numpy's `.npy`: the states and their dtype. It opens as Life with dead edges."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifescope.engine.errors import FileError
 from lifescope.engine.formats import arrays
@@ -46,6 +48,8 @@ def left_out(rule: Rule, topology: Topology) -> str:
 
 def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
     """Data that came as an array can go back as one, whatever was done with it."""
+    arrays.refuse_offset_rows(path, topology)
+    arrays.refuse_mask(path, topology)
     if place is None and (lost := left_out(rule, topology)):
         raise FileError(f"{path}: an array cannot hold {lost}; save as .rle")
 
@@ -54,11 +58,18 @@ def write(
     file: BinaryIO, pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
 ) -> None:
     arrays.check_size(extent, budget, _READING_BYTES)
+    dtype = place.dtype if place else np.dtype(np.uint8)
+    write_array(file, dtype, extent, arrays.bands_of(pattern, extent, place, budget))
+
+
+def write_array(
+    file: IO[bytes], dtype: np.dtype[Any], extent: Rect, bands: Iterable[tuple[slice, NDArray[Any]]]
+) -> None:
     header = {
-        "descr": np.lib.format.dtype_to_descr(place.dtype if place else np.dtype(np.uint8)),
+        "descr": np.lib.format.dtype_to_descr(dtype),
         "fortran_order": False,
         "shape": (extent.height, extent.width),
     }
     np.lib.format.write_array_header_1_0(file, header)
-    for _, values in arrays.bands_of(pattern, extent, place, budget):
+    for _, values in bands:
         file.write(values.tobytes())

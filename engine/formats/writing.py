@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lifescope.engine.errors import FileError, LimitError
-from lifescope.engine.formats import catalogue
+from lifescope.engine.formats import arrays, catalogue, npz
 from lifescope.engine.formats.catalogue import WritableFormat
 from lifescope.engine.formats.reading import MAX_EXPANDED
 from lifescope.engine.pattern import Notes, Pattern
@@ -19,18 +19,28 @@ from lifescope.engine.support.memory import Budget
 
 def check_savable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
     """Refuses, before a long run, a name that gives no format or one that would lose the states,
-    the rule or the edges. `place` is that of the array that the world came from, if any."""
-    if topology.offset_rows is not None:
-        raise FileError(f"{path}: no file format holds hexagons in offset rows; use to_grid()")
+    the rule, the edges or a mask. `place` is that of any array that the world came from."""
     if array_format := catalogue.array_format_for(path):
         array_format.check_writable(path, rule, topology, place)
-    elif not _text_format_for(path).holds_rule and (rule != LIFE or not topology.is_open):
+    else:
+        _check_text_holds(path, rule, topology)
+    atomic.check_destination(path)
+
+
+def _check_text_holds(path: Path, rule: Rule, topology: Topology) -> None:
+    arrays.refuse_offset_rows(path, topology)
+    arrays.refuse_mask(path, topology)
+    if not _text_format_for(path).holds_rule and (rule != LIFE or not topology.is_open):
         if rule.states > 2:
             lost = f"{rule.states} states"
         else:
             lost = "edges" if rule == LIFE else f"the rule {rule.name}"
         raise FileError(f"{path}: this format cannot hold {lost}; save as .rle")
-    atomic.check_destination(path)
+
+
+def safe_suffixes(topology: Topology) -> list[str]:
+    """Of the formats that hold all of a world on this grid, the commonest first."""
+    return [".npz"] if npz.is_needed_for(topology) else [".rle", ".mc"]
 
 
 def left_out(path: Path, rule: Rule, topology: Topology) -> str:

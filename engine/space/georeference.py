@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.cells.bits import States
 from lifescope.engine.errors import OptionError
+from lifescope.engine.space.mask import Flags
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.extras import require
 
@@ -56,21 +57,52 @@ class Place:
         dx, dy = place.middle_of(row, column)
         return replace(place, first_middle=(float(x - dx), float(y - dy)))
 
+    def fields(self) -> dict[str, Any]:
+        """For JSON. They may hold numpy's numbers."""
+        return vars(self) | {"dtype": self.dtype.str, "crs": self.crs and str(self.crs)}
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "Place":
+        with_tuples: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in fields.items()
+        }
+        return replace(cls(**with_tuples), dtype=np.dtype(fields["dtype"]))
+
     def fits(self, topology: Topology) -> bool:
         """Whether a board still has this grid's size."""
         return self.shape == (topology.height, topology.width)
 
-    def check_cells(self, cells: NDArray[Any]) -> None:
-        """A nodata value of 0 means dead, and NaN is refused as any other that is no state."""
-        if self.nodata and (missing := cells == self.nodata).any():
-            row, column = np.unravel_index(missing.argmax(), cells.shape)
-            raise OptionError(
-                f"the cell at [{row}, {column}] has no data ({self.nodata:g}), so it is neither "
-                "alive nor dead; fill such cells first"
-            )
+    def missing(self, cells: NDArray[Any]) -> Flags | None:
+        """The cells that have no data. A nodata value of 0 means dead instead."""
+        if not self.nodata:
+            return None
+        missing: Flags = np.isnan(cells) if math.isnan(self.nodata) else cells == self.nodata
+        if self.nodata == 1 and missing.any():
+            raise OptionError("1 stands for no data, so no cell is alive; use another nodata value")
+        return missing
 
-    def values(self, states: States) -> NDArray[Any]:
-        """In the grid's own dtype."""
+    @property
+    def can_mark_missing(self) -> bool:
+        """Whether it has a nodata value that its dtype holds, and that is not dead or alive."""
+        if self.nodata is None or self.nodata in (0, 1) or self.dtype.kind == "b":
+            return False
+        if self.dtype.kind == "f":
+            return True
+        limits = np.iinfo(self.dtype)
+        return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
+
+    def able_to_mark_missing(self, states: int) -> "Place":
+        """Itself, or else with a nodata value that is none of so many states."""
+        if self.can_mark_missing:
+            return self
+        if self.dtype.kind in "fi":
+            return replace(self, nodata=math.nan if self.dtype.kind == "f" else -1)
+        dtype = np.promote_types(self.dtype, np.min_scalar_type(states))
+        return replace(self, dtype=dtype, nodata=np.iinfo(dtype).max)
+
+    def values(self, states: States, masked: Flags | None = None) -> NDArray[Any]:
+        """In the grid's own dtype, with its nodata value in any masked cells."""
         values = states.astype(self.dtype)
         if not np.array_equal(values, states):
             raise OptionError(f"{self.dtype} cannot hold state {states.max()}; use a uint8 grid")
@@ -78,10 +110,13 @@ class Place:
             raise OptionError(
                 f"state {self.nodata:g} would read as no data; use another nodata value"
             )
+        if masked is not None:
+            values[masked] = self.nodata
         return values
 
-    def to_grid(self, states: States) -> Any:
+    def to_grid(self, states: States, masked: Flags | None = None) -> Any:
         gridkit = require("gridkit", "gridkit", "to_grid")
+        values = self.values(states, masked)
         options = {
             "bounds": self.bounds or (0, 0, *self.shape[::-1]),
             "crs": self.crs,
@@ -90,8 +125,8 @@ class Place:
         if self.hexagons:
             # gridkit repeats the warnings that the user had on making the grid.
             with warnings.catch_warnings(action="ignore"):
-                return gridkit.BoundedHexGrid(self.values(states), shape=self.hexagons, **options)
-        return gridkit.BoundedRectGrid(self.values(states), **options)
+                return gridkit.BoundedHexGrid(values, shape=self.hexagons, **options)
+        return gridkit.BoundedRectGrid(values, **options)
 
     def middle_of(self, row: int, column: int) -> tuple[float, float]:
         """A cell's map coordinates."""

@@ -83,7 +83,7 @@ def _suffixes_for(
     if isinstance(failure, LimitError) and isinstance(reached.cells, Quadtree):
         # Written out cell by cell, a tree would need more memory than it had.
         return list(dict.fromkeys([".mc", *asked_for, ".rle"]))
-    return list(dict.fromkeys([*asked_for, ".rle", ".mc"]))
+    return list(dict.fromkeys([*asked_for, *formats.safe_suffixes(reached.topology)]))
 
 
 def _save_anywhere(

@@ -97,7 +97,9 @@ def _rebuilt(live: LiveWorld, design: Design, stop: Stop) -> Pattern:
 def _write_draft(live: LiveWorld, draft: Pattern, beside: Path) -> Path:
     """Under a free name."""
     stem = stem_at(beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation)
-    suffix = ".mc" if isinstance(draft.cells, Quadtree) else ".rle"
+    suffix = (
+        ".mc" if isinstance(draft.cells, Quadtree) else formats.safe_suffixes(draft.topology)[0]
+    )
     with _one_at_a_time:
         path = atomic.free_name(beside.with_name(stem + suffix))
         formats.save(path, draft, live.automaton.place, live.own_budget)

@@ -1,7 +1,7 @@
 """The format of a recovery file: a numpy `.npz` with a JSON `header`, and the arrays that it names.
 
 Version 1 spelled each rule as the user typed it, and did not say which file the world came from.
-In both versions, cells are the picture that the window showed.
+Version 2 had no masks. In every version, cells are the picture that the window showed.
 """
 
 import json
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from lifescope.engine.automaton import RuleChange
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.blocks import UNLIMITED, Blocks
 from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.cells.ribbon import Ribbon
 from lifescope.engine.errors import FileError
@@ -23,12 +23,13 @@ from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import Rule, parse_with_grid, spell
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.mask import Mask
 from lifescope.engine.space.placement import Overrides
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.atomic import replacing
 from lifescope.viewer.history.changes import CellEdit, Edit, EditLog, RuleEdit
 
-_VERSION = 2
+_VERSION = 3
 
 Fields = dict[str, Any]
 
@@ -73,10 +74,11 @@ def write(path: Path, autosave: Autosave) -> None:
     header = {
         "version": _VERSION,
         "name": autosave.name,
-        "place": autosave.place and _describe_place(autosave.place),
+        "place": autosave.place and autosave.place.fields(),
         "origin": origin and asdict(origin) | {"path": str(origin.path)},
         "cells": describe_cells(start.cells),
         **_describe_rule(start.rule, start.topology),
+        "mask": start.topology.mask and describe_cells(start.topology.mask.cells),
         "generation": start.generation,
         "notes": asdict(start.notes),
         "edits": list(map(describe_edit, autosave.log.edits)),
@@ -91,10 +93,6 @@ def _describe_rule(rule: Rule, topology: Topology) -> Fields:
     return {"rule": spell(rule, topology), "truly_dead": topology.truly_dead}
 
 
-def _describe_place(place: Place) -> Fields:
-    return vars(place) | {"dtype": place.dtype.str, "crs": place.crs and str(place.crs)}
-
-
 def name_in(path: Path) -> str:
     """Of the world, without reading its cells."""
     with _opened(path) as (header, _):
@@ -103,17 +101,20 @@ def name_in(path: Path) -> str:
 
 def read(path: Path) -> Autosave:
     with _opened(path) as (header, arrays):
-        notes = Notes(**_with_tuples(header["notes"]))
+        notes = Notes.from_fields(header["notes"])
         cells = _cells(header["cells"], arrays)
-        start = Pattern(cells, *_rule(header), header["generation"], notes)
+        mask = (
+            Mask(_cells(header["mask"], arrays).blocks(UNLIMITED)) if header.get("mask") else None
+        )
+        start = Pattern(cells, *_rule(header, mask), header["generation"], notes)
         if header["version"] == 1:
             edits = tuple(_edits_of_version_1(header["deeds"], start, arrays))
         else:
-            edits = tuple(_edit(fields, arrays) for fields in header["edits"])
+            edits = tuple(_edit(fields, arrays, mask) for fields in header["edits"])
         place, origin = header["place"], header.get("origin")
         return Autosave(
             header["name"],
-            place and Place(**_with_tuples(place) | {"dtype": np.dtype(place["dtype"])}),
+            place and Place.from_fields(place),
             origin and _origin(**_with_tuples(origin)),
             EditLog(start, edits),
         )
@@ -145,15 +146,16 @@ def _cells(fields: Fields, arrays: Mapping[str, Any]) -> Cells:
     return Blocks(arrays[fields["keys"]], arrays[fields["words"]], *fields["corner"])
 
 
-def _rule(fields: Fields) -> tuple[Rule, Topology]:
+def _rule(fields: Fields, mask: Mask | None) -> tuple[Rule, Topology]:
+    """No edit changes the mask, so it is stored once."""
     rule, topology = parse_with_grid(fields["rule"])
-    return rule, replace(topology, truly_dead=fields.get("truly_dead", False))
+    return rule, replace(topology, truly_dead=fields.get("truly_dead", False), mask=mask)
 
 
-def _edit(fields: Fields, arrays: Mapping[str, Any]) -> Edit:
+def _edit(fields: Fields, arrays: Mapping[str, Any], mask: Mask | None) -> Edit:
     if "cells" in fields:
         return CellEdit(fields["generation"], _cells(fields["cells"], arrays))
-    change = RuleChange(*_rule(fields), fields.get("keeps_true_cells", False))
+    change = RuleChange(*_rule(fields, mask), fields.get("keeps_true_cells", False))
     return RuleEdit(fields["generation"], change)
 
 

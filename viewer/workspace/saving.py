@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from lifescope.engine.errors import describe_count
+from lifescope.engine.formats import safe_suffixes
 from lifescope.engine.formats.origin import stamp_of
 from lifescope.engine.support.atomic import free_name
 from lifescope.viewer.document import saving
@@ -28,8 +29,8 @@ from lifescope.viewer.workspace.dialogs import Answer, FileChoice, Question, nea
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.settings import Settings
 
-_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".npy", ".tif")
-_KEPT_SUFFIXES = (".rle.gz", ".mc", ".mc.gz", ".npy", ".tif", ".tiff")
+_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".npy", ".npz", ".tif")
+_KEPT_SUFFIXES = (".rle.gz", ".mc", ".mc.gz", ".npy", ".npz", ".tif", ".tiff")
 """A copy is offered in the original's format where that may hold more than RLE, or is smaller."""
 _LONGEST_STEM = 100
 
@@ -95,9 +96,6 @@ class Saver:
     ) -> None:
         """`why` is the reason for not writing in place, which is then offered to a click."""
         report, origin = document.latest, document.latest.origin
-        if report.topology.offset_rows is not None:
-            self._notices.fail("no file format holds hexagons in offset rows; use to_grid()")
-            return
         write = partial(self._write, document, design, then)
         answers: tuple[Answer, ...] = ()
         if why and origin and (stamp := stamp_of(origin.path)):
@@ -138,7 +136,7 @@ class Saver:
         name = origin.path.name.lower() if origin else ""
         kept = [folder / (stem + suffix) for suffix in _KEPT_SUFFIXES if name.endswith(suffix)]
         holding = (path for path in map(free_name, kept) if saving.holds(path, report))
-        return next(holding, None) or free_name(folder / f"{stem}.rle")
+        return next(holding, None) or free_name(folder / (stem + safe_suffixes(report.topology)[0]))
 
     def _write(self, document: Document, design: bool, then: Then, target: Target) -> None:
         def saved(remark: str) -> None:
@@ -180,5 +178,5 @@ def stem_for(report: Report) -> str:
     """The world's name, as part of a file's."""
     if report.origin:
         return Path(report.origin.path.name.removesuffix(".gz")).stem[:_LONGEST_STEM]
-    name = re.sub(r"\.(rle|mc|cells|lif|npy|tif)\b(\.gz)?", "", report.name)
+    name = re.sub(r"\.(rle|mc|cells|lif|npy|npz|tif)\b(\.gz)?", "", report.name)
     return "-".join(re.findall(r"[^\W_]+", name))[:_LONGEST_STEM] or "pattern"

@@ -1,0 +1,126 @@
+"""numpy's `.npz`, for the boards that pattern files cannot hold: masked ones, and hexagonal grids.
+
+lifescope    JSON: the version, the rule and edges, the generation, the notes and the place
+cells        the true states, as uint8 `[row, column]`
+mask         bools of the same shape, if any cell is masked
+"""
+
+import json
+import operator
+import zipfile
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.errors import FileError, LifescopeError
+from lifescope.engine.formats import arrays, npy
+from lifescope.engine.formats.origin import dropping
+from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.topology import Topology
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.support.numbers import TOO_LARGE
+
+NAME = "lifescope's .npz"
+SUFFIXES: tuple[str, ...] = (".npz",)
+
+_VERSION = 1
+_HEADER = "lifescope"
+_FIRST_NAME_AT = 30  # In any zip file.
+_READING_BYTES = 2  # For each byte of the arrays: itself, and a copy on its way into the board.
+
+
+def is_needed_for(topology: Topology) -> bool:
+    """Whether this is the only format that is sure to hold such a grid."""
+    return topology.mask is not None or topology.offset_rows is not None
+
+
+def is_in(path: Path) -> bool:
+    """The header comes first, so a file that is cut short is known too."""
+    name = f"{_HEADER}.npy".encode()
+    with path.open("rb") as file:
+        start = file.read(_FIRST_NAME_AT + len(name))
+    return start.startswith(b"PK\3\4") and start[_FIRST_NAME_AT:] == name
+
+
+def read(path: Path, budget: Budget) -> arrays.Held:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as members:
+            size = sum(member.file_size for member in members.zip.infolist())
+            budget.check(_READING_BYTES * size, str(path))
+            header = json.loads(str(members[_HEADER]))
+            if header["version"] != _VERSION:
+                raise FileError(f"{path} is from a later lifescope; open it with that")
+            return _held(header, members)
+    except LifescopeError:
+        raise
+    except Exception:  # zipfile, numpy and json each have their own ways to say so.
+        raise FileError(f"{path}: the arrays are damaged or cut short") from None
+
+
+def _held(header: dict[str, Any], members: Any) -> arrays.Held:
+    cells = members["cells"]
+    generation = operator.index(header["generation"])
+    if not 0 <= generation < TOO_LARGE:
+        raise ValueError(generation)
+    has_others = members.keys() - {_HEADER, "cells", "mask"}
+    return arrays.Held(
+        cells,
+        Place.from_fields(header["place"]) if header["place"] else Place(cells.shape, cells.dtype),
+        str(header["rule"]),
+        generation,
+        loss=dropping("other arrays") if has_others else "",
+        mask=members.get("mask"),
+        notes=Notes.from_fields(header["notes"]),
+        marks_missing=False,
+    )
+
+
+def left_out(rule: Rule, topology: Topology) -> str:
+    return ""
+
+
+def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
+    if topology.rect is None:
+        raise FileError(f"{path}: this format holds only finite boards; save as .rle")
+
+
+def write(
+    file: BinaryIO, pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
+) -> None:
+    topology = pattern.topology
+    if not is_needed_for(topology):
+        # The others have no RLE to fall back on, so they are never refused.
+        arrays.check_size(extent, budget, _READING_BYTES)
+    header = {
+        "version": _VERSION,
+        "rule": pattern.rule_text,
+        "generation": pattern.generation,
+        "notes": asdict(pattern.notes),
+        "place": place.fields() if place and place.fits(topology) else None,
+    }
+    text = json.dumps(header, default=lambda numpy_number: numpy_number.item())
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open(f"{_HEADER}.npy", "w") as member:
+            np.save(member, np.array(text))
+        cells = pattern.true_cells.blocks(budget)
+        _write_array(archive, "cells", np.uint8, extent, cells.state_bands(extent))
+        if topology.mask:
+            _write_array(archive, "mask", np.bool_, extent, topology.mask.cells.state_bands(extent))
+
+
+def _write_array(
+    archive: zipfile.ZipFile,
+    name: str,
+    dtype: type,
+    extent: Rect,
+    bands: Iterable[tuple[slice, NDArray[Any]]],
+) -> None:
+    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+        npy.write_array(member, np.dtype(dtype), extent, bands)
