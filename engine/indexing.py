@@ -68,7 +68,11 @@ def _is_plain(key: Any) -> bool:
 
 
 def _is_whole(key: Any) -> bool:
-    return hasattr(key, "__index__") and not isinstance(key, bool) and not getattr(key, "ndim", 0)
+    try:
+        operator.index(key)
+    except TypeError:
+        return False
+    return not isinstance(key, bool) and not getattr(key, "ndim", 0)
 
 
 def _along(key: Any, start: int, length: int, finite: bool) -> tuple[int, int, int | slice]:

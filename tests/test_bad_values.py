@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gridkit import BoundedRectGrid
+from scipy import sparse
 
 import lifescope as ls
 
@@ -15,6 +17,8 @@ ODD_VALUES = [
     *((), (1,), (1, 2, 3), ("a", "b"), (-1, 5), (2.5, None), (10**5000, 1), (10**40, 1)),
     *([[1, 0], [1]], [["a"]], [[None]], [[10**400]], {1: 2}, {1}, range(3), object(), print, ...),
     *(np.zeros(0), np.ones(3), np.eye(4), np.ones((2, 2, 2)), np.array([["a"]]), -np.eye(4)),
+    *(sparse.eye_array(4), sparse.coo_array((10**8, 10**8)), sparse.coo_array([[1j]])),
+    *(np.ma.masked, np.ma.masked_all((4, 4)), np.eye(4, dtype="m8[s]"), np.zeros((4, 4), "i,i")),
     *(slice(None, None, 0), slice("a", "b"), slice(0, 10**5000), slice(0.5, 2)),
     *(ls.Rect(0, 0, -1, 2), ls.Rect(0.5, 0, 1, 1), ls.Rect("a", 0, 1, 1), ls.Rect(9, 9, 1, 1)),
     *(ls.Rect(0, 0, 10**5000, 1), ls.Rect(0, 0, 0, 10**30), ls.Rect(10**5000, 0, 1, 1)),
@@ -46,7 +50,7 @@ CALLS = {
         ls.elementary,
         {"rule": 30, "row": [0, 1], "generations": 2, "edges": "wrap", "memory": "1MB"},
     ),
-    "from_grid": (ls.from_grid, {"grid": None}),
+    "from_grid": (ls.from_grid, {"grid": BoundedRectGrid(np.eye(4)), "mask": None, **OPTIONS}),
 }
 METHODS = {
     "step": {"generations": 1},

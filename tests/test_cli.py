@@ -173,7 +173,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(command, tmp_path, line, cau
 def test_the_line_is_the_message_of_the_exception(command):
     with pytest.raises(ls.LifescopeError) as refusal:
         ls.load("missing\x1b.rle")
-    assert command("missing\x1b.rle")[2] == f"lifescope: {refusal.value}\n"
+    assert command("missing\x1b.rle")[2] == f"lifescope: {refusal.value.worded(AS_OPTIONS)}\n"
     assert "\x1b" not in str(refusal.value)
 
 

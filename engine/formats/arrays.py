@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.cells.bits import States
-from lifescope.engine.errors import FileError, OptionError, describe_count
+from lifescope.engine.errors import FileError, LimitError, OptionError, describe_count
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
@@ -43,6 +43,8 @@ def as_numpy(cells: Any, what: str = "the array") -> NDArray[Any]:
     """Of bools or real numbers, from whatever converts. A masked array loses its mask."""
     try:
         array = np.asarray(cells.toarray() if is_sparse(cells) else cells)
+    except MemoryError:
+        raise LimitError(f"{what} is too large for this machine's memory") from None
     except ValueError:
         raise OptionError(f"the rows of {what} differ in length") from None
     except (TypeError, RuntimeError) as error:
