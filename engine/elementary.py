@@ -3,6 +3,9 @@
 A row is one Python integer with a bit for each cell, so a generation is a few operations on it.
 """
 
+# Or `help` would spell `ArrayLike` out over several lines.
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,5 +1,8 @@
 """What users hold. Every public name here is in the manual; the rest is in `automaton.py`."""
 
+# Or `help` would spell `ArrayLike` out over several lines.
+from __future__ import annotations
+
 import logging
 import os
 from typing import Any, Self, overload
@@ -39,12 +42,12 @@ class World:
     ) -> None:
         self._automaton = Automaton(pickles.upgraded(pattern), name, engine, budget, soup, place)
 
-    def __reduce__(self) -> tuple[type["World"], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[type[World], tuple[Any, ...]]:
         """For `copy` and `pickle`, which could not take compiled code along."""
         own = self._automaton
         return World, (own.snapshot(), own.name, own.wanted_engine, own.budget, own.soup, own.place)
 
-    def copy(self) -> "World":
+    def copy(self) -> World:
         return World(*self.__reduce__()[1])
 
     @property

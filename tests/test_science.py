@@ -15,6 +15,7 @@ import lifescope as ls
 @pytest.mark.parametrize("make", [ls.load, ls.parse, ls.soup, ls.from_array, ls.from_grid])
 def test_help_shows_every_option_by_name(make):
     assert {"rule", "edges", "engine", "memory"} <= inspect.signature(make).parameters.keys()
+    assert "numpy._typing" not in str(inspect.signature(make))
 
 
 def test_a_generator_seeds_a_series_of_soups_that_can_each_be_made_again():

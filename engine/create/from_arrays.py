@@ -1,5 +1,8 @@
 """Worlds from arrays and from GridKit's grids, whose cells are the true ones."""
 
+# Or `help` would spell `ArrayLike` out over several lines.
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 

@@ -1,5 +1,8 @@
 """Worlds of random cells."""
 
+# Or `help` would spell `ArrayLike` out over several lines.
+from __future__ import annotations
+
 import secrets
 from numbers import Real
 
