@@ -126,7 +126,8 @@ class UniverseFactory:
             return self._on_numpy(cells, generation)
         except LimitError:
             # A run that outgrew its tiles and went on as a tree must open in the same memory.
-            may_be_tree = self.topology.is_open or (self.is_sparse and self.suits_plane)
+            was_inland = self.is_sparse and self.suits_plane and isinstance(cells, Quadtree)
+            may_be_tree = self.topology.is_open or was_inland
             if not may_be_tree or cells.nbytes > self.budget.limit:
                 raise
             tree = self._as_tree(cells, generation)
