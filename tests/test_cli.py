@@ -277,7 +277,9 @@ def test_saving_truly_dead_edges_says_once_that_golly_cannot_open_them(tmp_path)
 def test_a_long_run_shows_progress_on_a_terminal():
     ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (24, 100))
-    with desktop.running([*LIFESCOPE, "run", "--soup", "0.5", "-g", "1e9"], stderr=theirs):
+    with desktop.running(
+        [*LIFESCOPE, "run", "--soup", "0.5", "--rule", "B2/S", "-g", "1e9"], stderr=theirs
+    ):
         os.close(theirs)
         shown = b""
         while b"gen/s" not in shown:
