@@ -5,6 +5,7 @@
     editing.py     edits, and indexing.py, what `world[rows, columns]` means
     elementary.py  one-dimensional rules, which need no world
     series.py      runs that keep each generation's population or cells
+    simulation/    users' own models; subjects.py tells them from worlds and arrays
     pattern.py     cells with their rule and generation, as an immutable value
     analysis/      what a pattern settles into
     universes/     what holds and steps cells, on the compiled code of kernels/

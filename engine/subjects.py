@@ -1,0 +1,52 @@
+"""What `show` and `render` may be given: worlds, simulations and arrays."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from lifescope.engine.errors import OptionError, describe_value, quoted
+from lifescope.engine.simulation.recording import Recording
+from lifescope.engine.simulation.simulation import Function, Model, Simulation, model_of
+from lifescope.engine.world import World
+
+Subject = World | Model
+
+
+def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Subject:
+    """A simulation's view is tried here, so that a fault in it shows before any window does."""
+    if is_film is not None and not isinstance(is_film, bool | np.bool_):
+        raise OptionError(f"film must be True or False, not {describe_value(is_film)}")
+    if isinstance(thing, str | os.PathLike):
+        raise OptionError(f"{quoted(str(thing))} is only a name; make a world of it with load")
+    if step is not None:
+        if isinstance(thing, World | Simulation):
+            kind = type(thing).__name__
+            raise OptionError(
+                f"a {kind} has its own way to step; leave out step=, or pass an array"
+            )
+        thing = Simulation(thing, step)
+    if isinstance(thing, World):
+        return thing
+    model = model_of(thing) if isinstance(thing, Simulation) else Recording(thing, is_film)
+    model.field()
+    model.measure()
+    return model
+
+
+def subjects_of(thing: object, step: Function | None, is_film: bool | None) -> list[Subject]:
+    """Of one thing, or a list of them. A list of rows is one array."""
+    is_list = isinstance(thing, Sequence) and not isinstance(thing, str | bytes) and step is None
+    things = list(thing) if isinstance(thing, Sequence) and is_list else [thing]
+    if not things:
+        raise OptionError("the list is empty; give at least one world, simulation or array")
+    if is_list and _is_row(things[0]):
+        things = [thing]
+    subjects = [subject_of(one, step, is_film) for one in things]
+    if len(set(map(id, subjects))) < len(subjects):
+        raise OptionError("a world can be in only one tab; give its copy() for the second")
+    return subjects
+
+
+def _is_row(thing: object) -> bool:
+    return isinstance(thing, list | tuple | range) or getattr(thing, "ndim", 2) < 2
