@@ -6,7 +6,7 @@ the graphics libraries with `show` or `render`.
 
 import importlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
@@ -14,6 +14,7 @@ _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
     "elementary": "elementary",
     "Identity": "analysis.identify",
+    "Simulation": "simulation",
     "Rect": "space.geometry",
     "World": "world",
     **dict.fromkeys(_ERRORS.split(), "errors"),
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
         OptionError,
         RuleError,
     )
+    from lifescope.engine.simulation import Simulation
     from lifescope.engine.space.geometry import Rect
     from lifescope.engine.world import World
 
@@ -62,6 +64,7 @@ __all__ = [
     "OptionError",
     "Rect",
     "RuleError",
+    "Simulation",
     "World",
     "elementary",
     "from_array",
@@ -75,38 +78,48 @@ __all__ = [
 
 
 def show(
-    world: "World | Sequence[World]",
+    world: object,
     paused: bool = False,
     speed: float | None = None,
     on_step: Callable[["World"], object] | None = None,
     *,
     side_by_side: bool = False,
+    step: Callable[..., object] | None = None,
+    film: bool | None = None,
     cmap: object = None,
     colors: object = None,
     vmin: float | None = None,
     vmax: float | None = None,
     theme: str | None = None,
+    block: bool = True,
 ) -> None:
     """Opens the viewer and returns when it closes, with the world as the user left it.
 
-    A list of worlds gets a tab for each, or stands `side_by_side` with one view and one clock.
+    `world` may also be a `Simulation`, or an array: a still picture, a (time, row, column) film, or
+    with `step`, the state of a simulation. A last axis of 3 or 4 is colour, unless `film` is true.
+    What a simulation's functions raise pauses it, and is raised here once the window closes.
+
+    A list of these gets a tab for each, or stands `side_by_side` with one view and one clock.
     `speed` is in generations a second. `on_step(world)` is called after each generation, on the
     thread that steps, and may read and edit the world. In a notebook the viewer is the cell's
-    output, and this returns at once.
+    output, and this returns at once, as it does at an IPython prompt if `block` is false.
 
     `colors` has a colour for each state, from 0. Or `cmap` spreads over the states from `vmin` to
-    `vmax`. Both take matplotlib's names and objects. `theme` is light, dark, trails or
+    `vmax`. Over an array's numbers both spread, and the limits widen with the data unless given.
+    Both take matplotlib's names and objects. `theme` is light, dark, trails or
     colour-blind, by default the one last chosen in the window.
     """
+    from lifescope.engine.subjects import subjects_of
     from lifescope.viewer.hosts import launch
     from lifescope.viewer.view.colours import Colours
 
     colours = Colours.of(cmap, colors, vmin, vmax)
-    launch.show(world, paused, speed, on_step, side_by_side, colours, theme)
+    subjects = subjects_of(world, step, film)
+    launch.show(subjects, paused, speed, on_step, side_by_side, colours, theme, block)
 
 
 def render(
-    world: "World",
+    world: object,
     path: str | os.PathLike[str] | None = None,
     *,
     generations: int = 0,
@@ -117,6 +130,8 @@ def render(
     region: tuple[int, int, int, int] | None = None,
     follow: bool = False,
     theme: str = "light",
+    step: Callable[..., object] | None = None,
+    film: bool | None = None,
     cell_size: int | None = None,
     grid: bool | None = None,
     cmap: object = None,
@@ -130,18 +145,23 @@ def render(
     by default one period of a periodic pattern, or else 60.
     `region` is the (x, y, width, height) to show; `follow` fits each frame to the pattern.
     `cell_size` is in pixels. `grid` draws lines or none; by default they fade in as cells grow.
-    The colours are as for `show`.
+    The colours, `step` and `film` are as for `show`, and so are the things that can be drawn. An
+    array has no margin and no colour bar, and its x and y are columns and rows.
 
     With no path it returns an RGB array: (height, width, 3), or (frames, height, width, 3) if
     `frames` is given.
     """
+    from lifescope.engine.simulation.simulation import Model
+    from lifescope.engine.subjects import subject_of
     from lifescope.viewer.export import pictures
     from lifescope.viewer.export.film import Film
     from lifescope.viewer.view.colours import Colours
 
     colours = Colours.of(cmap, colors, vmin, vmax)
     shots = generations, frames, every, fps, pixels, region, follow
-    film = Film(*shots, theme, cell_size=cell_size, grid=grid, colours=colours)
-    target = pictures.destination(path)
-    pictures.check_world(world, target, film)
-    return pictures.render(world, target, film)
+    wanted = Film(*shots, theme, cell_size=cell_size, grid=grid, colours=colours)
+    target, subject = pictures.destination(path), subject_of(world, step, film)
+    if isinstance(subject, Model):
+        return pictures.render_model(subject, target, wanted)
+    pictures.check_world(subject, target, wanted)
+    return pictures.render(subject, target, wanted)

@@ -3,8 +3,9 @@
 import time
 from types import SimpleNamespace
 
+from lifescope.engine.simulation.simulation import Simulation, model_of
 from lifescope.viewer import actions
-from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.workspace import Start, Workspace
@@ -17,6 +18,7 @@ class Driver:
 
     def __init__(self, worlds, paused=True, speed=None, on_step=None, conventions=DESKTOP, **start):
         worlds = worlds if isinstance(worlds, list) else [worlds]
+        worlds = [model_of(one) if isinstance(one, Simulation) else one for one in worlds]
         if on_step:
             start |= {"from_script": worlds, "script": on_step}
         self.now, self.clipboard, self.is_closed = 0.0, SimpleNamespace(text=""), False
@@ -70,7 +72,7 @@ class Driver:
         self.answer(Generation=str(generation))
 
     def drag(self, *cells, tool=Tool.DRAW):
-        editor = self.workspace.editor
+        editor = self.workspace.tools
         editor.press(cells[0], tool)
         for cell in cells[1:]:
             editor.drag(cell)

@@ -10,7 +10,7 @@ import lifescope as ls
 from lifescope.engine.cells.raster import Raster
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.scene import Pane, Scene, open_device
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.themes import THEMES
@@ -76,7 +76,7 @@ def test_colours_and_states_take_turns_in_one_texture(draw):
     view, world = Viewport(SIDE, SIDE), automaton_of(soup := ls.soup(SIDE, seed=1))
     draw(report_of(opaque_noise(SIDE)), view)
     textures = draw.scene.textures
-    drawn = draw(Report.of(world, world.raster(view.visible(), 0)), view)
+    drawn = draw(WorldReport.of(world, world.raster(view.visible(), 0)), view)
     assert np.array_equal(drawn[..., 1], 255 - 255 * soup.to_array())
     assert np.array_equal(draw(report_of(opaque_noise(SIDE)), view), opaque_noise(SIDE)[..., :3])
     assert draw.scene.textures == textures
@@ -86,7 +86,7 @@ def test_colours_and_states_take_turns_in_one_texture(draw):
 def test_just_below_a_pixel_a_cell_close_lines_stay_apart(draw, scale, period):
     world = automaton_of(ls.from_array(np.tile(np.arange(period) == 0, (200, 70))))
     view = Viewport(SIDE, SIDE, scale=scale)
-    row = draw(Report.of(world, world.raster(view.visible(1), view.shift)), view)[48, :, 0]
+    row = draw(WorldReport.of(world, world.raster(view.visible(1), view.shift)), view)[48, :, 0]
     lines = np.count_nonzero(np.diff(row < 170)) / 2
     assert lines == pytest.approx(SIDE / scale / period, abs=1)
 
@@ -100,4 +100,4 @@ def test_a_lone_cell_shows_at_any_scale_and_place(draw, rule):
             view = Viewport(SIDE, SIDE, scale=scale).panned(7 * offset, 3 * offset)
             seen = Rect(-1, -1, 3, 3)
             raster = world.raster(seen, view.shift, palette if rule == "/2/3" else None)
-            assert draw(Report.of(world, raster), view).min() < 235, (scale, offset)
+            assert draw(WorldReport.of(world, raster), view).min() < 235, (scale, offset)

@@ -10,7 +10,7 @@ from reference import cells_of, random_cells, world_of
 import lifescope as ls
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.document.tools import Tool
 
 GLIDER = dict.fromkeys([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)], 1)
 PLACES = [

@@ -18,7 +18,7 @@ from rendercanvas.offscreen import RenderCanvas
 import lifescope as ls
 from lifescope.cli import execute
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.export import pictures
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Shots
@@ -48,7 +48,7 @@ class Stage:
             *middle_of(automaton_of(world).extent)
         )
         taken = seen_at or view
-        report = Report.of(
+        report = WorldReport.of(
             automaton_of(world), automaton_of(world).raster(taken.visible(), taken.shift)
         )
         return self.shoot(report, view, THEMES[0], grid)
@@ -90,9 +90,9 @@ def watch_textures(stage, monkeypatch):
 
 def pane_of(world, width, height, left=0, top=0):
     automaton = automaton_of(world)
-    view = Viewport(width, height).fitted(Report.of(automaton).subject, fill=0.8)
-    seen = Report.of(automaton).lattice.cells_under(view.visible())
-    return Pane(Report.of(automaton, automaton.raster(seen, view.shift)), view, left, top)
+    view = Viewport(width, height).fitted(WorldReport.of(automaton).subject, fill=0.8)
+    seen = WorldReport.of(automaton).lattice.cells_under(view.visible())
+    return Pane(WorldReport.of(automaton, automaton.raster(seen, view.shift)), view, left, top)
 
 
 def test_nine_worlds_side_by_side_look_as_each_does_alone(tmp_path):
@@ -321,9 +321,9 @@ def test_hexagons_are_drawn_as_hexagons_and_the_pointer_picks_the_one_drawn(kind
         world = reference.world_of(reference.from_array(cells, corner, -corner), "B2/S34H")
     else:
         world = ls.from_grid(BoundedHexGrid(cells, shape=kind), rule="B2/S34")
-    report, alive = Report.of(automaton_of(world)), reference.cells_of(world)
+    report, alive = WorldReport.of(automaton_of(world)), reference.cells_of(world)
     view = Viewport(300, 260).fitted(report.subject)
-    report = Report.of(
+    report = WorldReport.of(
         automaton_of(world),
         automaton_of(world).raster(report.lattice.cells_under(view.visible()), 0),
     )

@@ -10,7 +10,7 @@ from reference import state_of
 
 import lifescope as ls
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.hosts.notebook import Cell
 from lifescope.viewer.view.tiling import tiles
 from lifescope.viewer.workspace import status_text

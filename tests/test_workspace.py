@@ -11,8 +11,8 @@ from PIL import Image
 from reference import state_of
 
 import lifescope as ls
-from lifescope.viewer.document.editor import Tool
 from lifescope.viewer.document.failures import log_path
+from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.dialogs import FileChoice

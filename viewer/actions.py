@@ -1,11 +1,11 @@
 """The one table of what the user can do. It feeds the keys, the menus, the help and the docs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.export import from_window
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -20,14 +20,29 @@ class Action:
     is_enabled: Callable[[Workspace], object] = lambda workspace: True
     """Greys out its item and its button. Its key still works, as the worker may be behind."""
     is_on: Callable[[Workspace], bool] = lambda workspace: False
+    needs_world: bool = False
+    """Whether it means nothing for a simulation."""
+
+    def is_available(self, workspace: Workspace) -> bool:
+        return (workspace.has_world or not self.needs_world) and bool(self.is_enabled(workspace))
+
+    def perform(self, workspace: Workspace) -> None:
+        if self.needs_world and not workspace.has_world:
+            workspace.notices.say(f"{self.label} is for worlds, and this tab has an array")
+        elif self.run:
+            self.run(workspace)
+
+
+def _for_worlds(*actions: Action) -> tuple[Action, ...]:
+    return tuple(replace(action, needs_world=True) for action in actions)
 
 
 def _has_selection(workspace: Workspace) -> object:
-    return workspace.editor.selection
+    return workspace.tools.selection
 
 
 def _can_turn(workspace: Workspace) -> object:
-    return workspace.editor.selection or workspace.editor.paste
+    return workspace.tools.selection or workspace.tools.paste
 
 
 def _has_past(workspace: Workspace) -> bool:
@@ -42,8 +57,8 @@ def _tool(label: str, key: str, tool: Tool) -> Action:
     return Action(
         label,
         (key,),
-        lambda w: setattr(w.editor, "tool", tool),
-        is_on=lambda w: w.editor.tool is tool,
+        lambda w: setattr(w.tools, "tool", tool),
+        is_on=lambda w: w.tools.tool is tool,
     )
 
 
@@ -63,15 +78,15 @@ MENUS: dict[str, tuple[Group, ...]] = {
         (
             Action("New", ("Ctrl+N",), lambda w: w.opener.new()),
             Action("New world…", ("Ctrl+Shift+N",), lambda w: w.opener.describe_new()),
-            Action("New soup", ("N",), lambda w: w.opener.new_soup()),
+            Action("New soup", ("N",), lambda w: w.opener.new_soup(), needs_world=True),
         ),
         (
             Action("Open…", ("Ctrl+O",), lambda w: w.opener.choose_and_open()),
             Action("Open the clipboard", ("Ctrl+Shift+O",), lambda w: w.opener.open_clipboard()),
         ),
         (
-            Action("Save", ("Ctrl+S",), lambda w: w.saver.save(w.active)),
-            Action("Save as…", ("Ctrl+Shift+S",), lambda w: w.saver.save_as(w.active)),
+            Action("Save", ("Ctrl+S",), lambda w: w.save()),
+            Action("Save as…", ("Ctrl+Shift+S",), lambda w: w.save(asks_for_name=True)),
             Action("Screenshot…", ("F12",), from_window.screenshot),
             Action("Export a film…", ("Ctrl+E",), from_window.film),
         ),
@@ -87,12 +102,12 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 lambda w: w.report.past.can_redo,
             ),
         ),
-        (
+        _for_worlds(
             Action("Cut", ("Ctrl+X",), lambda w: w.editor.copy(cut=True), _has_selection),
             Action("Copy as RLE", ("Ctrl+C",), lambda w: w.editor.copy(), _has_selection),
             Action("Paste", ("Ctrl+V",), lambda w: w.editor.paste_clipboard()),
         ),
-        (
+        _for_worlds(
             Action("Select all", ("Ctrl+A",), lambda w: w.editor.select_all()),
             Action(
                 "Deselect",
@@ -116,7 +131,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 "Fill at random", ("Ctrl+F",), lambda w: w.editor.fill_at_random(), _has_selection
             ),
         ),
-        (
+        _for_worlds(
             Action(
                 "Rotate right",
                 (">",),
@@ -168,7 +183,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "Tabs": (
         (
             Action("New tab", ("Ctrl+T",), lambda w: w.opener.new(in_new_tab=True)),
-            Action("Duplicate", ("Ctrl+D",), lambda w: w.opener.duplicate()),
+            Action("Duplicate", ("Ctrl+D",), lambda w: w.opener.duplicate(), needs_world=True),
             Action("Close", ("Ctrl+W", "W"), lambda w: w.closer.close(w.active)),
             Action(
                 "Reopen", ("Ctrl+Shift+T", "Shift+W"), Workspace.reopen_tab, lambda w: w.tabs.closed
@@ -192,7 +207,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
         (
             _tool("Draw", "F2", Tool.DRAW),
             _tool("Pick a state", "F3", Tool.PICK),
-            _tool("Select", "F4", Tool.SELECT),
+            *_for_worlds(_tool("Select", "F4", Tool.SELECT)),
             _tool("Pan", "F5", Tool.PAN),
             Action("Draw, in any tool", ("Right drag",)),
             Action("Pan, in any tool", ("Middle drag", "Arrows")),
@@ -202,10 +217,15 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "Explore": (
         (
             _panel("Library", "Ctrl+L"),
-            _panel("Rule", "Ctrl+U"),
-            _panel("Population", "Ctrl+P"),
-            _panel("Comments", "I"),
-            Action("Identify", ("F6",), Workspace.identify, is_on=lambda w: w.panel == "Identity"),
+            *_for_worlds(
+                _panel("Rule", "Ctrl+U"),
+                _panel("Population", "Ctrl+P"),
+                _panel("Comments", "I"),
+                Action(
+                    "Identify", ("F6",), Workspace.identify, is_on=lambda w: w.panel == "Identity"
+                ),
+            ),
+            replace(_panel("Model", "M"), is_enabled=lambda w: not w.has_world),
         ),
     ),
     "Help": ((Action("Keys", ("H", "?"), Workspace.toggle_help),),),
@@ -217,7 +237,7 @@ ACTIONS = {
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 HINT = "Enter run/pause · Space step · R reset · H help"
 
-_BY_KEY = {key: action.run for action in ACTIONS.values() if action.run for key in action.keys}
+_BY_KEY = {key: action for action in ACTIONS.values() if action.run for key in action.keys}
 
 
 def press(workspace: Workspace, key: str) -> None:
@@ -226,10 +246,10 @@ def press(workspace: Workspace, key: str) -> None:
         key = plain
     if key in ARROWS:
         workspace.camera.press(ARROWS[key])
-    elif run := _BY_KEY.get(key):
+    elif action := _BY_KEY.get(key):
         if key != "Esc":
             workspace.notices.user_acted()
-        run(workspace)
+        action.perform(workspace)
 
 
 def release(workspace: Workspace, key: str) -> None:

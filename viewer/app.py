@@ -47,7 +47,7 @@ class App:
         """Why the window closed, if not at the user's wish."""
         self.on_closing: Callable[[], None] = lambda: None
         self._timers: dict[Callable[[], None], Any] = {}
-        self._closed = self._cells_failed = False
+        self.is_closed = self._cells_failed = False
         self._failed_frames = 0
         self._script_lock = threading.Lock()
         if start.script:
@@ -77,8 +77,8 @@ class App:
             raise self.ending
 
     def close(self, patience: float | None = None) -> None:
-        if not self._closed:
-            self._closed = True
+        if not self.is_closed:
+            self.is_closed = True
             self.on_closing()
             for timer in self._timers.values():
                 timer.cancel()
@@ -93,7 +93,7 @@ class App:
     def _schedule(self, callback: Callable[[], None], delay: float | None) -> None:
         if pending := self._timers.pop(callback, None):
             pending.cancel()
-        if delay is not None and not self._closed:
+        if delay is not None and not self.is_closed:
             self._timers[callback] = self.host.loop.call_later(delay, callback)
 
     def _wake(self) -> None:
@@ -119,7 +119,7 @@ class App:
         self.canvas.request_draw()
 
     def _act(self, action: Callable[[], object]) -> None:
-        if not self._closed:
+        if not self.is_closed:
             self.canvas.set_update_mode("ondemand", max_fps=self.host.max_fps)
             try:
                 action()
@@ -135,7 +135,7 @@ class App:
             self._tick()
 
     def _draw(self) -> None:
-        if self._closed:
+        if self.is_closed:
             return
         try:
             self._draw_frame()
@@ -157,7 +157,7 @@ class App:
 
     def _panes(self, top: int = 0) -> list[Pane]:
         return [
-            Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.colours)
+            Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.state_colours)
             for document, rect in self.workspace.layout.panes.items()
         ]
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from lifescope.viewer import actions
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.editor import Tool
+from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.workspace.dialogs import Question
 from lifescope.viewer.workspace.layout import Pixel
 from lifescope.viewer.workspace.workspace import Workspace
@@ -230,27 +230,27 @@ class Controls:
             self._settling = _SETTLING_FRAMES
             return
         if workspace.pointed is not workspace.active:
-            workspace.pointed.editor.take_over_from(workspace.editor)
+            workspace.pointed.tools.take_over_from(workspace.tools)
             workspace.tabs.activate(workspace.pointed)
         if pixel[1] < 0:
             return  # It is on the pane's caption.
         workspace.notices.user_acted()
-        tool = {_LEFT: workspace.editor.tool, _RIGHT: Tool.DRAW}.get(button, Tool.PAN)
+        tool = {_LEFT: workspace.tools.tool, _RIGHT: Tool.DRAW}.get(button, Tool.PAN)
         self._drag = _Drag(workspace.active, button)
-        if workspace.editor.paste and button == _LEFT:
+        if workspace.tools.paste and button == _LEFT:
             workspace.place_paste()
         elif tool is Tool.PAN:
             self._drag.grip = pixel
         else:
             workspace.camera.hold_still()
-            workspace.editor.press(workspace.cell, tool)
+            workspace.tools.press(workspace.cell, tool)
 
     def _continue_drag(self, drag: _Drag, event: Event, pixel: Pixel) -> None:
         workspace = self._workspace
         if drag.grip is None:
             # The worlds stand still behind a dialog.
             if not workspace.notices.dialog:
-                workspace.editor.drag(workspace.cell)
+                workspace.tools.drag(workspace.cell)
         elif pixel != drag.grip:
             workspace.camera.pan(pixel[0] - drag.grip[0], pixel[1] - drag.grip[1])
             drag.grip = pixel
@@ -259,5 +259,5 @@ class Controls:
 
     def _end_drag(self) -> None:
         assert self._drag
-        self._drag.document.editor.release()
+        self._drag.document.tools.release()
         self._drag = None

@@ -1,8 +1,10 @@
 """What each open world has of its own. `document.py` puts it together.
 
     the window's thread                      its worker's thread
-    Document, Player, Editor  ── a job ──►   LiveWorld: Automaton, Timeline, PopulationLog
+    WorldDocument, its Editor ── a job ──►   LiveWorld: Automaton, Timeline, PopulationLog
                               ◄── a Report, and the job's answer ──
+
+A `SimulationDocument` has a `Painter` and a `LiveSimulation` in those places.
 
 Nothing crosses but those, which are immutable. Nothing here knows of dialogs or other documents.
 """

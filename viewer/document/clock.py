@@ -1,13 +1,14 @@
 """What a player moves through time: one world, or several side by side."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from lifescope.engine.universes.protocol import Stop
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.live import Live
+from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.worker import Worker
 
-Journey = Callable[[LiveWorld, Stop], object]
+Journey = Callable[[Live[Any], Stop], object]
 """A move through the past, made on a worker."""
 
 
@@ -55,13 +56,14 @@ class Clock(Protocol):
 class OwnClock:
     """Of one world."""
 
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker[Any, Any]) -> None:
         self._worker = worker
         self._sought = 0
 
     @property
     def generation(self) -> int:
-        return self._worker.report.generation
+        report: Report = self._worker.report
+        return report.generation
 
     @property
     def batch(self) -> int:
@@ -92,10 +94,10 @@ class OwnClock:
     def go_to(self, generation: int) -> None:
         self.travel(lambda live, stop: self._go(live, generation, stop))
 
-    def _go(self, live: LiveWorld, generation: int, stop: Stop) -> None:
+    def _go(self, live: Live[Any], generation: int, stop: Stop) -> None:
         live.timeline.seek(generation, stop)
         # What lies beyond is run as usual, so that it shows and can be stopped.
-        if generation > live.generation and not stop():
+        if generation > live.timeline.past().furthest and not stop():
             self._worker.run(generation - live.generation)
 
     def scrub(self, generation: int, begins: bool) -> None:
@@ -108,7 +110,7 @@ class OwnClock:
     def travel(self, journey: Journey, begins: bool = True) -> None:
         stop = self._worker.stopper()
 
-        def job(live: LiveWorld) -> None:
+        def job(live: Live[Any]) -> None:
             if begins:
                 live.timeline.begin()
             journey(live, stop)

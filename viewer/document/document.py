@@ -1,31 +1,33 @@
-"""One open world, as the window's thread sees it."""
+"""One open world or simulation, as the window's thread sees it."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 from lifescope.viewer.document.clock import OwnClock
-from lifescope.viewer.document.editor import Editor
 from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.identify_job import IdentifyJob
-from lifescope.viewer.document.live_world import LiveWorld, Wanted
+from lifescope.viewer.document.live import Live, Wanted
 from lifescope.viewer.document.player import Player
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.tools import Tools
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme
-from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import RASTER_MARGIN
 
 _SMALL_SIDE = 64
 _FILLS_PLOT_UP_TO = 256  # Generations a second. Any faster, and the gaps would never be closed.
 
 
-class Document:
+class Document(ABC):
     """It keeps its world for life: opening another makes another document."""
 
-    def __init__(self, live: LiveWorld, report: Report, services: Services) -> None:
+    tools: Tools
+
+    def __init__(self, live: Live[Any], report: Report, services: Services) -> None:
         """`report` is the first, taken where `live` was made."""
         self.live = live
         """For jobs alone to look inside."""
@@ -40,56 +42,56 @@ class Document:
         """The one that is being drawn."""
         self.shown = report
         """`report` with the theme's trails added."""
-        self.worker = Worker(live, report, services.mailbox, self.fail)
-        self.editor = Editor(self.worker, services)
-        self.identity = IdentifyJob(self.worker, services.mailbox)
+        self.worker: Worker[Any, Any] = Worker(live, report, services, self.fail)
         # Side by side, `camera` and `player` are the ones that all share.
         self.own_camera = self.camera = Camera()
         self.own_player = self.player = Player(OwnClock(self.worker), _pleasant_speed(report))
         self._services = services
-        self._trails: Trails | None = None
         self._waits = 0
-        if report.past.is_unsaved:
-            self.worker.submit(LiveWorld.autosave)
 
     @property
     def latest(self) -> Report:
         """For decisions. It may be ahead of what is drawn."""
-        return self.worker.report
+        report: Report = self.worker.report
+        return report
 
     @property
     def is_blank(self) -> bool:
-        """An empty world that nothing has been done to."""
-        report, past = self.latest, self.latest.past
-        has_past = past.has_edits or past.can_undo or past.can_redo or self.worker.pending
-        return not (report.population or report.origin or has_past or self.is_from_script)
+        """Whether there is nothing in it to lose."""
+        return False
+
+    @property
+    def state_colours(self) -> Colours:
+        """For the scene to give to a raster of states."""
+        return Colours()
+
+    @abstractmethod
+    def shows(self, subject: object) -> bool:
+        """Whether it would step what a document of that would."""
 
     def take_report(self) -> None:
         before, self.report = self.report, self.worker.take_report()
-        self.editor.follow_the_rule()
         if self.report.lattice != before.lattice:
             self.camera.start_over()
-        if self.report.past.forks != before.past.forks:
-            text = "This edit replaces the later ones; Undo brings them back"
-            self._services.messages.say(text, 8)
-        if self.report.past.fresh_starts != before.past.fresh_starts:
-            text = "The edits outgrew the memory for undo, so the past now starts here"
-            self._services.messages.say(text, 8)
+
+    def _as_drawn(self, theme: Theme) -> Report:
+        return self.report
 
     def prepare_frame(self, theme: Theme, has_plot: bool) -> None:
         """Once the camera has moved."""
         self.has_been_seen = True
         report, view = self.report, self.camera.view
-        self._trails = (self._trails or Trails()) if theme.trails else None
-        self.shown = report.with_trails(self._trails) if self._trails else report
+        self.shown = self._as_drawn(theme)
         cells = report.lattice.cells_under(view.visible(RASTER_MARGIN))
         # Cut to the board, the request stays the same while a board that is all in sight is panned.
         board = report.topology.rect
         cells = (board and cells.overlap(board)) or cells
         is_slow = not self.player.running or self.player.speed <= _FILLS_PLOT_UP_TO
-        self.worker.want(
-            Wanted(cells, view.shift, has_plot, has_plot and is_slow, theme, self.colours)
-        )
+        wanted = Wanted(cells, view.shift, has_plot, has_plot and is_slow, theme, self.colours)
+        self.worker.want(self._asking_for(wanted))
+
+    def _asking_for(self, wanted: Wanted) -> Wanted:
+        return wanted
 
     def set_in_sight(self, is_in_sight: bool) -> None:
         """Out of sight it does nothing but finish the jobs that it was given."""
@@ -100,14 +102,13 @@ class Document:
         if not is_in_sight:
             self.own_player.set_aside()
             self.own_camera.held.clear()
-            self.editor.release()
-            self.identity.cancel()
-            self.worker.submit(LiveWorld.trim)
+            self.tools.release()
+            self.worker.submit(lambda live: live.trim())
 
     def set_open(self, is_open: bool) -> None:
         """Closing its tab gives up unsaved edits, until the tab is reopened."""
 
-        def job(live: LiveWorld) -> None:
+        def job(live: Live[Any]) -> None:
             live.is_open = is_open
             self._services.memory.forget(live)
 
@@ -138,9 +139,8 @@ class Document:
         """Keeps the worker off the world, for other code to use, until the answer is called."""
         lent, returned = threading.Event(), threading.Event()
 
-        def wait(live: LiveWorld) -> None:
-            live.automaton.allow(live.own_budget)
-            with live.timeline.lent():
+        def wait(live: Live[Any]) -> None:
+            with live.lent():
                 lent.set()
                 returned.wait()
 
@@ -153,11 +153,13 @@ class Document:
         self.player.pause()
         is_only_one_seen = self.is_in_sight and self.player is self.own_player
         where = "" if is_only_one_seen else f"{self.latest.name}: "
-        self._services.messages.fail(where + describe_error(error))
+        self._services.messages.fail(where + self._describe(error))
+
+    def _describe(self, error: Exception) -> str:
+        return describe_error(error)
 
     def close(self, discard: bool, patience: float | None = None) -> None:
         """Waits `patience` seconds at most for the worker, unless it is saving."""
-        self.identity.cancel()
         self.worker.close(None if self.saves_under_way else patience)
         self.live.close(discard)
 

@@ -1,10 +1,9 @@
-"""The tools, the selection and the paste. Gestures arrive as cells, and become jobs.
+"""A world's tools, the selection and the paste. Gestures arrive as cells, and become jobs.
 
 All of this state belongs to the window's thread: a job answers with the new selection or paste.
 """
 
 from collections.abc import Callable
-from enum import Enum
 from functools import partial
 from typing import TypeVar
 
@@ -20,7 +19,9 @@ from lifescope.viewer.document import edit_jobs
 from lifescope.viewer.document.edit_jobs import Cell, Paste, Stroke
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.tools import Tool, Tools
 from lifescope.viewer.document.worker import Worker
 
 Answer = TypeVar("Answer")
@@ -29,25 +30,15 @@ _FILL_DENSITY = 0.5
 _NOTHING_SELECTED = "nothing is selected; drag with the select tool (F4), or press Ctrl+A"
 
 
-class Tool(Enum):
-    DRAW = "draw"
-    PICK = "pick"
-    SELECT = "select"
-    PAN = "pan"
-
-
-class Editor:
-    def __init__(self, worker: Worker, services: Services) -> None:
-        self.tool = Tool.PAN
+class Editor(Tools):
+    def __init__(self, worker: Worker[LiveWorld, WorldReport], services: Services) -> None:
+        super().__init__()
         self.pen = 1
-        self.selection: Rect | None = None
-        self.paste: Paste | None = None
         self.rule_error = ""
         self._worker = worker
         self._messages, self._clipboard = services.messages, services.clipboard
         self._topology = worker.report.topology
         self._turned: Rect | None = None
-        self._gesture: Callable[[Cell], None] | None = None
 
     def follow_the_rule(self) -> None:
         """A new grid may have moved the cells, so a selection does not outlast its own."""
@@ -68,9 +59,8 @@ class Editor:
         self.rule_error = ""
         self._worker.decide(job, lambda _: self.follow_the_rule(), refused)
 
-    def take_over_from(self, other: "Editor") -> None:
-        """Side by side, the tool and any paste go with the pointer into another world."""
-        self.tool = other.tool
+    def take_over_from(self, other: Tools) -> None:
+        super().take_over_from(other)
         self.paste, other.paste = other.paste, None
 
     # Gestures.
@@ -83,13 +73,6 @@ class Editor:
             self._gesture = partial(self._select, cell)
         elif tool is Tool.PICK:
             self._edit(lambda live: edit_jobs.state_at(live.automaton, cell), self.take_pen)
-
-    def drag(self, cell: Cell) -> None:
-        if self._gesture:
-            self._gesture(cell)
-
-    def release(self) -> None:
-        self._gesture = None
 
     def take_pen(self, state: int) -> None:
         # With two states the pen erases by starting on a live cell, and has no swatch to show a 0.
@@ -158,7 +141,6 @@ class Editor:
             self._on_selection(partial(editing.turn, how=how), turned)
 
     def forget_turn(self) -> None:
-        """After an undo, a selection that was turned would no longer frame its cells."""
         if self.selection is self._turned:
             self.selection = None
 

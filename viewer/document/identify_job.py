@@ -7,12 +7,14 @@ from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.support.memory import Budget
 from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.document.worker import Worker
 
 
 class IdentifyJob:
-    def __init__(self, worker: Worker, mailbox: Mailbox) -> None:
+    def __init__(self, worker: Worker[LiveWorld, WorldReport], mailbox: Mailbox) -> None:
         self.text = ""
         self._is_busy = False
         self._worker, self._mailbox = worker, mailbox

@@ -1,7 +1,8 @@
-"""The part of a document that only its worker touches."""
+"""The part of a world's document that only its worker touches."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -9,19 +10,17 @@ from weakref import WeakKeyDictionary
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.errors import describe_count
-from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.live import Wanted
 from lifescope.viewer.document.population_log import PopulationLog
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.history.autosave import Autosaver, RecoveryFile
 from lifescope.viewer.history.changes import Design, EditLog
 from lifescope.viewer.history.recovery import Autosave
 from lifescope.viewer.history.timeline import Timeline
-from lifescope.viewer.view.colours import Colours
-from lifescope.viewer.view.themes import THEMES, Theme
 
 Script = Callable[[World], object]
 """The `on_step` of `show`."""
@@ -30,19 +29,6 @@ _UNTRIMMED_SHARE = 1 / 64  # Of the budget, which a hidden world may keep to sta
 
 _left_unsaved: WeakKeyDictionary[Automaton, tuple[EditLog, Path | None]] = WeakKeyDictionary()
 """The design and the recovery file of each world that left a viewer unsaved, for the next."""
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """What the window needs in a report."""
-
-    cells: Rect | None = None
-    shift: int = 0
-    plot: bool = False
-    whole_plot: bool = False
-    """Whether spare time is to go on the plot's gaps."""
-    theme: Theme = THEMES[0]
-    colours: Colours = field(default_factory=Colours)
 
 
 class LiveWorld:
@@ -61,7 +47,6 @@ class LiveWorld:
         self.own_budget = automaton.budget
         """The most that it may have of the shared one."""
         self.is_open = True
-        """A closed tab that may yet be reopened is not autosaved, and has no share of memory."""
         self._services = services
         if automaton in _left_unsaved:
             unsaved, path = _left_unsaved.pop(automaton)
@@ -79,22 +64,19 @@ class LiveWorld:
         return self.automaton.generation
 
     def take_allowance(self) -> None:
-        """Before any work."""
         allowed = self._services.memory.allowance(self).limit
         self.automaton.allow(Budget(min(self.own_budget.limit, allowed)))
 
     def trim(self) -> None:
-        """On going out of sight."""
         if self.automaton.nbytes > _UNTRIMMED_SHARE * self._services.memory.limit:
             self.automaton.trim()
 
-    def report(self, wanted: Wanted, unchanged: Report | None = None) -> Report:
-        """`unchanged` is the last one, if only the view has moved since."""
+    def report(self, wanted: Wanted, unchanged: WorldReport | None = None) -> WorldReport:
         # The raster comes first, since a graphics card sends the population along with it.
         raster = self._raster(wanted)
         report = unchanged
         if report is None:
-            report = Report.of(self.automaton)
+            report = WorldReport.of(self.automaton)
             report = replace(report, past=self.timeline.past(), nbytes=self._needed_bytes())
             self._populations.observe(report.population)
             if self.is_open:
@@ -115,7 +97,7 @@ class LiveWorld:
         cells = automaton.snapshot().cells.nbytes if is_memoised else automaton.nbytes
         return cells + self.timeline.nbytes
 
-    def without_cells(self, old: Report) -> Report:
+    def without_cells(self, old: WorldReport) -> WorldReport:
         """When a report fails, the window must still learn what there is to save."""
         automaton = self.automaton
         return replace(
@@ -133,7 +115,6 @@ class LiveWorld:
         self._populations.fill(seconds)
 
     def autosave(self) -> None:
-        """After any job."""
         timeline, automaton = self.timeline, self.automaton
         is_wanted = self.is_open and timeline.is_unsaved
         version = (timeline.design, automaton.origin) if is_wanted else None
@@ -159,12 +140,12 @@ class LiveWorld:
         else:
             self._draft_autosaver.keep(None)
 
-    def tell(self, failure: str) -> None:
-        """Of something that does not stop the world."""
-        self._services.mailbox.post(partial(self._services.messages.fail, failure))
+    def lent(self) -> AbstractContextManager[None]:
+        self.automaton.allow(self.own_budget)
+        return self.timeline.lent()
 
     def close(self, discard: bool) -> None:
-        """Once the worker has ended. Unless discarded, unsaved edits stay on disk."""
+        """Unless discarded, unsaved edits stay on disk."""
         automaton = self.automaton
         automaton.on_edit = None
         automaton.allow(self.own_budget)
@@ -179,4 +160,4 @@ class LiveWorld:
 
     def _autosave_failed(self, error: Exception) -> None:
         cause = error if isinstance(error, OSError) else describe_error(error)
-        self.tell(f"edits will not survive a crash, so save often: {cause}")
+        self._services.tell(f"edits will not survive a crash, so save often: {cause}")

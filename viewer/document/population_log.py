@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.errors import LimitError
 from lifescope.engine.universes.auto import Request
 from lifescope.viewer.history.changes import Change, first_difference
+from lifescope.viewer.history.plotting import Floats, extremes
 from lifescope.viewer.history.timeline import Timeline
 
 _MOST_POINTS = 1 << 15
@@ -25,11 +25,8 @@ _MOST_FILLING_SECONDS = 10.0
 _MOST_COPIED_BYTES = 16 << 20
 _TRIAL_SECONDS = 0.5  # The cost of filling is judged after this much of it.
 _WIDE_GAP = 1 / 50  # Of the plot's width. A line across anything narrower hides little.
-_DRAWN_STRETCHES = 400
 _LARGEST_PLOTTED = 10**300  # Plots work in floats.
 _EXACT_IN_A_PLOT = 1 << 40
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +127,7 @@ class PopulationLog:
         ys = _as_floats(self._counts)
         before_gaps = np.flatnonzero(np.diff(xs) > max(1, _WIDE_GAP * (xs[-1] - xs[0])))
         ends = np.column_stack([before_gaps, before_gaps + 1])
-        drawn = np.union1d(_extremes(ys), ends)
+        drawn = np.union1d(extremes(ys), ends)
         breaks = np.searchsorted(drawn, before_gaps + 1)
         return Plot(
             origin,
@@ -147,12 +144,3 @@ def _as_floats(numbers: list[int]) -> Floats:
     if max(numbers) > _LARGEST_PLOTTED:
         numbers = [min(number, _LARGEST_PLOTTED) for number in numbers]
     return np.array(numbers, float)
-
-
-def _extremes(values: Floats) -> NDArray[np.intp]:
-    """The indices of few enough to draw: the ends, and the least and the most of each stretch."""
-    length = -(-len(values) // _DRAWN_STRETCHES)
-    stretches = np.pad(values, (0, -len(values) % length), "edge").reshape(-1, length)
-    starts = length * np.arange(len(stretches))
-    ends = [0, len(values) - 1]
-    return np.concatenate([ends, starts + stretches.argmin(1), starts + stretches.argmax(1)])

@@ -1,4 +1,4 @@
-"""What the window is told of a world."""
+"""What the window is told of a world or a simulation."""
 
 from dataclasses import dataclass, field, replace
 
@@ -16,31 +16,56 @@ from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.trails import Trails
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Report:
     """Taken at one generation, and never changed."""
 
     name: str
-    origin: Origin | None
-    notes: Notes
-    rule: Rule
     topology: Topology
     lattice: Lattice
     place: Place | None
     generation: int
-    population: int
-    engine: str
     subject: Rect | None
     """The part of the picture that a fit shows: the board, or else the pattern."""
+    origin: Origin | None = None
     raster: Raster = BLANK
     past: Past = field(default_factory=Past)
     nbytes: int = 0
     """What the world and its past cannot do without."""
+
+    @property
+    def position(self) -> int:
+        """On the timeline."""
+        return self.generation
+
+    @property
+    def last_position(self) -> int:
+        return self.past.furthest
+
+    @property
+    def has_rows_and_columns(self) -> bool:
+        """Whether its board is still that of the array that it came from."""
+        return bool(self.place and self.place.fits(self.topology))
+
+    @property
+    def map_place(self) -> Place | None:
+        """While the board has the size of the map that it came from."""
+        return (
+            self.place if self.has_rows_and_columns and self.place and self.place.bounds else None
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorldReport(Report):
+    notes: Notes
+    rule: Rule
+    population: int
+    engine: str
     plot: Plot | None = None
     """Only while the window asks for it."""
 
     @classmethod
-    def of(cls, automaton: Automaton, raster: Raster = BLANK) -> "Report":
+    def of(cls, automaton: Automaton, raster: Raster = BLANK) -> "WorldReport":
         lattice, extent = Lattice.of(automaton), automaton.extent
         return cls(
             name=automaton.name,
@@ -66,13 +91,7 @@ class Report:
         """Whether the raster is the complement of the cells that the population counts."""
         return inverted_area(self.rule, self.topology, self.generation) is not None
 
-    @property
-    def map_place(self) -> Place | None:
-        """While the board has the size of the map that it came from."""
-        place = self.place
-        return place if place and place.bounds and place.fits(self.topology) else None
-
-    def with_trails(self, trails: Trails) -> "Report":
+    def with_trails(self, trails: Trails) -> "WorldReport":
         return replace(self, raster=trails.added_to(self.raster, self.generation, self.rule.states))
 
     def state_at(self, x: int, y: int) -> int | None:

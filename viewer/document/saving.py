@@ -13,7 +13,7 @@ from lifescope.engine.pattern import Pattern
 from lifescope.engine.support import atomic
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.document.live_world import LiveWorld
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.history.changes import Design
 
 _LONGEST_IN_A_NAME = 10**20
@@ -29,7 +29,7 @@ class Target:
     """Of the file that may be replaced, if any. Whatever else is there is left alone."""
 
 
-def holds(path: Path, report: Report) -> bool:
+def holds(path: Path, report: WorldReport) -> bool:
     """Whether a file of this name can be written, with the world's states, rule and edges."""
     try:
         formats.check_savable(path, report.rule, report.topology, report.place)
@@ -38,7 +38,7 @@ def holds(path: Path, report: Report) -> bool:
     return not formats.left_out(path, report.rule, report.topology)
 
 
-def objection(origin: Origin, report: Report, generation: int) -> str:
+def objection(origin: Origin, report: WorldReport, generation: int) -> str:
     """Why writing this generation over the document's file would drop something, if it would."""
     stamp = stamp_of(origin.path)
     if stamp is None:

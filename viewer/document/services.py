@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from lifescope.viewer.document.memory_pool import MemoryPool
@@ -50,3 +51,7 @@ class Services:
     messages: Messages
     clipboard: Clipboard
     memory: MemoryPool
+
+    def tell(self, failure: str) -> None:
+        """From any thread, of something that stops no world."""
+        self.mailbox.post(partial(self.messages.fail, failure))

@@ -14,16 +14,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from lifescope.engine.support.drivers import card_listener
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
-from lifescope.viewer.document.live_world import LiveWorld, Wanted
-from lifescope.viewer.document.report import Report
-from lifescope.viewer.document.services import Mailbox
+from lifescope.viewer.document.live import ItsReport, Live, Wanted
+from lifescope.viewer.document.services import Services
 
 Answer = TypeVar("Answer")
+ItsLive = TypeVar("ItsLive", bound=Live[Any])
 OnError = Callable[[Exception], object]
 
 _SLICE_SECONDS = 0.012
@@ -32,17 +32,17 @@ _TURN_SECONDS = 0.3  # A step that takes longer than this lets jobs past, and ca
 
 @dataclass(frozen=True)
 class _Job:
-    work: Callable[[LiveWorld], Any]
+    work: Callable[[Any], Any]
     then: Callable[[Any], object] | None
     otherwise: OnError
     is_decisive: bool = False
 
 
-class Worker:
+class Worker(Generic[ItsLive, ItsReport]):
     """Callers only leave requests, so they never wait. Answers come back through the mailbox."""
 
     def __init__(
-        self, live: LiveWorld, report: Report, mailbox: Mailbox, on_error: OnError
+        self, live: ItsLive, report: ItsReport, services: Services, on_error: OnError
     ) -> None:
         self.report = report
         """The latest, which the window may not have drawn yet."""
@@ -53,7 +53,8 @@ class Worker:
         self.decisions = 0
         """Those of them that the meaning of the next key or click depends on."""
         self.is_closed = False
-        self._live, self._mailbox, self._on_error = live, mailbox, on_error
+        self._live, self._mailbox, self._on_error = live, services.mailbox, on_error
+        self._tell = services.tell
         self._changed = threading.Condition()
         self._queue: deque[_Job | int] = deque()
         """A number is generations to step before what follows it."""
@@ -74,7 +75,7 @@ class Worker:
 
     def submit(
         self,
-        work: Callable[[LiveWorld], Answer],
+        work: Callable[[ItsLive], Answer],
         then: Callable[[Answer], object] | None = None,
         otherwise: OnError | None = None,
     ) -> None:
@@ -84,7 +85,7 @@ class Worker:
 
     def decide(
         self,
-        work: Callable[[LiveWorld], Answer],
+        work: Callable[[ItsLive], Answer],
         then: Callable[[Answer], object],
         otherwise: OnError | None = None,
     ) -> None:
@@ -151,7 +152,7 @@ class Worker:
                 self._view_is_new = True
                 self._changed.notify_all()
 
-    def take_report(self) -> Report:
+    def take_report(self) -> ItsReport:
         self._report_is_taken = True
         return self.report
 
@@ -179,7 +180,7 @@ class Worker:
         return not self._is_suspended and bool(self._owed or self._has_spare_work)
 
     def _serve(self) -> None:
-        card_listener.set(self._live.tell)
+        card_listener.set(self._tell)
         while True:
             with self._changed:
                 self._is_busy = False

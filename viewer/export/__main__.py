@@ -8,7 +8,8 @@ from contextlib import suppress
 from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError
 from lifescope.engine.world import World
 from lifescope.viewer.document.failures import IN_THE_WINDOW
-from lifescope.viewer.export.pictures import render
+from lifescope.viewer.export import pictures
+from lifescope.viewer.export.orders import Stream, StreamOrder, WorldOrder
 
 
 def tell(text: str) -> None:
@@ -17,11 +18,23 @@ def tell(text: str) -> None:
         os.write(sys.stdout.fileno(), f"{text}\n".encode())
 
 
+def progress(done: int, count: int) -> None:
+    tell(f"frame {done} of {count}")
+
+
+def make(order: WorldOrder | StreamOrder) -> None:
+    film, path, budget = order.film, order.path, order.budget
+    if isinstance(order, WorldOrder):
+        world = World(order.pattern, path.name, "auto", budget, place=order.place)
+        pictures.render(world, path, film, progress, order.edits)
+    else:
+        pictures.check_size(path, budget, order.count, order.view.width, order.view.height)
+        pictures.deliver(Stream(order, sys.stdin.buffer), path, film, progress)
+
+
 if __name__ == "__main__":
-    pattern, budget, place, film, path = pickle.load(sys.stdin.buffer)
     try:
-        world = World(pattern, path.name, "auto", budget, place=place)
-        render(world, path, film, lambda done, count: tell(f"frame {done} of {count}"))
+        make(pickle.load(sys.stdin.buffer))
     except LifescopeError as error:
         tell(error.worded(IN_THE_WINDOW))
         sys.exit(1)

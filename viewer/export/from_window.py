@@ -4,22 +4,31 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from lifescope.engine.support import numbers
 from lifescope.engine.support.atomic import free_name
+from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.live_simulation import LiveSimulation
 from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.export.film import Film
+from lifescope.viewer.export.model_shots import ModelShots
+from lifescope.viewer.export.orders import StreamOrder, WorldOrder
+from lifescope.viewer.export.shots import FRAMES
+from lifescope.viewer.history.changes import Edit
 from lifescope.viewer.workspace.dialogs import FileChoice, Form
 from lifescope.viewer.workspace.saving import folder_for, stem_for
 from lifescope.viewer.workspace.workspace import Workspace
 
 _AS_SEEN, _WHOLE, _FOLLOWING = _VIEWS = "as in the window", "the whole pattern", "following it"
+_WHOLE_ARRAY = "the whole array"
 _PROGRESS_SECONDS = 60
 
 
@@ -32,7 +41,7 @@ def screenshot(workspace: Workspace) -> None:
 
 
 def film(workspace: Workspace) -> None:
-    """Of the active world."""
+    """Of the active tab."""
     document = workspace.active
     seen = Film(
         theme=workspace.theme.name,
@@ -54,8 +63,9 @@ def film(workspace: Workspace) -> None:
         _ask_where(workspace, "Export as GIF or MP4", start, (".gif", ".mp4"))
 
     values = {"Frames": "", "Generations a frame": "1", "Frames a second": "10", "View": _AS_SEEN}
-    hints = {"Frames": "one period, or else 60"}
-    workspace.notices.ask(Form("Export a film", "Next", values, accept, hints, {"View": _VIEWS}))
+    hints = {"Frames": "one period, or else 60" if workspace.has_world else "all, or else 60"}
+    views = _VIEWS if workspace.has_world else (_AS_SEEN, _WHOLE_ARRAY)
+    workspace.notices.ask(Form("Export a film", "Next", values, accept, hints, {"View": views}))
 
 
 def _ask_where(
@@ -71,32 +81,75 @@ def _ask_where(
 
 
 def _start(workspace: Workspace, document: Document, chosen: Film, path: Path) -> None:
-    def hand_over(live: LiveWorld) -> None:
-        automaton = live.automaton
-        order = pickle.dumps((automaton.snapshot(), live.own_budget, automaton.place, chosen, path))
-        threading.Thread(
-            target=_watch, args=(workspace, order, path), name="lifescope-film", daemon=True
-        ).start()
-
     chosen.check(path)
-    workspace.notices.say(f"Exporting {path.name}…", _PROGRESS_SECONDS)
-    document.worker.submit(hand_over)
-
-
-def _watch(workspace: Workspace, order: bytes, path: Path) -> None:
-    """pygfx draws on one thread only, so the film is made by a process of its own. It goes on if
-    the window closes."""
-    notices, post = workspace.notices, workspace.services.mailbox.post
-    last = "the export stopped early"
-    command = [sys.executable, "-P", "-X", "utf8", "-m", "lifescope.viewer.export"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        assert process.stdin and process.stdout
-        with suppress(BrokenPipeError), process.stdin:
-            process.stdin.write(order)
-        for line in process.stdout:
-            last = line.decode(errors="replace").strip()
-            post(partial(notices.say, f"Exporting {path.name}: {last}", _PROGRESS_SECONDS))
-    if process.returncode:
-        post(partial(notices.fail, last))
+    stop = document.worker.stopper()
+    if isinstance(document, SimulationDocument):
+        # The film takes over the model meanwhile, and the window then goes on from where it was.
+        document.player.pause()
+        document.worker.submit(partial(_stream, workspace, chosen, path, stop))
     else:
-        post(partial(notices.say, f"Saved {path.name}"))
+        document.worker.submit(partial(_hand_over, workspace, chosen, path, stop))
+    workspace.notices.say(f"Exporting {path.name}…", _PROGRESS_SECONDS)
+
+
+def _hand_over(workspace: Workspace, chosen: Film, path: Path, stop: Stop, live: LiveWorld) -> None:
+    pattern = live.automaton.snapshot()
+    edits: tuple[Edit, ...] = ()
+    if live.script:
+        chosen = replace(chosen, frames=chosen.frames or FRAMES)
+        edits = live.timeline.rehearse(chosen.every * ((chosen.frames or 1) - 1), stop)
+    order = WorldOrder(chosen, path, live.own_budget, pattern, live.automaton.place, edits)
+    maker = _Maker(workspace, path)
+    threading.Thread(target=maker.send, args=([order],), name="lifescope-film").start()
+
+
+def _stream(
+    workspace: Workspace, chosen: Film, path: Path, stop: Stop, live: LiveSimulation
+) -> None:
+    model = live.model
+    shots = ModelShots(model, chosen, True, path.suffix.lower() == ".mp4", live.seen, stop)
+    order = StreamOrder(chosen, path, model.budget, shots.count, shots.view)
+    with live.lent(), closing(shots.taken(trails=False)) as taken:
+        _Maker(workspace, path).send(chain([order], taken))
+
+
+class _Maker:
+    """pygfx draws on one thread only, so a film is made by a process of its own. Once that has
+    been sent everything, it goes on even if the window closes."""
+
+    def __init__(self, workspace: Workspace, path: Path) -> None:
+        self._notices, self._post = workspace.notices, workspace.services.mailbox.post
+        self._name = path.name
+        self._has_own_failure = False
+        command = [sys.executable, "-P", "-X", "utf8", "-m", "lifescope.viewer.export"]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        threading.Thread(target=self._watch, name="lifescope-film", daemon=True).start()
+
+    def send(self, things: Iterable[object]) -> None:
+        pipe = self._process.stdin
+        assert pipe
+        with suppress(BrokenPipeError), pipe:
+            try:
+                for thing in things:
+                    pickle.dump(thing, pipe)
+                    pipe.flush()
+            except Exception as error:
+                # The model's error is the one to show, unless the process has stopped by itself.
+                self._has_own_failure = not isinstance(error, BrokenPipeError)
+                raise
+
+    def _watch(self) -> None:
+        last, process, notices = "the export stopped early", self._process, self._notices
+        assert process.stdout
+        with process.stdout:
+            for line in process.stdout:
+                last = line.decode(errors="replace").strip()
+                self._post(
+                    partial(notices.say, f"Exporting {self._name}: {last}", _PROGRESS_SECONDS)
+                )
+        if not process.wait():
+            self._post(partial(notices.say, f"Saved {self._name}"))
+        elif self._has_own_failure:
+            self._post(partial(notices.say, f"{self._name} is not saved"))
+        else:
+            self._post(partial(notices.fail, last))

@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,15 @@ from PIL import Image
 from rendercanvas.offscreen import RenderCanvas
 
 from lifescope.engine.errors import DisplayError, FileError, OptionError
+from lifescope.engine.simulation.simulation import Model
 from lifescope.engine.support import atomic
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.export import encoders
 from lifescope.viewer.export.film import Film
+from lifescope.viewer.export.model_shots import ModelShots
 from lifescope.viewer.export.shots import Reel, Shots
+from lifescope.viewer.history.changes import Edit
 from lifescope.viewer.scene import Pane, Scene, open_device
 from lifescope.viewer.view.colour_names import brief
 from lifescope.viewer.view.colours import Colours
@@ -65,8 +69,6 @@ def check_size(path: Path | None, budget: Budget, frames: int, width: int, heigh
 
 def check_world(world: World, path: Path | None, film: Film) -> None:
     """Of a world that the user asks to have drawn."""
-    if not isinstance(world, World):
-        raise OptionError("render takes a world; make one with load or from_array")
     film.colours.check_suits(automaton_of(world).rule)
     _check_is_not_input(path, world)
 
@@ -80,20 +82,37 @@ def _check_is_not_input(path: Path | None, world: World) -> None:
 
 
 def render(
-    world: World, path: Path | None, film: Film, progress: Progress = lambda *_: None
+    world: World,
+    path: Path | None,
+    film: Film,
+    progress: Progress = lambda *_: None,
+    edits: Sequence[Edit] = (),
 ) -> Pixels | None:
     budget = automaton_of(world).budget
     check(film, path, budget)
-    suffix = path.suffix.lower() if path else None
     start = world.copy().step(film.generations) if film.generations else world
     shots = Shots(
         start,
         film,
-        moving=suffix != ".png" if path else film.frames is not None,
-        even=suffix == ".mp4",
+        *_is_moving_and_even(path, film),
         check_size=partial(check_size, path, budget),
+        edits=edits,
     )
     return deliver(shots, path, film, progress, film.colours)
+
+
+def render_model(model: Model, path: Path | None, film: Film) -> Pixels | None:
+    """With no grid lines, unless they are asked for."""
+    film = replace(film, grid=bool(film.grid))
+    check(film, path, model.budget)
+    shots = ModelShots(model, film, *_is_moving_and_even(path, film))
+    check_size(path, model.budget, shots.count, shots.view.width, shots.view.height)
+    return deliver(shots, path, film)
+
+
+def _is_moving_and_even(path: Path | None, film: Film) -> tuple[bool, bool]:
+    suffix = path.suffix.lower() if path else None
+    return suffix != ".png" if path else film.frames is not None, suffix == ".mp4"
 
 
 def deliver(
@@ -177,8 +196,9 @@ def _pictures(
     theme = theme_named(film.theme)
     has_grid = film.grid is None or bool(film.grid)
     # Stronger lines every ten cells would show the seam of a loop that travels.
-    with closing(_Easel(reel.view, marks_tens=False, fades_grid=film.grid is None)) as easel:
-        for done, (report, view) in enumerate(reel.taken(trails=bool(theme.trails)), 1):
+    easel = _Easel(reel.view, marks_tens=False, fades_grid=film.grid is None)
+    with closing(easel), closing(reel.taken(trails=bool(theme.trails))) as shots:
+        for done, (report, view) in enumerate(shots, 1):
             picture = easel.draw([Pane(report, view, colours=colours)], theme, has_grid)
             progress(done, reel.count)
             yield picture

@@ -14,7 +14,8 @@ view is fitted to all that they cover: the subject.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Protocol
@@ -22,14 +23,15 @@ from typing import Protocol
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.export.film import Film
+from lifescope.viewer.history.changes import Edit
 from lifescope.viewer.view.lattice import Lattice, Point
 from lifescope.viewer.view.themes import TRAIL_LENGTH, theme_named
 from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
-_FRAMES = 60  # Of a film that does not loop.
+FRAMES = 60  # Of a film that does not loop.
 _LONGEST_LOOP = 600
 _LARGEST = Viewport(1024, 768)
 _LEAST_SIDE = 16
@@ -38,6 +40,7 @@ _MARGIN = 2  # Cells round the subject.
 _FRAMES_BETWEEN_CHECKS = 1000
 _STILL: Point = Fraction(0), Fraction(0)
 
+Taken = Generator[tuple[Report, Viewport], None, None]
 SizeCheck = Callable[[int, int, int], None]
 """Is told the number of frames, and their width and height. It may raise."""
 
@@ -49,7 +52,7 @@ class Reel(Protocol):
     view: Viewport
     """That of the first frame. All have its size."""
 
-    def taken(self, trails: bool) -> Iterator[tuple[Report, Viewport]]: ...
+    def taken(self, trails: bool) -> Taken: ...
 
 
 class Shots:
@@ -63,30 +66,33 @@ class Shots:
         even: bool = False,
         largest: Viewport = _LARGEST,
         check_size: SizeCheck = lambda *_: None,
+        edits: Sequence[Edit] = (),
     ) -> None:
-        """`moving` is for a film and not a picture. `even` rounds the sides up to even numbers."""
+        """`moving` is for a film and not a picture. `even` rounds the sides up to even numbers.
+        `edits` are those that a script makes on the way."""
         self._start = start
         self._film = film
+        self._edits = edits
         self._largest = largest
         self._check_size = check_size
         self._lattice = Lattice.of(automaton_of(start))
         self._topology = automaton_of(start).topology
-        self.count = int(film.frames or (_FRAMES if moving else 1))
+        self.count = int(film.frames or (FRAMES if moving else 1))
         self._loops = False
         self._drift: Point | None = None
         """How far the view moves in a frame, for a pattern that is known to repeat."""
-        if moving:
+        if moving and not edits:
             self._find_loop()
         self._follows = film.follow and self._drift is None
 
-        view = film.view or self._framing(self._subject())
+        view = film.view or framing(film, self._subject(), largest)
         if even:
-            view = replace(view, width=_even(view.width), height=_even(view.height))
+            view = with_even_sides(view)
         check_size(self.count, view.width, view.height)
         self.view = view
         """That of the first frame."""
 
-    def taken(self, trails: bool) -> Iterator[tuple[Report, Viewport]]:
+    def taken(self, trails: bool) -> Taken:
         # A loop's first frame needs the trails of its last, so whole rounds go by unseen.
         unseen_rounds = math.ceil(TRAIL_LENGTH / self.count) if trails and self._loops else 0
         unseen = unseen_rounds * self.count
@@ -96,7 +102,7 @@ class Shots:
         for number, world in enumerate(self._worlds(unseen + self.count)):
             view = self._view_of(number, world)
             seen = self._lattice.cells_under(view.visible(1))
-            report = Report.of(world, world.raster(seen, view.shift, palette))
+            report = WorldReport.of(world, world.raster(seen, view.shift, palette))
             if trails:
                 report = report.with_trails(fading)
             if number >= unseen:
@@ -114,9 +120,13 @@ class Shots:
     def _worlds(self, count: int) -> Iterator[Automaton]:
         yield automaton_of(self._start)
         if count > 1:
-            world = self._start.copy()
+            world, edits = self._start.copy(), deque(self._edits)
             for _ in range(count - 1):
-                yield automaton_of(world.step(self._film.every))
+                goal = world.generation + self._film.every
+                while edits and edits[0].generation <= goal:
+                    world.step(edits[0].generation - world.generation)
+                    edits.popleft().apply_to(automaton_of(world))
+                yield automaton_of(world.step(goal - world.generation))
 
     def _find_loop(self) -> None:
         """With no number of frames asked for, a periodic pattern gets exactly one round."""
@@ -170,7 +180,7 @@ class Shots:
                 covered = covered.union(rect) if covered else rect
             if covered and frame % _FRAMES_BETWEEN_CHECKS == 0:
                 # A film far too large is refused now, and not after all its generations.
-                view = self._framing(covered.grown(_MARGIN, _MARGIN))
+                view = framing(film, covered.grown(_MARGIN, _MARGIN), self._largest)
                 self._check_size(self.count, view.width, view.height)
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
@@ -184,18 +194,17 @@ class Shots:
         dx, dy = self._drift or _STILL
         return rect.moved(-round(frame * dx), -round(frame * dy))
 
-    def _framing(self, subject: Rect) -> Viewport:
-        if asked := self._film.view_of(subject):
-            return asked
-        view = self._largest.fitted(subject, fill=1, largest=_CELL_PIXELS)
-        # A power of two below two pixels a cell, so that no cell is blurred.
-        scale = view.scale if view.scale >= 2 else 2.0**-view.covering_shift
-        width = max(_LEAST_SIDE, math.ceil(subject.width * Fraction(scale)))
-        height = max(_LEAST_SIDE, math.ceil(subject.height * Fraction(scale)))
-        return replace(
-            view, width=min(width, view.width), height=min(height, view.height), scale=scale
-        )
+
+def framing(film: Film, subject: Rect, largest: Viewport = _LARGEST) -> Viewport:
+    if asked := film.view_of(subject):
+        return asked
+    view = largest.fitted(subject, fill=1, largest=_CELL_PIXELS)
+    # A power of two below two pixels a cell, so that no cell is blurred.
+    scale = view.scale if view.scale >= 2 else 2.0**-view.covering_shift
+    width = max(_LEAST_SIDE, math.ceil(subject.width * Fraction(scale)))
+    height = max(_LEAST_SIDE, math.ceil(subject.height * Fraction(scale)))
+    return replace(view, width=min(width, view.width), height=min(height, view.height), scale=scale)
 
 
-def _even(side: int) -> int:
-    return side + (side % 2)
+def with_even_sides(view: Viewport) -> Viewport:
+    return replace(view, width=view.width + view.width % 2, height=view.height + view.height % 2)

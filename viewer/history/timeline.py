@@ -20,6 +20,7 @@ from dataclasses import dataclass, replace
 
 from lifescope.engine.automaton import Automaton, RuleChange
 from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.errors import LifescopeError, LimitError
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
@@ -97,6 +98,7 @@ class Timeline:
         self._saved: Design = None
         self._forks = self._fresh_starts = 0
         self._start_over(unsaved)
+        self._beginning = self.snapshots.first.pattern if script else None
         automaton.on_edit = self._edited
 
     def _start_over(self, design: Design) -> None:
@@ -125,7 +127,7 @@ class Timeline:
         return Past(
             first=self._line[0].generation,
             furthest=self._furthest,
-            reset_to=self.applied.generation,
+            reset_to=self._reset_to,
             can_undo=bool(self._undo),
             can_redo=bool(self._redo),
             design=self.design,
@@ -213,7 +215,43 @@ class Timeline:
             self._go(self._line, generation, stop)
 
     def reset(self, stop: Stop) -> None:
-        self.seek(self.applied.generation, stop)
+        """To the last edit by hand that the world has met, or else to where it began."""
+        if (
+            self._beginning
+            and self.applied.design is None
+            and self._line[0].generation > self._beginning.generation
+        ):
+            # A script's edits have outgrown their memory since.
+            with self._replaying():
+                self._automaton.restore(self._beginning)
+            self._start_over(self.design_log() if self.is_unsaved else None)
+        else:
+            self.seek(self._reset_to, stop)
+
+    @property
+    def _reset_to(self) -> int:
+        design = self.applied.design or self._line[0]
+        if (
+            isinstance(design, Change)
+            and design.depth <= self._applied
+            and self._line[design.depth] is design
+        ):
+            return design.generation
+        met = (self._line[depth] for depth in range(self._applied, 0, -1))
+        return next((one for one in met if one.is_by_hand), self._line[0]).generation
+
+    def rehearse(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
+        """Steps that far and comes back. Gives the edits that the script made on the way."""
+        start, first = self._automaton.generation, self._line[0]
+        self.begin()
+        self.advance(Request(start + generations, stop))
+        if self._line[0] is not first:
+            raise LimitError("the script's edits outgrew the memory for them", "ask for fewer")
+        if stop():
+            raise LifescopeError("the film was broken off, and is not saved")
+        edits = tuple(one.edit for one in self._line if one.edit and one.generation > start)
+        self.seek(start, stop)
+        return edits
 
     def undo(self, stop: Stop) -> None:
         self._swap(self._undo, self._redo, stop)

@@ -11,6 +11,7 @@ from wgpu.utils.imgui import ImguiWgpuBackend
 
 from lifescope.viewer.panels import (
     captions,
+    colour_bar,
     dialogs,
     help_overlay,
     imgui_input,
@@ -47,6 +48,7 @@ class Panels:
         style.set_up()
         self._status_bar = StatusBar()
         self._side = side.SidePanel()
+        self._colour_bar = colour_bar.ColourBar()
         self._dialogs = dialogs.Dialogs()
         self._theme: object = None
         self._last_appearance: object = None
@@ -67,6 +69,7 @@ class Panels:
         """The top, width and height of the cells, in physical pixels."""
         (width, height), ratio = self._canvas.get_physical_size(), self._canvas.get_pixel_ratio()
         beside = side.width(width / ratio) if self._workspace.panel else 0
+        beside += colour_bar.width(self._workspace)
         top = min(round((_ABOVE_TABS + tab_bar.height(self._workspace)) * ratio), height - 1)
         below = round(StatusBar.height(width / ratio) * ratio)
         return top, max(1, width - round(beside * ratio)), max(1, height - top - below)
@@ -116,6 +119,7 @@ class Panels:
             workspace.notices.dialog,
             workspace.theme,
             id(workspace.active),
+            workspace.active.colours,
             tabs,
             self.has_popup,
         )
@@ -134,7 +138,9 @@ class Panels:
         captions.draw(workspace, top, ratio)
         self._status_bar.draw(workspace, width, height)
         notice.draw(workspace, view_width, top + view_height)
-        self._side.draw(workspace, view_width, top, width - view_width, view_height)
+        self._colour_bar.draw(workspace, view_width, top, view_height)
+        left = view_width + colour_bar.width(workspace)
+        self._side.draw(workspace, left, top, width - left, view_height)
         tab_bar.draw(workspace, _ABOVE_TABS, width)
         toolbar.draw(workspace, menu_bar.HEIGHT, width)
         menu_bar.draw(workspace)

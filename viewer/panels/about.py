@@ -10,9 +10,9 @@ _MOST_COMMENTS = 2000
 
 
 def draw_comments(workspace: Workspace) -> None:
-    notes, theme = workspace.report.notes, workspace.theme
+    notes, theme = workspace.world.report.notes, workspace.theme
     imgui.begin_child("comments")
-    widgets.paragraph(notes.name or workspace.report.name, theme.text)
+    widgets.paragraph(notes.name or workspace.world.report.name, theme.text)
     if notes.author:
         widgets.paragraph(notes.author, theme.quiet_text)
     imgui.separator()
@@ -26,7 +26,7 @@ def draw_comments(workspace: Workspace) -> None:
 
 
 def draw_identity(workspace: Workspace) -> None:
-    text = workspace.active.identity.text
+    text = workspace.world.identity.text
     for number, part in enumerate(text.split(" · ") if text else ()):
         widgets.paragraph(
             part if number else part.capitalize(),

@@ -78,7 +78,8 @@ def _draw_entry(workspace: Workspace, entry: Entry) -> None:
     )
     canvas.pop_clip_rect()
 
-    imgui.same_line(width - _STAMP)
-    if imgui.small_button("Stamp"):
-        workspace.editor.lift(entry.read)
-    widgets.tooltip("Add it to this world")
+    if workspace.has_world:
+        imgui.same_line(width - _STAMP)
+        if imgui.small_button("Stamp"):
+            workspace.editor.lift(entry.read)
+        widgets.tooltip("Add it to this world")

@@ -15,15 +15,15 @@ _FAR = Fraction(1 << 30)
 
 
 def draw(workspace: Workspace, top: float, ratio: float) -> None:
-    canvas, paste = paint.layer(), workspace.editor.paste
+    canvas, paste = paint.layer(), workspace.tools.paste
     for document, rect in workspace.layout.panes.items():
         left, upper = rect.x / ratio, top + rect.y / ratio
         marks = _Marks(document, workspace.theme, left, upper, ratio)
         canvas.push_clip_rect((left, upper), (rect.right / ratio, top + rect.bottom / ratio))
         if paste and document is workspace.pointed:
             marks.draw_paste(paste, workspace.cell)
-        elif document.editor.selection:
-            marks.draw_frame(document.editor.selection)
+        elif document.tools.selection:
+            marks.draw_frame(document.tools.selection)
         canvas.pop_clip_rect()
 
 

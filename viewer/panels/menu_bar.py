@@ -39,9 +39,9 @@ def _draw_group(workspace: Workspace, group: Group) -> None:
         if action.run is None:
             continue
         key = next(iter(workspace.conventions.hints(action.keys)), "")
-        enabled = bool(action.is_enabled(workspace))
+        enabled = action.is_available(workspace)
         if imgui.menu_item(action.label, key, action.is_on(workspace), enabled)[0]:
-            action.run(workspace)
+            action.perform(workspace)
         if action.label == "Open…":
             _draw_recent(workspace)
         elif action.label == "Next theme":

@@ -12,8 +12,8 @@ class RulePanel:
         self._text = self._rule = ""
 
     def draw(self, workspace: Workspace) -> None:
-        if workspace.report.rule_text != self._rule:
-            self._text = self._rule = workspace.report.rule_text
+        if workspace.world.report.rule_text != self._rule:
+            self._text = self._rule = workspace.world.report.rule_text
         imgui.set_next_item_width(-66)
         entered, self._text = widgets.text_field("rule", "B3/S23", self._text)
         imgui.same_line()
@@ -29,7 +29,7 @@ class RulePanel:
 
         imgui.begin_child("names")
         for name, rule in sorted(NAMES.items(), key=lambda pair: pair[0].lower()):
-            if imgui.selectable(name, rule == workspace.report.rule.name)[0]:
+            if imgui.selectable(name, rule == workspace.world.report.rule.name)[0]:
                 workspace.editor.set_rule(rule)
             imgui.same_line(imgui.get_window_width() - paint.width_of(rule) - 18)
             imgui.text_disabled(rule)

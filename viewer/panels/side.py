@@ -2,7 +2,7 @@
 
 from imgui_bundle import imgui
 
-from lifescope.viewer.panels import about, library, paint, population, widgets
+from lifescope.viewer.panels import about, library, model, paint, population, widgets
 from lifescope.viewer.panels.rule import RulePanel
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -20,6 +20,7 @@ class SidePanel:
             "Library": library.draw,
             "Rule": RulePanel().draw,
             "Population": population.draw,
+            "Model": model.draw,
             "Comments": about.draw_comments,
             "Identity": about.draw_identity,
         }
@@ -42,4 +43,8 @@ class SidePanel:
                     workspace.panel = ""
             if is_new and name in _START_WITH_A_FIELD:
                 imgui.set_keyboard_focus_here()
-            self._contents[name](workspace)
+            if name != "Library" and workspace.has_world == (name == "Model"):
+                kind = "simulations" if workspace.has_world else "worlds"
+                widgets.paragraph(f"This panel is for {kind}.", workspace.theme.quiet_text)
+            else:
+                self._contents[name](workspace)

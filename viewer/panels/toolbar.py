@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from lifescope.engine.errors import describe_count
 from lifescope.viewer.actions import ACTIONS
 from lifescope.viewer.document.player import FLAT_OUT
+from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.panels import paint, style, widgets
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -25,6 +26,7 @@ _TIME = {
 }
 _TOOLS = {"Draw": "\uf040", "Pick a state": "\uf1fb", "Select": "\uf096", "Pan": "\uf047"}
 _PANELS = {"Fit": "\uf0b2", "Library": "\uf02d", "Rule": "\uf1de", "Population": "\uf201"}
+_SIMULATION_PANELS = {"Fit": "\uf0b2", "Model": "\uf1de"}
 
 
 def draw(workspace: Workspace, top: float, width: float) -> None:
@@ -36,19 +38,23 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
         _draw_buttons(workspace, _TIME | {"Run or pause": running})
         _draw_speed(workspace, 130 if width > 700 else 70)
         _draw_buttons(workspace, _TOOLS)
-        if workspace.report.rule.states > 2:
+        document = workspace.active
+        if isinstance(document, SimulationDocument):
+            _draw_value(document)
+        elif workspace.world.report.rule.states > 2:
             _draw_pen(workspace)
-        room = width - imgui.get_cursor_pos_x() - len(_PANELS) * (_BUTTON[0] + 2) - _GAP - 8
+        panels = _PANELS if workspace.has_world else _SIMULATION_PANELS
+        room = width - imgui.get_cursor_pos_x() - len(panels) * (_BUTTON[0] + 2) - _GAP - 8
         if room > 40:
             _draw_timeline(workspace, room)
-        _draw_buttons(workspace, _PANELS)
+        _draw_buttons(workspace, panels)
 
 
 def _draw_buttons(workspace: Workspace, buttons: dict[str, str]) -> None:
     theme = workspace.theme
     for number, (label, icon) in enumerate(buttons.items(), 1):
         action = ACTIONS[label]
-        is_on, enabled = action.is_on(workspace), action.is_enabled(workspace)
+        is_on, enabled = action.is_on(workspace), action.is_available(workspace)
         back = style.mixed(theme.panel, theme.accent, 0.2) if is_on else None
         ink = (
             theme.accent if is_on else style.mixed(theme.panel, theme.text, 0.8 if enabled else 0.3)
@@ -57,8 +63,8 @@ def _draw_buttons(workspace: Workspace, buttons: dict[str, str]) -> None:
             imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, 0))
             pressed = imgui.button(f"{icon}###{label}", _BUTTON)
             imgui.pop_style_var()
-        if pressed and action.run:
-            action.run(workspace)
+        if pressed:
+            action.perform(workspace)
         widgets.tooltip(widgets.describe(action, workspace.conventions))
         imgui.same_line(spacing=_GAP if number == len(buttons) else 2)
 
@@ -77,9 +83,9 @@ def _draw_speed(workspace: Workspace, width: float) -> None:
 
 
 def _draw_timeline(workspace: Workspace, width: float) -> None:
-    first, last = workspace.report.past.first, workspace.report.past.furthest
+    first, last = workspace.report.past.first, workspace.report.last_position
     span = max(1, last - first)
-    at = min(max((workspace.report.generation - first) * _SCRUB_STEPS // span, 0), _SCRUB_STEPS)
+    at = min(max((workspace.report.position - first) * _SCRUB_STEPS // span, 0), _SCRUB_STEPS)
     imgui.set_next_item_width(width)
     with _slim():
         moved, at = imgui.slider_int(
@@ -113,8 +119,20 @@ def _draw_track(workspace: Workspace, share: float) -> None:
     )
 
 
+def _draw_value(document: SimulationDocument) -> None:
+    """The one that the pen paints."""
+    if not (document.can_be_painted and document.report.scale):
+        return
+    imgui.set_next_item_width(70)
+    is_changed, value = imgui.input_double("##value", document.painter.pen, format="%.5g")
+    if is_changed and math.isfinite(value):
+        document.painter.pen = value
+    widgets.tooltip("The value that the pen paints. F3 picks one from the picture")
+    imgui.same_line(spacing=_GAP)
+
+
 def _draw_pen(workspace: Workspace) -> None:
-    report, editor = workspace.report, workspace.editor
+    report, editor = workspace.world.report, workspace.editor
     colours = workspace.active.colours.of_states(workspace.theme, report.rule) / 255
     flags = imgui.ColorEditFlags_.no_tooltip
     if imgui.color_button("##pen", [*colours[editor.pen], 1], flags, (27, 27)):

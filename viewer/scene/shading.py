@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.cells.bits import States
 from lifescope.engine.rules import Rule
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.view import tones
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Colour, Theme
@@ -34,7 +34,7 @@ class Shading:
 
 def of(report: Report, theme: Theme, colours: Colours) -> Shading:
     raster = report.raster
-    if raster.is_coloured and not colours.is_given:
+    if not isinstance(report, WorldReport) or (raster.is_coloured and not colours.is_given):
         return Shading("colours", theme.grid, paper=theme.paper)
     if raster.is_coloured:
         paper = colours.of_states(theme, report.rule)[0] / 255

@@ -12,6 +12,8 @@ from fractions import Fraction
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.georeference import Place
+from lifescope.engine.space.topology import Topology
 
 Point = tuple[Fraction, Fraction]
 
@@ -30,9 +32,15 @@ class Lattice:
 
     @classmethod
     def of(cls, automaton: Automaton) -> "Lattice":
-        topology, place = automaton.topology, automaton.place
-        if topology.offset_rows is None:
+        if automaton.topology.offset_rows is None:
             return cls(automaton.rule.is_hexagonal)
+        return cls.of_board(automaton.topology, automaton.place)
+
+    @classmethod
+    def of_board(cls, topology: Topology, place: Place | None) -> "Lattice":
+        """Squares, or GridKit's hexagons."""
+        if topology.offset_rows is None:
+            return cls()
         # The grid counts its rows from the top, where y is -(height // 2).
         shifted = (topology.offset_rows + topology.height // 2) % 2
         return cls(True, shifted, bool(place and place.hexagons == "flat"))

@@ -5,6 +5,7 @@ from functools import partial
 
 from lifescope.engine.errors import describe_count
 from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.history.changes import Design
 from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Question
 from lifescope.viewer.workspace.notices import Notices
@@ -29,18 +30,22 @@ class Closer:
             elif document in self._tabs.open:
                 self._tabs.close(document)
 
-        self._settle(lambda: [document] if document in self._tabs.open else [], {}, proceed)
+        self._settle(lambda: [one for one in self._worlds() if one is document], {}, proceed)
 
     def quit(self) -> None:
         def proceed() -> None:
             self.has_quit = True
 
         self._notices.cancel_all()
-        self._settle(lambda: self._tabs.open, {}, proceed)
+        self._settle(self._worlds, {}, proceed)
+
+    def _worlds(self) -> list[WorldDocument]:
+        """A simulation's state stays with its script, so there is nothing to wait for or ask."""
+        return [one for one in self._tabs.open if isinstance(one, WorldDocument)]
 
     def _settle(
         self,
-        documents: Callable[[], list[Document]],
+        documents: Callable[[], list[WorldDocument]],
         given_up: GivenUp,
         proceed: Callable[[], None],
     ) -> None:
@@ -50,8 +55,10 @@ class Closer:
         """
         again = partial(self._settle, documents, given_up, proceed)
         waiting = set(documents())
+        if not waiting:
+            proceed()
 
-        def stood_still(document: Document) -> None:
+        def stood_still(document: WorldDocument) -> None:
             waiting.remove(document)
             if waiting or self._notices.dialog:
                 return  # An open dialog, such as that of a failed save, comes first.
@@ -69,7 +76,7 @@ class Closer:
         for document in documents():
             document.stand_still(partial(stood_still, document))
 
-    def _ask(self, document: Document, given_up: GivenUp, again: Callable[[], None]) -> None:
+    def _ask(self, document: WorldDocument, given_up: GivenUp, again: Callable[[], None]) -> None:
         report = document.latest
 
         def discard() -> None:

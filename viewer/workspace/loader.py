@@ -11,9 +11,11 @@ from lifescope.engine.errors import Advice, LimitError
 from lifescope.engine.support.memory import Budget, describe_bytes
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live_world import LiveWorld, Wanted
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.live import Wanted
+from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.tabs import Tabs
 
@@ -28,7 +30,7 @@ class Order:
     """Runs on the loader's thread, within the memory that is free."""
     over: Document | None = None
     """The tab to replace, if that turns out to have no edits."""
-    prepare: Callable[[Document], object] = lambda _: None
+    prepare: Callable[[WorldDocument], object] = lambda _: None
     """Is called before the document is shown."""
     otherwise: Callable[[str], object] | None = None
     takes_input: bool = False
@@ -45,7 +47,7 @@ class Loader:
         self._tabs, self._notices, self._services = tabs, notices, services
         self._orders: deque[Order] = deque()
         """The first is under way."""
-        self._made: tuple[LiveWorld, Report] | None = None
+        self._made: tuple[LiveWorld, WorldReport] | None = None
 
     @property
     def is_busy(self) -> bool:
@@ -80,7 +82,7 @@ class Loader:
         if old and old.worker.pending:
             old.player.abort()  # An edit may be among its jobs, so they must be done first.
             return
-        document, self._made = Document(*self._made, self._services), None
+        document, self._made = WorldDocument(*self._made, self._services), None
         self._orders.popleft()
         for later in self._orders:
             later.over = document if later.over is old and old else later.over
@@ -117,7 +119,7 @@ class Loader:
             answer = partial(self._failed, order, error)
         self._services.mailbox.post(answer)
 
-    def _arrived(self, order: Order, live: LiveWorld, report: Report) -> None:
+    def _arrived(self, order: Order, live: LiveWorld, report: WorldReport) -> None:
         if order in self._orders:
             self._made = live, report
         else:

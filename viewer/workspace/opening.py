@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Unpack
 
 from lifescope.engine import create
+from lifescope.engine.rules import LIFE
 from lifescope.engine.space.placement import EDGES
 from lifescope.engine.support import atomic, numbers
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.editor import Tool
-from lifescope.viewer.document.live_world import LiveWorld, Script, Wanted
+from lifescope.viewer.document.live import Wanted
+from lifescope.viewer.document.live_world import LiveWorld, Script
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.history.changes import EditLog
 from lifescope.viewer.workspace.dialogs import FileChoice, Form
 from lifescope.viewer.workspace.loader import Loader, Order
@@ -41,6 +44,12 @@ class Opener:
         """`engine` is the one that the window was started with."""
         self._tabs, self._loader, self._notices = tabs, loader, notices
         self._settings, self._services, self._engine = settings, services, engine
+
+    @property
+    def _rule(self) -> str:
+        """For a new world."""
+        active = self._tabs.active
+        return (active.latest.rule if isinstance(active, WorldDocument) else LIFE).name
 
     def choose_and_open(self) -> None:
         folder = folder_for(self._tabs.active.latest)
@@ -76,14 +85,14 @@ class Opener:
         active = self._tabs.active
         # The GPU engine has no plane.
         engine = "auto" if self._engine == "gpu" else self._engine
-        make = self._making(_empty, rule=active.latest.rule.name, engine=engine)
+        make = self._making(_empty, rule=self._rule, engine=engine)
         over = None if in_new_tab else active
         self._loader.order(Order("a new world", make, over, _take_the_pen, takes_input=True))
 
     def blank(self) -> Document:
         """At once, for when the last tab closes. `auto` has nothing to load first."""
-        live = self.bring_to_life(_empty(rule=self._tabs.active.latest.rule.name))
-        document = Document(live, live.report(Wanted()), self._services)
+        live = self.bring_to_life(_empty(rule=self._rule))
+        document = WorldDocument(live, live.report(Wanted()), self._services)
         _take_the_pen(document)
         return document
 
@@ -102,7 +111,7 @@ class Opener:
             self._loader.order(order if density else replace(order, prepare=_take_the_pen))
 
         active = self._tabs.active
-        rule = active.latest.rule.name
+        rule = self._rule
         values = {"Size": "256x256", "Edges": "wrap", "Density": "0.3", "Seed": "", "Rule": rule}
         hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
         form = Form("New world", "Create", values, accept, hints, {"Edges": EDGES})
@@ -148,7 +157,7 @@ class Opener:
             new.player.set_speed(old.player.speed)
             new.camera = new.own_camera = old.camera.copy()
             new.colours = old.colours
-            new.editor.tool = old.editor.tool
+            new.tools.tool = old.tools.tool
 
         def order(make: Make) -> None:
             self._loader.order(Order("a copy", make, None, prepare, takes_input=True))
@@ -184,7 +193,7 @@ def _name_for_copy(name: str, taken: set[str]) -> str:
 
 
 def _take_the_pen(document: Document) -> None:
-    document.editor.tool = Tool.DRAW
+    document.tools.tool = Tool.DRAW
 
 
 def _empty(size: create.Size = None, **options: Unpack[create.Options]) -> World:

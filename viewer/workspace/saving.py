@@ -20,10 +20,10 @@ from lifescope.engine.formats import safe_suffixes
 from lifescope.engine.formats.origin import stamp_of
 from lifescope.engine.support.atomic import free_name
 from lifescope.viewer.document import saving
-from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.document.saving import Target
+from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.workspace.dialogs import Answer, FileChoice, Question, nearest_folder
 from lifescope.viewer.workspace.notices import Notices
@@ -41,7 +41,7 @@ class Saver:
     def __init__(self, notices: Notices, settings: Settings, conventions: Conventions) -> None:
         self._notices, self._settings, self._conventions = notices, settings, conventions
 
-    def save(self, document: Document) -> None:
+    def save(self, document: WorldDocument) -> None:
         def decide() -> None:
             report = document.latest
             if report.past.is_unsaved and report.past.design_generation != report.generation:
@@ -51,11 +51,11 @@ class Saver:
 
         document.stand_still(decide)
 
-    def save_design(self, document: Document, then: Then = None) -> None:
+    def save_design(self, document: WorldDocument, then: Then = None) -> None:
         """Of a document that is standing still."""
         self._save(document, True, then)
 
-    def save_as(self, document: Document) -> None:
+    def save_as(self, document: WorldDocument) -> None:
         """What the window shows."""
 
         def ask() -> None:
@@ -65,7 +65,7 @@ class Saver:
 
         document.stand_still(ask)
 
-    def _ask_which_generation(self, document: Document) -> None:
+    def _ask_which_generation(self, document: WorldDocument) -> None:
         report = document.latest
         edited, shown = map(describe_count, (report.past.design_generation, report.generation))
         answers = (
@@ -80,7 +80,7 @@ class Saver:
             Question("Save the design, or this generation?", text=text, answers=answers)
         )
 
-    def _save(self, document: Document, design: bool, then: Then = None) -> None:
+    def _save(self, document: WorldDocument, design: bool, then: Then = None) -> None:
         report, origin = document.latest, document.latest.origin
         if origin is None:
             self._ask_for_name(document, design, then)
@@ -92,7 +92,12 @@ class Saver:
             self._write(document, design, then, Target(origin.path, origin.stamp))
 
     def _ask_for_name(
-        self, document: Document, design: bool, then: Then = None, why: str = "", error: str = ""
+        self,
+        document: WorldDocument,
+        design: bool,
+        then: Then = None,
+        why: str = "",
+        error: str = "",
     ) -> None:
         """`why` is the reason for not writing in place, which is then offered to a click."""
         report, origin = document.latest, document.latest.origin
@@ -121,7 +126,7 @@ class Saver:
         )
         self._notices.ask(dialog, error)
 
-    def _suggestion(self, report: Report, generation: int) -> Path:
+    def _suggestion(self, report: WorldReport, generation: int) -> Path:
         """A name that is free."""
         origin, folder = report.origin, folder_for(report)
         if origin and (
@@ -138,7 +143,7 @@ class Saver:
         holding = (path for path in map(free_name, kept) if saving.holds(path, report))
         return next(holding, None) or free_name(folder / (stem + safe_suffixes(report.topology)[0]))
 
-    def _write(self, document: Document, design: bool, then: Then, target: Target) -> None:
+    def _write(self, document: WorldDocument, design: bool, then: Then, target: Target) -> None:
         def saved(remark: str) -> None:
             document.saves_under_way -= 1
             self._settings.remember(target.path)
@@ -160,7 +165,7 @@ class Saver:
         document.worker.submit(job, saved, failed)
 
 
-def _generation(report: Report, design: bool) -> int:
+def _generation(report: WorldReport, design: bool) -> int:
     return report.past.design_generation if design else report.generation
 
 

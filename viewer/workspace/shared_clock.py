@@ -14,12 +14,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.document.clock import Journey
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.live import Live
 
 _ROUND_SECONDS = 0.06  # The longest that is aimed at, and so the delay of a pause.
 _MOST_STOPS = 10_000
@@ -211,13 +212,14 @@ def _within_the_past(generations: Generations) -> Generations:
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
 
 
-def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, live: LiveWorld) -> float:
+def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, live: Live[Any]) -> float:
     """Gives the seconds that stepping took."""
     if begins:
         live.timeline.begin()
     if seeks:
         live.timeline.seek(generation, stop)
     started = time.perf_counter()
-    if generation > live.generation:
+    # A simulation goes back only as near as it has a snapshot, and the others then join it.
+    if generation > (live.timeline.past().furthest if seeks else live.generation):
         live.timeline.advance(Request(generation, stop, patient=False))
     return time.perf_counter() - started

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from lifescope.engine.errors import describe_count, printable
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.player import FLAT_OUT, Player
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import Report, WorldReport
+from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE, _FULL_LINE = 30, 55
 
 
 def title(report: Report) -> str:
-    generation = describe_count(report.generation).replace(",", "")
+    generation = describe_count(report.position).replace(",", "")
     return f"{tab_name(report)} · generation {generation} · lifescope"
 
 
@@ -25,7 +27,10 @@ def tab_name(report: Report) -> str:
 
 def captions(report: Report) -> list[str]:
     """What follows the name over a world that stands beside others, the longest first."""
-    generation, population = describe_count(report.generation), describe_count(report.population)
+    generation = describe_count(report.position)
+    if not isinstance(report, WorldReport):
+        return [f"generation {generation}"]
+    population = describe_count(report.population)
     rule, short = _shortened(report.rule.name), f"gen {generation} · pop {population}"
     return [
         f"{rule} · generation {generation} · population {population}",
@@ -40,14 +45,27 @@ def _shortened(rule: str) -> str:
 
 def status_fields(workspace: Workspace) -> dict[str, str]:
     report, scale = workspace.report, workspace.camera.view.scale
-    return {
-        "Generation": describe_count(report.generation),
-        "Population": describe_count(report.population),
-        "Rule": _shortened(report.rule_text),
-        "Speed": _speed(workspace.player),
-        "Zoom": f"{_rounded(scale)}:1" if scale >= 1 else f"1:{_rounded(1 / scale)}",
-        "Engine": report.engine,
-    } | ({"Map": map_position(workspace)} if report.map_place else {})
+    fields = {"Generation": describe_count(report.generation)}
+    if isinstance(report, WorldReport):
+        fields |= {
+            "Population": describe_count(report.population),
+            "Rule": _shortened(report.rule_text),
+        }
+    elif isinstance(report, SimulationReport):
+        if report.frames:
+            fields = {"Frame": f"{report.position:,} of 0–{report.last_position:,}"}
+        fields["Array"] = f"{report.topology.height}×{report.topology.width} {report.dtype}"
+    fields["Speed"] = _speed(workspace.player)
+    fields["Zoom"] = f"{_rounded(scale)}:1" if scale >= 1 else f"1:{_rounded(1 / scale)}"
+    if isinstance(report, WorldReport):
+        fields["Engine"] = report.engine
+    elif isinstance(report, SimulationReport) and report.frames == 1:
+        del fields["Frame"], fields["Speed"]
+    if report.has_rows_and_columns:
+        fields["Cell"] = _row_and_column(workspace)
+    if report.map_place:
+        fields["Map"] = map_position(workspace)
+    return fields
 
 
 def _rounded(number: float) -> str:
@@ -60,7 +78,7 @@ def pointed_cell(workspace: Workspace) -> str:
     if workspace.pointer is None:
         return ""
     (x, y), report = workspace.cell, workspace.pointed.report
-    if not report.topology.holds(Rect(x, y, 1, 1)):
+    if not (isinstance(report, WorldReport) and report.topology.holds(Rect(x, y, 1, 1))):
         return ""
     state = report.state_at(x, y)
     where = f"x {describe_count(x)}   y {describe_count(y)}"
@@ -70,6 +88,26 @@ def pointed_cell(workspace: Workspace) -> str:
         return f"{where}   {('alive', 'dead')[state]}, drawn inverted"
     name = ("dead", "alive")[state] if report.rule.states == 2 else f"state {state}"
     return f"{where}   {name}"
+
+
+def _row_and_column(workspace: Workspace) -> str:
+    """Of the cell under the pointer, with a simulation's value there."""
+    report, cell = workspace.pointed.report, workspace.cell
+    board = report.topology.rect
+    if not (workspace.pointer and board and board.contains(Rect(*cell, 1, 1))):
+        return "–"
+    where = f"row {cell[1] - board.y}, column {cell[0] - board.x}"
+    if isinstance(report, SimulationReport) and report.pointed and report.pointed[0] == cell:
+        return f"{where}: {describe_number(report.pointed[1])}"
+    return where
+
+
+def describe_number(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(describe_number, value))
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.5g}"
+    return "no value" if value is None else str(value)
 
 
 def map_position(workspace: Workspace) -> str:

@@ -5,22 +5,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lifescope.engine.errors import OptionError
+from lifescope.engine.simulation.simulation import Model
 from lifescope.engine.support import numbers
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.editor import Editor
 from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live_world import LiveWorld, Script, Wanted
+from lifescope.viewer.document.live import Wanted
+from lifescope.viewer.document.live_world import LiveWorld, Script
 from lifescope.viewer.document.memory_pool import MemoryPool
 from lifescope.viewer.document.player import Player
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.services import Clipboard, Mailbox, Services
+from lifescope.viewer.document.simulation_document import SimulationDocument
+from lifescope.viewer.document.tools import Tools
+from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme
-from lifescope.viewer.workspace import recovering
+from lifescope.viewer.workspace import array_saving, recovering
 from lifescope.viewer.workspace.closing import Closer
 from lifescope.viewer.workspace.dialogs import FileChoice, Form
 from lifescope.viewer.workspace.layout import Layout, Pixel
@@ -37,7 +42,7 @@ from lifescope.viewer.workspace.tabs import Tabs
 class Start:
     """What the viewer opens with."""
 
-    worlds: Sequence[World]
+    worlds: Sequence[World | Model]
     paused: bool = False
     speed: float | None = None
     side_by_side: bool = False
@@ -49,6 +54,8 @@ class Start:
     """For those too."""
     theme: Theme | None = None
     """In place of the one in the settings, which stays as it is."""
+    on_failure: Callable[[Exception], object] = lambda _: None
+    """Hears of what a simulation's own functions raise."""
 
 
 class Workspace:
@@ -68,8 +75,10 @@ class Workspace:
         self.conventions = conventions
         self.notices = notices = Notices()
         self.library = Library(notify)
-        automata = [automaton_of(world) for world in start.worlds]
-        memory = MemoryPool(max(automaton.budget.limit for automaton in automata))
+        automata = [automaton_of(one) for one in start.worlds if isinstance(one, World)]
+        models = [one for one in start.worlds if isinstance(one, Model)]
+        budgets = [one.budget for one in automata] + [one.budget for one in models]
+        memory = MemoryPool(max(budget.limit for budget in budgets))
         self.services = services = Services(Mailbox(notify), notices, clipboard, memory)
 
         documents = [self._first_document(world, start) for world in start.worlds]
@@ -77,7 +86,7 @@ class Workspace:
         self.layout: Layout = Layout(tabs, memory)
         self.layout.set_side_by_side(start.side_by_side)
         self.loader = Loader(tabs, notices, services)
-        engine = automata[0].wanted_engine
+        engine = automata[0].wanted_engine if automata else "auto"
         self.opener = Opener(tabs, self.loader, notices, settings, services, engine)
         self.saver = Saver(notices, settings, conventions)
         self.closer = Closer(tabs, notices, self.saver, self.opener.blank)
@@ -86,9 +95,9 @@ class Workspace:
 
         usual = next((theme for theme in THEMES if theme.name == settings.theme), THEMES[0])
         self.theme = start.theme or usual
-        self.panel = ""
+        self.panel = "Model" if any(one.parameters or one.measures for one in models) else ""
         """The name of the side panel that is open."""
-        self.shows_grid = True
+        self.shows_grid = bool(automata)
         self.shows_help = False
         self.pointer: Pixel | None = None
         """From the corner of the pane that it is over, if any."""
@@ -97,16 +106,21 @@ class Workspace:
         self.input_is_waiting = False
         """Set by whatever reads it, while a key or a drag is meant for the tab that is in sight."""
 
-    def _first_document(self, world: World, start: Start) -> Document:
-        is_from_script = any(world is one for one in start.from_script)
-        protect_library_file(world, self.settings)
-        live = LiveWorld(world, self.services, start.script if is_from_script else None)
-        document = Document(live, live.report(Wanted()), self.services)
-        document.is_from_script = is_from_script
-        if is_from_script:
-            document.colours = start.colours
+    def _first_document(self, world: World | Model, start: Start) -> Document:
+        document: Document
+        if isinstance(world, Model):
+            document = SimulationDocument(world, start.colours, self.services, start.on_failure)
+        else:
+            is_from_script = any(world is one for one in start.from_script)
+            protect_library_file(world, self.settings)
+            live = LiveWorld(world, self.services, start.script if is_from_script else None)
+            document = WorldDocument(live, live.report(Wanted()), self.services)
+            document.is_from_script = is_from_script
+            document.colours = start.colours if is_from_script else Colours()
         document.player.set_speed(start.speed or document.player.speed)
-        document.player.running = not start.paused
+        document.player.running = not (
+            start.paused or (isinstance(world, Model) and world.length == 1)
+        )
         return document
 
     # The active document, and those of its parts that are used most.
@@ -120,8 +134,22 @@ class Workspace:
         return self.tabs.active.report
 
     @property
+    def tools(self) -> Tools:
+        return self.tabs.active.tools
+
+    @property
+    def has_world(self) -> bool:
+        return isinstance(self.active, WorldDocument)
+
+    @property
+    def world(self) -> WorldDocument:
+        """For what is done only while `has_world`."""
+        assert isinstance(self.active, WorldDocument)
+        return self.active
+
+    @property
     def editor(self) -> Editor:
-        return self.tabs.active.editor
+        return self.world.editor
 
     @property
     def player(self) -> Player:
@@ -156,7 +184,10 @@ class Workspace:
             self.pointed = self.active
         if now >= self.notices.remark_ends:
             self.notices.remark = ""
-        self.layout.prepare_frame(now, self.theme, self.panel == "Population")
+        if isinstance(self.pointed, SimulationDocument):
+            self.pointed.pointed = self.cell if self.pointer else None
+        has_plot = self.panel == ("Population" if self.has_world else "Model")
+        self.layout.prepare_frame(now, self.theme, has_plot)
         return self.camera.moving
 
     @property
@@ -196,9 +227,9 @@ class Workspace:
     # For the actions.
 
     def cancel(self) -> None:
-        if self.shows_help or self.notices.failure or self.editor.paste:
+        if self.shows_help or self.notices.failure or self.tools.paste:
             self.shows_help = False
-            self.editor.paste = None
+            self.tools.paste = None
             self.notices.failure = self.notices.remark = ""
         elif self.loader.is_busy:
             self.loader.cancel()
@@ -206,7 +237,7 @@ class Workspace:
             self.player.abort()
 
     def run_or_place(self) -> None:
-        if self.editor.paste:
+        if self.tools.paste:
             self.place_paste()
         else:
             self.player.toggle()
@@ -215,12 +246,20 @@ class Workspace:
         self.camera.hold_still()
         self.editor.place(self.cell)
 
+    def save(self, asks_for_name: bool = False) -> None:
+        if isinstance(self.active, SimulationDocument):
+            array_saving.ask_and_save(self.active, self.notices)
+        elif asks_for_name:
+            self.saver.save_as(self.world)
+        else:
+            self.saver.save(self.world)
+
     def undo(self) -> None:
-        self.editor.forget_turn()
+        self.tools.forget_turn()
         self.player.undo()
 
     def redo(self) -> None:
-        self.editor.forget_turn()
+        self.tools.forget_turn()
         self.player.redo()
 
     def ask_for_generation(self) -> None:
@@ -256,13 +295,14 @@ class Workspace:
 
     def toggle_panel(self, name: str) -> None:
         self.panel = "" if self.panel == name else name
-        self.editor.rule_error = ""
+        if self.has_world:
+            self.editor.rule_error = ""
         if self.panel == "Library" and self.library.folder != self.settings.folder:
             self.library.browse(self.settings.folder)
 
     def identify(self) -> None:
         self.panel = "Identity"
-        self.active.identity.start()
+        self.world.identity.start()
 
     def choose_library_folder(self) -> None:
         self.notices.ask(
@@ -279,7 +319,8 @@ class Workspace:
         self.settings.change(folder=str(folder or ""))
         self.library.browse(self.settings.folder)
         for document in self.tabs.all:
-            document.worker.submit(lambda live: protect_library_file(live.world, self.settings))
+            if isinstance(document, WorldDocument):
+                document.worker.submit(lambda live: protect_library_file(live.world, self.settings))
 
     def toggle_following(self) -> None:
         self.camera.toggle_following()

@@ -1,0 +1,142 @@
+"""The tools on a simulation: painting a value into its array, and picking one from it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.errors import OptionError
+from lifescope.viewer.document.edit_jobs import Cell
+from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.live_simulation import LiveSimulation
+from lifescope.viewer.document.services import Messages
+from lifescope.viewer.document.simulation_report import SimulationReport
+from lifescope.viewer.document.tools import Tool, Tools
+from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.history.model_past import Undo
+
+Patch = tuple[tuple[NDArray[np.intp], NDArray[np.intp]], NDArray[Any]]
+"""Rows and columns, and values for them."""
+
+_BRUSH_PIXELS = 2.5  # Its radius, so that a stroke can be seen however small the cells are.
+_MOST_DABS = 1 << 14
+
+
+class Painter(Tools):
+    def __init__(
+        self,
+        worker: Worker[LiveSimulation, SimulationReport],
+        messages: Messages,
+        cell_pixels: Callable[[], float],
+    ) -> None:
+        super().__init__()
+        self._worker, self._messages, self._cell_pixels = worker, messages, cell_pixels
+        self._pen: Any = None
+
+    @property
+    def pen(self) -> Any:
+        """Until one is chosen, the value of the last colour, or white."""
+        report = self._worker.report
+        if self._pen is not None:
+            return self._pen
+        if report.scale:
+            return report.scale.limits.high
+        return 255 if report.dtype.kind in "iu" else 1
+
+    @pen.setter
+    def pen(self, value: Any) -> None:
+        self._pen = value
+
+    def press(self, cell: Cell, tool: Tool) -> None:
+        if tool is Tool.PICK:
+            self._worker.submit(lambda live: live.value_at(cell), self._take_pen, self._refused)
+        elif tool is Tool.DRAW:
+            # The pen must not follow the limits that its own paint widens.
+            self._pen = self.pen
+            stroke = _Stroke(self._pen, int(_BRUSH_PIXELS / self._cell_pixels()))
+            self._gesture = lambda to: self._worker.submit(
+                partial(stroke.extend, to=to), None, self._refused
+            )
+            self._gesture(cell)
+
+    def _take_pen(self, value: Any) -> None:
+        if value is not None:
+            self.pen, self.tool = value, Tool.DRAW
+
+    def _refused(self, error: Exception) -> None:
+        self._messages.fail(describe_error(error))
+
+
+class _Stroke:
+    """One that starts on the pen's own value paints 0. Background stays as it is."""
+
+    def __init__(self, pen: Any, radius: int) -> None:
+        self._value = pen
+        reach = np.arange(-radius, radius + 1)
+        self._brush = np.argwhere(np.hypot(*np.meshgrid(reach, reach)) <= radius + 0.3) - radius
+        self._radius = radius
+        self._last: Cell | None = None
+        self._patches: list[Patch] = []
+        """What it has painted over in this generation."""
+        self._generation = -1
+
+    def extend(self, live: LiveSimulation, to: Cell) -> None:
+        values = _own_array(live)
+        if self._last is None:
+            self._value = _as_held(self._value, values)
+            if np.all(live.value_at(to) == self._value):
+                self._value = 0
+        index = self._cells_under(live, self._last or to, to)
+        self._last = to
+        is_new = self._generation != live.generation
+        if is_new:
+            self._generation, self._patches = live.generation, []
+        self._patches.append((index, values[index].copy()))
+        values[index] = self._value
+        live.timeline.changed(_undoing(live, self._patches) if is_new else None)
+
+    def _cells_under(
+        self, live: LiveSimulation, start: Cell, end: Cell
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        field, board = live.field, live.field.topology.rect
+        assert board
+        ends = np.array([(y - board.y, x - board.x) for x, y in (start, end)], float)
+        dabs = min(_MOST_DABS, 1 + int(np.abs(ends[1] - ends[0]).max()) // (1 + self._radius // 2))
+        line = np.linspace(ends[1], ends[0], dabs + 1).round().clip(-(2**40), 2**40).astype(int)
+        cells = (line[:, None] + self._brush).reshape(-1, 2)
+        rows, columns = cells[((cells >= 0) & (cells < field.place.shape)).all(axis=1)].T
+        is_free = ~field.is_background(field.values[rows, columns][None])[0]
+        return rows[is_free], columns[is_free]
+
+
+def _own_array(live: LiveSimulation) -> NDArray[Any]:
+    """The field's, if writing to that changes the state."""
+    model, values = live.model, live.field.values
+    if model.length:
+        raise OptionError("an array that is only shown is never changed; give it a step to draw")
+    if not (model.is_own_view and np.may_share_memory(values, model.field().values)):
+        raise OptionError("the pen paints only where the state is itself the array that is shown")
+    if not values.flags.writeable:
+        raise OptionError("the state's array is read-only, so the pen cannot paint in it")
+    return values
+
+
+def _as_held(value: Any, values: NDArray[Any]) -> Any:
+    """The nearest that the array's type has."""
+    if values.dtype.kind in "iu":
+        held = np.iinfo(values.dtype)
+        value = np.clip(np.round(value), held.min, held.max)
+    return np.asarray(value).astype(values.dtype)
+
+
+def _undoing(live: LiveSimulation, patches: list[Patch]) -> Undo:
+    def undo() -> Undo:
+        values, replaced = live.field.values, []
+        for index, old in reversed(patches):
+            replaced.append((index, values[index].copy()))
+            values[index] = old
+        return _undoing(live, replaced)
+
+    return undo

@@ -1,0 +1,80 @@
+"""The document of a simulation or an array, whose errors are those of the user's own code."""
+
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from lifescope.engine.errors import LifescopeError, printable
+from lifescope.engine.simulation.simulation import Model
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.live import Wanted
+from lifescope.viewer.document.live_simulation import LiveSimulation
+from lifescope.viewer.document.painter import Painter
+from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.simulation_report import SimulationReport
+from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.view.colours import Colours
+
+
+class SimulationDocument(Document):
+    live: LiveSimulation
+    report: SimulationReport
+    worker: Worker[LiveSimulation, SimulationReport]
+
+    def __init__(
+        self,
+        model: Model,
+        colours: Colours,
+        services: Services,
+        on_failure: Callable[[Exception], object],
+    ) -> None:
+        live = LiveSimulation(model, services)
+        super().__init__(live, live.report(Wanted(colours=colours)), services)
+        self.is_from_script = True
+        self.colours = self._given_colours = colours
+        self.tools = self.painter = Painter(
+            self.worker, services.messages, lambda: self.camera.view.scale
+        )
+        self.parameters, self.values = model.parameters, model.values
+        """The sliders change `values` directly, so that a slow step does not hold them up."""
+        self.has_measures = bool(model.measures)
+        self.can_be_painted = model.is_own_view
+        self.pointed: tuple[int, int] | None = None
+        self._on_failure = on_failure
+        if model.cannot_copy:
+            services.messages.say(printable(model.cannot_copy), 8)
+
+    def shows(self, subject: object) -> bool:
+        # Running `show(array, step=f)` again makes another model of the same array.
+        model = self.live.model
+        return isinstance(subject, Model) and (subject is model or model.shares_state_with(subject))
+
+    def set_limits(self, low: float | None, high: float | None) -> None:
+        """None leaves that one as it is."""
+        colours = self.colours
+        vmin, vmax = colours.vmin if low is None else low, colours.vmax if high is None else high
+        self.colours = replace(colours, vmin=vmin, vmax=vmax)
+
+    def reset_limits(self) -> None:
+        self.colours = self._given_colours
+
+    def _asking_for(self, wanted: Wanted) -> Wanted:
+        is_still = not (self.player.is_moving or self.camera.moving)
+        return replace(wanted, is_still=is_still, pointed=self.pointed)
+
+    def fail(self, error: Exception) -> None:
+        self._on_failure(error)
+        super().fail(error)
+
+    def _describe(self, error: Exception) -> str:
+        if isinstance(error, LifescopeError):
+            return str(error)
+        # The first frame that is not ours is the user's function, whatever it went on to call.
+        frames = traceback.walk_tb(error.__traceback__)
+        theirs = (
+            f" in {frame.f_code.co_name} ({Path(frame.f_code.co_filename).name}, line {line})"
+            for frame, line in frames
+            if not frame.f_globals.get("__name__", "").startswith("lifescope.")
+        )
+        return printable(f"{type(error).__name__}{next(theirs, '')}: {error}"[:500])

@@ -1,0 +1,68 @@
+"""The document of a world, which can also be edited, saved and identified."""
+
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.editor import Editor
+from lifescope.viewer.document.identify_job import IdentifyJob
+from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.report import Report, WorldReport
+from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import Theme
+from lifescope.viewer.view.trails import Trails
+
+
+class WorldDocument(Document):
+    live: LiveWorld
+    report: WorldReport
+    worker: Worker[LiveWorld, WorldReport]
+
+    def __init__(self, live: LiveWorld, report: WorldReport, services: Services) -> None:
+        super().__init__(live, report, services)
+        self.tools = self.editor = Editor(self.worker, services)
+        self.identity = IdentifyJob(self.worker, services.mailbox)
+        self._trails: Trails | None = None
+        if report.past.is_unsaved:
+            self.worker.submit(LiveWorld.autosave)
+
+    @property
+    def latest(self) -> WorldReport:
+        return self.worker.report
+
+    @property
+    def state_colours(self) -> Colours:
+        return self.colours
+
+    @property
+    def is_blank(self) -> bool:
+        """An empty world that nothing has been done to."""
+        report, past = self.latest, self.latest.past
+        has_past = past.has_edits or past.can_undo or past.can_redo or self.worker.pending
+        return not (report.population or report.origin or has_past or self.is_from_script)
+
+    def shows(self, subject: object) -> bool:
+        return subject is self.live.world
+
+    def take_report(self) -> None:
+        before = self.report
+        super().take_report()
+        self.editor.follow_the_rule()
+        if self.report.past.forks != before.past.forks:
+            text = "This edit replaces the later ones; Undo brings them back"
+            self._services.messages.say(text, 8)
+        if self.report.past.fresh_starts != before.past.fresh_starts:
+            text = "The edits outgrew the memory for undo, so the past now starts here"
+            self._services.messages.say(text, 8)
+
+    def _as_drawn(self, theme: Theme) -> Report:
+        self._trails = (self._trails or Trails()) if theme.trails else None
+        return self.report.with_trails(self._trails) if self._trails else self.report
+
+    def set_in_sight(self, is_in_sight: bool) -> None:
+        super().set_in_sight(is_in_sight)
+        if not is_in_sight:
+            self.identity.cancel()
+
+    def close(self, discard: bool, patience: float | None = None) -> None:
+        self.identity.cancel()
+        super().close(discard, patience)

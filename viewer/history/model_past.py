@@ -1,0 +1,208 @@
+"""A simulation's past: its snapshots alone, since a random model cannot be replayed.
+
+    generation   0 ──────── 32 ──── 48 ── 56 ─ 60 61 62
+                 first      snapshots, thinned most far from the present
+
+Going back lands on the nearest snapshot that is no later. Stepping or painting from there drops
+the later ones. A recording needs none, as every frame is at hand.
+"""
+
+import bisect
+import math
+import time
+from collections.abc import Callable
+
+from lifescope.engine.simulation.copies import Copy
+from lifescope.engine.simulation.simulation import Model
+from lifescope.engine.universes.auto import Request
+from lifescope.engine.universes.protocol import Stop
+from lifescope.viewer.history.measure_log import Line, MeasureLog
+from lifescope.viewer.history.timeline import Past
+
+_BYTES = 256 << 20
+_LEAST, _MOST = 8, 500  # A large state may go past `_BYTES` to keep the least number.
+_ENDLESS = 1 << 60
+_THRIFT = 25  # Time between snapshots, in multiples of one's cost.
+
+Undo = Callable[[], "Undo"]
+"""Takes back a stroke, and gives what would make it again."""
+
+
+class ModelPast:
+    def __init__(self, model: Model, on_change: Callable[[], None]) -> None:
+        """`on_change` is called whenever the state may change."""
+        self.room = model.budget.limit // 4
+        """The most bytes that the snapshots may take."""
+        self._on_change = on_change
+        self._log = MeasureLog(list(model.measures))
+        self._measured: list[float] = []
+        self._model = model
+        self._snapshots: dict[int, Copy] = {}
+        self._furthest = model.generation
+        self._size = model.first.nbytes if model.first else 0
+        self._seconds = 0.0
+        self._last_time, self._last_generation = -math.inf, model.generation
+        self._is_changed = model.generation > 0
+        """Whether the state differs from any snapshot of its generation, by more than stepping."""
+        self._undo: list[Undo] = []
+        self._redo: list[Undo] = []
+
+    @property
+    def nbytes(self) -> int:
+        return sum(snapshot.nbytes for snapshot in self._snapshots.values())
+
+    def past(self) -> Past:
+        model = self._model
+        return Past(
+            first=0 if model.first else model.generation,
+            furthest=max(self._furthest, (model.length or 0) - 1),
+            can_undo=bool(self._undo),
+            can_redo=bool(self._redo),
+        )
+
+    # Moving in time.
+
+    def begin(self) -> None:
+        """Only strokes are undone, and each is one."""
+
+    def advance(self, request: Request, seconds: float = math.inf) -> None:
+        model, deadline = self._model, time.perf_counter() + seconds
+        if model.length:
+            is_flat_out = request.goal - model.generation > _ENDLESS
+            self.seek(model.generation + 1 if is_flat_out else request.goal, request.stop)
+            return
+        while model.generation < request.goal and not request.stop():
+            self._drop_later()
+            if model.measures:
+                self._log.record(model.generation, self._present_measures())
+            if self._is_changed or self._is_snapshot_due():
+                self._take_snapshot()
+            self._leave_the_present()
+            try:
+                model.step()
+            except (SystemExit, KeyboardInterrupt) as error:
+                # On this thread either would only end the thread.
+                raise RuntimeError(f"step raised {error!r}") from error
+            self._furthest = model.generation
+            if time.perf_counter() >= deadline:
+                return
+
+    def seek(self, generation: int, stop: Stop) -> None:
+        """To the nearest snapshot that is no later."""
+        model = self._model
+        if model.length:
+            model.generation = max(0, generation)
+            self._furthest = max(self._furthest, model.generation)
+            if model.length > 1:
+                self._on_change()
+            return
+        held = sorted({0, model.generation, *self._snapshots})
+        target = held[max(0, bisect.bisect_right(held, generation) - 1)]
+        if target == model.generation or not model.first:
+            return
+        # It is held from here on, in case making room for the present should drop it.
+        snapshot = self._snapshots.get(target)
+        self._keep_the_present()
+        if snapshot:
+            model.restore(snapshot, target)
+        else:
+            model.reset()
+
+    def reset(self, stop: Stop) -> None:
+        """To the first state, without any paint."""
+        if self._model.length:
+            self.seek(0, stop)
+        elif self._model.first:
+            self._keep_the_present()
+            self._model.reset()
+            self._is_changed = 0 in self._snapshots
+
+    # Changes that are no steps.
+
+    def changed(self, undo: Undo | None = None, keeps_later: bool = False) -> None:
+        """By the pen, or by other code, which may have stepped it or done nothing at all."""
+        self._on_change()
+        self._measured = []
+        self._is_changed = True
+        self._furthest = max(self._furthest, self._model.generation)
+        if not keeps_later:
+            self._drop_later()
+        if undo:
+            self._undo.append(undo)
+            self._redo.clear()
+
+    def undo(self, stop: Stop) -> None:
+        self._swap(self._undo, self._redo)
+
+    def redo(self, stop: Stop) -> None:
+        self._swap(self._redo, self._undo)
+
+    def _swap(self, source: list[Undo], target: list[Undo]) -> None:
+        if source:
+            target.append(source.pop()())
+            self.changed()
+
+    def lines(self) -> tuple[Line, ...]:
+        if not self._model.measures:
+            return ()
+        return self._log.lines(self._model.generation, self._present_measures())
+
+    def _present_measures(self) -> list[float]:
+        """They may be dear, so they are taken once."""
+        self._measured = self._measured or self._model.measure()
+        return self._measured
+
+    def _leave_the_present(self) -> None:
+        self._on_change()
+        self._measured = []
+        self._is_changed = False
+        self._undo.clear()
+        self._redo.clear()
+
+    def _keep_the_present(self) -> None:
+        """So that the user can come forward to it again."""
+        generation = self._model.generation
+        if self._is_changed or (generation and generation not in self._snapshots):
+            self._take_snapshot()
+        self._leave_the_present()
+
+    def _drop_later(self) -> None:
+        now = self._model.generation
+        if now < self._furthest:
+            self._snapshots = {at: copy for at, copy in self._snapshots.items() if at <= now}
+            self._last_generation = now
+        self._furthest = now
+
+    # Snapshots.
+
+    def _is_snapshot_due(self) -> bool:
+        now = self._model.generation
+        if not now or now in self._snapshots:
+            return False
+        # Round generations are best, since simulations side by side then have the same ones.
+        stride = 1 << max(0, (now - self._last_generation).bit_length() - 2)
+        is_time = time.perf_counter() - self._last_time > _THRIFT * self._seconds
+        return is_time and now % stride == 0
+
+    def _take_snapshot(self) -> None:
+        model, started = self._model, time.perf_counter()
+        self._snapshots.pop(model.generation, None)
+        if model.first and self._size <= self.room:
+            self.make_room(self._size)
+            self._snapshots[model.generation] = copy = model.copy()
+            has_grown, self._size = copy.nbytes > self._size, copy.nbytes
+            if has_grown:
+                self.make_room()
+        self._last_time, self._last_generation = time.perf_counter(), model.generation
+        self._seconds = self._last_time - started
+
+    def make_room(self, wanted: int = 0) -> None:
+        now = self._model.generation
+
+        def worth(generation: int) -> float:
+            roundness = generation & -generation or math.inf
+            return roundness / (1 + abs(now - generation))
+
+        excess = self.nbytes + wanted - min(self.room, max(_BYTES, _LEAST * self._size))
+        while self._snapshots and (excess > 0 or len(self._snapshots) >= _MOST):
+            excess -= self._snapshots.pop(min(self._snapshots, key=worth)).nbytes

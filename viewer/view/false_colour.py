@@ -1,0 +1,148 @@
+"""From a field's numbers to a raster of colours. From afar, a texel is the mean of its cells'."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from lifescope.engine.cells.raster import Raster
+from lifescope.engine.simulation.field import Field
+from lifescope.engine.space.geometry import Rect
+from lifescope.viewer.view.colour_names import Rgb
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.limits import QUICK_CELLS, Limits, bands
+from lifescope.viewer.view.themes import Colour, Theme
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Which colour each number has."""
+
+    colours: Colours
+    limits: Limits
+    """The numbers that have the first colour and the last."""
+
+    @classmethod
+    def of(cls, field: Field, seen: Limits | None, colours: Colours, theme: Theme) -> "Scale":
+        """`seen` are the limits of the data so far, which stand in for any that were not given."""
+        kind, listed = field.values.dtype.kind, colours.listed
+        if kind == "b" and not (listed or colours.mapped):
+            listed = _as_bytes(theme.paper), _as_bytes(theme.ink)
+        low, high = seen or (0, 1)
+        if kind in "iu" and listed and low >= 0 and high < len(listed):
+            # These are states, some of which have yet to appear.
+            low, high = 0, len(listed) - 1
+        low = low if colours.vmin is None else colours.vmin
+        high = high if colours.vmax is None else colours.vmax
+        if high <= low:
+            room = max(1, abs(low) / 1000)
+            low, high = (high - room, high) if colours.vmax is not None else (low, low + room)
+        return cls(Colours(colours.mapped, listed), Limits(low, high))
+
+    def colour(self, values: NDArray[Any]) -> NDArray[np.uint32]:
+        """Each cell's red, green, blue and alpha, as the bytes of a word."""
+        if values.dtype.itemsize == 1:
+            return self._of_every_byte(values.dtype).take(values.view(np.uint8))
+        return self._of_numbers(values)
+
+    def _of_every_byte(self, dtype: np.dtype[Any]) -> NDArray[np.uint32]:
+        return self._of_numbers(np.arange(256).astype(np.int8 if dtype.kind == "i" else np.uint8))
+
+    def _of_numbers(self, values: NDArray[Any]) -> NDArray[np.uint32]:
+        low, high = self.limits
+        # Single precision is quicker, where it can hold the limits and the factor.
+        is_single = values.dtype == np.float32 and 1e-30 < high - low < 1e30
+        with np.errstate(all="ignore"):
+            places = np.subtract(values, low, dtype=np.float32 if is_single else np.float64)
+            places *= 128 / (high / 2 - low / 2)
+            entries: NDArray[np.uint8] = places.clip(0, 255, out=places).astype(np.uint8)
+        return _packed(self.colours).take(entries)
+
+
+def _as_bytes(colour: Colour) -> Rgb:
+    red, green, blue = (round(255 * part) for part in colour)
+    return red, green, blue
+
+
+@lru_cache(maxsize=16)
+def _packed(colours: Colours) -> NDArray[np.uint32]:
+    opaque = np.full((256, 4), 255, np.uint8)
+    opaque[:, :3] = colours.ramp()
+    return opaque.view(np.uint32).ravel()
+
+
+def stride_for(area: Rect, shift: int) -> int:
+    """The distance between cells that makes a sample quick. It is at most a texel."""
+    stride = 1
+    while stride < 1 << shift and area.width * area.height > QUICK_CELLS * stride**2:
+        stride *= 2
+    return stride
+
+
+def area_for(board: Rect, view: Rect, shift: int) -> Rect | None:
+    """The rows and columns under a view, in whole texels."""
+    if (seen := view.overlap(board)) is None:
+        return None
+    texels = seen.moved(-board.x, -board.y).coarsened(shift)
+    cells = Rect(*(side << shift for side in texels))
+    return cells.overlap(Rect(0, 0, board.width, board.height))
+
+
+def raster_of(field: Field, scale: Scale, area: Rect | None, shift: int, stride: int = 1) -> Raster:
+    work = rastering(field, scale, area, shift, stride)
+    try:
+        while True:
+            next(work)
+    except StopIteration as end:
+        raster: Raster = end.value
+        return raster
+
+
+def rastering(
+    field: Field, scale: Scale, area: Rect | None, shift: int, stride: int = 1
+) -> Generator[None, None, Raster]:
+    """Pauses after each band of rows. It reads every `stride`-th cell each way."""
+    board = field.topology.rect
+    if area is None or board is None:
+        return Raster(np.zeros((0, 0, 4), np.uint8))
+    height, width = area.coarsened(shift).height, area.coarsened(shift).width
+    texels = np.empty((height, width, 4), np.uint8)
+    columns = slice(area.x, area.right, stride)
+    for band in bands(area.height, max(1, area.width // stride**2), 1 << shift):
+        rows = slice(area.y + band.start, area.y + band.stop, stride)
+        means = _means(_colours_of(field, scale, rows, columns), (1 << shift) // stride)
+        texels[band.start >> shift :][: len(means)] = means
+        yield
+    return Raster(texels, board.x + area.x, board.y + area.y, shift)
+
+
+def _colours_of(field: Field, scale: Scale, rows: slice, columns: slice) -> NDArray[np.uint8]:
+    values, missing = field.part(rows, columns)
+    if field.is_colour:
+        colours = _own_colours(values)
+    else:
+        colours = np.ascontiguousarray(scale.colour(values))[..., None].view(np.uint8)
+    if missing is not None:
+        colours.view(np.uint32)[..., 0] *= ~missing
+    return colours
+
+
+def _own_colours(values: NDArray[Any]) -> NDArray[np.uint8]:
+    """As in matplotlib, floats are from 0 to 1 and integers from 0 to 255."""
+    if values.dtype != np.uint8:
+        with np.errstate(invalid="ignore"):
+            scaled = values if values.dtype.kind in "iu" else 255 * values.astype(np.float32) + 0.5
+            values = scaled.clip(0, 255).astype(np.uint8)
+    return np.array(Image.fromarray(values).convert("RGBA").convert("RGBa"))
+
+
+def _means(colours: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
+    """Of squares, which at the far edges may be cut short."""
+    if side == 1:
+        return colours
+    picture = Image.frombuffer("RGBX", colours.shape[1::-1], colours, "raw", "RGBX", 0, 1)
+    return np.asarray(picture.reduce(side))
