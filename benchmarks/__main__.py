@@ -22,6 +22,7 @@ SECTIONS = (
     "growth",
     "python",
     "window",
+    "simulations",
     "workbench",
 )
 

@@ -73,8 +73,14 @@ def bare_window(with_imgui: bool, then: Callable[[], None]) -> None:
 
 def viewer(arguments: str, then: Callable[[Any], None]) -> None:
     """The command itself, with `then(app)` after each frame."""
-    import lifescope.viewer.hosts.desktop  # noqa: F401 (before imgui)
     from lifescope.cli import execute
+
+    watch_frames(then)
+    sys.exit(execute(arguments.split()))
+
+
+def watch_frames(then: Callable[[Any], None]) -> None:
+    import lifescope.viewer.hosts.desktop  # noqa: F401 (before imgui)
     from lifescope.viewer.app import App
 
     run = App.run
@@ -84,7 +90,6 @@ def viewer(arguments: str, then: Callable[[Any], None]) -> None:
         run(app, *options)
 
     App.run = watched
-    sys.exit(execute(arguments.split()))
 
 
 def generations_shown() -> None:

@@ -55,9 +55,9 @@ def rows() -> Iterator[Row]:
     )
 
 
-def probe(name: str) -> Any:
+def probe(name: str, module: str = "probes") -> Any:
     display = [] if "DISPLAY" in os.environ else ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24"]
-    script = f'exec "{sys.executable}" -m benchmarks.probes {name} "$(date +%s.%N)"'
+    script = f'exec "{sys.executable}" -m benchmarks.{module} {name} "$(date +%s.%N)"'
     with tempfile.TemporaryDirectory() as empty:
         folders = {"NUMBA_CACHE_DIR": empty} if name == "first" else {}
         # The user's own settings are neither used nor changed.

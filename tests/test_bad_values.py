@@ -51,6 +51,26 @@ CALLS = {
         {"rule": 30, "row": [0, 1], "generations": 2, "edges": "wrap", "memory": "1MB"},
     ),
     "from_grid": (ls.from_grid, {"grid": BoundedRectGrid(np.eye(4)), "mask": None, **OPTIONS}),
+    "Simulation": (
+        ls.Simulation,
+        {
+            "state": 0,
+            "step": abs,
+            "view": None,
+            "parameters": None,
+            "measures": None,
+            "name": None,
+            "memory": None,
+        },
+    ),
+    "parameter": (lambda given: ls.Simulation(0, abs, parameters={"a": given}), {"given": None}),
+    "render": (
+        ls.render,
+        dict.fromkeys(
+            ["path", "frames", "pixels", "region", "cmap", "colors", "vmin", "film", "grid"]
+        )
+        | {"world": np.eye(2), "every": 1, "fps": 1, "theme": "dark", "cell_size": 1},
+    ),
 }
 METHODS = {
     "step": {"generations": 1},

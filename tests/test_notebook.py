@@ -66,7 +66,7 @@ def test_a_world_is_a_picture_the_viewer_advances_and_a_key_pauses_it(tmp_path):
             browser = playwright.chromium.launch(
                 executable_path=shutil.which("chromium") or "chromium", args=QUIET
             )
-            page = browser.new_page(viewport={"width": 1400, "height": 1500})
+            page = browser.new_page(viewport={"width": 1400, "height": 2200})
             page.set_default_timeout(90_000)
             page.goto(f"http://127.0.0.1:{port}/lab/tree/notebook.ipynb?token=test")
             page.wait_for_function(
@@ -99,6 +99,15 @@ def test_a_world_is_a_picture_the_viewer_advances_and_a_key_pauses_it(tmp_path):
             eventually(changes)
             page.screenshot(path=tmp_path / "page.png")
             assert "Traceback" not in page.inner_text(".jp-Notebook")
+
+            # A simulation runs too, and an error in its step shows under it.
+            live = page.locator(".jp-Cell").nth(3).locator(".jp-OutputArea img").first
+            eventually(changes)
+            page.evaluate(
+                "void jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+                ".requestExecute({code: 'np = None'})"
+            )
+            eventually(lambda: "AttributeError" in page.locator(".jp-Cell").nth(3).inner_text())
         finally:
             server.terminate()
             server.wait(30)

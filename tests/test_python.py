@@ -58,10 +58,8 @@ def test_a_world_describes_itself_and_shows_as_a_picture(tmp_path):
         assert np.sum(np.asarray(picture.convert("L")) < 8) == 5 * 23 * 23
 
 
-def snippets():
-    return re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL
-    )
+def snippets(page="python.md"):
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_manuals_snippets_run(tmp_path, monkeypatch):
@@ -70,6 +68,18 @@ def test_the_manuals_snippets_run(tmp_path, monkeypatch):
     monkeypatch.setattr(ls, "show", lambda world, on_step=print, **_: shown.append(on_step(world)))
     exec("\n".join(snippets()), {})
     assert len(snippets()) >= 5 and shown
+
+
+def test_the_snippets_about_simulations_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shown = []
+    monkeypatch.setattr(
+        ls,
+        "show",
+        lambda thing, speed=0, **how: shown.append(ls.render(thing, generations=9, **how)),
+    )
+    exec("\n".join(snippets("simulations.md")), {})
+    assert len(shown) == 2 and all(picture.std() for picture in shown)
 
 
 def test_a_users_script_passes_mypy_strict(tmp_path):
@@ -99,10 +109,14 @@ def test_a_users_script_passes_mypy_strict(tmp_path):
     [
         ("gridkit_pulsar", "[[0 0 0"),
         ("gridkit_hexagons", "[1, 6, 12, 18, 24, 30, 36, 72, 96, 78, 72, 120, 144, 150, 168, 300]"),
+        ("gridkit_own_step", ""),
+        ("forest_fire", ""),
+        ("gray_scott", ""),
         ("large_soup", "<World 'soup (seed 1)', B3/S23:T16384,16384"),
     ],
 )
-def test_the_examples_with_a_window(screen, name, printed):
+def test_the_examples_with_a_window(screen, name, printed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     command = [sys.executable, "-W", "ignore:A 'flat'", ROOT / "examples" / f"{name}.py"]
     with desktop.viewer(screen, command=command) as viewer:
         desktop.eventually(lambda: viewer.generation > 1)

@@ -1,5 +1,6 @@
 """What a state looks like: a 2-D array of numbers or of colours, perhaps on a map."""
 
+import math
 import sys
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +12,7 @@ from lifescope.engine.errors import OptionError, describe_value
 from lifescope.engine.formats.arrays import is_sparse
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import PARITIES, Topology
+from lifescope.engine.support.memory import Budget
 
 CHANNELS = 3, 4
 """A last axis of these lengths is colour."""
@@ -87,6 +89,9 @@ def array_of(thing: Any) -> NDArray[Any]:
     if is_grid(thing):
         thing = thing.data
     elif is_sparse(thing):
+        Budget.of().check(
+            math.prod(thing.shape) * thing.dtype.itemsize, "this array, made dense,", "show a part"
+        )
         thing = thing.toarray()
     elif hasattr(thing, "detach"):  # A tensor may be on a graphics card, or keep gradients.
         thing = thing.detach().cpu()

@@ -1,11 +1,13 @@
 """A model's parameters, each with the range of its slider."""
 
-import math
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from lifescope.engine.errors import OptionError, describe_value, quoted
+
+_LARGEST = 1e38  # Sliders have single precision.
 
 
 class Parameter(NamedTuple):
@@ -34,12 +36,17 @@ def named(given: object, what: str, example: str) -> list[tuple[str, Any]]:
     return list(given.items())
 
 
+def _suits_a_slider(number: Any) -> bool:
+    is_real = isinstance(number, Real)
+    return is_real and bool(abs(number) < _LARGEST)
+
+
 def _parameter(name: str, value: Any) -> Parameter:
     try:
-        numbers = list(value)
+        numbers = list(islice(value, 4))
     except TypeError:
         numbers = []
-    if len(numbers) != 3 or not all(isinstance(n, Real) and math.isfinite(n) for n in numbers):
+    if len(numbers) != 3 or not all(map(_suits_a_slider, numbers)):
         raise OptionError(
             f"the parameter {quoted(name)} must be (low, high, start), not {describe_value(value)}"
         )

@@ -100,7 +100,9 @@ class Model:
             for key, measure in named(measures, "measures", '{"mean": np.mean}')
         }
         own_name = getattr(step, "__name__", "")
-        self.name = str(name or (own_name if own_name.isidentifier() else "simulation"))
+        if not isinstance(name, str | None):
+            raise OptionError(f"the name must be text, not {describe_value(name)}")
+        self.name = name or (own_name if own_name.isidentifier() else "simulation")
         self.budget = budget
         self.state = self._own = state
         self.generation = 0

@@ -1,6 +1,7 @@
 """What a picture or a film is to show."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -117,7 +118,7 @@ class Film:
 
 def _items(value: Any, count: int, rule: str) -> tuple[Any, ...]:
     try:
-        items = () if isinstance(value, str | bytes) else tuple(value)
+        items = () if isinstance(value, str | bytes) else tuple(islice(value, count + 1))
     except TypeError:
         items = ()
     if len(items) != count:

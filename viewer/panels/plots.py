@@ -18,7 +18,7 @@ def frame(name: str, height: float, theme: Theme) -> Iterator[bool]:
     implot.push_style_color(implot.Col_.frame_bg, (0, 0, 0, 0))
     implot.push_style_color(implot.Col_.plot_bg, (0, 0, 0, 0))
     implot.push_style_color(implot.Col_.axis_grid, (*theme.grid, 1))
-    implot.push_style_var(implot.StyleVar_.plot_padding, (0, 6))
+    implot.push_style_var(implot.StyleVar_.plot_padding, (12, 6))
     is_shown = implot.begin_plot(f"##{name}", (-1, height), _FLAGS)
     yield is_shown
     if is_shown:
@@ -28,8 +28,7 @@ def frame(name: str, height: float, theme: Theme) -> Iterator[bool]:
 
 
 def set_limits(xs: Floats, low: float, high: float) -> None:
-    # The last label needs room on its right.
-    last = xs[0] + 1.05 * max(xs[-1] - xs[0], _LEAST_SPAN)
+    last = max(xs[-1], xs[0] + _LEAST_SPAN)
     implot.setup_axes_limits(xs[0], last, low, high, imgui.Cond_.always)
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifescope.engine.errors import OptionError
+from lifescope.engine.formats.arrays import is_sparse
 
 Rgb = tuple[int, int, int]
 """sRGB, from 0 to 255."""
@@ -54,7 +55,12 @@ def colour_list(value: Any) -> tuple[Rgb, ...]:
     # A ListedColormap has its colours by that name.
     value = getattr(value, "colors", value)
     is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping | Set)
-    if not is_list or getattr(value, "ndim", 1) == 0 or not (items := list(value)):
+    if (
+        not is_list
+        or is_sparse(value)
+        or getattr(value, "ndim", 1) == 0
+        or not (items := list(value))
+    ):
         raise OptionError(f'colors must be a list such as ["white", "red"], not {brief(value)}')
     return tuple(map(_colour, items))
 

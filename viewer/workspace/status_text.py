@@ -29,7 +29,8 @@ def captions(report: Report) -> list[str]:
     """What follows the name over a world that stands beside others, the longest first."""
     generation = describe_count(report.position)
     if not isinstance(report, WorldReport):
-        return [f"generation {generation}"]
+        frames = report.frames if isinstance(report, SimulationReport) else None
+        return [] if frames == 1 else [f"{'frame' if frames else 'generation'} {generation}"]
     population = describe_count(report.population)
     rule, short = _shortened(report.rule.name), f"gen {generation} · pop {population}"
     return [

@@ -1,0 +1,119 @@
+"""Users' own step functions in the real window. `python -m benchmarks.simulations NAME` is one."""
+
+import math
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+import lifescope as ls
+from benchmarks.probes import finish, watch_frames
+from benchmarks.table import REPEATS, Row, median_of, timed
+from benchmarks.window import probe
+
+_LARGE, _SMALL = 8192, 256
+_WARM_UP, _MEASURE = 2.0, 6.0
+_MEGABYTES = 4000
+_chance = np.random.default_rng(1)
+
+
+def rows() -> Iterator[Row]:
+    (_, large, peak), (_, small, _) = _in_window("large"), _in_window("small")
+    work, ours, theirs = "Frames, 8192² float32", f"{large:.1f} a second", _matplotlib_rate()
+    yield Row(work, ours, f"matplotlib {theirs:.2f}", large / theirs, least=30)
+    yield Row(work, ours, f"256² {small:.1f}", large / small, least=0.6)
+    state = 4 * _LARGE**2 / 1e6
+    rest = peak - 2 * state - _MEGABYTES / 4
+    beside = f"the array and its first state {2 * state:.0f} MB, history {_MEGABYTES // 4:,} MB"
+    yield Row("Its peak memory", f"{peak:,.0f} MB", beside, rest, " MB more", most=300)
+
+    for name, title in (("fire", "forest fire, 1024²"), ("life", "Life, 2048²")):
+        steps, frames, _ = _in_window(name)
+        alone = _rate_alone(name)
+        beside = f"no window {alone:.0f}"
+        yield Row(
+            f"Steps flat out, {title}", f"{steps:.0f} a second", beside, steps / alone, least=0.7
+        )
+        yield Row("Frames meanwhile", "", "", frames, " a second", least=10)
+
+
+def _in_window(name: str) -> list[float]:
+    """Steps and new frames a second, and the peak of memory in MB."""
+    return np.median([probe(name, "simulations") for _ in range(REPEATS)], axis=0).tolist()
+
+
+def _rate_alone(name: str) -> float:
+    simulation = ls.Simulation(*_MODELS[name]()).step(20)
+    return 200 / median_of(lambda: timed(lambda: simulation.step(200)))
+
+
+def _matplotlib_rate() -> float:
+    """Drawn off screen, which spares it the copy to a window."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    array, step = _noise(_LARGE)
+    canvas = FigureCanvasAgg(Figure(figsize=(12.8, 7.2), dpi=100))
+    image = canvas.figure.subplots().imshow(array)
+
+    def frame() -> None:
+        step(array)
+        image.set_data(array)
+        canvas.draw()
+
+    return 1 / median_of(lambda: timed(frame))
+
+
+def _noise(side: int) -> tuple[Any, Callable[[Any], Any]]:
+    def step(array: Any) -> None:
+        array[_chance.integers(side)] = _chance.random()
+
+    return _chance.random((side, side), np.float32), step
+
+
+def _fire(forest: Any) -> Any:
+    fire, luck = np.pad(forest == 2, 1), _chance.random(forest.shape, np.float32)
+    is_beside_fire = fire[:-2, 1:-1] | fire[2:, 1:-1] | fire[1:-1, :-2] | fire[1:-1, 2:]
+    is_tree = forest == 1
+    catches = is_tree & (is_beside_fire | (luck < 1e-5))
+    return (is_tree | ((forest == 0) & (luck < 0.01))).view(np.uint8) + catches
+
+
+def _life(cells: Any) -> Any:
+    padded = np.pad(cells, 1, "wrap")
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    count = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
+    return ((count == 3) | ((count == 4) & (cells == 1))).view(np.uint8)
+
+
+_MODELS = {
+    "large": lambda: _noise(_LARGE),
+    "small": lambda: _noise(_SMALL),
+    "fire": lambda: (_chance.integers(2, size=(1024, 1024), dtype=np.uint8), _fire),
+    "life": lambda: (_chance.integers(2, size=(2048, 2048), dtype=np.uint8), _life),
+}
+
+
+def _measure(name: str) -> None:
+    shown: dict[int, float] = {}
+
+    def then(app: Any) -> None:
+        now = time.perf_counter()
+        shown.setdefault(app.workspace.report.generation, now)
+        start = min(shown.values()) + _WARM_UP
+        if now > start + _MEASURE:
+            first, *_, last = counted = [one for one, at in shown.items() if at > start]
+            seconds = shown[last] - shown[first]
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+            finish([(last - first) / seconds, (len(counted) - 1) / seconds, peak])
+
+    watch_frames(then)
+    simulation = ls.Simulation(*_MODELS[name](), memory=f"{_MEGABYTES}MB")
+    ls.show(simulation, speed=60 if name in ("large", "small") else math.inf)
+
+
+if __name__ == "__main__":
+    _measure(sys.argv[1])
