@@ -4,7 +4,7 @@ import math
 from collections import deque
 from numbers import Real
 
-from lifescope.engine.errors import OptionError
+from lifescope.engine.errors import OptionError, describe_value
 from lifescope.viewer.document.clock import Clock
 
 FLAT_OUT = math.inf
@@ -18,7 +18,9 @@ _FLAT_OUT_OWED = 1 << 62
 
 def check_speed(speed: float | None) -> None:
     if speed is not None and not (isinstance(speed, Real) and speed > 0):
-        raise OptionError(f"the speed must be above 0 generations a second, not {speed!r}")
+        raise OptionError(
+            f"the speed must be above 0 generations a second, not {describe_value(speed)}"
+        )
 
 
 class Player:

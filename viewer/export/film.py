@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.errors import FileError, OptionError, describe_count
+from lifescope.engine.errors import FileError, OptionError, describe_count, describe_value
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support import atomic
 from lifescope.engine.support.extras import require
 from lifescope.engine.support.numbers import whole_number
-from lifescope.viewer.view.colour_names import brief
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.view.viewport import Viewport, middle_of
@@ -50,9 +49,11 @@ class Film:
         if whole_number(frames, "the number of frames", 1) > _MAX_FRAMES:
             raise OptionError(f"a film has at most {_MAX_FRAMES:,} frames; ask for fewer")
         if not (isinstance(self.fps, Real) and 0.01 <= self.fps <= _MAX_FPS):
-            raise OptionError(f"the frame rate must be from 0.01 to {_MAX_FPS}, not {self.fps!r}")
+            raise OptionError(
+                f"the frame rate must be from 0.01 to {_MAX_FPS}, not {describe_value(self.fps)}"
+            )
         if self.grid is not None and not isinstance(self.grid, int | np.bool_):
-            raise OptionError(f"grid must be True or False, not {brief(self.grid)}")
+            raise OptionError(f"grid must be True or False, not {describe_value(self.grid)}")
         if self.cell_size is not None:
             self._set("cell_size", whole_number(self.cell_size, "the size of a cell", 1))
             if self.cell_size > _MAX_SIDE:
@@ -77,7 +78,7 @@ class Film:
             x, y = map(int, given[:2])
         except (TypeError, ValueError, OverflowError):
             raise OptionError(
-                f"the region must start at two numbers, not {brief(given[:2])}"
+                f"the region must start at two numbers, not {describe_value(given[:2])}"
             ) from None
         sides = [whole_number(side, "a side of the region", 1) for side in given[2:]]
         self._set("region", (x, y, *sides))
@@ -122,5 +123,5 @@ def _items(value: Any, count: int, rule: str) -> tuple[Any, ...]:
     except TypeError:
         items = ()
     if len(items) != count:
-        raise OptionError(f"{rule}, not {brief(value)}")
+        raise OptionError(f"{rule}, not {describe_value(value)}")
     return items

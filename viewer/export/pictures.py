@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from rendercanvas.offscreen import RenderCanvas
 
-from lifescope.engine.errors import DisplayError, FileError, OptionError
+from lifescope.engine.errors import DisplayError, FileError, OptionError, describe_value
 from lifescope.engine.simulation.simulation import Model
 from lifescope.engine.support import atomic
 from lifescope.engine.support.memory import Budget
@@ -25,7 +25,6 @@ from lifescope.viewer.export.model_shots import ModelShots
 from lifescope.viewer.export.shots import Reel, Shots
 from lifescope.viewer.history.changes import Edit
 from lifescope.viewer.scene import Pane, Scene, open_device
-from lifescope.viewer.view.colour_names import brief
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme, theme_named
 from lifescope.viewer.view.viewport import Viewport
@@ -43,7 +42,7 @@ def destination(name: object) -> Path | None:
     if name is None:
         return None
     if not isinstance(name, str | os.PathLike):
-        raise OptionError(f"the path must be the name of a file, not {brief(name)}")
+        raise OptionError(f"the path must be the name of a file, not {describe_value(name)}")
     return atomic.expanded(name)
 
 

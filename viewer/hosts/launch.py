@@ -8,13 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from lifescope.engine.errors import OptionError
+from lifescope.engine.errors import OptionError, describe_value
 from lifescope.engine.subjects import Subject
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.live_world import Script
 from lifescope.viewer.document.player import check_speed
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.view.colour_names import brief
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.workspace.settings import Settings
@@ -42,7 +41,7 @@ def show(
 ) -> None:
     worlds = [one for one in subjects if isinstance(one, World)]
     if on_step is not None and not callable(on_step):
-        raise OptionError(f"on_step must be a function of the world, not {brief(on_step)}")
+        raise OptionError(f"on_step must be a function of the world, not {describe_value(on_step)}")
     if on_step is not None and not worlds:
         raise OptionError("on_step is for worlds; to advance an array, pass the function as step=")
     for world in worlds:

@@ -5,7 +5,6 @@ spellings, and reads others differently: there "g" is lime, and (1, 0, 0) is all
 """
 
 import re
-import reprlib
 import sys
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
@@ -14,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine.errors import OptionError
+from lifescope.engine.errors import OptionError, describe_value
 from lifescope.engine.formats.arrays import is_sparse
 
 Rgb = tuple[int, int, int]
@@ -24,11 +23,6 @@ _LETTERS = {"g": "#008000", "c": "#00bfbf", "m": "#bf00bf", "y": "#bfbf00"}
 _TABLEAU = "blue", "orange", "green", "red", "purple", "brown", "pink", "gray", "olive", "cyan"
 _GREY_LEVEL = re.compile(r"[01]|[01]?\.\d+|[01]\.")
 _CYCLE = re.compile(r"C\d")
-
-
-def brief(value: object) -> str:
-    """For a message."""
-    return " ".join(reprlib.repr(value).split())
 
 
 def colour_map(value: Any) -> tuple[Rgb, ...]:
@@ -47,7 +41,7 @@ def colour_map(value: Any) -> tuple[Rgb, ...]:
         return tuple(map(_as_bytes, np.reshape(function(shares), (len(shares), -1))))
     except Exception:  # The function may be the user's own.
         raise OptionError(
-            f'{brief(value)} is not a colour map; give a name such as "viridis", or a Colormap'
+            f'{describe_value(value)} is no colour map; give a name like "viridis", or a Colormap'
         ) from None
 
 
@@ -61,7 +55,9 @@ def colour_list(value: Any) -> tuple[Rgb, ...]:
         or getattr(value, "ndim", 1) == 0
         or not (items := list(value))
     ):
-        raise OptionError(f'colors must be a list such as ["white", "red"], not {brief(value)}')
+        raise OptionError(
+            f'colors must be a list such as ["white", "red"], not {describe_value(value)}'
+        )
     return tuple(map(_colour, items))
 
 
@@ -78,14 +74,16 @@ def _map_named(name: str) -> Any:
 
 def _colour(value: Any) -> Rgb:
     with suppress(TypeError, ValueError):
-        channels = np.array(_colour_named(value) if isinstance(value, str) else list(value))
+        channels = np.array(
+            _colour_named(value) if isinstance(value, str) else list(np.ma.filled(value, np.nan))
+        )
         if channels.dtype.kind in "iu" and channels.max() > 1:
             channels = channels / 255
         is_transparent = len(channels) == 4 and channels[3] == 0
         if not is_transparent:
             return _as_bytes(channels)
     raise OptionError(
-        f'{brief(value)} is not a colour; give one such as "red", "#ff8800" or (1, 0.5, 0)'
+        f'{describe_value(value)} is not a colour; give one such as "red", "#ff8800" or (1, 0.5, 0)'
     )
 
 

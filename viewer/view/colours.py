@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.cells.raster import Palette
-from lifescope.engine.errors import OptionError
+from lifescope.engine.errors import OptionError, describe_value
 from lifescope.engine.rules import Rule
 from lifescope.viewer.view import colour_names
 from lifescope.viewer.view.colour_names import Rgb
@@ -72,11 +72,11 @@ def _limit(value: object, name: str) -> float | None:
     if value is None:
         return None
     try:
-        number = math.nan if isinstance(value, str | bytes) else float(value)  # type: ignore[arg-type]
+        number = math.nan if isinstance(value, str | bytes | np.ma.MaskedArray) else float(value)  # type: ignore[arg-type]
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
-        raise OptionError(f"{name} must be a finite number, not {colour_names.brief(value)}")
+        raise OptionError(f"{name} must be a finite number, not {describe_value(value)}")
     return number
 
 

@@ -103,10 +103,10 @@ THEMES = (
 
 def theme_named(name: str) -> Theme:
     for theme in THEMES:
-        if theme.name == str(name).lower():
+        if isinstance(name, str) and theme.name == name.lower():
             return theme
     known = ", ".join(theme.name for theme in THEMES)
-    raise OptionError(f"there is no theme {quoted(str(name))}; use {known}")
+    raise OptionError(f"there is no theme {quoted(name)}; use {known}")
 
 
 def has_room_for_trails(states: int) -> bool:
