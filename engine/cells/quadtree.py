@@ -164,10 +164,15 @@ class Quadtree:
         return grid
 
     def dense(self, rect: Rect) -> Words:
-        """The cells of `rect`, which lies within the root, as `[plane, row, word]`."""
+        """The cells of `rect` as `[plane, row, word]`. Those beyond the root are 0."""
         local = rect.moved(*(-side for side in self.corner))
         area = local.coarsened(BLOCK_LEVEL)
-        grid = self.grid(Rect(*(4 * number for number in area)), LEAF_LEVEL)
+        wanted = Rect(*(4 * number for number in area))
+        grid = np.zeros((wanted.height, wanted.width), np.int32)
+        leaves_across = 1 << (self.level - LEAF_LEVEL)
+        if held := wanted.overlap(Rect(0, 0, leaves_across, leaves_across)):
+            part = held.moved(-wanted.x, -wanted.y)
+            grid[part.y : part.bottom, part.x : part.right] = self.grid(held, LEAF_LEVEL)
         rows = self.leaves.view(np.uint16)[:, grid].transpose(0, 1, 3, 2)
         words = (
             np.ascontiguousarray(rows).reshape(self.planes, SIDE * area.height, -1).view(np.uint64)
