@@ -306,6 +306,35 @@ def test_the_child_ignores_ctrl_c_and_ends_with_its_parent_though_that_has_forke
         assert script.stdout.read() == ""
 
 
+DRAWING_SCRIPT = """
+import os, pathlib, sys
+import numpy as np, psutil
+import lifescope as ls
+
+lost, world = pathlib.Path(os.environ["CARD_LOST_WHILE"]), ls.load("glider")
+first = world._repr_png_()
+frames = ls.render(world, frames=2, cell_size=2)
+lost.touch()
+np.save(sys.argv[1], [frames, ls.render(world, frames=2, cell_size=2)])
+assert world._repr_png_() == first
+assert len(psutil.Process().children()) == 1
+"""
+
+
+def test_drawing_outlives_the_card(pretend_driver, tmp_path):
+    expected = ls.render(ls.load("glider"), frames=2, cell_size=2)
+    pretence = {"VK_ICD_FILENAMES": pretend_driver, "CARD_LOST_WHILE": str(tmp_path / "lost")}
+    done = subprocess.run(
+        [sys.executable, "-c", DRAWING_SCRIPT, tmp_path / "frames.npy"],
+        env=os.environ | pretence,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stderr == "lifescope: the graphics card was lost; drawing on the CPU from now on\n"
+    assert done.returncode == 0
+    assert np.array_equal(np.load(tmp_path / "frames.npy"), [expected, expected])
+
+
 def test_a_notebook_steps_on_the_card_is_interrupted_and_outlives_the_card(card, tmp_path):
     options = {"transport": "ipc", "ip": str(tmp_path / "kernel")}
     kernel = KernelManager(connection_file=str(tmp_path / "kernel.json"), **options)

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 DRIVER_ADVICE = (
     "install a Vulkan driver (on Debian or Ubuntu, mesa-vulkan-drivers)"
@@ -24,6 +25,11 @@ def tell_of_card(notice: str) -> None:
         listener(notice)
     else:
         logging.getLogger("lifescope").warning("lifescope: %s", notice)
+
+
+def is_hardware(adapter: Any) -> bool:
+    # OpenGL does not say what kind a device is, so an unknown one may well be software.
+    return adapter.info["adapter_type"] in ("DiscreteGPU", "IntegratedGPU", "VirtualGPU")
 
 
 def _worth_saying(record: logging.LogRecord) -> bool:

@@ -44,7 +44,7 @@ def _versions() -> Iterator[tuple[str, str]]:
 def _adapters() -> Iterator[tuple[str, str]]:
     import wgpu
 
-    from lifescope.engine.universes.gpu.card import is_hardware
+    from lifescope.engine.support.drivers import is_hardware
 
     with quiet_drivers():
         adapters = wgpu.gpu.enumerate_adapters_sync()

@@ -7,24 +7,25 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from rendercanvas.offscreen import RenderCanvas
 
-from lifescope.engine.errors import DisplayError, FileError, OptionError, describe_value
+from lifescope.engine.errors import FileError, OptionError, describe_value
 from lifescope.engine.simulation.simulation import Model
 from lifescope.engine.support import atomic
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.export import encoders
+from lifescope.viewer.export.easel import Easel
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.model_shots import ModelShots
+from lifescope.viewer.export.remote_easel import RemoteEasel
 from lifescope.viewer.export.shots import Reel, Shots
 from lifescope.viewer.history.changes import Edit
-from lifescope.viewer.scene import Pane, Scene, open_device
+from lifescope.viewer.scene import Pane
+from lifescope.viewer.scene.device import NoAdapter, has_card, open_device
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme, theme_named
 from lifescope.viewer.view.viewport import Viewport
@@ -53,7 +54,12 @@ def check(film: Film, path: Path | None, budget: Budget) -> None:
     size = (film.view.width, film.view.height) if film.view else film.pixels
     if film.frames and size:
         check_size(path, budget, int(film.frames), *size)
-    open_device()
+    _check_adapter()
+
+
+def _check_adapter() -> None:
+    if not has_card():
+        open_device()
 
 
 def check_size(path: Path | None, budget: Budget, frames: int, width: int, height: int) -> None:
@@ -143,50 +149,22 @@ def screenshot(path: Path, panes: Sequence[Pane], theme: Theme, grid: bool) -> N
     width = max(pane.left + pane.view.width for pane in panes)
     height = max(pane.top + pane.view.height for pane in panes)
     whole = Viewport(width, height)
-    with atomic.replacing(path) as file, closing(_Easel(whole, marks_tens=True)) as easel:
+    with atomic.replacing(path) as file, closing(Easel(whole, marks_tens=True)) as easel:
         easel.draw(panes, theme, grid).save(file, "PNG")
 
 
 def as_png(world: World) -> bytes | None:
     """For a notebook, which falls back on text if there is nothing to draw with."""
-    try:
-        open_device()
-    except DisplayError:
-        return None
     film = Film()
-    shots = Shots(world, film, largest=_NOTEBOOK_SIZE)
     data = io.BytesIO()
-    with closing(_pictures(shots, film, lambda *_: None, film.colours)) as pictures:
-        next(pictures).save(data, "PNG")
+    try:
+        _check_adapter()
+        shots = Shots(world, film, largest=_NOTEBOOK_SIZE)
+        with closing(_pictures(shots, film, lambda *_: None, film.colours)) as pictures:
+            next(pictures).save(data, "PNG")
+    except NoAdapter:
+        return None
     return data.getvalue()
-
-
-class _Easel:
-    """A scene on a canvas of its own."""
-
-    def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
-        self._canvas: Any = RenderCanvas(size=(view.width, view.height), pixel_ratio=1)
-        self._scene = Scene(self._canvas, marks_tens, fades_grid)
-
-    def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
-        failures = []
-
-        def draw_scene() -> None:
-            # The canvas would only log it, and hand back the frame before.
-            try:
-                self._scene.draw(panes, theme, grid)
-            except Exception as error:
-                failures.append(error)
-
-        self._canvas.request_draw(draw_scene)
-        pixels = self._canvas.draw()
-        if failures:
-            raise DisplayError(f"drawing failed ({failures[0]}); try fewer pixels") from failures[0]
-        return Image.fromarray(np.asarray(pixels)).convert("RGB")
-
-    def close(self) -> None:
-        self._scene.close()
-        self._canvas.close()
 
 
 def _pictures(
@@ -195,7 +173,8 @@ def _pictures(
     theme = theme_named(film.theme)
     has_grid = film.grid is None or bool(film.grid)
     # Stronger lines every ten cells would show the seam of a loop that travels.
-    easel = _Easel(reel.view, marks_tens=False, fades_grid=film.grid is None)
+    kind = RemoteEasel if has_card() else Easel
+    easel = kind(reel.view, marks_tens=False, fades_grid=film.grid is None)
     with closing(easel), closing(reel.taken(trails=bool(theme.trails))) as shots:
         for done, (report, view) in enumerate(shots, 1):
             picture = easel.draw([Pane(report, view, colours=colours)], theme, has_grid)

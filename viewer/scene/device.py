@@ -1,14 +1,42 @@
 """The graphics adapter."""
 
+import os
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import pygfx  # noqa: F401 (tells wgpu which features the device needs)
 import wgpu
 
 from lifescope.engine.errors import DisplayError
-from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
+from lifescope.engine.support.drivers import DRIVER_ADVICE, is_hardware, quiet_drivers
 from lifescope.viewer.private_api import surely_presents
+
+
+class NoAdapter(DisplayError):
+    """There is nothing to draw with."""
+
+
+@cache
+def has_card() -> bool:
+    """Whether drawing would be done by hardware. Asking opens no device."""
+    with quiet_drivers(), suppress(RuntimeError):
+        return is_hardware(wgpu.gpu.request_adapter_sync())
+    return False
+
+
+def use_software_adapter() -> None:
+    """For a process of our own, before it has looked for any adapter."""
+    # Containers often name the card's driver as the only one, which hides Mesa's.
+    for name in ("VK_ICD_FILENAMES", "VK_DRIVER_FILES"):
+        if named := os.environ.pop(name, None):
+            os.environ["VK_ADD_DRIVER_FILES"] = named
+    with quiet_drivers():
+        for adapter in wgpu.gpu.enumerate_adapters_sync():
+            if not is_hardware(adapter):
+                wgpu.preconfigure_default_device("lifescope", adapter=adapter)
+                return
+    raise NoAdapter("there is no software adapter")
 
 
 def open_device() -> Any:
@@ -17,7 +45,7 @@ def open_device() -> Any:
         with quiet_drivers():
             return wgpu.get_default_device()
     except RuntimeError:
-        raise DisplayError(f"there is no graphics adapter to draw with; {DRIVER_ADVICE}") from None
+        raise NoAdapter(f"there is no graphics adapter to draw with; {DRIVER_ADVICE}") from None
 
 
 def open_device_for(canvas: Any) -> Any:

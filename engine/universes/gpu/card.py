@@ -11,7 +11,7 @@ import wgpu
 from numpy.typing import NDArray
 
 from lifescope.engine.errors import GpuError
-from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
+from lifescope.engine.support.drivers import DRIVER_ADVICE, is_hardware, quiet_drivers
 
 MAX_DISPATCHES = 256
 """In one submission."""
@@ -175,11 +175,6 @@ class Queue:
         """Any number of them, with no wait."""
         for start in range(0, len(dispatches), MAX_DISPATCHES):
             self.submit(self.encode(dispatches[start : start + MAX_DISPATCHES]))
-
-
-def is_hardware(adapter: Any) -> bool:
-    # OpenGL does not say what kind a device is, so an unknown one may well be software.
-    return adapter.info["adapter_type"] in ("DiscreteGPU", "IntegratedGPU", "VirtualGPU")
 
 
 @cache

@@ -11,6 +11,7 @@ a child process alone, and this one keeps what it takes to go on without it.
     journal.py   the last known cells, and the edits since
     board.py     stands in for a board that is in the child
     process.py   starts the child, asks it things, and gives up on it
+    serving.py   the child's end of the pipes
 
 All worlds share one child. The thread "lifescope-card" alone reads and writes its pipes.
 """

@@ -1,6 +1,6 @@
-"""The child process that has the card, as its parent sees it.
+"""A child process that has the card, as its parent sees it. One steps boards, and one draws.
 
-The two take turns to send pickles. A request is the name of a method of `gpu.server.Server` with
+The two take turns to send pickles. A request is the name of a method of the child's `Server` with
 its arguments, and the answer is a value or a `GpuError`. In a long step the child may first send
 `SHALL_I_STOP`, any number of times, and gets a yes or no.
 
@@ -21,6 +21,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any
+from weakref import WeakSet
 
 from lifescope.engine.errors import GpuError
 from lifescope.engine.universes.protocol import Stop
@@ -32,9 +33,10 @@ _GRACE_SECONDS = 0.4  # For which an answer is still awaited after a stop.
 _TICK_SECONDS = 0.05
 # The child finds its modules where we found ours.
 _PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[1:]; "
-    "from lifescope.engine.universes.gpu.server import serve; serve()"
+    "import sys; sys.path[:] = sys.argv[1:]; from {module} import Server; "
+    "from lifescope.engine.universes.remote.serving import serve; serve(Server)"
 )
+_STEPPING_SERVER = "lifescope.engine.universes.gpu.server"
 
 
 class CardLost(GpuError):
@@ -65,8 +67,10 @@ class CardProcess:
     """Any thread may ask. The pipes are left to a thread of its own, since on Windows a read cannot
     time out, and since a Ctrl-C in the middle of a message would garble all that follow."""
 
-    def __init__(self) -> None:
-        self._child = _start_child()
+    def __init__(self, module: str) -> None:
+        """`module` has the `Server`."""
+        self._child = _start_child(module)
+        _started.add(self)
         self._owner = os.getpid()
         self._requests: SimpleQueue[_Request] = SimpleQueue()
         self._messages_heard = 0
@@ -101,6 +105,10 @@ class CardProcess:
         """Waits for nothing, so a finaliser may call it."""
         if os.getpid() == self._owner:
             self._requests.put(_Request((method, *arguments)))
+
+    def end(self) -> None:
+        self._give_up("the graphics card's process was ended")
+        self.tell("nothing")  # Wakes the thread, which then closes the pipes.
 
     def disown(self) -> None:
         """After a fork. Held open here, the pipes would keep the child alive beyond its parent."""
@@ -141,7 +149,7 @@ class CardProcess:
             request.answer.set_result(answer)
 
 
-def _start_child() -> "subprocess.Popen[bytes]":
+def _start_child(module: str) -> "subprocess.Popen[bytes]":
     # In a frozen program, `sys.executable` is that program.
     if not sys.executable or getattr(sys, "frozen", False):
         raise GpuError("there is no Python to start for the graphics card")
@@ -151,7 +159,7 @@ def _start_child() -> "subprocess.Popen[bytes]":
     is_debugging = logging.getLogger("lifescope").isEnabledFor(logging.DEBUG)
     try:
         return subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, *folders],
+            [sys.executable, "-P", "-c", _PROGRAM.format(module=module), *folders],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if is_debugging else subprocess.DEVNULL,
@@ -164,6 +172,7 @@ def _start_child() -> "subprocess.Popen[bytes]":
 
 
 _starting = threading.Lock()
+_started: WeakSet[CardProcess] = WeakSet()
 _current: CardProcess | None = None
 
 
@@ -172,14 +181,14 @@ def card_process() -> CardProcess:
     global _current
     with _starting:
         if _current is None or not _current.is_alive:
-            _current = CardProcess()
+            _current = CardProcess(_STEPPING_SERVER)
         return _current
 
 
 def _reset_after_fork() -> None:
     global _current, _starting
-    if _current:
-        _current.disown()
+    for process in _started:
+        process.disown()
     _current = None
     _starting = threading.Lock()
 
