@@ -18,7 +18,7 @@ from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import UniverseFactory, cycles, plane
+from lifescope.engine.universes.auto import Request, UniverseFactory, cycles, plane
 from lifescope.engine.universes.auto.cycles import CycleFinder
 from lifescope.engine.universes.auto.plane import PlaneChooser
 from lifescope.engine.universes.auto.runner import Runner
@@ -223,3 +223,27 @@ def test_ctrl_c_ends_a_search_for_a_period(what):
         process.send_signal(signal.SIGINT)
         assert process.wait(10) == 130
         assert "Traceback" not in process.stderr.read()
+
+
+@pytest.mark.parametrize("slows_during", ["a stride", "a proof"])
+def test_a_search_for_a_period_keeps_pace_when_stepping_slows(slows_during):
+    """As when HashLife hands over to tiles. The clock counts generations."""
+    universe = automaton_of(ls.load("block", rule="Life:P9,9", engine="numpy"))._universe
+    now, rate = 0.0, 10**12
+
+    def timed_step(generations, stop):
+        nonlocal now
+        generations = min(generations, rate // 1000)
+        universe.skip(generations)
+        now += generations / rate
+
+    universe.step = timed_step
+    lead, finder = Runner(universe, lambda: now), CycleFinder(lambda: now)
+    while not finder.period:
+        if finder.nbytes if slows_during == "a proof" else finder.due:
+            rate = 10**4
+        request = Request(
+            2**100, lambda: False, most=finder.due and finder.due - universe.generation
+        )
+        finder.observe(lead, lead.step(request), request, Budget(10**8))
+        assert now < 1

@@ -7,8 +7,12 @@ fingerprints only propose a period: the cells are copied, stepped that far, and 
     generation   ──┬───●──┬────┬───●──────────────●
                        └ the same ┘└─ the same ───┘
                        fingerprint    cell for cell
+
+A stride is counted in generations, but is meant as a time. Stepping may slow a thousandfold within
+one, as when HashLife hands over to tiles, so a stride or a proof that takes far too long is dropped.
 """
 
+import math
 import random
 
 import numpy as np
@@ -23,6 +27,7 @@ _SECONDS_PER_BYTE, _LEAST_SECONDS = 3e-10, 1e-4  # A guess at the cost of a look
 # Stepping between looks, in multiples of a look's cost.
 _THRIFT, _THRIFT_IF_HOPELESS = 50, 4
 _HOPELESS = 100  # Times as long as the run has taken so far.
+_OVERDUE = 4  # Times as long as a stride or a proof was expected to take.
 _MOST_LOOKS = 1 << 14
 _WEIGHTS = np.array([random.Random(row).getrandbits(64) | 1 for row in range(SIDE)], np.uint64)
 
@@ -36,11 +41,13 @@ class CycleFinder:
         self.due: int | None = None
         """The generation at which it must next be shown the cells."""
         self._clock = clock
-        self._seen: dict[int, int] = {}
-        """The generation of each fingerprint."""
+        self._seen: dict[int, tuple[int, float]] = {}
+        """The generation of each fingerprint, and the seconds of stepping by then."""
         self._copy: Cells | None = None
         self._proposed = 0
         self._stepped = 0.0
+        self._deadline = 0.0
+        """The seconds of stepping after which `due` is given up."""
         self._draw: random.Random | None = None
 
     @property
@@ -60,6 +67,8 @@ class CycleFinder:
         # A move to another universe may have gone past it.
         if generation >= (self.due or 0) or (generation == request.goal and not self._copy):
             self.trim()
+        if self._stepped > self._deadline:
+            self.trim()
         if self.period or self.due:
             return
 
@@ -72,7 +81,7 @@ class CycleFinder:
         if min(self._stepped, outlook) < thrift * cost or 2 * universe.nbytes > budget.limit:
             return
         if generation % 2:
-            self.due = generation + 1
+            self.due, self._deadline = generation + 1, math.inf
         else:
             self._look(lead, thrift)
 
@@ -80,17 +89,20 @@ class CycleFinder:
         started, generation = self._clock(), lead.universe.generation
         cells = lead.universe.snapshot()
         fingerprint = _fingerprint(cells)
-        if self._seen.get(fingerprint, generation) < generation:
-            self._copy, self._proposed = cells, generation - self._seen[fingerprint]
+        seconds = thrift * (_LEAST_SECONDS + self._clock() - started)
+        earlier, stepped_then = self._seen.get(fingerprint, (generation, 0.0))
+        if earlier < generation:
+            self._copy, self._proposed = cells, generation - earlier
             self.due = generation + self._proposed
+            seconds += self._stepped - stepped_then
         else:
-            cost = _LEAST_SECONDS + self._clock() - started
-            pairs = 1 + int(lead.rate * thrift * cost / 2)
+            pairs = 1 + int(lead.rate * seconds / 2)
             self._draw = self._draw or random.Random(0)
             self.due = generation + 2 * self._draw.randint(1 + pairs // 2, 2 * pairs)
+        self._deadline = self._stepped + _OVERDUE * seconds
         if len(self._seen) == _MOST_LOOKS:
             self._seen.clear()
-        self._seen[fingerprint] = generation
+        self._seen[fingerprint] = generation, self._stepped
 
 
 def _fingerprint(cells: Cells) -> int:
