@@ -137,6 +137,47 @@ def test_a_grid_that_repeats_skips_whole_periods(pattern, rule, period):
     assert (world.generation, cells_of(world)) == (2**100, cells_of(expected))
 
 
+GLIDER, LWSS = "bo$2bo$3o!", "bo2bo$o$o3bo$4o!"
+
+
+@pytest.mark.parametrize(
+    ("ship", "move", "rule"),
+    [
+        (GLIDER, (1, 1), "Life:T0,100"),
+        (GLIDER, (1, 1), "Life:T7,0"),
+        (GLIDER, (1, 1), "Life:T1000003,1000033"),
+        (GLIDER, (1, 1), "B0123478/S01234678:T9001,9002"),
+        (LWSS, (-2, 0), "Life:P0,100"),
+        (LWSS, (-2, 0), "Life:T100003,9"),
+    ],
+)
+def test_a_ship_skips_its_periods_along_sides_that_wrap_or_are_endless(ship, move, rule):
+    own, topology = automaton_of(ls.parse(ship, rule=rule)), parse_with_grid(rule)[1]
+    x, y, *_ = bounds = own.picture_bounds
+    cells = reference.from_array(own.raster(bounds, 0).texels, x, y)
+
+    def wrapped(place, side):
+        return (place + side // 2) % side - side // 2 if side else place
+
+    width, height = topology.width, topology.height
+    # The second leg ends across a corner of a torus, and the third starts there.
+    lap = (width or 1) * (height or 1)
+    to_corner = width // 2 + width * ((height // 2 - width // 2) * pow(width or 1, -1, height or 1))
+    for periods in (2**100, lap * 2**101 + to_corner, 2**200):
+        own.run(4 * periods - own.generation)
+        expected = [
+            (wrapped(x + periods * move[0], width), wrapped(y + periods * move[1], height))
+            for x, y in cells
+        ]
+        assert own.picture_population == len(expected)
+        assert all(own.cells_in(ls.Rect(x, y, 1, 1)).population for x, y in expected)
+
+
+def test_a_ship_does_not_skip_past_a_dead_edge():
+    world, stepped = (ls.parse(GLIDER, rule="Life:P0,3000", engine=e) for e in ("auto", "numba"))
+    assert cells_of(world.step(2**100)) == cells_of(stepped.step(6100))
+
+
 @pytest.mark.parametrize("rule", ["B0123478/S34678:T8,8", "B013/S2:T4,4", "B01/S:D4,3"])
 def test_skipping_keeps_the_background_of_a_b0_rule_in_step(rule):
     stepped = ls.soup(rule=rule, seed=1, engine="numba").step(70_000)
@@ -212,7 +253,7 @@ def test_single_steps_agree_with_a_long_one():
 @pytest.mark.parametrize(
     "what",
     [
-        ("glider", "--rule", "Life:T1000003,1000033"),
+        ("glider", "--rule", "Life:T1000003+1,1000033"),
         ("--soup", "0.5", "--rule", "B34/S34:K2000*,2000"),
     ],
 )
@@ -238,7 +279,10 @@ def test_a_search_for_a_period_keeps_pace_when_stepping_slows(slows_during):
         now += generations / rate
 
     universe.step = timed_step
-    lead, finder = Runner(universe, lambda: now), CycleFinder(lambda: now)
+    lead, finder = (
+        Runner(universe, lambda: now),
+        CycleFinder(parse_with_grid("Life:P9,9")[1], lambda: now),
+    )
     while not finder.period:
         if finder.nbytes if slows_during == "a proof" else finder.due:
             rate = 10**4

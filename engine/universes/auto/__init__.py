@@ -6,6 +6,7 @@
     board.py     on a bounded grid, tries the graphics card
     grid.py      there too, moves between a board and tiles, and skips whole periods
     cycles.py    finds those periods
+    drift.py     how far they move the cells, if those are a ship
     inland.py    steps cells that are far from every edge as if they were on the plane
     plane.py     on the plane, races tiles against HashLife
 

@@ -8,8 +8,10 @@ fingerprints only propose a period: the cells are copied, stepped that far, and 
                        └ the same ┘└─ the same ───┘
                        fingerprint    cell for cell
 
+Cells that may be a ship are compared from their own corner; see `drift.py`.
+
 A stride is counted in generations, but is meant as a time. Stepping may slow a thousandfold within
-one, as when HashLife hands over to tiles, so a stride or a proof that takes far too long is dropped.
+one, as when HashLife hands over to tiles. So a stride or a proof that is long overdue is dropped.
 """
 
 import math
@@ -20,7 +22,9 @@ import numpy as np
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.auto import drift
 from lifescope.engine.universes.auto.runner import Clock, Request, Runner
 
 _SECONDS_PER_BYTE, _LEAST_SECONDS = 3e-10, 1e-4  # A guess at the cost of a look.
@@ -35,15 +39,19 @@ _WEIGHTS = np.array([random.Random(row).getrandbits(64) | 1 for row in range(SID
 class CycleFinder:
     """For cells that nothing edits. It outlasts their moves between universes."""
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, topology: Topology, clock: Clock) -> None:
         self.period: int | None = None
         """A multiple of the true one. It is even, as B0 rules and tiles have two phases."""
+        self.move = drift.STILL
+        """How far the cells go in a period."""
         self.due: int | None = None
         """The generation at which it must next be shown the cells."""
+        self._topology = topology
         self._clock = clock
         self._seen: dict[int, tuple[int, float]] = {}
         """The generation of each fingerprint, and the seconds of stepping by then."""
         self._copy: Cells | None = None
+        self._copy_corner = drift.STILL
         self._proposed = 0
         self._stepped = 0.0
         self._deadline = 0.0
@@ -62,8 +70,11 @@ class CycleFinder:
         universe = lead.universe
         generation = universe.generation
         self._stepped += seconds
-        if self._copy and generation == self.due and algebra.same(universe.snapshot(), self._copy):
-            self.period = self._proposed
+        if self._copy and generation == self.due:
+            cells, (x, y) = self._cells_of(lead)
+            if algebra.same(cells, self._copy):
+                self.period = self._proposed
+                self.move = x - self._copy_corner[0], y - self._copy_corner[1]
         # A move to another universe may have gone past it.
         if generation >= (self.due or 0) or (generation == request.goal and not self._copy):
             self.trim()
@@ -85,14 +96,21 @@ class CycleFinder:
         else:
             self._look(lead, thrift)
 
+    def _cells_of(self, lead: Runner) -> tuple[Cells, drift.Move]:
+        """As seen from their corner, and that corner."""
+        cells = lead.universe.snapshot()
+        corner = drift.corner_of(cells, self._topology)
+        return drift.seen_from(cells, corner), corner
+
     def _look(self, lead: Runner, thrift: int) -> None:
         started, generation = self._clock(), lead.universe.generation
-        cells = lead.universe.snapshot()
+        cells, corner = self._cells_of(lead)
         fingerprint = _fingerprint(cells)
         seconds = thrift * (_LEAST_SECONDS + self._clock() - started)
         earlier, stepped_then = self._seen.get(fingerprint, (generation, 0.0))
         if earlier < generation:
-            self._copy, self._proposed = cells, generation - earlier
+            self._copy, self._copy_corner = cells, corner
+            self._proposed = generation - earlier
             self.due = generation + self._proposed
             seconds += self._stepped - stepped_then
         else:

@@ -18,6 +18,7 @@ from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import LimitError
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.universes.activity import Activity, Sample, dense_cost, sparse_cost
+from lifescope.engine.universes.auto import drift
 from lifescope.engine.universes.auto.board import BoardChooser
 from lifescope.engine.universes.auto.chooser import LOADING_COST, AutoChooser
 from lifescope.engine.universes.auto.cycles import CycleFinder
@@ -37,7 +38,7 @@ _LONG_REQUEST = 1 << 30
 class GridChooser(BoardChooser):
     def __init__(self, factory: UniverseFactory, universe: Universe, clock: Clock) -> None:
         super().__init__(factory, universe, clock)
-        self._cycles = CycleFinder(clock)
+        self._cycles = CycleFinder(factory.topology, clock)
         self._sample: Sample | None = None
         self._thrift = _THRIFT
         self._next_look = self._look_seconds = 0.0
@@ -52,7 +53,7 @@ class GridChooser(BoardChooser):
         super().trim()
 
     def toggle(self, change: Cells) -> None:
-        self._cycles = CycleFinder(self.clock)
+        self._cycles = CycleFinder(self.factory.topology, self.clock)
         self._sample = None
         try:
             super().toggle(change)
@@ -88,8 +89,13 @@ class GridChooser(BoardChooser):
             self._look(request)
 
     def _skip(self, generations: int) -> None:
-        self.lead.universe.skip(generations)
-        self.lead = Runner(self.lead.universe, self.clock)
+        universe, cycles = self.lead.universe, self._cycles
+        if cycles.period and cycles.move != drift.STILL:
+            dx, dy = (generations // cycles.period * distance for distance in cycles.move)
+            cells = drift.moved_on(self.factory.topology, universe.snapshot(), dx, dy)
+            universe = self._copy_to(self._engine_in(self.factory), universe, cells).universe
+        universe.skip(generations)
+        self.lead = Runner(universe, self.clock)
         self._sample = None
 
     def _whole_periods(self, wanted: int, request: Request) -> int:
@@ -179,10 +185,12 @@ class GridChooser(BoardChooser):
     def _other_factory(self) -> UniverseFactory:
         return replace(self.factory, is_sparse=not self.factory.is_sparse)
 
+    def _engine_in(self, factory: UniverseFactory) -> str:
+        has_left_numpy = self.lead.universe.engine != "numpy"
+        return "numba" if has_left_numpy and factory.is_loaded("numba") else "numpy"
+
     def _move(self, factory: UniverseFactory) -> None:
-        source = self.lead.universe
-        engine = "numba" if source.engine != "numpy" and factory.is_loaded("numba") else "numpy"
-        self.lead = self._copy_to(engine, source, factory=factory)
+        self.lead = self._copy_to(self._engine_in(factory), self.lead.universe, factory=factory)
         self.factory = factory
         self._sample = None
         if not factory.is_sparse:
