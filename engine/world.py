@@ -15,13 +15,14 @@ from lifescope.engine.analysis.identify import MAX_GENERATIONS, Identity, identi
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import OptionError, quoted
+from lifescope.engine.errors import GpuError, OptionError, quoted
 from lifescope.engine.formats import arrays, pickles
 from lifescope.engine.indexing import locate, picked, region_of
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.support import atomic
+from lifescope.engine.support.drivers import tell_of_card
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import whole_number
 
@@ -39,13 +40,24 @@ class World:
         budget: Budget,
         soup: Soup | None = None,
         place: Place | None = None,
+        is_copy: bool = False,
     ) -> None:
-        self._automaton = Automaton(pickles.upgraded(pattern), name, engine, budget, soup, place)
+        """A new world is refused a card that cannot take it. A copy or a pickle does without."""
+        current = pickles.upgraded(pattern)
+        try:
+            self._automaton = Automaton(current, name, engine, budget, soup, place)
+        except GpuError as error:
+            is_old_pickle = current is not pattern
+            if not (is_copy or is_old_pickle):
+                raise
+            self._automaton = Automaton(current, name, "numba", budget, soup, place)
+            tell_of_card(f"{error.cause}; opening {quoted(name)} on the CPU")
 
     def __reduce__(self) -> tuple[type[World], tuple[Any, ...]]:
         """For `copy` and `pickle`, which could not take compiled code along."""
         own = self._automaton
-        return World, (own.snapshot(), own.name, own.wanted_engine, own.budget, own.soup, own.place)
+        given = own.snapshot(), own.name, own.wanted_engine, own.budget, own.soup, own.place
+        return World, (*given, True)
 
     def copy(self) -> World:
         return World(*self.__reduce__()[1])

@@ -1,12 +1,15 @@
 """A card that is lost, hung, full or without a screen. The faults are Vulkan's, or signals."""
 
 import os
+import pickle
 import re
 import signal
 import subprocess
 import sys
 import threading
 import time
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import desktop
@@ -101,6 +104,8 @@ def test_whichever_call_meets_a_lost_card_gives_the_exact_answer(card, caplog):
 
     with pytest.raises(ls.GpuError, match='was lost; engine="numba" needs no GPU'):
         ls.soup(70, engine="gpu")
+    assert pickle.loads(pickle.dumps(masked)) == masked
+    assert re.fullmatch("lifescope: .* was lost; opening .* on the CPU", caplog.messages[-1])
     card.mend()
     assert state_of(fresh := with_a_past("gpu")) == state_of(with_a_past("numba"))
     assert fresh.engine == "gpu"
@@ -125,6 +130,19 @@ def test_the_replay_starts_at_the_last_checkpoint_and_can_be_stopped(card, caplo
     assert state_of(world.step(10)) == state_of(expected.step(10))
     assert state_of(saved.step(1)) == state_of(ls.soup(70, seed=1).step(8))
     assert caplog.messages == [f"lifescope: {LOST}20", f"lifescope: {LOST}7"]
+
+
+def test_a_pickle_opens_on_the_cpu_where_there_is_no_card(monkeypatch, caplog):
+    world = ls.soup(70, seed=1, engine="gpu").step(3)
+    own = automaton_of(world)
+    # Version 0.1.0 had text for the rule, and no argument after the place.
+    old = replace(deepcopy(own.snapshot()), rule=own.rule_text), own.name, "gpu", own.budget
+    data = pickle.dumps(world)
+    monkeypatch.setattr(process, "_current", None)
+    monkeypatch.setattr(sys, "frozen", True, raising=False)  # So no child can be started.
+    for opened in (pickle.loads(data), ls.World(*old)):
+        assert opened == world and opened.engine == "numba"
+    assert [message.endswith("on the CPU") for message in caplog.messages] == [True, True]
 
 
 def test_a_journal_of_edits_is_bounded(monkeypatch):
