@@ -260,6 +260,12 @@ def test_a_failed_allocation_moves_no_other_world_and_no_later_file(
     assert "gpu" in engines_of(driver.world.copy())
 
 
+def test_a_card_too_full_to_open_is_not_said_to_be_missing(card, monkeypatch):
+    monkeypatch.setenv("CARD_LARGEST", "1")
+    with pytest.raises(ls.GpuError, match=r"^Pretend card could not be opened \(Not enough memory"):
+        ls.soup(70, engine="gpu")
+
+
 def engines_of(world):
     """The one in use after each of a thousand slices."""
     for _ in range(1000):

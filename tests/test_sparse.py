@@ -229,7 +229,7 @@ def test_a_tree_on_a_vast_grid_opens_again_and_stops_whole_at_the_edge(tmp_path)
     world = ls.load(spacefiller, rule="Life:T200000,200000", memory="20MB").step(100_000)
     world.save(tmp_path / "filled.mc")
     world = ls.load(tmp_path / "filled.mc", memory="20MB")
-    with pytest.raises(ls.LimitError):
+    with pytest.raises(ls.LimitError, match="has reached an edge"):
         world.step(10**6)
     assert 199_000 < world.generation < 200_000
     assert world.population == ls.load(spacefiller).step(world.generation).population
@@ -291,3 +291,8 @@ def test_a_search_for_a_period_keeps_pace_when_stepping_slows(slows_during):
         )
         finder.observe(lead, lead.step(request), request, Budget(10**8))
         assert now < 1
+
+
+def test_a_need_just_over_the_limit_does_not_read_as_equal_to_it():
+    with pytest.raises(ls.LimitError, match=r"^it needs more memory, and the limit is 977 KiB;"):
+        Budget(10**6).check(10**6 + 1, "it")

@@ -197,7 +197,7 @@ class Quadtree:
     def blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
         """Every cell, unshared. Refused at once if that is too much."""
         budget.check(
-            2 * 8 * SIDE * self.planes * self.block_count, "writing out every cell", way_out
+            2 * 8 * SIDE * self.planes * self.block_count, "holding every cell separately", way_out
         )
         if self.bounds is None:
             return Blocks.empty()

@@ -32,6 +32,11 @@ def is_hardware(adapter: Any) -> bool:
     return adapter.info["adapter_type"] in ("DiscreteGPU", "IntegratedGPU", "VirtualGPU")
 
 
+def reason_for(error: Exception) -> str:
+    """wgpu's messages have several lines, and the last says the most."""
+    return str(error).strip().rpartition("\n")[2].strip() or "no reason"
+
+
 def _worth_saying(record: logging.LogRecord) -> bool:
     """Software adapters warn that they lack features which we do not use."""
     return "downlevel" not in record.getMessage().lower()

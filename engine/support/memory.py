@@ -43,9 +43,9 @@ class Budget:
         return cls(min(amount, installed))
 
     def check(self, amount: int, what: str, way_out: WayOut = Advice.MORE_MEMORY) -> None:
-        if amount > self.limit:
-            raise LimitError(
-                f"{what} needs {describe_bytes(amount)} and the limit is "
-                f"{describe_bytes(self.limit)}",
-                way_out,
-            )
+        if amount <= self.limit:
+            return
+        needed, limit = describe_bytes(amount), describe_bytes(self.limit)
+        if needed == limit:
+            needed = "more memory,"
+        raise LimitError(f"{what} needs {needed} and the limit is {limit}", way_out)

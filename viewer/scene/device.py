@@ -9,7 +9,7 @@ import pygfx  # noqa: F401 (tells wgpu which features the device needs)
 import wgpu
 
 from lifescope.engine.errors import DisplayError
-from lifescope.engine.support.drivers import DRIVER_ADVICE, is_hardware, quiet_drivers
+from lifescope.engine.support.drivers import DRIVER_ADVICE, is_hardware, quiet_drivers, reason_for
 from lifescope.viewer.private_api import surely_presents
 
 
@@ -44,7 +44,11 @@ def open_device() -> Any:
     try:
         with quiet_drivers():
             return wgpu.get_default_device()
-    except RuntimeError:
+    except RuntimeError as error:
+        if has_card():
+            raise NoAdapter(
+                f"the graphics card could not be opened ({reason_for(error)})"
+            ) from None
         raise NoAdapter(f"there is no graphics adapter to draw with; {DRIVER_ADVICE}") from None
 
 

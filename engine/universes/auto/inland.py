@@ -117,11 +117,12 @@ class InlandChooser(GridChooser):
             try:
                 self._move(self.factory)
                 return
-            except LimitError:
+            except LimitError as error:
                 if self._escape_to_board():
                     return
                 if not room:
-                    raise
+                    at_edge = "the pattern has reached an edge, where HashLife cannot step it"
+                    raise LimitError(f"{at_edge}: {error.cause}", error.way_out) from None
         # A power of two suits HashLife.
         self._leg_ends = self.lead.universe.generation + (1 << (room.bit_length() - 1))
 

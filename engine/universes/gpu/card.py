@@ -11,7 +11,7 @@ import wgpu
 from numpy.typing import NDArray
 
 from lifescope.engine.errors import GpuError
-from lifescope.engine.support.drivers import DRIVER_ADVICE, is_hardware, quiet_drivers
+from lifescope.engine.support.drivers import DRIVER_ADVICE, is_hardware, quiet_drivers, reason_for
 
 MAX_DISPATCHES = 256
 """In one submission."""
@@ -41,7 +41,8 @@ class Card:
         self.name: str = adapter.info["device"]
         self.is_hardware = is_hardware(adapter)
         # With no limits asked for, a device gets the adapter's best.
-        self.device = adapter.request_device_sync()
+        with self.failing_as("be opened"):
+            self.device = adapter.request_device_sync()
         self.limits: dict[str, int] = dict(self.device.limits)
 
     @contextmanager
@@ -49,10 +50,7 @@ class Card:
         try:
             yield
         except (wgpu.GPUError, wgpu.GPUPipelineError, RuntimeError) as error:
-            cause = (
-                str(error).strip().splitlines()[-1].strip() if str(error).strip() else "no reason"
-            )
-            raise GpuError(f"{self.name} could not {what} ({cause})") from error
+            raise GpuError(f"{self.name} could not {what} ({reason_for(error)})") from error
 
     def storage(self, size: int) -> Any:
         """Full of zeros."""
