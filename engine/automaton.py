@@ -23,7 +23,7 @@ from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import Advice, LimitError, OptionError
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import Origin
-from lifescope.engine.indexing import picked
+from lifescope.engine.indexing import picked, picks_all
 from lifescope.engine.pattern import Pattern, inverted_area
 from lifescope.engine.rules import Rule, spell
 from lifescope.engine.space.geometry import Rect
@@ -283,6 +283,13 @@ class Automaton:
     def write(self, rect: Rect, key: Any, states: States) -> None:
         """As `array[key] = states` would, to the array of `rect`."""
         check_state(int(states.max(initial=0)), self.rule)
+        background = 1 if self.inverted_area else 0
+        if states.ndim == 0 and states == background and picks_all(key):
+            # The picture is only cleared there, which takes no array.
+            if part := self.extent and rect.overlap(self.extent):
+                self.apply(self.cells_in(part))
+            return
+        arrays.check_size(rect, self.budget, way_out="set a smaller region")
         old = self.read(rect)
         shape = picked(old, key).shape
         new = old.copy()

@@ -9,6 +9,8 @@ from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.numbers import whole_number
 
+_WHOLE_SLICES = slice(None), slice(None, None, 1), slice(None, None, -1)
+
 
 def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any]:
     """The cells to read, and the key that picks the wanted ones from their array.
@@ -59,6 +61,17 @@ def picked(states: States, key: Any) -> Any:
         return states[key]
     except (IndexError, OverflowError, TypeError, ValueError) as error:
         raise IndexingError(f"cannot index the board by {describe_value(key)}: {error}") from None
+
+
+def picks_all(key: Any) -> bool:
+    """Whether a key from `locate` surely picks every cell of its rectangle."""
+    keys = key if isinstance(key, tuple) else (key,)
+    # `locate` cuts an axis that has a single index down to that cell.
+    are_whole = (
+        type(one) is int or (isinstance(one, slice) and _is_plain(one) and one in _WHOLE_SLICES)
+        for one in keys
+    )
+    return key is ... or (len(keys) == 2 and all(are_whole))
 
 
 def _is_plain(key: Any) -> bool:

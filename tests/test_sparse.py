@@ -296,3 +296,21 @@ def test_a_search_for_a_period_keeps_pace_when_stepping_slows(slows_during):
 def test_a_need_just_over_the_limit_does_not_read_as_equal_to_it():
     with pytest.raises(ls.LimitError, match=r"^it needs more memory, and the limit is 977 KiB;"):
         Budget(10**6).check(10**6 + 1, "it")
+
+
+@pytest.mark.parametrize(
+    ("key", "left"),
+    [
+        (np.s_[:, :], 0),
+        (..., 0),
+        (np.s_[::-1], 0),
+        (np.s_[: 10**6 // 2], 4),
+        (np.s_[10**6 // 2], 4),
+    ],
+)
+def test_clearing_a_vast_board_takes_no_array(key, left):
+    world = ls.parse(GLIDER, size=10**6, memory="500kB")
+    world[key] = 0
+    assert world.population == left
+    with pytest.raises(ls.LimitError, match="set a smaller region"):
+        world[key] = 1

@@ -106,10 +106,15 @@ def without_white(states: States, rule_states: int) -> States:
     return is_white.view(np.uint8) if is_image else states
 
 
-def check_size(rect: Rect, budget: Budget, cell_bytes: int = 1) -> None:
+def check_size(
+    rect: Rect,
+    budget: Budget,
+    cell_bytes: int = 1,
+    way_out: str = "save the world as .rle or .mc instead",
+) -> None:
     what = f"an array of {describe_count(rect.width)}×{describe_count(rect.height)} cells"
     size = max(1, rect.width) * max(1, rect.height) * cell_bytes
-    budget.check(size, what, "save the world as .rle or .mc instead")
+    budget.check(size, what, way_out)
 
 
 def bands_of(
