@@ -110,19 +110,29 @@ class Automaton:
         # Only a picture can hold an endless live background.
         can_be_true = change.topology.rect or not change.rule.has_b0
         keeps_true_cells = change.keeps_true_cells and can_be_true
+        old_board = self.inverted_area
+        new_board = inverted_area(change.rule, change.topology, old.generation)
+        # Inverting takes memory for a whole board, and twice over the same one changes nothing.
+        if old_board == new_board:
+            keeps_true_cells = False
+        if keeps_true_cells and old_board:
+            self._check_can_invert(old_board, old.rule)
         cells = old.true_cells if keeps_true_cells else old.cells
         if cells.planes > 1:
             check_state(cells.highest_state(), change.rule, "the pattern has cells")
         if not change.topology.holds(cells.bounds):
             cells = centred_on(cells, change.topology, "the pattern", self.budget)
         new = replace(old, cells=cells, rule=change.rule, topology=change.topology)
-        if keeps_true_cells and (board := inverted_area(new.rule, new.topology, new.generation)):
-            Board.check_fits(board.width, board.height, new.rule, self.budget, Advice.MORE_MEMORY)
+        if keeps_true_cells and new_board:
+            self._check_can_invert(new_board, new.rule)
             new = new.with_true_cells(cells)
         with deferred_interrupt():
             self.restore(new)
             if self.on_edit:
                 self.on_edit(change)
+
+    def _check_can_invert(self, board: Rect, rule: Rule) -> None:
+        Board.check_fits(board.width, board.height, rule, self.budget, Advice.MORE_MEMORY)
 
     def snapshot(self) -> Pattern:
         cells = self._universe.snapshot()

@@ -253,3 +253,21 @@ def test_a_glider_of_dead_cells_is_a_spaceship():
     cells = np.pad(ls.load("glider").to_array(), 4)
     found = ls.from_array(1 - cells, rule="AntiLife", edges="wrap").identify()
     assert found == Identity("spaceship", 4, (1, 1), "xq4_153", 0)
+
+
+@pytest.mark.parametrize("rule", ["B017/S1", "B0123478/S01234678"])
+def test_a_vast_board_needs_no_memory_for_its_background(rule):
+    side = 10**5
+    world = ls.parse("b2o$2o$bo!", rule=f"{rule}:T{side},{side}", memory="50MB").step(7)
+    plane = ls.parse("b2o$2o$bo!", rule=rule).step(7)
+    assert world.population == side * side - plane.population
+    assert world.bounds == Rect.centred(side, side)
+    assert world[Rect(-20, -20, 40, 40)].sum() == 40 * 40 - plane.population
+    assert world.identify(2) == Identity("unknown")
+    with pytest.raises(ls.LimitError, match="board needs"):
+        world.rule = "Life"
+    world.rule = "B01/S8"
+    assert world.population == side * side - plane.population
+    world[:, :] = 1
+    world[0, :] = world[:, -1] = 0
+    assert world.bounds == Rect(-side // 2, 1 - side // 2, side - 1, side - 1)

@@ -57,26 +57,39 @@ def inverted(cells: Cells, rect: Rect) -> Cells:
 
 
 def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | None:
-    """The bounds of what `inverted` would give, looking at only a part of `rect` at a time."""
-    borders = [
-        Rect(rect.x, rect.y, rect.width, 1),
-        Rect(rect.x, rect.bottom - 1, rect.width, 1),
-        Rect(rect.x, rect.y, 1, rect.height),
-        Rect(rect.right - 1, rect.y, 1, rect.height),
-    ]
-    if all(cells_in(line).population < line.width * line.height for line in borders):
-        return rect
-    part_width = min(rect.width, _PART_CELLS // SIDE)
-    part_height = _PART_CELLS // max(part_width, SIDE)
-    found = None
-    for y in range(rect.y, rect.bottom, part_height):
-        for x in range(rect.x, rect.right, part_width):
-            right = min(x + part_width, rect.right)
-            bottom = min(y + part_height, rect.bottom)
-            part = Rect.between(x, y, right, bottom)
-            if bounds := inverted(cells_in(part), part).bounds:
-                found = bounds.union(found or bounds)
-    return found
+    """The bounds of what `inverted` would give: `rect` without the full lines along its sides.
+
+    Only those lines and a few more are looked at, so the work follows the cells.
+    """
+
+    def is_full(strip: Rect) -> bool:
+        return cells_in(strip).population == strip.width * strip.height
+
+    rows = _between_full_rows(is_full, rect)
+    if rows is None:
+        return None
+    columns = _between_full_rows(lambda strip: is_full(strip.transposed()), rows.transposed())
+    return columns and columns.transposed()
+
+
+def _between_full_rows(is_full: Callable[[Rect], bool], rect: Rect) -> Rect | None:
+    """Strips are taken off the top and then the bottom, thicker for as long as they are full."""
+    most = max(1, _PART_CELLS // max(rect.width, SIDE))
+    for from_top in (True, False):
+        count = 1
+        while count:
+            rest = rect.height - count
+            strip, kept = slice(0, count), slice(count, rect.height)
+            if not from_top:
+                strip, kept = slice(rest, rect.height), slice(0, rest)
+            if not is_full(rect.rows(strip)):
+                count //= 2
+            elif not rest:
+                return None
+            else:
+                rect = rect.rows(kept)
+                count = min(2 * count, most, rest)
+    return rect
 
 
 def cropped(cells: Cells, rect: Rect) -> Cells:

@@ -100,8 +100,7 @@ class UniverseFactory:
         sparse = replace(self, is_sparse=True)
         words = self.dense_words(cells.bounds)
         if 16 * words * self.rule.planes > self.budget.limit:
-            # With B0, counting the true cells goes over the whole of a finite grid.
-            return self if self.rule.has_b0 and self.topology.rect else sparse
+            return sparse
         blocks = cells.block_count
         if (blocks + _FEW_BLOCKS) * BYTES_PER_BLOCK * self.rule.planes > self.budget.limit:
             return self
