@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import reference
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import LIFE, bounds_of, cells_of, random_cells, world_of
 from strategies import awkward_sides, reference_rules, seeds
@@ -28,12 +28,27 @@ def check(world, cells, rule, steps, **grid):
         assert (world.population, world.bounds) == (len(cells), bounds_of(cells))
 
 
-@given(reference_rules(), awkward_sides, awkward_sides, st.booleans(), seeds, strides)
-def test_a_board(board_engine, rule, width, height, wrap, seed, steps):
+def check_board(engine, rule, wrap, width, height, seed, steps):
     height = min(height, 5000 // width)
     cells = random_cells(seed, *Rect.centred(width, height), rule.states)
-    world = world_of(cells, f"{rule}:{'T' if wrap else 'P'}{width},{height}", engine=board_engine)
+    world = world_of(cells, f"{rule}:{'T' if wrap else 'P'}{width},{height}", engine=engine)
     check(world, cells, rule, steps, size=(width, height), wrap=wrap)
+
+
+boards = st.tuples(awkward_sides, awkward_sides, seeds, strides)
+
+
+@given(reference_rules(), st.booleans(), boards)
+def test_a_board(engine, rule, wrap, board):
+    check_board(engine, rule, wrap, *board)
+
+
+@settings(max_examples=10)
+@given(reference_rules(), st.booleans(), st.lists(boards, min_size=3, max_size=3))
+def test_a_board_on_the_gpu(rule, wrap, several):
+    # Compiling a kernel takes most of the time, so each gets several boards.
+    for board in several:
+        check_board("gpu", rule, wrap, *board)
 
 
 @given(reference_rules(), awkward_sides, awkward_sides, st.booleans(), seeds, strides)

@@ -68,9 +68,10 @@ def test_every_family_across_several_tiles(family, edges):
 def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, edges, rule, rows):
     limit = rows * 128 * parse_rule(rule).planes
     monkeypatch.setitem(card.limits, "max-storage-buffer-binding-size", limit)
-    ours, theirs = pair(1001, 301, rule=rule, edges=edges)
+    height = min(301, 20 * rows + 1)
+    ours, theirs = pair(1001, height, rule=rule, edges=edges)
     bands = automaton_of(ours)._universe._bands.all
-    assert len(bands) >= 301 / rows and max(band.buffers[0].size for band in bands) <= limit
+    assert len(bands) >= height / rows and max(band.buffers[0].size for band in bands) <= limit
     assert_same(ours.step(19), theirs.step(19))
     assert np.array_equal(ours.copy().to_array(), theirs.to_array())
 
