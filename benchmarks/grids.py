@@ -48,7 +48,7 @@ def _settled() -> Row:
 
 def _for_ever(name: str, world: ls.World) -> Row:
     seconds = our_seconds(world, 2**100)
-    return Row(f"{name}, 2^100 generations", "", "", seconds, " s", most=0.2)
+    return Row(f"{name}, 2^100 generations", "", "", 1000 * seconds, " ms", most=200)
 
 
 def _single_steps() -> Row:

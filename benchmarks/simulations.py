@@ -16,22 +16,21 @@ from benchmarks.window import probe
 
 _LARGE, _SMALL = 8192, 256
 _WARM_UP, _MEASURE = 2.0, 6.0
-_MEGABYTES = 4000
 _chance = np.random.default_rng(1)
 
 
 def rows() -> Iterator[Row]:
-    (_, large, peak), (_, small, _) = _in_window("large"), _in_window("small")
+    (_, large, peak, history), (_, small, *_) = _in_window("large"), _in_window("small")
     work, ours, theirs = "Frames, 8192² float32", f"{large:.1f} a second", _matplotlib_rate()
     yield Row(work, ours, f"matplotlib {theirs:.2f}", large / theirs, least=30)
     yield Row(work, ours, f"256² {small:.1f}", large / small, least=0.6)
     state = 4 * _LARGE**2 / 1e6
-    rest = peak - 2 * state - _MEGABYTES / 4
-    beside = f"the array and its first state {2 * state:.0f} MB, history {_MEGABYTES // 4:,} MB"
+    rest = peak - 2 * state - history
+    beside = f"the array and its first state {2 * state:.0f} MB, snapshots {history:.0f} MB"
     yield Row("Its peak memory", f"{peak:,.0f} MB", beside, rest, " MB more", most=300)
 
     for name, title in (("fire", "forest fire, 1024²"), ("life", "Life, 2048²")):
-        steps, frames, _ = _in_window(name)
+        steps, frames, *_ = _in_window(name)
         alone = _rate_alone(name)
         beside = f"no window {alone:.0f}"
         yield Row(
@@ -41,7 +40,7 @@ def rows() -> Iterator[Row]:
 
 
 def _in_window(name: str) -> list[float]:
-    """Steps and new frames a second, and the peak of memory in MB."""
+    """Steps and new frames a second, and in MB the peak of memory and the snapshots."""
     return np.median([probe(name, "simulations") for _ in range(REPEATS)], axis=0).tolist()
 
 
@@ -108,10 +107,17 @@ def _measure(name: str) -> None:
             first, *_, last = counted = [one for one, at in shown.items() if at > start]
             seconds = shown[last] - shown[first]
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-            finish([(last - first) / seconds, (len(counted) - 1) / seconds, peak])
+            finish(
+                [
+                    (last - first) / seconds,
+                    (len(counted) - 1) / seconds,
+                    peak,
+                    app.workspace.report.nbytes / 1e6,
+                ]
+            )
 
     watch_frames(then)
-    simulation = ls.Simulation(*_MODELS[name](), memory=f"{_MEGABYTES}MB")
+    simulation = ls.Simulation(*_MODELS[name]())
     ls.show(simulation, speed=60 if name in ("large", "small") else math.inf)
 
 
