@@ -247,6 +247,13 @@ def test_npz_holds_hexagons_and_their_place_on_a_map(tmp_path):
     assert (back.bounds, back.crs, back.dtype, back.shape) == (grid.bounds, grid.crs, float, "flat")
 
 
+def test_an_npz_whose_list_of_members_is_damaged_does_not_lose_its_mask(tmp_path):
+    ls.from_array(np.eye(4), mask=np.eye(4)[::-1]).save(path := tmp_path / "a.npz")
+    path.write_bytes(b"task.npy".join(path.read_bytes().rsplit(b"mask.npy", 1)))
+    with pytest.raises(ls.FileError, match="damaged"):
+        ls.load(path)
+
+
 def test_a_damaged_npz_says_so(tmp_path):
     ls.soup(mask=MASK).save(path := tmp_path / "a.npz")
     path.write_bytes(path.read_bytes()[:-40])

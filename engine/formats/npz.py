@@ -76,7 +76,7 @@ def _held(header: dict[str, Any], members: Any) -> arrays.Held:
         str(header["rule"]),
         generation,
         loss=dropping("other arrays") if has_others else "",
-        mask=members.get("mask"),
+        mask=members["mask"] if header["is_masked"] else None,
         notes=Notes.from_fields(header["notes"]),
         marks_missing=False,
     )
@@ -102,6 +102,8 @@ def write(
         "version": _VERSION,
         "rule": pattern.rule_text,
         "generation": pattern.generation,
+        # A zip's list of members has no checksum, so a mask could go missing unnoticed.
+        "is_masked": topology.mask is not None,
         "notes": asdict(pattern.notes),
         "place": place.fields() if place and place.fits(topology) else None,
     }
