@@ -1,5 +1,6 @@
 """Users' own models, with no window: stepping, resetting and drawing them."""
 
+import sys
 import threading
 from dataclasses import dataclass, field
 
@@ -154,6 +155,17 @@ def test_whatever_converts_is_drawn_as_matplotlib_colours_it():
     assert_close(picture, as_matplotlib_would(RAMP, "magma", **limits).repeat(3, 0).repeat(3, 1))
     part = ls.render(RAMP, cell_size=1, region=(1, 2, 3, 1))
     assert_close(part, as_matplotlib_would(RAMP)[2:, 1:])
+
+
+@pytest.mark.parametrize(("name", "classes"), [("tab10", 10), ("tab20", 20), ("Set1", 9)])
+def test_each_class_has_its_own_colour(name, classes, monkeypatch):
+    values, limits = np.arange(classes)[None], {"vmin": 0, "vmax": classes}
+    expected = as_matplotlib_would(values, name, **limits)
+    assert_close(ls.render(values, cmap=name, cell_size=1, **limits), expected)
+    monkeypatch.delitem(sys.modules, "matplotlib")
+    assert_close(ls.render(values, cmap=name, cell_size=1, **limits), expected)
+    colours = np.random.default_rng(1).integers(2, 256, size=(10 * classes, 3))
+    assert_close(ls.render(np.arange(len(colours))[None], colors=colours, cell_size=1), [colours])
 
 
 def test_bools_states_and_colours_of_their_own():

@@ -26,10 +26,11 @@ _CYCLE = re.compile(r"C\d")
 
 
 def colour_map(value: Any) -> tuple[Rgb, ...]:
-    """256 colours, from a name, a map of matplotlib's or `cmap`'s, or a list to blend."""
+    """Its classes, or else 256 colours, from a name, a map or a list to blend."""
     import cmap
 
     try:
+        function: Any
         if isinstance(value, str):
             function = _map_named(value)
         elif callable(value):
@@ -37,7 +38,9 @@ def colour_map(value: Any) -> tuple[Rgb, ...]:
         else:
             colours = np.divide(colour_list(value), 255)
             function = cmap.Colormap(colours if len(colours) > 1 else colours.repeat(2, axis=0))
-        shares = np.linspace(0, 1, 256)
+        is_stepped = getattr(function, "interpolation", "") == "nearest"
+        classes = function.num_colors if is_stepped else getattr(function, "N", 0)
+        shares = (np.arange(classes) + 0.5) / classes if classes else np.linspace(0, 1, 256)
         return tuple(map(_as_bytes, np.reshape(function(shares), (len(shares), -1))))
     except Exception:  # The function may be the user's own.
         raise OptionError(

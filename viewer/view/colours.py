@@ -25,7 +25,7 @@ class Colours:
     """
 
     mapped: tuple[Rgb, ...] = ()
-    """The 256 colours of `cmap`."""
+    """The colours of `cmap`."""
     listed: tuple[Rgb, ...] = ()
     """Those of `colors`."""
     vmin: float | None = None
@@ -49,7 +49,7 @@ class Colours:
         return self != Colours()
 
     def ramp(self) -> Palette:
-        """For numbers: 256 colours, from that of `vmin` to that of `vmax`."""
+        """For numbers: a colour for each of some equal parts of the range from `vmin` to `vmax`."""
         return _ramp(self)
 
     def of_states(self, theme: Theme, rule: Rule) -> Palette:
@@ -84,11 +84,12 @@ def _limit(value: object, name: str) -> float | None:
 def _ramp(colours: Colours) -> Palette:
     if not colours.listed:
         return _read_only(np.array(colours.mapped or colour_names.colour_map(_DEFAULT_MAP)))
-    # A colour that falls between two entries takes both, so that it is exact however one rounds.
-    places = np.linspace(0, 255, len(colours.listed))
-    knots = np.maximum.accumulate(np.column_stack([np.floor(places), np.ceil(places)]).ravel())
-    channels = np.repeat(colours.listed, 2, axis=0).T
-    return _read_only(np.column_stack([np.interp(range(256), knots, one) for one in channels]))
+    # Each listed colour has an entry of its own, so that it is exact.
+    gaps = max(1, len(colours.listed) - 1)
+    per_gap = -(-255 // gaps)
+    entries, knots = range(gaps * per_gap + 1), per_gap * np.arange(len(colours.listed))
+    channels = np.transpose(colours.listed)
+    return _read_only(np.column_stack([np.interp(entries, knots, one) for one in channels]))
 
 
 @lru_cache(maxsize=32)
@@ -100,7 +101,8 @@ def _of_states(colours: Colours, theme: Theme, rule: Rule) -> Palette:
         low = colours.vmin or 0
         high = rule.states - 1 if colours.vmax is None else colours.vmax
         shares = (np.arange(rule.states) - low) / (high - low if high > low else 1)
-        palette[: rule.states] = colours.ramp()[np.clip(256 * shares, 0, 255).astype(int)]
+        ramp = colours.ramp()
+        palette[: rule.states] = ramp[np.clip(len(ramp) * shares, 0, len(ramp) - 1).astype(int)]
     return _read_only(palette)
 
 

@@ -53,14 +53,14 @@ class Scale:
         return self._of_numbers(np.arange(256).astype(np.int8 if dtype.kind == "i" else np.uint8))
 
     def _of_numbers(self, values: NDArray[Any]) -> NDArray[np.uint32]:
-        low, high = self.limits
+        (low, high), ramp = self.limits, _packed(self.colours)
         # Single precision is quicker, where it can hold the limits and the factor.
         is_single = values.dtype == np.float32 and 1e-30 < high - low < 1e30
         with np.errstate(all="ignore"):
             places = np.subtract(values, low, dtype=np.float32 if is_single else np.float64)
-            places *= 128 / (high / 2 - low / 2)
-            entries: NDArray[np.uint8] = places.clip(0, 255, out=places).astype(np.uint8)
-        return _packed(self.colours).take(entries)
+            places *= len(ramp) / 2 / (high / 2 - low / 2)
+            entries: NDArray[np.int32] = places.clip(0, len(ramp) - 1, out=places).astype(np.int32)
+        return ramp.take(entries, mode="clip")  # NaN gives any entry.
 
 
 def _as_bytes(colour: Colour) -> Rgb:
@@ -70,7 +70,7 @@ def _as_bytes(colour: Colour) -> Rgb:
 
 @lru_cache(maxsize=16)
 def _packed(colours: Colours) -> NDArray[np.uint32]:
-    opaque = np.full((256, 4), 255, np.uint8)
+    opaque = np.full((len(colours.ramp()), 4), 255, np.uint8)
     opaque[:, :3] = colours.ramp()
     return opaque.view(np.uint32).ravel()
 
