@@ -86,6 +86,56 @@ def test_reset_reaches_a_step_that_ignores_its_argument():
     assert all(animal is herd for animal in herd.animals)
 
 
+class Slotted:
+    __slots__ = ("cells",)
+
+    def step(self):
+        self.cells = np.roll(self.cells, 1, 0)
+
+
+def styles():
+    """The same model as people write it: its state, its step, and its cells by their own name."""
+    scope = {"np": np, "grid": RAMP.copy()}
+    exec("def update(frame):\n global grid\n grid = np.roll(grid, 1, 0)", scope)
+    yield scope["grid"], scope["update"], lambda: scope["grid"]
+
+    def rebind(_):
+        nonlocal cells
+        cells = np.roll(cells, 1, 0)
+        return cells
+
+    cells = RAMP.copy()
+    yield cells, rebind, lambda: cells
+
+    def through_a_view(state):
+        state[1][:] = np.roll(state[1], 1, 0)
+        return list(state)
+
+    padded = np.pad(RAMP, 1)
+    yield [padded, padded[1:-1, 1:-1]], through_a_view, lambda: padded[1:-1, 1:-1]
+
+    def in_the_table(_):
+        table.iloc[:, :] = np.roll(table, 1, 0)
+
+    table = pd.DataFrame(RAMP.copy())
+    yield table, in_the_table, table.to_numpy
+    slotted = Slotted()
+    slotted.cells = RAMP.copy()
+    yield slotted, lambda _: slotted.step(), lambda: slotted.cells
+
+
+def test_every_style_is_reset_and_is_left_as_it_was_by_render():
+    for state, step, cells in styles():
+        simulation = ls.Simulation(state, step, lambda _, cells=cells: cells()).step(2)
+        assert np.array_equal(cells(), np.roll(RAMP, 2, 0))
+        simulation.reset().step()
+        assert np.array_equal(cells(), np.roll(RAMP, 1, 0))
+        ls.render(simulation, frames=2)
+        assert np.array_equal(cells(), np.roll(RAMP, 1, 0))
+        simulation.step()
+        assert np.array_equal(cells(), np.roll(RAMP, 2, 0))
+
+
 def test_reset_leaves_alone_a_state_that_was_returned():
     simulation = ls.Simulation(np.zeros((2, 2)), lambda array: array + 1)
     kept = simulation.step(3).state

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from lifescope.engine.errors import OptionError, describe_value, quoted
+from lifescope.engine.simulation.aliases import alias_in
 from lifescope.engine.simulation.copies import Copy
 from lifescope.engine.simulation.field import Field, check_shape
 from lifescope.engine.simulation.parameters import named, parameters_of
@@ -104,7 +105,8 @@ class Model:
             raise OptionError(f"the name must be text, not {describe_value(name)}")
         self.name = name or (own_name if own_name.isidentifier() else "simulation")
         self.budget = budget
-        self.state = self._own = state
+        self._alias = alias_in(step, state)
+        self._state = self._own = state
         self.generation = 0
         self._place: Place | None = None
         self.first: Copy | None = None
@@ -116,6 +118,16 @@ class Model:
             raise
         except Exception as error:  # Locks, open files and the like raise many kinds.
             self.cannot_copy = f"the state cannot be copied ({error}), so there is no going back"
+
+    @property
+    def state(self) -> Any:
+        return self._alias.get() if self._alias else self._state
+
+    @state.setter
+    def state(self, state: Any) -> None:
+        self._state = state
+        if self._alias:
+            self._alias.set(state)
 
     @property
     def is_own_view(self) -> bool:
@@ -147,12 +159,8 @@ class Model:
         return Copy(self.state, self.first.homes)
 
     def restore(self, copy: Copy, generation: int) -> None:
-        """A state that `step` returned is left alone, as the user may have kept it."""
-        if self.state is self._own:
-            self.state = self._own = copy.into(self._own)
-        else:
-            self.state = None  # So that two large states need not fit at once.
-            self.state = copy.afresh()
+        """What `step` has made and returned is left alone, as the user may have kept it."""
+        self.state = copy.into(self.state, self.state is self._own)
         self.generation = generation
 
     def reset(self) -> None:
@@ -166,13 +174,12 @@ class Model:
         if self.first is None:
             yield
             return
-        copy, generation, was_own = self.copy(), self.generation, self.state is self._own
+        state, generation = self.state, self.generation
+        copy = Copy(state)
         try:
             yield
         finally:
-            if was_own:
-                self.state = self._own
-            self.restore(copy, generation)
+            self.state, self.generation = copy.into(state, is_own=True), generation
 
 
 def _function(given: object, what: str) -> Function:
