@@ -134,8 +134,10 @@ def test_the_pen_paints_picks_and_is_undone(drive):
     assert np.array_equal(grid.data, cells)
     driver.press("Ctrl+Y", "Space", "B")
     assert np.array_equal(grid.data, painted)
-    driver.press("R")
-    assert np.array_equal(grid.data, cells)
+    driver.press("Space")
+    driver.drag((4, 4))
+    driver.press("R", "R")
+    assert np.array_equal(grid.data, painted)
     driver.workspace.tools.pen = 2.6
     driver.drag((0, 0))
     driver.drag((-4, -4), tool=Tool.PICK)
@@ -146,6 +148,12 @@ def test_the_pen_paints_picks_and_is_undone(drive):
     driver.wait(0)
     fields = status_text.status_fields(driver.workspace)
     assert (fields["Cell"], fields["Map"]) == ("row 4, column 4: 3", "45, 45")
+
+
+def test_the_pen_erases_to_the_least_value(drive):
+    driver = drive(ls.Simulation(spins := 2 * np.eye(9, dtype=int) - 1, lambda _: None))
+    driver.drag((0, 0), (1, 0))
+    assert (spins[4] == -1).all()
 
 
 def test_the_pen_is_refused_where_it_would_change_nothing_or_the_users_data(drive):

@@ -55,7 +55,9 @@ class Painter(Tools):
         elif tool is Tool.DRAW:
             # The pen must not follow the limits that its own paint widens.
             self._pen = self.pen
-            stroke = _Stroke(self._pen, int(_BRUSH_PIXELS / self._cell_pixels()))
+            seen = self._worker.report.seen
+            eraser = seen.low if seen and seen.low != self._pen else 0
+            stroke = _Stroke(self._pen, eraser, int(_BRUSH_PIXELS / self._cell_pixels()))
             self._gesture = lambda to: self._worker.submit(
                 partial(stroke.extend, to=to), None, self._refused
             )
@@ -70,10 +72,10 @@ class Painter(Tools):
 
 
 class _Stroke:
-    """One that starts on the pen's own value paints 0. Background stays as it is."""
+    """One that starts on the pen's own value paints the eraser's. Background stays as it is."""
 
-    def __init__(self, pen: Any, radius: int) -> None:
-        self._value = pen
+    def __init__(self, pen: Any, eraser: float, radius: int) -> None:
+        self._value, self._eraser = pen, eraser
         reach = np.arange(-radius, radius + 1)
         self._brush = np.argwhere(np.hypot(*np.meshgrid(reach, reach)) <= radius + 0.3) - radius
         self._radius = radius
@@ -87,7 +89,7 @@ class _Stroke:
         if self._last is None:
             self._value = _as_held(self._value, values)
             if np.all(live.value_at(to) == self._value):
-                self._value = 0
+                self._value = _as_held(self._eraser, values)
         index = self._cells_under(live, self._last or to, to)
         self._last = to
         is_new = self._generation != live.generation

@@ -109,13 +109,14 @@ class ModelPast:
             model.reset()
 
     def reset(self, stop: Stop) -> None:
-        """To the first state, without any paint."""
-        if self._model.length:
+        """To the first state, with whatever was painted on that."""
+        model = self._model
+        if model.generation or model.length:
             self.seek(0, stop)
-        elif self._model.first:
-            self._keep_the_present()
-            self._model.reset()
-            self._is_changed = 0 in self._snapshots
+        elif model.first and not self._is_changed:
+            # A first step that failed may have been half done.
+            self._leave_the_present()
+            model.restore(self._snapshots.get(0, model.first), 0)
 
     # Changes that are no steps.
 
