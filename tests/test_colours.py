@@ -32,7 +32,7 @@ def states_in(colours, rule):
 @pytest.mark.usefixtures("without_matplotlib")
 @pytest.mark.parametrize("name", ["viridis", "RdBu_r", "coolwarm", "gray", "tab10", "hot"])
 def test_a_named_map_has_matplotlibs_colours(name, caplog):
-    expected = 255 * matplotlib.colormaps[name](np.linspace(0, 1, 256))[:, :3]
+    expected = 255 * matplotlib.colormaps[name](range(matplotlib.colormaps[name].N))[:, :3]
     assert np.abs(Colours.of(name).ramp() - expected).max() <= 1
     assert not caplog.records
 
@@ -58,7 +58,7 @@ def test_maps_may_be_objects_and_the_result_is_a_plain_value():
 
 def test_listed_colours_spread_evenly_over_numbers():
     ramp = Colours.of(colors=["black", "red", "white"]).ramp().tolist()
-    assert [ramp[at] for at in (0, 127, 128, 255)] == [[0] * 3, [255, 0, 0], [255, 0, 0], [255] * 3]
+    assert [ramp[at] for at in (0, len(ramp) // 2, -1)] == [[0] * 3, [255, 0, 0], [255] * 3]
     assert ramp[64] == pytest.approx([128, 0, 0], abs=1)
 
 

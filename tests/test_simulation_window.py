@@ -16,10 +16,17 @@ import lifescope as ls
 from lifescope.engine.simulation.recording import Recording
 from lifescope.viewer import actions
 from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.history import model_past
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.workspace import status_text
 
 GREYS = Colours.of(colors=["black", "white"])
+
+
+@pytest.fixture(autouse=True)
+def snapshots_whatever_the_clock_says(monkeypatch):
+    monkeypatch.setattr(model_past, "_THRIFT", 0)
+    monkeypatch.setattr(model_past, "_MOST", 20)
 
 
 def add_one(array):
@@ -259,7 +266,7 @@ def test_the_status_bar_gives_the_row_and_column_of_a_world_from_an_array(drive)
 SLIDER = """
 import numpy as np, lifescope as ls
 def step(array, rate):
-    if rate > 0.8: raise ValueError("too fast")
+    if rate == 0.8125: raise ValueError("too fast")
 ls.show(ls.Simulation(np.mgrid[:9, :9][0], step, parameters={"rate": (0.0, 1, 0)}), cmap="gray")
 """
 
@@ -273,11 +280,34 @@ def test_the_colour_bar_and_a_slider_work_and_an_error_reaches_the_script(screen
         viewer.point(width - 400, 376)
         eventually(lambda: viewer.picture()[376, 430] > 245)
         viewer.xdotool("mouseup", 1)
+        viewer.xdotool("keydown", "ctrl")
         viewer.click(width - 25, 147)
+        viewer.xdotool("sleep", 0.3, "keyup", "ctrl")
+        viewer.enter("0.8125")
         eventually(lambda: is_paused(viewer))
         viewer.press("ctrl+q")
         assert viewer.process.wait(20) == 1
         assert "line 4, in step\nValueError: too fast" in viewer.process.stderr.read()
+
+
+BLOW_UP = """
+import numpy as np, lifescope as ls
+np.seterr(all="ignore")
+step = lambda array: array * -1e7
+ls.show(ls.Simulation(101325 + np.eye(9) / 1000, step, measures={"sum": np.sum}), cmap="gray")
+"""
+
+
+def test_a_model_may_blow_up_and_the_colours_can_be_fitted_again(screen):
+    with desktop.viewer(screen, command=[sys.executable, "-c", BLOW_UP]) as viewer:
+        eventually(lambda: viewer.generation > 50)
+        viewer.press("r")
+        eventually(lambda: viewer.generation == 0 and np.ptp(viewer.picture()[376, 200:600]) < 9)
+        viewer.point(viewer.size[0] - 400, 376)
+        viewer.xdotool("click", "--repeat", 2, "--delay", 100, 1)
+        eventually(lambda: np.ptp(viewer.picture()[376, 200:600]) > 250)
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
 
 
 def is_paused(viewer):

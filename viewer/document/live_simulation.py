@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lifescope.engine.simulation.field import Field
 from lifescope.engine.simulation.simulation import Model
 from lifescope.engine.space.geometry import Rect
@@ -99,6 +101,9 @@ class LiveSimulation:
         area = false_colour.area_for(board, board if is_small else wanted.cells, wanted.shift)
         return _Order(scale, area, wanted.shift)
 
+    def refit_limits(self) -> None:
+        self.seen = limits.first_limits(self.model, self.field)
+
     def index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
         """Its row and column, if it is on the board."""
         board = self.field.topology.rect
@@ -110,6 +115,9 @@ class LiveSimulation:
         if not (index := self.index_of(cell)):
             return None
         values, missing = self.field.part(*(slice(at, at + 1) for at in index))
+        # The shortest digits for a float32 are not those of the float64 that it becomes.
+        is_single = values.dtype == np.float32
+        values = values.astype(str).astype(float) if is_single else values
         return values[0, 0].tolist() if missing is None else None
 
     def without_cells(self, old: SimulationReport) -> SimulationReport:

@@ -1,9 +1,12 @@
 """The document of a simulation or an array, whose errors are those of the user's own code."""
 
+import logging
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from lifescope.engine.errors import LifescopeError, printable
 from lifescope.engine.simulation.simulation import Model
@@ -15,6 +18,8 @@ from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.view.colours import Colours
+
+_SILENT_SECONDS = 2
 
 
 class SimulationDocument(Document):
@@ -42,6 +47,9 @@ class SimulationDocument(Document):
         self.can_be_painted = model.is_own_view
         self.pointed: tuple[int, int] | None = None
         self._on_failure = on_failure
+        # numpy's handling of overflow and the like is set for each thread.
+        handling = np.geterr()
+        self.worker.submit(lambda _: np.seterr(**handling))
         if model.cannot_copy:
             services.messages.say(printable(model.cannot_copy), 8)
 
@@ -57,11 +65,18 @@ class SimulationDocument(Document):
         self.colours = replace(colours, vmin=vmin, vmax=vmax)
 
     def reset_limits(self) -> None:
+        """Those that were not given start afresh, as after a model has blown up."""
         self.colours = self._given_colours
+        self.worker.submit(LiveSimulation.refit_limits)
 
     def _asking_for(self, wanted: Wanted) -> Wanted:
         is_still = not (self.player.is_moving or self.camera.moving)
         return replace(wanted, is_still=is_still, pointed=self.pointed)
+
+    def close(self, discard: bool, patience: float | None = None) -> None:
+        if patience is None and not self.worker.close(_SILENT_SECONDS):
+            logging.getLogger("lifescope").warning("lifescope: waiting for the step to end")
+        super().close(discard, patience)
 
     def fail(self, error: Exception) -> None:
         self._on_failure(error)

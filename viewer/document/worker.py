@@ -164,13 +164,14 @@ class Worker(Generic[ItsLive, ItsReport]):
         with self._changed:
             return self._changed.wait_for(lambda: not (self._is_busy or self._has_work()), timeout)
 
-    def close(self, timeout: float | None = None) -> None:
-        """Jobs that are waiting, such as edits and saves, are still done."""
+    def close(self, timeout: float | None = None) -> bool:
+        """Waiting jobs, such as edits and saves, are still done. Says whether it has ended."""
         with self._changed:
             self.is_closed = True
             self.halt(steps_too=True)
             self._changed.notify_all()
         self._thread.join(timeout)
+        return not self._thread.is_alive()
 
     # On its own thread.
 

@@ -1,13 +1,14 @@
 """The strip beside a simulation that says which colour each number has.
 
 ┌──┐            The bar spans the data and the limits. Dragging a handle moves that limit,
-│▓▓│◄ high      even past the bar's end. A double click gives back those that `show` was given.
+│▓▓│◄ high      even past the bar's end. A double click fits them to the data, unless given.
 │▒▒│
 │░░│◄ low
 └──┘
 """
 
 import math
+import sys
 
 import numpy as np
 from imgui_bundle import imgui
@@ -23,7 +24,8 @@ _WIDTH, _BAR, _INDENT = 96, 16, 8
 _MARGIN, _LONGEST = 36, 420
 _LABEL_SIZE, _LABEL_ROOM = 13, 15
 _LEAST_GAP = 0.005  # Between the limits, as a share of the bar.
-_HINT = "Drag a limit to change the colours. A double click resets them"
+_FAR_FROM_ZERO = 200
+_HINT = "Drag a limit to change the colours. A double click fits them to the data"
 
 
 def width(workspace: Workspace) -> int:
@@ -63,7 +65,7 @@ class ColourBar:
 
     def _y_of(self, number: float) -> float:
         low, high = self._span
-        return self._top + self._length * (high / 2 - number / 2) / (high / 2 - low / 2)
+        return self._top + self._length * ((high / 2 - number / 2) / (high / 2 - low / 2))
 
     def _number_at(self, y: float) -> float:
         share = (y - self._top) / self._length
@@ -76,7 +78,7 @@ class ColourBar:
         elif imgui.is_item_activated():
             self._drags_high = y < (self._y_of(limits.low) + self._y_of(limits.high)) / 2
         elif self._drags_high is not None and imgui.is_mouse_dragging(0, 2):
-            span = self._span.high - self._span.low
+            span = min(self._span.high - self._span.low, sys.float_info.max)
             # As many digits as a pixel can tell.
             number = round(self._number_at(y), 2 - math.floor(math.log10(span)))
             if self._drags_high:
@@ -105,8 +107,12 @@ class ColourBar:
         self, canvas: imgui.ImDrawList, left: float, limits: Limits, is_whole: bool, theme: Theme
     ) -> None:
         handles = [self._y_of(limit) for limit in limits]
-        for tick in _ticks(self._span, is_whole):
-            y: float = round(self._y_of(tick))
+        offset = _offset_of(self._span)
+        if offset:
+            above = self._top - _LABEL_ROOM - 6
+            paint.text(canvas, left - _BAR, above, f"{offset:.11g} +", theme.text, _LABEL_SIZE)
+        for tick in _ticks(Limits(*(end - offset for end in self._span)), is_whole):
+            y: float = round(self._y_of(offset + tick))
             if all(abs(y - handle) > _LABEL_ROOM for handle in handles):
                 canvas.add_line((left, y), (left + 5, y), paint.packed(theme.edge))
                 paint.text(canvas, left + 13, y, f"{tick:.6g}", theme.quiet_text, _LABEL_SIZE)
@@ -115,7 +121,17 @@ class ColourBar:
         for limit, y, shift in zip(limits, handles, (aside, -aside), strict=True):
             corners = (left + 1, y), (left + 10, y - 6), (left + 10, y + 6)
             canvas.add_triangle_filled(*corners, paint.packed(theme.accent))
-            paint.text(canvas, left + 13, y + shift, f"{limit:.4g}", theme.text, _LABEL_SIZE)
+            paint.text(
+                canvas, left + 13, y + shift, f"{limit - offset:.4g}", theme.text, _LABEL_SIZE
+            )
+
+
+def _offset_of(span: Limits) -> float:
+    """A round number to count from, where the labels' digits would all be the same."""
+    half = span.high / 2 - span.low / 2
+    if abs(span.low) < _FAR_FROM_ZERO * half:
+        return 0
+    return round(span.low, -math.ceil(math.log10(half)) - 1)
 
 
 def _ticks(span: Limits, is_whole: bool) -> list[float]:

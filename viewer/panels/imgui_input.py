@@ -43,6 +43,9 @@ def feed(io: imgui.IO, event: dict[str, Any]) -> None:
     elif kind == "wheel":
         io.add_mouse_wheel_event(-event["dx"] / 100, -event["dy"] / 100)
     else:
+        # Keys come here only while the user types, and a slider wants to know of Ctrl before that.
+        for name, key in _MODIFIERS.items():
+            io.add_key_event(key, name in event.get("modifiers", ()))
         io.add_mouse_pos_event(event["x"], event["y"])
         if kind != "pointer_move" and 1 <= event["button"] <= 3:
             io.add_mouse_button_event(event["button"] - 1, kind == "pointer_down")

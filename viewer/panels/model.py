@@ -1,5 +1,7 @@
 """A simulation's sliders, and a plot of each of its measures."""
 
+import math
+
 import numpy as np
 from imgui_bundle import imgui, implot
 
@@ -11,6 +13,7 @@ from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.status_text import describe_number
 from lifescope.viewer.workspace.workspace import Workspace
 
+_LARGEST = 1e300  # A plot's range must not overflow.
 _LEAST_PLOT, _MOST_PLOT, _CAPTION = 110, 220, 34
 
 
@@ -40,13 +43,17 @@ def _draw_caption(name: str, value: float, theme: Theme) -> None:
 
 def _draw_slider(name: str, parameter: Parameter, values: dict[str, float], theme: Theme) -> None:
     low, high, start = parameter
-    widgets.paragraph(name, theme.text)
+    _draw_caption(name, values[name], theme)
     imgui.push_id(name)
     imgui.set_next_item_width(-1)
-    form = "%.0f" if parameter.is_whole else "%.4g"
+    # The caption has the number, which the handle would hide. imgui draws nothing after "##".
+    form = "##%.7g"
     flags = imgui.SliderFlags_.always_clamp
     is_moved, value = imgui.slider_float("##slider", values[name], low, high, form, flags)
     if is_moved:
+        if imgui.is_mouse_down(imgui.MouseButton_.left):
+            # As many digits as a pixel can tell.
+            value = min(max(round(value, 3 - math.floor(math.log10(high - low))), low), high)
         # imgui's floats are single, and 0.05 is not to become 0.05000000074505806.
         values[name] = round(value) if parameter.is_whole else float(f"{value:.7g}")
     if imgui.is_item_clicked(imgui.MouseButton_.right):
@@ -56,10 +63,11 @@ def _draw_slider(name: str, parameter: Parameter, values: dict[str, float], them
 
 
 def _draw_plot(name: str, line: Line, height: float, theme: Theme) -> None:
-    finite = line.values[np.isfinite(line.values)]
+    values = line.values.clip(-_LARGEST, _LARGEST)
+    finite = values[np.isfinite(line.values)]
     low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
     margin = (high - low) / 15 or abs(high) / 10 or 1
     with plots.frame(name, height, theme) as is_shown:
         if is_shown:
             plots.set_limits(line.generations, low - margin, high + margin)
-            implot.plot_line("##line", line.generations, line.values, plots.line_style(theme))
+            implot.plot_line("##line", line.generations, values, plots.line_style(theme))

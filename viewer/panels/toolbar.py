@@ -123,8 +123,8 @@ def _draw_value(document: SimulationDocument) -> None:
     """The one that the pen paints."""
     if not (document.can_be_painted and document.report.scale):
         return
-    imgui.set_next_item_width(70)
-    is_changed, value = imgui.input_double("##value", document.painter.pen, format="%.5g")
+    imgui.set_next_item_width(86)
+    is_changed, value = imgui.input_double("##value", document.painter.pen, format="%.4g")
     if is_changed and math.isfinite(value):
         document.painter.pen = value
     widgets.tooltip("The value that the pen paints. F3 picks one from the picture")

@@ -1,5 +1,6 @@
 """From a field's numbers to a raster of colours. From afar, a texel is the mean of its cells'."""
 
+import math
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,8 @@ from lifescope.viewer.view.colour_names import Rgb
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.limits import QUICK_CELLS, Limits, bands
 from lifescope.viewer.view.themes import Colour, Theme
+
+_LEAST_SPAN = 1e-300
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,10 @@ class Scale:
             low, high = 0, len(listed) - 1
         low = low if colours.vmin is None else colours.vmin
         high = high if colours.vmax is None else colours.vmax
-        if high <= low:
-            room = max(1, abs(low) / 1000)
-            low, high = (high - room, high) if colours.vmax is not None else (low, low + room)
+        if high / 2 - low / 2 < _LEAST_SPAN:
+            room = max(1, abs(low) / 1000, abs(high) / 1000)
+            is_high_fixed = colours.vmax is not None or low + room == math.inf
+            low, high = (high - room, high) if is_high_fixed else (low, low + room)
         return cls(Colours(colours.mapped, listed), Limits(low, high))
 
     def colour(self, values: NDArray[Any]) -> NDArray[np.uint32]:

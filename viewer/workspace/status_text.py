@@ -107,7 +107,7 @@ def describe_number(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(describe_number, value))
     if isinstance(value, float):
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.5g}"
+        return f"{value:.9g}"
     return "no value" if value is None else str(value)
 
 
