@@ -306,3 +306,14 @@ def test_a_film_steps_under_the_mask(tmp_path):
     ls.render(world, tmp_path / "ahead.png", generations=5, pixels=(90, 60))
     ls.render(world.step(5), tmp_path / "now.png", pixels=(90, 60))
     assert (tmp_path / "ahead.png").read_bytes() == (tmp_path / "now.png").read_bytes()
+
+
+@pytest.mark.parametrize("rule", ["Life", "/2/3"])
+@pytest.mark.parametrize("scale", [1, 4])
+def test_masked_cells_are_drawn_in_a_colour_of_their_own(rule, scale):
+    cells = np.kron([[0, 1, 0]], np.ones((32 * scale, 32 * scale), int))
+    world = ls.from_array(cells, mask=np.roll(cells, 32 * scale, 1), rule=rule)
+    view = {"cell_size": 1} if scale == 1 else {"pixels": (96, 32)}
+    picture = ls.render(world, colors=["lime", "red", "blue"], **view)
+    expected = [[0, 255, 0], [255, 0, 0], [0xCD, 0xD1, 0xD7]]
+    assert np.abs(picture[16, 16::32] - np.array(expected)).max() <= 1

@@ -35,6 +35,11 @@ class Raster:
     def is_coloured(self) -> bool:
         return self.texels.ndim == 3
 
+    def place_in(self, other: "Raster") -> Rect:
+        """Counted in the other's texels."""
+        left, top = (self.x - other.x) >> other.shift, (self.y - other.y) >> other.shift
+        return Rect(left, top, *self.texels.shape[1::-1])
+
 
 BLANK = Raster(np.zeros((0, 0), np.uint8))
 

@@ -82,7 +82,8 @@ class LiveWorld:
             if self.is_open:
                 self._services.memory.set_need(self, report.nbytes)
         plot = (report.plot or self._populations.plot()) if wanted.plot else None
-        return replace(report, raster=raster, plot=plot)
+        mask = wanted.cells and self.automaton.mask_raster(wanted.cells, wanted.shift)
+        return replace(report, raster=raster, mask=mask or None, plot=plot)
 
     def _raster(self, wanted: Wanted) -> Raster:
         if not wanted.cells:

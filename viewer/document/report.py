@@ -61,6 +61,8 @@ class WorldReport(Report):
     rule: Rule
     population: int
     engine: str
+    mask: Raster | None = None
+    """Of the same view as `raster`."""
     plot: Plot | None = None
     """Only while the window asks for it."""
 

@@ -103,6 +103,7 @@ class Shots:
             view = self._view_of(number, world)
             seen = self._lattice.cells_under(view.visible(1))
             report = WorldReport.of(world, world.raster(seen, view.shift, palette))
+            report = replace(report, mask=world.mask_raster(seen, view.shift))
             if trails:
                 report = report.with_trails(fading)
             if number >= unseen:

@@ -9,16 +9,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pygfx as gfx
 
 from lifescope.engine.space.geometry import Rect
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.private_api import destroy_targets, keep_pipelines, use_plain_targets
 from lifescope.viewer.scene import placing, shading
+from lifescope.viewer.scene.masking import with_mask
 from lifescope.viewer.scene.material import Variant
 from lifescope.viewer.scene.shading import for_shader
 from lifescope.viewer.scene.slot import Slot
@@ -97,6 +98,9 @@ class Scene:
     def _prepare(self, slot: Slot, pane: Pane, theme: Theme, grid: bool) -> tuple[Any, Rect]:
         """What pygfx is to draw, and the pixels of the pane that it must shade."""
         report = pane.report
+        if isinstance(report, WorldReport) and report.mask and report.mask.texels.size:
+            masked = with_mask(report.raster, report.mask, report.rule, theme, pane.colours)
+            report = replace(report, raster=masked)
         view = pane.view
         raster = report.raster
         ratio = self._canvas.get_pixel_ratio()

@@ -6,7 +6,6 @@ import numpy as np
 
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.raster import BLANK, Raster
-from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.view.themes import TRAIL_LENGTH, has_room_for_trails
 
 _REACH = 96  # Texels beyond the pattern, which is all that a raster of the plane covers.
@@ -57,29 +56,21 @@ class Trails:
         return glow - (glow >> 3) - (glow > 0)
 
 
-def _place(raster: Raster, within: Raster) -> Rect:
-    """In the other's texels."""
-    height, width = raster.texels.shape[:2]
-    return Rect(
-        (raster.x - within.x) >> within.shift, (raster.y - within.y) >> within.shift, width, height
-    )
-
-
 def _frame(cells: Raster, glow: Raster) -> Raster:
     """Room for the cells, and for what glows near them."""
     if not cells.texels.size:
         return glow
     if not glow.texels.size or glow.shift != cells.shift:
         return cells
-    own = _place(cells, cells)
-    area = own.union(_place(glow, cells)).overlap(own.grown(_REACH, _REACH)) or own
+    own = cells.place_in(cells)
+    area = own.union(glow.place_in(cells)).overlap(own.grown(_REACH, _REACH)) or own
     x, y = cells.x + (area.x << cells.shift), cells.y + (area.y << cells.shift)
     return Raster(np.empty((area.height, area.width), np.uint8), x, y, cells.shift)
 
 
 def _moved_onto(old: Raster, frame: Raster) -> States:
-    texels, held = np.zeros(frame.texels.shape, np.uint8), _place(old, frame)
-    if old.shift == frame.shift and (part := held.overlap(_place(frame, frame))):
+    texels, held = np.zeros(frame.texels.shape, np.uint8), old.place_in(frame)
+    if old.shift == frame.shift and (part := held.overlap(frame.place_in(frame))):
         own = part.moved(-held.x, -held.y)
         texels[part.y : part.bottom, part.x : part.right] = old.texels[
             own.y : own.bottom, own.x : own.right
