@@ -40,6 +40,8 @@ from lifescope.engine.universes.tiles.store import DIRTY, EAST, RECORD, WEST, X,
 from lifescope.engine.universes.tiles.waking import Stripe, announce, wake_own
 
 _PATIENCE = 1_000_000  # Looks at a thread that is late: about a millisecond.
+# A thread may be woken on a core that is taken, and the system needs this long to move it.
+_FIRST_PATIENCE = 12 * _PATIENCE
 
 
 @njit
@@ -144,7 +146,7 @@ def step_tiles(
         following = 1 - phase
         desk[OUTBOX_LENGTH + following] = 0
         # Even the fairest stripes differ by a share of their work.
-        patience = _PATIENCE + 100 * waiting
+        patience = (_PATIENCE if done else _FIRST_PATIENCE) + 100 * waiting
         while waiting and stepped < work:
             if state[USED] > most_used or desk[OUTBOX_LENGTH + following] > outbox_is_full:
                 break
