@@ -5,6 +5,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def rows() -> Iterator[Row]:
 
     for name, title in (("fire", "forest fire, 1024²"), ("life", "Life, 2048²")):
         steps, frames, *_ = _in_window(name)
-        alone = _rate_alone(name)
+        alone = median_of(partial(probe, f"{name}-alone", "simulations"))
         beside = f"no window {alone:.0f}"
         yield Row(
             f"Steps flat out, {title}", f"{steps:.0f} a second", beside, steps / alone, least=0.7
@@ -45,6 +46,7 @@ def _in_window(name: str) -> list[float]:
 
 
 def _rate_alone(name: str) -> float:
+    """In a new process too, since what a process has freed before changes the cost of arrays."""
     simulation = ls.Simulation(*_MODELS[name]()).step(20)
     return 200 / median_of(lambda: timed(lambda: simulation.step(200)))
 
@@ -122,4 +124,7 @@ def _measure(name: str) -> None:
 
 
 if __name__ == "__main__":
-    _measure(sys.argv[1])
+    model, _, is_alone = sys.argv[1].partition("-")
+    if is_alone:
+        finish(_rate_alone(model))
+    _measure(model)

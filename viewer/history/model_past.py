@@ -22,6 +22,7 @@ from lifescope.viewer.history.timeline import Past
 _BYTES = 256 << 20
 _LEAST, _MOST = 8, 500  # A large state may go past `_BYTES` to keep the least number.
 _ENDLESS = 1 << 60
+_FLAT_OUT_SECONDS = 0.07  # Between pictures, each of which takes time and the GIL from the step.
 _THRIFT = 25  # Time between snapshots, in multiples of one's cost.
 
 Undo = Callable[[], "Undo"]
@@ -66,9 +67,10 @@ class ModelPast:
         """Only strokes are undone, and each is one."""
 
     def advance(self, request: Request, seconds: float = math.inf) -> None:
-        model, deadline = self._model, time.perf_counter() + seconds
+        model = self._model
+        is_flat_out = request.goal - model.generation > _ENDLESS
+        deadline = time.perf_counter() + max(seconds, _FLAT_OUT_SECONDS * is_flat_out)
         if model.length:
-            is_flat_out = request.goal - model.generation > _ENDLESS
             self.seek(model.generation + 1 if is_flat_out else request.goal, request.stop)
             return
         while model.generation < request.goal and not request.stop():
