@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
@@ -71,10 +71,14 @@ class Automaton:
         self.origin: Origin | None = None
         self.on_edit: Callable[[Cells | RuleChange], None] | None = None
         self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
+        self._sparse_snapshots: WeakSet[Cells] = WeakSet()
         self._start_from(pattern, budget)
 
     def _start_from(self, pattern: Pattern, budget: Budget) -> None:
         factory = UniverseFactory(pattern.rule, pattern.topology, budget)
+        if pattern.cells in self._sparse_snapshots and self._is_own(pattern):
+            # On a board, stepping on from it could take many times as long as it did before.
+            factory = replace(factory, is_sparse=True)
         self._chooser = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
         self.rule = pattern.rule
         self.topology = pattern.topology
@@ -90,13 +94,16 @@ class Automaton:
         try:
             self._start_from(pattern, allowance)
         except LimitError:
-            if self._snapshots.get(pattern.cells) != (pattern.rule, pattern.topology):
+            if not self._is_own(pattern):
                 raise
             self._start_from(pattern, UNLIMITED)
             self.allow(allowance)
             self.trim()
         if not was_on_numpy:
             self._chooser.hurry()
+
+    def _is_own(self, pattern: Pattern) -> bool:
+        return self._snapshots.get(pattern.cells) == (pattern.rule, pattern.topology)
 
     def set_rule(self, text: str, keeps_true_cells: bool = False) -> None:
         """The grid stays, unless the text names one."""
@@ -137,6 +144,8 @@ class Automaton:
     def snapshot(self) -> Pattern:
         cells = self._universe.snapshot()
         self._snapshots[cells] = (self.rule, self.topology)
+        if self.factory.is_sparse:
+            self._sparse_snapshots.add(cells)
         return Pattern(cells, self.rule, self.topology, self.generation, self.notes)
 
     @property

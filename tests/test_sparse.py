@@ -86,6 +86,8 @@ def test_a_soup_moves_to_tiles_as_it_dies_down(monkeypatch):
         world.step(4001)
         assert world.generation < 10**5
     assert state_of(world) == state_of(dense.step(world.generation))
+    automaton_of(world).restore(automaton_of(world).snapshot())
+    assert is_sparse(world) and world == dense
 
 
 def test_a_seed_moves_to_a_board_as_it_fills_the_grid():

@@ -95,7 +95,7 @@ class UniverseFactory:
 
     def suited_to(self, cells: Cells) -> "UniverseFactory":
         """Sparse or not, for "auto" to start with."""
-        if self.topology.is_open or not self.suits_tiles:
+        if self.is_sparse or self.topology.is_open or not self.suits_tiles:
             return self
         sparse = replace(self, is_sparse=True)
         words = self.dense_words(cells.bounds)
