@@ -19,7 +19,6 @@ from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import RASTER_MARGIN
 
 _SMALL_SIDE = 64
-_FILLS_PLOT_UP_TO = 256  # Generations a second. Any faster, and the gaps would never be closed.
 
 
 class Document(ABC):
@@ -86,12 +85,12 @@ class Document(ABC):
         # Cut to the board, the request stays the same while a board that is all in sight is panned.
         board = report.topology.rect
         cells = (board and cells.overlap(board)) or cells
-        is_slow = not self.player.running or self.player.speed <= _FILLS_PLOT_UP_TO
-        wanted = Wanted(cells, view.shift, has_plot, has_plot and is_slow, theme, self.colours)
+        wanted = Wanted(cells, view.shift, has_plot, theme=theme, colours=self.colours)
         self.worker.want(self._asking_for(wanted))
 
+    @abstractmethod
     def _asking_for(self, wanted: Wanted) -> Wanted:
-        return wanted
+        """With whatever only this kind of document needs."""
 
     def set_in_sight(self, is_in_sight: bool) -> None:
         """Out of sight it does nothing but finish the jobs that it was given."""

@@ -1,8 +1,11 @@
 """The document of a world, which can also be edited, saved and identified."""
 
+from dataclasses import replace
+
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.editor import Editor
 from lifescope.viewer.document.identify_job import IdentifyJob
+from lifescope.viewer.document.live import Wanted
 from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.document.services import Services
@@ -10,6 +13,10 @@ from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.trails import Trails
+
+# While a world runs, the plot's gaps are filled only up to these. Any faster, and they would never
+# be closed; any larger, and that would cost frames.
+_FILLING_SPEED, _FILLING_POPULATION = 256, 50_000
 
 
 class WorldDocument(Document):
@@ -57,6 +64,11 @@ class WorldDocument(Document):
     def _as_drawn(self, theme: Theme) -> Report:
         self._trails = (self._trails or Trails()) if theme.trails else None
         return self.report.with_trails(self._trails) if self._trails else self.report
+
+    def _asking_for(self, wanted: Wanted) -> Wanted:
+        player = self.player
+        is_light = player.speed <= _FILLING_SPEED and self.report.population <= _FILLING_POPULATION
+        return replace(wanted, whole_plot=wanted.plot and (is_light or not player.running))
 
     def set_in_sight(self, is_in_sight: bool) -> None:
         super().set_in_sight(is_in_sight)
