@@ -119,15 +119,14 @@ class UniverseFactory:
     def make_first(self, cells: Cells, generation: int) -> Universe:
         """The universe that "auto" starts on, for which nothing has to be loaded."""
         # What was saved as a large tree is presumably best run as one.
-        if self.topology.is_open and isinstance(cells, Quadtree) and not self._is_small(cells):
+        takes_trees = self.topology.is_open or (self.is_sparse and self.suits_plane)
+        if takes_trees and isinstance(cells, Quadtree) and not self._is_small(cells):
             return self._as_tree(cells, generation)
         try:
             return self._on_numpy(cells, generation)
         except LimitError:
             # A run that outgrew its tiles and went on as a tree must open in the same memory.
-            was_inland = self.is_sparse and self.suits_plane and isinstance(cells, Quadtree)
-            may_be_tree = self.topology.is_open or was_inland
-            if not may_be_tree or cells.nbytes > self.budget.limit:
+            if not self.topology.is_open or cells.nbytes > self.budget.limit:
                 raise
             tree = self._as_tree(cells, generation)
             if tree.nbytes > self.budget.limit:
