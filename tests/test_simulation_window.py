@@ -74,6 +74,18 @@ def test_going_back_shows_what_really_happened_and_stepping_on_drops_the_rest(dr
     assert report.lines[0].values.tolist() == [states[n].mean() for n in range(3)]
 
 
+def test_a_run_from_a_prompt_replaces_the_past_that_it_leaves(drive):
+    simulation, states = wandering()
+    driver = drive(simulation)
+    driver.go_to(9)
+    give_back = driver.workspace.lend_worlds()
+    simulation.reset().step(5)
+    give_back()
+    driver.press("B")
+    assert driver.workspace.report.past.furthest == 5
+    assert np.array_equal(simulation.state, states[simulation.generation])
+
+
 def test_snapshots_keep_to_a_quarter_of_the_memory(drive):
     simulation, states = wandering(100, memory="2MB")
     driver = drive(simulation)

@@ -5,7 +5,7 @@ A large field is sampled for each frame. Once it is still, spare time goes on th
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -146,12 +146,8 @@ class LiveSimulation:
         self._raster = yield from false_colour.rastering(self.field, *order)
         self._has_exact_raster = True
 
-    @contextmanager
-    def lent(self) -> Iterator[None]:
-        try:
-            yield
-        finally:
-            self.timeline.changed(keeps_later=True)
+    def lent(self) -> AbstractContextManager[None]:
+        return self.timeline.lent()
 
     def close(self, discard: bool) -> None:
         self._services.memory.forget(self)

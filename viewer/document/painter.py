@@ -97,7 +97,7 @@ class _Stroke:
             self._generation, self._patches = live.generation, []
         self._patches.append((index, values[index].copy()))
         values[index] = self._value
-        live.timeline.changed(_undoing(live, self._patches) if is_new else None)
+        live.timeline.painted(_undoing(live, self._patches) if is_new else None)
 
     def _cells_under(
         self, live: LiveSimulation, start: Cell, end: Cell

@@ -10,7 +10,8 @@ the later ones. A recording needs none, as every frame is at hand.
 import bisect
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from lifescope.engine.simulation.copies import Copy
 from lifescope.engine.simulation.simulation import Model
@@ -122,17 +123,31 @@ class ModelPast:
 
     # Changes that are no steps.
 
-    def changed(self, undo: Undo | None = None, keeps_later: bool = False) -> None:
-        """By the pen, or by other code, which may have stepped it or done nothing at all."""
-        self._on_change()
-        self._measured = []
-        self._is_changed = True
-        self._furthest = max(self._furthest, self._model.generation)
-        if not keeps_later:
-            self._drop_later()
+    def painted(self, undo: Undo | None = None) -> None:
+        self._note_change()
+        self._drop_later()
         if undo:
             self._undo.append(undo)
             self._redo.clear()
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """For other code to use the model, which may change it, step it, or do nothing at all."""
+        before = self._model.generation
+        try:
+            yield
+        finally:
+            self._note_change()
+            if self._model.generation != before:
+                # It has taken another way, from here or else from the first state.
+                fork = before if self._model.generation > before else 0
+                self._snapshots = {at: copy for at, copy in self._snapshots.items() if at <= fork}
+                self._furthest = self._last_generation = self._model.generation
+
+    def _note_change(self) -> None:
+        self._on_change()
+        self._measured = []
+        self._is_changed = True
 
     def undo(self, stop: Stop) -> None:
         self._swap(self._undo, self._redo)
@@ -143,7 +158,7 @@ class ModelPast:
     def _swap(self, source: list[Undo], target: list[Undo]) -> None:
         if source:
             target.append(source.pop()())
-            self.changed()
+            self.painted()
 
     def lines(self) -> tuple[Line, ...]:
         if not self._model.measures:
@@ -191,15 +206,15 @@ class ModelPast:
         model, started = self._model, time.perf_counter()
         self._snapshots.pop(model.generation, None)
         if model.first and self._size <= self.room:
-            self.make_room(self._size)
+            self._make_room(self._size)
             self._snapshots[model.generation] = copy = model.copy()
             has_grown, self._size = copy.nbytes > self._size, copy.nbytes
             if has_grown:
-                self.make_room()
+                self._make_room()
         self._last_time, self._last_generation = time.perf_counter(), model.generation
         self._seconds = self._last_time - started
 
-    def make_room(self, wanted: int = 0) -> None:
+    def _make_room(self, wanted: int = 0) -> None:
         now = self._model.generation
 
         def worth(generation: int) -> float:
