@@ -299,7 +299,8 @@ def test_the_colour_bar_and_a_slider_work_and_an_error_reaches_the_script(screen
         eventually(lambda: is_paused(viewer))
         viewer.press("ctrl+q")
         assert viewer.process.wait(20) == 1
-        assert "line 4, in step\nValueError: too fast" in viewer.process.stderr.read()
+        said = viewer.process.stderr.read()
+        assert "line 4, in step" in said and said.endswith("ValueError: too fast\n")
 
 
 BLOW_UP = """
