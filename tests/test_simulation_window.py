@@ -86,6 +86,15 @@ def test_a_run_from_a_prompt_replaces_the_past_that_it_leaves(drive):
     assert np.array_equal(simulation.state, states[simulation.generation])
 
 
+def test_a_state_that_can_no_longer_be_copied_runs_on(drive):
+    simulation = ls.Simulation([np.eye(9)], lambda s: [s[0], threading.Lock()], lambda s: s[0])
+    driver = drive(simulation)
+    driver.go_to(5)
+    assert simulation.generation == 5 and not driver.workspace.notices.failure
+    driver.press("B")
+    assert (simulation.generation, len(simulation.state)) == (0, 1)
+
+
 def test_snapshots_keep_to_a_quarter_of_the_memory(drive):
     simulation, states = wandering(100, memory="2MB")
     driver = drive(simulation)

@@ -1,12 +1,12 @@
 """A state and the user's function that steps it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from lifescope.engine.errors import OptionError, describe_value, quoted
 from lifescope.engine.simulation.aliases import alias_in
-from lifescope.engine.simulation.copies import Copy
+from lifescope.engine.simulation.copies import Copy, Home
 from lifescope.engine.simulation.field import Field, check_shape
 from lifescope.engine.simulation.parameters import named, parameters_of
 from lifescope.engine.space.georeference import Place
@@ -153,10 +153,9 @@ class Model:
     def measure(self) -> list[float]:
         return [_number(measure(self.state), name) for name, measure in self.measures.items()]
 
-    def copy(self) -> Copy:
-        if self.first is None:
-            raise OptionError(self.cannot_copy)
-        return Copy(self.state, self.first.homes)
+    def copy(self) -> Copy | None:
+        """None if the state cannot be copied, as it may have come to hold a lock or a gradient."""
+        return self.first and _copy_of(self.state, self.first.homes)
 
     def restore(self, copy: Copy, generation: int) -> None:
         """What `step` has made and returned is left alone, as the user may have kept it."""
@@ -171,15 +170,20 @@ class Model:
     @contextmanager
     def borrowed(self) -> Iterator[None]:
         """Undoes whatever steps are taken meanwhile, if the state can be copied."""
-        if self.first is None:
+        state, generation = self.state, self.generation
+        if (copy := _copy_of(state)) is None:
             yield
             return
-        state, generation = self.state, self.generation
-        copy = Copy(state)
         try:
             yield
         finally:
             self.state, self.generation = copy.into(state, is_own=True), generation
+
+
+def _copy_of(state: Any, homes: Sequence[Home] | None = None) -> Copy | None:
+    with suppress(Exception):
+        return Copy(state, homes)
+    return None
 
 
 def _function(given: object, what: str) -> Function:

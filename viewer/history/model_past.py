@@ -207,10 +207,11 @@ class ModelPast:
         self._snapshots.pop(model.generation, None)
         if model.first and self._size <= self.room:
             self._make_room(self._size)
-            self._snapshots[model.generation] = copy = model.copy()
-            has_grown, self._size = copy.nbytes > self._size, copy.nbytes
-            if has_grown:
-                self._make_room()
+            if copy := model.copy():
+                self._snapshots[model.generation] = copy
+                has_grown, self._size = copy.nbytes > self._size, copy.nbytes
+                if has_grown:
+                    self._make_room()
         self._last_time, self._last_generation = time.perf_counter(), model.generation
         self._seconds = self._last_time - started
 
