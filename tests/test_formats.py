@@ -196,8 +196,9 @@ def test_states_are_read_without_a_header_given_the_rule():
         (b"!Name: g\n.O.\n..O\n###\n", 'line 4: "#" is not a cell'),
         (b"@RULE WireWorld\n", ".rule table"),
         ("x = 1, y = 1\no!".encode("utf-16"), "UTF-8"),
-        (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!")[:-6], "cut short"),
-        (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!")[:-8] + bytes(8), "damaged"),
+        # The time would be in the names of the tests, which parallel workers must agree on.
+        (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!", mtime=0)[:-6], "cut short"),
+        (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!", mtime=0)[:-8] + bytes(8), "damaged"),
         (b"\x89PNG\r\n\x1a\n\0\0", "damaged"),
     ],
     ids=lambda value: repr(value)[:40],

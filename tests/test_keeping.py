@@ -91,7 +91,7 @@ def loss_of(path, content=None, **options):
         ("a.rle", "#r 23/3\nx = 9, y = 9, \nbo$2bo$\n#C among the cells\n3o!"),
         ("a.rle", "x = 2, y = 1, rule = /2/99\npAB!"),
         ("A.RLE.GZ", "bo$2bo$3o!"),
-        ("a.rle", gzip.compress(RLE.encode())),
+        ("a.rle", gzip.compress(RLE.encode(), mtime=0)),
         ("a.mc", f"[M2] (golly 3.3)\n#G 4\n#C text\n{MACROCELL}"),
         ("a.cells", "!Name: a\n!text\n.*\n..*\n***\n"),
         ("a.life", "#Life 1.06\n0 -1\n1 0\n"),
