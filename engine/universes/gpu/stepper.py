@@ -23,7 +23,6 @@ class GpuStepper:
     ) -> None:
         self._bands = bands
         self._pacer = Pacer(bands.card, queue)
-        self._shape = shape
         program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap, bands.has_mask)
         ring = bands.all
         self._neighbours = [
