@@ -2,7 +2,7 @@
 
 import math
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.errors import OptionError, describe_value
 from lifescope.engine.formats.arrays import is_sparse
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import PARITIES, Topology
 from lifescope.engine.support.memory import Budget
@@ -47,10 +48,15 @@ class Field:
         return self.values.ndim == 3
 
     @property
+    def board(self) -> Rect:
+        height, width = self.place.shape
+        return Rect.centred(width, height)
+
+    @property
     def topology(self) -> Topology:
         height, width = self.place.shape
         shifted = PARITIES.index(self.place.shifted_rows) if self.place.hexagons else None
-        return replace(Topology(width=width, height=height), offset_rows=shifted)
+        return Topology(width=width, height=height, offset_rows=shifted)
 
     def part(self, rows: slice, columns: slice) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
         """Its values, and those of them that are background, if any are."""

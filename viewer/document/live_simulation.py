@@ -92,9 +92,9 @@ class LiveSimulation:
         )
 
     def _order_for(self, wanted: Wanted) -> _Order:
-        field, board = self.field, self.field.topology.rect
+        field, board = self.field, self.field.board
         scale = Scale.of(field, self.seen, wanted.colours, wanted.theme)
-        if not (board and wanted.cells):
+        if not wanted.cells:
             return _Order(scale, None, 0)
         # With all of a small field at hand, the window can pan and zoom during a slow step.
         is_small = board.width * board.height <= QUICK_CELLS and max(board[2:]) <= _LONGEST_WHOLE
@@ -106,8 +106,8 @@ class LiveSimulation:
 
     def index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
         """Its row and column, if it is on the board."""
-        board = self.field.topology.rect
-        if not (board and board.contains(Rect(*cell, 1, 1))):
+        board = self.field.board
+        if not board.contains(Rect(*cell, 1, 1)):
             return None
         return cell[1] - board.y, cell[0] - board.x
 

@@ -102,8 +102,7 @@ class _Stroke:
     def _cells_under(
         self, live: LiveSimulation, start: Cell, end: Cell
     ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        field, board = live.field, live.field.topology.rect
-        assert board
+        field, board = live.field, live.field.board
         ends = np.array([(y - board.y, x - board.x) for x, y in (start, end)], float)
         dabs = min(_MOST_DABS, 1 + int(np.abs(ends[1] - ends[0]).max()) // (1 + self._radius // 2))
         line = np.linspace(ends[1], ends[0], dabs + 1).round().clip(-(2**40), 2**40).astype(int)

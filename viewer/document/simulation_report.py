@@ -38,7 +38,7 @@ class SimulationReport(Report):
             lattice=lattice,
             place=field.place,
             generation=model.generation,
-            subject=topology.rect and lattice.picture_of(topology.rect),
+            subject=lattice.picture_of(field.board),
             raster=raster,
             dtype=field.values.dtype,
             frames=model.length,

@@ -32,7 +32,7 @@ class ModelShots:
             raise OptionError("an array has no pattern to follow; give a region instead")
         self._model, self._film, self._stop = model, film, stop
         field = model.field()
-        self._board = board = Rect.centred(*field.place.shape[::-1])
+        self._board = board = field.board
         self._lattice = Lattice.of_board(field.topology, field.place)
         self._seen = seen or limits.first_limits(model, field)
         whole = -(-model.length // int(film.every)) if model.length else FRAMES

@@ -110,8 +110,7 @@ def rastering(
     field: Field, scale: Scale, area: Rect | None, shift: int, stride: int = 1
 ) -> Generator[None, None, Raster]:
     """Pauses after each band of rows. It reads every `stride`-th cell each way."""
-    board = field.topology.rect
-    if area is None or board is None:
+    if area is None:
         return Raster(np.zeros((0, 0, 4), np.uint8))
     height, width = area.coarsened(shift).height, area.coarsened(shift).width
     texels = np.empty((height, width, 4), np.uint8)
@@ -121,6 +120,7 @@ def rastering(
         means = _means(_colours_of(field, scale, rows, columns), (1 << shift) // stride)
         texels[band.start >> shift :][: len(means)] = means
         yield
+    board = field.board
     return Raster(texels, board.x + area.x, board.y + area.y, shift)
 
 
