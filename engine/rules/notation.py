@@ -21,7 +21,7 @@ def parse_with_grid(text: str) -> tuple[Rule, Topology]:
     rule = parse_rule(own, on_offset_rows=offset_rows is not None)
     topology = replace(grid or Topology(), offset_rows=offset_rows)
     check_grid(rule, topology)
-    return rule, topology
+    return rule, rule.grid_for(topology)
 
 
 def check_grid(rule: Rule, named: Topology) -> None:

@@ -41,6 +41,15 @@ class Rule(ABC):
     @abstractmethod
     def is_hexagonal(self) -> bool: ...
 
+    @property
+    def definition(self) -> str:
+        """The text of its `.rule` file, if its name alone does not say what it does."""
+        return ""
+
+    def grid_for(self, asked: Topology) -> Topology:
+        """The grid that it runs on when asked for this one. Raises `RuleError` if there is none."""
+        return asked
+
     @abstractmethod
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
         """Each plane's next value. `circuit_on` explains the arguments."""

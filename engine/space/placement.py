@@ -48,7 +48,7 @@ class Overrides:
         if self.grid:
             check_grid(rule, self.grid)
         grid = replace(self._grid_for(topology), offset_rows=self._offset_rows(topology))
-        return rule, _with_mask_of(topology, grid)
+        return rule, _with_mask_of(topology, rule.grid_for(grid))
 
     def check_size(self, width: int, height: int) -> None:
         named = self.grid or Topology()
