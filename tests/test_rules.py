@@ -72,10 +72,7 @@ def test_names_work_in_a_header_in_any_case(name):
         ("B03/S23History", "B0"),
         ("/2/3History", "more than two states"),
         ("MAPAAAA", "86, 22 or 6"),
-        ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
-        ("R2,C0,S6-9,11,B7-8", "Larger than Life"),
         ("r5b34t45s34t58", "Larger than Life"),
-        ("5,34,45,34,58", "Larger than Life"),
         ("WireWorld", '"WireWorld" is not built in'),
         ("LifeSuper", '"LifeSuper" is not built in'),
         *(

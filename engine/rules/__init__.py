@@ -5,6 +5,7 @@
     binary.py      two-state rules, which are a `table.py` of 512 outcomes. They are spelled by
                    `lifelike.py` with `hensel.py`, by `mapped.py`, or by `wolfram.py`
     generations.py, history.py    families with more states, built round a two-state rule
+    ranged.py      Larger than Life, with its neighbourhoods in `ranged_shapes.py`
     circuit.py     a rule as gates, which every back end runs
     synthesis.py   from a table to few gates
 

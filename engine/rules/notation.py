@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from lifescope.engine.errors import Advice, RuleError, quoted
-from lifescope.engine.rules import generations, lifelike, mapped, names, wolfram
+from lifescope.engine.rules import generations, lifelike, mapped, names, ranged, wolfram
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.space.topology import PARITIES, Topology, split_rule
 
-_LARGER_THAN_LIFE = re.compile(r"r\d+(,|b\d+t\d).*|\d+(,\d+){4}", re.IGNORECASE)
 _TABLE_NAME = re.compile(r"(?![bs]\d)[a-z][\w.'&-]*", re.IGNORECASE)
 
 
@@ -58,6 +57,8 @@ def _parse_hexagonal(text: str) -> Rule:
 
 
 def _parse(text: str) -> Rule:
+    if far_reaching := ranged.parse(names.look_up(text) or text):
+        return far_reaching
     if text.lower().endswith("history"):
         base = _parse_family(text[: -len("history")])
         if isinstance(base, Binary):
@@ -66,8 +67,6 @@ def _parse(text: str) -> Rule:
             raise RuleError("adds History to a rule with more than two states")
     elif rule := _parse_family(text):
         return rule
-    if _LARGER_THAN_LIFE.fullmatch(text):
-        raise RuleError("is a Larger than Life rule, which lifescope cannot run; Golly can")
     if _TABLE_NAME.fullmatch(text):
         raise RuleError("is not built in, and lifescope cannot run .rule tables", Advice.KNOWN_RULE)
     raise RuleError("is not a rule that lifescope can read; write it like B3/S23 or 345/2/4")

@@ -12,6 +12,7 @@ from lifescope.engine.cells.quadtree import Cells, Quadtree
 from lifescope.engine.cells.ribbon import is_thin
 from lifescope.engine.errors import Advice, GpuError, LimitError, OptionError, quoted
 from lifescope.engine.rules import Rule
+from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.support.memory import Budget
@@ -47,6 +48,8 @@ class UniverseFactory:
 
     def __post_init__(self) -> None:
         topology = self.topology
+        if isinstance(self.rule, Ranged):
+            raise OptionError("lifescope cannot step Larger than Life rules; Golly can")
         if topology.offset_rows is None:
             return
         if topology.rect is None or topology.is_twisted:
