@@ -55,6 +55,7 @@ def _memory_as(bits: int) -> Any:
 
 words_at = _memory_as(64)
 ints_at = _memory_as(32)
+bytes_at = _memory_as(8)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

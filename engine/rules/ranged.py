@@ -117,6 +117,16 @@ class Ranged(Rule):
         return f"Ranged({self.name!r})"
 
 
+def is_triangular(rule: Rule) -> bool:
+    """Whether a move by an odd number of cells turns its triangles over, and so changes things."""
+    return isinstance(rule, Ranged) and rule.neighbourhood.is_triangular
+
+
+def fills_space(rule: Rule) -> bool:
+    """Whether cells are born where the picture is empty."""
+    return isinstance(rule, Ranged) and rule.fills_space
+
+
 def parse(text: str) -> Ranged | None:
     text = text.upper()
     if not _LOOKS_RANGED.fullmatch(text):

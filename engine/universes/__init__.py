@@ -6,6 +6,7 @@
     remote/       keeps that in a child process, and goes on without it if the card fails
     tiles/        the plane or a sparse grid, in tiles that sleep once they settle
     hashlife/     the plane, as a tree that remembers its results
+    ranged/       the plane or a grid under a Larger than Life rule, a byte to a cell
     activity.py   what a grid would cost on a board, and in tiles
     factory.py    makes the universe for a named engine
     cards.py      puts a board on the card, and starts that process no sooner

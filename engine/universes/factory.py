@@ -21,6 +21,7 @@ from lifescope.engine.universes.activity import Activity, dense_cost, sparse_cos
 from lifescope.engine.universes.board import Board, Tube, make_board, sizes, tube
 from lifescope.engine.universes.hashlife import HashLife
 from lifescope.engine.universes.protocol import Universe
+from lifescope.engine.universes.ranged import RangedUniverse
 from lifescope.engine.universes.tiles import Tiles
 
 ENGINES = ("auto", "numpy", "numba", "gpu", "hashlife")
@@ -48,8 +49,6 @@ class UniverseFactory:
 
     def __post_init__(self) -> None:
         topology = self.topology
-        if isinstance(self.rule, Ranged):
-            raise OptionError("lifescope cannot step Larger than Life rules; Golly can")
         if topology.offset_rows is None:
             return
         if topology.rect is None or topology.is_twisted:
@@ -63,11 +62,15 @@ class UniverseFactory:
     def make(self, engine: str, cells: Cells, generation: int) -> Universe:
         """Waits for the engine to load."""
         if engine == "hashlife":
+            if self.is_ranged:
+                raise OptionError("HashLife cannot run Larger than Life rules", Advice.USE_AUTO)
             if not self.topology.is_open:
                 raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
             self.load(engine).result()
             return self._as_tree(cells, generation)
         if engine == "gpu":
+            if self.is_ranged:
+                raise OptionError("the GPU engine cannot run Larger than Life", Advice.USE_AUTO)
             if self.topology.rect is None:
                 raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
             if self.topology.is_twisted:
@@ -83,9 +86,16 @@ class UniverseFactory:
         return universe
 
     @property
+    def is_ranged(self) -> bool:
+        """Whether the rule has no circuit, and so needs a universe of its own."""
+        return isinstance(self.rule, Ranged)
+
+    @property
     def suits_tiles(self) -> bool:
         """Tiles hold a picture whose outside is 0, at coordinates that fit in a word."""
         topology = self.topology
+        if self.is_ranged:
+            return False
         if topology.mask and is_thin(topology.width, topology.height):
             return False  # Tiles need a mask in blocks, which would inflate this one.
         is_in_reach = max(topology.width, topology.height) <= MAX_EXTENT
@@ -121,6 +131,8 @@ class UniverseFactory:
 
     def make_first(self, cells: Cells, generation: int) -> Universe:
         """The universe that "auto" starts on, for which nothing has to be loaded."""
+        if self.is_ranged:
+            return self._on_numpy(cells, generation)
         # What was saved as a large tree is presumably best run as one.
         takes_trees = self.topology.is_open or (self.is_sparse and self.suits_plane)
         if takes_trees and isinstance(cells, Quadtree) and not self._is_small(cells):
@@ -152,6 +164,8 @@ class UniverseFactory:
 
     @property
     def suits_gpu(self) -> bool:
+        if self.is_ranged:
+            return False
         return self.topology.rect is not None and not self.topology.is_twisted
 
     def find_card(self) -> Future[bool]:
@@ -164,6 +178,8 @@ class UniverseFactory:
     def _module_of(self, engine: str) -> str:
         if engine == "hashlife":
             return loading.HASHLIFE
+        if self.is_ranged:
+            return loading.RANGED
         return loading.TILES if self.topology.is_open or self.is_sparse else loading.BOARD
 
     def _is_small(self, cells: Quadtree) -> bool:
@@ -180,6 +196,8 @@ class UniverseFactory:
         rule = self.rule
         topology = self.topology
         budget = self.budget
+        if isinstance(rule, Ranged):
+            return RangedUniverse(cells, rule, topology, generation, budget)
         if topology.is_open:
             return Tiles(
                 cells.blocks(budget, Advice.USE_HASHLIFE), rule, topology, generation, budget

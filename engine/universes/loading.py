@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 # Importing one of these compiles its kernels, or reads them from the disk.
 BOARD = "lifescope.engine.universes.board.numba_stepper"
 TILES = "lifescope.engine.universes.tiles.numba_stepper"
+RANGED = "lifescope.engine.universes.ranged.numba_stepper"
 HASHLIFE = "lifescope.engine.universes.hashlife.stepper"
 
 _logger = logging.getLogger("lifescope")

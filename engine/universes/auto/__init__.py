@@ -9,6 +9,7 @@
     drift.py     how far they move the cells, if those are a ship
     inland.py    steps cells that are far from every edge as if they were on the plane
     plane.py     on the plane, races tiles against HashLife
+    ranged.py    under Larger than Life, does as on a grid, but with no tiles to move to
 
 A chooser is a policy. It learns the time from its clock and gets universes from its factory, so a
 test can stand in for both. It runs on the thread that steps the world.
@@ -20,6 +21,7 @@ from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.universes.auto.chooser import AutoChooser, Chooser
 from lifescope.engine.universes.auto.inland import InlandChooser
 from lifescope.engine.universes.auto.plane import PlaneChooser
+from lifescope.engine.universes.auto.ranged import RangedChooser
 from lifescope.engine.universes.auto.runner import Clock, Request
 from lifescope.engine.universes.auto.tally import Tally
 from lifescope.engine.universes.factory import ENGINES, UniverseFactory, check_engine
@@ -45,6 +47,8 @@ def start(
 ) -> Chooser:
     if engine != "auto":
         return Chooser(factory, factory.make(engine, cells, generation), clock)
+    if factory.is_ranged:
+        return RangedChooser(factory, factory.make_first(cells, generation), clock)
     factory = factory.suited_to(cells)
     chooser = PlaneChooser if factory.topology.is_open else InlandChooser
     return chooser(factory, factory.make_first(cells, generation), clock)

@@ -39,7 +39,7 @@ _WEIGHTS = np.array([random.Random(row).getrandbits(64) | 1 for row in range(SID
 class CycleFinder:
     """For cells that nothing edits. It outlasts their moves between universes."""
 
-    def __init__(self, topology: Topology, clock: Clock) -> None:
+    def __init__(self, topology: Topology, clock: Clock, may_move: bool = True) -> None:
         self.period: int | None = None
         """A multiple of the true one. It is even, as B0 rules and tiles have two phases."""
         self.move = drift.STILL
@@ -47,6 +47,7 @@ class CycleFinder:
         self.due: int | None = None
         """The generation at which it must next be shown the cells."""
         self._topology = topology
+        self._may_move = may_move
         self._clock = clock
         self._seen: dict[int, tuple[int, float]] = {}
         """The generation of each fingerprint, and the seconds of stepping by then."""
@@ -99,7 +100,7 @@ class CycleFinder:
     def _cells_of(self, lead: Runner) -> tuple[Cells, drift.Move]:
         """As seen from their corner, and that corner."""
         cells = lead.universe.snapshot()
-        corner = drift.corner_of(cells, self._topology)
+        corner = drift.corner_of(cells, self._topology) if self._may_move else drift.STILL
         return drift.seen_from(cells, corner), corner
 
     def _look(self, lead: Runner, thrift: int) -> None:

@@ -16,6 +16,7 @@ from dataclasses import replace
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import LimitError
+from lifescope.engine.rules.ranged import is_triangular
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.universes.activity import Activity, Sample, dense_cost, sparse_cost
 from lifescope.engine.universes.auto import drift
@@ -38,11 +39,14 @@ _LONG_REQUEST = 1 << 30
 class GridChooser(BoardChooser):
     def __init__(self, factory: UniverseFactory, universe: Universe, clock: Clock) -> None:
         super().__init__(factory, universe, clock)
-        self._cycles = CycleFinder(factory.topology, clock)
+        self._cycles = self._new_cycle_finder()
         self._sample: Sample | None = None
         self._thrift = _THRIFT
         self._next_look = self._look_seconds = 0.0
         self._goal = self._request_length = 0
+
+    def _new_cycle_finder(self) -> CycleFinder:
+        return CycleFinder(self.factory.topology, self.clock, not is_triangular(self.factory.rule))
 
     @property
     def nbytes(self) -> int:
@@ -53,7 +57,7 @@ class GridChooser(BoardChooser):
         super().trim()
 
     def toggle(self, change: Cells) -> None:
-        self._cycles = CycleFinder(self.factory.topology, self.clock)
+        self._cycles = self._new_cycle_finder()
         self._sample = None
         try:
             super().toggle(change)

@@ -1,0 +1,17 @@
+"""The universe for Larger than Life rules, whose cells see too far for a circuit.
+
+    universe.py   the plane or a grid, as patches that are laid out anew as the cells move
+    layout.py     where those patches go
+    patch.py      a rectangle of cells, a byte each
+    records.py    what compiled code knows of a patch, and which part of it needs stepping
+    recipe.py     how to sum a neighbourhood in a few additions, however large it is
+    numpy_stepper.py                            follows a recipe with nothing to compile
+    numba_stepper.py, compiled.py, kernel.py    follow it with compiled code
+
+All of it runs on the thread that steps the world, except that `numba_stepper.py` hands bands of
+rows to a pool of threads, and waits for them.
+"""
+
+from lifescope.engine.universes.ranged.universe import RangedUniverse
+
+__all__ = ["RangedUniverse"]

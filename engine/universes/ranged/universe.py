@@ -1,0 +1,159 @@
+"""The plane or a grid, as patches that are laid out anew as the cells move."""
+
+from functools import reduce
+from typing import Protocol
+
+import numpy as np
+
+from lifescope.engine.cells import algebra, raster
+from lifescope.engine.cells.bits import Integers, States
+from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Topology
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.universes.ranged import records
+from lifescope.engine.universes.ranged.layout import lay_out
+from lifescope.engine.universes.ranged.numpy_stepper import NumpyRangedStepper
+from lifescope.engine.universes.ranged.patch import Patch, box_around
+from lifescope.engine.universes.ranged.recipe import recipe_for
+
+
+class RangedStepper(Protocol):
+    def step(
+        self, patches: list[Patch], table: Integers, side: int, wanted: int, stop: Stop
+    ) -> int:
+        """Says how many generations it did, each from one side to the other.
+
+        That is 0 if it was stopped, or if a patch has no room. `table` has their records.
+        """
+
+
+class RangedUniverse:
+    jumps = False
+
+    def __init__(
+        self, cells: Cells, rule: Ranged, topology: Topology, generation: int, budget: Budget
+    ) -> None:
+        self.generation = generation
+        self.engine = "numpy"
+        self.nbytes = 0
+        self._rule = rule
+        self._topology = topology
+        self._budget = budget
+        self._stepper: RangedStepper = NumpyRangedStepper(rule)
+        self._lay_out(cells.blocks(budget))
+
+    def _lay_out(self, cells: Blocks) -> None:
+        """On an error nothing changes."""
+        budget = Budget(max(self._budget.limit, self.nbytes))
+        cells = cells.unpacked(budget)
+        if grid := self._topology.rect:
+            cells = cells.rebased(grid.x, grid.y)
+        layout = lay_out(cells, self._rule, self._topology, budget)
+        table = np.zeros((len(layout), records.SIZE), np.int64)
+        patches = []
+        for (rect, own), record in zip(layout, table, strict=True):
+            patches.append(Patch(rect, self._rule, self._topology, record))
+            patches[-1].toggle(self._side, own)
+        self._patches, self._table = patches, table
+        self._origin = cells.x, cells.y
+        """Every patch's corner is a whole number of blocks from here."""
+        self.nbytes = sum(patch.nbytes for patch in patches)
+
+    @property
+    def _side(self) -> int:
+        return self.generation & 1
+
+    # Stepping.
+
+    def step(self, generations: int, stop: Stop) -> None:
+        if not self._patches:
+            self.generation += generations
+        elif done := self._stepper.step(self._patches, self._table, self._side, generations, stop):
+            self.generation += done
+        elif not all(patch.has_room(self._side) for patch in self._patches):
+            self._lay_out(self.snapshot())
+
+    def skip(self, generations: int) -> None:
+        self.generation += generations
+
+    def use_numba(self) -> None:
+        from lifescope.engine.universes.ranged.numba_stepper import NumbaRangedStepper
+
+        if self.engine == "numpy":
+            self._stepper = NumbaRangedStepper(self._rule)
+            self.engine = "numba"
+
+    @property
+    def taps_per_generation(self) -> int:
+        """A measure of the work in the next one."""
+        areas = (patch.area_to_step(self._side) for patch in self._patches)
+        return recipe_for(self._rule).tap_count * sum(area.width * area.height for area in areas)
+
+    # Memory.
+
+    def allow(self, budget: Budget) -> None:
+        self._budget = budget
+
+    def trim(self) -> None:
+        """Patches hold nothing that they could do without for long."""
+
+    # Looking at the cells.
+
+    def population(self) -> int:
+        return sum(patch.population(self._side) for patch in self._patches)
+
+    def bounds(self) -> Rect | None:
+        each = [bounds for patch in self._patches if (bounds := patch.bounds(self._side))]
+        return reduce(Rect.union, each) if each else None
+
+    def read(self, rect: Rect) -> States:
+        states = np.zeros((rect.height, rect.width), np.uint8)
+        for patch in self._patches:
+            if part := rect.overlap(patch.rect):
+                own = patch.view(self._side, part.moved(-patch.rect.x, -patch.rect.y))
+                place = part.moved(-rect.x, -rect.y)
+                states[place.y : place.bottom, place.x : place.right] = own
+        return states
+
+    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+        cells = self._blocks_near(view.grown(1 << shift, 1 << shift))
+        return raster.of_blocks(cells, view, shift, self._rule.decode, palette)
+
+    def snapshot(self) -> Blocks:
+        return self._blocks_near(None)
+
+    def extract(self, rect: Rect) -> Blocks:
+        return self._blocks_near(rect).cropped(rect)
+
+    def _blocks_near(self, rect: Rect | None) -> Blocks:
+        x, y = self._origin
+        parts = [patch.blocks_near(self._side, rect or patch.rect) for patch in self._patches]
+        if not (parts := [part for part in parts if part.block_count]):
+            return Blocks.empty()
+        keys = [
+            part.keys + np.array([(part.x - x) // SIDE, (part.y - y) // SIDE]) for part in parts
+        ]
+        return Blocks(np.concatenate(keys), np.concatenate([part.words for part in parts], 1), x, y)
+
+    # Changing them.
+
+    def toggle(self, change: Cells) -> None:
+        if not (bounds := change.bounds):
+            return
+        blocks = change.blocks(Budget(max(self._budget.limit, self.nbytes)))
+        for patch in self._patches:
+            if patch.rect.contains(bounds):
+                patch.toggle(self._side, blocks)
+                return
+        self._lay_out(algebra.xor(self.snapshot(), blocks).blocks(self._budget))
+
+    def fill(self, rect: Rect, states: States) -> None:
+        if [patch.rect for patch in self._patches] == [rect]:
+            self._patches[0].sides[self._side][:] = states
+            self._patches[0].set_box(self._side, box_around(states))
+        else:
+            self.toggle(Blocks.from_states(states, rect.x, rect.y))
