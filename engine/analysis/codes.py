@@ -17,6 +17,7 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.formats import apgcode
 from lifescope.engine.rules import Rule
+from lifescope.engine.rules.ranged import Ranged, fills_space, is_triangular
 from lifescope.engine.rules.table import SQUARES
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import PLANE
@@ -42,11 +43,13 @@ def code_of(history: History, generation: int, period: int, moves: bool) -> str 
     factory = history.factory
     rule = factory.rule
     topology = factory.topology
-    alternates = rule.circuit.alternates
+    alternates = rule.alternates and rule.circuit.alternates
     if (
         cells.bounds is None
         or rule.states > 2
         or topology.offset_rows is not None
+        or is_triangular(rule)
+        or fills_space(rule)
         or (alternates and period % 2)
         or period * cells.bounds.width * cells.bounds.height > _MAX_CODED_CELLS
     ):
@@ -82,6 +85,8 @@ def _as_array(cells: Blocks) -> States:
 
 
 def _keeps_rule(turn: Turn, rule: Rule) -> bool:
+    if isinstance(rule, Ranged):
+        return np.array_equal(turn(rule.neighbourhood.weights), rule.neighbourhood.weights)
     return all(
         np.array_equal(rule.circuit.apply(SQUARES, odd), rule.circuit.apply(turn(SQUARES), odd))
         for odd in (False, True)

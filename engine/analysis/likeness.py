@@ -16,6 +16,7 @@ from lifescope.engine.analysis.history import History
 from lifescope.engine.analysis.shapes import Shape, shape_of
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.rules.ranged import is_triangular
 from lifescope.engine.space.topology import Surface
 from lifescope.engine.universes.auto import UniverseFactory
 
@@ -59,7 +60,8 @@ class Likeness:
 
     def shape(self, generation: int) -> Shape:
         cells, tag = self._described(generation)
-        shape = shape_of(cells, self._factory.topology, self._factory.budget)
+        factory = self._factory
+        shape = shape_of(cells, factory.topology, factory.budget, is_triangular(factory.rule))
         return replace(shape, data=tag + shape.data)
 
     def _shape_digest(self, generation: int) -> bytes:
@@ -101,7 +103,7 @@ def depends_on_parity(factory: UniverseFactory) -> bool:
     rule = factory.rule
     topology = factory.topology
     if topology.rect is None:
-        return rule.circuit.alternates
+        return rule.alternates and rule.circuit.alternates
     # Outside Golly's `:P` the background blinks.
     return rule.alternates and topology.surface is Surface.PLANE and not topology.truly_dead
 

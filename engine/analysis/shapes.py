@@ -1,7 +1,8 @@
 """A generation in a form that is the same wherever it has moved to.
 
 Moving changes nothing along an endless side, or round a torus with no mask. On any other grid it
-matters where the cells are, so their place is part of the form.
+matters where the cells are, so their place is part of the form. So is which way up their
+triangles are, if the rule has those.
 """
 
 import itertools
@@ -25,16 +26,21 @@ class Shape:
     """From `corner`, the x and y of each place from which the cells look as `data` says."""
 
 
-def shape_of(cells: Blocks, topology: Topology, budget: Budget) -> Shape:
+def shape_of(
+    cells: Blocks, topology: Topology, budget: Budget, has_triangles: bool = False
+) -> Shape:
     if cells.bounds is None:
         return Shape(b"")
     frame = topology.span(cells.bounds)
     corner = frame.x, frame.y
-    if topology.surface is not Surface.TORUS or topology.mask:
+    # Along an odd side, two triangles that are the same way up meet at the seam.
+    has_seam = has_triangles and (topology.width % 2 or topology.height % 2)
+    if topology.surface is not Surface.TORUS or topology.mask or has_seam:
         cells = cells.aligned(*corner)
         order = np.lexsort(cells.keys.T)
         keys = cells.keys[order] + ((cells.x - frame.x) // SIDE, (cells.y - frame.y) // SIDE)
-        return Shape(keys.tobytes() + cells.words[:, order].tobytes(), corner)
+        way_up = bytes([sum(corner) % 2 * has_triangles])
+        return Shape(way_up + keys.tobytes() + cells.words[:, order].tobytes(), corner)
 
     if topology.shift_y:
         # Rows must close on themselves, so a shift along y is turned into one along x.
@@ -44,7 +50,9 @@ def shape_of(cells: Blocks, topology: Topology, budget: Budget) -> Shape:
         # A tube passes for a torus so long that the cells' two ends cannot be mistaken.
         width = topology.width or 2 * frame.width + 1
         height = topology.height or 2 * frame.height + 1
-        torus = Torus(width, height, topology.shift_x, topology.offset_rows is not None)
+        torus = Torus(
+            width, height, topology.shift_x, topology.offset_rows is not None, has_triangles
+        )
     data, anchors = torus.anchored(cells.rebased(frame.x, frame.y), budget)
     return Shape(data, corner, anchors[:, ::-1] if topology.shift_y else anchors)
 

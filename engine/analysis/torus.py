@@ -21,7 +21,7 @@ follows its area. Others are handled as rows of bits, and only some rows are lis
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,8 @@ from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Integers, States, Words
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.support.memory import Budget
+
+Place = TypeVar("Place", int, Integers)
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _TASK = "comparing so many cells on a torus"
@@ -51,6 +53,7 @@ class Torus:
     shift: int
     """What is added to x on crossing the bottom edge."""
     has_offset_rows: bool
+    has_triangles: bool = False
 
     def anchored(self, cells: Blocks, budget: Budget) -> tuple[bytes, Integers]:
         """The cells as they look from an anchor, and the x and y of every anchor.
@@ -70,7 +73,7 @@ class Torus:
         across = (listed.x - x - self.shift * (listed.y < y)) % self.width
         down = (listed.y - y) % self.height
         table = np.column_stack([across, down, listed.states])[np.lexsort((across, down))]
-        return b"list" + self._heading(y) + table.tobytes(), anchors
+        return b"list" + self._heading(x, y) + table.tobytes(), anchors
 
     def _anchored_as_rows(self, cells: Blocks, budget: Budget) -> tuple[bytes, Integers]:
         rows, row_ys = self._filled_rows(cells)
@@ -82,10 +85,14 @@ class Torus:
         if len(anchors) > 1 and not is_rare.all():
             anchors = self._anchors(self._list_rows(rows, row_ys, budget))
         x, y = anchors[0].tolist()
-        return b"rows" + self._heading(y) + self._seen_from(x, y, rows, row_ys), anchors
+        return b"rows" + self._heading(x, y) + self._seen_from(x, y, rows, row_ys), anchors
 
-    def _heading(self, y: int) -> bytes:
-        return np.array([self.width, self.height, (y % 2) * self.has_offset_rows]).tobytes()
+    def _heading(self, x: int, y: int) -> bytes:
+        return np.array([self.width, self.height, self._kind(x, y)]).tobytes()
+
+    def _kind(self, x: Place, y: Place) -> Place:
+        """0 or 1, where a grid has two kinds of cell that no move may mix."""
+        return (y * self.has_offset_rows + (x + y) * self.has_triangles) % 2
 
     def _filled_rows(self, cells: Blocks) -> tuple[Words, Integers]:
         """The rows that hold a cell, as `[plane, row, word]`, and the y of each."""
@@ -128,7 +135,7 @@ class Torus:
             (x[east] - x) % width,
             (x[south] - x_below) % width,
             (y[south] - y) % self.height,
-            (y % 2) * self.has_offset_rows,
+            self._kind(x, y),
         ):
             labels = _mixed(labels, measure.view(np.uint64))
         for link, longest_loop in (east, int(np.diff(firsts).max())), (south, row_count):
