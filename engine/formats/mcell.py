@@ -8,6 +8,8 @@ from lifescope.engine.formats.source import Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import Rule
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
 
 # The rules of other games are spelled in ways that could pass for one of ours.
@@ -36,7 +38,8 @@ def read(source: Source, start: int) -> Pattern:
             fields[tag[1:].upper()] = number, text.strip()
         elif line:
             source.refuse(number, f"{quoted(line)} has no tag; MCell's cells follow #L")
-    rule, grid = _rule_and_grid(source, fields)
+    board = _board(source, fields)
+    rule, grid = _rule_and_grid(source, fields, board)
 
     builder = BlocksBuilder(source.context.budget)
     # A file in lower case has no capitals for its letters to be prefixes of.
@@ -47,23 +50,36 @@ def read(source: Source, start: int) -> Pattern:
         decoder.feed(number, text.upper() if lower_case else text)
     decoder.finish()
     cells = builder.finish()
-    if (board := grid.rect) and (bounds := cells.bounds):
+    # Golly centres the cells on the board that was asked for, even if the rule needs a larger one.
+    if grid.rect and (board := board or grid.rect) and (bounds := cells.bounds):
         left_margin = (board.width - bounds.width + 1) // 2
         top_margin = (board.height - bounds.height + 1) // 2
         cells = cells.moved(board.x + left_margin, board.y + top_margin)
+    if grid.is_open and isinstance(rule, Ranged) and not source.context.forced_rule:
+        # Golly takes the least board there is, and drops the cells outside it. We keep them.
+        least = rule.grid_for(Topology(width=1, height=1))
+        grid = least if least.holds(cells.bounds) else grid
     return Pattern(cells, rule, grid, 0, source.notes.finish())
 
 
-def _rule_and_grid(source: Source, fields: dict[str, Line]) -> tuple[Rule, Topology]:
+def _board(source: Source, fields: dict[str, Line]) -> Rect | None:
+    if "BOARD" not in fields:
+        return None
+    number, text = fields["BOARD"]
+    if not (size := _SIZE.fullmatch(text)):
+        source.refuse(number, "#BOARD takes a size, like 100x80")
+    return Rect.centred(source.integer(size[1], number), source.integer(size[2], number))
+
+
+def _rule_and_grid(
+    source: Source, fields: dict[str, Line], board: Rect | None
+) -> tuple[Rule, Topology]:
     number, game = fields.get("GAME", (1, "Life"))
     if "GOLLY" not in fields and game.lower() not in _GAMES:
         source.refuse(number, f"lifescope cannot run MCell's {quoted(game)} rules")
     default = 1, source.context.default_rule.name
     number, text = fields.get("GOLLY") or fields.get("RULE") or default
-    if "BOARD" in fields:
-        board_line, board = fields["BOARD"]
-        if not (size := _SIZE.fullmatch(board)):
-            source.refuse(board_line, "#BOARD takes a size, like 100x80")
+    if board:
         wraps = "WRAP" in fields and fields["WRAP"][1] == "1"
-        text += f":{'T' if wraps else 'P'}{size[1]},{size[2]}"
+        text += f":{'T' if wraps else 'P'}{board.width},{board.height}"
     return source.rule(text, number)
