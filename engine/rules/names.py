@@ -40,6 +40,12 @@ NAMES = {
     "Frogs": "12/34/3",
     "Star Wars": "345/2/4",
     "Sticks": "3456/2/6",
+    "Bosco": "R5,C0,M1,S34..58,B34..45,NM",
+    "Bugs": "R5,C0,M1,S34..58,B34..45,NM",
+    "Bugsmovie": "R10,C0,M1,S123..212,B123..170,NM",
+    "Globe": "R8,C0,M0,S163..223,B74..252,NM",
+    "Majority": "R4,C0,M1,S41..81,B41..81,NM",
+    "Waffle": "R7,C0,M1,S100..200,B75..170,NM",
 }
 
 
@@ -47,7 +53,10 @@ def _key(name: str) -> str:
     return re.sub(r"[\s'’_-]", "", name.lower().replace("&", "and"))  # noqa: RUF001
 
 
-_BY_KEY = {_key(name): rule for name, rule in NAMES.items()} | {"conwayslife": "B3/S23"}
+_BY_KEY = {_key(name): rule for name, rule in NAMES.items()} | {
+    "conwayslife": "B3/S23",
+    "boscosrule": NAMES["Bosco"],
+}
 
 
 def look_up(name: str) -> str | None:
