@@ -14,7 +14,7 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.create.from_sparse import cells_of_sparse
 from lifescope.engine.create.masks import masked_in
 from lifescope.engine.create.options import Options, Size, unpack
-from lifescope.engine.errors import Advice, OptionError
+from lifescope.engine.errors import Advice, OptionError, quoted
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import dropping
 from lifescope.engine.pattern import Pattern
@@ -22,7 +22,7 @@ from lifescope.engine.rules import LIFE, parse_with_grid
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.mask import Mask
-from lifescope.engine.space.placement import settle
+from lifescope.engine.space.placement import Overrides, settle
 from lifescope.engine.space.topology import PARITIES, Topology
 from lifescope.engine.universes.board import Board
 from lifescope.engine.world import World, automaton_of
@@ -77,6 +77,7 @@ def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tup
     board = Rect.centred(place.shape[1], place.shape[0])
     masked = masked_in(held, array, place)
     empty = _empty_pattern_for(held, place, board, Mask.of(masked))
+    _check_rule_takes(empty, overrides, name)
     settled = settle(empty, overrides, name, budget)
     if place.hexagons and settled.topology.rect != board:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
@@ -110,6 +111,20 @@ def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tup
     if new_board and (new_board != board or settled.rule.has_b0):
         Board.check_fits(new_board.width, new_board.height, settled.rule, budget, Advice.USE_PLANE)
     return World(settled.with_true_cells(settled.cells), name, engine, budget, place=place), loss
+
+
+def _check_rule_takes(empty: Pattern, overrides: Overrides, name: str) -> None:
+    """An array keeps its shape unless it is told otherwise, so a rule may not enlarge it."""
+    own = empty.topology
+    if overrides.size or overrides.grid or overrides.edges == "open":
+        return
+    rule = overrides.rule_on(own) or empty.rule
+    if (needed := rule.grid_for(own)).rect != own.rect:
+        raise OptionError(
+            f"{name} is {own.width}×{own.height}, but {quoted(rule.name)} needs a board of "
+            f"{needed.width}×{needed.height} or more",
+            Advice.USE_PLANE,
+        )
 
 
 def _array_and_place(held: arrays.Held) -> tuple[Any, Place]:

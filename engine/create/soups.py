@@ -60,6 +60,8 @@ def soup(
     own_rule, topology = overrides.apply_to(
         LIFE, Topology(Surface.TORUS, *size, mask=Mask.of(masked))
     )
+    # The rule may need a larger grid.
+    size = topology.width or size[0], topology.height or size[1]
     return _from_soup(
         Soup(*size, float(density), _seed_from(seed)), own_rule, topology, engine, budget
     )
