@@ -2,6 +2,7 @@
 
     arrays.py       runs it on numpy arrays
     native.py       writes it as LLVM vectors, and compiles that
+    lookup.py       the native code for a rule that is too large for gates
     wgsl.py         writes it as shader functions
     intrinsics.py   lets numba code call what `native.py` made
     cache.py        compiles that numba code, and keeps it on disk

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.rules.lookup import Lookup
 
 _ONE = np.uint64(1)
 _LAST = np.uint64(63)
@@ -35,6 +37,16 @@ def step_words(
     odd = _PARITY[generation & 1]
     shared = circuit.along_row(cells, odd, odd_row)
     count = centre.shape[1] - 2 * stride
-    return circuit.across_rows(
+    outputs = circuit.across_rows(
         lambda index, dy: shared[index][(dy + 1) * stride : (dy + 1) * stride + count], odd
     )
+    return _look_up(circuit.lookup, outputs) if circuit.lookup else outputs
+
+
+def _look_up(lookup: Lookup, outputs: list[Words]) -> list[Words]:
+    may_change, own, keys = lookup.question(outputs)
+    chosen = np.flatnonzero(may_change)
+    answers = lookup.answers([bits.unpack(np.stack([bit[chosen] for bit in key])) for key in keys])
+    planes = np.stack(own)
+    planes[:, chosen] = bits.pack(answers, lookup.planes)
+    return list(planes)

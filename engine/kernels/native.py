@@ -76,6 +76,18 @@ class Function:
         function = ir.Function(self.module, signature, "kernel")
         self.arguments = function.args
         self.builder = ir.IRBuilder(function.append_basic_block())
+        self.kept: list[object] = []
+
+    def keep(self, owner: object) -> None:
+        """Keeps alive memory whose address is written into the code."""
+        self.kept.append(owner)
+
+    def scratch(self, words: int) -> Any:
+        """The address of that many words on the stack."""
+        with self.builder.goto_entry_block():
+            room = self.builder.alloca(ir.ArrayType(WORD, words))
+            room.align = 16
+        return self.builder.ptrtoint(room, WORD)
 
     def offset(self, address: Any, words: Any, times: int = 1) -> Any:
         words = WORD(words) if isinstance(words, int) else words
@@ -144,6 +156,7 @@ class Kernel:
 
     def __init__(self, function: Function) -> None:
         function.builder.ret_void()
+        self._kept = function.kept
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
         self._machine = binding.Target.from_triple(

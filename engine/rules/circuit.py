@@ -13,13 +13,15 @@ generation, and the values in `kernels/` write code that will.
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lifescope.engine.rules.lookup import Lookup
 
 Bits = TypeVar("Bits")
 """Anything with `& | ^ ~`: numpy words, or values that write code as they are combined."""
@@ -101,6 +103,13 @@ def cell(plane: int, dx: int) -> Wire:
 def choose(condition: Wire, if_set: Wire, if_clear: Wire) -> Wire:
     # Compilers turn this form into one select instruction.
     return if_clear ^ ((if_set ^ if_clear) & condition)
+
+
+def any_of(wires: Iterable[Wire]) -> Wire:
+    """Their OR, as a shallow tree."""
+    listed = list(wires) or [ZERO]
+    half = len(listed) // 2
+    return any_of(listed[:half]) | any_of(listed[half:]) if half else listed[0]
 
 
 def add(first: Wire, second: Wire, third: Wire, differ: Wire | None = None) -> tuple[Wire, Wire]:
@@ -196,10 +205,14 @@ class _Stage:
 
 
 class Circuit:
-    """Maps the 3×3 neighbourhood of every plane to the next value of each."""
+    """Maps the 3×3 neighbourhood of every plane to the next value of each.
 
-    def __init__(self, next_planes: Sequence[Wire]) -> None:
-        self.planes = len(next_planes)
+    With a `lookup`, its outputs are instead the question to put to that.
+    """
+
+    def __init__(self, next_planes: Sequence[Wire], lookup: Lookup | None = None) -> None:
+        self.lookup = lookup
+        self.planes = lookup.planes if lookup else len(next_planes)
         own = cell(0, 0).at(0)
         # Back ends have no constants, so those are made from a cell.
         constants = {ZERO: own ^ own, ONE: ~(own ^ own)}

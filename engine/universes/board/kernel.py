@@ -14,6 +14,7 @@ from typing import Any
 from llvmlite import ir
 
 from lifescope.engine.kernels.layout import LANES
+from lifescope.engine.kernels.lookup import next_planes
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
 
@@ -43,7 +44,7 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
     target_to_mask = builder.sub(unmasked, target)
     odd = function.repeated(odd_word)
     # With a copy of the loop for each of the three rows, no sum has to move to another register.
-    copies = 3 if circuit.gates <= _FEW_GATES else 1
+    copies = 3 if circuit.gates <= _FEW_GATES and not circuit.lookup else 1
 
     def first_stage(row: Any, odd_row: Any) -> list[Any]:
         def read(plane: int, side: int) -> Vector:
@@ -65,7 +66,9 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
         odd_below = builder.not_(odd_row)
         count = len(earlier) // 2
         shared = [earlier[:count], earlier[count:], first_stage(below, odd_below)]
-        planes = circuit.across_rows(lambda index, dy: Vector(builder, shared[dy + 1][index]), odd)
+        planes = next_planes(
+            function, circuit, lambda index, dy: Vector(builder, shared[dy + 1][index]), odd
+        )
         if has_mask:
             # The mask's rows lie as the target's do.
             may_live = function.load(builder.add(output, target_to_mask))

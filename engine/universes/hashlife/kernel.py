@@ -8,12 +8,16 @@ Several squares of 32×32 cells are stepped side by side, so that a vector holds
 
 A square's rim goes stale by a cell each generation. So it does no harm that neighbours in a row
 run into each other, and each generation needs two rows fewer than the one before.
+
+Looking a cell up costs far more than a gate. So a rule that does it gets one more plane, of the
+cells that have just changed, and only those near them and clear of the stale rim are looked up.
 """
 
 import platform
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
+from lifescope.engine.kernels.lookup import next_planes
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
 
@@ -34,11 +38,18 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
     function = Function(3)
     builder = function.builder
     top, generations, first_odd = function.arguments
+    changes = circuit.planes  # The number of the extra plane.
+    if circuit.lookup:
+        for row in range(32):
+            address = function.offset(top, changes * PLANE_WORDS + row * ROW_WORDS)
+            function.store(address, function.constant([-1] * ROW_WORDS))
 
     def generation(remaining: Any, odd: Any) -> tuple[Any, list[Any]]:
         parity = function.repeated(odd, ROW_WORDS)
         rows = builder.add(WORD(14), builder.mul(remaining, WORD(2)))
         end = function.offset(top, rows, ROW_WORDS)
+
+        fresh = _fresh_columns(function, remaining) if circuit.lookup else None
 
         def along(row: Any, down: int) -> list[Any]:
             def cells(plane: int, dx: int) -> Vector:
@@ -46,7 +57,10 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
                 words = function.load(address, ROW_WORDS)
                 return words << 1 if dx < 0 else words >> dx
 
-            return [shared.value for shared in circuit.along_row(cells, parity)]
+            shared = circuit.along_row(cells, parity)
+            if fresh:
+                shared.append(cells(changes, -1) | cells(changes, 0) | cells(changes, 1))
+            return [vector.value for vector in shared]
 
         # Two rows at a time leave no values to be moved from register to register.
         def step_two_rows(row: Any, *carried: Any) -> tuple[Any, list[Any]]:
@@ -58,9 +72,18 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
             return builder.icmp_unsigned("<", row, end), [row, *shared[2], *shared[3]]
 
         def across(row: Any, shared: list[Any]) -> None:
-            planes = circuit.across_rows(
-                lambda index, dy: Vector(builder, shared[dy + 1][index]), parity
-            )
+            def read(index: int, dy: int) -> Vector:
+                return Vector(builder, shared[dy + 1][index])
+
+            awake = fresh and fresh & (read(-1, -1) | read(-1, 0) | read(-1, 1))
+            planes = next_planes(function, circuit, read, parity, awake)
+            if fresh:
+                own = function.offset(row, ROW_WORDS)
+                differences = (
+                    words ^ function.load(function.offset(own, plane * PLANE_WORDS), ROW_WORDS)
+                    for plane, words in enumerate(planes)
+                )
+                planes.append(reduce(Vector.__or__, differences))
             for plane, words in enumerate(planes):
                 function.store(function.offset(row, plane * PLANE_WORDS), words)
 
@@ -70,3 +93,11 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
 
     function.loop([generations, first_odd], generation)
     return Kernel(function)
+
+
+def _fresh_columns(function: Function, remaining: Any) -> Vector:
+    """In every square, the columns that the last generation's middle 16 still depend on."""
+    builder = function.builder
+    beyond = builder.shl(WORD(1 << 23), remaining)
+    columns = builder.sub(beyond, builder.lshr(WORD(1 << 9), remaining))
+    return function.repeated(builder.mul(columns, WORD((1 << 32) + 1)), ROW_WORDS)

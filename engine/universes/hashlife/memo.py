@@ -54,7 +54,8 @@ class Memo:
         self._made_at_tick = 0
         self._marking: garbage.Marking | None = None
         self._scratch = np.empty((0, compiled.SCRATCH_PER_LEVEL), np.uint8)
-        self._rows = np.zeros((rule.planes, PLANE_WORDS), np.int64)
+        # The kernel may use one more plane, which it fills from a row that is not the first.
+        self._rows = np.zeros((rule.planes + 2, PLANE_WORDS), np.int64)
         self._state[tables.ROWS] = self._rows.ctypes.data
         self._new_leaves = np.empty((9 * compiled.BATCH, rule.planes, LEAF_WORDS), np.int64)
         self._state[tables.NEW_LEAVES] = self._new_leaves.ctypes.data

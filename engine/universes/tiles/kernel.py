@@ -7,6 +7,7 @@ import numpy as np
 from llvmlite import ir
 
 from lifescope.engine.kernels.layout import LANES, TILE_WORDS
+from lifescope.engine.kernels.lookup import next_planes
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
 
@@ -45,8 +46,11 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
         odd_first = function.repeated(builder.neg(builder.and_(first, WORD(1))), 2 * LANES)
         odd_row = odd_first ^ function.constant([-1, 0] * LANES)
         shared = function.along_row(circuit, read, wide_odd, odd_row)
-        planes = circuit.across_rows(
-            lambda index, dy: shared[index].lanes([dy + 1 + lane for lane in range(LANES)]), odd
+        planes = next_planes(
+            function,
+            circuit,
+            lambda index, dy: shared[index].lanes([dy + 1 + lane for lane in range(LANES)]),
+            odd,
         )
         if has_mask:
             may_live = ~function.load(function.offset(masked, first))
