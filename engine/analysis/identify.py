@@ -72,7 +72,10 @@ def identify(pattern: Pattern, budget: Budget, limit: int, stop: Stop = lambda: 
 
 def _search(history: History, limit: int, work: int) -> Identity | None:
     factory = history.factory
-    can_die = not (factory.rule.has_b0 and factory.topology.rect) and not fills_space(factory.rule)
+    rule = factory.rule
+    can_die = not (
+        (rule.has_b0 and factory.topology.rect) or fills_space(rule) or rule.fills_empty_space
+    )
     last = history.start + limit
     likeness = Likeness(history)
     for generation in generations_to_look_at(history, limit, work):

@@ -54,13 +54,18 @@ class Binary(Rule):
 
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
         shifted = {None: None, 0: ~ODD_ROW, 1: ODD_ROW}[offset_rows]
-        if true_cells or not self.has_b0:
+        if true_cells:
             return [synthesise(self.table, shifted=shifted)]
         if self.alternates:
             # From an odd generation the inputs are inverted, and from an even one the output.
             return [synthesise(~self.table, ODD_GENERATION, shifted) ^ ODD_GENERATION]
+        return [synthesise(self.picture_table, shifted=shifted)]
+
+    @property
+    def picture_table(self) -> Table:
+        """Of a rule that does not alternate."""
         # Reversing the table inverts its inputs.
-        return [synthesise(~self.table[::-1], shifted=shifted)]
+        return ~self.table[::-1] if self.has_b0 else self.table
 
     def __repr__(self) -> str:
         return f"Binary({self.name!r})"

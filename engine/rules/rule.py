@@ -21,7 +21,7 @@ class Rule(ABC):
     """What every family gives the engine. Each is a frozen dataclass of its definition.
 
     A universe holds a rule's cells in its planes, which need not be the bits of the states.
-    Plane 0 is set in the cells that count as neighbours, and state 0 is clear in every plane.
+    State 0 is clear in every plane.
     """
 
     reach = 1
@@ -75,6 +75,14 @@ class Rule(ABC):
         return False
 
     @property
+    def fills_empty_space(self) -> bool:
+        """Whether it does so in the cells that a universe holds, all of which must then be stepped.
+
+        A two-state rule with B0 does not, as its picture keeps a dead background.
+        """
+        return False
+
+    @property
     def alternates(self) -> bool:
         """Whether the background dies again, and so blinks."""
         return False
@@ -91,6 +99,10 @@ class Rule(ABC):
     def circuit_on(self, topology: Topology, is_transposed: bool = False) -> Circuit:
         """Follows the grid's offset rows. Where `steps_true_cells`, it is the rule as written."""
         return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), is_transposed)
+
+    def gates_on(self, topology: Topology) -> Circuit:
+        """As `circuit_on`, but never with a lookup. Raises `GpuError` if that takes too many."""
+        return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), False)
 
     def steps_true_cells(self, topology: Topology) -> bool:
         """A universe's outside and mask are 0, which is truly dead only if nothing is inverted."""

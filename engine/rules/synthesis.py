@@ -18,7 +18,7 @@ Several bases and orders of variables are tried, and the circuit with fewest gat
 
 import itertools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,13 +41,19 @@ class _Basis(NamedTuple):
     is_last_resort: bool = False
 
 
-def synthesise(table: Table, flip: Wire = ZERO, shifted: Wire | None = None) -> Wire:
-    """The wire that looks plane 0's neighbourhood up in `table`, inverted first where `flip` is.
+def synthesise(
+    table: Table,
+    flip: Wire = ZERO,
+    shifted: Wire | None = None,
+    alive: Callable[[int], Wire] = lambda dx: cell(0, dx),
+) -> Wire:
+    """The wire that looks the neighbourhood up in `table`, inverted first where `flip` is.
 
+    `alive(dx)` is set where the cell that far to the right counts as alive.
     `shifted` is set in the rows that sit half a cell to the right, if the table is hexagonal and
     some do.
     """
-    row = tuple(cell(0, dx) ^ flip for dx in (-1, 0, 1))
+    row = tuple(alive(dx) ^ flip for dx in (-1, 0, 1))
     west, centre, east = row
     above = below = row
     if shifted is not None:
@@ -175,6 +181,19 @@ class _Expansion:
         high = table & self._masks[index]
         low = table ^ high
         return low | (low << (1 << index)), high | (high >> (1 << index))
+
+
+class Decoder:
+    """Makes the wires that say whether a cell is in some set of states. They share their gates."""
+
+    def __init__(self, state_bits: Sequence[Wire], states: int) -> None:
+        self._expansion = _Expansion(list(state_bits))
+        self._possible = (1 << states) - 1
+        self._order = range(len(state_bits))
+
+    def is_in(self, states: Iterable[int]) -> Wire:
+        table = sum(1 << state for state in states)
+        return self._expansion.build(table, self._possible, self._order)
 
 
 def _select(variable: Wire, if_set: Wire, if_clear: Wire) -> Wire:

@@ -99,7 +99,10 @@ class UniverseFactory:
         if topology.mask and is_thin(topology.width, topology.height):
             return False  # Tiles need a mask in blocks, which would inflate this one.
         is_in_reach = max(topology.width, topology.height) <= MAX_EXTENT
-        return is_in_reach and not self.rule.steps_true_cells(topology)
+        has_dead_background = not (
+            self.rule.steps_true_cells(topology) or self.rule.fills_empty_space
+        )
+        return is_in_reach and has_dead_background
 
     @property
     def suits_plane(self) -> bool:

@@ -44,7 +44,7 @@ class GpuBoard(BoardBase):
         self._load(cells)
         wrap = topology.surface is Surface.TORUS
         shape = shape or TileShape.default(card, rule.planes)
-        self._stepper = GpuStepper(self._bands, queue, rule.circuit_on(topology), wrap, shape)
+        self._stepper = GpuStepper(self._bands, queue, rule.gates_on(topology), wrap, shape)
         self._steps_true_cells = rule.steps_true_cells(topology)
         if self._steps_true_cells:
             self._inverter = GpuStepper(self._bands, queue, _NOT, wrap, shape)

@@ -1,0 +1,173 @@
+"""Where a rule is sought by its name, and how its file is read."""
+
+import difflib
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from lifescope.engine.errors import RuleError, quoted
+from lifescope.engine.rules.tabulated import rule_file, von_neumann
+from lifescope.engine.rules.tabulated.rule import TableRule
+from lifescope.engine.rules.tabulated.rule_file import Section
+
+SUFFIXES = ".rule", ".table", ".tree"
+
+_LOOKS = "COLORS", "ICONS", "NAMES"
+_BUILT_IN = Path(__file__).with_name("built_in")
+_USER_RULES = re.compile(r"^user_rules=(.+)", re.MULTILINE)
+
+made: dict[str, TableRule] = {}
+"""By `make_rule` in this process, so that their names work in a spelling with a grid."""
+
+
+class RuleFile(NamedTuple):
+    place: str
+    """For messages."""
+    open: Callable[[], IO[bytes]]
+
+
+class Shelf(NamedTuple):
+    """A place that may hold rules: a folder, or a zip."""
+
+    place: str
+    files: Callable[[], Mapping[str, RuleFile]]
+    """By their names, with the suffix."""
+
+    @classmethod
+    def of(cls, folder: Path) -> "Shelf":
+        def files() -> dict[str, RuleFile]:
+            with suppress(OSError):
+                paths = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES]
+                return {path.name: _on_disk(path) for path in paths if path.is_file()}
+            return {}
+
+        return cls(str(folder), files)
+
+
+def _on_disk(path: Path) -> RuleFile:
+    return RuleFile(str(path), lambda: path.open("rb"))
+
+
+def own_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_config_path("lifescope", appauthor=False) / "rules"
+
+
+def golly_installations() -> list[Path]:
+    """The folders that may hold its Rules and its Patterns."""
+    import platformdirs
+
+    programs = filter(None, map(shutil.which, ("golly", "Golly", "bgolly")))
+    folders = [Path(program).resolve().parent for program in programs]
+    folders += sorted(Path("/Applications").glob("[Gg]olly*"), reverse=True)
+    shared = platformdirs.site_data_dir("golly", appauthor=False, multipath=True)
+    folders += map(Path, shared.split(os.pathsep))
+    return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder / "Rules")]  # noqa: PTH112
+
+
+def _golly_user_folder(installations: list[Path]) -> Path:
+    import platformdirs
+
+    data = Path(os.path.expanduser("~/.golly"))  # noqa: PTH111 (never raises)
+    if sys.platform in ("darwin", "win32"):
+        data = platformdirs.user_data_path("Golly", appauthor=False, roaming=True)
+    for folder in (*installations, data):
+        with suppress(OSError):
+            preferences = (folder / "GollyPrefs").read_text("utf-8", "replace")
+            if moved := _USER_RULES.search(preferences):
+                return [*installations, folder][0] / moved[1].strip()
+    return data / "Rules"
+
+
+def _folders() -> list[Shelf]:
+    installations = golly_installations()
+    golly = [_golly_user_folder(installations), *(folder / "Rules" for folder in installations)]
+    built_in = Shelf.of(_BUILT_IN)._replace(place="the built-in rules")
+    return [*map(Shelf.of, [own_folder(), *golly]), built_in]
+
+
+def built_in_names() -> list[str]:
+    return [*sorted(path.stem for path in _BUILT_IN.glob("*.rule")), *von_neumann.NAMES]
+
+
+def names() -> list[str]:
+    """Of all the rules that can be found without a pattern to look beside."""
+    stems = {Path(name).stem for shelf in _folders() for name in shelf.files()}
+    own = {stem for stem in stems if not stem.endswith("-shared")}
+    return sorted({*own, *made, *von_neumann.NAMES}, key=str.lower)
+
+
+def find(name: str, nearby: Sequence[Shelf] = ()) -> TableRule | None:
+    """`nearby` is searched first. Letter case matters only between names that differ in it."""
+    name = re.sub(r"[/\\]", "_", name)
+    near = [shelf.files() for shelf in nearby]
+    if name in made and not any(_files_named(name, near, str)):
+        return made[name]
+    everywhere = near + [shelf.files() for shelf in _folders()]
+    for fold in (str, str.lower):
+        sections: dict[str, Section] = {}
+        for stem, file in _files_named(name, everywhere, fold):
+            # A file may only dress a rule, whose transitions then come from a later one.
+            sections |= {key: part for key, part in _sections(file).items() if key not in sections}
+            if "TABLE" in sections or "TREE" in sections:
+                return _dressed(stem, sections, file.place, everywhere)
+    built_in = von_neumann.canonical(name)
+    return TableRule.built_in(built_in) if built_in else None
+
+
+def missing(name: str, nearby: Sequence[Shelf], other_names: Iterable[str]) -> RuleError:
+    *folders, built_in = dict.fromkeys(shelf.place for shelf in (*nearby, *_folders()))
+    known = {one.lower(): one for one in (*other_names, *names())}
+    close = difflib.get_close_matches(name[:100].lower(), known, 1, cutoff=0.85)
+    way_out = f"put {name[:48].removesuffix('.rule')}.rule in one of those folders"
+    return RuleError(
+        f"rule {quoted(name)} was not found in {', '.join(folders)} or {built_in}",
+        f"did you mean {known[close[0]]}? If not, {way_out}" if close else way_out,
+    )
+
+
+def read_rule(path: Path) -> TableRule:
+    """As in Golly, the rule takes its file's name."""
+    shelves = [shelf.files() for shelf in (Shelf.of(path.parent), *_folders())]
+    return _dressed(path.stem, _sections(_on_disk(path)), str(path), shelves)
+
+
+def _files_named(
+    name: str, shelves: Sequence[Mapping[str, RuleFile]], fold: Callable[[str], str]
+) -> Iterator[tuple[str, RuleFile]]:
+    """Each after its own spelling of the name."""
+    for files in shelves:
+        for suffix in SUFFIXES:
+            for file_name in sorted(files):
+                if fold(file_name) == fold(name + suffix):
+                    yield file_name[: -len(suffix)], files[file_name]
+
+
+def _dressed(
+    name: str, sections: dict[str, Section], place: str, shelves: Sequence[Mapping[str, RuleFile]]
+) -> TableRule:
+    """`Foo-bar` takes any looks that it lacks from `Foo-shared`."""
+    family, hyphen, _ = name.rpartition("-")
+    if hyphen and (shared := next(_files_named(f"{family}-shared", shelves, str), None)):
+        looks = _sections(shared[1])
+        sections |= {key: looks[key] for key in _LOOKS if key in looks and key not in sections}
+    return TableRule.of_sections(name, sections, place)
+
+
+def _sections(file: RuleFile) -> dict[str, Section]:
+    try:
+        with file.open() as stream:
+            data = stream.read(rule_file.MOST_CHARACTERS + 1)
+    except OSError as error:
+        raise RuleError(f"cannot read {file.place}: {error.strerror}") from None
+    if b"\0" in data[:100]:
+        raise RuleError(f"{file.place} is not UTF-8 text; save the rule as UTF-8")
+    # A file that was cut off above is still too long when counted in characters.
+    text = data.decode("utf-8" if len(data) <= rule_file.MOST_CHARACTERS else "latin-1", "replace")
+    return rule_file.sections(text, file.place)

@@ -1,0 +1,81 @@
+"""Rules written in Python. The function is called once for every case, and never again."""
+
+import re
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from lifescope.engine.errors import LimitError, OptionError, describe_count, quoted
+from lifescope.engine.rules.tabulated import finding, rule_file, tree
+from lifescope.engine.rules.tabulated.diagram import MOST_STATES, RINGS, C, Diagram
+from lifescope.engine.rules.tabulated.rule import TableRule
+from lifescope.engine.support.numbers import whole_number
+
+MOST_CASES = 1 << 24
+
+Function = Callable[[int, tuple[int, ...]], int]
+
+_NEIGHBOURHOODS = {"moore": "Moore", "vonneumann": "vonNeumann", "hexagonal": "hexagonal"}
+_NAME = re.compile(r"[A-Za-z0-9][\w+-]{0,99}", re.ASCII)
+_USE_SIMULATION = "use fewer states, or run a step function of your own with ls.Simulation"
+
+
+def make_rule(
+    function: Function, states: int = 2, neighbourhood: str = "moore", name: str | None = None
+) -> TableRule:
+    """A rule that every engine runs, from `function(cell, neighbours)`, which gives the new state.
+
+    `neighbours` is a tuple of states, clockwise from north. `neighbourhood` is "moore",
+    "von neumann" or "hexagonal". Any `rule=` takes the result, and its `save` writes a file for
+    Golly. The name is by default the function's.
+    """
+    if not callable(function):
+        raise OptionError(f"make_rule takes a function f(cell, neighbours), not {quoted(function)}")
+    states = whole_number(states, "the number of states", least=2)
+    kind = _NEIGHBOURHOODS.get(re.sub(r"[\s_-]", "", str(neighbourhood).lower()))
+    if kind is None:
+        known = '"moore", "von neumann" or "hexagonal"'
+        raise OptionError(f"there is no neighbourhood {quoted(neighbourhood)}; use {known}")
+    if name is None:
+        own = getattr(function, "__name__", "")
+        name = own if _NAME.fullmatch(own) else "Custom"
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise OptionError(f"a rule's name is letters, digits, _ and -, not {quoted(name)}")
+    ring = RINGS[kind]
+    cases = states ** (len(ring) + 1)
+    if states > MOST_STATES or cases > MOST_CASES:
+        raise LimitError(
+            f"{describe_count(states)} states with {len(ring)} neighbours make "
+            f"{describe_count(cases)} cases, and at most {MOST_CASES:,} can be tabulated",
+            _USE_SIMULATION,
+        )
+
+    inputs = [C, *ring]
+    order = [offset for offset in tree.ORDERS[8] if offset in inputs]
+    outcomes = _outcomes(function, states, len(ring)).transpose(list(map(inputs.index, order)))
+    text = f"@RULE {name}\n\n{tree.write(Diagram.of_outcomes(order, outcomes))}"
+    if kind == "hexagonal":
+        text += "\n@ICONS\nhexagons\n"
+    if rule_file.is_too_long(text):
+        raise LimitError("this rule is too irregular to fit in a .rule file", _USE_SIMULATION)
+    finding.made[name] = TableRule.of(text)
+    return finding.made[name]
+
+
+def _outcomes(function: Function, states: int, neighbours: int) -> np.ndarray:
+    """With an axis for the cell, and then one for each neighbour."""
+    # Looking an answer up lets through True, 1.0 and numpy's numbers, and no other value.
+    as_state = {state: state for state in range(states)}
+    outcomes = bytearray()
+    for cell in range(states):
+        for around in product(range(states), repeat=neighbours):
+            answer = function(cell, around)
+            try:
+                outcomes.append(as_state[answer])
+            except (KeyError, TypeError):
+                raise OptionError(
+                    f"the function gave {quoted(answer)} for cell {cell} with neighbours {around}",
+                    f"return a state from 0 to {states - 1}",
+                ) from None
+    return np.frombuffer(outcomes, np.uint8).reshape([states] * (neighbours + 1))
