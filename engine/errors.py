@@ -4,6 +4,7 @@ import reprlib
 from collections.abc import Mapping
 from decimal import Decimal
 from enum import Enum
+from pathlib import Path
 
 
 def printable(text: str) -> str:
@@ -50,7 +51,7 @@ class Advice(Enum):
     USE_CPU = 'engine="numba" needs no GPU'
     USE_HASHLIFE = 'pass engine="hashlife"'
     KNOWN_PATTERN = 'pass a path, or a name such as "glider"'
-    KNOWN_RULE = 'write it like "B3/S23", or pass a name such as "HighLife"'
+    GIVE_AS_RULE = "pass it as rule=, beside a pattern or a soup"
 
 
 WayOut = Advice | str
@@ -81,6 +82,12 @@ class RuleError(LifescopeError, ValueError):
 
 class FileError(LifescopeError, ValueError):
     """A pattern cannot be read, or cannot be written where or how it was asked."""
+
+
+class ChoiceError(FileError):
+    """A zip holds several patterns. Each of `choices` is a path that leads through it to one."""
+
+    choices: tuple[Path, ...] = ()
 
 
 class OptionError(LifescopeError, ValueError):

@@ -57,6 +57,7 @@ class Pattern:
         """Whatever their notes, and however their cells are held."""
         return (
             self.rule_text == other.rule_text
+            and self.rule.definition == other.rule.definition
             and self.topology.mask == other.topology.mask
             and self.generation == other.generation
             and algebra.same(self.cells, other.cells)

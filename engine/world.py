@@ -19,6 +19,7 @@ from lifescope.engine.errors import GpuError, OptionError, quoted
 from lifescope.engine.formats import arrays, pickles
 from lifescope.engine.indexing import locate, picked, region_of
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules.notation import GivenRule, as_text
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.support import atomic
@@ -100,10 +101,8 @@ class World:
         return self._automaton.rule_text
 
     @rule.setter
-    def rule(self, text: str) -> None:
-        if not isinstance(text, str):
-            raise OptionError(f'a rule is text, like "B3/S23" or "W30", not {quoted(text)}')
-        self._automaton.set_rule(text, keeps_true_cells=True)
+    def rule(self, rule: GivenRule) -> None:
+        self._automaton.set_rule(as_text(rule), keeps_true_cells=True)
 
     @property
     def engine(self) -> str:

@@ -13,6 +13,7 @@ _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError
 _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
     "elementary": "elementary",
+    "make_rule": "rules.tabulated.functions",
     "Identity": "analysis.identify",
     "Simulation": "simulation",
     "Rect": "space.geometry",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
         OptionError,
         RuleError,
     )
+    from lifescope.engine.rules.tabulated.functions import make_rule
     from lifescope.engine.simulation import Simulation
     from lifescope.engine.space.geometry import Rect
     from lifescope.engine.world import World
@@ -70,6 +72,7 @@ __all__ = [
     "from_array",
     "from_grid",
     "load",
+    "make_rule",
     "parse",
     "render",
     "show",

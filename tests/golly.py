@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+import lifescope as ls
 from lifescope.engine.world import automaton_of
 
 SHARE = Path("/usr/share/golly")
@@ -22,9 +23,14 @@ class Outcome:
     """Rows of (y, x, length, state), from the corner of the bounds."""
 
 
-def algorithm_for(rule, hashing=False):
-    if "History" in rule:
-        return ["-a", "RuleLoader", "-s", f"{SHARE}/Rules/"]
+def algorithm_for(rule, hashing=False, rules=SHARE / "Rules"):
+    name = rule.split(":")[0]
+    if name in ("JvN29", "Nobili32", "Hutton32"):
+        return ["-a", "JvN"]
+    if re.match(r"R\d+,", name):
+        return ["-a", "Larger than Life"]
+    if "History" in name or not re.search(r"/|^MAP|^W\d+$", name):
+        return ["-a", "RuleLoader", "-s", f"{rules}/"]
     generations = re.fullmatch(
         r"[^/]*/[^/]*/\d+[VH]?|MAP(.{86}|.{22}|.{6})/\d+", rule.split(":")[0]
     )
@@ -43,10 +49,10 @@ def population(path, rule, generation, step=1024):
     return int(output.split()[-1].replace(",", ""))
 
 
-def evolve(path, rule, start, generations, scratch):
+def evolve(path, rule, start, generations, scratch, rules=SHARE / "Rules"):
     """`rule` chooses the algorithm. Cells come from one run, and their position from another."""
     out, script = scratch / "golly-out.rle", scratch / "golly-script"
-    options = algorithm_for(rule)
+    options = algorithm_for(rule, rules=rules)
     bgolly(*options, "-q", "-q", "-m", start + generations, "-o", out, path)
     script.write_text("step 1\n" * generations + "edges\n")
     box = re.findall(
@@ -56,6 +62,13 @@ def evolve(path, rule, start, generations, scratch):
     left, top, right, bottom = (int(number.replace(",", "")) for number in box[-1])
     bounds = (left, top, right - left + 1, bottom - top + 1) if len(runs) else None
     return Outcome(golly_rule, bounds, runs)
+
+
+def evolve_tree(path, rule, generation, scratch, rules=SHARE / "Rules"):
+    """The cells of a pattern that may be too large for RLE, by way of a macrocell."""
+    options = algorithm_for(rule, hashing=True, rules=rules)
+    bgolly(*options, "-q", "-q", "-m", generation, "-o", out := scratch / "golly-out.mc", path)
+    return automaton_of(ls.load(out, rule=rule, engine="hashlife")).snapshot().cells
 
 
 def read_rle(path):

@@ -1,6 +1,7 @@
 """Life the slow, plain way, sharing no code with the engine. Cells are {(x, y): state}."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -43,6 +44,96 @@ class Rule:
         if state % 2:
             return state if count in self.survival and 6 not in around else {1: 2}.get(state, 4)
         return {0: 1, 2: 1, 4: 3, 6: 6}[state] if count in self.birth else state
+
+
+@dataclass(frozen=True)
+class Super:
+    base: Rule
+    states = 26
+
+    def __str__(self):
+        return f"{self.base}Super"
+
+    @property
+    def suffix(self):
+        return self.base.suffix
+
+    def next_state(self, state, around):
+        live = [other for other in around if other % 2]
+        if 6 in around and (state in (7, 8) or state >= 13):
+            return 0
+        if state % 2:
+            survives = len(live) in self.base.survival and 6 not in around
+            return state if survives else {1: 2, 3: 4, 5: 4, 7: 8, 9: 10, 11: 12}.get(state, 0)
+        if state != 6 and len(live) in self.base.birth:
+            return {4: 3, 8: 7}.get(state) or self._child_of(set(live))
+        changes = {
+            14: (True, 0),
+            16: (live or 14 in around, 14),
+            18: (22 in around, 22),
+            20: (18 in around, 18),
+            22: (20 in around, 20),
+            24: (live or 14 in around or 18 in around, 18),
+        }
+        applies, new = changes.get(state, (False, 0))
+        return new if applies else state
+
+    def _child_of(self, parents):
+        for colour in range(9, 26, 2):
+            if parents in ({colour}, {3 if colour >= 13 else 7, colour}):
+                return colour
+        return 13 if parents and all(one == 7 or one >= 13 for one in parents) else 1
+
+
+@dataclass(frozen=True)
+class Investigator(Super):
+    states = 21
+
+    def __str__(self):
+        return f"{self.base}Investigator"
+
+    def next_state(self, state, around):
+        if state > 1:
+            return {6: 7, 7: 6, 10: 11, 11: 10, 12: 13, 13: 12, 19: 20, 20: 19}.get(state, state)
+        alive = {1, 2, 4, 6, 8, 10, 12, 15, 16, *((18, 20) if state else (17, 19))}
+        count = sum(other in alive for other in around)
+        if state:
+            return int(count in self.base.survival and not {2, 3, 6, 7, 14, 16} & set(around))
+        if {8, 9, 12, 13, 14} & set(around):
+            return 1
+        return int(count in self.base.birth and (1 in around or not {15, 16} & set(around)))
+
+
+@dataclass(frozen=True)
+class Scrambled:
+    """A rule with no symmetry. In one case out of `rarity`, a cell takes a state at random."""
+
+    states: int
+    suffix: str
+    rarity: int = 2
+    fills_space: bool = False
+
+    def __str__(self):
+        return self.made().name
+
+    @cache  # noqa: B019
+    def made(self):
+        kind = {"": "moore", "V": "von neumann", "H": "hexagonal"}[self.suffix]
+        clockwise = [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)]
+        ring = [step for step in clockwise if step in NEIGHBOURS[self.suffix]]
+        places = [ring.index(step) for step in NEIGHBOURS[self.suffix]]
+        name = f"Scrambled{self.states}{self.suffix}-{self.rarity}-{self.fills_space}"
+
+        def function(cell, neighbours):
+            return self.next_state(cell, [neighbours[place] for place in places])
+
+        return ls.make_rule(function, self.states, kind, name)
+
+    def next_state(self, state, around):
+        if not (state or any(around)):
+            return int(self.fills_space)
+        draw, new = divmod(hash((state, *around)), self.states)
+        return state if draw % self.rarity else new
 
 
 LIFE = Rule(frozenset({3}), frozenset({2, 3}))

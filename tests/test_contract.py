@@ -122,6 +122,36 @@ def test_rules_that_need_few_gates_or_none(engine, grid):
         assert reference.from_array(raster.texels, raster.x, raster.y) == picture
 
 
+HEXAGONAL = reference.Rule(frozenset({2}), frozenset({3, 4}), "H")
+MANY_STATES = [
+    reference.Super(LIFE),
+    reference.Investigator(HEXAGONAL),
+    reference.Scrambled(2, ""),
+    reference.Scrambled(3, "V"),
+    # These need too many gates, and are looked up.
+    reference.Scrambled(3, ""),
+    reference.Scrambled(4, "H"),
+    reference.Scrambled(9, "V", rarity=5),
+]
+
+
+@pytest.mark.parametrize("rule", MANY_STATES, ids=repr)
+def test_tables_and_their_kin_on_every_universe(rule, request):
+    for is_sparse in (False, True):
+        if is_sparse:
+            request.getfixturevalue("sparse")
+        for engine, grid in [*EVERY_UNIVERSE, ("numba", ":T3,1200")]:
+            is_too_large = rule in MANY_STATES[-3:] and engine == "gpu"
+            if is_too_large or (is_sparse and grid != ":T70,9") or (is_sparse and engine == "gpu"):
+                continue
+            area = Rect.centred(3, 1200) if "1200" in grid else Rect.centred(70, 9)
+            cells = random_cells(1, *area, rule.states, density=0.05 if "1200" in grid else 0.4)
+            world = world_of(cells, f"{rule}{grid}", engine=engine)
+            size = automaton_of(world).topology.width, automaton_of(world).topology.height
+            steps = [1, 2, 13] if engine == "hashlife" else [1, 2]
+            check(world, cells, rule, steps, size=size, wrap="T" in grid)
+
+
 def test_sleeping_ash_wakes_when_something_reaches_it(plane_engine):
     cells = random_cells(5, -12, -12, 24, 24) | random_cells(6, 50, 50, 20, 20)
     check(world_of(cells, engine=plane_engine), cells, LIFE, [101, 150])

@@ -194,7 +194,7 @@ def test_states_are_read_without_a_header_given_the_rule():
             'line 2: "this is my glider" is not cells',
         ),
         (b"!Name: g\n.O.\n..O\n###\n", 'line 4: "#" is not a cell'),
-        (b"@RULE WireWorld\n", ".rule table"),
+        (b"@RULE WireWorld\n", "is a rule"),
         ("x = 1, y = 1\no!".encode("utf-16"), "UTF-8"),
         # The time would be in the names of the tests, which parallel workers must agree on.
         (gzip.compress(b"x = 3, y = 3\nbo$2bo$3o!", mtime=0)[:-6], "cut short"),

@@ -2,6 +2,7 @@
 
 import math
 import random
+import zipfile
 
 import golly
 import pytest
@@ -9,44 +10,68 @@ import reference
 from strategies import FAMILIES, GRIDS
 
 import lifescope as ls
+from lifescope.engine.cells import algebra
 from lifescope.engine.rules import parse_rule
+from lifescope.engine.world import automaton_of
+
+COLLECTION = sorted(
+    path
+    for path in golly.PATTERNS.rglob("*")
+    if path.is_file() and path.suffix not in (".zip", ".lua")
+)
+SHARES = 8
 
 
-def test_the_whole_collection_runs_as_in_golly_or_is_refused_in_a_line(tmp_path, subtests):
-    opened = 0
-    for path in sorted(path for path in golly.PATTERNS.rglob("*") if path.is_file()):
-        if ".mc" in path.suffixes:
-            continue
-        try:
-            world = ls.load(path, engine="numba")
-        except ls.LifescopeError as error:
-            assert "\n" not in str(error) and path.name in str(error)
-            continue
-        opened += 1
+def check_as_in_golly(world, path, scratch, rules=golly.SHARE / "Rules"):
+    if ".mc" in path.suffixes:
+        theirs = golly.evolve_tree(path, world.rule, world.generation + 33, scratch, rules)
+        assert algebra.same(automaton_of(world.step(33)).snapshot().cells, theirs)
+    else:
+        outcome = golly.evolve(path, world.rule, world.generation, 33, scratch, rules)
+        golly.assert_agrees(world.step(33), outcome, scratch)
+        assert world.rule == outcome.rule
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_the_whole_collection_runs_as_in_golly(share, tmp_path, subtests):
+    assert len(COLLECTION) == 341
+    for path in COLLECTION[share * 341 // SHARES : (share + 1) * 341 // SHARES]:
         with subtests.test(path.name):
-            outcome = golly.evolve(path, world.rule, world.generation, 33, tmp_path)
-            golly.assert_agrees(world.step(33), outcome, tmp_path)
-            assert world.rule == outcome.rule
-    assert opened == 198
+            world = ls.load(path, engine="hashlife" if ".mc" in path.suffixes else "numba")
+            check_as_in_golly(world, path, tmp_path)
 
 
-def test_the_macrocell_files_match_at_load_and_1024_generations_on(subtests):
-    opened = 0
-    for path in sorted(path for path in golly.PATTERNS.rglob("*") if ".mc" in path.suffixes):
-        try:
+def test_the_macrocell_files_match_1024_generations_on(subtests):
+    for path in (path for path in COLLECTION if ".mc" in path.suffixes):
+        with subtests.test(path.name):
             world = ls.load(path, engine="hashlife")
-        except ls.RuleError as error:
-            assert "is not built in" in str(error)
-            continue
-        opened += 1
-        with subtests.test(path.name):
-            for generations in (0, 1024):
-                expected = golly.population(path, world.rule, world.generation + generations)
-                assert world.step(generations).population == expected
-    assert opened == 25
+            expected = golly.population(path, world.rule, world.generation + 1024)
+            assert world.step(1024).population == expected
 
 
-@pytest.mark.parametrize("rule", ["B3/S23", "345/2/4", "23/3/2", "LifeHistory", "B3/S23:T300,200"])
+@pytest.mark.parametrize("path", sorted(golly.PATTERNS.rglob("*.zip")), ids=lambda path: path.stem)
+def test_the_patterns_in_the_zips_run_as_in_golly(path, tmp_path):
+    if path.stem == "unit-fraction-orthogonal-spaceships":
+        with pytest.raises(ls.FileError, match="holds no pattern"):
+            ls.load(path)
+        return
+    with zipfile.ZipFile(path) as archive:
+        archive.extractall(unpacked := tmp_path / "unpacked")
+    rules = unpacked if list(unpacked.glob("*.rule")) else golly.SHARE / "Rules"
+    patterns = [
+        member
+        for member in unpacked.rglob("*")
+        if member.is_file() and member.suffix in ("", ".rle", ".mc")
+    ]
+    assert len(patterns) == (10 if path.stem == "Flow6" else 1)
+    for member in patterns:
+        world = ls.load(path / member.relative_to(unpacked) if len(patterns) > 1 else path)
+        check_as_in_golly(world, member, tmp_path, rules)
+
+
+@pytest.mark.parametrize(
+    "rule", ["B3/S23", "345/2/4", "23/3/2", "LifeHistory", "B3/S23:T300,200", "Banks-I", "JvN29"]
+)
 def test_golly_opens_our_macrocells_and_we_open_its(rule, tmp_path):
     states = parse_rule(rule.split(":")[0]).states
     world = reference.world_of(reference.random_cells(1, -91, 13, 150, 70, states), rule, 5)

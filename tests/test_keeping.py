@@ -204,7 +204,8 @@ def text_around_the_cells(path):
     """How often each line occurs in the comments and after the end, found without our reader."""
     data = path.read_bytes()
     data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    lines = data.splitlines()
+    # A table's definition is added on saving.
+    lines = re.split(rb"\n(?:#\| )?@RULE ", data)[0].splitlines()
     ends = (n for n, line in enumerate(lines) if b"!" in line and not line.startswith(b"#"))
     end = next(ends, len(lines))
     comments = [line for line in lines[:end] if line.startswith(b"#")]
@@ -220,7 +221,7 @@ def test_in_gollys_collection_no_loss_means_that_every_comment_and_cell_survives
             world = automaton_of(ls.load(path))
         except ls.LifescopeError:
             continue
-        kind = "read only" if path.suffix in (".mcl", ".lif") else "writable"
+        kind = "read only" if path.suffix in (".mcl", ".lif", ".zip") else "writable"
         losses[kind, bool(world.origin.loss)] += 1
         if not world.origin.loss:
             before = world.snapshot()
@@ -229,7 +230,7 @@ def test_in_gollys_collection_no_loss_means_that_every_comment_and_cell_survives
             assert text_around_the_cells(saved) == text_around_the_cells(path), path
             assert replace(after, cells=before.cells) == before, path
             assert algebra.xor(before.cells, after.cells).bounds is None, path
-    assert losses == {("writable", False): 204, ("read only", True): 19}
+    assert losses == {("writable", False): 304, ("read only", True): 45}
 
 
 def test_with_the_working_folder_gone_a_full_path_works_and_a_relative_one_gets_a_line(

@@ -73,8 +73,9 @@ def test_names_work_in_a_header_in_any_case(name):
         ("/2/3History", "more than two states"),
         ("MAPAAAA", "86, 22 or 6"),
         ("r5b34t45s34t58", "Larger than Life"),
-        ("WireWorld", '"WireWorld" is not built in'),
-        ("LifeSuper", '"LifeSuper" is not built in'),
+        ("WireWold", "did you mean WireWorld?"),
+        ("B03/S23Super", "B0"),
+        ("/2/3Investigator", "more than two states"),
         *(
             (rule, "not a rule")
             for rule in ("", "3", "B3_S23", "B2a-c", "B2o/S2m34H", "B3/S23L", "B3/B3")

@@ -19,6 +19,7 @@ from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import dropping
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import LIFE, parse_with_grid
+from lifescope.engine.rules.notation import GivenRule
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.mask import Mask
@@ -32,7 +33,7 @@ def from_array(
     cells: ArrayLike,
     *,
     mask: ArrayLike | None = None,
-    rule: str | None = None,
+    rule: GivenRule | None = None,
     edges: str | None = None,
     engine: str = "auto",
     memory: int | str | None = None,
@@ -51,7 +52,7 @@ def from_grid(
     grid: Any,
     *,
     mask: ArrayLike | None = None,
-    rule: str | None = None,
+    rule: GivenRule | None = None,
     edges: str | None = None,
     engine: str = "auto",
     memory: int | str | None = None,

@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Unpack
 
@@ -16,8 +17,9 @@ from lifescope.engine.formats.origin import OVERRIDDEN, Origin, in_other_format,
 from lifescope.engine.formats.reading import read_in_full
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import parse_with_grid, spell
+from lifescope.engine.rules.notation import GivenRule
+from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.placement import settle
-from lifescope.engine.space.topology import Topology
 from lifescope.engine.support import atomic
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
@@ -27,15 +29,18 @@ def load(
     source: str | os.PathLike[str],
     *,
     size: Size = None,
-    rule: str | None = None,
+    rule: GivenRule | None = None,
     edges: str | None = None,
     engine: str = "auto",
     memory: int | str | None = None,
 ) -> World:
     """From a file, else a built-in name, else an apgcode.
 
+    Of a zip with several patterns, name one as in "patterns.zip/guns/gosper.rle".
+
     `size` puts the pattern on a board: one number, or (width, height).
-    `rule` is a name such as "HighLife", or a spelling such as "B36/S23" or "B3/S23:T80,60".
+    `rule` is a name such as "HighLife", a spelling such as "B36/S23" or "B3/S23:T80,60", the path
+    of a `.rule` file, or what `make_rule` gave.
     `edges` is "dead", "wrap" or "open". Left out, these three are the pattern's own.
     `engine` is "auto", "numpy", "numba", "gpu" or "hashlife".
     `memory` is the most that the cells may take, in bytes or like "500MB"; by default half of RAM.
@@ -43,7 +48,10 @@ def load(
     options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
     path = atomic.expanded(source)
     text = os.fspath(source)
-    if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (never raise)
+    path, member = _split_at_zip(path)
+    if member:
+        text = str(path)
+    elif not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (never raise)
         if name := library.find(text):
             return built_in(name, size=size, **options)
         if apgcode.is_code(text):
@@ -53,14 +61,22 @@ def load(
     absolute = atomic.absolute(path)
     stamp = stamp_of(path)
     with opened(path) as file:
-        if array_format := catalogue.array_format_in(path):
+        if not member and (array_format := catalogue.array_format_in(path)):
             world, loss = _load_array(array_format, path, text, size, options)
         else:
-            world, loss = _load_pattern(file, path, text, size, options)
+            world, loss = _load_pattern(file, path, member, text, size, options)
     automaton = automaton_of(world)
-    automaton.name = path.name
+    automaton.name = Path(member or path).name
     automaton.origin = Origin(absolute, stamp, world.generation, loss)
     return world
+
+
+def _split_at_zip(path: Path) -> tuple[Path, str | None]:
+    """A path may lead through a zip, as in `patterns.zip/guns/gosper.rle`."""
+    for parent in path.parents:
+        if parent.suffix.lower() == ".zip" and os.path.isfile(parent):  # noqa: PTH113 (never raises)
+            return parent, path.relative_to(parent).as_posix()
+    return path, None
 
 
 @contextmanager
@@ -85,7 +101,7 @@ def parse(
     text: str,
     *,
     size: Size = None,
-    rule: str | None = None,
+    rule: GivenRule | None = None,
     edges: str | None = None,
     engine: str = "auto",
     memory: int | str | None = None,
@@ -102,12 +118,13 @@ def parse(
 
 
 class _Opening:
-    """The user's options, checked before anything is read."""
+    """The user's options. `folder` is the pattern's, where its rule may lie."""
 
-    def __init__(self, name: str, size: Size, options: Options) -> None:
-        self._overrides, self._engine, budget = unpack(options, size)
-        forced_rule = self._overrides.rule_on(Topology())
-        self.context = formats.Context(name, budget, forced_rule=forced_rule)
+    def __init__(self, name: str, size: Size, options: Options, folder: Path | None = None) -> None:
+        overrides, self._engine, budget = unpack(options, size)
+        nearby = (Shelf.of(folder),) if folder else ()
+        self._overrides = replace(overrides, nearby=nearby)
+        self.context = formats.Context(name, budget, forced_rule=overrides.new_rule, nearby=nearby)
 
     def settled(self, pattern: Pattern) -> Pattern:
         return settle(pattern, self._overrides, self.context.name, self.context.budget)
@@ -117,14 +134,16 @@ class _Opening:
 
 
 def _load_pattern(
-    file: BinaryIO, path: Path, name: str, size: Size, options: Options
+    file: BinaryIO, path: Path, member: str | None, name: str, size: Size, options: Options
 ) -> tuple[World, str]:
     """Also gives the `Origin.loss`."""
-    opening = _Opening(name, size, options)
-    reading = read_in_full(file, opening.context)
+    opening = _Opening(name, size, options, atomic.absolute(path).parent)
+    reading = read_in_full(file, replace(opening.context, member=member))
     own = reading.pattern
     settled = opening.settled(own)
-    if reading.text_format is None:
+    if reading.member:
+        loss = in_other_format("zip")
+    elif reading.text_format is None:
         loss = in_other_format("a picture")
     elif reading.text_format != catalogue.text_format_for(path):
         loss = in_other_format(reading.text_format.name)

@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from lifescope.engine.errors import Advice, LimitError, OptionError, quoted
+from lifescope.engine.rules.notation import GivenRule, as_text
 from lifescope.engine.space.placement import Overrides
 from lifescope.engine.space.topology import SIDE_DIGITS
 from lifescope.engine.support.memory import Budget
@@ -13,7 +14,7 @@ from lifescope.engine.universes.factory import check_engine
 class Options(TypedDict, total=False):
     """What every constructor takes. The public ones spell them out, for `help` and completion."""
 
-    rule: str | None
+    rule: GivenRule | None
     edges: str | None
     engine: str
     memory: int | str | None
@@ -25,7 +26,10 @@ Size = int | tuple[int, int] | None
 def unpack(options: Options, size: Size = None) -> tuple[Overrides, str, Budget]:
     engine = options.get("engine", "auto")
     check_engine(engine)
-    overrides = Overrides(options.get("rule"), size_of(size), options.get("edges"))
+    rule = options.get("rule")
+    overrides = Overrides(
+        None if rule is None else as_text(rule), size_of(size), options.get("edges")
+    )
     return overrides, engine, Budget.of(options.get("memory"))
 
 

@@ -16,6 +16,7 @@ from lifescope.engine.create.options import Options, size_of, unpack
 from lifescope.engine.errors import Advice, OptionError, quoted
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import LIFE, Rule
+from lifescope.engine.rules.notation import GivenRule
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.mask import Mask
 from lifescope.engine.space.topology import Surface, Topology
@@ -34,7 +35,7 @@ def soup(
     seed: int | np.random.Generator | None = None,
     *,
     mask: ArrayLike | None = None,
-    rule: str | None = None,
+    rule: GivenRule | None = None,
     edges: str | None = None,
     engine: str = "auto",
     memory: int | str | None = None,

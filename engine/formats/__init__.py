@@ -5,6 +5,8 @@
     catalogue.py   the table of formats, each of which has a file or two of its own
     source.py      the text as the readers see it; tokens.py decodes runs of cells for them
     notes.py       a pattern's name, author and comments, gathered and written
+    embedded.py    the definition of its rule, where that is a table
+    archive.py     zips
     picture.py     PNG and its like
     arrays.py      users' arrays; npy.py, npz.py and geotiff.py are the files that hold one
     origin.py      what a file held when it was read

@@ -1,12 +1,14 @@
 """GeoTIFF: one band of states, its place on a map, and tags of our own for the rule.
 
 LIFESCOPE_RULE          the rule and the edges
+LIFESCOPE_DEFINITION    of a table: its `.rule` file, as a JSON string
 LIFESCOPE_VERSION       2: the band holds true cells. Version 1 lacked this tag, and held a
                         B0 rule's picture
 LIFESCOPE_GENERATION    only where the background blinks, since what lies outside `:P` then
                         depends on it
 """
 
+import json
 import re
 import warnings
 from pathlib import Path
@@ -19,6 +21,7 @@ from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import dropping
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import Rule
+from lifescope.engine.rules.notation import with_definition
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import Topology
@@ -46,6 +49,7 @@ _GDAL_TAGS_FIELD = 42112
 _TAG_NAME = re.compile(r'<Item name="([^"]*)"')
 
 _RULE_TAG = "LIFESCOPE_RULE"
+_DEFINITION_TAG = "LIFESCOPE_DEFINITION"
 _VERSION_TAG = "LIFESCOPE_VERSION"
 _GENERATION_TAG = "LIFESCOPE_GENERATION"
 _VERSION = "2"
@@ -104,7 +108,15 @@ def read(path: Path, budget: Budget) -> arrays.Held:
     is_picture = _RULE_TAG in tags and _VERSION_TAG not in tags
     extra = "control points" if has_control_points else _extra_in(path, tags)
     loss = dropping(extra) if extra else ""
-    return arrays.Held(cells, place, tags.get(_RULE_TAG), int(generation), is_picture, loss)
+    return arrays.Held(cells, place, _rule_in(path, tags), int(generation), is_picture, loss)
+
+
+def _rule_in(path: Path, tags: dict[str, str]) -> str | None:
+    try:
+        definition = str(json.loads(tags.get(_DEFINITION_TAG, '""')))
+    except (ValueError, RecursionError):
+        raise FileError(f"{path}: the definition of its rule is damaged") from None
+    return with_definition(tags[_RULE_TAG], definition, str(path)) if _RULE_TAG in tags else None
 
 
 def _extra_in(path: Path, tags: dict[str, str]) -> str:
@@ -114,7 +126,8 @@ def _extra_in(path: Path, tags: dict[str, str]) -> str:
         return "overviews, a mask or more images"
     with warnings.catch_warnings(action="ignore"):
         names = set(_TAG_NAME.findall(str(fields.get(_GDAL_TAGS_FIELD, ""))))
-    has_others = names - {_RULE_TAG, _VERSION_TAG, _GENERATION_TAG} or set(fields) - _KEPT_FIELDS
+    ours = {_RULE_TAG, _DEFINITION_TAG, _VERSION_TAG, _GENERATION_TAG}
+    has_others = names - ours or set(fields) - _KEPT_FIELDS
     if has_others or tags.get("AREA_OR_POINT", "Area") != "Area":
         return "other programs' tags"
     return ""
@@ -169,6 +182,8 @@ def write(
 
 def _tags_for(pattern: Pattern) -> dict[str, str]:
     tags = {_RULE_TAG: pattern.rule_text, _VERSION_TAG: _VERSION}
+    if pattern.rule.definition:
+        tags[_DEFINITION_TAG] = json.dumps(pattern.rule.definition)
     if pattern.rule.alternates:
         tags[_GENERATION_TAG] = str(pattern.generation)
     return tags

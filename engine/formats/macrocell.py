@@ -25,8 +25,10 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
 from lifescope.engine.errors import quoted
+from lifescope.engine.formats.embedded import MACROCELL_PREFIX, Embedded
 from lifescope.engine.formats.source import Source
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules.tabulated.rule_file import MOST_LINES
 
 PICTURE_LEVEL = 3
 ROW_TEXTS = ["".join(".*"[(byte >> x) & 1] for x in range(8)).rstrip(".") for byte in range(256)]
@@ -57,6 +59,8 @@ def read(source: Source, start: int) -> Pattern:
     generation = 0
     if remark := _FIRST_LINE.sub("", source.head[start].strip()):
         source.drop(f"{quoted(remark.strip())} in its first line")
+    definition: list[str] = []
+    definition_line = 0
     tables = _Tables(source)
     for number, line in source.lines(start + 1):
         if not line.startswith("#"):
@@ -71,8 +75,15 @@ def read(source: Source, start: int) -> Pattern:
             if generation:
                 source.drop("a second generation")
             generation = source.generation(line[2:], number)
+        elif line.startswith(MACROCELL_PREFIX if definition else f"{MACROCELL_PREFIX} @RULE "):
+            definition_line = definition_line if definition else number
+            definition.append(line.removeprefix(MACROCELL_PREFIX))
+            if len(definition) > MOST_LINES:
+                break  # It is refused below.
         else:
             source.notes.add_hash_line(line)
+    if definition:
+        source.embedded = Embedded("\n".join([*definition, ""]), definition_line)
     rule, topology = source.rule(rule_text, rule_line)
     return Pattern(tables.finish(rule.states), rule, topology, generation, source.notes.finish())
 

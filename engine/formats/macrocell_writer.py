@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.quadtree import LEAF_LEVEL, Nodes, Quadtree
+from lifescope.engine.formats import embedded
 from lifescope.engine.formats.macrocell import PICTURE_LEVEL, ROW_TEXTS, bytes_to_read
 from lifescope.engine.formats.notes import note_lines
 from lifescope.engine.pattern import Pattern
@@ -42,7 +43,7 @@ def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
     if not pattern.topology.is_open and isinstance(pattern.cells, Blocks):
         # On a grid, what was held as blocks is opened into blocks, two generations of them.
         _check_opens(2 * 8 * SIDE * tree.planes * tree.block_count, budget)
-    # Golly's Generations algorithm reads no pictures, even where a rule has two states.
+    # Golly reads no pictures for Generations or a table, even where that has two states.
     has_pictures = isinstance(pattern.rule, Binary)
     tables = _tables_of(tree, PICTURE_LEVEL if has_pictures else 1, budget)
 
@@ -61,6 +62,7 @@ def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
                 yield _node_lines(level, np.where(rows, rows.astype(int) + before_children, 0))
         before_children = written
         written += len(table) - 1
+    yield embedded.as_comments(pattern.rule.definition)
 
 
 def _check_opens(needed: int, budget: Budget) -> None:

@@ -47,16 +47,13 @@ class NoteTaker:
         else:
             self.add(line[1:].removeprefix(" "))
 
-    def add_trailer(self, chunks: Iterable[str]) -> None:
+    def add_trailer(self, text: str) -> None:
         """Keeps as much as any format could write beside the comments."""
         room = _MAX_WRITTEN - _FIELDS_OVERHEAD - len("".join(self._fields.values()))
         room -= sum(len(line) + _LINE_OVERHEAD for line in _lines_of(self._comments))
-        text = ""
-        for chunk in chunks:
-            text += chunk
-            if len(text) > MAX_NOTES:
-                self._drop(_TOO_MUCH)
-                break
+        if len(text) > MAX_NOTES:
+            self._drop(_TOO_MUCH)
+            text = text[:MAX_NOTES]
         for line in map(str.rstrip, text.lstrip(" \t").rstrip().splitlines()):
             if line or self._trailer:
                 room -= _LINE_OVERHEAD

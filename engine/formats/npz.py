@@ -1,6 +1,7 @@
 """numpy's `.npz`, for the boards that pattern files cannot hold: masked ones, and hexagonal grids.
 
-lifescope    JSON: the version, the rule and edges, the generation, the notes and the place
+lifescope    JSON: the version, the rule and edges, any table's definition, the generation, the
+             notes and the place
 cells        the true states, as uint8 `[row, column]`
 mask         bools of the same shape, if any cell is masked
 """
@@ -21,6 +22,7 @@ from lifescope.engine.formats import arrays, npy
 from lifescope.engine.formats.origin import dropping
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import Rule
+from lifescope.engine.rules.notation import with_definition
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import Topology
@@ -57,14 +59,14 @@ def read(path: Path, budget: Budget) -> arrays.Held:
             header = json.loads(str(members[_HEADER]))
             if header["version"] != _VERSION:
                 raise FileError(f"{path} is from a later lifescope; open it with that")
-            return _held(header, members)
+            return _held(path, header, members)
     except LifescopeError:
         raise
     except Exception:  # zipfile, numpy and json each have their own ways to say so.
         raise FileError(f"{path}: the arrays are damaged or cut short") from None
 
 
-def _held(header: dict[str, Any], members: Any) -> arrays.Held:
+def _held(path: Path, header: dict[str, Any], members: Any) -> arrays.Held:
     cells = members["cells"]
     generation = operator.index(header["generation"])
     if not 0 <= generation < TOO_LARGE:
@@ -73,7 +75,7 @@ def _held(header: dict[str, Any], members: Any) -> arrays.Held:
     return arrays.Held(
         cells,
         Place.from_fields(header["place"]) if header["place"] else Place(cells.shape, cells.dtype),
-        str(header["rule"]),
+        with_definition(str(header["rule"]), header.get("definition", ""), str(path)),
         generation,
         loss=dropping("other arrays") if has_others else "",
         mask=members["mask"] if header["is_masked"] else None,
@@ -101,6 +103,7 @@ def write(
     header = {
         "version": _VERSION,
         "rule": pattern.rule_text,
+        "definition": pattern.rule.definition,
         "generation": pattern.generation,
         # A zip's list of members has no checksum, so a mask could go missing unnoticed.
         "is_masked": topology.mask is not None,

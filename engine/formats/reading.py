@@ -3,19 +3,18 @@
 import gzip
 import io
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, cast
 
-from lifescope.engine.errors import FileError, LimitError
-from lifescope.engine.formats import picture
+from lifescope.engine.errors import FileError, LimitError, quoted
+from lifescope.engine.formats import archive, picture
+from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import Context, Source
 from lifescope.engine.pattern import Pattern
 
-MAX_EXPANDED = 256_000_000
 _GZIP = b"\x1f\x8b"
-_ZIP = b"PK\3\4"
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class Reading:
     """None for a picture."""
     loss: str = ""
     """As `Origin.loss`, for what the reader passed over."""
+    member: str | None = None
+    """Its name in a zip."""
 
 
 def read(stream: BinaryIO, context: Context) -> Pattern:
@@ -32,14 +33,18 @@ def read(stream: BinaryIO, context: Context) -> Pattern:
     return read_in_full(stream, context).pattern
 
 
-def read_in_full(stream: BinaryIO, context: Context) -> Reading:
+def read_in_full(stream: BinaryIO, context: Context, is_in_zip: bool = False) -> Reading:
     raw = io.BufferedReader(cast(io.RawIOBase, stream))
     data = raw
     try:
         if raw.peek(2).startswith(_GZIP):
             data = io.BufferedReader(cast(io.RawIOBase, _expanded(raw, context)))
-        if data.peek(4).startswith(_ZIP):
-            raise FileError(f"{context.name} is a zip archive; unpack it and open a pattern inside")
+        if data.peek(4).startswith(archive.MAGIC):
+            if is_in_zip:
+                raise FileError(f"{context.name} is a zip inside a zip; unpack the outer one")
+            return _read_zip(data, context)
+        if context.member:
+            raise FileError(f"{context.name} is not a zip, so it holds no {quoted(context.member)}")
         if picture.MAGIC.match(data.peek(16)):
             return Reading(picture.read(data.read(), context), None)
         with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:
@@ -47,9 +52,20 @@ def read_in_full(stream: BinaryIO, context: Context) -> Reading:
     except EOFError:
         raise FileError(f"{context.name}: the gzip data is cut short; fetch it again") from None
     except (gzip.BadGzipFile, zlib.error):
+        if is_in_zip and data is raw:
+            raise  # The damage is to the zip.
         raise FileError(f"{context.name}: the gzip data is damaged; fetch it again") from None
     finally:
         raw.close()
+
+
+def _read_zip(stream: BinaryIO, context: Context) -> Reading:
+    with archive.opened(stream, context.name) as files:
+        member = files.choose(context.member)
+        nearby = files.shelf_for(member), *context.nearby
+        inside = replace(context, name=f"{context.name}/{member}", nearby=nearby, member=None)
+        reading = read_in_full(cast(BinaryIO, files.open(member)), inside, is_in_zip=True)
+    return replace(reading, member=member)
 
 
 def _expanded(packed: BinaryIO, context: Context) -> gzip.GzipFile:

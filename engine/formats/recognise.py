@@ -16,11 +16,12 @@ may follow one line at most, and that must look like words.
 import re
 from typing import NoReturn
 
-from lifescope.engine.errors import FileError, quoted
+from lifescope.engine.errors import Advice, FileError, quoted
 from lifescope.engine.formats import apgcode, catalogue, life106, plaintext
 from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.rle_header import EMBEDDED_HEADER, HEADER
 from lifescope.engine.formats.source import Source
+from lifescope.engine.rules.tabulated import rule_file
 
 _MOST_TITLE_LINES = 8
 
@@ -83,9 +84,8 @@ def _check_is_text(source: Source, lines: Lines) -> None:
         if "\0" in line:
             cause = "this is not UTF-8 text or a picture; save the pattern as UTF-8"
             source.refuse(index + 1, cause)
-    index, first = lines[0]
-    if first.startswith("@RULE"):
-        source.refuse(index + 1, "this is a .rule table, which lifescope cannot run")
+    if rule_file.is_rule("\n".join(source.head)):
+        raise FileError(f"{source.context.name} is a rule, and has no cells", Advice.GIVE_AS_RULE)
 
 
 def _refuse_as_unknown(source: Source, lines: Lines) -> NoReturn:

@@ -5,6 +5,7 @@
     x = 3, y = 3, rule = B3/S23     the frame's size, the rule and the grid ┘
     bo$2bo$3o!                      the cells                                 tokens.py
     Found in 1970.                  the trailer: whatever follows the !       notes.py
+    @RULE Name                      the rule's definition, if it is a table   embedded.py
 
 The cells are runs: a count, which may be left out, and a symbol. `b` is dead, `o` alive, `$` ends a
 row, and `!` ends them all. With more states `.` is 0, `A` to `X` are 1 to 24, and a prefix from `p`
@@ -16,14 +17,18 @@ file of any size is read in little memory.
 
 import re
 import string
-from itertools import chain
+from collections.abc import Iterator
 
 from lifescope.engine.cells.runs import BlocksBuilder
-from lifescope.engine.errors import quoted
-from lifescope.engine.formats.rle_header import read_preamble
+from lifescope.engine.errors import LimitError, RuleError, quoted
+from lifescope.engine.formats import embedded
+from lifescope.engine.formats.notes import MAX_NOTES
+from lifescope.engine.formats.rle_header import Preamble, read_preamble
 from lifescope.engine.formats.source import STATE_PREFIXES, Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules.tabulated.diagram import MOST_STATES
+from lifescope.engine.rules.tabulated.rule_file import MOST_CHARACTERS
 
 # Syntheses mark some live cells with other letters than o.
 _MARKS = set(string.ascii_lowercase) - set("bo" + STATE_PREFIXES)
@@ -40,17 +45,20 @@ _PROSE = re.compile(r"^(?=[^\d$\n]*+$).*?[ac-np-wz]{2}.*", re.MULTILINE)
 
 def read(source: Source, start: int) -> Pattern:
     preamble, first = read_preamble(source, start)
-    rule, topology = source.rule(preamble.rule, preamble.rule_line)
+    states, most_states = _expected_states(source, preamble)
     builder = BlocksBuilder(source.context.budget)
-    symbols = _symbols(source.head[first:], rule.states)
-    decoder = Decoder(source, builder, symbols, STATE_PREFIXES, rule.states)
+    symbols = _symbols(source.head[first:], states)
+    decoder = Decoder(source, builder, symbols, STATE_PREFIXES, most_states)
     chunks = source.chunks(first, cuts_lines=True)
     for line, chunk in chunks:
         end = _LAST_RUNS.search(chunk) if "!" in chunk else None
         runs = _without_comments(source, chunk[: end.end() - 1] if end else chunk)
-        decoder.feed(line, _plain_runs(source, line, runs, rule.states))
+        decoder.feed(line, _plain_runs(source, line, runs, states))
         if end:
-            source.notes.add_trailer(chain([chunk[end.end() :]], (text for _, text in chunks)))
+            tail = _tail(chunk[end.end() :], chunks)
+            line += chunk.count("\n", 0, end.end())
+            trailer, source.embedded = embedded.split(tail, line, preamble.rule)
+            source.notes.add_trailer(trailer)
             break
     else:
         decoder.finish()
@@ -58,8 +66,39 @@ def read(source: Source, start: int) -> Pattern:
         if rows < preamble.height:
             cause = "the cells end with no ! and too few rows; is the file cut short?"
             source.refuse(line + chunk.rstrip().count("\n"), cause)
+    rule, topology = source.rule(preamble.rule, preamble.rule_line)
     cells = builder.finish().moved(*preamble.corner_on(topology))
+    if most_states > rule.states and (state := cells.highest_state()) >= rule.states:
+        cause = f"a cell has state {state}, but the last of {rule.name} is {rule.states - 1}"
+        source.refuse(preamble.rule_line, cause)
     return Pattern(cells, rule, topology, preamble.generation, source.notes.finish())
+
+
+def _expected_states(source: Source, preamble: Preamble) -> tuple[int, int]:
+    """How many the rule seems to have, and how many it may have.
+
+    A rule that is given by a name may turn out to be defined after the cells.
+    """
+    may_be_defined = preamble.rule is not None and not re.match(r"[^:]*[/,]", preamble.rule)
+    try:
+        states = source.rule(preamble.rule, preamble.rule_line)[0].states
+    except (RuleError, LimitError):
+        if not may_be_defined:
+            raise
+        states = MOST_STATES
+    return states, MOST_STATES if may_be_defined else states
+
+
+def _tail(first: str, chunks: Iterator[tuple[int, str]]) -> str:
+    """All that follows the cells, or a little more than could be kept."""
+    parts = [first]
+    size = len(first)
+    for _, text in chunks:
+        if size > MAX_NOTES + MOST_CHARACTERS:
+            break
+        parts.append(text)
+        size += len(text)
+    return "".join(parts)
 
 
 def _symbols(first_lines: list[str], states: int) -> dict[str, int]:

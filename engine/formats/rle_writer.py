@@ -16,6 +16,7 @@ import numpy as np
 from lifescope.engine.cells.bits import Integers, States
 from lifescope.engine.cells.blocks import SIDE, Blocks
 from lifescope.engine.cells.runs import Runs, runs_of
+from lifescope.engine.formats import embedded
 from lifescope.engine.formats.notes import notes_around_rle
 from lifescope.engine.formats.source import USE_MACROCELL
 from lifescope.engine.pattern import Pattern
@@ -45,7 +46,7 @@ def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
         column = int(runs.x[-1] + runs.length[-1])
         row = int(runs.y[-1])
     yield b"!\n" if cells.bounds else b"\n!\n"
-    yield trailer
+    yield embedded.joined(trailer, pattern.rule.definition)
 
 
 def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:

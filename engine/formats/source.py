@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NoReturn, TextIO
 
 from lifescope.engine.cells.blocks import MAX_EXTENT
 from lifescope.engine.errors import FileError, LimitError, RuleError, quoted
+from lifescope.engine.formats.embedded import Embedded
 from lifescope.engine.formats.notes import MAX_NOTES, NoteTaker
 from lifescope.engine.formats.origin import OVERRIDDEN, dropping
-from lifescope.engine.rules import LIFE, Rule, parse_with_grid
+from lifescope.engine.rules import LIFE, Rule, parse_rule, parse_with_grid
+from lifescope.engine.rules.history import History
+from lifescope.engine.rules.marked import Super
+from lifescope.engine.rules.notation import carrying
+from lifescope.engine.rules.tabulated import TableRule
+from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.topology import Topology, split_rule
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
@@ -35,8 +41,12 @@ class Context:
     budget: Budget
     default_rule: Rule = LIFE
     """For a pattern that names none."""
-    forced_rule: Rule | None = None
+    forced_rule: str | None = None
     """Replaces the pattern's own, which then need not be one that we can run."""
+    nearby: tuple[Shelf, ...] = ()
+    """Where a rule's file is sought first."""
+    member: str | None = None
+    """The pattern to take, if this is a zip."""
 
 
 class Source:
@@ -47,6 +57,8 @@ class Source:
         self.notes = NoteTaker(context.name, self.drop)
         self.loss = ""
         """As `Origin.loss`: the first thing met that the pattern does not keep."""
+        self.embedded: Embedded | None = None
+        """The definition of its rule. A reader that finds one sets this before it asks `rule`."""
         self._stream = stream
         self._has_cut_a_line = False
         self.head = self._read_head()
@@ -70,26 +82,39 @@ class Source:
 
     def rule(self, text: str | None = None, line: int = 1) -> tuple[Rule, Topology]:
         """The rule and the grid that `text` spells, or those of a pattern that names none."""
-        forced = self.context.forced_rule
-        if forced and forced != self._own_rule(text):
+        asked = self.context.forced_rule
+        if asked is None:
+            return self._own_rule(text, line)
+        own = None
+        with suppress(RuleError, LimitError):
+            own = self._own_rule(text, line)[0]
+        forced = parse_rule(asked, nearby=self.context.nearby, own=own)
+        if forced != own:
             self.loss = self.loss or OVERRIDDEN
+        with self._blaming(line):
+            _, offset_rows, grid = split_rule(text or "")
+        # Their marks are read as they are, and turned into live and dead cells afterwards.
+        if isinstance(own, History | Super) and own.states > forced.states:
+            forced = own
+        return forced, replace(grid or Topology(), offset_rows=offset_rows)
+
+    def _own_rule(self, text: str | None, line: int) -> tuple[Rule, Topology]:
         if text is None:
-            return forced or self.context.default_rule, Topology()
+            return self.context.default_rule, Topology()
+        if self.embedded:
+            rule = TableRule.of(self.embedded.text, self.context.name, self.embedded.line)
+            text = carrying(rule, text)
+        with self._blaming(line):
+            return parse_with_grid(text, self.context.nearby)
+
+    @contextmanager
+    def _blaming(self, line: int) -> Iterator[None]:
         try:
-            if forced is None:
-                return parse_with_grid(text)
-            _, offset_rows, grid = split_rule(text)
-            return forced, replace(grid or Topology(), offset_rows=offset_rows)
+            yield
         except RuleError as error:
             raise RuleError(
                 f"{self.context.name}, line {line}: {error.cause}", error.way_out
             ) from None
-
-    def _own_rule(self, text: str | None) -> Rule | None:
-        """None if it is not one that we can run."""
-        with suppress(RuleError):
-            return self.context.default_rule if text is None else parse_with_grid(text)[0]
-        return None
 
     def drop(self, what: str) -> None:
         """A reader calls this for whatever it passes over that its writer would not put back."""

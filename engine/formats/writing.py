@@ -7,10 +7,11 @@ from typing import BinaryIO
 
 from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats import arrays, catalogue, npz
+from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import WritableFormat
-from lifescope.engine.formats.reading import MAX_EXPANDED
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import LIFE, Rule
+from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support import atomic
@@ -55,6 +56,8 @@ def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
         return ""
     if rule.steps_true_cells(topology):
         return f"Golly cannot open {path.name}, as it has no truly dead edges (:D) for B0 rules"
+    if _text_format_for(path) is catalogue.MACROCELL and isinstance(rule, Ranged):
+        return f"Golly cannot open {path.name}, as it has no macrocells for Larger than Life"
     if _text_format_for(path) is catalogue.LIFE_106 and notes != Notes():
         return f"{path.name} has the cells alone, as its format holds no name or comments"
     return ""

@@ -1,23 +1,79 @@
 """From text to a `Rule` and its grid, and back. Nothing else looks inside a rule's text."""
 
+import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from lifescope.engine.errors import Advice, RuleError, quoted
+from lifescope.engine.errors import OptionError, RuleError, quoted
 from lifescope.engine.rules import generations, lifelike, mapped, names, ranged, wolfram
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.history import History
+from lifescope.engine.rules.investigator import Investigator
+from lifescope.engine.rules.marked import Extended, Super
 from lifescope.engine.rules.rule import Rule
+from lifescope.engine.rules.tabulated import TableRule, finding
+from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.topology import PARITIES, Topology, split_rule
+from lifescope.engine.support import atomic
 
-_TABLE_NAME = re.compile(r"(?![bs]\d)[a-z][\w.'&-]*", re.IGNORECASE)
+_TABLE_NAME = re.compile(r"(?![bs]\d|\d+$)\w[\w.'&+-]*", re.IGNORECASE)
+_EXTENSIONS: dict[str, type[History | Extended]] = {
+    "history": History,
+    "super": Super,
+    "investigator": Investigator,
+}
+_EXTENDED = re.compile(rf"(.*)({'|'.join(_EXTENSIONS)})", re.IGNORECASE | re.ASCII)
+# A path, and perhaps a grid after it.
+_RULE_FILE = re.compile(r"(.*\.(?:rule|table|tree))((?:@odd|@even)?(?::[^:/\\]*)?)", re.IGNORECASE)
+
+GivenRule = str | os.PathLike[str] | TableRule
+"""What `rule=` takes."""
 
 
-def parse_with_grid(text: str) -> tuple[Rule, Topology]:
+class Spelling(str):
+    """The text of a table's name and grid. It carries the table, which no file may have."""
+
+    rule: TableRule
+
+    @classmethod
+    def of(cls, rule: TableRule, grid: str = "") -> "Spelling":
+        spelling = cls(rule.name + grid)
+        spelling.rule = rule
+        return spelling
+
+
+def carrying(rule: TableRule, text: str) -> str:
+    """The spelling of this rule on the grid that `text` names."""
+    return Spelling.of(rule, text.lstrip()[len(split_rule(text)[0]) :])
+
+
+def with_definition(text: str, definition: str, place: str) -> str:
+    """A spelling and a `Rule.definition` that were stored side by side, as one."""
+    return carrying(TableRule.of(definition, place), text) if definition else text
+
+
+def as_text(given: GivenRule) -> str:
+    """Of whatever a user gives as a rule. A file is read now."""
+    if isinstance(given, TableRule):
+        return Spelling.of(given)
+    if isinstance(given, os.PathLike):
+        return Spelling.of(finding.read_rule(atomic.expanded(given)))
+    if not isinstance(given, str):
+        raise OptionError(
+            f'a rule is text, like "B3/S23" or "W30", a .rule file, or from make_rule, '
+            f"not {quoted(given)}"
+        )
+    if not isinstance(given, Spelling) and (file := _RULE_FILE.fullmatch(given.strip())):
+        return Spelling.of(finding.read_rule(atomic.expanded(file[1])), file[2])
+    return given
+
+
+def parse_with_grid(text: str, nearby: Sequence[Shelf] = ()) -> tuple[Rule, Topology]:
     """Of a whole spelling, such as `B3/S23:T30,20`."""
-    own, offset_rows, grid = split_rule(text)
-    rule = parse_rule(own, on_offset_rows=offset_rows is not None)
+    _, offset_rows, grid = split_rule(text)
+    rule = parse_rule(text, nearby=nearby)
     topology = replace(grid or Topology(), offset_rows=offset_rows)
     check_grid(rule, topology)
     return rule, rule.grid_for(topology)
@@ -34,42 +90,72 @@ def check_grid(rule: Rule, named: Topology) -> None:
 def spell(rule: Rule, topology: Topology) -> str:
     """The canonical text. Without B0, edges that are truly dead are the same as Golly's `:P`."""
     rows = "" if topology.offset_rows is None else f"@{PARITIES[topology.offset_rows]}"
-    return f"{rule.name}{rows}{replace(topology, truly_dead=topology.truly_dead and rule.has_b0)}"
+    grid = f"{rows}{replace(topology, truly_dead=topology.truly_dead and rule.has_b0)}"
+    return Spelling.of(rule, grid) if isinstance(rule, TableRule) else rule.name + grid
 
 
-@lru_cache(maxsize=256)
-def parse_rule(text: str, on_offset_rows: bool = False) -> Rule:
-    """Of a rule without its grid."""
-    parse = _parse_hexagonal if on_offset_rows else _parse
-    try:
-        return parse("".join(text.split()))
-    except RuleError as error:
-        raise RuleError(f"rule {quoted(text)} {error.cause}", error.way_out) from None
+def spelling_of(rule: Rule) -> str:
+    """Its name, as text that gives this very rule again."""
+    return spell(rule, Topology())
 
 
-def _parse_hexagonal(text: str) -> Rule:
-    """On offset rows a count can only be of six neighbours, so the H may be left out."""
-    text = names.look_up(text) or text
-    rule = _parse_family(text + "H") or _parse(text)
-    if not rule.is_hexagonal or isinstance(rule, History):
-        raise RuleError("does not count six neighbours, as a hexagonal grid needs; try B2/S34")
+def parse_rule(
+    text: str, on_offset_rows: bool = False, nearby: Sequence[Shelf] = (), own: Rule | None = None
+) -> Rule:
+    """Any grid in the text is left aside. A table is sought in `own`, and then `nearby`."""
+    name, offset_rows, _ = split_rule(text)
+    on_offset_rows |= offset_rows is not None
+    if isinstance(text, Spelling):
+        rule: Rule = text.rule
+    elif isinstance(own, TableRule) and own.name.lower() == name.lower():
+        rule = own
+    else:
+        rule = _family_or_file(name, on_offset_rows, nearby)
+    if on_offset_rows and (not rule.is_hexagonal or isinstance(rule, History | Extended)):
+        raise RuleError(
+            f"rule {quoted(name)} does not count six neighbours, as a hexagonal grid needs; "
+            "try B2/S34"
+        )
     return rule
 
 
-def _parse(text: str) -> Rule:
-    if far_reaching := ranged.parse(names.look_up(text) or text):
+def _family_or_file(name: str, on_offset_rows: bool, nearby: Sequence[Shelf]) -> Rule:
+    """A file may have any name, even one that looks like a family's spelling gone wrong."""
+    refusal = None
+    try:
+        if rule := family_of(name, on_offset_rows):
+            return rule
+    except RuleError as error:
+        refusal = RuleError(f"rule {quoted(name)} {error.cause}", error.way_out)
+    if table := finding.find(name.removesuffix(".rule"), nearby):
+        return table
+    if refusal:
+        raise refusal
+    if _TABLE_NAME.fullmatch("".join(name.split())):
+        raise finding.missing(name, nearby, names.NAMES)
+    raise RuleError(
+        f"rule {quoted(name)} is not a rule that lifescope can read",
+        "write it like B3/S23 or 345/2/4",
+    )
+
+
+@lru_cache(maxsize=256)
+def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
+    """The rule that the text itself spells, with no file."""
+    text = "".join(name.split())
+    text = names.look_up(text) or text
+    # On offset rows a count can only be of six neighbours, so the H may be left out.
+    if on_offset_rows and (hexagonal := _parse_family(text + "H")):
+        return hexagonal
+    if far_reaching := ranged.parse(text):
         return far_reaching
-    if text.lower().endswith("history"):
-        base = _parse_family(text[: -len("history")])
-        if isinstance(base, Binary):
-            return History(base)
-        if base:
-            raise RuleError("adds History to a rule with more than two states")
-    elif rule := _parse_family(text):
-        return rule
-    if _TABLE_NAME.fullmatch(text):
-        raise RuleError("is not built in, and lifescope cannot run .rule tables", Advice.KNOWN_RULE)
-    raise RuleError("is not a rule that lifescope can read; write it like B3/S23 or 345/2/4")
+    if not (extended := _EXTENDED.fullmatch(text)):
+        return _parse_family(text)
+    extension = _EXTENSIONS[extended[2].lower()]
+    base = _parse_family(extended[1] or "Life")
+    if base and not isinstance(base, Binary):
+        raise RuleError(f"adds {extension.__name__} to a rule with more than two states")
+    return extension(base) if isinstance(base, Binary) else None
 
 
 def _parse_family(text: str) -> Rule | None:

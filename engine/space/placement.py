@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.errors import Advice, OptionError, quoted
+from lifescope.engine.errors import Advice, OptionError, RuleError, quoted
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import Rule, parse_rule
-from lifescope.engine.rules.notation import check_grid
+from lifescope.engine.rules.notation import as_text, check_grid
+from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology, split_rule
 from lifescope.engine.support.memory import Budget
@@ -22,32 +23,39 @@ class Overrides:
     """As typed. It may name a grid, with a rule before it or without."""
     size: tuple[int, int] | None = None
     edges: str | None = None
+    nearby: tuple[Shelf, ...] = ()
+    """Where a rule's file is sought first."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.edges, str | None) or self.edges not in (None, *EDGES):
             raise OptionError(f"there are no {quoted(self.edges)} edges; use {', '.join(EDGES)}")
-        if not isinstance(self.rule, str | None):
-            raise OptionError(f'a rule is text, like "B3/S23" or "W30", not {quoted(self.rule)}')
-        self.rule_on(Topology())  # Refuses a bad rule before any file is read.
+        if self.rule is not None:
+            object.__setattr__(self, "rule", as_text(self.rule))
+            split_rule(self.rule)  # Refuses a bad grid before any file is read.
 
     @property
     def grid(self) -> Topology | None:
         """The one that the rule's text names."""
         return None if self.rule is None else split_rule(self.rule)[2]
 
-    def rule_on(self, topology: Topology) -> Rule | None:
+    @property
+    def new_rule(self) -> str | None:
         """None if the pattern keeps its own."""
-        if self.rule is None or self.rule.startswith(":"):
-            return None
-        on_offset_rows = self._offset_rows(topology) is not None
-        return parse_rule(split_rule(self.rule)[0], on_offset_rows)
+        return None if self.rule is None or self.rule.startswith(":") else self.rule
 
     def apply_to(self, rule: Rule, topology: Topology) -> tuple[Rule, Topology]:
         """Given the pattern's own."""
-        rule = self.rule_on(topology) or rule
+        offset_rows = self._offset_rows(topology)
+        if self.new_rule is not None:
+            rule = parse_rule(self.new_rule, offset_rows is not None, self.nearby, own=rule)
         if self.grid:
             check_grid(rule, self.grid)
-        grid = replace(self._grid_for(topology), offset_rows=self._offset_rows(topology))
+        grid = replace(self._grid_for(topology), offset_rows=offset_rows)
+        if rule.fills_empty_space and grid.rect is None:
+            raise RuleError(
+                f"rule {quoted(rule.name)} brings empty space to life, so it needs a finite board",
+                Advice.GIVE_SIZE,
+            )
         return rule, _with_mask_of(topology, rule.grid_for(grid))
 
     def check_size(self, width: int, height: int) -> None:

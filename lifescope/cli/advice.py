@@ -14,5 +14,5 @@ AS_OPTIONS = {
     Advice.USE_CPU: "--engine numba needs no GPU",
     Advice.USE_HASHLIFE: "use --engine hashlife",
     Advice.KNOWN_PATTERN: "`lifescope list` shows the names",
-    Advice.KNOWN_RULE: "`lifescope list` shows the names it knows",
+    Advice.GIVE_AS_RULE: "give it to --rule, beside a pattern or --soup",
 }

@@ -4,6 +4,7 @@ import click
 
 from lifescope.engine import create, library
 from lifescope.engine.rules.names import NAMES
+from lifescope.engine.rules.tabulated import finding
 from lifescope.engine.world import automaton_of
 
 
@@ -19,4 +20,8 @@ def listing() -> None:
         page.write_dl(patterns)
     with page.section("Rules"):
         page.write_dl(sorted(NAMES.items(), key=lambda row: row[0].lower()))
+    with page.section("Rule tables"):
+        page.write_text(", ".join(finding.names()))
+        page.write_paragraph()
+        page.write_text(f"Your own .rule files go in {finding.own_folder()}")
     click.echo(page.getvalue(), nl=False)

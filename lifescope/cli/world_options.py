@@ -10,8 +10,7 @@ import click
 from lifescope.cli import values
 from lifescope.engine import create
 from lifescope.engine.errors import OptionError
-from lifescope.engine.space.placement import EDGES
-from lifescope.engine.space.topology import split_rule
+from lifescope.engine.space.placement import EDGES, Overrides
 from lifescope.engine.universes.auto import ENGINES
 from lifescope.engine.world import World
 
@@ -19,7 +18,7 @@ _PULSAR_BOARD = 17, 17
 
 _OPTIONS = (
     click.option(
-        "--rule", metavar="RULE", help="Replace the pattern's rule: B36/S23, HighLife, /2/3."
+        "--rule", metavar="RULE", help="Replace the pattern's rule: B36/S23, HighLife, Fire.rule."
     ),
     click.option(
         "--size", type=values.size, metavar="WxH", help="A bounded board, the pattern centred."
@@ -72,6 +71,6 @@ def open_world(
         return create.read(sys.stdin.buffer, "standard input", size=size, **options)
     if pattern is not None:
         return create.load(pattern, size=size, **options)
-    if options["edges"] != "open" and split_rule(options["rule"] or "")[2] is None:
+    if options["edges"] != "open" and Overrides(options["rule"]).grid is None:
         size = size or _PULSAR_BOARD
     return create.built_in("pulsar", size=size, **options)

@@ -24,7 +24,7 @@ IN_THE_WINDOW = {
     Advice.USE_CPU: "start lifescope with the engine numba, which needs no GPU",
     Advice.USE_HASHLIFE: "start lifescope with the engine hashlife",
     Advice.KNOWN_PATTERN: "the Library panel shows the names",
-    Advice.KNOWN_RULE: "write it like B3/S23, or choose a name in the Rule panel",
+    Advice.GIVE_AS_RULE: "drop it on a world to give that the rule",
 }
 
 
