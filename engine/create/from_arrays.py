@@ -119,7 +119,7 @@ def _check_rule_takes(empty: Pattern, overrides: Overrides, name: str) -> None:
     own = empty.topology
     if overrides.size or overrides.grid or overrides.edges == "open":
         return
-    rule = overrides.rule_on(own) or empty.rule
+    rule = overrides.rule_for(empty.rule, own)
     if (needed := rule.grid_for(own)).rect != own.rect:
         raise OptionError(
             f"{name} is {own.width}×{own.height}, but {quoted(rule.name)} needs a board of "

@@ -90,7 +90,9 @@ class Archive:
         if _suffix(name) in _SURELY_PATTERNS:
             return False
         with self.open(name) as member:
-            return rule_file.is_rule(member.read(1000).decode(errors="replace"))
+            start = member.read(1000).decode(errors="replace")
+        # The sources that tools make rules from have such sections too.
+        return start.lstrip().startswith("@") or rule_file.is_rule(start)
 
 
 def _suffix(name: str) -> str:

@@ -43,14 +43,19 @@ class Overrides:
         """None if the pattern keeps its own."""
         return None if self.rule is None or self.rule.startswith(":") else self.rule
 
+    def rule_for(self, rule: Rule, topology: Topology) -> Rule:
+        """Given the pattern's own."""
+        if self.new_rule is None:
+            return rule
+        on_offset_rows = self._offset_rows(topology) is not None
+        return parse_rule(self.new_rule, on_offset_rows, self.nearby, own=rule)
+
     def apply_to(self, rule: Rule, topology: Topology) -> tuple[Rule, Topology]:
         """Given the pattern's own."""
-        offset_rows = self._offset_rows(topology)
-        if self.new_rule is not None:
-            rule = parse_rule(self.new_rule, offset_rows is not None, self.nearby, own=rule)
+        rule = self.rule_for(rule, topology)
         if self.grid:
             check_grid(rule, self.grid)
-        grid = replace(self._grid_for(topology), offset_rows=offset_rows)
+        grid = replace(self._grid_for(topology), offset_rows=self._offset_rows(topology))
         if rule.fills_empty_space and grid.rect is None:
             raise RuleError(
                 f"rule {quoted(rule.name)} brings empty space to life, so it needs a finite board",
