@@ -217,3 +217,17 @@ def test_the_released_version_kept_rules_as_they_were_typed():
     assert [edit.generation for edit in log.edits] == [0, 1] and log.edits[
         1
     ].change.rule.name == "B36/S23"
+
+
+@pytest.mark.parametrize("name", ["history.npz", "masked.npz", "tree.npz"])
+def test_files_from_before_rules_had_definitions_open_whole(launch, name):
+    folder = RELEASED.with_name("recovery-3")
+    autosave.folder().mkdir(parents=True)
+    shutil.copy(folder / name, autosave.folder())
+    driver, expected = launch(), json.loads((folder / "expected.json").read_text())[name]
+    driver.answer()
+    world = driver.world.copy()
+    assert (world.rule, world.generation) == (expected["rule"], expected["generation"])
+    assert list(world.bounds) == expected["bounds"]
+    assert world.to_array().tolist() == expected["cells"]
+    assert world.step(5).to_array().tolist() == expected["cells_5_later"]
