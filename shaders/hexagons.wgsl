@@ -33,7 +33,12 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let reach = max(dx, 0.5 * dx + ROW_HEIGHT * dy);
     let cell = select(vec2<f32>(columns.y, rows.y), vec2<f32>(columns.x, rows.x), reach.x < reach.y);
 
-    $$ if blends
+    $$ if has_icons
+    // Icons are drawn for square cells, so they are sheared with the rows, and their lines join.
+    let down = point.y / ROW_HEIGHT - cell.y;
+    let within = vec2<f32>(point.x - indent(cell.y) - cell.x - u_material.shear * down, down);
+    var colour = icon_colour_at(u_material.raster_origin + cell + 0.5, within + 0.5);
+    $$ elif blends
     // Rows are closer than columns, so one sample could miss a row.
     let apart = vec2<f32>(0.0, 0.125 * u_material.cells_per_pixel);
     var colour = 0.5 * (blended_colour_near(point - apart) + blended_colour_near(point + apart));

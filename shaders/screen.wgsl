@@ -43,6 +43,20 @@ fn colour_at(place: vec2<f32>) -> vec3<f32> {
     $$ endif
 }
 
+$$ if has_icons
+// As colour_at, at a point `within` the cell, which runs from 0 to 1. atlas.py lays out the icons.
+fn icon_colour_at(place: vec2<f32>, within: vec2<f32>) -> vec3<f32> {
+    let held = clamp(floor(place) + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);
+    let state = u32(255.0 * textureLoad(t_raster, vec2<i32>(held), 0).r + 0.5);
+    let side = u_material.icon_tile;
+    let tile = vec2<f32>(f32(state % 16u), f32(state / 16u));
+    let pixel = tile * side + clamp(floor(within * side), vec2<f32>(0.0), vec2<f32>(side - 1.0));
+    let icon = sqrt(srgb2physical(textureLoad(t_icons, vec2<i32>(pixel), 0).rgb));
+    // The values above the last state are trails.
+    return select(u_material.palette[state].rgb, icon, f32(state) < u_material.icon_count);
+}
+$$ endif
+
 // Of what textureGather gives.
 fn blended(four: vec4<f32>, share: vec2<f32>) -> f32 {
     return mix(mix(four.w, four.z, share.x), mix(four.x, four.y, share.x), share.y);

@@ -2,7 +2,9 @@
 
 fn cell_colour(pixel: vec2<f32>) -> vec3<f32> {
     let place = u_material.raster_origin + (pixel + 0.5) * u_material.texels_per_pixel;
-    $$ if blends
+    $$ if has_icons
+    return icon_colour_at(place, fract(place));
+    $$ elif blends
     return blended_colour_at(place);
     $$ else
     return colour_at(place);

@@ -10,6 +10,7 @@
     document/     one open world, and its worker
     history/      its past, and its recovery file
     view/         cameras, lattices and themes
+    looks/        the colours, icons and names of a rule's states
 
-The last four use no GUI library. docs/architecture.md has the glossary and the table of threads.
+The last five use no GUI library. docs/architecture.md has the glossary and the table of threads.
 """

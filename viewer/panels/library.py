@@ -6,6 +6,7 @@ from imgui_bundle import imgui
 
 from lifescope.engine.errors import printable
 from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.workspace.library import Entry
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -51,7 +52,8 @@ def _draw_entry(workspace: Workspace, entry: Entry) -> None:
     widgets.tooltip(f"Open {entry.name}. {entry.description}")
 
     corner = left + _THUMBNAIL, top + _THUMBNAIL
-    canvas.add_rect_filled((left, top), corner, paint.packed(theme.paper), 4)
+    colours = paint.packed_palette(Colours().of_states(theme, entry.rule))
+    canvas.add_rect_filled((left, top), corner, colours[0], 4)
     canvas.add_rect((left, top), corner, paint.packed(theme.grid), 4)
     scale = min(7, (_THUMBNAIL - 8) / max(entry.size))
     scale = int(scale) if scale >= 1 else scale
@@ -59,12 +61,11 @@ def _draw_entry(workspace: Workspace, entry: Entry) -> None:
         round(start + (_THUMBNAIL - side * scale) / 2)
         for start, side in zip((left, top), entry.size, strict=True)
     )
-    ink = paint.packed(theme.ink)
-    for part in entry.thumbnail:
+    for part, state in entry.thumbnail:
         canvas.add_rect_filled(
             (x + part.x * scale, y + part.y * scale),
             (x + part.right * scale, y + part.bottom * scale),
-            ink,
+            colours[state],
         )
 
     font, text_left = imgui.get_font(), left + _THUMBNAIL + 10

@@ -2,6 +2,7 @@
 
 from imgui_bundle import imgui
 
+from lifescope.engine.cells.raster import Palette
 from lifescope.viewer.view.themes import Colour, Theme
 
 FONT_SIZE = 15.0
@@ -14,6 +15,11 @@ def layer() -> imgui.ImDrawList:
 
 def packed(colour: Colour, alpha: float = 1.0) -> int:
     return imgui.color_convert_float4_to_u32(imgui.ImVec4(*colour, alpha))
+
+
+def packed_palette(palette: Palette) -> list[int]:
+    """As `packed` gives them: red in the lowest byte, and alpha in the highest."""
+    return list((palette @ (1, 1 << 8, 1 << 16) + (255 << 24)).tolist())
 
 
 def width_of(text: str, size: float = FONT_SIZE) -> float:

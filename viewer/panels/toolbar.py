@@ -10,7 +10,7 @@ from lifescope.engine.errors import describe_count
 from lifescope.viewer.actions import ACTIONS
 from lifescope.viewer.document.player import FLAT_OUT
 from lifescope.viewer.document.simulation_document import SimulationDocument
-from lifescope.viewer.panels import paint, style, widgets
+from lifescope.viewer.panels import paint, style, swatches, widgets
 from lifescope.viewer.workspace.workspace import Workspace
 
 HEIGHT = 37
@@ -42,7 +42,8 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
         if isinstance(document, SimulationDocument):
             _draw_value(document)
         elif workspace.world.report.rule.states > 2:
-            _draw_pen(workspace)
+            swatches.draw(workspace)
+            imgui.same_line(spacing=_GAP)
         panels = _PANELS if workspace.has_world else _SIMULATION_PANELS
         room = width - imgui.get_cursor_pos_x() - len(panels) * (_BUTTON[0] + 2) - _GAP - 8
         if room > 40:
@@ -128,23 +129,4 @@ def _draw_value(document: SimulationDocument) -> None:
     if is_changed and math.isfinite(value):
         document.painter.pen = value
     widgets.tooltip("The value that the pen paints. F3 picks one from the picture")
-    imgui.same_line(spacing=_GAP)
-
-
-def _draw_pen(workspace: Workspace) -> None:
-    report, editor = workspace.world.report, workspace.editor
-    colours = workspace.active.colours.of_states(workspace.theme, report.rule) / 255
-    flags = imgui.ColorEditFlags_.no_tooltip
-    if imgui.color_button("##pen", [*colours[editor.pen], 1], flags, (27, 27)):
-        imgui.open_popup("states")
-    widgets.tooltip(f"Drawing state {editor.pen}; click to choose another")
-    if imgui.begin_popup("states"):
-        for state in range(report.rule.states):
-            if state % 16:
-                imgui.same_line(spacing=4)
-            if imgui.color_button(f"##{state}", [*colours[state], 1], flags, (22, 22)):
-                editor.take_pen(state)
-                imgui.close_current_popup()
-            widgets.tooltip(f"State {state}")
-        imgui.end_popup()
     imgui.same_line(spacing=_GAP)

@@ -4,6 +4,7 @@
     slot.py      what one pane keeps between frames: its texture and its materials
     placing.py   the small numbers that tell a shader where the cells are
     shading.py   how texels become colours
+    atlas.py     a rule's icons, at the size of the cells
     masking.py   gives a world's masked cells a colour
     material.py  joins the shaders to pygfx
     device.py    finds the graphics adapter

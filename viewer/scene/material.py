@@ -25,6 +25,7 @@ class Variant(NamedTuple):
     """Their kind: tones, states or colours."""
     blends: bool
     has_grid: bool
+    has_icons: bool
 
 
 class CellsMaterial(gfx.Material):
@@ -52,11 +53,15 @@ class CellsMaterial(gfx.Material):
         shear="f4",
         stagger="f4",
         transposed="f4",
+        icon_tile="f4",
+        icon_count="f4",
     )
 
-    def __init__(self, variant: Variant) -> None:
+    def __init__(self, variant: Variant, icons: Any) -> None:
+        """`icons` is the texture that holds an `Atlas`, if the variant has any."""
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
         self.variant = variant
+        self.icons = icons
         self.texture = None
 
     @property
@@ -89,6 +94,10 @@ class _CellsShader(BaseShader):
             3: Binding("t_raster", "texture/auto", GfxTextureView(material.texture), "FRAGMENT"),
             4: Binding("s_raster", "sampler/filtering", GfxSampler("linear", "clamp"), "FRAGMENT"),
         }
+        if material.variant.has_icons:
+            bindings[5] = Binding(
+                "t_icons", "texture/auto", GfxTextureView(material.icons), "FRAGMENT"
+            )
         self.define_bindings(0, bindings)
         return {0: bindings}
 

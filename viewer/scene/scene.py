@@ -18,7 +18,7 @@ import pygfx as gfx
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.private_api import destroy_targets, keep_pipelines, use_plain_targets
-from lifescope.viewer.scene import placing, shading
+from lifescope.viewer.scene import atlas, placing, shading
 from lifescope.viewer.scene.masking import with_mask
 from lifescope.viewer.scene.material import Variant
 from lifescope.viewer.scene.shading import for_shader
@@ -107,19 +107,22 @@ class Scene:
         shade = shading.of(report, theme, pane.colours)
         slot.hold(raster, shade.table, view)
         blends = placing.blends(report, view, is_mean=shade.kind == "tones" or raster.shift > 0)
+        if icons := atlas.of(report, theme, pane.colours, view.scale):
+            slot.hold_icons(icons)
 
         fade = self._grid_strength(view.scale / ratio) if grid else 0
         line_width = max(1, math.floor(ratio))
         shaded = Rect(0, 0, view.width, view.height)
         if report.lattice.hexagonal:
             placed = placing.hexagons(report, view)
-            material, scene = slot.drawable(Variant("hexagons", shade.kind, blends, True))
+            variant = Variant("hexagons", shade.kind, blends, True, bool(icons))
         else:
             placed = placing.squares(report, view)
             # Even unseen, grid lines are a tenth of a software adapter's frame.
-            material, scene = slot.drawable(Variant("squares", shade.kind, blends, fade > 0))
+            variant = Variant("squares", shade.kind, blends, fade > 0, bool(icons))
             with_edge = Rect.between(*placed["board"]).grown(line_width, line_width)
             shaded = with_edge.overlap(shaded) or Rect(0, 0, 1, 1)
+        material, scene = slot.drawable(variant)
         material.set_uniforms(
             **placed,
             palette=shade.palette,
@@ -132,6 +135,8 @@ class Scene:
             texel_size=1 / np.array(slot.texture.size[:2]),
             line_width=line_width,
             tenth_strength=1 if self._marks_tens else 0.55,
+            icon_tile=icons.tile if icons else 0,
+            icon_count=icons.states if icons else 0,
         )
         return scene, shaded
 

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from lifescope.engine.cells.bits import States
 from lifescope.engine.rules import Rule
 from lifescope.viewer.document.report import Report, WorldReport
-from lifescope.viewer.view import tones
+from lifescope.viewer.looks import looks_of
+from lifescope.viewer.view import legible, tones
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Colour, Theme
 
@@ -34,12 +35,14 @@ class Shading:
 
 def of(report: Report, theme: Theme, colours: Colours) -> Shading:
     raster = report.raster
-    if not isinstance(report, WorldReport) or (raster.is_coloured and not colours.is_given):
+    if not isinstance(report, WorldReport):
         return Shading("colours", theme.grid, paper=theme.paper)
-    if raster.is_coloured:
-        paper = colours.of_states(theme, report.rule)[0] / 255
-        return Shading("colours", _grid_on(paper), paper=paper)
-    return _of_numbers(theme, colours, report.rule, raster.shift)
+    if not raster.is_coloured:
+        return _of_numbers(theme, colours, report.rule, raster.shift)
+    if not _has_own_paper(colours, report.rule):
+        return Shading("colours", theme.grid, paper=theme.paper)
+    paper = colours.of_states(theme, report.rule)[0] / 255
+    return Shading("colours", _grid_on(paper), paper=paper)
 
 
 def for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
@@ -53,14 +56,18 @@ def for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
 def _of_numbers(theme: Theme, colours: Colours, rule: Rule, shift: int) -> Shading:
     """For a raster of states, or of densities."""
     states = colours.of_states(theme, rule) / 255
-    grid = _grid_on(states[0]) if colours.is_given else theme.grid
-    if shift == 0 and (rule.states > 2 or theme.trails):
+    grid = _grid_on(states[0]) if _has_own_paper(colours, rule) else theme.grid
+    if shift == 0 and (rule.states > 2 or theme.trails or looks_of(rule).icons):
         return Shading("states", grid, _with_alpha(states))
     # The user's colours are for figures, which must be true. The theme's are for seeing patterns.
     is_bold = not colours.is_given
     stops = [states[0], *(theme.trails[1::-1] if is_bold else ()), states[1]]
     palette = _with_alpha(tones.palette(stops, is_bold))
     return Shading("tones", grid, palette, table=tones.table(shift, is_bold))
+
+
+def _has_own_paper(colours: Colours, rule: Rule) -> bool:
+    return colours.is_given or legible.keeps_background(looks_of(rule))
 
 
 def _grid_on(paper: NDArray[np.floating]) -> NDArray[np.floating]:

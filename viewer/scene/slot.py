@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.raster import Raster
 from lifescope.viewer.private_api import destroy_texture
+from lifescope.viewer.scene.atlas import COLUMNS, LARGEST_TILE, Atlas
 from lifescope.viewer.scene.material import CellsMaterial, Variant
 from lifescope.viewer.view.viewport import RASTER_MARGIN, Viewport
 
@@ -28,11 +29,13 @@ class Slot:
         self._raster: Raster | None = None
         self._table: States | None = None
         self._replaced: list[Any] = []
+        self._icons: Any = None
+        self._atlas: Atlas | None = None
 
     def drawable(self, variant: Variant) -> tuple[CellsMaterial, Any]:
         """A material that reads the texture, and a pygfx scene that holds only that."""
         if variant not in self._drawables:
-            material = CellsMaterial(variant)
+            material = CellsMaterial(variant, self._icons)
             material.texture = self.texture
             scene = gfx.Scene().add(gfx.WorldObject(material=material))
             self._drawables[variant] = material, scene
@@ -54,6 +57,15 @@ class Slot:
         self._raster = raster
         self._table = table
 
+    def hold_icons(self, atlas: Atlas) -> None:
+        """In a second texture, which has room for any atlas."""
+        if self._icons is None:
+            side = COLUMNS * LARGEST_TILE
+            self._icons = _texture(side, side, "rgba8unorm")
+        if atlas is not self._atlas:
+            self._icons.send_data((0, 0, 0), atlas.pixels)
+            self._atlas = atlas
+
     def tidy(self) -> None:
         """For after a frame, when nothing is bound to a replaced texture any more."""
         while self._replaced:
@@ -61,8 +73,9 @@ class Slot:
 
     def close(self) -> None:
         self.tidy()
-        if self.texture is not None:
-            destroy_texture(self.texture)
+        for texture in (self.texture, self._icons):
+            if texture is not None:
+                destroy_texture(texture)
 
     def _fit(self, raster: Raster, view: Viewport) -> None:
         """Replaces a texture that is too small, or more than twice as large as it may need be."""
@@ -83,16 +96,20 @@ class Slot:
     def _replace(self, height: int, width: int) -> None:
         if self.texture is not None:
             self._replaced.append(self.texture)
-        self.texture = gfx.Texture(
-            size=(int(width), int(height), 1),
-            dim=2,
-            format="rgba8unorm" if self._has_colours else "r8unorm",
-            usage=wgpu.TextureUsage.COPY_DST,
-            force_contiguous=True,
-        )
+        self.texture = _texture(height, width, "rgba8unorm" if self._has_colours else "r8unorm")
         self._raster = None
         for material, _ in self._drawables.values():
             material.texture = self.texture
+
+
+def _texture(height: int, width: int, texel_format: str) -> Any:
+    return gfx.Texture(
+        size=(int(width), int(height), 1),
+        dim=2,
+        format=texel_format,
+        usage=wgpu.TextureUsage.COPY_DST,
+        force_contiguous=True,
+    )
 
 
 def _rounded_up(sides: ArrayLike) -> NDArray[np.int64]:

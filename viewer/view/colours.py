@@ -21,7 +21,7 @@ _DEFAULT_MAP = "viridis"
 class Colours:
     """Plain numbers, so that a film's process needs none of the user's objects.
 
-    `Colours()` asks for nothing: worlds then have the theme's colours.
+    `Colours()` asks for nothing: worlds then have their rule's colours, or the theme's.
     """
 
     mapped: tuple[Rgb, ...] = ()
@@ -53,7 +53,7 @@ class Colours:
         return _ramp(self)
 
     def of_states(self, theme: Theme, rule: Rule) -> Palette:
-        """For a world. A state that has no colour in `colors` keeps the theme's."""
+        """For a world. A state that has no colour in `colors` keeps its usual one."""
         return _of_states(self, theme, rule)
 
     def for_raster(self, theme: Theme, rule: Rule) -> Palette | None:

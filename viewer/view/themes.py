@@ -7,7 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.errors import OptionError, quoted
-from lifescope.engine.rules.rule import Colouring, Rule
+from lifescope.engine.rules.history import History
+from lifescope.engine.rules.marked import Super
+from lifescope.engine.rules.rule import Rule
+from lifescope.engine.rules.tabulated import TableRule
+from lifescope.viewer.looks import looks_of
+from lifescope.viewer.view import legible
 
 Colour = tuple[float, float, float]
 Palette = NDArray[np.float32]
@@ -115,15 +120,26 @@ def has_room_for_trails(states: int) -> bool:
 
 @lru_cache(maxsize=16)
 def state_palette(theme: Theme, rule: Rule) -> Palette:
+    """The theme gives a colour to each state that the rule does not."""
+    looks = looks_of(rule)
     palette, states = np.ones((256, 4), np.float32), rule.states
+    background, is_picture = legible.background_of(looks), legible.keeps_background(looks)
+    paper = background if is_picture else np.array(theme.paper)
     if theme.trails:
-        fading = (*theme.trails, theme.paper)
+        fading = (*theme.trails, tuple(paper))
         palette[-TRAIL_LENGTH:, :3] = _gradient(fading, np.linspace(1, 0, TRAIL_LENGTH))
-    palette[:2, :3] = theme.paper, theme.ink
-    if rule.colouring is Colouring.HISTORY:
-        palette[2:states, :3] = theme.history
+    palette[:1, :3] = paper
+    palette[1:2, :3] = legible.on_paper(np.array([theme.ink]), np.array(theme.paper), paper)
+    if isinstance(rule, History | Super):
+        palette[2:7, :3] = theme.history
+    elif isinstance(rule, TableRule):
+        palette[2:states, :3] = legible.well_separated(states - 2, paper, palette[1, :3])
     else:
         palette[2:states, :3] = _gradient(theme.dying, np.linspace(0, 1, states - 2))
+
+    if coloured := [state for state in looks.colours if 0 < state < states]:
+        own = np.array([looks.colours[state] for state in coloured]) / 255
+        palette[coloured, :3] = own if is_picture else legible.on_paper(own, background, paper)
     return palette
 
 

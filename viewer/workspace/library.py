@@ -9,14 +9,17 @@ from itertools import islice
 from pathlib import Path
 
 from lifescope.engine import create, formats, library
-from lifescope.engine.errors import LifescopeError
+from lifescope.engine.errors import ChoiceError, LifescopeError
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import LIFE, Rule
+from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
-from lifescope.viewer.view.thumbnail import sketch
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import THEMES
+from lifescope.viewer.view.thumbnail import sketch_states
 
-PATTERN_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".life", ".mcl")
+PATTERN_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".life", ".mcl", ".zip")
 _MOST_FILES, _MOST_FOLDERS = 5000, 2000
 _THUMBNAIL_SIDE, _THUMBNAIL_BUDGET = 40, Budget(32 << 20)
 
@@ -28,11 +31,14 @@ class Entry:
     """None for a built-in pattern."""
     description: str = ""
     size: tuple[int, int] = 1, 1
-    thumbnail: list[Rect] = field(default_factory=list)
+    rule: Rule = LIFE
+    thumbnail: list[tuple[Rect, int]] = field(default_factory=list)
+    """Rectangles, each with its state."""
     asked_for: bool = False
 
     def read(self, budget: Budget, default_rule: Rule = LIFE) -> Pattern:
-        context = formats.Context(self.name, budget, default_rule)
+        nearby = (Shelf.of(self.path.parent),) if self.path else ()
+        context = formats.Context(self.name, budget, default_rule, nearby=nearby)
         if self.path is None:
             return formats.read(io.BytesIO(library.contents(self.name)), context)
         with create.opened(self.path) as file:
@@ -88,6 +94,8 @@ class Library:
     def _describe(self, entry: Entry) -> None:
         try:
             pattern = entry.read(_THUMBNAIL_BUDGET)
+        except ChoiceError as error:
+            entry.description = f"{len(error.choices):,} patterns"
         except LifescopeError as error:
             entry.description = str(error).removeprefix(entry.name).lstrip(",: ")
         else:
@@ -95,5 +103,7 @@ class Library:
             entry.description = next((line for line in notes.comments if line.strip()), notes.name)
             entry.description += f" ({notes.author})" if notes.author else ""
             entry.size = (bounds.width, bounds.height) if bounds else entry.size
-            entry.thumbnail = sketch(pattern.cells, _THUMBNAIL_SIDE)
+            entry.rule = rule = pattern.rule
+            palette = Colours().of_states(THEMES[0], rule)[: rule.states]
+            entry.thumbnail = sketch_states(pattern.cells, _THUMBNAIL_SIDE, palette)
         self._notify()

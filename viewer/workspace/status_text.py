@@ -6,10 +6,13 @@ from itertools import pairwise
 from typing import Any
 
 from lifescope.engine.errors import describe_count, printable
+from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.player import FLAT_OUT, Player
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.document.simulation_report import SimulationReport
+from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.looks import looks_of
 from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE, _FULL_LINE = 30, 55
@@ -66,7 +69,7 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
         fields["Cell"] = _row_and_column(workspace)
     if report.map_place:
         fields["Map"] = map_position(workspace)
-    return fields
+    return fields | _state_field(workspace)
 
 
 def _rounded(number: float) -> str:
@@ -87,8 +90,26 @@ def pointed_cell(workspace: Workspace) -> str:
         return where
     if report.is_inverted:
         return f"{where}   {('alive', 'dead')[state]}, drawn inverted"
-    name = ("dead", "alive")[state] if report.rule.states == 2 else f"state {state}"
-    return f"{where}   {name}"
+    return f"{where}   {_state_name(report.rule, state)}"
+
+
+def _state_name(rule: Rule, state: int) -> str:
+    looks = looks_of(rule)
+    is_plain = rule.states == 2 and state not in looks.names
+    return ("dead", "alive")[state] if is_plain else looks.describe(state)
+
+
+def _state_field(workspace: Workspace) -> dict[str, str]:
+    """Of the cell under the pointer, or of the pen where there is nothing else to tell."""
+    report = workspace.pointed.report
+    if not isinstance(report, WorldReport) or not (names := looks_of(report.rule).names):
+        return {}
+    if workspace.pointer and (state := report.state_at(*workspace.cell)):
+        return {"State": f"{state} {names.get(state, '')}".strip()}
+    if workspace.pointed is workspace.active and workspace.tools.tool is Tool.DRAW:
+        pen = workspace.editor.pen
+        return {"Pen": f"{pen} {names.get(pen, '')}".strip()}
+    return {}
 
 
 def _row_and_column(workspace: Workspace) -> str:
