@@ -20,12 +20,12 @@ from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.raster import Palette, Raster, of_blocks
 from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import Advice, LimitError, OptionError
+from lifescope.engine.errors import Advice, LimitError, OptionError, describe_count
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.indexing import picked, picks_all
 from lifescope.engine.pattern import Pattern, inverted_area
-from lifescope.engine.rules import Rule, spell
+from lifescope.engine.rules import Rule, conversion, spell
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.placement import Overrides, centred_on, check_state
@@ -105,14 +105,18 @@ class Automaton:
     def _is_own(self, pattern: Pattern) -> bool:
         return self._snapshots.get(pattern.cells) == (pattern.rule, pattern.topology)
 
-    def set_rule(self, text: str, keeps_true_cells: bool = False) -> None:
-        """The grid stays, unless the text names one."""
+    def set_rule(self, text: str, keeps_true_cells: bool = False) -> str:
+        """The grid stays, unless the text names one. Gives any notice, as `change_rule` does."""
         rule, topology = Overrides(rule=text).apply_to(self.rule, self.topology)
-        if spell(rule, topology) != self.rule_text:
-            self.change_rule(RuleChange(rule, topology, keeps_true_cells))
+        if spell(rule, topology) == self.rule_text and rule.definition == self.rule.definition:
+            return ""
+        return self.change_rule(RuleChange(rule, topology, keeps_true_cells))
 
-    def change_rule(self, change: RuleChange) -> None:
-        """Cells that the new grid would cut off are moved to its middle."""
+    def change_rule(self, change: RuleChange) -> str:
+        """Cells that the new grid would cut off are moved to its middle.
+
+        Those in states that the new rule lacks are cleared, and the answer is a notice of that.
+        """
         old = self.snapshot()
         # Only a picture can hold an endless live background.
         can_be_true = change.topology.rect or not change.rule.has_b0
@@ -125,8 +129,9 @@ class Automaton:
         if keeps_true_cells and old_board:
             self._check_can_invert(old_board, old.rule)
         cells = old.true_cells if keeps_true_cells else old.cells
-        if cells.planes > 1:
-            check_state(cells.highest_state(), change.rule, "the pattern has cells")
+        unmarked = conversion.without_marks(cells, old.rule, change.rule)
+        cells = conversion.without_unfit(unmarked, change.rule)
+        cleared = 0 if cells is unmarked else unmarked.population - cells.population
         if not change.topology.holds(cells.bounds):
             cells = centred_on(cells, change.topology, "the pattern", self.budget)
         new = replace(old, cells=cells, rule=change.rule, topology=change.topology)
@@ -137,6 +142,7 @@ class Automaton:
             self.restore(new)
             if self.on_edit:
                 self.on_edit(change)
+        return _notice_of_clearing(cleared, change.rule) if cleared else ""
 
     def _check_can_invert(self, board: Rect, rule: Rule) -> None:
         Board.check_fits(board.width, board.height, rule, self.budget, Advice.MORE_MEMORY)
@@ -326,3 +332,12 @@ class Automaton:
         check_state(int(states.max(initial=0)), self.rule)
         assert self.topology.rect
         self._chooser.fill(self.topology.rect, self._inverted(states, self.topology.rect))
+
+
+def _notice_of_clearing(count: int, rule: Rule) -> str:
+    cells = (
+        "1 cell in a higher state was"
+        if count == 1
+        else f"{describe_count(count)} cells in higher states were"
+    )
+    return f"the last state of {rule.name} is {rule.states - 1}, so {cells} cleared"

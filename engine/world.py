@@ -97,12 +97,15 @@ class World:
         """The canonical spelling, with the bounded grid if there is one.
 
         Setting it keeps the cells and the generation, and the grid unless the text names one.
+        With fewer states, History and Super become their live cells, and other cells that do not
+        fit are cleared, with a logged warning.
         """
         return self._automaton.rule_text
 
     @rule.setter
     def rule(self, rule: GivenRule) -> None:
-        self._automaton.set_rule(as_text(rule), keeps_true_cells=True)
+        if notice := self._automaton.set_rule(as_text(rule), keeps_true_cells=True):
+            logging.getLogger("lifescope").warning("lifescope: %s", notice)
 
     @property
     def engine(self) -> str:

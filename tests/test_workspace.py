@@ -63,7 +63,11 @@ def test_a_new_world_from_the_form(drive):
 
 def test_a_bad_rule_is_shown_in_place(drive):
     driver = drive(ls.load("brain-ship", size=9))
-    for text, error in (("B9/S", "9 neighbours"), ("Life", "state 2"), ("Star Wars", "")):
+    for text, error in (
+        ("B9/S", "9 neighbours"),
+        ("Star Wars:P1,1", "does not fit"),
+        ("Star Wars", ""),
+    ):
         driver.set_rule(text)
         assert error in driver.workspace.editor.rule_error and not driver.workspace.notices.failure
     assert driver.world.rule == "345/2/4:P9,9"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import Advice, OptionError, RuleError, quoted
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules import Rule, parse_rule
+from lifescope.engine.rules import Rule, conversion, parse_rule
 from lifescope.engine.rules.notation import as_text, check_grid
 from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.geometry import Rect
@@ -108,8 +108,8 @@ def _with_mask_of(own: Topology, grid: Topology) -> Topology:
 def settle(pattern: Pattern, overrides: Overrides, name: str, budget: Budget) -> Pattern:
     """The pattern as the user asks for it. `name` is for messages."""
     rule, topology = overrides.apply_to(pattern.rule, pattern.topology)
-    cells = pattern.cells
-    bounds = pattern.cells.bounds
+    cells = conversion.without_marks(pattern.cells, pattern.rule, rule)
+    bounds = cells.bounds
     if cells.planes > 1:
         check_state(cells.highest_state(), rule, f"{name} has cells")
     is_resized = overrides.size and topology.rect != pattern.topology.rect

@@ -1,0 +1,45 @@
+"""What becomes of cells when their rule gives way to one with fewer states."""
+
+import numpy as np
+
+from lifescope.engine.cells import algebra, bits
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.rules.history import History
+from lifescope.engine.rules.marked import Super
+from lifescope.engine.rules.rule import Rule
+
+
+def without_marks(cells: Cells, old: Rule, new: Rule) -> Cells:
+    """History and Super become their live cells, which are the odd states. History keeps the
+    states that it shares with Super."""
+    if not isinstance(old, History | Super) or new.states >= old.states:
+        return cells
+    first_lost = new.states if isinstance(new, History) else 2
+
+    def convert(planes: Words, _: Words) -> Words:
+        kept = planes & ~_at_least(planes, first_lost)
+        kept[0] = planes[0]
+        return bits.with_planes(kept, new.state_bits)
+
+    return algebra.combine(cells, Blocks.empty(), convert)
+
+
+def without_unfit(cells: Cells, rule: Rule) -> Cells:
+    """Clears the cells in states that the rule lacks."""
+    if cells.planes == 1 or cells.highest_state() < rule.states:
+        return cells
+
+    def convert(planes: Words, _: Words) -> Words:
+        return bits.with_planes(planes & ~_at_least(planes, rule.states), rule.state_bits)
+
+    return algebra.combine(cells, Blocks.empty(), convert)
+
+
+def _at_least(planes: Words, state: int) -> Words:
+    """The cells in that state or a higher one, compared from the lowest bit up."""
+    found: Words = ~np.zeros_like(planes[0])
+    for place, plane in enumerate(bits.with_planes(planes, max(len(planes), state.bit_length()))):
+        found = found & plane if (state >> place) & 1 else found | plane
+    return found
