@@ -1,13 +1,15 @@
 """The format of a recovery file: a numpy `.npz` with a JSON `header`, and the arrays that it names.
 
 Version 1 spelled each rule as the user typed it, and did not say which file the world came from.
-Version 2 had no masks. In every version, cells are the picture that the window showed.
+Version 2 had no masks, and version 3 no rule tables. In every version, cells are the picture that
+the window showed.
 """
 
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from lifescope.engine.errors import FileError
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.rules import Rule, parse_with_grid, spell
+from lifescope.engine.rules.notation import with_definition
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.mask import Mask
@@ -29,7 +32,7 @@ from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.atomic import replacing
 from lifescope.viewer.history.changes import CellEdit, Edit, EditLog, RuleEdit
 
-_VERSION = 3
+_VERSION = 4
 
 Fields = dict[str, Any]
 
@@ -61,12 +64,25 @@ def write(path: Path, autosave: Autosave) -> None:
             "corner": [cells.x, cells.y],
         }
 
+    @cache
+    def store_text(text: str) -> str:
+        return store(np.frombuffer(text.encode(errors="surrogatepass"), np.uint8))
+
+    def describe_rule(rule: Rule, topology: Topology) -> Fields:
+        return {
+            "rule": spell(rule, topology),
+            # The spelling tells whether edges are truly dead only if the rule has B0.
+            "truly_dead": topology.truly_dead,
+            # By the next launch its file may have changed or gone.
+            "definition": rule.definition and store_text(rule.definition),
+        }
+
     def describe_edit(edit: Edit) -> Fields:
         if isinstance(edit, CellEdit):
             return {"generation": edit.generation, "cells": describe_cells(edit.cells)}
         return {
             "generation": edit.generation,
-            **_describe_rule(edit.change.rule, edit.change.topology),
+            **describe_rule(edit.change.rule, edit.change.topology),
             "keeps_true_cells": edit.change.keeps_true_cells,
         }
 
@@ -77,7 +93,7 @@ def write(path: Path, autosave: Autosave) -> None:
         "place": autosave.place and autosave.place.fields(),
         "origin": origin and asdict(origin) | {"path": str(origin.path)},
         "cells": describe_cells(start.cells),
-        **_describe_rule(start.rule, start.topology),
+        **describe_rule(start.rule, start.topology),
         "mask": start.topology.mask and describe_cells(start.topology.mask.cells),
         "generation": start.generation,
         "notes": asdict(start.notes),
@@ -86,11 +102,6 @@ def write(path: Path, autosave: Autosave) -> None:
     text = json.dumps(header, default=lambda numpy_number: numpy_number.item())
     with replacing(path) as file:
         np.savez(file, header=np.array(text), **arrays)
-
-
-def _describe_rule(rule: Rule, topology: Topology) -> Fields:
-    # The spelling tells whether edges are truly dead only if the rule has B0.
-    return {"rule": spell(rule, topology), "truly_dead": topology.truly_dead}
 
 
 def name_in(path: Path) -> str:
@@ -106,7 +117,7 @@ def read(path: Path) -> Autosave:
         mask = (
             Mask(_cells(header["mask"], arrays).blocks(UNLIMITED)) if header.get("mask") else None
         )
-        start = Pattern(cells, *_rule(header, mask), header["generation"], notes)
+        start = Pattern(cells, *_rule(header, arrays, mask), header["generation"], notes)
         if header["version"] == 1:
             edits = tuple(_edits_of_version_1(header["deeds"], start, arrays))
         else:
@@ -146,16 +157,18 @@ def _cells(fields: Fields, arrays: Mapping[str, Any]) -> Cells:
     return Blocks(arrays[fields["keys"]], arrays[fields["words"]], *fields["corner"])
 
 
-def _rule(fields: Fields, mask: Mask | None) -> tuple[Rule, Topology]:
+def _rule(fields: Fields, arrays: Mapping[str, Any], mask: Mask | None) -> tuple[Rule, Topology]:
     """No edit changes the mask, so it is stored once."""
-    rule, topology = parse_with_grid(fields["rule"])
+    stored = fields.get("definition")
+    definition = arrays[stored].tobytes().decode(errors="surrogatepass") if stored else ""
+    rule, topology = parse_with_grid(with_definition(fields["rule"], definition, "its rule"))
     return rule, replace(topology, truly_dead=fields.get("truly_dead", False), mask=mask)
 
 
 def _edit(fields: Fields, arrays: Mapping[str, Any], mask: Mask | None) -> Edit:
     if "cells" in fields:
         return CellEdit(fields["generation"], _cells(fields["cells"], arrays))
-    change = RuleChange(*_rule(fields, mask), fields.get("keeps_true_cells", False))
+    change = RuleChange(*_rule(fields, arrays, mask), fields.get("keeps_true_cells", False))
     return RuleEdit(fields["generation"], change)
 
 
