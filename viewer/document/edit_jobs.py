@@ -12,7 +12,7 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import OptionError
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules import Rule
+from lifescope.engine.rules import Rule, spelling_of
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 from lifescope.viewer.document.live_world import LiveWorld
@@ -76,13 +76,15 @@ class Paste:
     cells: Blocks
     bounds: Rect
     rule: Rule
+    insists_on_rule: bool = False
+    """Whether the rule's file was pasted along with the cells."""
 
     @classmethod
-    def of(cls, pattern: Pattern, budget: Budget) -> "Paste":
+    def of(cls, pattern: Pattern, budget: Budget, insists_on_rule: bool = False) -> "Paste":
         cells = pattern.cells.blocks(budget, "open it instead")
         if cells.bounds is None:
             raise OptionError("that pattern has no cells to paste")
-        return cls(cells, cells.bounds, pattern.rule)
+        return cls(cells, cells.bounds, pattern.rule, insists_on_rule)
 
     @cached_property
     def preview(self) -> list[Rect]:
@@ -97,10 +99,10 @@ class Paste:
         return replace(self, cells=cells, bounds=bounds)
 
     def put_down(self, live: LiveWorld, cell: Cell) -> None:
-        """It brings its rule only into an empty world."""
+        """Unless it insists, it brings its rule only into an empty world."""
         automaton = live.automaton
-        if automaton.picture_bounds is None:
-            live.timeline.set_rule(self.rule.name)
+        if self.insists_on_rule or automaton.picture_bounds is None:
+            live.set_rule(spelling_of(self.rule))
         frame = self.frame_at(cell)
         cells = self.cells.moved(frame.x - self.bounds.x, frame.y - self.bounds.y)
         editing.add(automaton, _resheared(cells, automaton, -1))

@@ -3,6 +3,7 @@
 All of this state belongs to the window's thread: a job answers with the new selection or paste.
 """
 
+import io
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
@@ -12,7 +13,9 @@ from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells import algebra
 from lifescope.engine.errors import OptionError
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules import Rule
+from lifescope.engine.rules import Rule, spelling_of
+from lifescope.engine.rules.tabulated import TableRule, rule_file
+from lifescope.engine.rules.tabulated.finding import RuleFile, Shelf
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 from lifescope.viewer.document import edit_jobs
@@ -54,10 +57,28 @@ class Editor(Tools):
 
         def job(live: LiveWorld) -> None:
             live.timeline.begin()
-            live.timeline.set_rule(text)
+            live.set_rule(text)
 
         self.rule_error = ""
         self._worker.decide(job, lambda _: self.follow_the_rule(), refused)
+
+    def read_rule(self, name: str, read: Callable[[], Rule]) -> None:
+        """Sets the rule of a file. `read` runs on the worker, as a large table takes a while."""
+
+        def job(live: LiveWorld) -> Rule:
+            rule = read()
+            live.set_rule(spelling_of(rule))
+            return rule
+
+        def done(rule: Rule) -> None:
+            self.follow_the_rule()
+            # A notice of cleared cells may have taken its place, and matters more.
+            if self._messages.remark == reading:
+                self._messages.say(f"The rule is now {rule.name}")
+
+        reading, self.rule_error = f"Reading the rule in {name}…", ""
+        self._messages.say(reading, 60)
+        self._edit(job, done)
 
     def take_over_from(self, other: Tools) -> None:
         super().take_over_from(other)
@@ -165,16 +186,20 @@ class Editor(Tools):
         text = self._clipboard.text
 
         def read(budget: Budget, rule: Rule) -> Pattern:
-            return formats.read_text(text, formats.Context("the clipboard", budget, rule))
+            context = formats.Context("the clipboard", budget, rule, nearby=_shelves_with(rule))
+            return formats.read_text(text, context)
 
-        self.lift(read)
+        if rule_file.is_rule(text):
+            self.read_rule("the clipboard", partial(TableRule.of, text, "the clipboard"))
+        else:
+            self.lift(read, insists_on_rule=bool(rule_file.FIRST_LINE.search(text)))
 
-    def lift(self, read: Callable[[Budget, Rule], Pattern]) -> None:
+    def lift(self, read: Callable[[Budget, Rule], Pattern], insists_on_rule: bool = False) -> None:
         """Starts a paste. `read` takes a budget, and the rule for a pattern that names none."""
 
         def job(live: LiveWorld) -> Paste:
             budget = live.automaton.budget
-            return Paste.of(read(budget, live.automaton.rule), budget)
+            return Paste.of(read(budget, live.automaton.rule), budget, insists_on_rule)
 
         def lifted(paste: Paste) -> None:
             self.selection = None
@@ -211,3 +236,12 @@ class Editor(Tools):
             self._worker.decide(job, then, refused)
         else:
             self._worker.submit(job, None, refused)
+
+
+def _shelves_with(rule: Rule) -> tuple[Shelf, ...]:
+    """For a paste that names the world's own table, which may be in no folder."""
+    if not rule.definition:
+        return ()
+    data = rule.definition.encode(errors="replace")
+    files = {f"{rule.name}.rule": RuleFile(rule.name, partial(io.BytesIO, data))}
+    return (Shelf("this world", lambda: files),)

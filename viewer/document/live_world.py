@@ -21,6 +21,7 @@ from lifescope.viewer.history.autosave import Autosaver, RecoveryFile
 from lifescope.viewer.history.changes import Design, EditLog
 from lifescope.viewer.history.recovery import Autosave
 from lifescope.viewer.history.timeline import Timeline
+from lifescope.viewer.looks import looks_of
 
 Script = Callable[[World], object]
 """The `on_step` of `show`."""
@@ -63,6 +64,12 @@ class LiveWorld:
     def generation(self) -> int:
         return self.automaton.generation
 
+    def set_rule(self, text: str) -> None:
+        """Tells the user of any cells that it clears."""
+        if notice := self.automaton.set_rule(text):
+            told = f"{notice[0].upper()}{notice[1:]}; Undo brings them back"
+            self._services.mailbox.post(partial(self._services.messages.say, told, 10))
+
     def take_allowance(self) -> None:
         allowed = self._services.memory.allowance(self).limit
         self.automaton.allow(Budget(min(self.own_budget.limit, allowed)))
@@ -78,6 +85,7 @@ class LiveWorld:
         if report is None:
             report = WorldReport.of(self.automaton)
             report = replace(report, past=self.timeline.past(), nbytes=self._needed_bytes())
+            looks_of(report.rule)  # Read here, so that the window's thread finds them cached.
             self._populations.observe(report.population)
             if self.is_open:
                 self._services.memory.set_need(self, report.nbytes)

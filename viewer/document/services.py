@@ -14,6 +14,9 @@ class Clipboard(Protocol):
 
 
 class Messages(Protocol):
+    remark: str
+    """What was last said, while it shows."""
+
     def say(self, text: str, seconds: float = ...) -> None: ...
 
     def fail(self, message: str) -> None: ...

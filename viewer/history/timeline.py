@@ -276,9 +276,6 @@ class Timeline:
 
     # Editing.
 
-    def set_rule(self, text: str) -> None:
-        self._automaton.set_rule(text)
-
     def replay(self, edits: Sequence[Edit], stop: Stop) -> None:
         """Makes recovered edits the past of a new timeline, and goes to the last."""
         for edit in edits:

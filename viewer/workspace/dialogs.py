@@ -91,6 +91,19 @@ class FileChoice(Dialog):
         return path
 
 
+@dataclass(eq=False)
+class MemberChoice(FileChoice):
+    """Among the patterns in a zip, which is the `folder`. They are the `entries`."""
+
+    def __post_init__(self) -> None:
+        self.name = self.entries[0]
+
+    def chosen(self) -> Path:
+        if self.name not in self.entries:
+            raise FileError(f"{self.folder.name} has no such pattern; choose one from the list")
+        return self.folder / self.name
+
+
 def nearest_folder(folder: Path) -> Path:
     """Absolute, and one that is still there. The working folder itself may have gone."""
     try:

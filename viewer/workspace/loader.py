@@ -3,11 +3,12 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
-from lifescope.engine.errors import Advice, LimitError
+from lifescope.engine.errors import Advice, ChoiceError, LimitError
 from lifescope.engine.support.memory import Budget, describe_bytes
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.failures import describe_error
@@ -35,6 +36,8 @@ class Order:
     otherwise: Callable[[str], object] | None = None
     takes_input: bool = False
     """Whether the next keys are meant for it, as after Ctrl+N, and so wait for it a moment."""
+    choose: Callable[[Sequence[Path]], object] | None = None
+    """Is given the patterns in a zip that turns out to have several."""
     given_at: float = field(default_factory=time.perf_counter)
 
     @property
@@ -129,4 +132,7 @@ class Loader:
         if order in self._orders:
             self._orders.popleft()
             self._start()
-            (order.otherwise or self._notices.fail)(describe_error(error))
+            if order.choose and isinstance(error, ChoiceError):
+                order.choose(error.choices)
+            else:
+                (order.otherwise or self._notices.fail)(describe_error(error))

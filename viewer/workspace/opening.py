@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Unpack
 
 from lifescope.engine import create
-from lifescope.engine.rules import LIFE
+from lifescope.engine.rules import LIFE, Rule, spelling_of
+from lifescope.engine.rules.notation import carrying
+from lifescope.engine.rules.tabulated import TableRule, finding, rule_file
 from lifescope.engine.space.placement import EDGES
+from lifescope.engine.space.topology import split_rule
 from lifescope.engine.support import atomic, numbers
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
@@ -21,7 +24,7 @@ from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.history.changes import EditLog
-from lifescope.viewer.workspace.dialogs import FileChoice, Form
+from lifescope.viewer.workspace.dialogs import FileChoice, Form, MemberChoice
 from lifescope.viewer.workspace.loader import Loader, Order
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.saving import folder_for, is_in_library
@@ -46,22 +49,68 @@ class Opener:
         self._settings, self._services, self._engine = settings, services, engine
 
     @property
-    def _rule(self) -> str:
-        """For a new world."""
+    def _own_rule(self) -> Rule:
         active = self._tabs.active
-        return (active.latest.rule if isinstance(active, WorldDocument) else LIFE).name
+        return active.latest.rule if isinstance(active, WorldDocument) else LIFE
+
+    @property
+    def _rule(self) -> str:
+        """For a new world. The text carries any definition with it."""
+        return spelling_of(self._own_rule)
 
     def choose_and_open(self) -> None:
         folder = folder_for(self._tabs.active.latest)
         self._notices.ask(
-            FileChoice("Open a pattern", "Open", folder, lambda target: self.open([target.path]))
+            FileChoice(
+                "Open a pattern or a rule", "Open", folder, lambda target: self.open([target.path])
+            )
         )
 
-    def open(self, paths: Sequence[Path]) -> None:
-        """Only the first may replace a tab."""
-        for number, path in enumerate(paths):
-            over = None if number else self._tabs.active
-            self._loader.order(Order(path.name, partial(self._load, path), over, self.remember))
+    def open(self, paths: Sequence[Path], in_new_tabs: bool = False) -> None:
+        """Only the first pattern may replace a tab. A rule's file goes to that pattern, or if there
+        is none, to the active world."""
+        rules = [path for path in paths if path.suffix.lower() in finding.SUFFIXES]
+        patterns = [path for path in paths if path not in rules]
+        if len(rules) > 1:
+            self._notices.fail(f"a world has one rule, and those are {len(rules)}; give only one")
+        rule = rules[0] if len(rules) == 1 else None
+        if patterns:
+            self._open_pattern(patterns[0], None if in_new_tabs else self._tabs.active, rule)
+        for path in patterns[1:]:
+            self._open_pattern(path, None, None)
+        if rule and not patterns:
+            self._open_rule(rule.name, partial(finding.read_rule, rule))
+
+    def _open_pattern(self, path: Path, over: Document | None, rule: Path | None) -> None:
+        def prepare(document: WorldDocument) -> None:
+            self.remember(document)
+            if rule:
+                document.editor.read_rule(rule.name, partial(finding.read_rule, rule))
+
+        def choose(members: Sequence[Path]) -> None:
+            self._notices.ask(
+                MemberChoice(
+                    f"{path.name} holds {len(members):,} patterns",
+                    "Open",
+                    path,
+                    lambda target: self._open_pattern(target.path, over, rule),
+                    entries=[member.relative_to(path).as_posix() for member in members],
+                )
+            )
+
+        make = partial(self._load, path)
+        self._loader.order(Order(path.name, make, over, prepare, choose=choose))
+
+    def _open_rule(self, name: str, read: Callable[[], Rule]) -> None:
+        """A simulation has no rule to replace, so an empty world opens beside it."""
+
+        def make(budget: Budget) -> LiveWorld:
+            return self.bring_to_life(_empty(rule=spelling_of(read()), memory=budget.limit))
+
+        if isinstance(active := self._tabs.active, WorldDocument):
+            active.editor.read_rule(name, read)
+        else:
+            self._loader.order(Order(name, make, None, _take_the_pen))
 
     def _load(self, path: Path, budget: Budget) -> LiveWorld:
         world = create.load(path, **self._options(budget))
@@ -77,8 +126,12 @@ class Opener:
         self._loader.order(Order(name, make, self._tabs.active))
 
     def open_clipboard(self) -> None:
-        make = self._making(partial(create.parse, self._services.clipboard.text))
-        self._loader.order(Order("the clipboard", make, self._tabs.active, takes_input=True))
+        text, name = self._services.clipboard.text, "the clipboard"
+        if rule_file.is_rule(text):
+            self._open_rule(name, partial(TableRule.of, text, name))
+        else:
+            make = self._making(partial(create.parse, text))
+            self._loader.order(Order(name, make, self._tabs.active, takes_input=True))
 
     def new(self, in_new_tab: bool = False) -> None:
         """An empty plane, with the active world's rule."""
@@ -105,13 +158,14 @@ class Opener:
                 make_world = partial(create.soup, *size, density, seed)
             else:
                 make_world = partial(_empty, None if edges == "open" else size)
-            make = self._making(make_world, rule=values["Rule"], edges=edges)
+            make = self._making(make_world, rule=_as_own(values["Rule"], own), edges=edges)
             ask_again = partial(self._notices.ask, form)
             order = Order("a new world", make, active, otherwise=ask_again, takes_input=True)
             self._loader.order(order if density else replace(order, prepare=_take_the_pen))
 
         active = self._tabs.active
-        rule = self._rule
+        own = self._own_rule
+        rule = own.name
         values = {"Size": "256x256", "Edges": "wrap", "Density": "0.3", "Seed": "", "Rule": rule}
         hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
         form = Form("New world", "Create", values, accept, hints, {"Edges": EDGES})
@@ -184,6 +238,13 @@ def protect_library_file(world: World, settings: Settings) -> None:
     automaton = automaton_of(world)
     if automaton.origin and is_in_library(automaton.origin.path, settings):
         automaton.origin = replace(automaton.origin, loss="is part of the library")
+
+
+def _as_own(typed: str, own: Rule) -> str:
+    """A table's name stands for that very table, which may be in no folder."""
+    if isinstance(own, TableRule) and split_rule(typed)[0].lower() == own.name.lower():
+        return carrying(own, typed)
+    return typed
 
 
 def _name_for_copy(name: str, taken: set[str]) -> str:
