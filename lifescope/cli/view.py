@@ -2,12 +2,13 @@
 
 import gc
 import os
+from pathlib import Path
 from typing import Any
 
 import click
 
 from lifescope.cli.world_options import open_world, options_alone
-from lifescope.engine.errors import FileError
+from lifescope.engine.errors import ChoiceError, FileError
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
@@ -37,7 +38,7 @@ def view(
 
     With neither PATTERN nor --soup it shows the pulsar. Press H in the window for the keys.
     """
-    worlds = _open_within_one_budget(patterns, options)
+    worlds, undecided = _open_within_one_budget(patterns, options)
     if speed is None and not patterns and options["soup"] is None:
         speed = _BARE_SPEED
 
@@ -52,20 +53,35 @@ def view(
         gc.enable()
     del worlds  # A tab that is closed for good must be able to free its world.
     app.workspace.offer_recovery()
+    app.workspace.opener.open(undecided, in_new_tabs=len(undecided) < len(patterns))
     app.run(_PATIENCE_SECONDS)
 
 
-def _open_within_one_budget(patterns: tuple[str, ...], options: dict[str, Any]) -> list[World]:
+def _open_within_one_budget(
+    patterns: tuple[str, ...], options: dict[str, Any]
+) -> tuple[list[World], list[Path]]:
+    """Also gives the zips with several patterns, for the window to ask about."""
     budget = Budget.of(options["memory"])
     worlds: list[World] = []
+    undecided: list[Path] = []
+    # The window would open them without these.
+    is_overridden = any(options[name] is not None for name in ("rule", "size", "edges"))
     for pattern in patterns or (None,):
         options["memory"] = max(1, budget.limit - sum(automaton_of(one).nbytes for one in worlds))
         try:
             worlds.append(open_world(pattern, **options))
         except FileError as error:
+            if (
+                isinstance(error, ChoiceError)
+                and pattern
+                and Path(pattern).is_file()
+                and not is_overridden
+            ):
+                undecided.append(Path(pattern))
+                continue
             if len(patterns) > 1 and not worlds and not os.path.lexists(patterns[0]):
                 # It may be a command that was mistyped, which a usage error points out.
                 raise click.UsageError(error.cause.partition(";")[0]) from None
             raise
         automaton_of(worlds[-1]).allow(budget)
-    return worlds
+    return worlds or [open_world(None, **options)], undecided
