@@ -8,6 +8,7 @@
     marked.py, investigator.py    two more, Super and Investigator, each a list of `cases.py`
     tabulated/     rules from `.rule` files and from functions
     ranged.py      Larger than Life, with its neighbourhoods in `ranged_shapes.py`
+    conversion.py  what becomes of cells under a rule with fewer states
     circuit.py     a rule as gates, which every back end runs
     lookup.py      what stands in for gates where a rule would need too many
     synthesis.py   from a table to few gates

@@ -10,15 +10,13 @@ from functools import reduce
 from lifescope.engine.errors import RuleError
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.circuit import Wire, cell, choose
-from lifescope.engine.rules.rule import Colouring, Rule
+from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.table import bit_at
 
 
 @dataclass(frozen=True)
 class History(Rule):
     base: Binary
-
-    colouring = Colouring.HISTORY
 
     def __post_init__(self) -> None:
         if self.base.has_b0:

@@ -1,20 +1,12 @@
 """A rule as a value: parsed once, compared by what it does, and safe to pickle."""
 
 from abc import ABC, abstractmethod
-from enum import Enum, auto
 from functools import lru_cache
 
 from lifescope.engine.cells import bits
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.rules.circuit import Circuit, Wire, transposed
 from lifescope.engine.space.topology import Topology
-
-
-class Colouring(Enum):
-    """What the states above 1 mean, from which a theme picks their colours."""
-
-    AGES = auto()
-    HISTORY = auto()
 
 
 class Rule(ABC):
@@ -26,7 +18,6 @@ class Rule(ABC):
 
     reach = 1
     """The most cells that anything can travel in a generation."""
-    colouring = Colouring.AGES
 
     @property
     @abstractmethod
