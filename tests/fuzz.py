@@ -1,6 +1,8 @@
 """Coverage-guided fuzzing of the parsers. It needs atheris, and is not part of the test suite.
 
-.venv/bin/python tests/fuzz.py formats|rules|edges CORPUS_FOLDER -max_total_time=600 -timeout=10
+.venv/bin/python tests/fuzz.py TARGET CORPUS_FOLDER -max_total_time=600 -timeout=10
+
+A TARGET is formats, rules, edges or looks.
 
 atheris itself leaks about 2 kB an input, so split a long run into several on one corpus.
 """
@@ -18,9 +20,11 @@ with atheris.instrument_imports(include=["lifescope"]):
     from lifescope.engine.rules import parse_with_grid, spell
     from lifescope.engine.space.topology import split_rule
     from lifescope.engine.world import automaton_of
+    from lifescope.viewer.looks.choosing import read_looks
 
 from strategies import GRIDS
 from test_formats import SAMPLES
+from test_looks import CORNER, xpm
 from test_rules import SPELLINGS
 
 SCRATCH = Path(tempfile.mkdtemp())
@@ -56,7 +60,19 @@ def edges(data):
     ls.parse("o!", rule=text, engine="numpy", memory="200kB").step()
 
 
+def looks(data):
+    """They are never an error, and stay within the rule's states."""
+    states = 2 + len(data) % 255
+    found = read_looks(data.decode(errors="replace"), states, is_hexagonal=False)
+    assert all(0 <= state < states for state in (*found.colours, *found.names))
+    assert all(0 <= level < 256 for colour in found.colours.values() for level in colour)
+    assert all(name.isprintable() for name in found.names.values())
+    for stack in found.icons.stacks if found.icons else ():
+        assert 0 < len(stack) < states and stack.shape[1:] == (stack.shape[1], stack.shape[1], 3)
+
+
 SEEDS = {
+    looks: [xpm(CORNER * 2), "@ICONS\ntriangles", "@COLORS\n1 2 3 4\n1 2 3 4 5 6\n@NAMES\n1 on"],
     formats: [*SAMPLES.values(), "[M2]\n#R /2/3\n1 0 1 2 0\n2 1 0 1 1\n", "P1\n2 2\n1 0 0 1\n"],
     rules: " ".join([*SPELLINGS, *SPELLINGS.values(), "B1/S2H@odd"]).split(),
     edges: [grid[1:].format(w=8, h=6, shift=-3) for grid in GRIDS],
