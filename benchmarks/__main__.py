@@ -14,6 +14,7 @@ SECTIONS = (
     "stepping",
     "grids",
     "rules",
+    "ranged",
     "hashlife",
     "auto",
     "collection",
@@ -26,7 +27,7 @@ SECTIONS = (
     "workbench",
 )
 
-_TITLES = {"hashlife": "HashLife", "gpu": "GPU"}
+_TITLES = {"hashlife": "HashLife", "gpu": "GPU", "ranged": "Larger than Life"}
 
 
 @click.command()
