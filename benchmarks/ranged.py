@@ -54,7 +54,7 @@ def files() -> Iterator[Row]:
 
 
 def _lively(radius: int, code: str) -> str:
-    """A rule under which a soup keeps changing all over, so that neither side can skip any of it."""
+    """A rule under which a soup keeps changing all over, so that none of it can be skipped."""
     cells = int(Neighbourhood(radius, code).weights.sum())
     half = cells // 2
     return f"R{radius},C0,M1,S{half}..{cells * 2 // 3},B1..{half},N{code}"

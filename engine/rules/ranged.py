@@ -83,13 +83,18 @@ class Ranged(Rule):
         """Whether such a cell is born."""
         return any(first <= self.empty_sum <= last for first, last in self.birth)
 
+    def counted_from_least(self, spans: Spans) -> Spans:
+        """As places in `sums`, without those that no cell can have."""
+        least, most = self.sums[0], self.sums[-1]
+        possible = ((max(first, least), min(last, most)) for first, last in spans)
+        return tuple((first - least, last - least) for first, last in possible if first <= last)
+
     def outcomes(self) -> NDArray[np.uint8]:
         """For each of `sums`, 1 if it gives a birth, plus 2 if it lets a cell survive."""
         table = np.zeros(len(self.sums), np.uint8)
         for flag, spans in ((1, self.birth), (2, self.survival)):
-            for first, last in spans:
-                start, stop = (max(0, end - self.sums.start) for end in (first, last + 1))
-                table[start:stop] |= flag
+            for first, last in self.counted_from_least(spans):
+                table[first : last + 1] |= flag
         return table
 
     def grid_for(self, asked: Topology) -> Topology:

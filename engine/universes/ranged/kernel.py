@@ -118,25 +118,27 @@ def totals_kernel(recipe: Recipe) -> Kernel:
         )
         return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
 
-    def body(x: Any, before: Any) -> list[Any]:
+    def body(x: Any, *before: Any) -> list[Any]:
+        """`before` has each round's sums for the last vector, and then its totals."""
         values = values_of(function.read(source, x))
+        rounds = [values]
         for direction, target, earlier in zip(directions, targets, above, strict=True):
             if direction == EAST:
                 # Each round doubles the number of cells that a lane has added up.
-                totals = values
-                for shift in (1 << power for power in range(count.bit_length() - 1)):
-                    lanes = range(count - shift, 2 * count - shift)
-                    totals = builder.add(totals, function.shuffled(zeros, totals, lanes))
-                function.write(target, x, builder.add(totals, before))
-                before = builder.add(before, function.shuffled(totals, totals, [count - 1] * count))
+                for power, last in enumerate(before[:-1]):
+                    lanes = range(count - 2**power, 2 * count - 2**power)
+                    shifted = function.shuffled(last, rounds[-1], lanes)
+                    rounds.append(builder.add(rounds[-1], shifted))
+                rounds[-1] = builder.add(rounds[-1], before[-1])
+                function.write(target, x, rounds[-1])
             elif direction != PLAIN:
                 behind = function.read(earlier, builder.sub(x, WORD(direction[0])), size)
                 function.write(target, x, builder.add(values, behind))
             elif is_plain_tapped and not taps_states(recipe):
                 function.write(target, x, values)
-        return [before]
+        return rounds[: len(before)]
 
-    function.along(length, body, zeros)
+    function.along(length, body, *[zeros] * (count.bit_length() if EAST in directions else 0))
     return Kernel(function)
 
 
@@ -206,9 +208,19 @@ def sums_kernel(rule: Ranged) -> Kernel:
     return Kernel(function)
 
 
+def _has_few_spans(rule: Ranged) -> bool:
+    return len(rule.birth) + len(rule.survival) <= _FEW_SPANS
+
+
+def head_start(rule: Ranged) -> int:
+    """The kernel's sums are this much lower than the recipe's, which saves it a subtraction."""
+    births = rule.counted_from_least(rule.birth)
+    return births[0][0] if births and _has_few_spans(rule) else 0
+
+
 def _next_states(function: _Lanes, rule: Ranged, states: Any, sums: Any, outcomes: Any) -> Any:
     builder = function.builder
-    if len(rule.birth) + len(rule.survival) <= _FEW_SPANS:
+    if _has_few_spans(rule):
         born, survives = map(partial(_within, function, rule, sums), (rule.birth, rule.survival))
     else:
         # Cells that are past the end of the row may have any sum at all.
@@ -218,9 +230,9 @@ def _next_states(function: _Lanes, rule: Ranged, states: Any, sums: Any, outcome
         born, survives = (
             function.where("!=", builder.and_(flags, function.all_of(flag)), 0) for flag in (1, 2)
         )
-    one = function.all_of(1)
     if rule.states == 2:
-        return builder.and_(function.either(states, survives, born), one)
+        return function.either(states, survives, born)  # `may_live` keeps only the lowest bit.
+    one = function.all_of(1)
     is_dead = function.where("==", states, 0)
     lives = function.either(is_dead, born, builder.and_(survives, function.where("==", states, 1)))
     ends = builder.or_(is_dead, function.where("==", states, rule.last_state))
@@ -231,10 +243,8 @@ def _within(function: _Lanes, rule: Ranged, sums: Any, spans: Spans) -> Any:
     """Bytes of all ones where the sum lies in one of the spans."""
     size = sums.type.element.width // 8
     found = function.all_of(0)
-    for first, last in spans:
-        first, last = max(first, rule.sums[0]), min(last, rule.sums[-1])
-        if first <= last:
-            # Sums below the span wrap round, and come out above it.
-            beyond = function.builder.sub(sums, function.all_of(first - rule.sums[0], size))
-            found = function.builder.or_(found, function.where("<=", beyond, last - first))
+    for first, last in rule.counted_from_least(spans):
+        # Sums below the span wrap round, and come out above it.
+        beyond = function.builder.sub(sums, function.all_of(first - head_start(rule), size))
+        found = function.builder.or_(found, function.where("<=", beyond, last - first))
     return found

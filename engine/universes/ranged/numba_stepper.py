@@ -15,7 +15,12 @@ from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.threads import cores, helpers
 from lifescope.engine.universes.protocol import Stop
 from lifescope.engine.universes.ranged import compiled, records
-from lifescope.engine.universes.ranged.kernel import sums_kernel, taps_states, totals_kernel
+from lifescope.engine.universes.ranged.kernel import (
+    head_start,
+    sums_kernel,
+    taps_states,
+    totals_kernel,
+)
 from lifescope.engine.universes.ranged.patch import Patch
 from lifescope.engine.universes.ranged.recipe import recipe_for
 
@@ -53,7 +58,8 @@ class NumbaRangedStepper:
         job[compiled.TAPS_STATES] = taps_states(recipe)
         job[compiled.TAP_BYTES] = recipe.tap_bytes
         job[compiled.SUM_BYTES] = size = recipe.sum_bytes
-        job[compiled.STARTING_SUMS] = np.full(8 // size, recipe.start, f"u{size}").view(np.int64)[0]
+        start = (recipe.start - head_start(rule)) % 256**size
+        job[compiled.STARTING_SUMS] = np.full(8 // size, start, f"u{size}").view(np.int64)[0]
         job[compiled.CARRIES_TWO_ROWS] = recipe.carry[1] != 0
         job[compiled.TAP_COUNT] = len(taps)
         job[compiled.CELL_COST] = self._cell_cost

@@ -55,8 +55,8 @@ class Patch:
 
         self.sides = rows(rect.height), rows(rect.height)
         self.may_live = rows(rect.height if topology.mask else 1)
-        """All ones where a cell may live. Without a mask, one row stands for all."""
-        self.may_live[:] = 255
+        """The bits that a cell's state may have. Without a mask, one row stands for all."""
+        self.may_live[:] = 2**rule.state_bits - 1
         if topology.mask:
             self.may_live[topology.mask.read(rect)] = 0
 
