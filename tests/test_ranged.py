@@ -38,7 +38,8 @@ def test_random_rules_follow_their_definition(shape, edges, monkeypatch):
     cells = soup_for(draw, rule, board or Rect(draw.randrange(9), -7, 9, 8))
     expected = ranged_reference.step(cells, rule, 3, board, edges == "T")
     text = rule.text + (f":{edges}{board.width},{board.height}" if board else "")
-    for engine in ("numpy", "numba"):
+    is_for_card = board and not rule.is_triangular and "," not in rule.text.partition("N")[2]
+    for engine in ["numpy", "numba"] + ["gpu"] * bool(is_for_card and shape in "MNC3G@W"):
         assert cells_of(world_of(cells, text, engine=engine).step(3)) == expected, engine
 
 

@@ -10,6 +10,7 @@
     activity.py   what a grid would cost on a board, and in tiles
     factory.py    makes the universe for a named engine
     cards.py      puts a board on the card, and starts that process no sooner
+    stand_in.py   makes the same board on the CPU, to check it or to take its place
     auto/         measures the engines, and moves a world to the fastest
     loading.py    imports numba without holding up the stepping
 

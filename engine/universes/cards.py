@@ -6,10 +6,14 @@ from lifescope.engine.cells import bits
 from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.errors import Advice, GpuError
 from lifescope.engine.rules import Rule
+from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.protocol import Universe
+from lifescope.engine.universes.ranged.recipe import outline_size
 from lifescope.engine.universes.remote import GuardedBoard, card_process
+
+_LONGEST_OUTLINE = 8192
 
 
 class Adapter(NamedTuple):
@@ -20,6 +24,19 @@ class Adapter(NamedTuple):
 def adapter() -> Adapter:
     """The one that boards step on."""
     return Adapter(*card_process().ask("describe"))
+
+
+def lack_for(rule: Rule) -> str:
+    """What there is about the rule that the card cannot do, if anything."""
+    if not isinstance(rule, Ranged):
+        return ""
+    if rule.neighbourhood.is_triangular:
+        return "triangular neighbourhoods"
+    if rule.neighbourhood.state_weights:
+        return "rules that give states weights"
+    if outline_size(rule) > _LONGEST_OUTLINE:
+        return "so large and uneven a neighbourhood"
+    return ""
 
 
 def make_board(

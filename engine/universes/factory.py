@@ -69,8 +69,8 @@ class UniverseFactory:
             self.load(engine).result()
             return self._as_tree(cells, generation)
         if engine == "gpu":
-            if self.is_ranged:
-                raise OptionError("the GPU engine cannot run Larger than Life", Advice.USE_AUTO)
+            if lack := cards.lack_for(self.rule):
+                raise OptionError(f"the GPU engine cannot run {lack}", Advice.USE_AUTO)
             if self.topology.rect is None:
                 raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
             if self.topology.is_twisted:
@@ -167,9 +167,8 @@ class UniverseFactory:
 
     @property
     def suits_gpu(self) -> bool:
-        if self.is_ranged:
-            return False
-        return self.topology.rect is not None and not self.topology.is_twisted
+        is_plain_board = self.topology.rect is not None and not self.topology.is_twisted
+        return is_plain_board and not cards.lack_for(self.rule)
 
     def find_card(self) -> Future[bool]:
         """Finds out, on another thread, whether there is a hardware adapter to step on.

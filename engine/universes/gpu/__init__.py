@@ -6,6 +6,7 @@
     bands.py        the cells, in buffers on the card
     kernel.py       `step.wgsl`, made for one rule
     stepper.py      cuts the stepping into batches
+    ranged_stepper.py   does both for `ranged.wgsl`, which steps Larger than Life
     pacer.py        keeps each to a few milliseconds, and encodes the next while one runs
     readback.py     population, bounds and rasters, worked out by `readback.wgsl`
     self_check.py   compares a kernel with numpy before it gets a user's cells

@@ -58,6 +58,12 @@ class Bands:
     def nbytes(self) -> int:
         return 2 * self.height * self._bytes_with_mask
 
+    @property
+    def neighbours(self) -> list[tuple[Band, Band]]:
+        """The band above each and the one below, as if the board wrapped."""
+        ring = self.all
+        return [(ring[number - 1], ring[(number + 1) % len(ring)]) for number in range(len(ring))]
+
     def meeting(self, top: int, bottom: int) -> Iterator[tuple[Band, int, int]]:
         """The bands that hold some of these rows, each with its first and end row."""
         for band in self.all:

@@ -5,12 +5,14 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.raster import BLANK, Palette, Raster
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.circuit import Circuit, cell
+from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Surface, Topology
 from lifescope.engine.universes.board.base import BoardBase
 from lifescope.engine.universes.gpu.bands import Bands
 from lifescope.engine.universes.gpu.card import Card, Queue
 from lifescope.engine.universes.gpu.kernel import TileShape
+from lifescope.engine.universes.gpu.ranged_stepper import RangedGpuStepper
 from lifescope.engine.universes.gpu.readback import Readback
 from lifescope.engine.universes.gpu.stepper import GpuStepper
 from lifescope.engine.universes.protocol import Stop
@@ -44,7 +46,11 @@ class GpuBoard(BoardBase):
         self._load(cells)
         wrap = topology.surface is Surface.TORUS
         shape = shape or TileShape.default(card, rule.planes)
-        self._stepper = GpuStepper(self._bands, queue, rule.gates_on(topology), wrap, shape)
+        self._stepper = (
+            RangedGpuStepper(self._bands, queue, rule, wrap)
+            if isinstance(rule, Ranged)
+            else GpuStepper(self._bands, queue, rule.gates_on(topology), wrap, shape)
+        )
         self._steps_true_cells = rule.steps_true_cells(topology)
         if self._steps_true_cells:
             self._inverter = GpuStepper(self._bands, queue, _NOT, wrap, shape)

@@ -72,15 +72,22 @@ def step_source(circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool =
         "ROWS": shape.rows,
         "HALO": shape.generations,
         "PLANES": circuit.planes,
-        "WRAP": str(wrap).lower(),
-        "HAS_MASK": str(has_mask).lower(),
+        "WRAP": wrap,
+        "HAS_MASK": has_mask,
     }
     counts = {"ROW": shape.rows, "PLANE": circuit.planes}
+    return filled_in("step", constants, counts, rule_functions(circuit))
+
+
+def filled_in(
+    shader: str, constants: dict[str, int], counts: dict[str, int], functions: str = ""
+) -> str:
+    """With each line that is marked `each NAME` written out for every value below its count."""
 
     def written_out(marked: re.Match[str]) -> str:
         line, name = marked.groups()
         return "\n".join(re.sub(rf"\b{name}\b", str(index), line) for index in range(counts[name]))
 
-    header = "".join(f"const {name} = {value};\n" for name, value in constants.items())
-    body = re.sub(r"(.*;) // each (ROW|PLANE)", written_out, load_shader("step"))
-    return header + rule_functions(circuit) + body
+    header = "".join(f"const {name} = {str(value).lower()};\n" for name, value in constants.items())
+    body = re.sub(r"(.*[;}]) // each ([A-Z]+)", written_out, load_shader(shader))
+    return header + functions + body

@@ -25,9 +25,7 @@ class GpuStepper:
         self._pacer = Pacer(bands.card, queue)
         program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap, bands.has_mask)
         ring = bands.all
-        self._neighbours = [
-            (ring[number - 1], ring[(number + 1) % len(ring)]) for number in range(len(ring))
-        ]
+        self._neighbours = bands.neighbours
         # For each side and band: read it and its neighbours, and write its other buffer.
         self._bindings = [
             [

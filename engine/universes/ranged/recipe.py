@@ -23,6 +23,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lifescope.engine.cells.bits import Integers
 from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.rules.ranged_shapes import Weights
 
@@ -89,6 +90,23 @@ def recipe_for(rule: Ranged) -> Recipe:
         min(sum_bytes, _bytes_for(2 * swing + 1)),
         sum_bytes,
     )
+
+
+@lru_cache(maxsize=64)
+def outline_size(rule: Ranged) -> int:
+    """The number of `entering_and_leaving` cells."""
+    return int(abs(_outline(rule.neighbourhood.weights, (1, 0))).sum())
+
+
+def entering_and_leaving(rule: Ranged) -> list[Integers]:
+    """The whole outline, with no totals: each cell as (dx, dy), as many times as its weight."""
+    shape = rule.neighbourhood
+    outline = _outline(shape.weights, (1, 0))
+    middle = shape.reach, shape.radius + 2
+    return [
+        np.repeat(np.argwhere(signed > 0)[:, ::-1] - middle, signed[signed > 0], axis=0)
+        for signed in (outline, -outline)
+    ]
 
 
 def _bytes_for(count: int) -> int:

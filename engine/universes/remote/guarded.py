@@ -23,17 +23,18 @@ from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.cells.ribbon import cells_from_states
 from lifescope.engine.errors import GpuError, describe_count
 from lifescope.engine.rules import Rule
+from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support.drivers import tell_of_card
 from lifescope.engine.support.interrupt import deferred_interrupt
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import loading
-from lifescope.engine.universes.board import make_board
 from lifescope.engine.universes.protocol import Stop, Universe
 from lifescope.engine.universes.remote.board import RemoteBoard
 from lifescope.engine.universes.remote.journal import Journal
 from lifescope.engine.universes.remote.process import Abandoned, CardLost, never
+from lifescope.engine.universes.stand_in import make_on_cpu
 
 Seen = TypeVar("Seen")
 
@@ -212,13 +213,11 @@ class GuardedBoard:
         return board
 
     def _make_on_cpu(self, journal: Journal, stop: Stop) -> Universe | None:
-        numba = loading.load(loading.BOARD)
+        numba = loading.load(loading.RANGED if isinstance(self._rule, Ranged) else loading.BOARD)
         while not wait([numba], timeout=0.02).done:
             if stop():
                 return None
-        topology = self._topology
-        assert topology.rect
-        board = make_board(journal.cells, self._rule, topology, topology.rect, journal.generation)
+        board = make_on_cpu(journal.cells, self._rule, self._topology, journal.generation)
         if failure := numba.exception():
             loading.warn_of(failure)
         else:
