@@ -7,9 +7,10 @@
     recipe.py     how to sum a neighbourhood in a few additions, however large it is
     numpy_stepper.py                            follows a recipe with nothing to compile
     numba_stepper.py, compiled.py, kernel.py    follow it with compiled code
+    sliced.py, sliced_kernel.py                 a quicker way for a busy grid at a short range
 
-All of it runs on the thread that steps the world, except that `numba_stepper.py` hands bands of
-rows to a pool of threads, and waits for them.
+All of it runs on the thread that steps the world, except that `numba_stepper.py` and `sliced.py`
+hand bands of rows to a pool of threads, and wait for them.
 """
 
 from lifescope.engine.universes.ranged.universe import RangedUniverse

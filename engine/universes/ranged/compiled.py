@@ -214,3 +214,36 @@ def step_patches(
                 find_box(at, 1 - side, left, top, right, bottom)
         side = 1 - side
     return wanted
+
+
+@compiled(10, "void")
+def step_packed(
+    kernel: int,
+    cells: int,
+    spare: int,
+    may_live: int,
+    rows: int,
+    stride: int,
+    width: int,
+    wraps: int,
+    radius: int,
+    depth: int,
+) -> None:
+    """A band of `sliced.py`, from `cells` to `spare` and back for `depth` generations."""
+    whole, rest = width // 64, width % 64
+    for done in range(depth):
+        top, bottom = (done + 1) * radius, rows - done * radius
+        for y in range(top, bottom if wraps else top):
+            # Each end of the row is continued with the cells of the other.
+            row = words_at(cells + 8 * (y * stride + 1))
+            if rest:
+                low = (1 << rest) - 1
+                last = row[whole] & low
+                row[-1] = (last << (64 - rest)) | ((row[whole - 1] >> rest) & ~(-1 << (64 - rest)))
+                row[whole], row[whole + 1] = last | (row[0] << rest), (row[0] >> (64 - rest)) & low
+            else:
+                row[-1], row[whole] = row[whole - 1], row[0]
+        first = 8 * (top * stride + 1)
+        arrays = cells + first, spare + first, may_live + first
+        call(kernel, (*arrays, stride, bottom - top, stride - 2))
+        cells, spare = spare, cells

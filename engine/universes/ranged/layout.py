@@ -13,6 +13,7 @@ lies within it, they cannot affect each other.
               ┆     └─────┘
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -60,7 +61,7 @@ def _bytes_of(layout: Layout, rule: Ranged, topology: Topology) -> int:
 def _in_lumps(cells: Blocks, rule: Ranged, topology: Topology, budget: Budget) -> Layout:
     # Room is counted in blocks. Boxes are a little loose, so even the least has some to spare.
     least = bits.divided_up(rule.reach + ALIGNMENT, SIDE)
-    ample = 2 + bits.divided_up(4 * rule.reach, SIDE)
+    ample = 2 + bits.divided_up(4 * rule.reach, SIDE) + math.isqrt(cells.block_count) // 8
     tight, roomy = (list(_lumps(cells, room)) for room in (least, ample))
     affordable = min(budget.limit, 2 * _bytes_of(tight, rule, topology) + _SPARE_BYTES)
     return roomy if _bytes_of(roomy, rule, topology) <= affordable else tight

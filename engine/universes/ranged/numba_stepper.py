@@ -23,6 +23,8 @@ from lifescope.engine.universes.ranged.kernel import (
 )
 from lifescope.engine.universes.ranged.patch import Patch
 from lifescope.engine.universes.ranged.recipe import recipe_for
+from lifescope.engine.universes.ranged.sliced import step_sliced
+from lifescope.engine.universes.ranged.sliced_kernel import can_be_sliced
 
 # Work is counted in bytes of taps, of which a core does some tens of billions a second.
 _CALL_WORK = 200_000_000
@@ -38,6 +40,7 @@ class NumbaRangedStepper:
         self._radius = radius = rule.neighbourhood.radius
         self._cell_cost = recipe.tap_count * recipe.tap_bytes + _WORK_PER_SUM * recipe.sum_bytes
         self._kernels = totals_kernel(recipe), sums_kernel(rule)
+        self._can_slice = can_be_sliced(rule)
         self._outcomes = rule.outcomes()
         self._table: Integers | None = None
         self._widest = 0
@@ -68,6 +71,10 @@ class NumbaRangedStepper:
     def step(
         self, patches: list[Patch], table: Integers, side: int, wanted: int, stop: Stop
     ) -> int:
+        if self._can_slice and (
+            done := step_sliced(self._rule, patches[0], side, wanted, self._cores, stop)
+        ):
+            return done
         if table is not self._table:
             self._make_room(table)
         most_each = _CALL_WORK if self._cores == 1 else 2 * _THREAD_WORK

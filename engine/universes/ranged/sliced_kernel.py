@@ -1,0 +1,126 @@
+"""An inner loop for short ranges, which adds up 64 cells to a word as a circuit would.
+
+A sum is a list of bit planes. Going down a strip one vector wide, each row is summed once for each
+distinct row of the neighbourhood, and those sums are kept for as long as the row is in reach:
+
+    row y - 2    sums, from four rows ago ─┐
+      ...                                  ├─► row y of the next generation
+    row y + 2    loaded and summed now   ──┘
+"""
+
+from functools import lru_cache, reduce
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
+from lifescope.engine.rules.ranged import Ranged, Spans
+
+Number = list[Vector]
+"""From its lowest bit."""
+
+STRIP_WORDS = 2  # With wider vectors, the sums would not stay in registers.
+
+_MOST_RADIUS = 3
+_MOST_SPANS = 12
+
+
+def can_be_sliced(rule: Ranged) -> bool:
+    """Whether this kernel takes the rule, and is the quicker for it."""
+    shape = rule.neighbourhood
+    return (
+        shape.radius <= _MOST_RADIUS
+        and rule.values == (0, 1)
+        and not shape.is_triangular
+        and len(rule.birth) + len(rule.survival) <= _MOST_SPANS
+        and set(shape.weights.flat) in ({0, 1}, {1})
+    )
+
+
+def _total(numbers: list[Number], most: int) -> Number:
+    """Each adder takes three bits of one place, and leaves one there and one in the next."""
+    places = [[bit for bit in bits if bit] for bits in zip_longest(*numbers)]
+    places += [[] for _ in range(len(places), most.bit_length() + 1)]
+    for place, bits in enumerate(places[: most.bit_length()]):
+        while len(bits) > 2:
+            first, second, third = bits.pop(0), bits.pop(0), bits.pop(0)
+            differ = first ^ second
+            bits.append(differ ^ third)
+            places[place + 1].append((differ & third) | (~differ & first))
+        if len(bits) == 2:
+            places[place + 1].append(bits[0] & bits[1])
+            bits[:] = [bits[0] ^ bits[1]]
+    return [bits[0] for bits in places[: most.bit_length()]]
+
+
+def _within(sums: Number, spans: Spans, nothing: Vector) -> Vector:
+    def at_least(number: int) -> Vector:
+        holds = ~nothing
+        for place, bit in enumerate(sums):
+            holds = holds & bit if (number >> place) & 1 else holds | bit
+        return nothing if number >> len(sums) else holds
+
+    found = (at_least(first) & ~at_least(last + 1) for first, last in spans)
+    return reduce(Vector.__or__, found, nothing)
+
+
+@lru_cache(maxsize=64)
+def sliced_kernel(rule: Ranged) -> Kernel:
+    """`kernel(source, target, may_live, stride, rows, words)`
+
+    Reads `rows` rows of `words` words, and one word to either side. For each it writes the row that
+    is a radius higher, so the first `2 * radius` that it writes are wrong.
+    """
+    radius, weights = rule.neighbourhood.radius, rule.neighbourhood.weights
+    lines = [tuple((np.flatnonzero(line) - radius).tolist()) for line in weights]
+    # Each distinct line's sums are kept from the bottom row up to the highest that has that line.
+    kept_rows = {line: 2 * radius - lines.index(line) for line in lines if line}
+    function = Function(6)
+    builder = function.builder
+    source, target, may_live, stride, rows, words = function.arguments
+    nothing = function.constant([0] * STRIP_WORDS)
+
+    def load(address: Any, words: Any = 0, times: int = 1) -> Vector:
+        return function.load(function.offset(address, words, times), STRIP_WORDS)
+
+    def step_row(rows_left: Any, row: Any, *kept: Any) -> tuple[Any, list[Any]]:
+        west, centre, east = (load(row, side) for side in (-1, 0, 1))
+        cells = {0: centre}
+        for dx in range(1, radius + 1):
+            cells[-dx] = (centre << dx) | (west >> (64 - dx))
+            cells[dx] = (centre >> dx) | (east << (64 - dx))
+        earlier = (Vector(builder, value) for value in kept)
+        # `sums[line][n]` is of the row that is n above this one.
+        sums = {
+            line: [
+                _total([[cells[dx]] for dx in line], len(line)),
+                *([next(earlier) for _ in range(len(line).bit_length())] for _ in range(count)),
+            ]
+            for line, count in kept_rows.items()
+        }
+        parts = [sums[line][2 * radius - dy] for dy, line in enumerate(lines) if line]
+        total = _total(parts, rule.sums[-1])
+        born = _within(total, rule.counted_from_least(rule.birth), nothing)
+        survives = _within(total, rule.counted_from_least(rule.survival), nothing)
+
+        middle = function.offset(row, stride, -radius)
+        place = builder.sub(middle, source)
+        alive = load(middle)
+        following = ((alive & survives) | (~alive & born)) & load(builder.add(may_live, place))
+        function.store(builder.add(target, place), following)
+        rows_left = builder.sub(rows_left, WORD(1))
+        keep = [bit.value for numbers in sums.values() for number in numbers[:-1] for bit in number]
+        again = builder.icmp_signed(">", rows_left, WORD(0))
+        return again, [rows_left, function.offset(row, stride), *keep]
+
+    def step_strip(word: Any) -> tuple[Any, list[Any]]:
+        kept = sum(count * len(line).bit_length() for line, count in kept_rows.items())
+        start = [rows, function.offset(source, word), *[nothing.value] * kept]
+        # With a copy of the loop for each row in reach, no sum has to move to another register.
+        function.loop(start, step_row, 2 * radius + 1 if radius <= 2 else 1)
+        word = builder.add(word, WORD(STRIP_WORDS))
+        return builder.icmp_signed("<", word, words), [word]
+
+    function.loop([WORD(0)], step_strip)
+    return Kernel(function)
