@@ -424,3 +424,15 @@ def test_an_adapter_that_was_chosen_earlier_and_cannot_present_gets_one_line(two
     command = [sys.executable, "-c", SHOW_AFTER_DRAWING]
     said = subprocess.check_output(command, env=two_adapters, text=True)
     assert said.startswith("Pretend card was chosen earlier, and cannot draw in the window; ")
+
+
+def test_auto_takes_larger_than_life_to_the_card_and_outlives_it(card, eager_auto, monkeypatch):
+    monkeypatch.setattr(auto_board.BoardChooser, "_judge_card", lambda *_: None)
+    rule = "R2,C3,S6-9,B5-8"
+    expected = ls.soup(70, seed=1, rule=rule, engine="numba")
+    world = ls.soup(70, seed=1, rule=rule)
+    automaton_of(world)._chooser.hurry()
+    assert world.step(3).step(4).engine == "gpu"
+    card.lose()
+    assert state_of(world.step(5)) == state_of(expected.step(12))
+    assert world.engine == "numba" and world.population

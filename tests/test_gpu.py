@@ -217,3 +217,16 @@ def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(card, monkeypatch,
     monkeypatch.setattr(self_check, "_check_small_board", self_check._check_small_board.__wrapped__)
     with pytest.raises(ls.GpuError, match="wrong cells in a self-check"):
         Server(lambda: False).make(0, rule, topology)
+
+
+@pytest.mark.parametrize(
+    ("rule", "edges"),
+    [("R40,C3,M1,S2000..3400,B3100..3290,NM", "wrap"), ("R1,C0,S0-3,9,B2,5-7,NW19732B3A1", "dead")],
+)
+@pytest.mark.usefixtures("in_this_process")
+def test_larger_than_life_in_bands_with_a_mask(card, monkeypatch, rule, edges):
+    monkeypatch.setitem(card.limits, "max-storage-buffer-binding-size", 100 * 64)
+    ours, theirs = pair(201, 230, rule=rule, edges=edges, mask=np.tri(230, 201, -190, dtype=bool))
+    assert len(automaton_of(ours)._universe._bands.all) > 1
+    assert ours.step(3) == theirs.step(3)
+    assert (ours.population, ours.bounds) == (theirs.population, theirs.bounds) != (0, None)

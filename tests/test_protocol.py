@@ -28,6 +28,8 @@ KINDS = [
     ("gpu", ":T70,20"),
     ("hashlife", ""),
 ]
+RULE_AS_RANGED = "R1,C4,S2-3,B3"
+RANGED_KINDS = [*itertools.product(["numpy", "numba"], ["", ":T70,20"]), ("gpu", ":T70,20")]
 
 
 def blocks_of(cells):
@@ -51,13 +53,19 @@ def held_in(cells):
 
 
 @pytest.mark.parametrize(
-    ("engine", "grid", "thin_from"),
-    [*((*kind, ribbon.LONG) for kind in KINDS), ("numpy", ":T70,20", 64), ("numba", ":T0,20", 64)],
+    ("text", "engine", "grid", "thin_from"),
+    [
+        *((RULE, *kind, ribbon.LONG) for kind in KINDS),
+        (RULE, "numpy", ":T70,20", 64),
+        (RULE, "numba", ":T0,20", 64),
+        *((RULE_AS_RANGED, *kind, ribbon.LONG) for kind in RANGED_KINDS),
+    ],
+    ids=str,
 )
-def test_a_universe_keeps_the_protocol(engine, grid, thin_from, monkeypatch):
+def test_a_universe_keeps_the_protocol(text, engine, grid, thin_from, monkeypatch):
     monkeypatch.setattr(ribbon, "LONG", thin_from)
     monkeypatch.setattr(sizes, "_VERY_WIDE", thin_from)
-    rule, topology = parse_with_grid(f"{RULE}{grid}")
+    rule, topology = parse_with_grid(f"{text}{grid}")
     factory = UniverseFactory(rule, topology, ROOMY)
     universe = factory.make(engine, Blocks.empty(), 5)
     names = [*Universe.__annotations__, *(name for name in vars(Universe) if name[0] != "_")]
