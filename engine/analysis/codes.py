@@ -17,7 +17,7 @@ from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.formats import apgcode
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.ranged import Ranged, fills_space, is_triangular
+from lifescope.engine.rules.ranged import Ranged, is_triangular
 from lifescope.engine.rules.table import SQUARES
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import PLANE
@@ -49,7 +49,7 @@ def code_of(history: History, generation: int, period: int, moves: bool) -> str 
         or rule.states > 2
         or topology.offset_rows is not None
         or is_triangular(rule)
-        or fills_space(rule)
+        or rule.fills_empty_space
         or (alternates and period % 2)
         or period * cells.bounds.width * cells.bounds.height > _MAX_CODED_CELLS
     ):

@@ -23,7 +23,6 @@ from lifescope.engine.analysis.schedule import generations_to_look_at
 from lifescope.engine.analysis.shapes import displacement
 from lifescope.engine.errors import LimitError
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules.ranged import fills_space
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.auto import UniverseFactory
 from lifescope.engine.universes.protocol import Stop
@@ -73,9 +72,7 @@ def identify(pattern: Pattern, budget: Budget, limit: int, stop: Stop = lambda: 
 def _search(history: History, limit: int, work: int) -> Identity | None:
     factory = history.factory
     rule = factory.rule
-    can_die = not (
-        (rule.has_b0 and factory.topology.rect) or fills_space(rule) or rule.fills_empty_space
-    )
+    can_die = not ((rule.has_b0 and factory.topology.rect) or rule.fills_empty_space)
     last = history.start + limit
     likeness = Likeness(history)
     for generation in generations_to_look_at(history, limit, work):

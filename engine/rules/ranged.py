@@ -79,8 +79,7 @@ class Ranged(Rule):
         return self.values[0] * int(self.neighbourhood.weights.sum())
 
     @property
-    def fills_space(self) -> bool:
-        """Whether such a cell is born."""
+    def fills_empty_space(self) -> bool:
         return any(first <= self.empty_sum <= last for first, last in self.birth)
 
     def counted_from_least(self, spans: Spans) -> Spans:
@@ -108,7 +107,7 @@ class Ranged(Rule):
         if not asked.is_open:
             least = 2 * self.reach
             return replace(asked, width=max(least, asked.width), height=max(least, asked.height))
-        if self.fills_space:
+        if self.fills_empty_space:
             raise RuleError(
                 f"rule {quoted(self.name)} gives birth in empty space, so it needs a bounded grid",
                 "add one like :T100,100",
@@ -125,11 +124,6 @@ class Ranged(Rule):
 def is_triangular(rule: Rule) -> bool:
     """Whether a move by an odd number of cells turns its triangles over, and so changes things."""
     return isinstance(rule, Ranged) and rule.neighbourhood.is_triangular
-
-
-def fills_space(rule: Rule) -> bool:
-    """Whether cells are born where the picture is empty."""
-    return isinstance(rule, Ranged) and rule.fills_space
 
 
 def parse(text: str) -> Ranged | None:

@@ -45,7 +45,7 @@ def lay_out(cells: Blocks, rule: Ranged, topology: Topology, budget: Budget) -> 
         return layout
     whole_bytes = patch_bytes(grid, rule, topology)
     is_small = grid.width * grid.height <= _SMALL_GRID
-    if not (is_small or topology.mask or rule.fills_space):
+    if not (is_small or topology.mask or rule.fills_empty_space):
         layout = _in_lumps(cells.unpacked(budget), rule, topology, budget)
         is_inland = all(grid.grown(-1, -1).contains(rect) for rect, _ in layout)
         if is_inland and _bytes_of(layout, rule, topology) <= min(whole_bytes // 2, budget.limit):

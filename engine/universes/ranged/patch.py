@@ -68,7 +68,7 @@ class Patch:
         record[records.REACH_X] = rule.reach
         record[records.REACH_Y] = rule.neighbourhood.radius
         record[records.EDGES] = closed if rect == grid else records.OPEN
-        record[records.FILLS_SPACE] = rule.fills_space
+        record[records.FILLS_SPACE] = rule.fills_empty_space
         record[records.PARITY] = (rect.x - grid.x + rect.y - grid.y) % 2
         record[records.MAY_LIVE] = self.may_live.ctypes.data
         record[records.MAY_LIVE_STRIDE] = stride if topology.mask else 0
