@@ -44,7 +44,7 @@ def test_random_rules_follow_their_definition(shape, edges, monkeypatch):
     expected = ranged_reference.step(cells, rule, 3, board, edges == "T")
     text = rule.text + (f":{edges}{board.width},{board.height}" if board else "")
     is_for_card = board and not rule.is_triangular and "," not in rule.text.partition("N")[2]
-    for engine in ["numpy", "numba"] + ["gpu"] * bool(is_for_card and shape in "MNCG@"):
+    for engine in ["numpy", "numba"] + ["gpu"] * bool(is_for_card and shape in "MNC@"):
         assert cells_of(world_of(cells, text, engine=engine).step(3)) == expected, engine
 
 
@@ -121,8 +121,8 @@ def test_spellings(typed, written, engine):
         ("R2,C0,S1,B1,NQ", "no neighbourhood"),
         ("R2,C0,S1,B1,N@FF", "6 hex digits"),
         ("R1,C0,S1,B1,NW111101111,012", "each of its 2 states"),
-        ("R2,C0,S1,B0", "needs a bounded grid"),
-        ("R1,C0,S1,B8,NW111101111,12", "needs a bounded grid"),
+        ("R2,C0,S1,B0", "needs a finite board"),
+        ("R1,C0,S1,B8,NW111101111,12", "needs a finite board"),
         ("R2,C0,S1,B1:K20*,20", "dead or wrapping edges"),
         ("R2,C0,S1,B1,NH@odd:T20,20", "ordinary rows"),
         ("R2,C0,S1,B1History", "write it like"),

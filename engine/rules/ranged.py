@@ -104,15 +104,10 @@ class Ranged(Rule):
                 "dead or wrapping edges",
                 "use a grid like :P100,100 or :T100,100",
             )
-        if not asked.is_open:
-            least = 2 * self.reach
-            return replace(asked, width=max(least, asked.width), height=max(least, asked.height))
-        if self.fills_empty_space:
-            raise RuleError(
-                f"rule {quoted(self.name)} gives birth in empty space, so it needs a bounded grid",
-                "add one like :T100,100",
-            )
-        return asked
+        if asked.is_open:
+            return asked
+        least = 2 * self.reach
+        return replace(asked, width=max(least, asked.width), height=max(least, asked.height))
 
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
         raise TypeError("a circuit sees only a cell's nearest neighbours")

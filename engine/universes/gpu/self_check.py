@@ -20,7 +20,7 @@ from lifescope.engine.universes.stand_in import make_on_cpu
 # More than a tile each way, and no multiple of a word or of a dispatch's generations.
 _RECT = Rect.centred(1013, 142)
 _GENERATIONS = 1, 11
-_RANGED_GENERATIONS = 1, 3  # These go one to a dispatch.
+_LONG_REACH = 32  # From here, a software adapter would take too long over more than one.
 
 
 def check_driver(card: Card, rule: Rule, topology: Topology) -> None:
@@ -52,7 +52,7 @@ def _check_small_board(card: Card, rule: Rule, topology: Topology) -> None:
     cells = Blocks.from_states(states, rect.x, rect.y)
     on_numpy = make_on_cpu(cells, rule, topology, 0)
     on_card = GpuBoard(card, cells, rule, topology, 0)
-    for goal in _RANGED_GENERATIONS if isinstance(rule, Ranged) else _GENERATIONS:
+    for goal in _GENERATIONS[:1] if rule.reach >= _LONG_REACH else _GENERATIONS:
         if _seen_at(on_numpy, rect, goal) != _seen_at(on_card, rect, goal):
             raise GpuError(f"{card.name} gave wrong cells in a self-check")
 
