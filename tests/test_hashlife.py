@@ -212,3 +212,15 @@ def test_auto_takes_a_breeder_further_than_tiles_could():
     path = golly.PATTERNS / "Life/Breeders/breeder.lif"
     world = ls.load(path).step(2**24)
     assert world.population == golly.population(path, world.rule, 2**24, step=2**24)
+
+
+def test_small_leaves_survive_collections_and_edits():
+    path = golly.PATTERNS / "Loops/Evoloop.rle"
+    jumping, stepping = (
+        ls.load(path, engine="hashlife", memory="3MB"),
+        ls.load(path, engine="numba"),
+    )
+    for world in (jumping, stepping):
+        world.step(1500)[3, 5] = 2
+    assert jumping.step(1001) == stepping.step(1001)
+    assert automaton_of(jumping)._universe.stepper.memo.collections > 0

@@ -29,15 +29,12 @@ def next_planes(
     circuit: Circuit,
     read: Callable[[int, int], Vector],
     odd: Vector,
-    awake: Vector | None = None,
 ) -> list[Vector]:
-    """The circuit's second stage, and any lookup. That may leave out the cells not `awake`."""
+    """The circuit's second stage, and any lookup."""
     outputs = circuit.across_rows(read, odd)
     if not (lookup := circuit.lookup):
         return outputs
     may_change, own, keys = lookup.question(outputs)
-    if awake:
-        may_change &= awake
     builder = function.builder
     lanes = may_change.value.type.count
     answers = function.scratch(8 * lanes)
@@ -81,20 +78,15 @@ def _look_up_groups(
 ) -> None:
     """`groups` has a bit for each, and is not 0. A group's cells lie `stride` bytes apart."""
     builder = function.builder
-    function.keep(lookup)
 
     def look_up_group(left: Any) -> tuple[Any, list[Any]]:
         group = builder.cttz(left, ir.IntType(1)(1))
         *columns, target = (builder.add(address, group) for address in (*keys, answers))
         for cell in (WORD(stride * number) for number in range(8)):
-            values = [_read(builder, column, cell) for column in columns]
-            if isinstance(lookup, Scan):
-                answer = _scan(function, lookup, values)
-            else:
-                answer = _follow(builder, cast(Chain, lookup), values)
-            found.append((cell, answer))
+            values = [function.item(column, cell) for column in columns]
+            found.append((cell, answer_to(function, lookup, values)))
         for cell, answer in found:
-            builder.store(builder.trunc(answer, _BYTE), _entry(builder, target, cell))
+            function.store_byte(target, cell, answer)
         left = builder.and_(left, builder.sub(left, WORD(1)))
         return builder.icmp_unsigned("!=", left, WORD(0)), [left]
 
@@ -103,11 +95,20 @@ def _look_up_groups(
     function.loop([groups], look_up_group)
 
 
-def _follow(builder: Any, chain: Chain, keys: list[Any]) -> Any:
+def answer_to(function: Function, lookup: Lookup, keys: list[Any]) -> Any:
+    """One cell's new state. It and the keys are words."""
+    function.keep(lookup)
+    if isinstance(lookup, Scan):
+        return _scan(function, lookup, keys)
+    return _follow(function, cast(Chain, lookup), keys)
+
+
+def _follow(function: Function, chain: Chain, keys: list[Any]) -> Any:
+    builder = function.builder
     answer = keys[0]
     for key, width, table in zip(keys[1:], chain.widths[1:], chain.tables, strict=True):
         index = builder.add(builder.shl(answer, WORD(width)), key)
-        answer = _read(builder, WORD(table.ctypes.data), index, ir.IntType(8 * table.itemsize))
+        answer = function.item(WORD(table.ctypes.data), index, table.itemsize)
     return answer
 
 
@@ -119,18 +120,10 @@ def _scan(function: Function, scan: Scan, keys: list[Any]) -> Any:
         matches = WORD(-1)
         for number, key in enumerate(keys):
             row = builder.add(masks, WORD(number * key_bytes))
-            matches = builder.and_(matches, _read(builder, row, key, WORD))
+            matches = builder.and_(matches, function.item(row, key, 8))
         following = [builder.add(masks, WORD(word_bytes)), builder.add(outputs, WORD(64)), matches]
         return builder.icmp_unsigned("==", matches, WORD(0)), following
 
     start = [WORD(scan.accepted.ctypes.data), WORD(scan.outputs.ctypes.data - 64), WORD(0)]
     _, outputs, matches = function.loop(start, try_word)
-    return _read(builder, outputs, builder.cttz(matches, ir.IntType(1)(1)))
-
-
-def _entry(builder: Any, address: Any, index: Any, kind: Any = _BYTE) -> Any:
-    return builder.gep(builder.inttoptr(address, kind.as_pointer()), [index], source_etype=kind)
-
-
-def _read(builder: Any, address: Any, index: Any, kind: Any = _BYTE) -> Any:
-    return builder.zext(builder.load(_entry(builder, address, index, kind)), WORD)
+    return function.item(outputs, builder.cttz(matches, ir.IntType(1)(1)))

@@ -101,6 +101,18 @@ class Function:
         pointer = self.builder.inttoptr(address, words.value.type.as_pointer())
         self.builder.store(words.value, pointer, align=8)
 
+    def item(self, address: Any, index: Any, size: int = 1) -> Any:
+        """As a word, from an array of unsigned numbers of `size` bytes."""
+        return self.builder.zext(self.builder.load(self._place(address, index, size)), WORD)
+
+    def store_byte(self, address: Any, index: Any, word: Any) -> None:
+        self.builder.store(self.builder.trunc(word, ir.IntType(8)), self._place(address, index, 1))
+
+    def _place(self, address: Any, index: Any, size: int) -> Any:
+        kind = ir.IntType(8 * size)
+        start = self.builder.inttoptr(address, kind.as_pointer())
+        return self.builder.gep(start, [index], source_etype=kind)
+
     def constant(self, words: list[int]) -> Vector:
         return Vector(self.builder, ir.VectorType(WORD, len(words))(words))
 

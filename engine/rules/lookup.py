@@ -21,6 +21,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bits = TypeVar("Bits")
+Offset = tuple[int, int]
+"""A neighbour's dx and dy. y grows southwards."""
 
 _MOST_ENTRIES = 1 << 22
 
@@ -36,11 +38,15 @@ class Question(NamedTuple, Generic[Bits]):
 @dataclass(frozen=True, eq=False)
 class Lookup(ABC):
     planes: int
-    widths: tuple[int, ...]
-    """The bits in each key."""
+    keys: tuple[tuple[Offset, ...], ...]
+    """The cells in each key, of which the first takes the highest bits."""
+
+    @property
+    def widths(self) -> list[int]:
+        """The bits in each key."""
+        return [self.planes * len(key) for key in self.keys]
 
     def question(self, outputs: list[Bits]) -> Question[Bits]:
-        """A key's bits are those of its states, from the last state to the first."""
         rest = iter(outputs[1 + self.planes :])
         keys = [[next(rest) for _ in range(width)] for width in self.widths]
         return Question(outputs[0], outputs[1 : 1 + self.planes], keys)
@@ -78,16 +84,17 @@ class Chain(Lookup):
     """Each is indexed by `(answer so far << width) | key`. The first key is the first answer."""
 
     @classmethod
-    def of(cls, layers: Sequence[NDArray[np.int32]], planes: int) -> "Chain":
-        """From the layers of a diagram, of which there are at least two."""
+    def of(
+        cls, inputs: Sequence[Offset], layers: Sequence[NDArray[np.int32]], planes: int
+    ) -> "Chain":
+        """From a diagram, which has at least two layers."""
         for per_key in range(min(8 // planes, len(layers) - 1), 0, -1):
-            groups = [layers[first : first + per_key] for first in range(0, len(layers), per_key)]
-            widths = tuple(planes * len(group) for group in groups)
-            sizes = (len(group[0]) << width for group, width in zip(groups, widths, strict=True))
-            if sum(sizes) <= _MOST_ENTRIES:
+            parts = [slice(first, first + per_key) for first in range(0, len(layers), per_key)]
+            groups = [layers[part] for part in parts]
+            if sum(len(group[0]) << (planes * len(group)) for group in groups) <= _MOST_ENTRIES:
                 break
         tables = (_table(group, planes) for group in [[*groups[0], *groups[1]], *groups[2:]])
-        return cls(planes, widths, tuple(tables))
+        return cls(planes, tuple(tuple(inputs[part]) for part in parts), tuple(tables))
 
     def answers(self, keys: Sequence[NDArray[Any]]) -> NDArray[Any]:
         answers = keys[0]

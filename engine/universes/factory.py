@@ -158,9 +158,9 @@ class UniverseFactory:
     def compile(self, engine: str) -> None:
         """The rule's kernel for an engine that is loaded, so that no trial is charged for it."""
         if engine == "hashlife":
-            from lifescope.engine.universes.hashlife.kernel import leaf_kernel
+            from lifescope.engine.universes.hashlife.kernel import kernel_for
 
-            leaf_kernel(self.rule.circuit)
+            kernel_for(self.rule.circuit)
 
     def is_loaded(self, engine: str) -> bool:
         return loading.is_loaded(self._module_of(engine))

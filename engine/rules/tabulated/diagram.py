@@ -19,8 +19,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Offset = tuple[int, int]
-"""A neighbour's dx and dy. y grows southwards."""
+from lifescope.engine.rules.lookup import Offset
+
 Layer = NDArray[np.int32]
 """`[node, state]`"""
 Kinds = Sequence[NDArray[Any]]

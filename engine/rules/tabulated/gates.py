@@ -12,8 +12,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from lifescope.engine.rules.circuit import ONE, ZERO, Wire, any_of, in_order
+from lifescope.engine.rules.lookup import Offset
 from lifescope.engine.rules.synthesis import Decoder
-from lifescope.engine.rules.tabulated.diagram import C, Diagram, Offset
+from lifescope.engine.rules.tabulated.diagram import C, Diagram
 
 Bits = Callable[[Offset], Sequence[Wire]]
 """Gives the bits of the state at an offset."""

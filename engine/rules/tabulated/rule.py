@@ -18,7 +18,7 @@ from lifescope.engine.rules.circuit import (
     choose,
     transposed,
 )
-from lifescope.engine.rules.lookup import Chain, Lookup
+from lifescope.engine.rules.lookup import Chain, Lookup, Offset
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.synthesis import synthesise
 from lifescope.engine.rules.table import SQUARES
@@ -31,7 +31,7 @@ from lifescope.engine.rules.tabulated import (
     tree,
     von_neumann,
 )
-from lifescope.engine.rules.tabulated.diagram import NE, NW, SE, SW, C, Diagram, N, Offset, S
+from lifescope.engine.rules.tabulated.diagram import NE, NW, SE, SW, C, Diagram, N, S
 from lifescope.engine.rules.tabulated.rule_file import Section
 from lifescope.engine.rules.tabulated.scan import Listing
 from lifescope.engine.space.topology import Topology
@@ -39,7 +39,7 @@ from lifescope.engine.support import atomic
 
 # With more gates than these, looking each cell up is faster.
 _GATES_IN_ROWS = 600
-_GATES_IN_LEAVES = 200
+_GATES_IN_LEAVES = 100
 GATES_ON_CARD = 2_500
 """Drivers take many seconds to compile more."""
 
@@ -195,7 +195,9 @@ def _circuit(
     wires = _wires(rule, offset_rows, most_gates)
     if wires is None:
         own = rule.diagram
-        lookup = own.scan if isinstance(own, Listing) else Chain.of(own.layers, rule.planes)
+        lookup = (
+            own.scan if isinstance(own, Listing) else Chain.of(own.inputs, own.layers, rule.planes)
+        )
         wires = _question(rule, lookup, offset_rows)
     return Circuit(transposed(wires) if is_transposed else wires, lookup)
 
@@ -204,9 +206,5 @@ def _question(rule: TableRule, lookup: Lookup, offset_rows: int | None) -> list[
     """In the order of `Lookup.question`."""
     bits = _bits_at(rule.planes, offset_rows)
     is_near_a_cell = any_of(bit for offset in rule.diagram.inputs for bit in bits[offset])
-    wires = [ONE if rule.fills_empty_space else is_near_a_cell, *bits[C]]
-    inputs = iter(rule.diagram.inputs)
-    for width in lookup.widths:
-        in_key = [next(inputs) for _ in range(width // rule.planes)]
-        wires += [bit for offset in reversed(in_key) for bit in bits[offset]]
-    return wires
+    keys = [bit for key in lookup.keys for offset in reversed(key) for bit in bits[offset]]
+    return [ONE if rule.fills_empty_space else is_near_a_cell, *bits[C], *keys]

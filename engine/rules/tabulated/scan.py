@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.rules.lookup import Scan
+from lifescope.engine.rules.lookup import Offset, Scan
 from lifescope.engine.rules.tabulated import symmetries
-from lifescope.engine.rules.tabulated.diagram import RINGS, C, Offset
+from lifescope.engine.rules.tabulated.diagram import RINGS, C
 from lifescope.engine.rules.tabulated.transitions import Transitions
 
 
@@ -32,8 +32,8 @@ class Listing:
         # The last bit takes anything, so that a scan ends whatever it is given.
         accepted[-1] |= np.uint64(1 << 63)
         outputs = np.pad(outputs, (0, 64 * words - len(sets))).astype(np.uint8)
-        scan = Scan(planes, (planes,) * sets.shape[1], accepted, outputs)
-        return cls((C, *RINGS[table.neighbourhood]), states, scan)
+        inputs = C, *RINGS[table.neighbourhood]
+        return cls(inputs, states, Scan(planes, tuple((one,) for one in inputs), accepted, outputs))
 
     def outcome(self, neighbourhood: dict[Offset, Any]) -> Any:
         """As `Diagram.outcome`."""

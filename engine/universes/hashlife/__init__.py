@@ -21,6 +21,7 @@ So a pattern that repeats itself in time costs little too, and each level double
     pool.py       the arrays for one kind of square
     compiled.py   the recursion, in numba
     leaves.py     its foot, which feeds the kernel, in numba
+    small_leaves.py   the same for a rule that is looked up, whose leaves are 8×8 bytes
     tables.py     stores each square once, in numba
     garbage.py    marks and moves what a collection keeps, in numba
     kernel.py     steps the smallest squares, for one rule

@@ -27,11 +27,13 @@ from lifescope.engine.kernels.cache import compiled
 from lifescope.engine.kernels.intrinsics import ints_at, words_at
 from lifescope.engine.universes.hashlife.intrinsics import prefetch
 from lifescope.engine.universes.hashlife.leaves import middles_of_leaves, step_leaves
+from lifescope.engine.universes.hashlife.small_leaves import step_small
 from lifescope.engine.universes.hashlife.tables import (
     ABORT,
     CLOCK,
     CLOCK_AND_TAG,
     CLOCK_SHIFT,
+    FIRST_LEVEL,
     ITEMS,
     NODE_INTS,
     NORTH_EAST,
@@ -106,7 +108,9 @@ def _take_middles(state: int, level: int, squares_at: int, size: int) -> int:
     groups = ints_at(fields[SCRATCH])
     for group in range(_SEARCHED * size, 9 * size):
         _put(groups, group, quarters_of(nodes, ints_at(squares_at)[group]))
-    if level == FIRST_NODE_LEVEL:
+    if level == fields[FIRST_LEVEL]:
+        if level < FIRST_NODE_LEVEL:
+            return int(step_small(state, fields[SCRATCH], 9 * size, 0, squares_at))
         return int(middles_of_leaves(state, fields[SCRATCH], 9 * size, squares_at))
     for place in range(4 * 9 * size):
         # The inner corner of the north-western quarter is its south-eastern one, and so on.
@@ -217,11 +221,15 @@ def work_out(state: int, level: int, exponent: int, wanted_at: int, count: int) 
         if fields[WORK] <= 0:
             return ABORT
 
-        if level == FIRST_NODE_LEVEL:
+        if level == fields[FIRST_LEVEL]:
             generations = 1 << min(exponent, level - 2)
             for member in range(size):
                 _put(ints_at(groups_at), member, quarters_of(nodes, batch[member]))
-            if step_leaves(state, groups_at, size, generations, squares_at) == ABORT:
+            if level < FIRST_NODE_LEVEL:
+                outcome = step_small(state, groups_at, size, generations, squares_at)
+            else:
+                outcome = step_leaves(state, groups_at, size, generations, squares_at)
+            if outcome == ABORT:
                 return ABORT
         else:
             _group_parts(state, batch_at, size, squares_at)

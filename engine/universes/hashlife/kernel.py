@@ -8,18 +8,18 @@ Several squares of 32×32 cells are stepped side by side, so that a vector holds
 
 A square's rim goes stale by a cell each generation. So it does no harm that neighbours in a row
 run into each other, and each generation needs two rows fewer than the one before.
-
-Looking a cell up costs far more than a gate. So a rule that does it gets one more plane, of the
-cells that have just changed, and only those near them and clear of the stale rim are looked up.
 """
 
 import platform
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
-from lifescope.engine.kernels.lookup import next_planes
+from llvmlite import ir
+
+from lifescope.engine.kernels.lookup import answer_to
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.rules.lookup import Lookup
 
 SIDE_BY_SIDE = 8 if platform.machine().lower() in ("x86_64", "amd64") else 4
 """The squares that fill one register: AVX2's, or else NEON's."""
@@ -38,18 +38,11 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
     function = Function(3)
     builder = function.builder
     top, generations, first_odd = function.arguments
-    changes = circuit.planes  # The number of the extra plane.
-    if circuit.lookup:
-        for row in range(32):
-            address = function.offset(top, changes * PLANE_WORDS + row * ROW_WORDS)
-            function.store(address, function.constant([-1] * ROW_WORDS))
 
     def generation(remaining: Any, odd: Any) -> tuple[Any, list[Any]]:
         parity = function.repeated(odd, ROW_WORDS)
         rows = builder.add(WORD(14), builder.mul(remaining, WORD(2)))
         end = function.offset(top, rows, ROW_WORDS)
-
-        fresh = _fresh_columns(function, remaining) if circuit.lookup else None
 
         def along(row: Any, down: int) -> list[Any]:
             def cells(plane: int, dx: int) -> Vector:
@@ -57,10 +50,7 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
                 words = function.load(address, ROW_WORDS)
                 return words << 1 if dx < 0 else words >> dx
 
-            shared = circuit.along_row(cells, parity)
-            if fresh:
-                shared.append(cells(changes, -1) | cells(changes, 0) | cells(changes, 1))
-            return [vector.value for vector in shared]
+            return [shared.value for shared in circuit.along_row(cells, parity)]
 
         # Two rows at a time leave no values to be moved from register to register.
         def step_two_rows(row: Any, *carried: Any) -> tuple[Any, list[Any]]:
@@ -72,18 +62,9 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
             return builder.icmp_unsigned("<", row, end), [row, *shared[2], *shared[3]]
 
         def across(row: Any, shared: list[Any]) -> None:
-            def read(index: int, dy: int) -> Vector:
-                return Vector(builder, shared[dy + 1][index])
-
-            awake = fresh and fresh & (read(-1, -1) | read(-1, 0) | read(-1, 1))
-            planes = next_planes(function, circuit, read, parity, awake)
-            if fresh:
-                own = function.offset(row, ROW_WORDS)
-                differences = (
-                    words ^ function.load(function.offset(own, plane * PLANE_WORDS), ROW_WORDS)
-                    for plane, words in enumerate(planes)
-                )
-                planes.append(reduce(Vector.__or__, differences))
+            planes = circuit.across_rows(
+                lambda index, dy: Vector(builder, shared[dy + 1][index]), parity
+            )
             for plane, words in enumerate(planes):
                 function.store(function.offset(row, plane * PLANE_WORDS), words)
 
@@ -95,9 +76,38 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
     return Kernel(function)
 
 
-def _fresh_columns(function: Function, remaining: Any) -> Vector:
-    """In every square, the columns that the last generation's middle 16 still depend on."""
+@lru_cache(maxsize=64)
+def cells_kernel(lookup: Lookup) -> Kernel:
+    """`kernel(source, target, chosen, changed)`, for `small_leaves.py`.
+
+    Of the 64 bytes at `source`, in rows of 16, it steps those whose bits are set in `chosen`, which
+    is not 0. It writes a word to `changed`, with the bits of those that come out different.
+    """
+    function = Function(4)
     builder = function.builder
-    beyond = builder.shl(WORD(1 << 23), remaining)
-    columns = builder.sub(beyond, builder.lshr(WORD(1 << 9), remaining))
-    return function.repeated(builder.mul(columns, WORD((1 << 32) + 1)), ROW_WORDS)
+    source, target, chosen, changed = function.arguments
+
+    def step_cell(left: Any, changes: Any) -> tuple[Any, list[Any]]:
+        cell = builder.cttz(left, ir.IntType(1)(1))
+        own = builder.add(source, cell)
+        keys = []
+        for offsets in lookup.keys:
+            key = WORD(0)
+            for dx, dy in offsets:
+                state = function.item(own, WORD(16 * dy + dx))
+                key = builder.add(builder.shl(key, WORD(lookup.planes)), state)
+            keys.append(key)
+        new = answer_to(function, lookup, keys)
+        differs = builder.icmp_unsigned("!=", new, function.item(own, WORD(0)))
+        function.store_byte(target, cell, new)
+        changes = builder.or_(changes, builder.shl(builder.zext(differs, WORD), cell))
+        left = builder.and_(left, builder.sub(left, WORD(1)))
+        return builder.icmp_unsigned("!=", left, WORD(0)), [left, changes]
+
+    _, changes = function.loop([chosen, WORD(0)], step_cell)
+    function.store(changed, function.repeated(changes, 1))
+    return Kernel(function)
+
+
+def kernel_for(circuit: Circuit) -> Kernel:
+    return cells_kernel(circuit.lookup) if circuit.lookup else leaf_kernel(circuit)

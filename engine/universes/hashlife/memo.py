@@ -22,8 +22,8 @@ from lifescope.engine.errors import Advice, LimitError
 from lifescope.engine.kernels.layout import LEAF_WORDS
 from lifescope.engine.rules import Rule
 from lifescope.engine.support.memory import Budget, describe_bytes
-from lifescope.engine.universes.hashlife import compiled, garbage, tables
-from lifescope.engine.universes.hashlife.kernel import PLANE_WORDS, leaf_kernel
+from lifescope.engine.universes.hashlife import compiled, garbage, small_leaves, tables
+from lifescope.engine.universes.hashlife.kernel import PLANE_WORDS, kernel_for
 from lifescope.engine.universes.hashlife.pool import Pool
 from lifescope.engine.universes.hashlife.tables import CLOCK, LEAVES, NODE_INTS, NODES
 
@@ -43,21 +43,24 @@ class Memo:
         self.budget = budget
         self._rule = rule
         self.collections = 0
-        self._kernel = leaf_kernel(rule.circuit)
+        self._kernel = kernel_for(rule.circuit)
+        self._has_small_leaves = rule.circuit.lookup is not None
+        self._leaf_level = small_leaves.LEVEL if self._has_small_leaves else LEAF_LEVEL
+        leaf_words = small_leaves.WORDS if self._has_small_leaves else LEAF_WORDS * rule.planes
         self._state = np.zeros(tables.STATE_WORDS, np.int64)
         self._address = self._state.ctypes.data
         self._state[tables.KERNEL] = self._kernel.address
-        self._state[tables.LEAF_WORDS] = LEAF_WORDS * rule.planes
+        self._state[tables.LEAF_WORDS] = leaf_words
+        self._state[tables.FIRST_LEVEL] = self._leaf_level + 1
         self._nodes = Pool(self._state, NODES, 4 * NODE_INTS)
-        self._leaves = Pool(self._state, LEAVES, 8 * LEAF_WORDS * rule.planes)
+        self._leaves = Pool(self._state, LEAVES, 8 * leaf_words)
         self._pools = self._nodes, self._leaves
         self._made_at_tick = 0
         self._marking: garbage.Marking | None = None
         self._scratch = np.empty((0, compiled.SCRATCH_PER_LEVEL), np.uint8)
-        # The kernel may use one more plane, which it fills from a row that is not the first.
-        self._rows = np.zeros((rule.planes + 2, PLANE_WORDS), np.int64)
+        self._rows = np.zeros(max(rule.planes * PLANE_WORDS, small_leaves.SCRATCH_WORDS), np.int64)
         self._state[tables.ROWS] = self._rows.ctypes.data
-        self._new_leaves = np.empty((9 * compiled.BATCH, rule.planes, LEAF_WORDS), np.int64)
+        self._new_leaves = np.empty((9 * compiled.BATCH, leaf_words), np.int64)
         self._state[tables.NEW_LEAVES] = self._new_leaves.ctypes.data
         self._wanted = np.zeros(1, np.int32)
         self._wanted_at = self._wanted.ctypes.data
@@ -69,7 +72,11 @@ class Memo:
         """Makes these cells the root, beside all that is known. Says whether there was room."""
         while self._marking:
             self.catch_up()
-        counts = sum(map(len, cells.levels)), cells.leaves.shape[1]
+        leaves, levels = self._rule.encode(cells.leaves).transpose(1, 0, 2), cells.levels
+        if self._has_small_leaves:
+            leaves, quarters = small_leaves.split(leaves.transpose(1, 0, 2))
+            levels = quarters, *levels
+        counts = sum(map(len, levels)), len(leaves)
         needed = [pool.used + count for pool, count in zip(self._pools, counts, strict=True)]
         if self._bytes(needed) > self._limit:
             return False
@@ -81,10 +88,10 @@ class Memo:
         for pool in self._pools:
             pool.index(pool.used)
         # From the leaves up, `references` takes the tree's numbers for a level to our own.
-        leaves = np.ascontiguousarray(self._rule.encode(cells.leaves).transpose(1, 0, 2))
+        leaves = np.ascontiguousarray(leaves)
         references = np.empty(len(leaves), np.int32)
         tables.keep_leaves(self._address, leaves.ctypes.data, len(leaves), references.ctypes.data)
-        for nodes in cells.levels:
+        for nodes in levels:
             children = np.ascontiguousarray(references[nodes])
             references = np.empty(len(nodes), np.int32)
             tables.join_all(self._address, children.ctypes.data, len(nodes), references.ctypes.data)
@@ -174,7 +181,7 @@ class Memo:
         numbers = np.unique([0, self.root])
         # `places` is scratch, indexed by our numbers. Pages that are never written cost nothing.
         places = np.zeros(max(pool.used for pool in self._pools), np.int32)
-        for _ in range(self.level - LEAF_LEVEL):
+        for _ in range(self.level - self._leaf_level):
             children = np.abs(self._nodes.items[numbers, :4]).ravel()
             order = np.arange(len(children), dtype=np.int32)
             # Of equal children, one writes its place last, and only that one finds it there again.
@@ -185,7 +192,10 @@ class Memo:
             places[numbers] = order[: len(numbers)]
             levels.append(places[children].reshape(-1, 4))
         words: Words = self._leaves.items[numbers].view(np.uint64)
-        planes = words.reshape(len(numbers), -1, LEAF_WORDS).transpose(1, 0, 2)
+        if self._has_small_leaves:
+            planes = small_leaves.merged(words, levels.pop(), self._rule.planes)
+        else:
+            planes = words.reshape(len(numbers), -1, LEAF_WORDS).transpose(1, 0, 2)
         return Quadtree(np.ascontiguousarray(self._rule.decode(planes)), tuple(reversed(levels)))
 
     @property

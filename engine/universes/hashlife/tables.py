@@ -34,8 +34,10 @@ KERNEL, LEAF_WORDS, WORK, CLOCK, ODD = range(12, 17)
 # Next are the addresses of scratch: the recursion's lists, the kernel's rows, and the cells of
 # leaves that have yet to be stored.
 SCRATCH, ROWS, NEW_LEAVES = range(17, 20)
+# Then the level of the smallest nodes, which is lower for `small_leaves.py`.
+FIRST_LEVEL = 20
 # The rest holds the hashes of the searches that are under way together.
-_HASHES = 20
+_HASHES = 21
 _TOGETHER = 32  # A processor ignores requests for memory beyond about this many.
 STATE_WORDS = _HASHES + _TOGETHER
 
