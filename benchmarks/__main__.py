@@ -15,6 +15,7 @@ SECTIONS = (
     "grids",
     "rules",
     "ranged",
+    "tables",
     "hashlife",
     "auto",
     "collection",

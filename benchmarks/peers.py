@@ -15,11 +15,16 @@ from numpy.typing import NDArray
 
 import lifescope as ls
 from benchmarks.table import REPEATS, check_agree, median_of, timed
+from lifescope.engine.rules import Rule
+from lifescope.engine.rules.binary import Binary
+from lifescope.engine.rules.generations import Generations
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.tabulated import von_neumann
 from lifescope.engine.world import automaton_of
 
 GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
 MEGABYTES = 2000
-_GOLLY_RULES = GOLLY_PATTERNS.with_name("Rules")
+GOLLY_RULES = GOLLY_PATTERNS.with_name("Rules")
 _PATIENCE = 60
 
 
@@ -39,7 +44,7 @@ class Golly(NamedTuple):
 
 def golly_on(algorithm: str, path: Path, start: int, generations: int, patience: float) -> Golly:
     """Raises `TimeoutExpired` if the stepping takes longer than `patience`."""
-    options = "-a", algorithm, "-M", MEGABYTES, "-s", f"{_GOLLY_RULES}/"
+    options = "-a", algorithm, "-M", MEGABYTES, "-s", f"{GOLLY_RULES}/"
     # bgolly counts the population after each step, so QuickLife does best in one. The others do
     # best in the steps that they choose themselves, which are the powers of two in the number.
     step = ("-i", generations) if algorithm == "QuickLife" else ()
@@ -50,14 +55,23 @@ def golly_on(algorithm: str, path: Path, start: int, generations: int, patience:
     return Golly(algorithm, seconds, int(output.split()[-1].replace(",", "")))
 
 
+def algorithms_for(rule: Rule) -> list[str]:
+    """Those of bgolly's that run it."""
+    if isinstance(rule, Binary):
+        return ["HashLife", "QuickLife"]
+    if isinstance(rule, Generations):
+        return ["Generations"]
+    if isinstance(rule, Ranged):
+        return ["Larger than Life"]
+    return ["JvN" if rule.name in von_neumann.NAMES else "RuleLoader"]
+
+
 def fastest_golly(
     world: ls.World, path: Path, generations: int, patience: float, quick_enough: float = 0
 ) -> Golly | None:
     """Of the algorithms that run the world's rule. Each gets only as long as the best so far."""
-    rule = automaton_of(world).rule
-    algorithms = ["RuleLoader"] if "History" in rule.name else ["Generations"]
     best = None
-    for algorithm in ["HashLife", "QuickLife"] if rule.states == 2 else algorithms:
+    for algorithm in algorithms_for(automaton_of(world).rule):
         # HashLife refuses some rules with B0.
         with suppress(subprocess.TimeoutExpired, subprocess.CalledProcessError):
             run = golly_on(algorithm, path, world.generation, generations, patience)

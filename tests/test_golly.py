@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import zipfile
 
 import golly
@@ -23,7 +24,8 @@ SHARES = 8
 
 
 def check_as_in_golly(world, path, scratch, rules=golly.SHARE / "Rules"):
-    if ".mc" in path.suffixes:
+    is_large_table = world.population > 100_000 and re.fullmatch(r"[\w-]+", world.rule)
+    if ".mc" in path.suffixes or is_large_table:
         theirs = golly.evolve_tree(path, world.rule, world.generation + 33, scratch, rules)
         assert algebra.same(automaton_of(world.step(33)).snapshot().cells, theirs)
     else:
