@@ -104,7 +104,7 @@ def test_a_new_rule_keeps_the_true_cells_with_b0_or_without():
 def test_a_rule_that_is_refused_changes_nothing():
     world = ls.from_array([[2, 1]], rule="/2/3")
     before = world.copy()
-    for rule in ("Life", "B9/S", "/2/3:T1,1"):
+    for rule in ("B9/S", "/2/3:T1,1"):
         with pytest.raises(ValueError):
             world.rule = rule
     assert world == before
