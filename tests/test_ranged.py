@@ -193,6 +193,11 @@ def test_memory_follows_cells_that_are_far_apart(grid, engine):
         assert np.array_equal(world[alone.bounds.moved(place.x, place.y)], alone.to_array())
 
 
+def test_an_edit_beyond_the_extent_is_refused_without_pointing_to_hashlife():
+    with pytest.raises(ls.LimitError, match=r"within 2\^60 of each other$"):
+        ls.load("bosco-bug")[10**19, 0] = 1
+
+
 def test_growth_past_the_budget_is_refused_and_loses_nothing(engine):
     world = ls.parse("o!", rule="R20,C0,S0-900,B1-900", engine=engine, memory="1MB")
     with pytest.raises(ls.LimitError, match="the pattern needs"):

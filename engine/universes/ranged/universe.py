@@ -7,8 +7,9 @@ import numpy as np
 
 from lifescope.engine.cells import algebra, raster
 from lifescope.engine.cells.bits import Integers, States
-from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.cells.blocks import MAX_EXTENT, SIDE, Blocks
 from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.errors import LimitError
 from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
@@ -149,6 +150,8 @@ class RangedUniverse:
             if patch.rect.contains(bounds):
                 patch.toggle(self._side, blocks)
                 return
+        if self._patches and max(self._patches[0].rect.union(bounds)[2:]) > MAX_EXTENT:
+            raise LimitError("under Larger than Life, cells must lie within 2^60 of each other")
         self._lay_out(algebra.xor(self.snapshot(), blocks).blocks(self._budget))
 
     def fill(self, rect: Rect, states: States) -> None:
