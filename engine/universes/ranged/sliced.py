@@ -41,7 +41,9 @@ def step_sliced(rule: Ranged, patch: Patch, side: int, wanted: int, cores: int, 
     most_bands = max(1, height // _LEAST_ROWS)
     threads = min(cores, most_bands, bits.divided_up(8 * width * height, _BAND_CELLS))
     bands = min(most_bands, threads * bits.divided_up(width * height, threads * _BAND_CELLS))
-    depth = min(wanted, _MOST_DEPTH, height // (4 * bands * rule.reach))
+    # Even shares leave no short run at the end.
+    share = bits.divided_up(wanted, bits.divided_up(wanted, _MOST_DEPTH))
+    depth = min(share, height // (4 * bands * rule.reach))
     # The result goes to the other side, which holds the generations of the other parity.
     depth -= 1 - depth % 2
     if depth < _LEAST_DEPTH:
@@ -80,8 +82,10 @@ def _step_band(kernel: int, patch: Patch, side: int, band: range, depth: int, ra
     arrays = cells.ctypes.data, spare.ctypes.data, may_live.ctypes.data
     compiled.step_packed(kernel, *arrays, *cells.shape, width, wraps, radius, depth)
     result = spare[band.start - rows.start :][: len(band), 1:].view(np.uint8)
-    states = np.unpackbits(result, axis=1, count=width, bitorder="little")
-    patch.sides[1 - side][band.start : band.stop] = states
+    target = patch.sides[1 - side][band.start : band.stop]
+    # A piece at a time, since fresh memory for the whole band would cost more than unpacking it.
+    for piece in bits.pieces(len(band), width // 2):
+        target[piece] = np.unpackbits(result[piece], axis=1, count=width, bitorder="little")
 
 
 def _packed(states: States, rows: range, height: int, wraps: bool) -> Words:
