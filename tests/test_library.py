@@ -29,6 +29,10 @@ def test_the_description_is_true(name):
         assert first_repeat(world) == (number, [distance * ("diagonal" in claim), distance])
     elif "oscillat" in claim or "still life" in claim:
         assert first_repeat(world) == (number, [0, 0])
+    elif "highway" in claim:
+        early = np.diff(world.step(9000).populations(3 * number)[::number])
+        late = np.diff(world.step(1000).populations(20 * number)[::number])
+        assert len(set(early)) > 1 and set(late) == {12}
     elif "gun" in claim:
         assert np.diff([world.step(number).population for _ in range(5)]).tolist() == [5] * 4
     elif "vanish" in claim:
