@@ -1,5 +1,6 @@
 """The rule that a table, a tree or a function comes to."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -37,8 +38,9 @@ from lifescope.engine.rules.tabulated.scan import Listing
 from lifescope.engine.space.topology import Topology
 from lifescope.engine.support import atomic
 
-# With more gates than these, looking each cell up is faster.
-_GATES_IN_ROWS = 600
+# With more gates than these, looking each cell up is faster. On rows it depends on how many bytes
+# a neighbourhood fills.
+_GATES_PER_KEY = 180
 _GATES_IN_LEAVES = 100
 GATES_ON_CARD = 2_500
 """Drivers take many seconds to compile more."""
@@ -130,7 +132,8 @@ class TableRule(Rule):
         return _circuit(self, None, False, _GATES_IN_LEAVES)
 
     def circuit_on(self, topology: Topology, is_transposed: bool = False) -> Circuit:
-        return _circuit(self, topology.offset_rows, is_transposed, _GATES_IN_ROWS)
+        keys = math.ceil(len(self.diagram.inputs) / (8 // self.planes))
+        return _circuit(self, topology.offset_rows, is_transposed, keys * _GATES_PER_KEY)
 
 
 def _as_one_word(name: str) -> str:
