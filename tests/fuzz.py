@@ -2,7 +2,7 @@
 
 .venv/bin/python tests/fuzz.py TARGET CORPUS_FOLDER -max_total_time=600 -timeout=10
 
-A TARGET is formats, rules, edges or looks.
+A TARGET is formats, zips, rules, edges, rule_file, table, tree or looks.
 
 atheris itself leaks about 2 kB an input, so split a long run into several on one corpus.
 """
@@ -10,14 +10,19 @@ atheris itself leaks about 2 kB an input, so split a long run into several on on
 import io
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
+from random import Random
 
 import atheris
+import numpy as np
 
 with atheris.instrument_imports(include=["lifescope"]):
     import lifescope as ls
     from lifescope.engine import create
     from lifescope.engine.rules import parse_with_grid, spell
+    from lifescope.engine.rules.tabulated import TableRule
+    from lifescope.engine.rules.tabulated.transitions import SYMMETRIES
     from lifescope.engine.space.topology import split_rule
     from lifescope.engine.world import automaton_of
     from lifescope.viewer.looks.choosing import read_looks
@@ -25,7 +30,9 @@ with atheris.instrument_imports(include=["lifescope"]):
 from strategies import GRIDS
 from test_formats import SAMPLES
 from test_looks import CORNER, xpm
+from test_rule_files import PATTERN, ripen
 from test_rules import SPELLINGS
+from test_tables import NODES, TINY, TREE, random_table
 
 SCRATCH = Path(tempfile.mkdtemp())
 
@@ -60,6 +67,39 @@ def edges(data):
     ls.parse("o!", rule=text, engine="numpy", memory="200kB").step()
 
 
+def _rule_survives(text):
+    """Whatever is read can be stepped, and is the same rule once written out."""
+    rule = TableRule.of(text)
+    cells = np.arange(64).reshape(8, 8) * 7 % rule.states
+    again = TableRule.of(rule.definition)
+    assert again.definition == rule.definition
+    first, second = (ls.from_array(cells, rule=one, engine="numpy").step() for one in (rule, again))
+    assert first == second
+
+
+def table(data):
+    _rule_survives("@TABLE\n" + data.decode(errors="replace"))
+
+
+def tree(data):
+    _rule_survives("@TREE\n" + data.decode(errors="replace"))
+
+
+def rule_file(data):
+    _rule_survives(data.decode(errors="replace"))
+
+
+def zips(data):
+    formats(b"PK\3\4" + data)
+
+
+def _zipped(members):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return stream.getvalue()[4:]
+
+
 def looks(data):
     """They are never an error, and stay within the rule's states."""
     states = 2 + len(data) % 255
@@ -72,9 +112,27 @@ def looks(data):
 
 
 SEEDS = {
+    table: [random_table(Random(1), kind, own[-1])[1][20:] for kind, own in SYMMETRIES.items()],
+    tree: [(TREE + NODES).partition("@TREE\n")[2]],
+    rule_file: [TINY, TREE + NODES, ripen(2)],
+    zips: [
+        _zipped({"a": PATTERN, "b/Ripen.rule": ripen(2)}),
+        _zipped({"a.rle": "o!", "b.txt": ""}),
+    ],
     looks: [xpm(CORNER * 2), "@ICONS\ntriangles", "@COLORS\n1 2 3 4\n1 2 3 4 5 6\n@NAMES\n1 on"],
-    formats: [*SAMPLES.values(), "[M2]\n#R /2/3\n1 0 1 2 0\n2 1 0 1 1\n", "P1\n2 2\n1 0 0 1\n"],
-    rules: " ".join([*SPELLINGS, *SPELLINGS.values(), "B1/S2H@odd"]).split(),
+    formats: [
+        *SAMPLES.values(),
+        PATTERN + ripen(2),
+        "[M2]\n#R /2/3\n1 0 1 2 0\n2 1 0 1 1\n",
+        "P1\n2 2\n1 0 0 1\n",
+    ],
+    rules: " ".join(
+        [
+            *SPELLINGS,
+            *SPELLINGS.values(),
+            "B1/S2H@odd LifeSuper 5,34,45,34,58 R2,C3,S2-4,B3,N@891891 R1,C0,S1,B2,NW111101111,010",
+        ]
+    ).split(),
     edges: [grid[1:].format(w=8, h=6, shift=-3) for grid in GRIDS],
 }
 
@@ -83,7 +141,7 @@ def main():
     target, corpus = globals()[sys.argv.pop(1)], Path(sys.argv[1])
     corpus.mkdir(exist_ok=True)
     for number, seed in enumerate(SEEDS[target]):
-        (corpus / f"seed-{number}").write_text(seed)
+        (corpus / f"seed-{number}").write_bytes(seed if isinstance(seed, bytes) else seed.encode())
 
     def one_input(data):
         try:
