@@ -108,5 +108,5 @@ def test_no_other_exception_leaks(name, tmp_path, monkeypatch):
 def test_an_unknown_name_gets_advice_that_a_script_can_take():
     with pytest.raises(ValueError, match='a name such as "glider"'):
         ls.load("zzzz")
-    with pytest.raises(ValueError, match=r'line 1: rule "Zzzz".* a name such as "HighLife"'):
+    with pytest.raises(ValueError, match=r'line 1: rule "Zzzz".*; put Zzzz.rule in one of those'):
         ls.parse("x = 1, y = 1, rule = Zzzz\no!")

@@ -82,6 +82,12 @@ def test_the_snippets_about_simulations_run(tmp_path, monkeypatch):
     assert len(shown) == 2 and all(picture.std() for picture in shown)
 
 
+def test_the_snippet_about_tables_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(snippets("tables.md")), {})
+    assert ls.parse("o!", rule="Fire.rule").rule == "Fire"
+
+
 def test_a_users_script_passes_mypy_strict(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "\n".join(snippets()) + "\nwrong: str = world.population\n", "utf-8"
