@@ -62,6 +62,9 @@ class Chrome(Protocol):
 
     def close_popups(self) -> None: ...
 
+    def focus_field(self, key: str) -> bool:
+        """Does so if the key is that of the open panel, and the panel has a text field."""
+
 
 @dataclass
 class _Drag:
@@ -158,6 +161,8 @@ class Controls:
             self._settling = _SETTLING_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
         elif chrome.has_popup and name == "Esc":
             chrome.close_popups()
+        elif not chrome.is_typing and chrome.focus_field(name):
+            self._settling = _SETTLING_FRAMES + 1
         else:
             actions.press(workspace, name)
 

@@ -65,10 +65,13 @@ class Panels:
     def close_popups(self) -> None:
         self._closes_popups = True
 
+    def focus_field(self, key: str) -> bool:
+        return self._side.focus_field(key)
+
     def view_area(self) -> tuple[int, int, int]:
         """The top, width and height of the cells, in physical pixels."""
         (width, height), ratio = self._canvas.get_physical_size(), self._canvas.get_pixel_ratio()
-        beside = side.width(width / ratio) if self._workspace.panel else 0
+        beside = side.width(self._workspace.panel, width / ratio)
         beside += colour_bar.width(self._workspace)
         top = min(round((_ABOVE_TABS + tab_bar.height(self._workspace)) * ratio), height - 1)
         below = round(StatusBar.height(width / ratio) * ratio)

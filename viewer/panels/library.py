@@ -16,7 +16,20 @@ _THUMBNAIL, _STAMP = 54, 60
 def draw(workspace: Workspace) -> None:
     library = workspace.library
     imgui.set_next_item_width(-1)
-    _, library.query = imgui.input_text_with_hint("##search", "Search", library.query)
+    select_all = imgui.InputTextFlags_.auto_select_all
+    is_changed, library.query = imgui.input_text_with_hint(
+        "##search", "Search", library.query, select_all
+    )
+    entries = library.matches()
+    if imgui.is_item_active() or imgui.is_item_deactivated():
+        step = imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow)
+        library.cursor = 0 if is_changed else max(0, min(library.cursor + step, len(entries) - 1))
+        if entries and imgui.is_key_pressed(imgui.Key.enter, repeat=False):
+            imgui.internal.clear_active_id()
+            if workspace.has_world and not imgui.get_io().key_shift:
+                workspace.editor.lift(entries[library.cursor].read)
+            else:
+                _open(workspace, entries[library.cursor])
     if imgui.button("Change folder…" if library.folder else "Add a folder…"):
         workspace.choose_library_folder()
     if library.folder:
@@ -26,29 +39,33 @@ def draw(workspace: Workspace) -> None:
         widgets.tooltip(f"Take {library.folder} out of the library")
 
     imgui.begin_child("entries")
-    entries, clipper = library.matches(), imgui.ListClipper()
+    clipper = imgui.ListClipper()
     if not entries:
         widgets.paragraph("No pattern matches.", workspace.theme.quiet_text)
     clipper.begin(len(entries))
     while clipper.step():
         for number in range(clipper.display_start, clipper.display_end):
             imgui.push_id(number)
-            _draw_entry(workspace, entries[number])
+            _draw_entry(workspace, entries[number], number == library.cursor)
             imgui.pop_id()
     imgui.end_child()
 
 
-def _draw_entry(workspace: Workspace, entry: Entry) -> None:
+def _open(workspace: Workspace, entry: Entry) -> None:
+    if entry.path:
+        workspace.opener.open([entry.path])
+    else:
+        workspace.opener.open_built_in(entry.name)
+
+
+def _draw_entry(workspace: Workspace, entry: Entry, is_chosen: bool) -> None:
     workspace.library.look_at(entry)
     (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
     theme, canvas = workspace.theme, imgui.get_window_draw_list()
     under_the_button = imgui.SelectableFlags_.allow_overlap
-    is_clicked, _ = imgui.selectable("##open", False, under_the_button, (width, _THUMBNAIL))
+    is_clicked, _ = imgui.selectable("##open", is_chosen, under_the_button, (width, _THUMBNAIL))
     if is_clicked:
-        if entry.path:
-            workspace.opener.open([entry.path])
-        else:
-            workspace.opener.open_built_in(entry.name)
+        _open(workspace, entry)
     widgets.tooltip(f"Open {entry.name}. {entry.description}")
 
     corner = left + _THUMBNAIL, top + _THUMBNAIL

@@ -2,6 +2,7 @@
 
 from imgui_bundle import imgui
 
+from lifescope.viewer.actions import ACTIONS
 from lifescope.viewer.panels import about, library, model, paint, population, widgets
 from lifescope.viewer.panels.rule import RulePanel
 from lifescope.viewer.workspace.workspace import Workspace
@@ -9,13 +10,14 @@ from lifescope.viewer.workspace.workspace import Workspace
 _START_WITH_A_FIELD = "Library", "Rule"
 
 
-def width(window_width: float) -> float:
-    return min(330, window_width // 2)
+def width(name: str, window_width: float) -> float:
+    return min(330, window_width // 2) if name else 0
 
 
 class SidePanel:
     def __init__(self) -> None:
         self._name = ""
+        self._wants_focus = False
         self._contents = {
             "Library": library.draw,
             "Rule": RulePanel().draw,
@@ -25,11 +27,18 @@ class SidePanel:
             "Identity": about.draw_identity,
         }
 
+    def focus_field(self, key: str) -> bool:
+        """The key that opened the panel goes back to its field. Says whether this is that key."""
+        is_its_key = self._name in _START_WITH_A_FIELD and key in ACTIONS[self._name].keys
+        self._wants_focus |= is_its_key
+        return is_its_key
+
     def draw(
         self, workspace: Workspace, left: float, top: float, width: float, height: float
     ) -> None:
-        name, is_new = workspace.panel, workspace.panel != self._name
-        self._name = name
+        name = workspace.panel
+        wants_focus = self._wants_focus or name != self._name
+        self._name, self._wants_focus = name, False
         if not name:
             return
         with widgets.fixed_window("side", left, top, width, height):
@@ -41,7 +50,7 @@ class SidePanel:
             with widgets.tinted(button=None, text=workspace.theme.quiet_text):
                 if imgui.button("\uf00d##close"):
                     workspace.panel = ""
-            if is_new and name in _START_WITH_A_FIELD:
+            if wants_focus and name in _START_WITH_A_FIELD:
                 imgui.set_keyboard_focus_here()
             if name != "Library" and workspace.has_world == (name == "Model"):
                 kind = "simulations" if workspace.has_world else "worlds"

@@ -50,6 +50,8 @@ class Library:
 
     def __init__(self, notify: Callable[[], None]) -> None:
         self.query, self.folder = "", ""
+        self.cursor = 0
+        """The place among the matches of the one that Enter takes."""
         self._notify = notify
         self._built_in = [Entry(name) for name in library.names()]
         self._own: list[Entry] = []
@@ -64,12 +66,13 @@ class Library:
         """The user's own come first."""
         for entry in self._built_in:
             self.look_at(entry)
-        wanted = self.query.lower().split()
-        return [
+        wanted = self.query.lower().replace("-", " ").split()
+        found = [
             entry
             for entry in self._own + self._built_in
             if all(word in f"{entry.name} {entry.description}".lower() for word in wanted)
         ]
+        return sorted(found, key=lambda entry: not entry.name.startswith("-".join(wanted)))
 
     def look_at(self, entry: Entry) -> None:
         if not entry.asked_for:
