@@ -3,7 +3,6 @@
 # Or `help` would spell `ArrayLike` out over several lines.
 from __future__ import annotations
 
-import logging
 import os
 from typing import Any, Self, overload
 
@@ -22,8 +21,7 @@ from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules.notation import GivenRule, as_text
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
-from lifescope.engine.support import atomic
-from lifescope.engine.support.drivers import tell_of_card
+from lifescope.engine.support import atomic, notices
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import whole_number
 
@@ -52,7 +50,7 @@ class World:
             if not (is_copy or is_old_pickle):
                 raise
             self._automaton = Automaton(current, name, "numba", budget, soup, place)
-            tell_of_card(f"{error.cause}; opening {quoted(name)} on the CPU")
+            notices.tell(f"{error.cause}; opening {quoted(name)} on the CPU")
 
     def __reduce__(self) -> tuple[type[World], tuple[Any, ...]]:
         """For `copy` and `pickle`, which could not take compiled code along."""
@@ -105,7 +103,7 @@ class World:
     @rule.setter
     def rule(self, rule: GivenRule) -> None:
         if notice := self._automaton.set_rule(as_text(rule), keeps_true_cells=True):
-            logging.getLogger("lifescope").warning("lifescope: %s", notice)
+            notices.tell(notice)
 
     @property
     def engine(self) -> str:
@@ -154,7 +152,7 @@ class World:
         target = atomic.expanded(path)
         formats.save(target, own.snapshot(), own.place, own.budget)
         if caveat := formats.caveat(target, own.rule, own.topology, own.notes):
-            logging.getLogger("lifescope").warning("lifescope: %s", caveat)
+            notices.tell(caveat)
 
     def to_array(self) -> States:
         """A copy of the states, `[row, column]`: the whole board, or the bounds on the plane."""

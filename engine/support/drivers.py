@@ -4,9 +4,8 @@ import logging
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
 from typing import Any
 
 DRIVER_ADVICE = (
@@ -14,17 +13,6 @@ DRIVER_ADVICE = (
     if sys.platform == "linux"
     else "update the graphics driver"
 )
-
-card_listener: ContextVar[Callable[[str], None] | None] = ContextVar("card_listener", default=None)
-"""A thread that sets this is told of the card in place of the log."""
-
-
-def tell_of_card(notice: str) -> None:
-    """For a failure that a world gets over by itself."""
-    if listener := card_listener.get():
-        listener(notice)
-    else:
-        logging.getLogger("lifescope").warning("lifescope: %s", notice)
 
 
 def is_hardware(adapter: Any) -> bool:

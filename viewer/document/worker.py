@@ -16,7 +16,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from lifescope.engine.support.drivers import card_listener
+from lifescope.engine.support import notices
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.document.live import ItsReport, Live, Wanted
@@ -181,7 +181,7 @@ class Worker(Generic[ItsLive, ItsReport]):
         return not self._is_suspended and bool(self._owed or self._has_spare_work)
 
     def _serve(self) -> None:
-        card_listener.set(self._tell)
+        notices.listener.set(self._tell)
         while True:
             with self._changed:
                 self._is_busy = False

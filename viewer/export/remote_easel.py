@@ -12,7 +12,7 @@ from contextlib import suppress
 from PIL import Image
 
 from lifescope.engine.errors import GpuError
-from lifescope.engine.support.drivers import tell_of_card
+from lifescope.engine.support import notices
 from lifescope.engine.universes.remote.process import CardProcess
 from lifescope.viewer.scene import Pane
 from lifescope.viewer.scene.device import NoAdapter
@@ -42,7 +42,7 @@ class RemoteEasel:
         for in_software, where in (False, "on it again"), (True, "on the CPU from now on"):
             with suppress(GpuError):
                 picture = _draw(frame, in_software)
-                tell_of_card(f"{cause}; drawing {where}")
+                notices.tell(f"{cause}; drawing {where}")
                 return picture
         raise NoAdapter(f"{cause}, and no software adapter can draw in its place")
 

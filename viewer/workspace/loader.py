@@ -10,6 +10,7 @@ from pathlib import Path
 
 from lifescope.engine.errors import Advice, ChoiceError, LimitError
 from lifescope.engine.support.memory import Budget, describe_bytes
+from lifescope.engine.support.notices import listener
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live import Wanted
@@ -20,6 +21,7 @@ from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.tabs import Tabs
 
+_NOTICE_SECONDS = 10
 _PATIENCE_SECONDS = 0.5
 _WORTH_FREEING = 0.1  # What other tabs hold, as a share of what is free.
 
@@ -109,9 +111,11 @@ class Loader:
             ).start()
 
     def _make(self, order: Order, budget: Budget) -> None:
+        told: list[str] = []
+        listener.set(told.append)
         try:
             live = order.make(budget)
-            answer = partial(self._arrived, order, live, live.report(Wanted()))
+            answer = partial(self._arrived, order, live, live.report(Wanted()), told)
         except Exception as error:
             others = self._services.memory.limit - budget.limit
             if isinstance(error, LimitError) and others > budget.limit * _WORTH_FREEING:
@@ -122,9 +126,11 @@ class Loader:
             answer = partial(self._failed, order, error)
         self._services.mailbox.post(answer)
 
-    def _arrived(self, order: Order, live: LiveWorld, report: WorldReport) -> None:
+    def _arrived(self, order: Order, live: LiveWorld, report: WorldReport, told: list[str]) -> None:
         if order in self._orders:
             self._made = live, report
+            for notice in told:
+                self._notices.say(notice, _NOTICE_SECONDS)
         else:
             live.close(discard=False)
 

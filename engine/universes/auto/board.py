@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from lifescope.engine.errors import GpuError, LimitError
-from lifescope.engine.support.drivers import tell_of_card
+from lifescope.engine.support import notices
 from lifescope.engine.universes.auto.chooser import AutoChooser
 from lifescope.engine.universes.auto.runner import Clock, Request
 from lifescope.engine.universes.factory import UniverseFactory
@@ -51,7 +51,7 @@ class BoardChooser(AutoChooser):
                     self.lead = self._copy_to("gpu", cpu.universe)
                     self._rate_to_beat = cpu.rate
         except GpuError as error:
-            tell_of_card(f"{error.cause}; staying on the CPU")
+            notices.tell(f"{error.cause}; staying on the CPU")
 
     def _judge_card(self, rate_to_beat: float) -> None:
         self._rate_to_beat = None

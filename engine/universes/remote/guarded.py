@@ -26,7 +26,7 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import Topology
-from lifescope.engine.support.drivers import tell_of_card
+from lifescope.engine.support import notices
 from lifescope.engine.support.interrupt import deferred_interrupt
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes import loading
@@ -181,7 +181,7 @@ class GuardedBoard:
         self._board = None
         self.engine = "numba"
         since = describe_count(self._journal.generation)
-        tell_of_card(f"{error.cause}; carrying on with the CPU, from generation {since}")
+        notices.tell(f"{error.cause}; carrying on with the CPU, from generation {since}")
 
     def _catch_up(self, stop: Stop) -> Universe | None:
         """The board, as of this generation and with every edit. None if stopped."""
