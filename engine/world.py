@@ -112,7 +112,7 @@ class World:
 
     @property
     def soup(self) -> Soup | None:
-        """The `width`, `height`, `density` and `seed` of a world that began as a soup."""
+        """The `width`, `height`, `density`, `seed` and `symmetry` of one that began as a soup."""
         return self._automaton.soup
 
     def step(self, generations: int = 1) -> Self:

@@ -10,6 +10,7 @@
     tints.py      the mean colour of squares of cells
     raster.py     what is in view, at a texel to a pixel
     soup.py       random cells from a seed
+    symmetry.py   what makes a soup symmetric
 
 Blocks, ribbons, trees and rasters never change once they are made, so threads may share them.
 """

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lifescope.engine.cells import bits
+from lifescope.engine.cells import bits, symmetry
 from lifescope.engine.cells.bits import Words
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.ribbon import cells_from_bands
@@ -21,6 +21,8 @@ class Soup:
     height: int
     density: float
     seed: int
+    symmetry: str = "C1"
+    """Its full name. A pickle that has none gets this."""
 
     def cells(self) -> Blocks:
         """Reads the density's binary digits from the last: ORing in a random word takes a
@@ -32,6 +34,7 @@ class Soup:
         # A stream for each digit makes the cells independent of how the rows are banded.
         streams = [np.random.PCG64([self.seed, place]) for place in range(len(digits))]
         columns = bits.words_for(self.width)
+        shape, frame = symmetry.named(self.symmetry), Rect.centred(self.width, self.height)
 
         def band(rows: slice) -> Words:
             words = np.zeros((1, rows.stop - rows.start, columns), np.uint64)
@@ -41,7 +44,7 @@ class Soup:
                 for digit, stream in zip(digits, streams, strict=True):
                     combine = np.bitwise_or if digit == "1" else np.bitwise_and
                     combine(words, stream.random_raw(words.shape), out=words)
-            words[..., -1] &= bits.last_word_mask(self.width)
+            words &= shape.wedge_words(rows, self.width, self.height)
             return words
 
-        return cells_from_bands(Rect.centred(self.width, self.height), 1, band)
+        return shape.completed(cells_from_bands(frame, 1, band), frame)

@@ -9,6 +9,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lifescope.engine.cells import symmetry as symmetries
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.create.masks import flags_of
@@ -34,6 +35,7 @@ def soup(
     density: float = 0.5,
     seed: int | np.random.Generator | None = None,
     *,
+    symmetry: str = "C1",
     mask: ArrayLike | None = None,
     rule: GivenRule | None = None,
     edges: str | None = None,
@@ -43,6 +45,7 @@ def soup(
     """Random cells, on a torus unless told otherwise. The seed is in `world.soup.seed`.
 
     One side alone makes a square, and none the mask's shape, the rule's grid or 1024×1024.
+    `symmetry` is C2, C4, D2_+, D2_x, D4_+, D4_x or D8, or apgsearch's full name, like D8_1.
     Cells stay dead for ever where `mask` is True.
     A numpy `Generator` gives the seed as its next draw. The other keywords are as for `load`.
     """
@@ -56,16 +59,32 @@ def soup(
     masked = flags_of(mask, size and size[::-1])
     if masked is not None:
         size = masked.shape[1], masked.shape[0]
-    size = size or (named.width or SOUP_SIDE, named.height or SOUP_SIDE)
+    usual = symmetries.nearest_size(symmetry, named.width or SOUP_SIDE, named.height or SOUP_SIDE)
+    size = size or (named.width or usual[0], named.height or usual[1])
     overrides.check_size(*size)
     own_rule, topology = overrides.apply_to(
         LIFE, Topology(Surface.TORUS, *size, mask=Mask.of(masked))
     )
     # The rule may need a larger grid.
     size = topology.width or size[0], topology.height or size[1]
-    return _from_soup(
-        Soup(*size, float(density), _seed_from(seed)), own_rule, topology, engine, budget
-    )
+    symmetry = _full_name(symmetry, size, own_rule, topology)
+    recipe = Soup(*size, float(density), _seed_from(seed), symmetry)
+    return _from_soup(recipe, own_rule, topology, engine, budget)
+
+
+def _full_name(name: str, size: tuple[int, int], rule: Rule, topology: Topology) -> str:
+    """Refuses a symmetry that such a soup cannot have."""
+    symmetry = symmetries.named(name)
+    if symmetry.turns and topology.offset_rows is not None:
+        raise OptionError("a soup on offset rows cannot be symmetric; leave out the symmetry")
+    if rule.is_hexagonal and not symmetry.suits_hexagons:
+        raise OptionError(f"hexagons do not have the symmetry {name}; use C2, D2_x or D4_x")
+    if (near := symmetries.nearest_size(name, *size)) != size:
+        raise OptionError(
+            f"a {size[0]}x{size[1]} soup cannot have the symmetry {name}; "
+            f"make it {near[0]}x{near[1]}"
+        )
+    return symmetry.name_for(*size)
 
 
 def another_soup(
@@ -75,11 +94,18 @@ def another_soup(
     engine: str,
     budget: Budget,
     place: Place | None,
+    keeps_seed: bool = False,
 ) -> World:
-    """With the density of `like`, and its size along any endless side."""
+    """With the density and symmetry of `like`, and its size along any endless side."""
     like = like or Soup(SOUP_SIDE, SOUP_SIDE, 0.5, 0)
-    size = topology.width or like.width, topology.height or like.height
-    return _from_soup(Soup(*size, like.density, _new_seed()), rule, topology, engine, budget, place)
+    symmetry = symmetries.named(like.symmetry)
+    # The grid may have changed since, to one that is not square.
+    size = symmetries.nearest_size(
+        symmetry.family, topology.width or like.width, topology.height or like.height
+    )
+    seed = like.seed if keeps_seed else _new_seed()
+    recipe = Soup(*size, like.density, seed, symmetry.name_for(*size))
+    return _from_soup(recipe, rule, topology, engine, budget, place)
 
 
 def _seed_from(given: int | np.random.Generator | None) -> int:
@@ -102,6 +128,9 @@ def _from_soup(
 ) -> World:
     Board.check_fits(recipe.width, recipe.height, rule, budget, Advice.SMALLER_SIZE, topology)
     size = f"{recipe.width}x{recipe.height}"
-    notes = Notes(comments=(f"A {size} soup of density {recipe.density}, seed {recipe.seed}",))
+    comment = f"A {size} soup of density {recipe.density}, seed {recipe.seed}"
+    if recipe.symmetry != "C1":
+        comment += f", symmetry {recipe.symmetry}"
+    notes = Notes(comments=(comment,))
     pattern = Pattern(Blocks.empty(), rule, topology, 0, notes).with_true_cells(recipe.cells())
     return World(pattern, f"soup (seed {recipe.seed})", engine, budget, recipe, place)

@@ -36,6 +36,11 @@ _OPTIONS = (
     ),
     click.option("--seed", type=int, metavar="N", help="The same seed gives the same soup."),
     click.option(
+        "--symmetry",
+        metavar="NAME",
+        help="Of a soup: C2, C4, D2_+, D2_x, D4_+, D4_x, D8, or in full, like D8_1.",
+    ),
+    click.option(
         "--engine", default="auto", metavar=f"[{'|'.join(ENGINES)}]", help="By default auto."
     ),
     click.option("--memory", metavar="500MB", help="The budget for cells, by default half of RAM."),
@@ -56,15 +61,17 @@ def open_world(
     size: tuple[int, int] | None,
     soup: float | None,
     seed: int | None,
+    symmetry: str | None,
     **options: Any,
 ) -> World:
     if soup is not None:
         if pattern is not None:
             raise OptionError("--soup makes its own cells; give either it or a pattern")
         width, height = size or (None, None)
-        return create.soup(width, height, soup, seed, **options)
-    if seed is not None:
-        raise OptionError("--seed is for a soup; add --soup 0.5")
+        return create.soup(width, height, soup, seed, symmetry=symmetry or "C1", **options)
+    for name, value in ("--seed", seed), ("--symmetry", symmetry):
+        if value is not None:
+            raise OptionError(f"{name} is for a soup; add --soup 0.5")
     if pattern == "-":
         if sys.stdin is None:
             raise OptionError("standard input is closed; give a file")

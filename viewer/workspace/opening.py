@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Unpack
 
 from lifescope.engine import create
+from lifescope.engine.cells import symmetry
 from lifescope.engine.rules import LIFE, Rule, spelling_of
 from lifescope.engine.rules.notation import carrying
 from lifescope.engine.rules.tabulated import TableRule, finding, rule_file
-from lifescope.engine.space.placement import EDGES
+from lifescope.engine.space.placement import EDGES, Overrides
 from lifescope.engine.space.topology import split_rule
 from lifescope.engine.support import atomic, numbers
 from lifescope.engine.support.memory import Budget
@@ -33,6 +34,8 @@ from lifescope.viewer.workspace.tabs import Tabs
 
 Make = Callable[[Budget], LiveWorld]
 
+_NO_SYMMETRY = "none"
+
 
 class Opener:
     def __init__(
@@ -47,6 +50,16 @@ class Opener:
         """`engine` is the one that the window was started with."""
         self._tabs, self._loader, self._notices = tabs, loader, notices
         self._settings, self._services, self._engine = settings, services, engine
+        self._described = {
+            "Size": "256x256",
+            "Edges": "wrap",
+            "Density": "0.3",
+            "Symmetry": _NO_SYMMETRY,
+            "Seed": "",
+        }
+        """What the last new world was. Its rule is among them once the user has chosen one."""
+        self.reruns_soups = False
+        """Whether a change of rule starts a soup again."""
 
     @property
     def _own_rule(self) -> Rule:
@@ -155,45 +168,73 @@ class Opener:
             density = numbers.number(values["Density"] or "0")
             seed = numbers.count(values["Seed"]) if values["Seed"].strip() else None
             if density:
-                make_world = partial(create.soup, *size, density, seed)
+                shape = "C1" if values["Symmetry"] == _NO_SYMMETRY else values["Symmetry"]
+                make_world = partial(create.soup, *size, density, seed, symmetry=shape)
             else:
                 make_world = partial(_empty, None if edges == "open" else size)
             make = self._making(make_world, rule=_as_own(values["Rule"], own), edges=edges)
+            has_chosen_rule = "Rule" in self._described or values["Rule"] != own.name
+            self._described = dict(values)
+            if not has_chosen_rule:
+                del self._described["Rule"]
             ask_again = partial(self._notices.ask, form)
             order = Order("a new world", make, active, otherwise=ask_again, takes_input=True)
             self._loader.order(order if density else replace(order, prepare=_take_the_pen))
 
         active = self._tabs.active
         own = self._own_rule
-        rule = own.name
-        values = {"Size": "256x256", "Edges": "wrap", "Density": "0.3", "Seed": "", "Rule": rule}
+        values = self._described | {"Rule": self._described.get("Rule", own.name)}
         hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
-        form = Form("New world", "Create", values, accept, hints, {"Edges": EDGES})
+        choices = {"Edges": EDGES, "Symmetry": (_NO_SYMMETRY, *symmetry.FAMILIES[1:])}
+        form = Form("New world", "Create", values, accept, hints, choices)
         self._notices.ask(form)
 
-    def new_soup(self) -> None:
-        """More of the same, so it keeps the speed, any script, and a board's view."""
+    def change_rule(self, document: WorldDocument, text: str) -> None:
+        """Of the active world. A soup that starts again is a new world, so no edit is lost."""
+
+        def refused(message: str) -> None:
+            document.editor.rule_error = message
+
+        if self.reruns_soups and document.live.automaton.soup:
+            document.editor.rule_error = ""
+            self.new_soup(text, refused)
+        else:
+            document.editor.set_rule(text)
+
+    def new_soup(
+        self, new_rule: str | None = None, refused: Callable[[str], object] | None = None
+    ) -> None:
+        """More of the same, so it keeps the speed, any script, and a board's view.
+
+        Under a new rule it keeps the seed too.
+        """
         old = self._tabs.active
         speed, running = old.player.speed, old.player.running
 
         def recipe(live: LiveWorld) -> Make:
             own, script = live.automaton, live.script
-            like = own.soup, own.rule, own.topology, own.wanted_engine
-            place = own.place
-            return lambda budget: self.bring_to_life(
-                create.another_soup(*like, budget, place), script
-            )
+            soup, rule, topology = own.soup, own.rule, own.topology
+            engine, place, keeps_seed = own.wanted_engine, own.place, new_rule is not None
+
+            def make(budget: Budget) -> LiveWorld:
+                laws = (
+                    Overrides(new_rule).apply_to(rule, topology) if keeps_seed else (rule, topology)
+                )
+                world = create.another_soup(soup, *laws, engine, budget, place, keeps_seed)
+                return self.bring_to_life(world, script)
+
+            return make
 
         def prepare(new: Document) -> None:
             new.player.set_speed(speed)
             new.player.running = running
-            if new.latest.topology.rect:
+            if new.latest.topology.rect and new.latest.subject == old.latest.subject:
                 new.camera = new.own_camera = old.camera.copy()
 
-        old.worker.decide(
-            recipe,
-            lambda make: self._loader.order(Order("a soup", make, old, prepare, takes_input=True)),
-        )
+        def order(make: Make) -> None:
+            self._loader.order(Order("a soup", make, old, prepare, refused, takes_input=True))
+
+        old.worker.decide(recipe, order)
 
     def duplicate(self) -> None:
         """The world as it is now, with no file. Edits that are unsaved are so in both."""

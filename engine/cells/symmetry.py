@@ -1,0 +1,169 @@
+"""The symmetries of a soup, under apgsearch's names.
+
+Random cells fill a *wedge*, which has just one of every set of cells that must be alike. Turned and
+mirrored copies of it then fill the rest. No cell gets two chances of life, so the density stays.
+
+    C2       C4       D2_+     D2_x     D4_+     D4_x     D8
+    OOOOO    OOO..    OOOOO    OOOOO    OOO..    OOOOO    OOO..
+    OOOOO    OOO..    OOOOO    .OOOO    OOO..    .OOO.    .OO..
+    OOO..    ..O..    OOOOO    ..OOO    OOO..    ..O..    ..O..
+    .....    .....    .....    ...OO    .....    .....    .....
+    .....    .....    .....    ....O    .....    .....    .....
+
+A full name ends in the number of cells that touch the centre, which the sides' parities decide.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lifescope.engine.cells import algebra, bits
+from lifescope.engine.cells.algebra import Turn
+from lifescope.engine.cells.bits import Integers, Words
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.ribbon import Ribbon
+from lifescope.engine.errors import OptionError, quoted
+from lifescope.engine.space.geometry import Rect
+
+Wedge = Callable[[Integers, int, int], tuple[Integers | int, Integers | int]]
+"""From rows, the width and the height, to each row's first column and the one after its last."""
+
+_REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    family: str
+    endings: tuple[str, ...]
+    """Of its full names, by the number of even sides. With a single mirror only rows count."""
+    wedge: Wedge
+    turns: tuple[Turn, ...]
+    """Each doubles what has been filled so far."""
+    needs_square: bool = False
+    suits_hexagons: bool = False
+    """Whether the six neighbours of a sheared grid have it too."""
+
+    def name_for(self, width: int, height: int) -> str:
+        sides = (height,) if len(self.endings) == 2 else (width, height)
+        return self.family + self.endings[sum(side % 2 == 0 for side in sides)]
+
+    def wedge_words(self, rows: slice, width: int, height: int) -> Words:
+        """`[row, word]`"""
+        y = np.arange(rows.start, rows.stop)[:, None]
+        first, stop = self.wedge(y, width, height)
+        left = 64 * np.arange(bits.words_for(width))
+        return bits.low_bits((stop - left).clip(0)) & ~bits.low_bits((first - left).clip(0))
+
+    def completed(self, wedge: Blocks, frame: Rect) -> Blocks:
+        cells = wedge
+        for turn in self.turns:
+            if isinstance(cells, Ribbon):
+                cells = Ribbon(frame, cells.lines | _turned_lines(cells, turn))
+            else:
+                whole = algebra.overlaid(cells, algebra.turned(cells, frame, turn)[0])
+                assert isinstance(whole, Blocks)
+                cells = whole
+        return cells
+
+
+def _turned_lines(ribbon: Ribbon, turn: Turn) -> Words:
+    """A ribbon is never square, so the turn only reverses its rows, its columns or both."""
+    row, column = divmod(int(turn(np.arange(4).reshape(2, 2))[0, 0]), 2)
+    along, across = (row, column) if ribbon.is_tall else (column, row)
+    lines = ribbon.lines[:, ::-1] if across else ribbon.lines
+    if not along:
+        return lines
+    length = max(ribbon.rect.width, ribbon.rect.height)
+    backwards = _REVERSED_BYTES[np.ascontiguousarray(lines).view(np.uint8)[..., ::-1]]
+    return bits.crop(np.ascontiguousarray(backwards).view(np.uint64), -length % 64, length)
+
+
+def _half(side: int) -> int:
+    """With any middle line."""
+    return (side + 1) // 2
+
+
+def _half_turn(cells: Integers) -> Integers:
+    return cells[::-1, ::-1]
+
+
+def _transpose(cells: Integers) -> Integers:
+    return cells.swapaxes(0, 1)
+
+
+def _upper_half(y: Integers, width: int, height: int) -> tuple[int, Integers]:
+    is_middle = 2 * y + 1 == height
+    return 0, np.where(is_middle, _half(width), width * (y < height // 2))
+
+
+def _pinwheel(y: Integers, side: int, _: int) -> tuple[Integers, Integers]:
+    is_middle = 2 * y + 1 == side
+    return y * is_middle, _half(side) * (y < _half(side))
+
+
+_NO_ENDING, _BY_CENTRE = ("", "", ""), ("_1", "_2", "_4")
+_SYMMETRIES = (
+    Symmetry("C1", _NO_ENDING, lambda y, width, height: (0, width), (), suits_hexagons=True),
+    Symmetry("C2", _BY_CENTRE, _upper_half, (_half_turn,), suits_hexagons=True),
+    Symmetry("C4", _BY_CENTRE, _pinwheel, (np.rot90, _half_turn), needs_square=True),
+    Symmetry(
+        "D2_+", ("1", "2"), lambda y, width, height: (0, width * (y < _half(height))), (np.flipud,)
+    ),
+    Symmetry(
+        "D2_x",
+        _NO_ENDING,
+        lambda y, side, _: (y, side),
+        (_transpose,),
+        needs_square=True,
+        suits_hexagons=True,
+    ),
+    Symmetry(
+        "D4_+",
+        ("1", "2", "4"),
+        lambda y, width, height: (0, _half(width) * (y < _half(height))),
+        (np.fliplr, np.flipud),
+    ),
+    Symmetry(
+        "D4_x",
+        ("1", "2", "4"),
+        lambda y, side, _: (y, side - y),
+        (_transpose, _half_turn),
+        needs_square=True,
+        suits_hexagons=True,
+    ),
+    Symmetry(
+        "D8",
+        _BY_CENTRE,
+        lambda y, side, _: (y, _half(side)),
+        (_transpose, np.fliplr, np.flipud),
+        needs_square=True,
+    ),
+)
+FAMILIES = tuple(symmetry.family for symmetry in _SYMMETRIES)
+
+
+def named(name: object) -> Symmetry:
+    """By a family's name or a full one, in either case."""
+    for symmetry in _SYMMETRIES:
+        sizes = [(1, 1), (2, 2)] + [(1, 2)] * (not symmetry.needs_square)
+        names = symmetry.family, *(symmetry.name_for(*size) for size in sizes)
+        if isinstance(name, str) and name.lower() in map(str.lower, names):
+            return symmetry
+    raise OptionError(
+        f"there is no symmetry {quoted(name)}; use {', '.join(FAMILIES)}, or a full name like D8_1"
+    )
+
+
+def nearest_size(name: str, width: int, height: int) -> tuple[int, int]:
+    """The largest within this one that can have the symmetry. A side of 1 may have to grow."""
+    symmetry = named(name)
+    if symmetry.needs_square:
+        width = height = min(width, height)
+    narrower, lower = width - 1 or 2, height - 1 or 2
+    sizes = [(width, height), (width, lower), (narrower, height), (narrower, lower)]
+    return next(
+        size
+        for size in (sizes[::3] if symmetry.needs_square else sizes)
+        if name.lower() in (symmetry.family.lower(), symmetry.name_for(*size).lower())
+    )
