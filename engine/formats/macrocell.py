@@ -40,6 +40,10 @@ _FIRST_LINE = re.compile(r"^\[M2\](?:\s*\(\S+(?:\s\S+)?\))?", re.IGNORECASE)
 _PICTURE = re.compile(r"(?:[.*]{0,8}\$){1,8}")
 # Five numbers: a level and four quarters.
 _NODE = re.compile(r"\s+".join(["([0-9]{1,10})"] * 5))
+# "#FRAMES 2 1000 2^0": how many, the generation of the first, and those between two.
+_FRAMES = re.compile(r"#FRAMES\s+\d+\s+(\d{1,4000})\s+(\d{1,9})\^(\d{1,3})")
+# "#FRAME 0 2": a frame's number, and its root's.
+_FRAME = re.compile(r"#FRAME\s+(\d{1,10})\s+(\d{1,10})")
 
 _BYTE_OF_ROW = {
     text.ljust(length, "."): byte for byte, text in enumerate(ROW_TEXTS) for length in range(9)
@@ -75,6 +79,9 @@ def read(source: Source, start: int) -> Pattern:
             if generation:
                 source.drop("a second generation")
             generation = source.generation(line[2:], number)
+        elif line.startswith("#FRAME"):
+            source.drop("the frames of a timeline")
+            tables.timeline.add(line)
         elif line.startswith(MACROCELL_PREFIX if definition else f"{MACROCELL_PREFIX} @RULE "):
             definition_line = definition_line if definition else number
             definition.append(line.removeprefix(MACROCELL_PREFIX))
@@ -85,7 +92,28 @@ def read(source: Source, start: int) -> Pattern:
     if definition:
         source.embedded = Embedded("\n".join([*definition, ""]), definition_line)
     rule, topology = source.rule(rule_text, rule_line)
-    return Pattern(tables.finish(rule.states), rule, topology, generation, source.notes.finish())
+    return Pattern(
+        tables.finish(rule.states, generation), rule, topology, generation, source.notes.finish()
+    )
+
+
+class _Timeline:
+    """Golly saves the frames of a recording as more roots among the nodes."""
+
+    def __init__(self) -> None:
+        self.roots: dict[int, int] = {}
+        """By the frame's number."""
+        self._first = self._stride = 0
+
+    def add(self, line: str) -> None:
+        if frames := _FRAMES.fullmatch(line.replace(",", "")):
+            self._first, self._stride = int(frames[1]), int(frames[2]) ** int(frames[3])
+        elif frame := _FRAME.fullmatch(line):
+            self.roots[int(frame[1])] = int(frame[2])
+
+    def root_at(self, generation: int) -> int | None:
+        frame, rest = divmod(generation - self._first, self._stride or 1)
+        return self.roots.get(frame) if self._stride and not rest else None
 
 
 class _Tables:
@@ -93,6 +121,7 @@ class _Tables:
 
     def __init__(self, source: Source) -> None:
         self._source = source
+        self.timeline = _Timeline()
         # By a node's number in the file.
         self._level_of = array("h", [0])
         self._place_of = array("i", [0])
@@ -160,16 +189,21 @@ class _Tables:
         needed = bytes_to_read(len(self._level_of) - 1, leaves, self._planes)
         self._source.context.budget.check(needed, self._source.context.name)
 
-    def finish(self, states: int) -> Quadtree:
+    def finish(self, states: int, generation: int) -> Quadtree:
         if self._highest_state >= states:
             cause = f"a cell has state {self._highest_state}, but the rule's last is {states - 1}"
             self._source.refuse(self._line_of_highest_state, cause)
-        # Only the root has no parent. Any other such node was a child of a line that is missing.
-        if self._has_parent.count(False, 1) > 1:
+        # Only a root has no parent. Any other such node was a child of a line that is missing.
+        last = len(self._level_of) - 1
+        for frame in self.timeline.roots.values():
+            self._has_parent[min(frame, last)] = True
+        number = self.timeline.root_at(generation)
+        number = last if number is None else number
+        if self._has_parent.count(False, 1, last) or number > last:
             cause = "the nodes end before their root; is the file cut short?"
             self._source.refuse(self._last_line, cause)
-        root_level = self._level_of[-1]
-        root = self._place_of[-1]
+        root_level = self._level_of[number]
+        root = self._place_of[number]
         if root_level < self._lowest_level:
             return Quadtree.of(Blocks.empty())
         if root_level < _LEAST_ROOT_LEVEL:

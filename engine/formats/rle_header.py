@@ -88,7 +88,9 @@ def read_preamble(source: Source, start: int) -> tuple[Preamble, int]:
             _read_hash_line(source, preamble, line, number)
         elif HEADER.match(line):
             source.head[index] = _read_header(source, preamble, line, number)
-            return preamble, index
+            # Text that was edited by hand may have a second header, which counts.
+            if source.head[index] or _find_header(source.head[: index + 3], index + 1) < 0:
+                return preamble, index
         elif line and index < header_index:
             source.notes.add(line.removeprefix("!"))
         elif line:
