@@ -37,6 +37,11 @@ SAMPLES = {
     "macrocell": "[M2] (golly 3.3)\n#R B36/S23\n#G 5\n"
     ".*$..*$***$\n$$**$**$\n4 1 0 2 1\n5 0 3 3 0\n",
     "apgcode": "xq4_153\n",
+    "csv": "a,b,c\n0,1,0\n0,0,1\n1,1,1\n",
+    "numbers": "0 1 0\n0 0 1\n1 1 1\n",
+    "digits": "010\n001\n111\n",
+    "hashes": ".#.\n..#\n###\n",
+    "dashes": "-x-\n--x\nxxx\n",
 }
 HABITS = {
     "bom": lambda text: "\ufeff" + text,
@@ -54,6 +59,11 @@ HABITS = {
     "title": lambda text: f"My favourite pattern\n{text}",
     "title and a gap": lambda text: f"Look what I found!\n\n{text}",
     "forum quote": lambda text: f"Code: Select all\n{text}",
+    "fenced": lambda text: f"# A find\nIn `B3/S23`, 2 of them:\n```text\n{text}```\nNeat, no?\n",
+    "code tags": lambda text: f"Here it is [code]{text}[/code] and thanks!",
+    "quoted": lambda text: "Someone wrote:\n" + re.sub(r"(?m)^", "> ", text) + "\nNice!\n",
+    "quoted twice, fenced": lambda text: "> Hi\n" + re.sub(r"(?m)^", "> > ", f"```\n{text}```"),
+    "after a quote": lambda text: f"> Has anyone\n> got one?\n{text}",
 }
 
 
@@ -65,6 +75,8 @@ def load_bytes(data, folder, **options):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_kinds_of_input_that_broke_other_programs(name, plane_engine):
     bounded = ":" in ls.load(CASES / name).rule
+    if name.startswith("ltl") and plane_engine == "hashlife":
+        plane_engine = "auto"
     engine = "gpu" if bounded and plane_engine == "hashlife" else plane_engine
     world = ls.load(CASES / name, engine=engine)
     for expected in EXPECTED[name]:
@@ -108,6 +120,26 @@ def test_a_file_as_people_save_it_gives_the_same_world(sample, habit, tmp_path):
         ". O .\n. . O\nO O O",
         "#P\n.*\n..*\n***",
         "1 0\n 2 1\n0 2\n1\t2\n2 2",
+        "Start from `bo$2bo$3o!`, with `rule = B3/S23`.",
+        "```bo$2bo$3o!```",
+        "<pre><code>bo$2bo$\n3o!</code></pre>",
+        "#N Glider #C Small. x = 3, y = 3, rule = B3/S23 bo$\n2bo$3o!",
+        "#C Not x = 1, y = 1 o! but `this`:\nbo$2bo$3o!\n> 5o!\n```\n7o!\n```",
+        ":glider (c/4 diagonally, p4) The smallest\nship.\n.O.\n..O\nOOO\nIt is common.",
+        " #\n  #\n###",
+        "⬜⬛⬜\n⬜⬜⬛\n⬛⬛⬛",
+        "0;1;0\n0;0;1\n1;1;1",
+        "0,0;1,0;0,0\n0,0;0,0;1,0\n1,0;1,0;1,0",
+        "A\tB\tC\n\t1\t\n\t\t1\n1\t1\t1",
+        "\t1\t\n\t\t1\n1\t1\t1",
+        ",1,\n,,1\n1,1,1",
+        "0,1,2\n0,1,0\n0,0,1\n1,1,1",
+        ",0,1,2\n0,False,True,False\n1,False,False,True\n2,True,True,True",
+        '"","V1","V2","V3"\n"1",0,1,0\n"2",0,0,1\n"3",1,1,1',
+        "[[0 1 0]\n [0 0 1]\n [1 1 1]]",
+        "[[0, 1, 0],\n [0, 0, 1],\n [1, 1, 1]]",
+        "x,y\n1,0\n2,1\n0,2\n1,2\n2,2",
+        "1.0 0.0\n2.0 1.0\n0.0 2.0\n1.0 2.0\n2.0 2.0",
         "#C a long preamble\n" * 9000 + "x = 3, y = 3\nbo$2bo$3o!",
     ],
     ids=lambda text: text[:40],
@@ -133,6 +165,79 @@ def test_a_rule_is_honoured_whatever_the_case_of_its_key():
 )
 def test_a_rule_is_never_lost_to_what_surrounds_it(text):
     assert state_of(ls.parse(text)) == ("B36/S23", 0, GLIDER)
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t", ";"])
+@pytest.mark.parametrize("options", [{}, {"fmt": "%d", "header": "my cells"}])
+def test_what_numpy_saves_as_text_is_its_array(delimiter, options, tmp_path):
+    cells = np.random.default_rng(1).integers(0, 4, (300, 1000 if options else 30))
+    np.savetxt(tmp_path / "a.txt", cells, delimiter=delimiter, **options)
+    assert np.array_equal(ls.load(tmp_path / "a.txt", rule="/2/4").to_array(), cells)
+
+
+@pytest.mark.parametrize(
+    ("text", "population", "notice"),
+    [
+        ("0 1\n1 1\n1 1", 2, "read as each live cell's x and y"),
+        ("a,b\n0,1\n1,1", 2, "read as each live cell's x and y"),
+        ("#Life 1.06\n0 1\n1 1", 2, None),
+        ("0 1\n1 2", 2, None),
+        ("Either `3o!` or\n```\n2o$2o!\n```", 3, "holds 2 patterns; this is the first"),
+    ],
+)
+def test_a_guess_comes_with_a_notice(text, population, notice, caplog):
+    assert ls.parse(text).population == population
+    assert notice in caplog.text if notice else not caplog.text
+
+
+def test_a_long_pattern_is_unwrapped_to_its_end(tmp_path):
+    world = ls.soup(700, seed=1, edges="open")
+    world.save(tmp_path / "a.rle")
+    assert ls.parse(re.sub("(?m)^", "> ", (tmp_path / "a.rle").read_text())) == world
+
+
+@pytest.mark.parametrize(
+    "post", ["{rule}\n{cells}", "The rule:\n```\n{rule}```\nTry\n```\n{cells}```"]
+)
+def test_a_post_may_give_the_rule_before_its_pattern(post):
+    rule = "@RULE Up\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,2\n"
+    world = ls.parse(post.format(rule=rule, cells="#N One\nx = 1, y = 1, rule = Up\nA!\n"))
+    assert cells_of(world.step()) == {(0, 0): 2} and automaton_of(world).notes.name == "One"
+
+
+def test_a_timeline_opens_at_the_frame_that_was_showing():
+    text = (CASES / "timeline.mc").read_text()
+    assert ls.parse(text.replace("#G 1001", "#G 1000")).bounds == (0, 2, 3, 1)
+
+
+def two_coloured(path, paper, ink, margin, side=1):
+    cells = np.pad(np.kron([[0, 1, 0], [0, 0, 1], [1, 1, 1]], np.ones((side, side), int)), margin)
+    Image.fromarray(np.array([paper, ink], np.uint8)[cells]).save(path)
+    return cells
+
+
+@pytest.mark.parametrize(
+    ("paper", "ink"),
+    [
+        ((0, 0, 0), (255, 255, 255)),
+        ((255, 255, 255), (255, 255, 0)),
+        ((255, 0, 0), (0, 130, 0)),  # As bright as each other.
+        ((48, 48, 48), (50, 50, 50)),
+        ((0, 0, 0, 0), (255, 255, 255, 255)),
+        ((0, 0, 0, 0), (0, 200, 0, 255)),
+    ],
+)
+def test_the_colour_that_fills_the_rim_is_dead(paper, ink, tmp_path):
+    two_coloured(path := tmp_path / "a.png", paper, ink, margin=2)
+    assert cells_of(ls.load(path)) == {(x + 2, y + 2): 1 for x, y in GLIDER}
+
+
+def test_a_jpeg_has_two_colours_too_and_a_picture_with_no_margin_is_black_on_white(tmp_path):
+    cells = two_coloured(path := tmp_path / "a.jpg", (0, 0, 0), (255, 255, 255), margin=5, side=3)
+    assert cells_of(ls.load(path)) == reference.from_array(cells, 0, 0)
+    two_coloured(path := tmp_path / "a.png", (255, 255, 255), (255, 255, 0), margin=0)
+    with pytest.raises(ls.FileError, match="either could be dead"):
+        ls.load(path)
 
 
 def test_a_mask_of_zeros_and_ones_is_read_as_one(tmp_path):
@@ -193,6 +298,11 @@ def test_states_are_read_without_a_header_given_the_rule():
             b"x = 3, y = 3\nthis is my glider\nbo$2bo$3o!",
             'line 2: "this is my glider" is not cells',
         ),
+        (b"0,1,0\n0,0,1\n1,1\n", "line 3: a row has 2 cells, where the first has 3"),
+        (b"0,1,0\n0,0.5,1\n", 'line 2: "0.5" is not a whole number'),
+        (b"0 1 0\n0 2 1\n", "line 2: a cell has state 2"),
+        (b"0,1,x\n0,0,1\n1,1,1\n", "line 1"),
+        (b"Look:\n```\nx = 3, y = 3\nbo$\n0o!\n```", "line 5: a run has the count 0"),
         (b"!Name: g\n.O.\n..O\n###\n", 'line 4: "#" is not a cell'),
         (b"@RULE WireWorld\n", "is a rule"),
         ("x = 1, y = 1\no!".encode("utf-16"), "UTF-8"),

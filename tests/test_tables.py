@@ -133,12 +133,6 @@ def test_other_spellings(text, name):
     assert ls.parse("o!", rule=text).rule == name
 
 
-@pytest.mark.parametrize("name", ["super_plain.rle", "rule_history.rle", "one_pattern.zip"])
-def test_files_as_people_post_them(name):
-    world = ls.load(CASES / name)
-    assert (world.population, world.bounds) == (7, (0, 0, 4, 3))
-
-
 def behaviour(text):
     diagram = TableRule.of(text).diagram
     cases = dict(

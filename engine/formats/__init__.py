@@ -1,6 +1,7 @@
 """Patterns from bytes and back.
 
     reading.py     from bytes or text to a pattern; recognise.py tells its format by the content
+    unwrap.py      first takes it out of code fences, quotes and the like
     writing.py     from a pattern to a file, in the format that the name ends in
     catalogue.py   the table of formats, each of which has a file or two of its own
     source.py      the text as the readers see it; tokens.py decodes runs of cells for them

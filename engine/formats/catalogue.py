@@ -13,6 +13,7 @@ from typing import BinaryIO, Protocol
 from lifescope.engine.formats import (
     apgcode,
     geotiff,
+    grid,
     life105,
     life106,
     macrocell,
@@ -100,6 +101,7 @@ LIFE_106 = WritableFormat(
 )
 LIFE_105 = TextFormat("Life 1.05", life105.read)
 MCELL = TextFormat("MCell", mcell.read)
+GRID = TextFormat("CSV", grid.read)
 APGCODE = TextFormat("apgcode", apgcode.read)
 
 _WRITABLE = RLE, MACROCELL, PLAINTEXT, LIFE_106

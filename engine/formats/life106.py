@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.errors import quoted
@@ -18,32 +19,40 @@ _BATCH = 1 << 16
 def read(source: Source, start: int) -> Pattern:
     builder = BlocksBuilder(source.context.budget)
     rule, topology = source.rule()
-    coordinates: list[tuple[int, int]] = []
 
-    def place_cells() -> None:
-        builder.add(Runs.of_cells(coordinates))
-        coordinates.clear()
+    def cells() -> Iterator[tuple[int, int]]:
+        nonlocal rule, topology
+        for number, line in source.lines(start):
+            if match := CELL.fullmatch(line):
+                yield source.coordinate(match[1], number), source.coordinate(match[2], number)
+            elif line[:2].upper() == "#R":
+                source.drop("a rule")
+                rule, topology = source.rule(line[2:].strip(), number)
+            elif line[:2].upper() in ("#D", "#C"):
+                source.notes.add(line[2:].removeprefix(" "))
+            elif line.startswith("#"):
+                if SIGNATURE.sub("", line).strip("# "):
+                    source.drop("comments")
+            elif line:
+                source.refuse(number, f"{quoted(line)} should be two whole numbers, x and y")
 
-    for number, line in source.lines(start):
-        if match := CELL.fullmatch(line):
-            x, y = (source.coordinate(text, number) for text in match.groups())
-            coordinates.append((x, y))
-            if len(coordinates) >= _BATCH:
-                place_cells()
-        elif line[:2].upper() == "#R":
-            source.drop("a rule")
-            rule, topology = source.rule(line[2:].strip(), number)
-        elif line[:2].upper() in ("#D", "#C"):
-            source.notes.add(line[2:].removeprefix(" "))
-        elif line.startswith("#"):
-            if SIGNATURE.sub("", line).strip("# "):
-                source.drop("comments")
-        elif line:
-            source.refuse(number, f"{quoted(line)} should be two whole numbers, x and y")
-    place_cells()
+    add_cells(source, builder, cells(), not any(map(SIGNATURE.search, source.head)))
     if (notes := source.notes.finish()) != Notes():
         source.drop("comments")
     return Pattern(builder.finish(), rule, topology, 0, notes)
+
+
+def add_cells(
+    source: Source, builder: BlocksBuilder, cells: Iterator[tuple[int, int]], may_be_grid: bool
+) -> None:
+    while batch := list(islice(cells, _BATCH)):
+        builder.add(Runs.of_cells(batch))
+        may_be_grid = may_be_grid and all(x in (0, 1) and y in (0, 1) for x, y in batch)
+    if may_be_grid:
+        source.tell(
+            "has two columns of 0s and 1s, which were read as each live cell's x and y; "
+            "for a grid, add a third column of 0s"
+        )
 
 
 def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:

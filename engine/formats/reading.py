@@ -12,6 +12,7 @@ from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import Context, Source
+from lifescope.engine.formats.unwrap import unwrap
 from lifescope.engine.pattern import Pattern
 
 _GZIP = b"\x1f\x8b"
@@ -86,6 +87,7 @@ def read_text(text: str, context: Context) -> Pattern:
 
 
 def _read_source(source: Source) -> Reading:
+    unwrap(source)
     text_format, start = recognise(source)
     for title in filter(None, map(str.strip, source.head[:start])):
         source.notes.add(title)

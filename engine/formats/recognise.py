@@ -1,12 +1,11 @@
 """Tells a text format by its content, never by the file's name.
 
-Only the head of the text is looked at: its comments and its first lines of cells. Patterns are
-often pasted from posts, so a few lines of title may come first. Each line in turn is tried as the
+Only the head of the text is looked at: its comments and its first lines of cells. `unwrap.py` has
+been over it, but a few lines of title may come first. Each line in turn is tried as the
 pattern's first, by the surest sign that it gives:
 
     [M2] (golly 4.2)                    a macrocell's first line
-    Try this: x = 3, y = 3              an RLE's header, even behind other words
-    #Life 1.06   !Name: x   #C text     a mark: the comments and headers decide (`_by_marks`)
+    #Life 1.06   !Name: x   x = 3, y    a mark: the comments and headers decide (`_by_marks`)
     .O.   0 1   bo$2bo$   xq4_153       no mark: the cells alone decide (`_by_cells`)
 
 Reading prose or a damaged row as a title would silently give wrong cells. So cells with no mark
@@ -17,9 +16,9 @@ import re
 from typing import NoReturn
 
 from lifescope.engine.errors import Advice, FileError, quoted
-from lifescope.engine.formats import apgcode, catalogue, life106, plaintext
+from lifescope.engine.formats import apgcode, catalogue, grid, life106, plaintext
 from lifescope.engine.formats.catalogue import TextFormat
-from lifescope.engine.formats.rle_header import EMBEDDED_HEADER, HEADER
+from lifescope.engine.formats.rle_header import HEADER
 from lifescope.engine.formats.source import Source
 from lifescope.engine.rules.tabulated import rule_file
 
@@ -32,7 +31,7 @@ _SIGNATURES = {
     re.compile(r"#mcell", re.IGNORECASE): catalogue.MCELL,
 }
 # "#P 0 0" or "#R 23/3", which among rows of dots can only be Life 1.05.
-_LIFE_105_TAG = re.compile(r"#p(\s|$)|#r\s+\S*/", re.IGNORECASE)
+_LIFE_105_TAG = re.compile(r"#p([-+\d\s]|$)|#r\s+\S*/", re.IGNORECASE)
 # Nothing but the characters of RLE, up to any "!".
 _ONLY_RUNS = re.compile(r"(?:[\dbo.$A-X\s]|[p-y][A-X]|[xy])*+(?:!.*)?", re.DOTALL)
 # One row of RLE: in b and o, the same in capitals, or in states with a count among them.
@@ -62,11 +61,6 @@ def recognise(source: Source) -> tuple[TextFormat, int]:
             if found := _by_marks(texts):
                 return found, index
             break
-        if header := EMBEDDED_HEADER.search(line):
-            # As pasted from a post: "[code]x = 3, ...", "> x = 3, ..." or "Try this: x = 3, ...".
-            source.drop("text before its header")
-            source.head[index] = line[header.start() :]
-            return catalogue.RLE, index
         is_label = titles == 0 and _starts_with_label(texts)
         found = None if is_label else _by_cells(texts)
         # With nothing to mark where it starts, the pattern may have lost a damaged first row.
@@ -93,7 +87,7 @@ def _refuse_as_unknown(source: Source, lines: Lines) -> NoReturn:
         raise FileError(f"{source.context.name} has comments but no cells; is it cut short?")
     odd = (pair for pair in lines if not _is_cells(pair[1]) and not _is_marked(pair[1]))
     index, line = next(odd, lines[0])
-    formats = "RLE, macrocell, .cells, Life 1.05 or 1.06, MCell or an apgcode"
+    formats = "RLE, macrocell, .cells, Life 1.05 or 1.06, MCell, CSV or an apgcode"
     source.refuse(index + 1, f"{quoted(line)} is not a pattern in {formats}")
 
 
@@ -142,6 +136,8 @@ def _by_cells(texts: list[str]) -> TextFormat | None:
         return catalogue.PLAINTEXT
     if all(life106.CELL.fullmatch(text) for text in content):
         return catalogue.LIFE_106
+    if grid.is_in(content):
+        return catalogue.GRID
     if apgcode.is_code(content[0]):
         return catalogue.APGCODE
     joined = "\n".join(content)

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NoReturn, TextIO
 
 from lifescope.engine.cells.blocks import MAX_EXTENT
-from lifescope.engine.errors import FileError, LimitError, RuleError, quoted
+from lifescope.engine.errors import FileError, LimitError, RuleError, printable, quoted
 from lifescope.engine.formats.embedded import Embedded
 from lifescope.engine.formats.notes import MAX_NOTES, NoteTaker
 from lifescope.engine.formats.origin import OVERRIDDEN, dropping
@@ -19,6 +19,7 @@ from lifescope.engine.rules.notation import carrying
 from lifescope.engine.rules.tabulated import TableRule
 from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.topology import Topology, split_rule
+from lifescope.engine.support import notices
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
 
@@ -29,6 +30,7 @@ STATE_PREFIXES = "pqrstuvwxy"
 """In RLE, the first letters of the states above 24."""
 
 _CHUNK = 1 << 16
+_MOST_UNWRAPPED = 16 << 20
 _LINES_TO_RECOGNISE = 12
 # The start of a line that is neither blank nor a comment. #L and #P lines carry cells or places.
 _CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
@@ -75,6 +77,20 @@ class Source:
             if not (text := self._read()):
                 return
 
+    def whole(self) -> list[str]:
+        """Reads all the rest into `head`."""
+        chunks = []
+        while chunk := self._read():
+            chunks.append(chunk)
+            if len(chunks) > _MOST_UNWRAPPED // _CHUNK or self._has_cut_a_line:
+                raise LimitError(
+                    f"{self.context.name} is too long to be taken out of the text around it",
+                    "save the pattern alone, as RLE",
+                )
+        if chunks:
+            self.head += "".join(chunks).removesuffix("\n").split("\n")
+        return self.head
+
     def lines(self, start: int = 0) -> Iterator[tuple[int, str]]:
         """Numbered and stripped."""
         for first, text in self.chunks(start):
@@ -119,6 +135,10 @@ class Source:
     def drop(self, what: str) -> None:
         """A reader calls this for whatever it passes over that its writer would not put back."""
         self.loss = self.loss or dropping(what)
+
+    def tell(self, notice: str) -> None:
+        """Of a guess that the user should know about, worded to follow the name."""
+        notices.tell(printable(f"{self.context.name} {notice}"))
 
     def integer(self, text: str, line: int) -> int:
         with suppress(ValueError):

@@ -1,0 +1,140 @@
+"""A grid of numbers, as spreadsheets and `numpy.savetxt` write one. Each is a cell's state.
+
+The numbers run together, or are split by spaces, tabs, commas or semicolons. An empty field is a
+dead cell. A header row is passed over, and so is the column of labels under an empty corner.
+Two columns are x and y, as in Life 1.06.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from lifescope.engine.cells.bits import States
+from lifescope.engine.cells.runs import BlocksBuilder, Runs
+from lifescope.engine.errors import quoted
+from lifescope.engine.formats import life106
+from lifescope.engine.formats.source import Source
+from lifescope.engine.pattern import Pattern
+
+_ROW = re.compile(r"""(?:[\d\s,;.+\-"'\[\]]|(?<=\d)e|true|false)++""", re.IGNORECASE | re.ASCII)
+_VALUE = re.compile(r"\d|true|false", re.IGNORECASE)
+_DECORATION = str.maketrans("\xa0", " ", "\"'[]")
+_WORDS = {"": 0, "false": 0, "true": 1}
+_CELLS_AT_ONCE = 1 << 18
+
+Row = tuple[int, list[str]]
+"""Its line's number, and its fields."""
+
+
+def is_row(text: str) -> bool:
+    return bool(_ROW.fullmatch(text.replace("\xa0", " ")) and _VALUE.search(text))
+
+
+def is_in(texts: list[str]) -> bool:
+    """Of the first lines, without comments."""
+    body = texts[1:] if texts and _is_labels(re.split(r"[\s,;]+", texts[0])) else texts
+    return any(map(is_row, body)) and all(is_row(text) or not text.strip(",;") for text in body)
+
+
+def _is_labels(fields: list[str]) -> bool:
+    """Words, or the columns' own numbers. A row with a slip in it is neither."""
+    named = [field.translate(_DECORATION).strip() for field in fields]
+    values = [_value_of(field) for field in named if field]
+    if len(values) > 2 and values[0] in (0, 1):
+        return values == list(range(values[0], values[0] + len(values)))
+    return bool(values) and all(value is None for value in values) and not is_row(" ".join(named))
+
+
+@lru_cache(maxsize=1024)
+def _value_of(field: str) -> int | None:
+    """None unless it is a whole number."""
+    text = field.strip().lower()
+    with suppress(ValueError):
+        return _WORDS[text] if text in _WORDS else int(text)
+    with suppress(ValueError):
+        # Where semicolons split the fields, a comma is the decimal point.
+        if (number := float(text.replace(",", "."))).is_integer():
+            return int(number)
+    return None
+
+
+def read(source: Source, start: int) -> Pattern:
+    rule, topology = source.rule()
+    sample = [line.translate(_DECORATION).strip() for line in source.head[start:] if is_row(line)]
+    # Within a line, so that an indent does not pass for one.
+    separator = next((one for one in ";,\t " if any(one in line for line in sample)), "")
+    rows = _without_labels(_rows(source, start, separator))
+    first = next(rows, None) or source.refuse(start + 1, "the grid has a header and no cells")
+    rows = chain([first], rows)
+    builder = BlocksBuilder(source.context.budget)
+    if separator and len(first[1]) == 2:
+        life106.add_cells(source, builder, (_coordinates(source, row) for row in rows), True)
+        return Pattern(builder.finish(), rule, topology, 0, source.notes.finish())
+
+    width = len(first[1])
+    band: list[States] = []
+    for y, row in enumerate(chain(rows, [None])):
+        if band and (row is None or len(band) * width > _CELLS_AT_ONCE):
+            cells = np.stack(band)
+            ys, xs = np.nonzero(cells)
+            builder.add(Runs(xs, ys + (y - len(band)), np.ones_like(xs), cells[ys, xs]))
+            band.clear()
+        if row:
+            band.append(_states(source, row, width, rule.states))
+    return Pattern(builder.finish(), rule, topology, 0, source.notes.finish())
+
+
+def _rows(source: Source, start: int, separator: str) -> Iterator[Row]:
+    # With tabs, a row of empty fields looks like a blank line, and starts with an indent.
+    while separator == "\t" and start and "\t" in source.head[start - 1]:
+        start -= 1
+    for first, chunk in source.chunks(start):
+        for number, line in enumerate(chunk.removesuffix("\n").split("\n"), first):
+            text = line.translate(_DECORATION)
+            if line.lstrip().startswith("#"):
+                source.notes.add_hash_line(line.strip())
+            elif separator == "\t" and "\t" in text:
+                yield number, text.split("\t")
+            elif text := text.strip():
+                # A list of lists has a comma after each row.
+                text = text.removesuffix(",") if "]" in line else text
+                yield number, text.split(separator.strip() or None) if separator else [*text]
+
+
+def _without_labels(rows: Iterator[Row]) -> Iterator[Row]:
+    for number, fields in rows:
+        if not _is_labels(fields):
+            yield number, fields
+        elif not fields[0].strip():
+            rows = ((line, others[1:]) for line, others in rows)
+        yield from rows
+        return
+
+
+def _coordinates(source: Source, row: Row) -> tuple[int, int]:
+    number, fields = row
+    if len(fields) != 2:
+        source.refuse(number, "with two columns, each row should be two numbers, x and y")
+    x, y = (source.coordinate(str(_checked(source, number, field)), number) for field in fields)
+    return x, y
+
+
+def _checked(source: Source, line: int, field: str) -> int:
+    if (value := _value_of(field)) is None:
+        source.refuse(line, f"{quoted(field.strip())} is not a whole number")
+    return value
+
+
+def _states(source: Source, row: Row, width: int, states: int) -> States:
+    number, fields = row
+    if len(fields) != width:
+        source.refuse(number, f"a row has {len(fields):,} cells, where the first has {width:,}")
+    values = {field: _checked(source, number, field) for field in set(fields)}
+    if unfit := [value for value in values.values() if not 0 <= value < states]:
+        cause = f"a cell has state {quoted(max(unfit))}, but the rule's are 0 to {states - 1}"
+        source.refuse(number, cause)
+    return np.frombuffer(bytes(map(values.__getitem__, fields)), np.uint8)

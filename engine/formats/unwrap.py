@@ -1,0 +1,191 @@
+"""Takes a pattern out of what it was pasted in, once, before its format is recognised.
+
+    ```  or  [code]  or  <pre>      a block of code, among prose
+    Try `bo$2bo$3o!` for a start    code within a line
+    > x = 3, y = 3                  a quoted reply
+    :glider: The smallest...        an entry of the Life Lexicon, with its picture
+    #N Glider x = 3, y = 3 bo$...   an RLE whose line ends were lost
+    Try this: x = 3, y = 3          words before a header
+    #.#  or  -x-                    a picture in other symbols
+
+Each leaves the pattern on the lines where it was, if it can, so that messages name the right ones.
+"""
+
+import re
+from collections.abc import Callable
+from itertools import groupby
+from typing import NamedTuple
+
+from lifescope.engine.formats import apgcode, grid, plaintext
+from lifescope.engine.formats.rle_header import EMBEDDED_HEADER, HEADER
+from lifescope.engine.formats.source import Source
+from lifescope.engine.rules.tabulated import rule_file
+
+_MOST_LEADING_LINES = 200
+
+_FENCE = re.compile(
+    r"^[^\S\n]*(?P<fence>```|~~~)[`~]*[\w +-]*\n(?P<fenced>.*?)(?:(?P=fence)|\Z)"
+    r"|(?:\[code\]|(?:<pre\b[^>]*>|<code\b[^>]*>)+)(?P<tagged>.*?)(?:\[/code\]|</code>|</pre>|\Z)"
+    r"|`+(?P<inline>[^`]+)`+",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+_OPENS_CODE = re.compile(r"`|^~~~|\[code\]|<pre\b|<code\b", re.IGNORECASE)
+_QUOTE = re.compile(r"\s*(?:> ?)+")
+_ENTRY = re.compile(r":([^:(]+)")
+_WHOLE_HEADER = re.compile(r"\bx\s*=\s*\d+\s*,\s*y\s*=\s*\d+", re.IGNORECASE)
+_BEFORE_A_TAG = re.compile(r"\s+(?=#(?:[CNODPRcr]|CXRLE)\s)")
+# Two-state or multi-state runs, with a row's end or the pattern's.
+_RUNS = re.compile(r"[\dbo.A-X$]*(?:\$|[boA-X]!)[\dbo.A-X$p-y\s]*(?:!.*)?")
+# Symbols for live cells and for dead ones, besides those of `.cells`.
+_LIVE, _DEAD = "#@█■⬛●", "-_·□⬜○"
+_OTHER_SYMBOLS = str.maketrans(dict.fromkeys(_LIVE, "O") | dict.fromkeys(_DEAD, "."))
+_OTHER_ROW = re.compile(rf"[{re.escape(_LIVE + _DEAD)}.\s]+|[{re.escape(_DEAD)}Oo*Xx\s]+")
+
+
+class Part(NamedTuple):
+    start: int
+    """The index of its first line."""
+    lines: list[str]
+
+
+def unwrap(source: Source) -> None:
+    """Rewrites `source.head`. Text that is wrapped in nothing stays streamed."""
+    for opens, parts_of in (
+        (_QUOTE.match, _quotations),
+        (_OPENS_CODE.search, _code_blocks),
+        (_ENTRY.match, _pictures),
+    ):
+        if _comes_first(opens, source.head):
+            _keep_pattern_among(source, parts_of(source.whole()))
+    _put_rule_last(source)
+    _restore_line_ends(source)
+    _cut_words_before_header(source)
+    if _is_in_other_symbols(source.head):
+        source.drop("symbols of its own for cells")
+        source.head[:] = [
+            line.translate(_OTHER_SYMBOLS) if _OTHER_ROW.fullmatch(line) else line
+            for line in source.whole()
+        ]
+
+
+def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
+    """Before any bare pattern, whose comments and trailer may hold anything."""
+    for line in map(str.strip, lines[:_MOST_LEADING_LINES]):
+        if line and not line.startswith(("#", "!")):
+            if opens(line):
+                return True
+            if _shows_a_pattern(line) or line.startswith("@"):
+                return False
+    return False
+
+
+def _shows_a_pattern(line: str) -> bool:
+    is_row = len(line) > 1 and (plaintext.ROW.fullmatch(line) or grid.is_row(line))
+    is_marked = HEADER.match(line) or line.upper().startswith(("[M2]", "#L "))
+    return bool(is_row or is_marked or _RUNS.fullmatch(line) or apgcode.is_code(line))
+
+
+def _quotations(lines: list[str]) -> list[Part]:
+    """Each run of lines that are quoted to one depth."""
+    marks = [_QUOTE.match(line) for line in lines]
+    bare = [line[mark.end() :] if mark else line for line, mark in zip(lines, marks, strict=True)]
+    depths = [mark[0].count(">") if mark else 0 for mark in marks]
+    runs = (list(run) for _, run in groupby(range(len(lines)), depths.__getitem__))
+    return [Part(run[0], bare[run[0] : run[-1] + 1]) for run in runs]
+
+
+def _code_blocks(lines: list[str]) -> list[Part]:
+    text = "\n".join(lines)
+    parts = []
+    line = place = 0
+    for block in _FENCE.finditer(text):
+        kind = block.lastgroup or 0
+        line += text.count("\n", place, block.start(kind))
+        place = block.start(kind)
+        parts.append(Part(line, block[kind].split("\n")))
+    return parts
+
+
+def _pictures(lines: list[str]) -> list[Part]:
+    """Of a lexicon's entry. Each is named after it."""
+    name = next(filter(None, (_ENTRY.match(line.strip()) for line in lines)))[1].strip()
+    is_row = [bool(line.strip() and plaintext.ROW.fullmatch(line)) for line in lines]
+    runs = (list(run) for row, run in groupby(range(len(lines)), is_row.__getitem__) if row)
+    return [Part(run[0] - 1, [f"!Name: {name}", *lines[run[0] : run[-1] + 1]]) for run in runs]
+
+
+def _keep_pattern_among(source: Source, parts: list[Part]) -> None:
+    """The first that is one, followed by any rules."""
+    rules = [part for part in parts if rule_file.is_rule("\n".join(part.lines))]
+    patterns = [part for part in parts if _has_a_pattern(part.lines) and part not in rules]
+    if patterns:
+        source.drop("text around its pattern")
+        if len(patterns) > 1:
+            source.tell(f"holds {len(patterns)} patterns; this is the first")
+        start, lines = patterns[0]
+        source.head[:] = [""] * start + lines + [line for rule in rules for line in rule.lines]
+
+
+def _has_a_pattern(lines: list[str]) -> bool:
+    texts = [line.strip() for line in lines[:_MOST_LEADING_LINES] if line.strip()]
+    if len(texts) == 1 and not re.search("[$!_]", texts[0]):
+        return False  # Such as a rule, a number or a header that is mentioned in passing.
+    is_drawn = _is_in_other_symbols([text for text in texts if not _OPENS_CODE.match(text)])
+    return is_drawn or any(_shows_a_pattern(text) or _WHOLE_HEADER.search(text) for text in texts)
+
+
+def _put_rule_last(source: Source) -> None:
+    """Posts give a rule first, and then a pattern for it."""
+    if not rule_file.is_rule("\n".join(source.head)):
+        return
+    lines = source.whole()
+    if (start := pattern_after_rule(lines)) is not None:
+        source.head[:] = lines[start:] + lines[:start]
+
+
+def pattern_after_rule(lines: list[str]) -> int | None:
+    """The index of its first line. One in the prose above the transitions is only an example."""
+    has_begun = False
+    for index, line in enumerate(lines):
+        has_begun = has_begun or rule_file.has_transitions(line)
+        if has_begun and _WHOLE_HEADER.match(line.strip()):
+            while re.match(r"\s*#(?:[CNO]|CXRLE)\s", lines[index - 1]):
+                index -= 1
+            return index
+    return None
+
+
+def _restore_line_ends(source: Source) -> None:
+    """Of an RLE whose header has run into its comments, which would hide it."""
+    lines = source.head
+    content = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    if any(map(HEADER.match, content)):
+        return
+    for index, line in enumerate(lines):
+        header = line.lstrip().startswith("#") and _WHOLE_HEADER.search(line)
+        # A comment may also just quote a whole pattern.
+        if header and not (content and "!" in line[header.end() :]):
+            source.drop("comments on its header's line")
+            comments = _BEFORE_A_TAG.split(line[: header.start()].strip())
+            lines[index : index + 1] = [*filter("#".__ne__, comments), line[header.start() :]]
+            return
+
+
+def _cut_words_before_header(source: Source) -> None:
+    for index, line in enumerate(map(str.strip, source.head[:_MOST_LEADING_LINES])):
+        if line.startswith(("#", "!", "@")) or (line and _shows_a_pattern(line)):
+            return
+        if header := EMBEDDED_HEADER.search(line):
+            source.drop("text before its header")
+            source.head[index] = line[header.start() :]
+            return
+
+
+def _is_in_other_symbols(lines: list[str]) -> bool:
+    """It may have a title, and comments behind `!`."""
+    rows = [line for line in lines if line.strip() and not line.lstrip().startswith("!")]
+    if rows and not _OTHER_ROW.fullmatch(rows[0]) and not _shows_a_pattern(rows[0].strip()):
+        del rows[0]
+    symbols = set("".join(rows)) if all(map(_OTHER_ROW.fullmatch, rows)) else set()
+    live = symbols & set(_LIVE + "Oo*Xx")
+    return len(live) == 1 and bool(symbols & set(_LIVE + _DEAD)) and "".join(rows).strip() != "#"
