@@ -1,23 +1,24 @@
 """`lifescope list`"""
 
+import io
+
 import click
 
-from lifescope.engine import create, library
+from lifescope.engine import formats, library
 from lifescope.engine.rules.names import NAMES
 from lifescope.engine.rules.tabulated import finding
-from lifescope.engine.world import automaton_of
+from lifescope.engine.support.memory import Budget
 
 
 @click.command("list")
 def listing() -> None:
     """Show the built-in patterns and rule names."""
-    patterns = []
-    for name in library.names():
-        notes = automaton_of(create.built_in(name)).notes
-        patterns.append((name, notes.comments[0] + (f" ({notes.author})" if notes.author else "")))
     page = click.HelpFormatter(max_width=120)
-    with page.section("Patterns"):
-        page.write_dl(patterns)
+    widest = max(map(len, library.names()))
+    for kind in library.KINDS:
+        names = [name for name, its_kind in library.kinds().items() if its_kind == kind]
+        with page.section("Patterns in other rules" if kind == "Other rules" else kind):
+            page.write_dl([(name.ljust(widest), _description(name)) for name in names])
     with page.section("Rules"):
         page.write_dl(sorted(NAMES.items(), key=lambda row: row[0].lower()))
     with page.section("Rule tables"):
@@ -25,3 +26,9 @@ def listing() -> None:
         page.write_paragraph()
         page.write_text(f"Your own .rule files go in {finding.own_folder()}")
     click.echo(page.getvalue(), nl=False)
+
+
+def _description(name: str) -> str:
+    context = formats.Context(name, Budget.of())
+    notes = formats.read(io.BytesIO(library.contents(name)), context).notes
+    return notes.comments[0] + (f" ({notes.author})" if notes.author else "")
