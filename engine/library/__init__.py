@@ -11,7 +11,6 @@ from importlib.resources.abc import Traversable
 
 from lifescope.engine.errors import Advice, WayOut
 
-
 KINDS = (
     "Spaceships",
     "Guns",

@@ -14,11 +14,10 @@ from lifescope.engine.support.memory import Budget
 def listing() -> None:
     """Show the built-in patterns and rule names."""
     page = click.HelpFormatter(max_width=120)
-    widest = max(map(len, library.names()))
     for kind in library.KINDS:
         names = [name for name, its_kind in library.kinds().items() if its_kind == kind]
         with page.section("Patterns in other rules" if kind == "Other rules" else kind):
-            page.write_dl([(name.ljust(widest), _description(name)) for name in names])
+            page.write_dl([(name, _description(name)) for name in names])
     with page.section("Rules"):
         page.write_dl(sorted(NAMES.items(), key=lambda row: row[0].lower()))
     with page.section("Rule tables"):
@@ -30,5 +29,4 @@ def listing() -> None:
 
 def _description(name: str) -> str:
     context = formats.Context(name, Budget.of())
-    notes = formats.read(io.BytesIO(library.contents(name)), context).notes
-    return notes.comments[0] + (f" ({notes.author})" if notes.author else "")
+    return formats.read(io.BytesIO(library.contents(name)), context).notes.comments[0]
