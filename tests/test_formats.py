@@ -132,6 +132,7 @@ def test_a_file_as_people_save_it_gives_the_same_world(sample, habit, tmp_path):
         "0,0;1,0;0,0\n0,0;0,0;1,0\n1,0;1,0;1,0",
         "A\tB\tC\n\t1\t\n\t\t1\n1\t1\t1",
         "\t1\t\n\t\t1\n1\t1\t1",
+        "A report,,\n,,\na,b,c\n0,1,0\n0,0,1\n1,1,1",
         ",1,\n,,1\n1,1,1",
         "0,1,2\n0,1,0\n0,0,1\n1,1,1",
         ",0,1,2\n0,False,True,False\n1,False,False,True\n2,True,True,True",
@@ -301,7 +302,8 @@ def test_states_are_read_without_a_header_given_the_rule():
         (b"0,1,0\n0,0,1\n1,1\n", "line 3: a row has 2 cells, where the first has 3"),
         (b"0,1,0\n0,0.5,1\n", 'line 2: "0.5" is not a whole number'),
         (b"0 1 0\n0 2 1\n", "line 2: a cell has state 2"),
-        (b"0,1,x\n0,0,1\n1,1,1\n", "line 1"),
+        (b"0,1,x\n0,0,1\n1,1,1\n", 'line 1: "x" is not a whole number'),
+        (b"a,b,c\n0,1,0\n#DIV/0!,0,1\n1,1,1\n", 'line 3: "#DIV/0!" is not a whole number'),
         (b"Look:\n```\nx = 3, y = 3\nbo$\n0o!\n```", "line 5: a run has the count 0"),
         (b"!Name: g\n.O.\n..O\n###\n", 'line 4: "#" is not a cell'),
         (b"@RULE WireWorld\n", "is a rule"),
@@ -468,6 +470,14 @@ def test_notes_stay_text(name, tmp_path):
     automaton_of(world).notes = Notes("a\nx = 1, y = 1\n5o!", "b\rOOOO", ("c\r\nOO\x0cO\0",))
     world.save(tmp_path / name)
     assert cells_of(ls.load(tmp_path / name)) == GLIDER
+
+
+@pytest.mark.parametrize("name", ["a.rle", "a.mc", "a.cells"])
+def test_notes_are_never_unwrapped(name, tmp_path):
+    world = world_of(GLIDER)
+    automaton_of(world).notes = Notes(comments=("x = 1, y = 1, rule = B2/S", "```", "> 5o!", "##."))
+    world.save(tmp_path / name)
+    assert ls.load(tmp_path / name) == world
 
 
 def test_a_latin_1_comment_survives_a_save(tmp_path):

@@ -103,6 +103,27 @@ def test_a_rule_is_given_by_its_path_its_name_or_another_worlds_spelling(tmp_pat
     assert (world.rule, ripened(world)) == ("Ripen:P9,9", 3)
 
 
+def test_a_name_alone_takes_up_an_edited_file_and_an_older_copy_says_so(tmp_path, caplog):
+    file = put(finding.own_folder() / "Ripen.rule", ripen(2))
+    world = ls.parse(PATTERN)
+    world.save(path := tmp_path / "a.rle")
+    assert ripened(ls.load(path)) == 2 and not caplog.text
+    file.write_text(ripen(3))
+    assert ripened(ls.load(path)) == 2
+    assert caplog.text.count(f"uses its own Ripen, which differs from {file}") == 1
+    assert ripened(ls.load(path, rule="Ripen")) == 3
+    world.rule = "Ripen"
+    assert ripened(world) == 3
+
+
+def test_a_rule_may_be_its_text_a_second_download_or_a_function_named_like_a_family(tmp_path):
+    assert ripened(ls.parse("o!", rule=ripen(4))) == 4
+    assert ls.parse("o!", rule=put(tmp_path / "Ripen (1).rule", ripen(2))).rule == "Ripen"
+    ls.make_rule(lambda cell, _: cell, name="Seeds")
+    assert ripened(ls.parse("o!", rule="Seeds:T10,10")) == 1
+    assert ls.parse("x = 1, y = 1, rule = Seeds\no!").rule == "B2/S"
+
+
 def test_worlds_differ_if_their_tables_do():
     assert ls.parse(PATTERN + ripen(2)) == ls.parse(PATTERN + ripen(2))
     assert ls.parse(PATTERN + ripen(2)) != ls.parse(PATTERN + ripen(3))

@@ -17,7 +17,8 @@ from lifescope.engine.formats.origin import OVERRIDDEN, Origin, in_other_format,
 from lifescope.engine.formats.reading import read_in_full
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import parse_with_grid, spell
-from lifescope.engine.rules.notation import GivenRule
+from lifescope.engine.rules.notation import GivenRule, carrying
+from lifescope.engine.rules.tabulated import TableRule
 from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.placement import settle
 from lifescope.engine.support import atomic
@@ -127,7 +128,11 @@ class _Opening:
         self.context = formats.Context(name, budget, forced_rule=overrides.new_rule, nearby=nearby)
 
     def settled(self, pattern: Pattern) -> Pattern:
-        return settle(pattern, self._overrides, self.context.name, self.context.budget)
+        overrides, found = self._overrides, pattern.rule
+        if overrides.new_rule and isinstance(found, TableRule):
+            # The reader has found it already, perhaps in a zip.
+            overrides = replace(overrides, rule=carrying(found, overrides.new_rule))
+        return settle(pattern, overrides, self.context.name, self.context.budget)
 
     def world_of(self, settled: Pattern) -> World:
         return World(settled, self.context.name, self._engine, self.context.budget)

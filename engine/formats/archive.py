@@ -54,6 +54,8 @@ class Archive:
         if wanted in self._members:
             return wanted
         patterns = self._patterns()
+        if not patterns and any(_suffix(name) in finding.SUFFIXES for name in self._members):
+            raise FileError(f"{self._name} holds a rule but no pattern; unzip it to use the rule")
         if not patterns:
             raise FileError(f"{self._name} holds no pattern, and scripts in a zip are never run")
         if wanted is None and len(patterns) == 1:
@@ -76,6 +78,8 @@ class Archive:
         is_plain = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
         if member.flag_bits & 1 or not is_plain:
             raise FileError(f"{place} is encrypted or packed in a rare way; unzip it first")
+        if member.header_offset < 0:
+            raise zipfile.BadZipFile
         return self._archive.open(member)
 
     def _patterns(self) -> list[str]:
@@ -111,7 +115,14 @@ def opened(stream: BinaryIO, name: str) -> Iterator[Archive]:
     try:
         with zipfile.ZipFile(file) as archive:
             yield Archive(archive, name)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        UnicodeDecodeError,
+        OverflowError,
+    ):
         raise FileError(f"{name}: the zip is damaged or cut short; fetch it again") from None
 
 

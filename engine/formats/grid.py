@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, dropwhile
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from lifescope.engine.pattern import Pattern
 
 _ROW = re.compile(r"""(?:[\d\s,;.+\-"'\[\]]|(?<=\d)e|true|false)++""", re.IGNORECASE | re.ASCII)
 _VALUE = re.compile(r"\d|true|false", re.IGNORECASE)
+# A spreadsheet's errors, such as #N/A and #DIV/0!, are none.
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
 _DECORATION = str.maketrans("\xa0", " ", "\"'[]")
 _WORDS = {"": 0, "false": 0, "true": 1}
 _CELLS_AT_ONCE = 1 << 18
@@ -35,16 +37,17 @@ def is_row(text: str) -> bool:
 
 
 def is_in(texts: list[str]) -> bool:
-    """Of the first lines, without comments."""
-    body = texts[1:] if texts and _is_labels(re.split(r"[\s,;]+", texts[0])) else texts
-    return any(map(is_row, body)) and all(is_row(text) or not text.strip(",;") for text in body)
+    """Of the first lines, without comments. A few may be damaged, and are refused when read."""
+    filled = (text for text in texts if text.strip(",;"))
+    body = list(dropwhile(lambda text: _is_labels(re.split(r"[\s,;]+", text)), filled))
+    return 2 * sum(map(is_row, body)) > len(body)
 
 
 def _is_labels(fields: list[str]) -> bool:
     """Words, or the columns' own numbers. A row with a slip in it is neither."""
     named = [field.translate(_DECORATION).strip() for field in fields]
     values = [_value_of(field) for field in named if field]
-    if len(values) > 2 and values[0] in (0, 1):
+    if len(values) > 2 and values[0] in (0, 1) and len(named) - len(values) < 2:
         return values == list(range(values[0], values[0] + len(values)))
     return bool(values) and all(value is None for value in values) and not is_row(" ".join(named))
 
@@ -95,7 +98,7 @@ def _rows(source: Source, start: int, separator: str) -> Iterator[Row]:
     for first, chunk in source.chunks(start):
         for number, line in enumerate(chunk.removesuffix("\n").split("\n"), first):
             text = line.translate(_DECORATION)
-            if line.lstrip().startswith("#"):
+            if _COMMENT.match(line):
                 source.notes.add_hash_line(line.strip())
             elif separator == "\t" and "\t" in text:
                 yield number, text.split("\t")
@@ -106,13 +109,19 @@ def _rows(source: Source, start: int, separator: str) -> Iterator[Row]:
 
 
 def _without_labels(rows: Iterator[Row]) -> Iterator[Row]:
+    """Titles and the header go, and so do the empty rows between them."""
+    empty: list[Row] = []
+    first_column = 0
     for number, fields in rows:
-        if not _is_labels(fields):
-            yield number, fields
-        elif not fields[0].strip():
-            rows = ((line, others[1:]) for line, others in rows)
-        yield from rows
-        return
+        if _is_labels(fields):
+            empty.clear()
+            first_column = 0 if fields[0].strip() else 1
+        elif not "".join(fields).strip():
+            empty.append((number, fields))
+        else:
+            body = chain(empty, [(number, fields)], rows)
+            return ((line, own[first_column:]) for line, own in body)
+    return iter(empty)
 
 
 def _coordinates(source: Source, row: Row) -> tuple[int, int]:

@@ -113,9 +113,9 @@ def _is_rare_dead(
     dark, light = sorted((common, rare), key=sum)
     if max(dark) >= _DARK or min(light) < _LIGHT:
         raise FileError(
-            f"{name}: neither colour fills the rim and most of the picture, so either could be dead",
+            f"{name}: neither colour fills the rim and most of it, so either could be dead",
             "give it a margin, or make it black on white",
         )
     if dark == common and is_rare.size > 100 and 3 * np.count_nonzero(is_rare) < is_rare.size:
-        notices.tell(printable(f"{name} is mostly black, which is alive as the rim is mixed"))
+        notices.tell(printable(f"{name} is mostly black; with no clear rim, black is alive"))
     return light == rare

@@ -68,6 +68,8 @@ def recognise(source: Source) -> tuple[TextFormat, int]:
             return found, index
         if found or _is_cells(line):
             break
+    if grid.is_in([text for _, text in lines if not text.startswith("#")]):
+        return catalogue.GRID, lines[0][0]
     _refuse_as_unknown(source, lines)
 
 
@@ -136,8 +138,6 @@ def _by_cells(texts: list[str]) -> TextFormat | None:
         return catalogue.PLAINTEXT
     if all(life106.CELL.fullmatch(text) for text in content):
         return catalogue.LIFE_106
-    if grid.is_in(content):
-        return catalogue.GRID
     if apgcode.is_code(content[0]):
         return catalogue.APGCODE
     joined = "\n".join(content)

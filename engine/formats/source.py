@@ -16,7 +16,7 @@ from lifescope.engine.rules import LIFE, Rule, parse_rule, parse_with_grid
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.marked import Super
 from lifescope.engine.rules.notation import carrying
-from lifescope.engine.rules.tabulated import TableRule
+from lifescope.engine.rules.tabulated import TableRule, finding
 from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.topology import Topology, split_rule
 from lifescope.engine.support import notices
@@ -104,7 +104,7 @@ class Source:
         own = None
         with suppress(RuleError, LimitError):
             own = self._own_rule(text, line)[0]
-        forced = parse_rule(asked, nearby=self.context.nearby, own=own)
+        forced = parse_rule(asked, nearby=self.context.nearby, held=[own] if own else [])
         if forced != own:
             self.loss = self.loss or OVERRIDDEN
         with self._blaming(line):
@@ -120,6 +120,9 @@ class Source:
         if self.embedded:
             rule = TableRule.of(self.embedded.text, self.context.name, self.embedded.line)
             text = carrying(rule, text)
+            is_used = self.context.forced_rule is None
+            if is_used and (other := finding.other_version(rule, self.context.nearby)):
+                self.tell(f"uses its own {rule.name}, which differs from {other}")
         with self._blaming(line):
             return parse_with_grid(text, self.context.nearby)
 

@@ -35,7 +35,7 @@ _ENTRY = re.compile(r":([^:(]+)")
 _WHOLE_HEADER = re.compile(r"\bx\s*=\s*\d+\s*,\s*y\s*=\s*\d+", re.IGNORECASE)
 _BEFORE_A_TAG = re.compile(r"\s+(?=#(?:[CNODPRcr]|CXRLE)\s)")
 # Two-state or multi-state runs, with a row's end or the pattern's.
-_RUNS = re.compile(r"[\dbo.A-X$]*(?:\$|[boA-X]!)[\dbo.A-X$p-y\s]*(?:!.*)?")
+_RUNS = re.compile(r"[\dbo.A-X$]*?(?:\$|[boA-X]!)[\dbo.A-X$p-y\s]*(?:!.*)?")
 # Symbols for live cells and for dead ones, besides those of `.cells`.
 _LIVE, _DEAD = "#@█■⬛●", "-_·□⬜○"
 _OTHER_SYMBOLS = str.maketrans(dict.fromkeys(_LIVE, "O") | dict.fromkeys(_DEAD, "."))
@@ -159,7 +159,7 @@ def _restore_line_ends(source: Source) -> None:
     """Of an RLE whose header has run into its comments, which would hide it."""
     lines = source.head
     content = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
-    if any(map(HEADER.match, content)):
+    if content and (any(map(HEADER.match, content)) or not _RUNS.match("".join(content))):
         return
     for index, line in enumerate(lines):
         header = line.lstrip().startswith("#") and _WHOLE_HEADER.search(line)

@@ -13,7 +13,7 @@ from lifescope.engine.rules.history import History
 from lifescope.engine.rules.investigator import Investigator
 from lifescope.engine.rules.marked import Extended, Super
 from lifescope.engine.rules.rule import Rule
-from lifescope.engine.rules.tabulated import TableRule, finding
+from lifescope.engine.rules.tabulated import TableRule, finding, rule_file
 from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.topology import PARITIES, Topology, split_rule
 from lifescope.engine.support import atomic
@@ -65,9 +65,15 @@ def as_text(given: GivenRule) -> str:
             f'a rule is text, like "B3/S23" or "W30", a .rule file, or from make_rule, '
             f"not {quoted(given)}"
         )
-    if not isinstance(given, Spelling) and (file := _RULE_FILE.fullmatch(given.strip())):
+    if isinstance(given, Spelling):
+        return given
+    if rule_file.is_rule(given):
+        return Spelling.of(TableRule.of(given))
+    if file := _RULE_FILE.fullmatch(given.strip()):
         return Spelling.of(finding.read_rule(atomic.expanded(file[1])), file[2])
-    return given
+    # What a program has made is what it means, even by a name such as "Seeds".
+    made = finding.made.get(split_rule(given)[0])
+    return carrying(made, given) if made else given
 
 
 def parse_with_grid(text: str, nearby: Sequence[Shelf] = ()) -> tuple[Rule, Topology]:
@@ -100,17 +106,26 @@ def spelling_of(rule: Rule) -> str:
 
 
 def parse_rule(
-    text: str, on_offset_rows: bool = False, nearby: Sequence[Shelf] = (), own: Rule | None = None
+    text: str,
+    on_offset_rows: bool = False,
+    nearby: Sequence[Shelf] = (),
+    held: Sequence[Rule] = (),
 ) -> Rule:
-    """Any grid in the text is left aside. A table is sought in `own`, and then `nearby`."""
-    name, offset_rows, _ = split_rule(text)
+    """Any grid in the text is left aside. `held` are the rules that the world has, or has had.
+
+    A name alone asks for its file anew, which may have been edited. With a grid, it is the grid
+    that is wanted, so a table that is held comes first.
+    """
+    name, offset_rows, grid = split_rule(text)
     on_offset_rows |= offset_rows is not None
+    tables = (one for one in held if isinstance(one, TableRule))
+    same = next((table for table in tables if table.name.lower() == name.lower()), None)
     if isinstance(text, Spelling):
         rule: Rule = text.rule
-    elif isinstance(own, TableRule) and own.name.lower() == name.lower():
-        rule = own
+    elif same and grid:
+        rule = same
     else:
-        rule = _family_or_file(name, on_offset_rows, nearby)
+        rule = _family_or_file(name, on_offset_rows, nearby, same)
     if on_offset_rows and (not rule.is_hexagonal or isinstance(rule, History | Extended)):
         raise RuleError(
             f"rule {quoted(name)} does not count six neighbours, as a hexagonal grid needs; "
@@ -119,7 +134,9 @@ def parse_rule(
     return rule
 
 
-def _family_or_file(name: str, on_offset_rows: bool, nearby: Sequence[Shelf]) -> Rule:
+def _family_or_file(
+    name: str, on_offset_rows: bool, nearby: Sequence[Shelf], held: Rule | None
+) -> Rule:
     """A file may have any name, even one that looks like a family's spelling gone wrong."""
     refusal = None
     try:
@@ -127,7 +144,7 @@ def _family_or_file(name: str, on_offset_rows: bool, nearby: Sequence[Shelf]) ->
             return rule
     except RuleError as error:
         refusal = RuleError(f"rule {quoted(name)} {error.cause}", error.way_out)
-    if table := finding.find(name.removesuffix(".rule"), nearby):
+    if table := finding.find(name.removesuffix(".rule"), nearby) or held:
         return table
     if refusal:
         raise refusal

@@ -25,6 +25,8 @@ class Overrides:
     edges: str | None = None
     nearby: tuple[Shelf, ...] = ()
     """Where a rule's file is sought first."""
+    former: tuple[Rule, ...] = ()
+    """The rules that the world has had, the latest first."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.edges, str | None) or self.edges not in (None, *EDGES):
@@ -48,7 +50,7 @@ class Overrides:
         if self.new_rule is None:
             return rule
         on_offset_rows = self._offset_rows(topology) is not None
-        return parse_rule(self.new_rule, on_offset_rows, self.nearby, own=rule)
+        return parse_rule(self.new_rule, on_offset_rows, self.nearby, (rule, *self.former))
 
     def apply_to(self, rule: Rule, topology: Topology) -> tuple[Rule, Topology]:
         """Given the pattern's own."""

@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from lifescope.engine.errors import RuleError, quoted
+from lifescope.engine.errors import LifescopeError, RuleError, quoted
+from lifescope.engine.rules.names import look_up
 from lifescope.engine.rules.tabulated import rule_file, von_neumann
 from lifescope.engine.rules.tabulated.rule import TableRule
 from lifescope.engine.rules.tabulated.rule_file import Section
@@ -97,9 +98,9 @@ def built_in_names() -> list[str]:
 
 
 def names() -> list[str]:
-    """Of all the rules that can be found without a pattern to look beside."""
+    """Of all the rules that can be found without a pattern to look beside, and are no family's."""
     stems = {Path(name).stem for shelf in _folders() for name in shelf.files()}
-    own = {stem for stem in stems if not stem.endswith("-shared")}
+    own = {stem for stem in stems if not (stem.endswith(("-shared", "History")) or look_up(stem))}
     return sorted({*own, *made, *von_neumann.NAMES}, key=str.lower)
 
 
@@ -121,6 +122,21 @@ def find(name: str, nearby: Sequence[Shelf] = ()) -> TableRule | None:
     return TableRule.built_in(built_in) if built_in else None
 
 
+def other_version(rule: TableRule, nearby: Sequence[Shelf]) -> str | None:
+    """The place of a file of the user's that has this rule's name and other transitions."""
+
+    def transitions(sections: dict[str, Section]) -> list[str]:
+        return [sections[key].text(key) for key in ("TABLE", "TREE") if key in sections]
+
+    shelves = [shelf.files() for shelf in (*nearby, Shelf.of(own_folder()))]
+    for _, file in _files_named(rule.name, shelves, str):
+        with suppress(LifescopeError):
+            if theirs := transitions(_sections(file)):
+                is_same = theirs == transitions(rule_file.sections(rule.definition))
+                return None if is_same else file.place
+    return None
+
+
 def missing(name: str, nearby: Sequence[Shelf], other_names: Iterable[str]) -> RuleError:
     *folders, built_in = dict.fromkeys(shelf.place for shelf in (*nearby, *_folders()))
     known = {one.lower(): one for one in (*other_names, *names())}
@@ -133,9 +149,10 @@ def missing(name: str, nearby: Sequence[Shelf], other_names: Iterable[str]) -> R
 
 
 def read_rule(path: Path) -> TableRule:
-    """As in Golly, the rule takes its file's name."""
+    """As in Golly, the rule takes its file's name, less the number of a second download."""
+    name = re.sub(r"(?<=\S) ?\(\d+\)$", "", path.stem)
     shelves = [shelf.files() for shelf in (Shelf.of(path.parent), *_folders())]
-    return _dressed(path.stem, _sections(_on_disk(path)), str(path), shelves)
+    return _dressed(name, _sections(_on_disk(path)), str(path), shelves)
 
 
 def _files_named(
