@@ -35,7 +35,7 @@ class Archive:
         self._members = {
             member.filename.replace("\\", "/"): member
             for member in archive.infolist()
-            if not (member.is_dir() or _is_clutter(PurePosixPath(member.filename)))
+            if not _is_clutter(member.filename.replace("\\", "/"))
         }
 
     def shelf_for(self, pattern: str) -> Shelf:
@@ -103,8 +103,10 @@ def _suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
-def _is_clutter(path: PurePosixPath) -> bool:
-    return "__MACOSX" in path.parts or path.name.startswith(".") or path.name == "Thumbs.db"
+def _is_clutter(path: str) -> bool:
+    """A folder, or what an operating system has left in one."""
+    *folders, name = path.split("/")
+    return "__MACOSX" in folders or name.startswith(".") or name in ("", "Thumbs.db")
 
 
 @contextmanager
