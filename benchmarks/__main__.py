@@ -26,6 +26,7 @@ SECTIONS = (
     "window",
     "simulations",
     "workbench",
+    "library",
 )
 
 _TITLES = {"hashlife": "HashLife", "gpu": "GPU", "ranged": "Larger than Life"}

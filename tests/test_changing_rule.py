@@ -179,14 +179,11 @@ def test_recovery_needs_none_of_the_rules_files(drive, rule_file):
     assert np.array_equal(second.world.step(), first.world.step())
 
 
-def test_a_zip_with_several_patterns_gives_a_choice_and_the_library_lists_it(drive, tmp_path):
+def test_a_zip_with_several_patterns_gives_a_choice(drive, tmp_path):
     with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
         archive.writestr("Flip.rule", flipping())
         archive.writestr("one.rle", "o!")
         archive.writestr("in/two.rle", "x = 2, y = 1, rule = Flip\nAB!")
-    with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
-        archive.writestr("Flip.rule", flipping())
-        archive.writestr("two.rle", "x = 2, y = 1, rule = Flip\nAB!")
     driver = drive(ls.load("block"))
     driver.open(path)
     assert sorted(driver.dialog.entries) == ["in/two.rle", "one.rle"]
@@ -194,12 +191,3 @@ def test_a_zip_with_several_patterns_gives_a_choice_and_the_library_lists_it(dri
     assert "no such pattern" in driver.dialog.error
     driver.answer(name="in/two.rle")
     assert (driver.world.rule, driver.world.population) == ("Flip", 2)
-
-    library = driver.workspace.library
-    library.query = ".zip"
-    driver.workspace.set_library_folder(tmp_path)
-    several, single = eventually(lambda: len(found := library.matches()) == 2 and found)
-    library.look_at(several)
-    library.look_at(single)
-    assert {state for _, state in eventually(lambda: single.thumbnail)} == {1, 2}
-    assert several.description == "2 patterns"

@@ -1,4 +1,4 @@
-"""The library panel in the real window, by keys alone."""
+"""The library panel in the real window."""
 
 import desktop
 from desktop import eventually
@@ -23,5 +23,10 @@ def test_a_panels_key_goes_to_its_field_and_enter_places_or_opens(screen):
         assert (world.population, world.rule) == (4 + 5 + 7, "B36/S23")
         assert viewer.title == "block* · generation 0 · lifescope"
 
-        type_at_once(viewer, "ctrl+l", *"pulsar", "shift+Return")
+        # Neither Enter on nothing, nor a click on a row, lets letters through as shortcuts.
+        type_at_once(viewer, "ctrl+l", "q", "z", "Return", "n", "ctrl+a", *"block")
+        viewer.click(viewer.size[0] - 450, 170)
+        type_at_once(viewer, *"pulsar", "shift+Return")
         eventually(lambda: viewer.title.startswith("pulsar"))
+        viewer.press("Next")
+        eventually(lambda: viewer.title.startswith("block*"))

@@ -192,7 +192,7 @@ def test_nor_one_from_the_library(drive, tmp_path, opened_first):
     (path := tmp_path / "library" / "guns" / "a.rle").parent.mkdir(parents=True)
     path.write_text(DESIGN)
     driver = drive(ls.load(path if opened_first else "block"))
-    driver.workspace.set_library_folder(tmp_path / "library")
+    driver.workspace.add_library_folder(tmp_path / "library")
     if not opened_first:
         driver.open(path)
     driver.drag(CELL)

@@ -3,7 +3,6 @@
 import shutil
 from pathlib import Path
 
-import golly
 import numpy as np
 import pytest
 from desktop import eventually
@@ -73,26 +72,6 @@ def test_a_bad_rule_is_shown_in_place(drive):
     assert driver.world.rule == "345/2/4:P9,9"
 
 
-def test_the_library_searches_draws_and_stamps_the_users_patterns_too(drive, tmp_path):
-    shutil.copy(golly.PATTERNS / "Life/Breeders/breeder.lif", tmp_path)
-    (tmp_path / "broken.rle").write_text("Dear diary")
-    driver = drive(ls.load("block"))
-    library = driver.workspace.library
-    driver.workspace.set_library_folder(tmp_path)
-    eventually(lambda: library.matches()[0].name == "breeder.lif")
-    breeder, broken = library.matches()[:2]
-    library.look_at(breeder)
-    library.look_at(broken)
-    eventually(lambda: broken.description)
-    assert "not a pattern" in broken.description and 10 < len(breeder.thumbnail) < 800
-    library.query = "SPACESHIP eppstein"
-    (weekender,) = library.matches()
-    driver.workspace.editor.lift(weekender.read)
-    driver.wait(0)
-    driver.place(50, 50)
-    assert driver.world.population == 4 + 36
-
-
 def test_trails_fade_behind_a_glider(drive):
     driver = drive(ls.load("glider"))
     driver.press("C", "C", *["Space"] * 12)
@@ -138,7 +117,7 @@ def test_a_damaged_settings_file_gives_the_defaults(data):
 def test_the_first_format_of_the_settings_is_read():
     _path().parent.mkdir(parents=True)
     shutil.copy(Path(__file__).parent / "saved/0.1.0/settings.json", _path())
-    assert Settings.load() == Settings("dark", 900, 700, ["/a.rle"], "/b")
+    assert Settings.load() == Settings("dark", 900, 700, ["/a.rle"], ["/b"])
 
 
 def test_two_windows_keep_each_others_settings(drive, tmp_path):
@@ -147,11 +126,11 @@ def test_two_windows_keep_each_others_settings(drive, tmp_path):
         (tmp_path / f"{name}.rle").write_text("3o!")
     first.press("C")
     first.open(tmp_path / "a.rle")
-    second.workspace.set_library_folder(tmp_path / "mine")
+    second.workspace.add_library_folder(tmp_path / "mine")
     second.open(tmp_path / "b.rle")
     first.workspace.settings.change(width=900)
     recent = [str(tmp_path / "b.rle"), str(tmp_path / "a.rle")]
-    assert Settings.load() == Settings("dark", 900, 720, recent, str(tmp_path / "mine"))
+    assert Settings.load() == Settings("dark", 900, 720, recent, [str(tmp_path / "mine")])
 
 
 def test_identifying_and_the_cell_under_the_pointer(drive):

@@ -1,103 +1,166 @@
-"""The built-in patterns and the user's folder, to open or to stamp."""
+"""The library's search field and its list. library_details.py shows the row that is chosen."""
 
-from pathlib import Path
+from bisect import bisect_right
+from itertools import accumulate
 
 from imgui_bundle import imgui
 
 from lifescope.engine.errors import printable
-from lifescope.viewer.panels import paint, widgets
-from lifescope.viewer.view.colours import Colours
-from lifescope.viewer.workspace.library import Entry
+from lifescope.viewer.panels import library_details, paint, widgets
+from lifescope.viewer.workspace.library import Entry, Folder, Library, Row
 from lifescope.viewer.workspace.workspace import Workspace
 
-_THUMBNAIL, _STAMP = 54, 60
+_Key = imgui.Key
+_ENTRY, _FOLDER, _INDENT, _DEEPEST = 50, 26, 12, 6
+_TWO_COLUMNS = 500
+_SMALL = 13
 
 
-def draw(workspace: Workspace) -> None:
-    library = workspace.library
-    imgui.set_next_item_width(-1)
-    select_all = imgui.InputTextFlags_.auto_select_all
-    is_changed, library.query = imgui.input_text_with_hint(
-        "##search", "Search", library.query, select_all
-    )
-    entries = library.matches()
-    if imgui.is_item_active() or imgui.is_item_deactivated():
-        step = imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow)
-        library.cursor = 0 if is_changed else max(0, min(library.cursor + step, len(entries) - 1))
-        if entries and imgui.is_key_pressed(imgui.Key.enter, repeat=False):
-            imgui.internal.clear_active_id()
-            if workspace.has_world and not imgui.get_io().key_shift:
-                workspace.editor.lift(entries[library.cursor].read)
-            else:
-                _open(workspace, entries[library.cursor])
-    if imgui.button("Change folder…" if library.folder else "Add a folder…"):
-        workspace.choose_library_folder()
-    if library.folder:
-        imgui.same_line()
-        if imgui.button(f"\uf00d  {widgets.as_label(Path(library.folder).name)}###forget"):
-            workspace.set_library_folder(None)
-        widgets.tooltip(f"Take {library.folder} out of the library")
+class LibraryPanel:
+    def __init__(self) -> None:
+        self._is_typing = self._wants_focus = False
+        self._rows: list[Row] = []
+        self._tops = [0]
+        """Of each row, and of the space after the last."""
+        self._shown: object = None
+        """What the list was last scrolled to."""
 
-    imgui.begin_child("entries")
-    clipper = imgui.ListClipper()
-    if not entries:
-        widgets.paragraph("No pattern matches.", workspace.theme.quiet_text)
-    clipper.begin(len(entries))
-    while clipper.step():
-        for number in range(clipper.display_start, clipper.display_end):
-            imgui.push_id(number)
-            _draw_entry(workspace, entries[number], number == library.cursor)
-            imgui.pop_id()
-    imgui.end_child()
+    def draw(self, workspace: Workspace) -> None:
+        library = workspace.library
+        library.keep_up_with(workspace.settings.folders)
+        library.update()
+        if library.unread:
+            (left, top), quiet = imgui.get_cursor_screen_pos(), workspace.theme.quiet_text
+            words = f"Reading {library.unread:,} more…"
+            paint.text(imgui.get_window_draw_list(), left + 76, top - 21, words, quiet, _SMALL)
+        self._draw_field(workspace)
+
+        width, height = imgui.get_content_region_avail()
+        is_wide = width >= _TWO_COLUMNS
+        size = (round(0.54 * width), 0) if is_wide else (0, max(_ENTRY, round(0.58 * height)))
+        imgui.begin_child("rows", size)
+        self._draw_rows(workspace)
+        imgui.end_child()
+        if is_wide:
+            imgui.same_line(spacing=14)
+        else:
+            imgui.separator()
+        imgui.begin_child("details")
+        library_details.draw(workspace, is_wide)
+        imgui.end_child()
+
+    def _draw_field(self, workspace: Workspace) -> None:
+        """The field keeps the focus while the list is worked, until a pattern is taken."""
+        library = workspace.library
+        if self._is_typing:
+            _follow_arrows(library)
+            if imgui.is_key_pressed(_Key.enter, repeat=False):
+                _enter(workspace)
+        if self._wants_focus:
+            imgui.set_keyboard_focus_here()
+            library.notify()
+        imgui.set_next_item_width(-1)
+        hint, flags = "Search names, authors and comments", imgui.InputTextFlags_.auto_select_all
+        _, library.query = imgui.input_text_with_hint("##search", hint, library.query, flags)
+        self._is_typing, self._wants_focus = imgui.is_item_active(), False
+        library.update()
+
+    def _draw_rows(self, workspace: Workspace) -> None:
+        library = workspace.library
+        rows, depths = library.rows, library.depths
+        if rows is not self._rows:
+            heights = [_ENTRY if type(row) is Entry else _FOLDER for row in rows]
+            self._rows, self._tops = rows, list(accumulate(heights, initial=0))
+        if not rows:
+            widgets.paragraph("No pattern matches.", workspace.theme.quiet_text)
+            return
+        tops, scroll, height = self._tops, imgui.get_scroll_y(), imgui.get_window_height()
+        if (shown := (library.query, library.cursor)) != self._shown:
+            self._shown = shown
+            least, most = tops[library.cursor + 1] - height, tops[library.cursor]
+            imgui.set_scroll_y(min(max(scroll, least), most))
+            library.notify()  # imgui scrolls in the next frame.
+        first = max(0, bisect_right(tops, scroll) - 1)
+        imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, 0))
+        for place in range(first, min(len(rows), bisect_right(tops, scroll + height))):
+            imgui.set_cursor_pos_y(tops[place])
+            size = imgui.get_content_region_avail().x, tops[place + 1] - tops[place]
+            self._draw_row(workspace, place, rows[place], depths[place], size)
+        imgui.set_cursor_pos_y(tops[-1])
+        imgui.dummy((0, 0))
+        imgui.pop_style_var()
+
+    def _draw_row(
+        self, workspace: Workspace, place: int, row: Row, depth: int, size: tuple[float, float]
+    ) -> None:
+        library, (left, top) = workspace.library, imgui.get_cursor_screen_pos()
+        imgui.selectable(f"##{place}", place == library.cursor, size=size)
+        # On the press, so that the field has the focus back before the next key comes.
+        if imgui.is_item_clicked():
+            library.move_to(place)
+            is_double = imgui.is_mouse_double_clicked(0)
+            is_taken = is_double == isinstance(row, Entry)
+            if is_taken:
+                library_details.take(workspace, opens=True)
+            self._wants_focus = not is_taken or isinstance(row, Folder)
+            library.notify()
+        right, left = left + size[0] - 6, left + 4 + _INDENT * min(depth, _DEEPEST)
+        if isinstance(row, Entry):
+            _draw_entry(workspace, row, left, top, right)
+        else:
+            _draw_heading(workspace, row, left, top + _FOLDER / 2, right)
 
 
-def _open(workspace: Workspace, entry: Entry) -> None:
-    if entry.path:
-        workspace.opener.open([entry.path])
+def _enter(workspace: Workspace) -> None:
+    chosen = workspace.library.chosen
+    if chosen is None or isinstance(chosen, Folder):
+        # The field must not see this key. It would let go, and what is typed next be shortcuts.
+        hidden = imgui.internal.InputFlagsPrivate_.lock_until_release
+        imgui.internal.set_key_owner(_Key.enter, imgui.get_id("rows"), hidden)
     else:
-        workspace.opener.open_built_in(entry.name)
+        imgui.internal.clear_active_id()
+    library_details.take(workspace, opens=imgui.get_io().key_shift)
 
 
-def _draw_entry(workspace: Workspace, entry: Entry, is_chosen: bool) -> None:
-    workspace.library.look_at(entry)
-    (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+def _follow_arrows(library: Library) -> None:
+    if step := imgui.is_key_pressed(_Key.down_arrow) - imgui.is_key_pressed(_Key.up_arrow):
+        library.move_to(library.cursor + step)
+    if imgui.is_key_down(_Key.down_arrow) or imgui.is_key_down(_Key.up_arrow):
+        library.notify()  # A held key repeats only while frames are drawn.
+    if not library.query and imgui.is_key_pressed(_Key.right_arrow, repeat=False):
+        library.go_in()
+    if not library.query and imgui.is_key_pressed(_Key.left_arrow, repeat=False):
+        library.go_out()
+
+
+def _draw_entry(workspace: Workspace, entry: Entry, left: float, top: float, right: float) -> None:
+    theme, canvas, side = workspace.theme, imgui.get_window_draw_list(), _ENTRY - 6
+    library_details.draw_miniature(theme, entry, left, top + 3, side)
+    left += side + 9
+    name = _shortened(entry.name, right - left, paint.FONT_SIZE)
+    paint.text(canvas, left, top + 16, name, theme.text)
+    description = _shortened(entry.description, right - left, _SMALL)
+    paint.text(canvas, left, top + 34, description, theme.quiet_text, _SMALL)
+
+
+def _draw_heading(workspace: Workspace, row: Row, left: float, middle: float, right: float) -> None:
     theme, canvas = workspace.theme, imgui.get_window_draw_list()
-    under_the_button = imgui.SelectableFlags_.allow_overlap
-    is_clicked, _ = imgui.selectable("##open", is_chosen, under_the_button, (width, _THUMBNAIL))
-    if is_clicked:
-        _open(workspace, entry)
-    widgets.tooltip(f"Open {entry.name}. {entry.description}")
+    sign, count, colour = "\uf067", "", theme.accent
+    if isinstance(row, Folder):
+        sign = "\uf107" if row.key in workspace.library.opened else "\uf105"
+        count, colour = f"{row.count:,}", theme.text
+    paint.text(canvas, left + 6 - paint.width_of(sign, _SMALL) / 2, middle, sign, colour, _SMALL)
+    right -= paint.width_of(count, _SMALL)
+    paint.text(canvas, right, middle, count, theme.quiet_text, _SMALL)
+    name = _shortened(row.name, right - left - 24, paint.FONT_SIZE)
+    paint.text(canvas, left + 18, middle, name, colour)
 
-    corner = left + _THUMBNAIL, top + _THUMBNAIL
-    colours = paint.packed_palette(Colours().of_states(theme, entry.rule))
-    canvas.add_rect_filled((left, top), corner, colours[0], 4)
-    canvas.add_rect((left, top), corner, paint.packed(theme.grid), 4)
-    scale = min(7, (_THUMBNAIL - 8) / max(entry.size))
-    scale = int(scale) if scale >= 1 else scale
-    x, y = (
-        round(start + (_THUMBNAIL - side * scale) / 2)
-        for start, side in zip((left, top), entry.size, strict=True)
+
+def _shortened(text: str, width: float, size: float) -> str:
+    text = printable(text[:120])
+    if paint.width_of(text, size) <= width:
+        return text
+    fitting = bisect_right(
+        range(len(text)), width, key=lambda length: paint.width_of(text[:length] + "…", size)
     )
-    for part, state in entry.thumbnail:
-        canvas.add_rect_filled(
-            (x + part.x * scale, y + part.y * scale),
-            (x + part.right * scale, y + part.bottom * scale),
-            colours[state],
-        )
-
-    font, text_left = imgui.get_font(), left + _THUMBNAIL + 10
-    canvas.push_clip_rect((text_left, top), (left + width - _STAMP - 4, top + 20), True)
-    canvas.add_text((text_left, top + 1), paint.packed(theme.text), printable(entry.name))
-    canvas.pop_clip_rect()
-    canvas.push_clip_rect((text_left, top), (left + width, top + 50), True)
-    quiet, wrap = paint.packed(theme.quiet_text), left + width - text_left - 4
-    canvas.add_text(
-        font, 13, (text_left, top + 23), quiet, printable(entry.description[:200]), wrap_width=wrap
-    )
-    canvas.pop_clip_rect()
-
-    if workspace.has_world:
-        imgui.same_line(width - _STAMP)
-        if imgui.small_button("Stamp"):
-            workspace.editor.lift(entry.read)
-        widgets.tooltip("Add it to this world")
+    return text[: max(0, fitting - 1)].rstrip() + "…"

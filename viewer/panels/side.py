@@ -3,7 +3,8 @@
 from imgui_bundle import imgui
 
 from lifescope.viewer.actions import ACTIONS
-from lifescope.viewer.panels import about, library, model, paint, population, widgets
+from lifescope.viewer.panels import about, model, paint, population, widgets
+from lifescope.viewer.panels.library import LibraryPanel
 from lifescope.viewer.panels.rule import RulePanel
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -11,6 +12,8 @@ _START_WITH_A_FIELD = "Library", "Rule"
 
 
 def width(name: str, window_width: float) -> float:
+    if name == "Library" and window_width >= 1200:  # Its comments then fit beside its list.
+        return min(680, window_width * 7 // 16 + 20)
     return min(330, window_width // 2) if name else 0
 
 
@@ -19,7 +22,7 @@ class SidePanel:
         self._name = ""
         self._wants_focus = False
         self._contents = {
-            "Library": library.draw,
+            "Library": LibraryPanel().draw,
             "Rule": RulePanel().draw,
             "Population": population.draw,
             "Model": model.draw,

@@ -7,6 +7,7 @@
     opening.py         the commands that ask for one; recovering.py does so for lost edits
     saving.py          the questions that saving asks; closing.py, those that closing does
     array_saving.py    saves what a simulation shows
+    library/           the patterns that the library panel lists, and its search
     notices.py         what is being said, and which of dialogs.py is being asked
 
 It runs on the window's thread, except that the loader and the library read files on their own.

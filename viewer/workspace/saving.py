@@ -170,8 +170,12 @@ def _generation(report: WorldReport, design: bool) -> int:
 
 
 def is_in_library(path: Path, settings: Settings) -> bool:
-    folder = settings.folder
-    return bool(folder) and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    """As it is named, too, since the library follows links that lead out of its folders."""
+    return any(
+        Path(resolve(path)).is_relative_to(resolve(folder))
+        for folder in settings.folders
+        for resolve in (os.path.realpath, os.path.abspath)
+    )
 
 
 def folder_for(report: Report) -> Path:

@@ -14,7 +14,7 @@ import filelock
 import platformdirs
 
 from lifescope.engine.errors import FileError
-from lifescope.engine.support.atomic import replacing
+from lifescope.engine.support.atomic import expanded, replacing
 
 _MOST_RECENT = 10
 _LARGEST_SIDE = 1 << 14
@@ -29,8 +29,8 @@ class Settings:
     width: int = 1280
     height: int = 720
     recent: list[str] = field(default_factory=list)
-    folder: str = ""
-    """The user's own part of the library."""
+    folders: list[str] = field(default_factory=list)
+    """The user's own parts of the library."""
 
     @classmethod
     def load(cls) -> "Settings":
@@ -44,6 +44,9 @@ class Settings:
             if type(saved.get(name)) is type(default):
                 setattr(settings, name, saved[name])
         settings.recent = [name for name in settings.recent if isinstance(name, str)][:_MOST_RECENT]
+        if "folders" not in saved:
+            settings.folders = [saved.get("folder", "")]  # Version 0.1.0 had only one.
+        settings.folders = list(dict.fromkeys(filter(_can_be_a_folder, settings.folders)))
         if not (0 < settings.width < _LARGEST_SIDE and 0 < settings.height < _LARGEST_SIDE):
             settings.width, settings.height = cls.width, cls.height
         return settings
@@ -60,6 +63,12 @@ class Settings:
 
         self._update(put_first)
 
+    def add_folder(self, path: Path) -> None:
+        self._update(lambda now: {"folders": list(dict.fromkeys([*now.folders, str(path)]))})
+
+    def remove_folder(self, path: Path) -> None:
+        self._update(lambda now: {"folders": [one for one in now.folders if Path(one) != path]})
+
     def _update(self, changes_to: Callable[["Settings"], Fields]) -> None:
         changes = changes_to(self)
         with suppress(OSError, FileError):
@@ -70,6 +79,12 @@ class Settings:
                 with replacing(_path()) as file:
                     file.write(json.dumps(saved | changes, indent=2).encode())
         vars(self).update(changes)
+
+
+def _can_be_a_folder(name: object) -> bool:
+    with suppress(FileError):
+        return isinstance(name, str) and name != "" and bool(expanded(name))
+    return False
 
 
 def _path() -> Path:

@@ -297,8 +297,8 @@ class Workspace:
         self.panel = "" if self.panel == name else name
         if self.has_world:
             self.editor.rule_error = ""
-        if self.panel == "Library" and self.library.folder != self.settings.folder:
-            self.library.browse(self.settings.folder)
+        if self.panel == "Library":
+            self.library.browse(self.settings.folders)
 
     def identify(self) -> None:
         self.panel = "Identity"
@@ -309,15 +309,19 @@ class Workspace:
             FileChoice(
                 "Add a folder",
                 "Add",
-                Path(self.settings.folder),
-                lambda target: self.set_library_folder(target.path),
+                Path(*self.settings.folders[-1:]),
+                lambda target: self.add_library_folder(target.path),
                 wants_folder=True,
             )
         )
 
-    def set_library_folder(self, folder: Path | None) -> None:
-        self.settings.change(folder=str(folder or ""))
-        self.library.browse(self.settings.folder)
+    def remove_library_folder(self, folder: Path) -> None:
+        self.settings.remove_folder(folder)
+        self.library.browse(self.settings.folders)
+
+    def add_library_folder(self, folder: Path) -> None:
+        self.settings.add_folder(folder)
+        self.library.browse(self.settings.folders)
         for document in self.tabs.all:
             if isinstance(document, WorldDocument):
                 document.worker.submit(lambda live: protect_library_file(live.world, self.settings))
