@@ -53,3 +53,10 @@ def pass_key(canvas: Any, modifiers: tuple[str, ...], *event: Any) -> None:
     """Gives the canvas GLFW's key event, and the modifiers that are really held."""
     canvas._key_modifiers = modifiers
     canvas._on_key(*event)
+
+
+def font_folders() -> set[str]:
+    """The system's. pygfx's own list of fonts leaves out collections, as most CJK fonts are."""
+    from pygfx.utils.text._fontfinder import get_system_font_directories
+
+    return set(get_system_font_directories())

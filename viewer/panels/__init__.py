@@ -13,6 +13,7 @@ from lifescope.viewer.panels import (
     captions,
     colour_bar,
     dialogs,
+    fonts,
     help_overlay,
     imgui_input,
     marks,
@@ -46,6 +47,7 @@ class Panels:
         self._io.config_error_recovery_enable_debug_log = False
         imgui_input.share_clipboard(workspace.services.clipboard)
         style.set_up()
+        self._fonts = fonts.Fonts(workspace.services.mailbox.notify)
         self._status_bar = StatusBar()
         self._side = side.SidePanel()
         self._colour_bar = colour_bar.ColourBar()
@@ -97,9 +99,11 @@ class Panels:
             self._theme = workspace.theme
             style.apply(workspace.theme)
 
+        self._fonts.add_found()
         imgui.new_frame()
         try:
             self._lay_out(ratio)
+            self._fonts.seek_missing()
         finally:
             imgui.render()
         encoder = self._device.create_command_encoder()

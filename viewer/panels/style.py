@@ -7,6 +7,8 @@ from imgui_bundle import imgui
 from lifescope.viewer.panels.paint import FONT_SIZE
 from lifescope.viewer.view.themes import Colour, Theme
 
+TITLE_SIZE = 18.0
+
 
 def set_up() -> None:
     folder, fonts = files("imgui_bundle") / "assets" / "fonts", imgui.get_io().fonts
