@@ -1,5 +1,6 @@
 import json
 import logging
+import os
 import signal
 import subprocess
 from dataclasses import replace
@@ -25,6 +26,8 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs deaf to Ctrl-C, which tests and their children must hear.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Whichever file dialogs the machine has, tests get the window's own unless they ask.
+os.environ["LIFESCOPE_OWN_DIALOGS"] = "1"
 
 
 @pytest.fixture(params=["numpy", "numba"])

@@ -15,11 +15,13 @@ from lifescope.engine.errors import DisplayError
 from lifescope.engine.world import World
 from lifescope.viewer import controls
 from lifescope.viewer.document.live_world import Script
+from lifescope.viewer.hosts.pickers import SystemPicker
 from lifescope.viewer.hosts.protocol import Host
 from lifescope.viewer.panels import Panels
 from lifescope.viewer.scene import Pane, Scene
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.settings import Settings
+from lifescope.viewer.workspace.system_dialogs import SystemDialogs
 from lifescope.viewer.workspace.workspace import Start, Workspace
 
 # Every wgpu call lets go of the GIL, and by default would wait 5 ms to get it back from the worker.
@@ -27,6 +29,7 @@ _SWITCH_SECONDS = 1e-4
 _FIRST_RASTER_SECONDS, _EDIT_SECONDS = 0.25, 0.03
 _NEW_TAB_SECONDS = 0.06
 _TOOLTIP_SECONDS, _CARET_SECONDS, _LOADING_SECONDS = 0.6, 0.4, 0.2
+_PICKER_SECONDS = 0.05
 _MOST_FAILED_FRAMES = 5
 # The canvas looks for input as often as it may draw, so a window at rest looks less often.
 _RESTING_AFTER, _RESTING_FPS = 1.0, 15
@@ -54,6 +57,7 @@ class App:
             start = replace(start, script=partial(self._call_script, start.script))
         self.workspace = workspace = Workspace(start, settings, host, host.conventions, self._wake)
         workspace.take_screenshot = self._take_screenshot
+        self._system_dialogs = SystemDialogs(workspace.notices, host.can_pick_files, SystemPicker)
         self._scene = Scene(self.canvas)
         self._panels = Panels(device, self.canvas, workspace)
         self._controls = controls.Controls(workspace, self._panels, host.letter_at)
@@ -82,6 +86,7 @@ class App:
             self.on_closing()
             for timer in self._timers.values():
                 timer.cancel()
+            self._system_dialogs.close()
             self.canvas.close()
             self.workspace.close(patience)
             self._panels.close()
@@ -123,10 +128,24 @@ class App:
             self.canvas.set_update_mode("ondemand", max_fps=self.host.max_fps)
             try:
                 action()
+                self._follow_dialog()
             except Exception as error:
                 self.workspace.fail(error)
             self._follow_workspace()
             self.canvas.request_draw()
+
+    def _follow_dialog(self) -> None:
+        self._system_dialogs.follow()
+        if self._system_dialogs.is_open and self._watch_picker not in self._timers:
+            self._schedule(self._watch_picker, _PICKER_SECONDS)
+
+    def _watch_picker(self) -> None:
+        """Draws nothing until the system's dialog has an answer."""
+        self._schedule(
+            self._watch_picker, _PICKER_SECONDS if self._system_dialogs.is_open else None
+        )
+        if self._system_dialogs.has_answer:
+            self._act(self._system_dialogs.take_answer)
 
     def _follow_workspace(self) -> None:
         if self.workspace.closer.has_quit:
@@ -182,6 +201,7 @@ class App:
 
         now = time.perf_counter()
         moving = workspace.prepare_frame(now)
+        self._follow_dialog()
         self._draw_cells(top)
         changed = self._panels.draw(now) or self._panels.view_area() != (top, width, height)
         self.host.set_title(status_text.title(workspace.report))

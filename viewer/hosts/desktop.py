@@ -14,6 +14,7 @@ from rendercanvas.glfw import RenderCanvas, loop
 import glfw
 
 from lifescope.engine.errors import DisplayError
+from lifescope.viewer.hosts import icon, pickers
 from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.private_api import glfw_window, pass_key
 from lifescope.viewer.workspace.settings import Settings
@@ -53,9 +54,16 @@ class Window:
         self._window, self._title = glfw_window(self.canvas), ""
         glfw.set_window_size_limits(self._window, *_LEAST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)
         glfw.set_key_callback(self._window, self._on_key)
+        # On macOS and Wayland an icon belongs to the application, and GLFW would warn.
+        if glfw.get_platform() not in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
+            glfw.set_window_icon(self._window, len(icon.SIDES), list(map(icon.icon, icon.SIDES)))
+        self._windowed: tuple[int, int, int, int] | None = None
+        """While it fills the screen, the place and size to go back to."""
+        self._windowed_size = size
+        """The same size, in logical pixels."""
 
         def remember_size(_: object) -> None:
-            now = self.canvas.get_logical_size()
+            now = self._windowed_size if self._windowed else self.canvas.get_logical_size()
             # A size that the screen forced is not one that the user chose.
             if max(abs(side - first) for side, first in zip(now, size, strict=True)) > 1:
                 settings.change(width=round(now[0]), height=round(now[1]))
@@ -93,11 +101,41 @@ class Window:
             self._title = title
             glfw.set_window_title(self._window, title)
 
+    def toggle_full_screen(self) -> None:
+        window = self._window
+        if self._windowed:
+            place, self._windowed = self._windowed, None
+            glfw.set_window_monitor(window, None, *place, glfw.DONT_CARE)
+            return
+        # Wayland keeps a window's position to itself, and GLFW warns of that.
+        with warnings.catch_warnings(action="ignore"):
+            x, y = glfw.get_window_pos(window)
+        width, height = glfw.get_window_size(window)
+        if monitor := _monitor_at(x + width // 2, y + height // 2):
+            self._windowed = x, y, width, height
+            self._windowed_size = self.canvas.get_logical_size()
+            # Or a click on another screen would minimise it.
+            glfw.set_window_attrib(window, glfw.AUTO_ICONIFY, False)
+            mode = glfw.get_video_mode(monitor)
+            glfw.set_window_monitor(window, monitor, 0, 0, *mode.size, mode.refresh_rate)
+
+    def can_pick_files(self) -> bool:
+        """A window that fills the screen may stay in front of them."""
+        return not self._windowed and pickers.are_available()
+
     def letter_at(self, us_letter: str) -> str:
         """On a layout with other than Latin letters, shortcuts keep their US places."""
         with warnings.catch_warnings(action="ignore"):
             name = glfw.get_key_name(ord(us_letter), 0) or ""
         return name.upper() if name and name.isascii() else us_letter
+
+
+def _monitor_at(x: int, y: int) -> Any:
+    for monitor in glfw.get_monitors():
+        (left, top), size = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size
+        if 0 <= x - left < size.width and 0 <= y - top < size.height:
+            return monitor
+    return glfw.get_primary_monitor()
 
 
 def _size_that_fits(*size: int) -> tuple[float, ...]:

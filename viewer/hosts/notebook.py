@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from lifescope.engine.errors import DisplayError
 from lifescope.engine.support.extras import require
 from lifescope.viewer.hosts.protocol import Conventions
 
@@ -16,6 +17,7 @@ _BROWSER_KEYS = (
     "Ctrl+W",
     "Ctrl+Tab",
     "Ctrl+Shift+Tab",
+    "F11",
 )
 
 
@@ -44,6 +46,13 @@ class Cell:
             self._title = title
             # The canvas would expand a "$fps", but not with an invisible joiner in it.
             self.canvas.set_title(title.replace("$", "$\u2060"))
+
+    def toggle_full_screen(self) -> None:
+        raise DisplayError("a notebook's cell cannot fill the screen; drag its corner instead")
+
+    def can_pick_files(self) -> bool:
+        """They would open on the kernel's machine."""
+        return False
 
     def letter_at(self, us_letter: str) -> str:
         """Browsers follow the layout already."""

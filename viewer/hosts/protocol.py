@@ -24,6 +24,27 @@ class Conventions:
         return [key.replace("Ctrl", self.command_name) for key in received]
 
 
+@dataclass(frozen=True)
+class FileRequest:
+    kind: str
+    """Open, save or folder, in lower case."""
+    title: str
+    folder: Path
+    name: str
+    suffixes: tuple[str, ...]
+
+
+class Picker(Protocol):
+    """A file dialog of the system's, while it is open."""
+
+    def is_done(self) -> bool: ...
+
+    def path(self) -> Path | None:
+        """Once it is done. None if it was cancelled, or failed."""
+
+    def close(self) -> None: ...
+
+
 class Host(Protocol):
     canvas: Any
     loop: Any
@@ -36,6 +57,11 @@ class Host(Protocol):
         """`on_close` is called in place of closing."""
 
     def set_title(self, title: str) -> None: ...
+
+    def toggle_full_screen(self) -> None: ...
+
+    def can_pick_files(self) -> bool:
+        """Whether the system's file dialogs would appear before the user."""
 
     def letter_at(self, us_letter: str) -> str:
         """What the user's layout has where the canvas reports this capital."""

@@ -5,8 +5,8 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from lifescope.engine.errors import LifescopeError, printable
-from lifescope.viewer.panels import paint, widgets
+from lifescope.engine.errors import printable
+from lifescope.viewer.panels import files, paint, style, widgets
 from lifescope.viewer.workspace.dialogs import Dialog, FileChoice, Form
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -17,13 +17,14 @@ _LABEL_WIDTH, _BUTTON_WIDTH = 150, 92
 
 class Dialogs:
     def __init__(self) -> None:
-        self._shown: tuple[Dialog | None, str] = None, ""
+        self._shown: object = None
         self._age = 0
 
     def draw(self, workspace: Workspace, width: float, height: float) -> bool:
         """Says whether it is still finding its size."""
         dialog = workspace.notices.dialog
-        now = dialog, dialog.error if dialog else ""
+        is_with_system = isinstance(dialog, FileChoice) and dialog.is_with_system
+        now = dialog, dialog.error if dialog else "", is_with_system
         self._age, self._shown = self._age + 1 if now == self._shown else 0, now
         if dialog and not imgui.is_popup_open("dialog"):
             imgui.open_popup("dialog")
@@ -41,7 +42,7 @@ class Dialogs:
             imgui.close_current_popup()
         else:
             imgui.push_id(str(id(dialog)))
-            imgui.push_font(None, 18)
+            imgui.push_font(None, style.TITLE_SIZE)
             widgets.paragraph(dialog.title, workspace.theme.text)
             imgui.pop_font()
             imgui.spacing()
@@ -57,6 +58,8 @@ class Dialogs:
         entered = False
         if isinstance(dialog, Form):
             entered = self._draw_form(dialog)
+        elif isinstance(dialog, FileChoice) and dialog.is_with_system:
+            widgets.paragraph("Choose in the dialog that the system has opened.", theme.quiet_text)
         elif isinstance(dialog, FileChoice):
             entered = self._draw_files(workspace, dialog, height)
         if dialog.error:
@@ -65,9 +68,13 @@ class Dialogs:
         # The first button is the one that Enter presses.
         notices = workspace.notices
         buttons: dict[str, Callable[[], None]] = {}
-        if isinstance(dialog, Form | FileChoice):
+        if isinstance(dialog, FileChoice) and dialog.is_with_system:
+            buttons["Choose here instead"] = partial(setattr, dialog, "is_with_system", False)
+        elif isinstance(dialog, Form | FileChoice):
             buttons[dialog.button] = notices.answer
         buttons |= {answer.label: partial(notices.answer, answer) for answer in dialog.answers}
+        if isinstance(dialog, FileChoice) and dialog.can_browse and not dialog.is_with_system:
+            buttons["Browse…"] = partial(setattr, dialog, "is_with_system", True)
         buttons["Cancel"] = notices.cancel
         first = {"button": theme.accent, "button_hovered": theme.accent, "text": theme.panel}
         imgui.spacing()
@@ -104,46 +111,29 @@ class Dialogs:
 
     def _draw_files(self, workspace: Workspace, choice: FileChoice, height: float) -> bool:
         widgets.paragraph(str(choice.folder), workspace.theme.quiet_text)
-        chosen, clipper = False, imgui.ListClipper()
-        entries = choice.entries
-        imgui.begin_child(
-            f"files in {id(entries)}",
-            (0, max(60, min(300, height - 290))),
-            imgui.ChildFlags_.borders,
-        )
-        clipper.begin(len(entries))
-        while clipper.step():
-            for number in range(clipper.display_start, clipper.display_end):
-                chosen |= _draw_entry(choice, entries[number], number)
-        imgui.end_child()
+        # The list takes what height is left, so that the buttons stay in sight.
+        below = 130 + 40 * bool(choice.error)
+        room = max(60, min(300, height - imgui.get_cursor_pos_y() - below))
+        chosen = files.draw_list(choice, room, workspace.theme)
+        if choice.kinds:
+            changed, lists_all = imgui.checkbox("All files", choice.lists_all)
+            if changed:
+                choice.list_all(lists_all)
+            imgui.same_line(0, 14)
         hint = "A name or a path" + (f": {', '.join(choice.suffixes)}" if choice.suffixes else "")
         name = printable(choice.name)
+        # Keys that follow Enter would be lost while the field was getting the focus back.
+        imgui.get_io().config_input_text_enter_keep_active = True
         entered, typed = self._field("name", hint, name, takes_focus=True)
-        choice.name = choice.name if typed == name else typed
+        imgui.get_io().config_input_text_enter_keep_active = False
+        if typed != name:
+            choice.type(typed)
+        if entered:
+            # It would otherwise keep its own text, though entering a folder clears the name.
+            imgui.internal.get_input_text_state(
+                imgui.get_item_id()
+            ).reload_user_buf_and_select_all()
+            entered = not files.enter_marked_folder(choice)
+        elif self._age > 2 and not imgui.is_any_item_active():
+            self._age = -1  # After a click, the keys go back to the field.
         return entered or chosen
-
-
-def _draw_entry(choice: FileChoice, name: str, number: int) -> bool:
-    """Says whether it was double-clicked."""
-    is_folder = name.endswith("/")
-    icon = "\uf07b" if is_folder else "\uf016"
-    label, flags = (
-        f"{icon}  {widgets.as_label(name.removesuffix('/'))}##{number}",
-        imgui.SelectableFlags_.allow_double_click,
-    )
-    if not imgui.selectable(
-        label, name == choice.name, flags | imgui.SelectableFlags_.no_auto_close_popups
-    )[0]:
-        return False
-    twice = imgui.is_mouse_double_clicked(imgui.MouseButton_.left)
-    if not is_folder:
-        choice.name = name
-        return twice
-    if twice:
-        try:
-            choice.enter(choice.folder / name)
-        except LifescopeError as error:
-            choice.error = str(error)
-    if choice.wants_folder:
-        choice.name = "" if twice else name
-    return False

@@ -9,6 +9,8 @@
     array_saving.py    saves what a simulation shows
     library/           the patterns that the library panel lists, and its search
     notices.py         what is being said, and which of dialogs.py is being asked
+    system_dialogs.py  hands the choice of a file to the system's own dialog
+    rule_switches.py   a rule as switches, for its panel
 
 It runs on the window's thread, except that the loader and the library read files on their own.
 Nothing here uses a GUI library, so tests drive it directly.

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,8 +58,21 @@ class FileChoice(Dialog):
     wants_folder: bool = False
     entries: list[str] = field(default_factory=list)
     """Folders, which end in a slash, and then files."""
+    kinds: tuple[str, ...] = field(default=(), kw_only=True)
+    """The suffixes of the files to list; by default, those for saving."""
+    lists_all: bool = field(default=False, init=False)
+    shown: list[str] = field(default_factory=list, init=False)
+    """The entries that are of those kinds, and match what has been typed."""
+    mark: int | None = field(default=None, init=False)
+    """Which of those is highlighted. It counts for more than the name."""
+    can_browse: bool = field(default=False, init=False)
+    """Whether the system has a dialog to offer."""
+    is_with_system: bool = field(default=False, init=False)
+    """Whether that dialog is open, or is to be."""
+    _sought: str = field(default="", init=False)
 
     def __post_init__(self) -> None:
+        self.kinds = self.kinds or self.suffixes
         self.folder = nearest_folder(self.folder)
         try:
             self.enter(self.folder)
@@ -78,10 +92,66 @@ class FileChoice(Dialog):
         self.entries = ["../", *sorted(folders, key=str.lower)]
         if not self.wants_folder:
             self.entries += sorted(files, key=str.lower)
+        self._sought = ""
+        self._filter()
+
+    def go_into(self, name: str) -> None:
+        """One of the entries. A name to save under is kept, unless it was typed to find that."""
+        if name in self.entries:
+            was_sought = bool(self._sought)
+            self.enter(Path(name))
+            self.name = self.name if self.suffixes and not was_sought else ""
+
+    def take(self, path: Path) -> None:
+        """From the system's dialog."""
+        with suppress(FileError):
+            self.enter(path.parent)
+        self.name, self.mark = str(path), None
+
+    def type(self, text: str) -> None:
+        """A path is no filter. The best match is marked, except where that could replace it."""
+        self.name, self._sought = text, "" if self._is_path(text) else text.strip()
+        self._filter()
+        if self._sought and self.shown and not self.suffixes:
+            self.mark = 0
+
+    def list_all(self, lists_all: bool) -> None:
+        self.lists_all = lists_all
+        self._filter()
+
+    def move_mark(self, steps: int) -> None:
+        if self.shown:
+            start = -1 if self.mark is None else self.mark
+            self.mark = max(0, min(len(self.shown) - 1, start + steps))
+
+    @property
+    def marked(self) -> str:
+        return "" if self.mark is None else self.shown[self.mark]
+
+    def _is_path(self, text: str) -> bool:
+        return text.lstrip().startswith(("~", ".")) or "/" in text or os.sep in text
+
+    def _filter(self) -> None:
+        """The very name comes first, and then those that start with it."""
+        sought = self._sought.casefold()
+        kinds = ("/", *self.kinds) if self.kinds and not self.lists_all else ("",)
+
+        def suits(name: str) -> bool:
+            folded = name.casefold()
+            is_of_kind = folded.endswith(kinds) or folded.removesuffix(".gz").endswith(kinds)
+            return name == self._sought or (sought in folded and is_of_kind)
+
+        def rank(name: str) -> tuple[bool, bool]:
+            return name.removesuffix("/") != self._sought, not name.casefold().startswith(sought)
+
+        self.shown, self.mark = sorted(filter(suits, self.entries), key=rank), None
 
     def chosen(self) -> Path | None:
         """The file that is named. Naming a folder enters it, unless a folder is what is wanted."""
-        path = self.folder / expanded(self.name.strip())
+        if self.marked.endswith("/") and self.suffixes and not self._sought:
+            self.go_into(self.marked)
+            return None
+        path = self.folder / (self.marked or expanded(self.name.strip()))
         if self.wants_folder or os.path.isdir(path):  # noqa: PTH112 (never raises)
             self.enter(path)
             self.name = ""
@@ -96,9 +166,14 @@ class MemberChoice(FileChoice):
     """Among the patterns in a zip, which is the `folder`. They are the `entries`."""
 
     def __post_init__(self) -> None:
+        self._filter()
         self.name = self.entries[0]
 
+    def _is_path(self, text: str) -> bool:
+        return False
+
     def chosen(self) -> Path:
+        self.name = self.marked or self.name
         if self.name not in self.entries:
             raise FileError(f"{self.folder.name} has no such pattern; choose one from the list")
         return self.folder / self.name

@@ -35,6 +35,12 @@ from lifescope.viewer.workspace.tabs import Tabs
 Make = Callable[[Budget], LiveWorld]
 
 _NO_SYMMETRY = "none"
+_OPENED = (
+    *(".rle", ".mc", ".cells", ".lif", ".life", ".mcl", ".gz", ".zip", ".txt", ".csv"),
+    *(".npy", ".npz", ".tif", ".tiff", ".png", ".gif", ".bmp", ".pbm", ".jpg", ".webp"),
+    *finding.SUFFIXES,
+)
+"""What the dialog lists at first. Any file can be opened, as its content tells its format."""
 
 
 class Opener:
@@ -75,7 +81,11 @@ class Opener:
         folder = folder_for(self._tabs.active.latest)
         self._notices.ask(
             FileChoice(
-                "Open a pattern or a rule", "Open", folder, lambda target: self.open([target.path])
+                "Open a pattern or a rule",
+                "Open",
+                folder,
+                lambda target: self.open([target.path]),
+                kinds=_OPENED,
             )
         )
 
