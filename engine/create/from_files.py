@@ -20,6 +20,7 @@ from lifescope.engine.rules import parse_with_grid, spell
 from lifescope.engine.rules.notation import GivenRule, carrying
 from lifescope.engine.rules.tabulated import TableRule
 from lifescope.engine.rules.tabulated.finding import Shelf
+from lifescope.engine.search import soups
 from lifescope.engine.space.placement import settle
 from lifescope.engine.support import atomic
 from lifescope.engine.support.memory import Budget
@@ -35,8 +36,9 @@ def load(
     engine: str = "auto",
     memory: int | str | None = None,
 ) -> World:
-    """From a file, else a built-in name, else an apgcode.
+    """From a file, else a built-in name, else an apgcode or a search's soup.
 
+    A soup is named by its ID, as in "soup:k_lifescope396" and "soup:D8_1/k_lifescope0".
     Of a zip with several patterns, name one as in "patterns.zip/guns/gosper.rle".
 
     `size` puts the pattern on a board: one number, or (width, height).
@@ -57,6 +59,9 @@ def load(
             return built_in(name, size=size, **options)
         if apgcode.is_code(text):
             return read(io.BytesIO(text.encode()), text, size=size, **options)
+        if soups.is_name(text):
+            opening = _Opening(text, size, options)
+            return opening.world_of(opening.settled(soups.named(text)))
         if not os.path.lexists(path):
             raise FileError(f"{text}: no such file or built-in pattern", library.suggest(text))
     absolute = atomic.absolute(path)
