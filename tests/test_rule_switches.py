@@ -2,6 +2,7 @@
 
 import random
 
+import desktop
 import numpy as np
 import pytest
 
@@ -62,3 +63,15 @@ def test_a_letter_changes_the_fate_of_its_own_picture_and_no_other():
     fates = ls.from_array(cells, rule=text).step().to_array()[2, 1::4]
     switches = Switches.of(parse_with_grid(text)[0])
     assert list(fates) == [switch in on for switch in LETTERS] == list(map(switches.share, LETTERS))
+
+
+def test_switches_are_clicked_and_the_panels_key_goes_back_to_its_field(screen):
+    with desktop.viewer(screen, "glider", "--paused") as viewer:
+        viewer.press("ctrl+u")
+        right = viewer.size[0]
+        viewer.click(right - 95, 159)
+        viewer.click(right - 65, 194)
+        assert "rule = B36/S237" in viewer.copied()
+        viewer.press("ctrl+u")
+        viewer.enter("B2/S")
+        assert "rule = B2/S\n" in viewer.copied()

@@ -19,7 +19,7 @@ def icon(side: int) -> Image.Image:
     pen.line((11 * unit, 11 * unit, 14.6 * unit, 14.6 * unit), _RIM, round(2.6 * unit))
     pen.ellipse(box(13.3, 13.3, 2.6), _RIM)
     pen.ellipse(box(0, 0, 14), _GLASS, _RIM, round(1.4 * unit))
-    gap = 0.125 * (side > 16)
+    gap = 0.125 * (side > 32)
     for column, row in _GLIDER:
         pen.rectangle(box(4 + 2 * column + gap, 4 + 2 * row + gap, 2 - 2 * gap), _CELL)
     return image.reduce(_SMOOTHING)

@@ -50,7 +50,7 @@ def apply(theme: Theme) -> None:
         "frame_bg_hovered frame_bg_active button_hovered header_hovered": raised(0.15),
         "button_active header_active scrollbar_grab": raised(0.2),
         "scrollbar_grab_hovered scrollbar_grab_active": raised(0.35),
-        "header text_selected_bg": mixed(theme.panel, theme.accent, 0.25),
+        "header text_selected_bg checkbox_selected_bg": mixed(theme.panel, theme.accent, 0.25),
         "tab": raised(0.08),
         "tab_hovered": raised(0.15),
         "tab_selected": theme.paper,
