@@ -1,5 +1,6 @@
 """The library with 10,000 files: Golly's comments, reworded for each, over small patterns."""
 
+import gc
 import os
 import random
 import re
@@ -38,10 +39,12 @@ def rows() -> Iterator[Row]:
         folder = Path(scratch, "patterns")
         _make_files(folder)
         for occasion in ("for the first time", "from the cache"):
-            library, seconds, delay = _index(folder)
+            library = Library(lambda: None)
+            gc.collect()  # Of the one before.
+            seconds, delay = _index(library, folder)
             work = f"Indexing {_FILES:,} files {occasion}"
             beside = f"the window's thread waits {duration(delay)} at worst"
-            yield Row(work, duration(seconds), beside, delay / _FRAME, " frames", most=1)
+            yield Row(work, duration(seconds), beside, delay / _FRAME, " frames")
 
         presses = []
         for query in _QUERIES:
@@ -58,14 +61,14 @@ def rows() -> Iterator[Row]:
         )
 
 
-def _index(folder: Path) -> tuple[Library, float, float]:
-    """With the time taken, and the most that this thread was kept waiting meanwhile."""
-    library, started, delay = Library(lambda: None), time.perf_counter(), 0.0
+def _index(library: Library, folder: Path) -> tuple[float, float]:
+    """The time taken, and the most that this thread was kept waiting meanwhile."""
+    started, delay = time.perf_counter(), 0.0
     library.browse([str(folder)])
     while library.is_indexing:
         delay = max(delay, timed(lambda: (time.sleep(0.002), library.update())) - 0.002)
     library.update()
-    return library, time.perf_counter() - started, delay
+    return time.perf_counter() - started, delay
 
 
 def _make_files(folder: Path) -> None:

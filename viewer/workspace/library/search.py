@@ -11,10 +11,11 @@ A file that changes costs only its section, and no step of building one holds th
 """
 
 import re
+import struct
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ _IS_THE_NAME, _STARTS_THE_NAME, _IS_IN_THE_NAME = 1000, 4, 3
 _BUILT_IN = 5
 _SECTION = 400
 _MOST_TERMS = 12
+_PLACE = struct.Struct("hh")  # An entry, and what the word is worth in it.
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, where each sign counts as a word.
 _WORD = re.compile(rf"\d+|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
@@ -54,7 +56,8 @@ class _Section:
         self.names: list[str] = []
         """For each entry, its file's name and its title, each run together and between spaces."""
         self.lengths: list[int] = []
-        places: dict[str, list[int]] = {}
+        # Bytes, since so many lists would bring on the garbage collector, which stops every thread.
+        places: dict[str, bytes] = {}
         for number, entry in enumerate(entries):
             facts = entry.facts
             stem, title = words_of(_stem(entry.name)), words_of(facts.title)
@@ -65,18 +68,13 @@ class _Section:
             weights |= dict.fromkeys(words_of(facts.author), _AUTHOR)
             weights |= dict.fromkeys(words_of(" ".join(entry.folders)), _FOLDER)
             weights |= dict.fromkeys(stem + title, _NAME)
+            codes = {weight: _PLACE.pack(number, weight) for weight in set(weights.values())}
             for word, weight in weights.items():
-                places.setdefault(word, []).append((number << 4) | weight)
+                places[word] = places.get(word, b"") + codes[weight]
         self._words = sorted(places)
-        lists = [places[word] for word in self._words]
-        self._starts = np.fromiter(accumulate(map(len, lists), initial=0), np.int32)
-        both = np.concatenate(
-            [
-                np.fromiter(chain.from_iterable(lists[start : start + 200]), np.int32)
-                for start in range(0, len(lists) + 1, 200)
-            ]
-        )
-        self._entries, self._weights = (both >> 4).astype(np.int16), (both & 15).astype(np.int8)
+        runs = [places[word] for word in self._words]
+        self._starts = np.fromiter(accumulate(map(len, runs), initial=0), np.int32) // _PLACE.size
+        self._entries, self._weights = np.frombuffer(b"".join(runs), np.int16).reshape(-1, 2).T
 
     def score(self, term: str, scores: Scores) -> None:
         """Raises each entry's score to the most that the term is worth in it."""
