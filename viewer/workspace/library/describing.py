@@ -86,7 +86,7 @@ def describe_head(data: bytes) -> Facts:
     """From the comments at the start of an RLE, a macrocell or their like. No cell is read."""
     notes = NoteTaker("", lambda _: None)
     for line in data[:_HEAD_BYTES].decode("utf-8-sig", "replace").splitlines():
-        if line.startswith(("#C", "#c", "#D", "#N", "#O")):
+        if line.startswith(("#C", "#c", "#D", "#N", "#O")) and not line.startswith("#CXRLE"):
             notes.add_hash_line(line)
         elif line.startswith("!"):
             notes.add(line[1:].strip())
