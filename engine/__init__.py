@@ -7,7 +7,7 @@
     series.py      runs that keep each generation's population or cells
     simulation/    users' own models; subjects.py tells them from worlds and arrays
     pattern.py     cells with their rule and generation, as an immutable value
-    analysis/      what a pattern settles into
+    analysis/      what a pattern settles into; census/ splits that into objects
     universes/     what holds and steps cells, on the compiled code of kernels/
     formats/       files; library/ has the built-in patterns
     rules/         rules, their spellings and their circuits
