@@ -191,3 +191,11 @@ def test_a_zip_with_several_patterns_gives_a_choice(drive, tmp_path):
     assert "no such pattern" in driver.dialog.error
     driver.answer(name="in/two.rle")
     assert (driver.world.rule, driver.world.population) == ("Flip", 2)
+
+
+@pytest.mark.parametrize("rule", ["R2,C0,S1-3,B0-2", "Fill"])
+def test_a_new_world_keeps_the_board_of_a_rule_that_fills_empty_space(drive, rule):
+    ls.make_rule(lambda cell, _: 1 - cell, name="Fill")
+    user = drive(ls.parse("o!", rule=f"{rule}:T30,20"))
+    user.press("Ctrl+T", "W", "W")
+    assert user.tabs == ["untitled"] and user.world.rule == f"{rule}:T30,20"

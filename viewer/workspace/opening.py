@@ -10,7 +10,7 @@ from typing import Unpack
 
 from lifescope.engine import create
 from lifescope.engine.cells import symmetry
-from lifescope.engine.rules import LIFE, Rule, spelling_of
+from lifescope.engine.rules import LIFE, Rule, spell, spelling_of
 from lifescope.engine.rules.notation import carrying
 from lifescope.engine.rules.tabulated import TableRule, finding, rule_file
 from lifescope.engine.space.placement import EDGES, Overrides
@@ -74,8 +74,11 @@ class Opener:
 
     @property
     def _rule(self) -> str:
-        """For a new world. The text carries any definition with it."""
-        return spelling_of(self._own_rule)
+        """For a new world, which is on the plane unless the rule would fill that."""
+        rule, active = self._own_rule, self._tabs.active
+        if rule.fills_empty_space and isinstance(active, WorldDocument):
+            return spell(rule, replace(active.latest.topology, offset_rows=None))
+        return spelling_of(rule)
 
     def choose_and_open(self) -> None:
         folder = folder_for(self._tabs.active.latest)
