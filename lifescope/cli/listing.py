@@ -14,10 +14,11 @@ from lifescope.engine.support.memory import Budget
 def listing() -> None:
     """Show the built-in patterns and rule names."""
     page = click.HelpFormatter(max_width=120)
-    for kind in library.KINDS:
-        names = [name for name, its_kind in library.kinds().items() if its_kind == kind]
-        with page.section("Patterns in other rules" if kind == "Other rules" else kind):
-            page.write_dl([(name, _description(name)) for name in names])
+    with page.section("Patterns"):
+        for kind in library.KINDS:
+            names = [name for name, its_kind in library.kinds().items() if its_kind == kind]
+            with page.section(kind):
+                page.write_dl([(name, _description(name)) for name in names])
     with page.section("Rules"):
         page.write_dl(sorted(NAMES.items(), key=lambda row: row[0].lower()))
     with page.section("Rule tables"):
