@@ -223,6 +223,23 @@ def _draw_cells(app: Any) -> Iterator[Any]:
         yield events, lambda before=before: workspace.report.population != before
 
 
+def _nudge(app: Any) -> Iterator[Any]:
+    """A soup of 1.26 million live cells goes round a square, on the plane."""
+    workspace = app.workspace
+    workspace.editor.select_all()
+    while not workspace.tools.selection or workspace.camera.moving:
+        yield None
+    workspace.camera.hold_still()
+    for arrow in ("Right", "Down", "Left", "Up") * 5:
+        before = workspace.report.subject
+        key = {"key": f"Arrow{arrow}", "modifiers": ("Shift",)}
+        events = [key | {"event_type": kind} for kind in ("key_down", "key_up")]
+        yield (
+            events,
+            lambda old=before: old != workspace.report.subject == workspace.tools.selection,
+        )
+
+
 def _step_back(app: Any) -> Iterator[Any]:
     workspace = app.workspace
     workspace.player.go_to(10_000)
@@ -264,6 +281,9 @@ _PROBES: dict[str, Callable[[], None]] = {
     ),
     "back": lambda: until_shown(
         "--soup 0.5 --size 2048 --paused", _step_back, lambda past: past.snapshots.nbytes
+    ),
+    "nudge": lambda: until_shown(
+        "--soup 0.3 --size 2048 --edges open --paused", _nudge, lambda past: past.change_bytes / 20
     ),
     "idle": idle_share,
     "first": lambda: viewer("", _since_start),

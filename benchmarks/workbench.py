@@ -35,6 +35,15 @@ def rows() -> Iterator[Row]:
         most=2,
     )
     yield Row("Undo's store for each of those cells", "", "", stored / 1000, " kB")
+    count, seconds, _ = probe("nudge")
+    yield Row(
+        "A nudge shows, 1.26 million live cells selected, worst of 20",
+        duration(seconds),
+        "",
+        count,
+        " frames",
+        most=2,
+    )
     count, seconds, stored = probe("back")
     yield Row(
         "A step back shows, 2048² soup, worst of 200",

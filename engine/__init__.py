@@ -3,6 +3,7 @@
     world.py       what users hold; automaton.py is its working inside
     create/        the ways to make one
     editing.py     edits, and indexing.py, what `world[rows, columns]` means
+    pieces.py      cells held apart from a world, to be moved, turned or run alone
     elementary.py  one-dimensional rules, which need no world
     series.py      runs that keep each generation's population or cells
     simulation/    users' own models; subjects.py tells them from worlds and arrays

@@ -5,7 +5,6 @@ import secrets
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import Cells
 from lifescope.engine.cells.soup import Soup
 from lifescope.engine.errors import OptionError
 from lifescope.engine.rules import LIFE
@@ -46,15 +45,3 @@ def fill_at_random(automaton: Automaton, rect: Rect, density: float) -> None:
     automaton.apply(
         algebra.xor(automaton.cells_in(rect), soup.moved(rect.x - soup.x, rect.y - soup.y))
     )
-
-
-def turn(automaton: Automaton, rect: Rect, how: algebra.Turn) -> Rect:
-    """Gives the turned selection. Cells that it comes to cover stay, unless one lands on them."""
-    old = automaton.cells_in(rect).blocks(automaton.budget, "select less")
-    new, target = algebra.turned(old, rect, how)
-    if not automaton.topology.holds(new.bounds):
-        raise OptionError("turned, the selection would not fit on the board; select less")
-    before = automaton.cells_in(rect.union(target))
-    after: Cells = algebra.overlaid(algebra.xor(before, old), new)
-    automaton.apply(algebra.xor(before, after))
-    return automaton.topology.span(target).overlap(target) or rect

@@ -116,11 +116,12 @@ class Viewer:
         )
         eventually(lambda: self.clipboard == text)
 
-    def copied(self):
+    def copied(self, with_notes=False):
         """All the cells, as Ctrl+C gives them."""
         self.clipboard = "nothing yet"
         self.press("ctrl+a", "ctrl+c", "ctrl+k")
-        return eventually(lambda: (text := self.clipboard).startswith("x") and text)
+        text = eventually(lambda: "rule = " in (text := self.clipboard) and text)
+        return text if with_notes else re.sub(r"(?m)^#.*\n", "", text)
 
     @property
     def title(self):

@@ -7,6 +7,7 @@ from lifescope.engine.simulation.simulation import Simulation, model_of
 from lifescope.viewer import actions
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.hosts.protocol import Conventions
+from lifescope.viewer.workspace import building
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.workspace import Start, Workspace
 
@@ -80,10 +81,11 @@ class Driver:
         self.wait(0)
 
     def select(self, left, top, right, bottom):
+        self.drag((left, top), tool=Tool.SELECT)  # A drag from within a selection would move it.
         self.drag((left, top), (right, bottom), tool=Tool.SELECT)
 
     def place(self, x, y):
-        self.workspace.editor.place((x, y))
+        building.place_paste(self.workspace, (x, y))
         self.wait(0)
 
     def answer(self, label=None, **values):

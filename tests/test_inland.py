@@ -9,6 +9,7 @@ import pytest
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine import editing
+from lifescope.engine.cells import algebra
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.cells.quadtree import Quadtree
 from lifescope.engine.space.topology import PLANE
@@ -39,6 +40,11 @@ def with_rule(text):
     return lambda world: setattr(world, "rule", text)
 
 
+def turn(automaton, rect):
+    cells = automaton.cells_in(rect).blocks(automaton.budget)
+    automaton.apply(algebra.xor(cells, algebra.turned(cells, rect, np.rot90)[0]))
+
+
 def edited(edit, *arguments):
     return lambda world: edit(automaton_of(world), *arguments)
 
@@ -64,7 +70,7 @@ USES = {
     "an eraser": edited(editing.erase, BLOCK_IN_A_CORNER),
     "a cut": edited(editing.clear, Rect(-650, -600, 650, 1200)),
     "a crop": edited(editing.clear_outside, Rect(-650, -600, 650, 1200)),
-    "a turn": edited(editing.turn, Rect(-500, -400, 500, 500), np.rot90),
+    "a turn": edited(turn, Rect(-500, -400, 500, 500)),
 }
 
 

@@ -178,7 +178,7 @@ def test_typing_fires_no_shortcut_and_a_click_on_a_panel_never_draws(screen):
         viewer.press("F2", "ctrl+u")
         # With no pause between them, as a quick hand would.
         viewer.enter("Day & Night")
-        for x, y in ((1100, 90), (700, 13), (900, 705), (200, 13), (220, 45)):
+        for x, y in ((1100, 90), (700, 13), (900, 705), (265, 13), (285, 45)):
             viewer.click(x, y)
         assert viewer.copied() == "x = 2, y = 2, rule = B3678/S34678\n2o$2o!\n"
         assert viewer.title == "block* · generation 0 · lifescope"

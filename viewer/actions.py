@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from lifescope.engine.pieces import Turn
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.export import from_window
+from lifescope.viewer.workspace import building
 from lifescope.viewer.workspace.workspace import Workspace
 
 
@@ -41,7 +41,7 @@ def _has_selection(workspace: Workspace) -> object:
     return workspace.tools.selection
 
 
-def _can_turn(workspace: Workspace) -> object:
+def _has_piece(workspace: Workspace) -> object:
     return workspace.tools.selection or workspace.tools.paste
 
 
@@ -66,6 +66,19 @@ def _panel(name: str, *keys: str) -> Action:
     return Action(name, keys, lambda w: w.toggle_panel(name), is_on=lambda w: w.panel == name)
 
 
+def _turn(label: str, key: str, turn: Turn) -> Action:
+    return Action(label, (key,), lambda w: w.editor.turn(turn), _has_piece)
+
+
+def _nudge(arrow: str) -> Action:
+    return Action(
+        f"Nudge {arrow.lower()}",
+        (f"Shift+{arrow}",),
+        lambda w: w.editor.nudge(*ARROWS[arrow]),
+        _has_piece,
+    )
+
+
 def _scale(pixels: int) -> Action:
     label = f"{pixels} pixel{'s' * (pixels > 1)} a cell"
     return Action(label, (str(pixels),), lambda w: w.camera.zoom_to(float(pixels)))
@@ -73,6 +86,7 @@ def _scale(pixels: int) -> Action:
 
 Group = tuple[Action, ...]
 
+ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 MENUS: dict[str, tuple[Group, ...]] = {
     "File": (
         (
@@ -106,6 +120,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action("Cut", ("Ctrl+X",), lambda w: w.editor.copy(cut=True), _has_selection),
             Action("Copy as RLE", ("Ctrl+C",), lambda w: w.editor.copy(), _has_selection),
             Action("Paste", ("Ctrl+V",), lambda w: w.editor.paste_clipboard()),
+            Action("Next paste mode", ("Shift+M",), lambda w: w.editor.next_paste_mode()),
         ),
         _for_worlds(
             Action("Select all", ("Ctrl+A",), lambda w: w.editor.select_all()),
@@ -131,21 +146,29 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 "Fill at random", ("Ctrl+F",), lambda w: w.editor.fill_at_random(), _has_selection
             ),
         ),
+        _for_worlds(Action("Name and comments…", ("Shift+I",), building.edit_notes)),
+    ),
+    "Arrange": (
+        _for_worlds(*map(_nudge, ARROWS)),
         _for_worlds(
+            _turn("Rotate right", ">", Turn.RIGHT),
+            _turn("Rotate left", "<", Turn.LEFT),
+            _turn("Flip left and right", "X", Turn.FLIP_X),
+            _turn("Flip top and bottom", "Y", Turn.FLIP_Y),
+        ),
+        _for_worlds(
+            Action("Advance inside", ("A", "Ctrl+Space"), lambda w: w.editor.advance(), _has_piece),
             Action(
-                "Rotate right",
-                (">",),
-                lambda w: w.editor.turn(lambda a: np.rot90(a, -1)),
-                _can_turn,
+                "Advance outside",
+                ("O", "Shift+Space"),
+                lambda w: w.editor.advance(outside=True),
+                _has_selection,
             ),
-            Action("Rotate left", ("<",), lambda w: w.editor.turn(np.rot90), _can_turn),
-            Action("Flip left and right", ("X",), lambda w: w.editor.turn(np.fliplr), _can_turn),
-            Action("Flip top and bottom", ("Y",), lambda w: w.editor.turn(np.flipud), _can_turn),
         ),
     ),
     "Time": (
         (
-            Action("Run or pause", ("Enter", "P"), Workspace.run_or_place),
+            Action("Run or pause", ("Enter", "P"), building.run_or_place),
             Action("Pause, or one generation", ("Space",), lambda w: w.player.next_generation()),
             Action("One step at this speed", ("Tab",), lambda w: w.player.next_step()),
             Action("Cancel, or else pause", ("Esc",), Workspace.cancel),
@@ -156,20 +179,42 @@ MENUS: dict[str, tuple[Group, ...]] = {
             ),
             Action("Go to a generation…", ("G",), Workspace.ask_for_generation),
             Action("Reset", ("R", "Ctrl+R"), lambda w: w.player.reset(), _has_past),
+            Action(
+                "Set the generation to 0",
+                ("Shift+R",),
+                building.restart_count,
+                lambda w: w.report.generation,
+                needs_world=True,
+            ),
         ),
         (
             Action("Faster", ("+", "="), lambda w: w.player.faster()),
             Action("Slower", ("-",), lambda w: w.player.slower()),
+            Action(
+                "Step size…",
+                ("Shift+G",),
+                building.ask_for_step_size,
+                is_on=lambda w: bool(w.player.step_size),
+            ),
         ),
     ),
     "View": (
         (
             Action("Fit", ("F",), lambda w: w.camera.fit()),
+            Action("Fit the selection", ("Shift+F",), building.fit_selection, _has_selection),
             Action(
                 "Keep fitting",
                 ("T",),
                 Workspace.toggle_following,
                 is_on=lambda w: w.camera.following,
+            ),
+            Action(
+                "Follow the selected ship",
+                ("Shift+T",),
+                lambda w: w.world.follow_selection(),
+                lambda w: w.tools.selection or w.camera.chase,
+                lambda w: bool(w.camera.chase),
+                needs_world=True,
             ),
             Action("Zoom in", ("]",), lambda w: w.camera.zoom(2)),
             Action("Zoom out", ("[",), lambda w: w.camera.zoom(1 / 2)),
@@ -210,6 +255,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
             *_for_worlds(_tool("Select", "F4", Tool.SELECT)),
             _tool("Pan", "F5", Tool.PAN),
             Action("Draw, in any tool", ("Right drag",)),
+            Action("Draw a straight line", ("Shift+drag",)),
             Action("Pan, in any tool", ("Middle drag", "Arrows")),
             Action("Zoom about the pointer", ("Wheel",)),
         ),
@@ -234,7 +280,6 @@ MENUS: dict[str, tuple[Group, ...]] = {
 ACTIONS = {
     action.label: action for groups in MENUS.values() for group in groups for action in group
 }
-ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 HINT = "Enter run/pause · Space step · R reset · H help"
 
 _BY_KEY = {key: action for action in ACTIONS.values() if action.run for key in action.keys}

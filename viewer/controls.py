@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from lifescope.viewer import actions
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.workspace import building
 from lifescope.viewer.workspace.dialogs import Question
 from lifescope.viewer.workspace.layout import Pixel
 from lifescope.viewer.workspace.workspace import Workspace
@@ -90,7 +91,7 @@ class Controls:
         self._waiting: deque[Event] = deque()
         self._settling = 0
         """Frames for which events still wait."""
-        self._opened: object = None, ""
+        self._opened: object = None, "", False
         self._last_key = ""
         self._last_had_shift = False
         self._drag: _Drag | None = None
@@ -128,7 +129,11 @@ class Controls:
 
     def _is_ready(self) -> bool:
         # A dialog may also have come from a worker, between events.
-        opened = self._workspace.notices.dialog, self._workspace.panel
+        opened = (
+            self._workspace.notices.dialog,
+            self._workspace.panel,
+            self._workspace.notes_want_focus,
+        )
         if opened != self._opened:
             self._opened = opened
             self._settling = _SETTLING_FRAMES + 1
@@ -158,7 +163,8 @@ class Controls:
             self._answer(dialog, name)
         elif dialog or (chrome.is_typing and not _leaves_a_field(name)):
             chrome.feed(event)
-            self._settling = _SETTLING_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
+            # The focus takes as long to reach the next field as it does to leave this one.
+            self._settling = 2 * _SETTLING_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
         elif chrome.has_popup and name == "Esc":
             chrome.close_popups()
         elif not chrome.is_typing and chrome.focus_field(name):
@@ -172,8 +178,10 @@ class Controls:
             self._workspace.notices.answer(answer)
 
     def _name_of_character(self, character: str) -> str:
+        if character == " ":
+            return "Shift+Space" if self._last_had_shift else "Space"
         if not character.isalpha():
-            return "Space" if character == " " else character
+            return character
         # On a Cyrillic or Greek layout, letters keep their US places.
         letter = character.upper() if character.isascii() else self._last_key
         # A capital may be Caps Lock's, and a browser's `char` has no modifiers.
@@ -187,7 +195,7 @@ class Controls:
         if "Alt" in modifiers or (len(key) == 1 and not has_command):
             return ""
         has_shift = self._last_had_shift and key != "Enter"
-        return "Ctrl+" * has_command + "Shift+" * has_shift + key
+        return "Ctrl+" * has_command + "Shift+" * has_shift + ("Space" if key == " " else key)
 
     def _key_name(self, key: str) -> str:
         if len(key) == 1 and key.isascii() and key != " ":
@@ -243,12 +251,11 @@ class Controls:
         tool = {_LEFT: workspace.tools.tool, _RIGHT: Tool.DRAW}.get(button, Tool.PAN)
         self._drag = _Drag(workspace.active, button)
         if workspace.tools.paste and button == _LEFT:
-            workspace.place_paste()
+            building.place_paste(workspace, workspace.cell)
         elif tool is Tool.PAN:
             self._drag.grip = pixel
         else:
-            workspace.camera.hold_still()
-            workspace.tools.press(workspace.cell, tool)
+            building.press(workspace, tool, "Shift" in event.get("modifiers", ()))
 
     def _continue_drag(self, drag: _Drag, event: Event, pixel: Pixel) -> None:
         workspace = self._workspace

@@ -4,6 +4,7 @@
     WorldDocument, its Editor ── a job ──►   LiveWorld: Automaton, Timeline, PopulationLog
                               ◄── a Report, and the job's answer ──
 
+The editor's jobs are in `edit_jobs.py`, `carrying.py` (moving a selection) and `paste.py`.
 A `SimulationDocument` has a `Painter` and a `LiveSimulation` in those places.
 
 Nothing crosses but those, which are immutable. Nothing here knows of dialogs or other documents.

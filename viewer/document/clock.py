@@ -29,8 +29,11 @@ class Clock(Protocol):
     def begin(self) -> None:
         """What `run` does from now on is undone as one."""
 
-    def run(self, generations: int, most_owed: int) -> None:
-        """Adds to what is owed."""
+    def run(self, generations: int, most_owed: int, unit: int) -> None:
+        """Adds to what is owed, which is only ever cut by multiples of `unit`."""
+
+    def wind_down(self) -> None:
+        """Halts, at the end of a unit if that is near."""
 
     def step(self, generations: int) -> None:
         """In its turn among the edits."""
@@ -76,8 +79,11 @@ class OwnClock:
     def begin(self) -> None:
         self._worker.submit(lambda live: live.timeline.begin())
 
-    def run(self, generations: int, most_owed: int) -> None:
-        self._worker.run(generations, most_owed)
+    def run(self, generations: int, most_owed: int, unit: int) -> None:
+        self._worker.run(generations, most_owed, unit)
+
+    def wind_down(self) -> None:
+        self._worker.wind_down()
 
     def step(self, generations: int) -> None:
         self._worker.step(generations)

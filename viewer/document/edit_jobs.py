@@ -1,30 +1,29 @@
-"""The work behind drawing, copying and pasting, which runs on a worker."""
+"""The work behind drawing, copying and following a ship, which runs on a worker."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from fractions import Fraction
 
 import numpy as np
 
 from lifescope.engine import editing, formats
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells import algebra
+from lifescope.engine.cells import hexagons
 from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
+from lifescope.engine.cells.runs import BlocksBuilder, Runs
 from lifescope.engine.errors import OptionError
 from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules import Rule, spelling_of
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import PLANE
 from lifescope.engine.support.memory import Budget
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.engine.world import World
+from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.lattice import Lattice
-from lifescope.viewer.view.thumbnail import sketch
+from lifescope.viewer.view.viewport import middle_of
 
 Cell = tuple[int, int]
 
 _LONGEST_LINE = 1 << 22
 _CLIPBOARD_BUDGET = Budget(64 << 20)
-_PREVIEW_SIDE = 48
-_SPARSE_PREVIEW_SIDE, _SPARSE_POPULATION = 1024, 1000
+_LONGEST_CHASED_PERIOD = 1000
 
 
 class Stroke:
@@ -62,59 +61,30 @@ def _draw_line(automaton: Automaton, start: Cell, end: Cell, state: int) -> None
 
 
 def as_text(automaton: Automaton, rect: Rect) -> str:
-    """RLE for the clipboard."""
-    cells = automaton.cells_in(rect).blocks(_CLIPBOARD_BUDGET, editing.SELECT_LESS)
-    pattern = Pattern(_resheared(cells, automaton, 1), automaton.rule)
+    """RLE for the clipboard, with the world's name, author and comments."""
+    pattern = Pattern(_alone(automaton, rect), automaton.rule, notes=automaton.notes)
     # The first line is the position, which a paste does not want.
     return formats.as_rle(pattern, automaton.budget).partition("\n")[2]
 
 
-@dataclass(frozen=True)
-class Paste:
-    """Cells that follow the pointer until they are placed."""
-
-    cells: Blocks
-    bounds: Rect
-    rule: Rule
-    insists_on_rule: bool = False
-    """Whether the rule's file was pasted along with the cells."""
-
-    @classmethod
-    def of(cls, pattern: Pattern, budget: Budget, insists_on_rule: bool = False) -> "Paste":
-        cells = pattern.cells.blocks(budget, "open it instead")
-        if cells.bounds is None:
-            raise OptionError("that pattern has no cells to paste")
-        return cls(cells, cells.bounds, pattern.rule, insists_on_rule)
-
-    @cached_property
-    def preview(self) -> list[Rect]:
-        is_sparse = self.cells.population <= _SPARSE_POPULATION
-        return sketch(self.cells, _SPARSE_PREVIEW_SIDE if is_sparse else _PREVIEW_SIDE)
-
-    def frame_at(self, cell: Cell) -> Rect:
-        return Rect.centred(self.bounds.width, self.bounds.height).moved(*cell)
-
-    def turned(self, how: algebra.Turn) -> "Paste":
-        cells, bounds = algebra.turned(self.cells, self.bounds, how)
-        return replace(self, cells=cells, bounds=bounds)
-
-    def put_down(self, live: LiveWorld, cell: Cell) -> None:
-        """Unless it insists, it brings its rule only into an empty world."""
-        automaton = live.automaton
-        if self.insists_on_rule or automaton.picture_bounds is None:
-            live.set_rule(spelling_of(self.rule))
-        frame = self.frame_at(cell)
-        cells = self.cells.moved(frame.x - self.bounds.x, frame.y - self.bounds.y)
-        editing.add(automaton, _resheared(cells, automaton, -1))
+def chase_of(automaton: Automaton, rect: Rect) -> Chase:
+    """The selected cells run alone, so that no neighbour can lead the view astray."""
+    rule, lattice, generation = automaton.rule, Lattice.of(automaton), automaton.generation
+    if rule.fills_empty_space:
+        raise OptionError(f"{rule.name} brings empty space to life, so no ship can run alone")
+    pattern = Pattern(_alone(automaton, rect), rule, rule.grid_for(PLANE), generation)
+    found = World(pattern, "", "auto", automaton.budget).identify(_LONGEST_CHASED_PERIOD)
+    if not (found.period and found.displacement and any(found.displacement)):
+        raise OptionError("the selection is no spaceship; select one ship, or a flotilla, alone")
+    # The displacement is in sheared rows, whatever the world's are.
+    sheared = Lattice(lattice.hexagonal, None, lattice.transposed)
+    (from_x, from_y), (to_x, to_y) = sheared.middle_of(0, 0), sheared.middle_of(*found.displacement)
+    velocity = Fraction(to_x - from_x, found.period), Fraction(to_y - from_y, found.period)
+    middle = middle_of(lattice.picture_of(automaton.cells_in(rect).bounds or rect))
+    return Chase(generation, middle, velocity, lattice, automaton.topology)
 
 
-def _resheared(cells: Blocks, automaton: Automaton, sign: int) -> Blocks:
-    """From offset rows to Golly's sheared ones, which the clipboard has, or back for -1."""
-    lattice = Lattice.of(automaton)
-    if lattice.shifted is None or cells.bounds is None:
-        return cells
-    builder, (left, top, _, _) = BlocksBuilder(automaton.budget), cells.bounds
-    odd_start = int(lattice.indent(top) == 0)
-    for runs in runs_of(cells):
-        builder.add(runs._replace(x=runs.x + sign * ((runs.y + odd_start) // 2)))
-    return builder.finish().moved(left, top)
+def _alone(automaton: Automaton, rect: Rect) -> Blocks:
+    """Any offset rows become Golly's sheared ones."""
+    cells = automaton.cells_in(rect).blocks(_CLIPBOARD_BUDGET, editing.SELECT_LESS)
+    return hexagons.sheared(cells, Lattice.of(automaton).shifted, automaton.budget)

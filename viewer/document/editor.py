@@ -5,43 +5,61 @@ All of this state belongs to the window's thread: a job answers with the new sel
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from lifescope.engine import editing, formats
+from lifescope.engine import editing, formats, pieces
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells import algebra
 from lifescope.engine.errors import OptionError
+from lifescope.engine.formats.notes import notes_around_rle
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.pieces import Mode, Turn
 from lifescope.engine.rules import Rule, spelling_of
 from lifescope.engine.rules.tabulated import TableRule, rule_file
 from lifescope.engine.rules.tabulated.finding import RuleFile, Shelf
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 from lifescope.viewer.document import edit_jobs
-from lifescope.viewer.document.edit_jobs import Cell, Paste, Stroke
+from lifescope.viewer.document.carrying import Carrier
+from lifescope.viewer.document.edit_jobs import Cell, Stroke
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.paste import Paste, Placed
 from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tool, Tools
 from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.view.chase import Chase
 
 Answer = TypeVar("Answer")
 
 _FILL_DENSITY = 0.5
 _NOTHING_SELECTED = "nothing is selected; drag with the select tool (F4), or press Ctrl+A"
+_PASTE_HINT = "Click or Enter places it; Shift+arrows nudge, A advances, > < X Y turn, Esc cancels"
+# Flat-topped hexagons are drawn with their rows running down.
+_TRANSPOSED = {
+    Turn.RIGHT: Turn.LEFT,
+    Turn.LEFT: Turn.RIGHT,
+    Turn.FLIP_X: Turn.FLIP_Y,
+    Turn.FLIP_Y: Turn.FLIP_X,
+}
 
 
 class Editor(Tools):
-    def __init__(self, worker: Worker[LiveWorld, WorldReport], services: Services) -> None:
+    def __init__(
+        self, worker: Worker[LiveWorld, WorldReport], services: Services, pause: Callable[[], None]
+    ) -> None:
         super().__init__()
         self.pen = 1
         self.rule_error = ""
-        self._worker = worker
+        self.paste_mode = Mode.ADD
+        self._worker, self._pause = worker, pause
         self._messages, self._clipboard = services.messages, services.clipboard
         self._topology = worker.report.topology
-        self._turned: Rect | None = None
+        self._carried: list[Rect | None] = []
+        """The selection as the last move or paste left it, once there has been one."""
+        self._drag: _Drag | None = None
 
     def follow_the_rule(self) -> None:
         """A new grid may have moved the cells, so a selection does not outlast its own."""
@@ -80,20 +98,64 @@ class Editor(Tools):
         self._messages.say(reading, 60)
         self._edit(job, done)
 
+    def begin(self) -> None:
+        """The notes that are set from now on are undone as one."""
+        self._edit(lambda _: None)
+
+    def set_note(self, field: str, text: str) -> None:
+        """The "name", the "author" or the "comments"."""
+
+        def job(live: LiveWorld) -> None:
+            notes = live.automaton.notes
+            if field == "comments":
+                notes = replace(notes, comments=tuple(text.splitlines()), trailer=())
+            else:
+                notes = (
+                    replace(notes, name=text) if field == "name" else replace(notes, author=text)
+                )
+            notes_around_rle(notes)  # Refuses more than a file could hold.
+            live.timeline.set_notes(notes)
+
+        self._edit(job, begins=False)
+
+    def restart_count(self) -> None:
+        """Makes this generation 0."""
+        self._edit(lambda live: live.timeline.restart_count(), lambda _: None)
+
     def take_over_from(self, other: Tools) -> None:
         super().take_over_from(other)
         self.paste, other.paste = other.paste, None
+        if isinstance(other, Editor):
+            self.paste_mode = other.paste_mode
 
     # Gestures.
 
     def press(self, cell: Cell, tool: Tool) -> None:
         if tool is Tool.DRAW:
             self._start_stroke(cell)
+        elif tool is Tool.SELECT and self.selection and self.selection.contains(Rect(*cell, 1, 1)):
+            self._drag = _Drag(self.selection, cell)
+            self._gesture = partial(self._drag_to, self._drag)
         elif tool is Tool.SELECT:
             self.selection = None
             self._gesture = partial(self._select, cell)
         elif tool is Tool.PICK:
             self._edit(lambda live: edit_jobs.state_at(live.automaton, cell), self.take_pen)
+
+    def release(self) -> None:
+        super().release()
+        drag, self._drag = self._drag, None
+        if drag and drag.has_begun:
+            # The next key is for the selection where it ends up.
+            self._worker.decide(lambda _: None, lambda _: None)
+        elif drag:
+            self.selection = None
+
+    def _drag_to(self, drag: "_Drag", cell: Cell) -> None:
+        if cell != drag.goal:
+            begins, drag.has_begun, drag.goal = not drag.has_begun, True, cell
+            self._pause()
+            self._edit(drag.catch_up, self._take_carried, begins, is_awaited=False)
 
     def take_pen(self, state: int) -> None:
         # With two states the pen erases by starting on a live cell, and has no swatch to show a 0.
@@ -148,37 +210,73 @@ class Editor(Tools):
     def fill_at_random(self) -> None:
         self._on_selection(partial(editing.fill_at_random, density=_FILL_DENSITY))
 
-    def turn(self, how: algebra.Turn) -> None:
-        """The paste, or else the selection."""
+    def chase(self, then: Callable[[Chase], object]) -> None:
+        self._on_selection(edit_jobs.chase_of, then)
 
-        def turned(selection: Rect) -> None:
-            self.selection = self._turned = selection
+    # Each of these is for the paste, or else the selection.
 
-        if self._worker.report.lattice.hexagonal:
-            self._messages.fail("hexagons have no quarter turn, and flipping would shear them")
-        elif paste := self.paste:
-            self._edit(lambda _: paste.turned(how), self._set_paste)
+    def nudge(self, dx: int, dy: int) -> None:
+        """By what is right and down on the screen."""
+        if self._worker.report.lattice.transposed:
+            dx, dy = dy, dx
+        if paste := self.paste:
+            self._edit(lambda live: paste.moved(dx, dy, live.automaton), self._set_paste)
         else:
-            self._on_selection(partial(editing.turn, how=how), turned)
+            self._carry(lambda carrier, rect: carrier.move(rect, dx, dy))
 
-    def forget_turn(self) -> None:
-        if self.selection is self._turned:
-            self.selection = None
+    def turn(self, turn: Turn) -> None:
+        if self._worker.report.lattice.transposed:
+            turn = _TRANSPOSED[turn]
+        if paste := self.paste:
+            self._edit(lambda live: paste.turned(turn, live.automaton), self._set_paste)
+        else:
+            self._carry(lambda carrier, rect: carrier.turn(rect, turn))
+
+    def advance(self, outside: bool = False) -> None:
+        stop = self._worker.stopper()
+        if pieces.least_advance(self._worker.report.rule) > 1:
+            self._messages.say("This rule's background blinks, so cells advance by two generations")
+        if outside:
+            self._carry(lambda carrier, rect: carrier.advance_outside(rect, stop))
+        elif paste := self.paste:
+            self._edit(lambda live: paste.advanced(live.automaton, stop), self._set_paste)
+        else:
+            self._carry(lambda carrier, rect: carrier.advance(rect, stop))
+
+    def follow_undo(self) -> None:
+        """A selection that was moved goes back with its cells."""
+        if any(self.selection is carried for carried in self._carried):
+            self._worker.decide(lambda live: live.carrier.selection, self._take_carried)
+
+    def _carry(self, work: Callable[[Carrier, Rect], Rect]) -> None:
+        selected = self._selected()
+        if self.selection:
+            self._pause()
+        self._edit(lambda live: work(live.carrier, selected(live)), self._take_carried)
+
+    def _take_carried(self, selection: Rect | None) -> None:
+        self.follow_the_rule()
+        self.selection, self._carried = selection, [selection]
 
     def _on_selection(
         self,
         work: Callable[[Automaton, Rect], Answer],
         then: Callable[[Answer], object] | None = None,
     ) -> None:
+        selected = self._selected()
+        self._edit(lambda live: work(live.automaton, selected(live)), then)
+
+    def _selected(self) -> Callable[[LiveWorld], Rect]:
+        """The selection as it is now, for a job to ask for."""
         selection, topology = self.selection, self._topology
 
-        def job(live: LiveWorld) -> Answer:
+        def selected(live: LiveWorld) -> Rect:
             # A job that was ahead in the queue may have changed the grid.
             if selection is None or live.automaton.topology != topology:
                 raise OptionError(_NOTHING_SELECTED)
-            return work(live.automaton, selection)
+            return selection
 
-        self._edit(job, then)
+        return selected
 
     # The paste.
 
@@ -199,19 +297,48 @@ class Editor(Tools):
 
         def job(live: LiveWorld) -> Paste:
             budget = live.automaton.budget
-            return Paste.of(read(budget, live.automaton.rule), budget, insists_on_rule)
+            paste = Paste.of(read(budget, live.automaton.rule), budget, insists_on_rule)
+            return paste.suited_to(live.automaton)
 
         def lifted(paste: Paste) -> None:
             self.selection = None
             self.paste = paste
-            self._messages.say("Click or press Enter to place it; > < X Y turn it, Esc cancels", 5)
+            self._messages.say(f"{paste.remark} {_PASTE_HINT}".strip(), 8)
 
         self._edit(job, lifted)
 
-    def place(self, cell: Cell) -> None:
-        if paste := self.paste:
-            self._messages.say("")
-            self._edit(lambda live: paste.put_down(live, cell), lambda _: self._set_paste(None))
+    def place(
+        self,
+        cell: Cell,
+        on_overhang: Callable[[int], object] | None = None,
+        opens_plane: bool = False,
+    ) -> None:
+        """With `on_overhang`, a paste that the plane would suit better stays afloat, and that is
+        told how many cells would fall off the board."""
+        paste, mode, self.paste_waits_at = self.paste, self.paste_mode, None
+        if paste is None:
+            return
+
+        def job(live: LiveWorld) -> Placed | int:
+            overhang = paste.overhang(live.automaton, cell) if on_overhang else 0
+            return overhang or paste.put_down(live, cell, mode, opens_plane)
+
+        def done(outcome: Placed | int) -> None:
+            if isinstance(outcome, Placed):
+                self.paste = None
+                self._take_carried(outcome.selection)
+                if outcome.remark:
+                    self._messages.say(f"Pasted. {outcome.remark}", 8)
+            elif on_overhang:
+                on_overhang(outcome)
+
+        self._messages.say("")
+        self._edit(job, done)
+
+    def next_paste_mode(self) -> None:
+        modes = list(Mode)
+        self.paste_mode = modes[(modes.index(self.paste_mode) + 1) % len(modes)]
+        self._messages.say(f"Paste mode: {self.paste_mode.value}")
 
     def _set_paste(self, paste: Paste | None) -> None:
         self.paste = paste
@@ -221,8 +348,10 @@ class Editor(Tools):
         work: Callable[[LiveWorld], Answer],
         then: Callable[[Answer], object] | None = None,
         begins: bool = True,
+        is_awaited: bool = True,
     ) -> None:
-        """Unless it `begins` something, it is undone together with the edit before."""
+        """Unless it `begins` something, it is undone together with the edit before. Input waits
+        for any `then`, if that `is_awaited`."""
 
         def job(live: LiveWorld) -> Answer:
             if begins:
@@ -232,10 +361,28 @@ class Editor(Tools):
         def refused(error: Exception) -> None:
             self._messages.fail(describe_error(error))
 
-        if then:
+        if then and is_awaited:
             self._worker.decide(job, then, refused)
         else:
-            self._worker.submit(job, None, refused)
+            self._worker.submit(job, then, refused)
+
+
+class _Drag:
+    """Of the selection. The worker goes straight to the latest goal, however far behind it is."""
+
+    def __init__(self, selection: Rect, grip: Cell) -> None:
+        self.goal = grip
+        self.has_begun = False
+        # Only the worker touches these.
+        self._selection, self._grip = selection, grip
+
+    def catch_up(self, live: LiveWorld) -> Rect:
+        (x, y), (goal_x, goal_y) = self._grip, self.goal
+        dx, dy = live.carrier.room(self._selection, goal_x - x, goal_y - y)
+        if dx or dy:
+            self._selection = live.carrier.move(self._selection, dx, dy)
+            self._grip = x + dx, y + dy
+        return self._selection
 
 
 def _shelves_with(rule: Rule) -> tuple[Shelf, ...]:

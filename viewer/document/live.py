@@ -9,6 +9,7 @@ from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.history.timeline import Past
+from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme
 
@@ -30,6 +31,10 @@ class Wanted:
     """Whether neither time nor the view is moving."""
     pointed: tuple[int, int] | None = None
     """A cell whose value is wanted."""
+    selection: Rect | None = None
+    """Cells whose population is wanted."""
+    chase: tuple[Chase, int] | None = None
+    """A ship that the view keeps pace with, and the generation that `cells` are meant for."""
 
 
 class Time(Protocol):

@@ -9,9 +9,12 @@ from weakref import WeakKeyDictionary
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.raster import BLANK, Raster
-from lifescope.engine.errors import describe_count
+from lifescope.engine.errors import LimitError, describe_count
+from lifescope.engine.formats.origin import Origin
+from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document.carrying import Carrier
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live import Wanted
 from lifescope.viewer.document.population_log import PopulationLog
@@ -53,6 +56,7 @@ class LiveWorld:
             unsaved, path = _left_unsaved.pop(automaton)
             recovery_file = RecoveryFile.claim(path) if path else None
         self.timeline = Timeline(automaton, partial(script, world) if script else None, unsaved)
+        self.carrier = Carrier(automaton, self.timeline)
         self.autosaver = Autosaver(self._autosave_failed, recovery_file)
         self._draft_autosaver = Autosaver(self._autosave_failed)
         """A file of its own, since getting from the draft to the design may have taken hours."""
@@ -63,6 +67,15 @@ class LiveWorld:
     @property
     def generation(self) -> int:
         return self.automaton.generation
+
+    @property
+    def origin(self) -> Origin | None:
+        """Once the count has been restarted, a generation's number no longer shows that the file
+        holds that generation."""
+        origin = self.automaton.origin
+        if origin and self.timeline.is_recounted:
+            return replace(origin, loss="is from before the generation was set to 0")
+        return origin
 
     def set_rule(self, text: str) -> None:
         """Tells the user of any cells that it clears."""
@@ -79,19 +92,53 @@ class LiveWorld:
             self.automaton.trim()
 
     def report(self, wanted: Wanted, unchanged: WorldReport | None = None) -> WorldReport:
+        wanted = self._keeping_pace(wanted)
         # The raster comes first, since a graphics card sends the population along with it.
         raster = self._raster(wanted)
         report = unchanged
         if report is None:
             report = WorldReport.of(self.automaton)
-            report = replace(report, past=self.timeline.past(), nbytes=self._needed_bytes())
+            report = replace(
+                report, origin=self.origin, past=self.timeline.past(), nbytes=self._needed_bytes()
+            )
             looks_of(report.rule)  # Read here, so that the window's thread finds them cached.
             self._populations.observe(report.population)
             if self.is_open:
                 self._services.memory.set_need(self, report.nbytes)
         plot = (report.plot or self._populations.plot()) if wanted.plot else None
         mask = wanted.cells and self.automaton.mask_raster(wanted.cells, wanted.shift)
-        return replace(report, raster=raster, mask=mask or None, plot=plot)
+        selected = report.selected
+        if not selected or selected[0] != wanted.selection:
+            selected = self._counted(wanted.selection) if wanted.selection else None
+        return replace(report, raster=raster, mask=mask or None, plot=plot, selected=selected)
+
+    def _keeping_pace(self, wanted: Wanted) -> Wanted:
+        """The view will move with the ship, so the cells are those that it will then see."""
+        if not (wanted.chase and wanted.cells):
+            return wanted
+        chase, generation = wanted.chase
+        x, y = chase.lattice.cell_at(chase.middle_at(generation))
+        new_x, new_y = chase.lattice.cell_at(chase.middle_at(self.generation))
+        board = self.automaton.topology.rect
+        cells = wanted.cells.moved(new_x - x, new_y - y)
+        if board:
+            # What is wanted was cut to the board, so more of that may be coming into view.
+            cells = cells.grown(abs(new_x - x), abs(new_y - y)).overlap(board) or wanted.cells
+        return replace(wanted, cells=cells)
+
+    def _counted(self, selection: Rect) -> tuple[Rect, int] | None:
+        """True cells, as the world's population counts them."""
+        automaton, mask = self.automaton, self.automaton.topology.mask
+        if not automaton.topology.holds(selection):
+            return None
+        try:
+            count = automaton.cells_in(selection).population
+        except LimitError:
+            return None
+        if automaton.inverted_area:
+            masked = mask.cells.cropped(selection).population if mask else 0
+            count = selection.width * selection.height - masked - count
+        return selection, count
 
     def _raster(self, wanted: Wanted) -> Raster:
         if not wanted.cells:
@@ -112,7 +159,7 @@ class LiveWorld:
         return replace(
             old,
             name=automaton.name,
-            origin=automaton.origin,
+            origin=self.origin,
             generation=automaton.generation,
             past=self.timeline.past(),
         )
@@ -126,14 +173,14 @@ class LiveWorld:
     def autosave(self) -> None:
         timeline, automaton = self.timeline, self.automaton
         is_wanted = self.is_open and timeline.is_unsaved
-        version = (timeline.design, automaton.origin) if is_wanted else None
+        version = (timeline.design, automaton.notes, self.origin) if is_wanted else None
         if version == self._autosaved:
             return
         self._autosaved = version
         self._autosave_draft(timeline.past().draft if is_wanted else None)
         if is_wanted:
             log = timeline.design_log()
-            self.autosaver.keep(Autosave(automaton.name, automaton.place, automaton.origin, log))
+            self.autosaver.keep(Autosave(automaton.name, automaton.place, self.origin, log))
         else:
             self.autosaver.keep(None)
 
@@ -157,6 +204,7 @@ class LiveWorld:
         """Unless discarded, unsaved edits stay on disk."""
         automaton = self.automaton
         automaton.on_edit = None
+        automaton.origin = self.origin
         automaton.allow(self.own_budget)
         self._services.memory.forget(self)
         for autosaver in (self.autosaver, self._draft_autosaver):

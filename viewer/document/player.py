@@ -11,6 +11,7 @@ FLAT_OUT = math.inf
 """Other speeds are generations a second."""
 
 _FASTEST = 2.0**1000
+_LARGEST_STEP = 2**900
 _FRAME_RATE = 64
 _BACKLOG_SECONDS = 0.25  # A world that falls further behind than this does not race to catch up.
 _FLAT_OUT_OWED = 1 << 62
@@ -27,7 +28,11 @@ class Player:
     def __init__(self, clock: Clock, speed: float, running: bool = False) -> None:
         self.speed = speed
         self.running = running
+        self.step_size: int | None = None
+        """If set, a run shows only whole steps of this many generations, so a gun stands still."""
         self._clock = clock
+        self._jump = 0, 0
+        """The generations that the last one was from and to."""
         self._due = 0.0
         """Strides, of which less than one is carried from tick to tick."""
         self._last_tick: float | None = None
@@ -42,21 +47,31 @@ class Player:
         self._progress.append((now, self._clock.generation))
         while len(self._progress) > 2 and self._progress[1][0] < now - 2:
             self._progress.popleft()
+        unit = self.step_size or 1
         if self.speed == FLAT_OUT:
-            self._clock.run(_FLAT_OUT_OWED, _FLAT_OUT_OWED)
+            self._clock.run(_FLAT_OUT_OWED * unit, _FLAT_OUT_OWED * unit, unit)
             return _BACKLOG_SECONDS
         stride = self._stride
         self._due += 0 if last is None else (now - last) * (self.speed / stride)
         strides, self._due = divmod(self._due, 1)
         if strides:
             most = math.ceil(self.speed / stride * _BACKLOG_SECONDS)
-            self._clock.run(int(strides) * stride, most * stride)
+            self._clock.run(int(strides) * stride, most * stride, unit)
         return max((1 - self._due) * stride / self.speed, 0.5 / _FRAME_RATE)
 
     @property
     def _stride(self) -> int:
-        """The generations in a frame, as a power of two, which suits HashLife."""
-        return 1 << max(0, int(self.speed / _FRAME_RATE).bit_length() - 1)
+        """The generations in a frame: a power of two of steps, which suits HashLife."""
+        unit = self.step_size or 1
+        return unit << max(0, int(self.speed / unit / _FRAME_RATE).bit_length() - 1)
+
+    @property
+    def jump(self) -> tuple[int, float] | None:
+        """While one is under way, the generation that it is to, and the share that is done."""
+        start, goal = self._jump
+        if self.running or goal <= start or not self._clock.is_running:
+            return None
+        return goal, min(max(self._clock.generation - start, 0), goal - start) / (goal - start)
 
     @property
     def actual_speed(self) -> float | None:
@@ -77,6 +92,7 @@ class Player:
 
     def pause(self, steps_too: bool = False) -> None:
         self._clock.halt(steps_too)
+        self._jump = 0, 0
         self.running = False
         self._restart_timing()
 
@@ -92,7 +108,11 @@ class Player:
         self._restart_timing()
 
     def toggle(self) -> None:
-        if self.is_moving:
+        if self.running and self.step_size:
+            self._clock.wind_down()
+            self.running = False
+            self._restart_timing()
+        elif self.is_moving:
             self.pause()
         else:
             self._clock.begin()
@@ -100,23 +120,36 @@ class Player:
             self._due = 1.0  # The first generation comes at once, so the key is seen to work.
 
     def next_generation(self) -> None:
-        was_moving = self.is_moving
-        self.pause()
-        if not was_moving:
+        if self.is_moving:
+            self.toggle()
+        else:
+            self.pause()
             self._clock.step(1)
 
     def next_step(self) -> None:
-        """As many generations as pass in a frame at this speed."""
+        """The step size, or else as many generations as pass in a frame at this speed."""
         self.pause()
-        self._clock.step(self._clock.batch if self.speed == FLAT_OUT else self._stride)
+        in_a_frame = self._clock.batch if self.speed == FLAT_OUT else self._stride
+        self._note_jump(self.step_size or in_a_frame)
+        self._clock.step(self.step_size or in_a_frame)
 
     def go_by(self, generations: int) -> None:
         self.pause()
+        self._note_jump(generations)
         self._clock.go_by(generations)
 
     def go_to(self, generation: int) -> None:
         self.pause()
+        self._note_jump(generation - self._clock.generation)
         self._clock.go_to(generation)
+
+    def _note_jump(self, generations: int) -> None:
+        self._jump = self._clock.generation, self._clock.generation + generations
+
+    def stand_by(self) -> None:
+        """For an edit that changes the generation, so that undo brings all the worlds back."""
+        self.pause(steps_too=True)
+        self._clock.begin()
 
     def scrub(self, generation: int, begins: bool) -> None:
         self.pause()
@@ -152,8 +185,18 @@ class Player:
         self._last_tick = None
         self._progress.clear()
 
+    def set_step_size(self, size: int | None) -> None:
+        """About as many steps pass in a second as did before."""
+        if size is not None and not 1 <= size <= _LARGEST_STEP:
+            raise OptionError("a step is from 1 to 2^900 generations")
+        self._clock.halt()
+        if self.speed != FLAT_OUT:
+            self.speed = max(1.0, self.speed / self._stride) * (size or 1)
+        self.step_size = size
+        self._restart_timing()
+
     def set_speed(self, speed: float) -> None:
         if self.running and speed < self.speed:
-            self._clock.halt()
+            self._clock.wind_down()
         self.speed = float(speed) if speed <= _FASTEST else FLAT_OUT
         self._progress.clear()

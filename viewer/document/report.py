@@ -65,6 +65,8 @@ class WorldReport(Report):
     """Of the same view as `raster`."""
     plot: Plot | None = None
     """Only while the window asks for it."""
+    selected: tuple[Rect, int] | None = None
+    """Likewise, a selection and its population."""
 
     @classmethod
     def of(cls, automaton: Automaton, raster: Raster = BLANK) -> "WorldReport":

@@ -76,7 +76,7 @@ def write(live: LiveWorld, target: Target, design: bool, stop: Stop) -> str:
     still_unsaved = " Your edits are still unsaved." if timeline.is_unsaved else ""
     if lost := formats.left_out(path, pattern.rule, pattern.topology):
         return f"It leaves out {lost}.{still_unsaved}"
-    if timeline.is_unsaved and not design:
+    if timeline.has_unsaved_cells and not design:
         return f"It holds generation {describe_count(pattern.generation)}.{still_unsaved}"
     remarks = [formats.caveat(path, pattern.rule, pattern.topology, pattern.notes)]
     if draft := timeline.past().draft:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from enum import Enum
 
 from lifescope.engine.space.geometry import Rect
-from lifescope.viewer.document.edit_jobs import Cell, Paste
+from lifescope.viewer.document.edit_jobs import Cell
+from lifescope.viewer.document.paste import Paste
 
 
 class Tool(Enum):
@@ -20,21 +21,36 @@ class Tools(ABC):
         self.tool = Tool.PAN
         self.selection: Rect | None = None
         self.paste: Paste | None = None
+        self.paste_waits_at: Cell | None = None
+        """While a question about placing it there is open."""
+        self.line: tuple[Cell, Cell] | None = None
+        """The ends of a straight one, which is drawn on release."""
         self._gesture: Callable[[Cell], None] | None = None
 
     def take_over_from(self, other: "Tools") -> None:
         """Side by side, the tool goes with the pointer into another pane."""
         self.tool = other.tool
 
-    def forget_turn(self) -> None:  # noqa: B027
-        """After an undo, a selection that was turned would no longer frame its cells."""
+    def follow_undo(self) -> None:  # noqa: B027
+        """Once an undo or a redo has been asked for."""
 
     @abstractmethod
     def press(self, cell: Cell, tool: Tool) -> None: ...
+
+    def start_line(self, start: Cell) -> None:
+        def stretch(end: Cell) -> None:
+            self.line = start, end
+
+        self._gesture = stretch
+        stretch(start)
 
     def drag(self, cell: Cell) -> None:
         if self._gesture:
             self._gesture(cell)
 
     def release(self) -> None:
+        if line := self.line:
+            self.line = None
+            self.press(line[0], Tool.DRAW)
+            self.drag(line[1])
         self._gesture = None

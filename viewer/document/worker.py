@@ -28,6 +28,7 @@ OnError = Callable[[Exception], object]
 
 _SLICE_SECONDS = 0.012
 _TURN_SECONDS = 0.3  # A step that takes longer than this lets jobs past, and can be paused.
+_SLICES_TO_FINISH = 16
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ class Worker(Generic[ItsLive, ItsReport]):
         self._queue: deque[_Job | int] = deque()
         """A number is generations to step before what follows it."""
         self._owed = 0
+        self._unit = 1
+        """What is owed comes in steps of this many generations, and reports at their ends."""
+        self._last_report = 0.0
         self._owed_in_turn = False
         """Whether what is owed came from the queue, and so holds up the jobs behind it."""
         self._turn_ends = 0.0
@@ -105,13 +109,22 @@ class Worker(Generic[ItsLive, ItsReport]):
         if callback:
             callback(value)
 
-    def run(self, generations: int, most_owed: int | None = None) -> None:
+    def run(self, generations: int, most_owed: int | None = None, unit: int = 1) -> None:
         """Generations to step whenever there is nothing else to do."""
         with self._changed:
             if not self._owed_in_turn:
                 owed = self._owed + generations
-                self._owed = min(owed, most_owed or owed)
+                excess = max(0, owed - (most_owed or owed))
+                self._owed, self._unit = owed - (excess - excess % unit), unit
             self._changed.notify_all()
+
+    def wind_down(self) -> None:
+        """As `halt`, but a step that is under way is finished, if that is quick."""
+        with self._changed:
+            if 1 < self._unit <= _SLICES_TO_FINISH * self.batch and not self._owed_in_turn:
+                self._owed %= self._unit
+            else:
+                self.halt()
 
     def step(self, generations: int) -> None:
         """Generations to step in their turn among the jobs."""
@@ -204,7 +217,7 @@ class Worker(Generic[ItsLive, ItsReport]):
 
     def _start_turn(self, generations: int) -> None:
         self._live.timeline.begin()
-        self._owed = generations
+        self._owed, self._unit = generations, 1
         self._owed_in_turn = True
         self._turn_ends = time.perf_counter() + _TURN_SECONDS
 
@@ -242,6 +255,9 @@ class Worker(Generic[ItsLive, ItsReport]):
         live = self._live
         # Where a report is dear, spend longer than it takes on stepping.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)
+        if (unit := self._unit) > 1:
+            # About a batch, to the end of a step.
+            owed = min(owed, (owed - 1) % unit + 1 + (self.batch // unit) * unit)
         before, started = live.generation, time.perf_counter()
         request = Request(before + owed, lambda: self._is_cancelled, patient=False, most=self.batch)
         try:
@@ -255,7 +271,8 @@ class Worker(Generic[ItsLive, ItsReport]):
             self.batch = max(1, min(possible, 4 * self.batch))
         with self._changed:
             if not self._is_cancelled:
-                self._owed = max(0, self._owed - done)
+                left = self._owed - done
+                self._owed = left if left >= 0 else left % self._unit
                 is_in_time = time.perf_counter() < self._turn_ends
                 self._owed_in_turn &= self._owed == 1 or (self._owed > 1 and is_in_time)
 
@@ -264,6 +281,9 @@ class Worker(Generic[ItsLive, ItsReport]):
             # While more is to come, a report that nobody would draw is wasted work.
             more_is_coming = self._queue or (self._owed and not self._is_suspended)
             if more_is_coming and not (self._report_is_taken or is_awaited):
+                return
+            is_recent = time.perf_counter() - self._last_report < _TURN_SECONDS
+            if more_is_coming and self._owed % self._unit and is_recent and not is_awaited:
                 return
             wanted, world_is_new, view_is_new = self._wanted, self._world_is_new, self._view_is_new
             self._view_is_new = self._world_is_new = False
@@ -275,7 +295,8 @@ class Worker(Generic[ItsLive, ItsReport]):
         except Exception:
             self.report = self._live.without_cells(self.report)
             raise
-        self._report_seconds = time.perf_counter() - started
+        self._last_report = time.perf_counter()
+        self._report_seconds = self._last_report - started
         self._report_is_taken = False
         self._has_spare_work = self._live.has_spare_work(wanted)
         self._mailbox.notify()

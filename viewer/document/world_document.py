@@ -10,6 +10,7 @@ from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.trails import Trails
@@ -17,6 +18,7 @@ from lifescope.viewer.view.trails import Trails
 # While a world runs, the plot's gaps are filled only up to these. Any faster, and they would never
 # be closed; any larger, and that would cost frames.
 _FILLING_SPEED, _FILLING_POPULATION = 256, 50_000
+_MOST_COUNTED_WHILE_MOVING = 1 << 20  # The area of a selection.
 
 
 class WorldDocument(Document):
@@ -26,8 +28,9 @@ class WorldDocument(Document):
 
     def __init__(self, live: LiveWorld, report: WorldReport, services: Services) -> None:
         super().__init__(live, report, services)
-        self.tools = self.editor = Editor(self.worker, services)
+        self.tools = self.editor = Editor(self.worker, services, lambda: self.player.pause())
         self.identity = IdentifyJob(self.worker, services.mailbox)
+        self._chase: Chase | None = None
         self._trails: Trails | None = None
         if report.past.is_unsaved:
             self.worker.submit(LiveWorld.autosave)
@@ -50,10 +53,29 @@ class WorldDocument(Document):
     def shows(self, subject: object) -> bool:
         return subject is self.live.world
 
+    @property
+    def chase(self) -> Chase | None:
+        """Of the ship that the view is following, until the user takes the view elsewhere."""
+        return self._chase if self.camera.chase is self._chase else None
+
+    def follow_selection(self) -> None:
+        def start(chase: Chase) -> None:
+            self._chase = chase
+            self.camera.start_chase(chase)
+            self.editor.deselect()
+            self._services.messages.say("Following the ship, until you pan or edit")
+
+        if self.chase and not self.editor.selection:
+            self.camera.hold_still()
+        else:
+            self.editor.chase(start)
+
     def take_report(self) -> None:
         before = self.report
         super().take_report()
         self.editor.follow_the_rule()
+        if chase := self.chase:
+            self.camera.keep_pace(chase.middle_at(self.report.generation))
         if self.report.past.forks != before.past.forks:
             text = "This edit replaces the later ones; Undo brings them back"
             self._services.messages.say(text, 8)
@@ -68,7 +90,15 @@ class WorldDocument(Document):
     def _asking_for(self, wanted: Wanted) -> Wanted:
         player = self.player
         is_light = player.speed <= _FILLING_SPEED and self.report.population <= _FILLING_POPULATION
-        return replace(wanted, whole_plot=wanted.plot and (is_light or not player.running))
+        selection = self.editor.selection
+        if selection and selection.width * selection.height > _MOST_COUNTED_WHILE_MOVING:
+            selection = None if player.is_moving else selection
+        return replace(
+            wanted,
+            whole_plot=wanted.plot and (is_light or not player.running),
+            selection=selection,
+            chase=(self.chase, self.report.generation) if self.chase else None,
+        )
 
     def set_in_sight(self, is_in_sight: bool) -> None:
         super().set_in_sight(is_in_sight)

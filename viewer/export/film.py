@@ -40,6 +40,8 @@ class Film:
     grid: bool | None = None
     """None fades the lines in as the cells grow, as the window does."""
     colours: Colours = field(default_factory=Colours)
+    is_cropped: bool = False
+    """Whether cells beyond the region are left out, where the picture has room for them."""
 
     def __post_init__(self) -> None:
         theme_named(self.theme)

@@ -23,12 +23,13 @@ from lifescope.viewer.export.model_shots import ModelShots
 from lifescope.viewer.export.orders import StreamOrder, WorldOrder
 from lifescope.viewer.export.shots import FRAMES
 from lifescope.viewer.history.changes import Edit
+from lifescope.viewer.view.viewport import MAX_SCALE, Viewport
 from lifescope.viewer.workspace.dialogs import FileChoice, Form
 from lifescope.viewer.workspace.saving import folder_for, stem_for
 from lifescope.viewer.workspace.workspace import Workspace
 
 _AS_SEEN, _WHOLE, _FOLLOWING = _VIEWS = "as in the window", "the whole pattern", "following it"
-_WHOLE_ARRAY = "the whole array"
+_SELECTION, _WHOLE_ARRAY = "the selection", "the whole array"
 _PROGRESS_SECONDS = 60
 
 
@@ -42,30 +43,50 @@ def screenshot(workspace: Workspace) -> None:
 
 def film(workspace: Workspace) -> None:
     """Of the active tab."""
-    document = workspace.active
+    document, selection = workspace.active, workspace.tools.selection
+    view = document.camera.view
     seen = Film(
         theme=workspace.theme.name,
-        view=document.camera.view,
         grid=None if workspace.shows_grid else False,
         colours=document.colours,
     )
 
     def accept(values: dict[str, str]) -> None:
+        pixels = numbers.size(values["Size"]) if values["Size"].strip() else None
+        is_cropped = values["View"] == _SELECTION
         chosen = replace(
             seen,
             frames=numbers.count(values["Frames"]) if values["Frames"].strip() else None,
             every=numbers.count(values["Generations a frame"]),
             fps=numbers.number(values["Frames a second"]),
             follow=values["View"] == _FOLLOWING,
-            view=seen.view if values["View"] == _AS_SEEN else None,
+            pixels=pixels,
+            region=selection if is_cropped else None,
+            is_cropped=is_cropped,
         )
+        if values["View"] == _AS_SEEN:
+            chosen = replace(chosen, view=_resized(view, pixels) if pixels else view)
         start = partial(_start, workspace, document, chosen)
         _ask_where(workspace, "Export as GIF or MP4", start, (".gif", ".mp4"))
 
-    values = {"Frames": "", "Generations a frame": "1", "Frames a second": "10", "View": _AS_SEEN}
-    hints = {"Frames": "one period, or else 60" if workspace.has_world else "all, or else 60"}
-    views = _VIEWS if workspace.has_world else (_AS_SEEN, _WHOLE_ARRAY)
+    views: tuple[str, ...] = _VIEWS if workspace.has_world else (_AS_SEEN, _WHOLE_ARRAY)
+    if selection:
+        views = (_SELECTION, *views)
+    values = {"Frames": "", "Generations a frame": str(document.player.step_size or 1)}
+    values |= {"Frames a second": "10", "View": views[0], "Size": ""}
+    hints = {
+        "Frames": "one period, or else 60" if workspace.has_world else "all, or else 60",
+        "Size": "in pixels, like 640x480; or what suits",
+    }
     workspace.notices.ask(Form("Export a film", "Next", values, accept, hints, {"View": views}))
+
+
+def _resized(view: Viewport, pixels: tuple[int, int]) -> Viewport:
+    """Showing at least the same cells."""
+    scale = view.scale * min(pixels[0] / view.width, pixels[1] / view.height)
+    # A whole number of pixels makes all cells the same size.
+    scale = float(min(int(scale), MAX_SCALE)) if scale >= 2 else scale
+    return replace(view, width=pixels[0], height=pixels[1], scale=scale)
 
 
 def _ask_where(

@@ -21,6 +21,9 @@ from fractions import Fraction
 from typing import Protocol
 
 from lifescope.engine.automaton import Automaton
+from lifescope.engine.cells import raster
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.raster import Palette, Raster
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.report import Report, WorldReport
@@ -102,12 +105,20 @@ class Shots:
         for number, world in enumerate(self._worlds(unseen + self.count)):
             view = self._view_of(number, world)
             seen = self._lattice.cells_under(view.visible(1))
-            report = WorldReport.of(world, world.raster(seen, view.shift, palette))
+            report = WorldReport.of(world, self._raster(world, seen, view.shift, palette))
             report = replace(report, mask=world.mask_raster(seen, view.shift))
             if trails:
                 report = report.with_trails(fading)
             if number >= unseen:
                 yield report, view
+
+    def _raster(self, world: Automaton, seen: Rect, shift: int, palette: Palette | None) -> Raster:
+        if not (self._film.is_cropped and self._film.region):
+            return world.raster(seen, shift, palette)
+        cells = world.cells_in(Rect(*self._film.region))
+        if isinstance(cells, Blocks):
+            return raster.of_blocks(cells, seen, shift, lambda words: words, palette)
+        return raster.of_quadtree(cells, seen, shift, palette)
 
     def _view_of(self, frame: int, world: Automaton) -> Viewport:
         view = self.view

@@ -72,6 +72,8 @@ class Change:
     is_by_hand: bool = False
     earlier_design: "Design" = field(default=None, repr=False)
     """Of one that is not by hand, such as a script's."""
+    left_behind: "EditLog | None" = field(default=None, repr=False)
+    """Of a start that was made by setting the generation to 0: unsaved work from before that."""
 
     @property
     def design(self) -> "Design":
@@ -106,6 +108,8 @@ def draft_of(design: Design, saved: Design) -> Design:
     """
     kept = set(_versions(saved))
     unsaved = list(takewhile(lambda version: version not in kept, _versions(design)))
+    if unsaved and isinstance(unsaved[-1], Change) and unsaved[-1].left_behind:
+        return unsaved[-1].left_behind
     if not unsaved or unsaved[-1].generation == unsaved[0].generation:
         return None
     return next(version for version in unsaved if version.generation == unsaved[-1].generation)

@@ -65,6 +65,12 @@ class Snapshots:
             self.nbytes -= dropped.pattern.cells.nbytes
         self.seconds = max(time.perf_counter() - started, _LEAST_SECONDS)
 
+    def set_aside(self, line: list[Change], change: Change) -> None:
+        """Keeps only the first, and one of the world as it is, which is after `change`."""
+        del self._all[1:]
+        self.nbytes = self.first.pattern.cells.nbytes
+        self.take(line, change, self._automaton.generation)
+
     def _least_missed(self, line: list[Change], now: int, furthest: int) -> Snapshot:
         """One of an abandoned line, or else the one whose gap is smallest for its distance."""
         start, *others = self._all

@@ -10,18 +10,21 @@ Snapshots only make that quick, so they can be thinned to a budget without losin
 
 Here the user has gone back to generation 52. Running forward meets the paste again. The design is
 the world just after the last edit by hand, wherever the world is now.
+
+The name, author and comments belong to no generation, so only undo takes them back. Setting the
+generation to 0 starts a new line, with snapshots of its own, and only undo leads to the old one.
 """
 
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lifescope.engine.automaton import Automaton, RuleChange
 from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.errors import LifescopeError, LimitError
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.errors import LifescopeError, LimitError, OptionError
+from lifescope.engine.pattern import Notes, Pattern
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.history.changes import (
@@ -57,6 +60,7 @@ class Past:
     design_generation: int = 0
     is_unsaved: bool = False
     saved: Design = None
+    notes: Notes = field(default_factory=Notes)
     forks: int = 0
     """How often an edit in the past has replaced later ones."""
     fresh_starts: int = 0
@@ -65,6 +69,11 @@ class Past:
     @property
     def has_edits(self) -> bool:
         return self.design is not None or self.is_unsaved
+
+    @property
+    def has_unsaved_cells(self) -> bool:
+        """If not, whatever is unsaved is in the notes, which any generation holds."""
+        return self.design is not self.saved
 
     @property
     def draft(self) -> Design:
@@ -78,6 +87,9 @@ class _Moment:
     last: Change
     generation: int
     furthest: int
+    notes: Notes
+    snapshots: Snapshots
+    count: object
 
 
 class Timeline:
@@ -96,6 +108,9 @@ class Timeline:
         self._is_replaying = self._is_in_script = False
         self._most_change_bytes = min(_MOST_CHANGE_BYTES, automaton.budget.limit)
         self._saved: Design = None
+        self._saved_notes = automaton.notes
+        self._count = self._saved_count = object()
+        """Stands for one way of numbering the generations."""
         self._forks = self._fresh_starts = 0
         self._start_over(unsaved)
         self._beginning = self.snapshots.first.pattern if script else None
@@ -134,6 +149,7 @@ class Timeline:
             design_generation=(self.design or self._line[0]).generation,
             is_unsaved=self.is_unsaved,
             saved=self._saved,
+            notes=self._automaton.notes,
             forks=self._forks,
             fresh_starts=self._fresh_starts,
         )
@@ -146,10 +162,21 @@ class Timeline:
 
     @property
     def is_unsaved(self) -> bool:
+        return self.has_unsaved_cells or self._automaton.notes != self._saved_notes
+
+    @property
+    def has_unsaved_cells(self) -> bool:
         return self.design is not self._saved
+
+    @property
+    def is_recounted(self) -> bool:
+        """Whether the generations are numbered otherwise than at the last save."""
+        return self._count is not self._saved_count
 
     def mark_saved(self) -> None:
         self._saved = self.design
+        self._saved_notes = self._automaton.notes
+        self._saved_count = self._count
 
     def design_log(self) -> EditLog:
         return self.log_of(self.design)
@@ -158,7 +185,11 @@ class Timeline:
         if isinstance(design, Change):
             line = self._line if design is self._line[-1] else design.line()
             return self._log(line, design.generation)
-        return design or EditLog(self.snapshots.first.pattern)
+        log = design or EditLog(self.snapshots.first.pattern)
+        return EditLog(self._with_notes(log.start), log.edits)
+
+    def _with_notes(self, pattern: Pattern) -> Pattern:
+        return replace(pattern, notes=self._automaton.notes)
 
     def pattern_of(self, design: Design, stop: Stop) -> Pattern | None:
         """None if stopped. Either way the world ends up as it was."""
@@ -180,7 +211,9 @@ class Timeline:
     def _log(self, line: list[Change], generation: int) -> EditLog:
         start = self.snapshots.nearest(line, generation)
         later = line[start.change.depth + 1 :]
-        return EditLog(start.pattern, tuple(change.edit for change in later if change.edit))
+        return EditLog(
+            self._with_notes(start.pattern), tuple(change.edit for change in later if change.edit)
+        )
 
     # Moving in time.
 
@@ -223,7 +256,7 @@ class Timeline:
         ):
             # A script's edits have outgrown their memory since.
             with self._replaying():
-                self._automaton.restore(self._beginning)
+                self._automaton.restore(self._with_notes(self._beginning))
             self._start_over(self.design_log() if self.is_unsaved else None)
         else:
             self.seek(self._reset_to, stop)
@@ -283,6 +316,34 @@ class Timeline:
         self._furthest = self._line[-1].generation
         self._go(self._line, self._furthest, stop)
 
+    def set_notes(self, notes: Notes) -> None:
+        if notes != self._automaton.notes:
+            self._remember()
+            self._automaton.notes = notes
+
+    def restart_count(self) -> None:
+        """Makes this generation 0, and the start of a new line."""
+        automaton = self._automaton
+        if automaton.generation == 0:
+            return
+        if automaton.rule.alternates and automaton.generation % 2:
+            raise OptionError(
+                "this rule's background blinks, so only an even generation can become 0; step once"
+            )
+        is_design = self.design is self.applied and self.applied.generation == automaton.generation
+        left = self.past().draft or (None if is_design else self.design)
+        left_behind = self.log_of(left) if left and self.has_unsaved_cells else None
+        start = Change(0, is_by_hand=True, left_behind=left_behind)
+
+        before = self._now()
+        self.snapshots.set_aside(self._line, self.applied)
+        automaton.restore(replace(automaton.snapshot(), generation=0))
+        self._remember(before)
+        self.change_bytes += self.snapshots.nbytes
+        self._line, self._applied, self._furthest = [start], 0, 0
+        self._work, self._count = 0.0, object()
+        self.snapshots = Snapshots(automaton, start)
+
     def _edited(self, change: Cells | RuleChange) -> None:
         if self._is_replaying:
             return
@@ -332,7 +393,15 @@ class Timeline:
     # Undo.
 
     def _now(self) -> _Moment:
-        return _Moment(self._line[-1], self._automaton.generation, self._furthest)
+        automaton = self._automaton
+        return _Moment(
+            self._line[-1],
+            automaton.generation,
+            self._furthest,
+            automaton.notes,
+            self.snapshots,
+            self._count,
+        )
 
     def _remember(self, moment: _Moment | None = None) -> None:
         if self._begun:
@@ -343,12 +412,13 @@ class Timeline:
     def _swap(self, source: list[_Moment], target: list[_Moment], stop: Stop) -> None:
         now = self._now()
         self.begin()
-        while source and (source[-1].last, source[-1].generation) == (now.last, now.generation):
+        while source and replace(source[-1], furthest=now.furthest) == now:
             source.pop()
         if source:
             target.append(now)
             moment = source.pop()
-            self._furthest = moment.furthest
+            self._furthest, self._automaton.notes = moment.furthest, moment.notes
+            self.snapshots, self._count = moment.snapshots, moment.count
             self._go(moment.last.line(), moment.generation, stop)
 
     # Getting from one moment to another.
@@ -379,7 +449,7 @@ class Timeline:
             self._applied -= 1
 
     def _restore(self, snapshot: Snapshot) -> None:
-        self._automaton.restore(snapshot.pattern)
+        self._automaton.restore(self._with_notes(snapshot.pattern))
         self._applied = snapshot.change.depth
         self._work = 0.0
 

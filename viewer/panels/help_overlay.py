@@ -7,7 +7,7 @@ from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.panels import paint
 from lifescope.viewer.view.themes import Theme
 
-_COLUMNS = ("Time", "Tabs"), ("View", "Explore"), ("Edit", "Help"), ("File", "Tools")
+_COLUMNS = ("Time", "Tabs", "Help"), ("View", "Explore"), ("Edit", "Tools"), ("Arrange", "File")
 _COLUMN, _GUTTER, _PAD, _ROW, _HEADING = 276, 28, 24, 25, 32
 
 

@@ -1,13 +1,16 @@
-"""The selection and the paste, drawn over the cells."""
+"""The selection, the paste and a straight line, drawn over the cells."""
 
 from fractions import Fraction
 
 from imgui_bundle import imgui
 
+from lifescope.engine.cells.hexagons import shear_at
 from lifescope.engine.space.geometry import Rect
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.edit_jobs import Cell, Paste
+from lifescope.viewer.document.edit_jobs import Cell
+from lifescope.viewer.document.paste import Paste
 from lifescope.viewer.panels import paint
+from lifescope.viewer.view.lattice import Point
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -21,9 +24,11 @@ def draw(workspace: Workspace, top: float, ratio: float) -> None:
         marks = _Marks(document, workspace.theme, left, upper, ratio)
         canvas.push_clip_rect((left, upper), (rect.right / ratio, top + rect.bottom / ratio))
         if paste and document is workspace.pointed:
-            marks.draw_paste(paste, workspace.cell)
+            marks.draw_paste(paste, workspace.tools.paste_waits_at or workspace.cell)
         elif document.tools.selection:
             marks.draw_frame(document.tools.selection)
+        if line := document.tools.line:
+            marks.draw_line(*line)
         canvas.pop_clip_rect()
 
 
@@ -34,6 +39,7 @@ class _Marks:
         self, document: Document, theme: Theme, left: float, top: float, ratio: float
     ) -> None:
         self._view, self._lattice = document.camera.view, document.report.lattice
+        self._topology = document.report.topology
         self._theme, self._left, self._top, self._ratio = theme, left, top, ratio
 
     def draw_frame(self, cells: Rect) -> None:
@@ -47,16 +53,25 @@ class _Marks:
             canvas.add_quad(first, second, third, fourth, paint.packed(theme.paper), 5)
             canvas.add_quad(first, second, third, fourth, paint.packed(theme.accent), 2)
 
+    def draw_line(self, start: Cell, end: Cell) -> None:
+        first, last = (self._pixel(self._lattice.middle_of(*cell)) for cell in (start, end))
+        thickness = max(2, 0.4 * self._view.scale / self._ratio)
+        colour, canvas = paint.packed(self._theme.accent), paint.layer()
+        canvas.add_line(first, last, colour, thickness)
+        for tip in (first, last):
+            canvas.add_circle_filled(tip, thickness, colour)
+
     def draw_paste(self, paste: Paste, cell: Cell) -> None:
-        frame, lattice, canvas = paste.frame_at(cell), self._lattice, paint.layer()
+        """What overhangs the board has the colour of a warning."""
+        lattice, canvas, (column, row) = self._lattice, paint.layer(), cell
         if lattice.shifted is None:
-            self.draw_frame(frame)
+            self.draw_frame(paste.piece.frame.moved(column, row))
         # Exact fractions are too slow for so many, and within the paste floats are enough.
-        x, y = self._corners(Rect(frame.x, frame.y, 1, 1))[0]
+        x, y = self._corners(Rect(column, row, 1, 1))[0]
         cell_width = self._view.scale / self._ratio
         row_height = cell_width * float(lattice.row_height)
-        colour = paint.packed(self._theme.accent, 0.85)
-        for part in paste.preview:
+
+        def fill(part: Rect, colour: int) -> None:
             shear = part.y / 2 if lattice.hexagonal else 0
             dx, width = (part.x - shear) * cell_width, max(part.width * cell_width, 1)
             dy, height = part.y * row_height, max(part.height * row_height, 1)
@@ -64,12 +79,24 @@ class _Marks:
                 dx, dy, width, height = dy, dx, height, width
             canvas.add_rect_filled((x + dx, y + dy), (x + dx + width, y + dy + height), colour)
 
+        on_board, beyond = paint.packed(self._theme.accent, 0.85), paint.packed(self._theme.warning)
+        for part in paste.preview:
+            held: Rect | None = part
+            if not self._topology.is_open:
+                shear = shear_at(row + part.y, lattice.shifted) - shear_at(row, lattice.shifted)
+                grid = self._topology.span(part.moved(column - shear, row))
+                held = part.overlap(grid.moved(shear - column, -row))
+            if held != part:
+                fill(part, beyond)
+            if held:
+                fill(held, on_board)
+
     def _corners(self, cells: Rect) -> list[imgui.ImVec2]:
-        pixels = (self._view.pixel_of(*point) for point in self._lattice.outline(cells))
-        return [
-            imgui.ImVec2(self._left + _near(x) / self._ratio, self._top + _near(y) / self._ratio)
-            for x, y in pixels
-        ]
+        return [self._pixel(point) for point in self._lattice.outline(cells)]
+
+    def _pixel(self, point: Point) -> imgui.ImVec2:
+        x, y = self._view.pixel_of(*point)
+        return imgui.ImVec2(self._left + _near(x) / self._ratio, self._top + _near(y) / self._ratio)
 
 
 def _near(pixel: Fraction) -> float:

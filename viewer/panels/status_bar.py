@@ -2,6 +2,7 @@
 
 from lifescope.viewer.actions import HINT
 from lifescope.viewer.panels import paint
+from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -23,18 +24,24 @@ class StatusBar:
         theme, canvas = workspace.theme, paint.layer()
         top = height - self.height(width)
         canvas.add_rect_filled((0, top), (width, top + 1), paint.packed(theme.grid))
+        if jump := workspace.player.jump:
+            canvas.add_rect_filled((0, top), (jump[1] * width, top + 3), paint.packed(theme.accent))
         middle = top + _ROW / 2
 
         left, right = _MARGIN, width - _MARGIN
-        if self.height(width) == _ROW:
+        fields = status_text.status_fields(workspace)
+        if self.height(width) != _ROW:
+            paint.text(canvas, left, middle + _SECOND_ROW, HINT, theme.quiet_text)
+        elif not fields.keys() & {"Selection", "Paste"} and not jump:
+            # Whoever is building needs the room more than the hint.
             right -= paint.width_of(HINT)
             paint.text(canvas, right, middle, HINT, theme.quiet_text)
-        else:
-            paint.text(canvas, left, middle + _SECOND_ROW, HINT, theme.quiet_text)
-        self._draw_fields(workspace, left, right, middle)
+        self._draw_fields(fields, theme, left, right, middle)
 
-    def _draw_fields(self, workspace: Workspace, left: float, right: float, middle: float) -> None:
-        fields, theme = status_text.status_fields(workspace), workspace.theme
+    def _draw_fields(
+        self, fields: dict[str, str], theme: Theme, left: float, right: float, middle: float
+    ) -> None:
+        self._widths = {label: self._widths.get(label, 0) for label in fields}
         for label, value in fields.items():
             needed, had = paint.width_of(value), self._widths.get(label, 0)
             self._widths[label] = had if had - _GAP < needed < had else needed

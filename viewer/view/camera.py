@@ -10,6 +10,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 from lifescope.engine.space.geometry import Rect
+from lifescope.viewer.view.chase import Chase
+from lifescope.viewer.view.lattice import Point
 from lifescope.viewer.view.viewport import MAX_SCALE, MIN_SCALE, Viewport
 
 # The time in which a move covers about two thirds of what is left of it.
@@ -18,6 +20,7 @@ _FIT_SECONDS = 0.08
 _FOLLOW_SECONDS = 0.25
 _FOLLOW_FILL = 0.62  # The share of the view that a followed pattern gets, leaving it room to grow.
 _FOLLOW_SCALE = 20.0  # The most logical pixels a cell that following zooms in to.
+_PART_FILL = 0.8  # The share that a selection gets, so that its surroundings show.
 _KEY_PAN_SPEED = 0.9  # Window heights a second.
 _KEY_PAN_NUDGE = 0.04
 
@@ -27,6 +30,8 @@ class Camera:
         self.view = Viewport(1, 1)
         self.pixel_ratio = 1.0
         self.following = True
+        self.chase: Chase | None = None
+        """Of a ship that stays in the middle, whatever the zoom."""
         self.held: set[tuple[int, int]] = set()
         """The directions of the arrow keys that are down."""
         self._subject: Rect | None = None
@@ -59,12 +64,25 @@ class Camera:
     def start_over(self) -> None:
         """Jumps to the next subject."""
         self.following, self._placed, self._subject = True, False, None
+        self.chase = None
 
     def fit(self) -> None:
+        self.chase = None
         if self._subject and self.following and not self._is_board:
             self._glide(self._framing(self._subject), _FIT_SECONDS)
         elif self._subject:
             self._glide(self.view.fitted(self._subject), _FIT_SECONDS)
+
+    def fit_to(self, part: Rect) -> None:
+        self.following, self.chase = False, None
+        self._glide(self.view.fitted(part, _PART_FILL), _FIT_SECONDS)
+
+    def start_chase(self, chase: Chase) -> None:
+        self.following, self.chase, self._goal = False, chase, None
+
+    def keep_pace(self, middle: Point) -> None:
+        self.view = self.view.centred(*middle)
+        self._goal = self._goal and self._goal.centred(*middle)
 
     def toggle_following(self) -> None:
         self.following = not self.following
@@ -75,9 +93,10 @@ class Camera:
         """The cells must not move under a pointer that is editing them."""
         if not self._is_board:
             self.following = False
-        self._goal = None
+        self._goal = self.chase = None
 
     def pan(self, dx: float, dy: float) -> None:
+        self.chase = None
         if self.following:
             self.following, self._goal = False, None
         self.view = self.view.panned(dx, dy)

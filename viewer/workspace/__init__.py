@@ -6,6 +6,7 @@
     loader.py          makes a document in the background, and gives it a tab
     opening.py         the commands that ask for one; recovering.py does so for lost edits
     saving.py          the questions that saving asks; closing.py, those that closing does
+    building.py        the commands for editing that need a question, the view or the clock
     array_saving.py    saves what a simulation shows
     library/           the patterns that the library panel lists, and its search
     notices.py         what is being said, and which of dialogs.py is being asked

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from lifescope.engine.errors import describe_count
+from lifescope.engine.pattern import Notes
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.history.changes import Design
@@ -12,7 +13,7 @@ from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
 
-GivenUp = dict[Document, Design]
+GivenUp = dict[Document, tuple[Design, Notes]]
 """The designs that the user chose to discard. Cancelling later on keeps them after all."""
 
 
@@ -67,7 +68,7 @@ class Closer:
                 return
             for one in documents():
                 past = one.latest.past
-                is_given_up = one in given_up and given_up[one] is past.design
+                is_given_up = given_up.get(one) == (past.design, past.notes)
                 if past.is_unsaved and not is_given_up:
                     self._ask(one, given_up, again)
                     return
@@ -80,7 +81,7 @@ class Closer:
         report = document.latest
 
         def discard() -> None:
-            given_up[document] = report.past.design
+            given_up[document] = report.past.design, report.past.notes
             again()
 
         text = f"Your edits to {report.name} are not saved."

@@ -44,7 +44,10 @@ class Saver:
     def save(self, document: WorldDocument) -> None:
         def decide() -> None:
             report = document.latest
-            if report.past.is_unsaved and report.past.design_generation != report.generation:
+            is_the_files = report.origin and report.origin.generation == report.generation
+            if is_the_files and not report.past.has_unsaved_cells:
+                self._save(document, False)
+            elif report.past.is_unsaved and report.past.design_generation != report.generation:
                 self._ask_which_generation(document)
             else:
                 self._save(document, report.past.is_unsaved)
@@ -107,7 +110,7 @@ class Saver:
             why += " A new name keeps both."
             if saving.holds(origin.path, report):
                 answers = (Answer("Replace it", partial(write, Target(origin.path, stamp))),)
-        elif report.past.is_unsaved and not design:
+        elif report.past.has_unsaved_cells and not design:
             shown, edited = map(describe_count, (report.generation, report.past.design_generation))
             why = f"This saves generation {shown}. Your edits at generation {edited} stay unsaved."
         if design and (draft := report.past.draft):

@@ -23,6 +23,7 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.live import Live
 
 _ROUND_SECONDS = 0.06  # The longest that is aimed at, and so the delay of a pause.
+_ROUNDS_TO_FINISH = 8
 _MOST_STOPS = 10_000
 
 Generations = dict[Document, int]
@@ -40,6 +41,7 @@ class SharedClock:
         """Where the worlds stood before each move, for undo and redo to bring them all back to."""
         self._unanswered = self._epoch = 0
         self._begins = True
+        self._unit = 1
         self._round_was_full = False
         self._round_seconds = 0.0
         self.find_the_worlds()
@@ -72,10 +74,18 @@ class SharedClock:
         if self._sent:
             self._stops.append(self._sent)
 
-    def run(self, generations: int, most_owed: int) -> None:
-        owed = max((goal - self._sent[one] for one, goal in self._goals.items()), default=0)
-        self._goals = _moved(self._goals, max(0, min(generations, most_owed - owed)))
+    def run(self, generations: int, most_owed: int, unit: int) -> None:
+        room = max(0, most_owed - self._owed)
+        self._goals, self._unit = _moved(self._goals, min(generations, room - room % unit)), unit
         self._next_round()
+
+    def wind_down(self) -> None:
+        rest = self._owed % self._unit
+        self._goals = _moved(self._sent, rest if rest <= _ROUNDS_TO_FINISH * self.batch else 0)
+
+    @property
+    def _owed(self) -> int:
+        return max((goal - self._sent[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
         self.begin()
@@ -86,7 +96,7 @@ class SharedClock:
             self._next_round()
 
     def halt(self, steps_too: bool = False) -> None:
-        self._goals = self._sent
+        self._goals, self._unit = self._sent, 1
 
     def abort(self) -> None:
         self.halt()
@@ -162,7 +172,9 @@ class SharedClock:
 
     def _next_round(self) -> None:
         if self.is_running and not self.is_in_a_round:
-            targets = _moved(self._sent, self.batch)
+            # A round ends with a unit, if it can get that far.
+            beyond = (self.batch - self._owed) % self._unit
+            targets = _moved(self._sent, self.batch - (beyond if beyond < self.batch else 0))
             is_full = any(self._goals[one] >= target for one, target in targets.items())
             self._send({one: min(target, self._goals[one]) for one, target in targets.items()})
             self._round_was_full = is_full

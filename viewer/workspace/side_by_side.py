@@ -17,11 +17,13 @@ class SideBySide:
     ) -> None:
         self.documents = list(documents)
         speed, running = model.player.speed, model.player.running
+        step_size = model.player.step_size
         self._camera = model.camera.copy()
         for document in documents:
             document.own_player.abort()
         self.clock = SharedClock(self.documents, active)
         self._player = Player(self.clock, speed, running)
+        self._player.step_size = step_size
         for document in documents:
             document.camera = self._camera
             document.player = self._player
@@ -31,6 +33,7 @@ class SideBySide:
         self.clock.retire()
         heir.own_camera = heir.camera = self._camera
         heir.own_player.set_speed(self._player.speed)
+        heir.own_player.step_size = self._player.step_size
         heir.own_player.running = self._player.running
         for document in self.documents:
             document.camera = document.own_camera

@@ -59,7 +59,12 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
         if report.frames:
             fields = {"Frame": f"{report.position:,} of 0–{report.last_position:,}"}
         fields["Array"] = f"{report.topology.height}×{report.topology.width} {report.dtype}"
+    fields |= _editing_fields(workspace)
     fields["Speed"] = _speed(workspace.player)
+    if step_size := workspace.player.step_size:
+        fields["Step"] = describe_count(step_size)
+    if jump := workspace.player.jump:
+        fields["Generation"] += f" of {describe_count(jump[0])} ({math.floor(100 * jump[1])}%)"
     fields["Zoom"] = f"{_rounded(scale)}:1" if scale >= 1 else f"1:{_rounded(1 / scale)}"
     if isinstance(report, WorldReport):
         fields["Engine"] = report.engine
@@ -70,6 +75,25 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
     if report.map_place:
         fields["Map"] = map_position(workspace)
     return fields | _state_field(workspace)
+
+
+def _editing_fields(workspace: Workspace) -> dict[str, str]:
+    report, tools = workspace.report, workspace.tools
+    if not isinstance(report, WorldReport):
+        return {}
+    if paste := tools.paste:
+        amount = _amount(paste.piece.frame, paste.piece.cells.population)
+        return {"Paste": f"{amount}, {workspace.editor.paste_mode.value} mode"}
+    if tools.selection:
+        return {"Selection": _amount(tools.selection, report.selected and report.selected[1])}
+    return {}
+
+
+def _amount(rect: Rect, population: int | None) -> str:
+    size = f"{describe_count(rect.width)}×{describe_count(rect.height)}"
+    if population is None:
+        return size
+    return f"{size}, {describe_count(population)} cell{'s' * (population != 1)}"
 
 
 def _rounded(number: float) -> str:

@@ -97,6 +97,8 @@ class Workspace:
         self.theme = start.theme or usual
         self.panel = "Model" if any(one.parameters or one.measures for one in models) else ""
         """The name of the side panel that is open."""
+        self.is_editing_notes = self.notes_want_focus = False
+        """In the Comments panel."""
         self.shows_grid = bool(automata)
         self.shows_help = False
         self.pointer: Pixel | None = None
@@ -236,16 +238,6 @@ class Workspace:
         else:
             self.player.abort()
 
-    def run_or_place(self) -> None:
-        if self.tools.paste:
-            self.place_paste()
-        else:
-            self.player.toggle()
-
-    def place_paste(self) -> None:
-        self.camera.hold_still()
-        self.editor.place(self.cell)
-
     def save(self, asks_for_name: bool = False) -> None:
         if isinstance(self.active, SimulationDocument):
             array_saving.ask_and_save(self.active, self.notices)
@@ -255,12 +247,12 @@ class Workspace:
             self.saver.save(self.world)
 
     def undo(self) -> None:
-        self.tools.forget_turn()
         self.player.undo()
+        self.tools.follow_undo()
 
     def redo(self) -> None:
-        self.tools.forget_turn()
         self.player.redo()
+        self.tools.follow_undo()
 
     def ask_for_generation(self) -> None:
         document = self.active
@@ -295,6 +287,7 @@ class Workspace:
 
     def toggle_panel(self, name: str) -> None:
         self.panel = "" if self.panel == name else name
+        self.is_editing_notes = False
         if self.has_world:
             self.editor.rule_error = ""
         if self.panel == "Library":

@@ -1,0 +1,128 @@
+"""Cells that are held apart from a world: moved, turned, run alone, and laid down again."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from lifescope.engine.automaton import Automaton
+from lifescope.engine.cells import algebra, bits, hexagons
+from lifescope.engine.cells.bits import Words
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.hexagons import Cell
+from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.rules import Rule
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.auto import Request
+from lifescope.engine.universes.protocol import Stop
+
+
+class Turn(Enum):
+    RIGHT = "right"
+    LEFT = "left"
+    FLIP_X = "left and right"
+    FLIP_Y = "top and bottom"
+
+
+_OF_SQUARES: dict[Turn, algebra.Turn] = {
+    Turn.RIGHT: lambda array: np.rot90(array, -1),
+    Turn.LEFT: np.rot90,
+    Turn.FLIP_X: np.fliplr,
+    Turn.FLIP_Y: np.flipud,
+}
+_OF_HEXAGONS = {
+    Turn.RIGHT: hexagons.RIGHT,
+    Turn.LEFT: hexagons.LEFT,
+    Turn.FLIP_X: hexagons.MIRROR_ROWS,
+    Turn.FLIP_Y: hexagons.REVERSE_ROWS,
+}
+
+
+class Mode(Enum):
+    """What a piece does to the cells that it is laid on."""
+
+    ADD = "add"
+    """Its cells that are not 0 replace them."""
+    COPY = "copy"
+    """All in its frame are replaced."""
+    XOR = "XOR"
+    """As ADD, but two cells in the same state cancel out."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    cells: Blocks
+    frame: Rect
+    """It holds all the cells. Squares turn about its middle."""
+    pivot: Cell
+    """Hexagons turn about this cell, so that six turns bring them back."""
+    shifted: int | None = None
+    """As for `hexagons.shear_at`."""
+
+    @classmethod
+    def of(cls, cells: Blocks, frame: Rect, shifted: int | None = None) -> "Piece":
+        middle = frame.x + frame.width // 2, frame.y + frame.height // 2
+        return cls(cells, frame, middle, shifted)
+
+    def moved(self, dx: int, dy: int, budget: Budget) -> "Piece":
+        """On offset rows the pivot goes that far, and the rest keep their places round it."""
+        frame, pivot = self.frame.moved(dx, dy), (self.pivot[0] + dx, self.pivot[1] + dy)
+        if self.shifted is None or dy % 2 == 0:
+            return replace(self, cells=self.cells.moved(dx, dy), frame=frame, pivot=pivot)
+        cells = self._about_origin(budget).put_at(pivot, self.shifted, budget).cells
+        return replace(self, cells=cells, frame=frame.union(cells.bounds or frame), pivot=pivot)
+
+    def turned(self, turn: Turn, is_hexagonal: bool, budget: Budget) -> "Piece":
+        if not is_hexagonal:
+            return Piece.of(*algebra.turned(self.cells, self.frame, _OF_SQUARES[turn]))
+        flat = self._about_origin(budget)
+        cells = hexagons.turned(flat.cells, _OF_HEXAGONS[turn], (0, 0), budget)
+        flat = replace(flat, cells=cells, frame=cells.bounds or flat.frame)
+        return flat.put_at(self.pivot, self.shifted, budget)
+
+    def put_at(self, cell: Cell, shifted: int | None, budget: Budget) -> "Piece":
+        """Of one whose rows are not offset. Its (0, 0) goes to that cell, in rows that may be."""
+        x, y = cell
+        cells = self.cells.moved(x + hexagons.shear_at(y, shifted), y)
+        cells = hexagons.sheared(cells, shifted, budget, -1)
+        frame = self.frame.moved(x, y)
+        if shifted is None:
+            return Piece(cells, frame, (self.pivot[0] + x, self.pivot[1] + y))
+        return Piece(cells, cells.bounds or frame, cell, shifted)
+
+    def _about_origin(self, budget: Budget) -> "Piece":
+        """With its rows not offset, and its pivot at (0, 0)."""
+        x, y = self.pivot
+        cells = hexagons.sheared(self.cells, self.shifted, budget)
+        cells = cells.moved(-x - hexagons.shear_at(y, self.shifted), -y)
+        return Piece(cells, self.frame.moved(-x, -y), (0, 0))
+
+    def change_to(self, under: Cells, mode: Mode) -> Cells:
+        """What laying it down does, as an XOR. `under` is what there is in its frame."""
+        if mode is Mode.COPY:
+            return algebra.xor(under, self.cells)
+        return algebra.combine(under, self.cells, _adding if mode is Mode.ADD else _cancelling)
+
+
+def _adding(under: Words, over: Words) -> Words:
+    return (under & bits.any_plane(over)) ^ over
+
+
+def _cancelling(under: Words, over: Words) -> Words:
+    is_same = ~bits.any_plane(under ^ over)
+    return _adding(under, over) | (over & is_same)
+
+
+def least_advance(rule: Rule) -> int:
+    """Where the background blinks, cells that were one generation ahead would be inside out."""
+    return 2 if rule.alternates else 1
+
+
+def advanced(pattern: Pattern, budget: Budget, stop: Stop) -> Cells:
+    """Its cells after the least advance, or as they are if that is stopped."""
+    alone = Automaton(pattern, "", "auto", budget)
+    goal = pattern.generation + least_advance(pattern.rule)
+    alone.step_towards(Request(goal, stop, patient=False))
+    return alone.snapshot().cells if alone.generation == goal else pattern.cells

@@ -1,0 +1,138 @@
+"""Cells that follow the pointer until they are placed. A paste is made and changed on a worker."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lifescope.engine import pieces
+from lifescope.engine.automaton import Automaton
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.cells.hexagons import Cell
+from lifescope.engine.errors import OptionError, describe_count
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.pieces import Mode, Piece, Turn
+from lifescope.engine.rules import Rule, conversion, spelling_of
+from lifescope.engine.rules.history import History
+from lifescope.engine.rules.marked import Super
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.placement import check_state
+from lifescope.engine.space.topology import PLANE
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.protocol import Stop
+from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.view.lattice import Lattice
+from lifescope.viewer.view.thumbnail import sketch
+
+_PREVIEW_SIDE = 48
+_SPARSE_PREVIEW_SIDE, _SPARSE_POPULATION = 1024, 1000
+
+
+@dataclass(frozen=True)
+class Placed:
+    selection: Rect
+    remark: str
+    """Of whatever did not go in as it was."""
+
+
+@dataclass(frozen=True)
+class Paste:
+    piece: Piece
+    """Its (0, 0) is under the pointer, and its rows are never offset."""
+    rule: Rule
+    insists_on_rule: bool = False
+    """Whether the rule's file was pasted along with the cells."""
+    remark: str = ""
+    """What has been done to suit it to a world, or will be."""
+
+    @classmethod
+    def of(cls, pattern: Pattern, budget: Budget, insists_on_rule: bool = False) -> "Paste":
+        cells = pattern.cells.blocks(budget, "open it instead")
+        if (bounds := cells.bounds) is None:
+            raise OptionError("that pattern has no cells to paste")
+        frame = Rect.centred(bounds.width, bounds.height)
+        piece = Piece.of(cells.moved(frame.x - bounds.x, frame.y - bounds.y), frame)
+        return cls(piece, pattern.rule, insists_on_rule)
+
+    @cached_property
+    def preview(self) -> list[Rect]:
+        """Counted from the cell under the pointer."""
+        cells = self.piece.cells
+        is_sparse = cells.population <= _SPARSE_POPULATION
+        parts = sketch(cells, _SPARSE_PREVIEW_SIDE if is_sparse else _PREVIEW_SIDE)
+        left, top, _, _ = cells.bounds or self.piece.frame
+        return [part.moved(left, top) for part in parts]
+
+    def suited_to(self, automaton: Automaton) -> "Paste":
+        """History and Super lose the marks that the world's rule has no states for."""
+        own, theirs = self.rule, automaton.rule
+        if own == theirs:
+            return self
+        if self._brings_rule(automaton):
+            return replace(self, remark=f"It brings its rule, {own.name}.")
+        cells = conversion.without_marks(self.piece.cells, own, theirs).blocks(automaton.budget)
+        remarks = []
+        if _unmarked(own) != _unmarked(theirs):
+            remarks.append(f"It is from the rule {own.name}, and this world has {theirs.name}.")
+        if cells is not self.piece.cells:
+            remarks.append(f"Its marks from {own.name} are left out, and its live cells kept.")
+        return Paste(self._with(cells).piece, theirs, remark=" ".join(remarks))
+
+    def _brings_rule(self, automaton: Automaton) -> bool:
+        """Unless it insists, only into an empty world, and not if that has its rule with marks."""
+        is_welcome = automaton.picture_bounds is None and _unmarked(automaton.rule) != self.rule
+        return self.insists_on_rule or is_welcome
+
+    def moved(self, dx: int, dy: int, automaton: Automaton) -> "Paste":
+        return replace(self, piece=self.piece.moved(dx, dy, automaton.budget))
+
+    def turned(self, turn: Turn, automaton: Automaton) -> "Paste":
+        is_hexagonal = self.rule.is_hexagonal or Lattice.of(automaton).shifted is not None
+        return replace(self, piece=self.piece.turned(turn, is_hexagonal, automaton.budget))
+
+    def advanced(self, automaton: Automaton, stop: Stop) -> "Paste":
+        rule, budget = self.rule, automaton.budget
+        if rule.fills_empty_space:
+            raise OptionError(f"{rule.name} brings empty space to life; place the paste first")
+        check_state(self.piece.cells.highest_state(), rule)
+        alone = Pattern(self.piece.cells, rule, rule.grid_for(PLANE), automaton.generation)
+        return self._with(pieces.advanced(alone, budget, stop).blocks(budget))
+
+    def _with(self, cells: Blocks) -> "Paste":
+        if cells.bounds is None:
+            raise OptionError("that would leave the paste with no live cells")
+        return replace(self, piece=replace(self.piece, cells=cells, frame=cells.bounds))
+
+    def overhang(self, automaton: Automaton, cell: Cell) -> int:
+        """How many cells would fall off the board, if the open plane could take its place."""
+        topology = automaton.topology
+        is_tied_to_its_board = (
+            topology.mask
+            or topology.offset_rows is not None
+            or automaton.rule.fills_empty_space
+            or automaton.wanted_engine == "gpu"
+        )
+        if topology.is_open or is_tied_to_its_board:
+            return 0
+        piece = self.suited_to(automaton).piece.put_at(cell, None, automaton.budget)
+        return piece.cells.population - piece.cells.cropped(topology.span(piece.frame)).population
+
+    def put_down(self, live: LiveWorld, cell: Cell, mode: Mode, opens_plane: bool) -> Placed:
+        automaton = live.automaton
+        paste = self.suited_to(automaton)
+        check_state(paste.piece.cells.highest_state(), paste.rule)
+        if opens_plane:
+            live.set_rule(":")
+        if paste.rule != automaton.rule:
+            live.set_rule(spelling_of(paste.rule))
+        topology, budget = automaton.topology, automaton.budget
+        piece = paste.piece.put_at(cell, Lattice.of(automaton).shifted, budget)
+        kept = topology.unmasked(piece.cells.cropped(topology.span(piece.frame))).blocks(budget)
+        selection = live.carrier.put_down(replace(piece, cells=kept), mode)
+        remark = paste.remark
+        if lost := piece.cells.population - kept.population:
+            where = "off the board or under its mask" if topology.mask else "off the board"
+            remark += f" {describe_count(lost)} of its cells fell {where}."
+        return Placed(selection, remark.strip())
+
+
+def _unmarked(rule: Rule) -> Rule:
+    return rule.base if isinstance(rule, History | Super) else rule

@@ -1,0 +1,37 @@
+"""Where a ship is in any generation, for a view that keeps pace with it."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from lifescope.engine.space.topology import Surface, Topology
+from lifescope.viewer.view.lattice import Lattice, Point
+
+
+@dataclass(frozen=True)
+class Chase:
+    generation: int
+    middle: Point
+    """In the picture, in that generation."""
+    velocity: Point
+    """In the picture, a generation."""
+    lattice: Lattice
+    topology: Topology
+
+    def middle_at(self, generation: int) -> Point:
+        elapsed = generation - self.generation
+        x, y = (at + speed * elapsed for at, speed in zip(self.middle, self.velocity, strict=True))
+        if self.topology.surface is Surface.TORUS:
+            return self._wrapped(x, y)
+        return x, y
+
+    def _wrapped(self, x: Fraction, y: Fraction) -> Point:
+        column, row = self.lattice.cell_at((x, y))
+        width, height = self.topology.width, self.topology.height
+        from_x, from_y = self.lattice.middle_of(column, row)
+        to_x, to_y = self.lattice.middle_of(_within(column, width), _within(row, height))
+        return x + to_x - from_x, y + to_y - from_y
+
+
+def _within(place: int, side: int) -> int:
+    """A side of 0 is endless."""
+    return (place + side // 2) % side - side // 2 if side else place
