@@ -64,3 +64,13 @@ def test_two_gliders_make_a_block_and_an_eater_tames_a_gun(screen, tmp_path):
     assert golly.population(path, "B3/S23", 120, step=30) == in_the_window.population == 50
     golly.bgolly("-q", "-q", "-m", 3000, "-o", out := tmp_path / "golly.rle", path)
     assert ls.load(out).to_array().tolist() == in_the_window.to_array().tolist()
+
+
+def test_a_nudge_repeats_while_its_key_is_held(screen, tmp_path):
+    (path := tmp_path / "block.rle").write_text("#CXRLE Pos=0,0\nx = 2, y = 2\n2o$2o!")
+    with desktop.viewer(screen, path, "--paused") as viewer:
+        viewer.press("ctrl+a", "shift+Down")
+        viewer.xdotool("keydown", "shift+Right", "sleep", 2, "keyup", "shift+Right")
+        viewer.press("ctrl+q", "Return")
+        viewer.assert_ends(0)
+    assert ls.load(path).bounds.x > 1 and ls.load(path).bounds.y == 1

@@ -1,6 +1,7 @@
 """Gives each of the canvas's events either to the panels or to the cells and the actions."""
 
 import re
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ _KEY_NAMES = {
 _ZOOM_PER_NOTCH = 2**0.5
 _LEFT, _RIGHT = 1, 2
 _SETTLING_FRAMES = 2
+_NUDGES = {f"Shift+{arrow}" for arrow in actions.ARROWS}
+_REPEAT_AFTER, _REPEAT_EVERY = 0.4, 0.04
 
 
 def _leaves_a_field(name: str) -> bool:
@@ -76,6 +79,23 @@ class _Drag:
     """Of a pan."""
 
 
+@dataclass
+class _HeldKey:
+    """The desktop's canvas repeats only characters, so a nudge is repeated here."""
+
+    name: str
+    due: float
+    frames: int = 0
+
+    def is_due(self) -> bool:
+        """Is asked once a frame. After one slow frame, its release may not have been read yet."""
+        self.frames += 1
+        if self.frames <= _SETTLING_FRAMES or time.perf_counter() < self.due:
+            return False
+        self.due = time.perf_counter() + _REPEAT_EVERY
+        return True
+
+
 class Controls:
     """imgui learns of a click or a key only in the frames that follow. So after one that may move
     the focus, later events wait their turn; they can then never go to the wrong side.
@@ -95,12 +115,15 @@ class Controls:
         self._last_key = ""
         self._last_had_shift = False
         self._drag: _Drag | None = None
+        self._held: _HeldKey | None = None
         self._chrome_has_pointer = False
 
     def handle(self, event: Event) -> None:
         if event["event_type"] == "key_down" and event["key"] == "Escape":
             # What waits ahead of it may be waiting for a step that takes for ever.
             self._workspace.abort_all()
+        if event["event_type"] not in ("pointer_move", "wheel"):
+            self._held = None
         self._waiting.append(event)
         self._dispatch()
 
@@ -111,6 +134,12 @@ class Controls:
             self._settling = max(0, self._settling - 1)
         waited = bool(self._waiting)
         self._dispatch()
+        if self._workspace.notices.dialog or self._workspace.notices.failure:
+            self._held = None
+        if self._held:
+            if self._is_ready() and self._held.is_due():
+                actions.press(self._workspace, self._held.name)
+            return True
         return (
             was_settling or (waited and not self._workspace.is_deciding) or self._chrome.is_behind
         )
@@ -171,6 +200,8 @@ class Controls:
             self._settling = _SETTLING_FRAMES + 1
         else:
             actions.press(workspace, name)
+            if name in _NUDGES and workspace.has_world and not self._waiting:
+                self._held = _HeldKey(name, time.perf_counter() + _REPEAT_AFTER)
 
     def _answer(self, question: Question, name: str) -> None:
         by_key = {answer.key: answer for answer in question.answers if answer.key}

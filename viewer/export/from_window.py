@@ -72,7 +72,7 @@ def film(workspace: Workspace) -> None:
     views: tuple[str, ...] = _VIEWS if workspace.has_world else (_AS_SEEN, _WHOLE_ARRAY)
     if selection:
         views = (_SELECTION, *views)
-    values = {"Frames": "", "Generations a frame": str(document.player.step_size or 1)}
+    values = {"Frames": "", "Generations a frame": "1"}
     values |= {"Frames a second": "10", "View": views[0], "Size": ""}
     hints = {
         "Frames": "one period, or else 60" if workspace.has_world else "all, or else 60",
