@@ -26,6 +26,7 @@ from lifescope.engine.formats.origin import Origin
 from lifescope.engine.indexing import picked, picks_all
 from lifescope.engine.pattern import Pattern, inverted_area
 from lifescope.engine.rules import Rule, conversion, spell
+from lifescope.engine.rules.tabulated.finding import Shelf
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.georeference import Place
 from lifescope.engine.space.placement import Overrides, centred_on, check_state
@@ -72,6 +73,8 @@ class Automaton:
         self.on_edit: Callable[[Cells | RuleChange], None] | None = None
         self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
         self._sparse_snapshots: WeakSet[Cells] = WeakSet()
+        self._former_tables: dict[str, Rule] = {}
+        """The last that it has had of each name, so that it can change back to one with no file."""
         self._start_from(pattern, budget)
 
     def _start_from(self, pattern: Pattern, budget: Budget) -> None:
@@ -81,6 +84,8 @@ class Automaton:
             factory = replace(factory, is_sparse=True)
         self._chooser = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
         self.rule = pattern.rule
+        if self.rule.definition:
+            self._former_tables[self.rule.name] = self.rule
         self.topology = pattern.topology
         self.notes = pattern.notes
 
@@ -107,7 +112,9 @@ class Automaton:
 
     def set_rule(self, text: str, keeps_true_cells: bool = False) -> str:
         """The grid stays, unless the text names one. Gives any notice, as `change_rule` does."""
-        rule, topology = Overrides(rule=text).apply_to(self.rule, self.topology)
+        nearby = (Shelf.of(self.origin.path.parent),) if self.origin else ()
+        overrides = Overrides(text, nearby=nearby, former=tuple(self._former_tables.values()))
+        rule, topology = overrides.apply_to(self.rule, self.topology)
         if spell(rule, topology) == self.rule_text and rule.definition == self.rule.definition:
             return ""
         return self.change_rule(RuleChange(rule, topology, keeps_true_cells))

@@ -27,7 +27,7 @@ def ripen(to, name="Ripen"):
 
 
 def ripened(world):
-    return int(world.copy().step().to_array().max())
+    return int(world.copy().step().to_array().max(initial=0))
 
 
 def zipped(path, members, method=zipfile.ZIP_DEFLATED):
@@ -122,6 +122,14 @@ def test_a_rule_may_be_its_text_a_second_download_or_a_function_named_like_a_fam
     ls.make_rule(lambda cell, _: cell, name="Seeds")
     assert ripened(ls.parse("o!", rule="Seeds:T10,10")) == 1
     assert ls.parse("x = 1, y = 1, rule = Seeds\no!").rule == "B2/S"
+
+
+def test_a_world_changes_back_to_its_table_and_on_to_one_beside_its_file(tmp_path):
+    put(tmp_path / "Other.rule", ripen(5, "Other"))
+    world = ls.load(put(tmp_path / "a.rle", PATTERN + ripen(2)))
+    for name, state in (("Life", 0), ("Ripen", 2), ("Other", 5)):
+        world.rule = name
+        assert ripened(world) == state
 
 
 def test_worlds_differ_if_their_tables_do():

@@ -26,7 +26,7 @@ class Overrides:
     nearby: tuple[Shelf, ...] = ()
     """Where a rule's file is sought first."""
     former: tuple[Rule, ...] = ()
-    """The rules that the world has had, the latest first."""
+    """The tables that the world has had."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.edges, str | None) or self.edges not in (None, *EDGES):
