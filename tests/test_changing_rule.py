@@ -199,3 +199,18 @@ def test_a_new_world_keeps_the_board_of_a_rule_that_fills_empty_space(drive, rul
     user = drive(ls.parse("o!", rule=f"{rule}:T30,20"))
     user.press("Ctrl+T", "W", "W")
     assert user.tabs == ["untitled"] and user.world.rule == f"{rule}:T30,20"
+
+
+def test_pasting_an_old_copy_keeps_the_edited_rule_and_a_post_may_give_its_rule_first(drive):
+    user = drive(ls.parse("o!", rule=flipping()))
+    user.press("Ctrl+A", "Ctrl+C")
+    user.set_rule(flipping(RED))
+    user.press("Ctrl+V")
+    user.place(5, 5)
+    assert user.world.population == 2 and RED in rule_in(user.world).definition
+
+    user = drive(ls.parse("o!"))
+    user.clipboard.text = flipping() + "\nx = 1, y = 1, rule = Flip\nB!"
+    user.press("Ctrl+V")
+    user.place(5, 5)
+    assert (user.world.rule, user.world.population) == ("Flip", 2)

@@ -18,6 +18,7 @@ Nothing here keeps state between calls, so any thread may read or write.
 
 from lifescope.engine.formats.reading import read, read_text
 from lifescope.engine.formats.source import Context
+from lifescope.engine.formats.unwrap import is_only_a_rule
 from lifescope.engine.formats.writing import (
     as_rle,
     caveat,
@@ -32,6 +33,7 @@ __all__ = [
     "as_rle",
     "caveat",
     "check_savable",
+    "is_only_a_rule",
     "left_out",
     "read",
     "read_text",

@@ -68,6 +68,11 @@ def unwrap(source: Source) -> None:
         ]
 
 
+def is_only_a_rule(text: str) -> bool:
+    """Whether pasted text is a rule's file with no pattern after it."""
+    return rule_file.is_rule(text) and _pattern_after_rule(text.splitlines()) is None
+
+
 def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
     """Before any bare pattern, whose comments and trailer may hold anything."""
     for line in map(str.strip, lines[:_MOST_LEADING_LINES]):
@@ -139,11 +144,11 @@ def _put_rule_last(source: Source) -> None:
     if not rule_file.is_rule("\n".join(source.head)):
         return
     lines = source.whole()
-    if (start := pattern_after_rule(lines)) is not None:
+    if (start := _pattern_after_rule(lines)) is not None:
         source.head[:] = lines[start:] + lines[:start]
 
 
-def pattern_after_rule(lines: list[str]) -> int | None:
+def _pattern_after_rule(lines: list[str]) -> int | None:
     """The index of its first line. One in the prose above the transitions is only an example."""
     has_begun = False
     for index, line in enumerate(lines):

@@ -16,7 +16,7 @@ from lifescope.engine.formats.notes import notes_around_rle
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.pieces import Mode, Turn
 from lifescope.engine.rules import Rule, spelling_of
-from lifescope.engine.rules.tabulated import TableRule, rule_file
+from lifescope.engine.rules.tabulated import TableRule
 from lifescope.engine.rules.tabulated.finding import RuleFile, Shelf
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support.memory import Budget
@@ -287,17 +287,17 @@ class Editor(Tools):
             context = formats.Context("the clipboard", budget, rule, nearby=_shelves_with(rule))
             return formats.read_text(text, context)
 
-        if rule_file.is_rule(text):
+        if formats.is_only_a_rule(text):
             self.read_rule("the clipboard", partial(TableRule.of, text, "the clipboard"))
         else:
-            self.lift(read, insists_on_rule=bool(rule_file.FIRST_LINE.search(text)))
+            self.lift(read)
 
-    def lift(self, read: Callable[[Budget, Rule], Pattern], insists_on_rule: bool = False) -> None:
+    def lift(self, read: Callable[[Budget, Rule], Pattern]) -> None:
         """Starts a paste. `read` takes a budget, and the rule for a pattern that names none."""
 
         def job(live: LiveWorld) -> Paste:
             budget = live.automaton.budget
-            paste = Paste.of(read(budget, live.automaton.rule), budget, insists_on_rule)
+            paste = Paste.of(read(budget, live.automaton.rule), budget)
             return paste.suited_to(live.automaton)
 
         def lifted(paste: Paste) -> None:

@@ -80,7 +80,7 @@ class LiveWorld:
     def set_rule(self, text: str) -> None:
         """Tells the user of any cells that it clears."""
         if notice := self.automaton.set_rule(text):
-            told = f"{notice[0].upper()}{notice[1:]}; Undo brings them back"
+            told = f"{notice[0].upper()}{notice[1:]}; Undo takes that back"
             self._services.mailbox.post(partial(self._services.messages.say, told, 10))
 
     def take_allowance(self) -> None:

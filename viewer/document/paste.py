@@ -38,19 +38,17 @@ class Paste:
     piece: Piece
     """Its (0, 0) is under the pointer, and its rows are never offset."""
     rule: Rule
-    insists_on_rule: bool = False
-    """Whether the rule's file was pasted along with the cells."""
     remark: str = ""
     """What has been done to suit it to a world, or will be."""
 
     @classmethod
-    def of(cls, pattern: Pattern, budget: Budget, insists_on_rule: bool = False) -> "Paste":
+    def of(cls, pattern: Pattern, budget: Budget) -> "Paste":
         cells = pattern.cells.blocks(budget, "open it instead")
         if (bounds := cells.bounds) is None:
             raise OptionError("that pattern has no cells to paste")
         frame = Rect.centred(bounds.width, bounds.height)
         piece = Piece.of(cells.moved(frame.x - bounds.x, frame.y - bounds.y), frame)
-        return cls(piece, pattern.rule, insists_on_rule)
+        return cls(piece, pattern.rule)
 
     @cached_property
     def preview(self) -> list[Rect]:
@@ -70,16 +68,26 @@ class Paste:
             return replace(self, remark=f"It brings its rule, {own.name}.")
         cells = conversion.without_marks(self.piece.cells, own, theirs).blocks(automaton.budget)
         remarks = []
-        if _unmarked(own) != _unmarked(theirs):
+        if cells.highest_state() >= theirs.states:
+            raise OptionError(
+                f"that pattern is from {own.name}, and has states that {theirs.name} lacks",
+                "paste it into a new tab, which takes its rule",
+            )
+        if own.name == theirs.name:
+            remarks.append(f"It is from another version of {own.name}; this world keeps its own.")
+        elif _unmarked(own) != _unmarked(theirs):
             remarks.append(f"It is from the rule {own.name}, and this world has {theirs.name}.")
         if cells is not self.piece.cells:
             remarks.append(f"Its marks from {own.name} are left out, and its live cells kept.")
         return Paste(self._with(cells).piece, theirs, remark=" ".join(remarks))
 
     def _brings_rule(self, automaton: Automaton) -> bool:
-        """Unless it insists, only into an empty world, and not if that has its rule with marks."""
-        is_welcome = automaton.picture_bounds is None and _unmarked(automaton.rule) != self.rule
-        return self.insists_on_rule or is_welcome
+        """Into an empty world, unless that has its rule with marks. A table also comes with cells
+        that could not go in without it."""
+        theirs = automaton.rule
+        if self.rule.definition and self.piece.cells.highest_state() >= theirs.states:
+            return True
+        return automaton.picture_bounds is None and _unmarked(theirs) != self.rule
 
     def moved(self, dx: int, dy: int, automaton: Automaton) -> "Paste":
         return replace(self, piece=self.piece.moved(dx, dy, automaton.budget))

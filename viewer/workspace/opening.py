@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from lifescope.engine import create
+from lifescope.engine import create, formats
 from lifescope.engine.cells import symmetry
 from lifescope.engine.rules import LIFE, Rule, spell, spelling_of
 from lifescope.engine.rules.notation import carrying
-from lifescope.engine.rules.tabulated import TableRule, finding, rule_file
+from lifescope.engine.rules.tabulated import TableRule, finding
 from lifescope.engine.space.placement import EDGES, Overrides
 from lifescope.engine.space.topology import split_rule
 from lifescope.engine.support import atomic, numbers
@@ -153,7 +153,7 @@ class Opener:
 
     def open_clipboard(self) -> None:
         text, name = self._services.clipboard.text, "the clipboard"
-        if rule_file.is_rule(text):
+        if formats.is_only_a_rule(text):
             self._open_rule(name, partial(TableRule.of, text, name))
         else:
             make = self._making(partial(create.parse, text))
