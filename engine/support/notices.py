@@ -1,7 +1,8 @@
 """A line for the user about something that is no error, which a script gets through the log."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
@@ -13,3 +14,12 @@ def tell(notice: str) -> None:
         told(notice)
     else:
         logging.getLogger("lifescope").warning("lifescope: %s", notice)
+
+
+@contextmanager
+def unheard() -> Iterator[None]:
+    token = listener.set(lambda _: None)
+    try:
+        yield
+    finally:
+        listener.reset(token)

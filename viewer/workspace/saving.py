@@ -189,6 +189,9 @@ def folder_for(report: Report) -> Path:
 def stem_for(report: Report) -> str:
     """The world's name, as part of a file's."""
     if report.origin:
-        return Path(report.origin.path.name.removesuffix(".gz")).stem[:_LONGEST_STEM]
+        # A pattern that was chosen in a zip has its own name.
+        is_zip = report.origin.path.suffix.lower() == ".zip"
+        name = report.name if is_zip else report.origin.path.name
+        return Path(name.removesuffix(".gz")).stem[:_LONGEST_STEM]
     name = re.sub(r"\.(rle|mc|cells|lif|npy|npz|tif)\b(\.gz)?", "", report.name)
     return "-".join(re.findall(r"[^\W_]+", name))[:_LONGEST_STEM] or "pattern"

@@ -16,6 +16,7 @@ from lifescope.engine.formats.notes import NoteTaker
 from lifescope.engine.formats.reading import read_in_full
 from lifescope.engine.pattern import Notes
 from lifescope.engine.rules.tabulated.finding import Shelf
+from lifescope.engine.support import notices
 from lifescope.engine.support.memory import Budget
 from lifescope.viewer.workspace.library import miniature
 from lifescope.viewer.workspace.library.entries import Facts
@@ -73,7 +74,8 @@ def describe(stream: IO[bytes], context: formats.Context, is_in_zip: bool = Fals
         text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_HEAD_BYTES)
         text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MOST_BYTES + 1)
     if max(len(data), len(text)) <= _MOST_BYTES:
-        with suppress(LimitError):
+        # A reader's notices are for whoever opens the file.
+        with suppress(LimitError), notices.unheard():
             pattern = read_in_full(io.BytesIO(data), context, is_in_zip).pattern
             bounds = pattern.cells.bounds
             size = " × ".join(map(describe_count, bounds[2:])) if bounds else "Empty"
