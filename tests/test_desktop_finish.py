@@ -1,7 +1,6 @@
 """The icon, full screen and the system's fonts."""
 
 import subprocess
-import sys
 from pathlib import Path
 
 import desktop
@@ -67,25 +66,13 @@ def test_damaged_fonts_are_passed_over(tmp_path):
     assert (Path(font.path).name, font.index) == ("whole.ttc", 0)
 
 
-TOGGLED_BY_F9 = """
-import lifescope as ls
-from lifescope.viewer.hosts import launch
-from lifescope.viewer.workspace.workspace import Start
-
-app = launch.in_window(Start([ls.load("glider")], paused=True))
-on_key = lambda event: event["key"] == "F9" and app.host.toggle_full_screen()
-app.canvas.add_event_handler(on_key, "key_down")
-app.run()
-"""
-
-
 def test_the_window_has_an_icon_and_full_screen_leaves_its_size_alone(screen):
-    with desktop.viewer(screen, command=[sys.executable, "-c", TOGGLED_BY_F9]) as viewer:
+    with desktop.viewer(screen) as viewer:
         asking = ["xprop", "-id", viewer.window, "-f", "_NET_WM_ICON", "32c", "_NET_WM_ICON"]
         assert "= 16, 16," in subprocess.check_output(asking, env=screen, text=True)
         viewer.xdotool("windowsize", "--sync", viewer.window, 700, 450)
         for size in (1600, 1000), (700, 450), (1600, 1000):
-            viewer.press("F9")
+            viewer.press("F11")
             eventually(lambda size=size: viewer.size == size)
         viewer.press("ctrl+q")
         viewer.assert_ends(0)

@@ -223,6 +223,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
         (
             Action("Grid lines", ("L",), Workspace.toggle_grid, is_on=lambda w: w.shows_grid),
             Action("Next theme", ("C",), Workspace.next_theme),
+            Action("Full screen", ("F11",), lambda workspace: workspace.toggle_full_screen()),
         ),
     ),
     "Tabs": (

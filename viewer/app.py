@@ -57,6 +57,7 @@ class App:
             start = replace(start, script=partial(self._call_script, start.script))
         self.workspace = workspace = Workspace(start, settings, host, host.conventions, self._wake)
         workspace.take_screenshot = self._take_screenshot
+        workspace.toggle_full_screen = host.toggle_full_screen
         self._system_dialogs = SystemDialogs(workspace.notices, host.can_pick_files, SystemPicker)
         self._scene = Scene(self.canvas)
         self._panels = Panels(device, self.canvas, workspace)

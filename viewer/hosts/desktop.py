@@ -26,7 +26,7 @@ _MODIFIERS = {
     "Meta": glfw.MOD_SUPER,
     "Shift": glfw.MOD_SHIFT,
 }
-_MACOS = Conventions(("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab"))
+_MACOS = Conventions(("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+Space"))
 
 
 class Window:

@@ -60,6 +60,7 @@ class Start:
 
 class Workspace:
     take_screenshot: Callable[[Path], None]
+    toggle_full_screen: Callable[[], None]
     """Set by whatever draws."""
 
     def __init__(
