@@ -1,7 +1,6 @@
 """Finding out what a pattern is.
 
     identify.py   steps it until a generation comes round again
-    history.py    any generation, on request
     schedule.py   the few that need looking at
     likeness.py   whether two are alike
     shapes.py     a generation in a form that is the same wherever it has moved to

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.analysis.history import History
 from lifescope.engine.cells.algebra import Turn
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.census.history import History
 from lifescope.engine.formats import apgcode
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.ranged import Ranged, is_triangular

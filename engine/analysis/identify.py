@@ -17,10 +17,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from lifescope.engine.analysis.codes import code_of
-from lifescope.engine.analysis.history import History, Stopped
 from lifescope.engine.analysis.likeness import Likeness, depends_on_parity
 from lifescope.engine.analysis.schedule import generations_to_look_at
 from lifescope.engine.analysis.shapes import displacement
+from lifescope.engine.census.history import History, Stopped
 from lifescope.engine.errors import LimitError
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.support.memory import Budget
