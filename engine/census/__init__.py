@@ -1,13 +1,24 @@
-"""Splitting settled cells into objects, and counting those by apgcode.
+"""Splitting what a pattern settles into, and counting the objects by apgcode.
 
-    separation.py   the objects of cells that repeat
-    cycles.py       cells that repeat, and their apgcode
-    law.py          what all this needs of a rule
-    points.py       cells as a list of numbers
+    census.py        runs a pattern until its fate is known, within a bound
+    fate.py          picks the proof to try, by populations.py
+    settling.py      proves that the cells are `ash.py`: objects that never meet
+    growth.py        proves that they are a gun or a puffer
+    courses.py       whether things that move can meet
+    separation.py    the objects of cells that repeat
+    cycles.py        cells that repeat, and their apgcode; names.py has what people call them
+    history.py       any generation, on request
+    ground.py        edges and seams
+    law.py           what all this needs of a rule
+    points.py        cells as a list of numbers
 
-Any thread may run it.
+It works on a snapshot, in universes of its own, so any thread may run it.
 """
 
+from lifescope.engine.census.census import Census, take_census
+from lifescope.engine.census.history import Stopped
+from lifescope.engine.census.law import has_census
+from lifescope.engine.census.names import name_of
 from lifescope.engine.census.separation import objects_of
 
-__all__ = ["objects_of"]
+__all__ = ["Census", "Stopped", "has_census", "name_of", "objects_of", "take_census"]

@@ -1,5 +1,8 @@
 """Any generation of a pattern, stepped to from the nearest one that is still held."""
 
+from collections.abc import Callable
+
+from lifescope.engine.cells.bits import Integers
 from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.universes import auto
 from lifescope.engine.universes.protocol import Stop
@@ -33,12 +36,22 @@ class History:
         self._last_asked = generation
         return self._held[generation]
 
-    def _stepped_to(self, generation: int) -> Blocks:
-        chooser = self._chooser_before(generation)
+    def populations(self, first: int, last: int) -> Integers:
+        """Of the generations after `first`, up to and with `last`."""
+        tally = auto.Tally(first, self.at(first).population, last - first)
+        cells = self._stepped_to(last, tally, by_way_of=first)
+        if last not in self._held:
+            self._hold(last, cells)
+        return tally.populations[1:]
+
+    def _stepped_to(
+        self, generation: int, tally: auto.Tally | None = None, by_way_of: int | None = None
+    ) -> Blocks:
+        chooser = self._chooser_at_most(generation if by_way_of is None else by_way_of)
         is_long = generation - self.start > _UNHURRIED_GENERATIONS
         if is_long and chooser.lead.universe.engine == "numpy":
             chooser.hurry()
-        request = auto.Request(generation, self.stop)
+        request = auto.Request(generation, self.stop, tally=tally)
         while chooser.lead.universe.generation < generation:
             if self.stop():
                 raise Stopped
@@ -46,9 +59,9 @@ class History:
         budget = self.factory.budget
         return chooser.lead.universe.snapshot().blocks(budget).unpacked(budget)
 
-    def _chooser_before(self, generation: int) -> auto.Chooser:
+    def _chooser_at_most(self, generation: int) -> auto.Chooser:
         """The one in use, unless it has gone too far, or held cells are nearer."""
-        nearest = max(held for held in self._held if held < generation)
+        nearest = max(held for held in self._held if held <= generation)
         if self._chooser and nearest <= self._chooser.lead.universe.generation <= generation:
             return self._chooser
         self._chooser = None  # Its memory is free for the next.
@@ -70,3 +83,14 @@ class History:
             self._held_bytes = sum(one.nbytes for one in self._held.values())
         self._held[generation] = cells
         self._held_bytes += cells.nbytes
+
+
+def first_generation(low: int, high: int, holds: Callable[[int], bool]) -> int:
+    """The one from which something holds for good, as it does at `high`."""
+    while low < high:
+        middle = (low + high) // 2
+        if holds(middle):
+            high = middle
+        else:
+            low = middle + 1
+    return high

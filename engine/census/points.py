@@ -31,6 +31,15 @@ def from_states(states: States) -> Points:
     return ROW * y.astype(np.int64) + x
 
 
+def to_states(points: Points) -> States:
+    """Within their bounds."""
+    x, y = split(points)
+    x, y = x - x.min(), y - y.min()
+    states = np.zeros((y.max() + 1, x.max() + 1), np.uint8)
+    states[y, x] = 1
+    return states
+
+
 def bounds(points: Points) -> Rect:
     x, y = split(points)
     return Rect.between(int(x.min()), int(y.min()), int(x.max()) + 1, int(y.max()) + 1)

@@ -59,6 +59,12 @@ def _objects_alone(law: Law, shape: bytes, longest: int) -> list[Placed] | None:
     return separate(cycle) if cycle else None
 
 
+def forget() -> None:
+    """The objects that it remembers, so that a timing starts from nothing."""
+    _objects_alone.cache_clear()
+    _shared_cycle.cache_clear()
+
+
 def separate(cycle: Cycle, can_live: CanLive | None = None) -> list[Placed]:
     """`can_live` tells the places on a board from those beyond its edge or under its mask."""
     islands = _islands(cycle)

@@ -7,6 +7,7 @@ import click
 
 from lifescope.cli import process
 from lifescope.cli.advice import AS_OPTIONS
+from lifescope.cli.census import census
 from lifescope.cli.doctor import doctor
 from lifescope.cli.identify import identify
 from lifescope.cli.listing import listing
@@ -15,7 +16,14 @@ from lifescope.cli.run import run
 from lifescope.cli.view import view
 from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError, printable
 
-_COMMANDS = {"run": run, "render": render, "identify": identify, "list": listing, "doctor": doctor}
+_COMMANDS = {
+    "run": run,
+    "render": render,
+    "identify": identify,
+    "census": census,
+    "list": listing,
+    "doctor": doctor,
+}
 _CLOSED_PIPE = 141  # As if by SIGPIPE.
 
 

@@ -18,7 +18,8 @@ _OTHER_COMMANDS = """\b
 Other commands, each with its own --help:
   lifescope run      step with no window, and print a summary
   lifescope render   draw a PNG, a looping GIF or an MP4
-  lifescope identify tell a still life, an oscillator or a spaceship
+  lifescope identify tell an oscillator, a spaceship, a gun, a puffer or ash
+  lifescope census   count the objects that a pattern settles into
   lifescope list     show the built-in patterns and rule names
   lifescope doctor   show versions, adapters and each engine's speed
 """

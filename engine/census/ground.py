@@ -1,0 +1,187 @@
+"""A grid as part of the plane, which is where objects are told apart.
+
+Points count from the grid's corner, and offset rows are sheared as Golly's hexagons are. An object
+that lies across a seam is *unfolded* into one piece, part of which is then beyond the edge:
+
+    │O......O│          │........│
+    │O......O│   ◄──►   │.......O│O     unfolded
+                        │.......O│O
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.cells import bits
+from lifescope.engine.cells.bits import Integers
+from lifescope.engine.cells.blocks import SIDE, Blocks
+from lifescope.engine.census import points
+from lifescope.engine.census.points import REACH, ROW, Points
+from lifescope.engine.errors import LimitError
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import Surface, Topology
+
+Flags = NDArray[np.bool_]
+
+
+class Ground:
+    def __init__(self, topology: Topology, bounds: Rect | None) -> None:
+        """`bounds` are those of the first cells."""
+        self.topology = topology
+        self.is_joined = topology.surface is not Surface.PLANE
+        frame = topology.span(bounds or Rect(0, 0, 1, 1))
+        if max(frame.width, frame.height) > REACH // 2:
+            raise _too_wide()
+        self.x, self.y = frame.x, frame.y
+
+    def points(self, cells: Blocks, near: Points | None = None) -> Points:
+        """With `near`, it may leave out cells that are not among those."""
+        left, top = (SIDE * cells.keys + (cells.x - self.x, cells.y - self.y)).T
+        words = cells.words[0]
+        if near is not None and len(words):
+            x, y = self._columns_and_rows(near)
+            wanted = ROW * ((y - top[0]) // SIDE) + (x - left[0]) // SIDE
+            chosen = np.isin(ROW * ((top - top[0]) // SIDE) + (left - left[0]) // SIDE, wanted)
+            left, top, words = left[chosen], top[chosen], words[chosen]
+        block, row = words.nonzero()
+        if not len(block):
+            return points.NOTHING
+        if max(abs(left).max(), abs(top).max()) > REACH:
+            raise _too_wide()
+        is_alive = bits.unpack(words[None, block, row, None]).view(bool)
+        word, column = np.divmod(np.flatnonzero(is_alive), SIDE)
+        return np.sort(self._points(left[block[word]] + column, top[block[word]] + row[word]))
+
+    def rect(self, cells: Points) -> Rect:
+        return self.rects(cells[None])[0]
+
+    def rects(self, copies: Points) -> list[Rect]:
+        """The bounds in the world of each row of points. Across a seam they stick out."""
+        x, y = self._columns_and_rows(self.folded(copies))
+        if self.is_joined:
+            # One that has come apart is put together again round its first cell.
+            whole_x, whole_y = self._columns_and_rows(copies)
+            is_apart = np.ptp(x, axis=1) + np.ptp(y, axis=1) > (
+                np.ptp(whole_x, axis=1) + np.ptp(whole_y, axis=1)
+            )
+            x[is_apart] = (whole_x + (x - whole_x)[:, :1])[is_apart]
+            y[is_apart] = (whole_y + (y - whole_y)[:, :1])[is_apart]
+        sides = np.column_stack([x.min(1), y.min(1), np.ptp(x, axis=1) + 1, np.ptp(y, axis=1) + 1])
+        return [Rect(x + self.x, y + self.y, *size) for x, y, *size in sides.tolist()]
+
+    def _shear(self, y: Integers) -> Integers | int:
+        offset_rows = self.topology.offset_rows
+        return 0 if offset_rows is None else (y + offset_rows) // 2
+
+    def _points(self, x: Integers, y: Integers) -> Points:
+        return ROW * y + x + self._shear(y)
+
+    def _columns_and_rows(self, cells: Points) -> tuple[Integers, Integers]:
+        x, y = points.split(cells)
+        return x - self._shear(y), y
+
+    def is_inside(self, cells: Points) -> Flags:
+        """Within the edges, joined or not."""
+        width, height = self.topology.width, self.topology.height
+        x, y = self._columns_and_rows(cells)
+        return (((x >= 0) & (x < width)) | (not width)) & (((y >= 0) & (y < height)) | (not height))
+
+    def can_live(self, cells: Points) -> Flags:
+        """Inside, and not masked."""
+        flags = self.is_inside(cells)
+        if self.topology.mask:
+            x, y = self._columns_and_rows(cells[flags])
+            flags[flags] = ~self._masked[y, x]
+        return flags
+
+    @cached_property
+    def _masked(self) -> Flags:
+        assert self.topology.mask and self.topology.rect
+        return self.topology.mask.read(self.topology.rect)
+
+    def is_at_rim(self, cells: Points) -> Flags:
+        """Beside an edge or a masked cell."""
+        is_plain = not self.topology.mask and self.topology.offset_rows is None
+        moves = (-ROW - 1, ROW + 1) if is_plain else points.square(1).tolist()
+        is_clear: Flags = np.all([self.can_live(cells + move) for move in moves], axis=0)
+        return ~is_clear
+
+    def folded(self, cells: Points) -> Points:
+        """Those beyond a seam are brought onto the grid."""
+        if not self.is_joined:
+            return cells
+        grid = self.topology
+        x, y = self._columns_and_rows(cells)
+        if grid.surface is Surface.SPHERE:
+            return self._points(*_onto_sphere(x, y, grid.width))
+        over_x = x // grid.width if grid.width else 0 * x
+        over_y = y // grid.height if grid.height else 0 * y
+        to_x, to_y = x + grid.shift_x * over_y, y + grid.shift_y * over_x
+        if grid.flip_x:
+            to_x = np.where(over_y % 2, grid.width - 1 - grid.shift_x - x, x)
+        if grid.flip_y:
+            to_y = np.where(over_x % 2, grid.height - 1 - grid.shift_y - y, y)
+        return self._points(
+            to_x % grid.width if grid.width else x, to_y % grid.height if grid.height else y
+        )
+
+    def laps(self) -> tuple[int, int]:
+        """Moves of points along x and along y that fold to nothing. 0 where no edges are joined."""
+        grid = self.topology
+        if not self.is_joined:
+            return 0, 0
+        width, height = grid.width, grid.height
+        if grid.surface is not Surface.TORUS:
+            return 2 * width, 2 * height
+        shift_x = grid.shift_x - (0 if grid.offset_rows is None else height // 2)
+        across = width * (height // math.gcd(height, grid.shift_y) if grid.shift_y else 1)
+        down = height * (width // math.gcd(width, shift_x) if shift_x else 1)
+        return across, down
+
+    def unfolded(self, cells: Points, seeds: Integers) -> Points:
+        """Where each of `cells` is, as seen from the seed of its cluster."""
+        places = cells.copy()
+        if not self.is_joined:
+            return places
+        is_placed = np.zeros(len(cells), bool)
+        is_placed[seeds] = True
+
+        is_there, index = points.find(self.folded(cells[:, None] + points.square(1)), cells)
+        islands = points.components(len(cells), np.array([is_there.nonzero()[0], index[is_there]]))
+
+        def spread(sources: Integers, reach: int, groups: Integers) -> Integers:
+            """Places one cell of each group that has a new one within reach."""
+            beside = (places[sources, None] + points.square(reach)).ravel()
+            is_there, index = points.find(self.folded(beside), cells)
+            new = np.flatnonzero(is_there & ~is_placed[index])
+            new = new[np.unique(groups[index[new]], return_index=True)[1]]
+            places[index[new]] = beside[new]
+            is_placed[index[new]] = True
+            return index[new]
+
+        # Cells that touch stay together, so that a cluster that goes right round is cut at gaps.
+        each_alone = np.arange(len(cells))
+        while len(seeds):
+            rings = [seeds]
+            while len(rings[-1]):
+                rings.append(spread(rings[-1], 1, each_alone))
+            seeds = spread(np.concatenate(rings), 2, islands)
+        return places
+
+
+def _too_wide() -> LimitError:
+    return LimitError(
+        "a census takes cells or a grid at most 2^28 across",
+        "try an earlier generation, or a smaller grid",
+    )
+
+
+def _onto_sphere(x: Integers, y: Integers, side: int) -> tuple[Integers, Integers]:
+    """The top edge is joined to the left one, and the bottom to the right."""
+    x, y = x % (2 * side), y % (2 * side)
+    is_right, is_below = x >= side, y >= side
+    x, y = np.where(is_right, 2 * side - 1 - x, x), np.where(is_below, 2 * side - 1 - y, y)
+    is_turned = is_right != is_below
+    return np.where(is_turned, y, x), np.where(is_turned, x, y)
