@@ -23,6 +23,7 @@ SECTIONS = (
     "files",
     "growth",
     "python",
+    "census",
     "window",
     "simulations",
     "workbench",

@@ -4,16 +4,19 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from lifescope.engine import formats, series
-from lifescope.engine.analysis.identify import MAX_GENERATIONS, Identity, identify
+from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
+from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.cells.bits import States
 from lifescope.engine.cells.soup import Soup
+from lifescope.engine.census import take_census
 from lifescope.engine.errors import GpuError, OptionError, quoted
 from lifescope.engine.formats import arrays, pickles
 from lifescope.engine.indexing import locate, picked, region_of
@@ -145,6 +148,10 @@ class World:
         """What the cells settle into. The world is left unchanged."""
         limit = whole_number(max_generations, "the number of generations", least=1)
         return identify(self._automaton.snapshot(), self._automaton.budget, limit)
+
+    def census(self) -> Counter[str]:
+        """The objects that the cells settle into, by apgcode. The world is left unchanged."""
+        return take_census(self._automaton.snapshot(), self._automaton.budget).objects
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Atomically, in the format that the name ends in."""

@@ -14,7 +14,7 @@ _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
     "elementary": "elementary",
     "make_rule": "rules.tabulated.functions",
-    "Identity": "analysis.identify",
+    "Identity": "analysis.identity",
     "Simulation": "simulation",
     "Rect": "space.geometry",
     "World": "world",
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from lifescope.engine.analysis.identify import Identity
+    from lifescope.engine.analysis.identity import Identity
     from lifescope.engine.create import from_array, from_grid, load, parse, soup
     from lifescope.engine.elementary import elementary
     from lifescope.engine.errors import (

@@ -79,6 +79,17 @@ def test_identify_gives_a_line_or_an_object(command):
         "displacement": [0, 0],
         "apgcode": "xp2_7",
         "settles_at": 0,
+        "name": "blinker",
+        "speed": None,
+        "heat": 4.0,
+        "volatility": 0.8,
+        "strict_volatility": 0.8,
+        "mod": 1,
+        "rules": ["B3/S2", "B345678/S02345678"],
+        "isotropic_rules": ["B3i/S2i", "B2-a345678/S01c2345678"],
+        "objects": {"xp2_7": 1},
+        "object_names": {"xp2_7": "blinker"},
+        "looked_to": None,
     }
 
 

@@ -169,7 +169,10 @@ def test_a_glider_on_a_vast_torus_needs_little_memory(grid):
 
 
 def test_it_gives_up_after_the_bound():
-    assert ls.load("gosper-glider-gun").identify(200) == Identity("unknown")
+    found = ls.load("r-pentomino").step(2).identify(1100)
+    assert (found.kind, found.looked_to) == ("unknown", 1102)
+    assert str(found) == "unknown · looked as far as generation 1,102"
+    assert ls.load("r-pentomino").identify(1103).kind == "ash"
     assert ls.load("diehard").identify(129).kind == "unknown"
     assert ls.load("diehard").identify(130).kind == "dies"
 
@@ -212,7 +215,7 @@ def test_few_generations_are_looked_at_and_fewer_shapes_worked_out(monkeypatch, 
     monkeypatch.setattr(likeness, "_row_sketch", looks)
     monkeypatch.setattr(likeness, "shape_of", shapes)
     found = ls.soup(256, seed=1, edges=edges).identify()
-    assert found.settles_at == {"wrap": 4614, "dead": 3271, "open": None}[edges]
+    assert found.settles_at == {"wrap": 4614, "dead": 3271, "open": 2484}[edges]
     assert looks.call_count < 300 and shapes.call_count < 10
 
 

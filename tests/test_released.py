@@ -115,7 +115,7 @@ def test_the_python_of_its_manual_runs(tmp_path, monkeypatch):
         (
             "identify glider --json",
             '{"kind": "spaceship", "period": 4, "displacement": [1, 1], "apgcode": "xq4_153", '
-            '"settles_at": 0}',
+            '"settles_at": 0, ',
         ),
         ("run acorn -g 2^100", f"generation {2**100:,} · population 633 · "),
         ("list", "Patterns:"),

@@ -1,11 +1,14 @@
 """Finding out what a pattern is.
 
     identify.py   steps it until a generation comes round again
-    schedule.py   the few that need looking at
+    identity.py   the answer, and its wording
+    schedule.py   the few generations that need looking at
     likeness.py   whether two are alike
     shapes.py     a generation in a form that is the same wherever it has moved to
     torus.py      that form on a torus, where a pattern has no corner to measure from
     codes.py      the apgcode of what was found
+    measures.py   its name, heat, volatility and mod; rule_range.py has the rules in which it works
+    spreading.py  ash, guns and puffers, which never come round, by the proofs of census/
 
 It works on a snapshot, in universes of its own, so any thread may run it.
 """

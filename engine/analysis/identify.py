@@ -9,72 +9,82 @@ apart, and the rest follows from comparing cells:
 
 Here 4 matches 10. The period is the least divisor of 6 after which 4 comes round, which is 3.
 Bisection then finds the first generation that comes round after 3, which is 2.
+
+Cells that never come round may still be ash, a gun or a puffer, which `spreading.py` tells.
 """
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 
 from lifescope.engine.analysis.codes import code_of
+from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.analysis.likeness import Likeness, depends_on_parity
+from lifescope.engine.analysis.measures import measured
 from lifescope.engine.analysis.schedule import generations_to_look_at
 from lifescope.engine.analysis.shapes import displacement
-from lifescope.engine.census.history import History, Stopped
+from lifescope.engine.analysis.spreading import spreading
+from lifescope.engine.cells import algebra
+from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.census import points
+from lifescope.engine.census.ground import Ground
+from lifescope.engine.census.history import History, Stopped, first_generation
 from lifescope.engine.errors import LimitError
 from lifescope.engine.pattern import Pattern
+from lifescope.engine.space.geometry import Rect
+from lifescope.engine.space.topology import PLANE
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.universes.auto import UniverseFactory
 from lifescope.engine.universes.protocol import Stop
 
 MAX_GENERATIONS = 10_000
 _BLOCKS_PER_GENERATION = 400  # Large patterns get as much work, and so fewer generations.
+# When it asks whether the cells spread for ever, besides at the end.
+_FIRST_MILESTONE, _MILESTONE_GROWTH = 1024, 16
+_AFTERMATH = 96
 
 
-@dataclass(frozen=True)
-class Identity:
-    kind: str
-    """One of: still life, oscillator, spaceship, dies, unknown."""
-    period: int | None = None
-    displacement: tuple[int, int] | None = None
-    """In a period."""
-    apgcode: str | None = None
-    settles_at: int | None = None
-    """The first generation of the cycle, or the first with no cells."""
+def identify(
+    pattern: Pattern,
+    budget: Budget,
+    limit: int,
+    stop: Stop = lambda: False,
+    selection: Rect | None = None,
+) -> Identity:
+    """Finds any cycle that closes within `limit` generations of the pattern's own.
 
-    def __str__(self) -> str:
-        if self.kind == "unknown":
-            return "unknown · no generation came round again within the bound"
-        if self.kind == "dies":
-            return f"dies at generation {self.settles_at:,}"
-        parts = [
-            self.kind,
-            self.kind != "still life" and f"period {self.period:,}",
-            self.kind == "spaceship" and f"moves {self.displacement}",
-            self.apgcode,
-            f"from generation {self.settles_at:,}",
-        ]
-        return " · ".join(part for part in parts if part)
-
-
-def identify(pattern: Pattern, budget: Budget, limit: int, stop: Stop = lambda: False) -> Identity:
-    """Finds any cycle that closes within `limit` generations of the pattern's own."""
+    With a `selection` it is of those cells alone, on the plane.
+    """
+    if selection:
+        pattern = _alone(pattern, selection, budget)
     work = limit * _BLOCKS_PER_GENERATION
+    looked = [pattern.generation]
     if pattern.cells.block_count <= work // 8:
         with suppress(LimitError, Stopped):
             factory = UniverseFactory(pattern.rule, pattern.topology, budget)
             history = History(factory, pattern.cells.blocks(budget), pattern.generation, stop)
-            if found := _search(history, limit, work):
+            if found := _search(history, limit, work, looked):
                 return found
-    return Identity("unknown")
+    return Identity("unknown", looked_to=min(looked[-1], pattern.generation + limit))
 
 
-def _search(history: History, limit: int, work: int) -> Identity | None:
+def _alone(pattern: Pattern, selection: Rect, budget: Budget) -> Pattern:
+    cells = algebra.cropped(pattern.cells, selection)
+    if pattern.topology.offset_rows is not None and cells.bounds:
+        # The plane has only sheared hexagons.
+        listed = Ground(pattern.topology, None).points(cells.blocks(budget).unpacked(budget))
+        cells = Blocks.from_states(points.to_states(listed))
+    return replace(pattern, cells=cells, topology=pattern.rule.grid_for(PLANE))
+
+
+def _search(history: History, limit: int, work: int, looked: list[int]) -> Identity | None:
+    """Adds to `looked` each generation that tells it nothing."""
     factory = history.factory
     rule = factory.rule
     can_die = not ((rule.has_b0 and factory.topology.rect) or rule.fills_empty_space)
     last = history.start + limit
     likeness = Likeness(history)
+    milestone = _FIRST_MILESTONE
     for generation in generations_to_look_at(history, limit, work):
         if can_die and not history.at(generation).block_count:
             death = _death(history, generation)
@@ -85,11 +95,19 @@ def _search(history: History, limit: int, work: int) -> Identity | None:
             if settles_at + period > last:
                 return None
             return _describe(history, likeness, settles_at, period)
-    return None
+        if generation - history.start >= milestone:
+            milestone *= _MILESTONE_GROWTH
+            if found := spreading(history, generation, limit):
+                return found
+        looked.append(generation)
+    # Ash that has only just settled needs a little longer to show it.
+    return spreading(history, looked[-1] + min(_AFTERMATH, limit), limit)
 
 
 def _death(history: History, dead: int) -> int:
-    return _first(history.start, dead, lambda generation: not history.at(generation).block_count)
+    return first_generation(
+        history.start, dead, lambda generation: not history.at(generation).block_count
+    )
 
 
 def _period(likeness: Likeness, earlier: int, later: int) -> int | None:
@@ -101,18 +119,7 @@ def _period(likeness: Likeness, earlier: int, later: int) -> int | None:
 
 
 def _settling(likeness: Likeness, start: int, settled: int, period: int) -> int:
-    return _first(start, settled, lambda one: likeness.are_alike(one, one + period))
-
-
-def _first(low: int, high: int, holds: Callable[[int], bool]) -> int:
-    """The generation from which something holds for good, as it does at `high`."""
-    while low < high:
-        middle = (low + high) // 2
-        if holds(middle):
-            high = middle
-        else:
-            low = middle + 1
-    return high
+    return first_generation(start, settled, lambda one: likeness.are_alike(one, one + period))
 
 
 def _describe(history: History, likeness: Likeness, settles_at: int, period: int) -> Identity:
@@ -125,7 +132,7 @@ def _describe(history: History, likeness: Likeness, settles_at: int, period: int
         period = _true_period(likeness, settles_at, period)
     kind = "spaceship" if any(move) else "oscillator" if period > 1 else "still life"
     code = code_of(history, again, period, moves=any(move))
-    return Identity(kind, period, move, code, settles_at)
+    return measured(Identity(kind, period, move, code, settles_at), history)
 
 
 def _true_period(likeness: Likeness, settles_at: int, period: int) -> int:

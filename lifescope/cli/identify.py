@@ -22,7 +22,7 @@ from lifescope.engine.analysis.identify import MAX_GENERATIONS
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as one JSON object.")
 def identify(max_generations: int, as_json: bool, **options: Any) -> None:
-    """Tell whether PATTERN ends as a still life, an oscillator or a spaceship, or dies."""
+    """Tell what PATTERN ends as: a still life, oscillator, spaceship, gun or puffer, or ash."""
     if options["pattern"] is None and options["soup"] is None:
         raise click.UsageError("Missing argument PATTERN")
     world = open_world(**options)
