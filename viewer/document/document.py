@@ -144,8 +144,12 @@ class Document(ABC):
                 returned.wait()
 
         self.worker.halt(steps_too=True)
-        self.worker.submit(wait)
-        lent.wait()
+        try:
+            self.worker.submit(wait)
+            lent.wait()
+        except BaseException:  # An interrupt, which leaves nobody to give the world back.
+            returned.set()
+            raise
         return returned.set
 
     def fail(self, error: Exception) -> None:

@@ -1,6 +1,7 @@
 """Everything that the actions change and the window draws."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -210,14 +211,12 @@ class Workspace:
 
     def lend_worlds(self) -> Callable[[], None]:
         """Keeps the workers off a script's worlds, until the answer is called."""
-        returns = [one.lend_world() for one in self.tabs.all if one.is_from_script]
-
-        def take_back() -> None:
-            for give_back in returns:
-                give_back()
-            self.layout.resynchronise()
-
-        return take_back
+        with ExitStack() as returns:
+            returns.callback(self.layout.resynchronise)
+            for document in self.tabs.all:
+                if document.is_from_script:
+                    returns.callback(document.lend_world())
+            return returns.pop_all().close
 
     def close(self, patience: float | None = None) -> None:
         """Unless the user chose to quit, unsaved edits are kept for the next launch."""
