@@ -56,6 +56,7 @@ class Editor(Tools):
         self.paste_mode = Mode.ADD
         self._worker, self._pause = worker, pause
         self._messages, self._clipboard = services.messages, services.clipboard
+        self._read_clipboard = services.read_clipboard
         self._topology = worker.report.topology
         self._carried: list[Rect | None] = []
         """The selection as the last move or paste left it, once there has been one."""
@@ -281,8 +282,9 @@ class Editor(Tools):
     # The paste.
 
     def paste_clipboard(self) -> None:
-        text = self._clipboard.text
+        self._read_clipboard(self._paste_text)
 
+    def _paste_text(self, text: str) -> None:
         def read(budget: Budget, rule: Rule) -> Pattern:
             context = formats.Context("the clipboard", budget, rule, nearby=_shelves_with(rule))
             return formats.read_text(text, context)

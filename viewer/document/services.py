@@ -4,13 +4,21 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from lifescope.viewer.document.memory_pool import MemoryPool
 
 
 class Clipboard(Protocol):
     text: str
+
+
+@runtime_checkable
+class RemoteClipboard(Protocol):
+    """One whose `text` may be out of date."""
+
+    def ask_for_text(self, then: Callable[[], None]) -> bool:
+        """Says whether there is a need to. If so, `then` is called once the text has come."""
 
 
 class Messages(Protocol):
@@ -54,6 +62,17 @@ class Services:
     messages: Messages
     clipboard: Clipboard
     memory: MemoryPool
+
+    def read_clipboard(self, then: Callable[[str], object]) -> None:
+        """At once, except where a browser has to be asked."""
+        clipboard = self.clipboard
+
+        def read() -> None:
+            then(clipboard.text)
+
+        later = partial(self.mailbox.post, read)
+        if not (isinstance(clipboard, RemoteClipboard) and clipboard.ask_for_text(later)):
+            read()
 
     def tell(self, failure: str) -> None:
         """From any thread, of something that stops no world."""

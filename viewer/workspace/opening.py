@@ -152,7 +152,10 @@ class Opener:
         self._loader.order(Order(name, make, self._tabs.active))
 
     def open_clipboard(self) -> None:
-        text, name = self._services.clipboard.text, "the clipboard"
+        self._services.read_clipboard(self._open_text)
+
+    def _open_text(self, text: str) -> None:
+        name = "the clipboard"
         if formats.is_only_a_rule(text):
             self._open_rule(name, partial(TableRule.of, text, name))
         else:
