@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lifescope.engine.errors import DisplayError
+from lifescope.engine.errors import DisplayError, LifescopeError, printable
 from lifescope.engine.world import World
 from lifescope.viewer import controls
 from lifescope.viewer.document.live_world import Script
@@ -49,6 +49,11 @@ class App:
         self.ending: BaseException | None = None
         """Why the window closed, if not at the user's wish."""
         self.on_closing: Callable[[], None] = lambda: None
+        self.on_closed: Callable[[], None] = lambda: None
+        """Called once the workers have ended."""
+        self.on_script_error: Callable[[BaseException], None] | None = None
+        """If set, what `on_step` raises goes there, on its thread, and only pauses the world."""
+        self._is_seen = True
         self._timers: dict[Callable[[], None], Any] = {}
         self.is_closed = self._cells_failed = False
         self._failed_frames = 0
@@ -91,10 +96,21 @@ class App:
             self.canvas.close()
             self.workspace.close(patience)
             self._panels.close()
+            self.on_closed()
+
+    def set_seen(self, is_seen: bool) -> None:
+        """For a host whose worlds are to wait while nobody can see them."""
+        self._is_seen = is_seen
+        if not is_seen:
+            self.workspace.player.set_aside()
+        for document in self.workspace.layout.panes:
+            document.worker.suspend(not is_seen)
+        self.canvas.request_draw()
 
     def _tick(self) -> None:
         """The timer callback, which advances the world."""
-        self._schedule(self._tick, self.workspace.player.tick(time.perf_counter()))
+        if self._is_seen:
+            self._schedule(self._tick, self.workspace.player.tick(time.perf_counter()))
 
     def _schedule(self, callback: Callable[[], None], delay: float | None) -> None:
         if pending := self._timers.pop(callback, None):
@@ -249,7 +265,13 @@ class App:
             except BaseException as error:
                 for document in self.workspace.tabs.all:
                     document.worker.abort()
-                self._end(error)
+                if not self.on_script_error:
+                    self._end(error)
+                    return
+                self.workspace.player.running = False
+                self.on_script_error(error)
+                summary = printable(f"{type(error).__name__} in on_step: {error}"[:500])
+                raise LifescopeError(summary) from error
 
     def _listen_for_signals(self, undo: ExitStack) -> None:
         """Both close the window in good order. The loop has just put in a handler for Ctrl-C that

@@ -1,28 +1,144 @@
-"""Opens the viewer in the cell of a notebook."""
+"""Opens the viewer in the cell of a notebook, as two outputs of which one shows at a time.
 
+    the widget   the live picture, and under it what was printed
+    the still    the same as plain HTML, for a saved notebook and once the viewer has closed
+
+One output cannot be both: JupyterLab always prefers the widget, even when its kernel is long gone.
+"""
+
+import base64
+import html
 import sys
 import traceback
+from dataclasses import dataclass
 from typing import Any
 
-from lifescope.viewer.hosts.unblocked import keep_alive
+from lifescope.viewer.app import App
+from lifescope.viewer.hosts import unblocked
+from lifescope.viewer.hosts.notebook import Cell
+from lifescope.viewer.hosts.printed import Printed, fork_streams
+from lifescope.viewer.scene import open_device
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.workspace import Start
+
+_PRINT_SECONDS, _STILL_SECONDS = 0.2, 1.0
+_HIDE_DEAD_WIDGET = (
+    ".jp-OutputArea-child:has(+ .jp-OutputArea-child .lifescope-still)"
+    ":not(:has(.lifescope-viewer)) { display: none; }"
+)
+# JupyterLab's page may also hold a copy of the notebook, so there it goes by place and not by name.
+_HIDE_STILL = (
+    ".jp-OutputArea-child:has(.lifescope-viewer) + .jp-OutputArea-child:has(.lifescope-still),"
+    ".NAME:not(.jp-OutputArea-child *) { display: none; }"
+)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where in the notebook a viewer is."""
+
+    cell: str | None
+    """Not every front end tells."""
+    run: str | None
+
+    def replaces(self, other: "_Place") -> bool:
+        return self.cell is not None and self.cell == other.cell and self.run != other.run
+
+
+_places: dict[App, _Place] = {}
 
 
 def show(start: Start, shell: Any) -> None:
     """Returns at once, as the kernel's own loop drives it."""
-    from lifescope.viewer.app import App
-    from lifescope.viewer.hosts.notebook import Cell
-    from lifescope.viewer.scene import open_device
-
     device, cell = open_device(), Cell()
-    # What a timer prints may reach no cell, but an output that is already there can be replaced.
-    display = sys.modules["IPython.display"].display
+    outputs = _Outputs(cell.canvas)
+    request = shell.get_parent()
+    place = _Place(request.get("metadata", {}).get("cellId"), request["header"]["msg_id"])
+    for earlier, its_place in list(_places.items()):
+        if place.replaces(its_place) or earlier.canvas.is_removed:
+            earlier.close()
 
-    def report(error: BaseException) -> None:
-        text = "".join(traceback.format_exception(error))
-        output.update({"text/plain": text}, raw=True)
+    def make(start: Start) -> App:
+        app = App(cell, device, Settings.load(), start)
+        app.on_script_error = outputs.report
+        app.set_seen(False)
+        cell.canvas.on_sight = app.set_seen
+        cell.tell = app.workspace.services.tell
+        for document in app.workspace.tabs.all:
+            document.worker.submit(lambda _: outputs.printed.collect_this_thread())
+        # It may never come into sight, and yet be saved. imgui needs two frames to lay out.
+        cell.canvas.force_draw()
+        cell.canvas.force_draw()
+        return app
 
-    keep_alive(lambda start: App(cell, device, Settings.load(), start), start, shell, report)
-    display(cell.canvas)
-    output = display({"text/plain": ""}, raw=True, display_id=True)
+    def on_close(_: object) -> None:
+        del _places[app]
+        outputs.close()
+
+    try:
+        app = unblocked.keep_alive(make, start, shell, outputs.report)
+    except BaseException:
+        cell.canvas.close()
+        raise
+    _places[app] = place
+    cell.canvas.add_event_handler(on_close, "close")
+    outputs.open()
+
+
+class _Outputs:
+    def __init__(self, canvas: Any) -> None:
+        self._canvas = canvas
+        self.printed = Printed(
+            lambda: canvas.kernel_loop.call_soon_threadsafe(
+                canvas.schedule_once, self._show_printed, _PRINT_SECONDS
+            )
+        )
+        self._name = f"lifescope-{canvas.model_id}"
+        self._shown: dict[str, str] = {}
+
+    def open(self) -> None:
+        canvas, display = self._canvas, sys.modules["IPython.display"].display
+        canvas.css_while_live = _HIDE_STILL.replace("NAME", self._name)
+        widget, about_it = canvas._repr_mimebundle_()
+        self._widget = display(
+            widget | {"text/plain": ""}, metadata=about_it, raw=True, display_id=True
+        )
+        self._shown = self._as_still()
+        self._still = display(self._shown, raw=True, display_id=True)
+        # Only at rest, or a notebook with a running viewer would never count as saved.
+        canvas.on_rest = lambda: canvas.schedule_once(self._update_still, _STILL_SECONDS)
+        canvas.add_event_handler(lambda _: fork_streams(), "before_draw")
+
+    def report(self, error: BaseException) -> None:
+        """From any thread. The traceback starts at the user's function, if that is in it."""
+        theirs = error.__traceback__
+        while theirs and theirs.tb_frame.f_globals.get("__name__", "").startswith("lifescope."):
+            theirs = theirs.tb_next
+        lines = traceback.format_exception(type(error), error, theirs or error.__traceback__)
+        self.printed.write("".join(lines))
+
+    def close(self) -> None:
+        self._update_still()
+        self._widget.update({"text/plain": ""}, raw=True)
+
+    def _show_printed(self) -> None:
+        self._canvas.printed = self.printed.take()
+
+    def _update_still(self) -> None:
+        if (still := self._as_still()) != self._shown:
+            self._shown = still
+            self._still.update(still, raw=True)
+
+    def _as_still(self) -> dict[str, str]:
+        canvas, printed = self._canvas, self.printed.take()
+        picture = base64.b64encode(canvas.last_frame("PNG")).decode()
+        width = round(canvas.get_logical_size()[0])
+        text = f"<pre>{html.escape(printed)}</pre>" if printed else ""
+        return {
+            "text/plain": f"{canvas.title}\n{printed}",
+            "text/html": (
+                f'<div class="lifescope-still {self._name}"><style>{_HIDE_DEAD_WIDGET}</style>'
+                f'<img src="data:image/png;base64,{picture}" alt="{html.escape(canvas.title)}" '
+                f'width="{width}" style="max-width: 100%">{text}</div>'
+            ),
+        }

@@ -13,7 +13,7 @@ from lifescope.engine.subjects import Subject
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.live_world import Script
 from lifescope.viewer.document.player import check_speed
-from lifescope.viewer.hosts import in_cell, unblocked
+from lifescope.viewer.hosts import unblocked
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.workspace.settings import Settings
@@ -48,6 +48,8 @@ def show(
     _check(start)
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
+        from lifescope.viewer.hosts import in_cell
+
         in_cell.show(start, shell)
     elif not block or unblocked.viewers:
         _beside_prompt(start, shell, block)

@@ -1,4 +1,4 @@
-"""A cell of a Jupyter notebook, through rendercanvas's notebook back end."""
+"""A cell of a Jupyter notebook."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +8,6 @@ from lifescope.engine.errors import DisplayError
 from lifescope.engine.support.extras import require
 from lifescope.viewer.hosts.protocol import Conventions
 
-_SIZE = 900, 560
 _BROWSER_KEYS = (
     "Ctrl+N",
     "Ctrl+Shift+N",
@@ -22,7 +21,7 @@ _BROWSER_KEYS = (
 
 
 class Cell:
-    """The page's clipboard is out of reach, so copy and paste stay within the viewer."""
+    """The clipboard is the browser's, which tells what it holds only at a paste, or when asked."""
 
     max_fps = 30
     # The browser may be on another kind of machine than the kernel, so either modifier will do.
@@ -32,11 +31,59 @@ class Cell:
 
     def __init__(self) -> None:
         require("anywidget", "notebook", "the viewer in a notebook")
-        from rendercanvas.anywidget import RenderCanvas, loop
+        from rendercanvas.asyncio import loop
 
-        self.canvas: Any = RenderCanvas(size=_SIZE, max_fps=self.max_fps)
+        from lifescope.viewer.hosts.page_canvas import PageCanvas
+
+        self.canvas: Any = PageCanvas(self.max_fps)
+        self.canvas.on_message = self._hear
         self.loop: Any = loop
-        self.text = self._title = ""
+        self.tell: Callable[[str], None] = lambda _: None
+        """Shows the user a failure."""
+        self._text = self._title = ""
+        self._is_pasted = False
+        """Whether a paste has brought the text, and the viewer has had the focus since."""
+        self._is_ahead = False
+        """Whether the text is a copy that the browser has yet to take."""
+        self._page = ""
+        """The one that the user last worked in, as several may have the notebook open."""
+        self._on_text: Callable[[], None] | None = None
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self._text, self._is_ahead = text, True
+        self.canvas.send({"type": "copy", "text": text, "page": self._page})
+
+    def ask_for_text(self, then: Callable[[], None]) -> bool:
+        if self._is_pasted or self._is_ahead:
+            return False
+        self._on_text = then
+        self.canvas.send({"type": "read", "page": self._page})
+        return True
+
+    def _hear(self, message: dict[str, Any]) -> None:
+        kind = message["type"]
+        if kind in ("key_down", "pointer_down"):
+            self._page = message["page"]
+        elif kind == "focus_out":
+            self._is_pasted = self._is_ahead = False
+        elif kind == "copied":
+            self._is_ahead = False
+        elif kind == "clipboard":
+            self._text = self._text if self._is_ahead else message["text"]
+            then, self._on_text = self._on_text, None
+            self._is_pasted = then is None
+            if then:
+                then()
+        elif kind == "read_refused":
+            self._on_text = None
+            self.tell("the browser keeps its clipboard from the viewer; paste with Ctrl+V or Cmd+V")
+        elif kind == "copy_refused":
+            self.tell("the browser did not take the copy; press Ctrl+C or Cmd+C to give it again")
 
     def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
         """A cell has no close button, and takes no files."""

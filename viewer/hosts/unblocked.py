@@ -1,18 +1,27 @@
-"""Viewers that live on after `show` has returned, and share their worlds with IPython's cells."""
+"""Viewers that live on after `show` has returned.
+
+One may close with nobody asked, as when its cell is run again. A world with unsaved edits that no
+variable holds would then be out of reach, so it comes back as a tab of the next viewer.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from lifescope.engine.subjects import Subject
 from lifescope.engine.world import World
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.workspace.workspace import Start
+from lifescope.viewer.hosts.lending import Lender
+from lifescope.viewer.workspace.workspace import Start, Workspace
 
 if TYPE_CHECKING:
     from lifescope.viewer.app import App
 
 viewers: list["App"] = []
+
+_left_unsaved: list[World] = []
+_lender_for = cache(Lender)
 
 
 def keep_alive(
@@ -22,59 +31,53 @@ def keep_alive(
     report: Callable[[BaseException], object],
     lends: bool = True,
 ) -> "App":
-    """A viewer that outlives the call. `report` gets the errors that nobody is there to catch."""
-    orphans = _close_earlier_viewers(start.worlds)
+    """`report` gets the errors that nobody is there to catch."""
+    _close_viewers_of(start.worlds)
+    # Side by side they would be stepped with the rest, so they wait for a later viewer.
+    orphans = [] if start.side_by_side else _out_of_reach(start.worlds, shell.user_ns)
     app = make(replace(start, worlds=[*start.worlds, *orphans], on_failure=report))
     viewers.append(app)
-    if lends:
-        _lend_worlds_to_cells(app, shell.events)
+    workspace = app.workspace
+    _left_unsaved[:] = [world for world in _left_unsaved if not _shows(workspace, world)]
+    _welcome(workspace, len(orphans))
 
-    def on_close(_: object) -> None:
-        app.close()
-        if app in viewers:
-            viewers.remove(app)
+    def on_closed() -> None:
+        viewers.remove(app)
+        if not workspace.closer.has_quit:
+            worlds = (one.live for one in workspace.tabs.open if isinstance(one, WorldDocument))
+            _left_unsaved.extend(live.world for live in worlds if live.timeline.is_unsaved)
         if app.ending:
             report(app.ending)
 
-    app.canvas.add_event_handler(on_close, "close")
+    app.on_closed = on_closed
+    app.canvas.add_event_handler(lambda _: app.close(), "close")
+    if lends:
+        app.on_closing = partial(_lender_for(shell).remove, workspace)
+        _lender_for(shell).add(workspace)
     return app
 
 
-def _close_earlier_viewers(subjects: Sequence[Subject]) -> list[World]:
-    """Those that show any of these. Gives the worlds that were opened and edited in them, which
-    no variable holds, and which would otherwise be out of reach."""
-    orphans = []
+def _shows(workspace: Workspace, subject: Subject) -> bool:
+    return any(document.shows(subject) for document in workspace.tabs.all)
+
+
+def _close_viewers_of(subjects: Sequence[Subject]) -> None:
     for app in list(viewers):
-        tabs = app.workspace.tabs
-        if any(document.shows(subject) for document in tabs.all for subject in subjects):
-            viewers.remove(app)
+        if any(_shows(app.workspace, subject) for subject in subjects):
             app.close()
-            worlds = (one for one in tabs.open if isinstance(one, WorldDocument))
-            opened = (one.live for one in worlds if not one.is_from_script)
-            orphans += [live.world for live in opened if live.timeline.is_unsaved]
-    return orphans
 
 
-def _lend_worlds_to_cells(app: "App", events: Any) -> None:
-    """Any cell may use them, this one included, so the viewer lets go while one runs."""
-    take_back: Callable[[], None] | None = None
+def _out_of_reach(subjects: Sequence[Subject], variables: dict[str, object]) -> list[World]:
+    # IPython keeps earlier results under names such as `_` and `_3`.
+    named = [value for name, value in variables.items() if not name.startswith("_")]
+    held = {id(one) for one in (*subjects, *named)}
+    return [world for world in _left_unsaved if id(world) not in held]
 
-    def before_cell(_: object = None) -> None:
-        nonlocal take_back
-        take_back = take_back or app.workspace.lend_worlds()
 
-    def after_cell(_: object = None) -> None:
-        nonlocal take_back
-        if take_back:
-            take_back()
-            take_back = None
-
-    def let_go() -> None:
-        events.unregister("pre_run_cell", before_cell)
-        events.unregister("post_run_cell", after_cell)
-        after_cell()
-
-    before_cell()
-    events.register("pre_run_cell", before_cell)
-    events.register("post_run_cell", after_cell)
-    app.on_closing = let_go
+def _welcome(workspace: Workspace, orphans: int) -> None:
+    """They are the last tabs."""
+    if orphans:
+        for document in workspace.tabs.open[-orphans:]:
+            document.player.running = False
+            document.is_from_script = True  # A list or an object may hold it yet, so cells get it.
+        workspace.notices.say("Unsaved edits from an earlier viewer are in a tab of their own", 10)
