@@ -137,7 +137,7 @@ def test_identifying_and_the_cell_under_the_pointer(drive):
     driver = drive(ls.load("pulsar"))
     driver.press("F6")
     identity = driver.workspace.active.identity
-    eventually(lambda: driver.wait(0) or identity.text.startswith("oscillator · period 3"))
+    eventually(lambda: driver.wait(0) or str(identity.answer).startswith("oscillator · period 3"))
     view = driver.workspace.camera.view
     driver.workspace.pointer = tuple(float(at) + 1 for at in view.pixel_of(2, 0))
     assert status_text.pointed_cell(driver.workspace) == "x 2   y 0   alive"

@@ -271,6 +271,9 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 Action(
                     "Identify", ("F6",), Workspace.identify, is_on=lambda w: w.panel == "Identity"
                 ),
+                Action(
+                    "Census", ("F7",), Workspace.take_census, is_on=lambda w: w.panel == "Census"
+                ),
             ),
             replace(_panel("Model", "M"), is_enabled=lambda w: not w.has_world),
         ),

@@ -1,14 +1,19 @@
-"""The document of a world, which can also be edited, saved and identified."""
+"""The document of a world, which can also be edited, saved, identified and counted."""
 
 from dataclasses import replace
 
+from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
+from lifescope.engine.analysis.identity import Identity
+from lifescope.engine.census import Census, take_census
+from lifescope.engine.space.geometry import Rect
+from lifescope.viewer.document.census_tour import CensusTour
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.editor import Editor
-from lifescope.viewer.document.identify_job import IdentifyJob
 from lifescope.viewer.document.live import Wanted
 from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.study import Study
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
@@ -29,7 +34,11 @@ class WorldDocument(Document):
     def __init__(self, live: LiveWorld, report: WorldReport, services: Services) -> None:
         super().__init__(live, report, services)
         self.tools = self.editor = Editor(self.worker, services, lambda: self.player.pause())
-        self.identity = IdentifyJob(self.worker, services.mailbox)
+        self.identity: Study[Identity] = Study(self.worker, services.mailbox)
+        self.identified_area: Rect | None = None
+        """The selection that `identity` is of, if any."""
+        self.census: Study[Census] = Study(self.worker, services.mailbox)
+        self.tour = CensusTour(self, self._select, services.messages.say)
         self._chase: Chase | None = None
         self._trails: Trails | None = None
         if report.past.is_unsaved:
@@ -70,6 +79,36 @@ class WorldDocument(Document):
         else:
             self.editor.chase(start)
 
+    def identify(self) -> None:
+        area = self.identified_area = self.editor.selection
+        self.identity.start(
+            lambda pattern, budget, stop: identify(pattern, budget, MAX_GENERATIONS, stop, area)
+        )
+
+    def take_census(self) -> None:
+        self.tour.code = ""
+        self.census.start(take_census)
+
+    def visit_next(self, code: str) -> None:
+        """Of the census's objects with that code."""
+
+        def visit() -> None:
+            if self.census.is_outdated:
+                self._services.messages.say("The world has been edited, so it is counted again")
+                self.take_census()
+            elif (census := self.census.answer) and code in census.objects:
+                self.tour.visit_next(census, code)
+
+        self.stand_still(visit)
+
+    def _select(self, cells: Rect) -> None:
+        self.editor.follow_the_rule()
+        self.editor.selection = cells
+
+    def cancel_studies(self) -> None:
+        self.identity.cancel()
+        self.census.cancel()
+
     def take_report(self) -> None:
         before = self.report
         super().take_report()
@@ -103,8 +142,8 @@ class WorldDocument(Document):
     def set_in_sight(self, is_in_sight: bool) -> None:
         super().set_in_sight(is_in_sight)
         if not is_in_sight:
-            self.identity.cancel()
+            self.cancel_studies()
 
     def close(self, discard: bool, patience: float | None = None) -> None:
-        self.identity.cancel()
+        self.cancel_studies()
         super().close(discard, patience)

@@ -1,4 +1,4 @@
-"""The pattern's comments, and what it is."""
+"""The pattern's name and comments."""
 
 from imgui_bundle import imgui
 
@@ -65,14 +65,3 @@ def _pass_on(workspace: Workspace, field: str, is_changed: bool, text: str) -> N
 def _as_utf8(text: str) -> str:
     """A file's bytes that were not UTF-8 are held as surrogates, which imgui refuses."""
     return text.encode(errors="replace").decode().replace("\0", " ")
-
-
-def draw_identity(workspace: Workspace) -> None:
-    text = workspace.world.identity.text
-    for number, part in enumerate(text.split(" · ") if text else ()):
-        widgets.paragraph(
-            part if number else part.capitalize(),
-            workspace.theme.quiet_text if number else workspace.theme.text,
-        )
-    if imgui.button("Identify again" if text else "Identify"):
-        workspace.identify()

@@ -5,7 +5,6 @@ from itertools import accumulate
 
 from imgui_bundle import imgui
 
-from lifescope.engine.errors import printable
 from lifescope.viewer.panels import library_details, paint, widgets
 from lifescope.viewer.workspace.library import Entry, Folder, Library, Row
 from lifescope.viewer.workspace.workspace import Workspace
@@ -137,9 +136,9 @@ def _draw_entry(workspace: Workspace, entry: Entry, left: float, top: float, rig
     theme, canvas, side = workspace.theme, imgui.get_window_draw_list(), _ENTRY - 6
     library_details.draw_miniature(theme, entry, left, top + 3, side)
     left += side + 9
-    name = _shortened(entry.name, right - left, paint.FONT_SIZE)
+    name = paint.shortened(entry.name, right - left, paint.FONT_SIZE)
     paint.text(canvas, left, top + 16, name, theme.text)
-    description = _shortened(entry.description, right - left, _SMALL)
+    description = paint.shortened(entry.description, right - left, _SMALL)
     paint.text(canvas, left, top + 34, description, theme.quiet_text, _SMALL)
 
 
@@ -152,15 +151,5 @@ def _draw_heading(workspace: Workspace, row: Row, left: float, middle: float, ri
     paint.text(canvas, left + 6 - paint.width_of(sign, _SMALL) / 2, middle, sign, colour, _SMALL)
     right -= paint.width_of(count, _SMALL)
     paint.text(canvas, right, middle, count, theme.quiet_text, _SMALL)
-    name = _shortened(row.name, right - left - 24, paint.FONT_SIZE)
+    name = paint.shortened(row.name, right - left - 24, paint.FONT_SIZE)
     paint.text(canvas, left + 18, middle, name, colour)
-
-
-def _shortened(text: str, width: float, size: float) -> str:
-    text = printable(text[:120])
-    if paint.width_of(text, size) <= width:
-        return text
-    fitting = bisect_right(
-        range(len(text)), width, key=lambda length: paint.width_of(text[:length] + "…", size)
-    )
-    return text[: max(0, fitting - 1)].rstrip() + "…"

@@ -6,9 +6,9 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from lifescope.engine.errors import printable
-from lifescope.viewer.panels import paint, widgets
+from lifescope.viewer.panels import miniatures, widgets
 from lifescope.viewer.view.themes import Theme
-from lifescope.viewer.workspace.library import Entry, Folder, Offer, miniature
+from lifescope.viewer.workspace.library import Entry, Folder, Offer
 from lifescope.viewer.workspace.workspace import Workspace
 
 _PREVIEW = 132
@@ -103,19 +103,5 @@ def _as_shown(comments: str) -> str:
 
 
 def draw_miniature(theme: Theme, entry: Entry, left: float, top: float, side: int) -> None:
-    canvas, corner = imgui.get_window_draw_list(), (left + side, top + side)
-    if entry.facts.miniature:
-        width, height, runs, palettes = miniature.decode(entry.facts.miniature)
-        colours = palettes[theme.name]
-        canvas.add_rect_filled((left, top), corner, colours[0], 4)
-        scale = max(1, min(side // 7, (side - 4) // max(width, height)))
-        x0, y0 = round(left + (side - width * scale) / 2), round(top + (side - height * scale) / 2)
-        for x, y, length, colour in runs:
-            start = x0 + x * scale, y0 + y * scale
-            end = start[0] + length * scale, start[1] + scale
-            canvas.add_rect_filled(start, end, colours[colour])
-    else:
-        sign = "\uf071" if entry.facts.problem else "\uf016"
-        middle = left + (side - paint.width_of(sign)) / 2
-        paint.text(canvas, middle, top + side / 2, sign, theme.quiet_text)
-    canvas.add_rect((left, top), corner, paint.packed(theme.grid), 4)
+    sign = "\uf071" if entry.facts.problem else "\uf016"
+    miniatures.draw(theme, entry.facts.miniature, sign, left, top, side)

@@ -1,8 +1,11 @@
 """Shapes and text drawn directly, with no widget. Sizes are logical pixels."""
 
+from bisect import bisect_right
+
 from imgui_bundle import imgui
 
 from lifescope.engine.cells.raster import Palette
+from lifescope.engine.errors import printable
 from lifescope.viewer.view.themes import Colour, Theme
 
 FONT_SIZE = 15.0
@@ -50,3 +53,13 @@ def card(
     start, end = (round(left), round(top)), (round(left + width), round(top + height))
     canvas.add_rect_filled(start, end, packed(theme.panel), radius)
     canvas.add_rect(start, end, packed(theme.grid), radius)
+
+
+def shortened(words: str, width: float, size: float) -> str:
+    words = printable(words[:120])
+    if width_of(words, size) <= width:
+        return words
+    fitting = bisect_right(
+        range(len(words)), width, key=lambda length: width_of(words[:length] + "…", size)
+    )
+    return words[: max(0, fitting - 1)].rstrip() + "…"

@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from lifescope.viewer.actions import ACTIONS
-from lifescope.viewer.panels import about, model, paint, population, widgets
+from lifescope.viewer.panels import about, census, model, paint, population, widgets
 from lifescope.viewer.panels.library import LibraryPanel
 from lifescope.viewer.panels.rule import RulePanel
 from lifescope.viewer.workspace.workspace import Workspace
@@ -27,7 +27,8 @@ class SidePanel:
             "Population": population.draw,
             "Model": model.draw,
             "Comments": about.draw_comments,
-            "Identity": about.draw_identity,
+            "Identity": census.draw_identity,
+            "Census": census.draw_census,
         }
 
     def focus_field(self, key: str) -> bool:

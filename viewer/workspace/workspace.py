@@ -235,6 +235,8 @@ class Workspace:
             self.notices.failure = self.notices.remark = ""
         elif self.loader.is_busy:
             self.loader.cancel()
+        elif self.has_world and (self.world.census.is_busy or self.world.identity.is_busy):
+            self.world.cancel_studies()
         else:
             self.player.abort()
 
@@ -295,7 +297,11 @@ class Workspace:
 
     def identify(self) -> None:
         self.panel = "Identity"
-        self.world.identity.start()
+        self.world.identify()
+
+    def take_census(self) -> None:
+        self.panel = "Census"
+        self.world.take_census()
 
     def choose_library_folder(self) -> None:
         self.notices.ask(

@@ -1,0 +1,77 @@
+"""Works something out about a world, on a copy and on a thread of its own, so the world runs on."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+from lifescope.engine.pattern import Pattern
+from lifescope.engine.support.memory import Budget
+from lifescope.engine.universes.protocol import Stop
+from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.report import WorldReport
+from lifescope.viewer.document.services import Mailbox
+from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.history.changes import Design
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class _Moment:
+    """When the copy was made."""
+
+    generation: int
+    design: Design
+    has_script: bool
+
+
+class Study(Generic[Answer]):
+    def __init__(self, worker: Worker[LiveWorld, WorldReport], mailbox: Mailbox) -> None:
+        self.answer: Answer | None = None
+        self.error = ""
+        self.is_busy = False
+        self._worker, self._mailbox = worker, mailbox
+        self._cancelled = threading.Event()
+        self._moment: _Moment | None = None
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether anything but time has changed the world. A script may do so at every step."""
+        then, now = self._moment, self._worker.report
+        if then is None:
+            return False
+        has_moved = then.generation != now.generation
+        return then.design is not now.past.design or (then.has_script and has_moved)
+
+    def start(self, work: Callable[[Pattern, Budget, Stop], Answer]) -> None:
+        self.cancel()
+        cancelled = self._cancelled = threading.Event()
+        self.answer, self.error, self.is_busy, self._moment = None, "", True, None
+
+        def show(answer: Answer | None, error: str, moment: _Moment | None) -> None:
+            if not cancelled.is_set():
+                self.answer, self.error, self.is_busy, self._moment = answer, error, False, moment
+
+        def look(pattern: Pattern, budget: Budget, moment: _Moment) -> None:
+            try:
+                answer = work(pattern, budget, cancelled.is_set)
+                self._mailbox.post(partial(show, answer, "", moment))
+            except Exception as error:
+                if not cancelled.is_set():
+                    self._mailbox.post(partial(show, None, describe_error(error), moment))
+
+        def copy(live: LiveWorld) -> tuple[Pattern, Budget, _Moment]:
+            moment = _Moment(live.generation, live.timeline.design, live.script is not None)
+            return live.automaton.snapshot(), live.automaton.budget, moment
+
+        def hand_over(copied: tuple[Pattern, Budget, _Moment]) -> None:
+            threading.Thread(target=look, args=copied, name="lifescope-study", daemon=True).start()
+
+        self._worker.submit(copy, hand_over, lambda error: show(None, describe_error(error), None))
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        self.is_busy = False
