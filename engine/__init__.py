@@ -9,6 +9,7 @@
     simulation/    users' own models; subjects.py tells them from worlds and arrays
     pattern.py     cells with their rule and generation, as an immutable value
     analysis/      what a pattern settles into; census/ splits that into objects
+    search/        runs apgsearch's soups, and counts what they leave
     universes/     what holds and steps cells, on the compiled code of kernels/
     formats/       files; library/ has the built-in patterns
     rules/         rules, their spellings and their circuits

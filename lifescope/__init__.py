@@ -15,6 +15,8 @@ _ON_FIRST_USE = {
     "elementary": "elementary",
     "make_rule": "rules.tabulated.functions",
     "Identity": "analysis.identity",
+    "search": "search.searching",
+    "Findings": "search.tally",
     "Simulation": "simulation",
     "Rect": "space.geometry",
     "World": "world",
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
         RuleError,
     )
     from lifescope.engine.rules.tabulated.functions import make_rule
+    from lifescope.engine.search.searching import search
+    from lifescope.engine.search.tally import Findings
     from lifescope.engine.simulation import Simulation
     from lifescope.engine.space.geometry import Rect
     from lifescope.engine.world import World
@@ -59,6 +63,7 @@ else:
 __all__ = [
     "DisplayError",
     "FileError",
+    "Findings",
     "GpuError",
     "Identity",
     "LifescopeError",
@@ -75,6 +80,7 @@ __all__ = [
     "make_rule",
     "parse",
     "render",
+    "search",
     "show",
     "soup",
 ]

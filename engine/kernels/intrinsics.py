@@ -41,6 +41,16 @@ def set_bits(_typing: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def reversed_bits(_typing: Any, word: Any) -> Any:
+    """A word's bits in the opposite order."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.bitreverse(values[0])
+
+    return types.int64(types.int64), generate
+
+
 def _memory_as(bits: int) -> Any:
     """Memory indexed with no reference count and no wrap-around of negative indices."""
 

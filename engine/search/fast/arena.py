@@ -1,0 +1,247 @@
+"""A fixed square of tiles, in which only those near a change are stepped.
+
+An arena is given by its address. A tile that does not change has the same cells in both of its
+copies, so it can sleep. With two generations to a step, so do blinkers. The outermost tiles are
+never stepped: cells that come near them have outgrown the arena.
+"""
+
+# mypy: allow-untyped-decorators
+from typing import Any
+
+from numba import njit
+
+from lifescope.engine.kernels.intrinsics import call, ints_at, set_bits, trailing_zeros, words_at
+from lifescope.engine.search.fast.layout import (
+    AWAKE,
+    AWAKE_ROWS,
+    CELLS_BYTES,
+    CHANGES,
+    COPY,
+    MARGIN,
+    MOST_CELLS,
+    ROW,
+    ROW_SHIFT,
+    SIDE,
+    STALE,
+    TILE_BYTES,
+    TILES_ACROSS,
+    TILES_START,
+    USED,
+    USED_COUNT,
+    USED_LIST,
+)
+
+CELLS_WORDS = CELLS_BYTES // 8
+_OUTERMOST = 1 - (1 << 63)
+_WESTERN = 3 << MARGIN
+_EASTERN = 3 << SIDE
+
+
+@njit
+def split(place: int) -> tuple[int, int]:
+    """Its x and y."""
+    return place & (ROW - 1), place >> ROW_SHIFT
+
+
+@njit
+def tile_at(arena: int, tile: int) -> int:
+    """A tile's number is `64 * row + column`."""
+    return arena + TILES_START + TILE_BYTES * tile
+
+
+@njit
+def cells_at(arena: int, tile: int) -> int:
+    """The copy that holds the present generation."""
+    return int(tile_at(arena, tile) + CELLS_BYTES * words_at(arena)[COPY])
+
+
+@njit
+def slot_of(y: int) -> int:
+    """Where a tile keeps that row, as `kernel.py` draws it."""
+    row = y + MARGIN
+    return 4 * (row & 7) + (row >> 3)
+
+
+@njit
+def used_tiles(arena: int) -> tuple[Any, int]:
+    """A list of all that may hold cells, and its length."""
+    return words_at(arena + 8 * USED_LIST), words_at(arena)[USED_COUNT]
+
+
+@njit
+def is_awake(arena: int, tile: int) -> bool:
+    state = words_at(arena)
+    return bool((state[AWAKE + TILES_ACROSS * state[COPY] + (tile >> 6)] >> (tile & 63)) & 1)
+
+
+@njit
+def _use(state: Any, row: int, columns: int) -> None:
+    state[STALE + row] |= columns
+    new = columns & ~state[USED + row]
+    state[USED + row] |= new
+    while new:
+        state[USED_LIST + state[USED_COUNT]] = TILES_ACROSS * row + trailing_zeros(new)
+        state[USED_COUNT] += 1
+        new &= new - 1
+
+
+@njit
+def _wake(state: Any, row: int, columns: int) -> None:
+    _use(state, row, columns)
+    state[AWAKE + TILES_ACROSS * state[COPY] + row] |= columns
+    state[AWAKE_ROWS] |= 1 << row
+
+
+@njit
+def wake_all(arena: int) -> None:
+    """Needed before going from two generations a step to one."""
+    tiles, count = used_tiles(arena)
+    for index in range(count):
+        _wake(words_at(arena), tiles[index] >> 6, 1 << (tiles[index] & 63))
+
+
+@njit
+def clear(arena: int) -> None:
+    tiles, count = used_tiles(arena)
+    state = words_at(arena)
+    for index in range(count):
+        words = words_at(tile_at(arena, tiles[index]))
+        for word in range(TILE_BYTES // 8):
+            words[word] = 0
+        row = tiles[index] >> 6
+        state[USED + row] = state[STALE + row] = 0
+    for row in range(2 * TILES_ACROSS):
+        state[AWAKE + row] = 0
+    state[AWAKE_ROWS] = state[USED_COUNT] = 0
+
+
+@njit
+def toggle(arena: int, places: Any, count: int) -> None:
+    for index in range(count):
+        x, y = split(places[index])
+        rows = ints_at(cells_at(arena, TILES_ACROSS * (y // SIDE) + x // SIDE))
+        rows[slot_of(y % SIDE)] ^= 1 << (x % SIDE + MARGIN)
+        columns = (1 << ((x - MARGIN) // SIDE)) | (1 << ((x + MARGIN) // SIDE))
+        _wake(words_at(arena), (y - MARGIN) // SIDE, columns)
+        _wake(words_at(arena), (y + MARGIN) // SIDE, columns)
+
+
+@njit
+def is_alive(arena: int, place: int) -> bool:
+    x, y = split(place)
+    rows = ints_at(cells_at(arena, TILES_ACROSS * (y // SIDE) + x // SIDE))
+    return bool((rows[slot_of(y % SIDE)] >> (x % SIDE + MARGIN)) & 1)
+
+
+@njit
+def list_cells(rows_at: int, tile: int, places: Any, count: int) -> int:
+    """Adds a tile's cells to a list of that length. Gives the new one, or `MOST_CELLS` if full."""
+    words = words_at(rows_at)
+    if count + SIDE * SIDE >= MOST_CELLS:
+        return MOST_CELLS
+    # Asking of each word in turn whether it is empty would be slower, as the answers are random.
+    filled = 0
+    for word in range(CELLS_WORDS):
+        filled |= (words[word] != 0) << word
+    corner = SIDE * (ROW * (tile >> 6) + (tile & 63)) - MARGIN * (ROW + 1)
+    while filled:
+        word = trailing_zeros(filled)
+        filled &= filled - 1
+        two_rows = words[word]
+        while two_rows:
+            bit = trailing_zeros(two_rows)
+            two_rows &= two_rows - 1
+            slot = 2 * word + (bit >> 5)
+            places[count] = corner + ROW * (8 * (slot & 3) + (slot >> 2)) + (bit & 31)
+            count += 1
+    return count
+
+
+@njit
+def sort(numbers: Any, count: int) -> None:
+    """By insertion, as they are few."""
+    for index in range(1, count):
+        number = numbers[index]
+        while index and numbers[index - 1] > number:
+            numbers[index] = numbers[index - 1]
+            index -= 1
+        numbers[index] = number
+
+
+@njit
+def copy(source: int, target: int) -> None:
+    """Every tile of the copy is awake."""
+    clear(target)
+    tiles, count = used_tiles(source)
+    for index in range(count):
+        tile = tiles[index]
+        old, new = words_at(cells_at(source, tile)), words_at(cells_at(target, tile))
+        for word in range(CELLS_WORDS):
+            new[word] = old[word]
+        _wake(words_at(target), tile >> 6, 1 << (tile & 63))
+
+
+@njit
+def differences(arena: int, other: int) -> int:
+    """The number of cells that differ. `arena` has used every tile in which `other` has any."""
+    tiles, count = used_tiles(arena)
+    total = 0
+    for index in range(count):
+        ours = words_at(cells_at(arena, tiles[index]))
+        theirs = words_at(cells_at(other, tiles[index]))
+        for word in range(CELLS_WORDS):
+            total += set_bits(ours[word] ^ theirs[word])
+    return total
+
+
+@njit
+def _affected(changes: int) -> int:
+    """Three bits, for the tile to the west of these columns, their own, and the one to the east."""
+    return ((changes & _WESTERN) != 0) | ((changes != 0) << 1) | (((changes & _EASTERN) != 0) << 2)
+
+
+@njit
+def advance(arena: int, kernel: int, steps: int) -> int:
+    """Gives the steps that it took before all fell asleep, or -1 if the cells outgrew it."""
+    state = words_at(arena)
+    for step in range(steps):
+        rows = state[AWAKE_ROWS]
+        if not rows:
+            return step
+        if rows & _OUTERMOST:
+            return -1
+        now = state[COPY]
+        awake = words_at(arena + 8 * (AWAKE + TILES_ACROSS * now))
+        woken = words_at(arena + 8 * (AWAKE + TILES_ACROSS * (1 - now)))
+        woken_rows = 0
+        while rows:
+            row = trailing_zeros(rows)
+            rows &= rows - 1
+            columns = awake[row]
+            awake[row] = 0
+            if columns & _OUTERMOST:
+                return -1
+            _use(state, row, columns)
+            above = level = below = 0
+            while columns:
+                column = trailing_zeros(columns)
+                columns &= columns - 1
+                tile = tile_at(arena, TILES_ACROSS * row + column)
+                source, target = tile + CELLS_BYTES * now, tile + CELLS_BYTES * (1 - now)
+                call(kernel, (source, target, arena + 8 * CHANGES))
+                above |= _affected(state[CHANGES]) << (column - 1)
+                level |= _affected(state[CHANGES + 1]) << (column - 1)
+                below |= _affected(state[CHANGES + 2]) << (column - 1)
+            woken[row - 1] |= above
+            woken[row] |= level
+            woken[row + 1] |= below
+            woken_rows |= ((above != 0) | ((level != 0) << 1) | ((below != 0) << 2)) << (row - 1)
+        state[AWAKE_ROWS] = woken_rows
+        state[COPY] = 1 - now
+    # The tiles that are about to be stepped may have cells in the next odd generation.
+    rows = state[AWAKE_ROWS]
+    while rows:
+        row = trailing_zeros(rows)
+        rows &= rows - 1
+        _use(state, row, state[AWAKE + TILES_ACROSS * state[COPY] + row])
+    return steps

@@ -1,0 +1,79 @@
+"""Spots a replicator that has left its soup far behind.
+
+In HighLife one soup in 300 has one, and to watch it grow for as long as a census does would take
+as long as 30,000 other soups. So a soup's foremost cells are tried alone. If they become just two
+copies of themselves, and do so again after twice and four times as long, the soup is growing.
+"""
+
+# mypy: allow-untyped-decorators
+from typing import Any
+
+from numba import njit
+
+from lifescope.engine.kernels.intrinsics import words_at
+from lifescope.engine.search.fast import arena as arenas
+from lifescope.engine.search.fast import layout as at
+from lifescope.engine.search.fast import ships
+
+_FAR = 512  # From the middle, in cells.
+_LARGEST = 100
+_GAPS = 10, 4, 1  # Empty diagonals, behind which may be its own copies.
+_LONGEST_PERIOD = 100
+_DOUBLINGS = 3
+
+
+@njit
+def _has_doubled(desk: Any, size: int) -> bool:
+    """Whether the bench has two copies of the listed cells, which are sorted, and nothing else."""
+    first, now = words_at(desk[at.LISTED_AT]), words_at(desk[at.SCRATCH_AT])
+    if ships.list_bench(desk) != 2 * size:
+        return False
+    arenas.sort(now, 2 * size)
+    one, other = now[0] - first[0], now[2 * size - 1] - first[size - 1]
+    # Both lists are in order, so each cell must be the next of one copy or of the other.
+    in_one = in_other = 0
+    for index in range(2 * size):
+        if in_one < size and now[index] == first[in_one] + one:
+            in_one += 1
+        elif in_other < size and now[index] == first[in_other] + other:
+            in_other += 1
+    return in_one == in_other == size
+
+
+@njit
+def _replicates(desk: Any, size: int) -> bool:
+    """Whether the listed cells are far out, and do."""
+    bench, places = desk[at.BENCH_AT], words_at(desk[at.LISTED_AT])
+    arenas.sort(places, size)
+    x, y = arenas.split(places[0])
+    if not size or max(abs(x - at.MIDDLE), abs(y - at.MIDDLE)) < _FAR:
+        return False
+    arenas.clear(bench)
+    arenas.toggle(bench, places, size)
+    for period in range(1, _LONGEST_PERIOD + 1):
+        if arenas.advance(bench, desk[at.ONE_STEP_AT], 1) < 0:
+            break
+        if _has_doubled(desk, size):
+            for doubling in range(_DOUBLINGS - 1):
+                steps = arenas.advance(bench, desk[at.ONE_STEP_AT], period << doubling)
+                if steps < 0 or not _has_doubled(desk, size):
+                    return False
+            return True
+    return False
+
+
+@njit
+def has_escaped(desk: Any) -> bool:
+    """Just after a survey."""
+    rows = words_at(desk[at.MAIN_AT] + 8 * at.USED)
+    near = _FAR // at.SIDE
+    middle = ((1 << 2 * near) - 1) << (at.TILES_ACROSS // 2 - near)
+    far_tiles = 0
+    for row in range(at.TILES_ACROSS):
+        far_tiles |= rows[row] & ~middle if (middle >> row) & 1 else rows[row]
+    if far_tiles:
+        for heading in range(4):
+            for gap in _GAPS:
+                if _replicates(desk, ships.list_leaders(desk, heading, gap, _LARGEST)[0]):
+                    return True
+    return False

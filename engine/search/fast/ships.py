@@ -1,0 +1,298 @@
+"""Finds ships, and proves that they will never meet anything, so that they can be taken out.
+
+Cells are a ship if, alone on the *bench*, they come round again moved. In Life and many other
+rules, nothing can gain more than one diagonal in two generations. So a ship that does gain that
+much, and is well ahead of all else, is gone for good, whatever the rest still has to do:
+
+    OO . / . / . / . /
+    O . / . / . / . O       Each / is an empty diagonal.
+    .O / . / . / . . O
+    O / . / . / . OOO
+
+Other ships must wait until the rest has settled.
+"""
+
+# mypy: allow-untyped-decorators
+from typing import Any
+
+from numba import njit
+
+from lifescope.engine.kernels.intrinsics import (
+    ints_at,
+    reversed_bits,
+    set_bits,
+    trailing_zeros,
+    words_at,
+)
+from lifescope.engine.search.fast import arena as arenas
+from lifescope.engine.search.fast import layout as at
+from lifescope.engine.search.fast.layout import MARGIN, MOST_CELLS, SHIP_WORDS, SIDE
+
+_LARGEST = SHIP_WORDS - at.PLACES
+_MOST_SEARCHED = 1024  # Cells among which ships are looked for.
+_TOGETHER = 8  # Cells this near are tried as one ship, since their boxes might touch.
+_APART = 3  # Cells this far apart have no neighbour in common.
+# So neither have cells that are 5 diagonals apart, and the rest may be half a diagonal early.
+_LEAD = 6
+_GAP = 10  # Empty diagonals behind a ship, which allow for the slack in its box.
+_DEEPEST = 62  # Diagonals that are looked at, from the foremost.
+# Beyond these, leaders are most likely not ships, and are not worth trying.
+_MOST_LEADERS = 26
+_LEADERS_PERIOD = 4
+
+
+@njit
+def ship_number(desk: Any, number: int) -> Any:
+    return words_at(desk[at.SHIPS_AT] + 8 * SHIP_WORDS * number)
+
+
+@njit
+def places_of(desk: Any, number: int) -> Any:
+    return words_at(desk[at.SHIPS_AT] + 8 * (SHIP_WORDS * number + at.PLACES))
+
+
+@njit
+def toggle_ships(desk: Any, first: int, end: int) -> None:
+    for number in range(first, end):
+        size = ship_number(desk, number)[at.SIZE]
+        arenas.toggle(desk[at.MAIN_AT], places_of(desk, number), size)
+
+
+@njit
+def put_on_bench(desk: Any, number: int) -> None:
+    arenas.clear(desk[at.BENCH_AT])
+    arenas.toggle(desk[at.BENCH_AT], places_of(desk, number), ship_number(desk, number)[at.SIZE])
+
+
+@njit
+def list_bench(desk: Any) -> int:
+    """Into the scratch list. Gives its length."""
+    bench, places = desk[at.BENCH_AT], words_at(desk[at.SCRATCH_AT])
+    tiles, used = arenas.used_tiles(bench)
+    count = 0
+    for index in range(used):
+        count = arenas.list_cells(arenas.cells_at(bench, tiles[index]), tiles[index], places, count)
+    return count
+
+
+@njit
+def start_box(box: Any) -> None:
+    box[at.LEFT] = box[at.TOP] = at.EXTENT
+    box[at.RIGHT] = box[at.BOTTOM] = 0
+
+
+@njit
+def widen_box(box: Any, places: Any, count: int) -> None:
+    for index in range(count):
+        x, y = arenas.split(places[index])
+        box[at.LEFT], box[at.RIGHT] = min(box[at.LEFT], x), max(box[at.RIGHT], x)
+        box[at.TOP], box[at.BOTTOM] = min(box[at.TOP], y), max(box[at.BOTTOM], y)
+
+
+@njit
+def _is_ship(desk: Any, number: int, longest: int) -> bool:
+    """From a record's places, fills in the rest of it."""
+    ship, first = ship_number(desk, number), places_of(desk, number)
+    size, now = ship[at.SIZE], words_at(desk[at.SCRATCH_AT])
+    arenas.sort(first, size)
+    put_on_bench(desk, number)
+    start_box(ship)
+    widen_box(ship, first, size)
+    for period in range(1, longest + 1):
+        if arenas.advance(desk[at.BENCH_AT], desk[at.ONE_STEP_AT], 1) != 1:
+            return False
+        count = list_bench(desk)
+        if count > 2 * _LARGEST:
+            return False
+        alike = 0
+        if count == size:
+            arenas.sort(now, count)
+            while alike < size and now[alike] - first[alike] == now[0] - first[0]:
+                alike += 1
+        if alike == size:
+            (x, y), (old_x, old_y) = arenas.split(now[0]), arenas.split(first[0])
+            dx, dy = x - old_x, y - old_y
+            ship[at.TIME], ship[at.PERIOD] = desk[at.GENERATION], period
+            ship[at.DX], ship[at.DY] = dx, dy
+            # The ship moves in jerks, and so lags its gliding box by up to a period's move.
+            ship[at.LEFT] -= max(dx, 0)
+            ship[at.RIGHT] -= min(dx, 0)
+            ship[at.TOP] -= max(dy, 0)
+            ship[at.BOTTOM] -= min(dy, 0)
+            return bool(dx or dy)
+        widen_box(ship, now, count)
+    return False
+
+
+@njit
+def find_ships(desk: Any, count: int, longest: int, needs_all: bool) -> int:
+    """Among the listed cells. Writes records after those in use, and gives the number of the one
+    after them. With `needs_all` it gives none unless every cell is in a ship."""
+    places, first = words_at(desk[at.LISTED_AT]), desk[at.SHIP_COUNT]
+    number = first
+    start = 0
+    while start < count <= _MOST_SEARCHED:
+        # Gathers the cells near the one at `start`, and those near them, up to `end`.
+        reached, end = start, start + 1
+        while reached < end:
+            x, y = arenas.split(places[reached])
+            for index in range(end, count):
+                other_x, other_y = arenas.split(places[index])
+                if max(abs(other_x - x), abs(other_y - y)) <= _TOGETHER:
+                    places[index], places[end] = places[end], places[index]
+                    end += 1
+            reached += 1
+        fits = end - start <= _LARGEST and number < at.MOST_SHIPS
+        if fits:
+            ship_number(desk, number)[at.SIZE] = end - start
+            for index in range(start, end):
+                places_of(desk, number)[index - start] = places[index]
+        if fits and _is_ship(desk, number, longest):
+            number += 1
+        elif needs_all:
+            return int(first)
+        start = end
+    return int(number)
+
+
+@njit
+def _can_meet(one: Any, other: Any) -> bool:
+    """Whether their boxes, which start at the same time, ever come too near along both axes."""
+    earliest, latest = 0.0, 1e18
+    for axis in range(2):
+        speed = one[at.DX + axis] * other[at.PERIOD] - other[at.DX + axis] * one[at.PERIOD]
+        # They are too near while the first has gained between these two distances.
+        least = other[at.LEFT + axis] - one[at.RIGHT + axis] - _APART
+        most = other[at.RIGHT + axis] - one[at.LEFT + axis] + _APART
+        if speed:
+            earliest = max(earliest, min(least / speed, most / speed))
+            latest = min(latest, max(least / speed, most / speed))
+        elif not least < 0 < most:
+            return False
+    return earliest < latest
+
+
+@njit
+def can_any_meet(desk: Any, first: int, end: int) -> bool:
+    for one in range(first, end):
+        for other in range(first, one):
+            if _can_meet(ship_number(desk, one), ship_number(desk, other)):
+                return True
+    return False
+
+
+@njit
+def survey(arena: int) -> int:
+    """Brings the notes of changed tiles up to date. Gives the population.
+
+    For each heading, a tile notes its diagonals that hold a cell, with bit 0 for the foremost.
+    """
+    state = words_at(arena)
+    tiles, used = arenas.used_tiles(arena)
+    population = 0
+    for index in range(used):
+        tile = tiles[index]
+        notes = words_at(arenas.tile_at(arena, tile) + at.NOTES)
+        bit = 1 << (tile & 63)
+        if state[at.STALE + (tile >> 6)] & bit:
+            state[at.STALE + (tile >> 6)] ^= bit
+            rows = ints_at(arenas.cells_at(arena, tile))
+            north_west = south_west = count = 0
+            for y in range(SIDE):
+                row = rows[arenas.slot_of(y)] >> MARGIN
+                north_west |= row << y
+                south_west |= row << (SIDE - 1 - y)
+            words = words_at(arenas.cells_at(arena, tile))
+            for word in range(arenas.CELLS_WORDS):
+                count += set_bits(words[word])
+            unused = 64 - (2 * SIDE - 1)
+            notes[at.POPULATION] = count
+            notes[at.DIAGONALS] = north_west
+            notes[at.DIAGONALS + 1] = reversed_bits(south_west << unused)
+            notes[at.DIAGONALS + 2] = south_west
+            notes[at.DIAGONALS + 3] = reversed_bits(north_west << unused)
+        population += notes[at.POPULATION]
+    return population
+
+
+@njit
+def _depth(heading: int, x: int, y: int) -> int:
+    """The number of a diagonal, which falls along the heading: 0 is NW, 1 NE, 2 SW and 3 SE."""
+    return (-x if heading & 1 else x) + (-y if heading & 2 else y)
+
+
+@njit
+def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
+    """As `survey` noted them, and the depth of the tile's foremost corner."""
+    x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
+    y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
+    notes = words_at(arenas.tile_at(arena, tile) + at.NOTES)
+    return notes[at.DIAGONALS + heading], _depth(heading, x, y)
+
+
+@njit
+def list_leaders(desk: Any, heading: int, width: int, most: int) -> tuple[int, int]:
+    """The cells ahead of the first gap of that width, unless they are over `most` or asleep.
+
+    Gives how many there are, and a depth that no other cell is ahead of.
+    """
+    arena, places = desk[at.MAIN_AT], words_at(desk[at.LISTED_AT])
+    tiles, used = arenas.used_tiles(arena)
+    front, leader = 2 * at.EXTENT, 0
+    for index in range(used):
+        diagonals, corner = _diagonals(arena, tiles[index], heading)
+        if diagonals and corner + trailing_zeros(diagonals) < front:
+            front, leader = corner + trailing_zeros(diagonals), tiles[index]
+    if not arenas.is_awake(arena, leader):
+        return 0, 0
+
+    taken = -1 << _DEEPEST
+    for index in range(used):
+        diagonals, corner = _diagonals(arena, tiles[index], heading)
+        if diagonals and corner - front < _DEEPEST:
+            taken |= (
+                diagonals << (corner - front) if corner >= front else diagonals >> (front - corner)
+            )
+    gaps = ~taken
+    for _ in range(width - 1):
+        gaps &= gaps >> 1
+    if not gaps or trailing_zeros(gaps) > most:
+        return 0, 0
+    gap = trailing_zeros(gaps)
+    rest = front + gap + trailing_zeros(taken >> gap)
+
+    count = 0
+    for index in range(used):
+        tile = tiles[index]
+        diagonals, corner = _diagonals(arena, tile, heading)
+        if diagonals and corner + trailing_zeros(diagonals) < rest:
+            end = arenas.list_cells(arenas.cells_at(arena, tile), tile, places, count)
+            if end == MOST_CELLS or not arenas.is_awake(arena, tile):
+                return 0, 0
+            for listed in range(count, end):
+                x, y = arenas.split(places[listed])
+                places[count] = places[listed]
+                count += _depth(heading, x, y) < rest
+            if count > most:
+                return 0, 0
+    return count, rest
+
+
+@njit
+def remove_leaders(desk: Any, heading: int) -> bool:
+    """On a heading with the speed limit, just after a survey. Says whether there were any."""
+    count, rest = list_leaders(desk, heading, _GAP, _MOST_LEADERS)
+    first = desk[at.SHIP_COUNT]
+    end = find_ships(desk, count, _LEADERS_PERIOD, True)
+    for number in range(first, end):
+        ship = ship_number(desk, number)
+        x = ship[at.LEFT if heading & 1 else at.RIGHT]
+        y = ship[at.TOP if heading & 2 else at.BOTTOM]
+        keeps_pace = -2 * _depth(heading, ship[at.DX], ship[at.DY]) >= ship[at.PERIOD]
+        if not keeps_pace or _depth(heading, x, y) + _LEAD > rest:
+            return False
+    if end == first or can_any_meet(desk, first, end):
+        return False
+    toggle_ships(desk, first, end)
+    desk[at.SHIP_COUNT] = end
+    return True

@@ -1,0 +1,144 @@
+"""A search's file: its findings as JSON, which is also all that it needs to carry on."""
+
+import json
+import os
+import time
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from lifescope.engine.errors import FileError, quoted
+from lifescope.engine.formats.origin import stamp_of
+from lifescope.engine.search.tally import Findings, Tally, Terms, first_few, longest
+from lifescope.engine.support import atomic
+from lifescope.engine.support.interrupt import deferred_interrupt
+
+FORMAT = "lifescope search"
+VERSION = 1
+_SECONDS_BETWEEN_SAVES = 2.0
+_ANOTHER_NAME = "choose another name"
+
+
+class SearchFile:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._name = atomic.expanded(path)
+        atomic.check_destination(self._name)
+        self._path = atomic.absolute(self._name)
+        self._stamp = stamp_of(self._path)
+        self._saved: Tally | None = None
+        self._next_save = 0.0
+
+    def resume(self, wanted: Terms, soups: int, takes_any_root: bool) -> tuple[Terms, Tally]:
+        """What it holds, or else a beginning. Refuses a file that is not of this search."""
+        held = self._read()
+        if held is None:
+            return wanted, Tally()
+        try:
+            terms = replace(wanted, root=_text(held["root"])) if takes_any_root else wanted
+            self._check_terms(held, terms)
+            self._saved = tally = _tally_in(held, terms)
+        except FileError:
+            raise
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise self._damaged() from None
+        if tally.soups > soups:
+            raise FileError(
+                f"{self._name} has {tally.soups:,} soups already",
+                f"ask for at least that many, or {_ANOTHER_NAME}",
+            )
+        return terms, tally
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next_save
+
+    def save(self, terms: Terms, tally: Tally) -> None:
+        if tally is self._saved:
+            return
+        started = time.monotonic()
+        heading: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+        if terms.rule.definition:
+            heading["definition"] = terms.rule.definition
+        text = json.dumps(heading | Findings.of(terms, tally).as_json(), indent=1)
+        with deferred_interrupt():
+            with atomic.replacing(self._path) as file:
+                file.write(text.encode() + b"\n")
+                if self._path.exists() and stamp_of(self._path) != self._stamp:
+                    raise FileError(
+                        f"something else has written {self._name} during the search",
+                        "give each search a file of its own",
+                    )
+            self._stamp, self._saved = stamp_of(self._path), tally
+        # However large it gets, saving takes a small part of the time.
+        ended = time.monotonic()
+        self._next_save = ended + max(_SECONDS_BETWEEN_SAVES, 20 * (ended - started))
+
+    def _read(self) -> dict[str, Any] | None:
+        try:
+            with self._path.open("rb") as file:
+                beginning = file.read(1024)
+                if not beginning:
+                    return None
+                is_ours = json.dumps(FORMAT).encode() in beginning
+                held = json.loads(beginning + file.read()) if is_ours else None
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise FileError(f"cannot read {self._name}: {error.strerror}", _ANOTHER_NAME) from None
+        except (ValueError, RecursionError):
+            raise self._damaged() from None
+        if not isinstance(held, dict) or held.get("format") != FORMAT:
+            raise FileError(f"{self._name} is there already, and is not a search", _ANOTHER_NAME)
+        if held.get("version") != VERSION:
+            raise FileError(
+                f"{self._name} is a search of version {quoted(held.get('version'))}",
+                "carry it on with a newer lifescope",
+            )
+        return held
+
+    def _check_terms(self, held: dict[str, Any], terms: Terms) -> None:
+        wanted = {"root": terms.root, "rule": terms.rule.name, "symmetry": terms.symmetry}
+        if differing := [key for key, value in wanted.items() if held[key] != value]:
+            theirs = " and ".join(f"{key} {quoted(_text(held[key]))}" for key in differing)
+            raise FileError(
+                f"{self._name} is another search, with {theirs}",
+                f"give that to carry it on, or {_ANOTHER_NAME}",
+            )
+        if held.get("definition", "") != terms.rule.definition:
+            raise FileError(
+                f"{self._name} is a search in another rule called {terms.rule.name}", _ANOTHER_NAME
+            )
+
+    def _damaged(self) -> FileError:
+        return FileError(f"{self._name} is a search, but is damaged", _ANOTHER_NAME)
+
+
+def _tally_in(held: dict[str, Any], terms: Terms) -> Tally:
+    before_number = terms.name_of(0).removesuffix("0")
+
+    def number_of(soup: str) -> int:
+        number = int(soup.removeprefix(before_number))
+        if not 0 <= number < held["soups"]:
+            raise ValueError(soup)
+        return number
+
+    return Tally(
+        _count(held["soups"]),
+        _count(held["unsettled"]),
+        _count(held["generations"]),
+        Counter({_text(code): _count(count) for code, count in held["objects"].items()}),
+        {code: first_few(map(number_of, held["samples"][code])) for code in held["objects"]},
+        longest((_count(one["lifespan"]), number_of(one["soup"])) for one in held["longest_lived"]),
+    )
+
+
+def _count(value: object) -> int:
+    if type(value) is not int or value < 0:
+        raise ValueError(value)
+    return value
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value.isprintable():
+        raise ValueError(value)
+    return value

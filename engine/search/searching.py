@@ -1,0 +1,201 @@
+"""Hands batches of soups to an executor, and adds up what comes back.
+
+Batches finish in any order, but are added only in theirs. So the tally is always that of the first
+so many soups: it can be saved at any moment, and carried on from with no soup counted twice.
+
+    counted             finished, waiting     running
+    ├───────────────────┤ ░░░░ ████ ████ ░░░░ ░░░░ ┊ not yet handed out
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    wait,
+)
+from contextlib import ExitStack
+
+from lifescope.engine.errors import LifescopeError, OptionError, quoted
+from lifescope.engine.rules.notation import GivenRule
+from lifescope.engine.search.batches import Batch, run_batch
+from lifescope.engine.search.processes import Processes
+from lifescope.engine.search.saving import SearchFile
+from lifescope.engine.search.tally import Findings, Tally, Terms
+from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.support.threads import cores
+
+_MOST_SOUPS = 10**18
+_MOST_WORKERS_A_CORE = 8
+_BATCH_SECONDS = 0.4
+_LARGEST_BATCH = 20_000
+_MOST_BATCHES_A_SECOND = 50
+_TICK_SECONDS = 0.1
+
+
+def search(
+    soups: int,
+    root: str | None = None,
+    rule: GivenRule = "Life",
+    symmetry: str = "C1",
+    executor: Executor | None = None,
+    *,
+    workers: int | None = None,
+    path: str | os.PathLike[str] | None = None,
+) -> Findings:
+    """Runs apgsearch's soups `root + "0"`, `root + "1"` and so on, and counts what they leave.
+
+    With no `root`, it makes one up. `symmetry` is one of apgsearch's 16, like "C1" or "D8_1".
+    It uses a process for each core, or `workers` of them, or any `concurrent.futures` executor.
+    With a `path` it saves as it goes, and carries on from what is there.
+    """
+    running = Search(whole_number(soups, "the number of soups", 0), root, rule, symmetry, path)
+    running.run(executor, workers)
+    return running.findings()
+
+
+class Search:
+    """One thread runs it. Any other may read `tally` and `findings()`, and may `stop()` it."""
+
+    def __init__(
+        self,
+        soups: int | None,
+        root: str | None = None,
+        rule: GivenRule = "Life",
+        symmetry: str = "C1",
+        path: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """With None for `soups`, it goes on until it is stopped."""
+        self.soups = _MOST_SOUPS if soups is None else soups
+        if self.soups > _MOST_SOUPS:
+            raise OptionError("a search has at most 1e18 soups", "ask for fewer")
+        self.terms = Terms.of(root, rule, symmetry)
+        self.tally = Tally()
+        self._file = None if path is None else SearchFile(path)
+        if self._file:
+            self.terms, self.tally = self._file.resume(self.terms, self.soups, root is None)
+        self._stopping = threading.Event()
+
+    def findings(self) -> Findings:
+        return Findings.of(self.terms, self.tally)
+
+    def stop(self) -> None:
+        """Returns at once. Running it again carries on."""
+        self._stopping.set()
+
+    def start(self, workers: int | None = None) -> Future[None]:
+        """Runs it behind a window: in processes that give way, which end when this one does."""
+        ended: Future[None] = Future()
+        self._stopping.clear()
+
+        def run() -> None:
+            try:
+                with Processes(_worker_count(workers), gives_way=True) as processes:
+                    self._run(processes, _worker_count(workers), lambda: None)
+                ended.set_result(None)
+            except Exception as error:
+                ended.set_exception(error)
+
+        threading.Thread(target=run, name="lifescope-search", daemon=True).start()
+        return ended
+
+    def run(
+        self,
+        executor: Executor | None = None,
+        workers: int | None = None,
+        on_tick: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Returns when it is done or stopped. `on_tick` is called several times a second."""
+        if executor is not None and not callable(getattr(executor, "submit", None)):
+            raise OptionError(f"an executor is from concurrent.futures, not {quoted(executor)}")
+        if executor is not None and workers is not None:
+            raise OptionError("an executor has its own workers", "give one or the other")
+        count = _worker_count(workers)
+        self._stopping.clear()
+        with ExitStack() as cleanup:
+            self._run(executor or cleanup.enter_context(Processes(count)), count, on_tick)
+
+    def _run(self, executor: Executor, workers: int, on_tick: Callable[[], object]) -> None:
+        batches = _Batches(executor, workers, self.terms, range(self.tally.soups, self.soups))
+        try:
+            while self.tally.soups < self.soups and not self._stopping.is_set():
+                if self._file and self._file.is_due:
+                    self._file.save(self.terms, self.tally)
+                batches.hand_out(self.tally.lifespan_to_beat)
+                if following := batches.collect(self.tally.soups):
+                    self.tally = Tally.total([self.tally, *following])
+                on_tick()
+        except (BrokenExecutor, CancelledError) as error:
+            cause = f"the search lost its workers ({str(error) or 'its work was cancelled'})"
+            raise LifescopeError(cause, "run it again to carry on" if self._file else "") from error
+        finally:
+            try:
+                if self._file:
+                    self._file.save(self.terms, self.tally)
+            finally:
+                batches.cancel()
+
+
+def _worker_count(workers: int | None) -> int:
+    count = cores() if workers is None else whole_number(workers, "the number of workers", 1)
+    if count > _MOST_WORKERS_A_CORE * cores():
+        raise OptionError(f"{cores()} cores cannot use so many workers", f"ask for {cores()}")
+    return count
+
+
+class _Batches:
+    """Those under way. Their size and number follow the clock, and cannot change the result."""
+
+    def __init__(self, executor: Executor, workers: int, terms: Terms, numbers: range) -> None:
+        self._executor = executor
+        self._terms = terms
+        self._left = numbers
+        self._size = 1
+        self._at_once = self._fewest_at_once = 2 * workers
+        self._running: dict[Future[Batch], tuple[range, float]] = {}
+        self._finished: dict[int, Tally] = {}
+
+    def hand_out(self, to_beat: int) -> None:
+        while self._left and len(self._running) < self._at_once:
+            # They shrink towards the end, so that the workers finish together.
+            size = min(self._size, max(len(self._left) // self._at_once, self._size // 16, 1))
+            numbers, self._left = self._left[:size], self._left[size:]
+            future = self._executor.submit(run_batch, self._terms, numbers, to_beat)
+            self._running[future] = numbers, time.perf_counter()
+
+    def collect(self, first: int) -> list[Tally]:
+        """Waits a moment. Gives those that follow on from soup `first` with no gap."""
+        wait(self._running, _TICK_SECONDS, FIRST_COMPLETED)
+        # `wait` overlooks a future that was cancelled before any worker took it.
+        for future in [future for future in self._running if future.done()]:
+            numbers, handed_out = self._running.pop(future)
+            batch = future.result()
+            self._finished[numbers.start] = batch.tally
+            self._adapt(len(numbers), batch.seconds, time.perf_counter() - handed_out)
+        following = []
+        while first in self._finished:
+            following.append(self._finished.pop(first))
+            first += following[-1].soups
+        return following
+
+    def _adapt(self, soups: int, working: float, in_all: float) -> None:
+        wanted = max(_BATCH_SECONDS, self._at_once / _MOST_BATCHES_A_SECOND)
+        fitting = int(soups * wanted / max(working, 1e-6))
+        # One hard soup says little about the next batch.
+        self._size = max(
+            min(fitting, 2 * max(self._size, soups), _LARGEST_BATCH), self._size // 2, 1
+        )
+        # An executor does not say how many workers it has. If nothing queues, there are more.
+        if in_all < 1.5 * working:
+            self._at_once += 1
+        elif in_all > 3 * working:
+            self._at_once = max(self._at_once - 1, self._fewest_at_once)
+
+    def cancel(self) -> None:
+        for future in self._running:
+            future.cancel()
