@@ -2,7 +2,8 @@
 
     process.py         the standard streams and the signals
     dispatch.py        picks the subcommand, and turns what it raises into a line and a status
-    view.py, run.py, render.py, identify.py, census.py, listing.py, doctor.py   a subcommand each
+    view.py, run.py, render.py, identify.py, census.py, search.py, listing.py, doctor.py
+                       a subcommand each
     world_options.py   the options that make a world; values.py and advice.py word the rest
     progress.py        steps on a second thread, while the main one shows a bar and hears Ctrl-C
     rescue.py          saves a run that cannot end as it was asked to

@@ -13,6 +13,7 @@ from lifescope.cli.identify import identify
 from lifescope.cli.listing import listing
 from lifescope.cli.render import render
 from lifescope.cli.run import run
+from lifescope.cli.search import search
 from lifescope.cli.view import view
 from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError, printable
 
@@ -21,6 +22,7 @@ _COMMANDS = {
     "render": render,
     "identify": identify,
     "census": census,
+    "search": search,
     "list": listing,
     "doctor": doctor,
 }

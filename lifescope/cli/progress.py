@@ -13,9 +13,10 @@ from lifescope.engine.world import World, automaton_of
 _MOST_SHOWN = 10**300  # tqdm works in floats.
 
 
-def progress_bar(total: int, unit: str) -> Any:
+def progress_bar(total: int, unit: str, done: int = 0) -> Any:
     known = total if total < _MOST_SHOWN else None
-    return tqdm(total=known, unit=unit, unit_scale=total > 9999, delay=1, leave=False, disable=None)
+    looks = {"unit": unit, "unit_scale": total > 9999, "leave": False}
+    return tqdm(total=known, initial=done, delay=1, disable=None, **looks)
 
 
 class Stepping:

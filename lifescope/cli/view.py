@@ -20,6 +20,7 @@ Other commands, each with its own --help:
   lifescope render   draw a PNG, a looping GIF or an MP4
   lifescope identify tell an oscillator, a spaceship, a gun, a puffer or ash
   lifescope census   count the objects that a pattern settles into
+  lifescope search   run random soups, and count what they leave
   lifescope list     show the built-in patterns and rule names
   lifescope doctor   show versions, adapters and each engine's speed
 """

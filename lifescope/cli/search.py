@@ -1,0 +1,113 @@
+"""`lifescope search`"""
+
+import json
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+
+import click
+
+from lifescope.cli import process, values
+from lifescope.cli.progress import progress_bar
+from lifescope.engine.errors import OptionError, printable
+from lifescope.engine.rules import LIFE
+from lifescope.engine.search.cluster import on_cluster
+from lifescope.engine.search.searching import Search
+from lifescope.engine.search.soups import SYMMETRIES
+from lifescope.engine.search.tally import Findings
+
+_RAREST, _COMMONEST = 25, 10  # The objects that are printed, if there are more.
+
+
+@click.command()
+@click.option("--soups", type=values.count, required=True, metavar="N", help="1000, 1e6 or 2^20.")
+@click.option("--root", metavar="TEXT", help="What the soups' IDs start with; by default random.")
+@click.option("--rule", default="Life", metavar="RULE", help="Two states, 3x3 and no B0.")
+@click.option("--symmetry", default="C1", metavar="NAME", help=f"{', '.join(SYMMETRIES)}.")
+@click.option("--workers", type=int, metavar="N", help="By default one for each core.")
+@click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler there.")
+@click.option(
+    "-o", "--output", metavar="FILE", help="Save as it goes, and carry on from what is there."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print everything as one JSON object.")
+def search(
+    soups: int,
+    root: str | None,
+    rule: str,
+    symmetry: str,
+    workers: int | None,
+    cluster: str | None,
+    output: str | None,
+    as_json: bool,
+) -> None:
+    """Run apgsearch's random soups until they settle, and count the objects that they leave."""
+    if cluster is not None and workers is not None:
+        raise OptionError("a cluster has its own workers", "leave out --workers or --cluster")
+    running = Search(soups, root, rule, symmetry, output)
+    earlier, started = running.tally.soups, time.perf_counter()
+    if 0 < earlier < soups:
+        process.tell(f"carrying on after {earlier:,} soups")
+
+    def report() -> None:
+        findings = running.findings()
+        rate = (findings.soups - earlier) / (time.perf_counter() - started)
+        lines = _lines(findings, rate, rule)
+        click.echo(json.dumps(findings.as_json()) if as_json else "\n".join(map(printable, lines)))
+
+    try:
+        with (
+            process.stop_signals_raise(),
+            nullcontext() if cluster is None else on_cluster(cluster) as executor,
+            progress_bar(soups, " soups", earlier) as bar,
+        ):
+            running.run(executor, workers, lambda: bar.update(running.tally.soups - bar.n))
+    except BaseException as error:
+        # What was found before a stop or a failure is still worth having.
+        if running.tally.soups > earlier:
+            report()
+            if output and isinstance(error, KeyboardInterrupt | SystemExit):
+                process.tell(f"saved {running.tally.soups:,} soups; the same command carries on")
+        raise
+    report()
+
+
+def _lines(findings: Findings, rate: float, rule: str) -> Iterator[str]:
+    """`rule` is as the user gave it."""
+    yield from _objects(findings)
+    if findings.longest_lived:
+        yield ""
+        yield "Longest-lived"
+        for soup, lifespan in findings.longest_lived[:5]:
+            yield f"{lifespan:>9,} generations  {soup}"
+    if rarest := next(iter(findings.samples.values()), None):
+        option = [] if findings.rule == LIFE.name else ["--rule", rule]
+        yield ""
+        yield f"To watch one: {shlex.join(['lifescope', rarest[0], *option])}"
+    parts = [
+        f"{findings.soups:,} soup{'s' * (findings.soups != 1)}",
+        f"{findings.objects.total():,} objects of {len(findings.objects):,} kinds",
+        *([f"{findings.unsettled:,} grew or did not settle"] if findings.unsettled else []),
+        f"{findings.rule} {findings.symmetry}",
+        f"root {findings.root}",
+        *([f"{rate:,.{0 if rate >= 10 else 2}f} soups/s"] if rate else []),
+    ]
+    yield " · ".join(parts)
+
+
+def _objects(findings: Findings) -> Iterator[str]:
+    """The rarest first, each with a soup that left it."""
+    codes = list(findings.objects)
+    if not codes:
+        return
+    hidden = max(len(codes) - _RAREST - _COMMONEST, 0)
+    shown = codes[:_RAREST] + codes[_RAREST + hidden :]
+    digits = max(len(f"{findings.objects[codes[-1]]:,}"), len("Count"))
+    soup_width = max(len(findings.samples[code][0]) for code in shown)
+    yield f"{'Count':>{digits}}  {'Soup':{soup_width}}  Object"
+    for number, code in enumerate(shown):
+        if hidden and number == _RAREST:
+            yield f"{'…':>{digits}}  {hidden:,} more kinds, which --json and -o list"
+        name = f" ({findings.names[code]})" if code in findings.names else ""
+        count, soup = findings.objects[code], findings.samples[code][0]
+        yield f"{count:>{digits},}  {soup:{soup_width}}  {code}{name}"
