@@ -24,6 +24,7 @@ SECTIONS = (
     "growth",
     "python",
     "census",
+    "search",
     "window",
     "simulations",
     "workbench",
