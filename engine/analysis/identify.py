@@ -40,7 +40,7 @@ from lifescope.engine.universes.protocol import Stop
 MAX_GENERATIONS = 10_000
 _BLOCKS_PER_GENERATION = 400  # Large patterns get as much work, and so fewer generations.
 # When it asks whether the cells spread for ever, besides at the end.
-_FIRST_MILESTONE, _MILESTONE_GROWTH = 1024, 16
+_FIRST_MILESTONE, _MILESTONE_GROWTH = 1024, 4
 _AFTERMATH = 96
 
 

@@ -1,19 +1,20 @@
 """Cells that come round again, perhaps moved, and their apgcode."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from lifescope.engine.census import points
-from lifescope.engine.census.law import Law, turned
+from lifescope.engine.census.law import Law
 from lifescope.engine.census.points import Points
 from lifescope.engine.formats import apgcode
 
 # Beyond these, Catagolue calls an object oversized.
 _LARGEST_AREA = 40_000
 _LONGEST_CODE = 1_280
+_LARGEST_KEPT = 100  # Cells in a shape whose spelling is remembered.
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,19 +82,27 @@ class Cycle:
         number = len(self.phases[0]) if kind == "s" else self.period
         sizes = (points.bounds(cells) for cells in self.phases)
         if all(size.width * size.height <= _LARGEST_AREA for size in sizes):
-            spellings = (
-                _spelling(turned(cells, turn)) for cells in self.phases for turn in self.law.turns
-            )
+            spellings = (text for cells in self.phases for text in _spellings(self.law, cells))
             best = min(spellings, key=lambda text: (len(text), text))
             if len(best) <= _LONGEST_CODE:
                 return f"x{kind}{number}_{best}"
         return f"ov_{kind}{number}"
 
 
-def _spelling(cells: Points) -> str:
+def _spellings(law: Law, cells: Points) -> Iterator[str]:
+    """In each orientation that the rule allows."""
+    a, b, c, d = np.array(law.turns).T[..., None]
     x, y = points.split(cells)
-    x, y = x - x.min(), y - y.min()
-    # Whole strips of five rows need no padding.
-    states = np.zeros((y.max() // 5 * 5 + 5, x.max() + 1), np.uint8)
-    states[y, x] = 1
-    return apgcode.encode(states)
+    images = np.sort(points.ROW * (c * x + d * y) + (a * x + b * y))
+    # An object comes in many phases and orientations, which all have the same images.
+    spell = _spelling if len(cells) <= _LARGEST_KEPT else _spelling.__wrapped__
+    return map(spell, {image.tobytes() for image in images - images[:, :1]})
+
+
+@lru_cache(maxsize=4096)
+def _spelling(shape: bytes) -> str:
+    return apgcode.encode(points.to_states(np.frombuffer(shape, np.int64)))
+
+
+def forget_spellings() -> None:
+    _spelling.cache_clear()

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.cells.bits import Integers, States
 from lifescope.engine.census import points
-from lifescope.engine.census.cycles import Cycle
+from lifescope.engine.census.cycles import Cycle, forget_spellings
 from lifescope.engine.census.law import Law, law_of
 from lifescope.engine.census.points import Points
 from lifescope.engine.rules import Rule
@@ -63,6 +63,7 @@ def forget() -> None:
     """The objects that it remembers, so that a timing starts from nothing."""
     _objects_alone.cache_clear()
     _shared_cycle.cache_clear()
+    forget_spellings()
 
 
 def separate(cycle: Cycle, can_live: CanLive | None = None) -> list[Placed]:
