@@ -239,6 +239,8 @@ def test_what_never_settles_is_reported_in_bounded_time():
     assert census(ls.soup(16, seed=1, rule="B2/S", edges="open"), limit=2000).objects == {
         "zz_QUADRATIC": 1
     }
+    maze = ls.soup(16, seed=1, rule="B3/S12345", edges="open")  # Still inside, but spreading.
+    assert census(maze, limit=2000).objects == {"zz_QUADRATIC": 1}
     found = census(ls.soup(64, seed=1, rule="B2/S"), limit=1000)
     assert (found.generation, found.objects) == (1000, {"PATHOLOGICAL": 1})
     assert census(ls.load("acorn"), limit=300).objects == {"PATHOLOGICAL": 1}

@@ -1,6 +1,9 @@
 """Ash, guns and puffers, and the measures of what repeats. Many of these try to fool it."""
 
+import math
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -149,10 +152,11 @@ def check_claim(world, found, far=12_000):
     if found.kind == "ash":
         assert world.step(far).census() == found.objects
     elif found.kind in ("gun", "puffer"):
+        lag = math.lcm(found.period, 4, 7)  # Ships that have escaped have periods too.
         before = world.step(2400).population
-        gain = world.step(12 * found.period).population - before
-        times = far // (12 * found.period)
-        assert world.step(times * 12 * found.period).population == before + (times + 1) * gain
+        gain = world.step(lag).population - before
+        times = far // lag
+        assert world.step(times * lag).population == before + (times + 1) * gain
 
 
 def test_claims_about_random_pairs_hold_long_after(seeds=range(12)):
@@ -196,3 +200,8 @@ def test_a_selection_of_offset_rows_keeps_its_neighbours():
         automaton = automaton_of(world)
         found = identify(automaton.snapshot(), automaton.budget, 9, selection=world.bounds)
         assert found.kind == world.identify().kind == "still life"
+
+
+def test_the_manuals_snippet_runs():
+    page = (Path(__file__).parents[1] / "docs" / "census.md").read_text("utf-8")
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})

@@ -27,6 +27,7 @@ from lifescope.engine.universes.protocol import Stop
 
 MAX_GENERATIONS = 100_000
 _FIRST_LOOK = 256
+_MOST_GAIN = 1.1  # In population, over the last quarter of a run that may have settled.
 _LONGEST_WINDOW = 1 << 14  # Of populations.
 # A pattern gets all its generations if it keeps to so many blocks, or to twice its first ones.
 _LEAST_BLOCKS, _MOST_BLOCKS = 100, 10_000
@@ -107,7 +108,9 @@ def take_census(
             break
         if generation >= start + limit or work <= 0:
             # Many periods together can make the population's too long to show.
-            fate = settled(run, generation) if may_be_ash(run, generation) else None
+            is_growing = counts[-1] > _MOST_GAIN * counts[len(counts) * 3 // 4 - 1] + 100
+            if not is_growing and may_be_ash(run, generation):
+                fate = settled(run, generation)
             break
         look *= 2
 

@@ -29,6 +29,7 @@ from lifescope.engine.census.separation import Placed, separate
 from lifescope.engine.space.topology import Surface
 
 _BYTES_PER_CELL = 400
+_MOST_CLUSTER_WORK = 5_000_000  # In generations of cells, each of which is listed.
 _LOOKS_IN_A_LAP = 16
 _LONGEST_LAP_WORK = 10**8  # In generations of blocks.
 
@@ -83,6 +84,8 @@ def ash_at(run: Run, generation: int, span: int) -> Ash | None:
         pairs = np.hstack([pairs, [rim[is_there.nonzero()[0]], index[is_there]]])
     labels = points.components(len(envelope), pairs)
     clusters = points.grouped(cells, labels[envelope.searchsorted(cells)])
+    if span * max(map(len, clusters.values()), default=0) > _MOST_CLUSTER_WORK:
+        return None
 
     at_rim: list[Placed] | None = []
     if len(rim):
