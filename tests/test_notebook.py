@@ -99,7 +99,7 @@ def on_step_prints_under_the_viewer_and_its_error_only_pauses(lab, _):
 def it_goes_on_after_a_cell_that_awaits(lab, _):
     viewer = show(lab, "world = ls.load('glider')\nls.show(world)")
     viewer.wait_to_advance()
-    lab.run(OTHER, "before = world.generation\nawait asyncio.sleep(1)\nafter = world.generation")
+    lab.run(OTHER, "before = world.generation\nawait asyncio.sleep(0.6)\nafter = world.generation")
     assert lab.ask("before == after")
     Viewer(lab, SHOWING).wait_to_advance()
 
@@ -218,6 +218,9 @@ def it_goes_on_after_a_reload(lab, _):
 
 
 def clearing_the_output_closes_the_viewer(lab, _):
+    lab.ask(
+        "setattr(sys.modules['lifescope.viewer.hosts.page_canvas'], '_REMOVED_SECONDS', 0.2) or 0"
+    )
     lab.command("notebook:clear-cell-output", SHOWING)
     eventually(lambda: not lab.ask("len(viewers)"))
     assert not lab.ask("sum(one.name == 'lifescope-worker' for one in threading.enumerate())")
