@@ -20,11 +20,11 @@ from lifescope.engine.formats import life106
 from lifescope.engine.formats.source import Source
 from lifescope.engine.pattern import Pattern
 
-_ROW = re.compile(r"""(?:[\d\s,;.+\-"'\[\]]|(?<=\d)e|true|false)++""", re.IGNORECASE | re.ASCII)
+_ROW = re.compile(r"""(?:[\d\s,;.+\-"']|(?<=\d)e|true|false)++""", re.IGNORECASE | re.ASCII)
 _VALUE = re.compile(r"\d|true|false", re.IGNORECASE)
 # A spreadsheet's errors, such as #N/A and #DIV/0!, are none.
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
-_DECORATION = str.maketrans("\xa0", " ", "\"'[]")
+_DECORATION = str.maketrans("\xa0", " ", "\"'")
 _WORDS = {"": 0, "false": 0, "true": 1}
 _CELLS_AT_ONCE = 1 << 18
 
@@ -103,24 +103,26 @@ def _rows(source: Source, start: int, separator: str) -> Iterator[Row]:
             elif separator == "\t" and "\t" in text:
                 yield number, text.split("\t")
             elif text := text.strip():
-                # A list of lists has a comma after each row.
-                text = text.removesuffix(",") if "]" in line else text
                 yield number, text.split(separator.strip() or None) if separator else [*text]
 
 
 def _without_labels(rows: Iterator[Row]) -> Iterator[Row]:
     """Titles and the header go, and so do the empty rows between them."""
     empty: list[Row] = []
-    first_column = 0
+    header: list[str] = []
     for number, fields in rows:
         if _is_labels(fields):
             empty.clear()
-            first_column = 0 if fields[0].strip() else 1
+            header = fields
         elif not "".join(fields).strip():
             empty.append((number, fields))
         else:
+            # pandas prints no field at all for the corner.
+            has_labels = len(header) > 1 and (
+                not header[0].strip() or len(header) == len(fields) - 1
+            )
             body = chain(empty, [(number, fields)], rows)
-            return ((line, own[first_column:]) for line, own in body)
+            return ((line, own[int(has_labels) :]) for line, own in body)
     return iter(empty)
 
 

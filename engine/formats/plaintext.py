@@ -19,7 +19,7 @@ SYMBOLS = {".": 0} | dict.fromkeys(_ALIVE, 1)
 # Nothing but cells and white space.
 ROW = re.compile(rf"[.{_ALIVE}\s]*")
 # A row drawn with # for its live cells, which would otherwise pass for a comment.
-_HASHED_ROW = re.compile(r"\s*#(?:[#.O*]*[.*][#.O*]*|#{1,8})\s*")
+_HASHED_ROW = re.compile(r"\s*#(?:[#.O*]*[.*][#.O*]*|#{1,8}|[#O]{2,}+(?<=O)|#*O[#O]+)\s*")
 # "Name: Glider" or "Author: Richard Guy".
 _FIELD = re.compile(r"\s*(name|author)\s*:(.*)", re.IGNORECASE)
 
@@ -52,6 +52,9 @@ def read(source: Source, start: int) -> Pattern:
         marks.update(symbol for symbol in _ALIVE if symbol in text)
         decoder.feed(first, text)
     cells = builder.finish()
+    if len(marks) > 1 and spaces_are_dead and not any(" " in row.strip() for row in rows):
+        one, other, *_ = sorted(marks)
+        source.refuse(start + 1, f"either {one} or {other} could be dead; write dead cells as .")
     if len(marks) > 1:
         source.drop("letters that mark some cells")
     if cells.bounds and (cells.bounds.x or cells.bounds.y):

@@ -41,6 +41,7 @@ _LAST_RUNS = re.compile(r"^(?![^\S\n]*#)[^\n!]*+!", re.MULTILINE)
 _LONE_PREFIX = re.compile(r"[p-y](?![A-X])")
 # A line with no count and no $, and with two letters together that are not b, o, x or y.
 _PROSE = re.compile(r"^(?=[^\d$\n]*+$).*?[ac-np-wz]{2}.*", re.MULTILINE)
+_ANOTHER_PATTERN = re.compile(r"^x *= *\d+ *, *y *=", re.MULTILINE)
 
 
 def read(source: Source, start: int) -> Pattern:
@@ -59,6 +60,8 @@ def read(source: Source, start: int) -> Pattern:
             line += chunk.count("\n", 0, end.end())
             trailer, source.embedded = embedded.split(tail, line, preamble.rule)
             source.notes.add_trailer(trailer)
+            if _ANOTHER_PATTERN.search(trailer):
+                source.tell("holds more than one pattern; this is the first")
             break
     else:
         decoder.finish()

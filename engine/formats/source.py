@@ -61,6 +61,8 @@ class Source:
         """As `Origin.loss`: the first thing met that the pattern does not keep."""
         self.embedded: Embedded | None = None
         """The definition of its rule. A reader that finds one sets this before it asks `rule`."""
+        self.mentioned_rule: str | None = None
+        """In the text above the pattern. It counts if the pattern itself names none."""
         self._stream = stream
         self._has_cut_a_line = False
         self.head = self._read_head()
@@ -98,6 +100,7 @@ class Source:
 
     def rule(self, text: str | None = None, line: int = 1) -> tuple[Rule, Topology]:
         """The rule and the grid that `text` spells, or those of a pattern that names none."""
+        text = self.mentioned_rule if text is None else text
         asked = self.context.forced_rule
         if asked is None:
             return self._own_rule(text, line)

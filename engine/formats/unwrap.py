@@ -6,6 +6,8 @@
     :glider: The smallest...        an entry of the Life Lexicon, with its picture
     #N Glider x = 3, y = 3 bo$...   an RLE whose line ends were lost
     Try this: x = 3, y = 3          words before a header
+    .O. ..O OOO                     a picture whose line ends were lost
+    [[0, 1, 0], [0, 0, 1]]          a list of lists
     #.#  or  -x-                    a picture in other symbols
 
 Each leaves the pattern on the lines where it was, if it can, so that messages name the right ones.
@@ -36,6 +38,15 @@ _WHOLE_HEADER = re.compile(r"\bx\s*=\s*\d+\s*,\s*y\s*=\s*\d+", re.IGNORECASE)
 _BEFORE_A_TAG = re.compile(r"\s+(?=#(?:[CNODPRcr]|CXRLE)\s)")
 # Two-state or multi-state runs, with a row's end or the pattern's.
 _RUNS = re.compile(r"[\dbo.A-X$]*?(?:\$|[boA-X]!)[\dbo.A-X$p-y\s]*(?:!.*)?")
+_WHOLE_RUNS = re.compile(r"(?<=[a-z:,]\s)[\dbo]++\$[\dbo$]*+!")
+_RULE_IN_PROSE = re.compile(r"\brule\s*=\s*([\w/:,+*-]*\w)", re.IGNORECASE)
+# The start of "[[", "array([[" or "cells = [[", and one row of it.
+_NESTED_LIST = re.compile(r"\s*(?:\w+\s*=\s*)?(?:[\w.]+\()?\[\s*\[")
+_INNER_LIST = re.compile(r"\[([^\[\]]*)\]")
+_MARKED_FIELDS = re.compile(r" *[xXoO*#.]?(?:[\t,;][xXoO*#.]?)+ *")
+_MARK_IN_FIELD = re.compile(r"[xXoO*#][\t,;]|[,;][xXoO*#]")
+# A lexicon's picture may label some cells with letters.
+_ENTRY_ROW = re.compile(r"\s*(?:[.O*]+|[A-Za-z]*(?:\.[.O*]|[O*]\.|\.[a-z]\.)[.*A-Za-z]*)\s*")
 # Symbols for live cells and for dead ones, besides those of `.cells`.
 _LIVE, _DEAD = "#@█■⬛●", "-_·□⬜○"
 _OTHER_SYMBOLS = str.maketrans(dict.fromkeys(_LIVE, "O") | dict.fromkeys(_DEAD, "."))
@@ -59,7 +70,8 @@ def unwrap(source: Source) -> None:
             _keep_pattern_among(source, parts_of(source.whole()))
     _put_rule_last(source)
     _restore_line_ends(source)
-    _cut_words_before_header(source)
+    _cut_leading_words(source)
+    _lay_out_rows(source)
     if _is_in_other_symbols(source.head):
         source.drop("symbols of its own for cells")
         source.head[:] = [
@@ -114,7 +126,7 @@ def _code_blocks(lines: list[str]) -> list[Part]:
 def _pictures(lines: list[str]) -> list[Part]:
     """Of a lexicon's entry. Each is named after it."""
     name = next(filter(None, (_ENTRY.match(line.strip()) for line in lines)))[1].strip()
-    is_row = [bool(line.strip() and plaintext.ROW.fullmatch(line)) for line in lines]
+    is_row = [bool(_ENTRY_ROW.fullmatch(line)) for line in lines]
     runs = (list(run) for row, run in groupby(range(len(lines)), is_row.__getitem__) if row)
     return [Part(run[0] - 1, [f"!Name: {name}", *lines[run[0] : run[-1] + 1]]) for run in runs]
 
@@ -128,6 +140,8 @@ def _keep_pattern_among(source: Source, parts: list[Part]) -> None:
         if len(patterns) > 1:
             source.tell(f"holds {len(patterns)} patterns; this is the first")
         start, lines = patterns[0]
+        mentioned = set(_RULE_IN_PROSE.findall("\n".join(source.head[:start])))
+        source.mentioned_rule = mentioned.pop() if len(mentioned) == 1 else None
         source.head[:] = [""] * start + lines + [line for rule in rules for line in rule.lines]
 
 
@@ -176,14 +190,31 @@ def _restore_line_ends(source: Source) -> None:
             return
 
 
-def _cut_words_before_header(source: Source) -> None:
+def _cut_leading_words(source: Source) -> None:
     for index, line in enumerate(map(str.strip, source.head[:_MOST_LEADING_LINES])):
         if line.startswith(("#", "!", "@")) or (line and _shows_a_pattern(line)):
             return
-        if header := EMBEDDED_HEADER.search(line):
-            source.drop("text before its header")
-            source.head[index] = line[header.start() :]
+        if start := EMBEDDED_HEADER.search(line) or _WHOLE_RUNS.search(line):
+            source.drop("text before its pattern")
+            source.head[index] = line[start.start() :]
             return
+
+
+def _lay_out_rows(source: Source) -> None:
+    """Of a list of lists, a picture on one line, or a spreadsheet with marks in some cells."""
+    lines = [line for line in source.head if line.strip()]
+    words = lines[0].split() if len(lines) == 1 else []
+    if _NESTED_LIST.match(" ".join(line[:100] for line in lines[:2])):
+        rows = [" ".join(row.split()) for row in _INNER_LIST.findall(" ".join(source.whole()))]
+    elif len(words) > 1 and len(words[0]) > 1 and plaintext.ROW.fullmatch(lines[0]):
+        rows = words if len(set(map(len, words))) == 1 else lines
+    elif all(map(_MARKED_FIELDS.fullmatch, lines)) and any(map(_MARK_IN_FIELD.search, lines)):
+        fields = (re.split("[\t,;]", line) for line in source.whole())
+        rows = ["".join(one.strip() or "." for one in row) for row in fields]
+    else:
+        return
+    source.drop("rows in a layout of its own")
+    source.head[:] = rows or source.head
 
 
 def _is_in_other_symbols(lines: list[str]) -> bool:
