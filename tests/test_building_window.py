@@ -74,3 +74,17 @@ def test_a_nudge_repeats_while_its_key_is_held(screen, tmp_path):
         viewer.press("ctrl+q", "Return")
         viewer.assert_ends(0)
     assert ls.load(path).bounds.x > 1 and ls.load(path).bounds.y == 1
+
+
+def test_a_click_in_the_comments_after_saving_selects_nothing(screen, tmp_path):
+    (path := tmp_path / "block.cells").write_text("!" + "Keep this. " * 400 + "\n.OO\n.OO\n")
+    with desktop.viewer(screen, path, "--paused") as viewer:
+        viewer.press("shift+i", "ctrl+shift+s")
+        viewer.enter("other.rle")
+        eventually((tmp_path / "other.rle").exists)
+        eventually(lambda: "other.rle" in viewer.title)
+        viewer.xdotool("mousemove", "--window", viewer.window, 1150, 400, "sleep", 0.3, "click", 1)
+        viewer.xdotool("sleep", 0.3, "type", "7")
+        eventually(lambda: "*" in viewer.title)
+        viewer.press("Escape")
+        assert viewer.copied(with_notes=True).replace("7", "").count("Keep this.") == 400

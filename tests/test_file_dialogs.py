@@ -179,7 +179,7 @@ def test_the_window_runs_on_behind_the_systems_dialog_and_ours_takes_keys(folder
         viewer.press("ctrl+o")
         zenity.choose("/nowhere" + os.fsdecode(b"\xff"))
         time.sleep(1)
-        viewer.press("Down", "Down", "Return", "BackSpace")
+        viewer.xdotool("key", "--delay", 80, "Down", "Down", "Return", "BackSpace")
         viewer.enter("uns")
         viewer.enter("46")
         eventually(lambda: viewer.title.startswith("p46.rle"))

@@ -19,6 +19,8 @@ class Dialogs:
     def __init__(self) -> None:
         self._shown: object = None
         self._age = 0
+        self._entered_in = 0
+        """The field in which Enter was pressed a frame ago."""
 
     def draw(self, workspace: Workspace, width: float, height: float) -> bool:
         """Says whether it is still finding its size."""
@@ -106,7 +108,10 @@ class Dialogs:
                 continue
             imgui.set_next_item_width(-1)
             choices = list(form.choices[name])
-            form.values[name] = choices[imgui.combo(f"##{name}", choices.index(value), choices)[1]]
+            is_picked, number = imgui.combo(f"##{name}", choices.index(value), choices)
+            form.values[name] = choices[number]
+            if is_picked:
+                self._age = -1  # The keys go back to the first field, where Enter works.
         return entered
 
     def _draw_files(self, workspace: Workspace, choice: FileChoice, height: float) -> bool:
@@ -122,6 +127,13 @@ class Dialogs:
             imgui.same_line(0, 14)
         hint = "A name or a path" + (f": {', '.join(choice.suffixes)}" if choice.suffixes else "")
         name = printable(choice.name)
+        # The field would keep its own text, though entering a folder clears the name. This waits
+        # until it is known to be drawn again, or the next field anywhere would have all selected.
+        field, self._entered_in = self._entered_in, 0
+        if field == imgui.get_id("##name") and (
+            state := imgui.internal.get_input_text_state(field)
+        ):
+            state.reload_user_buf_and_select_all()
         # Keys that follow Enter would be lost while the field was getting the focus back.
         imgui.get_io().config_input_text_enter_keep_active = True
         entered, typed = self._field("name", hint, name, takes_focus=True)
@@ -129,10 +141,7 @@ class Dialogs:
         if typed != name:
             choice.type(typed)
         if entered:
-            # It would otherwise keep its own text, though entering a folder clears the name.
-            imgui.internal.get_input_text_state(
-                imgui.get_item_id()
-            ).reload_user_buf_and_select_all()
+            self._entered_in = imgui.get_item_id()
             entered = not files.enter_marked_folder(choice)
         elif self._age > 2 and not imgui.is_any_item_active():
             self._age = -1  # After a click, the keys go back to the field.
