@@ -257,7 +257,7 @@ def test_tabs_by_key_and_by_click(screen):
 def test_a_word_typed_in_the_wrong_place_discards_nothing(screen):
     with desktop.viewer(screen, "block", "--paused") as viewer:
         viewer.click(300, 300, button=3)
-        viewer.press("ctrl+l", *"weekender", "ctrl+l", "space")
+        viewer.press("ctrl+l", *"weekender", "Escape", "space")
         eventually(lambda: viewer.title == "block* · generation 1 · lifescope")
         viewer.press(*"wd", "Escape", "space")
         eventually(lambda: viewer.title == "block* · generation 2 · lifescope")

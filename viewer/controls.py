@@ -196,7 +196,7 @@ class Controls:
             self._settling = 2 * _SETTLING_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
         elif chrome.has_popup and name == "Esc":
             chrome.close_popups()
-        elif not chrome.is_typing and chrome.focus_field(name):
+        elif chrome.focus_field(name):
             self._settling = _SETTLING_FRAMES + 1
         else:
             actions.press(workspace, name)

@@ -237,6 +237,10 @@ class Workspace:
             self.loader.cancel()
         elif self.has_world and (self.world.census.is_busy or self.world.identity.is_busy):
             self.world.cancel_studies()
+        elif self.panel in ("Library", "Rule") and not (
+            self.player.is_moving or self.active.worker.pending
+        ):
+            self.panel = ""  # Their own keys go to their fields, and so cannot close them.
         else:
             self.player.abort()
 
