@@ -78,7 +78,7 @@ def test_a_drag_is_one_undo_and_stops_at_the_edge_and_a_click_deselects(drive):
     driver.workspace.tools.release()
     assert cells_of(driver.world) == moved(GLIDER, 12, 0) | moved(BLOCK, 5, 1)
     driver.press("Shift+Right")
-    assert "would not fit" in driver.workspace.notices.failure and driver.world.population == 9
+    assert "leave the board" in driver.workspace.notices.failure and driver.world.population == 9
     driver.press("Ctrl+Z")
     assert (cells_of(driver.world), selection(driver)) == (cells, (0, 0, 3, 3))
     driver.drag((1, 1), tool=Tool.SELECT)
@@ -243,7 +243,9 @@ def test_shift_draws_straight_and_nothing_is_drawn_below_a_pixel_a_cell(drive):
 
 
 @pytest.mark.parametrize("grid", ["", ":T60,40"])
-def test_the_view_follows_the_selected_ship_among_others_and_fits_a_selection(drive, grid):
+def test_the_view_follows_the_selected_ship_among_others_and_fits_a_selection(
+    drive, grid, tmp_path
+):
     other = {(-x - 9, -y): 1 for x, y in GLIDER}
     driver = drive(world_of(GLIDER | other, "B3/S23" + grid))
     camera = driver.workspace.camera
@@ -256,6 +258,14 @@ def test_the_view_follows_the_selected_ship_among_others_and_fits_a_selection(dr
     top = 25 - 40 * bool(grid)
     assert (camera.view.x, camera.view.y) == (Fraction(53, 2), top + Fraction(3, 2))
     assert all(driver.workspace.report.state_at(*cell) for cell in moved(GLIDER, 25, top))
+    if not grid:
+        driver.press("L", "Ctrl+E")
+        driver.answer(Frames="3", **{"Generations a frame": "400"}, Size="256x160")
+        driver.answer(name=tmp_path / "a")
+        eventually(lambda: driver.wait(0) or driver.workspace.notices.remark == "Saved a.gif")
+        with Image.open(tmp_path / "a.gif") as gif:
+            gif.seek(gif.n_frames - 1)
+            assert (np.asarray(gif.convert("L")) < 128).sum() == 5 * 12 * 12
     driver.press("Left")
     assert camera.chase is None
 

@@ -113,9 +113,9 @@ class Carrier:
         load, topology = self._pick_up(selection), self._automaton.topology
         piece = how(load.piece)
         if not topology.holds(piece.cells.bounds):
-            raise OptionError("there the selection would not fit on the board, so it stays")
+            raise OptionError("the selection stays, as it would leave the board")
         if topology.mask and topology.unmasked(piece.cells).population < piece.cells.population:
-            raise OptionError("there the selection would lose cells under the mask, so it stays")
+            raise OptionError("the selection stays, as it would lose cells under the mask")
         return self.put_down(piece, load.mode, load.change)
 
     def _pick_up(self, selection: Rect) -> _Load:

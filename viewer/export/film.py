@@ -13,6 +13,7 @@ from lifescope.engine.space.geometry import Rect
 from lifescope.engine.support import atomic
 from lifescope.engine.support.extras import require
 from lifescope.engine.support.numbers import whole_number
+from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.view.viewport import Viewport, middle_of
@@ -42,6 +43,8 @@ class Film:
     colours: Colours = field(default_factory=Colours)
     is_cropped: bool = False
     """Whether cells beyond the region are left out, where the picture has room for them."""
+    chase: Chase | None = None
+    """Of a ship that `view` keeps pace with."""
 
     def __post_init__(self) -> None:
         theme_named(self.theme)

@@ -44,7 +44,6 @@ def screenshot(workspace: Workspace) -> None:
 def film(workspace: Workspace) -> None:
     """Of the active tab."""
     document, selection = workspace.active, workspace.tools.selection
-    view = document.camera.view
     seen = Film(
         theme=workspace.theme.name,
         grid=None if workspace.shows_grid else False,
@@ -65,7 +64,9 @@ def film(workspace: Workspace) -> None:
             is_cropped=is_cropped,
         )
         if values["View"] == _AS_SEEN:
-            chosen = replace(chosen, view=_resized(view, pixels) if pixels else view)
+            view = document.camera.view
+            chase = workspace.world.chase if workspace.has_world else None
+            chosen = replace(chosen, view=_resized(view, pixels) if pixels else view, chase=chase)
         start = partial(_start, workspace, document, chosen)
         _ask_where(workspace, "Export as GIF or MP4", start, (".gif", ".mp4"))
 

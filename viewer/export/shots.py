@@ -122,6 +122,8 @@ class Shots:
 
     def _view_of(self, frame: int, world: Automaton) -> Viewport:
         view = self.view
+        if chase := self._film.chase:
+            return view.centred(*chase.middle_at(world.generation))
         if self._drift:
             dx, dy = self._drift
             return view.centred(view.x + (frame * dx), view.y + (frame * dy))

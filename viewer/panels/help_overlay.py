@@ -45,7 +45,7 @@ def _draw_action(
     theme: Theme,
 ) -> None:
     paint.text(canvas, left, middle, label.removesuffix("…"), theme.text, zoom * paint.FONT_SIZE)
-    right, size = left + zoom * _COLUMN, zoom * 13
+    right, size = left + zoom * _COLUMN, min(13, zoom * 17)
     for name in reversed(keys):
         text_width = paint.width_of(name, size)
         cap = max(21 * zoom, text_width + 12 * zoom)

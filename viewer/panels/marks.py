@@ -49,9 +49,12 @@ class _Marks:
             # Blending is in linear light, where a little goes far on dark paper.
             tint = paint.packed(theme.accent, 0.03 + 0.12 * theme.paper[1])
             canvas.add_quad_filled(first, second, third, fourth, tint)
-            # A pale rim keeps it in sight among cells of any colour.
-            canvas.add_quad(first, second, third, fourth, paint.packed(theme.paper), 5)
-            canvas.add_quad(first, second, third, fourth, paint.packed(theme.accent), 2)
+            # It lies outside the cells, and a pale rim keeps it in sight among any others.
+            for colour, distance, thickness in (theme.paper, 2.5, 1), (theme.accent, 1, 2):
+                corners = _pushed_out([first, second, third, fourth], distance)
+                canvas.add_polyline(
+                    [*corners], paint.packed(colour), thickness, imgui.ImDrawFlags_.closed
+                )
 
     def draw_line(self, start: Cell, end: Cell) -> None:
         first, last = (self._pixel(self._lattice.middle_of(*cell)) for cell in (start, end))
@@ -97,6 +100,17 @@ class _Marks:
     def _pixel(self, point: Point) -> imgui.ImVec2:
         x, y = self._view.pixel_of(*point)
         return imgui.ImVec2(self._left + _near(x) / self._ratio, self._top + _near(y) / self._ratio)
+
+
+def _pushed_out(corners: list[imgui.ImVec2], distance: float) -> list[imgui.ImVec2]:
+    """Of a parallelogram, each along both of the sides that meet there."""
+    points = [complex(corner.x, corner.y) for corner in corners]
+    pushed = []
+    for number, point in enumerate(points):
+        sides = (point - points[(number + step) % 4] for step in (-1, 1))
+        moved = point + distance * sum(side / abs(side) for side in sides if side)
+        pushed.append(imgui.ImVec2(moved.real, moved.imag))
+    return pushed
 
 
 def _near(pixel: Fraction) -> float:

@@ -115,7 +115,8 @@ class Saver:
             why = f"This saves generation {shown}. Your edits at generation {edited} stay unsaved."
         if design and (draft := report.past.draft):
             edited, earlier = map(describe_count, (report.past.design_generation, draft.generation))
-            why = f"{why} This saves generation {edited}, and your edits at {earlier} beside it."
+            when = "from before it was set" if earlier == edited else f"at {earlier}"
+            why = f"{why} This saves generation {edited}, and your edits {when} beside it."
         path = self._suggestion(report, _generation(report, design))
         dialog = FileChoice(
             "Save as",
