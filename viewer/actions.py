@@ -275,6 +275,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
                     "Census", ("F7",), Workspace.take_census, is_on=lambda w: w.panel == "Census"
                 ),
             ),
+            _panel("Search", "F8"),
             replace(_panel("Model", "M"), is_enabled=lambda w: not w.has_world),
         ),
     ),

@@ -76,6 +76,7 @@ def _draw_answer(workspace: Workspace, identity: Identity) -> None:
     is_one_object = is_listed and sum(counts.values()) == 1
     if is_one_object:
         objects.draw(workspace, counts, identity.object_names or {})
+        imgui.spacing()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (8, 4))
     for label, text in wording.facts_of(identity):
         imgui.text_disabled(label)

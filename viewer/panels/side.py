@@ -6,9 +6,11 @@ from lifescope.viewer.actions import ACTIONS
 from lifescope.viewer.panels import about, census, model, paint, population, widgets
 from lifescope.viewer.panels.library import LibraryPanel
 from lifescope.viewer.panels.rule import RulePanel
+from lifescope.viewer.panels.search import SearchPanel
 from lifescope.viewer.workspace.workspace import Workspace
 
 _START_WITH_A_FIELD = "Library", "Rule"
+_FOR_ANY_TAB = "Library", "Search"
 
 
 def width(name: str, window_width: float) -> float:
@@ -29,6 +31,7 @@ class SidePanel:
             "Comments": about.draw_comments,
             "Identity": census.draw_identity,
             "Census": census.draw_census,
+            "Search": SearchPanel().draw,
         }
 
     def focus_field(self, key: str) -> bool:
@@ -56,7 +59,7 @@ class SidePanel:
                     workspace.panel = ""
             if wants_focus and name in _START_WITH_A_FIELD:
                 imgui.set_keyboard_focus_here()
-            if name != "Library" and workspace.has_world == (name == "Model"):
+            if name not in _FOR_ANY_TAB and workspace.has_world == (name == "Model"):
                 kind = "simulations" if workspace.has_world else "worlds"
                 widgets.paragraph(f"This panel is for {kind}.", workspace.theme.quiet_text)
             else:

@@ -12,8 +12,9 @@
     notices.py         what is being said, and which of dialogs.py is being asked
     system_dialogs.py  hands the choice of a file to the system's own dialog
     rule_switches.py   a rule as switches, for its panel
+    searching.py       the soup search, which runs behind all the tabs
     wording.py         what the panels say of an identity, a census and an apgcode
 
-It runs on the window's thread, except that the loader and the library read files on their own.
+It runs on the window's thread, except that the loader, the library and the search have their own.
 Nothing here uses a GUI library, so tests drive it directly.
 """

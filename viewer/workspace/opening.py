@@ -80,6 +80,11 @@ class Opener:
             return spell(rule, replace(active.latest.topology, offset_rows=None))
         return spelling_of(rule)
 
+    @property
+    def _engine_for_plane(self) -> str:
+        """The GPU engine has none."""
+        return "auto" if self._engine == "gpu" else self._engine
+
     def choose_and_open(self) -> None:
         folder = folder_for(self._tabs.active.latest)
         self._notices.ask(
@@ -151,6 +156,11 @@ class Opener:
         make = self._making(partial(create.built_in, name))
         self._loader.order(Order(name, make, self._tabs.active))
 
+    def open_soup(self, name: str, rule: Rule) -> None:
+        load = partial(create.load, name)
+        make = self._making(load, rule=spelling_of(rule), engine=self._engine_for_plane)
+        self._loader.order(Order(name, make, self._tabs.active))
+
     def open_clipboard(self) -> None:
         self._services.read_clipboard(self._open_text)
 
@@ -165,9 +175,7 @@ class Opener:
     def new(self, in_new_tab: bool = False) -> None:
         """An empty plane, with the active world's rule."""
         active = self._tabs.active
-        # The GPU engine has no plane.
-        engine = "auto" if self._engine == "gpu" else self._engine
-        make = self._making(_empty, rule=self._rule, engine=engine)
+        make = self._making(_empty, rule=self._rule, engine=self._engine_for_plane)
         over = None if in_new_tab else active
         self._loader.order(Order("a new world", make, over, _take_the_pen, takes_input=True))
 

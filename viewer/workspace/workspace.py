@@ -35,6 +35,7 @@ from lifescope.viewer.workspace.loader import Loader
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.opening import Opener, protect_library_file
 from lifescope.viewer.workspace.saving import Saver
+from lifescope.viewer.workspace.searching import Searcher
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.tabs import Tabs
 
@@ -91,6 +92,8 @@ class Workspace:
         engine = automata[0].wanted_engine if automata else "auto"
         self.opener = Opener(tabs, self.loader, notices, settings, services, engine)
         self.saver = Saver(notices, settings, conventions)
+        self.searcher = Searcher(services)
+        self._showed_search = False
         self.closer = Closer(tabs, notices, self.saver, self.opener.blank)
         for document in documents:
             self.opener.remember(document)
@@ -188,6 +191,9 @@ class Workspace:
             self.pointed = self.active
         if now >= self.notices.remark_ends:
             self.notices.remark = ""
+        if self._showed_search and self.panel != "Search" and self.searcher.is_running:
+            self.notices.say("The search goes on; F8 shows it", 4)
+        self._showed_search = self.panel == "Search"
         if isinstance(self.pointed, SimulationDocument):
             self.pointed.pointed = self.cell if self.pointer else None
         has_plot = self.panel == ("Population" if self.has_world else "Model")
@@ -220,11 +226,13 @@ class Workspace:
 
     def close(self, patience: float | None = None) -> None:
         """Unless the user chose to quit, unsaved edits are kept for the next launch."""
+        self.searcher.stop()
         self.library.close()
         self.loader.cancel()
         self.notices.cancel_all()
         for document in self.tabs.all:
             document.close(self.closer.has_quit, patience)
+        self.searcher.close()
 
     # For the actions.
 
@@ -306,6 +314,11 @@ class Workspace:
     def take_census(self) -> None:
         self.panel = "Census"
         self.world.take_census()
+
+    def open_soup(self, name: str) -> None:
+        """One of the search's, in the search's rule."""
+        if rule := self.searcher.rule:
+            self.opener.open_soup(name, rule)
 
     def choose_library_folder(self) -> None:
         self.notices.ask(
