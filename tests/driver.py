@@ -30,6 +30,7 @@ class Driver:
             conventions,
             lambda: None,
         )
+        self.workspace.toggle_full_screen = lambda: None
         self.workspace.layout.resize(1280, 688, 1)
         self.wait(0.1)
 
