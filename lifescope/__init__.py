@@ -9,6 +9,10 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+# In a clone made without symlinks, as on Windows, the subpackages lie only beside this folder.
+if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (loads faster)
+    __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
+
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
 _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),

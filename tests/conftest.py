@@ -3,7 +3,9 @@ import logging
 import os
 import signal
 import subprocess
+import sys
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import desktop
@@ -12,6 +14,7 @@ from driver import Driver
 from hypothesis import HealthCheck, settings
 
 from lifescope.engine import automaton
+from lifescope.engine.support import extras
 from lifescope.engine.universes.auto import UniverseFactory, grid
 
 settings.register_profile(
@@ -28,6 +31,10 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Whichever file dialogs the machine has, tests get the window's own unless they ask.
 os.environ["LIFESCOPE_OWN_DIALOGS"] = "1"
+if not extras.gridkit_has_wheel() and not find_spec("gridkit"):
+    import without_gridkit
+
+    sys.modules["gridkit"] = without_gridkit
 
 
 @pytest.fixture(params=["numpy", "numba"])

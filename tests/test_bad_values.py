@@ -50,7 +50,7 @@ CALLS = {
         ls.elementary,
         {"rule": 30, "row": [0, 1], "generations": 2, "edges": "wrap", "memory": "1MB"},
     ),
-    "from_grid": (ls.from_grid, {"grid": BoundedRectGrid(np.eye(4)), "mask": None, **OPTIONS}),
+    "from_grid": (ls.from_grid, {"grid": None, "mask": None, **OPTIONS}),
     "Simulation": (
         ls.Simulation,
         {
@@ -93,6 +93,8 @@ CALLS |= {
 def test_no_other_exception_leaks(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     call, arguments = CALLS[name]
+    if name == "from_grid":
+        arguments = arguments | {"grid": BoundedRectGrid(np.eye(4))}
     faults = []
     for argument in arguments.keys() - {"name"}:
         for index, value in enumerate(ODD_VALUES):

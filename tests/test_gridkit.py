@@ -9,6 +9,7 @@ from gridkit import BoundedHexGrid, BoundedRectGrid
 
 import lifescope as ls
 from lifescope.cli import execute
+from lifescope.engine.support import extras
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.workspace import status_text
@@ -143,6 +144,10 @@ def test_what_a_hexagonal_grid_cannot_do_is_refused(tmp_path):
 
 def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "gridkit", None)
+    monkeypatch.setattr(extras, "gridkit_has_wheel", lambda: False)
+    with pytest.raises(ls.OptionError, match=r"no wheel.*install Rust"):
+        ls.load("glider").to_grid()
+    monkeypatch.setattr(extras, "gridkit_has_wheel", lambda: True)
     with pytest.raises(ls.OptionError, match=r'pip install "\.\[gridkit\]"'):
         ls.load("glider").to_grid()
 

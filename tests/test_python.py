@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import desktop
+import gridkit
 import numpy as np
 import pytest
 from hypothesis import given
@@ -122,6 +123,8 @@ def test_a_users_script_passes_mypy_strict(tmp_path):
     ],
 )
 def test_the_examples_with_a_window(screen, name, printed, tmp_path, monkeypatch):
+    if name.startswith("gridkit"):
+        gridkit.BoundedRectGrid(np.eye(2))  # Skips where gridkit has no wheel.
     monkeypatch.chdir(tmp_path)
     command = [sys.executable, "-W", "ignore:A 'flat'", ROOT / "examples" / f"{name}.py"]
     with desktop.viewer(screen, command=command) as viewer:
