@@ -29,6 +29,7 @@ _DRAFT_NAME = re.compile(
     r"\.lifescope-(?:(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}\.tmp"
 )
 _ABANDONED_AFTER_SECONDS = 24 * 60 * 60  # For a draft whose writer cannot be looked up.
+_RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1) if os.name == "nt" else ()
 
 _swept: set[Path] = set()
 
@@ -110,11 +111,21 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            _rename_over(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise _failed(path, error) from None
+
+
+def _rename_over(draft: Path, target: Path) -> None:
+    """Windows refuses while either is open, as in a virus scanner just after it is written."""
+    for pause in _RETRY_SECONDS:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    draft.replace(target)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from lifescope.cli.run import run
 from lifescope.cli.search import search
 from lifescope.cli.view import view
 from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError, printable
+from lifescope.engine.support.pipes import is_closed_pipe
 
 _COMMANDS = {
     "run": run,
@@ -49,9 +50,9 @@ def execute(arguments: list[str]) -> int:
         return _complain(f"{error.format_message().rstrip('.')}; {way_out}", 2)
     except SystemExit as ending:
         return int(ending.code or 0)
-    except BrokenPipeError:
-        return _CLOSED_PIPE
     except BaseException as error:
+        if is_closed_pipe(error):
+            return _CLOSED_PIPE
         if _comes_of_ctrl_c(error):
             return process.INTERRUPTED
         if line := _line_for(error):

@@ -5,13 +5,13 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from lifescope.engine.support import numbers
+from lifescope.engine.support import numbers, pipes
 from lifescope.engine.support.atomic import free_name
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.document.document import Document
@@ -150,14 +150,14 @@ class _Maker:
     def send(self, things: Iterable[object]) -> None:
         pipe = self._process.stdin
         assert pipe
-        with suppress(BrokenPipeError), pipe:
+        with pipes.ignoring_closed(), pipe:
             try:
                 for thing in things:
                     pickle.dump(thing, pipe)
                     pipe.flush()
             except Exception as error:
                 # The model's error is the one to show, unless the process has stopped by itself.
-                self._has_own_failure = not isinstance(error, BrokenPipeError)
+                self._has_own_failure = not pipes.is_closed_pipe(error)
                 raise
 
     def _watch(self) -> None:
