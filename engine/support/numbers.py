@@ -24,7 +24,7 @@ _SIZE = re.compile(r"(\d{1,30})(?:\s*[xX×,]\s*(\d{1,30}))?")
 
 
 def count(text: str) -> int:
-    """Exactly, from 1000, 1,000, 1e9 or 2^100."""
+    """Exactly, from 1000, 1,000, 1e9, 2**100 or 2^100."""
     plain = _THOUSANDS_MARK.sub("", str(text).strip())
     if power := _POWER.fullmatch(plain):
         base, exponent = map(int, power.groups())
@@ -37,7 +37,7 @@ def count(text: str) -> int:
                 return numerator
             raise OptionError(f"{quoted(text)} is not a whole number")
     else:
-        raise OptionError(f"{quoted(text)} is not a whole number like 1000, 1e9 or 2^100")
+        raise OptionError(f'{quoted(text)} is not a whole number like 1000, 1e9 or "2**100"')
     raise OptionError(f"{quoted(text)} has more than {MAX_DIGITS} digits")
 
 

@@ -3,7 +3,7 @@
 If the run stops early, or its file cannot be written, what it reached goes under a new name beside
 the target. The target itself is left as it was, so no script takes half a run for the whole.
 
-    run acorn -g 2^72 -o far.rle      too wide for RLE          far.mc
+    run acorn -g "2**72" -o far.rle   too wide for RLE          far.mc
     run acorn -g 1e9 -o out.rle       Ctrl-C at 1234            out-gen1234.rle
 """
 

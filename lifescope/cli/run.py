@@ -17,7 +17,12 @@ from lifescope.engine.world import World, automaton_of
 @click.command()
 @world_options
 @click.option(
-    "-g", "--generations", type=values.count, required=True, metavar="N", help="1000, 1e9 or 2^20."
+    "-g",
+    "--generations",
+    type=values.count,
+    required=True,
+    metavar="N",
+    help='1000, 1e9 or "2**100".',
 )
 @click.option(
     "-o",

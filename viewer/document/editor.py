@@ -35,7 +35,7 @@ from lifescope.viewer.view.chase import Chase
 Answer = TypeVar("Answer")
 
 _FILL_DENSITY = 0.5
-_NOTHING_SELECTED = "nothing is selected; drag with the select tool (F4), or press Ctrl+A"
+_NOTHING_SELECTED = "nothing is selected; drag with the select tool (F4), or use Edit > Select all"
 _PASTE_HINT = "Click or Enter places it; Shift+arrows nudge, A advances, > < X Y turn, Esc cancels"
 # Flat-topped hexagons are drawn with their rows running down.
 _TRANSPOSED = {

@@ -22,7 +22,7 @@ def draw(workspace: Workspace) -> None:
     assert isinstance(document, SimulationDocument)
     imgui.begin_child("model")
     for name, parameter in document.parameters.items():
-        _draw_slider(name, parameter, document.values, theme)
+        _draw_slider(name, parameter, document.values, theme, workspace.conventions.command_name)
     lines = document.report.lines
     room = imgui.get_content_region_avail().y / max(1, len(lines)) - _CAPTION
     for number, line in enumerate(lines):
@@ -41,7 +41,9 @@ def _draw_caption(name: str, value: float, theme: Theme) -> None:
     widgets.paragraph(text, theme.quiet_text)
 
 
-def _draw_slider(name: str, parameter: Parameter, values: dict[str, float], theme: Theme) -> None:
+def _draw_slider(
+    name: str, parameter: Parameter, values: dict[str, float], theme: Theme, command_key: str
+) -> None:
     low, high, start = parameter
     _draw_caption(name, values[name], theme)
     imgui.push_id(name)
@@ -58,7 +60,9 @@ def _draw_slider(name: str, parameter: Parameter, values: dict[str, float], them
         values[name] = round(value) if parameter.is_whole else float(f"{value:.7g}")
     if imgui.is_item_clicked(imgui.MouseButton_.right):
         values[name] = start
-    widgets.tooltip(f"From {low:g} to {high:g}. Ctrl+click to type; right click for {start:g}")
+    widgets.tooltip(
+        f"From {low:g} to {high:g}. {command_key}+click to type; right click for {start:g}"
+    )
     imgui.pop_id()
 
 
