@@ -55,6 +55,11 @@ def pass_key(canvas: Any, modifiers: tuple[str, ...], *event: Any) -> None:
     canvas._on_key(*event)
 
 
+def pass_scroll(canvas: Any, *event: Any) -> None:
+    """Gives the canvas GLFW's scroll event."""
+    canvas._on_scroll(*event)
+
+
 def font_folders() -> set[str]:
     """The system's. pygfx's own list of fonts leaves out collections, as most CJK fonts are."""
     from pygfx.utils.text._fontfinder import get_system_font_directories

@@ -1,4 +1,4 @@
-"""The desktop window, through rendercanvas and GLFW."""
+"""The desktop window, through rendercanvas and GLFW. Call `libraries.load` before importing it."""
 
 import sys
 import threading
@@ -7,16 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-# rendercanvas comes first, so that it chooses which GLFW library is loaded.
+import glfw
 from rendercanvas.glfw import RenderCanvas, loop
 
-# isort: split
-import glfw
-
 from lifescope.engine.errors import DisplayError
-from lifescope.viewer.hosts import icon, pickers
+from lifescope.viewer.hosts import icon, libraries, pickers, wheel
 from lifescope.viewer.hosts.protocol import Conventions
-from lifescope.viewer.private_api import glfw_window, pass_key
+from lifescope.viewer.private_api import glfw_window, pass_key, pass_scroll
 from lifescope.viewer.workspace.settings import Settings
 
 _LEAST_SIZE = 560, 400
@@ -25,6 +22,10 @@ _MODIFIERS = {
     "Control": glfw.MOD_CONTROL,
     "Meta": glfw.MOD_SUPER,
     "Shift": glfw.MOD_SHIFT,
+}
+_NOTCHES = {
+    glfw.PLATFORM_COCOA: wheel.notches_on_macos,
+    glfw.PLATFORM_WAYLAND: wheel.notches_on_wayland,
 }
 _MACOS = Conventions(("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+Space"))
 
@@ -39,11 +40,17 @@ class Window:
         if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
             raise DisplayError("macOS opens windows on the main thread only; call show there")
         with warnings.catch_warnings(action="ignore"):
-            if not glfw.init():
-                raise DisplayError(
-                    "there is no display to open a window on; start from a desktop, "
-                    "or use `lifescope render` or `lifescope run`, which need none"
-                )
+            if glfw.init():
+                return
+        if libraries.has_only_wayland() and not glfw.platform_supported(glfw.PLATFORM_WAYLAND):
+            raise DisplayError(
+                "GLFW is already loaded for X11, and there is only Wayland",
+                "import glfw and imgui_bundle only after show, or start XWayland",
+            )
+        raise DisplayError(
+            "there is no display to open a window on; start from a desktop, "
+            "or use `lifescope render` or `lifescope run`, which need none"
+        )
 
     def __init__(self, settings: Settings) -> None:
         size = _size_that_fits(
@@ -52,23 +59,47 @@ class Window:
         self.canvas: Any = RenderCanvas(size=size, title="lifescope", max_fps=self.max_fps)
         self.loop: Any = loop
         self._window, self._title = glfw_window(self.canvas), ""
-        glfw.set_window_size_limits(self._window, *_LEAST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)
+        self._scale = 0.0
+        self._limit_size()
         glfw.set_key_callback(self._window, self._on_key)
+        glfw.set_scroll_callback(self._window, self._on_scroll)
         # On macOS and Wayland an icon belongs to the application, and GLFW would warn.
         if glfw.get_platform() not in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
             glfw.set_window_icon(self._window, len(icon.SIDES), list(map(icon.icon, icon.SIDES)))
         self._windowed: tuple[int, int, int, int] | None = None
         """While it fills the screen, the place and size to go back to."""
-        self._windowed_size = size
-        """The same size, in logical pixels."""
+        self._size = size
+        """The last that it had as an ordinary window, in logical pixels."""
 
         def remember_size(_: object) -> None:
-            now = self._windowed_size if self._windowed else self.canvas.get_logical_size()
             # A size that the screen forced is not one that the user chose.
-            if max(abs(side - first) for side, first in zip(now, size, strict=True)) > 1:
-                settings.change(width=round(now[0]), height=round(now[1]))
+            if max(abs(side - first) for side, first in zip(self._size, size, strict=True)) > 1:
+                settings.change(width=round(self._size[0]), height=round(self._size[1]))
 
+        self.canvas.add_event_handler(self._on_resize, "resize")
         self.canvas.add_event_handler(remember_size, "close")
+
+    def _on_resize(self, event: dict[str, Any]) -> None:
+        size = event["width"], event["height"]
+        # On Windows a minimised window has no size.
+        if min(size) > 1 and not self._windowed and not self.canvas.get_closed():
+            self._size = size
+            self._limit_size()
+
+    def _limit_size(self) -> None:
+        """Again whenever the window moves to a display of another scale."""
+        # On macOS and Wayland GLFW counts in logical pixels already.
+        is_logical = glfw.get_platform() in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND)
+        scale = 1 if is_logical else self.canvas.get_pixel_ratio()
+        if scale != self._scale:
+            self._scale = scale
+            least = (int(side * scale) for side in _size_that_fits(*_LEAST_SIZE))
+            glfw.set_window_size_limits(self._window, *least, glfw.DONT_CARE, glfw.DONT_CARE)
+
+    def _on_scroll(self, window: Any, across: float, up: float) -> None:
+        if notches := _NOTCHES.get(glfw.get_platform()):
+            across, up = notches(across), notches(up)
+        pass_scroll(self.canvas, window, across, up)
 
     def _on_key(self, window: Any, key: int, scancode: int, action: int, held: int) -> None:
         """The canvas counts presses and releases, and so would take Alt to be held for ever once
@@ -113,7 +144,6 @@ class Window:
         width, height = glfw.get_window_size(window)
         if monitor := _monitor_at(x + width // 2, y + height // 2):
             self._windowed = x, y, width, height
-            self._windowed_size = self.canvas.get_logical_size()
             # Or a click on another screen would minimise it.
             glfw.set_window_attrib(window, glfw.AUTO_ICONIFY, False)
             mode = glfw.get_video_mode(monitor)

@@ -13,7 +13,7 @@ from lifescope.engine.subjects import Subject
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.live_world import Script
 from lifescope.viewer.document.player import check_speed
-from lifescope.viewer.hosts import unblocked
+from lifescope.viewer.hosts import libraries, unblocked
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.workspace.settings import Settings
@@ -46,6 +46,7 @@ def show(
     chosen = None if theme is None else theme_named(theme)
     start = Start(subjects, paused, speed, side_by_side, worlds, on_step, colours, chosen)
     _check(start)
+    libraries.load()
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
         from lifescope.viewer.hosts import in_cell
@@ -62,7 +63,7 @@ def show(
 
 def in_window(start: Start) -> "App":
     _check(start)
-    # The window comes before imgui, which brings a GLFW library of its own.
+    libraries.load()
     from lifescope.viewer.hosts.desktop import Window
 
     Window.check_display()

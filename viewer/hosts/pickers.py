@@ -21,7 +21,7 @@ def are_available() -> bool:
 
 class SystemPicker:
     def __init__(self, request: FileRequest) -> None:
-        # Not before the window is there, since this brings a GLFW library of its own.
+        # Not before `libraries.load`, since this brings a GLFW library of its own.
         from imgui_bundle import portable_file_dialogs as dialogs
 
         # A folder ends in a separator, or zenity would start in its parent.
