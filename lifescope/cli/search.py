@@ -21,7 +21,9 @@ _RAREST, _COMMONEST = 25, 10  # The objects that are printed, if there are more.
 
 
 @click.command()
-@click.option("--soups", type=values.count, required=True, metavar="N", help="1000, 1e6 or 2^20.")
+@click.option(
+    "--soups", type=values.count, required=True, metavar="N", help='1000, 1e6 or "2**20".'
+)
 @click.option("--root", metavar="TEXT", help="What the soups' IDs start with; by default random.")
 @click.option("--rule", default="Life", metavar="RULE", help="Two states, 3x3 and no B0.")
 @click.option("--symmetry", default="C1", metavar="NAME", help=f"{', '.join(SYMMETRIES)}.")
