@@ -99,12 +99,15 @@ def serve() -> None:
     """The child's whole life."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What it prints must not garble the answers.
+    # On Windows, loading a library can hang while another thread waits on standard input.
+    from_parent = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     requests: SimpleQueue[Any] = SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                requests.put(pickle.load(sys.stdin.buffer))
+                requests.put(pickle.load(from_parent))
         finally:
             os._exit(0)
 
