@@ -20,9 +20,9 @@ def on_cluster(address: str) -> Iterator[Executor]:
         raise OptionError("the cluster's address is empty", "write it like tcp://127.0.0.1:8786")
     with ExitStack() as cleanup:
         # Dask logs the tracebacks of failures that are told here in a line.
-        logger = logging.getLogger("distributed")
-        cleanup.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL + 1)
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            cleanup.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
         try:
             client = distributed.Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError):
