@@ -56,7 +56,9 @@ def test_the_reference_has_every_member(name):
 
 
 def test_the_reference_explains_every_parameter():
-    methods = (getattr(kind, name) for kind in (ls.World, ls.Simulation) for name in members_of(kind))
+    methods = (
+        getattr(kind, name) for kind in (ls.World, ls.Simulation) for name in members_of(kind)
+    )
     functions = [*(getattr(ls, name) for name in FUNCTIONS), *filter(callable, methods)]
     assert listed("Parameters") == {one.name for own in functions for one in parameters_of(own)}
 
@@ -76,7 +78,9 @@ def test_links_lead_somewhere(page):
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings
+            ]
 
 
 def test_the_tours_snippets_run(tmp_path, monkeypatch):

@@ -33,7 +33,7 @@ class WorldDocument(Document):
 
     def __init__(self, live: LiveWorld, report: WorldReport, services: Services) -> None:
         super().__init__(live, report, services)
-        self.tools = self.editor = Editor(self.worker, services, lambda: self.player.pause())
+        self.tools = self.editor = Editor(self.worker, services, self._hold_still)
         self.identity: Study[Identity] = Study(self.worker, services.mailbox)
         self.identified_area: Rect | None = None
         """The selection that `identity` is of, if any."""
@@ -43,6 +43,11 @@ class WorldDocument(Document):
         self._trails: Trails | None = None
         if report.past.is_unsaved:
             self.worker.submit(LiveWorld.autosave)
+
+    def _hold_still(self) -> None:
+        """While cells are moved, which a view that kept fitting them would hide."""
+        self.player.pause()
+        self.camera.hold_still()
 
     @property
     def latest(self) -> WorldReport:
