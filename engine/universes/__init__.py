@@ -16,5 +16,5 @@
 
 A universe belongs to whichever one thread steps its world: the caller's, or in the window the
 worker's. Two kinds of thread help it. "lifescope-load" imports numba or tries the graphics card,
-and "lifescope-band" steps part of a large board while the owner waits.
+and "lifescope-step" steps part of a large board while the owner waits.
 """
