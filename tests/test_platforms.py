@@ -186,6 +186,7 @@ def test_powers_are_quoted_in_examples_for_a_shell():
     texts = list(texts_for_users("lifescope/cli", "engine/support"))
     assert [text for text in texts if re.search(r'(?<![\d"])\d+(\^|\*\*)\d', text)] == []
     pages = [*ROOT.glob("examples/*"), *ROOT.glob("lifescope/cli/*.py")]
+    pages += [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
     lines = [
         line for page in pages if page.is_file() for line in page.read_text("utf-8").split("\n")
     ]

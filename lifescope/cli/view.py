@@ -36,7 +36,7 @@ Other commands, each with its own --help:
 def view(
     patterns: tuple[str, ...], paused: bool, speed: float | None, side_by_side: bool, **options: Any
 ) -> None:
-    """Watch each PATTERN in a tab: a file, a built-in name, an apgcode, or - for standard input.
+    """Watch each PATTERN in a tab: a file, a name, an apgcode, soup:ID, or - for standard input.
 
     With neither PATTERN nor --soup it shows the pulsar. Press H in the window for the keys.
     """
