@@ -255,3 +255,13 @@ def test_a_code_decodes_to_its_cells(seed):
     }
     code = apgcode.encode(reference.world_of(cells).to_array())
     assert reference.cells_of(ls.load(f"xs1_{code}")) == cells
+
+
+@pytest.mark.parametrize("height", [12, 24, 40])
+def test_a_ring_that_turns_up_across_its_torus_is_no_spaceship(height):
+    world = ls.parse(f"x = 10, y = 1, rule = B3/S23:T10,{height}\n10o!")
+    found = world.identify()
+    assert (found.kind, found.displacement, found.speed) == ("oscillator", (0, 0), None)
+    settled = world.step(found.settles_at).to_array()
+    periods = (n for n in range(1, 200) if np.array_equal(world.step().to_array(), settled))
+    assert next(periods) == found.period

@@ -29,7 +29,7 @@ from lifescope.engine.cells.blocks import Blocks
 from lifescope.engine.census import points
 from lifescope.engine.census.ground import Ground
 from lifescope.engine.census.history import History, Stopped, first_generation
-from lifescope.engine.errors import LimitError
+from lifescope.engine.errors import LimitError, OptionError
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.space.geometry import Rect
 from lifescope.engine.space.topology import PLANE
@@ -38,6 +38,7 @@ from lifescope.engine.universes.auto import UniverseFactory
 from lifescope.engine.universes.protocol import Stop
 
 MAX_GENERATIONS = 10_000
+_MOST_HOPS = 64
 _BLOCKS_PER_GENERATION = 400  # Large patterns get as much work, and so fewer generations.
 # When it asks whether the cells spread for ever, besides at the end.
 _FIRST_MILESTONE, _MILESTONE_GROWTH = 1024, 4
@@ -57,6 +58,8 @@ def identify(
     """
     if selection:
         pattern = _alone(pattern, selection, budget)
+        if pattern.cells.bounds is None:
+            raise OptionError("the selection has no live cells; select some, or deselect")
     work = limit * _BLOCKS_PER_GENERATION
     looked = [pattern.generation]
     if pattern.cells.block_count <= work // 8:
@@ -122,17 +125,39 @@ def _settling(likeness: Likeness, start: int, settled: int, period: int) -> int:
     return first_generation(start, settled, lambda one: likeness.are_alike(one, one + period))
 
 
-def _describe(history: History, likeness: Likeness, settles_at: int, period: int) -> Identity:
+def _describe(
+    history: History, likeness: Likeness, settles_at: int, period: int
+) -> Identity | None:
     topology = history.factory.topology
     again = settles_at + period
     move = (0, 0)
     if not likeness.are_in_place(settles_at, again):
         move = displacement(likeness.shape(settles_at), likeness.shape(again), topology)
+    if _is_no_journey(history, move, again, period):
+        homecomings = range(2 * period, _MOST_HOPS * period, period)
+        home = (one for one in homecomings if likeness.are_in_place(settles_at, settles_at + one))
+        whole = next(home, None)
+        return _describe(history, likeness, settles_at, whole) if whole else None
     if topology.rect and depends_on_parity(history.factory):
         period = _true_period(likeness, settles_at, period)
     kind = "spaceship" if any(move) else "oscillator" if period > 1 else "still life"
     code = code_of(history, again, period, moves=any(move))
     return measured(Identity(kind, period, move, code, settles_at), history)
+
+
+def _is_no_journey(history: History, move: tuple[int, int], again: int, period: int) -> bool:
+    """Waves that spread both ways round a torus can meet, and make the same cells in another place.
+
+    That shows as a move faster than light, or one of half a lap that the plane does not repeat.
+    """
+    rule, topology = history.factory.rule, history.factory.topology
+    if max(map(abs, move)) > rule.reach * period:
+        return True
+    sides = topology.width, topology.height
+    is_half_lap = any(move) and all(
+        2 * abs(one) in (0, side) for one, side in zip(move, sides, strict=True)
+    )
+    return is_half_lap and rule.states == 2 and not code_of(history, again, period, moves=True)
 
 
 def _true_period(likeness: Likeness, settles_at: int, period: int) -> int:
