@@ -17,6 +17,7 @@ from lifescope.engine.census import Stopped, name_of, objects_of, take_census
 from lifescope.engine.census.names import NAMES
 from lifescope.engine.census.points import to_states
 from lifescope.engine.rules import LIFE
+from lifescope.engine.support.memory import Budget
 from lifescope.engine.world import automaton_of
 
 CASES = json.loads((Path(__file__).parent / "cases" / "census.json").read_text())
@@ -291,3 +292,11 @@ def test_the_command_prints_a_table_or_an_object_or_one_line_of_refusal(capsys):
     assert json.loads(capsys.readouterr().out) == {"generation": 0, "objects": {"xp2_7": 1}}
     assert execute(["census", "brain-ship"]) == 1
     assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_a_gun_that_a_far_ship_may_hit_is_not_named():
+    gun = ls.load("gosper-glider-gun")
+    assert list(take_census(automaton_of(gun).snapshot(), Budget.of()).names.values())
+    gun[-40_000:-39_997, -39_990:-39_987] = ls.load("glider").to_array()
+    found = take_census(automaton_of(gun).snapshot(), Budget.of(), limit=2000)
+    assert not found.is_settled and not found.names

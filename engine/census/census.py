@@ -135,6 +135,7 @@ def _census(
     objects, names = ash.count(), ash.names()
     if rest:
         objects[rest[0]] = 1
-        if name := name_in(run.law, rest[0]):
+        # A code from populations alone may be a gun's that something is on its way to destroy.
+        if isinstance(rest[1], Source) and (name := name_in(run.law, rest[0])):
             names[rest[0]] = name
     return Census(generation, objects, not rest, names, run.ground, ash, time_zero, rest)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lifescope.cli import values
+from lifescope.cli import process, values
 from lifescope.cli.world_options import open_world, world_options
 from lifescope.engine.census import Census, take_census
 from lifescope.engine.census.census import MAX_GENERATIONS
@@ -37,6 +37,8 @@ def census(max_generations: int, as_json: bool, **options: Any) -> None:
     else:
         heading = " · ".join([_heading(found), *(f"seed {number}" for number in seed.values())])
         click.echo("\n".join([heading, *_table(found)]))
+        if "PATHOLOGICAL" in found.objects:
+            process.tell("it may yet settle; try a larger --max-generations")
 
 
 def _heading(found: Census) -> str:
