@@ -93,7 +93,7 @@ def test_turning_the_selection_and_turning_it_back(open_on, key, turn):
 def test_a_turn_that_would_lose_cells_off_the_board_is_refused(drive):
     driver = drive(ls.parse("9o!", size=(9, 3)))
     driver.press("Ctrl+A", ">")
-    assert driver.world.population == 9 and "would not fit" in driver.workspace.notices.failure
+    assert driver.world.population == 9 and "leave the board" in driver.workspace.notices.failure
 
 
 def test_a_random_fill_keeps_to_the_selection(open_on):

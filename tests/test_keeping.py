@@ -127,7 +127,7 @@ def test_a_file_that_can_be_written_back_has_no_loss(tmp_path, name, content):
         ("a.rle", f"{HEADER}, colour = red\n3o!", 'the field "colour"'),
         ("a.rle", f"{HEADER} (my own)\n3o!", '"(my own)" in its header'),
         ("a.rle", "x = 3 cells, y = 1\n3o!", '"cells" in its header'),
-        ("a.rle", f"Try this: {RLE}", "text before its header"),
+        ("a.rle", f"Try this: {RLE}", "text before its pattern"),
         ("a.rle", f"{HEADER}\nbo$2bo$2oz!", "letters that mark"),
         ("a.rle", f"{HEADER}\nbo$2bo$2ox!", "letters that mark"),
         ("a.rle", f"#N a\n#C a\0b\n{RLE}", "NUL"),

@@ -52,7 +52,14 @@ def read(source: Source, start: int) -> Pattern:
         marks.update(symbol for symbol in _ALIVE if symbol in text)
         decoder.feed(first, text)
     cells = builder.finish()
-    if len(marks) > 1 and spaces_are_dead and not any(" " in row.strip() for row in rows):
+    # In a file that says it is of this format, every mark is a live cell.
+    is_bare = not source.head[start].lstrip().startswith("!")
+    if (
+        len(marks) > 1
+        and is_bare
+        and spaces_are_dead
+        and not any(" " in row.strip() for row in rows)
+    ):
         one, other, *_ = sorted(marks)
         source.refuse(start + 1, f"either {one} or {other} could be dead; write dead cells as .")
     if len(marks) > 1:
