@@ -1,42 +1,48 @@
-"""`auto` on every file of Golly's collection that we open, where bgolly takes 0.1 to 5 s.
+"""`auto` on every file of Golly's collection, where bgolly takes 0.1 to 5 s.
 
-`python -m benchmarks.collection` lists every run.
+`python -m benchmarks.collection` lists every run; add `3x3` or `others` for one group.
 """
 
 import statistics
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, fastest_golly, load_kernels
 from benchmarks.table import Row, check_agree, duration
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.tabulated import TableRule
 from lifescope.engine.world import automaton_of
 
 _LEAST_SECONDS, _MOST_SECONDS = 0.1, 5
 _SHOWN = 5
+_GROUPS = {"3x3": "Life and its 3×3 kin", "others": "tables and Larger than Life"}
 
 
 def rows() -> Iterator[Row]:
-    runs = sorted(_runs(), key=lambda row: row.result)
-    yield from runs[:_SHOWN]
-    yield _mean(runs)
+    for group in _GROUPS:
+        runs = sorted(_runs(group), key=lambda row: row.result)
+        yield from runs[:_SHOWN]
+        yield _mean(runs, group)
 
 
-def _mean(runs: list[Row]) -> Row:
+def _mean(runs: list[Row], group: str) -> Row:
     mean = statistics.geometric_mean(row.result for row in runs)
-    return Row(f"Geometric mean of {len(runs)} runs", "", "", mean, least=2)
+    return Row(f"Geometric mean of {len(runs)} runs, {_GROUPS[group]}", "", "", mean, least=2)
 
 
 def _files() -> Iterator[tuple[Path, ls.World]]:
     for path in sorted(path for path in GOLLY_PATTERNS.rglob("*") if path.is_file()):
-        with suppress(ls.LifescopeError):
+        if path.suffix not in (".zip", ".lua"):
             yield path, ls.load(path)
 
 
-def _runs() -> Iterator[Row]:
+def _runs(group: str) -> Iterator[Row]:
     load_kernels()
     for path, world in _files():
+        if isinstance(automaton_of(world).rule, TableRule | Ranged) != (group == "others"):
+            continue
         for generations in (10**4, 10**6):
             theirs = fastest_golly(world, path, generations, _MOST_SECONDS, _LEAST_SECONDS)
             if theirs is None:
@@ -53,8 +59,9 @@ def _runs() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    listed = []
-    for run in _runs():
-        print(run, flush=True)
-        listed.append(run)
-    print(_mean(listed))
+    for chosen in sys.argv[1:] or _GROUPS:
+        listed = []
+        for run in _runs(chosen):
+            print(run, flush=True)
+            listed.append(run)
+        print(_mean(listed, chosen))
