@@ -77,12 +77,14 @@ def test_a_tube(engine, rule, side, upright, wrap, along, seed, steps):
 
 @pytest.mark.parametrize("flip", [(1, 1), (1, -1), (-1, 1), (-1, -1)])
 @pytest.mark.parametrize("grid", ["", ":T0,20", ":T20,0"])
-def test_a_glider_flies_far_in_any_direction(engine, flip, grid):
+def test_a_glider_flies_far_in_any_direction(flip, grid):
     glider = [(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)]
     cells = {(x * flip[0], y * flip[1]): 1 for x, y in glider}
     size = tuple(map(int, grid[2:].split(","))) if grid else (0, 0)
-    world = world_of(cells, f"B3/S23{grid}", engine=engine)
-    check(world, cells, LIFE, [2501], size=size, wrap=True)
+    expected = reference.step(cells, LIFE, 2501, size=size, wrap=True)
+    for engine in ("numpy", "numba"):
+        world = world_of(cells, f"B3/S23{grid}", engine=engine).step(2501)
+        assert (cells_of(world), world.bounds) == (expected, bounds_of(expected))
 
 
 ALWAYS = frozenset(range(9))

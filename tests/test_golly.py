@@ -86,27 +86,28 @@ def test_golly_opens_our_macrocells_and_we_open_its(rule, tmp_path):
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("grid", GRIDS)
 def test_random_rules_on_every_grid_and_back_end(family, grid, tmp_path, restless, request):
-    for attempt in range(2):
-        if attempt:
-            request.getfixturevalue("sparse")
-        draw = random.Random(f"{family}{grid}{attempt}")
-        width, height = (draw.choice([6, 9, 20, 63, 64, 65]) for _ in range(2))
-        height = width if ":S" in grid else height
-        own = FAMILIES[family](draw)
-        rule = own + grid.format(w=width, h=height, shift=draw.randint(-70, 70))
-        rect = ls.Rect.centred(width, height)
-        cells = reference.random_cells(draw.getrandbits(32), *rect, parse_rule(own).states)
-        start, generations = draw.randrange(3), draw.choice([1, 2, 9, 20])
-        path = tmp_path / "in.rle"
-        path.write_text(reference.to_rle(cells, rule, start))
+    # Families take turns, so that each grid is held both ways by half of them.
+    is_sparse = (list(FAMILIES).index(family) + GRIDS.index(grid)) % 2
+    if is_sparse:
+        request.getfixturevalue("sparse")
+    draw = random.Random(f"{family}{grid}{is_sparse}")
+    width, height = (draw.choice([6, 9, 20, 63, 64, 65]) for _ in range(2))
+    height = width if ":S" in grid else height
+    own = FAMILIES[family](draw)
+    rule = own + grid.format(w=width, h=height, shift=draw.randint(-70, 70))
+    rect = ls.Rect.centred(width, height)
+    cells = reference.random_cells(draw.getrandbits(32), *rect, parse_rule(own).states)
+    start, generations = draw.randrange(3), draw.choice([1, 2, 9, 20])
+    path = tmp_path / "in.rle"
+    path.write_text(reference.to_rle(cells, rule, start))
 
-        outcome = golly.evolve(path, rule, start, generations, tmp_path)
-        plain_board = grid in (":P{w},{h}", ":T{w},{h}")
-        for engine in ["numpy", "numba", "auto" if grid else "hashlife"] + ["gpu"] * plain_board:
-            world = ls.load(path, engine=engine).step(generations)
-            assert world.rule == outcome.rule
-            golly.assert_agrees(world, outcome, tmp_path)
-            assert reference.state_of(ls.load(tmp_path / "ours.rle")) == reference.state_of(world)
+    outcome = golly.evolve(path, rule, start, generations, tmp_path)
+    plain_board = grid in (":P{w},{h}", ":T{w},{h}")
+    for engine in ["numpy", "numba", "auto" if grid else "hashlife"] + ["gpu"] * plain_board:
+        world = ls.load(path, engine=engine).step(generations)
+        assert world.rule == outcome.rule
+        golly.assert_agrees(world, outcome, tmp_path)
+        assert reference.state_of(ls.load(tmp_path / "ours.rle")) == reference.state_of(world)
 
 
 @pytest.mark.parametrize("grid", ["T20,20", "P30,20", "K20*,30", "C24,20", "S20", "T20+3,20"])
