@@ -196,6 +196,17 @@ class Decoder:
         return self._expansion.build(table, self._possible, self._order)
 
 
+def of_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wire:
+    """The wire that looks up the number with these bits, which is never past the last outcome."""
+    true = sum(1 << number for number, outcome in enumerate(outcomes) if outcome)
+    downwards = list(reversed(range(1, len(bits))))
+    # The lowest bit is tried in every place, as it may stand for something else than the others.
+    orders = [[*downwards[:place], 0, *downwards[place:]] for place in range(len(bits))]
+    orders += [order[::-1] for order in orders]
+    possible = (1 << len(outcomes)) - 1
+    return min((_Expansion(list(bits)).build(true, possible, order) for order in orders), key=_cost)
+
+
 def _select(variable: Wire, if_set: Wire, if_clear: Wire) -> Wire:
     """As `choose`, in fewer gates where one side is constant."""
     if if_clear in (ZERO, ONE):

@@ -8,14 +8,16 @@ distinct row of the neighbourhood, and those sums are kept for as long as the ro
     row y + 2    loaded and summed now   ──┘
 """
 
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
-from lifescope.engine.rules.ranged import Ranged, Spans
+from lifescope.engine.rules.circuit import Circuit, cell
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.synthesis import of_number
 
 Number = list[Vector]
 """From its lowest bit."""
@@ -23,7 +25,6 @@ Number = list[Vector]
 STRIP_WORDS = 2  # With wider vectors, the sums would not stay in registers.
 
 _MOST_RADIUS = 3
-_MOST_SPANS = 12
 
 
 def can_be_sliced(rule: Ranged) -> bool:
@@ -33,7 +34,6 @@ def can_be_sliced(rule: Ranged) -> bool:
         shape.radius <= _MOST_RADIUS
         and rule.values == (0, 1)
         and not shape.is_triangular
-        and len(rule.birth) + len(rule.survival) <= _MOST_SPANS
         and set(shape.weights.flat) in ({0, 1}, {1})
     )
 
@@ -54,15 +54,11 @@ def _total(numbers: list[Number], most: int) -> Number:
     return [bits[0] for bits in places[: most.bit_length()]]
 
 
-def _within(sums: Number, spans: Spans, nothing: Vector) -> Vector:
-    def at_least(number: int) -> Vector:
-        holds = ~nothing
-        for place, bit in enumerate(sums):
-            holds = holds & bit if (number >> place) & 1 else holds | bit
-        return nothing if number >> len(sums) else holds
-
-    found = (at_least(first) & ~at_least(last + 1) for first, last in spans)
-    return reduce(Vector.__or__, found, nothing)
+def _decision(rule: Ranged) -> Circuit:
+    """The next state, from plane 0 for the cell and the planes above it for its sum."""
+    planes = [cell(plane, 0).at(0) for plane in range(1 + rule.sums[-1].bit_length())]
+    outcomes = [bool(flags & flag) for flags in rule.outcomes() for flag in (1, 2)]
+    return Circuit([of_number(planes, outcomes)])
 
 
 @lru_cache(maxsize=64)
@@ -76,6 +72,7 @@ def sliced_kernel(rule: Ranged) -> Kernel:
     lines = [tuple((np.flatnonzero(line) - radius).tolist()) for line in weights]
     # Each distinct line's sums are kept from the bottom row up to the highest that has that line.
     kept_rows = {line: 2 * radius - lines.index(line) for line in lines if line}
+    decision = _decision(rule)
     function = Function(6)
     builder = function.builder
     source, target, may_live, stride, rows, words = function.arguments
@@ -101,14 +98,13 @@ def sliced_kernel(rule: Ranged) -> Kernel:
         }
         parts = [sums[line][2 * radius - dy] for dy, line in enumerate(lines) if line]
         total = _total(parts, rule.sums[-1])
-        born = _within(total, rule.counted_from_least(rule.birth), nothing)
-        survives = _within(total, rule.counted_from_least(rule.survival), nothing)
 
         middle = function.offset(row, stride, -radius)
         place = builder.sub(middle, source)
-        alive = load(middle)
-        following = ((alive & survives) | (~alive & born)) & load(builder.add(may_live, place))
-        function.store(builder.add(target, place), following)
+        inputs = [load(middle), *total]
+        shared = decision.along_row(lambda plane, _: inputs[plane], nothing)
+        (lives,) = decision.across_rows(lambda index, _: shared[index], nothing)
+        function.store(builder.add(target, place), lives & load(builder.add(may_live, place)))
         rows_left = builder.sub(rows_left, WORD(1))
         keep = [bit.value for numbers in sums.values() for number in numbers[:-1] for bit in number]
         again = builder.icmp_signed(">", rows_left, WORD(0))
