@@ -72,6 +72,11 @@ def sliced_kernel(rule: Ranged) -> Kernel:
     lines = [tuple((np.flatnonzero(line) - radius).tolist()) for line in weights]
     # Each distinct line's sums are kept from the bottom row up to the highest that has that line.
     kept_rows = {line: 2 * radius - lines.index(line) for line in lines if line}
+    # Where all lines are alike, the total is kept too: it gains the new row and loses the oldest.
+    is_running = radius > 1 and len(set(lines)) == 1
+    if is_running:
+        kept_rows[lines[0]] += 1
+    total_bits = rule.sums[-1].bit_length() * is_running
     decision = _decision(rule)
     function = Function(6)
     builder = function.builder
@@ -96,7 +101,13 @@ def sliced_kernel(rule: Ranged) -> Kernel:
             ]
             for line, count in kept_rows.items()
         }
-        parts = [sums[line][2 * radius - dy] for dy, line in enumerate(lines) if line]
+        if is_running:
+            new, *_, oldest = sums[lines[0]]
+            # Adding to the complement subtracts.
+            rest = [~bit for bit in _total([[~bit for bit in earlier], oldest], rule.sums[-1])]
+            parts = [rest, new]
+        else:
+            parts = [sums[line][2 * radius - dy] for dy, line in enumerate(lines) if line]
         total = _total(parts, rule.sums[-1])
 
         middle = function.offset(row, stride, -radius)
@@ -107,12 +118,13 @@ def sliced_kernel(rule: Ranged) -> Kernel:
         function.store(builder.add(target, place), lives & load(builder.add(may_live, place)))
         rows_left = builder.sub(rows_left, WORD(1))
         keep = [bit.value for numbers in sums.values() for number in numbers[:-1] for bit in number]
+        keep += [bit.value for bit in total[:total_bits]]
         again = builder.icmp_signed(">", rows_left, WORD(0))
         return again, [rows_left, function.offset(row, stride), *keep]
 
     def step_strip(word: Any) -> tuple[Any, list[Any]]:
         kept = sum(count * len(line).bit_length() for line, count in kept_rows.items())
-        start = [rows, function.offset(source, word), *[nothing.value] * kept]
+        start = [rows, function.offset(source, word), *[nothing.value] * (kept + total_bits)]
         # With a copy of the loop for each row in reach, no sum has to move to another register.
         function.loop(start, step_row, 2 * radius + 1 if radius <= 2 else 1)
         word = builder.add(word, WORD(STRIP_WORDS))
