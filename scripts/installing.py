@@ -76,9 +76,7 @@ def _install(purpose):
     target = ".[dev]" if purpose == "test" else "."
     # The newest release of a library may lack a wheel that an earlier one has.
     options = "--quiet", "--disable-pip-version-check", "--prefer-binary", "--editable"
-    # The tests import little of the large libraries that they bring.
-    compiling = "--no-compile" if purpose == "test" else "--compile"
-    if not _succeeds(*pip, "install", compiling, *options, target):
+    if not _succeeds(*pip, "install", *options, target):
         sys.exit("lifescope: pip failed; see above, and the platforms that README.md lists")
     if is_complete:
         (VENV / f"ready-to-{purpose}").write_bytes(_stamp())
