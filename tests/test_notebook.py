@@ -116,6 +116,14 @@ def it_is_as_wide_as_its_cell(lab, _):
         )
 
 
+def hints_name_the_key_of_the_browsers_machine(lab, _):
+    browser = lab.page.context.new_cdp_session(lab.page)
+    for platform, key in [("MacIntel", "Cmd+S"), ("Linux x86_64", "Ctrl+S")]:
+        browser.send("Emulation.setUserAgentOverride", {"userAgent": "", "platform": platform})
+        lab.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        eventually(lambda key=key: lab.ask("workspace().conventions.hints(['Ctrl+S'])") == [key])
+
+
 def an_arrow_key_is_let_go_with_the_focus(lab, _):
     viewer = show(lab, "world = ls.load('glider')\nls.show(world, paused=True)")
     viewer.focus()
@@ -250,6 +258,7 @@ CHECKS = [
     on_step_prints_under_the_viewer_and_its_error_only_pauses,
     it_goes_on_after_a_cell_that_awaits,
     it_is_as_wide_as_its_cell,
+    hints_name_the_key_of_the_browsers_machine,
     an_arrow_key_is_let_go_with_the_focus,
     a_composed_character_is_typed_once,
     copy_and_paste_use_the_clipboard_of_the_system,

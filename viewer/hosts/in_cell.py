@@ -11,6 +11,7 @@ import html
 import sys
 import traceback
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from lifescope.viewer.app import App
@@ -64,6 +65,7 @@ def show(start: Start, shell: Any) -> None:
         app.set_seen(False)
         cell.canvas.on_sight = app.set_seen
         cell.tell = app.workspace.services.tell
+        cell.on_conventions = partial(setattr, app.workspace, "conventions")
         for document in app.workspace.tabs.all:
             document.worker.submit(lambda _: outputs.printed.collect_this_thread())
         # It may never come into sight, and yet be saved. imgui needs two frames to lay out.

@@ -1,6 +1,7 @@
 """A cell of a Jupyter notebook."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +19,16 @@ _BROWSER_KEYS = (
     "Ctrl+Shift+Tab",
     "F11",
 )
+# Keys may come before the page has said what machine it is on, so either modifier will do.
+_ELSEWHERE = Conventions(("Control", "Meta"), taken_keys=_BROWSER_KEYS, always_asks_to_save=True)
+_ON_MACOS = replace(_ELSEWHERE, command_name="Cmd", taken_keys=(*_BROWSER_KEYS, "Ctrl+Space"))
 
 
 class Cell:
     """The clipboard is the browser's, which tells what it holds only at a paste, or when asked."""
 
     max_fps = 30
-    # The browser may be on another kind of machine than the kernel, so either modifier will do.
-    conventions = Conventions(
-        ("Control", "Meta"), taken_keys=_BROWSER_KEYS, always_asks_to_save=True
-    )
+    conventions = _ELSEWHERE
 
     def __init__(self) -> None:
         require("anywidget", "notebook", "the viewer in a notebook")
@@ -40,6 +41,8 @@ class Cell:
         self.loop: Any = loop
         self.tell: Callable[[str], None] = lambda _: None
         """Shows the user a failure."""
+        self.on_conventions: Callable[[Conventions], None] = lambda _: None
+        """Hears how the keys are named on the browser's machine."""
         self._text = self._title = ""
         self._is_pasted = False
         """Whether a paste has brought the text, and the viewer has had the focus since."""
@@ -69,6 +72,8 @@ class Cell:
         kind = message["type"]
         if kind in ("key_down", "pointer_down"):
             self._page = message["page"]
+        elif kind == "seen":
+            self.on_conventions(_ON_MACOS if message["has_cmd"] else _ELSEWHERE)
         elif kind == "focus_out":
             self._is_pasted = self._is_ahead = False
         elif kind == "copied":

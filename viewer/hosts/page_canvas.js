@@ -40,7 +40,7 @@ class Page {
   report () {
     const isSeen = !document.hidden && [...this.views].some(view => view.isInSight)
     const type = isSeen ? 'seen' : this.views.size ? 'hidden' : 'removed'
-    this.send({ type, index: this.frameIndex })
+    this.send({ type, index: this.frameIndex, has_cmd: /^(Mac|iP)/.test(navigator.platform) })
   }
 
   async copy (text) {
