@@ -72,6 +72,13 @@ def test_names_stay_text_and_short():
     assert names == {0: "off", 1: "a?[2J b", 2: "x" * 59 + "…"}
 
 
+def test_looks_from_a_web_page_may_have_no_break_spaces():
+    text = "@COLORS\n1 20 30 40\n@NAMES\n1 live cell\n" + xpm(CORNER * 2)
+    looks = read_looks(text.replace(" ", "\xa0"), 3, False)
+    assert (looks.colours, looks.names) == ({1: (20, 30, 40)}, {1: "live cell"})
+    assert np.array_equal(looks.icons.stacks, read_looks(text, 3, False).icons.stacks)
+
+
 @pytest.mark.parametrize("theme", THEMES, ids=lambda theme: theme.name)
 def test_no_colour_vanishes_and_no_two_become_one(theme):
     hard = ["255 255 255", "0 0 0", "255 255 0", "0 0 128", "48 48 48", "0 255 255", "200 200 200"]

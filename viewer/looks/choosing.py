@@ -33,7 +33,8 @@ def read_looks(definition: str, states: int, is_hexagonal: bool) -> Looks:
 
     def lines_of(title: str) -> list[str]:
         lines = sections[title].lines if title in sections else []
-        return [text for _, text in lines[:_MOST_LINES]]
+        # Text from a web page may have no-break spaces.
+        return [text.replace("\xa0", " ") for _, text in lines[:_MOST_LINES]]
 
     return Looks(
         read_colours(lines_of("COLORS"), states),
