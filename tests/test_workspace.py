@@ -114,6 +114,17 @@ def test_a_damaged_settings_file_gives_the_defaults(data):
     assert Settings.load() == Settings()
 
 
+def test_settings_with_a_slip_in_them_are_kept(caplog):
+    typed = '{\n"folders": ["/mine"]\n"theme": "dark"\n}'
+    _path().parent.mkdir(parents=True)
+    _path().write_text(typed)
+    Settings.load().change(width=900)
+    assert Settings.load() == Settings(width=900)
+    assert _path().with_name("settings.damaged.json").read_text() == typed
+    (notice,) = caplog.messages
+    assert "line 3" in notice and "settings.damaged.json" in notice
+
+
 def test_the_first_format_of_the_settings_is_read():
     _path().parent.mkdir(parents=True)
     shutil.copy(Path(__file__).parent / "saved/0.1.0/settings.json", _path())

@@ -13,7 +13,8 @@ from typing import Any
 import filelock
 import platformdirs
 
-from lifescope.engine.errors import FileError
+from lifescope.engine.errors import FileError, printable
+from lifescope.engine.support import notices
 from lifescope.engine.support.atomic import expanded, replacing
 
 _MOST_RECENT = 10
@@ -92,8 +93,17 @@ def _path() -> Path:
 
 
 def _read() -> Fields:
-    with suppress(OSError, ValueError, RecursionError):
-        saved = json.loads(_path().read_bytes())
-        if isinstance(saved, dict):
-            return saved
+    with suppress(OSError):
+        try:
+            saved = json.loads(_path().read_bytes() or "{}")
+        except (ValueError, RecursionError) as error:
+            _set_aside(str(error))
+        else:
+            return saved if isinstance(saved, dict) else {}
     return {}
+
+
+def _set_aside(cause: str) -> None:
+    """It may have only a slip in it, and the next change would write over it."""
+    kept = _path().replace(_path().with_suffix(".damaged.json"))
+    notices.tell(printable(f"the settings are not JSON ({cause}); they are kept as {kept}"))
