@@ -125,6 +125,13 @@ def test_another_file_is_refused_and_left_alone(change, options, said, here, tmp
     assert path.read_bytes() == before
 
 
+def test_a_file_whose_keys_were_put_in_another_order_carries_on(here, tmp_path):
+    path = tmp_path / "found.json"
+    here(5, ROOT, path=path)
+    path.write_text(json.dumps(dict(reversed(json.loads(path.read_text()).items())), indent=4))
+    assert here(10, path=path) == here(10, ROOT)
+
+
 def test_a_file_that_something_else_writes_meanwhile_is_left_alone(tmp_path):
     path = tmp_path / "found.json"
     search = Search(5, ROOT, path=path)

@@ -79,8 +79,9 @@ class SearchFile:
                 beginning = file.read(1024)
                 if not beginning:
                     return None
-                is_ours = json.dumps(FORMAT).encode() in beginning
-                held = json.loads(beginning + file.read()) if is_ours else None
+                # A tool may have sorted its keys, so the name of the format can be anywhere.
+                data = beginning + file.read() if b"{" in beginning[:16] else b""
+                held = json.loads(data) if json.dumps(FORMAT).encode() in data else None
         except FileNotFoundError:
             return None
         except OSError as error:
