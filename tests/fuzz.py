@@ -2,12 +2,14 @@
 
 .venv/bin/python tests/fuzz.py TARGET CORPUS_FOLDER -max_total_time=600 -timeout=10
 
-A TARGET is formats, zips, rules, edges, rule_file, table, tree or looks.
+A TARGET is a key of SEEDS. Each reader has one.
 
 atheris itself leaks about 2 kB an input, so split a long run into several on one corpus.
 """
 
 import io
+import json
+import os
 import sys
 import tempfile
 import zipfile
@@ -16,6 +18,7 @@ from random import Random
 
 import atheris
 import numpy as np
+from PIL import Image
 
 with atheris.instrument_imports(include=["lifescope"]):
     import lifescope as ls
@@ -23,9 +26,14 @@ with atheris.instrument_imports(include=["lifescope"]):
     from lifescope.engine.rules import parse_with_grid, spell
     from lifescope.engine.rules.tabulated import TableRule
     from lifescope.engine.rules.tabulated.transitions import SYMMETRIES
+    from lifescope.engine.search.searching import Search
     from lifescope.engine.space.topology import split_rule
     from lifescope.engine.world import automaton_of
+    from lifescope.viewer.history import recovery as recovery_files
     from lifescope.viewer.looks.choosing import read_looks
+    from lifescope.viewer.workspace.library import cache
+    from lifescope.viewer.workspace.library.describing import describe_file
+    from lifescope.viewer.workspace.settings import Settings
 
 from strategies import GRIDS
 from test_formats import SAMPLES
@@ -34,13 +42,19 @@ from test_rule_files import PATTERN, ripen
 from test_rules import SPELLINGS
 from test_tables import NODES, TINY, TREE, random_table
 
+SAVED = Path(__file__).with_name("saved")
 SCRATCH = Path(tempfile.mkdtemp())
+os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_CACHE_HOME"] = str(SCRATCH)
 
 
 def formats(data):
     """Whatever opens can be stepped, and saved and opened again."""
     world = create.read(io.BytesIO(data), "fuzz", engine="numpy", memory="2MB")
-    world.step().save(path := SCRATCH / ("a.rle", "a.mc")[len(data) % 2])
+    _world_survives(world, ("a.rle", "a.mc")[len(data) % 2])
+
+
+def _world_survives(world, name):
+    world.step().save(path := SCRATCH / name)
     try:
         again = ls.load(path, engine="numpy")
     except ls.LifescopeError as error:
@@ -111,7 +125,93 @@ def looks(data):
         assert 0 < len(stack) < states and stack.shape[1:] == (stack.shape[1], stack.shape[1], 3)
 
 
+def _file(name, data):
+    (path := SCRATCH / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+def pictures(data):
+    formats(data)
+
+
+def _pictures():
+    cells = np.pad(np.eye(3, dtype=np.uint8), 2) * 255
+    for kind in ("PNG", "GIF", "BMP", "PPM", "JPEG", "TIFF", "WEBP"):
+        for mode in ("1", "RGB"):
+            Image.fromarray(cells).convert(mode).save(stream := io.BytesIO(), kind)
+            yield stream.getvalue()
+
+
+def arrays(data):
+    """As .npy, .npz or GeoTIFF."""
+    _world_survives(ls.load(_file("array", data), engine="numpy", memory="2MB"), "a.npz")
+
+
+def _masked():
+    cells = np.eye(5, dtype=np.uint8)
+    ls.from_array(cells, mask=cells[::-1] > cells, rule="WireWorld").save(SCRATCH / "masked.npz")
+    return SCRATCH / "masked.npz"
+
+
+def _with_header(sample, name, data):
+    """A zip's checksums would stop nearly all damage before it reached the header."""
+    with np.load(sample) as members:
+        np.savez(stream := io.BytesIO(), **{**members, name: data.decode(errors="replace")})
+    return stream.getvalue()
+
+
+def _header_of(sample, name):
+    with np.load(sample) as members:
+        return str(members[name])
+
+
+MASKED = _masked()
+RECOVERED = sorted([*SAVED.glob("*/recovery-*.npz"), *SAVED.glob("recovery-*/*.npz")])
+
+
+def npz_header(data):
+    arrays(_with_header(MASKED, "lifescope", data))
+
+
+def recovery(data):
+    """The first byte chooses whose header the rest replaces. Past those, it is a whole file."""
+    if data and data[0] < len(RECOVERED):
+        data = _with_header(RECOVERED[data[0]], "header", data[1:])
+    recovery_files.read(_file("recovery.npz", data))
+
+
+def settings(data):
+    """They are never an error, and can be changed."""
+    _file("lifescope/settings.json", data)
+    Settings.load().add_folder(SCRATCH)
+    assert str(SCRATCH) in Settings.load().folders
+
+
+def search(data):
+    json.dumps(Search(None, path=_file("found.json", data)).findings().as_json())
+
+
+def library(data):
+    """Any file has facts, which the index keeps. A damaged index is only shorter."""
+    records = {"a": cache.Record("", list(describe_file(_file("pattern", data))))}
+    cache.save("root", records)
+    with cache.path_for("root").open("ab") as index:
+        index.write(data)
+    assert cache.load("root") == records
+
+
 SEEDS = {
+    pictures: list(_pictures()),
+    arrays: [one.read_bytes() for one in (MASKED, *SAVED.glob("*/*.npy"), *SAVED.glob("*/*.tif"))],
+    npz_header: [_header_of(MASKED, "lifescope")],
+    recovery: [
+        RECOVERED[0].read_bytes(),
+        *(chr(number) + _header_of(one, "header") for number, one in enumerate(RECOVERED)),
+    ],
+    settings: [(SAVED / "0.1.0/settings.json").read_bytes(), '{"folders": ["~/a", "b"]}'],
+    search: [(SAVED / "search-1/found.json").read_bytes()],
+    library: [*SAMPLES.values(), b"PK\3\4" + _zipped({"a.rle": "o!", "b/c.rle": "2o!"})],
     table: [random_table(Random(1), kind, own[-1])[1][20:] for kind, own in SYMMETRIES.items()],
     tree: [(TREE + NODES).partition("@TREE\n")[2]],
     rule_file: [TINY, TREE + NODES, ripen(2)],

@@ -41,7 +41,7 @@ def path_for(root: str) -> Path:
 def load(root: str) -> dict[str, Record]:
     records: dict[str, Record] = {}
     counts: dict[str, int] = {}
-    with suppress(OSError), path_for(root).open("rb") as lines:
+    with suppress(OSError, TypeError, ValueError), path_for(root).open("rb") as lines:
         for line in lines:
             checksum, _, text = line.rstrip().partition(b" ")
             if checksum == _checksum(text):
