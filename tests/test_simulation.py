@@ -253,11 +253,26 @@ def test_hexagons_lie_where_those_of_a_world_do(shape):
     assert_close(ls.render(grid, **options), ls.render(world, **options))
 
 
-def test_a_film_widens_its_limits_and_leaves_the_state_as_it_was(tmp_path):
+def test_a_film_too_large_to_hold_says_when_its_colours_shift(caplog):
+    simulation = ls.Simulation(np.zeros((200, 200)), add_one, memory="4MB")
+    frames = ls.render(simulation, frames=5, pixels=(20, 20))
+    assert_close(frames[:, 9, 9], as_matplotlib_would(np.array([0, 1, 2, 2, 2])))
+    (notice,) = caplog.messages
+    assert "frame 3" in notice and "vmin and vmax" in notice
+
+
+def test_a_recording_has_the_limits_of_every_frame():
+    film = np.ones((100, 2, 2))
+    film[50] = 2
+    frames = ls.render(film, frames=100, cell_size=1, vmin=0)
+    assert_close(frames, as_matplotlib_would(film, vmin=0))
+
+
+def test_a_film_has_one_scale_and_leaves_the_state_as_it_was(tmp_path):
     for step in (add_one, lambda array: array + 1):
         array = RAMP.copy()
         frames = ls.render(array, step=step, generations=1, frames=3, every=2, cell_size=1)
-        assert_close(frames, [as_matplotlib_would(RAMP + n, vmin=0) for n in (1, 3, 5)])
+        assert_close(frames, as_matplotlib_would(np.array([RAMP + n for n in (1, 3, 5)]), vmin=0))
         assert np.array_equal(array, RAMP)
     ls.render(np.random.default_rng(1).random((7, 5, 5)), tmp_path / "film.gif")
     assert Image.open(tmp_path / "film.gif").n_frames == 7

@@ -43,6 +43,9 @@ class Field:
         check_shape(values.shape[:2], place.shape)
         return cls(values, place)
 
+    def copy(self) -> "Field":
+        return Field(self.values.copy(), self.place)
+
     @property
     def is_colour(self) -> bool:
         return self.values.ndim == 3

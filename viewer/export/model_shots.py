@@ -1,12 +1,19 @@
 """The reel of a simulation or an array. It steps the model itself, and then puts it back."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain, islice
 
+import numpy as np
+
+from lifescope.engine.cells.raster import Raster
 from lifescope.engine.errors import OptionError
+from lifescope.engine.simulation.field import Field
 from lifescope.engine.simulation.simulation import Model
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.support import notices
 from lifescope.engine.universes.protocol import Stop
-from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import FRAMES, Taken, framing, with_even_sides
@@ -15,6 +22,11 @@ from lifescope.viewer.view.false_colour import Scale
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
+
+_MOST_HELD_BYTES = 1 << 30
+_UNDRAWN = Raster(np.zeros((0, 0, 4), np.uint8))
+
+_Moment = tuple[Field, SimulationReport]
 
 
 class ModelShots:
@@ -33,6 +45,9 @@ class ModelShots:
         self._model, self._film, self._stop = model, film, stop
         field = model.field()
         self._board = board = field.board
+        self._frame_bytes = field.values.nbytes
+        has_limits = film.colours.vmin is not None and film.colours.vmax is not None
+        self._needs_limits = not (has_limits or field.is_colour or field.values.dtype == bool)
         self._lattice = Lattice.of_board(field.topology, field.place)
         self._seen = seen or limits.first_limits(model, field)
         whole = -(-model.length // int(film.every)) if model.length else FRAMES
@@ -45,18 +60,49 @@ class ModelShots:
     def taken(self, trails: bool) -> Taken:
         model, film = self._model, self._film
         with model.borrowed() if self.count > 1 or film.generations else nullcontext():
-            for frame in range(self.count):
-                for _ in range(int(film.every if frame else film.generations)):
-                    if self._stop():
-                        return
-                    model.step()
-                yield self._report(), self.view
+            scale, has_told = None, False
+            for frame, (field, report) in enumerate(self._with_limits_ahead()):
+                before, scale = scale, self._scale_for(field)
+                if before not in (None, scale) and not has_told:
+                    has_told = True
+                    notices.tell(
+                        f"the film's colours shift from frame {frame:,} on, as it is too large to "
+                        "look through first; give vmin and vmax"
+                    )
+                yield replace(report, raster=self._raster_of(field, scale)), self.view
 
-    def _report(self) -> Report:
-        field, view = self._model.field(), self.view
-        self._seen = limits.widened(field, self._seen)
-        scale = Scale.of(field, self._seen, self._film.colours, theme_named(self._film.theme))
+    def _with_limits_ahead(self) -> Iterator[_Moment]:
+        """A film has no colour bar, so a number should keep one colour throughout. A model may be
+        random and cannot be run twice, so its frames are held until their limits are known."""
+        moments = self._moments()
+        if self.count == 1 or not self._needs_limits:
+            return moments
+        if self._model.length:
+            with self._model.borrowed():
+                for _ in self._moments():
+                    pass
+            return moments
+        room = min(_MOST_HELD_BYTES, self._model.budget.limit // 4) // self._frame_bytes
+        held = [(field.copy(), report) for field, report in islice(moments, room)]
+        return chain(held, moments)
+
+    def _moments(self) -> Iterator[_Moment]:
+        model, film = self._model, self._film
+        for frame in range(self.count):
+            for _ in range(int(film.every if frame else film.generations)):
+                if self._stop():
+                    return
+                model.step()
+            field = model.field()
+            if self._needs_limits:
+                self._seen = limits.widened(field, self._seen)
+            yield field, SimulationReport.of(model, field, _UNDRAWN)
+
+    def _scale_for(self, field: Field) -> Scale:
+        return Scale.of(field, self._seen, self._film.colours, theme_named(self._film.theme))
+
+    def _raster_of(self, field: Field, scale: Scale) -> Raster:
+        view = self.view
         cells = self._lattice.cells_under(view.visible(1))
         area = false_colour.area_for(self._board, cells, view.shift)
-        raster = false_colour.raster_of(field, scale, area, view.shift)
-        return SimulationReport.of(self._model, field, raster)
+        return false_colour.raster_of(field, scale, area, view.shift)
