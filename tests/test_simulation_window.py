@@ -263,6 +263,27 @@ def test_a_film_from_the_window_has_its_limits_and_leaves_the_state(drive, tmp_p
     assert simulation.generation == 1 == simulation.state.max()
 
 
+@pytest.mark.parametrize("kind", ["simulation", "on_step"])
+def test_a_film_is_finished_after_quitting(drive, tmp_path, kind):
+    def once_closed(step):
+        return lambda state: (
+            eventually(lambda: driver.workspace.active.worker.is_closed) and step(state)
+        )
+
+    if kind == "on_step":
+        world = ls.from_array(np.zeros((30, 30)), rule="B/S012345678")
+        driver = drive(world, on_step=once_closed(feed))
+    else:
+        driver = drive(ls.Simulation(np.zeros((9, 9)), once_closed(add_one)))
+    driver.press("Ctrl+E")
+    driver.answer(Frames="4")
+    driver.dialog.name = str(path := tmp_path / "out.gif")
+    driver.workspace.notices.answer(None)
+    driver.workspace.close(patience=0)
+    eventually(path.exists)
+    assert Image.open(path).n_frames == 4
+
+
 def feed(world):
     world[world.generation, 0:2] = world[world.generation + 1, 0:2] = 1
 

@@ -134,6 +134,17 @@ class Document(ABC):
         self._waits += 1
         self.worker.decide(lambda _: None, check, check)
 
+    def save_in_turn(self, job: Callable[[Any], object]) -> None:
+        """For a job that closing is to wait for, however long it takes."""
+
+        def ended(error: Exception | None) -> None:
+            self.saves_under_way -= 1
+            if error:
+                self.fail(error)
+
+        self.saves_under_way += 1
+        self.worker.submit(job, lambda _: ended(None), ended)
+
     def lend_world(self) -> Callable[[], None]:
         """Keeps the worker off the world, for other code to use, until the answer is called."""
         lent, returned = threading.Event(), threading.Event()

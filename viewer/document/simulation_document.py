@@ -74,8 +74,9 @@ class SimulationDocument(Document):
         return replace(wanted, is_still=is_still, pointed=self.pointed)
 
     def close(self, discard: bool, patience: float | None = None) -> None:
-        if patience is None and not self.worker.close(_SILENT_SECONDS):
-            logging.getLogger("lifescope").warning("lifescope: waiting for the step to end")
+        if (patience is None or self.saves_under_way) and not self.worker.close(_SILENT_SECONDS):
+            awaited = "a file to be written" if self.saves_under_way else "the step to end"
+            logging.getLogger("lifescope").warning("lifescope: waiting for %s", awaited)
         super().close(discard, patience)
 
     def fail(self, error: Exception) -> None:

@@ -147,10 +147,10 @@ class Worker(Generic[ItsLive, ItsReport]):
         self._aborts += 1
         self.halt(steps_too=True)
 
-    def stopper(self) -> Stop:
+    def stopper(self, on_closing: bool = True) -> Stop:
         """For a long job: turns true at the next `abort`, or on closing."""
         aborts = self._aborts
-        return lambda: self.is_closed or self._aborts != aborts
+        return lambda: (on_closing and self.is_closed) or self._aborts != aborts
 
     def suspend(self, is_suspended: bool) -> None:
         """Meanwhile it does jobs alone. What is owed stays owed."""

@@ -104,13 +104,13 @@ def _ask_where(
 
 def _start(workspace: Workspace, document: Document, chosen: Film, path: Path) -> None:
     chosen.check(path)
-    stop = document.worker.stopper()
+    given = workspace, chosen, path, document.worker.stopper(on_closing=False)
     if isinstance(document, SimulationDocument):
         # The film takes over the model meanwhile, and the window then goes on from where it was.
         document.player.pause()
-        document.worker.submit(partial(_stream, workspace, chosen, path, stop))
+        document.save_in_turn(partial(_stream, *given))
     else:
-        document.worker.submit(partial(_hand_over, workspace, chosen, path, stop))
+        document.save_in_turn(partial(_hand_over, *given))
     workspace.notices.say(f"Exporting {path.name}…", _PROGRESS_SECONDS)
 
 
