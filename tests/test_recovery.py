@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import desktop
@@ -52,6 +53,18 @@ def test_the_next_launch_offers_unsaved_edits_back(screen, how):
         viewer.press("ctrl+q", "ctrl+d")
         viewer.assert_ends(0)
     assert not list(autosave.folder().iterdir())
+
+
+def test_a_script_offers_them_too_and_keeps_its_own_world(drive, screen):
+    first = drive(ls.load("glider"))
+    first.drag((9, 9))
+    first.close()
+    script = "import lifescope as ls; ls.show(ls.load('block'), paused=True)"
+    with desktop.viewer(screen, "-c", script, command=[sys.executable]) as viewer:
+        viewer.press("Return")
+        eventually(lambda: viewer.title.startswith("glider*"))
+        viewer.press("ctrl+Tab")
+        eventually(lambda: viewer.title.startswith("block"))
 
 
 def test_a_drawing_and_a_touch_to_its_ash_both_come_back(drive, launch):

@@ -42,6 +42,9 @@ def _let_through_if_cancelled(error: Exception) -> None:
 
 
 class App:
+    _has_offered_recovery = False
+    """A later viewer of this process would find only the edits that the script still holds."""
+
     def __init__(self, host: Host, device: Any, settings: Settings, start: Start) -> None:
         self.host = host
         self.canvas = host.canvas
@@ -73,6 +76,9 @@ class App:
         )
         self.canvas.add_event_handler(self._on_event, *controls.EVENTS)
         self.canvas.request_draw(self._draw)
+        if not App._has_offered_recovery:
+            App._has_offered_recovery = True
+            workspace.offer_recovery()
 
     def run(self, patience: float | None = None) -> None:
         """Until the window closes. Then waits `patience` seconds at most for the worker."""

@@ -54,7 +54,6 @@ def view(
     finally:
         gc.enable()
     del worlds  # A tab that is closed for good must be able to free its world.
-    app.workspace.offer_recovery()
     app.workspace.opener.open(undecided, in_new_tabs=len(undecided) < len(patterns))
     app.run(_PATIENCE_SECONDS)
 

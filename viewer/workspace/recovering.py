@@ -25,8 +25,9 @@ def offer(tabs: Tabs, loader: Loader, notices: Notices, services: Services) -> N
         return
 
     def restore() -> None:
-        # A file that was named on the command line keeps its tab.
-        over = None if tabs.active.latest.origin or len(tabs.open) > 1 else tabs.active
+        # What was named on the command line, or given to `show`, keeps its tab.
+        is_wanted = tabs.active.latest.origin or tabs.active.is_from_script or len(tabs.open) > 1
+        over = None if is_wanted else tabs.active
         for file, name in files.items():
             loader.order(Order(name, partial(_restored, file, services), over))
             over = None
