@@ -77,6 +77,17 @@ def what_a_simulation_prints_and_raises_shows_under_it(lab, _):
     lab.command("notebook:clear-cell-output", 3)
 
 
+def an_interrupt_breaks_off_a_step_that_never_ends(lab, folder):
+    endless = "def endless(_):\n    Path('stuck').touch()\n    while True: time.sleep(0.01)\n"
+    show(lab, endless + "ls.show([[0, 1], [1, 0]], step=endless)")
+    eventually((folder / "stuck").exists)
+    lab.start(OTHER, "pass")
+    eventually(lambda: "waiting for the step of endless" in lab.cell(OTHER).inner_text())
+    lab.command("notebook:interrupt-kernel")
+    eventually(lambda: "interrupted" in lab.ask("workspace().notices.failure"))
+    lab.run(OTHER, "pass")
+
+
 def on_step_prints_under_the_viewer_and_its_error_only_pauses(lab, _):
     viewer = show(
         lab,
@@ -255,6 +266,7 @@ def a_saved_notebook_shows_a_still_picture(lab, folder):
 CHECKS = [
     the_example_runs_and_a_key_pauses_it,
     what_a_simulation_prints_and_raises_shows_under_it,
+    an_interrupt_breaks_off_a_step_that_never_ends,
     on_step_prints_under_the_viewer_and_its_error_only_pauses,
     it_goes_on_after_a_cell_that_awaits,
     it_is_as_wide_as_its_cell,

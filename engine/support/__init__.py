@@ -4,6 +4,7 @@
     memory.py      the budget for cells
     numbers.py     counts, sizes and shares as people type them
     interrupt.py   holds Ctrl-C back until the cells are whole
+    breaking.py    stops a function of the user's that will not end, on any thread
     pipes.py       knows a pipe that has closed, on any system
     drivers.py     keeps graphics drivers quiet
     extras.py      imports an optional dependency, or says how to install it

@@ -157,11 +157,14 @@ class Document(ABC):
         self.worker.halt(steps_too=True)
         try:
             self.worker.submit(wait)
-            lent.wait()
+            self._wait_for(lent)
         except BaseException:  # An interrupt, which leaves nobody to give the world back.
             returned.set()
             raise
         return returned.set
+
+    def _wait_for(self, job: threading.Event) -> None:
+        job.wait()
 
     def fail(self, error: Exception) -> None:
         self.player.pause()

@@ -1,6 +1,7 @@
 """The document of a simulation or an array, whose errors are those of the user's own code."""
 
 import logging
+import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
@@ -72,6 +73,19 @@ class SimulationDocument(Document):
     def _asking_for(self, wanted: Wanted) -> Wanted:
         is_still = not (self.player.is_moving or self.camera.moving)
         return replace(wanted, is_still=is_still, pointed=self.pointed)
+
+    def _wait_for(self, job: threading.Event) -> None:
+        """A step that never ends would otherwise hold up every later cell of a notebook."""
+        try:
+            if not job.wait(_SILENT_SECONDS):
+                logging.getLogger("lifescope").warning(
+                    "lifescope: waiting for the step of %s to end; an interrupt breaks it off",
+                    printable(self.latest.name),
+                )
+                job.wait()
+        except KeyboardInterrupt:
+            self.live.timeline.breaker.break_off(_SILENT_SECONDS)
+            raise
 
     def close(self, discard: bool, patience: float | None = None) -> None:
         if (patience is None or self.saves_under_way) and not self.worker.close(_SILENT_SECONDS):

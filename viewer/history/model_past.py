@@ -13,8 +13,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from lifescope.engine.errors import LifescopeError
 from lifescope.engine.simulation.copies import Copy
 from lifescope.engine.simulation.simulation import Model
+from lifescope.engine.support.breaking import Breaker, BrokenOff
 from lifescope.engine.universes.auto import Request
 from lifescope.engine.universes.protocol import Stop
 from lifescope.viewer.history.measure_log import Line, MeasureLog
@@ -35,6 +37,7 @@ class ModelPast:
         """`on_change` is called whenever the state may change."""
         self.room = model.budget.limit // 4
         """The most bytes that the snapshots may take."""
+        self.breaker = Breaker()
         self._on_change = on_change
         self._log = MeasureLog(list(model.measures))
         self._measured: list[float] = []
@@ -82,7 +85,9 @@ class ModelPast:
                 self._take_snapshot()
             self._leave_the_present()
             try:
-                model.step()
+                self.breaker.call(model.step)
+            except BrokenOff:
+                raise LifescopeError("the step was interrupted, and may be half done") from None
             except (SystemExit, KeyboardInterrupt) as error:
                 # On this thread either would only end the thread.
                 raise RuntimeError(f"step raised {error!r}") from error
