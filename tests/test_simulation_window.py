@@ -86,6 +86,23 @@ def test_a_run_from_a_prompt_replaces_the_past_that_it_leaves(drive):
     assert np.array_equal(simulation.state, states[simulation.generation])
 
 
+def test_a_plot_has_a_gap_where_a_prompt_ran_the_model(drive):
+    driver = drive(simulation := ls.Simulation(np.zeros((9, 9)), add_one, measures={"top": np.max}))
+
+    def plotted_after(run):
+        give_back = driver.workspace.lend_worlds()
+        run()
+        give_back()
+        driver.wait(0)
+        return driver.workspace.report.lines[0].values
+
+    driver.go_to(3)
+    np.testing.assert_equal(plotted_after(lambda: simulation.step(7)), [0, 1, 2, np.nan, 10])
+    driver.press("Space")
+    np.testing.assert_equal(plotted_after(lambda: None), [0, 1, 2, np.nan, 10, 11])
+    np.testing.assert_equal(plotted_after(lambda: simulation.reset().step(5)), [0, np.nan, 5])
+
+
 def test_a_state_that_can_no_longer_be_copied_runs_on(drive):
     simulation = ls.Simulation([np.eye(9)], lambda s: [s[0], threading.Lock()], lambda s: s[0])
     driver = drive(simulation)

@@ -28,7 +28,15 @@ class MeasureLog:
     def record(self, generation: int, values: list[float]) -> None:
         """In place of any of that generation or later."""
         if self._count and self._rows[self._count - 1, 0] >= generation:
-            self._count = self._count_before(generation)
+            self.forget_from(generation)
+        if self._count and self._rows[self._count - 1, 0] < generation - 1:
+            self._append(generation - 1, [np.nan] * len(values))
+        self._append(generation, values)
+
+    def forget_from(self, generation: int) -> None:
+        self._count = self._count_before(generation)
+
+    def _append(self, generation: int, values: list[float]) -> None:
         if self._count == _MOST_POINTS:
             self._count //= 2
             self._rows[: self._count] = self._rows[self._count :]
@@ -36,10 +44,11 @@ class MeasureLog:
         self._count += 1
 
     def lines(self, now: int, present: list[float]) -> tuple[Line, ...]:
-        """Up to the present."""
-        generations, *columns = np.vstack(
-            [self._rows[: self._count_before(now)], [now, *present]]
-        ).T
+        """Up to the present. NaN breaks a line where generations were not measured."""
+        rows = [self._rows[: self._count_before(now)]]
+        if len(rows[0]) and rows[0][-1, 0] < now - 1:
+            rows.append(np.array([[now - 1, *[np.nan] * len(present)]]))
+        generations, *columns = np.vstack([*rows, [now, *present]]).T
         drawn = [np.unique(extremes(values)) for values in columns]
         return tuple(
             Line(name, generations[kept], values[kept])

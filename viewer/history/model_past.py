@@ -147,6 +147,7 @@ class ModelPast:
                 # It has taken another way, from here or else from the first state.
                 fork = before if self._model.generation > before else 0
                 self._snapshots = {at: copy for at, copy in self._snapshots.items() if at <= fork}
+                self._log.forget_from(fork + 1)
                 self._furthest = self._last_generation = self._model.generation
 
     def _note_change(self) -> None:
