@@ -351,14 +351,18 @@ def test_the_colour_bar_and_a_slider_work_and_an_error_reaches_the_script(screen
 
 
 BLOW_UP = """
-import numpy as np, lifescope as ls
+import time, numpy as np, lifescope as ls
+from lifescope.viewer.scene import Scene
 np.seterr(all="ignore")
+draw = Scene.draw
+Scene.draw = lambda *given: time.sleep(0.35) or draw(*given)  # Longer than a double click.
 step = lambda array: array * -1e7
-ls.show(ls.Simulation(101325 + np.eye(9) / 1000, step, measures={"sum": np.sum}), cmap="gray")
+simulation = ls.Simulation(101325 + np.eye(9) / 1000, step, measures={"sum": np.sum})
+ls.show(simulation, cmap="gray", speed=200)
 """
 
 
-def test_a_model_may_blow_up_and_the_colours_can_be_fitted_again(screen):
+def test_a_model_may_blow_up_and_a_double_click_fits_the_colours_even_on_slow_frames(screen):
     with desktop.viewer(screen, command=[sys.executable, "-c", BLOW_UP]) as viewer:
         eventually(lambda: viewer.generation > 50)
         viewer.press("r")

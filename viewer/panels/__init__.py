@@ -55,6 +55,7 @@ class Panels:
         self._theme: object = None
         self._last_appearance: object = None
         self._last_frame: float | None = None
+        self._was_behind = False
         self._is_unsettled = self._closes_popups = self.has_popup = self.is_typing = False
 
     @property
@@ -92,8 +93,9 @@ class Panels:
         io.display_size = self._canvas.get_logical_size()
         io.display_framebuffer_scale = imgui.ImVec2(ratio, ratio)
         # A long pause must not pass for a held key, nor a short one for a double click.
-        held = imgui.is_any_item_active()
-        io.delta_time = max(1e-3, min(now - (self._last_frame or now), 0.05 if held else 1))
+        # imgui takes one click a frame, so slow frames must not part two that came together.
+        is_brief = imgui.is_any_item_active() or self._was_behind
+        io.delta_time = max(1e-3, min(now - (self._last_frame or now), 0.05 if is_brief else 1))
         self._last_frame = now
         if workspace.theme is not self._theme:
             self._theme = workspace.theme
@@ -101,6 +103,7 @@ class Panels:
 
         self._fonts.add_found()
         imgui.new_frame()
+        self._was_behind = self.is_behind
         try:
             self._lay_out(ratio)
             self._fonts.seek_missing()
