@@ -3,8 +3,11 @@
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import Future
 
 import lifescope as ls
+from lifescope.engine.universes import loading
+from lifescope.viewer.workspace.status_text import status_fields
 
 
 def python(script, folder):
@@ -56,6 +59,16 @@ def test_without_numba_auto_carries_on_and_says_so_once_and_named_engines_refuse
         f"hashlife {tree.step(5).population} numpy",
         *[message] * 4,
     ]
+
+
+def test_the_status_bar_says_why_a_run_is_slow_while_numba_loads(drive, monkeypatch):
+    driver = drive(ls.load("acorn", engine="numpy"))
+    monkeypatch.setattr(loading, "_imports", {loading.TILES: (load := Future())})
+    assert status_fields(driver.workspace)["Engine"] == "numpy"
+    driver.press("Enter")
+    assert "compiling" in status_fields(driver.workspace)["Engine"]
+    load.set_result(None)
+    assert status_fields(driver.workspace)["Engine"] == "numpy"
 
 
 def test_a_child_forked_while_numba_loads_can_use_it(tmp_path):

@@ -56,6 +56,10 @@ def is_loaded(module: str) -> bool:
     return future is not None and future.done() and future.exception() is None
 
 
+def is_loading() -> bool:
+    return not all(future.done() for future in list(_imports.values()))
+
+
 def warn_of(failure: BaseException) -> None:
     """Says, once in the life of the process, that "auto" has to do without compiled code."""
     if not _has_warned.is_set():

@@ -8,6 +8,7 @@ from typing import Any
 from lifescope.engine.errors import describe_count, printable
 from lifescope.engine.rules import Rule
 from lifescope.engine.space.geometry import Rect
+from lifescope.engine.universes import loading
 from lifescope.viewer.document.player import FLAT_OUT, Player
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.document.simulation_report import SimulationReport
@@ -67,7 +68,8 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
         fields["Generation"] += f" of {describe_count(jump[0])} ({math.floor(100 * jump[1])}%)"
     fields["Zoom"] = f"{_rounded(scale)}:1" if scale >= 1 else f"1:{_rounded(1 / scale)}"
     if isinstance(report, WorldReport):
-        fields["Engine"] = report.engine
+        is_waiting = workspace.player.is_moving and loading.is_loading()
+        fields["Engine"] = report.engine + ", compiling a faster one…" * is_waiting
     elif isinstance(report, SimulationReport) and report.frames == 1:
         del fields["Frame"], fields["Speed"]
     if report.has_rows_and_columns:
