@@ -242,6 +242,12 @@ def test_ctrl_c_while_the_command_loads_gives_no_traceback(tmp_path, module):
     assert (done.returncode, done.stderr) == (130, b"")
 
 
+@pytest.mark.parametrize("command", [[], ["census"]])
+def test_help_is_a_word_too(command, capsys):
+    assert execute(["help", *command]) == 0
+    assert capsys.readouterr().out.startswith(" ".join(["Usage: lifescope", *command, "["]))
+
+
 FULL = "lifescope: cannot write to standard output: No space left on device\n"
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+from pathlib import Path
 
 import click
 
@@ -34,6 +35,8 @@ def execute(arguments: list[str]) -> int:
     """Gives the exit status."""
     command: click.Command = view
     name = "lifescope"
+    if arguments[:1] == ["help"] and not Path("help").is_file():
+        arguments = [*arguments[1:], "--help"]
     if arguments and arguments[0] in _COMMANDS:
         command = _COMMANDS[arguments[0]]
         name += f" {arguments[0]}"
