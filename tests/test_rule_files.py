@@ -4,6 +4,7 @@ import io
 import pickle
 import re
 import zipfile
+from random import Random
 
 import golly
 import numpy as np
@@ -266,6 +267,7 @@ def test_a_hexagonal_function_runs_on_gridkits_hexagons(shape, states, engine):
         ((lambda *_: 3, 3), r"gave 3 for cell 0 with neighbours \(0, 0,"),
         ((lambda *_: None,), "gave None"),
         ((lambda *_: 0.5,), "gave 0.5"),
+        ((lambda *_, chance=Random(1): chance.random() < 0.01,), "two answers.*ls.Simulation"),  # noqa: B008
         ((lambda *_: 0, 1), "number of states"),
         ((lambda *_: 0, 2, "square"), "no neighbourhood"),
         ((lambda *_: 0, 2, "moore", "a\n@TREE"), "name is letters"),

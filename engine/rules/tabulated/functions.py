@@ -1,4 +1,4 @@
-"""Rules written in Python. The function is called once for every case, and never again."""
+"""Rules written in Python. The function is tabulated at once, and never called again."""
 
 import re
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from lifescope.engine.rules.tabulated.rule import TableRule
 from lifescope.engine.support.numbers import whole_number
 
 MOST_CASES = 1 << 24
+_CASES_ASKED_TWICE = 2000
 
 Function = Callable[[int, tuple[int, ...]], int]
 
@@ -78,4 +79,17 @@ def _outcomes(function: Function, states: int, neighbours: int) -> np.ndarray:
                     f"the function gave {quoted(answer)} for cell {cell} with neighbours {around}",
                     f"return a state from 0 to {states - 1}",
                 ) from None
-    return np.frombuffer(outcomes, np.uint8).reshape([states] * (neighbours + 1))
+    table = np.frombuffer(outcomes, np.uint8).reshape([states] * (neighbours + 1))
+    _check_is_steady(function, table)
+    return table
+
+
+def _check_is_steady(function: Function, table: np.ndarray) -> None:
+    """One draw of a random function would be frozen into the table, as another rule altogether."""
+    cases = np.random.default_rng(0).integers(len(table), size=(_CASES_ASKED_TWICE, table.ndim))
+    for cell, *around in cases.tolist():
+        if function(cell, tuple(around)) != table[cell, *around]:
+            raise OptionError(
+                f"the function gave two answers for cell {cell} with neighbours {tuple(around)}",
+                "a rule cannot be random, so run a step function with ls.Simulation",
+            )
