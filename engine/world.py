@@ -34,6 +34,9 @@ pickles.accept_old_names()
 class World:
     """Made by `load`, `parse`, `from_array`, `from_grid` and `soup`, for one thread at a time."""
 
+    # So that `world.edges = "dead"` is an error, and not a new attribute that does nothing.
+    __slots__ = "__weakref__", "_automaton"
+
     def __init__(
         self,
         pattern: Pattern,

@@ -159,8 +159,11 @@ def test_a_state_that_cannot_be_copied_runs_but_is_not_reset():
         (lambda: ls.Simulation(RAMP, abs, measures=[sum]), "must be a dict"),
         (lambda: ls.Simulation(RAMP, lambda a: a[1:]).step(), r"from \(3, 4\) to \(2, 4\)"),
         (lambda: ls.Simulation(RAMP, lambda a: [a]).step(), "return the next array"),
-        (lambda: ls.show(ls.Simulation(Herd(), Herd.step)), "pass a view="),
+        (lambda: ls.show(ls.Simulation(Herd(), Herd.step)), "pass Simulation a view="),
         (lambda: ls.show(ls.Simulation(RAMP, abs, measures={"all": abs})), "one number"),
+        (lambda: ls.show(RAMP, add_one), "pass the function as step="),
+        (lambda: ls.Simulation(RAMP, lambda a, t: a, parameters={"T": (0, 1, 1)}), "T=….*'t'"),
+        (lambda: ls.Simulation(RAMP, lambda: None), r"called as step\(state\)"),
         (lambda: ls.show(RAMP * 1j), "complex"),
         (lambda: ls.show(np.ones(5)), r"shape is \(5,\)"),
         (lambda: ls.show(np.ones((2, 2, 2, 2))), "time, row, column"),
@@ -251,6 +254,24 @@ def test_hexagons_lie_where_those_of_a_world_do(shape):
     options = {"cell_size": 12, "colors": ["red", "blue"], "grid": False}
     world = ls.from_grid(grid, rule="B2/S34")
     assert_close(ls.render(grid, **options), ls.render(world, **options))
+
+
+def test_a_step_that_lacks_its_return_is_pointed_out_once(caplog):
+    def forgetful(array):
+        array = array + 1
+
+    ls.Simulation(RAMP.copy(), add_one).step(3)
+    ls.Simulation(0 * RAMP, forgetful).step(3)
+    assert not caplog.messages
+    ls.Simulation(RAMP, forgetful).step(3)
+    (notice,) = caplog.messages
+    assert "lack a return" in notice
+
+
+@pytest.mark.parametrize("thing", [ls.load("glider"), ls.Simulation(RAMP, abs)], ids=repr)
+def test_a_misspelt_attribute_cannot_be_set(thing):
+    with pytest.raises(AttributeError):
+        thing.edges = "dead"
 
 
 def test_a_film_too_large_to_hold_says_when_its_colours_shift(caplog):

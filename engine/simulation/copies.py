@@ -33,6 +33,9 @@ class Copy:
         self._arrays = [(home, memo[id(home())]) for home in homes if id(home()) in memo]
         self.nbytes = sum(map(_bytes_of, memo.values()))
 
+    def is_equal_to(self, array: np.ndarray) -> bool:
+        return np.array_equal(self._state, array)
+
     def into(self, present: Any, is_own: bool) -> Any:
         """A state made of those of the user's arrays that `present` has, and of new ones.
 

@@ -36,7 +36,7 @@ class Field:
         if not (values.size and (values.ndim == 2 or is_colour(values))):
             raise OptionError(
                 f"a view has rows and columns, and perhaps 3 or 4 colours, not the shape "
-                f"{values.shape}; pass a view= that gives such an array"
+                f"{values.shape}; pass Simulation a view= that gives such an array"
             )
         if place is None:
             place = Place.of_grid(view) if is_grid(view) else Place(values.shape[:2], values.dtype)
@@ -116,7 +116,7 @@ def array_of(thing: Any) -> NDArray[Any]:
         what = "complex numbers" if array.dtype.kind == "c" else describe_value(thing)
         raise OptionError(
             f"a view is an array of bools or real numbers, not {what}; "
-            "pass a view= that gives one from the state"
+            "pass Simulation a view= that gives one from the state"
         )
     return array
 

@@ -1,15 +1,19 @@
 """A state and the user's function that steps it."""
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
-from lifescope.engine.errors import OptionError, describe_value, quoted
+import numpy as np
+
+from lifescope.engine.errors import OptionError, describe_value, printable, quoted
 from lifescope.engine.simulation.aliases import alias_in
 from lifescope.engine.simulation.copies import Copy, Home
 from lifescope.engine.simulation.field import Field, check_shape
 from lifescope.engine.simulation.parameters import named, parameters_of
 from lifescope.engine.space.georeference import Place
+from lifescope.engine.support import notices
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import whole_number
 
@@ -25,6 +29,8 @@ class Simulation:
     `measures` gives a number from the state, and gets a plotted line. The window keeps snapshots in
     up to a quarter of `memory`.
     """
+
+    __slots__ = "__weakref__", "_model"
 
     def __init__(
         self,
@@ -96,6 +102,7 @@ class Model:
         self._view = None if view is None else _function(view, "view")
         self.parameters = parameters_of(parameters)
         self.values = {key: parameter.start for key, parameter in self.parameters.items()}
+        _check_takes(step, self.values)
         self.measures = {
             key: _function(measure, f"the measure {quoted(key)}")
             for key, measure in named(measures, "measures", '{"mean": np.mean}')
@@ -143,7 +150,15 @@ class Model:
             if self.is_own_view and hasattr(state, "shape"):
                 _check_is_like(following, state)
             self.state = following
+        elif not self.generation and self._is_untouched():
+            notices.tell("the step returned nothing and changed nothing; does it lack a return?")
         self.generation += 1
+
+    def _is_untouched(self) -> bool:
+        """A blank array does not count, as it may be waiting to be painted on."""
+        state = self.state
+        is_plain = self.is_own_view and type(state) is np.ndarray and state.dtype.kind in "biuf"
+        return bool(is_plain and self.first and self.first.is_equal_to(state) and state.any())
 
     def field(self) -> Field:
         field = Field.of(self._view(self.state) if self._view else self.state, self._place)
@@ -190,6 +205,18 @@ def _function(given: object, what: str) -> Function:
     if not callable(given):
         raise OptionError(f"{what} must be a function of the state, not {describe_value(given)}")
     return given
+
+
+def _check_takes(step: Function, values: dict[str, float]) -> None:
+    try:
+        signature = inspect.signature(step, follow_wrapped=False)
+    except (TypeError, ValueError):  # Compiled functions may have none.
+        return
+    try:
+        signature.bind(None, **values)
+    except TypeError as error:
+        call = ", ".join(["state", *(f"{name}=…" for name in values)])
+        raise OptionError(printable(f"step cannot be called as step({call}): {error}")) from None
 
 
 def _check_is_like(following: Any, state: Any) -> None:

@@ -36,6 +36,8 @@ def show(
     theme: str | None,
     block: bool,
 ) -> None:
+    if callable(paused):
+        raise OptionError("the second argument of show is paused; pass the function as step=")
     worlds = [one for one in subjects if isinstance(one, World)]
     if on_step is not None and not callable(on_step):
         raise OptionError(f"on_step must be a function of the world, not {describe_value(on_step)}")
