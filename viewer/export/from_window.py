@@ -75,8 +75,10 @@ def film(workspace: Workspace) -> None:
         views = (_SELECTION, *views)
     values = {"Frames": "", "Generations a frame": "1"}
     values |= {"Frames a second": "10", "View": views[0], "Size": ""}
+    is_recording = isinstance(document, SimulationDocument) and document.report.frames
+    usual = f"one period, or else {FRAMES}" if workspace.has_world else str(FRAMES)
     hints = {
-        "Frames": "one period, or else 60" if workspace.has_world else "all, or else 60",
+        "Frames": "all" if is_recording else usual,
         "Size": "in pixels, like 640x480; or what suits",
     }
     workspace.notices.ask(Form("Export a film", "Next", values, accept, hints, {"View": views}))
