@@ -84,6 +84,7 @@ def an_interrupt_breaks_off_a_step_that_never_ends(lab, folder):
     lab.start(OTHER, "pass")
     eventually(lambda: "waiting for the step of endless" in lab.cell(OTHER).inner_text())
     lab.command("notebook:interrupt-kernel")
+    eventually(lambda: "KeyboardInterrupt" in lab.cell(OTHER).inner_text())
     eventually(lambda: "interrupted" in lab.ask("workspace().notices.failure"))
     lab.run(OTHER, "pass")
 
