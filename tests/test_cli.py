@@ -248,6 +248,16 @@ def test_help_is_a_word_too(command, capsys):
     assert capsys.readouterr().out.startswith(" ".join(["Usage: lifescope", *command, "["]))
 
 
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_a_run_ends_quietly_however_python_starts_its_processes(method):
+    """These are the defaults of macOS and of Python 3.14."""
+    script = f"import multiprocessing; multiprocessing.set_start_method({method!r})\n"
+    script += "from lifescope.cli import main; main()"
+    line = [sys.executable, "-c", script, "run", "glider", "-g", "4"]
+    done = subprocess.run(line, capture_output=True)
+    assert (done.returncode, done.stdout[:12], done.stderr) == (0, b"generation 4", b"")
+
+
 FULL = "lifescope: cannot write to standard output: No space left on device\n"
 
 

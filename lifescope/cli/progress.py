@@ -12,6 +12,9 @@ from lifescope.engine.world import World, automaton_of
 
 _MOST_SHOWN = 10**300  # tqdm works in floats.
 
+# Its own lock is a semaphore, which on macOS and on Python 3.14 is reported as leaked at exit.
+tqdm.set_lock(threading.RLock())
+
 
 def progress_bar(total: int, unit: str, done: int = 0) -> Any:
     known = total if total < _MOST_SHOWN else None
