@@ -47,15 +47,24 @@ def search(
     if cluster is not None and workers is not None:
         raise OptionError("a cluster has its own workers", "leave out --workers or --cluster")
     running = Search(soups, root, rule, symmetry, output)
-    earlier, started = running.tally.soups, time.perf_counter()
+    earlier = running.tally.soups
+    timed_from = earlier, time.perf_counter()
     if 0 < earlier < soups:
         process.tell(f"carrying on after {earlier:,} soups")
 
     def report() -> None:
         findings = running.findings()
-        rate = (findings.soups - earlier) / (time.perf_counter() - started)
+        rate = (findings.soups - timed_from[0]) / (time.perf_counter() - timed_from[1])
         lines = _lines(findings, rate, rule)
         click.echo(json.dumps(findings.as_json()) if as_json else "\n".join(map(printable, lines)))
+
+    def on_tick() -> None:
+        nonlocal timed_from
+        done = running.tally.soups
+        # The rate leaves out the workers' start, which the first time includes compiling.
+        if timed_from[0] == earlier < done < soups:
+            timed_from = done, time.perf_counter()
+        bar.update(done - bar.n)
 
     try:
         with (
@@ -63,7 +72,7 @@ def search(
             nullcontext() if cluster is None else on_cluster(cluster) as executor,
             progress_bar(soups, " soups", earlier) as bar,
         ):
-            running.run(executor, workers, lambda: bar.update(running.tally.soups - bar.n))
+            running.run(executor, workers, on_tick)
     except BaseException as error:
         # What was found before a stop or a failure is still worth having.
         if running.tally.soups > earlier:
