@@ -55,7 +55,7 @@ class Panels:
         self._theme: object = None
         self._last_appearance: object = None
         self._last_frame: float | None = None
-        self._was_behind = False
+        self._input_was_waiting = False
         self._is_unsettled = self._closes_popups = self.has_popup = self.is_typing = False
 
     @property
@@ -93,8 +93,8 @@ class Panels:
         io.display_size = self._canvas.get_logical_size()
         io.display_framebuffer_scale = imgui.ImVec2(ratio, ratio)
         # A long pause must not pass for a held key, nor a short one for a double click.
-        # imgui takes one click a frame, so slow frames must not part two that came together.
-        is_brief = imgui.is_any_item_active() or self._was_behind
+        # Clicks wait their turn for some frames, which must not part two that came together.
+        is_brief = imgui.is_any_item_active() or self._input_was_waiting
         io.delta_time = max(1e-3, min(now - (self._last_frame or now), 0.05 if is_brief else 1))
         self._last_frame = now
         if workspace.theme is not self._theme:
@@ -103,7 +103,7 @@ class Panels:
 
         self._fonts.add_found()
         imgui.new_frame()
-        self._was_behind = self.is_behind
+        self._input_was_waiting = self.is_behind or workspace.input_is_waiting
         try:
             self._lay_out(ratio)
             self._fonts.seek_missing()
