@@ -82,7 +82,7 @@ def _colour(value: Any) -> Rgb:
         )
         if channels.dtype.kind in "iu" and channels.max() > 1:
             channels = channels / 255
-        is_transparent = len(channels) == 4 and channels[3] == 0
+        is_transparent = len(channels) == 4 and not channels[3]
         if not is_transparent:
             return _as_bytes(channels)
     raise OptionError(
