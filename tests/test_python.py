@@ -89,6 +89,7 @@ def test_the_snippet_about_tables_runs(tmp_path, monkeypatch):
     assert ls.parse("o!", rule="Fire.rule").rule == "Fire"
 
 
+@pytest.mark.skipif(not (ROOT / "lifescope/engine").is_dir(), reason="mypy needs the symlinks")
 def test_a_users_script_passes_mypy_strict(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "\n".join(snippets()) + "\nwrong: str = world.population\n", "utf-8"
@@ -123,10 +124,11 @@ def test_a_users_script_passes_mypy_strict(tmp_path):
     ],
 )
 def test_the_examples_with_a_window(screen, name, printed, tmp_path, monkeypatch):
-    if name.startswith("gridkit"):
+    example = ROOT / "examples" / f"{name}.py"
+    if "the extra `gridkit`" in example.read_text("utf-8"):
         gridkit.BoundedRectGrid(np.eye(2))  # Skips where gridkit has no wheel.
     monkeypatch.chdir(tmp_path)
-    command = [sys.executable, "-W", "ignore:A 'flat'", ROOT / "examples" / f"{name}.py"]
+    command = [sys.executable, "-W", "ignore:A 'flat'", example]
     with desktop.viewer(screen, command=command) as viewer:
         desktop.eventually(lambda: viewer.generation > 1)
         viewer.press("ctrl+q")
