@@ -4,8 +4,10 @@ import importlib
 import os
 import platform
 import sys
+import time
 
 import click
+import psutil
 from llvmlite import binding
 
 from benchmarks import table
@@ -34,6 +36,11 @@ SECTIONS = (
 _TITLES = {"hashlife": "HashLife", "gpu": "GPU", "ranged": "Larger than Life"}
 
 
+def _stolen_seconds() -> float:
+    """For how long a virtual machine's host has kept a core from it. Only Linux says."""
+    return getattr(psutil.cpu_times(), "steal", 0.0)
+
+
 @click.command()
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
 def main(sections: tuple[str, ...]) -> None:
@@ -45,9 +52,12 @@ def main(sections: tuple[str, ...]) -> None:
         section = importlib.import_module(f"benchmarks.{name}")
         headings = getattr(section, "HEADINGS", table.HEADINGS)
         click.echo(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+        started, stolen = time.monotonic(), _stolen_seconds()
         for row in section.rows():
             click.echo(row)
             missed |= not row.met
+        if share := (_stolen_seconds() - stolen) / (time.monotonic() - started):
+            click.echo(f"\nThe host took {share:.1%} of a core meanwhile.")
     sys.exit(missed)
 
 
