@@ -19,3 +19,7 @@
 
 It runs on whichever thread calls it. docs/architecture.md has the glossary.
 """
+
+from lifescope.engine import old_pickles
+
+old_pickles.install()

@@ -28,8 +28,6 @@ from lifescope.engine.support import atomic, notices
 from lifescope.engine.support.memory import Budget
 from lifescope.engine.support.numbers import whole_number
 
-pickles.accept_old_names()
-
 
 class World:
     """Made by `load`, `parse`, `from_array`, `from_grid` and `soup`, for one thread at a time."""

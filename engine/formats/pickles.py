@@ -2,10 +2,9 @@
 
 It names the public class `lifescope.World`, and holds a dict of plain data with a version number.
 Releases 0.1.0 and 0.2.0 pickled the arguments of `World(...)` instead, which were instances of our
-internal classes. The samples in `tests/saved/` check that the names in those still lead somewhere.
+internal classes. `engine/old_pickles.py` keeps the names in those pickles working.
 """
 
-import sys
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -17,9 +16,7 @@ from lifescope.engine.formats import plain_data
 from lifescope.engine.formats.plain_data import Fields
 from lifescope.engine.pattern import Pattern
 from lifescope.engine.rules import parse_with_grid
-from lifescope.engine.space import geometry, georeference
 from lifescope.engine.space.georeference import Place
-from lifescope.engine.support import memory
 from lifescope.engine.support.memory import Budget
 
 _VERSION = 1
@@ -59,15 +56,6 @@ def read(fields: Fields) -> WorldParts:
         fields["soup"] and Soup(**fields["soup"]),
         fields["place"] and Place.from_fields(fields["place"]),
     )
-
-
-def accept_old_names() -> None:
-    """Register the modules that have moved since 0.1.0 under their old names too.
-
-    An old pickle names `World` first, so it is enough to call this when `World` is imported.
-    """
-    for name, module in {"geometry": geometry, "grids": georeference, "memory": memory}.items():
-        sys.modules[f"lifescope.engine.{name}"] = module
 
 
 def upgraded(pattern: Pattern) -> Pattern:

@@ -1,0 +1,123 @@
+"""Lets pickles from releases 0.1.0 and 0.2.0 find the classes that have moved since.
+
+Those pickles name our internal classes by their modules, and `pickle` imports each module that it
+finds named. The finder below supplies the modules that no longer exist. A pickle of a world that
+is written today names only `lifescope.World`; see `formats/pickles.py`.
+"""
+
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+_PREFIX = "lifescope.engine."
+_OLD_MODULES = [
+    "cells",
+    "cells.blocks",
+    "cells.quadtree",
+    "cells.ribbon",
+    "cells.soup",
+    "errors",
+    "geometry",
+    "grids",
+    "memory",
+    "pattern",
+    "rules.binary",
+    "rules.generations",
+    "rules.history",
+    "rules.investigator",
+    "rules.marked",
+    "rules.notation",
+    "rules.ranged",
+    "rules.ranged_shapes",
+    "rules.table",
+    "rules.tabulated",
+    "rules.tabulated.rule",
+    "search.tally",
+    "space",
+    "space.geometry",
+    "space.georeference",
+    "space.mask",
+    "space.topology",
+    "support",
+    "support.memory",
+]
+
+
+def _classes_by_old_name() -> dict[str, type]:
+    from lifescope.engine.cells.blocks import Blocks
+    from lifescope.engine.cells.quadtree import Quadtree
+    from lifescope.engine.cells.ribbon import Ribbon
+    from lifescope.engine.cells.soup import Soup
+    from lifescope.engine.errors import LifescopeError
+    from lifescope.engine.pattern import Notes, Pattern
+    from lifescope.engine.rules.binary import Binary
+    from lifescope.engine.rules.generations import Generations
+    from lifescope.engine.rules.history import History
+    from lifescope.engine.rules.investigator import Investigator
+    from lifescope.engine.rules.marked import Super
+    from lifescope.engine.rules.notation import Spelling
+    from lifescope.engine.rules.ranged import Ranged
+    from lifescope.engine.rules.ranged_shapes import Neighbourhood as RangedNeighbourhood
+    from lifescope.engine.rules.table import Neighbourhood
+    from lifescope.engine.rules.tabulated.rule import TableRule
+    from lifescope.engine.search.tally import Findings, LongLived
+    from lifescope.engine.space.geometry import Rect
+    from lifescope.engine.space.georeference import Place
+    from lifescope.engine.space.mask import Mask
+    from lifescope.engine.space.topology import Surface, Topology
+    from lifescope.engine.support.memory import Budget
+
+    errors = [LifescopeError, *LifescopeError.__subclasses__()]
+    return {
+        **{f"errors.{error.__name__}": error for error in errors},
+        "cells.blocks.Blocks": Blocks,
+        "cells.quadtree.Quadtree": Quadtree,
+        "cells.ribbon.Ribbon": Ribbon,
+        "cells.soup.Soup": Soup,
+        "geometry.Rect": Rect,
+        "grids.Place": Place,
+        "memory.Budget": Budget,
+        "pattern.Notes": Notes,
+        "pattern.Pattern": Pattern,
+        "rules.binary.Binary": Binary,
+        "rules.generations.Generations": Generations,
+        "rules.history.History": History,
+        "rules.investigator.Investigator": Investigator,
+        "rules.marked.Super": Super,
+        "rules.notation.Spelling": Spelling,
+        "rules.ranged.Ranged": Ranged,
+        "rules.ranged_shapes.Neighbourhood": RangedNeighbourhood,
+        "rules.table.Neighbourhood": Neighbourhood,
+        "rules.tabulated.rule.TableRule": TableRule,
+        "search.tally.Findings": Findings,
+        "search.tally.LongLived": LongLived,
+        "space.geometry.Rect": Rect,
+        "space.georeference.Place": Place,
+        "space.mask.Mask": Mask,
+        "space.topology.Surface": Surface,
+        "space.topology.Topology": Topology,
+        "support.memory.Budget": Budget,
+    }
+
+
+class OldModuleFinder:
+    """An import finder and loader that makes each old module out of today's classes."""
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name.startswith(_PREFIX) and name.removeprefix(_PREFIX) in _OLD_MODULES:
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Let Python make an ordinary empty module."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        for old_name, todays_class in _classes_by_old_name().items():
+            old_module, _, class_name = (_PREFIX + old_name).rpartition(".")
+            if old_module == module.__name__:
+                setattr(module, class_name, todays_class)
+
+
+def install() -> None:
+    """Add the finder after Python's own, so that it is asked only for modules that are gone."""
+    sys.meta_path.append(OldModuleFinder())  # type: ignore[arg-type]
