@@ -10,7 +10,7 @@ import psutil
 from llvmlite import binding
 
 from benchmarks import table
-from lifescope.engine.support.resources import usable_cores
+from lifescope.engine.system.resources import usable_cores
 
 SECTIONS = (
     "stepping",

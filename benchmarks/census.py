@@ -6,7 +6,7 @@ from functools import partial
 
 import lifescope as ls
 from benchmarks.table import Row, duration, median_of, timed
-from lifescope.engine.census import separation
+from lifescope.engine.analysis import separation
 
 _SETTLED = 60_000  # By when the large soups have settled, and their gliders have left.
 

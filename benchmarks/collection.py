@@ -12,7 +12,7 @@ import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, fastest_golly, load_kernels
 from benchmarks.table import Row, check_agree, duration
 from lifescope.engine.rules.ranged import Ranged
-from lifescope.engine.rules.tabulated import TableRule
+from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.world import automaton_of
 
 _LEAST_SECONDS, _MOST_SECONDS = 0.1, 5

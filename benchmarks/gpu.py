@@ -9,9 +9,9 @@ import numpy as np
 
 import lifescope as ls
 from benchmarks.table import Row, gcups
+from lifescope.engine.algorithms.gpu.child import GpuBoard, open_card
+from lifescope.engine.algorithms.gpu.child.kernel import TileShape
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.universes.gpu import GpuBoard, open_card
-from lifescope.engine.universes.gpu.kernel import TileShape
 from lifescope.engine.world import automaton_of
 
 _CHECKED, _SECONDS = 37, 1.0

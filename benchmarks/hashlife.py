@@ -8,7 +8,7 @@ import lifescope as ls
 from benchmarks.files import peak_megabytes
 from benchmarks.peers import GOLLY_PATTERNS, MEGABYTES, bgolly, our_seconds
 from benchmarks.table import Row, check_agree, duration, median_of, timed
-from lifescope.engine.universes.auto import Request
+from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.world import automaton_of
 
 JUMPS = {

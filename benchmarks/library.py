@@ -13,8 +13,8 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.table import Row, duration, timed
-from lifescope.engine import library as built_in
-from lifescope.engine.rules.tabulated import finding
+from lifescope.engine.formats import library as built_in
+from lifescope.engine.rules.tables import finding
 from lifescope.viewer.workspace.library import Library
 from lifescope.viewer.workspace.library.describing import describe_head
 

@@ -19,7 +19,7 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.generations import Generations
 from lifescope.engine.rules.ranged import Ranged
-from lifescope.engine.rules.tabulated import von_neumann
+from lifescope.engine.rules.tables import von_neumann
 from lifescope.engine.world import automaton_of
 
 GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")

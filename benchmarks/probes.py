@@ -81,7 +81,7 @@ def viewer(arguments: str, then: Callable[[Any], None]) -> None:
 
 def watch_frames(then: Callable[[Any], None]) -> None:
     import lifescope.viewer.hosts.desktop  # noqa: F401 (before imgui)
-    from lifescope.viewer.app import App
+    from lifescope.viewer.hosts.app import App
 
     run = App.run
 

@@ -10,8 +10,8 @@ from unittest.mock import patch
 import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, bgolly, our_seconds
 from benchmarks.table import Row, check_agree, duration, gcups, timed
+from lifescope.engine.algorithms.larger_than_life import numba_stepper
 from lifescope.engine.rules.ranged_shapes import Neighbourhood
-from lifescope.engine.universes.ranged import numba_stepper
 
 _SIDE = 1024
 _RADII = 2, 5, 10, 50

@@ -10,7 +10,7 @@ from unittest.mock import patch
 import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, Gather, Race, our_seconds
 from benchmarks.table import REPEATS, Row, check_agree, duration, gcups, median_of, timed
-from lifescope.engine.universes.tiles import numba_stepper
+from lifescope.engine.algorithms.tiles import numba_stepper
 from lifescope.engine.world import automaton_of
 
 ON_THE_PLANE = {

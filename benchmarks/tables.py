@@ -17,8 +17,8 @@ from benchmarks.peers import (
     our_seconds,
 )
 from benchmarks.table import Row, check_agree, duration, timed
-from lifescope.engine.universes.board import numba_stepper as board_stepper
-from lifescope.engine.universes.tiles import numba_stepper as tile_stepper
+from lifescope.engine.algorithms.dense import numba_stepper as board_stepper
+from lifescope.engine.algorithms.tiles import numba_stepper as tile_stepper
 from lifescope.engine.world import automaton_of
 
 # The powers of two of the generations on tiles and on HashLife, and the target for tiles.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import lifescope as ls
 from benchmarks.table import Row, duration, median_of, timed
 from benchmarks.window import probe
-from lifescope.engine.universes.auto import Request
+from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.history.timeline import Timeline
+from lifescope.viewer.document.timeline import Timeline
 
 _SLOWER = "× the time"
 

@@ -13,32 +13,32 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.blocks import UNLIMITED
-from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.cells.raster import Palette, Raster, of_blocks
-from lifescope.engine.cells.ribbon import cells_from_states
-from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import Advice, LimitError, OptionError, describe_count
+from lifescope.engine.algorithms import auto
+from lifescope.engine.algorithms.dense import Board
+from lifescope.engine.algorithms.factory import UniverseFactory, check_engine
+from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.write_buffer import WriteBuffer
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import Origin
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.blocks import UNLIMITED
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.raster import Palette, Raster, of_blocks
+from lifescope.engine.grid.ribbon import cells_from_states
+from lifescope.engine.grid.soup import Soup
+from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.indexing import locate, needs_extent, picked, picks_all
-from lifescope.engine.pattern import Pattern, inverted_area
+from lifescope.engine.pattern_data import Pattern, inverted_area
+from lifescope.engine.placement import Overrides, centred_on, check_state
 from lifescope.engine.rules import Rule, RuleRequest, conversion, spell
-from lifescope.engine.rules.tabulated.finding import shelves_near
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.placement import Overrides, centred_on, check_state
-from lifescope.engine.space.topology import Surface, Topology
-from lifescope.engine.support.interrupt import deferred_interrupt
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
-from lifescope.engine.universes import auto
-from lifescope.engine.universes.board import Board
-from lifescope.engine.universes.factory import UniverseFactory, check_engine
-from lifescope.engine.universes.protocol import Universe
-from lifescope.engine.universes.write_buffer import WriteBuffer
+from lifescope.engine.rules.tables.finding import shelves_near
+from lifescope.engine.system.errors import Advice, LimitError, OptionError, describe_count
+from lifescope.engine.system.interrupt import deferred_interrupt
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import MAX_DIGITS, TOO_LARGE
 
 
 @dataclass(frozen=True)

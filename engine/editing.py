@@ -2,14 +2,14 @@
 
 import secrets
 
+from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import OptionError
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.soup import Soup
 from lifescope.engine.rules import LIFE
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.universes.board import Board
+from lifescope.engine.system.errors import OptionError
 
 SELECT_LESS = "select less, or save as .mc"
 

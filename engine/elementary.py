@@ -9,11 +9,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine.cells.bits import States, divided_up
-from lifescope.engine.errors import OptionError, describe_count, quoted
 from lifescope.engine.formats import arrays
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.grid.bits import States, divided_up
+from lifescope.engine.system.errors import OptionError, describe_count, quoted
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import whole_number
 
 
 def elementary(

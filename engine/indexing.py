@@ -3,11 +3,11 @@
 import operator
 from typing import Any
 
-from lifescope.engine.cells.bits import States
-from lifescope.engine.errors import IndexingError, describe_value
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import Topology
-from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.system.errors import IndexingError, describe_value
+from lifescope.engine.system.numbers import whole_number
 
 _WHOLE_SLICES = slice(None), slice(None, None, 1), slice(None, None, -1)
 

@@ -44,12 +44,15 @@ _OLD_MODULES = [
 
 
 def _classes_by_old_name() -> dict[str, type]:
-    from lifescope.engine.cells.blocks import Blocks
-    from lifescope.engine.cells.quadtree import Quadtree
-    from lifescope.engine.cells.ribbon import Ribbon
-    from lifescope.engine.cells.soup import Soup
-    from lifescope.engine.errors import LifescopeError
-    from lifescope.engine.pattern import Notes, Pattern
+    from lifescope.engine.grid.blocks import Blocks
+    from lifescope.engine.grid.geometry import Rect
+    from lifescope.engine.grid.georeference import Place
+    from lifescope.engine.grid.mask import Mask
+    from lifescope.engine.grid.quadtree import Quadtree
+    from lifescope.engine.grid.ribbon import Ribbon
+    from lifescope.engine.grid.soup import Soup
+    from lifescope.engine.grid.topology import Surface, Topology
+    from lifescope.engine.pattern_data import Notes, Pattern
     from lifescope.engine.rules.binary import Binary
     from lifescope.engine.rules.generations import Generations
     from lifescope.engine.rules.history import History
@@ -59,13 +62,10 @@ def _classes_by_old_name() -> dict[str, type]:
     from lifescope.engine.rules.ranged import Ranged
     from lifescope.engine.rules.ranged_shapes import Neighbourhood as RangedNeighbourhood
     from lifescope.engine.rules.table import Neighbourhood
-    from lifescope.engine.rules.tabulated.rule import TableRule
+    from lifescope.engine.rules.tables.rule import TableRule
     from lifescope.engine.search.tally import Findings, LongLived
-    from lifescope.engine.space.geometry import Rect
-    from lifescope.engine.space.georeference import Place
-    from lifescope.engine.space.mask import Mask
-    from lifescope.engine.space.topology import Surface, Topology
-    from lifescope.engine.support.memory import Budget
+    from lifescope.engine.system.errors import LifescopeError
+    from lifescope.engine.system.memory import Budget
 
     errors = [LifescopeError, *LifescopeError.__subclasses__()]
     return {

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells import algebra, bits, hexagons, orientations
-from lifescope.engine.cells.bits import Words
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.hexagons import Cell
-from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid import algebra, bits, hexagons, orientations
+from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.hexagons import Cell
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import Rule
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.system.memory import Budget
 
 
 class Turn(Enum):

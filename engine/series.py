@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lifescope.engine.algorithms.auto import Tally
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells import bits
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.errors import describe_count
-from lifescope.engine.pattern import invert_populations
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import Tally
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.pattern_data import invert_populations
+from lifescope.engine.system.errors import describe_count
+from lifescope.engine.system.memory import Budget
 
 _NOWHERE = Rect(0, 0, 0, 0)
 _BYTES_PER_SNAPSHOT = 1024  # Besides its cells.

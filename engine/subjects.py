@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from lifescope.engine.errors import OptionError, describe_value, quoted
-from lifescope.engine.simulation.recording import Recording
-from lifescope.engine.simulation.simulation import Function, Model, Simulation, model_of
+from lifescope.engine.models.model import Function, Model, Simulation, model_of
+from lifescope.engine.models.recording import Recording
+from lifescope.engine.system.errors import OptionError, describe_value, quoted
 from lifescope.engine.world import World
 
 Subject = World | Model

@@ -11,22 +11,22 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from lifescope.engine import formats, series
+from lifescope.engine.analysis import take_census
 from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.soup import Soup
-from lifescope.engine.census import take_census
-from lifescope.engine.errors import GpuError, OptionError, quoted
 from lifescope.engine.formats import arrays, pickles
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.soup import Soup
 from lifescope.engine.indexing import picked, region_of
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules.notation import GivenRule, RuleRequest, spell_for_user
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.support import atomic, notices
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.system import atomic, notices
+from lifescope.engine.system.errors import GpuError, OptionError, quoted
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import whole_number
 
 
 class World:

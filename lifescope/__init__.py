@@ -17,14 +17,14 @@ _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError
 _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
     "elementary": "elementary",
-    "make_rule": "rules.tabulated.functions",
+    "make_rule": "rules.tables.functions",
     "Identity": "analysis.identity",
     "search": "search.searching",
     "Findings": "search.tally",
-    "Simulation": "simulation",
-    "Rect": "space.geometry",
+    "Simulation": "models",
+    "Rect": "grid.geometry",
     "World": "world",
-    **dict.fromkeys(_ERRORS.split(), "errors"),
+    **dict.fromkeys(_ERRORS.split(), "system.errors"),
 }
 
 if TYPE_CHECKING:
@@ -34,7 +34,12 @@ if TYPE_CHECKING:
     from lifescope.engine.analysis.identity import Identity
     from lifescope.engine.create import from_array, from_grid, load, parse, soup
     from lifescope.engine.elementary import elementary
-    from lifescope.engine.errors import (
+    from lifescope.engine.grid.geometry import Rect
+    from lifescope.engine.models import Simulation
+    from lifescope.engine.rules.tables.functions import make_rule
+    from lifescope.engine.search.searching import search
+    from lifescope.engine.search.tally import Findings
+    from lifescope.engine.system.errors import (
         DisplayError,
         FileError,
         GpuError,
@@ -43,11 +48,6 @@ if TYPE_CHECKING:
         OptionError,
         RuleError,
     )
-    from lifescope.engine.rules.tabulated.functions import make_rule
-    from lifescope.engine.search.searching import search
-    from lifescope.engine.search.tally import Findings
-    from lifescope.engine.simulation import Simulation
-    from lifescope.engine.space.geometry import Rect
     from lifescope.engine.world import World
 
     __version__: str
@@ -164,7 +164,7 @@ def render(
     With no path it returns an RGB array: (height, width, 3), or (frames, height, width, 3) if
     `frames` is given.
     """
-    from lifescope.engine.simulation.simulation import Model
+    from lifescope.engine.models.model import Model
     from lifescope.engine.subjects import subject_of
     from lifescope.viewer.export import pictures
     from lifescope.viewer.export.film import Film

@@ -14,8 +14,8 @@ from driver import Driver
 from hypothesis import HealthCheck, settings
 
 from lifescope.engine import automaton
-from lifescope.engine.support import extras
-from lifescope.engine.universes.auto import UniverseFactory, grid
+from lifescope.engine.algorithms.auto import UniverseFactory, grid
+from lifescope.engine.system import extras
 
 settings.register_profile(
     "seeded",

@@ -3,11 +3,11 @@
 import time
 from types import SimpleNamespace
 
-from lifescope.engine.simulation.simulation import Simulation, model_of
-from lifescope.viewer import actions
+from lifescope.engine.models.model import Simulation, model_of
 from lifescope.viewer.document.tools import Tool
-from lifescope.viewer.hosts.protocol import Conventions
+from lifescope.viewer.ui import actions
 from lifescope.viewer.workspace import building
+from lifescope.viewer.workspace.host import Conventions
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.workspace import Start, Workspace
 

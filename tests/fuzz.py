@@ -23,14 +23,14 @@ from PIL import Image
 with atheris.instrument_imports(include=["lifescope"]):
     import lifescope as ls
     from lifescope.engine import create
+    from lifescope.engine.grid.topology import split_rule
     from lifescope.engine.rules import parse_with_grid, spell
-    from lifescope.engine.rules.tabulated import TableRule
-    from lifescope.engine.rules.tabulated.transitions import SYMMETRIES
+    from lifescope.engine.rules.tables import TableRule
+    from lifescope.engine.rules.tables.transitions import SYMMETRIES
     from lifescope.engine.search.searching import Search
-    from lifescope.engine.space.topology import split_rule
     from lifescope.engine.world import automaton_of
-    from lifescope.viewer.history import recovery as recovery_files
-    from lifescope.viewer.looks.choosing import read_looks
+    from lifescope.viewer.document import recovery as recovery_files
+    from lifescope.viewer.view.appearance.choosing import read_looks
     from lifescope.viewer.workspace.library import cache
     from lifescope.viewer.workspace.library.describing import describe_file
     from lifescope.viewer.workspace.settings import Settings

@@ -8,8 +8,8 @@ import pytest
 import reference
 
 import lifescope as ls
-from lifescope.engine.cells import orientations
 from lifescope.engine.formats import apgcode
+from lifescope.engine.grid import orientations
 
 
 def life_without_birth_from_above():

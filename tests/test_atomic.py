@@ -7,12 +7,12 @@ import time
 
 import pytest
 
-from lifescope.engine.support import atomic
+from lifescope.engine.system import atomic
 
 WRITER = """
 import sys
 from pathlib import Path
-from lifescope.engine.support import atomic
+from lifescope.engine.system import atomic
 with atomic.replacing(Path(sys.argv[1])) as file:
     print(flush=True)
     file.write(sys.stdin.buffer.read())

@@ -9,12 +9,12 @@ import pytest
 import reference
 
 import lifescope as ls
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.algorithms import auto
+from lifescope.engine.algorithms.auto import Request, UniverseFactory
+from lifescope.engine.algorithms.auto.runner import Runner
+from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.rules import LIFE, parse_with_grid
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes import auto
-from lifescope.engine.universes.auto import Request, UniverseFactory
-from lifescope.engine.universes.auto.runner import Runner
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
 SLICE = 0.005

@@ -12,8 +12,8 @@ from reference import Rule, bounds_of
 
 import lifescope as ls
 from lifescope import Identity, Rect
-from lifescope.engine.cells import algebra, ribbon
-from lifescope.engine.universes.board import sizes
+from lifescope.engine.algorithms.dense import sizes
+from lifescope.engine.grid import algebra, ribbon
 from lifescope.engine.world import automaton_of
 
 BLINKING = Rule(frozenset({0, 1, 3}), frozenset({2, 5}))

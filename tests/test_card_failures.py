@@ -22,10 +22,10 @@ from reference import state_of
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.auto import board as auto_board
-from lifescope.engine.universes.remote import journal, process
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.auto import board as auto_board
+from lifescope.engine.algorithms.gpu import journal, process
+from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.world import automaton_of
 
 LOST = "the graphics card was lost; carrying on with the CPU, from generation "

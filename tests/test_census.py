@@ -12,13 +12,13 @@ import reference
 import lifescope as ls
 from lifescope import Rect
 from lifescope.cli import execute
-from lifescope.engine import library
-from lifescope.engine.census import Stopped, name_of, objects_of, take_census
-from lifescope.engine.census.names import NAMES
-from lifescope.engine.census.points import to_states
-from lifescope.engine.census.populations import irregular_code
+from lifescope.engine.analysis import Stopped, name_of, objects_of, take_census
+from lifescope.engine.analysis.names import NAMES
+from lifescope.engine.analysis.points import to_states
+from lifescope.engine.analysis.populations import irregular_code
+from lifescope.engine.formats import library
 from lifescope.engine.rules import LIFE
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
 CASES = json.loads((Path(__file__).parent / "cases" / "census.json").read_text())

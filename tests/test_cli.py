@@ -16,8 +16,8 @@ from PIL import Image
 import lifescope as ls
 from lifescope.cli import execute
 from lifescope.cli.advice import AS_OPTIONS
-from lifescope.engine import library
-from lifescope.engine.errors import Advice
+from lifescope.engine.formats import library
+from lifescope.engine.system.errors import Advice
 from lifescope.viewer.document.failures import IN_THE_WINDOW
 
 

@@ -7,11 +7,11 @@ import pytest
 from rendercanvas.offscreen import RenderCanvas
 
 import lifescope as ls
-from lifescope.engine.cells.raster import Raster
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.raster import Raster
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.report import WorldReport
-from lifescope.viewer.scene import Pane, Scene, open_device
+from lifescope.viewer.render import Pane, Scene, open_device
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.view.viewport import Viewport

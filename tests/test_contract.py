@@ -12,8 +12,8 @@ from strategies import awkward_sides, reference_rules, seeds
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.board import numba_stepper
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.dense import numba_stepper
 from lifescope.engine.world import automaton_of
 
 strides = st.lists(st.sampled_from([1, 1, 2, 3, 7]), min_size=1, max_size=3)

@@ -8,7 +8,7 @@ import pytest
 from desktop import eventually
 from imgui_bundle import imgui
 
-from lifescope.viewer.panels import fonts, style, system_fonts
+from lifescope.viewer.ui.panels import fonts, style, system_fonts
 from lifescope.viewer.workspace.settings import Settings
 
 CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")

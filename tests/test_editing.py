@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from reference import cells_of, random_cells, world_of
 
 import lifescope as ls
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.tools import Tool
 

@@ -16,9 +16,9 @@ from desktop import LIFESCOPE, eventually
 
 import lifescope as ls
 from lifescope.engine import formats
-from lifescope.engine.pattern import Notes
+from lifescope.engine.pattern_data import Notes
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.history import autosave, recovery
+from lifescope.viewer.document import autosave, recovery
 from lifescope.viewer.workspace import status_text
 
 
@@ -167,16 +167,16 @@ tempfile.TemporaryFile = refuse
 
 BREAKS = {
     "the worker": "lifescope.engine.automaton.Automaton.step_towards = fail",
-    "the scene": "lifescope.viewer.scene.Scene.draw = fail",
-    "a panel": "lifescope.viewer.panels.rule.sorted = fail",
-    "the device": "lifescope.viewer.scene.open_device().destroy()",
+    "the scene": "lifescope.viewer.render.Scene.draw = fail",
+    "a panel": "lifescope.viewer.ui.panels.rule.sorted = fail",
+    "the device": "lifescope.viewer.render.open_device().destroy()",
 }
 
 
 @pytest.mark.parametrize("part", BREAKS)
 def test_an_exception_pauses_tells_the_user_and_loses_nothing(screen, tmp_path, part):
     script = f"""
-import signal, lifescope.viewer.hosts.desktop, lifescope.viewer.app, lifescope.cli
+import signal, lifescope.viewer.hosts.desktop, lifescope.viewer.hosts.app, lifescope.cli
 def fail(*_, **__): raise ZeroDivisionError("a bug")
 def sabotage(*_): {BREAKS[part]}; print(flush=True)
 signal.signal(signal.SIGUSR1, sabotage)

@@ -16,7 +16,7 @@ from strategies import seeds
 
 import lifescope as ls
 from lifescope.engine.formats import rle_writer
-from lifescope.engine.pattern import Notes
+from lifescope.engine.pattern_data import Notes
 from lifescope.engine.world import automaton_of
 
 CASES = Path(__file__).parent / "cases"

@@ -11,7 +11,7 @@ import reference
 from strategies import FAMILIES, GRIDS
 
 import lifescope as ls
-from lifescope.engine.cells import algebra
+from lifescope.engine.grid import algebra
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.world import automaton_of
 

@@ -11,19 +11,19 @@ from strategies import FAMILIES
 
 import lifescope as ls
 from lifescope import Rect
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.gpu import cards, child
+from lifescope.engine.algorithms.gpu.child import card as card_module
+from lifescope.engine.algorithms.gpu.child import kernel, self_check
+from lifescope.engine.algorithms.gpu.child.server import Server
 from lifescope.engine.rules import parse_rule, parse_with_grid
-from lifescope.engine.universes import cards, gpu
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.gpu import card as card_module
-from lifescope.engine.universes.gpu import kernel, self_check
-from lifescope.engine.universes.gpu.server import Server
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.live_world import Wanted
 
 
 @pytest.fixture
 def card():
-    return gpu.open_card()
+    return child.open_card()
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def in_this_process(card, monkeypatch):
     """Boards are made here and not in the child, so that a test can look inside them."""
 
     def make_board(cells, rule, topology, generation, budget):
-        return gpu.GpuBoard(card, cells.blocks(budget), rule, topology, generation)
+        return child.GpuBoard(card, cells.blocks(budget), rule, topology, generation)
 
     monkeypatch.setattr(cards, "make_board", make_board)
 
@@ -89,7 +89,7 @@ def test_a_population_beyond_32_bits_is_carried(card, monkeypatch):
 @pytest.mark.usefixtures("in_this_process")
 def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeypatch):
     ours, theirs = pair(4000, 3000)
-    monkeypatch.setattr(gpu.pacer, "_BATCH_SECONDS", 1e-9)
+    monkeypatch.setattr(child.pacer, "_BATCH_SECONDS", 1e-9)
     asked = iter(range(1000))
     automaton_of(ours).step_towards(Request(8, lambda: next(asked) > 3))
     assert ours.generation == 0 and ours.population == theirs.population
@@ -99,7 +99,7 @@ def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeyp
 @pytest.mark.usefixtures("in_this_process")
 def test_many_dispatches_share_a_submission(monkeypatch):
     world, sizes, encode = ls.soup(64, engine="gpu"), [], card_module.Queue.encode
-    monkeypatch.setattr(gpu.pacer, "_BATCH_SECONDS", 1e9)
+    monkeypatch.setattr(child.pacer, "_BATCH_SECONDS", 1e9)
     monkeypatch.setattr(
         card_module.Queue,
         "encode",
@@ -130,7 +130,7 @@ def test_the_next_batch_is_encoded_while_one_runs(card, monkeypatch):
 
     monkeypatch.setattr(card_module.Queue, "encode", noting_encode)
     monkeypatch.setattr(card, "wait", slow_wait)
-    monkeypatch.setattr(gpu.stepper, "MAX_DISPATCHES", 1)
+    monkeypatch.setattr(child.stepper, "MAX_DISPATCHES", 1)
     world.step(24)
     assert events == ["encoded", "encoded", "done", "encoded", "done", "done"]
     assert np.array_equal(world.to_array(), ls.soup(64, seed=1).step(24).to_array())
@@ -213,7 +213,7 @@ def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(card, monkeypatch,
         return functions(highlife if circuit is rule.circuit_on(topology) else circuit)
 
     monkeypatch.setattr(kernel, "rule_functions", miscompiled)
-    monkeypatch.setattr(gpu.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
+    monkeypatch.setattr(child.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
     monkeypatch.setattr(self_check, "_check_small_board", self_check._check_small_board.__wrapped__)
     with pytest.raises(ls.GpuError, match="wrong cells in a self-check"):
         Server(lambda: False).make(0, rule, topology)

@@ -9,7 +9,7 @@ from gridkit import BoundedHexGrid, BoundedRectGrid
 
 import lifescope as ls
 from lifescope.cli import execute
-from lifescope.engine.support import extras
+from lifescope.engine.system import extras
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.workspace import status_text

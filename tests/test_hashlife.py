@@ -13,9 +13,9 @@ from strategies import reference_rules, seeds
 
 import lifescope as ls
 from lifescope import Rect
+from lifescope.engine.algorithms.auto import Request, chooser
+from lifescope.engine.algorithms.hashlife import memo, pool
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.universes.auto import Request, chooser
-from lifescope.engine.universes.hashlife import memo, pool
 from lifescope.engine.world import automaton_of
 
 GLIDER = "bo$2bo$3o!"

@@ -14,13 +14,12 @@ from strategies import seeds
 
 import lifescope as ls
 from lifescope import Identity, Rect
-from lifescope.engine.analysis import likeness
+from lifescope.engine.analysis import likeness, torus
 from lifescope.engine.analysis.identify import identify
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import UNLIMITED
-from lifescope.engine.census import torus
-from lifescope.engine.census.shapes import displacement, shape_of
+from lifescope.engine.analysis.shapes import displacement, shape_of
 from lifescope.engine.formats import apgcode
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.world import automaton_of
 

@@ -9,12 +9,12 @@ import pytest
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine import editing
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.orientations import QUARTER_LEFT
-from lifescope.engine.cells.quadtree import Quadtree
-from lifescope.engine.space.topology import PLANE
-from lifescope.engine.universes.auto.runner import Runner
+from lifescope.engine.algorithms.auto.runner import Runner
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.orientations import QUARTER_LEFT
+from lifescope.engine.grid.quadtree import Quadtree
+from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.world import automaton_of
 
 

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 from packaging.requirements import Requirement
 
-from lifescope.engine.support import extras
+from lifescope.engine.system import extras
 
 ROOT = Path(__file__).parents[1]
 

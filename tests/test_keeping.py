@@ -14,7 +14,7 @@ from test_formats import GLIDER
 
 import lifescope as ls
 from lifescope.engine import formats
-from lifescope.engine.cells import algebra
+from lifescope.engine.grid import algebra
 from lifescope.engine.world import automaton_of
 
 HEADER = "x = 3, y = 3, rule = B3/S23"

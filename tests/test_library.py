@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine import library
+from lifescope.engine.formats import library
 from lifescope.engine.world import automaton_of
 
 NEIGHBOURS = [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1) if dx or dy]

@@ -14,7 +14,7 @@ import pytest
 from desktop import eventually
 
 import lifescope as ls
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.workspace.library import Entry, Library, cache, describing, miniature, reader
 from lifescope.viewer.workspace.library.entries import Facts

@@ -6,7 +6,7 @@ import textwrap
 from concurrent.futures import Future
 
 import lifescope as ls
-from lifescope.engine.universes import loading
+from lifescope.engine.algorithms import loading
 from lifescope.viewer.workspace.status_text import status_fields
 
 
@@ -31,7 +31,7 @@ def test_without_numba_auto_carries_on_and_says_so_once_and_named_engines_refuse
     ls.load("gosper-glider-gun", engine="hashlife").step(2**50).save(tmp_path / "vast.mc")
     script = """
         import lifescope as ls
-        from lifescope.engine.universes.auto import chooser
+        from lifescope.engine.algorithms.auto import chooser
 
         chooser.LOADING_COST = 0
         for world in ls.soup(99, seed=1), ls.load("acorn"), ls.load("tree.mc"):
@@ -75,7 +75,7 @@ def test_a_child_forked_while_numba_loads_can_use_it(tmp_path):
     script = """
         import os, signal, sys, time
         import lifescope as ls
-        from lifescope.engine.universes import loading
+        from lifescope.engine.algorithms import loading
 
         loading.load(loading.BOARD)
         while "numba" not in sys.modules:
@@ -113,7 +113,7 @@ def test_the_cache_is_used_until_anything_that_the_code_depends_on_changes(tmp_p
         "kernel": """
             from helpers import helper, thousands
             from sizes import ONES
-            from lifescope.engine.kernels.cache import compiled
+            from lifescope.engine.codegen.cache import compiled
 
             @compiled(0)
             def total():
@@ -158,9 +158,9 @@ def test_a_later_process_compiles_none_of_our_kernels(tmp_path):
     for engine, size in ("numba", 9), ("numba", None), ("hashlife", None):
         ls.load("glider", engine=engine, size=size).step()
     script = """
-        from lifescope.engine.universes.board.compiled import step_bands
-        from lifescope.engine.universes.hashlife.compiled import work_out
-        from lifescope.engine.universes.tiles.compiled import step_tiles
+        from lifescope.engine.algorithms.dense.compiled import step_bands
+        from lifescope.engine.algorithms.hashlife.compiled import work_out
+        from lifescope.engine.algorithms.tiles.compiled import step_tiles
 
         print(*(len(one.stats.cache_misses) for one in (step_bands, step_tiles, work_out)))
     """

@@ -9,10 +9,10 @@ import pytest
 
 import lifescope as ls
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.rules.tabulated import TableRule
+from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.looks import built_in, looks_of
-from lifescope.viewer.looks.choosing import read_looks
+from lifescope.viewer.view.appearance import built_in, looks_of
+from lifescope.viewer.view.appearance.choosing import read_looks
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.view.thumbnail import sketch_states

@@ -15,13 +15,13 @@ from test_series import ANTI_LIFE, BLINKING, BRAIN, counts, soup_of
 
 import lifescope as ls
 from lifescope.cli.dispatch import execute
-from lifescope.engine.cells import ribbon
-from lifescope.engine.universes import cards, gpu
-from lifescope.engine.universes.auto.grid import GridChooser
-from lifescope.engine.universes.board import numba_stepper, plan, sizes
-from lifescope.engine.universes.gpu import bands
+from lifescope.engine.algorithms.auto.grid import GridChooser
+from lifescope.engine.algorithms.dense import numba_stepper, plan, sizes
+from lifescope.engine.algorithms.gpu import cards, child
+from lifescope.engine.algorithms.gpu.child import bands
+from lifescope.engine.grid import ribbon
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.history import autosave
+from lifescope.viewer.document import autosave
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 
@@ -64,7 +64,7 @@ def test_bands_that_cross_a_torus_seam(monkeypatch):
 @pytest.mark.parametrize(("rule", "edges"), [(BRAIN, "wrap"), (BLINKING, "dead")], ids=str)
 def test_the_card_in_several_bands(rule, edges, monkeypatch):
     def make_board(cells, rule, topology, generation, budget):
-        return gpu.GpuBoard(gpu.open_card(), cells.blocks(budget), rule, topology, generation)
+        return child.GpuBoard(child.open_card(), cells.blocks(budget), rule, topology, generation)
 
     monkeypatch.setattr(cards, "make_board", make_board)
     monkeypatch.setattr(bands, "_MAX_BAND_ROWS", 60)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine.census import take_census
+from lifescope.engine.analysis import take_census
 from lifescope.engine.world import automaton_of
 
 RULES = "Life", "HighLife", "B3678/S34678", "B368/S245", "B3/S2-i34q", "B2/S34H", "B3/S013V"

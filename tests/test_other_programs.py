@@ -13,7 +13,7 @@ import pytest
 
 import lifescope as ls
 from lifescope.engine.search.searching import Search
-from lifescope.viewer.history import autosave, recovery
+from lifescope.viewer.document import autosave, recovery
 
 ROOT = "k_lifescope"
 

@@ -8,11 +8,11 @@ import pytest
 import reference
 
 import lifescope as ls
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.fingerprint import fingerprint
-from lifescope.engine.cells.quadtree import Quadtree
-from lifescope.engine.cells.ribbon import LONG, cells_from_states
-from lifescope.engine.universes.auto import cycles
+from lifescope.engine.algorithms.auto import cycles
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.fingerprint import fingerprint
+from lifescope.engine.grid.quadtree import Quadtree
+from lifescope.engine.grid.ribbon import LONG, cells_from_states
 
 PERIODS = 6, 10, 14
 FAR = 2**100

@@ -22,7 +22,7 @@ from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.export import pictures
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Shots
-from lifescope.viewer.scene import Pane, Scene, open_device
+from lifescope.viewer.render import Pane, Scene, open_device
 from lifescope.viewer.view.themes import THEMES, theme_named
 from lifescope.viewer.view.viewport import Viewport, middle_of
 

@@ -15,7 +15,7 @@ import pytest
 from desktop import eventually
 from PIL import ImageGrab
 
-from lifescope.engine.support import atomic, numbers, pipes
+from lifescope.engine.system import atomic, numbers, pipes
 from lifescope.viewer.hosts import wheel
 from lifescope.viewer.workspace.settings import Settings
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from reference import state_of
 
 import lifescope as ls
-from lifescope.viewer import actions
 from lifescope.viewer.document.player import FLAT_OUT
+from lifescope.viewer.ui import actions
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.workspace import status_text
 

@@ -10,14 +10,14 @@ from reference import LIFE, bounds_of, cells_of, random_cells, world_of
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.cells import ribbon
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import Quadtree
+from lifescope.engine.algorithms.auto import Request, UniverseFactory
+from lifescope.engine.algorithms.dense import sizes
+from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.grid import ribbon
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.quadtree import Quadtree
 from lifescope.engine.rules import parse_with_grid
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import Request, UniverseFactory
-from lifescope.engine.universes.board import sizes
-from lifescope.engine.universes.protocol import Universe
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
 AREA = Rect.centred(70, 20)

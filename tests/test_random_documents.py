@@ -16,10 +16,10 @@ from driver import Driver
 from reference import cells_of
 
 import lifescope as ls
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document import autosave, recovery
 from lifescope.viewer.document.paste import Paste
-from lifescope.viewer.history import autosave, recovery
 from lifescope.viewer.workspace.dialogs import FileChoice, Question
 
 STEPS = 250

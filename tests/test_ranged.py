@@ -14,8 +14,8 @@ from reference import bounds_of, cells_of, from_array, random_cells, world_of
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.ranged import numba_stepper, numpy_stepper, sliced
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.larger_than_life import numba_stepper, numpy_stepper, sliced
 from lifescope.engine.world import automaton_of
 
 CASES = Path(__file__).parent / "cases"

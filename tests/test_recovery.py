@@ -14,9 +14,9 @@ from gridkit import BoundedHexGrid
 from reference import from_array, state_of
 
 import lifescope as ls
-from lifescope.engine.cells import bits
+from lifescope.engine.grid import bits
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.history import autosave, recovery
+from lifescope.viewer.document import autosave, recovery
 
 RELEASED = Path(__file__).parent / "saved" / "0.1.0"
 EXPECTED = json.loads((RELEASED / "expected.json").read_text())

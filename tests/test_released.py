@@ -19,9 +19,9 @@ from PIL import Image
 
 import lifescope as ls
 from lifescope.cli import execute
-from lifescope.engine.cells import bits
+from lifescope.engine.grid import bits
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.history import autosave
+from lifescope.viewer.document import autosave
 from lifescope.viewer.workspace.settings import Settings
 
 SAVED = Path(__file__).parent / "saved"

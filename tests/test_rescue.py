@@ -16,7 +16,7 @@ from reference import state_of
 import lifescope as ls
 from lifescope.cli import execute, rescue
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
 

@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 from lifescope.engine.search import processes
-from lifescope.engine.support import cgroups, threads
-from lifescope.engine.support.cgroups import CgroupLimits, read_limits
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system import cgroups, threads
+from lifescope.engine.system.cgroups import CgroupLimits, read_limits
+from lifescope.engine.system.memory import Budget
 
 MIB, GIB = 1 << 20, 1 << 30
 NO_LIMIT_IN_VERSION_1 = 9223372036854771712

@@ -13,7 +13,7 @@ from reference import cells_of
 import lifescope as ls
 from lifescope.cli import execute
 from lifescope.engine.formats import apgcode
-from lifescope.engine.rules.tabulated import finding
+from lifescope.engine.rules.tables import finding
 from lifescope.engine.world import automaton_of
 
 OWN_CORAL = (Path(__file__).parent / "cases/own_rule_name/Coral.rule").read_text()

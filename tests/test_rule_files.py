@@ -14,8 +14,8 @@ from gridkit import BoundedHexGrid, BoundedRectGrid
 
 import lifescope as ls
 from lifescope.engine import create
-from lifescope.engine.errors import ChoiceError
-from lifescope.engine.rules.tabulated import finding
+from lifescope.engine.rules.tables import finding
+from lifescope.engine.system.errors import ChoiceError
 from lifescope.engine.world import automaton_of
 
 PATTERN = "x = 1, y = 1, rule = Ripen\nA!\n"

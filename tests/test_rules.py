@@ -5,11 +5,11 @@ import pytest
 import reference
 
 import lifescope as ls
+from lifescope.engine.algorithms.dense.kernel import rows_kernel
+from lifescope.engine.algorithms.hashlife.kernel import leaf_kernel
+from lifescope.engine.algorithms.tiles.kernel import tile_kernel
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.rules.names import NAMES
-from lifescope.engine.universes.board.kernel import rows_kernel
-from lifescope.engine.universes.hashlife.kernel import leaf_kernel
-from lifescope.engine.universes.tiles.kernel import tile_kernel
 
 LIFE_MAP = (
     "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"

@@ -11,17 +11,17 @@ import psutil
 import pytest
 
 import lifescope as ls
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.census import take_census
-from lifescope.engine.census.law import law_of
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.analysis import take_census
+from lifescope.engine.analysis.law import law_of
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import LIFE, parse_rule
 from lifescope.engine.search import batches
 from lifescope.engine.search.batches import run_batch
 from lifescope.engine.search.searching import Search
 from lifescope.engine.search.soups import soups_of
 from lifescope.engine.search.tally import Findings, Tally, Terms
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
 ROOT = "k_lifescope"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine.census import objects_of
+from lifescope.engine.analysis import objects_of
 from lifescope.engine.rules import parse_rule
 
 

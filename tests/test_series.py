@@ -9,11 +9,11 @@ import reference
 from reference import LIFE, cells_of, random_cells, world_of
 
 import lifescope as ls
-from lifescope.engine.cells import ribbon
-from lifescope.engine.universes.auto import Tally
-from lifescope.engine.universes.board import numba_stepper, plan, sizes
-from lifescope.engine.universes.tiles import crew
-from lifescope.engine.universes.tiles import numba_stepper as tile_stepper
+from lifescope.engine.algorithms.auto import Tally
+from lifescope.engine.algorithms.dense import numba_stepper, plan, sizes
+from lifescope.engine.algorithms.tiles import crew
+from lifescope.engine.algorithms.tiles import numba_stepper as tile_stepper
+from lifescope.engine.grid import ribbon
 
 BRAIN = reference.Rule(frozenset({2}), frozenset(), states=3)
 BLINKING = reference.Rule(frozenset({0, 1, 3}), frozenset({2}))

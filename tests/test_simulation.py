@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import lifescope as ls
-from lifescope.engine.simulation.field import Field
+from lifescope.engine.models.field import Field
 from lifescope.viewer.view import false_colour
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.limits import Limits

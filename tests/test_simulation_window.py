@@ -13,10 +13,10 @@ from gridkit import BoundedRectGrid
 from PIL import Image
 
 import lifescope as ls
-from lifescope.engine.simulation.recording import Recording
-from lifescope.viewer import actions
+from lifescope.engine.models.recording import Recording
+from lifescope.viewer.document import model_past
 from lifescope.viewer.document.tools import Tool
-from lifescope.viewer.history import model_past
+from lifescope.viewer.ui import actions
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.workspace import status_text
 
@@ -394,7 +394,7 @@ def test_the_colour_bar_and_a_slider_work_and_an_error_reaches_the_script(screen
 
 BLOW_UP = """
 import time, numpy as np, lifescope as ls
-from lifescope.viewer.scene import Scene
+from lifescope.viewer.render import Scene
 np.seterr(all="ignore")
 draw = Scene.draw
 Scene.draw = lambda *given: time.sleep(0.35) or draw(*given)  # Longer than a double click.

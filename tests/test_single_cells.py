@@ -6,9 +6,9 @@ import reference
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.universes.auto import Chooser
+from lifescope.engine.algorithms.auto import Chooser
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.world import automaton_of
 
 RANGED = "R1,C4,S2-3,B3"

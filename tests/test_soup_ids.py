@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine.cells import symmetry as symmetries
+from lifescope.engine.grid import symmetry as symmetries
 from lifescope.engine.search import soups
 
 

@@ -14,14 +14,14 @@ from desktop import LIFESCOPE
 from reference import LIFE, random_cells, state_of, world_of
 
 import lifescope as ls
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.algorithms.auto import Request, UniverseFactory, cycles, plane
+from lifescope.engine.algorithms.auto.cycles import CycleFinder
+from lifescope.engine.algorithms.auto.plane import PlaneChooser
+from lifescope.engine.algorithms.auto.runner import Runner
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.rules import parse_with_grid
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import Request, UniverseFactory, cycles, plane
-from lifescope.engine.universes.auto.cycles import CycleFinder
-from lifescope.engine.universes.auto.plane import PlaneChooser
-from lifescope.engine.universes.auto.runner import Runner
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
 SIDES = 1, 2, 3, 5, 63, 64, 65, 70, 128, 130, 200

@@ -14,9 +14,9 @@ from strategies import GRIDS
 
 import lifescope as ls
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.rules.tabulated import TableRule, finding, transitions, tree
-from lifescope.engine.rules.tabulated.diagram import RINGS
-from lifescope.engine.rules.tabulated.transitions import SYMMETRIES
+from lifescope.engine.rules.tables import TableRule, finding, transitions, tree
+from lifescope.engine.rules.tables.diagram import RINGS
+from lifescope.engine.rules.tables.transitions import SYMMETRIES
 
 CASES = Path(__file__).with_name("cases")
 BUILT_IN = Path(finding.__file__).with_name("built_in")

@@ -10,11 +10,11 @@ from strategies import FAMILIES
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine import editing
-from lifescope.engine.cells import ribbon, runs
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.board import sizes
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.dense import sizes
+from lifescope.engine.grid import ribbon, runs
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
 

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import lifescope as ls
-from lifescope.engine.cells import algebra
-from lifescope.engine.universes.board.plan import plan_for
-from lifescope.engine.universes.tiles import numba_stepper
-from lifescope.engine.universes.tiles.crew import Crew
+from lifescope.engine.algorithms.dense.plan import plan_for
+from lifescope.engine.algorithms.tiles import numba_stepper
+from lifescope.engine.algorithms.tiles.crew import Crew
+from lifescope.engine.grid import algebra
 from lifescope.engine.world import automaton_of
 
 

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from reference import LIFE, cells_of, random_cells, world_of
 
 import lifescope as ls
-from lifescope.viewer.history import snapshots, timeline
+from lifescope.viewer.document import snapshots, timeline
 
 START = random_cells(7, -4, -4, 8, 8)
 HIGHLIFE = reference.Rule(frozenset({3, 6}), frozenset({2, 3}))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine.cells import tints
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid import tints
+from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.world import automaton_of
 
 PALETTE = np.random.default_rng(1).integers(0, 256, (256, 3), np.uint8)

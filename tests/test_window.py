@@ -12,7 +12,7 @@ from desktop import eventually
 from PIL import Image
 
 import lifescope as ls
-from lifescope.engine import library
+from lifescope.engine.formats import library
 
 
 def settled(look):

@@ -15,8 +15,8 @@ import pytest
 from reference import cells_of, state_of
 
 import lifescope as ls
+from lifescope.engine.algorithms.tiles.store import DIRTY
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.universes.tiles.store import DIRTY
 from lifescope.engine.world import automaton_of
 
 

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.census import codes
-from lifescope.engine.census.ground import Ground
-from lifescope.engine.census.history import History
-from lifescope.engine.errors import LimitError
+from lifescope.engine.analysis import apgcodes
+from lifescope.engine.analysis.ground import Ground
+from lifescope.engine.analysis.history import History
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.topology import PLANE, Topology
 from lifescope.engine.rules.ranged import is_triangular
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import PLANE, Topology
+from lifescope.engine.system.errors import LimitError
 
 _MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.
 _PERIODS_TO_CLEAR_A_SEAM = 64
@@ -60,8 +60,8 @@ def code_of(history: History, generation: int, period: int, moves: bool) -> str 
     if alternates:
         # The picture means something else in odd generations.
         phases = phases[generation % 2 :: 2]
-    spelling = codes.canonical_spelling(phases, codes.symmetries_of(rule))
-    return f"x{codes.prefix(period, moves, cells.population)}_{spelling}"
+    spelling = apgcodes.canonical_spelling(phases, apgcodes.symmetries_of(rule))
+    return f"x{apgcodes.prefix(period, moves, cells.population)}_{spelling}"
 
 
 def _area(bounds: Rect, is_hexagonal: bool) -> int:

@@ -17,26 +17,26 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 
+from lifescope.engine.algorithms.auto import UniverseFactory
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.analysis import points
 from lifescope.engine.analysis.codes import code_of
+from lifescope.engine.analysis.ground import Ground
+from lifescope.engine.analysis.history import History, Stopped, first_generation
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.analysis.likeness import Likeness, depends_on_parity
+from lifescope.engine.analysis.live import live_pattern
 from lifescope.engine.analysis.measures import measured
 from lifescope.engine.analysis.schedule import generations_to_look_at
+from lifescope.engine.analysis.shapes import displacement, is_half_lap
 from lifescope.engine.analysis.spreading import spreading
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.census import points
-from lifescope.engine.census.ground import Ground
-from lifescope.engine.census.history import History, Stopped, first_generation
-from lifescope.engine.census.live import live_pattern
-from lifescope.engine.census.shapes import displacement, is_half_lap
-from lifescope.engine.errors import LimitError, OptionError, RuleError
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import PLANE
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.auto import UniverseFactory
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.topology import PLANE
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system.errors import LimitError, OptionError, RuleError
+from lifescope.engine.system.memory import Budget
 
 MAX_GENERATIONS = 10_000
 _MOST_HOPS = 64

@@ -12,13 +12,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import SIDE, Blocks
-from lifescope.engine.census.history import History
-from lifescope.engine.census.shapes import Shape, shape_of
+from lifescope.engine.algorithms.auto import UniverseFactory
+from lifescope.engine.analysis.history import History
+from lifescope.engine.analysis.shapes import Shape, shape_of
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.topology import Surface
 from lifescope.engine.rules.ranged import is_triangular
-from lifescope.engine.space.topology import Surface
-from lifescope.engine.universes.auto import UniverseFactory
 
 
 class Likeness:

@@ -6,16 +6,16 @@ from functools import reduce
 
 import numpy as np
 
+from lifescope.engine.analysis import has_census, points
+from lifescope.engine.analysis.ash import Ash
+from lifescope.engine.analysis.cycles import Cycle
+from lifescope.engine.analysis.history import History
 from lifescope.engine.analysis.identity import Identity, speed_of
 from lifescope.engine.analysis.rule_range import rule_ranges
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.census import has_census, points
-from lifescope.engine.census.ash import Ash
-from lifescope.engine.census.cycles import Cycle
-from lifescope.engine.census.history import History
-from lifescope.engine.census.settling import Run, ash_at
-from lifescope.engine.errors import LimitError
+from lifescope.engine.analysis.settling import Run, ash_at
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.system.errors import LimitError
 
 _MOST_BLOCKS = 20_000  # In all phases together. More are not measured.
 _MOST_CELLS = 2_000_000

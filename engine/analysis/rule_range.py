@@ -9,9 +9,9 @@ from functools import cache
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Integers
-from lifescope.engine.census.cycles import Cycle
-from lifescope.engine.census.law import neighbourhoods
+from lifescope.engine.analysis.cycles import Cycle
+from lifescope.engine.analysis.law import neighbourhoods
+from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules import Rule, hensel, lifelike
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.table import ALIVE, ALL, CENTRE, Neighbourhood, Table

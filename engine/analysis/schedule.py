@@ -19,7 +19,7 @@ a walk each time the search has grown 16 times as long.
 import math
 from collections.abc import Iterator
 
-from lifescope.engine.census.history import History
+from lifescope.engine.analysis.history import History
 
 _FIRST_WALK = 40
 _GROWTH = 16

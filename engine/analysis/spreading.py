@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 
+from lifescope.engine.analysis import has_census
+from lifescope.engine.analysis.ash import Ash
+from lifescope.engine.analysis.fate import fate_at, growth_code
+from lifescope.engine.analysis.history import History
 from lifescope.engine.analysis.identity import Identity, speed_of
-from lifescope.engine.cells.bits import Integers
-from lifescope.engine.census import has_census
-from lifescope.engine.census.ash import Ash
-from lifescope.engine.census.fate import fate_at, growth_code
-from lifescope.engine.census.history import History
-from lifescope.engine.census.names import name_in
-from lifescope.engine.census.populations import steady_tail
-from lifescope.engine.census.settling import Run, lifespan
-from lifescope.engine.errors import LimitError
+from lifescope.engine.analysis.names import name_in
+from lifescope.engine.analysis.populations import steady_tail
+from lifescope.engine.analysis.settling import Run, lifespan
+from lifescope.engine.grid.bits import Integers
+from lifescope.engine.system.errors import LimitError
 
 # The populations that are counted: at least so many, and more for a pattern of few blocks.
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 96, 1 << 16

@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import Blocks
+from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.create.from_sparse import cells_of_sparse
 from lifescope.engine.create.masks import masked_in
 from lifescope.engine.create.options import Options, Size, unpack
-from lifescope.engine.errors import Advice, OptionError, quoted
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import dropping
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.mask import Mask
+from lifescope.engine.grid.topology import PARITIES, Topology
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.placement import Overrides, settle
 from lifescope.engine.rules import LIFE
 from lifescope.engine.rules.notation import GivenRule
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.mask import Mask
-from lifescope.engine.space.placement import Overrides, settle
-from lifescope.engine.space.topology import PARITIES, Topology
-from lifescope.engine.support import notices
-from lifescope.engine.universes.board import Board
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import Advice, OptionError, quoted
 from lifescope.engine.world import World, automaton_of
 
 

@@ -8,22 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Unpack
 
-from lifescope.engine import formats, library
+from lifescope.engine import formats
 from lifescope.engine.create.from_arrays import from_held
 from lifescope.engine.create.options import Options, Size, unpack
-from lifescope.engine.errors import FileError, OptionError
-from lifescope.engine.formats import apgcode, catalogue
+from lifescope.engine.formats import apgcode, catalogue, library
 from lifescope.engine.formats.origin import OVERRIDDEN, Origin, in_other_format, stamp_of
 from lifescope.engine.formats.reading import read_in_full
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.placement import settle
 from lifescope.engine.rules import spell
 from lifescope.engine.rules.notation import GivenRule
-from lifescope.engine.rules.tabulated import TableRule
-from lifescope.engine.rules.tabulated.finding import shelves_near
+from lifescope.engine.rules.tables import TableRule
+from lifescope.engine.rules.tables.finding import shelves_near
 from lifescope.engine.search import soups
-from lifescope.engine.space.placement import settle
-from lifescope.engine.support import atomic
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import FileError, OptionError
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 

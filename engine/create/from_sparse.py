@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.cells import bits
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.runs import BlocksBuilder, Runs
 from lifescope.engine.formats import arrays
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.runs import BlocksBuilder, Runs
 from lifescope.engine.rules import Rule
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 
 
 def cells_of_sparse(sparse: Any, rule: Rule, budget: Budget) -> Blocks:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine.errors import OptionError
 from lifescope.engine.formats import arrays
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.mask import Flags
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.mask import Flags
+from lifescope.engine.system.errors import OptionError
 
 
 def masked_in(held: arrays.Held, array: Any, place: Place) -> Flags | None:

@@ -2,13 +2,13 @@
 
 from typing import TypedDict
 
-from lifescope.engine.errors import Advice, LimitError, OptionError, quoted
+from lifescope.engine.algorithms.factory import check_engine
+from lifescope.engine.grid.topology import SIDE_DIGITS
+from lifescope.engine.placement import Overrides
 from lifescope.engine.rules.notation import GivenRule, RuleRequest
-from lifescope.engine.space.placement import Overrides
-from lifescope.engine.space.topology import SIDE_DIGITS
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import whole_number
-from lifescope.engine.universes.factory import check_engine
+from lifescope.engine.system.errors import Advice, LimitError, OptionError, quoted
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import whole_number
 
 
 class Options(TypedDict, total=False):

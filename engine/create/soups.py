@@ -9,21 +9,21 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine.cells import symmetry as symmetries
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.soup import Soup
+from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.create.masks import flags_of
 from lifescope.engine.create.options import Options, size_of, unpack
-from lifescope.engine.errors import Advice, OptionError, quoted
-from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.grid import symmetry as symmetries
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.mask import Mask
+from lifescope.engine.grid.soup import Soup
+from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.pattern_data import Notes, Pattern
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.rules.notation import GivenRule
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.mask import Mask
-from lifescope.engine.space.topology import Surface, Topology
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import whole_number
-from lifescope.engine.universes.board import Board
+from lifescope.engine.system.errors import Advice, OptionError, quoted
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import whole_number
 from lifescope.engine.world import World
 
 SOUP_SIDE = 1024

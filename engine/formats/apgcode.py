@@ -13,10 +13,10 @@ import re
 
 import numpy as np
 
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.runs import BlocksBuilder, Runs
 from lifescope.engine.formats.source import Source
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.runs import BlocksBuilder, Runs
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import LIFE
 
 # Any code, even of a growing (yl), oversized (ov) or unnamed (zz) object, which holds no cells.

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO
 
-from lifescope.engine.errors import ChoiceError, FileError, LimitError, quoted
-from lifescope.engine.rules.tabulated import finding, rule_file
-from lifescope.engine.rules.tabulated.finding import RuleFile, Shelf
+from lifescope.engine.rules.tables import finding, rule_file
+from lifescope.engine.rules.tables.finding import RuleFile, Shelf
+from lifescope.engine.system.errors import ChoiceError, FileError, LimitError, quoted
 
 MAGIC = b"PK\3\4", b"PK\5\6"
 MOST_MEMBERS = 10_000

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lifescope.engine.cells.bits import States
-from lifescope.engine.errors import FileError, LimitError, OptionError, describe_count
-from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Notes, Pattern
 from lifescope.engine.rules import Rule
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.topology import Topology
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.errors import FileError, LimitError, OptionError, describe_count
+from lifescope.engine.system.memory import Budget
 
 
 @dataclass(frozen=True)

@@ -27,13 +27,13 @@ from lifescope.engine.formats import (
 )
 from lifescope.engine.formats.arrays import Held
 from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, Source
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import Rule
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.topology import Topology
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import TOO_LARGE
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import TOO_LARGE
 
 _MAX_PLAINTEXT_CELLS = 1 << 32
 

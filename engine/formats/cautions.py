@@ -2,10 +2,10 @@
 
 import re
 
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats import rule_mentions
 from lifescope.engine.formats.source import Source
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system.errors import quoted
 
 _MOST_LINES = 200  # At most this many lines of comments are searched for a rule.
 # These match one of LifeViewer's scripts, and the quoted text of a label within a script.

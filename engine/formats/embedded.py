@@ -6,7 +6,7 @@ no such place, so there each of its lines is a comment that starts with `#|`.
 
 from typing import NamedTuple
 
-from lifescope.engine.rules.tabulated import rule_file
+from lifescope.engine.rules.tables import rule_file
 
 MACROCELL_PREFIX = "#|"
 

@@ -16,18 +16,18 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from lifescope.engine.errors import FileError
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import dropping
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.notation import parse_stored
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.topology import Topology
-from lifescope.engine.support.extras import require
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import MAX_DIGITS
+from lifescope.engine.system.errors import FileError
+from lifescope.engine.system.extras import require
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import MAX_DIGITS
 
 NAME = "GeoTIFF"
 SUFFIXES: tuple[str, ...] = (".tif", ".tiff")

@@ -13,12 +13,12 @@ from itertools import chain, dropwhile, islice
 
 import numpy as np
 
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.runs import BlocksBuilder, Runs
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats import life106
 from lifescope.engine.formats.source import Source
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.runs import BlocksBuilder, Runs
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system.errors import quoted
 
 _ROW = re.compile(r"""(?:[\d\s,;.+\-"']|(?<=\d)e|true|false)++""", re.IGNORECASE | re.ASCII)
 _VALUE = re.compile(r"\d|true|false", re.IGNORECASE)

@@ -1,12 +1,12 @@
 """Life 1.05: small pictures, each placed by a `#P x y` line."""
 
-from lifescope.engine.cells.runs import BlocksBuilder
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats import plaintext
 from lifescope.engine.formats.source import Source
 from lifescope.engine.formats.tokens import Decoder
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.runs import BlocksBuilder
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import LIFE
+from lifescope.engine.system.errors import quoted
 
 _ROWS_AT_ONCE = 256
 

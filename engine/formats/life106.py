@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from lifescope.engine.cells.runs import BlocksBuilder, Runs, runs_of
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import USE_MACROCELL, Source
-from lifescope.engine.pattern import Notes, Pattern
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.grid.runs import BlocksBuilder, Runs, runs_of
+from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.system.errors import quoted
+from lifescope.engine.system.memory import Budget
 
 # Two whole numbers, with spaces, a comma or a semicolon between them.
 CELL = re.compile(r"([-+]?[0-9]+)[\s,;]+([-+]?[0-9]+)")

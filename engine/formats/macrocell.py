@@ -20,15 +20,15 @@ from collections import defaultdict
 
 import numpy as np
 
-from lifescope.engine.cells import bits
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats.embedded import MACROCELL_PREFIX, Embedded
 from lifescope.engine.formats.source import Source
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules.tabulated.rule_file import MOST_LINES
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.rules.tables.rule_file import MOST_LINES
+from lifescope.engine.system.errors import quoted
 
 PICTURE_LEVEL = 3
 ROW_TEXTS = ["".join(".*"[(byte >> x) & 1] for x in range(8)).rstrip(".") for byte in range(256)]

@@ -18,14 +18,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.cells.blocks import SIDE, Blocks
-from lifescope.engine.cells.quadtree import LEAF_LEVEL, Nodes, Quadtree
 from lifescope.engine.formats import embedded
 from lifescope.engine.formats.macrocell import PICTURE_LEVEL, ROW_TEXTS, bytes_to_read
 from lifescope.engine.formats.notes import note_lines
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.quadtree import LEAF_LEVEL, Nodes, Quadtree
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules.binary import Binary
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 
 _WAY_OUT = "save as .rle, or allow more memory"
 _TREE_FROM_BLOCKS = 5  # Times the blocks' own memory, at the peak.

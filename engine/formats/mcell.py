@@ -2,15 +2,15 @@
 
 import re
 
-from lifescope.engine.cells.runs import BlocksBuilder
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.runs import BlocksBuilder
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.ranged import Ranged
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import Topology
+from lifescope.engine.system.errors import quoted
 
 # The rules of other games are spelled in ways that could pass for one of ours.
 _GAMES = ("life", "generations", "larger than life")

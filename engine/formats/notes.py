@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from lifescope.engine.errors import LimitError
-from lifescope.engine.pattern import Notes
+from lifescope.engine.pattern_data import Notes
+from lifescope.engine.system.errors import LimitError
 
 MAX_NOTES = 1 << 22
 """Characters."""

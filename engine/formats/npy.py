@@ -7,15 +7,15 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.errors import FileError
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import dropping
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import LIFE, Rule, spell
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.topology import Surface, Topology
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.errors import FileError
+from lifescope.engine.system.memory import Budget
 
 NAME = "numpy"
 SUFFIXES: tuple[str, ...] = (".npy",)

@@ -17,17 +17,17 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.errors import FileError, LifescopeError
 from lifescope.engine.formats import arrays, npy
 from lifescope.engine.formats.origin import dropping
-from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Notes, Pattern
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.notation import parse_stored
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.topology import Topology
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import TOO_LARGE
+from lifescope.engine.system.errors import FileError, LifescopeError
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import TOO_LARGE
 
 NAME = "lifescope's .npz"
 SUFFIXES: tuple[str, ...] = (".npz",)

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifescope.engine.cells.soup import Soup
-from lifescope.engine.errors import FileError
 from lifescope.engine.formats import plain_data
 from lifescope.engine.formats.plain_data import Fields
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.soup import Soup
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import parse_with_grid
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.errors import FileError
+from lifescope.engine.system.memory import Budget
 
 _VERSION = 1
 

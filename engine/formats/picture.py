@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.errors import FileError, LimitError, printable
 from lifescope.engine.formats.source import Context
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.support import notices
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import FileError, LimitError, printable
 
 # The first bytes of a file in each of `_FORMATS`, in their order. A TIFF starts in two ways.
 MAGIC = re.compile(

@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.cells.blocks import UNLIMITED, Blocks
-from lifescope.engine.cells.quadtree import Cells, Quadtree
-from lifescope.engine.cells.ribbon import Ribbon
-from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.grid.blocks import UNLIMITED, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.mask import Mask
+from lifescope.engine.grid.quadtree import Cells, Quadtree
+from lifescope.engine.grid.ribbon import Ribbon
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Notes, Pattern
 from lifescope.engine.rules import Rule, spell
 from lifescope.engine.rules.notation import parse_stored
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.mask import Mask
-from lifescope.engine.space.topology import Topology
 
 Fields = dict[str, Any]
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Integers
-from lifescope.engine.cells.runs import BlocksBuilder, runs_of
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats.notes import note_lines
 from lifescope.engine.formats.source import USE_MACROCELL, Source
 from lifescope.engine.formats.tokens import Decoder
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.grid.bits import Integers
+from lifescope.engine.grid.runs import BlocksBuilder, runs_of
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system.errors import quoted
+from lifescope.engine.system.memory import Budget
 
 _ALIVE = "Oo*Xx"
 SYMBOLS = {".": 0} | dict.fromkeys(_ALIVE, 1)

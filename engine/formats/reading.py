@@ -6,14 +6,14 @@ import zlib
 from dataclasses import dataclass, replace
 from typing import BinaryIO, cast
 
-from lifescope.engine.errors import FileError, LimitError, quoted
 from lifescope.engine.formats import archive, cautions, picture
 from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import Context, Source
 from lifescope.engine.formats.unwrap import unwrap
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system.errors import FileError, LimitError, quoted
 
 _GZIP = b"\x1f\x8b"
 

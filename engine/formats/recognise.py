@@ -15,12 +15,12 @@ may follow one line at most, and that must look like words.
 import re
 from typing import NoReturn
 
-from lifescope.engine.errors import Advice, FileError, quoted
 from lifescope.engine.formats import apgcode, catalogue, grid, life106, plaintext
 from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.rle_header import HEADER
 from lifescope.engine.formats.source import Source
-from lifescope.engine.rules.tabulated import rule_file
+from lifescope.engine.rules.tables import rule_file
+from lifescope.engine.system.errors import Advice, FileError, quoted
 
 _MOST_TITLE_LINES = 8
 

@@ -19,17 +19,17 @@ import re
 import string
 from collections.abc import Iterator
 
-from lifescope.engine.cells.runs import BlocksBuilder
-from lifescope.engine.errors import LimitError, RuleError, quoted
 from lifescope.engine.formats import embedded
 from lifescope.engine.formats.notes import MAX_NOTES
 from lifescope.engine.formats.rle_header import Preamble, read_preamble
 from lifescope.engine.formats.source import STATE_PREFIXES, Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.rules.tabulated.diagram import MOST_STATES
-from lifescope.engine.rules.tabulated.rule_file import MOST_CHARACTERS
-from lifescope.engine.support import notices
+from lifescope.engine.grid.runs import BlocksBuilder
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.rules.tables.diagram import MOST_STATES
+from lifescope.engine.rules.tables.rule_file import MOST_CHARACTERS
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import LimitError, RuleError, quoted
 
 # Syntheses mark some live cells with other letters than o.
 _MARKS = set(string.ascii_lowercase) - set("bo" + STATE_PREFIXES)

@@ -10,10 +10,10 @@ So the header is split at its keys, never at its commas:
 import re
 from dataclasses import dataclass, field
 
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import Topology
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.system.errors import quoted
 
 # A line that starts with "x =", "y =" or "rule =".
 HEADER = re.compile(r"\s*(?:[xy]|rule)\s*=", re.IGNORECASE)

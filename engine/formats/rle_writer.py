@@ -13,15 +13,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Integers, States
-from lifescope.engine.cells.blocks import SIDE, Blocks
-from lifescope.engine.cells.runs import Runs, runs_of
 from lifescope.engine.formats import embedded
 from lifescope.engine.formats.notes import notes_around_rle
 from lifescope.engine.formats.source import USE_MACROCELL
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.grid.bits import Integers, States
+from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.runs import Runs, runs_of
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system.memory import Budget
 
 _LINE_WIDTH = 70
 _MOST_GROWTH = 10  # On opening: four blocks for one, two generations of each, and their records.

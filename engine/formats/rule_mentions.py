@@ -10,10 +10,10 @@ A name that is also an ordinary word, such as Maze or Replicator, counts only af
 import re
 from collections.abc import Iterable, Iterator
 
-from lifescope.engine.errors import RuleError
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.names import NAMES
 from lifescope.engine.rules.notation import family_of
+from lifescope.engine.system.errors import RuleError
 
 _LABEL_AT_START = re.compile(r"rule(?:string)?\s*[:=]\s*(.*\S)", re.IGNORECASE)
 _LABEL_IN_PROSE = re.compile(r"(?:\brule\s*=\s*|^@RULE\s+)([\w/:,+*-]*[\w+*-])", re.IGNORECASE)

@@ -18,9 +18,9 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lifescope.engine.errors import printable
-from lifescope.engine.support import atomic, notices
-from lifescope.engine.support.extras import require
+from lifescope.engine.system import atomic, notices
+from lifescope.engine.system.errors import printable
+from lifescope.engine.system.extras import require
 
 _SUFFIXES = r"(?:\.ovr|\.msk)+|(?:\.ovr|\.msk)*\.aux\.xml"
 

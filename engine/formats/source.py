@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NoReturn, TextIO
 
-from lifescope.engine.cells.blocks import MAX_EXTENT
-from lifescope.engine.errors import FileError, LimitError, RuleError, printable, quoted
 from lifescope.engine.formats import rule_mentions
 from lifescope.engine.formats.embedded import Embedded
 from lifescope.engine.formats.notes import MAX_NOTES, NoteTaker
 from lifescope.engine.formats.origin import OVERRIDDEN, dropping
+from lifescope.engine.grid.blocks import MAX_EXTENT
+from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.marked import Super
-from lifescope.engine.rules.tabulated import TableRule, finding
-from lifescope.engine.rules.tabulated.finding import Shelf
-from lifescope.engine.space.topology import Topology
-from lifescope.engine.support import notices
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.support.numbers import MAX_DIGITS, TOO_LARGE
+from lifescope.engine.rules.tables import TableRule, finding
+from lifescope.engine.rules.tables.finding import Shelf
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import FileError, LimitError, RuleError, printable, quoted
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.numbers import MAX_DIGITS, TOO_LARGE
 
 MAX_COORDINATE = MAX_EXTENT // 2
 MAX_LINE = 1 << 22

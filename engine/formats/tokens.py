@@ -19,11 +19,11 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.cells.bits import Integers, States
-from lifescope.engine.cells.blocks import MAX_EXTENT
-from lifescope.engine.cells.runs import BlocksBuilder, Runs
-from lifescope.engine.errors import quoted
 from lifescope.engine.formats.source import Source
+from lifescope.engine.grid.bits import Integers, States
+from lifescope.engine.grid.blocks import MAX_EXTENT
+from lifescope.engine.grid.runs import BlocksBuilder, Runs
+from lifescope.engine.system.errors import quoted
 
 CAPITALS = {chr(ord("A") + n): 1 + n for n in range(24)}
 

@@ -21,7 +21,7 @@ from typing import NamedTuple
 from lifescope.engine.formats import apgcode, grid, plaintext, rule_mentions
 from lifescope.engine.formats.rle_header import EMBEDDED_HEADER, HEADER
 from lifescope.engine.formats.source import Source
-from lifescope.engine.rules.tabulated import rule_file
+from lifescope.engine.rules.tables import rule_file
 
 _MOST_LEADING_LINES = 200
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from lifescope.engine.errors import FileError, LimitError
 from lifescope.engine.formats import arrays, catalogue, geotiff, npz, sidecars
 from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import WritableFormat
-from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Notes, Pattern
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.rules.ranged import Ranged
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.topology import Topology
-from lifescope.engine.support import atomic
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import FileError, LimitError
+from lifescope.engine.system.memory import Budget
 
 
 def check_savable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lifescope.engine.cells import algebra, bits
-from lifescope.engine.cells.bits import Words
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import Cells
+from lifescope.engine.grid import algebra, bits
+from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.marked import Extended, Super
 from lifescope.engine.rules.rule import Rule

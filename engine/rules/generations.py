@@ -11,13 +11,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from lifescope.engine.cells import bits
-from lifescope.engine.cells.bits import Words
-from lifescope.engine.errors import RuleError
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Words
 from lifescope.engine.rules import lifelike, mapped
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.circuit import ONE, ZERO, Wire, cell
 from lifescope.engine.rules.rule import Rule
+from lifescope.engine.system.errors import RuleError
 
 Bit = TypeVar("Bit", Wire, Words)
 

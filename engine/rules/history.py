@@ -7,11 +7,11 @@ dead ones are 2 once on, 4 marked off, and 6, a wall that never changes and kill
 from dataclasses import dataclass
 from functools import reduce
 
-from lifescope.engine.errors import RuleError
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.circuit import Wire, cell, choose
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.table import bit_at
+from lifescope.engine.system.errors import RuleError
 
 
 @dataclass(frozen=True)

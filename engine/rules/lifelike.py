@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from lifescope.engine.errors import RuleError
 from lifescope.engine.rules import hensel
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.table import ALIVE, ALL, CENTRE, Neighbourhood, Table
+from lifescope.engine.system.errors import RuleError
 
 _TERMS = r"((?:\d-?[aceijknqrtwyz]*+)*+)"
 _SPELLING = re.compile(rf"([bs]?){_TERMS}(?:([/_]?)([bs]?){_TERMS})([vh]?)", re.ASCII)

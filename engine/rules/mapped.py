@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 
-from lifescope.engine.errors import RuleError
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.table import ALL, CENTRE, Neighbourhood
+from lifescope.engine.system.errors import RuleError
 
 _SPELLING = re.compile(r"(?i:map)([A-Za-z0-9+/]*)=*")
 LENGTHS = {86: Neighbourhood.MOORE, 22: Neighbourhood.HEXAGONAL, 6: Neighbourhood.VON_NEUMANN}

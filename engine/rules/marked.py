@@ -9,12 +9,12 @@ Of the 26 states the odd ones are alive, and 0 to 6 are History's.
 
 from dataclasses import dataclass
 
-from lifescope.engine.errors import RuleError
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.cases import Cases
 from lifescope.engine.rules.circuit import ONE, Wire, any_of
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.synthesis import synthesise
+from lifescope.engine.system.errors import RuleError
 
 _WALL = 6
 _COLOURS = range(9, 26, 2)

@@ -14,18 +14,18 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import SupportsIndex
 
-from lifescope.engine.errors import OptionError, RuleError, quoted
+from lifescope.engine.grid.topology import PARITIES, PLANE, Topology, split_rule
 from lifescope.engine.rules import generations, lifelike, mapped, names, ranged, wolfram
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.investigator import Investigator
 from lifescope.engine.rules.marked import Extended, Super
 from lifescope.engine.rules.rule import Rule
-from lifescope.engine.rules.tabulated import TableRule, finding, rule_file, von_neumann
-from lifescope.engine.rules.tabulated.finding import Shelf
-from lifescope.engine.rules.tabulated.rule import made
-from lifescope.engine.space.topology import PARITIES, PLANE, Topology, split_rule
-from lifescope.engine.support import atomic, notices
+from lifescope.engine.rules.tables import TableRule, finding, rule_file, von_neumann
+from lifescope.engine.rules.tables.finding import Shelf
+from lifescope.engine.rules.tables.rule import made
+from lifescope.engine.system import atomic, notices
+from lifescope.engine.system.errors import OptionError, RuleError, quoted
 
 _TABLE_NAME = re.compile(r"(?![bs]\d|\d+$)\w[\w.'&+-]*", re.IGNORECASE)
 _EXTENSIONS: dict[str, type[History | Extended]] = {

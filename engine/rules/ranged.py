@@ -15,11 +15,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.errors import RuleError, quoted
+from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules.circuit import Wire
 from lifescope.engine.rules.ranged_shapes import Neighbourhood
 from lifescope.engine.rules.rule import Rule
-from lifescope.engine.space.topology import Topology
+from lifescope.engine.system.errors import RuleError, quoted
 
 Spans = tuple[tuple[int, int], ...]
 """Runs of counts, each as its first and last, in order and apart."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.errors import RuleError, quoted
+from lifescope.engine.system.errors import RuleError, quoted
 
 Weights = NDArray[np.int32]
 """`[dy, dx]`, with the cell itself in the middle."""

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from functools import lru_cache
 
-from lifescope.engine.cells import bits
-from lifescope.engine.cells.bits import Words
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules.circuit import Circuit, Wire, transposed
-from lifescope.engine.space.topology import Topology
 
 
 class Rule(ABC):

@@ -2,9 +2,9 @@
 
 import re
 
-from lifescope.engine.errors import RuleError
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.table import ALIVE, ALL
+from lifescope.engine.system.errors import RuleError
 
 
 def parse(text: str) -> Binary | None:

@@ -5,21 +5,21 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.census import take_census
-from lifescope.engine.census.history import History
-from lifescope.engine.census.populations import irregular_code
-from lifescope.engine.errors import LimitError
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.algorithms import loading
+from lifescope.engine.algorithms.auto import UniverseFactory
+from lifescope.engine.analysis import take_census
+from lifescope.engine.analysis.history import History
+from lifescope.engine.analysis.populations import irregular_code
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.topology import PLANE
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.conversion import live_rule
 from lifescope.engine.search.soups import soups_of
 from lifescope.engine.search.tally import Tally, Terms
-from lifescope.engine.space.topology import PLANE
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes import loading
-from lifescope.engine.universes.auto import UniverseFactory
+from lifescope.engine.system.errors import LimitError
+from lifescope.engine.system.memory import Budget
 
 if TYPE_CHECKING:
     from lifescope.engine.search.fast.sifter import Sifter

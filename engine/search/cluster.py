@@ -19,8 +19,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from typing import Any
 
-from lifescope.engine.errors import LifescopeError, OptionError, printable, quoted
-from lifescope.engine.support import extras, notices
+from lifescope.engine.system import extras, notices
+from lifescope.engine.system.errors import LifescopeError, OptionError, printable, quoted
 
 _PATIENCE_SECONDS = 10
 _SECONDS_BETWEEN_COUNTS = 1.0

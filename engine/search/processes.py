@@ -17,7 +17,7 @@ from typing import Any
 
 import psutil
 
-from lifescope.engine.support import resources
+from lifescope.engine.system import resources
 
 # The child finds its modules where we found ours.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"

@@ -7,11 +7,11 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any, BinaryIO
 
-from lifescope.engine.errors import FileError, quoted
 from lifescope.engine.formats.origin import Stamp, is_unchanged, stamp_of
 from lifescope.engine.search.tally import Findings, Tally, Terms, first_few, longest
-from lifescope.engine.support import atomic
-from lifescope.engine.support.interrupt import deferred_interrupt
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import FileError, quoted
+from lifescope.engine.system.interrupt import deferred_interrupt
 
 FORMAT = "lifescope search"
 VERSION = 1

@@ -21,15 +21,15 @@ from concurrent.futures import (
 )
 from contextlib import ExitStack
 
-from lifescope.engine.errors import LifescopeError, OptionError, quoted
 from lifescope.engine.rules.notation import GivenRule
 from lifescope.engine.search.batches import Batch, run_batch
 from lifescope.engine.search.cluster import CheckedCluster, is_dask
 from lifescope.engine.search.processes import Processes, default_count
 from lifescope.engine.search.saving import SearchFile
 from lifescope.engine.search.tally import Findings, Tally, Terms
-from lifescope.engine.support.numbers import whole_number
-from lifescope.engine.support.resources import usable_cores
+from lifescope.engine.system.errors import LifescopeError, OptionError, quoted
+from lifescope.engine.system.numbers import whole_number
+from lifescope.engine.system.resources import usable_cores
 
 _MOST_SOUPS = 10**18
 _MOST_WORKERS_A_CORE = 8

@@ -16,12 +16,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lifescope.engine.cells import symmetry as symmetries
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.orientations import TRANSPOSE
-from lifescope.engine.errors import OptionError, printable, quoted
-from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.grid import symmetry as symmetries
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.orientations import TRANSPOSE
+from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.system.errors import OptionError, printable, quoted
 
 PREFIX = "soup:"
 _SIDE = 16

@@ -9,17 +9,17 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lifescope.engine import formats
-from lifescope.engine.cells.blocks import UNLIMITED
-from lifescope.engine.census import points
-from lifescope.engine.census.cycles import Cycle
-from lifescope.engine.census.law import law_of
-from lifescope.engine.census.names import name_in, name_of
-from lifescope.engine.census.separation import LONGEST_PERIOD
-from lifescope.engine.errors import OptionError, RuleError, quoted
+from lifescope.engine.analysis import points
+from lifescope.engine.analysis.cycles import Cycle
+from lifescope.engine.analysis.law import law_of
+from lifescope.engine.analysis.names import name_in, name_of
+from lifescope.engine.analysis.separation import LONGEST_PERIOD
+from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
 from lifescope.engine.rules.notation import GivenRule, spell_for_user
 from lifescope.engine.search import soups as soup_ids
 from lifescope.engine.search.fast.layout import MOST_SAMPLES
+from lifescope.engine.system.errors import OptionError, RuleError, quoted
 
 LONGEST_LIVED = 10
 _LONGEST_ROOT = 200

@@ -1,6 +1,6 @@
 """The ways out of an error, as options of the command line."""
 
-from lifescope.engine.errors import Advice
+from lifescope.engine.system.errors import Advice
 
 AS_OPTIONS = {
     Advice.MORE_MEMORY: "raise --memory",

@@ -7,9 +7,9 @@ import click
 
 from lifescope.cli import process, values
 from lifescope.cli.world_options import open_world, world_options
-from lifescope.engine.census import Census, take_census
-from lifescope.engine.census.census import MAX_GENERATIONS
-from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.analysis import Census, take_census
+from lifescope.engine.analysis.census import MAX_GENERATIONS
+from lifescope.engine.system.numbers import whole_number
 from lifescope.engine.world import automaton_of
 
 

@@ -16,8 +16,8 @@ from lifescope.cli.render import render
 from lifescope.cli.run import run
 from lifescope.cli.search import search
 from lifescope.cli.view import view
-from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError, printable
-from lifescope.engine.support.pipes import is_closed_pipe
+from lifescope.engine.system.errors import OUT_OF_MEMORY, LifescopeError, printable
+from lifescope.engine.system.pipes import is_closed_pipe
 
 _COMMANDS = {
     "run": run,

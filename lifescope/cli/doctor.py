@@ -9,12 +9,12 @@ import click
 
 from lifescope.cli.advice import AS_OPTIONS
 from lifescope.engine import create
-from lifescope.engine.errors import LifescopeError
-from lifescope.engine.support.drivers import DRIVER_ADVICE, quiet_drivers
-from lifescope.engine.support.memory import Budget, describe_bytes
-from lifescope.engine.support.resources import usable_cores
-from lifescope.engine.universes import cards
-from lifescope.engine.universes.auto import Request
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.gpu import cards
+from lifescope.engine.system.drivers import DRIVER_ADVICE, quiet_drivers
+from lifescope.engine.system.errors import LifescopeError
+from lifescope.engine.system.memory import Budget, describe_bytes
+from lifescope.engine.system.resources import usable_cores
 from lifescope.engine.world import automaton_of
 
 _PACKAGES = "lifescope numpy numba llvmlite wgpu pygfx rendercanvas glfw imgui-bundle pillow"
@@ -44,7 +44,7 @@ def _versions() -> Iterator[tuple[str, str]]:
 def _adapters() -> Iterator[tuple[str, str]]:
     import wgpu
 
-    from lifescope.engine.support.drivers import is_hardware
+    from lifescope.engine.system.drivers import is_hardware
 
     with quiet_drivers():
         adapters = wgpu.gpu.enumerate_adapters_sync()

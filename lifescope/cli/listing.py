@@ -4,10 +4,11 @@ import io
 
 import click
 
-from lifescope.engine import formats, library
+from lifescope.engine import formats
+from lifescope.engine.formats import library
 from lifescope.engine.rules.names import NAMES
-from lifescope.engine.rules.tabulated import finding
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.rules.tables import finding
+from lifescope.engine.system.memory import Budget
 
 
 @click.command("list")

@@ -8,9 +8,9 @@ from typing import Any
 from tqdm import tqdm
 
 from lifescope.cli import process
-from lifescope.engine.support import notices
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.loading import in_background
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.loading import in_background
+from lifescope.engine.system import notices
 from lifescope.engine.world import World, automaton_of
 
 _MOST_SHOWN = 10**300  # tqdm works in floats.

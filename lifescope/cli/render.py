@@ -10,9 +10,9 @@ import click
 from lifescope.cli import process, values
 from lifescope.cli.progress import Stepping, progress_bar
 from lifescope.cli.world_options import open_world, world_options
-from lifescope.engine.errors import FileError
-from lifescope.engine.support.atomic import expanded
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.atomic import expanded
+from lifescope.engine.system.errors import FileError
+from lifescope.engine.system.memory import Budget
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES

@@ -18,18 +18,18 @@ from lifescope.cli.advice import AS_OPTIONS
 from lifescope.cli.progress import Stepping
 from lifescope.engine import formats
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells.quadtree import Quadtree
-from lifescope.engine.errors import (
+from lifescope.engine.formats import catalogue
+from lifescope.engine.grid.quadtree import Quadtree
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import (
     OUT_OF_MEMORY,
     LifescopeError,
     LimitError,
     describe_count,
     printable,
 )
-from lifescope.engine.formats import catalogue
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.support import atomic
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 _LONGEST_STEM = 50  # Characters, which leaves room in a name for the generation.

@@ -9,8 +9,8 @@ from lifescope.cli import process, rescue, values
 from lifescope.cli.progress import Stepping
 from lifescope.cli.world_options import open_world, world_options
 from lifescope.engine import formats
-from lifescope.engine.errors import printable
-from lifescope.engine.support.atomic import expanded
+from lifescope.engine.system.atomic import expanded
+from lifescope.engine.system.errors import printable
 from lifescope.engine.world import World, automaton_of
 
 

@@ -10,13 +10,13 @@ import click
 
 from lifescope.cli import process, values
 from lifescope.cli.progress import notices_above, progress_bar
-from lifescope.engine.errors import OptionError, printable
 from lifescope.engine.formats import apgcode
 from lifescope.engine.rules import LIFE
 from lifescope.engine.search.cluster import on_cluster
 from lifescope.engine.search.searching import Search
 from lifescope.engine.search.soups import SYMMETRIES
 from lifescope.engine.search.tally import Findings
+from lifescope.engine.system.errors import OptionError, printable
 
 _RAREST, _COMMONEST = 25, 10  # The objects that are printed, if there are more.
 

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import click
 
-from lifescope.engine.errors import OptionError
-from lifescope.engine.support import numbers
+from lifescope.engine.system import numbers
+from lifescope.engine.system.errors import OptionError
 
 Value = TypeVar("Value")
 

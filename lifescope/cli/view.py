@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from lifescope.cli.world_options import open_world, options_alone
-from lifescope.engine.errors import ChoiceError, FileError
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.errors import ChoiceError, FileError
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 _BARE_SPEED = 1 / 0.3

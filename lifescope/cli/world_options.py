@@ -9,10 +9,10 @@ import click
 
 from lifescope.cli import values
 from lifescope.engine import create
-from lifescope.engine.errors import OptionError
+from lifescope.engine.algorithms.auto import ENGINES
+from lifescope.engine.placement import EDGES
 from lifescope.engine.rules import RuleRequest
-from lifescope.engine.space.placement import EDGES
-from lifescope.engine.universes.auto import ENGINES
+from lifescope.engine.system.errors import OptionError
 from lifescope.engine.world import World
 
 _PULSAR_BOARD = 17, 17

@@ -9,4 +9,10 @@ The editor's jobs are in `edit_jobs.py`, `carrying.py` (moving a selection) and 
 A `SimulationDocument` has a `Painter` and a `LiveSimulation` in those places.
 
 Nothing crosses but those, which are immutable. Nothing here knows of dialogs or other documents.
+
+A world's past, in memory and on disk.
+
+`timeline.py` goes back and undoes, with `changes.py` and `snapshots.py`; only a document's worker
+touches those. `autosave.py` keeps unsaved edits on disk from a thread of its own, in the format of
+`recovery.py`. A simulation has `model_past.py` and `measure_log.py` instead.
 """

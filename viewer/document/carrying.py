@@ -14,17 +14,17 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from lifescope.engine import pieces
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells import algebra
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.errors import OptionError
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.pieces import Mode, Piece, Turn
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.universes.protocol import Stop
-from lifescope.viewer.history.changes import Change
-from lifescope.viewer.history.timeline import Timeline
+from lifescope.engine.system.errors import OptionError
+from lifescope.viewer.document.changes import Change
+from lifescope.viewer.document.timeline import Timeline
 from lifescope.viewer.view.lattice import Lattice
 
 _SELECT_LESS = "select less"

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from lifescope.engine.census import Census
-from lifescope.engine.errors import describe_count
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.analysis import Census
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document.document import Document
 
 _SURROUNDINGS = 14  # Cells on each side of the object.

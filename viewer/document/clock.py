@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.viewer.document.live import Live
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.worker import Worker

@@ -6,17 +6,17 @@ from fractions import Fraction
 import numpy as np
 
 from lifescope.engine import editing, formats
+from lifescope.engine.analysis.live import live_pattern
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells import hexagons
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.runs import BlocksBuilder, Runs
-from lifescope.engine.census.live import live_pattern
-from lifescope.engine.errors import OptionError
-from lifescope.engine.pattern import Notes, Pattern
+from lifescope.engine.grid import hexagons
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.runs import BlocksBuilder, Runs
+from lifescope.engine.grid.topology import PLANE
+from lifescope.engine.pattern_data import Notes, Pattern
 from lifescope.engine.rules.conversion import live_cells
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import PLANE
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.errors import OptionError
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.lattice import Lattice

@@ -10,14 +10,14 @@ from typing import TypeVar
 
 from lifescope.engine import editing, formats, pieces
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.errors import OptionError
 from lifescope.engine.formats.notes import notes_around_rle
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.pieces import Mode, Turn
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.tabulated import TableRule
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.rules.tables import TableRule
+from lifescope.engine.system.errors import OptionError
+from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document import edit_jobs
 from lifescope.viewer.document.carrying import Carrier
 from lifescope.viewer.document.edit_jobs import Cell, Stroke

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-from lifescope.engine.errors import OUT_OF_MEMORY, Advice, LifescopeError, printable
+from lifescope.engine.system.errors import OUT_OF_MEMORY, Advice, LifescopeError, printable
 
 _LOG_BYTES = 1 << 20
 

@@ -4,11 +4,11 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.history.timeline import Past
+from lifescope.viewer.document.timeline import Past
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme

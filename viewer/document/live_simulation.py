@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lifescope.engine.simulation.field import Field
-from lifescope.engine.simulation.simulation import Model
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.models.field import Field
+from lifescope.engine.models.model import Model
 from lifescope.viewer.document.live import Wanted
+from lifescope.viewer.document.model_past import ModelPast
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.simulation_report import SimulationReport
-from lifescope.viewer.history.model_past import ModelPast
 from lifescope.viewer.view import false_colour, limits
 from lifescope.viewer.view.false_colour import Scale
 from lifescope.viewer.view.limits import QUICK_CELLS

@@ -8,24 +8,24 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells.raster import BLANK, Raster
-from lifescope.engine.errors import LimitError, describe_count
 from lifescope.engine.formats.origin import Origin
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.raster import BLANK, Raster
 from lifescope.engine.rules.notation import GivenRule, RuleRequest
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.errors import LimitError, describe_count
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document.autosave import Autosaver, RecoveryFile
 from lifescope.viewer.document.carrying import Carrier
+from lifescope.viewer.document.changes import Design, EditLog
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live import Wanted
 from lifescope.viewer.document.population_log import PopulationLog
+from lifescope.viewer.document.recovery import Autosave
 from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
-from lifescope.viewer.history.autosave import Autosaver, RecoveryFile
-from lifescope.viewer.history.changes import Design, EditLog
-from lifescope.viewer.history.recovery import Autosave
-from lifescope.viewer.history.timeline import Timeline
-from lifescope.viewer.looks import looks_of
+from lifescope.viewer.document.timeline import Timeline
+from lifescope.viewer.view.appearance import looks_of
 
 Script = Callable[[World], object]
 """The `on_step` of `show`."""

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Collection
 
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.memory import Budget
 
 
 class MemoryPool:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.errors import OptionError
+from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live_simulation import LiveSimulation
+from lifescope.viewer.document.model_past import Undo
 from lifescope.viewer.document.services import Messages
 from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.document.tools import Tool, Tools
 from lifescope.viewer.document.worker import Worker
-from lifescope.viewer.history.model_past import Undo
 
 Patch = tuple[tuple[NDArray[np.intp], NDArray[np.intp]], NDArray[Any]]
 """Rows and columns, and values for them."""

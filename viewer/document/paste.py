@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lifescope.engine import pieces
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.hexagons import Cell
-from lifescope.engine.errors import OptionError, describe_count
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.hexagons import Cell
+from lifescope.engine.grid.topology import PLANE
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.pieces import Mode, Piece, Turn
+from lifescope.engine.placement import check_state
 from lifescope.engine.rules import Rule, conversion
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.marked import Super
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.placement import check_state
-from lifescope.engine.space.topology import PLANE
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.system.errors import OptionError, describe_count
+from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.thumbnail import sketch

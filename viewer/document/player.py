@@ -4,7 +4,7 @@ import math
 from collections import deque
 from numbers import Real
 
-from lifescope.engine.errors import OptionError, describe_value
+from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.viewer.document.clock import Clock
 
 FLAT_OUT = math.inf

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.errors import LimitError
-from lifescope.engine.universes.auto import Request
-from lifescope.viewer.history.changes import Change, first_difference
-from lifescope.viewer.history.plotting import Floats, extremes
-from lifescope.viewer.history.timeline import Timeline
+from lifescope.engine.system.errors import LimitError
+from lifescope.viewer.document.changes import Change, first_difference
+from lifescope.viewer.document.plotting import Floats, extremes
+from lifescope.viewer.document.timeline import Timeline
 
 _MOST_POINTS = 1 << 15
 _MOST_FILLING_SECONDS = 10.0

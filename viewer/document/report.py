@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field, replace
 
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells.raster import BLANK, Raster
 from lifescope.engine.formats.origin import Origin
-from lifescope.engine.pattern import Notes, inverted_area
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.raster import BLANK, Raster
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Notes, inverted_area
 from lifescope.engine.rules import Rule, spell
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.topology import Topology
 from lifescope.viewer.document.population_log import Plot
-from lifescope.viewer.history.timeline import Past
+from lifescope.viewer.document.timeline import Past
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.trails import Trails
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lifescope.engine import formats
-from lifescope.engine.cells.quadtree import Quadtree
-from lifescope.engine.errors import FileError, LifescopeError, describe_count
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.formats.origin import Origin, Stamp, is_unchanged, stamp_of
 from lifescope.engine.formats.writing import sidecar_loss
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.support import atomic
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.grid.quadtree import Quadtree
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import FileError, LifescopeError, describe_count
+from lifescope.viewer.document.changes import Design
 from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.document.report import WorldReport
-from lifescope.viewer.history.changes import Design
 
 _LONGEST_IN_A_NAME = 10**20
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lifescope.engine.errors import LifescopeError, printable
-from lifescope.engine.simulation.simulation import Model
+from lifescope.engine.models.model import Model
+from lifescope.engine.system.errors import LifescopeError, printable
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.live import Wanted
 from lifescope.viewer.document.live_simulation import LiveSimulation

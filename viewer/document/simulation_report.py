@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.cells.raster import Raster
-from lifescope.engine.simulation.field import Field
-from lifescope.engine.simulation.simulation import Model
+from lifescope.engine.grid.raster import Raster
+from lifescope.engine.models.field import Field
+from lifescope.engine.models.model import Model
+from lifescope.viewer.document.measure_log import Line
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.history.measure_log import Line
 from lifescope.viewer.view.false_colour import Scale
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import Limits

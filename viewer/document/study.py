@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.support.memory import Budget
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system.memory import Budget
+from lifescope.viewer.document.changes import Design
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.document.worker import Worker
-from lifescope.viewer.history.changes import Design
 
 Answer = TypeVar("Answer")
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import Enum
 
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.paste import Paste
 

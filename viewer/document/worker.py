@@ -16,9 +16,9 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from lifescope.engine.support import notices
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.system import notices
 from lifescope.viewer.document.live import ItsReport, Live, Wanted
 from lifescope.viewer.document.services import Services
 

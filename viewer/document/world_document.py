@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from lifescope.engine.analysis import Census, take_census
 from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
 from lifescope.engine.analysis.identity import Identity
-from lifescope.engine.census import Census, take_census
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.census_tour import CensusTour
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.editor import Editor

@@ -5,7 +5,7 @@ import pickle
 import sys
 from contextlib import suppress
 
-from lifescope.engine.errors import OUT_OF_MEMORY, LifescopeError
+from lifescope.engine.system.errors import OUT_OF_MEMORY, LifescopeError
 from lifescope.engine.world import World
 from lifescope.viewer.document.failures import IN_THE_WINDOW
 from lifescope.viewer.export import pictures

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 from rendercanvas.offscreen import RenderCanvas
 
-from lifescope.engine.errors import DisplayError
-from lifescope.viewer.scene import Pane, Scene
+from lifescope.engine.system.errors import DisplayError
+from lifescope.viewer.render import Pane, Scene
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.viewer.export.easel import Easel
-from lifescope.viewer.scene import Pane
-from lifescope.viewer.scene.device import open_device, use_software_adapter
+from lifescope.viewer.render import Pane
+from lifescope.viewer.render.device import open_device, use_software_adapter
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
 

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from lifescope.engine.support.extras import require
+from lifescope.engine.system.extras import require
 
 Pictures = Iterator[Image.Image]
 

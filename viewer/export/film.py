@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.errors import FileError, OptionError, describe_count, describe_value
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.support import atomic
-from lifescope.engine.support.extras import require
-from lifescope.engine.support.numbers import whole_number
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import FileError, OptionError, describe_count, describe_value
+from lifescope.engine.system.extras import require
+from lifescope.engine.system.numbers import whole_number
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.lattice import Lattice

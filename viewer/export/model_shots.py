@@ -7,13 +7,13 @@ from itertools import chain
 
 import numpy as np
 
-from lifescope.engine.cells.raster import Raster
-from lifescope.engine.errors import OptionError
-from lifescope.engine.simulation.field import Field
-from lifescope.engine.simulation.simulation import Model
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.support import notices
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.raster import Raster
+from lifescope.engine.models.field import Field
+from lifescope.engine.models.model import Model
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import FRAMES, Taken, framing, with_even_sides

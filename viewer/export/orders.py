@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from lifescope.engine.errors import LifescopeError
-from lifescope.engine.pattern import Pattern
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.system.errors import LifescopeError
+from lifescope.engine.system.memory import Budget
+from lifescope.viewer.document.changes import Edit
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Taken
-from lifescope.viewer.history.changes import Edit
 from lifescope.viewer.view.viewport import Viewport
 
 

@@ -12,20 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lifescope.engine.errors import FileError, OptionError, describe_value
-from lifescope.engine.simulation.simulation import Model
-from lifescope.engine.support import atomic
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.models.model import Model
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import FileError, OptionError, describe_value
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document.changes import Edit
 from lifescope.viewer.export import encoders
 from lifescope.viewer.export.easel import Easel
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.model_shots import ModelShots
 from lifescope.viewer.export.remote_easel import RemoteEasel
 from lifescope.viewer.export.shots import Reel, Shots
-from lifescope.viewer.history.changes import Edit
-from lifescope.viewer.scene import Pane
-from lifescope.viewer.scene.device import NoAdapter, has_card, open_device
+from lifescope.viewer.render import Pane
+from lifescope.viewer.render.device import NoAdapter, has_card, open_device
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme, theme_named
 from lifescope.viewer.view.viewport import Viewport

@@ -11,11 +11,11 @@ from contextlib import suppress
 
 from PIL import Image
 
-from lifescope.engine.errors import GpuError
-from lifescope.engine.support import notices
-from lifescope.engine.universes.remote.process import CardProcess
-from lifescope.viewer.scene import Pane
-from lifescope.viewer.scene.device import NoAdapter
+from lifescope.engine.algorithms.gpu.process import CardProcess
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import GpuError
+from lifescope.viewer.render import Pane
+from lifescope.viewer.render.device import NoAdapter
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
 

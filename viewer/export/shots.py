@@ -22,17 +22,17 @@ from typing import Protocol
 
 from lifescope.engine.analysis.identify import identify_all_states
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.cells import raster
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.raster import Palette, Raster
+from lifescope.engine.grid import raster
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.raster import Palette, Raster
 from lifescope.engine.rules.conversion import live_cells
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.marked import Super
-from lifescope.engine.space.geometry import Rect
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document.changes import Edit
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.export.film import Film
-from lifescope.viewer.history.changes import Edit
 from lifescope.viewer.view.lattice import Lattice, Point
 from lifescope.viewer.view.themes import TRAIL_LENGTH, theme_named
 from lifescope.viewer.view.trails import Trails

@@ -10,10 +10,10 @@ from typing import Any
 import glfw
 from rendercanvas.glfw import RenderCanvas, loop
 
-from lifescope.engine.errors import DisplayError
+from lifescope.engine.system.errors import DisplayError
 from lifescope.viewer.hosts import icon, libraries, pickers, wheel
-from lifescope.viewer.hosts.protocol import Conventions
-from lifescope.viewer.private_api import glfw_window, pass_key, pass_scroll
+from lifescope.viewer.render.private_api import glfw_window, pass_key, pass_scroll
+from lifescope.viewer.workspace.host import Conventions
 from lifescope.viewer.workspace.settings import Settings
 
 _LEAST_SIZE = 560, 400

@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from lifescope.viewer.app import App
 from lifescope.viewer.hosts import unblocked
+from lifescope.viewer.hosts.app import App
 from lifescope.viewer.hosts.notebook import Cell
 from lifescope.viewer.hosts.printed import Printed, fork_streams
-from lifescope.viewer.scene import open_device
+from lifescope.viewer.render import open_device
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.workspace import Start
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from lifescope.engine.errors import OptionError, describe_value
 from lifescope.engine.subjects import Subject
+from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.live_world import Script
 from lifescope.viewer.document.player import check_speed
@@ -21,7 +21,7 @@ from lifescope.viewer.workspace.side_by_side import MOST_SIDE_BY_SIDE
 from lifescope.viewer.workspace.workspace import Start
 
 if TYPE_CHECKING:
-    from lifescope.viewer.app import App
+    from lifescope.viewer.hosts.app import App
 
 _POLL_SECONDS = 0.05
 
@@ -69,8 +69,8 @@ def in_window(start: Start) -> "App":
     from lifescope.viewer.hosts.desktop import Window
 
     Window.check_display()
-    from lifescope.viewer.app import App
-    from lifescope.viewer.scene import open_device_for
+    from lifescope.viewer.hosts.app import App
+    from lifescope.viewer.render import open_device_for
 
     settings = Settings.load()
     window = Window(settings)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lifescope.engine.errors import DisplayError
-from lifescope.engine.support.extras import require
-from lifescope.viewer.hosts.protocol import Conventions
+from lifescope.engine.system.errors import DisplayError
+from lifescope.engine.system.extras import require
+from lifescope.viewer.workspace.host import Conventions
 
 _BROWSER_KEYS = (
     "Ctrl+N",

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from lifescope.viewer.hosts.protocol import FileRequest
+from lifescope.viewer.workspace.host import FileRequest
 
 # Elsewhere than on Windows and macOS it runs one of these. With none, it would answer nonsense.
 _HELPERS = "zenity", "matedialog", "qarma", "kdialog"

@@ -16,7 +16,7 @@ from lifescope.viewer.hosts.lending import Lender
 from lifescope.viewer.workspace.workspace import Start, Workspace
 
 if TYPE_CHECKING:
-    from lifescope.viewer.app import App
+    from lifescope.viewer.hosts.app import App
 
 viewers: list["App"] = []
 

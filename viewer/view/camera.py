@@ -9,7 +9,7 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.lattice import Point
 from lifescope.viewer.view.viewport import MAX_SCALE, MIN_SCALE, Viewport

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.topology import Surface, Topology
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.viewer.view.lattice import Lattice, Point
 
 

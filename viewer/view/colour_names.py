@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine.errors import OptionError, describe_value
 from lifescope.engine.formats.arrays import is_sparse
+from lifescope.engine.system.errors import OptionError, describe_value
 
 Rgb = tuple[int, int, int]
 """sRGB, from 0 to 255."""

@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.cells.raster import Palette
-from lifescope.engine.errors import OptionError, describe_value
+from lifescope.engine.grid.raster import Palette
 from lifescope.engine.rules import Rule
+from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.viewer.view import colour_names
 from lifescope.viewer.view.colour_names import Rgb
 from lifescope.viewer.view.themes import Theme, state_palette

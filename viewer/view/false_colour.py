@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lifescope.engine.cells.raster import Raster
-from lifescope.engine.simulation.field import Field
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.raster import Raster
+from lifescope.engine.models.field import Field
 from lifescope.viewer.view.colour_names import Rgb
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.limits import QUICK_CELLS, Limits, bands

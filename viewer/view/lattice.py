@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.space.georeference import Place
-from lifescope.engine.space.topology import Topology
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.topology import Topology
 
 Point = tuple[Fraction, Fraction]
 

@@ -14,7 +14,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.viewer.looks import Looks
+from lifescope.viewer.view.appearance import Looks
 
 Srgb = NDArray[np.floating]
 """`[..., (red, green, blue)]`, from 0 to 1."""

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifescope.engine.simulation.field import Field
-from lifescope.engine.simulation.recording import Recording
-from lifescope.engine.simulation.simulation import Model
+from lifescope.engine.models.field import Field
+from lifescope.engine.models.model import Model
+from lifescope.engine.models.recording import Recording
 
 QUICK_CELLS = 1_100_000
 """About as many as can be coloured for every frame."""

@@ -6,13 +6,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.errors import OptionError, quoted
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.marked import Super
 from lifescope.engine.rules.rule import Rule
-from lifescope.engine.rules.tabulated import TableRule
-from lifescope.viewer.looks import looks_of
+from lifescope.engine.rules.tables import TableRule
+from lifescope.engine.system.errors import OptionError, quoted
 from lifescope.viewer.view import legible
+from lifescope.viewer.view.appearance import looks_of
 
 Colour = tuple[float, float, float]
 Palette = NDArray[np.float32]

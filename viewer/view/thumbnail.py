@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.cells import raster
-from lifescope.engine.cells.blocks import Blocks
-from lifescope.engine.cells.quadtree import Cells
-from lifescope.engine.cells.raster import Palette, Raster
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid import raster
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.raster import Palette, Raster
 
 
 def sketch(cells: Cells, side: int) -> list[Rect]:

@@ -1,6 +1,6 @@
 """Divides the window among worlds that stand side by side."""
 
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
 
 _NARROWEST, _WIDEST = 0.6, 2.8  # Of a pane's width to its height.
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.tints import COVERAGE
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.tints import COVERAGE
 
 _SHARES = np.linspace(0, 1, 256)
 _LEAST_BOLD = 0.36

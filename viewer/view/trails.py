@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lifescope.engine.cells.bits import States
-from lifescope.engine.cells.raster import BLANK, Raster
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.raster import BLANK, Raster
 from lifescope.viewer.view.themes import TRAIL_LENGTH, has_room_for_trails
 
 _REACH = 96  # Texels beyond the pattern, which is all that a raster of the plane covers.

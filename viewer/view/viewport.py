@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
 
 MIN_SCALE, MAX_SCALE = 2.0**-1000, 64.0
 RASTER_MARGIN = 48

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from lifescope.engine.errors import FileError
 from lifescope.engine.formats.origin import is_unchanged
-from lifescope.engine.support import atomic
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import FileError
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live_simulation import LiveSimulation
 from lifescope.viewer.document.saving import Target, stem_at

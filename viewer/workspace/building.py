@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from lifescope.engine.errors import describe_count
-from lifescope.engine.support import numbers
+from lifescope.engine.system import numbers
+from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.workspace.dialogs import Answer, Form, Question

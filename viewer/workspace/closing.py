@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from lifescope.engine.errors import describe_count
-from lifescope.engine.pattern import Notes
+from lifescope.engine.pattern_data import Notes
+from lifescope.engine.system.errors import describe_count
+from lifescope.viewer.document.changes import Design
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.history.changes import Design
 from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Question
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.saving import Saver

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lifescope.engine.errors import FileError
-from lifescope.engine.support.atomic import expanded
+from lifescope.engine.system.atomic import expanded
+from lifescope.engine.system.errors import FileError
 from lifescope.viewer.document.saving import Target
 
 DISCARD_KEY = "Ctrl+D"

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from lifescope.engine.space.geometry import Rect
+from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.memory_pool import MemoryPool
 from lifescope.viewer.view.themes import Theme

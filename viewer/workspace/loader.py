@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from lifescope.engine.errors import Advice, ChoiceError, LimitError
-from lifescope.engine.support.memory import Budget, describe_bytes
-from lifescope.engine.support.notices import listener
+from lifescope.engine.system.errors import Advice, ChoiceError, LimitError
+from lifescope.engine.system.memory import Budget, describe_bytes
+from lifescope.engine.system.notices import listener
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live import Wanted

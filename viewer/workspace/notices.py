@@ -5,9 +5,9 @@ import time
 from collections import deque
 from pathlib import Path
 
-from lifescope.engine.errors import LifescopeError
 from lifescope.engine.formats.origin import stamp_of
-from lifescope.engine.support.atomic import free_name
+from lifescope.engine.system.atomic import free_name
+from lifescope.engine.system.errors import LifescopeError
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.saving import Target
 from lifescope.viewer.workspace.dialogs import Answer, Dialog, FileChoice, Form, Question

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Unpack
 
 from lifescope.engine import create, formats
-from lifescope.engine.cells import symmetry
+from lifescope.engine.grid import symmetry
+from lifescope.engine.placement import EDGES, Overrides
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
-from lifescope.engine.rules.tabulated import TableRule, finding
-from lifescope.engine.space.placement import EDGES, Overrides
-from lifescope.engine.support import atomic, numbers
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.rules.tables import TableRule, finding
+from lifescope.engine.system import atomic, numbers
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document.changes import EditLog
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.live import Wanted
 from lifescope.viewer.document.live_world import LiveWorld, Script
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.history.changes import EditLog
 from lifescope.viewer.workspace.dialogs import FileChoice, Form, MemberChoice
 from lifescope.viewer.workspace.loader import Loader, Order
 from lifescope.viewer.workspace.notices import Notices

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from lifescope.engine.errors import FileError
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.system.errors import FileError
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document import autosave, recovery
+from lifescope.viewer.document.autosave import RecoveryFile
+from lifescope.viewer.document.changes import EditLog
 from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.document.services import Services
-from lifescope.viewer.history import autosave, recovery
-from lifescope.viewer.history.autosave import RecoveryFile
-from lifescope.viewer.history.changes import EditLog
 from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Question
 from lifescope.viewer.workspace.loader import Loader, Order
 from lifescope.viewer.workspace.notices import Notices

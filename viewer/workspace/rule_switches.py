@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from lifescope.engine.errors import RuleError
+from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule, hensel, lifelike, spell
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.generations import Generations
 from lifescope.engine.rules.history import History
 from lifescope.engine.rules.marked import Extended
 from lifescope.engine.rules.table import ALIVE, ALL, CENTRE, Neighbourhood, Table
-from lifescope.engine.space.topology import Topology
+from lifescope.engine.system.errors import RuleError
 
 _HAS_A_BASE = Generations, History, Extended
 

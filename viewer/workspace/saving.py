@@ -15,17 +15,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from lifescope.engine.errors import describe_count
 from lifescope.engine.formats import safe_suffixes
 from lifescope.engine.formats.origin import stamp_of
-from lifescope.engine.support.atomic import free_name
+from lifescope.engine.system.atomic import free_name
+from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document import saving
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.document.saving import Target
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.workspace.dialogs import Answer, FileChoice, Question, nearest_folder
+from lifescope.viewer.workspace.host import Conventions
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.settings import Settings
 

@@ -18,11 +18,11 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from lifescope.engine.census import has_census
-from lifescope.engine.errors import FileError
+from lifescope.engine.analysis import has_census
 from lifescope.engine.rules import Rule
 from lifescope.engine.search.searching import Search
 from lifescope.engine.search.tally import Findings
+from lifescope.engine.system.errors import FileError
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.services import Services
 

@@ -13,9 +13,9 @@ from typing import Any
 import filelock
 import platformdirs
 
-from lifescope.engine.errors import FileError, printable
-from lifescope.engine.support import notices
-from lifescope.engine.support.atomic import expanded, replacing
+from lifescope.engine.system import notices
+from lifescope.engine.system.atomic import expanded, replacing
+from lifescope.engine.system.errors import FileError, printable
 
 _MOST_RECENT = 10
 _LARGEST_SIDE = 1 << 14

@@ -16,8 +16,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lifescope.engine.universes.auto import Request
-from lifescope.engine.universes.protocol import Stop
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.viewer.document.clock import Journey
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.live import Live

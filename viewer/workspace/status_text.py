@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from lifescope.engine.errors import describe_count, printable
+from lifescope.engine.algorithms import loading
+from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules import Rule
-from lifescope.engine.space.geometry import Rect
-from lifescope.engine.universes import loading
+from lifescope.engine.system.errors import describe_count, printable
 from lifescope.viewer.document.player import FLAT_OUT, Player
 from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.document.tools import Tool
-from lifescope.viewer.looks import looks_of
+from lifescope.viewer.view.appearance import looks_of
 from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE, _FULL_LINE = 30, 55

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from lifescope.viewer.hosts.protocol import FileRequest, Picker
 from lifescope.viewer.workspace.dialogs import FileChoice, MemberChoice
+from lifescope.viewer.workspace.host import FileRequest, Picker
 from lifescope.viewer.workspace.notices import Notices
 
 # A dialog that fails to start answers as one that is cancelled does, only sooner.

@@ -2,9 +2,9 @@
 
 import re
 
+from lifescope.engine.analysis import Census
 from lifescope.engine.analysis.identity import Identity
-from lifescope.engine.census import Census
-from lifescope.engine.errors import describe_count
+from lifescope.engine.system.errors import describe_count
 
 _KINDS = {
     "xs": "{}-cell still life",

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lifescope.engine.errors import OptionError
-from lifescope.engine.simulation.simulation import Model
-from lifescope.engine.support import numbers
+from lifescope.engine.models.model import Model
+from lifescope.engine.system import numbers
+from lifescope.engine.system.errors import OptionError
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_jobs import Cell
@@ -22,13 +22,13 @@ from lifescope.viewer.document.services import Clipboard, Mailbox, Services
 from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.document.tools import Tools
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.hosts.protocol import Conventions
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme
 from lifescope.viewer.workspace import array_saving, recovering
 from lifescope.viewer.workspace.closing import Closer
 from lifescope.viewer.workspace.dialogs import FileChoice, Form
+from lifescope.viewer.workspace.host import Conventions
 from lifescope.viewer.workspace.layout import Layout, Pixel
 from lifescope.viewer.workspace.library import Library
 from lifescope.viewer.workspace.loader import Loader

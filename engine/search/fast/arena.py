@@ -10,7 +10,7 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.kernels.intrinsics import call, ints_at, set_bits, trailing_zeros, words_at
+from lifescope.engine.codegen.intrinsics import call, ints_at, set_bits, trailing_zeros, words_at
 from lifescope.engine.search.fast.layout import (
     AWAKE,
     AWAKE_ROWS,

@@ -5,8 +5,8 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.kernels.cache import compiled
-from lifescope.engine.kernels.intrinsics import words_at
+from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.intrinsics import words_at
 from lifescope.engine.search.fast import layout as at
 from lifescope.engine.search.fast import lifespan, pieces, settling
 

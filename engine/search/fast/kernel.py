@@ -16,7 +16,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from lifescope.engine.kernels.native import WORD, Function, Kernel, Vector
+from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.search.fast.layout import MARGIN, SIDE, TILE_BYTES, TILES_ACROSS
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.kernels.intrinsics import bytes_at, words_at
+from lifescope.engine.codegen.intrinsics import bytes_at, words_at
 from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout as at
 from lifescope.engine.search.fast import ships

@@ -17,7 +17,7 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.kernels.intrinsics import (
+from lifescope.engine.codegen.intrinsics import (
     ints_at,
     reversed_bits,
     set_bits,

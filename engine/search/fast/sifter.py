@@ -7,10 +7,10 @@ from itertools import compress, product
 
 import numpy as np
 
-from lifescope.engine.cells.bits import Integers, States
-from lifescope.engine.census import objects_of, points
-from lifescope.engine.census.law import Law, law_of
-from lifescope.engine.census.points import Points
+from lifescope.engine.analysis import objects_of, points
+from lifescope.engine.analysis.law import Law, law_of
+from lifescope.engine.analysis.points import Points
+from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.conversion import live_rule
 from lifescope.engine.search.fast import layout as at

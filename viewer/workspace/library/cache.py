@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 import platformdirs
 
-from lifescope.engine.errors import FileError
-from lifescope.engine.support.atomic import replacing
+from lifescope.engine.system.atomic import replacing
+from lifescope.engine.system.errors import FileError
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.workspace.library.entries import Facts
 

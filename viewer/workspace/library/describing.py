@@ -10,14 +10,14 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from lifescope.engine import create, formats
-from lifescope.engine.errors import ChoiceError, LifescopeError, LimitError, describe_count
 from lifescope.engine.formats import archive
 from lifescope.engine.formats.notes import NoteTaker
 from lifescope.engine.formats.reading import read_in_full
-from lifescope.engine.pattern import Notes
-from lifescope.engine.rules.tabulated.finding import Shelf, shelves_near
-from lifescope.engine.support import notices
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.pattern_data import Notes
+from lifescope.engine.rules.tables.finding import Shelf, shelves_near
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import ChoiceError, LifescopeError, LimitError, describe_count
+from lifescope.engine.system.memory import Budget
 from lifescope.viewer.workspace.library import miniature
 from lifescope.viewer.workspace.library.entries import Facts
 from lifescope.viewer.workspace.library.search import words_of

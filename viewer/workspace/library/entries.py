@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from lifescope.engine import create, formats, library
-from lifescope.engine.pattern import Pattern
+from lifescope.engine import create, formats
+from lifescope.engine.formats import library
+from lifescope.engine.pattern_data import Pattern
 from lifescope.engine.rules import LIFE, Rule
-from lifescope.engine.rules.tabulated.finding import shelves_near
-from lifescope.engine.support.memory import Budget
+from lifescope.engine.rules.tables.finding import shelves_near
+from lifescope.engine.system.memory import Budget
 
 
 class Facts(NamedTuple):

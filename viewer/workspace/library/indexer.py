@@ -14,8 +14,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-from lifescope.engine import formats, library
-from lifescope.engine.rules.tabulated import finding
+from lifescope.engine import formats
+from lifescope.engine.formats import library
+from lifescope.engine.rules.tables import finding
 from lifescope.viewer.workspace.library import cache, describing
 from lifescope.viewer.workspace.library.cache import Record
 from lifescope.viewer.workspace.library.entries import Entry, Facts

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifescope.engine.pattern import Pattern
+from lifescope.engine.pattern_data import Pattern
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.view.thumbnail import sketch_states

@@ -1,0 +1,157 @@
+"""A finite grid, 64 cells to a word."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from lifescope.engine.algorithms.dense import sizes
+from lifescope.engine.algorithms.dense.base import BoardBase
+from lifescope.engine.algorithms.dense.edges import Edges
+from lifescope.engine.algorithms.dense.numpy_stepper import NumpyBoardStepper
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.grid import bits, raster
+from lifescope.engine.grid.bits import Integers, Words
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.topology import PLANE, Topology
+from lifescope.engine.pattern_data import invert_populations
+from lifescope.engine.rules import Rule
+from lifescope.engine.system.errors import WayOut
+from lifescope.engine.system.memory import Budget
+
+_FEW_WORDS = 10_000
+
+
+class BoardStepper(Protocol):
+    def step(
+        self,
+        cells: Words,
+        spare: Words,
+        generation: int,
+        wanted: int,
+        stop: Stop,
+        counts: Integers | None = None,
+    ) -> int:
+        """Leaves a later generation in `spare` and says how much later, or says 0 if stopped.
+
+        The population after each generation goes into `counts`, which has room for `wanted`.
+        """
+
+
+class Board(BoardBase):
+    @staticmethod
+    def check_fits(
+        width: int,
+        height: int,
+        rule: Rule,
+        budget: Budget,
+        way_out: WayOut,
+        topology: Topology = PLANE,
+    ) -> None:
+        """On whichever kind of board would hold it. Of `topology`, only the edges count."""
+        size = sizes.board_bytes(width, height, rule, topology)
+        budget.check(size, f"a {width}×{height} board", way_out)
+
+    def __init__(
+        self,
+        cells: Blocks,
+        rule: Rule,
+        topology: Topology,
+        rect: Rect,
+        generation: int,
+        is_transposed: bool = False,
+    ) -> None:
+        """`rect` is the topology's own, except along an endless side, whose ends are then dead."""
+        self.rect = rect
+        self.generation = generation
+        self._rule = rule
+        self._topology = topology
+        self._circuit = rule.circuit_on(topology, is_transposed)
+        self._steps_true_cells = rule.steps_true_cells(topology)
+        self._edges = Edges(topology, rect.width, rect.height)
+        shape = rule.planes, rect.height + 2, self._edges.stride
+        self._cells = np.zeros(shape, np.uint64)
+        self._spare = np.zeros(shape, np.uint64)
+        self._load(cells)
+        self._unmasked: Words | None = None
+        """Laid out as a plane is, with a bit set for each cell that may live."""
+        if topology.mask:
+            self._unmasked = np.full(shape[1:], ~np.uint64(0))
+            for top, masked in topology.mask.cells.dense_bands(rect):
+                self.set_mask(top, masked[0])
+        self.engine = "numpy"
+        self._stepper: BoardStepper = NumpyBoardStepper(self._circuit, self._edges, self._unmasked)
+        self._step_once: Callable[[Words, Words, int], None] | None = None
+
+    @property
+    def nbytes(self) -> int:
+        mask = 0 if self._unmasked is None else 2 * self._unmasked.nbytes
+        return self._cells.nbytes + self._spare.nbytes + mask + self._edges.nbytes
+
+    @property
+    def _inside(self) -> Words:
+        return self._cells[:, 1:-1, 1 : 1 + self._edges.words]
+
+    def set_mask(self, top: int, masked: Words) -> None:
+        """Of some rows, as `[row, word]`, on a board that was made with a mask."""
+        assert self._unmasked is not None
+        self._unmasked[1 + top : 1 + top + len(masked), 1 : 1 + self._edges.words] = ~masked
+
+    def use_numba(self) -> None:
+        from lifescope.engine.algorithms.dense.numba_stepper import NumbaBoardStepper
+
+        self._stepper = stepper = NumbaBoardStepper(self._circuit, self._edges, self._unmasked)
+        self.engine = "numba"
+        is_plain = not (self._edges.twisted or self._steps_true_cells)
+        if is_plain and self._cells.size <= _FEW_WORDS:
+            self._step_once = stepper.step_once
+
+    def step_at_once(self) -> bool:
+        """One generation, if that is over in microseconds. Says whether it was.
+
+        Ctrl-C may come anywhere in it: the cells are only read, until one statement swaps them.
+        """
+        if self._step_once is None:
+            return False
+        self._step_once(self._cells, self._spare, self.generation)
+        self._cells, self._spare, self.generation = self._spare, self._cells, self.generation + 1
+        return True
+
+    def step_and_count(self, generations: int, stop: Stop) -> Integers:
+        first = self.generation + 1
+        counts = np.empty(generations, np.int64)
+        with self._as_circuit_needs():
+            self._step_circuit(generations, stop, counts)
+        counts = counts[: self.generation + 1 - first]
+        if self._steps_true_cells:
+            invert_populations(counts, first, self._rule, self._topology)
+        return counts
+
+    def _step_circuit(self, generations: int, stop: Stop, counts: Integers | None = None) -> None:
+        arrays = self._cells, self._spare
+        if done := self._stepper.step(*arrays, self.generation, generations, stop, counts):
+            self._cells, self._spare = self._spare, self._cells
+            self.generation += done
+
+    def _invert(self) -> None:
+        np.invert(self._cells, out=self._cells)
+        self._edges.clear(self._cells)
+        if self._unmasked is not None:
+            self._cells &= self._unmasked
+
+    def population(self) -> int:
+        return bits.population(self._inside)
+
+    def bounds(self) -> Rect | None:
+        local = bits.bounds(self._inside)
+        return local and local.moved(self.rect.x, self.rect.y)
+
+    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+        return raster.of_dense(self._inside, self.rect, view, shift, self._rule.decode, palette)
+
+    def _rows(self, top: int, bottom: int) -> Words:
+        return self._inside[:, top:bottom]
+
+    def _set_rows(self, top: int, words: Words) -> None:
+        self._inside[:, top : top + words.shape[1]] = words

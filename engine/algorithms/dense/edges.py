@@ -1,0 +1,96 @@
+"""The ring of ghost cells round a board, which shows its edge cells what lies beyond.
+
+A board's array is `[plane, row, word]`, with a spare row above and below and a spare word to
+either side. Cells are `o` here, and ghosts `g`:
+
+    word 0     words 1 to `words`   padding, up to `stride`
+    .......g   gggggggg gggg....    ........
+    .......g   oooooooo ooog....    ........
+    .......g   oooooooo ooog....    ........
+    .......g   gggggggg gggg....    ........
+
+The eastern ghost is the bit after a row's last cell, so it may share a word with cells. Between
+steps the ring is empty, which is all that dead edges need.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lifescope.engine.codegen.layout import LANES
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Integers, Words
+from lifescope.engine.grid.topology import Surface, Topology
+
+_ONE = np.uint64(1)
+
+
+class _Places(NamedTuple):
+    """Bits of a plane whose rows lie end to end."""
+
+    word: Integers
+    bit: Words
+
+
+class Edges:
+    def __init__(self, topology: Topology, width: int, height: int) -> None:
+        self._topology = topology
+        self.width = width
+        self.height = height
+        self.words = bits.words_for(width)
+        self.stride = bits.divided_up(self.words, LANES) * LANES + 2
+        self.twisted = topology.is_twisted
+        is_plain_torus = topology.surface is Surface.TORUS and not self.twisted
+        self.wrap_x = is_plain_torus and topology.width > 0
+        self.wrap_y = is_plain_torus and topology.height > 0
+
+    @property
+    def nbytes(self) -> int:
+        """Twisted edges keep two places for each ghost."""
+        return 32 * self._ghost_count if self.twisted else 0
+
+    def fill(self, cells: Words) -> None:
+        if self.twisted:
+            for plane in cells.reshape(len(cells), -1):
+                for ghost, source in self._ring:
+                    shown = (plane[source.word] >> source.bit) & _ONE
+                    np.add.at(plane, ghost.word, shown << ghost.bit)
+        if self.wrap_x:
+            # The last cell moves up to the top bit of the western spare word.
+            cells[:, :, 0] = cells[:, :, self.words] << np.uint64(-self.width % 64)
+            east_word, east_bit = divmod(self.width, 64)
+            cells[:, :, 1 + east_word] |= (cells[:, :, 1] & _ONE) << np.uint64(east_bit)
+        if self.wrap_y:
+            cells[:, 0] = cells[:, -2]
+            cells[:, -1] = cells[:, 1]
+
+    def clear(self, cells: Words) -> None:
+        cells[:, 0] = cells[:, -1] = 0
+        cells[:, :, 0] = cells[:, :, self.words + 1] = 0
+        cells[:, :, self.words] &= bits.last_word_mask(self.width)
+
+    @property
+    def _ghost_count(self) -> int:
+        return 2 * (self.width + 2 + self.height)
+
+    @cached_property
+    def _ring(self) -> list[tuple[_Places, _Places]]:
+        """The ghosts and the cells that they show, in parts that keep temporary arrays small."""
+        return [
+            (self._places(x, y), self._places(*self._topology.source_of(x, y)))
+            for x, y in self._ghosts()
+        ]
+
+    def _ghosts(self) -> Iterator[tuple[Integers, Integers]]:
+        """Their x and y. The top and bottom take turns, and after them the left and right."""
+        for part in bits.pieces(self._ghost_count, 1):
+            along, is_far_side = np.divmod(np.arange(part.start, part.stop), 2)
+            in_a_row = along < self.width + 2
+            x = np.where(in_a_row, along - 1, np.where(is_far_side, self.width, -1))
+            y = np.where(in_a_row, np.where(is_far_side, self.height, -1), along - self.width - 2)
+            yield x, y
+
+    def _places(self, x: Integers, y: Integers) -> _Places:
+        return _Places((y + 1) * self.stride + 1 + (x >> 6), (x & 63).astype(np.uint64))

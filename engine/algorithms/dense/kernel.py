@@ -1,0 +1,103 @@
+"""A board's inner loop, made for one rule.
+
+A rule's first stage sums along a row, and its second combines three rows' sums. Going down a strip
+one vector wide, each row's sums are worked out once and stay in registers for the next two rows:
+
+    row y - 1    sums, from two rows ago ─┐
+    row y        sums, from the last row ─┼─► row y of the next generation
+    row y + 1    loaded and summed now  ──┘
+"""
+
+from functools import lru_cache, partial, reduce
+from typing import Any
+
+from llvmlite import ir
+
+from lifescope.engine.codegen.layout import LANES
+from lifescope.engine.codegen.lookup import next_planes
+from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
+from lifescope.engine.rules.circuit import Circuit
+
+_FEW_GATES = 80
+_NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
+
+
+@lru_cache(maxsize=64)
+def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) -> Kernel:
+    """`kernel(source, source_plane, target, target_plane, stride, rows, words, odd, odd_row,
+    unmasked, columns, total)`
+
+    Steps `rows` rows of `words` words, rounded up to whole vectors, reading one word beyond on
+    every side. Rows lie `stride` words apart, and planes `source_plane` or `target_plane`.
+    `odd` is all ones in an odd generation, and `odd_row` if the first row is odd.
+
+    If it `has_mask`, only the cells that are set in the rows at `unmasked` may live.
+    If it `counts`, it adds the new population to the word at `total`. `columns` is then a row with
+    the bit of each cell set, and the rows are fewer than 4096.
+    """
+    function = Function(12)
+    builder = function.builder
+    source, source_plane, target, target_plane, stride, rows, words, odd_word, first_is_odd = (
+        function.arguments[:9]
+    )
+    unmasked, columns, total = function.arguments[9:]
+    target_to_mask = builder.sub(unmasked, target)
+    odd = function.repeated(odd_word)
+    # With a copy of the loop for each of the three rows, no sum has to move to another register.
+    copies = 3 if circuit.gates <= _FEW_GATES and not circuit.lookup else 1
+
+    def first_stage(row: Any, odd_row: Any) -> list[Any]:
+        def read(plane: int, side: int) -> Vector:
+            return function.load(function.offset(function.offset(row, source_plane, plane), side))
+
+        shared = function.along_row(circuit, read, odd, function.repeated(odd_row))
+        return [vector.value for vector in shared]
+
+    def step_row(
+        cells: Vector | None,
+        rows_left: Any,
+        row: Any,
+        odd_row: Any,
+        output: Any,
+        counted: Any,
+        *earlier: Any,
+    ) -> tuple[Any, list[Any]]:
+        below = function.offset(row, stride)
+        odd_below = builder.not_(odd_row)
+        count = len(earlier) // 2
+        shared = [earlier[:count], earlier[count:], first_stage(below, odd_below)]
+        planes = next_planes(
+            function, circuit, lambda index, dy: Vector(builder, shared[dy + 1][index]), odd
+        )
+        if has_mask:
+            # The mask's rows lie as the target's do.
+            may_live = function.load(builder.add(output, target_to_mask))
+            planes = [plane & may_live for plane in planes]
+        for plane, vector in enumerate(planes):
+            function.store(function.offset(output, target_plane, plane), vector)
+        if cells:
+            occupied = reduce(Vector.__or__, planes) & cells
+            counted = builder.add(counted, occupied.set_bits().value)
+        rows_left = builder.sub(rows_left, WORD(1))
+        places = [below, odd_below, function.offset(output, stride)]
+        following = [rows_left, *places, counted, *shared[1], *shared[2]]
+        return builder.icmp_signed(">", rows_left, WORD(0)), following
+
+    def step_strip(word: Any) -> tuple[Any, list[Any]]:
+        row = function.offset(source, word)
+        output = function.offset(target, word)
+        above = first_stage(function.offset(row, stride, -1), builder.not_(first_is_odd))
+        own = first_stage(row, first_is_odd)
+        cells = function.load(function.offset(columns, word)) if counts else None
+        start = [rows, row, first_is_odd, output, _NONE_COUNTED, *above, *own]
+        _, _, _, _, counted, *_ = function.loop(start, partial(step_row, cells), copies)
+        if counts:
+            pointer = builder.inttoptr(total, WORD.as_pointer())
+            builder.store(
+                builder.add(builder.load(pointer), Vector(builder, counted).sum()), pointer
+            )
+        word = builder.add(word, WORD(LANES))
+        return builder.icmp_signed("<", word, words), [word]
+
+    function.loop([WORD(0)], step_strip)
+    return Kernel(function)

@@ -1,0 +1,140 @@
+"""A grid so long and thin that a plain board would be mostly ghost cells and padding.
+
+Its cells are a `Ribbon`. To step them, a small plain board, the window, visits one stretch of the
+ribbon after another. It takes in a margin at both ends, which goes stale by a cell a generation,
+and only the stretch between the margins is kept:
+
+    ribbon    ═══════════╪═══════════╪═══════════╪═════
+    window            ░░░│  stretch  │░░░
+
+A tall ribbon is held transposed, so its window runs the transposed circuit.
+"""
+
+from dataclasses import replace
+
+from lifescope.engine.algorithms.dense.board import Board
+from lifescope.engine.algorithms.dense.sizes import MARGIN, board_bytes, stretch_words
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.grid import algebra, bits, raster
+from lifescope.engine.grid.bits import States, Words
+from lifescope.engine.grid.blocks import UNLIMITED, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.mask import Mask
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.ribbon import Ribbon, cells_from_states
+from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.rules import Rule
+from lifescope.engine.system.memory import Budget
+
+# Word updates in a slice, unless one generation is more.
+_SLICE_WORDS = {"numpy": 1 << 20, "numba": 1 << 24}
+
+
+class ThinBoard:
+    jumps = False
+
+    def __init__(
+        self, cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
+    ) -> None:
+        """As for `Board`."""
+        self.rect = rect
+        self.generation = generation
+        self.engine = "numpy"
+        self.nbytes = board_bytes(rect.width, rect.height, rule, topology)
+        self._state_bits = rule.state_bits
+        self._hold(cells)
+
+        self._mask: Ribbon | None = None
+        if topology.mask:
+            self._mask = Ribbon.of(topology.mask.cells, rect)
+            # The window is given its part of the mask at each stretch.
+            topology = replace(topology, mask=Mask(Blocks.empty()))
+
+        is_tall = self._cells.is_tall
+        if is_tall:
+            topology = replace(topology, width=topology.height, height=topology.width)
+        _, _, self._length, thickness = self._cells.laid_flat(rect)
+        self._ends_are_joined = topology.surface is Surface.TORUS and topology.width > 0
+        self._stretch_words = stretch_words(thickness)
+        window_length = min(self._length, 64 * self._stretch_words) + 2 * MARGIN
+        if not self._ends_are_joined:
+            window_length = min(window_length, self._length)
+        window = Rect(0, 0, window_length, thickness)
+        self._window = Board(Blocks.empty(), rule, topology, window, generation, is_tall)
+
+    def _hold(self, cells: Blocks) -> None:
+        lines = Ribbon.of(cells, self.rect).lines
+        self._cells = Ribbon(self.rect, bits.with_planes(lines, self._state_bits))
+
+    def use_numba(self) -> None:
+        self._window.use_numba()
+        self.engine = "numba"
+
+    def step(self, generations: int, stop: Stop) -> None:
+        affordable = max(1, _SLICE_WORDS[self.engine] // self._cells.lines.size)
+        goal = self.generation + min(generations, MARGIN, affordable)
+        window = self._window
+        following = Ribbon.blank(self.rect, self._state_bits)
+        for words, _ in following.stretches(self._stretch_words):
+            stretch_start = 64 * words.start
+            window_start = stretch_start - MARGIN
+            if not self._ends_are_joined:
+                # The window's own ends are dead, so they stand for the grid's.
+                window_start = min(max(0, window_start), self._length - window.rect.width)
+            window.set_state_bits(self._under_window(self._cells, window_start))
+            if self._mask:
+                window.set_mask(0, self._under_window(self._mask, window_start)[0])
+            window.generation = self.generation
+            while window.generation < goal:
+                if stop():
+                    return
+                window.step(goal - window.generation, stop)
+            length = min(64 * words.stop, self._length) - stretch_start
+            kept = Rect(stretch_start - window_start, 0, length, window.rect.height)
+            following.lines[:, :, words] = window.state_bits(kept)
+        self._cells = following
+        self.generation = goal
+
+    def _under_window(self, ribbon: Ribbon, start: int) -> Words:
+        """What lies beyond either end of the ribbon comes from its other end."""
+        lines = ribbon.lines
+        width = self._window.rect.width
+        words = bits.window(lines, start, width)
+        if start < 0:
+            words |= bits.window(lines, start + self._length, width)
+        if start + width > self._length:
+            words |= bits.window(lines, start - self._length, width)
+        return words
+
+    def skip(self, generations: int) -> None:
+        self.generation += generations
+
+    def allow(self, budget: Budget) -> None:
+        """It never grows."""
+
+    def trim(self) -> None:
+        """It holds nothing that it could do without."""
+
+    def population(self) -> int:
+        return self._cells.population
+
+    def bounds(self) -> Rect | None:
+        return self._cells.bounds
+
+    def read(self, rect: Rect) -> States:
+        return self._cells.states(rect)
+
+    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+        return raster.of_blocks(self._cells, view, shift, lambda state_bits: state_bits, palette)
+
+    def snapshot(self) -> Blocks:
+        return self._cells
+
+    def extract(self, rect: Rect) -> Blocks:
+        return self._cells.cropped(rect)
+
+    def toggle(self, change: Cells) -> None:
+        self._hold(algebra.xor(self._cells, change.blocks(UNLIMITED)).blocks(UNLIMITED))
+
+    def fill(self, rect: Rect, states: States) -> None:
+        self._hold(cells_from_states(states, rect.x, rect.y))

@@ -1,0 +1,214 @@
+"""Makes the universe for a named engine, or says why it cannot.
+
+The choosers in `auto/` reach the machine only through this and their clock.
+"""
+
+import math
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+
+from lifescope.engine.algorithms import loading
+from lifescope.engine.algorithms.activity import Activity, dense_cost, sparse_cost
+from lifescope.engine.algorithms.dense import Board, Tube, make_board, sizes, tube
+from lifescope.engine.algorithms.gpu import cards
+from lifescope.engine.algorithms.hashlife import HashLife
+from lifescope.engine.algorithms.larger_than_life import RangedUniverse
+from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.tiles import Tiles
+from lifescope.engine.grid.blocks import MAX_EXTENT, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import Cells, Quadtree
+from lifescope.engine.grid.ribbon import is_thin
+from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.rules import Rule
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.system.errors import Advice, GpuError, LimitError, OptionError, quoted
+from lifescope.engine.system.memory import Budget
+
+ENGINES = ("auto", "numpy", "numba", "gpu", "hashlife")
+
+BYTES_PER_BLOCK = 4096
+"""About what a block of one plane comes to take in either universe of the plane."""
+
+_FEW_BLOCKS = 512
+
+
+def check_engine(engine: str) -> None:
+    if not isinstance(engine, str) or engine not in ENGINES:
+        raise OptionError(f"there is no engine {quoted(engine)}; use {', '.join(ENGINES)}")
+
+
+@dataclass(frozen=True)
+class UniverseFactory:
+    """What stays the same as a world moves between universes."""
+
+    rule: Rule
+    topology: Topology
+    budget: Budget
+    is_sparse: bool = field(default=False, kw_only=True)
+    """Whether numpy and numba hold a bounded grid in tiles, as they do the plane."""
+
+    def __post_init__(self) -> None:
+        topology = self.topology
+        if topology.offset_rows is None:
+            return
+        if topology.rect is None or topology.is_twisted:
+            raise OptionError("a hexagonal grid with offset rows has dead or wrapping edges only")
+        if topology.surface is Surface.TORUS and topology.height % 2:
+            raise OptionError(
+                f"{topology.height} offset rows cannot wrap, as the first and last would be "
+                "shifted alike; use an even number, or dead edges"
+            )
+
+    def make(self, engine: str, cells: Cells, generation: int) -> Universe:
+        """Waits for the engine to load."""
+        if engine == "hashlife":
+            if self.is_ranged:
+                raise OptionError("HashLife cannot run Larger than Life rules", Advice.USE_AUTO)
+            if not self.topology.is_open:
+                raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
+            self.load(engine).result()
+            return self._as_tree(cells, generation)
+        if engine == "gpu":
+            if lack := cards.lack_for(self.rule):
+                raise OptionError(f"the GPU engine cannot run {lack}", Advice.USE_AUTO)
+            if self.topology.rect is None:
+                raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
+            if self.topology.is_twisted:
+                raise OptionError("the GPU engine has dead or wrapping edges only", Advice.USE_AUTO)
+            try:
+                return cards.make_board(cells, self.rule, self.topology, generation, self.budget)
+            except GpuError as error:
+                raise GpuError(error.cause, Advice.USE_CPU) from error
+        universe = self._on_numpy(cells, generation)
+        if engine == "numba":
+            self.load(engine).result()
+            universe.use_numba()
+        return universe
+
+    @property
+    def is_ranged(self) -> bool:
+        """Whether the rule has no circuit, and so needs a universe of its own."""
+        return isinstance(self.rule, Ranged)
+
+    @property
+    def suits_tiles(self) -> bool:
+        """Tiles hold a picture whose outside is 0, at coordinates that fit in a word."""
+        topology = self.topology
+        if self.is_ranged:
+            return False
+        if topology.mask and is_thin(topology.width, topology.height):
+            return False  # Tiles need a mask in blocks, which would inflate this one.
+        is_in_reach = max(topology.width, topology.height) <= MAX_EXTENT
+        has_dead_background = not (
+            self.rule.steps_true_cells(topology) or self.rule.fills_empty_space
+        )
+        return is_in_reach and has_dead_background
+
+    @property
+    def suits_plane(self) -> bool:
+        """Whether cells away from the edges evolve as they would with none."""
+        return self.topology.offset_rows is None and self.topology.mask is None
+
+    def suited_to(self, cells: Cells) -> "UniverseFactory":
+        """Sparse or not, for "auto" to start with."""
+        if self.is_sparse or self.topology.is_open or not self.suits_tiles:
+            return self
+        sparse = replace(self, is_sparse=True)
+        words = self.dense_words(cells.bounds)
+        if 16 * words * self.rule.planes > self.budget.limit:
+            return sparse
+        blocks = cells.block_count
+        if (blocks + _FEW_BLOCKS) * BYTES_PER_BLOCK * self.rule.planes > self.budget.limit:
+            return self
+        engine = "numba" if sparse.is_loaded("numba") else "numpy"
+        cost = sparse_cost(Activity.guessed(blocks), engine, math.inf)
+        return sparse if cost < dense_cost(words, self.topology, engine) / 2 else self
+
+    def dense_words(self, bounds: Rect | None) -> int:
+        """In a plane of the board that would hold cells with these bounds."""
+        rect = self.topology.rect or tube.rect_for(bounds, self.topology)
+        size = sizes.board_bytes(
+            rect.width, rect.height, self.rule, replace(self.topology, mask=None)
+        )
+        return size // (16 * self.rule.planes)
+
+    def make_first(self, cells: Cells, generation: int) -> Universe:
+        """The universe that "auto" starts on, for which nothing has to be loaded."""
+        if self.is_ranged:
+            return self._on_numpy(cells, generation)
+        # What was saved as a large tree is presumably best run as one.
+        takes_trees = self.topology.is_open or (self.is_sparse and self.suits_plane)
+        if takes_trees and isinstance(cells, Quadtree) and not self._is_small(cells):
+            return self._as_tree(cells, generation)
+        try:
+            return self._on_numpy(cells, generation)
+        except LimitError:
+            # A run that outgrew its tiles and went on as a tree must open in the same memory.
+            if not self.topology.is_open or cells.nbytes > self.budget.limit:
+                raise
+            tree = self._as_tree(cells, generation)
+            if tree.nbytes > self.budget.limit:
+                raise
+            return tree
+
+    def load(self, engine: str) -> Future[object]:
+        """Starts loading "numba" or "hashlife" on another thread, unless that has been done."""
+        return loading.load(self._module_of(engine))
+
+    def compile(self, engine: str) -> None:
+        """The rule's kernel for an engine that is loaded, so that no trial is charged for it."""
+        if engine == "hashlife":
+            from lifescope.engine.algorithms.hashlife.kernel import kernel_for
+
+            kernel_for(self.rule.circuit)
+
+    def is_loaded(self, engine: str) -> bool:
+        return loading.is_loaded(self._module_of(engine))
+
+    @property
+    def suits_gpu(self) -> bool:
+        is_plain_board = self.topology.rect is not None and not self.topology.is_twisted
+        return is_plain_board and not cards.lack_for(self.rule)
+
+    def find_card(self) -> Future[bool]:
+        """Finds out, on another thread, whether there is a hardware adapter to step on.
+
+        The future holds a `GpuError` if there is one, but it gets this rule wrong.
+        """
+        return loading.prepare(lambda: cards.has_sound_card(self.rule, self.topology))
+
+    def _module_of(self, engine: str) -> str:
+        if engine == "hashlife":
+            return loading.HASHLIFE
+        if self.is_ranged:
+            return loading.RANGED
+        return loading.TILES if self.topology.is_open or self.is_sparse else loading.BOARD
+
+    def _is_small(self, cells: Quadtree) -> bool:
+        extent = max(cells.bounds.width, cells.bounds.height) if cells.bounds else 0
+        most_blocks = min(_FEW_BLOCKS, self.budget.limit // (BYTES_PER_BLOCK * self.rule.planes))
+        return cells.block_count <= most_blocks and extent < (1 << 32)
+
+    def _as_tree(self, cells: Cells, generation: int) -> HashLife:
+        if isinstance(cells, Blocks):
+            cells = cells.unpacked(self.budget)
+        return HashLife(cells, self.rule, generation, self.budget)
+
+    def _on_numpy(self, cells: Cells, generation: int) -> Universe:
+        rule = self.rule
+        topology = self.topology
+        budget = self.budget
+        if isinstance(rule, Ranged):
+            return RangedUniverse(cells, rule, topology, generation, budget)
+        if topology.is_open:
+            return Tiles(
+                cells.blocks(budget, Advice.USE_HASHLIFE), rule, topology, generation, budget
+            )
+        if self.is_sparse:
+            return Tiles(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation, budget)
+        if topology.rect is None:
+            return Tube(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation, budget)
+        Board.check_fits(topology.width, topology.height, rule, budget, Advice.USE_PLANE, topology)
+        blocks = cells.blocks(budget, Advice.USE_PLANE)
+        return make_board(blocks, rule, topology, topology.rect, generation)

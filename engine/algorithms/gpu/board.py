@@ -1,0 +1,89 @@
+"""Stands in for a `GpuBoard` that is in the card's process."""
+
+import itertools
+import weakref
+from typing import Any
+
+from lifescope.engine.algorithms.dense.base import BoardBase
+from lifescope.engine.algorithms.gpu.process import card_process
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.ribbon import cells_from_bands
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.rules import Rule
+
+_numbers = itertools.count()
+
+
+class _Stopped(Exception):
+    pass
+
+
+class RemoteBoard(BoardBase):
+    """Cells cross over a few rows at a time, so no request is long and no message large."""
+
+    engine = "gpu"
+    _steps_true_cells = False  # The board in the child sees to that.
+
+    def __init__(self, rule: Rule, topology: Topology, generation: int, stop: Stop) -> None:
+        self.generation = generation
+        self.rect = Rect.centred(topology.width, topology.height)
+        self.stop = stop
+        """Whether to stop waiting for an answer, whatever was asked."""
+        self._rule = rule
+        self._process = card_process()
+        self._number = next(_numbers)
+        weakref.finalize(self, self._process.tell, "drop", self._number)
+        self.nbytes: int = self._ask("make", rule, topology)
+
+    def load(self, cells: Blocks) -> None:
+        """Its first cells."""
+        self._load(cells)
+
+    def _ask(self, method: str, *arguments: object) -> Any:
+        return self._process.ask(method, self._number, *arguments, stop=self.stop)
+
+    def use_numba(self) -> None:
+        """It stays on the card."""
+
+    def _step_circuit(self, generations: int, stop: Stop) -> None:
+        self.stop = stop
+        self.generation = self._ask("step", self.generation, generations)
+
+    def _invert(self) -> None:
+        """Never needed, as it does not step the true cells."""
+
+    def population(self) -> int:
+        population: int = self._ask("population")
+        return population
+
+    def bounds(self) -> Rect | None:
+        bounds: Rect | None = self._ask("bounds")
+        return bounds
+
+    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+        raster: Raster = self._ask("raster", view, shift, palette)
+        return raster
+
+    def snapshot_unless(self, stop: Stop) -> Blocks | None:
+        """None if stopped."""
+
+        def band(rows: slice) -> Words:
+            if stop():
+                raise _Stopped
+            return self.state_bits(self.rect.rows(rows))
+
+        try:
+            return cells_from_bands(self.rect, self._rule.state_bits, band)
+        except _Stopped:
+            return None
+
+    def _rows(self, top: int, bottom: int) -> Words:
+        words: Words = self._ask("read", top, bottom)
+        return words
+
+    def _set_rows(self, top: int, words: Words) -> None:
+        self._ask("write", top, words)

@@ -1,0 +1,231 @@
+"""The universe for a board on the card, which outlives the card.
+
+The truth is the journal, and the board is only a copy that is quick to step and to look at. Edits
+go into the journal, and the board catches up when it is next needed. A board that is in doubt is
+thrown away, and another is made from the journal:
+
+    the card failed                              on the CPU, for good, with a notice
+    a request was broken off, or we have forked  on the card again
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from lifescope.engine.algorithms import loading
+from lifescope.engine.algorithms.gpu.board import RemoteBoard
+from lifescope.engine.algorithms.gpu.journal import Journal
+from lifescope.engine.algorithms.gpu.process import Abandoned, CardLost, never
+from lifescope.engine.algorithms.gpu.stand_in import make_on_cpu
+from lifescope.engine.algorithms.protocol import Stop, Universe
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.blocks import UNLIMITED, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.ribbon import cells_from_states
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.rules import Rule
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import GpuError, describe_count
+from lifescope.engine.system.interrupt import deferred_interrupt
+from lifescope.engine.system.memory import Budget
+
+Seen = TypeVar("Seen")
+
+
+@dataclass
+class _History:
+    """Shared by the boards that are made from each other's snapshots, as by undo and `copy`."""
+
+    has_lost_card: bool = False
+
+
+_histories: WeakKeyDictionary[Cells, _History] = WeakKeyDictionary()
+
+
+class GuardedBoard:
+    jumps = False
+
+    def __init__(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
+        """New cells are refused if the card cannot take them. A snapshot of such a board never is,
+        so that a world's past stays in reach."""
+        self.generation = generation
+        self.engine = "gpu"
+        self.nbytes = 0
+        self._rule = rule
+        self._topology = topology
+        self._board: Universe | None = None
+        self._journal: Journal | None = Journal(cells, generation)
+        """None once a board on the CPU has caught up."""
+        self._history = _histories.get(cells, _History())
+        if self._history.has_lost_card:
+            self.engine = "numba"
+        try:
+            try:
+                self._catch_up(never)
+            except CardLost:
+                # It may have been lost long ago, while idle. A new process finds it working.
+                self._catch_up(never)
+        except GpuError as error:
+            if cells not in _histories:
+                raise
+            self._leave_card(error)
+
+    # Stepping.
+
+    def step(self, generations: int, stop: Stop) -> None:
+        with self._guard():
+            if board := self._catch_up(stop):
+                started = time.perf_counter()
+                try:
+                    board.step(generations, stop)
+                finally:
+                    self.generation = board.generation
+                if self._journal:
+                    self._journal.work += time.perf_counter() - started
+                self._take_checkpoint_if_due(stop)
+        # Whoever asked for the step may look at the cells next, and a look cannot be stopped.
+        if self._board is None and self.engine != "gpu":
+            with self._guard():
+                self._catch_up(stop)
+
+    def skip(self, generations: int) -> None:
+        if self._journal:
+            self._journal.add(self.generation, generations)
+        else:
+            self._look(lambda board: board.skip(generations))
+        self.generation += generations
+
+    def use_numba(self) -> None:
+        """It is on the card, or has gone to numba by itself."""
+
+    # Memory.
+
+    def allow(self, budget: Budget) -> None:
+        """A board never grows."""
+
+    def trim(self) -> None:
+        """A board holds nothing that it could do without."""
+
+    # Looking at the cells.
+
+    def population(self) -> int:
+        return self._look(lambda board: board.population())
+
+    def bounds(self) -> Rect | None:
+        return self._look(lambda board: board.bounds())
+
+    def read(self, rect: Rect) -> States:
+        return self._look(lambda board: board.read(rect))
+
+    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+        return self._look(lambda board: board.raster(view, shift, palette))
+
+    def extract(self, rect: Rect) -> Cells:
+        return self._look(lambda board: board.extract(rect))
+
+    def snapshot(self) -> Cells:
+        """It serves as a checkpoint too."""
+        return self._look(self._snapshot_of)
+
+    def _snapshot_of(self, board: Universe) -> Cells:
+        started = time.perf_counter()
+        cells = board.snapshot().blocks(UNLIMITED)
+        if self._journal:
+            self._journal = Journal(cells, self.generation, time.perf_counter() - started)
+        _histories[cells] = self._history
+        return cells
+
+    # Changing them.
+
+    def toggle(self, change: Cells) -> None:
+        if self._journal:
+            self._journal.add(self.generation, change)
+        else:
+            self._look(lambda board: board.toggle(change))
+
+    def fill(self, rect: Rect, states: States) -> None:
+        self.toggle(cells_from_states(states, rect.x, rect.y))
+
+    # Keeping a board that is up to date.
+
+    def _look(self, look: Callable[[Universe], Seen]) -> Seen:
+        while True:
+            with deferred_interrupt() as interrupted, self._guard():
+                if board := self._catch_up(interrupted):
+                    self._take_checkpoint_if_due(interrupted)
+                    return look(board)
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except GpuError as error:
+            self._history.has_lost_card = True
+            self._leave_card(error)
+        except Abandoned:
+            self._board = None
+        except BaseException:
+            if self._journal:
+                self._board = None
+            raise
+
+    def _leave_card(self, error: GpuError) -> None:
+        assert self._journal
+        self._board = None
+        self.engine = "numba"
+        since = describe_count(self._journal.generation)
+        notices.tell(f"{error.cause}; carrying on with the CPU, from generation {since}")
+
+    def _catch_up(self, stop: Stop) -> Universe | None:
+        """The board, as of this generation and with every edit. None if stopped."""
+        journal = self._journal
+        if journal is None:
+            return self._board
+        if self._board is None:
+            journal.rewind()
+            make = self._make_on_card if self.engine == "gpu" else self._make_on_cpu
+            self._board = make(journal, stop)
+        board = self._board
+        if board is None:
+            return None
+        self.engine = board.engine
+        self.nbytes = board.nbytes
+        if isinstance(board, RemoteBoard):
+            board.stop = stop
+        if not journal.replay(board, self.generation, stop):
+            return None
+        if self.engine != "gpu":
+            self._journal = None
+        return board
+
+    def _make_on_card(self, journal: Journal, stop: Stop) -> Universe:
+        board = RemoteBoard(self._rule, self._topology, journal.generation, stop)
+        started = time.perf_counter()
+        board.load(journal.cells)
+        journal.cost = time.perf_counter() - started
+        return board
+
+    def _make_on_cpu(self, journal: Journal, stop: Stop) -> Universe | None:
+        numba = loading.load(loading.RANGED if isinstance(self._rule, Ranged) else loading.BOARD)
+        while not wait([numba], timeout=0.02).done:
+            if stop():
+                return None
+        board = make_on_cpu(journal.cells, self._rule, self._topology, journal.generation)
+        if failure := numba.exception():
+            loading.warn_of(failure)
+        else:
+            board.use_numba()
+        return board
+
+    def _take_checkpoint_if_due(self, stop: Stop) -> None:
+        if self._journal and self._journal.is_due and isinstance(self._board, RemoteBoard):
+            started = time.perf_counter()
+            if cells := self._board.snapshot_unless(stop):
+                self._journal = Journal(cells, self.generation, time.perf_counter() - started)

@@ -1,0 +1,262 @@
+"""The recursion that works out results, in numba.
+
+A square is sixteen parts, named by quarter and then by corner: `nw_se` is the south-eastern corner
+of the north-western quarter.
+
+    nw_nw  nw_ne │ ne_nw  ne_ne
+    nw_sw  nw_se │ ne_sw  ne_se         TOP_LEFT   TOP     TOP_RIGHT
+    ─────────────┼─────────────   ──►   LEFT       CENTRE  RIGHT        ──►   four quarters
+    sw_nw  sw_ne │ se_nw  se_ne         LOW_LEFT   LOW     LOW_RIGHT          of the result
+    sw_sw  sw_se │ se_sw  se_se
+
+Each of the nine overlapping groups of 2×2 parts gives its middle, and each of the four groups of
+2×2 middles gives a quarter of the result. For the longest jump that a level allows, both stages go
+half of the way. For a shorter one, only the second moves on in time.
+
+Nearly every group has been seen before, so the time goes on waiting for memory to find it. To wait
+for many groups at once, a whole batch of squares goes through each stage together:
+
+    batch ─► groups ─► their squares ─► those with no result yet ─► batches of the level below
+                             └────────► their results ─► the groups of the next stage
+"""
+
+# mypy: allow-untyped-decorators
+from typing import Any
+
+from lifescope.engine.algorithms.hashlife.intrinsics import prefetch
+from lifescope.engine.algorithms.hashlife.leaves import middles_of_leaves, step_leaves
+from lifescope.engine.algorithms.hashlife.small_leaves import step_small
+from lifescope.engine.algorithms.hashlife.tables import (
+    ABORT,
+    CLOCK,
+    CLOCK_AND_TAG,
+    CLOCK_SHIFT,
+    FIRST_LEVEL,
+    ITEMS,
+    NODE_INTS,
+    NORTH_EAST,
+    NORTH_WEST,
+    ODD,
+    RESULT,
+    SCRATCH,
+    SOUTH_EAST,
+    SOUTH_WEST,
+    TAG_MASK,
+    WORK,
+    inlined,
+    join_all,
+    leaf_at,
+    quarters_of,
+)
+from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.intrinsics import ints_at, words_at
+
+FIRST_NODE_LEVEL = 5
+
+# A list for the first stage has the TOP of every square in the batch, then every LEFT, and so on.
+# The corners come last: they are the square's own quarters, and need not be searched for.
+TOP, LEFT, CENTRE, RIGHT, LOW, TOP_LEFT, TOP_RIGHT, LOW_LEFT, LOW_RIGHT = range(9)
+_SEARCHED = 5
+
+BATCH = 16
+# Each level has three lists in the scratch, at these offsets in bytes: its batch, the squares of a
+# stage, and those of them that have no result.
+_SQUARES = 4 * BATCH
+_MISSING = _SQUARES + 4 * 9 * BATCH
+SCRATCH_PER_LEVEL = _MISSING + 4 * 9 * BATCH
+# The levels below the first node need none. Their room is for the groups, which all levels share.
+
+
+@inlined
+def _put(groups: Any, group: int, quarters: tuple[int, int, int, int]) -> None:
+    at = 4 * group
+    groups[at], groups[at + 1], groups[at + 2], groups[at + 3] = quarters
+
+
+@compiled(4)
+def _group_parts(state: int, batch_at: int, size: int, squares_at: int) -> int:
+    """Lists the nine groups of each square of a batch, and the squares of those at the corners."""
+    fields = words_at(state)
+    nodes = ints_at(fields[ITEMS])
+    for member in range(size):
+        north_west, north_east, south_west, south_east = quarters_of(
+            nodes, ints_at(batch_at)[member]
+        )
+        _, nw_ne, nw_sw, nw_se = quarters_of(nodes, north_west)
+        ne_nw, _, ne_sw, ne_se = quarters_of(nodes, north_east)
+        sw_nw, sw_ne, _, sw_se = quarters_of(nodes, south_west)
+        se_nw, se_ne, se_sw, _ = quarters_of(nodes, south_east)
+        groups = ints_at(fields[SCRATCH] + 16 * member)
+        _put(groups, TOP * size, (nw_ne, ne_nw, nw_se, ne_sw))
+        _put(groups, LEFT * size, (nw_sw, nw_se, sw_nw, sw_ne))
+        _put(groups, CENTRE * size, (nw_se, ne_sw, sw_ne, se_nw))
+        _put(groups, RIGHT * size, (ne_sw, ne_se, se_nw, se_ne))
+        _put(groups, LOW * size, (sw_ne, se_nw, sw_se, se_sw))
+        squares = ints_at(squares_at + 4 * member)
+        squares[TOP_LEFT * size] = north_west
+        squares[TOP_RIGHT * size] = north_east
+        squares[LOW_LEFT * size] = south_west
+        squares[LOW_RIGHT * size] = south_east
+    return 0
+
+
+@compiled(4)
+def _take_middles(state: int, level: int, squares_at: int, size: int) -> int:
+    """The first stage of a shorter jump: lists the middles as they are now. Gives 0 or ABORT."""
+    fields = words_at(state)
+    nodes = ints_at(fields[ITEMS])
+    groups = ints_at(fields[SCRATCH])
+    for group in range(_SEARCHED * size, 9 * size):
+        _put(groups, group, quarters_of(nodes, ints_at(squares_at)[group]))
+    if level == fields[FIRST_LEVEL]:
+        if level < FIRST_NODE_LEVEL:
+            return int(step_small(state, fields[SCRATCH], 9 * size, 0, squares_at))
+        return int(middles_of_leaves(state, fields[SCRATCH], 9 * size, squares_at))
+    for place in range(4 * 9 * size):
+        # The inner corner of the north-western quarter is its south-eastern one, and so on.
+        groups[place] = nodes[groups[place] * NODE_INTS + 3 - (place & 3)]
+    return int(join_all(state, fields[SCRATCH], 9 * size, squares_at))
+
+
+@inlined
+def _group_middles(state: int, middles_at: int, size: int) -> None:
+    """Lists the four groups of each square's nine middles."""
+    for member in range(size):
+        middles = ints_at(middles_at + 4 * member)
+        top = middles[TOP * size]
+        left = middles[LEFT * size]
+        centre = middles[CENTRE * size]
+        right = middles[RIGHT * size]
+        low = middles[LOW * size]
+        groups = ints_at(words_at(state)[SCRATCH] + 4 * 16 * member)
+        _put(groups, NORTH_WEST, (middles[TOP_LEFT * size], top, left, centre))
+        _put(groups, NORTH_EAST, (top, middles[TOP_RIGHT * size], centre, right))
+        _put(groups, SOUTH_WEST, (left, centre, middles[LOW_LEFT * size], low))
+        _put(groups, SOUTH_EAST, (centre, right, low, middles[LOW_RIGHT * size]))
+
+
+@inlined
+def _tag(state: int, level: int, exponent: int) -> int:
+    """Never 0, which means that there is no result."""
+    return int(2 * min(exponent, level - 2) + 2 + words_at(state)[ODD])
+
+
+@inlined
+def _lacks_result(nodes: Any, node: int, tag: int) -> bool:
+    return bool(((nodes[node * NODE_INTS + CLOCK_AND_TAG] & TAG_MASK) != tag) & (node != 0))
+
+
+@inlined
+def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) -> int:
+    """Copies the squares that have no result with this tag, and counts them."""
+    listed = 0
+    for place in range(count):
+        # Each is written, and then perhaps written over, as a branch would be mispredicted.
+        missing[listed] = squares[place]
+        listed += _lacks_result(nodes, squares[place], tag)
+    return listed
+
+
+@inlined
+def _take_results(nodes: Any, squares: Any, count: int, stamp: int, results: Any) -> None:
+    """Lists the squares' results, and stamps them as having been of use."""
+    for place in range(count):
+        at = squares[place] * NODE_INTS
+        nodes[at + CLOCK_AND_TAG] = stamp
+        results[place] = nodes[at + RESULT]
+
+
+@inlined
+def _address_of(state: int, reference: int) -> int:
+    if reference < 0:
+        return int(leaf_at(state, reference))
+    return int(words_at(state)[ITEMS] + reference * 4 * NODE_INTS)
+
+
+@inlined
+def _fill_batch(
+    state: int, wanted: Any, start: int, count: int, tag: int, batch: Any
+) -> tuple[int, int]:
+    """Takes distinct squares that still have no result. Gives how many, and where it stopped."""
+    nodes_at = words_at(state)[ITEMS]
+    nodes = ints_at(nodes_at)
+    size = 0
+    while start < count and size < BATCH:
+        node = wanted[start]
+        start += 1
+        is_new = _lacks_result(nodes, node, tag)
+        for member in range(size):
+            is_new &= batch[member] != node
+        batch[size] = node
+        size += is_new
+        for quarter in quarters_of(nodes, node):
+            prefetch(_address_of(state, quarter))
+    return size, start
+
+
+@compiled(5)
+def work_out(state: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
+    """Gives each listed node its result, `2**min(exponent, level - 2)` generations on.
+
+    Answers 0 or ABORT.
+    """
+    fields = words_at(state)
+    nodes = ints_at(fields[ITEMS])
+    groups_at = fields[SCRATCH]
+    batch_at = groups_at + level * SCRATCH_PER_LEVEL
+    squares_at = batch_at + _SQUARES
+    missing_at = batch_at + _MISSING
+    batch = ints_at(batch_at)
+    squares = ints_at(squares_at)
+    below = level - 1
+    tag = _tag(state, level, exponent)
+    tag_below = _tag(state, below, exponent)
+    clock = fields[CLOCK] << CLOCK_SHIFT
+
+    taken = 0
+    while taken < count:
+        size, taken = _fill_batch(state, ints_at(wanted_at), taken, count, tag, batch)
+        if not size:
+            break
+        if fields[WORK] <= 0:
+            return ABORT
+
+        if level == fields[FIRST_LEVEL]:
+            generations = 1 << min(exponent, level - 2)
+            for member in range(size):
+                _put(ints_at(groups_at), member, quarters_of(nodes, batch[member]))
+            if level < FIRST_NODE_LEVEL:
+                outcome = step_small(state, groups_at, size, generations, squares_at)
+            else:
+                outcome = step_leaves(state, groups_at, size, generations, squares_at)
+            if outcome == ABORT:
+                return ABORT
+        else:
+            _group_parts(state, batch_at, size, squares_at)
+            if exponent >= level - 2:
+                if join_all(state, groups_at, _SEARCHED * size, squares_at) == ABORT:
+                    return ABORT
+                missing = _list_missing(nodes, squares, 9 * size, tag_below, ints_at(missing_at))
+                if missing and work_out(state, below, exponent, missing_at, missing) == ABORT:
+                    return ABORT
+                _take_results(nodes, squares, 9 * size, clock | tag_below, squares)
+            elif _take_middles(state, below, squares_at, size) == ABORT:
+                return ABORT
+
+            _group_middles(state, squares_at, size)
+            if join_all(state, groups_at, 4 * size, squares_at) == ABORT:
+                return ABORT
+            missing = _list_missing(nodes, squares, 4 * size, tag_below, ints_at(missing_at))
+            if missing and work_out(state, below, exponent, missing_at, missing) == ABORT:
+                return ABORT
+            _take_results(nodes, squares, 4 * size, clock | tag_below, ints_at(groups_at))
+            if join_all(state, groups_at, size, squares_at) == ABORT:
+                return ABORT
+
+        for member in range(size):
+            at = batch[member] * NODE_INTS
+            nodes[at + RESULT] = squares[member]
+            nodes[at + CLOCK_AND_TAG] = clock | tag
+        # Counting results, not attempts, makes every call get further than the one before.
+        fields[WORK] -= size
+    return 0

@@ -1,0 +1,123 @@
+"""Collecting garbage, in numba: marking the squares to keep, and moving them to the front.
+
+The hash tables have been emptied. Indexed by a square's number, they hold first a mark if it is to
+be kept, and then its new reference.
+"""
+
+# mypy: allow-untyped-decorators
+from lifescope.engine.algorithms.hashlife.tables import (
+    CLOCK_AND_TAG,
+    CLOCK_SHIFT,
+    ITEMS,
+    LEAF_WORDS,
+    LEAVES,
+    NODE_INTS,
+    NODES,
+    RESULT,
+    TABLE,
+    TAG_MASK,
+    USED,
+)
+from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.intrinsics import ints_at, words_at
+
+_TICKS_PER_PASS = 3  # Each pass reads every node, so it takes several ticks at once.
+
+
+@compiled(2)
+def mark(state: int, reference: int) -> int:
+    """Marks a square and all its parts. Gives the bytes of what was not marked before."""
+    fields = words_at(state)
+    marks = ints_at(fields[TABLE + (LEAVES if reference < 0 else NODES)])
+    number = abs(reference)
+    if not reference or marks[number]:
+        return 0
+    marks[number] = 1
+    if reference < 0:
+        return int(8 * fields[LEAF_WORDS])
+    nodes = ints_at(fields[ITEMS])
+    size = 4 * NODE_INTS
+    for quarter in range(4):
+        size += mark(state, nodes[number * NODE_INTS + quarter] + 0)
+    return size
+
+
+@compiled(5)
+def _mark_used(state: int, start: int, stop: int, latest: int, room: int) -> int:
+    """Marks the nodes of a range that were last used at `latest` or just before, and their
+    results, in about `room` bytes."""
+    fields = words_at(state)
+    nodes = ints_at(fields[ITEMS])
+    earliest = latest - _TICKS_PER_PASS + 1
+    size = 0
+    for number in range(stop - 1, start - 1, -1):
+        clock_and_tag = nodes[number * NODE_INTS + CLOCK_AND_TAG]
+        if clock_and_tag and earliest <= (clock_and_tag >> CLOCK_SHIFT) <= latest:
+            size += mark(state, number) + mark(state, nodes[number * NODE_INTS + RESULT] + 0)
+            if size > room:
+                break
+    return size
+
+
+class Marking:
+    """Marks the root and then, in `room` bytes, the results that were used last."""
+
+    def __init__(self, state: int, root: int, nodes: int, clock: int, room: int) -> None:
+        self._state = state
+        self._nodes = nodes
+        self._clock = clock
+        self._room = room - mark(state, root)
+        self._stop = nodes  # The present pass has yet to see the nodes below this.
+
+    def advance(self, most: int) -> bool:
+        """Looks at up to so many nodes, and says whether all the marking is done."""
+        while self._room > 0 and self._clock >= 0:
+            if most <= 0:
+                return False
+            start = max(0, self._stop - most)
+            self._room -= _mark_used(self._state, start, self._stop, self._clock, self._room)
+            most -= self._stop - start
+            self._stop = start or self._nodes
+            if not start:
+                self._clock -= _TICKS_PER_PASS
+        return True
+
+
+@compiled(2)
+def compact(state: int, root: int) -> int:
+    """Moves what is marked to the front, with its clock at 0. Gives the root's new number."""
+    fields = words_at(state)
+    nodes = ints_at(fields[ITEMS])
+    leaves = words_at(fields[LEAVES + ITEMS])
+    leaf_words = fields[LEAF_WORDS]
+    new_nodes = ints_at(fields[TABLE])
+    new_leaves = ints_at(fields[LEAVES + TABLE])
+
+    kept = 1
+    for number in range(1, fields[LEAVES + USED]):
+        if new_leaves[number]:
+            new_leaves[number] = -kept
+            for word in range(leaf_words):
+                leaves[kept * leaf_words + word] = leaves[number * leaf_words + word]
+            kept += 1
+    fields[LEAVES + USED] = kept
+
+    # A result may have a higher number than its node, so all are renumbered before any is moved.
+    kept = 1
+    for number in range(1, fields[USED]):
+        if new_nodes[number]:
+            new_nodes[number] = kept
+            kept += 1
+    for number in range(1, fields[USED]):
+        if new_nodes[number]:
+            source = number * NODE_INTS
+            target = new_nodes[number] * NODE_INTS
+            had_result = nodes[source + RESULT] != 0
+            for field in range(RESULT + 1):
+                old = nodes[source + field]
+                nodes[target + field] = new_leaves[-old] if old < 0 else new_nodes[old]
+            lost_result = had_result and not nodes[target + RESULT]
+            tag = nodes[source + CLOCK_AND_TAG] & TAG_MASK
+            nodes[target + CLOCK_AND_TAG] = 0 if lost_result else tag
+    fields[USED] = kept
+    return int(new_nodes[root])

@@ -1,0 +1,93 @@
+"""The universe. Until its first step it only holds a tree, and so needs no numba.
+
+After that the memo holds the cells, and a tree is copied out of it when someone looks at them.
+"""
+
+from typing import TYPE_CHECKING
+
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.grid import algebra, bits, raster
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import MAX_LEVEL, Cells, Quadtree
+from lifescope.engine.rules import Rule
+from lifescope.engine.system.memory import Budget
+
+if TYPE_CHECKING:
+    from lifescope.engine.algorithms.hashlife.stepper import Jumper
+
+BEYOND_REACH = 1 << (MAX_LEVEL - 1)
+"""This many generations would need too deep a tree, unless the cells are at rest."""
+
+
+class HashLife:
+    engine = "hashlife"
+    jumps = True
+
+    def __init__(self, cells: Cells, rule: Rule, generation: int, budget: Budget) -> None:
+        self.generation = generation
+        self._rule = rule
+        self._budget = budget
+        self._tree: Quadtree | None = Quadtree.of(cells)
+        self.stepper: Jumper | None = None
+
+    def prepare(self) -> "Jumper":
+        if self.stepper is None:
+            from lifescope.engine.algorithms.hashlife.stepper import Jumper
+
+            self.stepper = Jumper(self.snapshot(), self._rule, self._budget)
+        return self.stepper
+
+    def skip(self, generations: int) -> None:
+        self.generation += generations
+
+    def allow(self, budget: Budget) -> None:
+        self._budget = budget
+        if self.stepper:
+            self.stepper.memo.budget = budget
+
+    @property
+    def nbytes(self) -> int:
+        memo_bytes = self.stepper.memo.nbytes if self.stepper else 0
+        return memo_bytes + (self._tree.nbytes if self._tree else 0)
+
+    def trim(self) -> None:
+        self._tree = self.snapshot()
+        self.stepper = None
+
+    def use_numba(self) -> None:
+        """It has no other way to step."""
+
+    def step(self, generations: int, stop: Stop) -> None:
+        if done := self.prepare().step(self.generation, generations):
+            self.generation += done
+            self._tree = None
+
+    def population(self) -> int:
+        return self.snapshot().population
+
+    def bounds(self) -> Rect | None:
+        return self.snapshot().bounds
+
+    def read(self, rect: Rect) -> States:
+        return bits.unpack(self.snapshot().dense(rect), rect.width)
+
+    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+        return raster.of_quadtree(self.snapshot(), view, shift, palette)
+
+    def snapshot(self) -> Quadtree:
+        if self._tree is None:
+            self._tree = self.prepare().memo.tree()
+        return self._tree
+
+    def extract(self, rect: Rect) -> Cells:
+        return algebra.cropped(self.snapshot(), rect)
+
+    def toggle(self, change: Cells) -> None:
+        self._tree = Quadtree.of(algebra.xor(self.snapshot(), change))
+        if self.stepper and not self.stepper.memo.adopt(self._tree):
+            self.stepper = None
+
+    def fill(self, rect: Rect, states: States) -> None:
+        self.toggle(Blocks.from_states(states, rect.x, rect.y))

@@ -1,0 +1,113 @@
+"""HashLife's base case, made for one rule.
+
+Several squares of 32×32 cells are stepped side by side, so that a vector holds one row of each:
+
+    row 0    │ square 0 │ square 1 │ square 2 │ square 3 │
+    row 1    │ square 0 │ square 1 │ square 2 │ square 3 │      and then the rows of the next plane
+     ...
+
+A square's rim goes stale by a cell each generation. So it does no harm that neighbours in a row
+run into each other, and each generation needs two rows fewer than the one before.
+"""
+
+import platform
+from functools import lru_cache
+from typing import Any
+
+from llvmlite import ir
+
+from lifescope.engine.codegen.lookup import answer_to
+from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
+from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.rules.lookup import Lookup
+
+SIDE_BY_SIDE = 8 if platform.machine().lower() in ("x86_64", "amd64") else 4
+"""The squares that fill one register: AVX2's, or else NEON's."""
+
+ROW_WORDS = SIDE_BY_SIDE // 2
+PLANE_WORDS = 32 * ROW_WORDS
+
+
+@lru_cache(maxsize=64)
+def leaf_kernel(circuit: Circuit) -> Kernel:
+    """`kernel(top, generations, odd)`
+
+    Steps `16 + 2 * generations` rows in place, by 1 to 8 generations. Each generation moves them
+    up a row, so the 16 that are left start at `top`.
+    """
+    function = Function(3)
+    builder = function.builder
+    top, generations, first_odd = function.arguments
+
+    def generation(remaining: Any, odd: Any) -> tuple[Any, list[Any]]:
+        parity = function.repeated(odd, ROW_WORDS)
+        rows = builder.add(WORD(14), builder.mul(remaining, WORD(2)))
+        end = function.offset(top, rows, ROW_WORDS)
+
+        def along(row: Any, down: int) -> list[Any]:
+            def cells(plane: int, dx: int) -> Vector:
+                address = function.offset(row, plane * PLANE_WORDS + down * ROW_WORDS)
+                words = function.load(address, ROW_WORDS)
+                return words << 1 if dx < 0 else words >> dx
+
+            return [shared.value for shared in circuit.along_row(cells, parity)]
+
+        # Two rows at a time leave no values to be moved from register to register.
+        def step_two_rows(row: Any, *carried: Any) -> tuple[Any, list[Any]]:
+            half = len(carried) // 2
+            shared = [carried[:half], carried[half:], along(row, 2), along(row, 3)]
+            across(row, shared[:3])
+            across(function.offset(row, ROW_WORDS), shared[1:])
+            row = function.offset(row, 2 * ROW_WORDS)
+            return builder.icmp_unsigned("<", row, end), [row, *shared[2], *shared[3]]
+
+        def across(row: Any, shared: list[Any]) -> None:
+            planes = circuit.across_rows(
+                lambda index, dy: Vector(builder, shared[dy + 1][index]), parity
+            )
+            for plane, words in enumerate(planes):
+                function.store(function.offset(row, plane * PLANE_WORDS), words)
+
+        function.loop([top, *along(top, 0), *along(top, 1)], step_two_rows)
+        remaining = builder.sub(remaining, WORD(1))
+        return builder.icmp_signed(">", remaining, WORD(0)), [remaining, builder.not_(odd)]
+
+    function.loop([generations, first_odd], generation)
+    return Kernel(function)
+
+
+@lru_cache(maxsize=64)
+def cells_kernel(lookup: Lookup) -> Kernel:
+    """`kernel(source, target, chosen, changed)`, for `small_leaves.py`.
+
+    Of the 64 bytes at `source`, in rows of 16, it steps those whose bits are set in `chosen`, which
+    is not 0. It writes a word to `changed`, with the bits of those that come out different.
+    """
+    function = Function(4)
+    builder = function.builder
+    source, target, chosen, changed = function.arguments
+
+    def step_cell(left: Any, changes: Any) -> tuple[Any, list[Any]]:
+        cell = builder.cttz(left, ir.IntType(1)(1))
+        own = builder.add(source, cell)
+        keys = []
+        for offsets in lookup.keys:
+            key = WORD(0)
+            for dx, dy in offsets:
+                state = function.item(own, WORD(16 * dy + dx))
+                key = builder.add(builder.shl(key, WORD(lookup.planes)), state)
+            keys.append(key)
+        new = answer_to(function, lookup, keys)
+        differs = builder.icmp_unsigned("!=", new, function.item(own, WORD(0)))
+        function.store_byte(target, cell, new)
+        changes = builder.or_(changes, builder.shl(builder.zext(differs, WORD), cell))
+        left = builder.and_(left, builder.sub(left, WORD(1)))
+        return builder.icmp_unsigned("!=", left, WORD(0)), [left, changes]
+
+    _, changes = function.loop([chosen, WORD(0)], step_cell)
+    function.store(changed, function.repeated(changes, 1))
+    return Kernel(function)
+
+
+def kernel_for(circuit: Circuit) -> Kernel:
+    return cells_kernel(circuit.lookup) if circuit.lookup else leaf_kernel(circuit)

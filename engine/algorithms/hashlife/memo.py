@@ -1,0 +1,236 @@
+"""Every square seen so far, in two pools that grow as needed and are collected at the budget.
+
+`compiled.py` fills the pools, and gives up when one is full. `make_room` then does one of these:
+
+    twice the pool fits the budget    ──►  double it
+    the pools leave some of it over   ──►  share that out as they have been filling
+    the budget is used up             ──►  collect, and then share out
+
+A collection keeps the root, and some of the results that were used most lately. To know which
+those are, a clock ticks about 32 times while the pools fill, and each use of a result is stamped
+with it. What is kept moves to the front of its pool, so every reference changes.
+
+`make_room` only begins the work. `catch_up` does the marking, and refills the hash tables, a slice
+at a time. The cells can be read meanwhile.
+"""
+
+import numpy as np
+
+from lifescope.engine.algorithms.hashlife import compiled, garbage, small_leaves, tables
+from lifescope.engine.algorithms.hashlife.kernel import PLANE_WORDS, kernel_for
+from lifescope.engine.algorithms.hashlife.pool import Pool
+from lifescope.engine.algorithms.hashlife.tables import CLOCK, LEAVES, NODE_INTS, NODES
+from lifescope.engine.codegen.layout import LEAF_WORDS
+from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.quadtree import LEAF_LEVEL, Nodes, Quadtree
+from lifescope.engine.rules import Rule
+from lifescope.engine.system.errors import Advice, LimitError
+from lifescope.engine.system.memory import Budget, describe_bytes
+
+_FIRST_CAPACITY = 1 << 13
+_MAX_CAPACITY = 1 << 30
+_ITEMS_PER_SLICE = 1 << 18
+_POOLS_SHARE = 0.85  # The rest of the budget is for the tree that is drawn and saved.
+_KEPT_SHARE = 0.4  # A collection keeps this much of the pools.
+_TICKS_PER_FILLING = 32
+_MAX_CLOCK = (1 << 15) - 1
+
+
+class Memo:
+    """Holds one root, whose references stay valid until `make_room` is called."""
+
+    def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
+        self.budget = budget
+        self._rule = rule
+        self.collections = 0
+        self._kernel = kernel_for(rule.circuit)
+        self._has_small_leaves = rule.circuit.lookup is not None
+        self._leaf_level = small_leaves.LEVEL if self._has_small_leaves else LEAF_LEVEL
+        leaf_words = small_leaves.WORDS if self._has_small_leaves else LEAF_WORDS * rule.planes
+        self._state = np.zeros(tables.STATE_WORDS, np.int64)
+        self._address = self._state.ctypes.data
+        self._state[tables.KERNEL] = self._kernel.address
+        self._state[tables.LEAF_WORDS] = leaf_words
+        self._state[tables.FIRST_LEVEL] = self._leaf_level + 1
+        self._nodes = Pool(self._state, NODES, 4 * NODE_INTS)
+        self._leaves = Pool(self._state, LEAVES, 8 * leaf_words)
+        self._pools = self._nodes, self._leaves
+        self._made_at_tick = 0
+        self._marking: garbage.Marking | None = None
+        self._scratch = np.empty((0, compiled.SCRATCH_PER_LEVEL), np.uint8)
+        self._rows = np.zeros(max(rule.planes * PLANE_WORDS, small_leaves.SCRATCH_WORDS), np.int64)
+        self._state[tables.ROWS] = self._rows.ctypes.data
+        self._new_leaves = np.empty((9 * compiled.BATCH, leaf_words), np.int64)
+        self._state[tables.NEW_LEAVES] = self._new_leaves.ctypes.data
+        self._wanted = np.zeros(1, np.int32)
+        self._wanted_at = self._wanted.ctypes.data
+
+        if not self.adopt(cells):
+            raise self.outgrown()
+
+    def adopt(self, cells: Quadtree) -> bool:
+        """Makes these cells the root, beside all that is known. Says whether there was room."""
+        while self._marking:
+            self.catch_up()
+        leaves, levels = self._rule.encode(cells.leaves).transpose(1, 0, 2), cells.levels
+        if self._has_small_leaves:
+            leaves, quarters = small_leaves.split(leaves.transpose(1, 0, 2))
+            levels = quarters, *levels
+        counts = sum(map(len, levels)), len(leaves)
+        needed = [pool.used + count for pool, count in zip(self._pools, counts, strict=True)]
+        if self._bytes(needed) > self._limit:
+            return False
+        wanted = [
+            count + _FIRST_CAPACITY if count > pool.capacity else pool.capacity
+            for pool, count in zip(self._pools, needed, strict=True)
+        ]
+        self._share_out(wanted, least=needed)
+        for pool in self._pools:
+            pool.index(pool.used)
+        # From the leaves up, `references` takes the tree's numbers for a level to our own.
+        leaves = np.ascontiguousarray(leaves)
+        references = np.empty(len(leaves), np.int32)
+        tables.keep_leaves(self._address, leaves.ctypes.data, len(leaves), references.ctypes.data)
+        for nodes in levels:
+            children = np.ascontiguousarray(references[nodes])
+            references = np.empty(len(nodes), np.int32)
+            tables.join_all(self._address, children.ctypes.data, len(nodes), references.ctypes.data)
+        self.root = int(references[cells.root])
+        self.level = cells.level
+        return True
+
+    @property
+    def nbytes(self) -> int:
+        return self._bytes([pool.capacity for pool in self._pools])
+
+    @property
+    def is_full(self) -> bool:
+        return any(pool.is_full for pool in self._pools)
+
+    def outgrown(self) -> LimitError:
+        limit = describe_bytes(self.budget.limit)
+        return LimitError(f"the pattern has outgrown the limit of {limit}", Advice.MORE_MEMORY)
+
+    def quarters(self, node: int) -> list[int]:
+        quarters: list[int] = self._nodes.items[node, :4].tolist()
+        return quarters
+
+    def join(self, *quarters: int) -> int | None:
+        """None if there is no room."""
+        node: int = tables.join(self._address, *quarters)
+        return None if node == tables.ABORT else node
+
+    def result(
+        self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
+    ) -> int | None:
+        """None if there is no room, or it takes more than `work` new results."""
+        state = self._state
+        made = self._nodes.used
+        state[tables.WORK] = work
+        state[tables.ODD] = odd
+        if made - self._made_at_tick > self._limit // self._nodes.cost // _TICKS_PER_FILLING:
+            state[CLOCK] = min(state[CLOCK] + 1, _MAX_CLOCK)
+            self._made_at_tick = made
+        node = self.join(*quarters)
+        if not node:
+            return node
+        if len(self._scratch) <= level:
+            self._scratch = np.empty((level + 1, compiled.SCRATCH_PER_LEVEL), np.uint8)
+            state[tables.SCRATCH] = self._scratch.ctypes.data
+        self._wanted[0] = node
+        if compiled.work_out(self._address, level, exponent, self._wanted_at, 1) == tables.ABORT:
+            return None
+        return int(self._nodes.items[node, tables.RESULT])
+
+    def make_room(self, keep_results: bool = True) -> bool:
+        """Grows a full pool if the budget allows, and else collects. Says whether it collects."""
+        wanted = [
+            min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools
+        ]
+        used = [pool.used for pool in self._pools]
+        if self._bytes(wanted) <= self._limit and max(used) < _MAX_CAPACITY:
+            self._share_out(wanted, least=used)
+            return False
+        if self._bytes(used) <= 0.9 * self._limit and max(used) < _MAX_CAPACITY:
+            self._share_in_proportion(used)
+            return False
+        for pool in self._pools:
+            pool.table[:] = 0
+        room = int(_KEPT_SHARE * self._bytes(used)) if keep_results else 0
+        clock = int(self._state[CLOCK])
+        self._marking = garbage.Marking(self._address, self.root, self._nodes.used, clock, room)
+        return True
+
+    def catch_up(self) -> bool:
+        """Does a slice of what `make_room` began, and says whether squares can be made again."""
+        if self._marking:
+            if self._marking.advance(_ITEMS_PER_SLICE):
+                self._finish_collection()
+            return False
+        for pool in self._pools:
+            if not len(pool.table):
+                # The machine ran out of memory the last time.
+                pool.resize(pool.used)
+            pool.index(_ITEMS_PER_SLICE)
+        return not any(pool.unindexed for pool in self._pools)
+
+    def tree(self) -> Quadtree:
+        """The root's cells, as the bits of their states."""
+        levels: list[Nodes] = []
+        # From the root down, `numbers` has our numbers for the distinct squares of a level.
+        numbers = np.unique([0, self.root])
+        # `places` is scratch, indexed by our numbers. Pages that are never written cost nothing.
+        places = np.zeros(max(pool.used for pool in self._pools), np.int32)
+        for _ in range(self.level - self._leaf_level):
+            children = np.abs(self._nodes.items[numbers, :4]).ravel()
+            order = np.arange(len(children), dtype=np.int32)
+            # Of equal children, one writes its place last, and only that one finds it there again.
+            # This picks the distinct ones without sorting them.
+            places[children] = order
+            places[0] = 0
+            numbers = children[places[children] == order]
+            places[numbers] = order[: len(numbers)]
+            levels.append(places[children].reshape(-1, 4))
+        words: Words = self._leaves.items[numbers].view(np.uint64)
+        if self._has_small_leaves:
+            planes = small_leaves.merged(words, levels.pop(), self._rule.planes)
+        else:
+            planes = words.reshape(len(numbers), -1, LEAF_WORDS).transpose(1, 0, 2)
+        return Quadtree(np.ascontiguousarray(self._rule.decode(planes)), tuple(reversed(levels)))
+
+    @property
+    def _limit(self) -> int:
+        return int(_POOLS_SHARE * self.budget.limit)
+
+    def _bytes(self, counts: list[int]) -> int:
+        return sum(pool.cost * count for pool, count in zip(self._pools, counts, strict=True))
+
+    def _share_out(self, wanted: list[int], least: list[int]) -> None:
+        """Gives each pool what it wants, as far as the budget allows."""
+        extra = [max(0, want - need) for want, need in zip(wanted, least, strict=True)]
+        share = min(1.0, max(0, self._limit - self._bytes(least)) / max(1, self._bytes(extra)))
+        sizes = [
+            min(need + int(more * share), _MAX_CAPACITY)
+            for need, more in zip(least, extra, strict=True)
+        ]
+        # A pool that shrinks goes first, so that the budget holds in between.
+        plans = zip(self._pools, sizes, strict=True)
+        for pool, size in sorted(plans, key=lambda plan: plan[1] - plan[0].capacity):
+            if size != pool.capacity or not len(pool.table):
+                pool.resize(size)
+
+    def _share_in_proportion(self, filled: list[int]) -> None:
+        """Shares the budget out as the pools have been filling."""
+        wanted = [count * self._limit // self._bytes(filled) + 16 for count in filled]
+        self._share_out(wanted, least=[pool.used for pool in self._pools])
+
+    def _finish_collection(self) -> None:
+        filled = [pool.used for pool in self._pools]
+        self._marking = None
+        self.root = garbage.compact(self._address, self.root)
+        for pool in self._pools:
+            pool.table = np.zeros(0, np.int32)
+        self._state[CLOCK] = 1
+        self._made_at_tick = self._nodes.used
+        self.collections += 1
+        self._share_in_proportion(filled)

@@ -1,0 +1,142 @@
+"""The foot of the recursion for a rule that is looked up, in numba.
+
+Looking a cell up costs a hundred times what a gate does, so it pays to remember smaller squares.
+A leaf is then 8×8 cells, a byte each and a word to a row. Four are laid out as 16×16 bytes and
+stepped up to four generations, in which only the cells beside a change are looked up.
+
+Sets of those 256 cells are four words, a bit to a cell and four rows to a word.
+"""
+
+# mypy: allow-untyped-decorators
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.algorithms.hashlife.intrinsics import prefetch
+from lifescope.engine.algorithms.hashlife.tables import (
+    KERNEL,
+    NEW_LEAVES,
+    ROWS,
+    inlined,
+    keep_leaves,
+    leaf_at,
+)
+from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.intrinsics import call, ints_at, words_at
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.quadtree import Nodes
+
+LEVEL = 3
+WORDS = 8
+# The scratch at ROWS, in words: the square, its next generation, and two sets of cells.
+_NEXT, _CHANGED, _CHOSEN = 32, 64, 68
+SCRATCH_WORDS = 72
+
+_LOW_32 = 0xFFFFFFFF
+_LOW_7_BITS = 0x7F7F7F7F7F7F7F7F
+_LOW_48 = 0xFFFFFFFFFFFF
+# For each margin, the cells that lie at least that far inside the square.
+_INSIDE = (
+    np.array(
+        [
+            np.packbits(np.pad(np.ones((16 - 2 * margin,) * 2, bool), margin), bitorder="little")
+            for margin in range(5)
+        ]
+    )
+    .view(np.int64)
+    .ravel()
+)
+
+
+def split(leaves: Words) -> tuple[Words, Nodes]:
+    """From a tree's leaves to small ones, and the four that each is made of."""
+    quarters = bits.unpack(leaves).reshape(-1, 2, 8, 2, 8).swapaxes(2, 3).reshape(-1, 64)
+    return quarters.view(np.uint64), np.arange(len(quarters), dtype=np.int32).reshape(-1, 4)
+
+
+def merged(small: Words, nodes: Nodes, planes: int) -> Words:
+    """The inverse of `split`."""
+    quarters = small.view(np.uint8)[nodes].reshape(-1, 2, 2, 8, 8)
+    return bits.pack(quarters.swapaxes(2, 3).reshape(-1, 256), planes)
+
+
+@inlined
+def _lay_out(state: int, group: Any, square: Any) -> None:
+    for quarter in range(4):
+        leaf = words_at(leaf_at(state, group[quarter]))
+        first = 16 * (quarter >> 1) + (quarter & 1)
+        for row in range(8):
+            square[first + 2 * row] = leaf[row]
+
+
+@inlined
+def _take_middle(square: Any, leaf: Any) -> None:
+    for row in range(8):
+        west, east = square[8 + 2 * row], square[9 + 2 * row]
+        leaf[row] = ((west >> 32) & _LOW_32) | (east << 32)
+
+
+@inlined
+def _occupied(word: int) -> int:
+    """A bit for each of its bytes that is not 0."""
+    top_bits = (((word & _LOW_7_BITS) + _LOW_7_BITS) | word) & ~_LOW_7_BITS
+    # Multiplying gathers them in the top byte.
+    return ((top_bits * 0x0002040810204081) >> 56) & 0xFF
+
+
+@inlined
+def _choose(scratch: Any, margin: int) -> int:
+    """The cells beside a change that are still fresh. Says whether there are any."""
+    for part in range(4):
+        # What runs over a row's end lands in the margin.
+        changed = scratch[_CHANGED + part]
+        scratch[_CHANGED + part] = changed | (changed << 1) | (changed >> 1)
+    any_chosen = 0
+    for part in range(4):
+        rows = scratch[_CHANGED + part]
+        above = (scratch[_CHANGED + part - 1] >> 48) & 0xFFFF if part else 0
+        below = scratch[_CHANGED + part + 1] << 48 if part < 3 else 0
+        near = rows | (rows << 16) | ((rows >> 16) & _LOW_48) | above | below
+        scratch[_CHOSEN + part] = near & _INSIDE[4 * margin + part]
+        any_chosen |= scratch[_CHOSEN + part]
+    return any_chosen
+
+
+@inlined
+def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
+    scratch = words_at(scratch_at)
+    # Empty space stays empty, so at first any other cell counts as a change.
+    for part in range(4):
+        occupied = 0
+        for word in range(8):
+            occupied |= _occupied(scratch[8 * part + word]) << (8 * word)
+        scratch[_CHANGED + part] = occupied
+    for word in range(32):
+        scratch[_NEXT + word] = scratch[word]
+    for margin in range(5 - generations, 5):
+        if not _choose(scratch, margin):
+            return
+        for part in range(4):
+            scratch[_CHANGED + part] = 0
+            chosen = scratch[_CHOSEN + part]
+            if chosen:
+                source = scratch_at + 64 * part
+                changed_at = scratch_at + 8 * (_CHANGED + part)
+                call(kernel, (source, source + 8 * _NEXT, chosen, changed_at))
+        for word in range(32):
+            scratch[word] = scratch[_NEXT + word]
+
+
+@compiled(5)
+def step_small(state: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
+    """As `leaves.step_leaves`, by 0 to 4 generations."""
+    fields = words_at(state)
+    for place in range(4 * count):
+        prefetch(leaf_at(state, ints_at(groups_at)[place]))
+    for group in range(count):
+        _lay_out(state, ints_at(groups_at + 16 * group), words_at(fields[ROWS]))
+        if generations:
+            _step_square(fields[KERNEL], fields[ROWS], generations)
+        _take_middle(words_at(fields[ROWS]), words_at(fields[NEW_LEAVES] + 8 * WORDS * group))
+    return int(keep_leaves(state, fields[NEW_LEAVES], count, results_at))

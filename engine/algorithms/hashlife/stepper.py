@@ -1,0 +1,139 @@
+"""Chooses the size of each jump, and makes it in slices.
+
+A jump is of `2**exponent` generations. The result of a square is only its middle half, so the
+cells are first framed in enough empty space for all that they can grow into:
+
+    ┌───────────────┐
+    │   ┌───────┐   │     The outer square is stepped. The middle one is its result, and the new
+    │   │ ┌───┐ │   │     root. The cells start in the inner one, from where even a signal at the
+    │   │ └───┘ │   │     speed of light cannot leave the middle one in time.
+    │   └───────┘   │
+    └───────────────┘
+
+A slice works out a limited number of new results, and then gives up. The next one starts the same
+jump again from the top, and finds those results in the memo, so it soon reaches where that left
+off. If the memo fills during a jump, it is collected and the jumps get shorter; after two jumps
+without a collection they may get longer again.
+"""
+
+import time
+
+from lifescope.engine.algorithms.hashlife.hashlife import BEYOND_REACH
+from lifescope.engine.algorithms.hashlife.memo import Memo
+from lifescope.engine.grid.quadtree import MAX_LEVEL, Quadtree
+from lifescope.engine.rules import Rule
+from lifescope.engine.system.errors import LimitError
+from lifescope.engine.system.memory import Budget
+
+_SLICE_SECONDS = 0.008
+_FIRST_SLICE_GATES = 200_000
+_LEAST_LEVEL = 7
+
+Square = tuple[list[int], int]
+"""The references of its four quarters, and its level."""
+
+
+class Jumper:
+    def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
+        self.memo = Memo(cells, rule, budget)
+        self._alternates = rule.circuit.alternates
+        self._results_per_slice = _FIRST_SLICE_GATES // max(1, rule.circuit.gates)
+        # Each jump is at most as long as all before it. Progress then shows from the start, and
+        # the jumps begin at multiples of their length, where earlier results fit.
+        self._travelled = 0
+        # The largest exponent that the memo has had room for, and that of an unfinished jump.
+        self._ceiling = MAX_LEVEL
+        self._under_way = MAX_LEVEL
+        self._collections_in_jump = 0
+        self._jumps_without_collection = 0
+
+    def step(self, generation: int, wanted: int) -> int:
+        """Does one slice, and says how many generations were done."""
+        if not self.memo.catch_up():
+            return 0
+        longest = min(wanted, max(1, self._travelled))
+        exponent = min(longest.bit_length() - 1, self._ceiling, self._under_way)
+        self._under_way = exponent
+        before = self._smallest_square()
+        if not self._jump(before, exponent, odd=self._alternates and generation % 2 == 1):
+            if self.memo.is_full:
+                self._make_room(exponent)
+            return 0
+
+        self._note_finished_jump(exponent)
+        length = 1 << exponent
+        keeps_parity = exponent > 0 or not self._alternates
+        if wanted >= BEYOND_REACH and keeps_parity and self._smallest_square() == before:
+            # Equal squares have equal references, so every further jump would change nothing.
+            return wanted - wanted % length
+        return length
+
+    def _note_finished_jump(self, exponent: int) -> None:
+        self._jumps_without_collection += 1
+        if self._collections_in_jump:
+            self._jumps_without_collection = 0
+        if self._jumps_without_collection >= 2 and exponent == self._ceiling:
+            self._ceiling += 1
+            self._jumps_without_collection = 0
+        self._under_way = MAX_LEVEL
+        self._collections_in_jump = 0
+        self._travelled += 1 << exponent
+
+    def _make_room(self, exponent: int) -> None:
+        # If a single generation has not fitted beside the kept results, try it once without.
+        is_last_try = exponent == 0 and self._collections_in_jump > 0
+        if exponent == 0 and self._collections_in_jump > 2:
+            self._collections_in_jump = 0
+            raise self.memo.outgrown()
+        if self.memo.make_room(keep_results=not is_last_try):
+            self._collections_in_jump = 1 if exponent else self._collections_in_jump + 1
+            self._ceiling = max(0, exponent - 1)
+
+    def _jump(self, square: Square, exponent: int, odd: bool) -> bool:
+        """Says whether it got there, in which case the memo has a new root."""
+        memo = self.memo
+        quarters, level = square
+        for _ in range(max(2, exponent + 3 - level)):
+            quarters = self._framed(quarters)
+            level += 1
+            if len(quarters) < 4:
+                return False
+        if level > MAX_LEVEL:
+            raise LimitError(f"HashLife ends at 2^{MAX_LEVEL - 3} generations a jump, or cells out")
+
+        started = time.perf_counter()
+        root = memo.result(quarters, level, exponent, odd, self._results_per_slice)
+        if root is not None:
+            memo.root = root
+            memo.level = level - 1
+        elif not memo.is_full:
+            pace = _SLICE_SECONDS / (time.perf_counter() - started)
+            self._results_per_slice = max(1000, int(self._results_per_slice * min(pace, 1.5)))
+        return root is not None
+
+    def _framed(self, quarters: list[int]) -> list[int]:
+        """The quarters of a square twice as wide, round this one. Fewer if the memo is full."""
+        north_west, north_east, south_west, south_east = quarters
+        framed = [
+            self.memo.join(0, 0, 0, north_west),
+            self.memo.join(0, 0, north_east, 0),
+            self.memo.join(0, south_west, 0, 0),
+            self.memo.join(south_east, 0, 0, 0),
+        ]
+        return [node for node in framed if node is not None]
+
+    def _smallest_square(self) -> Square:
+        """The root, less any empty frame."""
+        quarters = self.memo.quarters(self.memo.root)
+        level = self.memo.level
+        while level > _LEAST_LEVEL and (middle := self._middle(quarters)):
+            quarters = middle
+            level -= 1
+        return quarters, level
+
+    def _middle(self, quarters: list[int]) -> list[int] | None:
+        """The quarters of the middle half, if all the cells lie there."""
+        parts = [self.memo.quarters(quarter) for quarter in quarters]
+        # The inner corner of the north-western quarter is its south-eastern one, and so on.
+        middle = [part.pop(3 - quarter) for quarter, part in enumerate(parts)]
+        return None if any(map(any, parts)) else middle

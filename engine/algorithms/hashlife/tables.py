@@ -1,0 +1,305 @@
+"""Storing each square once, in numba.
+
+Squares live in two pools, one of leaves and one of nodes. A reference is 0 for an empty square of
+any level, n > 0 for node n, and -n for leaf n. Children always have lower numbers than their
+parents. A node is six 32-bit integers:
+
+    north-west │ north-east │ south-west │ south-east │ result │ clock and tag
+
+The tag says which jump the result is for, and the clock when it was last of use. Each pool has a
+hash table, probed one slot after another, which finds a square from its contents. An entry is the
+square's number with spare bits of its hash above, so most misses never touch the pool.
+
+Every compiled function of this package takes `state`, the address of the words that are named
+below, which `memo.py` sets up. None allocates. One that finds a pool full, or its share of work
+done, answers ABORT, and all that was remembered stays valid; the caller makes room and asks again.
+"""
+
+# mypy: allow-untyped-decorators
+from typing import Any
+
+from numba import njit
+
+from lifescope.engine.algorithms.hashlife.intrinsics import either, prefetch
+from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.intrinsics import ints_at, words_at
+
+# The state begins with six words for each pool, at NODES and at LEAVES.
+ITEMS, TABLE, SLOTS, USED, CAPACITY, NUMBER_MASK = range(6)
+NODES = 0
+LEAVES = 6
+# Then come the leaf kernel's address, the words in a leaf, the number of new results that may
+# still be worked out, the clock, and whether the jump starts from an odd generation.
+KERNEL, LEAF_WORDS, WORK, CLOCK, ODD = range(12, 17)
+# Next are the addresses of scratch: the recursion's lists, the kernel's rows, and the cells of
+# leaves that have yet to be stored.
+SCRATCH, ROWS, NEW_LEAVES = range(17, 20)
+# Then the level of the smallest nodes, which is lower for `small_leaves.py`.
+FIRST_LEVEL = 20
+# The rest holds the hashes of the searches that are under way together.
+_HASHES = 21
+_TOGETHER = 32  # A processor ignores requests for memory beyond about this many.
+STATE_WORDS = _HASHES + _TOGETHER
+
+NORTH_WEST, NORTH_EAST, SOUTH_WEST, SOUTH_EAST, RESULT, CLOCK_AND_TAG = range(6)
+NODE_INTS = 6
+TAG_MASK = 0xFFFF
+CLOCK_SHIFT = 16
+
+ABORT = -(1 << 31)
+
+GUESSED_SLOTS = 4
+"""A guess looks at this many slots in a row, so a table has as many to spare at its end."""
+
+_MIX = 0x2545F4914F6CDD1D
+_LOW_32 = 0xFFFFFFFF
+_LOW_31 = 0x7FFFFFFF
+
+inlined = njit(_nrt=False, forceinline=True)
+
+
+@inlined
+def _folded(word: int) -> int:
+    """Multiplying only carries a bit upwards, so the upper half is first copied down."""
+    return word ^ ((word >> 32) & _LOW_32)
+
+
+@inlined
+def _hash_of_four(first: int, second: int, third: int, fourth: int) -> int:
+    mixed = (
+        first * 0x61C8864680B583EB
+        + second * 0x3D4D51C2D82B14B1
+        + third * 0x165667B19E3779F9
+        + fourth
+    )
+    return int(_folded(mixed) * _MIX)
+
+
+@inlined
+def _leaf_hash(words: Any, count: int) -> int:
+    mixed = 0
+    # A plane's four words are multiplied at the same time, not each after the one before.
+    for plane in range(0, count, 4):
+        mixed = _hash_of_four(
+            _folded(words[plane]),
+            _folded(words[plane + 1]),
+            _folded(words[plane + 2]),
+            _folded(words[plane + 3]) + _folded(mixed),
+        )
+    return mixed
+
+
+@inlined
+def _first_slot(pool: Any, hashed: int) -> tuple[int, int]:
+    """Where the search for a hash starts, and the spare bits that its entries carry."""
+    # The top 31 bits are taken as a fraction of the table, which may thus have any size.
+    slot = (((hashed >> 33) & _LOW_31) * pool[SLOTS]) >> 31
+    return slot, (hashed >> 2) & _LOW_31 & ~pool[NUMBER_MASK]
+
+
+@inlined
+def _next_slot(pool: Any, slot: int) -> int:
+    return slot + 1 if slot + 1 < pool[SLOTS] else 0
+
+
+@compiled(5)
+def join(state: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
+    """The one node with these quarters."""
+    if not (north_west | north_east | south_west | south_east):
+        return 0
+    pool = words_at(state)
+    nodes = ints_at(pool[ITEMS])
+    table = ints_at(pool[TABLE])
+    slot, hash_bits = _first_slot(
+        pool, _hash_of_four(north_west, north_east, south_west, south_east)
+    )
+    while table[slot]:
+        # If the entry has the same spare bits, they cancel and leave a number.
+        found = table[slot] ^ hash_bits
+        if found <= pool[NUMBER_MASK]:
+            at = found * NODE_INTS
+            if (
+                nodes[at + NORTH_WEST] == north_west
+                and nodes[at + NORTH_EAST] == north_east
+                and nodes[at + SOUTH_WEST] == south_west
+                and nodes[at + SOUTH_EAST] == south_east
+            ):
+                return int(found)
+        slot = _next_slot(pool, slot)
+
+    new = pool[USED]
+    if new == pool[CAPACITY]:
+        return ABORT
+    pool[USED] = new + 1
+    table[slot] = new | hash_bits
+    at = new * NODE_INTS
+    nodes[at + NORTH_WEST] = north_west
+    nodes[at + NORTH_EAST] = north_east
+    nodes[at + SOUTH_WEST] = south_west
+    nodes[at + SOUTH_EAST] = south_east
+    nodes[at + RESULT] = 0
+    nodes[at + CLOCK_AND_TAG] = 0
+    return int(new)
+
+
+@inlined
+def leaf_at(state: int, reference: int) -> int:
+    """A leaf's address. Its reference is its number negated."""
+    fields = words_at(state)
+    return int(fields[LEAVES + ITEMS] - 8 * fields[LEAF_WORDS] * reference)
+
+
+@inlined
+def _keep_leaf(state: int, cells: Any, hashed: int) -> int:
+    """The one leaf with these cells."""
+    pool = words_at(state + 8 * LEAVES)
+    leaf_words = words_at(state)[LEAF_WORDS]
+    table = ints_at(pool[TABLE])
+    filled = 0
+    for word in range(leaf_words):
+        filled |= cells[word]
+    if not filled:
+        return 0
+    slot, hash_bits = _first_slot(pool, hashed)
+    while table[slot]:
+        found = table[slot] ^ hash_bits
+        if found <= pool[NUMBER_MASK]:
+            other = words_at(leaf_at(state, -found))
+            differs = 0
+            for word in range(leaf_words):
+                differs |= cells[word] ^ other[word]
+            if not differs:
+                return int(-found)
+        slot = _next_slot(pool, slot)
+
+    new = pool[USED]
+    if new == pool[CAPACITY]:
+        return ABORT
+    pool[USED] = new + 1
+    table[slot] = new | hash_bits
+    stored = words_at(leaf_at(state, -new))
+    for word in range(leaf_words):
+        stored[word] = cells[word]
+    return int(-new)
+
+
+@inlined
+def four_at(references: Any, at: int) -> tuple[int, int, int, int]:
+    # Adding 0 widens each to 64 bits.
+    return (
+        references[at] + 0,
+        references[at + 1] + 0,
+        references[at + 2] + 0,
+        references[at + 3] + 0,
+    )
+
+
+@inlined
+def quarters_of(nodes: Any, node: int) -> tuple[int, int, int, int]:
+    quarters: tuple[int, int, int, int] = four_at(nodes, node * NODE_INTS)
+    return quarters
+
+
+@inlined
+def _differ(first_at: int, second_at: int) -> int:
+    """Whether the four references at each address differ. They are compared as two words."""
+    first = words_at(first_at)
+    second = words_at(second_at)
+    return int((first[0] ^ second[0]) | (first[1] ^ second[1]))
+
+
+@inlined
+def _guess(pool: Any, hashed: int) -> int:
+    """The number of the square that most likely has this hash, or 0. It takes no branches."""
+    slot, hash_bits = _first_slot(pool, hashed)
+    guess = 0
+    for later in range(GUESSED_SLOTS - 1, -1, -1):
+        found = ints_at(pool[TABLE])[slot + later] ^ hash_bits
+        guess = either(found <= pool[NUMBER_MASK], found, guess)
+    return guess
+
+
+@inlined
+def _ask_for_slot(pool: Any, hashed: int) -> None:
+    slot, _ = _first_slot(pool, hashed)
+    prefetch(pool[TABLE] + 4 * slot)
+
+
+@compiled(4)
+def join_all(state: int, groups_at: int, count: int, joined_at: int) -> int:
+    """Joins `count` groups of four quarters, and writes their nodes. Gives 0 or ABORT.
+
+    A search waits for memory twice: for a slot, and then for the node that the slot names. So
+    each pass asks for what the next will need, and many searches wait together.
+    """
+    pool = words_at(state)
+    nodes_at = pool[ITEMS]
+    hashes = words_at(state + 8 * _HASHES)
+    groups = ints_at(groups_at)
+    joined = ints_at(joined_at)
+    for first in range(0, count, _TOGETHER):
+        end = min(first + _TOGETHER, count)
+        for group in range(first, end):
+            hashes[group - first] = _hash_of_four(*four_at(groups, 4 * group))
+            _ask_for_slot(pool, hashes[group - first])
+        for group in range(first, end):
+            joined[group] = _guess(pool, hashes[group - first])
+            prefetch(nodes_at + 4 * NODE_INTS * joined[group])
+        # A guess of 0 is right for an empty group, as node 0 has empty quarters.
+        for group in range(first, end):
+            if _differ(groups_at + 16 * group, nodes_at + 4 * NODE_INTS * joined[group]):
+                joined[group] = join(state, *four_at(groups, 4 * group))
+                if joined[group] == ABORT:
+                    return ABORT
+    return 0
+
+
+@compiled(4)
+def keep_leaves(state: int, cells_at: int, count: int, leaves_at: int) -> int:
+    """As `join_all`, but makes leaves from their words."""
+    pool = words_at(state + 8 * LEAVES)
+    leaf_words = words_at(state)[LEAF_WORDS]
+    hashes = words_at(state + 8 * _HASHES)
+    kept = ints_at(leaves_at)
+    for first in range(0, count, _TOGETHER):
+        end = min(first + _TOGETHER, count)
+        for leaf in range(first, end):
+            cells = words_at(cells_at + 8 * leaf_words * leaf)
+            hashes[leaf - first] = _leaf_hash(cells, leaf_words)
+            _ask_for_slot(pool, hashes[leaf - first])
+        for leaf in range(first, end):
+            prefetch(leaf_at(state, -_guess(pool, hashes[leaf - first])))
+        for leaf in range(first, end):
+            cells = words_at(cells_at + 8 * leaf_words * leaf)
+            kept[leaf] = _keep_leaf(state, cells, hashes[leaf - first])
+            if kept[leaf] == ABORT:
+                return ABORT
+    return 0
+
+
+@inlined
+def _hash_of(state: int, which: int, number: int) -> int:
+    items_at = words_at(state + 8 * which)[ITEMS]
+    if which == NODES:
+        return int(_hash_of_four(*quarters_of(ints_at(items_at), number)))
+    leaf_words = words_at(state)[LEAF_WORDS]
+    return int(_leaf_hash(words_at(items_at + 8 * leaf_words * number), leaf_words))
+
+
+@compiled(4)
+def index(state: int, which: int, start: int, stop: int) -> int:
+    """Enters that range of numbers in the table of NODES or of LEAVES."""
+    pool = words_at(state + 8 * which)
+    table = ints_at(pool[TABLE])
+    hashes = words_at(state + 8 * _HASHES)
+    for first in range(start, stop, _TOGETHER):
+        end = min(first + _TOGETHER, stop)
+        for number in range(first, end):
+            hashes[number - first] = _hash_of(state, which, number)
+            _ask_for_slot(pool, hashes[number - first])
+        for number in range(first, end):
+            slot, hash_bits = _first_slot(pool, hashes[number - first])
+            while table[slot]:
+                slot = _next_slot(pool, slot)
+            table[slot] = number | hash_bits
+    return 0

@@ -1,0 +1,252 @@
+"""The loops round a rule's two kernels, which are the same for every rule.
+
+A band is stepped in one pass down its rows. Each row that comes into reach has its totals put in a
+ring, and completes the sums of the row that lies a radius above it. All of that is kept in the
+thread's scratch, so a pass can be broken off after any row and taken up again:
+
+    │ taps' addresses │ the ring's addresses │ two rows of sums for each stencil │ the ring │
+"""
+
+from typing import Any
+
+from numba import njit
+
+from lifescope.engine.algorithms.larger_than_life import records
+from lifescope.engine.algorithms.larger_than_life.records import (
+    BOXES,
+    CELLS,
+    HEIGHT,
+    MAY_LIVE,
+    MAY_LIVE_STRIDE,
+    OVERRUN,
+    PARITY,
+    REACH_X,
+    REACH_Y,
+    SIZE,
+    STRIDE,
+    WIDTH,
+    WRAPS_X,
+    WRAPS_Y,
+)
+from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.intrinsics import bytes_at, call, words_at
+
+# The words of a job, which says all that depends on the rule. Three words for each tap follow:
+# the number of its direction, how many rows back it lies, and its offset in bytes.
+(
+    TOTALS_KERNEL,
+    SUMS_KERNEL,
+    OUTCOMES,
+    ZEROS,
+    DIRECTIONS,
+    TAPS_STATES,
+    TAP_BYTES,
+    SUM_BYTES,
+    STARTING_SUMS,
+    CARRIES_TWO_ROWS,
+    TAP_COUNT,
+    CELL_COST,
+    TAPS,
+) = range(13)
+
+helper: Any = njit(nogil=True, _nrt=False)
+margin_for = helper(records.margin_for)
+box_of = helper(records.box_of)
+has_room = helper(records.has_room)
+area_to_step = helper(records.area_to_step)
+
+
+def row_length(width: int, reach: int) -> int:
+    """Of a row of totals, in cells. It has `OVERRUN` to spare before those in reach."""
+    return (width + 2 * reach + 5 * OVERRUN) // OVERRUN * OVERRUN
+
+
+_row_length = helper(row_length)
+
+
+@helper  # type: ignore[untyped-decorator]
+def _source_row(record: Any, side: int, y: int, zeros: int) -> int:
+    """Return the address of row `y`. If the row wraps round, first fill in its margins."""
+    width, height, reach = record[WIDTH], record[HEIGHT], record[REACH_X]
+    if not 0 <= y < height:
+        if not record[WRAPS_Y]:
+            return zeros
+        y += height if y < 0 else -height
+    address: int = record[CELLS + side] + y * record[STRIDE]
+    if not record[WRAPS_X]:
+        return address
+    cells = bytes_at(address)
+    for x in range(reach):
+        cells[width + x] = cells[x]
+    for x in range(-reach, 0):
+        cells[x] = cells[width + x]
+    return address
+
+
+@compiled(9, "void")
+def step_rows(
+    job_at: int,
+    record_at: int,
+    side: int,
+    scratch: int,
+    left: int,
+    right: int,
+    top: int,
+    first: int,
+    end: int,
+) -> None:
+    """Part of the pass for the band that starts at `top`. `first` and `end` are the rows that are
+    completed, counting those above the band whose sums lead up to it, from `top - 2 * radius`."""
+    job, record = words_at(job_at), words_at(record_at)
+    radius, reach, stride = record[REACH_Y], record[REACH_X], record[STRIDE]
+    directions, tap_count, size = job[DIRECTIONS], job[TAP_COUNT], job[TAP_BYTES]
+    slots = 2 * radius + 4
+    margin = margin_for(reach)
+    length = _row_length(right - left, reach)
+    sums_bytes = length * job[SUM_BYTES]
+    lines_at = scratch + 8 * tap_count
+    sums_at = (lines_at + 8 * directions * slots + OVERRUN) // OVERRUN * OVERRUN
+    ring_at = sums_at + 4 * sums_bytes
+    taps, lines = words_at(scratch), words_at(lines_at)
+    zeros = job[ZEROS] + OVERRUN * size
+    seen = margin + (right - left + OVERRUN - 1) // OVERRUN * OVERRUN + reach
+
+    if first == top - 2 * radius:
+        for line in range(directions * slots):
+            lines[line] = zeros
+        sums, starting = words_at(sums_at), job[STARTING_SUMS]
+        for word in range(4 * sums_bytes // 8):
+            sums[word] = starting
+    if not record[WRAPS_Y]:
+        # Empty rows that come first add nothing.
+        first = max(first, min(top, box_of(record, side)[1] - radius))
+
+    slot = (first + 2 * radius) % slots
+    for y in range(first, end):
+        source = _source_row(record, side, y + radius, zeros + margin - left) + left - margin
+        for direction in range(directions):
+            line = directions * slot + direction
+            lines[line] = ring_at + (line * length + OVERRUN) * size
+        if job[TAPS_STATES]:
+            lines[directions * slot] = source
+        if directions > job[TAPS_STATES]:
+            above = lines_at + 8 * directions * ((slot if slot else slots) - 1)
+            call(job[TOTALS_KERNEL], (source, seen, lines_at + 8 * directions * slot, above))
+
+        for tap in range(tap_count):
+            back = slot - job[TAPS + 3 * tap + 1]
+            line = directions * (back + slots if back < 0 else back) + job[TAPS + 3 * tap]
+            taps[tap] = lines[line] + margin * size + job[TAPS + 3 * tap + 2]
+        # Rows above the band are written to its first, which is then written again.
+        row = max(y, top)
+        turn = y & job[CARRIES_TWO_ROWS]
+        arguments = (
+            scratch,
+            right - left,
+            record[CELLS + side] + row * stride + left,
+            record[CELLS + 1 - side] + row * stride + left,
+            record[MAY_LIVE] + row * record[MAY_LIVE_STRIDE] + left,
+            sums_at + turn * sums_bytes,
+            sums_at + (turn ^ job[CARRIES_TWO_ROWS]) * sums_bytes,
+            2 * sums_bytes,
+            -((y + record[PARITY]) & 1),
+            job[OUTCOMES],
+        )
+        call(job[SUMS_KERNEL], arguments)
+        slot = slot + 1 if slot + 1 < slots else 0
+
+
+@compiled(6, "void")
+def find_box(record_at: int, side: int, left: int, top: int, right: int, bottom: int) -> None:
+    """Of a side that is empty outside that area. It goes by words, so it may be a little loose."""
+    record = words_at(record_at)
+    start, end = left // 8, (right + 7) // 8
+    west, north, east, south = end, 0, start, 0
+    for y in range(top, bottom):
+        row = words_at(record[CELLS + side] + y * record[STRIDE])
+        first, last = start, end
+        while first < end and row[first] == 0:
+            first += 1
+        if first < end:
+            while last > east and row[last - 1] == 0:
+                last -= 1
+            west, east = min(west, first), max(east, last)
+            north, south = north if south else y, y + 1
+    at = BOXES + 4 * side
+    record[at], record[at + 1] = 8 * west, north
+    record[at + 2], record[at + 3] = min(8 * east, record[WIDTH]), south
+
+
+@compiled(8)
+def step_patches(
+    job_at: int,
+    table: int,
+    count: int,
+    side: int,
+    scratch: int,
+    wanted: int,
+    most_each: int,
+    most_in_all: int,
+) -> int:
+    """Whole generations, while there is room and the work allows. Says how many."""
+    cell_cost = words_at(job_at)[CELL_COST]
+    spent = 0
+    for done in range(wanted):
+        work = 0
+        for number in range(count):
+            record = words_at(table + 8 * SIZE * number)
+            box = box_of(record, side)
+            if not has_room(record, box):
+                return done
+            left, top, right, bottom = area_to_step(record, box, box_of(record, 1 - side))
+            own = cell_cost * (right - left + OVERRUN) * (bottom - top + 2 * record[REACH_Y])
+            if own > most_each:
+                return done
+            work += own
+        if spent >= most_in_all:
+            return done
+        spent += work
+        for number in range(count):
+            at = table + 8 * SIZE * number
+            record = words_at(at)
+            boxes = box_of(record, side), box_of(record, 1 - side)
+            left, top, right, bottom = area_to_step(record, boxes[0], boxes[1])
+            if top < bottom:
+                first = top - 2 * record[REACH_Y]
+                step_rows(job_at, at, side, scratch, left, right, top, first, bottom)
+                find_box(at, 1 - side, left, top, right, bottom)
+        side = 1 - side
+    return wanted
+
+
+@compiled(10, "void")
+def step_packed(
+    kernel: int,
+    cells: int,
+    spare: int,
+    may_live: int,
+    rows: int,
+    stride: int,
+    width: int,
+    wraps: int,
+    radius: int,
+    depth: int,
+) -> None:
+    """A band of `sliced.py`, from `cells` to `spare` and back for `depth` generations."""
+    whole, rest = width // 64, width % 64
+    for done in range(depth):
+        top, bottom = (done + 1) * radius, rows - done * radius
+        for y in range(top, bottom if wraps else top):
+            # Each end of the row is continued with the cells of the other.
+            row = words_at(cells + 8 * (y * stride + 1))
+            if rest:
+                low = (1 << rest) - 1
+                last = row[whole] & low
+                row[-1] = (last << (64 - rest)) | ((row[whole - 1] >> rest) & ~(-1 << (64 - rest)))
+                row[whole], row[whole + 1] = last | (row[0] << rest), (row[0] >> (64 - rest)) & low
+            else:
+                row[-1], row[whole] = row[whole - 1], row[0]
+        first = 8 * (top * stride + 1)
+        arrays = cells + first, spare + first, may_live + first
+        call(kernel, (*arrays, stride, bottom - top, stride - 2))
+        cells, spare = spare, cells

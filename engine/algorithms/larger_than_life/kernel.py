@@ -1,0 +1,250 @@
+"""The two inner loops that follow a rule's recipe, each along one row.
+
+states ──► values, and their running totals ──► taps + the sums above ──► next states
+       └──────────── totals_kernel ──────────┘ └───────────── sums_kernel ────────────┘
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial, reduce
+from itertools import groupby
+from typing import Any
+
+from llvmlite import ir
+
+from lifescope.engine.algorithms.larger_than_life.recipe import EAST, PLAIN, Recipe, Tap, recipe_for
+from lifescope.engine.codegen.native import WORD, Function, Kernel
+from lifescope.engine.rules.ranged import Ranged, Spans
+
+_REGISTER_BYTES = 16
+_FEW_TAPS = 24  # More are left in a loop, which wider vectors then repay.
+_FEW_SPANS = 24  # More are looked up in a table.
+
+
+class _Lanes(Function):
+    """A function over vectors of `count` cells, each a number of one, two or four bytes."""
+
+    def __init__(self, arguments: int, count: int) -> None:
+        super().__init__(arguments)
+        self.count = count
+
+    def numbers(self, size: int) -> Any:
+        return ir.VectorType(ir.IntType(8 * size), self.count)
+
+    def all_of(self, number: int, size: int = 1) -> Any:
+        return self.numbers(size)([number % 256**size] * self.count)
+
+    def _pointer(self, row: Any, x: Any, size: int) -> Any:
+        start = self.builder.inttoptr(row, ir.IntType(8 * size).as_pointer())
+        return self.builder.bitcast(self.builder.gep(start, [x]), self.numbers(size).as_pointer())
+
+    def read(self, row: Any, x: Any, size: int = 1) -> Any:
+        return self.builder.load(self._pointer(row, x, size), align=1)
+
+    def write(self, row: Any, x: Any, numbers: Any) -> None:
+        size = numbers.type.element.width // 8
+        self.builder.store(numbers, self._pointer(row, x, size), align=1)
+
+    def address(self, table: Any, index: Any) -> Any:
+        return self.builder.load(
+            self.builder.inttoptr(self.offset(table, index), WORD.as_pointer())
+        )
+
+    def widened(self, numbers: Any, size: int) -> Any:
+        return self.builder.sext(numbers, self.numbers(size))
+
+    def where(self, comparison: str, numbers: Any, number: int) -> Any:
+        """Bytes of all ones where it holds."""
+        size = numbers.type.element.width // 8
+        holds = self.builder.icmp_unsigned(comparison, numbers, self.all_of(number, size))
+        return self.widened(holds, 1)
+
+    def either(self, mask: Any, chosen: Any, other: Any) -> Any:
+        builder = self.builder
+        return builder.or_(builder.and_(mask, chosen), builder.and_(builder.not_(mask), other))
+
+    def shuffled(self, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+        return self.builder.shuffle_vector(first, second, self.numbers(4)(list(lanes)))
+
+    def looked_up(self, table: Any, indices: Any) -> Any:
+        """A byte for each lane."""
+        builder = self.builder
+        start = builder.inttoptr(table, ir.IntType(8).as_pointer())
+        found = self.all_of(0)
+        for lane in map(WORD, range(self.count)):
+            index = builder.zext(builder.extract_element(indices, lane), WORD)
+            found = builder.insert_element(found, builder.load(builder.gep(start, [index])), lane)
+        return found
+
+    def along(self, length: Any, body: Callable[..., list[Any]], *start: Any) -> None:
+        """`body` takes x and any values of its own, and gives their next ones."""
+
+        def once(x: Any, *values: Any) -> tuple[Any, list[Any]]:
+            following = body(x, *values)
+            x = self.builder.add(x, WORD(self.count))
+            return self.builder.icmp_signed("<", x, length), [x, *following]
+
+        self.loop([WORD(0), *start], once, copies=2 if self.count <= _REGISTER_BYTES else 1)
+
+
+def taps_states(recipe: Recipe) -> bool:
+    """Whether the rows of states serve as their own values."""
+    return recipe.values == (0, 1) and recipe.tap_bytes == 1
+
+
+@lru_cache(maxsize=64)
+def totals_kernel(recipe: Recipe) -> Kernel:
+    """`kernel(states, length, rows, rows_above)`
+
+    `rows` has an address to write to for each of the recipe's directions, and `rows_above` what it
+    had for the row before.
+    """
+    size = recipe.tap_bytes
+    function = _Lanes(4, _REGISTER_BYTES // size)
+    builder, count = function.builder, function.count
+    source, length, rows, rows_above = function.arguments
+    directions = recipe.directions
+    targets = [function.address(rows, index) for index in range(len(directions))]
+    above = [function.address(rows_above, index) for index in range(len(directions))]
+    is_plain_tapped = any(tap.direction == PLAIN for taps in recipe.stencils for tap in taps)
+    zeros = function.all_of(0, size)
+
+    def values_of(states: Any) -> Any:
+        if recipe.values == (0, 1):
+            return builder.zext(states, function.numbers(size))
+        parts = (
+            builder.and_(function.where("==", states, state), function.all_of(value))
+            for state, value in enumerate(recipe.values)
+            if value
+        )
+        return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
+
+    def body(x: Any, *before: Any) -> list[Any]:
+        """`before` has each round's sums for the last vector, and then its totals."""
+        values = values_of(function.read(source, x))
+        rounds = [values]
+        for direction, target, earlier in zip(directions, targets, above, strict=True):
+            if direction == EAST:
+                # Each round doubles the number of cells that a lane has added up.
+                for power, last in enumerate(before[:-1]):
+                    lanes = range(count - 2**power, 2 * count - 2**power)
+                    shifted = function.shuffled(last, rounds[-1], lanes)
+                    rounds.append(builder.add(rounds[-1], shifted))
+                rounds[-1] = builder.add(rounds[-1], before[-1])
+                function.write(target, x, rounds[-1])
+            elif direction != PLAIN:
+                behind = function.read(earlier, builder.sub(x, WORD(direction[0])), size)
+                function.write(target, x, builder.add(values, behind))
+            elif is_plain_tapped and not taps_states(recipe):
+                function.write(target, x, values)
+        return rounds[: len(before)]
+
+    function.along(length, body, *[zeros] * (count.bit_length() if EAST in directions else 0))
+    return Kernel(function)
+
+
+@lru_cache(maxsize=64)
+def sums_kernel(rule: Ranged) -> Kernel:
+    """`kernel(taps, length, states, target, may_live, sums, sums_above, apart, odd, outcomes)`
+
+    `taps` has each tap's address for the first cell. `sums` is replaced by this row's. It holds
+    those of two rows up if the recipe carries them, and is otherwise the same as `sums_above`.
+    A second stencil's are `apart` bytes further on, and `odd` is all ones if the first cell has it.
+    """
+    recipe = recipe_for(rule)
+    is_unrolled = recipe.tap_count <= _FEW_TAPS
+    function = _Lanes(10, 32 if is_unrolled else 64 // recipe.tap_bytes)
+    builder = function.builder
+    taps, length, source, target, may_live, own, above, apart, odd, outcomes = function.arguments
+    size = recipe.sum_bytes
+    addresses = [function.address(taps, tap) for tap in range(recipe.tap_count * is_unrolled)]
+
+    def add_taps(x: Any, numbers: range) -> Any:
+        if is_unrolled:
+            parts = (function.read(addresses[tap], x, recipe.tap_bytes) for tap in numbers)
+            return reduce(builder.add, parts)
+
+        def add_one(tap: Any, total: Any) -> tuple[Any, list[Any]]:
+            part = function.read(function.address(taps, tap), x, recipe.tap_bytes)
+            tap = builder.add(tap, WORD(1))
+            return builder.icmp_signed("<", tap, WORD(numbers.stop)), [
+                tap,
+                builder.add(total, part),
+            ]
+
+        return function.loop([WORD(numbers.start), function.all_of(0, recipe.tap_bytes)], add_one)[
+            1
+        ]
+
+    def change_from(x: Any, stencil: Sequence[Tap], first: int) -> Any:
+        total = function.all_of(0, recipe.tap_bytes)
+        for weight, alike in groupby(tap.weight for tap in stencil):
+            numbers = range(first, first + len(list(alike)))
+            first = numbers.stop
+            part = builder.mul(add_taps(x, numbers), function.all_of(weight, recipe.tap_bytes))
+            total = builder.add(total, part)
+        return function.widened(total, size)
+
+    def sums_of(x: Any, kind: int) -> Any:
+        rows = [builder.add(row, apart) if kind else row for row in (above, own)]
+        sums = change_from(x, recipe.stencils[kind], kind * len(recipe.stencils[0]))
+        for row, times in zip(rows, recipe.carry, strict=True):
+            if times:
+                carried = builder.mul(function.read(row, x, size), function.all_of(times, size))
+                sums = builder.add(sums, carried)
+        function.write(rows[1], x, sums)
+        return sums
+
+    def body(x: Any) -> list[Any]:
+        sums = sums_of(x, 0)
+        if len(recipe.stencils) == 2:
+            first = function.repeated(builder.trunc(odd, ir.IntType(8)), function.count).value
+            is_odd = builder.xor(first, function.numbers(1)([0, 255] * (function.count // 2)))
+            sums = function.either(function.widened(is_odd, size), sums_of(x, 1), sums)
+        states = _next_states(function, rule, function.read(source, x), sums, outcomes)
+        function.write(target, x, builder.and_(states, function.read(may_live, x)))
+        return []
+
+    function.along(length, body)
+    return Kernel(function)
+
+
+def _has_few_spans(rule: Ranged) -> bool:
+    return len(rule.birth) + len(rule.survival) <= _FEW_SPANS
+
+
+def head_start(rule: Ranged) -> int:
+    """The kernel's sums are this much lower than the recipe's, which saves it a subtraction."""
+    births = rule.counted_from_least(rule.birth)
+    return births[0][0] if births and _has_few_spans(rule) else 0
+
+
+def _next_states(function: _Lanes, rule: Ranged, states: Any, sums: Any, outcomes: Any) -> Any:
+    builder = function.builder
+    if _has_few_spans(rule):
+        born, survives = map(partial(_within, function, rule, sums), (rule.birth, rule.survival))
+    else:
+        # Cells that are past the end of the row may have any sum at all.
+        last = function.all_of(len(rule.sums) - 1, sums.type.element.width // 8)
+        sums = builder.select(builder.icmp_unsigned("<", sums, last), sums, last)
+        flags = function.looked_up(outcomes, sums)
+        born, survives = (
+            function.where("!=", builder.and_(flags, function.all_of(flag)), 0) for flag in (1, 2)
+        )
+    if rule.states == 2:
+        return function.either(states, survives, born)  # `may_live` keeps only the lowest bit.
+    one = function.all_of(1)
+    is_dead = function.where("==", states, 0)
+    lives = function.either(is_dead, born, builder.and_(survives, function.where("==", states, 1)))
+    ends = builder.or_(is_dead, function.where("==", states, rule.last_state))
+    return function.either(lives, one, builder.and_(builder.add(states, one), builder.not_(ends)))
+
+
+def _within(function: _Lanes, rule: Ranged, sums: Any, spans: Spans) -> Any:
+    """Bytes of all ones where the sum lies in one of the spans."""
+    size = sums.type.element.width // 8
+    found = function.all_of(0)
+    for first, last in rule.counted_from_least(spans):
+        # Sums below the span wrap round, and come out above it.
+        beyond = function.builder.sub(sums, function.all_of(first - head_start(rule), size))
+        found = function.builder.or_(found, function.where("<=", beyond, last - first))
+    return found

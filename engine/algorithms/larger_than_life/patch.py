@@ -1,0 +1,181 @@
+"""A rectangle of cells, a byte each, in two generations.
+
+    │ margin │ a row of the patch │ margin │
+
+Margins are empty, unless the patch goes all the way round a torus. Compiled code then copies the
+far ends of the row into them.
+
+A smaller patch may lie across the joined edges of a torus. It is stepped as one rectangle, but
+appears in the world as two or four *pieces*:
+
+    ┌───┬─────────────┬──┐
+    │ 2 │             │1 │
+    ├───┘             └──┤
+    └────────────────────┘
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lifescope.engine.algorithms.larger_than_life import records
+from lifescope.engine.algorithms.larger_than_life.records import ALIGNMENT, OVERRUN, margin_for
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Integers, States
+from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.rules.ranged import Ranged
+
+_SPARE_ROWS = 2  # For vectors that are read past the last row.
+
+
+def _aligned(length: int) -> int:
+    return ALIGNMENT * bits.divided_up(length, ALIGNMENT)
+
+
+def _stride(width: int, rule: Ranged) -> int:
+    return margin_for(rule.reach) + _aligned(width + max(OVERRUN, rule.reach))
+
+
+def patch_bytes(rect: Rect, rule: Ranged, topology: Topology) -> int:
+    arrays = 3 if topology.mask else 2
+    return arrays * (rect.height + _SPARE_ROWS) * _stride(rect.width, rule)
+
+
+def box_around(states: States) -> Rect | None:
+    rows = np.flatnonzero(states.max(axis=1, initial=0))
+    if not len(rows):
+        return None
+    columns = np.flatnonzero(states.max(axis=0))
+    return Rect.between(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
+
+
+class WrappedPart(NamedTuple):
+    rect: Rect
+    """The part of the world that the piece covers."""
+    corner: tuple[int, int]
+    """Where in the world the patch's corner would be if the whole patch adjoined this piece."""
+
+
+def _pieces_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
+    across, down = (-grid.width, 0, grid.width), (-grid.height, 0, grid.height)
+    copies = [rect] if grid.contains(rect) else [rect.moved(x, y) for x in across for y in down]
+    return [WrappedPart(part, (copy.x, copy.y)) for copy in copies if (part := copy.overlap(grid))]
+
+
+def _safe_range(length: int, start: int, side: int, wraps: bool, reach: int) -> tuple[int, int]:
+    """Return `SAFE_BOX` along one axis. `start` is the patch's distance from the grid's corner."""
+    if wraps:
+        holds_start = holds_end = length == side
+    else:
+        holds_start, holds_end = bool(side) and start == 0, bool(side) and start + length == side
+    return 0 if holds_start else reach, length if holds_end else length - reach
+
+
+class Patch:
+    def __init__(self, rect: Rect, rule: Ranged, topology: Topology, record: Integers) -> None:
+        """Make an empty patch and fill in its `record`. Only on a torus may it cross an edge."""
+        self.rect = rect
+        self.record = record
+        self.nbytes = patch_bytes(rect, rule, topology)
+        self._state_bits = rule.state_bits
+        margin, stride = margin_for(rule.reach), _stride(rect.width, rule)
+
+        def rows(count: int) -> States:
+            whole = np.zeros((count + _SPARE_ROWS, stride), np.uint8)
+            return whole[:count, margin : margin + rect.width]
+
+        self.sides = rows(rect.height), rows(rect.height)
+        self.may_live = rows(rect.height if topology.mask else 1)
+        """The bits that a cell's state may have. Without a mask, one row stands for all."""
+        self.may_live[:] = 2**rule.state_bits - 1
+        if topology.mask:
+            self.may_live[topology.mask.read(rect)] = 0
+
+        grid = topology.rect or Rect(0, 0, 0, 0)
+        self.pieces = _pieces_of(rect, topology.rect or rect)
+        wraps, radius = topology.surface is Surface.TORUS, rule.neighbourhood.radius
+        left, right = _safe_range(rect.width, rect.x - grid.x, grid.width, wraps, rule.reach)
+        top, bottom = _safe_range(rect.height, rect.y - grid.y, grid.height, wraps, radius)
+        record[records.WIDTH] = rect.width
+        record[records.HEIGHT] = rect.height
+        record[records.STRIDE] = stride
+        record[records.REACH_X] = rule.reach
+        record[records.REACH_Y] = radius
+        record[records.IS_WHOLE_GRID] = rect == grid
+        record[records.SAFE_BOX : records.SAFE_BOX + 4] = left, top, right, bottom
+        record[records.WRAPS_X] = wraps and rect.width == grid.width
+        record[records.WRAPS_Y] = wraps and rect.height == grid.height
+        record[records.FILLS_SPACE] = rule.fills_empty_space
+        record[records.PARITY] = (rect.x - grid.x + rect.y - grid.y) % 2
+        record[records.MAY_LIVE] = self.may_live.ctypes.data
+        record[records.MAY_LIVE_STRIDE] = stride if topology.mask else 0
+        record[records.CELLS : records.CELLS + 2] = [side.ctypes.data for side in self.sides]
+
+    # These count from the patch's corner.
+
+    def box(self, side: int) -> Rect | None:
+        box = Rect.between(*records.box_of(self.record.tolist(), side))
+        return box if box.height > 0 else None
+
+    def set_box(self, side: int, box: Rect | None) -> None:
+        at = records.BOXES + 4 * side
+        self.record[at : at + 4] = (box.x, box.y, box.right, box.bottom) if box else 0
+
+    def area_to_step(self, side: int) -> Rect:
+        record = self.record.tolist()
+        boxes = records.box_of(record, side), records.box_of(record, 1 - side)
+        return Rect.between(*records.area_to_step(record, *boxes))
+
+    def has_room(self, side: int) -> bool:
+        record = self.record.tolist()
+        return records.has_room(record, records.box_of(record, side))
+
+    def view(self, side: int, part: Rect) -> States:
+        return self.sides[side][part.y : part.bottom, part.x : part.right]
+
+    # These take and give places in the world.
+
+    def population(self, side: int) -> int:
+        box = self.box(side)
+        return int(np.count_nonzero(self.view(side, box))) if box else 0
+
+    def _occupied(self, side: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
+        """Yield each piece that may hold cells of `rect`, with the part of it that may."""
+        if box := self.box(side):
+            for piece in self.pieces:
+                part = piece.rect.overlap(box.moved(*piece.corner))
+                if part := part and part.overlap(rect or part):
+                    yield piece, part
+
+    def _view_of(self, side: int, piece: WrappedPart, part: Rect) -> States:
+        return self.view(side, part.moved(-piece.corner[0], -piece.corner[1]))
+
+    def parts(self, side: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
+        """Yield the place and a view of each part of the patch that may hold cells of `rect`."""
+        for piece, part in self._occupied(side, rect):
+            yield part, self._view_of(side, piece, part)
+
+    def toggle(self, side: int, change: Blocks) -> None:
+        """XOR the states with those of `change`, all of whose cells lie within the patch."""
+        for piece, (x, y) in self.pieces:
+            own = change if len(self.pieces) == 1 else change.cropped(piece)
+            if bounds := own.bounds:
+                part, box = bounds.moved(-x, -y), self.box(side)
+                self.set_box(side, box.union(part) if box else part)
+                for rows, states in own.state_bands(bounds):
+                    self.view(side, part)[rows] ^= states
+
+    def blocks_near(self, side: int, rect: Rect | None, x: int, y: int) -> Iterator[Blocks]:
+        """Yield the blocks that `rect` touches, of those that count from `(x, y)`."""
+        for piece, part in self._occupied(side, rect):
+            whole = Rect(*(SIDE * number for number in part.moved(-x, -y).coarsened(6)))
+            place = piece.rect.overlap(whole.moved(x, y))
+            assert place
+            yield self._as_blocks(self._view_of(side, piece, place), place).aligned(x, y)
+
+    def _as_blocks(self, states: States, place: Rect) -> Blocks:
+        planes = self._state_bits
+        return Blocks.from_bands(place, planes, lambda rows: bits.pack(states[rows], planes))

@@ -1,0 +1,158 @@
+"""How to sum a neighbourhood in a few additions, however large it is.
+
+A cell's sum is that of the cell above it, plus what enters the neighbourhood and less what leaves.
+Only the outline is left, and each straight stretch of that is the difference of two running totals
+along its direction:
+
+    neighbourhood     less the one above     as totals along the rows
+
+                          - - - - -             + . . . . -
+      1 1 1 1 1           . . . . .             . . . . . .
+      1 1 1 1 1           . . . . .             . . . . . .
+      1 1 1 1 1           + + + + +             - . . . . +
+
+Each sign on the right is a *tap*. A square has four, a diamond eight, and a circle about 4r.
+Totals may overflow, as the differences still come out right. So narrow numbers do, and many of
+those fit in a vector.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lifescope.engine.grid.bits import Integers
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.ranged_shapes import Weights
+
+Direction = tuple[int, int]
+"""The step (dx, dy) along which a running total is kept."""
+
+PLAIN: Direction = (0, 0)
+"""No total: the cells' own values."""
+EAST: Direction = (1, 0)
+
+# What keeping each kind of total costs, in taps.
+_COSTS = {EAST: 7, (1, 1): 3, (-1, 1): 3}
+# The second suits checkerboards and triangles, and the third Gaussian weights.
+_CARRIES = ((1, 0), (0, 1), (2, -1))
+
+
+class Tap(NamedTuple):
+    weight: int
+    direction: Direction
+    dx: int
+    dy: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    carry: tuple[int, int]
+    """A sum starts from these multiples of the sums one and two rows up."""
+    stencils: tuple[tuple[Tap, ...], ...]
+    """The taps to add to that, by weight. Triangles have a second set, for where x + y is odd."""
+    values: tuple[int, ...]
+    """What each state counts as, less what state 0 does, so that empty space adds nothing."""
+    start: int
+    """The sum in empty space. Sums count from the rule's least, so none is negative."""
+    tap_bytes: int
+    sum_bytes: int
+
+    @property
+    def directions(self) -> list[Direction]:
+        """Those that are tapped, after `PLAIN`, which is always the first."""
+        tapped = {tap.direction for taps in self.stencils for tap in taps}
+        return [PLAIN, *sorted(tapped - {PLAIN})]
+
+    @property
+    def tap_count(self) -> int:
+        return sum(map(len, self.stencils))
+
+
+@lru_cache(maxsize=64)
+def recipe_for(rule: Ranged) -> Recipe:
+    shape = rule.neighbourhood
+    weights = shape.weights
+    carry = min(_CARRIES, key=lambda one: np.count_nonzero(_outline(weights, one)))
+    kinds = [weights, weights[::-1]] if shape.is_triangular else [weights]
+    outlines = [_outline(one, carry) for one in kinds]
+    values = tuple(value - rule.values[0] for value in rule.values)
+    # An outline's weights add up to 0, so half of their sizes bounds what it can come to.
+    swing = max(int(abs(one).sum()) for one in outlines) // 2 * (max(values) - min(values))
+    sum_bytes = _bytes_for(len(rule.sums))
+    return Recipe(
+        carry,
+        tuple(_taps(one, shape.reach, shape.radius + 2) for one in outlines),
+        values,
+        rule.empty_sum - rule.sums.start,
+        min(sum_bytes, _bytes_for(2 * swing + 1)),
+        sum_bytes,
+    )
+
+
+@lru_cache(maxsize=64)
+def outline_size(rule: Ranged) -> int:
+    """The number of `entering_and_leaving` cells."""
+    return int(abs(_outline(rule.neighbourhood.weights, (1, 0))).sum())
+
+
+def entering_and_leaving(rule: Ranged) -> list[Integers]:
+    """The whole outline, with no totals: each cell as (dx, dy), as many times as its weight."""
+    shape = rule.neighbourhood
+    outline = _outline(shape.weights, (1, 0))
+    middle = shape.reach, shape.radius + 2
+    return [
+        np.repeat(np.argwhere(signed > 0)[:, ::-1] - middle, signed[signed > 0], axis=0)
+        for signed in (outline, -outline)
+    ]
+
+
+def _bytes_for(count: int) -> int:
+    """For a number that may have that many values."""
+    return next(size for size in (1, 2, 4) if count <= 256**size)
+
+
+def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
+    """What the carried sums lack. It has two more rows at the top."""
+    outline = np.pad(weights, ((2, 0), (0, 0)))
+    outline[1:-1] -= carry[0] * weights
+    outline[:-2] -= carry[1] * weights
+    return outline
+
+
+def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
+    left = {
+        (x - middle_x, y - middle_y): int(outline[y, x]) for y, x in np.argwhere(outline).tolist()
+    }
+    weights: Counter[tuple[Direction, int, int]] = Counter()
+    for direction, cost in _COSTS.items():
+        stretches = _stretches(left, direction)
+        if sum(len(cells) - 2 for cells in stretches) <= cost:
+            continue
+        for cells in stretches:
+            (first_x, first_y), last = cells[0], cells[-1]
+            weights[direction, *last] += left[last]
+            weights[direction, first_x - direction[0], first_y - direction[1]] -= left[last]
+            for cell in cells:
+                del left[cell]
+    weights.update({(PLAIN, *cell): weight for cell, weight in left.items()})
+    return tuple(sorted(Tap(weight, *place) for place, weight in weights.items() if weight))
+
+
+def _stretches(
+    weights: dict[tuple[int, int], int], direction: Direction
+) -> list[list[tuple[int, int]]]:
+    """The cells of each line of three or more equal weights."""
+    dx, dy = direction
+    found = []
+    for (x, y), weight in weights.items():
+        if weights.get((x - dx, y - dy)) == weight:
+            continue
+        cells = [(x, y)]
+        while weights.get(following := (cells[-1][0] + dx, cells[-1][1] + dy)) == weight:
+            cells.append(following)
+        if len(cells) >= 3:
+            found.append(cells)
+    return found

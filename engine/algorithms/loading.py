@@ -1,0 +1,110 @@
+"""Slow preparations, each on a thread of its own, so that stepping can go on meanwhile.
+
+Importing numba and reading its cache takes a second, and compiling with no cache takes several.
+"""
+
+import importlib
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from lifescope.engine.system import resources
+from lifescope.engine.system.errors import LifescopeError
+
+Result = TypeVar("Result")
+
+# Importing one of these compiles its kernels, or reads them from the disk.
+BOARD = "lifescope.engine.algorithms.dense.numba_stepper"
+TILES = "lifescope.engine.algorithms.tiles.numba_stepper"
+RANGED = "lifescope.engine.algorithms.larger_than_life.numba_stepper"
+HASHLIFE = "lifescope.engine.algorithms.hashlife.stepper"
+
+_logger = logging.getLogger("lifescope")
+_has_warned = threading.Event()
+_starting = threading.RLock()
+_imports: dict[str, Future[object]] = {}
+_preparations: list[Future[Any]] = []
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    thread = ThreadPoolExecutor(1, "lifescope-load")
+    future = thread.submit(work)
+    thread.shutdown(wait=False)
+    return future
+
+
+def prepare(work: Callable[[], Result]) -> Future[Result]:
+    """As `in_background`, for work that soon ends. The process does not fork until it has."""
+    with _starting:
+        _preparations[:] = [future for future in _preparations if not future.done()]
+        _preparations.append(in_background(work))
+        return _preparations[-1]
+
+
+def load(module: str) -> Future[object]:
+    """Imports one of the modules above, once. If that fails, the future has a `LifescopeError`."""
+    with _starting:
+        if module not in _imports:
+            _imports[module] = prepare(lambda: _import(module))
+        return _imports[module]
+
+
+def is_loaded(module: str) -> bool:
+    future = _imports.get(module)
+    return future is not None and future.done() and future.exception() is None
+
+
+def is_loading() -> bool:
+    return not all(future.done() for future in list(_imports.values()))
+
+
+def warn_of(failure: BaseException) -> None:
+    """Says, once in the life of the process, that "auto" has to do without compiled code."""
+    if not _has_warned.is_set():
+        _has_warned.set()
+        _logger.warning("lifescope: %s", failure)
+        _logger.debug("loading numba failed", exc_info=failure)
+
+
+def _import(module: str) -> object:
+    # An import that runs out of address space part of the way may hang instead of raising.
+    if "numba" not in sys.modules and not resources.ulimit_allows_numba():
+        raise LifescopeError(
+            "numba could not be loaded (ulimit allows too little memory)",
+            "until that is raised, stepping on the CPU is left to numpy, which is slower",
+        )
+    try:
+        return importlib.import_module(module)
+    except Exception as error:  # A broken numba or llvmlite raises many kinds.
+        first_line = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise LifescopeError(
+            f"numba could not be loaded ({first_line})",
+            "until it is reinstalled, stepping on the CPU is left to numpy, which is slower",
+        ) from error
+
+
+def _finish_preparations() -> None:
+    """A forked child has none of our threads, so it would wait for ever for one that was busy,
+    and for the locks that it held on imports and on numba's compiler."""
+    _starting.acquire()
+    for future in _preparations:
+        future.exception()
+
+
+def _reset_in_child() -> None:
+    global _starting
+    _starting = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    # Hooks that were registered later run sooner. So this one runs before those of `logging` and
+    # `concurrent.futures`, which take locks that the threads we wait for may need.
+    os.register_at_fork(
+        before=_finish_preparations,
+        after_in_parent=lambda: _starting.release(),
+        after_in_child=_reset_in_child,
+    )

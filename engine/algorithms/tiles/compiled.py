@@ -1,0 +1,206 @@
+"""The loop over generations and tiles, which each thread runs on its own stripe.
+
+Two queues hold the stripe's tiles that have dirty rows, one for this generation and one for the
+next. A generation takes microseconds, so threads wait for each other by spinning. Any of them may
+halt all: when it has done its work, when memory is short, or when another has kept it waiting.
+"""
+
+# mypy: allow-untyped-decorators
+from typing import Any
+
+from numba import njit
+
+from lifescope.engine.algorithms.tiles.border import BOTTOM, MASKS, RIGHT, SEAM_COUNT
+from lifescope.engine.algorithms.tiles.desk import (
+    AXIS,
+    CHANGES,
+    COUNTS,
+    END,
+    FINISHED,
+    FIRST,
+    OUTBOX_LENGTH,
+    OUTBOX_WORDS,
+    OUTBOXES,
+    SCRATCH,
+    STEPPED,
+)
+from lifescope.engine.algorithms.tiles.ghosts import is_on_edge, take_inside, update_ghosts
+from lifescope.engine.algorithms.tiles.links import EDGE_LOCK, HALTED, USED, lock, unlock
+from lifescope.engine.algorithms.tiles.store import DIRTY, EAST, RECORD, WEST, X, Y
+from lifescope.engine.algorithms.tiles.waking import Stripe, announce, wake_own
+from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.intrinsics import (
+    acquire,
+    call,
+    release,
+    set_bits,
+    trailing_zeros,
+    words_at,
+)
+from lifescope.engine.codegen.layout import TILE_WORDS
+
+_PATIENCE = 1_000_000  # Looks at a thread that is late: about a millisecond.
+# A thread may be woken on a core that is taken, and the system needs this long to move it.
+_FIRST_PATIENCE = 12 * _PATIENCE
+
+
+@njit
+def _wait_for(other: Any, state: Any, generations: int, patience: int) -> bool:
+    """Says whether the thread with that desk has finished them."""
+    while acquire(other, FINISHED) < generations:
+        patience -= 1
+        if patience < 0 or acquire(state, HALTED):
+            return bool(acquire(other, FINISHED) >= generations)
+    return True
+
+
+@njit
+def _read_outbox(
+    other: Any, records: Any, stripe: Stripe, queue: Any, queued: int, phase: int
+) -> int:
+    """Wakes what it names in this stripe. Gives the queue's new length."""
+    _, axis, first, end = stripe
+    start = OUTBOXES + phase * OUTBOX_WORDS
+    for note in range(start, start + other[OUTBOX_LENGTH + phase], 2):
+        tile = other[note]
+        if first <= records[tile * RECORD + axis] < end:
+            queued = wake_own(records, queue, queued, phase, tile, other[note + 1])
+    return queued
+
+
+@njit
+def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
+    """The cells that are not 0 in those rows of the phase at `start`."""
+    total = 0
+    while rows:
+        word = start + 1 + trailing_zeros(rows)
+        rows &= rows - 1
+        occupied = cells[word]
+        for plane in range(1, planes):
+            occupied |= cells[word + plane * TILE_WORDS]
+        total += set_bits(occupied)
+    return total
+
+
+@njit(inline="always")
+def _mask_at(border: Any, x: int, y: int) -> int:
+    """The address of `TileMasks.at` for one tile."""
+    last_x, last_y = (border[RIGHT] - 1) >> 6, (border[BOTTOM] - 1) >> 6
+    place = min(max(y, 0), last_y) * (last_x + 1) + min(max(x, 0), last_x)
+    return int(words_at(border[MASKS])[place])
+
+
+@compiled(18)
+def step_tiles(
+    kernel: int,
+    cells_at: int,
+    records_at: int,
+    table_at: int,
+    state_at: int,
+    border_at: int,
+    queues_at: int,
+    desks_at: int,
+    desk_bytes: int,
+    threads: int,
+    used: int,
+    most_used: int,
+    capacity: int,
+    planes: int,
+    phase: int,
+    wanted: int,
+    work: int,
+    thread: int,
+) -> int:
+    """Steps about `work` tiles, while there are at most `most_used`. Gives the generations that it
+    knows every thread to have finished.
+
+    It may end within a generation. The dirty masks and the outboxes say what is left of it.
+    """
+    cells = words_at(cells_at)
+    records = words_at(records_at)
+    state = words_at(state_at)
+    tiles = cells, records, words_at(table_at), state, planes
+    border = words_at(border_at)
+    queue = words_at(queues_at + 16 * capacity * thread)
+    next_queue = words_at(queues_at + 16 * capacity * thread + 8 * capacity)
+    desk_at = desks_at + desk_bytes * thread
+    desk = words_at(desk_at)
+    stripe = _, axis, first, end = desk, desk[AXIS], desk[FIRST], desk[END]
+    counts_at = desk[COUNTS]
+    phase_words = planes * TILE_WORDS
+    tile_words = 2 * phase_words
+    # A tile wakes up to nine, and so does each of its ghosts.
+    outbox_is_full = OUTBOX_WORDS - 2 * 9 * (1 + 64 * border[SEAM_COUNT])
+
+    # `waiting` is the length of `queue`, and `queued` that of `next_queue`.
+    waiting = queued = 0
+    for tile in range(1, used):
+        if first <= records[tile * RECORD + axis] < end:
+            queue[waiting] = next_queue[queued] = tile
+            waiting += records[tile * RECORD + DIRTY + phase] != 0
+            queued += records[tile * RECORD + DIRTY + (1 - phase)] != 0
+
+    done = stepped = 0
+    while done < wanted and stepped < work:
+        source_at = cells_at + 8 * phase * phase_words
+        following = 1 - phase
+        desk[OUTBOX_LENGTH + following] = 0
+        # Even the fairest stripes differ by a share of their work.
+        patience = (_PATIENCE if done else _FIRST_PATIENCE) + 100 * waiting
+        while waiting and stepped < work:
+            if state[USED] > most_used or desk[OUTBOX_LENGTH + following] > outbox_is_full:
+                break
+            stepped += 1
+            waiting -= 1
+            tile = queue[waiting]
+            record = tile * RECORD
+            dirty = records[record + DIRTY + phase]
+            records[record + DIRTY + phase] = 0
+            target = tile_words * tile + following * phase_words
+            west = source_at + 8 * tile_words * records[record + WEST]
+            centre = source_at + 8 * tile_words * tile
+            east = source_at + 8 * tile_words * records[record + EAST]
+            x, y = records[record + X], records[record + Y]
+            is_edge = is_on_edge(border, x, y)
+            mask = _mask_at(border, x, y) if border[MASKS] else 0
+            output = desk_at + 8 * SCRATCH if is_edge else cells_at + 8 * target
+            gained = 0
+            if counts_at and not is_edge:
+                gained -= _count_rows(cells, target, planes, dirty)
+            call(kernel, (west, centre, east, output, dirty, -phase, desk_at + 8 * CHANGES, mask))
+            if is_edge:
+                lock(state, EDGE_LOCK)
+                gained = take_inside(tiles, desk, border, tile, target, dirty)
+                queued = update_ghosts(tiles, stripe, border, next_queue, queued, tile, following)
+                unlock(state, EDGE_LOCK)
+            elif counts_at:
+                gained += _count_rows(cells, target, planes, dirty)
+            if counts_at:
+                words_at(counts_at)[done] += gained
+            if desk[CHANGES]:
+                changes = desk[CHANGES], desk[CHANGES + 1], desk[CHANGES + 2]
+                queued = announce(tiles, stripe, next_queue, queued, tile, following, changes)
+        if waiting:
+            break
+
+        release(desk, FINISHED, done + 1)
+        arrived = 0
+        for other_at in range(desks_at, desks_at + threads * desk_bytes, desk_bytes):
+            other = words_at(other_at)
+            if other_at != desk_at:
+                if not _wait_for(other, state, done + 1, patience):
+                    break
+                queued = _read_outbox(other, records, stripe, next_queue, queued, following)
+            arrived += 1
+        if arrived < threads:
+            break
+        queue, next_queue = next_queue, queue
+        waiting, queued = queued, 0
+        phase = following
+        done += 1
+        # An empty generation takes time too.
+        stepped += 1
+
+    desk[STEPPED] = stepped
+    release(state, HALTED, 1)
+    return done

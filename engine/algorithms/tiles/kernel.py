@@ -1,0 +1,87 @@
+"""A tile's inner loop, made for one rule."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from lifescope.engine.codegen.layout import LANES, TILE_WORDS
+from lifescope.engine.codegen.lookup import next_planes
+from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
+from lifescope.engine.rules.circuit import Circuit
+
+_ROW_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
+
+
+@lru_cache(maxsize=64)
+def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
+    """`kernel(west, centre, east, target, dirty, odd, changes, mask)`
+
+    Steps the rows of a tile that are set in `dirty`, which is not 0, a vector of rows at a time.
+    Writes three masks of rows to `changes`: those that differ from what `target` held anywhere,
+    in the first column, and in the last. If it `has_mask`, the cells that are set in the 64 words
+    at `mask` stay dead.
+    """
+    function = Function(8)
+    builder = function.builder
+    *tiles, target, dirty, odd_word, changes, masked = function.arguments
+    odd = function.repeated(odd_word)
+    wide_odd = function.repeated(odd_word, 2 * LANES)
+    nothing = function.constant([0] * LANES).value
+    first_column = function.constant([1] * LANES)
+
+    def step_rows(dirty: Any, *found: Any) -> tuple[Any, list[Any]]:
+        # Start at the first dirty row, unless a vector from there would run off the tile.
+        first = builder.cttz(dirty, ir.IntType(1)(1))
+        last_start = WORD(64 - LANES)
+        first = builder.select(builder.icmp_unsigned("<", first, last_start), first, last_start)
+
+        def read(plane: int, side: int) -> Vector:
+            address = function.offset(function.offset(tiles[side + 1], first), TILE_WORDS, plane)
+            return function.load(address, 2 * LANES)
+
+        # A double vector holds these rows and those around them, so three slices of it give the
+        # rows above, the rows themselves, and the rows below.
+        odd_first = function.repeated(builder.neg(builder.and_(first, WORD(1))), 2 * LANES)
+        odd_row = odd_first ^ function.constant([-1, 0] * LANES)
+        shared = function.along_row(circuit, read, wide_odd, odd_row)
+        planes = next_planes(
+            function,
+            circuit,
+            lambda index, dy: shared[index].lanes([dy + 1 + lane for lane in range(LANES)]),
+            odd,
+        )
+        if has_mask:
+            may_live = ~function.load(function.offset(masked, first))
+            planes = [plane & may_live for plane in planes]
+        differs = Vector(builder, nothing)
+        for plane, vector in enumerate(planes):
+            address = function.offset(function.offset(target, first), plane * TILE_WORDS + 1)
+            differs |= function.load(address) ^ vector
+            function.store(address, vector)
+
+        # Each lane has the bit of its row, which goes into a mask if that part of the row differs.
+        # No lane has the same row twice, so XOR will do, and NEON makes that one instruction.
+        row_bits = function.load(function.offset(WORD(_ROW_BITS.ctypes.data), first))
+        same = [
+            builder.icmp_unsigned("==", differs.value, nothing),
+            builder.icmp_unsigned("==", (differs & first_column).value, nothing),
+            builder.icmp_signed(">=", differs.value, nothing),
+        ]
+        masks = []
+        for mask, is_same in zip(found, same, strict=True):
+            changed = ~Vector(builder, builder.sext(is_same, nothing.type))
+            masks.append((Vector(builder, mask) ^ (row_bits & changed)).value)
+        dirty = builder.and_(dirty, builder.shl(WORD(-1 << LANES), first))
+        return builder.icmp_unsigned("!=", dirty, WORD(0)), [dirty, *masks]
+
+    _, *masks = function.loop([dirty, nothing, nothing, nothing], step_rows)
+    for index, mask in enumerate(masks):
+        # OR the lanes into one, by halves.
+        merged = Vector(builder, mask)
+        lanes = LANES
+        while lanes := lanes // 2:
+            merged = merged.lanes(list(range(lanes))) | merged.lanes(list(range(lanes, 2 * lanes)))
+        function.store(function.offset(changes, index), merged)
+    return Kernel(function)

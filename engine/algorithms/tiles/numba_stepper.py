@@ -1,0 +1,124 @@
+"""Steps the dirty rows of the tiles with compiled code, on a stripe of them per thread."""
+
+import time
+from functools import partial
+
+import numpy as np
+
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.tiles import crew, desk, links
+from lifescope.engine.algorithms.tiles.border import Border
+from lifescope.engine.algorithms.tiles.compiled import step_tiles
+from lifescope.engine.algorithms.tiles.kernel import tile_kernel
+from lifescope.engine.algorithms.tiles.store import DIRTY, Store
+from lifescope.engine.grid.bits import Integers
+from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.system.threads import cores, helpers
+
+_CALL_TILES = 100_000  # A thread's tile updates between looks at `stop`: a few milliseconds.
+_FIRST_CALL_TILES = 10_000  # Enough to tell the crew how much there is to do.
+_SWEEP_AFTER = 2_000  # Updates for each tile held, so that sweeping is a small share of the work.
+
+
+class NumbaTileStepper:
+    def __init__(self, circuit: Circuit, store: Store, border: Border) -> None:
+        self._kernel = tile_kernel(circuit, has_mask=border.masks is not None)
+        self._planes = circuit.planes
+        self._store = store
+        self._border = border.table
+        self._state = np.zeros(links.STATE_WORDS, np.int64)
+        self._crew = crew.Crew(cores())
+        self._desks = self._queues = np.zeros((0, 0), np.int64)
+        # Stepping one tile can add its neighbours, and for each seam two tiles and theirs.
+        self._most_new_tiles = 8 + 12 * len(border.seams)
+        self._indexed: Integers | None = None
+        self._sweep_in = 0
+        self._call_tiles = _FIRST_CALL_TILES
+
+    def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
+        store = self._store
+        # Each call first looks at every tile, so it must do at least as much work again.
+        work = max(self._call_tiles, store.used)
+        self._call_tiles = _CALL_TILES // self._planes
+        wanted = min(wanted, work)
+        threads = self._crew.size_for(wanted)
+        if store.spare < threads * self._most_new_tiles or self._sweep_in <= 0:
+            store.sweep(self._most_new_tiles)
+            self._sweep_in = _SWEEP_AFTER * store.used + 10 * _CALL_TILES
+        threads = min(threads, store.spare // self._most_new_tiles)
+        self._prepare(threads)
+
+        started = time.perf_counter()
+        shares = None if gains is None else np.zeros((threads, wanted), np.int64)
+        done = self._run(threads, generation & 1, wanted, work, shares)
+        if gains is not None and shares is not None:
+            gains[:done] = shares[:, :done].sum(axis=0)
+        stepped = int(self._desks[:threads, desk.STEPPED].sum())
+        self._crew.report(threads, done, stepped, time.perf_counter() - started)
+        self._sweep_in -= min(threads * work, (done + 1) * store.used)
+        return done
+
+    def _prepare(self, threads: int) -> None:
+        store, state = self._store, self._state
+        capacity = len(store.records)
+        if self._indexed is not store.records:
+            # The tiles have moved to new arrays, and may have new numbers.
+            self._indexed = store.records
+            self._table = np.zeros(2 << capacity.bit_length(), np.int64)
+            state[links.INDEXED] = 1
+            state[links.TABLE_MASK] = len(self._table) - 1
+        # These are large enough for the worst case, but only what is written takes up memory.
+        if len(self._queues) < threads or self._queues.shape[1] != 2 * capacity:
+            self._queues = np.empty((threads, 2 * capacity), np.int64)
+        if len(self._desks) < threads:
+            self._desks = np.empty((threads, desk.desk_words(self._planes)), np.int64)
+        state[links.USED] = store.used
+        state[links.HALTED] = 0
+        if state[links.INDEXED] < store.used:
+            links.index_tiles(store.records.ctypes.data, self._table.ctypes.data, state.ctypes.data)
+
+    def _run(
+        self, threads: int, phase: int, wanted: int, work: int, shares: Integers | None
+    ) -> int:
+        store = self._store
+        records, desks = store.records, self._desks[:threads]
+        axis, cuts = (
+            crew.stripes(records[: store.used], threads) if threads > 1 else crew.EVERYWHERE
+        )
+        desks[:, : desk.OUTBOXES] = 0
+        for own, first, end in zip(desks, cuts, cuts[1:], strict=False):
+            own[desk.AXIS : desk.END + 1] = axis, first, end
+        if shares is not None:
+            desks[:, desk.COUNTS] = [share.ctypes.data for share in shares]
+        arrays = store.cells, records, self._table, self._state, self._border, self._queues, desks
+        step_stripe = partial(
+            step_tiles,
+            self._kernel.address,
+            *(array.ctypes.data for array in arrays),
+            desks.strides[0],
+            threads,
+            store.used,
+            len(records) - threads * self._most_new_tiles,
+            len(records),
+            self._planes,
+            phase,
+            wanted,
+            work,
+        )
+        others = [helpers().submit(step_stripe, thread) for thread in range(1, threads)]
+        try:
+            done: int = step_stripe(0)
+        finally:
+            helped = [other.result() for other in others]
+            store.used = int(self._state[links.USED])
+            if others:
+                self._empty_outboxes(desks)
+        return max([done, *helped])
+
+    def _empty_outboxes(self, desks: Integers) -> None:
+        """A thread that halted may not have read them. Waking rows twice does no harm."""
+        for own in desks:
+            for phase in (0, 1):
+                start = desk.OUTBOXES + phase * desk.OUTBOX_WORDS
+                notes = own[start : start + own[desk.OUTBOX_LENGTH + phase]]
+                np.bitwise_or.at(self._store.records[:, DIRTY + phase], notes[::2], notes[1::2])

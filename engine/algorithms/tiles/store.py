@@ -1,0 +1,189 @@
+"""The tiles themselves, as both back ends keep them.
+
+A tile holds an even and an odd generation, its two phases. A step overwrites the older one, so it
+sees which rows differ from two generations ago, and marks the rows around those as dirty. Only
+dirty rows are stepped, so blinkers fall asleep as well as still lifes.
+
+Each phase also holds a copy of the row above the tile and of the row below, its halo, which the
+tiles there keep up to date. So a step reads just three tiles: west, centre and east. Tile 0 stays
+empty and stands in for every missing one.
+
+    a plane of a phase    word 0          ABOVE, the last row of the tile to the north
+                          words 1 to 64   ROWS
+                          word 65         BELOW, the first row of the tile to the south
+                          words 66, 67    padding, which vector loads run into
+
+    a tile's record       X, Y            its place, counted in tiles
+                          NORTH to EAST   the numbers of its four neighbours
+                          DIRTY, twice    for each phase, a bit for each row to be stepped from it
+"""
+
+import math
+
+import numpy as np
+
+from lifescope.engine.codegen.layout import TILE_WORDS
+from lifescope.engine.grid.bits import Integers, Words, any_plane, distinct_pairs
+from lifescope.engine.system.memory import Budget
+
+# The fields of a tile's record. Opposite sides differ only in the last bit.
+X, Y, NORTH, SOUTH, WEST, EAST, DIRTY = range(7)
+RECORD = 8
+ABOVE = 0
+ROWS = slice(1, 65)
+BELOW = 65
+
+PUBLISH_AT_ONCE = 8192
+"""A number of tiles that keeps temporary arrays small and a slice of work short."""
+
+_STEPS = {NORTH: (0, -1), SOUTH: (0, 1), WEST: (-1, 0), EAST: (1, 0)}
+_MIN_SPARE = 256
+# Masks for all of a row's columns, for its first and for its last.
+_COLUMNS = np.array([2**64 - 1, 1, 1 << 63], np.uint64)
+
+
+def row_masks(flags: Words) -> Integers:
+    """For `[tile, row]`, each tile's non-zero rows as the bits of a word."""
+    return np.packbits(flags != 0, bitorder="little").view(np.int64)
+
+
+def _aligned(shape: tuple[int, ...]) -> Integers:
+    """Zeros that start on a cache line, so that a record is just one."""
+    words = np.zeros(math.prod(shape) + RECORD, np.int64)
+    return words[-words.ctypes.data // 8 % RECORD :][: math.prod(shape)].reshape(shape)
+
+
+class Store:
+    def __init__(self, planes: int, budget: Budget) -> None:
+        self.budget = budget
+        self.cells = np.zeros((1, 2, planes, TILE_WORDS), np.uint64)
+        """`[tile, phase, plane, word]`"""
+        self.records = np.zeros((1, RECORD), np.int64)
+        """`[tile, field]`"""
+        self.used = 1
+        # The compiled stepper adds up to six words a tile, for its queues and its hash table.
+        self._tile_bytes = self.cells.nbytes + 8 * (RECORD + 6)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.records) * self._tile_bytes
+
+    @property
+    def spare(self) -> int:
+        return len(self.records) - self.used
+
+    def activity(self, phase: int) -> tuple[int, int, int]:
+        """How many tiles there are, how many are to be stepped from this phase, and their rows."""
+        dirty = self.records[: self.used, DIRTY + phase].view(np.uint64)
+        return self.used, int(np.count_nonzero(dirty)), int(np.bitwise_count(dirty).sum())
+
+    def words(self, tiles: Integers | slice, phase: int) -> Words:
+        """As `[plane, tile, row]`."""
+        return self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
+
+    def add(self, keys: Integers) -> Integers:
+        """Makes empty tiles at places that have none. Other tiles keep their numbers."""
+        if len(keys) > self.spare:
+            self._move(np.arange(self.used), self._capacity_for(self.used + len(keys)))
+        new = np.arange(self.used, self.used + len(keys))
+        self.records[new, X : Y + 1] = keys
+        self.used += len(keys)
+        self._link()
+        return new
+
+    def find_or_add(self, keys: Integers) -> Integers:
+        """The number of the tile at each of these places, which are all different."""
+        known = self.records[1 : self.used, X : Y + 1]
+        distinct, number = distinct_pairs(np.concatenate([known, keys]))
+        tile_at = np.zeros(len(distinct), np.int64)
+        tile_at[number[: len(known)]] = np.arange(1, self.used)
+        tiles = tile_at[number[len(known) :]]
+        if (missing := tiles == 0).any():
+            tiles[missing] = self.add(keys[missing])
+        return tiles
+
+    def sweep(self, spare: int = 0) -> None:
+        """Frees the tiles that are empty and asleep, and numbers the rest anew."""
+        kept = self._needed()
+        self._move(kept, self._capacity_for(len(kept) + spare))
+        self._link()
+
+    def trim(self) -> None:
+        """As `sweep`, but leaves no room to grow."""
+        kept = self._needed()
+        self._move(kept, len(kept))
+        self._link()
+
+    def publish(self, tiles: Integers, phase: int, words: Words) -> None:
+        """Writes `[plane, tile, row]` into a phase, and wakes whatever the change can affect.
+
+        The cells are written last, so running out of memory leaves the change still to be seen.
+        """
+        differs = any_plane(words ^ self.words(tiles, phase))
+        changed = row_masks(differs[None] & _COLUMNS[:, None, None]).reshape(3, -1)
+        self._wake(tiles, phase, changed | (changed << 1) | (changed >> 1))
+        halos = []
+        for side, row, halo, facing_row in ((NORTH, 0, BELOW, 63), (SOUTH, 63, ABOVE, 0)):
+            if len(touching := np.flatnonzero(differs[:, row])):
+                others = self._neighbours(tiles[touching], side)
+                self._wake(others, phase, ((changed[:, touching] >> row) & 1) << facing_row)
+                halos.append((others, halo, words[:, touching, row].T))
+        for others, halo, shown in halos:
+            self.cells[others, phase, :, halo] = shown
+        self.cells[tiles, phase, :, ROWS] = words.transpose(1, 0, 2)
+
+    def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:
+        """`rows` has three masks a tile: its own, and its western and eastern neighbours'."""
+        self.records[tiles, DIRTY + phase] |= rows[0]
+        for side, masks in ((WEST, rows[1]), (EAST, rows[2])):
+            if len(touching := np.flatnonzero(masks)):
+                others = self._neighbours(tiles[touching], side)
+                self.records[others, DIRTY + phase] |= masks[touching]
+
+    def _neighbours(self, tiles: Integers, side: int) -> Integers:
+        """The tiles on that side of these, which are made if they are missing."""
+        missing = tiles[self.records[tiles, side] == 0]
+        if len(missing):
+            self.add(self.records[missing, X : Y + 1] + _STEPS[side])
+        return self.records[:, side][tiles]
+
+    def _needed(self) -> Integers:
+        """The numbers of tile 0, and of the tiles that hold a cell or are awake.
+
+        They are in reading order, which keeps neighbours, and a thread's tiles, together in memory.
+        """
+        needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
+        needed |= self.records[: self.used, DIRTY:].any(axis=1)
+        needed[0] = True
+        tiles = np.flatnonzero(needed)
+        tiles[1:] = tiles[1:][np.lexsort(self.records[tiles[1:], X : Y + 1].T)]
+        return tiles
+
+    def _capacity_for(self, tiles: int) -> int:
+        """With room to grow, as far as the budget allows. What is held already is never refused."""
+        if tiles > len(self.records):
+            self.budget.check(tiles * self._tile_bytes, "the pattern has grown so far that it")
+        affordable = self.budget.limit // self._tile_bytes
+        return max(tiles, min(tiles + max(_MIN_SPARE, tiles), affordable))
+
+    def _move(self, kept: Integers, capacity: int) -> None:
+        """Copies these tiles into new arrays."""
+        cells = _aligned((capacity, *self.cells.shape[1:])).view(np.uint64)
+        records = _aligned((capacity, RECORD))
+        self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")
+        records[: len(kept)] = self.records[kept]
+        self.cells = cells
+        self.records = records
+        self.used = len(kept)
+
+    def _link(self) -> None:
+        """Tiles that touch along an axis are next to each other when sorted along it."""
+        records = self.records
+        records[: self.used, NORTH : EAST + 1] = 0
+        for along, across, back in ((X, Y, WEST), (Y, X, NORTH)):
+            order = 1 + np.lexsort(records[1 : self.used, [along, across]].T)
+            touch = (np.diff(records[order, along]) == 1) & (np.diff(records[order, across]) == 0)
+            before = order[:-1][touch]
+            after = order[1:][touch]
+            records[after, back] = before
+            records[before, back ^ 1] = after  # The opposite side.

@@ -1,0 +1,147 @@
+"""Collects a run of small writes, so that the universe takes them as one edit.
+
+An edit may cost a universe as much as all of its cells do: tiles are linked again, a tree is
+rebuilt, a tube or patches are laid out again. Setting n cells one at a time would then take n²
+time. So small writes are XORed into a dictionary of 64×64 blocks, and small reads XOR those with
+the universe's cells. Stepping, and any look at all the cells, first flushes the buffer.
+
+The first few writes after a flush go straight to the universe, which refuses at once any that does
+not fit the budget. If buffered writes prove not to fit, they stay in the buffer. The cells can
+then still be read, saved and erased, but stepping is refused.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from lifescope.engine.algorithms.auto import Chooser
+from lifescope.engine.algorithms.factory import BYTES_PER_BLOCK
+from lifescope.engine.algorithms.hashlife import HashLife
+from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.grid import algebra, bits
+from lifescope.engine.grid.bits import States, Words
+from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.ribbon import cells_from_states
+from lifescope.engine.system.errors import LimitError
+from lifescope.engine.system.interrupt import deferred_interrupt
+
+Key = tuple[int, int]
+Slices = tuple[slice, slice]
+
+_DIRECT_WRITES = 8
+_SMALL_BLOCKS = 256
+_BUDGET_DIVISOR = 16  # The buffered blocks would take at most this fraction of the budget as tiles.
+_REACH = MAX_EXTENT // 4
+
+
+class WriteBuffer:
+    """Buffers edits of the cells that a `Chooser` holds. Every such edit must go through it."""
+
+    def __init__(self, chooser: Chooser) -> None:
+        self._chooser = chooser
+        self._planes = chooser.factory.rule.state_bits
+        self._blocks: dict[Key, Words] = {}
+        """The bits to flip in each block, as `[plane, row, word]`."""
+        self._origin = 0, 0
+        """The corner of block (0, 0): the place of the last write that the universe took."""
+        self._direct_writes = 0
+        self._read_only_copy: Universe | None = None
+
+    def is_small(self, rect: Rect) -> bool:
+        """Return whether reading or writing `rect` can leave the buffer unflushed."""
+        blocks = (2 + rect.width // SIDE) * (2 + rect.height // SIDE)
+        return blocks <= min(_SMALL_BLOCKS, self._capacity)
+
+    def read(self, rect: Rect) -> States:
+        """Return the states in a small rectangle, with the buffered writes."""
+        states = self._chooser.lead.universe.read(rect)
+        if self._blocks:
+            for key, in_rect, in_block in self._split(rect):
+                if key in self._blocks:
+                    states[in_rect] ^= bits.unpack(self._blocks[key])[in_block]
+        return states
+
+    def write(self, rect: Rect, flips: States) -> None:
+        """XOR the states in `rect` with `flips`. On an error nothing changes."""
+        is_near = max(abs(rect.x - self._origin[0]), abs(rect.y - self._origin[1])) < _REACH
+        if self._direct_writes >= _DIRECT_WRITES and is_near and self.is_small(rect):
+            changed = self._changed_blocks(rect, flips)
+            added = sum(key not in self._blocks for key in changed)
+            if len(self._blocks) + added <= self._capacity:
+                self._read_only_copy = None
+                self._blocks.update(changed)
+                return
+        self.toggle(cells_from_states(flips, rect.x, rect.y))
+        self._origin = rect.x, rect.y
+        self._direct_writes += 1
+
+    def toggle(self, change: Cells) -> None:
+        """Give the universe the buffered writes and then `change`, or raise `LimitError`."""
+        if self._blocks:
+            with suppress(LimitError):
+                self._replace_buffer_by(self._as_blocks())
+        # The change may erase the buffered cells that did not fit.
+        self._replace_buffer_by(algebra.xor(self._as_blocks(), change) if self._blocks else change)
+
+    def flush(self) -> None:
+        """Give the universe the buffered writes, or raise `LimitError` and keep them."""
+        if self._blocks:
+            self._replace_buffer_by(self._as_blocks())
+        self._direct_writes = 0
+
+    def up_to_date(self) -> Universe:
+        """Return a universe that holds every write. It is for looking at, not for stepping."""
+        if self._read_only_copy:
+            return self._read_only_copy
+        try:
+            self.flush()
+        except LimitError:
+            # A tree holds cells at any distance apart, and needs nothing more until it is stepped.
+            factory, universe = self._chooser.factory, self._chooser.lead.universe
+            tree = HashLife(universe.snapshot(), factory.rule, universe.generation, factory.budget)
+            tree.toggle(self._as_blocks())
+            self._read_only_copy = tree
+        return self._read_only_copy or self._chooser.lead.universe
+
+    @property
+    def _capacity(self) -> int:
+        block_bytes = _BUDGET_DIVISOR * BYTES_PER_BLOCK * self._planes
+        return self._chooser.factory.budget.limit // block_bytes
+
+    def _replace_buffer_by(self, change: Cells) -> None:
+        with deferred_interrupt():
+            if change.bounds:
+                self._chooser.toggle(change)
+            self._blocks = {}
+            self._read_only_copy = None
+
+    def _as_blocks(self) -> Blocks:
+        words = np.stack(list(self._blocks.values()), axis=1)[..., 0]
+        return Blocks.pruned(np.array(list(self._blocks), np.int64), words, *self._origin)
+
+    def _changed_blocks(self, rect: Rect, flips: States) -> dict[Key, Words]:
+        changed = {}
+        for key, in_rect, in_block in self._split(rect):
+            block = np.zeros((SIDE, SIDE), np.uint8)
+            block[in_block] = flips[in_rect]
+            changed[key] = bits.pack(block, self._planes)
+            if key in self._blocks:
+                changed[key] ^= self._blocks[key]
+        return changed
+
+    def _split(self, rect: Rect) -> Iterator[tuple[Key, Slices, Slices]]:
+        """Yield each block that `rect` touches, and their overlap as an index into each of them."""
+        columns = list(_split_range(rect.x - self._origin[0], rect.width))
+        for row, rect_rows, block_rows in _split_range(rect.y - self._origin[1], rect.height):
+            for column, rect_columns, block_columns in columns:
+                yield (column, row), (rect_rows, rect_columns), (block_rows, block_columns)
+
+
+def _split_range(start: int, length: int) -> Iterator[tuple[int, slice, slice]]:
+    for number in range(start // SIDE, bits.divided_up(start + length, SIDE)):
+        edge = SIDE * number
+        first, end = max(start, edge), min(start + length, edge + SIDE)
+        yield number, slice(first - start, end - start), slice(first - edge, end - edge)

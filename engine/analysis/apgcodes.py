@@ -1,0 +1,79 @@
+"""Finds the canonical apgcode of an object, for the census, the search and `identify` alike.
+
+Every phase is written out in every orientation in which the rule acts the same. The shortest
+spelling wins, and of equally short ones the first in ASCII order.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from lifescope.engine.formats import apgcode
+from lifescope.engine.grid import orientations
+from lifescope.engine.grid.bits import Integers, States
+from lifescope.engine.grid.orientations import Symmetry
+from lifescope.engine.rules import Rule
+from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.table import ALL, SQUARES, bit_at
+
+_LARGEST_CACHED_AREA = 1024
+
+
+def canonical_spelling(phases: Iterable[States], symmetries: Sequence[Symmetry]) -> str:
+    """Return what follows the underscore. Each phase is cropped to its live cells."""
+    images = (symmetry.map_array(phase) for phase in phases for symmetry in symmetries)
+    return min(map(_spelling, images), key=lambda text: (len(text), text))
+
+
+def prefix(period: int, moves: bool, population: int) -> str:
+    """Return what follows the `x` or the `ov_` of a code, such as `s4` for a block."""
+    return f"q{period}" if moves else f"p{period}" if period > 1 else f"s{population}"
+
+
+def _spelling(image: States) -> str:
+    if image.size > _LARGEST_CACHED_AREA:
+        return apgcode.encode(image)
+    return _cached_spelling(image.tobytes(), len(image))
+
+
+@lru_cache(maxsize=4096)
+def _cached_spelling(cells: bytes, rows: int) -> str:
+    """An object turns up in many phases and orientations, which all have the same images."""
+    return apgcode.encode(np.frombuffer(cells, np.uint8).reshape(rows, -1))
+
+
+def forget_spellings() -> None:
+    _cached_spelling.cache_clear()
+
+
+@lru_cache(maxsize=64)
+def symmetries_of(rule: Rule) -> tuple[Symmetry, ...]:
+    """Return those of the grid's 8 or 12 symmetries that leave a two-state rule unchanged."""
+    candidates = orientations.OF_HEXAGONS if rule.is_hexagonal else orientations.OF_SQUARES
+    if isinstance(rule, Ranged):
+        return tuple(one for one in candidates if _keeps_weights(one, rule))
+    # A rule with B0 has one table for even generations and one for odd generations.
+    tables = np.array([rule.circuit.apply(SQUARES, is_odd)[0] for is_odd in (False, True)])
+    return tuple(one for one in candidates if np.array_equal(tables[:, _images(one)], tables))
+
+
+def _keeps_weights(symmetry: Symmetry, rule: Ranged) -> bool:
+    shape = rule.neighbourhood
+    rows, columns = shape.weights.nonzero()
+    x, y = symmetry.map(columns - shape.reach, rows - shape.radius)
+    if (abs(x) > shape.reach).any() or (abs(y) > shape.radius).any():
+        return False
+    moved = shape.weights[y + shape.radius, x + shape.reach]
+    return np.array_equal(moved, shape.weights[rows, columns])
+
+
+def _images(symmetry: Symmetry) -> Integers:
+    """Return the number of the neighbourhood that each of the 512 is mapped to."""
+    # The two corners that are no neighbours of a hexagon may be mapped out of the 3×3 square.
+    images = np.zeros_like(ALL)
+    for row, column in np.ndindex(3, 3):
+        x, y = symmetry.map(column - 1, row - 1)
+        if max(abs(x), abs(y)) <= 1:
+            images += SQUARES[row, column] * bit_at(x, y)
+    return images

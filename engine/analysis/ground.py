@@ -1,0 +1,185 @@
+"""A grid as part of the plane, which is where objects are told apart.
+
+Points count from the grid's corner, and offset rows are sheared as Golly's hexagons are. An object
+that lies across a seam is *unfolded* into one piece, part of which is then beyond the edge:
+
+    │O......O│          │........│
+    │O......O│   ◄──►   │.......O│O     unfolded
+                        │.......O│O
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.analysis import points
+from lifescope.engine.analysis.points import REACH, ROW, Points
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Integers
+from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.runs import BlocksBuilder, Runs
+from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.system.errors import LimitError
+from lifescope.engine.system.memory import Budget
+
+Flags = NDArray[np.bool_]
+
+
+class Ground:
+    def __init__(self, topology: Topology, bounds: Rect | None) -> None:
+        """`bounds` are those of the first cells."""
+        self.topology = topology
+        self.is_joined = topology.surface is not Surface.PLANE
+        frame = topology.span(bounds or Rect(0, 0, 1, 1))
+        if max(frame.width, frame.height) > REACH // 2:
+            raise _too_wide()
+        self.x, self.y = frame.x, frame.y
+
+    def points(self, cells: Blocks, near: Points | None = None) -> Points:
+        """With `near`, it may leave out cells that are not among those."""
+        left, top = (SIDE * cells.keys + (cells.x - self.x, cells.y - self.y)).T
+        words = cells.words[0]
+        if near is not None and len(words):
+            x, y = self._columns_and_rows(near)
+            wanted = ROW * ((y - top[0]) // SIDE) + (x - left[0]) // SIDE
+            chosen = np.isin(ROW * ((top - top[0]) // SIDE) + (left - left[0]) // SIDE, wanted)
+            left, top, words = left[chosen], top[chosen], words[chosen]
+        block, row = words.nonzero()
+        if not len(block):
+            return points.NOTHING
+        if max(abs(left).max(), abs(top).max()) > REACH:
+            raise _too_wide()
+        is_alive = bits.unpack(words[None, block, row, None]).view(bool)
+        word, column = np.divmod(np.flatnonzero(is_alive), SIDE)
+        return np.sort(self._points(left[block[word]] + column, top[block[word]] + row[word]))
+
+    def blocks(self, cells: Points, budget: Budget) -> Blocks:
+        """Return the cells where they are in the world. This is the inverse of `points`."""
+        x, y = self._columns_and_rows(cells)
+        builder = BlocksBuilder(budget)
+        builder.add(Runs(x, y, np.ones_like(x), np.ones(len(x), np.uint8)))
+        return builder.finish().unpacked(budget).moved(self.x, self.y)
+
+    def point(self, x: int, y: int) -> int:
+        """Return a cell, counted from the grid's corner, as a point."""
+        return int(self._points(np.array(x), np.array(y)))
+
+    def rect(self, cells: Points) -> Rect:
+        return self.rects(cells[None])[0]
+
+    def rects(self, copies: Points) -> list[Rect]:
+        """The bounds in the world of each row of points. Across a seam they stick out."""
+        x, y = self._columns_and_rows(self.folded(copies))
+        if self.is_joined:
+            # One that has come apart is put together again round its first cell.
+            whole_x, whole_y = self._columns_and_rows(copies)
+            is_apart = np.ptp(x, axis=1) + np.ptp(y, axis=1) > (
+                np.ptp(whole_x, axis=1) + np.ptp(whole_y, axis=1)
+            )
+            x[is_apart] = (whole_x + (x - whole_x)[:, :1])[is_apart]
+            y[is_apart] = (whole_y + (y - whole_y)[:, :1])[is_apart]
+        sides = np.column_stack([x.min(1), y.min(1), np.ptp(x, axis=1) + 1, np.ptp(y, axis=1) + 1])
+        return [Rect(x + self.x, y + self.y, *size) for x, y, *size in sides.tolist()]
+
+    def _shear(self, y: Integers) -> Integers | int:
+        offset_rows = self.topology.offset_rows
+        return 0 if offset_rows is None else (y + offset_rows) // 2
+
+    def _points(self, x: Integers, y: Integers) -> Points:
+        return ROW * y + x + self._shear(y)
+
+    def _columns_and_rows(self, cells: Points) -> tuple[Integers, Integers]:
+        x, y = points.split(cells)
+        return x - self._shear(y), y
+
+    def is_inside(self, cells: Points) -> Flags:
+        """Within the edges, joined or not."""
+        width, height = self.topology.width, self.topology.height
+        x, y = self._columns_and_rows(cells)
+        return (((x >= 0) & (x < width)) | (not width)) & (((y >= 0) & (y < height)) | (not height))
+
+    def can_live(self, cells: Points) -> Flags:
+        """Inside, and not masked."""
+        flags = self.is_inside(cells)
+        if self.topology.mask:
+            x, y = self._columns_and_rows(cells[flags])
+            flags[flags] = ~self._masked[y, x]
+        return flags
+
+    @cached_property
+    def _masked(self) -> Flags:
+        assert self.topology.mask and self.topology.rect
+        return self.topology.mask.read(self.topology.rect)
+
+    def is_at_rim(self, cells: Points) -> Flags:
+        """Beside an edge or a masked cell."""
+        is_plain = not self.topology.mask and self.topology.offset_rows is None
+        moves = (-ROW - 1, ROW + 1) if is_plain else points.square(1).tolist()
+        is_clear: Flags = np.all([self.can_live(cells + move) for move in moves], axis=0)
+        return ~is_clear
+
+    def folded(self, cells: Points) -> Points:
+        """Those beyond a seam are brought onto the grid."""
+        if not self.is_joined:
+            return cells
+        return self._points(*self.topology.source_of(*self._columns_and_rows(cells)))
+
+    def laps(self) -> tuple[int, int]:
+        """Moves of points along x and along y that fold to nothing. 0 where no edges are joined."""
+        grid = self.topology
+        if not self.is_joined:
+            return 0, 0
+        width, height = grid.width, grid.height
+        if grid.surface is not Surface.TORUS:
+            return 2 * width, 2 * height
+        shift_x = grid.shift_x - (0 if grid.offset_rows is None else height // 2)
+        across = width * (height // math.gcd(height, grid.shift_y) if grid.shift_y else 1)
+        down = height * (width // math.gcd(width, shift_x) if shift_x else 1)
+        return across, down
+
+    def unfolded(self, generations: Sequence[Points], seed: int) -> list[Points]:
+        """Return one cluster's generations in one piece round `seed`, which is one of its cells."""
+        if not self.is_joined:
+            return list(generations)
+        envelope = np.unique(np.concatenate(generations))
+        places = self._unfolded(envelope, np.flatnonzero(envelope == seed))
+        return [np.sort(places[envelope.searchsorted(cells)]) for cells in generations]
+
+    def _unfolded(self, cells: Points, seeds: Integers) -> Points:
+        """Return where each cell is on the plane, if the cells numbered `seeds` stay in place."""
+        places = cells.copy()
+        is_placed = np.zeros(len(cells), bool)
+        is_placed[seeds] = True
+
+        is_there, index = points.find(self.folded(cells[:, None] + points.square(1)), cells)
+        islands = points.components(len(cells), np.array([is_there.nonzero()[0], index[is_there]]))
+
+        def spread(sources: Integers, reach: int, groups: Integers) -> Integers:
+            """Places one cell of each group that has a new one within reach."""
+            beside = (places[sources, None] + points.square(reach)).ravel()
+            is_there, index = points.find(self.folded(beside), cells)
+            new = np.flatnonzero(is_there & ~is_placed[index])
+            new = new[np.unique(groups[index[new]], return_index=True)[1]]
+            places[index[new]] = beside[new]
+            is_placed[index[new]] = True
+            return index[new]
+
+        # Cells that touch stay together, so that a cluster that goes right round is cut at gaps.
+        each_alone = np.arange(len(cells))
+        while len(seeds):
+            rings = [seeds]
+            while len(rings[-1]):
+                rings.append(spread(rings[-1], 1, each_alone))
+            seeds = spread(np.concatenate(rings), 2, islands)
+        return places
+
+
+def _too_wide() -> LimitError:
+    return LimitError(
+        "a census takes cells or a grid at most 2^28 across",
+        "try an earlier generation, or a smaller grid",
+    )

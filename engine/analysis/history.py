@@ -1,0 +1,96 @@
+"""Any generation of a pattern, stepped to from the nearest one that is still held."""
+
+from collections.abc import Callable
+
+from lifescope.engine.algorithms import auto
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.grid.bits import Integers
+from lifescope.engine.grid.blocks import Blocks
+
+_MOST_BYTES = 64 << 20
+_BUDGET_SHARE = 1 / 8
+_MOST_HELD = 512
+_UNHURRIED_GENERATIONS = 40  # A search that ends within these does not repay compiling its rule.
+
+
+class Stopped(Exception):
+    pass
+
+
+class History:
+    def __init__(
+        self, factory: auto.UniverseFactory, cells: Blocks, generation: int, stop: Stop
+    ) -> None:
+        self.factory = factory
+        self.start = generation
+        self.stop = stop
+        self._held = {generation: cells.unpacked(factory.budget)}
+        self._held_bytes = 0
+        self._last_asked = generation
+        self._chooser: auto.Chooser | None = None
+
+    def at(self, generation: int) -> Blocks:
+        """Not before the start. Raises `Stopped` if told to."""
+        if generation not in self._held:
+            self._hold(generation, self._stepped_to(generation))
+        self._last_asked = generation
+        return self._held[generation]
+
+    def populations(self, first: int, last: int) -> Integers:
+        """Of the generations after `first`, up to and with `last`."""
+        tally = auto.Tally(first, self.at(first).population, last - first)
+        cells = self._stepped_to(last, tally, by_way_of=first)
+        if last not in self._held:
+            self._hold(last, cells)
+        return tally.populations[1:]
+
+    def _stepped_to(
+        self, generation: int, tally: auto.Tally | None = None, by_way_of: int | None = None
+    ) -> Blocks:
+        chooser = self._chooser_at_most(generation if by_way_of is None else by_way_of)
+        is_long = generation - self.start > _UNHURRIED_GENERATIONS
+        if is_long and chooser.lead.universe.engine == "numpy":
+            chooser.hurry()
+        request = auto.Request(generation, self.stop, tally=tally)
+        while chooser.lead.universe.generation < generation:
+            if self.stop():
+                raise Stopped
+            chooser.advance(request)
+        budget = self.factory.budget
+        return chooser.lead.universe.snapshot().blocks(budget).unpacked(budget)
+
+    def _chooser_at_most(self, generation: int) -> auto.Chooser:
+        """The one in use, unless it has gone too far, or held cells are nearer."""
+        nearest = max(held for held in self._held if held <= generation)
+        if self._chooser and nearest <= self._chooser.lead.universe.generation <= generation:
+            return self._chooser
+        self._chooser = None  # Its memory is free for the next.
+        factory, cells = self.factory, self._held[nearest]
+        if factory.topology.is_open:
+            # The cells are looked at too often for HashLife's jumps to pay.
+            self._chooser = auto.AutoChooser(factory, factory.make("numpy", cells, nearest))
+        else:
+            self._chooser = auto.start(factory, "auto", cells, nearest)
+        return self._chooser
+
+    def _hold(self, generation: int, cells: Blocks) -> None:
+        allowed = min(_MOST_BYTES, _BUDGET_SHARE * self.factory.budget.limit)
+        if self._held_bytes + cells.nbytes > allowed or len(self._held) >= _MOST_HELD:
+            # Every other one goes, so that those left are still spread out. The first stays,
+            # and so does the one that these cells may be about to be compared with.
+            kept = [*sorted(self._held)[::2], self._last_asked]
+            self._held = {held: self._held[held] for held in kept}
+            self._held_bytes = sum(one.nbytes for one in self._held.values())
+        self._held[generation] = cells
+        self._held_bytes += cells.nbytes
+
+
+def first_generation(low: int, high: int, holds: Callable[[int], bool]) -> int:
+    """The one from which something holds for good, as it does at `high`."""
+    while low < high:
+        middle = (low + high) // 2
+        if holds(middle):
+            high = middle
+        else:
+            low = middle + 1
+    return high

@@ -1,0 +1,109 @@
+"""Cells as a sorted array of numbers, `y * ROW + x`, so that moving them is one addition."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.grid.bits import Integers, States
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.orientations import Symmetry
+
+Points = Integers
+
+ROW = 1 << 32
+REACH = 1 << 29
+"""How far from 0 a cell may be, with room to spare for the differences between cells."""
+NOTHING: Points = np.zeros(0, np.int64)
+
+
+def square(reach: int) -> Points:
+    """The moves of up to `reach` cells each way, in reading order."""
+    steps = np.arange(-reach, reach + 1)
+    return (ROW * steps[:, None] + steps).ravel()
+
+
+def split(points: Points) -> tuple[Integers, Integers]:
+    """Their x and y."""
+    y = (points + ROW // 2) >> 32
+    return points - ROW * y, y
+
+
+def from_states(states: States) -> Points:
+    y, x = states.nonzero()
+    return ROW * y.astype(np.int64) + x
+
+
+def to_states(points: Points) -> States:
+    """Within their bounds."""
+    x, y = split(points)
+    x, y = x - x.min(), y - y.min()
+    states = np.zeros((y.max() + 1, x.max() + 1), np.uint8)
+    states[y, x] = 1
+    return states
+
+
+def bounds(points: Points) -> Rect:
+    x, y = split(points)
+    return Rect.between(int(x.min()), int(y.min()), int(x.max()) + 1, int(y.max()) + 1)
+
+
+def turned(points: Points, symmetry: Symmetry) -> Points:
+    x, y = symmetry.map(*split(points))
+    return np.sort(ROW * y + x)
+
+
+def move_between(before: Points, after: Points) -> int | None:
+    """Return the move that takes one set of cells to the other on the plane, if there is one."""
+    if len(before) != len(after):
+        return None
+    move = int(after[0] - before[0])
+    return move if np.array_equal(before + move, after) else None
+
+
+def find(wanted: Points, among: Points) -> tuple[NDArray[np.bool_], Integers]:
+    """Whether each is there, and at which index if so."""
+    if not len(among):
+        return np.zeros(wanted.shape, bool), np.zeros(wanted.shape, np.int64)
+    index = np.minimum(among.searchsorted(wanted), len(among) - 1)
+    return among[index] == wanted, index
+
+
+def links(
+    points: Points,
+    others: Points,
+    moves: Points,
+    folded: Callable[[Points], Points] = lambda places: places,
+) -> Integers:
+    """Return two rows of indices: each point, over each of the others that is one move from it.
+
+    `folded` brings a place that lies beyond a seam back onto the grid.
+    """
+    if len(points) < 500:
+        is_there, index = find(folded(points[:, None] + moves), others)
+        return np.array([is_there.nonzero()[0], index[is_there]])
+    # One move at a time keeps the searches in order, and the memory small.
+    found = (find(folded(points + move), others) for move in moves)
+    return np.hstack([[is_there.nonzero()[0], index[is_there]] for is_there, index in found])
+
+
+def components(count: int, pairs: Integers) -> Integers:
+    """For each of `count` things, the first one that the pairs join it to, however indirectly."""
+    labels = np.arange(count)
+    while (pairs := labels[pairs]).size:
+        pairs = pairs[:, pairs[0] != pairs[1]]
+        np.minimum.at(labels, pairs.max(axis=0), pairs.min(axis=0))
+        while not np.array_equal(further := labels[labels], labels):
+            labels = further
+    return labels
+
+
+def grouped(points: Points, labels: Integers) -> dict[int, Points]:
+    if not len(points):
+        return {}
+    order = labels.argsort(kind="stable")
+    points, labels = points[order], labels[order]
+    starts = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist()]
+    ends = [*starts[1:], len(points)]
+    parts = (points[start:end] for start, end in zip(starts, ends, strict=True))
+    return dict(zip(labels[starts].tolist(), parts, strict=True))

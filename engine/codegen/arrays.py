@@ -1,0 +1,52 @@
+"""Runs a circuit with numpy, a whole array per gate. There is nothing to compile."""
+
+import numpy as np
+
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Words
+from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.rules.lookup import Lookup
+
+_ONE = np.uint64(1)
+_LAST = np.uint64(63)
+_PARITY = np.array([[0], [2**64 - 1]], np.uint64)
+
+
+def step_words(
+    circuit: Circuit,
+    west: Words,
+    centre: Words,
+    east: Words,
+    stride: int,
+    generation: int,
+    odd_row: Words | None = None,
+) -> list[Words]:
+    """The next planes of `centre`, less `stride` words at each end.
+
+    All three are `[plane, word]`, with rows `stride` words apart; `west` and `east` hold the word
+    to that side of each word of `centre`.
+    """
+
+    def cells(plane: int, dx: int) -> Words:
+        if dx == 0:
+            return centre[plane]  # type: ignore[no-any-return]
+        shifted: Words = centre[plane] << _ONE if dx < 0 else centre[plane] >> _ONE
+        shifted |= west[plane] >> _LAST if dx < 0 else east[plane] << _LAST
+        return shifted
+
+    odd = _PARITY[generation & 1]
+    shared = circuit.along_row(cells, odd, odd_row)
+    count = centre.shape[1] - 2 * stride
+    outputs = circuit.across_rows(
+        lambda index, dy: shared[index][(dy + 1) * stride : (dy + 1) * stride + count], odd
+    )
+    return _look_up(circuit.lookup, outputs) if circuit.lookup else outputs
+
+
+def _look_up(lookup: Lookup, outputs: list[Words]) -> list[Words]:
+    may_change, own, keys = lookup.question(outputs)
+    chosen = np.flatnonzero(may_change)
+    answers = lookup.answers([bits.unpack(np.stack([bit[chosen] for bit in key])) for key in keys])
+    planes = np.stack(own)
+    planes[:, chosen] = bits.pack(answers, lookup.planes)
+    return list(planes)

@@ -1,0 +1,129 @@
+"""Writes the native code that looks cells up, for a rule that is too large for gates.
+
+A key's bits lie in up to eight vectors, a bit to a cell. Transposing each 8×8 square of bits turns
+those into a byte to a cell, with shifts and masks alone:
+
+    before    vector p, byte k, bit j    is    bit p of the key of cell 8k + j
+    after     vector j, byte k           is    the key of cell 8k + j
+
+So the cells come in groups of eight, which are looked up side by side, and a group in which no cell
+may change is passed over. The same transposition turns the answers back into planes.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+
+from lifescope.engine.codegen.native import WORD, Function, Vector
+from lifescope.engine.rules.circuit import Circuit
+from lifescope.engine.rules.lookup import Chain, Lookup, Scan
+
+_BYTE = ir.IntType(8)
+# For each distance, the bits of a byte that are not that far into their run of twice the distance.
+_LOWER_BITS = {4: 0x0F0F0F0F0F0F0F0F, 2: 0x3333333333333333, 1: 0x5555555555555555}
+
+
+def next_planes(
+    function: Function,
+    circuit: Circuit,
+    read: Callable[[int, int], Vector],
+    odd: Vector,
+) -> list[Vector]:
+    """The circuit's second stage, and any lookup."""
+    outputs = circuit.across_rows(read, odd)
+    if not (lookup := circuit.lookup):
+        return outputs
+    may_change, own, keys = lookup.question(outputs)
+    builder = function.builder
+    lanes = may_change.value.type.count
+    answers = function.scratch(8 * lanes)
+    as_bytes = builder.bitcast(may_change.value, ir.VectorType(_BYTE, 8 * lanes))
+    flags = builder.icmp_unsigned("!=", as_bytes, as_bytes.type(None))
+    groups = builder.zext(builder.bitcast(flags, ir.IntType(8 * lanes)), WORD)
+
+    def store(address: Any, vectors: list[Vector]) -> None:
+        for index, vector in enumerate(vectors):
+            function.store(function.offset(address, index * lanes), vector)
+
+    def load(address: Any, count: int) -> list[Vector]:
+        return [function.load(function.offset(address, n * lanes), lanes) for n in range(count)]
+
+    with builder.if_then(builder.icmp_unsigned("!=", groups, WORD(0))):
+        places = [function.scratch(8 * lanes) for _ in keys]
+        for place, key in zip(places, keys, strict=True):
+            store(place, _transposed(function, key))
+        _look_up_groups(function, lookup, groups, places, answers, 8 * lanes)
+        store(answers, _transposed(function, load(answers, 8))[: lookup.planes])
+    looked_up = load(answers, lookup.planes)
+    return [old ^ ((old ^ new) & may_change) for old, new in zip(own, looked_up, strict=True)]
+
+
+def _transposed(function: Function, given: list[Vector]) -> list[Vector]:
+    lanes = given[0].value.type.count
+    vectors = given + [function.constant([0] * lanes)] * (8 - len(given))
+    for distance, bits in _LOWER_BITS.items():
+        lower = function.constant([bits] * lanes)
+        upper = function.constant([~bits] * lanes)
+        for index in range(8):
+            if not index & distance:
+                first, second = vectors[index], vectors[index + distance]
+                vectors[index] = (first & lower) | ((second << distance) & upper)
+                vectors[index + distance] = ((first >> distance) & lower) | (second & upper)
+    return vectors
+
+
+def _look_up_groups(
+    function: Function, lookup: Lookup, groups: Any, keys: list[Any], answers: Any, stride: int
+) -> None:
+    """`groups` has a bit for each, and is not 0. A group's cells lie `stride` bytes apart."""
+    builder = function.builder
+
+    def look_up_group(left: Any) -> tuple[Any, list[Any]]:
+        group = builder.cttz(left, ir.IntType(1)(1))
+        *columns, target = (builder.add(address, group) for address in (*keys, answers))
+        for cell in (WORD(stride * number) for number in range(8)):
+            values = [function.item(column, cell) for column in columns]
+            found.append((cell, answer_to(function, lookup, values)))
+        for cell, answer in found:
+            function.store_byte(target, cell, answer)
+        left = builder.and_(left, builder.sub(left, WORD(1)))
+        return builder.icmp_unsigned("!=", left, WORD(0)), [left]
+
+    # All eight are stored at the end, so that nothing keeps their loads from overlapping.
+    found: list[tuple[Any, Any]] = []
+    function.loop([groups], look_up_group)
+
+
+def answer_to(function: Function, lookup: Lookup, keys: list[Any]) -> Any:
+    """One cell's new state. It and the keys are words."""
+    function.keep(lookup)
+    if isinstance(lookup, Scan):
+        return _scan(function, lookup, keys)
+    return _follow(function, cast(Chain, lookup), keys)
+
+
+def _follow(function: Function, chain: Chain, keys: list[Any]) -> Any:
+    builder = function.builder
+    answer = keys[0]
+    for key, width, table in zip(keys[1:], chain.widths[1:], chain.tables, strict=True):
+        index = builder.add(builder.shl(answer, WORD(width)), key)
+        answer = function.item(WORD(table.ctypes.data), index, table.itemsize)
+    return answer
+
+
+def _scan(function: Function, scan: Scan, keys: list[Any]) -> Any:
+    builder = function.builder
+    word_bytes, key_bytes, _ = scan.accepted.strides
+
+    def try_word(masks: Any, outputs: Any, _: Any) -> tuple[Any, list[Any]]:
+        matches = WORD(-1)
+        for number, key in enumerate(keys):
+            row = builder.add(masks, WORD(number * key_bytes))
+            matches = builder.and_(matches, function.item(row, key, 8))
+        following = [builder.add(masks, WORD(word_bytes)), builder.add(outputs, WORD(64)), matches]
+        return builder.icmp_unsigned("==", matches, WORD(0)), following
+
+    start = [WORD(scan.accepted.ctypes.data), WORD(scan.outputs.ctypes.data - 64), WORD(0)]
+    _, outputs, matches = function.loop(start, try_word)
+    return function.item(outputs, builder.cttz(matches, ir.IntType(1)(1)))

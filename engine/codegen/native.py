@@ -1,0 +1,191 @@
+"""Compiles a rule's inner loops to vector instructions, with numba's own code generator.
+
+Writing LLVM's vectors directly keeps every rule vectorised, whatever its size, and takes so
+little time that nothing is cached on disk. The numba code that calls these loops is the same for
+all rules and gets them by address.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from llvmlite import binding, ir
+
+from lifescope.engine.codegen.layout import LANES
+from lifescope.engine.rules.circuit import Circuit
+
+WORD = ir.IntType(64)
+
+
+@dataclass(frozen=True)
+class Vector:
+    """Words whose operators write instructions."""
+
+    builder: Any
+    value: Any
+
+    def __and__(self, other: "Vector") -> "Vector":
+        return Vector(self.builder, self.builder.and_(self.value, other.value))
+
+    def __or__(self, other: "Vector") -> "Vector":
+        return Vector(self.builder, self.builder.or_(self.value, other.value))
+
+    def __xor__(self, other: "Vector") -> "Vector":
+        return Vector(self.builder, self.builder.xor(self.value, other.value))
+
+    def __invert__(self) -> "Vector":
+        return Vector(self.builder, self.builder.not_(self.value))
+
+    def __lshift__(self, count: int) -> "Vector":
+        return Vector(self.builder, self.builder.shl(self.value, self.value.type(count)))
+
+    def __rshift__(self, count: int) -> "Vector":
+        return Vector(self.builder, self.builder.lshr(self.value, self.value.type(count)))
+
+    def set_bits(self) -> "Vector":
+        """In each 16 bits, how many are set. Vector units count narrow lanes fastest."""
+        shorts = ir.VectorType(ir.IntType(16), 4 * self.value.type.count)
+        name = f"llvm.ctpop.v{shorts.count}i16"
+        counted = self._intrinsic(name, shorts, self.builder.bitcast(self.value, shorts))
+        return Vector(self.builder, counted)
+
+    def sum(self) -> Any:
+        """Of the lanes of `set_bits`, as a word."""
+        wide = ir.VectorType(ir.IntType(32), self.value.type.count)
+        name = f"llvm.vector.reduce.add.v{wide.count}i32"
+        total = self._intrinsic(name, wide.element, self.builder.zext(self.value, wide))
+        return self.builder.zext(total, WORD)
+
+    def _intrinsic(self, name: str, answer: Any, argument: Any) -> Any:
+        module = self.builder.module
+        if name not in module.globals:
+            ir.Function(module, ir.FunctionType(answer, [argument.type]), name)
+        return self.builder.call(module.globals[name], [argument])
+
+    def lanes(self, chosen: list[int]) -> "Vector":
+        mask = ir.VectorType(ir.IntType(32), len(chosen))(chosen)
+        return Vector(self.builder, self.builder.shuffle_vector(self.value, self.value, mask))
+
+
+class Function:
+    """A function under construction. Its arguments are all words, addresses included."""
+
+    def __init__(self, arguments: int) -> None:
+        self.module = ir.Module()
+        signature = ir.FunctionType(ir.VoidType(), [WORD] * arguments)
+        function = ir.Function(self.module, signature, "kernel")
+        self.arguments = function.args
+        self.builder = ir.IRBuilder(function.append_basic_block())
+        self.kept: list[object] = []
+
+    def keep(self, owner: object) -> None:
+        """Keeps alive memory whose address is written into the code."""
+        self.kept.append(owner)
+
+    def scratch(self, words: int) -> Any:
+        """The address of that many words on the stack."""
+        with self.builder.goto_entry_block():
+            room = self.builder.alloca(ir.ArrayType(WORD, words))
+            room.align = 16
+        return self.builder.ptrtoint(room, WORD)
+
+    def offset(self, address: Any, words: Any, times: int = 1) -> Any:
+        words = WORD(words) if isinstance(words, int) else words
+        return self.builder.add(address, self.builder.mul(words, WORD(8 * times)))
+
+    def load(self, address: Any, lanes: int = LANES) -> Vector:
+        pointer = self.builder.inttoptr(address, ir.VectorType(WORD, lanes).as_pointer())
+        return Vector(self.builder, self.builder.load(pointer, align=8))
+
+    def store(self, address: Any, words: Vector) -> None:
+        pointer = self.builder.inttoptr(address, words.value.type.as_pointer())
+        self.builder.store(words.value, pointer, align=8)
+
+    def item(self, address: Any, index: Any, size: int = 1) -> Any:
+        """As a word, from an array of unsigned numbers of `size` bytes."""
+        return self.builder.zext(self.builder.load(self._place(address, index, size)), WORD)
+
+    def store_byte(self, address: Any, index: Any, word: Any) -> None:
+        self.builder.store(self.builder.trunc(word, ir.IntType(8)), self._place(address, index, 1))
+
+    def _place(self, address: Any, index: Any, size: int) -> Any:
+        kind = ir.IntType(8 * size)
+        start = self.builder.inttoptr(address, kind.as_pointer())
+        return self.builder.gep(start, [index], source_etype=kind)
+
+    def constant(self, words: list[int]) -> Vector:
+        return Vector(self.builder, ir.VectorType(WORD, len(words))(words))
+
+    def repeated(self, word: Any, lanes: int = LANES) -> Vector:
+        single = self.builder.bitcast(word, ir.VectorType(word.type, 1))
+        return Vector(self.builder, single).lanes([0] * lanes)
+
+    def loop(
+        self, start: list[Any], body: Callable[..., tuple[Any, list[Any]]], copies: int = 1
+    ) -> list[Any]:
+        """Runs `body` at least once. It takes the loop's values, and gives whether to go round
+        again and the next values. Returns the last ones.
+
+        The body is written out `copies` times.
+        """
+        builder = self.builder
+        before = builder.block
+        blocks = [builder.append_basic_block() for _ in range(copies)]
+        after = builder.append_basic_block()
+        builder.branch(blocks[0])
+        builder.position_at_end(after)
+        last = [builder.phi(value.type) for value in start]
+        builder.position_at_end(blocks[0])
+        values = following = [builder.phi(value.type) for value in start]
+        for block, next_block in zip(blocks, [*blocks[1:], blocks[0]], strict=True):
+            builder.position_at_end(block)
+            again, following = body(*following)
+            for value, later in zip(last, following, strict=True):
+                value.add_incoming(later, builder.block)
+            builder.cbranch(again, next_block, after)
+        for value, first, later in zip(values, start, following, strict=True):
+            value.add_incoming(first, before)
+            value.add_incoming(later, builder.block)
+        builder.position_at_end(after)
+        return last
+
+    def along_row(
+        self, circuit: Circuit, read: Callable[[int, int], Vector], *masks: Vector
+    ) -> list[Vector]:
+        """The circuit's first stage, where `read(plane, side)` loads whole words."""
+
+        def cells(plane: int, dx: int) -> Vector:
+            centre = read(plane, 0)
+            if dx < 0:
+                return (centre << 1) | (read(plane, -1) >> 63)
+            return (centre >> 1) | (read(plane, 1) << 63) if dx else centre
+
+        return circuit.along_row(cells, *masks)
+
+
+class Kernel:
+    """Machine code at `address`, valid for as long as this object lives."""
+
+    def __init__(self, function: Function) -> None:
+        function.builder.ret_void()
+        self._kept = function.kept
+        binding.initialize_native_target()
+        binding.initialize_native_asmprinter()
+        self._machine = binding.Target.from_triple(
+            binding.get_process_triple()
+        ).create_target_machine(
+            cpu=binding.get_host_cpu_name(),
+            features=binding.get_host_cpu_features().flatten(),
+            jit=True,
+        )
+        self._source = str(function.module)
+        self._engine = binding.create_mcjit_compiler(self._parse(), self._machine)
+        self._engine.finalize_object()
+        self.address: int = self._engine.get_function_address("kernel")
+
+    def assembly(self) -> str:
+        return str(self._machine.emit_assembly(self._parse()))
+
+    def _parse(self) -> Any:
+        # A context of its own, since numba may be compiling on another thread.
+        return binding.parse_assembly(self._source, binding.create_context())

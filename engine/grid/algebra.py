@@ -1,0 +1,190 @@
+"""Cell-by-cell operations on whole patterns, whichever way they are held."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, UNLIMITED, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.orientations import Symmetry
+from lifescope.engine.grid.quadtree import LEAF_LEVEL, LEAF_SIDE, Cells, Quadtree
+from lifescope.engine.grid.ribbon import Ribbon, cells_from_bands, is_thin
+from lifescope.engine.system.errors import LimitError
+
+Combine = Callable[[Words, Words], Words]
+"""Of the state bits of two patterns. Where both are empty, so is the answer."""
+
+_PART_CELLS = 1 << 23
+
+
+def xor(first: Cells, second: Cells) -> Cells:
+    """The change that takes either to the other."""
+    return combine(first, second, np.bitwise_xor)
+
+
+def same(first: Cells, second: Cells) -> bool:
+    """Whether every cell is in the same state."""
+    # Two snapshots of one universe are mostly laid out alike, and then need no sorting.
+    if (
+        type(first) is type(second) is Blocks
+        and (first.x, first.y) == (second.x, second.y)
+        and first.planes == second.planes
+        and np.array_equal(first.keys, second.keys)
+    ):
+        return np.array_equal(first.words, second.words)
+    return first.bounds == second.bounds and xor(first, second).bounds is None
+
+
+def overlaid(under: Cells, over: Cells) -> Cells:
+    return combine(under, over, lambda low, high: (low & ~bits.any_plane(high)) | high)
+
+
+def erased(cells: Cells, where: Cells) -> Cells:
+    return combine(cells, where, lambda kept, gone: kept & ~bits.any_plane(gone))
+
+
+def inverted(cells: Cells, rect: Rect) -> Cells:
+    """Of two-state cells, the complement within `rect`."""
+    row = np.full(bits.words_for(rect.width), ~np.uint64(0))
+    row[-1] = bits.last_word_mask(rect.width)
+    solid = cells_from_bands(rect, 1, lambda rows: np.tile(row, (1, rows.stop - rows.start, 1)))
+    return xor(solid, cells)
+
+
+def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | None:
+    """The bounds of what `inverted` would give: `rect` without the full lines along its sides.
+
+    Only those lines and a few more are looked at, so the work follows the cells.
+    """
+
+    def is_full(strip: Rect) -> bool:
+        return cells_in(strip).population == strip.width * strip.height
+
+    rows = _between_full_rows(is_full, rect)
+    if rows is None:
+        return None
+    columns = _between_full_rows(lambda strip: is_full(strip.transposed()), rows.transposed())
+    return columns and columns.transposed()
+
+
+def _between_full_rows(is_full: Callable[[Rect], bool], rect: Rect) -> Rect | None:
+    """Strips are taken off the top and then the bottom, thicker for as long as they are full."""
+    most = max(1, _PART_CELLS // max(rect.width, SIDE))
+    for from_top in (True, False):
+        count = 1
+        while count:
+            rest = rect.height - count
+            strip, kept = slice(0, count), slice(count, rect.height)
+            if not from_top:
+                strip, kept = slice(rest, rect.height), slice(0, rest)
+            if not is_full(rect.rows(strip)):
+                count //= 2
+            elif not rest:
+                return None
+            else:
+                rect = rect.rows(kept)
+                count = min(2 * count, most, rest)
+    return rect
+
+
+def cropped(cells: Cells, rect: Rect) -> Cells:
+    if isinstance(cells, Blocks):
+        return cells.cropped(rect)
+    return combine(cells, _filled(rect, cells.level), lambda kept, inside: kept & inside[0])
+
+
+def combine(first: Cells, second: Cells, how: Combine) -> Cells:
+    planes = max(first.planes, second.planes)
+
+    def merge(one: Words, other: Words) -> Words:
+        return how(bits.with_planes(one, planes), bits.with_planes(other, planes))
+
+    if not (isinstance(first, Blocks) and isinstance(second, Blocks)):
+        return _combine_trees(Quadtree.of(first), Quadtree.of(second), merge)
+    if frame := _thin_frame(first, second) or _thin_frame(second, first):
+        return Ribbon(frame, merge(Ribbon.of(first, frame).lines, Ribbon.of(second, frame).lines))
+    return _combine_blocks(first.unpacked(UNLIMITED), second.unpacked(UNLIMITED), merge)
+
+
+def _combine_blocks(first: Blocks, second: Blocks, merge: Combine) -> Blocks:
+    """Both are spread out over all the places at which either has a block."""
+    x, y = (first.x, first.y) if first.block_count else (second.x, second.y)
+    second = second.rebased(x, y)
+    keys, places = bits.distinct_pairs(np.concatenate([first.keys, second.keys]))
+    spread = [np.zeros((one.planes, len(keys), SIDE), np.uint64) for one in (first, second)]
+    spread[0][:, places[: first.block_count]] = first.words
+    spread[1][:, places[first.block_count :]] = second.words
+    return Blocks.pruned(keys, merge(*spread), x, y)
+
+
+def _combine_trees(first: Quadtree, second: Quadtree, merge: Combine) -> Quadtree:
+    """Goes down both at once. Each distinct pair of their nodes becomes a node."""
+    first = first.framed(second.level)
+    second = second.framed(first.level)
+    pairs = np.array([[0, 0], [first.root, second.root]])
+    levels = []
+    for level in range(first.level, LEAF_LEVEL, -1):
+        quarters = [first.nodes(level)[pairs[:, 0]], second.nodes(level)[pairs[:, 1]]]
+        pairs, numbers = bits.distinct_pairs(np.stack(quarters, -1).reshape(-1, 2).astype(np.int64))
+        levels.append(numbers.reshape(-1, 4).astype(np.int32))
+    leaves = merge(first.leaves[:, pairs[:, 0]], second.leaves[:, pairs[:, 1]])
+    return Quadtree.reachable(leaves, levels[::-1], 1)
+
+
+def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
+    """If the first is a ribbon, where one that is not much longer could hold them both."""
+    if not isinstance(ribbon, Ribbon):
+        return None
+    frame = ribbon.rect.union(other.bounds or ribbon.rect)
+    is_near = max(frame.width, frame.height) <= 2 * max(ribbon.rect.width, ribbon.rect.height)
+    return frame if is_near and is_thin(frame.width, frame.height) else None
+
+
+def _filled(rect: Rect, level: int) -> Quadtree:
+    """The part of a solid rectangle within a root of this level. No level has over nine nodes."""
+    side = 1 << level
+    empty = Rect(0, 0, 0, 0)
+    local = rect.moved(side // 2, side // 2 - 1).overlap(Rect(0, 0, side, side)) or empty
+    parts = [empty, local]
+    levels = []
+    while side > LEAF_SIDE:
+        side //= 2
+        numbers = {empty: 0}
+        square = Rect(0, 0, side, side)
+        quarters = [
+            part.moved(-east, -south).overlap(square) or empty
+            for part in parts
+            for south in (0, side)
+            for east in (0, side)
+        ]
+        nodes = [numbers.setdefault(quarter, len(numbers)) for quarter in quarters]
+        levels.append(np.array(nodes, np.int32).reshape(-1, 4))
+        parts = list(numbers)
+    squares = np.zeros((len(parts), LEAF_SIDE, LEAF_SIDE), np.uint8)
+    for cells, part in zip(squares, parts, strict=True):
+        cells[part.y : part.bottom, part.x : part.right] = 1
+    return Quadtree.reachable(bits.pack(squares.reshape(len(parts), -1), 1), levels[::-1], 1)
+
+
+def turned(cells: Blocks, frame: Rect, turn: Symmetry) -> tuple[Blocks, Rect]:
+    """The cells and their frame, turned about the frame's middle. Turning back restores both."""
+    if max(frame[2:]) > MAX_EXTENT:
+        raise LimitError("that is more than 2^60 cells wide; select less")
+    axes = np.array([turn.east, turn.south])
+    width, height = (np.abs(axes.T) @ np.array(frame[2:])).tolist()
+    # Halving towards zero gives the opposite shift on the way back.
+    differences = frame.width - width, frame.height - height
+    dx, dy = (extra // 2 if extra >= 0 else -(-extra // 2) for extra in differences)
+    target = Rect(frame.x + dx, frame.y + dy, width, height)
+
+    # Each block is turned in itself, and its key is turned too.
+    cells = cells.rebased(frame.x, frame.y)
+    words = np.empty_like(cells.words)
+    for part in bits.pieces(cells.block_count, SIDE):
+        squares = bits.unpack(cells.words[:, part, :, None]).transpose(1, 2, 0)
+        words[:, part] = bits.pack(turn.map_array(squares).transpose(2, 0, 1), cells.planes)[..., 0]
+    steps = zip(target[2:], turn.map(1, 1), strict=True)
+    x, y = (side - SIDE if step < 0 else 0 for side, step in steps)
+    return Blocks(cells.keys @ axes, words, target.x + x, target.y + y), target

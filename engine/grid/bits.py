@@ -1,0 +1,160 @@
+"""Bit planes: arrays `[plane, ..., word]` in which bit i of word w is the cell at x = 64w + i.
+
+A cell's number is spread over the planes, lowest bit first:
+
+    states     0 1 2 3 0 1
+    plane 0    0 1 0 1 0 1
+    plane 1    0 0 1 1 0 0
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.grid.geometry import Rect
+
+Words = NDArray[np.uint64]
+States = NDArray[np.uint8]
+Integers = NDArray[np.int64]
+
+# Big arrays are worked on in pieces of this many words, so that temporaries stay in the cache.
+PIECE = 1 << 15
+
+
+def divided_up(number: int, divisor: int) -> int:
+    return -(-number // divisor)
+
+
+def words_for(width: int) -> int:
+    return divided_up(width, 64)
+
+
+def last_word_mask(width: int) -> np.uint64:
+    """The bits of a row's last word that are cells."""
+    cells = ((width - 1) % 64) + 1
+    return np.uint64((1 << cells) - 1)
+
+
+def low_bits(count: Integers) -> Words:
+    """Words with that many of their lowest bits set."""
+    # numpy shifts by 64 or more give 0, so a larger count fills the word.
+    return (np.uint64(1) << count.view(np.uint64)) - np.uint64(1)
+
+
+def pieces(rows: int, words_per_row: int, multiple: int = 1) -> Iterator[slice]:
+    """Runs of rows of about `PIECE` words, starting at multiples of `multiple`."""
+    step = max(1, PIECE // max(1, words_per_row * multiple)) * multiple
+    return (slice(top, min(top + step, rows)) for top in range(0, rows, step))
+
+
+def pack(states: States, planes: int) -> Words:
+    width = states.shape[-1]
+    packed = np.zeros((planes, *states.shape[:-1], 8 * words_for(width)), np.uint8)
+    for plane in range(planes):
+        bits = states if planes == 1 else states & np.uint8(1 << plane)
+        packed[plane, ..., : divided_up(width, 8)] = np.packbits(bits, axis=-1, bitorder="little")
+    return packed.view(np.uint64)
+
+
+def unpack(words: Words, width: int | None = None) -> States:
+    """Each cell's number, from up to eight planes."""
+    as_bytes = np.ascontiguousarray(words).view(np.uint8)
+    states = np.unpackbits(as_bytes[0], axis=-1, count=width, bitorder="little")
+    for plane in range(1, len(words)):
+        states |= np.unpackbits(as_bytes[plane], axis=-1, count=width, bitorder="little") << plane
+    return states
+
+
+def transposed(words: Words, width: int) -> Words:
+    """Of `[plane, row, word]`, the first `width` columns as rows."""
+    return pack(np.ascontiguousarray(unpack(words, width).T), len(words))
+
+
+def with_planes(words: Words, planes: int) -> Words:
+    """Drops the top planes, which must be empty, or adds empty ones."""
+    if len(words) >= planes:
+        return words[:planes]
+    return np.concatenate([words, np.zeros((planes - len(words), *words.shape[1:]), np.uint64)])
+
+
+def any_plane(words: Words | Sequence[Words]) -> Words:
+    """The cells whose state is not 0."""
+    merged: Words = words[0] if len(words) == 1 else np.bitwise_or.reduce(words)
+    return merged
+
+
+def population(words: Words) -> int:
+    """Of `[plane, row, word]`."""
+    # Narrow sums are faster, and only a row of 2^32 cells or more could overflow one.
+    total = np.uint32 if words.shape[2] < (1 << 26) else np.uint64
+    return sum(
+        int(np.bitwise_count(any_plane(words[:, rows])).sum(dtype=total))
+        for rows in pieces(*words.shape[1:])
+    )
+
+
+def bounds(words: Words) -> Rect | None:
+    """Of `[plane, row, word]`, counted from its corner."""
+    rows = np.flatnonzero(np.bitwise_or.reduce(words, axis=(0, 2)))
+    if not len(rows):
+        return None
+    left, right = bit_range(np.bitwise_or.reduce(words, axis=(0, 1)))
+    return Rect.between(left, int(rows[0]), right, int(rows[-1]) + 1)
+
+
+def highest(words: Words) -> int:
+    """The largest of the cells' numbers."""
+    number = 0
+    # The cells that match the number so far, going down from its top bit.
+    candidates = ~np.uint64(0)
+    for plane in reversed(range(len(words))):
+        narrowed = words[plane] & candidates
+        if narrowed.any():
+            number |= 1 << plane
+            candidates = narrowed
+    return number
+
+
+def distinct_pairs(pairs: Integers) -> tuple[Integers, Integers]:
+    """As `np.unique(pairs, axis=0, return_inverse=True)`, in another order and much sooner."""
+    order = np.lexsort(pairs.T)
+    ordered = pairs[order]
+    is_new = np.ones(len(pairs), bool)
+    is_new[1:] = (ordered[1:, 0] != ordered[:-1, 0]) | (ordered[1:, 1] != ordered[:-1, 1])
+    numbers = np.empty_like(order)
+    numbers[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], numbers
+
+
+def bit_range(row: Words) -> tuple[int, int]:
+    """The first set bit of a row that has one, and the bit after its last."""
+    filled = row != 0
+    first = int(filled.argmax())
+    last = len(row) - 1 - int(filled[::-1].argmax())
+    # Negating a number flips every bit above its lowest set one.
+    lowest_bit = int(row[first]) & -int(row[first])
+    return 64 * first + lowest_bit.bit_length() - 1, 64 * last + int(row[last]).bit_length()
+
+
+def crop(words: Words, left: int, width: int) -> Words:
+    """Columns `left` to `left + width`, moved to bit 0. They must lie within the words."""
+    first, offset = divmod(left, 64)
+    count = words_for(width)
+    cropped = words[..., first : first + count] >> np.uint64(offset)
+    if offset:
+        following = words[..., first + 1 : first + 1 + count]
+        cropped[..., : following.shape[-1]] |= following << np.uint64(64 - offset)
+    cropped[..., -1] &= last_word_mask(width)
+    return cropped
+
+
+def window(words: Words, left: int, width: int) -> Words:
+    """As `crop`, for any columns. Those beyond the words are empty."""
+    first, offset = divmod(left, 64)
+    padded = np.zeros((*words.shape[:-1], words_for(offset + width)), np.uint64)
+    start = max(0, first)
+    end = min(words.shape[-1], first + padded.shape[-1])
+    if start < end:
+        padded[..., start - first : end - first] = words[..., start:end]
+    return crop(padded, offset, width)

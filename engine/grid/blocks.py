@@ -1,0 +1,241 @@
+"""Sparse cells in 64×64 blocks, so that memory follows the cells and never the bounding box.
+
+A block is 64 words in each plane, one to a row. Its key is its column and row, counted in blocks
+from (x, y). Blocks with no cells are left out, and the rest are in no particular order.
+
+    (x, y) ┌──────┐      ┌──────┐
+           │ 0, 0 │      │ 2, 0 │
+           └──────┼──────┼──────┘
+                  │ 1, 1 │
+                  └──────┘
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Integers, States, Words
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.system.errors import Advice, LimitError, WayOut
+from lifescope.engine.system.memory import Budget
+
+SIDE = 64
+# How far cells may lie from their origin. The origin itself is any Python integer.
+MAX_EXTENT = 1 << 60
+
+# A few rows of blocks among this many are found sooner by bisection than by testing every key.
+_FEW_ROWS, _MANY_BLOCKS = 16, 4096
+
+UNLIMITED = Budget(1 << 62)
+"""For cells that are known to fit, such as those that have been held before."""
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """Block n has its corner at `(x, y) + 64 * keys[n]`. None is empty, and none is changed."""
+
+    keys: Integers
+    """`[block, (column, row)]`"""
+    words: Words
+    """`[plane, block, row]`"""
+    x: int = 0
+    y: int = 0
+
+    @classmethod
+    def pruned(cls, keys: Integers, words: Words, x: int = 0, y: int = 0) -> "Blocks":
+        """A copy of those blocks that hold a cell."""
+        filled = bits.any_plane(words).any(axis=1)
+        return cls(keys[filled], words[:, filled], x, y)
+
+    @classmethod
+    def from_bands(cls, rect: Rect, planes: int, band: Callable[[slice], Words]) -> "Blocks":
+        """From dense cells. `band` gives `[plane, row, word]` for each run of rows in turn."""
+        columns = bits.words_for(rect.width)
+        strips = bits.words_for(rect.height)
+        # Pages that are never written are never committed.
+        keys = np.empty((strips * columns, 2), np.int64)
+        words = np.empty((planes, strips * columns, SIDE), np.uint64)
+        used = 0
+        for rows in bits.pieces(rect.height, columns, SIDE):
+            dense = band(rows)
+            if short := -dense.shape[1] % SIDE:
+                dense = np.pad(dense, ((0, 0), (0, short), (0, 0)))
+            grid = dense.reshape(planes, -1, SIDE, columns)
+            strip, column = np.nonzero(np.bitwise_or.reduce(bits.any_plane(grid), axis=1))
+            new = slice(used, used + len(strip))
+            keys[new, 0] = column
+            keys[new, 1] = strip + rows.start // SIDE
+            words[:, new] = grid.transpose(0, 1, 3, 2)[:, strip, column]
+            used = new.stop
+        return cls(keys[:used], words[:, :used], rect.x, rect.y)
+
+    @classmethod
+    def empty(cls) -> "Blocks":
+        return cls(np.zeros((0, 2), np.int64), np.zeros((1, 0, SIDE), np.uint64))
+
+    @classmethod
+    def from_states(cls, states: States, x: int = 0, y: int = 0) -> "Blocks":
+        planes = max(1, int(states.max(initial=0)).bit_length())
+        rect = Rect(x, y, states.shape[1], states.shape[0])
+        return cls.from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
+
+    @property
+    def planes(self) -> int:
+        return len(self.words)
+
+    @property
+    def block_count(self) -> int:
+        return len(self.keys)
+
+    @property
+    def nbytes(self) -> int:
+        return self.keys.nbytes + self.words.nbytes
+
+    def moved(self, dx: int, dy: int) -> "Blocks":
+        return replace(self, x=self.x + dx, y=self.y + dy)
+
+    @cached_property
+    def population(self) -> int:
+        return bits.population(self.words)
+
+    @cached_property
+    def bounds(self) -> Rect | None:
+        if not self.block_count:
+            return None
+
+        def outermost(axis: int, key: int) -> Words:
+            return bits.any_plane(self.words[:, self.keys[:, axis] == key])
+
+        def columns_of(key: int) -> tuple[int, int]:
+            return bits.bit_range(np.bitwise_or.reduce(outermost(0, key), axis=None).reshape(1))
+
+        def rows_of(key: int) -> list[int]:
+            return [int(row) for row in np.flatnonzero(outermost(1, key).any(axis=0))]
+
+        west, north = self.keys.min(0).tolist()
+        east, south = self.keys.max(0).tolist()
+        return Rect.between(
+            SIDE * west + columns_of(west)[0],
+            SIDE * north + rows_of(north)[0],
+            SIDE * east + columns_of(east)[1],
+            SIDE * south + rows_of(south)[-1] + 1,
+        ).moved(self.x, self.y)
+
+    def highest_state(self) -> int:
+        return bits.highest(self.words)
+
+    def blocks(self, budget: Budget, way_out: WayOut = "") -> "Blocks":
+        """Itself, so that callers need not tell blocks from a `Quadtree`."""
+        return self
+
+    def unpacked(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
+        """With `keys` and `words` that cost nothing to ask for, which a `Ribbon`'s do not."""
+        return self
+
+    def in_reading_order(self) -> Iterator["Blocks"]:
+        """Unpacked parts, all of whose cells come after those of the parts before."""
+        return iter([self])
+
+    def rebased(self, x: int, y: int) -> "Blocks":
+        """The same cells, with keys that count from `(x, y)`."""
+        cells = self.aligned(x, y)
+        if not cells.block_count:
+            return replace(cells, x=x, y=y)
+        assert cells.bounds
+        if not Rect(x, y, 0, 0).grown(2 * MAX_EXTENT, 2 * MAX_EXTENT).contains(cells.bounds):
+            raise LimitError("that is more than 2^60 cells from the pattern", Advice.USE_HASHLIFE)
+        shift = np.array([(cells.x - x) // SIDE, (cells.y - y) // SIDE])
+        return Blocks(cells.keys + shift, cells.words, x, y)
+
+    def aligned(self, x: int, y: int) -> "Blocks":
+        """The same cells, in blocks that have a corner at `(x, y)`."""
+        right = (self.x - x) % SIDE
+        down = (self.y - y) % SIDE
+        if not (right or down):
+            return self
+        # Each block is split among the four new ones that it overlaps.
+        steps = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+        keys, number = bits.distinct_pairs((steps[:, None] + self.keys).reshape(-1, 2))
+        words = np.zeros((self.planes, len(keys), SIDE), np.uint64)
+        for (east, south), targets in zip(steps, number.reshape(4, -1), strict=True):
+            part = self.words >> np.uint64(SIDE - right) if east else self.words << np.uint64(right)
+            if south:
+                words[:, targets, :down] |= part[..., SIDE - down :]
+            else:
+                words[:, targets, down:] |= part[..., : SIDE - down]
+        return Blocks.pruned(keys, words, self.x - right, self.y - down)
+
+    def within(self, area: Rect) -> Integers:
+        """The numbers of the blocks whose keys lie in `area`."""
+        if area.height <= _FEW_ROWS and self.block_count > _MANY_BLOCKS:
+            return self._search(area)
+        column, row = self.keys.T
+        across = (column >= area.x) & (column < area.right)
+        return np.flatnonzero(across & (row >= area.y) & (row < area.bottom))
+
+    def _search(self, area: Rect) -> Integers:
+        """Return the numbers of the blocks whose keys lie in `area`, found by bisection."""
+        numbers, columns, rows = self._sorted_keys
+        found = [numbers[:0]]
+        for row in range(area.y, area.bottom):
+            in_row = bisect_left(rows, row), bisect_left(rows, row + 1)
+            first, end = (bisect_left(columns, x, *in_row) for x in (area.x, area.right))
+            found.append(numbers[first:end])
+        return np.concatenate(found)
+
+    @cached_property
+    def _sorted_keys(self) -> tuple[Integers, Integers, Integers]:
+        """The numbers, columns and rows of the blocks, in reading order."""
+        numbers = np.lexsort(self.keys.T)
+        return numbers, self.keys[numbers, 0], self.keys[numbers, 1]
+
+    def cropped(self, rect: Rect) -> "Blocks":
+        """Without the cells outside `rect`."""
+        reach = self.bounds and self.bounds.overlap(rect)
+        local = reach.moved(-self.x, -self.y) if reach else Rect(0, 0, 0, 0)
+        near = self.within(local.coarsened(6))
+        left, top = SIDE * self.keys[near].T
+        before_right = bits.low_bits((local.right - left).clip(0))
+        before_left = bits.low_bits((local.x - left).clip(0))
+        columns = before_right & ~before_left
+        y = top[:, None] + np.arange(SIDE)
+        inside = columns[:, None] * ((y >= local.y) & (y < local.bottom))
+        return Blocks.pruned(self.keys[near], self.words[:, near] & inside, self.x, self.y)
+
+    def dense(self, rect: Rect) -> Words:
+        """The cells of `rect` as `[plane, row, word]`."""
+        local = rect.moved(-self.x, -self.y)
+        area = local.coarsened(6)
+        grid = np.zeros((len(self.words), area.height, SIDE, area.width), np.uint64)
+        if len(chosen := self.within(area)):
+            column, row = (self.keys[chosen] - (area.x, area.y)).T
+            grid.transpose(0, 1, 3, 2)[:, row, column] = self.words[:, chosen]
+        top = local.y % SIDE
+        rows = grid.reshape(len(grid), -1, area.width)[:, top : top + rect.height]
+        return bits.crop(rows, local.x % SIDE, rect.width)
+
+    def states(self, rect: Rect) -> States:
+        """The cells of `rect` as `[row, column]`."""
+        return bits.unpack(self.dense(rect), rect.width)
+
+    def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:
+        """As `states`, a few rows at a time."""
+        words = self.dense(rect)
+        for rows in bits.pieces(rect.height, bits.words_for(rect.width)):
+            yield rows, bits.unpack(words[:, rows], rect.width)
+
+    def dense_bands(self, rect: Rect) -> Iterator[tuple[int, Words]]:
+        """The rows of `rect` that may hold cells, in bands, each with the number of its top row."""
+        if self.bounds:
+            # Each band looks through all the keys, so there must not be many.
+            height = max(256, self.bounds.height // 256)
+            for rows in bits.pieces(self.bounds.height, bits.words_for(rect.width), height):
+                top = self.bounds.y + rows.start
+                yield (
+                    top - rect.y,
+                    self.dense(Rect(rect.x, top, rect.width, rows.stop - rows.start)),
+                )

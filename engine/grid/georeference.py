@@ -1,0 +1,164 @@
+"""Where a board's cells lie on a map, as GridKit's bounded grids and GeoTIFF files have it."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.mask import Flags
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.system.errors import OptionError
+from lifescope.engine.system.extras import require
+
+
+@dataclass(frozen=True)
+class Place:
+    """All that a grid is besides its cells."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    bounds: tuple[float, float, float, float] | None = None
+    """Left, bottom, right and top. A plain array has none."""
+    crs: Any = None
+    nodata: float | None = None
+    hexagons: str | None = None
+    """Flat or pointy. The rows of a flat grid's array run along x."""
+    shifted_rows: str = "odd"
+    """The rows of a hexagonal grid's array that sit half a cell further along."""
+    first_middle: tuple[float, float] | None = None
+    """Of the hexagon at [0, 0]."""
+
+    @classmethod
+    def of_grid(cls, grid: Any) -> "Place":
+        gridkit = require("gridkit", "gridkit", "from_grid")
+        if not isinstance(grid, gridkit.BoundedRectGrid | gridkit.BoundedHexGrid):
+            raise OptionError(
+                "from_grid takes a BoundedRectGrid or a BoundedHexGrid; try from_array"
+            )
+        # A Python number is compared in the cells' own precision, and a numpy float64 is not.
+        nodata = np.asarray(grid.nodata_value).item()
+        place = cls(grid.data.shape, grid.dtype, grid.bounds, grid.crs, nodata)
+        if not isinstance(grid, gridkit.BoundedHexGrid):
+            return place
+        # Which rows are shifted depends on the bounds too, so ask about one cell.
+        with warnings.catch_warnings(action="ignore"):
+            left, bottom, right, top = grid.bounds
+            cell = grid.cell_at_point([(left + right) / 2, (bottom + top) / 2]).index
+            ids = np.vstack([cell, grid.neighbours(cell).index])
+            rows, columns = grid.grid_id_to_numpy_id(ids)
+            x, y = np.ravel(grid.centroid(cell))
+        row = int(rows[0])
+        column = int(columns[0])
+        is_shifted = columns[rows != row].max() > column
+        parity = "odd" if is_shifted == row % 2 else "even"
+        place = replace(place, hexagons=grid.shape, shifted_rows=parity, first_middle=(0, 0))
+        dx, dy = place.middle_of(row, column)
+        return replace(place, first_middle=(float(x - dx), float(y - dy)))
+
+    def fields(self) -> dict[str, Any]:
+        """Describe the place as plain data, which may hold numpy's numbers."""
+        # The short text of a CRS may name one that is only similar, but its WKT is exact.
+        crs = self.crs.to_wkt() if hasattr(self.crs, "to_wkt") else self.crs
+        return vars(self) | {"dtype": self.dtype.str, "crs": crs or None}
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "Place":
+        with_tuples: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in fields.items()
+        }
+        return replace(cls(**with_tuples), dtype=np.dtype(fields["dtype"]))
+
+    def fits(self, topology: Topology) -> bool:
+        """Whether a board still has this grid's size."""
+        return self.shape == (topology.height, topology.width)
+
+    @property
+    def cell_aspect(self) -> float:
+        """The height of a rectangular cell on the map, over its width."""
+        if not self.bounds or self.hexagons:
+            return 1
+        left, bottom, right, top = self.bounds
+        return abs((top - bottom) / self.shape[0] / ((right - left) / self.shape[1]))
+
+    def missing(self, cells: NDArray[Any]) -> Flags | None:
+        """The cells that have no data. A nodata value of 0 means dead instead."""
+        if not self.nodata:
+            return None
+        missing: Flags = np.isnan(cells) if math.isnan(self.nodata) else cells == self.nodata
+        if self.nodata == 1 and missing.any():
+            raise OptionError("1 stands for no data, so no cell is alive; use another nodata value")
+        return missing
+
+    @property
+    def can_mark_missing(self) -> bool:
+        """Whether it has a nodata value that its dtype holds, and that is not dead or alive."""
+        if self.nodata is None or self.nodata in (0, 1) or self.dtype.kind == "b":
+            return False
+        if self.dtype.kind == "f":
+            return True
+        limits = np.iinfo(self.dtype)
+        return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
+
+    def able_to_mark_missing(self, states: int) -> "Place":
+        """Itself, or else with a nodata value that is none of so many states."""
+        if self.can_mark_missing:
+            return self
+        if self.dtype.kind in "fi":
+            return replace(self, nodata=math.nan if self.dtype.kind == "f" else -1)
+        dtype = np.promote_types(self.dtype, np.min_scalar_type(states))
+        return replace(self, dtype=dtype, nodata=np.iinfo(dtype).max)
+
+    def values(self, states: States, masked: Flags | None = None) -> NDArray[Any]:
+        """In the grid's own dtype, with its nodata value in any masked cells."""
+        values = states.astype(self.dtype)
+        if not np.array_equal(values, states):
+            raise OptionError(f"{self.dtype} cannot hold state {states.max()}; use a uint8 grid")
+        if self.nodata and (values == self.nodata).any():
+            raise OptionError(
+                f"state {self.nodata:g} would read as no data; use another nodata value"
+            )
+        if masked is not None:
+            values[masked] = self.nodata
+        return values
+
+    def to_grid(self, states: States, masked: Flags | None = None) -> Any:
+        gridkit = require("gridkit", "gridkit", "to_grid")
+        values = self.values(states, masked)
+        options = {
+            "bounds": self.bounds or (0, 0, *self.shape[::-1]),
+            "crs": self.crs,
+            "nodata_value": self.nodata,
+        }
+        if self.hexagons:
+            # gridkit repeats the warnings that the user had on making the grid.
+            with warnings.catch_warnings(action="ignore"):
+                return gridkit.BoundedHexGrid(values, shape=self.hexagons, **options)
+        return gridkit.BoundedRectGrid(values, **options)
+
+    def middle_of(self, row: int, column: int) -> tuple[float, float]:
+        """A cell's map coordinates."""
+        assert self.bounds
+        left, bottom, right, top = self.bounds
+        rows, columns = self.shape
+        if self.first_middle is None:
+            x = left + (column + 0.5) * (right - left) / columns
+            y = top - (row + 0.5) * (top - bottom) / rows
+            return x, y
+        x, y = self.first_middle
+        along = column + (row % 2) * (0.5 if self.shifted_rows == "odd" else -0.5)
+        if self.hexagons == "flat":
+            return x + row * (right - left) / rows, y - along * (top - bottom) / columns
+        return x + along * (right - left) / columns, y - row * (top - bottom) / rows
+
+    @property
+    def decimals(self) -> int:
+        """Enough to tell neighbouring cells apart."""
+        assert self.bounds
+        return max(
+            0, 1 - math.floor(math.log10((self.bounds[2] - self.bounds[0]) / max(self.shape)))
+        )

@@ -1,0 +1,80 @@
+"""The rotations and reflections of a grid of squares or of hexagons.
+
+Each is a matrix of whole numbers that acts on a cell's x and y. That holds for hexagons too, as
+long as their rows are sheared as in Golly, where each row lies half a cell to the left of the row
+above. A sixth of a turn then takes each of these neighbours to the next:
+
+       (-1, -1)   (0, -1)
+    (-1, 0)   (0, 0)   (1, 0)
+         (0, 1)   (1, 1)
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.grid.bits import Integers
+
+Coordinate = TypeVar("Coordinate", int, Integers)
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A rotation or a reflection that leaves the cell (0, 0) in place."""
+
+    east: tuple[int, int]
+    """Where the cell (1, 0) goes."""
+    south: tuple[int, int]
+    """Where the cell (0, 1) goes."""
+
+    def map(self, x: Coordinate, y: Coordinate) -> tuple[Coordinate, Coordinate]:
+        """Return where the cells with these coordinates go."""
+        return x * self.east[0] + y * self.south[0], x * self.east[1] + y * self.south[1]
+
+    def then(self, other: "Symmetry") -> "Symmetry":
+        return Symmetry(other.map(*self.east), other.map(*self.south))
+
+    def map_array(self, array: NDArray[Any]) -> NDArray[Any]:
+        """Turn or mirror the first two axes of an array, which are its rows and columns.
+
+        The result is a view if the symmetry is one of the square's. The hexagon's other symmetries
+        shear the array, so their result is a copy, cropped to the cells that are not 0.
+        """
+        if 0 in self.east and 0 in self.south:
+            across, down = self.map(1, 1)
+            return (array if self.east[0] else array.swapaxes(0, 1))[::down, ::across]
+        rows, columns = array.nonzero()
+        x, y = self.map(columns, rows)
+        x, y = x - x.min(), y - y.min()
+        image = np.zeros((y.max() + 1, x.max() + 1), array.dtype)
+        image[y, x] = array[rows, columns]
+        return image
+
+
+IDENTITY = Symmetry((1, 0), (0, 1))
+HALF_TURN = Symmetry((-1, 0), (0, -1))
+TRANSPOSE = Symmetry((0, 1), (1, 0))
+
+QUARTER_RIGHT = Symmetry((0, 1), (-1, 0))
+QUARTER_LEFT = Symmetry((0, -1), (1, 0))
+FLIP_X = Symmetry((-1, 0), (0, 1))
+FLIP_Y = Symmetry((1, 0), (0, -1))
+
+SIXTH_RIGHT = Symmetry((1, 1), (-1, 0))
+SIXTH_LEFT = Symmetry((0, -1), (1, 1))
+HEXAGONAL_FLIP_X = Symmetry((-1, 0), (1, 1))
+HEXAGONAL_FLIP_Y = Symmetry((1, 0), (-1, -1))
+
+
+def _group(rotation: Symmetry) -> tuple[Symmetry, ...]:
+    """Return every multiple of the rotation, and the mirror image of each."""
+    rotations = [IDENTITY]
+    while (following := rotations[-1].then(rotation)) != IDENTITY:
+        rotations.append(following)
+    return *rotations, *(one.then(TRANSPOSE) for one in rotations)
+
+
+OF_SQUARES = _group(QUARTER_RIGHT)
+OF_HEXAGONS = _group(SIXTH_RIGHT)

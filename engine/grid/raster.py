@@ -1,0 +1,179 @@
+"""The visible cells at about a texel a pixel: states close up, densities or colours from afar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lifescope.engine.grid import bits, squares, tints
+from lifescope.engine.grid.bits import Integers, States, Words
+from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import LEAF_LEVEL, Quadtree
+from lifescope.engine.grid.ribbon import Ribbon
+from lifescope.engine.grid.tints import Decode, Palette, Sums
+
+__all__ = ["BLANK", "Palette", "Raster", "of_blocks", "of_dense", "of_quadtree"]
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Texel `[row, column]` covers the square of side `2**shift` at `(column, row) << shift`
+    from `(x, y)`. At shift 0 it is a state. Above, it is the share of non-zero cells in 255ths,
+    rounded up so that a lone glider never vanishes. Whatever lies outside is empty.
+
+    Or it is a colour, `[row, column, (red, green, blue, alpha)]` in sRGB times alpha, where alpha
+    is the share that is not background. A world gives colours above shift 0 if it is given a
+    palette, with the alpha of sparse squares raised to `tints.COVERAGE`.
+    """
+
+    texels: States
+    x: int = 0
+    y: int = 0
+    shift: int = 0
+
+    @property
+    def is_coloured(self) -> bool:
+        return self.texels.ndim == 3
+
+    def place_in(self, other: "Raster") -> Rect:
+        """Counted in the other's texels."""
+        left, top = (self.x - other.x) >> other.shift, (self.y - other.y) >> other.shift
+        return Rect(left, top, *self.texels.shape[1::-1])
+
+
+BLANK = Raster(np.zeros((0, 0), np.uint8))
+
+
+def of_dense(
+    words: Words, rect: Rect, view: Rect, shift: int, decode: Decode, palette: Palette | None = None
+) -> Raster:
+    """Of `[plane, row, word]`, which hold the cells of `rect`."""
+    if (seen := view.overlap(rect)) is None:
+        return BLANK
+    area = seen.moved(-rect.x, -rect.y).coarsened(shift)
+    left, right = area.x << shift, area.right << shift
+    words = words[:, area.y << shift : area.bottom << shift, left // 64 : bits.words_for(right)]
+    if shift == 0:
+        texels = bits.unpack(decode(words))
+    elif palette is not None:
+        texels = tints.of_words(words, shift, decode, palette)
+    else:
+        bands = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
+        counts = [squares.count(bits.any_plane(words[:, rows]), shift) for rows in bands]
+        texels = squares.density(np.concatenate(counts), shift)
+    skip = (left % 64) >> shift
+    return Raster(
+        texels[:, skip : skip + area.width], rect.x + left, rect.y + (area.y << shift), shift
+    )
+
+
+def of_blocks(
+    cells: Blocks, view: Rect, shift: int, decode: Decode, palette: Palette | None = None
+) -> Raster:
+    if isinstance(cells, Ribbon):
+        flat = of_dense(
+            cells.lines, cells.laid_flat(cells.rect), cells.laid_flat(view), shift, decode, palette
+        )
+        if cells.is_tall:
+            return Raster(
+                np.ascontiguousarray(flat.texels.swapaxes(0, 1)), flat.y, flat.x, flat.shift
+            )
+        return flat
+    if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
+        return BLANK
+    area = seen.moved(-cells.x, -cells.y).coarsened(shift)
+    covered = Rect(*(number << shift for number in area))
+    x, y = cells.x + covered.x, cells.y + covered.y
+    if shift == 0:
+        return Raster(bits.unpack(decode(cells.dense(seen)), seen.width), x, y)
+
+    keys = covered.coarsened(6)
+    chosen = cells.within(keys)
+    column, row = cells.keys[chosen].T
+    if not len(chosen):
+        return Raster(
+            np.zeros((area.height, area.width, *_channels(palette)), np.uint8), x, y, shift
+        )
+    words = cells.words[:, chosen]
+    if shift >= 6:
+        # A texel covers whole blocks.
+        down = min(shift - 6, 63)
+        texel = ((row >> down) - area.y) * area.width + (column >> down) - area.x
+        return Raster(_gathered(words, texel, area, shift, decode, palette), x, y, shift)
+
+    # Lay the blocks side by side, take them as one strip, and deal the squares out.
+    side = SIDE >> shift
+    whole = Rect(0, 0, SIDE * len(chosen), SIDE)
+    dealt = of_dense(_strip(words), whole, whole, shift, decode, palette).texels
+    channels = _channels(palette)
+    grid = np.zeros((keys.height, side, keys.width, side, *channels), np.uint8)
+    grid[row - keys.y, :, column - keys.x] = dealt.reshape(side, -1, side, *channels).swapaxes(0, 1)
+    top, left = area.y % side, area.x % side
+    texels = grid.reshape(keys.height * side, -1, *channels)
+    return Raster(texels[top : top + area.height, left : left + area.width], x, y, shift)
+
+
+def _channels(palette: Palette | None) -> tuple[int, ...]:
+    """The shape of one texel from afar."""
+    return () if palette is None else (4,)
+
+
+def _strip(words: Words) -> Words:
+    """From `[plane, block, row]` to `[plane, row, word]`."""
+    return np.ascontiguousarray(words.swapaxes(1, 2))
+
+
+def _gathered(
+    words: Words, texel: Integers, area: Rect, shift: int, decode: Decode, palette: Palette | None
+) -> States:
+    """The texels of `area`, given the number of the one that each block lies in."""
+
+    def total(amounts: Sums) -> Sums:
+        sums = np.bincount(texel, amounts, area.width * area.height)
+        return sums.astype(np.uint64).reshape(area.height, area.width)
+
+    populations = np.bitwise_count(bits.any_plane(words)).sum(axis=1)
+    densities = squares.density(total(populations), shift)
+    if palette is None:
+        return densities
+    sums = tints.summed(_strip(words), 6, decode, palette)[0]
+    return tints.colours(np.dstack([total(amounts) for amounts in sums.T]), densities)
+
+
+def of_quadtree(cells: Quadtree, view: Rect, shift: int, palette: Palette | None = None) -> Raster:
+    """Of a tree that holds the bits of the states."""
+    if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
+        return BLANK
+    x, y = cells.corner
+    area = seen.moved(-x, -y).coarsened(shift)
+    covered = Rect(*(number << shift for number in area)).moved(x, y)
+    if shift < LEAF_LEVEL:
+        return of_dense(cells.dense(covered), covered, covered, shift, _as_they_are, palette)
+    level = min(shift, cells.level)
+    counts = cells.populations[level]
+    if shift >= 27:
+        counts = counts.astype(object)
+    # Shifting a negative number rounds it away from zero.
+    texels = (-((-255 * counts) >> (2 * shift))).astype(np.uint8)
+    if palette is not None:
+        texels = tints.colours(_sums_of_nodes(cells, level, palette), texels)
+    return Raster(texels[cells.grid(area, level)], covered.x, covered.y, shift)
+
+
+def _sums_of_nodes(cells: Quadtree, level: int, palette: Palette) -> Sums:
+    """For each node of a level, in proportion."""
+    # The leaves are laid side by side, four to a word.
+    rows = cells.leaves.view(np.uint16)
+    rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4), (0, 0)))
+    strip = np.ascontiguousarray(rows.swapaxes(1, 2)).view(np.uint64)
+    sums = tints.summed(strip, LEAF_LEVEL, _as_they_are, palette).reshape(-1, 4)
+    sums = sums[: cells.leaves.shape[1]].astype(np.float64)
+    for above in range(LEAF_LEVEL + 1, level + 1):
+        sums = sums[cells.nodes(above)].sum(axis=1)
+        # Scaled down, as a tree may hold more cells than a float can count.
+        sums /= sums[:, 3].max()
+    return sums
+
+
+def _as_they_are(state_bits: Words) -> Words:
+    return state_bits

@@ -1,0 +1,208 @@
+"""The cells of a long, thin rectangle, which 64×64 blocks would inflate up to 64 times.
+
+A ribbon holds them as a few lines of bits that run along the long side. So a tall one is held
+transposed, with a line for each column:
+
+    wide:  O..O.OO..O ──► line 0        tall:  O .
+           .OO...O.O. ──► line 1               . O
+                                               . O
+                                               │ ╰──► line 1
+                                               ╰────► line 0
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import Integers, States, Words
+from lifescope.engine.grid.blocks import SIDE, UNLIMITED, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.system.errors import Advice, WayOut
+from lifescope.engine.system.memory import Budget
+
+# Blocks waste at most half of anything thicker, and a few megabytes on anything shorter.
+THICK = 2 * SIDE
+LONG = 1 << 16
+
+
+def is_thin(width: int, height: int) -> bool:
+    return min(width, height) < THICK and max(width, height) >= LONG
+
+
+def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) -> Blocks:
+    """As `Blocks.from_bands`, but a ribbon if the rectangle is thin."""
+    if not is_thin(rect.width, rect.height):
+        return Blocks.from_bands(rect, planes, band)
+    ribbon = Ribbon.blank(rect, planes)
+    rows_per_word = SIDE if ribbon.is_tall else 1
+    for rows in bits.pieces(rect.height, bits.words_for(rect.width), rows_per_word):
+        if ribbon.is_tall:
+            words = slice(rows.start // 64, bits.words_for(rows.stop))
+            ribbon.lines[:, :, words] = bits.transposed(band(rows), rect.width)
+        else:
+            ribbon.lines[:, rows] = band(rows)
+    return ribbon
+
+
+def cells_from_states(states: States, x: int, y: int) -> Blocks:
+    """As `Blocks.from_states`, but a ribbon if the array is thin."""
+    planes = max(1, int(states.max(initial=0)).bit_length())
+    rect = Rect(x, y, states.shape[1], states.shape[0])
+    return cells_from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
+
+
+class Ribbon(Blocks):
+    """It stands in for blocks anywhere. Only `keys`, `words` and `unpacked` make the real ones."""
+
+    def __init__(self, rect: Rect, lines: Words) -> None:
+        self.rect = rect
+        self.lines = lines
+        """`[plane, line, word]`"""
+
+    @classmethod
+    def blank(cls, rect: Rect, planes: int) -> "Ribbon":
+        """To be filled in before anyone else sees it."""
+        thickness, length = sorted((rect.width, rect.height))
+        return cls(rect, np.zeros((planes, thickness, bits.words_for(length)), np.uint64))
+
+    @classmethod
+    def of(cls, cells: Blocks, rect: Rect) -> "Ribbon":
+        """Of cells that lie within `rect`, which is thin."""
+        if isinstance(cells, Ribbon) and cells.rect == rect:
+            return cells
+        return cls.of_parts([cells], rect)
+
+    @classmethod
+    def of_parts(cls, parts: Sequence[Blocks], rect: Rect) -> "Ribbon":
+        """As `of`, with the bits of all the parts ORed together."""
+        ribbon = cls.blank(rect, max(part.planes for part in parts))
+        # Each stretch looks through all of a part's keys, so there must not be many.
+        words_each = max(LONG // 64, ribbon.lines.shape[2] // 256)
+        for part, (words, stretch) in itertools.product(parts, ribbon.stretches(words_each)):
+            if not (part.bounds and stretch.overlap(part.bounds)):
+                continue
+            if isinstance(part, Ribbon) and part.is_tall == ribbon.is_tall:
+                lines = part.lines_of(stretch)
+            elif ribbon.is_tall:
+                lines = bits.transposed(part.dense(stretch), rect.width)
+            else:
+                lines = part.dense(stretch)
+            ribbon.lines[: part.planes, :, words] |= lines
+        return ribbon
+
+    @property
+    def is_tall(self) -> bool:
+        return self.rect.height > self.rect.width
+
+    def laid_flat(self, rect: Rect) -> Rect:
+        """With x along the lines and y across them. Doing so again gives the rectangle back."""
+        return rect.transposed() if self.is_tall else rect
+
+    def stretches(self, words_each: int) -> Iterator[tuple[slice, Rect]]:
+        """The ribbon cut across: the words of each part, and where its cells lie."""
+        flat = self.laid_flat(self.rect)
+        for first in range(0, self.lines.shape[2], words_each):
+            length = min(64 * words_each, flat.width - 64 * first)
+            stretch = Rect(flat.x + 64 * first, flat.y, length, flat.height)
+            yield slice(first, first + words_each), self.laid_flat(stretch)
+
+    def lines_of(self, rect: Rect) -> Words:
+        """The cells of any rectangle, as lines that run the same way as this ribbon's."""
+        wanted = self.laid_flat(rect.moved(-self.rect.x, -self.rect.y))
+        lines = np.zeros((self.planes, wanted.height, bits.words_for(wanted.width)), np.uint64)
+        for line in range(max(0, wanted.y), min(wanted.bottom, self.lines.shape[1])):
+            lines[:, line - wanted.y] = bits.window(self.lines[:, line], wanted.x, wanted.width)
+        return lines
+
+    # What `Blocks` offers.
+
+    @property
+    def x(self) -> int:
+        return self.rect.x
+
+    @property
+    def y(self) -> int:
+        return self.rect.y
+
+    @property
+    def keys(self) -> Integers:
+        return self.unpacked(UNLIMITED).keys
+
+    @property
+    def words(self) -> Words:
+        return self.unpacked(UNLIMITED).words
+
+    @property
+    def planes(self) -> int:
+        return len(self.lines)
+
+    @property
+    def nbytes(self) -> int:
+        return self.lines.nbytes
+
+    @cached_property
+    def block_count(self) -> int:
+        strips = (self.lines[:, first : first + SIDE] for first in range(0, THICK, SIDE))
+        return sum(int(np.count_nonzero(strip.any(axis=(0, 1)))) for strip in strips)
+
+    @cached_property
+    def population(self) -> int:
+        return bits.population(self.lines)
+
+    @cached_property
+    def bounds(self) -> Rect | None:
+        flat = bits.bounds(self.lines)
+        return flat and self.laid_flat(flat).moved(self.rect.x, self.rect.y)
+
+    def highest_state(self) -> int:
+        return bits.highest(self.lines)
+
+    def moved(self, dx: int, dy: int) -> "Ribbon":
+        return Ribbon(self.rect.moved(dx, dy), self.lines)
+
+    def unpacked(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
+        size = 2 * 8 * SIDE * self.planes * self.block_count
+        budget.check(size, "holding so thin a pattern in 64×64 blocks", way_out)
+        return self._blocks_in(self.rect)
+
+    def aligned(self, x: int, y: int) -> Blocks:
+        return self.unpacked(UNLIMITED).aligned(x, y)
+
+    def cropped(self, rect: Rect) -> Blocks:
+        if (part := rect.overlap(self.rect)) is None:
+            return Blocks.empty()
+        if is_thin(part.width, part.height):
+            return self if part == self.rect else Ribbon(part, self.lines_of(part))
+        return self._blocks_in(part)
+
+    def dense(self, rect: Rect) -> Words:
+        lines = self.lines_of(rect)
+        return bits.transposed(lines, rect.height) if self.is_tall else lines
+
+    def states(self, rect: Rect) -> States:
+        states = bits.unpack(self.lines_of(rect), self.laid_flat(rect).width)
+        return np.ascontiguousarray(states.T) if self.is_tall else states
+
+    def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:
+        for rows in bits.pieces(rect.height, bits.words_for(rect.width)):
+            yield rows, self.states(rect.rows(rows))
+
+    def in_reading_order(self) -> Iterator[Blocks]:
+        if self.is_tall:
+            parts = (stretch for _, stretch in self.stretches(LONG // 64))
+        else:
+            parts = (
+                Rect(stretch.x, y, stretch.width, 1)
+                for y in range(self.rect.y, self.rect.bottom)
+                for _, stretch in self.stretches(LONG // 64)
+            )
+        return map(self._blocks_in, parts)
+
+    def _blocks_in(self, rect: Rect) -> Blocks:
+        return Blocks.from_bands(rect, self.planes, lambda rows: self.dense(rect.rows(rows)))
+
+    def __repr__(self) -> str:
+        return f"Ribbon({self.rect})"

@@ -1,0 +1,170 @@
+"""The mean colour of squares of cells.
+
+Each square gets four *sums*: the red, the green and the blue of its cells that are not 0, and how
+many those are. Sums can be added up into larger squares, and become colours only at the end.
+
+For a square of up to 16×16 cells each sum fits in 16 bits, so all four are added as one word:
+
+    bit 63                                 0
+        │  cells  │  blue  │ green │  red  │
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.grid import bits, squares
+from lifescope.engine.grid.bits import States, Words
+
+Decode = Callable[[Words], Words]
+"""Turns a universe's planes into the bits of the states."""
+Palette = NDArray[np.uint8]
+"""`[state, (red, green, blue)]` for all 256 states."""
+Sums = NDArray[Any]
+"""`[..., (red, green, blue, cells)]`"""
+
+PACKED_SHIFT = 4
+"""The largest at which a square's sums fit in a word."""
+
+_WORD_SHIFT = 6
+_LEAST_COVERAGE = 0.36
+_TRUE_FROM = 0.5
+_FEW_PLANES = 3  # Up to this many, counting each state's bits beats looking at each cell.
+_PIECE = 1 << 12  # Words. A piece's cells, at eight bytes each, still fit in the cache.
+_MOST_CELLS = 1 << 24  # That are looked at one by one, which takes a tenth of a second.
+
+
+def _coverage() -> States:
+    shares = np.linspace(0, 1, 256)
+    raised = _LEAST_COVERAGE + shares * (1 - _LEAST_COVERAGE / _TRUE_FROM)
+    coverage = np.where(shares > 0, np.maximum(shares, raised), 0)
+    return np.round(255 * coverage).astype(np.uint8)
+
+
+COVERAGE = _coverage()
+"""The alpha for each density. Below a half it is raised, so that a lone cell never vanishes."""
+
+
+def weights(palette: Palette) -> NDArray[np.uint16]:
+    """The sums of one cell of each state."""
+    table = np.ones((256, 4), np.uint16)
+    table[:, :3] = palette
+    table[0] = 0
+    return table
+
+
+def colours(sums: Sums, densities: States) -> States:
+    """As a raster holds them. Only the ratios of the sums matter."""
+    alpha = COVERAGE.take(densities)
+    real = np.float32 if sums.dtype.itemsize <= 4 else np.float64
+    cells = sums[..., 3].astype(real)
+    gain = alpha / np.maximum(255 * cells, real(1e-30 if real is np.float32 else 1e-300))
+    texels = np.empty(sums.shape, np.uint8)
+    for channel in range(3):
+        texels[..., channel] = sums[..., channel] * gain + real(0.5)
+    texels[..., 3] = alpha
+    return texels
+
+
+def exact_colours(sums: Sums, shift: int) -> States:
+    """From the sums of all the cells in squares of side `2**shift`."""
+    return colours(sums, squares.density(sums[..., 3], shift))
+
+
+def of_words(words: Words, shift: int, decode: Decode, palette: Palette) -> States:
+    """The colour of each square of side `2**shift` in `[plane, row, word]`."""
+    if len(words) <= _FEW_PLANES or 64 * words[0].size <= _MOST_CELLS or shift <= 2:
+        return exact_colours(summed(words, shift, decode, palette), shift)
+    # Too many to look at each. The densities are exact, and the colours are those of a sample.
+    halvings = min(shift - 1, (64 * words[0].size // _MOST_CELLS).bit_length() + 1)
+    pieces = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
+    bands = [words[:, rows] for rows in pieces]
+    counts = np.concatenate([squares.count(bits.any_plane(band), shift) for band in bands])
+    sample = np.concatenate([_sampled(band, halvings) for band in bands], axis=1)
+    sums = summed(sample, shift, decode, palette, halvings)
+    return colours(sums, squares.density(counts, shift))
+
+
+def summed(words: Words, shift: int, decode: Decode, palette: Palette, halvings: int = 0) -> Sums:
+    """For each square of side `2**shift` in `[plane, row, word]`, whose rows may have been halved
+    some times already."""
+    by_state = len(words) <= _FEW_PLANES
+    # The squares that are summed first lie within a word, and are merged afterwards.
+    across = min(shift, _WORD_SHIFT if by_state else PACKED_SHIFT)
+    down = min(shift - halvings, across)
+    is_packed = across <= PACKED_SHIFT
+    table = weights(palette).view(np.uint64) if is_packed else weights(palette).astype(np.uint64)
+
+    rows = bits.divided_up(words.shape[1], 1 << down)
+    total: Words = np.empty((rows, words.shape[2], 64 >> across, table.shape[1]), np.uint64)
+    piece = bits.PIECE if by_state and shift > 2 else _PIECE
+    for row, column, part in _pieces(words, down, piece):
+        if by_state:
+            sums = _by_state(decode(part), across, table)
+        else:
+            sums = _by_cell(decode(part), across, down, table[:, 0])
+        place = total[row : row + len(sums), column : column + part.shape[2]]
+        place[:] = sums.reshape(place.shape)
+    total = total.reshape(rows, -1, table.shape[1])
+    unpacked = total.view(np.uint16) if is_packed else total
+    return merged(unpacked, shift - across, shift - halvings - down)
+
+
+def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Words]]:
+    """Of about `size` words, each with its first row of squares and its first word. A piece has
+    whole rows if they are short enough, and else a stretch of one row of squares."""
+    width = min(words.shape[2], size >> down)
+    height = ((size >> down) // width) << down
+    for top, left in product(range(0, words.shape[1], height), range(0, words.shape[2], width)):
+        yield top >> down, left, words[:, top : top + height, left : left + width]
+
+
+def merged(sums: Sums, across: int, down: int) -> Sums:
+    """Adds up `[row, column, 4]` in rectangles of `2**across` by `2**down`."""
+    for axis, shift in enumerate((down, across)):
+        if shift:
+            starts = np.arange(0, sums.shape[axis], min(1 << shift, sums.shape[axis]))
+            sums = np.add.reduceat(sums, starts, axis=axis, dtype=np.uint64)
+    return sums
+
+
+def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
+    rows, columns = state_bits.shape[1:]
+    total = np.zeros(
+        (bits.divided_up(rows, 1 << shift), (64 * columns) >> shift, table.shape[1]), np.uint64
+    )
+    # Each plane splits every set of cells in two, until there is a set for each state.
+    sets = [~state_bits[0], state_bits[0]]
+    for plane in state_bits[1:]:
+        sets = [cells & half for half in (~plane, plane) for cells in sets]
+    for state, cells in enumerate(sets):
+        if state and cells.any():
+            total += squares.count(cells, shift)[..., None] * table[state]
+    return total
+
+
+def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
+    states = bits.unpack(state_bits)
+    if missing := -len(states) % (1 << down):
+        states = np.pad(states, ((0, missing), (0, 0)))
+    total: Words = packed.take(states).reshape(-1, 1 << down, states.shape[1]).sum(axis=1)
+    for _ in range(across):
+        total = total[:, ::2] + total[:, 1::2]
+    return total
+
+
+def _sampled(words: Words, halvings: int) -> Words:
+    """Of each two cells above one another one is kept, and never an empty one before a full one."""
+    for halving in range(halvings):
+        if words.shape[1] % 2:
+            words = np.pad(words, ((0, 0), (0, 1), (0, 0)))
+        upper, lower = words[:, ::2], words[:, 1::2]
+        # Chosen as if at random, so that stripes and chessboards keep both their colours.
+        prefers_lower = np.random.PCG64(halving).random_raw(upper.shape[2])
+        takes_lower = bits.any_plane(lower) & (prefers_lower | ~bits.any_plane(upper))
+        words = upper.copy()
+        words ^= (upper ^ lower) & takes_lower
+    return words

@@ -1,0 +1,89 @@
+"""Lays out one of xarray's DataArrays as a map: time first, north at the top, east at the right."""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lifescope.engine.grid.georeference import Place
+
+_X_NAMES = "x", "lon", "long", "longitude", "rlon", "easting"
+_Y_NAMES = "y", "lat", "latitude", "rlat", "northing"
+_MOST_UNEVENNESS = 0.01  # The share of a cell by which a regular coordinate may be off.
+
+
+def is_data_array(thing: object) -> bool:
+    """Return whether this is a DataArray, without importing xarray to find out."""
+    xarray = sys.modules.get("xarray")
+    return bool(xarray and isinstance(thing, xarray.DataArray))
+
+
+def time_dimension(data: Any) -> Any:
+    """Return the dimension that plays as a film, or None. Two dimensions are always a picture.
+
+    It is the one named time, or else one that is neither x nor y and cannot be a colour's channels.
+    """
+    if data.ndim < 3:
+        return None
+    if (time := _named(data, ("time",))) is not None:
+        return time
+    on_map = _named(data, _X_NAMES), _named(data, _Y_NAMES)
+    is_last_apart = None not in on_map and data.dims[-1] not in on_map
+    return data.dims[-1] if is_last_apart and data.shape[-1] not in (1, 3, 4) else None
+
+
+class Orientation(NamedTuple):
+    """How to turn an array's rows and columns into those of its picture."""
+
+    is_transposed: bool = False
+    rows: Any = slice(None)
+    columns: Any = slice(None)
+
+    @classmethod
+    def of(cls, data: Any, has_channels: bool) -> "Orientation":
+        """Order the rows and columns by their coordinates, as `DataArray.plot` draws them."""
+        end = data.ndim - has_channels
+        rows, columns = data.dims[end - 2 : end]
+        is_x_first = (rows, columns) == (_named(data, _X_NAMES), _named(data, _Y_NAMES))
+        if is_transposed := is_x_first and columns in data.coords:
+            rows, columns = columns, rows
+        return cls(is_transposed, _order(data, rows, falling=True), _order(data, columns))
+
+    def applied_to(self, values: Any) -> Any:
+        """Return a view of the values, or a copy if a coordinate both rises and falls."""
+        turned = values.swapaxes(0, 1) if self.is_transposed else values
+        return turned[self.rows][:, self.columns]
+
+
+def _order(data: Any, dimension: Any, falling: bool = False) -> Any:
+    """Return the index that sorts a dimension by its coordinate, if that holds numbers or dates."""
+    if dimension not in data.coords or data[dimension].dtype.kind not in "iufmM":
+        return slice(None)
+    values = data[dimension].to_numpy()
+    rises, falls = (values[1:] >= values[:-1]).all(), (values[1:] <= values[:-1]).all()
+    if rises or falls:
+        return slice(None, None, 1 if (falls if falling else rises) else -1)
+    return np.argsort(values)[:: -1 if falling else 1]
+
+
+def place_of(data: Any, shape: tuple[int, ...]) -> Place:
+    """Return the place of the array's picture, with bounds if its x and y are evenly spaced."""
+    across, down = (_edges(data, _named(data, names)) for names in (_X_NAMES, _Y_NAMES))
+    if not (across and down):
+        return Place(shape, data.dtype)
+    return Place(shape, data.dtype, (across[0], down[0], across[1], down[1]))
+
+
+def _edges(data: Any, dimension: Any) -> tuple[float, float] | None:
+    """Return the outer edges of the first and the last cell, the lower one first."""
+    if dimension not in data.coords or data[dimension].dtype.kind not in "iuf":
+        return None
+    middles = np.sort(data[dimension].to_numpy().astype(float))
+    step = (middles[-1] - middles[0]) / max(1, len(middles) - 1)
+    if not (step > 0 and np.allclose(np.diff(middles), step, _MOST_UNEVENNESS, 0)):
+        return None
+    return float(middles[0] - step / 2), float(middles[-1] + step / 2)
+
+
+def _named(data: Any, names: tuple[str, ...]) -> Any:
+    return next((one for one in data.dims if str(one).lower() in names), None)

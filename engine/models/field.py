@@ -1,0 +1,143 @@
+"""What a state looks like: a 2-D array of numbers or of colours, perhaps on a map."""
+
+import math
+import sys
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.formats.arrays import is_sparse, with_masks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.topology import PARITIES, Topology
+from lifescope.engine.models import data_arrays
+from lifescope.engine.models.data_arrays import Orientation
+from lifescope.engine.system.errors import OptionError, describe_value
+from lifescope.engine.system.memory import Budget
+
+CHANNELS = 3, 4
+"""A last axis of these lengths is colour."""
+
+Layout = tuple[Place, Orientation]
+_AS_IT_IS = Orientation()
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """It shares the state's memory, so it lasts only until the next step."""
+
+    values: NDArray[Any]
+    """`[row, column]`, or `[row, column, channel]`. It may be masked."""
+    place: Place
+    orientation: Orientation = _AS_IT_IS
+
+    @classmethod
+    def of(cls, view: Any, earlier: Layout | None = None) -> "Field":
+        """Make the field of a view. It keeps the layout of an `earlier` view of the same state."""
+        place, orientation = earlier or (None, _AS_IT_IS)
+        values = array_of(view)
+        if values.ndim == 3 and 1 in (values.shape[0], values.shape[2]) and not is_colour(values):
+            values = values[0] if values.shape[0] == 1 else values[..., 0]
+        if not (values.size and (values.ndim == 2 or is_colour(values))):
+            raise OptionError(
+                f"a view has rows and columns, and perhaps 3 or 4 colours, not the shape "
+                f"{values.shape}; pass Simulation a view= that gives such an array"
+            )
+        if data_arrays.is_data_array(view):
+            has_channels = view.ndim == 3 and view.shape[2] in (1, *CHANNELS)
+            orientation = Orientation.of(view, has_channels)
+        if orientation is not _AS_IT_IS:
+            values = orientation.applied_to(values)
+        if place is None and is_grid(view):
+            place = Place.of_grid(view)
+        elif place is None and data_arrays.is_data_array(view):
+            place = data_arrays.place_of(view, values.shape[:2])
+        elif place is None:
+            place = Place(values.shape[:2], values.dtype)
+        check_shape(values.shape[:2], place.shape)
+        return cls(values, place, orientation)
+
+    def copy(self) -> "Field":
+        return replace(self, values=self.values.copy())
+
+    @property
+    def is_colour(self) -> bool:
+        return self.values.ndim == 3
+
+    @property
+    def board(self) -> Rect:
+        height, width = self.place.shape
+        return Rect.centred(width, height)
+
+    @property
+    def topology(self) -> Topology:
+        height, width = self.place.shape
+        shifted = PARITIES.index(self.place.shifted_rows) if self.place.hexagons else None
+        return Topology(width=width, height=height, offset_rows=shifted)
+
+    def part(self, rows: slice, columns: slice) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+        """Its values, and those of them that are background, if any are."""
+        part = self.values[rows, columns]
+        # Strided values are gathered once, and not again by every pass over them.
+        part = part if part.strides[1] == part[:1, :1].nbytes else part.copy()
+        is_plain = not (np.ma.isMaskedArray(part) or self.place.nodata is not None)
+        if is_plain and part.dtype.kind != "f":
+            return part, None
+        missing = self.is_background(part)
+        return np.ma.getdata(part), missing if missing.any() else None
+
+    def is_background(self, part: NDArray[Any]) -> NDArray[np.bool_]:
+        """For each cell of some rows: whether it is NaN, masked, or a grid's nodata."""
+        values = np.ma.getdata(part)
+        missing: NDArray[np.bool_] = np.isnan(values)
+        if np.ma.is_masked(part):
+            missing |= np.ma.getmask(part)
+        if self.place.nodata is not None:
+            missing |= values == self.place.nodata
+        return np.asarray(missing.any(axis=2)) if self.is_colour else missing
+
+
+def is_colour(values: NDArray[Any]) -> bool:
+    return values.ndim == 3 and values.shape[2] in CHANNELS
+
+
+def is_grid(thing: object) -> bool:
+    """Whether it is one of GridKit's bounded grids, without importing that to find out."""
+    gridkit = sys.modules.get("gridkit")
+    return bool(gridkit and isinstance(thing, gridkit.BoundedRectGrid | gridkit.BoundedHexGrid))
+
+
+def array_of(thing: Any) -> NDArray[Any]:
+    """Of bools or real numbers, with no copy where that can be."""
+    if is_grid(thing):
+        thing = thing.data
+    elif is_sparse(thing):
+        Budget.of().check(
+            math.prod(thing.shape) * thing.dtype.itemsize, "this array, made dense,", "show a part"
+        )
+        thing = thing.toarray()
+    elif hasattr(thing, "detach"):  # A tensor may be on a graphics card, or keep gradients.
+        thing = thing.detach().cpu()
+    elif hasattr(thing, "iloc") and all(dtype.kind in "biuf" for dtype in np.ravel(thing.dtypes)):
+        # A table's columns may differ in type, or have missing values of their own.
+        plain = thing.to_numpy()
+        thing = thing.to_numpy(float, na_value=np.nan) if plain.dtype == object else plain
+    try:
+        thing = with_masks(thing)
+        array = thing if np.ma.isMaskedArray(thing) else np.asarray(thing)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise OptionError(f"numpy cannot read {describe_value(thing)}: {error}") from None
+    if array.dtype.kind not in "biuf":
+        what = "complex numbers" if array.dtype.kind == "c" else describe_value(thing)
+        raise OptionError(
+            f"a view is an array of bools or real numbers, not {what}; "
+            "pass Simulation a view= that gives one from the state"
+        )
+    return array
+
+
+def check_shape(shape: tuple[int, ...], before: tuple[int, ...]) -> None:
+    if shape != before:
+        raise OptionError(f"the shape has changed from {before} to {shape}; it must stay the same")

@@ -1,0 +1,222 @@
+"""The routes by which a step function reaches its state without using its argument.
+
+Functions that were written for an animation often work like one of these:
+
+    def update(frame):              def update(frame):              def step(self, _):
+        global U, V                     Z[1:-1, 1:-1] = ...             self.a = life(self.a)
+        U, V = react(U, V)              return Z[1:-1, 1:-1]
+
+`U`, `V`, `Z` and `self` have to go back with the state, or the model would run on after a reset.
+So does any other object or dict through which the function reaches the state, as `model` in
+`lambda _: model.step()`. Other variables, such as a counter or a list of results, are left alone.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.models import parts
+from lifescope.engine.models.snapshot import ModelSnapshot
+from lifescope.engine.system import variables
+from lifescope.engine.system.variables import Variable
+
+_SMALL_CELLS = 1 << 20
+_MOST_GHOST_CELLS = 8
+
+
+Binding = Variable | tuple[int, Any]
+"""A variable, or the number of one of `Links._holders` with the name of something in it."""
+
+
+class Links:
+    def __init__(self, step: Any, state: Any) -> None:
+        in_state = list(parts.parts_of([state]))
+        arrays = [one for one in in_state if isinstance(one, np.ndarray)]
+        ids = set(map(id, in_state))
+        # A far larger array is input data, even if the state began as a slice of it.
+        most_cells = max([_SMALL_CELLS, *(4 * array.size for array in arrays)])
+        self._ignores_argument = variables.ignores_first_argument(step)
+
+        def is_in_state(value: Any) -> bool:
+            if not isinstance(value, np.ndarray) or id(value) in ids:
+                return id(value) in ids
+            return value.size <= most_cells and any(parts.overlap(value, one) for one in arrays)
+
+        def is_linked(value: Any) -> bool:
+            # A function that ignores its argument may have been given a copy of its own array.
+            is_original = self._ignores_argument and any(_is_cut_from(one, value) for one in arrays)
+            return is_original or is_in_state(value)
+
+        used, arguments = variables.variables_of(step), variables.bound_arguments(step)
+        self._variables = [one for one in used if is_linked(one.value)]
+        others = [
+            one
+            for one in used
+            if parts.is_array(one.value)
+            and _cells_in(one.value) <= most_cells
+            and not is_in_state(one.value)
+        ]
+        if any(one.is_assigned for one in self._variables):
+            # Such a function may swap the state with a spare array, as in `Z, new = new, Z`.
+            self._variables += [o for o in others if o.is_assigned and o not in self._variables]
+        self._linked_to = {one: one.value for one in self._variables}
+        """What each variable held when it was last known to hold a part of the state."""
+        self.outside = others
+        """The variables that hold arrays which are no part of the state."""
+        self._arguments = list(filter(is_linked, arguments))
+
+        self._owner = variables.owner_of(step)
+        self._holders = [
+            value
+            for value in (self._owner, *(one.value for one in used), *arguments)
+            if value is not None
+            and id(value) not in ids
+            and (value is self._owner or any(map(is_in_state, _named_in(value).values())))
+        ]
+        """The objects and dicts outside the state that hold part of it, and a method's `self`."""
+        self._uncopied: list[Any] = []
+        """The things in the holders that cannot be copied, such as an open file."""
+        self._last_seen = self._bindings()
+        self._first_checksums: frozenset[int] | None = None
+        self._works_in_place = False
+        """Whether the first step changed the state itself, through a route that it still has."""
+
+    def roots(self, state: Any) -> tuple[Any, ...]:
+        """Return the state and all that has to go back with it."""
+        values = tuple((one.name, one.value) for one in self._variables)
+        return state, values, self._owner, *self._holders, *self._arguments
+
+    @property
+    def variable_with_state(self) -> str | None:
+        """The name of a variable in which `step` keeps its state, if there is one."""
+        needed = (one for one in self._variables if one.is_assigned or self._ignores_argument)
+        return next((one.name for one in needed), None)
+
+    # Going back.
+
+    def first_snapshot(self, state: Any) -> ModelSnapshot:
+        """Take the snapshot whose objects all count as the user's own."""
+        try:
+            return self.snapshot(state)
+        except MemoryError:
+            raise
+        except Exception:  # Locks, open files and the like raise many kinds.
+            if not self._holders:
+                raise
+        held = (value for holder in self._holders for value in _named_in(holder).values())
+        self._uncopied = [one for one in held if one is not state and not _can_be_copied(one)]
+        return self.snapshot(state)
+
+    def snapshot(self, state: Any, first: ModelSnapshot | None = None) -> ModelSnapshot:
+        instances = [] if self._owner is None else [self._owner]
+        return ModelSnapshot.take(self.roots(state), instances, self._uncopied, first)
+
+    def restore(self, snapshot: ModelSnapshot) -> Any:
+        """Put a snapshot back, and return its state."""
+        state, saved, *_ = snapshot.restore()
+        values = dict(saved)
+        for variable in self._variables:
+            # A variable that the user has since assigned another value to is left alone.
+            if variable.is_assigned or variable.value is self._linked_to[variable]:
+                self._link(variable, values.get(variable.name, variable.value))
+        self._last_seen = self._bindings()
+        return state
+
+    def _link(self, variable: Variable, value: Any) -> None:
+        variable.value = self._linked_to[variable] = value
+
+    # Keeping the state and the variables the same.
+
+    def replace(self, old_state: Any, new_state: Any) -> None:
+        """Point the variables and attributes that held the old state at one that the user set."""
+        old_items, new_items = _items_of(old_state), _items_of(new_state)
+        replacing = {id(old_items[key]): new_items[key] for key in old_items.keys() & new_items}
+        replacing[id(old_state)] = new_state
+        for binding, value in self._bindings().items():
+            if id(value) not in replacing or parts.is_constant(value):
+                continue
+            if isinstance(binding, Variable):
+                if binding.is_assigned or self._ignores_argument:
+                    self._link(binding, replacing[id(value)])
+            elif isinstance(holder := self._holders[binding[0]], dict):
+                holder[binding[1]] = replacing[id(value)]
+            else:
+                setattr(holder, binding[1], replacing[id(value)])
+        self._last_seen = self._bindings()
+
+    def before_first_step(self, state: Any) -> None:
+        """Note the state's values, so that `state_after_step` can tell if a step works in place."""
+        self._first_checksums = parts.checksums([state]) if self._last_seen else None
+
+    def state_after_step(self, state: Any, returned: Any) -> Any:
+        """Return what a step returned, or else the state with the arrays that the step rebound."""
+        before, self._last_seen = self._last_seen, self._bindings()
+        first_checksums, self._first_checksums = self._first_checksums, None
+        if returned is not None:
+            return returned
+        if first_checksums is not None:
+            is_kept = any(old is state is self._last_seen.get(name) for name, old in before.items())
+            has_route = is_kept or not self._ignores_argument
+            self._works_in_place = has_route and parts.checksums([state]) != first_checksums
+        # A step that works in place may also assign `self.previous = state.copy()`, which is
+        # not the next state. Only a variable that holds the whole state is followed then.
+        rebound = {
+            id(old): new
+            for name, old in before.items()
+            if (new := self._last_seen.get(name, old)) is not old
+            and not parts.is_constant(old)
+            and (not self._works_in_place or (isinstance(name, Variable) and old is state))
+        }
+        if not rebound:
+            return state
+        if id(state) in rebound:
+            return rebound[id(state)]
+        if isinstance(state, tuple):
+            make = getattr(state, "_make", tuple)  # A named tuple has its own way to be made.
+            return make(rebound.get(id(item), item) for item in state)
+        for key, item in _items_of(state).items():
+            state[key] = rebound.get(id(item), item)
+        return state
+
+    def _bindings(self) -> dict[Binding, Any]:
+        bindings: dict[Binding, Any] = {one: one.value for one in self._variables}
+        for number, holder in enumerate(self._holders):
+            bindings |= {(number, name): value for name, value in _named_in(holder).items()}
+        return bindings
+
+
+def _named_in(holder: Any) -> dict[Any, Any]:
+    """Return a dict's items or an instance's attributes. Functions and modules have none."""
+    if isinstance(holder, dict):
+        return holder
+    is_model = not (parts.is_constant(holder) or parts.is_never_copied(holder))
+    return parts.attributes_of(holder) if is_model else {}
+
+
+def _items_of(state: Any) -> dict[Any, Any]:
+    """Return the items of a tuple, a list or a plain dict by index or key. Others have none."""
+    if isinstance(state, tuple | list):
+        return dict(enumerate(state))
+    return dict(state) if type(state) is dict else {}
+
+
+def _is_cut_from(array: np.ndarray, other: Any) -> bool:
+    """Return whether an array has the values of another, perhaps without a few ghost cells."""
+    if not (isinstance(other, np.ndarray) and other.ndim == array.ndim):
+        return False
+    margins = [(outer - inner) // 2 for inner, outer in zip(array.shape, other.shape, strict=True)]
+    middle = tuple(slice(at, at + side) for at, side in zip(margins, array.shape, strict=True))
+    fits = all(0 <= margin <= _MOST_GHOST_CELLS for margin in margins)
+    return fits and parts.checksum(array) == parts.checksum(other[middle])
+
+
+def _cells_in(value: Any) -> int:
+    return value.size if isinstance(value, np.ndarray) else 0
+
+
+def _can_be_copied(value: Any) -> bool:
+    try:
+        ModelSnapshot.take(value)
+    except Exception:
+        return False
+    return True

@@ -1,0 +1,57 @@
+"""Arrays that are shown as they are: a still picture, or a film that loops."""
+
+from typing import Any
+
+from lifescope.engine.models import data_arrays
+from lifescope.engine.models.field import CHANNELS, Field, array_of, is_colour, is_grid
+from lifescope.engine.models.model import Model
+from lifescope.engine.system.errors import OptionError, describe_value
+from lifescope.engine.system.memory import Budget
+
+_ARRAY_ATTRIBUTES = "shape", "__array__", "__array_interface__"
+
+
+class Recording(Model):
+    """Generation n shows frame `n % length`. The array is neither copied nor changed."""
+
+    length: int
+
+    def __init__(self, thing: Any, is_film: bool | None) -> None:
+        """By default, a last axis of 3 or 4 is colour and not a row."""
+        is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
+        if not (is_array or isinstance(thing, list | tuple)):
+            raise OptionError(
+                f"{describe_value(thing)} is no world, simulation or array; "
+                "make one with load, from_array or Simulation"
+            )
+        if data_arrays.is_data_array(thing):
+            time = data_arrays.time_dimension(thing)
+            # A lazy array is computed once here, and not again whenever a frame is drawn.
+            thing = thing.compute() if time is None else thing.compute().transpose(time, ...)
+            is_film = True if is_film is None and time is not None else is_film
+        array = array_of(thing)
+        if is_film is None:
+            is_film = array.ndim > 2 and not is_colour(array) and array.shape[2:] != (1,)
+        has_frames = array.ndim == 3 or (array.ndim == 4 and array.shape[3] in CHANNELS)
+        if not array.size or not (has_frames if is_film else array.ndim in (2, 3)):
+            wanted = "(time, row, column)" if is_film else "(row, column)"
+            raise OptionError(
+                f"the array's shape is {array.shape}; it must be {wanted}, "
+                "with perhaps a last axis of 3 or 4 colours"
+            )
+        # A plain array would not have the coordinates, or a grid's nodata value.
+        one_frame = thing[0] if is_film and isinstance(thing, list | tuple) else thing
+        frames = thing if is_grid(one_frame) or data_arrays.is_data_array(one_frame) else array
+        self._frames = frames if is_film else [frames]
+        self.length = len(self._frames)
+        name = getattr(thing, "name", None)
+        name = name if isinstance(name, str) else "film" if is_film else "array"
+        super().__init__(None, lambda _: None, self._frame, None, None, name, Budget.of())
+
+    def _frame(self, _: object) -> Any:
+        return self._frames[self.generation % self.length]
+
+    def some_fields(self, most: int) -> list[Field]:
+        """Spread from the first frame to the last."""
+        numbers = {(self.length - 1) * step // (most - 1) for step in range(most)}
+        return [Field.of(self._frames[number], self._layout) for number in numbers]

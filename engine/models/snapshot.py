@@ -1,0 +1,154 @@
+"""A saved moment of a model, which can be put back into the user's own objects.
+
+A step function often reaches its state by routes of its own: a global, a view, `self`. Handing it
+a fresh copy would leave all of those running on. So a snapshot does not copy the user's objects.
+It saves what is *in* each of them, and restoring writes that back, which every route then sees.
+
+Objects that the step function made later have no such routes, and the user may have kept them as
+results. Those are deep-copied, on saving and again on restoring.
+
+    model ──► .grid ──► array          own objects: their contents are saved, and written back
+          └─► .agents ─► list ─┬► agent
+                               └► agent born in step 3       copied
+"""
+
+import copy
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.models import parts
+
+
+@dataclass(eq=False)
+class ModelSnapshot:
+    values: Any
+    """What `restore` returns: the values given to `take`, copied but for the user's own."""
+    arrays: list[tuple[Any, Any]]
+    """Each array that is restored in place, with a copy of it."""
+    containers: list[tuple[Any, Any]]
+    """Each container that is restored in place, with a deep copy of its contents."""
+    shared: list[Any]
+    """Objects that are neither copied nor restored."""
+    nbytes: int
+    _given_back: set[int] = field(default_factory=set)
+    """The ids of arrays that the model has stopped using, and that are not to be overwritten."""
+
+    @classmethod
+    def take(
+        cls,
+        values: Any,
+        instances: Collection[Any] = (),
+        left_alone: Collection[Any] = (),
+        first: "ModelSnapshot | None" = None,
+    ) -> "ModelSnapshot":
+        """Save `values` and everything in them, or raise what `copy.deepcopy` raises.
+
+        The `instances` are restored in place even if their class has its own way to be copied.
+        The user's own objects are those in the `first` snapshot. Without one, all objects are.
+        """
+        attributes = [value for one in instances for value in parts.attributes_of(one).values()]
+        found = list(parts.parts_of([values, *instances, *attributes], left_alone))
+        own = first._own_ids() if first else set(map(id, found))
+        arrays = _arrays_to_keep(list(filter(parts.is_array, found)), own)
+        forced = set(map(id, instances))
+        containers = [
+            one
+            for one in found
+            if id(one) in forced or (id(one) in own and parts.is_container(one))
+        ]
+        # A set or a dict is restored last, since the hashes of its items may follow their contents.
+        containers.sort(key=lambda one: isinstance(one, set | dict))
+        shared = [*left_alone, *filter(parts.is_never_copied, found)]
+
+        saved_arrays = [(array, copy.deepcopy(array)) for array in arrays]
+        memo = {id(one): one for one in (*arrays, *containers, *shared)}
+        not_copied = set(memo)
+        saved_containers = [
+            (one, copy.deepcopy(parts.contents_of(one), memo)) for one in containers
+        ]
+        saved_values = copy.deepcopy(values, memo)
+        held = [one for key, one in memo.items() if key not in not_copied]
+        held += [saved for _, saved in saved_arrays]
+        held += [array for array in arrays if id(parts.memory_owner(array)) not in own]
+        return cls(saved_values, saved_arrays, saved_containers, shared, sum(map(_bytes_of, held)))
+
+    def describe(self) -> dict[str, Any]:
+        """Return the arguments that make an equal snapshot, for a pickle."""
+        names = "values", "arrays", "containers", "shared", "nbytes"
+        return {name: getattr(self, name) for name in names}
+
+    def _own_ids(self) -> set[int]:
+        owners = (parts.memory_owner(array) for array, _ in self.arrays)
+        return {id(one) for one, _ in (*self.arrays, *self.containers)} | set(map(id, owners))
+
+    def restore(self) -> Any:
+        """Put the saved contents back into the own objects, and return the saved values."""
+        memo = {id(one): one for one in (*self.shared, *(one for one, _ in self.containers))}
+        for array, saved in self.arrays:
+            is_filled = id(array) not in self._given_back and parts.fill(array, saved)
+            memo[id(array)] = array if is_filled else copy.deepcopy(saved)
+        for container, contents in self.containers:
+            parts.set_contents(container, *copy.deepcopy(contents, memo))
+        return copy.deepcopy(self.values, memo)
+
+    def give_back_unused(self, in_use: Iterable[Any]) -> None:
+        """Stop overwriting the arrays that a step has replaced without changing them.
+
+        Such an array is the user's again, and they may put it to another use.
+        """
+        used = {id(parts.memory_owner(one)) for one in parts.parts_of(in_use, self.shared)}
+        self._given_back |= {
+            id(array)
+            for array, saved in self.arrays
+            if id(parts.memory_owner(array)) not in used
+            and parts.checksum(array) == parts.checksum(saved)
+        }
+
+
+def _arrays_to_keep(arrays: list[Any], own: set[int]) -> list[Any]:
+    """Choose the own arrays, and the views that would be cut off from others by copying them."""
+    shared = _shared_owners(arrays)
+    owners = ((array, id(parts.memory_owner(array))) for array in arrays)
+    return [array for array, owner in owners if id(array) in own or owner in own or owner in shared]
+
+
+def _shared_owners(arrays: list[Any]) -> dict[int, Any]:
+    """Return, by id, each array whose memory is used by more than one of these."""
+    owners = list(map(parts.memory_owner, arrays))
+    users = Counter(map(id, owners))
+    return {id(owner): owner for owner in owners if users[id(owner)] > 1}
+
+
+def _bytes_of(part: Any) -> int:
+    """Estimate one object's memory. A tensor keeps its numbers where `getsizeof` does not look."""
+    nbytes = getattr(part, "nbytes", 0)
+    return max(sys.getsizeof(part), nbytes if isinstance(nbytes, int) else 0)
+
+
+def with_views_kept(values: Any) -> Any:
+    """Copy `values` for pickling, so that views unpickle as views and not as separate arrays."""
+    found = list(parts.parts_of([values]))
+    arrays = [one for one in found if type(one) is np.ndarray]
+    memory = {key: owner.ravel("K") for key, owner in _shared_owners(arrays).items()}
+    memo = {id(one): one for one in (*arrays, *filter(parts.is_never_copied, found))}
+    for array in arrays:
+        flat = memory.get(id(parts.memory_owner(array)))
+        if flat is not None and np.may_share_memory(array, flat):
+            memo[id(array)] = _PickledView(array, flat)
+    return copy.deepcopy(values, memo)
+
+
+@dataclass
+class _PickledView:
+    view: np.ndarray
+    memory: np.ndarray
+    """The whole block of memory that the view lies in, as a flat array."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        view, offset = self.view, self.view.ctypes.data - self.memory.ctypes.data
+        return np.ndarray, (view.shape, view.dtype, self.memory, offset, view.strides)

@@ -1,0 +1,140 @@
+"""Settles a pattern's rule, edges and position from what it says and what the user asks for."""
+
+from dataclasses import dataclass, field, replace
+
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.rules import Rule, RuleRequest, conversion
+from lifescope.engine.rules.notation import check_grid, fitted_grid
+from lifescope.engine.rules.tables.finding import Shelf
+from lifescope.engine.system.errors import Advice, OptionError, RuleError, quoted
+from lifescope.engine.system.memory import Budget
+
+EDGES = ("dead", "wrap", "open")
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the user asks for in place of the pattern's own. None leaves that as it is."""
+
+    request: RuleRequest = field(default_factory=RuleRequest)
+    """It may name a rule, a grid or both."""
+    size: tuple[int, int] | None = None
+    edges: str | None = None
+    nearby: tuple[Shelf, ...] = ()
+    """Where a rule's file is sought first."""
+    former: tuple[Rule, ...] = ()
+    """The tables that the world has had."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.edges, str | None) or self.edges not in (None, *EDGES):
+            raise OptionError(f"there are no {quoted(self.edges)} edges; use {', '.join(EDGES)}")
+
+    @property
+    def grid(self) -> Topology | None:
+        """The grid that was named along with the rule."""
+        return self.request.grid
+
+    def rule_for(self, rule: Rule, topology: Topology) -> Rule:
+        """Return the rule that is asked for, given the pattern's own rule and grid."""
+        if self.request.rule is None:
+            return rule
+        on_offset_rows = self._offset_rows(topology) is not None
+        return self.request.resolve(self.nearby, (rule, *self.former), on_offset_rows)
+
+    def apply_to(self, rule: Rule, topology: Topology) -> tuple[Rule, Topology]:
+        """Given the pattern's own."""
+        rule = self.rule_for(rule, topology)
+        if self.grid:
+            check_grid(rule, self.grid)
+        grid = replace(self._grid_for(topology), offset_rows=self._offset_rows(topology))
+        if rule.fills_empty_space and grid.rect is None:
+            raise RuleError(
+                f"rule {quoted(rule.name)} brings empty space to life, so it needs a finite board",
+                Advice.GIVE_SIZE,
+            )
+        return rule, _with_mask_of(topology, fitted_grid(rule, grid))
+
+    def check_size(self, width: int, height: int) -> None:
+        named = self.grid or Topology()
+        if named.width not in (0, width) or named.height not in (0, height):
+            raise OptionError(f"the size contradicts the rule's grid {named}; give only one")
+
+    def _offset_rows(self, own: Topology) -> int | None:
+        """They belong to the grid, so they outlast a change of rule."""
+        named = self.request.offset_rows
+        return own.offset_rows if named is None else named
+
+    def _grid_for(self, own: Topology) -> Topology:
+        grid = self.grid or own
+        if self.edges == "open":
+            if self.size:
+                raise OptionError("open edges have no size", Advice.NO_SIZE_OR_DEAD_EDGES)
+            return Topology()
+        if self.size:
+            self.check_size(*self.size)
+        width, height = self.size or (grid.width, grid.height)
+        if self.edges and not (width or height):
+            raise OptionError(f"{self.edges} edges need a board", Advice.GIVE_SIZE)
+        if self.edges == "wrap":
+            return Topology(Surface.TORUS, width, height)
+        if self.edges == "dead" or (self.size and grid.is_open):
+            return Topology.with_dead_edges(width, height)
+        if grid.surface is Surface.SPHERE and width != height:
+            raise OptionError("a sphere is square", Advice.SQUARE_OR_OTHER_EDGES)
+        return grid.resized(width, height)
+
+
+def _with_mask_of(own: Topology, grid: Topology) -> Topology:
+    if own.mask is None:
+        return grid
+    if grid.rect != own.rect:
+        raise OptionError(
+            f"a masked world keeps its {own.width}×{own.height} board; leave its size as it is, "
+            "with dead or joined edges"
+        )
+    # Masked cells are truly dead, and a board cannot have a blinking outside as well.
+    return replace(grid, mask=own.mask, truly_dead=grid.surface is Surface.PLANE)
+
+
+def settle(pattern: Pattern, overrides: Overrides, name: str, budget: Budget) -> Pattern:
+    """The pattern as the user asks for it. `name` is for messages."""
+    rule, topology = overrides.apply_to(pattern.rule, pattern.topology)
+    cells = conversion.without_marks(pattern.cells, pattern.rule, rule)
+    bounds = cells.bounds
+    if cells.planes > 1:
+        check_state(cells.highest_state(), rule, f"{name} has cells")
+    is_resized = overrides.size and topology.rect != pattern.topology.rect
+    if bounds and (is_resized or (overrides.grid and not topology.holds(bounds))):
+        cells = centred_on(cells, topology, name, budget)
+    elif bounds and not topology.holds(bounds):
+        inside = cells.blocks(budget, Advice.USE_PLANE).cropped(topology.span(bounds))
+        outside = cells.population - inside.population
+        raise OptionError(
+            f"{name} has {outside:,} live cell{'s' * (outside != 1)} outside its grid {topology}",
+            Advice.LARGER_SIZE_OR_PLANE,
+        )
+    return replace(pattern, cells=cells, rule=rule, topology=topology)
+
+
+def check_state(highest: int, rule: Rule, subject: str = "there are cells") -> None:
+    if highest >= rule.states:
+        raise OptionError(
+            f"{subject} in state {highest}, but the last state of {rule.name} is "
+            f"{rule.states - 1}; give a rule with more states"
+        )
+
+
+def centred_on(cells: Cells, topology: Topology, name: str, budget: Budget) -> Cells:
+    if (bounds := cells.bounds) is None:
+        return cells
+    centred = Rect.centred(bounds.width, bounds.height)
+    if not topology.holds(centred):
+        raise OptionError(
+            f"{name} is {bounds.width}×{bounds.height} and does not fit on a "
+            f"{topology.width}×{topology.height} board; give a larger size"
+        )
+    blocks = cells.blocks(budget, Advice.USE_PLANE)
+    return blocks.moved(centred.x - bounds.x, centred.y - bounds.y)

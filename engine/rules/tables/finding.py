@@ -1,0 +1,221 @@
+"""Where a rule is sought by its name, and how its file is read."""
+
+import difflib
+import os
+import re
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from lifescope.engine.rules.names import look_up
+from lifescope.engine.rules.tables import rule_file, von_neumann
+from lifescope.engine.rules.tables.rule import TableRule, made
+from lifescope.engine.rules.tables.rule_file import Section
+from lifescope.engine.system.errors import LifescopeError, RuleError, quoted
+
+SUFFIXES = ".rule", ".table", ".tree"
+
+_LOOKS = "COLORS", "ICONS", "NAMES"
+_BUILT_IN = Path(__file__).with_name("built_in")
+_USER_RULES = re.compile(r"^user_rules=(.+)", re.MULTILINE)
+_SETTLED_SECONDS = 3  # A folder's time may be this coarse, so a newer listing is not cached.
+
+
+class RuleFile(NamedTuple):
+    place: str
+    """For messages."""
+    open: Callable[[], IO[bytes]]
+
+
+class Shelf(NamedTuple):
+    """A place that may hold rules: a folder, or a zip."""
+
+    place: str
+    files: Callable[[], Mapping[str, RuleFile]]
+    """By their names, with the suffix."""
+    is_users: bool = True
+    """Whether the user put the files there. Only those can take over a name such as Coral."""
+
+    @classmethod
+    def of(cls, folder: Path, is_users: bool = True) -> "Shelf":
+        return cls(str(folder), partial(_rule_files_in, folder), is_users)
+
+
+def shelves_near(folder: Path) -> tuple[Shelf, ...]:
+    """Return the places to look for the rule of a pattern that is in this folder.
+
+    Golly, unpacked from its zip, has its `Rules` beside the `Patterns` that the folder lies in.
+    """
+    collections = (one for one in (folder, *folder.parents) if one.name.lower() == "patterns")
+    rules = (one.with_name("Rules") for one in collections)
+    return Shelf.of(folder), *(Shelf.of(one, False) for one in rules if os.path.isdir(one))  # noqa: PTH112
+
+
+def _rule_files_in(folder: Path) -> Mapping[str, RuleFile]:
+    """List a folder's rules. Each of thousands of patterns in it may ask, so the list is cached."""
+    with suppress(OSError):
+        changed = folder.stat().st_mtime
+        is_settled = time.time() - changed > _SETTLED_SECONDS
+        return (_listing if is_settled else _listing.__wrapped__)(folder, changed)
+    return {}
+
+
+@lru_cache(maxsize=16)
+def _listing(folder: Path, _changed: float) -> Mapping[str, RuleFile]:
+    paths = [folder / name for name in os.listdir(folder) if name.lower().endswith(SUFFIXES)]  # noqa: PTH208
+    return {path.name: _on_disk(path) for path in paths if path.is_file()}
+
+
+def _on_disk(path: Path) -> RuleFile:
+    return RuleFile(str(path), lambda: path.open("rb"))
+
+
+def own_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_config_path("lifescope", appauthor=False) / "rules"
+
+
+def golly_installations() -> list[Path]:
+    """The folders that may hold its Rules and its Patterns."""
+    import platformdirs
+
+    programs = filter(None, map(shutil.which, ("golly", "Golly", "bgolly")))
+    folders = [Path(program).resolve().parent for program in programs]
+    folders += sorted(Path("/Applications").glob("[Gg]olly*"), reverse=True)
+    shared = platformdirs.site_data_dir("golly", appauthor=False, multipath=True)
+    folders += map(Path, shared.split(os.pathsep))
+    return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder / "Rules")]  # noqa: PTH112
+
+
+def _golly_user_folder(installations: list[Path]) -> Path:
+    import platformdirs
+
+    data = Path(os.path.expanduser("~/.golly"))  # noqa: PTH111 (never raises)
+    if sys.platform in ("darwin", "win32"):
+        data = platformdirs.user_data_path("Golly", appauthor=False, roaming=True)
+    for folder in (*installations, data):
+        with suppress(OSError):
+            preferences = (folder / "GollyPrefs").read_text("utf-8", "replace")
+            if moved := _USER_RULES.search(preferences):
+                return [*installations, folder][0] / moved[1].strip()
+    return data / "Rules"
+
+
+def _folders() -> list[Shelf]:
+    installations = golly_installations()
+    return [
+        Shelf.of(own_folder()),
+        Shelf.of(_golly_user_folder(installations)),
+        *(Shelf.of(folder / "Rules", is_users=False) for folder in installations),
+        Shelf.of(_BUILT_IN, is_users=False)._replace(place="the built-in rules"),
+    ]
+
+
+def built_in_names() -> list[str]:
+    return [*sorted(path.stem for path in _BUILT_IN.glob("*.rule")), *von_neumann.NAMES]
+
+
+def names() -> list[str]:
+    """Of all the rules that can be found without a pattern to look beside, and are no family's."""
+    stems = {Path(name).stem for shelf in _folders() for name in shelf.files()}
+    own = {stem for stem in stems if not (stem.endswith(("-shared", "History")) or look_up(stem))}
+    return sorted({*own, *(rule.name for rule in made.values()), *von_neumann.NAMES}, key=str.lower)
+
+
+def find(name: str, nearby: Sequence[Shelf] = (), only_users: bool = False) -> TableRule | None:
+    """Find a table by name, in `nearby` first. Case matters only between names that differ in it.
+
+    `only_users` is for a name that lifescope knows already, which only a user's file overrides.
+    """
+    name = re.sub(r"[/\\]", "_", name)
+    beside = [shelf for shelf in nearby if shelf.is_users]
+    near = [shelf.files() for shelf in beside]
+    if name in made and not only_users and not any(_files_named(name, near, str)):
+        return made[name]
+    # An installed Golly's rules come after all of the user's, wherever it is.
+    others = [shelf for shelf in (*nearby, *_folders()) if shelf not in beside]
+    others.sort(key=lambda shelf: not shelf.is_users)
+    everywhere = near + [shelf.files() for shelf in others if shelf.is_users or not only_users]
+    for fold in (str, str.lower):
+        sections: dict[str, Section] = {}
+        for stem, file in _files_named(name, everywhere, fold):
+            # A file may only dress a rule, whose transitions then come from a later one.
+            sections |= {key: part for key, part in _sections(file).items() if key not in sections}
+            if "TABLE" in sections or "TREE" in sections:
+                return _dressed(stem, sections, file.place, everywhere)
+    built_in = von_neumann.canonical(name)
+    return TableRule.built_in(built_in) if built_in else None
+
+
+def other_version(rule: TableRule, nearby: Sequence[Shelf]) -> str | None:
+    """The place of a file of the user's that has this rule's name and other transitions."""
+
+    def transitions(sections: dict[str, Section]) -> list[str]:
+        return [sections[key].text(key) for key in ("TABLE", "TREE") if key in sections]
+
+    shelves = [shelf.files() for shelf in (*nearby, Shelf.of(own_folder()))]
+    for _, file in _files_named(rule.name, shelves, str):
+        with suppress(LifescopeError):
+            if theirs := transitions(_sections(file)):
+                is_same = theirs == transitions(rule_file.sections(rule.definition))
+                return None if is_same else file.place
+    return None
+
+
+def missing(name: str, nearby: Sequence[Shelf], other_names: Iterable[str]) -> RuleError:
+    *folders, built_in = dict.fromkeys(shelf.place for shelf in (*nearby, *_folders()))
+    known = {one.lower(): one for one in (*other_names, *names())}
+    close = difflib.get_close_matches(name[:100].lower(), known, 1, cutoff=0.85)
+    way_out = f"put {name[:48].removesuffix('.rule')}.rule in one of those folders"
+    return RuleError(
+        f"rule {quoted(name)} was not found in {', '.join(folders)} or {built_in}",
+        f"did you mean {known[close[0]]}? If not, {way_out}" if close else way_out,
+    )
+
+
+def read_rule(path: Path) -> TableRule:
+    """As in Golly, the rule takes its file's name, less the number of a second download."""
+    name = re.sub(r"(?<=\S) ?\(\d+\)$", "", path.stem)
+    shelves = [shelf.files() for shelf in (Shelf.of(path.parent), *_folders())]
+    return _dressed(name, _sections(_on_disk(path)), str(path), shelves)
+
+
+def _files_named(
+    name: str, shelves: Sequence[Mapping[str, RuleFile]], fold: Callable[[str], str]
+) -> Iterator[tuple[str, RuleFile]]:
+    """Each after its own spelling of the name."""
+    for files in shelves:
+        for suffix in SUFFIXES:
+            for file_name in sorted(files):
+                if fold(file_name) == fold(name + suffix):
+                    yield file_name[: -len(suffix)], files[file_name]
+
+
+def _dressed(
+    name: str, sections: dict[str, Section], place: str, shelves: Sequence[Mapping[str, RuleFile]]
+) -> TableRule:
+    """`Foo-bar` takes any looks that it lacks from `Foo-shared`."""
+    family, hyphen, _ = name.rpartition("-")
+    if hyphen and (shared := next(_files_named(f"{family}-shared", shelves, str), None)):
+        looks = _sections(shared[1])
+        sections |= {key: looks[key] for key in _LOOKS if key in looks and key not in sections}
+    return TableRule.of_sections(name, sections, place)
+
+
+def _sections(file: RuleFile) -> dict[str, Section]:
+    try:
+        with file.open() as stream:
+            data = stream.read(rule_file.MOST_CHARACTERS + 1)
+    except OSError as error:
+        raise RuleError(f"cannot read {file.place}: {error.strerror}") from None
+    if b"\0" in data[:100]:
+        raise RuleError(f"{file.place} is not UTF-8 text; save the rule as UTF-8")
+    # A file that was cut off above is still too long when counted in characters.
+    text = data.decode("utf-8" if len(data) <= rule_file.MOST_CHARACTERS else "latin-1", "replace")
+    return rule_file.sections(text, file.place)

@@ -1,0 +1,232 @@
+"""The rule that a table, a tree or a function comes to."""
+
+import hashlib
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import product
+from typing import Any
+
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.rules.circuit import (
+    ODD_ROW,
+    ONE,
+    Circuit,
+    Wire,
+    any_of,
+    cell,
+    choose,
+    transposed,
+)
+from lifescope.engine.rules.lookup import Chain, Lookup, Offset
+from lifescope.engine.rules.rule import Rule
+from lifescope.engine.rules.synthesis import synthesise
+from lifescope.engine.rules.table import SQUARES
+from lifescope.engine.rules.tables import (
+    gates,
+    matching,
+    rule_file,
+    symmetries,
+    transitions,
+    tree,
+    von_neumann,
+)
+from lifescope.engine.rules.tables.diagram import NE, NW, SE, SW, C, Diagram, N, S
+from lifescope.engine.rules.tables.rule_file import Section
+from lifescope.engine.rules.tables.scan import Listing
+from lifescope.engine.system import atomic
+from lifescope.engine.system.errors import FileError, GpuError, LimitError, RuleError
+
+# With more gates than these, looking each cell up is faster. On rows it depends on how many bytes
+# a neighbourhood fills.
+_GATES_PER_KEY = 180
+_GATES_IN_LEAVES = 100
+GATES_ON_CARD = 2_500
+"""Drivers take many seconds to compile more."""
+
+
+@dataclass(frozen=True)
+class TableRule(Rule):
+    spelling: str
+    text: str = field(repr=False)
+    """Its `.rule` file, or nothing if it is built into Golly too."""
+    diagram: Diagram | Listing = field(repr=False, compare=False)
+    on_hexagons: bool = field(default=False, repr=False)
+
+    @classmethod
+    def of(cls, text: str, place: str = "the rule", first_line: int = 1) -> "TableRule":
+        """From a `.rule` file's text, which starts on that line of `place`."""
+        named = rule_file.FIRST_LINE.search(text)
+        name = named[1] if named and named[1] else "Unnamed"
+        return cls.of_sections(name, rule_file.sections(text, place, first_line), place)
+
+    @classmethod
+    def of_sections(cls, name: str, sections: dict[str, Section], place: str) -> "TableRule":
+        kind = next((key for key in sections if key in ("TABLE", "TREE")), None)
+        if kind is None:
+            raise RuleError(f"{place} has no @TABLE or @TREE, so it does not say what cells do")
+        diagram, on_hexagons = _read(kind, sections[kind])
+        if kind == "TREE" and "ICONS" in sections:
+            # A tree can only say so by its icons.
+            is_drawn_so = any(line == "hexagons" for _, line in sections["ICONS"].lines)
+            on_hexagons = is_drawn_so and not {NE, SW} & set(diagram.inputs)
+        name = _as_one_word(name)
+        return cls(name, rule_file.written(name, sections), diagram, on_hexagons)
+
+    @classmethod
+    def built_in(cls, name: str) -> "TableRule":
+        """One of `von_neumann.NAMES`."""
+        return cls(name, "", von_neumann.diagram_of(name))
+
+    def __reduce__(self) -> tuple[Callable[..., "TableRule"], tuple[Any, ...]]:
+        """As text, which every later version can read."""
+        if self.text:
+            return TableRule.of, (self.text,)
+        return TableRule.built_in, (self.name,)
+
+    def __str__(self) -> str:
+        """Return text that `rule=` takes for this rule, even if `make_rule` has reused its name."""
+        is_reused = any(other.name == self.name and other != self for other in made.values())
+        return self._unique_name if is_reused and self._unique_name in made else self.name
+
+    @property
+    def _unique_name(self) -> str:
+        return f"{self.name}~{digest_of(self.text)}"
+
+    def register(self) -> None:
+        """Let text name this rule, as in `"Fire:T64,64"`, until the program ends."""
+        made[self.name] = made[self._unique_name] = self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As a `.rule` file, or into a folder as one. Golly finds a rule by its file's name."""
+        target = atomic.expanded(path)
+        if target.is_dir():
+            target /= f"{self.name}.rule"
+        if target.suffix != ".rule":
+            raise FileError(f"{target}: a rule's file ends in .rule, like {self.name}.rule")
+        atomic.check_destination(target)
+        text = rule_file.written(_as_one_word(target.stem), rule_file.sections(self.text))
+        with atomic.replacing(target) as file:
+            file.write(text.encode(errors="surrogateescape"))
+
+    @property
+    def name(self) -> str:
+        return self.spelling
+
+    @property
+    def definition(self) -> str:
+        return self.text
+
+    @property
+    def states(self) -> int:
+        return self.diagram.states
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.on_hexagons
+
+    @property
+    def fills_empty_space(self) -> bool:
+        return bool(self.diagram.outcome(dict.fromkeys(self.diagram.inputs, 0)))
+
+    def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
+        if wires := _wires(self, offset_rows, GATES_ON_CARD):
+            return wires
+        raise GpuError(
+            f"{self.name} is too large for the card, as it needs over {GATES_ON_CARD:,} gates"
+        )
+
+    @property
+    def circuit(self) -> Circuit:
+        return _circuit(self, None, False, _GATES_IN_LEAVES)
+
+    def circuit_on(self, topology: Topology, is_transposed: bool = False) -> Circuit:
+        keys = math.ceil(len(self.diagram.inputs) / (8 // self.planes))
+        return _circuit(self, topology.offset_rows, is_transposed, keys * _GATES_PER_KEY)
+
+
+made: dict[str, TableRule] = {}
+"""The rules from `make_rule`. A name gives the latest that has it; each also has a unique key."""
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
+
+
+def _as_one_word(name: str) -> str:
+    """A name has to survive a header, a file system and a grid's suffix."""
+    return "".join(
+        letter if letter.isprintable() and letter not in " /\\:=$!#(,;@" else "_" for letter in name
+    )
+
+
+@lru_cache(maxsize=16)
+def _read(kind: str, section: Section) -> tuple[Diagram | Listing, bool]:
+    """Also says whether it is hexagonal."""
+    if kind == "TREE":
+        return tree.read(section), False
+    work = transitions.Work(section.place)
+    table = transitions.read(section, work)
+    is_hexagonal = table.neighbourhood == "hexagonal"
+    try:
+        return matching.diagram_of(table, work), is_hexagonal
+    except LimitError:
+        if symmetries.count(table) > transitions.MOST_TRANSITIONS:
+            raise
+    return Listing.of(table), is_hexagonal
+
+
+def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
+    """The bits of each neighbour's state."""
+    bits = {
+        (dx, dy): [cell(plane, dx).at(dy) for plane in range(planes)]
+        for dx, dy in product((-1, 0, 1), repeat=2)
+    }
+    if offset_rows is not None:
+        # Of the two cells that touch a cell of the next row, which is left and which right.
+        shifted = ODD_ROW if offset_rows else ~ODD_ROW
+        left, right = (
+            [choose(shifted, cell(plane, dx - 1), cell(plane, dx)) for plane in range(planes)]
+            for dx in (0, 1)
+        )
+        for offset, side in ((NW, left), (N, right), (S, left), (SE, right)):
+            bits[offset] = [wire.at(offset[1]) for wire in side]
+    return bits
+
+
+def _wires(rule: TableRule, offset_rows: int | None, most_gates: int) -> list[Wire] | None:
+    diagram = rule.diagram
+    if rule.states == 2:
+        cells = {(dx, dy): SQUARES[dy + 1, dx + 1].astype(int) for dx, dy in diagram.inputs}
+        shifted = {None: None, 0: ~ODD_ROW, 1: ODD_ROW}[offset_rows]
+        return [synthesise(diagram.outcome(cells) == 1, shifted=shifted)]
+    if isinstance(diagram, Listing):
+        return None
+    # Looking up takes two inputs or more, and a single one never needs many gates.
+    most = most_gates if len(diagram.inputs) > 1 else GATES_ON_CARD
+    return gates.wires_of(diagram, _bits_at(rule.planes, offset_rows).__getitem__, most)
+
+
+@lru_cache(maxsize=64)
+def _circuit(
+    rule: TableRule, offset_rows: int | None, is_transposed: bool, most_gates: int
+) -> Circuit:
+    lookup: Lookup | None = None
+    wires = _wires(rule, offset_rows, most_gates)
+    if wires is None:
+        own = rule.diagram
+        lookup = (
+            own.scan if isinstance(own, Listing) else Chain.of(own.inputs, own.layers, rule.planes)
+        )
+        wires = _question(rule, lookup, offset_rows)
+    return Circuit(transposed(wires) if is_transposed else wires, lookup)
+
+
+def _question(rule: TableRule, lookup: Lookup, offset_rows: int | None) -> list[Wire]:
+    """In the order of `Lookup.question`."""
+    bits = _bits_at(rule.planes, offset_rows)
+    is_near_a_cell = any_of(bit for offset in rule.diagram.inputs for bit in bits[offset])
+    keys = [bit for key in lookup.keys for offset in reversed(key) for bit in bits[offset]]
+    return [ONE if rule.fills_empty_space else is_near_a_cell, *bits[C], *keys]

@@ -1,0 +1,78 @@
+"""The sections of a `.rule` file. Each runs from a line such as `@TABLE` to the next one."""
+
+import re
+from typing import NamedTuple, NoReturn
+
+from lifescope.engine.system.errors import LimitError, RuleError
+
+MOST_CHARACTERS = 8_000_000
+MOST_LINES = 200_000
+
+FIRST_LINE = re.compile(r"^[^\S\n]*@RULE\b[^\S\n]*(\S*).*", re.MULTILINE | re.IGNORECASE)
+"""`@RULE`, and the name."""
+
+_HEADING = re.compile(r"@(\w*)")
+_TRANSITIONS = re.compile(r"^[^\S\n]*@(TABLE|TREE)\b", re.MULTILINE | re.IGNORECASE)
+# What the bare `.table` and `.tree` files start with.
+_BARE = re.compile(
+    r"(?:[^\S\n]*+(?:#.*)?\n)*+\s*(?:(n_states|neighbou?rhood)\s*[:=]|num_states\s*=)",
+    re.IGNORECASE,
+)
+
+
+class Section(NamedTuple):
+    place: str
+    """The file, for messages."""
+    heading: int
+    """The number of the line that opens it."""
+    lines: tuple[tuple[int, str], ...]
+    """Numbered and stripped."""
+
+    def refuse(self, line: int, cause: str) -> NoReturn:
+        raise RuleError(f"{self.place}, line {line}: {cause}")
+
+    def text(self, name: str) -> str:
+        return "\n".join([f"@{name}", *(line for _, line in self.lines)]).rstrip() + "\n"
+
+
+def is_rule(text: str) -> bool:
+    """Whether it is a rule alone, and not a pattern."""
+    return text.lstrip("\ufeff \t\r\n").upper().startswith(("@RULE", "@TABLE", "@TREE")) or bool(
+        _BARE.match(text)
+    )
+
+
+def is_too_long(text: str) -> bool:
+    return len(text) > MOST_CHARACTERS or text.count("\n") > MOST_LINES
+
+
+def has_transitions(text: str) -> bool:
+    return bool(_TRANSITIONS.search(text))
+
+
+def sections(text: str, place: str = "the rule", first_line: int = 1) -> dict[str, Section]:
+    """By name, in the file's order. Of two with one name the first counts.
+
+    "RULE" holds the prose at the top.
+    """
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if is_too_long(text):
+        raise LimitError(f"{place} is too long: a rule has at most 8 MB and {MOST_LINES:,} lines")
+    bare = _BARE.match(text)
+    opening = "RULE" if not bare else "TABLE" if bare[1] else "TREE"
+    lines: list[tuple[int, str]] = []
+    found = {opening: (first_line, lines)}
+    for number, line in enumerate(map(str.strip, text.split("\n")), first_line):
+        if heading := line.startswith("@") and _HEADING.match(line):
+            name = heading[1].upper()
+            lines = found[name][1] if name == opening == "RULE" and len(found) == 1 else []
+            found.setdefault(name, (number, lines))
+        else:
+            lines.append((number, line))
+    return {name: Section(place, start, tuple(own)) for name, (start, own) in found.items()}
+
+
+def written(name: str, parts: dict[str, Section]) -> str:
+    """A file's text, without the stray spaces that Golly trips on."""
+    prose = parts.get("RULE", Section("", 0, ())).text(f"RULE {name}")
+    return "\n".join([prose, *(part.text(key) for key, part in parts.items() if key != "RULE")])

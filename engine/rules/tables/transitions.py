@@ -1,0 +1,214 @@
+"""Reads `@TABLE` into a list of transitions.
+
+    n_states:3
+    neighborhood:vonNeumann
+    symmetries:rotate4
+    var a={1,2}               a variable
+    0,a,0,0,0,a               the centre, its neighbours, and then the new state
+
+A variable that a line names once is just a set of states. One that it names twice is *bound*: the
+line stands for a transition for each of its values. The first transition that matches wins.
+"""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.rules.tables.diagram import MOST_STATES, RINGS
+from lifescope.engine.rules.tables.rule_file import Section
+from lifescope.engine.system.errors import LimitError, quoted
+
+MOST_TRANSITIONS = 250_000
+"""With every bound variable and symmetry written out. More pass if they make a diagram in time."""
+MOST_WORK = 1_400_000
+"""Of reading a table and making its diagram, in steps of about a microsecond."""
+
+_ROTATIONS = ("rotate4", "rotate4reflect", "reflect_horizontal")
+SYMMETRIES = {
+    "Moore": ("none", *_ROTATIONS, "rotate8", "rotate8reflect", "permute"),
+    "vonNeumann": ("none", *_ROTATIONS, "permute"),
+    "hexagonal": ("none", "rotate2", "rotate3", "rotate6", "rotate6reflect", "permute"),
+    "oneDimensional": ("none", "reflect", "permute"),
+}
+
+_SETTINGS = "n_states", "neighborhood", "symmetries"
+_SETTING = re.compile(r"(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)", re.IGNORECASE)
+_VARIABLE = re.compile(r"var\s", re.IGNORECASE)
+_DECLARED = re.compile(r"[^\s={},]+")
+_NUMBER = re.compile(r"[0-9]{1,9}")
+
+
+class Work:
+    """Counts it, so that what would take minutes is given up in a second."""
+
+    def __init__(self, place: str) -> None:
+        self._place = place
+        self._done = 0.0
+
+    def add(self, steps: float) -> None:
+        self._done += steps
+        if self._done > MOST_WORK:
+            raise too_many(self._place)
+
+
+def too_many(place: str) -> LimitError:
+    return LimitError(
+        f"{place}: the table stands for over {MOST_TRANSITIONS:,} transitions",
+        "name fewer variables twice in a line, or use less symmetry",
+    )
+
+
+@dataclass(frozen=True)
+class Transitions:
+    neighbourhood: str
+    symmetry: str
+    members: NDArray[np.bool_]
+    """`[set, state]`. Set n is state n alone, for each state, and after those is the set of all."""
+    sets: NDArray[np.int32]
+    """`[transition, cell]`, with the centre first."""
+    outputs: NDArray[np.int32]
+
+    @cached_property
+    def takes_any(self) -> NDArray[Any]:
+        """For each set, whether it has every state."""
+        return np.asarray(self.members.all(axis=1))
+
+
+def read(section: Section, work: Work) -> Transitions:
+    """They end with one for each state, which leaves a cell as it is."""
+    lines = [
+        (number, text) for number, line in section.lines if (text := line.partition("#")[0].strip())
+    ]
+    settings: dict[str, tuple[int, str]] = {}
+    others = []
+    for number, line in lines:
+        if setting := _SETTING.fullmatch(line):
+            key = setting[1].lower().replace("bour", "bor")
+            # A later symmetry replaces the first for the whole table.
+            if key != "symmetries" and settings.get(key, (0, setting[2]))[1] != setting[2]:
+                section.refuse(number, f"{key} is given a second time; a table has only one")
+            settings[key] = number, setting[2]
+        else:
+            others.append((number, line))
+    work.add(len(lines))
+    table = _Table(section, settings, work)
+    for number, line in others:
+        table.add(number, line)
+    return table.finish()
+
+
+class _Table:
+    def __init__(self, section: Section, settings: dict[str, tuple[int, str]], work: Work) -> None:
+        self._section = section
+        self._work = work
+        for key in _SETTINGS:
+            if key not in settings:
+                section.refuse(section.heading, f"the table has no {key}: line")
+        self._line, text = settings["n_states"]
+        count = _NUMBER.match(text)
+        self._states = int(count[0]) if count else 0
+        if not 2 <= self._states <= MOST_STATES:
+            self._refuse(f"n_states is {quoted(text)}, where 2 to {MOST_STATES} belongs")
+        self._neighbourhood = self._one_of(tuple(RINGS), *settings["neighborhood"])
+        self._symmetry = self._one_of(SYMMETRIES[self._neighbourhood], *settings["symmetries"])
+        self._width = len(RINGS[self._neighbourhood]) + 2
+
+        every = range(self._states)
+        self._set_numbers = {frozenset([state]): state for state in every}
+        self._set_numbers[frozenset(every)] = self._states
+        self._variables: dict[str, tuple[int, ...]] = {}
+        self._set_named = {str(state): state for state in every}
+        self._entries: list[int] = []
+        """Each transition's sets, and then its new state."""
+
+    def _refuse(self, cause: str) -> NoReturn:
+        self._section.refuse(self._line, cause)
+
+    def _one_of(self, choices: tuple[str, ...], line: int, text: str) -> str:
+        def key(name: str) -> str:
+            return re.sub(r"[\s_;]", "", name.lower())
+
+        for choice in choices:
+            if key(choice) == key(text):
+                return choice
+        self._section.refuse(line, f"{quoted(text)} is not one of {', '.join(choices)}")
+
+    def add(self, number: int, line: str) -> None:
+        self._line = number
+        self._work.add(4 + len(line) / 20)
+        if _VARIABLE.match(line):
+            self._declare(_DECLARED.findall(line)[1:])
+        else:
+            self._add_transition(self._split(line))
+
+    def _declare(self, words: list[str]) -> None:
+        if len(words) < 2:
+            self._refuse("a variable needs a name and states, like var a={0,1}")
+        values: dict[int, None] = {}
+        for word in words[1:]:
+            named = self._variables.get(word) or (self._set_of(word),)
+            self._work.add(0.5 + len(named) / 15)
+            values |= dict.fromkeys(named)
+        self._variables[words[0]] = tuple(values)
+        numbers = self._set_numbers
+        self._set_named[words[0]] = numbers.setdefault(frozenset(values), len(numbers))
+
+    def _split(self, line: str) -> list[str]:
+        words = line.replace(",", " ").split()
+        if len(words) < self._width and self._states <= 10 and words and words[0].isdecimal():
+            # With few states the commas may be left out.
+            words = words if "," in line else list("".join(words))
+        if "{" in line and any("{" in word for word in words[: self._width]):
+            self._refuse("a transition cannot hold a set; name it first, like var a={0,1}")
+        if len(words) < self._width:
+            self._refuse(
+                f"{quoted(line)} has {len(words)} of the {self._width} entries that a "
+                f"{self._neighbourhood} transition needs"
+            )
+        return words[: self._width]
+
+    def _set_of(self, word: str) -> int:
+        if word in self._set_named:
+            return self._set_named[word]
+        # Golly passes over whatever follows a number, and published tables rely on that.
+        if not (number := _NUMBER.match(word)):
+            self._refuse(f"{quoted(word)} is neither a state nor a variable declared above")
+        if (state := int(number[0])) >= self._states:
+            self._refuse(f"state {state} is past the last, which is {self._states - 1}")
+        return state
+
+    def _add_transition(self, words: list[str]) -> None:
+        sets = list(map(self._set_of, words))
+        named = [word for word in words if word in self._variables]
+        bound = []
+        if len(set(named)) < len(named):
+            # The variable whose name sorts first changes fastest, as in Golly.
+            bound = sorted(
+                (name for name, uses in Counter(named).items() if uses > 1), reverse=True
+            )
+        if sets[-1] >= self._states and words[-1] not in bound:
+            self._refuse(f"the new state is {quoted(words[-1])}, which none of the inputs is")
+        values = [self._variables[name] for name in bound]
+        places = [(place, bound.index(word)) for place, word in enumerate(words) if word in bound]
+        self._work.add(math.prod(map(len, values)) * (1 + len(places) / 5))
+        for chosen in product(*values):
+            for place, variable in places:
+                sets[place] = chosen[variable]
+            self._entries += sets
+
+    def finish(self) -> Transitions:
+        for state in range(self._states):
+            self._entries += [state, *[self._states] * (self._width - 2), state]
+        entries = np.array(self._entries, np.int32).reshape(-1, self._width)
+        members = np.zeros((len(self._set_numbers), self._states), bool)
+        for states, number in self._set_numbers.items():
+            members[number, list(states)] = True
+        sets, outputs = entries[:, :-1], entries[:, -1]
+        return Transitions(self._neighbourhood, self._symmetry, members, sets, outputs)

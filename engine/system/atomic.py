@@ -1,0 +1,193 @@
+"""Writing a file so that a failure at any point leaves the old one whole.
+
+The new contents go to a draft in the same folder, which is then renamed over the old file. A
+process that is killed leaves its draft behind, so a draft's name says who is writing it, and
+`sweep` removes those whose writer has gone.
+"""
+
+import errno
+import itertools
+import os
+import re
+import secrets
+import shutil
+import socket
+import stat
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import psutil
+
+from lifescope.engine.system.errors import FileError, describe_value
+
+# .lifescope-MACHINE-PID-RANDOM.tmp, or .lifescope-RANDOM.tmp as version 0.1.0 named them.
+_DRAFT_NAME = re.compile(
+    r"\.lifescope-(?:(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}\.tmp"
+)
+_ABANDONED_AFTER_SECONDS = 24 * 60 * 60  # For a draft whose writer cannot be looked up.
+_RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1) if os.name == "nt" else ()
+
+_swept: set[Path] = set()
+
+
+class WriteError(FileError):
+    """The fault lies with the place, and not with what was to be written there."""
+
+
+class InUseError(WriteError):
+    """Another program has the file open, which on Windows prevents replacing it."""
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder. Unlike pathlib's, an unknown `~name` is just a name."""
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or not _can_name_a_file(name):
+        raise FileError(f"a file's name is text or a path, not {describe_value(path)}")
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def _can_name_a_file(name: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(name)
+    except UnicodeEncodeError:
+        return False
+
+
+def absolute(path: Path) -> Path:
+    try:
+        return path.absolute()
+    except OSError:
+        raise WriteError(f"{path}: the working folder is gone", "give the full path") from None
+
+
+def check_destination(path: Path) -> None:
+    """Refuses now what would fail after a long run."""
+    target = Path(os.path.realpath(absolute(path)))
+    if not os.path.isdir(target.parent):  # noqa: PTH112 (never raises)
+        raise WriteError(
+            f"cannot write {path}: there is no folder {path.parent}", "create it first"
+        )
+    try:
+        exists = True
+        if not stat.S_ISREG(target.stat().st_mode):
+            raise WriteError(f"cannot write {path}: it is not a plain file", "choose another name")
+    except FileNotFoundError:
+        exists = False
+    except OSError as error:
+        raise _failed(path, error) from None
+    if not os.access(target.parent, os.W_OK) or (exists and not os.access(target, os.W_OK)):
+        raise WriteError(
+            f"cannot write {path}: {os.strerror(errno.EACCES)}", "choose another place"
+        )
+
+
+def full_suffix(path: Path) -> str:
+    """Such as ".mc", or ".rle.gz"."""
+    return "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+
+
+def free_name(path: Path) -> Path:
+    """`path` if nothing is there, or else the first free one of name-2.rle.gz, name-3.rle.gz..."""
+    suffix = full_suffix(path)
+    stem = path.name.removesuffix(suffix)
+    numbered = (path.with_name(f"{stem}-{number}{suffix}") for number in itertools.count(2))
+    return next(name for name in itertools.chain([path], numbered) if not os.path.lexists(name))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path`, or of what it links to, once it is complete."""
+    check_destination(path)
+    target = Path(os.path.realpath(path))
+    if target.parent not in _swept:
+        _swept.add(target.parent)
+        sweep(target.parent)
+    draft = target.with_name(f".lifescope-{_machine()}-{os.getpid()}-{secrets.token_hex(6)}.tmp")
+    try:
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            try:
+                retry_while_in_use(lambda: draft.replace(target))
+            except OSError as error:
+                if error.errno != errno.EACCES:
+                    raise
+                raise InUseError(
+                    f"cannot write {path}: {error.strerror}", "close any program that has it open"
+                ) from None
+        finally:
+            with suppress(OSError):  # A draft that cannot be removed now is left to `sweep`.
+                draft.unlink()
+    except OSError as error:
+        raise _failed(path, error) from None
+
+
+def retry_while_in_use(change: Callable[[], object]) -> None:
+    """Call `change`, and retry briefly while Windows refuses because a file is open elsewhere."""
+    for pause in _RETRY_SECONDS:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(pause)
+    change()
+
+
+@contextmanager
+def reserved(path: Path) -> Iterator[Path]:
+    """A `free_name`, held by an empty file so that no other process takes it meanwhile. On a
+    failure it is given up."""
+    while True:
+        name = free_name(path)
+        try:
+            name.touch(exist_ok=False)
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise _failed(name, error) from None
+    try:
+        yield name
+    except BaseException:
+        with suppress(OSError):
+            if not name.stat().st_size:
+                name.unlink()
+        raise
+
+
+def _failed(path: Path, error: OSError) -> WriteError:
+    return WriteError(f"cannot write {path}: {error.strerror or error}")
+
+
+def sweep(folder: Path) -> None:
+    """Removes the drafts that killed processes left. Never fails."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if name := _DRAFT_NAME.fullmatch(entry.name):
+                with suppress(OSError):
+                    if _is_abandoned(Path(entry), name):
+                        Path(entry).unlink()
+
+
+def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
+    if name["machine"] != _machine():
+        return time.time() - draft.lstat().st_mtime > _ABANDONED_AFTER_SECONDS
+    try:
+        return bool(psutil.Process(int(name["pid"])).status() == psutil.STATUS_ZOMBIE)
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess) and not psutil.pid_exists(int(name["pid"]))
+
+
+def _machine() -> str:
+    """Stands for where a process number means something: this host, and this container."""
+    place = socket.gethostname()
+    with suppress(OSError):
+        place += str(Path("/proc/self/ns/pid").readlink())
+    return f"{zlib.crc32(os.fsencode(place)):08x}"

@@ -1,0 +1,57 @@
+"""The memory budget for cells."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from lifescope.engine.system import resources
+from lifescope.engine.system.errors import Advice, LimitError, OptionError, WayOut, quoted
+
+# "500MB", "1.5 GiB", "2g" or "4096b". The groups are the number, the prefix, and any i.
+_AMOUNT = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i)?b?|b)", re.IGNORECASE)
+
+
+def describe_bytes(amount: int) -> str:
+    units = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
+    power = max(0, amount.bit_length() - 1) // 10
+    if power >= len(units):
+        return "more memory than exists"
+    scaled = amount / 1024**power
+    return f"{scaled:.{1 if scaled < 10 and power else 0}f} {units[power]}"
+
+
+@dataclass(frozen=True)
+class Budget:
+    limit: int
+
+    @classmethod
+    def of(cls, memory: int | str | None = None) -> "Budget":
+        """Make a budget from bytes, or from text such as "500MB" or "2GiB".
+
+        The default is half of RAM, or a quarter of what a container or `ulimit` leaves. Exceeding
+        such a limit ends the process, and moving cells to another universe briefly takes up to
+        four times the budget.
+        """
+        installed, room = resources.installed_memory(), resources.room_under_limits()
+        if memory is None:
+            return cls(int(min(installed / 2, room / 4)))
+        most = int(min(installed, room))
+        amount = 0
+        if isinstance(memory, int | float | np.integer | np.floating):
+            amount = int(min(memory, most)) if memory > 0 else 0
+        elif isinstance(memory, str) and (match := _AMOUNT.fullmatch(memory.strip())):
+            number, prefix, binary = match.groups()
+            power = "kmgt".index(prefix.lower()) + 1 if prefix else 0
+            amount = int(float(number) * (1024 if binary else 1000) ** power)
+        if amount <= 0:
+            raise OptionError(f"memory {quoted(memory)} is no amount; write it like 500MB")
+        return cls(min(amount, most))
+
+    def check(self, amount: int, what: str, way_out: WayOut = Advice.MORE_MEMORY) -> None:
+        if amount <= self.limit:
+            return
+        needed, limit = describe_bytes(amount), describe_bytes(self.limit)
+        if needed == limit:
+            needed = "more memory,"
+        raise LimitError(f"{what} needs {needed} and the limit is {limit}", way_out)

@@ -1,0 +1,72 @@
+"""How much memory and how many cores this process may use.
+
+That is the least of what the machine has, what the process's cgroup allows (see `cgroups.py`), and
+on Linux what `ulimit -v` and `ulimit -d` allow.
+"""
+
+import math
+import os
+import sys
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import psutil
+
+from lifescope.engine.system import cgroups
+
+PROGRAM_BYTES = 300 << 20
+"""About the most memory that Python, numpy and numba take in one process, while numba compiles."""
+
+_PROGRAM_ADDRESS_SPACE = 600 << 20  # What loading numba and starting a few threads adds.
+
+
+def usable_cores() -> int:
+    process = psutil.Process()
+    count = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()
+    return math.ceil(min(count or 1, cgroups.own_limits().cpus))
+
+
+def installed_memory() -> int:
+    return int(psutil.virtual_memory().total)
+
+
+def shared_memory_limit() -> int:
+    """Return the bytes that this process and its children may take together."""
+    return int(min(installed_memory(), cgroups.own_limits().memory))
+
+
+def room_under_limits() -> float:
+    """Return the bytes that the tightest limit leaves beside the program itself, or infinity."""
+    limits = [(cgroups.own_limits().memory, PROGRAM_BYTES), *_ulimits()]
+    # A limit that is too low for numba still leaves room for small worlds on numpy.
+    return min(max(limit - program, limit / 8) for limit, program in limits)
+
+
+def ulimit_allows_numba() -> bool:
+    return all(limit >= program for limit, program in _ulimits())
+
+
+def _ulimits() -> Iterator[tuple[float, int]]:
+    """Yield each `ulimit` on memory, with how much of it the program needs once numba is loaded."""
+    if math.isfinite(address_space := rlimit("RLIMIT_AS")):
+        yield address_space, _memory_at_start().vms + _PROGRAM_ADDRESS_SPACE
+    if math.isfinite(data := rlimit("RLIMIT_DATA")):
+        yield data, _memory_at_start().data + PROGRAM_BYTES
+
+
+def rlimit(name: str) -> float:
+    """Return the soft limit of that name in `resource`, or infinity. Only Linux's are read."""
+    if sys.platform == "linux":
+        import resource
+
+        soft, _ = resource.getrlimit(getattr(resource, name))
+        if soft != resource.RLIM_INFINITY:
+            return soft
+    return math.inf
+
+
+@cache
+def _memory_at_start() -> Any:
+    """Return the process's sizes when first asked, so that the budget does not shrink later."""
+    return psutil.Process().memory_info()

@@ -1,0 +1,140 @@
+"""The format of a recovery file: a numpy `.npz` with a JSON `header`, and the arrays that it names.
+
+Version 1 spelled each rule as the user typed it, and did not say which file the world came from.
+Version 2 had no masks, and version 3 no rule tables. In every version, cells are the picture that
+the window showed.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.automaton import RuleChange
+from lifescope.engine.formats import plain_data
+from lifescope.engine.formats.origin import Origin
+from lifescope.engine.formats.plain_data import Fields, GetArray
+from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.mask import Mask
+from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.placement import Overrides
+from lifescope.engine.rules import RuleRequest
+from lifescope.engine.system.atomic import replacing
+from lifescope.engine.system.errors import FileError
+from lifescope.viewer.document.changes import CellEdit, Edit, EditLog, RuleEdit
+
+_VERSION = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Autosave:
+    name: str
+    place: Place | None
+    origin: Origin | None
+    log: EditLog
+
+
+def write(path: Path, autosave: Autosave) -> None:
+    arrays: dict[str, Any] = {}
+    names: dict[int, str] = {}
+
+    def as_json(value: np.ndarray | np.generic) -> Any:
+        """Store an array beside the header and return its name, or unwrap a numpy number."""
+        if isinstance(value, np.generic):
+            return value.item()
+        name = names.setdefault(id(value), f"array{len(names)}")
+        arrays[name] = value
+        return name
+
+    origin = autosave.origin
+    header = {
+        "version": _VERSION,
+        "name": autosave.name,
+        "place": autosave.place and autosave.place.fields(),
+        "origin": origin and asdict(origin) | {"path": str(origin.path)},
+        **plain_data.describe_pattern(autosave.log.start),
+        "edits": list(map(_describe_edit, autosave.log.edits)),
+    }
+    text = json.dumps(header, default=as_json)
+    with replacing(path) as file:
+        np.savez(file, header=np.array(text), **arrays)
+
+
+def _describe_edit(edit: Edit) -> Fields:
+    if isinstance(edit, CellEdit):
+        return {"generation": edit.generation, "cells": plain_data.describe_cells(edit.cells)}
+    return {
+        "generation": edit.generation,
+        **plain_data.describe_rule(edit.change.rule, edit.change.topology),
+        "keeps_true_cells": edit.change.keeps_true_cells,
+    }
+
+
+def name_in(path: Path) -> str:
+    """Of the world, without reading its cells."""
+    with _opened(path) as (header, _):
+        return str(header["name"])
+
+
+def read(path: Path) -> Autosave:
+    with _opened(path) as (header, get_array):
+        start = plain_data.read_pattern(header, get_array)
+        if header["version"] == 1:
+            edits = tuple(_edits_of_version_1(header["deeds"], start, get_array))
+        else:
+            # No edit changes the mask, so it is stored once.
+            mask = start.topology.mask
+            edits = tuple(_edit(fields, get_array, mask) for fields in header["edits"])
+        place, origin = header["place"], header.get("origin")
+        return Autosave(
+            header["name"],
+            place and Place.from_fields(place),
+            origin and _origin(**_with_tuples(origin)),
+            EditLog(start, edits),
+        )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Fields, GetArray]]:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            header = json.loads(str(arrays["header"]))
+            if header["version"] > _VERSION:
+                raise FileError(f"{path} is from a later lifescope; restore it with that")
+            yield header, arrays.__getitem__
+    except (FileError, MemoryError):
+        raise
+    except Exception:  # zipfile, numpy and json each have their own ways to say so.
+        raise FileError(f"{path} is damaged, so its edits cannot be restored") from None
+
+
+def _origin(path: str, **fields: Any) -> Origin:
+    return Origin(Path(path), **fields)
+
+
+def _edit(fields: Fields, get_array: GetArray, mask: Mask | None) -> Edit:
+    if "cells" in fields:
+        return CellEdit(fields["generation"], plain_data.read_cells(fields["cells"], get_array))
+    rule, topology = plain_data.read_rule(fields, get_array, mask)
+    change = RuleChange(rule, topology, fields.get("keeps_true_cells", False))
+    return RuleEdit(fields["generation"], change)
+
+
+def _edits_of_version_1(entries: list[Any], start: Pattern, get_array: GetArray) -> Iterator[Edit]:
+    rule, topology = start.rule, start.topology
+    for generation, cells, typed in entries:
+        if cells:
+            yield CellEdit(generation, plain_data.read_cells(cells, get_array))
+        else:
+            rule, topology = Overrides(RuleRequest.parse(typed)).apply_to(rule, topology)
+            yield RuleEdit(generation, RuleChange(rule, topology))
+
+
+def _with_tuples(fields: Fields) -> Fields:
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
+    }

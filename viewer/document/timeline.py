@@ -1,0 +1,496 @@
+"""A world's past: going back, undo, and which edits are saved.
+
+Life is deterministic, so a past is just the first cells and a line of changes, each at its
+generation. Any moment of it is rebuilt from the nearest snapshot by stepping and replaying.
+Snapshots only make that quick, so they can be thinned to a budget without losing anything.
+
+    generation   0 ───────── 40 ───── 52 ───── 70 ───────── 95
+    line         start       stroke            paste
+                             applied  world    design       furthest
+
+Here the user has gone back to generation 52. Running forward meets the paste again. The design is
+the world just after the last edit by hand, wherever the world is now.
+
+The name, author and comments belong to no generation, so only undo takes them back. Setting the
+generation to 0 starts a new line, with snapshots of its own, and only undo leads to the old one.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.automaton import Automaton, RuleChange
+from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.system.errors import LifescopeError, LimitError, OptionError
+from lifescope.viewer.document.changes import (
+    CellEdit,
+    Change,
+    Design,
+    Edit,
+    EditLog,
+    RuleEdit,
+    draft_of,
+    leads_to,
+)
+from lifescope.viewer.document.snapshots import Snapshot, Snapshots
+
+_MOST_CHANGE_BYTES = 1 << 30
+_BYTES_PER_CHANGE = 1024
+_LEAST_CHANGES = 8
+# Work, in multiples of a snapshot's cost, before the next is taken.
+_WHILE_RUNNING, _WHILE_SEEKING = 25, 2
+_SECONDS_PER_CHANGE = 2e-4
+
+
+@dataclass(frozen=True)
+class Past:
+    """What the window is told of a timeline."""
+
+    first: int = 0
+    furthest: int = 0
+    reset_to: int = 0
+    can_undo: bool = False
+    can_redo: bool = False
+    design: Design = None
+    design_generation: int = 0
+    is_unsaved: bool = False
+    saved: Design = None
+    notes: Notes = field(default_factory=Notes)
+    forks: int = 0
+    """How often an edit in the past has replaced later ones."""
+    fresh_starts: int = 0
+    """How often the user's edits have outgrown their memory."""
+
+    @property
+    def has_edits(self) -> bool:
+        return self.design is not None or self.is_unsaved
+
+    @property
+    def has_unsaved_cells(self) -> bool:
+        """If not, whatever is unsaved is in the notes, which any generation holds."""
+        return self.design is not self.saved
+
+    @property
+    def draft(self) -> Design:
+        return draft_of(self.design, self.saved)
+
+
+@dataclass(frozen=True)
+class _Moment:
+    """What undo goes back to."""
+
+    last: Change
+    generation: int
+    furthest: int
+    notes: Notes
+    snapshots: Snapshots
+    count: object
+
+
+class Timeline:
+    """Once made, it must be the only thing to step its world, except while that is `lent`.
+    Edits reach it by themselves."""
+
+    def __init__(
+        self,
+        automaton: Automaton,
+        script: Callable[[], object] | None = None,
+        unsaved: EditLog | None = None,
+    ) -> None:
+        """`script` is called after each generation. `unsaved` is a design from before."""
+        self._automaton = automaton
+        self._script = script
+        self._is_replaying = self._is_in_script = False
+        self._most_change_bytes = min(_MOST_CHANGE_BYTES, automaton.budget.limit)
+        self._saved: Design = None
+        self._saved_notes = automaton.notes
+        self._count = self._saved_count = object()
+        """Stands for one way of numbering the generations."""
+        self._forks = self._fresh_starts = 0
+        self._start_over(unsaved)
+        self._beginning = self.snapshots.first.pattern if script else None
+        automaton.on_edit = self._edited
+
+    def _start_over(self, design: Design) -> None:
+        generation = self._automaton.generation
+        self._line = [Change(generation, earlier_design=design)]
+        self._applied = 0
+        """The index of the last change that the world has met."""
+        self._furthest = generation
+        self._undo: list[_Moment] = []
+        self._redo: list[_Moment] = []
+        self._begun = True
+        self._work = 0.0
+        """Seconds that it would take to get here from the last snapshot."""
+        self.snapshots = Snapshots(self._automaton, self._line[0])
+        self.change_bytes = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self.snapshots.nbytes + self.change_bytes
+
+    @property
+    def applied(self) -> Change:
+        return self._line[self._applied]
+
+    def past(self) -> Past:
+        return Past(
+            first=self._line[0].generation,
+            furthest=self._furthest,
+            reset_to=self._reset_to,
+            can_undo=bool(self._undo),
+            can_redo=bool(self._redo),
+            design=self.design,
+            design_generation=(self.design or self._line[0]).generation,
+            is_unsaved=self.is_unsaved,
+            saved=self._saved,
+            notes=self._automaton.notes,
+            forks=self._forks,
+            fresh_starts=self._fresh_starts,
+        )
+
+    # Saving.
+
+    @property
+    def design(self) -> Design:
+        return self._line[-1].design
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self.has_unsaved_cells or self._automaton.notes != self._saved_notes
+
+    @property
+    def has_unsaved_cells(self) -> bool:
+        return self.design is not self._saved
+
+    @property
+    def is_recounted(self) -> bool:
+        """Whether the generations are numbered otherwise than at the last save."""
+        return self._count is not self._saved_count
+
+    def mark_saved(self) -> None:
+        self._saved = self.design
+        self._saved_notes = self._automaton.notes
+        self._saved_count = self._count
+
+    def design_log(self) -> EditLog:
+        return self.log_of(self.design)
+
+    def log_of(self, design: Design) -> EditLog:
+        if isinstance(design, Change):
+            line = self._line if design is self._line[-1] else design.line()
+            return self._log(line, design.generation)
+        log = design or EditLog(self.snapshots.first.pattern)
+        return EditLog(self._with_notes(log.start), log.edits)
+
+    def _with_notes(self, pattern: Pattern) -> Pattern:
+        return replace(pattern, notes=self._automaton.notes)
+
+    def pattern_of(self, design: Design, stop: Stop) -> Pattern | None:
+        """None if stopped. Either way the world ends up as it was."""
+        automaton = self._automaton
+        present = automaton.snapshot()
+        if design is self.applied and self.applied.generation == present.generation:
+            return present
+        with self._replaying():
+            try:
+                is_there = self.log_of(design).replay(automaton, stop)
+                return automaton.snapshot() if is_there else None
+            finally:
+                automaton.restore(present)
+
+    def log_from(self, generation: int) -> EditLog:
+        """Passes through that generation, and has every edit that the world has met since."""
+        return self._log(self._line[: self._applied + 1], generation)
+
+    def _log(self, line: list[Change], generation: int) -> EditLog:
+        start = self.snapshots.nearest(line, generation)
+        later = line[start.change.depth + 1 :]
+        return EditLog(
+            self._with_notes(start.pattern), tuple(change.edit for change in later if change.edit)
+        )
+
+    # Moving in time.
+
+    def begin(self) -> None:
+        """What follows, until this is called again, is undone as one."""
+        self._begun = True
+
+    def advance(self, request: Request, seconds: float = math.inf) -> None:
+        """As `Automaton.step_towards`. Changes that were made further on are met again."""
+        self._remember()
+        if self._script is None:
+            self._forward(request, seconds, _WHILE_RUNNING)
+            return
+        self._leave_later_changes()  # The script will make its edits anew.
+        automaton, deadline = self._automaton, time.perf_counter() + seconds
+        while automaton.generation < request.goal and time.perf_counter() < deadline:
+            goal = automaton.generation + 1
+            self._forward(replace(request, goal=goal), math.inf, _WHILE_RUNNING)
+            if automaton.generation < goal:
+                return
+            self._is_in_script = True
+            try:
+                self._script()
+            finally:
+                self._is_in_script = False
+
+    def seek(self, generation: int, stop: Stop) -> None:
+        """To a generation that has been reached, or the nearest."""
+        generation = min(max(generation, self._line[0].generation), self._furthest)
+        if generation != self._automaton.generation:
+            self._remember()
+            self._go(self._line, generation, stop)
+
+    def reset(self, stop: Stop) -> None:
+        """To the last edit by hand that the world has met, or else to where it began."""
+        if (
+            self._beginning
+            and self.applied.design is None
+            and self._line[0].generation > self._beginning.generation
+        ):
+            # A script's edits have outgrown their memory since.
+            with self._replaying():
+                self._automaton.restore(self._with_notes(self._beginning))
+            self._start_over(self.design_log() if self.is_unsaved else None)
+        else:
+            self.seek(self._reset_to, stop)
+
+    @property
+    def _reset_to(self) -> int:
+        design = self.applied.design or self._line[0]
+        if (
+            isinstance(design, Change)
+            and design.depth <= self._applied
+            and self._line[design.depth] is design
+        ):
+            return design.generation
+        met = (self._line[depth] for depth in range(self._applied, 0, -1))
+        return next((one for one in met if one.is_by_hand), self._line[0]).generation
+
+    def rehearse(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
+        """Steps that far and comes back. Gives the edits that the script made on the way."""
+        start, first = self._automaton.generation, self._line[0]
+        self.begin()
+        self.advance(Request(start + generations, stop))
+        if self._line[0] is not first:
+            raise LimitError("the script's edits outgrew the memory for them", "ask for fewer")
+        if stop():
+            raise LifescopeError("the film was broken off, and is not saved")
+        edits = tuple(one.edit for one in self._line if one.edit and one.generation > start)
+        self.seek(start, stop)
+        return edits
+
+    def undo(self, stop: Stop) -> None:
+        self._swap(self._undo, self._redo, stop)
+
+    def redo(self, stop: Stop) -> None:
+        self._swap(self._redo, self._undo, stop)
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """For other code to step and edit the world, which then becomes part of the past."""
+        before = self._now()
+        self.begin()
+        try:
+            yield
+        finally:
+            generation = self._automaton.generation
+            if generation != before.generation:
+                self._remember(before)
+                self._leave_later_changes()
+                self._furthest = max(self._furthest, generation)
+            self.begin()
+
+    # Editing.
+
+    def replay(self, edits: Sequence[Edit], stop: Stop) -> None:
+        """Makes recovered edits the past of a new timeline, and goes to the last."""
+        for edit in edits:
+            self._line.append(self._change_for(edit, is_by_hand=True))
+        self._furthest = self._line[-1].generation
+        self._go(self._line, self._furthest, stop)
+
+    def set_notes(self, notes: Notes) -> None:
+        if notes != self._automaton.notes:
+            self._remember()
+            self._automaton.notes = notes
+
+    def restart_count(self) -> None:
+        """Makes this generation 0, and the start of a new line."""
+        automaton = self._automaton
+        if automaton.generation == 0:
+            return
+        if automaton.rule.alternates and automaton.generation % 2:
+            raise OptionError(
+                "this rule's background blinks, so only an even generation can become 0; step once"
+            )
+        is_design = self.design is self.applied and self.applied.generation == automaton.generation
+        left = self.past().draft or (None if is_design else self.design)
+        left_behind = self.log_of(left) if left and self.has_unsaved_cells else None
+        start = Change(0, is_by_hand=True, left_behind=left_behind)
+
+        before = self._now()
+        self.snapshots.set_aside(self._line, self.applied)
+        automaton.restore(replace(automaton.snapshot(), generation=0))
+        self._remember(before)
+        self.change_bytes += self.snapshots.nbytes
+        self._line, self._applied, self._furthest = [start], 0, 0
+        self._work, self._count = 0.0, object()
+        self.snapshots = Snapshots(automaton, start)
+
+    def _edited(self, change: Cells | RuleChange) -> None:
+        if self._is_replaying:
+            return
+        if isinstance(change, RuleChange):
+            self._record(RuleEdit(self._automaton.generation, change))
+        else:
+            self._record(CellEdit(self._automaton.generation, change))
+
+    def _record(self, edit: Edit) -> None:
+        self._remember()
+        self._forks += self.design is not self.applied.design
+        del self._line[self._applied + 1 :]
+        self._line.append(self._change_for(edit, is_by_hand=not self._is_in_script))
+        self._applied += 1
+        self._furthest = edit.generation
+        self._work += _SECONDS_PER_CHANGE
+        self.change_bytes += _BYTES_PER_CHANGE
+        self.change_bytes += edit.cells.nbytes if isinstance(edit, CellEdit) else 0
+        if self.change_bytes > self._most_change_bytes and self._applied > _LEAST_CHANGES:
+            self._forget_the_past()
+
+    def _change_for(self, edit: Edit, is_by_hand: bool) -> Change:
+        before = self._line[-1]
+        earlier_design = None if is_by_hand else before.design
+        return Change(edit.generation, edit, before, len(self._line), is_by_hand, earlier_design)
+
+    def _forget_the_past(self) -> None:
+        """An unsaved design outlives it."""
+        if not self.is_unsaved:
+            design = None
+        elif self._is_in_script:
+            design = self.design_log()
+        else:
+            design = EditLog(self._automaton.snapshot())
+        self._saved = None
+        self._fresh_starts += not self._is_in_script
+        self._start_over(design)
+
+    def _leave_later_changes(self) -> None:
+        """The world goes on without them, but the design that they led to is still to be saved."""
+        fork = self.applied
+        if fork is not self._line[-1]:
+            marker = Change(fork.generation, None, fork, fork.depth + 1, earlier_design=self.design)
+            self._line = [*self._line[: self._applied + 1], marker]
+            self._applied += 1
+
+    # Undo.
+
+    def _now(self) -> _Moment:
+        automaton = self._automaton
+        return _Moment(
+            self._line[-1],
+            automaton.generation,
+            self._furthest,
+            automaton.notes,
+            self.snapshots,
+            self._count,
+        )
+
+    def _remember(self, moment: _Moment | None = None) -> None:
+        if self._begun:
+            self._undo.append(moment or self._now())
+            self._redo.clear()
+            self._begun = False
+
+    def _swap(self, source: list[_Moment], target: list[_Moment], stop: Stop) -> None:
+        now = self._now()
+        self.begin()
+        while source and replace(source[-1], furthest=now.furthest) == now:
+            source.pop()
+        if source:
+            target.append(now)
+            moment = source.pop()
+            self._furthest, self._automaton.notes = moment.furthest, moment.notes
+            self.snapshots, self._count = moment.snapshots, moment.count
+            self._go(moment.last.line(), moment.generation, stop)
+
+    # Getting from one moment to another.
+
+    def _go(self, line: list[Change], generation: int, stop: Stop) -> None:
+        automaton = self._automaton
+        if automaton.generation == generation:
+            self._take_back_strokes(line)
+        best = self.snapshots.nearest(line, generation)
+        is_on_the_way = leads_to(line, generation, self.applied, automaton.generation)
+        if not is_on_the_way or automaton.generation < best.generation:
+            self._restore(best)
+        self._line = line
+        self._catch_up()
+        # Strides that halve leave snapshots ever closer to the goal, for the next step back.
+        while (left := generation - automaton.generation) and not stop():
+            stride = 1 << (left.bit_length() - 1)
+            self._forward(Request(automaton.generation + stride, stop), math.inf, _WHILE_SEEKING)
+
+    def _take_back_strokes(self, line: list[Change]) -> None:
+        """Those of this very generation that `line` lacks are undone by applying them again."""
+        generation = self._automaton.generation
+        while not leads_to(line, generation, self.applied, generation):
+            edit = self.applied.edit
+            if not isinstance(edit, CellEdit) or edit.generation != generation:
+                return
+            self._apply(edit)
+            self._applied -= 1
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        self._automaton.restore(self._with_notes(snapshot.pattern))
+        self._applied = snapshot.change.depth
+        self._work = 0.0
+
+    def _forward(self, request: Request, seconds: float, thrift: int) -> None:
+        """Takes a snapshot whenever the work since the last is `thrift` times the cost of one."""
+        automaton, deadline = self._automaton, time.perf_counter() + seconds
+        while automaton.generation < request.goal and not request.stop():
+            coming = self._line[self._applied + 1 : self._applied + 2]
+            goal = min([request.goal, *(change.generation for change in coming)])
+            due, before = thrift * self.snapshots.seconds, automaton.seconds
+            try:
+                slice_seconds = min(deadline - time.perf_counter(), max(due - self._work, due / 4))
+                automaton.step_towards(replace(request, goal=goal), slice_seconds)
+            finally:
+                self._furthest = max(self._furthest, automaton.generation)
+                self._work += automaton.seconds - before
+            self._catch_up()
+            if self._work >= due:
+                self._work = 0.0
+                self.snapshots.take(self._line, self.applied, self._furthest)
+            if time.perf_counter() >= deadline:
+                return
+
+    def _catch_up(self) -> None:
+        """Applies the changes that were made at this generation."""
+        while self.applied is not self._line[-1]:
+            coming = self._line[self._applied + 1]
+            if coming.generation != self._automaton.generation:
+                return
+            if coming.edit:
+                self._apply(coming.edit)
+            self._applied += 1
+
+    def _apply(self, edit: Edit) -> None:
+        with self._replaying():
+            edit.apply_to(self._automaton)
+
+    @contextmanager
+    def _replaying(self) -> Iterator[None]:
+        self._is_replaying = True
+        try:
+            yield
+        finally:
+            self._is_replaying = False

@@ -1,0 +1,69 @@
+"""A rule's icons as one picture for the shader, in their final colours and at the cells' size.
+
+┌────┬────┬────┬─ ─     State n has the tile in column n % 16 and row n // 16. A tile's first
+│  0 │  1 │  2 │        row and column lie under the grid lines, so an icon of 7, 15 or 31
+├────┼────┼────┼─ ─     pixels is exact in a cell of 8, 16 or 32.
+│ 16 │ 17 │
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.rules import Rule
+from lifescope.viewer.document.report import Report, WorldReport
+from lifescope.viewer.view.appearance import Icons, looks_of
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import Theme
+
+COLUMNS = 16
+LARGEST_TILE = 64
+_SMALLEST_TILE = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    pixels: NDArray[np.uint8]
+    """`[row, column, (red, green, blue, 255)]`, in sRGB."""
+    tile: int
+    states: int
+
+
+def of(report: Report, theme: Theme, colours: Colours, cell_pixels: float) -> Atlas | None:
+    """None where cells are plain: from afar, and in the user's colours, which are for figures."""
+    if not isinstance(report, WorldReport) or cell_pixels < _SMALLEST_TILE:
+        return None
+    icons, raster = looks_of(report.rule).icons, report.raster
+    if icons is None or raster.shift or raster.is_coloured or colours.is_given:
+        return None
+    return _atlas(icons, report.rule, theme, min(round(cell_pixels), LARGEST_TILE))
+
+
+@lru_cache(maxsize=9)
+def _atlas(icons: Icons, rule: Rule, theme: Theme, tile: int) -> Atlas:
+    colours = Colours().of_states(theme, rule)[: rule.states].astype(np.float32)
+    paper, inks = colours[0], colours[1:, None, None]
+    stack = icons.nearest(tile - 1)[: len(inks)]
+    chosen = np.minimum(np.arange(len(inks)), len(stack) - 1)
+    if icons.is_grey:
+        drawn = paper + _resized(stack[..., :1] / np.float32(255), tile)[chosen] * (inks - paper)
+    else:
+        drawn = _resized(np.where(stack.any(axis=3, keepdims=True), stack, paper), tile)[chosen]
+
+    rows = -(-rule.states // COLUMNS)
+    tiles = np.full((rows * COLUMNS, tile, tile, 4), 255, np.uint8)
+    tiles[0, ..., :3] = paper
+    tiles[1 : rule.states, ..., :3] = drawn + 0.5
+    pixels = tiles.reshape(rows, COLUMNS, tile, tile, 4).swapaxes(1, 2)
+    return Atlas(np.ascontiguousarray(pixels).reshape(rows * tile, -1, 4), tile, rule.states)
+
+
+def _resized(stack: NDArray[np.floating], tile: int) -> NDArray[np.floating]:
+    """Each new pixel is the mean of what it covers."""
+    side = stack.shape[1]
+    edges = np.linspace(0, side, tile, dtype=np.float32)[:, None]
+    covered = np.diff((edges - np.arange(side, dtype=np.float32)).clip(0, 1), axis=0)
+    shares = covered[[0, *range(tile - 1)]] * np.float32((tile - 1) / side)
+    return np.moveaxis(shares @ np.moveaxis(stack, 3, 1) @ shares.T, 1, 3)

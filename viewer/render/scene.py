@@ -1,0 +1,147 @@
+"""Draws worlds into rectangles of one canvas.
+
+┌ canvas ──────────────────┐     A pane's raster goes into a texture, which is updated in
+│ ┌ pane ───┐  ┌ pane ───┐ │     place, and one triangle with a shader places it. Only the
+│ │  ▓▓▓▓   │  │ ▓▓▓▓▓▓▓ │ │     board (▓) is shaded. The rest, between the panes too, is
+│ └─────────┘  └─────────┘ │     left to the clearing of the frame, which costs nothing.
+└──────────────────────────┘
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pygfx as gfx
+
+from lifescope.engine.grid.geometry import Rect
+from lifescope.viewer.document.report import Report, WorldReport
+from lifescope.viewer.render import atlas, placing, shading
+from lifescope.viewer.render.masking import with_mask
+from lifescope.viewer.render.material import Variant
+from lifescope.viewer.render.private_api import destroy_targets, keep_pipelines, use_plain_targets
+from lifescope.viewer.render.shading import for_shader
+from lifescope.viewer.render.slot import Slot
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import Theme
+from lifescope.viewer.view.viewport import Viewport
+
+# In logical pixels a cell.
+_GRID_FITS = 3
+_GRID_BEGINS = 4
+_GRID_IS_FULL = 14
+
+
+@dataclass(frozen=True)
+class Pane:
+    """A world in a rectangle of `view.width` by `view.height` physical pixels."""
+
+    report: Report
+    view: Viewport
+    left: int = 0
+    top: int = 0
+    colours: Colours = field(default_factory=Colours)
+    """For the states of a world. Without them, a coloured raster lies over the theme's paper, and
+    only the report's raster, lattice and topology are read."""
+
+
+class Scene:
+    def __init__(self, canvas: Any, marks_tens: bool = True, fades_grid: bool = True) -> None:
+        """`marks_tens` makes every tenth grid line stronger. Without `fades_grid`, lines have their
+        full strength as soon as they leave room for the cells."""
+        self._fades_grid = fades_grid
+        self._canvas = canvas
+        self._marks_tens = marks_tens
+        # The defaults would supersample and filter, which blurs cells and is many times slower.
+        self._renderer = gfx.WgpuRenderer(
+            canvas, pixel_scale=1, ppaa="none", pixel_filter="nearest", enable_events=False
+        )
+        self._backdrop: tuple[float, ...] = 0, 0, 0, 1
+        use_plain_targets(self._renderer, lambda: self._backdrop)
+        self._camera = gfx.NDCCamera()
+        self._slots: list[Slot] = []
+
+    @property
+    def textures(self) -> list[Any]:
+        """One for each pane of the last frame."""
+        return [slot.texture for slot in self._slots]
+
+    def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> None:
+        """One frame, of one pane or more."""
+        while len(self._slots) > len(panes):
+            self._slots.pop().close()
+        while len(self._slots) < len(panes):
+            self._slots.append(Slot())
+        self._backdrop = (*(for_shader(theme.outside) ** 2).tolist(), 1)
+        ratio = self._canvas.get_pixel_ratio()
+        for number, (slot, pane) in enumerate(zip(self._slots, panes, strict=True)):
+            scene, shaded = self._prepare(slot, pane, theme, grid)
+            self._renderer.render(
+                scene,
+                self._camera,
+                rect=[side / ratio for side in shaded.moved(pane.left, pane.top)],
+                clear=number == 0,
+                flush=number == len(panes) - 1,
+            )
+            slot.tidy()
+
+    def close(self) -> None:
+        """Frees the graphics memory at once."""
+        while self._slots:
+            self._slots.pop().close()
+        destroy_targets(self._renderer)
+        keep_pipelines(self._renderer)
+        # The scene is in a cycle too, and each of these holds a copy of the last frame.
+        del self._renderer, self._canvas
+
+    def _prepare(self, slot: Slot, pane: Pane, theme: Theme, grid: bool) -> tuple[Any, Rect]:
+        """What pygfx is to draw, and the pixels of the pane that it must shade."""
+        report = pane.report
+        if isinstance(report, WorldReport) and report.mask and report.mask.texels.size:
+            masked = with_mask(report.raster, report.mask, report.rule, theme, pane.colours)
+            report = replace(report, raster=masked)
+        view = pane.view
+        raster = report.raster
+        ratio = self._canvas.get_pixel_ratio()
+        shade = shading.of(report, theme, pane.colours)
+        slot.hold(raster, shade.table, view)
+        blends = placing.blends(report, view, is_mean=shade.kind == "tones" or raster.shift > 0)
+        if icons := atlas.of(report, theme, pane.colours, view.scale):
+            slot.hold_icons(icons)
+
+        fade = self._grid_strength(view.scale / ratio) if grid else 0
+        line_width = max(1, math.floor(ratio))
+        shaded = Rect(0, 0, view.width, view.height)
+        if report.lattice.hexagonal:
+            placed = placing.hexagons(report, view)
+            variant = Variant("hexagons", shade.kind, blends, True, bool(icons))
+        else:
+            placed = placing.squares(report, view)
+            # Even unseen, grid lines are a tenth of a software adapter's frame.
+            variant = Variant("squares", shade.kind, blends, fade > 0, bool(icons))
+            with_edge = Rect.between(*placed["board"]).grown(line_width, line_width)
+            shaded = with_edge.overlap(shaded) or Rect(0, 0, 1, 1)
+        material, scene = slot.drawable(variant)
+        material.set_uniforms(
+            **placed,
+            palette=shade.palette,
+            paper=(*shade.paper, 1),
+            grid_colour=(*for_shader(shade.grid), fade),
+            outside_colour=(*for_shader(theme.outside), 1),
+            edge_colour=(*for_shader(theme.edge), 1),
+            corner=(pane.left, pane.top),
+            raster_size=raster.texels.shape[1::-1],
+            texel_size=1 / np.array(slot.texture.size[:2]),
+            line_width=line_width,
+            tenth_strength=1 if self._marks_tens else 0.55,
+            icon_tile=icons.tile if icons else 0,
+            icon_count=icons.states if icons else 0,
+        )
+        return scene, shaded
+
+    def _grid_strength(self, cell_pixels: float) -> float:
+        """From 0 to 1, as the cells grow."""
+        if not self._fades_grid:
+            return float(cell_pixels >= _GRID_FITS)
+        return min(max((cell_pixels - _GRID_BEGINS) / (_GRID_IS_FULL - _GRID_BEGINS), 0), 1)

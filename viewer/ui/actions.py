@@ -1,0 +1,306 @@
+"""The one table of what the user can do. It feeds the keys, the menus, the help and the docs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from lifescope.engine.pieces import Turn
+from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.workspace import building, exporting
+from lifescope.viewer.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    keys: tuple[str, ...] = ()
+    """A character as typed (letters as capitals) or a key's name, after any Ctrl+ and Shift+."""
+    run: Callable[[Workspace], object] | None = None
+    """Gestures have none; they are listed for the help."""
+    is_enabled: Callable[[Workspace], object] = lambda workspace: True
+    """Greys out its item and its button. Its key still works, as the worker may be behind."""
+    is_on: Callable[[Workspace], bool] = lambda workspace: False
+    needs_world: bool = False
+    """Whether it means nothing for a simulation."""
+
+    def is_available(self, workspace: Workspace) -> bool:
+        return (workspace.has_world or not self.needs_world) and bool(self.is_enabled(workspace))
+
+    def perform(self, workspace: Workspace) -> None:
+        if self.needs_world and not workspace.has_world:
+            workspace.notices.say(f"{self.label} is for worlds, and this tab has an array")
+        elif self.run:
+            self.run(workspace)
+
+
+def _for_worlds(*actions: Action) -> tuple[Action, ...]:
+    return tuple(replace(action, needs_world=True) for action in actions)
+
+
+def _has_selection(workspace: Workspace) -> object:
+    return workspace.tools.selection
+
+
+def _has_piece(workspace: Workspace) -> object:
+    return workspace.tools.selection or workspace.tools.paste
+
+
+def _has_past(workspace: Workspace) -> bool:
+    return workspace.report.generation > workspace.report.past.first
+
+
+def _has_tabs(workspace: Workspace) -> bool:
+    return len(workspace.tabs.open) > 1
+
+
+def _tool(label: str, key: str, tool: Tool) -> Action:
+    return Action(
+        label,
+        (key,),
+        lambda w: setattr(w.tools, "tool", tool),
+        is_on=lambda w: w.tools.tool is tool,
+    )
+
+
+def _panel(name: str, *keys: str) -> Action:
+    return Action(name, keys, lambda w: w.toggle_panel(name), is_on=lambda w: w.panel == name)
+
+
+def _turn(label: str, key: str, turn: Turn) -> Action:
+    return Action(label, (key,), lambda w: w.editor.turn(turn), _has_piece)
+
+
+def _nudge(arrow: str) -> Action:
+    return Action(
+        f"Nudge {arrow.lower()}",
+        (f"Shift+{arrow}",),
+        lambda w: w.editor.nudge(*ARROWS[arrow]),
+        _has_piece,
+    )
+
+
+def _scale(pixels: int) -> Action:
+    label = f"{pixels} pixel{'s' * (pixels > 1)} a cell"
+    return Action(label, (str(pixels),), lambda w: w.camera.zoom_to(float(pixels)))
+
+
+Group = tuple[Action, ...]
+
+ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+MENUS: dict[str, tuple[Group, ...]] = {
+    "File": (
+        (
+            Action("New", ("Ctrl+N",), lambda w: w.opener.new()),
+            Action("New world…", ("Ctrl+Shift+N",), lambda w: w.opener.describe_new()),
+            Action("New soup", ("N",), lambda w: w.opener.new_soup(), needs_world=True),
+        ),
+        (
+            Action("Open…", ("Ctrl+O",), lambda w: w.opener.choose_and_open()),
+            Action("Open the clipboard", ("Ctrl+Shift+O",), lambda w: w.opener.open_clipboard()),
+        ),
+        (
+            Action("Save", ("Ctrl+S",), lambda w: w.save()),
+            Action("Save as…", ("Ctrl+Shift+S",), lambda w: w.save(asks_for_name=True)),
+            Action("Screenshot…", ("F12",), exporting.screenshot),
+            Action("Export a film…", ("Ctrl+E",), exporting.film),
+        ),
+        (Action("Quit", ("Ctrl+Q",), lambda w: w.closer.quit()),),
+    ),
+    "Edit": (
+        (
+            Action("Undo", ("Ctrl+Z",), Workspace.undo, lambda w: w.report.past.can_undo),
+            Action(
+                "Redo",
+                ("Ctrl+Shift+Z", "Ctrl+Y"),
+                Workspace.redo,
+                lambda w: w.report.past.can_redo,
+            ),
+        ),
+        _for_worlds(
+            Action("Cut", ("Ctrl+X",), lambda w: w.editor.copy(cut=True), _has_selection),
+            Action("Copy as RLE", ("Ctrl+C",), lambda w: w.editor.copy(), _has_selection),
+            Action("Paste", ("Ctrl+V",), lambda w: w.editor.paste_clipboard()),
+            Action("Next paste mode", ("Shift+M",), lambda w: w.editor.next_paste_mode()),
+        ),
+        _for_worlds(
+            Action("Select all", ("Ctrl+A",), lambda w: w.editor.select_all()),
+            Action(
+                "Deselect",
+                ("Ctrl+K",),
+                lambda w: w.editor.deselect(),
+                _has_selection,
+            ),
+            Action(
+                "Clear inside",
+                ("Delete", "Ctrl+Backspace"),
+                lambda w: w.editor.clear(),
+                _has_selection,
+            ),
+            Action(
+                "Clear outside",
+                ("Shift+Delete",),
+                lambda w: w.editor.clear(outside=True),
+                _has_selection,
+            ),
+            Action(
+                "Fill at random", ("Ctrl+F",), lambda w: w.editor.fill_at_random(), _has_selection
+            ),
+        ),
+        _for_worlds(Action("Name and comments…", ("Shift+I",), building.edit_notes)),
+    ),
+    "Arrange": (
+        _for_worlds(*map(_nudge, ARROWS)),
+        _for_worlds(
+            _turn("Rotate right", ">", Turn.RIGHT),
+            _turn("Rotate left", "<", Turn.LEFT),
+            _turn("Flip left and right", "X", Turn.FLIP_X),
+            _turn("Flip top and bottom", "Y", Turn.FLIP_Y),
+        ),
+        _for_worlds(
+            Action("Advance inside", ("A", "Ctrl+Space"), lambda w: w.editor.advance(), _has_piece),
+            Action(
+                "Advance outside",
+                ("O", "Shift+Space"),
+                lambda w: w.editor.advance(outside=True),
+                _has_selection,
+            ),
+        ),
+    ),
+    "Time": (
+        (
+            Action("Run or pause", ("Enter", "P"), building.run_or_place),
+            Action("Pause, or one generation", ("Space",), lambda w: w.player.next_generation()),
+            Action("One step at this speed", ("Tab",), lambda w: w.player.next_step()),
+            Action("Cancel, or else pause", ("Esc",), Workspace.cancel),
+        ),
+        (
+            Action(
+                "One generation back", ("B", "Backspace"), lambda w: w.player.go_by(-1), _has_past
+            ),
+            Action("Go to a generation…", ("G",), Workspace.ask_for_generation),
+            Action("Reset", ("R", "Ctrl+R"), lambda w: w.player.reset(), _has_past),
+            Action(
+                "Set the generation to 0",
+                ("Shift+R",),
+                building.restart_count,
+                lambda w: w.report.generation,
+                needs_world=True,
+            ),
+        ),
+        (
+            Action("Faster", ("+", "="), lambda w: w.player.faster()),
+            Action("Slower", ("-",), lambda w: w.player.slower()),
+            Action(
+                "Step size…",
+                ("Shift+G",),
+                building.ask_for_step_size,
+                is_on=lambda w: bool(w.player.step_size),
+            ),
+        ),
+    ),
+    "View": (
+        (
+            Action("Fit", ("F",), lambda w: w.camera.fit()),
+            Action("Fit the selection", ("Shift+F",), building.fit_selection, _has_selection),
+            Action(
+                "Keep fitting",
+                ("T",),
+                Workspace.toggle_following,
+                is_on=lambda w: w.camera.following,
+            ),
+            Action(
+                "Follow the selected ship",
+                ("Shift+T",),
+                lambda w: w.world.follow_selection(),
+                lambda w: w.tools.selection or w.camera.chase,
+                lambda w: bool(w.camera.chase),
+                needs_world=True,
+            ),
+            Action("Zoom in", ("]",), lambda w: w.camera.zoom(2)),
+            Action("Zoom out", ("[",), lambda w: w.camera.zoom(1 / 2)),
+        ),
+        tuple(map(_scale, (1, 2, 4, 8))),
+        (
+            Action("Grid lines", ("L",), Workspace.toggle_grid, is_on=lambda w: w.shows_grid),
+            Action("Next theme", ("C",), Workspace.next_theme),
+            Action("Full screen", ("F11",), lambda workspace: workspace.toggle_full_screen()),
+        ),
+    ),
+    "Tabs": (
+        (
+            Action("New tab", ("Ctrl+T",), lambda w: w.opener.new(in_new_tab=True)),
+            Action("Duplicate", ("Ctrl+D",), lambda w: w.opener.duplicate(), needs_world=True),
+            Action("Close", ("Ctrl+W", "W"), lambda w: w.closer.close(w.active)),
+            Action(
+                "Reopen", ("Ctrl+Shift+T", "Shift+W"), Workspace.reopen_tab, lambda w: w.tabs.closed
+            ),
+        ),
+        (
+            Action("Next tab", ("Ctrl+Tab", "PageDown"), lambda w: w.tabs.cycle(1), _has_tabs),
+            Action(
+                "Previous tab", ("Ctrl+Shift+Tab", "PageUp"), lambda w: w.tabs.cycle(-1), _has_tabs
+            ),
+            Action(
+                "Side by side",
+                ("S",),
+                Workspace.toggle_side_by_side,
+                _has_tabs,
+                lambda w: w.layout.is_side_by_side,
+            ),
+        ),
+    ),
+    "Tools": (
+        (
+            _tool("Draw", "F2", Tool.DRAW),
+            _tool("Pick a state", "F3", Tool.PICK),
+            *_for_worlds(_tool("Select", "F4", Tool.SELECT)),
+            _tool("Pan", "F5", Tool.PAN),
+            Action("Draw, in any tool", ("Right drag",)),
+            Action("Draw a straight line", ("Shift+drag",)),
+            Action("Pan, in any tool", ("Middle drag", "Arrows")),
+            Action("Zoom about the pointer", ("Wheel",)),
+        ),
+    ),
+    "Explore": (
+        (
+            _panel("Library", "Ctrl+L"),
+            *_for_worlds(
+                _panel("Rule", "Ctrl+U"),
+                _panel("Population", "Ctrl+P"),
+                _panel("Comments", "I"),
+                Action(
+                    "Identify", ("F6",), Workspace.identify, is_on=lambda w: w.panel == "Identity"
+                ),
+                Action(
+                    "Census", ("F7",), Workspace.take_census, is_on=lambda w: w.panel == "Census"
+                ),
+            ),
+            _panel("Search", "F8"),
+            replace(_panel("Model", "M"), is_enabled=lambda w: not w.has_world),
+        ),
+    ),
+    "Help": ((Action("Keys", ("H", "?"), Workspace.toggle_help),),),
+}
+
+ACTIONS = {
+    action.label: action for groups in MENUS.values() for group in groups for action in group
+}
+HINT = "Enter run/pause · Space step · R reset · H help"
+
+_BY_KEY = {key: action for action in ACTIONS.values() if action.run for key in action.keys}
+
+
+def press(workspace: Workspace, key: str) -> None:
+    """Shift with a letter that has no use for it is the plain letter."""
+    if len(plain := key.removeprefix("Shift+")) == 1 and key not in _BY_KEY:
+        key = plain
+    if key in ARROWS:
+        workspace.camera.press(ARROWS[key])
+    elif action := _BY_KEY.get(key):
+        if key != "Esc":
+            workspace.notices.user_acted()
+        action.perform(workspace)
+
+
+def release(workspace: Workspace, key: str) -> None:
+    if key in ARROWS:
+        workspace.camera.held.discard(ARROWS[key])

@@ -1,0 +1,67 @@
+"""The pattern's name and comments."""
+
+from imgui_bundle import imgui
+
+from lifescope.viewer.ui.panels import widgets
+from lifescope.viewer.workspace import building, status_text
+from lifescope.viewer.workspace.workspace import Workspace
+
+_MOST_COMMENTS = 2000
+
+
+def draw_comments(workspace: Workspace) -> None:
+    notes, theme = workspace.world.report.notes, workspace.theme
+    if workspace.is_editing_notes:
+        _draw_fields(workspace)
+        return
+    imgui.begin_child("comments", (0, -imgui.get_frame_height_with_spacing()))
+    widgets.paragraph(notes.name or workspace.world.report.name, theme.text)
+    if notes.author:
+        widgets.paragraph(notes.author, theme.quiet_text)
+    imgui.separator()
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 3))
+    for line in status_text.paragraphs(notes.all_comments[:_MOST_COMMENTS]):
+        widgets.paragraph(line, theme.text)
+    imgui.pop_style_var()
+    if not notes.all_comments:
+        widgets.paragraph("This pattern has no comments.", theme.quiet_text)
+    imgui.end_child()
+    if imgui.button("Edit"):
+        building.edit_notes(workspace)
+
+
+def _draw_fields(workspace: Workspace) -> None:
+    """Each change goes to the world at once, so there is nothing to apply and nothing to lose."""
+    notes = workspace.world.latest.notes
+    # Tab goes from field to field only in a child, as the panel's own window ignores keys.
+    imgui.begin_child(f"notes of {id(workspace.world)}")
+    if workspace.notes_want_focus:
+        workspace.notes_want_focus = False
+        imgui.set_keyboard_focus_here()
+    for field, text in (("name", notes.name), ("author", notes.author)):
+        imgui.set_next_item_width(-1)
+        typed = imgui.input_text_with_hint(f"##{field}", field.capitalize(), _as_utf8(text))
+        _pass_on(workspace, field, *typed)
+        if imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter):
+            imgui.set_keyboard_focus_here()
+    size = -1, -imgui.get_frame_height_with_spacing()
+    comments, wraps = _as_utf8("\n".join(notes.all_comments)), imgui.InputTextFlags_.word_wrap
+    _pass_on(
+        workspace, "comments", *imgui.input_text_multiline("##comments", comments, size, wraps)
+    )
+    if imgui.button("Done"):
+        workspace.is_editing_notes = False
+    imgui.end_child()
+
+
+def _pass_on(workspace: Workspace, field: str, is_changed: bool, text: str) -> None:
+    if imgui.is_item_activated():
+        workspace.editor.begin()
+    # imgui takes Esc to put the old text back. Here it only leaves the field.
+    if is_changed and not imgui.is_key_pressed(imgui.Key.escape):
+        workspace.editor.set_note(field, text)
+
+
+def _as_utf8(text: str) -> str:
+    """A file's bytes that were not UTF-8 are held as surrogates, which imgui refuses."""
+    return text.encode(errors="replace").decode().replace("\0", " ")

@@ -1,0 +1,148 @@
+"""Questions, forms and the file chooser, one at a time in the middle of the window."""
+
+from collections.abc import Callable
+from functools import partial
+
+from imgui_bundle import imgui
+
+from lifescope.engine.system.errors import printable
+from lifescope.viewer.ui.panels import files, paint, style, widgets
+from lifescope.viewer.workspace.dialogs import Dialog, FileChoice, Form
+from lifescope.viewer.workspace.workspace import Workspace
+
+_Flags = imgui.WindowFlags_
+_MODAL = _Flags.no_title_bar | _Flags.no_move | _Flags.always_auto_resize | _Flags.no_saved_settings
+_LABEL_WIDTH, _BUTTON_WIDTH = 150, 92
+
+
+class Dialogs:
+    def __init__(self) -> None:
+        self._shown: object = None
+        self._age = 0
+        self._entered_in = 0
+        """The field in which Enter was pressed a frame ago."""
+
+    def draw(self, workspace: Workspace, width: float, height: float) -> bool:
+        """Says whether it is still finding its size."""
+        dialog = workspace.notices.dialog
+        is_with_system = isinstance(dialog, FileChoice) and dialog.is_with_system
+        now = dialog, dialog.error if dialog else "", is_with_system
+        self._age, self._shown = self._age + 1 if now == self._shown else 0, now
+        if dialog and not imgui.is_popup_open("dialog"):
+            imgui.open_popup("dialog")
+        wide = min(560 if isinstance(dialog, FileChoice) else 480, width - 20)
+        imgui.set_next_window_pos((width / 2, height / 2), imgui.Cond_.always, (0.5, 0.5))
+        imgui.set_next_window_size_constraints((wide, 0), (wide, height - 20))
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (20, 18))
+        imgui.push_style_var(imgui.StyleVar_.window_rounding, 10)
+        imgui.push_style_var(imgui.StyleVar_.window_border_size, 1)
+        is_open = imgui.begin_popup_modal("dialog", flags=_MODAL)[0]
+        imgui.pop_style_var(3)
+        if not is_open:
+            return False
+        if dialog is None:
+            imgui.close_current_popup()
+        else:
+            imgui.push_id(str(id(dialog)))
+            imgui.push_font(None, style.TITLE_SIZE)
+            widgets.paragraph(dialog.title, workspace.theme.text)
+            imgui.pop_font()
+            imgui.spacing()
+            self._draw_contents(workspace, dialog, height)
+            imgui.pop_id()
+        imgui.end_popup()
+        return self._age < 3 or imgui.get_current_context().dim_bg_ratio < 1
+
+    def _draw_contents(self, workspace: Workspace, dialog: Dialog, height: float) -> None:
+        theme = workspace.theme
+        if dialog.text:
+            widgets.paragraph(dialog.text, theme.text)
+        entered = False
+        if isinstance(dialog, Form):
+            entered = self._draw_form(dialog)
+        elif isinstance(dialog, FileChoice) and dialog.is_with_system:
+            widgets.paragraph("Choose in the dialog that the system has opened.", theme.quiet_text)
+        elif isinstance(dialog, FileChoice):
+            entered = self._draw_files(workspace, dialog, height)
+        if dialog.error:
+            widgets.paragraph(dialog.error, theme.warning)
+
+        # The first button is the one that Enter presses.
+        notices = workspace.notices
+        buttons: dict[str, Callable[[], None]] = {}
+        if isinstance(dialog, FileChoice) and dialog.is_with_system:
+            buttons["Choose here instead"] = partial(setattr, dialog, "is_with_system", False)
+        elif isinstance(dialog, Form | FileChoice):
+            buttons[dialog.button] = notices.answer
+        buttons |= {answer.label: partial(notices.answer, answer) for answer in dialog.answers}
+        if isinstance(dialog, FileChoice) and dialog.can_browse and not dialog.is_with_system:
+            buttons["Browse…"] = partial(setattr, dialog, "is_with_system", True)
+        buttons["Cancel"] = notices.cancel
+        first = {"button": theme.accent, "button_hovered": theme.accent, "text": theme.panel}
+        imgui.spacing()
+        for number, (label, act) in enumerate(buttons.items()):
+            with widgets.tinted(**({} if number else first)):
+                pressed = imgui.button(label, (max(_BUTTON_WIDTH, paint.width_of(label) + 24), 0))
+            if (pressed or (entered and number == 0)) and notices.dialog is dialog:
+                act()
+                self._age = -1
+            imgui.same_line()
+
+    def _field(self, name: str, hint: str, text: str, takes_focus: bool) -> tuple[bool, str]:
+        if takes_focus and self._age == 0:
+            imgui.set_keyboard_focus_here()
+        imgui.set_next_item_width(-1)
+        return widgets.text_field(name, hint, text)
+
+    def _draw_form(self, form: Form) -> bool:
+        entered = False
+        for number, (name, value) in enumerate(form.values.items()):
+            imgui.align_text_to_frame_padding()
+            imgui.text_unformatted(name)
+            imgui.same_line(_LABEL_WIDTH + 20)
+            if name not in form.choices:
+                done, form.values[name] = self._field(
+                    name, form.hints.get(name, ""), value, number == 0
+                )
+                entered |= done
+                continue
+            imgui.set_next_item_width(-1)
+            choices = list(form.choices[name])
+            is_picked, number = imgui.combo(f"##{name}", choices.index(value), choices)
+            form.values[name] = choices[number]
+            if is_picked:
+                self._age = -1  # The keys go back to the first field, where Enter works.
+        return entered
+
+    def _draw_files(self, workspace: Workspace, choice: FileChoice, height: float) -> bool:
+        widgets.paragraph(str(choice.folder), workspace.theme.quiet_text)
+        # The list takes what height is left, so that the buttons stay in sight.
+        below = 130 + 40 * bool(choice.error)
+        room = max(60, min(300, height - imgui.get_cursor_pos_y() - below))
+        chosen = files.draw_list(choice, room, workspace.theme)
+        if choice.kinds:
+            changed, lists_all = imgui.checkbox("All files", choice.lists_all)
+            if changed:
+                choice.list_all(lists_all)
+            imgui.same_line(0, 14)
+        hint = "A name or a path" + (f": {', '.join(choice.suffixes)}" if choice.suffixes else "")
+        name = printable(choice.name)
+        # The field would keep its own text, though entering a folder clears the name. This waits
+        # until it is known to be drawn again, or the next field anywhere would have all selected.
+        field, self._entered_in = self._entered_in, 0
+        if field == imgui.get_id("##name") and (
+            state := imgui.internal.get_input_text_state(field)
+        ):
+            state.reload_user_buf_and_select_all()
+        # Keys that follow Enter would be lost while the field was getting the focus back.
+        imgui.get_io().config_input_text_enter_keep_active = True
+        entered, typed = self._field("name", hint, name, takes_focus=True)
+        imgui.get_io().config_input_text_enter_keep_active = False
+        if typed != name:
+            choice.type(typed)
+        if entered:
+            self._entered_in = imgui.get_item_id()
+            entered = not files.enter_marked_folder(choice)
+        elif self._age > 2 and not imgui.is_any_item_active():
+            self._age = -1  # After a click, the keys go back to the field.
+        return entered or chosen

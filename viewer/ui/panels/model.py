@@ -1,0 +1,77 @@
+"""A simulation's sliders, and a plot of each of its measures."""
+
+import math
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from lifescope.engine.models.parameters import Parameter
+from lifescope.viewer.document.measure_log import Line
+from lifescope.viewer.document.simulation_document import SimulationDocument
+from lifescope.viewer.ui.panels import paint, plots, widgets
+from lifescope.viewer.view.themes import Theme
+from lifescope.viewer.workspace.status_text import describe_number
+from lifescope.viewer.workspace.workspace import Workspace
+
+_LARGEST = 1e300  # A plot's range must not overflow.
+_LEAST_PLOT, _MOST_PLOT, _CAPTION = 110, 220, 34
+
+
+def draw(workspace: Workspace) -> None:
+    document, theme = workspace.active, workspace.theme
+    assert isinstance(document, SimulationDocument)
+    imgui.begin_child("model")
+    for name, parameter in document.parameters.items():
+        _draw_slider(name, parameter, document.values, theme, workspace.conventions.command_name)
+    lines = document.report.lines
+    room = imgui.get_content_region_avail().y / max(1, len(lines)) - _CAPTION
+    for number, line in enumerate(lines):
+        _draw_caption(line.name, float(line.values[-1]), theme)
+        _draw_plot(f"measure {number}", line, min(max(room, _LEAST_PLOT), _MOST_PLOT), theme)
+    if not (document.parameters or document.has_measures):
+        text = "A Simulation's parameters get sliders here, and its measures plots."
+        widgets.paragraph(text, theme.quiet_text)
+    imgui.end_child()
+
+
+def _draw_caption(name: str, value: float, theme: Theme) -> None:
+    widgets.paragraph(name, theme.text)
+    text = describe_number(value)
+    imgui.same_line(imgui.get_content_region_avail().x - paint.width_of(text))
+    widgets.paragraph(text, theme.quiet_text)
+
+
+def _draw_slider(
+    name: str, parameter: Parameter, values: dict[str, float], theme: Theme, command_key: str
+) -> None:
+    low, high, start = parameter
+    _draw_caption(name, values[name], theme)
+    imgui.push_id(name)
+    imgui.set_next_item_width(-1)
+    # The caption has the number, which the handle would hide. imgui draws nothing after "##".
+    form = "##%.7g"
+    flags = imgui.SliderFlags_.always_clamp
+    is_moved, value = imgui.slider_float("##slider", values[name], low, high, form, flags)
+    if is_moved:
+        if imgui.is_mouse_down(imgui.MouseButton_.left):
+            # As many digits as a pixel can tell.
+            value = min(max(round(value, 3 - math.floor(math.log10(high - low))), low), high)
+        # imgui's floats are single, and 0.05 is not to become 0.05000000074505806.
+        values[name] = round(value) if parameter.is_whole else float(f"{value:.7g}")
+    if imgui.is_item_clicked(imgui.MouseButton_.right):
+        values[name] = start
+    widgets.tooltip(
+        f"From {low:g} to {high:g}. {command_key}+click to type; right click for {start:g}"
+    )
+    imgui.pop_id()
+
+
+def _draw_plot(name: str, line: Line, height: float, theme: Theme) -> None:
+    values = line.values.clip(-_LARGEST, _LARGEST)
+    finite = values[np.isfinite(line.values)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
+    margin = (high - low) / 15 or abs(high) / 10 or 1
+    with plots.frame(name, height, theme) as is_shown:
+        if is_shown:
+            plots.set_limits(line.generations, low - margin, high + margin)
+            implot.plot_line("##line", line.generations, values, plots.line_style(theme))

@@ -1,0 +1,65 @@
+"""Shapes and text drawn directly, with no widget. Sizes are logical pixels."""
+
+from bisect import bisect_right
+
+from imgui_bundle import imgui
+
+from lifescope.engine.grid.raster import Palette
+from lifescope.engine.system.errors import printable
+from lifescope.viewer.view.themes import Colour, Theme
+
+FONT_SIZE = 15.0
+
+
+def layer() -> imgui.ImDrawList:
+    """Over the cells, and under every window and menu."""
+    return imgui.get_background_draw_list()
+
+
+def packed(colour: Colour, alpha: float = 1.0) -> int:
+    return imgui.color_convert_float4_to_u32(imgui.ImVec4(*colour, alpha))
+
+
+def packed_palette(palette: Palette) -> list[int]:
+    """As `packed` gives them: red in the lowest byte, and alpha in the highest."""
+    return list((palette @ (1, 1 << 8, 1 << 16) + (255 << 24)).tolist())
+
+
+def width_of(text: str, size: float = FONT_SIZE) -> float:
+    return imgui.calc_text_size(text).x * size / FONT_SIZE
+
+
+def text(
+    canvas: imgui.ImDrawList,
+    x: float,
+    middle: float,
+    words: str,
+    colour: Colour,
+    size: float = FONT_SIZE,
+) -> None:
+    corner = round(x), round(middle - size / 2)
+    canvas.add_text(imgui.get_font(), size, corner, packed(colour), words)
+
+
+def card(
+    canvas: imgui.ImDrawList,
+    left: float,
+    top: float,
+    width: float,
+    height: float,
+    theme: Theme,
+    radius: float,
+) -> None:
+    start, end = (round(left), round(top)), (round(left + width), round(top + height))
+    canvas.add_rect_filled(start, end, packed(theme.panel), radius)
+    canvas.add_rect(start, end, packed(theme.grid), radius)
+
+
+def shortened(words: str, width: float, size: float) -> str:
+    words = printable(words[:120])
+    if width_of(words, size) <= width:
+        return words
+    fitting = bisect_right(
+        range(len(words)), width, key=lambda length: width_of(words[:length] + "…", size)
+    )
+    return words[: max(0, fitting - 1)].rstrip() + "…"

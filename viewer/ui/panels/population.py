@@ -1,0 +1,43 @@
+"""The plot of the population over time."""
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from lifescope.engine.system.errors import describe_count
+from lifescope.viewer.document.population_log import Plot
+from lifescope.viewer.ui.panels import plots, widgets
+from lifescope.viewer.view.themes import Theme
+from lifescope.viewer.workspace.workspace import Workspace
+
+
+def draw(workspace: Workspace) -> None:
+    theme, plot = workspace.theme, workspace.world.report.plot
+    if plot is None:
+        return  # The worker has only just been asked for it.
+    height = min(280, imgui.get_content_region_avail().y - 50)
+    with plots.frame("population", height, theme) as is_shown:
+        if is_shown:
+            _draw_plot(plot, theme)
+
+    now, least, most = map(
+        describe_count, (workspace.world.report.population, plot.least, plot.most)
+    )
+    seen = "" if plot.is_complete else " seen"
+    widgets.paragraph(f"Now {now} · least{seen} {least} · most{seen} {most}", theme.quiet_text)
+    if len(plot.gaps):
+        widgets.paragraph("The shaded generations were not counted.", theme.quiet_text)
+
+
+def _draw_plot(plot: Plot, theme: Theme) -> None:
+    top = 1.1 * np.nanmax(plot.ys) + 1
+    label = f"generations after {describe_count(plot.origin)}" if plot.origin else "generation"
+    implot.setup_axes(label, "")
+    plots.set_limits(plot.xs, 0, top)
+    shade, dots = implot.Spec(), implot.Spec()
+    dots.line_color = dots.fill_color = imgui.ImVec4(*theme.accent, 1)
+    shade.fill_color = imgui.ImVec4(*theme.grid, 0.45)
+    for gap in plot.gaps:
+        xs, ys = np.ascontiguousarray(gap.T)
+        implot.plot_shaded("##gap", xs, np.zeros(2), np.full(2, top), shade)
+        implot.plot_scatter("##ends", xs, ys, dots)
+    implot.plot_line("##line", plot.xs, plot.ys, plots.line_style(theme))

@@ -1,0 +1,113 @@
+"""The soup search: its controls, its progress, and what it has found."""
+
+from imgui_bundle import imgui
+
+from lifescope.engine.analysis import has_census
+from lifescope.engine.search.soups import SYMMETRIES
+from lifescope.engine.search.tally import Findings
+from lifescope.viewer.ui.panels import objects, paint, widgets
+from lifescope.viewer.workspace import wording
+from lifescope.viewer.workspace.workspace import Workspace
+
+_BUTTON = 96
+
+
+class SearchPanel:
+    def __init__(self) -> None:
+        self._code, self._sample = "", 0
+        """The object and the soup that were last opened."""
+        self._lists_objects = True
+
+    def draw(self, workspace: Workspace) -> None:
+        searcher, theme = workspace.searcher, workspace.theme
+        if workspace.has_world:
+            searcher.choose(workspace.world.report.rule, searcher.symmetry)
+        if searcher.rule is None:
+            widgets.paragraph("This panel is for worlds.", theme.quiet_text)
+            return
+        if not has_census(searcher.rule):
+            widgets.paragraph(wording.lacking("search", searcher.rule.name), theme.text)
+            return
+        _draw_controls(workspace)
+        if searcher.error:
+            widgets.paragraph(searcher.error, theme.warning)
+        if searcher.findings and searcher.findings.soups:
+            self._draw_findings(workspace, searcher.findings)
+        elif searcher.is_running:
+            widgets.paragraph("Starting… The first time, this takes a while.", theme.quiet_text)
+        else:
+            text = "Runs random soups on the plane, and counts what they leave. "
+            text += "Finds are saved on this computer, and nothing is uploaded."
+            widgets.paragraph(text, theme.quiet_text)
+
+    def _draw_findings(self, workspace: Workspace, findings: Findings) -> None:
+        searcher, theme = workspace.searcher, workspace.theme
+        progress = wording.counted(findings.soups, "soup")
+        if searcher.rate:
+            progress += f" · {searcher.rate:,.{int(searcher.rate < 10)}f} a second"
+        if findings.unsettled:
+            progress += f" · {findings.unsettled:,} unsettled"
+        widgets.paragraph(progress, theme.text)
+
+        if imgui.radio_button(f"Objects ({len(findings.objects):,})###rare", self._lists_objects):
+            self._lists_objects = True
+        widgets.tooltip("The rarest first")
+        imgui.same_line(spacing=16)
+        if imgui.radio_button("Longest-lived", not self._lists_objects):
+            self._lists_objects = False
+        size = 0, -imgui.get_frame_height_with_spacing()
+        imgui.begin_child("objects" if self._lists_objects else "soups", size)
+        (self._draw_objects if self._lists_objects else _draw_longest_lived)(workspace, findings)
+        imgui.end_child()
+        if path := searcher.path:
+            imgui.align_text_to_frame_padding()
+            room = imgui.get_content_region_avail().x - 42
+            imgui.text_disabled(paint.shortened(f"Saved as {path.name}", room, paint.FONT_SIZE))
+            widgets.tooltip(str(path))
+            imgui.same_line()
+            objects.copy_button(workspace, str(path))
+
+    def _draw_objects(self, workspace: Workspace, findings: Findings) -> None:
+        hint = "Open a soup that leaves it; click again for another"
+        counts, names = findings.objects, findings.names
+        if code := objects.draw(workspace, counts, names, findings.rule, hint, self._code):
+            samples = findings.samples[code]
+            self._sample = self._sample + 1 if code == self._code else 0
+            self._code = code
+            if samples:
+                workspace.open_soup(samples[self._sample % len(samples)])
+
+
+def _draw_controls(workspace: Workspace) -> None:
+    searcher = workspace.searcher
+    assert searcher.rule
+    start = "Carry on" if searcher.findings and searcher.findings.soups else "Start"
+    label = "Stopping…" if searcher.is_stopping else "Stop" if searcher.is_running else start
+    if imgui.button(f"{label}###run", (_BUTTON, 0)):
+        (searcher.stop if searcher.is_running else searcher.start)()
+        workspace.services.mailbox.notify()
+    imgui.same_line()
+    imgui.set_next_item_width(_BUTTON)
+    imgui.begin_disabled(searcher.is_running)
+    chosen = SYMMETRIES.index(searcher.symmetry)
+    is_changed, chosen = imgui.combo("##symmetry", chosen, list(SYMMETRIES), 10)
+    imgui.end_disabled()
+    widgets.tooltip("The soups' symmetry, as apgsearch names it. C1 has none")
+    if is_changed:
+        searcher.choose(searcher.rule, SYMMETRIES[chosen])
+    imgui.same_line()
+    room = imgui.get_content_region_avail().x
+    imgui.text_unformatted(paint.shortened(searcher.rule.name, room, paint.FONT_SIZE))
+    widgets.tooltip(searcher.rule.name)
+
+
+def _draw_longest_lived(workspace: Workspace, findings: Findings) -> None:
+    theme, canvas = workspace.theme, imgui.get_window_draw_list()
+    for number, (soup, lifespan) in enumerate(findings.longest_lived):
+        (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+        if imgui.selectable(f"##{number}", False, size=(width, 36))[0]:
+            workspace.open_soup(soup)
+        widgets.tooltip("Open this soup")
+        paint.text(canvas, left + 4, top + 9, wording.counted(lifespan, "generation"), theme.text)
+        name = paint.shortened(soup, width - 8, 13)
+        paint.text(canvas, left + 4, top + 27, name, theme.quiet_text, 13)

@@ -1,0 +1,59 @@
+"""The icons that we draw ourselves. Each is a test of which points of a cell it covers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.viewer.view.appearance.looks import Icons
+
+Shape = NDArray[np.bool_]
+
+WORDS = "circles", "diamonds", "hexagons", "triangles"
+EAST, NORTH, WEST, SOUTH = range(4)
+
+_SIDE = 63
+_SAMPLES = 2  # To a pixel, each way.
+
+# From -1 to 1 across the cell, with y growing downwards.
+_ACROSS = (2 * np.arange(_SIDE * _SAMPLES) + 1) / (_SIDE * _SAMPLES) - 1
+_X, _Y = np.meshgrid(_ACROSS, _ACROSS)
+
+SQUARE: Shape = np.ones(_X.shape, bool)
+BAR: Shape = abs(_Y) < 0.24
+"""From west to east."""
+
+
+def disc(radius: float) -> Shape:
+    return np.asarray(np.hypot(_X, _Y) < radius)
+
+
+def diamond(radius: float) -> Shape:
+    return np.asarray(abs(_X) + abs(_Y) < radius)
+
+
+def arrow(direction: int) -> Shape:
+    head = (_X > 0) & (_X + 1.25 * abs(_Y) < 0.9)
+    shaft = (abs(_Y) < 0.22) & (_X > -0.85) & (_X <= 0)
+    return np.rot90(head | shaft, direction)
+
+
+def dart(direction: int) -> Shape:
+    """An arrowhead with a notch in its back."""
+    return np.rot90((_X + 2.2 * abs(_Y) < 0.88) & (_X + 0.6 * abs(_Y) > -0.35), direction)
+
+
+def icons_of(shapes: Sequence[Shape]) -> Icons:
+    samples = np.reshape(shapes, (-1, _SIDE, _SAMPLES, _SIDE, _SAMPLES))
+    grey = np.round(255 * samples.mean(axis=(2, 4))).astype(np.uint8)
+    return Icons((np.repeat(grey[..., None], 3, axis=3),))
+
+
+def for_word(word: str, states: int) -> Icons | None:
+    if word == "triangles":
+        # Such a rule holds two triangles in each cell, one in each bit of its state.
+        lower, upper = _Y > _X + 0.08, _Y < _X - 0.08
+        return icons_of([lower, upper, lower | upper]) if states == 4 else None
+    # A hexagon is sheared, as its neighbours are on square cells.
+    by_word = {"circles": disc(0.95), "diamonds": diamond(1), "hexagons": abs(_X - _Y) < 1}
+    return icons_of([by_word[word]])

@@ -1,0 +1,179 @@
+"""Screenshots and films of what the window shows."""
+
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.system import numbers, pipes
+from lifescope.engine.system.atomic import free_name
+from lifescope.viewer.document.changes import Edit
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.live_simulation import LiveSimulation
+from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.simulation_document import SimulationDocument
+from lifescope.viewer.export.film import Film
+from lifescope.viewer.export.model_shots import ModelShots
+from lifescope.viewer.export.orders import StreamOrder, WorldOrder
+from lifescope.viewer.export.shots import FRAMES
+from lifescope.viewer.view.viewport import MAX_SCALE, Viewport
+from lifescope.viewer.workspace.dialogs import FileChoice, Form
+from lifescope.viewer.workspace.saving import folder_for, stem_for
+from lifescope.viewer.workspace.workspace import Workspace
+
+_AS_SEEN, _WHOLE, _FOLLOWING = _VIEWS = "as in the window", "the whole pattern", "following it"
+_SELECTION, _WHOLE_ARRAY = "the selection", "the whole array"
+_PROGRESS_SECONDS = 60
+
+
+def screenshot(workspace: Workspace) -> None:
+    def save(path: Path) -> None:
+        workspace.take_screenshot(path)
+        workspace.notices.say(f"Saved {path.name}")
+
+    _ask_where(workspace, "Save a screenshot", save, (".png",))
+
+
+def film(workspace: Workspace) -> None:
+    """Of the active tab."""
+    document, selection = workspace.active, workspace.tools.selection
+    seen = Film(
+        theme=workspace.theme.name,
+        grid=None if workspace.shows_grid else False,
+        colours=document.colours,
+    )
+
+    def accept(values: dict[str, str]) -> None:
+        pixels = numbers.size(values["Size"]) if values["Size"].strip() else None
+        is_cropped = values["View"] == _SELECTION
+        chosen = replace(
+            seen,
+            frames=numbers.count(values["Frames"]) if values["Frames"].strip() else None,
+            every=numbers.count(values["Generations a frame"]),
+            fps=numbers.number(values["Frames a second"]),
+            follow=values["View"] == _FOLLOWING,
+            pixels=pixels,
+            region=selection if is_cropped else None,
+            is_cropped=is_cropped,
+        )
+        if values["View"] == _AS_SEEN:
+            view = document.camera.view
+            chase = workspace.world.chase if workspace.has_world else None
+            chosen = replace(chosen, view=_resized(view, pixels) if pixels else view, chase=chase)
+        start = partial(_start, workspace, document, chosen)
+        _ask_where(workspace, "Export as GIF or MP4", start, (".gif", ".mp4"))
+
+    views: tuple[str, ...] = _VIEWS if workspace.has_world else (_AS_SEEN, _WHOLE_ARRAY)
+    if selection:
+        views = (_SELECTION, *views)
+    values = {"Frames": "", "Generations a frame": "1"}
+    values |= {"Frames a second": "10", "View": views[0], "Size": ""}
+    is_recording = isinstance(document, SimulationDocument) and document.report.frames
+    usual = f"one period, or else {FRAMES}" if workspace.has_world else str(FRAMES)
+    hints = {
+        "Frames": "all" if is_recording else usual,
+        "Size": "in pixels, like 640x480; or what suits",
+    }
+    workspace.notices.ask(Form("Export a film", "Next", values, accept, hints, {"View": views}))
+
+
+def _resized(view: Viewport, pixels: tuple[int, int]) -> Viewport:
+    """Showing at least the same cells."""
+    scale = view.scale * min(pixels[0] / view.width, pixels[1] / view.height)
+    # A whole number of pixels makes all cells the same size.
+    scale = float(min(int(scale), MAX_SCALE)) if scale >= 2 else scale
+    return replace(view, width=pixels[0], height=pixels[1], scale=scale)
+
+
+def _ask_where(
+    workspace: Workspace, title: str, accept: Callable[[Path], None], suffixes: tuple[str, ...]
+) -> None:
+    report = workspace.report
+    path = free_name(folder_for(report) / (stem_for(report) + suffixes[0]))
+    workspace.notices.ask(
+        FileChoice(
+            title, "Save", path.parent, lambda target: accept(target.path), path.name, suffixes
+        )
+    )
+
+
+def _start(workspace: Workspace, document: Document, chosen: Film, path: Path) -> None:
+    chosen.check(path)
+    given = workspace, chosen, path, document.worker.stopper(on_closing=False)
+    if isinstance(document, SimulationDocument):
+        # The film takes over the model meanwhile, and the window then goes on from where it was.
+        document.player.pause()
+        document.save_in_turn(partial(_stream, *given))
+    else:
+        document.save_in_turn(partial(_hand_over, *given))
+    workspace.notices.say(f"Exporting {path.name}…", _PROGRESS_SECONDS)
+
+
+def _hand_over(workspace: Workspace, chosen: Film, path: Path, stop: Stop, live: LiveWorld) -> None:
+    pattern = live.automaton.snapshot()
+    edits: tuple[Edit, ...] = ()
+    if live.script:
+        chosen = replace(chosen, frames=chosen.frames or FRAMES)
+        edits = live.timeline.rehearse(chosen.every * ((chosen.frames or 1) - 1), stop)
+    order = WorldOrder(chosen, path, live.own_budget, pattern, live.automaton.place, edits)
+    maker = _Maker(workspace, path)
+    threading.Thread(target=maker.send, args=([order],), name="lifescope-film").start()
+
+
+def _stream(
+    workspace: Workspace, chosen: Film, path: Path, stop: Stop, live: LiveSimulation
+) -> None:
+    model = live.model
+    shots = ModelShots(model, chosen, True, path.suffix.lower() == ".mp4", live.seen, stop)
+    order = StreamOrder(chosen, path, model.budget, shots.count, shots.view)
+    with live.lent(), closing(shots.taken(trails=False)) as taken:
+        _Maker(workspace, path).send(chain([order], taken))
+
+
+class _Maker:
+    """pygfx draws on one thread only, so a film is made by a process of its own. Once that has
+    been sent everything, it goes on even if the window closes."""
+
+    def __init__(self, workspace: Workspace, path: Path) -> None:
+        self._notices, self._post = workspace.notices, workspace.services.mailbox.post
+        self._name = path.name
+        self._has_own_failure = False
+        command = [sys.executable, "-P", "-X", "utf8", "-m", "lifescope.viewer.export"]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        threading.Thread(target=self._watch, name="lifescope-film", daemon=True).start()
+
+    def send(self, things: Iterable[object]) -> None:
+        pipe = self._process.stdin
+        assert pipe
+        with pipes.ignoring_closed(), pipe:
+            try:
+                for thing in things:
+                    pickle.dump(thing, pipe)
+                    pipe.flush()
+            except Exception as error:
+                # The model's error is the one to show, unless the process has stopped by itself.
+                self._has_own_failure = not pipes.is_closed_pipe(error)
+                raise
+
+    def _watch(self) -> None:
+        last, process, notices = "the export stopped early", self._process, self._notices
+        assert process.stdout
+        with process.stdout:
+            for line in process.stdout:
+                last = line.decode(errors="replace").strip()
+                self._post(
+                    partial(notices.say, f"Exporting {self._name}: {last}", _PROGRESS_SECONDS)
+                )
+        if not process.wait():
+            self._post(partial(notices.say, f"Saved {self._name}"))
+        elif self._has_own_failure:
+            self._post(partial(notices.say, f"{self._name} is not saved"))
+        else:
+            self._post(partial(notices.fail, last))
