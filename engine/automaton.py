@@ -31,7 +31,7 @@ from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.indexing import locate, needs_extent, picked, picks_all
-from lifescope.engine.pattern_data import Pattern, inverted_area
+from lifescope.engine.pattern_data import PatternData, inverted_area
 from lifescope.engine.placement import Overrides, centred_on, check_state
 from lifescope.engine.rules import Rule, RuleRequest, conversion, spell
 from lifescope.engine.rules.tables.finding import shelves_near
@@ -54,7 +54,7 @@ class Automaton:
 
     def __init__(
         self,
-        pattern: Pattern,
+        pattern: PatternData,
         name: str,
         engine: str,
         budget: Budget,
@@ -78,7 +78,7 @@ class Automaton:
         """The last that it has had of each name, so that it can change back to one with no file."""
         self._start_from(pattern, budget)
 
-    def _start_from(self, pattern: Pattern, budget: Budget) -> None:
+    def _start_from(self, pattern: PatternData, budget: Budget) -> None:
         factory = UniverseFactory(pattern.rule, pattern.topology, budget)
         if pattern.cells in self._sparse_snapshots and self._is_own(pattern):
             # On a board, stepping on from it could take many times as long as it did before.
@@ -94,7 +94,7 @@ class Automaton:
             self.topology = replace(self.topology, truly_dead=True)
         self.notes = pattern.notes
 
-    def restore(self, pattern: Pattern) -> None:
+    def restore(self, pattern: PatternData) -> None:
         """Replaces the cells, rule and generation. On an error nothing changes.
 
         A snapshot of its own is never refused for want of memory, so its past stays in reach.
@@ -112,7 +112,7 @@ class Automaton:
         if not was_on_numpy:
             self._chooser.hurry()
 
-    def _is_own(self, pattern: Pattern) -> bool:
+    def _is_own(self, pattern: PatternData) -> bool:
         return self._snapshots.get(pattern.cells) == (pattern.rule, pattern.topology)
 
     def set_rule(self, request: RuleRequest, keeps_true_cells: bool = False) -> str:
@@ -159,12 +159,12 @@ class Automaton:
     def _check_can_invert(self, board: Rect, rule: Rule) -> None:
         Board.check_fits(board.width, board.height, rule, self.budget, Advice.MORE_MEMORY)
 
-    def snapshot(self) -> Pattern:
+    def snapshot(self) -> PatternData:
         cells = self._universe.snapshot()
         self._snapshots[cells] = (self.rule, self.topology)
         if self.factory.is_sparse:
             self._sparse_snapshots.add(cells)
-        return Pattern(cells, self.rule, self.topology, self.generation, self.notes)
+        return PatternData(cells, self.rule, self.topology, self.generation, self.notes)
 
     @property
     def factory(self) -> UniverseFactory:

@@ -52,7 +52,7 @@ def _classes_by_old_name() -> dict[str, type]:
     from lifescope.engine.grid.ribbon import Ribbon
     from lifescope.engine.grid.soup import Soup
     from lifescope.engine.grid.topology import Surface, Topology
-    from lifescope.engine.pattern_data import Notes, Pattern
+    from lifescope.engine.pattern_data import Notes, PatternData
     from lifescope.engine.rules.binary import Binary
     from lifescope.engine.rules.generations import Generations
     from lifescope.engine.rules.history import History
@@ -78,7 +78,7 @@ def _classes_by_old_name() -> dict[str, type]:
         "grids.Place": Place,
         "memory.Budget": Budget,
         "pattern.Notes": Notes,
-        "pattern.Pattern": Pattern,
+        "pattern.Pattern": PatternData,
         "rules.binary.Binary": Binary,
         "rules.generations.Generations": Generations,
         "rules.history.History": History,

@@ -35,7 +35,7 @@ class Notes:
 
 
 @dataclass(frozen=True)
-class Pattern:
+class PatternData:
     cells: Cells
     """The picture, which `rules/binary.py` explains. Plane n holds bit n of each cell's state."""
     rule: Rule = LIFE
@@ -53,7 +53,7 @@ class Pattern:
         board = inverted_area(self.rule, self.topology, self.generation)
         return self.topology.unmasked(algebra.inverted(self.cells, board)) if board else self.cells
 
-    def same_as(self, other: "Pattern") -> bool:
+    def same_as(self, other: "PatternData") -> bool:
         """Whatever their notes, and however their cells are held."""
         return (
             self.rule_text == other.rule_text
@@ -63,7 +63,7 @@ class Pattern:
             and algebra.same(self.cells, other.cells)
         )
 
-    def with_true_cells(self, cells: Cells) -> "Pattern":
+    def with_true_cells(self, cells: Cells) -> "PatternData":
         # Inverting is its own inverse.
         return replace(self, cells=replace(self, cells=self.topology.unmasked(cells)).true_cells)
 

@@ -12,7 +12,7 @@ from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.hexagons import Cell
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.memory import Budget
 
@@ -120,7 +120,7 @@ def least_advance(rule: Rule) -> int:
     return 2 if rule.alternates else 1
 
 
-def advanced(pattern: Pattern, budget: Budget, stop: Stop) -> Cells:
+def advanced(pattern: PatternData, budget: Budget, stop: Stop) -> Cells:
     """Its cells after the least advance, or as they are if that is stopped."""
     alone = Automaton(pattern, "", "auto", budget)
     goal = pattern.generation + least_advance(pattern.rule)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import Surface, Topology
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule, RuleRequest, conversion
 from lifescope.engine.rules.notation import check_grid, fitted_grid
 from lifescope.engine.rules.tables.finding import Shelf
@@ -99,7 +99,7 @@ def _with_mask_of(own: Topology, grid: Topology) -> Topology:
     return replace(grid, mask=own.mask, truly_dead=grid.surface is Surface.PLANE)
 
 
-def settle(pattern: Pattern, overrides: Overrides, name: str, budget: Budget) -> Pattern:
+def settle(pattern: PatternData, overrides: Overrides, name: str, budget: Budget) -> PatternData:
     """The pattern as the user asks for it. `name` is for messages."""
     rule, topology = overrides.apply_to(pattern.rule, pattern.topology)
     cells = conversion.without_marks(pattern.cells, pattern.rule, rule)

@@ -21,7 +21,7 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.indexing import picked, region_of
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.notation import GivenRule, RuleRequest, spell_for_user
 from lifescope.engine.system import atomic, notices
 from lifescope.engine.system.errors import GpuError, OptionError, quoted
@@ -39,7 +39,7 @@ class World:
 
     def __init__(
         self,
-        pattern: Pattern,
+        pattern: PatternData,
         name: str,
         engine: str,
         budget: Budget,

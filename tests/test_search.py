@@ -14,7 +14,7 @@ import lifescope as ls
 from lifescope.engine.analysis import take_census
 from lifescope.engine.analysis.law import law_of
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE, parse_rule
 from lifescope.engine.search import batches
 from lifescope.engine.search.batches import run_batch
@@ -39,7 +39,7 @@ def alone(number, rule="Life", symmetry="C1"):
 
 
 def plainly(cells, rule):
-    return take_census(Pattern(Blocks.from_states(cells), rule), Budget.of())
+    return take_census(PatternData(Blocks.from_states(cells), rule), Budget.of())
 
 
 def sifter_for(rule):

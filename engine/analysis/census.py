@@ -26,7 +26,7 @@ from lifescope.engine.analysis.populations import (
 )
 from lifescope.engine.analysis.settling import Run, lifespan
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.memory import Budget
 
 MAX_GENERATIONS = 100_000
@@ -88,7 +88,7 @@ class Census:
         return [rect.moved(*far) for rect in ground.rects(copies)]
 
 
-def two_state_census(pattern: Pattern, budget: Budget, stop: Stop, limit: int) -> Census:
+def two_state_census(pattern: PatternData, budget: Budget, stop: Stop, limit: int) -> Census:
     """Take a census. It gives up after `limit` generations, or sooner if the cells grow large."""
     factory = UniverseFactory(pattern.rule, pattern.topology, budget)
     history = History(factory, pattern.cells.blocks(budget), pattern.generation, stop)

@@ -34,7 +34,7 @@ from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import PLANE
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import LimitError, OptionError, RuleError
 from lifescope.engine.system.memory import Budget
 
@@ -47,7 +47,7 @@ _AFTERMATH = 96
 
 
 def identify(
-    pattern: Pattern,
+    pattern: PatternData,
     budget: Budget,
     limit: int,
     stop: Stop = lambda: False,
@@ -68,7 +68,7 @@ def identify(
 
 
 def identify_all_states(
-    pattern: Pattern, budget: Budget, limit: int, stop: Stop = lambda: False
+    pattern: PatternData, budget: Budget, limit: int, stop: Stop = lambda: False
 ) -> Identity:
     """Find a cycle in which every state repeats, trails and marks included, as a film needs."""
     work = limit * _BLOCKS_PER_GENERATION
@@ -82,7 +82,7 @@ def identify_all_states(
     return Identity("unknown", looked_to=min(looked[-1], pattern.generation + limit))
 
 
-def _alone(pattern: Pattern, selection: Rect, budget: Budget) -> Pattern:
+def _alone(pattern: PatternData, selection: Rect, budget: Budget) -> PatternData:
     cells = algebra.cropped(pattern.cells, selection)
     if pattern.topology.offset_rows is not None and cells.bounds:
         # The plane has only sheared hexagons.

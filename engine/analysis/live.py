@@ -15,7 +15,7 @@ from lifescope.engine.analysis.history import Stopped
 from lifescope.engine.analysis.law import has_census, law_of
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import conversion
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.history import History
@@ -25,7 +25,7 @@ from lifescope.engine.system.memory import Budget
 
 
 def take_census(
-    pattern: Pattern, budget: Budget, stop: Stop = lambda: False, limit: int = MAX_GENERATIONS
+    pattern: PatternData, budget: Budget, stop: Stop = lambda: False, limit: int = MAX_GENERATIONS
 ) -> Census:
     """Count the objects that the live cells settle into, within `limit` generations.
 
@@ -36,8 +36,8 @@ def take_census(
 
 
 def live_pattern(
-    pattern: Pattern, budget: Budget, stop: Stop = lambda: False, limit: int = MAX_GENERATIONS
-) -> Pattern:
+    pattern: PatternData, budget: Budget, stop: Stop = lambda: False, limit: int = MAX_GENERATIONS
+) -> PatternData:
     """Return the live cells in their two-state rule. A pattern in any other rule is unchanged.
 
     Raises `RuleError` if the pattern has states that may affect its live cells.
@@ -59,7 +59,7 @@ def live_pattern(
     )
 
 
-def _may_touch(live: Pattern, walls: Blocks, budget: Budget, stop: Stop, limit: int) -> bool:
+def _may_touch(live: PatternData, walls: Blocks, budget: Budget, stop: Stop, limit: int) -> bool:
     """Return False only if it is proved that no live cell ever comes next to a wall.
 
     The live cells run without the walls in a History rule, whose trail marks each cell that has

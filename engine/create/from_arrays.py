@@ -21,7 +21,7 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.mask import Mask
 from lifescope.engine.grid.topology import PARITIES, Topology
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.placement import Overrides, settle
 from lifescope.engine.rules import LIFE
 from lifescope.engine.rules.notation import GivenRule
@@ -116,7 +116,7 @@ def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tup
     return World(settled.with_true_cells(settled.cells), name, engine, budget, place=place), loss
 
 
-def _check_rule_takes(empty: Pattern, overrides: Overrides, name: str) -> None:
+def _check_rule_takes(empty: PatternData, overrides: Overrides, name: str) -> None:
     """An array keeps its shape unless it is told otherwise, so a rule may not enlarge it."""
     own = empty.topology
     if overrides.size or overrides.grid or overrides.edges == "open":
@@ -142,11 +142,13 @@ def _array_and_place(held: arrays.Held) -> tuple[Any, Place]:
     return array, Place(shape, array.dtype if hasattr(held.cells, "dtype") else np.dtype(np.uint8))
 
 
-def _empty_pattern_for(held: arrays.Held, place: Place, board: Rect, mask: Mask | None) -> Pattern:
+def _empty_pattern_for(
+    held: arrays.Held, place: Place, board: Rect, mask: Mask | None
+) -> PatternData:
     """With the rule and the edges that its file names, or else Life with dead edges."""
     rule, grid = held.rule or (LIFE, Topology())
     if grid.rect != board:
         grid = Topology.with_dead_edges(board.width, board.height)
     if place.hexagons:
         grid = replace(grid, offset_rows=PARITIES.index(place.shifted_rows))
-    return Pattern(Blocks.empty(), rule, replace(grid, mask=mask), held.generation, held.notes)
+    return PatternData(Blocks.empty(), rule, replace(grid, mask=mask), held.generation, held.notes)

@@ -14,7 +14,7 @@ from lifescope.engine.create.options import Options, Size, unpack
 from lifescope.engine.formats import apgcode, catalogue, library
 from lifescope.engine.formats.origin import OVERRIDDEN, Origin, in_other_format, stamp_of
 from lifescope.engine.formats.reading import read_in_full
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.placement import settle
 from lifescope.engine.rules import spell
 from lifescope.engine.rules.notation import GivenRule
@@ -134,14 +134,14 @@ class _Opening:
         forced = None if overrides.request.rule is None else overrides.request
         self.context = formats.Context(name, budget, forced_rule=forced, nearby=nearby)
 
-    def settled(self, pattern: Pattern) -> Pattern:
+    def settled(self, pattern: PatternData) -> PatternData:
         overrides = self._overrides
         if self.context.forced_rule and isinstance(pattern.rule, TableRule):
             # The reader has found the table already, perhaps in a zip.
             overrides = replace(overrides, request=replace(overrides.request, rule=pattern.rule))
         return settle(pattern, overrides, self.context.name, self.context.budget)
 
-    def world_of(self, settled: Pattern) -> World:
+    def world_of(self, settled: PatternData) -> World:
         return World(settled, self.context.name, self._engine, self.context.budget)
 
 

@@ -18,7 +18,7 @@ from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.mask import Mask
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.grid.topology import Surface, Topology
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.rules.notation import GivenRule
 from lifescope.engine.system.errors import Advice, OptionError, quoted
@@ -132,5 +132,5 @@ def _from_soup(
     if recipe.symmetry != "C1":
         comment += f", symmetry {recipe.symmetry}"
     notes = Notes(comments=(comment,))
-    pattern = Pattern(Blocks.empty(), rule, topology, 0, notes).with_true_cells(recipe.cells())
+    pattern = PatternData(Blocks.empty(), rule, topology, 0, notes).with_true_cells(recipe.cells())
     return World(pattern, f"soup (seed {recipe.seed})", engine, budget, recipe, place)

@@ -16,7 +16,7 @@ import numpy as np
 from lifescope.engine.formats.source import Source
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.runs import BlocksBuilder, Runs
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE
 
 # Any code, even of a growing (yl), oversized (ov) or unnamed (zz) object, which holds no cells.
@@ -41,7 +41,7 @@ def is_code(text: str) -> bool:
     return bool(_CODE.fullmatch(text))
 
 
-def read(source: Source, start: int) -> Pattern:
+def read(source: Source, start: int) -> PatternData:
     lines = [pair for pair in source.lines(start) if pair[1] and not pair[1].startswith("#")]
     if len(lines) > 1:
         source.refuse(lines[1][0], "there is more after the apgcode; give one pattern at a time")
@@ -52,7 +52,9 @@ def read(source: Source, start: int) -> Pattern:
     builder = BlocksBuilder(source.context.budget)
     builder.add(Runs.of_cells(_decode(match[1])))
     source.notes.add(match[0], "name")
-    return Pattern(builder.finish(), *source.rule(parts["rule"], number), 0, source.notes.finish())
+    return PatternData(
+        builder.finish(), *source.rule(parts["rule"], number), 0, source.notes.finish()
+    )
 
 
 def with_rule(code: str, rule_name: str) -> str:

@@ -15,7 +15,7 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import FileError, LimitError, OptionError, describe_count
 from lifescope.engine.system.memory import Budget
@@ -133,7 +133,7 @@ def check_size(
 
 
 def bands_of(
-    pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
+    pattern: PatternData, extent: Rect, place: Place | None, budget: Budget
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
     """The true cells in the array's own dtype, a few rows at a time, so that saving stays small."""
     mask = pattern.topology.mask if place and place.can_mark_missing else None

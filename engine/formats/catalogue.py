@@ -30,7 +30,7 @@ from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, Source
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import TOO_LARGE
@@ -41,13 +41,13 @@ _MAX_PLAINTEXT_CELLS = 1 << 32
 @dataclass(frozen=True)
 class TextFormat:
     name: str
-    read: Callable[[Source, int], Pattern]
+    read: Callable[[Source, int], PatternData]
     """Takes the index of the pattern's first line; those above are its title."""
 
 
 @dataclass(frozen=True)
 class WritableFormat(TextFormat):
-    write: Callable[[Pattern, Budget], Iterator[bytes]]
+    write: Callable[[PatternData, Budget], Iterator[bytes]]
     suffixes: tuple[str, ...]
     reaches: Callable[[Rect], bool]
     """Whether cells with these bounds can be written, and read again."""
@@ -72,7 +72,12 @@ class ArrayFormat(Protocol):
     ) -> None: ...
 
     def write(
-        self, file: BinaryIO, pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
+        self,
+        file: BinaryIO,
+        pattern: PatternData,
+        extent: Rect,
+        place: Place | None,
+        budget: Budget,
     ) -> None: ...
 
 

@@ -4,7 +4,7 @@ import re
 
 from lifescope.engine.formats import rule_mentions
 from lifescope.engine.formats.source import Source
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import quoted
 
 _MOST_LINES = 200  # At most this many lines of comments are searched for a rule.
@@ -14,7 +14,7 @@ _STRING = re.compile(r'"[^"]*"')
 _CHANGES_CELLS = re.compile(r"(?<!\S)(?:PASTE|RANDOMI[ZS]E|KILLGLIDERS)(?!\S)", re.IGNORECASE)
 
 
-def warn_of_ignored_text(source: Source, pattern: Pattern) -> None:
+def warn_of_ignored_text(source: Source, pattern: PatternData) -> None:
     lines = [*pattern.notes.all_comments, *source.text_after]
     if source.lacks_rule and source.context.forced_rule is None:
         _tell_of_rule(source, pattern, [pattern.notes.name, *lines[:_MOST_LINES]])
@@ -26,7 +26,7 @@ def warn_of_ignored_text(source: Source, pattern: Pattern) -> None:
         )
 
 
-def _tell_of_rule(source: Source, pattern: Pattern, comments: list[str]) -> None:
+def _tell_of_rule(source: Source, pattern: PatternData, comments: list[str]) -> None:
     if mentioned := rule_mentions.mentioned_in(source.text_before):
         is_stated = any(map(rule_mentions.stated_in, source.text_before))
         if not is_stated and pattern.rule != source.context.default_rule:

@@ -21,7 +21,7 @@ from lifescope.engine.formats.origin import dropping
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.notation import parse_stored
 from lifescope.engine.system.errors import FileError
@@ -148,7 +148,7 @@ def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | No
 
 
 def write(
-    file: BinaryIO, pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
+    file: BinaryIO, pattern: PatternData, extent: Rect, place: Place | None, budget: Budget
 ) -> None:
     assert place and place.bounds
     rasterio = _rasterio()
@@ -182,7 +182,7 @@ def write(
         file.write(memory.getbuffer())
 
 
-def _tags_for(pattern: Pattern) -> dict[str, str]:
+def _tags_for(pattern: PatternData) -> dict[str, str]:
     tags = {_RULE_TAG: pattern.rule_text, _VERSION_TAG: _VERSION}
     if pattern.rule.definition:
         tags[_DEFINITION_TAG] = json.dumps(pattern.rule.definition)

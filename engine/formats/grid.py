@@ -17,7 +17,7 @@ from lifescope.engine.formats import life106
 from lifescope.engine.formats.source import Source
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.runs import BlocksBuilder, Runs
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import quoted
 
 _ROW = re.compile(r"""(?:[\d\s,;.+\-"']|(?<=\d)e|true|false)++""", re.IGNORECASE | re.ASCII)
@@ -67,7 +67,7 @@ def _value_of(field: str) -> int | None:
     return None
 
 
-def read(source: Source, start: int) -> Pattern:
+def read(source: Source, start: int) -> PatternData:
     rule, topology = source.rule()
     sample = [line.translate(_DECORATION).strip() for line in source.head[start:] if is_row(line)]
     # Within a line, so that an indent does not pass for one.
@@ -81,7 +81,7 @@ def read(source: Source, start: int) -> Pattern:
         if _Y_BEFORE_X.fullmatch(" ".join(_filled(header))):
             cells = ((x, y) for y, x in cells)
         life106.add_cells(source, builder, cells, True)
-        return Pattern(builder.finish(), rule, topology, 0, source.notes.finish())
+        return PatternData(builder.finish(), rule, topology, 0, source.notes.finish())
 
     width = len(first[1])
     band: list[States] = []
@@ -93,7 +93,7 @@ def read(source: Source, start: int) -> Pattern:
             band.clear()
         if row:
             band.append(_states(source, row, width, rule.states))
-    return Pattern(builder.finish(), rule, topology, 0, source.notes.finish())
+    return PatternData(builder.finish(), rule, topology, 0, source.notes.finish())
 
 
 def _rows(source: Source, start: int, separator: str) -> Iterator[Row]:

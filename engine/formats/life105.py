@@ -4,14 +4,14 @@ from lifescope.engine.formats import plaintext
 from lifescope.engine.formats.source import Source
 from lifescope.engine.formats.tokens import Decoder
 from lifescope.engine.grid.runs import BlocksBuilder
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE
 from lifescope.engine.system.errors import quoted
 
 _ROWS_AT_ONCE = 256
 
 
-def read(source: Source, start: int) -> Pattern:
+def read(source: Source, start: int) -> PatternData:
     builder = BlocksBuilder(source.context.budget)
     decoder = Decoder(source, builder, plaintext.SYMBOLS)
     rule: str | None = None
@@ -46,4 +46,4 @@ def read(source: Source, start: int) -> Pattern:
             if len(rows) >= _ROWS_AT_ONCE:
                 place_rows()
     place_rows()
-    return Pattern(builder.finish(), *source.rule(rule, rule_line), 0, source.notes.finish())
+    return PatternData(builder.finish(), *source.rule(rule, rule_line), 0, source.notes.finish())

@@ -6,7 +6,7 @@ from itertools import islice
 
 from lifescope.engine.formats.source import USE_MACROCELL, Source
 from lifescope.engine.grid.runs import BlocksBuilder, Runs, runs_of
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.system.errors import quoted
 from lifescope.engine.system.memory import Budget
 
@@ -16,7 +16,7 @@ SIGNATURE = re.compile(r"#\s*life\s*1\.06", re.IGNORECASE)
 _BATCH = 1 << 16
 
 
-def read(source: Source, start: int) -> Pattern:
+def read(source: Source, start: int) -> PatternData:
     builder = BlocksBuilder(source.context.budget)
     rule, topology = source.rule()
 
@@ -39,7 +39,7 @@ def read(source: Source, start: int) -> Pattern:
     add_cells(source, builder, cells(), not any(map(SIGNATURE.search, source.head)))
     if (notes := source.notes.finish()) != Notes():
         source.drop("comments")
-    return Pattern(builder.finish(), rule, topology, 0, notes)
+    return PatternData(builder.finish(), rule, topology, 0, notes)
 
 
 def add_cells(
@@ -55,7 +55,7 @@ def add_cells(
         )
 
 
-def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
+def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     yield b"#Life 1.06\n"
     if (bounds := cells.bounds) is None:

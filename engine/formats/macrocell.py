@@ -26,7 +26,7 @@ from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.tables.rule_file import MOST_LINES
 from lifescope.engine.system.errors import quoted
 
@@ -57,7 +57,7 @@ def bytes_to_read(nodes: int, leaves: int, planes: int) -> int:
     return (24 * nodes) + (48 + (64 * planes)) * leaves
 
 
-def read(source: Source, start: int) -> Pattern:
+def read(source: Source, start: int) -> PatternData:
     rule_text: str | None = None
     rule_line = start + 1
     generation = 0
@@ -92,7 +92,7 @@ def read(source: Source, start: int) -> Pattern:
     if definition:
         source.embedded = Embedded("\n".join([*definition, ""]), definition_line)
     rule, topology = source.rule(rule_text, rule_line)
-    return Pattern(
+    return PatternData(
         tables.finish(rule.states, generation), rule, topology, generation, source.notes.finish()
     )
 

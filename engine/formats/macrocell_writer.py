@@ -23,7 +23,7 @@ from lifescope.engine.formats.macrocell import PICTURE_LEVEL, ROW_TEXTS, bytes_t
 from lifescope.engine.formats.notes import note_lines
 from lifescope.engine.grid.blocks import SIDE, Blocks
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, Nodes, Quadtree
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.system.memory import Budget
 
@@ -35,7 +35,7 @@ Squares = NDArray[Any]
 """`[square, plane, row]`, with a row's cells as the bits of a number, the leftmost lowest."""
 
 
-def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
+def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
     if isinstance(pattern.cells, Blocks):
         block_bytes = 8 * SIDE * pattern.cells.planes * pattern.cells.block_count
         budget.check(_TREE_FROM_BLOCKS * block_bytes, "making a macrocell", _WAY_OUT)

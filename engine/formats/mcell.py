@@ -7,7 +7,7 @@ from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.runs import BlocksBuilder
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.system.errors import quoted
@@ -25,7 +25,7 @@ Line = tuple[int, str]
 """Its number, and the text after its tag."""
 
 
-def read(source: Source, start: int) -> Pattern:
+def read(source: Source, start: int) -> PatternData:
     fields: dict[str, Line] = {}
     runs: list[Line] = []
     for number, line in source.lines(start):
@@ -59,7 +59,7 @@ def read(source: Source, start: int) -> Pattern:
         # Golly takes the least board there is, and drops the cells outside it. We keep them.
         least = rule.grid_for(Topology(width=1, height=1))
         grid = least if least.holds(cells.bounds) else grid
-    return Pattern(cells, rule, grid, 0, source.notes.finish())
+    return PatternData(cells, rule, grid, 0, source.notes.finish())
 
 
 def _board(source: Source, fields: dict[str, Line]) -> Rect | None:

@@ -12,7 +12,7 @@ from lifescope.engine.formats.origin import dropping
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.topology import Surface, Topology
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE, Rule, spell
 from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
@@ -55,7 +55,7 @@ def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | No
 
 
 def write(
-    file: BinaryIO, pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
+    file: BinaryIO, pattern: PatternData, extent: Rect, place: Place | None, budget: Budget
 ) -> None:
     arrays.check_size(extent, budget, _READING_BYTES)
     dtype = place.dtype if place else np.dtype(np.uint8)

@@ -22,7 +22,7 @@ from lifescope.engine.formats.origin import dropping
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.notation import parse_stored
 from lifescope.engine.system.errors import FileError, LifescopeError
@@ -94,7 +94,7 @@ def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | No
 
 
 def write(
-    file: BinaryIO, pattern: Pattern, extent: Rect, place: Place | None, budget: Budget
+    file: BinaryIO, pattern: PatternData, extent: Rect, place: Place | None, budget: Budget
 ) -> None:
     topology = pattern.topology
     if not is_needed_for(topology):

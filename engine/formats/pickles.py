@@ -14,7 +14,7 @@ from lifescope.engine.formats import plain_data
 from lifescope.engine.formats.plain_data import Fields
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.soup import Soup
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import parse_with_grid
 from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
@@ -25,7 +25,7 @@ _VERSION = 1
 class WorldParts(NamedTuple):
     """The arguments of `World(...)`, from which an equal world can be made."""
 
-    pattern: Pattern
+    pattern: PatternData
     name: str
     engine: str
     budget: Budget
@@ -58,9 +58,9 @@ def read(fields: Fields) -> WorldParts:
     )
 
 
-def upgraded(pattern: Pattern) -> Pattern:
+def upgraded(pattern: PatternData) -> PatternData:
     """Parse the rule and grid of a pattern from a 0.1.0 pickle, which held them as text."""
     rule: object = pattern.rule
     if isinstance(rule, str):
-        return Pattern(pattern.cells, *parse_with_grid(rule), pattern.generation, pattern.notes)
+        return PatternData(pattern.cells, *parse_with_grid(rule), pattern.generation, pattern.notes)
     return pattern

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.formats.source import Context
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import FileError, LimitError, printable
 
@@ -31,18 +31,20 @@ Colour = tuple[int, ...]
 Flags = NDArray[np.bool_]
 
 
-def read(data: bytes, context: Context) -> Pattern:
+def read(data: bytes, context: Context) -> PatternData:
     image, opaque = _opened(data, context)
     if image.getextrema() in (((0, 1),) * 3, ((1, 1),) * 3):
         # No eye could tell these apart, so it is a mask saved from an array.
-        return Pattern(Blocks.from_states(np.asarray(image.getchannel(0))))
+        return PatternData(Blocks.from_states(np.asarray(image.getchannel(0))))
     common, rare = _two_colours(image)
     if common == rare:
         # White on nothing shows only in what is opaque.
-        return Pattern(Blocks.empty() if opaque is None else Blocks.from_states(opaque.view("u1")))
+        return PatternData(
+            Blocks.empty() if opaque is None else Blocks.from_states(opaque.view("u1"))
+        )
     is_rare = _in_rare_colour(image, common, rare, context.name)
     alive = is_rare ^ _is_rare_dead(is_rare, opaque, common, rare, context.name)
-    return Pattern(Blocks.from_states(alive.view(np.uint8)))
+    return PatternData(Blocks.from_states(alive.view(np.uint8)))
 
 
 def _opened(data: bytes, context: Context) -> tuple[Any, Flags | None]:

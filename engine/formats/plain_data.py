@@ -17,7 +17,7 @@ from lifescope.engine.grid.mask import Mask
 from lifescope.engine.grid.quadtree import Cells, Quadtree
 from lifescope.engine.grid.ribbon import Ribbon
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import Rule, spell
 from lifescope.engine.rules.notation import parse_stored
 
@@ -27,7 +27,7 @@ GetArray = Callable[[Any], np.ndarray]
 """Returns the array for a value in a description. A recovery file has a name in its place."""
 
 
-def describe_pattern(pattern: Pattern) -> Fields:
+def describe_pattern(pattern: PatternData) -> Fields:
     mask = pattern.topology.mask
     return {
         "cells": describe_cells(pattern.cells),
@@ -38,10 +38,10 @@ def describe_pattern(pattern: Pattern) -> Fields:
     }
 
 
-def read_pattern(fields: Fields, get_array: GetArray) -> Pattern:
+def read_pattern(fields: Fields, get_array: GetArray) -> PatternData:
     masked = fields.get("mask")
     mask = Mask(read_cells(masked, get_array).blocks(UNLIMITED)) if masked else None
-    return Pattern(
+    return PatternData(
         read_cells(fields["cells"], get_array),
         *read_rule(fields, get_array, mask),
         fields["generation"],

@@ -10,7 +10,7 @@ from lifescope.engine.formats.source import USE_MACROCELL, Source
 from lifescope.engine.formats.tokens import Decoder
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.runs import BlocksBuilder, runs_of
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import quoted
 from lifescope.engine.system.memory import Budget
 
@@ -24,7 +24,7 @@ _HASHED_ROW = re.compile(r"\s*#(?:[#.O*]*[.*][#.O*]*|#{1,8}|[#O]{2,}+(?<=O)|#*O[
 _FIELD = re.compile(r"\s*(name|author)\s*:(.*)", re.IGNORECASE)
 
 
-def read(source: Source, start: int) -> Pattern:
+def read(source: Source, start: int) -> PatternData:
     builder = BlocksBuilder(source.context.budget)
     decoder = Decoder(source, builder, SYMBOLS)
     # In a picture with no dots, the spaces beyond the common indent are the dead cells.
@@ -66,7 +66,7 @@ def read(source: Source, start: int) -> Pattern:
         source.drop("letters that mark some cells")
     if cells.bounds and (cells.bounds.x or cells.bounds.y):
         source.drop("empty rows or columns that place its cells")
-    return Pattern(cells, *source.rule(), 0, source.notes.finish())
+    return PatternData(cells, *source.rule(), 0, source.notes.finish())
 
 
 def _read_comment(source: Source, text: str) -> None:
@@ -76,7 +76,7 @@ def _read_comment(source: Source, text: str) -> None:
         source.notes.add(text.removeprefix(" "))
 
 
-def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
+def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     # Golly knows the format by a first line that starts with "!".
     yield note_lines(pattern.notes, "!Name: ", "!Author: ", "! ") or b"!\n"

@@ -12,7 +12,7 @@ from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.recognise import recognise
 from lifescope.engine.formats.source import Context, Source
 from lifescope.engine.formats.unwrap import unwrap
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import FileError, LimitError, quoted
 
 _GZIP = b"\x1f\x8b"
@@ -20,7 +20,7 @@ _GZIP = b"\x1f\x8b"
 
 @dataclass(frozen=True)
 class Reading:
-    pattern: Pattern
+    pattern: PatternData
     text_format: TextFormat | None
     """None for a picture."""
     loss: str = ""
@@ -29,7 +29,7 @@ class Reading:
     """Its name in a zip."""
 
 
-def read(stream: BinaryIO, context: Context) -> Pattern:
+def read(stream: BinaryIO, context: Context) -> PatternData:
     """Closes the stream."""
     return read_in_full(stream, context).pattern
 
@@ -81,7 +81,7 @@ def _expanded(packed: BinaryIO, context: Context) -> gzip.GzipFile:
     return gzip.GzipFile(fileobj=source)
 
 
-def read_text(text: str, context: Context) -> Pattern:
+def read_text(text: str, context: Context) -> PatternData:
     stream = io.StringIO(text.removeprefix("\ufeff"), newline=None)
     return _read_source(Source(stream, context)).pattern
 

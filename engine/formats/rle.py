@@ -25,7 +25,7 @@ from lifescope.engine.formats.rle_header import Preamble, read_preamble
 from lifescope.engine.formats.source import STATE_PREFIXES, Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.grid.runs import BlocksBuilder
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.tables.diagram import MOST_STATES
 from lifescope.engine.rules.tables.rule_file import MOST_CHARACTERS
 from lifescope.engine.system import notices
@@ -45,7 +45,7 @@ _PROSE = re.compile(r"^(?=[^\d$\n]*+$).*?[ac-np-wz]{2}.*", re.MULTILINE)
 _ANOTHER_PATTERN = re.compile(r"^x *= *\d+ *, *y *=|, *[\dbo$]*o[\dbo$]*!$", re.MULTILINE)
 
 
-def read(source: Source, start: int) -> Pattern:
+def read(source: Source, start: int) -> PatternData:
     preamble, first = read_preamble(source, start)
     states, most_states = _expected_states(source, preamble)
     builder = BlocksBuilder(source.context.budget)
@@ -75,7 +75,7 @@ def read(source: Source, start: int) -> Pattern:
     if most_states > rule.states and (state := cells.highest_state()) >= rule.states:
         cause = f"a cell has state {state}, but the last of {rule.name} is {rule.states - 1}"
         source.refuse(preamble.rule_line, cause)
-    return Pattern(cells, rule, topology, preamble.generation, source.notes.finish())
+    return PatternData(cells, rule, topology, preamble.generation, source.notes.finish())
 
 
 def _expected_states(source: Source, preamble: Preamble) -> tuple[int, int]:

@@ -20,7 +20,7 @@ from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.blocks import SIDE, Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.runs import Runs, runs_of
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.memory import Budget
 
 _LINE_WIDTH = 70
@@ -28,7 +28,7 @@ _MOST_GROWTH = 10  # On opening: four blocks for one, two generations of each, a
 _POWERS_OF_TEN = 10 ** np.arange(1, 19)
 
 
-def write(pattern: Pattern, budget: Budget) -> Iterator[bytes]:
+def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     bounds = cells.bounds or Rect(0, 0, 0, 0)
     frame = _frame_for(cells, bounds, budget) if pattern.topology.is_open else bounds

@@ -10,7 +10,7 @@ from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import WritableFormat
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.system import atomic
@@ -69,7 +69,7 @@ def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
     return ""
 
 
-def save(path: Path, pattern: Pattern, place: Place | None, budget: Budget) -> None:
+def save(path: Path, pattern: PatternData, place: Place | None, budget: Budget) -> None:
     """Atomically."""
     check_savable(path, pattern.rule, pattern.topology, place)
     bounds = pattern.cells.bounds
@@ -93,7 +93,7 @@ def save(path: Path, pattern: Pattern, place: Place | None, budget: Budget) -> N
             file.writelines(parts)
 
 
-def as_rle(pattern: Pattern, budget: Budget) -> str:
+def as_rle(pattern: PatternData, budget: Budget) -> str:
     return b"".join(catalogue.RLE.write(pattern, budget)).decode(errors="replace")
 
 

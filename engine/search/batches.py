@@ -13,7 +13,7 @@ from lifescope.engine.analysis.populations import irregular_code
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.topology import PLANE
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.conversion import live_rule
 from lifescope.engine.search.soups import soups_of
@@ -62,10 +62,10 @@ def _take_sifter(rule: Rule) -> "Sifter":
 def _run_plainly(soup: States, number: int, rule: Rule) -> Tally:
     cells = Blocks.from_states(soup)
     try:
-        census = take_census(Pattern(cells, rule), _BUDGET, limit=_FIRST_LIMIT)
+        census = take_census(PatternData(cells, rule), _BUDGET, limit=_FIRST_LIMIT)
         # One that is filling the plane needs no longer look, and in some rules nearly all are.
         if not census.is_settled and "zz_QUADRATIC" not in census.objects:
-            census = take_census(Pattern(cells, rule), _BUDGET)
+            census = take_census(PatternData(cells, rule), _BUDGET)
     except LimitError:
         return _outgrown(cells, number, rule)
     return Tally(

@@ -20,7 +20,7 @@ from lifescope.engine.grid import symmetry as symmetries
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.orientations import TRANSPOSE
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.system.errors import OptionError, printable, quoted
 
 PREFIX = "soup:"
@@ -93,11 +93,11 @@ def is_name(text: str) -> bool:
     return text.startswith(PREFIX)
 
 
-def named(text: str) -> Pattern:
+def named(text: str) -> PatternData:
     """From `soup:ID` or `soup:SYMMETRY/ID`. It is in Life, on the plane."""
     before, slash, after = text.removeprefix(PREFIX).partition("/")
     symmetry, id = (symmetry_named(before), after) if slash else ("C1", before)
     if not id:
         raise OptionError(f"{quoted(text)} has no ID", "write it like soup:k_lifescope396")
     cells = Blocks.from_states(soups_of([id], symmetry)[0])
-    return Pattern(cells, notes=Notes(name=printable(name_of(id, symmetry))))
+    return PatternData(cells, notes=Notes(name=printable(name_of(id, symmetry))))

@@ -20,7 +20,7 @@ from lifescope.engine import formats
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.formats import catalogue
 from lifescope.engine.grid.quadtree import Quadtree
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import (
     OUT_OF_MEMORY,
@@ -57,7 +57,7 @@ def step_and_save(world: World, generations: int, target: Path) -> None:
         raise SystemExit(_status_of(failure)) from None
 
 
-def _last_sound(world: Automaton) -> Pattern | None:
+def _last_sound(world: Automaton) -> PatternData | None:
     try:
         return world.snapshot()
     except MemoryError:
@@ -72,7 +72,7 @@ def _stem_for(target: Path, generation: int, goal: int) -> str:
 
 
 def _suffixes_for(
-    target: Path, reached: Pattern, failure: BaseException, has_finished: bool
+    target: Path, reached: PatternData, failure: BaseException, has_finished: bool
 ) -> list[str]:
     """The formats to try, the best first."""
     text_format = catalogue.text_format_for(target)
@@ -87,7 +87,7 @@ def _suffixes_for(
 
 
 def _save_anywhere(
-    world: Automaton, pattern: Pattern, beside: Path, stem: str, suffixes: list[str]
+    world: Automaton, pattern: PatternData, beside: Path, stem: str, suffixes: list[str]
 ) -> str:
     """Says what became of it."""
     generation = f"generation {describe_count(pattern.generation, _LARGEST_IN_A_NAME)}"

@@ -20,7 +20,7 @@ from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.pieces import Mode, Piece, Turn
 from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.document.changes import Change
@@ -132,5 +132,5 @@ class Carrier:
 
     def _advanced(self, cells: Cells, stop: Stop) -> Cells:
         automaton = self._automaton
-        pattern = Pattern(cells, automaton.rule, automaton.topology, automaton.generation)
+        pattern = PatternData(cells, automaton.rule, automaton.topology, automaton.generation)
         return pieces.advanced(pattern, automaton.budget, stop)

@@ -8,7 +8,7 @@ from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton, RuleChange
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ Edit = CellEdit | RuleEdit
 class EditLog:
     """Enough to rebuild a world as it was after the last of these edits."""
 
-    start: Pattern
+    start: PatternData
     edits: tuple[Edit, ...] = ()
 
     @property

@@ -13,7 +13,7 @@ from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.runs import BlocksBuilder, Runs
 from lifescope.engine.grid.topology import PLANE
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules.conversion import live_cells
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
@@ -67,7 +67,7 @@ def as_text(automaton: Automaton, rect: Rect) -> str:
     """Return RLE for the clipboard. The name, author and comments go only with the whole."""
     cells = _alone(automaton, rect)
     is_whole = cells.population == automaton.picture_population
-    pattern = Pattern(cells, automaton.rule, notes=automaton.notes if is_whole else Notes())
+    pattern = PatternData(cells, automaton.rule, notes=automaton.notes if is_whole else Notes())
     # The first line is the position, which a paste does not want.
     return formats.as_rle(pattern, automaton.budget).partition("\n")[2]
 
@@ -77,7 +77,7 @@ def chase_of(automaton: Automaton, rect: Rect) -> Chase:
     rule, lattice, generation = automaton.rule, Lattice.of(automaton), automaton.generation
     if rule.fills_empty_space:
         raise OptionError(f"{rule.name} brings empty space to life, so no ship can run alone")
-    alone = Pattern(_alone(automaton, rect), rule, rule.grid_for(PLANE), generation)
+    alone = PatternData(_alone(automaton, rect), rule, rule.grid_for(PLANE), generation)
     pattern = live_pattern(alone, automaton.budget, limit=_LONGEST_CHASED_PERIOD)
     found = World(pattern, "", "auto", automaton.budget).identify(_LONGEST_CHASED_PERIOD)
     if not (found.period and found.displacement and any(found.displacement)):

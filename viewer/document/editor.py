@@ -12,7 +12,7 @@ from lifescope.engine import editing, formats, pieces
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.formats.notes import notes_around_rle
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.pieces import Mode, Turn
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.tables import TableRule
@@ -283,7 +283,7 @@ class Editor(Tools):
         self._read_clipboard(self._paste_text)
 
     def _paste_text(self, text: str) -> None:
-        def read(budget: Budget, rule: Rule) -> Pattern:
+        def read(budget: Budget, rule: Rule) -> PatternData:
             context = formats.Context("the clipboard", budget, rule)
             return formats.read_text(text, context)
 
@@ -292,7 +292,7 @@ class Editor(Tools):
         else:
             self.lift(read)
 
-    def lift(self, read: Callable[[Budget, Rule], Pattern]) -> None:
+    def lift(self, read: Callable[[Budget, Rule], PatternData]) -> None:
         """Starts a paste. `read` takes a budget, and the rule for a pattern that names none."""
 
         def job(live: LiveWorld) -> Paste:

@@ -10,7 +10,7 @@ from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.hexagons import Cell
 from lifescope.engine.grid.topology import PLANE
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.pieces import Mode, Piece, Turn
 from lifescope.engine.placement import check_state
 from lifescope.engine.rules import Rule, conversion
@@ -42,7 +42,7 @@ class Paste:
     """What has been done to suit it to a world, or will be."""
 
     @classmethod
-    def of(cls, pattern: Pattern, budget: Budget) -> "Paste":
+    def of(cls, pattern: PatternData, budget: Budget) -> "Paste":
         cells = pattern.cells.blocks(budget, "open it instead")
         if (bounds := cells.bounds) is None:
             raise OptionError("that pattern has no cells to paste")
@@ -101,7 +101,7 @@ class Paste:
         if rule.fills_empty_space:
             raise OptionError(f"{rule.name} brings empty space to life; place the paste first")
         check_state(self.piece.cells.highest_state(), rule)
-        alone = Pattern(self.piece.cells, rule, rule.grid_for(PLANE), automaton.generation)
+        alone = PatternData(self.piece.cells, rule, rule.grid_for(PLANE), automaton.generation)
         return self._with(pieces.advanced(alone, budget, stop).blocks(budget))
 
     def _with(self, cells: Blocks) -> "Paste":

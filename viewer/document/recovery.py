@@ -20,7 +20,7 @@ from lifescope.engine.formats.origin import Origin
 from lifescope.engine.formats.plain_data import Fields, GetArray
 from lifescope.engine.grid.georeference import Place
 from lifescope.engine.grid.mask import Mask
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.placement import Overrides
 from lifescope.engine.rules import RuleRequest
 from lifescope.engine.system.atomic import replacing
@@ -124,7 +124,9 @@ def _edit(fields: Fields, get_array: GetArray, mask: Mask | None) -> Edit:
     return RuleEdit(fields["generation"], change)
 
 
-def _edits_of_version_1(entries: list[Any], start: Pattern, get_array: GetArray) -> Iterator[Edit]:
+def _edits_of_version_1(
+    entries: list[Any], start: PatternData, get_array: GetArray
+) -> Iterator[Edit]:
     rule, topology = start.rule, start.topology
     for generation, cells, typed in entries:
         if cells:

@@ -11,7 +11,7 @@ from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.formats.origin import Origin, Stamp, is_unchanged, stamp_of
 from lifescope.engine.formats.writing import sidecar_loss
 from lifescope.engine.grid.quadtree import Quadtree
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, LifescopeError, describe_count
 from lifescope.viewer.document.changes import Design
@@ -91,13 +91,13 @@ def write(live: LiveWorld, target: Target, design: bool, stop: Stop) -> str:
     return ". ".join(filter(None, remarks))
 
 
-def _rebuilt(live: LiveWorld, design: Design, stop: Stop) -> Pattern:
+def _rebuilt(live: LiveWorld, design: Design, stop: Stop) -> PatternData:
     if pattern := live.timeline.pattern_of(design, stop):
         return pattern
     raise FileError("your edits are not saved, as going back to them was stopped")
 
 
-def _write_draft(live: LiveWorld, draft: Pattern, beside: Path) -> Path:
+def _write_draft(live: LiveWorld, draft: PatternData, beside: Path) -> Path:
     """Under a free name."""
     stem = stem_at(beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation)
     suffix = (

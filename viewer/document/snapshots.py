@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.viewer.document.changes import Change, leads_to
 
 _BYTES = 56 << 20
@@ -17,7 +17,7 @@ _LEAST_SECONDS = 2e-4
 class Snapshot:
     change: Change
     """The last that had been applied."""
-    pattern: Pattern
+    pattern: PatternData
 
     @property
     def generation(self) -> int:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from lifescope.engine.algorithms.protocol import Stop
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.changes import Design
 from lifescope.viewer.document.failures import describe_error
@@ -46,7 +46,7 @@ class Study(Generic[Answer]):
         has_moved = then.generation != now.generation
         return then.design is not now.past.design or (then.has_script and has_moved)
 
-    def start(self, work: Callable[[Pattern, Budget, Stop], Answer]) -> None:
+    def start(self, work: Callable[[PatternData, Budget, Stop], Answer]) -> None:
         self.cancel()
         cancelled = self._cancelled = threading.Event()
         self.answer, self.error, self.is_busy, self._moment = None, "", True, None
@@ -55,7 +55,7 @@ class Study(Generic[Answer]):
             if not cancelled.is_set():
                 self.answer, self.error, self.is_busy, self._moment = answer, error, False, moment
 
-        def look(pattern: Pattern, budget: Budget, moment: _Moment) -> None:
+        def look(pattern: PatternData, budget: Budget, moment: _Moment) -> None:
             try:
                 answer = work(pattern, budget, cancelled.is_set)
                 self._mailbox.post(partial(show, answer, "", moment))
@@ -63,11 +63,11 @@ class Study(Generic[Answer]):
                 if not cancelled.is_set():
                     self._mailbox.post(partial(show, None, describe_error(error), moment))
 
-        def copy(live: LiveWorld) -> tuple[Pattern, Budget, _Moment]:
+        def copy(live: LiveWorld) -> tuple[PatternData, Budget, _Moment]:
             moment = _Moment(live.generation, live.timeline.design, live.script is not None)
             return live.automaton.snapshot(), live.automaton.budget, moment
 
-        def hand_over(copied: tuple[Pattern, Budget, _Moment]) -> None:
+        def hand_over(copied: tuple[PatternData, Budget, _Moment]) -> None:
             threading.Thread(target=look, args=copied, name="lifescope-study", daemon=True).start()
 
         self._worker.submit(copy, hand_over, lambda error: show(None, describe_error(error), None))

@@ -25,7 +25,7 @@ from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton, RuleChange
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.pattern_data import Notes, Pattern
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.system.errors import LifescopeError, LimitError, OptionError
 from lifescope.viewer.document.changes import (
     CellEdit,
@@ -188,10 +188,10 @@ class Timeline:
         log = design or EditLog(self.snapshots.first.pattern)
         return EditLog(self._with_notes(log.start), log.edits)
 
-    def _with_notes(self, pattern: Pattern) -> Pattern:
+    def _with_notes(self, pattern: PatternData) -> PatternData:
         return replace(pattern, notes=self._automaton.notes)
 
-    def pattern_of(self, design: Design, stop: Stop) -> Pattern | None:
+    def pattern_of(self, design: Design, stop: Stop) -> PatternData | None:
         """None if stopped. Either way the world ends up as it was."""
         automaton = self._automaton
         present = automaton.snapshot()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lifescope.engine.grid.georeference import Place
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.changes import Edit
@@ -26,7 +26,7 @@ class Order:
 class WorldOrder(Order):
     """The process steps a world of its own."""
 
-    pattern: Pattern
+    pattern: PatternData
     place: Place | None
     edits: tuple[Edit, ...]
 

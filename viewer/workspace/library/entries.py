@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lifescope.engine import create, formats
 from lifescope.engine.formats import library
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.rules.tables.finding import shelves_near
 from lifescope.engine.system.memory import Budget
@@ -60,7 +60,7 @@ class Entry:
         # Many files begin by giving their own name.
         return next((line for line in lines if line.strip() not in self.name), facts.summary)
 
-    def read(self, budget: Budget, default_rule: Rule = LIFE) -> Pattern:
+    def read(self, budget: Budget, default_rule: Rule = LIFE) -> PatternData:
         if not self.file:
             context = formats.Context(self.name, budget, default_rule)
             return formats.read(io.BytesIO(library.contents(self.name)), context)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifescope.engine.pattern_data import Pattern
+from lifescope.engine.pattern_data import PatternData
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.view.thumbnail import sketch_states
@@ -26,7 +26,7 @@ class Miniature(NamedTuple):
     """By the theme's name, with red in the lowest byte. The background is the first."""
 
 
-def encode(pattern: Pattern) -> str:
+def encode(pattern: PatternData) -> str:
     rule = pattern.rule
     palettes = [Colours().of_states(theme, rule) for theme in THEMES]
     parts = sketch_states(pattern.cells, _SIDE, palettes[0][: rule.states])
