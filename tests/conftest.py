@@ -6,11 +6,11 @@ import subprocess
 import sys
 from dataclasses import replace
 from importlib.util import find_spec
-from pathlib import Path
 
-import desktop
 import pytest
-from driver import Driver
+from helpers import desktop
+from helpers.driver import Driver
+from helpers.paths import ROOT
 from hypothesis import HealthCheck, settings
 
 from lifescope.engine import automaton
@@ -32,7 +32,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Whichever file dialogs the machine has, tests get the window's own unless they ask.
 os.environ["LIFESCOPE_OWN_DIALOGS"] = "1"
 if not extras.gridkit_has_wheel() and not find_spec("gridkit"):
-    import without_gridkit
+    from helpers import without_gridkit
 
     sys.modules["gridkit"] = without_gridkit
 
@@ -90,9 +90,9 @@ def drive():
 
 @pytest.fixture(scope="session")
 def pretend_driver(tmp_path_factory):
-    """`pretend_card.c`, as a value for VK_ICD_FILENAMES."""
+    """`helpers/mock_gpu.c`, as a value for VK_ICD_FILENAMES."""
     library = tmp_path_factory.mktemp("driver") / "pretend_card.so"
-    source = Path(__file__).with_name("pretend_card.c")
+    source = ROOT / "tests/helpers/mock_gpu.c"
     subprocess.run(["gcc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
     driver = {"api_version": "1.3.0", "library_path": str(library)}
     manifest = library.with_suffix(".json")

@@ -18,6 +18,7 @@ from random import Random
 
 import atheris
 import numpy as np
+from helpers.paths import SAVED
 from PIL import Image
 
 with atheris.instrument_imports(include=["lifescope"]):
@@ -35,14 +36,20 @@ with atheris.instrument_imports(include=["lifescope"]):
     from lifescope.viewer.workspace.library.describing import describe_file
     from lifescope.viewer.workspace.settings import Settings
 
-from strategies import GRIDS
-from test_formats import SAMPLES
-from test_looks import CORNER, xpm
-from test_rule_files import PATTERN, ripen
-from test_rules import SPELLINGS
-from test_tables import NODES, TINY, TREE, random_table
+from helpers.pattern_samples import SAMPLES
+from helpers.rule_samples import (
+    CORNER,
+    NODES,
+    PATTERN,
+    SPELLINGS,
+    TINY,
+    TREE,
+    random_table,
+    ripen,
+    xpm,
+)
+from helpers.strategies import GRIDS
 
-SAVED = Path(__file__).with_name("saved")
 SCRATCH = Path(tempfile.mkdtemp())
 os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_CACHE_HOME"] = str(SCRATCH)
 

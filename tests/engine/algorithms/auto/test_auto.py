@@ -1,0 +1,288 @@
+"""The choice of engine, on a pretend machine whose clock moves only as its universes step."""
+
+import itertools
+import logging
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+import pytest
+from helpers import reference
+
+import lifescope as ls
+from lifescope.engine.algorithms import auto
+from lifescope.engine.algorithms.auto import Request, UniverseFactory
+from lifescope.engine.algorithms.auto.runner import Runner
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.rules import LIFE, parse_with_grid
+from lifescope.engine.system.memory import Budget
+from lifescope.engine.world import automaton_of
+
+SLICE = 0.005
+HELD = 1000
+TORUS = ":T99,99"
+
+
+def finished(result=None, error=None):
+    future = Future()
+    future.set_exception(error) if error else future.set_result(result)
+    return future
+
+
+@dataclass
+class Machine:
+    rates: dict
+    """Each engine's generations a second, or a function that gives them from its age in seconds."""
+    first: str = "numpy"
+    card: Future = field(default_factory=lambda: finished(False))
+    loads: dict = field(default_factory=dict)
+    refusals: dict = field(default_factory=dict)
+    made: list = field(default_factory=list)
+    now: float = 0.0
+
+    def start(self, grid=""):
+        factory = PretendFactory(LIFE, parse_with_grid("Life" + grid)[1], Budget(10**6), self)
+        return auto.start(factory, "auto", Blocks.empty(), 0, lambda: self.now)
+
+    def seconds_on(self, engine):
+        return sum(universe.age for universe in self.made if universe.engine == engine)
+
+
+@dataclass
+class PretendUniverse:
+    machine: Machine
+    engine: str
+    generation: int
+    budget: Budget
+    age: float = 0.0
+    nbytes: int = HELD
+
+    @property
+    def jumps(self):
+        return self.engine == "hashlife"
+
+    def step(self, generations, stop):
+        rate = self.machine.rates[self.engine]
+        rate = rate(self.age) if callable(rate) else rate
+        done = min(generations, max(1, round(rate * SLICE)))
+        self.generation += done
+        self.age += done / rate
+        self.machine.now += done / rate
+
+    def use_numba(self):
+        self.engine = {"numpy": "numba"}.get(self.engine, self.engine)
+
+    def allow(self, budget):
+        self.budget = budget
+
+    def snapshot(self):
+        return Blocks.empty().moved(self.generation, 0)  # It is never seen to repeat.
+
+    def toggle(self, change):
+        pass
+
+    def trim(self):
+        pass
+
+
+@dataclass(frozen=True)
+class PretendFactory(UniverseFactory):
+    machine: Machine
+    suits_tiles = False
+
+    def make(self, engine, cells, generation):
+        if engine in self.machine.refusals:
+            raise self.machine.refusals[engine]
+        self.machine.made.append(PretendUniverse(self.machine, engine, generation, self.budget))
+        return self.machine.made[-1]
+
+    def make_first(self, cells, generation):
+        return self.make(self.machine.first, cells, generation)
+
+    def load(self, engine):
+        return self.machine.loads.setdefault(engine, finished())
+
+    def is_loaded(self, engine):
+        future = self.machine.loads.get(engine)
+        return bool(future and future.done() and not future.exception())
+
+    def find_card(self):
+        return self.machine.card
+
+
+def run(chooser, goal=10**30, seconds=60, patient=True):
+    """Gives the engines that led, in turn."""
+    engines = [chooser.lead.universe.engine]
+    end = chooser.seconds + seconds
+    while chooser.lead.universe.generation < goal and chooser.seconds < end:
+        chooser.advance(Request(goal, lambda: False, patient))
+        engines.append(chooser.lead.universe.engine)
+        assert chooser.lead.universe.generation <= goal
+    return [engine for engine, _ in itertools.groupby(engines)]
+
+
+def run_until_a_race(chooser):
+    while chooser.nbytes == HELD:
+        chooser.advance(Request(10**30, lambda: False))
+
+
+@pytest.mark.parametrize("grid", ["", TORUS])
+def test_a_short_run_loads_nothing(grid):
+    machine = Machine({"numpy": 1000})
+    assert run(machine.start(grid), goal=400) == ["numpy"] and not machine.loads
+
+
+def test_a_long_run_moves_to_numba_as_soon_as_that_is_foreseen():
+    chooser = Machine({"numpy": 1000, "numba": 20_000}).start(TORUS)
+    assert run(chooser, goal=20_000) == ["numpy", "numba"]
+    assert chooser.seconds == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize(("idle", "engine"), [(0.016, "numpy"), (0.001, "numba")])
+def test_single_steps_move_to_numba_only_if_they_keep_the_world_busy(idle, engine):
+    machine = Machine({"numpy": 1000, "numba": 20_000})
+    chooser = machine.start(TORUS)
+    for goal in range(1, 2000):
+        run(chooser, goal)
+        machine.now += idle
+    assert chooser.lead.universe.engine == engine
+
+
+def test_an_impatient_run_carries_on_with_numpy_while_numba_loads():
+    machine = Machine({"numpy": 1000, "numba": 20_000}, loads={"numba": Future()})
+    chooser = machine.start(TORUS)
+    assert run(chooser, seconds=3, patient=False) == ["numpy"]
+    machine.loads["numba"].set_result(None)
+    assert run(chooser, seconds=1, patient=False) == ["numpy", "numba"]
+
+
+@pytest.mark.parametrize(
+    ("grid", "is_hardware", "rate", "engines"),
+    [
+        (TORUS, True, 30_000, ["gpu"]),
+        (TORUS, True, 10_000, ["gpu", "numba"]),
+        (TORUS, False, 30_000, []),
+        (":K99*,99", True, 30_000, []),
+        (":T99,0", True, 30_000, []),
+    ],
+)
+def test_a_card_is_tried_once_and_kept_if_faster(grid, is_hardware, rate, engines, caplog):
+    machine = Machine({"numpy": 1000, "numba": 20_000, "gpu": rate}, card=finished(is_hardware))
+    assert run(machine.start(grid)) == ["numpy", "numba", *engines] and not caplog.records
+
+
+@pytest.mark.parametrize("fails_its_check", [True, False])
+def test_a_card_that_fails_is_left_alone_with_one_warning(fails_its_check, caplog):
+    machine = Machine({"numpy": 1000, "numba": 20_000}, card=finished(True))
+    if fails_its_check:
+        machine.card = finished(error=ls.GpuError("it failed"))
+    else:
+        machine.refusals["gpu"] = ls.GpuError("it failed", "use the CPU")
+    assert run(machine.start(TORUS)) == ["numpy", "numba"]
+    warning = ("lifescope", logging.WARNING, "lifescope: it failed; staying on the CPU")
+    assert caplog.record_tuples == [warning]
+
+
+def test_a_pattern_that_memoises_goes_to_hashlife_and_stays():
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": lambda age: 6000 + 1e6 * age**2})
+    assert run(machine.start()) == ["numpy", "numba", "hashlife"]
+    assert machine.seconds_on("numba") < 0.1 * machine.now
+
+
+def test_a_soup_stays_on_tiles_and_races_cost_it_little():
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 2000})
+    assert run(machine.start()) == ["numpy", "numba"]
+    assert 0 < machine.seconds_on("hashlife") < 0.06 * machine.now
+
+
+def test_a_soup_that_came_as_a_tree_goes_to_tiles():
+    machine = Machine({"numba": 20_000, "hashlife": 2000}, first="hashlife")
+    assert run(machine.start()) == ["hashlife", "numba"]
+
+
+def test_the_lead_does_not_change_for_a_small_gain():
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 22_000})
+    assert run(machine.start()) == ["numpy", "numba"]
+
+
+def test_a_short_step_after_a_long_one_was_given_up_is_exact():
+    # HashLife runs ahead on its larger share of the time, and loses once the goal is near.
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 22_000})
+    chooser = machine.start()
+    while machine.made[-1].generation < chooser.lead.universe.generation + 5000:
+        chooser.advance(Request(10**30, lambda: False))
+    for _ in range(9):
+        run(chooser, goal := chooser.lead.universe.generation + 1)
+        assert chooser.lead.universe.generation == goal
+    assert chooser.nbytes == HELD
+
+
+def test_a_rival_that_is_first_at_the_goal_wins_however_slowly_it_ended():
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 10**7})
+    chooser = machine.start()
+    while machine.made[-1].engine != "hashlife":
+        chooser.advance(Request(10**6, lambda: False))
+    rival = machine.made[-1]
+    rival.generation = 10**6 - 20
+    machine.rates["hashlife"] = 200
+    chooser._rival = Runner(rival, chooser.clock)
+    run(chooser, 10**6)
+    assert chooser.lead.universe is rival and chooser.seconds < 5
+
+
+def test_tiles_take_up_the_cells_of_a_loser_that_got_further():
+    rates = {"numpy": 1000, "numba": 20_000, "hashlife": lambda age: 22_000 if age < 1 else 200}
+    machine = Machine(rates)
+    assert run(machine.start(), seconds=5) == ["numpy", "numba"]
+    _, loser, successor, *_ = machine.made
+    assert successor.generation - 20_000 * successor.age == pytest.approx(loser.generation)
+
+
+def test_a_count_beyond_reach_is_refused_after_a_moment_and_waits_for_no_loading():
+    machine = Machine({"numpy": 1000}, loads={"numba": Future()})
+    chooser = machine.start()
+    for attempts in (1, 2):
+        with pytest.raises(ls.LimitError, match=r"come to rest can take 2\^2047 .*; ask for fewer"):
+            run(chooser, goal=2**3000)
+        assert machine.now == pytest.approx(0.5 * attempts, abs=0.03)
+
+
+def test_the_allowance_reaches_the_factory_the_lead_and_the_rival():
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 2000})
+    run_until_a_race(chooser := machine.start())
+    chooser.allow(Budget(5000))
+    lead, rival = machine.made
+    assert chooser.factory.budget == lead.budget == Budget(5000)
+    assert (rival.budget, chooser.nbytes) == (Budget(5000 - HELD), 2 * HELD)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda chooser: chooser.trim(),
+        lambda chooser: chooser.allow(Budget(HELD)),
+        lambda chooser: chooser.toggle(Blocks.empty()),
+    ],
+)
+def test_trimming_a_tight_allowance_or_an_edit_drops_the_rival(change):
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 2000})
+    run_until_a_race(chooser := machine.start())
+    change(chooser)
+    assert chooser.nbytes == HELD and chooser.lead.universe is machine.made[0]
+
+
+def test_real_cells_come_through_every_move_on_the_plane():
+    cells = reference.random_cells(1, 0, 0, 16, 16)
+    automaton = automaton_of(reference.world_of(cells))
+    ticks = itertools.count()
+    # Every slice seems to take as long, so HashLife wins once its jumps have grown.
+    chooser = auto.start(
+        automaton.factory, "auto", automaton.snapshot().cells, 0, lambda: next(ticks) * SLICE
+    )
+    engines = {chooser.lead.universe.engine}
+    while chooser.lead.universe.generation < 150:
+        chooser.advance(Request(150, lambda: False, most=1))
+        engines.add(chooser.lead.universe.engine)
+    assert engines == {"numpy", "numba", "hashlife"}
+    bounds = chooser.lead.universe.bounds()
+    reached = reference.from_array(chooser.lead.universe.read(bounds), bounds.x, bounds.y)
+    assert reached == reference.step(cells, reference.LIFE, 150)

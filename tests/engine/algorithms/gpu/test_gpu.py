@@ -1,0 +1,232 @@
+"""The WGSL back end beyond the contract. It runs on whatever adapter there is."""
+
+import random
+import threading
+
+import numpy as np
+import pytest
+import wgpu
+from helpers.strategies import FAMILIES
+from PIL import Image
+
+import lifescope as ls
+from lifescope import Rect
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.gpu import cards, child
+from lifescope.engine.algorithms.gpu.child import card as card_module
+from lifescope.engine.algorithms.gpu.child import kernel, self_check
+from lifescope.engine.algorithms.gpu.child.server import Server
+from lifescope.engine.rules import parse_rule, parse_with_grid
+from lifescope.engine.world import automaton_of
+from lifescope.viewer.document.live_world import Wanted
+
+
+@pytest.fixture
+def card():
+    return child.open_card()
+
+
+@pytest.fixture
+def in_this_process(card, monkeypatch):
+    """Boards are made here and not in the child, so that a test can look inside them."""
+
+    def make_board(cells, rule, topology, generation, budget):
+        return child.GpuBoard(card, cells.blocks(budget), rule, topology, generation)
+
+    monkeypatch.setattr(cards, "make_board", make_board)
+
+
+def pair(width, height, **options):
+    return [ls.soup(width, height, seed=1, engine=name, **options) for name in ("gpu", "numba")]
+
+
+def assert_same(ours, theirs):
+    assert np.array_equal(ours.to_array(), theirs.to_array())
+    assert (ours.population, ours.bounds) == (theirs.population, theirs.bounds)
+    for shift in (0, 1, 4, 6, 11):
+        view = Rect(-400, -77, 1500, 700)
+        assert np.array_equal(
+            automaton_of(ours).raster(view, shift).texels,
+            automaton_of(theirs).raster(view, shift).texels,
+        )
+
+
+@pytest.mark.parametrize("edges", ["dead", "wrap"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_across_several_tiles(family, edges):
+    rule = FAMILIES[family](random.Random(family))
+    ours, theirs = pair(1999, 251, rule=rule, edges=edges)
+    for generations in (1, 21):
+        assert_same(ours.step(generations), theirs.step(generations))
+
+
+@pytest.mark.parametrize("edges", ["dead", "wrap"])
+@pytest.mark.parametrize(
+    ("rule", "rows"), [("B3/S23", 1), ("B3/S23", 5), ("B3/S23", 130), ("/2/3", 40)]
+)
+@pytest.mark.usefixtures("in_this_process")
+def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, edges, rule, rows):
+    limit = rows * 128 * parse_rule(rule).planes
+    monkeypatch.setitem(card.limits, "max-storage-buffer-binding-size", limit)
+    height = min(301, 20 * rows + 1)
+    ours, theirs = pair(1001, height, rule=rule, edges=edges)
+    bands = automaton_of(ours)._universe._bands.all
+    assert len(bands) >= height / rows and max(band.buffers[0].size for band in bands) <= limit
+    assert_same(ours.step(19), theirs.step(19))
+    assert np.array_equal(ours.copy().to_array(), theirs.to_array())
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_a_population_beyond_32_bits_is_carried(card, monkeypatch):
+    # Starting the sum just short of 2^32 stands in for a board of that many cells.
+    world = ls.soup(200, density=1, engine="gpu")
+    readback = automaton_of(world)._universe._readback
+    card.write(readback._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
+    monkeypatch.setattr(card, "clear", lambda buffer: None)
+    assert world.population == 2**32 - 7 + 200 * 200
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeypatch):
+    ours, theirs = pair(4000, 3000)
+    monkeypatch.setattr(child.pacer, "_BATCH_SECONDS", 1e-9)
+    asked = iter(range(1000))
+    automaton_of(ours).step_towards(Request(8, lambda: next(asked) > 3))
+    assert ours.generation == 0 and ours.population == theirs.population
+    assert np.array_equal(ours.step(9).to_array(), theirs.step(9).to_array())
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_many_dispatches_share_a_submission(monkeypatch):
+    world, sizes, encode = ls.soup(64, engine="gpu"), [], card_module.Queue.encode
+    monkeypatch.setattr(child.pacer, "_BATCH_SECONDS", 1e9)
+    monkeypatch.setattr(
+        card_module.Queue,
+        "encode",
+        lambda self, work: sizes.append(len(work)) or encode(self, work),
+    )
+    world.step(8000)
+    assert sum(sizes) == 1000 and max(sizes) == card_module.MAX_DISPATCHES
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_the_next_batch_is_encoded_while_one_runs(card, monkeypatch):
+    world, events = ls.soup(64, seed=1, engine="gpu"), []
+    encode, wait, encoded = card_module.Queue.encode, card.wait, threading.Semaphore(0)
+
+    def noting_encode(queue, work):
+        batch = encode(queue, work)
+        events.append("encoded")
+        if len(events) > 1:
+            encoded.release()
+        return batch
+
+    def slow_wait():
+        """The first two batches last until another has been encoded."""
+        if events.count("done") < 2:
+            encoded.acquire(timeout=5)
+        wait()
+        events.append("done")
+
+    monkeypatch.setattr(card_module.Queue, "encode", noting_encode)
+    monkeypatch.setattr(card, "wait", slow_wait)
+    monkeypatch.setattr(child.stepper, "MAX_DISPATCHES", 1)
+    world.step(24)
+    assert events == ["encoded", "encoded", "done", "encoded", "done", "done"]
+    assert np.array_equal(world.to_array(), ls.soup(64, seed=1).step(24).to_array())
+
+
+@pytest.mark.parametrize("pixels", [(900, 700), (333, 200), (40, 30)])
+@pytest.mark.parametrize("rule", ["B3/S23", "345/2/4"])
+def test_its_picture_is_the_cpus(tmp_path, rule, pixels):
+    pictures = []
+    for world in pair(413, 300, rule=rule):
+        ls.render(world.step(11), tmp_path / "a.png", pixels=pixels)
+        with Image.open(tmp_path / "a.png") as image:
+            pictures.append(np.asarray(image))
+    assert np.array_equal(*pictures) and pictures[0].std() > 1
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_a_frame_reads_back_no_more_than_the_raster(card, monkeypatch, tmp_path):
+    world, read = ls.soup(4096, seed=1, engine="gpu"), []
+    create = type(card.device)._create_buffer
+
+    def watched(device, label, size, usage, mapped):
+        # Nothing leaves a device but through a buffer that can be mapped for reading.
+        if device is card.device and usage & wgpu.BufferUsage.MAP_READ:
+            read.append(size)
+        return create(device, label, size, usage, mapped)
+
+    monkeypatch.setattr(type(card.device), "_create_buffer", watched)
+    ls.render(world.step(3), tmp_path / "a.png", pixels=(256, 256))
+    population_and_bounds = 24
+    assert read == [population_and_bounds + 256 * 256]
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_a_report_waits_for_the_card_once(card, drive, monkeypatch):
+    driver, waits, wait = drive(ls.soup(300, seed=1, engine="gpu")), [], wgpu.GPUPromise.sync_wait
+
+    def report_of_a_step(live):
+        live.world.step(5)
+        with monkeypatch.context() as watching:
+            watching.setattr(wgpu.GPUPromise, "sync_wait", lambda self: waits.append(wait(self)))
+            return live.report(Wanted(live.automaton.extent, 1))
+
+    reports = []
+    driver.workspace.active.worker.submit(report_of_a_step, reports.append)
+    driver.wait(0)
+    assert len(waits) == 1
+    assert reports[0].population == ls.soup(300, seed=1).step(5).population
+    assert reports[0].raster.texels.shape == (150, 150)
+
+
+def test_the_engine_has_a_device_of_its_own(card):
+    assert card.device is not wgpu.get_default_device()
+
+
+def test_the_loads_of_an_inner_strip_are_written_out_before_any_is_used():
+    source = kernel.step_source(parse_rule("/2/3").circuit, kernel.TileShape(rows=3), True)
+    loads = "".join(f"own[{row}] = load_inner(top + {row}, column); " for row in range(3))
+    words = "".join(
+        f"word[{plane}] = band[(y * PLANES + {plane}) * job.stride + column]; " for plane in (0, 1)
+    )
+    assert loads in " ".join(source.split()) and words in " ".join(source.split())
+
+
+def test_a_tile_beyond_the_workgroup_memory_is_refused(card):
+    with pytest.raises(ls.GpuError, match="workgroup memory"):
+        kernel.step_kernel(card, parse_rule("B3/S23").circuit, kernel.TileShape(rows=4096), True)
+
+
+def test_only_a_hardware_adapter_is_offered_to_auto(card):
+    assert automaton_of(ls.soup(64)).factory.find_card().result() == card.is_hardware
+
+
+@pytest.mark.parametrize("text", ["B3/S23:T64,64", "B2/S34H@odd:T64,64", "B013/S2:D64,64"])
+def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(card, monkeypatch, text):
+    rule, topology = parse_with_grid(text)
+    functions, highlife = kernel.rule_functions, parse_rule("B36/S23").circuit
+
+    def miscompiled(circuit):
+        return functions(highlife if circuit is rule.circuit_on(topology) else circuit)
+
+    monkeypatch.setattr(kernel, "rule_functions", miscompiled)
+    monkeypatch.setattr(child.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
+    monkeypatch.setattr(self_check, "_check_small_board", self_check._check_small_board.__wrapped__)
+    with pytest.raises(ls.GpuError, match="wrong cells in a self-check"):
+        Server(lambda: False).make(0, rule, topology)
+
+
+@pytest.mark.parametrize(
+    ("rule", "edges"),
+    [("R40,C3,M1,S2000..3400,B3100..3290,NM", "wrap"), ("R1,C0,S0-3,9,B2,5-7,NW19732B3A1", "dead")],
+)
+@pytest.mark.usefixtures("in_this_process")
+def test_larger_than_life_in_bands_with_a_mask(card, monkeypatch, rule, edges):
+    monkeypatch.setitem(card.limits, "max-storage-buffer-binding-size", 100 * 64)
+    ours, theirs = pair(201, 230, rule=rule, edges=edges, mask=np.tri(230, 201, -190, dtype=bool))
+    assert len(automaton_of(ours)._universe._bands.all) > 1
+    assert ours.step(3) == theirs.step(3)
+    assert (ours.population, ours.bounds) == (theirs.population, theirs.bounds) != (0, None)

@@ -1,0 +1,184 @@
+"""A real JupyterLab on loopback, in Chromium, as a user drives it."""
+
+import ast
+import io
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from helpers import desktop
+from helpers.desktop import eventually
+
+BROWSER = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+SERVER = [
+    "--no-browser",
+    "--allow-root",
+    "--ip=127.0.0.1",
+    "--IdentityProvider.token=test",
+    "--expose-app-in-browser",
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+FOLDERS = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+PANEL = "jupyterapp.shell.currentWidget"
+KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def opened(notebook):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    environment = os.environ | {name: str(notebook.parent / name) for name in FOLDERS}
+    environment.pop("DISPLAY", None)
+    settings = notebook.parent / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab"
+    (settings / "apputils-extension").mkdir(parents=True)
+    # Or a question about news covers a corner of the page.
+    (settings / "apputils-extension/notification.jupyterlab-settings").write_text(
+        '{"fetchNews": "false"}'
+    )
+    command = [sys.executable, "-m", "jupyterlab", f"--port={port}", *SERVER]
+    options = {"cwd": notebook.parent, "env": environment, "stderr": subprocess.DEVNULL}
+    with desktop.running(command, **options) as server, sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium") or "chromium", args=BROWSER
+            )
+            page = browser.new_page(viewport={"width": 1200, "height": 1000})
+            page.set_default_timeout(40_000)
+            page.on("dialog", lambda dialog: dialog.accept())
+            eventually(lambda: listening(port))
+            page.goto(f"http://127.0.0.1:{port}/lab/tree/{notebook.name}?token=test")
+            lab = Lab(page)
+            lab.wait_for_kernel()
+            yield lab
+        finally:
+            server.terminate()
+            server.wait(30)
+
+
+class Lab:
+    def __init__(self, page):
+        self.page = page
+        self.notebook = page.locator(".jp-NotebookPanel").last
+
+    def wait_for_kernel(self):
+        self.page.wait_for_function(
+            f"['idle', 'busy'].includes({KERNEL}?.status)", timeout=90_000, polling=100
+        )
+
+    def command(self, name, cell=None):
+        """Without waiting for its end."""
+        if cell is not None:
+            self.page.evaluate(f"{PANEL}.content.activeCellIndex = {cell}")
+        self.page.evaluate("name => void jupyterapp.commands.execute(name)", name)
+
+    def cell(self, index):
+        return self.notebook.locator(f".jp-Cell[data-windowed-list-index='{index}']")
+
+    def scroll_to(self, index):
+        self.page.evaluate(f"void {PANEL}.content.scrollToItem({index}, 'start')")
+
+    def start(self, index, code):
+        cell = f"{PANEL}.content.widgets[{index}].model"
+        self.page.evaluate(f"code => {cell}.sharedModel.setSource(code)", code)
+        self.page.evaluate(f"{cell}.executionCount = null")
+        self.command("notebook:run-cell", index)
+
+    def wait_for(self, index):
+        """Until the cell has run."""
+        count = f"{PANEL}.content.widgets[{index}].model.executionCount"
+        self.page.wait_for_function(count, timeout=90_000, polling=50)
+
+    def run(self, index, code):
+        self.start(index, code)
+        self.wait_for(index)
+
+    def ask(self, expression):
+        """Its value in the kernel. No cell runs, so the viewers go on."""
+        answer = self.page.evaluate(
+            f"""async value => {{
+                const request = {{code: '', silent: true, user_expressions: {{value}}}}
+                const late = new Promise((_, fail) => setTimeout(fail, 40000, 'the kernel hangs'))
+                const reply = await Promise.race([{KERNEL}.requestExecute(request).done, late])
+                return reply.content.user_expressions.value
+            }}""",
+            expression,
+        )
+        assert answer["status"] == "ok", answer
+        return ast.literal_eval(answer["data"]["text/plain"])
+
+    def save(self):
+        self.page.evaluate(f"{PANEL}.context.save()")
+
+    def open(self, name):
+        self.page.evaluate(
+            "path => void jupyterapp.commands.execute('docmanager:open', {path})", name
+        )
+        self.page.wait_for_function(f"name => {PANEL}.context?.path == name", arg=name)
+        self.wait_for_kernel()
+
+    def reload(self):
+        self.page.reload()
+        self.wait_for_kernel()
+
+
+class Viewer:
+    """The one in a cell."""
+
+    def __init__(self, lab, index):
+        self.page, self.cell = lab.page, lab.cell(index)
+        self.image = self.cell.locator(".lifescope-viewer img")
+        lab.scroll_to(index)
+        eventually(lambda: self.image.evaluate("it => it.naturalWidth == it.width && it.width > 0"))
+
+    @property
+    def title(self):
+        return self.cell.locator(".renderview-title").inner_text()
+
+    @property
+    def printed(self):
+        return self.cell.locator(".lifescope-printed").inner_text()
+
+    @property
+    def generation(self):
+        return int(re.search(r"generation (\d+)", self.title)[1])
+
+    def picture(self):
+        return np.asarray(Image.open(io.BytesIO(self.image.screenshot())).convert("L"), int)
+
+    def wait_to_advance(self):
+        """Further than frames that were on their way could take it."""
+        for _ in range(4):
+            before = self.generation
+            eventually(lambda before=before: self.generation > before)
+
+    def focus(self):
+        """With the middle button, which changes no cell."""
+        self.image.click(button="middle")
+        self.page.wait_for_timeout(300)  # It takes the focus twice, the last time after 250 ms.
+        self.cell.locator(".has-focus").wait_for()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)

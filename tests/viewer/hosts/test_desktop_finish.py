@@ -1,0 +1,79 @@
+"""The icon, full screen and the system's fonts."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from helpers import desktop
+from helpers.desktop import eventually
+from imgui_bundle import imgui
+
+from lifescope.viewer.ui.panels import fonts, style, system_fonts
+from lifescope.viewer.workspace.settings import Settings
+
+CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
+
+
+@pytest.fixture
+def show():
+    """Draws text as the panels do, and gives the characters that are still without a font."""
+    context = imgui.create_context()
+    imgui.set_current_context(context)
+    io = imgui.get_io()
+    io.set_ini_filename("")
+    io.backend_flags |= imgui.BackendFlags_.renderer_has_textures
+    io.display_size = 400, 300
+    style.set_up()
+    extra = fonts.Fonts(lambda: None)
+
+    def frame(text):
+        extra.add_found()
+        imgui.new_frame()
+        imgui.set_next_window_size((400, 300))
+        imgui.begin("text")
+        imgui.text_unformatted(text)
+        imgui.end()
+        extra.seek_missing()
+        baked = imgui.get_font_baked()
+        lacking = [one for one in text if baked.find_glyph_no_fallback(ord(one)) is None]
+        imgui.render()
+        return "".join(lacking), extra.is_seeking
+
+    yield frame
+    imgui.destroy_context(context)
+
+
+def test_fonts_are_sought_only_once_a_character_needs_one(show):
+    assert show("Glider, é, Жизнь") == ("", False)
+    assert show("生命ゲーム 라이프") == ("生命ゲーム라이프", True)
+    eventually(lambda: show("生命ゲーム 라이프") == ("", False))
+
+
+def test_a_character_that_no_font_has_is_sought_once(show, monkeypatch):
+    searches = []
+    monkeypatch.setattr(fonts, "font_folders", lambda: searches.append(1) or ())
+    eventually(lambda: show("生") == ("生", False))
+    assert show("生") == ("生", False)
+    assert len(searches) == 1
+
+
+def test_damaged_fonts_are_passed_over(tmp_path):
+    (tmp_path / "cut short.ttc").write_bytes(CHINESE_FONT.read_bytes()[:5000])
+    (tmp_path / "empty.otf").touch()
+    (tmp_path / "gone.ttf").symlink_to("nowhere")
+    (tmp_path / "whole.ttc").symlink_to(CHINESE_FONT)
+    (font,) = system_fonts.covering(set(map(ord, "生ゲ라\U00013000")), [str(tmp_path)])
+    assert (Path(font.path).name, font.index) == ("whole.ttc", 0)
+
+
+def test_the_window_has_an_icon_and_full_screen_leaves_its_size_alone(screen):
+    with desktop.viewer(screen) as viewer:
+        asking = ["xprop", "-id", viewer.window, "-f", "_NET_WM_ICON", "32c", "_NET_WM_ICON"]
+        assert "= 16, 16," in subprocess.check_output(asking, env=screen, text=True)
+        viewer.xdotool("windowsize", "--sync", viewer.window, 700, 450)
+        for size in (1600, 1000), (700, 450), (1600, 1000):
+            viewer.press("F11")
+            eventually(lambda size=size: viewer.size == size)
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
+    assert (Settings.load().width, Settings.load().height) == (700, 450)

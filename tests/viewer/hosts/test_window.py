@@ -1,0 +1,298 @@
+"""The real window under Xvfb, driven by xdotool."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from helpers import desktop
+from helpers.desktop import eventually
+from PIL import Image
+
+import lifescope as ls
+from lifescope.engine.formats import library
+
+
+def settled(look):
+    """What `look` gives once it has stopped changing."""
+
+    def twice():
+        first = look()
+        time.sleep(0.7)
+        return [first] if look() == first else None
+
+    return eventually(twice)[0]
+
+
+def test_the_bare_launch_runs_pauses_steps_and_resets(screen):
+    with desktop.viewer(screen) as viewer:
+        assert viewer.picture().shape == (720, 1280)
+        eventually(lambda: viewer.generation >= 2)
+        viewer.press("Return")
+        paused_at = settled(lambda: viewer.generation)
+        viewer.press("space", "space", "Tab")
+        eventually(lambda: viewer.generation == paused_at + 3)
+        viewer.press("r")
+        eventually(lambda: viewer.title == "pulsar · generation 0 · lifescope")
+        assert settled(lambda: viewer.generation) == 0
+
+        viewer.press("KP_Enter", *["plus"] * 8)
+        eventually(lambda: viewer.generation > 500)
+        viewer.press("ctrl+r")
+        eventually(lambda: viewer.generation == 0)
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
+
+
+def test_cells_follow_a_drag_and_the_wheel_zooms_about_the_pointer(screen, tmp_path):
+    (far := tmp_path / "far $fps.rle").write_text(
+        f"#CXRLE Pos={2**40},{-(2**40)}\nx = 2, y = 2\n2o$2o!"
+    )
+    with desktop.viewer(screen, far, "--paused") as viewer:
+        assert viewer.title == "far $fps.rle · generation 0 · lifescope"
+        viewer.press("l", "8")
+        eventually(lambda: viewer.ink() == (632, 369, 648, 385))
+        viewer.point(300, 200)
+        viewer.xdotool("mousedown", 1)
+        viewer.point(250, 230)
+        viewer.point(177, 245)
+        viewer.xdotool("mouseup", 1)
+        eventually(lambda: viewer.ink() == (509, 414, 525, 430))
+
+        viewer.point(499, 424)
+        viewer.xdotool("click", "--repeat", 4, "--delay", 20, 4)
+        eventually(lambda: viewer.ink() == (539, 384, 603, 448))
+        viewer.xdotool("click", "--repeat", 4, "--delay", 20, 5)
+        eventually(lambda: viewer.ink() == (509, 414, 525, 430))
+        viewer.press("Left")
+        assert settled(lambda: viewer.ink())[0] > 509
+
+
+def test_help_themes_resizing_and_a_new_soup(screen):
+    with desktop.viewer(screen, "--paused") as viewer:
+        plain = viewer.picture()
+        viewer.press("question")
+        eventually(lambda: np.mean(viewer.picture() != plain) > 0.3)
+        viewer.press("Escape", "c")
+        eventually(lambda: np.median(viewer.picture()) < 40)
+        viewer.press("c", "c", "c")
+        eventually(lambda: np.array_equal(viewer.picture()[64:], plain[64:]))
+
+        for width, height, cell in ((1500, 900, 44), (800, 600, 26)):
+            viewer.xdotool(
+                "windowmove", viewer.window, 0, 0, "windowsize", viewer.window, width, height
+            )
+            left, top, right, bottom = settled(viewer.ink)
+            # A grid line takes the first pixel of each cell.
+            assert right - left == bottom - top == 13 * cell - 1
+            assert abs(left + right - width) <= 2
+        viewer.press("n")
+        eventually(lambda: viewer.title.startswith("soup (seed "))
+        viewer.press("alt+F4")
+        viewer.assert_ends(0)
+
+
+def test_a_hidpi_screen_gets_crisp_cells_that_follow_the_pointer():
+    with desktop.screen("2700x1600", dpi=192) as screen, desktop.viewer(screen, "block") as viewer:
+        assert viewer.picture().shape == (1440, 2560)
+        viewer.press("4")
+        eventually(lambda: viewer.ink(2) == (1276, 750, 1284, 758))
+        assert set(np.unique(viewer.picture()[130:-140])) == {0, 255}
+        viewer.point(300, 200)
+        viewer.xdotool("mousedown", 1)
+        viewer.point(333, 251)
+        viewer.xdotool("mouseup", 1)
+        eventually(lambda: viewer.ink(2) == (1309, 801, 1317, 809))
+
+
+def test_a_small_screen_and_a_french_keyboard():
+    with desktop.screen("1024x600") as screen:
+        subprocess.run(["setxkbmap", "fr"], env=screen, check=True)
+        with desktop.viewer(screen) as viewer:
+            height, width = viewer.picture().shape
+            assert 800 < width <= 1024 and 450 < height <= 600
+            viewer.press("ctrl+q")
+            viewer.assert_ends(0)
+
+
+@pytest.mark.parametrize("how", ["close", "ctrl-c"])
+def test_it_ends_at_once_in_the_middle_of_a_step(screen, how):
+    with desktop.viewer(screen, "--soup", 0.5, "--size", 16384, "--speed", "inf") as viewer:
+        eventually(lambda: viewer.generation > 2)
+        if how == "close":
+            viewer.press("alt+F4")
+        else:
+            viewer.process.send_signal(signal.SIGINT)
+        viewer.assert_ends(0 if how == "close" else 130)
+
+
+def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
+    glider = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n"
+    with desktop.viewer(screen) as viewer:
+        viewer.press("ctrl+n")
+        eventually(lambda: viewer.title == "untitled · generation 0 · lifescope")
+        for x, y in ((1, 0), (2, 1), (0, 2), (1, 2), (2, 2)):
+            viewer.click(640 + 20 * x, 377 + 20 * y)
+        assert viewer.copied() == glider
+
+        viewer.press("Return")
+        eventually(lambda: viewer.generation > 8)
+        viewer.press("Return")
+        reached = settled(lambda: viewer.generation)
+        viewer.press("b")
+        eventually(lambda: viewer.generation == reached - 1)
+        viewer.press("ctrl+z", "ctrl+z")
+        eventually(lambda: viewer.generation == 0)
+        assert viewer.copied() == glider
+
+        viewer.clipboard = library.contents("gosper-glider-gun").decode()
+        viewer.point(600, 180)
+        plain = settled(lambda: viewer.picture()[64:].sum())
+        viewer.press("ctrl+v")
+        eventually(lambda: viewer.picture()[64:].sum() < plain - 500_000)
+        viewer.click(600, 180)
+        viewer.press("ctrl+s")
+        viewer.enter(f"{tmp_path}/both")
+        eventually(lambda: viewer.title.startswith("both.rle"))
+        assert ls.load(tmp_path / "both.rle").population == 5 + 36
+
+        saved = viewer.copied()
+        viewer.press("ctrl+w", "ctrl+o")
+        viewer.enter(f"{tmp_path}/both.rle")
+        eventually(lambda: viewer.title.startswith("both.rle"))
+        assert viewer.copied() == saved
+
+        # Closing asks about a new edit, and Esc stays.
+        viewer.click(300, 500, button=3)
+        eventually(lambda: viewer.picture()[500, 300] < 8 or viewer.picture()[502, 302] < 8)
+        viewer.press("alt+F4")
+        eventually(lambda: viewer.picture()[502, 302] > 60 and viewer.picture()[498, 298] > 60)
+        viewer.press("Escape", "ctrl+q", "ctrl+d")
+        viewer.assert_ends(0)
+
+
+def test_typing_fires_no_shortcut_and_a_click_on_a_panel_never_draws(screen):
+    with desktop.viewer(screen, "block", "--paused") as viewer:
+        viewer.press("F2", "ctrl+u")
+        # With no pause between them, as a quick hand would.
+        viewer.enter("Day & Night")
+        for x, y in ((1100, 90), (700, 13), (900, 705), (265, 13), (285, 45)):
+            viewer.click(x, y)
+        assert viewer.copied() == "x = 2, y = 2, rule = B3678/S34678\n2o$2o!\n"
+        assert viewer.title == "block* · generation 0 · lifescope"
+
+        viewer.press("g")
+        viewer.enter("2^10")
+        eventually(lambda: viewer.generation == 1024)
+        viewer.click(440, 45)
+        eventually(lambda: viewer.generation < 50)
+
+
+def test_undo_under_a_german_layout():
+    with desktop.screen() as screen:
+        subprocess.run(["setxkbmap", "de"], env=screen, check=True)
+        with desktop.viewer(screen, "block", "--paused") as viewer:
+            before = viewer.copied()
+            viewer.click(300, 300, button=3)
+            assert viewer.copied() != before
+            viewer.press("ctrl+z")
+            assert viewer.copied() == before
+
+
+def test_the_size_and_theme_are_remembered_and_a_screenshot_is_saved(screen, tmp_path):
+    with desktop.viewer(screen, "--paused") as viewer:
+        viewer.xdotool("windowsize", "--sync", viewer.window, 900, 650)
+        viewer.press("c", "F12")
+        viewer.enter(f"{tmp_path}/shot")
+        eventually((tmp_path / "shot.png").exists)
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
+    with Image.open(tmp_path / "shot.png") as shot:
+        assert shot.size == (900, 650 - 64 - 50) and shot.convert("L").getextrema()[1] > 240
+    with desktop.viewer(screen) as viewer:
+        assert viewer.picture().shape == (650, 900) and np.median(viewer.picture()) < 40
+
+
+def test_a_dropped_file_opens(screen, tmp_path):
+    (path := tmp_path / "dropped.rle").write_text("3o!")
+    # GLFW's own callback is called as a file manager's drop would have it.
+    script = f"""
+import lifescope as ls
+from lifescope.viewer.hosts import launch
+app = launch.in_window(launch.Start([ls.load("glider")], paused=True))
+import ctypes, glfw
+window = app.host._window
+drop = glfw._glfw.glfwSetDropCallback(window, glfw._GLFWdropfun(print))
+app.host.loop.call_later(0.5, drop, window, 1, (ctypes.c_char_p * 1)({bytes(path)!r}))
+app.run()
+"""
+    with desktop.viewer(screen, command=[sys.executable, "-c", script]) as viewer:
+        eventually(lambda: viewer.title.startswith("dropped.rle"))
+
+
+def test_tabs_by_key_and_by_click(screen):
+    with desktop.viewer(screen, "glider", "block", "acorn", "--paused") as viewer:
+        for keys, name in [
+            (["ctrl+Tab"], "block"),
+            (["Next", "space"], "acorn · generation 1"),
+            (["ctrl+w"], "block"),
+            (["shift+w"], "acorn · generation 1"),
+            (["Caps_Lock", "25", "Caps_Lock", "ctrl+shift+Tab"], "glider"),  # 25 is the W key.
+            (["ctrl+shift+t", "ctrl+d"], "acorn copy · generation 1"),
+        ]:
+            viewer.press(*keys)
+            eventually(lambda name=name: viewer.title.startswith(name))
+        viewer.click(30, 82)
+        viewer.click(300, 300, button=3)
+        eventually(lambda: viewer.title == "glider* · generation 0 · lifescope")
+        viewer.click(95, 82, button=2)
+        viewer.press("Next")
+        eventually(lambda: viewer.title.startswith("acorn · "))
+        viewer.press("ctrl+q", "ctrl+d")
+        viewer.assert_ends(0)
+
+
+def test_a_word_typed_in_the_wrong_place_discards_nothing(screen):
+    with desktop.viewer(screen, "block", "--paused") as viewer:
+        viewer.click(300, 300, button=3)
+        viewer.press("ctrl+l", *"weekender", "Escape", "space")
+        eventually(lambda: viewer.title == "block* · generation 1 · lifescope")
+        viewer.press(*"wd", "Escape", "space")
+        eventually(lambda: viewer.title == "block* · generation 2 · lifescope")
+
+
+def test_edit_run_quit_and_enter_leave_the_design_in_the_file(screen, tmp_path):
+    (path := tmp_path / "design.rle").write_text("b2o$2o$bo!")
+    with desktop.viewer(screen, path, "--paused") as viewer:
+        viewer.click(300, 300, button=3)
+        viewer.press("Return")
+        eventually(lambda: viewer.generation > 5)
+        viewer.press("ctrl+q", "Return")
+        viewer.assert_ends(0)
+    assert (ls.load(path).generation, ls.load(path).population) == (0, 6)
+
+
+SIDE_BY_SIDE = """
+import lifescope as ls
+worlds = [ls.load("block", size=12), ls.load("block", size=12)]
+ls.show(worlds, paused=True, side_by_side=True)
+print([(world.generation, world.population) for world in worlds])
+"""
+
+
+def test_side_by_side_a_click_draws_in_its_own_pane_and_a_key_steps_all(screen):
+    with desktop.viewer(screen, command=[sys.executable, "-c", SIDE_BY_SIDE]) as viewer:
+        viewer.press("space", "space")
+        eventually(lambda: viewer.generation == 2)
+
+        def halves():
+            return [np.count_nonzero(half < 8) for half in np.hsplit(viewer.picture()[130:680], 2)]
+
+        block = eventually(lambda: halves()[0] == halves()[1] and halves()[0])
+        viewer.click(800, 250, button=3)
+        eventually(lambda: halves() == [block, block * 5 // 4])
+        viewer.press("ctrl+q", "ctrl+d")
+        viewer.assert_ends(0)
+        assert viewer.process.stdout.read() == "[(2, 4), (2, 5)]\n"
