@@ -10,6 +10,7 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from lifescope import engine as package
 from lifescope.engine import formats, series
 from lifescope.engine.analysis import take_census
 from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
@@ -232,9 +233,7 @@ class World:
         return f"<World {self._automaton.name!r}, {self.rule}, {state}, on {self.engine}>"
 
     def _repr_png_(self) -> bytes | None:
-        from lifescope.viewer.export import pictures
-
-        return pictures.as_png(self)
+        return package.draw_world(self)
 
 
 def automaton_of(world: World) -> Automaton:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (loads faster)
     __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
+from lifescope import engine
+
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
 _ON_FIRST_USE = {
     **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
@@ -178,3 +180,12 @@ def render(
         return pictures.render_model(subject, target, wanted)
     pictures.check_world(subject, target, wanted)
     return pictures.render(subject, target, wanted)
+
+
+def _draw_world(world: "World") -> bytes | None:
+    from lifescope.viewer.export import pictures
+
+    return pictures.as_png(world)
+
+
+engine.draw_world = _draw_world
