@@ -67,7 +67,7 @@ def _classes_by_old_name() -> dict[str, type]:
     from lifescope.engine.system.errors import LifescopeError
     from lifescope.engine.system.memory import Budget
 
-    errors = [LifescopeError, *LifescopeError.__subclasses__()]
+    errors: list[type] = [LifescopeError, *LifescopeError.__subclasses__()]
     return {
         **{f"errors.{error.__name__}": error for error in errors},
         "cells.blocks.Blocks": Blocks,
@@ -120,4 +120,4 @@ class OldModuleFinder:
 
 def install() -> None:
     """Add the finder after Python's own, so that it is asked only for modules that are gone."""
-    sys.meta_path.append(OldModuleFinder())  # type: ignore[arg-type]
+    sys.meta_path.append(OldModuleFinder())

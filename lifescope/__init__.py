@@ -14,6 +14,7 @@ if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 
     __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
 from lifescope import engine
+from lifescope.engine import old_pickles
 
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
 _ON_FIRST_USE = {
@@ -189,3 +190,4 @@ def _draw_world(world: "World") -> bytes | None:
 
 
 engine.draw_world = _draw_world
+old_pickles.install()

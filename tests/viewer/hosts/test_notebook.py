@@ -5,9 +5,9 @@ import shutil
 import time
 from pathlib import Path
 
-import lab as jupyter
 import numpy as np
 import pytest
+from helpers import lab as jupyter
 from helpers.desktop import eventually
 from helpers.lab import Viewer
 from helpers.paths import ROOT
