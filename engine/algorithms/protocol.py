@@ -1,97 +1,123 @@
-"""All that an `Automaton` and its chooser ask of anything that holds and steps cells.
+"""`Universe`, the base class of everything that holds and steps cells.
 
-Cells go in and come out as states. For a B0 rule they are those of the picture, which
-`rules/binary.py` explains. `tests/test_protocol.py` holds every universe to what is said here.
+Cells go in and come out as state numbers. For a B0 rule they are the stored cells, which are the
+true cells inverted whenever empty space is alive (see `lifescope.engine.rules`).
+tests/engine/algorithms/test_protocol.py checks every universe against the promises made here.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
+from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.system.memory import Budget
 
 Stop = Callable[[], bool]
-"""Asked every few milliseconds, perhaps from several threads, whether to break off."""
+"""A callback that returns whether to break off. It is called every few milliseconds, perhaps from
+several threads."""
 
 Populations = Integers | list[int]
+"""The population after each of several consecutive generations."""
 
 
-class Universe(Protocol):
+class Universe(ABC):
+    """The cells of one world at one generation, and an algorithm that steps them.
+
+    A new algorithm sets `generation` and `engine`, and implements the abstract methods. The other
+    methods have defaults, which it overrides only if it has more to do or knows a faster way.
+    """
+
     generation: int
     engine: str
-    """The back end that steps it now: numpy, numba, gpu or hashlife."""
-    jumps: bool
-    """Whether it leaps over generations, so that its time is not in proportion to their number."""
+    """The back end that steps the cells at present: "numpy", "numba", "gpu" or "hashlife"."""
+    jumps = False
+    """Whether the algorithm leaps over generations, so that time is not in proportion to them."""
 
     # Stepping.
 
+    @abstractmethod
     def step(self, generations: int, stop: Stop) -> None:
-        """Does a short slice of the work; `generation` tells how far it got, which may be nowhere.
+        """Advance by at most `generations`, returning after one short slice of work.
 
-        However it ends, by `stop` or by an error, the cells are those of that generation.
+        `generation` tells how far the slice got, which may be nowhere. Even if `stop` or an error
+        ends the slice, the cells are those of that generation.
         """
 
     def skip(self, generations: int) -> None:
-        """Adds an even number to the generation, for cells that are known to repeat after it."""
+        """Add an even number to `generation`, for cells that are known to repeat after it."""
+        self.generation += generations
 
-    def use_numba(self) -> None:
-        """Leaves numpy for numba, which has been loaded. On any other engine it does nothing."""
+    def use_numba(self) -> None:  # noqa: B027
+        """Switch from numpy to numba, which is already loaded. Other engines ignore the call."""
 
     # Memory.
 
     @property
+    @abstractmethod
     def nbytes(self) -> int:
-        """What it holds of the budget. Asking is cheap."""
+        """The number of bytes that count against the budget. It must be cheap to read."""
 
-    def allow(self, budget: Budget) -> None:
-        """Sets how far it may grow from now on. What it holds stays, even if that is more."""
+    def allow(self, budget: Budget) -> None:  # noqa: B027
+        """Limit future growth to `budget`. Memory already held is kept, even if it is more."""
 
-    def trim(self) -> None:
-        """Frees whatever only makes stepping faster."""
+    def trim(self) -> None:  # noqa: B027
+        """Free any memory that only makes stepping faster."""
 
-    # Looking at the cells.
+    # Reading the cells.
 
-    def population(self) -> int: ...
+    @abstractmethod
+    def snapshot(self) -> Cells:
+        """Return all the cells, as a value that later steps and edits leave unchanged."""
 
-    def bounds(self) -> Rect | None: ...
+    @abstractmethod
+    def population(self) -> int:
+        """Return the number of cells whose state is not 0."""
 
+    def bounds(self) -> Rect | None:
+        """Return the smallest rectangle round the cells, or None if there are none."""
+        return self.snapshot().bounds
+
+    def extract(self, rect: Rect) -> Cells:
+        """Return the part of the snapshot that lies in `rect`."""
+        return algebra.cropped(self.snapshot(), rect)
+
+    @abstractmethod
     def read(self, rect: Rect) -> States:
         """Return a new array of the cells in `rect`, which is not empty and lies within the grid.
 
         Reading a few cells again and again must be quick, however many others there are.
         """
 
+    @abstractmethod
     def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
-        """The cells in `view`, with `2**shift` of them to a texel's side."""
+        """Return an image of the cells in `view`, with `2**shift` cells to a texel's side."""
 
-    def snapshot(self) -> Cells:
-        """All the cells, as a value that later steps and edits leave alone."""
+    # Changing the cells. After an error they are as they were.
 
-    def extract(self, rect: Rect) -> Cells:
-        """The part of the snapshot that lies in `rect`."""
-
-    # Changing them. On an error they stay as they were.
-
+    @abstractmethod
     def toggle(self, change: Cells) -> None:
-        """XORs the bits of the states with these, which lie within the grid."""
+        """XOR the cells' states with those of `change`, which lies within the grid."""
 
     def fill(self, rect: Rect, states: States) -> None:
-        """Gives an empty universe its first cells. Along a finite side, `rect` spans the grid."""
+        """Give an empty universe its first cells. Along a finite side, `rect` spans the grid."""
+        self.toggle(cells_from_states(states, rect.x, rect.y))
 
 
 @runtime_checkable
 class Counting(Protocol):
-    """A universe that counts its cells as it steps, which is far quicker than asking after each."""
+    """A universe that counts its cells as it steps, which is far quicker than asking each time."""
 
     def step_and_count(self, generations: int, stop: Stop) -> Populations:
-        """As `Universe.step`. Gives the population after each generation that it took."""
+        """Step as `Universe.step` does, and return the population after each generation taken."""
 
 
 def count_one(universe: Universe, stop: Stop) -> list[int]:
-    """As `step_and_count` for one generation, on any universe."""
+    """Step any universe by one generation, and return `[population]`, or `[]` if it was stopped."""
     before = universe.generation
     universe.step(1, stop)
     return [universe.population()] if universe.generation > before else []

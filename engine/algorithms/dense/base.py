@@ -1,10 +1,10 @@
 """What is the same for any finite grid, wherever its rows of bit planes are kept."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
@@ -12,13 +12,10 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.ribbon import cells_from_bands
 from lifescope.engine.rules import Rule
-from lifescope.engine.system.memory import Budget
 
 
-class BoardBase(ABC):
+class BoardBase(Universe):
     rect: Rect
-    generation: int
-    jumps = False
     _rule: Rule
     _steps_true_cells: bool
 
@@ -52,15 +49,6 @@ class BoardBase(ABC):
     def _swap_picture_and_true_cells(self) -> None:
         if self._steps_true_cells and self._rule.is_inverted(self.generation):
             self._invert()
-
-    def skip(self, generations: int) -> None:
-        self.generation += generations
-
-    def allow(self, budget: Budget) -> None:  # noqa: B027
-        """A board never grows."""
-
-    def trim(self) -> None:  # noqa: B027
-        """A board holds nothing that it could do without."""
 
     def _load(self, cells: Blocks) -> None:
         """Copies the cells into a grid that is empty."""

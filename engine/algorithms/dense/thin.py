@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from lifescope.engine.algorithms.dense.board import Board
 from lifescope.engine.algorithms.dense.sizes import MARGIN, board_bytes, stretch_words
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
@@ -24,14 +24,13 @@ from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.ribbon import Ribbon, cells_from_states
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules import Rule
-from lifescope.engine.system.memory import Budget
 
 # Word updates in a slice, unless one generation is more.
 _SLICE_WORDS = {"numpy": 1 << 20, "numba": 1 << 24}
 
 
-class ThinBoard:
-    jumps = False
+class ThinBoard(Universe):
+    nbytes = 0
 
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
@@ -106,20 +105,8 @@ class ThinBoard:
             words |= bits.window(lines, start - self._length, width)
         return words
 
-    def skip(self, generations: int) -> None:
-        self.generation += generations
-
-    def allow(self, budget: Budget) -> None:
-        """It never grows."""
-
-    def trim(self) -> None:
-        """It holds nothing that it could do without."""
-
     def population(self) -> int:
         return self._cells.population
-
-    def bounds(self) -> Rect | None:
-        return self._cells.bounds
 
     def read(self, rect: Rect) -> States:
         return self._cells.states(rect)

@@ -10,14 +10,13 @@ has cells of room.
 
 from lifescope.engine.algorithms.dense.board import Board
 from lifescope.engine.algorithms.dense.choice import make_board
-from lifescope.engine.algorithms.protocol import Populations, Stop, count_one
+from lifescope.engine.algorithms.protocol import Populations, Stop, Universe, count_one
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Palette, Raster
-from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import Advice
@@ -37,9 +36,7 @@ def rect_for(bounds: Rect | None, topology: Topology) -> Rect:
     return topology.span((bounds or Rect(0, 0, 1, 1)).grown(room, room))
 
 
-class Tube:
-    jumps = False
-
+class Tube(Universe):
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
     ) -> None:
@@ -98,9 +95,6 @@ class Tube:
     def allow(self, budget: Budget) -> None:
         self._budget = budget
 
-    def trim(self) -> None:
-        """Its board holds nothing that it could do without."""
-
     def population(self) -> int:
         return self._board.population()
 
@@ -122,6 +116,3 @@ class Tube:
 
     def toggle(self, change: Cells) -> None:
         self._lay_out(algebra.xor(self.snapshot(), change).blocks(self._budget))
-
-    def fill(self, rect: Rect, states: States) -> None:
-        self.toggle(cells_from_states(states, rect.x, rect.y))

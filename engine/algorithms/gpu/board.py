@@ -26,6 +26,7 @@ class RemoteBoard(BoardBase):
     """Cells cross over a few rows at a time, so no request is long and no message large."""
 
     engine = "gpu"
+    nbytes = 0
     _steps_true_cells = False  # The board in the child sees to that.
 
     def __init__(self, rule: Rule, topology: Topology, generation: int, stop: Stop) -> None:
@@ -37,7 +38,7 @@ class RemoteBoard(BoardBase):
         self._process = card_process()
         self._number = next(_numbers)
         weakref.finalize(self, self._process.tell, "drop", self._number)
-        self.nbytes: int = self._ask("make", rule, topology)
+        self.nbytes = self._ask("make", rule, topology)
 
     def load(self, cells: Blocks) -> None:
         """Its first cells."""
@@ -45,9 +46,6 @@ class RemoteBoard(BoardBase):
 
     def _ask(self, method: str, *arguments: object) -> Any:
         return self._process.ask(method, self._number, *arguments, stop=self.stop)
-
-    def use_numba(self) -> None:
-        """It stays on the card."""
 
     def _step_circuit(self, generations: int, stop: Stop) -> None:
         self.stop = stop

@@ -27,14 +27,12 @@ from lifescope.engine.grid.blocks import UNLIMITED, Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Palette, Raster
-from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.ranged import Ranged
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import GpuError, describe_count
 from lifescope.engine.system.interrupt import deferred_interrupt
-from lifescope.engine.system.memory import Budget
 
 Seen = TypeVar("Seen")
 
@@ -49,15 +47,14 @@ class _History:
 _histories: WeakKeyDictionary[Cells, _History] = WeakKeyDictionary()
 
 
-class GuardedBoard:
-    jumps = False
+class GuardedBoard(Universe):
+    nbytes = 0
 
     def __init__(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
         """New cells are refused if the card cannot take them. A snapshot of such a board never is,
         so that a world's past stays in reach."""
         self.generation = generation
         self.engine = "gpu"
-        self.nbytes = 0
         self._rule = rule
         self._topology = topology
         self._board: Universe | None = None
@@ -102,17 +99,6 @@ class GuardedBoard:
             self._look(lambda board: board.skip(generations))
         self.generation += generations
 
-    def use_numba(self) -> None:
-        """It is on the card, or has gone to numba by itself."""
-
-    # Memory.
-
-    def allow(self, budget: Budget) -> None:
-        """A board never grows."""
-
-    def trim(self) -> None:
-        """A board holds nothing that it could do without."""
-
     # Looking at the cells.
 
     def population(self) -> int:
@@ -149,9 +135,6 @@ class GuardedBoard:
             self._journal.add(self.generation, change)
         else:
             self._look(lambda board: board.toggle(change))
-
-    def fill(self, rect: Rect, states: States) -> None:
-        self.toggle(cells_from_states(states, rect.x, rect.y))
 
     # Keeping a board that is up to date.
 

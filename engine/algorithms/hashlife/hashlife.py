@@ -5,7 +5,7 @@ After that the memo holds the cells, and a tree is copied out of it when someone
 
 from typing import TYPE_CHECKING
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
@@ -21,7 +21,7 @@ BEYOND_REACH = 1 << (MAX_LEVEL - 1)
 """This many generations would need too deep a tree, unless the cells are at rest."""
 
 
-class HashLife:
+class HashLife(Universe):
     engine = "hashlife"
     jumps = True
 
@@ -39,9 +39,6 @@ class HashLife:
             self.stepper = Jumper(self.snapshot(), self._rule, self._budget)
         return self.stepper
 
-    def skip(self, generations: int) -> None:
-        self.generation += generations
-
     def allow(self, budget: Budget) -> None:
         self._budget = budget
         if self.stepper:
@@ -56,9 +53,6 @@ class HashLife:
         self._tree = self.snapshot()
         self.stepper = None
 
-    def use_numba(self) -> None:
-        """It has no other way to step."""
-
     def step(self, generations: int, stop: Stop) -> None:
         if done := self.prepare().step(self.generation, generations):
             self.generation += done
@@ -66,9 +60,6 @@ class HashLife:
 
     def population(self) -> int:
         return self.snapshot().population
-
-    def bounds(self) -> Rect | None:
-        return self.snapshot().bounds
 
     def read(self, rect: Rect) -> States:
         return bits.unpack(self.snapshot().dense(rect), rect.width)
@@ -80,9 +71,6 @@ class HashLife:
         if self._tree is None:
             self._tree = self.prepare().memo.tree()
         return self._tree
-
-    def extract(self, rect: Rect) -> Cells:
-        return algebra.cropped(self.snapshot(), rect)
 
     def toggle(self, change: Cells) -> None:
         self._tree = Quadtree.of(algebra.xor(self.snapshot(), change))

@@ -12,7 +12,7 @@ from lifescope.engine.algorithms.larger_than_life.layout import lay_out
 from lifescope.engine.algorithms.larger_than_life.numpy_stepper import NumpyRangedStepper
 from lifescope.engine.algorithms.larger_than_life.patch import Patch, box_around
 from lifescope.engine.algorithms.larger_than_life.recipe import recipe_for
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, raster
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, Blocks
@@ -41,9 +41,7 @@ class RangedStepper(Protocol):
         """
 
 
-class RangedUniverse:
-    jumps = False
-
+class RangedUniverse(Universe):
     def __init__(
         self, cells: Cells, rule: Ranged, topology: Topology, generation: int, budget: Budget
     ) -> None:
@@ -91,9 +89,6 @@ class RangedUniverse:
         elif not all(patch.has_room(self._side) for patch in self._patches):
             self._lay_out(self.snapshot())
 
-    def skip(self, generations: int) -> None:
-        self.generation += generations
-
     def use_numba(self) -> None:
         from lifescope.engine.algorithms.larger_than_life.numba_stepper import NumbaRangedStepper
 
@@ -111,9 +106,6 @@ class RangedUniverse:
 
     def allow(self, budget: Budget) -> None:
         self._budget = budget
-
-    def trim(self) -> None:
-        """Patches hold nothing that they could do without for long."""
 
     # Looking at the cells.
 

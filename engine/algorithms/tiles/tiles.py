@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.numpy_stepper import NumpyTileStepper
 from lifescope.engine.algorithms.tiles.store import DIRTY, PUBLISH_AT_ONCE, Store, X, Y, row_masks
@@ -26,9 +26,7 @@ class TileStepper(Protocol):
         population of each, less that of the phase that it overwrote."""
 
 
-class Tiles:
-    jumps = False
-
+class Tiles(Universe):
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
     ) -> None:
@@ -72,9 +70,6 @@ class Tiles:
         for later in (0, 1):
             counts[later::2] = overwritten[later] + counts[later::2].cumsum()
         return counts
-
-    def skip(self, generations: int) -> None:
-        self.generation += generations
 
     def allow(self, budget: Budget) -> None:
         self.store.budget = budget

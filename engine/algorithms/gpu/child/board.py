@@ -55,9 +55,6 @@ class GpuBoard(BoardBase):
         if self._steps_true_cells:
             self._inverter = GpuStepper(self._bands, queue, _NOT, wrap, shape)
 
-    def use_numba(self) -> None:
-        """It stays on the card."""
-
     @property
     def nbytes(self) -> int:
         return self._bands.nbytes
