@@ -11,7 +11,7 @@ from pathlib import Path
 import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, fastest_golly, load_kernels
 from benchmarks.table import Row, check_agree, duration
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.world import automaton_of
 
@@ -41,7 +41,7 @@ def _files() -> Iterator[tuple[Path, ls.World]]:
 def _runs(group: str) -> Iterator[Row]:
     load_kernels()
     for path, world in _files():
-        if isinstance(automaton_of(world).rule, TableRule | Ranged) != (group == "others"):
+        if isinstance(automaton_of(world).rule, TableRule | LargerThanLife) != (group == "others"):
             continue
         for generations in (10**4, 10**6):
             theirs = fastest_golly(world, path, generations, _MOST_SECONDS, _LEAST_SECONDS)

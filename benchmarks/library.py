@@ -14,7 +14,7 @@ from unittest import mock
 
 from benchmarks.table import Row, duration, timed
 from lifescope.engine.formats import library as built_in
-from lifescope.engine.rules.tables import finding
+from lifescope.engine.rules.tables import rule_folders
 from lifescope.viewer.workspace.library import Library
 from lifescope.viewer.workspace.library.describing import describe_head
 
@@ -72,7 +72,7 @@ def _index(library: Library, folder: Path) -> tuple[float, float]:
 
 
 def _make_files(folder: Path) -> None:
-    draw, collection = random.Random(1), finding.golly_installations()[0] / "Patterns"
+    draw, collection = random.Random(1), rule_folders.golly_installations()[0] / "Patterns"
     paths = sorted(collection.rglob("*.rle"))
     comments = [describe_head(path.read_bytes()).comments for path in paths]
     patterns = [built_in.contents(name).decode() for name in built_in.names()]

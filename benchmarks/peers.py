@@ -18,7 +18,7 @@ from benchmarks.table import REPEATS, check_agree, median_of, timed
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.generations import Generations
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.rules.tables import von_neumann
 from lifescope.engine.world import automaton_of
 
@@ -61,7 +61,7 @@ def algorithms_for(rule: Rule) -> list[str]:
         return ["HashLife", "QuickLife"]
     if isinstance(rule, Generations):
         return ["Generations"]
-    if isinstance(rule, Ranged):
+    if isinstance(rule, LargerThanLife):
         return ["Larger than Life"]
     return ["JvN" if rule.name in von_neumann.NAMES else "RuleLoader"]
 

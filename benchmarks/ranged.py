@@ -11,7 +11,7 @@ import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, bgolly, our_seconds
 from benchmarks.table import Row, check_agree, duration, gcups, timed
 from lifescope.engine.algorithms.larger_than_life import numba_stepper
-from lifescope.engine.rules.ranged_shapes import Neighbourhood
+from lifescope.engine.rules.larger_than_life import WeightedNeighbourhood
 
 _SIDE = 1024
 _RADII = 2, 5, 10, 50
@@ -55,7 +55,7 @@ def files() -> Iterator[Row]:
 
 def _lively(radius: int, code: str) -> str:
     """A rule under which a soup keeps changing all over, so that none of it can be skipped."""
-    cells = int(Neighbourhood(radius, code).weights.sum())
+    cells = int(WeightedNeighbourhood(radius, code).weights.sum())
     half = cells // 2
     return f"R{radius},C0,M1,S{half}..{cells * 2 // 3},B1..{half},N{code}"
 

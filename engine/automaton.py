@@ -24,9 +24,9 @@ from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.raster import Palette, Raster, of_blocks
+from lifescope.engine.grid.raster import Raster, StateColours, of_blocks
 from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.grid.topology import Surface, Topology
@@ -34,7 +34,7 @@ from lifescope.engine.indexing import locate, needs_extent, picked, picks_all
 from lifescope.engine.pattern_data import PatternData, inverted_area
 from lifescope.engine.placement import Overrides, centred_on, check_state
 from lifescope.engine.rules import Rule, RuleRequest, conversion, spell
-from lifescope.engine.rules.tables.finding import shelves_near
+from lifescope.engine.rules.tables.rule_folders import rule_folders_near
 from lifescope.engine.system.errors import Advice, LimitError, OptionError, describe_count
 from lifescope.engine.system.interrupt import deferred_interrupt
 from lifescope.engine.system.memory import Budget
@@ -59,7 +59,7 @@ class Automaton:
         engine: str,
         budget: Budget,
         soup: Soup | None = None,
-        place: Place | None = None,
+        georeference: Georeference | None = None,
     ) -> None:
         check_engine(engine)
         self.name = name
@@ -68,7 +68,7 @@ class Automaton:
         """The most that it has been allowed, which arrays, files and copies of it may take."""
         self.soup = soup
         """How the first cells were drawn, if at random."""
-        self.place = place
+        self.georeference = georeference
         """Of the array or the grid that it came from, if any."""
         self.origin: Origin | None = None
         self.on_edit: Callable[[Cells | RuleChange], None] | None = None
@@ -117,7 +117,7 @@ class Automaton:
 
     def set_rule(self, request: RuleRequest, keeps_true_cells: bool = False) -> str:
         """Change the rule, and the grid if one is named. Return any notice of `change_rule`."""
-        nearby = shelves_near(self.origin.path.parent) if self.origin else ()
+        nearby = rule_folders_near(self.origin.path.parent) if self.origin else ()
         overrides = Overrides(request, nearby=nearby, former=tuple(self._former_tables.values()))
         rule, topology = overrides.apply_to(self.rule, self.topology)
         if spell(rule, topology) == self.rule_text and rule.definition == self.rule.definition:
@@ -237,19 +237,19 @@ class Automaton:
     # The picture.
 
     @property
-    def picture_population(self) -> int:
+    def stored_population(self) -> int:
         return self._universe.population()
 
     @property
-    def picture_bounds(self) -> Rect | None:
+    def stored_bounds(self) -> Rect | None:
         return self._universe.bounds()
 
     @property
     def extent(self) -> Rect | None:
         """The whole grid, cut down to the bounds along each endless side."""
-        return self.topology.rect or self.topology.extent(self.picture_bounds)
+        return self.topology.rect or self.topology.extent(self.stored_bounds)
 
-    def raster(self, view: Rect, shift: int, palette: Palette | None = None) -> Raster:
+    def raster(self, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
         """The cells in `view`, with `2**shift` of them to a texel's side.
 
         From afar a texel has the mean colour of its cells in `palette`, or else their density.
@@ -285,13 +285,13 @@ class Automaton:
 
     @property
     def population(self) -> int:
-        counted = self.picture_population
+        counted = self.stored_population
         return self.topology.cell_count - counted if self.inverted_area else counted
 
     @property
     def bounds(self) -> Rect | None:
         board = self.inverted_area
-        return algebra.bounds_of_inverted(self._dead_in, board) if board else self.picture_bounds
+        return algebra.bounds_of_inverted(self._dead_in, board) if board else self.stored_bounds
 
     def _dead_in(self, rect: Rect) -> Cells:
         """While the picture is inverted. It shows the dead cells, except for the masked ones."""

@@ -46,23 +46,20 @@ _OLD_MODULES = [
 def _classes_by_old_name() -> dict[str, type]:
     from lifescope.engine.grid.blocks import Blocks
     from lifescope.engine.grid.geometry import Rect
-    from lifescope.engine.grid.georeference import Place
-    from lifescope.engine.grid.mask import Mask
+    from lifescope.engine.grid.georeference import Georeference
     from lifescope.engine.grid.quadtree import Quadtree
     from lifescope.engine.grid.ribbon import Ribbon
     from lifescope.engine.grid.soup import Soup
-    from lifescope.engine.grid.topology import Surface, Topology
+    from lifescope.engine.grid.topology import Mask, Surface, Topology
     from lifescope.engine.pattern_data import Notes, PatternData
     from lifescope.engine.rules.binary import Binary
+    from lifescope.engine.rules.extended import History, Investigator, Super
     from lifescope.engine.rules.generations import Generations
-    from lifescope.engine.rules.history import History
-    from lifescope.engine.rules.investigator import Investigator
-    from lifescope.engine.rules.marked import Super
+    from lifescope.engine.rules.larger_than_life import LargerThanLife
+    from lifescope.engine.rules.larger_than_life import WeightedNeighbourhood as RangedNeighbourhood
+    from lifescope.engine.rules.neighbourhoods import Neighbourhood
     from lifescope.engine.rules.notation import Spelling
-    from lifescope.engine.rules.ranged import Ranged
-    from lifescope.engine.rules.ranged_shapes import Neighbourhood as RangedNeighbourhood
-    from lifescope.engine.rules.table import Neighbourhood
-    from lifescope.engine.rules.tables.rule import TableRule
+    from lifescope.engine.rules.tables.table_rule import TableRule
     from lifescope.engine.search.tally import Findings, LongLived
     from lifescope.engine.system.errors import LifescopeError
     from lifescope.engine.system.memory import Budget
@@ -75,7 +72,7 @@ def _classes_by_old_name() -> dict[str, type]:
         "cells.ribbon.Ribbon": Ribbon,
         "cells.soup.Soup": Soup,
         "geometry.Rect": Rect,
-        "grids.Place": Place,
+        "grids.Place": Georeference,
         "memory.Budget": Budget,
         "pattern.Notes": Notes,
         "pattern.Pattern": PatternData,
@@ -85,14 +82,14 @@ def _classes_by_old_name() -> dict[str, type]:
         "rules.investigator.Investigator": Investigator,
         "rules.marked.Super": Super,
         "rules.notation.Spelling": Spelling,
-        "rules.ranged.Ranged": Ranged,
+        "rules.ranged.Ranged": LargerThanLife,
         "rules.ranged_shapes.Neighbourhood": RangedNeighbourhood,
         "rules.table.Neighbourhood": Neighbourhood,
         "rules.tabulated.rule.TableRule": TableRule,
         "search.tally.Findings": Findings,
         "search.tally.LongLived": LongLived,
         "space.geometry.Rect": Rect,
-        "space.georeference.Place": Place,
+        "space.georeference.Place": Georeference,
         "space.mask.Mask": Mask,
         "space.topology.Surface": Surface,
         "space.topology.Topology": Topology,

@@ -8,7 +8,7 @@ from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule, RuleRequest, conversion
 from lifescope.engine.rules.notation import check_grid, fitted_grid
-from lifescope.engine.rules.tables.finding import Shelf
+from lifescope.engine.rules.tables.rule_folders import RuleFolder
 from lifescope.engine.system.errors import Advice, OptionError, RuleError, quoted
 from lifescope.engine.system.memory import Budget
 
@@ -23,7 +23,7 @@ class Overrides:
     """It may name a rule, a grid or both."""
     size: tuple[int, int] | None = None
     edges: str | None = None
-    nearby: tuple[Shelf, ...] = ()
+    nearby: tuple[RuleFolder, ...] = ()
     """Where a rule's file is sought first."""
     former: tuple[Rule, ...] = ()
     """The tables that the world has had."""

@@ -21,7 +21,7 @@ def populations(automaton: Automaton, generations: int) -> NDArray[np.int64]:
     what = f"an array of {describe_count(generations + 1)} populations"
     automaton.budget.check(8 * (generations + 1), what, "count fewer at a time")
     start = automaton.generation
-    tally = Tally(start, automaton.picture_population, generations)
+    tally = Tally(start, automaton.stored_population, generations)
     automaton.run(generations, tally)
     invert_populations(tally.populations, start, automaton.rule, automaton.topology)
     return tally.populations

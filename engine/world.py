@@ -19,7 +19,7 @@ from lifescope.engine.automaton import Automaton
 from lifescope.engine.formats import arrays, pickles
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.indexing import picked, region_of
 from lifescope.engine.pattern_data import PatternData
@@ -45,24 +45,24 @@ class World:
         engine: str,
         budget: Budget,
         soup: Soup | None = None,
-        place: Place | None = None,
+        georeference: Georeference | None = None,
         is_copy: bool = False,
     ) -> None:
         """A new world is refused a card that cannot take it. A copy or a pickle does without."""
         current = pickles.upgraded(pattern)
         try:
-            self._automaton = Automaton(current, name, engine, budget, soup, place)
+            self._automaton = Automaton(current, name, engine, budget, soup, georeference)
         except GpuError as error:
             is_old_pickle = current is not pattern
             if not (is_copy or is_old_pickle):
                 raise
-            self._automaton = Automaton(current, name, "numba", budget, soup, place)
+            self._automaton = Automaton(current, name, "numba", budget, soup, georeference)
             notices.tell(f"{error.cause}; opening {quoted(name)} on the CPU")
 
     def _parts(self) -> pickles.WorldParts:
         own = self._automaton
         return pickles.WorldParts(
-            own.snapshot(), own.name, own.wanted_engine, own.budget, own.soup, own.place
+            own.snapshot(), own.name, own.wanted_engine, own.budget, own.soup, own.georeference
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -169,7 +169,7 @@ class World:
         """Atomically, in the format that the name ends in."""
         own = self._automaton
         target = atomic.expanded(path)
-        formats.save(target, own.snapshot(), own.place, own.budget)
+        formats.save(target, own.snapshot(), own.georeference, own.budget)
         if caveat := formats.caveat(target, own.rule, own.topology, own.notes):
             notices.tell(caveat)
 
@@ -183,14 +183,14 @@ class World:
         Masked cells have no data.
         """
         states = self.to_array()
-        place = self._automaton.place
+        georeference = self._automaton.georeference
         if not states.size:
             raise OptionError("there are no cells to make a grid of; give the world a size")
-        if not (place and place.fits(self._automaton.topology)):
-            place = Place(states.shape, states.dtype)
+        if not (georeference and georeference.fits(self._automaton.topology)):
+            georeference = Georeference(states.shape, states.dtype)
         if (masked := self.mask) is not None:
-            place = place.able_to_mark_missing(self._automaton.rule.states)
-        return place.to_grid(states, masked)
+            georeference = georeference.able_to_mark_missing(self._automaton.rule.states)
+        return georeference.to_grid(states, masked)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

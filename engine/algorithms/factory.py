@@ -21,7 +21,7 @@ from lifescope.engine.grid.quadtree import Cells, Quadtree
 from lifescope.engine.grid.ribbon import is_thin
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import Advice, GpuError, LimitError, OptionError, quoted
 from lifescope.engine.system.memory import Budget
 
@@ -89,7 +89,7 @@ class UniverseFactory:
     @property
     def is_ranged(self) -> bool:
         """Whether the rule has no circuit, and so needs a universe of its own."""
-        return isinstance(self.rule, Ranged)
+        return isinstance(self.rule, LargerThanLife)
 
     @property
     def suits_tiles(self) -> bool:
@@ -199,7 +199,7 @@ class UniverseFactory:
         rule = self.rule
         topology = self.topology
         budget = self.budget
-        if isinstance(rule, Ranged):
+        if isinstance(rule, LargerThanLife):
             return RangedUniverse(cells, rule, topology, generation, budget)
         if topology.is_open:
             return Tiles(

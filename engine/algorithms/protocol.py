@@ -13,7 +13,7 @@ from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.system.memory import Budget
 
@@ -94,7 +94,7 @@ class Universe(ABC):
         """
 
     @abstractmethod
-    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+    def raster(self, view: Rect, shift: int, palette: StateColours | None) -> Raster:
         """Return an image of the cells in `view`, with `2**shift` cells to a texel's side."""
 
     # Changing the cells. After an error they are as they were.

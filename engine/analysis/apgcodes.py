@@ -14,8 +14,8 @@ from lifescope.engine.grid import orientations
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.orientations import Symmetry
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.ranged import Ranged
-from lifescope.engine.rules.table import ALL, SQUARES, bit_at
+from lifescope.engine.rules.larger_than_life import LargerThanLife
+from lifescope.engine.rules.neighbourhoods import ALL, SQUARES, bit_at
 
 _LARGEST_CACHED_AREA = 1024
 
@@ -51,14 +51,14 @@ def forget_spellings() -> None:
 def symmetries_of(rule: Rule) -> tuple[Symmetry, ...]:
     """Return those of the grid's 8 or 12 symmetries that leave a two-state rule unchanged."""
     candidates = orientations.OF_HEXAGONS if rule.is_hexagonal else orientations.OF_SQUARES
-    if isinstance(rule, Ranged):
+    if isinstance(rule, LargerThanLife):
         return tuple(one for one in candidates if _keeps_weights(one, rule))
     # A rule with B0 has one table for even generations and one for odd generations.
     tables = np.array([rule.circuit.apply(SQUARES, is_odd)[0] for is_odd in (False, True)])
     return tuple(one for one in candidates if np.array_equal(tables[:, _images(one)], tables))
 
 
-def _keeps_weights(symmetry: Symmetry, rule: Ranged) -> bool:
+def _keeps_weights(symmetry: Symmetry, rule: LargerThanLife) -> bool:
     shape = rule.neighbourhood
     rows, columns = shape.weights.nonzero()
     x, y = symmetry.map(columns - shape.reach, rows - shape.radius)

@@ -16,7 +16,7 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import PLANE, Topology
-from lifescope.engine.rules.ranged import is_triangular
+from lifescope.engine.rules.larger_than_life import is_triangular
 from lifescope.engine.system.errors import LimitError
 
 _MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.

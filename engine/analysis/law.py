@@ -10,8 +10,8 @@ from lifescope.engine.analysis.points import Points
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.conversion import live_rule
-from lifescope.engine.rules.ranged import Ranged
-from lifescope.engine.rules.table import ALL, CENTRE, SQUARES, Table
+from lifescope.engine.rules.larger_than_life import LargerThanLife
+from lifescope.engine.rules.neighbourhoods import ALL, CENTRE, SQUARES, TruthTable
 from lifescope.engine.system.errors import RuleError
 
 NEIGHBOURS = points.square(1)
@@ -22,7 +22,7 @@ BITS = 256 >> np.arange(9)
 def has_census(rule: Rule) -> bool:
     """Return whether the live cells of this rule can be counted."""
     rule = live_rule(rule)
-    is_plain = rule.states == 2 and not isinstance(rule, Ranged)
+    is_plain = rule.states == 2 and not isinstance(rule, LargerThanLife)
     return is_plain and not (rule.has_b0 or rule.fills_empty_space)
 
 
@@ -39,7 +39,7 @@ def law_of(rule: Rule) -> "Law":
 class Law:
     def __init__(self, rule: Rule) -> None:
         table = rule.circuit.apply(SQUARES)[0]
-        self.table: Table = table
+        self.table: TruthTable = table
         self.is_hexagonal = rule.is_hexagonal
         self.symmetries = symmetries_of(rule)
         matters = np.array([(table != table[ALL ^ bit]).any() for bit in BITS])

@@ -18,7 +18,7 @@ from lifescope.engine.analysis.shapes import Shape, shape_of
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import SIDE, Blocks
 from lifescope.engine.grid.topology import Surface
-from lifescope.engine.rules.ranged import is_triangular
+from lifescope.engine.rules.larger_than_life import is_triangular
 
 
 class Likeness:
@@ -79,21 +79,21 @@ class Likeness:
 
     def _described(self, generation: int) -> tuple[Blocks, bytes]:
         """The cells to compare, and a tag that says whether they are the live ones or the dead."""
-        picture = self._history.at(generation)
+        stored = self._history.at(generation)
         rule = self._factory.rule
         topology = self._factory.topology
         board = topology.rect
         if not (board and rule.has_b0):
-            return picture, b""
+            return stored, b""
         # True cells are described by the live ones or by the dead, whichever are fewer.
         area = topology.cell_count
-        picture_shows_dead = rule.is_inverted(generation)
-        alive = area - picture.population if picture_shows_dead else picture.population
+        stored_are_dead = rule.is_inverted(generation)
+        alive = area - stored.population if stored_are_dead else stored.population
         by_the_dead = 2 * alive > area
-        cells = picture
-        if by_the_dead != picture_shows_dead:
+        cells = stored
+        if by_the_dead != stored_are_dead:
             budget = self._factory.budget
-            inverted = topology.unmasked(algebra.inverted(picture, board))
+            inverted = topology.unmasked(algebra.inverted(stored, board))
             cells = inverted.blocks(budget).unpacked(budget)
         return cells, bytes([by_the_dead])
 

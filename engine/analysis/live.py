@@ -18,8 +18,7 @@ from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import conversion
 from lifescope.engine.rules.binary import Binary
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.investigator import Investigator
+from lifescope.engine.rules.extended import History, Investigator
 from lifescope.engine.system.errors import RuleError
 from lifescope.engine.system.memory import Budget
 

@@ -12,9 +12,10 @@ import numpy as np
 from lifescope.engine.analysis.cycles import Cycle
 from lifescope.engine.analysis.law import neighbourhoods
 from lifescope.engine.grid.bits import Integers
-from lifescope.engine.rules import Rule, hensel, lifelike
+from lifescope.engine.rules import Rule, binary
+from lifescope.engine.rules import neighbourhoods as hensel
 from lifescope.engine.rules.binary import Binary
-from lifescope.engine.rules.table import ALIVE, ALL, CENTRE, Neighbourhood, Table
+from lifescope.engine.rules.neighbourhoods import ALIVE, ALL, CENTRE, Neighbourhood, TruthTable
 
 Range = tuple[str, str]
 
@@ -26,7 +27,7 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
     for cells in cycle.phases:
         is_met[neighbourhoods(cells)[1]] = True
 
-    def extremes(classes: Integers) -> tuple[Table, Table] | None:
+    def extremes(classes: Integers) -> tuple[TruthTable, TruthTable] | None:
         if np.isin(classes[~table], classes[table]).any():
             return None
         is_used = np.isin(classes, classes[is_met])
@@ -48,16 +49,16 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
 def _isotropic_classes() -> Integers:
     classes = ALL & ~CENTRE
     for count in range(1, 8):
-        for letter in hensel.letters(count):
-            alike = list(hensel.arrangements(count, letter))
+        for letter in hensel.hensel_letters(count):
+            alike = list(hensel.hensel_arrangements(count, letter))
             classes[np.isin(ALL & ~CENTRE, alike)] = min(alike)
     return classes | (ALL & CENTRE)
 
 
-def _by_counts(table: Table, kind: Neighbourhood) -> str:
-    birth, survival = lifelike.spell(table, kind)
+def _by_counts(table: TruthTable, kind: Neighbourhood) -> str:
+    birth, survival = binary.spell_conditions(table, kind)
     return f"B{birth}/S{survival}{kind.suffix}"
 
 
-def _as_map(table: Table) -> str:
+def _as_map(table: TruthTable) -> str:
     return "MAP" + base64.b64encode(np.packbits(table).tobytes()).decode().rstrip("=")

@@ -26,7 +26,7 @@ from lifescope.engine.analysis.points import Points
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.table import Table
+from lifescope.engine.rules.neighbourhoods import TruthTable
 
 LONGEST_PERIOD = 1024
 _MOST_PARTS = 4
@@ -136,7 +136,7 @@ def _gaps(cycle: Cycle, islands: list[Integers], ground: Ground) -> Iterator[Gap
             yield frozenset(numbers.items())
 
 
-def _parts(islands: list[int], gaps: set[Gap], table: Table) -> Iterator[list[int]]:
+def _parts(islands: list[int], gaps: set[Gap], table: TruthTable) -> Iterator[list[int]]:
     """Those that cannot be split further."""
     waiting = [(islands, gaps)]
     while waiting:
@@ -154,7 +154,7 @@ def _parts(islands: list[int], gaps: set[Gap], table: Table) -> Iterator[list[in
             waiting.append((members, {gap for gap in own if len(gap) > 1}))
 
 
-def _sharing(islands: list[int], gaps: set[Gap], table: Table) -> dict[int, int] | None:
+def _sharing(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[int, int] | None:
     """A part for each island, with at least two parts in all."""
     # Two islands that have a gap to themselves, and need each other there, move as one.
     index = {island: number for number, island in enumerate(islands)}

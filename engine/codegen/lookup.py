@@ -17,7 +17,7 @@ from llvmlite import ir
 
 from lifescope.engine.codegen.native import WORD, Function, Vector
 from lifescope.engine.rules.circuit import Circuit
-from lifescope.engine.rules.lookup import Chain, Lookup, Scan
+from lifescope.engine.rules.lookup import ChainLookup, Lookup, ScanLookup
 
 _BYTE = ir.IntType(8)
 # For each distance, the bits of a byte that are not that far into their run of twice the distance.
@@ -98,12 +98,12 @@ def _look_up_groups(
 def answer_to(function: Function, lookup: Lookup, keys: list[Any]) -> Any:
     """One cell's new state. It and the keys are words."""
     function.keep(lookup)
-    if isinstance(lookup, Scan):
+    if isinstance(lookup, ScanLookup):
         return _scan(function, lookup, keys)
-    return _follow(function, cast(Chain, lookup), keys)
+    return _follow(function, cast(ChainLookup, lookup), keys)
 
 
-def _follow(function: Function, chain: Chain, keys: list[Any]) -> Any:
+def _follow(function: Function, chain: ChainLookup, keys: list[Any]) -> Any:
     builder = function.builder
     answer = keys[0]
     for key, width, table in zip(keys[1:], chain.widths[1:], chain.tables, strict=True):
@@ -112,7 +112,7 @@ def _follow(function: Function, chain: Chain, keys: list[Any]) -> Any:
     return answer
 
 
-def _scan(function: Function, scan: Scan, keys: list[Any]) -> Any:
+def _scan(function: Function, scan: ScanLookup, keys: list[Any]) -> Any:
     builder = function.builder
     word_bytes, key_bytes, _ = scan.accepted.strides
 

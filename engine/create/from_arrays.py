@@ -18,9 +18,8 @@ from lifescope.engine.formats.origin import dropping
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
-from lifescope.engine.grid.mask import Mask
-from lifescope.engine.grid.topology import PARITIES, Topology
+from lifescope.engine.grid.georeference import Georeference
+from lifescope.engine.grid.topology import PARITIES, Mask, Topology
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.placement import Overrides, settle
 from lifescope.engine.rules import LIFE
@@ -64,24 +63,24 @@ def from_grid(
     The other keywords are as for `load`.
     """
     options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
-    place = Place.of_grid(grid)
-    if place.hexagons and rule is None:
+    georeference = Georeference.of_grid(grid)
+    if georeference.hexagons and rule is None:
         raise OptionError(
             'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
         )
-    return from_held(arrays.Held(grid.data, place, mask=mask), "grid", None, options)[0]
+    return from_held(arrays.Held(grid.data, georeference, mask=mask), "grid", None, options)[0]
 
 
 def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tuple[World, str]:
     """Also says what the array had that the world does not, as `Origin.loss`."""
     overrides, engine, budget = unpack(options, size)
-    array, place = _array_and_place(held)
-    board = Rect.centred(place.shape[1], place.shape[0])
-    masked = masked_in(held, array, place)
-    empty = _empty_pattern_for(held, place, board, Mask.of(masked))
+    array, georeference = _array_and_georeference(held)
+    board = Rect.centred(georeference.shape[1], georeference.shape[0])
+    masked = masked_in(held, array, georeference)
+    empty = _empty_pattern_for(held, georeference, board, Mask.of(masked))
     _check_rule_takes(empty, overrides, name)
     settled = settle(empty, overrides, name, budget)
-    if place.hexagons and settled.topology.rect != board:
+    if georeference.hexagons and settled.topology.rect != board:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
     background_is_alive = empty.rule.is_inverted(held.generation)
 
@@ -89,18 +88,18 @@ def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tup
     if arrays.is_sparse(array):
         cells = cells_of_sparse(array, settled.rule, budget).moved(board.x, board.y)
     else:
-        values = array.reshape(place.shape)
+        values = array.reshape(georeference.shape)
         if masked is not None:
             values = np.where(masked, values.dtype.type(0), values)
         given = arrays.states_of(values)
         states = arrays.without_white(given, settled.rule.states)
         if states is not given:
             loss = dropping("255 for its live cells")
-        if held.is_picture and background_is_alive:
+        if held.holds_stored_cells and background_is_alive:
             states = states ^ np.uint8(1)
         if settled.topology.rect == board:
             # Going straight into the board takes half the time of going through blocks.
-            world = World(settled, name, engine, budget, place=place)
+            world = World(settled, name, engine, budget, georeference=georeference)
             automaton_of(world).fill(states)
             return world, loss
         cells = Blocks.from_states(states, board.x, board.y)
@@ -113,7 +112,9 @@ def from_held(held: arrays.Held, name: str, size: Size, options: Options) -> tup
     new_board = settled.topology.rect
     if new_board and (new_board != board or settled.rule.has_b0):
         Board.check_fits(new_board.width, new_board.height, settled.rule, budget, Advice.USE_PLANE)
-    return World(settled.with_true_cells(settled.cells), name, engine, budget, place=place), loss
+    return World(
+        settled.with_true_cells(settled.cells), name, engine, budget, georeference=georeference
+    ), loss
 
 
 def _check_rule_takes(empty: PatternData, overrides: Overrides, name: str) -> None:
@@ -130,25 +131,27 @@ def _check_rule_takes(empty: PatternData, overrides: Overrides, name: str) -> No
         )
 
 
-def _array_and_place(held: arrays.Held) -> tuple[Any, Place]:
+def _array_and_georeference(held: arrays.Held) -> tuple[Any, Georeference]:
     """A sparse array stays sparse. The place has the shape without any axis of length 1."""
     array: Any = held.cells
     if not (arrays.is_sparse(array) and len(array.shape) == 2):
         array = arrays.as_numpy(held.cells)
     shape = arrays.rows_and_columns(array.shape)
-    if held.place:
-        return array, replace(held.place, shape=shape)
+    if held.georeference:
+        return array, replace(held.georeference, shape=shape)
     # Lists have no dtype to keep.
-    return array, Place(shape, array.dtype if hasattr(held.cells, "dtype") else np.dtype(np.uint8))
+    return array, Georeference(
+        shape, array.dtype if hasattr(held.cells, "dtype") else np.dtype(np.uint8)
+    )
 
 
 def _empty_pattern_for(
-    held: arrays.Held, place: Place, board: Rect, mask: Mask | None
+    held: arrays.Held, georeference: Georeference, board: Rect, mask: Mask | None
 ) -> PatternData:
     """With the rule and the edges that its file names, or else Life with dead edges."""
     rule, grid = held.rule or (LIFE, Topology())
     if grid.rect != board:
         grid = Topology.with_dead_edges(board.width, board.height)
-    if place.hexagons:
-        grid = replace(grid, offset_rows=PARITIES.index(place.shifted_rows))
+    if georeference.hexagons:
+        grid = replace(grid, offset_rows=PARITIES.index(georeference.shifted_rows))
     return PatternData(Blocks.empty(), rule, replace(grid, mask=mask), held.generation, held.notes)

@@ -19,7 +19,7 @@ from lifescope.engine.placement import settle
 from lifescope.engine.rules import spell
 from lifescope.engine.rules.notation import GivenRule
 from lifescope.engine.rules.tables import TableRule
-from lifescope.engine.rules.tables.finding import shelves_near
+from lifescope.engine.rules.tables.rule_folders import rule_folders_near
 from lifescope.engine.search import soups
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, OptionError
@@ -129,7 +129,7 @@ class _Opening:
 
     def __init__(self, name: str, size: Size, options: Options, folder: Path | None = None) -> None:
         overrides, self._engine, budget = unpack(options, size)
-        nearby = shelves_near(folder) if folder else ()
+        nearby = rule_folders_near(folder) if folder else ()
         self._overrides = replace(overrides, nearby=nearby)
         forced = None if overrides.request.rule is None else overrides.request
         self.context = formats.Context(name, budget, forced_rule=forced, nearby=nearby)
@@ -174,6 +174,6 @@ def _load_array(
     world, loss = from_held(held, name, size, options)
     if array_format != catalogue.array_format_for(path):
         return world, in_other_format(array_format.NAME)
-    keeps_shape = held.place and held.place.fits(automaton_of(world).topology)
+    keeps_shape = held.georeference and held.georeference.fits(automaton_of(world).topology)
     keeps_rule = not held.rule or spell(*held.rule) == world.rule
     return world, (held.loss or loss) if keeps_shape and keeps_rule else OVERRIDDEN

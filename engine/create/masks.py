@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifescope.engine.formats import arrays
-from lifescope.engine.grid.georeference import Place
-from lifescope.engine.grid.mask import Flags
+from lifescope.engine.grid.georeference import Georeference
+from lifescope.engine.grid.topology import Flags
 from lifescope.engine.system.errors import OptionError
 
 
-def masked_in(held: arrays.Held, array: Any, place: Place) -> Flags | None:
+def masked_in(held: arrays.Held, array: Any, georeference: Georeference) -> Flags | None:
     """By `mask=`, by the array's own mask, or for want of data. None if nothing could mask any."""
-    found = [flags_of(held.mask, place.shape)]
+    found = [flags_of(held.mask, georeference.shape)]
     if np.ma.is_masked(held.cells):
-        found.append(np.asarray(np.ma.getmask(held.cells)).reshape(place.shape))
-    if held.place and held.marks_missing:
-        found.append(place.missing(array.reshape(place.shape)))
+        found.append(np.asarray(np.ma.getmask(held.cells)).reshape(georeference.shape))
+    if held.georeference and held.marks_missing:
+        found.append(georeference.missing(array.reshape(georeference.shape)))
     masks = [mask for mask in found if mask is not None]
     return reduce(np.logical_or, masks) if masks else None
 

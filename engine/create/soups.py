@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike
 from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.create.masks import flags_of
 from lifescope.engine.create.options import Options, size_of, unpack
-from lifescope.engine.grid import symmetry as symmetries
+from lifescope.engine.grid import soup as symmetries
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.grid.georeference import Place
-from lifescope.engine.grid.mask import Mask
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.soup import Soup
-from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.grid.topology import Mask, Surface, Topology
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.rules.notation import GivenRule
@@ -59,7 +58,9 @@ def soup(
     masked = flags_of(mask, size and size[::-1])
     if masked is not None:
         size = masked.shape[1], masked.shape[0]
-    usual = symmetries.nearest_size(symmetry, named.width or SOUP_SIDE, named.height or SOUP_SIDE)
+    usual = symmetries.nearest_symmetric_size(
+        symmetry, named.width or SOUP_SIDE, named.height or SOUP_SIDE
+    )
     size = size or (named.width or usual[0], named.height or usual[1])
     overrides.check_size(*size)
     own_rule, topology = overrides.apply_to(
@@ -74,12 +75,12 @@ def soup(
 
 def _full_name(name: str, size: tuple[int, int], rule: Rule, topology: Topology) -> str:
     """Refuses a symmetry that such a soup cannot have."""
-    symmetry = symmetries.named(name)
+    symmetry = symmetries.soup_family(name)
     if symmetry.turns and topology.offset_rows is not None:
         raise OptionError("a soup on offset rows cannot be symmetric; leave out the symmetry")
     if rule.is_hexagonal and not symmetry.suits_hexagons:
         raise OptionError(f"hexagons do not have the symmetry {name}; use C2, D2_x or D4_x")
-    if (near := symmetries.nearest_size(name, *size)) != size:
+    if (near := symmetries.nearest_symmetric_size(name, *size)) != size:
         raise OptionError(
             f"a {size[0]}x{size[1]} soup cannot have the symmetry {name}; "
             f"make it {near[0]}x{near[1]}"
@@ -93,19 +94,19 @@ def another_soup(
     topology: Topology,
     engine: str,
     budget: Budget,
-    place: Place | None,
+    georeference: Georeference | None,
     keeps_seed: bool = False,
 ) -> World:
     """With the density and symmetry of `like`, and its size along any endless side."""
     like = like or Soup(SOUP_SIDE, SOUP_SIDE, 0.5, 0)
-    symmetry = symmetries.named(like.symmetry)
+    symmetry = symmetries.soup_family(like.symmetry)
     # The grid may have changed since, to one that is not square.
-    size = symmetries.nearest_size(
+    size = symmetries.nearest_symmetric_size(
         symmetry.family, topology.width or like.width, topology.height or like.height
     )
     seed = like.seed if keeps_seed else _new_seed()
     recipe = Soup(*size, like.density, seed, symmetry.name_for(*size))
-    return _from_soup(recipe, rule, topology, engine, budget, place)
+    return _from_soup(recipe, rule, topology, engine, budget, georeference)
 
 
 def _seed_from(given: int | np.random.Generator | None) -> int:
@@ -124,7 +125,7 @@ def _from_soup(
     topology: Topology,
     engine: str,
     budget: Budget,
-    place: Place | None = None,
+    georeference: Georeference | None = None,
 ) -> World:
     Board.check_fits(recipe.width, recipe.height, rule, budget, Advice.SMALLER_SIZE, topology)
     size = f"{recipe.width}x{recipe.height}"
@@ -133,4 +134,4 @@ def _from_soup(
         comment += f", symmetry {recipe.symmetry}"
     notes = Notes(comments=(comment,))
     pattern = PatternData(Blocks.empty(), rule, topology, 0, notes).with_true_cells(recipe.cells())
-    return World(pattern, f"soup (seed {recipe.seed})", engine, budget, recipe, place)
+    return World(pattern, f"soup (seed {recipe.seed})", engine, budget, recipe, georeference)

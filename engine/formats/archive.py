@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO
 
-from lifescope.engine.rules.tables import finding, rule_file
-from lifescope.engine.rules.tables.finding import RuleFile, Shelf
+from lifescope.engine.rules.tables import rule_file, rule_folders
+from lifescope.engine.rules.tables.rule_folders import RuleFile, RuleFolder
 from lifescope.engine.system.errors import ChoiceError, FileError, LimitError, quoted
 
 MAGIC = b"PK\3\4", b"PK\5\6"
@@ -22,7 +22,7 @@ _MOST_DIRECTORY_BYTES = 4_000_000
 _END_RECORD = struct.Struct("<10xHI")  # The number of members, and the size of their directory.
 _END_RECORD_REACH = 22 + (1 << 16)
 _TEXT = ".txt", ".doc", ".md", ".htm", ".html"
-_NEVER_PATTERNS = *finding.SUFFIXES, ".colors", ".icons", ".lua", ".py", ".pl", ".npy", ".zip"
+_NEVER_PATTERNS = *rule_folders.SUFFIXES, ".colors", ".icons", ".lua", ".py", ".pl", ".npy", ".zip"
 _SURELY_PATTERNS = ".rle", ".mc", ".gz", ".cells", ".lif", ".life", ".mcl"
 _PICTURES = ".png", ".gif", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff"
 _LISTED = 5
@@ -38,23 +38,23 @@ class Archive:
             if not _is_clutter(member.filename.replace("\\", "/"))
         }
 
-    def shelf_for(self, pattern: str) -> Shelf:
+    def rule_folder_for(self, pattern: str) -> RuleFolder:
         """Its rules at any depth. Of two with one name, the one beside the pattern counts."""
         folder = PurePosixPath(pattern).parent
-        rules = [name for name in self._members if _suffix(name) in finding.SUFFIXES]
+        rules = [name for name in self._members if _suffix(name) in rule_folders.SUFFIXES]
         rules.sort(key=lambda name: PurePosixPath(name).parent == folder)
         files = {
             PurePosixPath(name).name: RuleFile(f"{self._name}/{name}", partial(self.open, name))
             for name in rules
         }
-        return Shelf(self._name, lambda: files)
+        return RuleFolder(self._name, lambda: files)
 
     def choose(self, wanted: str | None) -> str:
         """The member that is asked for, or else the only pattern."""
         if wanted in self._members:
             return wanted
         patterns = self._patterns()
-        if not patterns and any(_suffix(name) in finding.SUFFIXES for name in self._members):
+        if not patterns and any(_suffix(name) in rule_folders.SUFFIXES for name in self._members):
             raise FileError(f"{self._name} holds a rule but no pattern; unzip it to use the rule")
         if not patterns:
             raise FileError(f"{self._name} holds no pattern, and scripts in a zip are never run")

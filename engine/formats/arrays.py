@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import Rule
@@ -26,10 +26,10 @@ class Held:
     """An array, and what its file or its grid says about it."""
 
     cells: ArrayLike
-    place: Place | None = None
+    georeference: Georeference | None = None
     rule: tuple[Rule, Topology] | None = None
     generation: int = 0
-    is_picture: bool = False
+    holds_stored_cells: bool = False
     """Version 1 of our GeoTIFF tags held a B0 rule's picture, and not its true cells."""
     loss: str = ""
     """As `Origin.loss`, for what else the file holds."""
@@ -133,13 +133,13 @@ def check_size(
 
 
 def bands_of(
-    pattern: PatternData, extent: Rect, place: Place | None, budget: Budget
+    pattern: PatternData, extent: Rect, georeference: Georeference | None, budget: Budget
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
     """The true cells in the array's own dtype, a few rows at a time, so that saving stays small."""
-    mask = pattern.topology.mask if place and place.can_mark_missing else None
+    mask = pattern.topology.mask if georeference and georeference.can_mark_missing else None
     for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):
         masked = mask.read(extent.rows(rows)) if mask else None
-        yield rows, place.values(states, masked) if place else states
+        yield rows, georeference.values(states, masked) if georeference else states
 
 
 def refuse_offset_rows(path: Path, topology: Topology) -> None:

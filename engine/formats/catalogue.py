@@ -28,7 +28,7 @@ from lifescope.engine.formats import (
 from lifescope.engine.formats.arrays import Held
 from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, Source
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
@@ -68,7 +68,7 @@ class ArrayFormat(Protocol):
         """What the file would not hold of such a world, if anything."""
 
     def check_writable(
-        self, path: Path, rule: Rule, topology: Topology, place: Place | None
+        self, path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
     ) -> None: ...
 
     def write(
@@ -76,7 +76,7 @@ class ArrayFormat(Protocol):
         file: BinaryIO,
         pattern: PatternData,
         extent: Rect,
-        place: Place | None,
+        georeference: Georeference | None,
         budget: Budget,
     ) -> None: ...
 

@@ -19,7 +19,7 @@ import numpy as np
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import dropping
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
@@ -98,7 +98,9 @@ def read(path: Path, budget: Budget) -> arrays.Held:
             has_mask_band = rasterio.enums.MaskFlags.per_dataset in file.mask_flag_enums[0]
             has_only_mask = has_mask_band and not (file.overviews(1) or file.subdatasets)
             cells = file.read(1, masked=has_mask_band)
-            place = Place(cells.shape, cells.dtype, tuple(file.bounds), file.crs, file.nodata)
+            georeference = Georeference(
+                cells.shape, cells.dtype, tuple(file.bounds), file.crs, file.nodata
+            )
             tags = file.tags()
             has_control_points = bool(file.gcps[0])
     except rasterio.errors.RasterioError:
@@ -106,10 +108,12 @@ def read(path: Path, budget: Budget) -> arrays.Held:
     generation = tags.get(_GENERATION_TAG, "0")
     if tags.get(_VERSION_TAG, _VERSION) != _VERSION or not _GENERATION.fullmatch(generation):
         raise FileError(f"{path} has tags that this version of lifescope cannot read; upgrade it")
-    is_picture = _RULE_TAG in tags and _VERSION_TAG not in tags
+    holds_stored_cells = _RULE_TAG in tags and _VERSION_TAG not in tags
     extra = "control points" if has_control_points else _extra_in(path, tags, has_only_mask)
     loss = dropping(extra) if extra else ""
-    return arrays.Held(cells, place, _rule_in(path, tags), int(generation), is_picture, loss)
+    return arrays.Held(
+        cells, georeference, _rule_in(path, tags), int(generation), holds_stored_cells, loss
+    )
 
 
 def _rule_in(path: Path, tags: dict[str, str]) -> tuple[Rule, Topology] | None:
@@ -139,20 +143,26 @@ def left_out(rule: Rule, topology: Topology) -> str:
     return ""
 
 
-def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
+def check_writable(
+    path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
+) -> None:
     arrays.refuse_offset_rows(path, topology)
-    if not (place and place.bounds and place.fits(topology)):
+    if not (georeference and georeference.bounds and georeference.fits(topology)):
         better = ".npz" if topology.mask else ".rle"
         raise FileError(f"{path}: this world has no place on a map; save as {better}")
     _rasterio()
 
 
 def write(
-    file: BinaryIO, pattern: PatternData, extent: Rect, place: Place | None, budget: Budget
+    file: BinaryIO,
+    pattern: PatternData,
+    extent: Rect,
+    georeference: Georeference | None,
+    budget: Budget,
 ) -> None:
-    assert place and place.bounds
+    assert georeference and georeference.bounds
     rasterio = _rasterio()
-    dtype = np.dtype(np.uint8) if place.dtype == bool else place.dtype
+    dtype = np.dtype(np.uint8) if georeference.dtype == bool else georeference.dtype
     arrays.check_size(extent, budget, dtype.itemsize)
     profile = {
         "driver": "GTiff",
@@ -160,20 +170,22 @@ def write(
         "height": extent.height,
         "count": 1,
         "dtype": dtype,
-        "crs": place.crs,
-        "nodata": place.nodata,
-        "transform": rasterio.transform.from_bounds(*place.bounds, extent.width, extent.height),
+        "crs": georeference.crs,
+        "nodata": georeference.nodata,
+        "transform": rasterio.transform.from_bounds(
+            *georeference.bounds, extent.width, extent.height
+        ),
         "compress": "deflate",
     }
     # With no nodata value to mark them, masked cells go into a mask band within the file.
-    band_mask = None if place.can_mark_missing else pattern.topology.mask
+    band_mask = None if georeference.can_mark_missing else pattern.topology.mask
     with (
         warnings.catch_warnings(action="ignore"),
         rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True),
         rasterio.MemoryFile() as memory,
     ):
         with memory.open(**profile) as raster:
-            for rows, values in arrays.bands_of(pattern, extent, place, budget):
+            for rows, values in arrays.bands_of(pattern, extent, georeference, budget):
                 window = (rows.start, rows.stop), (0, extent.width)
                 raster.write(values.astype(dtype, copy=False), 1, window=window)
                 if band_mask:

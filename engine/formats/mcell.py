@@ -9,7 +9,7 @@ from lifescope.engine.grid.runs import BlocksBuilder
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import quoted
 
 # The rules of other games are spelled in ways that could pass for one of ours.
@@ -55,7 +55,7 @@ def read(source: Source, start: int) -> PatternData:
         left_margin = (board.width - bounds.width + 1) // 2
         top_margin = (board.height - bounds.height + 1) // 2
         cells = cells.moved(board.x + left_margin, board.y + top_margin)
-    if grid.is_open and isinstance(rule, Ranged) and not source.context.forced_rule:
+    if grid.is_open and isinstance(rule, LargerThanLife) and not source.context.forced_rule:
         # Golly takes the least board there is, and drops the cells outside it. We keep them.
         least = rule.grid_for(Topology(width=1, height=1))
         grid = least if least.holds(cells.bounds) else grid

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import dropping
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE, Rule, spell
@@ -35,7 +35,7 @@ def read(path: Path, budget: Budget) -> arrays.Held:
     budget.check(_READING_BYTES * cells.size, str(path))
     has_more = cells.offset + cells.nbytes < path.stat().st_size
     loss = dropping("more after its first array") if has_more else ""
-    return arrays.Held(cells, Place(cells.shape, cells.dtype), loss=loss)
+    return arrays.Held(cells, Georeference(cells.shape, cells.dtype), loss=loss)
 
 
 def left_out(rule: Rule, topology: Topology) -> str:
@@ -46,20 +46,26 @@ def left_out(rule: Rule, topology: Topology) -> str:
     return f"the rule and edges {spell(rule, topology)}"
 
 
-def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
+def check_writable(
+    path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
+) -> None:
     """Data that came as an array can go back as one, whatever was done with it."""
     arrays.refuse_offset_rows(path, topology)
     arrays.refuse_mask(path, topology)
-    if place is None and (lost := left_out(rule, topology)):
+    if georeference is None and (lost := left_out(rule, topology)):
         raise FileError(f"{path}: an array cannot hold {lost}; save as .rle")
 
 
 def write(
-    file: BinaryIO, pattern: PatternData, extent: Rect, place: Place | None, budget: Budget
+    file: BinaryIO,
+    pattern: PatternData,
+    extent: Rect,
+    georeference: Georeference | None,
+    budget: Budget,
 ) -> None:
     arrays.check_size(extent, budget, _READING_BYTES)
-    dtype = place.dtype if place else np.dtype(np.uint8)
-    write_array(file, dtype, extent, arrays.bands_of(pattern, extent, place, budget))
+    dtype = georeference.dtype if georeference else np.dtype(np.uint8)
+    write_array(file, dtype, extent, arrays.bands_of(pattern, extent, georeference, budget))
 
 
 def write_array(

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from lifescope.engine.formats import arrays, npy
 from lifescope.engine.formats.origin import dropping
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import Rule
@@ -74,7 +74,9 @@ def _held(path: Path, header: dict[str, Any], members: Any) -> arrays.Held:
     has_others = members.keys() - {_HEADER, "cells", "mask"}
     return arrays.Held(
         cells,
-        Place.from_fields(header["place"]) if header["place"] else Place(cells.shape, cells.dtype),
+        Georeference.from_fields(header["place"])
+        if header["place"]
+        else Georeference(cells.shape, cells.dtype),
         parse_stored(str(header["rule"]), header.get("definition", ""), str(path)),
         generation,
         loss=dropping("other arrays") if has_others else "",
@@ -88,13 +90,19 @@ def left_out(rule: Rule, topology: Topology) -> str:
     return ""
 
 
-def check_writable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
+def check_writable(
+    path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
+) -> None:
     if topology.rect is None:
         raise FileError(f"{path}: this format holds only finite boards; save as .rle")
 
 
 def write(
-    file: BinaryIO, pattern: PatternData, extent: Rect, place: Place | None, budget: Budget
+    file: BinaryIO,
+    pattern: PatternData,
+    extent: Rect,
+    georeference: Georeference | None,
+    budget: Budget,
 ) -> None:
     topology = pattern.topology
     if not is_needed_for(topology):
@@ -108,7 +116,7 @@ def write(
         # A zip's list of members has no checksum, so a mask could go missing unnoticed.
         "is_masked": topology.mask is not None,
         "notes": asdict(pattern.notes),
-        "place": place.fields() if place and place.fits(topology) else None,
+        "place": georeference.fields() if georeference and georeference.fits(topology) else None,
     }
     text = json.dumps(header, default=lambda numpy_number: numpy_number.item())
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

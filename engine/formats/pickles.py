@@ -12,7 +12,7 @@ import numpy as np
 
 from lifescope.engine.formats import plain_data
 from lifescope.engine.formats.plain_data import Fields
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import parse_with_grid
@@ -30,7 +30,7 @@ class WorldParts(NamedTuple):
     engine: str
     budget: Budget
     soup: Soup | None
-    place: Place | None
+    georeference: Georeference | None
 
 
 def describe(parts: WorldParts) -> Fields:
@@ -40,7 +40,7 @@ def describe(parts: WorldParts) -> Fields:
         "engine": parts.engine,
         "memory": parts.budget.limit,
         "soup": parts.soup and asdict(parts.soup),
-        "place": parts.place and parts.place.fields(),
+        "place": parts.georeference and parts.georeference.fields(),
         **plain_data.describe_pattern(parts.pattern),
     }
 
@@ -54,7 +54,7 @@ def read(fields: Fields) -> WorldParts:
         fields["engine"],
         Budget.of(fields["memory"]),
         fields["soup"] and Soup(**fields["soup"]),
-        fields["place"] and Place.from_fields(fields["place"]),
+        fields["place"] and Georeference.from_fields(fields["place"]),
     )
 
 

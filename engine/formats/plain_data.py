@@ -13,10 +13,9 @@ import numpy as np
 
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.mask import Mask
 from lifescope.engine.grid.quadtree import Cells, Quadtree
 from lifescope.engine.grid.ribbon import Ribbon
-from lifescope.engine.grid.topology import Topology
+from lifescope.engine.grid.topology import Mask, Topology
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import Rule, spell
 from lifescope.engine.rules.notation import parse_stored

@@ -63,7 +63,7 @@ def read_in_full(stream: BinaryIO, context: Context, is_in_zip: bool = False) ->
 def _read_zip(stream: BinaryIO, context: Context) -> Reading:
     with archive.opened(stream, context.name) as files:
         member = files.choose(context.member)
-        nearby = files.shelf_for(member), *context.nearby
+        nearby = files.rule_folder_for(member), *context.nearby
         inside = replace(context, name=f"{context.name}/{member}", nearby=nearby, member=None)
         reading = read_in_full(cast(BinaryIO, files.open(member)), inside, is_in_zip=True)
     return replace(reading, member=member)

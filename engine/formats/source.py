@@ -14,10 +14,9 @@ from lifescope.engine.formats.origin import OVERRIDDEN, dropping
 from lifescope.engine.grid.blocks import MAX_EXTENT
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.marked import Super
-from lifescope.engine.rules.tables import TableRule, finding
-from lifescope.engine.rules.tables.finding import Shelf
+from lifescope.engine.rules.extended import History, Super
+from lifescope.engine.rules.tables import TableRule, rule_folders
+from lifescope.engine.rules.tables.rule_folders import RuleFolder
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import FileError, LimitError, RuleError, printable, quoted
 from lifescope.engine.system.memory import Budget
@@ -45,7 +44,7 @@ class Context:
     """For a pattern that names none."""
     forced_rule: RuleRequest | None = None
     """Replaces the pattern's own, which then need not be one that we can run."""
-    nearby: tuple[Shelf, ...] = ()
+    nearby: tuple[RuleFolder, ...] = ()
     """Where a rule's file is sought first."""
     member: str | None = None
     """The pattern to take, if this is a zip."""
@@ -128,7 +127,7 @@ class Source:
         table = None
         if self.embedded:
             table = TableRule.of(self.embedded.text, self.context.name, self.embedded.line)
-            if other := finding.other_version(table, self.context.nearby):
+            if other := rule_folders.other_version(table, self.context.nearby):
                 self.tell(f"uses its own {table.name}, which differs from {other}")
         with self._blaming(line):
             # A paste may name the table of the world that it goes into, which is in no folder.

@@ -8,21 +8,23 @@ from typing import BinaryIO
 from lifescope.engine.formats import arrays, catalogue, geotiff, npz, sidecars
 from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import WritableFormat
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import LIFE, Rule
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, LimitError
 from lifescope.engine.system.memory import Budget
 
 
-def check_savable(path: Path, rule: Rule, topology: Topology, place: Place | None) -> None:
+def check_savable(
+    path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
+) -> None:
     """Refuses, before a long run, a name that gives no format or one that would lose the states,
-    the rule, the edges or a mask. `place` is that of any array that the world came from."""
+    the rule, the edges or a mask. `georeference` is that of any array that the world came from."""
     if array_format := catalogue.array_format_for(path):
-        array_format.check_writable(path, rule, topology, place)
+        array_format.check_writable(path, rule, topology, georeference)
     else:
         _check_text_holds(path, rule, topology)
     atomic.check_destination(path)
@@ -62,22 +64,24 @@ def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
         return lost and f"{path.name} has the cells alone, as an array cannot hold {lost}"
     if rule.steps_true_cells(topology):
         return f"Golly cannot open {path.name}, as it has no truly dead edges (:D) for B0 rules"
-    if _text_format_for(path) is catalogue.MACROCELL and isinstance(rule, Ranged):
+    if _text_format_for(path) is catalogue.MACROCELL and isinstance(rule, LargerThanLife):
         return f"Golly cannot open {path.name}, as it has no macrocells for Larger than Life"
     if _text_format_for(path) is catalogue.LIFE_106 and notes != Notes():
         return f"{path.name} has the cells alone, as its format holds no name or comments"
     return ""
 
 
-def save(path: Path, pattern: PatternData, place: Place | None, budget: Budget) -> None:
+def save(
+    path: Path, pattern: PatternData, georeference: Georeference | None, budget: Budget
+) -> None:
     """Atomically."""
-    check_savable(path, pattern.rule, pattern.topology, place)
+    check_savable(path, pattern.rule, pattern.topology, georeference)
     bounds = pattern.cells.bounds
     if array_format := catalogue.array_format_for(path):
         if (extent := pattern.topology.extent(bounds)) is None:
             raise FileError(f"{path}: there are no cells to make an array of", "save as .rle")
         with atomic.replacing(path) as file:
-            array_format.write(file, pattern, extent, place, budget)
+            array_format.write(file, pattern, extent, georeference, budget)
         if array_format is geotiff:
             sidecars.remove(path)
         return

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.grid.bits import States
-from lifescope.engine.grid.mask import Flags
-from lifescope.engine.grid.topology import Topology
+from lifescope.engine.grid.topology import Flags, Topology
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.extras import require
 
 
 @dataclass(frozen=True)
-class Place:
+class Georeference:
     """All that a grid is besides its cells."""
 
     shape: tuple[int, ...]
@@ -33,7 +32,7 @@ class Place:
     """Of the hexagon at [0, 0]."""
 
     @classmethod
-    def of_grid(cls, grid: Any) -> "Place":
+    def of_grid(cls, grid: Any) -> "Georeference":
         gridkit = require("gridkit", "gridkit", "from_grid")
         if not isinstance(grid, gridkit.BoundedRectGrid | gridkit.BoundedHexGrid):
             raise OptionError(
@@ -66,7 +65,7 @@ class Place:
         return vars(self) | {"dtype": self.dtype.str, "crs": crs or None}
 
     @classmethod
-    def from_fields(cls, fields: dict[str, Any]) -> "Place":
+    def from_fields(cls, fields: dict[str, Any]) -> "Georeference":
         with_tuples: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in fields.items()
@@ -104,7 +103,7 @@ class Place:
         limits = np.iinfo(self.dtype)
         return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
 
-    def able_to_mark_missing(self, states: int) -> "Place":
+    def able_to_mark_missing(self, states: int) -> "Georeference":
         """Itself, or else with a nodata value that is none of so many states."""
         if self.can_mark_missing:
             return self

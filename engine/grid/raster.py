@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lifescope.engine.grid import bits, squares, tints
+from lifescope.engine.grid import bits, downsampling
 from lifescope.engine.grid.bits import Integers, States, Words
 from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.downsampling import Decode, StateColours, Sums
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, Quadtree
 from lifescope.engine.grid.ribbon import Ribbon
-from lifescope.engine.grid.tints import Decode, Palette, Sums
 
-__all__ = ["BLANK", "Palette", "Raster", "of_blocks", "of_dense", "of_quadtree"]
+__all__ = ["BLANK", "Raster", "StateColours", "of_blocks", "of_dense", "of_quadtree"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,12 @@ BLANK = Raster(np.zeros((0, 0), np.uint8))
 
 
 def of_dense(
-    words: Words, rect: Rect, view: Rect, shift: int, decode: Decode, palette: Palette | None = None
+    words: Words,
+    rect: Rect,
+    view: Rect,
+    shift: int,
+    decode: Decode,
+    palette: StateColours | None = None,
 ) -> Raster:
     """Of `[plane, row, word]`, which hold the cells of `rect`."""
     if (seen := view.overlap(rect)) is None:
@@ -56,11 +61,13 @@ def of_dense(
     if shift == 0:
         texels = bits.unpack(decode(words))
     elif palette is not None:
-        texels = tints.of_words(words, shift, decode, palette)
+        texels = downsampling.colours_of_words(words, shift, decode, palette)
     else:
         bands = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
-        counts = [squares.count(bits.any_plane(words[:, rows]), shift) for rows in bands]
-        texels = squares.density(np.concatenate(counts), shift)
+        counts = [
+            downsampling.count_in_squares(bits.any_plane(words[:, rows]), shift) for rows in bands
+        ]
+        texels = downsampling.density(np.concatenate(counts), shift)
     skip = (left % 64) >> shift
     return Raster(
         texels[:, skip : skip + area.width], rect.x + left, rect.y + (area.y << shift), shift
@@ -68,7 +75,7 @@ def of_dense(
 
 
 def of_blocks(
-    cells: Blocks, view: Rect, shift: int, decode: Decode, palette: Palette | None = None
+    cells: Blocks, view: Rect, shift: int, decode: Decode, palette: StateColours | None = None
 ) -> Raster:
     if isinstance(cells, Ribbon):
         flat = of_dense(
@@ -113,7 +120,7 @@ def of_blocks(
     return Raster(texels[top : top + area.height, left : left + area.width], x, y, shift)
 
 
-def _channels(palette: Palette | None) -> tuple[int, ...]:
+def _channels(palette: StateColours | None) -> tuple[int, ...]:
     """The shape of one texel from afar."""
     return () if palette is None else (4,)
 
@@ -124,7 +131,12 @@ def _strip(words: Words) -> Words:
 
 
 def _gathered(
-    words: Words, texel: Integers, area: Rect, shift: int, decode: Decode, palette: Palette | None
+    words: Words,
+    texel: Integers,
+    area: Rect,
+    shift: int,
+    decode: Decode,
+    palette: StateColours | None,
 ) -> States:
     """The texels of `area`, given the number of the one that each block lies in."""
 
@@ -133,14 +145,16 @@ def _gathered(
         return sums.astype(np.uint64).reshape(area.height, area.width)
 
     populations = np.bitwise_count(bits.any_plane(words)).sum(axis=1)
-    densities = squares.density(total(populations), shift)
+    densities = downsampling.density(total(populations), shift)
     if palette is None:
         return densities
-    sums = tints.summed(_strip(words), 6, decode, palette)[0]
-    return tints.colours(np.dstack([total(amounts) for amounts in sums.T]), densities)
+    sums = downsampling.colour_sums(_strip(words), 6, decode, palette)[0]
+    return downsampling.mean_colours(np.dstack([total(amounts) for amounts in sums.T]), densities)
 
 
-def of_quadtree(cells: Quadtree, view: Rect, shift: int, palette: Palette | None = None) -> Raster:
+def of_quadtree(
+    cells: Quadtree, view: Rect, shift: int, palette: StateColours | None = None
+) -> Raster:
     """Of a tree that holds the bits of the states."""
     if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
         return BLANK
@@ -156,17 +170,17 @@ def of_quadtree(cells: Quadtree, view: Rect, shift: int, palette: Palette | None
     # Shifting a negative number rounds it away from zero.
     texels = (-((-255 * counts) >> (2 * shift))).astype(np.uint8)
     if palette is not None:
-        texels = tints.colours(_sums_of_nodes(cells, level, palette), texels)
+        texels = downsampling.mean_colours(_sums_of_nodes(cells, level, palette), texels)
     return Raster(texels[cells.grid(area, level)], covered.x, covered.y, shift)
 
 
-def _sums_of_nodes(cells: Quadtree, level: int, palette: Palette) -> Sums:
+def _sums_of_nodes(cells: Quadtree, level: int, palette: StateColours) -> Sums:
     """For each node of a level, in proportion."""
     # The leaves are laid side by side, four to a word.
     rows = cells.leaves.view(np.uint16)
     rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4), (0, 0)))
     strip = np.ascontiguousarray(rows.swapaxes(1, 2)).view(np.uint64)
-    sums = tints.summed(strip, LEAF_LEVEL, _as_they_are, palette).reshape(-1, 4)
+    sums = downsampling.colour_sums(strip, LEAF_LEVEL, _as_they_are, palette).reshape(-1, 4)
     sums = sums[: cells.leaves.shape[1]].astype(np.float64)
     for above in range(LEAF_LEVEL + 1, level + 1):
         sums = sums[cells.nodes(above)].sum(axis=1)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 
 _X_NAMES = "x", "lon", "long", "longitude", "rlon", "easting"
 _Y_NAMES = "y", "lat", "latitude", "rlat", "northing"
@@ -66,12 +66,12 @@ def _order(data: Any, dimension: Any, falling: bool = False) -> Any:
     return np.argsort(values)[:: -1 if falling else 1]
 
 
-def place_of(data: Any, shape: tuple[int, ...]) -> Place:
+def georeference_of(data: Any, shape: tuple[int, ...]) -> Georeference:
     """Return the place of the array's picture, with bounds if its x and y are evenly spaced."""
     across, down = (_edges(data, _named(data, names)) for names in (_X_NAMES, _Y_NAMES))
     if not (across and down):
-        return Place(shape, data.dtype)
-    return Place(shape, data.dtype, (across[0], down[0], across[1], down[1]))
+        return Georeference(shape, data.dtype)
+    return Georeference(shape, data.dtype, (across[0], down[0], across[1], down[1]))
 
 
 def _edges(data: Any, dimension: Any) -> tuple[float, float] | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.formats.arrays import is_sparse, with_masks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import PARITIES, Topology
 from lifescope.engine.models import data_arrays
 from lifescope.engine.models.data_arrays import Orientation
@@ -20,7 +20,7 @@ from lifescope.engine.system.memory import Budget
 CHANNELS = 3, 4
 """A last axis of these lengths is colour."""
 
-Layout = tuple[Place, Orientation]
+Layout = tuple[Georeference, Orientation]
 _AS_IT_IS = Orientation()
 
 
@@ -30,13 +30,13 @@ class Field:
 
     values: NDArray[Any]
     """`[row, column]`, or `[row, column, channel]`. It may be masked."""
-    place: Place
+    georeference: Georeference
     orientation: Orientation = _AS_IT_IS
 
     @classmethod
     def of(cls, view: Any, earlier: Layout | None = None) -> "Field":
         """Make the field of a view. It keeps the layout of an `earlier` view of the same state."""
-        place, orientation = earlier or (None, _AS_IT_IS)
+        georeference, orientation = earlier or (None, _AS_IT_IS)
         values = array_of(view)
         if values.ndim == 3 and 1 in (values.shape[0], values.shape[2]) and not is_colour(values):
             values = values[0] if values.shape[0] == 1 else values[..., 0]
@@ -50,14 +50,14 @@ class Field:
             orientation = Orientation.of(view, has_channels)
         if orientation is not _AS_IT_IS:
             values = orientation.applied_to(values)
-        if place is None and is_grid(view):
-            place = Place.of_grid(view)
-        elif place is None and data_arrays.is_data_array(view):
-            place = data_arrays.place_of(view, values.shape[:2])
-        elif place is None:
-            place = Place(values.shape[:2], values.dtype)
-        check_shape(values.shape[:2], place.shape)
-        return cls(values, place, orientation)
+        if georeference is None and is_grid(view):
+            georeference = Georeference.of_grid(view)
+        elif georeference is None and data_arrays.is_data_array(view):
+            georeference = data_arrays.georeference_of(view, values.shape[:2])
+        elif georeference is None:
+            georeference = Georeference(values.shape[:2], values.dtype)
+        check_shape(values.shape[:2], georeference.shape)
+        return cls(values, georeference, orientation)
 
     def copy(self) -> "Field":
         return replace(self, values=self.values.copy())
@@ -68,13 +68,15 @@ class Field:
 
     @property
     def board(self) -> Rect:
-        height, width = self.place.shape
+        height, width = self.georeference.shape
         return Rect.centred(width, height)
 
     @property
     def topology(self) -> Topology:
-        height, width = self.place.shape
-        shifted = PARITIES.index(self.place.shifted_rows) if self.place.hexagons else None
+        height, width = self.georeference.shape
+        shifted = (
+            PARITIES.index(self.georeference.shifted_rows) if self.georeference.hexagons else None
+        )
         return Topology(width=width, height=height, offset_rows=shifted)
 
     def part(self, rows: slice, columns: slice) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
@@ -82,7 +84,7 @@ class Field:
         part = self.values[rows, columns]
         # Strided values are gathered once, and not again by every pass over them.
         part = part if part.strides[1] == part[:1, :1].nbytes else part.copy()
-        is_plain = not (np.ma.isMaskedArray(part) or self.place.nodata is not None)
+        is_plain = not (np.ma.isMaskedArray(part) or self.georeference.nodata is not None)
         if is_plain and part.dtype.kind != "f":
             return part, None
         missing = self.is_background(part)
@@ -94,8 +96,8 @@ class Field:
         missing: NDArray[np.bool_] = np.isnan(values)
         if np.ma.is_masked(part):
             missing |= np.ma.getmask(part)
-        if self.place.nodata is not None:
-            missing |= values == self.place.nodata
+        if self.georeference.nodata is not None:
+            missing |= values == self.georeference.nodata
         return np.asarray(missing.any(axis=2)) if self.is_colour else missing
 
 

@@ -200,7 +200,7 @@ class Model:
 
     def field(self) -> Field:
         field = Field.of(self._view(self.state) if self._view else self.state, self._layout)
-        self._layout = field.place, field.orientation
+        self._layout = field.georeference, field.orientation
         return field
 
     def measure(self) -> list[float]:

@@ -9,16 +9,26 @@ the true cells in each generation in which their background is alive.
     picture       ..O..  ..O..  .O.O.
 
 That is the odd generations, or all of them if a cell survives a full neighbourhood.
+
+Birth and survival by count of neighbours, with Hensel's letters and the V and H suffixes.
+
+MAP rules: the whole table, in base64.
+
+Wolfram's one-dimensional rules, whose history grows downward as in Golly.
 """
 
+import base64
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
+from lifescope.engine.rules import neighbourhoods
 from lifescope.engine.rules.circuit import ODD_GENERATION, ODD_ROW, Wire
+from lifescope.engine.rules.neighbourhoods import ALIVE, ALL, CENTRE, Neighbourhood, TruthTable
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.synthesis import synthesise
-from lifescope.engine.rules.table import Neighbourhood, Table
+from lifescope.engine.system.errors import RuleError
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,7 @@ class Binary(Rule):
         return 2
 
     @property
-    def table(self) -> Table:
+    def table(self) -> TruthTable:
         return np.frombuffer(self.outcomes, bool)
 
     @property
@@ -59,13 +69,116 @@ class Binary(Rule):
         if self.alternates:
             # From an odd generation the inputs are inverted, and from an even one the output.
             return [synthesise(~self.table, ODD_GENERATION, shifted) ^ ODD_GENERATION]
-        return [synthesise(self.picture_table, shifted=shifted)]
+        return [synthesise(self.stored_table, shifted=shifted)]
 
     @property
-    def picture_table(self) -> Table:
+    def stored_table(self) -> TruthTable:
         """Of a rule that does not alternate."""
         # Reversing the table inverts its inputs.
         return ~self.table[::-1] if self.has_b0 else self.table
 
     def __repr__(self) -> str:
         return f"Binary({self.name!r})"
+
+
+_TERMS = r"((?:\d-?[aceijknqrtwyz]*+)*+)"
+_LIFELIKE = re.compile(rf"([bs]?){_TERMS}(?:([/_]?)([bs]?){_TERMS})([vh]?)", re.ASCII)
+_TERM = re.compile(r"(\d)(-?)([a-z]*)")
+
+
+def parse_lifelike(text: str) -> Binary | None:
+    match = _LIFELIKE.fullmatch(text.lower())
+    if not match:
+        return None
+    first_letter, first, divider, second_letter, second, suffix = match.groups()
+    if first_letter == second_letter and (first_letter or not divider):
+        return None
+    if divider == "_" and not re.search("[a-z]", first + second):
+        return None
+    # With no letters the order is survival/birth.
+    birth_first = first_letter == "b" or second_letter == "s"
+    birth, survival = (first, second) if birth_first else (second, first)
+    neighbourhood = next(kind for kind in Neighbourhood if kind.suffix == suffix.upper())
+    table = np.where(ALIVE, _meets(survival, neighbourhood), _meets(birth, neighbourhood))
+    birth, survival = spell_conditions(table, neighbourhood)
+    return Binary(f"B{birth}/S{survival}{neighbourhood.suffix}", table.tobytes(), neighbourhood)
+
+
+def spell_conditions(table: TruthTable, neighbourhood: Neighbourhood) -> tuple[str, str]:
+    """The canonical birth and survival conditions."""
+
+    def term(count: int, centre: int) -> str:
+        outcomes = table[(neighbourhood.counts == count) & (centre == (ALL & CENTRE))]
+        if outcomes.all() or not outcomes.any():
+            return str(count) if outcomes.any() else ""
+        letters = neighbourhoods.hensel_letters(count)
+        present = [
+            one
+            for one in letters
+            if table[min(neighbourhoods.hensel_arrangements(count, one)) | centre]
+        ]
+        absent = [one for one in letters if one not in present]
+        return str(count) + min("".join(present), "-" + "".join(absent), key=len)
+
+    counts = range(neighbourhood.size + 1)
+    birth = "".join(term(count, 0) for count in counts)
+    survival = "".join(term(count, CENTRE) for count in counts)
+    return birth, survival
+
+
+def _meets(conditions: str, neighbourhood: Neighbourhood) -> TruthTable:
+    """Which neighbourhoods meet conditions such as `2-i34q`, whatever their centre."""
+    met = np.zeros(512, bool)
+    signs: dict[int, str] = {}
+    for digit, minus, letters in dict.fromkeys(_TERM.findall(conditions)):
+        count = int(digit)
+        if count > neighbourhood.size:
+            raise RuleError(f"counts {count} neighbours, but a cell has {neighbourhood.size}")
+        if letters and neighbourhood is not Neighbourhood.MOORE:
+            raise RuleError(f"has letters, which do not go with {neighbourhood.suffix}")
+        if unknown := [
+            letter for letter in letters if letter not in neighbourhoods.hensel_letters(count)
+        ]:
+            allowed = neighbourhoods.hensel_letters(count) or "no letters"
+            raise RuleError(f"has {count}{unknown[0]}, but {count} takes {allowed}")
+        if letters and signs.setdefault(count, minus) != minus:
+            raise RuleError(f"gives {count} letters both with and without a minus; use one form")
+        shapes = [
+            shape
+            for letter in set(letters)
+            for shape in neighbourhoods.hensel_arrangements(count, letter)
+        ]
+        named = np.isin(ALL & ~CENTRE, shapes)
+        met |= (neighbourhood.counts == count) & (named if letters and not minus else ~named)
+    return met
+
+
+_MAP = re.compile(r"(?i:map)([A-Za-z0-9+/]*)=*")
+_MAP_LENGTHS = {86: Neighbourhood.MOORE, 22: Neighbourhood.HEXAGONAL, 6: Neighbourhood.VON_NEUMANN}
+
+
+def parse_map(text: str) -> Binary | None:
+    match = _MAP.fullmatch(text)
+    if not match:
+        return None
+    neighbourhood = _MAP_LENGTHS.get(len(match[1]))
+    if neighbourhood is None:
+        raise RuleError(f"has {len(match[1])} characters after MAP, where 86, 22 or 6 belong")
+    data = base64.b64decode(match[1] + "==")
+    entries = np.unpackbits(np.frombuffer(data, np.uint8)).astype(bool)
+    # The entries are in order of neighbourhood number, leaving out the cells that do not count.
+    _, entry = np.unique(ALL & (neighbourhood.mask | CENTRE), return_inverse=True)
+    name = "MAP" + base64.b64encode(data).decode().rstrip("=")
+    return Binary(name, entries[entry].tobytes(), neighbourhood)
+
+
+def parse_wolfram(text: str) -> Binary | None:
+    match = re.fullmatch(r"[wW]([0-9]{1,9})", text)
+    if not match:
+        return None
+    number = int(match[1])
+    if number % 2 or number > 254:
+        raise RuleError("is not a Wolfram rule that can run; use an even number from 0 to 254")
+    row_above = ALL >> 6
+    is_born = ((number >> row_above) & 1) == 1
+    return Binary(f"W{number}", (ALIVE | is_born).tobytes())

@@ -8,8 +8,7 @@ from lifescope.engine.grid import algebra, bits
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.marked import Extended, Super
+from lifescope.engine.rules.extended import Extended, History, Super
 from lifescope.engine.rules.rule import Rule
 
 _WALL = 6
@@ -46,7 +45,7 @@ def live_rule(rule: Rule) -> Rule:
     if not isinstance(rule, History | Extended):
         return rule
     # With B0, these rules step the stored cells, whose background stays dead.
-    return replace(rule.base, outcomes=rule.base.picture_table.tobytes())
+    return replace(rule.base, outcomes=rule.base.stored_table.tobytes())
 
 
 def live_cells(cells: Cells, rule: Rule) -> Cells:

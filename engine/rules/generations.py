@@ -13,7 +13,7 @@ import numpy as np
 
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Words
-from lifescope.engine.rules import lifelike, mapped
+from lifescope.engine.rules import binary
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.circuit import ONE, ZERO, Wire, cell
 from lifescope.engine.rules.rule import Rule
@@ -42,7 +42,7 @@ class Generations(Rule):
         base = self.base
         if base.name.startswith("MAP"):
             return f"{base.name}/{self.states}"
-        birth, survival = lifelike.spell(base.table, base.neighbourhood)
+        birth, survival = binary.spell_conditions(base.table, base.neighbourhood)
         return f"{survival}/{birth}/{self.states}{base.neighbourhood.suffix}"
 
     @property
@@ -96,12 +96,12 @@ def _increment(number: Iterable[Bit], carry: Bit) -> list[Bit]:
     return result
 
 
-def parse(text: str) -> Generations | None:
+def parse_generations(text: str) -> Generations | None:
     match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if not match:
         return None
     base_text = match["base"] + match.groupdict().get("suffix", "")
-    base = mapped.parse(base_text) or lifelike.parse(base_text)
+    base = binary.parse_map(base_text) or binary.parse_lifelike(base_text)
     if base is None:
         return None
     states = int(match["states"])

@@ -27,7 +27,7 @@ Offset = tuple[int, int]
 _MOST_ENTRIES = 1 << 22
 
 
-class Question(NamedTuple, Generic[Bits]):
+class LookupInputs(NamedTuple, Generic[Bits]):
     """What such a circuit gives, sorted out."""
 
     may_change: Bits
@@ -46,10 +46,10 @@ class Lookup(ABC):
         """The bits in each key."""
         return [self.planes * len(key) for key in self.keys]
 
-    def question(self, outputs: list[Bits]) -> Question[Bits]:
+    def question(self, outputs: list[Bits]) -> LookupInputs[Bits]:
         rest = iter(outputs[1 + self.planes :])
         keys = [[next(rest) for _ in range(width)] for width in self.widths]
-        return Question(outputs[0], outputs[1 : 1 + self.planes], keys)
+        return LookupInputs(outputs[0], outputs[1 : 1 + self.planes], keys)
 
     @abstractmethod
     def answers(self, keys: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -57,7 +57,7 @@ class Lookup(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Scan(Lookup):
+class ScanLookup(Lookup):
     """The last resort: each key is one state, and the first transition to accept them all wins."""
 
     accepted: NDArray[np.uint64]
@@ -79,14 +79,14 @@ class Scan(Lookup):
 
 
 @dataclass(frozen=True, eq=False)
-class Chain(Lookup):
+class ChainLookup(Lookup):
     tables: tuple[NDArray[Any], ...]
     """Each is indexed by `(answer so far << width) | key`. The first key is the first answer."""
 
     @classmethod
     def of(
         cls, inputs: Sequence[Offset], layers: Sequence[NDArray[np.int32]], planes: int
-    ) -> "Chain":
+    ) -> "ChainLookup":
         """From a diagram, which has at least two layers."""
         for per_key in range(min(8 // planes, len(layers) - 1), 0, -1):
             parts = [slice(first, first + per_key) for first in range(0, len(layers), per_key)]

@@ -15,15 +15,13 @@ from functools import lru_cache
 from typing import SupportsIndex
 
 from lifescope.engine.grid.topology import PARITIES, PLANE, Topology, split_rule
-from lifescope.engine.rules import generations, lifelike, mapped, names, ranged, wolfram
+from lifescope.engine.rules import binary, generations, larger_than_life, names
 from lifescope.engine.rules.binary import Binary
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.investigator import Investigator
-from lifescope.engine.rules.marked import Extended, Super
+from lifescope.engine.rules.extended import Extended, History, Investigator, Super
 from lifescope.engine.rules.rule import Rule
-from lifescope.engine.rules.tables import TableRule, finding, rule_file, von_neumann
-from lifescope.engine.rules.tables.finding import Shelf
-from lifescope.engine.rules.tables.rule import made
+from lifescope.engine.rules.tables import TableRule, rule_file, rule_folders, von_neumann
+from lifescope.engine.rules.tables.rule_folders import RuleFolder
+from lifescope.engine.rules.tables.table_rule import made_rules
 from lifescope.engine.system import atomic, notices
 from lifescope.engine.system.errors import OptionError, RuleError, quoted
 
@@ -63,7 +61,7 @@ class RuleRequest:
         if isinstance(given, Rule | None):
             return cls(given)
         if isinstance(given, os.PathLike):
-            return cls(finding.read_rule(atomic.expanded(given)))
+            return cls(rule_folders.read_rule(atomic.expanded(given)))
         if not isinstance(given, str):
             raise OptionError(
                 f'a rule is text, like "B3/S23" or "W30", a .rule file, or from make_rule, '
@@ -74,9 +72,11 @@ class RuleRequest:
         if rule_file.is_rule(given):
             return cls(TableRule.of(given))
         if file := _RULE_FILE.fullmatch(given.strip()):
-            return replace(cls.parse(file[2]), rule=finding.read_rule(atomic.expanded(file[1])))
+            return replace(
+                cls.parse(file[2]), rule=rule_folders.read_rule(atomic.expanded(file[1]))
+            )
         request = cls.parse(given)
-        return replace(request, made_rule=made.get(str(request.rule)))
+        return replace(request, made_rule=made_rules.get(str(request.rule)))
 
     def preferring(self, *rules: Rule) -> "RuleRequest":
         """Return this request with its name resolved to any table of that name in `rules`."""
@@ -89,7 +89,10 @@ class RuleRequest:
         return next((table for table in tables if table.name.lower() == name), None)
 
     def resolve(
-        self, nearby: Sequence[Shelf] = (), held: Sequence[Rule] = (), on_offset_rows: bool = False
+        self,
+        nearby: Sequence[RuleFolder] = (),
+        held: Sequence[Rule] = (),
+        on_offset_rows: bool = False,
     ) -> Rule:
         """Return the rule. `held` are the rules that the world has, or has had.
 
@@ -110,7 +113,7 @@ class RuleRequest:
             )
         return rule
 
-    def with_grid(self, nearby: Sequence[Shelf] = ()) -> tuple[Rule, Topology]:
+    def with_grid(self, nearby: Sequence[RuleFolder] = ()) -> tuple[Rule, Topology]:
         """Return the rule and the grid that it runs on, which is the plane if none was named."""
         rule = self.resolve(nearby)
         topology = replace(self.grid or PLANE, offset_rows=self.offset_rows)
@@ -190,7 +193,9 @@ def fitted_grid(rule: Rule, asked: Topology) -> Topology:
     return grid
 
 
-def _look_up(name: str, on_offset_rows: bool, nearby: Sequence[Shelf], held: Rule | None) -> Rule:
+def _look_up(
+    name: str, on_offset_rows: bool, nearby: Sequence[RuleFolder], held: Rule | None
+) -> Rule:
     """Find a rule by its text. A file may have any name, even a misspelt family's."""
     family = refusal = None
     try:
@@ -200,13 +205,15 @@ def _look_up(name: str, on_offset_rows: bool, nearby: Sequence[Shelf], held: Rul
     # No file can take over a rule that is spelled out, as every saved pattern's is.
     if family and (re.search("[/,]", name) or name.lower() == family.name.lower()):
         return family
-    table = finding.find(name.removesuffix(".rule"), nearby, only_users=family is not None)
+    table = rule_folders.find_rule(
+        name.removesuffix(".rule"), nearby, only_users=family is not None
+    )
     if rule := table or held or family:
         return rule
     if refusal:
         raise refusal
     if _TABLE_NAME.fullmatch("".join(name.split())):
-        raise finding.missing(name, nearby, names.NAMES)
+        raise rule_folders.missing(name, nearby, names.NAMES)
     raise RuleError(
         f"rule {quoted(name)} is not a rule that lifescope can read",
         "write it like B3/S23 or 345/2/4",
@@ -221,7 +228,7 @@ def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
     # On offset rows a count can only be of six neighbours, so the H may be left out.
     if on_offset_rows and (hexagonal := _parse_family(text + "H")):
         return hexagonal
-    if far_reaching := ranged.parse(text):
+    if far_reaching := larger_than_life.parse_larger_than_life(text):
         return far_reaching
     if not (extended := _EXTENDED.fullmatch(text)):
         return _parse_family(text)
@@ -235,7 +242,10 @@ def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
 def _parse_family(text: str) -> Rule | None:
     text = names.look_up(text) or text
     return (
-        lifelike.parse(text) or generations.parse(text) or mapped.parse(text) or wolfram.parse(text)
+        binary.parse_lifelike(text)
+        or generations.parse_generations(text)
+        or binary.parse_map(text)
+        or binary.parse_wolfram(text)
     )
 
 

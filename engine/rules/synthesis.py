@@ -24,7 +24,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifescope.engine.rules.circuit import ONE, ZERO, Circuit, Wire, add, cell, choose, in_order
-from lifescope.engine.rules.table import SQUARES, Table
+from lifescope.engine.rules.neighbourhoods import SQUARES, TruthTable
 
 # Orders in which to split on the nine cells, which are numbered in reading order.
 _CELL_ORDERS = (
@@ -42,7 +42,7 @@ class _Basis(NamedTuple):
 
 
 def synthesise(
-    table: Table,
+    table: TruthTable,
     flip: Wire = ZERO,
     shifted: Wire | None = None,
     alive: Callable[[int], Wire] = lambda dx: cell(0, dx),
@@ -118,7 +118,7 @@ def _cost(wire: Wire) -> float:
     return len(gates) - gates.count(operator.invert) / 2
 
 
-def _over_basis(table: Table, basis: list[Wire]) -> tuple[int, int] | None:
+def _over_basis(table: TruthTable, basis: list[Wire]) -> tuple[int, int] | None:
     """The table as a function of the basis, or None if it is not one: the combinations in which
     it is true, and those that can occur, each as the bits of an integer."""
     values = Circuit(basis).apply(SQUARES)
@@ -183,7 +183,7 @@ class _Expansion:
         return low | (low << (1 << index)), high | (high >> (1 << index))
 
 
-class Decoder:
+class StateDecoder:
     """Makes the wires that say whether a cell is in some set of states. They share their gates."""
 
     def __init__(self, state_bits: Sequence[Wire], states: int) -> None:

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lifescope.engine.grid import symmetry as symmetries
+from lifescope.engine.grid import soup as symmetries
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.orientations import TRANSPOSE
@@ -64,7 +64,7 @@ def soups_of(ids: Sequence[str], symmetry: str = "C1") -> States:
     squares = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, _SIDE, _SIDE)
     transposed = squares.swapaxes(1, 2)
     is_upper = np.tri(_SIDE, dtype=bool).T
-    group = symmetries.named(symmetry)
+    group = symmetries.soup_family(symmetry)
 
     cells = np.zeros((len(ids), *_SHAPES[symmetry]), np.uint8)
     lower_right = cells[:, -_SIDE:, -_SIDE:]

@@ -7,7 +7,7 @@ import click
 from lifescope.engine import formats
 from lifescope.engine.formats import library
 from lifescope.engine.rules.names import NAMES
-from lifescope.engine.rules.tables import finding
+from lifescope.engine.rules.tables import rule_folders
 from lifescope.engine.system.memory import Budget
 
 
@@ -23,9 +23,9 @@ def listing() -> None:
     with page.section("Rules"):
         page.write_dl(sorted(NAMES.items(), key=lambda row: row[0].lower()))
     with page.section("Rule tables"):
-        page.write_text(", ".join(finding.names()))
+        page.write_text(", ".join(rule_folders.findable_names()))
         page.write_paragraph()
-        page.write_text(f"Your own .rule files go in {finding.own_folder()}")
+        page.write_text(f"Your own .rule files go in {rule_folders.user_rules_folder()}")
     click.echo(page.getvalue(), nl=False)
 
 

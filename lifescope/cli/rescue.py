@@ -44,7 +44,7 @@ def step_and_save(world: World, generations: int, target: Path) -> None:
     try:
         stepping.run()
         has_finished = True
-        formats.save(target, own.snapshot(), own.place, own.budget)
+        formats.save(target, own.snapshot(), own.georeference, own.budget)
     except BaseException as failure:
         stepping.stop()
         reached = _last_sound(own)
@@ -96,7 +96,7 @@ def _save_anywhere(
         for budget, suffix in attempts:
             try:
                 with atomic.reserved(folder / (stem + suffix)) as path:
-                    formats.save(path, pattern, world.place, budget)
+                    formats.save(path, pattern, world.georeference, budget)
             except atomic.WriteError:
                 break
             except (LifescopeError, MemoryError):

@@ -39,7 +39,7 @@ def run(generations: int, output: str | None, as_json: bool, **options: Any) -> 
     else:
         own = automaton_of(world)
         target = expanded(output)
-        formats.check_savable(target, own.rule, own.topology, own.place)
+        formats.check_savable(target, own.rule, own.topology, own.georeference)
         with process.stop_signals_raise():
             rescue.step_and_save(world, generations, target)
         if caveat := formats.caveat(target, own.rule, own.topology, own.notes):

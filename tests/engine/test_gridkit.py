@@ -79,7 +79,10 @@ def test_cells_are_placed_and_drawn_where_the_grid_has_them(kind, shift, shape):
     world, ids = ls.from_grid(grid, rule="B2/S34"), grid.indices.ravel()
     places = list(zip(*(index.tolist() for index in grid.grid_id_to_numpy_id(ids)), strict=True))
     centroids = grid.centroid(ids)
-    assert np.allclose([automaton_of(world).place.middle_of(*place) for place in places], centroids)
+    assert np.allclose(
+        [automaton_of(world).georeference.middle_of(*georeference) for georeference in places],
+        centroids,
+    )
     lattice, (left, top, _, _) = Lattice.of(automaton_of(world)), automaton_of(world).extent
     drawn = np.array([lattice.middle_of(left + column, top + row) for row, column in places], float)
     size = grid.dx if kind != "flat" else grid.dy
@@ -171,6 +174,6 @@ def test_hexagons_keep_their_shape_wherever_they_are_pasted(drive, at):
     expected = [later.step().population for later in [world.copy()] for _ in range(6)]
     driver = drive(world)
     driver.press("Ctrl+A", "Ctrl+X", "Ctrl+V")
-    driver.place(*at)
+    driver.georeference(*at)
     for pasted in (world.copy(), ls.parse(driver.clipboard.text)):
         assert [pasted.step().population for _ in range(6)] == expected

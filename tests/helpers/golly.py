@@ -98,6 +98,6 @@ def assert_agrees(world, outcome, scratch):
     world.save(scratch / "ours.rle")
     # On a finite board Golly counts a B0 rule's picture, and we the true cells.
     board, counted = automaton_of(world).inverted_area, outcome.runs[:, 2].sum()
-    assert automaton_of(world).picture_bounds == outcome.bounds
+    assert automaton_of(world).stored_bounds == outcome.bounds
     assert world.population == (board.width * board.height - counted if board else counted)
     assert np.array_equal(read_rle(scratch / "ours.rle")[1], outcome.runs)

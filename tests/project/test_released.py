@@ -38,7 +38,7 @@ FILES = [name for name in EXPECTED if name not in PICKLES + RECOVERY_FILES]
 def picture_of(world):
     """As Golly and 0.1.0 show the cells: a sorted list of [x, y, state]."""
     own = automaton_of(world)
-    if (bounds := own.picture_bounds) is None:
+    if (bounds := own.stored_bounds) is None:
         return []
     states = bits.unpack(own.snapshot().cells.blocks(own.budget).dense(bounds), bounds.width)
     return [[bounds.x + x, bounds.y + y, states[y, x]] for x, y in np.argwhere(states.T).tolist()]

@@ -66,7 +66,7 @@ def _draw_line(automaton: Automaton, start: Cell, end: Cell, state: int) -> None
 def as_text(automaton: Automaton, rect: Rect) -> str:
     """Return RLE for the clipboard. The name, author and comments go only with the whole."""
     cells = _alone(automaton, rect)
-    is_whole = cells.population == automaton.picture_population
+    is_whole = cells.population == automaton.stored_population
     pattern = PatternData(cells, automaton.rule, notes=automaton.notes if is_whole else Notes())
     # The first line is the position, which a paste does not want.
     return formats.as_rle(pattern, automaton.budget).partition("\n")[2]

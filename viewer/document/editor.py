@@ -185,7 +185,7 @@ class Editor(Tools):
             self.follow_the_rule()
             self.selection = bounds
 
-        self._edit(lambda live: live.automaton.picture_bounds, select)
+        self._edit(lambda live: live.automaton.stored_bounds, select)
 
     def deselect(self) -> None:
         self.selection = None

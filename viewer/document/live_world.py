@@ -181,7 +181,7 @@ class LiveWorld:
         self._autosave_draft(timeline.past().draft if is_wanted else None)
         if is_wanted:
             log = timeline.design_log()
-            self.autosaver.keep(Autosave(automaton.name, automaton.place, self.origin, log))
+            self.autosaver.keep(Autosave(automaton.name, automaton.georeference, self.origin, log))
         else:
             self.autosaver.keep(None)
 
@@ -192,7 +192,7 @@ class LiveWorld:
         if draft:
             name = f"{self.automaton.name} at {describe_count(draft.generation)}"
             log = self.timeline.log_of(draft)
-            self._draft_autosaver.keep(Autosave(name, self.automaton.place, None, log))
+            self._draft_autosaver.keep(Autosave(name, self.automaton.georeference, None, log))
             self._draft_autosaver.flush()  # The newest file is restored in front.
         else:
             self._draft_autosaver.keep(None)

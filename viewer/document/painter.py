@@ -107,7 +107,7 @@ class _Stroke:
         dabs = min(_MOST_DABS, 1 + int(np.abs(ends[1] - ends[0]).max()) // (1 + self._radius // 2))
         line = np.linspace(ends[1], ends[0], dabs + 1).round().clip(-(2**40), 2**40).astype(int)
         cells = (line[:, None] + self._brush).reshape(-1, 2)
-        rows, columns = cells[((cells >= 0) & (cells < field.place.shape)).all(axis=1)].T
+        rows, columns = cells[((cells >= 0) & (cells < field.georeference.shape)).all(axis=1)].T
         is_free = ~field.is_background(field.values[rows, columns][None])[0]
         return rows[is_free], columns[is_free]
 

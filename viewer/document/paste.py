@@ -14,8 +14,7 @@ from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.pieces import Mode, Piece, Turn
 from lifescope.engine.placement import check_state
 from lifescope.engine.rules import Rule, conversion
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.marked import Super
+from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.system.errors import OptionError, describe_count
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.live_world import LiveWorld
@@ -87,7 +86,7 @@ class Paste:
         theirs = automaton.rule
         if self.rule.definition and self.piece.cells.highest_state() >= theirs.states:
             return True
-        return automaton.picture_bounds is None and _unmarked(theirs) != self.rule
+        return automaton.stored_bounds is None and _unmarked(theirs) != self.rule
 
     def moved(self, dx: int, dy: int, automaton: Automaton) -> "Paste":
         return replace(self, piece=self.piece.moved(dx, dy, automaton.budget))

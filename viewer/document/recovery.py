@@ -18,8 +18,8 @@ from lifescope.engine.automaton import RuleChange
 from lifescope.engine.formats import plain_data
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.formats.plain_data import Fields, GetArray
-from lifescope.engine.grid.georeference import Place
-from lifescope.engine.grid.mask import Mask
+from lifescope.engine.grid.georeference import Georeference
+from lifescope.engine.grid.topology import Mask
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.placement import Overrides
 from lifescope.engine.rules import RuleRequest
@@ -33,7 +33,7 @@ _VERSION = 4
 @dataclass(frozen=True, eq=False)
 class Autosave:
     name: str
-    place: Place | None
+    georeference: Georeference | None
     origin: Origin | None
     log: EditLog
 
@@ -54,7 +54,7 @@ def write(path: Path, autosave: Autosave) -> None:
     header = {
         "version": _VERSION,
         "name": autosave.name,
-        "place": autosave.place and autosave.place.fields(),
+        "place": autosave.georeference and autosave.georeference.fields(),
         "origin": origin and asdict(origin) | {"path": str(origin.path)},
         **plain_data.describe_pattern(autosave.log.start),
         "edits": list(map(_describe_edit, autosave.log.edits)),
@@ -89,10 +89,10 @@ def read(path: Path) -> Autosave:
             # No edit changes the mask, so it is stored once.
             mask = start.topology.mask
             edits = tuple(_edit(fields, get_array, mask) for fields in header["edits"])
-        place, origin = header["place"], header.get("origin")
+        georeference, origin = header["place"], header.get("origin")
         return Autosave(
             header["name"],
-            place and Place.from_fields(place),
+            georeference and Georeference.from_fields(georeference),
             origin and _origin(**_with_tuples(origin)),
             EditLog(start, edits),
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.raster import BLANK, Raster
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import Notes, inverted_area
@@ -23,7 +23,7 @@ class Report:
     name: str
     topology: Topology
     lattice: Lattice
-    place: Place | None
+    georeference: Georeference | None
     generation: int
     subject: Rect | None
     """The part of the picture that a fit shows: the board, or else the pattern."""
@@ -45,13 +45,15 @@ class Report:
     @property
     def has_rows_and_columns(self) -> bool:
         """Whether its board is still that of the array that it came from."""
-        return bool(self.place and self.place.fits(self.topology))
+        return bool(self.georeference and self.georeference.fits(self.topology))
 
     @property
-    def map_place(self) -> Place | None:
+    def map_georeference(self) -> Georeference | None:
         """While the board has the size of the map that it came from."""
         return (
-            self.place if self.has_rows_and_columns and self.place and self.place.bounds else None
+            self.georeference
+            if self.has_rows_and_columns and self.georeference and self.georeference.bounds
+            else None
         )
 
 
@@ -78,7 +80,7 @@ class WorldReport(Report):
             rule=automaton.rule,
             topology=automaton.topology,
             lattice=lattice,
-            place=automaton.place,
+            georeference=automaton.georeference,
             generation=automaton.generation,
             population=automaton.population,
             engine=automaton.engine,

@@ -34,7 +34,7 @@ class Target:
 def holds(path: Path, report: WorldReport) -> bool:
     """Whether a file of this name can be written, with the world's states, rule and edges."""
     try:
-        formats.check_savable(path, report.rule, report.topology, report.place)
+        formats.check_savable(path, report.rule, report.topology, report.georeference)
     except LifescopeError:
         return False
     return not formats.left_out(path, report.rule, report.topology)
@@ -73,7 +73,7 @@ def write(live: LiveWorld, target: Target, design: bool, stop: Stop) -> str:
     with _one_at_a_time:
         if not is_unchanged(path, target.stamp):
             raise FileError(f"{path.name} has just been changed on disk; choose another name")
-        formats.save(path, pattern, automaton.place, live.own_budget)
+        formats.save(path, pattern, automaton.georeference, live.own_budget)
         stamp = stamp_of(path)
 
     still_unsaved = " Your edits are still unsaved." if timeline.is_unsaved else ""
@@ -105,7 +105,7 @@ def _write_draft(live: LiveWorld, draft: PatternData, beside: Path) -> Path:
     )
     with _one_at_a_time:
         path = atomic.free_name(beside.with_name(stem + suffix))
-        formats.save(path, draft, live.automaton.place, live.own_budget)
+        formats.save(path, draft, live.automaton.georeference, live.own_budget)
     return path
 
 

@@ -31,12 +31,12 @@ class SimulationReport(Report):
     @classmethod
     def of(cls, model: Model, field: Field, raster: Raster) -> "SimulationReport":
         topology = field.topology
-        lattice = Lattice.of_board(topology, field.place)
+        lattice = Lattice.of_board(topology, field.georeference)
         return cls(
             name=model.name,
             topology=topology,
             lattice=lattice,
-            place=field.place,
+            georeference=field.georeference,
             generation=model.generation,
             subject=lattice.picture_of(field.board),
             raster=raster,

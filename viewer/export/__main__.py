@@ -25,7 +25,7 @@ def progress(done: int, count: int) -> None:
 def make(order: WorldOrder | StreamOrder) -> None:
     film, path, budget = order.film, order.path, order.budget
     if isinstance(order, WorldOrder):
-        world = World(order.pattern, path.name, "auto", budget, place=order.place)
+        world = World(order.pattern, path.name, "auto", budget, georeference=order.georeference)
         pictures.render(world, path, film, progress, order.edits)
     else:
         pictures.check_size(path, budget, order.count, order.view.width, order.view.height)

@@ -47,7 +47,7 @@ class ModelShots:
         self._board = board = field.board
         has_limits = film.colours.vmin is not None and film.colours.vmax is not None
         self._needs_limits = field.values.dtype != np.uint8 if field.is_colour else not has_limits
-        self._lattice = film.lattice_for(Lattice.of_board(field.topology, field.place))
+        self._lattice = film.lattice_for(Lattice.of_board(field.topology, field.georeference))
         self._seen = seen or limits.first_limits(model, field)
         whole = -(-model.length // int(film.every)) if model.length else FRAMES
         self.count = int(film.frames or (whole if moving else 1))

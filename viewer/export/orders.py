@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.engine.system.memory import Budget
@@ -27,7 +27,7 @@ class WorldOrder(Order):
     """The process steps a world of its own."""
 
     pattern: PatternData
-    place: Place | None
+    georeference: Georeference | None
     edits: tuple[Edit, ...]
 
 

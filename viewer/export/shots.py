@@ -25,10 +25,9 @@ from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid import raster
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.rules.conversion import live_cells
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.marked import Super
+from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.changes import Edit
 from lifescope.viewer.document.report import Report, WorldReport
@@ -117,7 +116,9 @@ class Shots:
             if number >= unseen:
                 yield report, view
 
-    def _raster(self, world: Automaton, seen: Rect, shift: int, palette: Palette | None) -> Raster:
+    def _raster(
+        self, world: Automaton, seen: Rect, shift: int, palette: StateColours | None
+    ) -> Raster:
         if not (self._film.is_cropped and self._film.region):
             return world.raster(seen, shift, palette)
         cells = world.cells_in(Rect(*self._film.region))
@@ -218,8 +219,8 @@ class Shots:
 def _followed_bounds(world: Automaton) -> Rect | None:
     """Return the bounds that a film follows: those of the live cells, without any trail."""
     if not isinstance(world.rule, History | Super):
-        return world.picture_bounds
-    return live_cells(world.snapshot().cells, world.rule).bounds or world.picture_bounds
+        return world.stored_bounds
+    return live_cells(world.snapshot().cells, world.rule).bounds or world.stored_bounds
 
 
 def framing(film: Film, subject: Rect, largest: Viewport = _LARGEST) -> Viewport:

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from lifescope.engine.grid.downsampling import COVERAGE
 from lifescope.engine.grid.raster import Raster
-from lifescope.engine.grid.tints import COVERAGE
 from lifescope.engine.rules import Rule
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.grid.raster import Palette
+from lifescope.engine.grid.raster import StateColours
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.viewer.view import colour_names
@@ -48,15 +48,15 @@ class Colours:
     def is_given(self) -> bool:
         return self != Colours()
 
-    def ramp(self) -> Palette:
+    def ramp(self) -> StateColours:
         """For numbers: a colour for each of some equal parts of the range from `vmin` to `vmax`."""
         return _ramp(self)
 
-    def of_states(self, theme: Theme, rule: Rule) -> Palette:
+    def of_states(self, theme: Theme, rule: Rule) -> StateColours:
         """For a world. A state that has no colour in `colors` keeps its usual one."""
         return _of_states(self, theme, rule)
 
-    def for_raster(self, theme: Theme, rule: Rule) -> Palette | None:
+    def for_raster(self, theme: Theme, rule: Rule) -> StateColours | None:
         """What to ask a world's raster for. Two states need none, as densities say it all."""
         return self.of_states(theme, rule) if rule.states > 2 else None
 
@@ -81,7 +81,7 @@ def _limit(value: object, name: str) -> float | None:
 
 
 @lru_cache(maxsize=16)
-def _ramp(colours: Colours) -> Palette:
+def _ramp(colours: Colours) -> StateColours:
     if not colours.listed:
         return _read_only(np.array(colours.mapped or colour_names.colour_map(_DEFAULT_MAP)))
     # Each listed colour has an entry of its own, so that it is exact.
@@ -93,7 +93,7 @@ def _ramp(colours: Colours) -> Palette:
 
 
 @lru_cache(maxsize=32)
-def _of_states(colours: Colours, theme: Theme, rule: Rule) -> Palette:
+def _of_states(colours: Colours, theme: Theme, rule: Rule) -> StateColours:
     palette = 255 * state_palette(theme, rule)[:, :3]
     if listed := colours.listed[: rule.states]:
         palette[: len(listed)] = listed
@@ -106,8 +106,8 @@ def _of_states(colours: Colours, theme: Theme, rule: Rule) -> Palette:
     return _read_only(palette)
 
 
-def _read_only(colours: NDArray[np.number]) -> Palette:
+def _read_only(colours: NDArray[np.number]) -> StateColours:
     """As bytes, which every caller then shares."""
-    palette: Palette = np.round(colours).astype(np.uint8)
+    palette: StateColours = np.round(colours).astype(np.uint8)
     palette.flags.writeable = False
     return palette

@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Place
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 
 Point = tuple[Fraction, Fraction]
@@ -37,20 +37,20 @@ class Lattice:
     def of(cls, automaton: Automaton) -> "Lattice":
         if automaton.topology.offset_rows is None and automaton.rule.is_hexagonal:
             return cls(hexagonal=True)
-        return cls.of_board(automaton.topology, automaton.place)
+        return cls.of_board(automaton.topology, automaton.georeference)
 
     @classmethod
-    def of_board(cls, topology: Topology, place: Place | None) -> "Lattice":
+    def of_board(cls, topology: Topology, georeference: Georeference | None) -> "Lattice":
         """Return the lattice of a board: the rectangles of its map, or GridKit's hexagons."""
         if topology.offset_rows is None:
-            aspect = place.cell_aspect if place and place.fits(topology) else 1
+            aspect = georeference.cell_aspect if georeference and georeference.fits(topology) else 1
             if not 1 / _MOST_STRETCH < aspect < _MOST_STRETCH:
                 return cls()
             width, height = (Fraction(max(1, side)) for side in (1 / aspect, aspect))
             return cls(stretch=(width.limit_denominator(100), height.limit_denominator(100)))
         # The grid counts its rows from the top, where y is -(height // 2).
         shifted = (topology.offset_rows + topology.height // 2) % 2
-        return cls(True, shifted, bool(place and place.hexagons == "flat"))
+        return cls(True, shifted, bool(georeference and georeference.hexagons == "flat"))
 
     @property
     def row_height(self) -> Fraction:

@@ -6,8 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.marked import Super
+from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.system.errors import OptionError, quoted

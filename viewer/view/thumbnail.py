@@ -7,7 +7,7 @@ from lifescope.engine.grid import raster
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.raster import Raster, StateColours
 
 
 def sketch(cells: Cells, side: int) -> list[Rect]:
@@ -18,7 +18,7 @@ def sketch(cells: Cells, side: int) -> list[Rect]:
     return _runs(picture.texels > 0, picture, bounds)
 
 
-def sketch_states(cells: Cells, side: int, palette: Palette) -> list[tuple[Rect, int]]:
+def sketch_states(cells: Cells, side: int, palette: StateColours) -> list[tuple[Rect, int]]:
     """As `sketch`, with a state for each rectangle: the nearest in colour to the mean of its cells.
 
     `palette` has a row for each of the rule's states. The answer can be drawn in any other.
@@ -39,7 +39,7 @@ def sketch_states(cells: Cells, side: int, palette: Palette) -> list[tuple[Rect,
     ]
 
 
-def _picture(cells: Cells, bounds: Rect, side: int, palette: Palette | None = None) -> Raster:
+def _picture(cells: Cells, bounds: Rect, side: int, palette: StateColours | None = None) -> Raster:
     shift = ((max(bounds[2:]) - 1) // side).bit_length()
     if isinstance(cells, Blocks):
         return raster.of_blocks(cells, bounds, shift, lambda words: words, palette)

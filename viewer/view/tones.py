@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.grid.bits import States
-from lifescope.engine.grid.tints import COVERAGE
+from lifescope.engine.grid.downsampling import COVERAGE
 
 _SHARES = np.linspace(0, 1, 256)
 _LEAST_BOLD = 0.36

@@ -122,7 +122,7 @@ def _hand_over(workspace: Workspace, chosen: Film, path: Path, stop: Stop, live:
     if live.script:
         chosen = replace(chosen, frames=chosen.frames or FRAMES)
         edits = live.timeline.rehearse(chosen.every * ((chosen.frames or 1) - 1), stop)
-    order = WorldOrder(chosen, path, live.own_budget, pattern, live.automaton.place, edits)
+    order = WorldOrder(chosen, path, live.own_budget, pattern, live.automaton.georeference, edits)
     maker = _Maker(workspace, path)
     threading.Thread(target=maker.send, args=([order],), name="lifescope-film").start()
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Unpack
 
 from lifescope.engine import create, formats
-from lifescope.engine.grid import symmetry
+from lifescope.engine.grid import soup as symmetry
 from lifescope.engine.placement import EDGES, Overrides
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
-from lifescope.engine.rules.tables import TableRule, finding
+from lifescope.engine.rules.tables import TableRule, rule_folders
 from lifescope.engine.system import atomic, numbers
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
@@ -36,7 +36,7 @@ _NO_SYMMETRY = "none"
 _OPENED = (
     *(".rle", ".mc", ".cells", ".lif", ".life", ".mcl", ".gz", ".zip", ".txt", ".csv"),
     *(".npy", ".npz", ".tif", ".tiff", ".png", ".gif", ".bmp", ".pbm", ".jpg", ".webp"),
-    *finding.SUFFIXES,
+    *rule_folders.SUFFIXES,
 )
 """What the dialog lists at first. Any file can be opened, as its content tells its format."""
 
@@ -99,7 +99,7 @@ class Opener:
     def open(self, paths: Sequence[Path], in_new_tabs: bool = False) -> None:
         """Only the first pattern may replace a tab. A rule's file goes to that pattern, or if there
         is none, to the active world."""
-        rules = [path for path in paths if path.suffix.lower() in finding.SUFFIXES]
+        rules = [path for path in paths if path.suffix.lower() in rule_folders.SUFFIXES]
         patterns = [path for path in paths if path not in rules]
         if len(rules) > 1:
             self._notices.fail(f"a world has one rule, and those are {len(rules)}; give only one")
@@ -109,13 +109,13 @@ class Opener:
         for path in patterns[1:]:
             self._open_pattern(path, None, None)
         if rule and not patterns:
-            self._open_rule(rule.name, partial(finding.read_rule, rule))
+            self._open_rule(rule.name, partial(rule_folders.read_rule, rule))
 
     def _open_pattern(self, path: Path, over: Document | None, rule: Path | None) -> None:
         def prepare(document: WorldDocument) -> None:
             self.remember(document)
             if rule:
-                document.editor.read_rule(rule.name, partial(finding.read_rule, rule))
+                document.editor.read_rule(rule.name, partial(rule_folders.read_rule, rule))
 
         def choose(members: Sequence[Path]) -> None:
             self._notices.ask(
@@ -209,7 +209,7 @@ class Opener:
         own = self._own_rule
         values = self._described | {"Rule": self._described.get("Rule", own.name)}
         hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
-        choices = {"Edges": EDGES, "Symmetry": (_NO_SYMMETRY, *symmetry.FAMILIES[1:])}
+        choices = {"Edges": EDGES, "Symmetry": (_NO_SYMMETRY, *symmetry.SOUP_FAMILY_NAMES[1:])}
         form = Form("New world", "Create", values, accept, hints, choices)
         self._notices.ask(form)
 
@@ -238,11 +238,15 @@ class Opener:
         def recipe(live: LiveWorld) -> Make:
             own, script = live.automaton, live.script
             soup, rule, topology = own.soup, own.rule, own.topology
-            engine, place, keeps_seed = own.wanted_engine, own.place, new_rule is not None
+            engine, georeference, keeps_seed = (
+                own.wanted_engine,
+                own.georeference,
+                new_rule is not None,
+            )
 
             def make(budget: Budget) -> LiveWorld:
                 laws = Overrides(RuleRequest.of(new_rule)).apply_to(rule, topology)
-                world = create.another_soup(soup, *laws, engine, budget, place, keeps_seed)
+                world = create.another_soup(soup, *laws, engine, budget, georeference, keeps_seed)
                 return self.bring_to_life(world, script)
 
             return make
@@ -266,7 +270,7 @@ class Opener:
         def recipe(live: LiveWorld) -> Make:
             own, timeline = live.automaton, live.timeline
             first = own.snapshot(), name, own.wanted_engine
-            last = own.soup, own.place
+            last = own.soup, own.georeference
             unsaved = timeline.design_log() if timeline.is_unsaved else None
             return lambda budget: self.bring_to_life(World(*first, budget, *last), None, unsaved)
 

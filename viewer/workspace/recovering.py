@@ -62,7 +62,7 @@ def _name_in(file: RecoveryFile) -> str:
 
 def _restored(file: RecoveryFile, services: Services, budget: Budget) -> LiveWorld:
     saved = recovery.read(file.path)
-    world = World(saved.log.start, saved.name, "auto", budget, place=saved.place)
+    world = World(saved.log.start, saved.name, "auto", budget, georeference=saved.georeference)
     automaton_of(world).origin = saved.origin
     automaton_of(world).allow(Budget(services.memory.limit))
     live = LiveWorld(world, services, unsaved=EditLog(saved.log.start), recovery_file=file)

@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.rules import Rule, hensel, lifelike, spell
+from lifescope.engine.rules import Rule, binary, neighbourhoods, spell
 from lifescope.engine.rules.binary import Binary
+from lifescope.engine.rules.extended import Extended, History
 from lifescope.engine.rules.generations import Generations
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.marked import Extended
-from lifescope.engine.rules.table import ALIVE, ALL, CENTRE, Neighbourhood, Table
+from lifescope.engine.rules.neighbourhoods import ALIVE, ALL, CENTRE, Neighbourhood, TruthTable
 from lifescope.engine.system.errors import RuleError
 
 _HAS_A_BASE = Generations, History, Extended
@@ -31,7 +30,9 @@ class Switch:
     @cached_property
     def picture(self) -> int:
         """Of a letter: one of its neighbourhoods, as `table.py` numbers them."""
-        return max(hensel.arrangements(self.count, self.letter)) | (CENTRE * self.is_survival)
+        return max(neighbourhoods.hensel_arrangements(self.count, self.letter)) | (
+            CENTRE * self.is_survival
+        )
 
 
 class Switches:
@@ -59,7 +60,7 @@ class Switches:
         """The text of the rule with that one change. A count that is partly on goes fully on."""
         table, neighbourhood = self._base.table.copy(), self._base.neighbourhood
         table[self._entries(switch)] = self.share(switch) < 1
-        birth, survival = lifelike.spell(table, neighbourhood)
+        birth, survival = binary.spell_conditions(table, neighbourhood)
         base = Binary(f"B{birth}/S{survival}{neighbourhood.suffix}", table.tobytes(), neighbourhood)
         if not isinstance(self._rule, _HAS_A_BASE):
             return spell(base, topology)
@@ -68,9 +69,11 @@ class Switches:
         except RuleError as error:
             raise RuleError(f"that rule {error.cause}") from None
 
-    def _entries(self, switch: Switch) -> Table:
+    def _entries(self, switch: Switch) -> TruthTable:
         if switch.letter:
-            around = np.isin(ALL & ~CENTRE, list(hensel.arrangements(switch.count, switch.letter)))
+            around = np.isin(
+                ALL & ~CENTRE, list(neighbourhoods.hensel_arrangements(switch.count, switch.letter))
+            )
         else:
             around = self._base.neighbourhood.counts == switch.count
         return around & (ALIVE if switch.is_survival else ~ALIVE)

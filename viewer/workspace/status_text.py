@@ -74,7 +74,7 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
         del fields["Frame"], fields["Speed"]
     if report.has_rows_and_columns:
         fields["Cell"] = _row_and_column(workspace)
-    if report.map_place:
+    if report.map_georeference:
         fields["Map"] = map_position(workspace)
     return fields | _state_field(workspace)
 
@@ -160,15 +160,16 @@ def describe_number(value: Any) -> str:
 
 def map_position(workspace: Workspace) -> str:
     """Of the cell under the pointer, on a board that has a place on a map."""
-    place, board, (x, y) = (
-        workspace.report.map_place,
+    georeference, board, (x, y) = (
+        workspace.report.map_georeference,
         workspace.report.topology.rect,
         workspace.cell,
     )
-    if not (place and board and board.contains(Rect(x, y, 1, 1))):
+    if not (georeference and board and board.contains(Rect(x, y, 1, 1))):
         return "–"
     return ", ".join(
-        f"{number:.{place.decimals}f}" for number in place.middle_of(y - board.y, x - board.x)
+        f"{number:.{georeference.decimals}f}"
+        for number in georeference.middle_of(y - board.y, x - board.x)
     )
 
 

@@ -26,7 +26,7 @@ from lifescope.engine.algorithms.tiles import Tiles
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.rules.ranged import is_triangular
+from lifescope.engine.rules.larger_than_life import is_triangular
 from lifescope.engine.system.errors import LimitError
 
 _CLEARLY_CHEAPER = 0.7

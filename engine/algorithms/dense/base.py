@@ -40,13 +40,13 @@ class BoardBase(Universe):
     @contextmanager
     def _as_circuit_needs(self) -> Iterator[None]:
         """Between steps a board holds the picture, even where its circuit needs the true cells."""
-        self._swap_picture_and_true_cells()
+        self._swap_stored_and_true_cells()
         try:
             yield
         finally:
-            self._swap_picture_and_true_cells()
+            self._swap_stored_and_true_cells()
 
-    def _swap_picture_and_true_cells(self) -> None:
+    def _swap_stored_and_true_cells(self) -> None:
         if self._steps_true_cells and self._rule.is_inverted(self.generation):
             self._invert()
 

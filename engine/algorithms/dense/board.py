@@ -147,7 +147,7 @@ class Board(BoardBase):
         local = bits.bounds(self._inside)
         return local and local.moved(self.rect.x, self.rect.y)
 
-    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+    def raster(self, view: Rect, shift: int, palette: raster.StateColours | None) -> raster.Raster:
         return raster.of_dense(self._inside, self.rect, view, shift, self._rule.decode, palette)
 
     def _rows(self, top: int, bottom: int) -> Words:

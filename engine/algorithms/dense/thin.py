@@ -19,10 +19,9 @@ from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.mask import Mask
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.ribbon import Ribbon, cells_from_states
-from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.engine.grid.topology import Mask, Surface, Topology
 from lifescope.engine.rules import Rule
 
 # Word updates in a slice, unless one generation is more.
@@ -111,7 +110,7 @@ class ThinBoard(Universe):
     def read(self, rect: Rect) -> States:
         return self._cells.states(rect)
 
-    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+    def raster(self, view: Rect, shift: int, palette: raster.StateColours | None) -> raster.Raster:
         return raster.of_blocks(self._cells, view, shift, lambda state_bits: state_bits, palette)
 
     def snapshot(self) -> Blocks:

@@ -16,7 +16,7 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import Advice
@@ -105,7 +105,7 @@ class Tube(Universe):
         board = self._board
         return board.read(rect) if board.rect.contains(rect) else board.extract(rect).states(rect)
 
-    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+    def raster(self, view: Rect, shift: int, palette: StateColours | None) -> Raster:
         return self._board.raster(view, shift, palette)
 
     def snapshot(self) -> Blocks:

@@ -10,7 +10,7 @@ from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.grid.ribbon import cells_from_bands
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
@@ -62,7 +62,7 @@ class RemoteBoard(BoardBase):
         bounds: Rect | None = self._ask("bounds")
         return bounds
 
-    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+    def raster(self, view: Rect, shift: int, palette: StateColours | None) -> Raster:
         raster: Raster = self._ask("raster", view, shift, palette)
         return raster
 

@@ -9,7 +9,7 @@ from lifescope.engine.grid import bits
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import Advice, GpuError
 from lifescope.engine.system.memory import Budget
 
@@ -28,7 +28,7 @@ def adapter() -> Adapter:
 
 def lack_for(rule: Rule) -> str:
     """What there is about the rule that the card cannot do, if anything."""
-    if not isinstance(rule, Ranged):
+    if not isinstance(rule, LargerThanLife):
         return ""
     if rule.neighbourhood.is_triangular:
         return "triangular neighbourhoods"

@@ -26,10 +26,10 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import GpuError, describe_count
 from lifescope.engine.system.interrupt import deferred_interrupt
@@ -110,7 +110,7 @@ class GuardedBoard(Universe):
     def read(self, rect: Rect) -> States:
         return self._look(lambda board: board.read(rect))
 
-    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+    def raster(self, view: Rect, shift: int, palette: StateColours | None) -> Raster:
         return self._look(lambda board: board.raster(view, shift, palette))
 
     def extract(self, rect: Rect) -> Cells:
@@ -196,7 +196,9 @@ class GuardedBoard(Universe):
         return board
 
     def _make_on_cpu(self, journal: Journal, stop: Stop) -> Universe | None:
-        numba = loading.load(loading.RANGED if isinstance(self._rule, Ranged) else loading.BOARD)
+        numba = loading.load(
+            loading.RANGED if isinstance(self._rule, LargerThanLife) else loading.BOARD
+        )
         while not wait([numba], timeout=0.02).done:
             if stop():
                 return None

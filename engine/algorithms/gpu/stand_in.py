@@ -6,12 +6,12 @@ from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 
 
 def make_on_cpu(cells: Blocks, rule: Rule, topology: Topology, generation: int) -> Universe:
     """On numpy. No budget holds it back, since the cells have nowhere else to go."""
-    if isinstance(rule, Ranged):
+    if isinstance(rule, LargerThanLife):
         return RangedUniverse(cells, rule, topology, generation, UNLIMITED)
     assert topology.rect
     return make_board(cells, rule, topology, topology.rect, generation)

@@ -64,7 +64,7 @@ class HashLife(Universe):
     def read(self, rect: Rect) -> States:
         return bits.unpack(self.snapshot().dense(rect), rect.width)
 
-    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+    def raster(self, view: Rect, shift: int, palette: raster.StateColours | None) -> raster.Raster:
         return raster.of_quadtree(self.snapshot(), view, shift, palette)
 
     def snapshot(self) -> Quadtree:

@@ -13,7 +13,7 @@ from llvmlite import ir
 
 from lifescope.engine.algorithms.larger_than_life.recipe import EAST, PLAIN, Recipe, Tap, recipe_for
 from lifescope.engine.codegen.native import WORD, Function, Kernel
-from lifescope.engine.rules.ranged import Ranged, Spans
+from lifescope.engine.rules.larger_than_life import LargerThanLife, Spans
 
 _REGISTER_BYTES = 16
 _FEW_TAPS = 24  # More are left in a loop, which wider vectors then repay.
@@ -143,7 +143,7 @@ def totals_kernel(recipe: Recipe) -> Kernel:
 
 
 @lru_cache(maxsize=64)
-def sums_kernel(rule: Ranged) -> Kernel:
+def sums_kernel(rule: LargerThanLife) -> Kernel:
     """`kernel(taps, length, states, target, may_live, sums, sums_above, apart, odd, outcomes)`
 
     `taps` has each tap's address for the first cell. `sums` is replaced by this row's. It holds
@@ -208,17 +208,19 @@ def sums_kernel(rule: Ranged) -> Kernel:
     return Kernel(function)
 
 
-def _has_few_spans(rule: Ranged) -> bool:
+def _has_few_spans(rule: LargerThanLife) -> bool:
     return len(rule.birth) + len(rule.survival) <= _FEW_SPANS
 
 
-def head_start(rule: Ranged) -> int:
+def head_start(rule: LargerThanLife) -> int:
     """The kernel's sums are this much lower than the recipe's, which saves it a subtraction."""
     births = rule.counted_from_least(rule.birth)
     return births[0][0] if births and _has_few_spans(rule) else 0
 
 
-def _next_states(function: _Lanes, rule: Ranged, states: Any, sums: Any, outcomes: Any) -> Any:
+def _next_states(
+    function: _Lanes, rule: LargerThanLife, states: Any, sums: Any, outcomes: Any
+) -> Any:
     builder = function.builder
     if _has_few_spans(rule):
         born, survives = map(partial(_within, function, rule, sums), (rule.birth, rule.survival))
@@ -239,7 +241,7 @@ def _next_states(function: _Lanes, rule: Ranged, states: Any, sums: Any, outcome
     return function.either(lives, one, builder.and_(builder.add(states, one), builder.not_(ends)))
 
 
-def _within(function: _Lanes, rule: Ranged, sums: Any, spans: Spans) -> Any:
+def _within(function: _Lanes, rule: LargerThanLife, sums: Any, spans: Spans) -> Any:
     """Bytes of all ones where the sum lies in one of the spans."""
     size = sums.type.element.width // 8
     found = function.all_of(0)

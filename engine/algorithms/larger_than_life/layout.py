@@ -30,7 +30,7 @@ from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.blocks import SIDE, Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import Surface, Topology
-from lifescope.engine.rules.ranged import Ranged, is_triangular
+from lifescope.engine.rules.larger_than_life import LargerThanLife, is_triangular
 from lifescope.engine.system.errors import Advice
 from lifescope.engine.system.memory import Budget
 
@@ -42,7 +42,7 @@ _SMALL_GRID_BYTES = 1 << 26  # Rows are padded, so a narrow grid takes far more 
 _SPARE_BYTES = 1 << 26  # What may be spent on room, to save laying the cells out again soon.
 
 
-def lay_out(cells: Blocks, rule: Ranged, topology: Topology, budget: Budget) -> Layout:
+def lay_out(cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget) -> Layout:
     """Raises `LimitError` if the patches would not fit. On a grid, keys count from its corner."""
     grid = topology.rect
     if grid is None:
@@ -62,11 +62,11 @@ def lay_out(cells: Blocks, rule: Ranged, topology: Topology, budget: Budget) -> 
     return [(grid, cells)]
 
 
-def _bytes_of(layout: Layout, rule: Ranged, topology: Topology) -> int:
+def _bytes_of(layout: Layout, rule: LargerThanLife, topology: Topology) -> int:
     return sum(patch_bytes(rect, rule, topology) for rect, _ in layout)
 
 
-def _in_lumps(cells: Blocks, rule: Ranged, topology: Topology, budget: Budget) -> Layout:
+def _in_lumps(cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget) -> Layout:
     # Room is counted in blocks. Boxes are a little loose, so even the least has some to spare.
     least = bits.divided_up(rule.reach + ALIGNMENT, SIDE)
     ample = 2 + bits.divided_up(4 * rule.reach, SIDE) + math.isqrt(cells.block_count) // 8
@@ -89,7 +89,7 @@ class _Lump(NamedTuple):
 
 
 def _lumps(
-    cells: Blocks, room: int, rule: Ranged, topology: Topology
+    cells: Blocks, room: int, rule: LargerThanLife, topology: Topology
 ) -> Iterator[tuple[Rect, Blocks]]:
     """Yield each lump's patch and cells. The patch reaches `room` cells beyond its blocks."""
     wraps = topology.surface is Surface.TORUS
@@ -117,7 +117,7 @@ def _span(lump: _Lump, axis: int, room: int) -> tuple[int, int]:
     return first - room, last - first + SIDE + 2 * room
 
 
-def _cut(lump: _Lump, axis: int, room: int, rule: Ranged) -> list[_Lump]:
+def _cut(lump: _Lump, axis: int, room: int, rule: LargerThanLife) -> list[_Lump]:
     """Split the lump at each gap that has room for both sides. Empty if there is no such gap.
 
     The first cut of a ring only opens it, and so gives one lump.

@@ -23,7 +23,7 @@ from lifescope.engine.algorithms.larger_than_life.sliced_kernel import can_be_sl
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.threads import cores, helpers
 
 # Work is counted in bytes of taps, of which a core does some tens of billions a second.
@@ -33,7 +33,7 @@ _WORK_PER_SUM = 12  # Of all but the taps, for each of its bytes.
 
 
 class NumbaRangedStepper:
-    def __init__(self, rule: Ranged) -> None:
+    def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
         self._recipe = recipe = recipe_for(rule)
         self._cores = cores()

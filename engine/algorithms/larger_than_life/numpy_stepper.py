@@ -21,7 +21,7 @@ from lifescope.engine.algorithms.larger_than_life.recipe import (
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 
 Numbers = NDArray[Any]
 
@@ -31,7 +31,7 @@ _ABOVE = 3  # Taps reach this many rows above the neighbourhood, and one column 
 
 
 class NumpyRangedStepper:
-    def __init__(self, rule: Ranged) -> None:
+    def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
         self._recipe = recipe = recipe_for(rule)
         self._type = np.dtype(f"u{recipe.sum_bytes}")

@@ -26,7 +26,7 @@ from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.blocks import SIDE, Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import Surface, Topology
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 
 _SPARE_ROWS = 2  # For vectors that are read past the last row.
 
@@ -35,11 +35,11 @@ def _aligned(length: int) -> int:
     return ALIGNMENT * bits.divided_up(length, ALIGNMENT)
 
 
-def _stride(width: int, rule: Ranged) -> int:
+def _stride(width: int, rule: LargerThanLife) -> int:
     return margin_for(rule.reach) + _aligned(width + max(OVERRUN, rule.reach))
 
 
-def patch_bytes(rect: Rect, rule: Ranged, topology: Topology) -> int:
+def patch_bytes(rect: Rect, rule: LargerThanLife, topology: Topology) -> int:
     arrays = 3 if topology.mask else 2
     return arrays * (rect.height + _SPARE_ROWS) * _stride(rect.width, rule)
 
@@ -75,7 +75,9 @@ def _safe_range(length: int, start: int, side: int, wraps: bool, reach: int) -> 
 
 
 class Patch:
-    def __init__(self, rect: Rect, rule: Ranged, topology: Topology, record: Integers) -> None:
+    def __init__(
+        self, rect: Rect, rule: LargerThanLife, topology: Topology, record: Integers
+    ) -> None:
         """Make an empty patch and fill in its `record`. Only on a torus may it cross an edge."""
         self.rect = rect
         self.record = record

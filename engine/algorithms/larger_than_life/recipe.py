@@ -24,8 +24,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifescope.engine.grid.bits import Integers
-from lifescope.engine.rules.ranged import Ranged
-from lifescope.engine.rules.ranged_shapes import Weights
+from lifescope.engine.rules.larger_than_life import LargerThanLife, Weights
 
 Direction = tuple[int, int]
 """The step (dx, dy) along which a running total is kept."""
@@ -72,7 +71,7 @@ class Recipe:
 
 
 @lru_cache(maxsize=64)
-def recipe_for(rule: Ranged) -> Recipe:
+def recipe_for(rule: LargerThanLife) -> Recipe:
     shape = rule.neighbourhood
     weights = shape.weights
     carry = min(_CARRIES, key=lambda one: np.count_nonzero(_outline(weights, one)))
@@ -93,12 +92,12 @@ def recipe_for(rule: Ranged) -> Recipe:
 
 
 @lru_cache(maxsize=64)
-def outline_size(rule: Ranged) -> int:
+def outline_size(rule: LargerThanLife) -> int:
     """The number of `entering_and_leaving` cells."""
     return int(abs(_outline(rule.neighbourhood.weights, (1, 0))).sum())
 
 
-def entering_and_leaving(rule: Ranged) -> list[Integers]:
+def entering_and_leaving(rule: LargerThanLife) -> list[Integers]:
     """The whole outline, with no totals: each cell as (dx, dy), as many times as its weight."""
     shape = rule.neighbourhood
     outline = _outline(shape.weights, (1, 0))

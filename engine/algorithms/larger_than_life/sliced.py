@@ -19,7 +19,7 @@ from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.threads import helpers
 
 _LEAST_CELLS = 1 << 15
@@ -29,7 +29,9 @@ _LEAST_ROWS = 256
 _MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between looks at `stop`.
 
 
-def step_sliced(rule: Ranged, patch: Patch, side: int, wanted: int, cores: int, stop: Stop) -> int:
+def step_sliced(
+    rule: LargerThanLife, patch: Patch, side: int, wanted: int, cores: int, stop: Stop
+) -> int:
     """Says how many generations it did: 0 if stopped, or if this is not the way to step it."""
     width, height = patch.rect.width, patch.rect.height
     is_grid = patch.record[records.IS_WHOLE_GRID]

@@ -16,7 +16,7 @@ import numpy as np
 
 from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
 from lifescope.engine.rules.circuit import Circuit, cell
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.rules.synthesis import of_number
 
 Number = list[Vector]
@@ -27,7 +27,7 @@ STRIP_WORDS = 2  # With wider vectors, the sums would not stay in registers.
 _MOST_RADIUS = 3
 
 
-def can_be_sliced(rule: Ranged) -> bool:
+def can_be_sliced(rule: LargerThanLife) -> bool:
     """Whether this kernel takes the rule, and is the quicker for it."""
     shape = rule.neighbourhood
     return (
@@ -54,7 +54,7 @@ def _total(numbers: list[Number], most: int) -> Number:
     return [bits[0] for bits in places[: most.bit_length()]]
 
 
-def _decision(rule: Ranged) -> Circuit:
+def _decision(rule: LargerThanLife) -> Circuit:
     """The next state, from plane 0 for the cell and the planes above it for its sum."""
     planes = [cell(plane, 0).at(0) for plane in range(1 + rule.sums[-1].bit_length())]
     outcomes = [bool(flags & flag) for flags in rule.outcomes() for flag in (1, 2)]
@@ -62,7 +62,7 @@ def _decision(rule: Ranged) -> Circuit:
 
 
 @lru_cache(maxsize=64)
-def sliced_kernel(rule: Ranged) -> Kernel:
+def sliced_kernel(rule: LargerThanLife) -> Kernel:
     """`kernel(source, target, may_live, stride, rows, words)`
 
     Reads `rows` rows of `words` words, and one word to either side. For each it writes the row that

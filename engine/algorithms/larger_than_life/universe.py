@@ -19,7 +19,7 @@ from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import Topology
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
@@ -43,7 +43,12 @@ class RangedStepper(Protocol):
 
 class RangedUniverse(Universe):
     def __init__(
-        self, cells: Cells, rule: Ranged, topology: Topology, generation: int, budget: Budget
+        self,
+        cells: Cells,
+        rule: LargerThanLife,
+        topology: Topology,
+        generation: int,
+        budget: Budget,
     ) -> None:
         self.generation = generation
         self.engine = "numpy"
@@ -125,7 +130,7 @@ class RangedUniverse(Universe):
                 states[place.y : place.bottom, place.x : place.right] = own
         return states
 
-    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+    def raster(self, view: Rect, shift: int, palette: raster.StateColours | None) -> raster.Raster:
         cells = self._blocks_near(view.grown(1 << shift, 1 << shift))
         return raster.of_blocks(cells, view, shift, self._rule.decode, palette)
 

@@ -5,7 +5,7 @@ import numpy as np
 from lifescope.engine.grid.bits import Integers, Words, words_for
 from lifescope.engine.grid.blocks import SIDE
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.mask import Mask
+from lifescope.engine.grid.topology import Mask
 
 _NONE_MASKED = np.zeros(SIDE, np.uint64)
 

@@ -94,7 +94,7 @@ class Tiles(Universe):
     def read(self, rect: Rect) -> States:
         return bits.unpack(self._rule.decode(self._blocks().dense(rect)), rect.width)
 
-    def raster(self, view: Rect, shift: int, palette: raster.Palette | None) -> raster.Raster:
+    def raster(self, view: Rect, shift: int, palette: raster.StateColours | None) -> raster.Raster:
         return raster.of_blocks(self._blocks(), view, shift, self._rule.decode, palette)
 
     def snapshot(self) -> Blocks:

@@ -13,6 +13,6 @@
 A rule is made on the thread that opens its world, and never changes.
 """
 
-from lifescope.engine.rules.tables.rule import TableRule
+from lifescope.engine.rules.tables.table_rule import TableRule
 
 __all__ = ["TableRule"]

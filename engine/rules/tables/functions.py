@@ -9,7 +9,7 @@ import numpy as np
 
 from lifescope.engine.rules.tables import rule_file, tree
 from lifescope.engine.rules.tables.diagram import MOST_STATES, RINGS, C, Diagram
-from lifescope.engine.rules.tables.rule import TableRule, digest_of
+from lifescope.engine.rules.tables.table_rule import TableRule, digest_of
 from lifescope.engine.system.errors import LimitError, OptionError, describe_count, quoted
 from lifescope.engine.system.numbers import whole_number
 from lifescope.engine.system.variables import bound_arguments, owner_of, variables_of

@@ -28,14 +28,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.rules.tables import symmetries
+from lifescope.engine.rules.tables import transitions
 from lifescope.engine.rules.tables.diagram import RINGS, C, Diagram, Layer, distinct_rows
-from lifescope.engine.rules.tables.transitions import Transitions, Work
+from lifescope.engine.rules.tables.transitions import Transitions, WorkLimit
 
 Numbers = NDArray[Any]
 
 _NO_SET = -1
-# What the parts of the job count as `Work`.
+# What the parts of the job count as `WorkLimit`.
 _PER_MOVE, _PER_BIT_MOVED, _PER_BIT_OF_MASK = 0.2, 1 / 18_000, 1 / 600
 _PER_ENTRY, _PER_BIT_KEPT = 0.015, 1 / 1_500
 
@@ -50,7 +50,7 @@ class _Cell:
     """The bits that are then bound to match."""
 
 
-def diagram_of(table: Transitions, work: Work) -> Diagram:
+def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
     lay_out = _in_any_order if table.symmetry == "permute" else _in_order
     cells, outputs = lay_out(table, work)
     # The last row is `_NO_SET`.
@@ -77,7 +77,7 @@ def _kinds_of(cell: _Cell, members: NDArray[np.bool_]) -> Numbers:
 
 
 def _next_layer(
-    nodes: list[int], cell: _Cell, members: NDArray[np.bool_], work: Work
+    nodes: list[int], cell: _Cell, members: NDArray[np.bool_], work: WorkLimit
 ) -> tuple[Layer, list[int]]:
     """Also gives the nodes that it leads to. `members` is `[set, kind]`."""
     kinds = members.shape[1]
@@ -121,10 +121,10 @@ def _as_integer(flags: NDArray[np.bool_]) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
-def _in_order(table: Transitions, work: Work) -> tuple[list[_Cell], Numbers]:
+def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_Cell], Numbers]:
     """A bit for each turn or reflection of each transition. Also gives each bit's new state."""
-    work.add(symmetries.count(table))
-    sets, outputs = symmetries.written_out(table)
+    work.add(transitions.count_written_out(table))
+    sets, outputs = transitions.written_out(table)
     takes_any = table.takes_any[sets]
     cells = [
         _Cell({0: sets[:, cell]}, np.asarray(takes_any[:, cell + 1 :].all(axis=1)))
@@ -133,10 +133,10 @@ def _in_order(table: Transitions, work: Work) -> tuple[list[_Cell], Numbers]:
     return cells, outputs
 
 
-def _in_any_order(table: Transitions, work: Work) -> tuple[list[_Cell], Numbers]:
+def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_Cell], Numbers]:
     """A bit for each tally of each transition. Also gives each bit's new state."""
     work.add(2 * len(table.sets))
-    groups = symmetries.alike(table)
+    groups = transitions.alike(table)
     sizes = np.zeros(len(table.sets), int)
     for group in groups:
         sizes[group.transitions] = math.prod(need + 1 for need in group.needs)

@@ -8,20 +8,25 @@
 
 A variable that a line names once is just a set of states. One that it names twice is *bound*: the
 line stands for a transition for each of its values. The first transition that matches wins.
+
+Writes a table's transitions out in every arrangement that its symmetry stands for.
+
+A table that is too tangled for a diagram, whose transitions are then tried 64 at a time.
 """
 
 import math
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.rules.tables.diagram import MOST_STATES, RINGS
+from lifescope.engine.rules.lookup import Offset, ScanLookup
+from lifescope.engine.rules.tables.diagram import MOST_STATES, RINGS, C, distinct_rows
 from lifescope.engine.rules.tables.rule_file import Section
 from lifescope.engine.system.errors import LimitError, quoted
 
@@ -45,7 +50,7 @@ _DECLARED = re.compile(r"[^\s={},]+")
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
-class Work:
+class WorkLimit:
     """Counts it, so that what would take minutes is given up in a second."""
 
     def __init__(self, place: str) -> None:
@@ -81,7 +86,7 @@ class Transitions:
         return np.asarray(self.members.all(axis=1))
 
 
-def read(section: Section, work: Work) -> Transitions:
+def read(section: Section, work: WorkLimit) -> Transitions:
     """They end with one for each state, which leaves a cell as it is."""
     lines = [
         (number, text) for number, line in section.lines if (text := line.partition("#")[0].strip())
@@ -105,7 +110,9 @@ def read(section: Section, work: Work) -> Transitions:
 
 
 class _Table:
-    def __init__(self, section: Section, settings: dict[str, tuple[int, str]], work: Work) -> None:
+    def __init__(
+        self, section: Section, settings: dict[str, tuple[int, str]], work: WorkLimit
+    ) -> None:
         self._section = section
         self._work = work
         for key in _SETTINGS:
@@ -212,3 +219,113 @@ class _Table:
             members[number, list(states)] = True
         sets, outputs = entries[:, :-1], entries[:, -1]
         return Transitions(self._neighbourhood, self._symmetry, members, sets, outputs)
+
+
+Numbers = NDArray[Any]
+
+
+class Alike(NamedTuple):
+    """Under `permute`, the transitions whose neighbours' sets repeat in the same way."""
+
+    transitions: Numbers
+    sets: Numbers
+    """`[transition, set]`, each set once."""
+    needs: tuple[int, ...]
+    """How many neighbours are to be in each."""
+
+
+def alike(table: Transitions) -> list[Alike]:
+    rings = np.sort(table.sets[:, 1:], axis=1)
+    run_starts, layouts = distinct_rows(np.diff(rings, axis=1, prepend=-1) != 0)
+    groups = []
+    for layout, starts in enumerate(map(np.flatnonzero, run_starts)):
+        chosen = np.flatnonzero(layouts == layout)
+        needs = np.diff(starts, append=rings.shape[1])
+        groups.append(Alike(chosen, rings[chosen][:, starts], tuple(needs.tolist())))
+    return groups
+
+
+def count_written_out(table: Transitions) -> int:
+    """The most rows that `written_out` could give."""
+    if table.symmetry != "permute":
+        return len(table.sets) * len(_orders(table))
+    orders = math.factorial(table.sets.shape[1] - 1)
+    return sum(
+        len(group.transitions) * orders // math.prod(map(math.factorial, group.needs))
+        for group in alike(table)
+    )
+
+
+def written_out(table: Transitions) -> tuple[Numbers, Numbers]:
+    """Sets as `[transition, cell]`, in order and each once, and their new states."""
+    if table.symmetry == "permute":
+        rings, sources = [], []
+        for group in alike(table):
+            orders = np.array(_arrangements(group.needs))
+            rings.append(group.sets[:, orders].reshape(-1, orders.shape[1]))
+            sources.append(group.transitions.repeat(len(orders)))
+        order = np.concatenate(sources).argsort()
+        source = np.concatenate(sources)[order]
+        sets = np.column_stack([table.sets[source, 0], np.concatenate(rings)[order]])
+    else:
+        orders = _orders(table)
+        sets = table.sets[:, orders].reshape(-1, orders.shape[1])
+        source = np.arange(len(table.sets)).repeat(len(orders))
+    _, firsts = np.unique(distinct_rows(sets)[1], return_index=True)
+    firsts.sort()
+    return sets[firsts], table.outputs[source[firsts]]
+
+
+def _orders(table: Transitions) -> Numbers:
+    """`[order, cell]`: places in a transition, of which 0 is the centre."""
+    symmetry, neighbours = table.symmetry, table.sets.shape[1] - 1
+    rotation = re.match(r"rotate(\d)", symmetry)
+    # In one dimension, a reflection is half a turn of the ring of two.
+    turns = int(rotation[1]) if rotation else 2 if symmetry == "reflect" else 1
+    rings = np.arange(neighbours) + np.arange(0, neighbours, neighbours // turns)[:, None]
+    if "reflect" in symmetry:
+        rings = np.vstack([rings, -rings])
+    return np.pad(1 + rings % neighbours, ((0, 0), (1, 0)))
+
+
+@lru_cache(maxsize=256)
+def _arrangements(needs: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """Every sequence that has each number as often as it is needed."""
+    return [
+        (first, *rest)
+        for first, need in enumerate(needs)
+        if need
+        for rest in _arrangements((*needs[:first], need - 1, *needs[first + 1 :]))
+    ] or [()]
+
+
+@dataclass(frozen=True, eq=False)
+class TransitionList:
+    """It stands in for a `Diagram`."""
+
+    inputs: tuple[Offset, ...]
+    states: int
+    scan: ScanLookup
+
+    @classmethod
+    def of(cls, table: Transitions) -> "TransitionList":
+        sets, outputs = written_out(table)
+        states = table.members.shape[1]
+        planes = (states - 1).bit_length()
+        words = len(sets) // 64 + 1
+        accepted = np.zeros((words, sets.shape[1], 1 << planes), np.uint64)
+        for state, cell in np.ndindex(states, sets.shape[1]):
+            flags = np.pad(table.members[:, state].take(sets[:, cell]), (0, 64 * words - len(sets)))
+            accepted[:, cell, state] = np.packbits(flags, bitorder="little").view(np.uint64)
+        # The last bit takes anything, so that a scan ends whatever it is given.
+        accepted[-1] |= np.uint64(1 << 63)
+        outputs = np.pad(outputs, (0, 64 * words - len(sets))).astype(np.uint8)
+        inputs = C, *RINGS[table.neighbourhood]
+        return cls(
+            inputs, states, ScanLookup(planes, tuple((one,) for one in inputs), accepted, outputs)
+        )
+
+    def outcome(self, neighbourhood: dict[Offset, Any]) -> Any:
+        """As `Diagram.outcome`."""
+        keys = np.broadcast_arrays(*(neighbourhood[offset] for offset in self.inputs))
+        return self.scan.answers([key.ravel() for key in keys]).reshape(keys[0].shape)

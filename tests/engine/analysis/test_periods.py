@@ -10,7 +10,7 @@ from helpers import reference
 import lifescope as ls
 from lifescope.engine.algorithms.auto import cycles
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.grid.fingerprint import fingerprint
+from lifescope.engine.grid.cells import fingerprint
 from lifescope.engine.grid.quadtree import Quadtree
 from lifescope.engine.grid.ribbon import LONG, cells_from_states
 

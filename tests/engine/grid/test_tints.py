@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine.grid import tints
+from lifescope.engine.grid import downsampling
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.world import automaton_of
 
@@ -33,7 +33,7 @@ def assert_mean_colours(world, view, shift):
     sums = np.zeros((height, width, 4))
     weights = np.column_stack([PALETTE[cells[ys, xs]], np.ones(len(ys))])
     np.add.at(sums, (rows[held], columns[held]), weights[held])
-    alpha = tints.COVERAGE[np.ceil(sums[..., 3:] * (255 / 4**shift)).astype(int)]
+    alpha = downsampling.COVERAGE[np.ceil(sums[..., 3:] * (255 / 4**shift)).astype(int)]
     means = sums[..., :3] / np.maximum(sums[..., 3:], 1)
     assert np.array_equal(raster.texels[..., 3:], alpha)
     assert np.abs(raster.texels[..., :3] - means * alpha / 255).max() <= 0.51
@@ -59,11 +59,11 @@ def test_so_does_a_thin_board(shape):
 
 
 def test_a_sample_of_many_cells_keeps_stripes_mixed_and_a_lone_cells_colour(monkeypatch):
-    monkeypatch.setattr(tints, "_MOST_CELLS", 1000)
+    monkeypatch.setattr(downsampling, "_MOST_CELLS", 1000)
     cells = np.zeros((250, 512), np.uint8)
     cells[::2, :256], cells[1::2, :256], cells[249, 500] = 40, 200, 99
     world = automaton_of(ls.from_array(cells, rule="/2/256", engine="numpy"))
     texels = world.raster(world.extent, 6, PALETTE).texels
     assert texels[:3, :4, :3].mean(axis=(0, 1)) == pytest.approx(PALETTE[[40, 200]].mean(0), abs=12)
     assert np.count_nonzero(texels[:, 4:, 3]) == 1
-    assert texels[3, 7, :3] == pytest.approx(PALETTE[99] * (tints.COVERAGE[1] / 255), abs=1)
+    assert texels[3, 7, :3] == pytest.approx(PALETTE[99] * (downsampling.COVERAGE[1] / 255), abs=1)

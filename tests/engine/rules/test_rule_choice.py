@@ -13,7 +13,7 @@ from helpers.reference import cells_of
 import lifescope as ls
 from lifescope.cli import execute
 from lifescope.engine.formats import apgcode
-from lifescope.engine.rules.tables import finding
+from lifescope.engine.rules.tables import rule_folders
 from lifescope.engine.world import automaton_of
 
 OWN_CORAL = (CASES / "own_rule_name/Coral.rule").read_text()
@@ -41,8 +41,8 @@ def test_a_users_file_wins_over_a_built_in_name(tmp_path, name):
     pattern.with_name(f"{name}.rule").write_text(OWN_CORAL)
     for world in (ls.load(pattern), ls.load(tmp_path / "a.zip"), ls.load(pattern, rule=name)):
         assert world.rule == name and is_own_table(world)
-    finding.own_folder().mkdir(parents=True)
-    pattern.with_name(f"{name}.rule").rename(finding.own_folder() / f"{name}.rule")
+    rule_folders.user_rules_folder().mkdir(parents=True)
+    pattern.with_name(f"{name}.rule").rename(rule_folders.user_rules_folder() / f"{name}.rule")
     assert is_own_table(ls.parse("o!", rule=name.lower()))
 
 

@@ -14,7 +14,7 @@ from helpers.rule_samples import PATTERN, ripen
 
 import lifescope as ls
 from lifescope.engine import create
-from lifescope.engine.rules.tables import finding
+from lifescope.engine.rules.tables import rule_folders
 from lifescope.engine.system.errors import ChoiceError
 from lifescope.engine.world import automaton_of
 
@@ -40,12 +40,12 @@ def put(path, text):
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_DATA_DIRS", str(tmp_path / "share"))
-    finding.made.clear()
+    rule_folders.made_rules.clear()
     return tmp_path / "home"
 
 
 def test_the_places_are_searched_in_order(tmp_path, home):
-    folders = tmp_path / "work", finding.own_folder(), home / ".golly/Rules"
+    folders = tmp_path / "work", rule_folders.user_rules_folder(), home / ".golly/Rules"
     folders += (tmp_path / "share/golly/Rules",)
     files = [put(folder / "Ripen.rule", ripen(to)) for to, folder in enumerate(folders, 4)]
     path = tmp_path / "work/a.zip"
@@ -75,8 +75,8 @@ def test_the_built_in_rules_need_no_golly():
 
 def test_looks_come_from_a_file_that_only_dresses_a_rule_and_from_the_shared_one(tmp_path):
     put(tmp_path / "Ripen-fast.rule", "@RULE Ripen-fast\n@COLORS\n1 1 2 3\n")
-    put(finding.own_folder() / "Ripen-fast.rule", ripen(4))
-    put(finding.own_folder() / "Ripen-shared.rule", ripen(5) + "@NAMES\n1 green\n")
+    put(rule_folders.user_rules_folder() / "Ripen-fast.rule", ripen(4))
+    put(rule_folders.user_rules_folder() / "Ripen-shared.rule", ripen(5) + "@NAMES\n1 green\n")
     world = ls.load(put(tmp_path / "a.rle", PATTERN.replace("Ripen", "Ripen-fast")))
     definition = automaton_of(world).rule.definition
     assert ripened(world) == 4
@@ -97,7 +97,7 @@ def test_a_rule_is_given_by_its_path_its_name_or_another_worlds_spelling(tmp_pat
 
 
 def test_a_name_alone_takes_up_an_edited_file_and_an_older_copy_says_so(tmp_path, caplog):
-    file = put(finding.own_folder() / "Ripen.rule", ripen(2))
+    file = put(rule_folders.user_rules_folder() / "Ripen.rule", ripen(2))
     world = ls.parse(PATTERN)
     world.save(path := tmp_path / "a.rle")
     assert ripened(ls.load(path)) == 2 and not caplog.text

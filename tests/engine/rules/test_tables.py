@@ -15,11 +15,11 @@ from helpers.strategies import GRIDS
 
 import lifescope as ls
 from lifescope.engine.rules import parse_rule
-from lifescope.engine.rules.tables import TableRule, finding, transitions, tree
+from lifescope.engine.rules.tables import TableRule, rule_folders, transitions, tree
 from lifescope.engine.rules.tables.diagram import RINGS
 from lifescope.engine.rules.tables.transitions import SYMMETRIES
 
-BUILT_IN = Path(finding.__file__).with_name("built_in")
+BUILT_IN = Path(rule_folders.__file__).with_name("built_in")
 
 
 def check_with_golly(rule, states, seed, engines, folder, generations=5, side=40):
@@ -67,7 +67,7 @@ def test_von_neumanns_rules_agree_with_golly_on_a_soup_of_every_state(name, tmp_
 @pytest.mark.parametrize("name", ["WireWorld", "Langtons-Ant"])
 def test_our_own_tables_equal_gollys_in_every_case(name):
     ours, theirs = (
-        finding.read_rule(folder / f"{name}.rule").diagram
+        rule_folders.read_rule(folder / f"{name}.rule").diagram
         for folder in (BUILT_IN, golly.SHARE / "Rules")
     )
     assert set(ours.inputs) == set(theirs.inputs)

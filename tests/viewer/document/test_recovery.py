@@ -115,7 +115,7 @@ def test_a_recovered_world_is_the_one_that_was_edited(drive, launch, make):
         getattr(new, name) == getattr(old, name) for name in ("rule", "generation", "bounds")
     )
     assert np.array_equal(new[-4:4, -4:4], old[-4:4, -4:4]) and new.population == old.population
-    if automaton_of(old).place:
+    if automaton_of(old).georeference:
         ours, theirs = new.to_grid(), old.to_grid()
         assert (ours.crs, ours.bounds, ours.dtype) == (theirs.crs, theirs.bounds, theirs.dtype)
 

@@ -7,14 +7,14 @@ import pytest
 from helpers import desktop
 
 import lifescope as ls
-from lifescope.engine.rules import hensel, parse_with_grid
+from lifescope.engine.rules import neighbourhoods, parse_with_grid
 from lifescope.viewer.workspace.rule_switches import Switch, Switches
 
 LETTERS = [
     Switch(is_survival, count, letter)
     for is_survival in (False, True)
     for count in range(9)
-    for letter in hensel.letters(count)
+    for letter in neighbourhoods.hensel_letters(count)
 ]
 
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 from imgui_bundle import imgui
 
-from lifescope.engine.grid.raster import Palette
+from lifescope.engine.grid.raster import StateColours
 from lifescope.engine.system.errors import printable
 from lifescope.viewer.view.themes import Colour, Theme
 
@@ -20,7 +20,7 @@ def packed(colour: Colour, alpha: float = 1.0) -> int:
     return imgui.color_convert_float4_to_u32(imgui.ImVec4(*colour, alpha))
 
 
-def packed_palette(palette: Palette) -> list[int]:
+def packed_palette(palette: StateColours) -> list[int]:
     """As `packed` gives them: red in the lowest byte, and alpha in the highest."""
     return list((palette @ (1, 1 << 8, 1 << 16) + (255 << 24)).tolist())
 

@@ -4,7 +4,7 @@ from imgui_bundle import imgui
 
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.names import NAMES
-from lifescope.engine.rules.tables import finding
+from lifescope.engine.rules.tables import rule_folders
 from lifescope.engine.system.errors import RuleError
 from lifescope.viewer.ui.panels import paint, switches, widgets
 from lifescope.viewer.workspace.rule_switches import Switch, Switches
@@ -24,7 +24,7 @@ class RulePanel:
     def draw(self, workspace: Workspace) -> None:
         # The folders are looked through each time that the panel opens.
         if imgui.get_frame_count() > self._last_frame + 1:
-            self._files = finding.names()
+            self._files = rule_folders.findable_names()
         self._last_frame = imgui.get_frame_count()
         report, theme, opener = workspace.world.report, workspace.theme, workspace.opener
         if report.rule_text != self._rule:
@@ -88,7 +88,7 @@ class RulePanel:
 
     def _draw_files(self, workspace: Workspace) -> None:
         imgui.separator_text("Rule tables")
-        where = f"Drop a .rule file on the window, or keep it in {finding.own_folder()}"
+        where = f"Drop a .rule file on the window, or keep it in {rule_folders.user_rules_folder()}"
         widgets.paragraph(where, workspace.theme.quiet_text)
         clipper = imgui.ListClipper()
         clipper.begin(len(self._files))

@@ -2,7 +2,7 @@
 
 from imgui_bundle import imgui
 
-from lifescope.engine.grid.raster import Palette
+from lifescope.engine.grid.raster import StateColours
 from lifescope.engine.system.errors import printable
 from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.view.appearance import Looks, looks_of
@@ -32,7 +32,7 @@ def draw(workspace: Workspace) -> None:
         imgui.end_popup()
 
 
-def _draw_choices(workspace: Workspace, colours: Palette, looks: Looks) -> int | None:
+def _draw_choices(workspace: Workspace, colours: StateColours, looks: Looks) -> int | None:
     """Columns of states with their names, or rows of bare ones. Gives any that was clicked."""
     count, chosen, size = len(colours), None, _SWATCH
     is_listed = bool(looks.names) and count <= _MOST_LISTED
@@ -59,7 +59,9 @@ def _draw_choices(workspace: Workspace, colours: Palette, looks: Looks) -> int |
     return chosen
 
 
-def _draw_swatch(workspace: Workspace, state: int, colours: Palette, size: tuple[int, int]) -> None:
+def _draw_swatch(
+    workspace: Workspace, state: int, colours: StateColours, size: tuple[int, int]
+) -> None:
     """At the left of the last widget. The pen's has a stronger border."""
     (left, top), bottom = imgui.get_item_rect_min(), imgui.get_item_rect_max().y
     top = (top + bottom - size[1]) // 2

@@ -2,8 +2,8 @@
 
 from imgui_bundle import imgui
 
-from lifescope.engine.rules import hensel
-from lifescope.engine.rules.table import bit_at
+from lifescope.engine.rules import neighbourhoods
+from lifescope.engine.rules.neighbourhoods import bit_at
 from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.ui.panels.style import mixed
 from lifescope.viewer.view.themes import Colour, Theme
@@ -35,7 +35,7 @@ def draw_letters(switches: Switches, is_survival: bool, theme: Theme) -> Switch 
     clicked = None
     across = max(1, int(imgui.get_content_region_avail().x - _MARGIN + _GAP) // (_TILE[0] + _GAP))
     for count in range(1, 8):
-        for number, letter in enumerate(hensel.letters(count)):
+        for number, letter in enumerate(neighbourhoods.hensel_letters(count)):
             if number % across == 0:
                 left = _start_row("" if number else str(count), theme)
             switch = Switch(is_survival, count, letter)

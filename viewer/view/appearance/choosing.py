@@ -3,9 +3,7 @@
 from functools import lru_cache
 
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.history import History
-from lifescope.engine.rules.investigator import Investigator
-from lifescope.engine.rules.marked import Super
+from lifescope.engine.rules.extended import History, Investigator, Super
 from lifescope.engine.rules.tables import TableRule, rule_file
 from lifescope.viewer.view.appearance import built_in
 from lifescope.viewer.view.appearance.looks import Looks

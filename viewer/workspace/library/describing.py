@@ -14,7 +14,7 @@ from lifescope.engine.formats import archive
 from lifescope.engine.formats.notes import NoteTaker
 from lifescope.engine.formats.reading import read_in_full
 from lifescope.engine.pattern_data import Notes
-from lifescope.engine.rules.tables.finding import Shelf, shelves_near
+from lifescope.engine.rules.tables.rule_folders import RuleFolder, rule_folders_near
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import ChoiceError, LifescopeError, LimitError, describe_count
 from lifescope.engine.system.memory import Budget
@@ -32,7 +32,7 @@ _SHOWN_CHARACTERS = 6000
 
 def describe_file(path: Path) -> Iterator[Facts]:
     """Once for each pattern in it."""
-    context = formats.Context(path.name, BUDGET, nearby=shelves_near(path.parent))
+    context = formats.Context(path.name, BUDGET, nearby=rule_folders_near(path.parent))
     try:
         with create.opened(path) as file:
             is_zip = file.read(4).startswith(archive.MAGIC)
@@ -51,12 +51,12 @@ def _describe_members(files: archive.Archive, context: formats.Context) -> Itera
         members = [files.choose(None)]
     except ChoiceError as error:
         members = [choice.relative_to(context.name).as_posix() for choice in error.choices]
-    shelves: dict[PurePosixPath, Shelf] = {}
+    rule_folders: dict[PurePosixPath, RuleFolder] = {}
     for member in members:
-        if (folder := PurePosixPath(member).parent) not in shelves:
-            shelves[folder] = files.shelf_for(member)
+        if (folder := PurePosixPath(member).parent) not in rule_folders:
+            rule_folders[folder] = files.rule_folder_for(member)
         name = f"{context.name}/{member}"
-        inside = replace(context, name=name, nearby=(shelves[folder], *context.nearby))
+        inside = replace(context, name=name, nearby=(rule_folders[folder], *context.nearby))
         try:
             with files.open(member) as stream:
                 facts = describe(stream, inside, is_in_zip=True)

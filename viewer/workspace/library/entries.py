@@ -9,7 +9,7 @@ from lifescope.engine import create, formats
 from lifescope.engine.formats import library
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE, Rule
-from lifescope.engine.rules.tables.finding import shelves_near
+from lifescope.engine.rules.tables.rule_folders import rule_folders_near
 from lifescope.engine.system.memory import Budget
 
 
@@ -65,7 +65,7 @@ class Entry:
             context = formats.Context(self.name, budget, default_rule)
             return formats.read(io.BytesIO(library.contents(self.name)), context)
         path, member = Path(self.file), self.facts.member or None
-        nearby = shelves_near(path.parent)
+        nearby = rule_folders_near(path.parent)
         context = formats.Context(path.name, budget, default_rule, nearby=nearby, member=member)
         with create.opened(path) as file:
             return formats.read(file, context)

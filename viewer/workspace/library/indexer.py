@@ -16,7 +16,7 @@ from pathlib import Path, PurePath
 
 from lifescope.engine import formats
 from lifescope.engine.formats import library
-from lifescope.engine.rules.tables import finding
+from lifescope.engine.rules.tables import rule_folders
 from lifescope.viewer.workspace.library import cache, describing
 from lifescope.viewer.workspace.library.cache import Record
 from lifescope.viewer.workspace.library.entries import Entry, Facts
@@ -140,7 +140,7 @@ class Indexer:
             root.save()
 
     def _draw_built_ins(self) -> None:
-        collections = (folder / "Patterns" for folder in finding.golly_installations())
+        collections = (folder / "Patterns" for folder in rule_folders.golly_installations())
         self.golly = next((str(one) for one in collections if os.path.isdir(one)), None)  # noqa: PTH112 (never raises)
         drawn = []
         for name in library.kinds():

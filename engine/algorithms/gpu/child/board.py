@@ -11,11 +11,11 @@ from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.raster import BLANK, Palette, Raster
+from lifescope.engine.grid.raster import BLANK, Raster, StateColours
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.circuit import Circuit, cell
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 
 # Inverting the board is a generation of this rule.
 _NOT = Circuit([~cell(0, 0).at(0)])
@@ -48,7 +48,7 @@ class GpuBoard(BoardBase):
         shape = shape or TileShape.default(card, rule.planes)
         self._stepper = (
             RangedGpuStepper(self._bands, queue, rule, wrap)
-            if isinstance(rule, Ranged)
+            if isinstance(rule, LargerThanLife)
             else GpuStepper(self._bands, queue, rule.gates_on(topology), wrap, shape)
         )
         self._steps_true_cells = rule.steps_true_cells(topology)
@@ -73,7 +73,7 @@ class GpuBoard(BoardBase):
         local = self._readback.totals().bounds
         return local and local.moved(self.rect.x, self.rect.y)
 
-    def raster(self, view: Rect, shift: int, palette: Palette | None) -> Raster:
+    def raster(self, view: Rect, shift: int, palette: StateColours | None) -> Raster:
         rect = self.rect
         if (seen := view.overlap(rect)) is None:
             return BLANK

@@ -19,7 +19,7 @@ from lifescope.engine.algorithms.gpu.child.pacer import Pacer
 from lifescope.engine.algorithms.larger_than_life.recipe import entering_and_leaving
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import divided_up
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import GpuError
 
 _THREADS = 64
@@ -32,7 +32,7 @@ _TAPS_PER_ROW = 8  # What the rest of a row costs.
 
 
 class RangedGpuStepper:
-    def __init__(self, bands: Bands, queue: Queue, rule: Ranged, wrap: bool) -> None:
+    def __init__(self, bands: Bands, queue: Queue, rule: LargerThanLife, wrap: bool) -> None:
         card, ring = bands.card, bands.all
         radius = rule.neighbourhood.radius
         if min(band.rows for band in ring) < radius:
@@ -118,23 +118,23 @@ class RangedGpuStepper:
                     first += count
 
 
-def _strip(rule: Ranged) -> int:
+def _strip(rule: LargerThanLife) -> int:
     """A thread's rows. They are no fewer than those that lead up to them."""
     return max(_LEAST_STRIP, 2 * rule.neighbourhood.radius)
 
 
-def _sum_bits(rule: Ranged) -> int:
+def _sum_bits(rule: LargerThanLife) -> int:
     return len(rule.sums).bit_length()
 
 
-def _spans(rule: Ranged) -> list[Any]:
+def _spans(rule: LargerThanLife) -> list[Any]:
     """Of births and of survivals. Sums count from the rule's least."""
     kinds = (rule.counted_from_least(spans) for spans in (rule.birth, rule.survival))
     return [np.reshape(spans, (-1, 2)) for spans in kinds]
 
 
 @lru_cache(maxsize=32)
-def _kernel(card: Card, rule: Ranged, wrap: bool, has_mask: bool) -> tuple[Program, Any]:
+def _kernel(card: Card, rule: LargerThanLife, wrap: bool, has_mask: bool) -> tuple[Program, Any]:
     taps = len(entering_and_leaving(rule)[0])
     births, survivals = _spans(rule)
     bits = _sum_bits(rule)

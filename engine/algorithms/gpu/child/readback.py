@@ -10,10 +10,10 @@ import numpy as np
 
 from lifescope.engine.algorithms.gpu.child.bands import Band, Bands
 from lifescope.engine.algorithms.gpu.child.card import Card, Dispatch, Program, Queue, Span
-from lifescope.engine.grid import bits, tints
+from lifescope.engine.grid import bits, downsampling
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.raster import Palette
+from lifescope.engine.grid.raster import StateColours
 from lifescope.engine.rules import Rule
 from lifescope.shaders import load_shader
 
@@ -77,10 +77,10 @@ class Readback:
             self._known_totals = Totals.from_bytes(self._card.read(self._measure()))
         return self._known_totals
 
-    def texels(self, area: Rect, shift: int, palette: Palette | None) -> States:
+    def texels(self, area: Rect, shift: int, palette: StateColours | None) -> States:
         """`area` is in texels from the board's corner."""
         if shift and palette is not None:
-            return tints.exact_colours(self._colour_sums(area, shift, palette), shift)
+            return downsampling.exact_colours(self._colour_sums(area, shift, palette), shift)
         data = self._read(self._draw(area, min(shift, _MAX_SHIFT)))
         return np.frombuffer(data, np.uint8, area.width * area.height).reshape(
             area.height, area.width
@@ -94,23 +94,25 @@ class Readback:
         self._known_totals = Totals.from_bytes(data[span.size :])
         return data[: span.size]
 
-    def _colour_sums(self, area: Rect, shift: int, palette: Palette) -> tints.Sums:
+    def _colour_sums(self, area: Rect, shift: int, palette: StateColours) -> downsampling.Sums:
         self._use(palette)
         fine = min(shift, _MAX_TINT_SHIFT)
         cells = Rect(*(number << shift for number in area))
         last = self._bands.all[-1]
         board = Rect(0, 0, 32 * self._bands.stride, last.top + last.rows)
         parts = (cells.overlap(board) or cells).coarsened(fine)
-        dtype = np.dtype(np.uint16 if fine <= tints.PACKED_SHIFT else np.uint32)
+        dtype = np.dtype(np.uint16 if fine <= downsampling.PACKED_SHIFT else np.uint32)
         size = 4 * dtype.itemsize * parts.width * parts.height
         self._queue.run(self._summing("tint", parts, fine, size))
         sums = np.frombuffer(self._read(Span(self._sums, 0, size)), dtype)
-        return tints.merged(sums.reshape(parts.height, parts.width, 4), shift - fine, shift - fine)
+        return downsampling.merged_sums(
+            sums.reshape(parts.height, parts.width, 4), shift - fine, shift - fine
+        )
 
-    def _use(self, palette: Palette) -> None:
+    def _use(self, palette: StateColours) -> None:
         """Puts its weights in the table, after the states. Writing waits, so only if it is new."""
         if palette.tobytes() != self._palette:
-            weights = tints.weights(palette)[self._states]
+            weights = downsampling.sums_by_state(palette)[self._states]
             self._card.write(self._table, 4 * len(self._states), weights.view(np.uint32).ravel())
             self._palette = palette.tobytes()
 

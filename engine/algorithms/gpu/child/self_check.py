@@ -11,10 +11,9 @@ from lifescope.engine.algorithms.gpu.stand_in import make_on_cpu
 from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.mask import Mask
-from lifescope.engine.grid.topology import Topology
+from lifescope.engine.grid.topology import Mask, Topology
 from lifescope.engine.rules import Rule
-from lifescope.engine.rules.ranged import Ranged
+from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import GpuError
 
 # More than a tile each way, and no multiple of a word or of a dispatch's generations.
@@ -43,7 +42,7 @@ def _check_small_board(card: Card, rule: Rule, topology: Topology) -> None:
     states = random.integers(0, rule.states, shape, np.uint8)
     # Most cells are dead or alive, so that there are births however many states there are.
     states = np.where(random.random(shape) < 0.7, states & 1, states)
-    if isinstance(rule, Ranged):
+    if isinstance(rule, LargerThanLife):
         # In an even soup, large neighbourhoods would all have much the same sum.
         crowding = np.linspace(-1.2, 1.2, rect.width)
         states = np.where(random.random(shape) < abs(crowding), crowding > 0, states)

@@ -9,7 +9,7 @@ from lifescope.engine.algorithms.gpu.child.self_check import check_driver
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.raster import Palette, Raster
+from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 
@@ -61,7 +61,7 @@ class Server:
     def bounds(self, number: int) -> Rect | None:
         return self._boards[number].bounds()
 
-    def raster(self, number: int, view: Rect, shift: int, palette: Palette | None) -> Raster:
+    def raster(self, number: int, view: Rect, shift: int, palette: StateColours | None) -> Raster:
         return self._boards[number].raster(view, shift, palette)
 
     def read(self, number: int, top: int, bottom: int) -> Words:

@@ -154,7 +154,7 @@ GLIDER, LWSS = "bo$2bo$3o!", "bo2bo$o$o3bo$4o!"
 )
 def test_a_ship_skips_its_periods_along_sides_that_wrap_or_are_endless(ship, move, rule):
     own, topology = automaton_of(ls.parse(ship, rule=rule)), parse_with_grid(rule)[1]
-    x, y, *_ = bounds = own.picture_bounds
+    x, y, *_ = bounds = own.stored_bounds
     cells = reference.from_array(own.raster(bounds, 0).texels, x, y)
 
     def wrapped(place, side):
@@ -170,7 +170,7 @@ def test_a_ship_skips_its_periods_along_sides_that_wrap_or_are_endless(ship, mov
             (wrapped(x + periods * move[0], width), wrapped(y + periods * move[1], height))
             for x, y in cells
         ]
-        assert own.picture_population == len(expected)
+        assert own.stored_population == len(expected)
         assert all(own.cells_in(ls.Rect(x, y, 1, 1)).population for x, y in expected)
 
 

@@ -14,8 +14,8 @@ from typing import IO, NamedTuple
 
 from lifescope.engine.rules.names import look_up
 from lifescope.engine.rules.tables import rule_file, von_neumann
-from lifescope.engine.rules.tables.rule import TableRule, made
 from lifescope.engine.rules.tables.rule_file import Section
+from lifescope.engine.rules.tables.table_rule import TableRule, made_rules
 from lifescope.engine.system.errors import LifescopeError, RuleError, quoted
 
 SUFFIXES = ".rule", ".table", ".tree"
@@ -32,7 +32,7 @@ class RuleFile(NamedTuple):
     open: Callable[[], IO[bytes]]
 
 
-class Shelf(NamedTuple):
+class RuleFolder(NamedTuple):
     """A place that may hold rules: a folder, or a zip."""
 
     place: str
@@ -42,18 +42,20 @@ class Shelf(NamedTuple):
     """Whether the user put the files there. Only those can take over a name such as Coral."""
 
     @classmethod
-    def of(cls, folder: Path, is_users: bool = True) -> "Shelf":
+    def of(cls, folder: Path, is_users: bool = True) -> "RuleFolder":
         return cls(str(folder), partial(_rule_files_in, folder), is_users)
 
 
-def shelves_near(folder: Path) -> tuple[Shelf, ...]:
+def rule_folders_near(folder: Path) -> tuple[RuleFolder, ...]:
     """Return the places to look for the rule of a pattern that is in this folder.
 
     Golly, unpacked from its zip, has its `Rules` beside the `Patterns` that the folder lies in.
     """
     collections = (one for one in (folder, *folder.parents) if one.name.lower() == "patterns")
     rules = (one.with_name("Rules") for one in collections)
-    return Shelf.of(folder), *(Shelf.of(one, False) for one in rules if os.path.isdir(one))  # noqa: PTH112
+    return RuleFolder.of(folder), *(
+        RuleFolder.of(one, False) for one in rules if os.path.isdir(one)
+    )  # noqa: PTH112
 
 
 def _rule_files_in(folder: Path) -> Mapping[str, RuleFile]:
@@ -75,7 +77,7 @@ def _on_disk(path: Path) -> RuleFile:
     return RuleFile(str(path), lambda: path.open("rb"))
 
 
-def own_folder() -> Path:
+def user_rules_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_config_path("lifescope", appauthor=False) / "rules"
@@ -107,13 +109,13 @@ def _golly_user_folder(installations: list[Path]) -> Path:
     return data / "Rules"
 
 
-def _folders() -> list[Shelf]:
+def _folders() -> list[RuleFolder]:
     installations = golly_installations()
     return [
-        Shelf.of(own_folder()),
-        Shelf.of(_golly_user_folder(installations)),
-        *(Shelf.of(folder / "Rules", is_users=False) for folder in installations),
-        Shelf.of(_BUILT_IN, is_users=False)._replace(place="the built-in rules"),
+        RuleFolder.of(user_rules_folder()),
+        RuleFolder.of(_golly_user_folder(installations)),
+        *(RuleFolder.of(folder / "Rules", is_users=False) for folder in installations),
+        RuleFolder.of(_BUILT_IN, is_users=False)._replace(place="the built-in rules"),
     ]
 
 
@@ -121,14 +123,18 @@ def built_in_names() -> list[str]:
     return [*sorted(path.stem for path in _BUILT_IN.glob("*.rule")), *von_neumann.NAMES]
 
 
-def names() -> list[str]:
+def findable_names() -> list[str]:
     """Of all the rules that can be found without a pattern to look beside, and are no family's."""
     stems = {Path(name).stem for shelf in _folders() for name in shelf.files()}
     own = {stem for stem in stems if not (stem.endswith(("-shared", "History")) or look_up(stem))}
-    return sorted({*own, *(rule.name for rule in made.values()), *von_neumann.NAMES}, key=str.lower)
+    return sorted(
+        {*own, *(rule.name for rule in made_rules.values()), *von_neumann.NAMES}, key=str.lower
+    )
 
 
-def find(name: str, nearby: Sequence[Shelf] = (), only_users: bool = False) -> TableRule | None:
+def find_rule(
+    name: str, nearby: Sequence[RuleFolder] = (), only_users: bool = False
+) -> TableRule | None:
     """Find a table by name, in `nearby` first. Case matters only between names that differ in it.
 
     `only_users` is for a name that lifescope knows already, which only a user's file overrides.
@@ -136,8 +142,8 @@ def find(name: str, nearby: Sequence[Shelf] = (), only_users: bool = False) -> T
     name = re.sub(r"[/\\]", "_", name)
     beside = [shelf for shelf in nearby if shelf.is_users]
     near = [shelf.files() for shelf in beside]
-    if name in made and not only_users and not any(_files_named(name, near, str)):
-        return made[name]
+    if name in made_rules and not only_users and not any(_files_named(name, near, str)):
+        return made_rules[name]
     # An installed Golly's rules come after all of the user's, wherever it is.
     others = [shelf for shelf in (*nearby, *_folders()) if shelf not in beside]
     others.sort(key=lambda shelf: not shelf.is_users)
@@ -153,13 +159,13 @@ def find(name: str, nearby: Sequence[Shelf] = (), only_users: bool = False) -> T
     return TableRule.built_in(built_in) if built_in else None
 
 
-def other_version(rule: TableRule, nearby: Sequence[Shelf]) -> str | None:
+def other_version(rule: TableRule, nearby: Sequence[RuleFolder]) -> str | None:
     """The place of a file of the user's that has this rule's name and other transitions."""
 
     def transitions(sections: dict[str, Section]) -> list[str]:
         return [sections[key].text(key) for key in ("TABLE", "TREE") if key in sections]
 
-    shelves = [shelf.files() for shelf in (*nearby, Shelf.of(own_folder()))]
+    shelves = [shelf.files() for shelf in (*nearby, RuleFolder.of(user_rules_folder()))]
     for _, file in _files_named(rule.name, shelves, str):
         with suppress(LifescopeError):
             if theirs := transitions(_sections(file)):
@@ -168,9 +174,9 @@ def other_version(rule: TableRule, nearby: Sequence[Shelf]) -> str | None:
     return None
 
 
-def missing(name: str, nearby: Sequence[Shelf], other_names: Iterable[str]) -> RuleError:
+def missing(name: str, nearby: Sequence[RuleFolder], other_names: Iterable[str]) -> RuleError:
     *folders, built_in = dict.fromkeys(shelf.place for shelf in (*nearby, *_folders()))
-    known = {one.lower(): one for one in (*other_names, *names())}
+    known = {one.lower(): one for one in (*other_names, *findable_names())}
     close = difflib.get_close_matches(name[:100].lower(), known, 1, cutoff=0.85)
     way_out = f"put {name[:48].removesuffix('.rule')}.rule in one of those folders"
     return RuleError(
@@ -182,7 +188,7 @@ def missing(name: str, nearby: Sequence[Shelf], other_names: Iterable[str]) -> R
 def read_rule(path: Path) -> TableRule:
     """As in Golly, the rule takes its file's name, less the number of a second download."""
     name = re.sub(r"(?<=\S) ?\(\d+\)$", "", path.stem)
-    shelves = [shelf.files() for shelf in (Shelf.of(path.parent), *_folders())]
+    shelves = [shelf.files() for shelf in (RuleFolder.of(path.parent), *_folders())]
     return _dressed(name, _sections(_on_disk(path)), str(path), shelves)
 
 

@@ -1,4 +1,6 @@
-"""The mean colour of squares of cells.
+"""Counts the set bits in squares of cells, for rasters from afar.
+
+The mean colour of squares of cells.
 
 Each square gets four *sums*: the red, the green and the blue of its cells that are not 0, and how
 many those are. Sums can be added up into larger squares, and become colours only at the end.
@@ -16,12 +18,53 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.grid import bits, squares
+from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import States, Words
+
+Counts = NDArray[np.unsignedinteger]
+
+
+def count_in_squares(words: Words, shift: int) -> Counts:
+    """The set bits of `[row, word]` in each square of side `2**shift`, for a shift from 1."""
+    side = 1 << min(shift, 40)
+    counts: Counts
+    if shift < 3:
+        # Several squares share a byte: count each one's bits into a byte of its own.
+        as_bytes = words.view(np.uint8)
+        counts = np.empty((*as_bytes.shape, 8 // side), np.uint8)
+        for part in range(8 // side):
+            counts[..., part] = np.bitwise_count(
+                as_bytes & np.uint8(((1 << side) - 1) << (part * side))
+            )
+        counts = counts.reshape(len(words), -1)
+    else:
+        counts = np.bitwise_count(words.view(f"u{min(side // 8, 8)}"))
+    # So far each row has been counted by itself. Add up `side` rows at a time, and any left over.
+    total = np.min_scalar_type(min(side * side, 1 << 63))
+    whole = len(counts) - len(counts) % side
+    sums = [counts[:whole].reshape(-1, side, counts.shape[1]).sum(1, total)] if whole else []
+    if whole < len(counts):
+        sums.append(counts[whole:].sum(0, total, keepdims=True))
+    counts = np.concatenate(sums)
+    if shift > 6:
+        # A square is several words wide.
+        starts = np.arange(0, counts.shape[1], min(side // 64, counts.shape[1]))
+        counts = np.add.reduceat(counts, starts, axis=1, dtype=total)
+    return counts
+
+
+def density(counts: Counts, shift: int) -> States:
+    """In 255ths of a square of side `2**shift`, rounded up."""
+    if shift <= 4:
+        scaled = counts * np.uint16(255) + np.uint16(4**shift - 1)
+        return (scaled >> (2 * shift)).astype(np.uint8)
+    shares: States = np.ceil(counts * (255 / 4 ** min(shift, 64))).astype(np.uint8)
+    return shares
+
 
 Decode = Callable[[Words], Words]
 """Turns a universe's planes into the bits of the states."""
-Palette = NDArray[np.uint8]
+StateColours = NDArray[np.uint8]
 """`[state, (red, green, blue)]` for all 256 states."""
 Sums = NDArray[Any]
 """`[..., (red, green, blue, cells)]`"""
@@ -48,7 +91,7 @@ COVERAGE = _coverage()
 """The alpha for each density. Below a half it is raised, so that a lone cell never vanishes."""
 
 
-def weights(palette: Palette) -> NDArray[np.uint16]:
+def sums_by_state(palette: StateColours) -> NDArray[np.uint16]:
     """The sums of one cell of each state."""
     table = np.ones((256, 4), np.uint16)
     table[:, :3] = palette
@@ -56,7 +99,7 @@ def weights(palette: Palette) -> NDArray[np.uint16]:
     return table
 
 
-def colours(sums: Sums, densities: States) -> States:
+def mean_colours(sums: Sums, densities: States) -> States:
     """As a raster holds them. Only the ratios of the sums matter."""
     alpha = COVERAGE.take(densities)
     real = np.float32 if sums.dtype.itemsize <= 4 else np.float64
@@ -71,24 +114,26 @@ def colours(sums: Sums, densities: States) -> States:
 
 def exact_colours(sums: Sums, shift: int) -> States:
     """From the sums of all the cells in squares of side `2**shift`."""
-    return colours(sums, squares.density(sums[..., 3], shift))
+    return mean_colours(sums, density(sums[..., 3], shift))
 
 
-def of_words(words: Words, shift: int, decode: Decode, palette: Palette) -> States:
+def colours_of_words(words: Words, shift: int, decode: Decode, palette: StateColours) -> States:
     """The colour of each square of side `2**shift` in `[plane, row, word]`."""
     if len(words) <= _FEW_PLANES or 64 * words[0].size <= _MOST_CELLS or shift <= 2:
-        return exact_colours(summed(words, shift, decode, palette), shift)
+        return exact_colours(colour_sums(words, shift, decode, palette), shift)
     # Too many to look at each. The densities are exact, and the colours are those of a sample.
     halvings = min(shift - 1, (64 * words[0].size // _MOST_CELLS).bit_length() + 1)
     pieces = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
     bands = [words[:, rows] for rows in pieces]
-    counts = np.concatenate([squares.count(bits.any_plane(band), shift) for band in bands])
+    counts = np.concatenate([count_in_squares(bits.any_plane(band), shift) for band in bands])
     sample = np.concatenate([_sampled(band, halvings) for band in bands], axis=1)
-    sums = summed(sample, shift, decode, palette, halvings)
-    return colours(sums, squares.density(counts, shift))
+    sums = colour_sums(sample, shift, decode, palette, halvings)
+    return mean_colours(sums, density(counts, shift))
 
 
-def summed(words: Words, shift: int, decode: Decode, palette: Palette, halvings: int = 0) -> Sums:
+def colour_sums(
+    words: Words, shift: int, decode: Decode, palette: StateColours, halvings: int = 0
+) -> Sums:
     """For each square of side `2**shift` in `[plane, row, word]`, whose rows may have been halved
     some times already."""
     by_state = len(words) <= _FEW_PLANES
@@ -96,7 +141,11 @@ def summed(words: Words, shift: int, decode: Decode, palette: Palette, halvings:
     across = min(shift, _WORD_SHIFT if by_state else PACKED_SHIFT)
     down = min(shift - halvings, across)
     is_packed = across <= PACKED_SHIFT
-    table = weights(palette).view(np.uint64) if is_packed else weights(palette).astype(np.uint64)
+    table = (
+        sums_by_state(palette).view(np.uint64)
+        if is_packed
+        else sums_by_state(palette).astype(np.uint64)
+    )
 
     rows = bits.divided_up(words.shape[1], 1 << down)
     total: Words = np.empty((rows, words.shape[2], 64 >> across, table.shape[1]), np.uint64)
@@ -110,7 +159,7 @@ def summed(words: Words, shift: int, decode: Decode, palette: Palette, halvings:
         place[:] = sums.reshape(place.shape)
     total = total.reshape(rows, -1, table.shape[1])
     unpacked = total.view(np.uint16) if is_packed else total
-    return merged(unpacked, shift - across, shift - halvings - down)
+    return merged_sums(unpacked, shift - across, shift - halvings - down)
 
 
 def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Words]]:
@@ -122,7 +171,7 @@ def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Word
         yield top >> down, left, words[:, top : top + height, left : left + width]
 
 
-def merged(sums: Sums, across: int, down: int) -> Sums:
+def merged_sums(sums: Sums, across: int, down: int) -> Sums:
     """Adds up `[row, column, 4]` in rectangles of `2**across` by `2**down`."""
     for axis, shift in enumerate((down, across)):
         if shift:
@@ -142,7 +191,7 @@ def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
         sets = [cells & half for half in (~plane, plane) for cells in sets]
     for state, cells in enumerate(sets):
         if state and cells.any():
-            total += squares.count(cells, shift)[..., None] * table[state]
+            total += count_in_squares(cells, shift)[..., None] * table[state]
     return total
 
 

@@ -20,22 +20,15 @@ from lifescope.engine.rules.circuit import (
     choose,
     transposed,
 )
-from lifescope.engine.rules.lookup import Chain, Lookup, Offset
+from lifescope.engine.rules.lookup import ChainLookup, Lookup, Offset
+from lifescope.engine.rules.neighbourhoods import SQUARES
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.synthesis import synthesise
-from lifescope.engine.rules.table import SQUARES
-from lifescope.engine.rules.tables import (
-    gates,
-    matching,
-    rule_file,
-    symmetries,
-    transitions,
-    tree,
-    von_neumann,
-)
+from lifescope.engine.rules.tables import diagram as gates
+from lifescope.engine.rules.tables import matching, rule_file, transitions, tree, von_neumann
 from lifescope.engine.rules.tables.diagram import NE, NW, SE, SW, C, Diagram, N, S
 from lifescope.engine.rules.tables.rule_file import Section
-from lifescope.engine.rules.tables.scan import Listing
+from lifescope.engine.rules.tables.transitions import TransitionList
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, GpuError, LimitError, RuleError
 
@@ -43,7 +36,7 @@ from lifescope.engine.system.errors import FileError, GpuError, LimitError, Rule
 # a neighbourhood fills.
 _GATES_PER_KEY = 180
 _GATES_IN_LEAVES = 100
-GATES_ON_CARD = 2_500
+MOST_GATES_ON_GPU = 2_500
 """Drivers take many seconds to compile more."""
 
 
@@ -52,7 +45,7 @@ class TableRule(Rule):
     spelling: str
     text: str = field(repr=False)
     """Its `.rule` file, or nothing if it is built into Golly too."""
-    diagram: Diagram | Listing = field(repr=False, compare=False)
+    diagram: Diagram | TransitionList = field(repr=False, compare=False)
     on_hexagons: bool = field(default=False, repr=False)
 
     @classmethod
@@ -88,8 +81,8 @@ class TableRule(Rule):
 
     def __str__(self) -> str:
         """Return text that `rule=` takes for this rule, even if `make_rule` has reused its name."""
-        is_reused = any(other.name == self.name and other != self for other in made.values())
-        return self._unique_name if is_reused and self._unique_name in made else self.name
+        is_reused = any(other.name == self.name and other != self for other in made_rules.values())
+        return self._unique_name if is_reused and self._unique_name in made_rules else self.name
 
     @property
     def _unique_name(self) -> str:
@@ -97,7 +90,7 @@ class TableRule(Rule):
 
     def register(self) -> None:
         """Let text name this rule, as in `"Fire:T64,64"`, until the program ends."""
-        made[self.name] = made[self._unique_name] = self
+        made_rules[self.name] = made_rules[self._unique_name] = self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As a `.rule` file, or into a folder as one. Golly finds a rule by its file's name."""
@@ -132,10 +125,10 @@ class TableRule(Rule):
         return bool(self.diagram.outcome(dict.fromkeys(self.diagram.inputs, 0)))
 
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
-        if wires := _wires(self, offset_rows, GATES_ON_CARD):
+        if wires := _wires(self, offset_rows, MOST_GATES_ON_GPU):
             return wires
         raise GpuError(
-            f"{self.name} is too large for the card, as it needs over {GATES_ON_CARD:,} gates"
+            f"{self.name} is too large for the card, as it needs over {MOST_GATES_ON_GPU:,} gates"
         )
 
     @property
@@ -147,7 +140,7 @@ class TableRule(Rule):
         return _circuit(self, topology.offset_rows, is_transposed, keys * _GATES_PER_KEY)
 
 
-made: dict[str, TableRule] = {}
+made_rules: dict[str, TableRule] = {}
 """The rules from `make_rule`. A name gives the latest that has it; each also has a unique key."""
 
 
@@ -163,19 +156,19 @@ def _as_one_word(name: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _read(kind: str, section: Section) -> tuple[Diagram | Listing, bool]:
+def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
     """Also says whether it is hexagonal."""
     if kind == "TREE":
         return tree.read(section), False
-    work = transitions.Work(section.place)
+    work = transitions.WorkLimit(section.place)
     table = transitions.read(section, work)
     is_hexagonal = table.neighbourhood == "hexagonal"
     try:
         return matching.diagram_of(table, work), is_hexagonal
     except LimitError:
-        if symmetries.count(table) > transitions.MOST_TRANSITIONS:
+        if transitions.count_written_out(table) > transitions.MOST_TRANSITIONS:
             raise
-    return Listing.of(table), is_hexagonal
+    return TransitionList.of(table), is_hexagonal
 
 
 def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
@@ -202,10 +195,10 @@ def _wires(rule: TableRule, offset_rows: int | None, most_gates: int) -> list[Wi
         cells = {(dx, dy): SQUARES[dy + 1, dx + 1].astype(int) for dx, dy in diagram.inputs}
         shifted = {None: None, 0: ~ODD_ROW, 1: ODD_ROW}[offset_rows]
         return [synthesise(diagram.outcome(cells) == 1, shifted=shifted)]
-    if isinstance(diagram, Listing):
+    if isinstance(diagram, TransitionList):
         return None
     # Looking up takes two inputs or more, and a single one never needs many gates.
-    most = most_gates if len(diagram.inputs) > 1 else GATES_ON_CARD
+    most = most_gates if len(diagram.inputs) > 1 else MOST_GATES_ON_GPU
     return gates.wires_of(diagram, _bits_at(rule.planes, offset_rows).__getitem__, most)
 
 
@@ -218,7 +211,9 @@ def _circuit(
     if wires is None:
         own = rule.diagram
         lookup = (
-            own.scan if isinstance(own, Listing) else Chain.of(own.inputs, own.layers, rule.planes)
+            own.scan
+            if isinstance(own, TransitionList)
+            else ChainLookup.of(own.inputs, own.layers, rule.planes)
         )
         wires = _question(rule, lookup, offset_rows)
     return Circuit(transposed(wires) if is_transposed else wires, lookup)

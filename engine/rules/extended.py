@@ -1,0 +1,218 @@
+"""What it takes to write a rule of many states as a list of cases, in the order that they apply.
+
+LifeHistory and its kin: a two-state rule that remembers where cells have been.
+
+The planes are the bits of the state. Odd states are alive: 1 on, 3 marked on, 5 start on. The
+dead ones are 2 once on, 4 marked off, and 6, a wall that never changes and kills its neighbours.
+
+LifeSuper and its kin: History with more ways to mark cells, which spread through births.
+
+Of the 26 states the odd ones are alive, and 0 to 6 are History's.
+
+    7, 8       on and off, as a mark that stays put and that walls wipe out
+    9 to 12    two more colours, each with its trail
+    13 and up  colours that leave no trail. The even ones are dead cells for making labels
+
+LifeInvestigator and its kin: a two-state rule among cells that stand in for a catalyst.
+
+States 0 and 1 follow the rule. The other 19 never change, or blink in pairs, and each does
+something to the cells beside it: counts as alive, kills them, or forces or forbids births.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial, reduce
+
+from lifescope.engine.rules.binary import Binary
+from lifescope.engine.rules.circuit import ONE, ZERO, Wire, any_of, cell, choose
+from lifescope.engine.rules.neighbourhoods import Neighbourhood, bit_at
+from lifescope.engine.rules.rule import Rule
+from lifescope.engine.rules.synthesis import StateDecoder, synthesise
+from lifescope.engine.system.errors import RuleError
+
+Case = tuple[Wire, int | Sequence[Wire]]
+"""Where it applies, and the new state there: a number, or its bits."""
+
+
+class CaseBuilder:
+    def __init__(self, states: int, neighbourhood: Neighbourhood) -> None:
+        planes = range((states - 1).bit_length())
+        self._decoders = {
+            dx: StateDecoder([cell(plane, dx) for plane in planes], states) for dx in (-1, 0, 1)
+        }
+        self._columns = {
+            dy: tuple(dx for dx in (-1, 0, 1) if neighbourhood.mask & bit_at(dx, dy))
+            for dy in (-1, 0, 1)
+        }
+        self.own = [cell(plane, 0).at(0) for plane in planes]
+        """The bits of the cell's state."""
+        self._own_decoder = StateDecoder(self.own, states)
+
+    def in_row(self, states: Iterable[int], dx: int) -> Wire:
+        """A wire of the first stage: whether the cell `dx` to the right is in one of them."""
+        return self._decoders[dx].is_in(states)
+
+    def is_in(self, *states: int) -> Wire:
+        return self._own_decoder.is_in(states)
+
+    def beside(self, *states: int) -> Wire:
+        """Whether any neighbour is in one of them."""
+
+        @cache
+        def in_columns(columns: tuple[int, ...]) -> Wire:
+            return any_of(self.in_row(states, dx) for dx in columns)
+
+        return any_of(in_columns(columns).at(dy) for dy, columns in self._columns.items())
+
+    def first_of(self, *cases: Case) -> list[Wire]:
+        """Each plane's next value. A cell to which no case applies stays as it is."""
+        planes = [ZERO] * len(self.own)
+        undecided = ONE
+        for applies, new in (*cases, (ONE, self.own)):
+            chosen = applies & undecided
+            undecided &= ~applies
+            for plane in range(len(planes)):
+                bit = (ZERO, ONE)[(new >> plane) & 1] if isinstance(new, int) else new[plane]
+                planes[plane] |= chosen & bit
+        return planes
+
+
+@dataclass(frozen=True)
+class History(Rule):
+    base: Binary
+
+    def __post_init__(self) -> None:
+        if self.base.has_b0:
+            raise RuleError("has B0, which only two-state rules can have")
+
+    @property
+    def name(self) -> str:
+        return ("Life" if self.base.name == "B3/S23" else self.base.name) + "History"
+
+    @property
+    def states(self) -> int:
+        return 7
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.base.is_hexagonal
+
+    def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
+        alive, twos, fours = (cell(plane, 0).at(0) for plane in range(3))
+        walls = {dx: cell(1, dx) & cell(2, dx) for dx in (-1, 0, 1)}
+        neighbours = self.base.neighbourhood.mask
+        around = [walls[dx].at(dy) for dy in walls for dx in walls if neighbours & bit_at(dx, dy)]
+        blocked = choose(alive, reduce(Wire.__or__, around), walls[0].at(0))
+        lives = self.base.next_planes(offset_rows, true_cells)[0] & ~blocked
+
+        # Birth takes 0 and 2 to 1, and 4 to 3. Death takes 1 to 2, and 3 and 5 to 4.
+        changes = alive ^ lives
+        marked = twos | fours
+        return [
+            lives,
+            choose(changes, choose(alive, ~marked, fours), twos),
+            choose(changes, alive & marked, fours),
+        ]
+
+
+WALL = 6
+_COLOURS = range(9, 26, 2)
+
+
+@dataclass(frozen=True)
+class Extended(Rule):
+    """A two-state rule with a suffix, which is the name of the class."""
+
+    base: Binary
+
+    def __post_init__(self) -> None:
+        if self.base.alternates:
+            raise RuleError("has B0, so it needs survival with all neighbours alive too")
+
+    @property
+    def name(self) -> str:
+        return ("Life" if self.base.name == "B3/S23" else self.base.name) + type(self).__name__
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.base.is_hexagonal
+
+
+@dataclass(frozen=True)
+class Super(Extended):
+    @property
+    def states(self) -> int:
+        return 26
+
+    def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
+        cases = CaseBuilder(self.states, self.base.neighbourhood)
+        is_in, beside = cases.is_in, cases.beside
+        alive = cases.own[0]
+        lives = synthesise(self.base.stored_table)
+        walled = beside(WALL)
+        dies = alive & (walled | ~lives)
+        born = ~alive & lives & ~is_in(WALL)
+        inherits, colour, is_mixed = _inheritance(cases)
+        near_life = beside(*range(1, 26, 2), 14)
+        return cases.first_of(
+            (walled & is_in(7, 8, *range(13, 26)), 0),
+            (dies & is_in(1), 2),
+            (dies & is_in(3, 5), 4),
+            *((dies & is_in(state), state + 1) for state in (7, 9, 11)),
+            (dies, 0),
+            (born & is_in(4), 3),
+            (born & is_in(8), 7),
+            (born & inherits, colour),
+            (born & is_mixed, 13),
+            (born, 1),
+            (is_in(14), 0),
+            (is_in(16) & near_life, 14),
+            (is_in(18) & beside(22), 22),
+            (is_in(20) & beside(18), 18),
+            (is_in(22) & beside(20), 20),
+            (is_in(24) & (near_life | beside(18)), 18),
+        )
+
+
+def _inheritance(cases: CaseBuilder) -> tuple[Wire, list[Wire], Wire]:
+    """Whether a new cell takes its parents' colour, that colour, and whether it is 13 if not."""
+    beside = cases.beside
+    with_bit, without_bit = (
+        [beside(*(one for one in _COLOURS if (one >> plane) & 1 == bit)) for plane in range(1, 5)]
+        for bit in (1, 0)
+    )
+    # The parents have one colour if they agree in every bit.
+    differ = any_of(one & other for one, other in zip(with_bit, without_bit, strict=True))
+    is_coloured = with_bit[0] | without_bit[0]
+    plain, three, seven, has_trail = beside(1, 5), beside(3), beside(7), beside(9, 11)
+    is_spoilt = plain | (three & (seven | has_trail)) | (seven & ~has_trail)
+    is_mixed = (is_coloured | seven) & ~(plain | three | has_trail)
+    return is_coloured & ~differ & ~is_spoilt, [ONE, *with_bit], is_mixed
+
+
+_ALIVE = 1, 2, 4, 6, 8, 10, 12, 15, 16
+_ALIVE_FOR_BIRTH = *_ALIVE, 17, 19
+_ALIVE_FOR_SURVIVAL = *_ALIVE, 18, 20
+_BLINKING = (6, 7), (10, 11), (12, 13), (19, 20)
+
+
+@dataclass(frozen=True)
+class Investigator(Extended):
+    @property
+    def states(self) -> int:
+        return 21
+
+    def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
+        cases = CaseBuilder(self.states, self.base.neighbourhood)
+        is_in, beside = cases.is_in, cases.beside
+        born, survives = (
+            synthesise(self.base.stored_table, alive=partial(cases.in_row, counted))
+            for counted in (_ALIVE_FOR_BIRTH, _ALIVE_FOR_SURVIVAL)
+        )
+        is_forbidden = beside(15, 16) & ~beside(1)
+        return cases.first_of(
+            (is_in(1) & (beside(2, 3, 6, 7, 14, 16) | ~survives), 0),
+            (is_in(0) & (beside(8, 9, 12, 13, 14) | (born & ~is_forbidden)), 1),
+            *((is_in(one), other) for one, other in _BLINKING),
+            *((is_in(other), one) for one, other in _BLINKING),
+        )
