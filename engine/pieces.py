@@ -6,11 +6,11 @@ from enum import Enum
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.grid import algebra, bits, hexagons, orientations
+from lifescope.engine.grid import algebra, bits, orientations
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.hexagons import Cell
+from lifescope.engine.grid.orientations import Position
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
@@ -56,7 +56,7 @@ class Piece:
     cells: Blocks
     frame: Rect
     """It holds all the cells. Squares turn about its middle."""
-    pivot: Cell
+    pivot: Position
     """Hexagons turn about this cell, so that six turns bring them back."""
     shifted: int | None = None
     """As for `hexagons.shear_at`."""
@@ -78,15 +78,15 @@ class Piece:
         if not is_hexagonal:
             return Piece.of(*algebra.turned(self.cells, self.frame, _OF_SQUARES[turn]))
         flat = self._about_origin(budget)
-        cells = hexagons.turned(flat.cells, _OF_HEXAGONS[turn], (0, 0), budget)
+        cells = orientations.turned_hexagons(flat.cells, _OF_HEXAGONS[turn], (0, 0), budget)
         flat = replace(flat, cells=cells, frame=cells.bounds or flat.frame)
         return flat.put_at(self.pivot, self.shifted, budget)
 
-    def put_at(self, cell: Cell, shifted: int | None, budget: Budget) -> "Piece":
+    def put_at(self, cell: Position, shifted: int | None, budget: Budget) -> "Piece":
         """Of one whose rows are not offset. Its (0, 0) goes to that cell, in rows that may be."""
         x, y = cell
-        cells = self.cells.moved(x + hexagons.shear_at(y, shifted), y)
-        cells = hexagons.sheared(cells, shifted, budget, -1)
+        cells = self.cells.moved(x + orientations.shear_at(y, shifted), y)
+        cells = orientations.sheared(cells, shifted, budget, -1)
         frame = self.frame.moved(x, y)
         if shifted is None:
             return Piece(cells, frame, (self.pivot[0] + x, self.pivot[1] + y))
@@ -95,8 +95,8 @@ class Piece:
     def _about_origin(self, budget: Budget) -> "Piece":
         """With its rows not offset, and its pivot at (0, 0)."""
         x, y = self.pivot
-        cells = hexagons.sheared(self.cells, self.shifted, budget)
-        cells = cells.moved(-x - hexagons.shear_at(y, self.shifted), -y)
+        cells = orientations.sheared(self.cells, self.shifted, budget)
+        cells = cells.moved(-x - orientations.shear_at(y, self.shifted), -y)
         return Piece(cells, self.frame.moved(-x, -y), (0, 0))
 
     def change_to(self, under: Cells, mode: Mode) -> Cells:

@@ -7,6 +7,8 @@ above. A sixth of a turn then takes each of these neighbours to the next:
        (-1, -1)   (0, -1)
     (-1, 0)   (0, 0)   (1, 0)
          (0, 1)   (1, 1)
+
+Turns hexagonal patterns, and moves them between sheared rows and offset rows.
 """
 
 from dataclasses import dataclass
@@ -16,6 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.grid.bits import Integers
+from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.runs import BlocksBuilder, Runs, runs_of
+from lifescope.engine.system.memory import Budget
 
 Coordinate = TypeVar("Coordinate", int, Integers)
 
@@ -78,3 +83,39 @@ def _group(rotation: Symmetry) -> tuple[Symmetry, ...]:
 
 OF_SQUARES = _group(QUARTER_RIGHT)
 OF_HEXAGONS = _group(SIXTH_RIGHT)
+
+
+Position = tuple[int, int]
+
+
+def turned_hexagons(cells: Blocks, symmetry: Symmetry, pivot: Position, budget: Budget) -> Blocks:
+    if (bounds := cells.bounds) is None:
+        return cells
+    builder = BlocksBuilder(budget)
+    for runs in runs_of(cells, whole_rows=False):
+        # Turned, a run is no longer along a row, so it is split into its cells.
+        run = np.repeat(np.arange(len(runs.x)), runs.length)
+        along = np.arange(len(run)) - (np.cumsum(runs.length) - runs.length)[run]
+        x, y = symmetry.map(runs.x[run] + along, runs.y[run])
+        builder.add(Runs(x, y, np.ones_like(x), runs.state[run]))
+    left, top = symmetry.map(bounds.x - pivot[0], bounds.y - pivot[1])
+    return builder.finish().moved(pivot[0] + left, pivot[1] + top)
+
+
+def shear_at(y: int, shifted: int | None) -> int:
+    """What a row's x gains from offset rows to sheared ones.
+
+    `shifted` is the parity of y in the offset rows that sit half a cell to the right, or None if
+    the rows are not offset.
+    """
+    return 0 if shifted is None else (y + shifted) // 2
+
+
+def sheared(cells: Blocks, shifted: int | None, budget: Budget, sign: int = 1) -> Blocks:
+    """From offset rows to sheared ones, or back for a sign of -1."""
+    if shifted is None or (bounds := cells.bounds) is None:
+        return cells
+    builder, odd_start = BlocksBuilder(budget), (bounds.y + shifted) % 2
+    for runs in runs_of(cells):
+        builder.add(runs._replace(x=runs.x + sign * ((runs.y + odd_start) // 2)))
+    return builder.finish().moved(bounds.x + sign * shear_at(bounds.y, shifted), bounds.y)

@@ -8,7 +8,7 @@ import numpy as np
 from lifescope.engine import editing, formats
 from lifescope.engine.analysis.live import live_pattern
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.grid import hexagons
+from lifescope.engine.grid import orientations
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.runs import BlocksBuilder, Runs
@@ -94,4 +94,4 @@ def chase_of(automaton: Automaton, rect: Rect) -> Chase:
 def _alone(automaton: Automaton, rect: Rect) -> Blocks:
     """Any offset rows become Golly's sheared ones."""
     cells = automaton.cells_in(rect).blocks(_CLIPBOARD_BUDGET, editing.SELECT_LESS)
-    return hexagons.sheared(cells, Lattice.of(automaton).shifted, automaton.budget)
+    return orientations.sheared(cells, Lattice.of(automaton).shifted, automaton.budget)

@@ -8,7 +8,7 @@ from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.hexagons import Cell
+from lifescope.engine.grid.orientations import Position
 from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.pieces import Mode, Piece, Turn
@@ -108,7 +108,7 @@ class Paste:
             raise OptionError("that would leave the paste with no live cells")
         return replace(self, piece=replace(self.piece, cells=cells, frame=cells.bounds))
 
-    def overhang(self, automaton: Automaton, cell: Cell) -> int:
+    def overhang(self, automaton: Automaton, cell: Position) -> int:
         """How many cells would fall off the board, if the open plane could take its place."""
         topology = automaton.topology
         is_tied_to_its_board = (
@@ -122,7 +122,7 @@ class Paste:
         piece = self.suited_to(automaton).piece.put_at(cell, None, automaton.budget)
         return piece.cells.population - piece.cells.cropped(topology.span(piece.frame)).population
 
-    def put_down(self, live: LiveWorld, cell: Cell, mode: Mode, opens_plane: bool) -> Placed:
+    def put_down(self, live: LiveWorld, cell: Position, mode: Mode, opens_plane: bool) -> Placed:
         automaton = live.automaton
         paste = self.suited_to(automaton)
         check_state(paste.piece.cells.highest_state(), paste.rule)

@@ -5,7 +5,7 @@ from fractions import Fraction
 from imgui_bundle import imgui
 
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.hexagons import shear_at
+from lifescope.engine.grid.orientations import shear_at
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.paste import Paste
