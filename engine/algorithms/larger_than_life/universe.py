@@ -42,6 +42,8 @@ class RangedStepper(Protocol):
 
 
 class RangedUniverse(Universe):
+    nbytes = 0
+
     def __init__(
         self,
         cells: Cells,
