@@ -54,8 +54,10 @@ def rule_folders_near(folder: Path) -> tuple[RuleFolder, ...]:
     collections = (one for one in (folder, *folder.parents) if one.name.lower() == "patterns")
     rules = (one.with_name("Rules") for one in collections)
     return RuleFolder.of(folder), *(
-        RuleFolder.of(one, False) for one in rules if os.path.isdir(one)
-    )  # noqa: PTH112
+        RuleFolder.of(one, False)
+        for one in rules
+        if os.path.isdir(one)  # noqa: PTH112
+    )
 
 
 def _rule_files_in(folder: Path) -> Mapping[str, RuleFile]:
