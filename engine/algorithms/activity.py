@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifescope.engine.algorithms.dense import plan
+from lifescope.engine.algorithms.dense import sizes
 from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.blocks import SIDE, UNLIMITED
@@ -54,7 +54,7 @@ def dense_cost(words: int, topology: Topology, engine: str) -> float:
         return 1_000 + words / _CARD_THREADS
     height = topology.height or max(1, words // bits.words_for(topology.width))
     depth = 1 if topology.is_twisted else height
-    threads = plan.plan_for(height, bits.divided_up(words, height), cores(), depth).threads
+    threads = sizes.plan_threads(height, bits.divided_up(words, height), cores(), depth).threads
     return words / threads + (20_000 + 6 * ghosts if ghosts else 0)
 
 

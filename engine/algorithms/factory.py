@@ -12,7 +12,7 @@ from lifescope.engine.algorithms.activity import Activity, dense_cost, sparse_co
 from lifescope.engine.algorithms.dense import Board, Tube, make_board, sizes, tube
 from lifescope.engine.algorithms.gpu import cards
 from lifescope.engine.algorithms.hashlife import HashLife
-from lifescope.engine.algorithms.larger_than_life import RangedUniverse
+from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.algorithms.tiles import Tiles
 from lifescope.engine.grid.blocks import MAX_EXTENT, Blocks
@@ -200,7 +200,7 @@ class UniverseFactory:
         topology = self.topology
         budget = self.budget
         if isinstance(rule, LargerThanLife):
-            return RangedUniverse(cells, rule, topology, generation, budget)
+            return LargerThanLifeUniverse(cells, rule, topology, generation, budget)
         if topology.is_open:
             return Tiles(
                 cells.blocks(budget, Advice.USE_HASHLIFE), rule, topology, generation, budget

@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def call(_typing: Any, kernel: Any, arguments: Any) -> Any:
+def call_kernel(_typing: Any, kernel: Any, arguments: Any) -> Any:
     """Calls the function at address `kernel` with a tuple of int64."""
     if not all(argument == types.int64 for argument in arguments):
         return None
@@ -32,7 +32,7 @@ def trailing_zeros(_typing: Any, word: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def set_bits(_typing: Any, word: Any) -> Any:
+def popcount(_typing: Any, word: Any) -> Any:
     """How many of a word's bits are set."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
@@ -69,7 +69,7 @@ bytes_at = _memory_as(8)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def acquire(_typing: Any, words: Any, _index: Any) -> Any:
+def load_acquire(_typing: Any, words: Any, _index: Any) -> Any:
     """Reads a word that another thread writes, and then sees all that it wrote before."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
@@ -80,7 +80,7 @@ def acquire(_typing: Any, words: Any, _index: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def release(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
+def store_release(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
     """Writes a word that another thread reads, after all that this one has written so far."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
@@ -90,8 +90,8 @@ def release(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def exchange(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
-    """As `acquire`, and writes the word in the same instant."""
+def atomic_exchange(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
+    """As `load_acquire`, and writes the word in the same instant."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.atomic_rmw("xchg", builder.gep(values[0], [values[1]]), values[2], "acquire")

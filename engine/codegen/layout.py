@@ -3,7 +3,7 @@
 LANES = 4
 """Words in a vector: one AVX2 register, or two of NEON's or SSE's."""
 
-LEAF_WORDS = 4
+LEAF_PLANE_WORDS = 4
 """A plane of a HashLife leaf: 16 rows of 16 cells."""
 
 TILE_WORDS = 68

@@ -16,7 +16,7 @@ from scipy import sparse as scipy_sparse
 import lifescope as ls
 from lifescope.cli.dispatch import execute
 from lifescope.engine.algorithms.auto.grid import GridChooser
-from lifescope.engine.algorithms.dense import numba_stepper, plan, sizes
+from lifescope.engine.algorithms.dense import numba_stepper, sizes
 from lifescope.engine.algorithms.gpu import cards, child
 from lifescope.engine.algorithms.gpu.child import bands
 from lifescope.engine.grid import ribbon
@@ -56,8 +56,8 @@ def test_a_board(engine, rule, edges):
 
 def test_bands_that_cross_a_torus_seam(monkeypatch):
     monkeypatch.setattr(numba_stepper, "cores", lambda: 3)
-    monkeypatch.setattr(plan, "_THREAD_WORDS", 1)
-    monkeypatch.setattr(plan, "_BAND_WORDS", 1)
+    monkeypatch.setattr(sizes, "_THREAD_WORDS", 1)
+    monkeypatch.setattr(sizes, "_BAND_WORDS", 1)
     check((301, 128), BRAIN, "wrap", "numba", generations=9)
 
 

@@ -11,9 +11,9 @@ from helpers.reference import LIFE, cells_of, random_cells, world_of
 
 import lifescope as ls
 from lifescope.engine.algorithms.auto import Tally
-from lifescope.engine.algorithms.dense import numba_stepper, plan, sizes
-from lifescope.engine.algorithms.tiles import crew
+from lifescope.engine.algorithms.dense import numba_stepper, sizes
 from lifescope.engine.algorithms.tiles import numba_stepper as tile_stepper
+from lifescope.engine.algorithms.tiles import stripes
 from lifescope.engine.grid import ribbon
 
 
@@ -39,8 +39,8 @@ def test_the_card_counts_too():
 @pytest.mark.parametrize("edges", ["dead", "wrap"])
 def test_bands_and_threads_count_each_row_once(edges, monkeypatch):
     monkeypatch.setattr(numba_stepper, "cores", lambda: 3)
-    monkeypatch.setattr(plan, "_THREAD_WORDS", 1)
-    monkeypatch.setattr(plan, "_BAND_WORDS", 1)
+    monkeypatch.setattr(sizes, "_THREAD_WORDS", 1)
+    monkeypatch.setattr(sizes, "_BAND_WORDS", 1)
     check_board((301, 128), BRAIN, edges, "numba")
 
 
@@ -50,7 +50,7 @@ def test_a_sparse_grid_does_not_count_its_ghosts(engine, rule, sparse):
 
 
 def test_stripes_and_slices_of_tiles_count_each_row_once(sparse, monkeypatch):
-    monkeypatch.setattr(crew.Crew, "size_for", lambda *_: 2)
+    monkeypatch.setattr(stripes.ThreadTuner, "thread_count", lambda *_: 2)
     monkeypatch.setattr(tile_stepper, "_CALL_TILES", 37)
     monkeypatch.setattr(tile_stepper, "_FIRST_CALL_TILES", 37)
     check_board((260, 260), LIFE, "wrap", "numba")

@@ -2,7 +2,7 @@
 
 from lifescope.engine.algorithms.auto.grid import GridChooser
 from lifescope.engine.algorithms.auto.runner import Request, Runner
-from lifescope.engine.algorithms.larger_than_life import RangedUniverse
+from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 
 _SLOW_ON_NUMPY = 2_000_000_000  # Taps that take numpy about as long as loading numba does.
 
@@ -13,7 +13,7 @@ class RangedChooser(GridChooser):
         universe = self.lead.universe
         if (
             not self.lead.seconds
-            and isinstance(universe, RangedUniverse)
+            and isinstance(universe, LargerThanLifeUniverse)
             and universe.engine == "numpy"
             and universe.taps_per_generation > _SLOW_ON_NUMPY
             and self._is_ready("numba", request)

@@ -15,7 +15,7 @@ rows to a pool of threads, and waits for them.
 """
 
 from lifescope.engine.algorithms.dense.board import Board
-from lifescope.engine.algorithms.dense.choice import make_board
+from lifescope.engine.algorithms.dense.thin import make_board
 from lifescope.engine.algorithms.dense.tube import Tube
 
 __all__ = ["Board", "Tube", "make_board"]

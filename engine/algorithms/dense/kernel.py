@@ -14,8 +14,8 @@ from typing import Any
 from llvmlite import ir
 
 from lifescope.engine.codegen.layout import LANES
-from lifescope.engine.codegen.lookup import next_planes
-from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
+from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
+from lifescope.engine.codegen.llvm_lookup import next_planes
 from lifescope.engine.rules.circuit import Circuit
 
 _FEW_GATES = 80
@@ -35,14 +35,14 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
     If it `counts`, it adds the new population to the word at `total`. `columns` is then a row with
     the bit of each cell set, and the rows are fewer than 4096.
     """
-    function = Function(12)
+    function = KernelBuilder(12)
     builder = function.builder
     source, source_plane, target, target_plane, stride, rows, words, odd_word, first_is_odd = (
         function.arguments[:9]
     )
     unmasked, columns, total = function.arguments[9:]
     target_to_mask = builder.sub(unmasked, target)
-    odd = function.repeated(odd_word)
+    odd = function.broadcast(odd_word)
     # With a copy of the loop for each of the three rows, no sum has to move to another register.
     copies = 3 if circuit.gates <= _FEW_GATES and not circuit.lookup else 1
 
@@ -50,7 +50,7 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
         def read(plane: int, side: int) -> Vector:
             return function.load(function.offset(function.offset(row, source_plane, plane), side))
 
-        shared = function.along_row(circuit, read, odd, function.repeated(odd_row))
+        shared = function.along_row(circuit, read, odd, function.broadcast(odd_row))
         return [vector.value for vector in shared]
 
     def step_row(
@@ -77,7 +77,7 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
             function.store(function.offset(output, target_plane, plane), vector)
         if cells:
             occupied = reduce(Vector.__or__, planes) & cells
-            counted = builder.add(counted, occupied.set_bits().value)
+            counted = builder.add(counted, occupied.popcount().value)
         rows_left = builder.sub(rows_left, WORD(1))
         places = [below, odd_below, function.offset(output, stride)]
         following = [rows_left, *places, counted, *shared[1], *shared[2]]

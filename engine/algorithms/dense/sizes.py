@@ -1,4 +1,9 @@
-"""Which kind of board holds a grid, and how much memory that takes."""
+"""Which kind of board holds a grid, and how much memory that takes.
+
+How a board's rows are shared among threads, and how many generations each takes at a time.
+"""
+
+from typing import NamedTuple
 
 from lifescope.engine.algorithms.dense.edges import Edges
 from lifescope.engine.grid import bits, ribbon
@@ -44,3 +49,31 @@ def dense_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
     # A mask is held as it was given, and again in the layout of a plane.
     planes = 2 * rule.planes + (2 if topology.mask else 0)
     return 8 * planes * (height + 2) * edges.stride + edges.nbytes
+
+
+_BAND_WORDS = 40_000  # Two generations of a band fit a second-level cache.
+_MAX_DEPTH = 32
+_THREAD_WORDS = 100_000  # Word updates that repay a hand-off to another thread.
+
+
+class ThreadPlan(NamedTuple):
+    threads: int
+    depth: int
+    """Generations between one meeting of the threads and the next."""
+    band_rows: int
+
+
+def plan_threads(
+    height: int, row_words: int, most_threads: int, most_depth: int = _MAX_DEPTH
+) -> ThreadPlan:
+    """As many threads as have enough to do, each as deep as its share of the rows affords."""
+    band_rows = min(height, max(32, _BAND_WORDS // row_words))
+
+    def depth_for(threads: int) -> int:
+        # Bands overlap by their depth, so low ones cannot afford many generations.
+        return max(1, min(_MAX_DEPTH, most_depth, band_rows // 8, height // (16 * threads)))
+
+    threads = min(most_threads, height)
+    while threads > 1 and depth_for(threads) * height * row_words < threads * _THREAD_WORDS:
+        threads -= 1
+    return ThreadPlan(threads, depth_for(threads), band_rows)

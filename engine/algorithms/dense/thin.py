@@ -8,12 +8,14 @@ and only the stretch between the margins is kept:
     window            ░░░│  stretch  │░░░
 
 A tall ribbon is held transposed, so its window runs the transposed circuit.
+
+Makes the kind of board that suits a grid's shape.
 """
 
 from dataclasses import replace
 
 from lifescope.engine.algorithms.dense.board import Board
-from lifescope.engine.algorithms.dense.sizes import MARGIN, board_bytes, stretch_words
+from lifescope.engine.algorithms.dense.sizes import MARGIN, board_bytes, is_held_thin, stretch_words
 from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import States, Words
@@ -124,3 +126,10 @@ class ThinBoard(Universe):
 
     def fill(self, rect: Rect, states: States) -> None:
         self._hold(cells_from_states(states, rect.x, rect.y))
+
+
+def make_board(
+    cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
+) -> Board | ThinBoard:
+    kind = ThinBoard if is_held_thin(rect.width, rect.height, topology) else Board
+    return kind(cells, rule, topology, rect, generation)

@@ -4,7 +4,7 @@ import itertools
 import weakref
 from typing import Any
 
-from lifescope.engine.algorithms.dense.base import BoardBase
+from lifescope.engine.algorithms.dense.board import BoardBase
 from lifescope.engine.algorithms.gpu.process import card_process
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import Words

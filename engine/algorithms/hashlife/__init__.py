@@ -30,6 +30,6 @@ So a pattern that repeats itself in time costs little too, and each level double
 All of it runs on the thread that steps the world.
 """
 
-from lifescope.engine.algorithms.hashlife.hashlife import BEYOND_REACH, HashLife
+from lifescope.engine.algorithms.hashlife.universe import BEYOND_REACH, HashLife
 
 __all__ = ["BEYOND_REACH", "HashLife"]

@@ -5,7 +5,7 @@ be kept, and then its new reference.
 """
 
 # mypy: allow-untyped-decorators
-from lifescope.engine.algorithms.hashlife.tables import (
+from lifescope.engine.algorithms.hashlife.hash_tables import (
     CLOCK_AND_TAG,
     CLOCK_SHIFT,
     ITEMS,

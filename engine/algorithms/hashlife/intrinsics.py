@@ -30,7 +30,7 @@ def prefetch(_typing: Any, address: Any) -> Any:
 
 
 @intrinsic
-def either(_typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+def select(_typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     """Chooses without a branch, for a condition that the processor could not foresee."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:

@@ -16,8 +16,8 @@ from typing import Any
 
 from llvmlite import ir
 
-from lifescope.engine.codegen.lookup import answer_to
-from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
+from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
+from lifescope.engine.codegen.llvm_lookup import look_up_state
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.rules.lookup import Lookup
 
@@ -35,12 +35,12 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
     Steps `16 + 2 * generations` rows in place, by 1 to 8 generations. Each generation moves them
     up a row, so the 16 that are left start at `top`.
     """
-    function = Function(3)
+    function = KernelBuilder(3)
     builder = function.builder
     top, generations, first_odd = function.arguments
 
     def generation(remaining: Any, odd: Any) -> tuple[Any, list[Any]]:
-        parity = function.repeated(odd, ROW_WORDS)
+        parity = function.broadcast(odd, ROW_WORDS)
         rows = builder.add(WORD(14), builder.mul(remaining, WORD(2)))
         end = function.offset(top, rows, ROW_WORDS)
 
@@ -83,7 +83,7 @@ def cells_kernel(lookup: Lookup) -> Kernel:
     Of the 64 bytes at `source`, in rows of 16, it steps those whose bits are set in `chosen`, which
     is not 0. It writes a word to `changed`, with the bits of those that come out different.
     """
-    function = Function(4)
+    function = KernelBuilder(4)
     builder = function.builder
     source, target, chosen, changed = function.arguments
 
@@ -94,18 +94,18 @@ def cells_kernel(lookup: Lookup) -> Kernel:
         for offsets in lookup.keys:
             key = WORD(0)
             for dx, dy in offsets:
-                state = function.item(own, WORD(16 * dy + dx))
+                state = function.load_item(own, WORD(16 * dy + dx))
                 key = builder.add(builder.shl(key, WORD(lookup.planes)), state)
             keys.append(key)
-        new = answer_to(function, lookup, keys)
-        differs = builder.icmp_unsigned("!=", new, function.item(own, WORD(0)))
+        new = look_up_state(function, lookup, keys)
+        differs = builder.icmp_unsigned("!=", new, function.load_item(own, WORD(0)))
         function.store_byte(target, cell, new)
         changes = builder.or_(changes, builder.shl(builder.zext(differs, WORD), cell))
         left = builder.and_(left, builder.sub(left, WORD(1)))
         return builder.icmp_unsigned("!=", left, WORD(0)), [left, changes]
 
     _, changes = function.loop([chosen, WORD(0)], step_cell)
-    function.store(changed, function.repeated(changes, 1))
+    function.store(changed, function.broadcast(changes, 1))
     return Kernel(function)
 
 

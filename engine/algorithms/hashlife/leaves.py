@@ -1,9 +1,7 @@
 """The foot of the recursion, in numba: squares of four leaves, whose results are leaves."""
 
 # mypy: allow-untyped-decorators
-from lifescope.engine.algorithms.hashlife.intrinsics import lay_side_by_side, prefetch, take_apart
-from lifescope.engine.algorithms.hashlife.kernel import PLANE_WORDS, ROW_WORDS, SIDE_BY_SIDE
-from lifescope.engine.algorithms.hashlife.tables import (
+from lifescope.engine.algorithms.hashlife.hash_tables import (
     KERNEL,
     LEAF_WORDS,
     NEW_LEAVES,
@@ -11,11 +9,13 @@ from lifescope.engine.algorithms.hashlife.tables import (
     ROWS,
     four_at,
     inlined,
-    keep_leaves,
+    intern_leaves,
     leaf_at,
 )
+from lifescope.engine.algorithms.hashlife.intrinsics import lay_side_by_side, prefetch, take_apart
+from lifescope.engine.algorithms.hashlife.kernel import PLANE_WORDS, ROW_WORDS, SIDE_BY_SIDE
 from lifescope.engine.codegen.cache import compiled
-from lifescope.engine.codegen.intrinsics import call, ints_at, words_at
+from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, words_at
 
 _ROW_BYTES = 8 * ROW_WORDS
 _WEST_OF_ROWS = 0x00FF00FF00FF00FF  # A word of a leaf is four rows.
@@ -32,7 +32,7 @@ def _step_side_by_side(state: int, groups_at: int, generations: int, cells_at: i
         lay_side_by_side(groups_at, leaves_at, leaf_bytes, rows_at)
         lay_side_by_side(groups_at + 8, leaves_at, leaf_bytes, rows_at + 16 * _ROW_BYTES)
     top = fields[ROWS] + (8 - generations) * _ROW_BYTES
-    call(fields[KERNEL], (top, generations, -fields[ODD]))
+    call_kernel(fields[KERNEL], (top, generations, -fields[ODD]))
     for plane in range(planes):
         take_apart(top + 8 * PLANE_WORDS * plane, cells_at + 32 * plane, leaf_bytes)
 
@@ -53,7 +53,7 @@ def step_leaves(state: int, groups_at: int, count: int, generations: int, result
             prefetch(leaf_at(state, groups[place]))
         cells_at = fields[NEW_LEAVES] + 8 * fields[LEAF_WORDS] * first
         _step_side_by_side(state, groups_at + 16 * first, generations, cells_at)
-    return int(keep_leaves(state, fields[NEW_LEAVES], count, results_at))
+    return int(intern_leaves(state, fields[NEW_LEAVES], count, results_at))
 
 
 @inlined
@@ -77,4 +77,4 @@ def middles_of_leaves(state: int, groups_at: int, count: int, middles_at: int) -
             for word in range(plane, plane + 2):
                 middle[word] = _between(north_west[word + 2], north_east[word + 2])
                 middle[word + 2] = _between(south_west[word], south_east[word])
-    return int(keep_leaves(state, fields[NEW_LEAVES], count, middles_at))
+    return int(intern_leaves(state, fields[NEW_LEAVES], count, middles_at))

@@ -12,20 +12,91 @@ with it. What is kept moves to the front of its pool, so every reference changes
 
 `make_room` only begins the work. `catch_up` does the marking, and refills the hash tables, a slice
 at a time. The cells can be read meanwhile.
+
+The arrays that hold the nodes, or the leaves, and how they change size.
 """
 
 import numpy as np
 
-from lifescope.engine.algorithms.hashlife import compiled, garbage, small_leaves, tables
+from lifescope.engine.algorithms.hashlife import garbage, hash_tables, recursion, small_leaves
+from lifescope.engine.algorithms.hashlife.hash_tables import CLOCK, LEAVES, NODE_INTS, NODES
 from lifescope.engine.algorithms.hashlife.kernel import PLANE_WORDS, kernel_for
-from lifescope.engine.algorithms.hashlife.pool import Pool
-from lifescope.engine.algorithms.hashlife.tables import CLOCK, LEAVES, NODE_INTS, NODES
-from lifescope.engine.codegen.layout import LEAF_WORDS
+from lifescope.engine.codegen.layout import LEAF_PLANE_WORDS
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, Nodes, Quadtree
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import Advice, LimitError
 from lifescope.engine.system.memory import Budget, describe_bytes
+
+_SLOTS_PER_ITEM = 1.5
+_PIECE_BYTES = 1 << 20
+
+
+class Pool:
+    """Items of one size, and a hash table of their numbers."""
+
+    def __init__(self, state: np.ndarray, which: int, item_bytes: int) -> None:
+        self._state = state
+        self._which = which
+        self._fields = state[which:]
+        self.item_bytes = item_bytes
+        self.cost = item_bytes + int(4 * _SLOTS_PER_ITEM)
+        """The bytes of an item, with its share of the table."""
+        self.items = np.zeros((1, item_bytes // 4), np.int32)
+        self.table = np.zeros(0, np.int32)
+        self.unindexed = range(0)
+        self._fields[hash_tables.USED] = 1  # Item 0 is the empty square.
+
+    @property
+    def used(self) -> int:
+        return int(self._fields[hash_tables.USED])
+
+    @property
+    def capacity(self) -> int:
+        return int(self._fields[hash_tables.CAPACITY])
+
+    @property
+    def is_full(self) -> bool:
+        return self.used == self.capacity
+
+    def resize(self, capacity: int) -> None:
+        """Leaves the table empty, for `index` to fill."""
+        self.table = np.zeros(0, np.int32)
+        if capacity != len(self.items):
+            self._move_items(capacity)
+        slots = int(_SLOTS_PER_ITEM * capacity) + 1
+        self.table = np.zeros(slots + hash_tables.GUESSED_SLOTS, np.int32)
+        fields = self._fields
+        fields[hash_tables.ITEMS] = self.items.ctypes.data
+        fields[hash_tables.TABLE] = self.table.ctypes.data
+        fields[hash_tables.SLOTS] = slots
+        fields[hash_tables.CAPACITY] = capacity
+        fields[hash_tables.NUMBER_MASK] = (1 << capacity.bit_length()) - 1
+        self.unindexed = range(1, self.used)
+
+    def index(self, most: int) -> None:
+        """Enters up to so many of the items that the table lacks."""
+        if numbers := self.unindexed[:most]:
+            hash_tables.index_items(
+                self._state.ctypes.data, self._which, numbers.start, numbers.stop
+            )
+            self.unindexed = self.unindexed[most:]
+
+    def _move_items(self, capacity: int) -> None:
+        """numpy asks for huge pages, which make searches much faster, only for a new array.
+
+        The old one is given back a piece at a time, so the two are never both held in full.
+        """
+        old = self.items
+        width = old.shape[1]
+        new = np.empty((capacity, width), np.int32)
+        piece = max(_PIECE_BYTES // self.item_bytes, self.used // 16)
+        for end in range(self.used, 0, -piece):
+            old.resize((end, width), refcheck=False)
+            start = max(0, end - piece)
+            new[start:end] = old[start:]
+        self.items = new
+
 
 _FIRST_CAPACITY = 1 << 13
 _MAX_CAPACITY = 1 << 30
@@ -46,22 +117,24 @@ class Memo:
         self._kernel = kernel_for(rule.circuit)
         self._has_small_leaves = rule.circuit.lookup is not None
         self._leaf_level = small_leaves.LEVEL if self._has_small_leaves else LEAF_LEVEL
-        leaf_words = small_leaves.WORDS if self._has_small_leaves else LEAF_WORDS * rule.planes
-        self._state = np.zeros(tables.STATE_WORDS, np.int64)
+        leaf_words = (
+            small_leaves.WORDS if self._has_small_leaves else LEAF_PLANE_WORDS * rule.planes
+        )
+        self._state = np.zeros(hash_tables.STATE_WORDS, np.int64)
         self._address = self._state.ctypes.data
-        self._state[tables.KERNEL] = self._kernel.address
-        self._state[tables.LEAF_WORDS] = leaf_words
-        self._state[tables.FIRST_LEVEL] = self._leaf_level + 1
+        self._state[hash_tables.KERNEL] = self._kernel.address
+        self._state[hash_tables.LEAF_WORDS] = leaf_words
+        self._state[hash_tables.FIRST_LEVEL] = self._leaf_level + 1
         self._nodes = Pool(self._state, NODES, 4 * NODE_INTS)
         self._leaves = Pool(self._state, LEAVES, 8 * leaf_words)
         self._pools = self._nodes, self._leaves
         self._made_at_tick = 0
         self._marking: garbage.Marking | None = None
-        self._scratch = np.empty((0, compiled.SCRATCH_PER_LEVEL), np.uint8)
+        self._scratch = np.empty((0, recursion.SCRATCH_PER_LEVEL), np.uint8)
         self._rows = np.zeros(max(rule.planes * PLANE_WORDS, small_leaves.SCRATCH_WORDS), np.int64)
-        self._state[tables.ROWS] = self._rows.ctypes.data
-        self._new_leaves = np.empty((9 * compiled.BATCH, leaf_words), np.int64)
-        self._state[tables.NEW_LEAVES] = self._new_leaves.ctypes.data
+        self._state[hash_tables.ROWS] = self._rows.ctypes.data
+        self._new_leaves = np.empty((9 * recursion.BATCH, leaf_words), np.int64)
+        self._state[hash_tables.NEW_LEAVES] = self._new_leaves.ctypes.data
         self._wanted = np.zeros(1, np.int32)
         self._wanted_at = self._wanted.ctypes.data
 
@@ -90,11 +163,15 @@ class Memo:
         # From the leaves up, `references` takes the tree's numbers for a level to our own.
         leaves = np.ascontiguousarray(leaves)
         references = np.empty(len(leaves), np.int32)
-        tables.keep_leaves(self._address, leaves.ctypes.data, len(leaves), references.ctypes.data)
+        hash_tables.intern_leaves(
+            self._address, leaves.ctypes.data, len(leaves), references.ctypes.data
+        )
         for nodes in levels:
             children = np.ascontiguousarray(references[nodes])
             references = np.empty(len(nodes), np.int32)
-            tables.join_all(self._address, children.ctypes.data, len(nodes), references.ctypes.data)
+            hash_tables.join_all(
+                self._address, children.ctypes.data, len(nodes), references.ctypes.data
+            )
         self.root = int(references[cells.root])
         self.level = cells.level
         return True
@@ -117,8 +194,8 @@ class Memo:
 
     def join(self, *quarters: int) -> int | None:
         """None if there is no room."""
-        node: int = tables.join(self._address, *quarters)
-        return None if node == tables.ABORT else node
+        node: int = hash_tables.join(self._address, *quarters)
+        return None if node == hash_tables.ABORT else node
 
     def result(
         self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
@@ -126,8 +203,8 @@ class Memo:
         """None if there is no room, or it takes more than `work` new results."""
         state = self._state
         made = self._nodes.used
-        state[tables.WORK] = work
-        state[tables.ODD] = odd
+        state[hash_tables.WORK] = work
+        state[hash_tables.ODD] = odd
         if made - self._made_at_tick > self._limit // self._nodes.cost // _TICKS_PER_FILLING:
             state[CLOCK] = min(state[CLOCK] + 1, _MAX_CLOCK)
             self._made_at_tick = made
@@ -135,12 +212,15 @@ class Memo:
         if not node:
             return node
         if len(self._scratch) <= level:
-            self._scratch = np.empty((level + 1, compiled.SCRATCH_PER_LEVEL), np.uint8)
-            state[tables.SCRATCH] = self._scratch.ctypes.data
+            self._scratch = np.empty((level + 1, recursion.SCRATCH_PER_LEVEL), np.uint8)
+            state[hash_tables.SCRATCH] = self._scratch.ctypes.data
         self._wanted[0] = node
-        if compiled.work_out(self._address, level, exponent, self._wanted_at, 1) == tables.ABORT:
+        if (
+            recursion.compute_results(self._address, level, exponent, self._wanted_at, 1)
+            == hash_tables.ABORT
+        ):
             return None
-        return int(self._nodes.items[node, tables.RESULT])
+        return int(self._nodes.items[node, hash_tables.RESULT])
 
     def make_room(self, keep_results: bool = True) -> bool:
         """Grows a full pool if the budget allows, and else collects. Says whether it collects."""
@@ -195,7 +275,7 @@ class Memo:
         if self._has_small_leaves:
             planes = small_leaves.merged(words, levels.pop(), self._rule.planes)
         else:
-            planes = words.reshape(len(numbers), -1, LEAF_WORDS).transpose(1, 0, 2)
+            planes = words.reshape(len(numbers), -1, LEAF_PLANE_WORDS).transpose(1, 0, 2)
         return Quadtree(np.ascontiguousarray(self._rule.decode(planes)), tuple(reversed(levels)))
 
     @property

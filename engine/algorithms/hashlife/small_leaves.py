@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.algorithms.hashlife.intrinsics import prefetch
-from lifescope.engine.algorithms.hashlife.tables import (
+from lifescope.engine.algorithms.hashlife.hash_tables import (
     KERNEL,
     NEW_LEAVES,
     ROWS,
     inlined,
-    keep_leaves,
+    intern_leaves,
     leaf_at,
 )
+from lifescope.engine.algorithms.hashlife.intrinsics import prefetch
 from lifescope.engine.codegen.cache import compiled
-from lifescope.engine.codegen.intrinsics import call, ints_at, words_at
+from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, words_at
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.quadtree import Nodes
@@ -123,7 +123,7 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
             if chosen:
                 source = scratch_at + 64 * part
                 changed_at = scratch_at + 8 * (_CHANGED + part)
-                call(kernel, (source, source + 8 * _NEXT, chosen, changed_at))
+                call_kernel(kernel, (source, source + 8 * _NEXT, chosen, changed_at))
         for word in range(32):
             scratch[word] = scratch[_NEXT + word]
 
@@ -139,4 +139,4 @@ def step_small(state: int, groups_at: int, count: int, generations: int, results
         if generations:
             _step_square(fields[KERNEL], fields[ROWS], generations)
         _take_middle(words_at(fields[ROWS]), words_at(fields[NEW_LEAVES] + 8 * WORDS * group))
-    return int(keep_leaves(state, fields[NEW_LEAVES], count, results_at))
+    return int(intern_leaves(state, fields[NEW_LEAVES], count, results_at))

@@ -18,8 +18,8 @@ without a collection they may get longer again.
 
 import time
 
-from lifescope.engine.algorithms.hashlife.hashlife import BEYOND_REACH
 from lifescope.engine.algorithms.hashlife.memo import Memo
+from lifescope.engine.algorithms.hashlife.universe import BEYOND_REACH
 from lifescope.engine.grid.quadtree import MAX_LEVEL, Quadtree
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import LimitError
@@ -33,7 +33,7 @@ Square = tuple[list[int], int]
 """The references of its four quarters, and its level."""
 
 
-class Jumper:
+class HashLifeStepper:
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
         self.memo = Memo(cells, rule, budget)
         self._alternates = rule.circuit.alternates

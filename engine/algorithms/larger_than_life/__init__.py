@@ -13,6 +13,6 @@ All of it runs on the thread that steps the world, except that `numba_stepper.py
 hand bands of rows to a pool of threads, and wait for them.
 """
 
-from lifescope.engine.algorithms.larger_than_life.universe import RangedUniverse
+from lifescope.engine.algorithms.larger_than_life.universe import LargerThanLifeUniverse
 
-__all__ = ["RangedUniverse"]
+__all__ = ["LargerThanLifeUniverse"]

@@ -11,8 +11,8 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.algorithms.larger_than_life import records
-from lifescope.engine.algorithms.larger_than_life.records import (
+from lifescope.engine.algorithms.larger_than_life import region
+from lifescope.engine.algorithms.larger_than_life.region import (
     BOXES,
     CELLS,
     HEIGHT,
@@ -22,14 +22,14 @@ from lifescope.engine.algorithms.larger_than_life.records import (
     PARITY,
     REACH_X,
     REACH_Y,
-    SIZE,
+    RECORD_WORDS,
     STRIDE,
     WIDTH,
     WRAPS_X,
     WRAPS_Y,
 )
 from lifescope.engine.codegen.cache import compiled
-from lifescope.engine.codegen.intrinsics import bytes_at, call, words_at
+from lifescope.engine.codegen.intrinsics import bytes_at, call_kernel, words_at
 
 # The words of a job, which says all that depends on the rule. Three words for each tap follow:
 # the number of its direction, how many rows back it lies, and its offset in bytes.
@@ -50,10 +50,10 @@ from lifescope.engine.codegen.intrinsics import bytes_at, call, words_at
 ) = range(13)
 
 helper: Any = njit(nogil=True, _nrt=False)
-margin_for = helper(records.margin_for)
-box_of = helper(records.box_of)
-has_room = helper(records.has_room)
-area_to_step = helper(records.area_to_step)
+margin_for = helper(region.margin_for)
+box_of = helper(region.box_of)
+has_room = helper(region.has_room)
+area_to_step = helper(region.area_to_step)
 
 
 def row_length(width: int, reach: int) -> int:
@@ -131,7 +131,7 @@ def step_rows(
             lines[directions * slot] = source
         if directions > job[TAPS_STATES]:
             above = lines_at + 8 * directions * ((slot if slot else slots) - 1)
-            call(job[TOTALS_KERNEL], (source, seen, lines_at + 8 * directions * slot, above))
+            call_kernel(job[TOTALS_KERNEL], (source, seen, lines_at + 8 * directions * slot, above))
 
         for tap in range(tap_count):
             back = slot - job[TAPS + 3 * tap + 1]
@@ -152,7 +152,7 @@ def step_rows(
             -((y + record[PARITY]) & 1),
             job[OUTCOMES],
         )
-        call(job[SUMS_KERNEL], arguments)
+        call_kernel(job[SUMS_KERNEL], arguments)
         slot = slot + 1 if slot + 1 < slots else 0
 
 
@@ -194,7 +194,7 @@ def step_patches(
     for done in range(wanted):
         work = 0
         for number in range(count):
-            record = words_at(table + 8 * SIZE * number)
+            record = words_at(table + 8 * RECORD_WORDS * number)
             box = box_of(record, side)
             if not has_room(record, box):
                 return done
@@ -207,7 +207,7 @@ def step_patches(
             return done
         spent += work
         for number in range(count):
-            at = table + 8 * SIZE * number
+            at = table + 8 * RECORD_WORDS * number
             record = words_at(at)
             boxes = box_of(record, side), box_of(record, 1 - side)
             left, top, right, bottom = area_to_step(record, boxes[0], boxes[1])
@@ -248,5 +248,5 @@ def step_packed(
                 row[-1], row[whole] = row[whole - 1], row[0]
         first = 8 * (top * stride + 1)
         arrays = cells + first, spare + first, may_live + first
-        call(kernel, (*arrays, stride, bottom - top, stride - 2))
+        call_kernel(kernel, (*arrays, stride, bottom - top, stride - 2))
         cells, spare = spare, cells

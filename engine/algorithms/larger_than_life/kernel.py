@@ -11,8 +11,14 @@ from typing import Any
 
 from llvmlite import ir
 
-from lifescope.engine.algorithms.larger_than_life.recipe import EAST, PLAIN, Recipe, Tap, recipe_for
-from lifescope.engine.codegen.native import WORD, Function, Kernel
+from lifescope.engine.algorithms.larger_than_life.summation import (
+    EAST,
+    PLAIN,
+    SummationPlan,
+    Tap,
+    plan_summation,
+)
+from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder
 from lifescope.engine.rules.larger_than_life import LargerThanLife, Spans
 
 _REGISTER_BYTES = 16
@@ -20,7 +26,7 @@ _FEW_TAPS = 24  # More are left in a loop, which wider vectors then repay.
 _FEW_SPANS = 24  # More are looked up in a table.
 
 
-class _Lanes(Function):
+class _Lanes(KernelBuilder):
     """A function over vectors of `count` cells, each a number of one, two or four bytes."""
 
     def __init__(self, arguments: int, count: int) -> None:
@@ -86,13 +92,13 @@ class _Lanes(Function):
         self.loop([WORD(0), *start], once, copies=2 if self.count <= _REGISTER_BYTES else 1)
 
 
-def taps_states(recipe: Recipe) -> bool:
+def taps_states(recipe: SummationPlan) -> bool:
     """Whether the rows of states serve as their own values."""
     return recipe.values == (0, 1) and recipe.tap_bytes == 1
 
 
 @lru_cache(maxsize=64)
-def totals_kernel(recipe: Recipe) -> Kernel:
+def totals_kernel(recipe: SummationPlan) -> Kernel:
     """`kernel(states, length, rows, rows_above)`
 
     `rows` has an address to write to for each of the recipe's directions, and `rows_above` what it
@@ -150,7 +156,7 @@ def sums_kernel(rule: LargerThanLife) -> Kernel:
     those of two rows up if the recipe carries them, and is otherwise the same as `sums_above`.
     A second stencil's are `apart` bytes further on, and `odd` is all ones if the first cell has it.
     """
-    recipe = recipe_for(rule)
+    recipe = plan_summation(rule)
     is_unrolled = recipe.tap_count <= _FEW_TAPS
     function = _Lanes(10, 32 if is_unrolled else 64 // recipe.tap_bytes)
     builder = function.builder
@@ -197,7 +203,7 @@ def sums_kernel(rule: LargerThanLife) -> Kernel:
     def body(x: Any) -> list[Any]:
         sums = sums_of(x, 0)
         if len(recipe.stencils) == 2:
-            first = function.repeated(builder.trunc(odd, ir.IntType(8)), function.count).value
+            first = function.broadcast(builder.trunc(odd, ir.IntType(8)), function.count).value
             is_odd = builder.xor(first, function.numbers(1)([0, 255] * (function.count // 2)))
             sums = function.either(function.widened(is_odd, size), sums_of(x, 1), sums)
         states = _next_states(function, rule, function.read(source, x), sums, outcomes)

@@ -9,17 +9,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from lifescope.engine.algorithms.larger_than_life import compiled, records
+from lifescope.engine.algorithms.larger_than_life import compiled, region
+from lifescope.engine.algorithms.larger_than_life.bit_sliced import (
+    can_be_bit_sliced,
+    step_bit_sliced,
+)
 from lifescope.engine.algorithms.larger_than_life.kernel import (
     head_start,
     sums_kernel,
     taps_states,
     totals_kernel,
 )
-from lifescope.engine.algorithms.larger_than_life.patch import Patch
-from lifescope.engine.algorithms.larger_than_life.recipe import recipe_for
-from lifescope.engine.algorithms.larger_than_life.sliced import step_sliced
-from lifescope.engine.algorithms.larger_than_life.sliced_kernel import can_be_sliced
+from lifescope.engine.algorithms.larger_than_life.region import Region
+from lifescope.engine.algorithms.larger_than_life.summation import plan_summation
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.geometry import Rect
@@ -32,15 +34,15 @@ _THREAD_WORK = 12_000_000  # What repays a hand-off to another thread.
 _WORK_PER_SUM = 12  # Of all but the taps, for each of its bytes.
 
 
-class NumbaRangedStepper:
+class NumbaRegionStepper:
     def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
-        self._recipe = recipe = recipe_for(rule)
+        self._recipe = recipe = plan_summation(rule)
         self._cores = cores()
         self._radius = radius = rule.neighbourhood.radius
         self._cell_cost = recipe.tap_count * recipe.tap_bytes + _WORK_PER_SUM * recipe.sum_bytes
         self._kernels = totals_kernel(recipe), sums_kernel(rule)
-        self._can_slice = can_be_sliced(rule)
+        self._can_slice = can_be_bit_sliced(rule)
         self._outcomes = rule.outcomes()
         self._table: Integers | None = None
         self._widest = 0
@@ -69,10 +71,10 @@ class NumbaRangedStepper:
         self._job_at = job.ctypes.data
 
     def step(
-        self, patches: list[Patch], table: Integers, side: int, wanted: int, stop: Stop
+        self, patches: list[Region], table: Integers, side: int, wanted: int, stop: Stop
     ) -> int:
         if self._can_slice and (
-            done := step_sliced(self._rule, patches[0], side, wanted, self._cores, stop)
+            done := step_bit_sliced(self._rule, patches[0], side, wanted, self._cores, stop)
         ):
             return done
         if table is not self._table:
@@ -88,7 +90,7 @@ class NumbaRangedStepper:
 
     def _make_room(self, table: Integers) -> None:
         """For the patches of a new layout."""
-        self._widest = int(table[:, records.WIDTH].max())
+        self._widest = int(table[:, region.WIDTH].max())
         self._zeros = np.zeros(self._row_length * self._recipe.tap_bytes, np.uint8)
         self._job[compiled.ZEROS] = self._zeros.ctypes.data
         self._scratch = []
@@ -104,11 +106,11 @@ class NumbaRangedStepper:
             recipe = self._recipe
             lines = len(recipe.directions) * (2 * self._radius + 4)
             rows = self._row_length * (4 * recipe.sum_bytes + lines * recipe.tap_bytes)
-            words = recipe.tap_count + lines + (rows + records.OVERRUN) // 8
+            words = recipe.tap_count + lines + (rows + region.OVERRUN) // 8
             self._scratch.append(np.empty(words, np.int64))
         return self._scratch[thread].ctypes.data
 
-    def _step_patch(self, patch: Patch, side: int, stop: Stop) -> bool:
+    def _step_patch(self, patch: Region, side: int, stop: Stop) -> bool:
         area = patch.area_to_step(side)
         if not area.height:
             return True
@@ -134,9 +136,9 @@ class NumbaRangedStepper:
         )
         return True
 
-    def _step_band(self, patch: Patch, side: int, stop: Stop, band: Rect, scratch: int) -> bool:
+    def _step_band(self, patch: Region, side: int, stop: Stop, band: Rect, scratch: int) -> bool:
         place = patch.record.ctypes.data, side, scratch, band.x, band.right, band.y
-        rows = max(1, _CALL_WORK // (self._cell_cost * (band.width + records.OVERRUN)))
+        rows = max(1, _CALL_WORK // (self._cell_cost * (band.width + region.OVERRUN)))
         for first in range(band.y - 2 * self._radius, band.bottom, rows):
             if stop():
                 return False

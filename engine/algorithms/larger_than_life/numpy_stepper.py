@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.algorithms.larger_than_life import records
-from lifescope.engine.algorithms.larger_than_life.patch import Patch, box_around
-from lifescope.engine.algorithms.larger_than_life.recipe import (
+from lifescope.engine.algorithms.larger_than_life import region
+from lifescope.engine.algorithms.larger_than_life.region import Region, box_around
+from lifescope.engine.algorithms.larger_than_life.summation import (
     EAST,
     PLAIN,
     Direction,
     Tap,
-    recipe_for,
+    plan_summation,
 )
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import Integers, States
@@ -30,21 +30,21 @@ _WIDE = 512  # numpy accumulates a column at a time, so rows this long are bette
 _ABOVE = 3  # Taps reach this many rows above the neighbourhood, and one column to either side.
 
 
-class NumpyRangedStepper:
+class NumpyRegionStepper:
     def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
-        self._recipe = recipe = recipe_for(rule)
+        self._recipe = recipe = plan_summation(rule)
         self._type = np.dtype(f"u{recipe.sum_bytes}")
         self._values = np.array(recipe.values).astype(self._type)
         self._outcomes = rule.outcomes()
 
     def step(
-        self, patches: list[Patch], table: Integers, side: int, wanted: int, stop: Stop
+        self, patches: list[Region], table: Integers, side: int, wanted: int, stop: Stop
     ) -> int:
         has_room = all(patch.has_room(side) for patch in patches)
         return int(has_room and all(self._step_patch(patch, side, stop) for patch in patches))
 
-    def _step_patch(self, patch: Patch, side: int, stop: Stop) -> bool:
+    def _step_patch(self, patch: Region, side: int, stop: Stop) -> bool:
         area = patch.area_to_step(side)
         if not area.height:
             return True
@@ -62,7 +62,7 @@ class NumpyRangedStepper:
         patch.set_box(1 - side, box and box.moved(area.x, area.y))
         return True
 
-    def _sums(self, patch: Patch, side: int, band: Rect, stop: Stop) -> Numbers | None:
+    def _sums(self, patch: Region, side: int, band: Rect, stop: Stop) -> Numbers | None:
         """None if stopped."""
         recipe = self._recipe
         carried = _carried(self._values_round(patch, side, band), recipe.carry)
@@ -81,15 +81,15 @@ class NumpyRangedStepper:
         if len(kinds) == 1:
             return kinds[0]
         y, x = np.ogrid[band.y : band.bottom, band.x : band.right]
-        return np.where((x + y + patch.record[records.PARITY]) % 2, kinds[1], kinds[0])
+        return np.where((x + y + patch.record[region.PARITY]) % 2, kinds[1], kinds[0])
 
-    def _values_round(self, patch: Patch, side: int, band: Rect) -> Numbers:
+    def _values_round(self, patch: Region, side: int, band: Rect) -> Numbers:
         """Of all the cells in reach of the band, inside a border of zeros."""
         seen = band.grown(self._rule.reach, self._rule.neighbourhood.radius)
         values = np.zeros((_ABOVE + seen.height, seen.width + 2), self._type)
         width, height = patch.rect.width, patch.rect.height
-        across = (-width, 0, width) if patch.record[records.WRAPS_X] else (0,)
-        down = (-height, 0, height) if patch.record[records.WRAPS_Y] else (0,)
+        across = (-width, 0, width) if patch.record[region.WRAPS_X] else (0,)
+        down = (-height, 0, height) if patch.record[region.WRAPS_Y] else (0,)
         for copy in (Rect(x, y, width, height) for x in across for y in down):
             if part := seen.overlap(copy):
                 states = patch.view(side, part.moved(-copy.x, -copy.y))

@@ -7,11 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
-from lifescope.engine.algorithms.larger_than_life import records
-from lifescope.engine.algorithms.larger_than_life.layout import lay_out
-from lifescope.engine.algorithms.larger_than_life.numpy_stepper import NumpyRangedStepper
-from lifescope.engine.algorithms.larger_than_life.patch import Patch, box_around
-from lifescope.engine.algorithms.larger_than_life.recipe import recipe_for
+from lifescope.engine.algorithms.larger_than_life import region
+from lifescope.engine.algorithms.larger_than_life.numpy_stepper import NumpyRegionStepper
+from lifescope.engine.algorithms.larger_than_life.partition import partition_cells
+from lifescope.engine.algorithms.larger_than_life.region import Region, box_around
+from lifescope.engine.algorithms.larger_than_life.summation import plan_summation
 from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, raster
 from lifescope.engine.grid.bits import Integers, States
@@ -31,9 +31,9 @@ def _squares(rect: Rect) -> Iterable[tuple[int, int]]:
     return product(range(area.x, area.right), range(area.y, area.bottom))
 
 
-class RangedStepper(Protocol):
+class RegionStepper(Protocol):
     def step(
-        self, patches: list[Patch], table: Integers, side: int, wanted: int, stop: Stop
+        self, patches: list[Region], table: Integers, side: int, wanted: int, stop: Stop
     ) -> int:
         """Says how many generations it did, each from one side to the other.
 
@@ -41,7 +41,7 @@ class RangedStepper(Protocol):
         """
 
 
-class RangedUniverse(Universe):
+class LargerThanLifeUniverse(Universe):
     nbytes = 0
 
     def __init__(
@@ -58,7 +58,7 @@ class RangedUniverse(Universe):
         self._rule = rule
         self._topology = topology
         self._budget = budget
-        self._stepper: RangedStepper = NumpyRangedStepper(rule)
+        self._stepper: RegionStepper = NumpyRegionStepper(rule)
         self._lay_out(cells.blocks(budget))
 
     def _lay_out(self, cells: Blocks) -> None:
@@ -69,16 +69,16 @@ class RangedUniverse(Universe):
             if max(grid.width, grid.height) > 4 * MAX_EXTENT:
                 raise LimitError("under Larger than Life, a side has at most 2^62 cells")
             cells = cells.rebased(grid.x, grid.y)
-        layout = lay_out(cells, self._rule, self._topology, budget)
-        table = np.zeros((len(layout), records.SIZE), np.int64)
+        layout = partition_cells(cells, self._rule, self._topology, budget)
+        table = np.zeros((len(layout), region.RECORD_WORDS), np.int64)
         patches = []
         for (rect, own), record in zip(layout, table, strict=True):
-            patches.append(Patch(rect, self._rule, self._topology, record))
+            patches.append(Region(rect, self._rule, self._topology, record))
             patches[-1].toggle(self._side, own)
         self._patches, self._table = patches, table
         self._origin = cells.x, cells.y
         """The corner of block (0, 0) in a snapshot. No block is shared between two patches."""
-        self._by_square: dict[tuple[int, int], list[Patch]] = {}
+        self._by_square: dict[tuple[int, int], list[Region]] = {}
         """The patches that touch each large square. It is filled in when first needed."""
         self.nbytes = sum(patch.nbytes for patch in patches)
 
@@ -97,17 +97,19 @@ class RangedUniverse(Universe):
             self._lay_out(self.snapshot())
 
     def use_numba(self) -> None:
-        from lifescope.engine.algorithms.larger_than_life.numba_stepper import NumbaRangedStepper
+        from lifescope.engine.algorithms.larger_than_life.numba_stepper import NumbaRegionStepper
 
         if self.engine == "numpy":
-            self._stepper = NumbaRangedStepper(self._rule)
+            self._stepper = NumbaRegionStepper(self._rule)
             self.engine = "numba"
 
     @property
     def taps_per_generation(self) -> int:
         """A measure of the work in the next one."""
         areas = (patch.area_to_step(self._side) for patch in self._patches)
-        return recipe_for(self._rule).tap_count * sum(area.width * area.height for area in areas)
+        return plan_summation(self._rule).tap_count * sum(
+            area.width * area.height for area in areas
+        )
 
     # Memory.
 
@@ -142,7 +144,7 @@ class RangedUniverse(Universe):
     def extract(self, rect: Rect) -> Blocks:
         return self._blocks_near(rect).cropped(rect)
 
-    def _patches_near(self, rect: Rect) -> Iterable[Patch]:
+    def _patches_near(self, rect: Rect) -> Iterable[Region]:
         """Return the patches that touch `rect`, and perhaps some others."""
         area = rect.coarsened(_SQUARE_SHIFT)
         if max(1, area.width) * max(1, area.height) >= len(self._patches):

@@ -13,6 +13,6 @@
 Start with `store.py`. Only the loop and what it calls run on other threads than the world's.
 """
 
-from lifescope.engine.algorithms.tiles.tiles import Tiles
+from lifescope.engine.algorithms.tiles.universe import Tiles
 
 __all__ = ["Tiles"]

@@ -3,15 +3,30 @@
 Two queues hold the stripe's tiles that have dirty rows, one for this generation and one for the
 next. A generation takes microseconds, so threads wait for each other by spinning. Any of them may
 halt all: when it has done its work, when memory is short, or when another has kept it waiting.
+
+Tiles on a bounded grid's edge, in numba code. `border.py` explains seams and ghosts.
+
+Such a tile is stepped into a scratch tile, from which only the grid's own cells are taken. The
+ghosts of those that changed are then set, and wake rows as any change does. A ghost may share its
+word with another thread's cells, so both are done under the edge lock.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
 from numba import njit
 
-from lifescope.engine.algorithms.tiles.border import BOTTOM, MASKS, RIGHT, SEAM_COUNT
-from lifescope.engine.algorithms.tiles.desk import (
+from lifescope.engine.algorithms.tiles.border import (
+    BOTTOM,
+    LEFT,
+    MASKS,
+    RIGHT,
+    SEAM_COUNT,
+    SEAM_WORDS,
+    SEAMS,
+    TOP,
+)
+from lifescope.engine.algorithms.tiles.store import DIRTY, EAST, RECORD_WORDS, WEST, X, Y
+from lifescope.engine.algorithms.tiles.stripes import (
     AXIS,
     CHANGES,
     COUNTS,
@@ -24,20 +39,126 @@ from lifescope.engine.algorithms.tiles.desk import (
     SCRATCH,
     STEPPED,
 )
-from lifescope.engine.algorithms.tiles.ghosts import is_on_edge, take_inside, update_ghosts
-from lifescope.engine.algorithms.tiles.links import EDGE_LOCK, HALTED, USED, lock, unlock
-from lifescope.engine.algorithms.tiles.store import DIRTY, EAST, RECORD, WEST, X, Y
-from lifescope.engine.algorithms.tiles.waking import Stripe, announce, wake_own
+from lifescope.engine.algorithms.tiles.waking import (
+    EDGE_LOCK,
+    HALTED,
+    USED,
+    Stripe,
+    TileArrays,
+    announce,
+    find_or_add,
+    lock,
+    plane_start,
+    unlock,
+    wake_own,
+)
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import (
-    acquire,
-    call,
-    release,
-    set_bits,
+    call_kernel,
+    load_acquire,
+    popcount,
+    store_release,
     trailing_zeros,
     words_at,
 )
 from lifescope.engine.codegen.layout import TILE_WORDS
+
+# mypy: allow-untyped-decorators
+
+
+@njit
+def _low_bits(count: int) -> int:
+    return -1 if count >= 64 else ~(-1 << max(0, count))
+
+
+@njit
+def is_on_edge(border: Any, x: int, y: int) -> bool:
+    left, top = 64 * x, 64 * y
+    is_within_sides = (left > border[LEFT]) & (left + 64 < border[RIGHT])
+    return not (is_within_sides & (top > border[TOP]) & (top + 64 < border[BOTTOM]))
+
+
+@njit
+def take_inside(
+    tiles: TileArrays, desk: Any, border: Any, tile: int, target: int, dirty: int
+) -> int:
+    """Copies the grid's own cells from the scratch tile, and leaves there which of them changed.
+    Sets the masks of changed rows as the kernel would, and gives the gain in population."""
+    cells, records, _, _, planes = tiles
+    left, top = 64 * records[tile * RECORD_WORDS + X], 64 * records[tile * RECORD_WORDS + Y]
+    columns = _low_bits(border[RIGHT] - left) if left >= border[LEFT] else 0
+    dirty &= _low_bits(border[BOTTOM] - top) if top >= border[TOP] else 0
+    changed = changed_west = changed_east = gained = 0
+    while dirty:
+        row = trailing_zeros(dirty)
+        dirty &= dirty - 1
+        differs = before = after = 0
+        for word in range(1 + row, planes * TILE_WORDS, TILE_WORDS):
+            flips = (desk[SCRATCH + word] ^ cells[target + word]) & columns
+            before |= cells[target + word]
+            cells[target + word] ^= flips
+            after |= cells[target + word]
+            differs |= flips
+        gained += popcount(after) - popcount(before)
+        desk[SCRATCH + 1 + row] = differs
+        changed |= int(differs != 0) << row
+        changed_west |= (differs & 1) << row
+        changed_east |= int(differs < 0) << row
+    desk[CHANGES] = changed
+    desk[CHANGES + 1] = changed_west
+    desk[CHANGES + 2] = changed_east
+    return gained
+
+
+@njit
+def _changed_along(desk: Any, is_row: int, place: int) -> int:
+    """A bit for each changed cell in a row or a column of the tile that `take_inside` took."""
+    rows = desk[CHANGES]
+    if is_row:
+        return int(desk[SCRATCH + 1 + place]) if (rows >> place) & 1 else 0
+    changed = 0
+    while rows:
+        row = trailing_zeros(rows)
+        rows &= rows - 1
+        changed |= ((desk[SCRATCH + 1 + row] >> place) & 1) << row
+    return changed
+
+
+@njit
+def update_ghosts(
+    tiles: TileArrays, stripe: Stripe, border: Any, queue: Any, queued: int, tile: int, phase: int
+) -> int:
+    """Those of the cells that have just changed in this tile. Gives the queue's new length."""
+    cells, records, table, state, planes = tiles
+    desk = stripe[0]
+    tile_x, tile_y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]
+    for seam in range(SEAMS, SEAMS + border[SEAM_COUNT] * SEAM_WORDS, SEAM_WORDS):
+        is_row, line = border[seam], border[seam + 1]
+        along, across = (tile_x, tile_y) if is_row else (tile_y, tile_x)
+        if line >> 6 != across:
+            continue
+        first, end = border[seam + 2] - 64 * along, border[seam + 3] - 64 * along
+        changed = _changed_along(desk, is_row, line & 63) & _low_bits(end) & ~_low_bits(first)
+        while changed:
+            place = trailing_zeros(changed)
+            changed &= changed - 1
+            column, row = (place, line & 63) if is_row else (line & 63, place)
+            x = border[seam + 4] + (64 * along + place) * border[seam + 6]
+            y = border[seam + 5] + (64 * along + place) * border[seam + 7]
+            holder = find_or_add(records, table, state, x >> 6, y >> 6)
+            ghost_column, ghost_row = x & 63, y & 63
+            for plane in range(planes):
+                cell = (cells[plane_start(planes, tile, phase, plane) + 1 + row] >> column) & 1
+                word = plane_start(planes, holder, phase, plane) + 1 + ghost_row
+                cells[word] = (cells[word] & ~(1 << ghost_column)) | (cell << ghost_column)
+            rows = 1 << ghost_row
+            changes = rows, rows * (ghost_column == 0), rows * (ghost_column == 63)
+            queued = announce(tiles, stripe, queue, queued, holder, phase, changes)
+    return queued
+
+
+# mypy: allow-untyped-decorators
+
 
 _PATIENCE = 1_000_000  # Looks at a thread that is late: about a millisecond.
 # A thread may be woken on a core that is taken, and the system needs this long to move it.
@@ -47,10 +168,10 @@ _FIRST_PATIENCE = 12 * _PATIENCE
 @njit
 def _wait_for(other: Any, state: Any, generations: int, patience: int) -> bool:
     """Says whether the thread with that desk has finished them."""
-    while acquire(other, FINISHED) < generations:
+    while load_acquire(other, FINISHED) < generations:
         patience -= 1
-        if patience < 0 or acquire(state, HALTED):
-            return bool(acquire(other, FINISHED) >= generations)
+        if patience < 0 or load_acquire(state, HALTED):
+            return bool(load_acquire(other, FINISHED) >= generations)
     return True
 
 
@@ -63,7 +184,7 @@ def _read_outbox(
     start = OUTBOXES + phase * OUTBOX_WORDS
     for note in range(start, start + other[OUTBOX_LENGTH + phase], 2):
         tile = other[note]
-        if first <= records[tile * RECORD + axis] < end:
+        if first <= records[tile * RECORD_WORDS + axis] < end:
             queued = wake_own(records, queue, queued, phase, tile, other[note + 1])
     return queued
 
@@ -78,7 +199,7 @@ def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
         occupied = cells[word]
         for plane in range(1, planes):
             occupied |= cells[word + plane * TILE_WORDS]
-        total += set_bits(occupied)
+        total += popcount(occupied)
     return total
 
 
@@ -135,10 +256,10 @@ def step_tiles(
     # `waiting` is the length of `queue`, and `queued` that of `next_queue`.
     waiting = queued = 0
     for tile in range(1, used):
-        if first <= records[tile * RECORD + axis] < end:
+        if first <= records[tile * RECORD_WORDS + axis] < end:
             queue[waiting] = next_queue[queued] = tile
-            waiting += records[tile * RECORD + DIRTY + phase] != 0
-            queued += records[tile * RECORD + DIRTY + (1 - phase)] != 0
+            waiting += records[tile * RECORD_WORDS + DIRTY + phase] != 0
+            queued += records[tile * RECORD_WORDS + DIRTY + (1 - phase)] != 0
 
     done = stepped = 0
     while done < wanted and stepped < work:
@@ -153,7 +274,7 @@ def step_tiles(
             stepped += 1
             waiting -= 1
             tile = queue[waiting]
-            record = tile * RECORD
+            record = tile * RECORD_WORDS
             dirty = records[record + DIRTY + phase]
             records[record + DIRTY + phase] = 0
             target = tile_words * tile + following * phase_words
@@ -167,7 +288,9 @@ def step_tiles(
             gained = 0
             if counts_at and not is_edge:
                 gained -= _count_rows(cells, target, planes, dirty)
-            call(kernel, (west, centre, east, output, dirty, -phase, desk_at + 8 * CHANGES, mask))
+            call_kernel(
+                kernel, (west, centre, east, output, dirty, -phase, desk_at + 8 * CHANGES, mask)
+            )
             if is_edge:
                 lock(state, EDGE_LOCK)
                 gained = take_inside(tiles, desk, border, tile, target, dirty)
@@ -183,7 +306,7 @@ def step_tiles(
         if waiting:
             break
 
-        release(desk, FINISHED, done + 1)
+        store_release(desk, FINISHED, done + 1)
         arrived = 0
         for other_at in range(desks_at, desks_at + threads * desk_bytes, desk_bytes):
             other = words_at(other_at)
@@ -202,5 +325,5 @@ def step_tiles(
         stepped += 1
 
     desk[STEPPED] = stepped
-    release(state, HALTED, 1)
+    store_release(state, HALTED, 1)
     return done

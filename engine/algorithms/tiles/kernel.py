@@ -7,8 +7,8 @@ import numpy as np
 from llvmlite import ir
 
 from lifescope.engine.codegen.layout import LANES, TILE_WORDS
-from lifescope.engine.codegen.lookup import next_planes
-from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
+from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
+from lifescope.engine.codegen.llvm_lookup import next_planes
 from lifescope.engine.rules.circuit import Circuit
 
 _ROW_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
@@ -23,11 +23,11 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
     in the first column, and in the last. If it `has_mask`, the cells that are set in the 64 words
     at `mask` stay dead.
     """
-    function = Function(8)
+    function = KernelBuilder(8)
     builder = function.builder
     *tiles, target, dirty, odd_word, changes, masked = function.arguments
-    odd = function.repeated(odd_word)
-    wide_odd = function.repeated(odd_word, 2 * LANES)
+    odd = function.broadcast(odd_word)
+    wide_odd = function.broadcast(odd_word, 2 * LANES)
     nothing = function.constant([0] * LANES).value
     first_column = function.constant([1] * LANES)
 
@@ -43,7 +43,7 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
 
         # A double vector holds these rows and those around them, so three slices of it give the
         # rows above, the rows themselves, and the rows below.
-        odd_first = function.repeated(builder.neg(builder.and_(first, WORD(1))), 2 * LANES)
+        odd_first = function.broadcast(builder.neg(builder.and_(first, WORD(1))), 2 * LANES)
         odd_row = odd_first ^ function.constant([-1, 0] * LANES)
         shared = function.along_row(circuit, read, wide_odd, odd_row)
         planes = next_planes(

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from lifescope.engine.algorithms.protocol import Stop
-from lifescope.engine.algorithms.tiles import crew, desk, links
+from lifescope.engine.algorithms.tiles import stripes, waking
 from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.compiled import step_tiles
 from lifescope.engine.algorithms.tiles.kernel import tile_kernel
-from lifescope.engine.algorithms.tiles.store import DIRTY, Store
+from lifescope.engine.algorithms.tiles.store import DIRTY, TileStore
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.system.threads import cores, helpers
@@ -21,13 +21,13 @@ _SWEEP_AFTER = 2_000  # Updates for each tile held, so that sweeping is a small 
 
 
 class NumbaTileStepper:
-    def __init__(self, circuit: Circuit, store: Store, border: Border) -> None:
+    def __init__(self, circuit: Circuit, store: TileStore, border: Border) -> None:
         self._kernel = tile_kernel(circuit, has_mask=border.masks is not None)
         self._planes = circuit.planes
         self._store = store
         self._border = border.table
-        self._state = np.zeros(links.STATE_WORDS, np.int64)
-        self._crew = crew.Crew(cores())
+        self._state = np.zeros(waking.SHARED_WORDS, np.int64)
+        self._crew = stripes.ThreadTuner(cores())
         self._desks = self._queues = np.zeros((0, 0), np.int64)
         # Stepping one tile can add its neighbours, and for each seam two tiles and theirs.
         self._most_new_tiles = 8 + 12 * len(border.seams)
@@ -41,7 +41,7 @@ class NumbaTileStepper:
         work = max(self._call_tiles, store.used)
         self._call_tiles = _CALL_TILES // self._planes
         wanted = min(wanted, work)
-        threads = self._crew.size_for(wanted)
+        threads = self._crew.thread_count(wanted)
         if store.spare < threads * self._most_new_tiles or self._sweep_in <= 0:
             store.sweep(self._most_new_tiles)
             self._sweep_in = _SWEEP_AFTER * store.used + 10 * _CALL_TILES
@@ -53,7 +53,7 @@ class NumbaTileStepper:
         done = self._run(threads, generation & 1, wanted, work, shares)
         if gains is not None and shares is not None:
             gains[:done] = shares[:, :done].sum(axis=0)
-        stepped = int(self._desks[:threads, desk.STEPPED].sum())
+        stepped = int(self._desks[:threads, stripes.STEPPED].sum())
         self._crew.report(threads, done, stepped, time.perf_counter() - started)
         self._sweep_in -= min(threads * work, (done + 1) * store.used)
         return done
@@ -65,17 +65,19 @@ class NumbaTileStepper:
             # The tiles have moved to new arrays, and may have new numbers.
             self._indexed = store.records
             self._table = np.zeros(2 << capacity.bit_length(), np.int64)
-            state[links.INDEXED] = 1
-            state[links.TABLE_MASK] = len(self._table) - 1
+            state[waking.INDEXED] = 1
+            state[waking.TABLE_MASK] = len(self._table) - 1
         # These are large enough for the worst case, but only what is written takes up memory.
         if len(self._queues) < threads or self._queues.shape[1] != 2 * capacity:
             self._queues = np.empty((threads, 2 * capacity), np.int64)
         if len(self._desks) < threads:
-            self._desks = np.empty((threads, desk.desk_words(self._planes)), np.int64)
-        state[links.USED] = store.used
-        state[links.HALTED] = 0
-        if state[links.INDEXED] < store.used:
-            links.index_tiles(store.records.ctypes.data, self._table.ctypes.data, state.ctypes.data)
+            self._desks = np.empty((threads, stripes.thread_state_words(self._planes)), np.int64)
+        state[waking.USED] = store.used
+        state[waking.HALTED] = 0
+        if state[waking.INDEXED] < store.used:
+            waking.index_tiles(
+                store.records.ctypes.data, self._table.ctypes.data, state.ctypes.data
+            )
 
     def _run(
         self, threads: int, phase: int, wanted: int, work: int, shares: Integers | None
@@ -83,13 +85,15 @@ class NumbaTileStepper:
         store = self._store
         records, desks = store.records, self._desks[:threads]
         axis, cuts = (
-            crew.stripes(records[: store.used], threads) if threads > 1 else crew.EVERYWHERE
+            stripes.cut_into_stripes(records[: store.used], threads)
+            if threads > 1
+            else stripes.SINGLE_STRIPE
         )
-        desks[:, : desk.OUTBOXES] = 0
+        desks[:, : stripes.OUTBOXES] = 0
         for own, first, end in zip(desks, cuts, cuts[1:], strict=False):
-            own[desk.AXIS : desk.END + 1] = axis, first, end
+            own[stripes.AXIS : stripes.END + 1] = axis, first, end
         if shares is not None:
-            desks[:, desk.COUNTS] = [share.ctypes.data for share in shares]
+            desks[:, stripes.COUNTS] = [share.ctypes.data for share in shares]
         arrays = store.cells, records, self._table, self._state, self._border, self._queues, desks
         step_stripe = partial(
             step_tiles,
@@ -110,7 +114,7 @@ class NumbaTileStepper:
             done: int = step_stripe(0)
         finally:
             helped = [other.result() for other in others]
-            store.used = int(self._state[links.USED])
+            store.used = int(self._state[waking.USED])
             if others:
                 self._empty_outboxes(desks)
         return max([done, *helped])
@@ -119,6 +123,6 @@ class NumbaTileStepper:
         """A thread that halted may not have read them. Waking rows twice does no harm."""
         for own in desks:
             for phase in (0, 1):
-                start = desk.OUTBOXES + phase * desk.OUTBOX_WORDS
-                notes = own[start : start + own[desk.OUTBOX_LENGTH + phase]]
+                start = stripes.OUTBOXES + phase * stripes.OUTBOX_WORDS
+                notes = own[start : start + own[stripes.OUTBOX_LENGTH + phase]]
                 np.bitwise_or.at(self._store.records[:, DIRTY + phase], notes[::2], notes[1::2])

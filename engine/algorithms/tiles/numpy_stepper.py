@@ -4,7 +4,15 @@ import numpy as np
 
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.algorithms.tiles.border import Border
-from lifescope.engine.algorithms.tiles.store import DIRTY, EAST, PUBLISH_AT_ONCE, WEST, Store, X, Y
+from lifescope.engine.algorithms.tiles.store import (
+    DIRTY,
+    EAST,
+    PUBLISH_AT_ONCE,
+    WEST,
+    TileStore,
+    X,
+    Y,
+)
 from lifescope.engine.codegen.arrays import step_words
 from lifescope.engine.codegen.layout import TILE_WORDS
 from lifescope.engine.grid.bits import Integers, Words, any_plane, population
@@ -17,7 +25,7 @@ _ODD_ROWS = np.tile(np.array([2**64 - 1, 0], np.uint64), _BATCH * TILE_WORDS // 
 
 
 class NumpyTileStepper:
-    def __init__(self, circuit: Circuit, store: Store, border: Border) -> None:
+    def __init__(self, circuit: Circuit, store: TileStore, border: Border) -> None:
         self._border = border
         self._circuit = circuit
         self._store = store

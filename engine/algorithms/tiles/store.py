@@ -28,7 +28,7 @@ from lifescope.engine.system.memory import Budget
 
 # The fields of a tile's record. Opposite sides differ only in the last bit.
 X, Y, NORTH, SOUTH, WEST, EAST, DIRTY = range(7)
-RECORD = 8
+RECORD_WORDS = 8
 ABOVE = 0
 ROWS = slice(1, 65)
 BELOW = 65
@@ -49,20 +49,20 @@ def row_masks(flags: Words) -> Integers:
 
 def _aligned(shape: tuple[int, ...]) -> Integers:
     """Zeros that start on a cache line, so that a record is just one."""
-    words = np.zeros(math.prod(shape) + RECORD, np.int64)
-    return words[-words.ctypes.data // 8 % RECORD :][: math.prod(shape)].reshape(shape)
+    words = np.zeros(math.prod(shape) + RECORD_WORDS, np.int64)
+    return words[-words.ctypes.data // 8 % RECORD_WORDS :][: math.prod(shape)].reshape(shape)
 
 
-class Store:
+class TileStore:
     def __init__(self, planes: int, budget: Budget) -> None:
         self.budget = budget
         self.cells = np.zeros((1, 2, planes, TILE_WORDS), np.uint64)
         """`[tile, phase, plane, word]`"""
-        self.records = np.zeros((1, RECORD), np.int64)
+        self.records = np.zeros((1, RECORD_WORDS), np.int64)
         """`[tile, field]`"""
         self.used = 1
         # The compiled stepper adds up to six words a tile, for its queues and its hash table.
-        self._tile_bytes = self.cells.nbytes + 8 * (RECORD + 6)
+        self._tile_bytes = self.cells.nbytes + 8 * (RECORD_WORDS + 6)
 
     @property
     def nbytes(self) -> int:
@@ -169,7 +169,7 @@ class Store:
     def _move(self, kept: Integers, capacity: int) -> None:
         """Copies these tiles into new arrays."""
         cells = _aligned((capacity, *self.cells.shape[1:])).view(np.uint64)
-        records = _aligned((capacity, RECORD))
+        records = _aligned((capacity, RECORD_WORDS))
         self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")
         records[: len(kept)] = self.records[kept]
         self.cells = cells

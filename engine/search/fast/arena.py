@@ -10,7 +10,13 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.codegen.intrinsics import call, ints_at, set_bits, trailing_zeros, words_at
+from lifescope.engine.codegen.intrinsics import (
+    call_kernel,
+    ints_at,
+    popcount,
+    trailing_zeros,
+    words_at,
+)
 from lifescope.engine.search.fast.layout import (
     AWAKE,
     AWAKE_ROWS,
@@ -190,7 +196,7 @@ def differences(arena: int, other: int) -> int:
         ours = words_at(cells_at(arena, tiles[index]))
         theirs = words_at(cells_at(other, tiles[index]))
         for word in range(CELLS_WORDS):
-            total += set_bits(ours[word] ^ theirs[word])
+            total += popcount(ours[word] ^ theirs[word])
     return total
 
 
@@ -228,7 +234,7 @@ def advance(arena: int, kernel: int, steps: int) -> int:
                 columns &= columns - 1
                 tile = tile_at(arena, TILES_ACROSS * row + column)
                 source, target = tile + CELLS_BYTES * now, tile + CELLS_BYTES * (1 - now)
-                call(kernel, (source, target, arena + 8 * CHANGES))
+                call_kernel(kernel, (source, target, arena + 8 * CHANGES))
                 above |= _affected(state[CHANGES]) << (column - 1)
                 level |= _affected(state[CHANGES + 1]) << (column - 1)
                 below |= _affected(state[CHANGES + 2]) << (column - 1)

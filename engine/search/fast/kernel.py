@@ -16,7 +16,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from lifescope.engine.codegen.native import WORD, Function, Kernel, Vector
+from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.search.fast.layout import MARGIN, SIDE, TILE_BYTES, TILES_ACROSS
 
@@ -32,7 +32,7 @@ def kernel_for(circuit: Circuit, generations: int) -> Kernel:
     `changes` gets three words, with the columns that changed in the top two rows, in any row, and
     in the bottom two.
     """
-    function = Function(3)
+    function = KernelBuilder(3)
     builder = function.builder
     source, target, changes = function.arguments
 

@@ -19,8 +19,8 @@ from numba import njit
 
 from lifescope.engine.codegen.intrinsics import (
     ints_at,
+    popcount,
     reversed_bits,
-    set_bits,
     trailing_zeros,
     words_at,
 )
@@ -204,7 +204,7 @@ def survey(arena: int) -> int:
                 south_west |= row << (SIDE - 1 - y)
             words = words_at(arenas.cells_at(arena, tile))
             for word in range(arenas.CELLS_WORDS):
-                count += set_bits(words[word])
+                count += popcount(words[word])
             unused = 64 - (2 * SIDE - 1)
             notes[at.POPULATION] = count
             notes[at.DIAGONALS] = north_west

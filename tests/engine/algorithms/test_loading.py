@@ -158,8 +158,8 @@ def test_a_later_process_compiles_none_of_our_kernels(tmp_path):
     for engine, size in ("numba", 9), ("numba", None), ("hashlife", None):
         ls.load("glider", engine=engine, size=size).step()
     script = """
-        from lifescope.engine.algorithms.dense.compiled import step_bands
-        from lifescope.engine.algorithms.hashlife.compiled import work_out
+        from lifescope.engine.algorithms.dense.numba_stepper import step_bands
+        from lifescope.engine.algorithms.hashlife.recursion import work_out
         from lifescope.engine.algorithms.tiles.compiled import step_tiles
 
         print(*(len(one.stats.cache_misses) for one in (step_bands, step_tiles, work_out)))

@@ -5,16 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import lifescope as ls
-from lifescope.engine.algorithms.dense.plan import plan_for
+from lifescope.engine.algorithms.dense.sizes import plan_threads
 from lifescope.engine.algorithms.tiles import numba_stepper
-from lifescope.engine.algorithms.tiles.crew import Crew
+from lifescope.engine.algorithms.tiles.stripes import ThreadTuner
 from lifescope.engine.grid import algebra
 from lifescope.engine.world import automaton_of
 
 
 @pytest.mark.parametrize("side", [64, 256, 1024, 4096, 32768])
 def test_more_cores_never_give_a_board_fewer_threads(side):
-    threads = [plan_for(side, side // 64 + 2, cores).threads for cores in range(1, 65)]
+    threads = [plan_threads(side, side // 64 + 2, cores).threads for cores in range(1, 65)]
     assert threads == sorted(threads)
     assert all(count <= cores for cores, count in enumerate(threads, 1))
     assert threads[-1] >= {1024: 2, 4096: 16, 32768: 64}.get(side, 1)
@@ -27,7 +27,7 @@ def test_tiles_on_threads_agree_with_numpy(monkeypatch, sparse, threads, generat
     """With more threads than cores, they keep each other waiting and halt within generations."""
     pool = ThreadPoolExecutor(threads)
     monkeypatch.setattr(numba_stepper, "helpers", lambda: pool)
-    monkeypatch.setattr(Crew, "size_for", lambda *_: threads)
+    monkeypatch.setattr(ThreadTuner, "thread_count", lambda *_: threads)
     monkeypatch.setattr(numba_stepper, "_CALL_TILES", 700)
     size = {"": (500, 450), ":T0,90": (1500, 90)}.get(grid, ())
     slow, fast = (
@@ -46,7 +46,7 @@ def run(crew, speedup, tiles_a_generation=1000):
     """Ten seconds' work for one thread, as a share of that time."""
     seconds = 0
     for _ in range(2000):
-        threads = crew.size_for(10**6)
+        threads = crew.thread_count(10**6)
         taken = 0.005 / (speedup(threads) if threads > 1 else 1)
         crew.report(threads, 100_000 // tiles_a_generation, 100_000, taken)
         seconds += taken
@@ -55,16 +55,16 @@ def run(crew, speedup, tiles_a_generation=1000):
 
 @pytest.mark.parametrize("cores", [2, 3, 8, 64])
 def test_a_crew_uses_the_cores_that_are_free(cores):
-    assert run(Crew(cores), lambda threads: threads) < 1.3 / min(cores, 16)
-    assert run(Crew(cores), lambda threads: 0.3) < 1.05
-    assert run(Crew(2 * cores), lambda threads: threads if threads <= cores else 0.3) < 0.6
+    assert run(ThreadTuner(cores), lambda threads: threads) < 1.3 / min(cores, 16)
+    assert run(ThreadTuner(cores), lambda threads: 0.3) < 1.05
+    assert run(ThreadTuner(2 * cores), lambda threads: threads if threads <= cores else 0.3) < 0.6
 
 
 def test_a_crew_comes_back_once_the_cores_are_free():
-    crew = Crew(2)
+    crew = ThreadTuner(2)
     run(crew, lambda _: 0.3)
     assert run(crew, lambda _: 2) < 0.65
 
 
 def test_a_small_pattern_keeps_to_one_thread():
-    assert run(Crew(8), lambda _: 0, tiles_a_generation=30) == pytest.approx(1)
+    assert run(ThreadTuner(8), lambda _: 0, tiles_a_generation=30) == pytest.approx(1)

@@ -1,6 +1,6 @@
 """The universe for a finite grid with dead or wrapping edges, on the card."""
 
-from lifescope.engine.algorithms.dense.base import BoardBase
+from lifescope.engine.algorithms.dense.board import BoardBase
 from lifescope.engine.algorithms.gpu.child.bands import Bands
 from lifescope.engine.algorithms.gpu.child.card import Card, Queue
 from lifescope.engine.algorithms.gpu.child.kernel import TileShape

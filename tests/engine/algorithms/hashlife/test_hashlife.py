@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request, chooser
-from lifescope.engine.algorithms.hashlife import memo, pool
+from lifescope.engine.algorithms.hashlife import memo
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.world import automaton_of
 
@@ -86,7 +86,7 @@ def test_a_soup_that_fills_many_batches_agrees_with_tiles_at_every_length_of_jum
 
 
 def test_a_pool_that_grows_a_piece_at_a_time_loses_nothing(monkeypatch):
-    monkeypatch.setattr(pool, "_PIECE_BYTES", 1000)
+    monkeypatch.setattr(memo, "_PIECE_BYTES", 1000)
     world, expected = (
         ls.soup(200, seed=2, edges="open", engine=name) for name in ("hashlife", "numba")
     )

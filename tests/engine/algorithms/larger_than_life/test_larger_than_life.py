@@ -14,7 +14,7 @@ from helpers.reference import bounds_of, cells_of, from_array, random_cells, wor
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.larger_than_life import numba_stepper, numpy_stepper, sliced
+from lifescope.engine.algorithms.larger_than_life import bit_sliced, numba_stepper, numpy_stepper
 from lifescope.engine.world import automaton_of
 
 BOSCO = "R5,C0,M1,S34..58,B34..45,NM"
@@ -81,14 +81,14 @@ def test_long_ranges_agree_with_bgolly(radius, shape, grid, engine, tmp_path):
 )
 def test_a_busy_grid_is_stepped_as_bits_with_the_same_result(rule, width, edges, monkeypatch):
     monkeypatch.setattr(numba_stepper, "cores", lambda: 3)
-    monkeypatch.setattr(sliced, "_BAND_CELLS", 1 << 13)
+    monkeypatch.setattr(bit_sliced, "_BAND_CELLS", 1 << 13)
     mask = np.tri(601, width, -550, dtype=bool) if width == 65 else None
     ours, theirs = (
         ls.soup(width, 601, seed=1, rule=rule, edges=edges, mask=mask, engine=engine)
         for engine in ("numba", "numpy")
     )
     patch = automaton_of(ours.copy())._universe._patches[0]
-    assert sliced.step_sliced(automaton_of(ours).rule, patch, 0, 9, 3, lambda: False) == 9
+    assert bit_sliced.step_bit_sliced(automaton_of(ours).rule, patch, 0, 9, 3, lambda: False) == 9
     assert ours.step(40) == theirs.step(40) and ours.population
 
 

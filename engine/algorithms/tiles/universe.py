@@ -8,7 +8,14 @@ import numpy as np
 from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.numpy_stepper import NumpyTileStepper
-from lifescope.engine.algorithms.tiles.store import DIRTY, PUBLISH_AT_ONCE, Store, X, Y, row_masks
+from lifescope.engine.algorithms.tiles.store import (
+    DIRTY,
+    PUBLISH_AT_ONCE,
+    TileStore,
+    X,
+    Y,
+    row_masks,
+)
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import Integers, States, Words
 from lifescope.engine.grid.blocks import Blocks
@@ -36,7 +43,7 @@ class Tiles(Universe):
         self._border = Border(topology)
         self._origin = topology.span(Rect(cells.x, cells.y, 1, 1))[:2]
         self._known_blocks: Blocks | None = None
-        self.store = Store(rule.planes, budget)
+        self.store = TileStore(rule.planes, budget)
         self.toggle(cells)
         self.engine = "numpy"
         self._stepper: TileStepper = NumpyTileStepper(self._circuit, self.store, self._border)

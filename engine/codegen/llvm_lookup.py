@@ -15,7 +15,7 @@ from typing import Any, cast
 
 from llvmlite import ir
 
-from lifescope.engine.codegen.native import WORD, Function, Vector
+from lifescope.engine.codegen.llvm import WORD, KernelBuilder, Vector
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.rules.lookup import ChainLookup, Lookup, ScanLookup
 
@@ -25,7 +25,7 @@ _LOWER_BITS = {4: 0x0F0F0F0F0F0F0F0F, 2: 0x3333333333333333, 1: 0x55555555555555
 
 
 def next_planes(
-    function: Function,
+    function: KernelBuilder,
     circuit: Circuit,
     read: Callable[[int, int], Vector],
     odd: Vector,
@@ -37,7 +37,7 @@ def next_planes(
     may_change, own, keys = lookup.question(outputs)
     builder = function.builder
     lanes = may_change.value.type.count
-    answers = function.scratch(8 * lanes)
+    answers = function.stack_words(8 * lanes)
     as_bytes = builder.bitcast(may_change.value, ir.VectorType(_BYTE, 8 * lanes))
     flags = builder.icmp_unsigned("!=", as_bytes, as_bytes.type(None))
     groups = builder.zext(builder.bitcast(flags, ir.IntType(8 * lanes)), WORD)
@@ -50,7 +50,7 @@ def next_planes(
         return [function.load(function.offset(address, n * lanes), lanes) for n in range(count)]
 
     with builder.if_then(builder.icmp_unsigned("!=", groups, WORD(0))):
-        places = [function.scratch(8 * lanes) for _ in keys]
+        places = [function.stack_words(8 * lanes) for _ in keys]
         for place, key in zip(places, keys, strict=True):
             store(place, _transposed(function, key))
         _look_up_groups(function, lookup, groups, places, answers, 8 * lanes)
@@ -59,7 +59,7 @@ def next_planes(
     return [old ^ ((old ^ new) & may_change) for old, new in zip(own, looked_up, strict=True)]
 
 
-def _transposed(function: Function, given: list[Vector]) -> list[Vector]:
+def _transposed(function: KernelBuilder, given: list[Vector]) -> list[Vector]:
     lanes = given[0].value.type.count
     vectors = given + [function.constant([0] * lanes)] * (8 - len(given))
     for distance, bits in _LOWER_BITS.items():
@@ -74,7 +74,7 @@ def _transposed(function: Function, given: list[Vector]) -> list[Vector]:
 
 
 def _look_up_groups(
-    function: Function, lookup: Lookup, groups: Any, keys: list[Any], answers: Any, stride: int
+    function: KernelBuilder, lookup: Lookup, groups: Any, keys: list[Any], answers: Any, stride: int
 ) -> None:
     """`groups` has a bit for each, and is not 0. A group's cells lie `stride` bytes apart."""
     builder = function.builder
@@ -83,8 +83,8 @@ def _look_up_groups(
         group = builder.cttz(left, ir.IntType(1)(1))
         *columns, target = (builder.add(address, group) for address in (*keys, answers))
         for cell in (WORD(stride * number) for number in range(8)):
-            values = [function.item(column, cell) for column in columns]
-            found.append((cell, answer_to(function, lookup, values)))
+            values = [function.load_item(column, cell) for column in columns]
+            found.append((cell, look_up_state(function, lookup, values)))
         for cell, answer in found:
             function.store_byte(target, cell, answer)
         left = builder.and_(left, builder.sub(left, WORD(1)))
@@ -95,24 +95,24 @@ def _look_up_groups(
     function.loop([groups], look_up_group)
 
 
-def answer_to(function: Function, lookup: Lookup, keys: list[Any]) -> Any:
+def look_up_state(function: KernelBuilder, lookup: Lookup, keys: list[Any]) -> Any:
     """One cell's new state. It and the keys are words."""
-    function.keep(lookup)
+    function.keep_alive(lookup)
     if isinstance(lookup, ScanLookup):
         return _scan(function, lookup, keys)
     return _follow(function, cast(ChainLookup, lookup), keys)
 
 
-def _follow(function: Function, chain: ChainLookup, keys: list[Any]) -> Any:
+def _follow(function: KernelBuilder, chain: ChainLookup, keys: list[Any]) -> Any:
     builder = function.builder
     answer = keys[0]
     for key, width, table in zip(keys[1:], chain.widths[1:], chain.tables, strict=True):
         index = builder.add(builder.shl(answer, WORD(width)), key)
-        answer = function.item(WORD(table.ctypes.data), index, table.itemsize)
+        answer = function.load_item(WORD(table.ctypes.data), index, table.itemsize)
     return answer
 
 
-def _scan(function: Function, scan: ScanLookup, keys: list[Any]) -> Any:
+def _scan(function: KernelBuilder, scan: ScanLookup, keys: list[Any]) -> Any:
     builder = function.builder
     word_bytes, key_bytes, _ = scan.accepted.strides
 
@@ -120,10 +120,10 @@ def _scan(function: Function, scan: ScanLookup, keys: list[Any]) -> Any:
         matches = WORD(-1)
         for number, key in enumerate(keys):
             row = builder.add(masks, WORD(number * key_bytes))
-            matches = builder.and_(matches, function.item(row, key, 8))
+            matches = builder.and_(matches, function.load_item(row, key, 8))
         following = [builder.add(masks, WORD(word_bytes)), builder.add(outputs, WORD(64)), matches]
         return builder.icmp_unsigned("==", matches, WORD(0)), following
 
     start = [WORD(scan.accepted.ctypes.data), WORD(scan.outputs.ctypes.data - 64), WORD(0)]
     _, outputs, matches = function.loop(start, try_word)
-    return function.item(outputs, builder.cttz(matches, ir.IntType(1)(1)))
+    return function.load_item(outputs, builder.cttz(matches, ir.IntType(1)(1)))

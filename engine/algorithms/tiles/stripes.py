@@ -1,4 +1,10 @@
-"""How many threads step the tiles, and where their stripes lie.
+"""A thread's desk: the words that it alone writes while it steps its stripe of the tiles.
+
+A thread never marks another's tile as dirty. It leaves a note of the rows in its outbox, which the
+others read once all have finished the generation. Each phase has an outbox, so one can be filled
+while the other is being read.
+
+How many threads step the tiles, and where their stripes lie.
 
 Threads meet after every generation, so one that loses its core holds up the rest. A crew therefore
 keeps an account of the time that it has saved over one thread. When that is overdrawn the crew is
@@ -8,8 +14,31 @@ halved, and grows again only after a pause, which doubles for as long as growing
 import numpy as np
 
 from lifescope.engine.algorithms.tiles.store import DIRTY, X, Y
+from lifescope.engine.codegen.layout import TILE_WORDS
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.blocks import MAX_EXTENT
+
+# What other threads read: the generations that it has finished, and each outbox's length in words.
+FINISHED, OUTBOX_LENGTH = 0, 1
+# Its stripe is the tiles whose X, or else Y, is from FIRST to before END.
+AXIS, FIRST, END = range(16, 19)
+STEPPED = 19
+"""How many tiles it stepped."""
+CHANGES = 20
+"""The kernel's three masks of changed rows."""
+COUNTS = 23
+"""The address of a word for each generation, which gains the cells that its stripe does; or 0."""
+OUTBOXES = 24
+OUTBOX_WORDS = 1 << 15
+"""Each note is a tile and its rows."""
+SCRATCH = OUTBOXES + 2 * OUTBOX_WORDS
+"""One phase of a tile."""
+
+
+def thread_state_words(planes: int) -> int:
+    """With a gap, so that no two desks share a cache line."""
+    return SCRATCH + planes * TILE_WORDS + 16
+
 
 _THREAD_TILES = 40  # In a generation, that repay a thread's meeting with the others.
 _CALL_TILES = 20_000  # In a call, that repay waking threads.
@@ -19,11 +48,11 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.03, 2.0
 _ALONE_EVERY = 0.25  # Seconds after which one thread's speed is measured again.
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
-EVERYWHERE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
+SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
 """One thread's stripe."""
 
 
-class Crew:
+class ThreadTuner:
     def __init__(self, cores: int) -> None:
         self._most = self._allowed = min(cores, _MOST_THREADS)
         self._generation_tiles = 0.0
@@ -34,7 +63,7 @@ class Crew:
         # Times count the seconds of stepping.
         self._now = self._next_alone = self._next_growth = 0.0
 
-    def size_for(self, generations: int) -> int:
+    def thread_count(self, generations: int) -> int:
         if self._now >= self._next_alone or generations * self._generation_tiles < _CALL_TILES:
             return 1
         return max(1, min(self._allowed, int(self._generation_tiles) // _THREAD_TILES))
@@ -61,12 +90,12 @@ class Crew:
             self._next_growth = self._now + self._pause
 
 
-def stripes(records: Integers, threads: int) -> tuple[int, list[int]]:
+def cut_into_stripes(records: Integers, threads: int) -> tuple[int, list[int]]:
     """The axis along which the work is spread widest, and the cuts that share it out evenly."""
     dirty = records[:, DIRTY] | records[:, DIRTY + 1]
     awake = np.flatnonzero(dirty)
     places = records[awake, X : Y + 1]
-    _, (first, end) = EVERYWHERE
+    _, (first, end) = SINGLE_STRIPE
     if not len(awake):
         return Y, [first, *[end] * threads]
     width, height = places.std(axis=0)

@@ -23,8 +23,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifescope.engine.algorithms.larger_than_life.patch import patch_bytes
-from lifescope.engine.algorithms.larger_than_life.records import ALIGNMENT
+from lifescope.engine.algorithms.larger_than_life.region import ALIGNMENT, region_bytes
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.blocks import SIDE, Blocks
@@ -34,7 +33,7 @@ from lifescope.engine.rules.larger_than_life import LargerThanLife, is_triangula
 from lifescope.engine.system.errors import Advice
 from lifescope.engine.system.memory import Budget
 
-Layout = list[tuple[Rect, Blocks]]
+Partition = list[tuple[Rect, Blocks]]
 """The place of each patch, and its cells."""
 
 _SMALL_GRID = 1 << 24  # Cells that are not worth holding in parts.
@@ -42,14 +41,16 @@ _SMALL_GRID_BYTES = 1 << 26  # Rows are padded, so a narrow grid takes far more 
 _SPARE_BYTES = 1 << 26  # What may be spent on room, to save laying the cells out again soon.
 
 
-def lay_out(cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget) -> Layout:
+def partition_cells(
+    cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
+) -> Partition:
     """Raises `LimitError` if the patches would not fit. On a grid, keys count from its corner."""
     grid = topology.rect
     if grid is None:
         layout = _in_lumps(cells, rule, topology, budget)
         budget.check(_bytes_of(layout, rule, topology), "the pattern")
         return layout
-    whole_bytes = patch_bytes(grid, rule, topology)
+    whole_bytes = region_bytes(grid, rule, topology)
     is_small = grid.width * grid.height <= _SMALL_GRID
     is_cheap = is_small and whole_bytes <= min(_SMALL_GRID_BYTES, budget.limit)
     if not (is_cheap or topology.mask or rule.fills_empty_space):
@@ -62,11 +63,11 @@ def lay_out(cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Bud
     return [(grid, cells)]
 
 
-def _bytes_of(layout: Layout, rule: LargerThanLife, topology: Topology) -> int:
-    return sum(patch_bytes(rect, rule, topology) for rect, _ in layout)
+def _bytes_of(layout: Partition, rule: LargerThanLife, topology: Topology) -> int:
+    return sum(region_bytes(rect, rule, topology) for rect, _ in layout)
 
 
-def _in_lumps(cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget) -> Layout:
+def _in_lumps(cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget) -> Partition:
     # Room is counted in blocks. Boxes are a little loose, so even the least has some to spare.
     least = bits.divided_up(rule.reach + ALIGNMENT, SIDE)
     ample = 2 + bits.divided_up(4 * rule.reach, SIDE) + math.isqrt(cells.block_count) // 8

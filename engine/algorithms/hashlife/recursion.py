@@ -23,10 +23,7 @@ for many groups at once, a whole batch of squares goes through each stage togeth
 # mypy: allow-untyped-decorators
 from typing import Any
 
-from lifescope.engine.algorithms.hashlife.intrinsics import prefetch
-from lifescope.engine.algorithms.hashlife.leaves import middles_of_leaves, step_leaves
-from lifescope.engine.algorithms.hashlife.small_leaves import step_small
-from lifescope.engine.algorithms.hashlife.tables import (
+from lifescope.engine.algorithms.hashlife.hash_tables import (
     ABORT,
     CLOCK,
     CLOCK_AND_TAG,
@@ -48,6 +45,9 @@ from lifescope.engine.algorithms.hashlife.tables import (
     leaf_at,
     quarters_of,
 )
+from lifescope.engine.algorithms.hashlife.intrinsics import prefetch
+from lifescope.engine.algorithms.hashlife.leaves import middles_of_leaves, step_leaves
+from lifescope.engine.algorithms.hashlife.small_leaves import step_small
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import ints_at, words_at
 
@@ -195,7 +195,7 @@ def _fill_batch(
 
 
 @compiled(5)
-def work_out(state: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
+def compute_results(state: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
     """Gives each listed node its result, `2**min(exponent, level - 2)` generations on.
 
     Answers 0 or ABORT.
@@ -237,7 +237,10 @@ def work_out(state: int, level: int, exponent: int, wanted_at: int, count: int) 
                 if join_all(state, groups_at, _SEARCHED * size, squares_at) == ABORT:
                     return ABORT
                 missing = _list_missing(nodes, squares, 9 * size, tag_below, ints_at(missing_at))
-                if missing and work_out(state, below, exponent, missing_at, missing) == ABORT:
+                if (
+                    missing
+                    and compute_results(state, below, exponent, missing_at, missing) == ABORT
+                ):
                     return ABORT
                 _take_results(nodes, squares, 9 * size, clock | tag_below, squares)
             elif _take_middles(state, below, squares_at, size) == ABORT:
@@ -247,7 +250,7 @@ def work_out(state: int, level: int, exponent: int, wanted_at: int, count: int) 
             if join_all(state, groups_at, 4 * size, squares_at) == ABORT:
                 return ABORT
             missing = _list_missing(nodes, squares, 4 * size, tag_below, ints_at(missing_at))
-            if missing and work_out(state, below, exponent, missing_at, missing) == ABORT:
+            if missing and compute_results(state, below, exponent, missing_at, missing) == ABORT:
                 return ABORT
             _take_results(nodes, squares, 4 * size, clock | tag_below, ints_at(groups_at))
             if join_all(state, groups_at, size, squares_at) == ABORT:

@@ -1,4 +1,10 @@
-"""A rectangle of cells, a byte each, in two generations.
+"""A patch as a row of numbers, which Python and compiled code share.
+
+A patch has two *sides*, one with the present generation and one with the last. Each has a *box*
+outside which it is empty, as left, top, right and bottom. Only the box and what is in reach of it
+are stepped. The functions here run both as they are and compiled.
+
+A rectangle of cells, a byte each, in two generations.
 
     │ margin │ a row of the patch │ margin │
 
@@ -15,18 +21,73 @@ appears in the world as two or four *pieces*:
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lifescope.engine.algorithms.larger_than_life import records
-from lifescope.engine.algorithms.larger_than_life.records import ALIGNMENT, OVERRUN, margin_for
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.blocks import SIDE, Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules.larger_than_life import LargerThanLife
+
+Box = tuple[int, int, int, int]
+
+WIDTH, HEIGHT, STRIDE, REACH_X, REACH_Y, IS_WHOLE_GRID, FILLS_SPACE, PARITY = range(8)
+"""`PARITY` is that of x + y in the first cell, which says which way up its triangle is."""
+MAY_LIVE, MAY_LIVE_STRIDE = 8, 9
+CELLS = 10
+"""The address of each side's first cell."""
+BOXES = 12
+SAFE_BOX = BOXES + 8
+"""Cells in this box are out of reach of any space that the patch does not hold."""
+WRAPS_X, WRAPS_Y = SAFE_BOX + 4, SAFE_BOX + 5
+"""Whether the patch goes all the way round a torus along that axis."""
+RECORD_WORDS = WRAPS_Y + 1
+
+ALIGNMENT = 16
+"""Rows start at multiples of this, and so does the part of them that is stepped."""
+OVERRUN = 64
+"""Vectors may be written this far beyond the cells that were asked for."""
+
+
+def margin_for(reach: int) -> int:
+    """Before a row. A running total starts one cell before those that are in reach."""
+    return (reach + ALIGNMENT) // ALIGNMENT * ALIGNMENT
+
+
+def box_of(record: Any, side: int) -> Box:
+    at = BOXES + 4 * side
+    return record[at], record[at + 1], record[at + 2], record[at + 3]
+
+
+def has_room(record: Any, box: Box) -> bool:
+    """Whether the next generation is sure to lie within the patch."""
+    left, top, right, bottom = box
+    across = left >= record[SAFE_BOX] and right <= record[SAFE_BOX + 2]
+    down = top >= record[SAFE_BOX + 1] and bottom <= record[SAFE_BOX + 3]
+    return bool(top >= bottom or (across and down))
+
+
+def area_to_step(record: Any, box: Box, stale: Box) -> Box:
+    """It also covers the box of the side that is to be written, so that nothing stale is left."""
+    width, height = record[WIDTH], record[HEIGHT]
+    if record[FILLS_SPACE]:
+        return 0, 0, width, height
+    if box[1] >= box[3]:
+        return stale[0] - stale[0] % ALIGNMENT, stale[1], stale[2], stale[3]
+    left, right = box[0] - record[REACH_X], box[2] + record[REACH_X]
+    top, bottom = box[1] - record[REACH_Y], box[3] + record[REACH_Y]
+    if record[WRAPS_X] and (left < 0 or right > width):
+        left, right = 0, width
+    if record[WRAPS_Y] and (top < 0 or bottom > height):
+        top, bottom = 0, height
+    if stale[1] < stale[3]:
+        left, right = min(left, stale[0]), max(right, stale[2])
+        top, bottom = min(top, stale[1]), max(bottom, stale[3])
+    return max(0, left - left % ALIGNMENT), max(0, top), min(right, width), min(bottom, height)
+
 
 _SPARE_ROWS = 2  # For vectors that are read past the last row.
 
@@ -39,7 +100,7 @@ def _stride(width: int, rule: LargerThanLife) -> int:
     return margin_for(rule.reach) + _aligned(width + max(OVERRUN, rule.reach))
 
 
-def patch_bytes(rect: Rect, rule: LargerThanLife, topology: Topology) -> int:
+def region_bytes(rect: Rect, rule: LargerThanLife, topology: Topology) -> int:
     arrays = 3 if topology.mask else 2
     return arrays * (rect.height + _SPARE_ROWS) * _stride(rect.width, rule)
 
@@ -74,14 +135,14 @@ def _safe_range(length: int, start: int, side: int, wraps: bool, reach: int) -> 
     return 0 if holds_start else reach, length if holds_end else length - reach
 
 
-class Patch:
+class Region:
     def __init__(
         self, rect: Rect, rule: LargerThanLife, topology: Topology, record: Integers
     ) -> None:
         """Make an empty patch and fill in its `record`. Only on a torus may it cross an edge."""
         self.rect = rect
         self.record = record
-        self.nbytes = patch_bytes(rect, rule, topology)
+        self.nbytes = region_bytes(rect, rule, topology)
         self._state_bits = rule.state_bits
         margin, stride = margin_for(rule.reach), _stride(rect.width, rule)
 
@@ -101,39 +162,39 @@ class Patch:
         wraps, radius = topology.surface is Surface.TORUS, rule.neighbourhood.radius
         left, right = _safe_range(rect.width, rect.x - grid.x, grid.width, wraps, rule.reach)
         top, bottom = _safe_range(rect.height, rect.y - grid.y, grid.height, wraps, radius)
-        record[records.WIDTH] = rect.width
-        record[records.HEIGHT] = rect.height
-        record[records.STRIDE] = stride
-        record[records.REACH_X] = rule.reach
-        record[records.REACH_Y] = radius
-        record[records.IS_WHOLE_GRID] = rect == grid
-        record[records.SAFE_BOX : records.SAFE_BOX + 4] = left, top, right, bottom
-        record[records.WRAPS_X] = wraps and rect.width == grid.width
-        record[records.WRAPS_Y] = wraps and rect.height == grid.height
-        record[records.FILLS_SPACE] = rule.fills_empty_space
-        record[records.PARITY] = (rect.x - grid.x + rect.y - grid.y) % 2
-        record[records.MAY_LIVE] = self.may_live.ctypes.data
-        record[records.MAY_LIVE_STRIDE] = stride if topology.mask else 0
-        record[records.CELLS : records.CELLS + 2] = [side.ctypes.data for side in self.sides]
+        record[WIDTH] = rect.width
+        record[HEIGHT] = rect.height
+        record[STRIDE] = stride
+        record[REACH_X] = rule.reach
+        record[REACH_Y] = radius
+        record[IS_WHOLE_GRID] = rect == grid
+        record[SAFE_BOX : SAFE_BOX + 4] = left, top, right, bottom
+        record[WRAPS_X] = wraps and rect.width == grid.width
+        record[WRAPS_Y] = wraps and rect.height == grid.height
+        record[FILLS_SPACE] = rule.fills_empty_space
+        record[PARITY] = (rect.x - grid.x + rect.y - grid.y) % 2
+        record[MAY_LIVE] = self.may_live.ctypes.data
+        record[MAY_LIVE_STRIDE] = stride if topology.mask else 0
+        record[CELLS : CELLS + 2] = [side.ctypes.data for side in self.sides]
 
     # These count from the patch's corner.
 
     def box(self, side: int) -> Rect | None:
-        box = Rect.between(*records.box_of(self.record.tolist(), side))
+        box = Rect.between(*box_of(self.record.tolist(), side))
         return box if box.height > 0 else None
 
     def set_box(self, side: int, box: Rect | None) -> None:
-        at = records.BOXES + 4 * side
+        at = BOXES + 4 * side
         self.record[at : at + 4] = (box.x, box.y, box.right, box.bottom) if box else 0
 
     def area_to_step(self, side: int) -> Rect:
         record = self.record.tolist()
-        boxes = records.box_of(record, side), records.box_of(record, 1 - side)
-        return Rect.between(*records.area_to_step(record, *boxes))
+        boxes = box_of(record, side), box_of(record, 1 - side)
+        return Rect.between(*area_to_step(record, *boxes))
 
     def has_room(self, side: int) -> bool:
         record = self.record.tolist()
-        return records.has_room(record, records.box_of(record, side))
+        return has_room(record, box_of(record, side))
 
     def view(self, side: int, part: Rect) -> States:
         return self.sides[side][part.y : part.bottom, part.x : part.right]

@@ -15,7 +15,7 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.system.memory import Budget
 
 if TYPE_CHECKING:
-    from lifescope.engine.algorithms.hashlife.stepper import Jumper
+    from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 
 BEYOND_REACH = 1 << (MAX_LEVEL - 1)
 """This many generations would need too deep a tree, unless the cells are at rest."""
@@ -30,13 +30,13 @@ class HashLife(Universe):
         self._rule = rule
         self._budget = budget
         self._tree: Quadtree | None = Quadtree.of(cells)
-        self.stepper: Jumper | None = None
+        self.stepper: HashLifeStepper | None = None
 
-    def prepare(self) -> "Jumper":
+    def prepare(self) -> "HashLifeStepper":
         if self.stepper is None:
-            from lifescope.engine.algorithms.hashlife.stepper import Jumper
+            from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 
-            self.stepper = Jumper(self.snapshot(), self._rule, self._budget)
+            self.stepper = HashLifeStepper(self.snapshot(), self._rule, self._budget)
         return self.stepper
 
     def allow(self, budget: Budget) -> None:

@@ -20,7 +20,7 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.algorithms.hashlife.intrinsics import either, prefetch
+from lifescope.engine.algorithms.hashlife.intrinsics import prefetch, select
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import ints_at, words_at
 
@@ -215,7 +215,7 @@ def _guess(pool: Any, hashed: int) -> int:
     guess = 0
     for later in range(GUESSED_SLOTS - 1, -1, -1):
         found = ints_at(pool[TABLE])[slot + later] ^ hash_bits
-        guess = either(found <= pool[NUMBER_MASK], found, guess)
+        guess = select(found <= pool[NUMBER_MASK], found, guess)
     return guess
 
 
@@ -255,7 +255,7 @@ def join_all(state: int, groups_at: int, count: int, joined_at: int) -> int:
 
 
 @compiled(4)
-def keep_leaves(state: int, cells_at: int, count: int, leaves_at: int) -> int:
+def intern_leaves(state: int, cells_at: int, count: int, leaves_at: int) -> int:
     """As `join_all`, but makes leaves from their words."""
     pool = words_at(state + 8 * LEAVES)
     leaf_words = words_at(state)[LEAF_WORDS]
@@ -287,7 +287,7 @@ def _hash_of(state: int, which: int, number: int) -> int:
 
 
 @compiled(4)
-def index(state: int, which: int, start: int, stop: int) -> int:
+def index_items(state: int, which: int, start: int, stop: int) -> int:
     """Enters that range of numbers in the table of NODES or of LEAVES."""
     pool = words_at(state + 8 * which)
     table = ints_at(pool[TABLE])

@@ -47,7 +47,7 @@ class Tap(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SummationPlan:
     carry: tuple[int, int]
     """A sum starts from these multiples of the sums one and two rows up."""
     stencils: tuple[tuple[Tap, ...], ...]
@@ -71,7 +71,7 @@ class Recipe:
 
 
 @lru_cache(maxsize=64)
-def recipe_for(rule: LargerThanLife) -> Recipe:
+def plan_summation(rule: LargerThanLife) -> SummationPlan:
     shape = rule.neighbourhood
     weights = shape.weights
     carry = min(_CARRIES, key=lambda one: np.count_nonzero(_outline(weights, one)))
@@ -81,7 +81,7 @@ def recipe_for(rule: LargerThanLife) -> Recipe:
     # An outline's weights add up to 0, so half of their sizes bounds what it can come to.
     swing = max(int(abs(one).sum()) for one in outlines) // 2 * (max(values) - min(values))
     sum_bytes = _bytes_for(len(rule.sums))
-    return Recipe(
+    return SummationPlan(
         carry,
         tuple(_taps(one, shape.reach, shape.radius + 2) for one in outlines),
         values,

@@ -42,7 +42,7 @@ class Vector:
     def __rshift__(self, count: int) -> "Vector":
         return Vector(self.builder, self.builder.lshr(self.value, self.value.type(count)))
 
-    def set_bits(self) -> "Vector":
+    def popcount(self) -> "Vector":
         """In each 16 bits, how many are set. Vector units count narrow lanes fastest."""
         shorts = ir.VectorType(ir.IntType(16), 4 * self.value.type.count)
         name = f"llvm.ctpop.v{shorts.count}i16"
@@ -50,7 +50,7 @@ class Vector:
         return Vector(self.builder, counted)
 
     def sum(self) -> Any:
-        """Of the lanes of `set_bits`, as a word."""
+        """Of the lanes of `popcount`, as a word."""
         wide = ir.VectorType(ir.IntType(32), self.value.type.count)
         name = f"llvm.vector.reduce.add.v{wide.count}i32"
         total = self._intrinsic(name, wide.element, self.builder.zext(self.value, wide))
@@ -67,7 +67,7 @@ class Vector:
         return Vector(self.builder, self.builder.shuffle_vector(self.value, self.value, mask))
 
 
-class Function:
+class KernelBuilder:
     """A function under construction. Its arguments are all words, addresses included."""
 
     def __init__(self, arguments: int) -> None:
@@ -78,11 +78,11 @@ class Function:
         self.builder = ir.IRBuilder(function.append_basic_block())
         self.kept: list[object] = []
 
-    def keep(self, owner: object) -> None:
+    def keep_alive(self, owner: object) -> None:
         """Keeps alive memory whose address is written into the code."""
         self.kept.append(owner)
 
-    def scratch(self, words: int) -> Any:
+    def stack_words(self, words: int) -> Any:
         """The address of that many words on the stack."""
         with self.builder.goto_entry_block():
             room = self.builder.alloca(ir.ArrayType(WORD, words))
@@ -101,7 +101,7 @@ class Function:
         pointer = self.builder.inttoptr(address, words.value.type.as_pointer())
         self.builder.store(words.value, pointer, align=8)
 
-    def item(self, address: Any, index: Any, size: int = 1) -> Any:
+    def load_item(self, address: Any, index: Any, size: int = 1) -> Any:
         """As a word, from an array of unsigned numbers of `size` bytes."""
         return self.builder.zext(self.builder.load(self._place(address, index, size)), WORD)
 
@@ -116,7 +116,7 @@ class Function:
     def constant(self, words: list[int]) -> Vector:
         return Vector(self.builder, ir.VectorType(WORD, len(words))(words))
 
-    def repeated(self, word: Any, lanes: int = LANES) -> Vector:
+    def broadcast(self, word: Any, lanes: int = LANES) -> Vector:
         single = self.builder.bitcast(word, ir.VectorType(word.type, 1))
         return Vector(self.builder, single).lanes([0] * lanes)
 
@@ -166,7 +166,7 @@ class Function:
 class Kernel:
     """Machine code at `address`, valid for as long as this object lives."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: KernelBuilder) -> None:
         function.builder.ret_void()
         self._kept = function.kept
         binding.initialize_native_target()

@@ -1,0 +1,231 @@
+"""An inner loop for short ranges, which adds up 64 cells to a word as a circuit would.
+
+A sum is a list of bit planes. Going down a strip one vector wide, each row is summed once for each
+distinct row of the neighbourhood, and those sums are kept for as long as the row is in reach:
+
+    row y - 2    sums, from four rows ago ─┐
+      ...                                  ├─► row y of the next generation
+    row y + 2    loaded and summed now   ──┘
+
+Takes a busy grid through many generations of a short-range rule, with its cells packed as bits.
+
+Each band of rows is packed with enough rows above and below it that no other band is needed. Those
+go stale by a radius each generation, and what is left at the end is the band:
+
+    generation 0   ▒▒▒▒▒▒████████▒▒▒▒▒▒
+    generation 1      ▒▒▒████████▒▒▒
+    generation 2         ████████
+"""
+
+from functools import lru_cache
+from itertools import pairwise, zip_longest
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.algorithms.larger_than_life import compiled, region
+from lifescope.engine.algorithms.larger_than_life.region import Region
+from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
+from lifescope.engine.grid import bits
+from lifescope.engine.grid.bits import States, Words
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.rules.circuit import Circuit, cell
+from lifescope.engine.rules.larger_than_life import LargerThanLife
+from lifescope.engine.rules.synthesis import of_number
+from lifescope.engine.system.threads import helpers
+
+Number = list[Vector]
+"""From its lowest bit."""
+
+STRIP_WORDS = 2  # With wider vectors, the sums would not stay in registers.
+
+_MOST_RADIUS = 3
+
+
+def can_be_bit_sliced(rule: LargerThanLife) -> bool:
+    """Whether this kernel takes the rule, and is the quicker for it."""
+    shape = rule.neighbourhood
+    return (
+        shape.radius <= _MOST_RADIUS
+        and rule.values == (0, 1)
+        and not shape.is_triangular
+        and set(shape.weights.flat) in ({0, 1}, {1})
+    )
+
+
+def _total(numbers: list[Number], most: int) -> Number:
+    """Each adder takes three bits of one place, and leaves one there and one in the next."""
+    places = [[bit for bit in addends if bit] for addends in zip_longest(*numbers)]
+    places += [[] for _ in range(len(places), most.bit_length() + 1)]
+    for place, addends in enumerate(places[: most.bit_length()]):
+        while len(addends) > 2:
+            first, second, third = addends.pop(0), addends.pop(0), addends.pop(0)
+            differ = first ^ second
+            addends.append(differ ^ third)
+            places[place + 1].append((differ & third) | (~differ & first))
+        if len(addends) == 2:
+            places[place + 1].append(addends[0] & addends[1])
+            addends[:] = [addends[0] ^ addends[1]]
+    return [addends[0] for addends in places[: most.bit_length()]]
+
+
+def _decision(rule: LargerThanLife) -> Circuit:
+    """The next state, from plane 0 for the cell and the planes above it for its sum."""
+    planes = [cell(plane, 0).at(0) for plane in range(1 + rule.sums[-1].bit_length())]
+    outcomes = [bool(flags & flag) for flags in rule.outcomes() for flag in (1, 2)]
+    return Circuit([of_number(planes, outcomes)])
+
+
+@lru_cache(maxsize=64)
+def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
+    """`kernel(source, target, may_live, stride, rows, words)`
+
+    Reads `rows` rows of `words` words, and one word to either side. For each it writes the row that
+    is a radius higher, so the first `2 * radius` that it writes are wrong.
+    """
+    radius, weights = rule.neighbourhood.radius, rule.neighbourhood.weights
+    lines = [tuple((np.flatnonzero(line) - radius).tolist()) for line in weights]
+    # Each distinct line's sums are kept from the bottom row up to the highest that has that line.
+    kept_rows = {line: 2 * radius - lines.index(line) for line in lines if line}
+    # Where all lines are alike, the total is kept too: it gains the new row and loses the oldest.
+    is_running = radius > 1 and len(set(lines)) == 1
+    if is_running:
+        kept_rows[lines[0]] += 1
+    total_bits = rule.sums[-1].bit_length() * is_running
+    decision = _decision(rule)
+    function = KernelBuilder(6)
+    builder = function.builder
+    source, target, may_live, stride, rows, words = function.arguments
+    nothing = function.constant([0] * STRIP_WORDS)
+
+    def load(address: Any, words: Any = 0, times: int = 1) -> Vector:
+        return function.load(function.offset(address, words, times), STRIP_WORDS)
+
+    def step_row(rows_left: Any, row: Any, *kept: Any) -> tuple[Any, list[Any]]:
+        west, centre, east = (load(row, side) for side in (-1, 0, 1))
+        cells = {0: centre}
+        for dx in range(1, radius + 1):
+            cells[-dx] = (centre << dx) | (west >> (64 - dx))
+            cells[dx] = (centre >> dx) | (east << (64 - dx))
+        earlier = (Vector(builder, value) for value in kept)
+        # `sums[line][n]` is of the row that is n above this one.
+        sums = {
+            line: [
+                _total([[cells[dx]] for dx in line], len(line)),
+                *([next(earlier) for _ in range(len(line).bit_length())] for _ in range(count)),
+            ]
+            for line, count in kept_rows.items()
+        }
+        if is_running:
+            new, *_, oldest = sums[lines[0]]
+            # Adding to the complement subtracts.
+            rest = [~bit for bit in _total([[~bit for bit in earlier], oldest], rule.sums[-1])]
+            parts = [rest, new]
+        else:
+            parts = [sums[line][2 * radius - dy] for dy, line in enumerate(lines) if line]
+        total = _total(parts, rule.sums[-1])
+
+        middle = function.offset(row, stride, -radius)
+        place = builder.sub(middle, source)
+        inputs = [load(middle), *total]
+        shared = decision.along_row(lambda plane, _: inputs[plane], nothing)
+        (lives,) = decision.across_rows(lambda index, _: shared[index], nothing)
+        function.store(builder.add(target, place), lives & load(builder.add(may_live, place)))
+        rows_left = builder.sub(rows_left, WORD(1))
+        keep = [bit.value for numbers in sums.values() for number in numbers[:-1] for bit in number]
+        keep += [bit.value for bit in total[:total_bits]]
+        again = builder.icmp_signed(">", rows_left, WORD(0))
+        return again, [rows_left, function.offset(row, stride), *keep]
+
+    def step_strip(word: Any) -> tuple[Any, list[Any]]:
+        kept = sum(count * len(line).bit_length() for line, count in kept_rows.items())
+        start = [rows, function.offset(source, word), *[nothing.value] * (kept + total_bits)]
+        # With a copy of the loop for each row in reach, no sum has to move to another register.
+        function.loop(start, step_row, 2 * radius + 1 if radius <= 2 else 1)
+        word = builder.add(word, WORD(STRIP_WORDS))
+        return builder.icmp_signed("<", word, words), [word]
+
+    function.loop([WORD(0)], step_strip)
+    return Kernel(function)
+
+
+_LEAST_CELLS = 1 << 15
+_LEAST_DEPTH, _MOST_DEPTH = 5, 41  # Fewer generations than the least do not repay the packing.
+_BAND_CELLS = 1 << 21
+_LEAST_ROWS = 256
+_MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between looks at `stop`.
+
+
+def step_bit_sliced(
+    rule: LargerThanLife, patch: Region, side: int, wanted: int, cores: int, stop: Stop
+) -> int:
+    """Says how many generations it did: 0 if stopped, or if this is not the way to step it."""
+    width, height = patch.rect.width, patch.rect.height
+    is_grid = patch.record[region.IS_WHOLE_GRID]
+    if wanted < _LEAST_DEPTH or not (is_grid and 64 <= width <= _MOST_WIDTH):
+        return 0
+    area = patch.area_to_step(side)
+    if 2 * area.width * area.height < max(width * height, _LEAST_CELLS):
+        return 0
+    most_bands = max(1, height // _LEAST_ROWS)
+    threads = min(cores, most_bands, bits.divided_up(8 * width * height, _BAND_CELLS))
+    bands = min(most_bands, threads * bits.divided_up(width * height, threads * _BAND_CELLS))
+    # Even shares leave no short run at the end.
+    share = bits.divided_up(wanted, bits.divided_up(wanted, _MOST_DEPTH))
+    depth = min(share, height // (4 * bands * rule.reach))
+    # The result goes to the other side, which holds the generations of the other parity.
+    depth -= 1 - depth % 2
+    if depth < _LEAST_DEPTH:
+        return 0
+    patch.set_box(1 - side, Rect(0, 0, width, height))
+    # The threads share this iterator, so each takes the next band as it becomes free.
+    waiting = iter(list(pairwise(height * band // bands for band in range(bands + 1))))
+    kernel = bit_sliced_kernel(rule)
+
+    def take_bands() -> bool:
+        for top, bottom in waiting:
+            if stop():
+                return False
+            _step_band(kernel.address, patch, side, range(top, bottom), depth, rule.reach)
+        return True
+
+    others = [helpers().submit(take_bands) for _ in range(1, threads)]
+    try:
+        finished = take_bands()
+    finally:
+        helped = [other.result() for other in others]
+    if not (finished and all(helped)):
+        return 0
+    compiled.find_box(patch.record.ctypes.data, 1 - side, 0, 0, width, height)
+    return depth
+
+
+def _step_band(kernel: int, patch: Region, side: int, band: range, depth: int, radius: int) -> None:
+    width, height = patch.rect.width, patch.rect.height
+    wraps = bool(patch.record[region.WRAPS_X])
+    # The kernel writes a radius above the first row that it reads.
+    rows = range(band.start - (depth + 1) * radius, band.stop + depth * radius)
+    cells = _packed(patch.sides[side], rows, height, wraps)
+    may_live = _packed(patch.may_live, rows, height, wraps)
+    spare = np.zeros_like(cells)
+    arrays = cells.ctypes.data, spare.ctypes.data, may_live.ctypes.data
+    compiled.step_packed(kernel, *arrays, *cells.shape, width, wraps, radius, depth)
+    result = spare[band.start - rows.start :][: len(band), 1:].view(np.uint8)
+    target = patch.sides[1 - side][band.start : band.stop]
+    # A piece at a time, since fresh memory for the whole band would cost more than unpacking it.
+    for piece in bits.pieces(len(band), width // 2):
+        target[piece] = np.unpackbits(result[piece], axis=1, count=width, bitorder="little")
+
+
+def _packed(states: States, rows: range, height: int, wraps: bool) -> Words:
+    """Those rows, with a word to spare at either end. A lone row stands for all."""
+    words = STRIP_WORDS * bits.divided_up(states.shape[1], 64 * STRIP_WORDS)
+    packed = np.zeros((len(rows), 8 * (words + 2)), np.uint8)
+    for lap in (-height, 0, height) if wraps else (0,):
+        top, bottom = max(rows.start, lap), min(rows.stop, lap + height)
+        if top < bottom:
+            part = states if len(states) == 1 else states[top - lap : bottom - lap]
+            own = np.packbits(part, axis=1, bitorder="little")
+            packed[top - rows.start : bottom - rows.start, 8 : 8 + own.shape[1]] = own
+    return packed.view(np.uint64)
