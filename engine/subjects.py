@@ -6,8 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from lifescope.engine.models.model import Function, Model, Simulation, model_of
+from lifescope.engine.models.model import Model
+from lifescope.engine.models.python_model import Function
 from lifescope.engine.models.recording import Recording
+from lifescope.engine.simulation import Simulation, model_of
 from lifescope.engine.system.errors import OptionError, describe_value, quoted
 from lifescope.engine.world import World
 

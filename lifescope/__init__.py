@@ -18,16 +18,18 @@ from lifescope.engine import old_pickles
 
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
 _ON_FIRST_USE = {
-    **dict.fromkeys(("from_array", "from_grid", "load", "parse", "soup"), "create"),
-    "elementary": "elementary",
-    "make_rule": "rules.tables.functions",
-    "Identity": "analysis.identity",
-    "search": "search.searching",
-    "Findings": "search.tally",
-    "Simulation": "models",
-    "Rect": "grid.geometry",
-    "World": "world",
-    **dict.fromkeys(_ERRORS.split(), "system.errors"),
+    **dict.fromkeys(
+        ("from_array", "from_grid", "load", "parse", "soup"), "lifescope.engine.create"
+    ),
+    "elementary": "lifescope.engine.elementary",
+    "make_rule": "lifescope.engine.rules.tables.functions",
+    "Identity": "lifescope.engine.analysis.identity",
+    "search": "lifescope.engine.search.searching",
+    "Findings": "lifescope.engine.search.tally",
+    "Simulation": "lifescope.engine.simulation",
+    "Rect": "lifescope.engine.grid.geometry",
+    "World": "lifescope.engine.world",
+    **dict.fromkeys(_ERRORS.split(), "lifescope.engine.system.errors"),
 }
 
 if TYPE_CHECKING:
@@ -38,10 +40,10 @@ if TYPE_CHECKING:
     from lifescope.engine.create import from_array, from_grid, load, parse, soup
     from lifescope.engine.elementary import elementary
     from lifescope.engine.grid.geometry import Rect
-    from lifescope.engine.models import Simulation
     from lifescope.engine.rules.tables.functions import make_rule
     from lifescope.engine.search.searching import search
     from lifescope.engine.search.tally import Findings
+    from lifescope.engine.simulation import Simulation
     from lifescope.engine.system.errors import (
         DisplayError,
         FileError,
@@ -61,7 +63,7 @@ else:
             return importlib.import_module("importlib.metadata").version("lifescope")
         if name not in _ON_FIRST_USE:
             raise AttributeError(f"module 'lifescope' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"lifescope.engine.{_ON_FIRST_USE[name]}"), name)
+        return getattr(importlib.import_module(_ON_FIRST_USE[name]), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -12,7 +12,3 @@
 
 It runs on whichever thread calls it.
 """
-
-from lifescope.engine.models.model import Simulation
-
-__all__ = ["Simulation"]

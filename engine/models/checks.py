@@ -16,7 +16,7 @@ from lifescope.engine.system import notices
 from lifescope.engine.system.errors import printable
 
 if TYPE_CHECKING:
-    from lifescope.engine.models.model import Model
+    from lifescope.engine.models.python_model import PythonModel
 
 _MOST_STILL_STEPS = 8
 
@@ -24,7 +24,7 @@ Checksums = frozenset[int]
 
 
 class Checks:
-    def __init__(self, model: "Model", links: Links) -> None:
+    def __init__(self, model: "PythonModel", links: Links) -> None:
         self._model, self._links = model, links
         self._first_step: tuple[Checksums, dict[str, float], Checksums] | None = None
         """The state before the latest step from generation 0, its parameters, and its result."""

@@ -63,6 +63,10 @@ class Field:
         return replace(self, values=self.values.copy())
 
     @property
+    def layout(self) -> Layout:
+        return self.georeference, self.orientation
+
+    @property
     def is_colour(self) -> bool:
         return self.values.ndim == 3
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from lifescope.engine.models import parts
-from lifescope.engine.models.snapshot import ModelSnapshot
+from lifescope.engine.models.snapshot import SavedState
 from lifescope.engine.system import variables
 from lifescope.engine.system.variables import Variable
 
@@ -94,7 +94,7 @@ class Links:
 
     # Going back.
 
-    def first_snapshot(self, state: Any) -> ModelSnapshot:
+    def first_snapshot(self, state: Any) -> SavedState:
         """Take the snapshot whose objects all count as the user's own."""
         try:
             return self.snapshot(state)
@@ -107,11 +107,11 @@ class Links:
         self._uncopied = [one for one in held if one is not state and not _can_be_copied(one)]
         return self.snapshot(state)
 
-    def snapshot(self, state: Any, first: ModelSnapshot | None = None) -> ModelSnapshot:
+    def snapshot(self, state: Any, first: SavedState | None = None) -> SavedState:
         instances = [] if self._owner is None else [self._owner]
-        return ModelSnapshot.take(self.roots(state), instances, self._uncopied, first)
+        return SavedState.take(self.roots(state), instances, self._uncopied, first)
 
-    def restore(self, snapshot: ModelSnapshot) -> Any:
+    def restore(self, snapshot: SavedState) -> Any:
         """Put a snapshot back, and return its state."""
         state, saved, *_ = snapshot.restore()
         values = dict(saved)
@@ -216,7 +216,7 @@ def _cells_in(value: Any) -> int:
 
 def _can_be_copied(value: Any) -> bool:
     try:
-        ModelSnapshot.take(value)
+        SavedState.take(value)
     except Exception:
         return False
     return True

@@ -1,14 +1,24 @@
 """Arrays that are shown as they are: a still picture, or a film that loops."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NoReturn
 
 from lifescope.engine.models import data_arrays
-from lifescope.engine.models.field import CHANNELS, Field, array_of, is_colour, is_grid
-from lifescope.engine.models.model import Model
+from lifescope.engine.models.field import CHANNELS, Field, Layout, array_of, is_colour, is_grid
+from lifescope.engine.models.model import Index, Model, ModelSnapshot
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 
 _ARRAY_ATTRIBUTES = "shape", "__array__", "__array_interface__"
+
+
+@dataclass
+class _EmptySnapshot:
+    """A recording's snapshot, which is empty because the generation alone picks the frame."""
+
+    nbytes: int = 0
 
 
 class Recording(Model):
@@ -45,13 +55,48 @@ class Recording(Model):
         self._frames = frames if is_film else [frames]
         self.length = len(self._frames)
         name = getattr(thing, "name", None)
-        name = name if isinstance(name, str) else "film" if is_film else "array"
-        super().__init__(None, lambda _: None, self._frame, None, None, name, Budget.of())
+        self.name = name if isinstance(name, str) else "film" if is_film else "array"
+        self.generation = 0
+        self.budget = Budget.of()
+        self.parameters, self.values, self.measure_names = {}, {}, ()
+        self.first, self.cannot_copy = _EmptySnapshot(), ""
+        self.can_be_painted = False
+        self._layout: Layout | None = None
 
-    def _frame(self, _: object) -> Any:
-        return self._frames[self.generation % self.length]
+    def step(self) -> None:
+        self.generation += 1
 
-    def some_fields(self, most: int) -> list[Field]:
-        """Spread from the first frame to the last."""
+    def repeat_step(self) -> None:
+        self.step()
+
+    def field(self) -> Field:
+        field = Field.of(self._frames[self.generation % self.length], self._layout)
+        self._layout = field.layout
+        return field
+
+    def sample_fields(self, most: int) -> list[Field]:
         numbers = {(self.length - 1) * step // (most - 1) for step in range(most)}
         return [Field.of(self._frames[number], self._layout) for number in numbers]
+
+    def measure(self) -> list[float]:
+        return []
+
+    def snapshot(self) -> ModelSnapshot:
+        return _EmptySnapshot()
+
+    def restore(self, snapshot: ModelSnapshot, generation: int) -> None:
+        self.generation = generation
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        generation = self.generation
+        try:
+            yield
+        finally:
+            self.generation = generation
+
+    def paint(self, cells: Index, values: Any) -> NoReturn:
+        raise OptionError("an array that is only shown is never changed; give it a step to draw")
+
+    def checksum(self) -> None:
+        return None

@@ -25,7 +25,7 @@ from lifescope.engine.models import parts
 
 
 @dataclass(eq=False)
-class ModelSnapshot:
+class SavedState:
     values: Any
     """What `restore` returns: the values given to `take`, copied but for the user's own."""
     arrays: list[tuple[Any, Any]]
@@ -44,8 +44,8 @@ class ModelSnapshot:
         values: Any,
         instances: Collection[Any] = (),
         left_alone: Collection[Any] = (),
-        first: "ModelSnapshot | None" = None,
-    ) -> "ModelSnapshot":
+        first: "SavedState | None" = None,
+    ) -> "SavedState":
         """Save `values` and everything in them, or raise what `copy.deepcopy` raises.
 
         The `instances` are restored in place even if their class has its own way to be copied.

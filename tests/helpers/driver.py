@@ -3,7 +3,7 @@
 import time
 from types import SimpleNamespace
 
-from lifescope.engine.models.model import Simulation, model_of
+from lifescope.engine.simulation import Simulation, model_of
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.ui import actions
 from lifescope.viewer.workspace import building

@@ -16,9 +16,7 @@ from contextlib import contextmanager
 
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
-from lifescope.engine.models import parts
-from lifescope.engine.models.model import Model
-from lifescope.engine.models.snapshot import ModelSnapshot
+from lifescope.engine.models.model import Model, ModelSnapshot
 from lifescope.engine.system import notices
 from lifescope.engine.system.breaking import Breaker, BrokenOff
 from lifescope.engine.system.errors import LifescopeError
@@ -42,7 +40,7 @@ class ModelPast:
         """The most bytes that the snapshots may take."""
         self.breaker = Breaker()
         self._on_change = on_change
-        self._log = MeasureLog(list(model.measures))
+        self._log = MeasureLog(list(model.measure_names))
         self._measured: list[float] = []
         self._model = model
         self._snapshots: dict[int, ModelSnapshot] = {}
@@ -84,7 +82,7 @@ class ModelPast:
             return
         while model.generation < request.goal and not request.stop():
             self._drop_later()
-            if model.measures:
+            if model.measure_names:
                 self._log.record(model.generation, self._present_measures())
             self._step(model.step)
             self._furthest = model.generation
@@ -154,7 +152,7 @@ class ModelPast:
     @contextmanager
     def lent(self) -> Iterator[None]:
         """For other code to use the model, which may change it, step it, or do nothing at all."""
-        before, checksums = self._model.generation, parts.checksums([self._model.state])
+        before, checksums = self._model.generation, self._model.checksum()
         try:
             yield
         finally:
@@ -165,7 +163,7 @@ class ModelPast:
                 self._forget_after(fork)
                 self._log.forget_from(fork + 1)
                 self._furthest = self._last_generation = self._model.generation
-            elif parts.checksums([self._model.state]) != checksums:
+            elif self._model.checksum() != checksums:
                 self._edited.add(before)
 
     def _note_change(self) -> None:
@@ -185,7 +183,7 @@ class ModelPast:
             self.painted()
 
     def lines(self) -> tuple[Line, ...]:
-        if not self._model.measures:
+        if not self._model.measure_names:
             return ()
         return self._log.lines(self._model.generation, self._present_measures())
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.live_simulation import LiveSimulation
@@ -85,18 +84,18 @@ class _Stroke:
         self._generation = -1
 
     def extend(self, live: LiveSimulation, to: Cell) -> None:
-        values = _own_array(live)
+        values = live.field.values
         if self._last is None:
             self._value = _as_held(self._value, values)
             if np.all(live.value_at(to) == self._value):
                 self._value = _as_held(self._eraser, values)
         index = self._cells_under(live, self._last or to, to)
         self._last = to
+        old = live.model.paint(index, self._value)
         is_new = self._generation != live.generation
         if is_new:
             self._generation, self._patches = live.generation, []
-        self._patches.append((index, values[index].copy()))
-        values[index] = self._value
+        self._patches.append((index, old))
         live.timeline.painted(_undoing(live, self._patches) if is_new else None)
 
     def _cells_under(
@@ -112,18 +111,6 @@ class _Stroke:
         return rows[is_free], columns[is_free]
 
 
-def _own_array(live: LiveSimulation) -> NDArray[Any]:
-    """The field's, if writing to that changes the state."""
-    model, values = live.model, live.field.values
-    if model.length:
-        raise OptionError("an array that is only shown is never changed; give it a step to draw")
-    if not (model.is_own_view and np.may_share_memory(values, model.field().values)):
-        raise OptionError("the pen paints only where the state is itself the array that is shown")
-    if not values.flags.writeable:
-        raise OptionError("the state's array is read-only, so the pen cannot paint in it")
-    return values
-
-
 def _as_held(value: Any, values: NDArray[Any]) -> Any:
     """The nearest that the array's type has."""
     if values.dtype.kind in "iu":
@@ -134,10 +121,7 @@ def _as_held(value: Any, values: NDArray[Any]) -> Any:
 
 def _undoing(live: LiveSimulation, patches: list[Patch]) -> Undo:
     def undo() -> Undo:
-        values, replaced = live.field.values, []
-        for index, old in reversed(patches):
-            replaced.append((index, values[index].copy()))
-            values[index] = old
+        replaced = [(index, live.model.paint(index, old)) for index, old in reversed(patches)]
         return _undoing(live, replaced)
 
     return undo

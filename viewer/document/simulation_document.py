@@ -44,8 +44,8 @@ class SimulationDocument(Document):
         )
         self.parameters, self.values = model.parameters, model.values
         """The sliders change `values` directly, so that a slow step does not hold them up."""
-        self.has_measures = bool(model.measures)
-        self.can_be_painted = model.is_own_view
+        self.has_measures = bool(model.measure_names)
+        self.can_be_painted = model.can_be_painted
         self.pointed: tuple[int, int] | None = None
         self._on_failure = on_failure
         # numpy's handling of overflow and the like is set for each thread.

@@ -8,7 +8,6 @@ import numpy as np
 
 from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
-from lifescope.engine.models.recording import Recording
 
 QUICK_CELLS = 1_100_000
 """About as many as can be coloured for every frame."""
@@ -112,7 +111,7 @@ def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits |
 def first_limits(model: Model, field: Field) -> Limits | None:
     """A film's come from several frames, so that its colours hardly change as it plays."""
     seen = widened(field, None)
-    for other in model.some_fields(_SAMPLE_FRAMES) if isinstance(model, Recording) else ():
+    for other in model.sample_fields(_SAMPLE_FRAMES):
         seen = widened(other, seen, exactly=False)
     return seen
 

@@ -100,7 +100,7 @@ class Workspace:
 
         usual = next((theme for theme in THEMES if theme.name == settings.theme), THEMES[0])
         self.theme = start.theme or usual
-        self.panel = "Model" if any(one.parameters or one.measures for one in models) else ""
+        self.panel = "Model" if any(one.parameters or one.measure_names for one in models) else ""
         """The name of the side panel that is open."""
         self.is_editing_notes = self.notes_want_focus = False
         """In the Comments panel."""

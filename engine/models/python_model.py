@@ -1,0 +1,255 @@
+"""Runs a user's own Python step function on any state, as a `Model`."""
+
+import inspect
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from itertools import product
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.models import parts
+from lifescope.engine.models.checks import Checks
+from lifescope.engine.models.field import Field, Layout, check_shape
+from lifescope.engine.models.links import Links
+from lifescope.engine.models.model import Index, Model, ModelSnapshot
+from lifescope.engine.models.parameters import named, parameters_of
+from lifescope.engine.models.snapshot import SavedState, with_views_kept
+from lifescope.engine.system.errors import FileError, OptionError, describe_value, printable, quoted
+from lifescope.engine.system.memory import Budget
+
+Function = Callable[..., Any]
+
+_PICKLE_VERSION = 1
+
+
+class PythonModel(Model):
+    """The internals of a `Simulation`. `Model` documents the members that the viewer uses."""
+
+    length = None
+
+    def __init__(
+        self,
+        state: Any,
+        step: Function,
+        view: Function | None,
+        parameters: Mapping[str, Sequence[float]] | None,
+        measures: Mapping[str, Function] | None,
+        name: str | None,
+        budget: Budget,
+    ) -> None:
+        self._step = _function(step, "step")
+        self._view = None if view is None else _function(view, "view")
+        self.parameters = parameters_of(parameters)
+        self.values = {key: parameter.start for key, parameter in self.parameters.items()}
+        _check_takes(step, self.values)
+        self.measures = {
+            key: _function(measure, f"the measure {quoted(key)}")
+            for key, measure in named(measures, "measures", '{"mean": np.mean}')
+        }
+        self.measure_names = tuple(self.measures)
+        self.can_be_painted = view is None
+        own_name = getattr(step, "__name__", "")
+        if not isinstance(name, str | None):
+            raise OptionError(f"the name must be text, not {describe_value(name)}")
+        self.name = name or (own_name if own_name.isidentifier() else "simulation")
+        self.budget = budget
+        self._links = Links(step, state)
+        self._checks = Checks(self, self._links)
+        self._state = self._given_state = state
+        self.generation = 0
+        self.returned_nothing = False
+        """Whether the latest step returned None."""
+        self._has_stepped = False
+        self._parameter_log = [(0, dict(self.values))]
+        """Each generation at which the parameters changed, with their values from then on."""
+        self._layout: Layout | None = None
+        self.first: SavedState | None = None
+        self.cannot_copy = ""
+        try:
+            self.first = self._links.first_snapshot(state)
+        except MemoryError:
+            raise
+        except Exception as error:  # Locks, open files and the like raise many kinds.
+            self.cannot_copy = f"the state cannot be copied ({error}), so there is no going back"
+
+    @property
+    def state(self) -> Any:
+        return self._state
+
+    @state.setter
+    def state(self, state: Any) -> None:
+        self._links.replace(self._state, state)
+        self._state = state
+
+    @property
+    def is_own_view(self) -> bool:
+        return self._view is None
+
+    def shares_state_with(self, other: Model) -> bool:
+        """Return whether stepping one model may change the other's state.
+
+        Models that share only some arrays, such as a map of heights, are taken to just read those.
+        """
+        if not isinstance(other, PythonModel):
+            return False
+        ours, theirs = ((one._given_state, one._state) for one in (self, other))
+        return any(parts.share_mutable_state(*pair) for pair in product(ours, theirs))
+
+    def step(self) -> None:
+        """Take one step with the present parameters, and record them for `repeat_step`."""
+        values, log = dict(self.values), self._parameter_log
+        while log and log[-1][0] >= self.generation:
+            log.pop()
+        if not log or log[-1][1] != values:
+            log.append((self.generation, values))
+        self._step_with(values)
+
+    def repeat_step(self) -> None:
+        """Take one step of the past again, with the parameters that it had then."""
+        log = self._parameter_log
+        self._step_with(log[bisect_right(log, self.generation, key=itemgetter(0)) - 1][1])
+
+    def _step_with(self, values: dict[str, float]) -> None:
+        with self._checks.around_step(values) if self._checks.is_watching else nullcontext():
+            state = self._state
+            if not self.generation:
+                self._links.before_first_step(state)
+            returned = self._step(state, **values)
+            if returned is not None and self.is_own_view and hasattr(state, "shape"):
+                _check_is_like(returned, state)
+            self._state = self._links.state_after_step(state, returned)
+            self.returned_nothing = returned is None
+            self.generation += 1
+        if self.first and not self._has_stepped:
+            self._has_stepped = True
+            self.first.give_back_unused(self._links.roots(self._state))
+
+    def field(self) -> Field:
+        field = Field.of(self._view(self.state) if self._view else self.state, self._layout)
+        self._layout = field.layout
+        return field
+
+    def measure(self) -> list[float]:
+        return [_number(measure(self.state), name) for name, measure in self.measures.items()]
+
+    def paint(self, cells: Index, values: Any) -> NDArray[Any]:
+        array = self.field().values if self.is_own_view else None
+        # A field that is a copy of the state, as a tensor's on a GPU is, has new memory each time.
+        if array is None or not np.may_share_memory(array, self.field().values):
+            raise OptionError(
+                "the pen paints only where the state is itself the array that is shown"
+            )
+        if not array.flags.writeable:
+            raise OptionError("the state's array is read-only, so the pen cannot paint in it")
+        old: NDArray[Any] = array[cells].copy()
+        array[cells] = values
+        return old
+
+    def checksum(self) -> frozenset[int]:
+        return parts.checksums([self._state])
+
+    def snapshot(self) -> SavedState | None:
+        """Save the present, or return None if the state has come to hold something like a lock."""
+        with suppress(Exception):
+            return self.first and self._links.snapshot(self._state, self.first)
+        return None
+
+    def restore(self, snapshot: ModelSnapshot, generation: int) -> None:
+        assert isinstance(snapshot, SavedState)
+        self._state = self._links.restore(snapshot)
+        self.generation = generation
+
+    def reset(self) -> None:
+        if self.first is None:
+            raise OptionError(self.cannot_copy)
+        self.restore(self.first, 0)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Undo the steps that are taken inside the `with` block, if the state can be copied."""
+        snapshot, generation, log = None, self.generation, list(self._parameter_log)
+        with suppress(Exception):
+            snapshot = self._links.snapshot(self._state)
+        try:
+            yield
+        finally:
+            if snapshot:
+                self.restore(snapshot, generation)
+                self._parameter_log = log
+
+    def describe(self) -> dict[str, Any]:
+        """Describe the model for a pickle, with plain data and the user's own objects alone."""
+        if name := self._links.variable_with_state:
+            raise OptionError(
+                f"step keeps the state in the variable {name}, which a pickle cannot hold",
+                "have step take the state as its argument, and return the next",
+            )
+        fields = {
+            "version": _PICKLE_VERSION,
+            "state": self._state,
+            "step": self._step,
+            "view": self._view,
+            "parameters": {name: tuple(one) for name, one in self.parameters.items()},
+            "values": self.values,
+            "parameter_log": self._parameter_log,
+            "measures": self.measures,
+            "name": self.name,
+            "memory": self.budget.limit,
+            "generation": self.generation,
+            "first": self.first and self.first.describe(),
+        }
+        described: dict[str, Any] = with_views_kept(fields)
+        return described
+
+    @classmethod
+    def from_description(cls, fields: dict[str, Any]) -> "PythonModel":
+        if fields["version"] > _PICKLE_VERSION:
+            raise FileError("this simulation was pickled by a later lifescope; open it with that")
+        given = (fields[key] for key in ("state", "step", "view", "parameters", "measures", "name"))
+        model = cls(*given, budget=Budget.of(fields["memory"]))  # type: ignore[misc]
+        model.values |= fields["values"]
+        model.generation, model._parameter_log = fields["generation"], fields["parameter_log"]
+        if fields["first"]:
+            model.first = SavedState(**fields["first"])
+        return model
+
+
+def _function(given: object, what: str) -> Function:
+    if not callable(given):
+        raise OptionError(f"{what} must be a function of the state, not {describe_value(given)}")
+    return given
+
+
+def _check_takes(step: Function, values: dict[str, float]) -> None:
+    try:
+        signature = inspect.signature(step, follow_wrapped=False)
+    except (TypeError, ValueError):  # Compiled functions may have none.
+        return
+    try:
+        signature.bind(None, **values)
+    except TypeError as error:
+        call = ", ".join(["state", *(f"{name}=…" for name in values)])
+        raise OptionError(printable(f"step cannot be called as step({call}): {error}")) from None
+
+
+def _check_is_like(following: Any, state: Any) -> None:
+    if not hasattr(following, "shape"):
+        raise OptionError(
+            f"step returned {describe_value(following)}; "
+            "return the next array, or None after changing this one in place"
+        )
+    # A hexagonal grid's shape is a word, which is the same too.
+    check_shape(*(tuple(one.shape) for one in (following, state)))
+
+
+def _number(value: Any, name: str) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise OptionError(
+            f"the measure {quoted(name)} gave {describe_value(value)}; it must give one number"
+        ) from None
