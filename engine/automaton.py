@@ -31,8 +31,8 @@ from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.indexing import locate, needs_extent, picked, picks_all
+from lifescope.engine.overrides import Overrides, centred_on, check_state
 from lifescope.engine.pattern_data import PatternData, inverted_area
-from lifescope.engine.placement import Overrides, centred_on, check_state
 from lifescope.engine.rules import Rule, RuleRequest, conversion, spell
 from lifescope.engine.rules.tables.rule_folders import rule_folders_near
 from lifescope.engine.system.errors import Advice, LimitError, OptionError, describe_count

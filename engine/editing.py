@@ -1,15 +1,27 @@
-"""Edits. Each works out its change, the XOR of before and after, for `Automaton.apply`."""
+"""Edits. Each works out its change, the XOR of before and after, for `Automaton.apply`.
+
+Cells that are held apart from a world: moved, turned, run alone, and laid down again.
+"""
 
 import secrets
+from dataclasses import dataclass, replace
+from enum import Enum
 
+from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.dense import Board
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.grid import algebra
+from lifescope.engine.grid import algebra, bits, orientations
+from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.orientations import Position
+from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.soup import Soup
-from lifescope.engine.rules import LIFE
+from lifescope.engine.pattern_data import PatternData
+from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.system.errors import OptionError
+from lifescope.engine.system.memory import Budget
 
 SELECT_LESS = "select less, or save as .mc"
 
@@ -45,3 +57,116 @@ def fill_at_random(automaton: Automaton, rect: Rect, density: float) -> None:
     automaton.apply(
         algebra.xor(automaton.cells_in(rect), soup.moved(rect.x - soup.x, rect.y - soup.y))
     )
+
+
+class Transform(Enum):
+    """A command to turn or flip cells, whose `Symmetry` differs between squares and hexagons."""
+
+    RIGHT = "right"
+    LEFT = "left"
+    FLIP_X = "left and right"
+    FLIP_Y = "top and bottom"
+
+
+_SQUARE_SYMMETRIES = {
+    Transform.RIGHT: orientations.QUARTER_RIGHT,
+    Transform.LEFT: orientations.QUARTER_LEFT,
+    Transform.FLIP_X: orientations.FLIP_X,
+    Transform.FLIP_Y: orientations.FLIP_Y,
+}
+_HEXAGON_SYMMETRIES = {
+    Transform.RIGHT: orientations.SIXTH_RIGHT,
+    Transform.LEFT: orientations.SIXTH_LEFT,
+    Transform.FLIP_X: orientations.HEXAGONAL_FLIP_X,
+    Transform.FLIP_Y: orientations.HEXAGONAL_FLIP_Y,
+}
+
+
+class PasteMode(Enum):
+    """What a piece does to the cells that it is laid on."""
+
+    ADD = "add"
+    """Its cells that are not 0 replace them."""
+    COPY = "copy"
+    """All in its frame are replaced."""
+    XOR = "XOR"
+    """As ADD, but two cells in the same state cancel out."""
+
+
+@dataclass(frozen=True)
+class FloatingCells:
+    cells: Blocks
+    frame: Rect
+    """It holds all the cells. Squares turn about its middle."""
+    pivot: Position
+    """Hexagons turn about this cell, so that six turns bring them back."""
+    shifted: int | None = None
+    """As for `hexagons.shear_at`."""
+
+    @classmethod
+    def of(cls, cells: Blocks, frame: Rect, shifted: int | None = None) -> "FloatingCells":
+        middle = frame.x + frame.width // 2, frame.y + frame.height // 2
+        return cls(cells, frame, middle, shifted)
+
+    def moved(self, dx: int, dy: int, budget: Budget) -> "FloatingCells":
+        """On offset rows the pivot goes that far, and the rest keep their places round it."""
+        frame, pivot = self.frame.moved(dx, dy), (self.pivot[0] + dx, self.pivot[1] + dy)
+        if self.shifted is None or dy % 2 == 0:
+            return replace(self, cells=self.cells.moved(dx, dy), frame=frame, pivot=pivot)
+        cells = self._about_origin(budget).put_at(pivot, self.shifted, budget).cells
+        return replace(self, cells=cells, frame=frame.union(cells.bounds or frame), pivot=pivot)
+
+    def turned(self, turn: Transform, is_hexagonal: bool, budget: Budget) -> "FloatingCells":
+        if not is_hexagonal:
+            return FloatingCells.of(
+                *algebra.turned(self.cells, self.frame, _SQUARE_SYMMETRIES[turn])
+            )
+        flat = self._about_origin(budget)
+        cells = orientations.turned_hexagons(flat.cells, _HEXAGON_SYMMETRIES[turn], (0, 0), budget)
+        flat = replace(flat, cells=cells, frame=cells.bounds or flat.frame)
+        return flat.put_at(self.pivot, self.shifted, budget)
+
+    def put_at(self, cell: Position, shifted: int | None, budget: Budget) -> "FloatingCells":
+        """Of one whose rows are not offset. Its (0, 0) goes to that cell, in rows that may be."""
+        x, y = cell
+        cells = self.cells.moved(x + orientations.shear_at(y, shifted), y)
+        cells = orientations.sheared(cells, shifted, budget, -1)
+        frame = self.frame.moved(x, y)
+        if shifted is None:
+            return FloatingCells(cells, frame, (self.pivot[0] + x, self.pivot[1] + y))
+        return FloatingCells(cells, cells.bounds or frame, cell, shifted)
+
+    def _about_origin(self, budget: Budget) -> "FloatingCells":
+        """With its rows not offset, and its pivot at (0, 0)."""
+        x, y = self.pivot
+        cells = orientations.sheared(self.cells, self.shifted, budget)
+        cells = cells.moved(-x - orientations.shear_at(y, self.shifted), -y)
+        return FloatingCells(cells, self.frame.moved(-x, -y), (0, 0))
+
+    def change_to(self, under: Cells, mode: PasteMode) -> Cells:
+        """What laying it down does, as an XOR. `under` is what there is in its frame."""
+        if mode is PasteMode.COPY:
+            return algebra.xor(under, self.cells)
+        return algebra.combine(under, self.cells, _adding if mode is PasteMode.ADD else _cancelling)
+
+
+def _adding(under: Words, over: Words) -> Words:
+    return (under & bits.any_plane(over)) ^ over
+
+
+def _cancelling(under: Words, over: Words) -> Words:
+    is_same = ~bits.any_plane(under ^ over)
+    return _adding(under, over) | (over & is_same)
+
+
+def smallest_step(rule: Rule) -> int:
+    """Where the background blinks, cells that were one generation ahead would be inside out."""
+    return 2 if rule.alternates else 1
+
+
+def advanced(pattern: PatternData, budget: Budget, stop: Stop) -> Cells:
+    """Its cells after the least advance, or as they are if that is stopped."""
+    alone = Automaton(pattern, "", "auto", budget)
+    goal = pattern.generation + smallest_step(pattern.rule)
+    alone.step_towards(Request(goal, stop, patient=False))
+    return alone.snapshot().cells if alone.generation == goal else pattern.cells

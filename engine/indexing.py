@@ -18,7 +18,7 @@ def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any
     A finite side is indexed as numpy would, and an endless one by coordinate.
     """
     if isinstance(key, Rect):
-        return region_of(key, topology), ...
+        return parse_region(key, topology), ...
     if key is None and extent is None:
         # These are the bounds of an empty plane.
         return Rect(0, 0, 0, 0), ...
@@ -32,8 +32,10 @@ def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any
             "index this world by a Rect, or by two whole numbers or slices, as in world[-5:5, 0:9]"
         )
     rows, columns = (*keys, slice(None), slice(None))[:2]
-    y, height, rows = _along(rows, extent.y, extent.height, finite=bool(topology.height))
-    x, width, columns = _along(columns, extent.x, extent.width, finite=bool(topology.width))
+    y, height, rows = _locate_on_axis(rows, extent.y, extent.height, finite=bool(topology.height))
+    x, width, columns = _locate_on_axis(
+        columns, extent.x, extent.width, finite=bool(topology.width)
+    )
     return Rect(x, y, width, height), (rows, columns)
 
 
@@ -49,7 +51,7 @@ def needs_extent(key: Any, topology: Topology) -> bool:
     )
 
 
-def region_of(given: Any, topology: Topology) -> Rect:
+def parse_region(given: Any, topology: Topology) -> Rect:
     """From a `Rect` or its four numbers. It must lie within the grid."""
     if not isinstance(given, tuple | list) or len(given) != 4:
         raise IndexingError(f"a region is (x, y, width, height), not {describe_value(given)}")
@@ -100,7 +102,9 @@ def _is_whole(key: Any) -> bool:
     return not isinstance(key, bool) and not getattr(key, "ndim", 0)
 
 
-def _along(key: Any, start: int, length: int, finite: bool) -> tuple[int, int, int | slice]:
+def _locate_on_axis(
+    key: Any, start: int, length: int, finite: bool
+) -> tuple[int, int, int | slice]:
     """The first coordinate, their number, and the key among those."""
     everything = range(start, start + length)
     if not isinstance(key, slice):

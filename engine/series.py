@@ -13,7 +13,7 @@ from lifescope.engine.pattern_data import invert_populations
 from lifescope.engine.system.errors import describe_count
 from lifescope.engine.system.memory import Budget
 
-_NOWHERE = Rect(0, 0, 0, 0)
+_EMPTY_RECT = Rect(0, 0, 0, 0)
 _BYTES_PER_SNAPSHOT = 1024  # Besides its cells.
 
 
@@ -60,9 +60,9 @@ def _frames_of_all_cells(automaton: Automaton, count: int, every: int) -> States
         snapshot_bytes += cells.nbytes + _BYTES_PER_SNAPSHOT
         if extent := automaton.topology.extent(cells.bounds):
             region = extent.union(region or extent)
-        _check_frames(count, region or _NOWHERE, automaton.budget, snapshot_bytes)
+        _check_frames(count, region or _EMPTY_RECT, automaton.budget, snapshot_bytes)
 
-    region = region or _NOWHERE
+    region = region or _EMPTY_RECT
     frames = np.zeros((count, region.height, region.width), np.uint8)
     for frame, cells in zip(frames, snapshots, strict=True):
         if bounds := cells.bounds:

@@ -21,7 +21,7 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.soup import Soup
-from lifescope.engine.indexing import picked, region_of
+from lifescope.engine.indexing import parse_region, picked
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.notation import GivenRule, RuleRequest, spell_for_user
 from lifescope.engine.system import atomic, notices
@@ -153,7 +153,7 @@ class World:
             own,
             whole_number(generations, "the number of generations", least=0),
             whole_number(every, "every", least=1),
-            None if region is None else region_of(region, own.topology),
+            None if region is None else parse_region(region, own.topology),
         )
 
     def identify(self, max_generations: int = MAX_GENERATIONS) -> Identity:

@@ -12,13 +12,13 @@ They run on the caller's thread, and the world that they give belongs to no thre
 
 from lifescope.engine.create.from_arrays import from_array, from_grid
 from lifescope.engine.create.from_files import built_in, load, opened, parse, read
-from lifescope.engine.create.options import Options, Size
+from lifescope.engine.create.options import Size, WorldOptions
 from lifescope.engine.create.soups import SOUP_SIDE, another_soup, soup
 
 __all__ = [
     "SOUP_SIDE",
-    "Options",
     "Size",
+    "WorldOptions",
     "another_soup",
     "built_in",
     "from_array",

@@ -10,12 +10,12 @@ from typing import BinaryIO, Unpack
 
 from lifescope.engine import formats
 from lifescope.engine.create.from_arrays import from_held
-from lifescope.engine.create.options import Options, Size, unpack
+from lifescope.engine.create.options import Size, WorldOptions, parse_options
 from lifescope.engine.formats import apgcode, catalogue, library
 from lifescope.engine.formats.origin import OVERRIDDEN, Origin, in_other_format, stamp_of
 from lifescope.engine.formats.reading import read_in_full
+from lifescope.engine.overrides import apply_overrides
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.placement import settle
 from lifescope.engine.rules import spell
 from lifescope.engine.rules.notation import GivenRule
 from lifescope.engine.rules.tables import TableRule
@@ -49,7 +49,7 @@ def load(
     `memory` is the most that the cells may take, in bytes or like "500MB". By default it is half
     of RAM, or less in a container.
     """
-    options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
+    options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
     path = atomic.expanded(source)
     text = os.fspath(source)
     path, member = _split_at_zip(path)
@@ -61,7 +61,7 @@ def load(
         if apgcode.is_code(text):
             return read(io.BytesIO(text.encode()), text, size=size, **options)
         if soups.is_name(text):
-            opening = _Opening(text, size, options)
+            opening = _PatternOpener(text, size, options)
             return opening.world_of(opening.settled(soups.named(text)))
         if not os.path.lexists(path):
             raise FileError(f"{text}: no such file or built-in pattern", library.suggest(text))
@@ -95,12 +95,14 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         raise FileError(f"cannot read {path}: {error.strerror}; give a pattern file") from None
 
 
-def built_in(name: str, *, size: Size = None, **options: Unpack[Options]) -> World:
+def built_in(name: str, *, size: Size = None, **options: Unpack[WorldOptions]) -> World:
     return read(io.BytesIO(library.contents(name)), name, size=size, **options)
 
 
-def read(stream: BinaryIO, name: str, *, size: Size = None, **options: Unpack[Options]) -> World:
-    opening = _Opening(name, size, options)
+def read(
+    stream: BinaryIO, name: str, *, size: Size = None, **options: Unpack[WorldOptions]
+) -> World:
+    opening = _PatternOpener(name, size, options)
     return opening.world_of(opening.settled(formats.read(stream, opening.context)))
 
 
@@ -114,21 +116,23 @@ def parse(
     memory: int | str | None = None,
 ) -> World:
     """From the text of any format. The keywords are as for `load`."""
-    options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
+    options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
     if not isinstance(text, str):
         raise OptionError(f"parse takes text, not {type(text).__name__}; use load for a file")
-    opening = _Opening("the text", size, options)
+    opening = _PatternOpener("the text", size, options)
     world = opening.world_of(opening.settled(formats.read_text(text, opening.context)))
     automaton = automaton_of(world)
     automaton.name = automaton.notes.name or "pattern"
     return world
 
 
-class _Opening:
+class _PatternOpener:
     """The user's options. `folder` is the pattern's, where its rule may lie."""
 
-    def __init__(self, name: str, size: Size, options: Options, folder: Path | None = None) -> None:
-        overrides, self._engine, budget = unpack(options, size)
+    def __init__(
+        self, name: str, size: Size, options: WorldOptions, folder: Path | None = None
+    ) -> None:
+        overrides, self._engine, budget = parse_options(options, size)
         nearby = rule_folders_near(folder) if folder else ()
         self._overrides = replace(overrides, nearby=nearby)
         forced = None if overrides.request.rule is None else overrides.request
@@ -139,17 +143,17 @@ class _Opening:
         if self.context.forced_rule and isinstance(pattern.rule, TableRule):
             # The reader has found the table already, perhaps in a zip.
             overrides = replace(overrides, request=replace(overrides.request, rule=pattern.rule))
-        return settle(pattern, overrides, self.context.name, self.context.budget)
+        return apply_overrides(pattern, overrides, self.context.name, self.context.budget)
 
     def world_of(self, settled: PatternData) -> World:
         return World(settled, self.context.name, self._engine, self.context.budget)
 
 
 def _load_pattern(
-    file: BinaryIO, path: Path, member: str | None, name: str, size: Size, options: Options
+    file: BinaryIO, path: Path, member: str | None, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
     """Also gives the `Origin.loss`."""
-    opening = _Opening(name, size, options, atomic.absolute(path).parent)
+    opening = _PatternOpener(name, size, options, atomic.absolute(path).parent)
     reading = read_in_full(file, replace(opening.context, member=member))
     own = reading.pattern
     settled = opening.settled(own)
@@ -167,7 +171,7 @@ def _load_pattern(
 
 
 def _load_array(
-    array_format: catalogue.ArrayFormat, path: Path, name: str, size: Size, options: Options
+    array_format: catalogue.ArrayFormat, path: Path, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
     """Also gives the `Origin.loss`. A rule or edges change nothing in a file that names none."""
     held = array_format.read(path, Budget.of(options.get("memory")))

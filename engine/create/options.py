@@ -4,14 +4,14 @@ from typing import TypedDict
 
 from lifescope.engine.algorithms.factory import check_engine
 from lifescope.engine.grid.topology import SIDE_DIGITS
-from lifescope.engine.placement import Overrides
+from lifescope.engine.overrides import Overrides
 from lifescope.engine.rules.notation import GivenRule, RuleRequest
 from lifescope.engine.system.errors import Advice, LimitError, OptionError, quoted
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import whole_number
 
 
-class Options(TypedDict, total=False):
+class WorldOptions(TypedDict, total=False):
     """What every constructor takes. The public ones spell them out, for `help` and completion."""
 
     rule: GivenRule | None
@@ -23,14 +23,16 @@ class Options(TypedDict, total=False):
 Size = int | tuple[int, int] | None
 
 
-def unpack(options: Options, size: Size = None) -> tuple[Overrides, str, Budget]:
+def parse_options(options: WorldOptions, size: Size = None) -> tuple[Overrides, str, Budget]:
     engine = options.get("engine", "auto")
     check_engine(engine)
-    overrides = Overrides(RuleRequest.of(options.get("rule")), size_of(size), options.get("edges"))
+    overrides = Overrides(
+        RuleRequest.of(options.get("rule")), parse_size(size), options.get("edges")
+    )
     return overrides, engine, Budget.of(options.get("memory"))
 
 
-def size_of(size: Size) -> tuple[int, int] | None:
+def parse_size(size: Size) -> tuple[int, int] | None:
     if size is None:
         return None
     sides = size if isinstance(size, tuple | list) else (size, size)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifescope.engine.algorithms.dense import Board
-from lifescope.engine.create.masks import flags_of
-from lifescope.engine.create.options import Options, size_of, unpack
+from lifescope.engine.create.from_arrays import parse_mask
+from lifescope.engine.create.options import WorldOptions, parse_options, parse_size
 from lifescope.engine.grid import soup as symmetries
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.georeference import Georeference
@@ -48,14 +48,14 @@ def soup(
     Cells stay dead for ever where `mask` is True.
     A numpy `Generator` gives the seed as its next draw. The other keywords are as for `load`.
     """
-    options = Options(rule=rule, edges=edges, engine=engine, memory=memory)
-    overrides, engine, budget = unpack(options)
+    options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
+    overrides, engine, budget = parse_options(options)
     if not isinstance(density, Real) or not 0 <= density <= 1:
         raise OptionError(f"the density must be from 0 to 1, like 0.3, not {quoted(density)}")
     named = overrides.grid or Topology()
     sides = [side for side in (width, height) if side is not None]
-    size = size_of((sides[0], sides[-1])) if sides else None
-    masked = flags_of(mask, size and size[::-1])
+    size = parse_size((sides[0], sides[-1])) if sides else None
+    masked = parse_mask(mask, size and size[::-1])
     if masked is not None:
         size = masked.shape[1], masked.shape[0]
     usual = symmetries.nearest_symmetric_size(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lifescope.engine.models import parts
-from lifescope.engine.models.links import Links
+from lifescope.engine.models.aliases import StateAliases
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import printable
 
@@ -23,9 +23,9 @@ _MOST_STILL_STEPS = 8
 Checksums = frozenset[int]
 
 
-class Checks:
-    def __init__(self, model: "PythonModel", links: Links) -> None:
-        self._model, self._links = model, links
+class FirstStepChecks:
+    def __init__(self, model: "PythonModel", aliases: StateAliases) -> None:
+        self._model, self._aliases = model, aliases
         self._first_step: tuple[Checksums, dict[str, float], Checksums] | None = None
         """The state before the latest step from generation 0, its parameters, and its result."""
         self._checks_repeats = True
@@ -54,10 +54,10 @@ class Checks:
 
     def _checksums(self) -> Checksums:
         state = self._model.state
-        return parts.checksums(self._links.roots(state) if state is None else [state])
+        return parts.checksums(self._aliases.roots(state) if state is None else [state])
 
     def _outside_checksums(self) -> dict[str, int]:
-        return {one.name: parts.checksum(one.value) for one in self._links.outside}
+        return {one.name: parts.checksum(one.value) for one in self._aliases.outside}
 
     def _check_repeats(
         self, before: Checksums, parameters: dict[str, float], after: Checksums

@@ -20,8 +20,8 @@ from lifescope.engine.system.memory import Budget
 CHANNELS = 3, 4
 """A last axis of these lengths is colour."""
 
-Layout = tuple[Georeference, Orientation]
-_AS_IT_IS = Orientation()
+FieldLayout = tuple[Georeference, Orientation]
+_UNCHANGED = Orientation()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +31,12 @@ class Field:
     values: NDArray[Any]
     """`[row, column]`, or `[row, column, channel]`. It may be masked."""
     georeference: Georeference
-    orientation: Orientation = _AS_IT_IS
+    orientation: Orientation = _UNCHANGED
 
     @classmethod
-    def of(cls, view: Any, earlier: Layout | None = None) -> "Field":
+    def of(cls, view: Any, earlier: FieldLayout | None = None) -> "Field":
         """Make the field of a view. It keeps the layout of an `earlier` view of the same state."""
-        georeference, orientation = earlier or (None, _AS_IT_IS)
+        georeference, orientation = earlier or (None, _UNCHANGED)
         values = array_of(view)
         if values.ndim == 3 and 1 in (values.shape[0], values.shape[2]) and not is_colour(values):
             values = values[0] if values.shape[0] == 1 else values[..., 0]
@@ -48,7 +48,7 @@ class Field:
         if data_arrays.is_data_array(view):
             has_channels = view.ndim == 3 and view.shape[2] in (1, *CHANNELS)
             orientation = Orientation.of(view, has_channels)
-        if orientation is not _AS_IT_IS:
+        if orientation is not _UNCHANGED:
             values = orientation.applied_to(values)
         if georeference is None and is_grid(view):
             georeference = Georeference.of_grid(view)
@@ -63,7 +63,7 @@ class Field:
         return replace(self, values=self.values.copy())
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> FieldLayout:
         return self.georeference, self.orientation
 
     @property

@@ -43,7 +43,7 @@ class Model(Protocol):
     measure_names: tuple[str, ...]
     first: ModelSnapshot | None
     """The snapshot of generation 0, or None if the model cannot take snapshots."""
-    cannot_copy: str
+    snapshot_error: str
     """The message that says why `first` is None. It is empty for a model that can go back."""
     length: int | None
     """The number of frames in a recording, whose `generation` may be set freely; otherwise None."""
@@ -72,7 +72,7 @@ class Model(Protocol):
     def restore(self, snapshot: ModelSnapshot, generation: int) -> None:
         """Go back to a snapshot that this model took at `generation`."""
 
-    def borrowed(self) -> AbstractContextManager[None]:
+    def restored_afterwards(self) -> AbstractContextManager[None]:
         """Undo the steps that are taken inside the `with` block, if the state can be copied."""
 
     def paint(self, cells: Index, values: Any) -> NDArray[Any]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lifescope.engine.system.errors import OptionError, describe_value, quoted
 
-_LARGEST = 1e38  # Sliders have single precision.
+_LARGEST_SLIDER_VALUE = 1e38  # Sliders have single precision.
 
 
 class Parameter(NamedTuple):
@@ -22,12 +22,14 @@ class Parameter(NamedTuple):
         return isinstance(self.start, int)
 
 
-def parameters_of(given: Mapping[str, Sequence[float]] | None) -> dict[str, Parameter]:
+def parse_parameters(given: Mapping[str, Sequence[float]] | None) -> dict[str, Parameter]:
     example = '{"feed": (0.0, 0.1, 0.055)}'
-    return {name: _parameter(name, value) for name, value in named(given, "parameters", example)}
+    return {
+        name: _parameter(name, value) for name, value in items_by_name(given, "parameters", example)
+    }
 
 
-def named(given: object, what: str, example: str) -> list[tuple[str, Any]]:
+def items_by_name(given: object, what: str, example: str) -> list[tuple[str, Any]]:
     """The items of a dict whose keys are names."""
     if given is None:
         return []
@@ -38,7 +40,7 @@ def named(given: object, what: str, example: str) -> list[tuple[str, Any]]:
 
 def _suits_a_slider(number: Any) -> bool:
     is_real = isinstance(number, Real)
-    return is_real and bool(abs(number) < _LARGEST)
+    return is_real and bool(abs(number) < _LARGEST_SLIDER_VALUE)
 
 
 def _parameter(name: str, value: Any) -> Parameter:

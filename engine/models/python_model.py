@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.models import parts
-from lifescope.engine.models.checks import Checks
-from lifescope.engine.models.field import Field, Layout, check_shape
-from lifescope.engine.models.links import Links
+from lifescope.engine.models.aliases import StateAliases
+from lifescope.engine.models.checks import FirstStepChecks
+from lifescope.engine.models.field import Field, FieldLayout, check_shape
 from lifescope.engine.models.model import Index, Model, ModelSnapshot
-from lifescope.engine.models.parameters import named, parameters_of
+from lifescope.engine.models.parameters import items_by_name, parse_parameters
 from lifescope.engine.models.snapshot import SavedState, with_views_kept
 from lifescope.engine.system.errors import FileError, OptionError, describe_value, printable, quoted
 from lifescope.engine.system.memory import Budget
@@ -43,12 +43,12 @@ class PythonModel(Model):
     ) -> None:
         self._step = _function(step, "step")
         self._view = None if view is None else _function(view, "view")
-        self.parameters = parameters_of(parameters)
+        self.parameters = parse_parameters(parameters)
         self.values = {key: parameter.start for key, parameter in self.parameters.items()}
-        _check_takes(step, self.values)
+        _check_accepts_parameters(step, self.values)
         self.measures = {
             key: _function(measure, f"the measure {quoted(key)}")
-            for key, measure in named(measures, "measures", '{"mean": np.mean}')
+            for key, measure in items_by_name(measures, "measures", '{"mean": np.mean}')
         }
         self.measure_names = tuple(self.measures)
         self.can_be_painted = view is None
@@ -57,8 +57,8 @@ class PythonModel(Model):
             raise OptionError(f"the name must be text, not {describe_value(name)}")
         self.name = name or (own_name if own_name.isidentifier() else "simulation")
         self.budget = budget
-        self._links = Links(step, state)
-        self._checks = Checks(self, self._links)
+        self._aliases = StateAliases(step, state)
+        self._checks = FirstStepChecks(self, self._aliases)
         self._state = self._given_state = state
         self.generation = 0
         self.returned_nothing = False
@@ -66,15 +66,15 @@ class PythonModel(Model):
         self._has_stepped = False
         self._parameter_log = [(0, dict(self.values))]
         """Each generation at which the parameters changed, with their values from then on."""
-        self._layout: Layout | None = None
+        self._layout: FieldLayout | None = None
         self.first: SavedState | None = None
-        self.cannot_copy = ""
+        self.snapshot_error = ""
         try:
-            self.first = self._links.first_snapshot(state)
+            self.first = self._aliases.first_snapshot(state)
         except MemoryError:
             raise
         except Exception as error:  # Locks, open files and the like raise many kinds.
-            self.cannot_copy = f"the state cannot be copied ({error}), so there is no going back"
+            self.snapshot_error = f"the state cannot be copied ({error}), so there is no going back"
 
     @property
     def state(self) -> Any:
@@ -82,7 +82,7 @@ class PythonModel(Model):
 
     @state.setter
     def state(self, state: Any) -> None:
-        self._links.replace(self._state, state)
+        self._aliases.replace(self._state, state)
         self._state = state
 
     @property
@@ -117,16 +117,16 @@ class PythonModel(Model):
         with self._checks.around_step(values) if self._checks.is_watching else nullcontext():
             state = self._state
             if not self.generation:
-                self._links.before_first_step(state)
+                self._aliases.before_first_step(state)
             returned = self._step(state, **values)
             if returned is not None and self.is_own_view and hasattr(state, "shape"):
-                _check_is_like(returned, state)
-            self._state = self._links.state_after_step(state, returned)
+                _check_same_shape(returned, state)
+            self._state = self._aliases.state_after_step(state, returned)
             self.returned_nothing = returned is None
             self.generation += 1
         if self.first and not self._has_stepped:
             self._has_stepped = True
-            self.first.give_back_unused(self._links.roots(self._state))
+            self.first.release_unused_arrays(self._aliases.roots(self._state))
 
     def field(self) -> Field:
         field = Field.of(self._view(self.state) if self._view else self.state, self._layout)
@@ -155,25 +155,25 @@ class PythonModel(Model):
     def snapshot(self) -> SavedState | None:
         """Save the present, or return None if the state has come to hold something like a lock."""
         with suppress(Exception):
-            return self.first and self._links.snapshot(self._state, self.first)
+            return self.first and self._aliases.snapshot(self._state, self.first)
         return None
 
     def restore(self, snapshot: ModelSnapshot, generation: int) -> None:
         assert isinstance(snapshot, SavedState)
-        self._state = self._links.restore(snapshot)
+        self._state = self._aliases.restore(snapshot)
         self.generation = generation
 
     def reset(self) -> None:
         if self.first is None:
-            raise OptionError(self.cannot_copy)
+            raise OptionError(self.snapshot_error)
         self.restore(self.first, 0)
 
     @contextmanager
-    def borrowed(self) -> Iterator[None]:
+    def restored_afterwards(self) -> Iterator[None]:
         """Undo the steps that are taken inside the `with` block, if the state can be copied."""
         snapshot, generation, log = None, self.generation, list(self._parameter_log)
         with suppress(Exception):
-            snapshot = self._links.snapshot(self._state)
+            snapshot = self._aliases.snapshot(self._state)
         try:
             yield
         finally:
@@ -183,7 +183,7 @@ class PythonModel(Model):
 
     def describe(self) -> dict[str, Any]:
         """Describe the model for a pickle, with plain data and the user's own objects alone."""
-        if name := self._links.variable_with_state:
+        if name := self._aliases.variable_with_state:
             raise OptionError(
                 f"step keeps the state in the variable {name}, which a pickle cannot hold",
                 "have step take the state as its argument, and return the next",
@@ -224,7 +224,7 @@ def _function(given: object, what: str) -> Function:
     return given
 
 
-def _check_takes(step: Function, values: dict[str, float]) -> None:
+def _check_accepts_parameters(step: Function, values: dict[str, float]) -> None:
     try:
         signature = inspect.signature(step, follow_wrapped=False)
     except (TypeError, ValueError):  # Compiled functions may have none.
@@ -236,7 +236,7 @@ def _check_takes(step: Function, values: dict[str, float]) -> None:
         raise OptionError(printable(f"step cannot be called as step({call}): {error}")) from None
 
 
-def _check_is_like(following: Any, state: Any) -> None:
+def _check_same_shape(following: Any, state: Any) -> None:
     if not hasattr(following, "shape"):
         raise OptionError(
             f"step returned {describe_value(following)}; "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from lifescope.engine.models import data_arrays
-from lifescope.engine.models.field import CHANNELS, Field, Layout, array_of, is_colour, is_grid
+from lifescope.engine.models.field import CHANNELS, Field, FieldLayout, array_of, is_colour, is_grid
 from lifescope.engine.models.model import Index, Model, ModelSnapshot
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.system.memory import Budget
@@ -59,9 +59,9 @@ class Recording(Model):
         self.generation = 0
         self.budget = Budget.of()
         self.parameters, self.values, self.measure_names = {}, {}, ()
-        self.first, self.cannot_copy = _EmptySnapshot(), ""
+        self.first, self.snapshot_error = _EmptySnapshot(), ""
         self.can_be_painted = False
-        self._layout: Layout | None = None
+        self._layout: FieldLayout | None = None
 
     def step(self) -> None:
         self.generation += 1
@@ -88,7 +88,7 @@ class Recording(Model):
         self.generation = generation
 
     @contextmanager
-    def borrowed(self) -> Iterator[None]:
+    def restored_afterwards(self) -> Iterator[None]:
         generation = self.generation
         try:
             yield

@@ -35,7 +35,7 @@ class SavedState:
     shared: list[Any]
     """Objects that are neither copied nor restored."""
     nbytes: int
-    _given_back: set[int] = field(default_factory=set)
+    _released: set[int] = field(default_factory=set)
     """The ids of arrays that the model has stopped using, and that are not to be overwritten."""
 
     @classmethod
@@ -90,19 +90,19 @@ class SavedState:
         """Put the saved contents back into the own objects, and return the saved values."""
         memo = {id(one): one for one in (*self.shared, *(one for one, _ in self.containers))}
         for array, saved in self.arrays:
-            is_filled = id(array) not in self._given_back and parts.fill(array, saved)
+            is_filled = id(array) not in self._released and parts.fill(array, saved)
             memo[id(array)] = array if is_filled else copy.deepcopy(saved)
         for container, contents in self.containers:
             parts.set_contents(container, *copy.deepcopy(contents, memo))
         return copy.deepcopy(self.values, memo)
 
-    def give_back_unused(self, in_use: Iterable[Any]) -> None:
+    def release_unused_arrays(self, in_use: Iterable[Any]) -> None:
         """Stop overwriting the arrays that a step has replaced without changing them.
 
         Such an array is the user's again, and they may put it to another use.
         """
         used = {id(parts.memory_owner(one)) for one in parts.parts_of(in_use, self.shared)}
-        self._given_back |= {
+        self._released |= {
             id(array)
             for array, saved in self.arrays
             if id(parts.memory_owner(array)) not in used

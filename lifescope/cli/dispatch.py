@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from lifescope.cli import process
-from lifescope.cli.advice import AS_OPTIONS
 from lifescope.cli.census import census
 from lifescope.cli.doctor import doctor
 from lifescope.cli.identify import identify
 from lifescope.cli.listing import listing
+from lifescope.cli.options import COMMAND_LINE_ADVICE
 from lifescope.cli.render import render
 from lifescope.cli.run import run
 from lifescope.cli.search import search
@@ -50,16 +50,16 @@ def execute(arguments: list[str]) -> int:
     except click.UsageError as error:
         meant = _command_meant(arguments) if command is view else None
         way_out = f"did you mean `lifescope {meant} ...`?" if meant else f"see `{name} --help`"
-        return _complain(f"{error.format_message().rstrip('.')}; {way_out}", 2)
+        return _print_error(f"{error.format_message().rstrip('.')}; {way_out}", 2)
     except SystemExit as ending:
         return int(ending.code or 0)
     except BaseException as error:
         if is_closed_pipe(error):
             return _CLOSED_PIPE
-        if _comes_of_ctrl_c(error):
+        if _caused_by_ctrl_c(error):
             return process.INTERRUPTED
-        if line := _line_for(error):
-            return _complain(line, 1)
+        if line := _message_for(error):
+            return _print_error(line, 1)
         raise
     return 0
 
@@ -71,17 +71,17 @@ def _command_meant(arguments: list[str]) -> str | None:
     return None
 
 
-def _comes_of_ctrl_c(error: BaseException | None) -> bool:
+def _caused_by_ctrl_c(error: BaseException | None) -> bool:
     """A library that is interrupted, above all while it loads, may raise an error of its own."""
     while error and not isinstance(error, KeyboardInterrupt):
         error = error.__cause__ or error.__context__
     return error is not None
 
 
-def _line_for(error: BaseException) -> str | None:
+def _message_for(error: BaseException) -> str | None:
     """None for a bug."""
     if isinstance(error, LifescopeError):
-        return error.worded(AS_OPTIONS)
+        return error.worded(COMMAND_LINE_ADVICE)
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
     if isinstance(error, OSError):
@@ -92,6 +92,6 @@ def _line_for(error: BaseException) -> str | None:
     return None
 
 
-def _complain(message: str, status: int) -> int:
+def _print_error(message: str, status: int) -> int:
     process.tell(printable(message))
     return status

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import click
 
-from lifescope.cli.advice import AS_OPTIONS
+from lifescope.cli.options import COMMAND_LINE_ADVICE
 from lifescope.engine import create
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.gpu import cards
@@ -60,7 +60,7 @@ def _speeds() -> Iterator[tuple[str, str]]:
         try:
             yield engine, _jump_speed() if engine == "hashlife" else _soup_speed(engine)
         except LifescopeError as error:
-            yield engine, f"unavailable: {error.worded(AS_OPTIONS)}"
+            yield engine, f"unavailable: {error.worded(COMMAND_LINE_ADVICE)}"
 
 
 def _soup_speed(engine: str) -> str:

@@ -35,7 +35,7 @@ def notices_above(bar: Any) -> AbstractContextManager[None]:
     return notices.heard_by(tell)
 
 
-class Stepping:
+class BackgroundStepper:
     """On another thread, so that Ctrl-C is heard even while compiled code collects garbage."""
 
     def __init__(self, world: World, generations: int) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from lifescope.cli import process, values
-from lifescope.cli.progress import Stepping, progress_bar
-from lifescope.cli.world_options import open_world, world_options
+from lifescope.cli import options as values
+from lifescope.cli import process
+from lifescope.cli.options import open_world, world_options
+from lifescope.cli.progress import BackgroundStepper, progress_bar
 from lifescope.engine.system.atomic import expanded
 from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
@@ -23,18 +24,23 @@ _COMMA = re.compile(r",(?![^(]*\))")  # But not those inside rgb(0, 96, 192).
 @click.command()
 @world_options
 @click.option(
-    "-g", "--generations", type=values.count, default="0", metavar="N", help="Start this far on."
+    "-g",
+    "--generations",
+    type=values.count_type,
+    default="0",
+    metavar="N",
+    help="Start this far on.",
 )
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .png, .gif or .mp4.")
 @click.option("--frames", type=int, metavar="K", help="By default one period, or else 60.")
 @click.option(
-    "--every", type=values.count, default="1", metavar="N", help="Generations between frames."
+    "--every", type=values.count_type, default="1", metavar="N", help="Generations between frames."
 )
 @click.option("--fps", type=float, default=10, metavar="F", help="Frames a second, by default 10.")
 @click.option(
-    "--pixels", type=values.size, metavar="WxH", help="By default what suits the pattern."
+    "--pixels", type=values.size_type, metavar="WxH", help="By default what suits the pattern."
 )
-@click.option("--region", type=values.region, metavar="X,Y,W,H", help="The cells to show.")
+@click.option("--region", type=values.region_type, metavar="X,Y,W,H", help="The cells to show.")
 @click.option("--follow", is_flag=True, help="Keep the pattern in the middle.")
 @click.option(
     "--theme",
@@ -63,7 +69,7 @@ def render(
     pictures.check_world(world, target, film)
     if world.soup and options["seed"] is None:
         click.echo(f"seed {world.soup.seed}")
-    Stepping(world, generations).run()
+    BackgroundStepper(world, generations).run()
     with process.stop_signals_raise(), progress_bar(1, " frames") as bar:
 
         def show(done: int, count: int) -> None:

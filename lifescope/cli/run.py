@@ -1,16 +1,43 @@
-"""`lifescope run`"""
+"""`lifescope run`
+
+Steps a world and saves it, so that a long run is never thrown away.
+
+If the run stops early, or its file cannot be written, what it reached goes under a new name beside
+the target. The target itself is left as it was, so no script takes half a run for the whole.
+
+    run acorn -g "2**72" -o far.rle   too wide for RLE          far.mc
+    run acorn -g 1e9 -o out.rle       Ctrl-C at 1234            out-gen1234.rle
+"""
 
 import json
+import signal
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
 
-from lifescope.cli import process, rescue, values
-from lifescope.cli.progress import Stepping
-from lifescope.cli.world_options import open_world, world_options
+from lifescope.cli import options as values
+from lifescope.cli import process
+from lifescope.cli.options import COMMAND_LINE_ADVICE, open_world, world_options
+from lifescope.cli.progress import BackgroundStepper
 from lifescope.engine import formats
+from lifescope.engine.automaton import Automaton
+from lifescope.engine.formats import catalogue
+from lifescope.engine.grid.quadtree import Quadtree
+from lifescope.engine.pattern_data import PatternData
+from lifescope.engine.system import atomic
 from lifescope.engine.system.atomic import expanded
-from lifescope.engine.system.errors import printable
+from lifescope.engine.system.errors import (
+    OUT_OF_MEMORY,
+    LifescopeError,
+    LimitError,
+    describe_count,
+    printable,
+)
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 
@@ -19,7 +46,7 @@ from lifescope.engine.world import World, automaton_of
 @click.option(
     "-g",
     "--generations",
-    type=values.count,
+    type=values.count_type,
     required=True,
     metavar="N",
     help='1000, 1e9 or "2**100".',
@@ -35,13 +62,13 @@ def run(generations: int, output: str | None, as_json: bool, **options: Any) -> 
     """Step PATTERN with no window, and print a summary."""
     world = open_world(**options)
     if output is None:
-        Stepping(world, generations).run()
+        BackgroundStepper(world, generations).run()
     else:
         own = automaton_of(world)
         target = expanded(output)
         formats.check_savable(target, own.rule, own.topology, own.georeference)
         with process.stop_signals_raise():
-            rescue.step_and_save(world, generations, target)
+            step_and_save(world, generations, target)
         if caveat := formats.caveat(target, own.rule, own.topology, own.notes):
             process.tell(printable(caveat))
     summary = _summary(world)
@@ -69,3 +96,109 @@ def _as_line(summary: dict[str, Any]) -> str:
         "{seconds:.4f} s on {engine}",
     ]
     return " · ".join(parts).format(**summary)
+
+
+_LONGEST_STEM = 50  # Characters, which leaves room in a name for the generation.
+_LARGEST_IN_A_NAME = 10**30
+
+
+def step_and_save(world: World, generations: int, target: Path) -> None:
+    own = automaton_of(world)
+    start = own.generation
+    stepping = BackgroundStepper(world, generations)
+    has_finished = False
+    try:
+        stepping.run()
+        has_finished = True
+        formats.save(target, own.snapshot(), own.georeference, own.budget)
+    except BaseException as failure:
+        stepping.stop()
+        reached = _snapshot_if_possible(own)
+        if reached is None or (reached.generation == start and not has_finished):
+            raise
+        stem = _stem_for(target, reached.generation, start + generations)
+        suffixes = _suffixes_for(target, reached, failure, has_finished)
+        outcome = _save_anywhere(own, reached, target.parent, stem, suffixes)
+        process.tell(printable(f"{_cause_of(failure, has_finished)}; {outcome}"))
+        raise SystemExit(_status_of(failure)) from None
+
+
+def _snapshot_if_possible(world: Automaton) -> PatternData | None:
+    try:
+        return world.snapshot()
+    except MemoryError:
+        return None
+
+
+def _stem_for(target: Path, generation: int, goal: int) -> str:
+    stem = target.name.removesuffix(atomic.full_suffix(target))[:_LONGEST_STEM]
+    if generation == goal:
+        return stem
+    return f"{stem}-gen{generation}" if generation < _LARGEST_IN_A_NAME else f"{stem}-stopped"
+
+
+def _suffixes_for(
+    target: Path, reached: PatternData, failure: BaseException, has_finished: bool
+) -> list[str]:
+    """The formats to try, the best first."""
+    text_format = catalogue.text_format_for(target)
+    holds_generation = text_format is None or text_format.holds_rule
+    is_bad_input = isinstance(failure, LifescopeError)
+    was_refused = has_finished and is_bad_input and not isinstance(failure, atomic.WriteError)
+    asked_for = [atomic.full_suffix(target)] if holds_generation and not was_refused else []
+    if isinstance(failure, LimitError) and isinstance(reached.cells, Quadtree):
+        # Written out cell by cell, a tree would need more memory than it had.
+        return list(dict.fromkeys([".mc", *asked_for, ".rle"]))
+    return list(dict.fromkeys([*asked_for, *formats.safe_suffixes(reached.topology)]))
+
+
+def _save_anywhere(
+    world: Automaton, pattern: PatternData, beside: Path, stem: str, suffixes: list[str]
+) -> str:
+    """Says what became of it."""
+    generation = f"generation {describe_count(pattern.generation, _LARGEST_IN_A_NAME)}"
+    attempts = [(budget, suffix) for budget in (world.budget, Budget.of()) for suffix in suffixes]
+    for folder in _folders(beside):
+        for budget, suffix in attempts:
+            try:
+                with atomic.reserved(folder / (stem + suffix)) as path:
+                    formats.save(path, pattern, world.georeference, budget)
+            except atomic.WriteError:
+                break
+            except (LifescopeError, MemoryError):
+                continue
+            needs_more = "" if budget is world.budget else ", which needs a larger --memory to open"
+            return f"saved {generation} as {path} instead{needs_more}"
+    return f"{generation} could not be saved anywhere else"
+
+
+def _folders(beside: Path) -> Iterator[Path]:
+    seen = []
+    finders: list[Callable[[], Path | str]]
+    finders = [lambda: beside, Path.cwd, Path.home, tempfile.gettempdir]
+    for find in finders:
+        # The working folder may be gone, and an account may have no home.
+        with suppress(OSError, RuntimeError):
+            folder = Path(find())
+            if folder.resolve() not in seen:
+                seen.append(folder.resolve())
+                yield folder
+
+
+def _cause_of(failure: BaseException, has_finished: bool) -> str:
+    if isinstance(failure, KeyboardInterrupt):
+        return "interrupted"
+    if isinstance(failure, SystemExit):
+        return f"stopped by {signal.Signals(_status_of(failure) - 128).name}"
+    if isinstance(failure, LifescopeError):
+        # Advice on how to save is of no use once it has been followed.
+        return failure.cause if has_finished else failure.worded(COMMAND_LINE_ADVICE)
+    if isinstance(failure, MemoryError):
+        return OUT_OF_MEMORY
+    return f"{type(failure).__name__}: {failure}"
+
+
+def _status_of(failure: BaseException) -> int:
+    if isinstance(failure, SystemExit):
+        return int(failure.code or 1)
+    return process.INTERRUPTED if isinstance(failure, KeyboardInterrupt) else 1

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 
 import click
 
-from lifescope.cli import process, values
+from lifescope.cli import options, process
 from lifescope.cli.progress import notices_above, progress_bar
 from lifescope.engine.formats import apgcode
 from lifescope.engine.rules import LIFE
@@ -23,7 +23,7 @@ _RAREST, _COMMONEST = 25, 10  # The objects that are printed, if there are more.
 
 @click.command()
 @click.option(
-    "--soups", type=values.count, required=True, metavar="N", help='1000, 1e6 or "2**20".'
+    "--soups", type=options.count_type, required=True, metavar="N", help='1000, 1e6 or "2**20".'
 )
 @click.option("--root", metavar="TEXT", help="What the soups' IDs start with; by default random.")
 @click.option("--rule", default="Life", metavar="RULE", help="Two states, 3x3 and no B0.")

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from lifescope.cli.world_options import open_world, options_alone
+from lifescope.cli.options import open_world, world_options_without_pattern
 from lifescope.engine.system.errors import ChoiceError, FileError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
-_BARE_SPEED = 1 / 0.3
-_PATIENCE_SECONDS = 0.3
+_DEFAULT_PULSAR_SPEED = 1 / 0.3
+_EXIT_WAIT_SECONDS = 0.3
 _OTHER_COMMANDS = """\b
 Other commands, each with its own --help:
   lifescope run      step with no window, and print a summary
@@ -28,7 +28,7 @@ Other commands, each with its own --help:
 
 @click.command(epilog=_OTHER_COMMANDS)
 @click.argument("patterns", nargs=-1, metavar="[PATTERN]...")
-@options_alone
+@world_options_without_pattern
 @click.option("--paused", is_flag=True, help="Start paused.")
 @click.option("--speed", type=float, metavar="N", help="Generations a second; inf for flat out.")
 @click.option("--side-by-side", is_flag=True, help="Show up to 9 at once, with one view and clock.")
@@ -42,7 +42,7 @@ def view(
     """
     worlds, undecided = _open_within_one_budget(patterns, options)
     if speed is None and not patterns and options["soup"] is None:
-        speed = _BARE_SPEED
+        speed = _DEFAULT_PULSAR_SPEED
 
     # Looking for garbage among all that is imported here would delay the first frame.
     gc.disable()
@@ -55,7 +55,7 @@ def view(
         gc.enable()
     del worlds  # A tab that is closed for good must be able to free its world.
     app.workspace.opener.open(undecided, in_new_tabs=len(undecided) < len(patterns))
-    app.run(_PATIENCE_SECONDS)
+    app.run(_EXIT_WAIT_SECONDS)
 
 
 def _open_within_one_budget(

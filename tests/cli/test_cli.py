@@ -15,7 +15,7 @@ from PIL import Image
 
 import lifescope as ls
 from lifescope.cli import execute
-from lifescope.cli.advice import AS_OPTIONS
+from lifescope.cli.options import COMMAND_LINE_ADVICE
 from lifescope.engine.formats import library
 from lifescope.engine.system.errors import Advice
 from lifescope.viewer.document.failures import IN_THE_WINDOW
@@ -184,7 +184,9 @@ def test_bad_input_gets_one_line_and_writes_nothing(command, tmp_path, line, cau
 def test_the_line_is_the_message_of_the_exception(command):
     with pytest.raises(ls.LifescopeError) as refusal:
         ls.load("missing\x1b.rle")
-    assert command("missing\x1b.rle")[2] == f"lifescope: {refusal.value.worded(AS_OPTIONS)}\n"
+    assert (
+        command("missing\x1b.rle")[2] == f"lifescope: {refusal.value.worded(COMMAND_LINE_ADVICE)}\n"
+    )
     assert "\x1b" not in str(refusal.value)
 
 
@@ -319,6 +321,6 @@ def test_each_front_end_words_the_way_out_in_its_own_terms(command):
     with pytest.raises(ls.OptionError, match=r"need a board; pass size=$"):
         ls.load("glider", edges="wrap")
     assert command("glider --edges wrap")[2].endswith("need a board; give --size\n")
-    assert set(AS_OPTIONS) == set(IN_THE_WINDOW) == set(Advice)
+    assert set(COMMAND_LINE_ADVICE) == set(IN_THE_WINDOW) == set(Advice)
     engine = Path(library.__file__).parents[2]
     assert not [path for path in engine.rglob("*.py") if re.search(r" --[a-z]", path.read_text())]

@@ -14,7 +14,8 @@ from helpers.desktop import LIFESCOPE
 from helpers.reference import state_of
 
 import lifescope as ls
-from lifescope.cli import execute, rescue
+from lifescope.cli import execute
+from lifescope.cli import run as rescue
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of

@@ -13,15 +13,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from lifescope.engine import pieces
+from lifescope.engine import editing
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton
+from lifescope.engine.editing import FloatingCells, PasteMode, Transform
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.pieces import Mode, Piece, Turn
 from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.document.changes import Change
 from lifescope.viewer.document.timeline import Timeline
@@ -32,8 +32,8 @@ _SELECT_LESS = "select less"
 
 @dataclass(frozen=True)
 class _Load:
-    piece: Piece
-    mode: Mode
+    piece: FloatingCells
+    mode: PasteMode
     change: Cells
     """What putting it down did to the world, as an XOR."""
     selection: Rect
@@ -70,7 +70,7 @@ class Carrier:
             max(grid.y - bounds.y, min(dy, grid.bottom - bounds.bottom)),
         )
 
-    def turn(self, selection: Rect, turn: Turn) -> Rect:
+    def turn(self, selection: Rect, turn: Transform) -> Rect:
         automaton = self._automaton
         is_hexagonal = Lattice.of(automaton).hexagonal
         return self._rework(
@@ -81,13 +81,13 @@ class Carrier:
         """The cells run alone on the world's grid."""
         rule, topology = self._automaton.rule, self._automaton.topology
 
-        def advanced(piece: Piece) -> Piece:
+        def advanced(piece: FloatingCells) -> FloatingCells:
             cells = self._advanced(piece.cells, stop).blocks(self._automaton.budget, _SELECT_LESS)
             if rule.fills_empty_space or rule.steps_true_cells(topology):
                 # Even an empty board comes to life, far from these cells.
-                reach = rule.reach * pieces.least_advance(rule)
+                reach = rule.reach * editing.smallest_step(rule)
                 cells = cells.cropped(piece.frame.grown(reach, reach))
-            return Piece.of(cells, cells.bounds or piece.frame, piece.shifted)
+            return FloatingCells.of(cells, cells.bounds or piece.frame, piece.shifted)
 
         return self._rework(selection, advanced)
 
@@ -98,7 +98,7 @@ class Carrier:
         moved_on = algebra.xor(rest, self._advanced(rest, stop))
         return self.put_down(load.piece, load.mode, algebra.xor(load.change, moved_on))
 
-    def put_down(self, piece: Piece, mode: Mode, first: Cells | None = None) -> Rect:
+    def put_down(self, piece: FloatingCells, mode: PasteMode, first: Cells | None = None) -> Rect:
         """`first` is a change to make before, as part of the same edit."""
         automaton, first = self._automaton, first or Blocks.empty()
         shown = automaton.topology.span(piece.frame).overlap(piece.frame)
@@ -109,7 +109,7 @@ class Carrier:
         automaton.apply(algebra.xor(first, change))
         return self._hold(_Load(piece, mode, change, shown)).selection
 
-    def _rework(self, selection: Rect, how: Callable[[Piece], Piece]) -> Rect:
+    def _rework(self, selection: Rect, how: Callable[[FloatingCells], FloatingCells]) -> Rect:
         load, topology = self._pick_up(selection), self._automaton.topology
         piece = how(load.piece)
         if not topology.holds(piece.cells.bounds):
@@ -123,8 +123,8 @@ class Carrier:
         if self._load and self._load.selection is selection:
             return self._load
         cells = automaton.cells_in(selection).blocks(automaton.budget, _SELECT_LESS)
-        piece = Piece.of(cells, selection, Lattice.of(automaton).shifted)
-        return self._hold(_Load(piece, Mode.ADD, cells, selection))
+        piece = FloatingCells.of(cells, selection, Lattice.of(automaton).shifted)
+        return self._hold(_Load(piece, PasteMode.ADD, cells, selection))
 
     def _hold(self, load: _Load) -> _Load:
         self._loads.setdefault(self._timeline.applied, {})[self._automaton.generation] = load
@@ -133,4 +133,4 @@ class Carrier:
     def _advanced(self, cells: Cells, stop: Stop) -> Cells:
         automaton = self._automaton
         pattern = PatternData(cells, automaton.rule, automaton.topology, automaton.generation)
-        return pieces.advanced(pattern, automaton.budget, stop)
+        return editing.advanced(pattern, automaton.budget, stop)

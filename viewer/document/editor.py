@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from lifescope.engine import editing, formats, pieces
+from lifescope.engine import editing, formats
 from lifescope.engine.automaton import Automaton
+from lifescope.engine.editing import PasteMode, Transform
 from lifescope.engine.formats.notes import notes_around_rle
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.pieces import Mode, Turn
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.system.errors import OptionError
@@ -37,10 +37,10 @@ _NOTHING_SELECTED = "nothing is selected; drag with the select tool (F4), or use
 _PASTE_HINT = "Click or Enter places it; Shift+arrows nudge, A advances, > < X Y turn, Esc cancels"
 # Flat-topped hexagons are drawn with their rows running down.
 _TRANSPOSED = {
-    Turn.RIGHT: Turn.LEFT,
-    Turn.LEFT: Turn.RIGHT,
-    Turn.FLIP_X: Turn.FLIP_Y,
-    Turn.FLIP_Y: Turn.FLIP_X,
+    Transform.RIGHT: Transform.LEFT,
+    Transform.LEFT: Transform.RIGHT,
+    Transform.FLIP_X: Transform.FLIP_Y,
+    Transform.FLIP_Y: Transform.FLIP_X,
 }
 
 
@@ -51,7 +51,7 @@ class Editor(Tools):
         super().__init__()
         self.pen = 1
         self.rule_error = ""
-        self.paste_mode = Mode.ADD
+        self.paste_mode = PasteMode.ADD
         self._worker, self._pause = worker, pause
         self._messages, self._clipboard = services.messages, services.clipboard
         self._read_clipboard = services.read_clipboard
@@ -223,7 +223,7 @@ class Editor(Tools):
         else:
             self._carry(lambda carrier, rect: carrier.move(rect, dx, dy))
 
-    def turn(self, turn: Turn) -> None:
+    def turn(self, turn: Transform) -> None:
         if self._worker.report.lattice.transposed:
             turn = _TRANSPOSED[turn]
         if paste := self.paste:
@@ -233,7 +233,7 @@ class Editor(Tools):
 
     def advance(self, outside: bool = False) -> None:
         stop = self._worker.stopper()
-        if pieces.least_advance(self._worker.report.rule) > 1:
+        if editing.smallest_step(self._worker.report.rule) > 1:
             self._messages.say("This rule's background blinks, so cells advance by two generations")
         if outside:
             self._carry(lambda carrier, rect: carrier.advance_outside(rect, stop))
@@ -336,7 +336,7 @@ class Editor(Tools):
         self._edit(job, done)
 
     def next_paste_mode(self) -> None:
-        modes = list(Mode)
+        modes = list(PasteMode)
         self.paste_mode = modes[(modes.index(self.paste_mode) + 1) % len(modes)]
         self._messages.say(f"Paste mode: {self.paste_mode.value}")
 

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lifescope.engine import pieces
+from lifescope.engine import editing
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton
+from lifescope.engine.editing import FloatingCells, PasteMode, Transform
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.orientations import Position
 from lifescope.engine.grid.topology import PLANE
+from lifescope.engine.overrides import check_state
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.pieces import Mode, Piece, Turn
-from lifescope.engine.placement import check_state
 from lifescope.engine.rules import Rule, conversion
 from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.system.errors import OptionError, describe_count
@@ -34,7 +34,7 @@ class Placed:
 
 @dataclass(frozen=True)
 class Paste:
-    piece: Piece
+    piece: FloatingCells
     """Its (0, 0) is under the pointer, and its rows are never offset."""
     rule: Rule
     remark: str = ""
@@ -46,7 +46,7 @@ class Paste:
         if (bounds := cells.bounds) is None:
             raise OptionError("that pattern has no cells to paste")
         frame = Rect.centred(bounds.width, bounds.height)
-        piece = Piece.of(cells.moved(frame.x - bounds.x, frame.y - bounds.y), frame)
+        piece = FloatingCells.of(cells.moved(frame.x - bounds.x, frame.y - bounds.y), frame)
         return cls(piece, pattern.rule)
 
     @cached_property
@@ -91,7 +91,7 @@ class Paste:
     def moved(self, dx: int, dy: int, automaton: Automaton) -> "Paste":
         return replace(self, piece=self.piece.moved(dx, dy, automaton.budget))
 
-    def turned(self, turn: Turn, automaton: Automaton) -> "Paste":
+    def turned(self, turn: Transform, automaton: Automaton) -> "Paste":
         is_hexagonal = self.rule.is_hexagonal or Lattice.of(automaton).shifted is not None
         return replace(self, piece=self.piece.turned(turn, is_hexagonal, automaton.budget))
 
@@ -101,7 +101,7 @@ class Paste:
             raise OptionError(f"{rule.name} brings empty space to life; place the paste first")
         check_state(self.piece.cells.highest_state(), rule)
         alone = PatternData(self.piece.cells, rule, rule.grid_for(PLANE), automaton.generation)
-        return self._with(pieces.advanced(alone, budget, stop).blocks(budget))
+        return self._with(editing.advanced(alone, budget, stop).blocks(budget))
 
     def _with(self, cells: Blocks) -> "Paste":
         if cells.bounds is None:
@@ -122,7 +122,9 @@ class Paste:
         piece = self.suited_to(automaton).piece.put_at(cell, None, automaton.budget)
         return piece.cells.population - piece.cells.cropped(topology.span(piece.frame)).population
 
-    def put_down(self, live: LiveWorld, cell: Position, mode: Mode, opens_plane: bool) -> Placed:
+    def put_down(
+        self, live: LiveWorld, cell: Position, mode: PasteMode, opens_plane: bool
+    ) -> Placed:
         automaton = live.automaton
         paste = self.suited_to(automaton)
         check_state(paste.piece.cells.highest_state(), paste.rule)

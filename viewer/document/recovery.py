@@ -20,8 +20,8 @@ from lifescope.engine.formats.origin import Origin
 from lifescope.engine.formats.plain_data import Fields, GetArray
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Mask
+from lifescope.engine.overrides import Overrides
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.placement import Overrides
 from lifescope.engine.rules import RuleRequest
 from lifescope.engine.system.atomic import replacing
 from lifescope.engine.system.errors import FileError

@@ -51,8 +51,8 @@ class SimulationDocument(Document):
         # numpy's handling of overflow and the like is set for each thread.
         handling = np.geterr()
         self.worker.submit(lambda _: np.seterr(**handling))
-        if model.cannot_copy:
-            services.messages.say(printable(model.cannot_copy), 8)
+        if model.snapshot_error:
+            services.messages.say(printable(model.snapshot_error), 8)
 
     def shows(self, subject: object) -> bool:
         # Running `show(array, step=f)` again makes another model of the same array.

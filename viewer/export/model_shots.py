@@ -58,7 +58,7 @@ class ModelShots:
 
     def taken(self, trails: bool) -> Taken:
         model, film = self._model, self._film
-        with model.borrowed() if self.count > 1 or film.generations else nullcontext():
+        with model.restored_afterwards() if self.count > 1 or film.generations else nullcontext():
             scale, has_told = None, False
             for frame, (field, report) in enumerate(self._with_limits_ahead()):
                 before, scale = scale, self._scale_for(field)
@@ -78,7 +78,7 @@ class ModelShots:
         if self.count == 1 or not self._needs_limits:
             return moments
         if self._model.length:
-            with self._model.borrowed():
+            with self._model.restored_afterwards():
                 for _ in self._moments():
                     pass
             return moments

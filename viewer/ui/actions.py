@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from lifescope.engine.pieces import Turn
+from lifescope.engine.editing import Transform
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.workspace import building, exporting
 from lifescope.viewer.workspace.workspace import Workspace
@@ -65,7 +65,7 @@ def _panel(name: str, *keys: str) -> Action:
     return Action(name, keys, lambda w: w.toggle_panel(name), is_on=lambda w: w.panel == name)
 
 
-def _turn(label: str, key: str, turn: Turn) -> Action:
+def _turn(label: str, key: str, turn: Transform) -> Action:
     return Action(label, (key,), lambda w: w.editor.turn(turn), _has_piece)
 
 
@@ -150,10 +150,10 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "Arrange": (
         _for_worlds(*map(_nudge, ARROWS)),
         _for_worlds(
-            _turn("Rotate right", ">", Turn.RIGHT),
-            _turn("Rotate left", "<", Turn.LEFT),
-            _turn("Flip left and right", "X", Turn.FLIP_X),
-            _turn("Flip top and bottom", "Y", Turn.FLIP_Y),
+            _turn("Rotate right", ">", Transform.RIGHT),
+            _turn("Rotate left", "<", Transform.LEFT),
+            _turn("Flip left and right", "X", Transform.FLIP_X),
+            _turn("Flip top and bottom", "Y", Transform.FLIP_Y),
         ),
         _for_worlds(
             Action("Advance inside", ("A", "Ctrl+Space"), lambda w: w.editor.advance(), _has_piece),

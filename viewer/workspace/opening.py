@@ -10,7 +10,7 @@ from typing import Unpack
 
 from lifescope.engine import create, formats
 from lifescope.engine.grid import soup as symmetry
-from lifescope.engine.placement import EDGES, Overrides
+from lifescope.engine.overrides import EDGES, Overrides
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
 from lifescope.engine.rules.tables import TableRule, rule_folders
 from lifescope.engine.system import atomic, numbers
@@ -294,10 +294,10 @@ class Opener:
         protect_library_file(world, self._settings)
         return LiveWorld(world, self._services, script, unsaved)
 
-    def _making(self, make: Callable[..., World], **options: Unpack[create.Options]) -> Make:
+    def _making(self, make: Callable[..., World], **options: Unpack[create.WorldOptions]) -> Make:
         return lambda budget: self.bring_to_life(make(**self._options(budget) | options))
 
-    def _options(self, budget: Budget) -> create.Options:
+    def _options(self, budget: Budget) -> create.WorldOptions:
         return {"engine": self._engine, "memory": budget.limit}
 
 
@@ -317,7 +317,7 @@ def _take_the_pen(document: Document) -> None:
     document.tools.tool = Tool.DRAW
 
 
-def _empty(size: create.Size = None, **options: Unpack[create.Options]) -> World:
+def _empty(size: create.Size = None, **options: Unpack[create.WorldOptions]) -> World:
     world = create.parse("x = 0, y = 0\n!", size=size, **options)
     automaton_of(world).name = "untitled"
     return world

@@ -25,10 +25,10 @@ _MOST_GHOST_CELLS = 8
 
 
 Binding = Variable | tuple[int, Any]
-"""A variable, or the number of one of `Links._holders` with the name of something in it."""
+"""A variable, or the number of one of `StateAliases._holders` with the name of something in it."""
 
 
-class Links:
+class StateAliases:
     def __init__(self, step: Any, state: Any) -> None:
         in_state = list(parts.parts_of([state]))
         arrays = [one for one in in_state if isinstance(one, np.ndarray)]

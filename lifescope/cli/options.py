@@ -1,19 +1,59 @@
-"""PATTERN and the options that make a world of it, which the commands share."""
+"""The ways out of an error, as options of the command line.
+
+Option values, with the option's name in any complaint.
+
+PATTERN and the options that make a world of it, which the commands share.
+"""
 
 import sys
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
-from lifescope.cli import values
 from lifescope.engine import create
 from lifescope.engine.algorithms.auto import ENGINES
-from lifescope.engine.placement import EDGES
+from lifescope.engine.overrides import EDGES
 from lifescope.engine.rules import RuleRequest
-from lifescope.engine.system.errors import OptionError
+from lifescope.engine.system import numbers
+from lifescope.engine.system.errors import Advice, OptionError
 from lifescope.engine.world import World
+
+COMMAND_LINE_ADVICE = {
+    Advice.MORE_MEMORY: "raise --memory",
+    Advice.GIVE_SIZE: "give --size",
+    Advice.SMALLER_SIZE: "try a smaller --size",
+    Advice.LARGER_SIZE_OR_PLANE: "give a larger --size, or --edges open",
+    Advice.NO_SIZE_OR_DEAD_EDGES: "drop --size, or use --edges dead",
+    Advice.SQUARE_OR_OTHER_EDGES: "give one number as the size, or --edges",
+    Advice.USE_PLANE: "try --edges open",
+    Advice.USE_AUTO: "use --engine auto",
+    Advice.USE_CPU: "--engine numba needs no GPU",
+    Advice.USE_HASHLIFE: "use --engine hashlife",
+    Advice.KNOWN_PATTERN: "`lifescope list` shows the names",
+    Advice.GIVE_AS_RULE: "give it to --rule, beside a pattern or --soup",
+}
+
+
+Value = TypeVar("Value")
+
+
+def _for_click(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+    def value(text: str) -> Value:
+        try:
+            return parse(text)
+        except OptionError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return value
+
+
+count_type = _for_click(numbers.count)
+number_type = _for_click(numbers.number)
+size_type = _for_click(numbers.size)
+region_type = _for_click(numbers.region)
+
 
 _PULSAR_BOARD = 17, 17
 
@@ -22,7 +62,7 @@ _OPTIONS = (
         "--rule", metavar="RULE", help="Replace the pattern's rule: B36/S23, HighLife, Fire.rule."
     ),
     click.option(
-        "--size", type=values.size, metavar="WxH", help="A bounded board, the pattern centred."
+        "--size", type=size_type, metavar="WxH", help="A bounded board, the pattern centred."
     ),
     click.option(
         "--edges",
@@ -31,7 +71,7 @@ _OPTIONS = (
     ),
     click.option(
         "--soup",
-        type=values.number,
+        type=number_type,
         metavar="DENSITY",
         help="Random cells, 1024x1024 unless sized.",
     ),
@@ -53,10 +93,10 @@ _OPTIONS = (
 
 
 def world_options(command: Callable[..., None]) -> Callable[..., None]:
-    return click.argument("pattern", required=False)(options_alone(command))
+    return click.argument("pattern", required=False)(world_options_without_pattern(command))
 
 
-def options_alone(command: Callable[..., None]) -> Callable[..., None]:
+def world_options_without_pattern(command: Callable[..., None]) -> Callable[..., None]:
     """For a command that takes its patterns in its own way."""
     return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
 

@@ -99,7 +99,9 @@ def _with_mask_of(own: Topology, grid: Topology) -> Topology:
     return replace(grid, mask=own.mask, truly_dead=grid.surface is Surface.PLANE)
 
 
-def settle(pattern: PatternData, overrides: Overrides, name: str, budget: Budget) -> PatternData:
+def apply_overrides(
+    pattern: PatternData, overrides: Overrides, name: str, budget: Budget
+) -> PatternData:
     """The pattern as the user asks for it. `name` is for messages."""
     rule, topology = overrides.apply_to(pattern.rule, pattern.topology)
     cells = conversion.without_marks(pattern.cells, pattern.rule, rule)
