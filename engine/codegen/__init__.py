@@ -10,3 +10,6 @@
 
 numba code is compiled on a loading thread, and a rule's own on the thread that steps the world.
 """
+
+LANES = 4
+"""The number of 64-bit words in a vector: one AVX2 register, or two of NEON's or SSE's."""

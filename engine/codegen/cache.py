@@ -22,9 +22,9 @@ _OPTIONS = {"nogil": True, "_nrt": False}
 _LIBRARIES = ("builtins", "llvmlite", "numba", "numpy")
 
 
-def compiled(arguments: int, answer: str = "int64") -> Callable[[Callable[..., Any]], Any]:
+def compiled(arguments: int, returns: str = "int64") -> Callable[[Callable[..., Any]], Any]:
     """Compiles a function of int64s at once, to run without the GIL or reference counts."""
-    signature = f"{answer}({', '.join(['int64'] * arguments)})"
+    signature = f"{returns}({', '.join(['int64'] * arguments)})"
 
     def compile_now(function: Callable[..., Any]) -> Any:
         # numba names its cache files after the qualified name.

@@ -1,13 +1,17 @@
 """What numba code needs to call a kernel, reach arrays by address, and share them with threads."""
 
+# mypy: allow-untyped-decorators
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
+_INT = ir.IntType(32)
 
-@intrinsic  # type: ignore[untyped-decorator]
+
+@intrinsic
 def call_kernel(_typing: Any, kernel: Any, arguments: Any) -> Any:
     """Calls the function at address `kernel` with a tuple of int64."""
     if not all(argument == types.int64 for argument in arguments):
@@ -21,7 +25,7 @@ def call_kernel(_typing: Any, kernel: Any, arguments: Any) -> Any:
     return types.void(types.int64, arguments), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def trailing_zeros(_typing: Any, word: Any) -> Any:
     """The number of the lowest set bit, of a word that has one."""
 
@@ -31,7 +35,7 @@ def trailing_zeros(_typing: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def popcount(_typing: Any, word: Any) -> Any:
     """How many of a word's bits are set."""
 
@@ -41,7 +45,7 @@ def popcount(_typing: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def reversed_bits(_typing: Any, word: Any) -> Any:
     """A word's bits in the opposite order."""
 
@@ -49,6 +53,32 @@ def reversed_bits(_typing: Any, word: Any) -> Any:
         return builder.bitreverse(values[0])
 
     return types.int64(types.int64), generate
+
+
+@intrinsic
+def prefetch(_typing: Any, address: Any) -> Any:
+    """Starts bringing an address into the cache, and does not wait. Any address is safe."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        pointer = builder.inttoptr(values[0], cgutils.voidptr_t)
+        signature = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        for_reading, into_every_cache, as_data = _INT(0), _INT(3), _INT(1)
+        builder.call(function, [pointer, for_reading, into_every_cache, as_data])
+
+    return types.void(types.int64), generate
+
+
+@intrinsic
+def select(_typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Chooses without a branch, for a condition that the processor could not foresee."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
 
 
 def _memory_as(bits: int) -> Any:
@@ -68,7 +98,7 @@ ints_at = _memory_as(32)
 bytes_at = _memory_as(8)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def load_acquire(_typing: Any, words: Any, _index: Any) -> Any:
     """Reads a word that another thread writes, and then sees all that it wrote before."""
 
@@ -79,7 +109,7 @@ def load_acquire(_typing: Any, words: Any, _index: Any) -> Any:
     return types.int64(words, types.int64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def store_release(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
     """Writes a word that another thread reads, after all that this one has written so far."""
 
@@ -89,7 +119,7 @@ def store_release(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
     return types.void(words, types.int64, types.int64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def atomic_exchange(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
     """As `load_acquire`, and writes the word in the same instant."""
 

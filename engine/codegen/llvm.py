@@ -11,7 +11,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 
-from lifescope.engine.codegen.layout import LANES
+from lifescope.engine.codegen import LANES
 from lifescope.engine.rules.circuit import Circuit
 
 WORD = ir.IntType(64)
@@ -56,10 +56,10 @@ class Vector:
         total = self._intrinsic(name, wide.element, self.builder.zext(self.value, wide))
         return self.builder.zext(total, WORD)
 
-    def _intrinsic(self, name: str, answer: Any, argument: Any) -> Any:
+    def _intrinsic(self, name: str, result_type: Any, argument: Any) -> Any:
         module = self.builder.module
         if name not in module.globals:
-            ir.Function(module, ir.FunctionType(answer, [argument.type]), name)
+            ir.Function(module, ir.FunctionType(result_type, [argument.type]), name)
         return self.builder.call(module.globals[name], [argument])
 
     def lanes(self, chosen: list[int]) -> "Vector":
@@ -85,9 +85,9 @@ class KernelBuilder:
     def stack_words(self, words: int) -> Any:
         """The address of that many words on the stack."""
         with self.builder.goto_entry_block():
-            room = self.builder.alloca(ir.ArrayType(WORD, words))
-            room.align = 16
-        return self.builder.ptrtoint(room, WORD)
+            array = self.builder.alloca(ir.ArrayType(WORD, words))
+            array.align = 16
+        return self.builder.ptrtoint(array, WORD)
 
     def offset(self, address: Any, words: Any, times: int = 1) -> Any:
         words = WORD(words) if isinstance(words, int) else words
@@ -103,12 +103,14 @@ class KernelBuilder:
 
     def load_item(self, address: Any, index: Any, size: int = 1) -> Any:
         """As a word, from an array of unsigned numbers of `size` bytes."""
-        return self.builder.zext(self.builder.load(self._place(address, index, size)), WORD)
+        return self.builder.zext(self.builder.load(self._item_pointer(address, index, size)), WORD)
 
     def store_byte(self, address: Any, index: Any, word: Any) -> None:
-        self.builder.store(self.builder.trunc(word, ir.IntType(8)), self._place(address, index, 1))
+        self.builder.store(
+            self.builder.trunc(word, ir.IntType(8)), self._item_pointer(address, index, 1)
+        )
 
-    def _place(self, address: Any, index: Any, size: int) -> Any:
+    def _item_pointer(self, address: Any, index: Any, size: int) -> Any:
         kind = ir.IntType(8 * size)
         start = self.builder.inttoptr(address, kind.as_pointer())
         return self.builder.gep(start, [index], source_etype=kind)

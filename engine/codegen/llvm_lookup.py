@@ -34,10 +34,10 @@ def next_planes(
     outputs = circuit.across_rows(read, odd)
     if not (lookup := circuit.lookup):
         return outputs
-    may_change, own, keys = lookup.question(outputs)
+    may_change, old_planes, keys = lookup.question(outputs)
     builder = function.builder
     lanes = may_change.value.type.count
-    answers = function.stack_words(8 * lanes)
+    new_states = function.stack_words(8 * lanes)
     as_bytes = builder.bitcast(may_change.value, ir.VectorType(_BYTE, 8 * lanes))
     flags = builder.icmp_unsigned("!=", as_bytes, as_bytes.type(None))
     groups = builder.zext(builder.bitcast(flags, ir.IntType(8 * lanes)), WORD)
@@ -50,13 +50,15 @@ def next_planes(
         return [function.load(function.offset(address, n * lanes), lanes) for n in range(count)]
 
     with builder.if_then(builder.icmp_unsigned("!=", groups, WORD(0))):
-        places = [function.stack_words(8 * lanes) for _ in keys]
-        for place, key in zip(places, keys, strict=True):
-            store(place, _transposed(function, key))
-        _look_up_groups(function, lookup, groups, places, answers, 8 * lanes)
-        store(answers, _transposed(function, load(answers, 8))[: lookup.planes])
-    looked_up = load(answers, lookup.planes)
-    return [old ^ ((old ^ new) & may_change) for old, new in zip(own, looked_up, strict=True)]
+        key_addresses = [function.stack_words(8 * lanes) for _ in keys]
+        for address, key in zip(key_addresses, keys, strict=True):
+            store(address, _transposed(function, key))
+        _look_up_groups(function, lookup, groups, key_addresses, new_states, 8 * lanes)
+        store(new_states, _transposed(function, load(new_states, 8))[: lookup.planes])
+    looked_up = load(new_states, lookup.planes)
+    return [
+        old ^ ((old ^ new) & may_change) for old, new in zip(old_planes, looked_up, strict=True)
+    ]
 
 
 def _transposed(function: KernelBuilder, given: list[Vector]) -> list[Vector]:
@@ -74,21 +76,26 @@ def _transposed(function: KernelBuilder, given: list[Vector]) -> list[Vector]:
 
 
 def _look_up_groups(
-    function: KernelBuilder, lookup: Lookup, groups: Any, keys: list[Any], answers: Any, stride: int
+    function: KernelBuilder,
+    lookup: Lookup,
+    groups: Any,
+    keys: list[Any],
+    new_states: Any,
+    stride: int,
 ) -> None:
     """`groups` has a bit for each, and is not 0. A group's cells lie `stride` bytes apart."""
     builder = function.builder
 
-    def look_up_group(left: Any) -> tuple[Any, list[Any]]:
-        group = builder.cttz(left, ir.IntType(1)(1))
-        *columns, target = (builder.add(address, group) for address in (*keys, answers))
+    def look_up_group(remaining: Any) -> tuple[Any, list[Any]]:
+        group = builder.cttz(remaining, ir.IntType(1)(1))
+        *columns, target = (builder.add(address, group) for address in (*keys, new_states))
         for cell in (WORD(stride * number) for number in range(8)):
             values = [function.load_item(column, cell) for column in columns]
             found.append((cell, look_up_state(function, lookup, values)))
         for cell, answer in found:
             function.store_byte(target, cell, answer)
-        left = builder.and_(left, builder.sub(left, WORD(1)))
-        return builder.icmp_unsigned("!=", left, WORD(0)), [left]
+        remaining = builder.and_(remaining, builder.sub(remaining, WORD(1)))
+        return builder.icmp_unsigned("!=", remaining, WORD(0)), [remaining]
 
     # All eight are stored at the end, so that nothing keeps their loads from overlapping.
     found: list[tuple[Any, Any]] = []
@@ -100,10 +107,10 @@ def look_up_state(function: KernelBuilder, lookup: Lookup, keys: list[Any]) -> A
     function.keep_alive(lookup)
     if isinstance(lookup, ScanLookup):
         return _scan(function, lookup, keys)
-    return _follow(function, cast(ChainLookup, lookup), keys)
+    return _follow_chain(function, cast(ChainLookup, lookup), keys)
 
 
-def _follow(function: KernelBuilder, chain: ChainLookup, keys: list[Any]) -> Any:
+def _follow_chain(function: KernelBuilder, chain: ChainLookup, keys: list[Any]) -> Any:
     builder = function.builder
     answer = keys[0]
     for key, width, table in zip(keys[1:], chain.widths[1:], chain.tables, strict=True):

@@ -104,7 +104,7 @@ class BoardBase(Universe):
             self._set_rows(top, self._rule.encode(old ^ bits.with_planes(words, len(old))))
 
 
-_FEW_WORDS = 10_000
+_SMALL_BOARD_WORDS = 10_000
 
 
 class BoardStepper(Protocol):
@@ -188,7 +188,7 @@ class Board(BoardBase):
         self._stepper = stepper = NumbaBoardStepper(self._circuit, self._edges, self._unmasked)
         self.engine = "numba"
         is_plain = not (self._edges.twisted or self._steps_true_cells)
-        if is_plain and self._cells.size <= _FEW_WORDS:
+        if is_plain and self._cells.size <= _SMALL_BOARD_WORDS:
             self._step_once = stepper.step_once
 
     def step_at_once(self) -> bool:

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifescope.engine.codegen.layout import LANES
+from lifescope.engine.codegen import LANES
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Integers, Words
 from lifescope.engine.grid.topology import Surface, Topology
@@ -27,7 +27,7 @@ from lifescope.engine.grid.topology import Surface, Topology
 _ONE = np.uint64(1)
 
 
-class _Places(NamedTuple):
+class _BitPositions(NamedTuple):
     """Bits of a plane whose rows lie end to end."""
 
     word: Integers
@@ -54,9 +54,9 @@ class Edges:
     def fill(self, cells: Words) -> None:
         if self.twisted:
             for plane in cells.reshape(len(cells), -1):
-                for ghost, source in self._ring:
-                    shown = (plane[source.word] >> source.bit) & _ONE
-                    np.add.at(plane, ghost.word, shown << ghost.bit)
+                for ghost, source in self._ghost_sources:
+                    copied = (plane[source.word] >> source.bit) & _ONE
+                    np.add.at(plane, ghost.word, copied << ghost.bit)
         if self.wrap_x:
             # The last cell moves up to the top bit of the western spare word.
             cells[:, :, 0] = cells[:, :, self.words] << np.uint64(-self.width % 64)
@@ -76,10 +76,10 @@ class Edges:
         return 2 * (self.width + 2 + self.height)
 
     @cached_property
-    def _ring(self) -> list[tuple[_Places, _Places]]:
+    def _ghost_sources(self) -> list[tuple[_BitPositions, _BitPositions]]:
         """The ghosts and the cells that they show, in parts that keep temporary arrays small."""
         return [
-            (self._places(x, y), self._places(*self._topology.source_of(x, y)))
+            (self._positions(x, y), self._positions(*self._topology.source_of(x, y)))
             for x, y in self._ghosts()
         ]
 
@@ -92,5 +92,5 @@ class Edges:
             y = np.where(in_a_row, np.where(is_far_side, self.height, -1), along - self.width - 2)
             yield x, y
 
-    def _places(self, x: Integers, y: Integers) -> _Places:
-        return _Places((y + 1) * self.stride + 1 + (x >> 6), (x & 63).astype(np.uint64))
+    def _positions(self, x: Integers, y: Integers) -> _BitPositions:
+        return _BitPositions((y + 1) * self.stride + 1 + (x >> 6), (x & 63).astype(np.uint64))

@@ -13,7 +13,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from lifescope.engine.codegen.layout import LANES
+from lifescope.engine.codegen import LANES
 from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
 from lifescope.engine.codegen.llvm_lookup import next_planes
 from lifescope.engine.rules.circuit import Circuit
@@ -46,15 +46,15 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
     # With a copy of the loop for each of the three rows, no sum has to move to another register.
     copies = 3 if circuit.gates <= _FEW_GATES and not circuit.lookup else 1
 
-    def first_stage(row: Any, odd_row: Any) -> list[Any]:
+    def sum_row(row: Any, odd_row: Any) -> list[Any]:
         def read(plane: int, side: int) -> Vector:
             return function.load(function.offset(function.offset(row, source_plane, plane), side))
 
-        shared = function.along_row(circuit, read, odd, function.broadcast(odd_row))
-        return [vector.value for vector in shared]
+        sums = function.along_row(circuit, read, odd, function.broadcast(odd_row))
+        return [vector.value for vector in sums]
 
     def step_row(
-        cells: Vector | None,
+        cell_bits: Vector | None,
         rows_left: Any,
         row: Any,
         odd_row: Any,
@@ -65,9 +65,9 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
         below = function.offset(row, stride)
         odd_below = builder.not_(odd_row)
         count = len(earlier) // 2
-        shared = [earlier[:count], earlier[count:], first_stage(below, odd_below)]
+        sums = [earlier[:count], earlier[count:], sum_row(below, odd_below)]
         planes = next_planes(
-            function, circuit, lambda index, dy: Vector(builder, shared[dy + 1][index]), odd
+            function, circuit, lambda index, dy: Vector(builder, sums[dy + 1][index]), odd
         )
         if has_mask:
             # The mask's rows lie as the target's do.
@@ -75,22 +75,22 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
             planes = [plane & may_live for plane in planes]
         for plane, vector in enumerate(planes):
             function.store(function.offset(output, target_plane, plane), vector)
-        if cells:
-            occupied = reduce(Vector.__or__, planes) & cells
+        if cell_bits:
+            occupied = reduce(Vector.__or__, planes) & cell_bits
             counted = builder.add(counted, occupied.popcount().value)
         rows_left = builder.sub(rows_left, WORD(1))
-        places = [below, odd_below, function.offset(output, stride)]
-        following = [rows_left, *places, counted, *shared[1], *shared[2]]
+        positions = [below, odd_below, function.offset(output, stride)]
+        following = [rows_left, *positions, counted, *sums[1], *sums[2]]
         return builder.icmp_signed(">", rows_left, WORD(0)), following
 
     def step_strip(word: Any) -> tuple[Any, list[Any]]:
         row = function.offset(source, word)
         output = function.offset(target, word)
-        above = first_stage(function.offset(row, stride, -1), builder.not_(first_is_odd))
-        own = first_stage(row, first_is_odd)
-        cells = function.load(function.offset(columns, word)) if counts else None
+        above = sum_row(function.offset(row, stride, -1), builder.not_(first_is_odd))
+        own = sum_row(row, first_is_odd)
+        cell_bits = function.load(function.offset(columns, word)) if counts else None
         start = [rows, row, first_is_odd, output, _NONE_COUNTED, *above, *own]
-        _, _, _, _, counted, *_ = function.loop(start, partial(step_row, cells), copies)
+        _, _, _, _, counted, *_ = function.loop(start, partial(step_row, cell_bits), copies)
         if counts:
             pointer = builder.inttoptr(total, WORD.as_pointer())
             builder.store(

@@ -23,6 +23,7 @@ generation, and just the band itself is left at the end. With a depth of 3:
 Bands read only the old board and write only their own rows, so threads can take them in any order.
 """
 
+# mypy: allow-untyped-decorators
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -39,9 +40,6 @@ from lifescope.engine.codegen.intrinsics import call_kernel, words_at
 from lifescope.engine.grid.bits import Integers, Words, divided_up, last_word_mask
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.system.threads import cores, helpers
-
-# mypy: allow-untyped-decorators
-
 
 # The kernel runs down strips, so a call gets few enough rows for the next strip to find them in L1.
 _ROWS_PER_CALL = 32
@@ -119,12 +117,12 @@ def step_rows(
                     if wrap_y or -1 <= y <= height:
                         is_inside = 0 <= y < height
                         row = y % height if wrap_y and not is_inside else y
-                        held = words_at(cells + 8 * (plane * board_plane + (row + 1) * stride))
+                        board_row = words_at(cells + 8 * (plane * board_plane + (row + 1) * stride))
                         offset = 8 * (plane * band_plane + (y - origin) * stride)
-                        _copy(held, words_at(source + offset), stride)
+                        _copy(board_row, words_at(source + offset), stride)
                         if not (is_inside or wrap_y):
                             # A row of ghosts is never stepped, so both halves need it.
-                            _copy(held, words_at(target + offset), stride)
+                            _copy(board_row, words_at(target + offset), stride)
 
             for done in range(depth):
                 extra_rows = depth - 1 - done
@@ -161,9 +159,11 @@ def step_rows(
                     read = source + 8 * (y - origin) * stride
                     write = output + 8 * (y - output_origin) * stride
                     # A row's cells start at its second word.
-                    places = read + 8, band_plane, write + 8, output_plane
+                    addresses = read + 8, band_plane, write + 8, output_plane
                     sizes = stride, count, words
-                    call_kernel(kernel, (*places, *sizes, parity, -(y & 1), mask, columns, total))
+                    call_kernel(
+                        kernel, (*addresses, *sizes, parity, -(y & 1), mask, columns, total)
+                    )
                     for plane in range(planes):
                         rows = words_at(write + 8 * plane * output_plane)
                         _set_ghosts(rows, count, stride, width, -wrap_x if extra_rows else 0)
@@ -191,7 +191,7 @@ class NumbaBoardStepper:
         self._first_scratch = self._scratch.ctypes.data
         shape = circuit.planes, edges.stride, edges.width, edges.height
         joins = int(edges.wrap_x), int(edges.wrap_y), int(edges.twisted)
-        self._layout = *shape, *joins, 0 if unmasked is None else unmasked.ctypes.data
+        self._board_arguments = *shape, *joins, 0 if unmasked is None else unmasked.ctypes.data
 
     @cached_property
     def _columns(self) -> Words:
@@ -206,7 +206,9 @@ class NumbaBoardStepper:
         """As `step`, with as little Python as can be. The edges are not twisted."""
         arrays = cells.ctypes.data, spare.ctypes.data, self._first_scratch
         rows = 0, self._edges.height, self._plan.band_rows
-        step_rows(self._kernel.address, *arrays, *self._layout, *rows, 1, 1, generation & 1, 0, 0)
+        step_rows(
+            self._kernel.address, *arrays, *self._board_arguments, *rows, 1, 1, generation & 1, 0, 0
+        )
 
     def step(
         self,
@@ -252,7 +254,7 @@ class NumbaBoardStepper:
                 step_rows(
                     kernel.address,
                     *arrays,
-                    *self._layout,
+                    *self._board_arguments,
                     *rows,
                     depth,
                     rounds,

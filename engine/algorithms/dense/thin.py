@@ -42,7 +42,7 @@ class ThinBoard(Universe):
         self.engine = "numpy"
         self.nbytes = board_bytes(rect.width, rect.height, rule, topology)
         self._state_bits = rule.state_bits
-        self._hold(cells)
+        self._set_cells(cells)
 
         self._mask: Ribbon | None = None
         if topology.mask:
@@ -62,7 +62,7 @@ class ThinBoard(Universe):
         window = Rect(0, 0, window_length, thickness)
         self._window = Board(Blocks.empty(), rule, topology, window, generation, is_tall)
 
-    def _hold(self, cells: Blocks) -> None:
+    def _set_cells(self, cells: Blocks) -> None:
         lines = Ribbon.of(cells, self.rect).lines
         self._cells = Ribbon(self.rect, bits.with_planes(lines, self._state_bits))
 
@@ -122,10 +122,10 @@ class ThinBoard(Universe):
         return self._cells.cropped(rect)
 
     def toggle(self, change: Cells) -> None:
-        self._hold(algebra.xor(self._cells, change.blocks(UNLIMITED)).blocks(UNLIMITED))
+        self._set_cells(algebra.xor(self._cells, change.blocks(UNLIMITED)).blocks(UNLIMITED))
 
     def fill(self, rect: Rect, states: States) -> None:
-        self._hold(cells_from_states(states, rect.x, rect.y))
+        self._set_cells(cells_from_states(states, rect.x, rect.y))
 
 
 def make_board(

@@ -45,9 +45,9 @@ class Tube(Universe):
         self._budget = budget
         self.generation = generation
         self.engine = "numpy"
-        self._lay_out(cells)
+        self._rebuild_board(cells)
 
-    def _lay_out(self, cells: Blocks) -> None:
+    def _rebuild_board(self, cells: Blocks) -> None:
         rect = rect_for(cells.bounds, self._topology)
         Board.check_fits(rect.width, rect.height, self._rule, self._budget, Advice.MORE_MEMORY)
         self._board = make_board(cells, self._rule, self._topology, rect, self.generation)
@@ -60,19 +60,19 @@ class Tube(Universe):
         self.engine = "numba"
 
     def step(self, generations: int, stop: Stop) -> None:
-        safe = self._make_room()
+        safe = self._ensure_room()
         self._board.step(min(generations, safe), stop)
         self.generation = self._board.generation
 
     def step_and_count(self, generations: int, stop: Stop) -> Populations:
-        safe = self._make_room()
+        safe = self._ensure_room()
         if not isinstance(self._board, Board):
             return count_one(self, stop)
         counts = self._board.step_and_count(min(generations, safe), stop)
         self.generation = self._board.generation
         return counts
 
-    def _make_room(self) -> int:
+    def _ensure_room(self) -> int:
         """Gives the generations that the board is now safe for."""
         if self.generation == self._safe_until:
             bounds = self.bounds()
@@ -80,7 +80,7 @@ class Tube(Universe):
             if reach is None or self._board.rect.contains(reach):
                 self._safe_until += _MIN_ROOM
             else:
-                self._lay_out(self.snapshot())
+                self._rebuild_board(self.snapshot())
         return self._safe_until - self.generation
 
     @property
@@ -115,4 +115,4 @@ class Tube(Universe):
         return self._board.extract(rect)
 
     def toggle(self, change: Cells) -> None:
-        self._lay_out(algebra.xor(self.snapshot(), change).blocks(self._budget))
+        self._rebuild_board(algebra.xor(self.snapshot(), change).blocks(self._budget))

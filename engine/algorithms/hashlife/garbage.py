@@ -25,9 +25,9 @@ _TICKS_PER_PASS = 3  # Each pass reads every node, so it takes several ticks at 
 
 
 @compiled(2)
-def mark(state: int, reference: int) -> int:
+def mark(header: int, reference: int) -> int:
     """Marks a square and all its parts. Gives the bytes of what was not marked before."""
-    fields = words_at(state)
+    fields = words_at(header)
     marks = ints_at(fields[TABLE + (LEAVES if reference < 0 else NODES)])
     number = abs(reference)
     if not reference or marks[number]:
@@ -38,22 +38,22 @@ def mark(state: int, reference: int) -> int:
     nodes = ints_at(fields[ITEMS])
     size = 4 * NODE_INTS
     for quarter in range(4):
-        size += mark(state, nodes[number * NODE_INTS + quarter] + 0)
+        size += mark(header, nodes[number * NODE_INTS + quarter] + 0)
     return size
 
 
 @compiled(5)
-def _mark_used(state: int, start: int, stop: int, latest: int, room: int) -> int:
+def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> int:
     """Marks the nodes of a range that were last used at `latest` or just before, and their
     results, in about `room` bytes."""
-    fields = words_at(state)
+    fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     earliest = latest - _TICKS_PER_PASS + 1
     size = 0
     for number in range(stop - 1, start - 1, -1):
         clock_and_tag = nodes[number * NODE_INTS + CLOCK_AND_TAG]
         if clock_and_tag and earliest <= (clock_and_tag >> CLOCK_SHIFT) <= latest:
-            size += mark(state, number) + mark(state, nodes[number * NODE_INTS + RESULT] + 0)
+            size += mark(header, number) + mark(header, nodes[number * NODE_INTS + RESULT] + 0)
             if size > room:
                 break
     return size
@@ -62,11 +62,11 @@ def _mark_used(state: int, start: int, stop: int, latest: int, room: int) -> int
 class Marking:
     """Marks the root and then, in `room` bytes, the results that were used last."""
 
-    def __init__(self, state: int, root: int, nodes: int, clock: int, room: int) -> None:
-        self._state = state
+    def __init__(self, header: int, root: int, nodes: int, clock: int, room: int) -> None:
+        self._header = header
         self._nodes = nodes
         self._clock = clock
-        self._room = room - mark(state, root)
+        self._room = room - mark(header, root)
         self._stop = nodes  # The present pass has yet to see the nodes below this.
 
     def advance(self, most: int) -> bool:
@@ -75,7 +75,7 @@ class Marking:
             if most <= 0:
                 return False
             start = max(0, self._stop - most)
-            self._room -= _mark_used(self._state, start, self._stop, self._clock, self._room)
+            self._room -= _mark_used(self._header, start, self._stop, self._clock, self._room)
             most -= self._stop - start
             self._stop = start or self._nodes
             if not start:
@@ -84,9 +84,9 @@ class Marking:
 
 
 @compiled(2)
-def compact(state: int, root: int) -> int:
+def compact(header: int, root: int) -> int:
     """Moves what is marked to the front, with its clock at 0. Gives the root's new number."""
-    fields = words_at(state)
+    fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     leaves = words_at(fields[LEAVES + ITEMS])
     leaf_words = fields[LEAF_WORDS]

@@ -20,9 +20,8 @@ from typing import Any
 
 from numba import njit
 
-from lifescope.engine.algorithms.hashlife.intrinsics import prefetch, select
 from lifescope.engine.codegen.cache import compiled
-from lifescope.engine.codegen.intrinsics import ints_at, words_at
+from lifescope.engine.codegen.intrinsics import ints_at, prefetch, select, words_at
 
 # The state begins with six words for each pool, at NODES and at LEAVES.
 ITEMS, TABLE, SLOTS, USED, CAPACITY, NUMBER_MASK = range(6)
@@ -30,16 +29,16 @@ NODES = 0
 LEAVES = 6
 # Then come the leaf kernel's address, the words in a leaf, the number of new results that may
 # still be worked out, the clock, and whether the jump starts from an odd generation.
-KERNEL, LEAF_WORDS, WORK, CLOCK, ODD = range(12, 17)
+KERNEL, LEAF_WORDS, RESULTS_ALLOWED, CLOCK, ODD = range(12, 17)
 # Next are the addresses of scratch: the recursion's lists, the kernel's rows, and the cells of
 # leaves that have yet to be stored.
 SCRATCH, ROWS, NEW_LEAVES = range(17, 20)
 # Then the level of the smallest nodes, which is lower for `small_leaves.py`.
-FIRST_LEVEL = 20
+BASE_LEVEL = 20
 # The rest holds the hashes of the searches that are under way together.
 _HASHES = 21
-_TOGETHER = 32  # A processor ignores requests for memory beyond about this many.
-STATE_WORDS = _HASHES + _TOGETHER
+_PREFETCH_BATCH = 32  # A processor ignores requests for memory beyond about this many.
+HEADER_WORDS = _HASHES + _PREFETCH_BATCH
 
 NORTH_WEST, NORTH_EAST, SOUTH_WEST, SOUTH_EAST, RESULT, CLOCK_AND_TAG = range(6)
 NODE_INTS = 6
@@ -103,11 +102,11 @@ def _next_slot(pool: Any, slot: int) -> int:
 
 
 @compiled(5)
-def join(state: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
+def join(header: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
     """The one node with these quarters."""
     if not (north_west | north_east | south_west | south_east):
         return 0
-    pool = words_at(state)
+    pool = words_at(header)
     nodes = ints_at(pool[ITEMS])
     table = ints_at(pool[TABLE])
     slot, hash_bits = _first_slot(
@@ -143,17 +142,17 @@ def join(state: int, north_west: int, north_east: int, south_west: int, south_ea
 
 
 @inlined
-def leaf_at(state: int, reference: int) -> int:
+def leaf_at(header: int, reference: int) -> int:
     """A leaf's address. Its reference is its number negated."""
-    fields = words_at(state)
+    fields = words_at(header)
     return int(fields[LEAVES + ITEMS] - 8 * fields[LEAF_WORDS] * reference)
 
 
 @inlined
-def _keep_leaf(state: int, cells: Any, hashed: int) -> int:
+def _intern_leaf(header: int, cells: Any, hashed: int) -> int:
     """The one leaf with these cells."""
-    pool = words_at(state + 8 * LEAVES)
-    leaf_words = words_at(state)[LEAF_WORDS]
+    pool = words_at(header + 8 * LEAVES)
+    leaf_words = words_at(header)[LEAF_WORDS]
     table = ints_at(pool[TABLE])
     filled = 0
     for word in range(leaf_words):
@@ -164,7 +163,7 @@ def _keep_leaf(state: int, cells: Any, hashed: int) -> int:
     while table[slot]:
         found = table[slot] ^ hash_bits
         if found <= pool[NUMBER_MASK]:
-            other = words_at(leaf_at(state, -found))
+            other = words_at(leaf_at(header, -found))
             differs = 0
             for word in range(leaf_words):
                 differs |= cells[word] ^ other[word]
@@ -177,7 +176,7 @@ def _keep_leaf(state: int, cells: Any, hashed: int) -> int:
         return ABORT
     pool[USED] = new + 1
     table[slot] = new | hash_bits
-    stored = words_at(leaf_at(state, -new))
+    stored = words_at(leaf_at(header, -new))
     for word in range(leaf_words):
         stored[word] = cells[word]
     return int(-new)
@@ -209,7 +208,7 @@ def _differ(first_at: int, second_at: int) -> int:
 
 
 @inlined
-def _guess(pool: Any, hashed: int) -> int:
+def _guess_number(pool: Any, hashed: int) -> int:
     """The number of the square that most likely has this hash, or 0. It takes no branches."""
     slot, hash_bits = _first_slot(pool, hashed)
     guess = 0
@@ -220,83 +219,83 @@ def _guess(pool: Any, hashed: int) -> int:
 
 
 @inlined
-def _ask_for_slot(pool: Any, hashed: int) -> None:
+def _prefetch_slot(pool: Any, hashed: int) -> None:
     slot, _ = _first_slot(pool, hashed)
     prefetch(pool[TABLE] + 4 * slot)
 
 
 @compiled(4)
-def join_all(state: int, groups_at: int, count: int, joined_at: int) -> int:
+def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
     """Joins `count` groups of four quarters, and writes their nodes. Gives 0 or ABORT.
 
     A search waits for memory twice: for a slot, and then for the node that the slot names. So
     each pass asks for what the next will need, and many searches wait together.
     """
-    pool = words_at(state)
+    pool = words_at(header)
     nodes_at = pool[ITEMS]
-    hashes = words_at(state + 8 * _HASHES)
+    hashes = words_at(header + 8 * _HASHES)
     groups = ints_at(groups_at)
     joined = ints_at(joined_at)
-    for first in range(0, count, _TOGETHER):
-        end = min(first + _TOGETHER, count)
+    for first in range(0, count, _PREFETCH_BATCH):
+        end = min(first + _PREFETCH_BATCH, count)
         for group in range(first, end):
             hashes[group - first] = _hash_of_four(*four_at(groups, 4 * group))
-            _ask_for_slot(pool, hashes[group - first])
+            _prefetch_slot(pool, hashes[group - first])
         for group in range(first, end):
-            joined[group] = _guess(pool, hashes[group - first])
+            joined[group] = _guess_number(pool, hashes[group - first])
             prefetch(nodes_at + 4 * NODE_INTS * joined[group])
         # A guess of 0 is right for an empty group, as node 0 has empty quarters.
         for group in range(first, end):
             if _differ(groups_at + 16 * group, nodes_at + 4 * NODE_INTS * joined[group]):
-                joined[group] = join(state, *four_at(groups, 4 * group))
+                joined[group] = join(header, *four_at(groups, 4 * group))
                 if joined[group] == ABORT:
                     return ABORT
     return 0
 
 
 @compiled(4)
-def intern_leaves(state: int, cells_at: int, count: int, leaves_at: int) -> int:
+def intern_leaves(header: int, cells_at: int, count: int, leaves_at: int) -> int:
     """As `join_all`, but makes leaves from their words."""
-    pool = words_at(state + 8 * LEAVES)
-    leaf_words = words_at(state)[LEAF_WORDS]
-    hashes = words_at(state + 8 * _HASHES)
+    pool = words_at(header + 8 * LEAVES)
+    leaf_words = words_at(header)[LEAF_WORDS]
+    hashes = words_at(header + 8 * _HASHES)
     kept = ints_at(leaves_at)
-    for first in range(0, count, _TOGETHER):
-        end = min(first + _TOGETHER, count)
+    for first in range(0, count, _PREFETCH_BATCH):
+        end = min(first + _PREFETCH_BATCH, count)
         for leaf in range(first, end):
             cells = words_at(cells_at + 8 * leaf_words * leaf)
             hashes[leaf - first] = _leaf_hash(cells, leaf_words)
-            _ask_for_slot(pool, hashes[leaf - first])
+            _prefetch_slot(pool, hashes[leaf - first])
         for leaf in range(first, end):
-            prefetch(leaf_at(state, -_guess(pool, hashes[leaf - first])))
+            prefetch(leaf_at(header, -_guess_number(pool, hashes[leaf - first])))
         for leaf in range(first, end):
             cells = words_at(cells_at + 8 * leaf_words * leaf)
-            kept[leaf] = _keep_leaf(state, cells, hashes[leaf - first])
+            kept[leaf] = _intern_leaf(header, cells, hashes[leaf - first])
             if kept[leaf] == ABORT:
                 return ABORT
     return 0
 
 
 @inlined
-def _hash_of(state: int, which: int, number: int) -> int:
-    items_at = words_at(state + 8 * which)[ITEMS]
-    if which == NODES:
+def _hash_of(header: int, pool_offset: int, number: int) -> int:
+    items_at = words_at(header + 8 * pool_offset)[ITEMS]
+    if pool_offset == NODES:
         return int(_hash_of_four(*quarters_of(ints_at(items_at), number)))
-    leaf_words = words_at(state)[LEAF_WORDS]
+    leaf_words = words_at(header)[LEAF_WORDS]
     return int(_leaf_hash(words_at(items_at + 8 * leaf_words * number), leaf_words))
 
 
 @compiled(4)
-def index_items(state: int, which: int, start: int, stop: int) -> int:
+def index_items(header: int, pool_offset: int, start: int, stop: int) -> int:
     """Enters that range of numbers in the table of NODES or of LEAVES."""
-    pool = words_at(state + 8 * which)
+    pool = words_at(header + 8 * pool_offset)
     table = ints_at(pool[TABLE])
-    hashes = words_at(state + 8 * _HASHES)
-    for first in range(start, stop, _TOGETHER):
-        end = min(first + _TOGETHER, stop)
+    hashes = words_at(header + 8 * _HASHES)
+    for first in range(start, stop, _PREFETCH_BATCH):
+        end = min(first + _PREFETCH_BATCH, stop)
         for number in range(first, end):
-            hashes[number - first] = _hash_of(state, which, number)
-            _ask_for_slot(pool, hashes[number - first])
+            hashes[number - first] = _hash_of(header, pool_offset, number)
+            _prefetch_slot(pool, hashes[number - first])
         for number in range(first, end):
             slot, hash_bits = _first_slot(pool, hashes[number - first])
             while table[slot]:

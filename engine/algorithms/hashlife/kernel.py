@@ -44,31 +44,31 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
         rows = builder.add(WORD(14), builder.mul(remaining, WORD(2)))
         end = function.offset(top, rows, ROW_WORDS)
 
-        def along(row: Any, down: int) -> list[Any]:
+        def sum_row(row: Any, down: int) -> list[Any]:
             def cells(plane: int, dx: int) -> Vector:
                 address = function.offset(row, plane * PLANE_WORDS + down * ROW_WORDS)
                 words = function.load(address, ROW_WORDS)
                 return words << 1 if dx < 0 else words >> dx
 
-            return [shared.value for shared in circuit.along_row(cells, parity)]
+            return [sums.value for sums in circuit.along_row(cells, parity)]
 
         # Two rows at a time leave no values to be moved from register to register.
         def step_two_rows(row: Any, *carried: Any) -> tuple[Any, list[Any]]:
             half = len(carried) // 2
-            shared = [carried[:half], carried[half:], along(row, 2), along(row, 3)]
-            across(row, shared[:3])
-            across(function.offset(row, ROW_WORDS), shared[1:])
+            sums = [carried[:half], carried[half:], sum_row(row, 2), sum_row(row, 3)]
+            write_row(row, sums[:3])
+            write_row(function.offset(row, ROW_WORDS), sums[1:])
             row = function.offset(row, 2 * ROW_WORDS)
-            return builder.icmp_unsigned("<", row, end), [row, *shared[2], *shared[3]]
+            return builder.icmp_unsigned("<", row, end), [row, *sums[2], *sums[3]]
 
-        def across(row: Any, shared: list[Any]) -> None:
+        def write_row(row: Any, sums: list[Any]) -> None:
             planes = circuit.across_rows(
-                lambda index, dy: Vector(builder, shared[dy + 1][index]), parity
+                lambda index, dy: Vector(builder, sums[dy + 1][index]), parity
             )
             for plane, words in enumerate(planes):
                 function.store(function.offset(row, plane * PLANE_WORDS), words)
 
-        function.loop([top, *along(top, 0), *along(top, 1)], step_two_rows)
+        function.loop([top, *sum_row(top, 0), *sum_row(top, 1)], step_two_rows)
         remaining = builder.sub(remaining, WORD(1))
         return builder.icmp_signed(">", remaining, WORD(0)), [remaining, builder.not_(odd)]
 
@@ -87,8 +87,8 @@ def cells_kernel(lookup: Lookup) -> Kernel:
     builder = function.builder
     source, target, chosen, changed = function.arguments
 
-    def step_cell(left: Any, changes: Any) -> tuple[Any, list[Any]]:
-        cell = builder.cttz(left, ir.IntType(1)(1))
+    def step_cell(remaining: Any, changes: Any) -> tuple[Any, list[Any]]:
+        cell = builder.cttz(remaining, ir.IntType(1)(1))
         own = builder.add(source, cell)
         keys = []
         for offsets in lookup.keys:
@@ -101,8 +101,8 @@ def cells_kernel(lookup: Lookup) -> Kernel:
         differs = builder.icmp_unsigned("!=", new, function.load_item(own, WORD(0)))
         function.store_byte(target, cell, new)
         changes = builder.or_(changes, builder.shl(builder.zext(differs, WORD), cell))
-        left = builder.and_(left, builder.sub(left, WORD(1)))
-        return builder.icmp_unsigned("!=", left, WORD(0)), [left, changes]
+        remaining = builder.and_(remaining, builder.sub(remaining, WORD(1)))
+        return builder.icmp_unsigned("!=", remaining, WORD(0)), [remaining, changes]
 
     _, changes = function.loop([chosen, WORD(0)], step_cell)
     function.store(changed, function.broadcast(changes, 1))

@@ -1,6 +1,12 @@
 """The foot of the recursion, in numba: squares of four leaves, whose results are leaves."""
 
 # mypy: allow-untyped-decorators
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
 from lifescope.engine.algorithms.hashlife.hash_tables import (
     KERNEL,
     LEAF_WORDS,
@@ -12,69 +18,131 @@ from lifescope.engine.algorithms.hashlife.hash_tables import (
     intern_leaves,
     leaf_at,
 )
-from lifescope.engine.algorithms.hashlife.intrinsics import lay_side_by_side, prefetch, take_apart
 from lifescope.engine.algorithms.hashlife.kernel import PLANE_WORDS, ROW_WORDS, SIDE_BY_SIDE
 from lifescope.engine.codegen.cache import compiled
-from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, words_at
+from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, prefetch, words_at
 
 _ROW_BYTES = 8 * ROW_WORDS
 _WEST_OF_ROWS = 0x00FF00FF00FF00FF  # A word of a leaf is four rows.
 
+_INT = ir.IntType(32)
+_WORD = ir.IntType(64)
+_LEAF = ir.VectorType(ir.IntType(16), 16)  # One plane of it, by rows.
+
+
+def _shuffled(builder: Any, first: Any, second: Any, lanes: range | list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(lanes))(list(lanes)))
+
+
+def _pointer(builder: Any, address: Any, offset: Any, kind: Any) -> Any:
+    return builder.inttoptr(builder.add(address, offset), kind.as_pointer())
+
+
+@intrinsic
+def _interleave_leaves(
+    _typing: Any, pairs_at: Any, leaves_at: Any, stride: Any, rows_at: Any
+) -> Any:
+    """Writes 16 of the kernel's rows, from a western and an eastern leaf of each of its squares.
+
+    The pairs of references are four references apart, and the leaves `stride` bytes.
+    """
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        pairs_at, leaves_at, stride, rows_at = values
+        parts = []
+        for square in range(SIDE_BY_SIDE):
+            for side in range(2):
+                pointer = _pointer(builder, pairs_at, _WORD(16 * square + 4 * side), _INT)
+                number = builder.neg(builder.sext(builder.load(pointer), _WORD))
+                pointer = _pointer(builder, leaves_at, builder.mul(number, stride), _LEAF)
+                parts.append(builder.load(pointer, align=8))
+        # Zipping each part with the one half the list away, until one is left, transposes them.
+        while half := len(parts) // 2:
+            length = parts[0].type.count
+            zipped = [lane // 2 + length * (lane % 2) for lane in range(2 * length)]
+            parts = [_shuffled(builder, parts[n], parts[half + n], zipped) for n in range(half)]
+        builder.store(parts[0], _pointer(builder, rows_at, _WORD(0), parts[0].type), align=8)
+
+    return types.void(*[types.int64] * 4), generate
+
+
+@intrinsic
+def _deinterleave_leaves(_typing: Any, rows_at: Any, leaves_at: Any, stride: Any) -> Any:
+    """Writes the middle of 16 of the kernel's rows as a leaf a square, `stride` bytes apart."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        rows_at, leaves_at, stride = values
+        wide = ir.VectorType(_INT, 16 * SIDE_BY_SIDE)
+        rows = builder.load(_pointer(builder, rows_at, _WORD(0), wide), align=8)
+        narrow = ir.VectorType(_LEAF.element, wide.count)
+        parts = [builder.trunc(builder.lshr(rows, wide(8)), narrow)]
+        while len(parts) < SIDE_BY_SIDE:
+            length = parts[0].type.count
+            evens_and_odds = range(0, length, 2), range(1, length, 2)
+            parts = [
+                _shuffled(builder, part, part, lanes) for lanes in evens_and_odds for part in parts
+            ]
+        for square, part in enumerate(parts):
+            offset = builder.mul(stride, _WORD(square))
+            builder.store(part, _pointer(builder, leaves_at, offset, _LEAF), align=8)
+
+    return types.void(*[types.int64] * 3), generate
+
 
 @inlined
-def _step_side_by_side(state: int, groups_at: int, generations: int, cells_at: int) -> None:
-    fields = words_at(state)
+def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: int) -> None:
+    fields = words_at(header)
     leaf_bytes = 8 * fields[LEAF_WORDS]
     planes = leaf_bytes >> 5
     for plane in range(planes):
-        leaves_at = leaf_at(state, 0) + 32 * plane
+        leaves_at = leaf_at(header, 0) + 32 * plane
         rows_at = fields[ROWS] + 8 * PLANE_WORDS * plane
-        lay_side_by_side(groups_at, leaves_at, leaf_bytes, rows_at)
-        lay_side_by_side(groups_at + 8, leaves_at, leaf_bytes, rows_at + 16 * _ROW_BYTES)
+        _interleave_leaves(groups_at, leaves_at, leaf_bytes, rows_at)
+        _interleave_leaves(groups_at + 8, leaves_at, leaf_bytes, rows_at + 16 * _ROW_BYTES)
     top = fields[ROWS] + (8 - generations) * _ROW_BYTES
     call_kernel(fields[KERNEL], (top, generations, -fields[ODD]))
     for plane in range(planes):
-        take_apart(top + 8 * PLANE_WORDS * plane, cells_at + 32 * plane, leaf_bytes)
+        _deinterleave_leaves(top + 8 * PLANE_WORDS * plane, cells_at + 32 * plane, leaf_bytes)
 
 
 @compiled(5)
-def step_leaves(state: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
+def step_leaves(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
     """Lists the leaf in the middle of each group of four, 1 to 8 generations on.
 
     The list of groups must have room to be filled up for the kernel. Gives 0 or ABORT.
     """
-    fields = words_at(state)
+    fields = words_at(header)
     groups = ints_at(groups_at)
-    for place in range(4 * count, 4 * (count + SIDE_BY_SIDE)):
-        groups[place] = 0
+    for index in range(4 * count, 4 * (count + SIDE_BY_SIDE)):
+        groups[index] = 0
     for first in range(0, count, SIDE_BY_SIDE):
         following = first + SIDE_BY_SIDE
-        for place in range(4 * following, 4 * min(following + SIDE_BY_SIDE, count)):
-            prefetch(leaf_at(state, groups[place]))
+        for index in range(4 * following, 4 * min(following + SIDE_BY_SIDE, count)):
+            prefetch(leaf_at(header, groups[index]))
         cells_at = fields[NEW_LEAVES] + 8 * fields[LEAF_WORDS] * first
-        _step_side_by_side(state, groups_at + 16 * first, generations, cells_at)
-    return int(intern_leaves(state, fields[NEW_LEAVES], count, results_at))
+        _step_side_by_side(header, groups_at + 16 * first, generations, cells_at)
+    return int(intern_leaves(header, fields[NEW_LEAVES], count, results_at))
 
 
 @inlined
-def _between(west: int, east: int) -> int:
+def _inner_halves(west: int, east: int) -> int:
     """Four rows, of the eastern half of one leaf and the western half of the other."""
     return ((west >> 8) & _WEST_OF_ROWS) | ((east & _WEST_OF_ROWS) << 8)
 
 
 @compiled(4)
-def middles_of_leaves(state: int, groups_at: int, count: int, middles_at: int) -> int:
+def middles_of_leaves(header: int, groups_at: int, count: int, middles_at: int) -> int:
     """Lists the leaf in the middle of each group of four, as it is now. Gives 0 or ABORT."""
-    fields = words_at(state)
+    fields = words_at(header)
     for group in range(count):
         quarters = four_at(ints_at(groups_at), 4 * group)
-        north_west = words_at(leaf_at(state, quarters[0]))
-        north_east = words_at(leaf_at(state, quarters[1]))
-        south_west = words_at(leaf_at(state, quarters[2]))
-        south_east = words_at(leaf_at(state, quarters[3]))
+        north_west = words_at(leaf_at(header, quarters[0]))
+        north_east = words_at(leaf_at(header, quarters[1]))
+        south_west = words_at(leaf_at(header, quarters[2]))
+        south_east = words_at(leaf_at(header, quarters[3]))
         middle = words_at(fields[NEW_LEAVES] + 8 * fields[LEAF_WORDS] * group)
         for plane in range(0, fields[LEAF_WORDS], 4):
             for word in range(plane, plane + 2):
-                middle[word] = _between(north_west[word + 2], north_east[word + 2])
-                middle[word + 2] = _between(south_west[word], south_east[word])
-    return int(intern_leaves(state, fields[NEW_LEAVES], count, middles_at))
+                middle[word] = _inner_halves(north_west[word + 2], north_east[word + 2])
+                middle[word + 2] = _inner_halves(south_west[word], south_east[word])
+    return int(intern_leaves(header, fields[NEW_LEAVES], count, middles_at))

@@ -21,7 +21,6 @@ import numpy as np
 from lifescope.engine.algorithms.hashlife import garbage, hash_tables, recursion, small_leaves
 from lifescope.engine.algorithms.hashlife.hash_tables import CLOCK, LEAVES, NODE_INTS, NODES
 from lifescope.engine.algorithms.hashlife.kernel import PLANE_WORDS, kernel_for
-from lifescope.engine.codegen.layout import LEAF_PLANE_WORDS
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, Nodes, Quadtree
 from lifescope.engine.rules import Rule
@@ -35,12 +34,12 @@ _PIECE_BYTES = 1 << 20
 class Pool:
     """Items of one size, and a hash table of their numbers."""
 
-    def __init__(self, state: np.ndarray, which: int, item_bytes: int) -> None:
-        self._state = state
-        self._which = which
-        self._fields = state[which:]
+    def __init__(self, header: np.ndarray, pool_offset: int, item_bytes: int) -> None:
+        self._header = header
+        self._pool_offset = pool_offset
+        self._fields = header[pool_offset:]
         self.item_bytes = item_bytes
-        self.cost = item_bytes + int(4 * _SLOTS_PER_ITEM)
+        self.bytes_per_item = item_bytes + int(4 * _SLOTS_PER_ITEM)
         """The bytes of an item, with its share of the table."""
         self.items = np.zeros((1, item_bytes // 4), np.int32)
         self.table = np.zeros(0, np.int32)
@@ -78,7 +77,7 @@ class Pool:
         """Enters up to so many of the items that the table lacks."""
         if numbers := self.unindexed[:most]:
             hash_tables.index_items(
-                self._state.ctypes.data, self._which, numbers.start, numbers.stop
+                self._header.ctypes.data, self._pool_offset, numbers.start, numbers.stop
             )
             self.unindexed = self.unindexed[most:]
 
@@ -98,6 +97,7 @@ class Pool:
         self.items = new
 
 
+LEAF_PLANE_WORDS = 4  # One bit plane of a leaf: 16 rows of 16 cells.
 _FIRST_CAPACITY = 1 << 13
 _MAX_CAPACITY = 1 << 30
 _ITEMS_PER_SLICE = 1 << 18
@@ -120,28 +120,28 @@ class Memo:
         leaf_words = (
             small_leaves.WORDS if self._has_small_leaves else LEAF_PLANE_WORDS * rule.planes
         )
-        self._state = np.zeros(hash_tables.STATE_WORDS, np.int64)
-        self._address = self._state.ctypes.data
-        self._state[hash_tables.KERNEL] = self._kernel.address
-        self._state[hash_tables.LEAF_WORDS] = leaf_words
-        self._state[hash_tables.FIRST_LEVEL] = self._leaf_level + 1
-        self._nodes = Pool(self._state, NODES, 4 * NODE_INTS)
-        self._leaves = Pool(self._state, LEAVES, 8 * leaf_words)
+        self._header = np.zeros(hash_tables.HEADER_WORDS, np.int64)
+        self._address = self._header.ctypes.data
+        self._header[hash_tables.KERNEL] = self._kernel.address
+        self._header[hash_tables.LEAF_WORDS] = leaf_words
+        self._header[hash_tables.BASE_LEVEL] = self._leaf_level + 1
+        self._nodes = Pool(self._header, NODES, 4 * NODE_INTS)
+        self._leaves = Pool(self._header, LEAVES, 8 * leaf_words)
         self._pools = self._nodes, self._leaves
         self._made_at_tick = 0
         self._marking: garbage.Marking | None = None
         self._scratch = np.empty((0, recursion.SCRATCH_PER_LEVEL), np.uint8)
         self._rows = np.zeros(max(rule.planes * PLANE_WORDS, small_leaves.SCRATCH_WORDS), np.int64)
-        self._state[hash_tables.ROWS] = self._rows.ctypes.data
+        self._header[hash_tables.ROWS] = self._rows.ctypes.data
         self._new_leaves = np.empty((9 * recursion.BATCH, leaf_words), np.int64)
-        self._state[hash_tables.NEW_LEAVES] = self._new_leaves.ctypes.data
+        self._header[hash_tables.NEW_LEAVES] = self._new_leaves.ctypes.data
         self._wanted = np.zeros(1, np.int32)
         self._wanted_at = self._wanted.ctypes.data
 
-        if not self.adopt(cells):
-            raise self.outgrown()
+        if not self.set_root(cells):
+            raise self.limit_error()
 
-    def adopt(self, cells: Quadtree) -> bool:
+    def set_root(self, cells: Quadtree) -> bool:
         """Makes these cells the root, beside all that is known. Says whether there was room."""
         while self._marking:
             self.catch_up()
@@ -157,7 +157,7 @@ class Memo:
             count + _FIRST_CAPACITY if count > pool.capacity else pool.capacity
             for pool, count in zip(self._pools, needed, strict=True)
         ]
-        self._share_out(wanted, least=needed)
+        self._resize_pools(wanted, least=needed)
         for pool in self._pools:
             pool.index(pool.used)
         # From the leaves up, `references` takes the tree's numbers for a level to our own.
@@ -184,7 +184,7 @@ class Memo:
     def is_full(self) -> bool:
         return any(pool.is_full for pool in self._pools)
 
-    def outgrown(self) -> LimitError:
+    def limit_error(self) -> LimitError:
         limit = describe_bytes(self.budget.limit)
         return LimitError(f"the pattern has outgrown the limit of {limit}", Advice.MORE_MEMORY)
 
@@ -201,19 +201,22 @@ class Memo:
         self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
     ) -> int | None:
         """None if there is no room, or it takes more than `work` new results."""
-        state = self._state
+        header = self._header
         made = self._nodes.used
-        state[hash_tables.WORK] = work
-        state[hash_tables.ODD] = odd
-        if made - self._made_at_tick > self._limit // self._nodes.cost // _TICKS_PER_FILLING:
-            state[CLOCK] = min(state[CLOCK] + 1, _MAX_CLOCK)
+        header[hash_tables.RESULTS_ALLOWED] = work
+        header[hash_tables.ODD] = odd
+        if (
+            made - self._made_at_tick
+            > self._limit // self._nodes.bytes_per_item // _TICKS_PER_FILLING
+        ):
+            header[CLOCK] = min(header[CLOCK] + 1, _MAX_CLOCK)
             self._made_at_tick = made
         node = self.join(*quarters)
         if not node:
             return node
         if len(self._scratch) <= level:
             self._scratch = np.empty((level + 1, recursion.SCRATCH_PER_LEVEL), np.uint8)
-            state[hash_tables.SCRATCH] = self._scratch.ctypes.data
+            header[hash_tables.SCRATCH] = self._scratch.ctypes.data
         self._wanted[0] = node
         if (
             recursion.compute_results(self._address, level, exponent, self._wanted_at, 1)
@@ -229,15 +232,15 @@ class Memo:
         ]
         used = [pool.used for pool in self._pools]
         if self._bytes(wanted) <= self._limit and max(used) < _MAX_CAPACITY:
-            self._share_out(wanted, least=used)
+            self._resize_pools(wanted, least=used)
             return False
         if self._bytes(used) <= 0.9 * self._limit and max(used) < _MAX_CAPACITY:
-            self._share_in_proportion(used)
+            self._resize_in_proportion(used)
             return False
         for pool in self._pools:
             pool.table[:] = 0
         room = int(_KEPT_SHARE * self._bytes(used)) if keep_results else 0
-        clock = int(self._state[CLOCK])
+        clock = int(self._header[CLOCK])
         self._marking = garbage.Marking(self._address, self.root, self._nodes.used, clock, room)
         return True
 
@@ -260,17 +263,17 @@ class Memo:
         # From the root down, `numbers` has our numbers for the distinct squares of a level.
         numbers = np.unique([0, self.root])
         # `places` is scratch, indexed by our numbers. Pages that are never written cost nothing.
-        places = np.zeros(max(pool.used for pool in self._pools), np.int32)
+        positions = np.zeros(max(pool.used for pool in self._pools), np.int32)
         for _ in range(self.level - self._leaf_level):
             children = np.abs(self._nodes.items[numbers, :4]).ravel()
             order = np.arange(len(children), dtype=np.int32)
             # Of equal children, one writes its place last, and only that one finds it there again.
             # This picks the distinct ones without sorting them.
-            places[children] = order
-            places[0] = 0
-            numbers = children[places[children] == order]
-            places[numbers] = order[: len(numbers)]
-            levels.append(places[children].reshape(-1, 4))
+            positions[children] = order
+            positions[0] = 0
+            numbers = children[positions[children] == order]
+            positions[numbers] = order[: len(numbers)]
+            levels.append(positions[children].reshape(-1, 4))
         words: Words = self._leaves.items[numbers].view(np.uint64)
         if self._has_small_leaves:
             planes = small_leaves.merged(words, levels.pop(), self._rule.planes)
@@ -283,9 +286,11 @@ class Memo:
         return int(_POOLS_SHARE * self.budget.limit)
 
     def _bytes(self, counts: list[int]) -> int:
-        return sum(pool.cost * count for pool, count in zip(self._pools, counts, strict=True))
+        return sum(
+            pool.bytes_per_item * count for pool, count in zip(self._pools, counts, strict=True)
+        )
 
-    def _share_out(self, wanted: list[int], least: list[int]) -> None:
+    def _resize_pools(self, wanted: list[int], least: list[int]) -> None:
         """Gives each pool what it wants, as far as the budget allows."""
         extra = [max(0, want - need) for want, need in zip(wanted, least, strict=True)]
         share = min(1.0, max(0, self._limit - self._bytes(least)) / max(1, self._bytes(extra)))
@@ -299,10 +304,10 @@ class Memo:
             if size != pool.capacity or not len(pool.table):
                 pool.resize(size)
 
-    def _share_in_proportion(self, filled: list[int]) -> None:
+    def _resize_in_proportion(self, filled: list[int]) -> None:
         """Shares the budget out as the pools have been filling."""
         wanted = [count * self._limit // self._bytes(filled) + 16 for count in filled]
-        self._share_out(wanted, least=[pool.used for pool in self._pools])
+        self._resize_pools(wanted, least=[pool.used for pool in self._pools])
 
     def _finish_collection(self) -> None:
         filled = [pool.used for pool in self._pools]
@@ -310,7 +315,7 @@ class Memo:
         self.root = garbage.compact(self._address, self.root)
         for pool in self._pools:
             pool.table = np.zeros(0, np.int32)
-        self._state[CLOCK] = 1
+        self._header[CLOCK] = 1
         self._made_at_tick = self._nodes.used
         self.collections += 1
-        self._share_in_proportion(filled)
+        self._resize_in_proportion(filled)

@@ -25,37 +25,36 @@ from typing import Any
 
 from lifescope.engine.algorithms.hashlife.hash_tables import (
     ABORT,
+    BASE_LEVEL,
     CLOCK,
     CLOCK_AND_TAG,
     CLOCK_SHIFT,
-    FIRST_LEVEL,
     ITEMS,
     NODE_INTS,
     NORTH_EAST,
     NORTH_WEST,
     ODD,
     RESULT,
+    RESULTS_ALLOWED,
     SCRATCH,
     SOUTH_EAST,
     SOUTH_WEST,
     TAG_MASK,
-    WORK,
     inlined,
     join_all,
     leaf_at,
     quarters_of,
 )
-from lifescope.engine.algorithms.hashlife.intrinsics import prefetch
 from lifescope.engine.algorithms.hashlife.leaves import middles_of_leaves, step_leaves
 from lifescope.engine.algorithms.hashlife.small_leaves import step_small
 from lifescope.engine.codegen.cache import compiled
-from lifescope.engine.codegen.intrinsics import ints_at, words_at
+from lifescope.engine.codegen.intrinsics import ints_at, prefetch, words_at
 
-FIRST_NODE_LEVEL = 5
+_BIT_PLANE_BASE_LEVEL = 5
 
 # A list for the first stage has the TOP of every square in the batch, then every LEFT, and so on.
 # The corners come last: they are the square's own quarters, and need not be searched for.
-TOP, LEFT, CENTRE, RIGHT, LOW, TOP_LEFT, TOP_RIGHT, LOW_LEFT, LOW_RIGHT = range(9)
+TOP, LEFT, CENTRE, RIGHT, BOTTOM, TOP_LEFT, TOP_RIGHT, BOTTOM_LEFT, BOTTOM_RIGHT = range(9)
 _SEARCHED = 5
 
 BATCH = 16
@@ -74,9 +73,9 @@ def _put(groups: Any, group: int, quarters: tuple[int, int, int, int]) -> None:
 
 
 @compiled(4)
-def _group_parts(state: int, batch_at: int, size: int, squares_at: int) -> int:
+def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
     """Lists the nine groups of each square of a batch, and the squares of those at the corners."""
-    fields = words_at(state)
+    fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     for member in range(size):
         north_west, north_east, south_west, south_east = quarters_of(
@@ -91,35 +90,35 @@ def _group_parts(state: int, batch_at: int, size: int, squares_at: int) -> int:
         _put(groups, LEFT * size, (nw_sw, nw_se, sw_nw, sw_ne))
         _put(groups, CENTRE * size, (nw_se, ne_sw, sw_ne, se_nw))
         _put(groups, RIGHT * size, (ne_sw, ne_se, se_nw, se_ne))
-        _put(groups, LOW * size, (sw_ne, se_nw, sw_se, se_sw))
+        _put(groups, BOTTOM * size, (sw_ne, se_nw, sw_se, se_sw))
         squares = ints_at(squares_at + 4 * member)
         squares[TOP_LEFT * size] = north_west
         squares[TOP_RIGHT * size] = north_east
-        squares[LOW_LEFT * size] = south_west
-        squares[LOW_RIGHT * size] = south_east
+        squares[BOTTOM_LEFT * size] = south_west
+        squares[BOTTOM_RIGHT * size] = south_east
     return 0
 
 
 @compiled(4)
-def _take_middles(state: int, level: int, squares_at: int, size: int) -> int:
+def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
     """The first stage of a shorter jump: lists the middles as they are now. Gives 0 or ABORT."""
-    fields = words_at(state)
+    fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     groups = ints_at(fields[SCRATCH])
     for group in range(_SEARCHED * size, 9 * size):
         _put(groups, group, quarters_of(nodes, ints_at(squares_at)[group]))
-    if level == fields[FIRST_LEVEL]:
-        if level < FIRST_NODE_LEVEL:
-            return int(step_small(state, fields[SCRATCH], 9 * size, 0, squares_at))
-        return int(middles_of_leaves(state, fields[SCRATCH], 9 * size, squares_at))
-    for place in range(4 * 9 * size):
+    if level == fields[BASE_LEVEL]:
+        if level < _BIT_PLANE_BASE_LEVEL:
+            return int(step_small(header, fields[SCRATCH], 9 * size, 0, squares_at))
+        return int(middles_of_leaves(header, fields[SCRATCH], 9 * size, squares_at))
+    for index in range(4 * 9 * size):
         # The inner corner of the north-western quarter is its south-eastern one, and so on.
-        groups[place] = nodes[groups[place] * NODE_INTS + 3 - (place & 3)]
-    return int(join_all(state, fields[SCRATCH], 9 * size, squares_at))
+        groups[index] = nodes[groups[index] * NODE_INTS + 3 - (index & 3)]
+    return int(join_all(header, fields[SCRATCH], 9 * size, squares_at))
 
 
 @inlined
-def _group_middles(state: int, middles_at: int, size: int) -> None:
+def _group_middles(header: int, middles_at: int, size: int) -> None:
     """Lists the four groups of each square's nine middles."""
     for member in range(size):
         middles = ints_at(middles_at + 4 * member)
@@ -127,18 +126,18 @@ def _group_middles(state: int, middles_at: int, size: int) -> None:
         left = middles[LEFT * size]
         centre = middles[CENTRE * size]
         right = middles[RIGHT * size]
-        low = middles[LOW * size]
-        groups = ints_at(words_at(state)[SCRATCH] + 4 * 16 * member)
+        bottom = middles[BOTTOM * size]
+        groups = ints_at(words_at(header)[SCRATCH] + 4 * 16 * member)
         _put(groups, NORTH_WEST, (middles[TOP_LEFT * size], top, left, centre))
         _put(groups, NORTH_EAST, (top, middles[TOP_RIGHT * size], centre, right))
-        _put(groups, SOUTH_WEST, (left, centre, middles[LOW_LEFT * size], low))
-        _put(groups, SOUTH_EAST, (centre, right, low, middles[LOW_RIGHT * size]))
+        _put(groups, SOUTH_WEST, (left, centre, middles[BOTTOM_LEFT * size], bottom))
+        _put(groups, SOUTH_EAST, (centre, right, bottom, middles[BOTTOM_RIGHT * size]))
 
 
 @inlined
-def _tag(state: int, level: int, exponent: int) -> int:
+def _tag(header: int, level: int, exponent: int) -> int:
     """Never 0, which means that there is no result."""
-    return int(2 * min(exponent, level - 2) + 2 + words_at(state)[ODD])
+    return int(2 * min(exponent, level - 2) + 2 + words_at(header)[ODD])
 
 
 @inlined
@@ -150,35 +149,35 @@ def _lacks_result(nodes: Any, node: int, tag: int) -> bool:
 def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) -> int:
     """Copies the squares that have no result with this tag, and counts them."""
     listed = 0
-    for place in range(count):
+    for index in range(count):
         # Each is written, and then perhaps written over, as a branch would be mispredicted.
-        missing[listed] = squares[place]
-        listed += _lacks_result(nodes, squares[place], tag)
+        missing[listed] = squares[index]
+        listed += _lacks_result(nodes, squares[index], tag)
     return listed
 
 
 @inlined
 def _take_results(nodes: Any, squares: Any, count: int, stamp: int, results: Any) -> None:
     """Lists the squares' results, and stamps them as having been of use."""
-    for place in range(count):
-        at = squares[place] * NODE_INTS
+    for index in range(count):
+        at = squares[index] * NODE_INTS
         nodes[at + CLOCK_AND_TAG] = stamp
-        results[place] = nodes[at + RESULT]
+        results[index] = nodes[at + RESULT]
 
 
 @inlined
-def _address_of(state: int, reference: int) -> int:
+def _address_of(header: int, reference: int) -> int:
     if reference < 0:
-        return int(leaf_at(state, reference))
-    return int(words_at(state)[ITEMS] + reference * 4 * NODE_INTS)
+        return int(leaf_at(header, reference))
+    return int(words_at(header)[ITEMS] + reference * 4 * NODE_INTS)
 
 
 @inlined
 def _fill_batch(
-    state: int, wanted: Any, start: int, count: int, tag: int, batch: Any
+    header: int, wanted: Any, start: int, count: int, tag: int, batch: Any
 ) -> tuple[int, int]:
     """Takes distinct squares that still have no result. Gives how many, and where it stopped."""
-    nodes_at = words_at(state)[ITEMS]
+    nodes_at = words_at(header)[ITEMS]
     nodes = ints_at(nodes_at)
     size = 0
     while start < count and size < BATCH:
@@ -190,17 +189,17 @@ def _fill_batch(
         batch[size] = node
         size += is_new
         for quarter in quarters_of(nodes, node):
-            prefetch(_address_of(state, quarter))
+            prefetch(_address_of(header, quarter))
     return size, start
 
 
 @compiled(5)
-def compute_results(state: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
+def compute_results(header: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
     """Gives each listed node its result, `2**min(exponent, level - 2)` generations on.
 
     Answers 0 or ABORT.
     """
-    fields = words_at(state)
+    fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     groups_at = fields[SCRATCH]
     batch_at = groups_at + level * SCRATCH_PER_LEVEL
@@ -209,51 +208,51 @@ def compute_results(state: int, level: int, exponent: int, wanted_at: int, count
     batch = ints_at(batch_at)
     squares = ints_at(squares_at)
     below = level - 1
-    tag = _tag(state, level, exponent)
-    tag_below = _tag(state, below, exponent)
+    tag = _tag(header, level, exponent)
+    tag_below = _tag(header, below, exponent)
     clock = fields[CLOCK] << CLOCK_SHIFT
 
     taken = 0
     while taken < count:
-        size, taken = _fill_batch(state, ints_at(wanted_at), taken, count, tag, batch)
+        size, taken = _fill_batch(header, ints_at(wanted_at), taken, count, tag, batch)
         if not size:
             break
-        if fields[WORK] <= 0:
+        if fields[RESULTS_ALLOWED] <= 0:
             return ABORT
 
-        if level == fields[FIRST_LEVEL]:
+        if level == fields[BASE_LEVEL]:
             generations = 1 << min(exponent, level - 2)
             for member in range(size):
                 _put(ints_at(groups_at), member, quarters_of(nodes, batch[member]))
-            if level < FIRST_NODE_LEVEL:
-                outcome = step_small(state, groups_at, size, generations, squares_at)
+            if level < _BIT_PLANE_BASE_LEVEL:
+                outcome = step_small(header, groups_at, size, generations, squares_at)
             else:
-                outcome = step_leaves(state, groups_at, size, generations, squares_at)
+                outcome = step_leaves(header, groups_at, size, generations, squares_at)
             if outcome == ABORT:
                 return ABORT
         else:
-            _group_parts(state, batch_at, size, squares_at)
+            _group_parts(header, batch_at, size, squares_at)
             if exponent >= level - 2:
-                if join_all(state, groups_at, _SEARCHED * size, squares_at) == ABORT:
+                if join_all(header, groups_at, _SEARCHED * size, squares_at) == ABORT:
                     return ABORT
                 missing = _list_missing(nodes, squares, 9 * size, tag_below, ints_at(missing_at))
                 if (
                     missing
-                    and compute_results(state, below, exponent, missing_at, missing) == ABORT
+                    and compute_results(header, below, exponent, missing_at, missing) == ABORT
                 ):
                     return ABORT
                 _take_results(nodes, squares, 9 * size, clock | tag_below, squares)
-            elif _take_middles(state, below, squares_at, size) == ABORT:
+            elif _take_middles(header, below, squares_at, size) == ABORT:
                 return ABORT
 
-            _group_middles(state, squares_at, size)
-            if join_all(state, groups_at, 4 * size, squares_at) == ABORT:
+            _group_middles(header, squares_at, size)
+            if join_all(header, groups_at, 4 * size, squares_at) == ABORT:
                 return ABORT
             missing = _list_missing(nodes, squares, 4 * size, tag_below, ints_at(missing_at))
-            if missing and compute_results(state, below, exponent, missing_at, missing) == ABORT:
+            if missing and compute_results(header, below, exponent, missing_at, missing) == ABORT:
                 return ABORT
             _take_results(nodes, squares, 4 * size, clock | tag_below, ints_at(groups_at))
-            if join_all(state, groups_at, size, squares_at) == ABORT:
+            if join_all(header, groups_at, size, squares_at) == ABORT:
                 return ABORT
 
         for member in range(size):
@@ -261,5 +260,5 @@ def compute_results(state: int, level: int, exponent: int, wanted_at: int, count
             nodes[at + RESULT] = squares[member]
             nodes[at + CLOCK_AND_TAG] = clock | tag
         # Counting results, not attempts, makes every call get further than the one before.
-        fields[WORK] -= size
+        fields[RESULTS_ALLOWED] -= size
     return 0

@@ -20,9 +20,8 @@ from lifescope.engine.algorithms.hashlife.hash_tables import (
     intern_leaves,
     leaf_at,
 )
-from lifescope.engine.algorithms.hashlife.intrinsics import prefetch
 from lifescope.engine.codegen.cache import compiled
-from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, words_at
+from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, prefetch, words_at
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.quadtree import Nodes
@@ -62,9 +61,9 @@ def merged(small: Words, nodes: Nodes, planes: int) -> Words:
 
 
 @inlined
-def _lay_out(state: int, group: Any, square: Any) -> None:
+def _assemble_square(header: int, group: Any, square: Any) -> None:
     for quarter in range(4):
-        leaf = words_at(leaf_at(state, group[quarter]))
+        leaf = words_at(leaf_at(header, group[quarter]))
         first = 16 * (quarter >> 1) + (quarter & 1)
         for row in range(8):
             square[first + 2 * row] = leaf[row]
@@ -78,7 +77,7 @@ def _take_middle(square: Any, leaf: Any) -> None:
 
 
 @inlined
-def _occupied(word: int) -> int:
+def _nonzero_bytes(word: int) -> int:
     """A bit for each of its bytes that is not 0."""
     top_bits = (((word & _LOW_7_BITS) + _LOW_7_BITS) | word) & ~_LOW_7_BITS
     # Multiplying gathers them in the top byte.
@@ -86,7 +85,7 @@ def _occupied(word: int) -> int:
 
 
 @inlined
-def _choose(scratch: Any, margin: int) -> int:
+def _choose_cells(scratch: Any, margin: int) -> int:
     """The cells beside a change that are still fresh. Says whether there are any."""
     for part in range(4):
         # What runs over a row's end lands in the margin.
@@ -110,12 +109,12 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
     for part in range(4):
         occupied = 0
         for word in range(8):
-            occupied |= _occupied(scratch[8 * part + word]) << (8 * word)
+            occupied |= _nonzero_bytes(scratch[8 * part + word]) << (8 * word)
         scratch[_CHANGED + part] = occupied
     for word in range(32):
         scratch[_NEXT + word] = scratch[word]
     for margin in range(5 - generations, 5):
-        if not _choose(scratch, margin):
+        if not _choose_cells(scratch, margin):
             return
         for part in range(4):
             scratch[_CHANGED + part] = 0
@@ -129,14 +128,14 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
 
 
 @compiled(5)
-def step_small(state: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
+def step_small(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
     """As `leaves.step_leaves`, by 0 to 4 generations."""
-    fields = words_at(state)
-    for place in range(4 * count):
-        prefetch(leaf_at(state, ints_at(groups_at)[place]))
+    fields = words_at(header)
+    for index in range(4 * count):
+        prefetch(leaf_at(header, ints_at(groups_at)[index]))
     for group in range(count):
-        _lay_out(state, ints_at(groups_at + 16 * group), words_at(fields[ROWS]))
+        _assemble_square(header, ints_at(groups_at + 16 * group), words_at(fields[ROWS]))
         if generations:
             _step_square(fields[KERNEL], fields[ROWS], generations)
         _take_middle(words_at(fields[ROWS]), words_at(fields[NEW_LEAVES] + 8 * WORDS * group))
-    return int(intern_leaves(state, fields[NEW_LEAVES], count, results_at))
+    return int(intern_leaves(header, fields[NEW_LEAVES], count, results_at))

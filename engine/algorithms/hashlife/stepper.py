@@ -42,8 +42,8 @@ class HashLifeStepper:
         # the jumps begin at multiples of their length, where earlier results fit.
         self._travelled = 0
         # The largest exponent that the memo has had room for, and that of an unfinished jump.
-        self._ceiling = MAX_LEVEL
-        self._under_way = MAX_LEVEL
+        self._max_exponent = MAX_LEVEL
+        self._unfinished_exponent = MAX_LEVEL
         self._collections_in_jump = 0
         self._jumps_without_collection = 0
 
@@ -52,8 +52,8 @@ class HashLifeStepper:
         if not self.memo.catch_up():
             return 0
         longest = min(wanted, max(1, self._travelled))
-        exponent = min(longest.bit_length() - 1, self._ceiling, self._under_way)
-        self._under_way = exponent
+        exponent = min(longest.bit_length() - 1, self._max_exponent, self._unfinished_exponent)
+        self._unfinished_exponent = exponent
         before = self._smallest_square()
         if not self._jump(before, exponent, odd=self._alternates and generation % 2 == 1):
             if self.memo.is_full:
@@ -72,10 +72,10 @@ class HashLifeStepper:
         self._jumps_without_collection += 1
         if self._collections_in_jump:
             self._jumps_without_collection = 0
-        if self._jumps_without_collection >= 2 and exponent == self._ceiling:
-            self._ceiling += 1
+        if self._jumps_without_collection >= 2 and exponent == self._max_exponent:
+            self._max_exponent += 1
             self._jumps_without_collection = 0
-        self._under_way = MAX_LEVEL
+        self._unfinished_exponent = MAX_LEVEL
         self._collections_in_jump = 0
         self._travelled += 1 << exponent
 
@@ -84,17 +84,17 @@ class HashLifeStepper:
         is_last_try = exponent == 0 and self._collections_in_jump > 0
         if exponent == 0 and self._collections_in_jump > 2:
             self._collections_in_jump = 0
-            raise self.memo.outgrown()
+            raise self.memo.limit_error()
         if self.memo.make_room(keep_results=not is_last_try):
             self._collections_in_jump = 1 if exponent else self._collections_in_jump + 1
-            self._ceiling = max(0, exponent - 1)
+            self._max_exponent = max(0, exponent - 1)
 
     def _jump(self, square: Square, exponent: int, odd: bool) -> bool:
         """Says whether it got there, in which case the memo has a new root."""
         memo = self.memo
         quarters, level = square
         for _ in range(max(2, exponent + 3 - level)):
-            quarters = self._framed(quarters)
+            quarters = self._padded(quarters)
             level += 1
             if len(quarters) < 4:
                 return False
@@ -111,16 +111,16 @@ class HashLifeStepper:
             self._results_per_slice = max(1000, int(self._results_per_slice * min(pace, 1.5)))
         return root is not None
 
-    def _framed(self, quarters: list[int]) -> list[int]:
+    def _padded(self, quarters: list[int]) -> list[int]:
         """The quarters of a square twice as wide, round this one. Fewer if the memo is full."""
         north_west, north_east, south_west, south_east = quarters
-        framed = [
+        padded = [
             self.memo.join(0, 0, 0, north_west),
             self.memo.join(0, 0, north_east, 0),
             self.memo.join(0, south_west, 0, 0),
             self.memo.join(south_east, 0, 0, 0),
         ]
-        return [node for node in framed if node is not None]
+        return [node for node in padded if node is not None]
 
     def _smallest_square(self) -> Square:
         """The root, less any empty frame."""

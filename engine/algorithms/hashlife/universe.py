@@ -74,7 +74,7 @@ class HashLife(Universe):
 
     def toggle(self, change: Cells) -> None:
         self._tree = Quadtree.of(algebra.xor(self.snapshot(), change))
-        if self.stepper and not self.stepper.memo.adopt(self._tree):
+        if self.stepper and not self.stepper.memo.set_root(self._tree):
             self.stepper = None
 
     def fill(self, rect: Rect, states: States) -> None:

@@ -23,9 +23,11 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.algorithms.larger_than_life import compiled, region
-from lifescope.engine.algorithms.larger_than_life.region import Region
+from lifescope.engine.algorithms.larger_than_life.compiled import find_box
+from lifescope.engine.algorithms.larger_than_life.region import IS_WHOLE_GRID, WRAPS_X, Region
 from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.intrinsics import call_kernel, words_at
 from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import States, Words
@@ -54,23 +56,23 @@ def can_be_bit_sliced(rule: LargerThanLife) -> bool:
     )
 
 
-def _total(numbers: list[Number], most: int) -> Number:
+def _add_numbers(numbers: list[Number], most: int) -> Number:
     """Each adder takes three bits of one place, and leaves one there and one in the next."""
-    places = [[bit for bit in addends if bit] for addends in zip_longest(*numbers)]
-    places += [[] for _ in range(len(places), most.bit_length() + 1)]
-    for place, addends in enumerate(places[: most.bit_length()]):
+    by_digit = [[bit for bit in addends if bit] for addends in zip_longest(*numbers)]
+    by_digit += [[] for _ in range(len(by_digit), most.bit_length() + 1)]
+    for digit, addends in enumerate(by_digit[: most.bit_length()]):
         while len(addends) > 2:
             first, second, third = addends.pop(0), addends.pop(0), addends.pop(0)
             differ = first ^ second
             addends.append(differ ^ third)
-            places[place + 1].append((differ & third) | (~differ & first))
+            by_digit[digit + 1].append((differ & third) | (~differ & first))
         if len(addends) == 2:
-            places[place + 1].append(addends[0] & addends[1])
+            by_digit[digit + 1].append(addends[0] & addends[1])
             addends[:] = [addends[0] ^ addends[1]]
-    return [addends[0] for addends in places[: most.bit_length()]]
+    return [addends[0] for addends in by_digit[: most.bit_length()]]
 
 
-def _decision(rule: LargerThanLife) -> Circuit:
+def _next_state_circuit(rule: LargerThanLife) -> Circuit:
     """The next state, from plane 0 for the cell and the planes above it for its sum."""
     planes = [cell(plane, 0).at(0) for plane in range(1 + rule.sums[-1].bit_length())]
     outcomes = [bool(flags & flag) for flags in rule.outcomes() for flag in (1, 2)]
@@ -93,7 +95,7 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
     if is_running:
         kept_rows[lines[0]] += 1
     total_bits = rule.sums[-1].bit_length() * is_running
-    decision = _decision(rule)
+    decision = _next_state_circuit(rule)
     function = KernelBuilder(6)
     builder = function.builder
     source, target, may_live, stride, rows, words = function.arguments
@@ -103,7 +105,7 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
         return function.load(function.offset(address, words, times), STRIP_WORDS)
 
     def step_row(rows_left: Any, row: Any, *kept: Any) -> tuple[Any, list[Any]]:
-        west, centre, east = (load(row, side) for side in (-1, 0, 1))
+        west, centre, east = (load(row, dx) for dx in (-1, 0, 1))
         cells = {0: centre}
         for dx in range(1, radius + 1):
             cells[-dx] = (centre << dx) | (west >> (64 - dx))
@@ -112,7 +114,7 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
         # `sums[line][n]` is of the row that is n above this one.
         sums = {
             line: [
-                _total([[cells[dx]] for dx in line], len(line)),
+                _add_numbers([[cells[dx]] for dx in line], len(line)),
                 *([next(earlier) for _ in range(len(line).bit_length())] for _ in range(count)),
             ]
             for line, count in kept_rows.items()
@@ -120,18 +122,20 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
         if is_running:
             new, *_, oldest = sums[lines[0]]
             # Adding to the complement subtracts.
-            rest = [~bit for bit in _total([[~bit for bit in earlier], oldest], rule.sums[-1])]
+            rest = [
+                ~bit for bit in _add_numbers([[~bit for bit in earlier], oldest], rule.sums[-1])
+            ]
             parts = [rest, new]
         else:
             parts = [sums[line][2 * radius - dy] for dy, line in enumerate(lines) if line]
-        total = _total(parts, rule.sums[-1])
+        total = _add_numbers(parts, rule.sums[-1])
 
         middle = function.offset(row, stride, -radius)
-        place = builder.sub(middle, source)
+        offset = builder.sub(middle, source)
         inputs = [load(middle), *total]
         shared = decision.along_row(lambda plane, _: inputs[plane], nothing)
         (lives,) = decision.across_rows(lambda index, _: shared[index], nothing)
-        function.store(builder.add(target, place), lives & load(builder.add(may_live, place)))
+        function.store(builder.add(target, offset), lives & load(builder.add(may_live, offset)))
         rows_left = builder.sub(rows_left, WORD(1))
         keep = [bit.value for numbers in sums.values() for number in numbers[:-1] for bit in number]
         keep += [bit.value for bit in total[:total_bits]]
@@ -158,14 +162,14 @@ _MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between look
 
 
 def step_bit_sliced(
-    rule: LargerThanLife, patch: Region, side: int, wanted: int, cores: int, stop: Stop
+    rule: LargerThanLife, region: Region, phase: int, wanted: int, cores: int, stop: Stop
 ) -> int:
     """Says how many generations it did: 0 if stopped, or if this is not the way to step it."""
-    width, height = patch.rect.width, patch.rect.height
-    is_grid = patch.record[region.IS_WHOLE_GRID]
+    width, height = region.rect.width, region.rect.height
+    is_grid = region.record[IS_WHOLE_GRID]
     if wanted < _LEAST_DEPTH or not (is_grid and 64 <= width <= _MOST_WIDTH):
         return 0
-    area = patch.area_to_step(side)
+    area = region.area_to_step(phase)
     if 2 * area.width * area.height < max(width * height, _LEAST_CELLS):
         return 0
     most_bands = max(1, height // _LEAST_ROWS)
@@ -178,7 +182,7 @@ def step_bit_sliced(
     depth -= 1 - depth % 2
     if depth < _LEAST_DEPTH:
         return 0
-    patch.set_box(1 - side, Rect(0, 0, width, height))
+    region.set_box(1 - phase, Rect(0, 0, width, height))
     # The threads share this iterator, so each takes the next band as it becomes free.
     waiting = iter(list(pairwise(height * band // bands for band in range(bands + 1))))
     kernel = bit_sliced_kernel(rule)
@@ -187,7 +191,7 @@ def step_bit_sliced(
         for top, bottom in waiting:
             if stop():
                 return False
-            _step_band(kernel.address, patch, side, range(top, bottom), depth, rule.reach)
+            _step_band(kernel.address, region, phase, range(top, bottom), depth, rule.reach)
         return True
 
     others = [helpers().submit(take_bands) for _ in range(1, threads)]
@@ -197,22 +201,57 @@ def step_bit_sliced(
         helped = [other.result() for other in others]
     if not (finished and all(helped)):
         return 0
-    compiled.find_box(patch.record.ctypes.data, 1 - side, 0, 0, width, height)
+    find_box(region.record.ctypes.data, 1 - phase, 0, 0, width, height)
     return depth
 
 
-def _step_band(kernel: int, patch: Region, side: int, band: range, depth: int, radius: int) -> None:
-    width, height = patch.rect.width, patch.rect.height
-    wraps = bool(patch.record[region.WRAPS_X])
+@compiled(10, "void")
+def _step_packed(
+    kernel: int,
+    cells: int,
+    spare: int,
+    may_live: int,
+    rows: int,
+    stride: int,
+    width: int,
+    wraps: int,
+    radius: int,
+    depth: int,
+) -> None:
+    """A band of `sliced.py`, from `cells` to `spare` and back for `depth` generations."""
+    whole, rest = width // 64, width % 64
+    for done in range(depth):
+        top, bottom = (done + 1) * radius, rows - done * radius
+        for y in range(top, bottom if wraps else top):
+            # Each end of the row is continued with the cells of the other.
+            row = words_at(cells + 8 * (y * stride + 1))
+            if rest:
+                low = (1 << rest) - 1
+                last = row[whole] & low
+                row[-1] = (last << (64 - rest)) | ((row[whole - 1] >> rest) & ~(-1 << (64 - rest)))
+                row[whole], row[whole + 1] = last | (row[0] << rest), (row[0] >> (64 - rest)) & low
+            else:
+                row[-1], row[whole] = row[whole - 1], row[0]
+        first = 8 * (top * stride + 1)
+        arrays = cells + first, spare + first, may_live + first
+        call_kernel(kernel, (*arrays, stride, bottom - top, stride - 2))
+        cells, spare = spare, cells
+
+
+def _step_band(
+    kernel: int, region: Region, phase: int, band: range, depth: int, radius: int
+) -> None:
+    width, height = region.rect.width, region.rect.height
+    wraps = bool(region.record[WRAPS_X])
     # The kernel writes a radius above the first row that it reads.
     rows = range(band.start - (depth + 1) * radius, band.stop + depth * radius)
-    cells = _packed(patch.sides[side], rows, height, wraps)
-    may_live = _packed(patch.may_live, rows, height, wraps)
+    cells = _packed(region.phases[phase], rows, height, wraps)
+    may_live = _packed(region.may_live, rows, height, wraps)
     spare = np.zeros_like(cells)
     arrays = cells.ctypes.data, spare.ctypes.data, may_live.ctypes.data
-    compiled.step_packed(kernel, *arrays, *cells.shape, width, wraps, radius, depth)
+    _step_packed(kernel, *arrays, *cells.shape, width, wraps, radius, depth)
     result = spare[band.start - rows.start :][: len(band), 1:].view(np.uint8)
-    target = patch.sides[1 - side][band.start : band.stop]
+    target = region.phases[1 - phase][band.start : band.stop]
     # A piece at a time, since fresh memory for the whole band would cost more than unpacking it.
     for piece in bits.pieces(len(band), width // 2):
         target[piece] = np.unpackbits(result[piece], axis=1, count=width, bitorder="little")

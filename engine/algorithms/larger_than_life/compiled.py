@@ -7,6 +7,7 @@ thread's scratch, so a pass can be broken off after any row and taken up again:
     │ taps' addresses │ the ring's addresses │ two rows of sums for each stencil │ the ring │
 """
 
+# mypy: allow-untyped-decorators
 from typing import Any
 
 from numba import njit
@@ -39,7 +40,7 @@ from lifescope.engine.codegen.intrinsics import bytes_at, call_kernel, words_at
     OUTCOMES,
     ZEROS,
     DIRECTIONS,
-    TAPS_STATES,
+    STATES_ARE_VALUES,
     TAP_BYTES,
     SUM_BYTES,
     STARTING_SUMS,
@@ -49,11 +50,11 @@ from lifescope.engine.codegen.intrinsics import bytes_at, call_kernel, words_at
     TAPS,
 ) = range(13)
 
-helper: Any = njit(nogil=True, _nrt=False)
-margin_for = helper(region.margin_for)
-box_of = helper(region.box_of)
-has_room = helper(region.has_room)
-area_to_step = helper(region.area_to_step)
+_jit: Any = njit(nogil=True, _nrt=False)
+margin_for = _jit(region.margin_for)
+box_of = _jit(region.box_of)
+has_room = _jit(region.has_room)
+area_to_step = _jit(region.area_to_step)
 
 
 def row_length(width: int, reach: int) -> int:
@@ -61,18 +62,18 @@ def row_length(width: int, reach: int) -> int:
     return (width + 2 * reach + 5 * OVERRUN) // OVERRUN * OVERRUN
 
 
-_row_length = helper(row_length)
+_row_length = _jit(row_length)
 
 
-@helper  # type: ignore[untyped-decorator]
-def _source_row(record: Any, side: int, y: int, zeros: int) -> int:
+@_jit
+def _source_row(record: Any, phase: int, y: int, zeros: int) -> int:
     """Return the address of row `y`. If the row wraps round, first fill in its margins."""
     width, height, reach = record[WIDTH], record[HEIGHT], record[REACH_X]
     if not 0 <= y < height:
         if not record[WRAPS_Y]:
             return zeros
         y += height if y < 0 else -height
-    address: int = record[CELLS + side] + y * record[STRIDE]
+    address: int = record[CELLS + phase] + y * record[STRIDE]
     if not record[WRAPS_X]:
         return address
     cells = bytes_at(address)
@@ -85,9 +86,9 @@ def _source_row(record: Any, side: int, y: int, zeros: int) -> int:
 
 @compiled(9, "void")
 def step_rows(
-    job_at: int,
+    rule_data_at: int,
     record_at: int,
-    side: int,
+    phase: int,
     scratch: int,
     left: int,
     right: int,
@@ -97,73 +98,75 @@ def step_rows(
 ) -> None:
     """Part of the pass for the band that starts at `top`. `first` and `end` are the rows that are
     completed, counting those above the band whose sums lead up to it, from `top - 2 * radius`."""
-    job, record = words_at(job_at), words_at(record_at)
+    rule_data, record = words_at(rule_data_at), words_at(record_at)
     radius, reach, stride = record[REACH_Y], record[REACH_X], record[STRIDE]
-    directions, tap_count, size = job[DIRECTIONS], job[TAP_COUNT], job[TAP_BYTES]
+    directions, tap_count, size = rule_data[DIRECTIONS], rule_data[TAP_COUNT], rule_data[TAP_BYTES]
     slots = 2 * radius + 4
     margin = margin_for(reach)
     length = _row_length(right - left, reach)
-    sums_bytes = length * job[SUM_BYTES]
+    sums_bytes = length * rule_data[SUM_BYTES]
     lines_at = scratch + 8 * tap_count
     sums_at = (lines_at + 8 * directions * slots + OVERRUN) // OVERRUN * OVERRUN
     ring_at = sums_at + 4 * sums_bytes
     taps, lines = words_at(scratch), words_at(lines_at)
-    zeros = job[ZEROS] + OVERRUN * size
+    zeros = rule_data[ZEROS] + OVERRUN * size
     seen = margin + (right - left + OVERRUN - 1) // OVERRUN * OVERRUN + reach
 
     if first == top - 2 * radius:
         for line in range(directions * slots):
             lines[line] = zeros
-        sums, starting = words_at(sums_at), job[STARTING_SUMS]
+        sums, starting = words_at(sums_at), rule_data[STARTING_SUMS]
         for word in range(4 * sums_bytes // 8):
             sums[word] = starting
     if not record[WRAPS_Y]:
         # Empty rows that come first add nothing.
-        first = max(first, min(top, box_of(record, side)[1] - radius))
+        first = max(first, min(top, box_of(record, phase)[1] - radius))
 
     slot = (first + 2 * radius) % slots
     for y in range(first, end):
-        source = _source_row(record, side, y + radius, zeros + margin - left) + left - margin
+        source = _source_row(record, phase, y + radius, zeros + margin - left) + left - margin
         for direction in range(directions):
             line = directions * slot + direction
             lines[line] = ring_at + (line * length + OVERRUN) * size
-        if job[TAPS_STATES]:
+        if rule_data[STATES_ARE_VALUES]:
             lines[directions * slot] = source
-        if directions > job[TAPS_STATES]:
+        if directions > rule_data[STATES_ARE_VALUES]:
             above = lines_at + 8 * directions * ((slot if slot else slots) - 1)
-            call_kernel(job[TOTALS_KERNEL], (source, seen, lines_at + 8 * directions * slot, above))
+            call_kernel(
+                rule_data[TOTALS_KERNEL], (source, seen, lines_at + 8 * directions * slot, above)
+            )
 
         for tap in range(tap_count):
-            back = slot - job[TAPS + 3 * tap + 1]
-            line = directions * (back + slots if back < 0 else back) + job[TAPS + 3 * tap]
-            taps[tap] = lines[line] + margin * size + job[TAPS + 3 * tap + 2]
+            back = slot - rule_data[TAPS + 3 * tap + 1]
+            line = directions * (back + slots if back < 0 else back) + rule_data[TAPS + 3 * tap]
+            taps[tap] = lines[line] + margin * size + rule_data[TAPS + 3 * tap + 2]
         # Rows above the band are written to its first, which is then written again.
         row = max(y, top)
-        turn = y & job[CARRIES_TWO_ROWS]
+        sums_row = y & rule_data[CARRIES_TWO_ROWS]
         arguments = (
             scratch,
             right - left,
-            record[CELLS + side] + row * stride + left,
-            record[CELLS + 1 - side] + row * stride + left,
+            record[CELLS + phase] + row * stride + left,
+            record[CELLS + 1 - phase] + row * stride + left,
             record[MAY_LIVE] + row * record[MAY_LIVE_STRIDE] + left,
-            sums_at + turn * sums_bytes,
-            sums_at + (turn ^ job[CARRIES_TWO_ROWS]) * sums_bytes,
+            sums_at + sums_row * sums_bytes,
+            sums_at + (sums_row ^ rule_data[CARRIES_TWO_ROWS]) * sums_bytes,
             2 * sums_bytes,
             -((y + record[PARITY]) & 1),
-            job[OUTCOMES],
+            rule_data[OUTCOMES],
         )
-        call_kernel(job[SUMS_KERNEL], arguments)
+        call_kernel(rule_data[SUMS_KERNEL], arguments)
         slot = slot + 1 if slot + 1 < slots else 0
 
 
 @compiled(6, "void")
-def find_box(record_at: int, side: int, left: int, top: int, right: int, bottom: int) -> None:
+def find_box(record_at: int, phase: int, left: int, top: int, right: int, bottom: int) -> None:
     """Of a side that is empty outside that area. It goes by words, so it may be a little loose."""
     record = words_at(record_at)
     start, end = left // 8, (right + 7) // 8
     west, north, east, south = end, 0, start, 0
     for y in range(top, bottom):
-        row = words_at(record[CELLS + side] + y * record[STRIDE])
+        row = words_at(record[CELLS + phase] + y * record[STRIDE])
         first, last = start, end
         while first < end and row[first] == 0:
             first += 1
@@ -172,33 +175,33 @@ def find_box(record_at: int, side: int, left: int, top: int, right: int, bottom:
                 last -= 1
             west, east = min(west, first), max(east, last)
             north, south = north if south else y, y + 1
-    at = BOXES + 4 * side
+    at = BOXES + 4 * phase
     record[at], record[at + 1] = 8 * west, north
     record[at + 2], record[at + 3] = min(8 * east, record[WIDTH]), south
 
 
 @compiled(8)
-def step_patches(
-    job_at: int,
+def step_regions(
+    rule_data_at: int,
     table: int,
     count: int,
-    side: int,
+    phase: int,
     scratch: int,
     wanted: int,
     most_each: int,
     most_in_all: int,
 ) -> int:
     """Whole generations, while there is room and the work allows. Says how many."""
-    cell_cost = words_at(job_at)[CELL_COST]
+    cell_cost = words_at(rule_data_at)[CELL_COST]
     spent = 0
     for done in range(wanted):
         work = 0
         for number in range(count):
             record = words_at(table + 8 * RECORD_WORDS * number)
-            box = box_of(record, side)
+            box = box_of(record, phase)
             if not has_room(record, box):
                 return done
-            left, top, right, bottom = area_to_step(record, box, box_of(record, 1 - side))
+            left, top, right, bottom = area_to_step(record, box, box_of(record, 1 - phase))
             own = cell_cost * (right - left + OVERRUN) * (bottom - top + 2 * record[REACH_Y])
             if own > most_each:
                 return done
@@ -209,44 +212,11 @@ def step_patches(
         for number in range(count):
             at = table + 8 * RECORD_WORDS * number
             record = words_at(at)
-            boxes = box_of(record, side), box_of(record, 1 - side)
+            boxes = box_of(record, phase), box_of(record, 1 - phase)
             left, top, right, bottom = area_to_step(record, boxes[0], boxes[1])
             if top < bottom:
                 first = top - 2 * record[REACH_Y]
-                step_rows(job_at, at, side, scratch, left, right, top, first, bottom)
-                find_box(at, 1 - side, left, top, right, bottom)
-        side = 1 - side
+                step_rows(rule_data_at, at, phase, scratch, left, right, top, first, bottom)
+                find_box(at, 1 - phase, left, top, right, bottom)
+        phase = 1 - phase
     return wanted
-
-
-@compiled(10, "void")
-def step_packed(
-    kernel: int,
-    cells: int,
-    spare: int,
-    may_live: int,
-    rows: int,
-    stride: int,
-    width: int,
-    wraps: int,
-    radius: int,
-    depth: int,
-) -> None:
-    """A band of `sliced.py`, from `cells` to `spare` and back for `depth` generations."""
-    whole, rest = width // 64, width % 64
-    for done in range(depth):
-        top, bottom = (done + 1) * radius, rows - done * radius
-        for y in range(top, bottom if wraps else top):
-            # Each end of the row is continued with the cells of the other.
-            row = words_at(cells + 8 * (y * stride + 1))
-            if rest:
-                low = (1 << rest) - 1
-                last = row[whole] & low
-                row[-1] = (last << (64 - rest)) | ((row[whole - 1] >> rest) & ~(-1 << (64 - rest)))
-                row[whole], row[whole + 1] = last | (row[0] << rest), (row[0] >> (64 - rest)) & low
-            else:
-                row[-1], row[whole] = row[whole - 1], row[0]
-        first = 8 * (top * stride + 1)
-        arrays = cells + first, spare + first, may_live + first
-        call_kernel(kernel, (*arrays, stride, bottom - top, stride - 2))
-        cells, spare = spare, cells

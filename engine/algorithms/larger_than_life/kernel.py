@@ -26,7 +26,7 @@ _FEW_TAPS = 24  # More are left in a loop, which wider vectors then repay.
 _FEW_SPANS = 24  # More are looked up in a table.
 
 
-class _Lanes(KernelBuilder):
+class _RowKernelBuilder(KernelBuilder):
     """A function over vectors of `count` cells, each a number of one, two or four bytes."""
 
     def __init__(self, arguments: int, count: int) -> None:
@@ -64,7 +64,7 @@ class _Lanes(KernelBuilder):
         holds = self.builder.icmp_unsigned(comparison, numbers, self.all_of(number, size))
         return self.widened(holds, 1)
 
-    def either(self, mask: Any, chosen: Any, other: Any) -> Any:
+    def select(self, mask: Any, chosen: Any, other: Any) -> Any:
         builder = self.builder
         return builder.or_(builder.and_(mask, chosen), builder.and_(builder.not_(mask), other))
 
@@ -92,34 +92,34 @@ class _Lanes(KernelBuilder):
         self.loop([WORD(0), *start], once, copies=2 if self.count <= _REGISTER_BYTES else 1)
 
 
-def taps_states(recipe: SummationPlan) -> bool:
+def uses_states_as_values(plan: SummationPlan) -> bool:
     """Whether the rows of states serve as their own values."""
-    return recipe.values == (0, 1) and recipe.tap_bytes == 1
+    return plan.values == (0, 1) and plan.tap_bytes == 1
 
 
 @lru_cache(maxsize=64)
-def totals_kernel(recipe: SummationPlan) -> Kernel:
+def totals_kernel(plan: SummationPlan) -> Kernel:
     """`kernel(states, length, rows, rows_above)`
 
     `rows` has an address to write to for each of the recipe's directions, and `rows_above` what it
     had for the row before.
     """
-    size = recipe.tap_bytes
-    function = _Lanes(4, _REGISTER_BYTES // size)
+    size = plan.tap_bytes
+    function = _RowKernelBuilder(4, _REGISTER_BYTES // size)
     builder, count = function.builder, function.count
     source, length, rows, rows_above = function.arguments
-    directions = recipe.directions
+    directions = plan.directions
     targets = [function.address(rows, index) for index in range(len(directions))]
     above = [function.address(rows_above, index) for index in range(len(directions))]
-    is_plain_tapped = any(tap.direction == PLAIN for taps in recipe.stencils for tap in taps)
+    is_plain_tapped = any(tap.direction == PLAIN for taps in plan.stencils for tap in taps)
     zeros = function.all_of(0, size)
 
     def values_of(states: Any) -> Any:
-        if recipe.values == (0, 1):
+        if plan.values == (0, 1):
             return builder.zext(states, function.numbers(size))
         parts = (
             builder.and_(function.where("==", states, state), function.all_of(value))
-            for state, value in enumerate(recipe.values)
+            for state, value in enumerate(plan.values)
             if value
         )
         return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
@@ -140,7 +140,7 @@ def totals_kernel(recipe: SummationPlan) -> Kernel:
             elif direction != PLAIN:
                 behind = function.read(earlier, builder.sub(x, WORD(direction[0])), size)
                 function.write(target, x, builder.add(values, behind))
-            elif is_plain_tapped and not taps_states(recipe):
+            elif is_plain_tapped and not uses_states_as_values(plan):
                 function.write(target, x, values)
         return rounds[: len(before)]
 
@@ -156,44 +156,42 @@ def sums_kernel(rule: LargerThanLife) -> Kernel:
     those of two rows up if the recipe carries them, and is otherwise the same as `sums_above`.
     A second stencil's are `apart` bytes further on, and `odd` is all ones if the first cell has it.
     """
-    recipe = plan_summation(rule)
-    is_unrolled = recipe.tap_count <= _FEW_TAPS
-    function = _Lanes(10, 32 if is_unrolled else 64 // recipe.tap_bytes)
+    plan = plan_summation(rule)
+    is_unrolled = plan.tap_count <= _FEW_TAPS
+    function = _RowKernelBuilder(10, 32 if is_unrolled else 64 // plan.tap_bytes)
     builder = function.builder
     taps, length, source, target, may_live, own, above, apart, odd, outcomes = function.arguments
-    size = recipe.sum_bytes
-    addresses = [function.address(taps, tap) for tap in range(recipe.tap_count * is_unrolled)]
+    size = plan.sum_bytes
+    addresses = [function.address(taps, tap) for tap in range(plan.tap_count * is_unrolled)]
 
     def add_taps(x: Any, numbers: range) -> Any:
         if is_unrolled:
-            parts = (function.read(addresses[tap], x, recipe.tap_bytes) for tap in numbers)
+            parts = (function.read(addresses[tap], x, plan.tap_bytes) for tap in numbers)
             return reduce(builder.add, parts)
 
         def add_one(tap: Any, total: Any) -> tuple[Any, list[Any]]:
-            part = function.read(function.address(taps, tap), x, recipe.tap_bytes)
+            part = function.read(function.address(taps, tap), x, plan.tap_bytes)
             tap = builder.add(tap, WORD(1))
             return builder.icmp_signed("<", tap, WORD(numbers.stop)), [
                 tap,
                 builder.add(total, part),
             ]
 
-        return function.loop([WORD(numbers.start), function.all_of(0, recipe.tap_bytes)], add_one)[
-            1
-        ]
+        return function.loop([WORD(numbers.start), function.all_of(0, plan.tap_bytes)], add_one)[1]
 
     def change_from(x: Any, stencil: Sequence[Tap], first: int) -> Any:
-        total = function.all_of(0, recipe.tap_bytes)
+        total = function.all_of(0, plan.tap_bytes)
         for weight, alike in groupby(tap.weight for tap in stencil):
             numbers = range(first, first + len(list(alike)))
             first = numbers.stop
-            part = builder.mul(add_taps(x, numbers), function.all_of(weight, recipe.tap_bytes))
+            part = builder.mul(add_taps(x, numbers), function.all_of(weight, plan.tap_bytes))
             total = builder.add(total, part)
         return function.widened(total, size)
 
-    def sums_of(x: Any, kind: int) -> Any:
-        rows = [builder.add(row, apart) if kind else row for row in (above, own)]
-        sums = change_from(x, recipe.stencils[kind], kind * len(recipe.stencils[0]))
-        for row, times in zip(rows, recipe.carry, strict=True):
+    def sums_of(x: Any, stencil: int) -> Any:
+        rows = [builder.add(row, apart) if stencil else row for row in (above, own)]
+        sums = change_from(x, plan.stencils[stencil], stencil * len(plan.stencils[0]))
+        for row, times in zip(rows, plan.carry, strict=True):
             if times:
                 carried = builder.mul(function.read(row, x, size), function.all_of(times, size))
                 sums = builder.add(sums, carried)
@@ -202,10 +200,10 @@ def sums_kernel(rule: LargerThanLife) -> Kernel:
 
     def body(x: Any) -> list[Any]:
         sums = sums_of(x, 0)
-        if len(recipe.stencils) == 2:
+        if len(plan.stencils) == 2:
             first = function.broadcast(builder.trunc(odd, ir.IntType(8)), function.count).value
             is_odd = builder.xor(first, function.numbers(1)([0, 255] * (function.count // 2)))
-            sums = function.either(function.widened(is_odd, size), sums_of(x, 1), sums)
+            sums = function.select(function.widened(is_odd, size), sums_of(x, 1), sums)
         states = _next_states(function, rule, function.read(source, x), sums, outcomes)
         function.write(target, x, builder.and_(states, function.read(may_live, x)))
         return []
@@ -218,14 +216,14 @@ def _has_few_spans(rule: LargerThanLife) -> bool:
     return len(rule.birth) + len(rule.survival) <= _FEW_SPANS
 
 
-def head_start(rule: LargerThanLife) -> int:
+def sum_offset(rule: LargerThanLife) -> int:
     """The kernel's sums are this much lower than the recipe's, which saves it a subtraction."""
     births = rule.counted_from_least(rule.birth)
     return births[0][0] if births and _has_few_spans(rule) else 0
 
 
 def _next_states(
-    function: _Lanes, rule: LargerThanLife, states: Any, sums: Any, outcomes: Any
+    function: _RowKernelBuilder, rule: LargerThanLife, states: Any, sums: Any, outcomes: Any
 ) -> Any:
     builder = function.builder
     if _has_few_spans(rule):
@@ -239,20 +237,20 @@ def _next_states(
             function.where("!=", builder.and_(flags, function.all_of(flag)), 0) for flag in (1, 2)
         )
     if rule.states == 2:
-        return function.either(states, survives, born)  # `may_live` keeps only the lowest bit.
+        return function.select(states, survives, born)  # `may_live` keeps only the lowest bit.
     one = function.all_of(1)
     is_dead = function.where("==", states, 0)
-    lives = function.either(is_dead, born, builder.and_(survives, function.where("==", states, 1)))
+    lives = function.select(is_dead, born, builder.and_(survives, function.where("==", states, 1)))
     ends = builder.or_(is_dead, function.where("==", states, rule.last_state))
-    return function.either(lives, one, builder.and_(builder.add(states, one), builder.not_(ends)))
+    return function.select(lives, one, builder.and_(builder.add(states, one), builder.not_(ends)))
 
 
-def _within(function: _Lanes, rule: LargerThanLife, sums: Any, spans: Spans) -> Any:
+def _within(function: _RowKernelBuilder, rule: LargerThanLife, sums: Any, spans: Spans) -> Any:
     """Bytes of all ones where the sum lies in one of the spans."""
     size = sums.type.element.width // 8
     found = function.all_of(0)
     for first, last in rule.counted_from_least(spans):
         # Sums below the span wrap round, and come out above it.
-        beyond = function.builder.sub(sums, function.all_of(first - head_start(rule), size))
+        beyond = function.builder.sub(sums, function.all_of(first - sum_offset(rule), size))
         found = function.builder.or_(found, function.where("<=", beyond, last - first))
     return found

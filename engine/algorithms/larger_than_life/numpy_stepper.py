@@ -9,8 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.algorithms.larger_than_life import region
-from lifescope.engine.algorithms.larger_than_life.region import Region, box_around
+from lifescope.engine.algorithms.larger_than_life.region import (
+    PARITY,
+    WRAPS_X,
+    WRAPS_Y,
+    Region,
+    box_around,
+)
 from lifescope.engine.algorithms.larger_than_life.summation import (
     EAST,
     PLAIN,
@@ -33,70 +38,70 @@ _ABOVE = 3  # Taps reach this many rows above the neighbourhood, and one column 
 class NumpyRegionStepper:
     def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
-        self._recipe = recipe = plan_summation(rule)
-        self._type = np.dtype(f"u{recipe.sum_bytes}")
-        self._values = np.array(recipe.values).astype(self._type)
+        self._plan = plan = plan_summation(rule)
+        self._type = np.dtype(f"u{plan.sum_bytes}")
+        self._values = np.array(plan.values).astype(self._type)
         self._outcomes = rule.outcomes()
 
     def step(
-        self, patches: list[Region], table: Integers, side: int, wanted: int, stop: Stop
+        self, regions: list[Region], table: Integers, phase: int, wanted: int, stop: Stop
     ) -> int:
-        has_room = all(patch.has_room(side) for patch in patches)
-        return int(has_room and all(self._step_patch(patch, side, stop) for patch in patches))
+        has_room = all(region.has_room(phase) for region in regions)
+        return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
-    def _step_patch(self, patch: Region, side: int, stop: Stop) -> bool:
-        area = patch.area_to_step(side)
+    def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
+        area = region.area_to_step(phase)
         if not area.height:
             return True
-        patch.set_box(1 - side, area)
+        region.set_box(1 - phase, area)
         rows = max(2 * self._rule.neighbourhood.radius, _BAND_CELLS // area.width)
         for top in range(0, area.height, rows):
             band = area.rows(slice(top, min(top + rows, area.height)))
-            if (sums := self._sums(patch, side, band, stop)) is None:
+            if (sums := self._sums(region, phase, band, stop)) is None:
                 return False
-            states = self._next_states(patch.view(side, band), sums)
-            if len(patch.may_live) > 1:
-                states &= patch.may_live[band.y : band.bottom, band.x : band.right]
-            patch.view(1 - side, band)[:] = states
-        box = box_around(patch.view(1 - side, area))
-        patch.set_box(1 - side, box and box.moved(area.x, area.y))
+            states = self._next_states(region.view(phase, band), sums)
+            if len(region.may_live) > 1:
+                states &= region.may_live[band.y : band.bottom, band.x : band.right]
+            region.view(1 - phase, band)[:] = states
+        box = box_around(region.view(1 - phase, area))
+        region.set_box(1 - phase, box and box.moved(area.x, area.y))
         return True
 
-    def _sums(self, patch: Region, side: int, band: Rect, stop: Stop) -> Numbers | None:
+    def _sums(self, region: Region, phase: int, band: Rect, stop: Stop) -> Numbers | None:
         """None if stopped."""
-        recipe = self._recipe
-        carried = _carried(self._values_round(patch, side, band), recipe.carry)
+        plan = self._plan
+        carried = _carried(self._values_around(region, phase, band), plan.carry)
         totals = {}
-        for direction in recipe.directions:
+        for direction in plan.directions:
             if stop():
                 return None
             totals[direction] = _totals(carried, direction)
-        kinds = []
-        for taps in recipe.stencils:
-            kinds.append(np.full((band.height, band.width), recipe.start, self._type))
+        by_stencil = []
+        for taps in plan.stencils:
+            by_stencil.append(np.full((band.height, band.width), plan.start, self._type))
             for tap in taps:
                 if stop():
                     return None
-                self._add(tap, totals[tap.direction], kinds[-1])
-        if len(kinds) == 1:
-            return kinds[0]
+                self._add(tap, totals[tap.direction], by_stencil[-1])
+        if len(by_stencil) == 1:
+            return by_stencil[0]
         y, x = np.ogrid[band.y : band.bottom, band.x : band.right]
-        return np.where((x + y + patch.record[region.PARITY]) % 2, kinds[1], kinds[0])
+        return np.where((x + y + region.record[PARITY]) % 2, by_stencil[1], by_stencil[0])
 
-    def _values_round(self, patch: Region, side: int, band: Rect) -> Numbers:
+    def _values_around(self, region: Region, phase: int, band: Rect) -> Numbers:
         """Of all the cells in reach of the band, inside a border of zeros."""
         seen = band.grown(self._rule.reach, self._rule.neighbourhood.radius)
         values = np.zeros((_ABOVE + seen.height, seen.width + 2), self._type)
-        width, height = patch.rect.width, patch.rect.height
-        across = (-width, 0, width) if patch.record[region.WRAPS_X] else (0,)
-        down = (-height, 0, height) if patch.record[region.WRAPS_Y] else (0,)
+        width, height = region.rect.width, region.rect.height
+        across = (-width, 0, width) if region.record[WRAPS_X] else (0,)
+        down = (-height, 0, height) if region.record[WRAPS_Y] else (0,)
         for copy in (Rect(x, y, width, height) for x in across for y in down):
             if part := seen.overlap(copy):
-                states = patch.view(side, part.moved(-copy.x, -copy.y))
-                place = part.moved(1 - seen.x, _ABOVE - seen.y)
+                states = region.view(phase, part.moved(-copy.x, -copy.y))
+                local = part.moved(1 - seen.x, _ABOVE - seen.y)
                 is_weighted = self._rule.neighbourhood.state_weights
                 own = self._values[states] if is_weighted else states == 1
-                values[place.y : place.bottom, place.x : place.right] = own
+                values[local.y : local.bottom, local.x : local.right] = own
         return values
 
     def _add(self, tap: Tap, totals: Numbers, sums: Numbers) -> None:

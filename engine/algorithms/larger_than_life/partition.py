@@ -47,100 +47,111 @@ def partition_cells(
     """Raises `LimitError` if the patches would not fit. On a grid, keys count from its corner."""
     grid = topology.rect
     if grid is None:
-        layout = _in_lumps(cells, rule, topology, budget)
-        budget.check(_bytes_of(layout, rule, topology), "the pattern")
-        return layout
+        partition = _partition_by_cluster(cells, rule, topology, budget)
+        budget.check(_bytes_of(partition, rule, topology), "the pattern")
+        return partition
     whole_bytes = region_bytes(grid, rule, topology)
     is_small = grid.width * grid.height <= _SMALL_GRID
     is_cheap = is_small and whole_bytes <= min(_SMALL_GRID_BYTES, budget.limit)
     if not (is_cheap or topology.mask or rule.fills_empty_space):
-        layout = _in_lumps(cells.unpacked(budget), rule, topology, budget)
-        lump_bytes = _bytes_of(layout, rule, topology)
-        if lump_bytes <= whole_bytes // 2 or lump_bytes <= budget.limit < whole_bytes:
-            budget.check(lump_bytes, "the pattern")
-            return layout
+        partition = _partition_by_cluster(cells.unpacked(budget), rule, topology, budget)
+        cluster_bytes = _bytes_of(partition, rule, topology)
+        if cluster_bytes <= whole_bytes // 2 or cluster_bytes <= budget.limit < whole_bytes:
+            budget.check(cluster_bytes, "the pattern")
+            return partition
     budget.check(whole_bytes, f"a {grid.width}×{grid.height} board", Advice.USE_PLANE)
     return [(grid, cells)]
 
 
-def _bytes_of(layout: Partition, rule: LargerThanLife, topology: Topology) -> int:
-    return sum(region_bytes(rect, rule, topology) for rect, _ in layout)
+def _bytes_of(partition: Partition, rule: LargerThanLife, topology: Topology) -> int:
+    return sum(region_bytes(rect, rule, topology) for rect, _ in partition)
 
 
-def _in_lumps(cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget) -> Partition:
+def _partition_by_cluster(
+    cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
+) -> Partition:
     # Room is counted in blocks. Boxes are a little loose, so even the least has some to spare.
     least = bits.divided_up(rule.reach + ALIGNMENT, SIDE)
     ample = 2 + bits.divided_up(4 * rule.reach, SIDE) + math.isqrt(cells.block_count) // 8
-    roomy = list(_lumps(cells, SIDE * ample, rule, topology))
+    roomy = list(_cluster_regions(cells, SIDE * ample, rule, topology))
     roomy_bytes = _bytes_of(roomy, rule, topology)
     if roomy_bytes <= min(budget.limit, _SPARE_BYTES):
         return roomy
-    tight = list(_lumps(cells, SIDE * least, rule, topology))
+    tight = list(_cluster_regions(cells, SIDE * least, rule, topology))
     affordable = min(budget.limit, 2 * _bytes_of(tight, rule, topology) + _SPARE_BYTES)
     return roomy if roomy_bytes <= affordable else tight
 
 
-class _Lump(NamedTuple):
+class _Cluster(NamedTuple):
     numbers: Integers
     """The numbers of its blocks."""
     corners: Integers
     """`[block, (x, y)]`, in cells from the origin. They count on past a joined edge."""
-    rings: tuple[int, ...]
+    wrap_lengths: tuple[int, ...]
     """For each axis, the side of the torus if the lump still goes all the way round it, or 0."""
 
 
-def _lumps(
+def _cluster_regions(
     cells: Blocks, room: int, rule: LargerThanLife, topology: Topology
 ) -> Iterator[tuple[Rect, Blocks]]:
     """Yield each lump's patch and cells. The patch reaches `room` cells beyond its blocks."""
     wraps = topology.surface is Surface.TORUS
-    rings = (topology.width, topology.height) if wraps else (0, 0)
-    everything = _Lump(np.arange(cells.block_count), SIDE * cells.keys, rings)
+    wrap_lengths = (topology.width, topology.height) if wraps else (0, 0)
+    everything = _Cluster(np.arange(cells.block_count), SIDE * cells.keys, wrap_lengths)
     uncut = [everything] if cells.block_count else []
     while uncut:
-        lump = uncut.pop()
-        if parts := _cut(lump, 0, room, rule) or _cut(lump, 1, room, rule):
+        cluster = uncut.pop()
+        if parts := _cut(cluster, 0, room, rule) or _cut(cluster, 1, room, rule):
             uncut += parts
             continue
-        (x, width), (y, height) = (_span(lump, axis, room) for axis in (0, 1))
+        (x, width), (y, height) = (_span(cluster, axis, room) for axis in (0, 1))
         rect = Rect(cells.x + x, cells.y + y, width, height)
         if topology.rect and not wraps:
             rect = rect.overlap(topology.rect) or rect
-        yield rect, Blocks(cells.keys[lump.numbers], cells.words[:, lump.numbers], cells.x, cells.y)
+        yield (
+            rect,
+            Blocks(cells.keys[cluster.numbers], cells.words[:, cluster.numbers], cells.x, cells.y),
+        )
 
 
-def _span(lump: _Lump, axis: int, room: int) -> tuple[int, int]:
+def _span(cluster: _Cluster, axis: int, room: int) -> tuple[int, int]:
     """Return the start and the length of the lump's patch along an axis."""
-    if lump.rings[axis]:
-        return 0, lump.rings[axis]
-    places = lump.corners[:, axis]
-    first, last = int(places.min()), int(places.max())
+    if cluster.wrap_lengths[axis]:
+        return 0, cluster.wrap_lengths[axis]
+    positions = cluster.corners[:, axis]
+    first, last = int(positions.min()), int(positions.max())
     return first - room, last - first + SIDE + 2 * room
 
 
-def _cut(lump: _Lump, axis: int, room: int, rule: LargerThanLife) -> list[_Lump]:
+def _cut(cluster: _Cluster, axis: int, room: int, rule: LargerThanLife) -> list[_Cluster]:
     """Split the lump at each gap that has room for both sides. Empty if there is no such gap.
 
     The first cut of a ring only opens it, and so gives one lump.
     """
-    order = lump.corners[:, axis].argsort()
-    numbers, corners = lump.numbers[order], lump.corners[order]
-    places, ring = corners[:, axis], lump.rings[axis]
+    order = cluster.corners[:, axis].argsort()
+    numbers, corners = cluster.numbers[order], cluster.corners[order]
+    positions, wrap_length = corners[:, axis], cluster.wrap_lengths[axis]
     wide_enough = SIDE + 2 * room
-    starts = (np.flatnonzero(np.diff(places) >= wide_enough) + 1).tolist()
-    if not ring:
+    starts = (np.flatnonzero(np.diff(positions) >= wide_enough) + 1).tolist()
+    if not wrap_length:
         ranges = pairwise([0, *starts, len(numbers)] if starts else [])
-        return [_Lump(numbers[a:b], corners[a:b], lump.rings) for a, b in ranges]
+        return [_Cluster(numbers[a:b], corners[a:b], cluster.wrap_lengths) for a, b in ranges]
 
-    before_first, after_last = int(places[0]), ring - int(places[-1])
-    if ring % 2 and is_triangular(rule):
+    before_first, after_last = int(positions[0]), wrap_length - int(positions[-1])
+    if wrap_length % 2 and is_triangular(rule):
         # Triangles do not alternate across the join of an odd side, so no patch may cross it.
         if before_first < room or after_last < SIDE + room:
             return []
     # A patch that is as long as the ring would be taken to wrap, so the gap must be wider.
     elif before_first + after_last <= wide_enough:
-        wider = np.flatnonzero(np.diff(places) > wide_enough)
+        wider = np.flatnonzero(np.diff(positions) > wide_enough)
         if not len(wider):
             return []
-        places[: wider[0] + 1] += ring
-    return [_Lump(numbers, corners, (0, lump.rings[1]) if axis == 0 else (lump.rings[0], 0))]
+        positions[: wider[0] + 1] += wrap_length
+    return [
+        _Cluster(
+            numbers,
+            corners,
+            (0, cluster.wrap_lengths[1]) if axis == 0 else (cluster.wrap_lengths[0], 0),
+        )
+    ]

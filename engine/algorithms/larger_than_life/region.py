@@ -57,8 +57,8 @@ def margin_for(reach: int) -> int:
     return (reach + ALIGNMENT) // ALIGNMENT * ALIGNMENT
 
 
-def box_of(record: Any, side: int) -> Box:
-    at = BOXES + 4 * side
+def box_of(record: Any, phase: int) -> Box:
+    at = BOXES + 4 * phase
     return record[at], record[at + 1], record[at + 2], record[at + 3]
 
 
@@ -120,18 +120,23 @@ class WrappedPart(NamedTuple):
     """Where in the world the patch's corner would be if the whole patch adjoined this piece."""
 
 
-def _pieces_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
+def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
     across, down = (-grid.width, 0, grid.width), (-grid.height, 0, grid.height)
     copies = [rect] if grid.contains(rect) else [rect.moved(x, y) for x in across for y in down]
     return [WrappedPart(part, (copy.x, copy.y)) for copy in copies if (part := copy.overlap(grid))]
 
 
-def _safe_range(length: int, start: int, side: int, wraps: bool, reach: int) -> tuple[int, int]:
+def _safe_range(
+    length: int, start: int, grid_length: int, wraps: bool, reach: int
+) -> tuple[int, int]:
     """Return `SAFE_BOX` along one axis. `start` is the patch's distance from the grid's corner."""
     if wraps:
-        holds_start = holds_end = length == side
+        holds_start = holds_end = length == grid_length
     else:
-        holds_start, holds_end = bool(side) and start == 0, bool(side) and start + length == side
+        holds_start, holds_end = (
+            bool(grid_length) and start == 0,
+            bool(grid_length) and start + length == grid_length,
+        )
     return 0 if holds_start else reach, length if holds_end else length - reach
 
 
@@ -150,7 +155,7 @@ class Region:
             whole = np.zeros((count + _SPARE_ROWS, stride), np.uint8)
             return whole[:count, margin : margin + rect.width]
 
-        self.sides = rows(rect.height), rows(rect.height)
+        self.phases = rows(rect.height), rows(rect.height)
         self.may_live = rows(rect.height if topology.mask else 1)
         """The bits that a cell's state may have. Without a mask, one row stands for all."""
         self.may_live[:] = 2**rule.state_bits - 1
@@ -158,7 +163,7 @@ class Region:
             self.may_live[topology.mask.read(rect)] = 0
 
         grid = topology.rect or Rect(0, 0, 0, 0)
-        self.pieces = _pieces_of(rect, topology.rect or rect)
+        self.wrapped_parts = _wrapped_parts_of(rect, topology.rect or rect)
         wraps, radius = topology.surface is Surface.TORUS, rule.neighbourhood.radius
         left, right = _safe_range(rect.width, rect.x - grid.x, grid.width, wraps, rule.reach)
         top, bottom = _safe_range(rect.height, rect.y - grid.y, grid.height, wraps, radius)
@@ -175,70 +180,70 @@ class Region:
         record[PARITY] = (rect.x - grid.x + rect.y - grid.y) % 2
         record[MAY_LIVE] = self.may_live.ctypes.data
         record[MAY_LIVE_STRIDE] = stride if topology.mask else 0
-        record[CELLS : CELLS + 2] = [side.ctypes.data for side in self.sides]
+        record[CELLS : CELLS + 2] = [phase.ctypes.data for phase in self.phases]
 
     # These count from the patch's corner.
 
-    def box(self, side: int) -> Rect | None:
-        box = Rect.between(*box_of(self.record.tolist(), side))
+    def box(self, phase: int) -> Rect | None:
+        box = Rect.between(*box_of(self.record.tolist(), phase))
         return box if box.height > 0 else None
 
-    def set_box(self, side: int, box: Rect | None) -> None:
-        at = BOXES + 4 * side
+    def set_box(self, phase: int, box: Rect | None) -> None:
+        at = BOXES + 4 * phase
         self.record[at : at + 4] = (box.x, box.y, box.right, box.bottom) if box else 0
 
-    def area_to_step(self, side: int) -> Rect:
+    def area_to_step(self, phase: int) -> Rect:
         record = self.record.tolist()
-        boxes = box_of(record, side), box_of(record, 1 - side)
+        boxes = box_of(record, phase), box_of(record, 1 - phase)
         return Rect.between(*area_to_step(record, *boxes))
 
-    def has_room(self, side: int) -> bool:
+    def has_room(self, phase: int) -> bool:
         record = self.record.tolist()
-        return has_room(record, box_of(record, side))
+        return has_room(record, box_of(record, phase))
 
-    def view(self, side: int, part: Rect) -> States:
-        return self.sides[side][part.y : part.bottom, part.x : part.right]
+    def view(self, phase: int, part: Rect) -> States:
+        return self.phases[phase][part.y : part.bottom, part.x : part.right]
 
     # These take and give places in the world.
 
-    def population(self, side: int) -> int:
-        box = self.box(side)
-        return int(np.count_nonzero(self.view(side, box))) if box else 0
+    def population(self, phase: int) -> int:
+        box = self.box(phase)
+        return int(np.count_nonzero(self.view(phase, box))) if box else 0
 
-    def _occupied(self, side: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
+    def _occupied(self, phase: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
         """Yield each piece that may hold cells of `rect`, with the part of it that may."""
-        if box := self.box(side):
-            for piece in self.pieces:
-                part = piece.rect.overlap(box.moved(*piece.corner))
+        if box := self.box(phase):
+            for wrapped in self.wrapped_parts:
+                part = wrapped.rect.overlap(box.moved(*wrapped.corner))
                 if part := part and part.overlap(rect or part):
-                    yield piece, part
+                    yield wrapped, part
 
-    def _view_of(self, side: int, piece: WrappedPart, part: Rect) -> States:
-        return self.view(side, part.moved(-piece.corner[0], -piece.corner[1]))
+    def _view_of(self, phase: int, wrapped: WrappedPart, part: Rect) -> States:
+        return self.view(phase, part.moved(-wrapped.corner[0], -wrapped.corner[1]))
 
-    def parts(self, side: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
+    def parts(self, phase: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
         """Yield the place and a view of each part of the patch that may hold cells of `rect`."""
-        for piece, part in self._occupied(side, rect):
-            yield part, self._view_of(side, piece, part)
+        for wrapped, part in self._occupied(phase, rect):
+            yield part, self._view_of(phase, wrapped, part)
 
-    def toggle(self, side: int, change: Blocks) -> None:
+    def toggle(self, phase: int, change: Blocks) -> None:
         """XOR the states with those of `change`, all of whose cells lie within the patch."""
-        for piece, (x, y) in self.pieces:
-            own = change if len(self.pieces) == 1 else change.cropped(piece)
+        for wrapped, (x, y) in self.wrapped_parts:
+            own = change if len(self.wrapped_parts) == 1 else change.cropped(wrapped)
             if bounds := own.bounds:
-                part, box = bounds.moved(-x, -y), self.box(side)
-                self.set_box(side, box.union(part) if box else part)
+                part, box = bounds.moved(-x, -y), self.box(phase)
+                self.set_box(phase, box.union(part) if box else part)
                 for rows, states in own.state_bands(bounds):
-                    self.view(side, part)[rows] ^= states
+                    self.view(phase, part)[rows] ^= states
 
-    def blocks_near(self, side: int, rect: Rect | None, x: int, y: int) -> Iterator[Blocks]:
+    def blocks_near(self, phase: int, rect: Rect | None, x: int, y: int) -> Iterator[Blocks]:
         """Yield the blocks that `rect` touches, of those that count from `(x, y)`."""
-        for piece, part in self._occupied(side, rect):
+        for wrapped, part in self._occupied(phase, rect):
             whole = Rect(*(SIDE * number for number in part.moved(-x, -y).coarsened(6)))
-            place = piece.rect.overlap(whole.moved(x, y))
-            assert place
-            yield self._as_blocks(self._view_of(side, piece, place), place).aligned(x, y)
+            area = wrapped.rect.overlap(whole.moved(x, y))
+            assert area
+            yield self._as_blocks(self._view_of(phase, wrapped, area), area).aligned(x, y)
 
-    def _as_blocks(self, states: States, place: Rect) -> Blocks:
+    def _as_blocks(self, states: States, area: Rect) -> Blocks:
         planes = self._state_bits
-        return Blocks.from_bands(place, planes, lambda rows: bits.pack(states[rows], planes))
+        return Blocks.from_bands(area, planes, lambda rows: bits.pack(states[rows], planes))

@@ -122,22 +122,22 @@ def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
 
 
 def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
-    left = {
+    remaining = {
         (x - middle_x, y - middle_y): int(outline[y, x]) for y, x in np.argwhere(outline).tolist()
     }
     weights: Counter[tuple[Direction, int, int]] = Counter()
     for direction, cost in _COSTS.items():
-        stretches = _stretches(left, direction)
+        stretches = _stretches(remaining, direction)
         if sum(len(cells) - 2 for cells in stretches) <= cost:
             continue
         for cells in stretches:
             (first_x, first_y), last = cells[0], cells[-1]
-            weights[direction, *last] += left[last]
-            weights[direction, first_x - direction[0], first_y - direction[1]] -= left[last]
+            weights[direction, *last] += remaining[last]
+            weights[direction, first_x - direction[0], first_y - direction[1]] -= remaining[last]
             for cell in cells:
-                del left[cell]
-    weights.update({(PLAIN, *cell): weight for cell, weight in left.items()})
-    return tuple(sorted(Tap(weight, *place) for place, weight in weights.items() if weight))
+                del remaining[cell]
+    weights.update({(PLAIN, *cell): weight for cell, weight in remaining.items()})
+    return tuple(sorted(Tap(weight, *position) for position, weight in weights.items() if weight))
 
 
 def _stretches(

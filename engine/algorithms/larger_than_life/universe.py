@@ -7,10 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from lifescope.engine.algorithms.larger_than_life import region
 from lifescope.engine.algorithms.larger_than_life.numpy_stepper import NumpyRegionStepper
 from lifescope.engine.algorithms.larger_than_life.partition import partition_cells
-from lifescope.engine.algorithms.larger_than_life.region import Region, box_around
+from lifescope.engine.algorithms.larger_than_life.region import RECORD_WORDS, Region, box_around
 from lifescope.engine.algorithms.larger_than_life.summation import plan_summation
 from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, raster
@@ -33,7 +32,7 @@ def _squares(rect: Rect) -> Iterable[tuple[int, int]]:
 
 class RegionStepper(Protocol):
     def step(
-        self, patches: list[Region], table: Integers, side: int, wanted: int, stop: Stop
+        self, regions: list[Region], table: Integers, phase: int, wanted: int, stop: Stop
     ) -> int:
         """Says how many generations it did, each from one side to the other.
 
@@ -59,9 +58,9 @@ class LargerThanLifeUniverse(Universe):
         self._topology = topology
         self._budget = budget
         self._stepper: RegionStepper = NumpyRegionStepper(rule)
-        self._lay_out(cells.blocks(budget))
+        self._repartition(cells.blocks(budget))
 
-    def _lay_out(self, cells: Blocks) -> None:
+    def _repartition(self, cells: Blocks) -> None:
         """On an error nothing changes."""
         budget = Budget(max(self._budget.limit, self.nbytes))
         cells = cells.unpacked(budget)
@@ -69,32 +68,32 @@ class LargerThanLifeUniverse(Universe):
             if max(grid.width, grid.height) > 4 * MAX_EXTENT:
                 raise LimitError("under Larger than Life, a side has at most 2^62 cells")
             cells = cells.rebased(grid.x, grid.y)
-        layout = partition_cells(cells, self._rule, self._topology, budget)
-        table = np.zeros((len(layout), region.RECORD_WORDS), np.int64)
-        patches = []
-        for (rect, own), record in zip(layout, table, strict=True):
-            patches.append(Region(rect, self._rule, self._topology, record))
-            patches[-1].toggle(self._side, own)
-        self._patches, self._table = patches, table
+        partition = partition_cells(cells, self._rule, self._topology, budget)
+        table = np.zeros((len(partition), RECORD_WORDS), np.int64)
+        regions = []
+        for (rect, own), record in zip(partition, table, strict=True):
+            regions.append(Region(rect, self._rule, self._topology, record))
+            regions[-1].toggle(self._phase, own)
+        self._regions, self._table = regions, table
         self._origin = cells.x, cells.y
         """The corner of block (0, 0) in a snapshot. No block is shared between two patches."""
         self._by_square: dict[tuple[int, int], list[Region]] = {}
         """The patches that touch each large square. It is filled in when first needed."""
-        self.nbytes = sum(patch.nbytes for patch in patches)
+        self.nbytes = sum(region.nbytes for region in regions)
 
     @property
-    def _side(self) -> int:
+    def _phase(self) -> int:
         return self.generation & 1
 
     # Stepping.
 
     def step(self, generations: int, stop: Stop) -> None:
-        if not self._patches:
+        if not self._regions:
             self.generation += generations
-        elif done := self._stepper.step(self._patches, self._table, self._side, generations, stop):
+        elif done := self._stepper.step(self._regions, self._table, self._phase, generations, stop):
             self.generation += done
-        elif not all(patch.has_room(self._side) for patch in self._patches):
-            self._lay_out(self.snapshot())
+        elif not all(region.has_room(self._phase) for region in self._regions):
+            self._repartition(self.snapshot())
 
     def use_numba(self) -> None:
         from lifescope.engine.algorithms.larger_than_life.numba_stepper import NumbaRegionStepper
@@ -106,7 +105,7 @@ class LargerThanLifeUniverse(Universe):
     @property
     def taps_per_generation(self) -> int:
         """A measure of the work in the next one."""
-        areas = (patch.area_to_step(self._side) for patch in self._patches)
+        areas = (region.area_to_step(self._phase) for region in self._regions)
         return plan_summation(self._rule).tap_count * sum(
             area.width * area.height for area in areas
         )
@@ -119,19 +118,19 @@ class LargerThanLifeUniverse(Universe):
     # Looking at the cells.
 
     def population(self) -> int:
-        return sum(patch.population(self._side) for patch in self._patches)
+        return sum(region.population(self._phase) for region in self._regions)
 
     def bounds(self) -> Rect | None:
-        parts = (part for patch in self._patches for part in patch.parts(self._side))
+        parts = (part for region in self._regions for part in region.parts(self._phase))
         each = [box.moved(at.x, at.y) for at, states in parts if (box := box_around(states))]
         return reduce(Rect.union, each) if each else None
 
     def read(self, rect: Rect) -> States:
         states = np.zeros((rect.height, rect.width), np.uint8)
-        for patch in self._patches_near(rect):
-            for part, own in patch.parts(self._side, rect):
-                place = part.moved(-rect.x, -rect.y)
-                states[place.y : place.bottom, place.x : place.right] = own
+        for region in self._regions_near(rect):
+            for part, own in region.parts(self._phase, rect):
+                local = part.moved(-rect.x, -rect.y)
+                states[local.y : local.bottom, local.x : local.right] = own
         return states
 
     def raster(self, view: Rect, shift: int, palette: raster.StateColours | None) -> raster.Raster:
@@ -144,21 +143,23 @@ class LargerThanLifeUniverse(Universe):
     def extract(self, rect: Rect) -> Blocks:
         return self._blocks_near(rect).cropped(rect)
 
-    def _patches_near(self, rect: Rect) -> Iterable[Region]:
+    def _regions_near(self, rect: Rect) -> Iterable[Region]:
         """Return the patches that touch `rect`, and perhaps some others."""
         area = rect.coarsened(_SQUARE_SHIFT)
-        if max(1, area.width) * max(1, area.height) >= len(self._patches):
-            return self._patches
+        if max(1, area.width) * max(1, area.height) >= len(self._regions):
+            return self._regions
         if not self._by_square:
-            for patch in self._patches:
-                for square in {one for piece in patch.pieces for one in _squares(piece.rect)}:
-                    self._by_square.setdefault(square, []).append(patch)
-        return {patch for square in _squares(rect) for patch in self._by_square.get(square, ())}
+            for region in self._regions:
+                for square in {
+                    one for wrapped in region.wrapped_parts for one in _squares(wrapped.rect)
+                }:
+                    self._by_square.setdefault(square, []).append(region)
+        return {region for square in _squares(rect) for region in self._by_square.get(square, ())}
 
     def _blocks_near(self, rect: Rect | None) -> Blocks:
         x, y = self._origin
-        patches = self._patches_near(rect) if rect else self._patches
-        parts = [part for patch in patches for part in patch.blocks_near(self._side, rect, x, y)]
+        regions = self._regions_near(rect) if rect else self._regions
+        parts = [part for region in regions for part in region.blocks_near(self._phase, rect, x, y)]
         if not (parts := [part for part in parts if part.block_count]):
             return Blocks.empty()
         keys = [
@@ -172,17 +173,20 @@ class LargerThanLifeUniverse(Universe):
         if not (bounds := change.bounds):
             return
         blocks = change.blocks(Budget(max(self._budget.limit, self.nbytes)))
-        for patch in self._patches_near(bounds):
-            if any(piece.rect.contains(bounds) for piece in patch.pieces):
-                patch.toggle(self._side, blocks)
+        for region in self._regions_near(bounds):
+            if any(wrapped.rect.contains(bounds) for wrapped in region.wrapped_parts):
+                region.toggle(self._phase, blocks)
                 return
-        if self._patches and max(self._patches[0].pieces[0].rect.union(bounds)[2:]) > MAX_EXTENT:
+        if (
+            self._regions
+            and max(self._regions[0].wrapped_parts[0].rect.union(bounds)[2:]) > MAX_EXTENT
+        ):
             raise LimitError("under Larger than Life, cells must lie within 2^60 of each other")
-        self._lay_out(algebra.xor(self.snapshot(), blocks).blocks(self._budget))
+        self._repartition(algebra.xor(self.snapshot(), blocks).blocks(self._budget))
 
     def fill(self, rect: Rect, states: States) -> None:
-        if [patch.rect for patch in self._patches] == [rect]:
-            self._patches[0].sides[self._side][:] = states
-            self._patches[0].set_box(self._side, box_around(states))
+        if [region.rect for region in self._regions] == [rect]:
+            self._regions[0].phases[self._phase][:] = states
+            self._regions[0].set_box(self._phase, box_around(states))
         else:
             self.toggle(Blocks.from_states(states, rect.x, rect.y))

@@ -46,7 +46,7 @@ class TileMasks:
 
 
 _ENDLESS = 4 * MAX_EXTENT
-_PLACES = np.arange(SIDE)
+_OFFSETS = np.arange(SIDE)
 _ONE = np.uint64(1)
 
 
@@ -86,7 +86,7 @@ class Border:
         """Of the tiles at these places, as `[tile, row]`, the bits that are cells of the grid."""
         left, top = SIDE * keys.T
         columns = bits.low_bits((self._right - left).clip(0)) * (left >= self._left)
-        y = top[:, None] + _PLACES
+        y = top[:, None] + _OFFSETS
         inside: Words = columns[:, None] * ((y >= self._top) & (y < self._bottom))
         return inside
 
@@ -101,21 +101,21 @@ class Border:
 
     def ghosts_of(self, keys: Integers, words: Words) -> Blocks:
         """The ghosts that show these cells, which are given as for `Blocks`."""
-        places, values = [np.zeros((0, 2), np.int64)], [np.zeros((len(words), 0), np.uint64)]
+        positions, values = [np.zeros((0, 2), np.int64)], [np.zeros((len(words), 0), np.uint64)]
         for seam in self.seams:
             along, across = keys.T if seam.is_row else keys.T[::-1]
-            key, place = divmod(seam.line, SIDE)
+            key, offset = divmod(seam.line, SIDE)
             if not len(tiles := np.flatnonzero(across == key)):
                 continue
             if seam.is_row:
-                cells = (words[:, tiles, place, None] >> _PLACES.view(np.uint64)) & _ONE
+                cells = (words[:, tiles, offset, None] >> _OFFSETS.view(np.uint64)) & _ONE
             else:
-                cells = (words[:, tiles] >> np.uint64(place)) & _ONE
-            n = SIDE * along[tiles, None] + _PLACES
-            shown = cells.any(axis=0) & (n >= seam.first) & (n < seam.end)
-            places.append(n[shown, None] * (seam.dx, seam.dy) + (seam.x, seam.y))
-            values.append(cells[:, shown])
-        all_keys, within = np.divmod(np.concatenate(places), SIDE)
+                cells = (words[:, tiles] >> np.uint64(offset)) & _ONE
+            n = SIDE * along[tiles, None] + _OFFSETS
+            on_seam = cells.any(axis=0) & (n >= seam.first) & (n < seam.end)
+            positions.append(n[on_seam, None] * (seam.dx, seam.dy) + (seam.x, seam.y))
+            values.append(cells[:, on_seam])
+        all_keys, within = np.divmod(np.concatenate(positions), SIDE)
         ghost_keys, block = bits.distinct_pairs(all_keys)
         ghosts = np.zeros((len(words), len(ghost_keys), SIDE), np.uint64)
         shifted = np.concatenate(values, axis=1) << within[:, 0].astype(np.uint64)
@@ -141,10 +141,10 @@ def _seams(topology: Topology) -> list[Seam]:
     runs = [(x, y, 1, 0, 1) for x in (-1, width) for y in (-1, height)]
     runs += [(0, y, 1, 0, width) for y in (-1, height)]
     runs += [(x, 0, 0, 1, height) for x in (-1, width)]
-    return [seam for run in runs for seam in _seams_behind(topology, *run)]
+    return [seam for run in runs for seam in _seams_for_run(topology, *run)]
 
 
-def _seams_behind(topology: Topology, x: int, y: int, dx: int, dy: int, count: int) -> list[Seam]:
+def _seams_for_run(topology: Topology, x: int, y: int, dx: int, dy: int, count: int) -> list[Seam]:
     """Those that a run of ghosts shows. A shift breaks it in two, where its cells wrap round."""
     seams = []
     while count:

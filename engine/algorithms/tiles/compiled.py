@@ -11,6 +11,7 @@ ghosts of those that changed are then set, and wake rows as any change does. A g
 word with another thread's cells, so both are done under the edge lock.
 """
 
+# mypy: allow-untyped-decorators
 from typing import Any
 
 from numba import njit
@@ -25,7 +26,15 @@ from lifescope.engine.algorithms.tiles.border import (
     SEAMS,
     TOP,
 )
-from lifescope.engine.algorithms.tiles.store import DIRTY, EAST, RECORD_WORDS, WEST, X, Y
+from lifescope.engine.algorithms.tiles.store import (
+    DIRTY,
+    EAST,
+    RECORD_WORDS,
+    TILE_WORDS,
+    WEST,
+    X,
+    Y,
+)
 from lifescope.engine.algorithms.tiles.stripes import (
     AXIS,
     CHANGES,
@@ -45,11 +54,11 @@ from lifescope.engine.algorithms.tiles.waking import (
     USED,
     Stripe,
     TileArrays,
-    announce,
     find_or_add,
     lock,
     plane_start,
     unlock,
+    wake_around,
     wake_own,
 )
 from lifescope.engine.codegen.cache import compiled
@@ -61,9 +70,6 @@ from lifescope.engine.codegen.intrinsics import (
     trailing_zeros,
     words_at,
 )
-from lifescope.engine.codegen.layout import TILE_WORDS
-
-# mypy: allow-untyped-decorators
 
 
 @njit
@@ -72,15 +78,15 @@ def _low_bits(count: int) -> int:
 
 
 @njit
-def is_on_edge(border: Any, x: int, y: int) -> bool:
+def _is_on_edge(border: Any, x: int, y: int) -> bool:
     left, top = 64 * x, 64 * y
     is_within_sides = (left > border[LEFT]) & (left + 64 < border[RIGHT])
     return not (is_within_sides & (top > border[TOP]) & (top + 64 < border[BOTTOM]))
 
 
 @njit
-def take_inside(
-    tiles: TileArrays, desk: Any, border: Any, tile: int, target: int, dirty: int
+def _copy_grid_cells(
+    tiles: TileArrays, thread_state: Any, border: Any, tile: int, target: int, dirty: int
 ) -> int:
     """Copies the grid's own cells from the scratch tile, and leaves there which of them changed.
     Sets the masks of changed rows as the kernel would, and gives the gain in population."""
@@ -94,43 +100,43 @@ def take_inside(
         dirty &= dirty - 1
         differs = before = after = 0
         for word in range(1 + row, planes * TILE_WORDS, TILE_WORDS):
-            flips = (desk[SCRATCH + word] ^ cells[target + word]) & columns
+            flips = (thread_state[SCRATCH + word] ^ cells[target + word]) & columns
             before |= cells[target + word]
             cells[target + word] ^= flips
             after |= cells[target + word]
             differs |= flips
         gained += popcount(after) - popcount(before)
-        desk[SCRATCH + 1 + row] = differs
+        thread_state[SCRATCH + 1 + row] = differs
         changed |= int(differs != 0) << row
         changed_west |= (differs & 1) << row
         changed_east |= int(differs < 0) << row
-    desk[CHANGES] = changed
-    desk[CHANGES + 1] = changed_west
-    desk[CHANGES + 2] = changed_east
+    thread_state[CHANGES] = changed
+    thread_state[CHANGES + 1] = changed_west
+    thread_state[CHANGES + 2] = changed_east
     return gained
 
 
 @njit
-def _changed_along(desk: Any, is_row: int, place: int) -> int:
+def _changed_along(thread_state: Any, is_row: int, offset: int) -> int:
     """A bit for each changed cell in a row or a column of the tile that `take_inside` took."""
-    rows = desk[CHANGES]
+    rows = thread_state[CHANGES]
     if is_row:
-        return int(desk[SCRATCH + 1 + place]) if (rows >> place) & 1 else 0
+        return int(thread_state[SCRATCH + 1 + offset]) if (rows >> offset) & 1 else 0
     changed = 0
     while rows:
         row = trailing_zeros(rows)
         rows &= rows - 1
-        changed |= ((desk[SCRATCH + 1 + row] >> place) & 1) << row
+        changed |= ((thread_state[SCRATCH + 1 + row] >> offset) & 1) << row
     return changed
 
 
 @njit
-def update_ghosts(
+def _update_ghosts(
     tiles: TileArrays, stripe: Stripe, border: Any, queue: Any, queued: int, tile: int, phase: int
 ) -> int:
     """Those of the cells that have just changed in this tile. Gives the queue's new length."""
-    cells, records, table, state, planes = tiles
-    desk = stripe[0]
+    cells, records, table, shared, planes = tiles
+    thread_state = stripe[0]
     tile_x, tile_y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]
     for seam in range(SEAMS, SEAMS + border[SEAM_COUNT] * SEAM_WORDS, SEAM_WORDS):
         is_row, line = border[seam], border[seam + 1]
@@ -138,39 +144,38 @@ def update_ghosts(
         if line >> 6 != across:
             continue
         first, end = border[seam + 2] - 64 * along, border[seam + 3] - 64 * along
-        changed = _changed_along(desk, is_row, line & 63) & _low_bits(end) & ~_low_bits(first)
+        changed = (
+            _changed_along(thread_state, is_row, line & 63) & _low_bits(end) & ~_low_bits(first)
+        )
         while changed:
-            place = trailing_zeros(changed)
+            offset = trailing_zeros(changed)
             changed &= changed - 1
-            column, row = (place, line & 63) if is_row else (line & 63, place)
-            x = border[seam + 4] + (64 * along + place) * border[seam + 6]
-            y = border[seam + 5] + (64 * along + place) * border[seam + 7]
-            holder = find_or_add(records, table, state, x >> 6, y >> 6)
+            column, row = (offset, line & 63) if is_row else (line & 63, offset)
+            x = border[seam + 4] + (64 * along + offset) * border[seam + 6]
+            y = border[seam + 5] + (64 * along + offset) * border[seam + 7]
+            ghost_tile = find_or_add(records, table, shared, x >> 6, y >> 6)
             ghost_column, ghost_row = x & 63, y & 63
             for plane in range(planes):
                 cell = (cells[plane_start(planes, tile, phase, plane) + 1 + row] >> column) & 1
-                word = plane_start(planes, holder, phase, plane) + 1 + ghost_row
+                word = plane_start(planes, ghost_tile, phase, plane) + 1 + ghost_row
                 cells[word] = (cells[word] & ~(1 << ghost_column)) | (cell << ghost_column)
             rows = 1 << ghost_row
             changes = rows, rows * (ghost_column == 0), rows * (ghost_column == 63)
-            queued = announce(tiles, stripe, queue, queued, holder, phase, changes)
+            queued = wake_around(tiles, stripe, queue, queued, ghost_tile, phase, changes)
     return queued
 
 
-# mypy: allow-untyped-decorators
-
-
-_PATIENCE = 1_000_000  # Looks at a thread that is late: about a millisecond.
+_MAX_SPINS = 1_000_000  # Looks at a thread that is late: about a millisecond.
 # A thread may be woken on a core that is taken, and the system needs this long to move it.
-_FIRST_PATIENCE = 12 * _PATIENCE
+_MAX_FIRST_SPINS = 12 * _MAX_SPINS
 
 
 @njit
-def _wait_for(other: Any, state: Any, generations: int, patience: int) -> bool:
+def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
     """Says whether the thread with that desk has finished them."""
     while load_acquire(other, FINISHED) < generations:
-        patience -= 1
-        if patience < 0 or load_acquire(state, HALTED):
+        spins -= 1
+        if spins < 0 or load_acquire(shared, HALTED):
             return bool(load_acquire(other, FINISHED) >= generations)
     return True
 
@@ -182,10 +187,10 @@ def _read_outbox(
     """Wakes what it names in this stripe. Gives the queue's new length."""
     _, axis, first, end = stripe
     start = OUTBOXES + phase * OUTBOX_WORDS
-    for note in range(start, start + other[OUTBOX_LENGTH + phase], 2):
-        tile = other[note]
+    for message in range(start, start + other[OUTBOX_LENGTH + phase], 2):
+        tile = other[message]
         if first <= records[tile * RECORD_WORDS + axis] < end:
-            queued = wake_own(records, queue, queued, phase, tile, other[note + 1])
+            queued = wake_own(records, queue, queued, phase, tile, other[message + 1])
     return queued
 
 
@@ -207,8 +212,8 @@ def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
 def _mask_at(border: Any, x: int, y: int) -> int:
     """The address of `TileMasks.at` for one tile."""
     last_x, last_y = (border[RIGHT] - 1) >> 6, (border[BOTTOM] - 1) >> 6
-    place = min(max(y, 0), last_y) * (last_x + 1) + min(max(x, 0), last_x)
-    return int(words_at(border[MASKS])[place])
+    index = min(max(y, 0), last_y) * (last_x + 1) + min(max(x, 0), last_x)
+    return int(words_at(border[MASKS])[index])
 
 
 @compiled(18)
@@ -217,11 +222,11 @@ def step_tiles(
     cells_at: int,
     records_at: int,
     table_at: int,
-    state_at: int,
+    shared_at: int,
     border_at: int,
     queues_at: int,
-    desks_at: int,
-    desk_bytes: int,
+    thread_states_at: int,
+    thread_state_bytes: int,
     threads: int,
     used: int,
     most_used: int,
@@ -239,15 +244,20 @@ def step_tiles(
     """
     cells = words_at(cells_at)
     records = words_at(records_at)
-    state = words_at(state_at)
-    tiles = cells, records, words_at(table_at), state, planes
+    shared = words_at(shared_at)
+    tiles = cells, records, words_at(table_at), shared, planes
     border = words_at(border_at)
     queue = words_at(queues_at + 16 * capacity * thread)
     next_queue = words_at(queues_at + 16 * capacity * thread + 8 * capacity)
-    desk_at = desks_at + desk_bytes * thread
-    desk = words_at(desk_at)
-    stripe = _, axis, first, end = desk, desk[AXIS], desk[FIRST], desk[END]
-    counts_at = desk[COUNTS]
+    thread_state_at = thread_states_at + thread_state_bytes * thread
+    thread_state = words_at(thread_state_at)
+    stripe = _, axis, first, end = (
+        thread_state,
+        thread_state[AXIS],
+        thread_state[FIRST],
+        thread_state[END],
+    )
+    counts_at = thread_state[COUNTS]
     phase_words = planes * TILE_WORDS
     tile_words = 2 * phase_words
     # A tile wakes up to nine, and so does each of its ghosts.
@@ -265,11 +275,11 @@ def step_tiles(
     while done < wanted and stepped < work:
         source_at = cells_at + 8 * phase * phase_words
         following = 1 - phase
-        desk[OUTBOX_LENGTH + following] = 0
+        thread_state[OUTBOX_LENGTH + following] = 0
         # Even the fairest stripes differ by a share of their work.
-        patience = (_PATIENCE if done else _FIRST_PATIENCE) + 100 * waiting
+        spins = (_MAX_SPINS if done else _MAX_FIRST_SPINS) + 100 * waiting
         while waiting and stepped < work:
-            if state[USED] > most_used or desk[OUTBOX_LENGTH + following] > outbox_is_full:
+            if shared[USED] > most_used or thread_state[OUTBOX_LENGTH + following] > outbox_is_full:
                 break
             stepped += 1
             waiting -= 1
@@ -282,36 +292,43 @@ def step_tiles(
             centre = source_at + 8 * tile_words * tile
             east = source_at + 8 * tile_words * records[record + EAST]
             x, y = records[record + X], records[record + Y]
-            is_edge = is_on_edge(border, x, y)
+            is_edge = _is_on_edge(border, x, y)
             mask = _mask_at(border, x, y) if border[MASKS] else 0
-            output = desk_at + 8 * SCRATCH if is_edge else cells_at + 8 * target
+            output = thread_state_at + 8 * SCRATCH if is_edge else cells_at + 8 * target
             gained = 0
             if counts_at and not is_edge:
                 gained -= _count_rows(cells, target, planes, dirty)
             call_kernel(
-                kernel, (west, centre, east, output, dirty, -phase, desk_at + 8 * CHANGES, mask)
+                kernel,
+                (west, centre, east, output, dirty, -phase, thread_state_at + 8 * CHANGES, mask),
             )
             if is_edge:
-                lock(state, EDGE_LOCK)
-                gained = take_inside(tiles, desk, border, tile, target, dirty)
-                queued = update_ghosts(tiles, stripe, border, next_queue, queued, tile, following)
-                unlock(state, EDGE_LOCK)
+                lock(shared, EDGE_LOCK)
+                gained = _copy_grid_cells(tiles, thread_state, border, tile, target, dirty)
+                queued = _update_ghosts(tiles, stripe, border, next_queue, queued, tile, following)
+                unlock(shared, EDGE_LOCK)
             elif counts_at:
                 gained += _count_rows(cells, target, planes, dirty)
             if counts_at:
                 words_at(counts_at)[done] += gained
-            if desk[CHANGES]:
-                changes = desk[CHANGES], desk[CHANGES + 1], desk[CHANGES + 2]
-                queued = announce(tiles, stripe, next_queue, queued, tile, following, changes)
+            if thread_state[CHANGES]:
+                changes = (
+                    thread_state[CHANGES],
+                    thread_state[CHANGES + 1],
+                    thread_state[CHANGES + 2],
+                )
+                queued = wake_around(tiles, stripe, next_queue, queued, tile, following, changes)
         if waiting:
             break
 
-        store_release(desk, FINISHED, done + 1)
+        store_release(thread_state, FINISHED, done + 1)
         arrived = 0
-        for other_at in range(desks_at, desks_at + threads * desk_bytes, desk_bytes):
+        for other_at in range(
+            thread_states_at, thread_states_at + threads * thread_state_bytes, thread_state_bytes
+        ):
             other = words_at(other_at)
-            if other_at != desk_at:
-                if not _wait_for(other, state, done + 1, patience):
+            if other_at != thread_state_at:
+                if not _wait_for(other, shared, done + 1, spins):
                     break
                 queued = _read_outbox(other, records, stripe, next_queue, queued, following)
             arrived += 1
@@ -324,6 +341,6 @@ def step_tiles(
         # An empty generation takes time too.
         stepped += 1
 
-    desk[STEPPED] = stepped
-    store_release(state, HALTED, 1)
+    thread_state[STEPPED] = stepped
+    store_release(shared, HALTED, 1)
     return done

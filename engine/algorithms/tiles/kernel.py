@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from lifescope.engine.codegen.layout import LANES, TILE_WORDS
+from lifescope.engine.algorithms.tiles.store import TILE_WORDS
+from lifescope.engine.codegen import LANES
 from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
 from lifescope.engine.codegen.llvm_lookup import next_planes
 from lifescope.engine.rules.circuit import Circuit
@@ -45,11 +46,11 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
         # rows above, the rows themselves, and the rows below.
         odd_first = function.broadcast(builder.neg(builder.and_(first, WORD(1))), 2 * LANES)
         odd_row = odd_first ^ function.constant([-1, 0] * LANES)
-        shared = function.along_row(circuit, read, wide_odd, odd_row)
+        sums = function.along_row(circuit, read, wide_odd, odd_row)
         planes = next_planes(
             function,
             circuit,
-            lambda index, dy: shared[index].lanes([dy + 1 + lane for lane in range(LANES)]),
+            lambda index, dy: sums[index].lanes([dy + 1 + lane for lane in range(LANES)]),
             odd,
         )
         if has_mask:

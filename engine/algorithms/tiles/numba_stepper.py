@@ -26,9 +26,9 @@ class NumbaTileStepper:
         self._planes = circuit.planes
         self._store = store
         self._border = border.table
-        self._state = np.zeros(waking.SHARED_WORDS, np.int64)
-        self._crew = stripes.ThreadTuner(cores())
-        self._desks = self._queues = np.zeros((0, 0), np.int64)
+        self._shared = np.zeros(waking.SHARED_WORDS, np.int64)
+        self._tuner = stripes.ThreadTuner(cores())
+        self._thread_states = self._queues = np.zeros((0, 0), np.int64)
         # Stepping one tile can add its neighbours, and for each seam two tiles and theirs.
         self._most_new_tiles = 8 + 12 * len(border.seams)
         self._indexed: Integers | None = None
@@ -41,7 +41,7 @@ class NumbaTileStepper:
         work = max(self._call_tiles, store.used)
         self._call_tiles = _CALL_TILES // self._planes
         wanted = min(wanted, work)
-        threads = self._crew.thread_count(wanted)
+        threads = self._tuner.thread_count(wanted)
         if store.spare < threads * self._most_new_tiles or self._sweep_in <= 0:
             store.sweep(self._most_new_tiles)
             self._sweep_in = _SWEEP_AFTER * store.used + 10 * _CALL_TILES
@@ -49,57 +49,67 @@ class NumbaTileStepper:
         self._prepare(threads)
 
         started = time.perf_counter()
-        shares = None if gains is None else np.zeros((threads, wanted), np.int64)
-        done = self._run(threads, generation & 1, wanted, work, shares)
-        if gains is not None and shares is not None:
-            gains[:done] = shares[:, :done].sum(axis=0)
-        stepped = int(self._desks[:threads, stripes.STEPPED].sum())
-        self._crew.report(threads, done, stepped, time.perf_counter() - started)
+        thread_gains = None if gains is None else np.zeros((threads, wanted), np.int64)
+        done = self._run(threads, generation & 1, wanted, work, thread_gains)
+        if gains is not None and thread_gains is not None:
+            gains[:done] = thread_gains[:, :done].sum(axis=0)
+        stepped = int(self._thread_states[:threads, stripes.STEPPED].sum())
+        self._tuner.report(threads, done, stepped, time.perf_counter() - started)
         self._sweep_in -= min(threads * work, (done + 1) * store.used)
         return done
 
     def _prepare(self, threads: int) -> None:
-        store, state = self._store, self._state
+        store, shared = self._store, self._shared
         capacity = len(store.records)
         if self._indexed is not store.records:
             # The tiles have moved to new arrays, and may have new numbers.
             self._indexed = store.records
             self._table = np.zeros(2 << capacity.bit_length(), np.int64)
-            state[waking.INDEXED] = 1
-            state[waking.TABLE_MASK] = len(self._table) - 1
+            shared[waking.INDEXED] = 1
+            shared[waking.TABLE_MASK] = len(self._table) - 1
         # These are large enough for the worst case, but only what is written takes up memory.
         if len(self._queues) < threads or self._queues.shape[1] != 2 * capacity:
             self._queues = np.empty((threads, 2 * capacity), np.int64)
-        if len(self._desks) < threads:
-            self._desks = np.empty((threads, stripes.thread_state_words(self._planes)), np.int64)
-        state[waking.USED] = store.used
-        state[waking.HALTED] = 0
-        if state[waking.INDEXED] < store.used:
+        if len(self._thread_states) < threads:
+            self._thread_states = np.empty(
+                (threads, stripes.thread_state_words(self._planes)), np.int64
+            )
+        shared[waking.USED] = store.used
+        shared[waking.HALTED] = 0
+        if shared[waking.INDEXED] < store.used:
             waking.index_tiles(
-                store.records.ctypes.data, self._table.ctypes.data, state.ctypes.data
+                store.records.ctypes.data, self._table.ctypes.data, shared.ctypes.data
             )
 
     def _run(
-        self, threads: int, phase: int, wanted: int, work: int, shares: Integers | None
+        self, threads: int, phase: int, wanted: int, work: int, thread_gains: Integers | None
     ) -> int:
         store = self._store
-        records, desks = store.records, self._desks[:threads]
+        records, thread_states = store.records, self._thread_states[:threads]
         axis, cuts = (
             stripes.cut_into_stripes(records[: store.used], threads)
             if threads > 1
             else stripes.SINGLE_STRIPE
         )
-        desks[:, : stripes.OUTBOXES] = 0
-        for own, first, end in zip(desks, cuts, cuts[1:], strict=False):
-            own[stripes.AXIS : stripes.END + 1] = axis, first, end
-        if shares is not None:
-            desks[:, stripes.COUNTS] = [share.ctypes.data for share in shares]
-        arrays = store.cells, records, self._table, self._state, self._border, self._queues, desks
+        thread_states[:, : stripes.OUTBOXES] = 0
+        for thread_state, first, end in zip(thread_states, cuts, cuts[1:], strict=False):
+            thread_state[stripes.AXIS : stripes.END + 1] = axis, first, end
+        if thread_gains is not None:
+            thread_states[:, stripes.COUNTS] = [row.ctypes.data for row in thread_gains]
+        arrays = (
+            store.cells,
+            records,
+            self._table,
+            self._shared,
+            self._border,
+            self._queues,
+            thread_states,
+        )
         step_stripe = partial(
             step_tiles,
             self._kernel.address,
             *(array.ctypes.data for array in arrays),
-            desks.strides[0],
+            thread_states.strides[0],
             threads,
             store.used,
             len(records) - threads * self._most_new_tiles,
@@ -114,15 +124,17 @@ class NumbaTileStepper:
             done: int = step_stripe(0)
         finally:
             helped = [other.result() for other in others]
-            store.used = int(self._state[waking.USED])
+            store.used = int(self._shared[waking.USED])
             if others:
-                self._empty_outboxes(desks)
+                self._empty_outboxes(thread_states)
         return max([done, *helped])
 
-    def _empty_outboxes(self, desks: Integers) -> None:
+    def _empty_outboxes(self, thread_states: Integers) -> None:
         """A thread that halted may not have read them. Waking rows twice does no harm."""
-        for own in desks:
+        for thread_state in thread_states:
             for phase in (0, 1):
                 start = stripes.OUTBOXES + phase * stripes.OUTBOX_WORDS
-                notes = own[start : start + own[stripes.OUTBOX_LENGTH + phase]]
-                np.bitwise_or.at(self._store.records[:, DIRTY + phase], notes[::2], notes[1::2])
+                messages = thread_state[start : start + thread_state[stripes.OUTBOX_LENGTH + phase]]
+                np.bitwise_or.at(
+                    self._store.records[:, DIRTY + phase], messages[::2], messages[1::2]
+                )

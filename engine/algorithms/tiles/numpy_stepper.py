@@ -7,14 +7,14 @@ from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.store import (
     DIRTY,
     EAST,
-    PUBLISH_AT_ONCE,
+    TILE_WORDS,
     WEST,
+    WRITE_BATCH_TILES,
     TileStore,
     X,
     Y,
 )
 from lifescope.engine.codegen.arrays import step_words
-from lifescope.engine.codegen.layout import TILE_WORDS
 from lifescope.engine.grid.bits import Integers, Words, any_plane, population
 from lifescope.engine.rules.circuit import Circuit
 
@@ -35,8 +35,8 @@ class NumpyTileStepper:
         phase = generation & 1
         planes = self._circuit.planes
         awake = np.flatnonzero(store.records[: store.used, DIRTY + phase])
-        is_last_part = len(awake) <= PUBLISH_AT_ONCE
-        awake = awake[:PUBLISH_AT_ONCE]
+        is_last_part = len(awake) <= WRITE_BATCH_TILES
+        awake = awake[:WRITE_BATCH_TILES]
         stepped = np.empty((planes, len(awake) * TILE_WORDS), np.uint64)
         for start in range(0, len(awake), _BATCH):
             tiles = awake[start : start + _BATCH]
@@ -58,7 +58,7 @@ class NumpyTileStepper:
             inside = self._border.inside(store.records[awake, X : Y + 1])
             overwritten = store.words(awake, 1 - phase)
             gains[0] = population(rows & inside) - population(overwritten & inside)
-        store.publish(awake, 1 - phase, rows)
+        store.write_and_wake(awake, 1 - phase, rows)
         store.records[awake, DIRTY + phase] = 0
         if not is_last_part:
             return 0
@@ -77,7 +77,7 @@ class NumpyTileStepper:
             # Ghosts are set and not toggled, so running out of memory leaves nothing half done.
             ghosts = border.ghosts_of(keys, np.concatenate([changed[None], stepped & changed]))
             if ghosts.block_count:
-                holders = store.find_or_add(ghosts.keys)
-                kept = store.words(holders, phase) & ~ghosts.words[0]
-                store.publish(holders, phase, kept | ghosts.words[1:])
+                ghost_tiles = store.find_or_add(ghosts.keys)
+                kept = store.words(ghost_tiles, phase) & ~ghosts.words[0]
+                store.write_and_wake(ghost_tiles, phase, kept | ghosts.words[1:])
         return stepped | (store.words(tiles, phase) & ~inside)

@@ -22,7 +22,6 @@ import math
 
 import numpy as np
 
-from lifescope.engine.codegen.layout import TILE_WORDS
 from lifescope.engine.grid.bits import Integers, Words, any_plane, distinct_pairs
 from lifescope.engine.system.memory import Budget
 
@@ -32,8 +31,9 @@ RECORD_WORDS = 8
 ABOVE = 0
 ROWS = slice(1, 65)
 BELOW = 65
+TILE_WORDS = 68
 
-PUBLISH_AT_ONCE = 8192
+WRITE_BATCH_TILES = 8192
 """A number of tiles that keeps temporary arrays small and a slice of work short."""
 
 _STEPS = {NORTH: (0, -1), SOUTH: (0, 1), WEST: (-1, 0), EAST: (1, 0)}
@@ -47,7 +47,7 @@ def row_masks(flags: Words) -> Integers:
     return np.packbits(flags != 0, bitorder="little").view(np.int64)
 
 
-def _aligned(shape: tuple[int, ...]) -> Integers:
+def _aligned_zeros(shape: tuple[int, ...]) -> Integers:
     """Zeros that start on a cache line, so that a record is just one."""
     words = np.zeros(math.prod(shape) + RECORD_WORDS, np.int64)
     return words[-words.ctypes.data // 8 % RECORD_WORDS :][: math.prod(shape)].reshape(shape)
@@ -84,7 +84,7 @@ class TileStore:
     def add(self, keys: Integers) -> Integers:
         """Makes empty tiles at places that have none. Other tiles keep their numbers."""
         if len(keys) > self.spare:
-            self._move(np.arange(self.used), self._capacity_for(self.used + len(keys)))
+            self._reallocate(np.arange(self.used), self._capacity_for(self.used + len(keys)))
         new = np.arange(self.used, self.used + len(keys))
         self.records[new, X : Y + 1] = keys
         self.used += len(keys)
@@ -105,16 +105,16 @@ class TileStore:
     def sweep(self, spare: int = 0) -> None:
         """Frees the tiles that are empty and asleep, and numbers the rest anew."""
         kept = self._needed()
-        self._move(kept, self._capacity_for(len(kept) + spare))
+        self._reallocate(kept, self._capacity_for(len(kept) + spare))
         self._link()
 
     def trim(self) -> None:
         """As `sweep`, but leaves no room to grow."""
         kept = self._needed()
-        self._move(kept, len(kept))
+        self._reallocate(kept, len(kept))
         self._link()
 
-    def publish(self, tiles: Integers, phase: int, words: Words) -> None:
+    def write_and_wake(self, tiles: Integers, phase: int, words: Words) -> None:
         """Writes `[plane, tile, row]` into a phase, and wakes whatever the change can affect.
 
         The cells are written last, so running out of memory leaves the change still to be seen.
@@ -128,8 +128,8 @@ class TileStore:
                 others = self._neighbours(tiles[touching], side)
                 self._wake(others, phase, ((changed[:, touching] >> row) & 1) << facing_row)
                 halos.append((others, halo, words[:, touching, row].T))
-        for others, halo, shown in halos:
-            self.cells[others, phase, :, halo] = shown
+        for others, halo, edge_rows in halos:
+            self.cells[others, phase, :, halo] = edge_rows
         self.cells[tiles, phase, :, ROWS] = words.transpose(1, 0, 2)
 
     def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:
@@ -166,10 +166,10 @@ class TileStore:
         affordable = self.budget.limit // self._tile_bytes
         return max(tiles, min(tiles + max(_MIN_SPARE, tiles), affordable))
 
-    def _move(self, kept: Integers, capacity: int) -> None:
+    def _reallocate(self, kept: Integers, capacity: int) -> None:
         """Copies these tiles into new arrays."""
-        cells = _aligned((capacity, *self.cells.shape[1:])).view(np.uint64)
-        records = _aligned((capacity, RECORD_WORDS))
+        cells = _aligned_zeros((capacity, *self.cells.shape[1:])).view(np.uint64)
+        records = _aligned_zeros((capacity, RECORD_WORDS))
         self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")
         records[: len(kept)] = self.records[kept]
         self.cells = cells

@@ -13,8 +13,7 @@ halved, and grows again only after a pause, which doubles for as long as growing
 
 import numpy as np
 
-from lifescope.engine.algorithms.tiles.store import DIRTY, X, Y
-from lifescope.engine.codegen.layout import TILE_WORDS
+from lifescope.engine.algorithms.tiles.store import DIRTY, TILE_WORDS, X, Y
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.blocks import MAX_EXTENT
 
@@ -40,12 +39,12 @@ def thread_state_words(planes: int) -> int:
     return SCRATCH + planes * TILE_WORDS + 16
 
 
-_THREAD_TILES = 40  # In a generation, that repay a thread's meeting with the others.
-_CALL_TILES = 20_000  # In a call, that repay waking threads.
+_MIN_THREAD_TILES = 40  # In a generation, that repay a thread's meeting with the others.
+_MIN_CALL_TILES = 20_000  # In a call, that repay waking threads.
 _MOST_THREADS = 16  # Each reads every other's outbox, in every generation.
 _MOST_SAVED, _MOST_LOST = 0.02, 0.002
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.03, 2.0
-_ALONE_EVERY = 0.25  # Seconds after which one thread's speed is measured again.
+_BASELINE_EVERY = 0.25  # Seconds after which one thread's speed is measured again.
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
@@ -61,20 +60,23 @@ class ThreadTuner:
         self._has_grown = True
         self._pause = _FIRST_PAUSE
         # Times count the seconds of stepping.
-        self._now = self._next_alone = self._next_growth = 0.0
+        self._now = self._next_baseline = self._next_growth = 0.0
 
     def thread_count(self, generations: int) -> int:
-        if self._now >= self._next_alone or generations * self._generation_tiles < _CALL_TILES:
+        if (
+            self._now >= self._next_baseline
+            or generations * self._generation_tiles < _MIN_CALL_TILES
+        ):
             return 1
-        return max(1, min(self._allowed, int(self._generation_tiles) // _THREAD_TILES))
+        return max(1, min(self._allowed, int(self._generation_tiles) // _MIN_THREAD_TILES))
 
     def report(self, threads: int, generations: int, tiles: int, seconds: float) -> None:
         """That so many threads stepped so many tiles."""
         self._now += seconds
         self._generation_tiles = tiles / max(1, generations)
-        if threads == 1 and tiles >= _CALL_TILES // 2:
+        if threads == 1 and tiles >= _MIN_CALL_TILES // 2:
             self._tile_seconds = seconds / tiles
-            self._next_alone = self._now + _ALONE_EVERY
+            self._next_baseline = self._now + _BASELINE_EVERY
         elif threads > 1:
             self._saved = min(_MOST_SAVED, self._saved + tiles * self._tile_seconds - seconds)
             if self._saved == _MOST_SAVED and self._has_grown:
@@ -94,16 +96,16 @@ def cut_into_stripes(records: Integers, threads: int) -> tuple[int, list[int]]:
     """The axis along which the work is spread widest, and the cuts that share it out evenly."""
     dirty = records[:, DIRTY] | records[:, DIRTY + 1]
     awake = np.flatnonzero(dirty)
-    places = records[awake, X : Y + 1]
+    positions = records[awake, X : Y + 1]
     _, (first, end) = SINGLE_STRIPE
     if not len(awake):
         return Y, [first, *[end] * threads]
-    width, height = places.std(axis=0)
+    width, height = positions.std(axis=0)
     # A step reads the tiles to either side, so cuts between rows of tiles share less memory.
     axis = X if width > 2 * height else Y
-    order = np.argsort(places[:, axis])
+    order = np.argsort(positions[:, axis])
     work = np.cumsum(_TILE_ROWS + np.bitwise_count(dirty[awake[order]].view(np.uint64)))
-    lines, starts = np.unique(places[order, axis], return_index=True)
+    lines, starts = np.unique(positions[order, axis], return_index=True)
     shares = work[-1] * np.arange(1, threads) / threads
     nearest = np.abs(work[starts] - shares[:, None]).argmin(axis=1)
     return axis, [first, *lines[nearest].tolist(), end]

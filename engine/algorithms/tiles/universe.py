@@ -10,7 +10,7 @@ from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.numpy_stepper import NumpyTileStepper
 from lifescope.engine.algorithms.tiles.store import (
     DIRTY,
-    PUBLISH_AT_ONCE,
+    WRITE_BATCH_TILES,
     TileStore,
     X,
     Y,
@@ -42,7 +42,7 @@ class Tiles(Universe):
         self._circuit = rule.circuit_on(topology)
         self._border = Border(topology)
         self._origin = topology.span(Rect(cells.x, cells.y, 1, 1))[:2]
-        self._known_blocks: Blocks | None = None
+        self._cached_blocks: Blocks | None = None
         self.store = TileStore(rule.planes, budget)
         self.toggle(cells)
         self.engine = "numpy"
@@ -58,7 +58,7 @@ class Tiles(Universe):
         self._step(generations, stop, None)
 
     def _step(self, generations: int, stop: Stop, gains: Integers | None) -> None:
-        self._known_blocks = None
+        self._cached_blocks = None
         if not self._asleep():
             self.generation += self._stepper.step(self.generation, generations, stop, gains)
             if self._asleep():
@@ -82,7 +82,7 @@ class Tiles(Universe):
         self.store.budget = budget
 
     def trim(self) -> None:
-        self._known_blocks = None
+        self._cached_blocks = None
         self.store.trim()
         if self.engine == "numba":
             # The stepper's own tables were sized for the tiles that have just been freed.
@@ -121,24 +121,24 @@ class Tiles(Universe):
             ghosts = self._border.ghosts_of(blocks.keys, blocks.words).moved(*self._origin)
             blocks = algebra.xor(blocks, ghosts).blocks(store.budget)
         all_tiles = store.find_or_add(blocks.keys)
-        self._known_blocks = None
+        self._cached_blocks = None
         # If the budget runs out part of the way, what has been written is put back.
         written = []
         try:
-            for start in range(0, len(all_tiles), PUBLISH_AT_ONCE):
-                tiles = all_tiles[start : start + PUBLISH_AT_ONCE]
+            for start in range(0, len(all_tiles), WRITE_BATCH_TILES):
+                tiles = all_tiles[start : start + WRITE_BATCH_TILES]
                 old = store.words(tiles, phase)
                 flips = bits.with_planes(
                     blocks.words[:, start : start + len(tiles)], rule.state_bits
                 )
                 written.append((tiles, old))
-                store.publish(tiles, phase, rule.encode(rule.decode(old) ^ flips))
+                store.write_and_wake(tiles, phase, rule.encode(rule.decode(old) ^ flips))
                 # These rows do not follow from the phase before them, so nothing says that they
                 # will recur: step them in the second generation too.
                 store.records[tiles, DIRTY + 1 - phase] |= row_masks(bits.any_plane(flips))
         except LimitError:
             for tiles, old in written:
-                store.publish(tiles, phase, old)
+                store.write_and_wake(tiles, phase, old)
             raise
 
     def fill(self, rect: Rect, states: States) -> None:
@@ -149,10 +149,10 @@ class Tiles(Universe):
 
     def _blocks(self) -> Blocks:
         """This generation, in the rule's planes."""
-        if self._known_blocks is None:
+        if self._cached_blocks is None:
             keys = self.store.records[: self.store.used, X : Y + 1]
-            self._known_blocks = Blocks.pruned(keys, self._phase(self.generation), *self._origin)
-        return self._known_blocks
+            self._cached_blocks = Blocks.pruned(keys, self._phase(self.generation), *self._origin)
+        return self._cached_blocks
 
     def _phase(self, generation: int) -> Words:
         """What the tiles hold for generations of that parity, without ghosts."""

@@ -15,6 +15,7 @@ A neighbour that is missing is made.
 Finds tiles by their places, and makes missing ones: what `Store.add` does, in numba code.
 """
 
+# mypy: allow-untyped-decorators
 from typing import Any
 
 from numba import njit
@@ -27,6 +28,7 @@ from lifescope.engine.algorithms.tiles.store import (
     NORTH,
     RECORD_WORDS,
     SOUTH,
+    TILE_WORDS,
     WEST,
     X,
     Y,
@@ -34,10 +36,6 @@ from lifescope.engine.algorithms.tiles.store import (
 from lifescope.engine.algorithms.tiles.stripes import OUTBOX_LENGTH, OUTBOX_WORDS, OUTBOXES
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import atomic_exchange, store_release, words_at
-from lifescope.engine.codegen.layout import TILE_WORDS
-
-# mypy: allow-untyped-decorators
-
 
 # The words of `state`, which all threads share: how many tiles there are, how many of them are in
 # the hash table, its size less one, and whether a thread has given up. The locks are written often,
@@ -56,25 +54,25 @@ def plane_start(planes: int, tile: int, phase: int, plane: int) -> int:
 
 
 @njit
-def lock(state: Any, which: int) -> None:
-    while atomic_exchange(state, which, 1):
+def lock(shared: Any, which: int) -> None:
+    while atomic_exchange(shared, which, 1):
         pass
 
 
 @njit
-def unlock(state: Any, which: int) -> None:
-    store_release(state, which, 0)
+def unlock(shared: Any, which: int) -> None:
+    store_release(shared, which, 0)
 
 
 @njit
-def _slot(records: Any, table: Any, state: Any, x: int, y: int) -> int:
+def _find_slot(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
     """Where the tile at (x, y) is in the hash table, or else would go."""
-    slot = ((x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D) >> 32) & state[TABLE_MASK]
+    slot = ((x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D) >> 32) & shared[TABLE_MASK]
     while table[slot]:
         record = table[slot] * RECORD_WORDS
         if records[record + X] == x and records[record + Y] == y:
             break
-        slot = (slot + 1) & state[TABLE_MASK]
+        slot = (slot + 1) & shared[TABLE_MASK]
     return int(slot)
 
 
@@ -84,47 +82,44 @@ def _beside(x: int, y: int, side: int) -> tuple[int, int]:
 
 
 @njit
-def find_or_add(records: Any, table: Any, state: Any, x: int, y: int) -> int:
+def find_or_add(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
     """The number of the tile at (x, y). A new one is empty, and linked to all its neighbours."""
-    lock(state, TABLE_LOCK)
-    slot = _slot(records, table, state, x, y)
+    lock(shared, TABLE_LOCK)
+    slot = _find_slot(records, table, shared, x, y)
     tile = table[slot]
     if not tile:
-        tile = table[slot] = state[USED]
-        state[USED] = state[INDEXED] = tile + 1
+        tile = table[slot] = shared[USED]
+        shared[USED] = shared[INDEXED] = tile + 1
         records[tile * RECORD_WORDS + X] = x
         records[tile * RECORD_WORDS + Y] = y
         for link in range(NORTH, EAST + 1):
             near_x, near_y = _beside(x, y, link)
-            other = table[_slot(records, table, state, near_x, near_y)]
+            other = table[_find_slot(records, table, shared, near_x, near_y)]
             if other:
                 opposite = link ^ 1
                 records[tile * RECORD_WORDS + link] = other
                 store_release(records, other * RECORD_WORDS + opposite, tile)
-    unlock(state, TABLE_LOCK)
+    unlock(shared, TABLE_LOCK)
     return int(tile)
 
 
 @njit(inline="always")
-def neighbour(records: Any, table: Any, state: Any, tile: int, side: int) -> int:
+def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> int:
     other = records[tile * RECORD_WORDS + side]
     if not other:
         x, y = _beside(records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y], side)
-        other = find_or_add(records, table, state, x, y)
+        other = find_or_add(records, table, shared, x, y)
     return int(other)
 
 
 @compiled(3, "void")
-def index_tiles(records_at: int, table_at: int, state_at: int) -> None:
+def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
     """Enters in the hash table the tiles that the store has added."""
-    records, table, state = words_at(records_at), words_at(table_at), words_at(state_at)
-    for tile in range(state[INDEXED], state[USED]):
+    records, table, shared = words_at(records_at), words_at(table_at), words_at(shared_at)
+    for tile in range(shared[INDEXED], shared[USED]):
         x, y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]
-        table[_slot(records, table, state, x, y)] = tile
-    state[INDEXED] = state[USED]
-
-
-# mypy: allow-untyped-decorators
+        table[_find_slot(records, table, shared, x, y)] = tile
+    shared[INDEXED] = shared[USED]
 
 
 Stripe = tuple[Any, int, int, int]
@@ -149,27 +144,27 @@ def _wake(
     queued: int,
     phase: int,
     tile: int,
-    place: int,
+    coordinate: int,
     rows: int,
 ) -> int:
     """`place` is the tile's, along the stripes' axis."""
-    desk, _, first, end = stripe
-    if (first <= place) & (place < end):
+    thread_state, _, first, end = stripe
+    if (first <= coordinate) & (coordinate < end):
         queued = wake_own(records, queue, queued, phase, tile, rows)
     else:
-        note = OUTBOXES + phase * OUTBOX_WORDS + desk[OUTBOX_LENGTH + phase]
-        desk[note], desk[note + 1] = tile, rows
-        desk[OUTBOX_LENGTH + phase] += 2
+        message = OUTBOXES + phase * OUTBOX_WORDS + thread_state[OUTBOX_LENGTH + phase]
+        thread_state[message], thread_state[message + 1] = tile, rows
+        thread_state[OUTBOX_LENGTH + phase] += 2
     return queued
 
 
 @njit
-def _around(rows: int) -> int:
+def _with_adjacent_rows(rows: int) -> int:
     return rows | (rows << 1) | (rows >> 1)
 
 
 @njit(inline="always")
-def announce(
+def wake_around(
     tiles: TileArrays,
     stripe: Stripe,
     queue: Any,
@@ -179,31 +174,38 @@ def announce(
     changes: tuple[int, int, int],
 ) -> int:
     """Wakes what a change to this phase of a tile can affect. Gives the queue's new length."""
-    cells, records, table, state, planes = tiles
+    cells, records, table, shared, planes = tiles
     changed, changed_west, changed_east = changes
     axis = stripe[1]
-    place = records[tile * RECORD_WORDS + axis]
+    coordinate = records[tile * RECORD_WORDS + axis]
     # How the place changes with a step east, and with one south.
     east = int(axis == X)
     south = 1 - east
-    queued = _wake(records, stripe, queue, queued, phase, tile, place, _around(changed))
+    queued = _wake(
+        records, stripe, queue, queued, phase, tile, coordinate, _with_adjacent_rows(changed)
+    )
     for side, rows, step in ((WEST, changed_west, -east), (EAST, changed_east, east)):
         if rows:
-            other = neighbour(records, table, state, tile, side)
-            rows = _around(rows)
-            queued = _wake(records, stripe, queue, queued, phase, other, place + step, rows)
+            other = neighbour(records, table, shared, tile, side)
+            rows = _with_adjacent_rows(rows)
+            queued = _wake(records, stripe, queue, queued, phase, other, coordinate + step, rows)
     for side, row, halo, step in ((NORTH, 0, BELOW, -south), (SOUTH, 63, ABOVE, south)):
         if not ((changed >> row) & 1):
             continue
-        other = neighbour(records, table, state, tile, side)
+        other = neighbour(records, table, shared, tile, side)
         for plane in range(planes):
-            shown = cells[plane_start(planes, tile, phase, plane) + 1 + row]
-            cells[plane_start(planes, other, phase, plane) + halo] = shown
+            edge_row = cells[plane_start(planes, tile, phase, plane) + 1 + row]
+            cells[plane_start(planes, other, phase, plane) + halo] = edge_row
         facing_row = 1 << (63 - row)
-        queued = _wake(records, stripe, queue, queued, phase, other, place + step, facing_row)
-        for turn, rows, aside in ((WEST, changed_west, -east), (EAST, changed_east, east)):
+        queued = _wake(records, stripe, queue, queued, phase, other, coordinate + step, facing_row)
+        for corner_side, rows, corner_step in (
+            (WEST, changed_west, -east),
+            (EAST, changed_east, east),
+        ):
             if (rows >> row) & 1:
-                corner = neighbour(records, table, state, other, turn)
-                there = place + step + aside
-                queued = _wake(records, stripe, queue, queued, phase, corner, there, facing_row)
+                corner = neighbour(records, table, shared, other, corner_side)
+                corner_coordinate = coordinate + step + corner_step
+                queued = _wake(
+                    records, stripe, queue, queued, phase, corner, corner_coordinate, facing_row
+                )
     return queued

@@ -87,7 +87,7 @@ def test_a_busy_grid_is_stepped_as_bits_with_the_same_result(rule, width, edges,
         ls.soup(width, 601, seed=1, rule=rule, edges=edges, mask=mask, engine=engine)
         for engine in ("numba", "numpy")
     )
-    patch = automaton_of(ours.copy())._universe._patches[0]
+    patch = automaton_of(ours.copy())._universe._regions[0]
     assert bit_sliced.step_bit_sliced(automaton_of(ours).rule, patch, 0, 9, 3, lambda: False) == 9
     assert ours.step(40) == theirs.step(40) and ours.population
 
