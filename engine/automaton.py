@@ -26,7 +26,7 @@ from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.raster import Raster, StateColours, of_blocks
+from lifescope.engine.grid.raster import Raster, StateColours, of_cells
 from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.grid.topology import Surface, Topology
@@ -259,7 +259,7 @@ class Automaton:
     def mask_raster(self, view: Rect, shift: int) -> Raster | None:
         """As `raster`, of the masked cells. None if there is no mask. Any thread may ask."""
         mask = self.topology.mask
-        return of_blocks(mask.cells, view, shift, lambda masked: masked) if mask else None
+        return of_cells(mask.cells, view, shift) if mask else None
 
     def cells_in(self, rect: Rect) -> Cells:
         return self._universe.extract(rect)

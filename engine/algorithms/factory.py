@@ -15,10 +15,9 @@ from lifescope.engine.algorithms.hashlife import HashLife
 from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.algorithms.tiles import Tiles
-from lifescope.engine.grid.blocks import MAX_EXTENT, Blocks
+from lifescope.engine.grid.blocks import MAX_EXTENT
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells, Quadtree
-from lifescope.engine.grid.ribbon import is_thin
+from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.larger_than_life import LargerThanLife
@@ -97,7 +96,7 @@ class UniverseFactory:
         topology = self.topology
         if self.is_ranged:
             return False
-        if topology.mask and is_thin(topology.width, topology.height):
+        if topology.mask and topology.is_thin:
             return False  # Tiles need a mask in blocks, which would inflate this one.
         is_in_reach = max(topology.width, topology.height) <= MAX_EXTENT
         has_dead_background = not (
@@ -139,7 +138,7 @@ class UniverseFactory:
             return self._on_numpy(cells, generation)
         # What was saved as a large tree is presumably best run as one.
         takes_trees = self.topology.is_open or (self.is_sparse and self.suits_plane)
-        if takes_trees and isinstance(cells, Quadtree) and not self._is_small(cells):
+        if takes_trees and cells.is_compressed and not self._is_small(cells):
             return self._as_tree(cells, generation)
         try:
             return self._on_numpy(cells, generation)
@@ -185,13 +184,13 @@ class UniverseFactory:
             return loading.RANGED
         return loading.TILES if self.topology.is_open or self.is_sparse else loading.BOARD
 
-    def _is_small(self, cells: Quadtree) -> bool:
+    def _is_small(self, cells: Cells) -> bool:
         extent = max(cells.bounds.width, cells.bounds.height) if cells.bounds else 0
         most_blocks = min(_FEW_BLOCKS, self.budget.limit // (BYTES_PER_BLOCK * self.rule.planes))
         return cells.block_count <= most_blocks and extent < (1 << 32)
 
     def _as_tree(self, cells: Cells, generation: int) -> HashLife:
-        if isinstance(cells, Blocks):
+        if not cells.is_compressed:
             cells = cells.unpacked(self.budget)
         return HashLife(cells, self.rule, generation, self.budget)
 

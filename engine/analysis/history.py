@@ -57,7 +57,7 @@ class History:
                 raise Stopped
             chooser.advance(request)
         budget = self.factory.budget
-        return chooser.lead.universe.snapshot().blocks(budget).unpacked(budget)
+        return chooser.lead.universe.snapshot().unpacked(budget)
 
     def _chooser_at_most(self, generation: int) -> auto.Chooser:
         """The one in use, unless it has gone too far, or held cells are nearer."""

@@ -13,9 +13,16 @@ from lifescope.engine.analysis.cycles import Cycle
 from lifescope.engine.analysis.law import neighbourhoods
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules import Rule, binary
-from lifescope.engine.rules import neighbourhoods as hensel
 from lifescope.engine.rules.binary import Binary
-from lifescope.engine.rules.neighbourhoods import ALIVE, ALL, CENTRE, Neighbourhood, TruthTable
+from lifescope.engine.rules.neighbourhoods import (
+    ALIVE,
+    ALL,
+    CENTRE,
+    Neighbourhood,
+    TruthTable,
+    hensel_arrangements,
+    hensel_letters,
+)
 
 Range = tuple[str, str]
 
@@ -49,8 +56,8 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
 def _isotropic_classes() -> Integers:
     classes = ALL & ~CENTRE
     for count in range(1, 8):
-        for letter in hensel.hensel_letters(count):
-            alike = list(hensel.hensel_arrangements(count, letter))
+        for letter in hensel_letters(count):
+            alike = list(hensel_arrangements(count, letter))
             classes[np.isin(ALL & ~CENTRE, alike)] = min(alike)
     return classes | (ALL & CENTRE)
 

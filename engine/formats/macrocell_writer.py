@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from lifescope.engine.formats import embedded
 from lifescope.engine.formats.macrocell import PICTURE_LEVEL, ROW_TEXTS, bytes_to_read
 from lifescope.engine.formats.notes import note_lines
-from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.blocks import SIDE
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, Nodes, Quadtree
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.binary import Binary
@@ -36,11 +36,11 @@ Squares = NDArray[Any]
 
 
 def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
-    if isinstance(pattern.cells, Blocks):
+    if not pattern.cells.is_compressed:
         block_bytes = 8 * SIDE * pattern.cells.planes * pattern.cells.block_count
         budget.check(_TREE_FROM_BLOCKS * block_bytes, "making a macrocell", _WAY_OUT)
     tree = Quadtree.of(pattern.cells)
-    if not pattern.topology.is_open and isinstance(pattern.cells, Blocks):
+    if not pattern.topology.is_open and not pattern.cells.is_compressed:
         # On a grid, what was held as blocks is opened into blocks, two generations of them.
         _check_opens(2 * 8 * SIDE * tree.planes * tree.block_count, budget)
     # Golly reads no pictures for Generations or a table, even where that has two states.

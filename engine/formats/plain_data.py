@@ -11,10 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.grid.blocks import UNLIMITED, Blocks
-from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells, Quadtree
-from lifescope.engine.grid.ribbon import Ribbon
+from lifescope.engine.grid.blocks import UNLIMITED
+from lifescope.engine.grid.cells import describe_cells, read_cells
 from lifescope.engine.grid.topology import Mask, Topology
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import Rule, spell
@@ -46,22 +44,6 @@ def read_pattern(fields: Fields, get_array: GetArray) -> PatternData:
         fields["generation"],
         Notes.from_fields(fields["notes"]),
     )
-
-
-def describe_cells(cells: Cells) -> Fields:
-    if isinstance(cells, Ribbon):
-        return {"lines": cells.lines, "rect": list(cells.rect)}
-    if isinstance(cells, Quadtree):
-        return {"leaves": cells.leaves, "levels": list(cells.levels)}
-    return {"keys": cells.keys, "words": cells.words, "corner": [cells.x, cells.y]}
-
-
-def read_cells(fields: Fields, get_array: GetArray) -> Cells:
-    if "lines" in fields:
-        return Ribbon(Rect(*fields["rect"]), get_array(fields["lines"]))
-    if "leaves" in fields:
-        return Quadtree(get_array(fields["leaves"]), tuple(map(get_array, fields["levels"])))
-    return Blocks(get_array(fields["keys"]), get_array(fields["words"]), *fields["corner"])
 
 
 def describe_rule(rule: Rule, topology: Topology) -> Fields:

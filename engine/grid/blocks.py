@@ -14,6 +14,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -44,6 +45,8 @@ class Blocks:
     """`[plane, block, row]`"""
     x: int = 0
     y: int = 0
+
+    is_compressed: ClassVar[bool] = False
 
     @classmethod
     def pruned(cls, keys: Integers, words: Words, x: int = 0, y: int = 0) -> "Blocks":

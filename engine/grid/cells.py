@@ -6,16 +6,59 @@ of their blocks or the depth of their tree. Unequal cells nearly always have dif
 
 import random
 import zlib
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from lifescope.engine.grid import bits
-from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.blocks import SIDE, Blocks
-from lifescope.engine.grid.quadtree import LEAF_LEVEL, Cells, Quadtree
-from lifescope.engine.grid.ribbon import Ribbon
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.quadtree import LEAF_LEVEL, Quadtree
+from lifescope.engine.grid.ribbon import Ribbon, is_thin
+
+Cells = Blocks | Quadtree
 
 _WEIGHTS = np.frombuffer(random.Random(0).randbytes(16 * SIDE), np.uint64).reshape(2, SIDE) | 1
+
+
+def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) -> Blocks:
+    """As `Blocks.from_bands`, but a ribbon if the rectangle is thin."""
+    if not is_thin(rect.width, rect.height):
+        return Blocks.from_bands(rect, planes, band)
+    ribbon = Ribbon.blank(rect, planes)
+    rows_per_word = SIDE if ribbon.is_tall else 1
+    for rows in bits.pieces(rect.height, bits.words_for(rect.width), rows_per_word):
+        if ribbon.is_tall:
+            words = slice(rows.start // 64, bits.words_for(rows.stop))
+            ribbon.lines[:, :, words] = bits.transposed(band(rows), rect.width)
+        else:
+            ribbon.lines[:, rows] = band(rows)
+    return ribbon
+
+
+def cells_from_states(states: States, x: int, y: int) -> Blocks:
+    """As `Blocks.from_states`, but a ribbon if the array is thin."""
+    planes = max(1, int(states.max(initial=0)).bit_length())
+    rect = Rect(x, y, states.shape[1], states.shape[0])
+    return cells_from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
+
+
+def describe_cells(cells: Cells) -> dict[str, Any]:
+    if isinstance(cells, Ribbon):
+        return {"lines": cells.lines, "rect": list(cells.rect)}
+    if isinstance(cells, Quadtree):
+        return {"leaves": cells.leaves, "levels": list(cells.levels)}
+    return {"keys": cells.keys, "words": cells.words, "corner": [cells.x, cells.y]}
+
+
+def read_cells(fields: dict[str, Any], get_array: Callable[[Any], np.ndarray]) -> Cells:
+    if "lines" in fields:
+        return Ribbon(Rect(*fields["rect"]), get_array(fields["lines"]))
+    if "leaves" in fields:
+        return Quadtree(get_array(fields["leaves"]), tuple(map(get_array, fields["levels"])))
+    return Blocks(get_array(fields["keys"]), get_array(fields["words"]), *fields["corner"])
 
 
 def fingerprint(cells: Cells) -> int:

@@ -20,7 +20,7 @@ leaves or down from the root.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,8 @@ class Quadtree:
     """`[plane, leaf, word]`. As 16-bit numbers, a leaf's four words are its rows."""
     levels: tuple[Nodes, ...]
     """From level 5 up, `[node, (north-west, north-east, south-west, south-east)]`."""
+
+    is_compressed: ClassVar[bool] = True
 
     @classmethod
     def reachable(cls, leaves: Words, levels: list[Nodes], root: int) -> "Quadtree":
@@ -219,6 +221,9 @@ class Quadtree:
         words = np.ascontiguousarray(rows).view(np.uint64).reshape(self.planes, -1, SIDE)
         x, y = self.corner[0] + (left & -SIDE), self.corner[1] + (top & -SIDE)
         return Blocks(keys, words[:, nodes], x, y)
+
+    def unpacked(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
+        return self.blocks(budget, way_out)
 
     @classmethod
     def of(cls, cells: "Blocks | Quadtree") -> "Quadtree":

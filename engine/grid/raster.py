@@ -7,12 +7,13 @@ import numpy as np
 from lifescope.engine.grid import bits, downsampling
 from lifescope.engine.grid.bits import Integers, States, Words
 from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.downsampling import Decode, StateColours, Sums
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, Quadtree
 from lifescope.engine.grid.ribbon import Ribbon
 
-__all__ = ["BLANK", "Raster", "StateColours", "of_blocks", "of_dense", "of_quadtree"]
+__all__ = ["BLANK", "Raster", "StateColours", "of_blocks", "of_cells", "of_dense", "of_quadtree"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,12 @@ class Raster:
 
 
 BLANK = Raster(np.zeros((0, 0), np.uint8))
+
+
+def of_cells(cells: Cells, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
+    if isinstance(cells, Quadtree):
+        return of_quadtree(cells, view, shift, palette)
+    return of_blocks(cells, view, shift, _as_they_are, palette)
 
 
 def of_dense(

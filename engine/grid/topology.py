@@ -18,7 +18,7 @@ from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.ribbon import cells_from_states
+from lifescope.engine.grid.ribbon import cells_from_states, is_thin
 from lifescope.engine.system.errors import RuleError, quoted
 
 Flags = NDArray[np.bool_]
@@ -127,6 +127,11 @@ class Topology:
         """Whether the edges do anything but kill or wrap straight round."""
         plain = self.surface in (Surface.PLANE, Surface.TORUS)
         return not plain or bool(self.shift_x or self.shift_y)
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether the grid is so long and narrow that 64×64 blocks would be mostly empty."""
+        return is_thin(self.width, self.height)
 
     def span(self, rect: Rect) -> Rect:
         """The grid, cut down to `rect` along each endless side."""

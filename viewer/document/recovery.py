@@ -18,6 +18,7 @@ from lifescope.engine.automaton import RuleChange
 from lifescope.engine.formats import plain_data
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.formats.plain_data import Fields, GetArray
+from lifescope.engine.grid.cells import describe_cells, read_cells
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Mask
 from lifescope.engine.overrides import Overrides
@@ -66,7 +67,7 @@ def write(path: Path, autosave: Autosave) -> None:
 
 def _describe_edit(edit: Edit) -> Fields:
     if isinstance(edit, CellEdit):
-        return {"generation": edit.generation, "cells": plain_data.describe_cells(edit.cells)}
+        return {"generation": edit.generation, "cells": describe_cells(edit.cells)}
     return {
         "generation": edit.generation,
         **plain_data.describe_rule(edit.change.rule, edit.change.topology),
@@ -118,7 +119,7 @@ def _origin(path: str, **fields: Any) -> Origin:
 
 def _edit(fields: Fields, get_array: GetArray, mask: Mask | None) -> Edit:
     if "cells" in fields:
-        return CellEdit(fields["generation"], plain_data.read_cells(fields["cells"], get_array))
+        return CellEdit(fields["generation"], read_cells(fields["cells"], get_array))
     rule, topology = plain_data.read_rule(fields, get_array, mask)
     change = RuleChange(rule, topology, fields.get("keeps_true_cells", False))
     return RuleEdit(fields["generation"], change)
@@ -130,7 +131,7 @@ def _edits_of_version_1(
     rule, topology = start.rule, start.topology
     for generation, cells, typed in entries:
         if cells:
-            yield CellEdit(generation, plain_data.read_cells(cells, get_array))
+            yield CellEdit(generation, read_cells(cells, get_array))
         else:
             rule, topology = Overrides(RuleRequest.parse(typed)).apply_to(rule, topology)
             yield RuleEdit(generation, RuleChange(rule, topology))

@@ -10,7 +10,6 @@ from lifescope.engine import formats
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.formats.origin import Origin, Stamp, is_unchanged, stamp_of
 from lifescope.engine.formats.writing import sidecar_loss
-from lifescope.engine.grid.quadtree import Quadtree
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, LifescopeError, describe_count
@@ -100,9 +99,7 @@ def _rebuilt(live: LiveWorld, design: Design, stop: Stop) -> PatternData:
 def _write_draft(live: LiveWorld, draft: PatternData, beside: Path) -> Path:
     """Under a free name."""
     stem = stem_at(beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation)
-    suffix = (
-        ".mc" if isinstance(draft.cells, Quadtree) else formats.safe_suffixes(draft.topology)[0]
-    )
+    suffix = ".mc" if draft.cells.is_compressed else formats.safe_suffixes(draft.topology)[0]
     with _one_at_a_time:
         path = atomic.free_name(beside.with_name(stem + suffix))
         formats.save(path, draft, live.automaton.georeference, live.own_budget)

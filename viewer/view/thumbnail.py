@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.grid import raster
-from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Raster, StateColours
@@ -41,9 +40,7 @@ def sketch_states(cells: Cells, side: int, palette: StateColours) -> list[tuple[
 
 def _picture(cells: Cells, bounds: Rect, side: int, palette: StateColours | None = None) -> Raster:
     shift = ((max(bounds[2:]) - 1) // side).bit_length()
-    if isinstance(cells, Blocks):
-        return raster.of_blocks(cells, bounds, shift, lambda words: words, palette)
-    return raster.of_quadtree(cells, bounds, shift, palette)
+    return raster.of_cells(cells, bounds, shift, palette)
 
 
 def _runs(filled: NDArray[np.bool_], picture: Raster, bounds: Rect) -> list[Rect]:

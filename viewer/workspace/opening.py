@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Unpack
 
 from lifescope.engine import create, formats
-from lifescope.engine.grid import soup as symmetry
+from lifescope.engine.grid.soup import SOUP_FAMILY_NAMES
 from lifescope.engine.overrides import EDGES, Overrides
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
 from lifescope.engine.rules.tables import TableRule, rule_folders
@@ -209,7 +209,7 @@ class Opener:
         own = self._own_rule
         values = self._described | {"Rule": self._described.get("Rule", own.name)}
         hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
-        choices = {"Edges": EDGES, "Symmetry": (_NO_SYMMETRY, *symmetry.SOUP_FAMILY_NAMES[1:])}
+        choices = {"Edges": EDGES, "Symmetry": (_NO_SYMMETRY, *SOUP_FAMILY_NAMES[1:])}
         form = Form("New world", "Create", values, accept, hints, choices)
         self._notices.ask(form)
 

@@ -45,7 +45,7 @@ def seen_from(cells: Cells, corner: Move) -> Cells:
 
 
 def _moved(cells: Cells, dx: int, dy: int) -> Blocks:
-    return cells.blocks(UNLIMITED).unpacked(UNLIMITED).moved(dx, dy)
+    return cells.unpacked(UNLIMITED).moved(dx, dy)
 
 
 def moved_on(topology: Topology, cells: Cells, dx: int, dy: int) -> Cells:

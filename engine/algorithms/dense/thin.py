@@ -113,7 +113,7 @@ class ThinBoard(Universe):
         return self._cells.states(rect)
 
     def raster(self, view: Rect, shift: int, palette: raster.StateColours | None) -> raster.Raster:
-        return raster.of_blocks(self._cells, view, shift, lambda state_bits: state_bits, palette)
+        return raster.of_cells(self._cells, view, shift, palette)
 
     def snapshot(self) -> Blocks:
         return self._cells

@@ -65,7 +65,7 @@ class HashLife(Universe):
         return bits.unpack(self.snapshot().dense(rect), rect.width)
 
     def raster(self, view: Rect, shift: int, palette: raster.StateColours | None) -> raster.Raster:
-        return raster.of_quadtree(self.snapshot(), view, shift, palette)
+        return raster.of_cells(self.snapshot(), view, shift, palette)
 
     def snapshot(self) -> Quadtree:
         if self._tree is None:

@@ -116,7 +116,7 @@ class Tiles(Universe):
         store = self.store
         rule = self._rule
         phase = self.generation & 1
-        blocks = change.blocks(store.budget).unpacked(store.budget).rebased(*self._origin)
+        blocks = change.unpacked(store.budget).rebased(*self._origin)
         if self._border.seams:
             ghosts = self._border.ghosts_of(blocks.keys, blocks.words).moved(*self._origin)
             blocks = algebra.xor(blocks, ghosts).blocks(store.budget)

@@ -24,9 +24,8 @@ from lifescope.engine.rules.lookup import ChainLookup, Lookup, Offset
 from lifescope.engine.rules.neighbourhoods import SQUARES
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.synthesis import synthesise
-from lifescope.engine.rules.tables import diagram as gates
 from lifescope.engine.rules.tables import matching, rule_file, transitions, tree, von_neumann
-from lifescope.engine.rules.tables.diagram import NE, NW, SE, SW, C, Diagram, N, S
+from lifescope.engine.rules.tables.diagram import NE, NW, SE, SW, C, Diagram, N, S, wires_of
 from lifescope.engine.rules.tables.rule_file import Section
 from lifescope.engine.rules.tables.transitions import TransitionList
 from lifescope.engine.system import atomic
@@ -199,7 +198,7 @@ def _wires(rule: TableRule, offset_rows: int | None, most_gates: int) -> list[Wi
         return None
     # Looking up takes two inputs or more, and a single one never needs many gates.
     most = most_gates if len(diagram.inputs) > 1 else MOST_GATES_ON_GPU
-    return gates.wires_of(diagram, _bits_at(rule.planes, offset_rows).__getitem__, most)
+    return wires_of(diagram, _bits_at(rule.planes, offset_rows).__getitem__, most)
 
 
 @lru_cache(maxsize=64)
