@@ -23,11 +23,10 @@ from lifescope.engine.formats.origin import Origin
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import UNLIMITED
+from lifescope.engine.grid.cells import Cells, cells_from_states
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Raster, StateColours, of_cells
-from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.indexing import locate, needs_extent, picked, picks_all

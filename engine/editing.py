@@ -14,9 +14,9 @@ from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid import algebra, bits, orientations
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.orientations import Position
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.soup import Soup
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE, Rule

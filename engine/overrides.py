@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule, RuleRequest, conversion

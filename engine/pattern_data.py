@@ -7,8 +7,8 @@ import numpy as np
 
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import Integers
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import PLANE, Topology
 from lifescope.engine.rules import LIFE, Rule, spell
 

@@ -7,8 +7,8 @@ from lifescope.engine.algorithms.auto import Tally
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.pattern_data import invert_populations
 from lifescope.engine.system.errors import describe_count
 from lifescope.engine.system.memory import Budget

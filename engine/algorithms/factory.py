@@ -16,8 +16,8 @@ from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.algorithms.tiles import Tiles
 from lifescope.engine.grid.blocks import MAX_EXTENT
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.larger_than_life import LargerThanLife
@@ -191,7 +191,7 @@ class UniverseFactory:
 
     def _as_tree(self, cells: Cells, generation: int) -> HashLife:
         if not cells.is_compressed:
-            cells = cells.unpacked(self.budget)
+            cells = cells.plain_blocks(self.budget)
         return HashLife(cells, self.rule, generation, self.budget)
 
     def _on_numpy(self, cells: Cells, generation: int) -> Universe:

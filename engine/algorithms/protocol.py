@@ -11,10 +11,9 @@ from typing import Protocol, runtime_checkable
 
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import Integers, States
+from lifescope.engine.grid.cells import Cells, cells_from_states
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Raster, StateColours
-from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.system.memory import Budget
 
 Stop = Callable[[], bool]

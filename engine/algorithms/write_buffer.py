@@ -22,9 +22,8 @@ from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.grid import algebra, bits
 from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, Blocks
+from lifescope.engine.grid.cells import Cells, cells_from_states
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.ribbon import cells_from_states
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.interrupt import deferred_interrupt
 

@@ -62,7 +62,7 @@ class Ground:
         x, y = self._columns_and_rows(cells)
         builder = BlocksBuilder(budget)
         builder.add(Runs(x, y, np.ones_like(x), np.ones(len(x), np.uint8)))
-        return builder.finish().unpacked(budget).moved(self.x, self.y)
+        return builder.finish().plain_blocks(budget).moved(self.x, self.y)
 
     def point(self, x: int, y: int) -> int:
         """Return a cell, counted from the grid's corner, as a point."""

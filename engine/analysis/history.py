@@ -24,7 +24,7 @@ class History:
         self.factory = factory
         self.start = generation
         self.stop = stop
-        self._held = {generation: cells.unpacked(factory.budget)}
+        self._held = {generation: cells.plain_blocks(factory.budget)}
         self._held_bytes = 0
         self._last_asked = generation
         self._chooser: auto.Chooser | None = None
@@ -57,7 +57,7 @@ class History:
                 raise Stopped
             chooser.advance(request)
         budget = self.factory.budget
-        return chooser.lead.universe.snapshot().unpacked(budget)
+        return chooser.lead.universe.snapshot().plain_blocks(budget)
 
     def _chooser_at_most(self, generation: int) -> auto.Chooser:
         """The one in use, unless it has gone too far, or held cells are nearer."""

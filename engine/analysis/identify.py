@@ -86,7 +86,7 @@ def _alone(pattern: PatternData, selection: Rect, budget: Budget) -> PatternData
     cells = algebra.cropped(pattern.cells, selection)
     if pattern.topology.offset_rows is not None and cells.bounds:
         # The plane has only sheared hexagons.
-        listed = Ground(pattern.topology, None).points(cells.unpacked(budget))
+        listed = Ground(pattern.topology, None).points(cells.plain_blocks(budget))
         cells = Blocks.from_states(points.to_states(listed))
     return replace(pattern, cells=cells, topology=pattern.rule.grid_for(PLANE))
 

@@ -94,7 +94,7 @@ class Likeness:
         if by_the_dead != stored_are_dead:
             budget = self._factory.budget
             inverted = topology.unmasked(algebra.inverted(stored, board))
-            cells = inverted.unpacked(budget)
+            cells = inverted.plain_blocks(budget)
         return cells, bytes([by_the_dead])
 
 

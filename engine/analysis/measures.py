@@ -14,7 +14,7 @@ from lifescope.engine.analysis.identity import Identity, speed_of
 from lifescope.engine.analysis.rule_range import rule_ranges
 from lifescope.engine.analysis.settling import Run, ash_at
 from lifescope.engine.grid import algebra
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.system.errors import LimitError
 
 _MOST_BLOCKS = 20_000  # In all phases together. More are not measured.

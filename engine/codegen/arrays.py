@@ -44,7 +44,7 @@ def step_words(
 
 
 def _look_up(lookup: Lookup, outputs: list[Words]) -> list[Words]:
-    may_change, own, keys = lookup.question(outputs)
+    may_change, own, keys = lookup.split_inputs(outputs)
     chosen = np.flatnonzero(may_change)
     answers = lookup.answers([bits.unpack(np.stack([bit[chosen] for bit in key])) for key in keys])
     planes = np.stack(own)

@@ -34,7 +34,7 @@ def next_planes(
     outputs = circuit.across_rows(read, odd)
     if not (lookup := circuit.lookup):
         return outputs
-    may_change, old_planes, keys = lookup.question(outputs)
+    may_change, old_planes, keys = lookup.split_inputs(outputs)
     builder = function.builder
     lanes = may_change.value.type.count
     new_states = function.stack_words(8 * lanes)

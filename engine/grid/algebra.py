@@ -7,10 +7,11 @@ import numpy as np
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, UNLIMITED, Blocks
+from lifescope.engine.grid.cells import Cells, cells_from_bands
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.orientations import Symmetry
-from lifescope.engine.grid.quadtree import LEAF_LEVEL, LEAF_SIDE, Cells, Quadtree
-from lifescope.engine.grid.ribbon import Ribbon, cells_from_bands, is_thin
+from lifescope.engine.grid.quadtree import LEAF_LEVEL, LEAF_SIDE, Quadtree
+from lifescope.engine.grid.ribbon import Ribbon, is_thin
 from lifescope.engine.system.errors import LimitError
 
 Combine = Callable[[Words, Words], Words]
@@ -105,7 +106,7 @@ def combine(first: Cells, second: Cells, how: Combine) -> Cells:
         return _combine_trees(Quadtree.of(first), Quadtree.of(second), merge)
     if frame := _thin_frame(first, second) or _thin_frame(second, first):
         return Ribbon(frame, merge(Ribbon.of(first, frame).lines, Ribbon.of(second, frame).lines))
-    return _combine_blocks(first.unpacked(UNLIMITED), second.unpacked(UNLIMITED), merge)
+    return _combine_blocks(first.plain_blocks(UNLIMITED), second.plain_blocks(UNLIMITED), merge)
 
 
 def _combine_blocks(first: Blocks, second: Blocks, merge: Combine) -> Blocks:

@@ -135,7 +135,7 @@ class Blocks:
         """Itself, so that callers need not tell blocks from a `Quadtree`."""
         return self
 
-    def unpacked(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
+    def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
         """With `keys` and `words` that cost nothing to ask for, which a `Ribbon`'s do not."""
         return self
 

@@ -222,7 +222,7 @@ class Quadtree:
         x, y = self.corner[0] + (left & -SIDE), self.corner[1] + (top & -SIDE)
         return Blocks(keys, words[:, nodes], x, y)
 
-    def unpacked(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
+    def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
         return self.blocks(budget, way_out)
 
     @classmethod

@@ -55,7 +55,7 @@ def cells_from_states(states: States, x: int, y: int) -> Blocks:
 
 
 class Ribbon(Blocks):
-    """It stands in for blocks anywhere. Only `keys`, `words` and `unpacked` make the real ones."""
+    """It stands in for blocks anywhere. Only `keys`, `words` and `plain_blocks` make the real ones."""
 
     def __init__(self, rect: Rect, lines: Words) -> None:
         self.rect = rect
@@ -129,11 +129,11 @@ class Ribbon(Blocks):
 
     @property
     def keys(self) -> Integers:
-        return self.unpacked(UNLIMITED).keys
+        return self.plain_blocks(UNLIMITED).keys
 
     @property
     def words(self) -> Words:
-        return self.unpacked(UNLIMITED).words
+        return self.plain_blocks(UNLIMITED).words
 
     @property
     def planes(self) -> int:
@@ -163,13 +163,13 @@ class Ribbon(Blocks):
     def moved(self, dx: int, dy: int) -> "Ribbon":
         return Ribbon(self.rect.moved(dx, dy), self.lines)
 
-    def unpacked(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
+    def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
         size = 2 * 8 * SIDE * self.planes * self.block_count
         budget.check(size, "holding so thin a pattern in 64×64 blocks", way_out)
         return self._blocks_in(self.rect)
 
     def aligned(self, x: int, y: int) -> Blocks:
-        return self.unpacked(UNLIMITED).aligned(x, y)
+        return self.plain_blocks(UNLIMITED).aligned(x, y)
 
     def cropped(self, rect: Rect) -> Blocks:
         if (part := rect.overlap(self.rect)) is None:

@@ -162,7 +162,7 @@ def runs_of(cells: Blocks, whole_rows: bool = True) -> Iterator[Runs]:
         return
     # The parts of a wide ribbon are pieces of its rows.
     must_join = whole_rows and isinstance(cells, Ribbon) and not cells.is_tall
-    parts = [cells.unpacked(UNLIMITED)] if must_join else cells.in_reading_order()
+    parts = [cells.plain_blocks(UNLIMITED)] if must_join else cells.in_reading_order()
     for part in parts:
         if part.block_count:
             yield from _runs_of_part(part, bounds, whole_rows)

@@ -24,6 +24,7 @@ import numpy as np
 from lifescope.engine.grid import algebra, bits
 from lifescope.engine.grid.bits import Integers, Words
 from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.cells import cells_from_bands
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.orientations import (
     FLIP_X,
@@ -34,7 +35,7 @@ from lifescope.engine.grid.orientations import (
     TRANSPOSE,
     Symmetry,
 )
-from lifescope.engine.grid.ribbon import Ribbon, cells_from_bands
+from lifescope.engine.grid.ribbon import Ribbon
 from lifescope.engine.system.errors import OptionError, quoted
 
 Wedge = Callable[[Integers, int, int], tuple[Integers | int, Integers | int]]

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.cells import Cells, cells_from_states
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.ribbon import cells_from_states, is_thin
+from lifescope.engine.grid.ribbon import is_thin
 from lifescope.engine.system.errors import RuleError, quoted
 
 Flags = NDArray[np.bool_]

@@ -7,7 +7,7 @@ import numpy as np
 from lifescope.engine.grid import algebra, bits
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.rules.extended import Extended, History, Super
 from lifescope.engine.rules.rule import Rule
 

@@ -46,7 +46,7 @@ class Lookup(ABC):
         """The bits in each key."""
         return [self.planes * len(key) for key in self.keys]
 
-    def question(self, outputs: list[Bits]) -> LookupInputs[Bits]:
+    def split_inputs(self, outputs: list[Bits]) -> LookupInputs[Bits]:
         rest = iter(outputs[1 + self.planes :])
         keys = [[next(rest) for _ in range(width)] for width in self.widths]
         return LookupInputs(outputs[0], outputs[1 : 1 + self.planes], keys)

@@ -19,8 +19,8 @@ from lifescope.engine.automaton import Automaton
 from lifescope.engine.editing import FloatingCells, PasteMode, Transform
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.document.changes import Change

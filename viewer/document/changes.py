@@ -7,7 +7,7 @@ from itertools import takewhile
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton, RuleChange
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.pattern_data import PatternData
 
 

@@ -24,7 +24,7 @@ from dataclasses import dataclass, field, replace
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.automaton import Automaton, RuleChange
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.system.errors import LifescopeError, LimitError, OptionError
 from lifescope.viewer.document.changes import (

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.grid import raster
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Raster, StateColours
 
 

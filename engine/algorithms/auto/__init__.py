@@ -24,7 +24,7 @@ from lifescope.engine.algorithms.auto.ranged import RangedChooser
 from lifescope.engine.algorithms.auto.runner import Clock, Request
 from lifescope.engine.algorithms.auto.tally import Tally
 from lifescope.engine.algorithms.factory import ENGINES, UniverseFactory, check_engine
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 
 __all__ = [
     "ENGINES",

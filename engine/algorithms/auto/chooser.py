@@ -10,8 +10,8 @@ from lifescope.engine.algorithms.factory import UniverseFactory
 from lifescope.engine.algorithms.hashlife import BEYOND_REACH
 from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 

@@ -23,8 +23,7 @@ import random
 from lifescope.engine.algorithms.auto import drift
 from lifescope.engine.algorithms.auto.runner import Clock, Request, Runner
 from lifescope.engine.grid import algebra
-from lifescope.engine.grid.cells import fingerprint
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells, fingerprint
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.system.memory import Budget
 

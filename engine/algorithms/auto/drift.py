@@ -8,7 +8,7 @@ from itertools import product
 
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import MAX_EXTENT, UNLIMITED, Blocks
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.topology import Surface, Topology
 
 Move = tuple[int, int]
@@ -45,7 +45,7 @@ def seen_from(cells: Cells, corner: Move) -> Cells:
 
 
 def _moved(cells: Cells, dx: int, dy: int) -> Blocks:
-    return cells.unpacked(UNLIMITED).moved(dx, dy)
+    return cells.plain_blocks(UNLIMITED).moved(dx, dy)
 
 
 def moved_on(topology: Topology, cells: Cells, dx: int, dy: int) -> Cells:

@@ -24,8 +24,8 @@ from lifescope.engine.algorithms.factory import BYTES_PER_BLOCK, UniverseFactory
 from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.algorithms.tiles import Tiles
 from lifescope.engine.grid.bits import States
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.rules.larger_than_life import is_triangular
 from lifescope.engine.system.errors import LimitError
 

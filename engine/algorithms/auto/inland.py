@@ -18,8 +18,8 @@ from lifescope.engine.algorithms.auto.plane import PlaneChooser
 from lifescope.engine.algorithms.auto.runner import Clock, Request
 from lifescope.engine.algorithms.factory import UniverseFactory
 from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import PLANE, Topology
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget

@@ -29,7 +29,7 @@ from lifescope.engine.algorithms.auto.runner import Clock, Request, Runner
 from lifescope.engine.algorithms.auto.tally import Tally
 from lifescope.engine.algorithms.factory import BYTES_PER_BLOCK, UniverseFactory
 from lifescope.engine.algorithms.protocol import Universe
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 

@@ -17,9 +17,8 @@ from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import bits, raster
 from lifescope.engine.grid.bits import Integers, States, Words
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
+from lifescope.engine.grid.cells import Cells, cells_from_bands
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.ribbon import cells_from_bands
 from lifescope.engine.grid.topology import PLANE, Topology
 from lifescope.engine.pattern_data import invert_populations
 from lifescope.engine.rules import Rule

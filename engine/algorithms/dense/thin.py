@@ -20,9 +20,9 @@ from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
+from lifescope.engine.grid.cells import Cells, cells_from_states
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
-from lifescope.engine.grid.ribbon import Ribbon, cells_from_states
+from lifescope.engine.grid.ribbon import Ribbon
 from lifescope.engine.grid.topology import Mask, Surface, Topology
 from lifescope.engine.rules import Rule
 

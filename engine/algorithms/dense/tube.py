@@ -14,8 +14,8 @@ from lifescope.engine.algorithms.protocol import Populations, Stop, Universe, co
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule

@@ -9,9 +9,9 @@ from lifescope.engine.algorithms.gpu.process import card_process
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.cells import cells_from_bands
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.raster import Raster, StateColours
-from lifescope.engine.grid.ribbon import cells_from_bands
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 

@@ -6,7 +6,7 @@ from lifescope.engine.algorithms.gpu import GuardedBoard, card_process
 from lifescope.engine.algorithms.larger_than_life.summation import outline_size
 from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.grid import bits
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.larger_than_life import LargerThanLife

@@ -24,8 +24,8 @@ from lifescope.engine.algorithms.gpu.stand_in import make_on_cpu
 from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule

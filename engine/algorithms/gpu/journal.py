@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.grid.quadtree import Cells
+from lifescope.engine.grid.cells import Cells
 
 # A checkpoint is due once the card has worked for this long, and for so many times its cost.
 _LEAST_SECONDS = 1.0

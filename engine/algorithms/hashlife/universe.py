@@ -9,8 +9,9 @@ from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import MAX_LEVEL, Cells, Quadtree
+from lifescope.engine.grid.quadtree import MAX_LEVEL, Quadtree
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.memory import Budget
 

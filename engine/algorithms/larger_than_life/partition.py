@@ -54,7 +54,7 @@ def partition_cells(
     is_small = grid.width * grid.height <= _SMALL_GRID
     is_cheap = is_small and whole_bytes <= min(_SMALL_GRID_BYTES, budget.limit)
     if not (is_cheap or topology.mask or rule.fills_empty_space):
-        partition = _partition_by_cluster(cells.unpacked(budget), rule, topology, budget)
+        partition = _partition_by_cluster(cells.plain_blocks(budget), rule, topology, budget)
         cluster_bytes = _bytes_of(partition, rule, topology)
         if cluster_bytes <= whole_bytes // 2 or cluster_bytes <= budget.limit < whole_bytes:
             budget.check(cluster_bytes, "the pattern")

@@ -15,8 +15,8 @@ from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.grid import algebra, raster
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, Blocks
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import LimitError
@@ -63,7 +63,7 @@ class LargerThanLifeUniverse(Universe):
     def _repartition(self, cells: Blocks) -> None:
         """On an error nothing changes."""
         budget = Budget(max(self._budget.limit, self.nbytes))
-        cells = cells.unpacked(budget)
+        cells = cells.plain_blocks(budget)
         if grid := self._topology.rect:
             if max(grid.width, grid.height) > 4 * MAX_EXTENT:
                 raise LimitError("under Larger than Life, a side has at most 2^62 cells")

@@ -19,8 +19,8 @@ from lifescope.engine.algorithms.tiles.store import (
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import Integers, States, Words
 from lifescope.engine.grid.blocks import Blocks
+from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.quadtree import Cells
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import LimitError
@@ -116,7 +116,7 @@ class Tiles(Universe):
         store = self.store
         rule = self._rule
         phase = self.generation & 1
-        blocks = change.unpacked(store.budget).rebased(*self._origin)
+        blocks = change.plain_blocks(store.budget).rebased(*self._origin)
         if self._border.seams:
             ghosts = self._border.ghosts_of(blocks.keys, blocks.words).moved(*self._origin)
             blocks = algebra.xor(blocks, ghosts).blocks(store.budget)

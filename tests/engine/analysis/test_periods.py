@@ -10,9 +10,9 @@ from helpers import reference
 import lifescope as ls
 from lifescope.engine.algorithms.auto import cycles
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.grid.cells import fingerprint
+from lifescope.engine.grid.cells import cells_from_states, fingerprint
 from lifescope.engine.grid.quadtree import Quadtree
-from lifescope.engine.grid.ribbon import LONG, cells_from_states
+from lifescope.engine.grid.ribbon import LONG
 
 PERIODS = 6, 10, 14
 FAR = 2**100
