@@ -1,6 +1,5 @@
-"""The library as a script uses it: slicing, types, the examples and the manual's snippets."""
+"""The library as a script uses it: slicing, displaying a world, and the examples."""
 
-import re
 import subprocess
 import sys
 
@@ -8,7 +7,6 @@ import gridkit
 import numpy as np
 import pytest
 from helpers import desktop
-from helpers.manual import snippets
 from helpers.paths import ROOT
 from helpers.reference import cells_of
 from hypothesis import given
@@ -57,55 +55,6 @@ def test_a_world_describes_itself_and_shows_as_a_picture(tmp_path):
     (tmp_path / "a.png").write_bytes(world._repr_png_())
     with Image.open(tmp_path / "a.png") as picture:
         assert np.sum(np.asarray(picture.convert("L")) < 8) == 5 * 23 * 23
-
-
-def test_the_manuals_snippets_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shown = []
-    monkeypatch.setattr(ls, "show", lambda world, on_step=print, **_: shown.append(on_step(world)))
-    exec("\n".join(snippets()), {})
-    assert len(snippets()) >= 5 and shown
-
-
-def test_the_snippets_about_simulations_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shown = []
-    monkeypatch.setattr(
-        ls,
-        "show",
-        lambda thing, speed=0, **how: shown.append(ls.render(thing, generations=9, **how)),
-    )
-    exec("\n".join(snippets("simulations.md")), {})
-    assert len(shown) == 2 and all(picture.std() for picture in shown)
-
-
-def test_the_snippet_about_tables_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(snippets("tables.md")), {})
-    assert ls.parse("o!", rule="Fire.rule").rule == "Fire"
-
-
-@pytest.mark.skipif(not (ROOT / "lifescope/engine").is_dir(), reason="mypy needs the symlinks")
-def test_a_users_script_passes_mypy_strict(tmp_path):
-    (script := tmp_path / "script.py").write_text(
-        "\n".join(snippets()) + "\nwrong: str = world.population\n", "utf-8"
-    )
-    (tmp_path / "mypy.ini").write_text(
-        "[mypy]\nstrict = True\n[mypy-gridkit.*]\nignore_missing_imports = True\n"
-    )
-    command = [
-        sys.executable,
-        "-m",
-        "mypy",
-        "--config-file",
-        tmp_path / "mypy.ini",
-        "--follow-imports=silent",
-        script,
-    ]
-    errors = re.findall(
-        r"error: (.*)", subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
-    )
-    assert len(errors) == 1 and 'type "int", variable has type "str"' in errors[0]
 
 
 @pytest.mark.parametrize(

@@ -3,19 +3,21 @@
 import dataclasses
 import inspect
 import re
+import subprocess
+import sys
 
 import pytest
-from helpers.manual import snippets
 from helpers.paths import ROOT
 
 import lifescope as ls
 from lifescope.cli import dispatch
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+USER_PAGES = {page.name: page for page in PAGES if page.name != "architecture.md"}
 
 
 def listed(heading):
-    """What is in backticks in the first column of that section of the reference."""
+    """Return the names in backticks in the first column of one section of the reference."""
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
     section = reference.partition(f"## {heading}\n")[2].partition("\n## ")[0]
     first_cells = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
@@ -82,11 +84,71 @@ def test_links_lead_somewhere(page):
             ]
 
 
-def test_the_tours_snippets_run(tmp_path, monkeypatch):
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES[2:] if f"](docs/{page.name}) |" not in readme] == []
+
+
+def snippets(page):
+    """Return the Python code blocks of a page, in order."""
+    return re.findall(r"```python\n(.*?)```", USER_PAGES[page].read_text("utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def run_snippets(tmp_path, monkeypatch):
+    """Return a function that runs a page's snippets as one script, and lists what they showed.
+
+    `ls.show` opens no window. It draws each world or model after a few generations instead.
+    """
+    pictures, signature = [], inspect.signature(ls.show)
+
+    def show(*given, **named):
+        options = signature.bind(*given, **named).arguments
+        shown, on_step = options.pop("world"), options.pop("on_step", None)
+        for only_for_windows in ("paused", "speed", "side_by_side", "block"):
+            options.pop(only_for_windows, None)
+        for one in shown if isinstance(shown, list) else [shown]:
+            if on_step:
+                on_step(one)
+            pictures.append(ls.render(one, generations=9, **options))
+
+    def run(page):
+        exec("\n".join(snippets(page)), {})
+        return pictures
+
     monkeypatch.chdir(tmp_path)
-    shown = []
-    monkeypatch.setattr(
-        ls, "show", lambda thing, **how: shown.append(ls.render(thing, generations=3, **how))
-    )
-    exec("\n".join(snippets("tour.md")), {})
-    assert len(shown) == 2 and all(picture.std() for picture in shown)
+    monkeypatch.setattr(ls, "show", show)
+    return run
+
+
+@pytest.mark.parametrize("page", [page for page in USER_PAGES if snippets(page)])
+def test_a_pages_snippets_run_and_show_something(run_snippets, page):
+    pictures = run_snippets(page)
+    assert len(pictures) >= "".join(snippets(page)).count("ls.show(")
+    assert all(picture.std(axis=(0, 1)).any() for picture in pictures)
+
+
+@pytest.mark.parametrize(
+    ("page", "least_snippets", "least_shown"),
+    [("tour.md", 2, 2), ("python.md", 5, 1), ("simulations.md", 2, 2), ("census.md", 1, 0)],
+)
+def test_the_main_pages_have_examples(page, least_snippets, least_shown):
+    assert len(snippets(page)) >= least_snippets
+    assert "".join(snippets(page)).count("ls.show(") >= least_shown
+
+
+def test_the_rule_that_the_page_on_tables_saves_can_be_opened(run_snippets):
+    run_snippets("tables.md")
+    assert ls.parse("o!", rule="Fire.rule").rule == "Fire"
+
+
+@pytest.mark.skipif(not (ROOT / "lifescope/engine").is_dir(), reason="mypy needs the symlinks")
+def test_a_users_script_passes_mypy_strict(tmp_path):
+    script, config = tmp_path / "script.py", tmp_path / "mypy.ini"
+    mistake = "wrong: str = world.population\n"
+    script.write_text("\n".join([*snippets("python.md"), *snippets("maps.md"), mistake]), "utf-8")
+    config.write_text("[mypy]\nstrict = True\n[mypy-gridkit.*]\nignore_missing_imports = True\n")
+    mypy = [sys.executable, "-m", "mypy", "--config-file", config, "--follow-imports=silent"]
+    output = subprocess.run([*mypy, script], cwd=ROOT, capture_output=True, text=True).stdout
+    errors = re.findall(r"error: (.*)", output)
+    assert len(errors) == 1 and 'type "int", variable has type "str"' in errors[0], errors

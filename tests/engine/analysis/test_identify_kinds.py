@@ -2,12 +2,10 @@
 
 import math
 import random
-import re
 
 import numpy as np
 import pytest
 from helpers import reference
-from helpers.paths import ROOT
 
 import lifescope as ls
 from lifescope import Rect
@@ -200,8 +198,3 @@ def test_a_selection_of_offset_rows_keeps_its_neighbours():
         automaton = automaton_of(world)
         found = identify(automaton.snapshot(), automaton.budget, 9, selection=world.bounds)
         assert found.kind == world.identify().kind == "still life"
-
-
-def test_the_manuals_snippet_runs():
-    page = (ROOT / "docs" / "census.md").read_text("utf-8")
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
