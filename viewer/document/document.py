@@ -15,6 +15,7 @@ from lifescope.viewer.document.tools import Tools
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import RASTER_MARGIN
 
@@ -39,7 +40,7 @@ class Document(ABC):
         self.saves_under_way = 0
         self.report = report
         """The one that is being drawn."""
-        self.shown = report
+        self.shown: Drawable = report
         """`report` with the theme's trails added."""
         self.worker: Worker[Any, Any] = Worker(live, report, services, self.fail)
         # Side by side, `camera` and `player` are the ones that all share.
@@ -73,7 +74,7 @@ class Document(ABC):
         if self.report.lattice != before.lattice:
             self.camera.start_over()
 
-    def _as_drawn(self, theme: Theme) -> Report:
+    def _as_drawn(self, theme: Theme) -> Drawable:
         return self.report
 
     def prepare_frame(self, theme: Theme, has_plot: bool) -> None:

@@ -1,34 +1,30 @@
 """What the window is told of a world or a simulation."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.raster import BLANK, Raster
-from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import Notes, inverted_area
 from lifescope.engine.rules import Rule, spell
 from lifescope.viewer.document.population_log import Plot
 from lifescope.viewer.document.timeline import Past
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.lattice import Lattice
-from lifescope.viewer.view.trails import Trails
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class Report(Drawable):
     """Taken at one generation, and never changed."""
 
     name: str
-    topology: Topology
-    lattice: Lattice
     georeference: Georeference | None
     generation: int
     subject: Rect | None
     """The part of the picture that a fit shows: the board, or else the pattern."""
     origin: Origin | None = None
-    raster: Raster = BLANK
     past: Past = field(default_factory=Past)
     nbytes: int = 0
     """What the world and its past cannot do without."""
@@ -63,8 +59,6 @@ class WorldReport(Report):
     rule: Rule
     population: int
     engine: str
-    mask: Raster | None = None
-    """Of the same view as `raster`."""
     plot: Plot | None = None
     """Only while the window asks for it."""
     selected: tuple[Rect, int] | None = None
@@ -96,15 +90,3 @@ class WorldReport(Report):
     def is_inverted(self) -> bool:
         """Whether the raster is the complement of the cells that the population counts."""
         return inverted_area(self.rule, self.topology, self.generation) is not None
-
-    def with_trails(self, trails: Trails) -> "WorldReport":
-        return replace(self, raster=trails.added_to(self.raster, self.generation, self.rule.states))
-
-    def state_at(self, x: int, y: int) -> int | None:
-        """As drawn. None when zoomed out too far to tell."""
-        raster = self.raster
-        if raster.shift or raster.is_coloured:
-            return None
-        row, column = y - raster.y, x - raster.x
-        height, width = raster.texels.shape
-        return int(raster.texels[row, column]) if 0 <= row < height and 0 <= column < width else 0

@@ -11,12 +11,13 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.editor import Editor
 from lifescope.viewer.document.live import Wanted
 from lifescope.viewer.document.live_world import LiveWorld
-from lifescope.viewer.document.report import Report, WorldReport
+from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.study import Study
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.trails import Trails
 
@@ -127,9 +128,10 @@ class WorldDocument(Document):
             text = "The edits outgrew the memory for undo, so the past now starts here"
             self._services.messages.say(text, 8)
 
-    def _as_drawn(self, theme: Theme) -> Report:
+    def _as_drawn(self, theme: Theme) -> Drawable:
         self._trails = (self._trails or Trails()) if theme.trails else None
-        return self.report.with_trails(self._trails) if self._trails else self.report
+        report = self.report
+        return report.with_trails(self._trails, report.generation) if self._trails else report
 
     def _asking_for(self, wanted: Wanted) -> Wanted:
         player = self.player

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -14,19 +13,16 @@ from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import OptionError
-from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import FRAMES, Taken, framing, with_even_sides
 from lifescope.viewer.view import false_colour, limits
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.false_colour import Scale
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
 
 _MOST_HELD_BYTES = 1 << 30
-_UNDRAWN = Raster(np.zeros((0, 0, 4), np.uint8))
-
-_Moment = tuple[Field, SimulationReport]
 
 
 class ModelShots:
@@ -60,7 +56,7 @@ class ModelShots:
         model, film = self._model, self._film
         with model.restored_afterwards() if self.count > 1 or film.generations else nullcontext():
             scale, has_told = None, False
-            for frame, (field, report) in enumerate(self._with_limits_ahead()):
+            for frame, field in enumerate(self._with_limits_ahead()):
                 before, scale = scale, self._scale_for(field)
                 if before not in (None, scale) and not has_told:
                     has_told = True
@@ -69,29 +65,32 @@ class ModelShots:
                         "look through first; give vmin and vmax"
                     )
                 raster = self._raster_of(field, scale)
-                yield replace(report, raster=raster, lattice=self._lattice), self.view
+                yield (
+                    Drawable(topology=field.topology, lattice=self._lattice, raster=raster),
+                    self.view,
+                )
 
-    def _with_limits_ahead(self) -> Iterator[_Moment]:
+    def _with_limits_ahead(self) -> Iterator[Field]:
         """A film has no colour bar, so a number should keep one colour throughout. A model may be
         random and cannot be run twice, so its frames are held until their limits are known."""
-        moments = self._moments()
+        fields = self._fields()
         if self.count == 1 or not self._needs_limits:
-            return moments
+            return fields
         if self._model.length:
             with self._model.restored_afterwards():
-                for _ in self._moments():
+                for _ in self._fields():
                     pass
-            return moments
+            return fields
         room = min(_MOST_HELD_BYTES, self._model.budget.limit // 4)
         held = []
-        for field, report in moments:
-            held.append((field.copy(), report))
+        for field in fields:
+            held.append(field.copy())
             room -= field.values.nbytes
             if room < field.values.nbytes:
                 break
-        return chain(held, moments)
+        return chain(held, fields)
 
-    def _moments(self) -> Iterator[_Moment]:
+    def _fields(self) -> Iterator[Field]:
         model, film = self._model, self._film
         for frame in range(self.count):
             for _ in range(int(film.every if frame else film.generations)):
@@ -101,7 +100,7 @@ class ModelShots:
             field = model.field()
             if self._needs_limits:
                 self._seen = limits.widened(field, self._seen)
-            yield field, SimulationReport.of(model, field, _UNDRAWN)
+            yield field
 
     def _scale_for(self, field: Field) -> Scale:
         return Scale.of(field, self._seen, self._film.colours, theme_named(self._film.theme))

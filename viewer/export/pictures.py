@@ -176,7 +176,7 @@ def _pictures(
     kind = RemoteEasel if has_card() else Easel
     easel = kind(reel.view, marks_tens=False, fades_grid=film.grid is None)
     with closing(easel), closing(reel.taken(trails=bool(theme.trails))) as shots:
-        for done, (report, view) in enumerate(shots, 1):
-            picture = easel.draw([Pane(report, view, colours=colours)], theme, has_grid)
+        for done, (drawable, view) in enumerate(shots, 1):
+            picture = easel.draw([Pane(drawable, view, colours=colours)], theme, has_grid)
             progress(done, reel.count)
             yield picture

@@ -30,8 +30,8 @@ from lifescope.engine.rules.conversion import live_cells
 from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.changes import Edit
-from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.export.film import Film
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.lattice import Lattice, Point
 from lifescope.viewer.view.themes import TRAIL_LENGTH, theme_named
 from lifescope.viewer.view.trails import Trails
@@ -46,7 +46,7 @@ _MARGIN = 2  # Cells round the subject.
 _FRAMES_BETWEEN_CHECKS = 1000
 _STILL: Point = Fraction(0), Fraction(0)
 
-Taken = Generator[tuple[Report, Viewport], None, None]
+Taken = Generator[tuple[Drawable, Viewport], None, None]
 SizeCheck = Callable[[int, int, int], None]
 """Is told the number of frames, and their width and height. It may raise."""
 
@@ -108,13 +108,13 @@ class Shots:
         for number, world in enumerate(self._worlds(unseen + self.count)):
             view = self._view_of(number, world)
             seen = self._lattice.cells_under(view.visible(1))
-            report = WorldReport.of(world, self._raster(world, seen, view.shift, palette))
+            drawable = Drawable.of(world, self._raster(world, seen, view.shift, palette))
             mask = world.mask_raster(seen, view.shift)
-            report = replace(report, mask=mask, lattice=self._lattice)
+            drawable = replace(drawable, mask=mask, lattice=self._lattice)
             if trails:
-                report = report.with_trails(fading)
+                drawable = drawable.with_trails(fading, world.generation)
             if number >= unseen:
-                yield report, view
+                yield drawable, view
 
     def _raster(
         self, world: Automaton, seen: Rect, shift: int, palette: StateColours | None

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.rules import Rule
-from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.view.appearance import Icons, looks_of
 from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
 
 COLUMNS = 16
@@ -31,14 +31,14 @@ class Atlas:
     states: int
 
 
-def of(report: Report, theme: Theme, colours: Colours, cell_pixels: float) -> Atlas | None:
+def of(drawable: Drawable, theme: Theme, colours: Colours, cell_pixels: float) -> Atlas | None:
     """None where cells are plain: from afar, and in the user's colours, which are for figures."""
-    if not isinstance(report, WorldReport) or cell_pixels < _SMALLEST_TILE:
+    if drawable.rule is None or cell_pixels < _SMALLEST_TILE:
         return None
-    icons, raster = looks_of(report.rule).icons, report.raster
+    icons, raster = looks_of(drawable.rule).icons, drawable.raster
     if icons is None or raster.shift or raster.is_coloured or colours.is_given:
         return None
-    return _atlas(icons, report.rule, theme, min(round(cell_pixels), LARGEST_TILE))
+    return _atlas(icons, drawable.rule, theme, min(round(cell_pixels), LARGEST_TILE))
 
 
 @lru_cache(maxsize=9)

@@ -19,7 +19,7 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.viewport import Viewport
 
 _FAR = 1 << 20  # Off any screen, yet exact in a float32.
@@ -31,20 +31,20 @@ def _near(value: Fraction | int) -> float:
     return float(min(max(Fraction(value), Fraction(-_FAR)), Fraction(_FAR)))
 
 
-def blends(report: Report, view: Viewport, is_mean: bool) -> bool:
+def blends(drawable: Drawable, view: Viewport, is_mean: bool) -> bool:
     """Whether a pixel mixes its texels. It must where some would otherwise be in no pixel.
 
     `is_mean` says that a mixture misleads nobody, as it might between two states' colours.
     """
-    texel_pixels = Fraction(view.scale) * (1 << report.raster.shift)
-    if report.lattice.hexagonal:
+    texel_pixels = Fraction(view.scale) * (1 << drawable.raster.shift)
+    if drawable.lattice.hexagonal:
         return texel_pixels < _HEXAGONS_FROM
     is_uneven = texel_pixels < _SHARP_FROM and texel_pixels.denominator > 1
     return texel_pixels < 1 or (is_mean and is_uneven)
 
 
-def squares(report: Report, view: Viewport) -> dict[str, Any]:
-    raster, lattice = report.raster, report.lattice
+def squares(drawable: Drawable, view: Viewport) -> dict[str, Any]:
+    raster, lattice = drawable.raster, drawable.lattice
     width, height = lattice.stretch
     cell_pixels = Fraction(view.scale)
     texel_pixels = cell_pixels * 2**raster.shift
@@ -55,7 +55,7 @@ def squares(report: Report, view: Viewport) -> dict[str, Any]:
         return [-at / unit_pixels / side for at, side in zip(pixels, lattice.stretch, strict=True)]
 
     # An endless side runs off the screen, and a pixel belongs to the cell under its middle.
-    board = report.topology.span(lattice.cells_under(view.visible(_FAR)))
+    board = drawable.topology.span(lattice.cells_under(view.visible(_FAR)))
     top_left, _, bottom_right, _ = lattice.outline(board)
     sides = *view.pixel_of(*top_left), *view.pixel_of(*bottom_right)
     left, top, right, bottom = (math.ceil(_near(side) - 0.5) for side in sides)
@@ -70,16 +70,16 @@ def squares(report: Report, view: Viewport) -> dict[str, Any]:
     }
 
 
-def hexagons(report: Report, view: Viewport) -> dict[str, Any]:
+def hexagons(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     """Distances here are from the cell at the pane's corner, in units: a unit is one hexagon, or
     zoomed out, about as many as cover a pixel."""
-    raster = report.raster
-    lattice = report.lattice
+    raster = drawable.raster
+    lattice = drawable.lattice
     x, y = lattice.cell_at(view.point_at(0, 0))
     unit_cells = 2**view.shift
     unit_pixels = Fraction(view.scale) * unit_cells
     texel_cells = 2**raster.shift
-    board = report.topology.span(lattice.cells_under(view.visible(_FAR))).moved(-x, -y)
+    board = drawable.topology.span(lattice.cells_under(view.visible(_FAR))).moved(-x, -y)
     sides = board.x, board.y, board.right, board.bottom
     # Golly's rows each lie half a cell further left. GridKit's go to and fro.
     is_sheared = lattice.shifted is None

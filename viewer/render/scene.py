@@ -16,7 +16,6 @@ import numpy as np
 import pygfx as gfx
 
 from lifescope.engine.grid.geometry import Rect
-from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.render import atlas, placing, shading
 from lifescope.viewer.render.masking import with_mask
 from lifescope.viewer.render.material import Variant
@@ -24,6 +23,7 @@ from lifescope.viewer.render.private_api import destroy_targets, keep_pipelines,
 from lifescope.viewer.render.shading import for_shader
 from lifescope.viewer.render.slot import Slot
 from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
 
@@ -37,13 +37,13 @@ _GRID_IS_FULL = 14
 class Pane:
     """A world in a rectangle of `view.width` by `view.height` physical pixels."""
 
-    report: Report
+    drawable: Drawable
     view: Viewport
     left: int = 0
     top: int = 0
     colours: Colours = field(default_factory=Colours)
     """For the states of a world. Without them, a coloured raster lies over the theme's paper, and
-    only the report's raster, lattice and topology are read."""
+    only the drawable's raster, lattice and topology are read."""
 
 
 class Scene:
@@ -97,32 +97,32 @@ class Scene:
 
     def _prepare(self, slot: Slot, pane: Pane, theme: Theme, grid: bool) -> tuple[Any, Rect]:
         """What pygfx is to draw, and the pixels of the pane that it must shade."""
-        report = pane.report
-        if isinstance(report, WorldReport) and report.mask and report.mask.texels.size:
-            masked = with_mask(report.raster, report.mask, report.rule, theme, pane.colours)
-            report = replace(report, raster=masked)
+        drawable = pane.drawable
+        if drawable.rule and drawable.mask and drawable.mask.texels.size:
+            masked = with_mask(drawable.raster, drawable.mask, drawable.rule, theme, pane.colours)
+            drawable = replace(drawable, raster=masked)
         view = pane.view
-        raster = report.raster
+        raster = drawable.raster
         ratio = self._canvas.get_pixel_ratio()
-        shade = shading.of(report, theme, pane.colours)
+        shade = shading.of(drawable, theme, pane.colours)
         slot.hold(raster, shade.table, view)
-        blends = placing.blends(report, view, is_mean=shade.kind == "tones" or raster.shift > 0)
-        if icons := atlas.of(report, theme, pane.colours, view.scale):
+        blends = placing.blends(drawable, view, is_mean=shade.kind == "tones" or raster.shift > 0)
+        if icons := atlas.of(drawable, theme, pane.colours, view.scale):
             slot.hold_icons(icons)
 
         fade = self._grid_strength(view.scale / ratio) if grid else 0
         line_width = max(1, math.floor(ratio))
         shaded = Rect(0, 0, view.width, view.height)
-        if report.lattice.hexagonal:
-            placed = placing.hexagons(report, view)
+        if drawable.lattice.hexagonal:
+            placed = placing.hexagons(drawable, view)
             variant = Variant("hexagons", shade.kind, blends, True, bool(icons))
         else:
-            placed = placing.squares(report, view)
+            placed = placing.squares(drawable, view)
             # Even unseen, grid lines are a tenth of a software adapter's frame.
             variant = Variant("squares", shade.kind, blends, fade > 0, bool(icons))
             with_edge = Rect.between(*placed["board"]).grown(line_width, line_width)
             shaded = with_edge.overlap(shaded) or Rect(0, 0, 1, 1)
-        material, scene = slot.drawable(variant)
+        material, scene = slot.material_and_scene(variant)
         material.set_uniforms(
             **placed,
             palette=shade.palette,

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.grid.bits import States
 from lifescope.engine.rules import Rule
-from lifescope.viewer.document.report import Report, WorldReport
 from lifescope.viewer.view import legible, tones
 from lifescope.viewer.view.appearance import looks_of
 from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Colour, Theme
 
 Kind = Literal["tones", "states", "colours"]
@@ -33,15 +33,15 @@ class Shading:
     """What each of the raster's values becomes in the texture, if not itself."""
 
 
-def of(report: Report, theme: Theme, colours: Colours) -> Shading:
-    raster = report.raster
-    if not isinstance(report, WorldReport):
+def of(drawable: Drawable, theme: Theme, colours: Colours) -> Shading:
+    raster = drawable.raster
+    if drawable.rule is None:
         return Shading("colours", theme.grid, paper=theme.paper)
     if not raster.is_coloured:
-        return _of_numbers(theme, colours, report.rule, raster.shift)
-    if not _has_own_paper(colours, report.rule):
+        return _of_numbers(theme, colours, drawable.rule, raster.shift)
+    if not _has_own_paper(colours, drawable.rule):
         return Shading("colours", theme.grid, paper=theme.paper)
-    paper = colours.of_states(theme, report.rule)[0] / 255
+    paper = colours.of_states(theme, drawable.rule)[0] / 255
     return Shading("colours", _grid_on(paper), paper=paper)
 
 

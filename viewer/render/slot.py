@@ -25,21 +25,21 @@ class Slot:
     def __init__(self) -> None:
         self.texture: Any = None
         self._has_colours = False
-        self._drawables: dict[Variant, tuple[CellsMaterial, Any]] = {}
+        self._variants: dict[Variant, tuple[CellsMaterial, Any]] = {}
         self._raster: Raster | None = None
         self._table: States | None = None
         self._replaced: list[Any] = []
         self._icons: Any = None
         self._atlas: Atlas | None = None
 
-    def drawable(self, variant: Variant) -> tuple[CellsMaterial, Any]:
+    def material_and_scene(self, variant: Variant) -> tuple[CellsMaterial, Any]:
         """A material that reads the texture, and a pygfx scene that holds only that."""
-        if variant not in self._drawables:
+        if variant not in self._variants:
             material = CellsMaterial(variant, self._icons)
             material.texture = self.texture
             scene = gfx.Scene().add(gfx.WorldObject(material=material))
-            self._drawables[variant] = material, scene
-        return self._drawables[variant]
+            self._variants[variant] = material, scene
+        return self._variants[variant]
 
     def hold(self, raster: Raster, table: States | None, view: Viewport) -> None:
         """Puts `raster` in the texture, through `table` and inside a border of empty texels."""
@@ -98,7 +98,7 @@ class Slot:
             self._replaced.append(self.texture)
         self.texture = _texture(height, width, "rgba8unorm" if self._has_colours else "r8unorm")
         self._raster = None
-        for material, _ in self._drawables.values():
+        for material, _ in self._variants.values():
             material.texture = self.texture
 
 

@@ -1,7 +1,5 @@
 """Colours as the scene draws them, close up and from afar."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from rendercanvas.offscreen import RenderCanvas
@@ -10,8 +8,8 @@ import lifescope as ls
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.raster import Raster
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.render import Pane, Scene, open_device
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.view.viewport import Viewport
@@ -27,18 +25,18 @@ def draw():
     canvas = RenderCanvas(size=(SIDE, SIDE))
     scene = Scene(canvas)
 
-    def draw(report, view, theme=LIGHT):
-        canvas.request_draw(lambda: scene.draw([Pane(report, view)], theme, grid=False))
+    def draw(drawable, view, theme=LIGHT):
+        canvas.request_draw(lambda: scene.draw([Pane(drawable, view)], theme, grid=False))
         return np.asarray(canvas.draw())[..., :3].astype(int)
 
     draw.scene = scene
     return draw
 
 
-def report_of(texels, hexagonal=False):
-    """With nothing but what the scene may ask of a coloured raster's report."""
+def drawable_of(texels, hexagonal=False):
+    """Return a drawable of these colours with no rule, as a model has."""
     raster = Raster(texels, -(texels.shape[1] // 2), -(texels.shape[0] // 2))
-    return SimpleNamespace(raster=raster, lattice=Lattice(hexagonal), topology=PLANE)
+    return Drawable(raster=raster, lattice=Lattice(hexagonal), topology=PLANE)
 
 
 def opaque_noise(side):
@@ -50,23 +48,23 @@ def opaque_noise(side):
 @pytest.mark.parametrize("scale", [1, 3])
 def test_each_texels_colour_comes_out_exactly(draw, scale):
     texels = opaque_noise(SIDE // scale)
-    drawn = draw(report_of(texels), Viewport(SIDE, SIDE, scale=scale))
+    drawn = draw(drawable_of(texels), Viewport(SIDE, SIDE, scale=scale))
     assert np.array_equal(drawn, texels[..., :3].repeat(scale, 0).repeat(scale, 1))
 
 
 def test_so_it_does_on_hexagons(draw):
     texels, view = opaque_noise(6), Viewport(SIDE, SIDE, scale=10)
-    drawn = draw(report := report_of(texels, hexagonal=True), view)
+    drawn = draw(drawable := drawable_of(texels, hexagonal=True), view)
     for row, column in np.ndindex(6, 6):
-        x, y = view.pixel_of(*report.lattice.middle_of(column - 3, row - 3))
+        x, y = view.pixel_of(*drawable.lattice.middle_of(column - 3, row - 3))
         assert drawn[int(y), int(x)].tolist() == texels[row, column, :3].tolist()
 
 
 @pytest.mark.parametrize("scale", [0.7, 4])
 @pytest.mark.parametrize("hexagonal", [False, True])
 def test_colours_lie_over_the_themes_paper(draw, hexagonal, scale):
-    report = report_of(np.full((10, 10, 4), (100, 0, 50, 102), np.uint8), hexagonal)
-    drawn = draw(report, Viewport(SIDE, SIDE, scale=scale), DARK)
+    drawable = drawable_of(np.full((10, 10, 4), (100, 0, 50, 102), np.uint8), hexagonal)
+    drawn = draw(drawable, Viewport(SIDE, SIDE, scale=scale), DARK)
     paper = 255 * np.array(DARK.paper)
     assert drawn[48, 48] == pytest.approx((100, 0, 50) + 0.6 * paper, abs=1)
     assert np.abs(drawn[[0, -1]] - paper).max() < 1 and np.abs(drawn[:, [0, -1]] - paper).max() < 1
@@ -74,11 +72,11 @@ def test_colours_lie_over_the_themes_paper(draw, hexagonal, scale):
 
 def test_colours_and_states_take_turns_in_one_texture(draw):
     view, world = Viewport(SIDE, SIDE), automaton_of(soup := ls.soup(SIDE, seed=1))
-    draw(report_of(opaque_noise(SIDE)), view)
+    draw(drawable_of(opaque_noise(SIDE)), view)
     textures = draw.scene.textures
-    drawn = draw(WorldReport.of(world, world.raster(view.visible(), 0)), view)
+    drawn = draw(Drawable.of(world, world.raster(view.visible(), 0)), view)
     assert np.array_equal(drawn[..., 1], 255 - 255 * soup.to_array())
-    assert np.array_equal(draw(report_of(opaque_noise(SIDE)), view), opaque_noise(SIDE)[..., :3])
+    assert np.array_equal(draw(drawable_of(opaque_noise(SIDE)), view), opaque_noise(SIDE)[..., :3])
     assert draw.scene.textures == textures
 
 
@@ -86,7 +84,7 @@ def test_colours_and_states_take_turns_in_one_texture(draw):
 def test_just_below_a_pixel_a_cell_close_lines_stay_apart(draw, scale, period):
     world = automaton_of(ls.from_array(np.tile(np.arange(period) == 0, (200, 70))))
     view = Viewport(SIDE, SIDE, scale=scale)
-    row = draw(WorldReport.of(world, world.raster(view.visible(1), view.shift)), view)[48, :, 0]
+    row = draw(Drawable.of(world, world.raster(view.visible(1), view.shift)), view)[48, :, 0]
     lines = np.count_nonzero(np.diff(row < 170)) / 2
     assert lines == pytest.approx(SIDE / scale / period, abs=1)
 
@@ -100,4 +98,4 @@ def test_a_lone_cell_shows_at_any_scale_and_place(draw, rule):
             view = Viewport(SIDE, SIDE, scale=scale).panned(7 * offset, 3 * offset)
             seen = Rect(-1, -1, 3, 3)
             raster = world.raster(seen, view.shift, palette if rule == "/2/3" else None)
-            assert draw(WorldReport.of(world, raster), view).min() < 235, (scale, offset)
+            assert draw(Drawable.of(world, raster), view).min() < 235, (scale, offset)

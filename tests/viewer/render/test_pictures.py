@@ -18,11 +18,11 @@ from rendercanvas.offscreen import RenderCanvas
 import lifescope as ls
 from lifescope.cli import execute
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.export import pictures
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Shots
 from lifescope.viewer.render import Pane, Scene, open_device
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import THEMES, theme_named
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
@@ -48,13 +48,13 @@ class Stage:
             *middle_of(automaton_of(world).extent)
         )
         taken = seen_at or view
-        report = WorldReport.of(
+        drawable = Drawable.of(
             automaton_of(world), automaton_of(world).raster(taken.visible(), taken.shift)
         )
-        return self.shoot(report, view, THEMES[0], grid)
+        return self.shoot(drawable, view, THEMES[0], grid)
 
-    def shoot(self, report, view, theme, grid=True):
-        return self.show([Pane(report, view)], theme, grid)
+    def shoot(self, drawable, view, theme, grid=True):
+        return self.show([Pane(drawable, view)], theme, grid)
 
     def show(self, panes, theme=THEMES[0], grid=True):
         self.canvas.request_draw(lambda: self.scene.draw(panes, theme, grid))
@@ -90,9 +90,10 @@ def watch_textures(stage, monkeypatch):
 
 def pane_of(world, width, height, left=0, top=0):
     automaton = automaton_of(world)
-    view = Viewport(width, height).fitted(WorldReport.of(automaton).subject, fill=0.8)
-    seen = WorldReport.of(automaton).lattice.cells_under(view.visible())
-    return Pane(WorldReport.of(automaton, automaton.raster(seen, view.shift)), view, left, top)
+    lattice = Drawable.of(automaton).lattice
+    view = Viewport(width, height).fitted(lattice.picture_of(automaton.extent), fill=0.8)
+    seen = lattice.cells_under(view.visible())
+    return Pane(Drawable.of(automaton, automaton.raster(seen, view.shift)), view, left, top)
 
 
 def test_nine_worlds_side_by_side_look_as_each_does_alone(tmp_path):
@@ -104,7 +105,7 @@ def test_nine_worlds_side_by_side_look_as_each_does_alone(tmp_path):
     expected = np.full((216, 276), 255 * THEMES[0].outside[0])
     for pane in panes:
         part = expected[pane.top : pane.top + 70, pane.left : pane.left + 90]
-        part[:] = alone.shoot(pane.report, pane.view, THEMES[0])
+        part[:] = alone.shoot(pane.drawable, pane.view, THEMES[0])
     pictures.screenshot(tmp_path / "all.png", panes, THEMES[0], grid=True)
     with Image.open(tmp_path / "all.png") as image:
         assert np.abs(np.asarray(image)[..., 0] - expected).max() <= 1
@@ -321,20 +322,21 @@ def test_hexagons_are_drawn_as_hexagons_and_the_pointer_picks_the_one_drawn(kind
         world = reference.world_of(reference.from_array(cells, corner, -corner), "B2/S34H")
     else:
         world = ls.from_grid(BoundedHexGrid(cells, shape=kind), rule="B2/S34")
-    report, alive = WorldReport.of(automaton_of(world)), reference.cells_of(world)
-    view = Viewport(300, 260).fitted(report.subject)
-    report = WorldReport.of(
+    drawable, alive = Drawable.of(automaton_of(world)), reference.cells_of(world)
+    view = Viewport(300, 260).fitted(drawable.lattice.picture_of(automaton_of(world).extent))
+    drawable = Drawable.of(
         automaton_of(world),
-        automaton_of(world).raster(report.lattice.cells_under(view.visible()), 0),
+        automaton_of(world).raster(drawable.lattice.cells_under(view.visible()), 0),
     )
-    ink = Stage(300, 260).shoot(report, view, THEMES[0], grid=False) < 128
+    ink = Stage(300, 260).shoot(drawable, view, THEMES[0], grid=False) < 128
     spots = np.random.default_rng(2).integers(0, (300, 260), (1500, 2)).tolist()
     wrong = [
-        ink[y, x] != (report.lattice.cell_at(view.point_drawn_at(x, y)) in alive) for x, y in spots
+        ink[y, x] != (drawable.lattice.cell_at(view.point_drawn_at(x, y)) in alive)
+        for x, y in spots
     ]
     assert sum(wrong) < 4 and 0.1 < ink.mean() < 0.5
 
     # A hexagon has six neighbours a cell's width away, where a square has four.
-    middle = np.array(report.lattice.middle_of(0, 0), float)
-    others = np.array([report.lattice.middle_of(*step) for step in reference.MOORE], float)
+    middle = np.array(drawable.lattice.middle_of(0, 0), float)
+    others = np.array([drawable.lattice.middle_of(*step) for step in reference.MOORE], float)
     assert np.isclose(np.hypot(*(others - middle).T), 1, atol=0.01).sum() == 6
