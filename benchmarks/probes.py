@@ -202,7 +202,7 @@ def until_shown(
             delays.append(time.perf_counter() - asked[1])
         step = next(steps, ())
         if step == ():
-            finish([max(counts), max(delays), stored(app.workspace.active.live.timeline)])
+            finish([max(counts), max(delays), stored(app.workspace.active.content.timeline)])
         events, is_shown = step or ([], None)
         asked = app.frames, time.perf_counter()
         for event in events:

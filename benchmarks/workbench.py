@@ -7,7 +7,7 @@ from benchmarks.table import Row, duration, median_of, timed
 from benchmarks.window import probe
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.timeline import Timeline
+from lifescope.viewer.document.world_timeline import WorldTimeline
 
 _SLOWER = "× the time"
 
@@ -58,7 +58,7 @@ def rows() -> Iterator[Row]:
     def run(with_history: bool) -> float:
         world = ls.soup(2048, seed=1, engine="numba")
         advance = (
-            Timeline(automaton_of(world)).advance
+            WorldTimeline(automaton_of(world)).advance
             if with_history
             else automaton_of(world).step_towards
         )

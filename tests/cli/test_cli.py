@@ -18,7 +18,7 @@ from lifescope.cli import execute
 from lifescope.cli.options import COMMAND_LINE_ADVICE
 from lifescope.engine.formats import library
 from lifescope.engine.system.errors import Advice
-from lifescope.viewer.document.failures import IN_THE_WINDOW
+from lifescope.viewer.document.error_messages import WINDOW_ADVICE
 
 
 @pytest.fixture
@@ -321,6 +321,6 @@ def test_each_front_end_words_the_way_out_in_its_own_terms(command):
     with pytest.raises(ls.OptionError, match=r"need a board; pass size=$"):
         ls.load("glider", edges="wrap")
     assert command("glider --edges wrap")[2].endswith("need a board; give --size\n")
-    assert set(COMMAND_LINE_ADVICE) == set(IN_THE_WINDOW) == set(Advice)
+    assert set(COMMAND_LINE_ADVICE) == set(WINDOW_ADVICE) == set(Advice)
     engine = Path(library.__file__).parents[2]
     assert not [path for path in engine.rglob("*.py") if re.search(r" --[a-z]", path.read_text())]

@@ -18,7 +18,7 @@ import lifescope as ls
 from lifescope.engine import formats
 from lifescope.engine.pattern_data import Notes
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document import autosave, recovery
+from lifescope.viewer.document import recovery
 from lifescope.viewer.workspace import status_text
 
 
@@ -192,7 +192,7 @@ lifescope.cli.main()
         viewer.press("Return", "ctrl+u")
         if part == "the device":
             assert viewer.process.wait(20) != 0
-            (file,) = autosave.claim_abandoned()
+            (file,) = recovery.claim_abandoned()
             assert recovery.read(file.path).log.edits[0].cells.population == 1
             return
         assert "ZeroDivisionError: a bug" in viewer.process.stderr.readline()

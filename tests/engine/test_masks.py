@@ -21,7 +21,7 @@ from lifescope.engine.algorithms.gpu import cards, child
 from lifescope.engine.algorithms.gpu.child import bands
 from lifescope.engine.grid import ribbon
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document import autosave
+from lifescope.viewer.document import recovery
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 
@@ -288,7 +288,7 @@ def test_the_window_keeps_the_mask_through_edits_undo_recovery_and_saving(
     driver.press(*["Ctrl+Y"] * 5)
     assert driver.world == edited
     driver.close()
-    assert list(autosave.folder().glob("*.npz"))
+    assert list(recovery.folder().glob("*.npz"))
 
     driver = drive(ls.load("block"))
     driver.workspace.offer_recovery()

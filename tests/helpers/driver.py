@@ -36,7 +36,7 @@ class Driver:
 
     @property
     def world(self):
-        return self.workspace.active.live.world
+        return self.workspace.active.content.world
 
     @property
     def dialog(self):

@@ -22,7 +22,7 @@ import lifescope as ls
 from lifescope.cli import execute
 from lifescope.engine.grid import bits
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document import autosave
+from lifescope.viewer.document import recovery
 from lifescope.viewer.workspace.settings import Settings
 
 EXPECTED = {
@@ -131,8 +131,8 @@ def test_the_other_values_that_it_pickled_open():
 
 @pytest.mark.parametrize("name", [name for name in RECOVERY_FILES if name.startswith("0.2.0")])
 def test_its_recovery_files_restore_the_edited_world(drive, name):
-    autosave.folder().mkdir(parents=True)
-    shutil.copy(SAVED / name, autosave.folder())
+    recovery.folder().mkdir(parents=True)
+    shutil.copy(SAVED / name, recovery.folder())
     driver = drive(ls.load("block"))
     driver.workspace.offer_recovery()
     driver.answer("Restore")

@@ -5,10 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from lifescope.viewer.document.clock import OwnClock
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live import Live, Wanted
-from lifescope.viewer.document.player import Player
+from lifescope.viewer.document.content import Content, ReportRequest
+from lifescope.viewer.document.error_messages import describe_error
+from lifescope.viewer.document.player import Player, WorkerClock
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tools
@@ -27,25 +26,25 @@ class Document(ABC):
 
     tools: Tools
 
-    def __init__(self, live: Live[Any], report: Report, services: Services) -> None:
-        """`report` is the first, taken where `live` was made."""
-        self.live = live
+    def __init__(self, content: Content[Any], report: Report, services: Services) -> None:
+        """`report` is the first, taken where `content` was made."""
+        self.content = content
         """For jobs alone to look inside."""
         self.is_from_script = False
         """Whether `show` was given its world, and so hands it back."""
         self.colours = Colours()
         """Those that `show` was given for it."""
-        self.is_in_sight = True
+        self.is_visible = True
         self.has_been_seen = False
         self.saves_under_way = 0
         self.report = report
         """The one that is being drawn."""
         self.shown: Drawable = report
         """`report` with the theme's trails added."""
-        self.worker: Worker[Any, Any] = Worker(live, report, services, self.fail)
+        self.worker: Worker[Any, Any] = Worker(content, report, services, self.fail)
         # Side by side, `camera` and `player` are the ones that all share.
         self.own_camera = self.camera = Camera()
-        self.own_player = self.player = Player(OwnClock(self.worker), _pleasant_speed(report))
+        self.own_player = self.player = Player(WorkerClock(self.worker), _pleasant_speed(report))
         self._services = services
         self._waits = 0
 
@@ -86,31 +85,31 @@ class Document(ABC):
         # Cut to the board, the request stays the same while a board that is all in sight is panned.
         board = report.topology.rect
         cells = (board and cells.overlap(board)) or cells
-        wanted = Wanted(cells, view.shift, has_plot, theme=theme, colours=self.colours)
-        self.worker.want(self._asking_for(wanted))
+        wanted = ReportRequest(cells, view.shift, has_plot, theme=theme, colours=self.colours)
+        self.worker.request_report(self._asking_for(wanted))
 
     @abstractmethod
-    def _asking_for(self, wanted: Wanted) -> Wanted:
+    def _asking_for(self, wanted: ReportRequest) -> ReportRequest:
         """With whatever only this kind of document needs."""
 
-    def set_in_sight(self, is_in_sight: bool) -> None:
+    def set_visible(self, is_visible: bool) -> None:
         """Out of sight it does nothing but finish the jobs that it was given."""
-        if is_in_sight == self.is_in_sight:
+        if is_visible == self.is_visible:
             return
-        self.is_in_sight = is_in_sight
-        self.worker.suspend(not is_in_sight)
-        if not is_in_sight:
+        self.is_visible = is_visible
+        self.worker.suspend(not is_visible)
+        if not is_visible:
             self.own_player.set_aside()
             self.own_camera.held.clear()
             self.tools.release()
-            self.worker.submit(lambda live: live.trim())
+            self.worker.submit(lambda content: content.trim())
 
     def set_open(self, is_open: bool) -> None:
         """Closing its tab gives up unsaved edits, until the tab is reopened."""
 
-        def job(live: Live[Any]) -> None:
-            live.is_open = is_open
-            self._services.memory.forget(live)
+        def job(content: Content[Any]) -> None:
+            content.is_open = is_open
+            self._services.memory.forget(content)
 
         if not is_open:
             self.own_player.abort()
@@ -121,7 +120,7 @@ class Document(ABC):
         """Whether nothing that could change it is under way."""
         return self.worker.pending == self._waits and not self.player.is_moving
 
-    def stand_still(self, then: Callable[[], object]) -> None:
+    def pause_then(self, then: Callable[[], object]) -> None:
         """Pauses, and calls `then` once `latest` is sure to stay true until the next input."""
 
         def check(_: object) -> None:
@@ -129,13 +128,13 @@ class Document(ABC):
             if self.is_still:
                 then()
             else:
-                self.stand_still(then)
+                self.pause_then(then)
 
         self.player.pause()
         self._waits += 1
-        self.worker.decide(lambda _: None, check, check)
+        self.worker.submit_holding_input(lambda _: None, check, check)
 
-    def save_in_turn(self, job: Callable[[Any], object]) -> None:
+    def submit_save(self, job: Callable[[Any], object]) -> None:
         """For a job that closing is to wait for, however long it takes."""
 
         def ended(error: Exception | None) -> None:
@@ -146,12 +145,12 @@ class Document(ABC):
         self.saves_under_way += 1
         self.worker.submit(job, lambda _: ended(None), ended)
 
-    def lend_world(self) -> Callable[[], None]:
+    def lend_content(self) -> Callable[[], None]:
         """Keeps the worker off the world, for other code to use, until the answer is called."""
         lent, returned = threading.Event(), threading.Event()
 
-        def wait(live: Live[Any]) -> None:
-            with live.lent():
+        def wait(content: Content[Any]) -> None:
+            with content.lent():
                 lent.set()
                 returned.wait()
 
@@ -169,7 +168,7 @@ class Document(ABC):
 
     def fail(self, error: Exception) -> None:
         self.player.pause()
-        is_only_one_seen = self.is_in_sight and self.player is self.own_player
+        is_only_one_seen = self.is_visible and self.player is self.own_player
         where = "" if is_only_one_seen else f"{self.latest.name}: "
         self._services.messages.fail(where + self._describe(error))
 
@@ -179,7 +178,7 @@ class Document(ABC):
     def close(self, discard: bool, patience: float | None = None) -> None:
         """Waits `patience` seconds at most for the worker, unless it is saving."""
         self.worker.close(None if self.saves_under_way else patience)
-        self.live.close(discard)
+        self.content.close(discard)
 
 
 def _pleasant_speed(report: Report) -> float:

@@ -19,15 +19,15 @@ from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document import edit_jobs
-from lifescope.viewer.document.carrying import Carrier
 from lifescope.viewer.document.edit_jobs import Cell, Stroke
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live_world import LiveWorld
-from lifescope.viewer.document.paste import Paste, Placed
+from lifescope.viewer.document.error_messages import describe_error
+from lifescope.viewer.document.paste import Paste, PasteResult
 from lifescope.viewer.document.report import WorldReport
+from lifescope.viewer.document.selection_mover import SelectionMover
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tool, Tools
 from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.view.chase import Chase
 
 Answer = TypeVar("Answer")
@@ -46,7 +46,10 @@ _TRANSPOSED = {
 
 class Editor(Tools):
     def __init__(
-        self, worker: Worker[LiveWorld, WorldReport], services: Services, pause: Callable[[], None]
+        self,
+        worker: Worker[WorldContent, WorldReport],
+        services: Services,
+        pause: Callable[[], None],
     ) -> None:
         super().__init__()
         self.pen = 1
@@ -60,7 +63,7 @@ class Editor(Tools):
         """The selection as the last move or paste left it, once there has been one."""
         self._drag: _Drag | None = None
 
-    def follow_the_rule(self) -> None:
+    def adapt_to_rule(self) -> None:
         """A new grid may have moved the cells, so a selection does not outlast its own."""
         report = self._worker.report
         self.pen = min(self.pen, report.rule.states - 1)
@@ -72,23 +75,23 @@ class Editor(Tools):
         def refused(error: Exception) -> None:
             self.rule_error = describe_error(error)
 
-        def job(live: LiveWorld) -> None:
-            live.timeline.begin()
-            live.set_rule(text)
+        def job(content: WorldContent) -> None:
+            content.timeline.begin()
+            content.set_rule(text)
 
         self.rule_error = ""
-        self._worker.decide(job, lambda _: self.follow_the_rule(), refused)
+        self._worker.submit_holding_input(job, lambda _: self.adapt_to_rule(), refused)
 
     def read_rule(self, name: str, read: Callable[[], Rule]) -> None:
         """Sets the rule of a file. `read` runs on the worker, as a large table takes a while."""
 
-        def job(live: LiveWorld) -> Rule:
+        def job(content: WorldContent) -> Rule:
             rule = read()
-            live.set_rule(rule)
+            content.set_rule(rule)
             return rule
 
         def done(rule: Rule) -> None:
-            self.follow_the_rule()
+            self.adapt_to_rule()
             # A notice of cleared cells may have taken its place, and matters more.
             if self._messages.remark == reading:
                 self._messages.say(f"The rule is now {rule.name}")
@@ -104,8 +107,8 @@ class Editor(Tools):
     def set_note(self, field: str, text: str) -> None:
         """The "name", the "author" or the "comments"."""
 
-        def job(live: LiveWorld) -> None:
-            notes = live.automaton.notes
+        def job(content: WorldContent) -> None:
+            notes = content.automaton.notes
             if field == "comments":
                 notes = replace(notes, comments=tuple(text.splitlines()), trailer=())
             else:
@@ -113,13 +116,13 @@ class Editor(Tools):
                     replace(notes, name=text) if field == "name" else replace(notes, author=text)
                 )
             notes_around_rle(notes)  # Refuses more than a file could hold.
-            live.timeline.set_notes(notes)
+            content.timeline.set_notes(notes)
 
         self._edit(job, begins=False)
 
     def restart_count(self) -> None:
         """Makes this generation 0."""
-        self._edit(lambda live: live.timeline.restart_count(), lambda _: None)
+        self._edit(lambda content: content.timeline.restart_count(), lambda _: None)
 
     def take_over_from(self, other: Tools) -> None:
         super().take_over_from(other)
@@ -139,14 +142,14 @@ class Editor(Tools):
             self.selection = None
             self._gesture = partial(self._select, cell)
         elif tool is Tool.PICK:
-            self._edit(lambda live: edit_jobs.state_at(live.automaton, cell), self.take_pen)
+            self._edit(lambda content: edit_jobs.state_at(content.automaton, cell), self.take_pen)
 
     def release(self) -> None:
         super().release()
         drag, self._drag = self._drag, None
         if drag and drag.has_begun:
             # The next key is for the selection where it ends up.
-            self._worker.decide(lambda _: None, lambda _: None)
+            self._worker.submit_holding_input(lambda _: None, lambda _: None)
         elif drag:
             self.selection = None
 
@@ -168,9 +171,9 @@ class Editor(Tools):
             nonlocal last
             if to != last:
                 last = to
-                self._edit(lambda live: stroke.extend(live.automaton, to), begins=False)
+                self._edit(lambda content: stroke.extend(content.automaton, to), begins=False)
 
-        self._edit(lambda live: stroke.extend(live.automaton, cell))
+        self._edit(lambda content: stroke.extend(content.automaton, cell))
         self._gesture = extend
 
     def _select(self, anchor: Cell, corner: Cell) -> None:
@@ -182,10 +185,10 @@ class Editor(Tools):
 
     def select_all(self) -> None:
         def select(bounds: Rect | None) -> None:
-            self.follow_the_rule()
+            self.adapt_to_rule()
             self.selection = bounds
 
-        self._edit(lambda live: live.automaton.stored_bounds, select)
+        self._edit(lambda content: content.automaton.stored_bounds, select)
 
     def deselect(self) -> None:
         self.selection = None
@@ -219,42 +222,44 @@ class Editor(Tools):
         if self._worker.report.lattice.transposed:
             dx, dy = dy, dx
         if paste := self.paste:
-            self._edit(lambda live: paste.moved(dx, dy, live.automaton), self._set_paste)
+            self._edit(lambda content: paste.moved(dx, dy, content.automaton), self._set_paste)
         else:
-            self._carry(lambda carrier, rect: carrier.move(rect, dx, dy))
+            self._carry(lambda mover, rect: mover.move(rect, dx, dy))
 
     def turn(self, turn: Transform) -> None:
         if self._worker.report.lattice.transposed:
             turn = _TRANSPOSED[turn]
         if paste := self.paste:
-            self._edit(lambda live: paste.turned(turn, live.automaton), self._set_paste)
+            self._edit(lambda content: paste.turned(turn, content.automaton), self._set_paste)
         else:
-            self._carry(lambda carrier, rect: carrier.turn(rect, turn))
+            self._carry(lambda mover, rect: mover.turn(rect, turn))
 
     def advance(self, outside: bool = False) -> None:
-        stop = self._worker.stopper()
+        stop = self._worker.stop_check()
         if editing.smallest_step(self._worker.report.rule) > 1:
             self._messages.say("This rule's background blinks, so cells advance by two generations")
         if outside:
-            self._carry(lambda carrier, rect: carrier.advance_outside(rect, stop))
+            self._carry(lambda mover, rect: mover.advance_outside(rect, stop))
         elif paste := self.paste:
-            self._edit(lambda live: paste.advanced(live.automaton, stop), self._set_paste)
+            self._edit(lambda content: paste.advanced(content.automaton, stop), self._set_paste)
         else:
-            self._carry(lambda carrier, rect: carrier.advance(rect, stop))
+            self._carry(lambda mover, rect: mover.advance(rect, stop))
 
     def follow_undo(self) -> None:
         """A selection that was moved goes back with its cells."""
         if any(self.selection is carried for carried in self._carried):
-            self._worker.decide(lambda live: live.carrier.selection, self._take_carried)
+            self._worker.submit_holding_input(
+                lambda content: content.mover.selection, self._take_carried
+            )
 
-    def _carry(self, work: Callable[[Carrier, Rect], Rect]) -> None:
+    def _carry(self, work: Callable[[SelectionMover, Rect], Rect]) -> None:
         selected = self._selected()
         if self.selection:
             self._pause()
-        self._edit(lambda live: work(live.carrier, selected(live)), self._take_carried)
+        self._edit(lambda content: work(content.mover, selected(content)), self._take_carried)
 
     def _take_carried(self, selection: Rect | None) -> None:
-        self.follow_the_rule()
+        self.adapt_to_rule()
         self.selection, self._carried = selection, [selection]
 
     def _on_selection(
@@ -263,15 +268,15 @@ class Editor(Tools):
         then: Callable[[Answer], object] | None = None,
     ) -> None:
         selected = self._selected()
-        self._edit(lambda live: work(live.automaton, selected(live)), then)
+        self._edit(lambda content: work(content.automaton, selected(content)), then)
 
-    def _selected(self) -> Callable[[LiveWorld], Rect]:
+    def _selected(self) -> Callable[[WorldContent], Rect]:
         """The selection as it is now, for a job to ask for."""
         selection, topology = self.selection, self._topology
 
-        def selected(live: LiveWorld) -> Rect:
+        def selected(content: WorldContent) -> Rect:
             # A job that was ahead in the queue may have changed the grid.
-            if selection is None or live.automaton.topology != topology:
+            if selection is None or content.automaton.topology != topology:
                 raise OptionError(_NOTHING_SELECTED)
             return selection
 
@@ -290,15 +295,15 @@ class Editor(Tools):
         if formats.is_only_a_rule(text):
             self.read_rule("the clipboard", partial(TableRule.of, text, "the clipboard"))
         else:
-            self.lift(read)
+            self.start_paste(read)
 
-    def lift(self, read: Callable[[Budget, Rule], PatternData]) -> None:
+    def start_paste(self, read: Callable[[Budget, Rule], PatternData]) -> None:
         """Starts a paste. `read` takes a budget, and the rule for a pattern that names none."""
 
-        def job(live: LiveWorld) -> Paste:
-            budget = live.automaton.budget
-            paste = Paste.of(read(budget, live.automaton.rule), budget)
-            return paste.suited_to(live.automaton)
+        def job(content: WorldContent) -> Paste:
+            budget = content.automaton.budget
+            paste = Paste.of(read(budget, content.automaton.rule), budget)
+            return paste.suited_to(content.automaton)
 
         def lifted(paste: Paste) -> None:
             self.selection = None
@@ -319,12 +324,12 @@ class Editor(Tools):
         if paste is None:
             return
 
-        def job(live: LiveWorld) -> Placed | int:
-            overhang = paste.overhang(live.automaton, cell) if on_overhang else 0
-            return overhang or paste.put_down(live, cell, mode, opens_plane)
+        def job(content: WorldContent) -> PasteResult | int:
+            overhang = paste.overhang(content.automaton, cell) if on_overhang else 0
+            return overhang or paste.put_down(content, cell, mode, opens_plane)
 
-        def done(outcome: Placed | int) -> None:
-            if isinstance(outcome, Placed):
+        def done(outcome: PasteResult | int) -> None:
+            if isinstance(outcome, PasteResult):
                 self.paste = None
                 self._take_carried(outcome.selection)
                 if outcome.remark:
@@ -345,7 +350,7 @@ class Editor(Tools):
 
     def _edit(
         self,
-        work: Callable[[LiveWorld], Answer],
+        work: Callable[[WorldContent], Answer],
         then: Callable[[Answer], object] | None = None,
         begins: bool = True,
         is_awaited: bool = True,
@@ -353,16 +358,16 @@ class Editor(Tools):
         """Unless it `begins` something, it is undone together with the edit before. Input waits
         for any `then`, if that `is_awaited`."""
 
-        def job(live: LiveWorld) -> Answer:
+        def job(content: WorldContent) -> Answer:
             if begins:
-                live.timeline.begin()
-            return work(live)
+                content.timeline.begin()
+            return work(content)
 
         def refused(error: Exception) -> None:
             self._messages.fail(describe_error(error))
 
         if then and is_awaited:
-            self._worker.decide(job, then, refused)
+            self._worker.submit_holding_input(job, then, refused)
         else:
             self._worker.submit(job, then, refused)
 
@@ -376,10 +381,10 @@ class _Drag:
         # Only the worker touches these.
         self._selection, self._grip = selection, grip
 
-    def catch_up(self, live: LiveWorld) -> Rect:
+    def catch_up(self, content: WorldContent) -> Rect:
         (x, y), (goal_x, goal_y) = self._grip, self.goal
-        dx, dy = live.carrier.room(self._selection, goal_x - x, goal_y - y)
+        dx, dy = content.mover.room(self._selection, goal_x - x, goal_y - y)
         if dx or dy:
-            self._selection = live.carrier.move(self._selection, dx, dy)
+            self._selection = content.mover.move(self._selection, dx, dy)
             self._grip = x + dx, y + dy
         return self._selection

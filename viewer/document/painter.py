@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.viewer.document.edit_jobs import Cell
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live_simulation import LiveSimulation
-from lifescope.viewer.document.model_past import Undo
+from lifescope.viewer.document.error_messages import describe_error
+from lifescope.viewer.document.model_content import ModelContent
+from lifescope.viewer.document.model_timeline import Undo
 from lifescope.viewer.document.services import Messages
 from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.document.tools import Tool, Tools
@@ -26,7 +26,7 @@ _MOST_DABS = 1 << 14
 class Painter(Tools):
     def __init__(
         self,
-        worker: Worker[LiveSimulation, SimulationReport],
+        worker: Worker[ModelContent, SimulationReport],
         messages: Messages,
         cell_pixels: Callable[[], float],
     ) -> None:
@@ -50,7 +50,9 @@ class Painter(Tools):
 
     def press(self, cell: Cell, tool: Tool) -> None:
         if tool is Tool.PICK:
-            self._worker.submit(lambda live: live.value_at(cell), self._take_pen, self._refused)
+            self._worker.submit(
+                lambda content: content.value_at(cell), self._take_pen, self._refused
+            )
         elif tool is Tool.DRAW:
             # The pen must not follow the limits that its own paint widens.
             self._pen = self.pen
@@ -83,25 +85,25 @@ class _Stroke:
         """What it has painted over in this generation."""
         self._generation = -1
 
-    def extend(self, live: LiveSimulation, to: Cell) -> None:
-        values = live.field.values
+    def extend(self, content: ModelContent, to: Cell) -> None:
+        values = content.field.values
         if self._last is None:
             self._value = _as_held(self._value, values)
-            if np.all(live.value_at(to) == self._value):
+            if np.all(content.value_at(to) == self._value):
                 self._value = _as_held(self._eraser, values)
-        index = self._cells_under(live, self._last or to, to)
+        index = self._cells_under(content, self._last or to, to)
         self._last = to
-        old = live.model.paint(index, self._value)
-        is_new = self._generation != live.generation
+        old = content.model.paint(index, self._value)
+        is_new = self._generation != content.generation
         if is_new:
-            self._generation, self._patches = live.generation, []
+            self._generation, self._patches = content.generation, []
         self._patches.append((index, old))
-        live.timeline.painted(_undoing(live, self._patches) if is_new else None)
+        content.timeline.painted(_undoing(content, self._patches) if is_new else None)
 
     def _cells_under(
-        self, live: LiveSimulation, start: Cell, end: Cell
+        self, content: ModelContent, start: Cell, end: Cell
     ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        field, board = live.field, live.field.board
+        field, board = content.field, content.field.board
         ends = np.array([(y - board.y, x - board.x) for x, y in (start, end)], float)
         dabs = min(_MOST_DABS, 1 + int(np.abs(ends[1] - ends[0]).max()) // (1 + self._radius // 2))
         line = np.linspace(ends[1], ends[0], dabs + 1).round().clip(-(2**40), 2**40).astype(int)
@@ -119,9 +121,9 @@ def _as_held(value: Any, values: NDArray[Any]) -> Any:
     return np.asarray(value).astype(values.dtype)
 
 
-def _undoing(live: LiveSimulation, patches: list[Patch]) -> Undo:
+def _undoing(content: ModelContent, patches: list[Patch]) -> Undo:
     def undo() -> Undo:
-        replaced = [(index, live.model.paint(index, old)) for index, old in reversed(patches)]
-        return _undoing(live, replaced)
+        replaced = [(index, content.model.paint(index, old)) for index, old in reversed(patches)]
+        return _undoing(content, replaced)
 
     return undo

@@ -17,7 +17,7 @@ from lifescope.engine.rules import Rule, conversion
 from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.system.errors import OptionError, describe_count
 from lifescope.engine.system.memory import Budget
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.thumbnail import sketch
 
@@ -26,7 +26,7 @@ _SPARSE_PREVIEW_SIDE, _SPARSE_POPULATION = 1024, 1000
 
 
 @dataclass(frozen=True)
-class Placed:
+class PasteResult:
     selection: Rect
     remark: str
     """Of whatever did not go in as it was."""
@@ -123,24 +123,24 @@ class Paste:
         return piece.cells.population - piece.cells.cropped(topology.span(piece.frame)).population
 
     def put_down(
-        self, live: LiveWorld, cell: Position, mode: PasteMode, opens_plane: bool
-    ) -> Placed:
-        automaton = live.automaton
+        self, content: WorldContent, cell: Position, mode: PasteMode, opens_plane: bool
+    ) -> PasteResult:
+        automaton = content.automaton
         paste = self.suited_to(automaton)
         check_state(paste.piece.cells.highest_state(), paste.rule)
         if opens_plane:
-            live.set_rule(":")
+            content.set_rule(":")
         if paste.rule != automaton.rule:
-            live.set_rule(paste.rule)
+            content.set_rule(paste.rule)
         topology, budget = automaton.topology, automaton.budget
         piece = paste.piece.put_at(cell, Lattice.of(automaton).shifted, budget)
         kept = topology.unmasked(piece.cells.cropped(topology.span(piece.frame))).blocks(budget)
-        selection = live.carrier.put_down(replace(piece, cells=kept), mode)
+        selection = content.mover.put_down(replace(piece, cells=kept), mode)
         remark = paste.remark
         if lost := piece.cells.population - kept.population:
             where = "off the board or under its mask" if topology.mask else "off the board"
             remark += f" {describe_count(lost)} of its cells fell {where}."
-        return Placed(selection, remark.strip())
+        return PasteResult(selection, remark.strip())
 
 
 def _unmarked(rule: Rule) -> Rule:

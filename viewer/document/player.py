@@ -1,11 +1,135 @@
-"""Running and pausing: turns time into generations that are due."""
+"""Running and pausing: turns time into generations that are due.
+
+What a player moves through time: one world, or several side by side.
+"""
 
 import math
 from collections import deque
+from collections.abc import Callable
 from numbers import Real
+from typing import Any, Protocol
 
+from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.system.errors import OptionError, describe_value
-from lifescope.viewer.document.clock import Clock
+from lifescope.viewer.document.content import Content
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.worker import Worker
+
+TimelineMove = Callable[[Content[Any], Stop], object]
+"""A move through the past, made on a worker."""
+
+
+class Clock(Protocol):
+    """Generations are those of the active world."""
+
+    @property
+    def generation(self) -> int: ...
+
+    @property
+    def batch(self) -> int:
+        """About how many generations can be stepped in a frame."""
+
+    @property
+    def is_running(self) -> bool:
+        """Whether it is on its way to a later generation."""
+
+    def begin(self) -> None:
+        """What `run` does from now on is undone as one."""
+
+    def run(self, generations: int, most_owed: int, unit: int) -> None:
+        """Adds to what is owed, which is only ever cut by multiples of `unit`."""
+
+    def wind_down(self) -> None:
+        """Halts, at the end of a unit if that is near."""
+
+    def step(self, generations: int) -> None:
+        """In its turn among the edits."""
+
+    def halt(self, steps_too: bool = False) -> None: ...
+
+    def abort(self) -> None:
+        """Also breaks off a journey."""
+
+    def go_by(self, generations: int) -> None: ...
+
+    def go_to(self, generation: int) -> None: ...
+
+    def scrub(self, generation: int, begins: bool) -> None:
+        """Within the past. Only the latest of the generations asked for need be visited."""
+
+    def reset(self) -> None: ...
+
+    def travel(self, move: TimelineMove) -> None:
+        """Of the active world, such as an undo. Any others move as far in time."""
+
+
+class WorkerClock:
+    """Of one world."""
+
+    def __init__(self, worker: Worker[Any, Any]) -> None:
+        self._worker = worker
+        self._sought = 0
+
+    @property
+    def generation(self) -> int:
+        report: Report = self._worker.report
+        return report.generation
+
+    @property
+    def batch(self) -> int:
+        return self._worker.batch
+
+    @property
+    def is_running(self) -> bool:
+        return self._worker.is_running
+
+    def begin(self) -> None:
+        self._worker.submit(lambda content: content.timeline.begin())
+
+    def run(self, generations: int, most_owed: int, unit: int) -> None:
+        self._worker.run(generations, most_owed, unit)
+
+    def wind_down(self) -> None:
+        self._worker.wind_down()
+
+    def step(self, generations: int) -> None:
+        self._worker.step(generations)
+
+    def halt(self, steps_too: bool = False) -> None:
+        self._worker.halt(steps_too)
+
+    def abort(self) -> None:
+        self._worker.abort()
+
+    def go_by(self, generations: int) -> None:
+        self.travel(lambda content, stop: self._go(content, content.generation + generations, stop))
+
+    def go_to(self, generation: int) -> None:
+        self.travel(lambda content, stop: self._go(content, generation, stop))
+
+    def _go(self, content: Content[Any], generation: int, stop: Stop) -> None:
+        content.timeline.seek(generation, stop)
+        # What lies beyond is run as usual, so that it shows and can be stopped.
+        if generation > content.timeline.past().furthest and not stop():
+            self._worker.run(generation - content.generation)
+
+    def scrub(self, generation: int, begins: bool) -> None:
+        self._sought = generation
+        self.travel(lambda content, stop: content.timeline.seek(self._sought, stop), begins)
+
+    def reset(self) -> None:
+        self.travel(lambda content, stop: content.timeline.reset(stop))
+
+    def travel(self, move: TimelineMove, begins: bool = True) -> None:
+        stop = self._worker.stop_check()
+
+        def job(content: Content[Any]) -> None:
+            if begins:
+                content.timeline.begin()
+            move(content, stop)
+
+        self._worker.submit(job)
+
 
 FLAT_OUT = math.inf
 """Other speeds are generations a second."""
@@ -161,11 +285,11 @@ class Player:
 
     def undo(self) -> None:
         self.pause()
-        self._clock.travel(lambda live, stop: live.timeline.undo(stop))
+        self._clock.travel(lambda content, stop: content.timeline.undo(stop))
 
     def redo(self) -> None:
         self.pause()
-        self._clock.travel(lambda live, stop: live.timeline.redo(stop))
+        self._clock.travel(lambda content, stop: content.timeline.redo(stop))
 
     def faster(self) -> None:
         """To the next power of two, unless that is too near to notice."""

@@ -9,8 +9,8 @@ from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.raster import BLANK, Raster
 from lifescope.engine.pattern_data import Notes, inverted_area
 from lifescope.engine.rules import Rule, spell
-from lifescope.viewer.document.population_log import Plot
-from lifescope.viewer.document.timeline import Past
+from lifescope.viewer.document.population import Plot
+from lifescope.viewer.document.world_timeline import Past
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.lattice import Lattice
 

@@ -13,9 +13,9 @@ from lifescope.engine.formats.writing import sidecar_loss
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, LifescopeError, describe_count
-from lifescope.viewer.document.changes import Design
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.edit_log import Design
 from lifescope.viewer.document.report import WorldReport
+from lifescope.viewer.document.world_content import WorldContent
 
 _LONGEST_IN_A_NAME = 10**20
 
@@ -24,7 +24,7 @@ _one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Target:
+class SaveTarget:
     path: Path
     stamp: Stamp | None = None
     """Of the file that may be replaced, if any. Whatever else is there is left alone."""
@@ -61,18 +61,18 @@ def objection(origin: Origin, report: WorldReport, generation: int) -> str:
     return f"{origin.path.name} {cause}."
 
 
-def write(live: LiveWorld, target: Target, design: bool, stop: Stop) -> str:
+def write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) -> str:
     """The design, or else the generation that the world is at. Gives any remark for the user.
 
     The file becomes the document's own, unless it leaves out something that is still unsaved.
     """
-    automaton, timeline, path = live.automaton, live.timeline, target.path
-    automaton.allow(live.own_budget)  # Other tabs must not stand in the way of a save.
-    pattern = _rebuilt(live, timeline.design, stop) if design else automaton.snapshot()
+    automaton, timeline, path = content.automaton, content.timeline, target.path
+    automaton.allow(content.own_budget)  # Other tabs must not stand in the way of a save.
+    pattern = _rebuilt(content, timeline.design, stop) if design else automaton.snapshot()
     with _one_at_a_time:
         if not is_unchanged(path, target.stamp):
             raise FileError(f"{path.name} has just been changed on disk; choose another name")
-        formats.save(path, pattern, automaton.georeference, live.own_budget)
+        formats.save(path, pattern, automaton.georeference, content.own_budget)
         stamp = stamp_of(path)
 
     still_unsaved = " Your edits are still unsaved." if timeline.is_unsaved else ""
@@ -82,7 +82,7 @@ def write(live: LiveWorld, target: Target, design: bool, stop: Stop) -> str:
         return f"It holds generation {describe_count(pattern.generation)}.{still_unsaved}"
     remarks = [formats.caveat(path, pattern.rule, pattern.topology, pattern.notes)]
     if draft := timeline.past().draft:
-        beside = _write_draft(live, _rebuilt(live, draft, stop), path)
+        beside = _write_draft(content, _rebuilt(content, draft, stop), path)
         remarks.append(f"Your earlier edits are in {beside.name}")
     timeline.mark_saved()
     automaton.name = path.name
@@ -90,23 +90,25 @@ def write(live: LiveWorld, target: Target, design: bool, stop: Stop) -> str:
     return ". ".join(filter(None, remarks))
 
 
-def _rebuilt(live: LiveWorld, design: Design, stop: Stop) -> PatternData:
-    if pattern := live.timeline.pattern_of(design, stop):
+def _rebuilt(content: WorldContent, design: Design, stop: Stop) -> PatternData:
+    if pattern := content.timeline.pattern_of(design, stop):
         return pattern
     raise FileError("your edits are not saved, as going back to them was stopped")
 
 
-def _write_draft(live: LiveWorld, draft: PatternData, beside: Path) -> Path:
+def _write_draft(content: WorldContent, draft: PatternData, beside: Path) -> Path:
     """Under a free name."""
-    stem = stem_at(beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation)
+    stem = stem_with_generation(
+        beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation
+    )
     suffix = ".mc" if draft.cells.is_compressed else formats.safe_suffixes(draft.topology)[0]
     with _one_at_a_time:
         path = atomic.free_name(beside.with_name(stem + suffix))
-        formats.save(path, draft, live.automaton.georeference, live.own_budget)
+        formats.save(path, draft, content.automaton.georeference, content.own_budget)
     return path
 
 
-def stem_at(stem: str, generation: int) -> str:
+def stem_with_generation(stem: str, generation: int) -> str:
     """For the file of another generation."""
     if generation >= _LONGEST_IN_A_NAME:
         return stem

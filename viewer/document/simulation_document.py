@@ -11,9 +11,9 @@ import numpy as np
 
 from lifescope.engine.models.model import Model
 from lifescope.engine.system.errors import LifescopeError, printable
+from lifescope.viewer.document.content import ReportRequest
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.live import Wanted
-from lifescope.viewer.document.live_simulation import LiveSimulation
+from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.painter import Painter
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.simulation_report import SimulationReport
@@ -24,9 +24,9 @@ _SILENT_SECONDS = 2
 
 
 class SimulationDocument(Document):
-    live: LiveSimulation
+    content: ModelContent
     report: SimulationReport
-    worker: Worker[LiveSimulation, SimulationReport]
+    worker: Worker[ModelContent, SimulationReport]
 
     def __init__(
         self,
@@ -35,8 +35,8 @@ class SimulationDocument(Document):
         services: Services,
         on_failure: Callable[[Exception], object],
     ) -> None:
-        live = LiveSimulation(model, services)
-        super().__init__(live, live.report(Wanted(colours=colours)), services)
+        content = ModelContent(model, services)
+        super().__init__(content, content.report(ReportRequest(colours=colours)), services)
         self.is_from_script = True
         self.colours = self._given_colours = colours
         self.tools = self.painter = Painter(
@@ -56,7 +56,7 @@ class SimulationDocument(Document):
 
     def shows(self, subject: object) -> bool:
         # Running `show(array, step=f)` again makes another model of the same array.
-        model = self.live.model
+        model = self.content.model
         return isinstance(subject, Model) and (subject is model or model.shares_state_with(subject))
 
     def set_limits(self, low: float | None, high: float | None) -> None:
@@ -68,9 +68,9 @@ class SimulationDocument(Document):
     def reset_limits(self) -> None:
         """Those that were not given start afresh, as after a model has blown up."""
         self.colours = self._given_colours
-        self.worker.submit(LiveSimulation.refit_limits)
+        self.worker.submit(ModelContent.refit_limits)
 
-    def _asking_for(self, wanted: Wanted) -> Wanted:
+    def _asking_for(self, wanted: ReportRequest) -> ReportRequest:
         is_still = not (self.player.is_moving or self.camera.moving)
         return replace(wanted, is_still=is_still, pointed=self.pointed)
 
@@ -84,7 +84,7 @@ class SimulationDocument(Document):
                 )
                 job.wait()
         except KeyboardInterrupt:
-            self.live.timeline.breaker.break_off(_SILENT_SECONDS)
+            self.content.timeline.breaker.break_off(_SILENT_SECONDS)
             raise
 
     def close(self, discard: bool, patience: float | None = None) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from lifescope.engine.grid.raster import Raster
 from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
-from lifescope.viewer.document.measure_log import Line
 from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.series import Line
 from lifescope.viewer.view.false_colour import Scale
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import Limits

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.pattern_data import PatternData
-from lifescope.viewer.document.changes import Change, leads_to
+from lifescope.viewer.document.edit_log import Change, leads_to
 
 _BYTES = 56 << 20
 _LEAST, _MOST = 8, 200  # A large world may go past `_BYTES` to keep the least number.

@@ -9,12 +9,12 @@ from typing import Generic, TypeVar
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.memory import Budget
-from lifescope.viewer.document.changes import Design
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.edit_log import Design
+from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.document.world_content import WorldContent
 
 Answer = TypeVar("Answer")
 
@@ -28,8 +28,8 @@ class _Moment:
     has_script: bool
 
 
-class Study(Generic[Answer]):
-    def __init__(self, worker: Worker[LiveWorld, WorldReport], mailbox: Mailbox) -> None:
+class AnalysisTask(Generic[Answer]):
+    def __init__(self, worker: Worker[WorldContent, WorldReport], mailbox: Mailbox) -> None:
         self.answer: Answer | None = None
         self.error = ""
         self.is_busy = False
@@ -63,9 +63,11 @@ class Study(Generic[Answer]):
                 if not cancelled.is_set():
                     self._mailbox.post(partial(show, None, describe_error(error), moment))
 
-        def copy(live: LiveWorld) -> tuple[PatternData, Budget, _Moment]:
-            moment = _Moment(live.generation, live.timeline.design, live.script is not None)
-            return live.automaton.snapshot(), live.automaton.budget, moment
+        def copy(content: WorldContent) -> tuple[PatternData, Budget, _Moment]:
+            moment = _Moment(
+                content.generation, content.timeline.design, content.script is not None
+            )
+            return content.automaton.snapshot(), content.automaton.budget, moment
 
         def hand_over(copied: tuple[PatternData, Budget, _Moment]) -> None:
             threading.Thread(target=look, args=copied, name="lifescope-study", daemon=True).start()

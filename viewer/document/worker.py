@@ -19,11 +19,11 @@ from typing import Any, Generic, TypeVar
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.system import notices
-from lifescope.viewer.document.live import ItsReport, Live, Wanted
+from lifescope.viewer.document.content import Content, ItsReport, ReportRequest
 from lifescope.viewer.document.services import Services
 
 Answer = TypeVar("Answer")
-ItsLive = TypeVar("ItsLive", bound=Live[Any])
+ItsLive = TypeVar("ItsLive", bound=Content[Any])
 OnError = Callable[[Exception], object]
 
 _SLICE_SECONDS = 0.012
@@ -43,7 +43,7 @@ class Worker(Generic[ItsLive, ItsReport]):
     """Callers only leave requests, so they never wait. Answers come back through the mailbox."""
 
     def __init__(
-        self, live: ItsLive, report: ItsReport, services: Services, on_error: OnError
+        self, content: ItsLive, report: ItsReport, services: Services, on_error: OnError
     ) -> None:
         self.report = report
         """The latest, which the window may not have drawn yet."""
@@ -51,10 +51,10 @@ class Worker(Generic[ItsLive, ItsReport]):
         """About how many generations fit in a slice."""
         self.pending = 0
         """Jobs that have not been answered."""
-        self.decisions = 0
+        self.input_holds = 0
         """Those of them that the meaning of the next key or click depends on."""
         self.is_closed = False
-        self._live, self._mailbox, self._on_error = live, services.mailbox, on_error
+        self._live, self._mailbox, self._on_error = content, services.mailbox, on_error
         self._tell = services.tell
         self._changed = threading.Condition()
         self._queue: deque[_Job | int] = deque()
@@ -68,8 +68,8 @@ class Worker(Generic[ItsLive, ItsReport]):
         self._turn_ends = 0.0
         self._aborts = 0
         self._is_cancelled = self._is_busy = self._is_suspended = False
-        self._wanted = Wanted()
-        self._view_is_new = self._world_is_new = self._has_spare_work = False
+        self._wanted = ReportRequest()
+        self._view_is_new = self._world_is_new = self._has_idle_work = False
         self._report_is_taken = True
         self._report_seconds = 0.0
         self._thread = threading.Thread(target=self._serve, name="lifescope-worker", daemon=True)
@@ -87,7 +87,7 @@ class Worker(Generic[ItsLive, ItsReport]):
         `report` shows what the job did."""
         self._enqueue(_Job(work, then, otherwise or self._on_error))
 
-    def decide(
+    def submit_holding_input(
         self,
         work: Callable[[ItsLive], Answer],
         then: Callable[[Answer], object],
@@ -98,14 +98,14 @@ class Worker(Generic[ItsLive, ItsReport]):
 
     def _enqueue(self, job: _Job) -> None:
         self.pending += 1
-        self.decisions += job.is_decisive
+        self.input_holds += job.is_decisive
         with self._changed:
             self._queue.append(job)
             self._changed.notify_all()
 
     def _answer(self, job: _Job, callback: Callable[[Any], object] | None, value: Any) -> None:
         self.pending -= 1
-        self.decisions -= job.is_decisive
+        self.input_holds -= job.is_decisive
         if callback:
             callback(value)
 
@@ -143,11 +143,11 @@ class Worker(Generic[ItsLive, ItsReport]):
                 self._is_cancelled = True
 
     def abort(self) -> None:
-        """Also stops the jobs that are watching a `stopper`."""
+        """Also stops the jobs that are watching a `stop_check`."""
         self._aborts += 1
         self.halt(steps_too=True)
 
-    def stopper(self, on_closing: bool = True) -> Stop:
+    def stop_check(self, on_closing: bool = True) -> Stop:
         """For a long job: turns true at the next `abort`, or on closing."""
         aborts = self._aborts
         return lambda: (on_closing and self.is_closed) or self._aborts != aborts
@@ -158,7 +158,7 @@ class Worker(Generic[ItsLive, ItsReport]):
             self._is_suspended = is_suspended
             self._changed.notify_all()
 
-    def want(self, wanted: Wanted) -> None:
+    def request_report(self, wanted: ReportRequest) -> None:
         with self._changed:
             if wanted != self._wanted:
                 self._wanted = wanted
@@ -191,7 +191,7 @@ class Worker(Generic[ItsLive, ItsReport]):
     def _has_work(self) -> bool:
         if self._queue or self._owed_in_turn or self._world_is_new or self._view_is_new:
             return True
-        return not self._is_suspended and bool(self._owed or self._has_spare_work)
+        return not self._is_suspended and bool(self._owed or self._has_idle_work)
 
     def _serve(self) -> None:
         notices.listener.set(self._tell)
@@ -212,7 +212,7 @@ class Worker(Generic[ItsLive, ItsReport]):
             if job:
                 self._do_job(job)
             else:
-                self._guarded(partial(self._step, owed) if owed else self._do_spare_work)
+                self._guarded(partial(self._step, owed) if owed else self._do_idle_work)
                 self._guarded(self._publish)
 
     def _start_turn(self, generations: int) -> None:
@@ -225,7 +225,7 @@ class Worker(Generic[ItsLive, ItsReport]):
         self._world_is_new = True
         callback: Callable[[Any], object] | None
         try:
-            self._live.take_allowance()
+            self._live.update_budget()
             callback, value = job.then, job.work(self._live)
         except Exception as error:
             callback, value = job.otherwise, error
@@ -241,30 +241,30 @@ class Worker(Generic[ItsLive, ItsReport]):
             work()
         except Exception as error:
             self.halt(steps_too=True)
-            self._has_spare_work = False
+            self._has_idle_work = False
             self._mailbox.post(partial(self._on_error, error))
 
-    def _do_spare_work(self) -> None:
-        if self._has_spare_work and not (self._view_is_new or self._world_is_new):
-            self._live.do_spare_work(_SLICE_SECONDS)
-            self._has_spare_work = self._live.has_spare_work(self._wanted)
+    def _do_idle_work(self) -> None:
+        if self._has_idle_work and not (self._view_is_new or self._world_is_new):
+            self._live.do_idle_work(_SLICE_SECONDS)
+            self._has_idle_work = self._live.has_idle_work(self._wanted)
             # The last of it must show, even if the window has not drawn the report before.
-            self._world_is_new = self._report_is_taken or not self._has_spare_work
+            self._world_is_new = self._report_is_taken or not self._has_idle_work
 
     def _step(self, owed: int) -> None:
-        live = self._live
+        content = self._live
         # Where a report is dear, spend longer than it takes on stepping.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)
         if (unit := self._unit) > 1:
             # About a batch, to the end of a step.
             owed = min(owed, (owed - 1) % unit + 1 + (self.batch // unit) * unit)
-        before, started = live.generation, time.perf_counter()
+        before, started = content.generation, time.perf_counter()
         request = Request(before + owed, lambda: self._is_cancelled, patient=False, most=self.batch)
         try:
-            live.take_allowance()
-            live.timeline.advance(request, seconds)
+            content.update_budget()
+            content.timeline.advance(request, seconds)
         finally:
-            done, took = live.generation - before, time.perf_counter() - started
+            done, took = content.generation - before, time.perf_counter() - started
             self._world_is_new |= done > 0
         if done:
             possible = int(done * Fraction(seconds / max(took, 1e-6)))
@@ -298,5 +298,5 @@ class Worker(Generic[ItsLive, ItsReport]):
         self._last_report = time.perf_counter()
         self._report_seconds = self._last_report - started
         self._report_is_taken = False
-        self._has_spare_work = self._live.has_spare_work(wanted)
+        self._has_idle_work = self._live.has_idle_work(wanted)
         self._mailbox.notify()

@@ -7,14 +7,14 @@ from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.census_tour import CensusTour
+from lifescope.viewer.document.content import ReportRequest
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.editor import Editor
-from lifescope.viewer.document.live import Wanted
-from lifescope.viewer.document.live_world import LiveWorld
 from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
-from lifescope.viewer.document.study import Study
+from lifescope.viewer.document.study import AnalysisTask
 from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
@@ -28,22 +28,22 @@ _MOST_COUNTED_WHILE_MOVING = 1 << 20  # The area of a selection.
 
 
 class WorldDocument(Document):
-    live: LiveWorld
+    content: WorldContent
     report: WorldReport
-    worker: Worker[LiveWorld, WorldReport]
+    worker: Worker[WorldContent, WorldReport]
 
-    def __init__(self, live: LiveWorld, report: WorldReport, services: Services) -> None:
-        super().__init__(live, report, services)
+    def __init__(self, content: WorldContent, report: WorldReport, services: Services) -> None:
+        super().__init__(content, report, services)
         self.tools = self.editor = Editor(self.worker, services, self._hold_still)
-        self.identity: Study[Identity] = Study(self.worker, services.mailbox)
+        self.identity: AnalysisTask[Identity] = AnalysisTask(self.worker, services.mailbox)
         self.identified_area: Rect | None = None
         """The selection that `identity` is of, if any."""
-        self.census: Study[Census] = Study(self.worker, services.mailbox)
+        self.census: AnalysisTask[Census] = AnalysisTask(self.worker, services.mailbox)
         self.tour = CensusTour(self, self._select, services.messages.say)
         self._chase: Chase | None = None
         self._trails: Trails | None = None
         if report.past.is_unsaved:
-            self.worker.submit(LiveWorld.autosave)
+            self.worker.submit(WorldContent.autosave)
 
     def _hold_still(self) -> None:
         """While cells are moved, which a view that kept fitting them would hide."""
@@ -66,7 +66,7 @@ class WorldDocument(Document):
         return not (report.population or report.origin or has_past or self.is_from_script)
 
     def shows(self, subject: object) -> bool:
-        return subject is self.live.world
+        return subject is self.content.world
 
     @property
     def chase(self) -> Chase | None:
@@ -105,10 +105,10 @@ class WorldDocument(Document):
             elif (census := self.census.answer) and code in census.objects:
                 self.tour.visit_next(census, code)
 
-        self.stand_still(visit)
+        self.pause_then(visit)
 
     def _select(self, cells: Rect) -> None:
-        self.editor.follow_the_rule()
+        self.editor.adapt_to_rule()
         self.editor.selection = cells
 
     def cancel_studies(self) -> None:
@@ -118,7 +118,7 @@ class WorldDocument(Document):
     def take_report(self) -> None:
         before = self.report
         super().take_report()
-        self.editor.follow_the_rule()
+        self.editor.adapt_to_rule()
         if chase := self.chase:
             self.camera.keep_pace(chase.middle_at(self.report.generation))
         if self.report.past.forks != before.past.forks:
@@ -133,7 +133,7 @@ class WorldDocument(Document):
         report = self.report
         return report.with_trails(self._trails, report.generation) if self._trails else report
 
-    def _asking_for(self, wanted: Wanted) -> Wanted:
+    def _asking_for(self, wanted: ReportRequest) -> ReportRequest:
         player = self.player
         is_light = player.speed <= _FILLING_SPEED and self.report.population <= _FILLING_POPULATION
         selection = self.editor.selection
@@ -146,9 +146,9 @@ class WorldDocument(Document):
             chase=(self.chase, self.report.generation) if self.chase else None,
         )
 
-    def set_in_sight(self, is_in_sight: bool) -> None:
-        super().set_in_sight(is_in_sight)
-        if not is_in_sight:
+    def set_visible(self, is_visible: bool) -> None:
+        super().set_visible(is_visible)
+        if not is_visible:
             self.cancel_studies()
 
     def close(self, discard: bool, patience: float | None = None) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from lifescope.engine.system.errors import OUT_OF_MEMORY, LifescopeError
 from lifescope.engine.world import World
-from lifescope.viewer.document.failures import IN_THE_WINDOW
+from lifescope.viewer.document.error_messages import WINDOW_ADVICE
 from lifescope.viewer.export import pictures
 from lifescope.viewer.export.orders import Stream, StreamOrder, WorldOrder
 
@@ -36,7 +36,7 @@ if __name__ == "__main__":
     try:
         make(pickle.load(sys.stdin.buffer))
     except LifescopeError as error:
-        tell(error.worded(IN_THE_WINDOW))
+        tell(error.worded(WINDOW_ADVICE))
         sys.exit(1)
     except MemoryError:
         tell(OUT_OF_MEMORY)

@@ -9,7 +9,7 @@ from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.engine.system.memory import Budget
-from lifescope.viewer.document.changes import Edit
+from lifescope.viewer.document.edit_log import Edit
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.shots import Taken
 from lifescope.viewer.view.viewport import Viewport

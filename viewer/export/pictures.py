@@ -17,7 +17,7 @@ from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.changes import Edit
+from lifescope.viewer.document.edit_log import Edit
 from lifescope.viewer.export import encoders
 from lifescope.viewer.export.easel import Easel
 from lifescope.viewer.export.film import Film

@@ -29,7 +29,7 @@ from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.rules.conversion import live_cells
 from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.changes import Edit
+from lifescope.viewer.document.edit_log import Edit
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.lattice import Lattice, Point

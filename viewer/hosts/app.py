@@ -13,7 +13,7 @@ from typing import Any
 
 from lifescope.engine.system.errors import DisplayError, LifescopeError, printable
 from lifescope.engine.world import World
-from lifescope.viewer.document.live_world import Script
+from lifescope.viewer.document.world_content import Script
 from lifescope.viewer.hosts.pickers import SystemPicker
 from lifescope.viewer.render import Pane, Scene
 from lifescope.viewer.ui import controls

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from lifescope.engine.subjects import Subject
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.live_world import Script
 from lifescope.viewer.document.player import check_speed
+from lifescope.viewer.document.world_content import Script
 from lifescope.viewer.hosts import libraries, unblocked
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named

@@ -44,8 +44,8 @@ def keep_alive(
     def on_closed() -> None:
         viewers.remove(app)
         if not workspace.closer.has_quit:
-            worlds = (one.live for one in workspace.tabs.open if isinstance(one, WorldDocument))
-            _left_unsaved.extend(live.world for live in worlds if live.timeline.is_unsaved)
+            worlds = (one.content for one in workspace.tabs.open if isinstance(one, WorldDocument))
+            _left_unsaved.extend(content.world for content in worlds if content.timeline.is_unsaved)
         if app.ending:
             report(app.ending)
 

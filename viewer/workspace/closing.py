@@ -5,8 +5,8 @@ from functools import partial
 
 from lifescope.engine.pattern_data import Notes
 from lifescope.engine.system.errors import describe_count
-from lifescope.viewer.document.changes import Design
 from lifescope.viewer.document.document import Document
+from lifescope.viewer.document.edit_log import Design
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Question
 from lifescope.viewer.workspace.notices import Notices
@@ -75,7 +75,7 @@ class Closer:
             proceed()
 
         for document in documents():
-            document.stand_still(partial(stood_still, document))
+            document.pause_then(partial(stood_still, document))
 
     def _ask(self, document: WorldDocument, given_up: GivenUp, again: Callable[[], None]) -> None:
         report = document.latest

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lifescope.engine.system.atomic import expanded
 from lifescope.engine.system.errors import FileError
-from lifescope.viewer.document.saving import Target
+from lifescope.viewer.document.saving import SaveTarget
 
 DISCARD_KEY = "Ctrl+D"
 """No bare letter, which may be part of a word that was meant for something else."""
@@ -51,7 +51,7 @@ class Form(Dialog):
 class FileChoice(Dialog):
     button: str
     folder: Path
-    accept: Callable[[Target], object]
+    accept: Callable[[SaveTarget], object]
     name: str = ""
     suffixes: tuple[str, ...] = ()
     """For saving, those allowed. The first is added to a name that has none."""

@@ -14,11 +14,11 @@ from pathlib import Path
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.system import numbers, pipes
 from lifescope.engine.system.atomic import free_name
-from lifescope.viewer.document.changes import Edit
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.live_simulation import LiveSimulation
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.edit_log import Edit
+from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.simulation_document import SimulationDocument
+from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.model_shots import ModelShots
 from lifescope.viewer.export.orders import StreamOrder, WorldOrder
@@ -106,34 +106,40 @@ def _ask_where(
 
 def _start(workspace: Workspace, document: Document, chosen: Film, path: Path) -> None:
     chosen.check(path)
-    given = workspace, chosen, path, document.worker.stopper(on_closing=False)
+    given = workspace, chosen, path, document.worker.stop_check(on_closing=False)
     if isinstance(document, SimulationDocument):
         # The film takes over the model meanwhile, and the window then goes on from where it was.
         document.player.pause()
-        document.save_in_turn(partial(_stream, *given))
+        document.submit_save(partial(_stream, *given))
     else:
-        document.save_in_turn(partial(_hand_over, *given))
+        document.submit_save(partial(_hand_over, *given))
     workspace.notices.say(f"Exporting {path.name}…", _PROGRESS_SECONDS)
 
 
-def _hand_over(workspace: Workspace, chosen: Film, path: Path, stop: Stop, live: LiveWorld) -> None:
-    pattern = live.automaton.snapshot()
+def _hand_over(
+    workspace: Workspace, chosen: Film, path: Path, stop: Stop, content: WorldContent
+) -> None:
+    pattern = content.automaton.snapshot()
     edits: tuple[Edit, ...] = ()
-    if live.script:
+    if content.script:
         chosen = replace(chosen, frames=chosen.frames or FRAMES)
-        edits = live.timeline.rehearse(chosen.every * ((chosen.frames or 1) - 1), stop)
-    order = WorldOrder(chosen, path, live.own_budget, pattern, live.automaton.georeference, edits)
+        edits = content.timeline.record_script_edits(
+            chosen.every * ((chosen.frames or 1) - 1), stop
+        )
+    order = WorldOrder(
+        chosen, path, content.own_budget, pattern, content.automaton.georeference, edits
+    )
     maker = _Maker(workspace, path)
     threading.Thread(target=maker.send, args=([order],), name="lifescope-film").start()
 
 
 def _stream(
-    workspace: Workspace, chosen: Film, path: Path, stop: Stop, live: LiveSimulation
+    workspace: Workspace, chosen: Film, path: Path, stop: Stop, content: ModelContent
 ) -> None:
-    model = live.model
-    shots = ModelShots(model, chosen, True, path.suffix.lower() == ".mp4", live.seen, stop)
+    model = content.model
+    shots = ModelShots(model, chosen, True, path.suffix.lower() == ".mp4", content.seen, stop)
     order = StreamOrder(chosen, path, model.budget, shots.count, shots.view)
-    with live.lent(), closing(shots.taken(trails=False)) as taken:
+    with content.lent(), closing(shots.taken(trails=False)) as taken:
         _Maker(workspace, path).send(chain([order], taken))
 
 

@@ -4,7 +4,7 @@ from functools import reduce
 
 from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.memory_pool import MemoryPool
+from lifescope.viewer.document.services import MemoryPool
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.tiling import tiles
 from lifescope.viewer.workspace.side_by_side import MOST_SIDE_BY_SIDE, SideBySide
@@ -48,8 +48,8 @@ class Layout:
         if shown != list(self.panes):
             self._regroup(shown)
         for document in tabs.open:
-            document.set_in_sight(document in shown)
-        self._memory.in_sight = len(shown)
+            document.set_visible(document in shown)
+        self._memory.visible_count = len(shown)
         self._place(shown)
 
     def _is_still_good(self) -> bool:

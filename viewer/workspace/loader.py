@@ -11,12 +11,12 @@ from pathlib import Path
 from lifescope.engine.system.errors import Advice, ChoiceError, LimitError
 from lifescope.engine.system.memory import Budget, describe_bytes
 from lifescope.engine.system.notices import listener
+from lifescope.viewer.document.content import ReportRequest
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live import Wanted
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.tabs import Tabs
@@ -29,7 +29,7 @@ _WORTH_FREEING = 0.1  # What other tabs hold, as a share of what is free.
 @dataclass(eq=False)
 class Order:
     name: str
-    make: Callable[[Budget], LiveWorld]
+    make: Callable[[Budget], WorldContent]
     """Runs on the loader's thread, within the memory that is free."""
     over: Document | None = None
     """The tab to replace, if that turns out to have no edits."""
@@ -52,7 +52,7 @@ class Loader:
         self._tabs, self._notices, self._services = tabs, notices, services
         self._orders: deque[Order] = deque()
         """The first is under way."""
-        self._made: tuple[LiveWorld, WorldReport] | None = None
+        self._made: tuple[WorldContent, WorldReport] | None = None
 
     @property
     def is_busy(self) -> bool:
@@ -104,7 +104,7 @@ class Loader:
     def _start(self) -> None:
         if self._orders:
             order = self._orders[0]
-            leaving = [order.over.live] if order.over and self._may_replace(order.over) else []
+            leaving = [order.over.content] if order.over and self._may_replace(order.over) else []
             budget = Budget(max(1, self._services.memory.free(without=leaving)))
             threading.Thread(
                 target=self._make, args=(order, budget), name="lifescope-loader", daemon=True
@@ -114,8 +114,8 @@ class Loader:
         told: list[str] = []
         listener.set(told.append)
         try:
-            live = order.make(budget)
-            answer = partial(self._arrived, order, live, live.report(Wanted()), told)
+            content = order.make(budget)
+            answer = partial(self._arrived, order, content, content.report(ReportRequest()), told)
         except Exception as error:
             others = self._services.memory.limit - budget.limit
             if isinstance(error, LimitError) and others > budget.limit * _WORTH_FREEING:
@@ -126,13 +126,15 @@ class Loader:
             answer = partial(self._failed, order, error)
         self._services.mailbox.post(answer)
 
-    def _arrived(self, order: Order, live: LiveWorld, report: WorldReport, told: list[str]) -> None:
+    def _arrived(
+        self, order: Order, content: WorldContent, report: WorldReport, told: list[str]
+    ) -> None:
         if order in self._orders:
-            self._made = live, report
+            self._made = content, report
             for notice in told:
                 self._notices.say(notice, _NOTICE_SECONDS)
         else:
-            live.close(discard=False)
+            content.close(discard=False)
 
     def _failed(self, order: Order, error: Exception) -> None:
         if order in self._orders:

@@ -8,8 +8,8 @@ from pathlib import Path
 from lifescope.engine.formats.origin import stamp_of
 from lifescope.engine.system.atomic import free_name
 from lifescope.engine.system.errors import LifescopeError
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.saving import Target
+from lifescope.viewer.document.error_messages import describe_error
+from lifescope.viewer.document.saving import SaveTarget
 from lifescope.viewer.workspace.dialogs import Answer, Dialog, FileChoice, Form, Question
 
 _REMARK_SECONDS = 2.5
@@ -84,11 +84,11 @@ class Notices:
         elif choice.suffixes and os.path.lexists(path):
             self.dialog = _name_is_taken(choice, path)
         else:
-            choice.accept(Target(path))
+            choice.accept(SaveTarget(path))
 
 
 def _name_is_taken(choice: FileChoice, path: Path) -> Question:
-    beside, over = Target(free_name(path)), Target(path, stamp_of(path))
+    beside, over = SaveTarget(free_name(path)), SaveTarget(path, stamp_of(path))
     return Question(
         f"{path.name} exists already",
         text=f"To keep both, this is saved as {beside.path.name}.",

@@ -16,12 +16,12 @@ from lifescope.engine.rules.tables import TableRule, rule_folders
 from lifescope.engine.system import atomic, numbers
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.changes import EditLog
+from lifescope.viewer.document.content import ReportRequest
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.live import Wanted
-from lifescope.viewer.document.live_world import LiveWorld, Script
+from lifescope.viewer.document.edit_log import EditLog
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.document.world_content import Script, WorldContent
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.dialogs import FileChoice, Form, MemberChoice
 from lifescope.viewer.workspace.loader import Loader, Order
@@ -30,7 +30,7 @@ from lifescope.viewer.workspace.saving import folder_for, is_in_library
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.tabs import Tabs
 
-Make = Callable[[Budget], LiveWorld]
+Make = Callable[[Budget], WorldContent]
 
 _NO_SYMMETRY = "none"
 _OPENED = (
@@ -134,7 +134,7 @@ class Opener:
     def _open_rule(self, name: str, read: Callable[[], Rule]) -> None:
         """A simulation has no rule to replace, so an empty world opens beside it."""
 
-        def make(budget: Budget) -> LiveWorld:
+        def make(budget: Budget) -> WorldContent:
             return self.bring_to_life(_empty(rule=read(), memory=budget.limit))
 
         if isinstance(active := self._tabs.active, WorldDocument):
@@ -142,7 +142,7 @@ class Opener:
         else:
             self._loader.order(Order(name, make, None, _take_the_pen))
 
-    def _load(self, path: Path, budget: Budget) -> LiveWorld:
+    def _load(self, path: Path, budget: Budget) -> WorldContent:
         world = create.load(path, **self._options(budget))
         atomic.sweep(path.parent)
         return self.bring_to_life(world)
@@ -180,8 +180,8 @@ class Opener:
 
     def blank(self) -> Document:
         """At once, for when the last tab closes. `auto` has nothing to load first."""
-        live = self.bring_to_life(_empty(rule=self._rule))
-        document = WorldDocument(live, live.report(Wanted()), self._services)
+        content = self.bring_to_life(_empty(rule=self._rule))
+        document = WorldDocument(content, content.report(ReportRequest()), self._services)
         _take_the_pen(document)
         return document
 
@@ -219,7 +219,7 @@ class Opener:
         def refused(message: str) -> None:
             document.editor.rule_error = message
 
-        if self.reruns_soups and document.live.automaton.soup:
+        if self.reruns_soups and document.content.automaton.soup:
             document.editor.rule_error = ""
             self.new_soup(text, refused)
         else:
@@ -235,8 +235,8 @@ class Opener:
         old = self._tabs.active
         speed, running = old.player.speed, old.player.running
 
-        def recipe(live: LiveWorld) -> Make:
-            own, script = live.automaton, live.script
+        def recipe(content: WorldContent) -> Make:
+            own, script = content.automaton, content.script
             soup, rule, topology = own.soup, own.rule, own.topology
             engine, georeference, keeps_seed = (
                 own.wanted_engine,
@@ -244,7 +244,7 @@ class Opener:
                 new_rule is not None,
             )
 
-            def make(budget: Budget) -> LiveWorld:
+            def make(budget: Budget) -> WorldContent:
                 laws = Overrides(RuleRequest.of(new_rule)).apply_to(rule, topology)
                 world = create.another_soup(soup, *laws, engine, budget, georeference, keeps_seed)
                 return self.bring_to_life(world, script)
@@ -260,15 +260,15 @@ class Opener:
         def order(make: Make) -> None:
             self._loader.order(Order("a soup", make, old, prepare, refused, takes_input=True))
 
-        old.worker.decide(recipe, order)
+        old.worker.submit_holding_input(recipe, order)
 
     def duplicate(self) -> None:
         """The world as it is now, with no file. Edits that are unsaved are so in both."""
         old = self._tabs.active
         name = _name_for_copy(old.latest.name, {one.latest.name for one in self._tabs.open})
 
-        def recipe(live: LiveWorld) -> Make:
-            own, timeline = live.automaton, live.timeline
+        def recipe(content: WorldContent) -> Make:
+            own, timeline = content.automaton, content.timeline
             first = own.snapshot(), name, own.wanted_engine
             last = own.soup, own.georeference
             unsaved = timeline.design_log() if timeline.is_unsaved else None
@@ -284,15 +284,15 @@ class Opener:
             self._loader.order(Order("a copy", make, None, prepare, takes_input=True))
 
         # Paused, so that the two are at the same generation.
-        old.stand_still(lambda: old.worker.decide(recipe, order))
+        old.pause_then(lambda: old.worker.submit_holding_input(recipe, order))
 
     def bring_to_life(
         self, world: World, script: Script | None = None, unsaved: EditLog | None = None
-    ) -> LiveWorld:
+    ) -> WorldContent:
         """Of a world that was made within the free memory, and may later have more."""
         automaton_of(world).allow(Budget(self._services.memory.limit))
         protect_library_file(world, self._settings)
-        return LiveWorld(world, self._services, script, unsaved)
+        return WorldContent(world, self._services, script, unsaved)
 
     def _making(self, make: Callable[..., World], **options: Unpack[create.WorldOptions]) -> Make:
         return lambda budget: self.bring_to_life(make(**self._options(budget) | options))

@@ -5,11 +5,11 @@ from functools import partial
 from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document import autosave, recovery
-from lifescope.viewer.document.autosave import RecoveryFile
-from lifescope.viewer.document.changes import EditLog
-from lifescope.viewer.document.live_world import LiveWorld
+from lifescope.viewer.document import recovery
+from lifescope.viewer.document.edit_log import EditLog
+from lifescope.viewer.document.recovery import RecoveryFile
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Question
 from lifescope.viewer.workspace.loader import Loader, Order
 from lifescope.viewer.workspace.notices import Notices
@@ -20,7 +20,7 @@ _MOST_NAMED = 5
 
 def offer(tabs: Tabs, loader: Loader, notices: Notices, services: Services) -> None:
     """Each in a tab of its own. Cancelling keeps them for the next launch."""
-    files = {file: _name_in(file) for file in autosave.claim_abandoned()}
+    files = {file: _name_in(file) for file in recovery.claim_abandoned()}
     if not files:
         return
 
@@ -60,11 +60,11 @@ def _name_in(file: RecoveryFile) -> str:
         return "a world that cannot be read"
 
 
-def _restored(file: RecoveryFile, services: Services, budget: Budget) -> LiveWorld:
+def _restored(file: RecoveryFile, services: Services, budget: Budget) -> WorldContent:
     saved = recovery.read(file.path)
     world = World(saved.log.start, saved.name, "auto", budget, georeference=saved.georeference)
     automaton_of(world).origin = saved.origin
     automaton_of(world).allow(Budget(services.memory.limit))
-    live = LiveWorld(world, services, unsaved=EditLog(saved.log.start), recovery_file=file)
-    live.timeline.replay(saved.log.edits, lambda: False)
-    return live
+    content = WorldContent(world, services, unsaved=EditLog(saved.log.start), recovery_file=file)
+    content.timeline.replay(saved.log.edits, lambda: False)
+    return content

@@ -20,9 +20,9 @@ from lifescope.engine.formats.origin import stamp_of
 from lifescope.engine.system.atomic import free_name
 from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document import saving
-from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.report import Report, WorldReport
-from lifescope.viewer.document.saving import Target
+from lifescope.viewer.document.saving import SaveTarget
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.dialogs import Answer, FileChoice, Question, nearest_folder
 from lifescope.viewer.workspace.host import Conventions
@@ -52,7 +52,7 @@ class Saver:
             else:
                 self._save(document, report.past.is_unsaved)
 
-        document.stand_still(decide)
+        document.pause_then(decide)
 
     def save_design(self, document: WorldDocument, then: Then = None) -> None:
         """Of a document that is standing still."""
@@ -66,7 +66,7 @@ class Saver:
             is_design = past.is_unsaved and past.design_generation == document.latest.generation
             self._ask_for_name(document, is_design)
 
-        document.stand_still(ask)
+        document.pause_then(ask)
 
     def _ask_which_generation(self, document: WorldDocument) -> None:
         report = document.latest
@@ -92,7 +92,7 @@ class Saver:
         if objection or self._conventions.always_asks_to_save:
             self._ask_for_name(document, design, then, objection or f"{report.name} is open here.")
         else:
-            self._write(document, design, then, Target(origin.path, origin.stamp))
+            self._write(document, design, then, SaveTarget(origin.path, origin.stamp))
 
     def _ask_for_name(
         self,
@@ -109,7 +109,7 @@ class Saver:
         if why and origin and (stamp := stamp_of(origin.path)):
             why += " A new name keeps both."
             if saving.holds(origin.path, report):
-                answers = (Answer("Replace it", partial(write, Target(origin.path, stamp))),)
+                answers = (Answer("Replace it", partial(write, SaveTarget(origin.path, stamp))),)
         elif report.past.has_unsaved_cells and not design:
             shown, edited = map(describe_count, (report.generation, report.past.design_generation))
             why = f"This saves generation {shown}. Your edits at generation {edited} stay unsaved."
@@ -141,13 +141,13 @@ class Saver:
         own_generation = origin.generation if origin else report.past.design_generation
         is_later = generation != own_generation and (origin or report.past.is_unsaved)
         if is_later:
-            stem = saving.stem_at(stem, generation)
+            stem = saving.stem_with_generation(stem, generation)
         name = origin.path.name.lower() if origin else ""
         kept = [folder / (stem + suffix) for suffix in _KEPT_SUFFIXES if name.endswith(suffix)]
         holding = (path for path in map(free_name, kept) if saving.holds(path, report))
         return next(holding, None) or free_name(folder / (stem + safe_suffixes(report.topology)[0]))
 
-    def _write(self, document: WorldDocument, design: bool, then: Then, target: Target) -> None:
+    def _write(self, document: WorldDocument, design: bool, then: Then, target: SaveTarget) -> None:
         def saved(remark: str) -> None:
             document.saves_under_way -= 1
             self._settings.remember(target.path)
@@ -162,10 +162,10 @@ class Saver:
         def failed(error: Exception) -> None:
             document.saves_under_way -= 1
             message = describe_error(error)
-            document.stand_still(lambda: self._ask_for_name(document, design, then, error=message))
+            document.pause_then(lambda: self._ask_for_name(document, design, then, error=message))
 
         document.saves_under_way += 1
-        job = partial(saving.write, target=target, design=design, stop=document.worker.stopper())
+        job = partial(saving.write, target=target, design=design, stop=document.worker.stop_check())
         document.worker.submit(job, saved, failed)
 
 

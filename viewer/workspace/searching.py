@@ -23,7 +23,7 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.search.searching import Search
 from lifescope.engine.search.tally import Findings
 from lifescope.engine.system.errors import FileError
-from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.services import Services
 
 _LOOK_SECONDS = 0.25

@@ -18,9 +18,9 @@ from typing import Any
 
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
-from lifescope.viewer.document.clock import Journey
+from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.live import Live
+from lifescope.viewer.document.player import TimelineMove
 
 _ROUND_SECONDS = 0.06  # The longest that is aimed at, and so the delay of a pause.
 _ROUNDS_TO_FINISH = 8
@@ -130,10 +130,10 @@ class SharedClock:
         self.begin()
         self._once_settled(go)
 
-    def travel(self, journey: Journey) -> None:
+    def travel(self, move: TimelineMove) -> None:
         active, before = self._active(), self._sent
-        stop = active.worker.stopper()
-        active.worker.submit(lambda live: journey(live, stop))
+        stop = active.worker.stop_check()
+        active.worker.submit(lambda content: move(content, stop))
         if before:
             self.begin()
             self._once_settled(lambda: self._follow(active, before))
@@ -157,7 +157,7 @@ class SharedClock:
                 then()
 
         for document in self._documents:
-            document.worker.decide(lambda _: None, partial(settled, document))
+            document.worker.submit_holding_input(lambda _: None, partial(settled, document))
 
     def _go_by(self, generations: int) -> None:
         """No further back than all can go."""
@@ -183,7 +183,7 @@ class SharedClock:
         self._sent = targets
         self._round_was_full = False
         for document, target in targets.items():
-            stop = document.worker.stopper()
+            stop = document.worker.stop_check()
             job = partial(_reach, target, self._begins, seeks, stop)
             document.worker.submit(job, self._answered, partial(self._failed, document))
             self._unanswered += 1
@@ -224,14 +224,14 @@ def _within_the_past(generations: Generations) -> Generations:
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
 
 
-def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, live: Live[Any]) -> float:
+def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Content[Any]) -> float:
     """Gives the seconds that stepping took."""
     if begins:
-        live.timeline.begin()
+        content.timeline.begin()
     if seeks:
-        live.timeline.seek(generation, stop)
+        content.timeline.seek(generation, stop)
     started = time.perf_counter()
     # If a simulation cannot repeat its past as far as was asked, the others then join it.
-    if generation > (live.timeline.past().furthest if seeks else live.generation):
-        live.timeline.advance(Request(generation, stop, patient=False))
+    if generation > (content.timeline.past().furthest if seeks else content.generation):
+        content.timeline.advance(Request(generation, stop, patient=False))
     return time.perf_counter() - started

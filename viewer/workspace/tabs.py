@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.memory_pool import MemoryPool
+from lifescope.viewer.document.services import MemoryPool
 
 _MOST_CLOSED = 20
 _CLOSED_SHARE = 1 / 4  # Of the budget, for all closed tabs but the last.
@@ -61,7 +61,7 @@ class Tabs:
         if was_blank:
             document.close(discard=True, patience=0)
         else:
-            document.set_in_sight(False)
+            document.set_visible(False)
             document.set_open(False)
             self.closed[document] = place
 

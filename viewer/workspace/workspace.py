@@ -9,18 +9,17 @@ from lifescope.engine.models.model import Model
 from lifescope.engine.system import numbers
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document.content import ReportRequest
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.editor import Editor
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live import Wanted
-from lifescope.viewer.document.live_world import LiveWorld, Script
-from lifescope.viewer.document.memory_pool import MemoryPool
+from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.player import Player
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.document.services import Clipboard, Mailbox, Services
+from lifescope.viewer.document.services import Clipboard, Mailbox, MemoryPool, Services
 from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.document.tools import Tools
+from lifescope.viewer.document.world_content import Script, WorldContent
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.view.colours import Colours
@@ -120,8 +119,8 @@ class Workspace:
         else:
             is_from_script = any(world is one for one in start.from_script)
             protect_library_file(world, self.settings)
-            live = LiveWorld(world, self.services, start.script if is_from_script else None)
-            document = WorldDocument(live, live.report(Wanted()), self.services)
+            content = WorldContent(world, self.services, start.script if is_from_script else None)
+            document = WorldDocument(content, content.report(ReportRequest()), self.services)
             document.is_from_script = is_from_script
             document.colours = start.colours if is_from_script else Colours()
         document.player.set_speed(start.speed or document.player.speed)
@@ -203,12 +202,12 @@ class Workspace:
     @property
     def is_deciding(self) -> bool:
         """What the next key or click means depends on an answer that has yet to come."""
-        return self.loader.holds_input or any(one.worker.decisions for one in self.tabs.open)
+        return self.loader.holds_input or any(one.worker.input_holds for one in self.tabs.open)
 
     def abort_all(self) -> None:
         """Of whatever may be keeping that answer."""
         for document in self.tabs.open:
-            if document.worker.decisions:
+            if document.worker.input_holds:
                 document.player.abort()
 
     def fail(self, error: Exception) -> None:
@@ -221,7 +220,7 @@ class Workspace:
             returns.callback(self.layout.resynchronise)
             for document in self.tabs.all:
                 if document.is_from_script:
-                    returns.callback(document.lend_world())
+                    returns.callback(document.lend_content())
             return returns.pop_all().close
 
     def close(self, patience: float | None = None) -> None:
@@ -340,7 +339,9 @@ class Workspace:
         self.library.browse(self.settings.folders)
         for document in self.tabs.all:
             if isinstance(document, WorldDocument):
-                document.worker.submit(lambda live: protect_library_file(live.world, self.settings))
+                document.worker.submit(
+                    lambda content: protect_library_file(content.world, self.settings)
+                )
 
     def toggle_following(self) -> None:
         self.camera.toggle_following()

@@ -13,7 +13,7 @@ import pytest
 
 import lifescope as ls
 from lifescope.engine.search.searching import Search
-from lifescope.viewer.document import autosave, recovery
+from lifescope.viewer.document import recovery
 
 ROOT = "k_lifescope"
 
@@ -70,7 +70,7 @@ def test_a_recovered_tab_knows_whether_its_file_changed(drive, tmp_path, has_dig
     first.drag((9, 9))
     first.close()
     if not has_digest:
-        (file,) = autosave.folder().glob("*.npz")
+        (file,) = recovery.folder().glob("*.npz")
         saved, status = recovery.read(file), path.stat()
         released_stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         recovery.write(file, replace(saved, origin=replace(saved.origin, stamp=released_stamp)))

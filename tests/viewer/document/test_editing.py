@@ -189,7 +189,7 @@ def test_a_pattern_of_astronomical_size_can_be_edited(drive):
 def test_undo_stores_only_what_a_stroke_changed(drive):
     driver = drive(ls.soup(8192, seed=1))
     driver.drag((0, 0), (30, 7))
-    assert 0 < driver.workspace.active.live.timeline.change_bytes < 8192
+    assert 0 < driver.workspace.active.content.timeline.change_bytes < 8192
 
 
 def test_an_edit_beyond_the_grid_is_left_out(open_on):

@@ -16,14 +16,14 @@ from helpers.reference import from_array, state_of
 import lifescope as ls
 from lifescope.engine.grid import bits
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document import autosave, recovery
+from lifescope.viewer.document import recovery
 
 RELEASED = SAVED / "0.1.0"
 EXPECTED = json.loads((RELEASED / "expected.json").read_text())
 
 
 def files():
-    return sorted(autosave.folder().glob("*.npz"))
+    return sorted(recovery.folder().glob("*.npz"))
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_the_next_launch_offers_unsaved_edits_back(screen, how):
         viewer.click(300, 300, button=3)
         drawn = viewer.copied()
         eventually(files)
-        assert not autosave.claim_abandoned()
+        assert not recovery.claim_abandoned()
         viewer.process.send_signal(how)
         viewer.assert_ends(143 if how == signal.SIGTERM else -9)
     with desktop.viewer(screen) as viewer:
@@ -52,7 +52,7 @@ def test_the_next_launch_offers_unsaved_edits_back(screen, how):
         assert viewer.copied() == drawn
         viewer.press("ctrl+q", "ctrl+d")
         viewer.assert_ends(0)
-    assert not list(autosave.folder().iterdir())
+    assert not list(recovery.folder().iterdir())
 
 
 def test_a_script_offers_them_too_and_keeps_its_own_world(drive, screen):
@@ -76,7 +76,7 @@ def test_a_drawing_and_a_touch_to_its_ash_both_come_back(drive, launch):
     first.close()
     second = launch()
     second.answer()
-    restored = {one.latest.name: state_of(one.live.world) for one in second.workspace.tabs.open}
+    restored = {one.latest.name: state_of(one.content.world) for one in second.workspace.tabs.open}
     assert restored == {"acorn at 0": drawn[0], "acorn": drawn[1]}
 
 
@@ -165,7 +165,7 @@ def test_cancelling_the_offer_or_a_damaged_file_loses_nothing(drive, launch):
     first = drive(ls.load("glider"))
     first.drag((9, 9))
     first.close()
-    (damaged := autosave.folder() / "1-1-1.npz").write_bytes(files()[0].read_bytes()[:99])
+    (damaged := recovery.folder() / "1-1-1.npz").write_bytes(files()[0].read_bytes()[:99])
     second = launch()
     second.press("Ctrl+Q")
     second.close()
@@ -209,8 +209,8 @@ def picture_of(world):
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if name.startswith("recovery")])
 def test_the_released_versions_files_open_whole(launch, name):
-    autosave.folder().mkdir(parents=True)
-    shutil.copy(RELEASED / name, autosave.folder() / "4242-1798690000-281473.npz")
+    recovery.folder().mkdir(parents=True)
+    shutil.copy(RELEASED / name, recovery.folder() / "4242-1798690000-281473.npz")
     driver, expected = launch(), EXPECTED[name]
     driver.answer()
     world = driver.world
@@ -235,8 +235,8 @@ def test_the_released_version_kept_rules_as_they_were_typed():
 @pytest.mark.parametrize("name", ["history.npz", "masked.npz", "tree.npz"])
 def test_files_from_before_rules_had_definitions_open_whole(launch, name):
     folder = RELEASED.with_name("recovery-3")
-    autosave.folder().mkdir(parents=True)
-    shutil.copy(folder / name, autosave.folder())
+    recovery.folder().mkdir(parents=True)
+    shutil.copy(folder / name, recovery.folder())
     driver, expected = launch(), json.loads((folder / "expected.json").read_text())[name]
     driver.answer()
     world = driver.world.copy()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import lifescope as ls
-from lifescope.viewer.document import snapshots, timeline
+from lifescope.viewer.document import snapshots, world_timeline
 
 START = random_cells(7, -4, -4, 8, 8)
 HIGHLIFE = reference.Rule(frozenset({3, 6}), frozenset({2, 3}))
@@ -46,7 +46,7 @@ class Workbench(RuleBasedStateMachine):
     )
     def open(self, place, thrift):
         self.patch = pytest.MonkeyPatch()
-        self.patch.setattr(timeline, "_WHILE_RUNNING", thrift)
+        self.patch.setattr(world_timeline, "_WHILE_RUNNING", thrift)
         self.patch.setattr(snapshots, "_MOST", 4)
         self.grid = {"size": (14, 14), "wrap": True} if place[1] else {}
         self.driver = Driver(world_of(START, f"B3/S23{place[1]}", engine=place[0]))
@@ -145,14 +145,14 @@ def test_a_run_is_undone_whole_and_a_reset_loses_no_drawing(drive):
 
 def test_snapshots_keep_to_their_budget_and_any_generation_comes_back(drive, monkeypatch):
     monkeypatch.setattr(snapshots, "_BYTES", 400_000)
-    monkeypatch.setattr(timeline, "_WHILE_RUNNING", 1)
+    monkeypatch.setattr(world_timeline, "_WHILE_RUNNING", 1)
     driver = drive(ls.soup(512, seed=1, engine="numba"))
     driver.workspace.player.go_to(20_000)
     driver.wait(0)
     for generation in (19_999, 7, 12_345):
         driver.workspace.player.scrub(generation, begins=True)
         driver.wait(0)
-        assert 100_000 < driver.workspace.active.live.timeline.snapshots.nbytes <= 400_000
+        assert 100_000 < driver.workspace.active.content.timeline.snapshots.nbytes <= 400_000
         expected = ls.soup(512, seed=1, engine="numba").step(generation)
         assert np.array_equal(driver.world.to_array(), expected.to_array())
 

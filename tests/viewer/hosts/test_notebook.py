@@ -21,7 +21,7 @@ SHOWING, OTHER = 2, 1
 HELPERS = """
 import asyncio, sys, threading, time, traceback
 from pathlib import Path
-from lifescope.viewer.document.timeline import Timeline
+from lifescope.viewer.document.world_timeline import Timeline
 from lifescope.viewer.hosts.unblocked import viewers
 
 class Talker:

@@ -14,7 +14,7 @@ from PIL import Image
 
 import lifescope as ls
 from lifescope.engine.models.recording import Recording
-from lifescope.viewer.document import model_past
+from lifescope.viewer.document import model_timeline
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.ui import actions
 from lifescope.viewer.view.colours import Colours
@@ -25,8 +25,8 @@ GREYS = Colours.of(colors=["black", "white"])
 
 @pytest.fixture(autouse=True)
 def snapshots_whatever_the_clock_says(monkeypatch):
-    monkeypatch.setattr(model_past, "_THRIFT", 0)
-    monkeypatch.setattr(model_past, "_MOST", 20)
+    monkeypatch.setattr(model_timeline, "_THRIFT", 0)
+    monkeypatch.setattr(model_timeline, "_MOST", 20)
 
 
 def add_one(array):

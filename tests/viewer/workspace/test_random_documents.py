@@ -18,7 +18,7 @@ from helpers.reference import cells_of
 import lifescope as ls
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document import autosave, recovery
+from lifescope.viewer.document import recovery
 from lifescope.viewer.document.paste import Paste
 from lifescope.viewer.workspace.dialogs import FileChoice, Question
 
@@ -174,7 +174,7 @@ class User:
 
     def on_disk(self):
         logs = []
-        for path in autosave.folder().glob("*.npz"):
+        for path in recovery.folder().glob("*.npz"):
             try:
                 logs.append(recovery.read(path).log)
             except ls.FileError:
@@ -195,7 +195,7 @@ class User:
         self.check_files()
         logs = []
         for tab in self.workspace.tabs.open:
-            tab.worker.submit(lambda live: logs.append(live.timeline.design_log()))
+            tab.worker.submit(lambda content: logs.append(content.timeline.design_log()))
         self.checks.append((self.required(), [self.on_disk(), (set(), logs)]))
 
 

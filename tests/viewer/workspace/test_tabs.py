@@ -223,7 +223,7 @@ def test_side_by_side_every_frame_shows_one_generation(pair):
     pair.press("Enter")
     assert all(first == second for first, second in [*seen, generations(pair)])
     expected = ls.soup(512, seed=1, rule="HighLife").step(generations(pair)[0])
-    assert np.array_equal(workspace.tabs.open[1].live.world, expected)
+    assert np.array_equal(workspace.tabs.open[1].content.world, expected)
 
 
 def test_side_by_side_every_move_in_time_moves_all(pair):
@@ -258,7 +258,7 @@ def test_comparing_the_effect_of_one_cell(drive):
     driver.go_to(90)
     changed = ls.load("r-pentomino").step(10)
     changed[3, 0] ^= 1
-    assert [state_of(one.live.world) for one in driver.workspace.tabs.open] == [
+    assert [state_of(one.content.world) for one in driver.workspace.tabs.open] == [
         state_of(ls.load("r-pentomino").step(90)),
         state_of(changed.step(80)),
     ]

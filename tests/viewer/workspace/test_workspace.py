@@ -10,7 +10,7 @@ from helpers.reference import state_of
 from PIL import Image
 
 import lifescope as ls
-from lifescope.viewer.document.failures import log_path
+from lifescope.viewer.document.error_messages import log_path
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.workspace import status_text

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from lifescope.engine.analysis import has_census
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.formats import apgcode
-from lifescope.viewer.document.study import Study
+from lifescope.viewer.document.study import AnalysisTask
 from lifescope.viewer.ui.panels import objects, paint, style, widgets
 from lifescope.viewer.workspace import wording
 from lifescope.viewer.workspace.workspace import Workspace
@@ -46,7 +46,7 @@ def draw_identity(workspace: Workspace) -> None:
     _draw_button(workspace, study, "Identify", world.identify)
 
 
-def _draw_state(workspace: Workspace, study: Study[Any], while_busy: str) -> None:
+def _draw_state(workspace: Workspace, study: AnalysisTask[Any], while_busy: str) -> None:
     if study.is_busy:
         widgets.paragraph(while_busy, workspace.theme.quiet_text)
     elif study.is_outdated:
@@ -56,7 +56,7 @@ def _draw_state(workspace: Workspace, study: Study[Any], while_busy: str) -> Non
 
 
 def _draw_button(
-    workspace: Workspace, study: Study[Any], verb: str, start: Callable[[], None]
+    workspace: Workspace, study: AnalysisTask[Any], verb: str, start: Callable[[], None]
 ) -> None:
     label = "Cancel" if study.is_busy else f"{verb} again" if study.answer else verb
     if imgui.button(f"{label}###study"):

@@ -24,7 +24,7 @@ def take(workspace: Workspace, opens: bool) -> None:
     elif isinstance(row, Offer):
         workspace.choose_library_folder()
     elif row and workspace.has_world and not opens:
-        workspace.editor.lift(row.read)
+        workspace.editor.start_paste(row.read)
     elif row and row.path:
         workspace.opener.open([row.path])
     elif row:

@@ -6,7 +6,7 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from lifescope.engine.models.parameters import Parameter
-from lifescope.viewer.document.measure_log import Line
+from lifescope.viewer.document.series import Line
 from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.ui.panels import paint, plots, widgets
 from lifescope.viewer.view.themes import Theme

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from imgui_bundle import imgui, implot
 
-from lifescope.viewer.document.plotting import Floats
+from lifescope.viewer.document.series import Floats
 from lifescope.viewer.view.themes import Theme
 
 _FLAGS = implot.Flags_.canvas_only | implot.Flags_.no_inputs

@@ -4,7 +4,7 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from lifescope.engine.system.errors import describe_count
-from lifescope.viewer.document.population_log import Plot
+from lifescope.viewer.document.population import Plot
 from lifescope.viewer.ui.panels import plots, widgets
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.workspace import Workspace

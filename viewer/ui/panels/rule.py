@@ -44,7 +44,7 @@ class RulePanel:
             widgets.paragraph(workspace.editor.rule_error, theme.warning)
         elif not self._switches:
             widgets.paragraph(_HINT, theme.quiet_text)
-        if workspace.world.live.automaton.soup:
+        if workspace.world.content.automaton.soup:
             label = "Rerun this soup at each change"
             opener.reruns_soups = imgui.checkbox(label, opener.reruns_soups)[1]
         self._draw_pages(workspace)

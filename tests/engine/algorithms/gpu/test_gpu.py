@@ -18,7 +18,7 @@ from lifescope.engine.algorithms.gpu.child import kernel, self_check
 from lifescope.engine.algorithms.gpu.child.server import Server
 from lifescope.engine.rules import parse_rule, parse_with_grid
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.live_world import Wanted
+from lifescope.viewer.document.world_content import ReportRequest
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def test_a_report_waits_for_the_card_once(card, drive, monkeypatch):
         live.world.step(5)
         with monkeypatch.context() as watching:
             watching.setattr(wgpu.GPUPromise, "sync_wait", lambda self: waits.append(wait(self)))
-            return live.report(Wanted(live.automaton.extent, 1))
+            return live.report(ReportRequest(live.automaton.extent, 1))
 
     reports = []
     driver.workspace.active.worker.submit(report_of_a_step, reports.append)

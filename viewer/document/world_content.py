@@ -15,16 +15,15 @@ from lifescope.engine.rules.notation import GivenRule, RuleRequest
 from lifescope.engine.system.errors import LimitError, describe_count
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.autosave import Autosaver, RecoveryFile
-from lifescope.viewer.document.carrying import Carrier
-from lifescope.viewer.document.changes import Design, EditLog
-from lifescope.viewer.document.failures import describe_error
-from lifescope.viewer.document.live import Wanted
-from lifescope.viewer.document.population_log import PopulationLog
-from lifescope.viewer.document.recovery import Autosave
+from lifescope.viewer.document.content import ReportRequest
+from lifescope.viewer.document.edit_log import Design, EditLog
+from lifescope.viewer.document.error_messages import describe_error
+from lifescope.viewer.document.population import PopulationLog
+from lifescope.viewer.document.recovery import Autosave, Autosaver, RecoveryFile
 from lifescope.viewer.document.report import WorldReport
+from lifescope.viewer.document.selection_mover import SelectionMover
 from lifescope.viewer.document.services import Services
-from lifescope.viewer.document.timeline import Timeline
+from lifescope.viewer.document.world_timeline import WorldTimeline
 from lifescope.viewer.view.appearance import looks_of
 
 Script = Callable[[World], object]
@@ -36,7 +35,7 @@ _left_unsaved: WeakKeyDictionary[Automaton, tuple[EditLog, Path | None]] = WeakK
 """The design and the recovery file of each world that left a viewer unsaved, for the next."""
 
 
-class LiveWorld:
+class WorldContent:
     def __init__(
         self,
         world: World,
@@ -56,8 +55,10 @@ class LiveWorld:
         if automaton in _left_unsaved:
             unsaved, path = _left_unsaved.pop(automaton)
             recovery_file = RecoveryFile.claim(path) if path else None
-        self.timeline = Timeline(automaton, partial(script, world) if script else None, unsaved)
-        self.carrier = Carrier(automaton, self.timeline)
+        self.timeline = WorldTimeline(
+            automaton, partial(script, world) if script else None, unsaved
+        )
+        self.mover = SelectionMover(automaton, self.timeline)
         self.autosaver = Autosaver(self._autosave_failed, recovery_file)
         self._draft_autosaver = Autosaver(self._autosave_failed)
         """A file of its own, since getting from the draft to the design may have taken hours."""
@@ -84,7 +85,7 @@ class LiveWorld:
             told = f"{notice[0].upper()}{notice[1:]}; Undo takes that back"
             self._services.mailbox.post(partial(self._services.messages.say, told, 10))
 
-    def take_allowance(self) -> None:
+    def update_budget(self) -> None:
         allowed = self._services.memory.allowance(self).limit
         self.automaton.allow(Budget(min(self.own_budget.limit, allowed)))
 
@@ -92,7 +93,7 @@ class LiveWorld:
         if self.automaton.nbytes > _UNTRIMMED_SHARE * self._services.memory.limit:
             self.automaton.trim()
 
-    def report(self, wanted: Wanted, unchanged: WorldReport | None = None) -> WorldReport:
+    def report(self, wanted: ReportRequest, unchanged: WorldReport | None = None) -> WorldReport:
         wanted = self._keeping_pace(wanted)
         # The raster comes first, since a graphics card sends the population along with it.
         raster = self._raster(wanted)
@@ -113,7 +114,7 @@ class LiveWorld:
             selected = self._counted(wanted.selection) if wanted.selection else None
         return replace(report, raster=raster, mask=mask or None, plot=plot, selected=selected)
 
-    def _keeping_pace(self, wanted: Wanted) -> Wanted:
+    def _keeping_pace(self, wanted: ReportRequest) -> ReportRequest:
         """The view will move with the ship, so the cells are those that it will then see."""
         if not (wanted.chase and wanted.cells):
             return wanted
@@ -141,7 +142,7 @@ class LiveWorld:
             count = selection.width * selection.height - masked - count
         return selection, count
 
-    def _raster(self, wanted: Wanted) -> Raster:
+    def _raster(self, wanted: ReportRequest) -> Raster:
         if not wanted.cells:
             return BLANK
         palette = wanted.colours.for_raster(wanted.theme, self.automaton.rule)
@@ -165,10 +166,10 @@ class LiveWorld:
             past=self.timeline.past(),
         )
 
-    def has_spare_work(self, wanted: Wanted) -> bool:
+    def has_idle_work(self, wanted: ReportRequest) -> bool:
         return wanted.whole_plot and self._populations.is_worth_filling
 
-    def do_spare_work(self, seconds: float) -> None:
+    def do_idle_work(self, seconds: float) -> None:
         self._populations.fill(seconds)
 
     def autosave(self) -> None:

@@ -14,8 +14,8 @@ import numpy as np
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
-from lifescope.viewer.document.live import Wanted
-from lifescope.viewer.document.model_past import ModelPast
+from lifescope.viewer.document.content import ReportRequest
+from lifescope.viewer.document.model_timeline import ModelTimeline
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.simulation_report import SimulationReport
 from lifescope.viewer.view import false_colour, limits
@@ -33,14 +33,14 @@ class _Order(NamedTuple):
     shift: int
 
 
-class LiveSimulation:
+class ModelContent:
     def __init__(self, model: Model, services: Services) -> None:
         self.model = model
         self.is_open = True
-        self.timeline = ModelPast(model, self._forget_the_field)
+        self.timeline = ModelTimeline(model, self._forget_the_field)
         self._services = services
         self._forget_the_field()
-        self._wanted = Wanted()
+        self._wanted = ReportRequest()
         self.seen = limits.first_limits(model, self.field)
         self._has_exact_limits = True
 
@@ -59,7 +59,7 @@ class LiveSimulation:
     def generation(self) -> int:
         return self.model.generation
 
-    def take_allowance(self) -> None:
+    def update_budget(self) -> None:
         allowed = self._services.memory.allowance(self).limit
         self.timeline.room = min(self.model.budget.limit, allowed) // 4
 
@@ -69,7 +69,9 @@ class LiveSimulation:
     def trim(self) -> None:
         self._refining = None
 
-    def report(self, wanted: Wanted, unchanged: SimulationReport | None = None) -> SimulationReport:
+    def report(
+        self, wanted: ReportRequest, unchanged: SimulationReport | None = None
+    ) -> SimulationReport:
         field, self._wanted = self.field, wanted
         if self._order is None and not self._has_exact_limits:
             self.seen = limits.widened(field, self.seen, exactly=False)
@@ -91,7 +93,7 @@ class LiveSimulation:
             pointed=wanted.pointed and (wanted.pointed, self.value_at(wanted.pointed)),
         )
 
-    def _order_for(self, wanted: Wanted) -> _Order:
+    def _order_for(self, wanted: ReportRequest) -> _Order:
         field, board = self.field, self.field.board
         scale = Scale.of(field, self.seen, wanted.colours, wanted.theme)
         if not wanted.cells:
@@ -123,11 +125,11 @@ class LiveSimulation:
     def without_cells(self, old: SimulationReport) -> SimulationReport:
         return replace(old, generation=self.generation, past=self.timeline.past())
 
-    def has_spare_work(self, wanted: Wanted) -> bool:
+    def has_idle_work(self, wanted: ReportRequest) -> bool:
         is_exact = self._has_exact_limits and self._has_exact_raster
         return wanted.is_still and self._order is not None and not is_exact
 
-    def do_spare_work(self, seconds: float) -> None:
+    def do_idle_work(self, seconds: float) -> None:
         deadline = time.perf_counter() + seconds
         self._refining = self._refining or self._refine()
         for _ in self._refining:

@@ -16,9 +16,9 @@ import numpy as np
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.system.errors import LimitError
-from lifescope.viewer.document.changes import Change, first_difference
-from lifescope.viewer.document.plotting import Floats, extremes
-from lifescope.viewer.document.timeline import Timeline
+from lifescope.viewer.document.edit_log import Change, first_difference
+from lifescope.viewer.document.series import Floats, extremes
+from lifescope.viewer.document.world_timeline import WorldTimeline
 
 _MOST_POINTS = 1 << 15
 _MOST_FILLING_SECONDS = 10.0
@@ -45,7 +45,7 @@ class Plot:
 
 
 class PopulationLog:
-    def __init__(self, automaton: Automaton, timeline: Timeline) -> None:
+    def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
         self._generations: list[int] = []
         self._counts: list[int] = []

@@ -23,15 +23,15 @@ from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import OptionError
-from lifescope.viewer.document.changes import Change
-from lifescope.viewer.document.timeline import Timeline
+from lifescope.viewer.document.edit_log import Change
+from lifescope.viewer.document.world_timeline import WorldTimeline
 from lifescope.viewer.view.lattice import Lattice
 
 _SELECT_LESS = "select less"
 
 
 @dataclass(frozen=True)
-class _Load:
+class _Floating:
     piece: FloatingCells
     mode: PasteMode
     change: Cells
@@ -40,12 +40,12 @@ class _Load:
     """The very one that the window has. Selecting the same cells again makes another."""
 
 
-class Carrier:
+class SelectionMover:
     """Each move takes the selection, and gives the new one."""
 
-    def __init__(self, automaton: Automaton, timeline: Timeline) -> None:
+    def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
-        self._loads: WeakKeyDictionary[Change, dict[int, _Load]] = WeakKeyDictionary()
+        self._loads: WeakKeyDictionary[Change, dict[int, _Floating]] = WeakKeyDictionary()
         """By the last edit that the world had met, and then by generation."""
 
     @property
@@ -54,7 +54,7 @@ class Carrier:
         return self._load.selection if self._load else None
 
     @property
-    def _load(self) -> _Load | None:
+    def _load(self) -> _Floating | None:
         return self._loads.get(self._timeline.applied, {}).get(self._automaton.generation)
 
     def move(self, selection: Rect, dx: int, dy: int) -> Rect:
@@ -107,7 +107,7 @@ class Carrier:
         under = algebra.xor(automaton.cells_in(shown), algebra.cropped(first, shown))
         change = piece.change_to(under, mode)
         automaton.apply(algebra.xor(first, change))
-        return self._hold(_Load(piece, mode, change, shown)).selection
+        return self._hold(_Floating(piece, mode, change, shown)).selection
 
     def _rework(self, selection: Rect, how: Callable[[FloatingCells], FloatingCells]) -> Rect:
         load, topology = self._pick_up(selection), self._automaton.topology
@@ -118,15 +118,15 @@ class Carrier:
             raise OptionError("the selection stays, as it would lose cells under the mask")
         return self.put_down(piece, load.mode, load.change)
 
-    def _pick_up(self, selection: Rect) -> _Load:
+    def _pick_up(self, selection: Rect) -> _Floating:
         automaton = self._automaton
         if self._load and self._load.selection is selection:
             return self._load
         cells = automaton.cells_in(selection).blocks(automaton.budget, _SELECT_LESS)
         piece = FloatingCells.of(cells, selection, Lattice.of(automaton).shifted)
-        return self._hold(_Load(piece, PasteMode.ADD, cells, selection))
+        return self._hold(_Floating(piece, PasteMode.ADD, cells, selection))
 
-    def _hold(self, load: _Load) -> _Load:
+    def _hold(self, load: _Floating) -> _Floating:
         self._loads.setdefault(self._timeline.applied, {})[self._automaton.generation] = load
         return load
 

@@ -8,7 +8,7 @@ from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.document.timeline import Past
+from lifescope.viewer.document.world_timeline import Past
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme
@@ -17,7 +17,7 @@ ItsReport = TypeVar("ItsReport", bound=Report)
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ReportRequest:
     """What the window needs in a report."""
 
     cells: Rect | None = None
@@ -55,7 +55,7 @@ class Time(Protocol):
     def redo(self, stop: Stop) -> None: ...
 
 
-class Live(Protocol[ItsReport]):
+class Content(Protocol[ItsReport]):
     is_open: bool
     """A closed tab that may yet be reopened is not autosaved, and has no share of memory."""
 
@@ -65,7 +65,7 @@ class Live(Protocol[ItsReport]):
     @property
     def generation(self) -> int: ...
 
-    def take_allowance(self) -> None:
+    def update_budget(self) -> None:
         """Before any work."""
 
     def autosave(self) -> None:
@@ -74,15 +74,15 @@ class Live(Protocol[ItsReport]):
     def trim(self) -> None:
         """On going out of sight."""
 
-    def report(self, wanted: Wanted, unchanged: ItsReport | None = None) -> ItsReport:
+    def report(self, wanted: ReportRequest, unchanged: ItsReport | None = None) -> ItsReport:
         """`unchanged` is the last one, if only the view has moved since."""
 
     def without_cells(self, old: ItsReport) -> ItsReport:
         """For when a report fails."""
 
-    def has_spare_work(self, wanted: Wanted) -> bool: ...
+    def has_idle_work(self, wanted: ReportRequest) -> bool: ...
 
-    def do_spare_work(self, seconds: float) -> None: ...
+    def do_idle_work(self, seconds: float) -> None: ...
 
     def lent(self) -> AbstractContextManager[None]:
         """For other code to use it meanwhile."""

@@ -27,7 +27,7 @@ from lifescope.engine.automaton import Automaton, RuleChange
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.system.errors import LifescopeError, LimitError, OptionError
-from lifescope.viewer.document.changes import (
+from lifescope.viewer.document.edit_log import (
     CellEdit,
     Change,
     Design,
@@ -92,7 +92,7 @@ class _Moment:
     count: object
 
 
-class Timeline:
+class WorldTimeline:
     """Once made, it must be the only thing to step its world, except while that is `lent`.
     Edits reach it by themselves."""
 
@@ -273,7 +273,7 @@ class Timeline:
         met = (self._line[depth] for depth in range(self._applied, 0, -1))
         return next((one for one in met if one.is_by_hand), self._line[0]).generation
 
-    def rehearse(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
+    def record_script_edits(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
         """Steps that far and comes back. Gives the edits that the script made on the way."""
         start, first = self._automaton.generation, self._line[0]
         self.begin()

@@ -12,7 +12,7 @@ from lifescope.engine.system.errors import OUT_OF_MEMORY, Advice, LifescopeError
 
 _LOG_BYTES = 1 << 20
 
-IN_THE_WINDOW = {
+WINDOW_ADVICE = {
     Advice.MORE_MEMORY: "close other tabs, or start lifescope with more memory",
     Advice.GIVE_SIZE: "end the rule in a grid, like :T256,256",
     Advice.SMALLER_SIZE: "try a smaller size",
@@ -35,7 +35,7 @@ def log_path() -> Path:
 def describe_error(error: BaseException) -> str:
     """One line for the user. If the fault is ours, its traceback goes into the log."""
     if isinstance(error, LifescopeError):
-        return error.worded(IN_THE_WINDOW)
+        return error.worded(WINDOW_ADVICE)
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
     text = printable(f"internal error, {type(error).__name__}: {error}")

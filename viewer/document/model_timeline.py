@@ -20,8 +20,8 @@ from lifescope.engine.models.model import Model, ModelSnapshot
 from lifescope.engine.system import notices
 from lifescope.engine.system.breaking import Breaker, BrokenOff
 from lifescope.engine.system.errors import LifescopeError
-from lifescope.viewer.document.measure_log import Line, MeasureLog
-from lifescope.viewer.document.timeline import Past
+from lifescope.viewer.document.series import Line, MeasureLog
+from lifescope.viewer.document.world_timeline import Past
 
 _BYTES = 256 << 20
 _LEAST, _MOST = 8, 500  # A large state may go past `_BYTES` to keep the least number.
@@ -33,7 +33,7 @@ Undo = Callable[[], "Undo"]
 """Takes back a stroke, and gives what would make it again."""
 
 
-class ModelPast:
+class ModelTimeline:
     def __init__(self, model: Model, on_change: Callable[[], None]) -> None:
         """`on_change` is called whenever the state may change."""
         self.room = model.budget.limit // 4
