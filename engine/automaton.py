@@ -16,7 +16,7 @@ import numpy as np
 from lifescope.engine.algorithms import auto
 from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.algorithms.factory import UniverseFactory, check_engine
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.algorithms.write_buffer import WriteBuffer
 from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import Origin
@@ -82,8 +82,8 @@ class Automaton:
         if pattern.cells in self._sparse_snapshots and self._is_own(pattern):
             # On a board, stepping on from it could take many times as long as it did before.
             factory = replace(factory, is_sparse=True)
-        self._chooser = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
-        self._writes = WriteBuffer(self._chooser)
+        self.selector = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
+        self._writes = WriteBuffer(self.selector)
         self.rule = pattern.rule
         if self.rule.definition:
             self._former_tables[self.rule.name] = self.rule
@@ -109,7 +109,7 @@ class Automaton:
             self.allow(allowance)
             self.trim()
         if not was_on_numpy:
-            self._chooser.hurry()
+            self.selector.use_numba_if_loaded()
 
     def _is_own(self, pattern: PatternData) -> bool:
         return self._snapshots.get(pattern.cells) == (pattern.rule, pattern.topology)
@@ -168,7 +168,7 @@ class Automaton:
     @property
     def factory(self) -> UniverseFactory:
         """Its budget is the present allowance."""
-        return self._chooser.factory
+        return self.selector.factory
 
     @property
     def _universe(self) -> Universe:
@@ -182,21 +182,21 @@ class Automaton:
     @property
     def engine(self) -> str:
         """The back end in use."""
-        return self._chooser.lead.universe.engine
+        return self.selector.lead.universe.engine
 
     @property
     def generation(self) -> int:
-        return self._chooser.lead.universe.generation
+        return self.selector.lead.universe.generation
 
     @property
     def seconds(self) -> float:
         """Time spent stepping, without loading or compiling."""
-        return self._chooser.seconds
+        return self.selector.seconds
 
     @property
     def nbytes(self) -> int:
         """What it holds of its budget, with any second universe that it is trying out."""
-        return self._chooser.nbytes
+        return self.selector.nbytes
 
     def allow(self, budget: Budget) -> None:
         """Sets how far the cells may grow, as when several worlds share one budget.
@@ -205,11 +205,11 @@ class Automaton:
         """
         if budget.limit > self.budget.limit:
             self.budget = budget
-        self._chooser.allow(budget)
+        self.selector.allow(budget)
 
     def trim(self) -> None:
         """Frees whatever only makes stepping faster."""
-        self._chooser.trim()
+        self.selector.trim()
 
     def step_towards(self, request: auto.Request, seconds: float = math.inf) -> None:
         """Steps until the goal, the stop, or the end of the slice that uses up `seconds`."""
@@ -218,20 +218,20 @@ class Automaton:
         self._writes.flush()
         deadline = time.perf_counter() + seconds
         while self.generation < request.goal and not request.stop():
-            self._chooser.advance(request)
+            self.selector.advance(request)
             if time.perf_counter() >= deadline:
                 return
 
-    def run(self, generations: int, tally: auto.Tally | None = None) -> None:
+    def run(self, generations: int, record: auto.PopulationRecord | None = None) -> None:
         """Steps them all. Ctrl-C is held back until the end of a slice."""
         goal = self.generation + generations
         self._writes.flush()
         # One generation of a small board is too quick to need stopping.
-        if generations == 1 and goal < TOO_LARGE and not tally and self._chooser.step_at_once():
+        if generations == 1 and goal < TOO_LARGE and not record and self.selector.step_at_once():
             return
         while self.generation < goal:
             with deferred_interrupt() as interrupted:
-                self.step_towards(auto.Request(goal, interrupted, tally=tally))
+                self.step_towards(auto.Request(goal, interrupted, record=record))
 
     # The picture.
 
@@ -358,7 +358,7 @@ class Automaton:
         """Gives a new board its first cells, which are 0 under any mask."""
         check_state(int(states.max(initial=0)), self.rule)
         assert self.topology.rect
-        self._chooser.fill(self.topology.rect, self._inverted(states, self.topology.rect))
+        self.selector.fill(self.topology.rect, self._inverted(states, self.topology.rect))
 
 
 def _notice_of_clearing(count: int, rule: Rule) -> str:

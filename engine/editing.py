@@ -9,7 +9,7 @@ from enum import Enum
 
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.dense import Board
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid import algebra, bits, orientations
 from lifescope.engine.grid.bits import Words
@@ -168,5 +168,5 @@ def advanced(pattern: PatternData, budget: Budget, stop: Stop) -> Cells:
     """Its cells after the least advance, or as they are if that is stopped."""
     alone = Automaton(pattern, "", "auto", budget)
     goal = pattern.generation + smallest_step(pattern.rule)
-    alone.step_towards(Request(goal, stop, patient=False))
+    alone.step_towards(Request(goal, stop, blocking=False))
     return alone.snapshot().cells if alone.generation == goal else pattern.cells

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.algorithms.auto import Tally
+from lifescope.engine.algorithms.auto import PopulationRecord
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import States
@@ -21,10 +21,10 @@ def populations(automaton: Automaton, generations: int) -> NDArray[np.int64]:
     what = f"an array of {describe_count(generations + 1)} populations"
     automaton.budget.check(8 * (generations + 1), what, "count fewer at a time")
     start = automaton.generation
-    tally = Tally(start, automaton.stored_population, generations)
-    automaton.run(generations, tally)
-    invert_populations(tally.populations, start, automaton.rule, automaton.topology)
-    return tally.populations
+    record = PopulationRecord(start, automaton.stored_population, generations)
+    automaton.run(generations, record)
+    invert_populations(record.populations, start, automaton.rule, automaton.topology)
+    return record.populations
 
 
 def history(automaton: Automaton, generations: int, every: int, region: Rect | None) -> States:

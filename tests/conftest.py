@@ -14,7 +14,7 @@ from helpers.paths import ROOT
 from hypothesis import HealthCheck, settings
 
 from lifescope.engine import automaton
-from lifescope.engine.algorithms.auto import UniverseFactory, grid
+from lifescope.engine.algorithms.auto import UniverseFactory, density
 from lifescope.engine.system import extras
 
 settings.register_profile(
@@ -66,16 +66,16 @@ def sparse(monkeypatch):
 @pytest.fixture
 def restless(monkeypatch):
     """Makes "auto" move between a board and tiles whenever it looks. Lists the moves."""
-    moves, move = [], grid.GridChooser._move
+    moves, move = [], density.GridChooser._move
 
     def move_and_look_again(chooser, factory):
         move(chooser, factory)
         moves.append("tiles" if factory.is_sparse else "board")
         chooser._next_look = 0
 
-    monkeypatch.setattr(grid.GridChooser, "_move", move_and_look_again)
-    monkeypatch.setattr(grid.GridChooser, "_is_other_cheaper", lambda *_: True)
-    monkeypatch.setattr(grid.GridChooser, "_repays", lambda *_: True)
+    monkeypatch.setattr(density.GridChooser, "_move", move_and_look_again)
+    monkeypatch.setattr(density.GridChooser, "_is_other_cheaper", lambda *_: True)
+    monkeypatch.setattr(density.GridChooser, "_repays", lambda *_: True)
     monkeypatch.setattr(UniverseFactory, "suits_gpu", False)
     return moves
 

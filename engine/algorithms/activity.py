@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifescope.engine.algorithms.dense import sizes
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.blocks import SIDE, UNLIMITED
 from lifescope.engine.grid.geometry import Rect
@@ -58,7 +58,7 @@ def dense_cost(words: int, topology: Topology, engine: str) -> float:
     return words / threads + (20_000 + 6 * ghosts if ghosts else 0)
 
 
-class Sample:
+class ActivitySample:
     """Some patches of a dense board, spread along its diagonal, to look at again later."""
 
     def __init__(self, universe: Universe, area: Rect, planes: int) -> None:

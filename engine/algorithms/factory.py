@@ -13,8 +13,8 @@ from lifescope.engine.algorithms.dense import Board, Tube, make_board, sizes, tu
 from lifescope.engine.algorithms.gpu import cards
 from lifescope.engine.algorithms.hashlife import HashLife
 from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
-from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.algorithms.tiles import Tiles
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.blocks import MAX_EXTENT
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
@@ -62,7 +62,7 @@ class UniverseFactory:
     def make(self, engine: str, cells: Cells, generation: int) -> Universe:
         """Waits for the engine to load."""
         if engine == "hashlife":
-            if self.is_ranged:
+            if self.is_larger_than_life:
                 raise OptionError("HashLife cannot run Larger than Life rules", Advice.USE_AUTO)
             if not self.topology.is_open:
                 raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
@@ -86,7 +86,7 @@ class UniverseFactory:
         return universe
 
     @property
-    def is_ranged(self) -> bool:
+    def is_larger_than_life(self) -> bool:
         """Whether the rule has no circuit, and so needs a universe of its own."""
         return isinstance(self.rule, LargerThanLife)
 
@@ -94,7 +94,7 @@ class UniverseFactory:
     def suits_tiles(self) -> bool:
         """Tiles hold a picture whose outside is 0, at coordinates that fit in a word."""
         topology = self.topology
-        if self.is_ranged:
+        if self.is_larger_than_life:
             return False
         if topology.mask and topology.is_thin:
             return False  # Tiles need a mask in blocks, which would inflate this one.
@@ -134,7 +134,7 @@ class UniverseFactory:
 
     def make_first(self, cells: Cells, generation: int) -> Universe:
         """The universe that "auto" starts on, for which nothing has to be loaded."""
-        if self.is_ranged:
+        if self.is_larger_than_life:
             return self._on_numpy(cells, generation)
         # What was saved as a large tree is presumably best run as one.
         takes_trees = self.topology.is_open or (self.is_sparse and self.suits_plane)
@@ -170,7 +170,7 @@ class UniverseFactory:
         is_plain_board = self.topology.rect is not None and not self.topology.is_twisted
         return is_plain_board and not cards.lack_for(self.rule)
 
-    def find_card(self) -> Future[bool]:
+    def find_gpu(self) -> Future[bool]:
         """Finds out, on another thread, whether there is a hardware adapter to step on.
 
         The future holds a `GpuError` if there is one, but it gets this rule wrong.
@@ -180,8 +180,8 @@ class UniverseFactory:
     def _module_of(self, engine: str) -> str:
         if engine == "hashlife":
             return loading.HASHLIFE
-        if self.is_ranged:
-            return loading.RANGED
+        if self.is_larger_than_life:
+            return loading.LARGER_THAN_LIFE
         return loading.TILES if self.topology.is_open or self.is_sparse else loading.BOARD
 
     def _is_small(self, cells: Cells) -> bool:

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 # Importing one of these compiles its kernels, or reads them from the disk.
 BOARD = "lifescope.engine.algorithms.dense.numba_stepper"
 TILES = "lifescope.engine.algorithms.tiles.numba_stepper"
-RANGED = "lifescope.engine.algorithms.larger_than_life.numba_stepper"
+LARGER_THAN_LIFE = "lifescope.engine.algorithms.larger_than_life.numba_stepper"
 HASHLIFE = "lifescope.engine.algorithms.hashlife.stepper"
 
 _logger = logging.getLogger("lifescope")

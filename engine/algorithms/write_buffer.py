@@ -15,10 +15,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from lifescope.engine.algorithms.auto import Chooser
+from lifescope.engine.algorithms.auto import Selector
 from lifescope.engine.algorithms.factory import BYTES_PER_BLOCK
 from lifescope.engine.algorithms.hashlife import HashLife
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid import algebra, bits
 from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, Blocks
@@ -37,11 +37,11 @@ _REACH = MAX_EXTENT // 4
 
 
 class WriteBuffer:
-    """Buffers edits of the cells that a `Chooser` holds. Every such edit must go through it."""
+    """Buffers edits of the cells that a `Selector` holds. Every such edit must go through it."""
 
-    def __init__(self, chooser: Chooser) -> None:
-        self._chooser = chooser
-        self._planes = chooser.factory.rule.state_bits
+    def __init__(self, selector: Selector) -> None:
+        self._selector = selector
+        self._planes = selector.factory.rule.state_bits
         self._blocks: dict[Key, Words] = {}
         """The bits to flip in each block, as `[plane, row, word]`."""
         self._origin = 0, 0
@@ -56,7 +56,7 @@ class WriteBuffer:
 
     def read(self, rect: Rect) -> States:
         """Return the states in a small rectangle, with the buffered writes."""
-        states = self._chooser.lead.universe.read(rect)
+        states = self._selector.lead.universe.read(rect)
         if self._blocks:
             for key, in_rect, in_block in self._split(rect):
                 if key in self._blocks:
@@ -99,21 +99,21 @@ class WriteBuffer:
             self.flush()
         except LimitError:
             # A tree holds cells at any distance apart, and needs nothing more until it is stepped.
-            factory, universe = self._chooser.factory, self._chooser.lead.universe
+            factory, universe = self._selector.factory, self._selector.lead.universe
             tree = HashLife(universe.snapshot(), factory.rule, universe.generation, factory.budget)
             tree.toggle(self._as_blocks())
             self._read_only_copy = tree
-        return self._read_only_copy or self._chooser.lead.universe
+        return self._read_only_copy or self._selector.lead.universe
 
     @property
     def _capacity(self) -> int:
         block_bytes = _BUDGET_DIVISOR * BYTES_PER_BLOCK * self._planes
-        return self._chooser.factory.budget.limit // block_bytes
+        return self._selector.factory.budget.limit // block_bytes
 
     def _replace_buffer_by(self, change: Cells) -> None:
         with deferred_interrupt():
             if change.bounds:
-                self._chooser.toggle(change)
+                self._selector.toggle(change)
             self._blocks = {}
             self._read_only_copy = None
 

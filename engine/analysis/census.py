@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from lifescope.engine.algorithms.auto import UniverseFactory
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.analysis import points
 from lifescope.engine.analysis.ash import Ash
 from lifescope.engine.analysis.cycles import Cycle

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from lifescope.engine.algorithms import auto
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.blocks import Blocks
 
@@ -27,7 +27,7 @@ class History:
         self._held = {generation: cells.plain_blocks(factory.budget)}
         self._held_bytes = 0
         self._last_asked = generation
-        self._chooser: auto.Chooser | None = None
+        self._selector: auto.Selector | None = None
 
     def at(self, generation: int) -> Blocks:
         """Not before the start. Raises `Stopped` if told to."""
@@ -38,40 +38,43 @@ class History:
 
     def populations(self, first: int, last: int) -> Integers:
         """Of the generations after `first`, up to and with `last`."""
-        tally = auto.Tally(first, self.at(first).population, last - first)
-        cells = self._stepped_to(last, tally, by_way_of=first)
+        record = auto.PopulationRecord(first, self.at(first).population, last - first)
+        cells = self._stepped_to(last, record, by_way_of=first)
         if last not in self._held:
             self._hold(last, cells)
-        return tally.populations[1:]
+        return record.populations[1:]
 
     def _stepped_to(
-        self, generation: int, tally: auto.Tally | None = None, by_way_of: int | None = None
+        self,
+        generation: int,
+        record: auto.PopulationRecord | None = None,
+        by_way_of: int | None = None,
     ) -> Blocks:
-        chooser = self._chooser_at_most(generation if by_way_of is None else by_way_of)
+        selector = self._chooser_at_most(generation if by_way_of is None else by_way_of)
         is_long = generation - self.start > _UNHURRIED_GENERATIONS
-        if is_long and chooser.lead.universe.engine == "numpy":
-            chooser.hurry()
-        request = auto.Request(generation, self.stop, tally=tally)
-        while chooser.lead.universe.generation < generation:
+        if is_long and selector.lead.universe.engine == "numpy":
+            selector.use_numba_if_loaded()
+        request = auto.Request(generation, self.stop, record=record)
+        while selector.lead.universe.generation < generation:
             if self.stop():
                 raise Stopped
-            chooser.advance(request)
+            selector.advance(request)
         budget = self.factory.budget
-        return chooser.lead.universe.snapshot().plain_blocks(budget)
+        return selector.lead.universe.snapshot().plain_blocks(budget)
 
-    def _chooser_at_most(self, generation: int) -> auto.Chooser:
+    def _chooser_at_most(self, generation: int) -> auto.Selector:
         """The one in use, unless it has gone too far, or held cells are nearer."""
         nearest = max(held for held in self._held if held <= generation)
-        if self._chooser and nearest <= self._chooser.lead.universe.generation <= generation:
-            return self._chooser
-        self._chooser = None  # Its memory is free for the next.
+        if self._selector and nearest <= self._selector.lead.universe.generation <= generation:
+            return self._selector
+        self._selector = None  # Its memory is free for the next.
         factory, cells = self.factory, self._held[nearest]
         if factory.topology.is_open:
             # The cells are looked at too often for HashLife's jumps to pay.
-            self._chooser = auto.AutoChooser(factory, factory.make("numpy", cells, nearest))
+            self._selector = auto.AutoChooser(factory, factory.make("numpy", cells, nearest))
         else:
-            self._chooser = auto.start(factory, "auto", cells, nearest)
-        return self._chooser
+            self._selector = auto.start(factory, "auto", cells, nearest)
+        return self._selector
 
     def _hold(self, generation: int, cells: Blocks) -> None:
         allowed = min(_MOST_BYTES, _BUDGET_SHARE * self.factory.budget.limit)

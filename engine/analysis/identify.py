@@ -18,7 +18,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lifescope.engine.algorithms.auto import UniverseFactory
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.analysis import points
 from lifescope.engine.analysis.codes import code_of
 from lifescope.engine.analysis.ground import Ground

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import product
 
 from lifescope.engine.algorithms import auto
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.analysis.census import MAX_GENERATIONS, Census, two_state_census
 from lifescope.engine.analysis.history import Stopped
 from lifescope.engine.analysis.law import has_census, law_of
@@ -81,11 +81,11 @@ def _may_touch(live: PatternData, walls: Blocks, budget: Budget, stop: Stop, lim
 
     assert isinstance(live.rule, Binary)
     factory = auto.UniverseFactory(History(live.rule), topology, budget)
-    chooser = auto.start(factory, "auto", live.cells, live.generation)
-    while chooser.lead.universe.generation < goal:
+    selector = auto.start(factory, "auto", live.cells, live.generation)
+    while selector.lead.universe.generation < goal:
         if stop():
             raise Stopped
-        chooser.advance(auto.Request(goal, stop))
-    lived = chooser.lead.universe.extract(near_walls)
+        selector.advance(auto.Request(goal, stop))
+    lived = selector.lead.universe.extract(near_walls)
     around = (walls.moved(dx, dy) for dx, dy in product((-1, 0, 1), repeat=2))
     return any(algebra.erased(lived, one).population < lived.population for one in around)

@@ -15,7 +15,7 @@ from scipy import sparse as scipy_sparse
 
 import lifescope as ls
 from lifescope.cli.dispatch import execute
-from lifescope.engine.algorithms.auto.grid import GridChooser
+from lifescope.engine.algorithms.auto.density import GridChooser
 from lifescope.engine.algorithms.dense import numba_stepper, sizes
 from lifescope.engine.algorithms.gpu import cards, child
 from lifescope.engine.algorithms.gpu.child import bands

@@ -10,7 +10,7 @@ from helpers.board_samples import ANTI_LIFE, BLINKING, BRAIN, counts, soup_of
 from helpers.reference import LIFE, cells_of, random_cells, world_of
 
 import lifescope as ls
-from lifescope.engine.algorithms.auto import Tally
+from lifescope.engine.algorithms.auto import PopulationRecord
 from lifescope.engine.algorithms.dense import numba_stepper, sizes
 from lifescope.engine.algorithms.tiles import numba_stepper as tile_stepper
 from lifescope.engine.algorithms.tiles import stripes
@@ -110,7 +110,7 @@ def test_an_empty_plane_and_no_generations_give_one_of_each():
 
 
 def test_a_population_beyond_a_word_is_exact():
-    assert Tally(0, 2**70 + 1, 0).populations.tolist() == [2**70 + 1]
+    assert PopulationRecord(0, 2**70 + 1, 0).populations.tolist() == [2**70 + 1]
 
 
 def test_what_would_not_fit_in_memory_is_refused_before_any_step():

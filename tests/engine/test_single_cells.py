@@ -6,7 +6,7 @@ from helpers import reference
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.algorithms.auto import Chooser
+from lifescope.engine.algorithms.auto import Selector
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.world import automaton_of
@@ -45,8 +45,8 @@ def test_small_writes_and_reads_agree_with_an_array(rule, engine):
 
 @pytest.mark.parametrize(("rule", "engine"), WORLDS)
 def test_a_run_of_small_writes_reaches_the_universe_in_a_few_edits(rule, engine, monkeypatch):
-    edits, toggle = [], Chooser.toggle
-    monkeypatch.setattr(Chooser, "toggle", lambda *given: edits.append(toggle(*given)))
+    edits, toggle = [], Selector.toggle
+    monkeypatch.setattr(Selector, "toggle", lambda *given: edits.append(toggle(*given)))
     world = ls.parse("!", rule=rule, engine=engine)
     places = [(y, x) for y in range(0, 150, 10) for x in range(0, 100, 10)]
     for state, population in (3, len(places)), (0, 0):
@@ -58,8 +58,8 @@ def test_a_run_of_small_writes_reaches_the_universe_in_a_few_edits(rule, engine,
 
 
 def test_whole_columns_of_a_tube_are_written_in_a_few_edits(monkeypatch):
-    edits, toggle = [], Chooser.toggle
-    monkeypatch.setattr(Chooser, "toggle", lambda *given: edits.append(toggle(*given)))
+    edits, toggle = [], Selector.toggle
+    monkeypatch.setattr(Selector, "toggle", lambda *given: edits.append(toggle(*given)))
     world = ls.parse("!", rule="Life:T0,5")
     for x in range(100):
         world[:, 3 * x] = 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.world_timeline import Past

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.automaton import Automaton, RuleChange
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.pattern_data import PatternData

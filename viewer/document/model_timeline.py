@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.models.model import Model, ModelSnapshot
 from lifescope.engine.system import notices
 from lifescope.engine.system.breaking import Breaker, BrokenOff

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any, Protocol
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.report import Report

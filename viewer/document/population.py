@@ -117,7 +117,7 @@ class PopulationLog:
                 self._counts.insert(index, copy.population)
                 self._filled += 1
             goal = min(max(first, copy.generation + 1), edits[0].generation if edits else last)
-            copy.step_towards(Request(goal, lambda: False, patient=False), seconds=0)
+            copy.step_towards(Request(goal, lambda: False, blocking=False), seconds=0)
             yield
 
     def plot(self) -> Plot:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lifescope.engine import formats
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.formats.origin import Origin, Stamp, is_unchanged, stamp_of
 from lifescope.engine.formats.writing import sidecar_loss
 from lifescope.engine.pattern_data import PatternData

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from lifescope.engine import editing
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.editing import FloatingCells, PasteMode, Transform
 from lifescope.engine.grid import algebra

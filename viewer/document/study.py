@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.edit_log import Design

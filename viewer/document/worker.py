@@ -17,7 +17,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.system import notices
 from lifescope.viewer.document.content import Content, ItsReport, ReportRequest
 from lifescope.viewer.document.services import Services
@@ -259,7 +259,9 @@ class Worker(Generic[ItsLive, ItsReport]):
             # About a batch, to the end of a step.
             owed = min(owed, (owed - 1) % unit + 1 + (self.batch // unit) * unit)
         before, started = content.generation, time.perf_counter()
-        request = Request(before + owed, lambda: self._is_cancelled, patient=False, most=self.batch)
+        request = Request(
+            before + owed, lambda: self._is_cancelled, blocking=False, max_slice=self.batch
+        )
         try:
             content.update_budget()
             content.timeline.advance(request, seconds)

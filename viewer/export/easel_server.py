@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.viewer.export.easel import Easel
 from lifescope.viewer.render import Pane
 from lifescope.viewer.render.device import open_device, use_software_adapter

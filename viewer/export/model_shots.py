@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.raster import Raster
 from lifescope.engine.models.field import Field

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.system import numbers, pipes
 from lifescope.engine.system.atomic import free_name
 from lifescope.viewer.document.document import Document

@@ -17,7 +17,7 @@ from functools import partial
 from typing import Any
 
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.player import TimelineMove
@@ -233,5 +233,5 @@ def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Cont
     started = time.perf_counter()
     # If a simulation cannot repeat its past as far as was asked, the others then join it.
     if generation > (content.timeline.past().furthest if seeks else content.generation):
-        content.timeline.advance(Request(generation, stop, patient=False))
+        content.timeline.advance(Request(generation, stop, blocking=False))
     return time.perf_counter() - started

@@ -17,21 +17,20 @@ test can stand in for both. It runs on the thread that steps the world.
 
 import time
 
-from lifescope.engine.algorithms.auto.chooser import AutoChooser, Chooser
-from lifescope.engine.algorithms.auto.inland import InlandChooser
-from lifescope.engine.algorithms.auto.plane import PlaneChooser
-from lifescope.engine.algorithms.auto.ranged import RangedChooser
-from lifescope.engine.algorithms.auto.runner import Clock, Request
-from lifescope.engine.algorithms.auto.tally import Tally
+from lifescope.engine.algorithms.auto.compiling import RangedChooser
+from lifescope.engine.algorithms.auto.far_from_edges import InlandChooser
+from lifescope.engine.algorithms.auto.race import PlaneChooser
+from lifescope.engine.algorithms.auto.selector import AutoChooser, Selector
+from lifescope.engine.algorithms.auto.slices import PopulationRecord, Request, TimeSource
 from lifescope.engine.algorithms.factory import ENGINES, UniverseFactory, check_engine
 from lifescope.engine.grid.cells import Cells
 
 __all__ = [
     "ENGINES",
     "AutoChooser",
-    "Chooser",
+    "PopulationRecord",
     "Request",
-    "Tally",
+    "Selector",
     "UniverseFactory",
     "check_engine",
     "start",
@@ -43,11 +42,11 @@ def start(
     engine: str,
     cells: Cells,
     generation: int,
-    clock: Clock = time.perf_counter,
-) -> Chooser:
+    clock: TimeSource = time.perf_counter,
+) -> Selector:
     if engine != "auto":
-        return Chooser(factory, factory.make(engine, cells, generation), clock)
-    if factory.is_ranged:
+        return Selector(factory, factory.make(engine, cells, generation), clock)
+    if factory.is_larger_than_life:
         return RangedChooser(factory, factory.make_first(cells, generation), clock)
     factory = factory.suited_to(cells)
     chooser = PlaneChooser if factory.topology.is_open else InlandChooser

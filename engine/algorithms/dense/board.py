@@ -13,7 +13,7 @@ import numpy as np
 from lifescope.engine.algorithms.dense import sizes
 from lifescope.engine.algorithms.dense.edges import Edges
 from lifescope.engine.algorithms.dense.numpy_stepper import NumpyBoardStepper
-from lifescope.engine.algorithms.protocol import Stop, Universe
+from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid import bits, raster
 from lifescope.engine.grid.bits import Integers, States, Words
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks

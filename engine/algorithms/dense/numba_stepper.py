@@ -34,7 +34,7 @@ from numba import njit
 from lifescope.engine.algorithms.dense.edges import Edges
 from lifescope.engine.algorithms.dense.kernel import rows_kernel
 from lifescope.engine.algorithms.dense.sizes import plan_threads
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import call_kernel, words_at
 from lifescope.engine.grid.bits import Integers, Words, divided_up, last_word_mask

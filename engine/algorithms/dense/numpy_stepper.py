@@ -6,7 +6,7 @@ A plane is taken as one long run of words, in which a word's neighbours lie 1 an
 import numpy as np
 
 from lifescope.engine.algorithms.dense.edges import Edges
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.codegen.arrays import step_words
 from lifescope.engine.grid.bits import Integers, Words, population
 from lifescope.engine.rules.circuit import Circuit

@@ -16,7 +16,7 @@ from dataclasses import replace
 
 from lifescope.engine.algorithms.dense.board import Board
 from lifescope.engine.algorithms.dense.sizes import MARGIN, board_bytes, is_held_thin, stretch_words
-from lifescope.engine.algorithms.protocol import Stop, Universe
+from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks

@@ -10,7 +10,7 @@ has cells of room.
 
 from lifescope.engine.algorithms.dense.board import Board
 from lifescope.engine.algorithms.dense.thin import make_board
-from lifescope.engine.algorithms.protocol import Populations, Stop, Universe, count_one
+from lifescope.engine.algorithms.universe import Populations, Stop, Universe, count_one
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks

@@ -6,7 +6,7 @@ from typing import Any
 
 from lifescope.engine.algorithms.dense.board import BoardBase
 from lifescope.engine.algorithms.gpu.process import card_process
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.cells import cells_from_bands

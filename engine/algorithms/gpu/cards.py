@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lifescope.engine.algorithms.gpu import GuardedBoard, card_process
 from lifescope.engine.algorithms.larger_than_life.summation import outline_size
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.topology import Topology

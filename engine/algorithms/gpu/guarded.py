@@ -21,7 +21,7 @@ from lifescope.engine.algorithms.gpu.board import RemoteBoard
 from lifescope.engine.algorithms.gpu.journal import Journal
 from lifescope.engine.algorithms.gpu.process import Abandoned, CardLost, never
 from lifescope.engine.algorithms.gpu.stand_in import make_on_cpu
-from lifescope.engine.algorithms.protocol import Stop, Universe
+from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
 from lifescope.engine.grid.cells import Cells
@@ -197,7 +197,7 @@ class GuardedBoard(Universe):
 
     def _make_on_cpu(self, journal: Journal, stop: Stop) -> Universe | None:
         numba = loading.load(
-            loading.RANGED if isinstance(self._rule, LargerThanLife) else loading.BOARD
+            loading.LARGER_THAN_LIFE if isinstance(self._rule, LargerThanLife) else loading.BOARD
         )
         while not wait([numba], timeout=0.02).done:
             if stop():

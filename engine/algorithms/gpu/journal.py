@@ -10,7 +10,7 @@ Stepping needs no entry, as each entry has its generation.
 
 from typing import NamedTuple
 
-from lifescope.engine.algorithms.protocol import Stop, Universe
+from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.cells import Cells
 

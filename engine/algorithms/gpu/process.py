@@ -23,7 +23,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 from weakref import WeakSet
 
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.system.errors import GpuError
 
 SHALL_I_STOP = Ellipsis

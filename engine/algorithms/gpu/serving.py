@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from lifescope.engine.algorithms.gpu.process import SHALL_I_STOP, send
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.system.errors import GpuError, LifescopeError
 
 

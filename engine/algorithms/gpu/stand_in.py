@@ -2,7 +2,7 @@
 
 from lifescope.engine.algorithms.dense import make_board
 from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule

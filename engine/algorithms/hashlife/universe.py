@@ -5,7 +5,7 @@ After that the memo holds the cells, and a tree is copied out of it when someone
 
 from typing import TYPE_CHECKING
 
-from lifescope.engine.algorithms.protocol import Stop, Universe
+from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks

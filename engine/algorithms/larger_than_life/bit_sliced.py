@@ -25,7 +25,7 @@ import numpy as np
 
 from lifescope.engine.algorithms.larger_than_life.compiled import find_box
 from lifescope.engine.algorithms.larger_than_life.region import IS_WHOLE_GRID, WRAPS_X, Region
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import call_kernel, words_at
 from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector

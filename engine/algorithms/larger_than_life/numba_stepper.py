@@ -22,7 +22,7 @@ from lifescope.engine.algorithms.larger_than_life.kernel import (
 )
 from lifescope.engine.algorithms.larger_than_life.region import OVERRUN, WIDTH, Region
 from lifescope.engine.algorithms.larger_than_life.summation import plan_summation
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules.larger_than_life import LargerThanLife

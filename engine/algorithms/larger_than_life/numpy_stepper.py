@@ -23,7 +23,7 @@ from lifescope.engine.algorithms.larger_than_life.summation import (
     Tap,
     plan_summation,
 )
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules.larger_than_life import LargerThanLife

@@ -11,7 +11,7 @@ from lifescope.engine.algorithms.larger_than_life.numpy_stepper import NumpyRegi
 from lifescope.engine.algorithms.larger_than_life.partition import partition_cells
 from lifescope.engine.algorithms.larger_than_life.region import RECORD_WORDS, Region, box_around
 from lifescope.engine.algorithms.larger_than_life.summation import plan_summation
-from lifescope.engine.algorithms.protocol import Stop, Universe
+from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid import algebra, raster
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, Blocks

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.algorithms.tiles import stripes, waking
 from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.compiled import step_tiles
 from lifescope.engine.algorithms.tiles.kernel import tile_kernel
 from lifescope.engine.algorithms.tiles.store import DIRTY, TileStore
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.system.threads import cores, helpers

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lifescope.engine.algorithms.protocol import Stop
 from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.store import (
     DIRTY,
@@ -14,6 +13,7 @@ from lifescope.engine.algorithms.tiles.store import (
     X,
     Y,
 )
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.codegen.arrays import step_words
 from lifescope.engine.grid.bits import Integers, Words, any_plane, population
 from lifescope.engine.rules.circuit import Circuit

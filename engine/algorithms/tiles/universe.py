@@ -5,7 +5,6 @@ from typing import Protocol
 
 import numpy as np
 
-from lifescope.engine.algorithms.protocol import Stop, Universe
 from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.numpy_stepper import NumpyTileStepper
 from lifescope.engine.algorithms.tiles.store import (
@@ -16,6 +15,7 @@ from lifescope.engine.algorithms.tiles.store import (
     Y,
     row_masks,
 )
+from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid import algebra, bits, raster
 from lifescope.engine.grid.bits import Integers, States, Words
 from lifescope.engine.grid.blocks import Blocks

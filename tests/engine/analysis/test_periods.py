@@ -8,7 +8,7 @@ import pytest
 from helpers import reference
 
 import lifescope as ls
-from lifescope.engine.algorithms.auto import cycles
+from lifescope.engine.algorithms.auto import periods
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.cells import cells_from_states, fingerprint
 from lifescope.engine.grid.quadtree import Quadtree
@@ -76,7 +76,7 @@ def test_rings_in_the_last_columns_of_a_word_skip_their_periods():
 
 
 def test_a_period_is_found_even_if_every_fingerprint_collides(monkeypatch):
-    monkeypatch.setattr(cycles, "fingerprint", lambda _: 0)
+    monkeypatch.setattr(periods, "fingerprint", lambda _: 0)
     world = ls.from_array(ring(22), rule="WireWorld").step(FAR)
     expected = reference.step(reference.from_array(ring(22), 0, 0), WireWorld(), FAR % 22)
     assert reference.from_array(world.to_array(), 0, 0) == expected

@@ -7,7 +7,7 @@ from lifescope.engine.algorithms.gpu.child.kernel import TileShape
 from lifescope.engine.algorithms.gpu.child.ranged_stepper import RangedGpuStepper
 from lifescope.engine.algorithms.gpu.child.readback import Readback
 from lifescope.engine.algorithms.gpu.child.stepper import GpuStepper
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect

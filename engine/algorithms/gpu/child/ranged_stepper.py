@@ -17,7 +17,7 @@ from lifescope.engine.algorithms.gpu.child.card import (
 from lifescope.engine.algorithms.gpu.child.kernel import filled_in
 from lifescope.engine.algorithms.gpu.child.pacer import Pacer
 from lifescope.engine.algorithms.larger_than_life.summation import entering_and_leaving
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import divided_up
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import GpuError

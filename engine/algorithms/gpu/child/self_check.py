@@ -8,7 +8,7 @@ import numpy as np
 from lifescope.engine.algorithms.gpu.child.board import GpuBoard
 from lifescope.engine.algorithms.gpu.child.card import Card
 from lifescope.engine.algorithms.gpu.stand_in import make_on_cpu
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import Mask, Topology

@@ -10,7 +10,7 @@ from lifescope.engine.algorithms.gpu.child.bands import Bands
 from lifescope.engine.algorithms.gpu.child.card import MAX_DISPATCHES, Dispatch, Queue
 from lifescope.engine.algorithms.gpu.child.kernel import TileShape, step_kernel
 from lifescope.engine.algorithms.gpu.child.pacer import Pacer
-from lifescope.engine.algorithms.protocol import Stop
+from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import divided_up
 from lifescope.engine.rules.circuit import Circuit
 

@@ -13,10 +13,11 @@ from helpers.desktop import LIFESCOPE
 from helpers.reference import LIFE, random_cells, state_of, world_of
 
 import lifescope as ls
-from lifescope.engine.algorithms.auto import Request, UniverseFactory, cycles, plane
-from lifescope.engine.algorithms.auto.cycles import CycleFinder
-from lifescope.engine.algorithms.auto.plane import PlaneChooser
-from lifescope.engine.algorithms.auto.runner import Runner
+from lifescope.engine.algorithms.auto import Request, UniverseFactory, race
+from lifescope.engine.algorithms.auto import periods as cycles
+from lifescope.engine.algorithms.auto.periods import CycleFinder
+from lifescope.engine.algorithms.auto.race import PlaneChooser
+from lifescope.engine.algorithms.auto.slices import TimedUniverse
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.rules import parse_with_grid
@@ -207,14 +208,14 @@ def test_an_edit_ends_the_period():
 @pytest.mark.parametrize("grid", ["T3000,2600", "P2600,3000", "K2600*,2600", "T0,2600"])
 def test_cells_far_from_the_edges_go_to_hashlife_and_come_back(monkeypatch, grid):
     monkeypatch.setattr(PlaneChooser, "_is_faster", lambda _, rival: rival.universe.jumps)
-    monkeypatch.setattr(Runner, "outlook", lambda *_: 1)
-    monkeypatch.setattr(plane, "_FIRST_PAUSE", 1e-6)
+    monkeypatch.setattr(TimedUniverse, "outlook", lambda *_: 1)
+    monkeypatch.setattr(race, "_FIRST_PAUSE", 1e-6)
     for engine in ("hashlife", "numba"):
         ls.load("glider", engine=engine).step()
     world, dense = (
         ls.load("gosper-glider-gun", rule=f"Life:{grid}", engine=name) for name in ("auto", "numba")
     )
-    automaton_of(world)._chooser.hurry()
+    automaton_of(world).selector.use_numba_if_loaded()
     while world.engine != "hashlife":
         assert world.step(50).generation < 3000
     dense.step(world.generation)
@@ -281,14 +282,14 @@ def test_a_search_for_a_period_keeps_pace_when_stepping_slows(slows_during):
 
     universe.step = timed_step
     lead, finder = (
-        Runner(universe, lambda: now),
+        TimedUniverse(universe, lambda: now),
         CycleFinder(parse_with_grid("Life:P9,9")[1], lambda: now),
     )
     while not finder.period:
         if finder.nbytes if slows_during == "a proof" else finder.due:
             rate = 10**4
         request = Request(
-            2**100, lambda: False, most=finder.due and finder.due - universe.generation
+            2**100, lambda: False, max_slice=finder.due and finder.due - universe.generation
         )
         finder.observe(lead, lead.step(request), request, Budget(10**8))
         assert now < 1

@@ -23,7 +23,7 @@ from jupyter_client import KernelManager
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.auto import board as auto_board
+from lifescope.engine.algorithms.auto import gpu_trial as auto_board
 from lifescope.engine.algorithms.gpu import journal, process
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.world import automaton_of
@@ -122,7 +122,7 @@ def test_the_replay_starts_at_the_last_checkpoint_and_can_be_stopped(card, caplo
     automaton_of(saved.step(7)).snapshot()
     card.child.kill()
 
-    automaton_of(world)._chooser.advance(Request(60, lambda: True))
+    automaton_of(world).selector.advance(Request(60, lambda: True))
     assert world.generation == 50 and automaton_of(world)._universe._journal
     world[0, 0:5] = 1
     expected = ls.soup(70, seed=1).step(50)
@@ -200,8 +200,8 @@ def test_auto_tries_the_card_in_a_long_run_and_keeps_the_faster(card, monkeypatc
             time.sleep(0.1)
         return False
 
-    while "gpu" not in engines or automaton._chooser.lead.seconds < 0.4:
-        automaton.step_towards(Request(10**9, never, most=1 if faster == "gpu" else None), 0)
+    while "gpu" not in engines or automaton.selector.lead.seconds < 0.4:
+        automaton.step_towards(Request(10**9, never, max_slice=1 if faster == "gpu" else None), 0)
         if world.engine != engines[-1]:
             engines.append(world.engine)
     assert engines == ["numpy", "numba", "gpu"] + ["numba"] * (faster == "numba")
@@ -269,7 +269,7 @@ def test_a_card_too_full_to_open_is_not_said_to_be_missing(card, monkeypatch):
 def engines_of(world):
     """The one in use after each of a thousand slices."""
     for _ in range(1000):
-        automaton_of(world).step_towards(Request(10**9, lambda: False, most=2), 0)
+        automaton_of(world).step_towards(Request(10**9, lambda: False, max_slice=2), 0)
         yield world.engine
 
 
@@ -431,7 +431,7 @@ def test_auto_takes_larger_than_life_to_the_card_and_outlives_it(card, eager_aut
     rule = "R2,C3,S6-9,B5-8"
     expected = ls.soup(70, seed=1, rule=rule, engine="numba")
     world = ls.soup(70, seed=1, rule=rule)
-    automaton_of(world)._chooser.hurry()
+    automaton_of(world).selector.use_numba_if_loaded()
     assert world.step(3).step(4).engine == "gpu"
     card.lose()
     assert state_of(world.step(5)) == state_of(expected.step(12))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.algorithms.auto import Request, chooser
+from lifescope.engine.algorithms.auto import Request, selector
 from lifescope.engine.algorithms.hashlife import memo
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.world import automaton_of
@@ -137,7 +137,7 @@ def test_any_number_of_generations_is_exact(engine, generations):
 
 @pytest.mark.parametrize("engine", ["auto", "numpy", "numba", "hashlife"])
 def test_beyond_the_longest_jump_only_cells_at_rest_get_there(engine, monkeypatch):
-    monkeypatch.setattr(chooser, "_SETTLING_SECONDS", 0)
+    monkeypatch.setattr(selector, "_SETTLING_SECONDS", 0)
     blinker = ls.load("blinker", engine=engine).step(2**3000 + 1)
     assert (blinker.generation, blinker.bounds) == (2**3000 + 1, (1, -1, 1, 3))
     assert ls.load("block", engine=engine).step(3**3000).population == 4
@@ -148,7 +148,7 @@ def test_beyond_the_longest_jump_only_cells_at_rest_get_there(engine, monkeypatc
     reached = glider.step(-glider.generation % 4).generation // 4
     assert glider.bounds == (reached, reached, 3, 3)
 
-    monkeypatch.setattr(chooser, "_SETTLING_SECONDS", 100)
+    monkeypatch.setattr(selector, "_SETTLING_SECONDS", 100)
     assert ls.load("diehard", engine=engine).step(2**3000).population == 0
 
 

@@ -280,7 +280,7 @@ def test_growth_past_the_budget_is_refused_and_loses_nothing(engine):
 def test_a_generation_at_the_longest_range_can_be_broken_off(engine):
     world = ls.soup(1000, seed=1, rule="R500,C0,M1,S1..500400,B500400..600000,NM", engine=engine)
     expected, asked = world.copy(), iter([False])
-    automaton_of(world)._chooser.advance(Request(1, lambda: next(asked, True)))
+    automaton_of(world).selector.advance(Request(1, lambda: next(asked, True)))
     assert world == expected
     assert world.step() == expected.step()
 

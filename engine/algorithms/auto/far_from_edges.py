@@ -13,11 +13,11 @@ clearance is measured anew after each such leg, and once it is small the cells g
 
 from dataclasses import replace
 
-from lifescope.engine.algorithms.auto.grid import GridChooser
-from lifescope.engine.algorithms.auto.plane import PlaneChooser
-from lifescope.engine.algorithms.auto.runner import Clock, Request
+from lifescope.engine.algorithms.auto.density import GridChooser
+from lifescope.engine.algorithms.auto.race import PlaneChooser
+from lifescope.engine.algorithms.auto.slices import Request, TimeSource
 from lifescope.engine.algorithms.factory import UniverseFactory
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import PLANE, Topology
@@ -36,7 +36,7 @@ def clearance(topology: Topology, bounds: Rect | None) -> int:
 
 
 class InlandChooser(GridChooser):
-    def __init__(self, factory: UniverseFactory, universe: Universe, clock: Clock) -> None:
+    def __init__(self, factory: UniverseFactory, universe: Universe, clock: TimeSource) -> None:
         super().__init__(factory, universe, clock)
         self._plane: PlaneChooser | None = None
         self._leg_ends = 0

@@ -4,11 +4,11 @@ import time
 from dataclasses import replace
 
 from lifescope.engine.algorithms import loading
-from lifescope.engine.algorithms.auto.runner import Clock, Request, Runner
+from lifescope.engine.algorithms.auto.slices import Request, TimedUniverse, TimeSource
 from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.algorithms.factory import UniverseFactory
 from lifescope.engine.algorithms.hashlife import BEYOND_REACH
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
@@ -24,15 +24,15 @@ _SETTLING_SECONDS = 0.5
 _SETTLING_GENERATIONS = 8  # Enough for any universe to notice cells that are at rest already.
 
 
-class Chooser:
+class Selector:
     """Keeps to the universe that it is given."""
 
     def __init__(
-        self, factory: UniverseFactory, universe: Universe, clock: Clock = time.perf_counter
+        self, factory: UniverseFactory, universe: Universe, clock: TimeSource = time.perf_counter
     ) -> None:
         self.factory = factory
         self.clock = clock
-        self.lead = Runner(universe, clock)
+        self.lead = TimedUniverse(universe, clock)
         """The universe whose cells are the world's."""
         self.seconds = 0.0
         """Spent on stepping, trials of other universes and moves between them, but not loading."""
@@ -61,7 +61,7 @@ class Chooser:
             self.seconds - first_seconds > _SETTLING_SECONDS
             and generation - first_generation >= _SETTLING_GENERATIONS
         )
-        self._advance(replace(request, patient=False))
+        self._advance(replace(request, blocking=False))
         if is_last_chance and request.goal - self.lead.universe.generation >= BEYOND_REACH:
             self._waiting_since = None
             raise LimitError(
@@ -73,7 +73,7 @@ class Chooser:
     def _advance(self, request: Request) -> None:
         self.seconds += self.lead.step(request)
 
-    def hurry(self) -> None:
+    def use_numba_if_loaded(self) -> None:
         """Is told that these cells have proved worth numba before."""
 
     def toggle(self, change: Cells) -> None:
@@ -100,29 +100,29 @@ class Chooser:
         source: Universe,
         cells: Cells | None = None,
         factory: UniverseFactory | None = None,
-    ) -> Runner:
+    ) -> TimedUniverse:
         """A new universe with the source's cells, which may be given if they are at hand."""
         started = self.clock()
         factory = factory or self.factory
         try:
             universe = factory.make(engine, cells or source.snapshot(), source.generation)
-            return Runner(universe, self.clock)
+            return TimedUniverse(universe, self.clock)
         finally:
             self.seconds += self.clock() - started
 
 
-class AutoChooser(Chooser):
+class AutoChooser(Selector):
     """Starts on numpy, which needs no compiling. Subclasses take over once numba runs."""
 
     def __init__(
-        self, factory: UniverseFactory, universe: Universe, clock: Clock = time.perf_counter
+        self, factory: UniverseFactory, universe: Universe, clock: TimeSource = time.perf_counter
     ) -> None:
         super().__init__(factory, universe, clock)
         # `_busy` is the seconds of recent stepping. It drains away while the world is idle.
         self._busy = 0.0
         self._last_seen = clock()
 
-    def hurry(self) -> None:
+    def use_numba_if_loaded(self) -> None:
         if self.factory.is_loaded("numba"):
             self.lead.universe.use_numba()
 
@@ -141,13 +141,13 @@ class AutoChooser(Chooser):
         cost = _RULE_COST if self.factory.is_loaded("numba") else LOADING_COST
         if self._repays(cost, request) and self._is_ready("numba", request):
             universe.use_numba()
-            self.lead = Runner(universe, self.clock)
+            self.lead = TimedUniverse(universe, self.clock)
 
     def _repays(self, cost: float, request: Request) -> bool:
         """Whether recent and coming stepping amount to `cost` seconds."""
         # The first slices say little: the pattern may be about to die down.
-        outlook = self.lead.outlook(request.goal) if self._busy > cost / 25 else 0
-        return self._busy + outlook >= cost
+        seconds_to = self.lead.seconds_to(request.goal) if self._busy > cost / 25 else 0
+        return self._busy + seconds_to >= cost
 
     def _is_ready(self, engine: str, request: Request) -> bool:
         """Starts loading the engine, and waits for it if the request is patient."""

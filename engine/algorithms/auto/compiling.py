@@ -1,7 +1,7 @@
 """Larger than Life has one universe, so "auto" only picks its back end, and skips whole periods."""
 
-from lifescope.engine.algorithms.auto.grid import GridChooser
-from lifescope.engine.algorithms.auto.runner import Request, Runner
+from lifescope.engine.algorithms.auto.density import GridChooser
+from lifescope.engine.algorithms.auto.slices import Request, TimedUniverse
 from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 
 _SLOW_ON_NUMPY = 2_000_000_000  # Taps that take numpy about as long as loading numba does.
@@ -19,5 +19,5 @@ class RangedChooser(GridChooser):
             and self._is_ready("numba", request)
         ):
             universe.use_numba()
-            self.lead = Runner(universe, self.clock)
+            self.lead = TimedUniverse(universe, self.clock)
         super()._step(request)

@@ -13,16 +13,16 @@ after each move back to the board, so the choice does not flap.
 from contextlib import suppress
 from dataclasses import replace
 
-from lifescope.engine.algorithms.activity import Activity, Sample, dense_cost, sparse_cost
-from lifescope.engine.algorithms.auto import drift
-from lifescope.engine.algorithms.auto.board import BoardChooser
-from lifescope.engine.algorithms.auto.chooser import LOADING_COST, AutoChooser
-from lifescope.engine.algorithms.auto.cycles import CycleFinder
-from lifescope.engine.algorithms.auto.runner import Clock, Request, Runner
+from lifescope.engine.algorithms.activity import Activity, ActivitySample, dense_cost, sparse_cost
+from lifescope.engine.algorithms.auto import periods
+from lifescope.engine.algorithms.auto.gpu_trial import BoardChooser
+from lifescope.engine.algorithms.auto.periods import CycleFinder
+from lifescope.engine.algorithms.auto.selector import LOADING_COST, AutoChooser
+from lifescope.engine.algorithms.auto.slices import Request, TimedUniverse, TimeSource
 from lifescope.engine.algorithms.dense import Tube
 from lifescope.engine.algorithms.factory import BYTES_PER_BLOCK, UniverseFactory
-from lifescope.engine.algorithms.protocol import Universe
 from lifescope.engine.algorithms.tiles import Tiles
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
@@ -38,10 +38,10 @@ _LONG_REQUEST = 1 << 30
 
 
 class GridChooser(BoardChooser):
-    def __init__(self, factory: UniverseFactory, universe: Universe, clock: Clock) -> None:
+    def __init__(self, factory: UniverseFactory, universe: Universe, clock: TimeSource) -> None:
         super().__init__(factory, universe, clock)
         self._cycles = self._new_cycle_finder()
-        self._sample: Sample | None = None
+        self._sample: ActivitySample | None = None
         self._thrift = _THRIFT
         self._next_look = self._look_seconds = 0.0
         self._goal = self._request_length = 0
@@ -108,12 +108,12 @@ class GridChooser(BoardChooser):
 
     def _skip(self, generations: int) -> None:
         universe, cycles = self.lead.universe, self._cycles
-        if cycles.period and cycles.move != drift.STILL:
+        if cycles.period and cycles.move != periods.STILL:
             dx, dy = (generations // cycles.period * distance for distance in cycles.move)
-            cells = drift.moved_on(self.factory.topology, universe.snapshot(), dx, dy)
+            cells = periods.moved_on(self.factory.topology, universe.snapshot(), dx, dy)
             universe = self._copy_to(self._engine_in(self.factory), universe, cells).universe
         universe.skip(generations)
-        self.lead = Runner(universe, self.clock)
+        self.lead = TimedUniverse(universe, self.clock)
         self._sample = None
 
     def _whole_periods(self, wanted: int, request: Request) -> int:
@@ -121,13 +121,13 @@ class GridChooser(BoardChooser):
         period = self._cycles.period
         if not period:
             return 0
-        return request.tally.repeat(period, wanted) if request.tally else wanted - wanted % period
+        return request.record.repeat(period, wanted) if request.record else wanted - wanted % period
 
     def _stopping_in_time(self, request: Request) -> Request:
         """At the next generation that something is waiting to see."""
         for due in (self._cycles.due, self._sample and self._sample.due):
             if due and (left := due - self.lead.universe.generation) > 0:
-                request = replace(request, most=min(left, request.most or left))
+                request = replace(request, max_slice=min(left, request.max_slice or left))
         return request
 
     def _step(self, request: Request) -> None:
@@ -174,7 +174,7 @@ class GridChooser(BoardChooser):
         if not sample and is_worth_it and self._is_other_cheaper(Activity(0, 0, 0)):
             topology = self.factory.topology
             area = topology.rect or topology.span(universe.bounds() or Rect(0, 0, 1, 1))
-            self._sample = Sample(universe, area, self.factory.rule.state_bits)
+            self._sample = ActivitySample(universe, area, self.factory.rule.state_bits)
         return None
 
     def _is_other_cheaper(self, activity: Activity) -> bool:

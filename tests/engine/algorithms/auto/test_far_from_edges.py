@@ -9,7 +9,7 @@ import pytest
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine import editing
-from lifescope.engine.algorithms.auto.runner import Runner
+from lifescope.engine.algorithms.auto.slices import TimedUniverse
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.orientations import QUARTER_LEFT
@@ -24,11 +24,11 @@ def twins(rule="Life:T1300,1200"):
         ls.load("gosper-glider-gun", rule=rule, engine=name).step(9) for name in ("auto", "numpy")
     )
     own = automaton_of(world)
-    chooser = own._chooser
-    chooser.factory = replace(chooser.factory, is_sparse=True)
-    tree = replace(chooser.factory, topology=PLANE).make("hashlife", own.snapshot().cells, 9)
-    chooser.lead = Runner(tree, chooser.clock)
-    chooser._enter()
+    selector = own.selector
+    selector.factory = replace(selector.factory, is_sparse=True)
+    tree = replace(selector.factory, topology=PLANE).make("hashlife", own.snapshot().cells, 9)
+    selector.lead = TimedUniverse(tree, selector.clock)
+    selector._enter()
     assert isinstance(automaton_of(world.step(2)).snapshot().cells, Quadtree)
     return world, board.step(2)
 

@@ -11,7 +11,7 @@ from helpers import reference
 import lifescope as ls
 from lifescope.engine.algorithms import auto
 from lifescope.engine.algorithms.auto import Request, UniverseFactory
-from lifescope.engine.algorithms.auto.runner import Runner
+from lifescope.engine.algorithms.auto.slices import TimedUniverse
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.rules import LIFE, parse_with_grid
 from lifescope.engine.system.memory import Budget
@@ -105,24 +105,24 @@ class PretendFactory(UniverseFactory):
         future = self.machine.loads.get(engine)
         return bool(future and future.done() and not future.exception())
 
-    def find_card(self):
+    def find_gpu(self):
         return self.machine.card
 
 
-def run(chooser, goal=10**30, seconds=60, patient=True):
+def run(selector, goal=10**30, seconds=60, blocking=True):
     """Gives the engines that led, in turn."""
-    engines = [chooser.lead.universe.engine]
-    end = chooser.seconds + seconds
-    while chooser.lead.universe.generation < goal and chooser.seconds < end:
-        chooser.advance(Request(goal, lambda: False, patient))
-        engines.append(chooser.lead.universe.engine)
-        assert chooser.lead.universe.generation <= goal
+    engines = [selector.lead.universe.engine]
+    end = selector.seconds + seconds
+    while selector.lead.universe.generation < goal and selector.seconds < end:
+        selector.advance(Request(goal, lambda: False, blocking))
+        engines.append(selector.lead.universe.engine)
+        assert selector.lead.universe.generation <= goal
     return [engine for engine, _ in itertools.groupby(engines)]
 
 
-def run_until_a_race(chooser):
-    while chooser.nbytes == HELD:
-        chooser.advance(Request(10**30, lambda: False))
+def run_until_a_race(selector):
+    while selector.nbytes == HELD:
+        selector.advance(Request(10**30, lambda: False))
 
 
 @pytest.mark.parametrize("grid", ["", TORUS])
@@ -132,27 +132,27 @@ def test_a_short_run_loads_nothing(grid):
 
 
 def test_a_long_run_moves_to_numba_as_soon_as_that_is_foreseen():
-    chooser = Machine({"numpy": 1000, "numba": 20_000}).start(TORUS)
-    assert run(chooser, goal=20_000) == ["numpy", "numba"]
-    assert chooser.seconds == pytest.approx(1, abs=0.03)
+    selector = Machine({"numpy": 1000, "numba": 20_000}).start(TORUS)
+    assert run(selector, goal=20_000) == ["numpy", "numba"]
+    assert selector.seconds == pytest.approx(1, abs=0.03)
 
 
 @pytest.mark.parametrize(("idle", "engine"), [(0.016, "numpy"), (0.001, "numba")])
 def test_single_steps_move_to_numba_only_if_they_keep_the_world_busy(idle, engine):
     machine = Machine({"numpy": 1000, "numba": 20_000})
-    chooser = machine.start(TORUS)
+    selector = machine.start(TORUS)
     for goal in range(1, 2000):
-        run(chooser, goal)
+        run(selector, goal)
         machine.now += idle
-    assert chooser.lead.universe.engine == engine
+    assert selector.lead.universe.engine == engine
 
 
 def test_an_impatient_run_carries_on_with_numpy_while_numba_loads():
     machine = Machine({"numpy": 1000, "numba": 20_000}, loads={"numba": Future()})
-    chooser = machine.start(TORUS)
-    assert run(chooser, seconds=3, patient=False) == ["numpy"]
+    selector = machine.start(TORUS)
+    assert run(selector, seconds=3, blocking=False) == ["numpy"]
     machine.loads["numba"].set_result(None)
-    assert run(chooser, seconds=1, patient=False) == ["numpy", "numba"]
+    assert run(selector, seconds=1, blocking=False) == ["numpy", "numba"]
 
 
 @pytest.mark.parametrize(
@@ -207,26 +207,26 @@ def test_the_lead_does_not_change_for_a_small_gain():
 def test_a_short_step_after_a_long_one_was_given_up_is_exact():
     # HashLife runs ahead on its larger share of the time, and loses once the goal is near.
     machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 22_000})
-    chooser = machine.start()
-    while machine.made[-1].generation < chooser.lead.universe.generation + 5000:
-        chooser.advance(Request(10**30, lambda: False))
+    selector = machine.start()
+    while machine.made[-1].generation < selector.lead.universe.generation + 5000:
+        selector.advance(Request(10**30, lambda: False))
     for _ in range(9):
-        run(chooser, goal := chooser.lead.universe.generation + 1)
-        assert chooser.lead.universe.generation == goal
-    assert chooser.nbytes == HELD
+        run(selector, goal := selector.lead.universe.generation + 1)
+        assert selector.lead.universe.generation == goal
+    assert selector.nbytes == HELD
 
 
 def test_a_rival_that_is_first_at_the_goal_wins_however_slowly_it_ended():
     machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 10**7})
-    chooser = machine.start()
+    selector = machine.start()
     while machine.made[-1].engine != "hashlife":
-        chooser.advance(Request(10**6, lambda: False))
+        selector.advance(Request(10**6, lambda: False))
     rival = machine.made[-1]
     rival.generation = 10**6 - 20
     machine.rates["hashlife"] = 200
-    chooser._rival = Runner(rival, chooser.clock)
-    run(chooser, 10**6)
-    assert chooser.lead.universe is rival and chooser.seconds < 5
+    selector._rival = TimedUniverse(rival, selector.clock)
+    run(selector, 10**6)
+    assert selector.lead.universe is rival and selector.seconds < 5
 
 
 def test_tiles_take_up_the_cells_of_a_loser_that_got_further():
@@ -239,35 +239,35 @@ def test_tiles_take_up_the_cells_of_a_loser_that_got_further():
 
 def test_a_count_beyond_reach_is_refused_after_a_moment_and_waits_for_no_loading():
     machine = Machine({"numpy": 1000}, loads={"numba": Future()})
-    chooser = machine.start()
+    selector = machine.start()
     for attempts in (1, 2):
         with pytest.raises(ls.LimitError, match=r"come to rest can take 2\^2047 .*; ask for fewer"):
-            run(chooser, goal=2**3000)
+            run(selector, goal=2**3000)
         assert machine.now == pytest.approx(0.5 * attempts, abs=0.03)
 
 
 def test_the_allowance_reaches_the_factory_the_lead_and_the_rival():
     machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 2000})
-    run_until_a_race(chooser := machine.start())
-    chooser.allow(Budget(5000))
+    run_until_a_race(selector := machine.start())
+    selector.allow(Budget(5000))
     lead, rival = machine.made
-    assert chooser.factory.budget == lead.budget == Budget(5000)
-    assert (rival.budget, chooser.nbytes) == (Budget(5000 - HELD), 2 * HELD)
+    assert selector.factory.budget == lead.budget == Budget(5000)
+    assert (rival.budget, selector.nbytes) == (Budget(5000 - HELD), 2 * HELD)
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        lambda chooser: chooser.trim(),
-        lambda chooser: chooser.allow(Budget(HELD)),
-        lambda chooser: chooser.toggle(Blocks.empty()),
+        lambda selector: selector.trim(),
+        lambda selector: selector.allow(Budget(HELD)),
+        lambda selector: selector.toggle(Blocks.empty()),
     ],
 )
 def test_trimming_a_tight_allowance_or_an_edit_drops_the_rival(change):
     machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 2000})
-    run_until_a_race(chooser := machine.start())
-    change(chooser)
-    assert chooser.nbytes == HELD and chooser.lead.universe is machine.made[0]
+    run_until_a_race(selector := machine.start())
+    change(selector)
+    assert selector.nbytes == HELD and selector.lead.universe is machine.made[0]
 
 
 def test_real_cells_come_through_every_move_on_the_plane():
@@ -275,14 +275,14 @@ def test_real_cells_come_through_every_move_on_the_plane():
     automaton = automaton_of(reference.world_of(cells))
     ticks = itertools.count()
     # Every slice seems to take as long, so HashLife wins once its jumps have grown.
-    chooser = auto.start(
+    selector = auto.start(
         automaton.factory, "auto", automaton.snapshot().cells, 0, lambda: next(ticks) * SLICE
     )
-    engines = {chooser.lead.universe.engine}
-    while chooser.lead.universe.generation < 150:
-        chooser.advance(Request(150, lambda: False, most=1))
-        engines.add(chooser.lead.universe.engine)
+    engines = {selector.lead.universe.engine}
+    while selector.lead.universe.generation < 150:
+        selector.advance(Request(150, lambda: False, max_slice=1))
+        engines.add(selector.lead.universe.engine)
     assert engines == {"numpy", "numba", "hashlife"}
-    bounds = chooser.lead.universe.bounds()
-    reached = reference.from_array(chooser.lead.universe.read(bounds), bounds.x, bounds.y)
+    bounds = selector.lead.universe.bounds()
+    reached = reference.from_array(selector.lead.universe.read(bounds), bounds.x, bounds.y)
     assert reached == reference.step(cells, reference.LIFE, 150)

@@ -12,7 +12,7 @@ import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request, UniverseFactory
 from lifescope.engine.algorithms.dense import sizes
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid import ribbon
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.quadtree import Quadtree

@@ -6,10 +6,10 @@ numpy ──► numba ──► gpu ──► numba, for good, if the card was s
 from concurrent.futures import Future
 from contextlib import suppress
 
-from lifescope.engine.algorithms.auto.chooser import AutoChooser
-from lifescope.engine.algorithms.auto.runner import Clock, Request
+from lifescope.engine.algorithms.auto.selector import AutoChooser
+from lifescope.engine.algorithms.auto.slices import Request, TimeSource
 from lifescope.engine.algorithms.factory import UniverseFactory
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import GpuError, LimitError
 
@@ -18,7 +18,7 @@ _TRIAL_SECONDS = 0.2  # An engine steps this long before its rate is believed.
 
 
 class BoardChooser(AutoChooser):
-    def __init__(self, factory: UniverseFactory, universe: Universe, clock: Clock) -> None:
+    def __init__(self, factory: UniverseFactory, universe: Universe, clock: TimeSource) -> None:
         super().__init__(factory, universe, clock)
         self._card_is_untried = factory.suits_gpu
         self._has_card: Future[bool] | None = None
@@ -28,7 +28,7 @@ class BoardChooser(AutoChooser):
         super()._advance(request)
         lead = self.lead
         # The card is counted a generation at a time, which would be no fair trial.
-        if lead.seconds < _TRIAL_SECONDS or request.tally:
+        if lead.seconds < _TRIAL_SECONDS or request.record:
             return
         if self._rate_to_beat is not None:
             self._judge_card(self._rate_to_beat)
@@ -37,7 +37,7 @@ class BoardChooser(AutoChooser):
             and lead.universe.engine == "numba"
             and self._repays(_GPU_COST, request)
         ):
-            self._has_card = self._has_card or self.factory.find_card()
+            self._has_card = self._has_card or self.factory.find_gpu()
             if request.awaits(self._has_card):
                 self._try_card(self._has_card)
 

@@ -24,11 +24,15 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lifescope.engine.algorithms import loading
-from lifescope.engine.algorithms.auto.chooser import LOADING_COST, AutoChooser
-from lifescope.engine.algorithms.auto.runner import Clock, Request, Runner
-from lifescope.engine.algorithms.auto.tally import Tally
+from lifescope.engine.algorithms.auto.selector import LOADING_COST, AutoChooser
+from lifescope.engine.algorithms.auto.slices import (
+    PopulationRecord,
+    Request,
+    TimedUniverse,
+    TimeSource,
+)
 from lifescope.engine.algorithms.factory import BYTES_PER_BLOCK, UniverseFactory
-from lifescope.engine.algorithms.protocol import Universe
+from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
@@ -46,9 +50,9 @@ _SECONDS_PER_BLOCK = 4e-6  # To copy cells to the other universe.
 
 
 class PlaneChooser(AutoChooser):
-    def __init__(self, factory: UniverseFactory, universe: Universe, clock: Clock) -> None:
+    def __init__(self, factory: UniverseFactory, universe: Universe, clock: TimeSource) -> None:
         super().__init__(factory, universe, clock)
-        self._rival: Runner | None = None
+        self._rival: TimedUniverse | None = None
         self._credit = 0.0
         self._trial = self._longest_trial = 0.0
         self._lost = 0.0
@@ -57,7 +61,7 @@ class PlaneChooser(AutoChooser):
         self._next_race = self._pause
 
     def _advance(self, request: Request) -> None:
-        if request.tally and self._rival and not self._can_count(self._rival, request.tally):
+        if request.record and self._rival and not self._can_count(self._rival, request.record):
             self._end_race()
         rival = self._rival
         if self.lead.universe.jumps and not self.factory.is_loaded("hashlife"):
@@ -78,9 +82,9 @@ class PlaneChooser(AutoChooser):
                 self._start_race(request)
 
     @staticmethod
-    def _can_count(rival: Runner, tally: Tally) -> bool:
+    def _can_count(rival: TimedUniverse, record: PopulationRecord) -> bool:
         """Jumps pass generations by, and so has a rival that went ahead before the tally began."""
-        return not rival.universe.jumps and rival.universe.generation <= tally.reached
+        return not rival.universe.jumps and rival.universe.generation <= record.reached
 
     def toggle(self, change: Cells) -> None:
         self._rival = None
@@ -113,7 +117,7 @@ class PlaneChooser(AutoChooser):
     def _wait_for_hashlife(self, request: Request) -> None:
         """For a world that starts on it, and so has nothing to carry on with meanwhile."""
         future = self.factory.load("hashlife")
-        if replace(request, patient=True).awaits(future) and (failure := future.exception()):
+        if replace(request, blocking=True).awaits(future) and (failure := future.exception()):
             try:
                 self.lead = self._copy_to("numpy", self.lead.universe)
             except LimitError:
@@ -125,7 +129,7 @@ class PlaneChooser(AutoChooser):
         if self.lead.universe.jumps:
             return False
         self._end_race()
-        if not self._is_ready("hashlife", replace(request, patient=True)):
+        if not self._is_ready("hashlife", replace(request, blocking=True)):
             return request.stop()
         with suppress(LimitError):
             self.lead = self._copy_to("hashlife", self.lead.universe)
@@ -134,14 +138,14 @@ class PlaneChooser(AutoChooser):
 
     def _start_race(self, request: Request) -> None:
         lead = self.lead.universe
-        if request.tally and not lead.jumps:
+        if request.record and not lead.jumps:
             return
-        outlook = self.lead.outlook(request.goal)
-        is_long_run = request.patient and self.lead.seconds > LOADING_COST
-        if outlook < 2 * _LEAST_TRIAL and not is_long_run:
+        seconds_to = self.lead.seconds_to(request.goal)
+        is_long_run = request.blocking and self.lead.seconds > LOADING_COST
+        if seconds_to < 2 * _LEAST_TRIAL and not is_long_run:
             # A window that is keeping up has nothing to gain.
             return
-        if self._lost > _MOST_LOST * (self.lead.seconds + outlook):
+        if self._lost > _MOST_LOST * (self.lead.seconds + seconds_to):
             return
         other = "numba" if lead.jumps else "hashlife"
         is_worth_loading = self.factory.is_loaded(other) or self._repays(LOADING_COST, request)
@@ -149,14 +153,14 @@ class PlaneChooser(AutoChooser):
             return
 
         # A long way to go repays a long trial, but not the same one over again.
-        foreseen = min(_LONGEST_EARLY_TRIAL, _TRIAL_SHARE * outlook) * request.patient
+        foreseen = min(_LONGEST_EARLY_TRIAL, _TRIAL_SHARE * seconds_to) * request.blocking
         is_bolder = foreseen > 2 * self._longest_trial
         self._trial = max(_LEAST_TRIAL, _TRIAL_SHARE * self._pause, foreseen * is_bolder)
         self._longest_trial = max(self._longest_trial, self._trial)
         # If the copy proves too dear, it is not thought of again until after a longer pause.
         self._end_race()
         cells = lead.snapshot()
-        spare_seconds = self._trial + _TRIAL_SHARE * min(outlook, 10 * self._pause)
+        spare_seconds = self._trial + _TRIAL_SHARE * min(seconds_to, 10 * self._pause)
         most_blocks = min(
             spare_seconds / _SECONDS_PER_BLOCK,
             self._beside_lead.limit // (BYTES_PER_BLOCK * cells.planes),
@@ -166,7 +170,7 @@ class PlaneChooser(AutoChooser):
                 self._rival = self._copy_to(other, lead, cells)
                 self._credit = self._trial
 
-    def _step_rival(self, rival: Runner, request: Request) -> None:
+    def _step_rival(self, rival: TimedUniverse, request: Request) -> None:
         rival.universe.allow(self._beside_lead)
         try:
             seconds = rival.step(request)
@@ -180,11 +184,11 @@ class PlaneChooser(AutoChooser):
         has_arrived = rival.universe.generation == request.goal
         is_proven = rival.seconds >= self._trial or has_arrived
         # HashLife ends on its shortest jumps, so by then its rate says little.
-        has_won = has_arrived and self.lead.outlook(request.goal) > _LEAST_TRIAL
+        has_won = has_arrived and self.lead.seconds_to(request.goal) > _LEAST_TRIAL
         if has_won or (has_caught_up and is_proven and self._is_faster(rival)):
             self._hand_over_to(rival)
 
-    def _hand_over_to(self, rival: Runner) -> None:
+    def _hand_over_to(self, rival: TimedUniverse) -> None:
         deposed = self.lead
         rival.universe.allow(self.factory.budget)
         self.lead = rival
@@ -195,7 +199,7 @@ class PlaneChooser(AutoChooser):
             # HashLife may have been warming up, so it keeps what it has learnt and races on.
             self._rival = deposed
 
-    def _reward(self, rival: Runner, lead_seconds: float, request: Request) -> None:
+    def _reward(self, rival: TimedUniverse, lead_seconds: float, request: Request) -> None:
         """Gives the rival its credit for a slice of the lead's, or ends the race."""
         if not self._both_fit:
             self._end_race()
@@ -205,7 +209,7 @@ class PlaneChooser(AutoChooser):
             self._end_race()
             self._catch_up_with(rival.universe, request)
 
-    def _share_of(self, rival: Runner, request: Request) -> float:
+    def _share_of(self, rival: TimedUniverse, request: Request) -> float:
         """The rival's seconds for each of the lead's."""
         is_on_trial = rival.seconds < self._trial and rival.universe.generation <= request.goal
         if self._is_faster(rival) or is_on_trial:
@@ -213,7 +217,7 @@ class PlaneChooser(AutoChooser):
         lead = self.lead
         # Only HashLife gets faster as it goes.
         promise = rival.rate / max(lead.rate, 1e-9) if rival.universe.jumps else 0
-        foreseen = lead.seconds + lead.outlook(request.goal)
+        foreseen = lead.seconds + lead.seconds_to(request.goal)
         if promise > _PROMISING and self._lost < _MOST_LOST * foreseen:
             return min(4, 4 / rival.seconds, (promise / _PROMISING) ** 2 / 2)
         return 0
@@ -221,14 +225,14 @@ class PlaneChooser(AutoChooser):
     def _catch_up_with(self, loser: Universe, request: Request) -> None:
         """A rival that lost may still have got further, on its larger share of the time."""
         lead = self.lead
-        is_worth_it = lead.outlook(loser.generation) > _TRIAL_SHARE * lead.seconds
+        is_worth_it = lead.seconds_to(loser.generation) > _TRIAL_SHARE * lead.seconds
         # It may have been running towards a further goal, which has since been given up.
         if is_worth_it and not lead.universe.jumps and loser.generation <= request.goal:
             with suppress(LimitError):
                 self.lead = self._copy_to(lead.universe.engine, loser)
                 self._next_race = self._pause
 
-    def _is_faster(self, rival: Runner) -> bool:
+    def _is_faster(self, rival: TimedUniverse) -> bool:
         return rival.rate > _CLEARLY_FASTER * self.lead.rate
 
     def _end_race(self) -> None:

@@ -2,7 +2,7 @@
 
 Cells go in and come out as state numbers. For a B0 rule they are the stored cells, which are the
 true cells inverted whenever empty space is alive (see `lifescope.engine.rules`).
-tests/engine/algorithms/test_protocol.py checks every universe against the promises made here.
+tests/engine/algorithms/test_universe.py checks every universe against the promises made here.
 """
 
 from abc import ABC, abstractmethod
@@ -108,7 +108,7 @@ class Universe(ABC):
 
 
 @runtime_checkable
-class Counting(Protocol):
+class CountingUniverse(Protocol):
     """A universe that counts its cells as it steps, which is far quicker than asking each time."""
 
     def step_and_count(self, generations: int, stop: Stop) -> Populations:
