@@ -260,9 +260,6 @@ class Quadtree:
         return cls.reachable(leaves, levels, 1)
 
 
-Cells = Blocks | Quadtree
-
-
 def _table(children: NDArray[Any]) -> Nodes:
     """A level with these nodes, after the empty one."""
     return np.pad(children.reshape(-1, 4).astype(np.int32), ((1, 0), (0, 0)))

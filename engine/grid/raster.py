@@ -13,7 +13,7 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, Quadtree
 from lifescope.engine.grid.ribbon import Ribbon
 
-__all__ = ["BLANK", "Raster", "StateColours", "of_blocks", "of_cells", "of_dense", "of_quadtree"]
+__all__ = ["BLANK", "Raster", "StateColours", "of_blocks", "of_cells", "of_dense"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ BLANK = Raster(np.zeros((0, 0), np.uint8))
 
 def of_cells(cells: Cells, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
     if isinstance(cells, Quadtree):
-        return of_quadtree(cells, view, shift, palette)
-    return of_blocks(cells, view, shift, _as_they_are, palette)
+        return _of_quadtree(cells, view, shift, palette)
+    return of_blocks(cells, view, shift, _identity, palette)
 
 
 def of_dense(
@@ -113,15 +113,19 @@ def of_blocks(
         # A texel covers whole blocks.
         down = min(shift - 6, 63)
         texel = ((row >> down) - area.y) * area.width + (column >> down) - area.x
-        return Raster(_gathered(words, texel, area, shift, decode, palette), x, y, shift)
+        return Raster(
+            _texels_of_whole_blocks(words, texel, area, shift, decode, palette), x, y, shift
+        )
 
     # Lay the blocks side by side, take them as one strip, and deal the squares out.
     side = SIDE >> shift
     whole = Rect(0, 0, SIDE * len(chosen), SIDE)
-    dealt = of_dense(_strip(words), whole, whole, shift, decode, palette).texels
+    side_by_side = of_dense(_strip(words), whole, whole, shift, decode, palette).texels
     channels = _channels(palette)
     grid = np.zeros((keys.height, side, keys.width, side, *channels), np.uint8)
-    grid[row - keys.y, :, column - keys.x] = dealt.reshape(side, -1, side, *channels).swapaxes(0, 1)
+    grid[row - keys.y, :, column - keys.x] = side_by_side.reshape(
+        side, -1, side, *channels
+    ).swapaxes(0, 1)
     top, left = area.y % side, area.x % side
     texels = grid.reshape(keys.height * side, -1, *channels)
     return Raster(texels[top : top + area.height, left : left + area.width], x, y, shift)
@@ -137,7 +141,7 @@ def _strip(words: Words) -> Words:
     return np.ascontiguousarray(words.swapaxes(1, 2))
 
 
-def _gathered(
+def _texels_of_whole_blocks(
     words: Words,
     texel: Integers,
     area: Rect,
@@ -159,7 +163,7 @@ def _gathered(
     return downsampling.mean_colours(np.dstack([total(amounts) for amounts in sums.T]), densities)
 
 
-def of_quadtree(
+def _of_quadtree(
     cells: Quadtree, view: Rect, shift: int, palette: StateColours | None = None
 ) -> Raster:
     """Of a tree that holds the bits of the states."""
@@ -169,7 +173,7 @@ def of_quadtree(
     area = seen.moved(-x, -y).coarsened(shift)
     covered = Rect(*(number << shift for number in area)).moved(x, y)
     if shift < LEAF_LEVEL:
-        return of_dense(cells.dense(covered), covered, covered, shift, _as_they_are, palette)
+        return of_dense(cells.dense(covered), covered, covered, shift, _identity, palette)
     level = min(shift, cells.level)
     counts = cells.populations[level]
     if shift >= 27:
@@ -187,7 +191,7 @@ def _sums_of_nodes(cells: Quadtree, level: int, palette: StateColours) -> Sums:
     rows = cells.leaves.view(np.uint16)
     rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4), (0, 0)))
     strip = np.ascontiguousarray(rows.swapaxes(1, 2)).view(np.uint64)
-    sums = downsampling.colour_sums(strip, LEAF_LEVEL, _as_they_are, palette).reshape(-1, 4)
+    sums = downsampling.colour_sums(strip, LEAF_LEVEL, _identity, palette).reshape(-1, 4)
     sums = sums[: cells.leaves.shape[1]].astype(np.float64)
     for above in range(LEAF_LEVEL + 1, level + 1):
         sums = sums[cells.nodes(above)].sum(axis=1)
@@ -196,5 +200,5 @@ def _sums_of_nodes(cells: Quadtree, level: int, palette: StateColours) -> Sums:
     return sums
 
 
-def _as_they_are(state_bits: Words) -> Words:
+def _identity(state_bits: Words) -> Words:
     return state_bits

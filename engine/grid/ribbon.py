@@ -11,7 +11,7 @@ transposed, with a line for each column:
 """
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -30,28 +30,6 @@ LONG = 1 << 16
 
 def is_thin(width: int, height: int) -> bool:
     return min(width, height) < THICK and max(width, height) >= LONG
-
-
-def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) -> Blocks:
-    """As `Blocks.from_bands`, but a ribbon if the rectangle is thin."""
-    if not is_thin(rect.width, rect.height):
-        return Blocks.from_bands(rect, planes, band)
-    ribbon = Ribbon.blank(rect, planes)
-    rows_per_word = SIDE if ribbon.is_tall else 1
-    for rows in bits.pieces(rect.height, bits.words_for(rect.width), rows_per_word):
-        if ribbon.is_tall:
-            words = slice(rows.start // 64, bits.words_for(rows.stop))
-            ribbon.lines[:, :, words] = bits.transposed(band(rows), rect.width)
-        else:
-            ribbon.lines[:, rows] = band(rows)
-    return ribbon
-
-
-def cells_from_states(states: States, x: int, y: int) -> Blocks:
-    """As `Blocks.from_states`, but a ribbon if the array is thin."""
-    planes = max(1, int(states.max(initial=0)).bit_length())
-    rect = Rect(x, y, states.shape[1], states.shape[0])
-    return cells_from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
 
 
 class Ribbon(Blocks):

@@ -50,9 +50,9 @@ class BlocksBuilder:
         self._may_be_thin = True
         # Making ribbons takes time, so it waits until the blocks are many or crowd the budget.
         self._enough_blocks = min(_BLOCKS_PER_RIBBON, max(LONG // SIDE, budget.limit // 4096))
-        self._start_afresh()
+        self._clear_blocks()
 
-    def _start_afresh(self) -> None:
+    def _clear_blocks(self) -> None:
         self._numbers: dict[tuple[int, int], int] = {}
         self._words = np.zeros((1, 16, SIDE), np.uint64)
 
@@ -70,7 +70,7 @@ class BlocksBuilder:
         if len(long):
             rest = offset[long] + runs.length[long] - 64
             extra = (rest + 63) >> 6
-            self._check(max(int(extra.max()), int(extra.sum(dtype=float)) // SIDE))
+            self._check_budget(max(int(extra.max()), int(extra.sum(dtype=float)) // SIDE))
             run = np.repeat(np.arange(len(long)), extra)
             nth = np.arange(len(run)) - (np.cumsum(extra) - extra)[run]
             filled = bits.low_bits(rest[run] - 64 * nth)
@@ -78,7 +78,7 @@ class BlocksBuilder:
             self._add_words(column[run] + 1 + nth, runs.y[run], filled, runs.state[run])
 
         if self._may_be_thin and len(self._numbers) >= self._enough_blocks:
-            self._put_aside_if_thin()
+            self._convert_to_ribbon_if_thin()
 
     def finish(self) -> Blocks:
         if self._ribbons:
@@ -87,26 +87,26 @@ class BlocksBuilder:
                 planes = max(part.planes for part in parts)
                 self._budget.check(2 * planes * (frame.width * frame.height // 8), "this pattern")
                 return Ribbon.of_parts(parts, frame)
-            self._take_ribbons_back()
+            self._convert_ribbons_to_blocks()
         return self._blocks()
 
     def _blocks(self) -> Blocks:
         keys = np.array(list(self._numbers), np.int64).reshape(-1, 2)
         return Blocks(keys, self._words[:, : len(keys)])
 
-    def _put_aside_if_thin(self) -> None:
+    def _convert_to_ribbon_if_thin(self) -> None:
         blocks = self._blocks()
         if not _thin_frame([*self._ribbons, blocks]):
-            self._take_ribbons_back()
+            self._convert_ribbons_to_blocks()
         elif blocks.bounds and is_thin(blocks.bounds.width, blocks.bounds.height):
             self._ribbons.append(Ribbon.of(blocks, blocks.bounds))
-            self._start_afresh()
+            self._clear_blocks()
 
-    def _take_ribbons_back(self) -> None:
+    def _convert_ribbons_to_blocks(self) -> None:
         self._may_be_thin = False
         while self._ribbons:
             blocks = self._ribbons.pop().rebased(0, 0)
-            numbers = self._number(blocks.keys[:, 0], blocks.keys[:, 1], blocks.planes)
+            numbers = self._block_numbers(blocks.keys[:, 0], blocks.keys[:, 1], blocks.planes)
             self._words[: blocks.planes, numbers] |= blocks.words
 
     def _add_words(self, column: Integers, y: Integers, words: Words, state: States) -> None:
@@ -114,16 +114,16 @@ class BlocksBuilder:
         column = column[starts]
         y = y[starts]
         planes = int(state.max()).bit_length()
-        numbers = self._number(column, y >> 6, planes)
+        numbers = self._block_numbers(column, y >> 6, planes)
         for plane in range(planes):
             chosen = words if planes == 1 else words * ((state >> plane) & 1)
             merged = np.bitwise_or.reduceat(chosen, starts)
             np.bitwise_or.at(self._words[plane].reshape(-1), SIDE * numbers + (y & 63), merged)
 
-    def _number(self, column: Integers, row: Integers, planes: int) -> Integers:
+    def _block_numbers(self, column: Integers, row: Integers, planes: int) -> Integers:
         """The block for each key, made if it is new."""
         keys, key = bits.distinct_pairs(np.column_stack([column, row]))
-        self._check(len(keys))
+        self._check_budget(len(keys))
         known = self._numbers
         numbers: Integers = np.array(
             [known.setdefault((x, y), len(known)) for x, y in keys.tolist()]
@@ -135,10 +135,10 @@ class BlocksBuilder:
             kept = min(capacity, len(known))
             grown[:had_planes, :kept] = self._words[:, :kept]
             self._words = grown
-        self._check(len(known))
+        self._check_budget(len(known))
         return numbers
 
-    def _check(self, blocks: int) -> None:
+    def _check_budget(self, blocks: int) -> None:
         # A universe keeps two generations.
         held = 8 * SIDE * len(self._words) * blocks + sum(part.nbytes for part in self._ribbons)
         self._budget.check(2 * held, "this pattern")

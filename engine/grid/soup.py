@@ -108,7 +108,7 @@ def _upper_half(y: Integers, width: int, height: int) -> tuple[int, Integers]:
     return 0, np.where(is_middle, _half(width), width * (y < height // 2))
 
 
-def _pinwheel(y: Integers, side: int, _: int) -> tuple[Integers, Integers]:
+def _rotated_quarter(y: Integers, side: int, _: int) -> tuple[Integers, Integers]:
     is_middle = 2 * y + 1 == side
     return y * is_middle, _half(side) * (y < _half(side))
 
@@ -117,7 +117,7 @@ _NO_ENDING, _BY_CENTRE = ("", "", ""), ("_1", "_2", "_4")
 _SOUP_FAMILIES = (
     SoupFamily("C1", _NO_ENDING, lambda y, width, height: (0, width), ()),
     SoupFamily("C2", _BY_CENTRE, _upper_half, (HALF_TURN,)),
-    SoupFamily("C4", _BY_CENTRE, _pinwheel, (QUARTER_LEFT, HALF_TURN)),
+    SoupFamily("C4", _BY_CENTRE, _rotated_quarter, (QUARTER_LEFT, HALF_TURN)),
     SoupFamily(
         "D2_+", ("1", "2"), lambda y, width, height: (0, width * (y < _half(height))), (FLIP_Y,)
     ),
@@ -142,7 +142,8 @@ def soup_family(name: object) -> SoupFamily:
         if isinstance(name, str) and name.lower() in map(str.lower, names):
             return symmetry
     raise OptionError(
-        f"there is no symmetry {quoted(name)}; use {', '.join(SOUP_FAMILY_NAMES)}, or a full name like D8_1"
+        f"there is no symmetry {quoted(name)}; use {', '.join(SOUP_FAMILY_NAMES)}, "
+        "or a full name like D8_1"
     )
 
 

@@ -60,19 +60,19 @@ class Wire:
 
     def at(self, dy: int) -> "Wire":
         """This first-stage wire, in the row above (-1), the cell's own (0) or the one below."""
-        return self if self in (ZERO, ONE) else self._taps[dy + 1]
+        return self if self in (ZERO, ONE) else self._row_inputs[dy + 1]
 
     @cached_property
     def _inverse(self) -> "Wire":
         return Wire(operator.invert, (self,))
 
     @cached_property
-    def _taps(self) -> list["Wire"]:
-        return [_Tap(source=self, dy=dy) for dy in (-1, 0, 1)]
+    def _row_inputs(self) -> list["Wire"]:
+        return [_RowInput(source=self, dy=dy) for dy in (-1, 0, 1)]
 
 
 @dataclass(eq=False, kw_only=True)
-class _Cell(Wire):
+class _CellInput(Wire):
     """An input of the first stage."""
 
     plane: int
@@ -80,7 +80,7 @@ class _Cell(Wire):
 
 
 @dataclass(eq=False, kw_only=True)
-class _Tap(Wire):
+class _RowInput(Wire):
     """An input of the second stage: a wire of the first, in a nearby row."""
 
     source: Wire
@@ -97,7 +97,7 @@ ODD_ROW = Wire()
 
 @cache
 def cell(plane: int, dx: int) -> Wire:
-    return _Cell(plane=plane, dx=dx)
+    return _CellInput(plane=plane, dx=dx)
 
 
 def choose(condition: Wire, if_set: Wire, if_clear: Wire) -> Wire:
@@ -138,9 +138,9 @@ def transposed(outputs: Sequence[Wire]) -> list[Wire]:
 
     @cache
     def swapped(wire: Wire, dy: int) -> Wire:
-        if isinstance(wire, _Tap):
+        if isinstance(wire, _RowInput):
             return swapped(wire.source, wire.dy)
-        if isinstance(wire, _Cell):
+        if isinstance(wire, _CellInput):
             return cell(wire.plane, dy).at(wire.dx)
         if wire.gate is None:
             return wire
@@ -179,16 +179,16 @@ class _Stage:
                 continue
             gate = wire.gate
             operands = list(wire.operands)
-            spent = [
+            dead = [
                 one
                 for one in dict.fromkeys(operands)
                 if last_use[one] is wire and one not in outputs
             ]
             # Inputs are the caller's, but a gate's result may be overwritten.
-            if gate in _IN_PLACE and (scrap := next((one for one in spent if one.gate), None)):
+            if gate in _IN_PLACE and (reusable := next((one for one in dead if one.gate), None)):
                 gate = _IN_PLACE[gate]
-                operands.sort(key=lambda one: one is not scrap)
-            free += (slots[one] for one in spent)
+                operands.sort(key=lambda one: one is not reusable)
+            free += (slots[one] for one in dead)
             slots[wire] = free.pop() if free else self._size
             self._size = max(self._size, slots[wire] + 1)
             self.steps.append(_Step(gate, tuple(slots[one] for one in operands), slots[wire]))
@@ -217,8 +217,8 @@ class Circuit:
         # Back ends have no constants, so those are made from a cell.
         constants = {ZERO: own ^ own, ONE: ~(own ^ own)}
         self._across = _Stage([constants.get(wire, wire) for wire in next_planes])
-        taps = [wire for wire in self._across.inputs if isinstance(wire, _Tap)]
-        sources = dict.fromkeys(tap.source for tap in taps)
+        row_inputs = [wire for wire in self._across.inputs if isinstance(wire, _RowInput)]
+        sources = dict.fromkeys(row_input.source for row_input in row_inputs)
         self._shared = {source: index for index, source in enumerate(sources)}
         self._along = _Stage(list(self._shared))
 
@@ -244,7 +244,7 @@ class Circuit:
         inputs = self._along.inputs
         return self._along.run(
             [
-                read(wire.plane, wire.dx) if isinstance(wire, _Cell) else masks[wire]
+                read(wire.plane, wire.dx) if isinstance(wire, _CellInput) else masks[wire]
                 for wire in inputs
             ]
         )
@@ -255,7 +255,7 @@ class Circuit:
         inputs = self._across.inputs
         return self._across.run(
             [
-                read(shared[wire.source], wire.dy) if isinstance(wire, _Tap) else odd
+                read(shared[wire.source], wire.dy) if isinstance(wire, _RowInput) else odd
                 for wire in inputs
             ]
         )

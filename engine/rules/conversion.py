@@ -8,10 +8,8 @@ from lifescope.engine.grid import algebra, bits
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.cells import Cells
-from lifescope.engine.rules.extended import Extended, History, Super
+from lifescope.engine.rules.extended import WALL, Extended, History, Super
 from lifescope.engine.rules.rule import Rule
-
-_WALL = 6
 
 
 def without_marks(cells: Cells, old: Rule, new: Rule) -> Cells:
@@ -42,7 +40,7 @@ def without_unfit(cells: Cells, rule: Rule) -> Cells:
 
 def live_rule(rule: Rule) -> Rule:
     """Return the two-state rule under a History, Super or Investigator rule, or else the rule."""
-    if not isinstance(rule, History | Extended):
+    if not isinstance(rule, Extended):
         return rule
     # With B0, these rules step the stored cells, whose background stays dead.
     return replace(rule.base, outcomes=rule.base.stored_table.tobytes())
@@ -50,7 +48,7 @@ def live_rule(rule: Rule) -> Rule:
 
 def live_cells(cells: Cells, rule: Rule) -> Cells:
     """Return the live cells alone, as `live_rule` has them."""
-    if not isinstance(rule, History | Extended):
+    if not isinstance(rule, Extended):
         return cells
     return algebra.combine(cells, Blocks.empty(), lambda planes, _: planes[:1])
 
@@ -63,7 +61,7 @@ def walls(cells: Cells, rule: Rule) -> Cells:
 
 
 def _walls(planes: Words, _: Words) -> Words:
-    return (_at_least(planes, _WALL) & ~_at_least(planes, _WALL + 1))[None]
+    return (_at_least(planes, WALL) & ~_at_least(planes, WALL + 1))[None]
 
 
 def _at_least(planes: Words, state: int) -> Words:

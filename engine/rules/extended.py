@@ -30,6 +30,10 @@ from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.synthesis import StateDecoder, synthesise
 from lifescope.engine.system.errors import RuleError
 
+WALL = 6
+"""The state of a wall in History and Super rules."""
+_COLOURS = range(9, 26, 2)
+
 Case = tuple[Wire, int | Sequence[Wire]]
 """Where it applies, and the new state there: a number, or its bits."""
 
@@ -55,7 +59,7 @@ class CaseBuilder:
     def is_in(self, *states: int) -> Wire:
         return self._own_decoder.is_in(states)
 
-    def beside(self, *states: int) -> Wire:
+    def any_neighbour_in(self, *states: int) -> Wire:
         """Whether any neighbour is in one of them."""
 
         @cache
@@ -78,48 +82,6 @@ class CaseBuilder:
 
 
 @dataclass(frozen=True)
-class History(Rule):
-    base: Binary
-
-    def __post_init__(self) -> None:
-        if self.base.has_b0:
-            raise RuleError("has B0, which only two-state rules can have")
-
-    @property
-    def name(self) -> str:
-        return ("Life" if self.base.name == "B3/S23" else self.base.name) + "History"
-
-    @property
-    def states(self) -> int:
-        return 7
-
-    @property
-    def is_hexagonal(self) -> bool:
-        return self.base.is_hexagonal
-
-    def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
-        alive, twos, fours = (cell(plane, 0).at(0) for plane in range(3))
-        walls = {dx: cell(1, dx) & cell(2, dx) for dx in (-1, 0, 1)}
-        neighbours = self.base.neighbourhood.mask
-        around = [walls[dx].at(dy) for dy in walls for dx in walls if neighbours & bit_at(dx, dy)]
-        blocked = choose(alive, reduce(Wire.__or__, around), walls[0].at(0))
-        lives = self.base.next_planes(offset_rows, true_cells)[0] & ~blocked
-
-        # Birth takes 0 and 2 to 1, and 4 to 3. Death takes 1 to 2, and 3 and 5 to 4.
-        changes = alive ^ lives
-        marked = twos | fours
-        return [
-            lives,
-            choose(changes, choose(alive, ~marked, fours), twos),
-            choose(changes, alive & marked, fours),
-        ]
-
-
-WALL = 6
-_COLOURS = range(9, 26, 2)
-
-
-@dataclass(frozen=True)
 class Extended(Rule):
     """A two-state rule with a suffix, which is the name of the class."""
 
@@ -139,6 +101,34 @@ class Extended(Rule):
 
 
 @dataclass(frozen=True)
+class History(Extended):
+    def __post_init__(self) -> None:
+        if self.base.has_b0:
+            raise RuleError("has B0, which only two-state rules can have")
+
+    @property
+    def states(self) -> int:
+        return 7
+
+    def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
+        alive, twos, fours = (cell(plane, 0).at(0) for plane in range(3))
+        walls = {dx: cell(1, dx) & cell(2, dx) for dx in (-1, 0, 1)}
+        neighbours = self.base.neighbourhood.mask
+        around = [walls[dx].at(dy) for dy in walls for dx in walls if neighbours & bit_at(dx, dy)]
+        blocked = choose(alive, reduce(Wire.__or__, around), walls[0].at(0))
+        lives = self.base.next_planes(offset_rows, true_cells)[0] & ~blocked
+
+        # Birth takes 0 and 2 to 1, and 4 to 3. Death takes 1 to 2, and 3 and 5 to 4.
+        changes = alive ^ lives
+        marked = twos | fours
+        return [
+            lives,
+            choose(changes, choose(alive, ~marked, fours), twos),
+            choose(changes, alive & marked, fours),
+        ]
+
+
+@dataclass(frozen=True)
 class Super(Extended):
     @property
     def states(self) -> int:
@@ -146,14 +136,14 @@ class Super(Extended):
 
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
         cases = CaseBuilder(self.states, self.base.neighbourhood)
-        is_in, beside = cases.is_in, cases.beside
+        is_in, any_neighbour_in = cases.is_in, cases.any_neighbour_in
         alive = cases.own[0]
         lives = synthesise(self.base.stored_table)
-        walled = beside(WALL)
+        walled = any_neighbour_in(WALL)
         dies = alive & (walled | ~lives)
         born = ~alive & lives & ~is_in(WALL)
         inherits, colour, is_mixed = _inheritance(cases)
-        near_life = beside(*range(1, 26, 2), 14)
+        near_life = any_neighbour_in(*range(1, 26, 2), 14)
         return cases.first_of(
             (walled & is_in(7, 8, *range(13, 26)), 0),
             (dies & is_in(1), 2),
@@ -167,24 +157,32 @@ class Super(Extended):
             (born, 1),
             (is_in(14), 0),
             (is_in(16) & near_life, 14),
-            (is_in(18) & beside(22), 22),
-            (is_in(20) & beside(18), 18),
-            (is_in(22) & beside(20), 20),
-            (is_in(24) & (near_life | beside(18)), 18),
+            (is_in(18) & any_neighbour_in(22), 22),
+            (is_in(20) & any_neighbour_in(18), 18),
+            (is_in(22) & any_neighbour_in(20), 20),
+            (is_in(24) & (near_life | any_neighbour_in(18)), 18),
         )
 
 
 def _inheritance(cases: CaseBuilder) -> tuple[Wire, list[Wire], Wire]:
     """Whether a new cell takes its parents' colour, that colour, and whether it is 13 if not."""
-    beside = cases.beside
+    any_neighbour_in = cases.any_neighbour_in
     with_bit, without_bit = (
-        [beside(*(one for one in _COLOURS if (one >> plane) & 1 == bit)) for plane in range(1, 5)]
+        [
+            any_neighbour_in(*(one for one in _COLOURS if (one >> plane) & 1 == bit))
+            for plane in range(1, 5)
+        ]
         for bit in (1, 0)
     )
     # The parents have one colour if they agree in every bit.
     differ = any_of(one & other for one, other in zip(with_bit, without_bit, strict=True))
     is_coloured = with_bit[0] | without_bit[0]
-    plain, three, seven, has_trail = beside(1, 5), beside(3), beside(7), beside(9, 11)
+    plain, three, seven, has_trail = (
+        any_neighbour_in(1, 5),
+        any_neighbour_in(3),
+        any_neighbour_in(7),
+        any_neighbour_in(9, 11),
+    )
     is_spoilt = plain | (three & (seven | has_trail)) | (seven & ~has_trail)
     is_mixed = (is_coloured | seven) & ~(plain | three | has_trail)
     return is_coloured & ~differ & ~is_spoilt, [ONE, *with_bit], is_mixed
@@ -204,15 +202,15 @@ class Investigator(Extended):
 
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
         cases = CaseBuilder(self.states, self.base.neighbourhood)
-        is_in, beside = cases.is_in, cases.beside
+        is_in, any_neighbour_in = cases.is_in, cases.any_neighbour_in
         born, survives = (
             synthesise(self.base.stored_table, alive=partial(cases.in_row, counted))
             for counted in (_ALIVE_FOR_BIRTH, _ALIVE_FOR_SURVIVAL)
         )
-        is_forbidden = beside(15, 16) & ~beside(1)
+        is_forbidden = any_neighbour_in(15, 16) & ~any_neighbour_in(1)
         return cases.first_of(
-            (is_in(1) & (beside(2, 3, 6, 7, 14, 16) | ~survives), 0),
-            (is_in(0) & (beside(8, 9, 12, 13, 14) | (born & ~is_forbidden)), 1),
+            (is_in(1) & (any_neighbour_in(2, 3, 6, 7, 14, 16) | ~survives), 0),
+            (is_in(0) & (any_neighbour_in(8, 9, 12, 13, 14) | (born & ~is_forbidden)), 1),
             *((is_in(one), other) for one, other in _BLINKING),
             *((is_in(other), one) for one, other in _BLINKING),
         )

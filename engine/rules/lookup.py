@@ -20,19 +20,19 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Bits = TypeVar("Bits")
+Value = TypeVar("Value")
 Offset = tuple[int, int]
 """A neighbour's dx and dy. y grows southwards."""
 
 _MOST_ENTRIES = 1 << 22
 
 
-class LookupInputs(NamedTuple, Generic[Bits]):
+class LookupInputs(NamedTuple, Generic[Value]):
     """What such a circuit gives, sorted out."""
 
-    may_change: Bits
-    own: list[Bits]
-    keys: list[list[Bits]]
+    may_change: Value
+    own: list[Value]
+    keys: list[list[Value]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Lookup(ABC):
         """The bits in each key."""
         return [self.planes * len(key) for key in self.keys]
 
-    def split_inputs(self, outputs: list[Bits]) -> LookupInputs[Bits]:
+    def split_inputs(self, outputs: list[Value]) -> LookupInputs[Value]:
         rest = iter(outputs[1 + self.planes :])
         keys = [[next(rest) for _ in range(width)] for width in self.widths]
         return LookupInputs(outputs[0], outputs[1 : 1 + self.planes], keys)

@@ -9,15 +9,17 @@ Inside lifescope a rule travels as a value. Text is met in three places:
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import SupportsIndex
 
 from lifescope.engine.grid.topology import PARITIES, PLANE, Topology, split_rule
-from lifescope.engine.rules import binary, generations, larger_than_life, names
-from lifescope.engine.rules.binary import Binary
+from lifescope.engine.rules import names
+from lifescope.engine.rules.binary import Binary, parse_lifelike, parse_map, parse_wolfram
 from lifescope.engine.rules.extended import Extended, History, Investigator, Super
+from lifescope.engine.rules.generations import parse_generations
+from lifescope.engine.rules.larger_than_life import parse_larger_than_life
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.tables import TableRule, rule_file, rule_folders, von_neumann
 from lifescope.engine.rules.tables.rule_folders import RuleFolder
@@ -25,8 +27,16 @@ from lifescope.engine.rules.tables.table_rule import made_rules
 from lifescope.engine.system import atomic, notices
 from lifescope.engine.system.errors import OptionError, RuleError, quoted
 
+_PARSERS: tuple[Callable[[str], Rule | None], ...] = (
+    parse_lifelike,
+    parse_generations,
+    parse_map,
+    parse_wolfram,
+)
+"""The parser of each family of 3×3 rules, in the order that they are tried. Add a new one here."""
+
 _TABLE_NAME = re.compile(r"(?![bs]\d|\d+$)\w[\w.'&+-]*", re.IGNORECASE)
-_EXTENSIONS: dict[str, type[History | Extended]] = {
+_EXTENSIONS: dict[str, type[Extended]] = {
     "history": History,
     "super": Super,
     "investigator": Investigator,
@@ -106,7 +116,7 @@ class RuleRequest:
             rule = known or _look_up(rule, on_offset_rows, nearby, same)
         elif on_offset_rows and not isinstance(rule, TableRule):
             rule = _look_up(rule.name, on_offset_rows, (), None)
-        if on_offset_rows and (not rule.is_hexagonal or isinstance(rule, History | Extended)):
+        if on_offset_rows and (not rule.is_hexagonal or isinstance(rule, Extended)):
             raise RuleError(
                 f"rule {quoted(rule.name)} does not count six neighbours, as a hexagonal grid "
                 "needs; try B2/S34"
@@ -164,11 +174,11 @@ def parse_with_grid(text: str) -> tuple[Rule, Topology]:
     return RuleRequest.parse(text).with_grid()
 
 
-def parse_stored(text: str, definition: str, place: str) -> tuple[Rule, Topology]:
-    """Read back a spelling and a `Rule.definition` that were saved side by side in `place`."""
+def parse_stored(text: str, definition: str, location: str) -> tuple[Rule, Topology]:
+    """Read back a spelling and a `Rule.definition` that were saved side by side in `location`."""
     request = RuleRequest.parse(text)
     if definition:
-        request = replace(request, rule=TableRule.of(definition, place))
+        request = replace(request, rule=TableRule.of(definition, location))
     elif built_in := von_neumann.canonical(str(request.rule)):
         request = replace(request, rule=TableRule.built_in(built_in))
     return request.with_grid()
@@ -228,8 +238,8 @@ def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
     # On offset rows a count can only be of six neighbours, so the H may be left out.
     if on_offset_rows and (hexagonal := _parse_family(text + "H")):
         return hexagonal
-    if far_reaching := larger_than_life.parse_larger_than_life(text):
-        return far_reaching
+    if larger_than_life := parse_larger_than_life(text):
+        return larger_than_life
     if not (extended := _EXTENDED.fullmatch(text)):
         return _parse_family(text)
     extension = _EXTENSIONS[extended[2].lower()]
@@ -241,12 +251,7 @@ def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
 
 def _parse_family(text: str) -> Rule | None:
     text = names.look_up(text) or text
-    return (
-        binary.parse_lifelike(text)
-        or generations.parse_generations(text)
-        or binary.parse_map(text)
-        or binary.parse_wolfram(text)
-    )
+    return next((rule for parse in _PARSERS if (rule := parse(text))), None)
 
 
 LIFE = parse_rule("B3/S23")

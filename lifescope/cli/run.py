@@ -26,7 +26,6 @@ from lifescope.cli.progress import BackgroundStepper
 from lifescope.engine import formats
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.formats import catalogue
-from lifescope.engine.grid.quadtree import Quadtree
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import atomic
 from lifescope.engine.system.atomic import expanded
@@ -146,7 +145,7 @@ def _suffixes_for(
     is_bad_input = isinstance(failure, LifescopeError)
     was_refused = has_finished and is_bad_input and not isinstance(failure, atomic.WriteError)
     asked_for = [atomic.full_suffix(target)] if holds_generation and not was_refused else []
-    if isinstance(failure, LimitError) and isinstance(reached.cells, Quadtree):
+    if isinstance(failure, LimitError) and reached.cells.is_compressed:
         # Written out cell by cell, a tree would need more memory than it had.
         return list(dict.fromkeys([".mc", *asked_for, ".rle"]))
     return list(dict.fromkeys([*asked_for, *formats.safe_suffixes(reached.topology)]))

@@ -23,7 +23,6 @@ from typing import Protocol
 from lifescope.engine.analysis.identify import identify_all_states
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid import raster
-from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.rules.conversion import live_cells
@@ -122,9 +121,7 @@ class Shots:
         if not (self._film.is_cropped and self._film.region):
             return world.raster(seen, shift, palette)
         cells = world.cells_in(Rect(*self._film.region))
-        if isinstance(cells, Blocks):
-            return raster.of_blocks(cells, seen, shift, lambda words: words, palette)
-        return raster.of_quadtree(cells, seen, shift, palette)
+        return raster.of_cells(cells, seen, shift, palette)
 
     def _view_of(self, frame: int, world: Automaton) -> Viewport:
         view = self.view

@@ -41,7 +41,7 @@ _PER_ENTRY, _PER_BIT_KEPT = 0.015, 1 / 1_500
 
 
 @dataclass(frozen=True)
-class _Cell:
+class _CellEffect:
     """What reading one cell of the neighbourhood does to each bit."""
 
     moves: dict[int, Numbers]
@@ -68,7 +68,7 @@ def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
     return Diagram.reduced([C, *RINGS[table.neighbourhood]], layers, kinds)
 
 
-def _kinds_of(cell: _Cell, members: NDArray[np.bool_]) -> Numbers:
+def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
     """States that none of its sets tells apart are of one kind, and are worked out once."""
     is_used = np.zeros(len(members), bool)
     for sets in cell.moves.values():
@@ -77,7 +77,7 @@ def _kinds_of(cell: _Cell, members: NDArray[np.bool_]) -> Numbers:
 
 
 def _next_layer(
-    nodes: list[int], cell: _Cell, members: NDArray[np.bool_], work: WorkLimit
+    nodes: list[int], cell: _CellEffect, members: NDArray[np.bool_], work: WorkLimit
 ) -> tuple[Layer, list[int]]:
     """Also gives the nodes that it leads to. `members` is `[set, kind]`."""
     kinds = members.shape[1]
@@ -121,22 +121,22 @@ def _as_integer(flags: NDArray[np.bool_]) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
-def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_Cell], Numbers]:
+def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
     """A bit for each turn or reflection of each transition. Also gives each bit's new state."""
     work.add(transitions.count_written_out(table))
     sets, outputs = transitions.written_out(table)
     takes_any = table.takes_any[sets]
     cells = [
-        _Cell({0: sets[:, cell]}, np.asarray(takes_any[:, cell + 1 :].all(axis=1)))
+        _CellEffect({0: sets[:, cell]}, np.asarray(takes_any[:, cell + 1 :].all(axis=1)))
         for cell in range(sets.shape[1])
     ]
     return cells, outputs
 
 
-def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_Cell], Numbers]:
+def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
     """A bit for each tally of each transition. Also gives each bit's new state."""
     work.add(2 * len(table.sets))
-    groups = transitions.alike(table)
+    groups = transitions.permute_groups(table)
     sizes = np.zeros(len(table.sets), int)
     for group in groups:
         sizes[group.transitions] = math.prod(need + 1 for need in group.needs)
@@ -159,5 +159,8 @@ def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_Cell], Num
             moves[distance][in_need] = sets
             sure[in_need] &= table.takes_any[sets]
             distance *= need + 1
-    cells = [_Cell({0: centres}, sure), *[_Cell(moves, sure)] * (table.sets.shape[1] - 1)]
+    cells = [
+        _CellEffect({0: centres}, sure),
+        *[_CellEffect(moves, sure)] * (table.sets.shape[1] - 1),
+    ]
     return cells, table.outputs.repeat(sizes)

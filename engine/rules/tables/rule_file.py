@@ -21,7 +21,7 @@ _BARE = re.compile(
 
 
 class Section(NamedTuple):
-    place: str
+    location: str
     """The file, for messages."""
     heading: int
     """The number of the line that opens it."""
@@ -29,7 +29,7 @@ class Section(NamedTuple):
     """Numbered and stripped."""
 
     def refuse(self, line: int, cause: str) -> NoReturn:
-        raise RuleError(f"{self.place}, line {line}: {cause}")
+        raise RuleError(f"{self.location}, line {line}: {cause}")
 
     def text(self, name: str) -> str:
         return "\n".join([f"@{name}", *(line for _, line in self.lines)]).rstrip() + "\n"
@@ -50,14 +50,16 @@ def has_transitions(text: str) -> bool:
     return bool(_TRANSITIONS.search(text))
 
 
-def sections(text: str, place: str = "the rule", first_line: int = 1) -> dict[str, Section]:
+def sections(text: str, location: str = "the rule", first_line: int = 1) -> dict[str, Section]:
     """By name, in the file's order. Of two with one name the first counts.
 
     "RULE" holds the prose at the top.
     """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if is_too_long(text):
-        raise LimitError(f"{place} is too long: a rule has at most 8 MB and {MOST_LINES:,} lines")
+        raise LimitError(
+            f"{location} is too long: a rule has at most 8 MB and {MOST_LINES:,} lines"
+        )
     bare = _BARE.match(text)
     opening = "RULE" if not bare else "TABLE" if bare[1] else "TREE"
     lines: list[tuple[int, str]] = []
@@ -69,7 +71,7 @@ def sections(text: str, place: str = "the rule", first_line: int = 1) -> dict[st
             found.setdefault(name, (number, lines))
         else:
             lines.append((number, line))
-    return {name: Section(place, start, tuple(own)) for name, (start, own) in found.items()}
+    return {name: Section(location, start, tuple(own)) for name, (start, own) in found.items()}
 
 
 def written(name: str, parts: dict[str, Section]) -> str:

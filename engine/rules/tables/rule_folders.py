@@ -20,22 +20,22 @@ from lifescope.engine.system.errors import LifescopeError, RuleError, quoted
 
 SUFFIXES = ".rule", ".table", ".tree"
 
-_LOOKS = "COLORS", "ICONS", "NAMES"
+_APPEARANCE_SECTIONS = "COLORS", "ICONS", "NAMES"
 _BUILT_IN = Path(__file__).with_name("built_in")
 _USER_RULES = re.compile(r"^user_rules=(.+)", re.MULTILINE)
 _SETTLED_SECONDS = 3  # A folder's time may be this coarse, so a newer listing is not cached.
 
 
 class RuleFile(NamedTuple):
-    place: str
+    location: str
     """For messages."""
     open: Callable[[], IO[bytes]]
 
 
 class RuleFolder(NamedTuple):
-    """A place that may hold rules: a folder, or a zip."""
+    """A location that may hold rules: a folder, or a zip."""
 
-    place: str
+    location: str
     files: Callable[[], Mapping[str, RuleFile]]
     """By their names, with the suffix."""
     is_users: bool = True
@@ -111,13 +111,13 @@ def _golly_user_folder(installations: list[Path]) -> Path:
     return data / "Rules"
 
 
-def _folders() -> list[RuleFolder]:
+def _standard_folders() -> list[RuleFolder]:
     installations = golly_installations()
     return [
         RuleFolder.of(user_rules_folder()),
         RuleFolder.of(_golly_user_folder(installations)),
         *(RuleFolder.of(folder / "Rules", is_users=False) for folder in installations),
-        RuleFolder.of(_BUILT_IN, is_users=False)._replace(place="the built-in rules"),
+        RuleFolder.of(_BUILT_IN, is_users=False)._replace(location="the built-in rules"),
     ]
 
 
@@ -127,7 +127,7 @@ def built_in_names() -> list[str]:
 
 def findable_names() -> list[str]:
     """Of all the rules that can be found without a pattern to look beside, and are no family's."""
-    stems = {Path(name).stem for shelf in _folders() for name in shelf.files()}
+    stems = {Path(name).stem for folder in _standard_folders() for name in folder.files()}
     own = {stem for stem in stems if not (stem.endswith(("-shared", "History")) or look_up(stem))}
     return sorted(
         {*own, *(rule.name for rule in made_rules.values()), *von_neumann.NAMES}, key=str.lower
@@ -142,42 +142,44 @@ def find_rule(
     `only_users` is for a name that lifescope knows already, which only a user's file overrides.
     """
     name = re.sub(r"[/\\]", "_", name)
-    beside = [shelf for shelf in nearby if shelf.is_users]
-    near = [shelf.files() for shelf in beside]
+    beside = [folder for folder in nearby if folder.is_users]
+    near = [folder.files() for folder in beside]
     if name in made_rules and not only_users and not any(_files_named(name, near, str)):
         return made_rules[name]
     # An installed Golly's rules come after all of the user's, wherever it is.
-    others = [shelf for shelf in (*nearby, *_folders()) if shelf not in beside]
-    others.sort(key=lambda shelf: not shelf.is_users)
-    everywhere = near + [shelf.files() for shelf in others if shelf.is_users or not only_users]
-    for fold in (str, str.lower):
+    others = [folder for folder in (*nearby, *_standard_folders()) if folder not in beside]
+    others.sort(key=lambda folder: not folder.is_users)
+    everywhere = near + [folder.files() for folder in others if folder.is_users or not only_users]
+    for normalise in (str, str.lower):
         sections: dict[str, Section] = {}
-        for stem, file in _files_named(name, everywhere, fold):
+        for stem, file in _files_named(name, everywhere, normalise):
             # A file may only dress a rule, whose transitions then come from a later one.
             sections |= {key: part for key, part in _sections(file).items() if key not in sections}
             if "TABLE" in sections or "TREE" in sections:
-                return _dressed(stem, sections, file.place, everywhere)
+                return _with_shared_appearance(stem, sections, file.location, everywhere)
     built_in = von_neumann.canonical(name)
     return TableRule.built_in(built_in) if built_in else None
 
 
 def other_version(rule: TableRule, nearby: Sequence[RuleFolder]) -> str | None:
-    """The place of a file of the user's that has this rule's name and other transitions."""
+    """The location of a file of the user's that has this rule's name and other transitions."""
 
     def transitions(sections: dict[str, Section]) -> list[str]:
         return [sections[key].text(key) for key in ("TABLE", "TREE") if key in sections]
 
-    shelves = [shelf.files() for shelf in (*nearby, RuleFolder.of(user_rules_folder()))]
-    for _, file in _files_named(rule.name, shelves, str):
+    listings = [folder.files() for folder in (*nearby, RuleFolder.of(user_rules_folder()))]
+    for _, file in _files_named(rule.name, listings, str):
         with suppress(LifescopeError):
             if theirs := transitions(_sections(file)):
                 is_same = theirs == transitions(rule_file.sections(rule.definition))
-                return None if is_same else file.place
+                return None if is_same else file.location
     return None
 
 
 def missing(name: str, nearby: Sequence[RuleFolder], other_names: Iterable[str]) -> RuleError:
-    *folders, built_in = dict.fromkeys(shelf.place for shelf in (*nearby, *_folders()))
+    *folders, built_in = dict.fromkeys(
+        folder.location for folder in (*nearby, *_standard_folders())
+    )
     known = {one.lower(): one for one in (*other_names, *findable_names())}
     close = difflib.get_close_matches(name[:100].lower(), known, 1, cutoff=0.85)
     way_out = f"put {name[:48].removesuffix('.rule')}.rule in one of those folders"
@@ -190,30 +192,37 @@ def missing(name: str, nearby: Sequence[RuleFolder], other_names: Iterable[str])
 def read_rule(path: Path) -> TableRule:
     """As in Golly, the rule takes its file's name, less the number of a second download."""
     name = re.sub(r"(?<=\S) ?\(\d+\)$", "", path.stem)
-    shelves = [shelf.files() for shelf in (RuleFolder.of(path.parent), *_folders())]
-    return _dressed(name, _sections(_on_disk(path)), str(path), shelves)
+    listings = [folder.files() for folder in (RuleFolder.of(path.parent), *_standard_folders())]
+    return _with_shared_appearance(name, _sections(_on_disk(path)), str(path), listings)
 
 
 def _files_named(
-    name: str, shelves: Sequence[Mapping[str, RuleFile]], fold: Callable[[str], str]
+    name: str, listings: Sequence[Mapping[str, RuleFile]], normalise: Callable[[str], str]
 ) -> Iterator[tuple[str, RuleFile]]:
     """Each after its own spelling of the name."""
-    for files in shelves:
+    for files in listings:
         for suffix in SUFFIXES:
             for file_name in sorted(files):
-                if fold(file_name) == fold(name + suffix):
+                if normalise(file_name) == normalise(name + suffix):
                     yield file_name[: -len(suffix)], files[file_name]
 
 
-def _dressed(
-    name: str, sections: dict[str, Section], place: str, shelves: Sequence[Mapping[str, RuleFile]]
+def _with_shared_appearance(
+    name: str,
+    sections: dict[str, Section],
+    location: str,
+    listings: Sequence[Mapping[str, RuleFile]],
 ) -> TableRule:
-    """`Foo-bar` takes any looks that it lacks from `Foo-shared`."""
+    """`Foo-bar` takes any appearance that it lacks from `Foo-shared`."""
     family, hyphen, _ = name.rpartition("-")
-    if hyphen and (shared := next(_files_named(f"{family}-shared", shelves, str), None)):
-        looks = _sections(shared[1])
-        sections |= {key: looks[key] for key in _LOOKS if key in looks and key not in sections}
-    return TableRule.of_sections(name, sections, place)
+    if hyphen and (shared := next(_files_named(f"{family}-shared", listings, str), None)):
+        appearance = _sections(shared[1])
+        sections |= {
+            key: appearance[key]
+            for key in _APPEARANCE_SECTIONS
+            if key in appearance and key not in sections
+        }
+    return TableRule.of_sections(name, sections, location)
 
 
 def _sections(file: RuleFile) -> dict[str, Section]:
@@ -221,9 +230,9 @@ def _sections(file: RuleFile) -> dict[str, Section]:
         with file.open() as stream:
             data = stream.read(rule_file.MOST_CHARACTERS + 1)
     except OSError as error:
-        raise RuleError(f"cannot read {file.place}: {error.strerror}") from None
+        raise RuleError(f"cannot read {file.location}: {error.strerror}") from None
     if b"\0" in data[:100]:
-        raise RuleError(f"{file.place} is not UTF-8 text; save the rule as UTF-8")
+        raise RuleError(f"{file.location} is not UTF-8 text; save the rule as UTF-8")
     # A file that was cut off above is still too long when counted in characters.
     text = data.decode("utf-8" if len(data) <= rule_file.MOST_CHARACTERS else "latin-1", "replace")
-    return rule_file.sections(text, file.place)
+    return rule_file.sections(text, file.location)

@@ -48,17 +48,17 @@ class TableRule(Rule):
     on_hexagons: bool = field(default=False, repr=False)
 
     @classmethod
-    def of(cls, text: str, place: str = "the rule", first_line: int = 1) -> "TableRule":
-        """From a `.rule` file's text, which starts on that line of `place`."""
+    def of(cls, text: str, location: str = "the rule", first_line: int = 1) -> "TableRule":
+        """From a `.rule` file's text, which starts on that line of `location`."""
         named = rule_file.FIRST_LINE.search(text)
         name = named[1] if named and named[1] else "Unnamed"
-        return cls.of_sections(name, rule_file.sections(text, place, first_line), place)
+        return cls.of_sections(name, rule_file.sections(text, location, first_line), location)
 
     @classmethod
-    def of_sections(cls, name: str, sections: dict[str, Section], place: str) -> "TableRule":
+    def of_sections(cls, name: str, sections: dict[str, Section], location: str) -> "TableRule":
         kind = next((key for key in sections if key in ("TABLE", "TREE")), None)
         if kind is None:
-            raise RuleError(f"{place} has no @TABLE or @TREE, so it does not say what cells do")
+            raise RuleError(f"{location} has no @TABLE or @TREE, so it does not say what cells do")
         diagram, on_hexagons = _read(kind, sections[kind])
         if kind == "TREE" and "ICONS" in sections:
             # A tree can only say so by its icons.
@@ -127,7 +127,7 @@ class TableRule(Rule):
         if wires := _wires(self, offset_rows, MOST_GATES_ON_GPU):
             return wires
         raise GpuError(
-            f"{self.name} is too large for the card, as it needs over {MOST_GATES_ON_GPU:,} gates"
+            f"{self.name} is too large for the GPU, as it needs over {MOST_GATES_ON_GPU:,} gates"
         )
 
     @property
@@ -159,7 +159,7 @@ def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
     """Also says whether it is hexagonal."""
     if kind == "TREE":
         return tree.read(section), False
-    work = transitions.WorkLimit(section.place)
+    work = transitions.WorkLimit(section.location)
     table = transitions.read(section, work)
     is_hexagonal = table.neighbourhood == "hexagonal"
     try:
@@ -214,11 +214,11 @@ def _circuit(
             if isinstance(own, TransitionList)
             else ChainLookup.of(own.inputs, own.layers, rule.planes)
         )
-        wires = _question(rule, lookup, offset_rows)
+        wires = _lookup_inputs(rule, lookup, offset_rows)
     return Circuit(transposed(wires) if is_transposed else wires, lookup)
 
 
-def _question(rule: TableRule, lookup: Lookup, offset_rows: int | None) -> list[Wire]:
+def _lookup_inputs(rule: TableRule, lookup: Lookup, offset_rows: int | None) -> list[Wire]:
     """In the order of `Lookup.question`."""
     bits = _bits_at(rule.planes, offset_rows)
     is_near_a_cell = any_of(bit for offset in rule.diagram.inputs for bit in bits[offset])

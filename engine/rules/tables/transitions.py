@@ -53,19 +53,19 @@ _NUMBER = re.compile(r"[0-9]{1,9}")
 class WorkLimit:
     """Counts it, so that what would take minutes is given up in a second."""
 
-    def __init__(self, place: str) -> None:
-        self._place = place
+    def __init__(self, location: str) -> None:
+        self._location = location
         self._done = 0.0
 
     def add(self, steps: float) -> None:
         self._done += steps
         if self._done > MOST_WORK:
-            raise too_many(self._place)
+            raise _too_many_transitions(self._location)
 
 
-def too_many(place: str) -> LimitError:
+def _too_many_transitions(location: str) -> LimitError:
     return LimitError(
-        f"{place}: the table stands for over {MOST_TRANSITIONS:,} transitions",
+        f"{location}: the table stands for over {MOST_TRANSITIONS:,} transitions",
         "name fewer variables twice in a line, or use less symmetry",
     )
 
@@ -103,13 +103,13 @@ def read(section: Section, work: WorkLimit) -> Transitions:
         else:
             others.append((number, line))
     work.add(len(lines))
-    table = _Table(section, settings, work)
+    table = _TableParser(section, settings, work)
     for number, line in others:
         table.add(number, line)
     return table.finish()
 
 
-class _Table:
+class _TableParser:
     def __init__(
         self, section: Section, settings: dict[str, tuple[int, str]], work: WorkLimit
     ) -> None:
@@ -224,7 +224,7 @@ class _Table:
 Numbers = NDArray[Any]
 
 
-class Alike(NamedTuple):
+class PermuteGroup(NamedTuple):
     """Under `permute`, the transitions whose neighbours' sets repeat in the same way."""
 
     transitions: Numbers
@@ -234,14 +234,14 @@ class Alike(NamedTuple):
     """How many neighbours are to be in each."""
 
 
-def alike(table: Transitions) -> list[Alike]:
+def permute_groups(table: Transitions) -> list[PermuteGroup]:
     rings = np.sort(table.sets[:, 1:], axis=1)
     run_starts, layouts = distinct_rows(np.diff(rings, axis=1, prepend=-1) != 0)
     groups = []
     for layout, starts in enumerate(map(np.flatnonzero, run_starts)):
         chosen = np.flatnonzero(layouts == layout)
         needs = np.diff(starts, append=rings.shape[1])
-        groups.append(Alike(chosen, rings[chosen][:, starts], tuple(needs.tolist())))
+        groups.append(PermuteGroup(chosen, rings[chosen][:, starts], tuple(needs.tolist())))
     return groups
 
 
@@ -252,7 +252,7 @@ def count_written_out(table: Transitions) -> int:
     orders = math.factorial(table.sets.shape[1] - 1)
     return sum(
         len(group.transitions) * orders // math.prod(map(math.factorial, group.needs))
-        for group in alike(table)
+        for group in permute_groups(table)
     )
 
 
@@ -260,7 +260,7 @@ def written_out(table: Transitions) -> tuple[Numbers, Numbers]:
     """Sets as `[transition, cell]`, in order and each once, and their new states."""
     if table.symmetry == "permute":
         rings, sources = [], []
-        for group in alike(table):
+        for group in permute_groups(table):
             orders = np.array(_arrangements(group.needs))
             rings.append(group.sets[:, orders].reshape(-1, orders.shape[1]))
             sources.append(group.transitions.repeat(len(orders)))

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.rules.tables.diagram import C, Diagram, E, N, S, W, distinct_rows
 
-Cases = NDArray[Any]
+CaseArray = NDArray[Any]
 """A value for each neighbourhood: an axis for each side, with a place for each kind of state."""
 
 NAMES = "JvN29", "Nobili32", "Hutton32"
@@ -37,7 +37,7 @@ EXCITED = 4
 _BUILT = np.array([*range(9), 11, 12, 17, 18, 19, 20, 25, 9, 10])
 
 
-def _signs(states: Cases, side: int) -> dict[str, Cases]:
+def _features(states: CaseArray, side: int) -> dict[str, CaseArray]:
     """What a cell can tell of a neighbour on that side."""
     inward = (side + 2) % 4
     is_arrow = (states >= ORDINARY) & (states < CONFLUENT)
@@ -51,36 +51,36 @@ def _signs(states: Cases, side: int) -> dict[str, Cases]:
     }
 
 
-class _Around:
-    def __init__(self, examples: list[Cases]) -> None:
+class _Neighbours:
+    def __init__(self, examples: list[CaseArray]) -> None:
         self.states = np.ix_(*examples)
-        self._signs = [_signs(states, side) for side, states in enumerate(self.states)]
+        self._features = [_features(states, side) for side, states in enumerate(self.states)]
 
-    def on(self, side: int, *signs: str) -> Cases:
-        return reduce(np.logical_or, (self._signs[side][sign] for sign in signs))
+    def on(self, side: int, *features: str) -> CaseArray:
+        return reduce(np.logical_or, (self._features[side][feature] for feature in features))
 
-    def any(self, *signs: str, but: int | None = None) -> Cases:
-        return reduce(np.logical_or, (self.on(side, *signs) for side in range(4) if side != but))
+    def any(self, *features: str, but: int | None = None) -> CaseArray:
+        return reduce(np.logical_or, (self.on(side, *features) for side in range(4) if side != but))
 
-    def along(self, axis: int, *signs: str) -> Cases:
+    def along(self, axis: int, *features: str) -> CaseArray:
         """0 is east-west, and 1 north-south."""
-        return np.asarray(self.on(axis, *signs) | self.on(axis + 2, *signs))
+        return np.asarray(self.on(axis, *features) | self.on(axis + 2, *features))
 
-    def count(self, sign: str) -> Cases:
-        return reduce(np.add, (self.on(side, sign).astype(int) for side in range(4)))
+    def count(self, feature: str) -> CaseArray:
+        return reduce(np.add, (self.on(side, feature).astype(int) for side in range(4)))
 
     @property
-    def fires(self) -> Cases:
+    def fires(self) -> CaseArray:
         return self.any("ordinary") & ~self.any("resting")
 
     @property
-    def crossed(self) -> Cases:
+    def crossed(self) -> CaseArray:
         """A crossing's next state."""
         signals = self.along(0, "ordinary") + 2 * self.along(1, "ordinary")
         return np.where(signals, FIRST_CROSSING - 1 + signals, CONFLUENT)
 
 
-def _first_of(*cases: tuple[Any, Any], otherwise: Any) -> Cases:
+def _first_of(*cases: tuple[Any, Any], otherwise: Any) -> CaseArray:
     """The outcome beside the first condition that holds."""
     outcomes = np.asarray(otherwise)
     for condition, outcome in reversed(cases):
@@ -88,7 +88,7 @@ def _first_of(*cases: tuple[Any, Any], otherwise: Any) -> Cases:
     return outcomes
 
 
-def _jvn29(state: int, around: _Around) -> Cases:
+def _jvn29(state: int, around: _Neighbours) -> CaseArray:
     if state < ORDINARY:
         return np.asarray(_BUILT[2 * state + around.any("ordinary", "special")])
     if state >= CONFLUENT:
@@ -102,7 +102,7 @@ def _jvn29(state: int, around: _Around) -> Cases:
     return np.where(around.any(other), 0, first + front + EXCITED * is_fed)
 
 
-def _nobili32(state: int, around: _Around) -> Cases:
+def _nobili32(state: int, around: _Neighbours) -> CaseArray:
     if state < CONFLUENT:
         return _jvn29(state, around)
     across, down = (
@@ -118,7 +118,7 @@ def _nobili32(state: int, around: _Around) -> Cases:
     )
 
 
-def _hutton32(state: int, around: _Around) -> Cases:
+def _hutton32(state: int, around: _Neighbours) -> CaseArray:
     if state < ORDINARY:
         return _hutton_building(state, around)
     if state < SPECIAL:
@@ -130,7 +130,7 @@ def _hutton32(state: int, around: _Around) -> Cases:
     return np.where(crosses & ~around.any("special"), around.crossed, _jvn29(state, around))
 
 
-def _hutton_building(state: int, around: _Around) -> Cases:
+def _hutton_building(state: int, around: _Neighbours) -> CaseArray:
     """What is built is turned to suit the way that the first pulse points."""
     west_first = [2, 3, 0, 1]
     pulses = [(side, around.on(side, "ordinary", "special")) for side in west_first]
@@ -154,7 +154,7 @@ def _hutton_building(state: int, around: _Around) -> Cases:
     )
 
 
-def _hutton_ordinary(state: int, around: _Around) -> Cases:
+def _hutton_ordinary(state: int, around: _Neighbours) -> CaseArray:
     is_excited, front = divmod(state - ORDINARY, 4)
     ahead = around.states[front]
     is_fed = around.any("ordinary", "feed", but=front)
@@ -169,7 +169,7 @@ def _hutton_ordinary(state: int, around: _Around) -> Cases:
     )
 
 
-def _hutton_special(state: int, around: _Around) -> Cases:
+def _hutton_special(state: int, around: _Neighbours) -> CaseArray:
     is_excited, front = divmod(state - SPECIAL, 4)
     if not is_excited:
         return _jvn29(state, around)
@@ -198,11 +198,11 @@ def diagram_of(name: str) -> Diagram:
     ahead = [states.clip(0, ORDINARY), (states >= SPECIAL) & (states < SPECIAL + EXCITED)]
     extra = ahead if next_state is _hutton32 else []
     kinds = [
-        distinct_rows(np.column_stack([*_signs(states, side).values(), *extra]))[1]
+        distinct_rows(np.column_stack([*_features(states, side).values(), *extra]))[1]
         for side in range(4)
     ]
     examples = [np.unique(own, return_index=True)[1] for own in kinds]
-    around = _Around(examples)
+    around = _Neighbours(examples)
     outcomes = np.empty((len(states), *map(len, examples)), np.uint8)
     for state in states.tolist():
         outcomes[state] = next_state(state, around)

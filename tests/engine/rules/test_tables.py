@@ -231,6 +231,6 @@ def test_a_rule_that_fills_empty_space_runs_truthfully_on_a_board_alone(states, 
     assert np.array_equal(world.step(2).to_array(), cells[1:-1, 1:-1])
 
 
-def test_a_rule_that_is_too_large_for_the_card_says_so():
-    with pytest.raises(ls.GpuError, match="too large for the card"):
+def test_a_rule_that_is_too_large_for_the_gpu_says_so():
+    with pytest.raises(ls.GpuError, match="too large for the GPU"):
         ls.soup(64, rule="Tempesti", engine="gpu")
