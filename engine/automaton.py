@@ -141,7 +141,7 @@ class Automaton:
             self._check_can_invert(old_board, old.rule)
         cells = old.true_cells if keeps_true_cells else old.cells
         unmarked = conversion.without_marks(cells, old.rule, change.rule)
-        cells = conversion.without_unfit(unmarked, change.rule)
+        cells = conversion.without_invalid_states(unmarked, change.rule)
         cleared = 0 if cells is unmarked else unmarked.population - cells.population
         if not change.topology.holds(cells.bounds):
             cells = centred_on(cells, change.topology, "the pattern", self.budget)

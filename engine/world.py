@@ -189,7 +189,7 @@ class World:
         if not (georeference and georeference.fits(self._automaton.topology)):
             georeference = Georeference(states.shape, states.dtype)
         if (masked := self.mask) is not None:
-            georeference = georeference.able_to_mark_missing(self._automaton.rule.states)
+            georeference = georeference.with_usable_nodata(self._automaton.rule.states)
         return georeference.to_grid(states, masked)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:

@@ -27,7 +27,7 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, MAX_LEVEL, Nodes, Quadtree
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.rules.tables.rule_file import MOST_LINES
+from lifescope.engine.rules.tables.rule_file import MAX_LINES
 from lifescope.engine.system.errors import quoted
 
 PICTURE_LEVEL = 3
@@ -85,7 +85,7 @@ def read(source: Source, start: int) -> PatternData:
         elif line.startswith(MACROCELL_PREFIX if definition else f"{MACROCELL_PREFIX} @RULE "):
             definition_line = definition_line if definition else number
             definition.append(line.removeprefix(MACROCELL_PREFIX))
-            if len(definition) > MOST_LINES:
+            if len(definition) > MAX_LINES:
                 break  # It is refused below.
         else:
             source.notes.add_hash_line(line)

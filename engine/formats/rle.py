@@ -26,8 +26,8 @@ from lifescope.engine.formats.source import STATE_PREFIXES, Source
 from lifescope.engine.formats.tokens import CAPITALS, Decoder
 from lifescope.engine.grid.runs import BlocksBuilder
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.rules.tables.diagram import MOST_STATES
-from lifescope.engine.rules.tables.rule_file import MOST_CHARACTERS
+from lifescope.engine.rules.tables.diagram import MAX_STATES
+from lifescope.engine.rules.tables.rule_file import MAX_CHARACTERS
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import LimitError, RuleError, quoted
 
@@ -90,8 +90,8 @@ def _expected_states(source: Source, preamble: Preamble) -> tuple[int, int]:
     except (RuleError, LimitError):
         if not may_be_defined:
             raise
-        states = MOST_STATES
-    return states, MOST_STATES if may_be_defined else states
+        states = MAX_STATES
+    return states, MAX_STATES if may_be_defined else states
 
 
 def _tail(first: str, chunks: Iterator[tuple[int, str]]) -> str:
@@ -99,7 +99,7 @@ def _tail(first: str, chunks: Iterator[tuple[int, str]]) -> str:
     parts = [first]
     size = len(first)
     for _, text in chunks:
-        if size > MAX_NOTES + MOST_CHARACTERS:
+        if size > MAX_NOTES + MAX_CHARACTERS:
             break
         parts.append(text)
         size += len(text)

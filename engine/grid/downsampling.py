@@ -77,7 +77,7 @@ _LEAST_COVERAGE = 0.36
 _TRUE_FROM = 0.5
 _FEW_PLANES = 3  # Up to this many, counting each state's bits beats looking at each cell.
 _PIECE = 1 << 12  # Words. A piece's cells, at eight bytes each, still fit in the cache.
-_MOST_CELLS = 1 << 24  # That are looked at one by one, which takes a tenth of a second.
+_MAX_CELLS = 1 << 24  # That are looked at one by one, which takes a tenth of a second.
 
 
 def _coverage() -> States:
@@ -119,10 +119,10 @@ def exact_colours(sums: Sums, shift: int) -> States:
 
 def colours_of_words(words: Words, shift: int, decode: Decode, palette: StateColours) -> States:
     """The colour of each square of side `2**shift` in `[plane, row, word]`."""
-    if len(words) <= _FEW_PLANES or 64 * words[0].size <= _MOST_CELLS or shift <= 2:
+    if len(words) <= _FEW_PLANES or 64 * words[0].size <= _MAX_CELLS or shift <= 2:
         return exact_colours(colour_sums(words, shift, decode, palette), shift)
     # Too many to look at each. The densities are exact, and the colours are those of a sample.
-    halvings = min(shift - 1, (64 * words[0].size // _MOST_CELLS).bit_length() + 1)
+    halvings = min(shift - 1, (64 * words[0].size // _MAX_CELLS).bit_length() + 1)
     pieces = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
     bands = [words[:, rows] for rows in pieces]
     counts = np.concatenate([count_in_squares(bits.any_plane(band), shift) for band in bands])

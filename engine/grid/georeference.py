@@ -103,7 +103,7 @@ class Georeference:
         limits = np.iinfo(self.dtype)
         return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
 
-    def able_to_mark_missing(self, states: int) -> "Georeference":
+    def with_usable_nodata(self, states: int) -> "Georeference":
         """Itself, or else with a nodata value that is none of so many states."""
         if self.can_mark_missing:
             return self

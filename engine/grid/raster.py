@@ -36,7 +36,7 @@ class Raster:
     def is_coloured(self) -> bool:
         return self.texels.ndim == 3
 
-    def place_in(self, other: "Raster") -> Rect:
+    def rect_in(self, other: "Raster") -> Rect:
         """Counted in the other's texels."""
         left, top = (self.x - other.x) >> other.shift, (self.y - other.y) >> other.shift
         return Rect(left, top, *self.texels.shape[1::-1])
@@ -86,7 +86,12 @@ def of_blocks(
 ) -> Raster:
     if isinstance(cells, Ribbon):
         flat = of_dense(
-            cells.lines, cells.laid_flat(cells.rect), cells.laid_flat(view), shift, decode, palette
+            cells.lines,
+            cells.along_lines(cells.rect),
+            cells.along_lines(view),
+            shift,
+            decode,
+            palette,
         )
         if cells.is_tall:
             return Raster(

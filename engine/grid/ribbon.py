@@ -75,21 +75,21 @@ class Ribbon(Blocks):
     def is_tall(self) -> bool:
         return self.rect.height > self.rect.width
 
-    def laid_flat(self, rect: Rect) -> Rect:
+    def along_lines(self, rect: Rect) -> Rect:
         """With x along the lines and y across them. Doing so again gives the rectangle back."""
         return rect.transposed() if self.is_tall else rect
 
     def stretches(self, words_each: int) -> Iterator[tuple[slice, Rect]]:
         """The ribbon cut across: the words of each part, and where its cells lie."""
-        flat = self.laid_flat(self.rect)
+        flat = self.along_lines(self.rect)
         for first in range(0, self.lines.shape[2], words_each):
             length = min(64 * words_each, flat.width - 64 * first)
             stretch = Rect(flat.x + 64 * first, flat.y, length, flat.height)
-            yield slice(first, first + words_each), self.laid_flat(stretch)
+            yield slice(first, first + words_each), self.along_lines(stretch)
 
     def lines_of(self, rect: Rect) -> Words:
         """The cells of any rectangle, as lines that run the same way as this ribbon's."""
-        wanted = self.laid_flat(rect.moved(-self.rect.x, -self.rect.y))
+        wanted = self.along_lines(rect.moved(-self.rect.x, -self.rect.y))
         lines = np.zeros((self.planes, wanted.height, bits.words_for(wanted.width)), np.uint64)
         for line in range(max(0, wanted.y), min(wanted.bottom, self.lines.shape[1])):
             lines[:, line - wanted.y] = bits.window(self.lines[:, line], wanted.x, wanted.width)
@@ -133,7 +133,7 @@ class Ribbon(Blocks):
     @cached_property
     def bounds(self) -> Rect | None:
         flat = bits.bounds(self.lines)
-        return flat and self.laid_flat(flat).moved(self.rect.x, self.rect.y)
+        return flat and self.along_lines(flat).moved(self.rect.x, self.rect.y)
 
     def highest_state(self) -> int:
         return bits.highest(self.lines)
@@ -161,7 +161,7 @@ class Ribbon(Blocks):
         return bits.transposed(lines, rect.height) if self.is_tall else lines
 
     def states(self, rect: Rect) -> States:
-        states = bits.unpack(self.lines_of(rect), self.laid_flat(rect).width)
+        states = bits.unpack(self.lines_of(rect), self.along_lines(rect).width)
         return np.ascontiguousarray(states.T) if self.is_tall else states
 
     def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:

@@ -232,7 +232,7 @@ class Circuit:
         return ODD_GENERATION in (*self._along.inputs, *self._across.inputs)
 
     @property
-    def staggers(self) -> bool:
+    def has_offset_rows(self) -> bool:
         """Whether odd rows differ from even ones."""
         return ODD_ROW in self._along.inputs
 

@@ -27,7 +27,7 @@ def without_marks(cells: Cells, old: Rule, new: Rule) -> Cells:
     return algebra.combine(cells, Blocks.empty(), convert)
 
 
-def without_unfit(cells: Cells, rule: Rule) -> Cells:
+def without_invalid_states(cells: Cells, rule: Rule) -> Cells:
     """Clears the cells in states that the rule lacks."""
     if cells.planes == 1 or cells.highest_state() < rule.states:
         return cells

@@ -44,7 +44,7 @@ _SHAPES: dict[str, Callable[[Any, Any, int], Any]] = {
     "G": lambda x, y, r: (r + 1 - abs(x)) * (r + 1 - abs(y)),
     "L": lambda x, y, r: abs(x) <= np.where(y < 0, 2 * r + 1 + y, 2 * r - y),
 }
-_MOST_RADIUS = {"L": 250, "G": 50}
+_MAX_RADIUS = {"L": 250, "G": 50}
 # "@B97DAC", "W1913203A1" or "W1913203A1,013", and perhaps H or L after any of them.
 _SPELLED_OUT = re.compile(r"(?:@(?P<cells>[\dA-F]+)|W(?P<weights>[\dA-F]+)(,[\dA-F]+)?)[HL]?")
 
@@ -56,7 +56,7 @@ class WeightedNeighbourhood:
     """What follows the N of a rule, in capitals."""
 
     def check(self, states: int) -> None:
-        most = _MOST_RADIUS.get(self.code, 500)
+        most = _MAX_RADIUS.get(self.code, 500)
         if not 1 <= self.radius <= most:
             raise RuleError(f"has the range {self.radius}, but R goes from 1 to {most}")
         if self.code in _SHAPES:
@@ -128,9 +128,9 @@ def _weights(shape: WeightedNeighbourhood) -> Weights:
 Spans = tuple[tuple[int, int], ...]
 """Runs of counts, each as its first and last, in order and apart."""
 
-_MOST_CHARACTERS = 10_000
+_MAX_CHARACTERS = 10_000
 _NUMBER = r"(\d{1,9})"
-_LOOKS_RANGED = re.compile(r"R\d+(,|B\d+T\d).*|\d+(,\d+){4}.*", re.ASCII)
+_LOOKS_LARGER_THAN_LIFE = re.compile(r"R\d+(,|B\d+T\d).*|\d+(,\d+){4}.*", re.ASCII)
 _EVANS = re.compile(",".join([_NUMBER] * 5), re.ASCII)
 _MCELL = re.compile(
     rf"R{_NUMBER},C{_NUMBER},M([01]),S{_NUMBER}\.\.{_NUMBER},B{_NUMBER}\.\.{_NUMBER},N(.+)",
@@ -227,10 +227,10 @@ def is_triangular(rule: Rule) -> bool:
 
 def parse_larger_than_life(text: str) -> LargerThanLife | None:
     text = text.upper()
-    if not _LOOKS_RANGED.fullmatch(text):
+    if not _LOOKS_LARGER_THAN_LIFE.fullmatch(text):
         return None
-    if len(text) > _MOST_CHARACTERS:
-        raise RuleError(f"has over {_MOST_CHARACTERS:,} characters")
+    if len(text) > _MAX_CHARACTERS:
+        raise RuleError(f"has over {_MAX_CHARACTERS:,} characters")
     if match := _EVANS.fullmatch(text):
         text = match.expand(r"R\1,C0,M1,S\4..\5,B\2..\3,NM")
     if match := _MCELL.fullmatch(text):

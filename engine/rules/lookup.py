@@ -24,7 +24,7 @@ Value = TypeVar("Value")
 Offset = tuple[int, int]
 """A neighbour's dx and dy. y grows southwards."""
 
-_MOST_ENTRIES = 1 << 22
+_MAX_ENTRIES = 1 << 22
 
 
 class LookupInputs(NamedTuple, Generic[Value]):
@@ -91,7 +91,7 @@ class ChainLookup(Lookup):
         for per_key in range(min(8 // planes, len(layers) - 1), 0, -1):
             parts = [slice(first, first + per_key) for first in range(0, len(layers), per_key)]
             groups = [layers[part] for part in parts]
-            if sum(len(group[0]) << (planes * len(group)) for group in groups) <= _MOST_ENTRIES:
+            if sum(len(group[0]) << (planes * len(group)) for group in groups) <= _MAX_ENTRIES:
                 break
         tables = (_table(group, planes) for group in [[*groups[0], *groups[1]], *groups[2:]])
         return cls(planes, tuple(tuple(inputs[part]) for part in parts), tuple(tables))

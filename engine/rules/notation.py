@@ -223,7 +223,7 @@ def _look_up(
     if refusal:
         raise refusal
     if _TABLE_NAME.fullmatch("".join(name.split())):
-        raise rule_folders.missing(name, nearby, names.NAMES)
+        raise rule_folders.not_found_error(name, nearby, names.NAMES)
     raise RuleError(
         f"rule {quoted(name)} is not a rule that lifescope can read",
         "write it like B3/S23 or 345/2/4",

@@ -196,7 +196,7 @@ class StateDecoder:
         return self._expansion.build(table, self._possible, self._order)
 
 
-def of_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wire:
+def synthesise_from_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wire:
     """The wire that looks up the number with these bits, which is never past the last outcome."""
     true = sum(1 << number for number, outcome in enumerate(outcomes) if outcome)
     downwards = list(reversed(range(1, len(bits))))

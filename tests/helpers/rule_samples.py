@@ -1,7 +1,7 @@
 """Rule spellings, rule files and icons for tests to read."""
 
 from lifescope.engine.rules.tables import TableRule
-from lifescope.engine.rules.tables.diagram import RINGS
+from lifescope.engine.rules.tables.diagram import NEIGHBOUR_OFFSETS
 
 LIFE_MAP = (
     "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"
@@ -76,7 +76,7 @@ def random_table(draw, neighbourhood, symmetry):
         name: draw.sample(range(states), draw.randint(max(1, states // 2), states))
         for name in ("b", "a", "Z", "c", "d", "e", "f", "g", "h", "i", "j", "k")
     }
-    cells = len(RINGS[neighbourhood]) + 1
+    cells = len(NEIGHBOUR_OFFSETS[neighbourhood]) + 1
     lines = [f"n_states:{states}", f"neighborhood:{neighbourhood}", f"symmetries:{symmetry}"]
     lines += (f"var {name}={{{','.join(map(str, own))}}}" for name, own in variables.items())
     lines.append(",".join("0" * (cells + 1)))

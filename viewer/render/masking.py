@@ -18,7 +18,7 @@ def with_mask(cells: Raster, mask: Raster, rule: Rule, theme: Theme, colours: Co
     layers = [(_mask_colours(mask, theme), mask)]
     if cells.texels.size:
         layers.append((_cell_colours(cells, rule, theme, colours), cells))
-    places = [raster.place_in(mask) for _, raster in layers]
+    places = [raster.rect_in(mask) for _, raster in layers]
     frame = places[0].union(places[-1])
     texels = np.zeros((frame.height, frame.width, 4), np.uint8)
     for (layer, _), place in zip(layers, places, strict=True):

@@ -62,15 +62,15 @@ def _frame(cells: Raster, glow: Raster) -> Raster:
         return glow
     if not glow.texels.size or glow.shift != cells.shift:
         return cells
-    own = cells.place_in(cells)
-    area = own.union(glow.place_in(cells)).overlap(own.grown(_REACH, _REACH)) or own
+    own = cells.rect_in(cells)
+    area = own.union(glow.rect_in(cells)).overlap(own.grown(_REACH, _REACH)) or own
     x, y = cells.x + (area.x << cells.shift), cells.y + (area.y << cells.shift)
     return Raster(np.empty((area.height, area.width), np.uint8), x, y, cells.shift)
 
 
 def _moved_onto(old: Raster, frame: Raster) -> States:
-    texels, held = np.zeros(frame.texels.shape, np.uint8), old.place_in(frame)
-    if old.shift == frame.shift and (part := held.overlap(frame.place_in(frame))):
+    texels, held = np.zeros(frame.texels.shape, np.uint8), old.rect_in(frame)
+    if old.shift == frame.shift and (part := held.overlap(frame.rect_in(frame))):
         own = part.moved(-held.x, -held.y)
         texels[part.y : part.bottom, part.x : part.right] = old.texels[
             own.y : own.bottom, own.x : own.right

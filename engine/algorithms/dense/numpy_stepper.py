@@ -21,7 +21,9 @@ class NumpyBoardStepper:
         self._edges = edges
         self._band = max(_BAND_WORDS, 8 * edges.stride)
         # Offset rows need a mask of all ones in each odd row. The array starts with row -1.
-        pair = np.repeat(np.array([2**64 - 1, 0], np.uint64), edges.stride * circuit.staggers)
+        pair = np.repeat(
+            np.array([2**64 - 1, 0], np.uint64), edges.stride * circuit.has_offset_rows
+        )
         self._odd_rows = np.tile(pair, self._band // (2 * edges.stride) + 3)
 
     def step(

@@ -53,7 +53,7 @@ class ThinBoard(Universe):
         is_tall = self._cells.is_tall
         if is_tall:
             topology = replace(topology, width=topology.height, height=topology.width)
-        _, _, self._length, thickness = self._cells.laid_flat(rect)
+        _, _, self._length, thickness = self._cells.along_lines(rect)
         self._ends_are_joined = topology.surface is Surface.TORUS and topology.width > 0
         self._stretch_words = stretch_words(thickness)
         window_length = min(self._length, 64 * self._stretch_words) + 2 * MARGIN

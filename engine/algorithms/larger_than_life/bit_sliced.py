@@ -34,7 +34,7 @@ from lifescope.engine.grid.bits import States, Words
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules.circuit import Circuit, cell
 from lifescope.engine.rules.larger_than_life import LargerThanLife
-from lifescope.engine.rules.synthesis import of_number
+from lifescope.engine.rules.synthesis import synthesise_from_number
 from lifescope.engine.system.threads import helpers
 
 Number = list[Vector]
@@ -76,7 +76,7 @@ def _next_state_circuit(rule: LargerThanLife) -> Circuit:
     """The next state, from plane 0 for the cell and the planes above it for its sum."""
     planes = [cell(plane, 0).at(0) for plane in range(1 + rule.sums[-1].bit_length())]
     outcomes = [bool(flags & flag) for flags in rule.outcomes() for flag in (1, 2)]
-    return Circuit([of_number(planes, outcomes)])
+    return Circuit([synthesise_from_number(planes, outcomes)])
 
 
 @lru_cache(maxsize=64)

@@ -36,12 +36,12 @@ Layer = NDArray[np.int32]
 Kinds = Sequence[NDArray[Any]]
 """For each input, the kind of each state. Those of one kind are all alike to the rule."""
 
-MOST_STATES = 256
+MAX_STATES = 256
 
 C, N, E, S, W = (0, 0), (0, -1), (1, 0), (0, 1), (-1, 0)
 NE, SE, SW, NW = (1, -1), (1, 1), (-1, 1), (-1, -1)
 
-RINGS = {
+NEIGHBOUR_OFFSETS = {
     "Moore": (N, NE, E, SE, S, SW, W, NW),
     "vonNeumann": (N, E, S, W),
     "hexagonal": (N, E, SE, S, W, NW),
@@ -72,7 +72,7 @@ class Diagram:
         pruned.append(layers[-1][reached])
 
         kept: list[tuple[Offset, Layer]] = []
-        numbers: NDArray[Any] = np.arange(MOST_STATES)
+        numbers: NDArray[Any] = np.arange(MAX_STATES)
         for depth, offset in reversed(list(enumerate(inputs))):
             rows = numbers[pruned[depth]]
             if offset != C and (rows == rows[:, :1]).all():
@@ -133,13 +133,13 @@ class Diagram:
         inputs = [C, *(offset for offset in self.inputs if offset != C)]
         return Diagram.reduced(inputs, [layer.astype(np.int32) for layer in layers])
 
-    def with_centre_last(self, most_entries: int) -> "Diagram | None":
-        """Of one that has it first. None if a layer would outgrow `most_entries` on the way."""
+    def with_centre_last(self, max_entries: int) -> "Diagram | None":
+        """Of one that has it first. None if a layer would outgrow `max_entries` on the way."""
         # Each node here is a list: a node of this diagram for each state of the centre.
         lists: Layer = self.layers[0]
         layers: list[Layer] = []
         for layer in self.layers[1:]:
-            if lists.size * self.states > most_entries:
+            if lists.size * self.states > max_entries:
                 return None
             lists, places = distinct_rows(layer[lists].swapaxes(1, 2).reshape(-1, self.states))
             layers.append(places.reshape(-1, self.states))
@@ -156,26 +156,26 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Layer, Layer]:
 BitsAt = Callable[[Offset], Sequence[Wire]]
 """Gives the bits of the state at an offset."""
 
-_MOST_ENTRIES = 1 << 20
+_MAX_ENTRIES = 1 << 20
 """On the way to a circuit. Diagrams that need more are too large for one in any case."""
 
 
-def wires_of(diagram: Diagram, bits_at: BitsAt, most_gates: int) -> list[Wire] | None:
-    """The next value of each plane. None if that takes more than `most_gates`."""
+def wires_of(diagram: Diagram, bits_at: BitsAt, max_gates: int) -> list[Wire] | None:
+    """The next value of each plane. None if that takes more than `max_gates`."""
     # Splitting its nodes by the centre's state multiplies them, unless the centre is first.
     splitting = 1 if diagram.inputs[0] == C else diagram.states
-    if diagram.size * splitting > 4 * _MOST_ENTRIES:
+    if diagram.size * splitting > 4 * _MAX_ENTRIES:
         return None
     changes = diagram.changes()
     own = bits_at(C)
-    ways = [(changes, own), (changes.with_centre_last(_MOST_ENTRIES), own)]
+    ways = [(changes, own), (changes.with_centre_last(_MAX_ENTRIES), own)]
     ways.append((diagram, [ZERO] * len(own)))
     # An edge takes a gate or two.
     circuits = [
-        _wires(one, bits_at, start) for one, start in ways if one and _edges(one) <= most_gates
+        _wires(one, bits_at, start) for one, start in ways if one and _edges(one) <= max_gates
     ]
     best = min(circuits, key=_gates, default=None)
-    return best if best and _gates(best) <= most_gates else None
+    return best if best and _gates(best) <= max_gates else None
 
 
 def _gates(outputs: list[Wire]) -> int:

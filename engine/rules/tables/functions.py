@@ -8,16 +8,16 @@ from itertools import product
 import numpy as np
 
 from lifescope.engine.rules.tables import rule_file, tree
-from lifescope.engine.rules.tables.diagram import MOST_STATES, RINGS, C, Diagram
+from lifescope.engine.rules.tables.diagram import MAX_STATES, NEIGHBOUR_OFFSETS, C, Diagram
 from lifescope.engine.rules.tables.table_rule import TableRule, digest_of
 from lifescope.engine.system.errors import LimitError, OptionError, describe_count, quoted
 from lifescope.engine.system.numbers import whole_number
 from lifescope.engine.system.variables import bound_arguments, owner_of, variables_of
 
-MOST_CASES = 1 << 24
+MAX_CASES = 1 << 24
 _CASES_ASKED_TWICE = 2000
 
-Function = Callable[[int, tuple[int, ...]], int]
+RuleFunction = Callable[[int, tuple[int, ...]], int]
 
 _NEIGHBOURHOODS = {"moore": "Moore", "vonneumann": "vonNeumann", "hexagonal": "hexagonal"}
 _NAME = re.compile(r"[A-Za-z0-9][\w+-]{0,99}", re.ASCII)
@@ -26,7 +26,7 @@ _USE_SIMULATION = "use fewer states, or run a step function of your own with ls.
 
 
 def make_rule(
-    function: Function, states: int = 2, neighbourhood: str = "moore", name: str | None = None
+    function: RuleFunction, states: int = 2, neighbourhood: str = "moore", name: str | None = None
 ) -> TableRule:
     """A rule that every engine runs, from `function(cell, neighbours)`, which gives the new state.
 
@@ -45,12 +45,12 @@ def make_rule(
         name = function.__name__
     if not (name is None or (isinstance(name, str) and _NAME.fullmatch(name))):
         raise OptionError(f"a rule's name is letters, digits, _ and -, not {quoted(name)}")
-    ring = RINGS[kind]
+    ring = NEIGHBOUR_OFFSETS[kind]
     cases = states ** (len(ring) + 1)
-    if states > MOST_STATES or cases > MOST_CASES:
+    if states > MAX_STATES or cases > MAX_CASES:
         raise LimitError(
             f"{describe_count(states)} states with {len(ring)} neighbours make "
-            f"{describe_count(cases)} cases, and at most {MOST_CASES:,} can be tabulated",
+            f"{describe_count(cases)} cases, and at most {MAX_CASES:,} can be tabulated",
             _USE_SIMULATION,
         )
 
@@ -67,7 +67,7 @@ def make_rule(
     return rule
 
 
-def _outcomes(function: Function, states: int, neighbours: int) -> np.ndarray:
+def _outcomes(function: RuleFunction, states: int, neighbours: int) -> np.ndarray:
     """With an axis for the cell, and then one for each neighbour."""
     # Looking an answer up lets through True, 1.0 and numpy's numbers, and no other value.
     as_state = {state: state for state in range(states)}
@@ -91,7 +91,7 @@ def _outcomes(function: Function, states: int, neighbours: int) -> np.ndarray:
     return table
 
 
-def _random_states(function: Function) -> list[str]:
+def _random_states(function: RuleFunction) -> list[str]:
     """Describe the states of the two global random generators, and of any that `function` holds."""
     held = [variable.value for variable in variables_of(function)]
     held += bound_arguments(function)
@@ -105,7 +105,7 @@ def _random_states(function: Function) -> list[str]:
     return list(map(repr, states))
 
 
-def _check_is_steady(function: Function, table: np.ndarray) -> None:
+def _check_is_steady(function: RuleFunction, table: np.ndarray) -> None:
     """One draw of a random function would be frozen into the table, as another rule altogether."""
     cases = np.random.default_rng(0).integers(len(table), size=(_CASES_ASKED_TWICE, table.ndim))
     for cell, *around in cases.tolist():

@@ -29,7 +29,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.rules.tables import transitions
-from lifescope.engine.rules.tables.diagram import RINGS, C, Diagram, Layer, distinct_rows
+from lifescope.engine.rules.tables.diagram import (
+    NEIGHBOUR_OFFSETS,
+    C,
+    Diagram,
+    Layer,
+    distinct_rows,
+)
 from lifescope.engine.rules.tables.transitions import Transitions, WorkLimit
 
 Numbers = NDArray[Any]
@@ -65,7 +71,7 @@ def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
         layers.append(layer)
     # After the last cell every bit that is left is sure, so there is only one.
     layers[-1] = outputs[[node.bit_length() - 1 for node in nodes]][layers[-1]]
-    return Diagram.reduced([C, *RINGS[table.neighbourhood]], layers, kinds)
+    return Diagram.reduced([C, *NEIGHBOUR_OFFSETS[table.neighbourhood]], layers, kinds)
 
 
 def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:

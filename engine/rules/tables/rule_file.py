@@ -5,8 +5,8 @@ from typing import NamedTuple, NoReturn
 
 from lifescope.engine.system.errors import LimitError, RuleError
 
-MOST_CHARACTERS = 8_000_000
-MOST_LINES = 200_000
+MAX_CHARACTERS = 8_000_000
+MAX_LINES = 200_000
 
 FIRST_LINE = re.compile(r"^[^\S\n]*@RULE\b[^\S\n]*(\S*).*", re.MULTILINE | re.IGNORECASE)
 """`@RULE`, and the name."""
@@ -43,7 +43,7 @@ def is_rule(text: str) -> bool:
 
 
 def is_too_long(text: str) -> bool:
-    return len(text) > MOST_CHARACTERS or text.count("\n") > MOST_LINES
+    return len(text) > MAX_CHARACTERS or text.count("\n") > MAX_LINES
 
 
 def has_transitions(text: str) -> bool:
@@ -57,9 +57,7 @@ def sections(text: str, location: str = "the rule", first_line: int = 1) -> dict
     """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if is_too_long(text):
-        raise LimitError(
-            f"{location} is too long: a rule has at most 8 MB and {MOST_LINES:,} lines"
-        )
+        raise LimitError(f"{location} is too long: a rule has at most 8 MB and {MAX_LINES:,} lines")
     bare = _BARE.match(text)
     opening = "RULE" if not bare else "TABLE" if bare[1] else "TREE"
     lines: list[tuple[int, str]] = []
@@ -74,7 +72,7 @@ def sections(text: str, location: str = "the rule", first_line: int = 1) -> dict
     return {name: Section(location, start, tuple(own)) for name, (start, own) in found.items()}
 
 
-def written(name: str, parts: dict[str, Section]) -> str:
+def join_sections(name: str, parts: dict[str, Section]) -> str:
     """A file's text, without the stray spaces that Golly trips on."""
     prose = parts.get("RULE", Section("", 0, ())).text(f"RULE {name}")
     return "\n".join([prose, *(part.text(key) for key, part in parts.items() if key != "RULE")])

@@ -176,7 +176,9 @@ def other_version(rule: TableRule, nearby: Sequence[RuleFolder]) -> str | None:
     return None
 
 
-def missing(name: str, nearby: Sequence[RuleFolder], other_names: Iterable[str]) -> RuleError:
+def not_found_error(
+    name: str, nearby: Sequence[RuleFolder], other_names: Iterable[str]
+) -> RuleError:
     *folders, built_in = dict.fromkeys(
         folder.location for folder in (*nearby, *_standard_folders())
     )
@@ -228,11 +230,11 @@ def _with_shared_appearance(
 def _sections(file: RuleFile) -> dict[str, Section]:
     try:
         with file.open() as stream:
-            data = stream.read(rule_file.MOST_CHARACTERS + 1)
+            data = stream.read(rule_file.MAX_CHARACTERS + 1)
     except OSError as error:
         raise RuleError(f"cannot read {file.location}: {error.strerror}") from None
     if b"\0" in data[:100]:
         raise RuleError(f"{file.location} is not UTF-8 text; save the rule as UTF-8")
     # A file that was cut off above is still too long when counted in characters.
-    text = data.decode("utf-8" if len(data) <= rule_file.MOST_CHARACTERS else "latin-1", "replace")
+    text = data.decode("utf-8" if len(data) <= rule_file.MAX_CHARACTERS else "latin-1", "replace")
     return rule_file.sections(text, file.location)

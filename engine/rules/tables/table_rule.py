@@ -35,7 +35,7 @@ from lifescope.engine.system.errors import FileError, GpuError, LimitError, Rule
 # a neighbourhood fills.
 _GATES_PER_KEY = 180
 _GATES_IN_LEAVES = 100
-MOST_GATES_ON_GPU = 2_500
+MAX_GATES_ON_GPU = 2_500
 """Drivers take many seconds to compile more."""
 
 
@@ -65,7 +65,7 @@ class TableRule(Rule):
             is_drawn_so = any(line == "hexagons" for _, line in sections["ICONS"].lines)
             on_hexagons = is_drawn_so and not {NE, SW} & set(diagram.inputs)
         name = _as_one_word(name)
-        return cls(name, rule_file.written(name, sections), diagram, on_hexagons)
+        return cls(name, rule_file.join_sections(name, sections), diagram, on_hexagons)
 
     @classmethod
     def built_in(cls, name: str) -> "TableRule":
@@ -99,7 +99,7 @@ class TableRule(Rule):
         if target.suffix != ".rule":
             raise FileError(f"{target}: a rule's file ends in .rule, like {self.name}.rule")
         atomic.check_destination(target)
-        text = rule_file.written(_as_one_word(target.stem), rule_file.sections(self.text))
+        text = rule_file.join_sections(_as_one_word(target.stem), rule_file.sections(self.text))
         with atomic.replacing(target) as file:
             file.write(text.encode(errors="surrogateescape"))
 
@@ -124,10 +124,10 @@ class TableRule(Rule):
         return bool(self.diagram.outcome(dict.fromkeys(self.diagram.inputs, 0)))
 
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
-        if wires := _wires(self, offset_rows, MOST_GATES_ON_GPU):
+        if wires := _wires(self, offset_rows, MAX_GATES_ON_GPU):
             return wires
         raise GpuError(
-            f"{self.name} is too large for the GPU, as it needs over {MOST_GATES_ON_GPU:,} gates"
+            f"{self.name} is too large for the GPU, as it needs over {MAX_GATES_ON_GPU:,} gates"
         )
 
     @property
@@ -165,7 +165,7 @@ def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
     try:
         return matching.diagram_of(table, work), is_hexagonal
     except LimitError:
-        if transitions.count_written_out(table) > transitions.MOST_TRANSITIONS:
+        if transitions.count_written_out(table) > transitions.MAX_TRANSITIONS:
             raise
     return TransitionList.of(table), is_hexagonal
 
@@ -188,7 +188,7 @@ def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
     return bits
 
 
-def _wires(rule: TableRule, offset_rows: int | None, most_gates: int) -> list[Wire] | None:
+def _wires(rule: TableRule, offset_rows: int | None, max_gates: int) -> list[Wire] | None:
     diagram = rule.diagram
     if rule.states == 2:
         cells = {(dx, dy): SQUARES[dy + 1, dx + 1].astype(int) for dx, dy in diagram.inputs}
@@ -197,16 +197,16 @@ def _wires(rule: TableRule, offset_rows: int | None, most_gates: int) -> list[Wi
     if isinstance(diagram, TransitionList):
         return None
     # Looking up takes two inputs or more, and a single one never needs many gates.
-    most = most_gates if len(diagram.inputs) > 1 else MOST_GATES_ON_GPU
+    most = max_gates if len(diagram.inputs) > 1 else MAX_GATES_ON_GPU
     return wires_of(diagram, _bits_at(rule.planes, offset_rows).__getitem__, most)
 
 
 @lru_cache(maxsize=64)
 def _circuit(
-    rule: TableRule, offset_rows: int | None, is_transposed: bool, most_gates: int
+    rule: TableRule, offset_rows: int | None, is_transposed: bool, max_gates: int
 ) -> Circuit:
     lookup: Lookup | None = None
-    wires = _wires(rule, offset_rows, most_gates)
+    wires = _wires(rule, offset_rows, max_gates)
     if wires is None:
         own = rule.diagram
         lookup = (

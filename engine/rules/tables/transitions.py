@@ -26,13 +26,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.rules.lookup import Offset, ScanLookup
-from lifescope.engine.rules.tables.diagram import MOST_STATES, RINGS, C, distinct_rows
+from lifescope.engine.rules.tables.diagram import MAX_STATES, NEIGHBOUR_OFFSETS, C, distinct_rows
 from lifescope.engine.rules.tables.rule_file import Section
 from lifescope.engine.system.errors import LimitError, quoted
 
-MOST_TRANSITIONS = 250_000
+MAX_TRANSITIONS = 250_000
 """With every bound variable and symmetry written out. More pass if they make a diagram in time."""
-MOST_WORK = 1_400_000
+MAX_WORK = 1_400_000
 """Of reading a table and making its diagram, in steps of about a microsecond."""
 
 _ROTATIONS = ("rotate4", "rotate4reflect", "reflect_horizontal")
@@ -59,13 +59,13 @@ class WorkLimit:
 
     def add(self, steps: float) -> None:
         self._done += steps
-        if self._done > MOST_WORK:
+        if self._done > MAX_WORK:
             raise _too_many_transitions(self._location)
 
 
 def _too_many_transitions(location: str) -> LimitError:
     return LimitError(
-        f"{location}: the table stands for over {MOST_TRANSITIONS:,} transitions",
+        f"{location}: the table stands for over {MAX_TRANSITIONS:,} transitions",
         "name fewer variables twice in a line, or use less symmetry",
     )
 
@@ -121,11 +121,11 @@ class _TableParser:
         self._line, text = settings["n_states"]
         count = _NUMBER.match(text)
         self._states = int(count[0]) if count else 0
-        if not 2 <= self._states <= MOST_STATES:
-            self._refuse(f"n_states is {quoted(text)}, where 2 to {MOST_STATES} belongs")
-        self._neighbourhood = self._one_of(tuple(RINGS), *settings["neighborhood"])
+        if not 2 <= self._states <= MAX_STATES:
+            self._refuse(f"n_states is {quoted(text)}, where 2 to {MAX_STATES} belongs")
+        self._neighbourhood = self._one_of(tuple(NEIGHBOUR_OFFSETS), *settings["neighborhood"])
         self._symmetry = self._one_of(SYMMETRIES[self._neighbourhood], *settings["symmetries"])
-        self._width = len(RINGS[self._neighbourhood]) + 2
+        self._width = len(NEIGHBOUR_OFFSETS[self._neighbourhood]) + 2
 
         every = range(self._states)
         self._set_numbers = {frozenset([state]): state for state in every}
@@ -320,7 +320,7 @@ class TransitionList:
         # The last bit takes anything, so that a scan ends whatever it is given.
         accepted[-1] |= np.uint64(1 << 63)
         outputs = np.pad(outputs, (0, 64 * words - len(sets))).astype(np.uint8)
-        inputs = C, *RINGS[table.neighbourhood]
+        inputs = C, *NEIGHBOUR_OFFSETS[table.neighbourhood]
         return cls(
             inputs, states, ScanLookup(planes, tuple((one,) for one in inputs), accepted, outputs)
         )

@@ -13,7 +13,7 @@ import re
 import numpy as np
 
 from lifescope.engine.rules.tables.diagram import (
-    MOST_STATES,
+    MAX_STATES,
     NE,
     NW,
     SE,
@@ -84,8 +84,8 @@ def _check_sizes(section: Section, sizes: dict[str, int], nodes: int) -> tuple[i
     for name in ("states", "neighbors", "nodes"):
         if name not in sizes:
             section.refuse(line, f"the tree has no num_{name}= line")
-    if not 2 <= sizes["states"] <= MOST_STATES:
-        section.refuse(line, f"num_states is {sizes['states']}, outside 2 to {MOST_STATES}")
+    if not 2 <= sizes["states"] <= MAX_STATES:
+        section.refuse(line, f"num_states is {sizes['states']}, outside 2 to {MAX_STATES}")
     if sizes["neighbors"] not in ORDERS:
         section.refuse(line, f"num_neighbors is {sizes['neighbors']}, where 4 or 8 belongs")
     if sizes["nodes"] != nodes or not nodes:

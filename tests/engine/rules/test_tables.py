@@ -16,7 +16,7 @@ from helpers.strategies import GRIDS
 import lifescope as ls
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.rules.tables import TableRule, rule_folders, transitions, tree
-from lifescope.engine.rules.tables.diagram import RINGS
+from lifescope.engine.rules.tables.diagram import NEIGHBOUR_OFFSETS
 from lifescope.engine.rules.tables.transitions import SYMMETRIES
 
 BUILT_IN = Path(rule_folders.__file__).with_name("built_in")
@@ -37,7 +37,7 @@ def check_with_golly(rule, states, seed, engines, folder, generations=5, side=40
 def test_random_tables_agree_with_golly(neighbourhood, symmetry, tmp_path, monkeypatch):
     for attempt in range(4):
         # A table that takes too long to become a diagram is scanned, as the last one always is.
-        monkeypatch.setattr(transitions, "MOST_WORK", 200_000 if attempt < 3 else 1_000)
+        monkeypatch.setattr(transitions, "MAX_WORK", 200_000 if attempt < 3 else 1_000)
         draw = random.Random(f"{neighbourhood}{symmetry}{attempt}")
         states, text = random_table(draw, neighbourhood, symmetry)
         (tmp_path / "Random.rule").write_text(text)
@@ -108,7 +108,11 @@ def test_other_spellings(text, name):
 def behaviour(text):
     diagram = TableRule.of(text).diagram
     cases = dict(
-        zip([(0, 0), *RINGS["vonNeumann"]], np.ix_(*[range(diagram.states)] * 5), strict=True)
+        zip(
+            [(0, 0), *NEIGHBOUR_OFFSETS["vonNeumann"]],
+            np.ix_(*[range(diagram.states)] * 5),
+            strict=True,
+        )
     )
     return diagram.outcome(cases).tolist()
 

@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import golly, ranged_reference
+from helpers import golly, larger_than_life_reference
 from helpers.paths import CASES
 from helpers.reference import bounds_of, cells_of, from_array, random_cells, world_of
 
@@ -26,7 +26,7 @@ def soup_for(draw, rule, area):
     return {at: draw.choice(states) for at in places if draw.random() < 0.5}
 
 
-@pytest.mark.parametrize("shape", ranged_reference.SHAPES)
+@pytest.mark.parametrize("shape", larger_than_life_reference.SHAPES)
 @pytest.mark.parametrize("edges", ["", "T", "P"])
 def test_random_rules_follow_their_definition(shape, edges, monkeypatch):
     draw = random.Random(shape + edges)
@@ -36,10 +36,12 @@ def test_random_rules_follow_their_definition(shape, edges, monkeypatch):
         monkeypatch.setattr(numba_stepper, "_THREAD_WORK", 1)
         monkeypatch.setattr(numba_stepper, "_CALL_WORK", 1)
         monkeypatch.setattr(numpy_stepper, "_BAND_CELLS", 1)
-    rule = ranged_reference.random_rule(draw, shape, draw.randint(1, 4), may_fill_space=edges)
+    rule = larger_than_life_reference.random_rule(
+        draw, shape, draw.randint(1, 4), may_fill_space=edges
+    )
     board = Rect.centred(draw.choice([16, 33, 70]), draw.randint(16, 19)) if edges else None
     cells = soup_for(draw, rule, board or Rect(draw.randrange(9), -7, 9, 8))
-    expected = ranged_reference.step(cells, rule, 3, board, edges == "T")
+    expected = larger_than_life_reference.step(cells, rule, 3, board, edges == "T")
     text = rule.text + (f":{edges}{board.width},{board.height}" if board else "")
     is_for_card = board and not rule.is_triangular and "," not in rule.text.partition("N")[2]
     for engine in ["numpy", "numba"] + ["gpu"] * bool(is_for_card and shape in "MNC@"):
@@ -211,7 +213,9 @@ def test_soups_at_the_edges_of_a_vast_grid_follow_their_definition(size, edges, 
     draw = random.Random(f"{size}{edges}")
     board = Rect.centred(*size)
     weights = {(dx, dy): 1 for dx in range(-2, 3) for dy in range(-2, 3) if dx or dy}
-    rule = ranged_reference.Rule("R2,C3,S4-6,B3-5", 3, weights, [0, 1, 0], {3, 4, 5}, {4, 5, 6})
+    rule = larger_than_life_reference.Rule(
+        "R2,C3,S4-6,B3-5", 3, weights, [0, 1, 0], {3, 4, 5}, {4, 5, 6}
+    )
     text = f"{rule.text}:{edges}{board.width},{board.height}"
     world = ls.parse("!", rule=text, engine=engine, memory="9MB")
     cells = {}
@@ -220,7 +224,7 @@ def test_soups_at_the_edges_of_a_vast_grid_follow_their_definition(size, edges, 
             cells |= soup_for(draw, rule, Rect(x, y, 4, 4))
     for (x, y), state in cells.items():
         world[y - board.y, x - board.x] = state
-    expected = ranged_reference.step(cells, rule, 3, board, edges == "T")
+    expected = larger_than_life_reference.step(cells, rule, 3, board, edges == "T")
     assert scattered_cells_of(world.step(3)) == expected != {}
     assert all(world[y - board.y, x - board.x] == state for (x, y), state in expected.items())
 
@@ -256,10 +260,10 @@ def test_a_glider_crashes_into_the_dead_edge_of_a_long_grid_as_in_life(grid):
 @pytest.mark.parametrize("width", [1000, 1001])
 def test_triangles_cross_the_join_of_a_long_torus(width, engine):
     draw = random.Random(1)
-    board, rule = Rect.centred(width, 10**9), ranged_reference.random_rule(draw, "L", 1)
+    board, rule = Rect.centred(width, 10**9), larger_than_life_reference.random_rule(draw, "L", 1)
     cells = soup_for(draw, rule, Rect(board.right - 6, 0, 6, 6))
     world = world_of(cells, f"{rule.text}:T{width},{board.height}", engine=engine)
-    expected = ranged_reference.step(cells, rule, 3, board, wraps=True)
+    expected = larger_than_life_reference.step(cells, rule, 3, board, wraps=True)
     assert scattered_cells_of(world.step(3)) == expected
     assert min(expected)[0] == board.x
 

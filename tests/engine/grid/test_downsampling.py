@@ -59,7 +59,7 @@ def test_so_does_a_thin_board(shape):
 
 
 def test_a_sample_of_many_cells_keeps_stripes_mixed_and_a_lone_cells_colour(monkeypatch):
-    monkeypatch.setattr(downsampling, "_MOST_CELLS", 1000)
+    monkeypatch.setattr(downsampling, "_MAX_CELLS", 1000)
     cells = np.zeros((250, 512), np.uint8)
     cells[::2, :256], cells[1::2, :256], cells[249, 500] = 40, 200, 99
     world = automaton_of(ls.from_array(cells, rule="/2/256", engine="numpy"))
