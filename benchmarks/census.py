@@ -38,7 +38,7 @@ def _row(
     """In seconds, beside the stepping alone."""
 
     def from_scratch() -> float:
-        separation.forget()
+        separation.clear_caches()
         return timed(ask)
 
     other = timed(partial(world.copy().step, generations))

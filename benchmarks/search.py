@@ -13,8 +13,8 @@ import psutil
 import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, bgolly
 from benchmarks.table import Row, duration, median_of, timed
+from lifescope.engine.search.coordinator import Search
 from lifescope.engine.search.processes import Processes, default_count
-from lifescope.engine.search.searching import Search
 
 _ROOT = "k_lifescope"
 _SOUPS = 100_000
@@ -106,7 +106,7 @@ def memory() -> Iterator[Row]:
     peaks = [0, 0]  # In each half of the search.
 
     def look() -> None:
-        half = 2 * search.tally.soups >= search.soups
+        half = 2 * search.totals.soups >= search.soups
         for worker in psutil.Process().children():
             with suppress(psutil.Error):
                 peaks[half] = max(peaks[half], worker.memory_info().rss)

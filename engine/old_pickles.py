@@ -60,7 +60,7 @@ def _classes_by_old_name() -> dict[str, type]:
     from lifescope.engine.rules.neighbourhoods import Neighbourhood
     from lifescope.engine.rules.notation import Spelling
     from lifescope.engine.rules.tables.table_rule import TableRule
-    from lifescope.engine.search.tally import Findings, LongLived
+    from lifescope.engine.search.findings import Findings, LongLived
     from lifescope.engine.system.errors import LifescopeError
     from lifescope.engine.system.memory import Budget
 

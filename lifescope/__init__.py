@@ -24,8 +24,8 @@ _ON_FIRST_USE = {
     "elementary": "lifescope.engine.elementary",
     "make_rule": "lifescope.engine.rules.tables.functions",
     "Identity": "lifescope.engine.analysis.identity",
-    "search": "lifescope.engine.search.searching",
-    "Findings": "lifescope.engine.search.tally",
+    "search": "lifescope.engine.search.coordinator",
+    "Findings": "lifescope.engine.search.findings",
     "Simulation": "lifescope.engine.simulation",
     "Rect": "lifescope.engine.grid.geometry",
     "World": "lifescope.engine.world",
@@ -41,8 +41,8 @@ if TYPE_CHECKING:
     from lifescope.engine.elementary import elementary
     from lifescope.engine.grid.geometry import Rect
     from lifescope.engine.rules.tables.functions import make_rule
-    from lifescope.engine.search.searching import search
-    from lifescope.engine.search.tally import Findings
+    from lifescope.engine.search.coordinator import search
+    from lifescope.engine.search.findings import Findings
     from lifescope.engine.simulation import Simulation
     from lifescope.engine.system.errors import (
         DisplayError,

@@ -28,7 +28,7 @@ with atheris.instrument_imports(include=["lifescope"]):
     from lifescope.engine.rules import parse_with_grid, spell
     from lifescope.engine.rules.tables import TableRule
     from lifescope.engine.rules.tables.transitions import SYMMETRIES
-    from lifescope.engine.search.searching import Search
+    from lifescope.engine.search.coordinator import Search
     from lifescope.engine.world import automaton_of
     from lifescope.viewer.document import recovery as recovery_files
     from lifescope.viewer.view.appearance.choosing import read_looks

@@ -31,11 +31,10 @@ Splitting what a pattern settles into, and counting the objects by apgcode.
 It works on a snapshot, in universes of its own, so any thread may run it.
 """
 
-from lifescope.engine.analysis.census import Census
-from lifescope.engine.analysis.history import Stopped
-from lifescope.engine.analysis.law import has_census
-from lifescope.engine.analysis.live import take_census
+from lifescope.engine.analysis.census import Census, take_census
 from lifescope.engine.analysis.names import name_of
+from lifescope.engine.analysis.replay import Stopped
+from lifescope.engine.analysis.rule_table import has_census
 from lifescope.engine.analysis.separation import objects_of
 
 __all__ = ["Census", "Stopped", "has_census", "name_of", "objects_of", "take_census"]

@@ -43,7 +43,7 @@ def _cached_spelling(cells: bytes, rows: int) -> str:
     return apgcode.encode(np.frombuffer(cells, np.uint8).reshape(rows, -1))
 
 
-def forget_spellings() -> None:
+def clear_spelling_cache() -> None:
     _cached_spelling.cache_clear()
 
 

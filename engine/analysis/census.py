@@ -1,36 +1,55 @@
-"""Runs a pattern until it has settled, or grows steadily, or has had its share of work."""
+"""Runs a pattern until it has settled, or grows steadily, or has had its share of work.
+
+Reduces a pattern in a History, Super or Investigator rule to its live cells.
+
+Trails and marks never change which cells live, so the live cells can be studied in the two-state
+rule. Without that a glider would never repeat, as its trail keeps growing. Walls do change which
+cells live, but only those that a live cell comes next to.
+"""
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
+from lifescope.engine.algorithms import auto
 from lifescope.engine.algorithms.auto import UniverseFactory
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.analysis import points
 from lifescope.engine.analysis.ash import Ash
 from lifescope.engine.analysis.cycles import Cycle
-from lifescope.engine.analysis.fate import fate_at, growth_code, may_be_ash, settled
-from lifescope.engine.analysis.ground import Ground
-from lifescope.engine.analysis.growth import Source
-from lifescope.engine.analysis.history import History
+from lifescope.engine.analysis.growth import Emitter
 from lifescope.engine.analysis.names import name_in
 from lifescope.engine.analysis.points import ROW
 from lifescope.engine.analysis.populations import (
     UNSETTLED,
+    growth_code,
     irregular_code,
     linear_code,
+    may_be_ash,
+    prove_outcome,
+    prove_settled,
     steady_tail,
 )
-from lifescope.engine.analysis.settling import Run, lifespan
+from lifescope.engine.analysis.replay import Replay, Stopped
+from lifescope.engine.analysis.rule_table import has_census, rule_table_of
+from lifescope.engine.analysis.settling import PatternRun, lifespan
+from lifescope.engine.analysis.unfolding import Unfolding
+from lifescope.engine.grid import algebra
+from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.pattern_data import PatternData
+from lifescope.engine.rules import conversion
+from lifescope.engine.rules.binary import Binary
+from lifescope.engine.rules.extended import History, Investigator
+from lifescope.engine.system.errors import RuleError
 from lifescope.engine.system.memory import Budget
 
 MAX_GENERATIONS = 100_000
-_FIRST_LOOK = 256
+_FIRST_ATTEMPT = 256
 _MOST_GAIN = 1.1  # In population, over the last quarter of a run that may have settled.
 _LONGEST_WINDOW = 1 << 14  # Of populations.
 # A pattern gets all its generations if it keeps to so many blocks, or to twice its first ones.
@@ -46,15 +65,15 @@ class Census:
     is_settled: bool
     names: dict[str, str]
     """Of those objects that have one."""
-    _ground: Ground = field(repr=False, compare=False)
-    _ash: Ash = field(repr=False, compare=False)
-    _time_zero: int = field(repr=False, compare=False)
-    _rest: tuple[str, Source | Rect] | None = field(repr=False, compare=False, default=None)
+    unfolding: Unfolding = field(repr=False, compare=False)
+    ash: Ash = field(repr=False, compare=False)
+    ash_generation: int = field(repr=False, compare=False)
+    _unsettled: tuple[str, Emitter | Rect] | None = field(repr=False, compare=False, default=None)
 
     @property
     def cycles(self) -> list[Cycle]:
         """The cycle of each kind of object that has settled."""
-        return list(self._ash.places)
+        return list(self.ash.places)
 
     @cached_property
     def places(self) -> dict[str, list[Rect]]:
@@ -66,79 +85,153 @@ class Census:
 
         They are in reading order. One that lies across a seam sticks out beyond the edge.
         """
-        time = max(generation, self.generation) - self._time_zero
-        if self._rest and self._rest[0] == code:
-            rest = self._rest[1]
-            if isinstance(rest, Rect):
-                return [rest]
-            dx, dy = (move * time // rest.period for move in rest.displacement)
-            return [self._ground.rect(rest.engine).moved(dx, dy)]
-        cycles = [cycle for cycle in self._ash.places if cycle.code == code]
+        time = max(generation, self.generation) - self.ash_generation
+        if self._unsettled and self._unsettled[0] == code:
+            unsettled = self._unsettled[1]
+            if isinstance(unsettled, Rect):
+                return [unsettled]
+            dx, dy = (move * time // unsettled.period for move in unsettled.displacement)
+            return [self.unfolding.rect(unsettled.engine).moved(dx, dy)]
+        cycles = [cycle for cycle in self.ash.places if cycle.code == code]
         rects = [rect for cycle in cycles for rect in self._rects(cycle, time)]
         return sorted(rects, key=lambda rect: (rect.y, rect.x))
 
     def _rects(self, cycle: Cycle, time: int) -> list[Rect]:
-        ground = self._ground
+        unfolding = self.unfolding
         periods, phase = divmod(time, cycle.period)
         # A ship may be further off than a point can be, so most of its move is added afterwards.
         whole = [periods * move for move in cycle.displacement]
-        near_x, near_y = (move % (lap or 1) for move, lap in zip(whole, ground.laps(), strict=True))
-        far = whole[0] * (not ground.topology.width), whole[1] * (not ground.topology.height)
-        copies = self._ash.places[cycle][:, None] + cycle.phases[phase] + (ROW * near_y + near_x)
-        return [rect.moved(*far) for rect in ground.rects(copies)]
+        near_x, near_y = (
+            move % (lap or 1) for move, lap in zip(whole, unfolding.lap_lengths(), strict=True)
+        )
+        far = whole[0] * (not unfolding.topology.width), whole[1] * (not unfolding.topology.height)
+        copies = self.ash.places[cycle][:, None] + cycle.phases[phase] + (ROW * near_y + near_x)
+        return [rect.moved(*far) for rect in unfolding.rects(copies)]
 
 
 def two_state_census(pattern: PatternData, budget: Budget, stop: Stop, limit: int) -> Census:
     """Take a census. It gives up after `limit` generations, or sooner if the cells grow large."""
     factory = UniverseFactory(pattern.rule, pattern.topology, budget)
-    history = History(factory, pattern.cells.blocks(budget), pattern.generation, stop)
-    run = Run(history)
-    generation = start = history.start
-    blocks = history.at(start).block_count
+    replay = Replay(factory, pattern.cells.blocks(budget), pattern.generation, stop)
+    run = PatternRun(replay)
+    generation = start = replay.start
+    blocks = replay.at(start).block_count
     limit = min(limit, points.REACH // 8)
     work = limit * min(max(_LEAST_BLOCKS, 2 * blocks), _MOST_BLOCKS)
-    counts = np.array([history.at(start).population])
-    look = _FIRST_LOOK
+    counts = np.array([replay.at(start).population])
+    next_attempt = _FIRST_ATTEMPT
     while True:
-        end = start + min(look, limit)
+        end = start + min(next_attempt, limit)
         while generation < end and work > 0:
-            stride = min(end - generation, max(_FIRST_LOOK // 2, (generation - start) // 8))
-            counts = np.append(counts, history.populations(generation, generation + stride))
+            stride = min(end - generation, max(_FIRST_ATTEMPT // 2, (generation - start) // 8))
+            counts = np.append(counts, replay.populations(generation, generation + stride))
             generation += stride
-            work -= stride * history.at(generation).block_count
+            work -= stride * replay.at(generation).block_count
         window = steady_tail(counts[-min(math.ceil(len(counts) / 2), _LONGEST_WINDOW) :])
-        if fate := fate_at(run, generation, window):
+        if outcome := prove_outcome(run, generation, window):
             break
         if generation >= start + limit or work <= 0:
             # Many periods together can make the population's too long to show.
             is_growing = counts[-1] > _MOST_GAIN * counts[len(counts) * 3 // 4 - 1] + 100
             if not is_growing and may_be_ash(run, generation):
-                fate = settled(run, generation)
+                outcome = prove_settled(run, generation)
             break
-        look *= 2
+        next_attempt *= 2
 
-    if isinstance(fate, Ash):
-        return _census(run, lifespan(run, fate, generation), fate, generation)
-    if fate:
-        code = growth_code(fate, window) or UNSETTLED
-        return _census(run, generation, fate.debris, generation, (code, fate))
+    if isinstance(outcome, Ash):
+        return _make_census(run, lifespan(run, outcome, generation), outcome, generation)
+    if outcome:
+        code = growth_code(outcome, window) or UNSETTLED
+        return _make_census(run, generation, outcome.debris, generation, (code, outcome))
     code = UNSETTLED if pattern.topology.rect else linear_code(window) or irregular_code(counts)
-    bounds = history.at(generation).bounds
+    bounds = replay.at(generation).bounds
     assert bounds
-    return _census(run, generation, Ash({}), generation, (code, bounds))
+    return _make_census(run, generation, Ash({}), generation, (code, bounds))
 
 
-def _census(
-    run: Run,
+def _make_census(
+    run: PatternRun,
     generation: int,
     ash: Ash,
-    time_zero: int,
-    rest: tuple[str, Source | Rect] | None = None,
+    ash_generation: int,
+    unsettled: tuple[str, Emitter | Rect] | None = None,
 ) -> Census:
     objects, names = ash.count(), ash.names()
-    if rest:
-        objects[rest[0]] = 1
+    if unsettled:
+        objects[unsettled[0]] = 1
         # A code from populations alone may be a gun's that something is on its way to destroy.
-        if isinstance(rest[1], Source) and (name := name_in(run.law, rest[0])):
-            names[rest[0]] = name
-    return Census(generation, objects, not rest, names, run.ground, ash, time_zero, rest)
+        if isinstance(unsettled[1], Emitter) and (name := name_in(run.rule_table, unsettled[0])):
+            names[unsettled[0]] = name
+    return Census(
+        generation, objects, not unsettled, names, run.unfolding, ash, ash_generation, unsettled
+    )
+
+
+def take_census(
+    pattern: PatternData, budget: Budget, stop: Stop = lambda: False, limit: int = MAX_GENERATIONS
+) -> Census:
+    """Count the objects that the live cells settle into, within `limit` generations.
+
+    Raises `RuleError` for a rule or for states that have no census, and `Stopped` if told to.
+    """
+    rule_table_of(pattern.rule)
+    return two_state_census(live_pattern(pattern, budget, stop, limit), budget, stop, limit)
+
+
+def live_pattern(
+    pattern: PatternData, budget: Budget, stop: Stop = lambda: False, limit: int = MAX_GENERATIONS
+) -> PatternData:
+    """Return the live cells in their two-state rule. A pattern in any other rule is unchanged.
+
+    Raises `RuleError` if the pattern has states that may affect its live cells.
+    """
+    cells, rule = pattern.cells, pattern.rule
+    live = replace(
+        pattern, cells=conversion.live_cells(cells, rule), rule=conversion.live_rule(rule)
+    )
+    if isinstance(rule, Investigator) and cells.highest_state() > 1:
+        states = "states above 1"
+    elif _may_touch_walls(live, conversion.walls(cells, rule).blocks(budget), budget, stop, limit):
+        states = "walls (state 6)"
+    else:
+        return live
+    raise RuleError(
+        f"{states} may change which cells live in {rule.name}, so the live cells cannot be "
+        "studied alone",
+        "erase those cells first",
+    )
+
+
+def _may_touch_walls(
+    live: PatternData, walls: Blocks, budget: Budget, stop: Stop, limit: int
+) -> bool:
+    """Return False only if it is proved that no live cell ever comes next to a wall.
+
+    The live cells run without the walls in a History rule, whose trail marks each cell that has
+    lived. They run until they have settled, and every ship has flown past all the walls.
+    """
+    if not (walls.bounds and live.cells.bounds):
+        return False
+    near_walls, topology = walls.bounds.grown(1, 1), live.topology
+    if not (has_census(live.rule) and topology.holds(near_walls)):
+        return True
+    census = two_state_census(live, budget, stop, limit)
+    has_ships = any(cycle.move for cycle in census.cycles)
+    if not census.is_settled or (has_ships and not topology.is_open):
+        return True
+    # A ship moves at least one cell in each period, and starts no further off than light could go.
+    area = near_walls.union(live.cells.bounds)
+    distance = max(area.width, area.height) + 2 * (census.generation - live.generation)
+    period = max((cycle.period for cycle in census.cycles), default=1)
+    goal = census.generation + period * (distance if has_ships else 1)
+
+    assert isinstance(live.rule, Binary)
+    factory = auto.UniverseFactory(History(live.rule), topology, budget)
+    selector = auto.start(factory, "auto", live.cells, live.generation)
+    while selector.lead.universe.generation < goal:
+        if stop():
+            raise Stopped
+        selector.advance(auto.Request(goal, stop))
+    lived = selector.lead.universe.extract(near_walls)
+    around = (walls.moved(dx, dy) for dx, dy in product((-1, 0, 1), repeat=2))
+    return any(algebra.erased(lived, one).population < lived.population for one in around)

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from lifescope.engine.analysis import apgcodes, points
-from lifescope.engine.analysis.law import Law
 from lifescope.engine.analysis.points import Points
+from lifescope.engine.analysis.rule_table import RuleTable
 
 # Beyond these, Catagolue calls an object oversized.
 _LARGEST_AREA = 40_000
@@ -17,35 +17,37 @@ _LONGEST_CODE = 1_280
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
-    law: Law
+    rule_table: RuleTable
     phases: tuple[Points, ...]
     move: int = 0
     """In a period, as a point."""
 
     @classmethod
-    def closing(cls, law: Law, generations: Iterable[Points]) -> "Cycle | None":
+    def from_generations(
+        cls, rule_table: RuleTable, generations: Iterable[Points]
+    ) -> "Cycle | None":
         """Up to the first of these generations that is like the first."""
         phases: list[Points] = []
         for cells in generations:
             if not len(cells):
                 break
             if phases and (move := points.move_between(phases[0], cells)) is not None:
-                return cls(law, tuple(phases), move)
+                return cls(rule_table, tuple(phases), move)
             phases.append(cells)
         return None
 
     @classmethod
-    def of(cls, law: Law, cells: Points, longest: int) -> "Cycle | None":
+    def of(cls, rule_table: RuleTable, cells: Points, longest: int) -> "Cycle | None":
         """Of cells that are alone on the plane, if their period is at most `longest`."""
 
         def generations(now: Points) -> Iterable[Points]:
             for _ in range(longest + 1):
                 yield now
-                now = law.step(now)
+                now = rule_table.step(now)
                 if len(now) > 1000 + 20 * len(cells):  # It has blown up.
                     return
 
-        return cls.closing(law, generations(cells))
+        return cls.from_generations(rule_table, generations(cells))
 
     @property
     def period(self) -> int:
@@ -65,9 +67,9 @@ class Cycle:
         periods, phase = divmod(generation, self.period)
         return self.phases[phase] + periods * self.move
 
-    def runs_in(self, law: Law) -> bool:
+    def runs_in(self, rule_table: RuleTable) -> bool:
         return all(
-            np.array_equal(law.step(cells), self.at(phase + 1))
+            np.array_equal(rule_table.step(cells), self.at(phase + 1))
             for phase, cells in enumerate(self.phases)
         )
 
@@ -78,7 +80,7 @@ class Cycle:
         sizes = (points.bounds(cells) for cells in self.phases)
         if all(size.width * size.height <= _LARGEST_AREA for size in sizes):
             phases = map(points.to_states, self.phases)
-            spelling = apgcodes.canonical_spelling(phases, self.law.symmetries)
+            spelling = apgcodes.canonical_spelling(phases, self.rule_table.symmetries)
             if len(spelling) <= _LONGEST_CODE:
                 return f"x{prefix}_{spelling}"
         return f"ov_{prefix}"

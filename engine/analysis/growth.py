@@ -20,12 +20,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lifescope.engine.analysis import points
-from lifescope.engine.analysis.ash import Ash
-from lifescope.engine.analysis.courses import Courses, meetings, meets_stream
-from lifescope.engine.analysis.law import Law
+from lifescope.engine.analysis.ash import Ash, Trajectories, meeting_times, meets_stream
 from lifescope.engine.analysis.points import Points
-from lifescope.engine.analysis.separation import Placed, objects_alone
-from lifescope.engine.analysis.settling import Run, links_within
+from lifescope.engine.analysis.rule_table import RuleTable
+from lifescope.engine.analysis.separation import PlacedCycle, objects_alone
+from lifescope.engine.analysis.settling import PatternRun, links_within
 
 _SPANS = 4, 32
 _LARGEST_CLUSTER = 300  # One with more cells is likely to be a trail that touches its engine.
@@ -34,7 +33,7 @@ _MULTIPLES = 1, 2, 3, 4, 6, 8  # Of the population's period, which may be a part
 
 
 @dataclass(frozen=True)
-class Source:
+class Emitter:
     period: int
     displacement: tuple[int, int]
     engine: Points
@@ -43,18 +42,18 @@ class Source:
     debris: Ash
 
 
-def source_at(run: Run, generation: int, lag: int) -> Source | None:
+def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
     """`lag` is the period of the gains in population."""
-    if run.history.at(generation).population > _MOST_CELLS:
+    if run.replay.at(generation).population > _MOST_CELLS:
         return None
-    quiet, active = _pieces(run, generation)
+    periodic, active = _periodic_and_active(run, generation)
     if not active:
         return None
     zone = points.bounds(np.concatenate(active))
-    age = generation - run.history.start
+    age = generation - run.replay.start
     longest = [lag * multiple for multiple in _MULTIPLES if lag * multiple <= age]
     periods = [one for one in range(1, longest[-1] + 1) if any(not n % one for n in longest)]
-    boxes = [points.bounds(cells) for cells in quiet]
+    boxes = [points.bounds(cells) for cells in periodic]
     cut_before = None
     # What is quiet now may yet belong to the engine, as an eater does.
     for margin in 4, 4 + age // 64, 4 + age // 24, 4 + age // 10:
@@ -62,17 +61,17 @@ def source_at(run: Run, generation: int, lag: int) -> Source | None:
         if cut == cut_before:
             continue
         cut_before = cut
-        inner = [cells for cells, is_inner in zip(quiet, cut, strict=True) if is_inner]
+        inner = [cells for cells, is_inner in zip(periodic, cut, strict=True) if is_inner]
         engine = np.sort(np.concatenate(active + inner))
-        outer = _ash_of(run.law, np.setdiff1d(run.at(generation), engine))
+        outer = _ash_of(run.rule_table, np.setdiff1d(run.at(generation), engine))
         for period in periods if outer else ():
             assert outer
-            if source := _proved(run, generation, period, engine, outer):
-                return source
+            if emitter := _prove_period(run, generation, period, engine, outer):
+                return emitter
     return None
 
 
-def _pieces(run: Run, generation: int) -> tuple[list[Points], list[Points]]:
+def _periodic_and_active(run: PatternRun, generation: int) -> tuple[list[Points], list[Points]]:
     """The lumps of cells that would come round alone, and those that would not."""
     envelope, cells = run.envelope(generation, 3), run.at(generation)
     index = envelope.searchsorted(cells)
@@ -80,64 +79,66 @@ def _pieces(run: Run, generation: int) -> tuple[list[Points], list[Points]]:
         points.components(len(envelope), links_within(reach, envelope))[index] for reach in (2, 1)
     )
 
-    def is_quiet(lump: Points) -> bool:
-        return len(lump) <= _LARGEST_CLUSTER and bool(
-            objects_alone(run.law, (lump - lump[0]).tobytes(), _SPANS[-1])
+    def is_periodic(group: Points) -> bool:
+        return len(group) <= _LARGEST_CLUSTER and bool(
+            objects_alone(run.rule_table, (group - group[0]).tobytes(), _SPANS[-1])
         )
 
-    quiet: list[Points] = []
+    periodic: list[Points] = []
     active: list[Points] = []
     for cluster in run.unless_stopped(points.grouped(cells, clusters)):
-        if is_quiet(cluster):
-            quiet.append(cluster)
+        if is_periodic(cluster):
+            periodic.append(cluster)
         else:
             for island in points.grouped(cluster, islands[cells.searchsorted(cluster)]).values():
-                (quiet if is_quiet(island) else active).append(island)
-    return quiet, active
+                (periodic if is_periodic(island) else active).append(island)
+    return periodic, active
 
 
-def _ash_of(law: Law, cells: Points) -> Ash | None:
+def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
     """Of cells that are alone on the plane, if there are any."""
     for span in _SPANS if len(cells) else ():
         envelope = later = cells
         for _ in range(span):
-            later = law.step(later)
+            later = rule_table.step(later)
             envelope = np.union1d(envelope, later)
         labels = points.components(len(envelope), links_within(2, envelope))
         clusters = points.grouped(cells, labels[envelope.searchsorted(cells)])
-        if ash := Ash.of(law, clusters.values(), span):
+        if ash := Ash.of(rule_table, clusters.values(), span):
             return None if ash.may_meet() else ash
     return None
 
 
-def _proved(run: Run, generation: int, period: int, engine: Points, outer: Ash) -> Source | None:
-    def engine_at(time: int) -> Points | None:
+def _prove_period(
+    run: PatternRun, generation: int, period: int, engine: Points, outer: Ash
+) -> Emitter | None:
+    def core_at(time: int) -> Points | None:
         """None if an outer object has been disturbed."""
         cells, objects = run.at(generation + time), outer.at(time)
         rest = np.setdiff1d(cells, objects, assume_unique=True)
         return rest if len(rest) == len(cells) - len(objects) else None
 
-    later = engine_at(period)
+    later = core_at(period)
     if later is None or len(later) <= len(engine):
         return None
     for move in _moves_into(engine, later):
         made = np.setdiff1d(later - move, engine, assume_unique=True)
-        if not (streams := _streams(outer, made, period, move)):
+        if not (streams := _trace_streams(outer, made, period, move)):
             continue
         newest, oldest, debris = streams
-        film = []
+        core_phases = []
         for time in range(period + 1):
-            if (cells := engine_at(time)) is None:
+            if (cells := core_at(time)) is None:
                 return None
-            film.append(cells)
+            core_phases.append(cells)
         dx, dy = (int(part[0]) for part in points.split(np.array([move])))
-        course = Courses.of(film, (dx / period, dy / period))
-        leaders, output = Ash.listing(oldest + debris).courses, Ash.listing(newest)
-        if not len(meetings(course, leaders)) and not any(
-            meets_stream(leaders, output.courses.only([number]), course.velocity)
+        core_path = Trajectories.of(core_phases, (dx / period, dy / period))
+        leaders, output = Ash.from_objects(oldest + debris).trajectories, Ash.from_objects(newest)
+        if not len(meeting_times(core_path, leaders)) and not any(
+            meets_stream(leaders, output.trajectories.only([number]), core_path.velocity)
             for number in range(len(newest))
         ):
-            return Source(period, (dx, dy), engine, output, Ash.listing(debris))
+            return Emitter(period, (dx, dy), engine, output, Ash.from_objects(debris))
     return None
 
 
@@ -149,14 +150,14 @@ def _moves_into(part: Points, whole: Points) -> Iterator[int]:
     return (move for move in moves.tolist() if points.find(part + move, whole)[0].all())
 
 
-def _streams(
+def _trace_streams(
     outer: Ash, made: Points, period: int, move: int
-) -> tuple[list[Placed], list[Placed], list[Placed]] | None:
+) -> tuple[list[PlacedCycle], list[PlacedCycle], list[PlacedCycle]] | None:
     """The newest objects, the oldest, and the debris. None unless `made` is so many objects."""
     unclaimed = {(cycle.at(0) + place).tobytes(): (cycle, place) for cycle, place in outer}
     starts = set(made.tolist())
     newest = [(cycle, place) for cycle, place in outer if place in starts]
-    if not np.array_equal(Ash.listing(newest).at(0), made):
+    if not np.array_equal(Ash.from_objects(newest).at(0), made):
         return None
     oldest = []
     for cycle, place in newest:

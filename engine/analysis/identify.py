@@ -10,7 +10,9 @@ apart, and the rest follows from comparing cells:
 Here 4 matches 10. The period is the least divisor of 6 after which 4 comes round, which is 3.
 Bisection then finds the first generation that comes round after 3, which is 2.
 
-Cells that never come round may still be ash, a gun or a puffer, which `spreading.py` tells.
+Cells that never come round may still be ash, a gun or a puffer, which `_identify_spreading.py` tells.
+
+Patterns that never come round, because their parts move apart: ash, guns and puffers.
 """
 
 import math
@@ -19,18 +21,24 @@ from dataclasses import replace
 
 from lifescope.engine.algorithms.auto import UniverseFactory
 from lifescope.engine.algorithms.universe import Stop
-from lifescope.engine.analysis import points
-from lifescope.engine.analysis.codes import code_of
-from lifescope.engine.analysis.ground import Ground
-from lifescope.engine.analysis.history import History, Stopped, first_generation
-from lifescope.engine.analysis.identity import Identity
-from lifescope.engine.analysis.likeness import Likeness, depends_on_parity
-from lifescope.engine.analysis.live import live_pattern
-from lifescope.engine.analysis.measures import measured
-from lifescope.engine.analysis.schedule import generations_to_look_at
+from lifescope.engine.analysis import has_census, points
+from lifescope.engine.analysis.ash import Ash
+from lifescope.engine.analysis.census import live_pattern
+from lifescope.engine.analysis.identity import Identity, speed_of
+from lifescope.engine.analysis.measures import apgcode_of_pattern, with_measures
+from lifescope.engine.analysis.names import name_in
+from lifescope.engine.analysis.populations import growth_code, prove_outcome, steady_tail
+from lifescope.engine.analysis.recurrence import (
+    GenerationMatcher,
+    depends_on_parity,
+    generations_to_sample,
+)
+from lifescope.engine.analysis.replay import Replay, Stopped, first_generation_where
+from lifescope.engine.analysis.settling import PatternRun, lifespan
 from lifescope.engine.analysis.shapes import displacement, is_half_lap
-from lifescope.engine.analysis.spreading import spreading
+from lifescope.engine.analysis.unfolding import Unfolding
 from lifescope.engine.grid import algebra
+from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import PLANE
@@ -39,11 +47,11 @@ from lifescope.engine.system.errors import LimitError, OptionError, RuleError
 from lifescope.engine.system.memory import Budget
 
 MAX_GENERATIONS = 10_000
-_MOST_HOPS = 64
+_MOST_FALSE_MOVES = 64
 _BLOCKS_PER_GENERATION = 400  # Large patterns get as much work, and so fewer generations.
 # When it asks whether the cells spread for ever, besides at the end.
 _FIRST_MILESTONE, _MILESTONE_GROWTH = 1024, 4
-_AFTERMATH = 96
+_EXTRA_GENERATIONS = 96
 
 
 def identify(
@@ -59,7 +67,7 @@ def identify(
     unless there are also states that may affect the live cells.
     """
     if selection:
-        pattern = _alone(pattern, selection, budget)
+        pattern = _selection_on_plane(pattern, selection, budget)
     with suppress(RuleError):
         pattern = live_pattern(pattern, budget, stop, limit)
     if selection and pattern.cells.bounds is None:
@@ -72,104 +80,161 @@ def identify_all_states(
 ) -> Identity:
     """Find a cycle in which every state repeats, trails and marks included, as a film needs."""
     work = limit * _BLOCKS_PER_GENERATION
-    looked = [pattern.generation]
+    sampled = [pattern.generation]
     if pattern.cells.block_count <= work // 8:
         with suppress(LimitError, Stopped):
             factory = UniverseFactory(pattern.rule, pattern.topology, budget)
-            history = History(factory, pattern.cells.blocks(budget), pattern.generation, stop)
-            if found := _search(history, limit, work, looked):
+            replay = Replay(factory, pattern.cells.blocks(budget), pattern.generation, stop)
+            if found := _find_identity(replay, limit, work, sampled):
                 return found
-    return Identity("unknown", looked_to=min(looked[-1], pattern.generation + limit))
+    return Identity("unknown", looked_to=min(sampled[-1], pattern.generation + limit))
 
 
-def _alone(pattern: PatternData, selection: Rect, budget: Budget) -> PatternData:
+def _selection_on_plane(pattern: PatternData, selection: Rect, budget: Budget) -> PatternData:
     cells = algebra.cropped(pattern.cells, selection)
     if pattern.topology.offset_rows is not None and cells.bounds:
         # The plane has only sheared hexagons.
-        listed = Ground(pattern.topology, None).points(cells.plain_blocks(budget))
+        listed = Unfolding(pattern.topology, None).points(cells.plain_blocks(budget))
         cells = Blocks.from_states(points.to_states(listed))
     return replace(pattern, cells=cells, topology=pattern.rule.grid_for(PLANE))
 
 
-def _search(history: History, limit: int, work: int, looked: list[int]) -> Identity | None:
-    """Adds to `looked` each generation that tells it nothing."""
-    factory = history.factory
+def _find_identity(replay: Replay, limit: int, work: int, sampled: list[int]) -> Identity | None:
+    """Adds to `sampled` each generation that tells it nothing."""
+    factory = replay.factory
     rule = factory.rule
     can_die = not ((rule.has_b0 and factory.topology.rect) or rule.fills_empty_space)
-    last = history.start + limit
-    likeness = Likeness(history)
+    last = replay.start + limit
+    matcher = GenerationMatcher(replay)
     milestone = _FIRST_MILESTONE
-    for generation in generations_to_look_at(history, limit, work):
-        if can_die and not history.at(generation).block_count:
-            death = _death(history, generation)
+    for generation in generations_to_sample(replay, limit, work):
+        if can_die and not replay.at(generation).block_count:
+            death = _first_empty_generation(replay, generation)
             return Identity("dies", settles_at=death) if death <= last else None
-        earlier = likeness.earlier_match(generation)
-        if earlier is not None and (period := _period(likeness, earlier, generation)):
-            settles_at = _settling(likeness, history.start, earlier, period)
+        earlier = matcher.earlier_match(generation)
+        if earlier is not None and (period := _least_period(matcher, earlier, generation)):
+            settles_at = _cycle_start(matcher, replay.start, earlier, period)
             if settles_at + period > last:
                 return None
-            return _describe(history, likeness, settles_at, period)
-        if generation - history.start >= milestone:
+            return _describe(replay, matcher, settles_at, period)
+        if generation - replay.start >= milestone:
             milestone *= _MILESTONE_GROWTH
-            if found := spreading(history, generation, limit):
+            if found := _identify_spreading(replay, generation, limit):
                 return found
-        looked.append(generation)
+        sampled.append(generation)
     # Ash that has only just settled needs a little longer to show it.
-    return spreading(history, looked[-1] + min(_AFTERMATH, limit), limit)
+    return _identify_spreading(replay, sampled[-1] + min(_EXTRA_GENERATIONS, limit), limit)
 
 
-def _death(history: History, dead: int) -> int:
-    return first_generation(
-        history.start, dead, lambda generation: not history.at(generation).block_count
+def _first_empty_generation(replay: Replay, dead: int) -> int:
+    return first_generation_where(
+        replay.start, dead, lambda generation: not replay.at(generation).block_count
     )
 
 
-def _period(likeness: Likeness, earlier: int, later: int) -> int | None:
+def _least_period(matcher: GenerationMatcher, earlier: int, later: int) -> int | None:
     """None if only their hashes were the same."""
     apart = later - earlier
     small = [number for number in range(1, math.isqrt(apart) + 1) if apart % number == 0]
     divisors = sorted({*small, *(apart // number for number in small)})
-    return next((one for one in divisors if likeness.are_alike(earlier, earlier + one)), None)
+    return next((one for one in divisors if matcher.are_equivalent(earlier, earlier + one)), None)
 
 
-def _settling(likeness: Likeness, start: int, settled: int, period: int) -> int:
-    return first_generation(start, settled, lambda one: likeness.are_alike(one, one + period))
+def _cycle_start(matcher: GenerationMatcher, start: int, settled: int, period: int) -> int:
+    return first_generation_where(
+        start, settled, lambda one: matcher.are_equivalent(one, one + period)
+    )
 
 
 def _describe(
-    history: History, likeness: Likeness, settles_at: int, period: int
+    replay: Replay, matcher: GenerationMatcher, settles_at: int, period: int
 ) -> Identity | None:
-    topology = history.factory.topology
+    topology = replay.factory.topology
     again = settles_at + period
     move = (0, 0)
-    if not likeness.are_in_place(settles_at, again):
-        move = displacement(likeness.shape(settles_at), likeness.shape(again), topology)
-    if _is_no_journey(history, move, again, period):
-        homecomings = range(2 * period, _MOST_HOPS * period, period)
-        home = (one for one in homecomings if likeness.are_in_place(settles_at, settles_at + one))
+    if not matcher.are_identical(settles_at, again):
+        move = displacement(matcher.shape(settles_at), matcher.shape(again), topology)
+    if _is_false_move(replay, move, again, period):
+        multiples = range(2 * period, _MOST_FALSE_MOVES * period, period)
+        home = (one for one in multiples if matcher.are_identical(settles_at, settles_at + one))
         whole = next(home, None)
-        return _describe(history, likeness, settles_at, whole) if whole else None
-    if topology.rect and depends_on_parity(history.factory):
-        period = _true_period(likeness, settles_at, period)
+        return _describe(replay, matcher, settles_at, whole) if whole else None
+    if topology.rect and depends_on_parity(replay.factory):
+        period = _true_period(matcher, settles_at, period)
     kind = "spaceship" if any(move) else "oscillator" if period > 1 else "still life"
-    code = code_of(history, again, period, moves=any(move))
-    return measured(Identity(kind, period, move, code, settles_at), history)
+    code = apgcode_of_pattern(replay, again, period, moves=any(move))
+    return with_measures(Identity(kind, period, move, code, settles_at), replay)
 
 
-def _is_no_journey(history: History, move: tuple[int, int], again: int, period: int) -> bool:
+def _is_false_move(replay: Replay, move: tuple[int, int], again: int, period: int) -> bool:
     """Waves that spread both ways round a torus can meet, and make the same cells in another place.
 
     That shows as a move faster than light, or one of half a lap that the plane does not repeat.
     """
-    rule, topology = history.factory.rule, history.factory.topology
+    rule, topology = replay.factory.rule, replay.factory.topology
     if max(map(abs, move)) > rule.reach * period:
         return True
     is_suspect = is_half_lap(move, topology) and rule.states == 2
-    return is_suspect and not code_of(history, again, period, moves=True)
+    return is_suspect and not apgcode_of_pattern(replay, again, period, moves=True)
 
 
-def _true_period(likeness: Likeness, settles_at: int, period: int) -> int:
+def _true_period(matcher: GenerationMatcher, settles_at: int, period: int) -> int:
     """A blinking outside makes `period` even, but the cells may come round twice in that time."""
     half = period // 2
     first_half = range(settles_at, settles_at + half)
-    return half if all(likeness.look_alike(one, one + half) for one in first_half) else period
+    return half if all(matcher.have_same_shape(one, one + half) for one in first_half) else period
+
+
+# The populations that are counted: at least so many, and more for a pattern of few blocks.
+_SHORTEST_WINDOW, _LONGEST_WINDOW = 96, 1 << 16
+_WINDOW_BLOCKS_PER_GENERATION = 40
+
+
+def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity | None:
+    """By what is there in that generation. Ash must have settled within `limit` of the start."""
+    factory = replay.factory
+    blocks = replay.at(generation).block_count
+    window = max(_SHORTEST_WINDOW, limit * _WINDOW_BLOCKS_PER_GENERATION // max(1, blocks))
+    window = min(window, _LONGEST_WINDOW, (generation - replay.start) // 2)
+    can_count = factory.rule.states == 2 and has_census(factory.rule)
+    if factory.topology.rect or not can_count or not window:
+        return None
+    # Cells that are too many or too far apart for this may still come round.
+    with suppress(LimitError):
+        counts = steady_tail(replay.populations(generation - window, generation))
+        return _prove_spreading(PatternRun(replay), generation, counts, replay.start + limit)
+    return None
+
+
+def _prove_spreading(
+    run: PatternRun, generation: int, counts: Integers, last: int
+) -> Identity | None:
+    outcome = prove_outcome(run, generation, counts)
+    if outcome is None:
+        return None
+    if isinstance(outcome, Ash):
+        # What keeps together is an oscillator or a spaceship, whose period has yet to show.
+        if not _drifts_apart(outcome, run):
+            return None
+        settles_at = lifespan(run, outcome, generation)
+        if settles_at > last:
+            return None
+        objects = dict(outcome.count())
+        return Identity("ash", settles_at=settles_at, objects=objects, object_names=outcome.names())
+    code = growth_code(outcome, counts)
+    return Identity(
+        "puffer" if any(outcome.displacement) else "gun",
+        outcome.period,
+        outcome.displacement,
+        code,
+        name=code and name_in(run.rule_table, code),
+        speed=speed_of(outcome.displacement, outcome.period, run.rule_table.is_hexagonal),
+        objects=dict(outcome.output.count()),
+        object_names=outcome.output.names(),
+    )
+
+
+def _drifts_apart(ash: Ash, run: PatternRun) -> bool:
+    grid = run.unfolding.topology
+    endless = [axis for axis, side in enumerate((grid.width, grid.height)) if not side]
+    return any(len({cycle.velocity[axis] for cycle in ash.places}) > 1 for axis in endless)

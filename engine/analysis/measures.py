@@ -1,36 +1,65 @@
-"""What the Life Lexicon would say of a cycle: its name, speed, heat, volatility and mod."""
+"""What the Life Lexicon would say of a cycle: its name, speed, heat, volatility and mod.
 
+Finds the apgcode of a whole pattern that repeats.
+
+A code stands for two-state cells on the plane, so an object that depends on its grid has none.
+For a B0 rule it is that of the picture, which is what the plane would hold.
+
+The least and the greatest rule in which a cycle runs the same.
+
+A family of rules sorts the 512 neighbourhoods into classes, each with one outcome. The least rule
+has only the births and survivals that the cycle uses. The greatest adds each class it never meets.
+"""
+
+import base64
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 
-from lifescope.engine.analysis import has_census, points
+from lifescope.engine.analysis import apgcodes, has_census, points
 from lifescope.engine.analysis.ash import Ash
 from lifescope.engine.analysis.cycles import Cycle
-from lifescope.engine.analysis.history import History
 from lifescope.engine.analysis.identity import Identity, speed_of
-from lifescope.engine.analysis.rule_range import rule_ranges
-from lifescope.engine.analysis.settling import Run, ash_at
+from lifescope.engine.analysis.replay import Replay
+from lifescope.engine.analysis.rule_table import neighbourhoods
+from lifescope.engine.analysis.settling import PatternRun, prove_ash
+from lifescope.engine.analysis.unfolding import Unfolding
 from lifescope.engine.grid import algebra
+from lifescope.engine.grid.bits import Integers, States
+from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.cells import Cells
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.topology import PLANE, Topology
+from lifescope.engine.rules import Rule, binary
+from lifescope.engine.rules.binary import Binary
+from lifescope.engine.rules.larger_than_life import is_triangular
+from lifescope.engine.rules.neighbourhoods import (
+    ALIVE,
+    ALL,
+    CENTRE,
+    Neighbourhood,
+    TruthTable,
+    hensel_arrangements,
+    hensel_letters,
+)
 from lifescope.engine.system.errors import LimitError
 
 _MOST_BLOCKS = 20_000  # In all phases together. More are not measured.
 _MOST_CELLS = 2_000_000
 
 
-def measured(identity: Identity, history: History) -> Identity:
+def with_measures(identity: Identity, replay: Replay) -> Identity:
     """With whatever applies to it."""
     period, move, first = identity.period, identity.displacement, identity.settles_at
     assert period and move and first is not None
-    rule, topology = history.factory.rule, history.factory.topology
+    rule, topology = replay.factory.rule, replay.factory.topology
     if topology.offset_rows is None:
         identity = replace(identity, speed=speed_of(move, period, rule.is_hexagonal))
-    if rule.states > 2 or rule.has_b0 or period * history.at(first).block_count > _MOST_BLOCKS:
+    if rule.states > 2 or rule.has_b0 or period * replay.at(first).block_count > _MOST_BLOCKS:
         return identity
-    phases: list[Cells] = [history.at(first + phase) for phase in range(period + 1)]
+    phases: list[Cells] = [replay.at(first + phase) for phase in range(period + 1)]
     changes = [algebra.xor(phases[phase], phases[phase + 1]) for phase in range(period)]
     identity = replace(identity, heat=sum(change.population for change in changes) / period)
     if not any(move):
@@ -38,7 +67,7 @@ def measured(identity: Identity, history: History) -> Identity:
     is_small = sum(cells.population for cells in phases) <= _MOST_CELLS
     if has_census(rule) and (identity.apgcode or topology.is_open) and is_small:
         with suppress(LimitError):
-            identity = _with_objects(identity, Run(history), first, period)
+            identity = _with_objects(identity, PatternRun(replay), first, period)
     return identity
 
 
@@ -61,19 +90,19 @@ def _primes_of(number: int) -> list[int]:
     return [one for one in divisors if all(one % less for less in divisors if less < one)]
 
 
-def _with_objects(identity: Identity, run: Run, first: int, period: int) -> Identity:
+def _with_objects(identity: Identity, run: PatternRun, first: int, period: int) -> Identity:
     """For cells that run as they would on the plane."""
-    cycle = Cycle(run.law, tuple(run.at(first + phase) for phase in range(period)))
+    cycle = Cycle(run.rule_table, tuple(run.at(first + phase) for phase in range(period)))
     cycle = replace(cycle, move=int(run.at(first + period)[0] - cycle.phases[0][0]))
-    ash = ash_at(run, first, period)
+    ash = prove_ash(run, first, period)
     if ash and _is_cut_by_seam(identity, ash):
         return replace(identity, apgcode=None)
-    if not cycle.runs_in(run.law):
+    if not cycle.runs_in(run.rule_table):
         # A ship is crossing a seam.
         if not ash or len(objects := list(ash)) > 1:
             return replace(identity, objects=dict(ash.count()) if ash else None)
         cycle = objects[0][0]
-    rules, isotropic_rules = rule_ranges(cycle, run.history.factory.rule)
+    rules, isotropic_rules = rule_ranges(cycle, run.replay.factory.rule)
     identity = replace(identity, mod=_mod(cycle), rules=rules, isotropic_rules=isotropic_rules)
     if not ash:
         return identity
@@ -93,7 +122,125 @@ def _mod(cycle: Cycle) -> int:
     first = cycle.phases[0]
     for time in range(1, cycle.period):
         if cycle.period % time == 0 and len(cells := cycle.phases[time]) == len(first):
-            images = (points.turned(first, symmetry) for symmetry in cycle.law.symmetries)
+            images = (points.turned(first, symmetry) for symmetry in cycle.rule_table.symmetries)
             if any(points.move_between(image, cells) is not None for image in images):
                 return time
     return cycle.period
+
+
+_MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.
+_PERIODS_TO_CLEAR_A_SEAM = 64
+
+
+def apgcode_of_pattern(replay: Replay, generation: int, period: int, moves: bool) -> str | None:
+    """`generation` is in the cycle."""
+    cells = replay.at(generation)
+    factory = replay.factory
+    rule = factory.rule
+    topology = factory.topology
+    alternates = rule.alternates and rule.circuit.alternates
+    if (
+        cells.bounds is None
+        or rule.states > 2
+        or topology.offset_rows is not None
+        or is_triangular(rule)
+        or rule.fills_empty_space
+        or (alternates and period % 2)
+        or period * _area(cells.bounds, rule.is_hexagonal) > _MAX_CODED_CELLS
+    ):
+        return None
+    if moves and not topology.is_open:
+        # Across the seam of a torus it is in pieces; a later period may bring it clear.
+        later = range(generation, generation + _PERIODS_TO_CLEAR_A_SEAM * period, period)
+        generation = min(later, key=lambda one: _extent(replay.at(one)))
+        cells = replay.at(generation)
+
+    on_plane = Replay(replace(factory, topology=PLANE), cells, generation, replay.stop)
+    again = on_plane.at(generation + period)
+    # A glider comes home on a Klein bottle, but it is no oscillator on the plane.
+    if not moves and again.bounds != cells.bounds:
+        return None
+    if not np.array_equal(_as_array(cells), _as_array(again)):
+        return None
+    cycle = range(generation, generation + period)
+    if not all(_folds_onto_grid(on_plane.at(one), replay.at(one), topology) for one in cycle):
+        return None
+    phases = [_as_array(on_plane.at(one)) for one in cycle]
+    if alternates:
+        # The picture means something else in odd generations.
+        phases = phases[generation % 2 :: 2]
+    spelling = apgcodes.canonical_spelling(phases, apgcodes.symmetries_of(rule))
+    return f"x{apgcodes.prefix(period, moves, cells.population)}_{spelling}"
+
+
+def _area(bounds: Rect, is_hexagonal: bool) -> int:
+    """Return the most that the bounds can cover once turned. Turning hexagons shears them."""
+    _, _, width, height = bounds
+    return (width + height) * max(width, height) if is_hexagonal else width * height
+
+
+def _folds_onto_grid(on_plane: Blocks, on_grid: Blocks, topology: Topology) -> bool:
+    """Return whether the cells on the plane are those on the grid, once its edges are joined."""
+    if algebra.same(on_plane, on_grid):
+        return True
+    try:
+        unfolding = Unfolding(topology, on_grid.bounds)
+        folded = unfolding.folded(unfolding.points(on_plane))
+        return np.array_equal(np.sort(folded), unfolding.points(on_grid))
+    except LimitError:
+        return False
+
+
+def _extent(cells: Blocks) -> int:
+    return cells.bounds.width + cells.bounds.height if cells.bounds else 0
+
+
+def _as_array(cells: Blocks) -> States:
+    return cells.states(cells.bounds or Rect(0, 0, 1, 1))
+
+
+Range = tuple[str, str]
+
+
+def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
+    """In the narrowest family that has this rule, and among isotropic rules if it is one."""
+    table = cycle.rule_table.table
+    is_met = ALL == 0
+    for cells in cycle.phases:
+        is_met[neighbourhoods(cells)[1]] = True
+
+    def extremes(classes: Integers) -> tuple[TruthTable, TruthTable] | None:
+        if np.isin(classes[~table], classes[table]).any():
+            return None
+        is_used = np.isin(classes, classes[is_met])
+        return table & is_used, table | ~is_used
+
+    def spelled(classes: Integers, kind: Neighbourhood) -> Range | None:
+        tables = extremes(classes)
+        return tables and (_by_counts(tables[0], kind), _by_counts(tables[1], kind))
+
+    kind = Neighbourhood.HEXAGONAL if rule.is_hexagonal else Neighbourhood.MOORE
+    kind = rule.neighbourhood if isinstance(rule, Binary) else kind
+    isotropic = spelled(_isotropic_classes(), kind) if kind is Neighbourhood.MOORE else None
+    if narrowest := spelled(2 * kind.counts.astype(np.int64) + ALIVE, kind) or isotropic:
+        return narrowest, isotropic
+    return (_as_map(table & is_met), _as_map(table | ~is_met)), None
+
+
+@cache
+def _isotropic_classes() -> Integers:
+    classes = ALL & ~CENTRE
+    for count in range(1, 8):
+        for letter in hensel_letters(count):
+            alike = list(hensel_arrangements(count, letter))
+            classes[np.isin(ALL & ~CENTRE, alike)] = min(alike)
+    return classes | (ALL & CENTRE)
+
+
+def _by_counts(table: TruthTable, kind: Neighbourhood) -> str:
+    birth, survival = binary.spell_conditions(table, kind)
+    return f"B{birth}/S{survival}{kind.suffix}"
+
+
+def _as_map(table: TruthTable) -> str:
+    return "MAP" + base64.b64encode(np.packbits(table).tobytes()).decode().rstrip("=")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lifescope.engine.analysis.cycles import Cycle
-from lifescope.engine.analysis.law import Law, law_of
+from lifescope.engine.analysis.rule_table import RuleTable, rule_table_of
 from lifescope.engine.rules import LIFE
 
 NAMES = {
@@ -145,10 +145,10 @@ def name_of(code: str) -> str | None:
     return NAMES.get(code)
 
 
-def name_in(law: Law, code: str, cycle: Cycle | None = None) -> str | None:
+def name_in(rule_table: RuleTable, code: str, cycle: Cycle | None = None) -> str | None:
     """In any rule, an object keeps its name if it runs just as it does in Life."""
-    life = law_of(LIFE)
-    if code not in NAMES or law.is_hexagonal:
+    life = rule_table_of(LIFE)
+    if code not in NAMES or rule_table.is_hexagonal:
         return None
-    is_alike = np.array_equal(law.table, life.table) or (cycle and cycle.runs_in(life))
+    is_alike = np.array_equal(rule_table.table, life.table) or (cycle and cycle.runs_in(life))
     return name_of(code) if is_alike else None

@@ -1,10 +1,72 @@
-"""What populations suggest. They say where to look, and name growth, but they prove nothing."""
+"""What populations suggest. They say where to look, and name growth, but they prove nothing.
+
+What a generation is bound to go on doing. Its populations say which proof is worth trying.
+"""
 
 import hashlib
 
 import numpy as np
 
+from lifescope.engine.analysis.ash import Ash
+from lifescope.engine.analysis.growth import Emitter, prove_emitter
+from lifescope.engine.analysis.settling import PatternRun, prove_ash
+from lifescope.engine.grid.algebra import same
 from lifescope.engine.grid.bits import Integers
+from lifescope.engine.grid.blocks import SIDE
+from lifescope.engine.grid.geometry import Rect
+
+_SHORT_SPAN, _USUAL_SPAN, _LONGEST_SPAN = 4, 32, 4096
+_SPAN_WORK = 200_000  # In generations of blocks.
+_FEW_CELLS, _PATCHES, _PATCH_PERIOD = 1000, 8, 120
+
+
+def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | Emitter | None:
+    """`counts` are the populations that lead up to that generation, and end with its own."""
+    lag = steady_lag(counts)
+    if lag is None:
+        return None
+    if counts[-1] != counts[-1 - lag]:
+        can_grow = run.unfolding.topology.is_open and counts[-1] > counts[-1 - lag]
+        return prove_emitter(run, generation, lag) if can_grow else None
+    return prove_settled(run, generation, lag)
+
+
+def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) -> Ash | None:
+    """Short spans go first. They cost less, and keep a ship clear of what it has just left."""
+    blocks = max(1, run.replay.at(generation).block_count)
+    # A period may hide from the population, so longer ones are tried as the run gets longer.
+    # A run of the default length gets as far as the longest span.
+    longest = max(2 * lag, (generation - run.replay.start) // 24)
+    longest = min(longest, _LONGEST_SPAN, _SPAN_WORK // blocks)
+    spans = [_SHORT_SPAN] if _SHORT_SPAN % lag == 0 else []
+    spans += [_USUAL_SPAN, longest] if longest > _USUAL_SPAN else [_USUAL_SPAN]
+    return next(filter(None, (prove_ash(run, generation, span) for span in spans)), None)
+
+
+def may_be_ash(run: PatternRun, generation: int) -> bool:
+    """A quick look, before a long proof: whether the cells are few, or patches of them recur."""
+    cells = run.replay.at(generation)
+    if cells.population <= _FEW_CELLS:
+        return True
+    corners = SIDE * cells.keys[:: max(1, cells.block_count // _PATCHES)]
+    rects = [Rect(x + cells.x, y + cells.y, SIDE, SIDE) for x, y in corners.tolist()]
+    patches = [cells.cropped(rect) for rect in rects]
+    # A block with next to nothing in it may be a ship on its way, or recur by chance.
+    waiting = [pair for pair in zip(rects, patches, strict=True) if pair[1].population > 20]
+    allowed = len(waiting) // 2
+    for time in range(1, _PATCH_PERIOD + 1):
+        if len(waiting) <= allowed:
+            return True
+        later = run.replay.at(generation + time)
+        waiting = [(rect, old) for rect, old in waiting if not same(later.cropped(rect), old)]
+    return False
+
+
+def growth_code(emitter: Emitter, counts: Integers) -> str | None:
+    """Of the source alone. `counts` are as `prove_outcome` had them."""
+    debris = [emitter.debris.population(time) for time in range(1 - len(counts), 1)]
+    return linear_code(counts - debris)
+
 
 UNSETTLED = "PATHOLOGICAL"
 

@@ -9,60 +9,70 @@ two of each other form a *cluster*, so no cluster can affect another during the 
 
 If each cluster comes round within the span, those that stay put go on so for ever. What is left is
 to see that no ship is on its way to anything.
+
+Finds the objects in a cluster that touches an edge, a seam or a masked cell.
+
+Such a cluster may not run as it would on the plane, so it is judged by its cells on the grid
+in each of a run of generations. Most runs, once unfolded, show an ordinary cycle of the plane.
+The others need their grid, as this line does, which goes right round a narrow torus:
+
+    │....│
+    │OOOO│     Such a cycle is split into objects with the grid's own neighbours.
+    │....│     It may also be a ship, if it travels along a torus or a tube.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from lifescope.engine.analysis import points
+from lifescope.engine.analysis import points, shapes
 from lifescope.engine.analysis.ash import Ash
-from lifescope.engine.analysis.ground import Ground
-from lifescope.engine.analysis.history import History, Stopped, first_generation
-from lifescope.engine.analysis.law import law_of
+from lifescope.engine.analysis.cycles import Cycle
 from lifescope.engine.analysis.points import Points
-from lifescope.engine.analysis.rim import objects_at_rim
-from lifescope.engine.analysis.separation import Placed
+from lifescope.engine.analysis.replay import Replay, Stopped, first_generation_where
+from lifescope.engine.analysis.rule_table import RuleTable, rule_table_of
+from lifescope.engine.analysis.separation import PlacedCycle, separate
+from lifescope.engine.analysis.unfolding import Unfolding
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.topology import Surface
+from lifescope.engine.system.memory import Budget
 
 _BYTES_PER_CELL = 400
 _MOST_CLUSTER_WORK = 5_000_000  # In generations of cells, each of which is listed.
-_LOOKS_IN_A_LAP = 16
+_CHECKS_IN_A_LAP = 16
 _LONGEST_LAP_WORK = 10**8  # In generations of blocks.
 
 
-class Run:
+class PatternRun:
     """A pattern's generations, as points."""
 
-    def __init__(self, history: History) -> None:
-        self.history = history
-        self.law = law_of(history.factory.rule)
-        self.ground = Ground(history.factory.topology, history.at(history.start).bounds)
+    def __init__(self, replay: Replay) -> None:
+        self.replay = replay
+        self.rule_table = rule_table_of(replay.factory.rule)
+        self.unfolding = Unfolding(replay.factory.topology, replay.at(replay.start).bounds)
 
     def at(self, generation: int) -> Points:
-        return self.ground.points(self.history.at(generation))
+        return self.unfolding.points(self.replay.at(generation))
 
     def envelope(self, generation: int, span: int) -> Points:
-        ever = self.history.at(generation)
+        ever = self.replay.at(generation)
         for later in range(generation + 1, generation + span + 1):
-            ever = algebra.overlaid(ever, self.history.at(later)).blocks(
-                self.history.factory.budget
-            )
-        self.history.factory.budget.check(_BYTES_PER_CELL * ever.population, "a census")
-        return self.ground.points(ever)
+            ever = algebra.overlaid(ever, self.replay.at(later)).blocks(self.replay.factory.budget)
+        self.replay.factory.budget.check(_BYTES_PER_CELL * ever.population, "a census")
+        return self.unfolding.points(ever)
 
-    def shows(self, ash: Ash, time: int, generation: int) -> bool:
+    def matches(self, ash: Ash, time: int, generation: int) -> bool:
         """Whether that generation is the ash at that time."""
-        return self.history.at(generation).population == ash.population(time) and np.array_equal(
-            self.at(generation), np.sort(self.ground.folded(ash.at(time)))
+        return self.replay.at(generation).population == ash.population(time) and np.array_equal(
+            self.at(generation), np.sort(self.unfolding.folded(ash.at(time)))
         )
 
     def unless_stopped(self, clusters: dict[int, Points]) -> Iterator[Points]:
         for cells in clusters.values():
-            if self.history.stop():
+            if self.replay.stop():
                 raise Stopped
             yield cells
 
@@ -72,93 +82,97 @@ def links_within(reach: int, cells: Points) -> Integers:
     return points.links(cells, cells, moves[moves > 0])
 
 
-def ash_at(run: Run, generation: int, span: int) -> Ash | None:
+def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
     """With that generation as its time 0. None if it cannot be shown with this span."""
-    ground = run.ground
+    unfolding = run.unfolding
     envelope, cells = run.envelope(generation, span), run.at(generation)
     pairs = links_within(2, envelope)
-    rim = points.NOTHING if ground.topology.is_open else np.flatnonzero(ground.is_at_rim(envelope))
-    if ground.is_joined:
-        beyond = ground.folded(envelope[rim, None] + points.square(2))
+    boundary = (
+        points.NOTHING
+        if unfolding.topology.is_open
+        else np.flatnonzero(unfolding.is_at_boundary(envelope))
+    )
+    if unfolding.is_joined:
+        beyond = unfolding.folded(envelope[boundary, None] + points.square(2))
         is_there, index = points.find(beyond, envelope)
-        pairs = np.hstack([pairs, [rim[is_there.nonzero()[0]], index[is_there]]])
+        pairs = np.hstack([pairs, [boundary[is_there.nonzero()[0]], index[is_there]]])
     labels = points.components(len(envelope), pairs)
     clusters = points.grouped(cells, labels[envelope.searchsorted(cells)])
     if span * max(map(len, clusters.values()), default=0) > _MOST_CLUSTER_WORK:
         return None
 
-    at_rim: list[Placed] | None = []
-    if len(rim):
-        seeds = np.unique(labels[rim])
+    at_boundary: list[PlacedCycle] | None = []
+    if len(boundary):
+        seeds = np.unique(labels[boundary])
         for seed in seeds.tolist():
             del clusters[seed]
         chosen = np.isin(labels, seeds)
-        at_rim = _rim_objects(run, generation, span, envelope[chosen], labels[chosen])
-    if at_rim is None:
+        at_boundary = _objects_at_boundary(run, generation, span, envelope[chosen], labels[chosen])
+    if at_boundary is None:
         return None
-    ash = Ash.of(run.law, run.unless_stopped(clusters), span, at_rim)
-    return ash if ash and _ships_are_clear(run, ash, generation) else None
+    ash = Ash.of(run.rule_table, run.unless_stopped(clusters), span, at_boundary)
+    return ash if ash and _ships_never_collide(run, ash, generation) else None
 
 
-def _rim_objects(
-    run: Run, generation: int, span: int, envelope: Points, labels: Integers
-) -> list[Placed] | None:
+def _objects_at_boundary(
+    run: PatternRun, generation: int, span: int, envelope: Points, labels: Integers
+) -> list[PlacedCycle] | None:
     """Those of clusters that may not run as they would on the plane, and so are watched."""
-    ground, budget = run.ground, run.history.factory.budget
+    unfolding, budget = run.unfolding, run.replay.factory.budget
     budget.check(8 * span * len(envelope), "a census")
     generations = []
     for later in range(generation, generation + span + 1):
-        is_there, index = points.find(ground.points(run.history.at(later), envelope), envelope)
+        is_there, index = points.find(unfolding.points(run.replay.at(later), envelope), envelope)
         generations.append(points.grouped(envelope[index[is_there]], labels[index[is_there]]))
 
     objects = []
     for label in generations[0]:
         cluster = [clusters.get(label, points.NOTHING) for clusters in generations]
-        if not (found := objects_at_rim(run.law, ground, cluster, budget)):
+        if not (found := _split_boundary_cluster(run.rule_table, unfolding, cluster, budget)):
             return None
         objects += found
     return objects
 
 
-def _ships_are_clear(run: Run, ash: Ash, generation: int) -> bool:
-    ground, grid = run.ground, run.ground.topology
+def _ships_never_collide(run: PatternRun, ash: Ash, generation: int) -> bool:
+    unfolding, grid = run.unfolding, run.unfolding.topology
     if not ash.ships:
         return True
-    if not ground.is_joined:
+    if not unfolding.is_joined:
         moves = (ship.displacement for ship in ash.ships)
         will_hit_an_edge = any((dx and grid.width) or (dy and grid.height) for dx, dy in moves)
         return not (will_hit_an_edge or ash.may_meet())
     is_uniform = grid.surface is Surface.TORUS and not grid.mask
     if is_uniform and not ash.may_meet(wraps=(bool(grid.width), bool(grid.height))):
         return True
-    return _ships_come_home(run, ash, generation)
+    return _ships_complete_a_lap(run, ash, generation)
 
 
-def _ships_come_home(run: Run, ash: Ash, generation: int) -> bool:
+def _ships_complete_a_lap(run: PatternRun, ash: Ash, generation: int) -> bool:
     """On joined edges: whether they go round until everything is as it was, and hit nothing."""
     lap = math.lcm(*(cycle.period for cycle in ash.places))
     for ship in ash.ships:
-        for move, length in zip(ship.displacement, run.ground.laps(), strict=True):
+        for move, length in zip(ship.displacement, run.unfolding.lap_lengths(), strict=True):
             if move and not length:
                 return False
             lap = math.lcm(lap, ship.period * (length // math.gcd(length, move) if move else 1))
-    if lap * run.history.at(generation).block_count > _LONGEST_LAP_WORK or lap > points.REACH:
+    if lap * run.replay.at(generation).block_count > _LONGEST_LAP_WORK or lap > points.REACH:
         return False
-    times = sorted({lap * look // _LOOKS_IN_A_LAP for look in range(1, _LOOKS_IN_A_LAP + 1)})
-    return all(run.shows(ash, time, generation + time) for time in times) and np.array_equal(
+    times = sorted({lap * check // _CHECKS_IN_A_LAP for check in range(1, _CHECKS_IN_A_LAP + 1)})
+    return all(run.matches(ash, time, generation + time) for time in times) and np.array_equal(
         run.at(generation), run.at(generation + lap)
     )
 
 
-def lifespan(run: Run, ash: Ash, generation: int) -> int:
+def lifespan(run: PatternRun, ash: Ash, generation: int) -> int:
     """The first generation from which the cells are that generation's ash, run backwards."""
 
     def is_ash(earlier: int) -> bool:
-        return run.shows(ash, earlier - generation, earlier)
+        return run.matches(ash, earlier - generation, earlier)
 
-    start = run.history.start
-    first = start if is_ash(start) else first_generation(start, generation, is_ash)
-    if not run.ground.topology.is_open:
+    start = run.replay.start
+    first = start if is_ash(start) else first_generation_where(start, generation, is_ash)
+    if not run.unfolding.topology.is_open:
         return first
     # A ship may have brushed past something since, and left both as they were.
     passing: set[int] = set()
@@ -168,4 +182,88 @@ def lifespan(run: Run, ash: Ash, generation: int) -> int:
     disturbed = [time for time in sorted(passing) if not is_ash(generation + time + 1)]
     if not disturbed:
         return first
-    return first_generation(generation + disturbed[-1] + 1, generation, is_ash)
+    return first_generation_where(generation + disturbed[-1] + 1, generation, is_ash)
+
+
+def _split_boundary_cluster(
+    rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
+) -> list[PlacedCycle] | None:
+    """Return the cluster's objects, or None if it does not repeat within those generations."""
+    if cycle := _cycle_on_plane(rule_table, unfolding, generations):
+        return separate(cycle)
+    if not (cycle := _cycle_on_grid(rule_table, unfolding, generations, budget)):
+        return None
+    objects = []
+    for part, place in separate(cycle, unfolding):
+        if not (
+            unfolding.is_joined
+            and unfolding.is_at_boundary(np.concatenate(part.phases) + place).any()
+        ):
+            objects.append((part, place))
+            continue
+        # Alone, a part may have a shorter period than the cluster, or no need of the grid.
+        own = [np.sort(unfolding.folded(part.at(time) + place)) for time in range(len(generations))]
+        if alone := _cycle_on_plane(rule_table, unfolding, own):
+            objects += separate(alone)
+        elif alone := _cycle_on_grid(rule_table, unfolding, own, budget):
+            objects.append((_in_one_piece(alone, unfolding, budget), 0))
+        else:
+            return None
+    return objects
+
+
+def _cycle_on_plane(
+    rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points]
+) -> Cycle | None:
+    cycle = Cycle.from_generations(rule_table, unfolding.unfolded(generations, generations[0][0]))
+    if not (cycle and cycle.runs_in(rule_table)):
+        return None
+    # A ship that has run freely for a period may yet meet an edge, or a twist that changes it.
+    times = range(cycle.period, len(generations)) if cycle.move else ()
+    is_free = all(
+        np.array_equal(np.sort(unfolding.folded(cycle.at(t))), generations[t]) for t in times
+    )
+    return cycle if is_free else None
+
+
+def _cycle_on_grid(
+    rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
+) -> Cycle | None:
+    """Return the first recurrence, with its phases as they lie on the grid."""
+    first, topology = generations[0], unfolding.topology
+    may_move = shapes.allows_moves(topology)
+    for period, cells in enumerate(generations[1:], 1):
+        if np.array_equal(cells, first):
+            return Cycle(rule_table, tuple(generations[:period]))
+        if may_move and len(cells) == len(first):
+            before, after = _shape(first, unfolding, budget), _shape(cells, unfolding, budget)
+            if before.data == after.data:
+                move = shapes.displacement(before, after, topology)
+                if max(map(abs, move)) <= period and not shapes.is_half_lap(move, topology):
+                    return Cycle(rule_table, tuple(generations[:period]), unfolding.point(*move))
+                # Waves have met round the torus, so this is an oscillator.
+                may_move = False
+    return None
+
+
+def _in_one_piece(cycle: Cycle, unfolding: Unfolding, budget: Budget) -> Cycle:
+    """Unfold a cycle that needs its grid, in the same way in whichever generation it was seen."""
+    if not cycle.move:
+        seed = min(cells[0] for cells in cycle.phases)
+        return replace(cycle, phases=tuple(unfolding.unfolded(cycle.phases, seed)))
+    # A ship has no fixed place, so each phase is unfolded from a cell that its shape picks out.
+    phases = []
+    for cells in cycle.phases:
+        shape = _shape(cells, unfolding, budget)
+        x, y = shape.anchors[0].tolist()
+        anchor = unfolding.point(
+            shape.corner[0] - unfolding.x + x, shape.corner[1] - unfolding.y + y
+        )
+        phases.append(
+            unfolding.unfolded([np.sort(unfolding.folded(cells - anchor))], 0)[0] + anchor
+        )
+    return replace(cycle, phases=tuple(phases))
+
+
+def _shape(cells: Points, unfolding: Unfolding, budget: Budget) -> shapes.Shape:
+    return shapes.shape_of(unfolding.blocks(cells, budget), unfolding.topology, budget)

@@ -60,9 +60,9 @@ def load(
             return built_in(name, size=size, **options)
         if apgcode.is_code(text):
             return read(io.BytesIO(text.encode()), text, size=size, **options)
-        if soups.is_name(text):
+        if soups.is_soup_name(text):
             opening = _PatternOpener(text, size, options)
-            return opening.world_of(opening.settled(soups.named(text)))
+            return opening.world_of(opening.settled(soups.load_soup(text)))
         if not os.path.lexists(path):
             raise FileError(f"{text}: no such file or built-in pattern", library.suggest(text))
     absolute = atomic.absolute(path)

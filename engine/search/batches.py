@@ -8,58 +8,58 @@ from typing import TYPE_CHECKING, NamedTuple
 from lifescope.engine.algorithms import loading
 from lifescope.engine.algorithms.auto import UniverseFactory
 from lifescope.engine.analysis import take_census
-from lifescope.engine.analysis.history import History
 from lifescope.engine.analysis.populations import irregular_code
+from lifescope.engine.analysis.replay import Replay
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.conversion import live_rule
+from lifescope.engine.search.findings import SearchSpec, SoupTotals
 from lifescope.engine.search.soups import soups_of
-from lifescope.engine.search.tally import Tally, Terms
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
 if TYPE_CHECKING:
-    from lifescope.engine.search.fast.sifter import Sifter
+    from lifescope.engine.search.fast.counter import SoupCounter
 
-_SIFTER = "lifescope.engine.search.fast.sifter"
+_COUNTER_MODULE = "lifescope.engine.search.fast.counter"
 # The same on every machine, so that all give a hard soup the same chance.
 _BUDGET = Budget(256 << 20)
 _FIRST_LIMIT = 5_000
 _GROWTH_GENERATIONS = 1024
-_own = threading.local()
+_per_thread = threading.local()
 
 
-class Batch(NamedTuple):
-    tally: Tally
+class BatchResult(NamedTuple):
+    totals: SoupTotals
     seconds: float
 
 
-def run_batch(terms: Terms, numbers: range, to_beat: int = -1) -> Batch:
+def run_batch(spec: SearchSpec, numbers: range, to_beat: int = -1) -> BatchResult:
     """Lifespans of `to_beat` and less may be left out."""
-    sifter = _take_sifter(terms.rule)
+    counter = _take_counter(spec.rule)
     started = time.perf_counter()
-    soups = soups_of([terms.id_of(number) for number in numbers], terms.symmetry)
-    tally, hard = sifter.run(soups, numbers.start, to_beat)
-    _own.sifter = sifter
-    others = [_run_plainly(soups[number - numbers.start], number, terms.rule) for number in hard]
-    return Batch(Tally.total([tally, *others]), time.perf_counter() - started)
+    soups = soups_of([spec.id_of(number) for number in numbers], spec.symmetry)
+    totals, hard = counter.run(soups, numbers.start, to_beat)
+    _per_thread.counter = counter
+    others = [_run_with_census(soups[number - numbers.start], number, spec.rule) for number in hard]
+    return BatchResult(SoupTotals.combine([totals, *others]), time.perf_counter() - started)
 
 
-def _take_sifter(rule: Rule) -> "Sifter":
+def _take_counter(rule: Rule) -> "SoupCounter":
     """The thread's own. One that fails in mid-run is never put back."""
-    sifter: Sifter | None = vars(_own).pop("sifter", None)
-    if sifter and sifter.rule == rule:
-        return sifter
-    loading.load(_SIFTER).result()
-    from lifescope.engine.search.fast import sifter as loaded
+    counter: SoupCounter | None = vars(_per_thread).pop("sifter", None)
+    if counter and counter.rule == rule:
+        return counter
+    loading.load(_COUNTER_MODULE).result()
+    from lifescope.engine.search.fast import counter as loaded
 
-    return loaded.Sifter(rule)
+    return loaded.SoupCounter(rule)
 
 
-def _run_plainly(soup: States, number: int, rule: Rule) -> Tally:
+def _run_with_census(soup: States, number: int, rule: Rule) -> SoupTotals:
     cells = Blocks.from_states(soup)
     try:
         census = take_census(PatternData(cells, rule), _BUDGET, limit=_FIRST_LIMIT)
@@ -67,8 +67,8 @@ def _run_plainly(soup: States, number: int, rule: Rule) -> Tally:
         if not census.is_settled and "zz_QUADRATIC" not in census.objects:
             census = take_census(PatternData(cells, rule), _BUDGET)
     except LimitError:
-        return _outgrown(cells, number, rule)
-    return Tally(
+        return _classify_by_growth(cells, number, rule)
+    return SoupTotals(
         soups=1,
         unsettled=int(not census.is_settled),
         generations=census.generation,
@@ -78,8 +78,8 @@ def _run_plainly(soup: States, number: int, rule: Rule) -> Tally:
     )
 
 
-def _outgrown(cells: Blocks, number: int, rule: Rule) -> Tally:
+def _classify_by_growth(cells: Blocks, number: int, rule: Rule) -> SoupTotals:
     """Of a soup that became too large for a census. It is named by how it began to grow."""
-    history = History(UniverseFactory(live_rule(rule), PLANE, _BUDGET), cells, 0, lambda: False)
-    code = irregular_code(history.populations(0, _GROWTH_GENERATIONS))
-    return Tally(1, 1, _GROWTH_GENERATIONS, Counter([code]), {code: (number,)})
+    replay = Replay(UniverseFactory(live_rule(rule), PLANE, _BUDGET), cells, 0, lambda: False)
+    code = irregular_code(replay.populations(0, _GROWTH_GENERATIONS))
+    return SoupTotals(1, 1, _GROWTH_GENERATIONS, Counter([code]), {code: (number,)})

@@ -84,20 +84,20 @@ def soups_of(ids: Sequence[str], symmetry: str = "C1") -> States:
     return cells
 
 
-def name_of(id: str, symmetry: str = "C1") -> str:
+def pattern_name(id: str, symmetry: str = "C1") -> str:
     """The PATTERN that opens this soup."""
     return PREFIX + (id if symmetry == "C1" and "/" not in id else f"{symmetry}/{id}")
 
 
-def is_name(text: str) -> bool:
+def is_soup_name(text: str) -> bool:
     return text.startswith(PREFIX)
 
 
-def named(text: str) -> PatternData:
+def load_soup(text: str) -> PatternData:
     """From `soup:ID` or `soup:SYMMETRY/ID`. It is in Life, on the plane."""
     before, slash, after = text.removeprefix(PREFIX).partition("/")
     symmetry, id = (symmetry_named(before), after) if slash else ("C1", before)
     if not id:
         raise OptionError(f"{quoted(text)} has no ID", "write it like soup:k_lifescope396")
     cells = Blocks.from_states(soups_of([id], symmetry)[0])
-    return PatternData(cells, notes=Notes(name=printable(name_of(id, symmetry))))
+    return PatternData(cells, notes=Notes(name=printable(pattern_name(id, symmetry))))

@@ -13,9 +13,9 @@ from lifescope.cli.progress import notices_above, progress_bar
 from lifescope.engine.formats import apgcode
 from lifescope.engine.rules import LIFE
 from lifescope.engine.search.cluster import on_cluster
-from lifescope.engine.search.searching import Search
+from lifescope.engine.search.coordinator import Search
+from lifescope.engine.search.findings import Findings
 from lifescope.engine.search.soups import SYMMETRIES
-from lifescope.engine.search.tally import Findings
 from lifescope.engine.system.errors import OptionError, printable
 
 _RAREST, _COMMONEST = 25, 10  # The objects that are printed, if there are more.
@@ -48,7 +48,7 @@ def search(
     if cluster is not None and workers is not None:
         raise OptionError("a cluster has its own workers", "leave out --workers or --cluster")
     running = Search(soups, root, rule, symmetry, output)
-    earlier = running.tally.soups
+    earlier = running.totals.soups
     timed_from = earlier, time.perf_counter()
     if 0 < earlier < soups:
         process.tell(f"carrying on after {earlier:,} soups")
@@ -61,7 +61,7 @@ def search(
 
     def on_tick() -> None:
         nonlocal timed_from
-        done = running.tally.soups
+        done = running.totals.soups
         # The rate leaves out the workers' start, which the first time includes compiling.
         if timed_from[0] == earlier < done < soups:
             timed_from = done, time.perf_counter()
@@ -77,10 +77,10 @@ def search(
             running.run(executor, workers, on_tick)
     except BaseException as error:
         # What was found before a stop or a failure is still worth having.
-        if running.tally.soups > earlier:
+        if running.totals.soups > earlier:
             report()
             if output and isinstance(error, KeyboardInterrupt | SystemExit):
-                process.tell(f"saved {running.tally.soups:,} soups; the same command carries on")
+                process.tell(f"saved {running.totals.soups:,} soups; the same command carries on")
         raise
     report()
 

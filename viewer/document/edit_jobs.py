@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from lifescope.engine import editing, formats
-from lifescope.engine.analysis.live import live_pattern
+from lifescope.engine.analysis.census import live_pattern
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid import orientations
 from lifescope.engine.grid.blocks import Blocks

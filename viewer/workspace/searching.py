@@ -20,8 +20,8 @@ import platformdirs
 
 from lifescope.engine.analysis import has_census
 from lifescope.engine.rules import Rule
-from lifescope.engine.search.searching import Search
-from lifescope.engine.search.tally import Findings
+from lifescope.engine.search.coordinator import Search
+from lifescope.engine.search.findings import Findings
 from lifescope.engine.system.errors import FileError
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.services import Services
@@ -106,14 +106,14 @@ class Searcher:
         post(partial(self._end, error))
 
     def _watch(self, search: Search, show: Callable[[Findings, float | None], None]) -> None:
-        shown = search.tally
+        shown = search.totals
         show(search.findings(), None)
         looks: deque[tuple[float, int]] = deque(maxlen=_RATE_LOOKS)
         ended = search.start()
         try:
             while not ended.done() and not self._stopping.wait(_LOOK_SECONDS):
-                if search.tally is not shown:
-                    shown = search.tally
+                if search.totals is not shown:
+                    shown = search.totals
                     looks.append((time.monotonic(), shown.soups))
                     (start, first), (end, last) = looks[0], looks[-1]
                     show(search.findings(), (last - first) / (end - start) if end > start else None)

@@ -44,9 +44,9 @@ _EASTERN = 3 << SIDE
 
 
 @njit
-def split(place: int) -> tuple[int, int]:
+def coordinates(position: int) -> tuple[int, int]:
     """Its x and y."""
-    return place & (ROW - 1), place >> ROW_SHIFT
+    return position & (ROW - 1), position >> ROW_SHIFT
 
 
 @njit
@@ -76,26 +76,26 @@ def used_tiles(arena: int) -> tuple[Any, int]:
 
 @njit
 def is_awake(arena: int, tile: int) -> bool:
-    state = words_at(arena)
-    return bool((state[AWAKE + TILES_ACROSS * state[COPY] + (tile >> 6)] >> (tile & 63)) & 1)
+    header = words_at(arena)
+    return bool((header[AWAKE + TILES_ACROSS * header[COPY] + (tile >> 6)] >> (tile & 63)) & 1)
 
 
 @njit
-def _use(state: Any, row: int, columns: int) -> None:
-    state[STALE + row] |= columns
-    new = columns & ~state[USED + row]
-    state[USED + row] |= new
+def _mark_used(header: Any, row: int, columns: int) -> None:
+    header[STALE + row] |= columns
+    new = columns & ~header[USED + row]
+    header[USED + row] |= new
     while new:
-        state[USED_LIST + state[USED_COUNT]] = TILES_ACROSS * row + trailing_zeros(new)
-        state[USED_COUNT] += 1
+        header[USED_LIST + header[USED_COUNT]] = TILES_ACROSS * row + trailing_zeros(new)
+        header[USED_COUNT] += 1
         new &= new - 1
 
 
 @njit
-def _wake(state: Any, row: int, columns: int) -> None:
-    _use(state, row, columns)
-    state[AWAKE + TILES_ACROSS * state[COPY] + row] |= columns
-    state[AWAKE_ROWS] |= 1 << row
+def _wake(header: Any, row: int, columns: int) -> None:
+    _mark_used(header, row, columns)
+    header[AWAKE + TILES_ACROSS * header[COPY] + row] |= columns
+    header[AWAKE_ROWS] |= 1 << row
 
 
 @njit
@@ -109,22 +109,22 @@ def wake_all(arena: int) -> None:
 @njit
 def clear(arena: int) -> None:
     tiles, count = used_tiles(arena)
-    state = words_at(arena)
+    header = words_at(arena)
     for index in range(count):
         words = words_at(tile_at(arena, tiles[index]))
         for word in range(TILE_BYTES // 8):
             words[word] = 0
         row = tiles[index] >> 6
-        state[USED + row] = state[STALE + row] = 0
+        header[USED + row] = header[STALE + row] = 0
     for row in range(2 * TILES_ACROSS):
-        state[AWAKE + row] = 0
-    state[AWAKE_ROWS] = state[USED_COUNT] = 0
+        header[AWAKE + row] = 0
+    header[AWAKE_ROWS] = header[USED_COUNT] = 0
 
 
 @njit
-def toggle(arena: int, places: Any, count: int) -> None:
+def toggle(arena: int, positions: Any, count: int) -> None:
     for index in range(count):
-        x, y = split(places[index])
+        x, y = coordinates(positions[index])
         rows = ints_at(cells_at(arena, TILES_ACROSS * (y // SIDE) + x // SIDE))
         rows[slot_of(y % SIDE)] ^= 1 << (x % SIDE + MARGIN)
         columns = (1 << ((x - MARGIN) // SIDE)) | (1 << ((x + MARGIN) // SIDE))
@@ -133,14 +133,14 @@ def toggle(arena: int, places: Any, count: int) -> None:
 
 
 @njit
-def is_alive(arena: int, place: int) -> bool:
-    x, y = split(place)
+def is_alive(arena: int, position: int) -> bool:
+    x, y = coordinates(position)
     rows = ints_at(cells_at(arena, TILES_ACROSS * (y // SIDE) + x // SIDE))
     return bool((rows[slot_of(y % SIDE)] >> (x % SIDE + MARGIN)) & 1)
 
 
 @njit
-def list_cells(rows_at: int, tile: int, places: Any, count: int) -> int:
+def list_cells(rows_at: int, tile: int, positions: Any, count: int) -> int:
     """Adds a tile's cells to a list of that length. Gives the new one, or `MOST_CELLS` if full."""
     words = words_at(rows_at)
     if count + SIDE * SIDE >= MOST_CELLS:
@@ -158,7 +158,7 @@ def list_cells(rows_at: int, tile: int, places: Any, count: int) -> int:
             bit = trailing_zeros(two_rows)
             two_rows &= two_rows - 1
             slot = 2 * word + (bit >> 5)
-            places[count] = corner + ROW * (8 * (slot & 3) + (slot >> 2)) + (bit & 31)
+            positions[count] = corner + ROW * (8 * (slot & 3) + (slot >> 2)) + (bit & 31)
             count += 1
     return count
 
@@ -201,7 +201,7 @@ def differences(arena: int, other: int) -> int:
 
 
 @njit
-def _affected(changes: int) -> int:
+def _tiles_to_wake(changes: int) -> int:
     """Three bits, for the tile to the west of these columns, their own, and the one to the east."""
     return ((changes & _WESTERN) != 0) | ((changes != 0) << 1) | (((changes & _EASTERN) != 0) << 2)
 
@@ -209,14 +209,14 @@ def _affected(changes: int) -> int:
 @njit
 def advance(arena: int, kernel: int, steps: int) -> int:
     """Gives the steps that it took before all fell asleep, or -1 if the cells outgrew it."""
-    state = words_at(arena)
+    header = words_at(arena)
     for step in range(steps):
-        rows = state[AWAKE_ROWS]
+        rows = header[AWAKE_ROWS]
         if not rows:
             return step
         if rows & _OUTERMOST:
             return -1
-        now = state[COPY]
+        now = header[COPY]
         awake = words_at(arena + 8 * (AWAKE + TILES_ACROSS * now))
         woken = words_at(arena + 8 * (AWAKE + TILES_ACROSS * (1 - now)))
         woken_rows = 0
@@ -227,7 +227,7 @@ def advance(arena: int, kernel: int, steps: int) -> int:
             awake[row] = 0
             if columns & _OUTERMOST:
                 return -1
-            _use(state, row, columns)
+            _mark_used(header, row, columns)
             above = level = below = 0
             while columns:
                 column = trailing_zeros(columns)
@@ -235,19 +235,19 @@ def advance(arena: int, kernel: int, steps: int) -> int:
                 tile = tile_at(arena, TILES_ACROSS * row + column)
                 source, target = tile + CELLS_BYTES * now, tile + CELLS_BYTES * (1 - now)
                 call_kernel(kernel, (source, target, arena + 8 * CHANGES))
-                above |= _affected(state[CHANGES]) << (column - 1)
-                level |= _affected(state[CHANGES + 1]) << (column - 1)
-                below |= _affected(state[CHANGES + 2]) << (column - 1)
+                above |= _tiles_to_wake(header[CHANGES]) << (column - 1)
+                level |= _tiles_to_wake(header[CHANGES + 1]) << (column - 1)
+                below |= _tiles_to_wake(header[CHANGES + 2]) << (column - 1)
             woken[row - 1] |= above
             woken[row] |= level
             woken[row + 1] |= below
             woken_rows |= ((above != 0) | ((level != 0) << 1) | ((below != 0) << 2)) << (row - 1)
-        state[AWAKE_ROWS] = woken_rows
-        state[COPY] = 1 - now
+        header[AWAKE_ROWS] = woken_rows
+        header[COPY] = 1 - now
     # The tiles that are about to be stepped may have cells in the next odd generation.
-    rows = state[AWAKE_ROWS]
+    rows = header[AWAKE_ROWS]
     while rows:
         row = trailing_zeros(rows)
         rows &= rows - 1
-        _use(state, row, state[AWAKE + TILES_ACROSS * state[COPY] + row])
+        _mark_used(header, row, header[AWAKE + TILES_ACROSS * header[COPY] + row])
     return steps

@@ -19,8 +19,8 @@ ROW = 1 << ROW_SHIFT
 # cell that has been alive during a trial; and what `survey` last found.
 CELLS_BYTES = 128
 ENVELOPE = 2 * CELLS_BYTES
-NOTES = 3 * CELLS_BYTES
-TILE_BYTES = NOTES + 64
+SUMMARY = 3 * CELLS_BYTES
+TILE_BYTES = SUMMARY + 64
 POPULATION, DIAGONALS = range(2)  # There are four sets of diagonals.
 
 # An arena, in words. Each *bitboard* has a word for each row of tiles, and a bit for each tile.
@@ -32,24 +32,24 @@ ARENA_BYTES = TILES_START + TILE_BYTES * TILES_ACROSS**2
 
 # A ship that has been taken out. It moves by (DX, DY) in a period, and stays inside a box that
 # starts at generation TIME and glides at that speed.
-TIME, PERIOD, DX, DY, LEFT, TOP, RIGHT, BOTTOM, SIZE, PLACES = range(10)
+TIME, PERIOD, DX, DY, LEFT, TOP, RIGHT, BOTTOM, SIZE, POSITIONS = range(10)
 SHIP_WORDS = 128
 MOST_SHIPS = 1024
 
 # A piece of ash, or a ship. Its key lists its cells, as 4 * place + flags from its corner.
-KEY_START, KEY_LENGTH, VERDICT, COUNT, SAMPLE_COUNT, SAMPLES = range(6)
+KEY_START, KEY_LENGTH, STATUS, COUNT, SAMPLE_COUNT, SAMPLES = range(6)
 MOST_SAMPLES = 10
 PIECE_WORDS = SAMPLES + MOST_SAMPLES
 IN_ENVELOPE, ALIVE = 1, 2
-STANDS, LEANS, HAS_NO_NAME = range(3)
+INDEPENDENT, DEPENDENT, UNIDENTIFIED = range(3)
 """The verdicts. A piece that leans would not run the same alone."""
 
 MOST_CELLS = 1 << 14  # In any list of places.
 # When there are this many pieces, or words of keys, they are forgotten before the next soup.
-CROWDED_PIECES = 1 << 15
-CROWDED_KEYS = 1 << 20
-MOST_PIECES = CROWDED_PIECES + 2 * MOST_CELLS + MOST_SHIPS
-MOST_KEYS = CROWDED_KEYS + 2 * MOST_CELLS + MOST_SHIPS * SHIP_WORDS
+MOST_CACHED_PIECES = 1 << 15
+MOST_CACHED_KEYS = 1 << 20
+MOST_PIECES = MOST_CACHED_PIECES + 2 * MOST_CELLS + MOST_SHIPS
+MOST_KEYS = MOST_CACHED_KEYS + 2 * MOST_CELLS + MOST_SHIPS * SHIP_WORDS
 SLOTS = 1 << 17
 
 MOST_CHECKS = 2048
@@ -69,7 +69,7 @@ MOST_CHECKS = 2048
     TWO_STEPS_AT,
     MAIN_AT,
     TRIAL_AT,
-    BENCH_AT,
+    ISOLATION_AT,
     SHIPS_AT,
     PIECES_AT,
     KEYS_AT,
@@ -79,13 +79,13 @@ MOST_CHECKS = 2048
     POPULATIONS_AT,
     LISTED_AT,
     SCRATCH_AT,
-    DESK_WORDS,
+    STATE_WORDS,
 ) = range(24)
 
 BYTES_AT = {
     MAIN_AT: ARENA_BYTES,  # The soup.
     TRIAL_AT: ARENA_BYTES,  # A copy of its ash.
-    BENCH_AT: ARENA_BYTES,  # One ship.
+    ISOLATION_AT: ARENA_BYTES,  # One ship.
     SHIPS_AT: 8 * SHIP_WORDS * (MOST_SHIPS + 1),
     PIECES_AT: 8 * PIECE_WORDS * MOST_PIECES,
     KEYS_AT: 8 * MOST_KEYS,
@@ -98,4 +98,4 @@ BYTES_AT = {
 }
 
 # Why the loop over soups has returned. NEXT_SOUP is the one that it is about, if any.
-FINISHED, IS_CROWDED, HAS_NEW_PIECES, IS_HARD, HAS_REPLICATOR, IS_LONG_LIVED = range(6)
+FINISHED, CACHE_IS_FULL, HAS_NEW_PIECES, IS_HARD, HAS_REPLICATOR, IS_LONG_LIVED = range(6)

@@ -23,10 +23,10 @@ _DOUBLINGS = 3
 
 
 @njit
-def _has_doubled(desk: Any, size: int) -> bool:
+def _has_doubled(state: Any, size: int) -> bool:
     """Whether the bench has two copies of the listed cells, which are sorted, and nothing else."""
-    first, now = words_at(desk[at.LISTED_AT]), words_at(desk[at.SCRATCH_AT])
-    if ships.list_bench(desk) != 2 * size:
+    first, now = words_at(state[at.LISTED_AT]), words_at(state[at.SCRATCH_AT])
+    if ships.list_isolated_cells(state) != 2 * size:
         return False
     arenas.sort(now, 2 * size)
     one, other = now[0] - first[0], now[2 * size - 1] - first[size - 1]
@@ -41,31 +41,31 @@ def _has_doubled(desk: Any, size: int) -> bool:
 
 
 @njit
-def _replicates(desk: Any, size: int) -> bool:
+def _is_distant_replicator(state: Any, size: int) -> bool:
     """Whether the listed cells are far out, and do."""
-    bench, places = desk[at.BENCH_AT], words_at(desk[at.LISTED_AT])
-    arenas.sort(places, size)
-    x, y = arenas.split(places[0])
+    isolation, positions = state[at.ISOLATION_AT], words_at(state[at.LISTED_AT])
+    arenas.sort(positions, size)
+    x, y = arenas.coordinates(positions[0])
     if not size or max(abs(x - at.MIDDLE), abs(y - at.MIDDLE)) < _FAR:
         return False
-    arenas.clear(bench)
-    arenas.toggle(bench, places, size)
+    arenas.clear(isolation)
+    arenas.toggle(isolation, positions, size)
     for period in range(1, _LONGEST_PERIOD + 1):
-        if arenas.advance(bench, desk[at.ONE_STEP_AT], 1) < 0:
+        if arenas.advance(isolation, state[at.ONE_STEP_AT], 1) < 0:
             break
-        if _has_doubled(desk, size):
+        if _has_doubled(state, size):
             for doubling in range(_DOUBLINGS - 1):
-                steps = arenas.advance(bench, desk[at.ONE_STEP_AT], period << doubling)
-                if steps < 0 or not _has_doubled(desk, size):
+                steps = arenas.advance(isolation, state[at.ONE_STEP_AT], period << doubling)
+                if steps < 0 or not _has_doubled(state, size):
                     return False
             return True
     return False
 
 
 @njit
-def has_escaped(desk: Any) -> bool:
+def has_escaped_replicator(state: Any) -> bool:
     """Just after a survey."""
-    rows = words_at(desk[at.MAIN_AT] + 8 * at.USED)
+    rows = words_at(state[at.MAIN_AT] + 8 * at.USED)
     near = _FAR // at.SIDE
     middle = ((1 << 2 * near) - 1) << (at.TILES_ACROSS // 2 - near)
     far_tiles = 0
@@ -74,6 +74,8 @@ def has_escaped(desk: Any) -> bool:
     if far_tiles:
         for heading in range(4):
             for gap in _GAPS:
-                if _replicates(desk, ships.list_leaders(desk, heading, gap, _LARGEST)[0]):
+                if _is_distant_replicator(
+                    state, ships.list_leaders(state, heading, gap, _LARGEST)[0]
+                ):
                     return True
     return False

@@ -3,9 +3,13 @@
 The population only says when a *trial* is worth making. In a trial the remaining ships are lifted
 out, and a copy of the rest runs until it is the same again, cell for cell. Its *envelope*, the
 cells that were alive meanwhile, must lie out of every ship's way.
+
+The first generation from which a soup is nothing but its final objects.
+
+A soup is only proved settled some time later. So it is run again beside its ash, and the last
+generation is found in which the two differ by anything but the ships, each traced back.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
 from numba import njit
@@ -16,8 +20,11 @@ from lifescope.engine.search.fast import layout as at
 from lifescope.engine.search.fast import replicators, ships
 from lifescope.engine.search.fast.layout import MOST_CELLS, ROW, SIDE
 
+# mypy: allow-untyped-decorators
+
+
 _STEPS_A_CHECK = 32
-_PATIENCE = 5  # Checks for which the population must have repeated.
+_REPEATS_BEFORE_TRIAL = 5  # Checks for which the population must have repeated.
 _LONGEST_LAG = 60
 _LONGEST_PERIOD = 1024
 _SHIPS_PERIOD = 100
@@ -25,40 +32,40 @@ _MOST_POPULATION = 12_000
 
 
 @njit
-def load(desk: Any, soup_at: int, height: int, width: int) -> None:
+def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
     """The soup has a byte for each cell."""
-    places, soup = words_at(desk[at.LISTED_AT]), bytes_at(soup_at)
+    positions, soup = words_at(state[at.LISTED_AT]), bytes_at(soup_at)
     # A soup that fits one tile starts in its middle, and a larger one where four meet.
     left = at.MIDDLE - width // 2 + (SIDE // 2 if width < SIDE else 0)
     top = at.MIDDLE - height // 2 + (SIDE // 2 if height < SIDE else 0)
     count = 0
     for y in range(height):
         for x in range(width):
-            places[count] = ROW * (top + y) + left + x
+            positions[count] = ROW * (top + y) + left + x
             count += soup[width * y + x]
-    arenas.clear(desk[at.MAIN_AT])
-    arenas.toggle(desk[at.MAIN_AT], places, count)
+    arenas.clear(state[at.MAIN_AT])
+    arenas.toggle(state[at.MAIN_AT], positions, count)
 
 
 @njit
-def _list_awake(desk: Any) -> int:
-    main, places = desk[at.MAIN_AT], words_at(desk[at.LISTED_AT])
+def _list_awake(state: Any) -> int:
+    main, positions = state[at.MAIN_AT], words_at(state[at.LISTED_AT])
     tiles, used = arenas.used_tiles(main)
     count = 0
     for index in range(used):
         tile = tiles[index]
         if arenas.is_awake(main, tile):
-            count = arenas.list_cells(arenas.cells_at(main, tile), tile, places, count)
+            count = arenas.list_cells(arenas.cells_at(main, tile), tile, positions, count)
     return count
 
 
 @njit
-def _list_envelope(desk: Any, longest: int) -> int:
+def _list_envelope(state: Any, longest: int) -> int:
     """Gives its length, or `MOST_CELLS` unless the cells come round in `longest` generations."""
-    main, trial = desk[at.MAIN_AT], desk[at.TRIAL_AT]
+    main, trial = state[at.MAIN_AT], state[at.TRIAL_AT]
     arenas.copy(main, trial)
     for period in range(1, longest + 1):
-        if arenas.advance(trial, desk[at.ONE_STEP_AT], 1) < 0:
+        if arenas.advance(trial, state[at.ONE_STEP_AT], 1) < 0:
             break
         tiles, used = arenas.used_tiles(trial)
         for index in range(used):
@@ -67,78 +74,143 @@ def _list_envelope(desk: Any, longest: int) -> int:
             for word in range(arenas.CELLS_WORDS):
                 envelope[word] |= cells[word]
         if not arenas.differences(trial, main):
-            desk[at.ASH_PERIOD] = period
+            state[at.ASH_PERIOD] = period
             count = 0
             for index in range(used):
                 rows_at = arenas.tile_at(trial, tiles[index]) + at.ENVELOPE
                 count = arenas.list_cells(
-                    rows_at, tiles[index], words_at(desk[at.LISTED_AT]), count
+                    rows_at, tiles[index], words_at(state[at.LISTED_AT]), count
                 )
             return count
     return MOST_CELLS
 
 
 @njit
-def _try_to_finish(desk: Any, longest: int) -> int:
+def _try_to_finish(state: Any, longest: int) -> int:
     """Gives the length of the listed envelope. If that is -1, everything is as it was."""
-    first = desk[at.SHIP_COUNT]
-    end = ships.find_ships(desk, _list_awake(desk), _SHIPS_PERIOD, False)
-    ships.toggle_ships(desk, first, end)
-    count = _list_envelope(desk, longest)
+    first = state[at.SHIP_COUNT]
+    end = ships.find_ships(state, _list_awake(state), _SHIPS_PERIOD, False)
+    ships.toggle_ships(state, first, end)
+    count = _list_envelope(state, longest)
     if count < MOST_CELLS:
         # The ash counts as one more ship, which stands still.
-        ash = ships.ship_number(desk, end)
+        ash = ships.ship_record(state, end)
         ash[at.PERIOD], ash[at.DX], ash[at.DY] = 1, 0, 0
         ships.start_box(ash)
-        ships.widen_box(ash, words_at(desk[at.LISTED_AT]), count)
-        if not ships.can_any_meet(desk, first, end + (count > 0)):
-            desk[at.SHIP_COUNT] = end
+        ships.widen_box(ash, words_at(state[at.LISTED_AT]), count)
+        if not ships.can_any_meet(state, first, end + (count > 0)):
+            state[at.SHIP_COUNT] = end
             return int(count)
-    ships.toggle_ships(desk, first, end)
+    ships.toggle_ships(state, first, end)
     return -1
 
 
 @njit
-def _lag_of(populations: Any, last: int) -> int:
+def _population_period(populations: Any, last: int) -> int:
     """In checks, the period that the population seems to have, or else 0."""
-    for lag in range(1, min(_LONGEST_LAG, last - _PATIENCE, last // 2) + 1):
-        alike = 0
-        while populations[last - alike] == populations[last - alike - lag]:
-            alike += 1
-            if alike == max(lag, _PATIENCE):
+    for lag in range(1, min(_LONGEST_LAG, last - _REPEATS_BEFORE_TRIAL, last // 2) + 1):
+        matched = 0
+        while populations[last - matched] == populations[last - matched - lag]:
+            matched += 1
+            if matched == max(lag, _REPEATS_BEFORE_TRIAL):
                 return lag
     return 0
 
 
 @njit
-def settle(desk: Any) -> int:
+def settle(state: Any) -> int:
     """Leaves the ash in the main arena, and its envelope listed. Gives the length of that list, or
     else minus the reason why there is none."""
-    main, populations = desk[at.MAIN_AT], words_at(desk[at.POPULATIONS_AT])
-    desk[at.GENERATION] = desk[at.SHIP_COUNT] = 0
+    main, populations = state[at.MAIN_AT], words_at(state[at.POPULATIONS_AT])
+    state[at.GENERATION] = state[at.SHIP_COUNT] = 0
     next_trial = 0
     for check in range(at.MOST_CHECKS):
-        steps = arenas.advance(main, desk[at.TWO_STEPS_AT], _STEPS_A_CHECK)
+        steps = arenas.advance(main, state[at.TWO_STEPS_AT], _STEPS_A_CHECK)
         if steps < 0:
             break
-        desk[at.GENERATION] += 2 * steps
+        state[at.GENERATION] += 2 * steps
         if steps < _STEPS_A_CHECK:
-            count = _try_to_finish(desk, _LONGEST_PERIOD)
+            count = _try_to_finish(state, _LONGEST_PERIOD)
             return int(count) if count >= 0 else -at.IS_HARD
-        populations[check] = ships.survey(main)
+        populations[check] = ships.update_summaries(main)
         if populations[check] > _MOST_POPULATION:
             break
         for heading in range(4):
-            is_limited = (desk[at.LIMITED_DIAGONALS] >> heading) & 1
-            while is_limited and ships.remove_leaders(desk, heading):
-                ships.survey(main)
-        if replicators.has_escaped(desk):
+            is_limited = (state[at.LIMITED_DIAGONALS] >> heading) & 1
+            while is_limited and ships.remove_leaders(state, heading):
+                ships.update_summaries(main)
+        if replicators.has_escaped_replicator(state):
             return -at.HAS_REPLICATOR
-        lag = _lag_of(populations, check) if check >= next_trial else 0
+        lag = _population_period(populations, check) if check >= next_trial else 0
         if lag:
             longest = min(2 * _STEPS_A_CHECK * (lag + check // 8), _LONGEST_PERIOD)
-            count = _try_to_finish(desk, longest)
+            count = _try_to_finish(state, longest)
             if count >= 0:
                 return int(count)
-            next_trial = check + _PATIENCE + check // 8
+            next_trial = check + _REPEATS_BEFORE_TRIAL + check // 8
     return -at.IS_HARD
+
+
+# mypy: allow-untyped-decorators
+
+
+_FIRST_STRETCH = 256
+
+
+@njit
+def _is_final(state: Any, generation: int, first_ship: int) -> bool:
+    """The main arena has the soup in that generation, and the trial's has the ash."""
+    main, ash, positions = state[at.MAIN_AT], state[at.TRIAL_AT], words_at(state[at.SCRATCH_AT])
+    in_ships = 0
+    for number in range(first_ship, state[at.SHIP_COUNT]):
+        ship = ships.ship_record(state, number)
+        periods, phase = divmod(generation - ship[at.TIME], ship[at.PERIOD])
+        ships.isolate_ship(state, number)
+        arenas.advance(state[at.ISOLATION_AT], state[at.ONE_STEP_AT], phase)
+        count = ships.list_isolated_cells(state)
+        for index in range(count):
+            x, y = arenas.coordinates(positions[index])
+            x, y = x + periods * ship[at.DX], y + periods * ship[at.DY]
+            if min(x, y) < 0 or max(x, y) >= at.EXTENT:
+                return False
+            if not arenas.is_alive(main, at.ROW * y + x) or arenas.is_alive(ash, at.ROW * y + x):
+                return False
+        in_ships += count
+    return bool(arenas.differences(ash, main) == in_ships)
+
+
+@njit
+def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
+    """Those that the first run took out in this generation. Gives the number of the next."""
+    end = first_ship
+    while end < state[at.SHIP_COUNT] and ships.ship_record(state, end)[at.TIME] == generation:
+        end += 1
+    ships.toggle_ships(state, first_ship, end)
+    return end
+
+
+@njit
+def find_lifespan(state: Any, soup_at: int, height: int, width: int, to_beat: int) -> int:
+    """Of the soup that has just settled. It may be 0 in place of `to_beat` or less."""
+    main, ash, end = state[at.MAIN_AT], state[at.TRIAL_AT], state[at.GENERATION]
+    earliest = max(to_beat, 0) & ~1
+    stretch = _FIRST_STRETCH
+    while True:
+        start = max(end - stretch, earliest)
+        load_soup(state, soup_at, height, width)
+        next_ship = 0
+        for generation in range(0, start, 2):
+            next_ship = _take_out_ships(state, generation, next_ship)
+            arenas.advance(main, state[at.TWO_STEPS_AT], 1)
+        arenas.wake_all(main)
+        arenas.advance(ash, state[at.ONE_STEP_AT], (start - end) % state[at.ASH_PERIOD])
+        first_final = 0
+        for generation in range(start, end):
+            next_ship = _take_out_ships(state, generation, next_ship)
+            if not _is_final(state, generation, next_ship):
+                first_final = generation + 1
+            arenas.advance(main, state[at.ONE_STEP_AT], 1)
+            arenas.advance(ash, state[at.ONE_STEP_AT], 1)
+        if first_final or start == earliest:
+            return first_final
+        stretch *= 4

@@ -28,7 +28,7 @@ from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout as at
 from lifescope.engine.search.fast.layout import MARGIN, MOST_CELLS, SHIP_WORDS, SIDE
 
-_LARGEST = SHIP_WORDS - at.PLACES
+_LARGEST = SHIP_WORDS - at.POSITIONS
 _MOST_SEARCHED = 1024  # Cells among which ships are looked for.
 _TOGETHER = 8  # Cells this near are tried as one ship, since their boxes might touch.
 _APART = 3  # Cells this far apart have no neighbour in common.
@@ -42,36 +42,40 @@ _LEADERS_PERIOD = 4
 
 
 @njit
-def ship_number(desk: Any, number: int) -> Any:
-    return words_at(desk[at.SHIPS_AT] + 8 * SHIP_WORDS * number)
+def ship_record(state: Any, number: int) -> Any:
+    return words_at(state[at.SHIPS_AT] + 8 * SHIP_WORDS * number)
 
 
 @njit
-def places_of(desk: Any, number: int) -> Any:
-    return words_at(desk[at.SHIPS_AT] + 8 * (SHIP_WORDS * number + at.PLACES))
+def positions_of(state: Any, number: int) -> Any:
+    return words_at(state[at.SHIPS_AT] + 8 * (SHIP_WORDS * number + at.POSITIONS))
 
 
 @njit
-def toggle_ships(desk: Any, first: int, end: int) -> None:
+def toggle_ships(state: Any, first: int, end: int) -> None:
     for number in range(first, end):
-        size = ship_number(desk, number)[at.SIZE]
-        arenas.toggle(desk[at.MAIN_AT], places_of(desk, number), size)
+        size = ship_record(state, number)[at.SIZE]
+        arenas.toggle(state[at.MAIN_AT], positions_of(state, number), size)
 
 
 @njit
-def put_on_bench(desk: Any, number: int) -> None:
-    arenas.clear(desk[at.BENCH_AT])
-    arenas.toggle(desk[at.BENCH_AT], places_of(desk, number), ship_number(desk, number)[at.SIZE])
+def isolate_ship(state: Any, number: int) -> None:
+    arenas.clear(state[at.ISOLATION_AT])
+    arenas.toggle(
+        state[at.ISOLATION_AT], positions_of(state, number), ship_record(state, number)[at.SIZE]
+    )
 
 
 @njit
-def list_bench(desk: Any) -> int:
+def list_isolated_cells(state: Any) -> int:
     """Into the scratch list. Gives its length."""
-    bench, places = desk[at.BENCH_AT], words_at(desk[at.SCRATCH_AT])
-    tiles, used = arenas.used_tiles(bench)
+    isolation, positions = state[at.ISOLATION_AT], words_at(state[at.SCRATCH_AT])
+    tiles, used = arenas.used_tiles(isolation)
     count = 0
     for index in range(used):
-        count = arenas.list_cells(arenas.cells_at(bench, tiles[index]), tiles[index], places, count)
+        count = arenas.list_cells(
+            arenas.cells_at(isolation, tiles[index]), tiles[index], positions, count
+        )
     return count
 
 
@@ -82,37 +86,37 @@ def start_box(box: Any) -> None:
 
 
 @njit
-def widen_box(box: Any, places: Any, count: int) -> None:
+def widen_box(box: Any, positions: Any, count: int) -> None:
     for index in range(count):
-        x, y = arenas.split(places[index])
+        x, y = arenas.coordinates(positions[index])
         box[at.LEFT], box[at.RIGHT] = min(box[at.LEFT], x), max(box[at.RIGHT], x)
         box[at.TOP], box[at.BOTTOM] = min(box[at.TOP], y), max(box[at.BOTTOM], y)
 
 
 @njit
-def _is_ship(desk: Any, number: int, longest: int) -> bool:
+def _is_ship(state: Any, number: int, longest: int) -> bool:
     """From a record's places, fills in the rest of it."""
-    ship, first = ship_number(desk, number), places_of(desk, number)
-    size, now = ship[at.SIZE], words_at(desk[at.SCRATCH_AT])
+    ship, first = ship_record(state, number), positions_of(state, number)
+    size, now = ship[at.SIZE], words_at(state[at.SCRATCH_AT])
     arenas.sort(first, size)
-    put_on_bench(desk, number)
+    isolate_ship(state, number)
     start_box(ship)
     widen_box(ship, first, size)
     for period in range(1, longest + 1):
-        if arenas.advance(desk[at.BENCH_AT], desk[at.ONE_STEP_AT], 1) != 1:
+        if arenas.advance(state[at.ISOLATION_AT], state[at.ONE_STEP_AT], 1) != 1:
             return False
-        count = list_bench(desk)
+        count = list_isolated_cells(state)
         if count > 2 * _LARGEST:
             return False
-        alike = 0
+        matched = 0
         if count == size:
             arenas.sort(now, count)
-            while alike < size and now[alike] - first[alike] == now[0] - first[0]:
-                alike += 1
-        if alike == size:
-            (x, y), (old_x, old_y) = arenas.split(now[0]), arenas.split(first[0])
+            while matched < size and now[matched] - first[matched] == now[0] - first[0]:
+                matched += 1
+        if matched == size:
+            (x, y), (old_x, old_y) = arenas.coordinates(now[0]), arenas.coordinates(first[0])
             dx, dy = x - old_x, y - old_y
-            ship[at.TIME], ship[at.PERIOD] = desk[at.GENERATION], period
+            ship[at.TIME], ship[at.PERIOD] = state[at.GENERATION], period
             ship[at.DX], ship[at.DY] = dx, dy
             # The ship moves in jerks, and so lags its gliding box by up to a period's move.
             ship[at.LEFT] -= max(dx, 0)
@@ -125,29 +129,29 @@ def _is_ship(desk: Any, number: int, longest: int) -> bool:
 
 
 @njit
-def find_ships(desk: Any, count: int, longest: int, needs_all: bool) -> int:
+def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
     """Among the listed cells. Writes records after those in use, and gives the number of the one
     after them. With `needs_all` it gives none unless every cell is in a ship."""
-    places, first = words_at(desk[at.LISTED_AT]), desk[at.SHIP_COUNT]
+    positions, first = words_at(state[at.LISTED_AT]), state[at.SHIP_COUNT]
     number = first
     start = 0
     while start < count <= _MOST_SEARCHED:
         # Gathers the cells near the one at `start`, and those near them, up to `end`.
         reached, end = start, start + 1
         while reached < end:
-            x, y = arenas.split(places[reached])
+            x, y = arenas.coordinates(positions[reached])
             for index in range(end, count):
-                other_x, other_y = arenas.split(places[index])
+                other_x, other_y = arenas.coordinates(positions[index])
                 if max(abs(other_x - x), abs(other_y - y)) <= _TOGETHER:
-                    places[index], places[end] = places[end], places[index]
+                    positions[index], positions[end] = positions[end], positions[index]
                     end += 1
             reached += 1
         fits = end - start <= _LARGEST and number < at.MOST_SHIPS
         if fits:
-            ship_number(desk, number)[at.SIZE] = end - start
+            ship_record(state, number)[at.SIZE] = end - start
             for index in range(start, end):
-                places_of(desk, number)[index - start] = places[index]
-        if fits and _is_ship(desk, number, longest):
+                positions_of(state, number)[index - start] = positions[index]
+        if fits and _is_ship(state, number, longest):
             number += 1
         elif needs_all:
             return int(first)
@@ -173,29 +177,29 @@ def _can_meet(one: Any, other: Any) -> bool:
 
 
 @njit
-def can_any_meet(desk: Any, first: int, end: int) -> bool:
+def can_any_meet(state: Any, first: int, end: int) -> bool:
     for one in range(first, end):
         for other in range(first, one):
-            if _can_meet(ship_number(desk, one), ship_number(desk, other)):
+            if _can_meet(ship_record(state, one), ship_record(state, other)):
                 return True
     return False
 
 
 @njit
-def survey(arena: int) -> int:
+def update_summaries(arena: int) -> int:
     """Brings the notes of changed tiles up to date. Gives the population.
 
     For each heading, a tile notes its diagonals that hold a cell, with bit 0 for the foremost.
     """
-    state = words_at(arena)
+    header = words_at(arena)
     tiles, used = arenas.used_tiles(arena)
     population = 0
     for index in range(used):
         tile = tiles[index]
-        notes = words_at(arenas.tile_at(arena, tile) + at.NOTES)
+        summary = words_at(arenas.tile_at(arena, tile) + at.SUMMARY)
         bit = 1 << (tile & 63)
-        if state[at.STALE + (tile >> 6)] & bit:
-            state[at.STALE + (tile >> 6)] ^= bit
+        if header[at.STALE + (tile >> 6)] & bit:
+            header[at.STALE + (tile >> 6)] ^= bit
             rows = ints_at(arenas.cells_at(arena, tile))
             north_west = south_west = count = 0
             for y in range(SIDE):
@@ -206,12 +210,12 @@ def survey(arena: int) -> int:
             for word in range(arenas.CELLS_WORDS):
                 count += popcount(words[word])
             unused = 64 - (2 * SIDE - 1)
-            notes[at.POPULATION] = count
-            notes[at.DIAGONALS] = north_west
-            notes[at.DIAGONALS + 1] = reversed_bits(south_west << unused)
-            notes[at.DIAGONALS + 2] = south_west
-            notes[at.DIAGONALS + 3] = reversed_bits(north_west << unused)
-        population += notes[at.POPULATION]
+            summary[at.POPULATION] = count
+            summary[at.DIAGONALS] = north_west
+            summary[at.DIAGONALS + 1] = reversed_bits(south_west << unused)
+            summary[at.DIAGONALS + 2] = south_west
+            summary[at.DIAGONALS + 3] = reversed_bits(north_west << unused)
+        population += summary[at.POPULATION]
     return population
 
 
@@ -223,20 +227,20 @@ def _depth(heading: int, x: int, y: int) -> int:
 
 @njit
 def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
-    """As `survey` noted them, and the depth of the tile's foremost corner."""
+    """As `update_summaries` noted them, and the depth of the tile's foremost corner."""
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
-    notes = words_at(arenas.tile_at(arena, tile) + at.NOTES)
-    return notes[at.DIAGONALS + heading], _depth(heading, x, y)
+    summary = words_at(arenas.tile_at(arena, tile) + at.SUMMARY)
+    return summary[at.DIAGONALS + heading], _depth(heading, x, y)
 
 
 @njit
-def list_leaders(desk: Any, heading: int, width: int, most: int) -> tuple[int, int]:
+def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, int]:
     """The cells ahead of the first gap of that width, unless they are over `most` or asleep.
 
     Gives how many there are, and a depth that no other cell is ahead of.
     """
-    arena, places = desk[at.MAIN_AT], words_at(desk[at.LISTED_AT])
+    arena, positions = state[at.MAIN_AT], words_at(state[at.LISTED_AT])
     tiles, used = arenas.used_tiles(arena)
     front, leader = 2 * at.EXTENT, 0
     for index in range(used):
@@ -266,12 +270,12 @@ def list_leaders(desk: Any, heading: int, width: int, most: int) -> tuple[int, i
         tile = tiles[index]
         diagonals, corner = _diagonals(arena, tile, heading)
         if diagonals and corner + trailing_zeros(diagonals) < rest:
-            end = arenas.list_cells(arenas.cells_at(arena, tile), tile, places, count)
+            end = arenas.list_cells(arenas.cells_at(arena, tile), tile, positions, count)
             if end == MOST_CELLS or not arenas.is_awake(arena, tile):
                 return 0, 0
             for listed in range(count, end):
-                x, y = arenas.split(places[listed])
-                places[count] = places[listed]
+                x, y = arenas.coordinates(positions[listed])
+                positions[count] = positions[listed]
                 count += _depth(heading, x, y) < rest
             if count > most:
                 return 0, 0
@@ -279,20 +283,20 @@ def list_leaders(desk: Any, heading: int, width: int, most: int) -> tuple[int, i
 
 
 @njit
-def remove_leaders(desk: Any, heading: int) -> bool:
+def remove_leaders(state: Any, heading: int) -> bool:
     """On a heading with the speed limit, just after a survey. Says whether there were any."""
-    count, rest = list_leaders(desk, heading, _GAP, _MOST_LEADERS)
-    first = desk[at.SHIP_COUNT]
-    end = find_ships(desk, count, _LEADERS_PERIOD, True)
+    count, rest = list_leaders(state, heading, _GAP, _MOST_LEADERS)
+    first = state[at.SHIP_COUNT]
+    end = find_ships(state, count, _LEADERS_PERIOD, True)
     for number in range(first, end):
-        ship = ship_number(desk, number)
+        ship = ship_record(state, number)
         x = ship[at.LEFT if heading & 1 else at.RIGHT]
         y = ship[at.TOP if heading & 2 else at.BOTTOM]
         keeps_pace = -2 * _depth(heading, ship[at.DX], ship[at.DY]) >= ship[at.PERIOD]
         if not keeps_pace or _depth(heading, x, y) + _LEAD > rest:
             return False
-    if end == first or can_any_meet(desk, first, end):
+    if end == first or can_any_meet(state, first, end):
         return False
-    toggle_ships(desk, first, end)
-    desk[at.SHIP_COUNT] = end
+    toggle_ships(state, first, end)
+    state[at.SHIP_COUNT] = end
     return True

@@ -131,11 +131,11 @@ def test_the_objects_put_back_together_run_as_the_ash_does(rule):
             continue
         settled += 1
         world.step(found.generation)
-        time = found.generation - found._time_zero
+        time = found.generation - found.ash_generation
         alone = []
-        for cycle, place in found._ash:
+        for cycle, place in found.ash:
             cells = cycle.at(time) + place
-            rect = found._ground.rect(cells)
+            rect = found.unfolding.rect(cells)
             assert rect in found.places[cycle.code]
             one = ls.parse("o!", rule=rule)
             one[one.bounds] = 0

@@ -14,7 +14,8 @@ from hypothesis import given
 
 import lifescope as ls
 from lifescope import Identity, Rect
-from lifescope.engine.analysis import likeness, torus
+from lifescope.engine.analysis import recurrence
+from lifescope.engine.analysis import shapes as torus
 from lifescope.engine.analysis.identify import identify
 from lifescope.engine.analysis.shapes import displacement, shape_of
 from lifescope.engine.formats import apgcode
@@ -211,9 +212,9 @@ def test_a_period_that_no_stride_divides_is_found_right_at_the_bound(side):
 
 @pytest.mark.parametrize("edges", ["wrap", "dead", "open"])
 def test_few_generations_are_looked_at_and_fewer_shapes_worked_out(monkeypatch, edges):
-    looks, shapes = Mock(wraps=likeness._row_sketch), Mock(wraps=likeness.shape_of)
-    monkeypatch.setattr(likeness, "_row_sketch", looks)
-    monkeypatch.setattr(likeness, "shape_of", shapes)
+    looks, shapes = Mock(wraps=recurrence._row_sketch), Mock(wraps=recurrence.shape_of)
+    monkeypatch.setattr(recurrence, "_row_sketch", looks)
+    monkeypatch.setattr(recurrence, "shape_of", shapes)
     found = ls.soup(256, seed=1, edges=edges).identify()
     assert found.settles_at == {"wrap": 4614, "dead": 3271, "open": 2484}[edges]
     assert looks.call_count < 300 and shapes.call_count < 10
@@ -226,8 +227,8 @@ def test_a_search_can_be_stopped():
 
 
 def test_a_match_of_hashes_is_confirmed_on_the_cells(monkeypatch):
-    monkeypatch.setattr(likeness, "_digest", lambda data: b"all the same")
-    monkeypatch.setattr(likeness, "_row_sketch", lambda cells, with_height: b"all the same")
+    monkeypatch.setattr(recurrence, "_digest", lambda data: b"all the same")
+    monkeypatch.setattr(recurrence, "_row_sketch", lambda cells, with_height: b"all the same")
     assert ls.load("r-pentomino").identify(30).kind == "unknown"
     assert ls.load("pulsar").identify().period == 3
 

@@ -14,7 +14,7 @@ from PIL import Image
 import lifescope as ls
 from lifescope.cli import execute
 from lifescope.engine.analysis import has_census
-from lifescope.engine.analysis.live import live_pattern
+from lifescope.engine.analysis.census import live_pattern
 from lifescope.engine.world import World, automaton_of
 
 GLIDER = dict.fromkeys([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)], 1)

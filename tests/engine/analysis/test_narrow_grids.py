@@ -56,12 +56,12 @@ def check(world, limit):
         assert found.objects == {identity.apgcode: 1}
 
     # The objects, each run on by its own period and displacement, add up to the world.
-    world, ground = world.copy().step(start), found._ground
+    world, unfolding = world.copy().step(start), found.unfolding
     for generations in 0, 1, 1, 5, 1009:
         automaton = automaton_of(world.step(generations))
         cells = automaton.snapshot().cells.blocks(automaton.budget)
-        objects = found._ash.at(world.generation - found._time_zero)
-        assert np.array_equal(np.sort(ground.folded(objects)), ground.points(cells))
+        objects = found.ash.at(world.generation - found.ash_generation)
+        assert np.array_equal(np.sort(unfolding.folded(objects)), unfolding.points(cells))
     return True
 
 

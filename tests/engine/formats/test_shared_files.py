@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import lifescope as ls
-from lifescope.engine.search.searching import Search
+from lifescope.engine.search.coordinator import Search
 from lifescope.viewer.document import recovery
 
 ROOT = "k_lifescope"

@@ -15,7 +15,7 @@ from distributed import Client
 
 import lifescope as ls
 from lifescope.cli import execute
-from lifescope.engine.search.searching import Search
+from lifescope.engine.search.coordinator import Search
 
 ROOT = "k_lifescope"
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
@@ -93,7 +93,7 @@ def test_an_unfit_worker_is_named_whenever_it_joins(client, start_worker, instal
     (address,) = client.nthreads()
     advice = f"install lifescope {ls.__version__} there, and restart the worker"
     assert str(raised.value) == f"the Dask worker {address} {fault}; {advice}"
-    assert search.tally.soups == 0
+    assert search.totals.soups == 0
 
     # With no soups to hand out, only the check at the start can find the worker.
     capsys.readouterr()

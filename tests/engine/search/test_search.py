@@ -12,15 +12,15 @@ from helpers.paths import CASES
 
 import lifescope as ls
 from lifescope.engine.analysis import take_census
-from lifescope.engine.analysis.law import law_of
+from lifescope.engine.analysis.rule_table import rule_table_of
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import LIFE, parse_rule
 from lifescope.engine.search import batches
 from lifescope.engine.search.batches import run_batch
-from lifescope.engine.search.searching import Search
+from lifescope.engine.search.coordinator import Search
+from lifescope.engine.search.findings import Findings, SearchSpec, SoupTotals
 from lifescope.engine.search.soups import soups_of
-from lifescope.engine.search.tally import Findings, Tally, Terms
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
@@ -35,17 +35,17 @@ def thread():
 
 
 def alone(number, rule="Life", symmetry="C1"):
-    return run_batch(Terms.of(ROOT, rule, symmetry), range(number, number + 1)).tally
+    return run_batch(SearchSpec.of(ROOT, rule, symmetry), range(number, number + 1)).totals
 
 
 def plainly(cells, rule):
     return take_census(PatternData(Blocks.from_states(cells), rule), Budget.of())
 
 
-def sifter_for(rule):
-    from lifescope.engine.search.fast.sifter import Sifter
+def counter_for(rule):
+    from lifescope.engine.search.fast.counter import SoupCounter
 
-    return Sifter(rule)
+    return SoupCounter(rule)
 
 
 @pytest.mark.parametrize("symmetry", APGSEARCH)
@@ -75,12 +75,12 @@ def test_every_soup_leaves_what_apgsearch_found(symmetry, thread):
 )
 def test_objects_and_lifespans_are_those_of_the_plain_census(rule, symmetry):
     rule = parse_rule(rule)
-    sifter = sifter_for(rule)
+    counter = counter_for(rule)
     for cells in soups_of([f"{ROOT}{number}" for number in range(8)], symmetry):
-        tally, hard = sifter.run(cells[None], 0, -1)
+        totals, hard = counter.run(cells[None], 0, -1)
         census = plainly(cells, rule)
         assert not hard
-        assert (tally.objects, tally.lifespans) == (census.objects, ((census.generation, 0),))
+        assert (totals.objects, totals.lifespans) == (census.objects, ((census.generation, 0),))
 
 
 @pytest.mark.parametrize("number", [7318, 50078])
@@ -92,8 +92,8 @@ def test_gliders_that_will_meet_far_from_the_ash_are_not_counted():
     world = ls.parse("bo$2bo$3o!")
     world[0:3, 300:303] = [[0, 1, 0], [1, 0, 0], [1, 1, 1]]
     cells = world[world.bounds]
-    tally, _ = sifter_for(LIFE).run(cells[None], 0, -1)
-    assert tally.objects == plainly(cells, LIFE).objects != {"xq4_153": 2}
+    totals, _ = counter_for(LIFE).run(cells[None], 0, -1)
+    assert totals.objects == plainly(cells, LIFE).objects != {"xq4_153": 2}
 
 
 @pytest.mark.parametrize(
@@ -101,9 +101,9 @@ def test_gliders_that_will_meet_far_from_the_ash_are_not_counted():
     [("Life", True), ("HighLife", True), ("B3/S234w", False), ("B3/S235a", False), ("B2/S", False)],
 )
 def test_the_diagonal_speed_limit_is_worked_out_from_the_rule(rule, has_one):
-    from lifescope.engine.search.fast.sifter import has_speed_limit
+    from lifescope.engine.search.fast.counter import has_speed_limit
 
-    assert has_speed_limit(law_of(parse_rule(rule)), 1, -1) == has_one
+    assert has_speed_limit(rule_table_of(parse_rule(rule)), 1, -1) == has_one
 
 
 def test_the_longest_lived_are_listed_with_their_lifespans(thread):
@@ -114,17 +114,17 @@ def test_the_longest_lived_are_listed_with_their_lifespans(thread):
 
 
 def test_a_soup_that_grows_is_reported_as_that():
-    tally = alone(229712)
-    assert (tally.soups, tally.unsettled, tally.lifespans) == (1, 1, ())
-    assert tally.samples["yl144_1_16_afb5f3db909e60548f086e22ee3353ac"] == (229712,)
+    totals = alone(229712)
+    assert (totals.soups, totals.unsettled, totals.lifespans) == (1, 1, ())
+    assert totals.samples["yl144_1_16_afb5f3db909e60548f086e22ee3353ac"] == (229712,)
 
 
 @pytest.mark.parametrize("number", [34, 444, 671])
 def test_a_soup_that_a_replicator_escapes_from_is_reported_as_that(number):
-    tally = alone(number, "HighLife")
-    assert (tally.unsettled, tally.objects) == (1, {"zz_REPLICATOR": 1})
+    totals = alone(number, "HighLife")
+    assert (totals.unsettled, totals.objects) == (1, {"zz_REPLICATOR": 1})
     # It is still changing, twice as far out as it was seen.
-    world = ls.load(f"soup:{ROOT}{number}", rule="HighLife").step(2 * tally.generations)
+    world = ls.load(f"soup:{ROOT}{number}", rule="HighLife").step(2 * totals.generations)
     assert max(world.bounds[2:]) > 1000
     assert not take_census(automaton_of(world).snapshot(), Budget.of(), limit=256).is_settled
 
@@ -140,48 +140,48 @@ def test_a_soup_too_large_for_a_census_is_still_counted(monkeypatch):
         return take_census(pattern, Budget(100_000), **limit)
 
     monkeypatch.setattr(batches, "take_census", with_little_memory)
-    tally = alone(0, "B3/S12345")
-    assert (tally.soups, tally.unsettled, tally.generations) == (1, 1, 1024)
-    assert tally.samples == {"zz_QUADRATIC": (0,)}
+    totals = alone(0, "B3/S12345")
+    assert (totals.soups, totals.unsettled, totals.generations) == (1, 1, 1024)
+    assert totals.samples == {"zz_QUADRATIC": (0,)}
 
 
 def test_forgetting_the_pieces_changes_nothing():
     from lifescope.engine.search.fast import layout
 
     soups = soups_of([f"{ROOT}{number}" for number in range(20)])
-    sifter = sifter_for(LIFE)
-    usual = sifter.run(soups, 0, -1)
+    counter = counter_for(LIFE)
+    usual = counter.run(soups, 0, -1)
     # The next new piece fills the table.
-    sifter._forget_pieces()
-    sifter.run(soups[:5], 0, -1)
-    sifter._desk[layout.KEYS_LENGTH] = layout.CROWDED_KEYS
-    assert sifter.run(soups, 0, -1) == usual
-    assert sifter._desk[layout.KEYS_LENGTH] < layout.CROWDED_KEYS
+    counter._clear_piece_cache()
+    counter.run(soups[:5], 0, -1)
+    counter._state[layout.KEYS_LENGTH] = layout.MOST_CACHED_KEYS
+    assert counter.run(soups, 0, -1) == usual
+    assert counter._state[layout.KEYS_LENGTH] < layout.MOST_CACHED_KEYS
 
 
 def test_an_object_has_its_name_only_where_it_does_as_in_life():
     codes = "xs4_33", "xq4_6frc"
-    tally = Tally(1, objects=Counter(codes), samples=dict.fromkeys(codes, (0,)))
-    assert Findings.of(Terms.of(ROOT, "Life", "C1"), tally).names["xq4_6frc"] == "LWSS"
-    assert Findings.of(Terms.of(ROOT, "B3/S234", "C1"), tally).names == {"xs4_33": "block"}
+    totals = SoupTotals(1, objects=Counter(codes), samples=dict.fromkeys(codes, (0,)))
+    assert Findings.of(SearchSpec.of(ROOT, "Life", "C1"), totals).names["xq4_6frc"] == "LWSS"
+    assert Findings.of(SearchSpec.of(ROOT, "B3/S234", "C1"), totals).names == {"xs4_33": "block"}
 
 
 def test_a_search_in_the_background_shows_its_finds_and_stops(thread):
     others = set(psutil.Process().children())
     search = Search(None, ROOT)
     ended = search.start(workers=1)
-    while search.tally.soups < 10 and not ended.done():
+    while search.totals.soups < 10 and not ended.done():
         time.sleep(0.01)
     # A worker that is killed is replaced.
     (worker,) = set(psutil.Process().children()) - others
     worker.kill()
-    before = search.tally.soups
-    while search.tally.soups < before + 100 and not ended.done():
+    before = search.totals.soups
+    while search.totals.soups < before + 100 and not ended.done():
         time.sleep(0.01)
     search.stop()
     ended.result()
     assert set(psutil.Process().children()) <= others
-    assert search.findings() == ls.search(search.tally.soups, ROOT, executor=thread)
+    assert search.findings() == ls.search(search.totals.soups, ROOT, executor=thread)
 
 
 def test_no_soups_leave_nothing():

@@ -16,7 +16,7 @@ import pytest
 import lifescope as ls
 from lifescope.cli import execute
 from lifescope.engine.search import cluster
-from lifescope.engine.search.searching import Search
+from lifescope.engine.search.coordinator import Search
 
 ROOT = "k_lifescope"
 SEARCH = sys.executable, "-m", "lifescope", "search"
@@ -172,9 +172,9 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(here, tmp_pa
 
         def kill_a_busy_worker():
             busy = [one.name for one in list(dask.scheduler.workers.values()) if one.processing]
-            if search.tally.soups and busy and not killed:
+            if search.totals.soups and busy and not killed:
                 workers[busy[0]].kill()
-                killed.append(search.tally.soups)
+                killed.append(search.totals.soups)
 
         with cluster.on_cluster(address) as executor:
             search.run(executor, on_tick=kill_a_busy_worker)

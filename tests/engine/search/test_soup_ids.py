@@ -33,7 +33,7 @@ def test_a_soup_takes_a_rule_and_a_board():
 
 
 def test_an_id_with_a_slash_has_a_name_that_opens_it():
-    assert np.array_equal(cells_of(soups.name_of("a/b0")), soups.soups_of(["a/b0"])[0])
+    assert np.array_equal(cells_of(soups.pattern_name("a/b0")), soups.soups_of(["a/b0"])[0])
 
 
 @pytest.mark.parametrize(("name", "said"), [("soup:", "has no ID"), ("soup:D8/k_0", "D8_1, D8_4")])

@@ -3,8 +3,8 @@
 from imgui_bundle import imgui
 
 from lifescope.engine.analysis import has_census
+from lifescope.engine.search.findings import Findings
 from lifescope.engine.search.soups import SYMMETRIES
-from lifescope.engine.search.tally import Findings
 from lifescope.viewer.ui.panels import objects, paint, widgets
 from lifescope.viewer.workspace import wording
 from lifescope.viewer.workspace.workspace import Workspace

@@ -1,4 +1,21 @@
-"""Whether two generations are alike: the same cells, perhaps moved, with the same future.
+"""Which generations to look at, so that few are and yet no cycle is missed.
+
+A look costs as much as a hundred steps. So the search strides, and then walks for the length of a
+stride, looking at every generation:
+
+    ●·····●·····●·····●·····●·····●●●●●●
+                 ╰────╯           ╰────╯
+                 a period earlier  the walk
+
+Say that the cells have come round by the start of the walk. A period before it lies a stretch of
+equal generations. That is as long as a stride, so one of them was looked at, and the walk finds it
+again. With strides of about √n, n generations take 2√n looks. These are Shanks's giant steps and
+baby steps.
+
+Most cycles show sooner, since a stride is a multiple of the common periods. For the others there is
+a walk each time the search has grown 16 times as long.
+
+Whether two generations are alike: the same cells, perhaps moved, with the same future.
 
 Their shapes settle that, but are slow to work out on a torus. So a *sketch* comes first: the
 populations of the rows, in order of size. No move changes it, and nearly every step does.
@@ -8,24 +25,66 @@ is about the picture; see `rules/binary.py`.
 """
 
 import hashlib
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from lifescope.engine.algorithms.auto import UniverseFactory
-from lifescope.engine.analysis.history import History
+from lifescope.engine.analysis.replay import Replay
 from lifescope.engine.analysis.shapes import Shape, shape_of
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import SIDE, Blocks
 from lifescope.engine.grid.topology import Surface
 from lifescope.engine.rules.larger_than_life import is_triangular
 
+_FIRST_WALK = 40
+_GROWTH = 16
+_STRIDES = 1, 2, 4, 6, 12, 24, 60, 120
 
-class Likeness:
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self._factory = history.factory
-        self._keeps_parity = depends_on_parity(history.factory)
+
+def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int]:
+    """Enough for any cycle that closes within `limit` generations, and within `work` blocks in all.
+
+    The last walk goes a little beyond those.
+    """
+    start = generation = replay.start
+    blocks = replay.at(start).block_count
+    yield start
+    length, longest_stride = _FIRST_WALK, 1
+    while True:
+        end = start + min(length, limit)
+        stride = _stride_for(min(end - generation, work // max(1, blocks)))
+        longest_stride = max(longest_stride, stride)
+        while generation < end and work >= 0:
+            steps = min(stride, end - generation)
+            generation += steps
+            yield generation
+            blocks_before, blocks = blocks, replay.at(generation).block_count
+            work -= steps * min(blocks_before, blocks)
+
+        yield from range(generation + 1, generation + longest_stride)
+        if generation >= start + limit or work < 0:
+            return
+        generation += longest_stride - 1
+        work -= blocks * (longest_stride - 1)
+        length *= _GROWTH
+
+
+def _stride_for(generations: int) -> int:
+    """A little over their square root, as a stride is more likely to end the search than a walk."""
+    most = math.isqrt(max(1, 2 * generations))
+    if most > _STRIDES[-1]:
+        return most - most % _STRIDES[-1]
+    return max(stride for stride in _STRIDES if stride <= most)
+
+
+class GenerationMatcher:
+    def __init__(self, replay: Replay) -> None:
+        self._history = replay
+        self._factory = replay.factory
+        self._keeps_parity = depends_on_parity(replay.factory)
         self._first_with_sketch: dict[int, int | None] = {}
         """None once that generation has been entered under its shape too."""
         self._first_with_shape: dict[bytes, int] = {}
@@ -43,23 +102,26 @@ class Likeness:
         earlier = self._first_with_shape.setdefault(digest, generation)
         return earlier if earlier < generation else None
 
-    def are_alike(self, earlier: int, later: int) -> bool:
+    def are_equivalent(self, earlier: int, later: int) -> bool:
         """No hash is trusted."""
-        return self._parity(earlier) == self._parity(later) and self.look_alike(earlier, later)
+        return self._parity(earlier) == self._parity(later) and self.have_same_shape(earlier, later)
 
-    def look_alike(self, earlier: int, later: int) -> bool:
-        """As `are_alike`, whatever their futures."""
+    def have_same_shape(self, earlier: int, later: int) -> bool:
+        """As `are_equivalent`, whatever their futures."""
         return self._sketch(earlier) == self._sketch(later) and (
-            self.are_in_place(earlier, later) or self.shape(earlier).data == self.shape(later).data
+            self.are_identical(earlier, later) or self.shape(earlier).data == self.shape(later).data
         )
 
-    def are_in_place(self, earlier: int, later: int) -> bool:
+    def are_identical(self, earlier: int, later: int) -> bool:
         """Whether they have the same cells in the same places."""
-        (one, one_tag), (other, other_tag) = self._described(earlier), self._described(later)
+        (one, one_tag), (other, other_tag) = (
+            self._cells_to_compare(earlier),
+            self._cells_to_compare(later),
+        )
         return one_tag == other_tag and algebra.same(one, other)
 
     def shape(self, generation: int) -> Shape:
-        cells, tag = self._described(generation)
+        cells, tag = self._cells_to_compare(generation)
         factory = self._factory
         shape = shape_of(cells, factory.topology, factory.budget, is_triangular(factory.rule))
         return replace(shape, data=tag + shape.data)
@@ -71,13 +133,13 @@ class Likeness:
         return generation % 2 if self._keeps_parity else 0
 
     def _sketch(self, generation: int) -> bytes:
-        cells, tag = self._described(generation)
+        cells, tag = self._cells_to_compare(generation)
         if self._factory.topology.shift_y or not cells.block_count:
             # Crossing such an edge takes a cell to another row.
             return tag + str(cells.population).encode()
         return tag + _row_sketch(cells, with_height=not self._factory.topology.height)
 
-    def _described(self, generation: int) -> tuple[Blocks, bytes]:
+    def _cells_to_compare(self, generation: int) -> tuple[Blocks, bytes]:
         """The cells to compare, and a tag that says whether they are the live ones or the dead."""
         stored = self._history.at(generation)
         rule = self._factory.rule

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from lifescope.engine import formats
 from lifescope.engine.analysis import points
 from lifescope.engine.analysis.cycles import Cycle
-from lifescope.engine.analysis.law import law_of
 from lifescope.engine.analysis.names import name_in, name_of
+from lifescope.engine.analysis.rule_table import rule_table_of
 from lifescope.engine.analysis.separation import LONGEST_PERIOD
 from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
@@ -21,12 +21,12 @@ from lifescope.engine.search import soups as soup_ids
 from lifescope.engine.search.fast.layout import MOST_SAMPLES
 from lifescope.engine.system.errors import OptionError, RuleError, quoted
 
-LONGEST_LIVED = 10
+MOST_LIFESPANS = 10
 _LONGEST_ROOT = 200
 
 
 @dataclass(frozen=True)
-class Terms:
+class SearchSpec:
     """All that decides what soup number n leaves."""
 
     root: str
@@ -34,12 +34,12 @@ class Terms:
     symmetry: str
 
     @classmethod
-    def of(cls, root: str | None, rule: GivenRule, symmetry: str) -> "Terms":
+    def of(cls, root: str | None, rule: GivenRule, symmetry: str) -> "SearchSpec":
         """From what a user gave. With no root, it makes one up."""
         parsed, grid = RuleRequest.of(rule).with_grid()
         if not grid.is_open:
             raise RuleError("a search runs on the plane", f"give the rule as {parsed.name}")
-        law_of(parsed)
+        rule_table_of(parsed)
         if root is None:
             letters = string.ascii_letters + string.digits
             # It ends in a letter, so that the soup's number can be told from it.
@@ -55,11 +55,11 @@ class Terms:
         return f"{self.root}{number}"
 
     def name_of(self, number: int) -> str:
-        return soup_ids.name_of(self.id_of(number), self.symmetry)
+        return soup_ids.pattern_name(self.id_of(number), self.symmetry)
 
 
 @dataclass(frozen=True)
-class Tally:
+class SoupTotals:
     """Of some soups, by their numbers. Nothing in it is ever changed, so any thread may read it."""
 
     soups: int = 0
@@ -72,35 +72,35 @@ class Tally:
     """The longest, each with its soup. Of equals, the earlier soup comes first."""
 
     @classmethod
-    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+    def combine(cls, parts: Iterable["SoupTotals"]) -> "SoupTotals":
         """Of tallies that share no soup. Their order makes no difference."""
-        first, *others = every = list(tallies)
+        first, *others = every = list(parts)
         objects, samples = first.objects.copy(), dict(first.samples)
-        for tally in others:
-            objects.update(tally.objects)
-            for code, numbers in tally.samples.items():
-                samples[code] = first_few([*samples.get(code, ()), *numbers])
+        for totals in others:
+            objects.update(totals.objects)
+            for code, numbers in totals.samples.items():
+                samples[code] = first_samples([*samples.get(code, ()), *numbers])
         return cls(
-            sum(tally.soups for tally in every),
-            sum(tally.unsettled for tally in every),
-            sum(tally.generations for tally in every),
+            sum(totals.soups for totals in every),
+            sum(totals.unsettled for totals in every),
+            sum(totals.generations for totals in every),
             objects,
             samples,
-            longest(pair for tally in every for pair in tally.lifespans),
+            longest_lifespans(pair for totals in every for pair in totals.lifespans),
         )
 
     @property
     def lifespan_to_beat(self) -> int:
         """For a later soup to be listed."""
-        return self.lifespans[-1][0] if len(self.lifespans) == LONGEST_LIVED else -1
+        return self.lifespans[-1][0] if len(self.lifespans) == MOST_LIFESPANS else -1
 
 
-def first_few(numbers: Iterable[int]) -> tuple[int, ...]:
+def first_samples(numbers: Iterable[int]) -> tuple[int, ...]:
     return tuple(sorted(set(numbers))[:MOST_SAMPLES])
 
 
-def longest(lifespans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
-    return tuple(sorted(lifespans, key=lambda pair: (-pair[0], pair[1]))[:LONGEST_LIVED])
+def longest_lifespans(lifespans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    return tuple(sorted(lifespans, key=lambda pair: (-pair[0], pair[1]))[:MOST_LIFESPANS])
 
 
 class LongLived(NamedTuple):
@@ -130,19 +130,23 @@ class Findings:
     """The ten soups that took longest to settle."""
 
     @classmethod
-    def of(cls, terms: Terms, tally: Tally) -> "Findings":
-        objects = dict(sorted(tally.objects.items(), key=lambda item: (item[1], item[0])))
+    def of(cls, spec: SearchSpec, totals: SoupTotals) -> "Findings":
+        objects = dict(sorted(totals.objects.items(), key=lambda item: (item[1], item[0])))
         return cls(
-            terms.root,
-            spell_for_user(terms.rule),
-            terms.symmetry,
-            tally.soups,
-            tally.unsettled,
-            tally.generations,
+            spec.root,
+            spell_for_user(spec.rule),
+            spec.symmetry,
+            totals.soups,
+            totals.unsettled,
+            totals.generations,
             Counter(objects),
-            {code: name for code in objects if name_of(code) and (name := _name(code, terms.rule))},
-            {code: list(map(terms.name_of, tally.samples[code])) for code in objects},
-            [LongLived(terms.name_of(number), lifespan) for lifespan, number in tally.lifespans],
+            {
+                code: name
+                for code in objects
+                if name_of(code) and (name := _name_in_rule(code, spec.rule))
+            },
+            {code: list(map(spec.name_of, totals.samples[code])) for code in objects},
+            [LongLived(spec.name_of(number), lifespan) for lifespan, number in totals.lifespans],
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -150,11 +154,11 @@ class Findings:
 
 
 @lru_cache(maxsize=1024)
-def _name(code: str, rule: Rule) -> str | None:
+def _name_in_rule(code: str, rule: Rule) -> str | None:
     """Of an object that has a name in Life. In another rule the same cells may do otherwise."""
-    law, cycle = law_of(rule), None
+    rule_table, cycle = rule_table_of(rule), None
     if rule != LIFE and code.startswith("x"):
         cells = formats.read_text(code, formats.Context(code, UNLIMITED)).cells.blocks(UNLIMITED)
         assert cells.bounds
-        cycle = Cycle.of(law, points.from_states(cells.states(cells.bounds)), LONGEST_PERIOD)
-    return name_in(law, code, cycle)
+        cycle = Cycle.of(rule_table, points.from_states(cells.states(cells.bounds)), LONGEST_PERIOD)
+    return name_in(rule_table, code, cycle)

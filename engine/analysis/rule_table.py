@@ -27,16 +27,16 @@ def has_census(rule: Rule) -> bool:
 
 
 @lru_cache(maxsize=64)
-def law_of(rule: Rule) -> "Law":
+def rule_table_of(rule: Rule) -> "RuleTable":
     if not has_census(rule):
         raise RuleError(
             f"there is no census in {rule.name}; "
             "it takes a rule with two states, a 3×3 neighbourhood and no B0"
         )
-    return Law(live_rule(rule))
+    return RuleTable(live_rule(rule))
 
 
-class Law:
+class RuleTable:
     def __init__(self, rule: Rule) -> None:
         table = rule.circuit.apply(SQUARES)[0]
         self.table: TruthTable = table

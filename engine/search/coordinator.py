@@ -22,11 +22,11 @@ from concurrent.futures import (
 from contextlib import ExitStack
 
 from lifescope.engine.rules.notation import GivenRule
-from lifescope.engine.search.batches import Batch, run_batch
+from lifescope.engine.search.batches import BatchResult, run_batch
 from lifescope.engine.search.cluster import CheckedCluster, is_dask
+from lifescope.engine.search.findings import Findings, SearchSpec, SoupTotals
 from lifescope.engine.search.processes import Processes, default_count
-from lifescope.engine.search.saving import SearchFile
-from lifescope.engine.search.tally import Findings, Tally, Terms
+from lifescope.engine.search.search_file import SearchFile
 from lifescope.engine.system.errors import LifescopeError, OptionError, quoted
 from lifescope.engine.system.numbers import whole_number
 from lifescope.engine.system.resources import usable_cores
@@ -61,7 +61,7 @@ def search(
 
 
 class Search:
-    """One thread runs it. Any other may read `tally` and `findings()`, and may `stop()` it."""
+    """One thread runs it. Any other may read `totals` and `findings()`, and may `stop()` it."""
 
     def __init__(
         self,
@@ -75,15 +75,15 @@ class Search:
         self.soups = _MOST_SOUPS if soups is None else soups
         if self.soups > _MOST_SOUPS:
             raise OptionError("a search has at most 1e18 soups", "ask for fewer")
-        self.terms = Terms.of(root, rule, symmetry)
-        self.tally = Tally()
+        self.spec = SearchSpec.of(root, rule, symmetry)
+        self.totals = SoupTotals()
         self._file = None if path is None else SearchFile(path)
         if self._file:
-            self.terms, self.tally = self._file.resume(self.terms, self.soups, root is None)
+            self.spec, self.totals = self._file.resume(self.spec, self.soups, root is None)
         self._stopping = threading.Event()
 
     def findings(self) -> Findings:
-        return Findings.of(self.terms, self.tally)
+        return Findings.of(self.spec, self.totals)
 
     def stop(self) -> None:
         """Returns at once. Running it again carries on."""
@@ -127,14 +127,16 @@ class Search:
                 self._run(executor or cleanup.enter_context(Processes(count)), count, on_tick)
 
     def _run(self, executor: Executor, workers: int, *on_tick: Callable[[], object]) -> None:
-        batches = _Batches(executor, workers, self.terms, range(self.tally.soups, self.soups))
+        batches = _BatchScheduler(
+            executor, workers, self.spec, range(self.totals.soups, self.soups)
+        )
         try:
-            while self.tally.soups < self.soups and not self._stopping.is_set():
+            while self.totals.soups < self.soups and not self._stopping.is_set():
                 if self._file:
-                    self._file.save_if_due(self.terms, self.tally)
-                batches.hand_out(self.tally.lifespan_to_beat)
-                if following := batches.collect(self.tally.soups):
-                    self.tally = Tally.total([self.tally, *following])
+                    self._file.save_if_due(self.spec, self.totals)
+                batches.submit_more(self.totals.lifespan_to_beat)
+                if following := batches.collect(self.totals.soups):
+                    self.totals = SoupTotals.combine([self.totals, *following])
                 for callback in on_tick:
                     callback()
         except (BrokenExecutor, CancelledError) as error:
@@ -143,7 +145,7 @@ class Search:
         finally:
             try:
                 if self._file:
-                    self._file.save(self.terms, self.tally)
+                    self._file.save(self.spec, self.totals)
             finally:
                 batches.cancel()
 
@@ -157,35 +159,35 @@ def _worker_count(workers: int | None) -> int:
     return count
 
 
-class _Batches:
+class _BatchScheduler:
     """Those under way. Their size and number follow the clock, and cannot change the result."""
 
-    def __init__(self, executor: Executor, workers: int, terms: Terms, numbers: range) -> None:
+    def __init__(self, executor: Executor, workers: int, spec: SearchSpec, numbers: range) -> None:
         self._executor = executor
-        self._terms = terms
-        self._left = numbers
+        self._spec = spec
+        self._remaining = numbers
         self._size = 1
         self._at_once = self._fewest_at_once = 2 * workers
-        self._running: dict[Future[Batch], tuple[range, float]] = {}
-        self._finished: dict[int, Tally] = {}
+        self._running: dict[Future[BatchResult], tuple[range, float]] = {}
+        self._finished: dict[int, SoupTotals] = {}
 
-    def hand_out(self, to_beat: int) -> None:
-        while self._left and len(self._running) < self._at_once:
+    def submit_more(self, to_beat: int) -> None:
+        while self._remaining and len(self._running) < self._at_once:
             # They shrink towards the end, so that the workers finish together.
-            size = min(self._size, max(len(self._left) // self._at_once, self._size // 16, 1))
-            numbers, self._left = self._left[:size], self._left[size:]
-            future = self._executor.submit(run_batch, self._terms, numbers, to_beat)
+            size = min(self._size, max(len(self._remaining) // self._at_once, self._size // 16, 1))
+            numbers, self._remaining = self._remaining[:size], self._remaining[size:]
+            future = self._executor.submit(run_batch, self._spec, numbers, to_beat)
             self._running[future] = numbers, time.perf_counter()
 
-    def collect(self, first: int) -> list[Tally]:
+    def collect(self, first: int) -> list[SoupTotals]:
         """Waits a moment. Gives those that follow on from soup `first` with no gap."""
         wait(self._running, _TICK_SECONDS, FIRST_COMPLETED)
         # `wait` overlooks a future that was cancelled before any worker took it.
         for future in [future for future in self._running if future.done()]:
-            numbers, handed_out = self._running.pop(future)
+            numbers, submitted_at = self._running.pop(future)
             batch = future.result()
-            self._finished[numbers.start] = batch.tally
-            self._adapt(len(numbers), batch.seconds, time.perf_counter() - handed_out)
+            self._finished[numbers.start] = batch.totals
+            self._adapt(len(numbers), batch.seconds, time.perf_counter() - submitted_at)
         following = []
         while first in self._finished:
             following.append(self._finished.pop(first))

@@ -29,7 +29,7 @@ from lifescope.engine.system.memory import Budget
 Flags = NDArray[np.bool_]
 
 
-class Ground:
+class Unfolding:
     def __init__(self, topology: Topology, bounds: Rect | None) -> None:
         """`bounds` are those of the first cells."""
         self.topology = topology
@@ -115,7 +115,7 @@ class Ground:
         assert self.topology.mask and self.topology.rect
         return self.topology.mask.read(self.topology.rect)
 
-    def is_at_rim(self, cells: Points) -> Flags:
+    def is_at_boundary(self, cells: Points) -> Flags:
         """Beside an edge or a masked cell."""
         is_plain = not self.topology.mask and self.topology.offset_rows is None
         moves = (-ROW - 1, ROW + 1) if is_plain else points.square(1).tolist()
@@ -128,7 +128,7 @@ class Ground:
             return cells
         return self._points(*self.topology.source_of(*self._columns_and_rows(cells)))
 
-    def laps(self) -> tuple[int, int]:
+    def lap_lengths(self) -> tuple[int, int]:
         """Moves of points along x and along y that fold to nothing. 0 where no edges are joined."""
         grid = self.topology
         if not self.is_joined:

@@ -8,7 +8,13 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 from lifescope.engine.formats.origin import Stamp, is_unchanged, stamp_of
-from lifescope.engine.search.tally import Findings, Tally, Terms, first_few, longest
+from lifescope.engine.search.findings import (
+    Findings,
+    SearchSpec,
+    SoupTotals,
+    first_samples,
+    longest_lifespans,
+)
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, quoted
 from lifescope.engine.system.interrupt import deferred_interrupt
@@ -30,37 +36,39 @@ class SearchFile:
         atomic.check_destination(self._name)
         self._path = atomic.absolute(self._name)
         self._stamp: Stamp | None = None
-        self._saved: Tally | None = None
+        self._saved: SoupTotals | None = None
         self._next_save = 0.0
         self._in_use_since: float | None = None
 
-    def resume(self, wanted: Terms, soups: int, takes_any_root: bool) -> tuple[Terms, Tally]:
+    def resume(
+        self, wanted: SearchSpec, soups: int, takes_any_root: bool
+    ) -> tuple[SearchSpec, SoupTotals]:
         """What it holds, or else a beginning. Refuses a file that is not of this search."""
-        held = self._read()
-        if held is None:
-            return wanted, Tally()
+        saved = self._read()
+        if saved is None:
+            return wanted, SoupTotals()
         try:
-            terms = replace(wanted, root=_text(held["root"])) if takes_any_root else wanted
-            self._check_terms(held, terms)
-            self._saved = tally = _tally_in(held, terms)
+            spec = replace(wanted, root=_text(saved["root"])) if takes_any_root else wanted
+            self._check_spec(saved, spec)
+            self._saved = totals = _parse_totals(saved, spec)
         except FileError:
             raise
         except (AttributeError, KeyError, TypeError, ValueError):
             raise self._damaged() from None
-        if tally.soups > soups:
+        if totals.soups > soups:
             raise FileError(
-                f"{self._name} has {tally.soups:,} soups already",
+                f"{self._name} has {totals.soups:,} soups already",
                 f"ask for at least that many, or {_ANOTHER_NAME}",
             )
-        return terms, tally
+        return spec, totals
 
-    def save_if_due(self, terms: Terms, tally: Tally) -> None:
+    def save_if_due(self, spec: SearchSpec, totals: SoupTotals) -> None:
         """Save during the search. If another program has the file open, a later call does it."""
         now = time.monotonic()
         if now < self._next_save:
             return
         try:
-            self._write(terms, tally)
+            self._write(spec, totals)
             self._in_use_since = None
         except atomic.InUseError:
             self._in_use_since = self._in_use_since or now
@@ -68,25 +76,25 @@ class SearchFile:
                 raise
             self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
 
-    def save(self, terms: Terms, tally: Tally) -> None:
+    def save(self, spec: SearchSpec, totals: SoupTotals) -> None:
         """Save at the end of the search, waiting for any program that has the file open."""
         deadline = time.monotonic() + _SECONDS_IN_USE_AT_THE_END
         while True:
             try:
-                return self._write(terms, tally)
+                return self._write(spec, totals)
             except atomic.InUseError:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(_RETRY_SECONDS)
 
-    def _write(self, terms: Terms, tally: Tally) -> None:
-        if tally is self._saved:
+    def _write(self, spec: SearchSpec, totals: SoupTotals) -> None:
+        if totals is self._saved:
             return
         started = time.monotonic()
         heading: dict[str, Any] = {"format": FORMAT, "version": VERSION}
-        if terms.rule.definition:
-            heading["definition"] = terms.rule.definition
-        text = json.dumps(heading | Findings.of(terms, tally).as_json(), indent=1)
+        if spec.rule.definition:
+            heading["definition"] = spec.rule.definition
+        text = json.dumps(heading | Findings.of(spec, totals).as_json(), indent=1)
         with deferred_interrupt():
             with atomic.replacing(self._path) as file:
                 file.write(text.encode() + b"\n")
@@ -95,7 +103,7 @@ class SearchFile:
                         f"something else has written {self._name} during the search",
                         "give each search a file of its own",
                     )
-            self._stamp, self._saved = stamp_of(self._path), tally
+            self._stamp, self._saved = stamp_of(self._path), totals
         # However large it gets, saving takes a small part of the time.
         ended = time.monotonic()
         self._next_save = ended + max(_SECONDS_BETWEEN_SAVES, 20 * (ended - started))
@@ -110,7 +118,7 @@ class SearchFile:
                 if is_empty:
                     return None
                 file.seek(0)
-                held = json.load(file)
+                saved = json.load(file)
         except FileNotFoundError:
             return None
         except FileError:
@@ -119,26 +127,26 @@ class SearchFile:
             raise FileError(f"cannot read {self._name}: {error.strerror}", _ANOTHER_NAME) from None
         except (ValueError, RecursionError):
             raise self._damaged() from None
-        if not isinstance(held, dict) or held.get("format") != FORMAT:
+        if not isinstance(saved, dict) or saved.get("format") != FORMAT:
             raise self._foreign()
-        if held.get("version") != VERSION:
+        if saved.get("version") != VERSION:
             raise FileError(
-                f"{self._name} is a search of version {quoted(held.get('version'))}",
+                f"{self._name} is a search of version {quoted(saved.get('version'))}",
                 "carry it on with a newer lifescope",
             )
-        return held
+        return saved
 
-    def _check_terms(self, held: dict[str, Any], terms: Terms) -> None:
-        wanted = {"root": terms.root, "rule": terms.rule.name, "symmetry": terms.symmetry}
-        if differing := [key for key, value in wanted.items() if held[key] != value]:
-            theirs = " and ".join(f"{key} {quoted(_text(held[key]))}" for key in differing)
+    def _check_spec(self, saved: dict[str, Any], spec: SearchSpec) -> None:
+        wanted = {"root": spec.root, "rule": spec.rule.name, "symmetry": spec.symmetry}
+        if differing := [key for key, value in wanted.items() if saved[key] != value]:
+            theirs = " and ".join(f"{key} {quoted(_text(saved[key]))}" for key in differing)
             raise FileError(
                 f"{self._name} is another search, with {theirs}",
                 f"give that to carry it on, or {_ANOTHER_NAME}",
             )
-        if held.get("definition", "") != terms.rule.definition:
+        if saved.get("definition", "") != spec.rule.definition:
             raise FileError(
-                f"{self._name} is a search in another rule called {terms.rule.name}", _ANOTHER_NAME
+                f"{self._name} is a search in another rule called {spec.rule.name}", _ANOTHER_NAME
             )
 
     def _damaged(self) -> FileError:
@@ -158,22 +166,24 @@ def _may_be_a_search(file: BinaryIO) -> bool:
     return b"{" in start[:16] and json.dumps(FORMAT).encode() in start + file.read()
 
 
-def _tally_in(held: dict[str, Any], terms: Terms) -> Tally:
-    before_number = terms.name_of(0).removesuffix("0")
+def _parse_totals(saved: dict[str, Any], spec: SearchSpec) -> SoupTotals:
+    before_number = spec.name_of(0).removesuffix("0")
 
     def number_of(soup: str) -> int:
         number = int(soup.removeprefix(before_number))
-        if not 0 <= number < held["soups"]:
+        if not 0 <= number < saved["soups"]:
             raise ValueError(soup)
         return number
 
-    return Tally(
-        _count(held["soups"]),
-        _count(held["unsettled"]),
-        _count(held["generations"]),
-        Counter({_text(code): _count(count) for code, count in held["objects"].items()}),
-        {code: first_few(map(number_of, held["samples"][code])) for code in held["objects"]},
-        longest((_count(one["lifespan"]), number_of(one["soup"])) for one in held["longest_lived"]),
+    return SoupTotals(
+        _count(saved["soups"]),
+        _count(saved["unsettled"]),
+        _count(saved["generations"]),
+        Counter({_text(code): _count(count) for code, count in saved["objects"].items()}),
+        {code: first_samples(map(number_of, saved["samples"][code])) for code in saved["objects"]},
+        longest_lifespans(
+            (_count(one["lifespan"]), number_of(one["soup"])) for one in saved["longest_lived"]
+        ),
     )
 
 

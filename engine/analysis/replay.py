@@ -10,14 +10,16 @@ from lifescope.engine.grid.blocks import Blocks
 _MOST_BYTES = 64 << 20
 _BUDGET_SHARE = 1 / 8
 _MOST_HELD = 512
-_UNHURRIED_GENERATIONS = 40  # A search that ends within these does not repay compiling its rule.
+_GENERATIONS_BEFORE_COMPILING = (
+    40  # A search that ends within these does not repay compiling its rule.
+)
 
 
 class Stopped(Exception):
     pass
 
 
-class History:
+class Replay:
     def __init__(
         self, factory: auto.UniverseFactory, cells: Blocks, generation: int, stop: Stop
     ) -> None:
@@ -26,20 +28,20 @@ class History:
         self.stop = stop
         self._held = {generation: cells.plain_blocks(factory.budget)}
         self._held_bytes = 0
-        self._last_asked = generation
+        self._last_requested = generation
         self._selector: auto.Selector | None = None
 
     def at(self, generation: int) -> Blocks:
         """Not before the start. Raises `Stopped` if told to."""
         if generation not in self._held:
             self._hold(generation, self._stepped_to(generation))
-        self._last_asked = generation
+        self._last_requested = generation
         return self._held[generation]
 
     def populations(self, first: int, last: int) -> Integers:
         """Of the generations after `first`, up to and with `last`."""
         record = auto.PopulationRecord(first, self.at(first).population, last - first)
-        cells = self._stepped_to(last, record, by_way_of=first)
+        cells = self._stepped_to(last, record, count_from=first)
         if last not in self._held:
             self._hold(last, cells)
         return record.populations[1:]
@@ -48,10 +50,10 @@ class History:
         self,
         generation: int,
         record: auto.PopulationRecord | None = None,
-        by_way_of: int | None = None,
+        count_from: int | None = None,
     ) -> Blocks:
-        selector = self._chooser_at_most(generation if by_way_of is None else by_way_of)
-        is_long = generation - self.start > _UNHURRIED_GENERATIONS
+        selector = self._chooser_at_most(generation if count_from is None else count_from)
+        is_long = generation - self.start > _GENERATIONS_BEFORE_COMPILING
         if is_long and selector.lead.universe.engine == "numpy":
             selector.use_numba_if_loaded()
         request = auto.Request(generation, self.stop, record=record)
@@ -81,14 +83,14 @@ class History:
         if self._held_bytes + cells.nbytes > allowed or len(self._held) >= _MOST_HELD:
             # Every other one goes, so that those left are still spread out. The first stays,
             # and so does the one that these cells may be about to be compared with.
-            kept = [*sorted(self._held)[::2], self._last_asked]
+            kept = [*sorted(self._held)[::2], self._last_requested]
             self._held = {held: self._held[held] for held in kept}
             self._held_bytes = sum(one.nbytes for one in self._held.values())
         self._held[generation] = cells
         self._held_bytes += cells.nbytes
 
 
-def first_generation(low: int, high: int, holds: Callable[[int], bool]) -> int:
+def first_generation_where(low: int, high: int, holds: Callable[[int], bool]) -> int:
     """The one from which something holds for good, as it does at `high`."""
     while low < high:
         middle = (low + high) // 2
