@@ -1,23 +1,30 @@
-"""Rules, files and the universes that step them. Nothing here draws.
+"""Worlds, models, rules and files, and the algorithms that step cells. Nothing here draws.
 
-    world.py       what users hold; automaton.py is its working inside
-    create/        the ways to make one
-    editing.py     edits, and indexing.py, what `world[rows, columns]` means
-    pieces.py      cells held apart from a world, to be moved, turned or run alone
-    elementary.py  one-dimensional rules, which need no world
-    series.py      runs that keep each generation's population or cells
-    simulation/    users' own models; subjects.py tells them from worlds and arrays
-    pattern.py     cells with their rule and generation, as an immutable value
-    analysis/      what a pattern settles into; census/ splits that into objects
-    search/        runs apgsearch's soups, and counts what they leave
-    universes/     what holds and steps cells, on the compiled code of kernels/
-    formats/       files; library/ has the built-in patterns
-    rules/         rules, their spellings and their circuits
-    cells/         containers for cells
-    space/         rectangles, edges and map coordinates
-    support/       plumbing
+Read `world.py` first, and then `automaton.py`. Imports run down this list:
 
-It runs on whichever thread calls it. docs/architecture.md has the glossary.
+    old_pickles.py    finds the classes that pickles from earlier releases name
+    create/           the ways to make a world: `load`, `parse`, `soup`, `from_array`
+    editing.py        the window's edits: draw, erase, paste, rotate
+    elementary.py     Wolfram's one-dimensional rules, which need no world
+    subjects.py       sorts the arguments of `show` and `render` into worlds and models
+    world.py          the public `World`
+    simulation.py     the public `Simulation`
+    series.py         runs that record each generation's population or cells
+    automaton.py      the internals of a world, which the viewer and the commands use
+    overrides.py      applies the user's rule, size and edges to a pattern
+    indexing.py       what `world[rows, columns]` refers to
+    search/           runs random soups, and counts the objects that they leave
+    analysis/         `identify`, the census and apgcodes
+    algorithms/       the universes that hold and step cells, and the choice among them
+    models/           users' own step functions, and arrays that are shown as films
+    codegen/          turns a rule's circuit into numpy operations, LLVM or WGSL
+    formats/          reads and writes files, and has the built-in patterns
+    pattern_data.py   cells with their rule, grid and generation, as an immutable value
+    rules/            rules, their spellings and their circuits
+    grid/             containers for cells, rectangles, edges and map coordinates
+    system/           errors, child processes, threads, files and memory
+
+The engine runs on whichever thread calls it. docs/architecture.md has the glossary.
 """
 
 from collections.abc import Callable

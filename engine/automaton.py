@@ -1,7 +1,11 @@
-"""The working inside of a `World`, with all that the viewer and the commands need of it.
+"""The internals of a `World`: stepping, snapshots, edits and rasters.
 
-Its cells come in two forms, which differ only for a B0 rule on a finite board. Numbers and arrays
-are of the true cells. Snapshots, edits and rasters are of the picture; see `rules/binary.py`.
+The viewer and the commands use an `Automaton` directly, so that `World` need have only the
+documented names.
+
+Its cells have two forms, which differ only for a B0 rule on a finite board. Populations, bounds and
+arrays give the true cells. Snapshots, edits and rasters give the stored cells, which are inverted
+in the generations whose background is alive; see `rules/binary.py`.
 """
 
 import math
@@ -42,14 +46,18 @@ from lifescope.engine.system.numbers import MAX_DIGITS, TOO_LARGE
 
 @dataclass(frozen=True)
 class RuleChange:
+    """A new rule and grid for a world."""
+
     rule: Rule
     topology: Topology
     keeps_true_cells: bool = False
-    """A script sees the true cells, and the window the picture. Each keeps what it sees."""
+    """Whether the true cells stay the same, as a script expects. If not, the stored cells do, which
+    are what the window shows.
+    """
 
 
 class Automaton:
-    """For one thread at a time."""
+    """A world's cells, rule and generation. One thread at a time may use it."""
 
     def __init__(
         self,
@@ -64,23 +72,25 @@ class Automaton:
         self.name = name
         self.wanted_engine = engine
         self.budget = budget
-        """The most that it has been allowed, which arrays, files and copies of it may take."""
+        """The largest budget that the world has had. It limits arrays, files and copies."""
         self.soup = soup
-        """How the first cells were drawn, if at random."""
+        """The settings that drew the first cells, if they were random."""
         self.georeference = georeference
-        """Of the array or the grid that it came from, if any."""
+        """The shape, dtype and map position of the array that the cells came from, if any."""
         self.origin: Origin | None = None
+        """The file that the world was loaded from, if any."""
         self.on_edit: Callable[[Cells | RuleChange], None] | None = None
+        """A function that hears of each edit: the XOR of the cells, or the change of rule."""
         self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
         self._sparse_snapshots: WeakSet[Cells] = WeakSet()
         self._former_tables: dict[str, Rule] = {}
-        """The last that it has had of each name, so that it can change back to one with no file."""
+        """The rule tables that the world has had, by name, in case their files are gone."""
         self._start_from(pattern, budget)
 
     def _start_from(self, pattern: PatternData, budget: Budget) -> None:
         factory = UniverseFactory(pattern.rule, pattern.topology, budget)
         if pattern.cells in self._sparse_snapshots and self._is_own(pattern):
-            # On a board, stepping on from it could take many times as long as it did before.
+            # This snapshot came from tiles, and a dense board could be many times slower.
             factory = replace(factory, is_sparse=True)
         self.selector = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
         self._writes = WriteBuffer(self.selector)
@@ -94,9 +104,10 @@ class Automaton:
         self.notes = pattern.notes
 
     def restore(self, pattern: PatternData) -> None:
-        """Replaces the cells, rule and generation. On an error nothing changes.
+        """Replace the cells, rule and generation. If that fails, nothing changes.
 
-        A snapshot of its own is never refused for want of memory, so its past stays in reach.
+        One of this world's own snapshots is never refused for lack of memory, so going back always
+        works.
         """
         was_on_numpy = self.engine == "numpy"
         allowance = self.factory.budget
@@ -112,10 +123,11 @@ class Automaton:
             self.selector.use_numba_if_loaded()
 
     def _is_own(self, pattern: PatternData) -> bool:
+        """Return whether `pattern` is a snapshot that this world took."""
         return self._snapshots.get(pattern.cells) == (pattern.rule, pattern.topology)
 
     def set_rule(self, request: RuleRequest, keeps_true_cells: bool = False) -> str:
-        """Change the rule, and the grid if one is named. Return any notice of `change_rule`."""
+        """Change to the rule and any grid that the user named, and return any notice for them."""
         nearby = rule_folders_near(self.origin.path.parent) if self.origin else ()
         overrides = Overrides(request, nearby=nearby, former=tuple(self._former_tables.values()))
         rule, topology = overrides.apply_to(self.rule, self.topology)
@@ -124,17 +136,18 @@ class Automaton:
         return self.change_rule(RuleChange(rule, topology, keeps_true_cells))
 
     def change_rule(self, change: RuleChange) -> str:
-        """Cells that the new grid would cut off are moved to its middle.
+        """Change the rule and grid, and return a notice if any cells had to be cleared.
 
-        Those in states that the new rule lacks are cleared, and the answer is a notice of that.
+        Cells in states that the new rule lacks are cleared. If the new grid would cut cells off,
+        the pattern is moved to its middle.
         """
         old = self.snapshot()
-        # Only a picture can hold an endless live background.
+        # An endless live background cannot be held as true cells.
         can_be_true = change.topology.rect or not change.rule.has_b0
         keeps_true_cells = change.keeps_true_cells and can_be_true
         old_board = self.inverted_area
         new_board = inverted_area(change.rule, change.topology, old.generation)
-        # Inverting takes memory for a whole board, and twice over the same one changes nothing.
+        # Inverting takes a whole board's memory, and inverting the same board twice does nothing.
         if old_board == new_board:
             keeps_true_cells = False
         if keeps_true_cells and old_board:
@@ -159,6 +172,7 @@ class Automaton:
         Board.check_fits(board.width, board.height, rule, self.budget, Advice.MORE_MEMORY)
 
     def snapshot(self) -> PatternData:
+        """Return the present generation as an immutable value, which any thread may use."""
         cells = self._universe.snapshot()
         self._snapshots[cells] = (self.rule, self.topology)
         if self.factory.is_sparse:
@@ -167,12 +181,12 @@ class Automaton:
 
     @property
     def factory(self) -> UniverseFactory:
-        """Its budget is the present allowance."""
+        """The factory of the present universe. Its budget is what the cells may now grow to."""
         return self.selector.factory
 
     @property
     def _universe(self) -> Universe:
-        """The universe to look at, with any buffered writes."""
+        """The universe that holds the cells, with any buffered writes applied."""
         return self._writes.up_to_date()
 
     @property
@@ -181,7 +195,7 @@ class Automaton:
 
     @property
     def engine(self) -> str:
-        """The back end in use."""
+        """The name of the engine that is stepping the cells now."""
         return self.selector.lead.universe.engine
 
     @property
@@ -190,29 +204,29 @@ class Automaton:
 
     @property
     def seconds(self) -> float:
-        """Time spent stepping, without loading or compiling."""
+        """The time spent stepping so far, not counting loading or compiling."""
         return self.selector.seconds
 
     @property
     def nbytes(self) -> int:
-        """What it holds of its budget, with any second universe that it is trying out."""
+        """The memory that the cells take, including any second universe that auto is trying."""
         return self.selector.nbytes
 
     def allow(self, budget: Budget) -> None:
-        """Sets how far the cells may grow, as when several worlds share one budget.
+        """Set how far the cells may grow, as when several worlds share one budget.
 
-        What is held already stays, and can be read, drawn and saved as before.
+        Cells that are already held stay, and can be read, drawn and saved as before.
         """
         if budget.limit > self.budget.limit:
             self.budget = budget
         self.selector.allow(budget)
 
     def trim(self) -> None:
-        """Frees whatever only makes stepping faster."""
+        """Free the memory that only makes stepping faster, such as HashLife's results."""
         self.selector.trim()
 
     def step_towards(self, request: auto.Request, seconds: float = math.inf) -> None:
-        """Steps until the goal, the stop, or the end of the slice that uses up `seconds`."""
+        """Step until the request's goal or stop, or until a slice ends after `seconds`."""
         if request.goal >= TOO_LARGE:
             raise LimitError(f"a generation has at most {MAX_DIGITS} digits; ask for fewer")
         self._writes.flush()
@@ -223,7 +237,7 @@ class Automaton:
                 return
 
     def run(self, generations: int, record: auto.PopulationRecord | None = None) -> None:
-        """Steps them all. Ctrl-C is held back until the end of a slice."""
+        """Advance by `generations`. Ctrl-C takes effect at the end of a slice."""
         goal = self.generation + generations
         self._writes.flush()
         # One generation of a small board is too quick to need stopping.
@@ -233,7 +247,7 @@ class Automaton:
             with deferred_interrupt() as interrupted:
                 self.step_towards(auto.Request(goal, interrupted, record=record))
 
-    # The picture.
+    # The stored cells.
 
     @property
     def stored_population(self) -> int:
@@ -245,18 +259,18 @@ class Automaton:
 
     @property
     def extent(self) -> Rect | None:
-        """The whole grid, cut down to the bounds along each endless side."""
+        """The whole grid, cut down to the cells' bounds along each endless side."""
         return self.topology.rect or self.topology.extent(self.stored_bounds)
 
     def raster(self, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
-        """The cells in `view`, with `2**shift` of them to a texel's side.
+        """Return a raster of the cells in `view`, with `2**shift` cells to a texel's side.
 
-        From afar a texel has the mean colour of its cells in `palette`, or else their density.
+        A texel of several cells holds their mean colour in `palette`, or else their density.
         """
         return self._universe.raster(view, shift, palette)
 
     def mask_raster(self, view: Rect, shift: int) -> Raster | None:
-        """As `raster`, of the masked cells. None if there is no mask. Any thread may ask."""
+        """Return a raster of the masked cells, or None with no mask. Any thread may call this."""
         mask = self.topology.mask
         return of_cells(mask.cells, view, shift) if mask else None
 
@@ -264,9 +278,9 @@ class Automaton:
         return self._universe.extract(rect)
 
     def apply(self, change: Cells) -> None:
-        """XOR the bits of the states with `change`. Applying it again undoes it.
+        """XOR the bits of the cells' states with `change`. Applying it again undoes it.
 
-        What lies beyond the grid or under its mask is left out, so no universe ever sees it.
+        Cells beyond the grid or under its mask are left out, so no universe ever sees them.
         """
         if change.bounds and not self.topology.holds(change.bounds):
             change = algebra.cropped(change, self.topology.span(change.bounds))
@@ -280,6 +294,7 @@ class Automaton:
 
     @property
     def inverted_area(self) -> Rect | None:
+        """The board, if the stored cells are inverted in this generation; otherwise None."""
         return inverted_area(self.rule, self.topology, self.generation)
 
     @property
@@ -293,12 +308,12 @@ class Automaton:
         return algebra.bounds_of_inverted(self._dead_in, board) if board else self.stored_bounds
 
     def _dead_in(self, rect: Rect) -> Cells:
-        """While the picture is inverted. It shows the dead cells, except for the masked ones."""
+        """Return the dead and masked cells in `rect`, while the stored cells are inverted."""
         cells, mask = self.cells_in(rect), self.topology.mask
         return algebra.xor(cells, mask.cells.cropped(rect)) if mask else cells
 
     def _inverted(self, states: States, rect: Rect) -> States:
-        """From the picture to the true cells, or back. Masked cells are 0 in both."""
+        """Convert stored cells to true cells, or back. Masked cells are 0 in both."""
         if not self.inverted_area:
             return states
         mask = self.topology.mask
@@ -311,7 +326,7 @@ class Automaton:
         return locate(key, self.topology, extent)
 
     def read(self, rect: Rect) -> States:
-        """`rect` lies within the grid."""
+        """Return the states of the true cells in `rect`, which must lie within the grid."""
         arrays.check_size(rect, self.budget)
         if rect.width and rect.height and self._writes.is_small(rect):
             return self._inverted(self._writes.read(rect), rect)
@@ -327,12 +342,12 @@ class Automaton:
         return self._inverted(states, rect)
 
     def write(self, rect: Rect, key: Any, states: States) -> None:
-        """As `array[key] = states` would, to the array of `rect`."""
+        """Do `array[key] = states` to the true cells, where `array` holds those in `rect`."""
         check_state(int(states.max(initial=0)), self.rule)
         background = 1 if self.inverted_area else 0
         is_large = not self._writes.is_small(rect)
         if is_large and states.ndim == 0 and states == background and picks_all(key):
-            # The picture is only cleared there, which takes no array.
+            # This only clears the stored cells in the rectangle, which needs no array.
             if part := self.extent and rect.overlap(self.extent):
                 self.apply(self.cells_in(part))
             return
@@ -355,7 +370,7 @@ class Automaton:
                 self.on_edit(cells_from_states(flips, rect.x, rect.y))
 
     def fill(self, states: States) -> None:
-        """Gives a new board its first cells, which are 0 under any mask."""
+        """Give a new board its first cells. The states must be 0 under any mask."""
         check_state(int(states.max(initial=0)), self.rule)
         assert self.topology.rect
         self.selector.fill(self.topology.rect, self._inverted(states, self.topology.rect))

@@ -1,6 +1,8 @@
-"""Edits. Each works out its change, the XOR of before and after, for `Automaton.apply`.
+"""The edits that the window makes to a world: drawing, erasing, pasting and turning cells.
 
-Cells that are held apart from a world: moved, turned, run alone, and laid down again.
+Each edit works out the XOR of the cells before and after it, and gives that to `Automaton.apply`.
+`FloatingCells` are cells that have been copied or lifted out of a world, and can be moved, turned
+or advanced before they are put down.
 """
 
 import secrets
@@ -27,7 +29,7 @@ SELECT_LESS = "select less, or save as .mc"
 
 
 def add(automaton: Automaton, cells: Blocks) -> None:
-    """Lays the cells that are not 0 over the world's. Those beyond its grid are left out."""
+    """Write the cells that are not 0 over the world's own. Those beyond its grid are left out."""
     if (state := cells.highest_state()) >= automaton.rule.states:
         raise OptionError(
             f"there are cells in state {state}, but this rule's last is {automaton.rule.states - 1}"
@@ -38,6 +40,7 @@ def add(automaton: Automaton, cells: Blocks) -> None:
 
 
 def erase(automaton: Automaton, where: Blocks) -> None:
+    """Clear the world's cells at the positions where `where` is not 0."""
     if where.bounds:
         old = automaton.cells_in(where.bounds)
         automaton.apply(algebra.xor(old, algebra.erased(old, where)))
@@ -60,7 +63,7 @@ def fill_at_random(automaton: Automaton, rect: Rect, density: float) -> None:
 
 
 class Transform(Enum):
-    """A command to turn or flip cells, whose `Symmetry` differs between squares and hexagons."""
+    """A command to rotate or flip cells. Its `Symmetry` differs between squares and hexagons."""
 
     RIGHT = "right"
     LEFT = "left"
@@ -83,25 +86,27 @@ _HEXAGON_SYMMETRIES = {
 
 
 class PasteMode(Enum):
-    """What a piece does to the cells that it is laid on."""
+    """How pasted cells combine with the cells under them."""
 
     ADD = "add"
-    """Its cells that are not 0 replace them."""
+    """Pasted cells that are not 0 replace the cells under them."""
     COPY = "copy"
-    """All in its frame are replaced."""
+    """Every cell in the pasted frame is replaced, by 0 too."""
     XOR = "XOR"
-    """As ADD, but two cells in the same state cancel out."""
+    """Cells are added, except that two in the same state cancel out."""
 
 
 @dataclass(frozen=True)
 class FloatingCells:
+    """Cells that are held apart from any world, such as a paste that follows the pointer."""
+
     cells: Blocks
     frame: Rect
-    """It holds all the cells. Squares turn about its middle."""
+    """A rectangle that holds all the cells. Square cells rotate about its middle."""
     pivot: Position
-    """Hexagons turn about this cell, so that six turns bring them back."""
+    """The cell that hexagons rotate about, so that six turns bring them back."""
     shifted: int | None = None
-    """As for `hexagons.shear_at`."""
+    """The parity of the rows that sit half a cell to the right, or None if no rows do."""
 
     @classmethod
     def of(cls, cells: Blocks, frame: Rect, shifted: int | None = None) -> "FloatingCells":
@@ -109,7 +114,10 @@ class FloatingCells:
         return cls(cells, frame, middle, shifted)
 
     def moved(self, dx: int, dy: int, budget: Budget) -> "FloatingCells":
-        """On offset rows the pivot goes that far, and the rest keep their places round it."""
+        """Return the cells moved by (dx, dy).
+
+        On offset rows the pivot moves by that much, and the other cells keep their places round it.
+        """
         frame, pivot = self.frame.moved(dx, dy), (self.pivot[0] + dx, self.pivot[1] + dy)
         if self.shifted is None or dy % 2 == 0:
             return replace(self, cells=self.cells.moved(dx, dy), frame=frame, pivot=pivot)
@@ -127,7 +135,10 @@ class FloatingCells:
         return flat.put_at(self.pivot, self.shifted, budget)
 
     def put_at(self, cell: Position, shifted: int | None, budget: Budget) -> "FloatingCells":
-        """Of one whose rows are not offset. Its (0, 0) goes to that cell, in rows that may be."""
+        """Move cell (0, 0) to `cell`, on a grid whose offset rows have the parity `shifted`.
+
+        These cells must not themselves be on offset rows.
+        """
         x, y = cell
         cells = self.cells.moved(x + orientations.shear_at(y, shifted), y)
         cells = orientations.sheared(cells, shifted, budget, -1)
@@ -137,35 +148,40 @@ class FloatingCells:
         return FloatingCells(cells, cells.bounds or frame, cell, shifted)
 
     def _about_origin(self, budget: Budget) -> "FloatingCells":
-        """With its rows not offset, and its pivot at (0, 0)."""
+        """Return the cells with their rows not offset, and their pivot at (0, 0)."""
         x, y = self.pivot
         cells = orientations.sheared(self.cells, self.shifted, budget)
         cells = cells.moved(-x - orientations.shear_at(y, self.shifted), -y)
         return FloatingCells(cells, self.frame.moved(-x, -y), (0, 0))
 
     def change_to(self, under: Cells, mode: PasteMode) -> Cells:
-        """What laying it down does, as an XOR. `under` is what there is in its frame."""
+        """Return the XOR that pastes these cells, given the cells `under` their frame."""
         if mode is PasteMode.COPY:
             return algebra.xor(under, self.cells)
         return algebra.combine(under, self.cells, _adding if mode is PasteMode.ADD else _cancelling)
 
 
 def _adding(under: Words, over: Words) -> Words:
+    """Return the XOR that pastes some words of cells in the mode ADD."""
     return (under & bits.any_plane(over)) ^ over
 
 
 def _cancelling(under: Words, over: Words) -> Words:
+    """Return the XOR that pastes some words of cells in the mode XOR."""
     is_same = ~bits.any_plane(under ^ over)
     return _adding(under, over) | (over & is_same)
 
 
 def smallest_step(rule: Rule) -> int:
-    """Where the background blinks, cells that were one generation ahead would be inside out."""
+    """Return the fewest generations by which part of a world can be advanced on its own.
+
+    It is 2 if the background blinks, since cells one generation ahead would be inverted.
+    """
     return 2 if rule.alternates else 1
 
 
 def advanced(pattern: PatternData, budget: Budget, stop: Stop) -> Cells:
-    """Its cells after the least advance, or as they are if that is stopped."""
+    """Return a pattern's cells after its `smallest_step`, or unchanged if that is stopped."""
     alone = Automaton(pattern, "", "auto", budget)
     goal = pattern.generation + smallest_step(pattern.rule)
     alone.step_towards(Request(goal, stop, blocking=False))

@@ -3,7 +3,7 @@
 A row is one Python integer with a bit for each cell, so a generation is a few operations on it.
 """
 
-# Or `help` would spell `ArrayLike` out over several lines.
+# Without this, `help` would spell `ArrayLike` out over several lines.
 from __future__ import annotations
 
 import numpy as np
@@ -24,9 +24,31 @@ def elementary(
     *,
     memory: int | str | None = None,
 ) -> States:
-    """Runs the rule with this number, from 0 to 255, on a row of 0s and 1s.
+    """Run one of Wolfram's one-dimensional rules, and return every generation.
 
-    Gives a (generations + 1, width) array that starts with `row`. `edges` is "wrap" or "dead".
+    Parameters
+    ----------
+    rule : int
+        The rule's number, from 0 to 255.
+    row : array_like
+        The first generation, as a 1-D array of 0 and 1.
+    generations : int
+        How many generations to run.
+    edges : {"wrap", "dead"}, default "wrap"
+        Whether the ends of the row are joined, or have dead cells beyond them.
+    memory : int or str, optional
+        The most that the result may take, in bytes or like "500MB".
+
+    Returns
+    -------
+    ndarray of uint8
+        The generations, of shape (generations + 1, width), starting with `row`.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> ls.elementary(30, [0, 0, 1, 0, 0], 2).tolist()
+    [[0, 0, 1, 0, 0], [0, 1, 1, 1, 0], [1, 1, 0, 0, 1]]
     """
     number = whole_number(rule, "the rule", least=0)
     if number > 255:
@@ -57,16 +79,20 @@ def _row_of(row: ArrayLike) -> States:
 
 
 def _next_row(number: int, cells: int, width: int, wraps: bool) -> int:
-    """Bit n of the rule's number is the next state where left, own and right spell n in binary."""
+    """Return the row that follows `cells`.
+
+    Bit n of the rule's number is a cell's next state if its left neighbour, itself and its right
+    neighbour spell n in binary.
+    """
     whole_row = (1 << width) - 1
     left = (cells << 1) & whole_row
     right = cells >> 1
     if wraps:
         left |= cells >> (width - 1)
         right |= (cells & 1) << (width - 1)
-    # Each input chooses between pairs of outcomes, which halves them.
+    # Start with all eight outcomes. Each of the three inputs then selects one of every pair.
     outcomes = [whole_row if (number >> place) & 1 else 0 for place in range(8)]
-    for chooser in (right, cells, left):
+    for selector in (right, cells, left):
         pairs = zip(outcomes[::2], outcomes[1::2], strict=True)
-        outcomes = [if_clear ^ ((if_clear ^ if_set) & chooser) for if_clear, if_set in pairs]
+        outcomes = [if_clear ^ ((if_clear ^ if_set) & selector) for if_clear, if_set in pairs]
     return outcomes[0]

@@ -1,4 +1,4 @@
-"""What `world[rows, columns]` and `world[rect]` refer to."""
+"""Works out which cells `world[rows, columns]` and `world[rect]` refer to."""
 
 import operator
 from typing import Any
@@ -13,14 +13,14 @@ _WHOLE_SLICES = slice(None), slice(None, None, 1), slice(None, None, -1)
 
 
 def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any]:
-    """The cells to read, and the key that picks the wanted ones from their array.
+    """Return the rectangle of cells to read, and the key that picks from their array.
 
-    A finite side is indexed as numpy would, and an endless one by coordinate.
+    A finite side is indexed as numpy would index it, and an endless side by coordinate.
     """
     if isinstance(key, Rect):
         return parse_region(key, topology), ...
     if key is None and extent is None:
-        # These are the bounds of an empty plane.
+        # This is `world[world.bounds]` on an empty plane.
         return Rect(0, 0, 0, 0), ...
     keys = key if isinstance(key, tuple) else (key,)
     extent = extent or topology.span(Rect(0, 0, 0, 0))
@@ -52,7 +52,7 @@ def needs_extent(key: Any, topology: Topology) -> bool:
 
 
 def parse_region(given: Any, topology: Topology) -> Rect:
-    """From a `Rect` or its four numbers. It must lie within the grid."""
+    """Return the user's (x, y, width, height) as a `Rect`, which must lie within the grid."""
     if not isinstance(given, tuple | list) or len(given) != 4:
         raise IndexingError(f"a region is (x, y, width, height), not {describe_value(given)}")
     rect = Rect(
@@ -70,7 +70,7 @@ def parse_region(given: Any, topology: Topology) -> Rect:
 
 
 def picked(states: States, key: Any) -> Any:
-    """`states[key]`, with our error in place of numpy's."""
+    """Return `states[key]`, raising `IndexingError` in place of numpy's errors."""
     try:
         return states[key]
     except (IndexError, OverflowError, TypeError, ValueError) as error:
@@ -78,7 +78,7 @@ def picked(states: States, key: Any) -> Any:
 
 
 def picks_all(key: Any) -> bool:
-    """Whether a key from `locate` surely picks every cell of its rectangle."""
+    """Return whether a key from `locate` surely picks every cell of its rectangle."""
     keys = key if isinstance(key, tuple) else (key,)
     # `locate` cuts an axis that has a single index down to that cell.
     are_whole = (
@@ -89,6 +89,7 @@ def picks_all(key: Any) -> bool:
 
 
 def _is_plain(key: Any) -> bool:
+    """Return whether a key is an integer or a slice of integers, and not a fancy index."""
     if isinstance(key, slice):
         return all(end is None or _is_whole(end) for end in (key.start, key.stop, key.step))
     return _is_whole(key)
@@ -105,7 +106,7 @@ def _is_whole(key: Any) -> bool:
 def _locate_on_axis(
     key: Any, start: int, length: int, finite: bool
 ) -> tuple[int, int, int | slice]:
-    """The first coordinate, their number, and the key among those."""
+    """Return the first coordinate that a key spans, the span's length, and the key within it."""
     everything = range(start, start + length)
     if not isinstance(key, slice):
         if finite and not -length <= key < length:

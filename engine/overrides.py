@@ -1,4 +1,4 @@
-"""Settles a pattern's rule, edges and position from what it says and what the user asks for."""
+"""Applies the rule, size and edges that the user asks for to a pattern that has its own."""
 
 from dataclasses import dataclass, field, replace
 
@@ -17,16 +17,16 @@ EDGES = ("dead", "wrap", "open")
 
 @dataclass(frozen=True)
 class Overrides:
-    """What the user asks for in place of the pattern's own. None leaves that as it is."""
+    """The rule, size and edges that the user asks for. None keeps the pattern's own."""
 
     request: RuleRequest = field(default_factory=RuleRequest)
-    """It may name a rule, a grid or both."""
+    """The rule, the grid or both, as the user named them."""
     size: tuple[int, int] | None = None
     edges: str | None = None
     nearby: tuple[RuleFolder, ...] = ()
-    """Where a rule's file is sought first."""
+    """The folders that are searched first for a rule's file."""
     former: tuple[Rule, ...] = ()
-    """The tables that the world has had."""
+    """The rule tables that the world has had, which can be named without their files."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.edges, str | None) or self.edges not in (None, *EDGES):
@@ -45,7 +45,7 @@ class Overrides:
         return self.request.resolve(self.nearby, (rule, *self.former), on_offset_rows)
 
     def apply_to(self, rule: Rule, topology: Topology) -> tuple[Rule, Topology]:
-        """Given the pattern's own."""
+        """Return the rule and the grid to use, given the pattern's own."""
         rule = self.rule_for(rule, topology)
         if self.grid:
             check_grid(rule, self.grid)
@@ -63,7 +63,7 @@ class Overrides:
             raise OptionError(f"the size contradicts the rule's grid {named}; give only one")
 
     def _offset_rows(self, own: Topology) -> int | None:
-        """They belong to the grid, so they outlast a change of rule."""
+        """Return the parity of the offset rows, which stays when only the rule changes."""
         named = self.request.offset_rows
         return own.offset_rows if named is None else named
 
@@ -88,6 +88,7 @@ class Overrides:
 
 
 def _with_mask_of(own: Topology, grid: Topology) -> Topology:
+    """Give the new `grid` the mask of the pattern's `own`, which needs the same size."""
     if own.mask is None:
         return grid
     if grid.rect != own.rect:
@@ -95,14 +96,14 @@ def _with_mask_of(own: Topology, grid: Topology) -> Topology:
             f"a masked world keeps its {own.width}×{own.height} board; leave its size as it is, "
             "with dead or joined edges"
         )
-    # Masked cells are truly dead, and a board cannot have a blinking outside as well.
+    # Masked cells are always dead, so under B0 the cells outside the board must be too.
     return replace(grid, mask=own.mask, truly_dead=grid.surface is Surface.PLANE)
 
 
 def apply_overrides(
     pattern: PatternData, overrides: Overrides, name: str, budget: Budget
 ) -> PatternData:
-    """The pattern as the user asks for it. `name` is for messages."""
+    """Return the pattern with the user's rule and grid. `name` is used in messages."""
     rule, topology = overrides.apply_to(pattern.rule, pattern.topology)
     cells = conversion.without_marks(pattern.cells, pattern.rule, rule)
     bounds = cells.bounds
@@ -122,6 +123,7 @@ def apply_overrides(
 
 
 def check_state(highest: int, rule: Rule, subject: str = "there are cells") -> None:
+    """Refuse cells whose `highest` state the rule does not have."""
     if highest >= rule.states:
         raise OptionError(
             f"{subject} in state {highest}, but the last state of {rule.name} is "
@@ -130,6 +132,7 @@ def check_state(highest: int, rule: Rule, subject: str = "there are cells") -> N
 
 
 def centred_on(cells: Cells, topology: Topology, name: str, budget: Budget) -> Cells:
+    """Move cells to the middle of a grid, or refuse them if they do not fit."""
     if (bounds := cells.bounds) is None:
         return cells
     centred = Rect.centred(bounds.width, bounds.height)

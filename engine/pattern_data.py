@@ -1,4 +1,7 @@
-"""The immutable value that files, undo and moves between universes all use."""
+"""Cells with their rule, grid and generation, as an immutable value.
+
+File readers return it, snapshots and undo keep it, and worlds start from it.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +18,8 @@ from lifescope.engine.rules import LIFE, Rule, spell
 
 @dataclass(frozen=True)
 class Notes:
+    """The name, author and comments that a pattern's file holds."""
+
     name: str = ""
     author: str = ""
     comments: tuple[str, ...] = ()
@@ -23,21 +28,23 @@ class Notes:
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Notes":
-        """From `asdict`, by way of JSON."""
+        """Make notes from the result of `asdict`, after it has been through JSON."""
         lines = (tuple(map(str, fields.get(name, ()))) for name in ("comments", "trailer"))
         return cls(str(fields["name"]), str(fields["author"]), *lines)
 
     @property
     def all_comments(self) -> tuple[str, ...]:
-        """With the trailer, for wherever there is no `!` to put it after."""
+        """The comments followed by the trailer, for formats that have no place for a trailer."""
         gap = ("",) if self.comments and self.trailer else ()
         return self.comments + gap + self.trailer
 
 
 @dataclass(frozen=True)
 class PatternData:
+    """One generation of a world. It never changes, so threads may share it."""
+
     cells: Cells
-    """The picture, which `rules/binary.py` explains. Plane n holds bit n of each cell's state."""
+    """The stored cells, which a B0 rule may invert. Plane n holds bit n of each cell's state."""
     rule: Rule = LIFE
     topology: Topology = PLANE
     generation: int = 0
@@ -49,12 +56,12 @@ class PatternData:
 
     @property
     def true_cells(self) -> Cells:
-        """On a finite board. Elsewhere they would be endless, and the picture stands for them."""
+        """The true cells of a finite board. An endless grid gives its stored cells instead."""
         board = inverted_area(self.rule, self.topology, self.generation)
         return self.topology.unmasked(algebra.inverted(self.cells, board)) if board else self.cells
 
     def same_as(self, other: "PatternData") -> bool:
-        """Whatever their notes, and however their cells are held."""
+        """Return whether the rule, grid, mask, generation and cells are equal. Notes may differ."""
         return (
             self.rule_text == other.rule_text
             and self.rule.definition == other.rule.definition
@@ -64,17 +71,21 @@ class PatternData:
         )
 
     def with_true_cells(self, cells: Cells) -> "PatternData":
+        """Return this pattern with other cells, which are given as true cells."""
         # Inverting is its own inverse.
         return replace(self, cells=replace(self, cells=self.topology.unmasked(cells)).true_cells)
 
 
 def inverted_area(rule: Rule, topology: Topology, generation: int) -> Rect | None:
-    """The finite board, if its picture is the complement of its true cells in this generation."""
+    """Return the finite board if its stored cells are inverted in this generation, else None."""
     return topology.rect if rule.is_inverted(generation) else None
 
 
 def invert_populations(populations: Integers, first: int, rule: Rule, topology: Topology) -> None:
-    """In place, from the picture's to the true cells' or back. They start at generation `first`."""
+    """Convert the populations of stored cells to those of true cells, or back, in place.
+
+    The populations are of successive generations, starting with generation `first`.
+    """
     for parity in (0, 1):
         if inverted_area(rule, topology, first + parity):
             inverted = populations[parity::2]

@@ -1,4 +1,4 @@
-"""Runs that keep something of each generation: its population, or its cells."""
+"""Runs a world and records each generation, for `World.populations` and `World.history`."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from lifescope.engine.system.errors import describe_count
 from lifescope.engine.system.memory import Budget
 
 _EMPTY_RECT = Rect(0, 0, 0, 0)
-_BYTES_PER_SNAPSHOT = 1024  # Besides its cells.
+_BYTES_PER_SNAPSHOT = 1024  # The overhead of a snapshot, besides its cells.
 
 
 def populations(automaton: Automaton, generations: int) -> NDArray[np.int64]:
@@ -28,7 +28,7 @@ def populations(automaton: Automaton, generations: int) -> NDArray[np.int64]:
 
 
 def history(automaton: Automaton, generations: int, every: int, region: Rect | None) -> States:
-    """With no region: the board, or else the least that holds the cells of every frame."""
+    """Step, and return frames of `region`, or of the board, or of all that the cells reach."""
     count = generations // every + 1
     region = region or automaton.topology.rect
     if region:
@@ -49,7 +49,7 @@ def _frames_of(region: Rect, automaton: Automaton, count: int, every: int) -> St
 
 
 def _frames_of_all_cells(automaton: Automaton, count: int, every: int) -> States:
-    """Their region is known only at the end, so the frames wait as snapshots."""
+    """Step, keeping snapshots until the end, when the region that holds them all is known."""
     snapshots: list[Cells] = []
     snapshot_bytes = 0
     region = automaton.extent

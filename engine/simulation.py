@@ -10,13 +10,39 @@ from lifescope.engine.system.numbers import whole_number
 
 
 class Simulation:
-    """Any model, for `show` and `render`.
+    """A model of your own: any state, with a function that steps it.
 
-    `step(state, **parameters)` returns the next state, or None if it works in place.
-    `view(state)` gives a 2-D array or an RGB one; by default the state is that array, or a GridKit
-    grid. Each of the `parameters` is `(low, high, start)`, and gets a slider. Each of the
-    `measures` gives a number from the state, and gets a plotted line. The window keeps snapshots in
-    up to a quarter of `memory`.
+    Give it to `show` or `render`, or step it from a script.
+
+    Parameters
+    ----------
+    state : object
+        The first state: an array, a dict of arrays, or any other object. It is not copied.
+    step : callable
+        ``step(state, **parameters)`` returns the next state, or None if it works in place.
+    view : callable, optional
+        ``view(state)`` returns the 2-D or RGB array to draw. By default the state is itself that
+        array, or a GridKit grid.
+    parameters : dict, optional
+        ``{name: (low, high, start)}``. Each is passed to `step` by name, and gets a slider. Three
+        integers make a parameter that stays whole.
+    measures : dict, optional
+        ``{name: function}``. Each function returns one number from the state, and gets a plot.
+    name : str, optional
+        The name on its tab. By default it is the step function's name.
+    memory : int or str, optional
+        A limit in bytes, or like "500MB". The window keeps snapshots in up to a quarter of it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lifescope as ls
+    >>> def cool(heat, rate):
+    ...     return heat * (1 - rate)
+    >>> simulation = ls.Simulation(np.ones((8, 8)), cool, parameters={"rate": (0.0, 1.0, 0.5)})
+    >>> float(simulation.step(2).state.max())
+    0.25
+    >>> ls.show(simulation)
     """
 
     __slots__ = "__weakref__", "_model"
@@ -38,7 +64,16 @@ class Simulation:
 
     @property
     def state(self) -> Any:
-        """Not a copy. At first it is the very object that was given."""
+        """The present state itself, not a copy. It can be set.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> simulation = ls.Simulation(1, lambda number: 2 * number)
+        >>> simulation.state = 5
+        >>> simulation.step().state
+        10
+        """
         return self._model.state
 
     @state.setter
@@ -47,20 +82,70 @@ class Simulation:
 
     @property
     def generation(self) -> int:
+        """The number of steps taken since the first state.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.Simulation(1, lambda number: 2 * number).step(3).generation
+        3
+        """
         return self._model.generation
 
     @property
     def parameters(self) -> dict[str, float]:
-        """Their present values, which can be changed here as well as by the sliders."""
+        """The present value of each parameter, in a dict that you or the sliders may change.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> simulation = ls.Simulation(0, lambda n, by: n + by, parameters={"by": (0, 9, 1)})
+        >>> simulation.parameters["by"] = 4
+        >>> simulation.step(2).state
+        8
+        """
         return self._model.values
 
     def step(self, generations: int = 1) -> Self:
+        """Call the step function `generations` times, and return the simulation.
+
+        Parameters
+        ----------
+        generations : int, default 1
+            How many steps to take.
+
+        Returns
+        -------
+        Simulation
+            This same simulation, so that calls can be chained.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.Simulation(1, lambda number: 2 * number).step(10).state
+        1024
+        """
         for _ in range(whole_number(generations, "the number of generations", least=0)):
             self._model.step()
         return self
 
     def reset(self) -> Self:
-        """To the first state, even if `step` works in place. The parameters stay as they are."""
+        """Go back to the first state, and return the simulation.
+
+        This works even if the step function changes the state in place. The parameters keep their
+        present values.
+
+        Returns
+        -------
+        Simulation
+            This same simulation, at generation 0.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.Simulation(1, lambda number: 2 * number).step(10).reset().state
+        1
+        """
         self._model.reset()
         return self
 
@@ -79,4 +164,5 @@ class Simulation:
 
 
 def model_of(simulation: Simulation) -> PythonModel:
+    """Return a simulation's internals, which the viewer works on."""
     return simulation._model

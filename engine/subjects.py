@@ -1,4 +1,4 @@
-"""What `show` and `render` may be given: worlds, simulations and arrays."""
+"""Turns the arguments of `show` and `render` into the worlds and models that the viewer runs."""
 
 import os
 from collections.abc import Sequence
@@ -14,10 +14,14 @@ from lifescope.engine.system.errors import OptionError, describe_value, quoted
 from lifescope.engine.world import World
 
 Subject = World | Model
+"""Anything that the viewer can show."""
 
 
 def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Subject:
-    """A simulation's view is tried here, so that a fault in it shows before any window does."""
+    """Return the world or the model for a world, a simulation or an array.
+
+    A model's view and measures are tried here, so that an error in them comes before any window.
+    """
     if is_film is not None and not isinstance(is_film, bool | np.bool_):
         raise OptionError(f"film must be True or False, not {describe_value(is_film)}")
     if isinstance(thing, str | os.PathLike):
@@ -38,7 +42,7 @@ def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Su
 
 
 def subjects_of(thing: object, step: Function | None, is_film: bool | None) -> list[Subject]:
-    """Of one thing, or a list of them. A list of rows is one array."""
+    """Return the subjects for one thing or a list of things. A list of rows is one array."""
     is_list = isinstance(thing, Sequence) and not isinstance(thing, str | bytes) and step is None
     things = list(thing) if isinstance(thing, Sequence) and is_list else [thing]
     if not things:

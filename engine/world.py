@@ -1,6 +1,9 @@
-"""What users hold. Every public name here is in the manual; the rest is in `automaton.py`."""
+"""The public `World`: cells, a rule and a generation.
 
-# Or `help` would spell `ArrayLike` out over several lines.
+Every public name of the class is in the manual. The work is done by its `Automaton`.
+"""
+
+# Without this, `help` would spell `ArrayLike` out over several lines.
 from __future__ import annotations
 
 import os
@@ -31,9 +34,24 @@ from lifescope.engine.system.numbers import whole_number
 
 
 class World:
-    """Made by `load`, `parse`, `from_array`, `from_grid` and `soup`, for one thread at a time."""
+    """The cells of a cellular automaton, with their rule and generation.
 
-    # So that `world.edges = "dead"` is an error, and not a new attribute that does nothing.
+    Make one with `load`, `parse`, `soup`, `from_array` or `from_grid`, and not by calling the
+    class. One thread at a time may use it.
+
+    ``world[row, column]`` reads and writes cells. A board is indexed like its array, and the plane
+    by y and x. Worlds can be pickled, and compared with ``==``.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> world = ls.parse("3o!")
+    >>> world[10:12, 10:12] = 1
+    >>> world.step(100).population
+    7
+    """
+
+    # Slots make `world.edges = "dead"` an error, and not a new attribute that does nothing.
     __slots__ = "__weakref__", "_automaton"
     # Pickles name the class by this module, which stays the same when the source moves.
     __module__ = "lifescope"
@@ -48,7 +66,11 @@ class World:
         georeference: Georeference | None = None,
         is_copy: bool = False,
     ) -> None:
-        """A new world is refused a card that cannot take it. A copy or a pickle does without."""
+        """Start a world from a pattern. This is internal; use `load` and the like.
+
+        If the GPU cannot take the cells, a new world is refused, but a copy or a pickle moves to
+        the CPU.
+        """
         current = pickles.upgraded(pattern)
         try:
             self._automaton = Automaton(current, name, engine, budget, soup, georeference)
@@ -72,31 +94,76 @@ class World:
         World.__init__(self, *pickles.read(fields), is_copy=True)
 
     def copy(self) -> World:
+        """Return an equal world that steps independently of this one.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> world = ls.load("glider")
+        >>> world.copy().step(4).generation, world.generation
+        (4, 0)
+        """
         return World(*self._parts(), is_copy=True)
 
     @property
     def generation(self) -> int:
+        """The number of generations that the world has run, as an exact integer.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.load("blinker").step(3).generation
+        3
+        """
         return self._automaton.generation
 
     @property
     def population(self) -> int:
-        """The number of cells in any state but 0."""
+        """The number of cells in any state but 0.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.load("glider").population
+        5
+        """
         return self._automaton.population
 
     @property
     def bounds(self) -> Rect | None:
-        """Of the cells in any state but 0."""
+        """The smallest `Rect` round the cells in any state but 0, or None if there are none.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.load("r-pentomino").step(1103).bounds
+        Rect(x=-240, y=-258, width=501, height=525)
+        """
         return self._automaton.bounds
 
     @property
     def shape(self) -> tuple[int, int]:
-        """The rows and columns of `to_array()`."""
+        """The numbers of rows and columns in the array that `to_array` returns.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.soup(40, 30).shape
+        (30, 40)
+        """
         extent = self._automaton.extent
         return (extent.height, extent.width) if extent else (0, 0)
 
     @property
     def mask(self) -> NDArray[np.bool_] | None:
-        """A copy: True where the board's cells stay dead. None if there are no such cells."""
+        """A new array that is True where cells stay dead, or None if the world has no mask.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.from_array([[1, 1, 1]], mask=[[False, False, True]]).mask
+        array([[False, False,  True]])
+        """
         topology = self._automaton.topology
         if not (topology.mask and topology.rect):
             return None
@@ -105,11 +172,19 @@ class World:
 
     @property
     def rule(self) -> str:
-        """The canonical spelling, with the bounded grid if there is one.
+        """The rule's canonical spelling, with the bounded grid if there is one.
 
-        Setting it keeps the cells and the generation, and the grid unless the text names one.
-        With fewer states, History and Super become their live cells, and other cells that do not
-        fit are cleared, with a logged warning.
+        Setting it keeps the cells and the generation. It keeps the grid too, unless the new text
+        names one. If the new rule has fewer states, History and Super cells become their live
+        cells, and other cells that do not fit are cleared, with a logged warning.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> world = ls.soup(40, 30)
+        >>> world.rule = "HighLife"
+        >>> world.rule
+        'B36/S23:T40,30'
         """
         return spell_for_user(self._automaton.rule, self._automaton.topology)
 
@@ -122,31 +197,103 @@ class World:
 
     @property
     def engine(self) -> str:
-        """The back end in use."""
+        """The engine that is stepping the world now: "numpy", "numba", "gpu" or "hashlife".
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.load("glider", engine="numpy").engine
+        'numpy'
+        """
         return self._automaton.engine
 
     @property
     def soup(self) -> Soup | None:
-        """The `width`, `height`, `density`, `seed` and `symmetry` of one that began as a soup."""
+        """The settings that drew the world's first cells, or None if it did not begin as a soup.
+
+        They are the attributes `width`, `height`, `density`, `seed` and `symmetry`.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> world = ls.soup(64)
+        >>> world == ls.soup(64, seed=world.soup.seed)
+        True
+        """
         return self._automaton.soup
 
     def step(self, generations: int = 1) -> Self:
-        """After Ctrl-C or an error, the world is whole, at the generation that it had reached."""
+        """Advance by `generations`, and return the world.
+
+        After Ctrl-C or an error, the world is still usable, at the generation that it had reached.
+
+        Parameters
+        ----------
+        generations : int, default 1
+            How many generations to run. It may be huge, as in ``2**100``.
+
+        Returns
+        -------
+        World
+            This same world, so that calls can be chained.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.load("r-pentomino").step(1103).population
+        116
+        """
         self._automaton.run(whole_number(generations, "the number of generations", least=0))
         return self
 
     def populations(self, generations: int) -> NDArray[np.int64]:
-        """Steps, and gives `generations + 1` populations, the present one first."""
+        """Advance by `generations`, and return the population of each generation on the way.
+
+        Parameters
+        ----------
+        generations : int
+            How many generations to run.
+
+        Returns
+        -------
+        ndarray of int64
+            ``generations + 1`` populations, starting with the one before the first step.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.load("r-pentomino").populations(4).tolist()
+        [5, 6, 7, 9, 8]
+        """
         count = whole_number(generations, "the number of generations", least=0)
         return series.populations(self._automaton, count)
 
     def history(
         self, generations: int, every: int = 1, region: tuple[int, int, int, int] | None = None
     ) -> States:
-        """Steps, and gives `generations // every + 1` frames, the present one first.
+        """Advance by `generations`, and return the cells of the generations on the way.
 
-        They are `[frame, row, column]`, and all of one `region`: (x, y, width, height). By default
-        that is the board, or on the plane the least that holds the cells of every frame.
+        Parameters
+        ----------
+        generations : int
+            How many generations to run.
+        every : int, default 1
+            The number of generations between frames.
+        region : (int, int, int, int), optional
+            The (x, y, width, height) of the cells to record. By default it is the whole board, or
+            on the plane the smallest rectangle that holds the cells of every frame.
+
+        Returns
+        -------
+        ndarray of uint8
+            ``generations // every + 1`` frames, indexed ``[frame, row, column]``. The first is the
+            generation before the first step.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.soup(40, 30).history(100, every=10).shape
+        (11, 30, 40)
         """
         own = self._automaton
         return series.history(
@@ -157,16 +304,61 @@ class World:
         )
 
     def identify(self, max_generations: int = MAX_GENERATIONS) -> Identity:
-        """What the cells settle into. The world is left unchanged."""
+        """Find what the cells settle into. The world is left unchanged.
+
+        Parameters
+        ----------
+        max_generations : int, default 10000
+            The most generations to try. A large pattern is given up sooner.
+
+        Returns
+        -------
+        Identity
+            The kind of pattern, with its period, speed, apgcode and measures.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> identity = ls.load("pulsar").identify()
+        >>> identity.kind, identity.period
+        ('oscillator', 3)
+        """
         limit = whole_number(max_generations, "the number of generations", least=1)
         return identify(self._automaton.snapshot(), self._automaton.budget, limit)
 
     def census(self) -> Counter[str]:
-        """The objects that the cells settle into, by apgcode. The world is left unchanged."""
+        """Count the objects that the cells settle into. The world is left unchanged.
+
+        Returns
+        -------
+        collections.Counter
+            The number of each object, by apgcode.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.load("r-pentomino").census()["xq4_153"]  # gliders
+        6
+        """
         return take_census(self._automaton.snapshot(), self._automaton.budget).objects
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Atomically, in the format that the name ends in."""
+        """Write the world to a file. If writing fails, any old file stays as it was.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. Its ending chooses the format: .rle, .mc, .cells, .lif, .npy, .npz or
+            .tif.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> world = ls.load("acorn").step(100)
+        >>> world.save("acorn.rle")
+        >>> ls.load("acorn.rle") == world
+        True
+        """
         own = self._automaton
         target = atomic.expanded(path)
         formats.save(target, own.snapshot(), own.georeference, own.budget)
@@ -174,13 +366,37 @@ class World:
             notices.tell(caveat)
 
     def to_array(self) -> States:
-        """A copy of the states, `[row, column]`: the whole board, or the bounds on the plane."""
+        """Return a copy of the cells: the whole board, or on the plane the bounds.
+
+        Returns
+        -------
+        ndarray of uint8
+            The state of each cell, indexed ``[row, column]``.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.parse("bo$2bo$3o!").to_array()
+        array([[0, 1, 0],
+               [0, 0, 1],
+               [1, 1, 1]], dtype=uint8)
+        """
         return self._automaton.read(self._automaton.extent or Rect(0, 0, 0, 0))
 
     def to_grid(self) -> Any:
-        """A gridkit grid like the one given to `from_grid`, with the cells as they are now.
+        """Return the cells as a GridKit grid. This needs the extra `gridkit`.
 
-        Masked cells have no data.
+        Returns
+        -------
+        gridkit.BoundedRectGrid or gridkit.BoundedHexGrid
+            A grid with the shape, dtype, bounds and CRS of the one that was given to `from_grid`.
+            Masked cells hold its nodata value.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.soup(40, 30).to_grid().data.shape
+        (30, 40)
         """
         states = self.to_array()
         georeference = self._automaton.georeference
@@ -197,7 +413,7 @@ class World:
             raise ValueError("a World holds its cells as bits, so an array of them is a copy")
         return np.asarray(self.to_array(), dtype)
 
-    # Indexing never runs out on the plane, so it must not pass for iteration.
+    # Python would otherwise iterate by indexing, which never ends on the plane.
     __iter__ = None
 
     @overload
@@ -205,9 +421,10 @@ class World:
     @overload
     def __getitem__(self, key: Any) -> Any: ...
     def __getitem__(self, key: Any) -> Any:
-        """A copy. A board is indexed like `to_array()`, and the plane by y and x.
+        """Return a copy of some cells, or the state of one cell.
 
-        A `Rect`, such as `bounds`, indexes any world by x and y.
+        A board is indexed like `to_array()`, and the plane by y and x. A `Rect`, such as `bounds`,
+        indexes any world by x and y.
         """
         own = self._automaton
         rect, key = own.locate(key)
@@ -215,17 +432,18 @@ class World:
         return chosen if chosen.ndim else int(chosen)
 
     def __setitem__(self, key: Any, cells: ArrayLike) -> None:
+        """Set the cells that `world[key]` reads, broadcasting as numpy does."""
         own = self._automaton
         states = arrays.without_white(arrays.states_of(cells), own.rule.states)
         own.write(*own.locate(key), states)
 
     def __eq__(self, other: object) -> bool:
-        """By rule, grid, mask, generation and cells."""
+        """Return whether two worlds have the same rule, grid, mask, generation and cells."""
         if not isinstance(other, World):
             return NotImplemented
         return self._automaton.snapshot().same_as(other._automaton.snapshot())
 
-    # What it equals changes as it steps.
+    # A world cannot be hashed, because what it equals changes as it steps.
     __hash__ = None  # type: ignore[assignment]
 
     def __repr__(self) -> str:
@@ -237,5 +455,5 @@ class World:
 
 
 def automaton_of(world: World) -> Automaton:
-    """For the viewer and the commands."""
+    """Return a world's internals, which the viewer and the commands work on."""
     return world._automaton

@@ -1,7 +1,14 @@
-"""A fast, exact, real-time viewer for Conway's Game of Life and its relatives.
+"""A fast, exact, real-time viewer for Conway's Game of Life and other grid models.
 
-Importing this loads next to nothing. The engine comes with its first use, numba when it pays, and
-the graphics libraries with `show` or `render`.
+Make a `World` with `load`, `parse`, `soup`, `from_array` or `from_grid`, or wrap a step function of
+your own in a `Simulation`. `show` opens either in a window, and `render` draws it to a file.
+
+>>> import lifescope as ls
+>>> ls.load("r-pentomino").step(1103).population
+116
+
+Importing the package is quick. The engine loads when a name is first used, numba when a job is long
+enough to repay it, and the graphics libraries with `show` or `render`.
 """
 
 import importlib
@@ -9,7 +16,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-# In a clone made without symlinks, as on Windows, the subpackages lie only beside this folder.
+# In a clone without symlinks, as on Windows, the subpackages lie beside this folder, not in it.
 if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (loads faster)
     __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
@@ -17,6 +24,7 @@ from lifescope import engine
 from lifescope.engine import old_pickles
 
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
+# The module that defines each public name. `__getattr__` imports it when the name is first used.
 _ON_FIRST_USE = {
     **dict.fromkeys(
         ("from_array", "from_grid", "load", "parse", "soup"), "lifescope.engine.create"
@@ -111,21 +119,53 @@ def show(
     theme: str | None = None,
     block: bool = True,
 ) -> None:
-    """Opens the viewer and returns when it closes, with the world as the user left it.
+    """Open the viewer, and return when it closes, with the world as the user left it.
 
-    `world` may also be a `Simulation`, or an array: a still picture, a (time, row, column) film, or
-    with `step`, the state of a simulation. A last axis of 3 or 4 is colour, unless `film` is true.
-    What a simulation's functions raise pauses it, and is raised here once the window closes.
+    In a notebook the viewer is the cell's output, and `show` returns at once. An exception in a
+    simulation's own functions pauses it, and is raised here when the window closes.
 
-    A list of these gets a tab for each, or stands `side_by_side` with one view and one clock.
-    `speed` is in generations a second. `on_step(world)` is called after each generation, on the
-    thread that steps, and may read and edit the world. In a notebook the viewer is the cell's
-    output, and this returns at once, as it does at an IPython prompt if `block` is false.
+    Parameters
+    ----------
+    world : World, Simulation, array_like, or a list of these
+        What to show. A list gets a tab for each item. An array is a still picture, a (time, row,
+        column) film, or, with `step`, the state of a simulation.
+    paused : bool, default False
+        Whether to start paused.
+    speed : float, optional
+        Generations a second. Infinity runs as fast as possible.
+    on_step : callable, optional
+        Called as ``on_step(world)`` after each generation, on the thread that steps. It may read
+        and edit the world.
+    side_by_side : bool, default False
+        Whether to show a list all at once, with one camera and one clock.
+    step : callable, optional
+        ``step(array)`` returns the next array, or None if it works in place. This is short for
+        showing ``Simulation(array, step)``.
+    film : bool, optional
+        Whether an array's first axis is time. By default a last axis of 3 or 4 is taken as colour,
+        and any other 3-D array as a film.
+    cmap : str or Colormap, optional
+        A matplotlib colour map or its name, spread from `vmin` to `vmax`.
+    colors : sequence of colours, optional
+        A colour for each state, starting with state 0. Over an array's numbers they spread evenly
+        from `vmin` to `vmax`.
+    vmin, vmax : float, optional
+        The values that get the first and the last colour. For an array, a limit that is not given
+        widens with the data.
+    theme : {"light", "dark", "trails", "colour-blind"}, optional
+        By default, the theme that was last chosen in the window.
+    block : bool, default True
+        At an IPython prompt, False returns at once and leaves the window open.
 
-    `colors` has a colour for each state, from 0. Or `cmap` spreads over the states from `vmin` to
-    `vmax`. Over an array's numbers both spread, and the limits widen with the data unless given.
-    Both take matplotlib's names and objects. `theme` is light, dark, trails or
-    colour-blind, by default the one last chosen in the window.
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lifescope as ls
+    >>> ls.show(ls.load("gosper-glider-gun"), speed=30)
+
+    Watch a step function of your own:
+
+    >>> ls.show(np.eye(64), step=lambda cells: np.roll(cells, 1, axis=0), cmap="magma")
     """
     from lifescope.engine.subjects import subjects_of
     from lifescope.viewer.hosts import launch
@@ -157,17 +197,51 @@ def render(
     vmin: float | None = None,
     vmax: float | None = None,
 ) -> "NDArray[np.uint8] | None":
-    """Draws a PNG, a looping GIF or an MP4, with no display. The world is left unchanged.
+    """Draw a PNG, a looping GIF or an MP4, with no display. The world is left unchanged.
 
-    The picture starts `generations` on. A film has `frames` frames, `every` generations apart;
-    by default one period of a periodic pattern, or else 60.
-    `region` is the (x, y, width, height) to show; `follow` fits each frame to the pattern.
-    `cell_size` is in pixels. `grid` draws lines or none; by default they fade in as cells grow.
-    The colours, `step` and `film` are as for `show`, and so are the things that can be drawn. An
-    array has no margin and no colour bar, and its x and y are columns and rows.
+    Parameters
+    ----------
+    world : World, Simulation or array_like
+        What to draw, as for `show`. An array is drawn with no margin and no colour bar.
+    path : str or path-like, optional
+        The file to write, ending in .png, .gif or .mp4. Without it the pixels are returned.
+    generations : int, default 0
+        How many generations to skip before the first frame.
+    frames : int, optional
+        The number of frames in a film: by default one period of a periodic pattern, or else 60.
+    every : int, default 1
+        The number of generations between frames.
+    fps : float, default 10
+        Frames a second.
+    pixels : (int, int), optional
+        The picture's width and height. By default they suit the pattern.
+    region : (int, int, int, int), optional
+        The (x, y, width, height) of the cells to show. In an array, x and y are column and row.
+    follow : bool, default False
+        Whether to keep the pattern in the middle of each frame.
+    theme : {"light", "dark", "trails", "colour-blind"}, default "light"
+        The colours of the background, the grid and the cells.
+    step, film : optional
+        How to treat an array, as for `show`.
+    cell_size : int, optional
+        The exact side of a cell, in pixels.
+    grid : bool, optional
+        Whether to draw grid lines. By default they fade in as the cells grow.
+    cmap, colors, vmin, vmax : optional
+        The cells' colours, as for `show`.
 
-    With no path it returns an RGB array: (height, width, 3), or (frames, height, width, 3) if
-    `frames` is given.
+    Returns
+    -------
+    ndarray of uint8, or None
+        Without `path`, RGB pixels of shape (height, width, 3), or (frames, height, width, 3) if
+        `frames` is given.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> ls.render(ls.load("pulsar"), "pulsar.gif", fps=4)
+    >>> ls.render(ls.load("glider"), pixels=(120, 80)).shape
+    (80, 120, 3)
     """
     from lifescope.engine.models.model import Model
     from lifescope.engine.subjects import subject_of

@@ -1,13 +1,11 @@
-"""The ways to make a `World`.
+"""The ways to make a `World`. Read `from_files.py` first.
 
     from_files.py    from a file, a stream, text or a built-in name
-    from_arrays.py   from an array, or one of GridKit's grids
-    from_sparse.py   the cells of a sparse array
-    masks.py         which of an array's cells are masked
-    soups.py         at random
+    from_arrays.py   from an array, dense or sparse, or a GridKit grid
+    soups.py         from random cells
     options.py       the rule, edges, engine and memory that they all take
 
-They run on the caller's thread, and the world that they give belongs to no thread yet.
+These run on the caller's thread. The new world may then be handed to any one thread.
 """
 
 from lifescope.engine.create.from_arrays import from_array, from_grid

@@ -1,8 +1,6 @@
-"""Worlds from arrays and from GridKit's grids, whose cells are the true ones.
+"""Makes worlds from arrays, dense or sparse, and from GridKit's grids.
 
-Which of an array's cells are masked.
-
-Cells from scipy's sparse arrays, whose zeros are never written out.
+The values in an array are true cells, which matters under a B0 rule.
 """
 
 from __future__ import annotations
@@ -35,7 +33,7 @@ from lifescope.engine.world import World, automaton_of
 
 
 def _masked_cells(held: arrays.Held, array: Any, georeference: Georeference) -> Flags | None:
-    """By `mask=`, by the array's own mask, or for want of data. None if nothing could mask any."""
+    """Return which cells are masked by `mask=`, by a masked array or by nodata, or None."""
     found = [parse_mask(held.mask, georeference.shape)]
     if np.ma.is_masked(held.cells):
         found.append(np.asarray(np.ma.getmask(held.cells)).reshape(georeference.shape))
@@ -46,7 +44,7 @@ def _masked_cells(held: arrays.Held, array: Any, georeference: Georeference) -> 
 
 
 def parse_mask(mask: ArrayLike | None, shape: tuple[int, ...] | None = None) -> Flags | None:
-    """From what was given as `mask=`, for cells of that shape."""
+    """Check the user's `mask=` against the cells' shape, and return it as bools."""
     if mask is None or mask is np.ma.nomask:
         return None
     given = arrays.as_numpy(mask, "the mask")
@@ -59,7 +57,7 @@ def parse_mask(mask: ArrayLike | None, shape: tuple[int, ...] | None = None) -> 
     return flags
 
 
-# Or `help` would spell `ArrayLike` out over several lines.
+# Without this, `help` would spell `ArrayLike` out over several lines.
 
 
 def from_array(
@@ -71,11 +69,31 @@ def from_array(
     engine: str = "auto",
     memory: int | str | None = None,
 ) -> World:
-    """From a 2-D array of bools or whole numbers. The edges are dead unless told otherwise.
+    """Make a world from an array of cells, which is copied.
 
-    It may be sparse, an image of 0 and 255, or anything that numpy can convert.
-    Cells stay dead for ever where `mask` is True, or where a masked array masks them.
-    The other keywords are as for `load`.
+    Parameters
+    ----------
+    cells : array_like
+        A 2-D array of bools or whole numbers. It may be a scipy sparse array, a masked array, or an
+        image of 0 and 255.
+    mask : array_like of bool, optional
+        True where cells stay dead for ever, as do those that a masked array masks.
+    rule : str, path-like or rule, optional
+        The rule, as for `load`. By default it is Life.
+    edges : {"dead", "wrap", "open"}, default "dead"
+        What lies beyond the array. "open" puts the cells on the unbounded plane.
+    engine, memory : optional
+        The engine and the memory limit, as for `load`.
+
+    Returns
+    -------
+    World
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> ls.from_array([[0, 0, 0], [1, 1, 1], [0, 0, 0]]).step().to_array().tolist()
+    [[0, 1, 0], [0, 1, 0], [0, 1, 0]]
     """
     options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
     return from_held(arrays.Held(arrays.with_masks(cells), mask=mask), "array", None, options)[0]
@@ -90,10 +108,34 @@ def from_grid(
     engine: str = "auto",
     memory: int | str | None = None,
 ) -> World:
-    """From a gridkit `BoundedRectGrid`, or a `BoundedHexGrid` with a `rule` for six neighbours.
+    """Make a world from a GridKit grid, keeping its place on the map for `World.to_grid`.
 
-    Cells stay dead for ever where `mask` is True, or where there is no data.
-    The other keywords are as for `load`.
+    Parameters
+    ----------
+    grid : gridkit.BoundedRectGrid or gridkit.BoundedHexGrid
+        The cells. Those with no data stay dead for ever.
+    mask : array_like of bool, optional
+        True for more cells that stay dead for ever.
+    rule : str, path-like or rule, optional
+        The rule, as for `load`. A hexagonal grid needs one that counts six neighbours.
+    edges : {"dead", "wrap", "open"}, default "dead"
+        What lies beyond the grid.
+    engine, memory : optional
+        The engine and the memory limit, as for `load`.
+
+    Returns
+    -------
+    World
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from gridkit import BoundedHexGrid
+    >>> import lifescope as ls
+    >>> cells = np.zeros((33, 33), int)
+    >>> cells[16, 16] = 1
+    >>> ls.from_grid(BoundedHexGrid(cells, shape="pointy"), rule="B1/S2").step().population
+    6
     """
     options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
     georeference = Georeference.of_grid(grid)
@@ -105,53 +147,62 @@ def from_grid(
 
 
 def from_held(held: arrays.Held, name: str, size: Size, options: WorldOptions) -> tuple[World, str]:
-    """Also says what the array had that the world does not, as `Origin.loss`."""
+    """Make a world from an array and what its file said of it.
+
+    Also return the `Origin.loss`, which names anything in the array that the world does not keep.
+    """
     overrides, engine, budget = parse_options(options, size)
     array, georeference = _array_and_georeference(held)
     board = Rect.centred(georeference.shape[1], georeference.shape[0])
     masked = _masked_cells(held, array, georeference)
     empty = _empty_pattern_for(held, georeference, board, Mask.of(masked))
     _check_rule_fits_board(empty, overrides, name)
-    settled = apply_overrides(empty, overrides, name, budget)
-    if georeference.hexagons and settled.topology.rect != board:
+    overridden = apply_overrides(empty, overrides, name, budget)
+    if georeference.hexagons and overridden.topology.rect != board:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
     background_is_alive = empty.rule.is_inverted(held.generation)
 
     loss = dropping("an axis of length 1") if len(array.shape) > 2 else ""
     if arrays.is_sparse(array):
-        cells = _cells_of_sparse(array, settled.rule, budget).moved(board.x, board.y)
+        cells = _cells_of_sparse(array, overridden.rule, budget).moved(board.x, board.y)
     else:
         values = array.reshape(georeference.shape)
         if masked is not None:
             values = np.where(masked, values.dtype.type(0), values)
         given = arrays.states_of(values)
-        states = arrays.without_white(given, settled.rule.states)
+        states = arrays.without_white(given, overridden.rule.states)
         if states is not given:
             loss = dropping("255 for its live cells")
         if held.holds_stored_cells and background_is_alive:
             states = states ^ np.uint8(1)
-        if settled.topology.rect == board:
+        if overridden.topology.rect == board:
             # Going straight into the board takes half the time of going through blocks.
-            world = World(settled, name, engine, budget, georeference=georeference)
+            world = World(overridden, name, engine, budget, georeference=georeference)
             automaton_of(world).fill(states)
             return world, loss
         cells = Blocks.from_states(states, board.x, board.y)
 
-    if background_is_alive and not settled.topology.rect:
-        # Only a picture can hold an endless live background.
+    if background_is_alive and not overridden.topology.rect:
+        # An endless live background can be held only as inverted cells.
         cells = algebra.inverted(cells, board).blocks(budget)
-    with notices.unheard():  # Settling the empty pattern has told the user already.
-        settled = apply_overrides(replace(empty, cells=cells), overrides, name, budget)
-    new_board = settled.topology.rect
-    if new_board and (new_board != board or settled.rule.has_b0):
-        Board.check_fits(new_board.width, new_board.height, settled.rule, budget, Advice.USE_PLANE)
+    with notices.unheard():  # The user heard any notices for the empty pattern.
+        overridden = apply_overrides(replace(empty, cells=cells), overrides, name, budget)
+    new_board = overridden.topology.rect
+    if new_board and (new_board != board or overridden.rule.has_b0):
+        Board.check_fits(
+            new_board.width, new_board.height, overridden.rule, budget, Advice.USE_PLANE
+        )
     return World(
-        settled.with_true_cells(settled.cells), name, engine, budget, georeference=georeference
+        overridden.with_true_cells(overridden.cells),
+        name,
+        engine,
+        budget,
+        georeference=georeference,
     ), loss
 
 
 def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) -> None:
-    """An array keeps its shape unless it is told otherwise, so a rule may not enlarge it."""
+    """Refuse a rule that would enlarge the array's board, unless the user set the size."""
     own = empty.topology
     if overrides.size or overrides.grid or overrides.edges == "open":
         return
@@ -165,7 +216,7 @@ def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) 
 
 
 def _array_and_georeference(held: arrays.Held) -> tuple[Any, Georeference]:
-    """A sparse array stays sparse. The place has the shape without any axis of length 1."""
+    """Return the array, still sparse if it was, and a georeference with its 2-D shape."""
     array: Any = held.cells
     if not (arrays.is_sparse(array) and len(array.shape) == 2):
         array = arrays.as_numpy(held.cells)
@@ -181,7 +232,7 @@ def _array_and_georeference(held: arrays.Held) -> tuple[Any, Georeference]:
 def _empty_pattern_for(
     held: arrays.Held, georeference: Georeference, board: Rect, mask: Mask | None
 ) -> PatternData:
-    """With the rule and the edges that its file names, or else Life with dead edges."""
+    """Return a pattern of no cells, with the file's rule and edges, or Life and dead edges."""
     rule, grid = held.rule or (LIFE, Topology())
     if grid.rect != board:
         grid = Topology.with_dead_edges(board.width, board.height)
@@ -191,7 +242,7 @@ def _empty_pattern_for(
 
 
 def _cells_of_sparse(sparse: Any, rule: Rule, budget: Budget) -> Blocks:
-    """With row 0 and column 0 at the origin."""
+    """Convert a scipy sparse array without making it dense. Its first cell goes at (0, 0)."""
     entries = sparse.tocoo(copy=True)
     entries.sum_duplicates()
     entries.eliminate_zeros()

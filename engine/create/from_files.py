@@ -1,4 +1,4 @@
-"""Worlds from files, streams and text."""
+"""Makes worlds from files, streams, text and the names of built-in patterns."""
 
 import io
 import os
@@ -36,18 +36,44 @@ def load(
     engine: str = "auto",
     memory: int | str | None = None,
 ) -> World:
-    """From a file, else a built-in name, else an apgcode or a search's soup.
+    """Make a world from a file, a built-in pattern, an apgcode or a soup's ID.
 
-    A soup is named by its ID, as in "soup:k_lifescope396" and "soup:D8_1/k_lifescope0".
-    Of a zip with several patterns, name one as in "patterns.zip/guns/gosper.rle".
+    Parameters
+    ----------
+    source : str or path-like
+        It is tried as a file, then as a built-in name such as "acorn", then as an apgcode such as
+        "xq4_153" or a soup's ID such as "soup:k_lifescope396". One pattern in a zip is named as in
+        "patterns.zip/guns/gosper.rle".
+    size : int or (int, int), optional
+        The width and height of a board to centre the pattern on.
+    rule : str, path-like or rule, optional
+        A name such as "HighLife", a spelling such as "B36/S23" or "B3/S23:T80,60", the path of a
+        .rule file, or the result of `make_rule`. By default it is the pattern's own.
+    edges : {"dead", "wrap", "open"}, optional
+        What lies beyond the board. "open" is the unbounded plane. By default the pattern's own
+        edges are kept, and a new board has dead ones.
+    engine : {"auto", "numpy", "numba", "gpu", "hashlife"}, default "auto"
+        What steps the cells. All give the same result, and "auto" moves to the fastest.
+    memory : int or str, optional
+        The most that the cells may take, in bytes or like "500MB". By default it is half of RAM, or
+        less in a container.
 
-    `size` puts the pattern on a board: one number, or (width, height).
-    `rule` is a name such as "HighLife", a spelling such as "B36/S23" or "B3/S23:T80,60", the path
-    of a `.rule` file, or what `make_rule` gave.
-    `edges` is "dead", "wrap" or "open". Left out, these three are the pattern's own.
-    `engine` is "auto", "numpy", "numba", "gpu" or "hashlife".
-    `memory` is the most that the cells may take, in bytes or like "500MB". By default it is half
-    of RAM, or less in a container.
+    Returns
+    -------
+    World
+
+    Raises
+    ------
+    FileError
+        If the source cannot be found or read.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> ls.load("gosper-glider-gun").population
+    36
+    >>> ls.load("glider", size=(40, 30), edges="wrap").rule
+    'B3/S23:T40,30'
     """
     options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
     path = atomic.expanded(source)
@@ -61,8 +87,8 @@ def load(
         if apgcode.is_code(text):
             return read(io.BytesIO(text.encode()), text, size=size, **options)
         if soups.is_soup_name(text):
-            opening = _PatternOpener(text, size, options)
-            return opening.world_of(opening.settled(soups.load_soup(text)))
+            opener = _PatternOpener(text, size, options)
+            return opener.world_of(opener.with_overrides(soups.load_soup(text)))
         if not os.path.lexists(path):
             raise FileError(f"{text}: no such file or built-in pattern", library.suggest(text))
     absolute = atomic.absolute(path)
@@ -79,7 +105,7 @@ def load(
 
 
 def _split_at_zip(path: Path) -> tuple[Path, str | None]:
-    """A path may lead through a zip, as in `patterns.zip/guns/gosper.rle`."""
+    """Split a path like `patterns.zip/guns/gosper.rle` into the zip and its member, if any."""
     for parent in path.parents:
         if parent.suffix.lower() == ".zip" and os.path.isfile(parent):  # noqa: PTH113 (never raises)
             return parent, path.relative_to(parent).as_posix()
@@ -88,6 +114,7 @@ def _split_at_zip(path: Path) -> tuple[Path, str | None]:
 
 @contextmanager
 def opened(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for reading, and turn any `OSError` into a `FileError`."""
     try:
         with path.open("rb") as file:
             yield file
@@ -102,8 +129,8 @@ def built_in(name: str, *, size: Size = None, **options: Unpack[WorldOptions]) -
 def read(
     stream: BinaryIO, name: str, *, size: Size = None, **options: Unpack[WorldOptions]
 ) -> World:
-    opening = _PatternOpener(name, size, options)
-    return opening.world_of(opening.settled(formats.read(stream, opening.context)))
+    opener = _PatternOpener(name, size, options)
+    return opener.world_of(opener.with_overrides(formats.read(stream, opener.context)))
 
 
 def parse(
@@ -115,19 +142,40 @@ def parse(
     engine: str = "auto",
     memory: int | str | None = None,
 ) -> World:
-    """From the text of any format. The keywords are as for `load`."""
+    """Make a world from the text of a pattern, in any of the text formats.
+
+    Parameters
+    ----------
+    text : str
+        The pattern, such as RLE or a picture in dots and Os. The format is recognised.
+    size, rule, edges, engine, memory : optional
+        The board, the rule, its edges, the engine and the memory limit, as for `load`.
+
+    Returns
+    -------
+    World
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> ls.parse("bo$2bo$3o!").population
+    5
+    """
     options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
     if not isinstance(text, str):
         raise OptionError(f"parse takes text, not {type(text).__name__}; use load for a file")
-    opening = _PatternOpener("the text", size, options)
-    world = opening.world_of(opening.settled(formats.read_text(text, opening.context)))
+    opener = _PatternOpener("the text", size, options)
+    world = opener.world_of(opener.with_overrides(formats.read_text(text, opener.context)))
     automaton = automaton_of(world)
     automaton.name = automaton.notes.name or "pattern"
     return world
 
 
 class _PatternOpener:
-    """The user's options. `folder` is the pattern's, where its rule may lie."""
+    """Applies the user's options while one pattern is read and made into a world.
+
+    `folder` is where the pattern's file lies, which is searched first for its rule's file.
+    """
 
     def __init__(
         self, name: str, size: Size, options: WorldOptions, folder: Path | None = None
@@ -138,42 +186,45 @@ class _PatternOpener:
         forced = None if overrides.request.rule is None else overrides.request
         self.context = formats.Context(name, budget, forced_rule=forced, nearby=nearby)
 
-    def settled(self, pattern: PatternData) -> PatternData:
+    def with_overrides(self, pattern: PatternData) -> PatternData:
         overrides = self._overrides
         if self.context.forced_rule and isinstance(pattern.rule, TableRule):
             # The reader has found the table already, perhaps in a zip.
             overrides = replace(overrides, request=replace(overrides.request, rule=pattern.rule))
         return apply_overrides(pattern, overrides, self.context.name, self.context.budget)
 
-    def world_of(self, settled: PatternData) -> World:
-        return World(settled, self.context.name, self._engine, self.context.budget)
+    def world_of(self, overridden: PatternData) -> World:
+        return World(overridden, self.context.name, self._engine, self.context.budget)
 
 
 def _load_pattern(
     file: BinaryIO, path: Path, member: str | None, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
-    """Also gives the `Origin.loss`."""
-    opening = _PatternOpener(name, size, options, atomic.absolute(path).parent)
-    reading = read_in_full(file, replace(opening.context, member=member))
+    """Load a file in a pattern format, and return the world and its `Origin.loss`."""
+    opener = _PatternOpener(name, size, options, atomic.absolute(path).parent)
+    reading = read_in_full(file, replace(opener.context, member=member))
     own = reading.pattern
-    settled = opening.settled(own)
+    overridden = opener.with_overrides(own)
     if reading.member:
         loss = in_other_format("zip")
     elif reading.text_format is None:
         loss = in_other_format("a picture")
     elif reading.text_format != catalogue.text_format_for(path):
         loss = in_other_format(reading.text_format.name)
-    elif settled.rule_text != own.rule_text or settled.cells.bounds != own.cells.bounds:
+    elif overridden.rule_text != own.rule_text or overridden.cells.bounds != own.cells.bounds:
         loss = OVERRIDDEN
     else:
         loss = reading.loss
-    return opening.world_of(settled), loss
+    return opener.world_of(overridden), loss
 
 
 def _load_array(
     array_format: catalogue.ArrayFormat, path: Path, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
-    """Also gives the `Origin.loss`. A rule or edges change nothing in a file that names none."""
+    """Load a file in an array format, and return the world and its `Origin.loss`.
+
+    Overriding the rule or the edges is no loss if the file names none.
+    """
     held = array_format.read(path, Budget.of(options.get("memory")))
     world, loss = from_held(held, name, size, options)
     if array_format != catalogue.array_format_for(path):

@@ -1,4 +1,4 @@
-"""What every way of making a world takes."""
+"""The options that every way of making a world takes."""
 
 from typing import TypedDict
 
@@ -12,7 +12,7 @@ from lifescope.engine.system.numbers import whole_number
 
 
 class WorldOptions(TypedDict, total=False):
-    """What every constructor takes. The public ones spell them out, for `help` and completion."""
+    """The keywords that all constructors share. The public ones list them, for `help`."""
 
     rule: GivenRule | None
     edges: str | None
@@ -24,6 +24,7 @@ Size = int | tuple[int, int] | None
 
 
 def parse_options(options: WorldOptions, size: Size = None) -> tuple[Overrides, str, Budget]:
+    """Check the options, and return the overrides, the engine's name and the budget."""
     engine = options.get("engine", "auto")
     check_engine(engine)
     overrides = Overrides(
@@ -33,6 +34,7 @@ def parse_options(options: WorldOptions, size: Size = None) -> tuple[Overrides, 
 
 
 def parse_size(size: Size) -> tuple[int, int] | None:
+    """Return a board's (width, height) from one number or two, or None if none was given."""
     if size is None:
         return None
     sides = size if isinstance(size, tuple | list) else (size, size)

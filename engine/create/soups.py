@@ -1,6 +1,6 @@
-"""Worlds of random cells."""
+"""Makes worlds of random cells."""
 
-# Or `help` would spell `ArrayLike` out over several lines.
+# Without this, `help` would spell `ArrayLike` out over several lines.
 from __future__ import annotations
 
 import secrets
@@ -41,12 +41,35 @@ def soup(
     engine: str = "auto",
     memory: int | str | None = None,
 ) -> World:
-    """Random cells, on a torus unless told otherwise. The seed is in `world.soup.seed`.
+    """Make a world of random cells, by default on a 1024×1024 torus.
 
-    One side alone makes a square, and none the mask's shape, the rule's grid or 1024×1024.
-    `symmetry` is C2, C4, D2_+, D2_x, D4_+, D4_x or D8, or apgsearch's full name, like D8_1.
-    Cells stay dead for ever where `mask` is True.
-    A numpy `Generator` gives the seed as its next draw. The other keywords are as for `load`.
+    Parameters
+    ----------
+    width, height : int, optional
+        The board's size. One side alone makes a square. With neither, the size is that of the mask
+        or of the rule's grid, if there is one.
+    density : float, default 0.5
+        The share of cells that start alive.
+    seed : int or numpy.random.Generator, optional
+        The same seed gives the same cells on every machine. A generator's next draw is used as the
+        seed. Given or not, the seed is kept in ``world.soup.seed``.
+    symmetry : str, default "C1"
+        C2, C4, D2_+, D2_x, D4_+, D4_x or D8, or apgsearch's full name, such as D8_1.
+    mask : array_like of bool, optional
+        True where cells stay dead for ever.
+    rule, edges, engine, memory : optional
+        The rule, its edges, the engine and the memory limit, as for `load`.
+
+    Returns
+    -------
+    World
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> world = ls.soup(512, 256, density=0.3, seed=1, rule="HighLife")
+    >>> world.shape, world.rule
+    ((256, 512), 'B36/S23:T512,256')
     """
     options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
     overrides, engine, budget = parse_options(options)
@@ -68,13 +91,13 @@ def soup(
     )
     # The rule may need a larger grid.
     size = topology.width or size[0], topology.height or size[1]
-    symmetry = _full_name(symmetry, size, own_rule, topology)
-    recipe = Soup(*size, float(density), _seed_from(seed), symmetry)
-    return _from_soup(recipe, own_rule, topology, engine, budget)
+    symmetry = _full_symmetry_name(symmetry, size, own_rule, topology)
+    settings = Soup(*size, float(density), _seed_from(seed), symmetry)
+    return _from_soup(settings, own_rule, topology, engine, budget)
 
 
-def _full_name(name: str, size: tuple[int, int], rule: Rule, topology: Topology) -> str:
-    """Refuses a symmetry that such a soup cannot have."""
+def _full_symmetry_name(name: str, size: tuple[int, int], rule: Rule, topology: Topology) -> str:
+    """Return apgsearch's full name of a symmetry, or refuse one that this soup cannot have."""
     symmetry = symmetries.soup_family(name)
     if symmetry.turns and topology.offset_rows is not None:
         raise OptionError("a soup on offset rows cannot be symmetric; leave out the symmetry")
@@ -97,7 +120,10 @@ def another_soup(
     georeference: Georeference | None,
     keeps_seed: bool = False,
 ) -> World:
-    """With the density and symmetry of `like`, and its size along any endless side."""
+    """Make a new soup with the density and symmetry of `like`, on the given grid.
+
+    Along an endless side of the grid it has the size of `like`.
+    """
     like = like or Soup(SOUP_SIDE, SOUP_SIDE, 0.5, 0)
     symmetry = symmetries.soup_family(like.symmetry)
     # The grid may have changed since, to one that is not square.
@@ -105,8 +131,8 @@ def another_soup(
         symmetry.family, topology.width or like.width, topology.height or like.height
     )
     seed = like.seed if keeps_seed else _new_seed()
-    recipe = Soup(*size, like.density, seed, symmetry.name_for(*size))
-    return _from_soup(recipe, rule, topology, engine, budget, georeference)
+    settings = Soup(*size, like.density, seed, symmetry.name_for(*size))
+    return _from_soup(settings, rule, topology, engine, budget, georeference)
 
 
 def _seed_from(given: int | np.random.Generator | None) -> int:
@@ -120,18 +146,20 @@ def _new_seed() -> int:
 
 
 def _from_soup(
-    recipe: Soup,
+    settings: Soup,
     rule: Rule,
     topology: Topology,
     engine: str,
     budget: Budget,
     georeference: Georeference | None = None,
 ) -> World:
-    Board.check_fits(recipe.width, recipe.height, rule, budget, Advice.SMALLER_SIZE, topology)
-    size = f"{recipe.width}x{recipe.height}"
-    comment = f"A {size} soup of density {recipe.density}, seed {recipe.seed}"
-    if recipe.symmetry != "C1":
-        comment += f", symmetry {recipe.symmetry}"
+    Board.check_fits(settings.width, settings.height, rule, budget, Advice.SMALLER_SIZE, topology)
+    size = f"{settings.width}x{settings.height}"
+    comment = f"A {size} soup of density {settings.density}, seed {settings.seed}"
+    if settings.symmetry != "C1":
+        comment += f", symmetry {settings.symmetry}"
     notes = Notes(comments=(comment,))
-    pattern = PatternData(Blocks.empty(), rule, topology, 0, notes).with_true_cells(recipe.cells())
-    return World(pattern, f"soup (seed {recipe.seed})", engine, budget, recipe, georeference)
+    pattern = PatternData(Blocks.empty(), rule, topology, 0, notes).with_true_cells(
+        settings.cells()
+    )
+    return World(pattern, f"soup (seed {settings.seed})", engine, budget, settings, georeference)

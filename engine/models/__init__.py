@@ -1,14 +1,17 @@
-"""Users' own models: any state, with a function that steps it.
+"""Models that are not worlds: users' own step functions, and arrays shown as pictures or films.
 
-    simulation.py   what users hold
-    parameters.py   the numbers that they can change while it runs
-    snapshot.py     a saved moment, which is put back into the user's own objects
-    parts.py        the arrays and containers inside a state
-    links.py        the globals and the `self` through which a step function reaches its state
-    checks.py       notices about a step that is random, or that leaves its state alone
-    field.py        a state's view, as an array that can be drawn
-    data_arrays.py  which way up an xarray is drawn, and where it lies on a map
-    recording.py    a still array, or a film of them, which plays as a simulation does
+Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
 
-It runs on whichever thread calls it.
+    model.py          the `Model` protocol, which is all that the viewer knows
+    python_model.py   the model that calls a user's step function
+    recording.py      the model that shows a fixed array
+    parameters.py     the numbers that users can change while a model runs
+    field.py          the 2-D array that is drawn for a state
+    data_arrays.py    which way up an xarray is drawn, and where it lies on a map
+    snapshot.py       saves a Python state, and restores it into the user's own objects
+    aliases.py        the globals and the `self` through which a step function reaches its state
+    parts.py          finds the arrays and containers inside a state
+    checks.py         notices about a step that is random, or that leaves its state alone
+
+A model runs on whichever thread calls it.
 """

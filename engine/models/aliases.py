@@ -1,14 +1,22 @@
-"""The routes by which a step function reaches its state without using its argument.
+"""Tracks the aliases of a model's state: names by which the step function reaches it directly.
 
-Functions that were written for an animation often work like one of these:
+Functions that were written for an animation often ignore their argument, like these:
 
     def update(frame):              def update(frame):              def step(self, _):
         global U, V                     Z[1:-1, 1:-1] = ...             self.a = life(self.a)
         U, V = react(U, V)              return Z[1:-1, 1:-1]
 
-`U`, `V`, `Z` and `self` have to go back with the state, or the model would run on after a reset.
-So does any other object or dict through which the function reaches the state, as `model` in
+`U`, `V`, `Z` and `self` have to be restored with the state, or the model would run on after a
+reset. So does any other object or dict through which the function reaches the state, as `model` in
 `lambda _: model.step()`. Other variables, such as a counter or a list of results, are left alone.
+
+There are two kinds of alias:
+
+    variable   a global or nonlocal of the step function, such as `U`
+    holder     an object or dict outside the state that has part of the state in it, such as `self`
+
+They are used in three ways. A snapshot saves them with the state. When the user sets a new state,
+they are pointed at it. When a step returns nothing but assigns to an alias, the state follows it.
 """
 
 from typing import Any
@@ -21,14 +29,18 @@ from lifescope.engine.system import variables
 from lifescope.engine.system.variables import Variable
 
 _SMALL_CELLS = 1 << 20
+"""An array up to this size is worth saving with the state, however small the state is."""
 _MOST_GHOST_CELLS = 8
+"""The widest border by which a step function's own array may exceed the state."""
 
 
 Binding = Variable | tuple[int, Any]
-"""A variable, or the number of one of `StateAliases._holders` with the name of something in it."""
+"""A name that may hold part of the state: a variable, or a holder's index and a key in it."""
 
 
 class StateAliases:
+    """The variables and holders through which one step function reaches its state."""
+
     def __init__(self, step: Any, state: Any) -> None:
         in_state = list(parts.parts_of([state]))
         arrays = [one for one in in_state if isinstance(one, np.ndarray)]
@@ -42,13 +54,13 @@ class StateAliases:
                 return id(value) in ids
             return value.size <= most_cells and any(parts.overlap(value, one) for one in arrays)
 
-        def is_linked(value: Any) -> bool:
+        def is_alias(value: Any) -> bool:
             # A function that ignores its argument may have been given a copy of its own array.
             is_original = self._ignores_argument and any(_is_cut_from(one, value) for one in arrays)
             return is_original or is_in_state(value)
 
         used, arguments = variables.variables_of(step), variables.bound_arguments(step)
-        self._variables = [one for one in used if is_linked(one.value)]
+        self._variables = [one for one in used if is_alias(one.value)]
         others = [
             one
             for one in used
@@ -59,11 +71,11 @@ class StateAliases:
         if any(one.is_assigned for one in self._variables):
             # Such a function may swap the state with a spare array, as in `Z, new = new, Z`.
             self._variables += [o for o in others if o.is_assigned and o not in self._variables]
-        self._linked_to = {one: one.value for one in self._variables}
+        self._last_held = {one: one.value for one in self._variables}
         """What each variable held when it was last known to hold a part of the state."""
         self.outside = others
-        """The variables that hold arrays which are no part of the state."""
-        self._arguments = list(filter(is_linked, arguments))
+        """The variables that hold arrays which are not part of the state."""
+        self._arguments = list(filter(is_alias, arguments))
 
         self._owner = variables.owner_of(step)
         self._holders = [
@@ -79,10 +91,10 @@ class StateAliases:
         self._last_seen = self._bindings()
         self._first_checksums: frozenset[int] | None = None
         self._works_in_place = False
-        """Whether the first step changed the state itself, through a route that it still has."""
+        """Whether the first step changed the state itself, through an alias that it still has."""
 
     def roots(self, state: Any) -> tuple[Any, ...]:
-        """Return the state and all that has to go back with it."""
+        """Return the state and everything that has to be saved and restored with it."""
         values = tuple((one.name, one.value) for one in self._variables)
         return state, values, self._owner, *self._holders, *self._arguments
 
@@ -95,7 +107,7 @@ class StateAliases:
     # Going back.
 
     def first_snapshot(self, state: Any) -> SavedState:
-        """Take the snapshot whose objects all count as the user's own."""
+        """Take the snapshot of generation 0, leaving out what the holders cannot have copied."""
         try:
             return self.snapshot(state)
         except MemoryError:
@@ -117,13 +129,13 @@ class StateAliases:
         values = dict(saved)
         for variable in self._variables:
             # A variable that the user has since assigned another value to is left alone.
-            if variable.is_assigned or variable.value is self._linked_to[variable]:
-                self._link(variable, values.get(variable.name, variable.value))
+            if variable.is_assigned or variable.value is self._last_held[variable]:
+                self._assign(variable, values.get(variable.name, variable.value))
         self._last_seen = self._bindings()
         return state
 
-    def _link(self, variable: Variable, value: Any) -> None:
-        variable.value = self._linked_to[variable] = value
+    def _assign(self, variable: Variable, value: Any) -> None:
+        variable.value = self._last_held[variable] = value
 
     # Keeping the state and the variables the same.
 
@@ -137,7 +149,7 @@ class StateAliases:
                 continue
             if isinstance(binding, Variable):
                 if binding.is_assigned or self._ignores_argument:
-                    self._link(binding, replacing[id(value)])
+                    self._assign(binding, replacing[id(value)])
             elif isinstance(holder := self._holders[binding[0]], dict):
                 holder[binding[1]] = replacing[id(value)]
             else:
@@ -156,8 +168,8 @@ class StateAliases:
             return returned
         if first_checksums is not None:
             is_kept = any(old is state is self._last_seen.get(name) for name, old in before.items())
-            has_route = is_kept or not self._ignores_argument
-            self._works_in_place = has_route and parts.checksums([state]) != first_checksums
+            can_reach_state = is_kept or not self._ignores_argument
+            self._works_in_place = can_reach_state and parts.checksums([state]) != first_checksums
         # A step that works in place may also assign `self.previous = state.copy()`, which is
         # not the next state. Only a variable that holds the whole state is followed then.
         rebound = {
@@ -179,6 +191,7 @@ class StateAliases:
         return state
 
     def _bindings(self) -> dict[Binding, Any]:
+        """Return the present value of each variable, and of each name in each holder."""
         bindings: dict[Binding, Any] = {one: one.value for one in self._variables}
         for number, holder in enumerate(self._holders):
             bindings |= {(number, name): value for name, value in _named_in(holder).items()}
@@ -194,7 +207,7 @@ def _named_in(holder: Any) -> dict[Any, Any]:
 
 
 def _items_of(state: Any) -> dict[Any, Any]:
-    """Return the items of a tuple, a list or a plain dict by index or key. Others have none."""
+    """Return the items of a tuple, a list or a plain dict by index or key, and else nothing."""
     if isinstance(state, tuple | list):
         return dict(enumerate(state))
     return dict(state) if type(state) is dict else {}

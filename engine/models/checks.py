@@ -24,6 +24,8 @@ Checksums = frozenset[int]
 
 
 class FirstStepChecks:
+    """Compares a model's state before and after its first steps, and tells the user of mistakes."""
+
     def __init__(self, model: "PythonModel", aliases: StateAliases) -> None:
         self._model, self._aliases = model, aliases
         self._first_step: tuple[Checksums, dict[str, float], Checksums] | None = None
@@ -35,6 +37,7 @@ class FirstStepChecks:
 
     @property
     def is_watching(self) -> bool:
+        """Whether the next step needs to be taken inside `around_step`."""
         return self._still_steps_left > 0 or (self._checks_repeats and not self._model.generation)
 
     @contextmanager
@@ -62,6 +65,7 @@ class FirstStepChecks:
     def _check_repeats(
         self, before: Checksums, parameters: dict[str, float], after: Checksums
     ) -> None:
+        """Tell the user if the same state and parameters gave another result last time."""
         earlier, self._first_step = self._first_step, (before, parameters, after)
         if earlier and earlier[:2] == (before, parameters) and earlier[2] != after:
             self._checks_repeats = False
@@ -72,6 +76,7 @@ class FirstStepChecks:
             )
 
     def _check_still_state(self, state: Checksums, outside: dict[str, int], is_first: bool) -> None:
+        """Tell the user the likely cause, after a step that left the state unchanged."""
         now = self._outside_checksums()
         changed = next((name for name in outside if outside[name] != now[name]), None)
         if changed is None:

@@ -33,7 +33,9 @@ def time_dimension(data: Any) -> Any:
 
 
 class Orientation(NamedTuple):
-    """How to turn an array's rows and columns into those of its picture."""
+    """The transpose and the reordering that turn an array's rows and columns into the drawn
+    ones.
+    """
 
     is_transposed: bool = False
     rows: Any = slice(None)
@@ -67,7 +69,7 @@ def _order(data: Any, dimension: Any, falling: bool = False) -> Any:
 
 
 def georeference_of(data: Any, shape: tuple[int, ...]) -> Georeference:
-    """Return the place of the array's picture, with bounds if its x and y are evenly spaced."""
+    """Return the array's georeference, which has bounds if its x and y are evenly spaced."""
     across, down = (_edges(data, _named(data, names)) for names in (_X_NAMES, _Y_NAMES))
     if not (across and down):
         return Georeference(shape, data.dtype)
@@ -86,4 +88,5 @@ def _edges(data: Any, dimension: Any) -> tuple[float, float] | None:
 
 
 def _named(data: Any, names: tuple[str, ...]) -> Any:
+    """Return the first dimension that has one of these names, in any case, or None."""
     return next((one for one in data.dims if str(one).lower() in names), None)

@@ -1,4 +1,4 @@
-"""What a state looks like: a 2-D array of numbers or of colours, perhaps on a map."""
+"""The array that is drawn for a model's state: numbers or colours, perhaps placed on a map."""
 
 import math
 import sys
@@ -18,18 +18,19 @@ from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 
 CHANNELS = 3, 4
-"""A last axis of these lengths is colour."""
+"""The lengths of a last axis that is taken as colour: RGB and RGBA."""
 
 FieldLayout = tuple[Georeference, Orientation]
+"""The shape, map position and orientation of a field, which stay the same while it runs."""
 _UNCHANGED = Orientation()
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """It shares the state's memory, so it lasts only until the next step."""
+    """A model's view as a 2-D array. It shares the state's memory, so a step may change it."""
 
     values: NDArray[Any]
-    """`[row, column]`, or `[row, column, channel]`. It may be masked."""
+    """The cells, indexed `[row, column]` or `[row, column, channel]`. It may be a masked array."""
     georeference: Georeference
     orientation: Orientation = _UNCHANGED
 
@@ -72,6 +73,7 @@ class Field:
 
     @property
     def board(self) -> Rect:
+        """The field's rectangle in cell coordinates, centred on (0, 0) as a world's board is."""
         height, width = self.georeference.shape
         return Rect.centred(width, height)
 
@@ -84,7 +86,7 @@ class Field:
         return Topology(width=width, height=height, offset_rows=shifted)
 
     def part(self, rows: slice, columns: slice) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
-        """Its values, and those of them that are background, if any are."""
+        """Return the values in some rows and columns, and which are background, or None."""
         part = self.values[rows, columns]
         # Strided values are gathered once, and not again by every pass over them.
         part = part if part.strides[1] == part[:1, :1].nbytes else part.copy()
@@ -95,7 +97,7 @@ class Field:
         return np.ma.getdata(part), missing if missing.any() else None
 
     def is_background(self, part: NDArray[Any]) -> NDArray[np.bool_]:
-        """For each cell of some rows: whether it is NaN, masked, or a grid's nodata."""
+        """Return whether each cell in a 2-D part of the values is NaN, masked or nodata."""
         values = np.ma.getdata(part)
         missing: NDArray[np.bool_] = np.isnan(values)
         if np.ma.is_masked(part):
@@ -110,13 +112,13 @@ def is_colour(values: NDArray[Any]) -> bool:
 
 
 def is_grid(thing: object) -> bool:
-    """Whether it is one of GridKit's bounded grids, without importing that to find out."""
+    """Return whether this is one of GridKit's bounded grids, without importing GridKit."""
     gridkit = sys.modules.get("gridkit")
     return bool(gridkit and isinstance(thing, gridkit.BoundedRectGrid | gridkit.BoundedHexGrid))
 
 
 def array_of(thing: Any) -> NDArray[Any]:
-    """Of bools or real numbers, with no copy where that can be."""
+    """Convert a view to a numpy array of bools or real numbers, with no copy if possible."""
     if is_grid(thing):
         thing = thing.data
     elif is_sparse(thing):
@@ -124,7 +126,7 @@ def array_of(thing: Any) -> NDArray[Any]:
             math.prod(thing.shape) * thing.dtype.itemsize, "this array, made dense,", "show a part"
         )
         thing = thing.toarray()
-    elif hasattr(thing, "detach"):  # A tensor may be on a graphics card, or keep gradients.
+    elif hasattr(thing, "detach"):  # A tensor may be on a GPU, or keep gradients.
         thing = thing.detach().cpu()
     elif hasattr(thing, "iloc") and all(dtype.kind in "biuf" for dtype in np.ravel(thing.dtypes)):
         # A table's columns may differ in type, or have missing values of their own.

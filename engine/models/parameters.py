@@ -11,7 +11,7 @@ _LARGEST_SLIDER_VALUE = 1e38  # Sliders have single precision.
 
 
 class Parameter(NamedTuple):
-    """Whole numbers alone make one that stays whole."""
+    """The range and first value of a parameter. If all three are integers, it stays whole."""
 
     low: float
     high: float
@@ -23,6 +23,7 @@ class Parameter(NamedTuple):
 
 
 def parse_parameters(given: Mapping[str, Sequence[float]] | None) -> dict[str, Parameter]:
+    """Check the user's `parameters=`, and return them by name."""
     example = '{"feed": (0.0, 0.1, 0.055)}'
     return {
         name: _parameter(name, value) for name, value in items_by_name(given, "parameters", example)
@@ -30,7 +31,7 @@ def parse_parameters(given: Mapping[str, Sequence[float]] | None) -> dict[str, P
 
 
 def items_by_name(given: object, what: str, example: str) -> list[tuple[str, Any]]:
-    """The items of a dict whose keys are names."""
+    """Return the items of a dict whose keys are text. `what` and `example` are for the error."""
     if given is None:
         return []
     if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):

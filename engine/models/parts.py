@@ -97,6 +97,7 @@ def is_never_copied(part: Any) -> bool:
 
 
 def is_array(part: Any) -> bool:
+    """Return whether this is a numpy array of plain values, a pandas table or a tensor."""
     if isinstance(part, np.ndarray):
         return not part.dtype.hasobject
     return hasattr(type(part), "iloc") or (hasattr(type(part), "detach") and hasattr(part, "dtype"))
@@ -151,6 +152,7 @@ def share_mutable_state(state: Any, other: Any) -> bool:
 
 
 def is_container(part: Any) -> bool:
+    """Return whether this object's contents can be read and then put back in place."""
     if isinstance(part, np.ndarray):
         return bool(part.dtype.hasobject)
     if isinstance(part, (*_COLLECTIONS, *_RANDOM_GENERATORS, SimpleNamespace)):
@@ -188,6 +190,7 @@ def contents_of(container: Any) -> tuple[Any, dict[str, Any]]:
 
 
 def set_contents(container: Any, items: Any, attributes: dict[str, Any]) -> None:
+    """Put back the items and attributes that `contents_of` returned."""
     if isinstance(container, _RANDOM_GENERATORS):
         container.__setstate__(items)  # type: ignore[union-attr]
     elif isinstance(container, np.ndarray):
@@ -216,6 +219,7 @@ def checksums(roots: Iterable[Any]) -> frozenset[int]:
 
 
 def checksum(part: Any) -> int:
+    """Return a checksum of one array, or of the numbers directly inside one container."""
     if isinstance(part, _RANDOM_GENERATORS) and not isinstance(part, random.SystemRandom):
         return hash(repr(part.__getstate__()))
     if not is_array(part):

@@ -1,4 +1,4 @@
-"""Arrays that are shown as they are: a still picture, or a film that loops."""
+"""The model for an array that is only shown: a still picture, or a film that loops."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,12 +22,14 @@ class _EmptySnapshot:
 
 
 class Recording(Model):
-    """Generation n shows frame `n % length`. The array is neither copied nor changed."""
+    """A model whose generation n is frame `n % length` of an array, which it never changes."""
 
     length: int
 
     def __init__(self, thing: Any, is_film: bool | None) -> None:
-        """By default, a last axis of 3 or 4 is colour and not a row."""
+        """Check an array's shape. If `is_film` is None, a last axis of 3 or 4 is taken as
+        colour.
+        """
         is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
         if not (is_array or isinstance(thing, list | tuple)):
             raise OptionError(

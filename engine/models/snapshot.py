@@ -1,10 +1,10 @@
 """A saved moment of a model, which can be put back into the user's own objects.
 
-A step function often reaches its state by routes of its own: a global, a view, `self`. Handing it
+A step function often reaches its state through aliases: a global, a view, `self`. Handing it
 a fresh copy would leave all of those running on. So a snapshot does not copy the user's objects.
-It saves what is *in* each of them, and restoring writes that back, which every route then sees.
+It saves what is *in* each of them, and restoring writes that back, which every alias then sees.
 
-Objects that the step function made later have no such routes, and the user may have kept them as
+Objects that the step function made later have no such aliases, and the user may have kept them as
 results. Those are deep-copied, on saving and again on restoring.
 
     model ──► .grid ──► array          own objects: their contents are saved, and written back
@@ -26,8 +26,10 @@ from lifescope.engine.models import parts
 
 @dataclass(eq=False)
 class SavedState:
+    """A Python model's snapshot: the saved contents of each array and container in its state."""
+
     values: Any
-    """What `restore` returns: the values given to `take`, copied but for the user's own."""
+    """The result of `restore`: the values given to `take`, copied except for the user's objects."""
     arrays: list[tuple[Any, Any]]
     """Each array that is restored in place, with a copy of it."""
     containers: list[tuple[Any, Any]]
@@ -87,7 +89,7 @@ class SavedState:
         return {id(one) for one, _ in (*self.arrays, *self.containers)} | set(map(id, owners))
 
     def restore(self) -> Any:
-        """Put the saved contents back into the own objects, and return the saved values."""
+        """Put the saved contents back into the user's own objects, and return the saved values."""
         memo = {id(one): one for one in (*self.shared, *(one for one, _ in self.containers))}
         for array, saved in self.arrays:
             is_filled = id(array) not in self._released and parts.fill(array, saved)
@@ -111,14 +113,14 @@ class SavedState:
 
 
 def _arrays_to_keep(arrays: list[Any], own: set[int]) -> list[Any]:
-    """Choose the own arrays, and the views that would be cut off from others by copying them."""
+    """Choose the arrays to restore in place: the user's own, and any that share memory."""
     shared = _shared_owners(arrays)
     owners = ((array, id(parts.memory_owner(array))) for array in arrays)
     return [array for array, owner in owners if id(array) in own or owner in own or owner in shared]
 
 
 def _shared_owners(arrays: list[Any]) -> dict[int, Any]:
-    """Return, by id, each array whose memory is used by more than one of these."""
+    """Return, by id, each array whose memory is used by more than one of the given arrays."""
     owners = list(map(parts.memory_owner, arrays))
     users = Counter(map(id, owners))
     return {id(owner): owner for owner in owners if users[id(owner)] > 1}
@@ -145,6 +147,8 @@ def with_views_kept(values: Any) -> Any:
 
 @dataclass
 class _PickledView:
+    """An array view that pickles as a view of its block of memory, and not as a copy."""
+
     view: np.ndarray
     memory: np.ndarray
     """The whole block of memory that the view lies in, as a flat array."""

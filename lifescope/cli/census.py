@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from lifescope.cli import options as values
 from lifescope.cli import process
-from lifescope.cli.options import open_world, world_options
+from lifescope.cli.options import count_type, open_world, world_options
 from lifescope.engine.analysis import Census, take_census
 from lifescope.engine.analysis.census import MAX_GENERATIONS
 from lifescope.engine.system.numbers import whole_number
@@ -18,7 +17,7 @@ from lifescope.engine.world import automaton_of
 @world_options
 @click.option(
     "--max-generations",
-    type=values.count_type,
+    type=count_type,
     default=str(MAX_GENERATIONS),
     metavar="N",
     help=f"Give up after these, by default {MAX_GENERATIONS:,}; sooner if it grows large.",

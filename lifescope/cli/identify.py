@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from lifescope.cli import options as values
-from lifescope.cli.options import open_world, world_options
+from lifescope.cli.options import count_type, open_world, world_options
 from lifescope.engine.analysis.identify import MAX_GENERATIONS
 
 
@@ -15,7 +14,7 @@ from lifescope.engine.analysis.identify import MAX_GENERATIONS
 @world_options
 @click.option(
     "--max-generations",
-    type=values.count_type,
+    type=count_type,
     default=str(MAX_GENERATIONS),
     metavar="N",
     help=f"Give up after these, by default {MAX_GENERATIONS:,}; sooner for a large pattern.",

@@ -7,9 +7,8 @@ from typing import Any
 
 import click
 
-from lifescope.cli import options as values
 from lifescope.cli import process
-from lifescope.cli.options import open_world, world_options
+from lifescope.cli.options import count_type, open_world, region_type, size_type, world_options
 from lifescope.cli.progress import BackgroundStepper, progress_bar
 from lifescope.engine.system.atomic import expanded
 from lifescope.engine.system.errors import FileError
@@ -26,7 +25,7 @@ _COMMA = re.compile(r",(?![^(]*\))")  # But not those inside rgb(0, 96, 192).
 @click.option(
     "-g",
     "--generations",
-    type=values.count_type,
+    type=count_type,
     default="0",
     metavar="N",
     help="Start this far on.",
@@ -34,13 +33,11 @@ _COMMA = re.compile(r",(?![^(]*\))")  # But not those inside rgb(0, 96, 192).
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .png, .gif or .mp4.")
 @click.option("--frames", type=int, metavar="K", help="By default one period, or else 60.")
 @click.option(
-    "--every", type=values.count_type, default="1", metavar="N", help="Generations between frames."
+    "--every", type=count_type, default="1", metavar="N", help="Generations between frames."
 )
 @click.option("--fps", type=float, default=10, metavar="F", help="Frames a second, by default 10.")
-@click.option(
-    "--pixels", type=values.size_type, metavar="WxH", help="By default what suits the pattern."
-)
-@click.option("--region", type=values.region_type, metavar="X,Y,W,H", help="The cells to show.")
+@click.option("--pixels", type=size_type, metavar="WxH", help="By default what suits the pattern.")
+@click.option("--region", type=region_type, metavar="X,Y,W,H", help="The cells to show.")
 @click.option("--follow", is_flag=True, help="Keep the pattern in the middle.")
 @click.option(
     "--theme",

@@ -19,9 +19,8 @@ from typing import Any
 
 import click
 
-from lifescope.cli import options as values
 from lifescope.cli import process
-from lifescope.cli.options import COMMAND_LINE_ADVICE, open_world, world_options
+from lifescope.cli.options import COMMAND_LINE_ADVICE, count_type, open_world, world_options
 from lifescope.cli.progress import BackgroundStepper
 from lifescope.engine import formats
 from lifescope.engine.automaton import Automaton
@@ -45,7 +44,7 @@ from lifescope.engine.world import World, automaton_of
 @click.option(
     "-g",
     "--generations",
-    type=values.count_type,
+    type=count_type,
     required=True,
     metavar="N",
     help='1000, 1e9 or "2**100".',

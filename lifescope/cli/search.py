@@ -8,7 +8,8 @@ from contextlib import nullcontext
 
 import click
 
-from lifescope.cli import options, process
+from lifescope.cli import process
+from lifescope.cli.options import count_type
 from lifescope.cli.progress import notices_above, progress_bar
 from lifescope.engine.formats import apgcode
 from lifescope.engine.rules import LIFE
@@ -22,9 +23,7 @@ _RAREST, _COMMONEST = 25, 10  # The objects that are printed, if there are more.
 
 
 @click.command()
-@click.option(
-    "--soups", type=options.count_type, required=True, metavar="N", help='1000, 1e6 or "2**20".'
-)
+@click.option("--soups", type=count_type, required=True, metavar="N", help='1000, 1e6 or "2**20".')
 @click.option("--root", metavar="TEXT", help="What the soups' IDs start with; by default random.")
 @click.option("--rule", default="Life", metavar="RULE", help="Two states, 3x3 and no B0.")
 @click.option("--symmetry", default="C1", metavar="NAME", help=f"{', '.join(SYMMETRIES)}.")

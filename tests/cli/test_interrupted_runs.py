@@ -14,8 +14,7 @@ from helpers.desktop import LIFESCOPE
 from helpers.reference import state_of
 
 import lifescope as ls
-from lifescope.cli import execute
-from lifescope.cli import run as rescue
+from lifescope.cli import execute, run
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
@@ -133,6 +132,6 @@ def test_what_no_format_holds_within_the_budget_is_saved_beyond_it_with_a_warnin
     world[2**70, 0:3] = 1
     own = automaton_of(world)
     own.budget = Budget(100_000)
-    said = rescue._save_anywhere(own, own.snapshot(), tmp_path, "out", [".rle", ".mc"])
+    said = run._save_anywhere(own, own.snapshot(), tmp_path, "out", [".rle", ".mc"])
     assert said.endswith("out.mc instead, which needs a larger --memory to open")
     assert [ls.load(path).population for path in tmp_path.iterdir()] == [world.population]
