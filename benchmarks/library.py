@@ -15,6 +15,7 @@ from unittest import mock
 from benchmarks.table import Row, duration, timed
 from lifescope.engine.formats import library as built_in
 from lifescope.engine.rules.tables import rule_folders
+from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.workspace.library import Library
 from lifescope.viewer.workspace.library.describing import describe_head
 
@@ -39,7 +40,7 @@ def rows() -> Iterator[Row]:
         folder = Path(scratch, "patterns")
         _make_files(folder)
         for occasion in ("for the first time", "from the cache"):
-            library = Library(lambda: None)
+            library = Library(Mailbox(lambda: None))
             gc.collect()  # Of the one before.
             seconds, delay = _index(library, folder)
             work = f"Indexing {_FILES:,} files {occasion}"

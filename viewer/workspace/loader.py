@@ -1,12 +1,12 @@
 """Makes documents in the background, one at a time, and gives each a tab."""
 
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from lifescope.engine.system.errors import Advice, ChoiceError, LimitError
 from lifescope.engine.system.memory import Budget, describe_bytes
@@ -16,6 +16,7 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.notices import Notices
@@ -47,12 +48,20 @@ class Order:
         return time.perf_counter() - self.given_at > _PATIENCE_SECONDS
 
 
+class _Loaded(NamedTuple):
+    content: WorldContent
+    report: WorldReport
+    notices: list[str]
+    """What the file's reader had to tell the user."""
+
+
 class Loader:
     def __init__(self, tabs: Tabs, notices: Notices, services: Services) -> None:
         self._tabs, self._notices, self._services = tabs, notices, services
         self._orders: deque[Order] = deque()
         """The first is under way."""
-        self._made: tuple[WorldContent, WorldReport] | None = None
+        self._task: Task | None = None
+        self._made: _Loaded | None = None
 
     @property
     def is_busy(self) -> bool:
@@ -74,8 +83,10 @@ class Loader:
 
     def cancel(self) -> None:
         self._orders.clear()
+        if self._task:
+            self._task.cancel()
         if self._made:
-            self._made[0].close(discard=False)
+            _discard(self._made)
             self._made = None
 
     def hand_over(self, input_is_waiting: bool) -> None:
@@ -87,7 +98,8 @@ class Loader:
         if old and old.worker.pending:
             old.player.abort()  # An edit may be among its jobs, so they must be done first.
             return
-        document, self._made = WorldDocument(*self._made, self._services), None
+        document = WorldDocument(self._made.content, self._made.report, self._services)
+        self._made = None
         self._orders.popleft()
         for later in self._orders:
             later.over = document if later.over is old and old else later.over
@@ -106,41 +118,38 @@ class Loader:
             order = self._orders[0]
             leaving = [order.over.content] if order.over and self._may_replace(order.over) else []
             budget = Budget(max(1, self._services.memory.free(without=leaving)))
-            threading.Thread(
-                target=self._make, args=(order, budget), name="lifescope-loader", daemon=True
-            ).start()
+            self._task = Task("loader", self._services.mailbox)
+            self._task.start(
+                partial(self._make, order, budget), self._arrived, self._failed, _discard
+            )
 
-    def _make(self, order: Order, budget: Budget) -> None:
+    def _make(self, order: Order, budget: Budget) -> _Loaded:
         told: list[str] = []
         listener.set(told.append)
         try:
             content = order.make(budget)
-            answer = partial(self._arrived, order, content, content.report(ReportRequest()), told)
-        except Exception as error:
+            return _Loaded(content, content.report(ReportRequest()), told)
+        except LimitError as error:
             others = self._services.memory.limit - budget.limit
-            if isinstance(error, LimitError) and others > budget.limit * _WORTH_FREEING:
-                error = LimitError(
-                    f"{error.cause}, as other tabs hold {describe_bytes(others)}",
-                    Advice.MORE_MEMORY,
-                )
-            answer = partial(self._failed, order, error)
-        self._services.mailbox.post(answer)
+            if others > budget.limit * _WORTH_FREEING:
+                cause = f"{error.cause}, as other tabs hold {describe_bytes(others)}"
+                raise LimitError(cause, Advice.MORE_MEMORY) from None
+            raise
 
-    def _arrived(
-        self, order: Order, content: WorldContent, report: WorldReport, told: list[str]
-    ) -> None:
-        if order in self._orders:
-            self._made = content, report
-            for notice in told:
-                self._notices.say(notice, _NOTICE_SECONDS)
+    def _arrived(self, loaded: _Loaded) -> None:
+        self._made = loaded
+        for notice in loaded.notices:
+            self._notices.say(notice, _NOTICE_SECONDS)
+
+    def _failed(self, error: Exception) -> None:
+        order = self._orders.popleft()
+        self._start()
+        if order.choose and isinstance(error, ChoiceError):
+            order.choose(error.choices)
         else:
-            content.close(discard=False)
+            (order.otherwise or self._notices.fail)(describe_error(error))
 
-    def _failed(self, order: Order, error: Exception) -> None:
-        if order in self._orders:
-            self._orders.popleft()
-            self._start()
-            if order.choose and isinstance(error, ChoiceError):
-                order.choose(error.choices)
-            else:
-                (order.otherwise or self._notices.fail)(describe_error(error))
+
+def _discard(loaded: _Loaded) -> None:
+    """Close a world that will get no tab. A recovery file that it came from is kept."""
+    loaded.content.close(discard=False)

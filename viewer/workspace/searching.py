@@ -7,7 +7,6 @@ A thread of its own reads that file and watches the search, and posts what there
 
 import hashlib
 import re
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -25,6 +24,7 @@ from lifescope.engine.search.findings import Findings
 from lifescope.engine.system.errors import FileError
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.tasks import Task
 
 _LOOK_SECONDS = 0.25
 _RATE_LOOKS = 20
@@ -47,14 +47,17 @@ class Searcher:
         self.rate: float | None = None
         """Soups a second, once there is enough to tell."""
         self.error = ""
-        self.is_running = False
         self._services = services
-        self._stopping = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._reading: Task | None = None
+        self._searching: Task | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._searching is not None and self._searching.is_active
 
     @property
     def is_stopping(self) -> bool:
-        return self.is_running and self._stopping.is_set()
+        return self.is_running and self._searching is not None and self._searching.should_stop()
 
     def choose(self, rule: Rule, symmetry: str) -> None:
         """Shows what earlier searches have found there. One that is running is left alone."""
@@ -65,71 +68,71 @@ class Searcher:
             self._services.messages.say(kept, 6)
         self.rule, self.symmetry = rule, symmetry
         self.findings, self.path, self.error = None, None, ""
+        if self._reading:
+            self._reading.cancel()
         if has_census(rule):
-            threading.Thread(target=self._read, args=(rule, symmetry), daemon=True).start()
+            self._reading = Task("findings", self._services.mailbox)
+            self._reading.start(partial(_read_findings, rule, symmetry), self._show_saved)
 
     def start(self) -> None:
         if self.rule and not self.is_running:
-            self.is_running, self.rate, self.error = True, None, ""
-            self._stopping.clear()
-            run = partial(self._run, self.rule, self.symmetry)
-            self._thread = threading.Thread(target=run, name="lifescope-searcher", daemon=True)
-            self._thread.start()
+            self.rate, self.error = None, ""
+            task = self._searching = Task("searcher", self._services.mailbox)
+            task.start(partial(self._run, task, self.rule, self.symmetry), on_error=self._fail)
 
     def stop(self) -> None:
-        self._stopping.set()
+        if self._searching:
+            self._searching.stop()
 
     def close(self) -> None:
         """Waits until the finds are saved and the processes have ended."""
-        self.stop()
-        if self._thread:
-            self._thread.join(_CLOSING_SECONDS)
+        if self._searching:
+            self._searching.stop()
+            self._searching.wait(_CLOSING_SECONDS)
 
-    def _read(self, rule: Rule, symmetry: str) -> None:
-        def show(findings: Findings, path: Path) -> None:
-            if (rule, symmetry) == (self.rule, self.symmetry) and not self.findings:
-                self.findings, self.path = findings, path
+    def _run(self, task: Task, rule: Rule, symmetry: str) -> None:
+        with _claimed(rule, symmetry) as (search, path):
+            _watch(search, task, lambda *seen: task.post(partial(self._show, path, *seen)))
 
-        for path in filter(Path.exists, _paths(rule, symmetry)):
-            with suppress(FileError):
-                findings = Search(None, None, rule, symmetry, path).findings()
-                self._services.mailbox.post(partial(show, findings, path))
-                return
-
-    def _run(self, rule: Rule, symmetry: str) -> None:
-        post, error = self._services.mailbox.post, ""
-        try:
-            with _claimed(rule, symmetry) as (search, path):
-                self._watch(search, lambda *seen: post(partial(self._show, path, *seen)))
-        except Exception as failure:
-            error = describe_error(failure)
-        post(partial(self._end, error))
-
-    def _watch(self, search: Search, show: Callable[[Findings, float | None], None]) -> None:
-        shown = search.totals
-        show(search.findings(), None)
-        looks: deque[tuple[float, int]] = deque(maxlen=_RATE_LOOKS)
-        ended = search.start()
-        try:
-            while not ended.done() and not self._stopping.wait(_LOOK_SECONDS):
-                if search.totals is not shown:
-                    shown = search.totals
-                    looks.append((time.monotonic(), shown.soups))
-                    (start, first), (end, last) = looks[0], looks[-1]
-                    show(search.findings(), (last - first) / (end - start) if end > start else None)
-        finally:
-            search.stop()
-            ended.exception()  # Waits for its last save.
-        show(search.findings(), None)
-        ended.result()
+    def _show_saved(self, saved: tuple[Findings, Path] | None) -> None:
+        if saved and not self.findings:
+            self.findings, self.path = saved
 
     def _show(self, path: Path, findings: Findings, rate: float | None) -> None:
         self.findings, self.path, self.rate = findings, path, rate
 
-    def _end(self, error: str) -> None:
-        self.is_running, self.rate, self.error = False, None, error
-        if error:
-            self._services.messages.fail(f"The search has stopped: {error}")
+    def _fail(self, error: Exception) -> None:
+        self.rate, self.error = None, describe_error(error)
+        self._services.messages.fail(f"The search has stopped: {self.error}")
+
+
+def _read_findings(rule: Rule, symmetry: str) -> tuple[Findings, Path] | None:
+    for path in filter(Path.exists, _paths(rule, symmetry)):
+        with suppress(FileError):
+            return Search(None, None, rule, symmetry, path).findings(), path
+    return None
+
+
+def _watch(search: Search, task: Task, show: Callable[[Findings, float | None], None]) -> None:
+    shown = search.totals
+    show(search.findings(), None)
+    looks: deque[tuple[float, int]] = deque(maxlen=_RATE_LOOKS)
+    ended = search.start()
+    try:
+        while not ended.done():
+            task.sleep(_LOOK_SECONDS)
+            if task.should_stop():
+                break
+            if search.totals is not shown:
+                shown = search.totals
+                looks.append((time.monotonic(), shown.soups))
+                (start, first), (end, last) = looks[0], looks[-1]
+                show(search.findings(), (last - first) / (end - start) if end > start else None)
+    finally:
+        search.stop()
+        ended.exception()  # Waits for its last save.
+    show(search.findings(), None)
+    ended.result()
 
 
 def _paths(rule: Rule, symmetry: str) -> list[Path]:

@@ -76,12 +76,12 @@ class Workspace:
         self.settings = settings
         self.conventions = conventions
         self.notices = notices = Notices()
-        self.library = Library(notify)
         automata = [automaton_of(one) for one in start.worlds if isinstance(one, World)]
         models = [one for one in start.worlds if isinstance(one, Model)]
         budgets = [one.budget for one in automata] + [one.budget for one in models]
         memory = MemoryPool(max(budget.limit for budget in budgets))
         self.services = services = Services(Mailbox(notify), notices, clipboard, memory)
+        self.library = Library(services.mailbox)
 
         documents = [self._first_document(world, start) for world in start.worlds]
         self.tabs = tabs = Tabs(documents, lambda: self.layout.follow_the_tabs())

@@ -8,6 +8,7 @@ from helpers import desktop
 from helpers.desktop import eventually
 from imgui_bundle import imgui
 
+from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.ui.panels import fonts, style, system_fonts
 from lifescope.viewer.workspace.settings import Settings
 
@@ -24,9 +25,11 @@ def show():
     io.backend_flags |= imgui.BackendFlags_.renderer_has_textures
     io.display_size = 400, 300
     style.set_up()
-    extra = fonts.Fonts(lambda: None)
+    mailbox = Mailbox(lambda: None)
+    extra = fonts.Fonts(mailbox)
 
     def frame(text):
+        mailbox.deliver(pytest.fail)
         extra.add_found()
         imgui.new_frame()
         imgui.set_next_window_size((400, 300))

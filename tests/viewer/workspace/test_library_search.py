@@ -15,6 +15,7 @@ from helpers.desktop import eventually
 
 import lifescope as ls
 from lifescope.engine.system.memory import Budget
+from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.workspace.library import Entry, Library, cache, describing, miniature, reader
 from lifescope.viewer.workspace.library.entries import Facts
@@ -31,7 +32,7 @@ def write(folder, files):
 
 
 def indexed(*folders, library=None):
-    library = library or Library(lambda: None)
+    library = library or Library(Mailbox(lambda: None))
     library.browse([str(folder) for folder in folders])
     eventually(lambda: not library.is_indexing)
     library.update()

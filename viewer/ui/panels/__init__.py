@@ -47,7 +47,7 @@ class Panels:
         self._io.config_error_recovery_enable_debug_log = False
         imgui_input.share_clipboard(workspace.services.clipboard)
         style.set_up()
-        self._fonts = fonts.Fonts(workspace.services.mailbox.notify)
+        self._fonts = fonts.Fonts(workspace.services.mailbox)
         self._status_bar = StatusBar()
         self._side = side.SidePanel()
         self._colour_bar = colour_bar.ColourBar()

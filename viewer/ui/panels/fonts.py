@@ -6,13 +6,12 @@ window that shows only Latin text never looks at a font.
 """
 
 import ctypes
-import threading
-from collections.abc import Callable
-from queue import SimpleQueue
 
 import numpy as np
 from imgui_bundle import imgui
 
+from lifescope.viewer.document.services import Mailbox
+from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.render.private_api import font_folders
 from lifescope.viewer.ui.panels import system_fonts
 from lifescope.viewer.ui.panels.paint import FONT_SIZE
@@ -23,10 +22,10 @@ _REPLACEMENT_MARK = 0xFFFD
 
 
 class Fonts:
-    def __init__(self, ask_for_frame: Callable[[], None]) -> None:
-        self._ask_for_frame = ask_for_frame
+    def __init__(self, mailbox: Mailbox) -> None:
+        self._mailbox = mailbox
         self._seen = {_REPLACEMENT_MARK}
-        self._found: SimpleQueue[list[system_fonts.Font]] = SimpleQueue()
+        self._found: list[system_fonts.Font] | None = None
         self.is_seeking = False
 
     def seek_missing(self) -> None:
@@ -41,26 +40,25 @@ class Fonts:
             code for code in new if chr(code).isprintable() and not font.is_glyph_in_font(code)
         }:
             self.is_seeking = True
-            threading.Thread(
-                target=self._seek, args=(missing,), name="lifescope-fonts", daemon=True
-            ).start()
+            Task("fonts", self._mailbox).start(
+                lambda: system_fonts.covering(missing, font_folders()), self._keep_found
+            )
 
-    def _seek(self, missing: set[int]) -> None:
-        self._found.put(system_fonts.covering(missing, font_folders()))
-        self._ask_for_frame()
+    def _keep_found(self, fonts: list[system_fonts.Font]) -> None:
+        self._found = fonts
 
     def add_found(self) -> None:
         """Between frames."""
-        if self._found.empty():
+        if self._found is None:
             return
-        self.is_seeking = False
-        for font in self._found.get():
+        found, self._found, self.is_seeking = self._found, None, False
+        for font in found:
             config = imgui.ImFontConfig()
             config.merge_mode, config.font_no = True, font.index
             # imgui sizes a font by its line, which would shrink one that has room for tall marks.
             config.extra_size_scale = font.line_height / _OWN_LINE_HEIGHT
             imgui.get_io().fonts.add_font_from_file_ttf(font.path, FONT_SIZE, config)
-        self._ask_for_frame()  # Tabs take another to find their widths.
+        self._mailbox.notify()  # Tabs take another to find their widths.
 
 
 def _suspects(font: imgui.ImFont, size: float) -> list[int]:

@@ -7,9 +7,8 @@ once. It then reads the rest, and offers a new catalogue every so often.
 import io
 import os
 import stat
-import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -17,6 +16,8 @@ from pathlib import Path, PurePath
 from lifescope.engine import formats
 from lifescope.engine.formats import library
 from lifescope.engine.rules.tables import rule_folders
+from lifescope.viewer.document.services import Mailbox
+from lifescope.viewer.document.tasks import LatestRequestTask
 from lifescope.viewer.workspace.library import cache, describing
 from lifescope.viewer.workspace.library.cache import Record
 from lifescope.viewer.workspace.library.entries import Entry, Facts
@@ -56,7 +57,7 @@ class _Root:
 class Indexer:
     """Other threads call `index` and `close`, and read the public attributes."""
 
-    def __init__(self, notify: Callable[[], None]) -> None:
+    def __init__(self, mailbox: Mailbox) -> None:
         # Their comments are there from the start, so that no result depends on how fast one types.
         self._built_in = [
             _built_in(name, describing.describe_head(library.contents(name)))
@@ -66,45 +67,37 @@ class Indexer:
         self.golly: str | None = None
         """Where its collection is."""
         self.unread = 0
-        self.is_busy = False
         self.rested_at = 0.0
         """The time from which another look at the folders would be a small share of the work."""
-        self._notify = notify
+        self._notify = mailbox.notify
         self._roots: dict[str, _Root] = {}
         self._reader = Reader()
-        self._lock = threading.Lock()
-        self._wanted: tuple[Sequence[str], bool] | None = None
-        self._is_closed = False
+        self._task = LatestRequestTask("library", mailbox, self._work, self._give_up)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._task.is_busy
 
     def index(self, folders: Sequence[str], retries: bool) -> None:
         """With `retries`, files that failed are read again, as their rule may have come since."""
-        with self._lock:
-            self._wanted = folders, retries
-            if not self.is_busy:
-                self.is_busy = True
-                threading.Thread(target=self._work, name="lifescope-library", daemon=True).start()
+        self._task.submit((folders, retries))
 
     def close(self) -> None:
-        self._is_closed = True
+        self._task.cancel()
         self._reader.kill()
 
-    @property
-    def _is_interrupted(self) -> bool:
-        return self._is_closed or self._wanted is not None
+    def _give_up(self, error: Exception) -> None:
+        """Stop indexing after an internal error, which each later scan would only repeat."""
+        self.close()
+        raise error
 
-    def _work(self) -> None:
-        while True:
-            with self._lock:
-                wanted, self._wanted = self._wanted, None
-                if wanted is None or self._is_closed:
-                    self.is_busy = False
-                    return
-            # Where no process can be started, files are still listed, by their names alone.
-            with suppress(OSError), closing(self._reader):
-                self._pass(*wanted)
-            if self.unread:
-                self.unread = 0
-                self._tell()
+    def _work(self, request: tuple[Sequence[str], bool]) -> None:
+        # Where no process can be started, files are still listed, by their names alone.
+        with suppress(OSError), closing(self._reader):
+            self._pass(*request)
+        if self.unread:
+            self.unread = 0
+            self._tell()
 
     def _pass(self, folders: Sequence[str], retries: bool) -> None:
         if not self._built_in[0].facts.summary:
@@ -119,10 +112,10 @@ class Indexer:
         self._offer()
         offered = saved = time.monotonic()
         for root, file, stamp in unread:
-            if self._is_interrupted:
+            if self._task.should_stop():
                 break
             record = Record(stamp, self._reader.read(file))
-            if record != root.records.get(file) and not self._is_closed:
+            if record != root.records.get(file) and not self._task.is_cancelled:
                 root.records[file], root.is_saved = record, False
                 root.entries[file] = root.entries_of(file, record)
             if time.monotonic() > offered + _OFFER_SECONDS:
@@ -188,7 +181,7 @@ class Indexer:
             self._tell()
 
     def _tell(self) -> None:
-        if not self._is_closed:
+        if not self._task.is_cancelled:
             self._notify()
 
 

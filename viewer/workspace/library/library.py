@@ -1,10 +1,11 @@
 """The query, the rows that it gives and the cursor among them, on the window's thread."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.workspace.library import tree
 from lifescope.viewer.workspace.library.entries import Entry
 from lifescope.viewer.workspace.library.indexer import Indexer
@@ -15,14 +16,15 @@ from lifescope.viewer.workspace.library.tree import Folder, Key, Offer, Row
 class Library:
     """Nothing is read until the panel is first opened."""
 
-    def __init__(self, notify: Callable[[], None]) -> None:
+    def __init__(self, mailbox: Mailbox) -> None:
         self.query = ""
         self.rows: list[Row] = []
         """A tree, or the matches if there is a query. `update` makes a new list."""
         self.depths: list[int] = []
         self.cursor = 0
-        self.notify = notify
+        self.notify = mailbox.notify
         self.opened: frozenset[Key] = frozenset({("root", "")})
+        self._mailbox = mailbox
         self._folders: tuple[str, ...] | None = None
         self._made_from: object = None
         self._terms: list[str] | None = None
@@ -31,7 +33,7 @@ class Library:
 
     @cached_property
     def _indexer(self) -> Indexer:
-        return Indexer(self.notify)
+        return Indexer(self._mailbox)
 
     @property
     def unread(self) -> int:
