@@ -17,7 +17,7 @@ from lifescope.engine.formats import library as built_in
 from lifescope.engine.rules.tables import rule_folders
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.workspace.library import Library
-from lifescope.viewer.workspace.library.describing import describe_head
+from lifescope.viewer.workspace.library.previews import describe_head
 
 _FILES = 10_000
 _FRAME = 1 / 60

@@ -33,7 +33,7 @@ with atheris.instrument_imports(include=["lifescope"]):
     from lifescope.viewer.document import recovery as recovery_files
     from lifescope.viewer.view.appearance.choosing import read_looks
     from lifescope.viewer.workspace.library import cache
-    from lifescope.viewer.workspace.library.describing import describe_file
+    from lifescope.viewer.workspace.library.previews import describe_file
     from lifescope.viewer.workspace.settings import Settings
 
 from helpers.pattern_samples import SAMPLES
@@ -201,7 +201,7 @@ def search(data):
 
 def library(data):
     """Any file has facts, which the index keeps. A damaged index is only shorter."""
-    records = {"a": cache.Record("", list(describe_file(_file("pattern", data))))}
+    records = {"a": cache.FileRecord("", list(describe_file(_file("pattern", data))))}
     cache.save("root", records)
     with cache.path_for("root").open("ab") as index:
         index.write(data)

@@ -48,9 +48,9 @@ def view(
     gc.disable()
     try:
         from lifescope.viewer.hosts import launch
-        from lifescope.viewer.workspace.workspace import Start
+        from lifescope.viewer.workspace.workspace import LaunchOptions
 
-        app = launch.in_window(Start(worlds, paused, speed, side_by_side))
+        app = launch.in_window(LaunchOptions(worlds, paused, speed, side_by_side))
     finally:
         gc.enable()
     del worlds  # A tab that is closed for good must be able to free its world.

@@ -134,7 +134,7 @@ def test_a_rule_that_is_in_no_folder_goes_wherever_its_world_does(drive):
     for keys in (["Ctrl+D"], ["Ctrl+N"], ["W"] * 2):
         driver.press(*keys)
         assert rule_in(driver.world).definition == rule.definition
-    driver.workspace.opener.describe_new()
+    driver.workspace.opener.ask_for_new_world()
     driver.answer(Size="20", Rule="Still:T20,20")
     driver.workspace.opener.new_soup()
     driver.wait(0)

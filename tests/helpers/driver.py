@@ -6,12 +6,12 @@ from types import SimpleNamespace
 from lifescope.engine.simulation import Simulation, model_of
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.ui import actions
-from lifescope.viewer.workspace import building
-from lifescope.viewer.workspace.host import Conventions
+from lifescope.viewer.workspace import edit_commands
+from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
-from lifescope.viewer.workspace.workspace import Start, Workspace
+from lifescope.viewer.workspace.workspace import LaunchOptions, Workspace
 
-DESKTOP = Conventions()
+DESKTOP = KeyConventions()
 
 
 class Driver:
@@ -24,7 +24,7 @@ class Driver:
             start |= {"from_script": worlds, "script": on_step}
         self.now, self.clipboard, self.is_closed = 0.0, SimpleNamespace(text=""), False
         self.workspace = Workspace(
-            Start(worlds, paused, speed, **start),
+            LaunchOptions(worlds, paused, speed, **start),
             Settings.load(),
             self.clipboard,
             conventions,
@@ -86,7 +86,7 @@ class Driver:
         self.drag((left, top), (right, bottom), tool=Tool.SELECT)
 
     def place(self, x, y):
-        building.place_paste(self.workspace, (x, y))
+        edit_commands.place_paste(self.workspace, (x, y))
         self.wait(0)
 
     def answer(self, label=None, **values):
@@ -121,7 +121,7 @@ class Driver:
     def _settle(self):
         workspace, deadline = self.workspace, time.monotonic() + 60
         while True:
-            workspace.take_answers()
+            workspace.deliver_results()
             assert all(document.worker.wait_until_idle(60) for document in workspace.tabs.all)
             is_loading = workspace.loader.is_busy and not self.dialog
             is_working = any(document.worker.pending for document in workspace.tabs.all)

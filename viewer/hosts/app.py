@@ -22,7 +22,7 @@ from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.host import Host
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.system_dialogs import SystemDialogs
-from lifescope.viewer.workspace.workspace import Start, Workspace
+from lifescope.viewer.workspace.workspace import LaunchOptions, Workspace
 
 # Every wgpu call lets go of the GIL, and by default would wait 5 ms to get it back from the worker.
 _SWITCH_SECONDS = 1e-4
@@ -45,7 +45,7 @@ class App:
     _has_offered_recovery = False
     """A later viewer of this process would find only the edits that the script still holds."""
 
-    def __init__(self, host: Host, device: Any, settings: Settings, start: Start) -> None:
+    def __init__(self, host: Host, device: Any, settings: Settings, start: LaunchOptions) -> None:
         self.host = host
         self.canvas = host.canvas
         self.frames = 0
@@ -133,7 +133,7 @@ class App:
             and not self.canvas.get_closed()
         ):
             with suppress(RuntimeError):
-                self.host.loop.call_soon_threadsafe(self._act, self.workspace.take_answers)
+                self.host.loop.call_soon_threadsafe(self._act, self.workspace.deliver_results)
 
     def _on_event(self, event: dict[str, Any]) -> None:
         self._act(lambda: self._controls.handle(event))
@@ -217,7 +217,7 @@ class App:
 
     def _draw_frame(self) -> None:
         workspace, canvas = self.workspace, self.canvas
-        workspace.take_answers()  # First, since a new tab may bring the tab bar with it.
+        workspace.deliver_results()  # First, since a new tab may bring the tab bar with it.
         top, width, height = self._panels.view_area()
         workspace.layout.resize(width, height, canvas.get_pixel_ratio())
         self._wait_for_cells()

@@ -13,7 +13,7 @@ from rendercanvas.glfw import RenderCanvas, loop
 from lifescope.engine.system.errors import DisplayError
 from lifescope.viewer.hosts import icon, libraries, pickers, wheel
 from lifescope.viewer.render.private_api import glfw_window, pass_key, pass_scroll
-from lifescope.viewer.workspace.host import Conventions
+from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
 
 _LEAST_SIZE = 560, 400
@@ -27,12 +27,12 @@ _NOTCHES = {
     glfw.PLATFORM_COCOA: wheel.notches_on_macos,
     glfw.PLATFORM_WAYLAND: wheel.notches_on_wayland,
 }
-_MACOS = Conventions(("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+Space"))
+_MACOS = KeyConventions(("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+Space"))
 
 
 class Window:
     max_fps = 60
-    conventions = _MACOS if sys.platform == "darwin" else Conventions()
+    conventions = _MACOS if sys.platform == "darwin" else KeyConventions()
 
     @staticmethod
     def check_display() -> None:

@@ -20,7 +20,7 @@ from lifescope.viewer.hosts.notebook import Cell
 from lifescope.viewer.hosts.printed import Printed, fork_streams
 from lifescope.viewer.render import open_device
 from lifescope.viewer.workspace.settings import Settings
-from lifescope.viewer.workspace.workspace import Start
+from lifescope.viewer.workspace.workspace import LaunchOptions
 
 _PRINT_SECONDS, _STILL_SECONDS = 0.2, 1.0
 _HIDE_DEAD_WIDGET = (
@@ -49,7 +49,7 @@ class _Place:
 _places: dict[App, _Place] = {}
 
 
-def show(start: Start, shell: Any) -> None:
+def show(start: LaunchOptions, shell: Any) -> None:
     """Returns at once, as the kernel's own loop drives it."""
     device, cell = open_device(), Cell()
     outputs = _Outputs(cell.canvas)
@@ -59,7 +59,7 @@ def show(start: Start, shell: Any) -> None:
         if place.replaces(its_place) or earlier.canvas.is_removed:
             earlier.close()
 
-    def make(start: Start) -> App:
+    def make(start: LaunchOptions) -> App:
         app = App(cell, device, Settings.load(), start)
         app.on_script_error = outputs.report
         app.set_seen(False)

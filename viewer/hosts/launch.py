@@ -17,8 +17,8 @@ from lifescope.viewer.hosts import libraries, unblocked
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.workspace.settings import Settings
-from lifescope.viewer.workspace.side_by_side import MOST_SIDE_BY_SIDE
-from lifescope.viewer.workspace.workspace import Start
+from lifescope.viewer.workspace.tabs import MOST_SIDE_BY_SIDE
+from lifescope.viewer.workspace.workspace import LaunchOptions
 
 if TYPE_CHECKING:
     from lifescope.viewer.hosts.app import App
@@ -46,7 +46,7 @@ def show(
     for world in worlds:
         colours.check_suits(automaton_of(world).rule)
     chosen = None if theme is None else theme_named(theme)
-    start = Start(subjects, paused, speed, side_by_side, worlds, on_step, colours, chosen)
+    start = LaunchOptions(subjects, paused, speed, side_by_side, worlds, on_step, colours, chosen)
     _check(start)
     libraries.load()
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
@@ -63,7 +63,7 @@ def show(
             raise failures[0]
 
 
-def in_window(start: Start) -> "App":
+def in_window(start: LaunchOptions) -> "App":
     _check(start)
     libraries.load()
     from lifescope.viewer.hosts.desktop import Window
@@ -81,13 +81,13 @@ def in_window(start: Start) -> "App":
         raise
 
 
-def _check(start: Start) -> None:
+def _check(start: LaunchOptions) -> None:
     check_speed(start.speed)
     if start.side_by_side and len(start.worlds) > MOST_SIDE_BY_SIDE:
         raise OptionError(f"at most {MOST_SIDE_BY_SIDE} worlds stand side by side; give fewer")
 
 
-def _beside_prompt(start: Start, shell: Any, block: bool) -> None:
+def _beside_prompt(start: LaunchOptions, shell: Any, block: bool) -> None:
     """The window runs on the asyncio loop that IPython runs while it waits for a line."""
     if not hasattr(shell, "pt_app") or shell.simple_prompt:
         raise OptionError("block=False needs an IPython prompt or a notebook; leave it out here")

@@ -7,7 +7,7 @@ from typing import Any
 
 from lifescope.engine.system.errors import DisplayError
 from lifescope.engine.system.extras import require
-from lifescope.viewer.workspace.host import Conventions
+from lifescope.viewer.workspace.host import KeyConventions
 
 _BROWSER_KEYS = (
     "Ctrl+N",
@@ -20,7 +20,7 @@ _BROWSER_KEYS = (
     "F11",
 )
 # Keys may come before the page has said what machine it is on, so either modifier will do.
-_ELSEWHERE = Conventions(("Control", "Meta"), taken_keys=_BROWSER_KEYS, always_asks_to_save=True)
+_ELSEWHERE = KeyConventions(("Control", "Meta"), taken_keys=_BROWSER_KEYS, always_asks_to_save=True)
 _ON_MACOS = replace(_ELSEWHERE, command_name="Cmd", taken_keys=(*_BROWSER_KEYS, "Ctrl+Space"))
 
 
@@ -41,7 +41,7 @@ class Cell:
         self.loop: Any = loop
         self.tell: Callable[[str], None] = lambda _: None
         """Shows the user a failure."""
-        self.on_conventions: Callable[[Conventions], None] = lambda _: None
+        self.on_conventions: Callable[[KeyConventions], None] = lambda _: None
         """Hears how the keys are named on the browser's machine."""
         self._text = self._title = ""
         self._is_pasted = False

@@ -13,7 +13,7 @@ from lifescope.engine.subjects import Subject
 from lifescope.engine.world import World
 from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.hosts.lending import Lender
-from lifescope.viewer.workspace.workspace import Start, Workspace
+from lifescope.viewer.workspace.workspace import LaunchOptions, Workspace
 
 if TYPE_CHECKING:
     from lifescope.viewer.hosts.app import App
@@ -25,8 +25,8 @@ _lender_for = cache(Lender)
 
 
 def keep_alive(
-    make: Callable[[Start], "App"],
-    start: Start,
+    make: Callable[[LaunchOptions], "App"],
+    start: LaunchOptions,
     shell: Any,
     report: Callable[[BaseException], object],
     lends: bool = True,

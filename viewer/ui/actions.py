@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lifescope.engine.editing import Transform
 from lifescope.viewer.document.tools import Tool
-from lifescope.viewer.workspace import building, exporting
+from lifescope.viewer.workspace import edit_commands, exporting
 from lifescope.viewer.workspace.workspace import Workspace
 
 
@@ -90,7 +90,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "File": (
         (
             Action("New", ("Ctrl+N",), lambda w: w.opener.new()),
-            Action("New world…", ("Ctrl+Shift+N",), lambda w: w.opener.describe_new()),
+            Action("New world…", ("Ctrl+Shift+N",), lambda w: w.opener.ask_for_new_world()),
             Action("New soup", ("N",), lambda w: w.opener.new_soup(), needs_world=True),
         ),
         (
@@ -145,7 +145,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 "Fill at random", ("Ctrl+F",), lambda w: w.editor.fill_at_random(), _has_selection
             ),
         ),
-        _for_worlds(Action("Name and comments…", ("Shift+I",), building.edit_notes)),
+        _for_worlds(Action("Name and comments…", ("Shift+I",), edit_commands.edit_notes)),
     ),
     "Arrange": (
         _for_worlds(*map(_nudge, ARROWS)),
@@ -167,7 +167,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
     ),
     "Time": (
         (
-            Action("Run or pause", ("Enter", "P"), building.run_or_place),
+            Action("Run or pause", ("Enter", "P"), edit_commands.run_or_place),
             Action("Pause, or one generation", ("Space",), lambda w: w.player.next_generation()),
             Action("One step at this speed", ("Tab",), lambda w: w.player.next_step()),
             Action("Cancel, or else pause", ("Esc",), Workspace.cancel),
@@ -181,7 +181,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action(
                 "Set the generation to 0",
                 ("Shift+R",),
-                building.restart_count,
+                edit_commands.restart_count,
                 lambda w: w.report.generation,
                 needs_world=True,
             ),
@@ -192,7 +192,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action(
                 "Step size…",
                 ("Shift+G",),
-                building.ask_for_step_size,
+                edit_commands.ask_for_step_size,
                 is_on=lambda w: bool(w.player.step_size),
             ),
         ),
@@ -200,7 +200,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "View": (
         (
             Action("Fit", ("F",), lambda w: w.camera.fit()),
-            Action("Fit the selection", ("Shift+F",), building.fit_selection, _has_selection),
+            Action("Fit the selection", ("Shift+F",), edit_commands.fit_selection, _has_selection),
             Action(
                 "Keep fitting",
                 ("T",),

@@ -10,9 +10,9 @@ from typing import Any, Protocol
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.ui import actions
-from lifescope.viewer.workspace import building
+from lifescope.viewer.workspace import edit_commands
 from lifescope.viewer.workspace.dialogs import Question
-from lifescope.viewer.workspace.layout import Pixel
+from lifescope.viewer.workspace.tabs import Pixel
 from lifescope.viewer.workspace.workspace import Workspace
 
 Event = dict[str, Any]
@@ -121,7 +121,7 @@ class Controls:
     def handle(self, event: Event) -> None:
         if event["event_type"] == "key_down" and event["key"] == "Escape":
             # What waits ahead of it may be waiting for a step that takes for ever.
-            self._workspace.abort_all()
+            self._workspace.abort_jobs_blocking_input()
         if event["event_type"] not in ("pointer_move", "wheel"):
             self._held = None
         self._waiting.append(event)
@@ -141,7 +141,9 @@ class Controls:
                 actions.press(self._workspace, self._held.name)
             return True
         return (
-            was_settling or (waited and not self._workspace.is_deciding) or self._chrome.is_behind
+            was_settling
+            or (waited and not self._workspace.input_must_wait)
+            or self._chrome.is_behind
         )
 
     def _dispatch(self) -> None:
@@ -167,7 +169,7 @@ class Controls:
             self._opened = opened
             self._settling = _SETTLING_FRAMES + 1
         is_over = self._workspace.closer.has_quit  # An edit could no longer be asked about.
-        return not (self._settling or self._workspace.is_deciding or is_over)
+        return not (self._settling or self._workspace.input_must_wait or is_over)
 
     # Keys.
 
@@ -282,11 +284,11 @@ class Controls:
         tool = {_LEFT: workspace.tools.tool, _RIGHT: Tool.DRAW}.get(button, Tool.PAN)
         self._drag = _Drag(workspace.active, button)
         if workspace.tools.paste and button == _LEFT:
-            building.place_paste(workspace, workspace.cell)
+            edit_commands.place_paste(workspace, workspace.cell)
         elif tool is Tool.PAN:
             self._drag.grip = pixel
         else:
-            building.press(workspace, tool, "Shift" in event.get("modifiers", ()))
+            edit_commands.press(workspace, tool, "Shift" in event.get("modifiers", ()))
 
     def _continue_drag(self, drag: _Drag, event: Event, pixel: Pixel) -> None:
         workspace = self._workspace

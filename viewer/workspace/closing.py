@@ -8,8 +8,7 @@ from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_log import Design
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Question
-from lifescope.viewer.workspace.notices import Notices
+from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Notices, Question
 from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
 

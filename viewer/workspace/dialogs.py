@@ -1,13 +1,20 @@
-"""Questions that the window asks, one at a time. A handler refuses an answer by raising."""
+"""Questions that the window asks, one at a time. A handler refuses an answer by raising.
+
+What the window is telling or asking the user.
+"""
 
 import os
+import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lifescope.engine.system.atomic import expanded
-from lifescope.engine.system.errors import FileError
+from lifescope.engine.formats.origin import stamp_of
+from lifescope.engine.system.atomic import expanded, free_name
+from lifescope.engine.system.errors import FileError, LifescopeError
+from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.saving import SaveTarget
 
 DISCARD_KEY = "Ctrl+D"
@@ -48,7 +55,7 @@ class Form(Dialog):
 
 
 @dataclass(eq=False)
-class FileChoice(Dialog):
+class FileDialog(Dialog):
     button: str
     folder: Path
     accept: Callable[[SaveTarget], object]
@@ -63,11 +70,11 @@ class FileChoice(Dialog):
     lists_all: bool = field(default=False, init=False)
     shown: list[str] = field(default_factory=list, init=False)
     """The entries that are of those kinds, and match what has been typed."""
-    mark: int | None = field(default=None, init=False)
+    highlight: int | None = field(default=None, init=False)
     """Which of those is highlighted. It counts for more than the name."""
-    can_browse: bool = field(default=False, init=False)
+    has_system_dialog: bool = field(default=False, init=False)
     """Whether the system has a dialog to offer."""
-    is_with_system: bool = field(default=False, init=False)
+    uses_system_dialog: bool = field(default=False, init=False)
     """Whether that dialog is open, or is to be."""
     _sought: str = field(default="", init=False)
 
@@ -106,27 +113,27 @@ class FileChoice(Dialog):
         """From the system's dialog."""
         with suppress(FileError):
             self.enter(path.parent)
-        self.name, self.mark = str(path), None
+        self.name, self.highlight = str(path), None
 
     def type(self, text: str) -> None:
         """A path is no filter. The best match is marked, except where that could replace it."""
         self.name, self._sought = text, "" if self._is_path(text) else text.strip()
         self._filter()
         if self._sought and self.shown and not self.suffixes:
-            self.mark = 0
+            self.highlight = 0
 
     def list_all(self, lists_all: bool) -> None:
         self.lists_all = lists_all
         self._filter()
 
-    def move_mark(self, steps: int) -> None:
+    def move_highlight(self, steps: int) -> None:
         if self.shown:
-            start = -1 if self.mark is None else self.mark
-            self.mark = max(0, min(len(self.shown) - 1, start + steps))
+            start = -1 if self.highlight is None else self.highlight
+            self.highlight = max(0, min(len(self.shown) - 1, start + steps))
 
     @property
-    def marked(self) -> str:
-        return "" if self.mark is None else self.shown[self.mark]
+    def highlighted(self) -> str:
+        return "" if self.highlight is None else self.shown[self.highlight]
 
     def _is_path(self, text: str) -> bool:
         return text.lstrip().startswith(("~", ".")) or "/" in text or os.sep in text
@@ -144,14 +151,14 @@ class FileChoice(Dialog):
         def rank(name: str) -> tuple[bool, bool]:
             return name.removesuffix("/") != self._sought, not name.casefold().startswith(sought)
 
-        self.shown, self.mark = sorted(filter(suits, self.entries), key=rank), None
+        self.shown, self.highlight = sorted(filter(suits, self.entries), key=rank), None
 
     def chosen(self) -> Path | None:
         """The file that is named. Naming a folder enters it, unless a folder is what is wanted."""
-        if self.marked.endswith("/") and self.suffixes and not self._sought:
-            self.go_into(self.marked)
+        if self.highlighted.endswith("/") and self.suffixes and not self._sought:
+            self.go_into(self.highlighted)
             return None
-        path = self.folder / (self.marked or expanded(self.name.strip()))
+        path = self.folder / (self.highlighted or expanded(self.name.strip()))
         if self.wants_folder or os.path.isdir(path):  # noqa: PTH112 (never raises)
             self.enter(path)
             self.name = ""
@@ -162,7 +169,7 @@ class FileChoice(Dialog):
 
 
 @dataclass(eq=False)
-class MemberChoice(FileChoice):
+class ZipMemberDialog(FileDialog):
     """Among the patterns in a zip, which is the `folder`. They are the `entries`."""
 
     def __post_init__(self) -> None:
@@ -173,7 +180,7 @@ class MemberChoice(FileChoice):
         return False
 
     def chosen(self) -> Path:
-        self.name = self.marked or self.name
+        self.name = self.highlighted or self.name
         if self.name not in self.entries:
             raise FileError(f"{self.folder.name} has no such pattern; choose one from the list")
         return self.folder / self.name
@@ -186,3 +193,91 @@ def nearest_folder(folder: Path) -> Path:
     except OSError:
         folder = expanded("~")
     return next((one for one in (folder, *folder.parents) if os.path.isdir(one)), folder)  # noqa: PTH112
+
+
+_REMARK_SECONDS = 2.5
+_LEAST_FAILURE_SECONDS = 3.0
+
+
+class Notices:
+    def __init__(self) -> None:
+        self.remark = ""
+        self.remark_ends = 0.0
+        self.failure = ""
+        """No remark takes its place. It stays until the user has had time to read it, and acts."""
+        self.dialog: Dialog | None = None
+        self._failed_at = 0.0
+        self._waiting: deque[Dialog] = deque()
+
+    def say(self, text: str, seconds: float = _REMARK_SECONDS) -> None:
+        self.remark = text
+        self.remark_ends = time.perf_counter() + seconds
+
+    def fail(self, message: str) -> None:
+        self.failure = message
+        self.remark = ""
+        self._failed_at = time.perf_counter()
+
+    def user_acted(self) -> None:
+        if time.perf_counter() - self._failed_at > _LEAST_FAILURE_SECONDS:
+            self.failure = ""
+
+    def ask(self, dialog: Dialog, error: str = "") -> None:
+        """Once any that is open has been dealt with."""
+        dialog.error = error or dialog.error
+        if self.dialog:
+            self._waiting.append(dialog)
+        else:
+            self.dialog = dialog
+
+    def answer(self, answer: Answer | None = None) -> None:
+        """None is what Enter gives. Closes the dialog, unless the answer is refused."""
+        dialog, self.dialog = self.dialog, None
+        assert dialog
+        try:
+            if answer or isinstance(dialog, Question):
+                (answer or dialog.answers[0]).act()
+            elif isinstance(dialog, Form):
+                dialog.accept(dialog.values)
+            elif isinstance(dialog, FileDialog):
+                self._choose_file(dialog)
+        except LifescopeError as error:
+            self.ask(dialog, describe_error(error))
+        finally:
+            self._take_next()
+
+    def cancel(self) -> None:
+        if dialog := self.dialog:
+            self.dialog = dialog.parent
+            dialog.on_cancel()
+        self._take_next()
+
+    def cancel_all(self) -> None:
+        while self.dialog:
+            self.cancel()
+
+    def _take_next(self) -> None:
+        if self.dialog is None and self._waiting:
+            self.dialog = self._waiting.popleft()
+
+    def _choose_file(self, choice: FileDialog) -> None:
+        path = choice.chosen()
+        if path is None:
+            self.dialog = choice
+        elif choice.suffixes and os.path.lexists(path):
+            self.dialog = _name_is_taken(choice, path)
+        else:
+            choice.accept(SaveTarget(path))
+
+
+def _name_is_taken(choice: FileDialog, path: Path) -> Question:
+    beside, over = SaveTarget(free_name(path)), SaveTarget(path, stamp_of(path))
+    return Question(
+        f"{path.name} exists already",
+        text=f"To keep both, this is saved as {beside.path.name}.",
+        answers=(
+            Answer("Keep both", lambda: choice.accept(beside), "K"),
+            Answer("Replace", lambda: choice.accept(over)),
+        ),
+        parent=choice,
+    )

@@ -24,7 +24,7 @@ from lifescope.viewer.export.model_shots import ModelShots
 from lifescope.viewer.export.orders import StreamOrder, WorldOrder
 from lifescope.viewer.export.shots import FRAMES
 from lifescope.viewer.view.viewport import MAX_SCALE, Viewport
-from lifescope.viewer.workspace.dialogs import FileChoice, Form
+from lifescope.viewer.workspace.dialogs import FileDialog, Form
 from lifescope.viewer.workspace.saving import folder_for, stem_for
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -98,7 +98,7 @@ def _ask_where(
     report = workspace.report
     path = free_name(folder_for(report) / (stem_for(report) + suffixes[0]))
     workspace.notices.ask(
-        FileChoice(
+        FileDialog(
             title, "Save", path.parent, lambda target: accept(target.path), path.name, suffixes
         )
     )

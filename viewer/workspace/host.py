@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 
 @dataclass(frozen=True)
-class Conventions:
+class KeyConventions:
     """What users of a host expect of its keys."""
 
     command_keys: tuple[str, ...] = ("Control",)
@@ -49,7 +49,7 @@ class Host(Protocol):
     canvas: Any
     loop: Any
     max_fps: int
-    conventions: Conventions
+    conventions: KeyConventions
     text: str
     """The clipboard."""
 

@@ -19,7 +19,7 @@ from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.workspace.notices import Notices
+from lifescope.viewer.workspace.dialogs import Notices
 from lifescope.viewer.workspace.tabs import Tabs
 
 _NOTICE_SECONDS = 10
@@ -28,7 +28,7 @@ _WORTH_FREEING = 0.1  # What other tabs hold, as a share of what is free.
 
 
 @dataclass(eq=False)
-class Order:
+class LoadRequest:
     name: str
     make: Callable[[Budget], WorldContent]
     """Runs on the loader's thread, within the memory that is free."""
@@ -58,7 +58,7 @@ class _Loaded(NamedTuple):
 class Loader:
     def __init__(self, tabs: Tabs, notices: Notices, services: Services) -> None:
         self._tabs, self._notices, self._services = tabs, notices, services
-        self._orders: deque[Order] = deque()
+        self._orders: deque[LoadRequest] = deque()
         """The first is under way."""
         self._task: Task | None = None
         self._made: _Loaded | None = None
@@ -76,7 +76,7 @@ class Loader:
         is_late = self._orders and self._orders[0].is_late and not self._made
         return f"Opening {self._orders[0].name}… Esc cancels" if is_late else ""
 
-    def order(self, order: Order) -> None:
+    def order(self, order: LoadRequest) -> None:
         self._orders.append(order)
         if len(self._orders) == 1:
             self._start()
@@ -123,7 +123,7 @@ class Loader:
                 partial(self._make, order, budget), self._arrived, self._failed, _discard
             )
 
-    def _make(self, order: Order, budget: Budget) -> _Loaded:
+    def _make(self, order: LoadRequest, budget: Budget) -> _Loaded:
         told: list[str] = []
         listener.set(told.append)
         try:

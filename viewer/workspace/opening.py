@@ -1,4 +1,7 @@
-"""The commands that bring a world into the window. Each is an order for the loader."""
+"""The commands that bring a world into the window. Each is an order for the loader.
+
+Offers back the edits that earlier launches never got to ask about.
+"""
 
 import itertools
 import re
@@ -14,18 +17,28 @@ from lifescope.engine.overrides import EDGES, Overrides
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
 from lifescope.engine.rules.tables import TableRule, rule_folders
 from lifescope.engine.system import atomic, numbers
+from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
+from lifescope.viewer.document import recovery
 from lifescope.viewer.document.content import ReportRequest
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_log import EditLog
+from lifescope.viewer.document.recovery import RecoveryFile
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.document.world_content import Script, WorldContent
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.workspace.dialogs import FileChoice, Form, MemberChoice
-from lifescope.viewer.workspace.loader import Loader, Order
-from lifescope.viewer.workspace.notices import Notices
+from lifescope.viewer.workspace.dialogs import (
+    DISCARD_KEY,
+    Answer,
+    FileDialog,
+    Form,
+    Notices,
+    Question,
+    ZipMemberDialog,
+)
+from lifescope.viewer.workspace.loader import Loader, LoadRequest
 from lifescope.viewer.workspace.saving import folder_for, is_in_library
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.tabs import Tabs
@@ -87,7 +100,7 @@ class Opener:
     def choose_and_open(self) -> None:
         folder = folder_for(self._tabs.active.latest)
         self._notices.ask(
-            FileChoice(
+            FileDialog(
                 "Open a pattern or a rule",
                 "Open",
                 folder,
@@ -119,7 +132,7 @@ class Opener:
 
         def choose(members: Sequence[Path]) -> None:
             self._notices.ask(
-                MemberChoice(
+                ZipMemberDialog(
                     f"{path.name} holds {len(members):,} patterns",
                     "Open",
                     path,
@@ -129,23 +142,23 @@ class Opener:
             )
 
         make = partial(self._load, path)
-        self._loader.order(Order(path.name, make, over, prepare, choose=choose))
+        self._loader.order(LoadRequest(path.name, make, over, prepare, choose=choose))
 
     def _open_rule(self, name: str, read: Callable[[], Rule]) -> None:
         """A simulation has no rule to replace, so an empty world opens beside it."""
 
         def make(budget: Budget) -> WorldContent:
-            return self.bring_to_life(_empty(rule=read(), memory=budget.limit))
+            return self.make_content(_empty(rule=read(), memory=budget.limit))
 
         if isinstance(active := self._tabs.active, WorldDocument):
             active.editor.read_rule(name, read)
         else:
-            self._loader.order(Order(name, make, None, _take_the_pen))
+            self._loader.order(LoadRequest(name, make, None, _take_the_pen))
 
     def _load(self, path: Path, budget: Budget) -> WorldContent:
         world = create.load(path, **self._options(budget))
         atomic.sweep(path.parent)
-        return self.bring_to_life(world)
+        return self.make_content(world)
 
     def remember(self, document: Document) -> None:
         if origin := document.latest.origin:
@@ -153,12 +166,12 @@ class Opener:
 
     def open_built_in(self, name: str) -> None:
         make = self._making(partial(create.built_in, name))
-        self._loader.order(Order(name, make, self._tabs.active))
+        self._loader.order(LoadRequest(name, make, self._tabs.active))
 
     def open_soup(self, name: str, rule: Rule) -> None:
         load = partial(create.load, name)
         make = self._making(load, rule=rule, engine=self._engine_for_plane)
-        self._loader.order(Order(name, make, self._tabs.active))
+        self._loader.order(LoadRequest(name, make, self._tabs.active))
 
     def open_clipboard(self) -> None:
         self._services.read_clipboard(self._open_text)
@@ -169,23 +182,23 @@ class Opener:
             self._open_rule(name, partial(TableRule.of, text, name))
         else:
             make = self._making(partial(create.parse, text))
-            self._loader.order(Order(name, make, self._tabs.active, takes_input=True))
+            self._loader.order(LoadRequest(name, make, self._tabs.active, takes_input=True))
 
     def new(self, in_new_tab: bool = False) -> None:
         """An empty plane, with the active world's rule."""
         active = self._tabs.active
         make = self._making(_empty, rule=self._rule, engine=self._engine_for_plane)
         over = None if in_new_tab else active
-        self._loader.order(Order("a new world", make, over, _take_the_pen, takes_input=True))
+        self._loader.order(LoadRequest("a new world", make, over, _take_the_pen, takes_input=True))
 
     def blank(self) -> Document:
         """At once, for when the last tab closes. `auto` has nothing to load first."""
-        content = self.bring_to_life(_empty(rule=self._rule))
+        content = self.make_content(_empty(rule=self._rule))
         document = WorldDocument(content, content.report(ReportRequest()), self._services)
         _take_the_pen(document)
         return document
 
-    def describe_new(self) -> None:
+    def ask_for_new_world(self) -> None:
         def accept(values: dict[str, str]) -> None:
             size, edges = numbers.size(values["Size"]), values["Edges"]
             density = numbers.number(values["Density"] or "0")
@@ -202,7 +215,7 @@ class Opener:
             if not has_chosen_rule:
                 del self._described["Rule"]
             ask_again = partial(self._notices.ask, form)
-            order = Order("a new world", make, active, otherwise=ask_again, takes_input=True)
+            order = LoadRequest("a new world", make, active, otherwise=ask_again, takes_input=True)
             self._loader.order(order if density else replace(order, prepare=_take_the_pen))
 
         active = self._tabs.active
@@ -247,7 +260,7 @@ class Opener:
             def make(budget: Budget) -> WorldContent:
                 laws = Overrides(RuleRequest.of(new_rule)).apply_to(rule, topology)
                 world = create.another_soup(soup, *laws, engine, budget, georeference, keeps_seed)
-                return self.bring_to_life(world, script)
+                return self.make_content(world, script)
 
             return make
 
@@ -258,7 +271,7 @@ class Opener:
                 new.camera = new.own_camera = old.camera.copy()
 
         def order(make: Make) -> None:
-            self._loader.order(Order("a soup", make, old, prepare, refused, takes_input=True))
+            self._loader.order(LoadRequest("a soup", make, old, prepare, refused, takes_input=True))
 
         old.worker.submit_holding_input(recipe, order)
 
@@ -272,7 +285,7 @@ class Opener:
             first = own.snapshot(), name, own.wanted_engine
             last = own.soup, own.georeference
             unsaved = timeline.design_log() if timeline.is_unsaved else None
-            return lambda budget: self.bring_to_life(World(*first, budget, *last), None, unsaved)
+            return lambda budget: self.make_content(World(*first, budget, *last), None, unsaved)
 
         def prepare(new: Document) -> None:
             new.player.set_speed(old.player.speed)
@@ -281,12 +294,12 @@ class Opener:
             new.tools.tool = old.tools.tool
 
         def order(make: Make) -> None:
-            self._loader.order(Order("a copy", make, None, prepare, takes_input=True))
+            self._loader.order(LoadRequest("a copy", make, None, prepare, takes_input=True))
 
         # Paused, so that the two are at the same generation.
         old.pause_then(lambda: old.worker.submit_holding_input(recipe, order))
 
-    def bring_to_life(
+    def make_content(
         self, world: World, script: Script | None = None, unsaved: EditLog | None = None
     ) -> WorldContent:
         """Of a world that was made within the free memory, and may later have more."""
@@ -295,7 +308,7 @@ class Opener:
         return WorldContent(world, self._services, script, unsaved)
 
     def _making(self, make: Callable[..., World], **options: Unpack[create.WorldOptions]) -> Make:
-        return lambda budget: self.bring_to_life(make(**self._options(budget) | options))
+        return lambda budget: self.make_content(make(**self._options(budget) | options))
 
     def _options(self, budget: Budget) -> create.WorldOptions:
         return {"engine": self._engine, "memory": budget.limit}
@@ -321,3 +334,58 @@ def _empty(size: create.Size = None, **options: Unpack[create.WorldOptions]) -> 
     world = create.parse("x = 0, y = 0\n!", size=size, **options)
     automaton_of(world).name = "untitled"
     return world
+
+
+_MOST_NAMED = 5
+
+
+def offer_recovery(tabs: Tabs, loader: Loader, notices: Notices, services: Services) -> None:
+    """Each in a tab of its own. Cancelling keeps them for the next launch."""
+    files = {file: _name_in(file) for file in recovery.claim_abandoned()}
+    if not files:
+        return
+
+    def restore() -> None:
+        # What was named on the command line, or given to `show`, keeps its tab.
+        is_wanted = tabs.active.latest.origin or tabs.active.is_from_script or len(tabs.open) > 1
+        over = None if is_wanted else tabs.active
+        for file, name in files.items():
+            loader.order(LoadRequest(name, partial(_restored, file, services), over))
+            over = None
+
+    def discard() -> None:
+        for file in files:
+            file.delete()
+
+    def keep() -> None:
+        for file in files:
+            file.release()
+
+    names = ", ".join(list(files.values())[:_MOST_NAMED])
+    if len(files) > _MOST_NAMED:
+        names += f" and {len(files) - _MOST_NAMED} more"
+    notices.ask(
+        Question(
+            "Restore your edits?",
+            text=f"lifescope ended with unsaved edits to {names}.",
+            answers=(Answer("Restore", restore, "R"), Answer("Discard", discard, DISCARD_KEY)),
+            on_cancel=keep,
+        )
+    )
+
+
+def _name_in(file: RecoveryFile) -> str:
+    try:
+        return recovery.name_in(file.path)
+    except FileError:
+        return "a world that cannot be read"
+
+
+def _restored(file: RecoveryFile, services: Services, budget: Budget) -> WorldContent:
+    saved = recovery.read(file.path)
+    world = World(saved.log.start, saved.name, "auto", budget, georeference=saved.georeference)
+    automaton_of(world).origin = saved.origin
+    automaton_of(world).allow(Budget(services.memory.limit))
+    content = WorldContent(world, services, unsaved=EditLog(saved.log.start), recovery_file=file)
+    content.timeline.replay(saved.log.edits, lambda: False)
+    return content

@@ -28,7 +28,7 @@ class Switch:
         return f"{'S' if self.is_survival else 'B'}{self.count}{self.letter}"
 
     @cached_property
-    def picture(self) -> int:
+    def example(self) -> int:
         """Of a letter: one of its neighbourhoods, as `table.py` numbers them."""
         return max(neighbourhoods.hensel_arrangements(self.count, self.letter)) | (
             CENTRE * self.is_survival
@@ -50,7 +50,7 @@ class Switches:
         base = rule.base if isinstance(rule, _HAS_A_BASE) else rule
         return cls(rule, base) if isinstance(base, Binary) and base.name.startswith("B") else None
 
-    def share(self, switch: Switch) -> float:
+    def fraction_on(self, switch: Switch) -> float:
         """Of its neighbourhoods that give a live cell: 0 if it is off, and 1 if it is on."""
         if switch not in self._shares:
             self._shares[switch] = float(self._base.table[self._entries(switch)].mean())
@@ -59,7 +59,7 @@ class Switches:
     def flipped(self, switch: Switch, topology: Topology) -> str:
         """The text of the rule with that one change. A count that is partly on goes fully on."""
         table, neighbourhood = self._base.table.copy(), self._base.neighbourhood
-        table[self._entries(switch)] = self.share(switch) < 1
+        table[self._entries(switch)] = self.fraction_on(switch) < 1
         birth, survival = binary.spell_conditions(table, neighbourhood)
         base = Binary(f"B{birth}/S{survival}{neighbourhood.suffix}", table.tobytes(), neighbourhood)
         if not isinstance(self._rule, _HAS_A_BASE):

@@ -7,6 +7,8 @@ Save ─► unsaved edits at another generation? ── yes ─► the design, o
               │ no              │ yes, or it has none                       │
               ▼                 ▼                                           │
         write in place      choose a name, a free one by default ◄──────────┘
+
+Saving what a simulation shows, as numbers. Its state as a whole is the script's to save.
 """
 
 import os
@@ -15,18 +17,22 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from lifescope.engine.formats import safe_suffixes
-from lifescope.engine.formats.origin import stamp_of
+from lifescope.engine.formats.origin import is_unchanged, stamp_of
+from lifescope.engine.system import atomic
 from lifescope.engine.system.atomic import free_name
-from lifescope.engine.system.errors import describe_count
+from lifescope.engine.system.errors import FileError, describe_count
 from lifescope.viewer.document import saving
 from lifescope.viewer.document.error_messages import describe_error
+from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.report import Report, WorldReport
-from lifescope.viewer.document.saving import SaveTarget
+from lifescope.viewer.document.saving import SaveTarget, stem_with_generation
+from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.document.world_document import WorldDocument
-from lifescope.viewer.workspace.dialogs import Answer, FileChoice, Question, nearest_folder
-from lifescope.viewer.workspace.host import Conventions
-from lifescope.viewer.workspace.notices import Notices
+from lifescope.viewer.workspace.dialogs import Answer, FileDialog, Notices, Question, nearest_folder
+from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
 
 _SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".npy", ".npz", ".tif")
@@ -38,7 +44,7 @@ Then = Callable[[], object] | None
 
 
 class Saver:
-    def __init__(self, notices: Notices, settings: Settings, conventions: Conventions) -> None:
+    def __init__(self, notices: Notices, settings: Settings, conventions: KeyConventions) -> None:
         self._notices, self._settings, self._conventions = notices, settings, conventions
 
     def save(self, document: WorldDocument) -> None:
@@ -118,7 +124,7 @@ class Saver:
             when = "from before it was set" if earlier == edited else f"at {earlier}"
             why = f"{why} This saves generation {edited}, and your edits {when} beside it."
         path = self._suggestion(report, _generation(report, design))
-        dialog = FileChoice(
+        dialog = FileDialog(
             "Save as",
             "Save",
             path.parent,
@@ -196,3 +202,39 @@ def stem_for(report: Report) -> str:
         return Path(name.removesuffix(".gz")).stem[:_LONGEST_STEM]
     name = re.sub(r"\.(rle|mc|cells|lif|npy|npz|tif)\b(\.gz)?", "", report.name)
     return "-".join(re.findall(r"[^\W_]+", name))[:_LONGEST_STEM] or "pattern"
+
+
+def save_array(document: SimulationDocument, notices: Notices) -> None:
+    def accept(target: SaveTarget) -> None:
+        if target.path.suffix.lower() != ".npy":
+            raise FileError(f"{target.path.name}: an array is saved as .npy; end the name in that")
+        document.saves_under_way += 1
+        document.worker.submit(partial(_write_array, target), saved, failed)
+
+    def saved(name: str) -> None:
+        document.saves_under_way -= 1
+        notices.say(f"Saved {name}")
+
+    def failed(error: Exception) -> None:
+        document.saves_under_way -= 1
+        notices.fail(describe_error(error))
+
+    def ask() -> None:
+        report = document.latest
+        name = stem_with_generation(stem_for(report), report.position) + ".npy"
+        path = atomic.free_name(folder_for(report) / name)
+        notices.ask(FileDialog("Save the array", "Save", path.parent, accept, path.name, (".npy",)))
+
+    document.pause_then(ask)
+
+
+def _write_array(target: SaveTarget, content: ModelContent) -> str:
+    """The format has no masks, so masked cells become NaN."""
+    values = content.field.values
+    if np.ma.is_masked(values):
+        values = np.where(np.ma.getmask(values), np.nan, np.ma.getdata(values))
+    if not is_unchanged(target.path, target.stamp):
+        raise FileError(f"{target.path.name} has just been changed on disk; choose another name")
+    with atomic.replacing(target.path) as file:
+        np.save(file, np.ma.getdata(values))
+    return target.path.name

@@ -26,7 +26,7 @@ _ROUND_SECONDS = 0.06  # The longest that is aimed at, and so the delay of a pau
 _ROUNDS_TO_FINISH = 8
 _MOST_STOPS = 10_000
 
-Generations = dict[Document, int]
+Positions = dict[Document, int]
 
 
 class SharedClock:
@@ -34,17 +34,17 @@ class SharedClock:
         self.batch = 1
         """A power of two, which suits HashLife."""
         self._documents, self._active = documents, active
-        self._sent: Generations = {}
+        self._sent: Positions = {}
         """Where the last round leaves the worlds. Empty while that is not known."""
-        self._goals: Generations = {}
-        self._stops: deque[Generations] = deque(maxlen=_MOST_STOPS)
+        self._goals: Positions = {}
+        self._stops: deque[Positions] = deque(maxlen=_MOST_STOPS)
         """Where the worlds stood before each move, for undo and redo to bring them all back to."""
         self._unanswered = self._epoch = 0
         self._begins = True
         self._unit = 1
         self._round_was_full = False
         self._round_seconds = 0.0
-        self.find_the_worlds()
+        self.resynchronise()
 
     @property
     def generation(self) -> int:
@@ -58,13 +58,13 @@ class SharedClock:
     def is_in_a_round(self) -> bool:
         return self._unanswered > 0
 
-    def find_the_worlds(self) -> None:
+    def resynchronise(self) -> None:
         """After something else has moved them."""
         self._once_settled(
             lambda: self._go({one: one.latest.generation for one in self._documents})
         )
 
-    def retire(self) -> None:
+    def stop_rounds(self) -> None:
         """A round that is under way is finished, and is the last."""
         self._sent, self._goals = {}, {}
         self._epoch += 1
@@ -138,9 +138,9 @@ class SharedClock:
             self.begin()
             self._once_settled(lambda: self._follow(active, before))
         else:
-            self.find_the_worlds()
+            self.resynchronise()
 
-    def _follow(self, leader: Document, before: Generations) -> None:
+    def _follow(self, leader: Document, before: Positions) -> None:
         """To where the others last were when it was where it is now, or else by as much."""
         now = leader.latest.generation
         known = (stop for stop in reversed(self._stops) if stop[leader] == now)
@@ -148,7 +148,7 @@ class SharedClock:
 
     def _once_settled(self, then: Callable[[], None]) -> None:
         """Calls it when every report is up to date. Until then the clock stands."""
-        self.retire()
+        self.stop_rounds()
         epoch, waiting = self._epoch, set(self._documents)
 
         def settled(document: Document, _: object) -> None:
@@ -164,7 +164,7 @@ class SharedClock:
         limits = (one.latest.past.first - generation for one, generation in self._sent.items())
         self._go(_moved(self._sent, max([generations, *limits])))
 
-    def _go(self, goals: Generations) -> None:
+    def _go(self, goals: Positions) -> None:
         """At once as far as every past reaches, and on from there in rounds."""
         self._goals = _within_the_past(goals)
         beyond = (goal - one.latest.past.furthest for one, goal in self._goals.items())
@@ -179,7 +179,7 @@ class SharedClock:
             self._send({one: min(target, self._goals[one]) for one, target in targets.items()})
             self._round_was_full = is_full
 
-    def _send(self, targets: Generations, seeks: bool = False) -> None:
+    def _send(self, targets: Positions, seeks: bool = False) -> None:
         self._sent = targets
         self._round_was_full = False
         for document, target in targets.items():
@@ -216,11 +216,11 @@ class SharedClock:
             self.batch *= 4 if seconds < _ROUND_SECONDS / 8 else 2
 
 
-def _moved(generations: Generations, by: int) -> Generations:
+def _moved(generations: Positions, by: int) -> Positions:
     return {document: generation + by for document, generation in generations.items()}
 
 
-def _within_the_past(generations: Generations) -> Generations:
+def _within_the_past(generations: Positions) -> Positions:
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
 
 

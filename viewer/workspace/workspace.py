@@ -24,23 +24,21 @@ from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme
-from lifescope.viewer.workspace import array_saving, recovering
+from lifescope.viewer.workspace import opening, saving
 from lifescope.viewer.workspace.closing import Closer
-from lifescope.viewer.workspace.dialogs import FileChoice, Form
-from lifescope.viewer.workspace.host import Conventions
-from lifescope.viewer.workspace.layout import Layout, Pixel
+from lifescope.viewer.workspace.dialogs import FileDialog, Form, Notices
+from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.library import Library
 from lifescope.viewer.workspace.loader import Loader
-from lifescope.viewer.workspace.notices import Notices
 from lifescope.viewer.workspace.opening import Opener, protect_library_file
 from lifescope.viewer.workspace.saving import Saver
-from lifescope.viewer.workspace.searching import Searcher
 from lifescope.viewer.workspace.settings import Settings
-from lifescope.viewer.workspace.tabs import Tabs
+from lifescope.viewer.workspace.soup_search import Searcher
+from lifescope.viewer.workspace.tabs import PaneLayout, Pixel, Tabs
 
 
 @dataclass(frozen=True)
-class Start:
+class LaunchOptions:
     """What the viewer opens with."""
 
     worlds: Sequence[World | Model]
@@ -66,10 +64,10 @@ class Workspace:
 
     def __init__(
         self,
-        start: Start,
+        start: LaunchOptions,
         settings: Settings,
         clipboard: Clipboard,
-        conventions: Conventions,
+        conventions: KeyConventions,
         notify: Callable[[], None],
     ) -> None:
         """`notify` asks for a new frame, from any thread."""
@@ -84,8 +82,8 @@ class Workspace:
         self.library = Library(services.mailbox)
 
         documents = [self._first_document(world, start) for world in start.worlds]
-        self.tabs = tabs = Tabs(documents, lambda: self.layout.follow_the_tabs())
-        self.layout: Layout = Layout(tabs, memory)
+        self.tabs = tabs = Tabs(documents, lambda: self.layout.update_panes())
+        self.layout: PaneLayout = PaneLayout(tabs, memory)
         self.layout.set_side_by_side(start.side_by_side)
         self.loader = Loader(tabs, notices, services)
         engine = automata[0].wanted_engine if automata else "auto"
@@ -112,7 +110,7 @@ class Workspace:
         self.input_is_waiting = False
         """Set by whatever reads it, while a key or a drag is meant for the tab that is in sight."""
 
-    def _first_document(self, world: World | Model, start: Start) -> Document:
+    def _first_document(self, world: World | Model, start: LaunchOptions) -> Document:
         document: Document
         if isinstance(world, Model):
             document = SimulationDocument(world, start.colours, self.services, start.on_failure)
@@ -175,9 +173,9 @@ class Workspace:
     # For the application.
 
     def offer_recovery(self) -> None:
-        recovering.offer(self.tabs, self.loader, self.notices, self.services)
+        opening.offer_recovery(self.tabs, self.loader, self.notices, self.services)
 
-    def take_answers(self) -> None:
+    def deliver_results(self) -> None:
         """Of the workers and the loader."""
         self.services.mailbox.deliver(self.fail)
         self.loader.hand_over(self.input_is_waiting)
@@ -185,7 +183,7 @@ class Workspace:
 
     def prepare_frame(self, now: float) -> bool:
         """Says whether to draw again soon."""
-        self.take_answers()
+        self.deliver_results()
         if self.pointed not in self.layout.panes:
             self.pointed = self.active
         if now >= self.notices.remark_ends:
@@ -200,11 +198,11 @@ class Workspace:
         return self.camera.moving
 
     @property
-    def is_deciding(self) -> bool:
+    def input_must_wait(self) -> bool:
         """What the next key or click means depends on an answer that has yet to come."""
         return self.loader.holds_input or any(one.worker.input_holds for one in self.tabs.open)
 
-    def abort_all(self) -> None:
+    def abort_jobs_blocking_input(self) -> None:
         """Of whatever may be keeping that answer."""
         for document in self.tabs.open:
             if document.worker.input_holds:
@@ -253,7 +251,7 @@ class Workspace:
 
     def save(self, asks_for_name: bool = False) -> None:
         if isinstance(self.active, SimulationDocument):
-            array_saving.ask_and_save(self.active, self.notices)
+            saving.save_array(self.active, self.notices)
         elif asks_for_name:
             self.saver.save_as(self.world)
         else:
@@ -321,7 +319,7 @@ class Workspace:
 
     def choose_library_folder(self) -> None:
         self.notices.ask(
-            FileChoice(
+            FileDialog(
                 "Add a folder",
                 "Add",
                 Path(*self.settings.folders[-1:]),

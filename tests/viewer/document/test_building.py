@@ -14,7 +14,7 @@ from PIL import Image
 import lifescope as ls
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.tools import Tool
-from lifescope.viewer.workspace import building, status_text
+from lifescope.viewer.workspace import edit_commands, status_text
 
 GLIDER = dict.fromkeys([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)], 1)
 BLOCK = dict.fromkeys([(0, 0), (1, 0), (0, 1), (1, 1)], 1)
@@ -229,14 +229,14 @@ def test_shift_draws_straight_and_nothing_is_drawn_below_a_pixel_a_cell(drive):
     workspace, tools = driver.workspace, driver.workspace.tools
     workspace.pointer = 640, 344
     x, y = workspace.cell
-    building.press(workspace, Tool.DRAW, has_shift=True)
+    edit_commands.press(workspace, Tool.DRAW, has_shift=True)
     for dx, dy in ((0, 9), (-7, 2), (4, 4)):
         tools.drag((x + dx, y + dy))
     tools.release()
     workspace.camera.zoom_to(0.5)
     driver.wait(1)
     workspace.pointer = 100, 100
-    building.press(workspace, Tool.DRAW, has_shift=False)
+    edit_commands.press(workspace, Tool.DRAW, has_shift=False)
     assert "zoom in" in workspace.notices.remark
     driver.wait(0)
     assert set(cells_of(driver.world)) == {(x + n, y + n) for n in range(5)}

@@ -6,7 +6,7 @@ import pytest
 from helpers.desktop import eventually
 
 import lifescope as ls
-from lifescope.viewer.workspace import wording
+from lifescope.viewer.workspace import status_text
 
 
 def finished(driver, study):
@@ -33,7 +33,7 @@ def identified(driver):
 def test_clicks_go_round_the_objects_of_a_world_that_had_not_settled(drive):
     driver = drive(ls.load("b-heptomino"))
     census = counted(driver)
-    assert wording.census_summary(census) == "Settled at generation 148 · 6 objects"
+    assert status_text.census_summary(census) == "Settled at generation 148 · 6 objects"
     assert driver.world.generation == 0
     places = []
     for _ in range(4):
@@ -52,7 +52,7 @@ def test_a_ship_is_found_where_it_is_now(drive):
     driver.go_to(201)
     visit(driver, "xq4_153")
     assert driver.world.generation == 201
-    assert dict(wording.facts_of(identified(driver)))["Speed"] == "c/4 diagonal"
+    assert dict(status_text.identity_fields(identified(driver)))["Speed"] == "c/4 diagonal"
 
 
 def test_an_edited_world_is_counted_again_and_keeps_its_edit(drive):
@@ -94,7 +94,7 @@ def test_a_rule_with_no_census_says_so(drive):
 
 def test_objects_with_no_name_are_described():
     codes = "xs14_g88m952z121", "xp3_abc", "ov_q12", "yl144_1_16_afb", "zz_LINEAR", "PATHOLOGICAL"
-    assert list(map(wording.kind_of, codes)) == [
+    assert list(map(status_text.describe_apgcode, codes)) == [
         "14-cell still life",
         "period 3 oscillator",
         "period 12 spaceship",

@@ -14,7 +14,7 @@ from helpers.desktop import eventually
 import lifescope as ls
 from lifescope.viewer.hosts import pickers
 from lifescope.viewer.workspace import system_dialogs
-from lifescope.viewer.workspace.dialogs import FileChoice
+from lifescope.viewer.workspace.dialogs import FileDialog
 
 
 @pytest.fixture
@@ -40,9 +40,9 @@ def test_typing_filters_the_list_and_enter_opens_the_best_match(drive, folder):
 
 
 def test_a_name_to_save_under_is_never_completed_and_outlasts_a_change_of_folder(folder):
-    choice = FileChoice("Save", "Save", folder, print, "new.rle", (".rle",))
-    choice.move_mark(1)
-    choice.move_mark(1)
+    choice = FileDialog("Save", "Save", folder, print, "new.rle", (".rle",))
+    choice.move_highlight(1)
+    choice.move_highlight(1)
     assert choice.chosen() is None
     assert choice.chosen() == folder / "guns" / "new.rle"
     choice.type("p4")
@@ -125,9 +125,9 @@ def test_a_warning_is_shown_in_our_own_dialog_first(desk, folder):
     driver.press("Ctrl+S")
     dialogs.follow()
     assert "changed on disk" in driver.dialog.text
-    assert driver.dialog.can_browse
+    assert driver.dialog.has_system_dialog
     assert not dialogs.is_open
-    driver.dialog.is_with_system = True
+    driver.dialog.uses_system_dialog = True
     choose(folder / "生命 $(x).rle")
     assert driver.tabs == ["生命 $(x).rle"]
 

@@ -8,7 +8,7 @@ from helpers.desktop import eventually
 
 import lifescope as ls
 from lifescope.engine.search import processes
-from lifescope.viewer.workspace import searching
+from lifescope.viewer.workspace import soup_search
 
 
 @pytest.fixture(autouse=True)
@@ -57,10 +57,13 @@ def test_finds_outlast_the_rule_and_the_window_and_no_process_does(drive, monkey
 
 def test_a_file_that_is_in_use_or_damaged_is_left_alone(drive):
     rule = drive(ls.load("glider")).workspace.world.report.rule
-    with searching._claimed(rule, "C1") as (_, first), searching._claimed(rule, "C1") as (_, other):
+    with (
+        soup_search._claimed(rule, "C1") as (_, first),
+        soup_search._claimed(rule, "C1") as (_, other),
+    ):
         assert first != other
     first.write_text("mine")
-    with searching._claimed(rule, "C1") as (_, path):
+    with soup_search._claimed(rule, "C1") as (_, path):
         assert path == other
     assert first.read_text() == "mine"
 

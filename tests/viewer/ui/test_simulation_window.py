@@ -178,7 +178,7 @@ def test_a_slow_step_holds_up_neither_the_view_nor_quitting(drive):
     scale = driver.workspace.camera.view.scale
     driver.tap("[")
     driver.workspace.prepare_frame(1)
-    assert driver.workspace.camera.view.scale < scale and not driver.workspace.is_deciding
+    assert driver.workspace.camera.view.scale < scale and not driver.workspace.input_must_wait
     driver.tap("Ctrl+Q")
     assert driver.has_quit
     may_end.set()

@@ -17,8 +17,8 @@ import lifescope as ls
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.view.themes import THEMES
-from lifescope.viewer.workspace.library import Entry, Library, cache, describing, miniature, reader
-from lifescope.viewer.workspace.library.entries import Facts
+from lifescope.viewer.workspace.library import Entry, Library, cache, previews, reader
+from lifescope.viewer.workspace.library.entries import Metadata
 from lifescope.viewer.workspace.library.search import Catalogue, words_of
 from lifescope.viewer.workspace.settings import Settings, _path
 
@@ -57,7 +57,7 @@ def read(monkeypatch):
 
     def read_here(_, file):
         names.append(Path(file).name)
-        return list(describing.describe_file(Path(file)))
+        return list(previews.describe_file(Path(file)))
 
     monkeypatch.setattr(reader.Reader, "read", read_here)
     return names
@@ -105,7 +105,7 @@ def test_the_search_agrees_with_looking_at_every_word():
         return " ".join("".join(draw.choices("abcde", k=4)) for _ in range(count))
 
     entries = [
-        Entry(text(1), "/", (text(1),), "/a", Facts(author=text(1), words=text(9)))
+        Entry(text(1), "/", (text(1),), "/a", Metadata(author=text(1), words=text(9)))
         for _ in range(1000)
     ]
     catalogue = Catalogue(entries)
@@ -114,7 +114,7 @@ def test_the_search_agrees_with_looking_at_every_word():
         expected = {
             entry
             for entry in entries
-            for words in [(entry.name, *entry.folders, *" ".join(entry.facts).split())]
+            for words in [(entry.name, *entry.folders, *" ".join(entry.metadata).split())]
             if "".join(terms) in entry.name
             or all(
                 any(word.startswith(term) for word in words) or (term in entry.name and term[2:])
@@ -146,7 +146,9 @@ def test_every_kind_of_file_is_read_or_set_apart_with_its_reason(tmp_path):
 
     library = indexed(tmp_path)
     entries = own(library)
-    problems = {name: entry.facts.problem for name, entry in entries.items() if entry.facts.problem}
+    problems = {
+        name: entry.metadata.problem for name, entry in entries.items() if entry.metadata.problem
+    }
     assert problems.keys() == {"diary.rle", "lost.rle", "cut.zip", "gone.rle", "bad.rle"}
     assert "not a pattern" in problems["diary.rle"] and "Lost" in problems["lost.rle"]
     assert "damaged" in problems["cut.zip"] and "No such file" in problems["gone.rle"]
@@ -156,10 +158,10 @@ def test_every_kind_of_file_is_read_or_set_apart_with_its_reason(tmp_path):
     library.toggle()
     assert found(library, "diary") == ["Cannot be opened", "diary.rle"]
 
-    pair = miniature.decode(entries["single.zip"].facts.miniature)
+    pair = previews.decode_thumbnail(entries["single.zip"].metadata.thumbnail)
     assert pair.runs == [[0, 0, 1, 1], [1, 0, 1, 2]]
     assert all(len(set(pair.colours[theme.name])) == 3 for theme in THEMES)
-    assert 10 < len(miniature.decode(entries["breeder.lif"].facts.miniature).runs) < 800
+    assert 10 < len(previews.decode_thumbnail(entries["breeder.lif"].metadata.thumbnail).runs) < 800
     assert entries["two.rle"].read(Budget.of()).rule.name == "Flip"
     assert ls.load(entries["bar.rle"].path).population == 3
 
@@ -169,15 +171,15 @@ def test_a_huge_file_gives_its_comments_in_little_memory(tmp_path, name):
     with (gzip.open if name.endswith("gz") else open)(tmp_path / name, "wb") as file:
         file.write(b"#N Vast\n#C Endless\nx = 0, y = 0\n" + b"obobobobo$\n" * 3_000_000)
     tracemalloc.start()
-    (facts,) = describing.describe_file(tmp_path / name)
+    (metadata,) = previews.describe_file(tmp_path / name)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (facts.title, facts.comments, facts.problem) == ("Vast", "Endless", "")
+    assert (metadata.title, metadata.comments, metadata.problem) == ("Vast", "Endless", "")
     assert peak < 16e6
 
 
 def test_there_is_no_cap_on_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader.Reader, "read", lambda *_: [Facts(words="quagga")])
+    monkeypatch.setattr(reader.Reader, "read", lambda *_: [Metadata(words="quagga")])
     write(tmp_path, {f"{number // 2}/{number}.rle": "" for number in range(5100)})
     assert len(found(indexed(tmp_path), "quagga")) == 5100
 
@@ -201,9 +203,9 @@ def test_only_what_has_changed_is_read_again(tmp_path, read):
 
 def test_a_file_is_tried_again_once_its_rule_may_have_come(tmp_path, read):
     write(tmp_path, {"a.rle": "x = 1, y = 1, rule = Flip\nA!"})
-    assert own(indexed(tmp_path))["a.rle"].facts.problem
+    assert own(indexed(tmp_path))["a.rle"].metadata.problem
     write(tmp_path, {"Flip.rule": FLIP})
-    assert own(indexed(tmp_path))["a.rle"].facts.summary == "1 × 1 · Flip"
+    assert own(indexed(tmp_path))["a.rle"].metadata.summary == "1 × 1 · Flip"
 
 
 @pytest.mark.parametrize("harm", ["deleted", "cut", "altered", "noise", "a folder", "old"])
@@ -244,13 +246,13 @@ def test_folders_make_a_tree_that_the_arrows_walk(tmp_path, read):
     assert names[2:6] == ["one", "two", "unplugged", "Built in"] and names[-1] == "Cannot be opened"
     assert [row.count for row in library.rows[2:5]] == [2, 1, 0]
     for _ in range(4):
-        library.go_in()
+        library.expand()
     assert found(library, "")[2:7] == ["one", "guns", "a.rle", "b.rle", "two"]
 
     write(tmp_path, {"one/guns/0.rle": "3o!"})
     assert indexed(tmp_path / "one", library=library).chosen.name == "a.rle"
-    library.go_out()
-    library.go_out()
+    library.collapse()
+    library.collapse()
     assert library.chosen.name == "guns" and "a.rle" not in found(library, "")
 
 

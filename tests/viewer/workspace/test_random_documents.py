@@ -20,7 +20,7 @@ from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document import recovery
 from lifescope.viewer.document.paste import Paste
-from lifescope.viewer.workspace.dialogs import FileChoice, Question
+from lifescope.viewer.workspace.dialogs import FileDialog, Question
 
 STEPS = 250
 KEYS = """Space Space Space Enter Enter Tab B R Esc Ctrl+Z Ctrl+Y Ctrl+S Ctrl+S Ctrl+S Ctrl+Shift+S
@@ -118,7 +118,7 @@ class User:
 
     def answer(self, dialog):
         draw, notices = self.draw, self.workspace.notices
-        if isinstance(dialog, FileChoice) and (not dialog.suffixes or draw.random() < 0.3):
+        if isinstance(dialog, FileDialog) and (not dialog.suffixes or draw.random() < 0.3):
             dialog.name = draw.choice(sorted(self.files))
         if draw.random() < 0.15:
             notices.cancel()

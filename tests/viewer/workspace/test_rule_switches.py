@@ -58,11 +58,15 @@ def test_a_letter_changes_the_fate_of_its_own_picture_and_no_other():
         text, on = flipped(text, switch.name), on ^ {switch}
     cells = np.zeros((5, 4 * len(LETTERS)), np.uint8)
     for number, switch in enumerate(LETTERS):
-        picture = [int(digit) for digit in f"{switch.picture:09b}"]
-        cells[1:4, 4 * number : 4 * number + 3] = np.reshape(picture, (3, 3))
+        example = [int(digit) for digit in f"{switch.example:09b}"]
+        cells[1:4, 4 * number : 4 * number + 3] = np.reshape(example, (3, 3))
     fates = ls.from_array(cells, rule=text).step().to_array()[2, 1::4]
     switches = Switches.of(parse_with_grid(text)[0])
-    assert list(fates) == [switch in on for switch in LETTERS] == list(map(switches.share, LETTERS))
+    assert (
+        list(fates)
+        == [switch in on for switch in LETTERS]
+        == list(map(switches.fraction_on, LETTERS))
+    )
 
 
 def test_switches_are_clicked_and_the_panels_key_goes_back_to_its_field(screen):

@@ -13,7 +13,7 @@ from PIL import Image
 import lifescope as ls
 from lifescope.engine.automaton import Automaton
 from lifescope.viewer.hosts.notebook import Cell
-from lifescope.viewer.workspace.dialogs import FileChoice, Question
+from lifescope.viewer.workspace.dialogs import FileDialog, Question
 from lifescope.viewer.workspace.settings import Settings
 
 DESIGN = "#N Mine\n#C Keep this.\nx = 3, y = 3, rule = B3/S23\nb2o$2o$bo!\nAnd this.\n"
@@ -340,7 +340,7 @@ def test_dialogs_open_once_the_working_folder_is_gone(drive, tmp_path, monkeypat
     driver = drive(ls.load(pattern))
     shutil.rmtree(gone)
     driver.press(key)
-    assert isinstance(driver.dialog, FileChoice) and driver.dialog.folder == tmp_path
+    assert isinstance(driver.dialog, FileDialog) and driver.dialog.folder == tmp_path
     if key == "Ctrl+S":
         driver.answer()
         assert len(names(tmp_path)) == 1

@@ -14,7 +14,7 @@ from lifescope.viewer.document.error_messages import log_path
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.workspace import status_text
-from lifescope.viewer.workspace.dialogs import FileChoice
+from lifescope.viewer.workspace.dialogs import FileDialog
 from lifescope.viewer.workspace.settings import Settings, _path
 
 
@@ -39,7 +39,7 @@ def test_the_file_chooser_walks_folders(tmp_path):
     (tmp_path / "sub").mkdir()
     (tmp_path / "a.rle").touch()
     (tmp_path / ".hidden").touch()
-    choice = FileChoice("", "", tmp_path, print)
+    choice = FileDialog("", "", tmp_path, print)
     assert choice.entries == ["../", "sub/", "a.rle"]
     choice.name = "sub"
     assert choice.chosen() is None and choice.folder == tmp_path / "sub"
@@ -227,6 +227,6 @@ def test_an_exception_in_an_answer_freezes_nothing(drive, caplog):
     driver.tap("Ctrl+C", "Ctrl+Q")
     driver.wait(0)
     assert "UnicodeDecodeError" in driver.workspace.notices.failure
-    assert driver.has_quit and not driver.workspace.is_deciding
+    assert driver.has_quit and not driver.workspace.input_must_wait
     assert "in offer" in log_path().read_text()
     caplog.clear()

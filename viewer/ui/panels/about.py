@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from lifescope.viewer.ui.panels import widgets
-from lifescope.viewer.workspace import building, status_text
+from lifescope.viewer.workspace import edit_commands, status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
 _MOST_COMMENTS = 2000
@@ -27,7 +27,7 @@ def draw_comments(workspace: Workspace) -> None:
         widgets.paragraph("This pattern has no comments.", theme.quiet_text)
     imgui.end_child()
     if imgui.button("Edit"):
-        building.edit_notes(workspace)
+        edit_commands.edit_notes(workspace)
 
 
 def _draw_fields(workspace: Workspace) -> None:

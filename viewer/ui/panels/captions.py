@@ -2,7 +2,7 @@
 
 from lifescope.viewer.ui.panels import paint
 from lifescope.viewer.workspace import status_text
-from lifescope.viewer.workspace.layout import CAPTION_HEIGHT
+from lifescope.viewer.workspace.tabs import CAPTION_HEIGHT
 from lifescope.viewer.workspace.workspace import Workspace
 
 _INDENT, _GAP, _DETAIL_SIZE = 8, 10, 13

@@ -10,7 +10,7 @@ from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.formats import apgcode
 from lifescope.viewer.document.study import AnalysisTask
 from lifescope.viewer.ui.panels import objects, paint, style, widgets
-from lifescope.viewer.workspace import wording
+from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
 _LABELS = 128  # The width of their column.
@@ -19,13 +19,13 @@ _LABELS = 128  # The width of their column.
 def draw_census(workspace: Workspace) -> None:
     world, theme = workspace.world, workspace.theme
     if not has_census(rule := world.report.rule):
-        widgets.paragraph(wording.lacking("census", rule.name), theme.text)
+        widgets.paragraph(status_text.describe_unsupported_rule("census", rule.name), theme.text)
         return
     study = world.census
     imgui.begin_child("census", (0, -imgui.get_frame_height_with_spacing()))
     _draw_state(workspace, study, "Running a copy until it settles…")
     if census := study.answer:
-        widgets.paragraph(wording.census_summary(census), theme.text)
+        widgets.paragraph(status_text.census_summary(census), theme.text)
         imgui.begin_child("objects")
         hint = "Go to the next one"
         counts, chosen = census.objects, world.tour.code
@@ -81,7 +81,7 @@ def _draw_answer(workspace: Workspace, identity: Identity) -> None:
         objects.draw(workspace, counts, identity.object_names or {}, rule)
         imgui.spacing()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (8, 4))
-    for label, text in wording.facts_of(identity):
+    for label, text in status_text.identity_fields(identity):
         imgui.text_disabled(label)
         imgui.same_line(_LABELS)
         # A long rule breaks best between its births and its survivals.

@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 
 from lifescope.engine.system.errors import printable
 from lifescope.viewer.ui.panels import files, paint, style, widgets
-from lifescope.viewer.workspace.dialogs import Dialog, FileChoice, Form
+from lifescope.viewer.workspace.dialogs import Dialog, FileDialog, Form
 from lifescope.viewer.workspace.workspace import Workspace
 
 _Flags = imgui.WindowFlags_
@@ -25,12 +25,12 @@ class Dialogs:
     def draw(self, workspace: Workspace, width: float, height: float) -> bool:
         """Says whether it is still finding its size."""
         dialog = workspace.notices.dialog
-        is_with_system = isinstance(dialog, FileChoice) and dialog.is_with_system
-        now = dialog, dialog.error if dialog else "", is_with_system
+        uses_system_dialog = isinstance(dialog, FileDialog) and dialog.uses_system_dialog
+        now = dialog, dialog.error if dialog else "", uses_system_dialog
         self._age, self._shown = self._age + 1 if now == self._shown else 0, now
         if dialog and not imgui.is_popup_open("dialog"):
             imgui.open_popup("dialog")
-        wide = min(560 if isinstance(dialog, FileChoice) else 480, width - 20)
+        wide = min(560 if isinstance(dialog, FileDialog) else 480, width - 20)
         imgui.set_next_window_pos((width / 2, height / 2), imgui.Cond_.always, (0.5, 0.5))
         imgui.set_next_window_size_constraints((wide, 0), (wide, height - 20))
         imgui.push_style_var(imgui.StyleVar_.window_padding, (20, 18))
@@ -60,9 +60,9 @@ class Dialogs:
         entered = False
         if isinstance(dialog, Form):
             entered = self._draw_form(dialog)
-        elif isinstance(dialog, FileChoice) and dialog.is_with_system:
+        elif isinstance(dialog, FileDialog) and dialog.uses_system_dialog:
             widgets.paragraph("Choose in the dialog that the system has opened.", theme.quiet_text)
-        elif isinstance(dialog, FileChoice):
+        elif isinstance(dialog, FileDialog):
             entered = self._draw_files(workspace, dialog, height)
         if dialog.error:
             widgets.paragraph(dialog.error, theme.warning)
@@ -70,13 +70,17 @@ class Dialogs:
         # The first button is the one that Enter presses.
         notices = workspace.notices
         buttons: dict[str, Callable[[], None]] = {}
-        if isinstance(dialog, FileChoice) and dialog.is_with_system:
-            buttons["Choose here instead"] = partial(setattr, dialog, "is_with_system", False)
-        elif isinstance(dialog, Form | FileChoice):
+        if isinstance(dialog, FileDialog) and dialog.uses_system_dialog:
+            buttons["Choose here instead"] = partial(setattr, dialog, "uses_system_dialog", False)
+        elif isinstance(dialog, Form | FileDialog):
             buttons[dialog.button] = notices.answer
         buttons |= {answer.label: partial(notices.answer, answer) for answer in dialog.answers}
-        if isinstance(dialog, FileChoice) and dialog.can_browse and not dialog.is_with_system:
-            buttons["Browse…"] = partial(setattr, dialog, "is_with_system", True)
+        if (
+            isinstance(dialog, FileDialog)
+            and dialog.has_system_dialog
+            and not dialog.uses_system_dialog
+        ):
+            buttons["Browse…"] = partial(setattr, dialog, "uses_system_dialog", True)
         buttons["Cancel"] = notices.cancel
         first = {"button": theme.accent, "button_hovered": theme.accent, "text": theme.panel}
         imgui.spacing()
@@ -114,7 +118,7 @@ class Dialogs:
                 self._age = -1  # The keys go back to the first field, where Enter works.
         return entered
 
-    def _draw_files(self, workspace: Workspace, choice: FileChoice, height: float) -> bool:
+    def _draw_files(self, workspace: Workspace, choice: FileDialog, height: float) -> bool:
         widgets.paragraph(str(choice.folder), workspace.theme.quiet_text)
         # The list takes what height is left, so that the buttons stay in sight.
         below = 130 + 40 * bool(choice.error)

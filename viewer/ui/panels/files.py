@@ -5,16 +5,16 @@ from imgui_bundle import imgui
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.viewer.ui.panels import widgets
 from lifescope.viewer.view.themes import Theme
-from lifescope.viewer.workspace.dialogs import FileChoice
+from lifescope.viewer.workspace.dialogs import FileDialog
 
 _ROW = imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
 
 
-def draw_list(choice: FileChoice, height: float, theme: Theme) -> bool:
+def draw_list(choice: FileDialog, height: float, theme: Theme) -> bool:
     """Says whether a file was double-clicked."""
     steps = imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow)
     if steps:
-        choice.move_mark(steps)
+        choice.move_highlight(steps)
     # Not on repeats, or clearing the field with a held key would run on up the folders.
     if imgui.is_key_pressed(imgui.Key.backspace, False) and not choice.name:
         _enter(choice, "../")
@@ -22,12 +22,12 @@ def draw_list(choice: FileChoice, height: float, theme: Theme) -> bool:
     chosen, clipper, shown = False, imgui.ListClipper(), choice.shown
     imgui.begin_child(f"files in {id(shown)}", (0, height), imgui.ChildFlags_.borders)
     clipper.begin(len(shown))
-    if steps and choice.mark is not None:
-        clipper.include_item_by_index(choice.mark)
+    if steps and choice.highlight is not None:
+        clipper.include_item_by_index(choice.highlight)
     while clipper.step():
         for number in range(clipper.display_start, clipper.display_end):
             chosen |= _draw_entry(choice, shown[number], number)
-            if steps and number == choice.mark:
+            if steps and number == choice.highlight:
                 imgui.set_scroll_here_y()
     if not shown:
         widgets.paragraph("Nothing here has that in its name", theme.quiet_text)
@@ -35,28 +35,28 @@ def draw_list(choice: FileChoice, height: float, theme: Theme) -> bool:
     return chosen
 
 
-def enter_marked_folder(choice: FileChoice) -> bool:
+def enter_marked_folder(choice: FileDialog) -> bool:
     """Says whether the mark was on one."""
-    if is_folder := choice.marked.endswith("/"):
-        _enter(choice, choice.marked)
+    if is_folder := choice.highlighted.endswith("/"):
+        _enter(choice, choice.highlighted)
     return is_folder
 
 
-def _enter(choice: FileChoice, name: str) -> None:
+def _enter(choice: FileDialog, name: str) -> None:
     try:
         choice.go_into(name)
     except LifescopeError as error:
         choice.error = str(error)
 
 
-def _draw_entry(choice: FileChoice, name: str, number: int) -> bool:
+def _draw_entry(choice: FileDialog, name: str, number: int) -> bool:
     is_folder = name.endswith("/")
     icon = "\uf07b" if is_folder else "\uf016"
     label = f"{icon}  {widgets.as_label(name.removesuffix('/'))}##{number}"
-    if not imgui.selectable(label, number == choice.mark, _ROW)[0]:
+    if not imgui.selectable(label, number == choice.highlight, _ROW)[0]:
         return False
     twice = imgui.is_mouse_double_clicked(imgui.MouseButton_.left)
-    choice.mark = number
+    choice.highlight = number
     if not is_folder:
         choice.name = name
     elif twice:

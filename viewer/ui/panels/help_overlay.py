@@ -5,13 +5,13 @@ from imgui_bundle import imgui
 from lifescope.viewer.ui.actions import MENUS
 from lifescope.viewer.ui.panels import paint
 from lifescope.viewer.view.themes import Theme
-from lifescope.viewer.workspace.host import Conventions
+from lifescope.viewer.workspace.host import KeyConventions
 
 _COLUMNS = ("Time", "Tabs", "Help"), ("View", "Explore"), ("Edit", "Tools"), ("Arrange", "File")
 _COLUMN, _GUTTER, _PAD, _ROW, _HEADING = 276, 28, 24, 25, 32
 
 
-def draw(theme: Theme, conventions: Conventions, width: float, height: float) -> None:
+def draw(theme: Theme, conventions: KeyConventions, width: float, height: float) -> None:
     columns = [[(name, sum(MENUS[name], ())) for name in names] for names in _COLUMNS]
     tallest = max(sum(_HEADING + _ROW * len(actions) for _, actions in one) for one in columns)
     wide, tall = len(columns) * (_COLUMN + _GUTTER) - _GUTTER + 2 * _PAD, tallest + 1.3 * _PAD

@@ -26,7 +26,7 @@ class LibraryPanel:
 
     def draw(self, workspace: Workspace) -> None:
         library = workspace.library
-        library.keep_up_with(workspace.settings.folders)
+        library.refresh_if_due(workspace.settings.folders)
         library.update()
         if library.unread:
             (left, top), quiet = imgui.get_cursor_screen_pos(), workspace.theme.quiet_text
@@ -127,9 +127,9 @@ def _follow_arrows(library: Library) -> None:
     if imgui.is_key_down(_Key.down_arrow) or imgui.is_key_down(_Key.up_arrow):
         library.notify()  # A held key repeats only while frames are drawn.
     if not library.query and imgui.is_key_pressed(_Key.right_arrow, repeat=False):
-        library.go_in()
+        library.expand()
     if not library.query and imgui.is_key_pressed(_Key.left_arrow, repeat=False):
-        library.go_out()
+        library.collapse()
 
 
 def _draw_entry(workspace: Workspace, entry: Entry, left: float, top: float, right: float) -> None:

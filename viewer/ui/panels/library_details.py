@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from lifescope.engine.system.errors import printable
 from lifescope.viewer.ui.panels import miniatures, widgets
 from lifescope.viewer.view.themes import Theme
-from lifescope.viewer.workspace.library import Entry, Folder, Offer
+from lifescope.viewer.workspace.library import AddFolderRow, Entry, Folder
 from lifescope.viewer.workspace.workspace import Workspace
 
 _PREVIEW = 132
@@ -19,9 +19,9 @@ def take(workspace: Workspace, opens: bool) -> None:
     row = workspace.library.chosen
     if isinstance(row, Folder):
         workspace.library.toggle()
-    elif isinstance(row, Offer) and row.folder:
+    elif isinstance(row, AddFolderRow) and row.folder:
         workspace.add_library_folder(Path(row.folder))
-    elif isinstance(row, Offer):
+    elif isinstance(row, AddFolderRow):
         workspace.choose_library_folder()
     elif row and workspace.has_world and not opens:
         workspace.editor.start_paste(row.read)
@@ -35,7 +35,7 @@ def draw(workspace: Workspace, is_tall: bool) -> None:
     row, theme = workspace.library.chosen, workspace.theme
     if isinstance(row, Entry):
         _draw_entry(workspace, row, is_tall)
-    elif isinstance(row, Offer):
+    elif isinstance(row, AddFolderRow):
         widgets.paragraph(row.description, theme.quiet_text)
     elif row and row.root:
         widgets.paragraph(row.root, theme.quiet_text)
@@ -51,30 +51,34 @@ def draw(workspace: Workspace, is_tall: bool) -> None:
 
 
 def _draw_entry(workspace: Workspace, entry: Entry, is_tall: bool) -> None:
-    theme, facts = workspace.theme, entry.facts
-    if is_tall and facts.miniature:
+    theme, metadata = workspace.theme, entry.metadata
+    if is_tall and metadata.thumbnail:
         left, top = imgui.get_cursor_screen_pos()
         draw_miniature(theme, entry, left, top, _PREVIEW)
         imgui.dummy((_PREVIEW, _PREVIEW))
-    if not facts.problem:
+    if not metadata.problem:
         _draw_buttons(workspace)
         if not is_tall:
             imgui.same_line()
-            imgui.text_disabled(printable(facts.summary))
+            imgui.text_disabled(printable(metadata.summary))
     imgui.begin_child("notes")
     # Another entry's notes start at their top.
     if imgui.get_state_storage().get_int(0) != (mark := hash(entry.key) & 0xFFFFFF):
         imgui.get_state_storage().set_int(0, mark)
         imgui.set_scroll_y(0)
-    heading = facts.title or entry.name
-    widgets.paragraph(f"{heading} · {facts.author}" if facts.author else heading, theme.accent)
-    if facts.problem:
-        widgets.paragraph(facts.problem, theme.warning)
-    elif facts.comments:
+    heading = metadata.title or entry.name
+    widgets.paragraph(
+        f"{heading} · {metadata.author}" if metadata.author else heading, theme.accent
+    )
+    if metadata.problem:
+        widgets.paragraph(metadata.problem, theme.warning)
+    elif metadata.comments:
         imgui.push_text_wrap_pos(0)
-        imgui.text_unformatted(_as_shown(facts.comments))
+        imgui.text_unformatted(_as_shown(metadata.comments))
         imgui.pop_text_wrap_pos()
-    for line in filter(None, (facts.summary * is_tall, " / ".join((*entry.folders, entry.name)))):
+    for line in filter(
+        None, (metadata.summary * is_tall, " / ".join((*entry.folders, entry.name)))
+    ):
         widgets.paragraph(line, theme.quiet_text)
     imgui.end_child()
 
@@ -103,5 +107,5 @@ def _as_shown(comments: str) -> str:
 
 
 def draw_miniature(theme: Theme, entry: Entry, left: float, top: float, side: int) -> None:
-    sign = "\uf071" if entry.facts.problem else "\uf016"
-    miniatures.draw(theme, entry.facts.miniature, sign, left, top, side)
+    sign = "\uf071" if entry.metadata.problem else "\uf016"
+    miniatures.draw(theme, entry.metadata.thumbnail, sign, left, top, side)

@@ -4,14 +4,14 @@ from imgui_bundle import imgui
 
 from lifescope.viewer.ui.panels import paint
 from lifescope.viewer.view.themes import Theme
-from lifescope.viewer.workspace.library import miniature
+from lifescope.viewer.workspace.library import previews
 
 
 def draw(theme: Theme, encoded: str, sign: str, left: float, top: float, side: int) -> None:
     """`sign` stands in for a picture that is empty."""
     canvas, corner = imgui.get_window_draw_list(), (left + side, top + side)
     if encoded:
-        width, height, runs, palettes = miniature.decode(encoded)
+        width, height, runs, palettes = previews.decode_thumbnail(encoded)
         colours = palettes[theme.name]
         canvas.add_rect_filled((left, top), corner, colours[0], 4)
         scale = max(1, min(side // 7, (side - 4) // max(width, height)))

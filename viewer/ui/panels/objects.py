@@ -11,8 +11,8 @@ from lifescope.engine.formats import apgcode
 from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.viewer.ui.panels import miniatures, paint, widgets
-from lifescope.viewer.workspace import wording
-from lifescope.viewer.workspace.library import miniature
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.library import previews
 from lifescope.viewer.workspace.workspace import Workspace
 
 _ROW, _PICTURE, _BUTTON, _SMALL = 48, 44, 32, 13
@@ -45,7 +45,7 @@ def draw(
             imgui.same_line()
             copy_button(workspace, apgcode.with_rule(code, rule_name), _ROW)
             imgui.pop_id()
-            name = names.get(code) or wording.kind_of(code)
+            name = names.get(code) or status_text.describe_apgcode(code)
             _draw_row(workspace, code, name, f"{counts[code]:,}", left, top, left + size[0] - 6)
     imgui.pop_style_var()
     return clicked
@@ -82,6 +82,6 @@ def picture_of(code: str) -> str:
     if not code.startswith("x"):
         return ""
     try:
-        return miniature.encode(formats.read_text(code, formats.Context(code, UNLIMITED)))
+        return previews.encode_thumbnail(formats.read_text(code, formats.Context(code, UNLIMITED)))
     except LifescopeError:  # A search's file may have been edited.
         return ""

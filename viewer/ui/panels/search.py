@@ -6,7 +6,7 @@ from lifescope.engine.analysis import has_census
 from lifescope.engine.search.findings import Findings
 from lifescope.engine.search.soups import SYMMETRIES
 from lifescope.viewer.ui.panels import objects, paint, widgets
-from lifescope.viewer.workspace import wording
+from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
 _BUTTON = 96
@@ -26,7 +26,9 @@ class SearchPanel:
             widgets.paragraph("This panel is for worlds.", theme.quiet_text)
             return
         if not has_census(searcher.rule):
-            widgets.paragraph(wording.lacking("search", searcher.rule.name), theme.text)
+            widgets.paragraph(
+                status_text.describe_unsupported_rule("search", searcher.rule.name), theme.text
+            )
             return
         _draw_controls(workspace)
         if searcher.error:
@@ -42,7 +44,7 @@ class SearchPanel:
 
     def _draw_findings(self, workspace: Workspace, findings: Findings) -> None:
         searcher, theme = workspace.searcher, workspace.theme
-        progress = wording.counted(findings.soups, "soup")
+        progress = status_text.count_with_noun(findings.soups, "soup")
         if searcher.rate:
             progress += f" · {searcher.rate:,.{int(searcher.rate < 10)}f} a second"
         if findings.unsettled:
@@ -108,6 +110,12 @@ def _draw_longest_lived(workspace: Workspace, findings: Findings) -> None:
         if imgui.selectable(f"##{number}", False, size=(width, 36))[0]:
             workspace.open_soup(soup)
         widgets.tooltip("Open this soup")
-        paint.text(canvas, left + 4, top + 9, wording.counted(lifespan, "generation"), theme.text)
+        paint.text(
+            canvas,
+            left + 4,
+            top + 9,
+            status_text.count_with_noun(lifespan, "generation"),
+            theme.text,
+        )
         name = paint.shortened(soup, width - 8, 13)
         paint.text(canvas, left + 4, top + 27, name, theme.quiet_text, 13)

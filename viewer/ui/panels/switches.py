@@ -26,7 +26,7 @@ def draw_counts(switches: Switches, theme: Theme) -> Switch | None:
             if _button(str(count), switch, switches, (width, _COUNT_HEIGHT), theme):
                 clicked = switch
             verb = "A live cell survives" if is_survival else "A dead cell is born"
-            only = ", in some arrangements" * (0 < switches.share(switch) < 1)
+            only = ", in some arrangements" * (0 < switches.fraction_on(switch) < 1)
             widgets.tooltip(f"{verb} with {count} live neighbour{'s' * (count != 1)}{only}")
     return clicked
 
@@ -43,7 +43,7 @@ def draw_letters(switches: Switches, is_survival: bool, theme: Theme) -> Switch 
             if _button("", switch, switches, _TILE, theme):
                 clicked = switch
             if imgui.is_item_visible():
-                _draw_picture(switch, *_colours(switches.share(switch), theme))
+                _draw_picture(switch, *_colours(switches.fraction_on(switch), theme))
     return clicked
 
 
@@ -56,11 +56,11 @@ def _start_row(label: str, theme: Theme) -> float:
     return left
 
 
-def _colours(share: float, theme: Theme) -> tuple[Colour, Colour]:
+def _colours(fraction_on: float, theme: Theme) -> tuple[Colour, Colour]:
     """Of a button, and of what is on it."""
-    if share == 1:
+    if fraction_on == 1:
         return theme.accent, theme.panel
-    if share:
+    if fraction_on:
         return mixed(theme.panel, theme.accent, 0.4), theme.text
     return mixed(theme.panel, theme.text, 0.1), theme.text
 
@@ -68,7 +68,7 @@ def _colours(share: float, theme: Theme) -> tuple[Colour, Colour]:
 def _button(
     label: str, switch: Switch, switches: Switches, size: tuple[float, float], theme: Theme
 ) -> bool:
-    face, ink = _colours(switches.share(switch), theme)
+    face, ink = _colours(switches.fraction_on(switch), theme)
     lit = mixed(face, ink, 0.12)
     imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 0)
     with widgets.tinted(button=face, button_hovered=lit, button_active=lit, text=ink):
@@ -84,7 +84,7 @@ def _draw_picture(switch: Switch, face: Colour, ink: Colour) -> None:
     for row in range(3):
         for column in range(3):
             x, y = corner.x + 6 + column * _CELL, corner.y + 6 + row * _CELL
-            colour = alive if switch.picture & bit_at(column - 1, row - 1) else dead
+            colour = alive if switch.example & bit_at(column - 1, row - 1) else dead
             canvas.add_rect_filled((x, y), (x + _CELL - 1, y + _CELL - 1), colour)
     left = corner.x + (_TILE[0] - paint.width_of(switch.letter)) / 2
     paint.text(canvas, left, corner.y + 39, switch.letter, ink)

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from lifescope.engine.system.errors import printable
 from lifescope.viewer.ui.actions import Action
 from lifescope.viewer.view.themes import Colour
-from lifescope.viewer.workspace.host import Conventions
+from lifescope.viewer.workspace.host import KeyConventions
 
 _Flags = imgui.WindowFlags_
 _FIXED = (
@@ -77,6 +77,6 @@ def tooltip(text: str) -> None:
         imgui.end_tooltip()
 
 
-def describe(action: Action, conventions: Conventions) -> str:
+def describe(action: Action, conventions: KeyConventions) -> str:
     keys = ", ".join(conventions.hints(action.keys))
     return f"{action.label}  ({keys})" if keys else action.label

@@ -14,8 +14,7 @@ describing.py  from a file to its facts; miniature.py has its thumbnail
 cache.py       keeps those facts from one launch to the next
 """
 
-from lifescope.viewer.workspace.library.entries import Entry
+from lifescope.viewer.workspace.library.entries import AddFolderRow, Entry, Folder, Row
 from lifescope.viewer.workspace.library.library import Library
-from lifescope.viewer.workspace.library.tree import Folder, Offer, Row
 
-__all__ = ["Entry", "Folder", "Library", "Offer", "Row"]
+__all__ = ["AddFolderRow", "Entry", "Folder", "Library", "Row"]

@@ -22,15 +22,15 @@ import platformdirs
 from lifescope.engine.system.atomic import replacing
 from lifescope.engine.system.errors import FileError
 from lifescope.viewer.view.themes import THEMES
-from lifescope.viewer.workspace.library.entries import Facts
+from lifescope.viewer.workspace.library.entries import Metadata
 
 _FORMAT = 1
 
 
-class Record(NamedTuple):
+class FileRecord(NamedTuple):
     stamp: str
     """The file's size and times, from just before it was read."""
-    patterns: list[Facts]
+    patterns: list[Metadata]
 
 
 def path_for(root: str) -> Path:
@@ -38,28 +38,28 @@ def path_for(root: str) -> Path:
     return platformdirs.user_cache_path("lifescope", appauthor=False) / "library" / f"{name}.jsonl"
 
 
-def load(root: str) -> dict[str, Record]:
-    records: dict[str, Record] = {}
+def load(root: str) -> dict[str, FileRecord]:
+    records: dict[str, FileRecord] = {}
     counts: dict[str, int] = {}
     with suppress(OSError, TypeError, ValueError), path_for(root).open("rb") as lines:
         for line in lines:
             checksum, _, text = line.rstrip().partition(b" ")
             if checksum == _checksum(text):
-                file, stamp, count, facts = json.loads(text)
-                records.setdefault(file, Record(stamp, [])).patterns.append(Facts(*facts))
+                file, stamp, count, metadata = json.loads(text)
+                records.setdefault(file, FileRecord(stamp, [])).patterns.append(Metadata(*metadata))
                 counts[file] = count
     # A zip is read again if any of its lines has been lost.
     return {file: one for file, one in records.items() if len(one.patterns) == counts[file]}
 
 
-def save(root: str, records: Mapping[str, Record]) -> None:
+def save(root: str, records: Mapping[str, FileRecord]) -> None:
     with suppress(OSError, FileError):
         path = path_for(root)
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as lines:
             for file, (stamp, patterns) in records.items():
-                for facts in patterns:
-                    text = json.dumps([file, stamp, len(patterns), facts]).encode()
+                for metadata in patterns:
+                    text = json.dumps([file, stamp, len(patterns), metadata]).encode()
                     lines.write(b"%b %b\n" % (_checksum(text), text))
 
 
@@ -71,4 +71,4 @@ def _checksum(text: bytes) -> bytes:
 def _versions() -> int:
     """A later release may read more files, or colour them otherwise."""
     themes = [theme.name for theme in THEMES]
-    return zlib.crc32(repr((_FORMAT, version("lifescope"), Facts._fields, themes)).encode())
+    return zlib.crc32(repr((_FORMAT, version("lifescope"), Metadata._fields, themes)).encode())

@@ -18,34 +18,34 @@ from lifescope.engine.formats import library
 from lifescope.engine.rules.tables import rule_folders
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.document.tasks import LatestRequestTask
-from lifescope.viewer.workspace.library import cache, describing
-from lifescope.viewer.workspace.library.cache import Record
-from lifescope.viewer.workspace.library.entries import Entry, Facts
+from lifescope.viewer.workspace.library import cache, previews
+from lifescope.viewer.workspace.library.cache import FileRecord
+from lifescope.viewer.workspace.library.entries import Entry, Metadata
 from lifescope.viewer.workspace.library.reader import Reader
 from lifescope.viewer.workspace.library.search import PATTERN_SUFFIXES, Catalogue
 
 BUILT_IN = "Built in"
 _OFFER_SECONDS, _SAVE_SECONDS = 1.0, 15.0
-_UNREAD = Record("", [Facts()])
+_UNREAD = FileRecord("", [Metadata()])
 
 
 @dataclass
 class _Root:
     path: str
     label: str
-    records: dict[str, Record]
+    records: dict[str, FileRecord]
     """By the path of each file that has been read."""
     entries: dict[str, list[Entry]] = field(default_factory=dict)
     """By the path of each file that is there, in order."""
     is_saved: bool = True
 
-    def entries_of(self, file: str, record: Record) -> list[Entry]:
+    def entries_of(self, file: str, record: FileRecord) -> list[Entry]:
         inside = file.removeprefix(self.path).strip(os.sep)
         place = [self.label, *(PurePath(inside).parts or [self.path])]
         entries = []
-        for facts in record.patterns:
-            *folders, name = place + (facts.member.split("/") if facts.member else [])
-            entries.append(Entry(name, self.path, tuple(folders), file, facts))
+        for metadata in record.patterns:
+            *folders, name = place + (metadata.member.split("/") if metadata.member else [])
+            entries.append(Entry(name, self.path, tuple(folders), file, metadata))
         return entries
 
     def save(self) -> None:
@@ -60,7 +60,7 @@ class Indexer:
     def __init__(self, mailbox: Mailbox) -> None:
         # Their comments are there from the start, so that no result depends on how fast one types.
         self._built_in = [
-            _built_in(name, describing.describe_head(library.contents(name)))
+            _built_in(name, previews.describe_head(library.contents(name)))
             for name in library.kinds()
         ]
         self.catalogue = Catalogue(self._built_in)
@@ -100,7 +100,7 @@ class Indexer:
             self._tell()
 
     def _pass(self, folders: Sequence[str], retries: bool) -> None:
-        if not self._built_in[0].facts.summary:
+        if not self._built_in[0].metadata.summary:
             self._draw_built_ins()
         started = time.monotonic()
         self._roots = {path: self._roots.get(path) or self._new_root(path) for path in folders}
@@ -114,7 +114,7 @@ class Indexer:
         for root, file, stamp in unread:
             if self._task.should_stop():
                 break
-            record = Record(stamp, self._reader.read(file))
+            record = FileRecord(stamp, self._reader.read(file))
             if record != root.records.get(file) and not self._task.is_cancelled:
                 root.records[file], root.is_saved = record, False
                 root.entries[file] = root.entries_of(file, record)
@@ -137,9 +137,9 @@ class Indexer:
         self.golly = next((str(one) for one in collections if os.path.isdir(one)), None)  # noqa: PTH112 (never raises)
         drawn = []
         for name in library.kinds():
-            context = formats.Context(name, describing.BUDGET)
-            facts = describing.describe(io.BytesIO(library.contents(name)), context)
-            drawn.append(_built_in(name, facts))
+            context = formats.Context(name, previews.BUDGET)
+            metadata = previews.describe(io.BytesIO(library.contents(name)), context)
+            drawn.append(_built_in(name, metadata))
         self._built_in = drawn
         self._offer()
 
@@ -153,8 +153,8 @@ class Indexer:
         unread = []
         for file, stamp in _walk(root.path, others=self._roots.keys()):
             if isinstance(stamp, OSError):
-                facts = Facts(problem=f"cannot be read: {stamp.strerror}")
-                root.entries[file] = root.entries_of(file, Record("", [facts]))
+                metadata = Metadata(problem=f"cannot be read: {stamp.strerror}")
+                root.entries[file] = root.entries_of(file, FileRecord("", [metadata]))
                 root.records.pop(file, None)
                 continue
             record = root.records.get(file, _UNREAD)
@@ -185,8 +185,8 @@ class Indexer:
             self._notify()
 
 
-def _built_in(name: str, facts: Facts) -> Entry:
-    return Entry(name, "", (BUILT_IN, library.kinds()[name]), "", facts)
+def _built_in(name: str, metadata: Metadata) -> Entry:
+    return Entry(name, "", (BUILT_IN, library.kinds()[name]), "", metadata)
 
 
 def _walk(root: str, others: Collection[str]) -> Iterator[tuple[str, str | OSError]]:

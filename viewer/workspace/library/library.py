@@ -6,11 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from lifescope.viewer.document.services import Mailbox
-from lifescope.viewer.workspace.library import tree
-from lifescope.viewer.workspace.library.entries import Entry
+from lifescope.viewer.workspace.library import entries
+from lifescope.viewer.workspace.library.entries import AddFolderRow, Entry, Folder, Row, RowKey
 from lifescope.viewer.workspace.library.indexer import Indexer
 from lifescope.viewer.workspace.library.search import words_of
-from lifescope.viewer.workspace.library.tree import Folder, Key, Offer, Row
 
 
 class Library:
@@ -23,12 +22,12 @@ class Library:
         self.depths: list[int] = []
         self.cursor = 0
         self.notify = mailbox.notify
-        self.opened: frozenset[Key] = frozenset({("root", "")})
+        self.opened: frozenset[RowKey] = frozenset({("root", "")})
         self._mailbox = mailbox
         self._folders: tuple[str, ...] | None = None
         self._made_from: object = None
         self._terms: list[str] | None = None
-        self._held: Key | None = None
+        self._held: RowKey | None = None
         """The row that the cursor stays on while others come and go."""
 
     @cached_property
@@ -61,7 +60,7 @@ class Library:
         self._folders = tuple(folders)
         self._indexer.index(self._folders, retries=True)
 
-    def keep_up_with(self, folders: Sequence[str]) -> None:
+    def refresh_if_due(self, folders: Sequence[str]) -> None:
         """For each frame in which the panel shows. It looks again only now and then."""
         if tuple(folders) != self._folders:
             self.browse(folders)
@@ -85,7 +84,7 @@ class Library:
         if self._held:
             places = (at for at, row in enumerate(self.rows) if row.key == self._held)
         else:
-            places = (at for at, row in enumerate(self.rows) if not isinstance(row, Offer))
+            places = (at for at, row in enumerate(self.rows) if not isinstance(row, AddFolderRow))
         self.cursor = next(places, max(0, min(self.cursor, len(self.rows) - 1)))
 
     def move_to(self, place: int) -> None:
@@ -100,13 +99,13 @@ class Library:
             self._held = folder.key
             self.update()
 
-    def go_in(self) -> None:
+    def expand(self) -> None:
         if isinstance(self.chosen, Folder) and self.chosen.key not in self.opened:
             self.toggle()
         elif isinstance(self.chosen, Folder):
             self.move_to(self.cursor + 1)
 
-    def go_out(self) -> None:
+    def collapse(self) -> None:
         """Closes the folder at the cursor, or else goes to the one that it is in."""
         if isinstance(self.chosen, Folder) and self.chosen.key in self.opened:
             self.toggle()
@@ -121,9 +120,9 @@ class Library:
 
     def _found(self) -> tuple[list[Row], list[int]]:
         found = self.matches()
-        rows: list[Row] = [entry for entry in found if not entry.facts.problem]
+        rows: list[Row] = [entry for entry in found if not entry.metadata.problem]
         depths = [0] * len(rows)
-        if (failed := tree.set_apart(found)).count:
+        if (failed := entries.unopenable(found)).count:
             for row, depth in failed.rows(self.opened):
                 rows.append(row)
                 depths.append(depth)
@@ -132,13 +131,15 @@ class Library:
     def _tree(self) -> tuple[list[Row], list[int]]:
         catalogue, folders = self._indexer.catalogue, self._folders or ()
         golly, rows = self._indexer.golly, list[tuple[Row, int]]()
-        rows.append((Offer("Add a folder…", "Its patterns stay where they are."), 0))
+        rows.append((AddFolderRow("Add a folder…", "Its patterns stay where they are."), 0))
         if golly and golly not in folders:
-            rows.append((Offer("Add Golly's collection", f"It is installed in {golly}.", golly), 0))
+            rows.append(
+                (AddFolderRow("Add Golly's collection", f"It is installed in {golly}.", golly), 0)
+            )
         for path in folders:
             empty = Folder(Path(path).name or path, ("root", path), path)
             rows += catalogue.roots.get(path, empty).rows(self.opened)
         rows += catalogue.roots[""].rows(self.opened)
-        if catalogue.set_apart.count:
-            rows += catalogue.set_apart.rows(self.opened)
+        if catalogue.unopenable.count:
+            rows += catalogue.unopenable.rows(self.opened)
         return [row for row, _ in rows], [depth for _, depth in rows]

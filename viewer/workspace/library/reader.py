@@ -11,8 +11,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from lifescope.viewer.workspace.library.describing import describe_file
-from lifescope.viewer.workspace.library.entries import Facts
+from lifescope.viewer.workspace.library.entries import Metadata
+from lifescope.viewer.workspace.library.previews import describe_file
 
 # The child finds its modules where we found ours.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -24,20 +24,20 @@ class Reader:
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
 
-    def read(self, file: str) -> list[Facts]:
+    def read(self, file: str) -> list[Metadata]:
         """Raises OSError if no process can be started."""
         child = self._child = self._child or _start()
         assert child.stdin and child.stdout
-        found: list[Facts] = []
+        found: list[Metadata] = []
         with suppress(OSError, ValueError):
             child.stdin.write(json.dumps(file).encode() + b"\n")
             child.stdin.flush()
             for line in child.stdout:
                 if not line.strip():
                     return found
-                found.append(Facts(*json.loads(line)))
+                found.append(Metadata(*json.loads(line)))
         self.close()
-        return [Facts(problem="reading it failed; opening it may tell why")]
+        return [Metadata(problem="reading it failed; opening it may tell why")]
 
     def kill(self) -> None:
         if child := self._child:
@@ -73,7 +73,7 @@ def serve() -> None:
     if sys.platform != "win32":
         os.nice(10)
     for request in sys.stdin:
-        for facts in describe_file(Path(json.loads(request))):
-            sys.stdout.write(json.dumps(facts) + "\n")
+        for metadata in describe_file(Path(json.loads(request))):
+            sys.stdout.write(json.dumps(metadata) + "\n")
         sys.stdout.write("\n")
         sys.stdout.flush()

@@ -20,7 +20,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.viewer.workspace.library import tree
+from lifescope.viewer.workspace.library import entries as tree
 from lifescope.viewer.workspace.library.entries import Entry
 
 PATTERN_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".life", ".mcl", ".zip")
@@ -59,13 +59,13 @@ class _Section:
         # Bytes, since so many lists would bring on the garbage collector, which stops every thread.
         places: dict[str, bytes] = {}
         for number, entry in enumerate(entries):
-            facts = entry.facts
-            stem, title = words_of(_stem(entry.name)), words_of(facts.title)
+            metadata = entry.metadata
+            stem, title = words_of(_stem(entry.name)), words_of(metadata.title)
             self.names.append(f" {''.join(stem)} {''.join(title)} ")
             self.lengths.append(len(stem))
-            weights = dict.fromkeys(facts.words.split(), _COMMENT)
+            weights = dict.fromkeys(metadata.words.split(), _COMMENT)
             weights |= dict.fromkeys(words_of(entry.name), _COMMENT)  # With its suffix.
-            weights |= dict.fromkeys(words_of(facts.author), _AUTHOR)
+            weights |= dict.fromkeys(words_of(metadata.author), _AUTHOR)
             weights |= dict.fromkeys(words_of(" ".join(entry.folders)), _FOLDER)
             weights |= dict.fromkeys(stem + title, _NAME)
             codes = {weight: _PLACE.pack(number, weight) for weight in set(weights.values())}
@@ -99,7 +99,7 @@ class Catalogue:
     def __init__(self, entries: Sequence[Entry], earlier: "Catalogue | None" = None) -> None:
         """The sections of `earlier` are used again where their entries are the same."""
         self.entries = entries
-        self.roots, self.set_apart = tree.roots_of(entries), tree.set_apart(entries)
+        self.roots, self.unopenable = tree.roots_of(entries), tree.unopenable(entries)
         known = earlier._sections if earlier else {}
         groups = (tuple(entries[at : at + _SECTION]) for at in range(0, len(entries), _SECTION))
         self._sections: dict[tuple[Entry, ...], _Section] = {

@@ -1,25 +1,36 @@
-"""From a file to its facts, in a time and a memory that do not grow with a huge file."""
+"""From a file to its facts, in a time and a memory that do not grow with a huge file.
 
+A pattern's thumbnail, as text that can be cached and then drawn in any theme without its rule.
+
+It is the rectangles, four bytes each, and then for each theme the colours that they use.
+"""
+
+import base64
 import gzip
 import io
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, NamedTuple
+
+import numpy as np
 
 from lifescope.engine import create, formats
 from lifescope.engine.formats import archive
 from lifescope.engine.formats.notes import NoteTaker
 from lifescope.engine.formats.reading import read_in_full
-from lifescope.engine.pattern_data import Notes
+from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules.tables.rule_folders import RuleFolder, rule_folders_near
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import ChoiceError, LifescopeError, LimitError, describe_count
 from lifescope.engine.system.memory import Budget
-from lifescope.viewer.workspace.library import miniature
-from lifescope.viewer.workspace.library.entries import Facts
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.themes import THEMES
+from lifescope.viewer.view.thumbnail import sketch_states
+from lifescope.viewer.workspace.library.entries import Metadata
 from lifescope.viewer.workspace.library.search import words_of
 
 BUDGET = Budget(32 << 20)
@@ -30,7 +41,7 @@ _HEAD_BYTES = 1 << 18
 _SHOWN_CHARACTERS = 6000
 
 
-def describe_file(path: Path) -> Iterator[Facts]:
+def describe_file(path: Path) -> Iterator[Metadata]:
     """Once for each pattern in it."""
     context = formats.Context(path.name, BUDGET, nearby=rule_folders_near(path.parent))
     try:
@@ -46,7 +57,7 @@ def describe_file(path: Path) -> Iterator[Facts]:
         yield _refused(error, path.name)
 
 
-def _describe_members(files: archive.Archive, context: formats.Context) -> Iterator[Facts]:
+def _describe_members(files: archive.Archive, context: formats.Context) -> Iterator[Metadata]:
     try:
         members = [files.choose(None)]
     except ChoiceError as error:
@@ -59,15 +70,15 @@ def _describe_members(files: archive.Archive, context: formats.Context) -> Itera
         inside = replace(context, name=name, nearby=(rule_folders[folder], *context.nearby))
         try:
             with files.open(member) as stream:
-                facts = describe(stream, inside, is_in_zip=True)
+                metadata = describe(stream, inside, is_in_zip=True)
         except LifescopeError as error:
-            facts = _refused(error, name)
+            metadata = _refused(error, name)
         except KeyError:  # A path tidies a name such as "./a.rle" or "/a.rle".
-            facts = Facts(problem="its name in the zip is no plain path; unzip it first")
-        yield facts._replace(member=member if len(members) > 1 else "")
+            metadata = Metadata(problem="its name in the zip is no plain path; unzip it first")
+        yield metadata._replace(member=member if len(members) > 1 else "")
 
 
-def describe(stream: IO[bytes], context: formats.Context, is_in_zip: bool = False) -> Facts:
+def describe(stream: IO[bytes], context: formats.Context, is_in_zip: bool = False) -> Metadata:
     text = data = stream.read(_MOST_BYTES + 1)
     # What is not gzip, or is damaged, is left as it is for the reader to judge.
     with suppress(gzip.BadGzipFile, EOFError, zlib.error):
@@ -80,11 +91,11 @@ def describe(stream: IO[bytes], context: formats.Context, is_in_zip: bool = Fals
             bounds = pattern.cells.bounds
             size = " × ".join(map(describe_count, bounds[2:])) if bounds else "Empty"
             summary = f"{size} · {pattern.rule_text[:60]}"
-            return _of(pattern.notes)._replace(summary=summary, miniature=miniature.encode(pattern))
+            return _of(pattern.notes)._replace(summary=summary, thumbnail=encode_thumbnail(pattern))
     return describe_head(text)._replace(summary=TOO_LARGE)
 
 
-def describe_head(data: bytes) -> Facts:
+def describe_head(data: bytes) -> Metadata:
     """From the comments at the start of an RLE, a macrocell or their like. No cell is read."""
     notes = NoteTaker("", lambda _: None)
     for line in data[:_HEAD_BYTES].decode("utf-8-sig", "replace").splitlines():
@@ -95,12 +106,54 @@ def describe_head(data: bytes) -> Facts:
     return _of(notes.finish())
 
 
-def _of(notes: Notes) -> Facts:
+def _of(notes: Notes) -> Metadata:
     comments = "\n".join(notes.all_comments).strip()
     words = " ".join(dict.fromkeys(words_of(comments[:_HEAD_BYTES])))
     shown = comments[:_SHOWN_CHARACTERS] + "…" * (len(comments) > _SHOWN_CHARACTERS)
-    return Facts(notes.name[:200], notes.author[:200], shown, words)
+    return Metadata(notes.name[:200], notes.author[:200], shown, words)
 
 
-def _refused(error: LifescopeError, name: str) -> Facts:
-    return Facts(problem=str(error).removeprefix(name).lstrip(",: "))
+def _refused(error: LifescopeError, name: str) -> Metadata:
+    return Metadata(problem=str(error).removeprefix(name).lstrip(",: "))
+
+
+_THUMBNAIL_SIDE = 40
+
+
+class Thumbnail(NamedTuple):
+    width: int
+    height: int
+    runs: list[list[int]]
+    """Each is one square high: its x, y and length, and its place among the colours."""
+    colours: dict[str, list[int]]
+    """By the theme's name, with red in the lowest byte. The background is the first."""
+
+
+def encode_thumbnail(pattern: PatternData) -> str:
+    rule = pattern.rule
+    palettes = [Colours().of_states(theme, rule) for theme in THEMES]
+    parts = sketch_states(pattern.cells, _THUMBNAIL_SIDE, palettes[0][: rule.states])
+    if not parts:
+        return ""
+    left, top = min(rect.x for rect, _ in parts), min(rect.y for rect, _ in parts)
+    square = parts[0][0].height
+    states = sorted({0, *(state for _, state in parts)})
+    runs = bytearray()
+    for rect, state in parts:
+        runs.extend(cells // square for cells in (rect.x - left, rect.y - top, rect.width))
+        runs.append(states.index(state))
+    colours = np.array([palette[states] for palette in palettes], np.uint8).tobytes()
+    return " ".join(base64.b64encode(data).decode() for data in (runs, colours))
+
+
+@lru_cache(maxsize=64)
+def decode_thumbnail(text: str) -> Thumbnail:
+    first, second = (np.frombuffer(base64.b64decode(part), np.uint8) for part in text.split())
+    runs = first.reshape(-1, 4).tolist()
+    packed = second.reshape(len(THEMES), -1, 3) @ (1, 1 << 8, 1 << 16) + (255 << 24)
+    return Thumbnail(
+        max(x + length for x, _, length, _ in runs),
+        max(y + 1 for _, y, _, _ in runs),
+        runs,
+        {theme.name: colours for theme, colours in zip(THEMES, packed.tolist(), strict=True)},
+    )
