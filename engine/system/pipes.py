@@ -2,8 +2,6 @@
 
 import errno
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 
 def is_closed_pipe(error: BaseException) -> bool:
@@ -11,12 +9,3 @@ def is_closed_pipe(error: BaseException) -> bool:
     if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
         return error.filename is None
     return isinstance(error, BrokenPipeError)
-
-
-@contextmanager
-def ignoring_closed() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if not is_closed_pipe(error):
-            raise

@@ -1,18 +1,20 @@
-"""What the window sends to the process that makes a film, as pickles."""
+"""The orders for films that the window sends to a child process, which `film_child.py` runs.
 
-import pickle
+They are kept apart from that file because the window's workspace must not import pygfx.
+"""
+
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.system.errors import LifescopeError
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.edit_log import Edit
 from lifescope.viewer.export.film import Film
-from lifescope.viewer.export.shots import Taken
 from lifescope.viewer.view.viewport import Viewport
+
+MAKE_FILM = "lifescope.viewer.export.film_child:make_film"
+"""The name of the function that carries out an order."""
 
 
 @dataclass(frozen=True)
@@ -24,30 +26,20 @@ class Order:
 
 @dataclass(frozen=True)
 class WorldOrder(Order):
-    """The process steps a world of its own."""
+    """An order for a film of a world, of which the child steps its own copy."""
 
     pattern: PatternData
     georeference: Georeference | None
     edits: tuple[Edit, ...]
+    """The edits that the script's `on_step` makes during the film."""
 
 
 @dataclass(frozen=True)
 class StreamOrder(Order):
-    """Only the window has a simulation's functions, so its shots follow, one by one."""
+    """An order for a film of a model, whose `count` frames follow it as separate messages.
+
+    The window steps the model itself, since only its process has the user's functions.
+    """
 
     count: int
     view: Viewport
-
-
-class Stream:
-    """The reel of those shots."""
-
-    def __init__(self, order: StreamOrder, source: BinaryIO) -> None:
-        self.count, self.view, self._source = order.count, order.view, source
-
-    def taken(self, trails: bool) -> Taken:
-        for _ in range(self.count):
-            try:
-                yield pickle.load(self._source)
-            except EOFError:
-                raise LifescopeError("the film was broken off, and is not saved") from None

@@ -1,8 +1,8 @@
-"""Draws on a graphics card from a child process, since wgpu aborts the one whose card is lost.
+"""Draws on a GPU from a child process, since wgpu aborts a process whose GPU is lost.
 
 All pictures share one child. A frame that fails is drawn again, with one line of notice:
 
-    the child ──fails──► a new child on the card ──fails──► one on a software adapter, for good
+    the child ──fails──► a new child on the GPU ──fails──► one on a software adapter, for good
 """
 
 import itertools
@@ -11,22 +11,23 @@ from contextlib import suppress
 
 from PIL import Image
 
-from lifescope.engine.algorithms.gpu.process import CardProcess
+from lifescope.engine.algorithms.gpu.process import GpuProcess
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import GpuError
+from lifescope.viewer.export.easel import Easel
 from lifescope.viewer.render import Pane
-from lifescope.viewer.render.device import NoAdapter
+from lifescope.viewer.render.device import NoAdapter, open_device, use_software_adapter
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
 
-_SERVER = "lifescope.viewer.export.easel_server"
+# The parent's side.
 
 _numbers = itertools.count()
-_current: CardProcess | None = None
+_process: GpuProcess | None = None
 
 
 class RemoteEasel:
-    """Stands in for an `Easel`."""
+    """A stand-in for an `Easel` that is in the drawing process."""
 
     def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
         self._number = next(_numbers)
@@ -35,32 +36,52 @@ class RemoteEasel:
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
         frame = self._number, self._setup, panes, theme, grid
         try:
-            return _draw(frame)
+            return _request_frame(frame)
         except GpuError as error:
             cause = error.cause
         # A driver that has been reset works again in a new process.
         for in_software, where in (False, "on it again"), (True, "on the CPU from now on"):
             with suppress(GpuError):
-                picture = _draw(frame, in_software)
+                picture = _request_frame(frame, in_software)
                 notices.tell(f"{cause}; drawing {where}")
                 return picture
         raise NoAdapter(f"{cause}, and no software adapter can draw in its place")
 
     def close(self) -> None:
-        if _current:
-            _current.tell("close", self._number)
+        if _process:
+            _process.call_later(_close_in_child.__name__, self._number)
 
 
-def _draw(frame: tuple[object, ...], in_software: bool = False) -> Image.Image:
-    """A child that fails is ended, so the next call starts another."""
-    global _current
-    if _current is None or not _current.is_alive:
-        _current = CardProcess(_SERVER)
+def _request_frame(frame: tuple[object, ...], in_software: bool = False) -> Image.Image:
+    """Have the child draw a frame. A child that fails is ended, so the next call starts another."""
+    global _process
+    if _process is None or not _process.is_alive:
+        _process = GpuProcess(__name__)
     try:
         if in_software:
-            _current.ask("use_software")
-        picture: Image.Image = _current.ask("draw", *frame)
+            _process.call(use_software_adapter.__name__)
+        picture: Image.Image = _process.call(_draw_in_child.__name__, *frame)
     except GpuError:
-        _current.end()
+        _process.end()
         raise
     return picture
+
+
+# The child's side.
+
+_easels: dict[int, Easel] = {}
+
+
+def _draw_in_child(
+    number: int, setup: tuple[Viewport, bool, bool], panes: Sequence[Pane], theme: Theme, grid: bool
+) -> Image.Image:
+    """Draw one frame. `setup` comes with every frame, so that a new child can go on with a film."""
+    if number not in _easels:
+        open_device()
+        _easels[number] = Easel(*setup)
+    return _easels[number].draw(panes, theme, grid)
+
+
+def _close_in_child(number: int) -> None:
+    if easel := _easels.pop(number, None):
+        easel.close()

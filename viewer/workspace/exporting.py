@@ -1,27 +1,25 @@
 """Screenshots and films of what the window shows."""
 
-import pickle
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from lifescope.engine.algorithms.universe import Stop
-from lifescope.engine.system import numbers, pipes
+from lifescope.engine.system import numbers
 from lifescope.engine.system.atomic import free_name
+from lifescope.engine.system.child_process import ChildLost, ChildProcess
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_log import Edit
+from lifescope.viewer.document.failures import describe_error
 from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.model_shots import ModelShots
-from lifescope.viewer.export.orders import StreamOrder, WorldOrder
+from lifescope.viewer.export.orders import MAKE_FILM, Order, StreamOrder, WorldOrder
 from lifescope.viewer.export.shots import FRAMES
 from lifescope.viewer.view.viewport import MAX_SCALE, Viewport
 from lifescope.viewer.workspace.dialogs import FileDialog, Form
@@ -129,8 +127,8 @@ def _hand_over(
     order = WorldOrder(
         chosen, path, content.own_budget, pattern, content.automaton.georeference, edits
     )
-    maker = _Maker(workspace, path)
-    threading.Thread(target=maker.send, args=([order],), name="lifescope-film").start()
+    process = _FilmProcess(workspace, path)
+    threading.Thread(target=process.send, args=[order], name="lifescope-film").start()
 
 
 def _stream(
@@ -140,46 +138,52 @@ def _stream(
     shots = ModelShots(model, chosen, True, path.suffix.lower() == ".mp4", content.seen, stop)
     order = StreamOrder(chosen, path, model.budget, shots.count, shots.view)
     with content.lent(), closing(shots.taken(trails=False)) as taken:
-        _Maker(workspace, path).send(chain([order], taken))
+        _FilmProcess(workspace, path).send(order, taken)
 
 
-class _Maker:
-    """pygfx draws on one thread only, so a film is made by a process of its own. Once that has
-    been sent everything, it goes on even if the window closes."""
+class _FilmProcess:
+    """The child process that makes one film, whose progress and outcome go to the status bar.
+
+    Once the child has been sent everything, it finishes the film even if the window closes.
+    """
 
     def __init__(self, workspace: Workspace, path: Path) -> None:
         self._notices, self._post = workspace.notices, workspace.services.mailbox.post
         self._name = path.name
-        self._has_own_failure = False
-        command = [sys.executable, "-P", "-X", "utf8", "-m", "lifescope.viewer.export"]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._has_sender_failed = False
+        self._child = ChildProcess(detached=True)
         threading.Thread(target=self._watch, name="lifescope-film", daemon=True).start()
 
-    def send(self, things: Iterable[object]) -> None:
-        pipe = self._process.stdin
-        assert pipe
-        with pipes.ignoring_closed(), pipe:
-            try:
-                for thing in things:
-                    pickle.dump(thing, pipe)
-                    pipe.flush()
-            except Exception as error:
-                # The model's error is the one to show, unless the process has stopped by itself.
-                self._has_own_failure = not pipes.is_closed_pipe(error)
-                raise
+    def send(self, order: Order, frames: Iterable[object] = ()) -> None:
+        """Send the order and then any frames, each as soon as the child is ready to take it."""
+        try:
+            self._child.begin_call(MAKE_FILM, order)
+            for frame in frames:
+                self._child.send(frame)
+        except ChildLost:
+            pass  # The child has stopped by itself, and `_watch` says why.
+        except Exception:
+            self._has_sender_failed = True
+            raise
+        finally:
+            self._child.close_input()
 
     def _watch(self) -> None:
-        last, process, notices = "the export stopped early", self._process, self._notices
-        assert process.stdout
-        with process.stdout:
-            for line in process.stdout:
-                last = line.decode(errors="replace").strip()
-                self._post(
-                    partial(notices.say, f"Exporting {self._name}: {last}", _PROGRESS_SECONDS)
-                )
-        if not process.wait():
-            self._post(partial(notices.say, f"Saved {self._name}"))
-        elif self._has_own_failure:
-            self._post(partial(notices.say, f"{self._name} is not saved"))
+        say, fail = self._notices.say, self._notices.fail
+        try:
+            with closing(self._child):
+                self._child.finish_call(self._show_progress)
+        except Exception as error:
+            if self._has_sender_failed:  # The model's own error is the one to show.
+                self._post(partial(say, f"{self._name} is not saved"))
+            elif isinstance(error, ChildLost):
+                self._post(partial(fail, "the export stopped early"))
+            else:
+                self._post(partial(fail, describe_error(error)))
         else:
-            self._post(partial(notices.fail, last))
+            self._post(partial(say, f"Saved {self._name}"))
+
+    def _show_progress(self, progress: tuple[int, int]) -> None:
+        done, count = progress
+        text = f"Exporting {self._name}: frame {done} of {count}"
+        self._post(partial(self._notices.say, text, _PROGRESS_SECONDS))

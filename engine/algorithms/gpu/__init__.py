@@ -17,6 +17,6 @@ All worlds share one child. The thread "lifescope-card" alone reads and writes i
 """
 
 from lifescope.engine.algorithms.gpu.guarded import GuardedBoard
-from lifescope.engine.algorithms.gpu.process import card_process
+from lifescope.engine.algorithms.gpu.process import stepping_process
 
-__all__ = ["GuardedBoard", "card_process"]
+__all__ = ["GuardedBoard", "stepping_process"]

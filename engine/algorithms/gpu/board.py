@@ -5,7 +5,7 @@ import weakref
 from typing import Any
 
 from lifescope.engine.algorithms.dense.board import BoardBase
-from lifescope.engine.algorithms.gpu.process import card_process
+from lifescope.engine.algorithms.gpu.process import stepping_process
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.blocks import Blocks
@@ -35,35 +35,35 @@ class RemoteBoard(BoardBase):
         self.stop = stop
         """Whether to stop waiting for an answer, whatever was asked."""
         self._rule = rule
-        self._process = card_process()
+        self._process = stepping_process()
         self._number = next(_numbers)
-        weakref.finalize(self, self._process.tell, "drop", self._number)
-        self.nbytes = self._ask("make", rule, topology)
+        weakref.finalize(self, self._process.call_later, "drop_board", self._number)
+        self.nbytes = self._call("make_board", rule, topology)
 
     def load(self, cells: Blocks) -> None:
         """Its first cells."""
         self._load(cells)
 
-    def _ask(self, method: str, *arguments: object) -> Any:
-        return self._process.ask(method, self._number, *arguments, stop=self.stop)
+    def _call(self, function: str, *arguments: object) -> Any:
+        return self._process.call(function, self._number, *arguments, stop=self.stop)
 
     def _step_circuit(self, generations: int, stop: Stop) -> None:
         self.stop = stop
-        self.generation = self._ask("step", self.generation, generations)
+        self.generation = self._call("step", self.generation, generations)
 
     def _invert(self) -> None:
         """Never needed, as it does not step the true cells."""
 
     def population(self) -> int:
-        population: int = self._ask("population")
+        population: int = self._call("population")
         return population
 
     def bounds(self) -> Rect | None:
-        bounds: Rect | None = self._ask("bounds")
+        bounds: Rect | None = self._call("bounds")
         return bounds
 
     def raster(self, view: Rect, shift: int, palette: StateColours | None) -> Raster:
-        raster: Raster = self._ask("raster", view, shift, palette)
+        raster: Raster = self._call("raster", view, shift, palette)
         return raster
 
     def snapshot_unless(self, stop: Stop) -> Blocks | None:
@@ -80,8 +80,8 @@ class RemoteBoard(BoardBase):
             return None
 
     def _rows(self, top: int, bottom: int) -> Words:
-        words: Words = self._ask("read", top, bottom)
+        words: Words = self._call("read_rows", top, bottom)
         return words
 
     def _set_rows(self, top: int, words: Words) -> None:
-        self._ask("write", top, words)
+        self._call("write_rows", top, words)

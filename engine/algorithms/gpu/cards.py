@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lifescope.engine.algorithms.gpu import GuardedBoard, card_process
+from lifescope.engine.algorithms.gpu import GuardedBoard, stepping_process
 from lifescope.engine.algorithms.larger_than_life.summation import outline_size
 from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid import bits
@@ -23,7 +23,7 @@ class Adapter(NamedTuple):
 
 def adapter() -> Adapter:
     """The one that boards step on."""
-    return Adapter(*card_process().ask("describe"))
+    return Adapter(*stepping_process().call("describe_adapter"))
 
 
 def lack_for(rule: Rule) -> str:
@@ -55,5 +55,5 @@ def has_sound_card(rule: Rule, topology: Topology) -> bool:
     except GpuError:
         return False
     if is_hardware:
-        card_process().ask("check", rule, topology)
+        stepping_process().call("self_check", rule, topology)
     return is_hardware

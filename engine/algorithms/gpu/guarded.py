@@ -19,7 +19,7 @@ from weakref import WeakKeyDictionary
 from lifescope.engine.algorithms import loading
 from lifescope.engine.algorithms.gpu.board import RemoteBoard
 from lifescope.engine.algorithms.gpu.journal import Journal
-from lifescope.engine.algorithms.gpu.process import Abandoned, CardLost, never
+from lifescope.engine.algorithms.gpu.process import Abandoned, GpuLost, never_stop
 from lifescope.engine.algorithms.gpu.stand_in import make_on_cpu
 from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid.bits import States
@@ -65,10 +65,10 @@ class GuardedBoard(Universe):
             self.engine = "numba"
         try:
             try:
-                self._catch_up(never)
-            except CardLost:
+                self._catch_up(never_stop)
+            except GpuLost:
                 # It may have been lost long ago, while idle. A new process finds it working.
-                self._catch_up(never)
+                self._catch_up(never_stop)
         except GpuError as error:
             if cells not in _histories:
                 raise

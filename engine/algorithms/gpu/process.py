@@ -1,197 +1,175 @@
-"""A child process that has the card, as its parent sees it. One steps boards, and one draws.
+"""A child process that uses the GPU, and the watch that its parent keeps on it.
 
-The two take turns to send pickles. A request is the name of a method of the child's `Server` with
-its arguments, and the answer is a value or a `GpuError`. In a long step the child may first send
-`SHALL_I_STOP`, any number of times, and gets a yes or no.
-
-`multiprocessing` is of no use here: it runs an unguarded script a second time, and its daemons,
-such as a pool's workers, may have no children.
+A driver can hang as well as crash, so a caller never waits on the child's pipes itself. A thread
+does that, while the caller waits for the thread and gives up if the child is silent for too long.
+All boards step in one such process, and pictures are drawn in another.
 """
 
-import logging
+import importlib
 import os
-import pickle
-import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from queue import SimpleQueue
-from typing import IO, Any
-from weakref import WeakSet
+from typing import Any
 
 from lifescope.engine.algorithms.universe import Stop
-from lifescope.engine.system.errors import GpuError
+from lifescope.engine.system.child_process import ChildProcess, receive_from_parent, send_to_parent
+from lifescope.engine.system.errors import GpuError, LifescopeError
 
-SHALL_I_STOP = Ellipsis
-
-_HUNG_SECONDS = 30.0  # Of silence. It allows for compiling a large rule on a busy machine.
-_GRACE_SECONDS = 0.4  # For which an answer is still awaited after a stop.
+_HUNG_SECONDS = 30.0
+"""The silence after which the child is killed. A large rule can take long to compile."""
+_GRACE_SECONDS = 0.4
+"""The time for which a caller that wants to stop still waits for its answer."""
 _TICK_SECONDS = 0.05
-# The child finds its modules where we found ours.
-_PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[1:]; from {module} import Server; "
-    "from lifescope.engine.algorithms.gpu.serving import serve; serve(Server)"
-)
-_STEPPING_SERVER = "lifescope.engine.algorithms.gpu.child.server"
+_STEPPING_MODULE = "lifescope.engine.algorithms.gpu.child.server"
 
 
-class CardLost(GpuError):
+class GpuLost(GpuError):
     """The child has ended, and every board in it has gone."""
 
 
 class Abandoned(Exception):
-    """No answer is to be had, though the card may be sound. The board's state is then unknown."""
+    """A call was given up, though the GPU may be working. The board's state is then unknown."""
 
 
-def never() -> bool:
+def never_stop() -> bool:
     return False
 
 
-def send(pipe: IO[bytes], message: object) -> None:
-    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-    pipe.flush()
-
-
 @dataclass(frozen=True)
-class _Request:
-    message: tuple[Any, ...]
-    stop: Stop = never
-    answer: Future[Any] = field(default_factory=Future)
+class _Call:
+    function: str
+    arguments: tuple[object, ...]
+    stop: Stop = never_stop
+    result: Future[Any] = field(default_factory=Future)
 
 
-class CardProcess:
-    """Any thread may ask. The pipes are left to a thread of its own, since on Windows a read cannot
-    time out, and since a Ctrl-C in the middle of a message would garble all that follow."""
+class GpuProcess:
+    """A child process that runs the functions of one module. Any thread may call them.
+
+    The pipes are left to the thread "lifescope-gpu", since on Windows a read cannot time out, and
+    since Ctrl-C in the middle of a message would garble all that follow.
+    """
 
     def __init__(self, module: str) -> None:
-        """`module` has the `Server`."""
-        self._child = _start_child(module)
-        _started.add(self)
-        self._owner = os.getpid()
-        self._requests: SimpleQueue[_Request] = SimpleQueue()
+        """Start the child. `module` is given by name, since only the child may import wgpu."""
+        try:
+            self._child = ChildProcess(quiet=True)
+        except OSError as error:
+            raise GpuError(f"no process could be started for the GPU ({error})") from error
+        self._module = module
+        self._parent_pid = os.getpid()
+        self._calls: SimpleQueue[_Call | None] = SimpleQueue()
         self._messages_heard = 0
         self._failure: str | None = None
-        threading.Thread(target=self._converse, name="lifescope-card", daemon=True).start()
+        threading.Thread(target=self._run_calls, name="lifescope-gpu", daemon=True).start()
+
+    @property
+    def pid(self) -> int:
+        return self._child.pid
 
     @property
     def is_alive(self) -> bool:
-        return self._failure is None and self._child.poll() is None
+        return self._failure is None and self._child.is_running
 
-    def ask(self, method: str, *arguments: object, stop: Stop = never) -> Any:
-        if os.getpid() != self._owner:
+    def call(self, function: str, *arguments: object, stop: Stop = never_stop) -> Any:
+        """Run the module's function of that name in the child, and return its result.
+
+        Any error in the child is raised as a `GpuError`, and the child's death or long silence as
+        `GpuLost`. `Abandoned` is raised if `stop()` has been true for a while with no answer, or if
+        this process is a fork of the one that started the child.
+        """
+        if os.getpid() != self._parent_pid:
             raise Abandoned
-        request = _Request((method, *arguments), stop)
-        self._requests.put(request)
+        call = _Call(function, arguments, stop)
+        self._calls.put(call)
         # Ticks are counted, and no clock is read, so that time spent suspended is not silence.
         silence = since_stop = 0.0
         heard = self._messages_heard
-        while self._failure is None and not wait([request.answer], _TICK_SECONDS).done:
+        while self._failure is None and not wait([call.result], _TICK_SECONDS).done:
             silence = silence + _TICK_SECONDS if heard == self._messages_heard else 0.0
             heard = self._messages_heard
             since_stop = since_stop + _TICK_SECONDS if stop() else 0.0
             if since_stop >= _GRACE_SECONDS:
                 raise Abandoned
             if silence >= _HUNG_SECONDS:
-                self._give_up("the graphics card stopped answering")
-        if not request.answer.done():
-            raise CardLost(str(self._failure))
-        return request.answer.result()
+                self._give_up("the GPU stopped answering")
+        if not call.result.done():
+            raise GpuLost(str(self._failure))
+        return call.result.result()
 
-    def tell(self, method: str, *arguments: object) -> None:
-        """Waits for nothing, so a finaliser may call it."""
-        if os.getpid() == self._owner:
-            self._requests.put(_Request((method, *arguments)))
+    def call_later(self, function: str, *arguments: object) -> None:
+        """Queue a call whose result is not wanted. It never blocks, so a finaliser may use it."""
+        if os.getpid() == self._parent_pid:
+            self._calls.put(_Call(function, arguments))
 
     def end(self) -> None:
-        self._give_up("the graphics card's process was ended")
-        self.tell("nothing")  # Wakes the thread, which then closes the pipes.
-
-    def disown(self) -> None:
-        """After a fork. Held open here, the pipes would keep the child alive beyond its parent."""
-        pipes: list[Any] = [self._child.stdin, self._child.stdout]
-        for pipe in pipes:
-            # Beneath the buffer, whose lock may be held by a thread that the fork left behind.
-            pipe.raw.close()
-        self._child.poll()
+        """Kill the child, and have the thread close its pipes."""
+        self._give_up("the GPU's process was ended")
+        self._calls.put(None)
 
     def _give_up(self, failure: str) -> None:
         self._failure = self._failure or failure
         self._child.kill()
 
-    def _converse(self) -> None:
-        if hasattr(signal, "pthread_sigmask"):
-            # A script may have asked to die of a broken pipe, but it did not mean this one.
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
-        # Leaving closes the pipes, and waits for the child's end.
-        with suppress(OSError), self._child:
-            while self._failure is None:
-                self._exchange(self._requests.get())
+    def _run_calls(self) -> None:
+        while self._failure is None and (call := self._calls.get()):
+            self._run(call)
+            del call  # Its arguments and its result may be large.
+        self._child.close()
 
-    def _exchange(self, request: _Request) -> None:
-        child = self._child
-        assert child.stdin and child.stdout
+    def _run(self, call: _Call) -> None:
+        def say_whether_to_stop(_: object) -> None:
+            self._messages_heard += 1
+            self._child.send(call.stop())
+
         try:
-            send(child.stdin, request.message)
-            while (answer := pickle.load(child.stdout)) is SHALL_I_STOP:
-                self._messages_heard += 1
-                send(child.stdin, request.stop())
-        except Exception:  # Half a pickle raises many kinds.
-            self._give_up("the graphics card was lost")
-            answer = CardLost(str(self._failure))
+            self._child.begin_call(_run_in_child, self._module, call.function, call.arguments)
+            call.result.set_result(self._child.finish_call(say_whether_to_stop))
+        except GpuError as error:
+            call.result.set_exception(error)
+        except Exception:  # After any other failure, the two ends may be out of step.
+            self._give_up("the GPU was lost")
+            call.result.set_exception(GpuLost(str(self._failure)))
         self._messages_heard += 1
-        if isinstance(answer, GpuError):
-            request.answer.set_exception(answer)
-        else:
-            request.answer.set_result(answer)
 
 
-def _start_child(module: str) -> "subprocess.Popen[bytes]":
-    # In a frozen program, `sys.executable` is that program.
-    if not sys.executable or getattr(sys, "frozen", False):
-        raise GpuError("there is no Python to start for the graphics card")
-    # An empty entry is the working folder, which may have changed since we were found in it.
-    our_folder = str(Path(str(sys.modules["lifescope"].__file__)).parents[1])
-    folders = [str(entry) or our_folder for entry in sys.path]
-    is_debugging = logging.getLogger("lifescope").isEnabledFor(logging.DEBUG)
+def _run_in_child(module: str, function: str, arguments: tuple[object, ...]) -> object:
+    """Call a function, and turn any failure into a `GpuError`, which unpickles without wgpu."""
     try:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM.format(module=module), *folders],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=None if is_debugging else subprocess.DEVNULL,
-            # Out of reach of the terminal's Ctrl-C, on POSIX and on Windows.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-    except OSError as error:
-        raise GpuError(f"no process could be started for the graphics card ({error})") from error
+        return getattr(importlib.import_module(module), function)(*arguments)
+    except LifescopeError as error:
+        raise GpuError(error.cause) from None
+    except Exception as error:  # Whatever it was, the parent can go on without the GPU.
+        raise GpuError(f"the GPU failed ({type(error).__name__}: {error})") from None
 
 
-_starting = threading.Lock()
-_started: WeakSet[CardProcess] = WeakSet()
-_current: CardProcess | None = None
+def caller_wants_to_stop() -> bool:
+    """Ask the parent, from the child, for the value of the running call's `stop()`."""
+    send_to_parent("shall I stop?")
+    return bool(receive_from_parent())
 
 
-def card_process() -> CardProcess:
-    """The one that all worlds share, or a new one if that has ended."""
+_lock = threading.Lock()
+_current: GpuProcess | None = None
+
+
+def stepping_process() -> GpuProcess:
+    """Return the process that steps every board, starting one if none is alive."""
     global _current
-    with _starting:
+    with _lock:
         if _current is None or not _current.is_alive:
-            _current = CardProcess(_STEPPING_SERVER)
+            _current = GpuProcess(_STEPPING_MODULE)
         return _current
 
 
-def _reset_after_fork() -> None:
-    global _current, _starting
-    for process in _started:
-        process.disown()
+def forget_stepping_process() -> None:
+    """Make the next board start a new process. Existing boards keep the one that they have."""
+    global _current, _lock
     _current = None
-    _starting = threading.Lock()
+    _lock = threading.Lock()  # After a fork, the old one may be held by a thread that has gone.
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_reset_after_fork)
+    os.register_at_fork(after_in_child=forget_stepping_process)

@@ -14,8 +14,7 @@ from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.gpu import cards, child
 from lifescope.engine.algorithms.gpu.child import card as card_module
-from lifescope.engine.algorithms.gpu.child import kernel, self_check
-from lifescope.engine.algorithms.gpu.child.server import Server
+from lifescope.engine.algorithms.gpu.child import kernel, self_check, server
 from lifescope.engine.rules import parse_rule, parse_with_grid
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.world_content import ReportRequest
@@ -216,7 +215,7 @@ def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(card, monkeypatch,
     monkeypatch.setattr(child.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
     monkeypatch.setattr(self_check, "_check_small_board", self_check._check_small_board.__wrapped__)
     with pytest.raises(ls.GpuError, match="wrong cells in a self-check"):
-        Server(lambda: False).make(0, rule, topology)
+        server.make_board(0, rule, topology)
 
 
 @pytest.mark.parametrize(

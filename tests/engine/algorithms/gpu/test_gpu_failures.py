@@ -28,7 +28,7 @@ from lifescope.engine.algorithms.gpu import journal, process
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.world import automaton_of
 
-LOST = "the graphics card was lost; carrying on with the CPU, from generation "
+LOST = "the GPU was lost; carrying on with the CPU, from generation "
 
 
 class Card:
@@ -38,7 +38,7 @@ class Card:
 
     @property
     def child(self):
-        return psutil.Process(process.card_process()._child.pid)
+        return psutil.Process(process.stepping_process().pid)
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def card(pretend_driver, tmp_path, monkeypatch):
     monkeypatch.setattr(process, "_current", None)
     yield Card(tmp_path / "lost")
     if process._current:
-        process._current._child.kill()
+        process._current.end()
 
 
 @pytest.fixture
@@ -354,7 +354,7 @@ def test_drawing_outlives_the_card(pretend_driver, tmp_path):
         capture_output=True,
         text=True,
     )
-    assert done.stderr == "lifescope: the graphics card was lost; drawing on the CPU from now on\n"
+    assert done.stderr == "lifescope: the GPU was lost; drawing on the CPU from now on\n"
     assert done.returncode == 0
     assert np.array_equal(np.load(tmp_path / "frames.npy"), [expected, expected])
 

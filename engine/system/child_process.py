@@ -1,0 +1,313 @@
+"""Calls functions in a child process. Every child that lifescope starts is a `ChildProcess`.
+
+Children step and draw on the GPU, search soups, read the library's files and make films. The
+parent and the child exchange pickles through a pair of pipes, one call at a time:
+
+    parent                                          child
+    begin_call(function, *arguments) ─────────────► runs the function, which may
+    finish_call(on_message)
+        on_message(message)          ◄─────────────     send_to_parent(message)
+        send(message)                ─────────────►     receive_from_parent()
+        returns or raises            ◄───────────── returns or raises
+
+An ordinary child is out of reach of Ctrl-C, and ends as soon as its pipe from the parent closes,
+however the parent ended and whatever the child is doing. A *detached* child makes a single call and
+finishes it even if the parent ends; like any command, it can be interrupted from the terminal.
+
+`multiprocessing` does not suit: it runs a script that lacks a `__main__` guard a second time, its
+workers outlive a parent that is killed, and a pool's workers may have no children of their own.
+"""
+
+import logging
+import os
+import pickle
+import pkgutil
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO, Any
+from weakref import WeakSet
+
+from lifescope.engine.system.errors import LifescopeError
+
+Function = Callable[..., Any] | str
+"""A function that can be pickled, or "module:function" for one that the parent must not import."""
+
+LOWEST_PRIORITY = 19
+"""The niceness of a child that takes only the time that other programs leave."""
+
+_MESSAGE, _RESULT, _ERROR = "message", "result", "error"  # The kinds of reply from a child.
+_HEADER_BYTES = 8
+
+
+class ChildLost(Exception):
+    """The child has ended, or its pipes have been closed."""
+
+
+class ParentLost(Exception):
+    """The parent of a detached child has ended, or has closed the child's input."""
+
+
+def _write(pipe: IO[bytes], data: bytes) -> None:
+    """Write one pickle, after its length, so that a reader can take it without unpickling it."""
+    pipe.write(len(data).to_bytes(_HEADER_BYTES))
+    pipe.write(data)
+    pipe.flush()
+
+
+def _read(pipe: IO[bytes]) -> bytes:
+    """Read the bytes of one pickle. Raise `EOFError` if the pipe closes first."""
+    header = pipe.read(_HEADER_BYTES)
+    size = int.from_bytes(header)
+    if len(header) < _HEADER_BYTES or len(data := pipe.read(size)) < size:
+        raise EOFError
+    return data
+
+
+def _pickled(value: object) -> bytes:
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
+# The parent's end.
+
+
+class ChildProcess:
+    """A child process, as its parent sees it.
+
+    The methods that use the pipes block, and Ctrl-C in the middle of a message would garble all
+    later ones, so call them on a background thread. One thread may send while another is in
+    `finish_call`, and any thread may `kill`.
+    """
+
+    def __init__(
+        self,
+        *,
+        quiet: bool = False,
+        detached: bool = False,
+        niceness: int = 0,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        """Start the child, or raise `OSError`.
+
+        What the child prints goes to the parent's standard error. With `quiet` it is discarded,
+        unless the "lifescope" logger is at the DEBUG level. `niceness` lowers the child's priority,
+        from 0 to `LOWEST_PRIORITY`. `environment` is added to the parent's variables.
+        """
+        # In a frozen program, `sys.executable` is that program.
+        if not sys.executable or getattr(sys, "frozen", False):
+            raise OSError("there is no Python to start")
+        quiet = quiet and not logging.getLogger("lifescope").isEnabledFor(logging.DEBUG)
+        program = (
+            f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; "
+            f"serve(detached={detached})"
+        )
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", program, *_import_path()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if quiet else None,
+            env={**os.environ, **(environment or {})},
+            # Ctrl-C goes to the terminal's process group. A new session would escape it too, but
+            # Linux shares time equally between sessions, whatever their niceness.
+            process_group=None if detached or sys.platform == "win32" else 0,
+            creationflags=_windows_flags(quiet, detached, niceness),
+        )
+        assert self._process.stdin and self._process.stdout
+        self._to_child, self._from_child = self._process.stdin, self._process.stdout
+        _children.add(self)
+        if niceness and sys.platform != "win32":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self.pid, niceness)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, function: Function, *arguments: object) -> Any:
+        """Run a function in the child, and return what it returns or raise what it raises."""
+        self.begin_call(function, *arguments)
+        return self.finish_call()
+
+    def begin_call(self, function: Function, *arguments: object) -> None:
+        """Have the child start running a function, without waiting for the result."""
+        self.send((function, arguments))
+
+    def finish_call(self, on_message: Callable[[Any], object] = lambda _: None) -> Any:
+        """Wait for the running function, and return what it returns or raise what it raises.
+
+        `on_message` gets whatever the function passes to `send_to_parent` meanwhile.
+        """
+        while True:
+            try:
+                data = _read(self._from_child)
+            except (EOFError, OSError, ValueError) as error:
+                raise ChildLost from error
+            kind, value = pickle.loads(data)
+            if kind == _RESULT:
+                return value
+            if kind == _ERROR:
+                raise value
+            on_message(value)
+
+    def send(self, message: object) -> None:
+        """Send a message for the running function to take with `receive_from_parent`."""
+        data = _pickled(message)
+        if sys.platform != "win32" and threading.current_thread() is not threading.main_thread():
+            # A script may have asked to die of a broken pipe, but it did not mean this one.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+        try:
+            _write(self._to_child, data)
+        except (OSError, ValueError) as error:
+            raise ChildLost from error
+
+    def close_input(self) -> None:
+        """Tell the child that no more messages will come. An ordinary child ends at once."""
+        with suppress(OSError):
+            self._to_child.close()
+
+    def kill(self) -> None:
+        """End the child without waiting. A thread that is using its pipes gets `ChildLost`."""
+        self._process.kill()
+
+    def close(self) -> None:
+        """End the child, close its pipes, and wait until it has gone."""
+        self.kill()
+        self.close_input()
+        self._from_child.close()
+        self._process.wait()
+
+    def _disown(self) -> None:
+        """Close a forked process's copies of the pipes, which would keep the child alive."""
+        pipes: list[Any] = [self._to_child, self._from_child]
+        for pipe in pipes:
+            # Close beneath the buffer, whose lock may be held by a thread that was not forked.
+            pipe.raw.close()
+        # The child is not this process's own, so `poll` records it as ended, and `kill` spares it.
+        self._process.poll()
+
+
+def _import_path() -> list[str]:
+    """Return a `sys.path` on which the child finds the same modules as its parent."""
+    # An empty entry is the working folder, which may have changed since lifescope was found in it.
+    our_folder = str(Path(str(sys.modules["lifescope"].__file__)).parents[1])
+    return [str(entry) or our_folder for entry in sys.path]
+
+
+def _windows_flags(quiet: bool, detached: bool, niceness: int) -> int:
+    """Return the creation flags that set a child's priority and shield it from Ctrl-C."""
+    flags = 0
+    if sys.platform == "win32":
+        if not detached:
+            flags |= subprocess.CREATE_NO_WINDOW if quiet else subprocess.CREATE_NEW_PROCESS_GROUP
+        if niceness >= LOWEST_PRIORITY:
+            flags |= subprocess.IDLE_PRIORITY_CLASS
+        elif niceness:
+            flags |= subprocess.BELOW_NORMAL_PRIORITY_CLASS
+    return flags
+
+
+_children: WeakSet[ChildProcess] = WeakSet()
+
+
+def _disown_children() -> None:
+    for child in _children:
+        child._disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_children)
+
+
+# The child's end.
+
+
+class _Parent:
+    """The parent process, as its child sees it."""
+
+    def __init__(self, detached: bool) -> None:
+        # The pipes arrive as standard input and output. They are moved, because libraries print,
+        # and because on Windows loading a library can hang while a thread reads standard input.
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        self._from_parent = os.fdopen(os.dup(0), "rb")
+        self._to_parent = os.fdopen(os.dup(1), "wb")
+        os.dup2(nowhere, 0)
+        os.dup2(2, 1)
+        self._inbox: SimpleQueue[bytes] | None = None
+        if not detached:
+            self._inbox = SimpleQueue()
+            threading.Thread(target=self._listen, args=[self._inbox], daemon=True).start()
+
+    def _listen(self, inbox: SimpleQueue[bytes]) -> None:
+        """Read ahead, so that the pipe's closing ends the child even while a call is stuck."""
+        try:
+            while True:
+                inbox.put(_read(self._from_parent))
+        finally:
+            os._exit(0)
+
+    def read(self) -> bytes:
+        if self._inbox:
+            return self._inbox.get()
+        try:
+            return _read(self._from_parent)
+        except (EOFError, OSError) as error:
+            raise ParentLost from error
+
+    def write(self, data: bytes) -> None:
+        """Send a pickle, or drop it if the parent has gone."""
+        with suppress(OSError):
+            _write(self._to_parent, data)
+
+
+_parent: _Parent
+"""The link to the parent. It exists only in a child."""
+
+
+def send_to_parent(message: object) -> None:
+    """Pass a message to the parent's `on_message`, from a function that runs in a child."""
+    _parent.write(_pickled((_MESSAGE, message)))
+
+
+def receive_from_parent() -> Any:
+    """Wait for the parent's next `send`, in a function that runs in a child."""
+    return pickle.loads(_parent.read())
+
+
+def serve(detached: bool) -> None:
+    """Run the calls that the parent sends. This is a child's main program."""
+    global _parent
+    if not detached:
+        # A parent that is told to end may still need its child, as to save cells from the GPU.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+    _parent = _Parent(detached)
+    with suppress(ParentLost, KeyboardInterrupt):
+        while True:
+            _parent.write(_run_call(_parent.read()))
+            if detached:
+                break
+    # An ordinary exit would complain of the replies that a departed parent never read.
+    os._exit(0)
+
+
+def _run_call(request: bytes) -> bytes:
+    """Run a pickled call, and return the pickled reply."""
+    try:
+        function, arguments = pickle.loads(request)
+        if isinstance(function, str):
+            function = pkgutil.resolve_name(function)
+        return _pickled((_RESULT, function(*arguments)))
+    except Exception as error:
+        if not isinstance(error, LifescopeError):
+            error.add_note(f"In the child process:\n{traceback.format_exc()}")
+        return _pickled((_ERROR, error))
