@@ -13,7 +13,7 @@ from lifescope.engine.system.atomic import free_name
 from lifescope.engine.system.child_process import ChildLost, ChildProcess
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_log import Edit
-from lifescope.viewer.document.failures import describe_error
+from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.document.world_content import WorldContent
