@@ -24,7 +24,6 @@ Bands read only the old board and write only their own rows, so threads can take
 """
 
 # mypy: allow-untyped-decorators
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -39,10 +38,11 @@ from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import call_kernel, words_at
 from lifescope.engine.grid.bits import Integers, Words, divided_up, last_word_mask
 from lifescope.engine.rules.circuit import Circuit
-from lifescope.engine.system.threads import cores, helpers
+from lifescope.engine.system.threads import cores, share_bands
 
 # The kernel runs down strips, so a call gets few enough rows for the next strip to find them in L1.
 _ROWS_PER_CALL = 32
+_CALL_WORDS = 3_000_000  # Word updates between looks at `stop`: a few milliseconds.
 
 
 @njit
@@ -172,9 +172,6 @@ def step_rows(
         cells, spare = spare, cells
 
 
-_CALL_WORDS = 3_000_000  # Word updates between looks at `stop`: a few milliseconds.
-
-
 class NumbaBoardStepper:
     def __init__(self, circuit: Circuit, edges: Edges, unmasked: Words | None) -> None:
         self._unmasked = unmasked
@@ -188,7 +185,7 @@ class NumbaBoardStepper:
         self._plan = plan = plan_threads(edges.height, self._row_words, cores(), most_depth)
         scratch = 2 * (plan.band_rows + 2 * plan.depth) * self._row_words
         self._scratch = np.zeros((plan.threads, scratch), np.uint64)
-        self._first_scratch = self._scratch.ctypes.data
+        self._scratch_addresses = [row.ctypes.data for row in self._scratch]
         shape = circuit.planes, edges.stride, edges.width, edges.height
         joins = int(edges.wrap_x), int(edges.wrap_y), int(edges.twisted)
         self._board_arguments = *shape, *joins, 0 if unmasked is None else unmasked.ctypes.data
@@ -204,7 +201,7 @@ class NumbaBoardStepper:
 
     def step_once(self, cells: Words, spare: Words, generation: int) -> None:
         """As `step`, with as little Python as can be. The edges are not twisted."""
-        arrays = cells.ctypes.data, spare.ctypes.data, self._first_scratch
+        arrays = cells.ctypes.data, spare.ctypes.data, self._scratch_addresses[0]
         rows = 0, self._edges.height, self._plan.band_rows
         step_rows(
             self._kernel.address, *arrays, *self._board_arguments, *rows, 1, 1, generation & 1, 0, 0
@@ -232,46 +229,41 @@ class NumbaBoardStepper:
             rounds = affordable if affordable % 2 else affordable - 1
         calls = threads * divided_up(work, threads * _CALL_WORDS)
         rows_per_call = divided_up(edges.height, calls)
-        # The threads share this iterator, so each takes the next rows as it becomes free.
-        tops = iter(range(0, edges.height, rows_per_call))
 
         kernel = (
             self._kernel
             if counts is None
             else rows_kernel(self._circuit, self._has_mask, counts=True)
         )
-        shares = None if counts is None else np.zeros((threads, 1 + depth * rounds), np.int64)
+        generations = depth * rounds
+        # Each thread counts its own rows. Word 0 of its counts is a throwaway; see `step_rows`.
+        thread_counts = None if counts is None else np.zeros((threads, 1 + generations), np.int64)
+        arrays = cells.ctypes.data, spare.ctypes.data
 
-        def take_bands(thread: int, tops: Iterator[int] = tops) -> bool:
-            arrays = cells.ctypes.data, spare.ctypes.data, self._scratch[thread].ctypes.data
+        def step_from(thread: int, top: int) -> None:
             counting = 0, 0
-            if shares is not None:
-                counting = self._columns.ctypes.data, shares[thread].ctypes.data
-            for top in tops:
-                if stop():
-                    return False
-                rows = top, min(top + rows_per_call, edges.height), band_rows
-                step_rows(
-                    kernel.address,
-                    *arrays,
-                    *self._board_arguments,
-                    *rows,
-                    depth,
-                    rounds,
-                    generation & 1,
-                    *counting,
-                )
-            return True
+            if thread_counts is not None:
+                counting = self._columns.ctypes.data, thread_counts[thread].ctypes.data
+            rows = top, min(top + rows_per_call, edges.height), band_rows
+            step_rows(
+                kernel.address,
+                *arrays,
+                self._scratch_addresses[thread],
+                *self._board_arguments,
+                *rows,
+                depth,
+                rounds,
+                generation & 1,
+                *counting,
+            )
 
         if edges.twisted:
             edges.fill(cells)
-        others = [helpers().submit(take_bands, thread) for thread in range(1, threads)]
         try:
-            finished = take_bands(0)
+            finished = share_bands(step_from, range(0, edges.height, rows_per_call), threads, stop)
         finally:
-            helped = [other.result() for other in others]
             if edges.twisted:
                 edges.clear(cells)
-        if counts is not None and shares is not None:
-            counts[: depth * rounds] = shares[:, 1:].sum(axis=0)
-        return depth * rounds if finished and all(helped) else 0
+        if counts is not None and thread_counts is not None:
+            counts[:generations] = thread_counts[:, 1:].sum(axis=0)
+        return generations if finished else 0

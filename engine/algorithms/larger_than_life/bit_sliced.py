@@ -35,7 +35,7 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules.circuit import Circuit, cell
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.rules.synthesis import synthesise_from_number
-from lifescope.engine.system.threads import helpers
+from lifescope.engine.system.threads import share_bands
 
 Number = list[Vector]
 """From its lowest bit."""
@@ -43,6 +43,11 @@ Number = list[Vector]
 STRIP_WORDS = 2  # With wider vectors, the sums would not stay in registers.
 
 _MOST_RADIUS = 3
+_LEAST_CELLS = 1 << 15
+_LEAST_DEPTH, _MOST_DEPTH = 5, 41  # Fewer generations than the least do not repay the packing.
+_BAND_CELLS = 1 << 21
+_LEAST_ROWS = 256
+_MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between looks at `stop`.
 
 
 def can_be_bit_sliced(rule: LargerThanLife) -> bool:
@@ -154,13 +159,6 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
     return Kernel(function)
 
 
-_LEAST_CELLS = 1 << 15
-_LEAST_DEPTH, _MOST_DEPTH = 5, 41  # Fewer generations than the least do not repay the packing.
-_BAND_CELLS = 1 << 21
-_LEAST_ROWS = 256
-_MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between looks at `stop`.
-
-
 def step_bit_sliced(
     rule: LargerThanLife, region: Region, phase: int, wanted: int, cores: int, stop: Stop
 ) -> int:
@@ -183,23 +181,13 @@ def step_bit_sliced(
     if depth < _LEAST_DEPTH:
         return 0
     region.set_box(1 - phase, Rect(0, 0, width, height))
-    # The threads share this iterator, so each takes the next band as it becomes free.
-    waiting = iter(list(pairwise(height * band // bands for band in range(bands + 1))))
+    cuts = [height * band // bands for band in range(bands + 1)]
     kernel = bit_sliced_kernel(rule)
 
-    def take_bands() -> bool:
-        for top, bottom in waiting:
-            if stop():
-                return False
-            _step_band(kernel.address, region, phase, range(top, bottom), depth, rule.reach)
-        return True
+    def step_band(_thread: int, band: range) -> None:
+        _step_band(kernel.address, region, phase, band, depth, rule.reach)
 
-    others = [helpers().submit(take_bands) for _ in range(1, threads)]
-    try:
-        finished = take_bands()
-    finally:
-        helped = [other.result() for other in others]
-    if not (finished and all(helped)):
+    if not share_bands(step_band, [range(*rows) for rows in pairwise(cuts)], threads, stop):
         return 0
     find_box(region.record.ctypes.data, 1 - phase, 0, 0, width, height)
     return depth

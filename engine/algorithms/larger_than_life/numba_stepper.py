@@ -4,7 +4,6 @@ Small patches go through many generations in a call. Large ones take a generatio
 a band of rows for each thread, and a few rows between looks at `stop`.
 """
 
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -26,7 +25,7 @@ from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules.larger_than_life import LargerThanLife
-from lifescope.engine.system.threads import cores, helpers
+from lifescope.engine.system.threads import cores, run_on_threads
 
 # Work is counted in bytes of taps, of which a core does some tens of billions a second.
 _CALL_WORK = 200_000_000
@@ -121,17 +120,14 @@ class NumbaRegionStepper:
         # Each band first goes over the rows that lead up to it, so low ones gain little.
         threads = max(1, min(self._cores, work // _THREAD_WORK, area.height // self._radius))
         tops = [area.height * thread // threads for thread in range(threads + 1)]
-        step_band = partial(self._step_band, region, phase, stop)
-        own, *others = [
-            partial(step_band, area.rows(slice(*rows)), self._scratch_of(thread))
-            for thread, rows in enumerate(pairwise(tops))
-        ]
-        helping = [helpers().submit(other) for other in others]
-        try:
-            finished = own()
-        finally:
-            helped = [other.result() for other in helping]
-        if not (finished and all(helped)):
+        # A pass down a band carries its sums from row to row, so each thread keeps to one band.
+        bands = [area.rows(slice(*rows)) for rows in pairwise(tops)]
+        scratches = [self._scratch_of(thread) for thread in range(threads)]
+
+        def step_band(thread: int) -> bool:
+            return self._step_band(region, phase, stop, bands[thread], scratches[thread])
+
+        if not all(run_on_threads(step_band, threads)):
             return False
         compiled.find_box(
             region.record.ctypes.data, 1 - phase, area.x, area.y, area.right, area.bottom

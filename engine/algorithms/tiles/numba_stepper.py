@@ -13,7 +13,7 @@ from lifescope.engine.algorithms.tiles.store import DIRTY, TileStore
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules.circuit import Circuit
-from lifescope.engine.system.threads import cores, helpers
+from lifescope.engine.system.threads import cores, run_on_threads
 
 _CALL_TILES = 100_000  # A thread's tile updates between looks at `stop`: a few milliseconds.
 _FIRST_CALL_TILES = 10_000  # Enough to tell the crew how much there is to do.
@@ -119,15 +119,14 @@ class NumbaTileStepper:
             wanted,
             work,
         )
-        others = [helpers().submit(step_stripe, thread) for thread in range(1, threads)]
         try:
-            done: int = step_stripe(0)
+            # A thread may halt without having seen the others finish, so the highest count is true.
+            done: int = max(run_on_threads(step_stripe, threads))
         finally:
-            helped = [other.result() for other in others]
             store.used = int(self._shared[waking.USED])
-            if others:
+            if threads > 1:
                 self._empty_outboxes(thread_states)
-        return max([done, *helped])
+        return done
 
     def _empty_outboxes(self, thread_states: Integers) -> None:
         """A thread that halted may not have read them. Waking rows twice does no harm."""

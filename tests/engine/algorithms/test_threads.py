@@ -26,7 +26,7 @@ def test_more_cores_never_give_a_board_fewer_threads(side):
 def test_tiles_on_threads_agree_with_numpy(monkeypatch, sparse, threads, generations, rule, grid):
     """With more threads than cores, they keep each other waiting and halt within generations."""
     pool = ThreadPoolExecutor(threads)
-    monkeypatch.setattr(numba_stepper, "helpers", lambda: pool)
+    monkeypatch.setattr("lifescope.engine.system.threads.helper_pool", lambda: pool)
     monkeypatch.setattr(ThreadTuner, "thread_count", lambda *_: threads)
     monkeypatch.setattr(numba_stepper, "_CALL_TILES", 700)
     size = {"": (500, 450), ":T0,90": (1500, 90)}.get(grid, ())
