@@ -1,14 +1,14 @@
-"""The `lifescope` command.
+"""The `lifescope` command. Read `dispatch.py` first, and then any one subcommand.
 
-    process.py         the standard streams and the signals
-    dispatch.py        picks the subcommand, and turns what it raises into a line and a status
-    view.py, run.py, render.py, identify.py, census.py, search.py, listing.py, doctor.py
-                       a subcommand each
-    world_options.py   the options that make a world; values.py and advice.py word the rest
-    progress.py        steps on a second thread, while the main one shows a bar and hears Ctrl-C
-    rescue.py          saves a run that cannot end as it was asked to
+    dispatch.py    picks the subcommand, and turns its errors into one line and an exit status
+    view.py        `lifescope` with no subcommand, which opens the window
+    run.py, render.py, identify.py, census.py, search.py, listing.py, doctor.py
+                   one subcommand each
+    options.py     the options that several subcommands share
+    progress.py    progress bars, and stepping on a second thread while one is shown
+    process.py     the standard streams and the signals
 
-This file imports next to nothing, since a Ctrl-C before `main` starts would give a traceback.
+This file imports almost nothing, since a Ctrl-C before `main` starts would give a traceback.
 """
 
 import os
@@ -17,13 +17,14 @@ from typing import NoReturn
 
 
 def execute(arguments: list[str]) -> int:
-    """Gives the exit status."""
+    """Run the command line in this process, and return the exit status."""
     from lifescope.cli import dispatch
 
     return dispatch.execute(arguments)
 
 
 def main() -> NoReturn:
+    """Run the command line in `sys.argv`, and end the process."""
     try:
         from lifescope.cli import process
 

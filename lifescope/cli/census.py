@@ -1,4 +1,4 @@
-"""`lifescope census`"""
+"""`lifescope census`: counts the objects that a pattern settles into."""
 
 import json
 from typing import Any

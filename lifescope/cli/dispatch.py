@@ -28,11 +28,11 @@ _COMMANDS = {
     "list": listing,
     "doctor": doctor,
 }
-_CLOSED_PIPE = 141  # As if by SIGPIPE.
+_CLOSED_PIPE = 141  # The exit status of a process that SIGPIPE ended.
 
 
 def execute(arguments: list[str]) -> int:
-    """Gives the exit status."""
+    """Run the subcommand that the arguments name, and return the exit status."""
     command: click.Command = view
     name = "lifescope"
     if arguments[:1] == ["help"] and not Path("help").is_file():
@@ -65,6 +65,7 @@ def execute(arguments: list[str]) -> int:
 
 
 def _command_meant(arguments: list[str]) -> str | None:
+    """Return the subcommand that one of the arguments may be a misspelling of."""
     for word in arguments:
         if close := difflib.get_close_matches(word, _COMMANDS, 1, cutoff=0.65):
             return close[0]
@@ -72,20 +73,20 @@ def _command_meant(arguments: list[str]) -> str | None:
 
 
 def _caused_by_ctrl_c(error: BaseException | None) -> bool:
-    """A library that is interrupted, above all while it loads, may raise an error of its own."""
+    """Return whether an error follows from Ctrl-C, which a library may have turned into another."""
     while error and not isinstance(error, KeyboardInterrupt):
         error = error.__cause__ or error.__context__
     return error is not None
 
 
 def _message_for(error: BaseException) -> str | None:
-    """None for a bug."""
+    """Return the line to print for an expected error, or None if the error is a bug."""
     if isinstance(error, LifescopeError):
         return error.worded(COMMAND_LINE_ADVICE)
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
     if isinstance(error, OSError):
-        # Our own files give a `FileError`, so there is only one left that can be full.
+        # Errors in the files that we write are `FileError`s, so this can only be standard output.
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename
         place = "cannot write to standard output: " if is_full else ""
         return f"{place}{error.strerror or error}"

@@ -1,4 +1,4 @@
-"""`lifescope doctor`"""
+"""`lifescope doctor`: prints versions, graphics adapters and each engine's speed."""
 
 import platform
 import time
@@ -18,8 +18,8 @@ from lifescope.engine.system.resources import usable_cores
 from lifescope.engine.world import automaton_of
 
 _PACKAGES = "lifescope numpy numba llvmlite wgpu pygfx rendercanvas glfw imgui-bundle pillow"
-_SECONDS = 0.5
-_JUMP = 24
+_TIMED_SECONDS = 0.5
+_JUMP_EXPONENT = 24
 
 
 @click.command()
@@ -72,14 +72,14 @@ def _soup_speed(engine: str) -> str:
         where = f", on {card.name}" + ("" if card.is_hardware else ": software, so no GPU figure")
     world = automaton_of(create.soup(side, seed=1, engine=engine))
     endless = Request(1 << 60, lambda: False)
-    world.step_towards(endless, _SECONDS / 2)
+    world.step_towards(endless, _TIMED_SECONDS / 2)
     before = world.generation
     started = time.perf_counter()
-    world.step_towards(endless, _SECONDS)
+    world.step_towards(endless, _TIMED_SECONDS)
     rate = (world.generation - before) * side**2 / (time.perf_counter() - started)
     return f"{rate:.2e} cell updates a second, {side}×{side} Life soup{where}"
 
 
 def _jump_speed() -> str:
-    world = create.built_in("rabbits", engine="hashlife").step(1 << _JUMP)
-    return f"{automaton_of(world).seconds:.3f} s for 2^{_JUMP} generations of rabbits"
+    world = create.built_in("rabbits", engine="hashlife").step(1 << _JUMP_EXPONENT)
+    return f"{automaton_of(world).seconds:.3f} s for 2^{_JUMP_EXPONENT} generations of rabbits"

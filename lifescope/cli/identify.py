@@ -1,4 +1,4 @@
-"""`lifescope identify`"""
+"""`lifescope identify`: tells what kind of pattern it is given."""
 
 import json
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""`lifescope list`"""
+"""`lifescope list`: prints the names of the built-in patterns and rules."""
 
 import io
 

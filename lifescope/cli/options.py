@@ -1,9 +1,4 @@
-"""The ways out of an error, as options of the command line.
-
-Option values, with the option's name in any complaint.
-
-PATTERN and the options that make a world of it, which the commands share.
-"""
+"""The options that several subcommands share: PATTERN, and those that make a world of it."""
 
 import sys
 from collections.abc import Callable
@@ -34,12 +29,14 @@ COMMAND_LINE_ADVICE = {
     Advice.KNOWN_PATTERN: "`lifescope list` shows the names",
     Advice.GIVE_AS_RULE: "give it to --rule, beside a pattern or --soup",
 }
+"""Each kind of advice in an error, worded with the command line's options."""
 
 
 Value = TypeVar("Value")
 
 
 def _for_click(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+    """Wrap a parser as a click type, so that its errors name the option."""
     def value(text: str) -> Value:
         try:
             return parse(text)
@@ -93,11 +90,12 @@ _OPTIONS = (
 
 
 def world_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the argument PATTERN and the options that make a world to a click command."""
     return click.argument("pattern", required=False)(world_options_without_pattern(command))
 
 
 def world_options_without_pattern(command: Callable[..., None]) -> Callable[..., None]:
-    """For a command that takes its patterns in its own way."""
+    """Add the options that make a world to a command that declares its own patterns."""
     return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
 
 
@@ -109,6 +107,7 @@ def open_world(
     symmetry: str | None,
     **options: Any,
 ) -> World:
+    """Make the world that the options ask for. With no pattern or soup, it is the pulsar."""
     if soup is not None:
         if pattern is not None:
             raise OptionError("--soup makes its own cells; give either it or a pattern")

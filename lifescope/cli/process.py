@@ -1,4 +1,4 @@
-"""The standard streams and the signals. This is loaded first, so it imports little."""
+"""Sets up the standard streams and the signals. It is loaded first, so it imports little."""
 
 import io
 import os
@@ -21,8 +21,11 @@ def prepare() -> None:
 
 
 def _fill_closed_streams() -> None:
-    """What goes to a closed stream is discarded. Left free, its number would be given to the next
-    file that we open, and a driver's warning would end up inside a saved pattern."""
+    """Point any closed standard stream at the null device.
+
+    Otherwise the next file that we open would get its number, and a driver's warning could end up
+    inside a saved pattern.
+    """
     while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(number, True)
     os.close(number)
@@ -32,7 +35,7 @@ def _fill_closed_streams() -> None:
 
 
 def _repeat_lost_ctrl_c(report: "sys.UnraisableHookArgs") -> None:
-    """One that lands in a finaliser cannot be raised from there."""
+    """Send Ctrl-C again if it arrived in a finaliser, where Python cannot raise it."""
     if isinstance(report.exc_value, KeyboardInterrupt):
         threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
     else:
@@ -41,7 +44,10 @@ def _repeat_lost_ctrl_c(report: "sys.UnraisableHookArgs") -> None:
 
 @contextmanager
 def ctrl_c_exits_at_once() -> Iterator[None]:
-    """For imports, which may turn an exception into another, and have nothing to clean up."""
+    """Make Ctrl-C end the process with no exception, inside the `with` block.
+
+    This suits imports, which have nothing to clean up and may turn one exception into another.
+    """
     if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return
@@ -54,11 +60,11 @@ def ctrl_c_exits_at_once() -> Iterator[None]:
 
 @contextmanager
 def stop_signals_raise() -> Iterator[None]:
-    """SIGTERM and SIGHUP raise `SystemExit`, and so leave time to save or to tidy up."""
+    """Make SIGTERM and SIGHUP raise `SystemExit` in the `with` block, so that work is saved."""
     with ExitStack() as undo:
         if threading.current_thread() is threading.main_thread():
             for number in _STOP_SIGNALS:
-                # One that is ignored, as under nohup, stays so.
+                # A signal that is being ignored, as under nohup, stays ignored.
                 if signal.getsignal(number) == signal.SIG_DFL:
                     signal.signal(number, _raise_exit)
                     undo.callback(signal.signal, number, signal.SIG_DFL)
@@ -66,7 +72,7 @@ def stop_signals_raise() -> Iterator[None]:
 
 
 def _raise_exit(number: int, _: object) -> NoReturn:
-    # They often come twice, as from a terminal and its shell, and the second would end the saving.
+    # The signal often comes twice, from a terminal and its shell, and must not break off saving.
     for stop_signal in _STOP_SIGNALS:
         if signal.getsignal(stop_signal) is _raise_exit:
             signal.signal(stop_signal, signal.SIG_IGN)
@@ -74,7 +80,7 @@ def _raise_exit(number: int, _: object) -> NoReturn:
 
 
 def tell(message: str) -> None:
-    """One line on standard error, or to nobody if that cannot be written."""
+    """Print one line on standard error, ignoring any failure to write it."""
     with suppress(OSError):
         print(f"lifescope: {message}", file=sys.stderr, flush=True)
 

@@ -1,4 +1,4 @@
-"""Progress bars, which appear on a terminal once a job has proved long."""
+"""Progress bars, which appear on a terminal once a job has run for a second."""
 
 import threading
 from concurrent.futures import wait
@@ -15,14 +15,14 @@ from lifescope.engine.world import World, automaton_of
 
 _MOST_SHOWN = 10**300  # tqdm works in floats.
 
-# Its own lock is a semaphore, which on macOS and on Python 3.14 is reported as leaked at exit.
+# tqdm's own lock is a semaphore, which macOS and Python 3.14 report as leaked at exit.
 tqdm.set_lock(threading.RLock())
 
 
 def progress_bar(total: int, unit: str, done: int = 0) -> Any:
     known = total if total < _MOST_SHOWN else None
-    looks = {"unit": unit, "unit_scale": total > 9999, "leave": False}
-    return tqdm(total=known, initial=done, delay=1, disable=None, **looks)
+    style = {"unit": unit, "unit_scale": total > 9999, "leave": False}
+    return tqdm(total=known, initial=done, delay=1, disable=None, **style)
 
 
 def notices_above(bar: Any) -> AbstractContextManager[None]:
@@ -36,17 +36,20 @@ def notices_above(bar: Any) -> AbstractContextManager[None]:
 
 
 class BackgroundStepper:
-    """On another thread, so that Ctrl-C is heard even while compiled code collects garbage."""
+    """Steps a world on another thread, while the main one shows a progress bar.
+
+    The main thread then hears Ctrl-C even during a long call into compiled code.
+    """
 
     def __init__(self, world: World, generations: int) -> None:
         self._automaton = automaton_of(world)
         self._start = world.generation
         self._generations = generations
-        self._given_up = threading.Event()
+        self._stopped = threading.Event()
         self._is_stepping = threading.Lock()
 
     def run(self) -> None:
-        """After an exception the other thread may still be ending a slice; see `stop`."""
+        """Step to the end. After an exception, call `stop` before reading the world."""
         try:
             stepping = in_background(self._step)
             with progress_bar(self._generations, " gen") as bar:
@@ -54,16 +57,16 @@ class BackgroundStepper:
                     done = self._automaton.generation - self._start
                     bar.update(min(done, _MOST_SHOWN) - bar.n)
         finally:
-            self._given_up.set()
+            self._stopped.set()
         stepping.result()
 
     def stop(self) -> None:
-        """Returns once the world can be read."""
-        self._given_up.set()
+        """Stop stepping, and wait until the world can be read."""
+        self._stopped.set()
         with self._is_stepping:
             pass
 
     def _step(self) -> None:
-        request = Request(self._start + self._generations, self._given_up.is_set)
+        request = Request(self._start + self._generations, self._stopped.is_set)
         with self._is_stepping:
             self._automaton.step_towards(request)

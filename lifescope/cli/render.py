@@ -1,4 +1,4 @@
-"""`lifescope render`"""
+"""`lifescope render`: draws a picture or a film with no display."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from lifescope.viewer.export.film import Film
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
 
-_COMMA = re.compile(r",(?![^(]*\))")  # But not those inside rgb(0, 96, 192).
+_COMMA = re.compile(r",(?![^(]*\))")  # Commas inside rgb(0, 96, 192) do not match.
 
 
 @click.command()

@@ -1,12 +1,12 @@
-"""`lifescope run`
+"""`lifescope run`: steps a world with no window, saves it, and prints a summary.
 
-Steps a world and saves it, so that a long run is never thrown away.
+A long run is never thrown away. If it stops early, or its file cannot be written, the generation
+that it reached is saved under a new name beside the target. The target itself is left as it was, so
+that no script takes half a run for the whole.
 
-If the run stops early, or its file cannot be written, what it reached goes under a new name beside
-the target. The target itself is left as it was, so no script takes half a run for the whole.
-
-    run acorn -g "2**72" -o far.rle   too wide for RLE          far.mc
-    run acorn -g 1e9 -o out.rle       Ctrl-C at 1234            out-gen1234.rle
+    command                           what went wrong     saved instead
+    run acorn -g "2**72" -o far.rle   too wide for RLE    far.mc
+    run acorn -g 1e9 -o out.rle       Ctrl-C at 1234      out-gen1234.rle
 """
 
 import json
@@ -96,11 +96,12 @@ def _as_line(summary: dict[str, Any]) -> str:
     return " · ".join(parts).format(**summary)
 
 
-_LONGEST_STEM = 50  # Characters, which leaves room in a name for the generation.
+_LONGEST_STEM = 50  # This many characters leave room in a file's name for the generation.
 _LARGEST_IN_A_NAME = 10**30
 
 
 def step_and_save(world: World, generations: int, target: Path) -> None:
+    """Step a world and save it as `target`. On any failure, save what it reached elsewhere."""
     own = automaton_of(world)
     start = own.generation
     stepping = BackgroundStepper(world, generations)
@@ -129,6 +130,7 @@ def _snapshot_if_possible(world: Automaton) -> PatternData | None:
 
 
 def _stem_for(target: Path, generation: int, goal: int) -> str:
+    """Return the stem of the new file's name, with the generation if it is short of the goal."""
     stem = target.name.removesuffix(atomic.full_suffix(target))[:_LONGEST_STEM]
     if generation == goal:
         return stem
@@ -138,7 +140,7 @@ def _stem_for(target: Path, generation: int, goal: int) -> str:
 def _suffixes_for(
     target: Path, reached: PatternData, failure: BaseException, has_finished: bool
 ) -> list[str]:
-    """The formats to try, the best first."""
+    """Return the endings of the formats to try after a failure, the best first."""
     text_format = catalogue.text_format_for(target)
     holds_generation = text_format is None or text_format.holds_rule
     is_bad_input = isinstance(failure, LifescopeError)
@@ -153,7 +155,7 @@ def _suffixes_for(
 def _save_anywhere(
     world: Automaton, pattern: PatternData, beside: Path, stem: str, suffixes: list[str]
 ) -> str:
-    """Says what became of it."""
+    """Save the pattern in the first folder and format that work, and return a message."""
     generation = f"generation {describe_count(pattern.generation, _LARGEST_IN_A_NAME)}"
     attempts = [(budget, suffix) for budget in (world.budget, Budget.of()) for suffix in suffixes]
     for folder in _folders(beside):
@@ -171,6 +173,7 @@ def _save_anywhere(
 
 
 def _folders(beside: Path) -> Iterator[Path]:
+    """Yield the folders to try: the target's, the working one, home and the temporary one."""
     seen = []
     finders: list[Callable[[], Path | str]]
     finders = [lambda: beside, Path.cwd, Path.home, tempfile.gettempdir]

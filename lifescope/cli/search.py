@@ -1,4 +1,4 @@
-"""`lifescope search`"""
+"""`lifescope search`: runs random soups, and prints the objects that they leave."""
 
 import json
 import shlex
@@ -19,7 +19,7 @@ from lifescope.engine.search.findings import Findings
 from lifescope.engine.search.soups import SYMMETRIES
 from lifescope.engine.system.errors import OptionError, printable
 
-_RAREST, _COMMONEST = 25, 10  # The objects that are printed, if there are more.
+_RAREST, _COMMONEST = 25, 10  # How many kinds of object to print from each end of a long list.
 
 
 @click.command()
@@ -61,7 +61,7 @@ def search(
     def on_tick() -> None:
         nonlocal timed_from
         done = running.totals.soups
-        # The rate leaves out the workers' start, which the first time includes compiling.
+        # The rate is timed from the first results, since the workers may start by compiling.
         if timed_from[0] == earlier < done < soups:
             timed_from = done, time.perf_counter()
         bar.update(done - bar.n)
@@ -85,7 +85,7 @@ def search(
 
 
 def _lines(findings: Findings, rate: float, rule: str) -> Iterator[str]:
-    """`rule` is as the user gave it."""
+    """Yield the lines of the report. `rule` is spelled as the user gave it."""
     yield from _objects(findings)
     if findings.longest_lived:
         yield ""
@@ -108,7 +108,7 @@ def _lines(findings: Findings, rate: float, rule: str) -> Iterator[str]:
 
 
 def _objects(findings: Findings) -> Iterator[str]:
-    """The rarest first, each with a soup that left it."""
+    """Yield a table of the objects, the rarest first, each with a soup that left it."""
     codes = list(findings.objects)
     if not codes:
         return

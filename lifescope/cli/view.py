@@ -1,4 +1,4 @@
-"""`lifescope`, with no subcommand."""
+"""`lifescope` with no subcommand: opens patterns in the window."""
 
 import gc
 import os
@@ -44,7 +44,7 @@ def view(
     if speed is None and not patterns and options["soup"] is None:
         speed = _DEFAULT_PULSAR_SPEED
 
-    # Looking for garbage among all that is imported here would delay the first frame.
+    # Garbage collection during these large imports would delay the first frame.
     gc.disable()
     try:
         from lifescope.viewer.hosts import launch
@@ -53,7 +53,7 @@ def view(
         app = launch.in_window(LaunchOptions(worlds, paused, speed, side_by_side))
     finally:
         gc.enable()
-    del worlds  # A tab that is closed for good must be able to free its world.
+    del worlds  # Closing a tab must be able to free its world.
     app.workspace.opener.open(undecided, in_new_tabs=len(undecided) < len(patterns))
     app.run(_EXIT_WAIT_SECONDS)
 
@@ -61,11 +61,14 @@ def view(
 def _open_within_one_budget(
     patterns: tuple[str, ...], options: dict[str, Any]
 ) -> tuple[list[World], list[Path]]:
-    """Also gives the zips with several patterns, for the window to ask about."""
+    """Open the patterns so that together they keep to `--memory`.
+
+    Return the worlds, and the paths of any zips with several patterns, for the window to ask about.
+    """
     budget = Budget.of(options["memory"])
     worlds: list[World] = []
     undecided: list[Path] = []
-    # The window would open them without these.
+    # The window would ignore these options, so with any of them such a zip is an error.
     is_overridden = any(options[name] is not None for name in ("rule", "size", "edges"))
     for pattern in patterns or (None,):
         options["memory"] = max(1, budget.limit - sum(automaton_of(one).nbytes for one in worlds))
