@@ -37,6 +37,7 @@ Value = TypeVar("Value")
 
 def _for_click(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     """Wrap a parser as a click type, so that its errors name the option."""
+
     def value(text: str) -> Value:
         try:
             return parse(text)

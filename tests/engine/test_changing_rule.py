@@ -4,8 +4,9 @@ import zipfile
 
 import numpy as np
 import pytest
+from helpers import reference
 from helpers.desktop import eventually
-from helpers.reference import state_of
+from helpers.reference import cells_of, state_of
 from helpers.rule_samples import rule_of, still
 from PIL import Image
 
@@ -214,3 +215,46 @@ def test_pasting_an_old_copy_keeps_the_edited_rule_and_a_post_may_give_its_rule_
     user.press("Ctrl+V")
     user.place(5, 5)
     assert (user.world.rule, user.world.population) == ("Flip", 2)
+
+
+def test_a_new_rule_takes_over_the_cells_the_grid_and_the_generation(board_engine):
+    world = ls.soup(40, 30, seed=1, engine=board_engine).step(3)
+    cells = cells_of(world)
+    world.rule = "HighLife"
+    high_life = reference.Rule(frozenset({3, 6}), frozenset({2, 3}))
+    assert (world.rule, world.generation, world.engine) == ("B36/S23:T40,30", 3, board_engine)
+    assert cells_of(world.step(5)) == reference.step(cells, high_life, 5, (40, 30), wrap=True)
+
+
+def test_a_new_rule_keeps_the_true_cells_with_b0_or_without():
+    world = ls.soup(20, seed=1).step()
+    for rule in ("AntiLife", "B013/S2", "Life"):
+        before = world.to_array()
+        world.rule = rule
+        assert np.array_equal(world, before)
+        world.step(2)
+
+
+def test_a_rule_that_is_refused_changes_nothing():
+    world = ls.from_array([[2, 1]], rule="/2/3")
+    before = world.copy()
+    for rule in ("B9/S", "/2/3:T1,1"):
+        with pytest.raises(ValueError):
+            world.rule = rule
+    assert world == before
+
+
+def test_a_rule_that_on_step_sets_is_part_of_the_windows_past(drive):
+    def switch(world):
+        if world.generation == 3:
+            world.rule = "AntiLife"
+
+    expected = ls.soup(20, seed=1).step(3)
+    switch(expected)
+    driver = drive(ls.soup(20, seed=1), on_step=switch)
+    driver.press(*["Space"] * 6)
+    timeline = driver.workspace.active.live.timeline
+    timeline.seek(1, lambda: False)
+    assert driver.world == ls.soup(20, seed=1).step(1)
+    timeline.seek(5, lambda: False)
+    assert driver.world == expected.step(2)

@@ -1,5 +1,6 @@
+"""`World`: stepping, copying, comparing and pickling."""
+
 import copy
-import hashlib
 import io
 import os
 import pickle
@@ -12,7 +13,8 @@ import threading
 import numpy as np
 import pytest
 from helpers.paths import ROOT, SAVED
-from helpers.reference import cells_of, state_of
+from helpers.reference import cells_of, state_of, world_of
+from PIL import Image
 
 import lifescope as ls
 from lifescope.engine.algorithms.tiles.store import DIRTY
@@ -40,72 +42,12 @@ def test_auto_starts_on_numpy_and_gives_the_same_cells_wherever_it_moves(edges):
     assert cells_of(world.step(8000)) == cells_of(expected.step(8000))
 
 
-@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])
-def test_an_array_is_copied_and_comes_back_as_it_went_in(dtype):
-    cells = np.random.default_rng(1).integers(0, 2, (70, 131)).astype(dtype).T
-    world, kept = ls.from_array(cells), cells.copy()
-    cells[:] = 0
-    world.to_array()[:] = 0
-    assert world.rule == "B3/S23:P70,131"
-    assert world.to_array().dtype == np.uint8 and np.array_equal(world.to_array(), kept)
-
-
-def test_an_array_carries_states():
-    cells = np.arange(256).reshape(16, 16)
-    assert np.array_equal(ls.from_array(cells, rule="/2/256").to_array(), cells)
-
-
-@pytest.mark.parametrize(
-    "cells", [[1, 0], [[]], [[1], [1, 0]], [[0.5]], [[np.nan]], [[-1]], [[256]], [[2]], [["1"]]]
-)
-def test_an_array_of_anything_else_is_refused(cells):
-    with pytest.raises(ls.OptionError):
-        ls.from_array(cells)
-
-
 def test_a_copy_is_independent(engine):
     world = ls.soup(100, seed=1, rule="345/2/4", engine=engine).step(3)
     before, twin = state_of(world), world.copy()
     assert state_of(twin) == before and twin.engine == engine
     twin.step(5)
     assert state_of(world) == before
-
-
-@pytest.mark.parametrize("density", [0, 0.0005, 0.3, 0.5, 0.99999999, 1])
-def test_a_soup_has_its_density(density):
-    world = ls.soup(2001, 1500, density, seed=4)
-    assert world.rule == "B3/S23:T2001,1500"
-    assert world.population == pytest.approx(
-        density * 2001 * 1500, rel=0.1 if density < 0.1 else 0.003
-    )
-
-
-def test_a_seed_gives_the_same_cells_for_ever(engine):
-    for edges in ("wrap", "dead", "open"):
-        cells = ls.soup(3000, 1000, 0.3, seed=1, edges=edges, engine=engine).to_array()
-        assert hashlib.sha256(cells).hexdigest()[:16] == "91d1382df3315730"
-    unseeded = ls.soup(64)
-    assert cells_of(ls.soup(64, seed=unseeded.soup.seed)) == cells_of(unseeded)
-
-
-@pytest.mark.parametrize(
-    ("grid", "options", "rule", "corner"),
-    [
-        ("", {"size": (9, 7)}, "B3/S23:P9,7", (-1, -1)),
-        ("", {"size": 3, "edges": "wrap"}, "B3/S23:T3,3", (-1, -1)),
-        ("", {"rule": "B36/S23:T20,20"}, "B36/S23:T20,20", (1, 1)),
-        ("", {"rule": "B36/S23:T4,4"}, "B36/S23:T4,4", (-1, -1)),
-        (":T10,8", {"rule": "HighLife"}, "B36/S23:T10,8", (1, 1)),
-        (":T10,8", {"rule": "HighLife:"}, "B36/S23", (1, 1)),
-        (":T10,8", {"edges": "dead"}, "B3/S23:P10,8", (1, 1)),
-        (":T10,8", {"edges": "open"}, "B3/S23", (1, 1)),
-        (":T10,8", {"size": (30, 30)}, "B3/S23:T30,30", (-1, -1)),
-        (":K10*+1,8", {"size": (31, 30)}, "B3/S23:K31*,30", (-1, -1)),
-    ],
-)
-def test_options_override_what_the_pattern_says(grid, options, rule, corner):
-    world = ls.parse(f"#CXRLE Pos=1,1\nx = 3, y = 3, rule = B3/S23{grid}\nbo$2bo$3o!", **options)
-    assert (world.rule, world.bounds[:2]) == (rule, corner)
 
 
 def test_a_settled_plane_sleeps_so_any_number_of_generations_is_instant(engine):
@@ -175,13 +117,6 @@ def test_a_pickle_from_a_later_version_is_refused():
         ls.World.__new__(ls.World).__setstate__(fields | {"version": fields["version"] + 1})
 
 
-def test_an_array_keeps_its_place_on_a_board_of_its_own_size(tmp_path):
-    np.save(tmp_path / "a.npy", cells := np.pad([[1, 1], [1, 1]], (0, 8)))
-    assert np.array_equal(ls.load(tmp_path / "a.npy", size=10).to_array(), cells)
-    with pytest.raises(ls.FileError, match="cannot hold the rule"):
-        ls.soup(9, rule="HighLife").save(tmp_path / "b.npy")
-
-
 @pytest.mark.parametrize(
     "mistake",
     [
@@ -210,3 +145,25 @@ def test_a_rule_is_a_frozen_value(text):
     assert again.circuit is rule.circuit
     with pytest.raises(AttributeError):
         rule.base = None
+
+
+def test_worlds_are_equal_by_rule_grid_generation_and_cells(plane_engine):
+    world = ls.load("acorn", engine=plane_engine).step(40)
+    cells = cells_of(world)
+    assert world == world_of(cells, generation=40) == world.copy()
+    assert world != world_of(cells, generation=41)
+    assert world != world_of(cells, "HighLife", 40)
+    assert world != world_of(cells, "B3/S23:T99,99", 40)
+    assert world != world_of(cells | {(500, 0): 1}, generation=40)
+    assert world != world_of({(x + 1, y): 1 for x, y in cells}, generation=40)
+    assert world != "acorn"
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(world)
+
+
+def test_a_world_describes_itself_and_shows_as_a_picture(tmp_path):
+    world = ls.load("glider").step(4)
+    assert repr(world) == "<World 'glider', B3/S23, generation 4, population 5, on numpy>"
+    (tmp_path / "a.png").write_bytes(world._repr_png_())
+    with Image.open(tmp_path / "a.png") as picture:
+        assert np.sum(np.asarray(picture.convert("L")) < 8) == 5 * 23 * 23
