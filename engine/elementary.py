@@ -70,7 +70,7 @@ def elementary(
 
 
 def _row_of(row: ArrayLike) -> States:
-    states = arrays.without_white(arrays.states_of(row), rule_states=2)
+    states = arrays.white_as_alive(arrays.to_states(row), rule_states=2)
     if states.ndim != 1 or not states.size:
         raise OptionError(f"the row must be a 1-D array of cells, but its shape is {states.shape}")
     if states.max() > 1:

@@ -19,7 +19,7 @@ from lifescope.engine.analysis import take_census
 from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.formats import arrays, pickles
+from lifescope.engine.formats import arrays, plain_data
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
@@ -71,7 +71,7 @@ class World:
         If the GPU cannot take the cells, a new world is refused, but a copy or a pickle moves to
         the CPU.
         """
-        current = pickles.upgraded(pattern)
+        current = plain_data.upgrade_old_pattern(pattern)
         try:
             self._automaton = Automaton(current, name, engine, budget, soup, georeference)
         except GpuError as error:
@@ -81,17 +81,17 @@ class World:
             self._automaton = Automaton(current, name, "numba", budget, soup, georeference)
             notices.tell(f"{error.cause}; opening {quoted(name)} on the CPU")
 
-    def _parts(self) -> pickles.WorldParts:
+    def _parts(self) -> plain_data.WorldParts:
         own = self._automaton
-        return pickles.WorldParts(
+        return plain_data.WorldParts(
             own.snapshot(), own.name, own.wanted_engine, own.budget, own.soup, own.georeference
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickles.describe(self._parts())
+        return plain_data.describe_world(self._parts())
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        World.__init__(self, *pickles.read(fields), is_copy=True)
+        World.__init__(self, *plain_data.read_world(fields), is_copy=True)
 
     def copy(self) -> World:
         """Return an equal world that steps independently of this one.
@@ -434,7 +434,7 @@ class World:
     def __setitem__(self, key: Any, cells: ArrayLike) -> None:
         """Set the cells that `world[key]` reads, broadcasting as numpy does."""
         own = self._automaton
-        states = arrays.without_white(arrays.states_of(cells), own.rule.states)
+        states = arrays.white_as_alive(arrays.to_states(cells), own.rule.states)
         own.write(*own.locate(key), states)
 
     def __eq__(self, other: object) -> bool:

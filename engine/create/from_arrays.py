@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.create.options import Size, WorldOptions, parse_options
 from lifescope.engine.formats import arrays
-from lifescope.engine.formats.origin import dropping
+from lifescope.engine.formats.origin import content_loss
 from lifescope.engine.grid import algebra, bits
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
@@ -32,7 +32,9 @@ from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 
-def _masked_cells(held: arrays.Held, array: Any, georeference: Georeference) -> Flags | None:
+def _masked_cells(
+    held: arrays.ArrayContents, array: Any, georeference: Georeference
+) -> Flags | None:
     """Return which cells are masked by `mask=`, by a masked array or by nodata, or None."""
     found = [parse_mask(held.mask, georeference.shape)]
     if np.ma.is_masked(held.cells):
@@ -47,7 +49,7 @@ def parse_mask(mask: ArrayLike | None, shape: tuple[int, ...] | None = None) -> 
     """Check the user's `mask=` against the cells' shape, and return it as bools."""
     if mask is None or mask is np.ma.nomask:
         return None
-    given = arrays.as_numpy(mask, "the mask")
+    given = arrays.to_numbers(mask, "the mask")
     own_shape = arrays.rows_and_columns(given.shape, "the mask")
     if shape and own_shape != shape:
         raise OptionError(f"the mask has the shape {own_shape}, but the cells have {shape}")
@@ -96,7 +98,9 @@ def from_array(
     [[0, 1, 0], [0, 1, 0], [0, 1, 0]]
     """
     options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
-    return from_held(arrays.Held(arrays.with_masks(cells), mask=mask), "array", None, options)[0]
+    return from_held(
+        arrays.ArrayContents(arrays.with_masks(cells), mask=mask), "array", None, options
+    )[0]
 
 
 def from_grid(
@@ -143,10 +147,14 @@ def from_grid(
         raise OptionError(
             'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
         )
-    return from_held(arrays.Held(grid.data, georeference, mask=mask), "grid", None, options)[0]
+    return from_held(
+        arrays.ArrayContents(grid.data, georeference, mask=mask), "grid", None, options
+    )[0]
 
 
-def from_held(held: arrays.Held, name: str, size: Size, options: WorldOptions) -> tuple[World, str]:
+def from_held(
+    held: arrays.ArrayContents, name: str, size: Size, options: WorldOptions
+) -> tuple[World, str]:
     """Make a world from an array and what its file said of it.
 
     Also return the `Origin.loss`, which names anything in the array that the world does not keep.
@@ -162,17 +170,17 @@ def from_held(held: arrays.Held, name: str, size: Size, options: WorldOptions) -
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
     background_is_alive = empty.rule.is_inverted(held.generation)
 
-    loss = dropping("an axis of length 1") if len(array.shape) > 2 else ""
+    loss = content_loss("an axis of length 1") if len(array.shape) > 2 else ""
     if arrays.is_sparse(array):
         cells = _cells_of_sparse(array, overridden.rule, budget).moved(board.x, board.y)
     else:
         values = array.reshape(georeference.shape)
         if masked is not None:
             values = np.where(masked, values.dtype.type(0), values)
-        given = arrays.states_of(values)
-        states = arrays.without_white(given, overridden.rule.states)
+        given = arrays.to_states(values)
+        states = arrays.white_as_alive(given, overridden.rule.states)
         if states is not given:
-            loss = dropping("255 for its live cells")
+            loss = content_loss("255 for its live cells")
         if held.holds_stored_cells and background_is_alive:
             states = states ^ np.uint8(1)
         if overridden.topology.rect == board:
@@ -215,11 +223,11 @@ def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) 
         )
 
 
-def _array_and_georeference(held: arrays.Held) -> tuple[Any, Georeference]:
+def _array_and_georeference(held: arrays.ArrayContents) -> tuple[Any, Georeference]:
     """Return the array, still sparse if it was, and a georeference with its 2-D shape."""
     array: Any = held.cells
     if not (arrays.is_sparse(array) and len(array.shape) == 2):
-        array = arrays.as_numpy(held.cells)
+        array = arrays.to_numbers(held.cells)
     shape = arrays.rows_and_columns(array.shape)
     if held.georeference:
         return array, replace(held.georeference, shape=shape)
@@ -230,7 +238,7 @@ def _array_and_georeference(held: arrays.Held) -> tuple[Any, Georeference]:
 
 
 def _empty_pattern_for(
-    held: arrays.Held, georeference: Georeference, board: Rect, mask: Mask | None
+    held: arrays.ArrayContents, georeference: Georeference, board: Rect, mask: Mask | None
 ) -> PatternData:
     """Return a pattern of no cells, with the file's rule and edges, or Life and dead edges."""
     rule, grid = held.rule or (LIFE, Topology())
@@ -247,11 +255,11 @@ def _cells_of_sparse(sparse: Any, rule: Rule, budget: Budget) -> Blocks:
     entries.sum_duplicates()
     entries.eliminate_zeros()
     rows, columns = entries.row.astype(np.int64), entries.col.astype(np.int64)
-    values = arrays.as_numpy(entries.data)
+    values = arrays.to_numbers(entries.data)
     if (wrong := ~np.isin(values, np.arange(256))).any():
         first = wrong.argmax()
-        raise arrays.no_state(values[first], (rows[first], columns[first]))
-    states = arrays.without_white(values.astype(np.uint8), rule.states)
+        raise arrays.bad_state_error(values[first], (rows[first], columns[first]))
+    states = arrays.white_as_alive(values.astype(np.uint8), rule.states)
     builder = BlocksBuilder(budget)
     for part in bits.pieces(len(states), 1):
         builder.add(Runs(columns[part], rows[part], np.ones_like(rows[part]), states[part]))

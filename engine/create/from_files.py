@@ -12,8 +12,8 @@ from lifescope.engine import formats
 from lifescope.engine.create.from_arrays import from_held
 from lifescope.engine.create.options import Size, WorldOptions, parse_options
 from lifescope.engine.formats import apgcode, catalogue, library
-from lifescope.engine.formats.origin import OVERRIDDEN, Origin, in_other_format, stamp_of
-from lifescope.engine.formats.reading import read_in_full
+from lifescope.engine.formats.origin import OVERRIDE_LOSS, Origin, format_loss, stamp_of
+from lifescope.engine.formats.reading import read_with_details
 from lifescope.engine.overrides import apply_overrides
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import spell
@@ -94,7 +94,7 @@ def load(
     absolute = atomic.absolute(path)
     stamp = stamp_of(path)
     with opened(path) as file:
-        if not member and (array_format := catalogue.array_format_in(path)):
+        if not member and (array_format := catalogue.recognise_array_format(path)):
             world, loss = _load_array(array_format, path, text, size, options)
         else:
             world, loss = _load_pattern(file, path, member, text, size, options)
@@ -184,7 +184,7 @@ class _PatternOpener:
         nearby = rule_folders_near(folder) if folder else ()
         self._overrides = replace(overrides, nearby=nearby)
         forced = None if overrides.request.rule is None else overrides.request
-        self.context = formats.Context(name, budget, forced_rule=forced, nearby=nearby)
+        self.context = formats.ReadContext(name, budget, forced_rule=forced, nearby=nearby)
 
     def with_overrides(self, pattern: PatternData) -> PatternData:
         overrides = self._overrides
@@ -202,17 +202,17 @@ def _load_pattern(
 ) -> tuple[World, str]:
     """Load a file in a pattern format, and return the world and its `Origin.loss`."""
     opener = _PatternOpener(name, size, options, atomic.absolute(path).parent)
-    reading = read_in_full(file, replace(opener.context, member=member))
+    reading = read_with_details(file, replace(opener.context, member=member))
     own = reading.pattern
     overridden = opener.with_overrides(own)
     if reading.member:
-        loss = in_other_format("zip")
+        loss = format_loss("zip")
     elif reading.text_format is None:
-        loss = in_other_format("a picture")
+        loss = format_loss("a picture")
     elif reading.text_format != catalogue.text_format_for(path):
-        loss = in_other_format(reading.text_format.name)
+        loss = format_loss(reading.text_format.name)
     elif overridden.rule_text != own.rule_text or overridden.cells.bounds != own.cells.bounds:
-        loss = OVERRIDDEN
+        loss = OVERRIDE_LOSS
     else:
         loss = reading.loss
     return opener.world_of(overridden), loss
@@ -228,7 +228,7 @@ def _load_array(
     held = array_format.read(path, Budget.of(options.get("memory")))
     world, loss = from_held(held, name, size, options)
     if array_format != catalogue.array_format_for(path):
-        return world, in_other_format(array_format.NAME)
+        return world, format_loss(array_format.NAME)
     keeps_shape = held.georeference and held.georeference.fits(automaton_of(world).topology)
     keeps_rule = not held.rule or spell(*held.rule) == world.rule
-    return world, (held.loss or loss) if keeps_shape and keeps_rule else OVERRIDDEN
+    return world, (held.loss or loss) if keeps_shape and keeps_rule else OVERRIDE_LOSS

@@ -19,7 +19,7 @@ Nothing here keeps state between calls, so any thread may read or write.
 """
 
 from lifescope.engine.formats.reading import read, read_text
-from lifescope.engine.formats.source import Context
+from lifescope.engine.formats.source import ReadContext
 from lifescope.engine.formats.unwrap import is_only_a_rule
 from lifescope.engine.formats.writing import (
     as_rle,
@@ -31,7 +31,7 @@ from lifescope.engine.formats.writing import (
 )
 
 __all__ = [
-    "Context",
+    "ReadContext",
     "as_rle",
     "caveat",
     "check_savable",

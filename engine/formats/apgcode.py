@@ -13,7 +13,7 @@ import re
 
 import numpy as np
 
-from lifescope.engine.formats.source import Source
+from lifescope.engine.formats.source import TextSource
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.runs import BlocksBuilder, Runs
 from lifescope.engine.pattern_data import PatternData
@@ -41,7 +41,7 @@ def is_code(text: str) -> bool:
     return bool(_CODE.fullmatch(text))
 
 
-def read(source: Source, start: int) -> PatternData:
+def read(source: TextSource, start: int) -> PatternData:
     lines = [pair for pair in source.lines(start) if pair[1] and not pair[1].startswith("#")]
     if len(lines) > 1:
         source.refuse(lines[1][0], "there is more after the apgcode; give one pattern at a time")

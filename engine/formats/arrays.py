@@ -22,7 +22,7 @@ from lifescope.engine.system.memory import Budget
 
 
 @dataclass(frozen=True)
-class Held:
+class ArrayContents:
     """An array, and what its file or its grid says about it."""
 
     cells: ArrayLike
@@ -40,7 +40,7 @@ class Held:
     """Whether the place's nodata value stands for no data in these cells, and not for a state."""
 
 
-def as_numpy(cells: Any, what: str = "the array") -> NDArray[Any]:
+def to_numbers(cells: Any, what: str = "the array") -> NDArray[Any]:
     """Of bools or real numbers, from whatever converts. A masked array loses its mask."""
     try:
         array = np.asarray(cells.toarray() if is_sparse(cells) else cells)
@@ -90,26 +90,26 @@ def is_sparse(cells: object) -> bool:
     return bool(scipy_sparse and scipy_sparse.issparse(cells))
 
 
-def states_of(cells: ArrayLike) -> States:
-    array = as_numpy(cells)
+def to_states(cells: ArrayLike) -> States:
+    array = to_numbers(cells)
     if np.ma.is_masked(cells):
         raise OptionError("the array has masked cells; fill them first, as with .filled(0)")
     with np.errstate(invalid="ignore"):
         states = array.astype(np.uint8, copy=False)
     if array.dtype not in (np.bool_, np.uint8) and (wrong := states != array).any():
         at = np.unravel_index(wrong.argmax(), array.shape)
-        raise no_state(array[at], at)
+        raise bad_state_error(array[at], at)
     return states
 
 
-def no_state(value: object, at: tuple[Any, ...]) -> OptionError:
+def bad_state_error(value: object, at: tuple[Any, ...]) -> OptionError:
     return OptionError(
         f"the array holds {value} at {[int(n) for n in at]}, "
         "but a state is a whole number from 0 to 255"
     )
 
 
-def without_white(states: States, rule_states: int) -> States:
+def white_as_alive(states: States, rule_states: int) -> States:
     """Images mark live cells with 255. If that is not a state, and all else is 0, it becomes 1.
 
     Any other array is given back itself.

@@ -13,20 +13,17 @@ from typing import BinaryIO, Protocol
 from lifescope.engine.formats import (
     apgcode,
     geotiff,
-    grid,
-    life105,
-    life106,
+    lif,
     macrocell,
-    macrocell_writer,
     mcell,
     npy,
     npz,
+    number_grid,
     plaintext,
     rle,
-    rle_writer,
 )
-from lifescope.engine.formats.arrays import Held
-from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, Source
+from lifescope.engine.formats.arrays import ArrayContents
+from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, TextSource
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
@@ -41,7 +38,7 @@ _MAX_PLAINTEXT_CELLS = 1 << 32
 @dataclass(frozen=True)
 class TextFormat:
     name: str
-    read: Callable[[Source, int], PatternData]
+    read: Callable[[TextSource, int], PatternData]
     """Takes the index of the pattern's first line; those above are its title."""
 
 
@@ -62,7 +59,7 @@ class ArrayFormat(Protocol):
     def is_in(self, path: Path) -> bool:
         """Whether the file's content is in this format."""
 
-    def read(self, path: Path, budget: Budget) -> Held: ...
+    def read(self, path: Path, budget: Budget) -> ArrayContents: ...
 
     def left_out(self, rule: Rule, topology: Topology) -> str:
         """What the file would not hold of such a world, if anything."""
@@ -94,19 +91,19 @@ def _life_106_reaches(bounds: Rect) -> bool:
     return Rect(0, 0, 1, 1).grown(MAX_COORDINATE, MAX_COORDINATE).contains(bounds)
 
 
-RLE = WritableFormat("RLE", rle.read, rle_writer.write, (".rle",), _rle_reaches, holds_rule=True)
+RLE = WritableFormat("RLE", rle.read, rle.write, (".rle",), _rle_reaches, holds_rule=True)
 MACROCELL = WritableFormat(
-    "macrocell", macrocell.read, macrocell_writer.write, (".mc",), lambda _: True, holds_rule=True
+    "macrocell", macrocell.read, macrocell.write, (".mc",), lambda _: True, holds_rule=True
 )
 PLAINTEXT = WritableFormat(
     "plaintext", plaintext.read, plaintext.write, (".cells",), _plaintext_reaches
 )
 LIFE_106 = WritableFormat(
-    "Life 1.06", life106.read, life106.write, (".lif", ".life"), _life_106_reaches
+    "Life 1.06", lif.read_106, lif.write_106, (".lif", ".life"), _life_106_reaches
 )
-LIFE_105 = TextFormat("Life 1.05", life105.read)
+LIFE_105 = TextFormat("Life 1.05", lif.read_105)
 MCELL = TextFormat("MCell", mcell.read)
-GRID = TextFormat("CSV", grid.read)
+NUMBER_GRID = TextFormat("CSV", number_grid.read)
 APGCODE = TextFormat("apgcode", apgcode.read)
 
 _WRITABLE = RLE, MACROCELL, PLAINTEXT, LIFE_106
@@ -124,7 +121,7 @@ def array_format_for(path: Path) -> ArrayFormat | None:
     return next((one for one in _ARRAY_FORMATS if path.suffix.lower() in one.SUFFIXES), None)
 
 
-def array_format_in(path: Path) -> ArrayFormat | None:
+def recognise_array_format(path: Path) -> ArrayFormat | None:
     """The one that the file's content is in. A pipe can be read only once, so it is in none."""
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return None

@@ -2,8 +2,8 @@
 
 import re
 
-from lifescope.engine.formats.source import Source
-from lifescope.engine.formats.tokens import CAPITALS, Decoder
+from lifescope.engine.formats.run_decoder import CAPITALS, RunDecoder
+from lifescope.engine.formats.source import TextSource
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.runs import BlocksBuilder
 from lifescope.engine.grid.topology import Topology
@@ -25,7 +25,7 @@ Line = tuple[int, str]
 """Its number, and the text after its tag."""
 
 
-def read(source: Source, start: int) -> PatternData:
+def read(source: TextSource, start: int) -> PatternData:
     fields: dict[str, Line] = {}
     runs: list[Line] = []
     for number, line in source.lines(start):
@@ -45,7 +45,7 @@ def read(source: Source, start: int) -> PatternData:
     # A file in lower case has no capitals for its letters to be prefixes of.
     lower_case = not any(_STATE.search(text) for _, text in runs)
     symbols = {".": 0, **CAPITALS}
-    decoder = Decoder(source, builder, symbols, _STATE_PREFIXES, rule.states, stand_in=1)
+    decoder = RunDecoder(source, builder, symbols, _STATE_PREFIXES, rule.states, stand_in=1)
     for number, text in runs:
         decoder.feed(number, text.upper() if lower_case else text)
     decoder.finish()
@@ -62,7 +62,7 @@ def read(source: Source, start: int) -> PatternData:
     return PatternData(cells, rule, grid, 0, source.notes.finish())
 
 
-def _board(source: Source, fields: dict[str, Line]) -> Rect | None:
+def _board(source: TextSource, fields: dict[str, Line]) -> Rect | None:
     if "BOARD" not in fields:
         return None
     number, text = fields["BOARD"]
@@ -72,7 +72,7 @@ def _board(source: Source, fields: dict[str, Line]) -> Rect | None:
 
 
 def _rule_and_grid(
-    source: Source, fields: dict[str, Line], board: Rect | None
+    source: TextSource, fields: dict[str, Line], board: Rect | None
 ) -> tuple[Rule, Topology]:
     number, game = fields.get("GAME", (1, "Life"))
     if "GOLLY" not in fields and game.lower() not in _GAMES:

@@ -16,7 +16,7 @@ _TOO_MUCH = "text past the limit of 4 MB"
 _FIELD_OF_TAG = {"N": "name", "O": "author"}
 
 
-class NoteTaker:
+class NotesBuilder:
     def __init__(self, file_name: str, drop: Callable[[str], None]) -> None:
         """`drop` is told of anything that the notes cannot keep."""
         self._file_name = file_name

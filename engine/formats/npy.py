@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.formats import arrays
-from lifescope.engine.formats.origin import dropping
+from lifescope.engine.formats.origin import content_loss
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Surface, Topology
@@ -27,15 +27,15 @@ def is_in(path: Path) -> bool:
         return file.read(6) == b"\x93NUMPY"
 
 
-def read(path: Path, budget: Budget) -> arrays.Held:
+def read(path: Path, budget: Budget) -> arrays.ArrayContents:
     try:
         cells = np.load(path, mmap_mode="r", allow_pickle=False)
     except Exception:  # A damaged header raises whatever numpy's parser meets.
         raise FileError(f"{path}: the array is damaged, cut short, or holds objects") from None
     budget.check(_READING_BYTES * cells.size, str(path))
     has_more = cells.offset + cells.nbytes < path.stat().st_size
-    loss = dropping("more after its first array") if has_more else ""
-    return arrays.Held(cells, Georeference(cells.shape, cells.dtype), loss=loss)
+    loss = content_loss("more after its first array") if has_more else ""
+    return arrays.ArrayContents(cells, Georeference(cells.shape, cells.dtype), loss=loss)
 
 
 def left_out(rule: Rule, topology: Topology) -> str:

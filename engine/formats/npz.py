@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.formats import arrays, npy
-from lifescope.engine.formats.origin import dropping
+from lifescope.engine.formats.origin import content_loss
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
@@ -51,7 +51,7 @@ def is_in(path: Path) -> bool:
     return start.startswith(b"PK\3\4") and start[_FIRST_NAME_AT:] == name
 
 
-def read(path: Path, budget: Budget) -> arrays.Held:
+def read(path: Path, budget: Budget) -> arrays.ArrayContents:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as members:
             size = sum(member.file_size for member in members.zip.infolist())
@@ -66,20 +66,20 @@ def read(path: Path, budget: Budget) -> arrays.Held:
         raise FileError(f"{path}: the arrays are damaged or cut short") from None
 
 
-def _held(path: Path, header: dict[str, Any], members: Any) -> arrays.Held:
+def _held(path: Path, header: dict[str, Any], members: Any) -> arrays.ArrayContents:
     cells = members["cells"]
     generation = operator.index(header["generation"])
     if not 0 <= generation < TOO_LARGE:
         raise ValueError(generation)
     has_others = members.keys() - {_HEADER, "cells", "mask"}
-    return arrays.Held(
+    return arrays.ArrayContents(
         cells,
         Georeference.from_fields(header["place"])
         if header["place"]
         else Georeference(cells.shape, cells.dtype),
         parse_stored(str(header["rule"]), header.get("definition", ""), str(path)),
         generation,
-        loss=dropping("other arrays") if has_others else "",
+        loss=content_loss("other arrays") if has_others else "",
         mask=members["mask"] if header["is_masked"] else None,
         notes=Notes.from_fields(header["notes"]),
         marks_missing=False,

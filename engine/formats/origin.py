@@ -55,14 +55,14 @@ class Origin:
     """Why writing the world back would drop something, worded to follow the file's name."""
 
 
-OVERRIDDEN = "was opened with another rule or grid than its own"
+OVERRIDE_LOSS = "was opened with another rule or grid than its own"
 
 
-def dropping(what: str) -> str:
+def content_loss(what: str) -> str:
     """A loss, for something in a file that no writer puts back."""
     return f"has {what}, which saving would drop"
 
 
-def in_other_format(name: str) -> str:
+def format_loss(name: str) -> str:
     """A loss, for a file that would be saved in another format than it is in."""
     return f"is in {name} format, which lifescope does not write under that name"

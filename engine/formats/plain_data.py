@@ -2,21 +2,31 @@
 
 Pickles and recovery files both hold these descriptions, so neither depends on the names of our
 classes or modules. A key that has been released must keep its meaning.
+
+What the pickle of a world holds.
+
+It names the public class `lifescope.World`, and holds a dict of plain data with a version number.
+Releases 0.1.0 and 0.2.0 pickled the arguments of `World(...)` instead, which were instances of our
+internal classes. `engine/old_pickles.py` keeps the names in those pickles working.
 """
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.grid.cells import describe_cells, read_cells
+from lifescope.engine.grid.georeference import Georeference
+from lifescope.engine.grid.soup import Soup
 from lifescope.engine.grid.topology import Mask, Topology
 from lifescope.engine.pattern_data import Notes, PatternData
-from lifescope.engine.rules import Rule, spell
+from lifescope.engine.rules import Rule, parse_with_grid, spell
 from lifescope.engine.rules.notation import parse_stored
+from lifescope.engine.system.errors import FileError
+from lifescope.engine.system.memory import Budget
 
 Fields = dict[str, Any]
 
@@ -68,3 +78,50 @@ def read_rule(fields: Fields, get_array: GetArray, mask: Mask | None) -> tuple[R
 def _as_bytes(text: str) -> np.ndarray:
     """Encode text as an array. Equal texts share an array, so a file stores each table once."""
     return np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
+
+
+_PICKLE_VERSION = 1
+
+
+class WorldParts(NamedTuple):
+    """The arguments of `World(...)`, from which an equal world can be made."""
+
+    pattern: PatternData
+    name: str
+    engine: str
+    budget: Budget
+    soup: Soup | None
+    georeference: Georeference | None
+
+
+def describe_world(parts: WorldParts) -> Fields:
+    return {
+        "version": _PICKLE_VERSION,
+        "name": parts.name,
+        "engine": parts.engine,
+        "memory": parts.budget.limit,
+        "soup": parts.soup and asdict(parts.soup),
+        "place": parts.georeference and parts.georeference.fields(),
+        **describe_pattern(parts.pattern),
+    }
+
+
+def read_world(fields: Fields) -> WorldParts:
+    if fields["version"] > _PICKLE_VERSION:
+        raise FileError("this world was pickled by a later lifescope; open it with that")
+    return WorldParts(
+        read_pattern(fields, np.asarray),
+        fields["name"],
+        fields["engine"],
+        Budget.of(fields["memory"]),
+        fields["soup"] and Soup(**fields["soup"]),
+        fields["place"] and Georeference.from_fields(fields["place"]),
+    )
+
+
+def upgrade_old_pattern(pattern: PatternData) -> PatternData:
+    """Parse the rule and grid of a pattern from a 0.1.0 pickle, which held them as text."""
+    rule: object = pattern.rule
+    if isinstance(rule, str):
+        return PatternData(pattern.cells, *parse_with_grid(rule), pattern.generation, pattern.notes)
+    return pattern

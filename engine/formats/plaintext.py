@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from lifescope.engine.formats.notes import note_lines
-from lifescope.engine.formats.source import USE_MACROCELL, Source
-from lifescope.engine.formats.tokens import Decoder
+from lifescope.engine.formats.run_decoder import RunDecoder
+from lifescope.engine.formats.source import USE_MACROCELL, TextSource
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.runs import BlocksBuilder, runs_of
 from lifescope.engine.pattern_data import PatternData
@@ -24,9 +24,9 @@ _HASHED_ROW = re.compile(r"\s*#(?:[#.O*]*[.*][#.O*]*|#{1,8}|[#O]{2,}+(?<=O)|#*O[
 _FIELD = re.compile(r"\s*(name|author)\s*:(.*)", re.IGNORECASE)
 
 
-def read(source: Source, start: int) -> PatternData:
+def read(source: TextSource, start: int) -> PatternData:
     builder = BlocksBuilder(source.context.budget)
-    decoder = Decoder(source, builder, SYMBOLS)
+    decoder = RunDecoder(source, builder, SYMBOLS)
     # In a picture with no dots, the spaces beyond the common indent are the dead cells.
     rows = [row.expandtabs() for row in source.head[start:] if row.strip() and ROW.fullmatch(row)]
     spaces_are_dead = not any("." in row for row in rows)
@@ -69,7 +69,7 @@ def read(source: Source, start: int) -> PatternData:
     return PatternData(cells, *source.rule(), 0, source.notes.finish())
 
 
-def _read_comment(source: Source, text: str) -> None:
+def _read_comment(source: TextSource, text: str) -> None:
     if field := _FIELD.match(text):
         source.notes.add(field[2], field[1].lower())
     else:

@@ -1,16 +1,20 @@
-"""From bytes or text to a pattern, whatever its format."""
+"""From bytes or text to a pattern, whatever its format.
+
+Tells the user when a pattern's text says that it should run otherwise than it will.
+"""
 
 import gzip
 import io
+import re
 import zlib
 from dataclasses import dataclass, replace
 from typing import BinaryIO, cast
 
-from lifescope.engine.formats import archive, cautions, picture
+from lifescope.engine.formats import archive, images, rules_in_text
 from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.recognise import recognise
-from lifescope.engine.formats.source import Context, Source
+from lifescope.engine.formats.source import ReadContext, TextSource
 from lifescope.engine.formats.unwrap import unwrap
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import FileError, LimitError, quoted
@@ -19,7 +23,7 @@ _GZIP = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadResult:
     pattern: PatternData
     text_format: TextFormat | None
     """None for a picture."""
@@ -29,12 +33,14 @@ class Reading:
     """Its name in a zip."""
 
 
-def read(stream: BinaryIO, context: Context) -> PatternData:
+def read(stream: BinaryIO, context: ReadContext) -> PatternData:
     """Closes the stream."""
-    return read_in_full(stream, context).pattern
+    return read_with_details(stream, context).pattern
 
 
-def read_in_full(stream: BinaryIO, context: Context, is_in_zip: bool = False) -> Reading:
+def read_with_details(
+    stream: BinaryIO, context: ReadContext, is_in_zip: bool = False
+) -> ReadResult:
     raw = io.BufferedReader(cast(io.RawIOBase, stream))
     data = raw
     try:
@@ -46,10 +52,10 @@ def read_in_full(stream: BinaryIO, context: Context, is_in_zip: bool = False) ->
             return _read_zip(data, context)
         if context.member:
             raise FileError(f"{context.name} is not a zip, so it holds no {quoted(context.member)}")
-        if picture.MAGIC.match(data.peek(16)):
-            return Reading(picture.read(data.read(), context), None)
+        if images.MAGIC.match(data.peek(16)):
+            return ReadResult(images.read(data.read(), context), None)
         with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:
-            return _read_source(Source(text, context))
+            return _read_source(TextSource(text, context))
     except EOFError:
         raise FileError(f"{context.name}: the gzip data is cut short; fetch it again") from None
     except (gzip.BadGzipFile, zlib.error):
@@ -60,16 +66,16 @@ def read_in_full(stream: BinaryIO, context: Context, is_in_zip: bool = False) ->
         raw.close()
 
 
-def _read_zip(stream: BinaryIO, context: Context) -> Reading:
+def _read_zip(stream: BinaryIO, context: ReadContext) -> ReadResult:
     with archive.opened(stream, context.name) as files:
         member = files.choose(context.member)
         nearby = files.rule_folder_for(member), *context.nearby
         inside = replace(context, name=f"{context.name}/{member}", nearby=nearby, member=None)
-        reading = read_in_full(cast(BinaryIO, files.open(member)), inside, is_in_zip=True)
+        reading = read_with_details(cast(BinaryIO, files.open(member)), inside, is_in_zip=True)
     return replace(reading, member=member)
 
 
-def _expanded(packed: BinaryIO, context: Context) -> gzip.GzipFile:
+def _expanded(packed: BinaryIO, context: ReadContext) -> gzip.GzipFile:
     """It is run through once first, so that a bomb or damage is found before any slow parsing."""
     source = packed if packed.seekable() else io.BytesIO(packed.read())
     start = source.tell()
@@ -81,16 +87,47 @@ def _expanded(packed: BinaryIO, context: Context) -> gzip.GzipFile:
     return gzip.GzipFile(fileobj=source)
 
 
-def read_text(text: str, context: Context) -> PatternData:
+def read_text(text: str, context: ReadContext) -> PatternData:
     stream = io.StringIO(text.removeprefix("\ufeff"), newline=None)
-    return _read_source(Source(stream, context)).pattern
+    return _read_source(TextSource(stream, context)).pattern
 
 
-def _read_source(source: Source) -> Reading:
+def _read_source(source: TextSource) -> ReadResult:
     unwrap(source)
     text_format, start = recognise(source)
     for title in filter(None, map(str.strip, source.head[:start])):
         source.notes.add(title)
     pattern = text_format.read(source, start)
-    cautions.warn_of_ignored_text(source, pattern)
-    return Reading(pattern, text_format, source.loss)
+    warn_of_ignored_text(source, pattern)
+    return ReadResult(pattern, text_format, source.loss)
+
+
+_MOST_LINES = 200  # At most this many lines of comments are searched for a rule.
+# These match one of LifeViewer's scripts, and the quoted text of a label within a script.
+_SCRIPT = re.compile(r"\[\[(?=\s)(.*?)(?:\s\]\]|\Z)", re.DOTALL)
+_STRING = re.compile(r'"[^"]*"')
+_CHANGES_CELLS = re.compile(r"(?<!\S)(?:PASTE|RANDOMI[ZS]E|KILLGLIDERS)(?!\S)", re.IGNORECASE)
+
+
+def warn_of_ignored_text(source: TextSource, pattern: PatternData) -> None:
+    lines = [*pattern.notes.all_comments, *source.text_after]
+    if source.lacks_rule and source.context.forced_rule is None:
+        _tell_of_rule(source, pattern, [pattern.notes.name, *lines[:_MOST_LINES]])
+    scripts = _STRING.sub("", " ".join(_SCRIPT.findall("\n".join([*source.text_before, *lines]))))
+    if commands := dict.fromkeys(map(str.upper, _CHANGES_CELLS.findall(scripts))):
+        source.tell(
+            f"has a LifeViewer script with {' and '.join(commands)}, which is not run, so the "
+            "cells will differ from LifeViewer's"
+        )
+
+
+def _tell_of_rule(source: TextSource, pattern: PatternData, comments: list[str]) -> None:
+    if mentioned := rules_in_text.rules_mentioned_in(source.text_before):
+        is_stated = any(map(rules_in_text.rule_stated_in, source.text_before))
+        if not is_stated and pattern.rule != source.context.default_rule:
+            source.tell(f"runs in {quoted(mentioned[0])}, which the text before it names")
+    elif others := rules_in_text.rules_mentioned_in(comments, other_than=pattern.rule):
+        source.tell(
+            f"names no rule of its own, so it runs in {pattern.rule.name}, although its text "
+            f"mentions {quoted(others[0])}"
+        )

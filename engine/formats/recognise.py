@@ -15,10 +15,10 @@ may follow one line at most, and that must look like words.
 import re
 from typing import NoReturn
 
-from lifescope.engine.formats import apgcode, catalogue, grid, life106, plaintext
+from lifescope.engine.formats import apgcode, catalogue, lif, number_grid, plaintext
 from lifescope.engine.formats.catalogue import TextFormat
 from lifescope.engine.formats.rle_header import HEADER
-from lifescope.engine.formats.source import Source
+from lifescope.engine.formats.source import TextSource
 from lifescope.engine.rules.tables import rule_file
 from lifescope.engine.system.errors import Advice, FileError, quoted
 
@@ -27,7 +27,7 @@ _MOST_TITLE_LINES = 8
 # The comments by which a format names itself.
 _SIGNATURES = {
     re.compile(r"#\s*life\s*1\.05", re.IGNORECASE): catalogue.LIFE_105,
-    life106.SIGNATURE: catalogue.LIFE_106,
+    lif.SIGNATURE_106: catalogue.LIFE_106,
     re.compile(r"#mcell", re.IGNORECASE): catalogue.MCELL,
 }
 # "#P 0 0" or "#R 23/3", which among rows of dots can only be Life 1.05.
@@ -49,7 +49,7 @@ Lines = list[tuple[int, str]]
 """Those that are not blank, stripped, each after its index."""
 
 
-def recognise(source: Source) -> tuple[TextFormat, int]:
+def recognise(source: TextSource) -> tuple[TextFormat, int]:
     """The format, and the index of the pattern's first line."""
     lines = [(index, line.strip()) for index, line in enumerate(source.head) if line.strip()]
     _check_is_text(source, lines)
@@ -68,12 +68,12 @@ def recognise(source: Source) -> tuple[TextFormat, int]:
             return found, index
         if found or _is_cells(line):
             break
-    if grid.is_in([text for _, text in lines if not text.startswith("#")]):
-        return catalogue.GRID, lines[0][0]
+    if number_grid.is_in([text for _, text in lines if not text.startswith("#")]):
+        return catalogue.NUMBER_GRID, lines[0][0]
     _refuse_as_unknown(source, lines)
 
 
-def _check_is_text(source: Source, lines: Lines) -> None:
+def _check_is_text(source: TextSource, lines: Lines) -> None:
     if not lines:
         raise FileError(f"{source.context.name} is empty")
     for index, line in (lines[0], lines[-1]):
@@ -84,7 +84,7 @@ def _check_is_text(source: Source, lines: Lines) -> None:
         raise FileError(f"{source.context.name} is a rule, and has no cells", Advice.GIVE_AS_RULE)
 
 
-def _refuse_as_unknown(source: Source, lines: Lines) -> NoReturn:
+def _refuse_as_unknown(source: TextSource, lines: Lines) -> NoReturn:
     if all(line.startswith("#") for _, line in lines):
         raise FileError(f"{source.context.name} has comments but no cells; is it cut short?")
     odd = (pair for pair in lines if not _is_cells(pair[1]) and not _is_marked(pair[1]))
@@ -137,7 +137,7 @@ def _by_cells(texts: list[str]) -> TextFormat | None:
     if all(plaintext.ROW.fullmatch(text) or text.startswith("!") for text in content):
         return catalogue.PLAINTEXT
     # Pairs with commas or semicolons go to `grid`, which knows headers and spreadsheet errors.
-    if all(life106.CELL.fullmatch(text) and not re.search("[,;]", text) for text in content):
+    if all(lif.COORDINATE_PAIR.fullmatch(text) and not re.search("[,;]", text) for text in content):
         return catalogue.LIFE_106
     if apgcode.is_code(content[0]):
         return catalogue.APGCODE

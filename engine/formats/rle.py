@@ -13,23 +13,39 @@ to `y` adds 24, 48 and so on. A comment may stand among the cells too.
 
 The text comes in chunks, and each is cleaned of its comments and decoded as one array, so that a
 file of any size is read in little memory.
+
+Writes run-length encoding, which `rle.py` describes.
+
+A large soup has many millions of runs, so no Python runs for any one of them. A batch of rows
+becomes two arrays, with a count and a symbol for each token. The tokens' sizes are summed to find
+where each ends, and then all the digits and all the symbols are put in their places at once.
+
+    counts    0   3   1   12   1        A count of 0 takes no room, and one of 1 no digit.
+    symbols   b   o   $   b    o
+    ends      0   2   3   6    7        3o$12bo
 """
 
 import re
 import string
 from collections.abc import Iterator
 
-from lifescope.engine.formats import embedded
-from lifescope.engine.formats.notes import MAX_NOTES
+import numpy as np
+
+from lifescope.engine.formats import rules_in_text
+from lifescope.engine.formats.notes import MAX_NOTES, notes_around_rle
 from lifescope.engine.formats.rle_header import Preamble, read_preamble
-from lifescope.engine.formats.source import STATE_PREFIXES, Source
-from lifescope.engine.formats.tokens import CAPITALS, Decoder
-from lifescope.engine.grid.runs import BlocksBuilder
+from lifescope.engine.formats.run_decoder import CAPITALS, RunDecoder
+from lifescope.engine.formats.source import STATE_PREFIXES, USE_MACROCELL, TextSource
+from lifescope.engine.grid.bits import Integers, States
+from lifescope.engine.grid.blocks import SIDE, Blocks
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.runs import BlocksBuilder, Runs, runs_of
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.tables.diagram import MAX_STATES
 from lifescope.engine.rules.tables.rule_file import MAX_CHARACTERS
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import LimitError, RuleError, quoted
+from lifescope.engine.system.memory import Budget
 
 # Syntheses mark some live cells with other letters than o.
 _MARKS = set(string.ascii_lowercase) - set("bo" + STATE_PREFIXES)
@@ -45,12 +61,12 @@ _PROSE = re.compile(r"^(?=[^\d$\n]*+$).*?[ac-np-wz]{2}.*", re.MULTILINE)
 _ANOTHER_PATTERN = re.compile(r"^x *= *\d+ *, *y *=|, *[\dbo$]*o[\dbo$]*!$", re.MULTILINE)
 
 
-def read(source: Source, start: int) -> PatternData:
+def read(source: TextSource, start: int) -> PatternData:
     preamble, first = read_preamble(source, start)
     states, most_states = _expected_states(source, preamble)
     builder = BlocksBuilder(source.context.budget)
     symbols = _symbols(source.head[first:], states)
-    decoder = Decoder(source, builder, symbols, STATE_PREFIXES, most_states)
+    decoder = RunDecoder(source, builder, symbols, STATE_PREFIXES, most_states)
     chunks = source.chunks(first, cuts_lines=True)
     for line, chunk in chunks:
         end = _LAST_RUNS.search(chunk) if "!" in chunk else None
@@ -59,7 +75,7 @@ def read(source: Source, start: int) -> PatternData:
         if end:
             tail = _tail(chunk[end.end() :], chunks)
             line += chunk.count("\n", 0, end.end())
-            trailer, source.embedded = embedded.split(tail, line, preamble.rule)
+            trailer, source.embedded = rules_in_text.split_off_definition(tail, line, preamble.rule)
             source.notes.add_trailer(trailer)
             if _ANOTHER_PATTERN.search(trailer):
                 source.tell("holds more than one pattern; this is the first")
@@ -78,7 +94,7 @@ def read(source: Source, start: int) -> PatternData:
     return PatternData(cells, rule, topology, preamble.generation, source.notes.finish())
 
 
-def _expected_states(source: Source, preamble: Preamble) -> tuple[int, int]:
+def _expected_states(source: TextSource, preamble: Preamble) -> tuple[int, int]:
     """How many the rule seems to have, and how many it may have.
 
     A rule that is given by a name may turn out to be defined after the cells.
@@ -117,7 +133,7 @@ def _symbols(first_lines: list[str], states: int) -> dict[str, int]:
     return dict.fromkeys(_MARKS, 1) | symbols | capitals
 
 
-def _without_comments(source: Source, text: str) -> str:
+def _without_comments(source: TextSource, text: str) -> str:
     """They become notes, and leave blank lines so that the others keep their numbers."""
     if "#" not in text:
         return text
@@ -126,7 +142,7 @@ def _without_comments(source: Source, text: str) -> str:
     return _COMMENT.sub("", text)
 
 
-def _plain_runs(source: Source, line: int, runs: str, states: int) -> str:
+def _plain_runs(source: TextSource, line: int, runs: str, states: int) -> str:
     """Ready for the decoder. Looking for single letters first spares most files the expressions."""
     has_vowel = any(vowel in runs for vowel in "aeiu")
     if states == 2 and has_vowel and (prose := _PROSE.search(runs)):
@@ -141,3 +157,92 @@ def _plain_runs(source: Source, line: int, runs: str, states: int) -> str:
     if is_marked:
         source.drop("letters that mark some cells")
     return runs
+
+
+_LINE_WIDTH = 70
+_MOST_GROWTH = 10  # On opening: four blocks for one, two generations of each, and their records.
+_POWERS_OF_TEN = 10 ** np.arange(1, 19)
+
+
+def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
+    cells = pattern.cells.blocks(budget, USE_MACROCELL)
+    bounds = cells.bounds or Rect(0, 0, 0, 0)
+    frame = _frame_for(cells, bounds, budget) if pattern.topology.is_open else bounds
+    comments, trailer = notes_around_rle(pattern.notes)
+    generation = f" Gen={pattern.generation}" if pattern.generation else ""
+    yield f"#CXRLE Pos={frame.x},{frame.y}{generation}\n".encode()
+    yield comments
+    yield f"x = {frame.width}, y = {frame.height}, rule = {pattern.rule_text}".encode()
+    column = 0
+    row = 0
+    for runs in runs_of(cells, whole_rows=False):
+        if frame != bounds:
+            runs = runs._replace(x=runs.x + (bounds.x - frame.x), y=runs.y + (bounds.y - frame.y))
+        yield b"\n" + _encode(runs, column, row, pattern.rule.states)
+        column = int(runs.x[-1] + runs.length[-1])
+        row = int(runs.y[-1])
+    yield b"!\n" if cells.bounds else b"\n!\n"
+    yield rules_in_text.trailer_with_definition(trailer, pattern.rule.definition)
+
+
+def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
+    """A reader starts its blocks at the frame's corner, and cells cut another way may take more
+    blocks. So where memory is short, the frame starts at the corner of a block."""
+    if _MOST_GROWTH * cells.nbytes <= budget.limit:
+        return bounds
+    left = bounds.x - ((bounds.x - cells.x) % SIDE)
+    top = bounds.y - ((bounds.y - cells.y) % SIDE)
+    return Rect.between(left, top, bounds.right, bounds.bottom)
+
+
+def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
+    """As lines of text, following on from a run that ended at this column and row."""
+    rows_down = np.diff(runs.y, prepend=row)
+    row_starts = np.flatnonzero(rows_down)
+
+    # Each run takes two tokens: the gap before it, and itself.
+    counts = np.empty(2 * len(rows_down), np.int64)
+    counts[0] = runs.x[0] - column
+    counts[2::2] = runs.x[1:] - runs.x[:-1] - runs.length[:-1]
+    counts[2 * row_starts] = runs.x[row_starts]
+    counts[1::2] = runs.length
+    symbols = np.empty(len(counts), np.uint8)
+    symbols[::2] = ord("b" if states == 2 else ".")
+    symbols[1::2] = ord("o") if states == 2 else ord("A") + ((runs.state - 1) % 24)
+
+    # The first run of a row takes a third before those.
+    counts = np.insert(counts, 2 * row_starts, rows_down[row_starts])
+    symbols = np.insert(symbols, 2 * row_starts, ord("$"))
+
+    high = np.flatnonzero(runs.state > 24)
+    prefixed = (2 * high) + 1 + np.searchsorted(row_starts, high, side="right")
+    prefixes = ord("p") + ((runs.state[high] - 25) // 24)
+    return _spelled(counts, symbols, prefixed, prefixes)
+
+
+def _spelled(counts: Integers, symbols: States, prefixed: Integers, prefixes: States) -> bytes:
+    """The tokens as lines of text. Those numbered in `prefixed` have a letter before the symbol."""
+    # Nearly all counts have one digit, so those are handled as bytes and the rest apart.
+    capped = np.minimum(counts, 10).astype(np.uint8)
+    large = np.flatnonzero(capped == 10)
+    extra_digits = np.searchsorted(_POWERS_OF_TEN, counts[large], side="right")
+    sizes = (capped > 0).view(np.uint8) + (capped > 1)
+    sizes[large] += extra_digits.astype(np.uint8)
+    sizes[prefixed] += 1
+    ends = np.cumsum(sizes, dtype=np.int64)
+
+    # Tokens with no digit, or no cells at all, write to a spare last byte.
+    text = np.empty(ends[-1] + 1, np.uint8)
+    last_digits = ends - 2
+    last_digits[prefixed] -= 1
+    text[np.where(capped > 1, last_digits, -1)] = capped + np.uint8(ord("0"))
+    for place in range(extra_digits.max(initial=-1) + 1):
+        chosen = large[extra_digits >= place]
+        text[last_digits[chosen] - place] = ord("0") + ((counts[chosen] // 10**place) % 10)
+    text[np.where(capped > 0, ends - 1, -1)] = symbols
+    text[ends[prefixed] - 2] = prefixes
+
+    # A line ends with the first token to reach a multiple of `width`.
+    width = _LINE_WIDTH - int(sizes.max())
+    breaks = ends[np.searchsorted(ends, np.arange(width, ends[-1], width))]
+    return np.insert(text[:-1], breaks[breaks < ends[-1]], ord("\n")).tobytes()

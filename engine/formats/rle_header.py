@@ -10,7 +10,7 @@ So the header is split at its keys, never at its commas:
 import re
 from dataclasses import dataclass, field
 
-from lifescope.engine.formats.source import Source
+from lifescope.engine.formats.source import TextSource
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.system.errors import quoted
@@ -69,7 +69,7 @@ class Preamble:
         return frame.x, frame.y
 
 
-def read_preamble(source: Source, start: int) -> tuple[Preamble, int]:
+def read_preamble(source: TextSource, start: int) -> tuple[Preamble, int]:
     """Also gives the index of the first line of cells. It takes the header out of `source.head`."""
     preamble = Preamble()
     header_index = _find_header(source.head, start)
@@ -108,7 +108,7 @@ def _find_header(lines: list[str], start: int) -> int:
     return -1
 
 
-def _read_hash_line(source: Source, preamble: Preamble, line: str, number: int) -> None:
+def _read_hash_line(source: TextSource, preamble: Preamble, line: str, number: int) -> None:
     if match := _RULE_LINE.fullmatch(line):
         _set_rule(source, preamble, match[1], number)
     elif _POSITION_LINE.fullmatch(line):
@@ -117,7 +117,7 @@ def _read_hash_line(source: Source, preamble: Preamble, line: str, number: int) 
         source.notes.add_hash_line(line)
 
 
-def _set_rule(source: Source, preamble: Preamble, text: str, number: int) -> None:
+def _set_rule(source: TextSource, preamble: Preamble, text: str, number: int) -> None:
     if not text:
         source.refuse(number, "the rule is empty; write rule = B3/S23 for Life")
     if preamble.rule not in (None, text):
@@ -126,7 +126,7 @@ def _set_rule(source: Source, preamble: Preamble, text: str, number: int) -> Non
     preamble.rule_line = number
 
 
-def _read_extension(source: Source, preamble: Preamble, line: str, number: int) -> None:
+def _read_extension(source: TextSource, preamble: Preamble, line: str, number: int) -> None:
     if unknown := _EXTENSION.sub("", line[len("#CXRLE") :]).strip():
         source.drop(f"{quoted(unknown)} in its #CXRLE line")
     for key, value in _EXTENSION.findall(line):
@@ -138,13 +138,13 @@ def _read_extension(source: Source, preamble: Preamble, line: str, number: int) 
             preamble.generation = source.generation(value, number)
 
 
-def _count_key(source: Source, preamble: Preamble, key: str) -> None:
+def _count_key(source: TextSource, preamble: Preamble, key: str) -> None:
     if key in preamble.keys:
         source.drop(f"a second value for {quoted(key)}")
     preamble.keys.add(key)
 
 
-def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> str:
+def _read_header(source: TextSource, preamble: Preamble, line: str, number: int) -> str:
     """Gives the cells that follow on the same line, if any."""
     end = last_run.end() if (last_run := _LAST_RUN.search(line)) else len(line)
     trailer = line[end:]
@@ -171,7 +171,7 @@ def _read_header(source: Source, preamble: Preamble, line: str, number: int) -> 
     return ""
 
 
-def _pass_over(source: Source, text: str) -> None:
+def _pass_over(source: TextSource, text: str) -> None:
     if text.strip(",; "):
         source.drop(f"{quoted(text)} in its header")
 

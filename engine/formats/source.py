@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NoReturn, TextIO
 
-from lifescope.engine.formats import rule_mentions
-from lifescope.engine.formats.embedded import Embedded
-from lifescope.engine.formats.notes import MAX_NOTES, NoteTaker
-from lifescope.engine.formats.origin import OVERRIDDEN, dropping
+from lifescope.engine.formats import rules_in_text
+from lifescope.engine.formats.notes import MAX_NOTES, NotesBuilder
+from lifescope.engine.formats.origin import OVERRIDE_LOSS, content_loss
+from lifescope.engine.formats.rules_in_text import EmbeddedRule
 from lifescope.engine.grid.blocks import MAX_EXTENT
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
@@ -36,7 +36,7 @@ _CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Context:
+class ReadContext:
     name: str
     """For messages."""
     budget: Budget
@@ -50,15 +50,15 @@ class Context:
     """The pattern to take, if this is a zip."""
 
 
-class Source:
+class TextSource:
     """`head` holds the leading comments and the first lines of cells; the rest is streamed."""
 
-    def __init__(self, stream: TextIO, context: Context) -> None:
+    def __init__(self, stream: TextIO, context: ReadContext) -> None:
         self.context = context
-        self.notes = NoteTaker(context.name, self.drop)
+        self.notes = NotesBuilder(context.name, self.drop)
         self.loss = ""
         """As `Origin.loss`: the first thing met that the pattern does not keep."""
-        self.embedded: Embedded | None = None
+        self.embedded: EmbeddedRule | None = None
         """The definition of its rule. A reader that finds one sets this before it asks `rule`."""
         self.text_before: list[str] = []
         """The prose above the pattern. A rule that it names counts if the pattern names none."""
@@ -112,7 +112,7 @@ class Source:
             own = self._own_rule(text, line)[0]
         forced = asked.resolve(self.context.nearby, held=[own] if own else [])
         if forced != own:
-            self.loss = self.loss or OVERRIDDEN
+            self.loss = self.loss or OVERRIDE_LOSS
         with self._blaming(line):
             named = RuleRequest.parse(text or "")
         # Their marks are read as they are, and turned into live and dead cells afterwards.
@@ -136,7 +136,7 @@ class Source:
             return request.with_grid(self.context.nearby)
 
     def _mentioned_rule(self) -> str | None:
-        mentioned = rule_mentions.mentioned_in(self.text_before)
+        mentioned = rules_in_text.rules_mentioned_in(self.text_before)
         if len(mentioned) > 1:
             raise RuleError(
                 f"{self.context.name} has no rule of its own, and the text before it names both "
@@ -156,7 +156,7 @@ class Source:
 
     def drop(self, what: str) -> None:
         """A reader calls this for whatever it passes over that its writer would not put back."""
-        self.loss = self.loss or dropping(what)
+        self.loss = self.loss or content_loss(what)
 
     def tell(self, notice: str) -> None:
         """Of a guess that the user should know about, worded to follow the name."""

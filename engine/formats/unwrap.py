@@ -18,9 +18,9 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import NamedTuple
 
-from lifescope.engine.formats import apgcode, grid, plaintext, rule_mentions
+from lifescope.engine.formats import apgcode, number_grid, plaintext, rules_in_text
 from lifescope.engine.formats.rle_header import EMBEDDED_HEADER, HEADER
-from lifescope.engine.formats.source import Source
+from lifescope.engine.formats.source import TextSource
 from lifescope.engine.rules.tables import rule_file
 
 _MOST_LEADING_LINES = 200
@@ -58,7 +58,7 @@ class Part(NamedTuple):
     lines: list[str]
 
 
-def unwrap(source: Source) -> None:
+def unwrap(source: TextSource) -> None:
     """Rewrites `source.head`. Text that is wrapped in nothing stays streamed."""
     for opens, parts_of in (
         (_QUOTE.match, _quotations),
@@ -100,7 +100,7 @@ def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
 
 
 def _shows_a_pattern(line: str) -> bool:
-    is_row = len(line) > 1 and (plaintext.ROW.fullmatch(line) or grid.is_row(line))
+    is_row = len(line) > 1 and (plaintext.ROW.fullmatch(line) or number_grid.is_row(line))
     is_marked = HEADER.match(line) or line.upper().startswith(("[M2]", "#L "))
     return bool(is_row or is_marked or _RUNS.fullmatch(line) or apgcode.is_code(line))
 
@@ -134,7 +134,7 @@ def _pictures(lines: list[str]) -> list[Part]:
     return [Part(run[0] - 1, [f"!Name: {name}", *lines[run[0] : run[-1] + 1]]) for run in runs]
 
 
-def _keep_pattern_among(source: Source, parts: list[Part]) -> None:
+def _keep_pattern_among(source: TextSource, parts: list[Part]) -> None:
     """The first that is one, followed by any rules."""
     rules = [part for part in parts if rule_file.is_rule("\n".join(part.lines))]
     patterns = [part for part in parts if _has_a_pattern(part.lines) and part not in rules]
@@ -159,7 +159,7 @@ def _has_a_pattern(lines: list[str]) -> bool:
     return is_drawn or any(_shows_a_pattern(text) or _WHOLE_HEADER.search(text) for text in texts)
 
 
-def _put_rule_last(source: Source) -> None:
+def _put_rule_last(source: TextSource) -> None:
     """Posts give a rule first, and then a pattern for it."""
     if not rule_file.is_rule("\n".join(source.head)):
         return
@@ -180,7 +180,7 @@ def _pattern_after_rule(lines: list[str]) -> int | None:
     return None
 
 
-def _restore_line_ends(source: Source) -> None:
+def _restore_line_ends(source: TextSource) -> None:
     """Of an RLE whose header has run into its comments, which would hide it."""
     lines = source.head
     content = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
@@ -196,14 +196,14 @@ def _restore_line_ends(source: Source) -> None:
             return
 
 
-def _cut_leading_words(source: Source) -> None:
+def _cut_leading_words(source: TextSource) -> None:
     has_comments = False
     for index, line in enumerate(map(str.strip, source.head[:_MOST_LEADING_LINES])):
         if line.startswith("#"):
             has_comments = True
             continue
         # After a comment, words are cut only from a line that names a rule, as a ship's row does.
-        is_other = has_comments and line and not rule_mentions.mentioned_in([line])
+        is_other = has_comments and line and not rules_in_text.rules_mentioned_in([line])
         if is_other or line.startswith(("!", "@")) or (line and _shows_a_pattern(line)):
             return
         if start := EMBEDDED_HEADER.search(line) or _WHOLE_RUNS.search(line):
@@ -213,7 +213,7 @@ def _cut_leading_words(source: Source) -> None:
             return
 
 
-def _note_titles(source: Source) -> None:
+def _note_titles(source: TextSource) -> None:
     """Add the lines above the pattern to the text that may name its rule.
 
     A comment counts only if it is nothing but a rule. One behind `!` never does, since a world in
@@ -222,17 +222,17 @@ def _note_titles(source: Source) -> None:
     for index, line in enumerate(map(str.strip, source.head[:_MOST_LEADING_LINES])):
         if line.startswith("#"):
             comment = re.sub(r"^#[CDcd]?\s", "", line)
-            source.text_before += filter(rule_mentions.stated_in, [comment])
+            source.text_before += filter(rules_in_text.rule_stated_in, [comment])
         elif line.startswith(("!", "@")) or (line and _shows_a_pattern(line)):
             return
         else:
             source.text_before.append(line)
-            if rule_mentions.stated_in(line.rstrip(",;")):
+            if rules_in_text.rule_stated_in(line.rstrip(",;")):
                 # The line is blanked, since `recognise` would refuse a bare rule as a title.
                 source.head[index] = ""
 
 
-def _lay_out_rows(source: Source) -> None:
+def _lay_out_rows(source: TextSource) -> None:
     """Of a list of lists, a picture on one line, or a spreadsheet with marks in some cells."""
     lines = [line for line in source.head if line.strip()]
     words = lines[0].split() if len(lines) == 1 else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from lifescope.engine.formats import arrays, catalogue, geotiff, npz, sidecars
+from lifescope.engine.formats import arrays, catalogue, geotiff, npz
 from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import WritableFormat
 from lifescope.engine.grid.georeference import Georeference
@@ -54,7 +54,7 @@ def left_out(path: Path, rule: Rule, topology: Topology) -> str:
 
 def sidecar_loss(path: Path) -> str:
     """Say what a save would drop from the files beside `path`, worded to follow its name."""
-    return sidecars.loss(path) if catalogue.array_format_for(path) is geotiff else ""
+    return geotiff.sidecar_loss(path) if catalogue.array_format_for(path) is geotiff else ""
 
 
 def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
@@ -83,7 +83,7 @@ def save(
         with atomic.replacing(path) as file:
             array_format.write(file, pattern, extent, georeference, budget)
         if array_format is geotiff:
-            sidecars.remove(path)
+            geotiff.remove_sidecars(path)
         return
     text_format = _text_format_for(path)
     if bounds and not text_format.reaches(bounds):

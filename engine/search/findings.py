@@ -158,7 +158,9 @@ def _name_in_rule(code: str, rule: Rule) -> str | None:
     """Of an object that has a name in Life. In another rule the same cells may do otherwise."""
     rule_table, cycle = rule_table_of(rule), None
     if rule != LIFE and code.startswith("x"):
-        cells = formats.read_text(code, formats.Context(code, UNLIMITED)).cells.blocks(UNLIMITED)
+        cells = formats.read_text(code, formats.ReadContext(code, UNLIMITED)).cells.blocks(
+            UNLIMITED
+        )
         assert cells.bounds
         cycle = Cycle.of(rule_table, points.from_states(cells.states(cells.bounds)), LONGEST_PERIOD)
     return name_in(rule_table, code, cycle)

@@ -30,5 +30,5 @@ def listing() -> None:
 
 
 def _description(name: str) -> str:
-    context = formats.Context(name, Budget.of())
+    context = formats.ReadContext(name, Budget.of())
     return formats.read(io.BytesIO(library.contents(name)), context).notes.comments[0]

@@ -289,7 +289,7 @@ class Editor(Tools):
 
     def _paste_text(self, text: str) -> None:
         def read(budget: Budget, rule: Rule) -> PatternData:
-            context = formats.Context("the clipboard", budget, rule)
+            context = formats.ReadContext("the clipboard", budget, rule)
             return formats.read_text(text, context)
 
         if formats.is_only_a_rule(text):

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import lifescope as ls
-from lifescope.engine.formats import rle_writer
+from lifescope.engine.formats import rle
 from lifescope.engine.pattern_data import Notes
 from lifescope.engine.world import automaton_of
 
@@ -483,7 +483,7 @@ def test_a_failed_save_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     (path := tmp_path / "a.rle").write_text("old")
-    monkeypatch.setattr(rle_writer, "_encode", fail)
+    monkeypatch.setattr(rle, "_encode", fail)
     with pytest.raises(ls.FileError, match="No space left"):
         ls.load("glider").save(path)
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])

@@ -82,6 +82,8 @@ def picture_of(code: str) -> str:
     if not code.startswith("x"):
         return ""
     try:
-        return previews.encode_thumbnail(formats.read_text(code, formats.Context(code, UNLIMITED)))
+        return previews.encode_thumbnail(
+            formats.read_text(code, formats.ReadContext(code, UNLIMITED))
+        )
     except LifescopeError:  # A search's file may have been edited.
         return ""

@@ -66,11 +66,11 @@ class Entry:
 
     def read(self, budget: Budget, default_rule: Rule = LIFE) -> PatternData:
         if not self.file:
-            context = formats.Context(self.name, budget, default_rule)
+            context = formats.ReadContext(self.name, budget, default_rule)
             return formats.read(io.BytesIO(library.contents(self.name)), context)
         path, member = Path(self.file), self.metadata.member or None
         nearby = rule_folders_near(path.parent)
-        context = formats.Context(path.name, budget, default_rule, nearby=nearby, member=member)
+        context = formats.ReadContext(path.name, budget, default_rule, nearby=nearby, member=member)
         with create.opened(path) as file:
             return formats.read(file, context)
 

@@ -137,7 +137,7 @@ class Indexer:
         self.golly = next((str(one) for one in collections if os.path.isdir(one)), None)  # noqa: PTH112 (never raises)
         drawn = []
         for name in library.kinds():
-            context = formats.Context(name, previews.BUDGET)
+            context = formats.ReadContext(name, previews.BUDGET)
             metadata = previews.describe(io.BytesIO(library.contents(name)), context)
             drawn.append(_built_in(name, metadata))
         self._built_in = drawn

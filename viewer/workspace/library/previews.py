@@ -20,8 +20,8 @@ import numpy as np
 
 from lifescope.engine import create, formats
 from lifescope.engine.formats import archive
-from lifescope.engine.formats.notes import NoteTaker
-from lifescope.engine.formats.reading import read_in_full
+from lifescope.engine.formats.notes import NotesBuilder
+from lifescope.engine.formats.reading import read_with_details
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules.tables.rule_folders import RuleFolder, rule_folders_near
 from lifescope.engine.system import notices
@@ -43,7 +43,7 @@ _SHOWN_CHARACTERS = 6000
 
 def describe_file(path: Path) -> Iterator[Metadata]:
     """Once for each pattern in it."""
-    context = formats.Context(path.name, BUDGET, nearby=rule_folders_near(path.parent))
+    context = formats.ReadContext(path.name, BUDGET, nearby=rule_folders_near(path.parent))
     try:
         with create.opened(path) as file:
             is_zip = file.read(4).startswith(archive.MAGIC)
@@ -57,7 +57,7 @@ def describe_file(path: Path) -> Iterator[Metadata]:
         yield _refused(error, path.name)
 
 
-def _describe_members(files: archive.Archive, context: formats.Context) -> Iterator[Metadata]:
+def _describe_members(files: archive.Archive, context: formats.ReadContext) -> Iterator[Metadata]:
     try:
         members = [files.choose(None)]
     except ChoiceError as error:
@@ -78,7 +78,7 @@ def _describe_members(files: archive.Archive, context: formats.Context) -> Itera
         yield metadata._replace(member=member if len(members) > 1 else "")
 
 
-def describe(stream: IO[bytes], context: formats.Context, is_in_zip: bool = False) -> Metadata:
+def describe(stream: IO[bytes], context: formats.ReadContext, is_in_zip: bool = False) -> Metadata:
     text = data = stream.read(_MOST_BYTES + 1)
     # What is not gzip, or is damaged, is left as it is for the reader to judge.
     with suppress(gzip.BadGzipFile, EOFError, zlib.error):
@@ -87,7 +87,7 @@ def describe(stream: IO[bytes], context: formats.Context, is_in_zip: bool = Fals
     if max(len(data), len(text)) <= _MOST_BYTES:
         # A reader's notices are for whoever opens the file.
         with suppress(LimitError), notices.unheard():
-            pattern = read_in_full(io.BytesIO(data), context, is_in_zip).pattern
+            pattern = read_with_details(io.BytesIO(data), context, is_in_zip).pattern
             bounds = pattern.cells.bounds
             size = " × ".join(map(describe_count, bounds[2:])) if bounds else "Empty"
             summary = f"{size} · {pattern.rule_text[:60]}"
@@ -97,7 +97,7 @@ def describe(stream: IO[bytes], context: formats.Context, is_in_zip: bool = Fals
 
 def describe_head(data: bytes) -> Metadata:
     """From the comments at the start of an RLE, a macrocell or their like. No cell is read."""
-    notes = NoteTaker("", lambda _: None)
+    notes = NotesBuilder("", lambda _: None)
     for line in data[:_HEAD_BYTES].decode("utf-8-sig", "replace").splitlines():
         if line.startswith(("#C", "#c", "#D", "#N", "#O")) and not line.startswith("#CXRLE"):
             notes.add_hash_line(line)

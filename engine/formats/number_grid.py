@@ -13,8 +13,8 @@ from itertools import chain, dropwhile, islice
 
 import numpy as np
 
-from lifescope.engine.formats import life106
-from lifescope.engine.formats.source import Source
+from lifescope.engine.formats import lif
+from lifescope.engine.formats.source import TextSource
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.runs import BlocksBuilder, Runs
 from lifescope.engine.pattern_data import PatternData
@@ -67,7 +67,7 @@ def _value_of(field: str) -> int | None:
     return None
 
 
-def read(source: Source, start: int) -> PatternData:
+def read(source: TextSource, start: int) -> PatternData:
     rule, topology = source.rule()
     sample = [line.translate(_DECORATION).strip() for line in source.head[start:] if is_row(line)]
     # Within a line, so that an indent does not pass for one.
@@ -80,7 +80,7 @@ def read(source: Source, start: int) -> PatternData:
         cells = (_coordinates(source, row) for row in rows if _filled(row[1]))
         if _Y_BEFORE_X.fullmatch(" ".join(_filled(header))):
             cells = ((x, y) for y, x in cells)
-        life106.add_cells(source, builder, cells, True)
+        lif.add_cells(source, builder, cells, True)
         return PatternData(builder.finish(), rule, topology, 0, source.notes.finish())
 
     width = len(first[1])
@@ -96,7 +96,7 @@ def read(source: Source, start: int) -> PatternData:
     return PatternData(builder.finish(), rule, topology, 0, source.notes.finish())
 
 
-def _rows(source: Source, start: int, separator: str) -> Iterator[Row]:
+def _rows(source: TextSource, start: int, separator: str) -> Iterator[Row]:
     # With tabs, a row of empty fields looks like a blank line, and starts with an indent.
     while separator == "\t" and start and "\t" in source.head[start - 1]:
         start -= 1
@@ -148,7 +148,7 @@ def _filled(fields: list[str]) -> list[str]:
     return [text for field in fields if (text := field.strip())]
 
 
-def _coordinates(source: Source, row: Row) -> tuple[int, int]:
+def _coordinates(source: TextSource, row: Row) -> tuple[int, int]:
     number, fields = row
     if len(fields) != 2 or len(_filled(fields)) != 2:
         source.refuse(number, "with two columns, each row should be two numbers, x and y")
@@ -156,13 +156,13 @@ def _coordinates(source: Source, row: Row) -> tuple[int, int]:
     return x, y
 
 
-def _checked(source: Source, line: int, field: str) -> int:
+def _checked(source: TextSource, line: int, field: str) -> int:
     if (value := _value_of(field)) is None:
         source.refuse(line, f"{quoted(field.strip())} is not a whole number")
     return value
 
 
-def _states(source: Source, row: Row, width: int, states: int) -> States:
+def _states(source: TextSource, row: Row, width: int, states: int) -> States:
     number, fields = row
     if len(fields) != width:
         source.refuse(number, f"a row has {len(fields):,} cells, where the first has {width:,}")

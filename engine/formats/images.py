@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.formats.source import Context
+from lifescope.engine.formats.source import ReadContext
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import notices
@@ -31,7 +31,7 @@ Colour = tuple[int, ...]
 Flags = NDArray[np.bool_]
 
 
-def read(data: bytes, context: Context) -> PatternData:
+def read(data: bytes, context: ReadContext) -> PatternData:
     image, opaque = _opened(data, context)
     if image.getextrema() in (((0, 1),) * 3, ((1, 1),) * 3):
         # No eye could tell these apart, so it is a mask saved from an array.
@@ -47,7 +47,7 @@ def read(data: bytes, context: Context) -> PatternData:
     return PatternData(Blocks.from_states(alive.view(np.uint8)))
 
 
-def _opened(data: bytes, context: Context) -> tuple[Any, Flags | None]:
+def _opened(data: bytes, context: ReadContext) -> tuple[Any, Flags | None]:
     """As RGB on white paper, and its opaque pixels if it has any others."""
     from PIL import Image, ImageOps
 

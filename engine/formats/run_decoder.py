@@ -19,7 +19,7 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.formats.source import Source
+from lifescope.engine.formats.source import TextSource
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.blocks import MAX_EXTENT
 from lifescope.engine.grid.runs import BlocksBuilder, Runs
@@ -35,12 +35,12 @@ _NOT_SPACE = re.compile(r"\S")
 Flags = NDArray[np.bool_]
 
 
-class Decoder:
+class RunDecoder:
     """Adds the cells to `builder`. `x` and `y` are where the next run goes."""
 
     def __init__(
         self,
-        source: Source,
+        source: TextSource,
         builder: BlocksBuilder,
         symbols: Mapping[str, int],
         prefixes: str = "",

@@ -1,4 +1,9 @@
-"""Finds a rule that the text round a pattern names, for a pattern that has none in its header.
+"""A rule's definition inside a pattern file, so that the file opens wherever it goes.
+
+In RLE it follows the `!`, from a line `@RULE Name`, where Golly 5 looks for it too. A macrocell has
+no such place, so there each of its lines is a comment that starts with `#|`.
+
+Finds a rule that the text round a pattern names, for a pattern that has none in its header.
 
     B3/S2-i34q                          a line of its own, perhaps after "Rule:"
     4, B3/S2-i34q, 1, 0, 5, 3o$bo!      a row of a collection of ships
@@ -9,11 +14,53 @@ A name that is also an ordinary word, such as Maze or Replicator, counts only af
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.names import NAMES
 from lifescope.engine.rules.notation import family_of
+from lifescope.engine.rules.tables import rule_file
 from lifescope.engine.system.errors import RuleError
+
+MACROCELL_PREFIX = "#|"
+
+
+class EmbeddedRule(NamedTuple):
+    text: str
+    line: int
+    """Where it starts."""
+
+
+def split_off_definition(
+    tail: str, line: int, rule_text: str | None
+) -> tuple[str, EmbeddedRule | None]:
+    """What follows an RLE's cells, from that line, without the definition of the rule it names."""
+    name = (rule_text or "").partition(":")[0].strip().lower().replace("/", "_")
+    headings = list(rule_file.FIRST_LINE.finditer(tail))
+    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+        start, end = heading.start(), following.start() if following else len(tail)
+        # One that only gives a rule colours is left as the text that it is.
+        if heading[1].lower() == name and rule_file.has_transitions(tail[start:end]):
+            embedded = EmbeddedRule(tail[start:end], line + tail.count("\n", 0, start))
+            return tail[:start] + tail[end:], embedded
+    return tail, None
+
+
+def trailer_with_definition(trailer: bytes, definition: str) -> bytes:
+    """Golly takes the first `@RULE`, so the definition goes before any that the trailer has."""
+    if not definition:
+        return trailer
+    text = trailer.decode(errors="surrogateescape")
+    other = rule_file.FIRST_LINE.search(text)
+    place = other.start() if other else len(text)
+    return f"{text[:place]}{definition}{text[place:]}".encode(errors="surrogateescape")
+
+
+def definition_as_comments(definition: str) -> bytes:
+    lines = definition.removesuffix("\n").split("\n") if definition else []
+    text = "".join(f"{MACROCELL_PREFIX} {line}".rstrip() + "\n" for line in lines)
+    return text.encode(errors="surrogateescape")
+
 
 _LABEL_AT_START = re.compile(r"rule(?:string)?\s*[:=]\s*(.*\S)", re.IGNORECASE)
 _LABEL_IN_PROSE = re.compile(r"(?:\brule\s*=\s*|^@RULE\s+)([\w/:,+*-]*[\w+*-])", re.IGNORECASE)
@@ -31,7 +78,7 @@ _NAME_IN_PROSE = re.compile(
 )
 
 
-def stated_in(line: str) -> str | None:
+def rule_stated_in(line: str) -> str | None:
     """Return the rule if the line is nothing but a rule, or if it starts with a label for one."""
     if not (label := _LABEL_AT_START.fullmatch(line.strip())):
         word = line.strip().strip(_PUNCTUATION)
@@ -41,13 +88,13 @@ def stated_in(line: str) -> str | None:
     return text if " " not in text or _meaning_of(text) else next(_rules_among(text), None)
 
 
-def mentioned_in(lines: Iterable[str], other_than: Rule | None = None) -> list[str]:
+def rules_mentioned_in(lines: Iterable[str], other_than: Rule | None = None) -> list[str]:
     """List the different rules that the lines mention, each as it is first spelled."""
     found: dict[object, str] = {}
     for line in lines:
         names = map("".join, _NAME_IN_PROSE.findall(line))
         texts = [*_LABEL_IN_PROSE.findall(line), *_rules_among(line), *names]
-        for text in [stated] if (stated := stated_in(line)) else texts:
+        for text in [stated] if (stated := rule_stated_in(line)) else texts:
             found.setdefault(_meaning_of(text) or text, text)
     return [text for meaning, text in found.items() if meaning != other_than]
 
