@@ -9,8 +9,8 @@ import numpy as np
 
 import lifescope as ls
 from benchmarks.table import Row, gcups
-from lifescope.engine.algorithms.gpu.child import GpuBoard, open_card
-from lifescope.engine.algorithms.gpu.child.kernel import TileShape
+from lifescope.engine.algorithms.gpu.child import GpuBoard, open_gpu
+from lifescope.engine.algorithms.gpu.child.circuit_kernel import TileShape
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.world import automaton_of
 
@@ -22,7 +22,7 @@ class Trial:
     """A Life torus, and what the CPU makes of it."""
 
     def __init__(self, side: int | None = None) -> None:
-        self.card = open_card()
+        self.card = open_gpu()
         self.side = side or (32768 if self.card.is_hardware else 2048)
         self.adapter = self.card.name + ("" if self.card.is_hardware else ", a software adapter")
         world = ls.soup(self.side, seed=1, engine="numba")

@@ -14,7 +14,7 @@ import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, bgolly
 from benchmarks.table import Row, duration, median_of, timed
 from lifescope.engine.search.coordinator import Search
-from lifescope.engine.search.processes import Processes, default_count
+from lifescope.engine.search.processes import ProcessExecutor, default_count
 
 _ROOT = "k_lifescope"
 _SOUPS = 100_000
@@ -65,7 +65,7 @@ def speeds() -> Iterator[Row]:
 
 def rates(rule: str, workers: int, soups: int = _SOUPS) -> tuple[float, float]:
     """Soups and generations a second, of workers that have loaded but know few objects."""
-    with Processes(workers) as processes:
+    with ProcessExecutor(workers) as processes:
         ls.search(4 * workers, _ROOT, rule, executor=processes)
         started = time.perf_counter()
         found = ls.search(soups, _ROOT, rule, executor=processes)
@@ -75,7 +75,7 @@ def rates(rule: str, workers: int, soups: int = _SOUPS) -> tuple[float, float]:
 
 def shares() -> Row:
     """A soup's objects are not independent, so the error comes from how whole searches vary."""
-    with Processes(default_count()) as processes:
+    with ProcessExecutor(default_count()) as processes:
         parts = [_objects(f"{_ROOT}_{part}_", processes) for part in range(_PARTS)]
     whole = sum(parts, Counter())
     if {code for code, _ in whole.most_common(10)} != set(_CATAGOLUE):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from lifescope.engine.algorithms import loading
 from lifescope.engine.algorithms.activity import Activity, dense_cost, sparse_cost
 from lifescope.engine.algorithms.dense import Board, Tube, make_board, sizes, tube
-from lifescope.engine.algorithms.gpu import cards
+from lifescope.engine.algorithms.gpu import backend
 from lifescope.engine.algorithms.hashlife import HashLife
 from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 from lifescope.engine.algorithms.tiles import Tiles
@@ -69,14 +69,14 @@ class UniverseFactory:
             self.load(engine).result()
             return self._as_tree(cells, generation)
         if engine == "gpu":
-            if lack := cards.lack_for(self.rule):
+            if lack := backend.unsupported_feature(self.rule):
                 raise OptionError(f"the GPU engine cannot run {lack}", Advice.USE_AUTO)
             if self.topology.rect is None:
                 raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
             if self.topology.is_twisted:
                 raise OptionError("the GPU engine has dead or wrapping edges only", Advice.USE_AUTO)
             try:
-                return cards.make_board(cells, self.rule, self.topology, generation, self.budget)
+                return backend.make_board(cells, self.rule, self.topology, generation, self.budget)
             except GpuError as error:
                 raise GpuError(error.cause, Advice.USE_CPU) from error
         universe = self._on_numpy(cells, generation)
@@ -168,14 +168,14 @@ class UniverseFactory:
     @property
     def suits_gpu(self) -> bool:
         is_plain_board = self.topology.rect is not None and not self.topology.is_twisted
-        return is_plain_board and not cards.lack_for(self.rule)
+        return is_plain_board and not backend.unsupported_feature(self.rule)
 
     def find_gpu(self) -> Future[bool]:
         """Finds out, on another thread, whether there is a hardware adapter to step on.
 
         The future holds a `GpuError` if there is one, but it gets this rule wrong.
         """
-        return loading.prepare(lambda: cards.has_sound_card(self.rule, self.topology))
+        return loading.prepare(lambda: backend.gpu_passes_self_check(self.rule, self.topology))
 
     def _module_of(self, engine: str) -> str:
         if engine == "hashlife":

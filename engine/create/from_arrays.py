@@ -193,7 +193,7 @@ def from_held(
     if background_is_alive and not overridden.topology.rect:
         # An endless live background can be held only as inverted cells.
         cells = algebra.inverted(cells, board).blocks(budget)
-    with notices.unheard():  # The user heard any notices for the empty pattern.
+    with notices.suppressed():  # The user heard any notices for the empty pattern.
         overridden = apply_overrides(replace(empty, cells=cells), overrides, name, budget)
     new_board = overridden.topology.rect
     if new_board and (new_board != board or overridden.rule.has_b0):

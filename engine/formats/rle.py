@@ -101,7 +101,7 @@ def _expected_states(source: TextSource, preamble: Preamble) -> tuple[int, int]:
     """
     may_be_defined = preamble.rule is not None and not re.match(r"[^:]*[/,]", preamble.rule)
     try:
-        with notices.unheard():  # The rule is asked for again after the cells.
+        with notices.suppressed():  # The rule is asked for again after the cells.
             states = source.rule(preamble.rule, preamble.rule_line)[0].states
     except (RuleError, LimitError):
         if not may_be_defined:

@@ -108,7 +108,7 @@ class TextSource:
         if asked is None:
             return self._own_rule(text, line)
         own = None
-        with suppress(RuleError, LimitError), notices.unheard():
+        with suppress(RuleError, LimitError), notices.suppressed():
             own = self._own_rule(text, line)[0]
         forced = asked.resolve(self.context.nearby, held=[own] if own else [])
         if forced != own:

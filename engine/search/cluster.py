@@ -22,7 +22,7 @@ from typing import Any
 from lifescope.engine.system import extras, notices
 from lifescope.engine.system.errors import LifescopeError, OptionError, printable, quoted
 
-_PATIENCE_SECONDS = 10
+_CONNECT_SECONDS = 10
 _SECONDS_BETWEEN_COUNTS = 1.0
 _MOST_WORKERS_NAMED = 3
 _VERSION = "lifescope:__version__"
@@ -41,7 +41,7 @@ def on_cluster(address: str) -> Iterator[Executor]:
             cleanup.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL + 1)
         try:
-            client = distributed.Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+            client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError):
             raise OptionError(
                 f"no Dask scheduler answers at {quoted(address)}",
@@ -72,7 +72,7 @@ class CheckedCluster(Executor):
         self._is_waiting = False
 
     def submit(self, call: Callable[..., Any], /, *given: Any, **named: Any) -> Future[Any]:
-        request = _Request(pickle.dumps(partial(call, *given, **named)))
+        request = _PickledCall(pickle.dumps(partial(call, *given, **named)))
         key = f"lifescope-{uuid.uuid4().hex}"
         future: Future[Any] = self._executor.submit(pickle.loads, pickle.dumps(request), key=key)
         return future
@@ -123,7 +123,7 @@ class CheckedCluster(Executor):
             raise LifescopeError(", ".join(named), _install_advice(_own_version())) from None
 
 
-class _Request:
+class _PickledCall:
     """A pickled call. Unpickling this object runs the call, and gives its result."""
 
     def __init__(self, call: bytes) -> None:

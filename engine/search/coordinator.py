@@ -25,7 +25,7 @@ from lifescope.engine.rules.notation import GivenRule
 from lifescope.engine.search.batches import BatchResult, run_batch
 from lifescope.engine.search.cluster import CheckedCluster, is_dask
 from lifescope.engine.search.findings import Findings, SearchSpec, SoupTotals
-from lifescope.engine.search.processes import Processes, default_count
+from lifescope.engine.search.processes import ProcessExecutor, default_count
 from lifescope.engine.search.search_file import SearchFile
 from lifescope.engine.system.errors import LifescopeError, OptionError, quoted
 from lifescope.engine.system.numbers import whole_number
@@ -96,7 +96,7 @@ class Search:
 
         def run() -> None:
             try:
-                with Processes(_worker_count(workers), gives_way=True) as processes:
+                with ProcessExecutor(_worker_count(workers), low_priority=True) as processes:
                     self._run(processes, _worker_count(workers))
                 ended.set_result(None)
             except Exception as error:
@@ -124,7 +124,7 @@ class Search:
                 cleanup.enter_context(cluster.checking())
                 self._run(cluster, count, on_tick, cluster.tell_if_waiting)
             else:
-                self._run(executor or cleanup.enter_context(Processes(count)), count, on_tick)
+                self._run(executor or cleanup.enter_context(ProcessExecutor(count)), count, on_tick)
 
     def _run(self, executor: Executor, workers: int, *on_tick: Callable[[], object]) -> None:
         batches = _BatchScheduler(

@@ -20,16 +20,16 @@ def default_count() -> int:
     return max(1, min(resources.usable_cores(), affordable))
 
 
-class Processes(ThreadPoolExecutor):
+class ProcessExecutor(ThreadPoolExecutor):
     """An executor in which each thread hands its calls to a child process of its own.
 
     Unlike the standard executors, it does not let running calls finish when it is shut down.
     """
 
-    def __init__(self, count: int, gives_way: bool = False) -> None:
-        """Use up to `count` children, at the lowest priority if `gives_way` is set."""
+    def __init__(self, count: int, low_priority: bool = False) -> None:
+        """Use up to `count` children, at the lowest priority if `low_priority` is set."""
         super().__init__(count, "lifescope-search")
-        self._niceness = _LOW_PRIORITY if gives_way else 0
+        self._niceness = _LOW_PRIORITY if low_priority else 0
         self._children_by_thread: dict[int, ChildProcess] = {}
         self._is_shut_down = False
         self._lock = threading.Lock()

@@ -2,7 +2,7 @@
 
 The new contents go to a draft in the same folder, which is then renamed over the old file. A
 process that is killed leaves its draft behind, so a draft's name says who is writing it, and
-`sweep` removes those whose writer has gone.
+`remove_abandoned_drafts` removes those whose writer has gone.
 """
 
 import errno
@@ -105,7 +105,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     if target.parent not in _swept:
         _swept.add(target.parent)
-        sweep(target.parent)
+        remove_abandoned_drafts(target.parent)
     draft = target.with_name(f".lifescope-{_machine()}-{os.getpid()}-{secrets.token_hex(6)}.tmp")
     try:
         try:
@@ -124,7 +124,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                     f"cannot write {path}: {error.strerror}", "close any program that has it open"
                 ) from None
         finally:
-            with suppress(OSError):  # A draft that cannot be removed now is left to `sweep`.
+            with suppress(
+                OSError
+            ):  # A draft that cannot be removed now is left to `remove_abandoned_drafts`.
                 draft.unlink()
     except OSError as error:
         raise _failed(path, error) from None
@@ -166,7 +168,7 @@ def _failed(path: Path, error: OSError) -> WriteError:
     return WriteError(f"cannot write {path}: {error.strerror or error}")
 
 
-def sweep(folder: Path) -> None:
+def remove_abandoned_drafts(folder: Path) -> None:
     """Removes the drafts that killed processes left. Never fails."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:

@@ -1,6 +1,11 @@
-"""What bad input raises. Each message is one line: the place, the cause and the way out."""
+"""What bad input raises. Each message is one line: the place, the cause and the way out.
 
+Writing to a process that has stopped reading.
+"""
+
+import errno
 import reprlib
+import sys
 from collections.abc import Mapping
 from decimal import Decimal
 from enum import Enum
@@ -63,9 +68,9 @@ class LifescopeError(Exception):
     def __init__(self, cause: str, way_out: WayOut = "") -> None:
         self.cause = cause
         self.way_out = way_out
-        super().__init__(self.worded({}))
+        super().__init__(self.message_with({}))
 
-    def worded(self, words: Mapping[Advice, str]) -> str:
+    def message_with(self, words: Mapping[Advice, str]) -> str:
         """The message, with a front end's own words for the way out."""
         way_out = self.way_out
         if isinstance(way_out, Advice):
@@ -108,3 +113,10 @@ class GpuError(LifescopeError):
 
 class DisplayError(LifescopeError):
     """There is no screen or no graphics adapter, or drawing failed."""
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Windows calls it an invalid argument, as it does a bad name for a file."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)

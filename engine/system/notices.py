@@ -17,7 +17,7 @@ def tell(notice: str) -> None:
 
 
 @contextmanager
-def heard_by(told: Callable[[str], object]) -> Iterator[None]:
+def redirected_to(told: Callable[[str], object]) -> Iterator[None]:
     """Send this thread's notices to `told` inside the `with` block."""
     token = listener.set(told)
     try:
@@ -26,5 +26,5 @@ def heard_by(told: Callable[[str], object]) -> Iterator[None]:
         listener.reset(token)
 
 
-def unheard() -> AbstractContextManager[None]:
-    return heard_by(lambda _: None)
+def suppressed() -> AbstractContextManager[None]:
+    return redirected_to(lambda _: None)

@@ -16,8 +16,7 @@ from lifescope.cli.render import render
 from lifescope.cli.run import run
 from lifescope.cli.search import search
 from lifescope.cli.view import view
-from lifescope.engine.system.errors import OUT_OF_MEMORY, LifescopeError, printable
-from lifescope.engine.system.pipes import is_closed_pipe
+from lifescope.engine.system.errors import OUT_OF_MEMORY, LifescopeError, is_closed_pipe, printable
 
 _COMMANDS = {
     "run": run,
@@ -82,7 +81,7 @@ def _caused_by_ctrl_c(error: BaseException | None) -> bool:
 def _message_for(error: BaseException) -> str | None:
     """Return the line to print for an expected error, or None if the error is a bug."""
     if isinstance(error, LifescopeError):
-        return error.worded(COMMAND_LINE_ADVICE)
+        return error.message_with(COMMAND_LINE_ADVICE)
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
     if isinstance(error, OSError):

@@ -10,7 +10,7 @@ import click
 from lifescope.cli.options import COMMAND_LINE_ADVICE
 from lifescope.engine import create
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.gpu import cards
+from lifescope.engine.algorithms.gpu import backend
 from lifescope.engine.system.drivers import DRIVER_ADVICE, quiet_drivers
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.engine.system.memory import Budget, describe_bytes
@@ -60,14 +60,14 @@ def _speeds() -> Iterator[tuple[str, str]]:
         try:
             yield engine, _jump_speed() if engine == "hashlife" else _soup_speed(engine)
         except LifescopeError as error:
-            yield engine, f"unavailable: {error.worded(COMMAND_LINE_ADVICE)}"
+            yield engine, f"unavailable: {error.message_with(COMMAND_LINE_ADVICE)}"
 
 
 def _soup_speed(engine: str) -> str:
     side = 4096
     where = ""
     if engine == "gpu":
-        card = cards.adapter()
+        card = backend.adapter()
         side = 16384 if card.is_hardware else side
         where = f", on {card.name}" + ("" if card.is_hardware else ": software, so no GPU figure")
     world = automaton_of(create.soup(side, seed=1, engine=engine))

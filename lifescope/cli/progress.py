@@ -32,7 +32,7 @@ def notices_above(bar: Any) -> AbstractContextManager[None]:
         bar.clear()
         process.tell(notice)
 
-    return notices.heard_by(tell)
+    return notices.redirected_to(tell)
 
 
 class BackgroundStepper:

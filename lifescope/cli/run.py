@@ -193,7 +193,7 @@ def _cause_of(failure: BaseException, has_finished: bool) -> str:
         return f"stopped by {signal.Signals(_status_of(failure) - 128).name}"
     if isinstance(failure, LifescopeError):
         # Advice on how to save is of no use once it has been followed.
-        return failure.cause if has_finished else failure.worded(COMMAND_LINE_ADVICE)
+        return failure.cause if has_finished else failure.message_with(COMMAND_LINE_ADVICE)
     if isinstance(failure, MemoryError):
         return OUT_OF_MEMORY
     return f"{type(failure).__name__}: {failure}"

@@ -185,7 +185,8 @@ def test_the_line_is_the_message_of_the_exception(command):
     with pytest.raises(ls.LifescopeError) as refusal:
         ls.load("missing\x1b.rle")
     assert (
-        command("missing\x1b.rle")[2] == f"lifescope: {refusal.value.worded(COMMAND_LINE_ADVICE)}\n"
+        command("missing\x1b.rle")[2]
+        == f"lifescope: {refusal.value.message_with(COMMAND_LINE_ADVICE)}\n"
     )
     assert "\x1b" not in str(refusal.value)
 

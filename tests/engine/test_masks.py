@@ -17,7 +17,7 @@ import lifescope as ls
 from lifescope.cli.dispatch import execute
 from lifescope.engine.algorithms.auto.density import GridChooser
 from lifescope.engine.algorithms.dense import numba_stepper, sizes
-from lifescope.engine.algorithms.gpu import cards, child
+from lifescope.engine.algorithms.gpu import backend, child
 from lifescope.engine.algorithms.gpu.child import bands
 from lifescope.engine.grid import ribbon
 from lifescope.engine.world import automaton_of
@@ -64,9 +64,9 @@ def test_bands_that_cross_a_torus_seam(monkeypatch):
 @pytest.mark.parametrize(("rule", "edges"), [(BRAIN, "wrap"), (BLINKING, "dead")], ids=str)
 def test_the_card_in_several_bands(rule, edges, monkeypatch):
     def make_board(cells, rule, topology, generation, budget):
-        return child.GpuBoard(child.open_card(), cells.blocks(budget), rule, topology, generation)
+        return child.GpuBoard(child.open_gpu(), cells.blocks(budget), rule, topology, generation)
 
-    monkeypatch.setattr(cards, "make_board", make_board)
+    monkeypatch.setattr(backend, "make_board", make_board)
     monkeypatch.setattr(bands, "_MAX_BAND_ROWS", 60)
     check((150, 131), rule, edges, "gpu", generations=9)
 

@@ -35,7 +35,7 @@ def log_path() -> Path:
 def describe_error(error: BaseException) -> str:
     """One line for the user. If the fault is ours, its traceback goes into the log."""
     if isinstance(error, LifescopeError):
-        return error.worded(WINDOW_ADVICE)
+        return error.message_with(WINDOW_ADVICE)
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
     text = printable(f"internal error, {type(error).__name__}: {error}")

@@ -18,8 +18,8 @@ from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.models.model import Model, ModelSnapshot
 from lifescope.engine.system import notices
-from lifescope.engine.system.breaking import Breaker, BrokenOff
 from lifescope.engine.system.errors import LifescopeError
+from lifescope.engine.system.interrupt import Interrupted, Interrupter
 from lifescope.viewer.document.series import Line, MeasureLog
 from lifescope.viewer.document.world_timeline import Past
 
@@ -38,7 +38,7 @@ class ModelTimeline:
         """`on_change` is called whenever the state may change."""
         self.room = model.budget.limit // 4
         """The most bytes that the snapshots may take."""
-        self.breaker = Breaker()
+        self.interrupter = Interrupter()
         self._on_change = on_change
         self._log = MeasureLog(list(model.measure_names))
         self._measured: list[float] = []
@@ -94,8 +94,8 @@ class ModelTimeline:
             self._take_snapshot()
         self._leave_the_present()
         try:
-            self.breaker.call(step)
-        except BrokenOff:
+            self.interrupter.call(step)
+        except Interrupted:
             raise LifescopeError("the step was interrupted, and may be half done") from None
         except (SystemExit, KeyboardInterrupt) as error:
             # On this thread either would only end the thread.

@@ -198,7 +198,7 @@ class RecoveryFile:
 
 def claim_abandoned() -> list[RecoveryFile]:
     """The oldest first."""
-    atomic.sweep(folder())
+    atomic.remove_abandoned_drafts(folder())
     # A kill may leave a lock with no file.
     names = {path.stem for path in folder().glob("*") if path.suffix in (".npz", ".lock")}
     claimed = (RecoveryFile.claim(folder() / f"{name}.npz") for name in names)

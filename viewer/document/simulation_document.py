@@ -84,7 +84,7 @@ class SimulationDocument(Document):
                 )
                 job.wait()
         except KeyboardInterrupt:
-            self.content.timeline.breaker.break_off(_SILENT_SECONDS)
+            self.content.timeline.interrupter.interrupt(_SILENT_SECONDS)
             raise
 
     def close(self, discard: bool, patience: float | None = None) -> None:

@@ -157,7 +157,7 @@ class Opener:
 
     def _load(self, path: Path, budget: Budget) -> WorldContent:
         world = create.load(path, **self._options(budget))
-        atomic.sweep(path.parent)
+        atomic.remove_abandoned_drafts(path.parent)
         return self.make_content(world)
 
     def remember(self, document: Document) -> None:

@@ -6,6 +6,17 @@ thrown away, and another is made from the journal:
 
     the card failed                              on the CPU, for good, with a notice
     a request was broken off, or we have forked  on the card again
+
+What it takes to make a board again: a checkpoint of its cells, and all that was done since.
+
+    checkpoint      edit   edit       skip            now
+        ●────────────○──────○──────────○┄┄┄┄┄┄○────────┤   generations
+                         ▲
+                  a board that has met one entry
+
+Stepping needs no entry, as each entry has its generation.
+
+What stands in for a board on the card: to check it, and to carry on if the card fails.
 """
 
 import time
@@ -13,14 +24,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from lifescope.engine.algorithms import loading
-from lifescope.engine.algorithms.gpu.board import RemoteBoard
-from lifescope.engine.algorithms.gpu.journal import Journal
+from lifescope.engine.algorithms.dense import make_board
 from lifescope.engine.algorithms.gpu.process import Abandoned, GpuLost, never_stop
-from lifescope.engine.algorithms.gpu.stand_in import make_on_cpu
+from lifescope.engine.algorithms.gpu.remote_board import RemoteBoard
+from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 from lifescope.engine.algorithms.universe import Stop, Universe
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import UNLIMITED, Blocks
@@ -34,17 +45,83 @@ from lifescope.engine.system import notices
 from lifescope.engine.system.errors import GpuError, describe_count
 from lifescope.engine.system.interrupt import deferred_interrupt
 
+# A checkpoint is due once the card has worked for this long, and for so many times its cost.
+_LEAST_SECONDS = 1.0
+_WORK_PER_COST = 30
+_LEAST_EDIT_BYTES = 1 << 20
+_BYTES_PER_ENTRY = 1024
+
+
+class _JournalEntry(NamedTuple):
+    generation: int
+    change: Cells | int
+    """Cells to toggle, or generations to skip."""
+
+
+class Journal:
+    def __init__(self, cells: Blocks, generation: int, cost: float = 0.0) -> None:
+        self.cells = cells
+        self.generation = generation
+        self.cost = cost
+        """The seconds that it takes to move the cells to or from the card."""
+        self.work = 0.0
+        """The seconds of stepping since the checkpoint."""
+        self._entries: list[_JournalEntry] = []
+        self._entry_bytes = 0
+        self._met = 0
+
+    @property
+    def is_due(self) -> bool:
+        """Whether it is time for a new checkpoint."""
+        is_long = self.work >= max(_LEAST_SECONDS, _WORK_PER_COST * self.cost)
+        return is_long or self._entry_bytes > max(_LEAST_EDIT_BYTES, self.cells.nbytes)
+
+    def add(self, generation: int, change: Cells | int) -> None:
+        self._entries.append(_JournalEntry(generation, change))
+        self._entry_bytes += _BYTES_PER_ENTRY + (0 if isinstance(change, int) else change.nbytes)
+
+    def rewind(self) -> None:
+        """For a new board, which has the cells of the checkpoint."""
+        self._met = 0
+
+    def replay(self, board: Universe, goal: int, stop: Stop) -> bool:
+        """Takes the board on from wherever it was left. Says whether it got to the end."""
+        for generation, change in self._entries[self._met :]:
+            if not _step_to(board, generation, stop):
+                return False
+            if isinstance(change, int):
+                board.skip(change)
+            else:
+                board.toggle(change)
+            self._met += 1
+        return _step_to(board, goal, stop)
+
+
+def _step_to(board: Universe, goal: int, stop: Stop) -> bool:
+    while board.generation < goal and not stop():
+        board.step(goal - board.generation, stop)
+    return board.generation == goal
+
+
+def make_on_cpu(cells: Blocks, rule: Rule, topology: Topology, generation: int) -> Universe:
+    """On numpy. No budget holds it back, since the cells have nowhere else to go."""
+    if isinstance(rule, LargerThanLife):
+        return LargerThanLifeUniverse(cells, rule, topology, generation, UNLIMITED)
+    assert topology.rect
+    return make_board(cells, rule, topology, topology.rect, generation)
+
+
 Seen = TypeVar("Seen")
 
 
 @dataclass
-class _History:
+class _Lineage:
     """Shared by the boards that are made from each other's snapshots, as by undo and `copy`."""
 
     has_lost_card: bool = False
 
 
-_histories: WeakKeyDictionary[Cells, _History] = WeakKeyDictionary()
+_lineages: WeakKeyDictionary[Cells, _Lineage] = WeakKeyDictionary()
 
 
 class GuardedBoard(Universe):
@@ -60,7 +137,7 @@ class GuardedBoard(Universe):
         self._board: Universe | None = None
         self._journal: Journal | None = Journal(cells, generation)
         """None once a board on the CPU has caught up."""
-        self._history = _histories.get(cells, _History())
+        self._history = _lineages.get(cells, _Lineage())
         if self._history.has_lost_card:
             self.engine = "numba"
         try:
@@ -70,7 +147,7 @@ class GuardedBoard(Universe):
                 # It may have been lost long ago, while idle. A new process finds it working.
                 self._catch_up(never_stop)
         except GpuError as error:
-            if cells not in _histories:
+            if cells not in _lineages:
                 raise
             self._leave_card(error)
 
@@ -125,7 +202,7 @@ class GuardedBoard(Universe):
         cells = board.snapshot().blocks(UNLIMITED)
         if self._journal:
             self._journal = Journal(cells, self.generation, time.perf_counter() - started)
-        _histories[cells] = self._history
+        _lineages[cells] = self._history
         return cells
 
     # Changing them.

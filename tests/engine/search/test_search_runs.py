@@ -189,7 +189,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(here, tmp_pa
 
 
 def test_a_cluster_that_is_not_there_is_one_line(monkeypatch, capsys):
-    monkeypatch.setattr(cluster, "_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

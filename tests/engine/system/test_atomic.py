@@ -59,8 +59,8 @@ def test_the_first_write_sweeps_a_killed_writers_draft_but_not_a_live_ones(tmp_p
 def test_drafts_of_the_release_and_of_other_machines_go_by_age(tmp_path, name, hours, stays):
     (tmp_path / name).touch()
     age(tmp_path / name, hours)
-    atomic.sweep(tmp_path)
-    atomic.sweep(tmp_path / "missing")
+    atomic.remove_abandoned_drafts(tmp_path)
+    atomic.remove_abandoned_drafts(tmp_path / "missing")
     assert (tmp_path / name).exists() == stays
 
 

@@ -16,7 +16,7 @@ from helpers.desktop import eventually
 from helpers.paths import ROOT
 from PIL import ImageGrab
 
-from lifescope.engine.system import atomic, numbers, pipes
+from lifescope.engine.system import atomic, errors, numbers
 from lifescope.viewer.hosts import wheel
 from lifescope.viewer.workspace.settings import Settings
 
@@ -213,6 +213,6 @@ def test_a_save_waits_for_a_virus_scanner_to_let_go(tmp_path, monkeypatch):
 
 def test_a_closed_pipe_is_known_by_its_name_on_windows(monkeypatch):
     closed, bad_name = OSError(errno.EINVAL, "Invalid"), OSError(errno.EINVAL, "Invalid", "a?.rle")
-    assert not pipes.is_closed_pipe(closed)
+    assert not errors.is_closed_pipe(closed)
     monkeypatch.setattr(sys, "platform", "win32")
-    assert pipes.is_closed_pipe(closed) and not pipes.is_closed_pipe(bad_name)
+    assert errors.is_closed_pipe(closed) and not errors.is_closed_pipe(bad_name)

@@ -86,7 +86,7 @@ def describe(stream: IO[bytes], context: formats.ReadContext, is_in_zip: bool = 
         text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MOST_BYTES + 1)
     if max(len(data), len(text)) <= _MOST_BYTES:
         # A reader's notices are for whoever opens the file.
-        with suppress(LimitError), notices.unheard():
+        with suppress(LimitError), notices.suppressed():
             pattern = read_with_details(io.BytesIO(data), context, is_in_zip).pattern
             bounds = pattern.cells.bounds
             size = " × ".join(map(describe_count, bounds[2:])) if bounds else "Empty"

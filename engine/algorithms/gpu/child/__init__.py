@@ -16,7 +16,7 @@ It runs on the main thread of that process, and "lifescope-timekeeper" times the
 """
 
 from lifescope.engine.algorithms.gpu.child.board import GpuBoard
-from lifescope.engine.algorithms.gpu.child.card import Card, open_card
+from lifescope.engine.algorithms.gpu.child.device import Gpu, open_gpu
 from lifescope.engine.algorithms.gpu.child.self_check import check_driver
 
-__all__ = ["Card", "GpuBoard", "check_driver", "open_card"]
+__all__ = ["Gpu", "GpuBoard", "check_driver", "open_gpu"]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.algorithms.gpu.child.card import Card, Span
+from lifescope.engine.algorithms.gpu.child.device import BufferRange, Gpu
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.system.errors import GpuError
@@ -31,7 +31,7 @@ class Band:
 
 class Bands:
     def __init__(
-        self, card: Card, width: int, height: int, planes: int, has_mask: bool = False
+        self, card: Gpu, width: int, height: int, planes: int, has_mask: bool = False
     ) -> None:
         self.has_mask = has_mask
         self.card = card
@@ -90,7 +90,7 @@ class Bands:
         for band, first, end in self.meeting(top, bottom):
             start = (first - band.top) * self._row_bytes
             size = (end - first) * self._row_bytes
-            span = Span(band.buffers[self.side], start, size)
+            span = BufferRange(band.buffers[self.side], start, size)
             data = np.frombuffer(self.card.read(span), np.uint64)
             words[first - top : end - top] = data.reshape(-1, *words.shape[1:])
         return words.transpose(1, 0, 2)

@@ -2,9 +2,9 @@
 
 from lifescope.engine.algorithms.dense.board import BoardBase
 from lifescope.engine.algorithms.gpu.child.bands import Bands
-from lifescope.engine.algorithms.gpu.child.card import Card, Queue
-from lifescope.engine.algorithms.gpu.child.kernel import TileShape
-from lifescope.engine.algorithms.gpu.child.ranged_stepper import RangedGpuStepper
+from lifescope.engine.algorithms.gpu.child.circuit_kernel import TileShape
+from lifescope.engine.algorithms.gpu.child.device import DispatchQueue, Gpu
+from lifescope.engine.algorithms.gpu.child.larger_than_life_kernel import RangedGpuStepper
 from lifescope.engine.algorithms.gpu.child.readback import Readback
 from lifescope.engine.algorithms.gpu.child.stepper import GpuStepper
 from lifescope.engine.algorithms.universe import Stop
@@ -26,7 +26,7 @@ class GpuBoard(BoardBase):
 
     def __init__(
         self,
-        card: Card,
+        card: Gpu,
         cells: Blocks,
         rule: Rule,
         topology: Topology,
@@ -41,7 +41,7 @@ class GpuBoard(BoardBase):
         if mask:
             for top, masked in mask.cells.dense_bands(self.rect):
                 self._bands.write_mask(top, masked[0])
-        queue = Queue(card)
+        queue = DispatchQueue(card)
         self._readback = Readback(self._bands, queue, rule)
         self._load(cells)
         wrap = topology.surface is Surface.TORUS

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lifescope.engine.algorithms.gpu.child.bands import Band, Bands
-from lifescope.engine.algorithms.gpu.child.card import Card, Dispatch, Program, Queue, Span
+from lifescope.engine.algorithms.gpu.child.device import (
+    BufferRange,
+    ComputeShader,
+    Dispatch,
+    DispatchQueue,
+    Gpu,
+)
 from lifescope.engine.grid import bits, downsampling
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
@@ -25,20 +31,20 @@ _MAX_TINT_SHIFT = 6  # Which bounds a thread's work. Larger squares are added up
 
 
 @cache
-def _kernels(card: Card) -> tuple[Program, dict[str, Any]]:
-    program = Program(card, load_shader("readback"), reads=2, writes=2)
+def _kernels(card: Gpu) -> tuple[ComputeShader, dict[str, Any]]:
+    program = ComputeShader(card, load_shader("readback"), reads=2, writes=2)
     return program, {
         name: program.pipeline(name) for name in ("measure", "count", "finish", "tint")
     }
 
 
-class Totals(NamedTuple):
+class Measurement(NamedTuple):
     population: int
     bounds: Rect | None
     """From the board's corner."""
 
     @classmethod
-    def from_bytes(cls, data: memoryview) -> "Totals":
+    def from_bytes(cls, data: memoryview) -> "Measurement":
         found = np.frombuffer(data, np.uint32)
         low, high, _, _, right, bottom = found.tolist()
         # The shader can only take maxima from 0, so it keeps these two inverted.
@@ -48,7 +54,7 @@ class Totals(NamedTuple):
 
 
 class Readback:
-    def __init__(self, bands: Bands, queue: Queue, rule: Rule) -> None:
+    def __init__(self, bands: Bands, queue: DispatchQueue, rule: Rule) -> None:
         self._bands = bands
         self._queue = queue
         self._card = bands.card
@@ -66,15 +72,15 @@ class Readback:
         self._totals = self._card.storage(_TOTALS_BYTES)
         self._sums = self._card.storage(32)
         self._texels = self._card.storage(4)
-        self._known_totals: Totals | None = None
+        self._known_totals: Measurement | None = None
 
     def forget(self) -> None:
         """Is told that the cells have changed."""
         self._known_totals = None
 
-    def totals(self) -> Totals:
+    def totals(self) -> Measurement:
         if self._known_totals is None:
-            self._known_totals = Totals.from_bytes(self._card.read(self._measure()))
+            self._known_totals = Measurement.from_bytes(self._card.read(self._measure()))
         return self._known_totals
 
     def texels(self, area: Rect, shift: int, palette: StateColours | None) -> States:
@@ -86,12 +92,12 @@ class Readback:
             area.height, area.width
         )
 
-    def _read(self, span: Span) -> memoryview:
+    def _read(self, span: BufferRange) -> memoryview:
         """Brings the totals along, if they are not known."""
         if self._known_totals is not None:
             return self._card.read(span)
         data = self._card.read(span, self._measure())
-        self._known_totals = Totals.from_bytes(data[span.size :])
+        self._known_totals = Measurement.from_bytes(data[span.size :])
         return data[: span.size]
 
     def _colour_sums(self, area: Rect, shift: int, palette: StateColours) -> downsampling.Sums:
@@ -104,7 +110,7 @@ class Readback:
         dtype = np.dtype(np.uint16 if fine <= downsampling.PACKED_SHIFT else np.uint32)
         size = 4 * dtype.itemsize * parts.width * parts.height
         self._queue.run(self._summing("tint", parts, fine, size))
-        sums = np.frombuffer(self._read(Span(self._sums, 0, size)), dtype)
+        sums = np.frombuffer(self._read(BufferRange(self._sums, 0, size)), dtype)
         return downsampling.merged_sums(
             sums.reshape(parts.height, parts.width, 4), shift - fine, shift - fine
         )
@@ -116,7 +122,7 @@ class Readback:
             self._card.write(self._table, 4 * len(self._states), weights.view(np.uint32).ravel())
             self._palette = palette.tobytes()
 
-    def _measure(self) -> Span:
+    def _measure(self) -> BufferRange:
         """Sets the card to work, and says where the totals will be."""
         bands = self._bands
         dispatches = [
@@ -132,9 +138,9 @@ class Readback:
         ]
         self._card.clear(self._totals)
         self._queue.run(dispatches)
-        return Span(self._totals, 0, _TOTALS_BYTES)
+        return BufferRange(self._totals, 0, _TOTALS_BYTES)
 
-    def _draw(self, area: Rect, shift: int) -> Span:
+    def _draw(self, area: Rect, shift: int) -> BufferRange:
         """As `_measure`, for the texels."""
         words = bits.divided_up(area.width * area.height, 4)
         if self._texels.size < 4 * words:
@@ -145,7 +151,7 @@ class Readback:
         down = bits.divided_up(words, across)
         finish = self._dispatch("finish", self._bands.all[0], self._sums, job, across, down)
         self._queue.run([*dispatches, finish])
-        return Span(self._texels, 0, 4 * words)
+        return BufferRange(self._texels, 0, 4 * words)
 
     def _summing(self, name: str, area: Rect, shift: int, size: int) -> list[Dispatch]:
         """Clears `size` bytes of sums, and gives the work that adds each band's cells to them."""

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 import numpy as np
 
 from lifescope.engine.algorithms.gpu.child.board import GpuBoard
-from lifescope.engine.algorithms.gpu.child.card import Card
-from lifescope.engine.algorithms.gpu.stand_in import make_on_cpu
+from lifescope.engine.algorithms.gpu.child.device import Gpu
+from lifescope.engine.algorithms.gpu.guarded import make_on_cpu
 from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
@@ -22,7 +22,7 @@ _GENERATIONS = 1, 11
 _LONG_REACH = 32  # From here, a software adapter would take too long over more than one.
 
 
-def check_driver(card: Card, rule: Rule, topology: Topology) -> None:
+def check_driver(card: Gpu, rule: Rule, topology: Topology) -> None:
     """The kernel depends on the grid's edges, its offset rows and whether it has a mask."""
     small = rule.grid_for(replace(topology, width=_RECT.width, height=_RECT.height, mask=None))
     mask = topology.mask and _small_mask(small.height, small.width)
@@ -35,7 +35,7 @@ def _small_mask(*shape: int) -> Mask | None:
 
 
 @lru_cache(maxsize=64)
-def _check_small_board(card: Card, rule: Rule, topology: Topology) -> None:
+def _check_small_board(card: Gpu, rule: Rule, topology: Topology) -> None:
     random = np.random.default_rng(0)
     rect = Rect.centred(topology.width, topology.height)
     shape = rect.height, rect.width

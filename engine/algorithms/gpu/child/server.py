@@ -6,7 +6,7 @@ The boards live here, and the parent names each by a number of its own choosing.
 import time
 
 from lifescope.engine.algorithms.gpu.child.board import GpuBoard
-from lifescope.engine.algorithms.gpu.child.card import open_card
+from lifescope.engine.algorithms.gpu.child.device import open_gpu
 from lifescope.engine.algorithms.gpu.child.self_check import check_driver
 from lifescope.engine.algorithms.gpu.process import caller_wants_to_stop
 from lifescope.engine.grid.bits import Words
@@ -23,19 +23,19 @@ _boards: dict[int, GpuBoard] = {}
 
 def describe_adapter() -> tuple[str, bool]:
     """Return the adapter's name, and whether it is hardware."""
-    card = open_card()
+    card = open_gpu()
     return card.name, card.is_hardware
 
 
 def self_check(rule: Rule, topology: Topology) -> None:
     """Raise `GpuError` unless the GPU steps this rule, on this kind of grid, as numpy does."""
-    check_driver(open_card(), rule, topology)
+    check_driver(open_gpu(), rule, topology)
 
 
 def make_board(number: int, rule: Rule, topology: Topology) -> int:
     """Make an empty board, and return the bytes that it takes on the GPU."""
     self_check(rule, topology)
-    _boards[number] = GpuBoard(open_card(), Blocks.empty(), rule, topology, 0)
+    _boards[number] = GpuBoard(open_gpu(), Blocks.empty(), rule, topology, 0)
     return _boards[number].nbytes
 
 

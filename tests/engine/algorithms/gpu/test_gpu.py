@@ -12,9 +12,9 @@ from PIL import Image
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.gpu import cards, child
-from lifescope.engine.algorithms.gpu.child import card as card_module
-from lifescope.engine.algorithms.gpu.child import kernel, self_check, server
+from lifescope.engine.algorithms.gpu import backend, child
+from lifescope.engine.algorithms.gpu.child import circuit_kernel, self_check, server
+from lifescope.engine.algorithms.gpu.child import device as card_module
 from lifescope.engine.rules import parse_rule, parse_with_grid
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.world_content import ReportRequest
@@ -22,7 +22,7 @@ from lifescope.viewer.document.world_content import ReportRequest
 
 @pytest.fixture
 def card():
-    return child.open_card()
+    return child.open_gpu()
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def in_this_process(card, monkeypatch):
     def make_board(cells, rule, topology, generation, budget):
         return child.GpuBoard(card, cells.blocks(budget), rule, topology, generation)
 
-    monkeypatch.setattr(cards, "make_board", make_board)
+    monkeypatch.setattr(backend, "make_board", make_board)
 
 
 def pair(width, height, **options):
@@ -97,10 +97,10 @@ def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeyp
 
 @pytest.mark.usefixtures("in_this_process")
 def test_many_dispatches_share_a_submission(monkeypatch):
-    world, sizes, encode = ls.soup(64, engine="gpu"), [], card_module.Queue.encode
+    world, sizes, encode = ls.soup(64, engine="gpu"), [], card_module.DispatchQueue.encode
     monkeypatch.setattr(child.pacer, "_BATCH_SECONDS", 1e9)
     monkeypatch.setattr(
-        card_module.Queue,
+        card_module.DispatchQueue,
         "encode",
         lambda self, work: sizes.append(len(work)) or encode(self, work),
     )
@@ -111,7 +111,7 @@ def test_many_dispatches_share_a_submission(monkeypatch):
 @pytest.mark.usefixtures("in_this_process")
 def test_the_next_batch_is_encoded_while_one_runs(card, monkeypatch):
     world, events = ls.soup(64, seed=1, engine="gpu"), []
-    encode, wait, encoded = card_module.Queue.encode, card.wait, threading.Semaphore(0)
+    encode, wait, encoded = card_module.DispatchQueue.encode, card.wait, threading.Semaphore(0)
 
     def noting_encode(queue, work):
         batch = encode(queue, work)
@@ -127,7 +127,7 @@ def test_the_next_batch_is_encoded_while_one_runs(card, monkeypatch):
         wait()
         events.append("done")
 
-    monkeypatch.setattr(card_module.Queue, "encode", noting_encode)
+    monkeypatch.setattr(card_module.DispatchQueue, "encode", noting_encode)
     monkeypatch.setattr(card, "wait", slow_wait)
     monkeypatch.setattr(child.stepper, "MAX_DISPATCHES", 1)
     world.step(24)
@@ -186,7 +186,9 @@ def test_the_engine_has_a_device_of_its_own(card):
 
 
 def test_the_loads_of_an_inner_strip_are_written_out_before_any_is_used():
-    source = kernel.step_source(parse_rule("/2/3").circuit, kernel.TileShape(rows=3), True)
+    source = circuit_kernel.step_source(
+        parse_rule("/2/3").circuit, circuit_kernel.TileShape(rows=3), True
+    )
     loads = "".join(f"own[{row}] = load_inner(top + {row}, column); " for row in range(3))
     words = "".join(
         f"word[{plane}] = band[(y * PLANES + {plane}) * job.stride + column]; " for plane in (0, 1)
@@ -196,7 +198,9 @@ def test_the_loads_of_an_inner_strip_are_written_out_before_any_is_used():
 
 def test_a_tile_beyond_the_workgroup_memory_is_refused(card):
     with pytest.raises(ls.GpuError, match="workgroup memory"):
-        kernel.step_kernel(card, parse_rule("B3/S23").circuit, kernel.TileShape(rows=4096), True)
+        circuit_kernel.step_kernel(
+            card, parse_rule("B3/S23").circuit, circuit_kernel.TileShape(rows=4096), True
+        )
 
 
 def test_only_a_hardware_adapter_is_offered_to_auto(card):
@@ -206,13 +210,13 @@ def test_only_a_hardware_adapter_is_offered_to_auto(card):
 @pytest.mark.parametrize("text", ["B3/S23:T64,64", "B2/S34H@odd:T64,64", "B013/S2:D64,64"])
 def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(card, monkeypatch, text):
     rule, topology = parse_with_grid(text)
-    functions, highlife = kernel.rule_functions, parse_rule("B36/S23").circuit
+    functions, highlife = circuit_kernel.rule_functions, parse_rule("B36/S23").circuit
 
     def miscompiled(circuit):
         return functions(highlife if circuit is rule.circuit_on(topology) else circuit)
 
-    monkeypatch.setattr(kernel, "rule_functions", miscompiled)
-    monkeypatch.setattr(child.stepper, "step_kernel", kernel.step_kernel.__wrapped__)
+    monkeypatch.setattr(circuit_kernel, "rule_functions", miscompiled)
+    monkeypatch.setattr(child.stepper, "step_kernel", circuit_kernel.step_kernel.__wrapped__)
     monkeypatch.setattr(self_check, "_check_small_board", self_check._check_small_board.__wrapped__)
     with pytest.raises(ls.GpuError, match="wrong cells in a self-check"):
         server.make_board(0, rule, topology)

@@ -24,7 +24,7 @@ import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.auto import gpu_trial as auto_board
-from lifescope.engine.algorithms.gpu import journal, process
+from lifescope.engine.algorithms.gpu import guarded, process
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.world import automaton_of
 
@@ -114,10 +114,10 @@ def test_whichever_call_meets_a_lost_card_gives_the_exact_answer(card, caplog):
 def test_the_replay_starts_at_the_last_checkpoint_and_can_be_stopped(card, caplog, monkeypatch):
     world, saved = (ls.soup(70, seed=1, engine="gpu") for _ in range(2))
     with monkeypatch.context() as eager:
-        eager.setattr(journal, "_LEAST_SECONDS", 0)
-        eager.setattr(journal, "_WORK_PER_COST", 0)
+        eager.setattr(guarded, "_LEAST_SECONDS", 0)
+        eager.setattr(guarded, "_WORK_PER_COST", 0)
         world.step(20)
-    monkeypatch.setattr(journal, "_LEAST_SECONDS", 1e9)
+    monkeypatch.setattr(guarded, "_LEAST_SECONDS", 1e9)
     world.step(30)
     automaton_of(saved.step(7)).snapshot()
     card.child.kill()
@@ -146,7 +146,7 @@ def test_a_pickle_opens_on_the_cpu_where_there_is_no_card(monkeypatch, caplog):
 
 
 def test_a_journal_of_edits_is_bounded(monkeypatch):
-    monkeypatch.setattr(journal, "_LEAST_EDIT_BYTES", 5000)
+    monkeypatch.setattr(guarded, "_LEAST_EDIT_BYTES", 5000)
     world = ls.soup(70, density=0, engine="gpu")
     for x in range(20):
         world[0, x] = 1

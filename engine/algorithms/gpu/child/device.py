@@ -28,7 +28,7 @@ class Dispatch:
     groups: tuple[int, int]
 
 
-class Span(NamedTuple):
+class BufferRange(NamedTuple):
     """Some bytes of a buffer."""
 
     buffer: Any
@@ -36,7 +36,7 @@ class Span(NamedTuple):
     size: int
 
 
-class Card:
+class Gpu:
     def __init__(self, adapter: Any) -> None:
         self.name: str = adapter.info["device"]
         self.is_hardware = is_hardware(adapter)
@@ -63,7 +63,7 @@ class Card:
             encoder.clear_buffer(buffer)
             self.device.queue.submit([encoder.finish()])
 
-    def read(self, *spans: Span) -> memoryview:
+    def read(self, *spans: BufferRange) -> memoryview:
         """Their bytes end to end. It waits once, for these and for all that was submitted."""
         usage = wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.MAP_READ
         with self.failing_as("hand the cells back"):
@@ -92,10 +92,10 @@ class Card:
             self.device.queue.on_submitted_work_done_sync()
 
 
-class Program:
+class ComputeShader:
     """A shader whose binding 0 is a `Job`, followed by storage buffers that it reads and writes."""
 
-    def __init__(self, card: Card, source: str, reads: int, writes: int) -> None:
+    def __init__(self, card: Gpu, source: str, reads: int, writes: int) -> None:
         self._card = card
         device = card.device
         kinds = ["uniform"] + ["read-only-storage"] * reads + ["storage"] * writes
@@ -119,7 +119,7 @@ class Program:
                 compute={"module": self._module, "entry_point": entry_point},
             )
 
-    def bind(self, queue: "Queue", *buffers: Any) -> Any:
+    def bind(self, queue: "DispatchQueue", *buffers: Any) -> Any:
         resources = [{"buffer": queue.jobs, "size": 4 * _JOB_WORDS}]
         resources += [{"buffer": buffer} for buffer in buffers]
         entries = [
@@ -130,23 +130,23 @@ class Program:
 
 
 @dataclass(frozen=True)
-class Batch:
+class EncodedBatch:
     """Encoded, and ready for one submission."""
 
     commands: Any
     jobs: NDArray[np.uint32]
 
 
-class Queue:
+class DispatchQueue:
     """Encodes dispatches and submits them. Each board has its own, for the sake of its jobs."""
 
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: Gpu) -> None:
         self._card = card
         usage = wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST
         with card.failing_as("allocate the board"):
             self.jobs = card.device.create_buffer(size=4 * _JOB_WORDS * MAX_DISPATCHES, usage=usage)
 
-    def encode(self, dispatches: Sequence[Dispatch]) -> Batch:
+    def encode(self, dispatches: Sequence[Dispatch]) -> EncodedBatch:
         """At most `MAX_DISPATCHES`. The card may be running an earlier batch meanwhile."""
         jobs = np.zeros((len(dispatches), _JOB_WORDS), np.uint32)
         jobs[:, : len(dispatches[0].job)] = [dispatch.job for dispatch in dispatches]
@@ -160,9 +160,9 @@ class Queue:
                 compute.set_bind_group(0, dispatch.bindings, [4 * _JOB_WORDS * number])
                 compute.dispatch_workgroups(*dispatch.groups)
             compute.end()
-            return Batch(encoder.finish(), jobs)
+            return EncodedBatch(encoder.finish(), jobs)
 
-    def submit(self, batch: Batch) -> None:
+    def submit(self, batch: EncodedBatch) -> None:
         """Does not wait. The card takes writes and submissions in the order that they are made."""
         queue = self._card.device.queue
         with self._card.failing_as("run a kernel"):
@@ -176,10 +176,10 @@ class Queue:
 
 
 @cache
-def open_card() -> Card:
+def open_gpu() -> Gpu:
     """The fastest adapter, which is the software one if there is no other."""
     try:
         with quiet_drivers():
-            return Card(wgpu.gpu.request_adapter_sync(power_preference="high-performance"))
+            return Gpu(wgpu.gpu.request_adapter_sync(power_preference="high-performance"))
     except (RuntimeError, wgpu.GPUError):
         raise GpuError(f"there is no graphics adapter to step on; {DRIVER_ADVICE}") from None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from lifescope.engine.algorithms.gpu.child.card import Card, Program
+from lifescope.engine.algorithms.gpu.child.device import ComputeShader, Gpu
 from lifescope.engine.codegen.wgsl import rule_functions
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.system.errors import GpuError
@@ -29,7 +29,7 @@ class TileShape:
     """The most in a dispatch, and so the rows of halo. At most 32, the halo's width in cells."""
 
     @classmethod
-    def default(cls, card: Card, planes: int) -> "TileShape":
+    def default(cls, card: Gpu, planes: int) -> "TileShape":
         """Rules with more planes get lower tiles, and those fewer generations."""
         shape = cls()
         room = min(_WORKGROUP_BYTES, card.limits["max-compute-workgroup-storage-size"])
@@ -44,7 +44,7 @@ class TileShape:
     def workgroup_bytes(self, planes: int) -> int:
         return 4 * planes * self.columns * self.strips * self.rows
 
-    def fits(self, card: Card, planes: int) -> bool:
+    def fits(self, card: Gpu, planes: int) -> bool:
         """wgpu does not check the workgroup memory itself."""
         limits = card.limits
         return (
@@ -57,11 +57,11 @@ class TileShape:
 
 @lru_cache(maxsize=32)
 def step_kernel(
-    card: Card, circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False
-) -> tuple[Program, Any]:
+    card: Gpu, circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False
+) -> tuple[ComputeShader, Any]:
     if not shape.fits(card, circuit.planes):
         raise GpuError(f"{card.name} has too little workgroup memory for this rule")
-    program = Program(card, step_source(circuit, shape, wrap, has_mask), reads=3, writes=1)
+    program = ComputeShader(card, step_source(circuit, shape, wrap, has_mask), reads=3, writes=1)
     return program, program.pipeline("main")
 
 

@@ -26,7 +26,7 @@ def adapter() -> Adapter:
     return Adapter(*stepping_process().call("describe_adapter"))
 
 
-def lack_for(rule: Rule) -> str:
+def unsupported_feature(rule: Rule) -> str:
     """What there is about the rule that the card cannot do, if anything."""
     if not isinstance(rule, LargerThanLife):
         return ""
@@ -49,7 +49,7 @@ def make_board(
     return GuardedBoard(cells.blocks(budget, Advice.USE_PLANE), rule, topology, generation)
 
 
-def has_sound_card(rule: Rule, topology: Topology) -> bool:
+def gpu_passes_self_check(rule: Rule, topology: Topology) -> bool:
     try:
         is_hardware = adapter().is_hardware
     except GpuError:

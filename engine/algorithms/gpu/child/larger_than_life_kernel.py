@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from lifescope.engine.algorithms.gpu.child.bands import Bands
-from lifescope.engine.algorithms.gpu.child.card import (
+from lifescope.engine.algorithms.gpu.child.circuit_kernel import filled_in
+from lifescope.engine.algorithms.gpu.child.device import (
     MAX_DISPATCHES,
-    Card,
+    ComputeShader,
     Dispatch,
-    Program,
-    Queue,
+    DispatchQueue,
+    Gpu,
 )
-from lifescope.engine.algorithms.gpu.child.kernel import filled_in
-from lifescope.engine.algorithms.gpu.child.pacer import Pacer
+from lifescope.engine.algorithms.gpu.child.stepper import Pacer
 from lifescope.engine.algorithms.larger_than_life.summation import entering_and_leaving
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import divided_up
@@ -32,7 +32,9 @@ _TAPS_PER_ROW = 8  # What the rest of a row costs.
 
 
 class RangedGpuStepper:
-    def __init__(self, bands: Bands, queue: Queue, rule: LargerThanLife, wrap: bool) -> None:
+    def __init__(
+        self, bands: Bands, queue: DispatchQueue, rule: LargerThanLife, wrap: bool
+    ) -> None:
         card, ring = bands.card, bands.all
         radius = rule.neighbourhood.radius
         if min(band.rows for band in ring) < radius:
@@ -134,7 +136,9 @@ def _spans(rule: LargerThanLife) -> list[Any]:
 
 
 @lru_cache(maxsize=32)
-def _kernel(card: Card, rule: LargerThanLife, wrap: bool, has_mask: bool) -> tuple[Program, Any]:
+def _kernel(
+    card: Gpu, rule: LargerThanLife, wrap: bool, has_mask: bool
+) -> tuple[ComputeShader, Any]:
     taps = len(entering_and_leaving(rule)[0])
     births, survivals = _spans(rule)
     bits = _sum_bits(rule)
@@ -153,5 +157,5 @@ def _kernel(card: Card, rule: LargerThanLife, wrap: bool, has_mask: bool) -> tup
         "HAS_MASK": has_mask,
     }
     counts = {"PLANE": rule.planes, "BIT": bits, "DIGIT": min(bits, (2 * taps).bit_length())}
-    program = Program(card, filled_in("ranged", constants, counts), reads=4, writes=2)
+    program = ComputeShader(card, filled_in("ranged", constants, counts), reads=4, writes=2)
     return program, program.pipeline("main")
