@@ -1,4 +1,7 @@
-"""Prints the tables of docs/performance.md. Exits with 1 if a target is missed."""
+"""Prints the figures that docs/performance.md reports, as a table for each section.
+
+A row may have a bound, which catches a slowdown. The exit status is 1 if any bound is missed.
+"""
 
 import importlib
 import platform
@@ -37,7 +40,7 @@ _TITLES = {"hashlife": "HashLife", "gpu": "GPU", "ranged": "Larger than Life"}
 
 
 def _stolen_seconds() -> float:
-    """For how long a virtual machine's host has kept a core from it. Only Linux says."""
+    """Return how long a virtual machine's host has withheld cores from it. Only Linux tells."""
     return getattr(psutil.cpu_times(), "steal", 0.0)
 
 

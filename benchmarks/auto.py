@@ -1,4 +1,4 @@
-"""`auto` beside our best engine for the same work, on the plane."""
+"""Compares `auto` with our best engine for the same work, on the plane."""
 
 import subprocess
 import sys
@@ -45,7 +45,7 @@ def _row(work: str, world: ls.World, generations: int, best: float) -> Row:
 
 
 def _loading_seconds(world: ls.World, generations: int) -> float:
-    """What a new process waits for numba and the kernels."""
+    """Return how long a new process waits for numba and the kernels."""
     with tempfile.TemporaryDirectory() as folder:
         world.save(path := Path(folder, "pattern.mc" if world.engine == "hashlife" else "a.rle"))
         command = sys.executable, "-c", _LOADING, path, str(generations)

@@ -1,4 +1,4 @@
-"""Saying what a pattern is: `identify` beyond cycles, and the census."""
+"""Times the census, and `identify` on patterns that are not simple cycles."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ import lifescope as ls
 from benchmarks.table import Row, duration, median_of, timed
 from lifescope.engine.analysis import separation
 
-_SETTLED = 60_000  # By when the large soups have settled, and their gliders have left.
+_SETTLED = 60_000  # By this generation the large soups have settled.
 
 
 def rows() -> Iterator[Row]:
@@ -35,7 +35,7 @@ def _row(
     most: float = math.inf,
     repeats: int = 3,
 ) -> Row:
-    """In seconds, beside the stepping alone."""
+    """Time `ask`, beside the time of just stepping the world by `generations`."""
 
     def from_scratch() -> float:
         separation.clear_caches()

@@ -1,4 +1,4 @@
-"""`auto` on every file of Golly's collection, where bgolly takes 0.1 to 5 s.
+"""Compares `auto` with bgolly on each file of Golly's collection that takes it 0.1 to 5 s.
 
 `python -m benchmarks.collection` lists every run; add `3x3` or `others` for one group.
 """
@@ -49,7 +49,7 @@ def _runs(group: str) -> Iterator[Row]:
                 break
             if theirs.seconds >= _LEAST_SECONDS:
                 ours = automaton_of(ls.load(path).step(generations))
-                # Golly counts a B0 rule's picture.
+                # Under a B0 rule Golly counts the stored cells, not the true ones.
                 check_agree(path.name, ours.snapshot().cells.population, theirs.population)
                 beside = f"{theirs.algorithm} {duration(theirs.seconds)}"
                 work = f"{path.name}, {generations:,} generations"

@@ -1,4 +1,4 @@
-"""Reading and writing RLE, and the memory that a billion cells take."""
+"""Times reading and writing RLE, and measures the memory that a billion cells take."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""The WGSL kernel. `python -m benchmarks.gpu [SIDE]` sweeps its shapes and prints the best."""
+"""Times the WGSL kernel. `python -m benchmarks.gpu [SIDE]` tries its tile shapes for the best."""
 
 import itertools
 import time
@@ -19,7 +19,7 @@ _PUBLISHED_H100 = 6.5e12
 
 
 class Trial:
-    """A Life torus, and what the CPU makes of it."""
+    """A Life torus to step on the GPU, with the CPU's result to check it against."""
 
     def __init__(self, side: int | None = None) -> None:
         self.card = open_gpu()
@@ -34,7 +34,7 @@ class Trial:
         self.cpu_rate = _CHECKED * self.side**2 / automaton_of(world).seconds
 
     def rate(self, shape: TileShape | None = None) -> float:
-        """Cell updates a second, once the cells have proved right."""
+        """Check that the GPU gives the right cells, and return its cell updates a second."""
         board = GpuBoard(self.card, self._start, parse_rule("Life"), self._topology, 0, shape)
         while board.generation < _CHECKED:
             board.step(_CHECKED - board.generation, lambda: False)

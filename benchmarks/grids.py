@@ -1,4 +1,4 @@
-"""`auto` on bounded grids that are mostly empty, settled, or repeating."""
+"""Times `auto` on bounded grids that are mostly empty, settled, or repeating."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,7 @@ def rows() -> Iterator[Row]:
 
 
 def _two_ships(grid: str) -> ls.World:
-    """They fly apart."""
+    """Make a world of two spaceships that fly apart."""
     lightweight = "bo2bo20bo2bo$o28bo$o3bo20bo3bo$4o22b4o!"
     return ls.parse(lightweight, rule=f"Life{grid}")
 

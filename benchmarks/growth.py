@@ -1,4 +1,4 @@
-"""Ten times the cells should cost about ten times as much."""
+"""Checks that ten times the cells cost about ten times as much."""
 
 import tempfile
 from collections.abc import Iterator

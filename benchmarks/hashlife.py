@@ -1,4 +1,4 @@
-"""HashLife beside Golly's."""
+"""Compares our HashLife with Golly's."""
 
 import statistics
 from collections.abc import Iterator

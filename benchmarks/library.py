@@ -1,4 +1,4 @@
-"""The library with 10,000 files: Golly's comments, reworded for each, over small patterns."""
+"""Times the library on 10,000 small pattern files, whose comments are varied from Golly's."""
 
 import gc
 import os
@@ -32,7 +32,7 @@ _QUERIES = (
 
 
 def rows() -> Iterator[Row]:
-    sys.setswitchinterval(1e-4)  # As the window does.
+    sys.setswitchinterval(1e-4)  # The window sets this too.
     with (
         tempfile.TemporaryDirectory() as scratch,
         mock.patch.dict(os.environ, XDG_CACHE_HOME=scratch),
@@ -41,7 +41,7 @@ def rows() -> Iterator[Row]:
         _make_files(folder)
         for occasion in ("for the first time", "from the cache"):
             library = Library(Mailbox(lambda: None))
-            gc.collect()  # Of the one before.
+            gc.collect()  # Free the previous library before timing this one.
             seconds, delay = _index(library, folder)
             work = f"Indexing {_FILES:,} files {occasion}"
             beside = f"the window's thread waits {duration(delay)} at worst"
@@ -63,7 +63,7 @@ def rows() -> Iterator[Row]:
 
 
 def _index(library: Library, folder: Path) -> tuple[float, float]:
-    """The time taken, and the most that this thread was kept waiting meanwhile."""
+    """Index a folder, and return the time taken and the longest delay to this thread."""
     started, delay = time.perf_counter(), 0.0
     library.browse([str(folder)])
     while library.is_indexing:
@@ -79,7 +79,8 @@ def _make_files(folder: Path) -> None:
     patterns = [built_in.contents(name).decode() for name in built_in.names()]
     for number in range(_FILES):
         like = draw.randrange(len(paths))
-        # New numbers and a few new words, so that the vocabulary grows as a real one would.
+        # Each file gets new numbers and a few new words, so that the vocabulary grows as a real one
+        # would.
         text = re.sub(r"\d+", lambda _: str(draw.randrange(5000)), comments[like])
         coined = ["".join(draw.choices("etaoinshrdlucmgp", k=7)) for _ in range(5)]
         lines = [f"#C {line}\n" for line in (*text.splitlines(), " ".join(coined))]

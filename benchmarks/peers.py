@@ -1,4 +1,4 @@
-"""bgolly, and the gather method of GridKit's example."""
+"""Runs the peers: bgolly, and the gather method of GridKit's example."""
 
 import subprocess
 import tempfile
@@ -25,7 +25,7 @@ from lifescope.engine.world import automaton_of
 GOLLY_PATTERNS = Path("/usr/share/golly/Patterns")
 MEGABYTES = 2000
 GOLLY_RULES = GOLLY_PATTERNS.with_name("Rules")
-_PATIENCE = 60
+_TIMEOUT_SECONDS = 60
 
 
 def bgolly(*arguments: object, timeout: float | None = None) -> str:
@@ -42,21 +42,21 @@ class Golly(NamedTuple):
     population: int
 
 
-def golly_on(algorithm: str, path: Path, start: int, generations: int, patience: float) -> Golly:
-    """Raises `TimeoutExpired` if the stepping takes longer than `patience`."""
+def golly_on(algorithm: str, path: Path, start: int, generations: int, timeout: float) -> Golly:
+    """Time one of bgolly's algorithms. Raise `TimeoutExpired` after `timeout` seconds."""
     options = "-a", algorithm, "-M", MEGABYTES, "-s", f"{GOLLY_RULES}/"
     # bgolly counts the population after each step, so QuickLife does best in one. The others do
     # best in the steps that they choose themselves, which are the powers of two in the number.
     step = ("-i", generations) if algorithm == "QuickLife" else ()
     loading = timed(lambda: bgolly(*options, "-m", 0, path))
     started = time.perf_counter()
-    output = bgolly(*options, *step, "-m", start + generations, path, timeout=loading + patience)
+    output = bgolly(*options, *step, "-m", start + generations, path, timeout=loading + timeout)
     seconds = time.perf_counter() - started - loading
     return Golly(algorithm, seconds, int(output.split()[-1].replace(",", "")))
 
 
 def algorithms_for(rule: Rule) -> list[str]:
-    """Those of bgolly's that run it."""
+    """Return the names of bgolly's algorithms that can run a rule."""
     if isinstance(rule, Binary):
         return ["HashLife", "QuickLife"]
     if isinstance(rule, Generations):
@@ -67,17 +67,17 @@ def algorithms_for(rule: Rule) -> list[str]:
 
 
 def fastest_golly(
-    world: ls.World, path: Path, generations: int, patience: float, quick_enough: float = 0
+    world: ls.World, path: Path, generations: int, timeout: float, quick_enough: float = 0
 ) -> Golly | None:
-    """Of the algorithms that run the world's rule. Each gets only as long as the best so far."""
+    """Return the run of bgolly's fastest algorithm, giving each only the best time so far."""
     best = None
     for algorithm in algorithms_for(automaton_of(world).rule):
         # HashLife refuses some rules with B0.
         with suppress(subprocess.TimeoutExpired, subprocess.CalledProcessError):
-            run = golly_on(algorithm, path, world.generation, generations, patience)
-            if run.seconds < patience:
-                best, patience = run, run.seconds
-            if patience < quick_enough:
+            run = golly_on(algorithm, path, world.generation, generations, timeout)
+            if run.seconds < timeout:
+                best, timeout = run, run.seconds
+            if timeout < quick_enough:
                 break
     return best
 
@@ -94,11 +94,15 @@ class Race:
 
     @classmethod
     def run(cls, world: ls.World, generations: int, algorithm: str | None = "QuickLife") -> "Race":
-        """With no algorithm, beside bgolly's fastest."""
+        """Time lifescope and bgolly on one world. If `algorithm` is None, use bgolly's fastest."""
         with tempfile.TemporaryDirectory() as folder:
             world.save(path := Path(folder, "pattern.rle"))
-            algorithm = algorithm or fastest_golly(world, path, generations, _PATIENCE).algorithm
-            run = partial(golly_on, algorithm, path, world.generation, generations, _PATIENCE)
+            algorithm = (
+                algorithm or fastest_golly(world, path, generations, _TIMEOUT_SECONDS).algorithm
+            )
+            run = partial(
+                golly_on, algorithm, path, world.generation, generations, _TIMEOUT_SECONDS
+            )
             theirs = sorted(run() for _ in range(REPEATS))[REPEATS // 2]
         population = world.copy().step(generations).population
         check_agree(automaton_of(world).name, population, theirs.population)
@@ -131,6 +135,6 @@ class Gather:
 
 
 def load_kernels() -> None:
-    """As in a process that has been running for a while."""
+    """Load the compiled code, so that timings are those of a process that is under way."""
     for engine, edges in (("numba", "wrap"), ("numba", "open"), ("hashlife", "open")):
         ls.soup(64, edges=edges, engine=engine).step()

@@ -1,4 +1,4 @@
-"""One measurement in a real window: `python -m benchmarks.probes NAME START_TIME`."""
+"""Takes one measurement in a real window: `python -m benchmarks.probes NAME START_TIME`."""
 
 import json
 import math
@@ -20,7 +20,7 @@ def finish(result: object) -> NoReturn:
 
 
 def after_each_frame(canvas: Any, draw: Callable[[], None], then: Callable[[], None]) -> None:
-    """`then` runs once the frame has been presented."""
+    """Draw continuously, and call `then` once each frame has been presented."""
     from rendercanvas.glfw import loop
 
     def frame() -> None:
@@ -31,7 +31,7 @@ def after_each_frame(canvas: Any, draw: Callable[[], None], then: Callable[[], N
 
 
 class Meter:
-    """Counts after a warm-up, and finishes with a figure made from the rate."""
+    """Counts events after a warm-up, and ends the probe with a figure made from their rate."""
 
     def __init__(self, figure: Callable[[float], float]) -> None:
         self._figure = figure
@@ -45,7 +45,7 @@ class Meter:
 
 
 def bare_window(with_imgui: bool, then: Callable[[], None]) -> None:
-    """Nothing but a background, with the same fast settings as our renderer."""
+    """Open a window that draws only a background, with our renderer's settings."""
     from rendercanvas.glfw import RenderCanvas, loop
 
     # isort: split
@@ -72,7 +72,7 @@ def bare_window(with_imgui: bool, then: Callable[[], None]) -> None:
 
 
 def viewer(arguments: str, then: Callable[[Any], None]) -> None:
-    """The command itself, with `then(app)` after each frame."""
+    """Run the `lifescope` command, and call `then(app)` after each frame."""
     from lifescope.cli import execute
 
     watch_frames(then)
@@ -122,7 +122,7 @@ def frame_while_panning(arguments: str) -> None:
 
 
 def key_to_pause() -> None:
-    """From starting xdotool until the last frame that changes anything is on screen."""
+    """Measure the time from starting xdotool to the last frame that changes the screen."""
     frames: list[tuple[float, bool, int]] = []
 
     def press_keys() -> None:
@@ -154,7 +154,7 @@ def key_to_pause() -> None:
 
 
 def frames_with_panels() -> None:
-    """In short turns, so that a busy spell hits all alike."""
+    """Time frames with each panel open, in short turns so that noise affects all alike."""
     kinds = {
         "none": "",
         "the bars": "",
@@ -185,8 +185,10 @@ def frames_with_panels() -> None:
 def until_shown(
     arguments: str, script: Callable[[Any], Iterator[Any]], stored: Callable[[Any], float]
 ) -> None:
-    """The script gives events, each with a test that its effect is on screen, or None to wait.
-    Finishes with the most frames and seconds that any took."""
+    """Measure the most frames and seconds that any of a script's events takes to show.
+
+    The script yields each event with a test that its effect is on screen, or None to wait.
+    """
     steps: Any = None
     is_shown: Callable[[], bool] | None = None
     counts, delays, asked = [], [], (0, 0.0)
@@ -224,7 +226,7 @@ def _draw_cells(app: Any) -> Iterator[Any]:
 
 
 def _nudge(app: Any) -> Iterator[Any]:
-    """A soup of 1.26 million live cells goes round a square, on the plane."""
+    """Move a selected soup of 1.26 million live cells round a square with the arrow keys."""
     workspace = app.workspace
     workspace.editor.select_all()
     while not workspace.tools.selection or workspace.camera.moving:

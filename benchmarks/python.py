@@ -1,4 +1,4 @@
-"""What a script pays: arrays, cells, hexagons, counts, masks, `identify`, films and the import."""
+"""Times what scripts use: arrays, cells, hexagons, counts, masks, `identify`, films and import."""
 
 import math
 import subprocess
@@ -109,7 +109,7 @@ def rows() -> Iterator[Row]:
 
 def populations_row(generations: int = 100_000) -> Row:
     soup = ls.soup(256, seed=1, rule="B2/S")
-    ours = soup.copy().populations(generations)  # It loads numba too.
+    ours = soup.copy().populations(generations)  # This run also loads numba.
     mine = median_of(lambda: timed(partial(soup.copy().populations, generations)))
     theirs: list[int] = []
     other = timed(lambda: theirs.extend(_seeds_in_numpy(soup.to_array(), generations)))
@@ -124,7 +124,7 @@ def populations_row(generations: int = 100_000) -> Row:
 
 
 def _seeds_in_numpy(first: np.ndarray, generations: int) -> Iterator[int]:
-    """The populations of B2/S on a torus, by sums of uint8 slices."""
+    """Yield the populations of B2/S on a torus, stepping by sums of uint8 slices."""
     padded = np.pad(first, 1)
     cells = padded[1:-1, 1:-1]
     yield np.count_nonzero(cells)
@@ -139,7 +139,7 @@ def _seeds_in_numpy(first: np.ndarray, generations: int) -> Iterator[int]:
 
 
 def mask_row(side: int = 4096, generations: int = 1000) -> Row:
-    """The corners outside a disc are masked. B2/S keeps the rest of the board busy."""
+    """Time a board whose corners are masked, under B2/S, which keeps the rest of it busy."""
     rows, columns = np.ogrid[:side, :side]
     outside = np.hypot(rows - side / 2, columns - side / 2) > side / 2
     mine, other = (
@@ -152,7 +152,7 @@ def mask_row(side: int = 4096, generations: int = 1000) -> Row:
 
 
 def single_cell_rows() -> Iterator[Row]:
-    """Ten times the cells should take ten times as long."""
+    """Check that setting ten times as many single cells takes ten times as long."""
     for name, rule, engine, side in (
         ("the plane", "Life", "auto", 10**6),
         ("HashLife", "Life", "hashlife", 10**6),
@@ -182,7 +182,7 @@ def identify_rows() -> Iterator[Row]:
 
 
 def _identify_row(name: str, side: int, edges: str, most: float = math.inf) -> Row:
-    """Beside stepping to where the cycle closes, or to the bound."""
+    """Time `identify`, beside just stepping to the end of the first cycle or to the limit."""
 
     def soup() -> ls.World:
         return ls.soup(side, seed=1, edges=edges, engine="numba")

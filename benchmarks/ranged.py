@@ -1,4 +1,4 @@
-"""Larger than Life: soups on a 1024² torus with one thread, and `auto` on Golly's own files."""
+"""Times Larger than Life: soups on a 1024² torus with one thread, and `auto` on Golly's files."""
 
 import statistics
 import tempfile
@@ -44,7 +44,7 @@ def soups() -> Iterator[Row]:
 
 
 def files() -> Iterator[Row]:
-    ls.soup(64, rule="Bosco", engine="numba")  # As in a process that has been running a while.
+    ls.soup(64, rule="Bosco", engine="numba")  # Load the compiled code before timing.
     for path in sorted((GOLLY_PATTERNS / "Larger-than-Life").iterdir()):
         world = ls.load(path)
         generations, theirs = _golly_on(path, world)
@@ -54,7 +54,7 @@ def files() -> Iterator[Row]:
 
 
 def _lively(radius: int, code: str) -> str:
-    """A rule under which a soup keeps changing all over, so that none of it can be skipped."""
+    """Return a rule under which a soup keeps changing all over, so that none of it is skipped."""
     cells = int(WeightedNeighbourhood(radius, code).weights.sum())
     half = cells // 2
     return f"R{radius},C0,M1,S{half}..{cells * 2 // 3},B1..{half},N{code}"
@@ -67,7 +67,7 @@ def _golly_on_copy_of(world: ls.World) -> tuple[int, float]:
 
 
 def _golly_on(path: Path, world: ls.World) -> tuple[int, float]:
-    """The generations that bgolly ran, and its seconds without loading."""
+    """Return the generations that bgolly ran, and its seconds without loading."""
     loading = min(timed(lambda: bgolly(*_ALGORITHM, "-q", "-q", "-m", 0, path)) for _ in range(2))
     generations, seconds = 1, 0.0
     while seconds < _GOLLY_SECONDS:

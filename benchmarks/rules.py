@@ -1,4 +1,4 @@
-"""Other rules, each on a 2048² soup torus with numba."""
+"""Times rules other than Life, each on a 2048² soup torus with numba."""
 
 import random
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The soup search beside bgolly, beside itself in other rules, and beside Catagolue's counts."""
+"""Compares the soup search with bgolly, with itself in other rules, and with Catagolue's counts."""
 
 import math
 import statistics
@@ -64,7 +64,7 @@ def speeds() -> Iterator[Row]:
 
 
 def rates(rule: str, workers: int, soups: int = _SOUPS) -> tuple[float, float]:
-    """Soups and generations a second, of workers that have loaded but know few objects."""
+    """Return soups and generations a second, for workers that have only just loaded."""
     with ProcessExecutor(workers) as processes:
         ls.search(4 * workers, _ROOT, rule, executor=processes)
         started = time.perf_counter()
@@ -74,7 +74,10 @@ def rates(rule: str, workers: int, soups: int = _SOUPS) -> tuple[float, float]:
 
 
 def shares() -> Row:
-    """A soup's objects are not independent, so the error comes from how whole searches vary."""
+    """Compare the shares of the ten commonest objects with Catagolue's.
+
+    A soup's objects are not independent, so the standard error comes from how whole searches vary.
+    """
     with ProcessExecutor(default_count()) as processes:
         parts = [_objects(f"{_ROOT}_{part}_", processes) for part in range(_PARTS)]
     whole = sum(parts, Counter())
@@ -103,7 +106,7 @@ def _objects(root: str, executor: Executor) -> Counter[str]:
 
 def memory() -> Iterator[Row]:
     search = Search(1_000_000, _ROOT)
-    peaks = [0, 0]  # In each half of the search.
+    peaks = [0, 0]  # The peak of memory in each half of the search.
 
     def look() -> None:
         half = 2 * search.totals.soups >= search.soups

@@ -1,4 +1,6 @@
-"""Users' own step functions in the real window. `python -m benchmarks.simulations NAME` is one."""
+"""Times users' step functions in the real window. `python -m benchmarks.simulations NAME`
+runs one.
+"""
 
 import math
 import resource
@@ -41,18 +43,21 @@ def rows() -> Iterator[Row]:
 
 
 def _in_window(name: str) -> list[float]:
-    """Steps and new frames a second, and in MB the peak of memory and the snapshots."""
+    """Return steps and new frames a second, then the peak memory and the snapshots in MB."""
     return np.median([probe(name, "simulations") for _ in range(REPEATS)], axis=0).tolist()
 
 
 def _rate_alone(name: str) -> float:
-    """In a new process too, since what a process has freed before changes the cost of arrays."""
+    """Return a model's steps a second with no window.
+
+    Run this in a new process, since what a process has freed before changes the cost of arrays.
+    """
     simulation = ls.Simulation(*_MODELS[name]()).step(20)
     return 200 / median_of(lambda: timed(lambda: simulation.step(200)))
 
 
 def _matplotlib_rate() -> float:
-    """Drawn off screen, which spares it the copy to a window."""
+    """Return matplotlib's frames a second off screen, which spares it the copy to a window."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 

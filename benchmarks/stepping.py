@@ -1,4 +1,4 @@
-"""Life on boards and on the plane."""
+"""Times Life on boards and on the plane."""
 
 import statistics
 import subprocess

@@ -1,4 +1,4 @@
-"""A row of results, and how its figures are taken."""
+"""A row of results, and the functions that take and format its figures."""
 
 import math
 import statistics
@@ -12,6 +12,8 @@ HEADINGS = "Work", "lifescope", "Beside", "Result", "Target"
 
 @dataclass(frozen=True)
 class Row:
+    """One result, with the bounds `least` and `most` that it should lie between."""
+
     work: str
     ours: str
     beside: str

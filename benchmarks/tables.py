@@ -1,4 +1,4 @@
-"""Rule tables beside Golly's, on one thread."""
+"""Compares our rule tables with Golly's, on one thread."""
 
 import statistics
 import subprocess
@@ -71,7 +71,9 @@ def _with_mean(races: list[Row], where: str, least: float) -> Iterator[Row]:
 
 
 def _race(name: str, generations: int, engine: str, least: float) -> Row:
-    """Golly takes a generation at a time beside numba, and one jump beside HashLife."""
+    """Time one pattern. Golly takes single generations beside numba, and one jump beside
+    HashLife.
+    """
     path = path_of(name)
     world = ls.load(path, engine=engine)
     (algorithm,) = algorithms_for(automaton_of(world).rule)
@@ -89,7 +91,7 @@ def _race(name: str, generations: int, engine: str, least: float) -> Row:
 
 
 def _slowest_to_get_ready() -> Row:
-    """In a new process, which has compiled none of them."""
+    """Find which of Golly's rules takes a new process longest to read and compile."""
     paths = [path for path in GOLLY_RULES.glob("*.rule") if not path.stem.endswith("-shared")]
     output = subprocess.check_output([sys.executable, "-c", _TIME_TO_READY, *paths], text=True)
     seconds, path = max((float(line.split()[0]), line.split()[1]) for line in output.splitlines())

@@ -1,4 +1,4 @@
-"""The real window, each measurement in a process of its own. Without a display it uses Xvfb."""
+"""Times the real window, each measurement in its own process. With no display it uses Xvfb."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from benchmarks.table import REPEATS, Row, duration, median_of, timed
 
 
 def rows() -> Iterator[Row]:
-    # Taken in turn, so that a busy spell hits both alike.
+    # The two are measured in turn, so that noise affects both alike.
     pairs = [(probe("shown"), probe("bare")) for _ in range(REPEATS)]
     shown, bare = (statistics.median(rates) for rates in zip(*pairs, strict=True))
     animation = _matplotlib_rate()
@@ -71,7 +71,7 @@ def probe(name: str, module: str = "probes") -> Any:
 
 
 def _matplotlib_rate() -> float:
-    """The example's frame, drawn off screen: it is spared the copy to a window."""
+    """Return the frames a second of GridKit's example in matplotlib, drawn off screen."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 

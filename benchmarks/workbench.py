@@ -1,4 +1,4 @@
-"""Panels, drawing, the past and idling, in the real window."""
+"""Times panels, drawing, going back and idling, in the real window."""
 
 from collections.abc import Iterator
 

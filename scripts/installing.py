@@ -31,12 +31,12 @@ def say(text):
 
 
 def program(name):
-    """The path of one in .venv."""
+    """Return the path of a program in .venv."""
     return str(VENV / "Scripts" / f"{name}.exe" if os.name == "nt" else VENV / "bin" / name)
 
 
 def hand_over(name, arguments):
-    """Ends as that program of .venv does, which gets any signal that is meant for us."""
+    """Replace this process with a program from .venv, which then gets our signals."""
     command = [program(name), *arguments]
     if os.name != "nt":
         os.execv(command[0], command)
@@ -46,7 +46,7 @@ def hand_over(name, arguments):
 
 
 def prepare(purpose):
-    """For "run" or for "test"."""
+    """Install what is needed for the purpose "run" or "test", unless it is there already."""
     if not _is_ready(purpose):
         try:
             _install(purpose)
@@ -55,7 +55,7 @@ def prepare(purpose):
 
 
 def _stamp():
-    """What was installed, and where: an editable install cannot be moved."""
+    """Return bytes that change when an install is out of date, or when the project has moved."""
     sources = ROOT / "pyproject.toml", Path(__file__)
     return b"\n".join([os.fsencode(ROOT), *(source.read_bytes() for source in sources)])
 
@@ -92,7 +92,7 @@ def _find_python():
 
 
 def _install_packages(purpose, python):
-    """Says whether all are now there."""
+    """Install the missing system packages, and return whether all are now there."""
     packages = _PACKAGES[purpose].split()
     if not _answer(python, "-c", "import ensurepip; print(ensurepip.version())"):
         minor = _answer(python, "-c", "import sys; print(sys.version_info.minor)")
@@ -112,7 +112,10 @@ def _install_packages(purpose, python):
 
 
 def _succeeds(*command, output=sys.stderr):
-    """Standard input and output are left for lifescope, which may be part of a pipe."""
+    """Run a command, and return whether it succeeded.
+
+    It does not use standard input or output, because lifescope may be part of a pipe.
+    """
     try:
         return not subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=output)
     except OSError:
@@ -120,7 +123,7 @@ def _succeeds(*command, output=sys.stderr):
 
 
 def _answer(*command):
-    """What it prints, or nothing if it fails or is not there."""
+    """Return what a command prints, or nothing if it fails or does not exist."""
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     except OSError:

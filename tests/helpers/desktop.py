@@ -14,7 +14,7 @@ LIFESCOPE = [sys.executable, "-m", "lifescope"]
 
 
 def eventually(look, timeout=40):
-    """Waits for `look` to give something true."""
+    """Call `look` until it returns something true, and return that."""
     deadline = time.monotonic() + timeout
     while not (seen := look()):
         assert time.monotonic() < deadline, "gave up waiting"
@@ -39,7 +39,7 @@ def environment_for(display):
 
 @contextmanager
 def screen(size="1600x1000", dpi=96):
-    """Gives the environment for programs on it."""
+    """Start a virtual screen, and yield the environment for programs that are to use it."""
     with ExitStack() as stack:
         quiet = {"stderr": subprocess.DEVNULL}
         command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", f"{size}x24"]
@@ -117,7 +117,7 @@ class Viewer:
         eventually(lambda: self.clipboard == text)
 
     def copied(self, with_notes=False):
-        """All the cells, as Ctrl+C gives them."""
+        """Select and copy all the cells, and return the clipboard's text."""
         self.clipboard = "nothing yet"
         self.press("ctrl+a", "ctrl+c", "ctrl+k")
         text = eventually(lambda: "rule = " in (text := self.clipboard) and text)
@@ -132,7 +132,7 @@ class Viewer:
         return int(re.search(r"generation (\d+)", self.title)[1])
 
     def picture(self):
-        """The window's grey levels."""
+        """Return a screenshot of the window, as grey levels."""
         command = ["xwininfo", "-id", self.window]
         facts = subprocess.check_output(command, env=self._environment).decode()
         fields = "Absolute upper-left X", "Absolute upper-left Y", "Width", "Height"
@@ -143,7 +143,7 @@ class Viewer:
         return np.asarray(grabbed.convert("L"))
 
     def ink(self, ratio=1):
-        """The (left, top, right, bottom) of the black pixels between the bars."""
+        """Return the (left, top, right, bottom) of the black pixels between the bars."""
         rows, columns = np.nonzero(self.picture()[64 * ratio : -50 * ratio] < 8)
         rows += 64 * ratio
         return (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1) if len(rows) else None

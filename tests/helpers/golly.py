@@ -50,7 +50,7 @@ def population(path, rule, generation, step=1024):
 
 
 def evolve(path, rule, start, generations, scratch, rules=SHARE / "Rules"):
-    """`rule` chooses the algorithm. Cells come from one run, and their position from another."""
+    """Step a file in bgolly. The cells come from one run, and their position from another."""
     out, script = scratch / "golly-out.rle", scratch / "golly-script"
     options = algorithm_for(rule, rules=rules)
     bgolly(*options, "-q", "-q", "-m", start + generations, "-o", out, path)
@@ -65,14 +65,14 @@ def evolve(path, rule, start, generations, scratch, rules=SHARE / "Rules"):
 
 
 def evolve_tree(path, rule, generation, scratch, rules=SHARE / "Rules"):
-    """The cells of a pattern that may be too large for RLE, by way of a macrocell."""
+    """Step a file in bgolly by way of a macrocell, since it may be too large for RLE."""
     options = algorithm_for(rule, hashing=True, rules=rules)
     bgolly(*options, "-q", "-q", "-m", generation, "-o", out := scratch / "golly-out.mc", path)
     return automaton_of(ls.load(out, rule=rule, engine="hashlife")).snapshot().cells
 
 
 def read_rle(path):
-    """The plainest reader, for what bgolly and lifescope write."""
+    """Read the RLE that bgolly and lifescope write, sharing no code with our reader."""
     data = path.read_bytes()
     text = (gzip.decompress(data) if path.suffix == ".gz" else data).decode(errors="replace")
     header, *rows = (line for line in text.split("\n") if not line.startswith("#"))
@@ -96,7 +96,7 @@ def read_rle(path):
 
 def assert_agrees(world, outcome, scratch):
     world.save(scratch / "ours.rle")
-    # On a finite board Golly counts a B0 rule's picture, and we the true cells.
+    # On a finite board Golly counts a B0 rule's stored cells, and we the true cells.
     board, counted = automaton_of(world).inverted_area, outcome.runs[:, 2].sum()
     assert automaton_of(world).stored_bounds == outcome.bounds
     assert world.population == (board.width * board.height - counted if board else counted)

@@ -53,7 +53,7 @@ def opened(notebook):
     environment.pop("DISPLAY", None)
     settings = notebook.parent / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab"
     (settings / "apputils-extension").mkdir(parents=True)
-    # Or a question about news covers a corner of the page.
+    # Without this, a question about news covers a corner of the page.
     (settings / "apputils-extension/notification.jupyterlab-settings").write_text(
         '{"fetchNews": "false"}'
     )
@@ -88,7 +88,7 @@ class Lab:
         )
 
     def command(self, name, cell=None):
-        """Without waiting for its end."""
+        """Start one of JupyterLab's commands, without waiting for it to end."""
         if cell is not None:
             self.page.evaluate(f"{PANEL}.content.activeCellIndex = {cell}")
         self.page.evaluate("name => void jupyterapp.commands.execute(name)", name)
@@ -106,7 +106,7 @@ class Lab:
         self.command("notebook:run-cell", index)
 
     def wait_for(self, index):
-        """Until the cell has run."""
+        """Wait until the cell with this index has run."""
         count = f"{PANEL}.content.widgets[{index}].model.executionCount"
         self.page.wait_for_function(count, timeout=90_000, polling=50)
 
@@ -115,7 +115,7 @@ class Lab:
         self.wait_for(index)
 
     def ask(self, expression):
-        """Its value in the kernel. No cell runs, so the viewers go on."""
+        """Return an expression's value in the kernel. No cell runs, so the viewers go on."""
         answer = self.page.evaluate(
             f"""async value => {{
                 const request = {{code: '', silent: true, user_expressions: {{value}}}}
@@ -144,7 +144,7 @@ class Lab:
 
 
 class Viewer:
-    """The one in a cell."""
+    """The viewer in one cell of the notebook."""
 
     def __init__(self, lab, index):
         self.page, self.cell = lab.page, lab.cell(index)
@@ -168,13 +168,13 @@ class Viewer:
         return np.asarray(Image.open(io.BytesIO(self.image.screenshot())).convert("L"), int)
 
     def wait_to_advance(self):
-        """Further than frames that were on their way could take it."""
+        """Wait until the generation has grown by more than frames in transit could explain."""
         for _ in range(4):
             before = self.generation
             eventually(lambda before=before: self.generation > before)
 
     def focus(self):
-        """With the middle button, which changes no cell."""
+        """Click the viewer with the middle button, which changes no cell."""
         self.image.click(button="middle")
         self.page.wait_for_timeout(300)  # It takes the focus twice, the last time after 250 ms.
         self.cell.locator(".has-focus").wait_for()
