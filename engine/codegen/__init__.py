@@ -1,14 +1,32 @@
-"""A circuit as something to call: numpy operations, native vector code, or WGSL.
+"""Turns a rule's circuit into code that runs: numpy operations, machine code, or a GPU shader.
 
-    arrays.py       runs it on numpy arrays
-    native.py       writes it as LLVM vectors, and compiles that
-    lookup.py       the native code for a rule that is too large for gates
-    wgsl.py         writes it as shader functions
-    intrinsics.py   lets numba code call what `native.py` made
-    cache.py        compiles that numba code, and keeps it on disk
-    layout.py       the sizes that all of them must agree about
+A circuit (`rules/circuit.py`) only applies `& | ^ ~` to the values that it is given. Given arrays,
+it computes the next generation. Given objects whose operators write code, it writes a program that
+will. So a rule is defined once, and no back end knows any particular rule:
 
-numba code is compiled on a loading thread, and a rule's own on the thread that steps the world.
+                 ┌─► numpy arrays    ─► the next generation           arrays.py
+    circuit ─────┼─► LLVM vectors    ─► a kernel in machine code      llvm.py
+                 └─► WGSL variables  ─► functions for a GPU shader    wgsl.py
+
+The "numba" and "hashlife" engines have two layers of compiled code. A *kernel* is the innermost
+loop, generated for one rule in a few milliseconds. The loops round it are numba functions, which
+are the same for every rule, are cached on disk, and get the kernel by its address.
+
+Both layers take nothing but 64-bit integers (*words*). An array is passed as its address, often
+with a name that ends in `_at`, so `address + 8 * n` is its word n. A structure is an array of words
+whose indices have names in capitals.
+
+Read `arrays.py` first, since it is the simplest, and then `llvm.py`.
+
+    arrays.py        runs a circuit on numpy arrays
+    llvm.py          builds kernels out of LLVM vectors, and compiles them
+    llvm_lookup.py   the part of a kernel that looks cells up, for a rule too large for gates
+    wgsl.py          writes a circuit as shader functions
+    intrinsics.py    lets numba functions call kernels, use addresses and share memory
+    cache.py         `@compiled`, which compiles a numba function and caches it on disk
+
+Only `arrays.py` and `wgsl.py` can be imported without loading numba or llvmlite. numba functions
+are compiled on a loading thread, and a kernel on the thread that steps the world.
 """
 
 LANES = 4

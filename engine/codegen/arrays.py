@@ -1,4 +1,4 @@
-"""Runs a circuit with numpy, a whole array per gate. There is nothing to compile."""
+"""Runs a circuit with numpy, one array operation for each gate. There is nothing to compile."""
 
 import numpy as np
 
@@ -21,13 +21,18 @@ def step_words(
     generation: int,
     odd_row: Words | None = None,
 ) -> list[Words]:
-    """The next planes of `centre`, less `stride` words at each end.
+    """Return the next generation of `centre`, as a list of bit planes.
 
-    All three are `[plane, word]`, with rows `stride` words apart; `west` and `east` hold the word
-    to that side of each word of `centre`.
+    `centre` is indexed `[plane, word]`, with rows `stride` words apart. `west` and `east` hold the
+    word to that side of each of its words. The first and last `stride` words serve only as
+    neighbours, and are left out of the result. `odd_row` is all ones in the words of odd rows; only
+    hexagonal grids with offset rows need it.
     """
 
     def cells(plane: int, dx: int) -> Words:
+        """Return each cell's neighbour `dx` columns to the east. A word's lowest bit is its
+        westernmost cell.
+        """
         if dx == 0:
             return centre[plane]  # type: ignore[no-any-return]
         shifted: Words = centre[plane] << _ONE if dx < 0 else centre[plane] >> _ONE
@@ -44,6 +49,9 @@ def step_words(
 
 
 def _look_up(lookup: Lookup, outputs: list[Words]) -> list[Words]:
+    """Return the next bit planes under a lookup rule, skipping words in which no cell may
+    change.
+    """
     may_change, own, keys = lookup.split_inputs(outputs)
     chosen = np.flatnonzero(may_change)
     answers = lookup.answers([bits.unpack(np.stack([bit[chosen] for bit in key])) for key in keys])

@@ -1,9 +1,9 @@
-"""numba's disk cache, as something that can only save time.
+"""Compiles numba functions through a disk cache that is never stale, and never causes a failure.
 
 Compiled code has the constants and the helpers that it uses built in, yet numba looks only at the
-function's own file to see whether its cache is stale. So each function is cached under a name
-that holds a fingerprint of everything it refers to. The fingerprint is of the objects in memory
-and not of their files, which may have changed since they were imported.
+function's own file to see whether its cache is stale. So each function is cached under a name that
+holds a fingerprint of everything it refers to. The fingerprint is taken from the objects in memory
+and not from their files, which may have changed since they were imported.
 """
 
 import hashlib
@@ -18,18 +18,22 @@ from numba import njit
 from numba.core.caching import FunctionCache
 
 _OPTIONS = {"nogil": True, "_nrt": False}
-# Code in these changes only with their versions. numba's cache checks its own.
+# Code in these packages changes only with their versions. numba's cache checks numba's version.
 _LIBRARIES = ("builtins", "llvmlite", "numba", "numpy")
 
 
 def compiled(arguments: int, returns: str = "int64") -> Callable[[Callable[..., Any]], Any]:
-    """Compiles a function of int64s at once, to run without the GIL or reference counts."""
+    """Return a decorator that compiles a function at once, or loads it from the disk cache.
+
+    The function takes `arguments` int64s and has the numba return type `returns`. It runs without
+    the GIL and without numba's runtime, so it cannot allocate memory.
+    """
     signature = f"{returns}({', '.join(['int64'] * arguments)})"
 
     def compile_now(function: Callable[..., Any]) -> Any:
         # numba names its cache files after the qualified name.
         function.__qualname__ = f"v{_fingerprint(function, signature)}.{function.__name__}"
-        # A damaged cache is emptied and written anew, and one that cannot be is done without.
+        # If the cache is damaged, empty it and try again. If it still fails, compile without it.
         for _ in range(2):
             with suppress(Exception):
                 return njit(signature, cache=True, **_OPTIONS)(function)
@@ -46,9 +50,10 @@ def _fingerprint(function: Callable[..., Any], signature: str) -> str:
 
 
 def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[str]:
-    """Text that differs whenever code that uses this value might compile differently.
+    """Yield text that differs whenever code that uses `value` might compile differently.
 
-    `names` are all the globals and attributes that the code mentions.
+    `names` are all the globals and attributes that the code mentions. `seen` collects the functions
+    and modules that have been described, so that recursion ends.
     """
     if isinstance(value, ModuleType):
         yield value.__name__
@@ -95,7 +100,7 @@ def _describe_named(scope: dict[str, Any], names: list[str], seen: set[Any]) -> 
 
 
 def _code_within(code: CodeType) -> Iterator[CodeType]:
-    """A function's own code, and that of the functions and comprehensions inside it."""
+    """Yield a function's own code, and that of the functions and comprehensions inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):

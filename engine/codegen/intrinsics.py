@@ -1,4 +1,8 @@
-"""What numba code needs to call a kernel, reach arrays by address, and share them with threads."""
+"""Operations that numba lacks: calling a kernel, raw pointers, bit counts and atomics.
+
+Each is a numba *intrinsic*, which returns a type signature and a function that writes LLVM
+instructions. numba code calls it without the first argument, as in `popcount(word)`.
+"""
 
 # mypy: allow-untyped-decorators
 from typing import Any
@@ -13,7 +17,7 @@ _INT = ir.IntType(32)
 
 @intrinsic
 def call_kernel(_typing: Any, kernel: Any, arguments: Any) -> Any:
-    """Calls the function at address `kernel` with a tuple of int64."""
+    """Call the machine code at the address `kernel` with a tuple of int64 arguments."""
     if not all(argument == types.int64 for argument in arguments):
         return None
 
@@ -27,7 +31,7 @@ def call_kernel(_typing: Any, kernel: Any, arguments: Any) -> Any:
 
 @intrinsic
 def trailing_zeros(_typing: Any, word: Any) -> Any:
-    """The number of the lowest set bit, of a word that has one."""
+    """Return the position of the lowest set bit of `word`, which must not be 0."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(1))
@@ -37,7 +41,7 @@ def trailing_zeros(_typing: Any, word: Any) -> Any:
 
 @intrinsic
 def popcount(_typing: Any, word: Any) -> Any:
-    """How many of a word's bits are set."""
+    """Return the number of set bits in `word`."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.ctpop(values[0])
@@ -47,7 +51,7 @@ def popcount(_typing: Any, word: Any) -> Any:
 
 @intrinsic
 def reversed_bits(_typing: Any, word: Any) -> Any:
-    """A word's bits in the opposite order."""
+    """Return `word` with its 64 bits in the opposite order."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.bitreverse(values[0])
@@ -57,7 +61,7 @@ def reversed_bits(_typing: Any, word: Any) -> Any:
 
 @intrinsic
 def prefetch(_typing: Any, address: Any) -> Any:
-    """Starts bringing an address into the cache, and does not wait. Any address is safe."""
+    """Start loading `address` into the processor's cache, without waiting. Any address is safe."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
         pointer = builder.inttoptr(values[0], cgutils.voidptr_t)
@@ -71,7 +75,7 @@ def prefetch(_typing: Any, address: Any) -> Any:
 
 @intrinsic
 def select(_typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    """Chooses without a branch, for a condition that the processor could not foresee."""
+    """Return `if_true` or `if_false` without a branch, for a condition that is hard to predict."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         chosen = builder.select(*values)
@@ -82,7 +86,10 @@ def select(_typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 def _memory_as(bits: int) -> Any:
-    """Memory indexed with no reference count and no wrap-around of negative indices."""
+    """Make an intrinsic that turns an address into a pointer to signed integers of `bits` bits.
+
+    As in C, indexing the pointer checks no bounds, and a negative index reaches before the address.
+    """
 
     def at(_typing: Any, address: Any) -> Any:
         def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
@@ -100,7 +107,10 @@ bytes_at = _memory_as(8)
 
 @intrinsic
 def load_acquire(_typing: Any, words: Any, _index: Any) -> Any:
-    """Reads a word that another thread writes, and then sees all that it wrote before."""
+    """Read `words[index]` atomically, with acquire ordering.
+
+    If another thread wrote the word with `store_release`, its earlier writes are then visible too.
+    """
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         word = builder.gep(values[0], [values[1]])
@@ -111,7 +121,7 @@ def load_acquire(_typing: Any, words: Any, _index: Any) -> Any:
 
 @intrinsic
 def store_release(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
-    """Writes a word that another thread reads, after all that this one has written so far."""
+    """Write `words[index]` atomically, after all of this thread's earlier writes."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
         builder.store_atomic(values[2], builder.gep(values[0], [values[1]]), "release", 8)
@@ -121,7 +131,7 @@ def store_release(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
 
 @intrinsic
 def atomic_exchange(_typing: Any, words: Any, _index: Any, _value: Any) -> Any:
-    """As `load_acquire`, and writes the word in the same instant."""
+    """Replace `words[index]` and return its old value in one atomic step, with acquire ordering."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.atomic_rmw("xchg", builder.gep(values[0], [values[1]]), values[2], "acquire")

@@ -1,8 +1,17 @@
-"""Compiles a rule's inner loops to vector instructions, with numba's own code generator.
+"""Builds kernels, the inner loops for one rule, and compiles them to vector instructions.
 
-Writing LLVM's vectors directly keeps every rule vectorised, whatever its size, and takes so
-little time that nothing is cached on disk. The numba code that calls these loops is the same for
-all rules and gets them by address.
+Writing LLVM's vectors directly keeps every rule vectorised, whatever its size, and takes so little
+time that nothing is cached on disk. LLVM comes with numba, as llvmlite.
+
+The Python code that builds a kernel runs once, and each of its operations appends an instruction.
+This builds a kernel that XORs one vector in memory into another:
+
+    function = KernelBuilder(2)
+    source, target = function.arguments
+    function.store(target, function.load(source) ^ function.load(target))
+    kernel = Kernel(function)    # numba code can now call `kernel.address`.
+
+Values annotated as `Any` are llvmlite's, and stand for numbers that the kernel will compute.
 """
 
 from collections.abc import Callable
@@ -19,7 +28,10 @@ WORD = ir.IntType(64)
 
 @dataclass(frozen=True)
 class Vector:
-    """Words whose operators write instructions."""
+    """An LLVM vector of words, whose operators append instructions to the kernel being built.
+
+    Each word of the vector is called a *lane*.
+    """
 
     builder: Any
     value: Any
@@ -43,14 +55,14 @@ class Vector:
         return Vector(self.builder, self.builder.lshr(self.value, self.value.type(count)))
 
     def popcount(self) -> "Vector":
-        """In each 16 bits, how many are set. Vector units count narrow lanes fastest."""
+        """Return the number of set bits in each 16 bits. Processors count narrow lanes fastest."""
         shorts = ir.VectorType(ir.IntType(16), 4 * self.value.type.count)
         name = f"llvm.ctpop.v{shorts.count}i16"
         counted = self._intrinsic(name, shorts, self.builder.bitcast(self.value, shorts))
         return Vector(self.builder, counted)
 
     def sum(self) -> Any:
-        """Of the lanes of `popcount`, as a word."""
+        """Return the sum of the 16-bit lanes that `popcount` gives, as one word."""
         wide = ir.VectorType(ir.IntType(32), self.value.type.count)
         name = f"llvm.vector.reduce.add.v{wide.count}i32"
         total = self._intrinsic(name, wide.element, self.builder.zext(self.value, wide))
@@ -63,12 +75,13 @@ class Vector:
         return self.builder.call(module.globals[name], [argument])
 
     def lanes(self, chosen: list[int]) -> "Vector":
+        """Return a vector made of the lanes with the `chosen` indices, in that order."""
         mask = ir.VectorType(ir.IntType(32), len(chosen))(chosen)
         return Vector(self.builder, self.builder.shuffle_vector(self.value, self.value, mask))
 
 
 class KernelBuilder:
-    """A function under construction. Its arguments are all words, addresses included."""
+    """A kernel under construction. Its arguments are all words, addresses included."""
 
     def __init__(self, arguments: int) -> None:
         self.module = ir.Module()
@@ -79,17 +92,20 @@ class KernelBuilder:
         self.kept: list[object] = []
 
     def keep_alive(self, owner: object) -> None:
-        """Keeps alive memory whose address is written into the code."""
+        """Keep `owner` alive as long as the kernel, which has the address of its memory
+        built in.
+        """
         self.kept.append(owner)
 
     def stack_words(self, words: int) -> Any:
-        """The address of that many words on the stack."""
+        """Reserve `words` words on the kernel's stack, and return their address."""
         with self.builder.goto_entry_block():
             array = self.builder.alloca(ir.ArrayType(WORD, words))
             array.align = 16
         return self.builder.ptrtoint(array, WORD)
 
     def offset(self, address: Any, words: Any, times: int = 1) -> Any:
+        """Return the address that lies `words * times` words after `address`."""
         words = WORD(words) if isinstance(words, int) else words
         return self.builder.add(address, self.builder.mul(words, WORD(8 * times)))
 
@@ -102,7 +118,7 @@ class KernelBuilder:
         self.builder.store(words.value, pointer, align=8)
 
     def load_item(self, address: Any, index: Any, size: int = 1) -> Any:
-        """As a word, from an array of unsigned numbers of `size` bytes."""
+        """Load item `index` of an array of unsigned `size`-byte integers, widened to a word."""
         return self.builder.zext(self.builder.load(self._item_pointer(address, index, size)), WORD)
 
     def store_byte(self, address: Any, index: Any, word: Any) -> None:
@@ -119,16 +135,18 @@ class KernelBuilder:
         return Vector(self.builder, ir.VectorType(WORD, len(words))(words))
 
     def broadcast(self, word: Any, lanes: int = LANES) -> Vector:
+        """Return a vector that has `word` in every lane."""
         single = self.builder.bitcast(word, ir.VectorType(word.type, 1))
         return Vector(self.builder, single).lanes([0] * lanes)
 
     def loop(
         self, start: list[Any], body: Callable[..., tuple[Any, list[Any]]], copies: int = 1
     ) -> list[Any]:
-        """Runs `body` at least once. It takes the loop's values, and gives whether to go round
-        again and the next values. Returns the last ones.
+        """Write a do-while loop, and return the final values of its variables.
 
-        The body is written out `copies` times.
+        `start` has the variables' first values. `body` takes the variables and writes one
+        iteration. It returns a condition for going round again, and the variables' next values. The
+        loop is unrolled `copies` times, with the condition tested after each copy.
         """
         builder = self.builder
         before = builder.block
@@ -154,7 +172,12 @@ class KernelBuilder:
     def along_row(
         self, circuit: Circuit, read: Callable[[int, int], Vector], *masks: Vector
     ) -> list[Vector]:
-        """The circuit's first stage, where `read(plane, side)` loads whole words."""
+        """Write the circuit's first stage, which combines each cell with its neighbours in the row.
+
+        `read(plane, side)` loads the words to be stepped (side 0), or those to their west (-1) or
+        east (1). `masks` are the parities of the generation and the row, as `Circuit.along_row`
+        takes them.
+        """
 
         def cells(plane: int, dx: int) -> Vector:
             centre = read(plane, 0)
@@ -166,7 +189,7 @@ class KernelBuilder:
 
 
 class Kernel:
-    """Machine code at `address`, valid for as long as this object lives."""
+    """A compiled kernel. Its machine code is at `address` for as long as this object lives."""
 
     def __init__(self, function: KernelBuilder) -> None:
         function.builder.ret_void()
@@ -186,8 +209,9 @@ class Kernel:
         self.address: int = self._engine.get_function_address("kernel")
 
     def assembly(self) -> str:
+        """Return the kernel's machine code as assembly language, for inspection."""
         return str(self._machine.emit_assembly(self._parse()))
 
     def _parse(self) -> Any:
-        # A context of its own, since numba may be compiling on another thread.
+        # Use a separate LLVM context, since numba may be compiling on another thread.
         return binding.parse_assembly(self._source, binding.create_context())

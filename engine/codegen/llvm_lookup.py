@@ -1,13 +1,14 @@
-"""Writes the native code that looks cells up, for a rule that is too large for gates.
+"""Writes the part of a kernel that looks cells up in tables, for a rule too large for gates.
 
-A key's bits lie in up to eight vectors, a bit to a cell. Transposing each 8×8 square of bits turns
-those into a byte to a cell, with shifts and masks alone:
+The circuit of such a rule only gathers each cell's neighbourhood into *keys* of up to 8 bits (see
+`rules/lookup.py`). A key arrives as up to eight vectors, with a bit for each cell, but a table is
+indexed by bytes. Transposing each 8×8 square of bits converts them with shifts and masks alone:
 
     before    vector p, byte k, bit j    is    bit p of the key of cell 8k + j
     after     vector j, byte k           is    the key of cell 8k + j
 
 So the cells come in groups of eight, which are looked up side by side, and a group in which no cell
-may change is passed over. The same transposition turns the answers back into planes.
+may change is skipped. The same transposition turns the new states back into bit planes.
 """
 
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.rules.lookup import ChainLookup, Lookup, ScanLookup
 
 _BYTE = ir.IntType(8)
-# For each distance, the bits of a byte that are not that far into their run of twice the distance.
+# A transposition swaps blocks of 4, 2 and 1 bits. These masks pick the lower block of each pair.
 _LOWER_BITS = {4: 0x0F0F0F0F0F0F0F0F, 2: 0x3333333333333333, 1: 0x5555555555555555}
 
 
@@ -30,7 +31,10 @@ def next_planes(
     read: Callable[[int, int], Vector],
     odd: Vector,
 ) -> list[Vector]:
-    """The circuit's second stage, and any lookup."""
+    """Write the circuit's second stage and any table lookup, and return the next bit planes.
+
+    `read` and `odd` are passed to `Circuit.across_rows`.
+    """
     outputs = circuit.across_rows(read, odd)
     if not (lookup := circuit.lookup):
         return outputs
@@ -62,6 +66,7 @@ def next_planes(
 
 
 def _transposed(function: KernelBuilder, given: list[Vector]) -> list[Vector]:
+    """Transpose the 8×8 squares of bits across eight vectors, taking missing vectors as zeros."""
     lanes = given[0].value.type.count
     vectors = given + [function.constant([0] * lanes)] * (8 - len(given))
     for distance, bits in _LOWER_BITS.items():
@@ -83,7 +88,11 @@ def _look_up_groups(
     new_states: Any,
     stride: int,
 ) -> None:
-    """`groups` has a bit for each, and is not 0. A group's cells lie `stride` bytes apart."""
+    """Write a loop that looks up the groups of eight cells whose bits are set in `groups`.
+
+    `groups` must not be 0. `keys` has the address of each transposed key, and the results go to the
+    address `new_states`. In all of them, the cells of a group lie `stride` bytes apart.
+    """
     builder = function.builder
 
     def look_up_group(remaining: Any) -> tuple[Any, list[Any]]:
@@ -97,13 +106,13 @@ def _look_up_groups(
         remaining = builder.and_(remaining, builder.sub(remaining, WORD(1)))
         return builder.icmp_unsigned("!=", remaining, WORD(0)), [remaining]
 
-    # All eight are stored at the end, so that nothing keeps their loads from overlapping.
+    # The eight new states are stored together at the end, so that their lookups can overlap.
     found: list[tuple[Any, Any]] = []
     function.loop([groups], look_up_group)
 
 
 def look_up_state(function: KernelBuilder, lookup: Lookup, keys: list[Any]) -> Any:
-    """One cell's new state. It and the keys are words."""
+    """Write the lookup of one cell from its keys, and return its new state as a word."""
     function.keep_alive(lookup)
     if isinstance(lookup, ScanLookup):
         return _scan(function, lookup, keys)
@@ -111,6 +120,7 @@ def look_up_state(function: KernelBuilder, lookup: Lookup, keys: list[Any]) -> A
 
 
 def _follow_chain(function: KernelBuilder, chain: ChainLookup, keys: list[Any]) -> Any:
+    """Write a lookup in which each table is indexed by the previous table's answer and a key."""
     builder = function.builder
     answer = keys[0]
     for key, width, table in zip(keys[1:], chain.widths[1:], chain.tables, strict=True):
@@ -120,6 +130,7 @@ def _follow_chain(function: KernelBuilder, chain: ChainLookup, keys: list[Any]) 
 
 
 def _scan(function: KernelBuilder, scan: ScanLookup, keys: list[Any]) -> Any:
+    """Write a search for the first transition that accepts every key, trying 64 at a time."""
     builder = function.builder
     word_bytes, key_bytes, _ = scan.accepted.strides
 

@@ -1,4 +1,4 @@
-"""A circuit as WGSL functions on words of 32 cells."""
+"""Writes a circuit as functions in WGSL, the GPU's shader language, on words of 32 cells."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from lifescope.engine.rules.circuit import Circuit
 
 @dataclass(frozen=True)
 class _Value:
-    """A name whose operators write statements."""
+    """A WGSL variable, whose operators append `let` statements to `lines`."""
 
     lines: list[str]
     name: str
@@ -31,7 +31,7 @@ class _Value:
 
 
 def rule_functions(circuit: Circuit) -> str:
-    """The types and functions that step.wgsl asks for."""
+    """Return the WGSL source of the rule's types and functions, which `shaders/step.wgsl` uses."""
     first = _Value([], "odd")
     second = _Value([], "odd")
     shifted = {

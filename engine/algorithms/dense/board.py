@@ -1,6 +1,10 @@
-"""A finite grid, 64 cells to a word.
+"""A finite grid, stored as rows of bit planes with 64 cells to a word.
 
-What is the same for any finite grid, wherever its rows of bit planes are kept.
+`BoardBase` reads and edits cells through whole rows, wherever those are kept; the GPU's boards
+derive from it too. `Board` keeps the rows in two numpy arrays, and steps from one into the other.
+
+*State bits* are the binary digits of the cells' state numbers. A rule may encode them as different
+planes that need fewer gates, so rows go through `Rule.encode` and `Rule.decode`.
 """
 
 from abc import abstractmethod
@@ -27,23 +31,30 @@ from lifescope.engine.system.memory import Budget
 
 
 class BoardBase(Universe):
+    """The part of a finite grid that does not depend on where its rows are kept."""
+
     rect: Rect
     _rule: Rule
     _steps_true_cells: bool
+    """Whether the circuit of a B0 rule needs the true cells, as it does beside dead edges."""
 
     @abstractmethod
-    def _step_circuit(self, generations: int, stop: Stop) -> None: ...
+    def _step_circuit(self, generations: int, stop: Stop) -> None:
+        """Do one slice of stepping on the rows as they are, and update `generation`."""
 
     @abstractmethod
     def _invert(self) -> None:
-        """Every cell of a two-state grid."""
+        """Flip every cell of a two-state grid."""
 
     @abstractmethod
     def _rows(self, top: int, bottom: int) -> Words:
-        """`[plane, row, word]`, counting rows from the top of the grid."""
+        """Return the rows from `top` to before `bottom` as `[plane, row, word]`. Row 0 is the top
+        row.
+        """
 
     @abstractmethod
-    def _set_rows(self, top: int, words: Words) -> None: ...
+    def _set_rows(self, top: int, words: Words) -> None:
+        """Overwrite the rows from `top` down with `words`, indexed `[plane, row, word]`."""
 
     def step(self, generations: int, stop: Stop) -> None:
         with self._as_circuit_needs():
@@ -51,7 +62,9 @@ class BoardBase(Universe):
 
     @contextmanager
     def _as_circuit_needs(self) -> Iterator[None]:
-        """Between steps a board holds the picture, even where its circuit needs the true cells."""
+        """Hold the true cells during a step if the circuit needs them, and the stored cells after
+        it.
+        """
         self._swap_stored_and_true_cells()
         try:
             yield
@@ -63,7 +76,7 @@ class BoardBase(Universe):
             self._invert()
 
     def _load(self, cells: Blocks) -> None:
-        """Copies the cells into a grid that is empty."""
+        """Copy `cells` into the grid, which must be empty."""
         for top, words in cells.dense_bands(self.rect):
             self._set_rows(top, self._rule.encode(words))
 
@@ -73,11 +86,13 @@ class BoardBase(Universe):
             self._set_rows(rows.start, self._rule.encode(state_bits))
 
     def set_state_bits(self, state_bits: Words) -> None:
-        """Of the whole grid, as `[plane, row, word]`."""
+        """Overwrite the whole grid with state bits, indexed `[plane, row, word]`."""
         self._set_rows(0, self._rule.encode(state_bits))
 
     def state_bits(self, rect: Rect) -> Words:
-        """As `[plane, row, word]`, which may share memory with the board."""
+        """Return the state bits in `rect` as `[plane, row, word]`, perhaps as a view of the
+        board.
+        """
         local = rect.moved(-self.rect.x, -self.rect.y)
         words = self._rows(local.y, local.bottom)
         if local.width < self.rect.width:
@@ -97,16 +112,18 @@ class BoardBase(Universe):
         return cells_from_bands(part, planes, lambda rows: self.state_bits(part.rows(rows)))
 
     def toggle(self, change: Cells) -> None:
-        # Whatever fits on the grid is no larger than the grid, which is held already.
+        # The change needs no budget: it is no larger than the grid, which is already in memory.
         for top, words in change.blocks(UNLIMITED).dense_bands(self.rect):
             old = self._rule.decode(self._rows(top, top + words.shape[1]))
             self._set_rows(top, self._rule.encode(old ^ bits.with_planes(words, len(old))))
 
 
-_SMALL_BOARD_WORDS = 10_000
+_SMALL_BOARD_WORDS = 10_000  # The largest board that `step_at_once` takes.
 
 
 class BoardStepper(Protocol):
+    """A back end that steps a board's arrays: numpy or numba."""
+
     def step(
         self,
         cells: Words,
@@ -116,13 +133,16 @@ class BoardStepper(Protocol):
         stop: Stop,
         counts: Integers | None = None,
     ) -> int:
-        """Leaves a later generation in `spare` and says how much later, or says 0 if stopped.
+        """Step `cells` by at most `wanted` generations into `spare`, and return how many were done.
 
-        The population after each generation goes into `counts`, which has room for `wanted`.
+        If `stop` ends the work, return 0 and leave `cells` as they were. `counts`, if given, has
+        room for `wanted` numbers, and receives the population after each generation.
         """
 
 
 class Board(BoardBase):
+    """A finite grid in main memory. `edges.py` shows the layout of its arrays."""
+
     @staticmethod
     def check_fits(
         width: int,
@@ -132,7 +152,11 @@ class Board(BoardBase):
         way_out: WayOut,
         topology: Topology = PLANE,
     ) -> None:
-        """On whichever kind of board would hold it. Of `topology`, only the edges count."""
+        """Raise `LimitError` if a board of this size would exceed the budget.
+
+        The size is that of a `Board` or a `ThinBoard`, whichever would hold the grid. `topology`
+        gives the edges and the mask; its own width and height do not set the size.
+        """
         size = sizes.board_bytes(width, height, rule, topology)
         budget.check(size, f"a {width}×{height} board", way_out)
 
@@ -145,7 +169,12 @@ class Board(BoardBase):
         generation: int,
         is_transposed: bool = False,
     ) -> None:
-        """`rect` is the topology's own, except along an endless side, whose ends are then dead."""
+        """Make a board that covers `rect` and holds `cells`.
+
+        `rect` is the topology's own rectangle, except along an endless side, where the board has
+        dead ends. `is_transposed` says that rows and columns have been swapped, as for a tall
+        `ThinBoard`.
+        """
         self.rect = rect
         self.generation = generation
         self._rule = rule
@@ -158,7 +187,7 @@ class Board(BoardBase):
         self._spare = np.zeros(shape, np.uint64)
         self._load(cells)
         self._unmasked: Words | None = None
-        """Laid out as a plane is, with a bit set for each cell that may live."""
+        """A bit plane with the cells that may live set, or None if the grid has no mask."""
         if topology.mask:
             self._unmasked = np.full(shape[1:], ~np.uint64(0))
             for top, masked in topology.mask.cells.dense_bands(rect):
@@ -174,10 +203,14 @@ class Board(BoardBase):
 
     @property
     def _inside(self) -> Words:
+        """A view of the words that hold cells, without the ghost ring and the padding."""
         return self._cells[:, 1:-1, 1 : 1 + self._edges.words]
 
     def set_mask(self, top: int, masked: Words) -> None:
-        """Of some rows, as `[row, word]`, on a board that was made with a mask."""
+        """Replace the mask from row `top` down with `masked`, indexed `[row, word]`.
+
+        The board must have been made with a mask.
+        """
         assert self._unmasked is not None
         self._unmasked[1 + top : 1 + top + len(masked), 1 : 1 + self._edges.words] = ~masked
 
@@ -191,9 +224,9 @@ class Board(BoardBase):
             self._step_once = stepper.step_once
 
     def step_at_once(self) -> bool:
-        """One generation, if that is over in microseconds. Says whether it was.
+        """Step one generation if that takes only microseconds, and return whether it was done.
 
-        Ctrl-C may come anywhere in it: the cells are only read, until one statement swaps them.
+        Ctrl-C is safe at any point: the cells are only read, until one statement swaps the arrays.
         """
         if self._step_once is None:
             return False

@@ -1,7 +1,10 @@
-"""The ring of ghost cells round a board, which shows its edge cells what lies beyond.
+"""The ring of ghost cells round a board, which gives its edge cells their outer neighbours.
 
-A board's array is `[plane, row, word]`, with a spare row above and below and a spare word to
-either side. Cells are `o` here, and ghosts `g`:
+A *ghost* is a copy of the cell that lies across a joined edge. With the ghosts filled in, the edge
+cells can be stepped just as the inner ones are.
+
+A board's array is indexed `[plane, row, word]`, with a spare row above and below and a spare word
+to either side. Cells are `o` here, and ghosts `g`:
 
     word 0     words 1 to `words`   padding, up to `stride`
     .......g   gggggggg gggg....    ........
@@ -11,6 +14,9 @@ either side. Cells are `o` here, and ghosts `g`:
 
 The eastern ghost is the bit after a row's last cell, so it may share a word with cells. Between
 steps the ring is empty, which is all that dead edges need.
+
+A plain torus copies whole rows and columns. *Twisted* edges, which are joined with a flip, a turn
+or a shift, copy each ghost separately from a list of positions.
 """
 
 from collections.abc import Iterator
@@ -28,19 +34,25 @@ _ONE = np.uint64(1)
 
 
 class _BitPositions(NamedTuple):
-    """Bits of a plane whose rows lie end to end."""
+    """The positions of some bits in a flattened plane: each one's word, and its bit in that
+    word.
+    """
 
     word: Integers
     bit: Words
 
 
 class Edges:
+    """The layout of a board's array, and the means to fill and clear its ghost cells."""
+
     def __init__(self, topology: Topology, width: int, height: int) -> None:
         self._topology = topology
         self.width = width
         self.height = height
         self.words = bits.words_for(width)
+        """The number of words that a row's cells take."""
         self.stride = bits.divided_up(self.words, LANES) * LANES + 2
+        """The number of words from one row to the next: whole vectors, and two spare words."""
         self.twisted = topology.is_twisted
         is_plain_torus = topology.surface is Surface.TORUS and not self.twisted
         self.wrap_x = is_plain_torus and topology.width > 0
@@ -48,10 +60,13 @@ class Edges:
 
     @property
     def nbytes(self) -> int:
-        """Twisted edges keep two places for each ghost."""
+        """The memory for the positions of each ghost and its source, which only twisted
+        edges need.
+        """
         return 32 * self._ghost_count if self.twisted else 0
 
     def fill(self, cells: Words) -> None:
+        """Copy into each ghost the cell that lies across the edge. The ring must be empty."""
         if self.twisted:
             for plane in cells.reshape(len(cells), -1):
                 for ghost, source in self._ghost_sources:
@@ -67,6 +82,7 @@ class Edges:
             cells[:, -1] = cells[:, 1]
 
     def clear(self, cells: Words) -> None:
+        """Set every ghost to 0."""
         cells[:, 0] = cells[:, -1] = 0
         cells[:, :, 0] = cells[:, :, self.words + 1] = 0
         cells[:, :, self.words] &= bits.last_word_mask(self.width)
@@ -77,14 +93,20 @@ class Edges:
 
     @cached_property
     def _ghost_sources(self) -> list[tuple[_BitPositions, _BitPositions]]:
-        """The ghosts and the cells that they show, in parts that keep temporary arrays small."""
+        """The positions of the ghosts and of the cells that they copy, in parts of limited size.
+
+        Going part by part keeps the temporary arrays small.
+        """
         return [
             (self._positions(x, y), self._positions(*self._topology.source_of(x, y)))
             for x, y in self._ghosts()
         ]
 
     def _ghosts(self) -> Iterator[tuple[Integers, Integers]]:
-        """Their x and y. The top and bottom take turns, and after them the left and right."""
+        """Yield the x and y coordinates of all the ghosts, a part at a time.
+
+        Ghosts of the top and bottom rows alternate, and then those of the left and right columns.
+        """
         for part in bits.pieces(self._ghost_count, 1):
             along, is_far_side = np.divmod(np.arange(part.start, part.stop), 2)
             in_a_row = along < self.width + 2

@@ -1,7 +1,8 @@
-"""A board's inner loop, made for one rule.
+"""Generates a board's inner loop for one rule.
 
-A rule's first stage sums along a row, and its second combines three rows' sums. Going down a strip
-one vector wide, each row's sums are worked out once and stay in registers for the next two rows:
+A circuit's first stage combines neighbours along a row (for Life, it sums them), and its second
+stage combines the sums of three rows. The kernel goes down a strip one vector wide, so each row's
+sums are computed once and stay in registers for the next two rows:
 
     row y - 1    sums, from two rows ago ─┐
     row y        sums, from the last row ─┼─► row y of the next generation
@@ -24,16 +25,21 @@ _NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
 
 @lru_cache(maxsize=64)
 def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) -> Kernel:
-    """`kernel(source, source_plane, target, target_plane, stride, rows, words, odd, odd_row,
-    unmasked, columns, total)`
+    """Compile a kernel that steps some rows of a board by one generation.
 
-    Steps `rows` rows of `words` words, rounded up to whole vectors, reading one word beyond on
-    every side. Rows lie `stride` words apart, and planes `source_plane` or `target_plane`.
-    `odd` is all ones in an odd generation, and `odd_row` if the first row is odd.
+        kernel(source, source_plane, target, target_plane, stride, rows, words, odd, odd_row,
+               unmasked, columns, total)
 
-    If it `has_mask`, only the cells that are set in the rows at `unmasked` may live.
-    If it `counts`, it adds the new population to the word at `total`. `columns` is then a row with
-    the bit of each cell set, and the rows are fewer than 4096.
+    The kernel steps `rows` rows of `words` words, rounded up to whole vectors, from `source` to
+    `target`. It reads one word beyond them on every side. Rows lie `stride` words apart, and planes
+    `source_plane` or `target_plane` words apart. `odd` is all ones in an odd generation, and
+    `odd_row` is all ones if the first row is odd.
+
+    With `has_mask`, only the cells that are set in the rows at `unmasked` may live.
+
+    With `counts`, the kernel adds the new population to the word at `total`. `columns` is then the
+    address of a row with the bit of each cell set. There must be fewer than 4096 rows, since the
+    counters have 16 bits.
     """
     function = KernelBuilder(12)
     builder = function.builder
@@ -43,7 +49,7 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
     unmasked, columns, total = function.arguments[9:]
     target_to_mask = builder.sub(unmasked, target)
     odd = function.broadcast(odd_word)
-    # With a copy of the loop for each of the three rows, no sum has to move to another register.
+    # Unrolled three times, the loop never has to move a row's sums to other registers.
     copies = 3 if circuit.gates <= _FEW_GATES and not circuit.lookup else 1
 
     def sum_row(row: Any, odd_row: Any) -> list[Any]:
@@ -62,6 +68,7 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
         counted: Any,
         *earlier: Any,
     ) -> tuple[Any, list[Any]]:
+        """Write the step of one row. `earlier` has the sums of the row above and of this row."""
         below = function.offset(row, stride)
         odd_below = builder.not_(odd_row)
         count = len(earlier) // 2
@@ -70,7 +77,7 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
             function, circuit, lambda index, dy: Vector(builder, sums[dy + 1][index]), odd
         )
         if has_mask:
-            # The mask's rows lie as the target's do.
+            # The mask has the same layout as the target, so it is a fixed distance away.
             may_live = function.load(builder.add(output, target_to_mask))
             planes = [plane & may_live for plane in planes]
         for plane, vector in enumerate(planes):

@@ -1,26 +1,22 @@
-"""Steps a board with compiled code, on a band of rows per thread.
+"""Steps a board with compiled code, taking each band of rows through several generations at once.
 
-numba's own `parallel=True` is avoided: one of its threading layers aborts when two threads step,
-another kills forked children, and with a core busy it is slower than one thread.
-
-The numba side of a board: several generations of a band of rows, while it is in the cache.
-
-A large board does not fit in the cache, so stepping all of it once for each generation would wait
-on memory. Instead a band is copied to scratch memory, with `depth` more rows at either end, and is
-stepped there `depth` times. The extra rows lack their own neighbours, so they go stale one a
-generation, and just the band itself is left at the end. With a depth of 3:
+A large board does not fit in the processor's cache, so stepping all of it once for each generation
+would wait on memory. Instead a band is copied to scratch memory, with `depth` extra rows at either
+end, and is stepped there `depth` times. The outermost rows lack their own neighbours, so a row is
+lost at each end in every generation, and just the band itself is left. With a depth of 3:
 
     generation    0   1   2   3
     extra rows    █
                   █   █
                   █   █   █
-    the band      █   █   █   █ ──► the spare board
+    the band      █   █   █   █ ──► the spare array
                   █   █   █   █ ──►
     extra rows    █   █   █
                   █   █
                   █
 
-Bands read only the old board and write only their own rows, so threads can take them in any order.
+Bands read only the old array and write only their own rows, so threads can take them in any order.
+`sizes.plan_threads` chooses the bands' height, their depth and the number of threads.
 """
 
 # mypy: allow-untyped-decorators
@@ -40,16 +36,17 @@ from lifescope.engine.grid.bits import Integers, Words, divided_up, last_word_ma
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.system.threads import cores, share_bands
 
-# The kernel runs down strips, so a call gets few enough rows for the next strip to find them in L1.
+# The kernel runs down one narrow strip after another. A call gets few enough rows that the next
+# strip finds them in the first-level cache.
 _ROWS_PER_CALL = 32
-_CALL_WORDS = 3_000_000  # Word updates between looks at `stop`: a few milliseconds.
+_CALL_WORDS = 3_000_000  # Word updates between checks of `stop`: a few milliseconds.
 
 
 @njit
 def _set_ghosts(words: Any, rows: int, stride: int, width: int, wrap: int) -> None:
-    """Drops the bits beyond each row's end and, if `wrap` is all ones, joins the two ends.
+    """Set the ghost cells at both ends of each of `rows` rows; `edges.py` shows where they lie.
 
-    `edges.py` shows where the ghosts lie.
+    If `wrap` is all ones, each ghost copies the far end of its row. If it is 0, they are cleared.
     """
     last_word = 1 + ((width - 1) >> 6)
     to_top_bit = -width & 63
@@ -91,16 +88,22 @@ def step_rows(
     columns: int,
     counts: int,
 ) -> None:
-    """Writes rows `first_row` to `end_row`, `depth * rounds` generations on, into `spare`.
+    """Step the rows from `first_row` to before `end_row` by `depth * rounds` generations into
+    `spare`.
 
-    Several rounds need the whole board, since each reads what the one before wrote, and they must
-    be odd in number to end in `spare`. Arrays are given by address.
+    `kernel` is the address of a `rows_kernel`. `cells`, `spare` and `scratch` are the addresses of
+    the board's two arrays and of this thread's scratch memory, which holds two generations of a
+    band. `ghosts_given` says that the caller has filled in the ghosts, as it must for twisted
+    edges. `odd` is the parity of the first generation.
 
-    A kernel with a mask needs `unmasked`, which is laid out as a plane of the board.
-    One that counts needs `columns`. It adds these rows' population after n generations to
-    word n of `counts`, and scribbles on word 0.
+    More than one round needs the whole board, since each round reads what the one before wrote. The
+    rounds must be odd in number to end in `spare`, and several of them overwrite `cells`.
+
+    A kernel with a mask needs `unmasked`, the address of a plane with the cells that may live set.
+    A kernel that counts needs `columns` (see `rows_kernel`). It adds these rows' population after n
+    generations to word n of `counts`. Word 0 takes the counts of the extra rows, and means nothing.
     """
-    # The words in a plane of the board, and in one of the scratch.
+    # The number of words in one plane of the board, and in one plane of the scratch memory.
     board_plane = (height + 2) * stride
     band_plane = (band_rows + 2 * depth) * stride
     words = (width + 63) >> 6
@@ -121,7 +124,7 @@ def step_rows(
                         offset = 8 * (plane * band_plane + (y - origin) * stride)
                         _copy(board_row, words_at(source + offset), stride)
                         if not (is_inside or wrap_y):
-                            # A row of ghosts is never stepped, so both halves need it.
+                            # A row of ghosts is never stepped, so copy it to both generations.
                             _copy(board_row, words_at(target + offset), stride)
 
             for done in range(depth):
@@ -149,9 +152,10 @@ def step_rows(
 
                 y = start
                 while y < end:
-                    # A call's rows are all the band's own, or all extra ones, which do not count.
+                    # One call steps either the band's own rows or extra rows, since only the band's
+                    # own are counted.
                     limit = top if y < top else bottom if y < bottom else end
-                    # Nor do they cross a torus's seam, where the mask's rows start again.
+                    # It also stops at a torus's joined edge, where the mask's rows start again.
                     row = y if 0 <= y < height else y % height
                     count = min(_ROWS_PER_CALL, limit - y, height - row)
                     mask = unmasked + 8 * ((row + 1) * stride + 1)
@@ -173,6 +177,8 @@ def step_rows(
 
 
 class NumbaBoardStepper:
+    """A `BoardStepper` that shares the rows among threads, each of which calls `step_rows`."""
+
     def __init__(self, circuit: Circuit, edges: Edges, unmasked: Words | None) -> None:
         self._unmasked = unmasked
         self._has_mask = unmasked is not None
@@ -180,7 +186,7 @@ class NumbaBoardStepper:
         self._circuit = circuit
         self._edges = edges
         self._row_words = circuit.planes * edges.stride
-        # Twisted edges' ghosts come from all over the board, so every generation must be whole.
+        # The ghosts of twisted edges come from all over the board, so no band can run ahead.
         most_depth = 1 if edges.twisted else edges.height
         self._plan = plan = plan_threads(edges.height, self._row_words, cores(), most_depth)
         scratch = 2 * (plan.band_rows + 2 * plan.depth) * self._row_words
@@ -192,7 +198,7 @@ class NumbaBoardStepper:
 
     @cached_property
     def _columns(self) -> Words:
-        """The bits of a row that are cells, and not ghosts or padding."""
+        """A row with the bit of each cell set, and the ghosts and the padding clear."""
         edges = self._edges
         columns = np.zeros(edges.stride, np.uint64)
         columns[: edges.words] = ~np.uint64(0)
@@ -200,7 +206,9 @@ class NumbaBoardStepper:
         return columns
 
     def step_once(self, cells: Words, spare: Words, generation: int) -> None:
-        """As `step`, with as little Python as can be. The edges are not twisted."""
+        """Step one generation into `spare`, with the least overhead. The edges must not be
+        twisted.
+        """
         arrays = cells.ctypes.data, spare.ctypes.data, self._scratch_addresses[0]
         rows = 0, self._edges.height, self._plan.band_rows
         step_rows(
@@ -224,7 +232,7 @@ class NumbaBoardStepper:
         work = depth * edges.height * self._row_words
         rounds = 1
         if threads == 1 and not edges.twisted:
-            # One thread can go over a small board many times in a call, if the number is odd.
+            # One thread can go over a small board many times in one call, if that number is odd.
             affordable = max(1, min(wanted // depth, _CALL_WORDS // work))
             rounds = affordable if affordable % 2 else affordable - 1
         calls = threads * divided_up(work, threads * _CALL_WORDS)

@@ -1,6 +1,7 @@
-"""Steps a board with numpy, in bands that stay in the cache.
+"""Steps a board with numpy, in bands small enough to stay in the processor's cache.
 
-A plane is taken as one long run of words, in which a word's neighbours lie 1 and `stride` away.
+Each plane is treated as one long run of words, in which a word's neighbours lie 1 and `stride`
+words away.
 """
 
 import numpy as np
@@ -15,6 +16,8 @@ _BAND_WORDS = 12_000
 
 
 class NumpyBoardStepper:
+    """A `BoardStepper` that needs no compiling, and does one generation in each call."""
+
     def __init__(self, circuit: Circuit, edges: Edges, unmasked: Words | None) -> None:
         self._unmasked = None if unmasked is None else unmasked.reshape(-1)
         self._circuit = circuit

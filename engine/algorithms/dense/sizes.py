@@ -1,6 +1,7 @@
-"""Which kind of board holds a grid, and how much memory that takes.
+"""What follows from a grid's size: which kind of board holds it, its memory, and its threads.
 
-How a board's rows are shared among threads, and how many generations each takes at a time.
+These are worked out without making a board, so that a grid that is too large can be refused and the
+"auto" engine can estimate costs.
 """
 
 from typing import NamedTuple
@@ -11,30 +12,34 @@ from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 
 MARGIN = 64
-"""The cells by which a thin board's window reaches beyond its stretch, at either end."""
+"""The number of cells by which a thin board's window overlaps the next stretch, at either end."""
 
-_WINDOW_WORDS = 1 << 15
+_WINDOW_WORDS = 1 << 15  # The size of a thin board's window, in words of one plane.
 _VERY_WIDE = 1 << 20
 
 
 def is_held_thin(width: int, height: int, topology: Topology) -> bool:
-    # Twisted edges join distant stretches.
+    """Return whether a grid of this size belongs in a `ThinBoard` rather than a `Board`."""
+    # Twisted edges join distant parts of the grid, which a thin board's window cannot see together.
     if topology.is_twisted or not ribbon.is_thin(width, height):
         return False
     # A plain board is faster, and wastes little until its few spare rows are very long.
     if width > height:
         return width >= _VERY_WIDE
-    # Offset rows cannot be transposed.
+    # A tall thin board is transposed, which is impossible for a hexagonal grid with offset rows.
     return topology.offset_rows is None
 
 
 def stretch_words(thickness: int) -> int:
-    """How much of a thin board's length is stepped at once."""
+    """Return the length, in words, of the stretch that a thin board steps at one time.
+
+    `thickness` is the grid's shorter side, in cells.
+    """
     return _WINDOW_WORDS // (thickness + 2)
 
 
 def board_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
-    """Two generations, and whatever else grows with the board."""
+    """Return the memory that a grid needs, on whichever kind of board would hold it."""
     if not is_held_thin(width, height, topology):
         return dense_bytes(width, height, rule, topology)
     thickness, length = sorted((width, height))
@@ -45,32 +50,42 @@ def board_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
 
 
 def dense_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
+    """Return the memory that a `Board` needs: two generations, any mask, and its ghosts'
+    positions.
+    """
     edges = Edges(topology, width, height)
-    # A mask is held as it was given, and again in the layout of a plane.
+    # A mask is held twice: as it was given, and laid out as a bit plane.
     planes = 2 * rule.planes + (2 if topology.mask else 0)
     return 8 * planes * (height + 2) * edges.stride + edges.nbytes
 
 
 _BAND_WORDS = 40_000  # Two generations of a band fit a second-level cache.
 _MAX_DEPTH = 32
-_THREAD_WORDS = 100_000  # Word updates that repay a hand-off to another thread.
+_THREAD_WORDS = 100_000  # The fewest word updates that are worth handing to a thread.
 
 
 class ThreadPlan(NamedTuple):
+    """How the compiled stepper divides a board's rows and generations."""
+
     threads: int
     depth: int
-    """Generations between one meeting of the threads and the next."""
+    """The number of generations that a band is stepped before the threads wait for each other."""
     band_rows: int
+    """The number of rows in a band, chosen so that it stays in the processor's cache."""
 
 
 def plan_threads(
     height: int, row_words: int, most_threads: int, most_depth: int = _MAX_DEPTH
 ) -> ThreadPlan:
-    """As many threads as have enough to do, each as deep as its share of the rows affords."""
+    """Plan to use as many threads as have enough work, at the greatest depth that pays.
+
+    `row_words` is the number of words in one row of all the planes together.
+    """
     band_rows = min(height, max(32, _BAND_WORDS // row_words))
 
     def depth_for(threads: int) -> int:
-        # Bands overlap by their depth, so low ones cannot afford many generations.
+        # A band steps up to `depth` extra rows at each end, so a short one cannot afford much
+        # depth.
         return max(1, min(_MAX_DEPTH, most_depth, band_rows // 8, height // (16 * threads)))
 
     threads = min(most_threads, height)

@@ -1,4 +1,4 @@
-"""A grid with one endless side: a board that is laid out anew before cells can reach its ends.
+"""A grid with one endless side, held in a finite board that is rebuilt before cells reach its ends.
 
 Nothing moves faster than a cell a generation, so the board is safe for as many generations as it
 has cells of room.
@@ -26,17 +26,20 @@ _MIN_ROOM = 128
 
 
 def _room_for(bounds: Rect | None, topology: Topology) -> int:
+    """Return how many empty cells to leave at each end of cells with these bounds."""
     length = bounds and (bounds.height if topology.width else bounds.width)
     return 2 * _MIN_ROOM + (length or 0) // 8
 
 
 def rect_for(bounds: Rect | None, topology: Topology) -> Rect:
-    """The board that is laid out for cells with these bounds."""
+    """Return the rectangle of the board that a tube makes for cells with these bounds."""
     room = _room_for(bounds, topology)
     return topology.span((bounds or Rect(0, 0, 1, 1)).grown(room, room))
 
 
 class Tube(Universe):
+    """The universe for a grid that is finite along one axis and endless along the other."""
+
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
     ) -> None:
@@ -73,7 +76,9 @@ class Tube(Universe):
         return counts
 
     def _ensure_room(self) -> int:
-        """Gives the generations that the board is now safe for."""
+        """Rebuild the board if cells are near its ends, and return how many generations are
+        safe.
+        """
         if self.generation == self._safe_until:
             bounds = self.bounds()
             reach = bounds and self._topology.span(bounds.grown(_MIN_ROOM, _MIN_ROOM))

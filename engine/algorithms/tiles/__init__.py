@@ -1,16 +1,33 @@
-"""The plane or a bounded grid, in 64×64 tiles that sleep once they settle.
+"""Steps the plane or a sparse grid in 64×64 tiles, and only where something is changing.
 
-    tiles.py      the universe
-    store.py      the tiles' memory, their links, and which of their rows are awake
-    border.py     the edges of a bounded grid, and the ghost cells beyond them
-    masking.py    its mask, tile by tile
-    numpy_stepper.py                  steps them with nothing to compile
-    numba_stepper.py, crew.py         step them with compiled code, on several threads
-    compiled.py, desk.py              each thread's loop, and its own memory
-    links.py, waking.py, ghosts.py    what the loop does after a tile's step
-    kernel.py                         that step
+Tiles exist only where there are cells, so memory follows the cells and not the space between them.
+A row is stepped only if it is *dirty*: a cell in it or next to it differs from two generations ago.
+Any other row is sure to repeat, so still lifes and blinkers cost nothing. A tile with dirty rows is
+*awake*, and one without is *asleep*.
 
-Start with `store.py`. Only the loop and what it calls run on other threads than the world's.
+    ┌─────────┬─────────┐
+    │ block:  │ blinker:│              A change wakes the rows round it. On a tile's rim it
+    │ asleep  │ asleep  │              wakes the next tile too, which is made if it is missing.
+    └─────────┼─────────┼ ─ ─ ─ ─ ┐
+              │ glider: │  new         A tile that is both empty and asleep is freed.
+              │ awake  ─┼► tile   │
+              └─────────┴ ─ ─ ─ ─ ┘
+
+Read `store.py` first, and then `numpy_stepper.py`, which is the whole algorithm in its simplest
+form.
+
+    universe.py        `Tiles`, the universe
+    store.py           the tiles' cells, their links to each other, and their dirty rows
+    border.py          a bounded grid's edges, its ghost cells and its mask
+    numpy_stepper.py   steps the tiles with nothing to compile
+    stripes.py         how threads share the tiles, and how many threads are used
+    numba_stepper.py   sets up the compiled code, and starts its threads
+    compiled.py        the loop that each thread runs
+    waking.py          what that loop does about a change: wakes rows, and makes missing tiles
+    kernel.py          generates the step of one tile for one rule
+
+The last four need numba, and are imported only when a world moves to it. Only the last three run on
+helper threads.
 """
 
 from lifescope.engine.algorithms.tiles.universe import Tiles

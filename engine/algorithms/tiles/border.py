@@ -1,17 +1,15 @@
-"""The edges of a bounded grid that is held in tiles.
+"""The edges and the mask of a bounded grid that is held in tiles.
 
-The grid's corner is that of tile (0, 0), and coordinates here count from it. Cells outside the
-grid are never stepped. Those that touch it are ghosts, and where edges are joined each shows a cell
-from another edge. A seam is a straight run of such cells, with the run of ghosts that show them.
-On a Klein bottle, one of them is:
+The grid's corner is that of tile (0, 0), and coordinates here count from it. Cells outside the grid
+are never stepped. Those that touch it are *ghosts*, and where edges are joined, each ghost is a
+copy of a cell from another edge. A *seam* is a straight run of such cells, together with the run of
+ghosts that copy them. This is one seam of a Klein bottle:
 
       d c b a      ghosts
     ┌─────────┐
     │ . . . . │
     │ A B C D │    cells
     └─────────┘
-
-A grid's mask, looked up by a tile's place. Its blocks lie just where tiles do.
 """
 
 from typing import NamedTuple
@@ -28,18 +26,23 @@ _NONE_MASKED = np.zeros(SIDE, np.uint64)
 
 
 class TileMasks:
+    """A grid's mask, looked up by a tile's position. The mask's blocks line up with the tiles."""
+
     def __init__(self, mask: Mask, grid: Rect) -> None:
         blocks = mask.cells.rebased(grid.x, grid.y)
         self._words = np.ascontiguousarray(blocks.words[0])
         self._numbers = np.full((words_for(grid.height), words_for(grid.width)), -1)
-        """`[row, column]`: the block at each place, or -1."""
+        """The number of the mask's block at each `[row, column]` of tiles, or -1 if it has none."""
         self._numbers[blocks.keys[:, 1], blocks.keys[:, 0]] = np.arange(blocks.block_count)
         in_blocks = self._words.ctypes.data + 8 * SIDE * self._numbers
         self.addresses = np.where(self._numbers < 0, _NONE_MASKED.ctypes.data, in_blocks)
-        """For compiled code: where the 64 words of each place are."""
+        """The address of the 64 words of mask at each `[row, column]`, for compiled code."""
 
     def at(self, keys: Integers) -> Words:
-        """As `[tile, row]`. A tile beyond the grid has no cells to mask, so any answer will do."""
+        """Return the masked cells of the tiles at these positions, indexed `[tile, row]`.
+
+        A tile beyond the grid has no cells to mask, so it gets the mask of the nearest tile inside.
+        """
         down, across = self._numbers.shape
         numbers = self._numbers[keys[:, 1].clip(0, down - 1), keys[:, 0].clip(0, across - 1)]
         return np.where(numbers[:, None] < 0, _NONE_MASKED, self._words[numbers])
@@ -51,8 +54,11 @@ _ONE = np.uint64(1)
 
 
 class Seam(NamedTuple):
-    """Cell `n` of a row or a column, from `first` to before `end`, shows at
-    `(x + n * dx, y + n * dy)`."""
+    """A straight run of edge cells, and the positions of the ghosts that copy them.
+
+    The cells lie in row number `line`, or in that column if `is_row` is false, from `first` to
+    before `end`. The ghost of cell `n` is at `(x + n * dx, y + n * dy)`.
+    """
 
     is_row: int
     line: int
@@ -64,12 +70,15 @@ class Seam(NamedTuple):
     dy: int
 
 
-# The words of `Border.table`. The seams come after them.
+# The words of `Border.table`. MASKS is the address of `TileMasks.addresses`, or 0. The seams'
+# fields start at SEAMS.
 LEFT, TOP, RIGHT, BOTTOM, MASKS, SEAM_COUNT, SEAMS = range(7)
 SEAM_WORDS = len(Seam._fields)
 
 
 class Border:
+    """The limits, seams and mask of a grid. On the plane, the limits are too far away to reach."""
+
     def __init__(self, topology: Topology) -> None:
         self.is_open = topology.is_open
         self._left, self._right = _ends(topology.width)
@@ -80,10 +89,12 @@ class Border:
         self.masks = TileMasks(topology.mask, grid) if topology.mask and grid else None
         masks_at = self.masks.addresses.ctypes.data if self.masks else 0
         self.table = np.array([*limits, masks_at, len(self.seams), *np.ravel(self.seams)], np.int64)
-        """For compiled code."""
+        """The limits, the mask's address and the seams as one array, for compiled code."""
 
     def inside(self, keys: Integers) -> Words:
-        """Of the tiles at these places, as `[tile, row]`, the bits that are cells of the grid."""
+        """Return which bits of the tiles at these positions lie in the grid, indexed
+        `[tile, row]`.
+        """
         left, top = SIDE * keys.T
         columns = bits.low_bits((self._right - left).clip(0)) * (left >= self._left)
         y = top[:, None] + _OFFSETS
@@ -91,7 +102,9 @@ class Border:
         return inside
 
     def is_touched_by(self, keys: Integers) -> bool:
-        """Whether any tile at these places has more than the grid's inner cells."""
+        """Return whether any tile at these positions may hold edge cells, or cells outside the
+        grid.
+        """
         if self.is_open or not len(keys):
             return False
         (west, north), (east, south) = keys.min(0).tolist(), keys.max(0).tolist()
@@ -100,7 +113,7 @@ class Border:
         return not grid.contains(tiles.grown(1, 1))
 
     def ghosts_of(self, keys: Integers, words: Words) -> Blocks:
-        """The ghosts that show these cells, which are given as for `Blocks`."""
+        """Return the ghosts that copy the given cells. `keys` and `words` are as in `Blocks`."""
         positions, values = [np.zeros((0, 2), np.int64)], [np.zeros((len(words), 0), np.uint64)]
         for seam in self.seams:
             along, across = keys.T if seam.is_row else keys.T[::-1]
@@ -125,10 +138,12 @@ class Border:
 
 
 def _ends(side: int) -> tuple[int, int]:
+    """Return the start and the end of an axis of this length, where 0 means an endless axis."""
     return (0, side) if side else (-_ENDLESS, _ENDLESS)
 
 
 def _seams(topology: Topology) -> list[Seam]:
+    """Return all the seams of a grid. Each of the four corner ghosts has a seam to itself."""
     width, height = topology.width, topology.height
     if topology.surface is Surface.PLANE:
         return []
@@ -145,7 +160,11 @@ def _seams(topology: Topology) -> list[Seam]:
 
 
 def _seams_for_run(topology: Topology, x: int, y: int, dx: int, dy: int, count: int) -> list[Seam]:
-    """Those that a run of ghosts shows. A shift breaks it in two, where its cells wrap round."""
+    """Return the seams for a run of `count` ghosts that starts at (x, y), in steps of (dx, dy).
+
+    An edge that is joined with a shift needs two seams, since its cells wrap round part of the way
+    along.
+    """
     seams = []
     while count:
         sources = topology.source_of(np.array([x, x + dx]), np.array([y, y + dy]))

@@ -1,14 +1,19 @@
-"""The loop over generations and tiles, which each thread runs on its own stripe.
+"""The loop over generations and tiles that each thread runs on its own stripe, in numba.
 
-Two queues hold the stripe's tiles that have dirty rows, one for this generation and one for the
-next. A generation takes microseconds, so threads wait for each other by spinning. Any of them may
-halt all: when it has done its work, when memory is short, or when another has kept it waiting.
+    for each generation:
+        for each tile in this generation's queue:
+            step its dirty rows with the kernel
+            wake the rows round any change, which adds tiles to the next generation's queue
+        wait for the other threads, and read their outboxes
 
-Tiles on a bounded grid's edge, in numba code. `border.py` explains seams and ghosts.
+A generation takes microseconds, so threads wait for each other by spinning. Any thread may halt
+them all: when it has done its share of work, when it runs short of spare tiles or of room in its
+outbox, or when another has kept it waiting too long.
 
-Such a tile is stepped into a scratch tile, from which only the grid's own cells are taken. The
-ghosts of those that changed are then set, and wake rows as any change does. A ghost may share its
-word with another thread's cells, so both are done under the edge lock.
+A tile on a bounded grid's edge is stepped into scratch memory, from which only the grid's own cells
+are copied. The ghosts of those that changed are then set (see `border.py`), and wake rows as any
+change does. A ghost may share its word with another thread's cells, so both are done under the edge
+lock.
 """
 
 # mypy: allow-untyped-decorators
@@ -74,11 +79,13 @@ from lifescope.engine.codegen.intrinsics import (
 
 @njit
 def _low_bits(count: int) -> int:
+    """Return a word with its lowest `count` bits set. `count` may be negative, or over 64."""
     return -1 if count >= 64 else ~(-1 << max(0, count))
 
 
 @njit
 def _is_on_edge(border: Any, x: int, y: int) -> bool:
+    """Return whether the tile at (x, y) holds any edge cell of the grid, or lies outside it."""
     left, top = 64 * x, 64 * y
     is_within_sides = (left > border[LEFT]) & (left + 64 < border[RIGHT])
     return not (is_within_sides & (top > border[TOP]) & (top + 64 < border[BOTTOM]))
@@ -88,8 +95,11 @@ def _is_on_edge(border: Any, x: int, y: int) -> bool:
 def _copy_grid_cells(
     tiles: TileArrays, thread_state: Any, border: Any, tile: int, target: int, dirty: int
 ) -> int:
-    """Copies the grid's own cells from the scratch tile, and leaves there which of them changed.
-    Sets the masks of changed rows as the kernel would, and gives the gain in population."""
+    """Copy the grid's own cells from the thread's scratch tile, and return the gain in population.
+
+    `target` is the index in the cells of the phase to be written. The scratch tile is left holding
+    the cells that changed, and the masks of changed rows are set as the kernel would set them.
+    """
     cells, records, _, _, planes = tiles
     left, top = 64 * records[tile * RECORD_WORDS + X], 64 * records[tile * RECORD_WORDS + Y]
     columns = _low_bits(border[RIGHT] - left) if left >= border[LEFT] else 0
@@ -118,7 +128,7 @@ def _copy_grid_cells(
 
 @njit
 def _changed_along(thread_state: Any, is_row: int, offset: int) -> int:
-    """A bit for each changed cell in a row or a column of the tile that `take_inside` took."""
+    """Return a bit for each changed cell in one row or column, after `_copy_grid_cells`."""
     rows = thread_state[CHANGES]
     if is_row:
         return int(thread_state[SCRATCH + 1 + offset]) if (rows >> offset) & 1 else 0
@@ -134,7 +144,10 @@ def _changed_along(thread_state: Any, is_row: int, offset: int) -> int:
 def _update_ghosts(
     tiles: TileArrays, stripe: Stripe, border: Any, queue: Any, queued: int, tile: int, phase: int
 ) -> int:
-    """Those of the cells that have just changed in this tile. Gives the queue's new length."""
+    """Set the ghosts of the cells that have just changed in `tile`, and wake the rows round them.
+
+    Return the queue's new length.
+    """
     cells, records, table, shared, planes = tiles
     thread_state = stripe[0]
     tile_x, tile_y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]
@@ -165,14 +178,16 @@ def _update_ghosts(
     return queued
 
 
-_MAX_SPINS = 1_000_000  # Looks at a thread that is late: about a millisecond.
-# A thread may be woken on a core that is taken, and the system needs this long to move it.
+_MAX_SPINS = 1_000_000  # How often to check on a late thread: about a millisecond's worth.
 _MAX_FIRST_SPINS = 12 * _MAX_SPINS
 
 
 @njit
 def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
-    """Says whether the thread with that desk has finished them."""
+    """Wait for another thread to finish `generations` generations, and return whether it did.
+
+    `other` points to its thread state. Give up after `spins` checks, or when any thread halts.
+    """
     while load_acquire(other, FINISHED) < generations:
         spins -= 1
         if spins < 0 or load_acquire(shared, HALTED):
@@ -184,7 +199,9 @@ def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
 def _read_outbox(
     other: Any, records: Any, stripe: Stripe, queue: Any, queued: int, phase: int
 ) -> int:
-    """Wakes what it names in this stripe. Gives the queue's new length."""
+    """Wake the rows of this stripe that another thread's outbox names; return the queue's
+    length.
+    """
     _, axis, first, end = stripe
     start = OUTBOXES + phase * OUTBOX_WORDS
     for message in range(start, start + other[OUTBOX_LENGTH + phase], 2):
@@ -196,7 +213,7 @@ def _read_outbox(
 
 @njit
 def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
-    """The cells that are not 0 in those rows of the phase at `start`."""
+    """Return the population of the rows in the mask `rows`, in the phase at index `start`."""
     total = 0
     while rows:
         word = start + 1 + trailing_zeros(rows)
@@ -210,7 +227,7 @@ def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
 
 @njit(inline="always")
 def _mask_at(border: Any, x: int, y: int) -> int:
-    """The address of `TileMasks.at` for one tile."""
+    """Return the address of the mask for the tile at (x, y); see `TileMasks.at`."""
     last_x, last_y = (border[RIGHT] - 1) >> 6, (border[BOTTOM] - 1) >> 6
     index = min(max(y, 0), last_y) * (last_x + 1) + min(max(x, 0), last_x)
     return int(words_at(border[MASKS])[index])
@@ -237,10 +254,15 @@ def step_tiles(
     work: int,
     thread: int,
 ) -> int:
-    """Steps about `work` tiles, while there are at most `most_used`. Gives the generations that it
-    knows every thread to have finished.
+    """Step one thread's stripe, and return how many generations it saw every thread finish.
 
-    It may end within a generation. The dirty masks and the outboxes say what is left of it.
+    It halts after `wanted` generations, after about `work` tiles, or when the store has more than
+    `most_used` tiles. That may be within a generation; the dirty masks and the outboxes then say
+    what is left of it.
+
+    `kernel` is the address of a `tile_kernel`, and each argument ending in `_at` that of an array.
+    `used` is the number of tiles at the start, `capacity` the number that the arrays have room for,
+    and `phase` the parity of the first generation.
     """
     cells = words_at(cells_at)
     records = words_at(records_at)
@@ -260,7 +282,7 @@ def step_tiles(
     counts_at = thread_state[COUNTS]
     phase_words = planes * TILE_WORDS
     tile_words = 2 * phase_words
-    # A tile wakes up to nine, and so does each of its ghosts.
+    # A tile wakes up to nine tiles, and so does each of its ghosts. A message is two words.
     outbox_is_full = OUTBOX_WORDS - 2 * 9 * (1 + 64 * border[SEAM_COUNT])
 
     # `waiting` is the length of `queue`, and `queued` that of `next_queue`.
@@ -276,7 +298,7 @@ def step_tiles(
         source_at = cells_at + 8 * phase * phase_words
         following = 1 - phase
         thread_state[OUTBOX_LENGTH + following] = 0
-        # Even the fairest stripes differ by a share of their work.
+        # Even the fairest stripes differ by a share of their work, so a busy thread waits longer.
         spins = (_MAX_SPINS if done else _MAX_FIRST_SPINS) + 100 * waiting
         while waiting and stepped < work:
             if shared[USED] > most_used or thread_state[OUTBOX_LENGTH + following] > outbox_is_full:

@@ -1,4 +1,4 @@
-"""A tile's inner loop, made for one rule."""
+"""Generates the step of one tile for one rule. A tile's row is a word, so a vector is four rows."""
 
 from functools import lru_cache
 from typing import Any
@@ -17,12 +17,17 @@ _ROW_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 
 @lru_cache(maxsize=64)
 def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
-    """`kernel(west, centre, east, target, dirty, odd, changes, mask)`
+    """Compile a kernel that steps the dirty rows of a tile by one generation.
 
-    Steps the rows of a tile that are set in `dirty`, which is not 0, a vector of rows at a time.
-    Writes three masks of rows to `changes`: those that differ from what `target` held anywhere,
-    in the first column, and in the last. If it `has_mask`, the cells that are set in the 64 words
-    at `mask` stay dead.
+        kernel(west, centre, east, target, dirty, odd, changes, mask)
+
+    The first four arguments are the addresses of phases. The kernel steps the rows whose bits are
+    set in `dirty`, which must not be 0, a vector of rows at a time. `odd` is all ones in an odd
+    generation.
+
+    It writes three masks to `changes`, of the rows that differ from what `target` held: anywhere,
+    in the first column, and in the last. With `has_mask`, the cells that are set in the 64 words at
+    `mask` stay dead.
     """
     function = KernelBuilder(8)
     builder = function.builder
@@ -42,8 +47,8 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
             address = function.offset(function.offset(tiles[side + 1], first), TILE_WORDS, plane)
             return function.load(address, 2 * LANES)
 
-        # A double vector holds these rows and those around them, so three slices of it give the
-        # rows above, the rows themselves, and the rows below.
+        # A vector of twice the length holds these rows and those around them. Three runs of its
+        # lanes give the rows above, the rows themselves, and the rows below.
         odd_first = function.broadcast(builder.neg(builder.and_(first, WORD(1))), 2 * LANES)
         odd_row = odd_first ^ function.constant([-1, 0] * LANES)
         sums = function.along_row(circuit, read, wide_odd, odd_row)
@@ -68,7 +73,7 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
         same = [
             builder.icmp_unsigned("==", differs.value, nothing),
             builder.icmp_unsigned("==", (differs & first_column).value, nothing),
-            builder.icmp_signed(">=", differs.value, nothing),
+            builder.icmp_signed(">=", differs.value, nothing),  # The last column is the sign bit.
         ]
         masks = []
         for mask, is_same in zip(found, same, strict=True):
@@ -79,7 +84,7 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
 
     _, *masks = function.loop([dirty, nothing, nothing, nothing], step_rows)
     for index, mask in enumerate(masks):
-        # OR the lanes into one, by halves.
+        # OR the lanes together, halving their number each time.
         merged = Vector(builder, mask)
         lanes = LANES
         while lanes := lanes // 2:

@@ -1,4 +1,8 @@
-"""Steps the dirty rows of the tiles with compiled code, on a stripe of them per thread."""
+"""Steps the tiles' dirty rows with compiled code, giving each thread a stripe of the tiles.
+
+Compiled code cannot allocate, so this module provides its memory before each call: spare tiles, a
+hash table, and each thread's queues and thread state.
+"""
 
 import time
 from functools import partial
@@ -15,12 +19,14 @@ from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.system.threads import cores, run_on_threads
 
-_CALL_TILES = 100_000  # A thread's tile updates between looks at `stop`: a few milliseconds.
-_FIRST_CALL_TILES = 10_000  # Enough to tell the crew how much there is to do.
-_SWEEP_AFTER = 2_000  # Updates for each tile held, so that sweeping is a small share of the work.
+_CALL_TILES = 100_000  # The tiles that a thread steps in one slice: a few milliseconds.
+_FIRST_CALL_TILES = 10_000  # Enough to tell the `ThreadTuner` how much there is to do.
+_SWEEP_AFTER = 2_000  # Generations between sweeps, so that they are a small share of the work.
 
 
 class NumbaTileStepper:
+    """A `TileStepper` that runs `step_tiles` on one or more threads."""
+
     def __init__(self, circuit: Circuit, store: TileStore, border: Border) -> None:
         self._kernel = tile_kernel(circuit, has_mask=border.masks is not None)
         self._planes = circuit.planes
@@ -31,7 +37,7 @@ class NumbaTileStepper:
         self._thread_states = self._queues = np.zeros((0, 0), np.int64)
         # Stepping one tile can add its neighbours, and for each seam two tiles and theirs.
         self._most_new_tiles = 8 + 12 * len(border.seams)
-        self._indexed: Integers | None = None
+        self._indexed: Integers | None = None  # The records that the hash table was built from.
         self._sweep_in = 0
         self._call_tiles = _FIRST_CALL_TILES
 
@@ -59,6 +65,9 @@ class NumbaTileStepper:
         return done
 
     def _prepare(self, threads: int) -> None:
+        """Bring the hash table up to date, and make queues and thread states for `threads`
+        threads.
+        """
         store, shared = self._store, self._shared
         capacity = len(store.records)
         if self._indexed is not store.records:
@@ -84,6 +93,9 @@ class NumbaTileStepper:
     def _run(
         self, threads: int, phase: int, wanted: int, work: int, thread_gains: Integers | None
     ) -> int:
+        """Run `step_tiles` on every thread, and return how many generations all of them
+        finished.
+        """
         store = self._store
         records, thread_states = store.records, self._thread_states[:threads]
         axis, cuts = (
@@ -129,7 +141,10 @@ class NumbaTileStepper:
         return done
 
     def _empty_outboxes(self, thread_states: Integers) -> None:
-        """A thread that halted may not have read them. Waking rows twice does no harm."""
+        """Wake the rows named in every outbox, since a thread that halted may not have read them.
+
+        Waking rows twice does no harm.
+        """
         for thread_state in thread_states:
             for phase in (0, 1):
                 start = stripes.OUTBOXES + phase * stripes.OUTBOX_WORDS

@@ -1,4 +1,6 @@
-"""Steps the awake tiles with numpy, whole and in batches."""
+"""Steps the tiles that are awake with numpy. All 64 rows of each are stepped, in batches of
+tiles.
+"""
 
 import numpy as np
 
@@ -18,13 +20,15 @@ from lifescope.engine.codegen.arrays import step_words
 from lifescope.engine.grid.bits import Integers, Words, any_plane, population
 from lifescope.engine.rules.circuit import Circuit
 
-_BATCH = 128  # Tiles whose temporaries fit in the cache.
-_SWEEP_EVERY = 256
+_BATCH = 128  # The number of tiles whose temporary arrays fit in the processor's cache.
+_SWEEP_EVERY = 256  # Generations between freeing the tiles that are empty and asleep.
 # All ones in each odd row. A tile's words start with row -1.
 _ODD_ROWS = np.tile(np.array([2**64 - 1, 0], np.uint64), _BATCH * TILE_WORDS // 2)
 
 
 class NumpyTileStepper:
+    """A `TileStepper` that needs no compiling, and does at most one generation in each call."""
+
     def __init__(self, circuit: Circuit, store: TileStore, border: Border) -> None:
         self._border = border
         self._circuit = circuit
@@ -67,7 +71,11 @@ class NumpyTileStepper:
         return 1
 
     def _with_ghosts(self, tiles: Integers, phase: int, stepped: Words) -> Words:
-        """Publishes the ghosts of the cells that change. Gives the tiles' words with theirs."""
+        """Update the ghosts of the cells that change, and return `stepped` with its own ghosts.
+
+        Stepping gives wrong values outside the grid, so those bits are taken from the store
+        instead.
+        """
         store, border = self._store, self._border
         keys = store.records[tiles, X : Y + 1]
         inside = border.inside(keys)

@@ -1,19 +1,19 @@
-"""The tiles themselves, as both back ends keep them.
+"""The tiles' memory, which the numpy and numba steppers both work on.
 
-A tile holds an even and an odd generation, its two phases. A step overwrites the older one, so it
+A tile holds an even and an odd generation, its two *phases*. A step overwrites the older one, so it
 sees which rows differ from two generations ago, and marks the rows around those as dirty. Only
 dirty rows are stepped, so blinkers fall asleep as well as still lifes.
 
-Each phase also holds a copy of the row above the tile and of the row below, its halo, which the
-tiles there keep up to date. So a step reads just three tiles: west, centre and east. Tile 0 stays
-empty and stands in for every missing one.
+Each phase also holds a copy of the row above the tile and of the row below, its *halo*, which the
+tiles there keep up to date. So a step reads just three tiles: west, centre and east. Tiles are
+known by their numbers. Tile 0 stays empty and stands in for every missing one.
 
     a plane of a phase    word 0          ABOVE, the last row of the tile to the north
                           words 1 to 64   ROWS
                           word 65         BELOW, the first row of the tile to the south
                           words 66, 67    padding, which vector loads run into
 
-    a tile's record       X, Y            its place, counted in tiles
+    a tile's record       X, Y            its position, counted in tiles; also called its *key*
                           NORTH to EAST   the numbers of its four neighbours
                           DIRTY, twice    for each phase, a bit for each row to be stepped from it
 """
@@ -25,16 +25,17 @@ import numpy as np
 from lifescope.engine.grid.bits import Integers, Words, any_plane, distinct_pairs
 from lifescope.engine.system.memory import Budget
 
-# The fields of a tile's record. Opposite sides differ only in the last bit.
+# The fields of a tile's record. Opposite sides differ only in the lowest bit: `side ^ 1`.
 X, Y, NORTH, SOUTH, WEST, EAST, DIRTY = range(7)
 RECORD_WORDS = 8
+# The words of one plane of one phase.
 ABOVE = 0
 ROWS = slice(1, 65)
 BELOW = 65
 TILE_WORDS = 68
 
 WRITE_BATCH_TILES = 8192
-"""A number of tiles that keeps temporary arrays small and a slice of work short."""
+"""The most tiles to write at once, so that temporary arrays stay small and slices short."""
 
 _STEPS = {NORTH: (0, -1), SOUTH: (0, 1), WEST: (-1, 0), EAST: (1, 0)}
 _MIN_SPARE = 256
@@ -43,24 +44,29 @@ _COLUMNS = np.array([2**64 - 1, 1, 1 << 63], np.uint64)
 
 
 def row_masks(flags: Words) -> Integers:
-    """For `[tile, row]`, each tile's non-zero rows as the bits of a word."""
+    """Return a word for each tile, with bit n set if `flags[tile, n]` is not 0."""
     return np.packbits(flags != 0, bitorder="little").view(np.int64)
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Integers:
-    """Zeros that start on a cache line, so that a record is just one."""
+    """Return zeros that start on a cache line, so that each tile's record fills exactly one
+    line.
+    """
     words = np.zeros(math.prod(shape) + RECORD_WORDS, np.int64)
     return words[-words.ctypes.data // 8 % RECORD_WORDS :][: math.prod(shape)].reshape(shape)
 
 
 class TileStore:
+    """The cells and records of all the tiles, in two arrays that grow within the budget."""
+
     def __init__(self, planes: int, budget: Budget) -> None:
         self.budget = budget
         self.cells = np.zeros((1, 2, planes, TILE_WORDS), np.uint64)
-        """`[tile, phase, plane, word]`"""
+        """The tiles' cells and halos, indexed `[tile, phase, plane, word]`."""
         self.records = np.zeros((1, RECORD_WORDS), np.int64)
-        """`[tile, field]`"""
+        """The tiles' positions, neighbours and dirty rows, indexed `[tile, field]`."""
         self.used = 1
+        """The number of tiles in use, including tile 0. They come first in the arrays."""
         # The compiled stepper adds up to six words a tile, for its queues and its hash table.
         self._tile_bytes = self.cells.nbytes + 8 * (RECORD_WORDS + 6)
 
@@ -70,19 +76,25 @@ class TileStore:
 
     @property
     def spare(self) -> int:
+        """The number of tiles that can be added before the arrays must grow."""
         return len(self.records) - self.used
 
     def activity(self, phase: int) -> tuple[int, int, int]:
-        """How many tiles there are, how many are to be stepped from this phase, and their rows."""
+        """Return the number of tiles, of tiles that are awake in `phase`, and of their
+        dirty rows.
+        """
         dirty = self.records[: self.used, DIRTY + phase].view(np.uint64)
         return self.used, int(np.count_nonzero(dirty)), int(np.bitwise_count(dirty).sum())
 
     def words(self, tiles: Integers | slice, phase: int) -> Words:
-        """As `[plane, tile, row]`."""
+        """Return one phase of these tiles without their halos, indexed `[plane, tile, row]`."""
         return self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
 
     def add(self, keys: Integers) -> Integers:
-        """Makes empty tiles at places that have none. Other tiles keep their numbers."""
+        """Make empty tiles at positions that have none, and return their numbers.
+
+        Existing tiles keep their numbers.
+        """
         if len(keys) > self.spare:
             self._reallocate(np.arange(self.used), self._capacity_for(self.used + len(keys)))
         new = np.arange(self.used, self.used + len(keys))
@@ -92,7 +104,9 @@ class TileStore:
         return new
 
     def find_or_add(self, keys: Integers) -> Integers:
-        """The number of the tile at each of these places, which are all different."""
+        """Return the number of the tile at each of these distinct positions, making missing
+        ones.
+        """
         known = self.records[1 : self.used, X : Y + 1]
         distinct, number = distinct_pairs(np.concatenate([known, keys]))
         tile_at = np.zeros(len(distinct), np.int64)
@@ -103,21 +117,25 @@ class TileStore:
         return tiles
 
     def sweep(self, spare: int = 0) -> None:
-        """Frees the tiles that are empty and asleep, and numbers the rest anew."""
+        """Free the tiles that are empty and asleep, and leave room for at least `spare` more.
+
+        The remaining tiles get new numbers.
+        """
         kept = self._needed()
         self._reallocate(kept, self._capacity_for(len(kept) + spare))
         self._link()
 
     def trim(self) -> None:
-        """As `sweep`, but leaves no room to grow."""
+        """Free the tiles that are empty and asleep, and all the room for new ones."""
         kept = self._needed()
         self._reallocate(kept, len(kept))
         self._link()
 
     def write_and_wake(self, tiles: Integers, phase: int, words: Words) -> None:
-        """Writes `[plane, tile, row]` into a phase, and wakes whatever the change can affect.
+        """Write `words` into one phase of the tiles, and wake every row that the change can affect.
 
-        The cells are written last, so running out of memory leaves the change still to be seen.
+        `words` is indexed `[plane, tile, row]`. The neighbours' halos are updated too. The cells
+        are written last, so if memory runs out, a second attempt still sees the whole change.
         """
         differs = any_plane(words ^ self.words(tiles, phase))
         changed = row_masks(differs[None] & _COLUMNS[:, None, None]).reshape(3, -1)
@@ -133,7 +151,11 @@ class TileStore:
         self.cells[tiles, phase, :, ROWS] = words.transpose(1, 0, 2)
 
     def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:
-        """`rows` has three masks a tile: its own, and its western and eastern neighbours'."""
+        """Mark rows as dirty in these tiles and the tiles beside them.
+
+        `rows` has three masks for each tile: its own, its western neighbour's and its eastern
+        one's.
+        """
         self.records[tiles, DIRTY + phase] |= rows[0]
         for side, masks in ((WEST, rows[1]), (EAST, rows[2])):
             if len(touching := np.flatnonzero(masks)):
@@ -141,16 +163,19 @@ class TileStore:
                 self.records[others, DIRTY + phase] |= masks[touching]
 
     def _neighbours(self, tiles: Integers, side: int) -> Integers:
-        """The tiles on that side of these, which are made if they are missing."""
+        """Return the numbers of the tiles on one side of these tiles, making any that are
+        missing.
+        """
         missing = tiles[self.records[tiles, side] == 0]
         if len(missing):
             self.add(self.records[missing, X : Y + 1] + _STEPS[side])
         return self.records[:, side][tiles]
 
     def _needed(self) -> Integers:
-        """The numbers of tile 0, and of the tiles that hold a cell or are awake.
+        """Return the numbers of tile 0 and of the tiles that hold a cell or are awake.
 
-        They are in reading order, which keeps neighbours, and a thread's tiles, together in memory.
+        They are sorted by y and then x, which keeps neighbours, and a thread's tiles, together in
+        memory.
         """
         needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
         needed |= self.records[: self.used, DIRTY:].any(axis=1)
@@ -160,14 +185,17 @@ class TileStore:
         return tiles
 
     def _capacity_for(self, tiles: int) -> int:
-        """With room to grow, as far as the budget allows. What is held already is never refused."""
+        """Return a capacity for this many tiles, with as much room to grow as the budget allows.
+
+        Raise `LimitError` if the tiles do not fit, unless the arrays already have room for them.
+        """
         if tiles > len(self.records):
             self.budget.check(tiles * self._tile_bytes, "the pattern has grown so far that it")
         affordable = self.budget.limit // self._tile_bytes
         return max(tiles, min(tiles + max(_MIN_SPARE, tiles), affordable))
 
     def _reallocate(self, kept: Integers, capacity: int) -> None:
-        """Copies these tiles into new arrays."""
+        """Copy the tiles numbered in `kept` to the front of new arrays with room for `capacity`."""
         cells = _aligned_zeros((capacity, *self.cells.shape[1:])).view(np.uint64)
         records = _aligned_zeros((capacity, RECORD_WORDS))
         self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")
@@ -177,7 +205,10 @@ class TileStore:
         self.used = len(kept)
 
     def _link(self) -> None:
-        """Tiles that touch along an axis are next to each other when sorted along it."""
+        """Rebuild every tile's links to its four neighbours.
+
+        Tiles that touch along an axis are next to each other when they are sorted along it.
+        """
         records = self.records
         records[: self.used, NORTH : EAST + 1] = 0
         for along, across, back in ((X, Y, WEST), (Y, X, NORTH)):

@@ -1,14 +1,14 @@
-"""A thread's desk: the words that it alone writes while it steps its stripe of the tiles.
+"""How threads share the tiles: each steps one *stripe*, a range of tile rows or of tile columns.
 
-A thread never marks another's tile as dirty. It leaves a note of the rows in its outbox, which the
-others read once all have finished the generation. Each phase has an outbox, so one can be filled
-while the other is being read.
+    ┌──────────────────────┐
+    │ thread 0's tiles   ──┼──► outbox ─┐    A thread never marks another thread's tile as dirty.
+    ├──────────────────────┤            │    It puts a message in its outbox, which the others
+    │ thread 1's tiles   ◄─┼────────────┘    read once all have finished the generation.
+    └──────────────────────┘
 
-How many threads step the tiles, and where their stripes lie.
-
-Threads meet after every generation, so one that loses its core holds up the rest. A crew therefore
-keeps an account of the time that it has saved over one thread. When that is overdrawn the crew is
-halved, and grows again only after a pause, which doubles for as long as growing does not pay.
+Each phase has its own outbox, so that one can be filled while the other is being read. The outboxes
+are part of the *thread state*, an array of words that only one thread writes during a step. The
+constants below give its layout.
 """
 
 import numpy as np
@@ -17,52 +17,65 @@ from lifescope.engine.algorithms.tiles.store import DIRTY, TILE_WORDS, X, Y
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.blocks import MAX_EXTENT
 
-# What other threads read: the generations that it has finished, and each outbox's length in words.
+# Other threads read these: the number of generations finished, and each outbox's length in words.
 FINISHED, OUTBOX_LENGTH = 0, 1
-# Its stripe is the tiles whose X, or else Y, is from FIRST to before END.
+# The stripe is the tiles whose coordinate along AXIS (X or Y) is from FIRST to before END.
 AXIS, FIRST, END = range(16, 19)
 STEPPED = 19
-"""How many tiles it stepped."""
+"""The index of the work that the thread did: tiles stepped, plus one for each generation."""
 CHANGES = 20
-"""The kernel's three masks of changed rows."""
+"""The index of the three masks of changed rows that the kernel writes."""
 COUNTS = 23
-"""The address of a word for each generation, which gains the cells that its stripe does; or 0."""
+"""The index of the address of the thread's gains in population, a word for each generation.
+
+The address is 0 if cells are not being counted.
+"""
 OUTBOXES = 24
+"""The index at which the two outboxes start."""
 OUTBOX_WORDS = 1 << 15
-"""Each note is a tile and its rows."""
+"""The size of an outbox. A message is two words: a tile's number, and a mask of rows to wake."""
 SCRATCH = OUTBOXES + 2 * OUTBOX_WORDS
-"""One phase of a tile."""
+"""The index of room for one phase of a tile, into which tiles on a grid's edge are stepped."""
 
 
 def thread_state_words(planes: int) -> int:
-    """With a gap, so that no two desks share a cache line."""
+    """Return the size of a thread state, with a gap so that no two threads share a cache line."""
     return SCRATCH + planes * TILE_WORDS + 16
 
 
-_MIN_THREAD_TILES = 40  # In a generation, that repay a thread's meeting with the others.
-_MIN_CALL_TILES = 20_000  # In a call, that repay waking threads.
-_MOST_THREADS = 16  # Each reads every other's outbox, in every generation.
-_MOST_SAVED, _MOST_LOST = 0.02, 0.002
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.03, 2.0
+_MIN_THREAD_TILES = 40  # A thread must step this many tiles a generation to be worth waiting for.
+_MIN_CALL_TILES = 20_000  # A call must step this many tiles to be worth waking the threads.
+_MOST_THREADS = 16  # Each thread reads every other's outbox, in every generation.
+_MOST_SAVED, _MOST_LOST = 0.02, 0.002  # The limits of the balance of time saved, in seconds.
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.03, 2.0  # Seconds before more threads are tried again.
 _BASELINE_EVERY = 0.25  # Seconds after which one thread's speed is measured again.
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
-"""One thread's stripe."""
+"""The axis and the cuts that give every tile to one thread."""
 
 
 class ThreadTuner:
+    """The policy that chooses how many threads step the tiles, from how fast they have been.
+
+    Threads wait for each other after every generation, so one that loses its core holds up the
+    rest. The tuner therefore keeps a balance of the time that threads have saved over a single
+    thread. When the balance is overdrawn, it halves their number. It tries more again only after a
+    pause, which doubles for as long as more threads do not pay.
+    """
+
     def __init__(self, cores: int) -> None:
         self._most = self._allowed = min(cores, _MOST_THREADS)
-        self._generation_tiles = 0.0
-        self._tile_seconds = 0.0
+        self._generation_tiles = 0.0  # Tiles stepped in each recent generation.
+        self._tile_seconds = 0.0  # The time that a single thread takes for a tile.
         self._saved = 0.0
         self._has_grown = True
         self._pause = _FIRST_PAUSE
-        # Times count the seconds of stepping.
+        # These times count only the seconds spent stepping.
         self._now = self._next_baseline = self._next_growth = 0.0
 
     def thread_count(self, generations: int) -> int:
+        """Return how many threads should step the next `generations` generations."""
         if (
             self._now >= self._next_baseline
             or generations * self._generation_tiles < _MIN_CALL_TILES
@@ -71,7 +84,7 @@ class ThreadTuner:
         return max(1, min(self._allowed, int(self._generation_tiles) // _MIN_THREAD_TILES))
 
     def report(self, threads: int, generations: int, tiles: int, seconds: float) -> None:
-        """That so many threads stepped so many tiles."""
+        """Record that `threads` threads stepped `tiles` tiles, over `generations`, in `seconds`."""
         self._now += seconds
         self._generation_tiles = tiles / max(1, generations)
         if threads == 1 and tiles >= _MIN_CALL_TILES // 2:
@@ -93,7 +106,10 @@ class ThreadTuner:
 
 
 def cut_into_stripes(records: Integers, threads: int) -> tuple[int, list[int]]:
-    """The axis along which the work is spread widest, and the cuts that share it out evenly."""
+    """Divide the awake tiles evenly among the threads, along the axis where they are spread widest.
+
+    Return that axis and `threads + 1` cuts. Stripe n runs from cut n to before cut n + 1.
+    """
     dirty = records[:, DIRTY] | records[:, DIRTY + 1]
     awake = np.flatnonzero(dirty)
     positions = records[awake, X : Y + 1]

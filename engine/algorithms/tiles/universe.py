@@ -1,4 +1,4 @@
-"""The universe whose work and memory follow the cells. `store.py` says how its tiles work."""
+"""`Tiles`, the universe whose work and memory follow its cells. `store.py` explains the tiles."""
 
 from dataclasses import replace
 from typing import Protocol
@@ -28,12 +28,20 @@ from lifescope.engine.system.memory import Budget
 
 
 class TileStepper(Protocol):
+    """A back end that steps a `TileStore`: numpy or numba."""
+
     def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
-        """Says how many generations it finished. `gains`, which starts as zeros, gets the
-        population of each, less that of the phase that it overwrote."""
+        """Do one slice of at most `wanted` generations, and return how many were finished.
+
+        The slice may end within a generation, and the next one carries on from there. `gains`, if
+        given, starts as zeros. For each generation it receives the new population less that of two
+        generations before.
+        """
 
 
 class Tiles(Universe):
+    """The universe for the plane or a sparse grid, which steps only the rows that may change."""
+
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
     ) -> None:
@@ -64,11 +72,12 @@ class Tiles(Universe):
             if self._asleep():
                 self.store.sweep()
         else:
-            # The two phases alternate for ever.
+            # Nothing is dirty, so the two phases alternate for ever.
             self.generation += generations
 
     def step_and_count(self, generations: int, stop: Stop) -> Integers:
-        # A generation overwrites the one before the last, and steps only rows that may differ.
+        # Only dirty rows are stepped, so the stepper can count only the change since two
+        # generations before. Odd and even generations therefore each have a running total.
         first = self.generation + 1
         overwritten = [bits.population(self._phase(first + later)) for later in (0, 1)]
         gains = np.zeros(generations, np.int64)
@@ -133,8 +142,8 @@ class Tiles(Universe):
                 )
                 written.append((tiles, old))
                 store.write_and_wake(tiles, phase, rule.encode(rule.decode(old) ^ flips))
-                # These rows do not follow from the phase before them, so nothing says that they
-                # will recur: step them in the second generation too.
+                # The edited rows do not follow from the generation before, so they need not recur
+                # even if their neighbours do. Mark them dirty in the other phase too.
                 store.records[tiles, DIRTY + 1 - phase] |= row_masks(bits.any_plane(flips))
         except LimitError:
             for tiles, old in written:
@@ -148,14 +157,14 @@ class Tiles(Universe):
         return not self.store.records[: self.store.used, DIRTY:].any()
 
     def _blocks(self) -> Blocks:
-        """This generation, in the rule's planes."""
+        """Return the current generation as blocks, in the rule's own encoding of the states."""
         if self._cached_blocks is None:
             keys = self.store.records[: self.store.used, X : Y + 1]
             self._cached_blocks = Blocks.pruned(keys, self._phase(self.generation), *self._origin)
         return self._cached_blocks
 
     def _phase(self, generation: int) -> Words:
-        """What the tiles hold for generations of that parity, without ghosts."""
+        """Return the phase of every tile that has this generation's parity, without ghost cells."""
         used = self.store.used
         words = self.store.words(slice(used), generation & 1)
         if self._border.is_open:

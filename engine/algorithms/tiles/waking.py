@@ -1,7 +1,8 @@
-"""Wakes the rows that a change can affect: what `Store.publish` does, one tile at a time.
+"""Wakes the rows that a change can affect, and makes missing tiles, in numba.
 
-Stepping a tile says which of its rows changed: anywhere, in the first column, and in the last.
-Those are all that is needed:
+This is what `TileStore.write_and_wake` and `TileStore.add` do, but one tile at a time and safely on
+several threads. Stepping a tile gives three masks of the rows that changed: anywhere, in the first
+column, and in the last. Those decide what is woken:
 
     corner │ north: its last row      │ corner     Above and below, only if the first or the last
     ───────┼──────────────────────────┼───────     row changed, which is also copied to the halo
@@ -10,9 +11,8 @@ Those are all that is needed:
     ───────┼──────────────────────────┼───────
     corner │ south: its first row     │ corner
 
-A neighbour that is missing is made.
-
-Finds tiles by their places, and makes missing ones: what `Store.add` does, in numba code.
+A tile is *queued* for the next generation when its first row is woken. A hash table from positions
+to tile numbers finds the tiles that a new one must be linked to.
 """
 
 # mypy: allow-untyped-decorators
@@ -37,24 +37,26 @@ from lifescope.engine.algorithms.tiles.stripes import OUTBOX_LENGTH, OUTBOX_WORD
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import atomic_exchange, store_release, words_at
 
-# The words of `state`, which all threads share: how many tiles there are, how many of them are in
-# the hash table, its size less one, and whether a thread has given up. The locks are written often,
-# so they keep to a cache line of their own.
+# The words of `shared`, the array that all threads use: the number of tiles, how many of them are
+# in the hash table, that table's size less one, and whether a thread has halted. The locks are
+# written often, so they have a cache line of their own.
 USED, INDEXED, TABLE_MASK, HALTED = range(4)
 TABLE_LOCK, EDGE_LOCK = 16, 17
 SHARED_WORDS = 32
 
 TileArrays = tuple[Any, Any, Any, Any, int]
-"""The cells, the records, the hash table, the state, and the number of planes."""
+"""Pointers to the cells, records, hash table and shared words; and the number of planes."""
 
 
 @njit
 def plane_start(planes: int, tile: int, phase: int, plane: int) -> int:
+    """Return the index in the cells of the first word of one plane of a tile's phase."""
     return ((2 * tile + phase) * planes + plane) * TILE_WORDS
 
 
 @njit
 def lock(shared: Any, which: int) -> None:
+    """Take the spin lock `TABLE_LOCK` or `EDGE_LOCK`."""
     while atomic_exchange(shared, which, 1):
         pass
 
@@ -66,7 +68,7 @@ def unlock(shared: Any, which: int) -> None:
 
 @njit
 def _find_slot(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
-    """Where the tile at (x, y) is in the hash table, or else would go."""
+    """Return the hash table's slot for the tile at (x, y), or the empty slot where it would go."""
     slot = ((x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D) >> 32) & shared[TABLE_MASK]
     while table[slot]:
         record = table[slot] * RECORD_WORDS
@@ -83,7 +85,9 @@ def _beside(x: int, y: int, side: int) -> tuple[int, int]:
 
 @njit
 def find_or_add(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
-    """The number of the tile at (x, y). A new one is empty, and linked to all its neighbours."""
+    """Return the number of the tile at (x, y). If it is missing, make it and link its
+    neighbours.
+    """
     lock(shared, TABLE_LOCK)
     slot = _find_slot(records, table, shared, x, y)
     tile = table[slot]
@@ -105,6 +109,7 @@ def find_or_add(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
 
 @njit(inline="always")
 def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> int:
+    """Return the number of the tile on one side of `tile`, making it if it is missing."""
     other = records[tile * RECORD_WORDS + side]
     if not other:
         x, y = _beside(records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y], side)
@@ -114,7 +119,7 @@ def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> in
 
 @compiled(3, "void")
 def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
-    """Enters in the hash table the tiles that the store has added."""
+    """Enter in the hash table the tiles that Python code has added to the store."""
     records, table, shared = words_at(records_at), words_at(table_at), words_at(shared_at)
     for tile in range(shared[INDEXED], shared[USED]):
         x, y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]
@@ -123,12 +128,15 @@ def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
 
 
 Stripe = tuple[Any, int, int, int]
-"""A thread's desk, and that desk's axis, first and end."""
+"""A pointer to a thread's state; and its stripe's axis, first coordinate and end."""
 
 
 @njit(inline="always")
 def wake_own(records: Any, queue: Any, queued: int, phase: int, tile: int, rows: int) -> int:
-    """Gives the new length of the queue, which holds each tile with dirty rows once."""
+    """Mark `rows` as dirty in a tile of this thread's stripe, and return the queue's new length.
+
+    The queue holds each tile with dirty rows once. `queued` is its length so far.
+    """
     before = records[tile * RECORD_WORDS + DIRTY + phase]
     records[tile * RECORD_WORDS + DIRTY + phase] = before | rows
     # Writing the tile in any case, and counting it only if it is new, needs no branch.
@@ -147,7 +155,10 @@ def _wake(
     coordinate: int,
     rows: int,
 ) -> int:
-    """`place` is the tile's, along the stripes' axis."""
+    """Wake rows of any tile, directly or through the outbox, and return the queue's new length.
+
+    `coordinate` is the tile's position along the stripes' axis, which tells whose tile it is.
+    """
     thread_state, _, first, end = stripe
     if (first <= coordinate) & (coordinate < end):
         queued = wake_own(records, queue, queued, phase, tile, rows)
@@ -173,12 +184,15 @@ def wake_around(
     phase: int,
     changes: tuple[int, int, int],
 ) -> int:
-    """Wakes what a change to this phase of a tile can affect. Gives the queue's new length."""
+    """Wake every row that a change to one phase of a tile can affect, and update the halos.
+
+    `changes` has the three masks of changed rows. Return the queue's new length.
+    """
     cells, records, table, shared, planes = tiles
     changed, changed_west, changed_east = changes
     axis = stripe[1]
     coordinate = records[tile * RECORD_WORDS + axis]
-    # How the place changes with a step east, and with one south.
+    # How much the coordinate changes with a step east, and with a step south.
     east = int(axis == X)
     south = 1 - east
     queued = _wake(
