@@ -65,7 +65,7 @@ def rows() -> Iterator[Row]:
 def _index(library: Library, folder: Path) -> tuple[float, float]:
     """Index a folder, and return the time taken and the longest delay to this thread."""
     started, delay = time.perf_counter(), 0.0
-    library.browse([str(folder)])
+    library.scan([str(folder)])
     while library.is_indexing:
         delay = max(delay, timed(lambda: (time.sleep(0.002), library.update())) - 0.002)
     library.update()

@@ -302,7 +302,7 @@ class Workspace:
         if self.has_world:
             self.editor.rule_error = ""
         if self.panel == "Library":
-            self.library.browse(self.settings.folders)
+            self.library.scan(self.settings.folders)
 
     def identify(self) -> None:
         self.panel = "Identity"
@@ -330,11 +330,11 @@ class Workspace:
 
     def remove_library_folder(self, folder: Path) -> None:
         self.settings.remove_folder(folder)
-        self.library.browse(self.settings.folders)
+        self.library.scan(self.settings.folders)
 
     def add_library_folder(self, folder: Path) -> None:
         self.settings.add_folder(folder)
-        self.library.browse(self.settings.folders)
+        self.library.scan(self.settings.folders)
         for document in self.tabs.all:
             if isinstance(document, WorldDocument):
                 document.worker.submit(

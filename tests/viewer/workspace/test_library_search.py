@@ -17,7 +17,7 @@ import lifescope as ls
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.view.themes import THEMES
-from lifescope.viewer.workspace.library import Entry, Library, cache, previews, reader
+from lifescope.viewer.workspace.library import Entry, Library, cache, previews
 from lifescope.viewer.workspace.library.entries import Metadata
 from lifescope.viewer.workspace.library.search import Catalogue, words_of
 from lifescope.viewer.workspace.settings import Settings, _path
@@ -33,7 +33,7 @@ def write(folder, files):
 
 def indexed(*folders, library=None):
     library = library or Library(Mailbox(lambda: None))
-    library.browse([str(folder) for folder in folders])
+    library.scan([str(folder) for folder in folders])
     eventually(lambda: not library.is_indexing)
     library.update()
     return library
@@ -59,7 +59,7 @@ def read(monkeypatch):
         names.append(Path(file).name)
         return list(previews.describe_file(Path(file)))
 
-    monkeypatch.setattr(reader.Reader, "read", read_here)
+    monkeypatch.setattr(previews.PreviewProcess, "read", read_here)
     return names
 
 
@@ -179,7 +179,7 @@ def test_a_huge_file_gives_its_comments_in_little_memory(tmp_path, name):
 
 
 def test_there_is_no_cap_on_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader.Reader, "read", lambda *_: [Metadata(words="quagga")])
+    monkeypatch.setattr(previews.PreviewProcess, "read", lambda *_: [Metadata(words="quagga")])
     write(tmp_path, {f"{number // 2}/{number}.rle": "" for number in range(5100)})
     assert len(found(indexed(tmp_path), "quagga")) == 5100
 
@@ -231,7 +231,7 @@ def test_a_cache_in_any_state_gives_the_same_library(tmp_path, read, monkeypatch
 
 def test_a_reader_that_dies_costs_one_file(tmp_path):
     write(tmp_path, {"a.rle": "#N A\n3o!"})
-    files, path = reader.Reader(), str(tmp_path / "a.rle")
+    files, path = previews.PreviewProcess(), str(tmp_path / "a.rle")
     files.read(path)
     files.kill()
     assert files.read(path)[0].problem and files.read(path)[0].title == "A"

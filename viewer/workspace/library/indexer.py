@@ -21,7 +21,7 @@ from lifescope.viewer.document.tasks import LatestRequestTask
 from lifescope.viewer.workspace.library import cache, previews
 from lifescope.viewer.workspace.library.cache import FileRecord
 from lifescope.viewer.workspace.library.entries import Entry, Metadata
-from lifescope.viewer.workspace.library.reader import Reader
+from lifescope.viewer.workspace.library.previews import PreviewProcess
 from lifescope.viewer.workspace.library.search import PATTERN_SUFFIXES, Catalogue
 
 BUILT_IN = "Built in"
@@ -67,11 +67,11 @@ class Indexer:
         self.golly: str | None = None
         """Where its collection is."""
         self.unread = 0
-        self.rested_at = 0.0
+        self.next_scan_at = 0.0
         """The time from which another look at the folders would be a small share of the work."""
         self._notify = mailbox.notify
         self._roots: dict[str, _Root] = {}
-        self._reader = Reader()
+        self._reader = PreviewProcess()
         self._task = LatestRequestTask("library", mailbox, self._work, self._give_up)
 
     @property
@@ -107,7 +107,7 @@ class Indexer:
         unread = [
             (root, *one) for root in self._roots.values() for one in self._list(root, retries)
         ]
-        self.rested_at = time.monotonic() + 3 + 50 * (time.monotonic() - started)
+        self.next_scan_at = time.monotonic() + 3 + 50 * (time.monotonic() - started)
         self.unread = len(unread)
         self._offer()
         offered = saved = time.monotonic()

@@ -51,7 +51,7 @@ class Library:
     def chosen(self) -> Row | None:
         return self.rows[self.cursor] if self.rows else None
 
-    def browse(self, folders: Sequence[str]) -> None:
+    def scan(self, folders: Sequence[str]) -> None:
         """Looks through them for what is new, changed or gone."""
         for path in folders:
             if self._folders is not None and path not in self._folders:
@@ -63,8 +63,8 @@ class Library:
     def refresh_if_due(self, folders: Sequence[str]) -> None:
         """For each frame in which the panel shows. It looks again only now and then."""
         if tuple(folders) != self._folders:
-            self.browse(folders)
-        elif not self.is_indexing and time.monotonic() > self._indexer.rested_at:
+            self.scan(folders)
+        elif not self.is_indexing and time.monotonic() > self._indexer.next_scan_at:
             self._indexer.index(tuple(folders), retries=False)
 
     def matches(self) -> list[Entry]:

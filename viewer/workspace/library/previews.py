@@ -3,6 +3,10 @@
 A pattern's thumbnail, as text that can be cached and then drawn in any theme without its rule.
 
 It is the rectangles, four bytes each, and then for each theme the colours that they use.
+
+Reads the library's files in a child process.
+
+Parsing holds the GIL, and a rule table can take seconds, so a thread would make the window stutter.
 """
 
 import base64
@@ -25,6 +29,7 @@ from lifescope.engine.formats.reading import read_with_details
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules.tables.rule_folders import RuleFolder, rule_folders_near
 from lifescope.engine.system import notices
+from lifescope.engine.system.child_process import ChildProcess
 from lifescope.engine.system.errors import ChoiceError, LifescopeError, LimitError, describe_count
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.view.colours import Colours
@@ -157,3 +162,41 @@ def decode_thumbnail(text: str) -> Thumbnail:
         runs,
         {theme.name: colours for theme, colours in zip(THEMES, packed.tolist(), strict=True)},
     )
+
+
+_NICENESS = 10
+
+
+class PreviewProcess:
+    """A child process that describes pattern files, and starts when it is first needed.
+
+    One thread reads and closes. Any thread may `kill`.
+    """
+
+    def __init__(self) -> None:
+        self._child: ChildProcess | None = None
+
+    def read(self, file: str) -> list[Metadata]:
+        """Return the metadata of each pattern in a file. Raise `OSError` if no child can start."""
+        child = self._child = self._child or ChildProcess(quiet=True, niceness=_NICENESS)
+        try:
+            metadata: list[Metadata] = child.call(_describe_patterns, file)
+        except Exception:  # A file that breaks the reader, in any way, costs only its own entry.
+            self.close()
+            return [Metadata(problem="reading it failed; opening it may tell why")]
+        return metadata
+
+    def kill(self) -> None:
+        """Break off the reading of the current file, without waiting."""
+        if child := self._child:
+            child.kill()
+
+    def close(self) -> None:
+        """End the child. The next `read` starts another."""
+        if child := self._child:
+            self._child = None
+            child.close()
+
+
+def _describe_patterns(file: str) -> list[Metadata]:
+    return list(describe_file(Path(file)))
