@@ -1,6 +1,5 @@
 """Screenshots and films of what the window shows."""
 
-import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
@@ -16,6 +15,7 @@ from lifescope.viewer.document.edit_log import Edit
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.simulation_document import SimulationDocument
+from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.export.film import Film
 from lifescope.viewer.export.model_shots import ModelShots
@@ -128,7 +128,8 @@ def _hand_over(
         chosen, path, content.own_budget, pattern, content.automaton.georeference, edits
     )
     process = _FilmProcess(workspace, path)
-    threading.Thread(target=process.send, args=[order], name="lifescope-film").start()
+    # Sending blocks until the child has started, which must not hold up the worker.
+    Task("film", workspace.services.mailbox, delays_exit=True).start(partial(process.send, order))
 
 
 def _stream(
@@ -148,11 +149,12 @@ class _FilmProcess:
     """
 
     def __init__(self, workspace: Workspace, path: Path) -> None:
-        self._notices, self._post = workspace.notices, workspace.services.mailbox.post
+        self._notices = workspace.notices
         self._name = path.name
         self._has_sender_failed = False
         self._child = ChildProcess(detached=True)
-        threading.Thread(target=self._watch, name="lifescope-film", daemon=True).start()
+        self._task = Task("film", workspace.services.mailbox)
+        self._task.start(self._watch, self._show_success, self._show_failure)
 
     def send(self, order: Order, frames: Iterable[object] = ()) -> None:
         """Send the order and then any frames, each as soon as the child is ready to take it."""
@@ -161,7 +163,7 @@ class _FilmProcess:
             for frame in frames:
                 self._child.send(frame)
         except ChildLost:
-            pass  # The child has stopped by itself, and `_watch` says why.
+            pass  # The child has stopped by itself, and `_show_failure` says why.
         except Exception:
             self._has_sender_failed = True
             raise
@@ -169,21 +171,21 @@ class _FilmProcess:
             self._child.close_input()
 
     def _watch(self) -> None:
-        say, fail = self._notices.say, self._notices.fail
-        try:
-            with closing(self._child):
-                self._child.finish_call(self._show_progress)
-        except Exception as error:
-            if self._has_sender_failed:  # The model's own error is the one to show.
-                self._post(partial(say, f"{self._name} is not saved"))
-            elif isinstance(error, ChildLost):
-                self._post(partial(fail, "the export stopped early"))
-            else:
-                self._post(partial(fail, describe_error(error)))
+        with closing(self._child):
+            self._child.finish_call(self._show_progress)
+
+    def _show_success(self, _: None) -> None:
+        self._notices.say(f"Saved {self._name}")
+
+    def _show_failure(self, error: Exception) -> None:
+        if self._has_sender_failed:  # The sender's own error is shown, and gives the cause.
+            self._notices.say(f"{self._name} is not saved")
+        elif isinstance(error, ChildLost):
+            self._notices.fail(f"{self._name} is not saved, because the export stopped early")
         else:
-            self._post(partial(say, f"Saved {self._name}"))
+            self._notices.fail(describe_error(error))
 
     def _show_progress(self, progress: tuple[int, int]) -> None:
         done, count = progress
         text = f"Exporting {self._name}: frame {done} of {count}"
-        self._post(partial(self._notices.say, text, _PROGRESS_SECONDS))
+        self._task.post(partial(self._notices.say, text, _PROGRESS_SECONDS))

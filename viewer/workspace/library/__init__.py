@@ -1,17 +1,17 @@
-"""What the library panel shows: the built-in patterns, and those in the user's folders.
+"""The pattern library: the built-in patterns and those in the user's folders, as a searchable tree.
 
-folders ─► indexer ─► Catalogue ─► search or tree ─► rows ─► the panel
-            │   └─► cache
-            └─► reader's process ─► Facts
+Read `library.py` first. The panel that draws the library is in `viewer/ui/`.
 
-library.py     the query, the rows and the cursor, on the window's thread
-entries.py     a pattern in the library, and the facts that are known of it
-tree.py        the rows: folders that open and close, and what is set apart
-search.py      the words of all entries, and how matches are ranked
-indexer.py     the thread that walks the folders, and has new or changed files read
-reader.py      the process that reads them
-describing.py  from a file to its facts; miniature.py has its thumbnail
-cache.py       keeps those facts from one launch to the next
+    folders ─► Indexer ─► Catalogue ─► Library: search results or a tree ─► the panel
+               │   └─► cache
+               └─► PreviewProcess ─► Metadata
+
+    library.py    the query, the rows that it gives and the cursor, on the window's thread
+    entries.py    a pattern in the library, its metadata, and the folders of the tree
+    search.py     the catalogue: an index of every entry's words, and how matches are ranked
+    indexer.py    the background task that scans the folders and builds catalogues
+    previews.py   reads a file's metadata and thumbnail, in a child process
+    cache.py      keeps that metadata from one launch to the next
 """
 
 from lifescope.viewer.workspace.library.entries import AddFolderRow, Entry, Folder, Row

@@ -1,9 +1,12 @@
-"""Keeps the facts of a folder's files from one launch to the next.
+"""Keeps the metadata of the library's files from one launch to the next.
 
-Each folder has a file, with a line for each pattern: a checksum, and then the JSON of its file's
-path, that file's stamp and its facts. The checksum also covers the versions, so damage and another
-version's lines are both just not there. The file is replaced whole, and a line counts only while
-its stamp is true, so it does not matter which of two windows writes last.
+Each library folder has a cache file, with one line for each pattern:
+
+    checksum [file's path, file's stamp, number of patterns in the file, metadata]
+
+The checksum also covers lifescope's version, so a damaged line and a line from another version are
+both ignored. The cache file is replaced whole, and a line is used only while its stamp matches the
+pattern file, so it does not matter which of two windows writes last.
 """
 
 import hashlib
@@ -28,17 +31,21 @@ _FORMAT = 1
 
 
 class FileRecord(NamedTuple):
+    """The result of reading one file: the metadata of each pattern in it."""
+
     stamp: str
-    """The file's size and times, from just before it was read."""
+    """The file's size and timestamps from just before it was read."""
     patterns: list[Metadata]
 
 
 def path_for(root: str) -> Path:
+    """Return the path of the cache file for the library folder `root`."""
     name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
     return platformdirs.user_cache_path("lifescope", appauthor=False) / "library" / f"{name}.jsonl"
 
 
 def load(root: str) -> dict[str, FileRecord]:
+    """Return the intact cached records of the library folder `root`, by the path of each file."""
     records: dict[str, FileRecord] = {}
     counts: dict[str, int] = {}
     with suppress(OSError, TypeError, ValueError), path_for(root).open("rb") as lines:
@@ -53,6 +60,7 @@ def load(root: str) -> dict[str, FileRecord]:
 
 
 def save(root: str, records: Mapping[str, FileRecord]) -> None:
+    """Replace the cache of the library folder `root`. A failure to write is ignored."""
     with suppress(OSError, FileError):
         path = path_for(root)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -69,6 +77,9 @@ def _checksum(text: bytes) -> bytes:
 
 @cache
 def _versions() -> int:
-    """A later release may read more files, or colour them otherwise."""
+    """Return a checksum of what the cached metadata depends on, apart from the files.
+
+    Another release may be able to read more files, or may colour thumbnails differently.
+    """
     themes = [theme.name for theme in THEMES]
     return zlib.crc32(repr((_FORMAT, version("lifescope"), Metadata._fields, themes)).encode())

@@ -1,7 +1,4 @@
-"""A pattern in the library, and the facts that are known of it.
-
-The rows of the list: entries, the folders that hold them, and offers to add a folder.
-"""
+"""The rows of the library's list: patterns, the folders that hold them, and "Add a folder"."""
 
 import io
 from collections.abc import Collection, Iterable, Iterator
@@ -18,53 +15,60 @@ from lifescope.engine.system.memory import Budget
 
 
 class Metadata(NamedTuple):
-    """All are text, so that they pass through a pipe and the cache as they are."""
+    """What the library knows about one pattern. Every field is text, so that it caches as JSON."""
 
     title: str = ""
     author: str = ""
     comments: str = ""
-    """The first few pages."""
+    """The first few pages of the pattern's comments."""
     words: str = ""
-    """Each word of all the comments once, as the search spells it."""
+    """Each distinct word of all the comments, normalised by `words_of`, between spaces."""
     summary: str = ""
-    """Its size and its rule."""
+    """The pattern's size and rule, in one line."""
     thumbnail: str = ""
+    """The text from `encode_thumbnail`, or empty if the pattern has no thumbnail."""
     problem: str = ""
-    """Why it cannot be opened."""
+    """The reason why the pattern cannot be opened, or empty if it can."""
     member: str = ""
-    """Its path in a zip that holds several patterns."""
+    """The pattern's path inside a zip that holds several patterns, and otherwise empty."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Entry:
+    """One pattern in the library. Entries compare by identity, which is quick."""
+
     name: str
     root: str
-    """The library's folder that it lies in. Empty for a built-in pattern."""
+    """The path of the library folder that holds the pattern, or empty if it is built in."""
     folders: tuple[str, ...]
-    """From the root's own label down. A zip of several patterns is one too."""
+    """The names of the enclosing folders, from the root's label down.
+
+    A zip that holds several patterns counts as a folder.
+    """
     file: str
-    """Empty for a built-in pattern."""
+    """The path of the pattern's file, or empty if the pattern is built in."""
     metadata: Metadata
 
     @property
     def key(self) -> tuple[str, ...]:
-        """It stays the same when the file is read again."""
+        """An identifier of the pattern that stays the same when its file is read again."""
         return self.file or self.name, self.metadata.member
 
     @property
     def path(self) -> Path | None:
-        """It may lead through a zip."""
+        """The path that opens the pattern, which may lead into a zip. A built-in has none."""
         return Path(self.file, self.metadata.member) if self.file else None
 
     @property
     def description(self) -> str:
-        """In one line."""
+        """The line of text that the list shows under the pattern's name."""
         metadata = self.metadata
         lines = metadata.problem, *metadata.comments.split("\n", 3)[:3], metadata.title
-        # Many files begin by giving their own name.
+        # Many files begin by repeating their own name, which is skipped.
         return next((line for line in lines if line.strip() not in self.name), metadata.summary)
 
     def read(self, budget: Budget, default_rule: Rule = LIFE) -> PatternData:
+        """Read the whole pattern. `default_rule` applies if the file names no rule."""
         if not self.file:
             context = formats.ReadContext(self.name, budget, default_rule)
             return formats.read(io.BytesIO(library.contents(self.name)), context)
@@ -76,20 +80,26 @@ class Entry:
 
 
 RowKey = tuple[str, ...]
+"""An identifier of a row that stays the same when the tree is rebuilt."""
 
 
 @dataclass(eq=False)
 class Folder:
+    """A folder in the library's tree, with its subfolders and entries."""
+
     name: str
     key: RowKey
     root: str = ""
-    """Its path, if it is one that the user added."""
+    """The folder's path if the user added it to the library, and otherwise empty."""
     count: int = 0
-    """Of the entries at any depth."""
+    """The number of entries in the folder, including those in its subfolders."""
     folders: dict[str, "Folder"] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
 
     def add(self, entry: Entry, below: Iterable[str] = ()) -> None:
+        """Add `entry` to the subfolder that the names in `below` lead to, creating it if
+        need be.
+        """
         folder = self
         folder.count += 1
         for name in below:
@@ -100,7 +110,10 @@ class Folder:
         folder.entries.append(entry)
 
     def rows(self, opened: Collection[RowKey], depth: int = 0) -> Iterator[tuple["Row", int]]:
-        """Each with its depth."""
+        """Yield this folder and each visible row below it, with their depths.
+
+        `opened` holds the keys of the folders that are expanded.
+        """
         yield self, depth
         if self.key in opened:
             for folder in self.folders.values():
@@ -111,10 +124,12 @@ class Folder:
 
 @dataclass(frozen=True)
 class AddFolderRow:
+    """A row that adds a folder to the library when the user chooses it."""
+
     name: str
     description: str
     folder: str = ""
-    """Empty for one that the user is to choose."""
+    """The path to add, or empty if the user is to be asked for one."""
 
     @property
     def key(self) -> RowKey:
@@ -125,13 +140,13 @@ Row = Entry | Folder | AddFolderRow
 
 
 def unopenable(entries: Iterable[Entry]) -> Folder:
-    """Those that cannot be opened."""
+    """Return a folder that lists those of `entries` that cannot be opened."""
     failed = [entry for entry in entries if entry.metadata.problem]
-    return Folder("Cannot be opened", ("set apart",), count=len(failed), entries=failed)
+    return Folder("Cannot be opened", ("unopenable",), count=len(failed), entries=failed)
 
 
 def roots_of(entries: Iterable[Entry]) -> dict[str, Folder]:
-    """By their paths, with the entries that can be opened."""
+    """Return the tree of each library folder, by its path, without the unopenable entries."""
     roots: dict[str, Folder] = {}
     for entry in entries:
         if entry.root not in roots:

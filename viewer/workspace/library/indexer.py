@@ -1,7 +1,8 @@
-"""The thread that walks the library's folders, and has each file that is new or changed read.
+"""The background task that scans the library's folders, and reads each new or changed file.
 
-A pass first lists every file, with what the cache knows of it, so that all can be found by name at
-once. It then reads the rest, and offers a new catalogue every so often.
+A scan first lists every file, with whatever the cache knows about it, so that all files can be
+found by name at once. It then reads the remaining files one by one, and publishes a new catalogue
+about once a second. A file counts as changed if its *stamp* (size and timestamps) has changed.
 """
 
 import io
@@ -25,26 +26,32 @@ from lifescope.viewer.workspace.library.previews import PreviewProcess
 from lifescope.viewer.workspace.library.search import PATTERN_SUFFIXES, Catalogue
 
 BUILT_IN = "Built in"
-_OFFER_SECONDS, _SAVE_SECONDS = 1.0, 15.0
+_PUBLISH_SECONDS, _SAVE_SECONDS = 1.0, 15.0
+# The rest between automatic scans grows with the time that listing takes, and keeps it below 2%.
+_MIN_REST_SECONDS, _REST_FACTOR = 3, 50
 _UNREAD = FileRecord("", [Metadata()])
+"""The placeholder record of a file that has been listed but not yet read."""
 
 
 @dataclass
 class _Root:
+    """One of the folders that the user added to the library, and what is known of its files."""
+
     path: str
     label: str
     records: dict[str, FileRecord]
-    """By the path of each file that has been read."""
+    """The record of each file that has been read, by its path."""
     entries: dict[str, list[Entry]] = field(default_factory=dict)
-    """By the path of each file that is there, in order."""
+    """The entries of each file that the last scan found, by its path, in listing order."""
     is_saved: bool = True
+    """Whether the cache on disk is up to date with `records`."""
 
     def entries_of(self, file: str, record: FileRecord) -> list[Entry]:
         inside = file.removeprefix(self.path).strip(os.sep)
-        place = [self.label, *(PurePath(inside).parts or [self.path])]
+        parts = [self.label, *(PurePath(inside).parts or [self.path])]
         entries = []
         for metadata in record.patterns:
-            *folders, name = place + (metadata.member.split("/") if metadata.member else [])
+            *folders, name = parts + (metadata.member.split("/") if metadata.member else [])
             entries.append(Entry(name, self.path, tuple(folders), file, metadata))
         return entries
 
@@ -55,31 +62,41 @@ class _Root:
 
 
 class Indexer:
-    """Other threads call `index` and `close`, and read the public attributes."""
+    """The source of the library's catalogue, which it keeps up to date in the background.
+
+    The window's thread calls `index` and `close`, and reads the public attributes. The task only
+    ever replaces those attributes whole, so reading them needs no lock.
+    """
 
     def __init__(self, mailbox: Mailbox) -> None:
-        # Their comments are there from the start, so that no result depends on how fast one types.
+        # The built-in patterns' comments are indexed at once, so that a search gives the same
+        # # results however soon it is typed.
         self._built_in = [
             _built_in(name, previews.describe_head(library.contents(name)))
             for name in library.kinds()
         ]
         self.catalogue = Catalogue(self._built_in)
         self.golly: str | None = None
-        """Where its collection is."""
+        """The path of Golly's pattern collection, if Golly is installed."""
         self.unread = 0
+        """The number of files that the current scan has yet to read."""
         self.next_scan_at = 0.0
-        """The time from which another look at the folders would be a small share of the work."""
+        """The `time.monotonic()` after which the folders may be scanned again unasked."""
         self._notify = mailbox.notify
         self._roots: dict[str, _Root] = {}
         self._reader = PreviewProcess()
-        self._task = LatestRequestTask("library", mailbox, self._work, self._give_up)
+        self._task = LatestRequestTask("library", mailbox, self._serve, self._give_up)
 
     @property
     def is_busy(self) -> bool:
         return self._task.is_busy
 
     def index(self, folders: Sequence[str], retries: bool) -> None:
-        """With `retries`, files that failed are read again, as their rule may have come since."""
+        """Start a scan of `folders`, in place of any scan that is under way.
+
+        With `retries`, files that could not be opened are read again even if they have not changed,
+        because a rule file that they lacked may have been added since.
+        """
         self._task.submit((folders, retries))
 
     def close(self) -> None:
@@ -91,26 +108,29 @@ class Indexer:
         self.close()
         raise error
 
-    def _work(self, request: tuple[Sequence[str], bool]) -> None:
+    def _serve(self, request: tuple[Sequence[str], bool]) -> None:
         # Where no process can be started, files are still listed, by their names alone.
         with suppress(OSError), closing(self._reader):
-            self._pass(*request)
+            self._scan(*request)
         if self.unread:
             self.unread = 0
-            self._tell()
+            self._ask_for_frame()
 
-    def _pass(self, folders: Sequence[str], retries: bool) -> None:
+    def _scan(self, folders: Sequence[str], retries: bool) -> None:
+        """List the files in `folders`, then read those that need it until asked to stop."""
         if not self._built_in[0].metadata.summary:
-            self._draw_built_ins()
+            self._find_golly()
+            self._read_built_ins()
         started = time.monotonic()
         self._roots = {path: self._roots.get(path) or self._new_root(path) for path in folders}
         unread = [
             (root, *one) for root in self._roots.values() for one in self._list(root, retries)
         ]
-        self.next_scan_at = time.monotonic() + 3 + 50 * (time.monotonic() - started)
+        listed = time.monotonic()
+        self.next_scan_at = listed + _MIN_REST_SECONDS + _REST_FACTOR * (listed - started)
         self.unread = len(unread)
-        self._offer()
-        offered = saved = time.monotonic()
+        self._publish()
+        published = saved = time.monotonic()
         for root, file, stamp in unread:
             if self._task.should_stop():
                 break
@@ -118,42 +138,45 @@ class Indexer:
             if record != root.records.get(file) and not self._task.is_cancelled:
                 root.records[file], root.is_saved = record, False
                 root.entries[file] = root.entries_of(file, record)
-            if time.monotonic() > offered + _OFFER_SECONDS:
-                self._offer()
-                offered = time.monotonic()
+            if time.monotonic() > published + _PUBLISH_SECONDS:
+                self._publish()
+                published = time.monotonic()
             if time.monotonic() > saved + _SAVE_SECONDS:
                 self._save()
                 saved = time.monotonic()
-            self.unread = max(1, self.unread - 1)  # Until the last has been offered.
-        self._offer()
+            self.unread = max(1, self.unread - 1)  # Zero only once all are published.
+        self._publish()
         self._save()
 
     def _save(self) -> None:
         for root in self._roots.values():
             root.save()
 
-    def _draw_built_ins(self) -> None:
+    def _find_golly(self) -> None:
         collections = (folder / "Patterns" for folder in rule_folders.golly_installations())
         self.golly = next((str(one) for one in collections if os.path.isdir(one)), None)  # noqa: PTH112 (never raises)
-        drawn = []
+
+    def _read_built_ins(self) -> None:
+        """Read the built-in patterns in full, for their summaries and thumbnails."""
+        entries = []
         for name in library.kinds():
             context = formats.ReadContext(name, previews.BUDGET)
             metadata = previews.describe(io.BytesIO(library.contents(name)), context)
-            drawn.append(_built_in(name, metadata))
-        self._built_in = drawn
-        self._offer()
+            entries.append(_built_in(name, metadata))
+        self._built_in = entries
+        self._publish()
 
     def _new_root(self, path: str) -> _Root:
         label = "Golly" if path == self.golly else Path(path).name or path
         return _Root(path, label, cache.load(path))
 
     def _list(self, root: _Root, retries: bool) -> list[tuple[str, str]]:
-        """Brings its entries up to date. Gives the files that are to be read, with their stamps."""
+        """Bring `root.entries` up to date, and return the path and stamp of each file to read."""
         before, root.entries = root.entries, {}
         unread = []
         for file, stamp in _walk(root.path, others=self._roots.keys()):
             if isinstance(stamp, OSError):
-                metadata = Metadata(problem=f"cannot be read: {stamp.strerror}")
+                metadata = Metadata(problem=f"this file or folder cannot be read: {stamp.strerror}")
                 root.entries[file] = root.entries_of(file, FileRecord("", [metadata]))
                 root.records.pop(file, None)
                 continue
@@ -162,25 +185,26 @@ class Indexer:
             root.entries[file] = kept or root.entries_of(file, record)
             if record.stamp != stamp or (retries and any(one.problem for one in record.patterns)):
                 unread.append((file, stamp))
-        # A folder that cannot be listed may be on a disk that will be back.
+        # Forget deleted files, unless the root could not be listed: its disk may come back.
         if root.path not in root.entries:
             for file in root.records.keys() - root.entries.keys():
                 del root.records[file]
                 root.is_saved = False
         return unread
 
-    def _offer(self) -> None:
+    def _publish(self) -> None:
+        """Replace the catalogue if any entry has changed, and ask for a new frame."""
         entries = self._built_in + [
             entry
             for root in self._roots.values()
-            for of_a_file in root.entries.values()
-            for entry in of_a_file
+            for file_entries in root.entries.values()
+            for entry in file_entries
         ]
         if entries != self.catalogue.entries:
             self.catalogue = Catalogue(entries, self.catalogue)
-            self._tell()
+            self._ask_for_frame()
 
-    def _tell(self) -> None:
+    def _ask_for_frame(self) -> None:
         if not self._task.is_cancelled:
             self._notify()
 
@@ -190,9 +214,10 @@ def _built_in(name: str, metadata: Metadata) -> Entry:
 
 
 def _walk(root: str, others: Collection[str]) -> Iterator[tuple[str, str | OSError]]:
-    """Each pattern file with its stamp, and each file or folder that fails with its error.
+    """Yield each pattern file under `root` with its stamp, and each failure with its error.
 
-    Links to folders are followed, to each folder once. Those that are roots too are left out.
+    Links to folders are followed, but each folder is visited only once. Folders that are in
+    `others`, the library's other roots, are skipped.
     """
     seen = {os.path.realpath(other) for other in others if other != root}
     seen.discard(os.path.realpath(root))

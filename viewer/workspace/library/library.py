@@ -1,4 +1,7 @@
-"""The query, the rows that it gives and the cursor among them, on the window's thread."""
+"""The state of the Library panel: the query, the rows that it gives, and the cursor among them.
+
+Everything here runs on the window's thread, and reads the `Indexer`'s latest catalogue.
+"""
 
 import time
 from collections.abc import Sequence
@@ -11,24 +14,30 @@ from lifescope.viewer.workspace.library.entries import AddFolderRow, Entry, Fold
 from lifescope.viewer.workspace.library.indexer import Indexer
 from lifescope.viewer.workspace.library.search import words_of
 
+_ADD_FOLDER_TEXT = "Choose a folder of patterns to list here. No file is moved or copied."
+
 
 class Library:
-    """Nothing is read until the panel is first opened."""
+    """The list that the Library panel draws. No file is read until the panel is first opened."""
 
     def __init__(self, mailbox: Mailbox) -> None:
         self.query = ""
         self.rows: list[Row] = []
-        """A tree, or the matches if there is a query. `update` makes a new list."""
+        """The folder tree, or the matches of a query. `update` makes a new list each time."""
         self.depths: list[int] = []
+        """The depth of each row in the tree."""
         self.cursor = 0
         self.notify = mailbox.notify
+        """The function that asks for a new frame."""
         self.opened: frozenset[RowKey] = frozenset({("root", "")})
+        """The keys of the expanded folders. At first only the built-in patterns are expanded."""
         self._mailbox = mailbox
         self._folders: tuple[str, ...] | None = None
         self._made_from: object = None
+        """Everything that `rows` was computed from, so that `update` can tell what is new."""
         self._terms: list[str] | None = None
-        self._held: RowKey | None = None
-        """The row that the cursor stays on while others come and go."""
+        self._cursor_key: RowKey | None = None
+        """The key of the row that the cursor stays on while other rows come and go."""
 
     @cached_property
     def _indexer(self) -> Indexer:
@@ -36,7 +45,7 @@ class Library:
 
     @property
     def unread(self) -> int:
-        """Files that can so far be found only by their names and folders."""
+        """The number of files not read yet, which a search finds only by name and folder."""
         return self._indexer.unread
 
     @property
@@ -49,64 +58,73 @@ class Library:
 
     @property
     def chosen(self) -> Row | None:
+        """The row at the cursor, if there are any rows."""
         return self.rows[self.cursor] if self.rows else None
 
     def scan(self, folders: Sequence[str]) -> None:
-        """Looks through them for what is new, changed or gone."""
+        """Scan `folders` in the background for files that are new, changed or gone.
+
+        A folder that the user has just added is expanded and gets the cursor, and the query is
+        cleared.
+        """
         for path in folders:
             if self._folders is not None and path not in self._folders:
-                self.query, self._terms, self._held = "", [], ("root", path)
-                self.opened |= {self._held}
+                self.query, self._terms, self._cursor_key = "", [], ("root", path)
+                self.opened |= {self._cursor_key}
         self._folders = tuple(folders)
         self._indexer.index(self._folders, retries=True)
 
     def refresh_if_due(self, folders: Sequence[str]) -> None:
-        """For each frame in which the panel shows. It looks again only now and then."""
+        """Scan `folders` if they have changed, or if the last scan was long enough ago.
+
+        The panel calls this in every frame.
+        """
         if tuple(folders) != self._folders:
             self.scan(folders)
         elif not self.is_indexing and time.monotonic() > self._indexer.next_scan_at:
             self._indexer.index(tuple(folders), retries=False)
 
     def matches(self) -> list[Entry]:
-        """The best first, whether or not they can be opened."""
+        """Return the entries that match the query, best first, even those that cannot be opened."""
         return self._indexer.catalogue.search(self.query)
 
     def update(self) -> None:
-        """Brings the rows up to date. The cursor is on the best match until the user moves it."""
+        """Rebuild the rows if need be. The cursor is on the best match until the user moves it."""
         indexer, terms = self._indexer, words_of(self.query)
         made_from = indexer.catalogue, indexer.golly, terms, self.opened, self._folders
         if made_from == self._made_from:
             return
         if terms != self._terms:
-            self._held = None
+            self._cursor_key = None
         self._made_from, self._terms = made_from, terms
-        self.rows, self.depths = self._found() if terms else self._tree()
-        if self._held:
-            places = (at for at, row in enumerate(self.rows) if row.key == self._held)
+        self.rows, self.depths = self._search_rows() if terms else self._tree_rows()
+        if self._cursor_key:
+            indices = (at for at, row in enumerate(self.rows) if row.key == self._cursor_key)
         else:
-            places = (at for at, row in enumerate(self.rows) if not isinstance(row, AddFolderRow))
-        self.cursor = next(places, max(0, min(self.cursor, len(self.rows) - 1)))
+            indices = (at for at, row in enumerate(self.rows) if not isinstance(row, AddFolderRow))
+        self.cursor = next(indices, max(0, min(self.cursor, len(self.rows) - 1)))
 
-    def move_to(self, place: int) -> None:
+    def move_to(self, index: int) -> None:
         if self.rows:
-            self.cursor = max(0, min(place, len(self.rows) - 1))
-            self._held = self.rows[self.cursor].key
+            self.cursor = max(0, min(index, len(self.rows) - 1))
+            self._cursor_key = self.rows[self.cursor].key
 
     def toggle(self) -> None:
-        """Opens or closes the folder at the cursor."""
+        """Expand or collapse the folder at the cursor."""
         if isinstance(folder := self.chosen, Folder):
             self.opened ^= {folder.key}
-            self._held = folder.key
+            self._cursor_key = folder.key
             self.update()
 
     def expand(self) -> None:
+        """Expand the folder at the cursor, or move into it if it is expanded already."""
         if isinstance(self.chosen, Folder) and self.chosen.key not in self.opened:
             self.toggle()
         elif isinstance(self.chosen, Folder):
             self.move_to(self.cursor + 1)
 
     def collapse(self) -> None:
-        """Closes the folder at the cursor, or else goes to the one that it is in."""
+        """Collapse the folder at the cursor, or otherwise move to the enclosing folder."""
         if isinstance(self.chosen, Folder) and self.chosen.key in self.opened:
             self.toggle()
         else:
@@ -118,7 +136,8 @@ class Library:
         if self._folders is not None:
             self._indexer.close()
 
-    def _found(self) -> tuple[list[Row], list[int]]:
+    def _search_rows(self) -> tuple[list[Row], list[int]]:
+        """Return the rows and depths for a query. Files that cannot be opened come last."""
         found = self.matches()
         rows: list[Row] = [entry for entry in found if not entry.metadata.problem]
         depths = [0] * len(rows)
@@ -128,13 +147,14 @@ class Library:
                 depths.append(depth)
         return rows, depths
 
-    def _tree(self) -> tuple[list[Row], list[int]]:
+    def _tree_rows(self) -> tuple[list[Row], list[int]]:
+        """Return the rows and depths of the folder tree, which shows when there is no query."""
         catalogue, folders = self._indexer.catalogue, self._folders or ()
         golly, rows = self._indexer.golly, list[tuple[Row, int]]()
-        rows.append((AddFolderRow("Add a folder…", "Its patterns stay where they are."), 0))
+        rows.append((AddFolderRow("Add a folder…", _ADD_FOLDER_TEXT), 0))
         if golly and golly not in folders:
             rows.append(
-                (AddFolderRow("Add Golly's collection", f"It is installed in {golly}.", golly), 0)
+                (AddFolderRow("Add Golly's collection", f"The collection is in {golly}.", golly), 0)
             )
         for path in folders:
             empty = Folder(Path(path).name or path, ("root", path), path)

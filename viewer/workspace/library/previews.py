@@ -1,12 +1,8 @@
-"""From a file to its facts, in a time and a memory that do not grow with a huge file.
+"""Reads a pattern file's metadata and thumbnail for the library.
 
-A pattern's thumbnail, as text that can be cached and then drawn in any theme without its rule.
-
-It is the rectangles, four bytes each, and then for each theme the colours that they use.
-
-Reads the library's files in a child process.
-
-Parsing holds the GIL, and a rule table can take seconds, so a thread would make the window stutter.
+Time and memory are bounded however large the file is. `PreviewProcess` does the reading in a child
+process: parsing holds the GIL, and a rule table can take seconds, so a thread would make the window
+stutter.
 """
 
 import base64
@@ -39,15 +35,17 @@ from lifescope.viewer.workspace.library.entries import Metadata
 from lifescope.viewer.workspace.library.search import words_of
 
 BUDGET = Budget(32 << 20)
+"""The memory limit for reading one pattern."""
 TOO_LARGE = "Too large for a preview"
-_MOST_BYTES = 4 << 20
-"""Of a longer file, only the comments at the start are taken."""
+_MAX_BYTES = 4 << 20
+"""The size of the largest file that is read in full. A larger one gives only comments."""
 _HEAD_BYTES = 1 << 18
+"""The length of the start of a file that is searched for comments."""
 _SHOWN_CHARACTERS = 6000
 
 
 def describe_file(path: Path) -> Iterator[Metadata]:
-    """Once for each pattern in it."""
+    """Yield the metadata of each pattern in a file. A zip may hold several."""
     context = formats.ReadContext(path.name, BUDGET, nearby=rule_folders_near(path.parent))
     try:
         with create.opened(path) as file:
@@ -59,10 +57,11 @@ def describe_file(path: Path) -> Iterator[Metadata]:
             else:
                 yield describe(file, context)
     except LifescopeError as error:
-        yield _refused(error, path.name)
+        yield _metadata_of_error(error, path.name)
 
 
 def _describe_members(files: archive.Archive, context: formats.ReadContext) -> Iterator[Metadata]:
+    """Yield the metadata of each pattern in a zip, using any rule files beside it there."""
     try:
         members = [files.choose(None)]
     except ChoiceError as error:
@@ -77,48 +76,53 @@ def _describe_members(files: archive.Archive, context: formats.ReadContext) -> I
             with files.open(member) as stream:
                 metadata = describe(stream, inside, is_in_zip=True)
         except LifescopeError as error:
-            metadata = _refused(error, name)
-        except KeyError:  # A path tidies a name such as "./a.rle" or "/a.rle".
-            metadata = Metadata(problem="its name in the zip is no plain path; unzip it first")
+            metadata = _metadata_of_error(error, name)
+        except KeyError:  # `Path` has normalised a name such as "./a.rle" or "/a.rle".
+            metadata = Metadata(problem="this file has an unusual path in the zip; unzip it first")
         yield metadata._replace(member=member if len(members) > 1 else "")
 
 
 def describe(stream: IO[bytes], context: formats.ReadContext, is_in_zip: bool = False) -> Metadata:
-    text = data = stream.read(_MOST_BYTES + 1)
-    # What is not gzip, or is damaged, is left as it is for the reader to judge.
+    """Return the metadata of the one pattern in `stream`, which may be gzipped."""
+    text = data = stream.read(_MAX_BYTES + 1)
+    # Data that is not gzip is left as it is. The head is unpacked first, so that its comments     #
+    # survive if the gzip is damaged or was cut off above.
     with suppress(gzip.BadGzipFile, EOFError, zlib.error):
         text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_HEAD_BYTES)
-        text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MOST_BYTES + 1)
-    if max(len(data), len(text)) <= _MOST_BYTES:
-        # A reader's notices are for whoever opens the file.
+        text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MAX_BYTES + 1)
+    if max(len(data), len(text)) <= _MAX_BYTES:
+        # Notices about the file are dropped here, and shown when the user opens it.
         with suppress(LimitError), notices.suppressed():
             pattern = read_with_details(io.BytesIO(data), context, is_in_zip).pattern
             bounds = pattern.cells.bounds
             size = " × ".join(map(describe_count, bounds[2:])) if bounds else "Empty"
             summary = f"{size} · {pattern.rule_text[:60]}"
-            return _of(pattern.notes)._replace(summary=summary, thumbnail=encode_thumbnail(pattern))
+            return _metadata_of(pattern.notes)._replace(
+                summary=summary, thumbnail=encode_thumbnail(pattern)
+            )
     return describe_head(text)._replace(summary=TOO_LARGE)
 
 
 def describe_head(data: bytes) -> Metadata:
-    """From the comments at the start of an RLE, a macrocell or their like. No cell is read."""
+    """Return the metadata in the opening comments of a text format, without reading cells."""
     notes = NotesBuilder("", lambda _: None)
     for line in data[:_HEAD_BYTES].decode("utf-8-sig", "replace").splitlines():
         if line.startswith(("#C", "#c", "#D", "#N", "#O")) and not line.startswith("#CXRLE"):
             notes.add_hash_line(line)
         elif line.startswith("!"):
             notes.add(line[1:].strip())
-    return _of(notes.finish())
+    return _metadata_of(notes.finish())
 
 
-def _of(notes: Notes) -> Metadata:
+def _metadata_of(notes: Notes) -> Metadata:
     comments = "\n".join(notes.all_comments).strip()
     words = " ".join(dict.fromkeys(words_of(comments[:_HEAD_BYTES])))
     shown = comments[:_SHOWN_CHARACTERS] + "…" * (len(comments) > _SHOWN_CHARACTERS)
     return Metadata(notes.name[:200], notes.author[:200], shown, words)
 
 
-def _refused(error: LifescopeError, name: str) -> Metadata:
+def _metadata_of_error(error: LifescopeError, name: str) -> Metadata:
+    """Return metadata that holds `error` as the problem, without the file's `name` in front."""
     return Metadata(problem=str(error).removeprefix(name).lstrip(",: "))
 
 
@@ -126,15 +130,22 @@ _THUMBNAIL_SIDE = 40
 
 
 class Thumbnail(NamedTuple):
+    """A small picture of a pattern, as horizontal runs of squares. Sizes are in squares."""
+
     width: int
     height: int
     runs: list[list[int]]
-    """Each is one square high: its x, y and length, and its place among the colours."""
+    """The x, y, length and colour index of each run. A run is one square high."""
     colours: dict[str, list[int]]
-    """By the theme's name, with red in the lowest byte. The background is the first."""
+    """The palette for each theme's name, background first, with red in the lowest byte."""
 
 
 def encode_thumbnail(pattern: PatternData) -> str:
+    """Return a pattern's thumbnail as text, or "" if the pattern is empty.
+
+    The text can be cached, and drawn in any theme without the pattern's rule. It is two base64
+    strings: the runs, at four bytes each, and then the RGB palette for each theme.
+    """
     rule = pattern.rule
     palettes = [Colours().of_states(theme, rule) for theme in THEMES]
     parts = sketch_states(pattern.cells, _THUMBNAIL_SIDE, palettes[0][: rule.states])
@@ -153,6 +164,7 @@ def encode_thumbnail(pattern: PatternData) -> str:
 
 @lru_cache(maxsize=64)
 def decode_thumbnail(text: str) -> Thumbnail:
+    """Return the thumbnail in a non-empty text from `encode_thumbnail`."""
     first, second = (np.frombuffer(base64.b64decode(part), np.uint8) for part in text.split())
     runs = first.reshape(-1, 4).tolist()
     packed = second.reshape(len(THEMES), -1, 3) @ (1, 1 << 8, 1 << 16) + (255 << 24)
@@ -183,7 +195,7 @@ class PreviewProcess:
             metadata: list[Metadata] = child.call(_describe_patterns, file)
         except Exception:  # A file that breaks the reader, in any way, costs only its own entry.
             self.close()
-            return [Metadata(problem="reading it failed; opening it may tell why")]
+            return [Metadata(problem="this file could not be read; open it to find out why")]
         return metadata
 
     def kill(self) -> None:
