@@ -22,9 +22,8 @@ from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.algorithms.factory import UniverseFactory, check_engine
 from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.algorithms.write_buffer import WriteBuffer
-from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import Origin
-from lifescope.engine.grid import algebra
+from lifescope.engine.grid import algebra, arrays
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.grid.cells import Cells, cells_from_states

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine.formats import arrays
+from lifescope.engine.grid import arrays
 from lifescope.engine.grid.bits import States, divided_up
 from lifescope.engine.system.errors import OptionError, describe_count, quoted
 from lifescope.engine.system.memory import Budget

@@ -19,7 +19,8 @@ from lifescope.engine.analysis import take_census
 from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.automaton import Automaton
-from lifescope.engine.formats import arrays, plain_data
+from lifescope.engine.formats import plain_data
+from lifescope.engine.grid import arrays
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference

@@ -14,9 +14,8 @@ from numpy.typing import ArrayLike
 
 from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.create.options import Size, WorldOptions, parse_options
-from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import content_loss
-from lifescope.engine.grid import algebra, bits
+from lifescope.engine.grid import algebra, arrays, bits
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference

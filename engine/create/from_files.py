@@ -225,10 +225,10 @@ def _load_array(
 
     Overriding the rule or the edges is no loss if the file names none.
     """
-    held = array_format.read(path, Budget.of(options.get("memory")))
-    world, loss = from_held(held, name, size, options)
+    contents = array_format.read(path, Budget.of(options.get("memory")))
+    world, loss = from_held(contents, name, size, options)
     if array_format != catalogue.array_format_for(path):
         return world, format_loss(array_format.NAME)
-    keeps_shape = held.georeference and held.georeference.fits(automaton_of(world).topology)
-    keeps_rule = not held.rule or spell(*held.rule) == world.rule
-    return world, (held.loss or loss) if keeps_shape and keeps_rule else OVERRIDE_LOSS
+    keeps_shape = contents.georeference and contents.georeference.fits(automaton_of(world).topology)
+    keeps_rule = not contents.rule or spell(*contents.rule) == world.rule
+    return world, (contents.loss or loss) if keeps_shape and keeps_rule else OVERRIDE_LOSS

@@ -31,8 +31,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from lifescope.engine.formats import arrays
 from lifescope.engine.formats.origin import content_loss
+from lifescope.engine.grid import arrays
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology

@@ -17,8 +17,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.formats import arrays, npy
+from lifescope.engine.formats import npy
 from lifescope.engine.formats.origin import content_loss
+from lifescope.engine.grid import arrays
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology

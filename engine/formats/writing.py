@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from lifescope.engine.formats import arrays, catalogue, geotiff, npz
+from lifescope.engine.formats import catalogue, geotiff, npz
 from lifescope.engine.formats.archive import MAX_EXPANDED
 from lifescope.engine.formats.catalogue import WritableFormat
+from lifescope.engine.grid import arrays
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import Notes, PatternData

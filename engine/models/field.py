@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.formats.arrays import is_sparse, with_masks
+from lifescope.engine.grid.arrays import is_sparse, with_masks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import PARITIES, Topology

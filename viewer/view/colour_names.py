@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifescope.engine.formats.arrays import is_sparse
+from lifescope.engine.grid.arrays import is_sparse
 from lifescope.engine.system.errors import OptionError, describe_value
 
 Rgb = tuple[int, int, int]
