@@ -1,15 +1,13 @@
 """A grid so long and thin that a plain board would be mostly ghost cells and padding.
 
-Its cells are a `Ribbon`. To step them, a small plain board, the window, visits one stretch of the
-ribbon after another. It takes in a margin at both ends, which goes stale by a cell a generation,
-and only the stretch between the margins is kept:
+Its cells are a `Ribbon`: a few long lines of bits. To step them, a small plain board slides along
+the ribbon as a *window*, one *stretch* at a time. The window includes a margin at both ends. Wrong
+values creep into the margins by a cell a generation, and only the stretch between them is kept:
 
     ribbon    ═══════════╪═══════════╪═══════════╪═════
     window            ░░░│  stretch  │░░░
 
 A tall ribbon is held transposed, so its window runs the transposed circuit.
-
-Makes the kind of board that suits a grid's shape.
 """
 
 from dataclasses import replace
@@ -26,17 +24,18 @@ from lifescope.engine.grid.ribbon import Ribbon
 from lifescope.engine.grid.topology import Mask, Surface, Topology
 from lifescope.engine.rules import Rule
 
-# Word updates in a slice, unless one generation is more.
+# The word updates in one slice on each engine, unless a single generation takes more.
 _SLICE_WORDS = {"numpy": 1 << 20, "numba": 1 << 24}
 
 
 class ThinBoard(Universe):
+    """The universe for a very long, thin grid, whose memory follows the grid's area."""
+
     nbytes = 0
 
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
     ) -> None:
-        """As for `Board`."""
         self.rect = rect
         self.generation = generation
         self.engine = "numpy"
@@ -96,7 +95,9 @@ class ThinBoard(Universe):
         self.generation = goal
 
     def _under_window(self, ribbon: Ribbon, start: int) -> Words:
-        """What lies beyond either end of the ribbon comes from its other end."""
+        """Return the part of `ribbon` under a window that begins at cell `start`, wrapping at the
+        ends.
+        """
         lines = ribbon.lines
         width = self._window.rect.width
         words = bits.window(lines, start, width)
@@ -131,5 +132,6 @@ class ThinBoard(Universe):
 def make_board(
     cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
 ) -> Board | ThinBoard:
+    """Return a `Board` or a `ThinBoard`, whichever suits the shape of `rect`."""
     kind = ThinBoard if is_held_thin(rect.width, rect.height, topology) else Board
     return kind(cells, rule, topology, rect, generation)

@@ -1,10 +1,11 @@
-"""The unbounded plane as a memoised quadtree: Gosper's HashLife.
+"""Gosper's HashLife: the plane as a quadtree that remembers the future of each of its squares.
 
-A square of side `2**level` is four quarters of the level below, down to leaves of 16×16 cells.
-Equal squares are stored once, so a pattern that repeats itself in space takes little memory.
+A square of side `2**level` is four quarters of the level below, down to *leaves* of 16×16 cells. A
+square above the leaves is a *node*. Equal squares are stored once, so a pattern that repeats itself
+in space takes little memory.
 
-Nothing travels faster than a cell a generation, so a square alone settles what its middle half
-will be for the next `2**(level - 2)` generations. That middle is called its result:
+Nothing travels faster than a cell a generation, so a square alone settles what its middle half will
+be for the next `2**(level - 2)` generations. That middle is called its *result*:
 
     ┌───────────┐
     │  ┌─────┐  │    up to a quarter of the side     ┌─────┐
@@ -12,22 +13,24 @@ will be for the next `2**(level - 2)` generations. That middle is called its res
     │  └─────┘  │                                    └─────┘
     └───────────┘
 
-A result is put together from those of thirteen squares of half the size, and is then remembered.
-So a pattern that repeats itself in time costs little too, and each level doubles the jump.
+A result is put together from those of thirteen squares of half the size, and is then remembered in
+the *memo*. So a pattern that repeats itself in time costs little too, and each level doubles the
+*jump*, the number of generations taken at once.
 
-    hashlife.py   the universe
-    stepper.py    chooses each jump, and makes it in slices
-    memo.py       the memory for squares and results, and the collection of its garbage
-    pool.py       the arrays for one kind of square
-    compiled.py   the recursion, in numba
-    leaves.py     its foot, which feeds the kernel, in numba
-    small_leaves.py   the same for a rule that is looked up, whose leaves are 8×8 bytes
-    tables.py     stores each square once, in numba
-    garbage.py    marks and moves what a collection keeps, in numba
-    kernel.py     steps the smallest squares, for one rule
-    intrinsics.py instructions that numba has no words for
+Read `stepper.py` first, then `hash_tables.py` for how squares are stored, and then `recursion.py`.
 
-All of it runs on the thread that steps the world.
+    universe.py       `HashLife`, the universe
+    stepper.py        chooses each jump, and makes it in slices
+    memo.py           owns the memory for squares and results, and grows or collects it
+    hash_tables.py    stores each distinct square once
+    recursion.py      computes results
+    leaves.py         the recursion's base case, which passes squares of four leaves to the kernel
+    small_leaves.py   the base case for a rule that is looked up in tables, with 8×8 leaves
+    kernel.py         generates the code that steps those squares, for one rule
+    garbage.py        marks and compacts what a garbage collection keeps
+
+All but `universe.py` need numba, and are imported only when the first step is near. Everything runs
+on the thread that steps the world.
 """
 
 from lifescope.engine.algorithms.hashlife.universe import BEYOND_REACH, HashLife

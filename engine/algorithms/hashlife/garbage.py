@@ -1,7 +1,9 @@
-"""Collecting garbage, in numba: marking the squares to keep, and moving them to the front.
+"""HashLife's garbage collector, in numba: it marks the squares to keep, and moves them to the
+front.
 
-The hash tables have been emptied. Indexed by a square's number, they hold first a mark if it is to
-be kept, and then its new reference.
+The hash tables must be rebuilt afterwards anyway, so they are emptied first and serve as scratch.
+Indexed by a square's number, they hold first a mark if it is to be kept, and then its new
+reference.
 """
 
 # mypy: allow-untyped-decorators
@@ -26,7 +28,7 @@ _TICKS_PER_PASS = 3  # Each pass reads every node, so it takes several ticks at 
 
 @compiled(2)
 def mark(header: int, reference: int) -> int:
-    """Marks a square and all its parts. Gives the bytes of what was not marked before."""
+    """Mark a square and all its parts, and return the size in bytes of what was newly marked."""
     fields = words_at(header)
     marks = ints_at(fields[TABLE + (LEAVES if reference < 0 else NODES)])
     number = abs(reference)
@@ -44,8 +46,11 @@ def mark(header: int, reference: int) -> int:
 
 @compiled(5)
 def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> int:
-    """Marks the nodes of a range that were last used at `latest` or just before, and their
-    results, in about `room` bytes."""
+    """Mark recently used nodes, from `start` to before `stop`, together with their results.
+
+    A node qualifies if its clock is in the `_TICKS_PER_PASS` ticks up to `latest`. Stop after about
+    `room` bytes, and return the bytes marked.
+    """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     earliest = latest - _TICKS_PER_PASS + 1
@@ -60,7 +65,11 @@ def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> in
 
 
 class Marking:
-    """Marks the root and then, in `room` bytes, the results that were used last."""
+    """The marking phase of a collection, which can be done a slice at a time.
+
+    It marks the root, and then results from the most recently used backwards, until `room` bytes
+    are marked in all.
+    """
 
     def __init__(self, header: int, root: int, nodes: int, clock: int, room: int) -> None:
         self._header = header
@@ -70,7 +79,7 @@ class Marking:
         self._stop = nodes  # The present pass has yet to see the nodes below this.
 
     def advance(self, most: int) -> bool:
-        """Looks at up to so many nodes, and says whether all the marking is done."""
+        """Examine up to `most` nodes, and return whether the marking is finished."""
         while self._room > 0 and self._clock >= 0:
             if most <= 0:
                 return False
@@ -85,7 +94,10 @@ class Marking:
 
 @compiled(2)
 def compact(header: int, root: int) -> int:
-    """Moves what is marked to the front, with its clock at 0. Gives the root's new number."""
+    """Move the marked squares to the front of their pools, and return the root's new number.
+
+    Every clock is reset to 0, and a node whose result was not marked forgets it.
+    """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     leaves = words_at(fields[LEAVES + ITEMS])

@@ -1,18 +1,19 @@
-"""Storing each square once, in numba.
+"""Stores each distinct square once (*interns* it), in numba.
 
-Squares live in two pools, one of leaves and one of nodes. A reference is 0 for an empty square of
+Squares live in two pools, one of leaves and one of nodes. A *reference* is 0 for an empty square of
 any level, n > 0 for node n, and -n for leaf n. Children always have lower numbers than their
 parents. A node is six 32-bit integers:
 
     north-west │ north-east │ south-west │ south-east │ result │ clock and tag
 
-The tag says which jump the result is for, and the clock when it was last of use. Each pool has a
-hash table, probed one slot after another, which finds a square from its contents. An entry is the
-square's number with spare bits of its hash above, so most misses never touch the pool.
+The tag says which jump the result is for, and the clock when the result was last used. Each pool
+has a hash table with linear probing, which finds a square from its contents. An entry is the
+square's number, with more of its hash in the spare high bits, so most misses never touch the pool.
 
-Every compiled function of this package takes `state`, the address of the words that are named
-below, which `memo.py` sets up. None allocates. One that finds a pool full, or its share of work
-done, answers ABORT, and all that was remembered stays valid; the caller makes room and asks again.
+Every compiled function of this package takes `header`, the address of an array whose words are
+named below; `memo.py` sets it up. None of them allocates memory. One that finds a pool full, or has
+computed as many results as it may, returns ABORT. Everything remembered so far stays valid, and the
+caller makes room and calls again.
 """
 
 # mypy: allow-untyped-decorators
@@ -23,21 +24,23 @@ from numba import njit
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import ints_at, prefetch, select, words_at
 
-# The state begins with six words for each pool, at NODES and at LEAVES.
+# The header begins with six words for each pool, at NODES and at LEAVES: the addresses of its items
+# and its hash table, the table's size, the items used and possible, and the bits of an entry that
+# hold an item's number.
 ITEMS, TABLE, SLOTS, USED, CAPACITY, NUMBER_MASK = range(6)
 NODES = 0
 LEAVES = 6
-# Then come the leaf kernel's address, the words in a leaf, the number of new results that may
-# still be worked out, the clock, and whether the jump starts from an odd generation.
+# Then come the kernel's address, the words in a leaf, the number of new results that may still be
+# computed, the clock, and whether the jump starts from an odd generation.
 KERNEL, LEAF_WORDS, RESULTS_ALLOWED, CLOCK, ODD = range(12, 17)
-# Next are the addresses of scratch: the recursion's lists, the kernel's rows, and the cells of
-# leaves that have yet to be stored.
+# Next are three addresses of scratch memory: for the recursion's lists, for the kernel's rows, and
+# for the cells of leaves that have yet to be interned.
 SCRATCH, ROWS, NEW_LEAVES = range(17, 20)
-# Then the level of the smallest nodes, which is lower for `small_leaves.py`.
+# Then comes the level of the smallest nodes: 5, or 4 with `small_leaves.py`.
 BASE_LEVEL = 20
 # The rest holds the hashes of the searches that are under way together.
 _HASHES = 21
-_PREFETCH_BATCH = 32  # A processor ignores requests for memory beyond about this many.
+_PREFETCH_BATCH = 32  # A processor ignores prefetches beyond about this many at once.
 HEADER_WORDS = _HASHES + _PREFETCH_BATCH
 
 NORTH_WEST, NORTH_EAST, SOUTH_WEST, SOUTH_EAST, RESULT, CLOCK_AND_TAG = range(6)
@@ -48,18 +51,19 @@ CLOCK_SHIFT = 16
 ABORT = -(1 << 31)
 
 GUESSED_SLOTS = 4
-"""A guess looks at this many slots in a row, so a table has as many to spare at its end."""
+"""The number of slots in a row that `_guess_number` reads. A table has as many spare at its end."""
 
 _MIX = 0x2545F4914F6CDD1D
 _LOW_32 = 0xFFFFFFFF
 _LOW_31 = 0x7FFFFFFF
 
 inlined = njit(_nrt=False, forceinline=True)
+"""A decorator for small helpers, which are compiled into each function that calls them."""
 
 
 @inlined
 def _folded(word: int) -> int:
-    """Multiplying only carries a bit upwards, so the upper half is first copied down."""
+    """XOR a word's upper half into its lower, since multiplying only mixes bits upwards."""
     return word ^ ((word >> 32) & _LOW_32)
 
 
@@ -77,7 +81,7 @@ def _hash_of_four(first: int, second: int, third: int, fourth: int) -> int:
 @inlined
 def _leaf_hash(words: Any, count: int) -> int:
     mixed = 0
-    # A plane's four words are multiplied at the same time, not each after the one before.
+    # A plane's four words are multiplied independently, so the processor overlaps them.
     for plane in range(0, count, 4):
         mixed = _hash_of_four(
             _folded(words[plane]),
@@ -90,7 +94,7 @@ def _leaf_hash(words: Any, count: int) -> int:
 
 @inlined
 def _first_slot(pool: Any, hashed: int) -> tuple[int, int]:
-    """Where the search for a hash starts, and the spare bits that its entries carry."""
+    """Return the slot where the search for a hash starts, and the high bits of a matching entry."""
     # The top 31 bits are taken as a fraction of the table, which may thus have any size.
     slot = (((hashed >> 33) & _LOW_31) * pool[SLOTS]) >> 31
     return slot, (hashed >> 2) & _LOW_31 & ~pool[NUMBER_MASK]
@@ -103,7 +107,9 @@ def _next_slot(pool: Any, slot: int) -> int:
 
 @compiled(5)
 def join(header: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
-    """The one node with these quarters."""
+    """Return the node with these quarters, making it if it is new. Return ABORT if the pool is
+    full.
+    """
     if not (north_west | north_east | south_west | south_east):
         return 0
     pool = words_at(header)
@@ -113,7 +119,7 @@ def join(header: int, north_west: int, north_east: int, south_west: int, south_e
         pool, _hash_of_four(north_west, north_east, south_west, south_east)
     )
     while table[slot]:
-        # If the entry has the same spare bits, they cancel and leave a number.
+        # If the entry has the same high bits, they cancel and leave a node's number.
         found = table[slot] ^ hash_bits
         if found <= pool[NUMBER_MASK]:
             at = found * NODE_INTS
@@ -143,14 +149,16 @@ def join(header: int, north_west: int, north_east: int, south_west: int, south_e
 
 @inlined
 def leaf_at(header: int, reference: int) -> int:
-    """A leaf's address. Its reference is its number negated."""
+    """Return the address of a leaf, given its reference: 0, or its number negated."""
     fields = words_at(header)
     return int(fields[LEAVES + ITEMS] - 8 * fields[LEAF_WORDS] * reference)
 
 
 @inlined
 def _intern_leaf(header: int, cells: Any, hashed: int) -> int:
-    """The one leaf with these cells."""
+    """Return the reference of the leaf with these cells, or ABORT if it is new and the pool is
+    full.
+    """
     pool = words_at(header + 8 * LEAVES)
     leaf_words = words_at(header)[LEAF_WORDS]
     table = ints_at(pool[TABLE])
@@ -184,6 +192,7 @@ def _intern_leaf(header: int, cells: Any, hashed: int) -> int:
 
 @inlined
 def four_at(references: Any, at: int) -> tuple[int, int, int, int]:
+    """Return four consecutive references, starting at index `at`."""
     # Adding 0 widens each to 64 bits.
     return (
         references[at] + 0,
@@ -201,7 +210,9 @@ def quarters_of(nodes: Any, node: int) -> tuple[int, int, int, int]:
 
 @inlined
 def _differ(first_at: int, second_at: int) -> int:
-    """Whether the four references at each address differ. They are compared as two words."""
+    """Return non-zero if the four references at each address differ. They are compared as two
+    words.
+    """
     first = words_at(first_at)
     second = words_at(second_at)
     return int((first[0] ^ second[0]) | (first[1] ^ second[1]))
@@ -209,7 +220,7 @@ def _differ(first_at: int, second_at: int) -> int:
 
 @inlined
 def _guess_number(pool: Any, hashed: int) -> int:
-    """The number of the square that most likely has this hash, or 0. It takes no branches."""
+    """Return the number of the square that most likely has this hash, or 0, without branching."""
     slot, hash_bits = _first_slot(pool, hashed)
     guess = 0
     for later in range(GUESSED_SLOTS - 1, -1, -1):
@@ -226,10 +237,10 @@ def _prefetch_slot(pool: Any, hashed: int) -> None:
 
 @compiled(4)
 def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
-    """Joins `count` groups of four quarters, and writes their nodes. Gives 0 or ABORT.
+    """Write to `joined_at` the node for each of `count` groups of four quarters. Return 0 or ABORT.
 
-    A search waits for memory twice: for a slot, and then for the node that the slot names. So
-    each pass asks for what the next will need, and many searches wait together.
+    A search waits for memory twice: for a slot, and then for the node that the slot names. So each
+    pass prefetches what the next will need, and many searches wait together.
     """
     pool = words_at(header)
     nodes_at = pool[ITEMS]
@@ -255,7 +266,10 @@ def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
 
 @compiled(4)
 def intern_leaves(header: int, cells_at: int, count: int, leaves_at: int) -> int:
-    """As `join_all`, but makes leaves from their words."""
+    """Write to `leaves_at` the reference for each of `count` leaves' cells. Return 0 or ABORT.
+
+    The searches are batched and prefetched, as in `join_all`.
+    """
     pool = words_at(header + 8 * LEAVES)
     leaf_words = words_at(header)[LEAF_WORDS]
     hashes = words_at(header + 8 * _HASHES)
@@ -287,7 +301,7 @@ def _hash_of(header: int, pool_offset: int, number: int) -> int:
 
 @compiled(4)
 def index_items(header: int, pool_offset: int, start: int, stop: int) -> int:
-    """Enters that range of numbers in the table of NODES or of LEAVES."""
+    """Enter the items from `start` to before `stop` in the hash table of NODES or of LEAVES."""
     pool = words_at(header + 8 * pool_offset)
     table = ints_at(pool[TABLE])
     hashes = words_at(header + 8 * _HASHES)

@@ -1,4 +1,4 @@
-"""HashLife's base case, made for one rule.
+"""Generates the code that steps HashLife's smallest squares, for one rule.
 
 Several squares of 32×32 cells are stepped side by side, so that a vector holds one row of each:
 
@@ -6,8 +6,9 @@ Several squares of 32×32 cells are stepped side by side, so that a vector holds
     row 1    │ square 0 │ square 1 │ square 2 │ square 3 │      and then the rows of the next plane
      ...
 
-A square's rim goes stale by a cell each generation. So it does no harm that neighbours in a row
-run into each other, and each generation needs two rows fewer than the one before.
+A square's rim lacks its outer neighbours, so wrong values creep in by a cell each generation and
+only the middle is kept. It therefore does no harm that neighbouring squares run into each other,
+and each generation needs two rows fewer than the one before.
 """
 
 import platform
@@ -22,7 +23,7 @@ from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.rules.lookup import Lookup
 
 SIDE_BY_SIDE = 8 if platform.machine().lower() in ("x86_64", "amd64") else 4
-"""The squares that fill one register: AVX2's, or else NEON's."""
+"""The number of squares whose rows fill one vector register: AVX2's, or else NEON's."""
 
 ROW_WORDS = SIDE_BY_SIDE // 2
 PLANE_WORDS = 32 * ROW_WORDS
@@ -30,10 +31,12 @@ PLANE_WORDS = 32 * ROW_WORDS
 
 @lru_cache(maxsize=64)
 def leaf_kernel(circuit: Circuit) -> Kernel:
-    """`kernel(top, generations, odd)`
+    """Compile a kernel that steps squares side by side, in place, by 1 to 8 generations.
 
-    Steps `16 + 2 * generations` rows in place, by 1 to 8 generations. Each generation moves them
-    up a row, so the 16 that are left start at `top`.
+        kernel(top, generations, odd)
+
+    It starts with `16 + 2 * generations` rows at the address `top`. Each generation moves them up a
+    row, so the 16 that are left start at `top`. `odd` is all ones if the first generation is odd.
     """
     function = KernelBuilder(3)
     builder = function.builder
@@ -78,10 +81,13 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
 
 @lru_cache(maxsize=64)
 def cells_kernel(lookup: Lookup) -> Kernel:
-    """`kernel(source, target, chosen, changed)`, for `small_leaves.py`.
+    """Compile a kernel that steps chosen cells by looking them up, for `small_leaves.py`.
 
-    Of the 64 bytes at `source`, in rows of 16, it steps those whose bits are set in `chosen`, which
-    is not 0. It writes a word to `changed`, with the bits of those that come out different.
+        kernel(source, target, chosen, changed)
+
+    `source` is the address of 64 cells, a byte each, in rows of 16. The kernel steps those whose
+    bits are set in `chosen`, which must not be 0, and writes their states to `target`. It writes a
+    word to `changed`, with the bits of the cells that came out different.
     """
     function = KernelBuilder(4)
     builder = function.builder
@@ -110,4 +116,5 @@ def cells_kernel(lookup: Lookup) -> Kernel:
 
 
 def kernel_for(circuit: Circuit) -> Kernel:
+    """Return the kernel for HashLife's base case under this circuit, compiling it on first use."""
     return cells_kernel(circuit.lookup) if circuit.lookup else leaf_kernel(circuit)

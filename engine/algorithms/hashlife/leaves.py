@@ -1,4 +1,11 @@
-"""The foot of the recursion, in numba: squares of four leaves, whose results are leaves."""
+"""The base case of HashLife's recursion, in numba: squares of four leaves, whose results are
+leaves.
+
+One plane of a leaf is 16 rows of 16 bits, four rows to a word. The kernel steps several 32×32
+squares side by side (see `kernel.py`), so their leaves are rearranged on the way in and out:
+
+    groups of four leaves ─► interleave ─► kernel ─► deinterleave the middles ─► intern as leaves
+"""
 
 # mypy: allow-untyped-decorators
 from typing import Any
@@ -23,11 +30,11 @@ from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, prefetch, words_at
 
 _ROW_BYTES = 8 * ROW_WORDS
-_WEST_OF_ROWS = 0x00FF00FF00FF00FF  # A word of a leaf is four rows.
+_WEST_OF_ROWS = 0x00FF00FF00FF00FF  # The western half of each of a word's four rows.
 
 _INT = ir.IntType(32)
 _WORD = ir.IntType(64)
-_LEAF = ir.VectorType(ir.IntType(16), 16)  # One plane of it, by rows.
+_LEAF = ir.VectorType(ir.IntType(16), 16)  # One plane of a leaf, with a lane for each row.
 
 
 def _shuffled(builder: Any, first: Any, second: Any, lanes: range | list[int]) -> Any:
@@ -42,9 +49,11 @@ def _pointer(builder: Any, address: Any, offset: Any, kind: Any) -> Any:
 def _interleave_leaves(
     _typing: Any, pairs_at: Any, leaves_at: Any, stride: Any, rows_at: Any
 ) -> Any:
-    """Writes 16 of the kernel's rows, from a western and an eastern leaf of each of its squares.
+    """Write 16 of the kernel's rows at `rows_at`, from a western and an eastern leaf of each
+    square.
 
-    The pairs of references are four references apart, and the leaves `stride` bytes.
+    The first square's two references are at `pairs_at`, and each later square's are four references
+    further on. Leaves lie `stride` bytes apart, from `leaves_at`.
     """
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
@@ -68,7 +77,10 @@ def _interleave_leaves(
 
 @intrinsic
 def _deinterleave_leaves(_typing: Any, rows_at: Any, leaves_at: Any, stride: Any) -> Any:
-    """Writes the middle of 16 of the kernel's rows as a leaf a square, `stride` bytes apart."""
+    """Write each square's middle 16 columns, from 16 of the kernel's rows, as one plane of a leaf.
+
+    The leaves are written `stride` bytes apart, from `leaves_at`.
+    """
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
         rows_at, leaves_at, stride = values
@@ -91,6 +103,7 @@ def _deinterleave_leaves(_typing: Any, rows_at: Any, leaves_at: Any, stride: Any
 
 @inlined
 def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: int) -> None:
+    """Step `SIDE_BY_SIDE` groups of leaves, and write the cells of their middles at `cells_at`."""
     fields = words_at(header)
     leaf_bytes = 8 * fields[LEAF_WORDS]
     planes = leaf_bytes >> 5
@@ -99,6 +112,7 @@ def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: 
         rows_at = fields[ROWS] + 8 * PLANE_WORDS * plane
         _interleave_leaves(groups_at, leaves_at, leaf_bytes, rows_at)
         _interleave_leaves(groups_at + 8, leaves_at, leaf_bytes, rows_at + 16 * _ROW_BYTES)
+    # The middle 16 rows depend only on the `generations` rows above and below them.
     top = fields[ROWS] + (8 - generations) * _ROW_BYTES
     call_kernel(fields[KERNEL], (top, generations, -fields[ODD]))
     for plane in range(planes):
@@ -107,9 +121,10 @@ def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: 
 
 @compiled(5)
 def step_leaves(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
-    """Lists the leaf in the middle of each group of four, 1 to 8 generations on.
+    """Write to `results_at` the middle of each group of four leaves, 1 to 8 generations on.
 
-    The list of groups must have room to be filled up for the kernel. Gives 0 or ABORT.
+    The list must have room for `SIDE_BY_SIDE` empty groups after its `count` real ones. Return 0 or
+    ABORT.
     """
     fields = words_at(header)
     groups = ints_at(groups_at)
@@ -126,13 +141,17 @@ def step_leaves(header: int, groups_at: int, count: int, generations: int, resul
 
 @inlined
 def _inner_halves(west: int, east: int) -> int:
-    """Four rows, of the eastern half of one leaf and the western half of the other."""
+    """Join the eastern half of one leaf to the western half of the next, for a word of four
+    rows.
+    """
     return ((west >> 8) & _WEST_OF_ROWS) | ((east & _WEST_OF_ROWS) << 8)
 
 
 @compiled(4)
 def middles_of_leaves(header: int, groups_at: int, count: int, middles_at: int) -> int:
-    """Lists the leaf in the middle of each group of four, as it is now. Gives 0 or ABORT."""
+    """Write to `middles_at` the middle of each group of four leaves, unstepped. Return 0 or
+    ABORT.
+    """
     fields = words_at(header)
     for group in range(count):
         quarters = four_at(ints_at(groups_at), 4 * group)

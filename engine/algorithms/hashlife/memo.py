@@ -1,19 +1,18 @@
-"""Every square seen so far, in two pools that grow as needed and are collected at the budget.
+"""The memory for every square seen so far: a pool of nodes and a pool of leaves.
 
-`compiled.py` fills the pools, and gives up when one is full. `make_room` then does one of these:
+Compiled code fills the pools, and gives up when one is full. `Memo.make_room` then does one of
+these:
 
     twice the pool fits the budget    ──►  double it
-    the pools leave some of it over   ──►  share that out as they have been filling
-    the budget is used up             ──►  collect, and then share out
+    some of the budget is unused      ──►  divide that between the pools, as they have been filling
+    the budget is used up             ──►  collect garbage, and then divide the budget
 
-A collection keeps the root, and some of the results that were used most lately. To know which
-those are, a clock ticks about 32 times while the pools fill, and each use of a result is stamped
-with it. What is kept moves to the front of its pool, so every reference changes.
+A collection keeps the root, and some of the most recently used results. To know which those are, a
+clock ticks about 32 times while the pools fill, and each use of a result is stamped with it. What
+is kept moves to the front of its pool, so every reference changes.
 
 `make_room` only begins the work. `catch_up` does the marking, and refills the hash tables, a slice
 at a time. The cells can be read meanwhile.
-
-The arrays that hold the nodes, or the leaves, and how they change size.
 """
 
 import numpy as np
@@ -32,7 +31,10 @@ _PIECE_BYTES = 1 << 20
 
 
 class Pool:
-    """Items of one size, and a hash table of their numbers."""
+    """An array of nodes or of leaves, and the hash table that finds them by their contents.
+
+    Its addresses and counts are kept in the header, from `pool_offset` on, for compiled code.
+    """
 
     def __init__(self, header: np.ndarray, pool_offset: int, item_bytes: int) -> None:
         self._header = header
@@ -40,10 +42,11 @@ class Pool:
         self._fields = header[pool_offset:]
         self.item_bytes = item_bytes
         self.bytes_per_item = item_bytes + int(4 * _SLOTS_PER_ITEM)
-        """The bytes of an item, with its share of the table."""
+        """The size of an item, together with its share of the hash table."""
         self.items = np.zeros((1, item_bytes // 4), np.int32)
         self.table = np.zeros(0, np.int32)
         self.unindexed = range(0)
+        """The numbers of the items that have yet to be entered in the hash table."""
         self._fields[hash_tables.USED] = 1  # Item 0 is the empty square.
 
     @property
@@ -59,7 +62,7 @@ class Pool:
         return self.used == self.capacity
 
     def resize(self, capacity: int) -> None:
-        """Leaves the table empty, for `index` to fill."""
+        """Change the capacity. The hash table is left empty, for `index` to fill."""
         self.table = np.zeros(0, np.int32)
         if capacity != len(self.items):
             self._move_items(capacity)
@@ -74,7 +77,7 @@ class Pool:
         self.unindexed = range(1, self.used)
 
     def index(self, most: int) -> None:
-        """Enters up to so many of the items that the table lacks."""
+        """Enter up to `most` of the unindexed items in the hash table."""
         if numbers := self.unindexed[:most]:
             hash_tables.index_items(
                 self._header.ctypes.data, self._pool_offset, numbers.start, numbers.stop
@@ -82,9 +85,10 @@ class Pool:
             self.unindexed = self.unindexed[most:]
 
     def _move_items(self, capacity: int) -> None:
-        """numpy asks for huge pages, which make searches much faster, only for a new array.
+        """Copy the items to a new array, shrinking the old one so that both are never held in full.
 
-        The old one is given back a piece at a time, so the two are never both held in full.
+        Resizing in place will not do: numpy asks for huge pages, which make searches much faster,
+        only for a new array.
         """
         old = self.items
         width = old.shape[1]
@@ -108,7 +112,10 @@ _MAX_CLOCK = (1 << 15) - 1
 
 
 class Memo:
-    """Holds one root, whose references stay valid until `make_room` is called."""
+    """The squares and results that HashLife knows, and the `root` square that holds the cells.
+
+    References to squares stay valid until `make_room` is called.
+    """
 
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
         self.budget = budget
@@ -142,7 +149,7 @@ class Memo:
             raise self.limit_error()
 
     def set_root(self, cells: Quadtree) -> bool:
-        """Makes these cells the root, beside all that is known. Says whether there was room."""
+        """Make `cells` the root, keeping all known results, and return whether there was room."""
         while self._marking:
             self.catch_up()
         leaves, levels = self._rule.encode(cells.leaves).transpose(1, 0, 2), cells.levels
@@ -160,7 +167,7 @@ class Memo:
         self._resize_pools(wanted, least=needed)
         for pool in self._pools:
             pool.index(pool.used)
-        # From the leaves up, `references` takes the tree's numbers for a level to our own.
+        # Going up from the leaves, `references` maps the tree's numbers in a level to the memo's.
         leaves = np.ascontiguousarray(leaves)
         references = np.empty(len(leaves), np.int32)
         hash_tables.intern_leaves(
@@ -185,6 +192,7 @@ class Memo:
         return any(pool.is_full for pool in self._pools)
 
     def limit_error(self) -> LimitError:
+        """Return the error to raise when the pattern does not fit in the budget."""
         limit = describe_bytes(self.budget.limit)
         return LimitError(f"the pattern has outgrown the limit of {limit}", Advice.MORE_MEMORY)
 
@@ -193,14 +201,18 @@ class Memo:
         return quarters
 
     def join(self, *quarters: int) -> int | None:
-        """None if there is no room."""
+        """Return the node with these four quarters, or None if it is new and the pool is full."""
         node: int = hash_tables.join(self._address, *quarters)
         return None if node == hash_tables.ABORT else node
 
     def result(
         self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
     ) -> int | None:
-        """None if there is no room, or it takes more than `work` new results."""
+        """Return the result, `2**exponent` generations on, of the square with these quarters.
+
+        Return None if a pool fills, or after about `work` new results; those already computed are
+        kept. `odd` says that the jump starts from an odd generation, for a rule that alternates.
+        """
         header = self._header
         made = self._nodes.used
         header[hash_tables.RESULTS_ALLOWED] = work
@@ -226,7 +238,11 @@ class Memo:
         return int(self._nodes.items[node, hash_tables.RESULT])
 
     def make_room(self, keep_results: bool = True) -> bool:
-        """Grows a full pool if the budget allows, and else collects. Says whether it collects."""
+        """Grow a full pool or, at the budget, start a collection. Return whether a collection
+        started.
+
+        Call `catch_up` afterwards. Without `keep_results`, a collection keeps only the root.
+        """
         wanted = [
             min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools
         ]
@@ -245,30 +261,34 @@ class Memo:
         return True
 
     def catch_up(self) -> bool:
-        """Does a slice of what `make_room` began, and says whether squares can be made again."""
+        """Do a slice of the work that `make_room` began, and return whether the memo is ready for
+        use.
+        """
         if self._marking:
             if self._marking.advance(_ITEMS_PER_SLICE):
                 self._finish_collection()
             return False
         for pool in self._pools:
             if not len(pool.table):
-                # The machine ran out of memory the last time.
+                # The last resize ran out of memory before it had made the table.
                 pool.resize(pool.used)
             pool.index(_ITEMS_PER_SLICE)
         return not any(pool.unindexed for pool in self._pools)
 
     def tree(self) -> Quadtree:
-        """The root's cells, as the bits of their states."""
+        """Return a copy of the root's cells, decoded from the rule's planes to the bits of their
+        states.
+        """
         levels: list[Nodes] = []
-        # From the root down, `numbers` has our numbers for the distinct squares of a level.
+        # Going down from the root, `numbers` lists the memo's distinct squares in each level.
         numbers = np.unique([0, self.root])
-        # `places` is scratch, indexed by our numbers. Pages that are never written cost nothing.
+        # `positions` is scratch, indexed by those numbers. Unwritten pages cost nothing.
         positions = np.zeros(max(pool.used for pool in self._pools), np.int32)
         for _ in range(self.level - self._leaf_level):
             children = np.abs(self._nodes.items[numbers, :4]).ravel()
             order = np.arange(len(children), dtype=np.int32)
-            # Of equal children, one writes its place last, and only that one finds it there again.
-            # This picks the distinct ones without sorting them.
+            # Among equal children, one writes its position last, and only that one finds it there
+            # again. This picks the distinct children without sorting them.
             positions[children] = order
             positions[0] = 0
             numbers = children[positions[children] == order]
@@ -283,15 +303,19 @@ class Memo:
 
     @property
     def _limit(self) -> int:
+        """The number of bytes that the two pools may take."""
         return int(_POOLS_SHARE * self.budget.limit)
 
     def _bytes(self, counts: list[int]) -> int:
+        """Return the memory for so many nodes and so many leaves, with their hash tables."""
         return sum(
             pool.bytes_per_item * count for pool, count in zip(self._pools, counts, strict=True)
         )
 
     def _resize_pools(self, wanted: list[int], least: list[int]) -> None:
-        """Gives each pool what it wants, as far as the budget allows."""
+        """Give each pool its `least` capacity, and as much of the `wanted` one as the budget
+        allows.
+        """
         extra = [max(0, want - need) for want, need in zip(wanted, least, strict=True)]
         share = min(1.0, max(0, self._limit - self._bytes(least)) / max(1, self._bytes(extra)))
         sizes = [
@@ -305,11 +329,14 @@ class Memo:
                 pool.resize(size)
 
     def _resize_in_proportion(self, filled: list[int]) -> None:
-        """Shares the budget out as the pools have been filling."""
+        """Divide the whole budget between the pools, in proportion to the counts in `filled`."""
         wanted = [count * self._limit // self._bytes(filled) + 16 for count in filled]
         self._resize_pools(wanted, least=[pool.used for pool in self._pools])
 
     def _finish_collection(self) -> None:
+        """Compact the marked squares and resize the pools. The hash tables are left to be
+        refilled.
+        """
         filled = [pool.used for pool in self._pools]
         self._marking = None
         self.root = garbage.compact(self._address, self.root)

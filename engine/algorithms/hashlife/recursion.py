@@ -1,17 +1,18 @@
-"""The recursion that works out results, in numba.
+"""The recursion that computes HashLife's results, in numba. Start at `compute_results`.
 
 A square is sixteen parts, named by quarter and then by corner: `nw_se` is the south-eastern corner
 of the north-western quarter.
 
     nw_nw  nw_ne │ ne_nw  ne_ne
-    nw_sw  nw_se │ ne_sw  ne_se         TOP_LEFT   TOP     TOP_RIGHT
-    ─────────────┼─────────────   ──►   LEFT       CENTRE  RIGHT        ──►   four quarters
-    sw_nw  sw_ne │ se_nw  se_ne         LOW_LEFT   LOW     LOW_RIGHT          of the result
+    nw_sw  nw_se │ ne_sw  ne_se         TOP_LEFT     TOP     TOP_RIGHT
+    ─────────────┼─────────────   ──►   LEFT         CENTRE  RIGHT          ──►   four quarters
+    sw_nw  sw_ne │ se_nw  se_ne         BOTTOM_LEFT  BOTTOM  BOTTOM_RIGHT         of the result
     sw_sw  sw_se │ se_sw  se_se
 
-Each of the nine overlapping groups of 2×2 parts gives its middle, and each of the four groups of
-2×2 middles gives a quarter of the result. For the longest jump that a level allows, both stages go
-half of the way. For a shorter one, only the second moves on in time.
+A *group* is four references that make a square, before that square has been looked up. In the first
+stage, each of the nine overlapping groups of 2×2 parts gives its middle. In the second, each of the
+four groups of 2×2 middles gives a quarter of the result. For the longest jump that a level allows,
+each stage advances half of the way. For a shorter jump, only the second stage advances in time.
 
 Nearly every group has been seen before, so the time goes on waiting for memory to find it. To wait
 for many groups at once, a whole batch of squares goes through each stage together:
@@ -50,7 +51,7 @@ from lifescope.engine.algorithms.hashlife.small_leaves import step_small
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import ints_at, prefetch, words_at
 
-_BIT_PLANE_BASE_LEVEL = 5
+_BIT_PLANE_BASE_LEVEL = 5  # Four 16×16 leaves. A lower BASE_LEVEL means `small_leaves.py`.
 
 # A list for the first stage has the TOP of every square in the batch, then every LEFT, and so on.
 # The corners come last: they are the square's own quarters, and need not be searched for.
@@ -63,7 +64,7 @@ BATCH = 16
 _SQUARES = 4 * BATCH
 _MISSING = _SQUARES + 4 * 9 * BATCH
 SCRATCH_PER_LEVEL = _MISSING + 4 * 9 * BATCH
-# The levels below the first node need none. Their room is for the groups, which all levels share.
+# Levels below the base level need no lists. Their space holds the groups, which all levels share.
 
 
 @inlined
@@ -74,7 +75,11 @@ def _put(groups: Any, group: int, quarters: tuple[int, int, int, int]) -> None:
 
 @compiled(4)
 def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
-    """Lists the nine groups of each square of a batch, and the squares of those at the corners."""
+    """Begin the first stage: list the nine overlapping squares of each node in a batch.
+
+    Five go into the scratch as groups, to be looked up. The four corners go straight to
+    `squares_at`.
+    """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     for member in range(size):
@@ -101,7 +106,10 @@ def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
 
 @compiled(4)
 def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
-    """The first stage of a shorter jump: lists the middles as they are now. Gives 0 or ABORT."""
+    """Do the first stage of a shorter jump, which takes the nine middles without stepping them.
+
+    The middles go to `squares_at`. `level` is that of the nine squares. Return 0 or ABORT.
+    """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
     groups = ints_at(fields[SCRATCH])
@@ -119,7 +127,7 @@ def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
 
 @inlined
 def _group_middles(header: int, middles_at: int, size: int) -> None:
-    """Lists the four groups of each square's nine middles."""
+    """Begin the second stage: list the four overlapping groups in each node's nine middles."""
     for member in range(size):
         middles = ints_at(middles_at + 4 * member)
         top = middles[TOP * size]
@@ -136,7 +144,7 @@ def _group_middles(header: int, middles_at: int, size: int) -> None:
 
 @inlined
 def _tag(header: int, level: int, exponent: int) -> int:
-    """Never 0, which means that there is no result."""
+    """Return the tag that identifies this jump's length and parity. Tag 0 means no result."""
     return int(2 * min(exponent, level - 2) + 2 + words_at(header)[ODD])
 
 
@@ -147,10 +155,10 @@ def _lacks_result(nodes: Any, node: int, tag: int) -> bool:
 
 @inlined
 def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) -> int:
-    """Copies the squares that have no result with this tag, and counts them."""
+    """Copy to `missing` the squares that have no result with this tag, and return their number."""
     listed = 0
     for index in range(count):
-        # Each is written, and then perhaps written over, as a branch would be mispredicted.
+        # Write every square, but count only the missing ones: a branch would be mispredicted.
         missing[listed] = squares[index]
         listed += _lacks_result(nodes, squares[index], tag)
     return listed
@@ -158,7 +166,7 @@ def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) 
 
 @inlined
 def _take_results(nodes: Any, squares: Any, count: int, stamp: int, results: Any) -> None:
-    """Lists the squares' results, and stamps them as having been of use."""
+    """Copy the squares' results to `results`, and mark each as used with a new clock and tag."""
     for index in range(count):
         at = squares[index] * NODE_INTS
         nodes[at + CLOCK_AND_TAG] = stamp
@@ -176,7 +184,10 @@ def _address_of(header: int, reference: int) -> int:
 def _fill_batch(
     header: int, wanted: Any, start: int, count: int, tag: int, batch: Any
 ) -> tuple[int, int]:
-    """Takes distinct squares that still have no result. Gives how many, and where it stopped."""
+    """Fill `batch` with distinct nodes from `wanted[start:count]` that still have no result.
+
+    Return the batch's size, and the index in `wanted` at which to go on.
+    """
     nodes_at = words_at(header)[ITEMS]
     nodes = ints_at(nodes_at)
     size = 0
@@ -195,9 +206,10 @@ def _fill_batch(
 
 @compiled(5)
 def compute_results(header: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
-    """Gives each listed node its result, `2**min(exponent, level - 2)` generations on.
+    """Give each of the `count` nodes at `wanted_at` its result. Return 0 or ABORT.
 
-    Answers 0 or ABORT.
+    The nodes are all of this `level`, and their results are `2**min(exponent, level - 2)`
+    generations on.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
@@ -221,6 +233,7 @@ def compute_results(header: int, level: int, exponent: int, wanted_at: int, coun
             return ABORT
 
         if level == fields[BASE_LEVEL]:
+            # The base case: the quarters are leaves, so their cells are stepped directly.
             generations = 1 << min(exponent, level - 2)
             for member in range(size):
                 _put(ints_at(groups_at), member, quarters_of(nodes, batch[member]))
@@ -231,6 +244,7 @@ def compute_results(header: int, level: int, exponent: int, wanted_at: int, coun
             if outcome == ABORT:
                 return ABORT
         else:
+            # The first stage: nine middles for each node.
             _group_parts(header, batch_at, size, squares_at)
             if exponent >= level - 2:
                 if join_all(header, groups_at, _SEARCHED * size, squares_at) == ABORT:
@@ -245,6 +259,7 @@ def compute_results(header: int, level: int, exponent: int, wanted_at: int, coun
             elif _take_middles(header, below, squares_at, size) == ABORT:
                 return ABORT
 
+            # The second stage: four quarters, which are joined to make the result.
             _group_middles(header, squares_at, size)
             if join_all(header, groups_at, 4 * size, squares_at) == ABORT:
                 return ABORT

@@ -1,10 +1,10 @@
-"""The foot of the recursion for a rule that is looked up, in numba.
+"""The base case of HashLife's recursion for a rule that is looked up in tables, in numba.
 
-Looking a cell up costs a hundred times what a gate does, so it pays to remember smaller squares.
-A leaf is then 8×8 cells, a byte each and a word to a row. Four are laid out as 16×16 bytes and
-stepped up to four generations, in which only the cells beside a change are looked up.
+Looking a cell up costs a hundred times what a gate does, so it pays to remember smaller squares. A
+leaf is then 8×8 cells, with a byte to a cell and a word to a row. Four leaves are laid out as 16×16
+bytes and stepped up to four generations, in which only the cells beside a change are looked up.
 
-Sets of those 256 cells are four words, a bit to a cell and four rows to a word.
+A set of those 256 cells is four words, with a bit to a cell and four rows to a word.
 """
 
 # mypy: allow-untyped-decorators
@@ -26,9 +26,10 @@ from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.quadtree import Nodes
 
-LEVEL = 3
-WORDS = 8
-# The scratch at ROWS, in words: the square, its next generation, and two sets of cells.
+LEVEL = 3  # A small leaf's side is 2**3 cells.
+WORDS = 8  # The size of a small leaf.
+# Indices in the scratch memory at ROWS. The square comes first, then its next generation, the set
+# of cells that have just changed, and the set of cells to look up.
 _NEXT, _CHANGED, _CHOSEN = 32, 64, 68
 SCRATCH_WORDS = 72
 
@@ -49,19 +50,22 @@ _INSIDE = (
 
 
 def split(leaves: Words) -> tuple[Words, Nodes]:
-    """From a tree's leaves to small ones, and the four that each is made of."""
+    """Cut a `Quadtree`'s 16×16 leaves into small ones. Return those, and each old leaf as a
+    node.
+    """
     quarters = bits.unpack(leaves).reshape(-1, 2, 8, 2, 8).swapaxes(2, 3).reshape(-1, 64)
     return quarters.view(np.uint64), np.arange(len(quarters), dtype=np.int32).reshape(-1, 4)
 
 
 def merged(small: Words, nodes: Nodes, planes: int) -> Words:
-    """The inverse of `split`."""
+    """Return the bit planes of the 16×16 leaves that `nodes` make from `small` leaves."""
     quarters = small.view(np.uint8)[nodes].reshape(-1, 2, 2, 8, 8)
     return bits.pack(quarters.swapaxes(2, 3).reshape(-1, 256), planes)
 
 
 @inlined
 def _assemble_square(header: int, group: Any, square: Any) -> None:
+    """Copy a group of four leaves into `square`, as 16 rows of two words."""
     for quarter in range(4):
         leaf = words_at(leaf_at(header, group[quarter]))
         first = 16 * (quarter >> 1) + (quarter & 1)
@@ -71,6 +75,7 @@ def _assemble_square(header: int, group: Any, square: Any) -> None:
 
 @inlined
 def _take_middle(square: Any, leaf: Any) -> None:
+    """Copy the middle 8×8 cells of `square` to `leaf`."""
     for row in range(8):
         west, east = square[8 + 2 * row], square[9 + 2 * row]
         leaf[row] = ((west >> 32) & _LOW_32) | (east << 32)
@@ -78,15 +83,18 @@ def _take_middle(square: Any, leaf: Any) -> None:
 
 @inlined
 def _nonzero_bytes(word: int) -> int:
-    """A bit for each of its bytes that is not 0."""
+    """Return 8 bits that say which bytes of `word` are not 0."""
     top_bits = (((word & _LOW_7_BITS) + _LOW_7_BITS) | word) & ~_LOW_7_BITS
-    # Multiplying gathers them in the top byte.
+    # Multiplying gathers the top bit of every byte in the highest byte.
     return ((top_bits * 0x0002040810204081) >> 56) & 0xFF
 
 
 @inlined
 def _choose_cells(scratch: Any, margin: int) -> int:
-    """The cells beside a change that are still fresh. Says whether there are any."""
+    """Choose the cells to look up: those at or beside a change, and at least `margin` from the rim.
+
+    Return non-zero if there are any.
+    """
     for part in range(4):
         # What runs over a row's end lands in the margin.
         changed = scratch[_CHANGED + part]
@@ -104,6 +112,7 @@ def _choose_cells(scratch: Any, margin: int) -> int:
 
 @inlined
 def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
+    """Step the square in the scratch memory in place. Only its middle 8×8 cells come out right."""
     scratch = words_at(scratch_at)
     # Empty space stays empty, so at first any other cell counts as a change.
     for part in range(4):
@@ -129,7 +138,10 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
 
 @compiled(5)
 def step_small(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
-    """As `leaves.step_leaves`, by 0 to 4 generations."""
+    """Write to `results_at` the middle of each group of four small leaves, 0 to 4 generations on.
+
+    Return 0 or ABORT.
+    """
     fields = words_at(header)
     for index in range(4 * count):
         prefetch(leaf_at(header, ints_at(groups_at)[index]))

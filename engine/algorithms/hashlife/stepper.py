@@ -1,7 +1,7 @@
-"""Chooses the size of each jump, and makes it in slices.
+"""Chooses the size of each of HashLife's jumps, and makes the jump in slices.
 
-A jump is of `2**exponent` generations. The result of a square is only its middle half, so the
-cells are first framed in enough empty space for all that they can grow into:
+A jump is `2**exponent` generations. The result of a square is only its middle half, so the cells
+are first padded with enough empty space for all that they can grow into:
 
     ┌───────────────┐
     │   ┌───────┐   │     The outer square is stepped. The middle one is its result, and the new
@@ -10,10 +10,10 @@ cells are first framed in enough empty space for all that they can grow into:
     │   └───────┘   │
     └───────────────┘
 
-A slice works out a limited number of new results, and then gives up. The next one starts the same
-jump again from the top, and finds those results in the memo, so it soon reaches where that left
-off. If the memo fills during a jump, it is collected and the jumps get shorter; after two jumps
-without a collection they may get longer again.
+A slice computes a limited number of new results, and then gives up. The next slice starts the same
+jump again from the top, and finds those results in the memo, so it soon gets back to the same
+point. If the memo fills during a jump, its garbage is collected and the jumps get shorter; after
+two jumps without a collection they may get longer again.
 """
 
 import time
@@ -26,29 +26,31 @@ from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
 _SLICE_SECONDS = 0.008
-_FIRST_SLICE_GATES = 200_000
-_LEAST_LEVEL = 7
+_FIRST_SLICE_GATES = 200_000  # The first slice's results, times the gates in the rule's circuit.
+_LEAST_LEVEL = 7  # Padding is not stripped from a square of this level or below.
 
 Square = tuple[list[int], int]
-"""The references of its four quarters, and its level."""
+"""A square that need not be in the memo: the references of its four quarters, and its level."""
 
 
 class HashLifeStepper:
+    """The owner of a memo, which advances the memo's root one jump at a time."""
+
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
         self.memo = Memo(cells, rule, budget)
         self._alternates = rule.circuit.alternates
         self._results_per_slice = _FIRST_SLICE_GATES // max(1, rule.circuit.gates)
-        # Each jump is at most as long as all before it. Progress then shows from the start, and
-        # the jumps begin at multiples of their length, where earlier results fit.
+        # Each jump is at most as long as all the earlier ones together. Progress then shows from
+        # the start, and jumps begin at multiples of their length, where earlier results fit.
         self._travelled = 0
-        # The largest exponent that the memo has had room for, and that of an unfinished jump.
+        # The largest exponent that the memo has had room for, and that of any unfinished jump.
         self._max_exponent = MAX_LEVEL
         self._unfinished_exponent = MAX_LEVEL
         self._collections_in_jump = 0
         self._jumps_without_collection = 0
 
     def step(self, generation: int, wanted: int) -> int:
-        """Does one slice, and says how many generations were done."""
+        """Do one slice of a jump, and return the generations done: 0 until the jump is finished."""
         if not self.memo.catch_up():
             return 0
         longest = min(wanted, max(1, self._travelled))
@@ -80,6 +82,10 @@ class HashLifeStepper:
         self._travelled += 1 << exponent
 
     def _make_room(self, exponent: int) -> None:
+        """Grow the full memo, or collect its garbage and shorten the jumps.
+
+        Raise `LimitError` if a single generation still does not fit after several collections.
+        """
         # If a single generation has not fitted beside the kept results, try it once without.
         is_last_try = exponent == 0 and self._collections_in_jump > 0
         if exponent == 0 and self._collections_in_jump > 2:
@@ -90,7 +96,11 @@ class HashLifeStepper:
             self._max_exponent = max(0, exponent - 1)
 
     def _jump(self, square: Square, exponent: int, odd: bool) -> bool:
-        """Says whether it got there, in which case the memo has a new root."""
+        """Work on a jump for one slice, and return whether it finished and gave the memo a new
+        root.
+
+        An unfinished slice is timed, to adjust how many results the next one may compute.
+        """
         memo = self.memo
         quarters, level = square
         for _ in range(max(2, exponent + 3 - level)):
@@ -99,7 +109,11 @@ class HashLifeStepper:
             if len(quarters) < 4:
                 return False
         if level > MAX_LEVEL:
-            raise LimitError(f"HashLife ends at 2^{MAX_LEVEL - 3} generations a jump, or cells out")
+            limit = f"2^{MAX_LEVEL - 3}"
+            raise LimitError(
+                f"HashLife cannot jump more than {limit} generations at once, "
+                f"or step cells that are more than {limit} from the origin"
+            )
 
         started = time.perf_counter()
         root = memo.result(quarters, level, exponent, odd, self._results_per_slice)
@@ -112,7 +126,10 @@ class HashLifeStepper:
         return root is not None
 
     def _padded(self, quarters: list[int]) -> list[int]:
-        """The quarters of a square twice as wide, round this one. Fewer if the memo is full."""
+        """Return the quarters of a square twice as wide, with this square in its middle.
+
+        Fewer than four are returned if the memo is full.
+        """
         north_west, north_east, south_west, south_east = quarters
         padded = [
             self.memo.join(0, 0, 0, north_west),
@@ -123,7 +140,7 @@ class HashLifeStepper:
         return [node for node in padded if node is not None]
 
     def _smallest_square(self) -> Square:
-        """The root, less any empty frame."""
+        """Return the root with its empty padding stripped off."""
         quarters = self.memo.quarters(self.memo.root)
         level = self.memo.level
         while level > _LEAST_LEVEL and (middle := self._middle(quarters)):
@@ -132,7 +149,9 @@ class HashLifeStepper:
         return quarters, level
 
     def _middle(self, quarters: list[int]) -> list[int] | None:
-        """The quarters of the middle half, if all the cells lie there."""
+        """Return the quarters of a square's middle half, or None if any cell lies outside that
+        half.
+        """
         parts = [self.memo.quarters(quarter) for quarter in quarters]
         # The inner corner of the north-western quarter is its south-eastern one, and so on.
         middle = [part.pop(3 - quarter) for quarter, part in enumerate(parts)]

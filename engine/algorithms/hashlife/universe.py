@@ -1,6 +1,7 @@
-"""The universe. Until its first step it only holds a tree, and so needs no numba.
+"""`HashLife`, the universe that jumps over generations.
 
-After that the memo holds the cells, and a tree is copied out of it when someone looks at them.
+Until its first step it only holds a `Quadtree`, and so needs no numba. After that the memo holds
+the cells, and a new tree is copied out of the memo whenever they are read after a step.
 """
 
 from typing import TYPE_CHECKING
@@ -19,10 +20,12 @@ if TYPE_CHECKING:
     from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 
 BEYOND_REACH = 1 << (MAX_LEVEL - 1)
-"""This many generations would need too deep a tree, unless the cells are at rest."""
+"""The number of generations that would need too deep a tree, unless the cells are at rest."""
 
 
 class HashLife(Universe):
+    """The plane, stepped by HashLife. It runs every rule that has a circuit."""
+
     engine = "hashlife"
     jumps = True
 
@@ -34,6 +37,7 @@ class HashLife(Universe):
         self.stepper: HashLifeStepper | None = None
 
     def prepare(self) -> "HashLifeStepper":
+        """Return the stepper. The first call makes it, and copies the cells into its memo."""
         if self.stepper is None:
             from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 

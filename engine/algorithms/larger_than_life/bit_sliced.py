@@ -1,16 +1,17 @@
-"""An inner loop for short ranges, which adds up 64 cells to a word as a circuit would.
+"""A faster way to step a busy two-state grid at a short range: pack its cells as bits.
 
-A sum is a list of bit planes. Going down a strip one vector wide, each row is summed once for each
-distinct row of the neighbourhood, and those sums are kept for as long as the row is in reach:
+The sums are *bit-sliced*. Each binary digit of a sum is a bit plane with 64 cells to a word, and
+numbers are added by logic gates, as in hardware. Going down a strip one vector wide, the kernel
+sums each row once for each distinct row of the neighbourhood, and keeps those sums while the row is
+in reach:
 
     row y - 2    sums, from four rows ago ─┐
       ...                                  ├─► row y of the next generation
     row y + 2    loaded and summed now   ──┘
 
-Takes a busy grid through many generations of a short-range rule, with its cells packed as bits.
-
-Each band of rows is packed with enough rows above and below it that no other band is needed. Those
-go stale by a radius each generation, and what is left at the end is the band:
+Packing and unpacking pay only over several generations. So each band of rows is packed with enough
+extra rows (▒) that no other band is needed. A radius of them is lost at each end in every
+generation, and what is left at the end is the band (█):
 
     generation 0   ▒▒▒▒▒▒████████▒▒▒▒▒▒
     generation 1      ▒▒▒████████▒▒▒
@@ -38,20 +39,20 @@ from lifescope.engine.rules.synthesis import synthesise_from_number
 from lifescope.engine.system.threads import share_bands
 
 Number = list[Vector]
-"""From its lowest bit."""
+"""A bit-sliced number for each cell of a vector: its binary digits, lowest first."""
 
 STRIP_WORDS = 2  # With wider vectors, the sums would not stay in registers.
 
 _MOST_RADIUS = 3
 _LEAST_CELLS = 1 << 15
-_LEAST_DEPTH, _MOST_DEPTH = 5, 41  # Fewer generations than the least do not repay the packing.
+_LEAST_DEPTH, _MOST_DEPTH = 5, 41  # Generations in a slice. Fewer do not repay the packing.
 _BAND_CELLS = 1 << 21
 _LEAST_ROWS = 256
-_MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between looks at `stop`.
+_MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between checks of `stop`.
 
 
 def can_be_bit_sliced(rule: LargerThanLife) -> bool:
-    """Whether this kernel takes the rule, and is the quicker for it."""
+    """Return whether the bit-sliced kernel can run this rule, and is the faster way to."""
     shape = rule.neighbourhood
     return (
         shape.radius <= _MOST_RADIUS
@@ -62,7 +63,11 @@ def can_be_bit_sliced(rule: LargerThanLife) -> bool:
 
 
 def _add_numbers(numbers: list[Number], most: int) -> Number:
-    """Each adder takes three bits of one place, and leaves one there and one in the next."""
+    """Write the gates that add `numbers`, whose total is at most `most`, and return the total.
+
+    Each full adder takes three bits of one digit, and leaves their sum there and a carry in the
+    next.
+    """
     by_digit = [[bit for bit in addends if bit] for addends in zip_longest(*numbers)]
     by_digit += [[] for _ in range(len(by_digit), most.bit_length() + 1)]
     for digit, addends in enumerate(by_digit[: most.bit_length()]):
@@ -78,7 +83,7 @@ def _add_numbers(numbers: list[Number], most: int) -> Number:
 
 
 def _next_state_circuit(rule: LargerThanLife) -> Circuit:
-    """The next state, from plane 0 for the cell and the planes above it for its sum."""
+    """Return the circuit for a cell's next state. Plane 0 is the cell, and the rest are its sum."""
     planes = [cell(plane, 0).at(0) for plane in range(1 + rule.sums[-1].bit_length())]
     outcomes = [bool(flags & flag) for flags in rule.outcomes() for flag in (1, 2)]
     return Circuit([synthesise_from_number(planes, outcomes)])
@@ -86,12 +91,15 @@ def _next_state_circuit(rule: LargerThanLife) -> Circuit:
 
 @lru_cache(maxsize=64)
 def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
-    """`kernel(source, target, may_live, stride, rows, words)`
+    """Compile a kernel that steps packed rows by one generation.
 
-    Reads `rows` rows of `words` words, and one word to either side. For each it writes the row that
-    is a radius higher, so the first `2 * radius` that it writes are wrong.
+        kernel(source, target, may_live, stride, rows, words)
+
+    It reads `rows` rows of `words` words, and one word to either side. For each row read, it writes
+    the row that is a radius higher, so the first `2 * radius` rows that it writes are wrong.
     """
     radius, weights = rule.neighbourhood.radius, rule.neighbourhood.weights
+    # A line is one row of the neighbourhood, as the offsets dx of its cells.
     lines = [tuple((np.flatnonzero(line) - radius).tolist()) for line in weights]
     # Each distinct line's sums are kept from the bottom row up to the highest that has that line.
     kept_rows = {line: 2 * radius - lines.index(line) for line in lines if line}
@@ -116,7 +124,7 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
             cells[-dx] = (centre << dx) | (west >> (64 - dx))
             cells[dx] = (centre >> dx) | (east << (64 - dx))
         earlier = (Vector(builder, value) for value in kept)
-        # `sums[line][n]` is of the row that is n above this one.
+        # `sums[line][n]` is that line's sum in the row that is n above this one.
         sums = {
             line: [
                 _add_numbers([[cells[dx]] for dx in line], len(line)),
@@ -150,7 +158,7 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
     def step_strip(word: Any) -> tuple[Any, list[Any]]:
         kept = sum(count * len(line).bit_length() for line, count in kept_rows.items())
         start = [rows, function.offset(source, word), *[nothing.value] * (kept + total_bits)]
-        # With a copy of the loop for each row in reach, no sum has to move to another register.
+        # Unrolled once for each row in reach, the loop never moves a sum to another register.
         function.loop(start, step_row, 2 * radius + 1 if radius <= 2 else 1)
         word = builder.add(word, WORD(STRIP_WORDS))
         return builder.icmp_signed("<", word, words), [word]
@@ -162,7 +170,11 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
 def step_bit_sliced(
     rule: LargerThanLife, region: Region, phase: int, wanted: int, cores: int, stop: Stop
 ) -> int:
-    """Says how many generations it did: 0 if stopped, or if this is not the way to step it."""
+    """Step a region by at most `wanted` generations as bits, and return how many were done.
+
+    Return 0 if stopped, or if bit slicing would not pay: the region must be a whole grid of a
+    suitable size, at least half of it must need stepping, and several generations must be wanted.
+    """
     width, height = region.rect.width, region.rect.height
     is_grid = region.record[IS_WHOLE_GRID]
     if wanted < _LEAST_DEPTH or not (is_grid and 64 <= width <= _MOST_WIDTH):
@@ -173,10 +185,10 @@ def step_bit_sliced(
     most_bands = max(1, height // _LEAST_ROWS)
     threads = min(cores, most_bands, bits.divided_up(8 * width * height, _BAND_CELLS))
     bands = min(most_bands, threads * bits.divided_up(width * height, threads * _BAND_CELLS))
-    # Even shares leave no short run at the end.
+    # Divide the generations into equal slices, so that no short one is left at the end.
     share = bits.divided_up(wanted, bits.divided_up(wanted, _MOST_DEPTH))
     depth = min(share, height // (4 * bands * rule.reach))
-    # The result goes to the other side, which holds the generations of the other parity.
+    # The result goes to the other phase, so the number of generations must be odd.
     depth -= 1 - depth % 2
     if depth < _LEAST_DEPTH:
         return 0
@@ -206,7 +218,7 @@ def _step_packed(
     radius: int,
     depth: int,
 ) -> None:
-    """A band of `sliced.py`, from `cells` to `spare` and back for `depth` generations."""
+    """Step a packed band by `depth` generations, from `cells` to `spare` and back in turn."""
     whole, rest = width // 64, width % 64
     for done in range(depth):
         top, bottom = (done + 1) * radius, rows - done * radius
@@ -229,6 +241,7 @@ def _step_packed(
 def _step_band(
     kernel: int, region: Region, phase: int, band: range, depth: int, radius: int
 ) -> None:
+    """Pack a band of rows, step it by an odd `depth`, and unpack it into the other phase."""
     width, height = region.rect.width, region.rect.height
     wraps = bool(region.record[WRAPS_X])
     # The kernel writes a radius above the first row that it reads.
@@ -246,7 +259,10 @@ def _step_band(
 
 
 def _packed(states: States, rows: range, height: int, wraps: bool) -> Words:
-    """Those rows, with a word to spare at either end. A lone row stands for all."""
+    """Return these rows of `states` as bits, with a spare word at either end of each.
+
+    Rows beyond the grid wrap round, or are empty. If `states` has one row, that stands for all.
+    """
     words = STRIP_WORDS * bits.divided_up(states.shape[1], 64 * STRIP_WORDS)
     packed = np.zeros((len(rows), 8 * (words + 2)), np.uint8)
     for lap in (-height, 0, height) if wraps else (0,):

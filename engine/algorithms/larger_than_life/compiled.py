@@ -1,10 +1,13 @@
-"""The loops round a rule's two kernels, which are the same for every rule.
+"""The loops over rows, regions and generations that call a rule's two kernels, in numba.
 
-A band is stepped in one pass down its rows. Each row that comes into reach has its totals put in a
-ring, and completes the sums of the row that lies a radius above it. All of that is kept in the
-thread's scratch, so a pass can be broken off after any row and taken up again:
+A band is stepped in one pass down its rows. Each row that comes into reach has its running totals
+put in a ring buffer, and completes the sums of the row that lies a radius above it. All of that is
+kept in the thread's scratch memory, so a pass can be broken off after any row and resumed:
 
-    │ taps' addresses │ the ring's addresses │ two rows of sums for each stencil │ the ring │
+    │ taps' addresses │ addresses of the ring's rows │ two rows of sums a stencil │ the ring │
+
+The ring has a *slot* for each row of cells in reach, and a slot has a *line* for each direction of
+running total. `summation.py` explains taps, stencils and directions.
 """
 
 # mypy: allow-untyped-decorators
@@ -32,8 +35,10 @@ from lifescope.engine.algorithms.larger_than_life.region import (
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import bytes_at, call_kernel, words_at
 
-# The words of a job, which says all that depends on the rule. Three words for each tap follow:
-# the number of its direction, how many rows back it lies, and its offset in bytes.
+# The words of `rule_data`, which holds all that depends on the rule. ZEROS is the address of an
+# empty row, STARTING_SUMS a word filled with the sum of empty space, and CELL_COST the work of one
+# cell. From TAPS on, each tap has three words: the index of its direction, how many rows back it
+# lies, and its offset in bytes.
 (
     TOTALS_KERNEL,
     SUMS_KERNEL,
@@ -58,7 +63,9 @@ area_to_step = _jit(region.area_to_step)
 
 
 def row_length(width: int, reach: int) -> int:
-    """Of a row of totals, in cells. It has `OVERRUN` to spare before those in reach."""
+    """Return the length in cells of a line of totals, with `OVERRUN` to spare before those in
+    reach.
+    """
     return (width + 2 * reach + 5 * OVERRUN) // OVERRUN * OVERRUN
 
 
@@ -96,8 +103,11 @@ def step_rows(
     first: int,
     end: int,
 ) -> None:
-    """Part of the pass for the band that starts at `top`. `first` and `end` are the rows that are
-    completed, counting those above the band whose sums lead up to it, from `top - 2 * radius`."""
+    """Do the rows from `first` to before `end` of the pass down a band, into the other phase.
+
+    The band's columns are `left` to `right`, and its first row is `top`. A pass begins at `top - 2
+    * radius`, since the sums above the band lead up to its own.
+    """
     rule_data, record = words_at(rule_data_at), words_at(record_at)
     radius, reach, stride = record[REACH_Y], record[REACH_X], record[STRIDE]
     directions, tap_count, size = rule_data[DIRECTIONS], rule_data[TAP_COUNT], rule_data[TAP_BYTES]
@@ -119,7 +129,7 @@ def step_rows(
         for word in range(4 * sums_bytes // 8):
             sums[word] = starting
     if not record[WRAPS_Y]:
-        # Empty rows that come first add nothing.
+        # Skip the empty rows above the cells, which add nothing to the sums.
         first = max(first, min(top, box_of(record, phase)[1] - radius))
 
     slot = (first + 2 * radius) % slots
@@ -140,7 +150,7 @@ def step_rows(
             back = slot - rule_data[TAPS + 3 * tap + 1]
             line = directions * (back + slots if back < 0 else back) + rule_data[TAPS + 3 * tap]
             taps[tap] = lines[line] + margin * size + rule_data[TAPS + 3 * tap + 2]
-        # Rows above the band are written to its first, which is then written again.
+        # The results for rows above the band go to its first row, and are overwritten later.
         row = max(y, top)
         sums_row = y & rule_data[CARRIES_TWO_ROWS]
         arguments = (
@@ -161,7 +171,10 @@ def step_rows(
 
 @compiled(6, "void")
 def find_box(record_at: int, phase: int, left: int, top: int, right: int, bottom: int) -> None:
-    """Of a side that is empty outside that area. It goes by words, so it may be a little loose."""
+    """Set a phase's box to fit its cells, all of which lie in the given area.
+
+    Rows are scanned eight cells at a time, so the box may be a little too wide.
+    """
     record = words_at(record_at)
     start, end = left // 8, (right + 7) // 8
     west, north, east, south = end, 0, start, 0
@@ -191,7 +204,12 @@ def step_regions(
     most_each: int,
     most_in_all: int,
 ) -> int:
-    """Whole generations, while there is room and the work allows. Says how many."""
+    """Step all `count` regions by up to `wanted` whole generations, and return how many were done.
+
+    Stop early if a region runs out of room, if one needs more than `most_each` work in a
+    generation, or when `most_in_all` work has been done. `table` is the address of the regions'
+    records.
+    """
     cell_cost = words_at(rule_data_at)[CELL_COST]
     spent = 0
     for done in range(wanted):

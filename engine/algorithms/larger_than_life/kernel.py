@@ -1,7 +1,9 @@
-"""The two inner loops that follow a rule's recipe, each along one row.
+"""Generates the two inner loops that follow a rule's `SummationPlan`, each along one row.
 
-states ──► values, and their running totals ──► taps + the sums above ──► next states
-       └──────────── totals_kernel ──────────┘ └───────────── sums_kernel ────────────┘
+Unlike the kernels for circuits, these give each cell a whole lane of one, two or four bytes.
+
+    states ──► values, and their running totals ──► taps + the sums above ──► next states
+           └──────────── totals_kernel ──────────┘ └───────────── sums_kernel ────────────┘
 """
 
 from collections.abc import Callable, Sequence
@@ -22,21 +24,23 @@ from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder
 from lifescope.engine.rules.larger_than_life import LargerThanLife, Spans
 
 _REGISTER_BYTES = 16
-_FEW_TAPS = 24  # More are left in a loop, which wider vectors then repay.
-_FEW_SPANS = 24  # More are looked up in a table.
+_FEW_TAPS = 24  # More taps than this are added in a loop, which wider vectors then repay.
+_FEW_SPANS = 24  # With more spans of birth and survival than this, sums are looked up in a table.
 
 
 class _RowKernelBuilder(KernelBuilder):
-    """A function over vectors of `count` cells, each a number of one, two or four bytes."""
+    """A builder for a kernel on vectors of `count` cells, each an integer of `size` bytes."""
 
     def __init__(self, arguments: int, count: int) -> None:
         super().__init__(arguments)
         self.count = count
 
     def numbers(self, size: int) -> Any:
+        """Return the LLVM type of a vector of `size`-byte integers."""
         return ir.VectorType(ir.IntType(8 * size), self.count)
 
     def all_of(self, number: int, size: int = 1) -> Any:
+        """Return a constant vector with `number` in every lane."""
         return self.numbers(size)([number % 256**size] * self.count)
 
     def _pointer(self, row: Any, x: Any, size: int) -> Any:
@@ -51,6 +55,7 @@ class _RowKernelBuilder(KernelBuilder):
         self.builder.store(numbers, self._pointer(row, x, size), align=1)
 
     def address(self, table: Any, index: Any) -> Any:
+        """Load entry `index` of a table of addresses."""
         return self.builder.load(
             self.builder.inttoptr(self.offset(table, index), WORD.as_pointer())
         )
@@ -59,7 +64,9 @@ class _RowKernelBuilder(KernelBuilder):
         return self.builder.sext(numbers, self.numbers(size))
 
     def where(self, comparison: str, numbers: Any, number: int) -> Any:
-        """Bytes of all ones where it holds."""
+        """Compare each lane with `number`, and return bytes of all ones where the
+        comparison holds.
+        """
         size = numbers.type.element.width // 8
         holds = self.builder.icmp_unsigned(comparison, numbers, self.all_of(number, size))
         return self.widened(holds, 1)
@@ -72,7 +79,7 @@ class _RowKernelBuilder(KernelBuilder):
         return self.builder.shuffle_vector(first, second, self.numbers(4)(list(lanes)))
 
     def looked_up(self, table: Any, indices: Any) -> Any:
-        """A byte for each lane."""
+        """Return the byte of `table` at each lane's index."""
         builder = self.builder
         start = builder.inttoptr(table, ir.IntType(8).as_pointer())
         found = self.all_of(0)
@@ -82,7 +89,11 @@ class _RowKernelBuilder(KernelBuilder):
         return found
 
     def along(self, length: Any, body: Callable[..., list[Any]], *start: Any) -> None:
-        """`body` takes x and any values of its own, and gives their next ones."""
+        """Write a loop along a row of `length` cells, a vector at a time.
+
+        `body` takes x and the variables that begin as `start`, and returns those variables' next
+        values.
+        """
 
         def once(x: Any, *values: Any) -> tuple[Any, list[Any]]:
             following = body(x, *values)
@@ -93,16 +104,18 @@ class _RowKernelBuilder(KernelBuilder):
 
 
 def uses_states_as_values(plan: SummationPlan) -> bool:
-    """Whether the rows of states serve as their own values."""
+    """Return whether taps can read rows of states directly, with no conversion to values."""
     return plan.values == (0, 1) and plan.tap_bytes == 1
 
 
 @lru_cache(maxsize=64)
 def totals_kernel(plan: SummationPlan) -> Kernel:
-    """`kernel(states, length, rows, rows_above)`
+    """Compile a kernel that writes the running totals for one row of `length` cells.
 
-    `rows` has an address to write to for each of the recipe's directions, and `rows_above` what it
-    had for the row before.
+        kernel(states, length, rows, rows_above)
+
+    `rows` is a table with an address to write to for each of the plan's directions. `rows_above` is
+    that table for the row before, from which diagonal totals carry on.
     """
     size = plan.tap_bytes
     function = _RowKernelBuilder(4, _REGISTER_BYTES // size)
@@ -125,12 +138,12 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
         return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
 
     def body(x: Any, *before: Any) -> list[Any]:
-        """`before` has each round's sums for the last vector, and then its totals."""
+        """Total one vector. `before` has the last vector's partial sums, and then its totals."""
         values = values_of(function.read(source, x))
         rounds = [values]
         for direction, target, earlier in zip(directions, targets, above, strict=True):
             if direction == EAST:
-                # Each round doubles the number of cells that a lane has added up.
+                # A prefix sum: each round doubles the number of cells that a lane has added up.
                 for power, last in enumerate(before[:-1]):
                     lanes = range(count - 2**power, 2 * count - 2**power)
                     shifted = function.shuffled(last, rounds[-1], lanes)
@@ -150,11 +163,15 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
 
 @lru_cache(maxsize=64)
 def sums_kernel(rule: LargerThanLife) -> Kernel:
-    """`kernel(taps, length, states, target, may_live, sums, sums_above, apart, odd, outcomes)`
+    """Compile a kernel that completes the sums for one row, and writes its next states to `target`.
 
-    `taps` has each tap's address for the first cell. `sums` is replaced by this row's. It holds
-    those of two rows up if the recipe carries them, and is otherwise the same as `sums_above`.
-    A second stencil's are `apart` bytes further on, and `odd` is all ones if the first cell has it.
+        kernel(taps, length, states, target, may_live, sums, sums_above, apart, odd, outcomes)
+
+    `taps` is a table of each tap's address for the first cell. `sums` is overwritten with this
+    row's sums. It must hold those of two rows up if the plan carries them, and otherwise be
+    `sums_above`. A second stencil's sums are `apart` bytes further on, and `odd` is all ones if the
+    first cell uses that stencil. `outcomes` is the address of the rule's table of births and
+    survivals.
     """
     plan = plan_summation(rule)
     is_unrolled = plan.tap_count <= _FEW_TAPS
@@ -217,7 +234,10 @@ def _has_few_spans(rule: LargerThanLife) -> bool:
 
 
 def sum_offset(rule: LargerThanLife) -> int:
-    """The kernel's sums are this much lower than the recipe's, which saves it a subtraction."""
+    """Return how much lower the kernel's sums are than the plan's.
+
+    Counting from the first sum that gives a birth saves the kernel a subtraction.
+    """
     births = rule.counted_from_least(rule.birth)
     return births[0][0] if births and _has_few_spans(rule) else 0
 
@@ -225,6 +245,7 @@ def sum_offset(rule: LargerThanLife) -> int:
 def _next_states(
     function: _RowKernelBuilder, rule: LargerThanLife, states: Any, sums: Any, outcomes: Any
 ) -> Any:
+    """Write the code that applies the rule to a vector of states and their sums."""
     builder = function.builder
     if _has_few_spans(rule):
         born, survives = map(partial(_within, function, rule, sums), (rule.birth, rule.survival))
@@ -246,7 +267,7 @@ def _next_states(
 
 
 def _within(function: _RowKernelBuilder, rule: LargerThanLife, sums: Any, spans: Spans) -> Any:
-    """Bytes of all ones where the sum lies in one of the spans."""
+    """Return bytes of all ones where the sum lies in one of the spans."""
     size = sums.type.element.width // 8
     found = function.all_of(0)
     for first, last in rule.counted_from_least(spans):

@@ -1,7 +1,10 @@
-"""Follows a recipe with compiled code.
+"""Steps regions with compiled code, following a `SummationPlan`.
 
-Small patches go through many generations in a call. Large ones take a generation at a time, with
-a band of rows for each thread, and a few rows between looks at `stop`.
+Each slice takes the first of these that applies:
+
+    a busy grid at a short range    many generations at once, as bits (`bit_sliced.py`)
+    only small regions              many generations in one compiled call, on one thread
+    a large region                  one generation, with a band of rows for each thread
 """
 
 from itertools import pairwise
@@ -28,12 +31,14 @@ from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.threads import cores, run_on_threads
 
 # Work is counted in bytes of taps, of which a core does some tens of billions a second.
-_CALL_WORK = 200_000_000
-_THREAD_WORK = 12_000_000  # What repays a hand-off to another thread.
-_WORK_PER_SUM = 12  # Of all but the taps, for each of its bytes.
+_CALL_WORK = 200_000_000  # The work between checks of `stop`.
+_THREAD_WORK = 12_000_000  # The least work that is worth handing to another thread.
+_WORK_PER_SUM = 12  # The work on a cell apart from its taps, for each byte of its sum.
 
 
 class NumbaRegionStepper:
+    """A `RegionStepper` that owns a rule's kernels, and the memory that `compiled.py` works in."""
+
     def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
         self._plan = plan = plan_summation(rule)
@@ -80,7 +85,7 @@ class NumbaRegionStepper:
             self._resize_buffers(table)
         most_each = _CALL_WORK if self._cores == 1 else 2 * _THREAD_WORK
         arguments = table.ctypes.data, len(table), phase, self._scratch_of(0)
-        # Every generation costs something, so this many are more than a call can do.
+        # Every generation costs some work, so this limit only keeps the number within an int64.
         wanted = min(wanted, _CALL_WORK)
         if done := compiled.step_regions(
             self._rule_data_at, *arguments, wanted, most_each, _CALL_WORK
@@ -90,7 +95,7 @@ class NumbaRegionStepper:
         return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
     def _resize_buffers(self, table: Integers) -> None:
-        """For the patches of a new layout."""
+        """Size the row of zeros and the scratch memory for a new set of regions."""
         self._widest = int(table[:, WIDTH].max())
         self._zeros = np.zeros(self._row_length * self._plan.tap_bytes, np.uint8)
         self._rule_data[compiled.ZEROS] = self._zeros.ctypes.data
@@ -102,7 +107,9 @@ class NumbaRegionStepper:
         return compiled.row_length(self._widest, self._rule.reach)
 
     def _scratch_of(self, thread: int) -> int:
-        """Its address. `compiled.py` draws what is in it."""
+        """Return the address of a thread's scratch memory, whose layout is drawn in
+        `compiled.py`.
+        """
         while len(self._scratch) <= thread:
             plan = self._plan
             lines = len(plan.directions) * (2 * self._radius + 4)
@@ -112,12 +119,13 @@ class NumbaRegionStepper:
         return self._scratch[thread].ctypes.data
 
     def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
+        """Write a region's next generation into its other phase, and return False if stopped."""
         area = region.area_to_step(phase)
         if not area.height:
             return True
         region.set_box(1 - phase, area)
         work = self._cell_cost * area.width * area.height
-        # Each band first goes over the rows that lead up to it, so low ones gain little.
+        # Each band first goes over the rows that lead up to it, so short bands gain little.
         threads = max(1, min(self._cores, work // _THREAD_WORK, area.height // self._radius))
         tops = [area.height * thread // threads for thread in range(threads + 1)]
         # A pass down a band carries its sums from row to row, so each thread keeps to one band.
@@ -135,6 +143,9 @@ class NumbaRegionStepper:
         return True
 
     def _step_band(self, region: Region, phase: int, stop: Stop, band: Rect, scratch: int) -> bool:
+        """Step one band of a region, checking `stop` every few rows, and return False if
+        stopped.
+        """
         arguments = region.record.ctypes.data, phase, scratch, band.x, band.right, band.y
         rows = max(1, _CALL_WORK // (self._cell_cost * (band.width + OVERRUN)))
         for first in range(band.y - 2 * self._radius, band.bottom, rows):

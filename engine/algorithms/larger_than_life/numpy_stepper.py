@@ -1,4 +1,4 @@
-"""Follows a recipe with numpy, in bands of rows.
+"""Steps regions with numpy, following a `SummationPlan` in bands of rows.
 
 Sums may be taken in any order. So the carrying from row to row is done first, on the cells' values,
 and the taps are then needed only in the rows that are wanted.
@@ -36,6 +36,8 @@ _ABOVE = 3  # Taps reach this many rows above the neighbourhood, and one column 
 
 
 class NumpyRegionStepper:
+    """A `RegionStepper` that needs no compiling, and does one generation in each call."""
+
     def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
         self._plan = plan = plan_summation(rule)
@@ -50,6 +52,7 @@ class NumpyRegionStepper:
         return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
     def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
+        """Write a region's next generation into its other phase, and return False if stopped."""
         area = region.area_to_step(phase)
         if not area.height:
             return True
@@ -68,7 +71,7 @@ class NumpyRegionStepper:
         return True
 
     def _sums(self, region: Region, phase: int, band: Rect, stop: Stop) -> Numbers | None:
-        """None if stopped."""
+        """Return the neighbourhood sum of each cell in `band`, or None if stopped."""
         plan = self._plan
         carried = _carried(self._values_around(region, phase, band), plan.carry)
         totals = {}
@@ -89,7 +92,7 @@ class NumpyRegionStepper:
         return np.where((x + y + region.record[PARITY]) % 2, by_stencil[1], by_stencil[0])
 
     def _values_around(self, region: Region, phase: int, band: Rect) -> Numbers:
-        """Of all the cells in reach of the band, inside a border of zeros."""
+        """Return the values of all the cells in reach of `band`, inside a border of zeros."""
         seen = band.grown(self._rule.reach, self._rule.neighbourhood.radius)
         values = np.zeros((_ABOVE + seen.height, seen.width + 2), self._type)
         width, height = region.rect.width, region.rect.height
@@ -105,6 +108,7 @@ class NumpyRegionStepper:
         return values
 
     def _add(self, tap: Tap, totals: Numbers, sums: Numbers) -> None:
+        """Add one tap's term to every one of `sums`, in place."""
         top = _ABOVE + self._rule.neighbourhood.radius + tap.dy
         left = 1 + self._rule.reach + tap.dx
         part = totals[top : top + sums.shape[0], left : left + sums.shape[1]]
@@ -113,6 +117,7 @@ class NumpyRegionStepper:
         (np.add if tap.weight > 0 else np.subtract)(sums, part, out=sums)
 
     def _next_states(self, states: States, sums: Numbers) -> States:
+        # Bit 0 of an outcome means birth and bit 1 survival, so a cell's state picks its own bit.
         outcomes = self._outcomes.take(sums)
         if self._rule.states == 2:
             return (outcomes >> states) & np.uint8(1)
@@ -123,6 +128,7 @@ class NumpyRegionStepper:
 
 
 def _add_down(numbers: Numbers) -> None:
+    """Replace each row by the total of the rows down to it, in place."""
     if numbers.shape[1] < _WIDE:
         np.add.accumulate(numbers, dtype=numbers.dtype, out=numbers)
         return
@@ -131,7 +137,11 @@ def _add_down(numbers: Numbers) -> None:
 
 
 def _carried(values: Numbers, carry: tuple[int, int]) -> Numbers:
-    """In place."""
+    """Apply a plan's carry down the columns of `values`, in place, and return them.
+
+    A carry of (1, 0) is a running total, (2, -1) is a running total of that, and (0, 1) totals the
+    odd and even rows separately.
+    """
     one_up, _ = carry
     for rows in [values] * one_up or [values[::2], values[1::2]]:
         _add_down(rows)
@@ -139,6 +149,7 @@ def _carried(values: Numbers, carry: tuple[int, int]) -> Numbers:
 
 
 def _totals(values: Numbers, direction: Direction) -> Numbers:
+    """Return the running totals of `values` along a direction."""
     if direction == PLAIN:
         return values
     if direction == EAST:

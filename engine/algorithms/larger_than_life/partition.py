@@ -1,8 +1,8 @@
-"""Where the patches go, so that memory follows the cells and not the space between them.
+"""Decides where the regions go, so that memory follows the cells and not the space between them.
 
-The cells are cut apart along empty strips, across and down in turn. Each lump that is left gets a
-patch, with room round it to grow into. Patches never overlap, so while each one's next generation
-lies within it, they cannot affect each other.
+The cells are cut apart along empty strips, across and down in turn. Each cluster that is left gets
+a region, with room round it to grow into. Regions never overlap, so while each one's next
+generation lies within it, they cannot affect each other.
 
     ┌───────┐ ┆ ┌─────────┐
     │  ▪▪   │ ┆ │  ▪▪ ▪   │
@@ -12,8 +12,8 @@ lies within it, they cannot affect each other.
               ┆     │  ▪  │
               ┆     └─────┘
 
-A dead edge cuts a patch short. On a torus a lump may lie across the joined edges, and one that
-leaves no empty strip along an axis gets a patch that goes all the way round.
+A dead edge cuts a region short. On a torus a cluster may lie across the joined edges, and one that
+leaves no empty strip along an axis gets a region that goes all the way round.
 """
 
 import math
@@ -34,17 +34,21 @@ from lifescope.engine.system.errors import Advice
 from lifescope.engine.system.memory import Budget
 
 Partition = list[tuple[Rect, Blocks]]
-"""The place of each patch, and its cells."""
+"""The rectangle of each region, and the cells in it."""
 
-_SMALL_GRID = 1 << 24  # Cells that are not worth holding in parts.
+_SMALL_GRID = 1 << 24  # A grid of up to this many cells is not worth dividing.
 _SMALL_GRID_BYTES = 1 << 26  # Rows are padded, so a narrow grid takes far more than its cells.
-_SPARE_BYTES = 1 << 26  # What may be spent on room, to save laying the cells out again soon.
+_SPARE_BYTES = 1 << 26  # Memory that may be spent on room, to put off the next partition.
 
 
 def partition_cells(
     cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
 ) -> Partition:
-    """Raises `LimitError` if the patches would not fit. On a grid, keys count from its corner."""
+    """Divide the cells among regions. Raise `LimitError` if those would not fit in the budget.
+
+    A grid is one whole region if it is small, has a mask, has births in empty space, or would save
+    little by being divided. On a grid, the blocks' keys must count from its corner.
+    """
     grid = topology.rect
     if grid is None:
         partition = _partition_by_cluster(cells, rule, topology, budget)
@@ -70,6 +74,7 @@ def _bytes_of(partition: Partition, rule: LargerThanLife, topology: Topology) ->
 def _partition_by_cluster(
     cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
 ) -> Partition:
+    """Give each cluster a region, with ample room if that is affordable and otherwise the least."""
     # Room is counted in blocks. Boxes are a little loose, so even the least has some to spare.
     least = bits.divided_up(rule.reach + ALIGNMENT, SIDE)
     ample = 2 + bits.divided_up(4 * rule.reach, SIDE) + math.isqrt(cells.block_count) // 8
@@ -83,18 +88,20 @@ def _partition_by_cluster(
 
 
 class _Cluster(NamedTuple):
+    """A set of 64×64 blocks that have not been cut apart."""
+
     numbers: Integers
-    """The numbers of its blocks."""
+    """The indices of the cluster's blocks among all the cells."""
     corners: Integers
-    """`[block, (x, y)]`, in cells from the origin. They count on past a joined edge."""
+    """The x and y of each block's corner, in cells. Past a joined edge they go on counting up."""
     wrap_lengths: tuple[int, ...]
-    """For each axis, the side of the torus if the lump still goes all the way round it, or 0."""
+    """For each axis, the torus's length if the cluster may still go all the way round it, or 0."""
 
 
 def _cluster_regions(
     cells: Blocks, room: int, rule: LargerThanLife, topology: Topology
 ) -> Iterator[tuple[Rect, Blocks]]:
-    """Yield each lump's patch and cells. The patch reaches `room` cells beyond its blocks."""
+    """Yield each cluster's region and cells. The region reaches `room` cells beyond its blocks."""
     wraps = topology.surface is Surface.TORUS
     wrap_lengths = (topology.width, topology.height) if wraps else (0, 0)
     everything = _Cluster(np.arange(cells.block_count), SIDE * cells.keys, wrap_lengths)
@@ -115,7 +122,7 @@ def _cluster_regions(
 
 
 def _span(cluster: _Cluster, axis: int, room: int) -> tuple[int, int]:
-    """Return the start and the length of the lump's patch along an axis."""
+    """Return the start and the length of a cluster's region along one axis."""
     if cluster.wrap_lengths[axis]:
         return 0, cluster.wrap_lengths[axis]
     positions = cluster.corners[:, axis]
@@ -124,9 +131,10 @@ def _span(cluster: _Cluster, axis: int, room: int) -> tuple[int, int]:
 
 
 def _cut(cluster: _Cluster, axis: int, room: int, rule: LargerThanLife) -> list[_Cluster]:
-    """Split the lump at each gap that has room for both sides. Empty if there is no such gap.
+    """Split a cluster at each gap along `axis` that has room for both sides; return [] if none has.
 
-    The first cut of a ring only opens it, and so gives one lump.
+    The first cut of a cluster that goes round a torus only opens the loop, and so gives one
+    cluster.
     """
     order = cluster.corners[:, axis].argsort()
     numbers, corners = cluster.numbers[order], cluster.corners[order]
@@ -139,10 +147,10 @@ def _cut(cluster: _Cluster, axis: int, room: int, rule: LargerThanLife) -> list[
 
     before_first, after_last = int(positions[0]), wrap_length - int(positions[-1])
     if wrap_length % 2 and is_triangular(rule):
-        # Triangles do not alternate across the join of an odd side, so no patch may cross it.
+        # Triangles do not alternate across the join of an odd side, so no region may cross it.
         if before_first < room or after_last < SIDE + room:
             return []
-    # A patch that is as long as the ring would be taken to wrap, so the gap must be wider.
+    # A region as long as the torus would be taken to wrap, so the gap must be wider than that.
     elif before_first + after_last <= wide_enough:
         wider = np.flatnonzero(np.diff(positions) > wide_enough)
         if not len(wider):

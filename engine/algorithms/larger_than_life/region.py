@@ -1,23 +1,24 @@
-"""A patch as a row of numbers, which Python and compiled code share.
+"""A region: a rectangle of cells, a byte each, that is stepped independently of all others.
 
-A patch has two *sides*, one with the present generation and one with the last. Each has a *box*
-outside which it is empty, as left, top, right and bottom. Only the box and what is in reach of it
-are stepped. The functions here run both as they are and compiled.
+A region holds an even and an odd generation, its two *phases*, and a step writes one from the
+other. Each phase has a *box* outside which it is empty. Only the box and what is in reach of it are
+stepped. Every row has a margin at both ends:
 
-A rectangle of cells, a byte each, in two generations.
+    │ margin │ a row of the region │ margin │
 
-    │ margin │ a row of the patch │ margin │
-
-Margins are empty, unless the patch goes all the way round a torus. Compiled code then copies the
+Margins are empty, unless the region goes all the way round a torus. Compiled code then copies the
 far ends of the row into them.
 
-A smaller patch may lie across the joined edges of a torus. It is stepped as one rectangle, but
-appears in the world as two or four *pieces*:
+A smaller region may lie across the joined edges of a torus. It is stepped as one rectangle, but
+appears in the world as two or four *wrapped parts*:
 
     ┌───┬─────────────┬──┐
     │ 2 │             │1 │
     ├───┘             └──┤
     └────────────────────┘
+
+Compiled code sees a region as its *record*, an array of words whose indices are named below.
+`margin_for`, `box_of`, `has_room` and `area_to_step` run both as Python and compiled by numba.
 """
 
 from collections.abc import Iterator
@@ -33,27 +34,34 @@ from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 
 Box = tuple[int, int, int, int]
+"""A rectangle as left, top, right and bottom, from a region's corner. Empty if top >= bottom."""
 
+# The region's size, the bytes from row to row, and how far the neighbourhood reaches. FILLS_SPACE
+# is set if the rule has births in empty space. PARITY is that of x + y at the first cell, which
+# says which way up a triangular cell is.
 WIDTH, HEIGHT, STRIDE, REACH_X, REACH_Y, IS_WHOLE_GRID, FILLS_SPACE, PARITY = range(8)
-"""`PARITY` is that of x + y in the first cell, which says which way up its triangle is."""
+# The address of `Region.may_live`, and the bytes between its rows: 0 if one row stands for all.
 MAY_LIVE, MAY_LIVE_STRIDE = 8, 9
+# The address of each phase's first cell, and then each phase's box.
 CELLS = 10
-"""The address of each side's first cell."""
 BOXES = 12
+# The box whose cells cannot affect any space that the region does not hold.
 SAFE_BOX = BOXES + 8
-"""Cells in this box are out of reach of any space that the patch does not hold."""
+# Whether the region goes all the way round a torus, along each axis.
 WRAPS_X, WRAPS_Y = SAFE_BOX + 4, SAFE_BOX + 5
-"""Whether the patch goes all the way round a torus along that axis."""
 RECORD_WORDS = WRAPS_Y + 1
 
 ALIGNMENT = 16
-"""Rows start at multiples of this, and so does the part of them that is stepped."""
+"""The alignment, in bytes, of the start of each row and of the part of it that is stepped."""
 OVERRUN = 64
-"""Vectors may be written this far beyond the cells that were asked for."""
+"""The number of cells by which a kernel's vectors may write past the end of the row."""
 
 
 def margin_for(reach: int) -> int:
-    """Before a row. A running total starts one cell before those that are in reach."""
+    """Return the width of the margin before a row.
+
+    It exceeds `reach`, since a running total starts one cell before those that are in reach.
+    """
     return (reach + ALIGNMENT) // ALIGNMENT * ALIGNMENT
 
 
@@ -63,7 +71,7 @@ def box_of(record: Any, phase: int) -> Box:
 
 
 def has_room(record: Any, box: Box) -> bool:
-    """Whether the next generation is sure to lie within the patch."""
+    """Return whether the next generation of the cells in `box` is sure to lie within the region."""
     left, top, right, bottom = box
     across = left >= record[SAFE_BOX] and right <= record[SAFE_BOX + 2]
     down = top >= record[SAFE_BOX + 1] and bottom <= record[SAFE_BOX + 3]
@@ -71,7 +79,11 @@ def has_room(record: Any, box: Box) -> bool:
 
 
 def area_to_step(record: Any, box: Box, stale: Box) -> Box:
-    """It also covers the box of the side that is to be written, so that nothing stale is left."""
+    """Return the area that must be stepped: everything in reach of the cells in `box`.
+
+    The area also covers `stale`, the box of the phase to be overwritten, so that no old cell is
+    left.
+    """
     width, height = record[WIDTH], record[HEIGHT]
     if record[FILLS_SPACE]:
         return 0, 0, width, height
@@ -101,11 +113,13 @@ def _stride(width: int, rule: LargerThanLife) -> int:
 
 
 def region_bytes(rect: Rect, rule: LargerThanLife, topology: Topology) -> int:
+    """Return the memory that a region covering `rect` needs: two phases, and any mask."""
     arrays = 3 if topology.mask else 2
     return arrays * (rect.height + _SPARE_ROWS) * _stride(rect.width, rule)
 
 
 def box_around(states: States) -> Rect | None:
+    """Return the smallest rectangle round an array's non-zero cells, or None if it has none."""
     rows = np.flatnonzero(states.max(axis=1, initial=0))
     if not len(rows):
         return None
@@ -114,13 +128,16 @@ def box_around(states: States) -> Rect | None:
 
 
 class WrappedPart(NamedTuple):
+    """A part of a region that does not cross any joined edge of the grid."""
+
     rect: Rect
-    """The part of the world that the piece covers."""
+    """The rectangle of the world that the part covers."""
     corner: tuple[int, int]
-    """Where in the world the patch's corner would be if the whole patch adjoined this piece."""
+    """Where in the world the region's corner would be, if the whole region adjoined this part."""
 
 
 def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
+    """Cut `rect` where it crosses the edges of `grid`, and wrap each part into the grid."""
     across, down = (-grid.width, 0, grid.width), (-grid.height, 0, grid.height)
     copies = [rect] if grid.contains(rect) else [rect.moved(x, y) for x in across for y in down]
     return [WrappedPart(part, (copy.x, copy.y)) for copy in copies if (part := copy.overlap(grid))]
@@ -129,7 +146,10 @@ def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
 def _safe_range(
     length: int, start: int, grid_length: int, wraps: bool, reach: int
 ) -> tuple[int, int]:
-    """Return `SAFE_BOX` along one axis. `start` is the patch's distance from the grid's corner."""
+    """Return the start and end of `SAFE_BOX` along one axis.
+
+    `start` is the region's distance from the grid's corner, and `grid_length` is 0 on the plane.
+    """
     if wraps:
         holds_start = holds_end = length == grid_length
     else:
@@ -141,10 +161,12 @@ def _safe_range(
 
 
 class Region:
+    """A rectangle of cells in two phases, with the record that describes it to compiled code."""
+
     def __init__(
         self, rect: Rect, rule: LargerThanLife, topology: Topology, record: Integers
     ) -> None:
-        """Make an empty patch and fill in its `record`. Only on a torus may it cross an edge."""
+        """Make an empty region and fill in its `record`. Only on a torus may it cross an edge."""
         self.rect = rect
         self.record = record
         self.nbytes = region_bytes(rect, rule, topology)
@@ -157,7 +179,7 @@ class Region:
 
         self.phases = rows(rect.height), rows(rect.height)
         self.may_live = rows(rect.height if topology.mask else 1)
-        """The bits that a cell's state may have. Without a mask, one row stands for all."""
+        """The bits that each state may have: none if masked. With no mask, one row serves all."""
         self.may_live[:] = 2**rule.state_bits - 1
         if topology.mask:
             self.may_live[topology.mask.read(rect)] = 0
@@ -182,7 +204,7 @@ class Region:
         record[MAY_LIVE_STRIDE] = stride if topology.mask else 0
         record[CELLS : CELLS + 2] = [phase.ctypes.data for phase in self.phases]
 
-    # These count from the patch's corner.
+    # These methods use coordinates that count from the region's corner.
 
     def box(self, phase: int) -> Rect | None:
         box = Rect.between(*box_of(self.record.tolist(), phase))
@@ -204,14 +226,14 @@ class Region:
     def view(self, phase: int, part: Rect) -> States:
         return self.phases[phase][part.y : part.bottom, part.x : part.right]
 
-    # These take and give places in the world.
+    # These methods use the world's coordinates.
 
     def population(self, phase: int) -> int:
         box = self.box(phase)
         return int(np.count_nonzero(self.view(phase, box))) if box else 0
 
     def _occupied(self, phase: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
-        """Yield each piece that may hold cells of `rect`, with the part of it that may."""
+        """Yield each wrapped part that may hold cells of `rect`, with the area of it that may."""
         if box := self.box(phase):
             for wrapped in self.wrapped_parts:
                 part = wrapped.rect.overlap(box.moved(*wrapped.corner))
@@ -222,12 +244,14 @@ class Region:
         return self.view(phase, part.moved(-wrapped.corner[0], -wrapped.corner[1]))
 
     def parts(self, phase: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
-        """Yield the place and a view of each part of the patch that may hold cells of `rect`."""
+        """Yield the rectangle and a view of each area of the region that may hold cells of
+        `rect`.
+        """
         for wrapped, part in self._occupied(phase, rect):
             yield part, self._view_of(phase, wrapped, part)
 
     def toggle(self, phase: int, change: Blocks) -> None:
-        """XOR the states with those of `change`, all of whose cells lie within the patch."""
+        """XOR the states with those of `change`, all of whose cells lie within the region."""
         for wrapped, (x, y) in self.wrapped_parts:
             own = change if len(self.wrapped_parts) == 1 else change.cropped(wrapped)
             if bounds := own.bounds:
@@ -237,7 +261,9 @@ class Region:
                     self.view(phase, part)[rows] ^= states
 
     def blocks_near(self, phase: int, rect: Rect | None, x: int, y: int) -> Iterator[Blocks]:
-        """Yield the blocks that `rect` touches, of those that count from `(x, y)`."""
+        """Yield the cells that lie near `rect`, as whole blocks on a lattice that starts at
+        (x, y).
+        """
         for wrapped, part in self._occupied(phase, rect):
             whole = Rect(*(SIDE * number for number in part.moved(-x, -y).coarsened(6)))
             area = wrapped.rect.overlap(whole.moved(x, y))

@@ -1,8 +1,8 @@
-"""How to sum a neighbourhood in a few additions, however large it is.
+"""Plans how to sum a neighbourhood in a few additions, however large it is.
 
 A cell's sum is that of the cell above it, plus what enters the neighbourhood and less what leaves.
-Only the outline is left, and each straight stretch of that is the difference of two running totals
-along its direction:
+Only the *outline* is left to add, and each straight stretch of the outline is the difference of two
+running totals along its direction:
 
     neighbourhood     less the one above     as totals along the rows
 
@@ -11,9 +11,9 @@ along its direction:
       1 1 1 1 1           . . . . .             . . . . . .
       1 1 1 1 1           + + + + +             - . . . . +
 
-Each sign on the right is a *tap*. A square has four, a diamond eight, and a circle about 4r.
-Totals may overflow, as the differences still come out right. So narrow numbers do, and many of
-those fit in a vector.
+Each sign on the right is a *tap*, as in a digital filter: one number to read and add. A square has
+four taps, a diamond eight, and a circle of radius r about 4r. Totals may overflow, as the
+differences still come out right. So narrow integers will do, and many of those fit in a vector.
 """
 
 from collections import Counter
@@ -30,16 +30,19 @@ Direction = tuple[int, int]
 """The step (dx, dy) along which a running total is kept."""
 
 PLAIN: Direction = (0, 0)
-"""No total: the cells' own values."""
+"""The direction of a tap that reads a cell's own value, and not a running total."""
 EAST: Direction = (1, 0)
 
-# What keeping each kind of total costs, in taps.
+# The cost of keeping a running total in each direction, counted in taps.
 _COSTS = {EAST: 7, (1, 1): 3, (-1, 1): 3}
-# The second suits checkerboards and triangles, and the third Gaussian weights.
+# The choices for `SummationPlan.carry`. The second suits checkerboards and triangles, and the third
+# Gaussian weights.
 _CARRIES = ((1, 0), (0, 1), (2, -1))
 
 
 class Tap(NamedTuple):
+    """One term of a sum: `weight` times the running total in `direction`, at an offset (dx, dy)."""
+
     weight: int
     direction: Direction
     dx: int
@@ -48,20 +51,28 @@ class Tap(NamedTuple):
 
 @dataclass(frozen=True)
 class SummationPlan:
+    """The additions that give a cell's sum from the sums above it, for one rule."""
+
     carry: tuple[int, int]
-    """A sum starts from these multiples of the sums one and two rows up."""
+    """The multiples of the sums one and two rows up, from which a cell's sum starts."""
     stencils: tuple[tuple[Tap, ...], ...]
-    """The taps to add to that, by weight. Triangles have a second set, for where x + y is odd."""
+    """The taps to add, sorted by weight. Triangular cells have a second set, for odd x + y."""
     values: tuple[int, ...]
-    """What each state counts as, less what state 0 does, so that empty space adds nothing."""
+    """The value of each state in a sum, less that of state 0, so that empty space adds nothing."""
     start: int
-    """The sum in empty space. Sums count from the rule's least, so none is negative."""
+    """The sum in empty space. Sums count from the rule's least possible one, so none is
+    negative.
+    """
     tap_bytes: int
+    """The size of the integers that hold running totals and add up taps."""
     sum_bytes: int
+    """The size of the integers that hold sums."""
 
     @property
     def directions(self) -> list[Direction]:
-        """Those that are tapped, after `PLAIN`, which is always the first."""
+        """The directions that the taps read, starting with `PLAIN` whether or not any tap
+        reads it.
+        """
         tapped = {tap.direction for taps in self.stencils for tap in taps}
         return [PLAIN, *sorted(tapped - {PLAIN})]
 
@@ -72,6 +83,7 @@ class SummationPlan:
 
 @lru_cache(maxsize=64)
 def plan_summation(rule: LargerThanLife) -> SummationPlan:
+    """Plan the sums for a rule, using the carry that leaves the smallest outline."""
     shape = rule.neighbourhood
     weights = shape.weights
     carry = min(_CARRIES, key=lambda one: np.count_nonzero(_outline(weights, one)))
@@ -93,12 +105,16 @@ def plan_summation(rule: LargerThanLife) -> SummationPlan:
 
 @lru_cache(maxsize=64)
 def outline_size(rule: LargerThanLife) -> int:
-    """The number of `entering_and_leaving` cells."""
+    """Return the number of cells that `entering_and_leaving` lists."""
     return int(abs(_outline(rule.neighbourhood.weights, (1, 0))).sum())
 
 
 def entering_and_leaving(rule: LargerThanLife) -> list[Integers]:
-    """The whole outline, with no totals: each cell as (dx, dy), as many times as its weight."""
+    """Return the cells that enter the neighbourhood as it moves down a row, and those that leave.
+
+    Each is a (dx, dy), listed as many times as its weight. The GPU adds these without running
+    totals.
+    """
     shape = rule.neighbourhood
     outline = _outline(shape.weights, (1, 0))
     middle = shape.reach, shape.radius + 2
@@ -109,12 +125,14 @@ def entering_and_leaving(rule: LargerThanLife) -> list[Integers]:
 
 
 def _bytes_for(count: int) -> int:
-    """For a number that may have that many values."""
+    """Return the smallest size of integer that can tell `count` values apart."""
     return next(size for size in (1, 2, 4) if count <= 256**size)
 
 
 def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
-    """What the carried sums lack. It has two more rows at the top."""
+    """Return the weights that are left to add after the carry. The array has two more rows
+    on top.
+    """
     outline = np.pad(weights, ((2, 0), (0, 0)))
     outline[1:-1] -= carry[0] * weights
     outline[:-2] -= carry[1] * weights
@@ -122,6 +140,7 @@ def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
 
 
 def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
+    """Turn an outline into taps, using running totals in each direction where they save work."""
     remaining = {
         (x - middle_x, y - middle_y): int(outline[y, x]) for y, x in np.argwhere(outline).tolist()
     }
@@ -143,7 +162,7 @@ def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
 def _stretches(
     weights: dict[tuple[int, int], int], direction: Direction
 ) -> list[list[tuple[int, int]]]:
-    """The cells of each line of three or more equal weights."""
+    """Return the cells of each straight line of three or more equal weights in this direction."""
     dx, dy = direction
     found = []
     for (x, y), weight in weights.items():

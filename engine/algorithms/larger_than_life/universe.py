@@ -1,4 +1,8 @@
-"""The plane or a grid, as patches that are laid out anew as the cells move."""
+"""The universe for Larger than Life: a list of regions, which is made anew as the cells move.
+
+Regions are far enough apart to be stepped independently. When cells come near the rim of one,
+stepping pauses and all the cells are divided into new regions.
+"""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -22,25 +26,31 @@ from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
-_SQUARE_SHIFT = 11  # Patches are looked up by squares of 2048×2048 cells.
+_SQUARE_SHIFT = 11  # Regions are indexed by the squares of 2048×2048 cells that they touch.
 
 
 def _squares(rect: Rect) -> Iterable[tuple[int, int]]:
+    """Return the coordinates of the index's large squares that `rect` touches."""
     area = rect.coarsened(_SQUARE_SHIFT)
     return product(range(area.x, area.right), range(area.y, area.bottom))
 
 
 class RegionStepper(Protocol):
+    """A back end that steps a list of regions: numpy or numba."""
+
     def step(
         self, regions: list[Region], table: Integers, phase: int, wanted: int, stop: Stop
     ) -> int:
-        """Says how many generations it did, each from one side to the other.
+        """Step the regions by at most `wanted` generations, and return how many were done.
 
-        That is 0 if it was stopped, or if a patch has no room. `table` has their records.
+        Return 0 if stopped, or if a region has no room for the next generation. `phase` is the
+        parity of the current generation, and `table` has a row for each region's record.
         """
 
 
 class LargerThanLifeUniverse(Universe):
+    """The plane or a grid under a Larger than Life rule, with a byte to a cell."""
+
     nbytes = 0
 
     def __init__(
@@ -61,7 +71,9 @@ class LargerThanLifeUniverse(Universe):
         self._repartition(cells.blocks(budget))
 
     def _repartition(self, cells: Blocks) -> None:
-        """On an error nothing changes."""
+        """Replace all the regions with new ones that hold `cells`. After an error nothing has
+        changed.
+        """
         budget = Budget(max(self._budget.limit, self.nbytes))
         cells = cells.plain_blocks(budget)
         if grid := self._topology.rect:
@@ -76,9 +88,9 @@ class LargerThanLifeUniverse(Universe):
             regions[-1].toggle(self._phase, own)
         self._regions, self._table = regions, table
         self._origin = cells.x, cells.y
-        """The corner of block (0, 0) in a snapshot. No block is shared between two patches."""
+        """The corner of block (0, 0) in a snapshot. No block is shared between two regions."""
         self._by_square: dict[tuple[int, int], list[Region]] = {}
-        """The patches that touch each large square. It is filled in when first needed."""
+        """The regions that touch each large square. The index is built when first needed."""
         self.nbytes = sum(region.nbytes for region in regions)
 
     @property
@@ -104,7 +116,7 @@ class LargerThanLifeUniverse(Universe):
 
     @property
     def taps_per_generation(self) -> int:
-        """A measure of the work in the next one."""
+        """The number of additions that the next generation will take, as a measure of its cost."""
         areas = (region.area_to_step(self._phase) for region in self._regions)
         return plan_summation(self._rule).tap_count * sum(
             area.width * area.height for area in areas
@@ -115,7 +127,7 @@ class LargerThanLifeUniverse(Universe):
     def allow(self, budget: Budget) -> None:
         self._budget = budget
 
-    # Looking at the cells.
+    # Reading the cells.
 
     def population(self) -> int:
         return sum(region.population(self._phase) for region in self._regions)
@@ -144,7 +156,7 @@ class LargerThanLifeUniverse(Universe):
         return self._blocks_near(rect).cropped(rect)
 
     def _regions_near(self, rect: Rect) -> Iterable[Region]:
-        """Return the patches that touch `rect`, and perhaps some others."""
+        """Return the regions that touch `rect`, and perhaps some others."""
         area = rect.coarsened(_SQUARE_SHIFT)
         if max(1, area.width) * max(1, area.height) >= len(self._regions):
             return self._regions
@@ -157,6 +169,7 @@ class LargerThanLifeUniverse(Universe):
         return {region for square in _squares(rect) for region in self._by_square.get(square, ())}
 
     def _blocks_near(self, rect: Rect | None) -> Blocks:
+        """Return the blocks of cells that touch `rect`, or all the cells if `rect` is None."""
         x, y = self._origin
         regions = self._regions_near(rect) if rect else self._regions
         parts = [part for region in regions for part in region.blocks_near(self._phase, rect, x, y)]
@@ -167,7 +180,7 @@ class LargerThanLifeUniverse(Universe):
         ]
         return Blocks(np.concatenate(keys), np.concatenate([part.words for part in parts], 1), x, y)
 
-    # Changing them.
+    # Changing the cells.
 
     def toggle(self, change: Cells) -> None:
         if not (bounds := change.bounds):

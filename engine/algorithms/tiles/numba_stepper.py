@@ -21,7 +21,7 @@ from lifescope.engine.system.threads import cores, run_on_threads
 
 _CALL_TILES = 100_000  # The tiles that a thread steps in one slice: a few milliseconds.
 _FIRST_CALL_TILES = 10_000  # Enough to tell the `ThreadTuner` how much there is to do.
-_SWEEP_AFTER = 2_000  # Generations between sweeps, so that they are a small share of the work.
+_SWEEP_AFTER = 2_000  # Rough generations between sweeps, so that they take little of the time.
 
 
 class NumbaTileStepper:

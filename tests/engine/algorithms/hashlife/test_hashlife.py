@@ -172,7 +172,7 @@ def test_a_population_beyond_64_bits_is_exact_and_survives_a_save(tmp_path):
 def test_beyond_the_deepest_tree_is_a_message_and_no_crash():
     world = ls.parse(checkerboard_of_blocks(2048))
     assert world.population == 4**2046
-    with pytest.raises(ls.LimitError, match="HashLife ends"):
+    with pytest.raises(ls.LimitError, match="HashLife cannot jump more than"):
         world.step()
     assert ls.parse(checkerboard_of_blocks(2040)).step(3).population == 4**2038
 
