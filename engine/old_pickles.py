@@ -2,7 +2,7 @@
 
 Those pickles name our internal classes by their modules, and `pickle` imports each module that it
 finds named. The finder below supplies the modules that no longer exist. A pickle of a world that
-is written today names only `lifescope.World`; see `formats/pickles.py`.
+is written today names only `lifescope.World`; see `formats/plain_data.py`.
 """
 
 import sys

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.create.options import Size, WorldOptions, parse_options
+from lifescope.engine.formats.array_files import ArrayContents
 from lifescope.engine.formats.origin import content_loss
 from lifescope.engine.grid import algebra, arrays, bits
 from lifescope.engine.grid.blocks import Blocks
@@ -31,14 +32,12 @@ from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 
-def _masked_cells(
-    held: arrays.ArrayContents, array: Any, georeference: Georeference
-) -> Flags | None:
+def _masked_cells(contents: ArrayContents, array: Any, georeference: Georeference) -> Flags | None:
     """Return which cells are masked by `mask=`, by a masked array or by nodata, or None."""
-    found = [parse_mask(held.mask, georeference.shape)]
-    if np.ma.is_masked(held.cells):
-        found.append(np.asarray(np.ma.getmask(held.cells)).reshape(georeference.shape))
-    if held.georeference and held.marks_missing:
+    found = [parse_mask(contents.mask, georeference.shape)]
+    if np.ma.is_masked(contents.cells):
+        found.append(np.asarray(np.ma.getmask(contents.cells)).reshape(georeference.shape))
+    if contents.georeference and contents.marks_missing:
         found.append(georeference.missing(array.reshape(georeference.shape)))
     masks = [mask for mask in found if mask is not None]
     return reduce(np.logical_or, masks) if masks else None
@@ -97,9 +96,8 @@ def from_array(
     [[0, 1, 0], [0, 1, 0], [0, 1, 0]]
     """
     options = WorldOptions(rule=rule, edges=edges, engine=engine, memory=memory)
-    return from_held(
-        arrays.ArrayContents(arrays.with_masks(cells), mask=mask), "array", None, options
-    )[0]
+    contents = ArrayContents(arrays.with_masks(cells), mask=mask)
+    return from_contents(contents, "array", None, options)[0]
 
 
 def from_grid(
@@ -146,28 +144,27 @@ def from_grid(
         raise OptionError(
             'a hexagonal grid needs a rule for its six neighbours, like rule="B2/S34"'
         )
-    return from_held(
-        arrays.ArrayContents(grid.data, georeference, mask=mask), "grid", None, options
-    )[0]
+    contents = ArrayContents(grid.data, georeference, mask=mask)
+    return from_contents(contents, "grid", None, options)[0]
 
 
-def from_held(
-    held: arrays.ArrayContents, name: str, size: Size, options: WorldOptions
+def from_contents(
+    contents: ArrayContents, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
     """Make a world from an array and what its file said of it.
 
     Also return the `Origin.loss`, which names anything in the array that the world does not keep.
     """
     overrides, engine, budget = parse_options(options, size)
-    array, georeference = _array_and_georeference(held)
+    array, georeference = _array_and_georeference(contents)
     board = Rect.centred(georeference.shape[1], georeference.shape[0])
-    masked = _masked_cells(held, array, georeference)
-    empty = _empty_pattern_for(held, georeference, board, Mask.of(masked))
+    masked = _masked_cells(contents, array, georeference)
+    empty = _empty_pattern_for(contents, georeference, board, Mask.of(masked))
     _check_rule_fits_board(empty, overrides, name)
     overridden = apply_overrides(empty, overrides, name, budget)
     if georeference.hexagons and overridden.topology.rect != board:
         raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
-    background_is_alive = empty.rule.is_inverted(held.generation)
+    background_is_alive = empty.rule.is_inverted(contents.generation)
 
     loss = content_loss("an axis of length 1") if len(array.shape) > 2 else ""
     if arrays.is_sparse(array):
@@ -180,7 +177,7 @@ def from_held(
         states = arrays.white_as_alive(given, overridden.rule.states)
         if states is not given:
             loss = content_loss("255 for its live cells")
-        if held.holds_stored_cells and background_is_alive:
+        if contents.holds_stored_cells and background_is_alive:
             states = states ^ np.uint8(1)
         if overridden.topology.rect == board:
             # Going straight into the board takes half the time of going through blocks.
@@ -222,30 +219,32 @@ def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) 
         )
 
 
-def _array_and_georeference(held: arrays.ArrayContents) -> tuple[Any, Georeference]:
+def _array_and_georeference(contents: ArrayContents) -> tuple[Any, Georeference]:
     """Return the array, still sparse if it was, and a georeference with its 2-D shape."""
-    array: Any = held.cells
+    array: Any = contents.cells
     if not (arrays.is_sparse(array) and len(array.shape) == 2):
-        array = arrays.to_numbers(held.cells)
+        array = arrays.to_numbers(contents.cells)
     shape = arrays.rows_and_columns(array.shape)
-    if held.georeference:
-        return array, replace(held.georeference, shape=shape)
+    if contents.georeference:
+        return array, replace(contents.georeference, shape=shape)
     # Lists have no dtype to keep.
     return array, Georeference(
-        shape, array.dtype if hasattr(held.cells, "dtype") else np.dtype(np.uint8)
+        shape, array.dtype if hasattr(contents.cells, "dtype") else np.dtype(np.uint8)
     )
 
 
 def _empty_pattern_for(
-    held: arrays.ArrayContents, georeference: Georeference, board: Rect, mask: Mask | None
+    contents: ArrayContents, georeference: Georeference, board: Rect, mask: Mask | None
 ) -> PatternData:
     """Return a pattern of no cells, with the file's rule and edges, or Life and dead edges."""
-    rule, grid = held.rule or (LIFE, Topology())
+    rule, grid = contents.rule or (LIFE, Topology())
     if grid.rect != board:
         grid = Topology.with_dead_edges(board.width, board.height)
     if georeference.hexagons:
         grid = replace(grid, offset_rows=PARITIES.index(georeference.shifted_rows))
-    return PatternData(Blocks.empty(), rule, replace(grid, mask=mask), held.generation, held.notes)
+    return PatternData(
+        Blocks.empty(), rule, replace(grid, mask=mask), contents.generation, contents.notes
+    )
 
 
 def _cells_of_sparse(sparse: Any, rule: Rule, budget: Budget) -> Blocks:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, Unpack
 
 from lifescope.engine import formats
-from lifescope.engine.create.from_arrays import from_held
+from lifescope.engine.create.from_arrays import from_contents
 from lifescope.engine.create.options import Size, WorldOptions, parse_options
 from lifescope.engine.formats import apgcode, catalogue, library
 from lifescope.engine.formats.origin import OVERRIDE_LOSS, Origin, format_loss, stamp_of
@@ -226,7 +226,7 @@ def _load_array(
     Overriding the rule or the edges is no loss if the file names none.
     """
     contents = array_format.read(path, Budget.of(options.get("memory")))
-    world, loss = from_held(contents, name, size, options)
+    world, loss = from_contents(contents, name, size, options)
     if array_format != catalogue.array_format_for(path):
         return world, format_loss(array_format.NAME)
     keeps_shape = contents.georeference and contents.georeference.fits(automaton_of(world).topology)

@@ -22,8 +22,8 @@ from lifescope.engine.formats import (
     plaintext,
     rle,
 )
+from lifescope.engine.formats.array_files import ArrayContents
 from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, TextSource
-from lifescope.engine.grid.arrays import ArrayContents
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology

@@ -31,6 +31,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from lifescope.engine.formats.array_files import ArrayContents, bands_of, refuse_offset_rows
 from lifescope.engine.formats.origin import content_loss
 from lifescope.engine.grid import arrays
 from lifescope.engine.grid.geometry import Rect
@@ -98,7 +99,7 @@ def _rasterio() -> Any:
     return require("rasterio", "gridkit", "GeoTIFF")
 
 
-def read(path: Path, budget: Budget) -> arrays.ArrayContents:
+def read(path: Path, budget: Budget) -> ArrayContents:
     rasterio = _rasterio()
     try:
         with (
@@ -127,7 +128,7 @@ def read(path: Path, budget: Budget) -> arrays.ArrayContents:
     holds_stored_cells = _RULE_TAG in tags and _VERSION_TAG not in tags
     extra = "control points" if has_control_points else _extra_in(path, tags, has_only_mask)
     loss = content_loss(extra) if extra else ""
-    return arrays.ArrayContents(
+    return ArrayContents(
         cells, georeference, _rule_in(path, tags), int(generation), holds_stored_cells, loss
     )
 
@@ -162,7 +163,7 @@ def left_out(rule: Rule, topology: Topology) -> str:
 def check_writable(
     path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
 ) -> None:
-    arrays.refuse_offset_rows(path, topology)
+    refuse_offset_rows(path, topology)
     if not (georeference and georeference.bounds and georeference.fits(topology)):
         better = ".npz" if topology.mask else ".rle"
         raise FileError(f"{path}: this world has no place on a map; save as {better}")
@@ -201,7 +202,7 @@ def write(
         rasterio.MemoryFile() as memory,
     ):
         with memory.open(**profile) as raster:
-            for rows, values in arrays.bands_of(pattern, extent, georeference, budget):
+            for rows, values in bands_of(pattern, extent, georeference, budget):
                 window = (rows.start, rows.stop), (0, extent.width)
                 raster.write(values.astype(dtype, copy=False), 1, window=window)
                 if band_mask:

@@ -7,6 +7,12 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from lifescope.engine.formats.array_files import (
+    ArrayContents,
+    bands_of,
+    refuse_mask,
+    refuse_offset_rows,
+)
 from lifescope.engine.formats.origin import content_loss
 from lifescope.engine.grid import arrays
 from lifescope.engine.grid.geometry import Rect
@@ -27,7 +33,7 @@ def is_in(path: Path) -> bool:
         return file.read(6) == b"\x93NUMPY"
 
 
-def read(path: Path, budget: Budget) -> arrays.ArrayContents:
+def read(path: Path, budget: Budget) -> ArrayContents:
     try:
         cells = np.load(path, mmap_mode="r", allow_pickle=False)
     except Exception:  # A damaged header raises whatever numpy's parser meets.
@@ -35,7 +41,7 @@ def read(path: Path, budget: Budget) -> arrays.ArrayContents:
     budget.check(_READING_BYTES * cells.size, str(path))
     has_more = cells.offset + cells.nbytes < path.stat().st_size
     loss = content_loss("more after its first array") if has_more else ""
-    return arrays.ArrayContents(cells, Georeference(cells.shape, cells.dtype), loss=loss)
+    return ArrayContents(cells, Georeference(cells.shape, cells.dtype), loss=loss)
 
 
 def left_out(rule: Rule, topology: Topology) -> str:
@@ -50,8 +56,8 @@ def check_writable(
     path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
 ) -> None:
     """Data that came as an array can go back as one, whatever was done with it."""
-    arrays.refuse_offset_rows(path, topology)
-    arrays.refuse_mask(path, topology)
+    refuse_offset_rows(path, topology)
+    refuse_mask(path, topology)
     if georeference is None and (lost := left_out(rule, topology)):
         raise FileError(f"{path}: an array cannot hold {lost}; save as .rle")
 
@@ -65,7 +71,7 @@ def write(
 ) -> None:
     arrays.check_size(extent, budget, _READING_BYTES)
     dtype = georeference.dtype if georeference else np.dtype(np.uint8)
-    write_array(file, dtype, extent, arrays.bands_of(pattern, extent, georeference, budget))
+    write_array(file, dtype, extent, bands_of(pattern, extent, georeference, budget))
 
 
 def write_array(

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.formats import npy
+from lifescope.engine.formats.array_files import ArrayContents
 from lifescope.engine.formats.origin import content_loss
 from lifescope.engine.grid import arrays
 from lifescope.engine.grid.geometry import Rect
@@ -52,7 +53,7 @@ def is_in(path: Path) -> bool:
     return start.startswith(b"PK\3\4") and start[_FIRST_NAME_AT:] == name
 
 
-def read(path: Path, budget: Budget) -> arrays.ArrayContents:
+def read(path: Path, budget: Budget) -> ArrayContents:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as members:
             size = sum(member.file_size for member in members.zip.infolist())
@@ -67,13 +68,13 @@ def read(path: Path, budget: Budget) -> arrays.ArrayContents:
         raise FileError(f"{path}: the arrays are damaged or cut short") from None
 
 
-def _held(path: Path, header: dict[str, Any], members: Any) -> arrays.ArrayContents:
+def _held(path: Path, header: dict[str, Any], members: Any) -> ArrayContents:
     cells = members["cells"]
     generation = operator.index(header["generation"])
     if not 0 <= generation < TOO_LARGE:
         raise ValueError(generation)
     has_others = members.keys() - {_HEADER, "cells", "mask"}
-    return arrays.ArrayContents(
+    return ArrayContents(
         cells,
         Georeference.from_fields(header["place"])
         if header["place"]

@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 from lifescope.engine.formats import catalogue, geotiff, npz
 from lifescope.engine.formats.archive import MAX_EXPANDED
+from lifescope.engine.formats.array_files import refuse_mask, refuse_offset_rows
 from lifescope.engine.formats.catalogue import WritableFormat
-from lifescope.engine.grid import arrays
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.pattern_data import Notes, PatternData
@@ -32,8 +32,8 @@ def check_savable(
 
 
 def _check_text_holds(path: Path, rule: Rule, topology: Topology) -> None:
-    arrays.refuse_offset_rows(path, topology)
-    arrays.refuse_mask(path, topology)
+    refuse_offset_rows(path, topology)
+    refuse_mask(path, topology)
     if not _text_format_for(path).holds_rule and (rule != LIFE or not topology.is_open):
         if rule.states > 2:
             lost = f"{rule.states} states"

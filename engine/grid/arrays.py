@@ -1,11 +1,14 @@
-"""Arrays from users, and what the formats that hold one have in common."""
+"""Converts whatever a user passes as an array into a numpy array, and checks its values.
 
+Worlds and models both go through `to_numpy`, so a new kind of array is added there alone. A world
+then needs states (`to_states`), whereas a model may show any real numbers. No optional library is
+imported here: an object of one can exist only if the user has imported that library already.
+"""
+
+import math
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,49 +16,61 @@ from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.georeference import Georeference
-from lifescope.engine.grid.topology import Topology
-from lifescope.engine.pattern_data import Notes, PatternData
-from lifescope.engine.rules import Rule
-from lifescope.engine.system.errors import FileError, LimitError, OptionError, describe_count
+from lifescope.engine.system.errors import LimitError, OptionError, describe_count
 from lifescope.engine.system.memory import Budget
 
+NUMBER_KINDS = "biuf"
+"""numpy's codes for the dtypes of bools, integers and floats, as found in `dtype.kind`."""
 
-@dataclass(frozen=True)
-class ArrayContents:
-    """An array, and what its file or its grid says about it."""
 
-    cells: ArrayLike
-    georeference: Georeference | None = None
-    rule: tuple[Rule, Topology] | None = None
-    generation: int = 0
-    holds_stored_cells: bool = False
-    """Version 1 of our GeoTIFF tags held a B0 rule's picture, and not its true cells."""
-    loss: str = ""
-    """As `Origin.loss`, for what else the file holds."""
-    mask: ArrayLike | None = None
-    """Besides the cells that the array itself masks, or that its place says have no data."""
-    notes: Notes = field(default_factory=Notes)
-    marks_missing: bool = True
-    """Whether the place's nodata value stands for no data in these cells, and not for a state."""
+def to_numpy(thing: Any, what: str = "the array", keeps_mask: bool = False) -> NDArray[Any]:
+    """Convert any kind of array to a numpy array, with no copy if possible.
+
+    Besides all that numpy converts, this takes GridKit grids, scipy's sparse arrays, tensors and
+    pandas tables. The result may have any dtype. It is a masked array only if `keeps_mask` is set
+    and `thing` has a mask. `what` names the array in error messages.
+    """
+    try:
+        plain = _without_container(thing)
+        plain = with_masks(plain) if keeps_mask else plain
+        array = plain if keeps_mask and np.ma.isMaskedArray(plain) else np.asarray(plain)
+    except LimitError:  # It is a ValueError too, and must not be reworded below.
+        raise
+    except MemoryError:
+        raise LimitError(f"{what} is too large for this machine's memory") from None
+    except (TypeError, ValueError, RuntimeError) as error:
+        is_ragged = isinstance(error, ValueError) and isinstance(thing, list | tuple)
+        cause = "its rows differ in length" if is_ragged else error
+        raise OptionError(f"numpy cannot read {what}: {cause}") from None
+    if array.dtype == object and all(isinstance(one, Real | np.bool_) for one in array.flat):
+        # Numbers of mixed types arrive as objects. An integer too large for a float stays one.
+        with suppress(OverflowError):
+            array = array.astype(float)
+    return array
+
+
+def _without_container(thing: Any) -> Any:
+    """Take the values out of a container that numpy would refuse or misread."""
+    if is_grid(thing):
+        return thing.data
+    if is_sparse(thing):
+        size = math.prod(thing.shape) * thing.dtype.itemsize
+        Budget.of().check(size, "this array, made dense,", "use a part of it")
+        return thing.toarray()
+    if hasattr(thing, "detach") and hasattr(thing, "cpu"):
+        # A tensor may be on a GPU, or keep gradients.
+        return thing.detach().cpu()
+    if hasattr(thing, "iloc") and all(one.kind in NUMBER_KINDS for one in np.ravel(thing.dtypes)):
+        # A table's columns may differ in type, or have missing values of their own.
+        values = thing.to_numpy()
+        return thing.to_numpy(float, na_value=np.nan) if values.dtype == object else values
+    return thing
 
 
 def to_numbers(cells: Any, what: str = "the array") -> NDArray[Any]:
-    """Of bools or real numbers, from whatever converts. A masked array loses its mask."""
-    try:
-        array = np.asarray(cells.toarray() if is_sparse(cells) else cells)
-    except MemoryError:
-        raise LimitError(f"{what} is too large for this machine's memory") from None
-    except ValueError:
-        raise OptionError(f"the rows of {what} differ in length") from None
-    except (TypeError, RuntimeError) as error:
-        # As from a tensor that is on a graphics card, or of a dtype that numpy lacks.
-        raise OptionError(f"numpy cannot read {what}: {error}") from None
-    if array.dtype == object and all(isinstance(one, Real | np.bool_) for one in array.flat):
-        # As from a table whose columns differ in type.
-        with suppress(OverflowError):
-            array = array.astype(float)
-    if array.dtype.kind not in "biuf":
+    """Convert a world's cells or mask to an unmasked numpy array of bools or real numbers."""
+    array = to_numpy(cells, what)
+    if array.dtype.kind not in NUMBER_KINDS:
         raise OptionError(f"{what} must hold bools or whole numbers, not {array.dtype}")
     return array
 
@@ -75,7 +90,11 @@ def with_masks(cells: Any) -> Any:
 
 
 def rows_and_columns(shape: tuple[int, ...], what: str = "the array") -> tuple[int, ...]:
-    """Rasters come as (1, rows, columns), and grey images as (rows, columns, 1)."""
+    """Return the (rows, columns) of an array's shape, or refuse a shape that is not 2-D.
+
+    An axis of length 1 is dropped, since maps come as (1, rows, columns) and grey images as (rows,
+    columns, 1).
+    """
     sides = shape
     if len(shape) == 3 and 1 in (shape[0], shape[2]):
         sides = shape[1:] if shape[0] == 1 else shape[:2]
@@ -85,12 +104,19 @@ def rows_and_columns(shape: tuple[int, ...], what: str = "the array") -> tuple[i
 
 
 def is_sparse(cells: object) -> bool:
-    """Whether it is one of scipy's sparse arrays, without importing scipy to find out."""
+    """Return whether an object is one of scipy's sparse arrays, without importing scipy."""
     scipy_sparse = sys.modules.get("scipy.sparse")
     return bool(scipy_sparse and scipy_sparse.issparse(cells))
 
 
+def is_grid(thing: object) -> bool:
+    """Return whether an object is one of GridKit's bounded grids, without importing GridKit."""
+    gridkit = sys.modules.get("gridkit")
+    return bool(gridkit and isinstance(thing, gridkit.BoundedRectGrid | gridkit.BoundedHexGrid))
+
+
 def to_states(cells: ArrayLike) -> States:
+    """Convert cells to uint8, refusing masked cells and any value that is not 0 to 255."""
     array = to_numbers(cells)
     if np.ma.is_masked(cells):
         raise OptionError("the array has masked cells; fill them first, as with .filled(0)")
@@ -103,6 +129,7 @@ def to_states(cells: ArrayLike) -> States:
 
 
 def bad_state_error(value: object, at: tuple[Any, ...]) -> OptionError:
+    """Return the error to raise for an array whose `value` at the index `at` is not a state."""
     return OptionError(
         f"the array holds {value} at {[int(n) for n in at]}, "
         "but a state is a whole number from 0 to 255"
@@ -110,9 +137,9 @@ def bad_state_error(value: object, at: tuple[Any, ...]) -> OptionError:
 
 
 def white_as_alive(states: States, rule_states: int) -> States:
-    """Images mark live cells with 255. If that is not a state, and all else is 0, it becomes 1.
+    """Turn an image of 0 and 255 into 0 and 1, unless the rule has a state 255.
 
-    Any other array is given back itself.
+    Any other array is returned as the same object, so a caller can tell whether it changed.
     """
     if rule_states > 255 or states.max(initial=0) < 255:
         return states
@@ -127,29 +154,7 @@ def check_size(
     cell_bytes: int = 1,
     way_out: str = "save the world as .rle or .mc instead",
 ) -> None:
+    """Raise `LimitError` if an array covering `rect`, at `cell_bytes` a cell, is over budget."""
     what = f"an array of {describe_count(rect.width)}×{describe_count(rect.height)} cells"
     size = max(1, rect.width) * max(1, rect.height) * cell_bytes
     budget.check(size, what, way_out)
-
-
-def bands_of(
-    pattern: PatternData, extent: Rect, georeference: Georeference | None, budget: Budget
-) -> Iterator[tuple[slice, NDArray[Any]]]:
-    """The true cells in the array's own dtype, a few rows at a time, so that saving stays small."""
-    mask = pattern.topology.mask if georeference and georeference.can_mark_missing else None
-    for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):
-        masked = mask.read(extent.rows(rows)) if mask else None
-        yield rows, georeference.values(states, masked) if georeference else states
-
-
-def refuse_offset_rows(path: Path, topology: Topology) -> None:
-    if topology.offset_rows is not None:
-        raise FileError(
-            f"{path}: this format cannot hold hexagons in offset rows",
-            "save as .npz, or use to_grid()",
-        )
-
-
-def refuse_mask(path: Path, topology: Topology) -> None:
-    if topology.mask:
-        raise FileError(f"{path}: this format cannot hold a mask", "save as .npz")

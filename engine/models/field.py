@@ -1,21 +1,18 @@
 """The array that is drawn for a model's state: numbers or colours, perhaps placed on a map."""
 
-import math
-import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.grid.arrays import is_sparse, with_masks
+from lifescope.engine.grid.arrays import NUMBER_KINDS, is_grid, to_numpy
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import PARITIES, Topology
 from lifescope.engine.models import data_arrays
 from lifescope.engine.models.data_arrays import Orientation
 from lifescope.engine.system.errors import OptionError, describe_value
-from lifescope.engine.system.memory import Budget
 
 CHANNELS = 3, 4
 """The lengths of a last axis that is taken as colour: RGB and RGBA."""
@@ -111,33 +108,10 @@ def is_colour(values: NDArray[Any]) -> bool:
     return values.ndim == 3 and values.shape[2] in CHANNELS
 
 
-def is_grid(thing: object) -> bool:
-    """Return whether this is one of GridKit's bounded grids, without importing GridKit."""
-    gridkit = sys.modules.get("gridkit")
-    return bool(gridkit and isinstance(thing, gridkit.BoundedRectGrid | gridkit.BoundedHexGrid))
-
-
 def array_of(thing: Any) -> NDArray[Any]:
     """Convert a view to a numpy array of bools or real numbers, with no copy if possible."""
-    if is_grid(thing):
-        thing = thing.data
-    elif is_sparse(thing):
-        Budget.of().check(
-            math.prod(thing.shape) * thing.dtype.itemsize, "this array, made dense,", "show a part"
-        )
-        thing = thing.toarray()
-    elif hasattr(thing, "detach"):  # A tensor may be on a GPU, or keep gradients.
-        thing = thing.detach().cpu()
-    elif hasattr(thing, "iloc") and all(dtype.kind in "biuf" for dtype in np.ravel(thing.dtypes)):
-        # A table's columns may differ in type, or have missing values of their own.
-        plain = thing.to_numpy()
-        thing = thing.to_numpy(float, na_value=np.nan) if plain.dtype == object else plain
-    try:
-        thing = with_masks(thing)
-        array = thing if np.ma.isMaskedArray(thing) else np.asarray(thing)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise OptionError(f"numpy cannot read {describe_value(thing)}: {error}") from None
-    if array.dtype.kind not in "biuf":
+    array = to_numpy(thing, "the view", keeps_mask=True)
+    if array.dtype.kind not in NUMBER_KINDS:
         what = "complex numbers" if array.dtype.kind == "c" else describe_value(thing)
         raise OptionError(
             f"a view is an array of bools or real numbers, not {what}; "

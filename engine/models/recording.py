@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from lifescope.engine.grid.arrays import is_grid
 from lifescope.engine.models import data_arrays
-from lifescope.engine.models.field import CHANNELS, Field, FieldLayout, array_of, is_colour, is_grid
+from lifescope.engine.models.field import CHANNELS, Field, FieldLayout, array_of, is_colour
 from lifescope.engine.models.model import Index, Model, ModelSnapshot
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.system.memory import Budget

@@ -1,0 +1,73 @@
+"""What the array formats (.npy, .npz and GeoTIFF) share: their readers' result and writers'
+helpers.
+
+An array format holds a rectangle of true cells, which matters under a B0 rule. Its reader makes no
+pattern: it returns `ArrayContents`, and `create/from_arrays.py` makes the world, as it does for an
+array that a script passes.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+
+from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Georeference
+from lifescope.engine.grid.topology import Topology
+from lifescope.engine.pattern_data import Notes, PatternData
+from lifescope.engine.rules import Rule
+from lifescope.engine.system.errors import FileError
+from lifescope.engine.system.memory import Budget
+
+
+@dataclass(frozen=True)
+class ArrayContents:
+    """An array of cells, together with whatever its file or its GridKit grid says about it."""
+
+    cells: ArrayLike
+    georeference: Georeference | None = None
+    """The array's shape, dtype and nodata value, and its position on a map if it has one."""
+    rule: tuple[Rule, Topology] | None = None
+    """The rule and edges that the file names. None means Life with dead edges."""
+    generation: int = 0
+    holds_stored_cells: bool = False
+    """Whether the array has a B0 rule's stored cells instead of true ones, as old GeoTIFFs do."""
+    loss: str = ""
+    """The `Origin.loss` for anything else in the file that saving would drop, or ""."""
+    mask: ArrayLike | None = None
+    """Cells that stay dead, besides those that the array masks or that hold the nodata value."""
+    notes: Notes = field(default_factory=Notes)
+    marks_missing: bool = True
+    """Whether a cell that equals the georeference's nodata value is missing, and not a state."""
+
+
+def bands_of(
+    pattern: PatternData, extent: Rect, georeference: Georeference | None, budget: Budget
+) -> Iterator[tuple[slice, NDArray[Any]]]:
+    """Yield the true cells in `extent` a few rows at a time, so that saving takes little memory.
+
+    Each item is a slice of rows and their values. With a georeference, the values have the dtype of
+    the array that the world came from, and masked cells are marked as missing where that can be
+    done.
+    """
+    mask = pattern.topology.mask if georeference and georeference.can_mark_missing else None
+    for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):
+        masked = mask.read(extent.rows(rows)) if mask else None
+        yield rows, georeference.values(states, masked) if georeference else states
+
+
+def refuse_offset_rows(path: Path, topology: Topology) -> None:
+    """Raise `FileError` for a board of hexagons in offset rows, which only .npz can hold."""
+    if topology.offset_rows is not None:
+        raise FileError(
+            f"{path}: this format cannot hold hexagons in offset rows",
+            "save as .npz, or use to_grid()",
+        )
+
+
+def refuse_mask(path: Path, topology: Topology) -> None:
+    """Raise `FileError` for a board that has a mask."""
+    if topology.mask:
+        raise FileError(f"{path}: this format cannot hold a mask", "save as .npz")
