@@ -1,6 +1,10 @@
-"""Questions that the window asks, one at a time. A handler refuses an answer by raising.
+"""The messages and dialogs that the window shows, as plain data with no GUI library.
 
-What the window is telling or asking the user.
+A dialog is a `Question` (buttons), a `Form` (text fields) or a `FileDialog`. `Notices` holds the
+one that is open and queues the rest. The panels in `viewer/ui/` draw them.
+
+A dialog's callback refuses an answer by raising a `LifescopeError`. The dialog then stays open and
+shows the error.
 """
 
 import os
@@ -18,65 +22,86 @@ from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.saving import SaveTarget
 
 DISCARD_KEY = "Ctrl+D"
-"""No bare letter, which may be part of a word that was meant for something else."""
+"""The shortcut for Discard. A bare letter could be typed by accident, as part of a word."""
 
 
 @dataclass(frozen=True)
 class Answer:
+    """One of a dialog's buttons, and the function that it calls."""
+
     label: str
     act: Callable[[], object]
     key: str = ""
-    """An answer that writes over a file has none, so that only a click can give it."""
+    """The button's shortcut. A button that overwrites a file has none, and must be clicked."""
 
 
 @dataclass(eq=False)
 class Dialog:
+    """The parts that every dialog has. Only one dialog is open at a time."""
+
     title: str
     text: str = field(default="", kw_only=True)
     error: str = field(default="", kw_only=True)
     answers: tuple[Answer, ...] = field(default=(), kw_only=True)
-    """Besides Cancel, and the button of a form or a file choice."""
+    """The buttons, apart from Cancel and the main button of a form or file dialog."""
     parent: "Dialog | None" = field(default=None, kw_only=True)
-    """What cancelling goes back to."""
+    """The dialog that reopens if this one is cancelled."""
     on_cancel: Callable[[], object] = field(default=lambda: None, kw_only=True)
 
 
 class Question(Dialog):
-    """Enter gives the first answer, so that one must lose nothing."""
+    """A dialog with only buttons. Enter presses the first, so that one must lose no data."""
 
 
 @dataclass(eq=False)
 class Form(Dialog):
+    """A dialog with labelled text fields and drop-down lists."""
+
     button: str
+    """The label of the main button, which calls `accept` with `values`."""
     values: dict[str, str]
+    """The text in each field, by the field's label."""
     accept: Callable[[dict[str, str]], object]
     hints: dict[str, str] = field(default_factory=dict)
+    """The placeholder that a field shows while it is empty, by the field's label."""
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The options of each field that is a drop-down list, by the field's label."""
 
 
 @dataclass(eq=False)
 class FileDialog(Dialog):
+    """A dialog that chooses a file to open, a file to save to, or a folder.
+
+    Typing filters the list, unless the text looks like a path.
+    """
+
     button: str
+    """The label of the main button, which calls `accept` with the chosen path."""
     folder: Path
     accept: Callable[[SaveTarget], object]
     name: str = ""
+    """The text in the name field: a file's name or a path."""
     suffixes: tuple[str, ...] = ()
-    """For saving, those allowed. The first is added to a name that has none."""
+    """The suffixes that a file may be saved with, or none if the dialog is not for saving.
+
+    The first is added to a name that has no suffix.
+    """
     wants_folder: bool = False
     entries: list[str] = field(default_factory=list)
-    """Folders, which end in a slash, and then files."""
+    """The names in `folder`: subfolders, which end in a slash, and then files."""
     kinds: tuple[str, ...] = field(default=(), kw_only=True)
-    """The suffixes of the files to list; by default, those for saving."""
+    """The suffixes of the files to list. The default is `suffixes`."""
     lists_all: bool = field(default=False, init=False)
+    """Whether the user has asked to see all files, whatever their suffix."""
     shown: list[str] = field(default_factory=list, init=False)
-    """The entries that are of those kinds, and match what has been typed."""
+    """The entries that are listed: those with a suitable suffix that match the typed text."""
     highlight: int | None = field(default=None, init=False)
-    """Which of those is highlighted. It counts for more than the name."""
+    """The index in `shown` of the highlighted entry, which takes precedence over `name`."""
     has_system_dialog: bool = field(default=False, init=False)
-    """Whether the system has a dialog to offer."""
+    """Whether the operating system's own file dialog is available."""
     uses_system_dialog: bool = field(default=False, init=False)
-    """Whether that dialog is open, or is to be."""
-    _sought: str = field(default="", init=False)
+    """Whether the operating system's file dialog is open, or is about to be."""
+    _query: str = field(default="", init=False)
 
     def __post_init__(self) -> None:
         self.kinds = self.kinds or self.suffixes
@@ -87,6 +112,7 @@ class FileDialog(Dialog):
             self.error = str(error)
 
     def enter(self, folder: Path) -> None:
+        """List `folder`, which may be relative to the current one. Raise `FileError` on failure."""
         folder = Path(os.path.normpath(self.folder / folder))
         try:
             with os.scandir(folder) as found:
@@ -99,27 +125,34 @@ class FileDialog(Dialog):
         self.entries = ["../", *sorted(folders, key=str.lower)]
         if not self.wants_folder:
             self.entries += sorted(files, key=str.lower)
-        self._sought = ""
+        self._query = ""
         self._filter()
 
     def go_into(self, name: str) -> None:
-        """One of the entries. A name to save under is kept, unless it was typed to find that."""
+        """Enter the subfolder `name`, one of `entries`.
+
+        The name to save under is kept, unless it was typed in order to find the subfolder.
+        """
         if name in self.entries:
-            was_sought = bool(self._sought)
+            was_query = bool(self._query)
             self.enter(Path(name))
-            self.name = self.name if self.suffixes and not was_sought else ""
+            self.name = self.name if self.suffixes and not was_query else ""
 
     def take(self, path: Path) -> None:
-        """From the system's dialog."""
+        """Fill in the `path` that the user chose in the operating system's dialog."""
         with suppress(FileError):
             self.enter(path.parent)
         self.name, self.highlight = str(path), None
 
     def type(self, text: str) -> None:
-        """A path is no filter. The best match is marked, except where that could replace it."""
-        self.name, self._sought = text, "" if self._is_path(text) else text.strip()
+        """Set the name field to `text`, and filter the list by it unless it is a path.
+
+        The best match is highlighted, but not when saving, where Enter could then overwrite that
+        file.
+        """
+        self.name, self._query = text, "" if self._is_path(text) else text.strip()
         self._filter()
-        if self._sought and self.shown and not self.suffixes:
+        if self._query and self.shown and not self.suffixes:
             self.highlight = 0
 
     def list_all(self, lists_all: bool) -> None:
@@ -139,23 +172,26 @@ class FileDialog(Dialog):
         return text.lstrip().startswith(("~", ".")) or "/" in text or os.sep in text
 
     def _filter(self) -> None:
-        """The very name comes first, and then those that start with it."""
-        sought = self._sought.casefold()
+        """Rebuild `shown`. An exact match comes first, then names that start with the query."""
+        query = self._query.casefold()
         kinds = ("/", *self.kinds) if self.kinds and not self.lists_all else ("",)
 
-        def suits(name: str) -> bool:
+        def matches(name: str) -> bool:
             folded = name.casefold()
             is_of_kind = folded.endswith(kinds) or folded.removesuffix(".gz").endswith(kinds)
-            return name == self._sought or (sought in folded and is_of_kind)
+            return name == self._query or (query in folded and is_of_kind)
 
         def rank(name: str) -> tuple[bool, bool]:
-            return name.removesuffix("/") != self._sought, not name.casefold().startswith(sought)
+            return name.removesuffix("/") != self._query, not name.casefold().startswith(query)
 
-        self.shown, self.highlight = sorted(filter(suits, self.entries), key=rank), None
+        self.shown, self.highlight = sorted(filter(matches, self.entries), key=rank), None
 
     def chosen(self) -> Path | None:
-        """The file that is named. Naming a folder enters it, unless a folder is what is wanted."""
-        if self.highlighted.endswith("/") and self.suffixes and not self._sought:
+        """Return the path that the user has chosen, or None if the dialog is to stay open.
+
+        Choosing a folder enters it, and returns None unless `wants_folder` is set.
+        """
+        if self.highlighted.endswith("/") and self.suffixes and not self._query:
             self.go_into(self.highlighted)
             return None
         path = self.folder / (self.highlighted or expanded(self.name.strip()))
@@ -170,7 +206,7 @@ class FileDialog(Dialog):
 
 @dataclass(eq=False)
 class ZipMemberDialog(FileDialog):
-    """Among the patterns in a zip, which is the `folder`. They are the `entries`."""
+    """A dialog that chooses a pattern in a zip. `folder` is the zip, and `entries` its patterns."""
 
     def __post_init__(self) -> None:
         self._filter()
@@ -187,7 +223,10 @@ class ZipMemberDialog(FileDialog):
 
 
 def nearest_folder(folder: Path) -> Path:
-    """Absolute, and one that is still there. The working folder itself may have gone."""
+    """Return the absolute path of `folder`, or of its nearest ancestor that exists.
+
+    If `folder` is relative and the working folder has been deleted, return the home folder.
+    """
     try:
         folder = folder.absolute()
     except OSError:
@@ -196,34 +235,41 @@ def nearest_folder(folder: Path) -> Path:
 
 
 _REMARK_SECONDS = 2.5
-_LEAST_FAILURE_SECONDS = 3.0
+_MIN_FAILURE_SECONDS = 3.0
 
 
 class Notices:
+    """Everything that the window is telling or asking the user: two messages and a dialog."""
+
     def __init__(self) -> None:
         self.remark = ""
+        """A brief message that disappears by itself, such as "Saved gun.rle"."""
         self.remark_ends = 0.0
+        """The `time.perf_counter()` at which the remark is to disappear."""
         self.failure = ""
-        """No remark takes its place. It stays until the user has had time to read it, and acts."""
+        """An error message. It stays until the user has had time to read it, and then acts."""
         self.dialog: Dialog | None = None
         self._failed_at = 0.0
         self._waiting: deque[Dialog] = deque()
 
     def say(self, text: str, seconds: float = _REMARK_SECONDS) -> None:
+        """Show `text` as the remark for `seconds`."""
         self.remark = text
         self.remark_ends = time.perf_counter() + seconds
 
     def fail(self, message: str) -> None:
+        """Show `message` as the failure, and clear the remark."""
         self.failure = message
         self.remark = ""
         self._failed_at = time.perf_counter()
 
     def user_acted(self) -> None:
-        if time.perf_counter() - self._failed_at > _LEAST_FAILURE_SECONDS:
+        """Clear the failure after a key or a click, if it has been showing for long enough."""
+        if time.perf_counter() - self._failed_at > _MIN_FAILURE_SECONDS:
             self.failure = ""
 
     def ask(self, dialog: Dialog, error: str = "") -> None:
-        """Once any that is open has been dealt with."""
+        """Open `dialog`, or queue it if another is open. `error` is a message to show in it."""
         dialog.error = error or dialog.error
         if self.dialog:
             self._waiting.append(dialog)
@@ -231,7 +277,10 @@ class Notices:
             self.dialog = dialog
 
     def answer(self, answer: Answer | None = None) -> None:
-        """None is what Enter gives. Closes the dialog, unless the answer is refused."""
+        """Press a button of the open dialog, which closes unless the answer is refused.
+
+        With no `answer`, press the default button, as Enter does.
+        """
         dialog, self.dialog = self.dialog, None
         assert dialog
         try:
@@ -244,40 +293,42 @@ class Notices:
         except LifescopeError as error:
             self.ask(dialog, describe_error(error))
         finally:
-            self._take_next()
+            self._open_next()
 
     def cancel(self) -> None:
+        """Cancel the open dialog, and open its parent or the next dialog in the queue."""
         if dialog := self.dialog:
             self.dialog = dialog.parent
             dialog.on_cancel()
-        self._take_next()
+        self._open_next()
 
     def cancel_all(self) -> None:
         while self.dialog:
             self.cancel()
 
-    def _take_next(self) -> None:
+    def _open_next(self) -> None:
         if self.dialog is None and self._waiting:
             self.dialog = self._waiting.popleft()
 
-    def _choose_file(self, choice: FileDialog) -> None:
-        path = choice.chosen()
+    def _choose_file(self, dialog: FileDialog) -> None:
+        path = dialog.chosen()
         if path is None:
-            self.dialog = choice
-        elif choice.suffixes and os.path.lexists(path):
-            self.dialog = _name_is_taken(choice, path)
+            self.dialog = dialog
+        elif dialog.suffixes and os.path.lexists(path):
+            self.dialog = _ask_about_existing_file(dialog, path)
         else:
-            choice.accept(SaveTarget(path))
+            dialog.accept(SaveTarget(path))
 
 
-def _name_is_taken(choice: FileDialog, path: Path) -> Question:
+def _ask_about_existing_file(dialog: FileDialog, path: Path) -> Question:
+    """Return the question to ask when the user saves under a name that is taken."""
     beside, over = SaveTarget(free_name(path)), SaveTarget(path, stamp_of(path))
     return Question(
-        f"{path.name} exists already",
-        text=f"To keep both, this is saved as {beside.path.name}.",
+        f"{path.name} already exists",
+        text=f"Keep both leaves that file alone, and saves the new one as {beside.path.name}.",
         answers=(
-            Answer("Keep both", lambda: choice.accept(beside), "K"),
-            Answer("Replace", lambda: choice.accept(over)),
+            Answer("Keep both", lambda: dialog.accept(beside), "K"),
+            Answer("Replace", lambda: dialog.accept(over)),
         ),
-        parent=choice,
+        parent=dialog,
     )

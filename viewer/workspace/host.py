@@ -1,4 +1,7 @@
-"""What the viewer needs of the place that it is shown in."""
+"""The interface between the viewer and its *host*: a desktop window or a notebook cell.
+
+The implementations are in `viewer/hosts/`.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,26 +11,29 @@ from typing import Any, Protocol
 
 @dataclass(frozen=True)
 class KeyConventions:
-    """What users of a host expect of its keys."""
+    """The ways in which keyboard shortcuts differ from one host to another."""
 
     command_keys: tuple[str, ...] = ("Control",)
-    """The modifiers that the table of actions calls Ctrl, as the canvas names them."""
+    """The canvas's names for the modifiers that count as "Ctrl" in the table of actions."""
     command_name: str = "Ctrl"
+    """The name that menus and messages show in place of "Ctrl"."""
     taken_keys: tuple[str, ...] = ()
-    """Those that the system or the browser keeps for itself."""
+    """The shortcuts that the system or the browser keeps, so the viewer never gets them."""
     always_asks_to_save: bool = False
-    """Where Ctrl+S may have been meant for something else."""
+    """Whether Save always opens a dialog, since Ctrl+S may be meant for the notebook."""
 
     def hints(self, keys: Sequence[str]) -> list[str]:
-        """The keys that reach the viewer, as its users call them."""
+        """Return those of `keys` that reach the viewer, spelt as this host's users know them."""
         received = (key for key in keys if key not in self.taken_keys)
         return [key.replace("Ctrl", self.command_name) for key in received]
 
 
 @dataclass(frozen=True)
 class FileRequest:
+    """The settings with which to open one of the operating system's file dialogs."""
+
     kind: str
-    """Open, save or folder, in lower case."""
+    """The purpose of the dialog: "open", "save" or "folder"."""
     title: str
     folder: Path
     name: str
@@ -35,33 +41,37 @@ class FileRequest:
 
 
 class Picker(Protocol):
-    """A file dialog of the system's, while it is open."""
+    """One of the operating system's file dialogs, while it is open."""
 
     def is_done(self) -> bool: ...
 
     def path(self) -> Path | None:
-        """Once it is done. None if it was cancelled, or failed."""
+        """Return the chosen path once `is_done`, or None if the dialog was cancelled or failed."""
 
     def close(self) -> None: ...
 
 
 class Host(Protocol):
+    """The place where the viewer is shown, which supplies its canvas, event loop and clipboard."""
+
     canvas: Any
     loop: Any
     max_fps: int
     conventions: KeyConventions
     text: str
-    """The clipboard."""
+    """The text on the clipboard."""
 
     def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
-        """`on_close` is called in place of closing."""
+        """Call `on_close` instead of closing the window, and `on_drop` with files dropped on it."""
 
     def set_title(self, title: str) -> None: ...
 
     def toggle_full_screen(self) -> None: ...
 
     def can_pick_files(self) -> bool:
-        """Whether the system's file dialogs would appear before the user."""
+        """Return whether the system's file dialogs would appear on the user's own screen."""
 
     def letter_at(self, us_letter: str) -> str:
-        """What the user's layout has where the canvas reports this capital."""
+        """Return the letter that the user's keyboard has on the key that is `us_letter` on a US
+        one.
+        """

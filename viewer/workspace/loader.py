@@ -1,4 +1,9 @@
-"""Makes documents in the background, one at a time, and gives each a tab."""
+"""Opens worlds in the background, one at a time, and gives each a tab.
+
+    load(request) ─► queue ─► a task makes the world ─► show_loaded() gives it a tab
+
+The commands that make requests are in `opening.py`.
+"""
 
 import time
 from collections import deque
@@ -23,88 +28,106 @@ from lifescope.viewer.workspace.dialogs import Notices
 from lifescope.viewer.workspace.tabs import Tabs
 
 _NOTICE_SECONDS = 10
-_PATIENCE_SECONDS = 0.5
-_WORTH_FREEING = 0.1  # What other tabs hold, as a share of what is free.
+_SLOW_SECONDS = 0.5
+# An out-of-memory error names the other tabs if they hold more than this share of the free memory.
+_WORTH_FREEING = 0.1
 
 
 @dataclass(eq=False)
 class LoadRequest:
+    """A request to make a world in the background and show it in a tab."""
+
     name: str
+    """The world's name in the progress message, such as "gun.rle" or "a new world"."""
     make: Callable[[Budget], WorldContent]
-    """Runs on the loader's thread, within the memory that is free."""
-    over: Document | None = None
-    """The tab to replace, if that turns out to have no edits."""
+    """The function that makes the world, on the loader's thread, within the given budget."""
+    replaces: Document | None = None
+    """The tab to replace, provided that it has no edits when the world is ready."""
     prepare: Callable[[WorldDocument], object] = lambda _: None
-    """Is called before the document is shown."""
-    otherwise: Callable[[str], object] | None = None
+    """A callback that sets up the new document before it is shown."""
+    on_error: Callable[[str], object] | None = None
+    """A callback that gets the error message. By default the window shows the message."""
     takes_input: bool = False
-    """Whether the next keys are meant for it, as after Ctrl+N, and so wait for it a moment."""
-    choose: Callable[[Sequence[Path]], object] | None = None
-    """Is given the patterns in a zip that turns out to have several."""
-    given_at: float = field(default_factory=time.perf_counter)
+    """Whether the next keys are meant for the new world, as after Ctrl+N.
+
+    Those keys are held back until the world is shown, or until the request turns out to be slow.
+    """
+    on_several_patterns: Callable[[Sequence[Path]], object] | None = None
+    """A callback that gets the paths of the patterns in a zip that holds several."""
+    requested_at: float = field(default_factory=time.perf_counter)
 
     @property
-    def is_late(self) -> bool:
-        return time.perf_counter() - self.given_at > _PATIENCE_SECONDS
+    def is_slow(self) -> bool:
+        return time.perf_counter() - self.requested_at > _SLOW_SECONDS
 
 
 class _Loaded(NamedTuple):
+    """A world that has been made, and is waiting for a tab."""
+
     content: WorldContent
     report: WorldReport
     notices: list[str]
-    """What the file's reader had to tell the user."""
+    """The warnings that came up while the world was being read."""
 
 
 class Loader:
+    """The window's queue of worlds to open. Only `_make` runs off the window's thread."""
+
     def __init__(self, tabs: Tabs, notices: Notices, services: Services) -> None:
         self._tabs, self._notices, self._services = tabs, notices, services
-        self._orders: deque[LoadRequest] = deque()
-        """The first is under way."""
+        self._requests: deque[LoadRequest] = deque()
+        """The requests that have no tab yet. Only the first has been started."""
         self._task: Task | None = None
-        self._made: _Loaded | None = None
+        self._loaded: _Loaded | None = None
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._orders)
+        return bool(self._requests)
 
     @property
     def holds_input(self) -> bool:
-        return any(order.takes_input and not order.is_late for order in self._orders)
+        """Whether keys and clicks should wait for a world that is about to appear."""
+        return any(request.takes_input and not request.is_slow for request in self._requests)
 
     @property
     def progress(self) -> str:
-        is_late = self._orders and self._orders[0].is_late and not self._made
-        return f"Opening {self._orders[0].name}… Esc cancels" if is_late else ""
+        """The message to show while a world is slow to open, and otherwise ""."""
+        is_slow = self._requests and self._requests[0].is_slow and not self._loaded
+        return f"Opening {self._requests[0].name}… Esc cancels" if is_slow else ""
 
-    def order(self, order: LoadRequest) -> None:
-        self._orders.append(order)
-        if len(self._orders) == 1:
-            self._start()
+    def load(self, request: LoadRequest) -> None:
+        self._requests.append(request)
+        if len(self._requests) == 1:
+            self._start_next()
 
     def cancel(self) -> None:
-        self._orders.clear()
+        """Drop every request. A world that is being made is discarded when it is ready."""
+        self._requests.clear()
         if self._task:
             self._task.cancel()
-        if self._made:
-            _discard(self._made)
-            self._made = None
+        if self._loaded:
+            _discard(self._loaded)
+            self._loaded = None
 
-    def hand_over(self, input_is_waiting: bool) -> None:
-        """Shows a document that is ready, unless the user is in the middle of something."""
-        if not self._made or self._notices.dialog or (input_is_waiting and not self.holds_input):
+    def show_loaded(self, input_is_waiting: bool) -> None:
+        """Give a tab to the world that is ready, if any, and start the next request.
+
+        The world waits while a dialog is open, and while `input_is_waiting` for the current tab.
+        """
+        if not self._loaded or self._notices.dialog or (input_is_waiting and not self.holds_input):
             return
-        order = self._orders[0]
-        old = order.over if self._may_replace(order.over) else None
+        request = self._requests[0]
+        old = request.replaces if self._may_replace(request.replaces) else None
         if old and old.worker.pending:
-            old.player.abort()  # An edit may be among its jobs, so they must be done first.
+            old.player.abort()  # Its jobs may include an edit, so try again once they are done.
             return
-        document = WorldDocument(self._made.content, self._made.report, self._services)
-        self._made = None
-        self._orders.popleft()
-        for later in self._orders:
-            later.over = document if later.over is old and old else later.over
-        self._start()
-        order.prepare(document)
+        document = WorldDocument(self._loaded.content, self._loaded.report, self._services)
+        self._loaded = None
+        self._requests.popleft()
+        for later in self._requests:
+            later.replaces = document if later.replaces is old and old else later.replaces
+        self._start_next()
+        request.prepare(document)
         if old:
             self._tabs.replace(old, document)
         else:
@@ -113,41 +136,45 @@ class Loader:
     def _may_replace(self, document: Document | None) -> bool:
         return bool(document and document in self._tabs.open and not document.latest.past.has_edits)
 
-    def _start(self) -> None:
-        if self._orders:
-            order = self._orders[0]
-            leaving = [order.over.content] if order.over and self._may_replace(order.over) else []
+    def _start_next(self) -> None:
+        if self._requests:
+            request = self._requests[0]
+            leaving = (
+                [request.replaces.content]
+                if request.replaces and self._may_replace(request.replaces)
+                else []
+            )
             budget = Budget(max(1, self._services.memory.free(without=leaving)))
             self._task = Task("loader", self._services.mailbox)
             self._task.start(
-                partial(self._make, order, budget), self._arrived, self._failed, _discard
+                partial(self._make, request, budget), self._on_loaded, self._on_failed, _discard
             )
 
-    def _make(self, order: LoadRequest, budget: Budget) -> _Loaded:
-        told: list[str] = []
-        listener.set(told.append)
+    def _make(self, request: LoadRequest, budget: Budget) -> _Loaded:
+        notices: list[str] = []
+        listener.set(notices.append)
         try:
-            content = order.make(budget)
-            return _Loaded(content, content.report(ReportRequest()), told)
+            content = request.make(budget)
+            return _Loaded(content, content.report(ReportRequest()), notices)
         except LimitError as error:
             others = self._services.memory.limit - budget.limit
             if others > budget.limit * _WORTH_FREEING:
-                cause = f"{error.cause}, as other tabs hold {describe_bytes(others)}"
+                cause = f"{error.cause}, because other tabs hold {describe_bytes(others)}"
                 raise LimitError(cause, Advice.MORE_MEMORY) from None
             raise
 
-    def _arrived(self, loaded: _Loaded) -> None:
-        self._made = loaded
+    def _on_loaded(self, loaded: _Loaded) -> None:
+        self._loaded = loaded
         for notice in loaded.notices:
             self._notices.say(notice, _NOTICE_SECONDS)
 
-    def _failed(self, error: Exception) -> None:
-        order = self._orders.popleft()
-        self._start()
-        if order.choose and isinstance(error, ChoiceError):
-            order.choose(error.choices)
+    def _on_failed(self, error: Exception) -> None:
+        request = self._requests.popleft()
+        self._start_next()
+        if request.on_several_patterns and isinstance(error, ChoiceError):
+            request.on_several_patterns(error.choices)
         else:
-            (order.otherwise or self._notices.fail)(describe_error(error))
+            (request.on_error or self._notices.fail)(describe_error(error))
 
 
 def _discard(loaded: _Loaded) -> None:

@@ -142,7 +142,7 @@ class Opener:
             )
 
         make = partial(self._load, path)
-        self._loader.order(LoadRequest(path.name, make, over, prepare, choose=choose))
+        self._loader.load(LoadRequest(path.name, make, over, prepare, on_several_patterns=choose))
 
     def _open_rule(self, name: str, read: Callable[[], Rule]) -> None:
         """A simulation has no rule to replace, so an empty world opens beside it."""
@@ -153,7 +153,7 @@ class Opener:
         if isinstance(active := self._tabs.active, WorldDocument):
             active.editor.read_rule(name, read)
         else:
-            self._loader.order(LoadRequest(name, make, None, _take_the_pen))
+            self._loader.load(LoadRequest(name, make, None, _take_the_pen))
 
     def _load(self, path: Path, budget: Budget) -> WorldContent:
         world = create.load(path, **self._options(budget))
@@ -166,12 +166,12 @@ class Opener:
 
     def open_built_in(self, name: str) -> None:
         make = self._making(partial(create.built_in, name))
-        self._loader.order(LoadRequest(name, make, self._tabs.active))
+        self._loader.load(LoadRequest(name, make, self._tabs.active))
 
     def open_soup(self, name: str, rule: Rule) -> None:
         load = partial(create.load, name)
         make = self._making(load, rule=rule, engine=self._engine_for_plane)
-        self._loader.order(LoadRequest(name, make, self._tabs.active))
+        self._loader.load(LoadRequest(name, make, self._tabs.active))
 
     def open_clipboard(self) -> None:
         self._services.read_clipboard(self._open_text)
@@ -182,14 +182,14 @@ class Opener:
             self._open_rule(name, partial(TableRule.of, text, name))
         else:
             make = self._making(partial(create.parse, text))
-            self._loader.order(LoadRequest(name, make, self._tabs.active, takes_input=True))
+            self._loader.load(LoadRequest(name, make, self._tabs.active, takes_input=True))
 
     def new(self, in_new_tab: bool = False) -> None:
         """An empty plane, with the active world's rule."""
         active = self._tabs.active
         make = self._making(_empty, rule=self._rule, engine=self._engine_for_plane)
         over = None if in_new_tab else active
-        self._loader.order(LoadRequest("a new world", make, over, _take_the_pen, takes_input=True))
+        self._loader.load(LoadRequest("a new world", make, over, _take_the_pen, takes_input=True))
 
     def blank(self) -> Document:
         """At once, for when the last tab closes. `auto` has nothing to load first."""
@@ -215,8 +215,8 @@ class Opener:
             if not has_chosen_rule:
                 del self._described["Rule"]
             ask_again = partial(self._notices.ask, form)
-            order = LoadRequest("a new world", make, active, otherwise=ask_again, takes_input=True)
-            self._loader.order(order if density else replace(order, prepare=_take_the_pen))
+            order = LoadRequest("a new world", make, active, on_error=ask_again, takes_input=True)
+            self._loader.load(order if density else replace(order, prepare=_take_the_pen))
 
         active = self._tabs.active
         own = self._own_rule
@@ -271,7 +271,7 @@ class Opener:
                 new.camera = new.own_camera = old.camera.copy()
 
         def order(make: Make) -> None:
-            self._loader.order(LoadRequest("a soup", make, old, prepare, refused, takes_input=True))
+            self._loader.load(LoadRequest("a soup", make, old, prepare, refused, takes_input=True))
 
         old.worker.submit_holding_input(recipe, order)
 
@@ -294,7 +294,7 @@ class Opener:
             new.tools.tool = old.tools.tool
 
         def order(make: Make) -> None:
-            self._loader.order(LoadRequest("a copy", make, None, prepare, takes_input=True))
+            self._loader.load(LoadRequest("a copy", make, None, prepare, takes_input=True))
 
         # Paused, so that the two are at the same generation.
         old.pause_then(lambda: old.worker.submit_holding_input(recipe, order))
@@ -350,7 +350,7 @@ def offer_recovery(tabs: Tabs, loader: Loader, notices: Notices, services: Servi
         is_wanted = tabs.active.latest.origin or tabs.active.is_from_script or len(tabs.open) > 1
         over = None if is_wanted else tabs.active
         for file, name in files.items():
-            loader.order(LoadRequest(name, partial(_restored, file, services), over))
+            loader.load(LoadRequest(name, partial(_restored, file, services), over))
             over = None
 
     def discard() -> None:

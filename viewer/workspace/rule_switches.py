@@ -1,4 +1,9 @@
-"""A rule as switches: one for each count of neighbours, and one for each Hensel letter."""
+"""A rule as the switches of the Rule panel.
+
+There is a birth switch and a survival switch for each number of neighbours. In the Moore
+neighbourhood there is also one for each Hensel letter: the "a" in B2a names one arrangement of two
+neighbours.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,10 +23,12 @@ _HAS_A_BASE = Generations, History, Extended
 
 @dataclass(frozen=True)
 class Switch:
+    """One condition for birth or survival, such as B3 or S2a."""
+
     is_survival: bool
     count: int
     letter: str = ""
-    """With none, it stands for every arrangement of that many neighbours."""
+    """The Hensel letter, or "" for every arrangement of `count` neighbours."""
 
     @property
     def name(self) -> str:
@@ -29,35 +36,37 @@ class Switch:
 
     @cached_property
     def example(self) -> int:
-        """Of a letter: one of its neighbourhoods, as `table.py` numbers them."""
+        """One 3×3 neighbourhood with this switch's letter, as an index into a `TruthTable`."""
         return max(neighbourhoods.hensel_arrangements(self.count, self.letter)) | (
             CENTRE * self.is_survival
         )
 
 
 class Switches:
-    """Those of one rule."""
+    """The state of every switch for one rule, and the rule that flipping each would give."""
 
     def __init__(self, rule: Rule, base: Binary) -> None:
         self._rule, self._base = rule, base
         self.counts = range(base.neighbourhood.size + 1)
         self.has_letters = base.neighbourhood is Neighbourhood.MOORE
-        self._shares: dict[Switch, float] = {}
+        self._fractions: dict[Switch, float] = {}
 
     @classmethod
     def of(cls, rule: Rule) -> "Switches | None":
-        """None unless it is spelled by birth and survival."""
+        """Return the switches of `rule`, or None if it is not written as birth and survival."""
         base = rule.base if isinstance(rule, _HAS_A_BASE) else rule
         return cls(rule, base) if isinstance(base, Binary) and base.name.startswith("B") else None
 
     def fraction_on(self, switch: Switch) -> float:
-        """Of its neighbourhoods that give a live cell: 0 if it is off, and 1 if it is on."""
-        if switch not in self._shares:
-            self._shares[switch] = float(self._base.table[self._entries(switch)].mean())
-        return self._shares[switch]
+        """Return the fraction of the switch's arrangements that give a live cell: 0 off, 1 on."""
+        if switch not in self._fractions:
+            self._fractions[switch] = float(self._base.table[self._entries(switch)].mean())
+        return self._fractions[switch]
 
     def flipped(self, switch: Switch, topology: Topology) -> str:
-        """The text of the rule with that one change. A count that is partly on goes fully on."""
+        """Return the text of the rule with `switch` flipped. One that is partly on goes
+        fully on.
+        """
         table, neighbourhood = self._base.table.copy(), self._base.neighbourhood
         table[self._entries(switch)] = self.fraction_on(switch) < 1
         birth, survival = binary.spell_conditions(table, neighbourhood)
@@ -70,6 +79,7 @@ class Switches:
             raise RuleError(f"that rule {error.cause}") from None
 
     def _entries(self, switch: Switch) -> TruthTable:
+        """Return a mask of the truth table's entries that `switch` controls."""
         if switch.letter:
             around = np.isin(
                 ALL & ~CENTRE, list(neighbourhoods.hensel_arrangements(switch.count, switch.letter))

@@ -1,6 +1,7 @@
-"""What is remembered from one launch to the next. Nothing here may stop the window opening.
+"""The settings that are remembered from one launch to the next, in `settings.json`.
 
-Several windows share the file, so each writes only what it has changed, over what is there now.
+No problem with that file may stop the window from opening. Several windows share the file, so each
+writes only the fields that it has changed, over whatever the file holds at the time.
 """
 
 import json
@@ -17,36 +18,39 @@ from lifescope.engine.system import notices
 from lifescope.engine.system.atomic import expanded, replacing
 from lifescope.engine.system.errors import FileError, printable
 
-_MOST_RECENT = 10
+_MAX_RECENT = 10
 _LARGEST_SIDE = 1 << 14
 _LOCK_SECONDS = 1.0
 
-Fields = dict[str, Any]
+SavedSettings = dict[str, Any]
 
 
 @dataclass
 class Settings:
+    """The user's settings. Change them through the methods, which also write them to disk."""
+
     theme: str = "light"
     width: int = 1280
     height: int = 720
     recent: list[str] = field(default_factory=list)
+    """The paths of recently opened or saved files, with the latest first."""
     folders: list[str] = field(default_factory=list)
-    """The user's own parts of the library."""
+    """The paths of the folders that the user has added to the library."""
 
     @classmethod
     def load(cls) -> "Settings":
-        return cls._of(_read())
+        return cls._from_saved(_read())
 
     @classmethod
-    def _of(cls, saved: Fields) -> "Settings":
-        """Each field that is missing or damaged has its default."""
+    def _from_saved(cls, saved: SavedSettings) -> "Settings":
+        """Return the settings in `saved`, with the default for each missing or damaged field."""
         settings = cls()
         for name, default in asdict(settings).items():
             if type(saved.get(name)) is type(default):
                 setattr(settings, name, saved[name])
-        settings.recent = [name for name in settings.recent if isinstance(name, str)][:_MOST_RECENT]
+        settings.recent = [name for name in settings.recent if isinstance(name, str)][:_MAX_RECENT]
         if "folders" not in saved:
-            settings.folders = [saved.get("folder", "")]  # Version 0.1.0 had only one.
+            settings.folders = [saved.get("folder", "")]  # Version 0.1.0 kept a single folder.
         settings.folders = list(dict.fromkeys(filter(_can_be_a_folder, settings.folders)))
         if not (0 < settings.width < _LARGEST_SIDE and 0 < settings.height < _LARGEST_SIDE):
             settings.width, settings.height = cls.width, cls.height
@@ -56,27 +60,32 @@ class Settings:
         self._update(lambda _: fields)
 
     def remember(self, path: Path) -> None:
-        """As the most recent file. `path` is absolute."""
+        """Put the absolute `path` first among the recent files."""
 
-        def put_first(settings: Settings) -> Fields:
+        def put_first(settings: Settings) -> SavedSettings:
             others = [name for name in settings.recent if name != str(path)]
-            return {"recent": [str(path), *others][:_MOST_RECENT]}
+            return {"recent": [str(path), *others][:_MAX_RECENT]}
 
         self._update(put_first)
 
     def add_folder(self, path: Path) -> None:
-        self._update(lambda now: {"folders": list(dict.fromkeys([*now.folders, str(path)]))})
+        self._update(lambda saved: {"folders": list(dict.fromkeys([*saved.folders, str(path)]))})
 
     def remove_folder(self, path: Path) -> None:
-        self._update(lambda now: {"folders": [one for one in now.folders if Path(one) != path]})
+        self._update(lambda saved: {"folders": [one for one in saved.folders if Path(one) != path]})
 
-    def _update(self, changes_to: Callable[["Settings"], Fields]) -> None:
+    def _update(self, changes_to: Callable[["Settings"], SavedSettings]) -> None:
+        """Apply the changes that `changes_to` returns, both to the file and to this object.
+
+        `changes_to` is given the settings in the file, so that other windows' changes are kept. If
+        the file cannot be written, the changes last only as long as this window.
+        """
         changes = changes_to(self)
         with suppress(OSError, FileError):
             _path().parent.mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(_path().with_suffix(".lock"), _LOCK_SECONDS):
                 saved = _read()
-                changes = changes_to(self._of(saved))
+                changes = changes_to(self._from_saved(saved))
                 with replacing(_path()) as file:
                     file.write(json.dumps(saved | changes, indent=2).encode())
         vars(self).update(changes)
@@ -92,7 +101,8 @@ def _path() -> Path:
     return platformdirs.user_config_path("lifescope", appauthor=False) / "settings.json"
 
 
-def _read() -> Fields:
+def _read() -> SavedSettings:
+    """Return the contents of the settings file, or nothing if it is missing or damaged."""
     with suppress(OSError):
         try:
             saved = json.loads(_path().read_bytes() or "{}")
@@ -104,6 +114,9 @@ def _read() -> Fields:
 
 
 def _set_aside(cause: str) -> None:
-    """It may have only a slip in it, and the next change would write over it."""
+    """Rename a damaged settings file, and tell the user.
+
+    The damage may be a mere typing slip, and the next change would overwrite the whole file.
+    """
     kept = _path().replace(_path().with_suffix(".damaged.json"))
-    notices.tell(printable(f"the settings are not JSON ({cause}); they are kept as {kept}"))
+    notices.tell(printable(f"the settings are not JSON ({cause}); they have been moved to {kept}"))

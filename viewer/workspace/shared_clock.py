@@ -1,13 +1,15 @@
-"""One clock for several worlds, each on its own worker.
+"""One clock for several worlds that are shown side by side, each on its own worker.
 
-Time moves in rounds. Every worker is sent a generation to reach, and the next round starts only
-when all have answered, so the slowest world sets the pace and no frame shows one ahead of another.
+Time moves in *rounds*. Every worker is sent a generation to reach, and the next round starts only
+when all have got there. So the slowest world sets the pace, and no frame shows one world ahead of
+another.
 
     world A   ├─ 64 ──┤      ├─ 128 ────┤
     world B   ├─ 64 ─────┤   ├─ 128 ───────────┤
     window               ▲ draws both          ▲ draws both
 
-Worlds that start at different generations stay that far apart, until a jump to one generation.
+Worlds that start at different generations stay that far apart, until the user jumps to one
+generation.
 """
 
 import time
@@ -22,27 +24,40 @@ from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.player import TimelineMove
 
-_ROUND_SECONDS = 0.06  # The longest that is aimed at, and so the delay of a pause.
+_ROUND_SECONDS = 0.06
+"""The longest that a round should take, and so the longest that a pause should be delayed."""
 _ROUNDS_TO_FINISH = 8
-_MOST_STOPS = 10_000
+"""The most rounds that pausing will wait for, in order to stop at the end of a whole step."""
+_MAX_UNDO_POINTS = 10_000
 
 Positions = dict[Document, int]
+"""A generation for each of the worlds."""
 
 
 class SharedClock:
+    """The `Clock` that a `Player` drives when several worlds run side by side.
+
+    `Clock` describes the methods that the player calls. All run on the window's thread.
+    """
+
     def __init__(self, documents: Sequence[Document], active: Callable[[], Document]) -> None:
         self.batch = 1
-        """A power of two, which suits HashLife."""
+        """The number of generations in a round. It is a power of two, which suits HashLife."""
         self._documents, self._active = documents, active
-        self._sent: Positions = {}
-        """Where the last round leaves the worlds. Empty while that is not known."""
+        self._targets: Positions = {}
+        """The generations that the latest round was sent to reach. Empty while they are unknown."""
         self._goals: Positions = {}
-        self._stops: deque[Positions] = deque(maxlen=_MOST_STOPS)
-        """Where the worlds stood before each move, for undo and redo to bring them all back to."""
-        self._unanswered = self._epoch = 0
-        self._begins = True
+        """The generations to reach in the end, perhaps after many rounds."""
+        self._undo_points: deque[Positions] = deque(maxlen=_MAX_UNDO_POINTS)
+        """The worlds' generations before each move, so that undo and redo can restore them all."""
+        self._pending = 0
+        """The number of jobs sent to the workers that have not finished."""
+        self._epoch = 0
+        """The number of calls to `stop_rounds`, by which an outdated callback is recognised."""
+        self._starts_undo_step = True
         self._unit = 1
         self._round_was_full = False
+        """Whether the latest round was not cut short by the goals, so that `batch` may grow."""
         self._round_seconds = 0.0
         self.resynchronise()
 
@@ -52,27 +67,25 @@ class SharedClock:
 
     @property
     def is_running(self) -> bool:
-        return self._goals != self._sent
+        return self._goals != self._targets
 
     @property
     def is_in_a_round(self) -> bool:
-        return self._unanswered > 0
+        return self._pending > 0
 
     def resynchronise(self) -> None:
-        """After something else has moved them."""
-        self._once_settled(
-            lambda: self._go({one: one.latest.generation for one in self._documents})
-        )
+        """Find out which generation each world is at, after other code has moved them."""
+        self._when_idle(lambda: self._go({one: one.latest.generation for one in self._documents}))
 
     def stop_rounds(self) -> None:
-        """A round that is under way is finished, and is the last."""
-        self._sent, self._goals = {}, {}
+        """Start no more rounds. A round that is under way still finishes."""
+        self._targets, self._goals = {}, {}
         self._epoch += 1
 
     def begin(self) -> None:
-        self._begins = True
-        if self._sent:
-            self._stops.append(self._sent)
+        self._starts_undo_step = True
+        if self._targets:
+            self._undo_points.append(self._targets)
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
         room = max(0, most_owed - self._owed)
@@ -81,11 +94,12 @@ class SharedClock:
 
     def wind_down(self) -> None:
         rest = self._owed % self._unit
-        self._goals = _moved(self._sent, rest if rest <= _ROUNDS_TO_FINISH * self.batch else 0)
+        self._goals = _moved(self._targets, rest if rest <= _ROUNDS_TO_FINISH * self.batch else 0)
 
     @property
     def _owed(self) -> int:
-        return max((goal - self._sent[one] for one, goal in self._goals.items()), default=0)
+        """The number of generations left to run after the latest round."""
+        return max((goal - self._targets[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
         self.begin()
@@ -96,7 +110,7 @@ class SharedClock:
             self._next_round()
 
     def halt(self, steps_too: bool = False) -> None:
-        self._goals, self._unit = self._sent, 1
+        self._goals, self._unit = self._targets, 1
 
     def abort(self) -> None:
         self.halt()
@@ -109,14 +123,17 @@ class SharedClock:
 
     def go_to(self, generation: int) -> None:
         self.begin()
-        self._go(dict.fromkeys(self._sent, generation))
+        self._go(dict.fromkeys(self._targets, generation))
 
     def scrub(self, generation: int, begins: bool) -> None:
-        self._begins |= begins
-        self._go_by(generation - self._sent.get(self._active(), 0))
+        self._starts_undo_step |= begins
+        self._go_by(generation - self._targets.get(self._active(), 0))
 
     def reset(self) -> None:
-        """To the latest edit in any world. One that has not got that far goes to its own."""
+        """Go back to the generation of the latest edit in any of the worlds.
+
+        A world that has not reached that generation goes back to its own latest edit.
+        """
 
         def go() -> None:
             latest = max(one.latest.past.reset_to for one in self._documents)
@@ -128,87 +145,94 @@ class SharedClock:
             )
 
         self.begin()
-        self._once_settled(go)
+        self._when_idle(go)
 
     def travel(self, move: TimelineMove) -> None:
-        active, before = self._active(), self._sent
+        active, before = self._active(), self._targets
         stop = active.worker.stop_check()
         active.worker.submit(lambda content: move(content, stop))
         if before:
             self.begin()
-            self._once_settled(lambda: self._follow(active, before))
+            self._when_idle(lambda: self._follow(active, before))
         else:
             self.resynchronise()
 
     def _follow(self, leader: Document, before: Positions) -> None:
-        """To where the others last were when it was where it is now, or else by as much."""
+        """Move the other worlds to match `leader`, which has just been moved from `before`.
+
+        They return to where they last were when `leader` was at its new generation. If that is not
+        recorded, they move by as many generations as it did.
+        """
         now = leader.latest.generation
-        known = (stop for stop in reversed(self._stops) if stop[leader] == now)
+        known = (stop for stop in reversed(self._undo_points) if stop[leader] == now)
         self._go(next(known, _moved(before, now - before[leader])))
 
-    def _once_settled(self, then: Callable[[], None]) -> None:
-        """Calls it when every report is up to date. Until then the clock stands."""
+    def _when_idle(self, then: Callable[[], None]) -> None:
+        """Stop the rounds, and call `then` once every world's report is up to date."""
         self.stop_rounds()
         epoch, waiting = self._epoch, set(self._documents)
 
-        def settled(document: Document, _: object) -> None:
+        def on_idle(document: Document, _: object) -> None:
             waiting.remove(document)
             if not waiting and epoch == self._epoch:
                 then()
 
         for document in self._documents:
-            document.worker.submit_holding_input(lambda _: None, partial(settled, document))
+            document.worker.submit_holding_input(lambda _: None, partial(on_idle, document))
 
     def _go_by(self, generations: int) -> None:
-        """No further back than all can go."""
-        limits = (one.latest.past.first - generation for one, generation in self._sent.items())
-        self._go(_moved(self._sent, max([generations, *limits])))
+        """Move every world by `generations`, but no further back than all of them can go."""
+        limits = (one.latest.past.first - generation for one, generation in self._targets.items())
+        self._go(_moved(self._targets, max([generations, *limits])))
 
     def _go(self, goals: Positions) -> None:
-        """At once as far as every past reaches, and on from there in rounds."""
-        self._goals = _within_the_past(goals)
+        """Jump towards `goals` as far as every world's timeline reaches, then go on in rounds."""
+        self._goals = _clamped_to_first(goals)
         beyond = (goal - one.latest.past.furthest for one, goal in self._goals.items())
-        self._send(_within_the_past(_moved(self._goals, -max([0, *beyond]))), seeks=True)
+        self._send(_clamped_to_first(_moved(self._goals, -max([0, *beyond]))), seeks=True)
 
     def _next_round(self) -> None:
         if self.is_running and not self.is_in_a_round:
-            # A round ends with a unit, if it can get that far.
+            # End the round on a whole step (`_unit` generations), if the batch reaches one.
             beyond = (self.batch - self._owed) % self._unit
-            targets = _moved(self._sent, self.batch - (beyond if beyond < self.batch else 0))
+            targets = _moved(self._targets, self.batch - (beyond if beyond < self.batch else 0))
             is_full = any(self._goals[one] >= target for one, target in targets.items())
             self._send({one: min(target, self._goals[one]) for one, target in targets.items()})
             self._round_was_full = is_full
 
     def _send(self, targets: Positions, seeks: bool = False) -> None:
-        self._sent = targets
+        """Start a round, by sending each worker a job to reach its generation in `targets`."""
+        self._targets = targets
         self._round_was_full = False
         for document, target in targets.items():
             stop = document.worker.stop_check()
-            job = partial(_reach, target, self._begins, seeks, stop)
-            document.worker.submit(job, self._answered, partial(self._failed, document))
-            self._unanswered += 1
-        self._begins &= not targets
+            job = partial(_reach, target, self._starts_undo_step, seeks, stop)
+            document.worker.submit(job, self._on_reached, partial(self._on_failed, document))
+            self._pending += 1
+        self._starts_undo_step &= not targets
 
-    def _failed(self, document: Document, error: Exception) -> None:
+    def _on_failed(self, document: Document, error: Exception) -> None:
         document.fail(error)
-        self._answered(0)
+        self._on_reached(0)
 
-    def _answered(self, seconds: float) -> None:
-        self._unanswered -= 1
+    def _on_reached(self, seconds: float) -> None:
+        """Note that one worker has finished, and start the next round if it was the last."""
+        self._pending -= 1
         self._round_seconds = max(self._round_seconds, seconds)
-        if self.is_in_a_round or not self._sent:
+        if self.is_in_a_round or not self._targets:
             return
         for document in self._documents:
             document.take_report()
         self._adjust_batch()
-        lag = max(target - one.latest.generation for one, target in self._sent.items())
+        lag = max(target - one.latest.generation for one, target in self._targets.items())
         if lag > 0:
-            # One failed or was stopped, so the others go back to join it.
-            self._go(_moved(self._sent, -lag))
+            # A world failed or was stopped, so the others go back to join it.
+            self._go(_moved(self._targets, -lag))
         else:
             self._next_round()
 
     def _adjust_batch(self) -> None:
+        """Shrink or grow `batch`, so that a round takes at most `_ROUND_SECONDS`."""
         seconds, self._round_seconds = self._round_seconds, 0.0
         if seconds > _ROUND_SECONDS:
             self.batch = max(1, self.batch // 2)
@@ -220,18 +244,24 @@ def _moved(generations: Positions, by: int) -> Positions:
     return {document: generation + by for document, generation in generations.items()}
 
 
-def _within_the_past(generations: Positions) -> Positions:
+def _clamped_to_first(generations: Positions) -> Positions:
+    """Return `generations`, with none earlier than its world's first generation."""
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
 
 
 def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Content[Any]) -> float:
-    """Gives the seconds that stepping took."""
+    """Bring one world to `generation` on its worker, and return the seconds spent stepping.
+
+    `begins` starts a new undo step. `seeks` first jumps through the timeline, which can go
+    backwards.
+    """
     if begins:
         content.timeline.begin()
     if seeks:
         content.timeline.seek(generation, stop)
     started = time.perf_counter()
-    # If a simulation cannot repeat its past as far as was asked, the others then join it.
+    # If a simulation cannot replay its past as far as was asked, it stays where it got to, and the
+    # # other worlds then join it.
     if generation > (content.timeline.past().furthest if seeks else content.generation):
         content.timeline.advance(Request(generation, stop, blocking=False))
     return time.perf_counter() - started

@@ -1,8 +1,11 @@
-"""The window's soup search. It belongs to no tab, and goes on whichever is in sight.
+"""The window's soup search, which belongs to no tab and goes on whichever tab is showing.
 
-Each rule and symmetry has a file in the user's data folder, which the search saves to as it goes,
-and carries on from. So finds outlast the tab, the rule and the window, and nothing need be asked.
-A thread of its own reads that file and watches the search, and posts what there is to show.
+Each rule and symmetry has a file in the user's data folder. The search saves to that file as it
+goes, and resumes from it. So its findings outlast the tab, the rule and the window, and the user is
+never asked to save them.
+
+The search itself is in `engine/search/`. A background task here starts it, polls it, and posts its
+findings to the window.
 """
 
 import hashlib
@@ -26,26 +29,29 @@ from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tasks import Task
 
-_LOOK_SECONDS = 0.25
-_RATE_LOOKS = 20
-_MOST_FILES = 20  # For one rule and symmetry.
+_POLL_SECONDS = 0.25
+_RATE_SAMPLES = 20
+_MAX_FILES = 20  # For one rule and symmetry.
 _CLOSING_SECONDS = 10
 
 
 def folder() -> Path:
+    """Return the folder that holds the files of the window's searches."""
     return platformdirs.user_data_path("lifescope", appauthor=False) / "searches"
 
 
 class Searcher:
+    """The state of the Search panel, and the commands that start and stop its search."""
+
     def __init__(self, services: Services) -> None:
         self.rule: Rule | None = None
         self.symmetry = "C1"
         self.findings: Findings | None = None
-        """In that rule and symmetry."""
+        """The findings so far for `rule` and `symmetry`, including those of earlier launches."""
         self.path: Path | None = None
-        """Where those are kept."""
+        """The file in which the findings are saved."""
         self.rate: float | None = None
-        """Soups a second, once there is enough to tell."""
+        """The number of soups searched per second, once there are enough samples to tell."""
         self.error = ""
         self._services = services
         self._reading: Task | None = None
@@ -60,11 +66,14 @@ class Searcher:
         return self.is_running and self._searching is not None and self._searching.should_stop()
 
     def choose(self, rule: Rule, symmetry: str) -> None:
-        """Shows what earlier searches have found there. One that is running is left alone."""
+        """Select a rule and a symmetry, and load what earlier searches found for them.
+
+        This does nothing while a search is running.
+        """
         if self.is_running or (rule, symmetry) == (self.rule, self.symmetry):
             return
         if self.findings:
-            kept = f"The finds in {self.rule and self.rule.name} are kept in {self.path}"
+            kept = f"The results for {self.rule and self.rule.name} are saved in {self.path}"
             self._services.messages.say(kept, 6)
         self.rule, self.symmetry = rule, symmetry
         self.findings, self.path, self.error = None, None, ""
@@ -81,17 +90,19 @@ class Searcher:
             task.start(partial(self._run, task, self.rule, self.symmetry), on_error=self._fail)
 
     def stop(self) -> None:
+        """Ask the search to save and stop, without waiting for it."""
         if self._searching:
             self._searching.stop()
 
     def close(self) -> None:
-        """Waits until the finds are saved and the processes have ended."""
+        """Stop the search, and wait until its findings are saved and its processes have ended."""
         if self._searching:
             self._searching.stop()
             self._searching.wait(_CLOSING_SECONDS)
 
     def _run(self, task: Task, rule: Rule, symmetry: str) -> None:
-        with _claimed(rule, symmetry) as (search, path):
+        """Run a search until it is stopped or fails, on the thread of `task`."""
+        with claim_search_file(rule, symmetry) as (search, path):
             _watch(search, task, lambda *seen: task.post(partial(self._show, path, *seen)))
 
     def _show_saved(self, saved: tuple[Findings, Path] | None) -> None:
@@ -107,6 +118,7 @@ class Searcher:
 
 
 def _read_findings(rule: Rule, symmetry: str) -> tuple[Findings, Path] | None:
+    """Return the findings in the first readable file for a search, and that file's path."""
     for path in filter(Path.exists, _paths(rule, symmetry)):
         with suppress(FileError):
             return Search(None, None, rule, symmetry, path).findings(), path
@@ -114,19 +126,20 @@ def _read_findings(rule: Rule, symmetry: str) -> tuple[Findings, Path] | None:
 
 
 def _watch(search: Search, task: Task, show: Callable[[Findings, float | None], None]) -> None:
+    """Run `search` until `task` is stopped, calling `show` with new findings and their rate."""
     shown = search.totals
     show(search.findings(), None)
-    looks: deque[tuple[float, int]] = deque(maxlen=_RATE_LOOKS)
+    samples: deque[tuple[float, int]] = deque(maxlen=_RATE_SAMPLES)
     ended = search.start()
     try:
         while not ended.done():
-            task.sleep(_LOOK_SECONDS)
+            task.sleep(_POLL_SECONDS)
             if task.should_stop():
                 break
             if search.totals is not shown:
                 shown = search.totals
-                looks.append((time.monotonic(), shown.soups))
-                (start, first), (end, last) = looks[0], looks[-1]
+                samples.append((time.monotonic(), shown.soups))
+                (start, first), (end, last) = samples[0], samples[-1]
                 show(search.findings(), (last - first) / (end - start) if end > start else None)
     finally:
         search.stop()
@@ -136,17 +149,24 @@ def _watch(search: Search, task: Task, show: Callable[[Findings, float | None], 
 
 
 def _paths(rule: Rule, symmetry: str) -> list[Path]:
-    """A name alone may be too long for a file, or be that of two tables."""
+    """Return the files that a search may use. There are several, for windows that search at once.
+
+    A file's name includes a hash of the rule, because the rule's name may be too long, or may be
+    shared by two different tables.
+    """
     digest = hashlib.sha256(repr((rule.name, rule.definition)).encode()).hexdigest()[:6]
     stem = "-".join((re.sub(r"[^A-Za-z0-9-]", "", rule.name)[:40], symmetry, digest))
-    endings = ["", *(f"-{number}" for number in range(2, _MOST_FILES + 1))]
+    endings = ["", *(f"-{number}" for number in range(2, _MAX_FILES + 1))]
     return [folder() / f"{stem}{ending}.json" for ending in endings]
 
 
 @contextmanager
-def _claimed(rule: Rule, symmetry: str) -> Iterator[tuple[Search, Path]]:
-    """A file that another window is using, or that cannot be carried on, is left as it is."""
-    reason = "other windows are using them all"
+def claim_search_file(rule: Rule, symmetry: str) -> Iterator[tuple[Search, Path]]:
+    """Lock a file for a search, and yield the `Search` that resumes from it, with its path.
+
+    A file that another window is using, or that cannot be resumed, is skipped and left as it is.
+    """
+    reason = "other windows are using all the files for this rule and symmetry"
     for path in _paths(rule, symmetry):
         lock = filelock.FileLock(path.with_name(f".{path.name}.lock"))
         try:
@@ -167,4 +187,4 @@ def _claimed(rule: Rule, symmetry: str) -> Iterator[tuple[Search, Path]]:
             return
         finally:
             lock.release()
-    raise FileError(f"cannot keep finds in {folder()}: {reason}")
+    raise FileError(f"cannot save the results in {folder()}: {reason}")

@@ -1,7 +1,7 @@
-"""Lets the system's own dialog name the file for a `FileDialog`.
+"""Lets the operating system's own file dialog choose the path for a `FileDialog`.
 
-The choice stays open meanwhile, and the name comes back as if it had been typed there. So the
-same questions guard a file, whichever dialog named it.
+The `FileDialog` stays open meanwhile, and the path comes back as if it had been typed there. So the
+same questions protect an existing file, whichever dialog chose it.
 """
 
 import time
@@ -11,17 +11,21 @@ from pathlib import Path
 from lifescope.viewer.workspace.dialogs import FileDialog, Notices, ZipMemberDialog
 from lifescope.viewer.workspace.host import FileRequest, Picker
 
-# A dialog that fails to start answers as one that is cancelled does, only sooner.
-_LEAST_SECONDS = 1.5
+# A system dialog that fails to start gives the same answer as a cancelled one, only sooner. If it #
+# ends within this time, our own dialog stays open in its place.
+_MIN_CANCEL_SECONDS = 1.5
 
 
 class SystemDialogs:
+    """The link between the window's open `FileDialog` and the operating system's dialog."""
+
     def __init__(
         self,
         notices: Notices,
         is_available: Callable[[], bool],
         start: Callable[[FileRequest], Picker],
     ) -> None:
+        """Watch the dialogs in `notices`. `start` opens one of the system's dialogs."""
         self._notices, self._is_available, self._start = notices, is_available, start
         self._open: tuple[FileDialog, Picker] | None = None
         self._opened_at = 0.0
@@ -35,48 +39,49 @@ class SystemDialogs:
         return self._open is not None and self._open[1].is_done()
 
     def follow(self) -> None:
-        """Opens or closes the system's dialog, to suit the window's."""
-        choice = self._notices.dialog
-        if self._open and not (choice is self._open[0] and self._open[0].uses_system_dialog):
+        """Open or close the system's dialog, to match the dialog that is open in the window."""
+        dialog = self._notices.dialog
+        if self._open and not (dialog is self._open[0] and self._open[0].uses_system_dialog):
             self.close()
-        if not isinstance(choice, FileDialog) or isinstance(choice, ZipMemberDialog) or self._open:
+        if not isinstance(dialog, FileDialog) or isinstance(dialog, ZipMemberDialog) or self._open:
             return
-        if not choice.has_system_dialog and self._is_available():
-            choice.has_system_dialog = True
-            # The system's dialog has no room for a warning, or for another answer.
-            choice.uses_system_dialog = not (choice.text or choice.error or choice.answers)
-        if choice.uses_system_dialog:
-            choice.uses_system_dialog = False  # Ours takes over if this raises.
-            self._open = choice, self._start(_request_for(choice))
-            choice.uses_system_dialog, self._opened_at = True, time.perf_counter()
+        if not dialog.has_system_dialog and self._is_available():
+            dialog.has_system_dialog = True
+            # The system's dialog has no room for a warning or an extra button.
+            dialog.uses_system_dialog = not (dialog.text or dialog.error or dialog.answers)
+        if dialog.uses_system_dialog:
+            dialog.uses_system_dialog = False  # Our own dialog takes over if starting raises.
+            self._open = dialog, self._start(_request_for(dialog))
+            dialog.uses_system_dialog, self._opened_at = True, time.perf_counter()
 
     def take_answer(self) -> None:
+        """Pass the outcome of the system's dialog on to the window's, if it has ended."""
         self.follow()
         if not (self._open and self.has_answer):
             return
-        (choice, picker), self._open = self._open, None
-        choice.uses_system_dialog = False
+        (dialog, picker), self._open = self._open, None
+        dialog.uses_system_dialog = False
         try:
             path = picker.path()
         except UnicodeError:
-            choice.error = "the system's dialog cannot pass on that name; choose it here"
+            dialog.error = "the system's dialog cannot handle that file's name; choose it here"
             return
         if path:
-            choice.take(path)
+            dialog.take(path)
             self._notices.answer()
-        elif time.perf_counter() - self._opened_at > _LEAST_SECONDS and not (
-            choice.text or choice.error or choice.answers
+        elif time.perf_counter() - self._opened_at > _MIN_CANCEL_SECONDS and not (
+            dialog.text or dialog.error or dialog.answers
         ):
             self._notices.cancel()
 
     def close(self) -> None:
         if self._open:
-            (choice, picker), self._open = self._open, None
-            choice.uses_system_dialog = False
+            (dialog, picker), self._open = self._open, None
+            dialog.uses_system_dialog = False
             picker.close()
 
 
-def _request_for(choice: FileDialog) -> FileRequest:
-    name = Path(choice.name).name if choice.suffixes else ""
-    kind = "folder" if choice.wants_folder else "save" if choice.suffixes else "open"
-    return FileRequest(kind, choice.title, choice.folder, name, choice.kinds)
+def _request_for(dialog: FileDialog) -> FileRequest:
+    name = Path(dialog.name).name if dialog.suffixes else ""
+    kind = "folder" if dialog.wants_folder else "save" if dialog.suffixes else "open"
+    return FileRequest(kind, dialog.title, dialog.folder, name, dialog.kinds)

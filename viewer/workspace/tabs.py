@@ -1,8 +1,10 @@
-"""The open documents, and those that can be reopened. Nothing here asks about unsaved edits.
+"""The window's tabs, and the panes in which their documents are drawn.
 
-Several documents under one camera and one player.
+`Tabs` lists the open documents and the recently closed ones. `PaneLayout` decides which of them are
+visible, and where: the active one alone, or several side by side. In that case a `SideBySide` makes
+them share one camera and one player.
 
-Which documents are in sight, and where: the active one alone, or several side by side.
+Nothing here asks about unsaved edits; `closing.py` does that first.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,17 +18,25 @@ from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.tiling import tiles
 from lifescope.viewer.workspace.shared_clock import SharedClock
 
-_MOST_CLOSED = 20
-_CLOSED_SHARE = 1 / 4  # Of the budget, for all closed tabs but the last.
+_MAX_CLOSED = 20
+_CLOSED_SHARE = 1 / 4
+"""The share of the budget that closed tabs may hold. A single closed tab may hold more."""
+MOST_SIDE_BY_SIDE = 9
+CAPTION_HEIGHT, _GAP = 26, 6  # In logical pixels.
+
+Pixel = tuple[float, float]
 
 
 class Tabs:
+    """The open documents, the active one among them, and closed ones that can be reopened."""
+
     def __init__(self, documents: Sequence[Document], on_change: Callable[[], None]) -> None:
+        """Open `documents`. `on_change` is called whenever the tabs or the active tab change."""
         self.open = list(documents)
-        """Never empty."""
+        """The open documents, in the order of their tabs. There is always at least one."""
         self.active = self.open[0]
         self.closed: dict[Document, int] = {}
-        """The latest last, each with the place that it had."""
+        """The index that each closed document's tab had, with the most recently closed last."""
         self._on_change = on_change
 
     @property
@@ -38,6 +48,7 @@ class Tabs:
         self._on_change()
 
     def cycle(self, step: int) -> None:
+        """Activate the tab `step` places to the right, wrapping round at the ends."""
         self.activate(self.open[(self.open.index(self.active) + step) % len(self.open)])
 
     def add(self, document: Document) -> None:
@@ -45,28 +56,30 @@ class Tabs:
         self.activate(document)
 
     def replace(self, old: Document, new: Document) -> None:
-        place = self.open.index(old)
-        self.open[place] = new
-        self._leave(old, place, new)
+        """Put `new` in the tab of `old` and activate it. `old` counts as closed."""
+        index = self.open.index(old)
+        self.open[index] = new
+        self._put_away(old, index, new)
 
     def close(self, document: Document) -> None:
-        """It must not be the only one."""
-        place = self.open.index(document)
-        del self.open[place]
-        neighbour = self.open[min(place, len(self.open) - 1)]
-        self._leave(document, place, neighbour if document is self.active else self.active)
+        """Close the tab of `document`, which must not be the only open one."""
+        index = self.open.index(document)
+        del self.open[index]
+        neighbour = self.open[min(index, len(self.open) - 1)]
+        self._put_away(document, index, neighbour if document is self.active else self.active)
 
     def reopen(self) -> None:
-        """The one that was closed or replaced last. It takes the place of a lone empty world."""
-        document, place = self.closed.popitem()
+        """Reopen the document that was closed or replaced last. It replaces a lone empty world."""
+        document, index = self.closed.popitem()
         document.set_open(True)
         if self.open == [self.active] and self.active.is_blank:
             self.replace(self.active, document)
         else:
-            self.open.insert(place, document)
+            self.open.insert(index, document)
             self.activate(document)
 
-    def _leave(self, document: Document, place: int, successor: Document) -> None:
+    def _put_away(self, document: Document, index: int, successor: Document) -> None:
+        """Activate `successor`, and keep `document` for reopening unless it is blank."""
         was_blank = document.is_blank
         self.activate(successor)
         if was_blank:
@@ -74,16 +87,16 @@ class Tabs:
         else:
             document.set_visible(False)
             document.set_open(False)
-            self.closed[document] = place
+            self.closed[document] = index
 
     def forget_closed(self, memory: MemoryPool) -> None:
-        """The oldest go, as open tabs need their memory."""
+        """Discard the oldest closed documents while they are too many or hold too much memory."""
         while self.closed:
             held = sum(document.latest.nbytes for document in self.closed)
-            is_excessive = len(self.closed) > _MOST_CLOSED or held > _CLOSED_SHARE * memory.limit
+            is_excessive = len(self.closed) > _MAX_CLOSED or held > _CLOSED_SHARE * memory.limit
             if held <= memory.free() and (len(self.closed) == 1 or not is_excessive):
                 return
-            # One that is still at work may not have given its memory back to the pool yet.
+            # A document with unfinished jobs may not have returned its memory to the pool yet.
             if any(document.worker.pending for document in self.closed):
                 return
             oldest = next(iter(self.closed))
@@ -91,19 +104,20 @@ class Tabs:
             oldest.close(discard=True, patience=0)
 
 
-MOST_SIDE_BY_SIDE = 9
-
-
 class SideBySide:
-    """It takes its view and its speed from `model`, and lends its own to all until it ends."""
+    """A group of documents that share one camera and one player, until `end` is called."""
 
     def __init__(
-        self, documents: Sequence[Document], active: Callable[[], Document], model: Document
+        self, documents: Sequence[Document], active: Callable[[], Document], leader: Document
     ) -> None:
+        """Group `documents`, starting from the view and the speed of `leader`.
+
+        `active` returns whichever of the documents is active at the time.
+        """
         self.documents = list(documents)
-        speed, running = model.player.speed, model.player.running
-        step_size = model.player.step_size
-        self._camera = model.camera.copy()
+        speed, running = leader.player.speed, leader.player.running
+        step_size = leader.player.step_size
+        self._camera = leader.camera.copy()
         for document in documents:
             document.own_player.abort()
         self.clock = SharedClock(self.documents, active)
@@ -113,28 +127,27 @@ class SideBySide:
             document.camera = self._camera
             document.player = self._player
 
-    def end(self, heir: Document) -> None:
-        """`heir` carries on with the view and the speed. The others have their own back."""
+    def end(self, successor: Document) -> None:
+        """Give each document its own camera and player back.
+
+        `successor` keeps the shared view and speed.
+        """
         self.clock.stop_rounds()
-        heir.own_camera = heir.camera = self._camera
-        heir.own_player.set_speed(self._player.speed)
-        heir.own_player.step_size = self._player.step_size
-        heir.own_player.running = self._player.running
+        successor.own_camera = successor.camera = self._camera
+        successor.own_player.set_speed(self._player.speed)
+        successor.own_player.step_size = self._player.step_size
+        successor.own_player.running = self._player.running
         for document in self.documents:
             document.camera = document.own_camera
             document.player = document.own_player
 
 
-CAPTION_HEIGHT, _GAP = 26, 6
-"""In logical pixels."""
-
-Pixel = tuple[float, float]
-
-
 class PaneLayout:
+    """The arrangement of the visible documents in the window, with one pane for each."""
+
     def __init__(self, tabs: Tabs, memory: MemoryPool) -> None:
         self.panes: dict[Document, Rect] = {}
-        """In physical pixels, from the corner of the area for cells."""
+        """Each visible document's pane, in physical pixels from the corner of the cells' area."""
         self._tabs, self._memory = tabs, memory
         self._wants_side_by_side = False
         self._group: SideBySide | None = None
@@ -150,27 +163,30 @@ class PaneLayout:
         self.update_panes()
 
     def update_panes(self) -> None:
+        """Choose the visible documents and their panes, after the tabs have changed."""
         tabs = self._tabs
         self._wants_side_by_side &= len(tabs.open) > 1
         shown = [tabs.active]
         if self._wants_side_by_side:
-            # If there are too many, those in sight stay until another tab is made active.
-            place = tabs.open.index(tabs.active)
-            first = min(place - place % MOST_SIDE_BY_SIDE, len(tabs.open) - MOST_SIDE_BY_SIDE)
+            # With more tabs than panes, the visible ones stay until a hidden tab is activated.
+            index = tabs.open.index(tabs.active)
+            first = min(index - index % MOST_SIDE_BY_SIDE, len(tabs.open) - MOST_SIDE_BY_SIDE)
             shown = tabs.open[max(0, first) :][:MOST_SIDE_BY_SIDE]
-            if self._group and len(self.panes) == len(shown) and self._is_still_good():
+            if self._group and len(self.panes) == len(shown) and self._can_keep_panes():
                 shown = list(self.panes)
         if shown != list(self.panes):
             self._regroup(shown)
         for document in tabs.open:
             document.set_visible(document in shown)
         self._memory.visible_count = len(shown)
-        self._place(shown)
+        self._arrange(shown)
 
-    def _is_still_good(self) -> bool:
+    def _can_keep_panes(self) -> bool:
+        """Return whether the visible documents are all open and include the active one."""
         return self._tabs.active in self.panes and set(self.panes) <= set(self._tabs.open)
 
     def _regroup(self, shown: list[Document]) -> None:
+        """End any side-by-side group, and start another if `shown` has several documents."""
         active = self._tabs.active
         if self._group:
             self._group.end(active)
@@ -179,41 +195,48 @@ class PaneLayout:
             self._group = SideBySide(shown, lambda: self._tabs.active, active)
 
     def resize(self, width: int, height: int, pixel_ratio: float) -> None:
+        """Set the size of the area for cells, in physical pixels."""
         self._size = width, height, pixel_ratio
-        self._place(list(self.panes))
+        self._arrange(list(self.panes))
 
-    def _place(self, shown: list[Document]) -> None:
+    def _arrange(self, shown: list[Document]) -> None:
         width, height, ratio = self._size
         rects = [Rect(0, 0, width, height)]
         if self._group:
-            rects = tiles(len(shown), width, height, round(_GAP * ratio), self._caption)
+            rects = tiles(len(shown), width, height, round(_GAP * ratio), self._caption_height)
         self.panes = dict(zip(shown, rects, strict=True))
         self._tabs.active.camera.resize(rects[0].width, rects[0].height, ratio)
 
     @property
-    def _caption(self) -> int:
+    def _caption_height(self) -> int:
         return round(CAPTION_HEIGHT * self._size[2]) if self._group else 0
 
     def document_at(self, pixel: Pixel) -> Document | None:
-        """Its caption counts too."""
+        """Return the document whose pane or caption contains `pixel`, if any."""
         for document, rect in self.panes.items():
-            if rect.x <= pixel[0] < rect.right and rect.y - self._caption <= pixel[1] < rect.bottom:
+            if (
+                rect.x <= pixel[0] < rect.right
+                and rect.y - self._caption_height <= pixel[1] < rect.bottom
+            ):
                 return document
         return None
 
     def pixel_in(self, document: Document, pixel: Pixel) -> Pixel:
-        """Counted from the corner of its pane."""
+        """Convert `pixel` to a position relative to the corner of the document's pane."""
         rect = self.panes[document]
         return pixel[0] - rect.x, pixel[1] - rect.y
 
     def resynchronise(self) -> None:
-        """After other code has had the worlds."""
+        """Tell the side-by-side clock, if any, that other code has moved the worlds in time."""
         if self._group:
             self._group.clock.resynchronise()
 
     def prepare_frame(self, now: float, theme: Theme, has_plot: bool) -> None:
-        """Takes the workers' reports, moves the camera, and asks for what it then sees."""
-        # In a round some worlds are ahead of others, and the clock takes the reports at its end.
+        """Take the workers' reports, move the camera, and request the cells that are then visible.
+
+        `has_plot` says whether the active document's plot is showing.
+        """
+        # During a round some worlds are ahead of others, so the clock takes the reports at its end.
         if not (self._group and self._group.clock.is_in_a_round):
             for document in self.panes:
                 document.take_report()

@@ -178,7 +178,7 @@ class Workspace:
     def deliver_results(self) -> None:
         """Of the workers and the loader."""
         self.services.mailbox.deliver(self.fail)
-        self.loader.hand_over(self.input_is_waiting)
+        self.loader.show_loaded(self.input_is_waiting)
         self.tabs.forget_closed(self.services.memory)
 
     def prepare_frame(self, now: float) -> bool:

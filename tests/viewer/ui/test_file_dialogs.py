@@ -113,7 +113,7 @@ def test_a_name_from_the_system_replaces_no_file_unasked(desk, folder, name):
     driver, _, choose = desk
     driver.press("Ctrl+Shift+S")
     choose(folder / name)
-    assert driver.dialog.title == "big gun.rle exists already"
+    assert driver.dialog.title == "big gun.rle already exists"
     driver.answer()
     assert ls.load(folder / "big gun.rle").population == 3
     assert ls.load(folder / driver.tabs[0]).population == 4

@@ -58,12 +58,12 @@ def test_finds_outlast_the_rule_and_the_window_and_no_process_does(drive, monkey
 def test_a_file_that_is_in_use_or_damaged_is_left_alone(drive):
     rule = drive(ls.load("glider")).workspace.world.report.rule
     with (
-        soup_search._claimed(rule, "C1") as (_, first),
-        soup_search._claimed(rule, "C1") as (_, other),
+        soup_search.claim_search_file(rule, "C1") as (_, first),
+        soup_search.claim_search_file(rule, "C1") as (_, other),
     ):
         assert first != other
     first.write_text("mine")
-    with soup_search._claimed(rule, "C1") as (_, path):
+    with soup_search.claim_search_file(rule, "C1") as (_, path):
         assert path == other
     assert first.read_text() == "mine"
 
@@ -74,4 +74,4 @@ def test_a_search_that_could_not_be_saved_does_not_start(drive, tmp_path):
     searcher = choose(driver)
     searcher.start()
     eventually(lambda: driver.wait(0) or not searcher.is_running)
-    assert "cannot keep finds in" in driver.workspace.notices.failure
+    assert "cannot save the results in" in driver.workspace.notices.failure
