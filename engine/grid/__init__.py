@@ -1,29 +1,27 @@
-"""Containers for cells, 64 to a word. They know nothing of rules.
+"""Cells and the grids that they lie on. Nothing here knows about rules. Read `cells.py` first.
 
-    bits.py       bit planes, which all the others are made of
-    blocks.py     sparse cells, in 64×64 blocks
-    ribbon.py     what stands in for blocks where the cells are a long, thin strip
-    quadtree.py   cells as a tree of shared squares
-    algebra.py    XOR, overlay, crop and turn, on any of those
-    orientations.py  the rotations and reflections of squares and of hexagons
-    fingerprint.py   a quick hash of any of those
-    hexagons.py   turns by 60°, and between sheared rows and offset ones
-    runs.py       to and from the runs of equal cells that text formats have
-    squares.py    counts the cells in squares
-    tints.py      the mean colour of squares of cells
-    raster.py     what is in view, at a texel to a pixel
-    soup.py       random cells from a seed
-    symmetry.py   what makes a soup symmetric
+Holding cells:
 
-Blocks, ribbons, trees and rasters never change once they are made, so threads may share them.
+    cells.py         `Cells`, which is any of three containers, and what they have in common
+    bits.py          bit planes, 64 cells to a word, of which every container is made
+    blocks.py        the usual container: sparse blocks of 64×64 cells
+    ribbon.py        the container for a long, thin strip of cells
+    quadtree.py      the container for huge, regular patterns: a tree of shared squares
 
-Where cells lie.
+Working on them:
 
-    geometry.py       rectangles
-    topology.py       a grid's size and edges
-    mask.py           the cells of a board that stay dead
-    georeference.py   a board's place on a map
-    placement.py      puts a pattern on the grid that the user asks for
+    algebra.py       XOR, overlay, crop and turn
+    orientations.py  the rotations and reflections of squares and hexagons; shearing hexagons
+    runs.py          converts to and from the runs of equal cells that text formats have
+    soup.py          random cells from a seed, with or without symmetry
+    raster.py        the cells in view, at about one texel for each pixel
+    downsampling.py  the density and mean colour of squares of cells, for a zoomed-out raster
 
-These are values and pure functions, so any thread may use them.
+Where they lie:
+
+    geometry.py      `Rect`
+    topology.py      a grid's size, its edges and its mask
+    georeference.py  a board's position on a map
+
+Containers, rasters and grids never change once they are made, so threads may share them.
 """

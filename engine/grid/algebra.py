@@ -1,4 +1,4 @@
-"""Cell-by-cell operations on whole patterns, whichever way they are held."""
+"""Cell-by-cell operations on whole patterns, in any of the containers that `cells.py` lists."""
 
 from collections.abc import Callable
 
@@ -15,18 +15,20 @@ from lifescope.engine.grid.ribbon import Ribbon, is_thin
 from lifescope.engine.system.errors import LimitError
 
 Combine = Callable[[Words, Words], Words]
-"""Of the state bits of two patterns. Where both are empty, so is the answer."""
+"""A bitwise function of two patterns' planes. It must give 0 wherever both cells are 0."""
 
 _PART_CELLS = 1 << 23
 
 
 def xor(first: Cells, second: Cells) -> Cells:
-    """The change that takes either to the other."""
+    """Return the XOR of two patterns' states, which is the change that turns either into
+    the other.
+    """
     return combine(first, second, np.bitwise_xor)
 
 
 def same(first: Cells, second: Cells) -> bool:
-    """Whether every cell is in the same state."""
+    """Return whether every cell has the same state in both patterns."""
     # Two snapshots of one universe are mostly laid out alike, and then need no sorting.
     if (
         type(first) is type(second) is Blocks
@@ -39,15 +41,17 @@ def same(first: Cells, second: Cells) -> bool:
 
 
 def overlaid(under: Cells, over: Cells) -> Cells:
+    """Return the cells of `over` laid on `under`, which shows only where `over` is 0."""
     return combine(under, over, lambda low, high: (low & ~bits.any_plane(high)) | high)
 
 
 def erased(cells: Cells, where: Cells) -> Cells:
+    """Return `cells`, cleared wherever the pattern `where` is not 0."""
     return combine(cells, where, lambda kept, gone: kept & ~bits.any_plane(gone))
 
 
 def inverted(cells: Cells, rect: Rect) -> Cells:
-    """Of two-state cells, the complement within `rect`."""
+    """Return the complement of two-state cells within `rect`."""
     row = np.full(bits.words_for(rect.width), ~np.uint64(0))
     row[-1] = bits.last_word_mask(rect.width)
     solid = cells_from_bands(rect, 1, lambda rows: np.tile(row, (1, rows.stop - rows.start, 1)))
@@ -55,9 +59,10 @@ def inverted(cells: Cells, rect: Rect) -> Cells:
 
 
 def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | None:
-    """The bounds of what `inverted` would give: `rect` without the full lines along its sides.
+    """Return the bounds that `inverted` would have: `rect` without the full lines along its sides.
 
-    Only those lines and a few more are looked at, so the work follows the cells.
+    `cells_in` gives the cells of a rectangle. Only those lines and a few more are read, so the work
+    follows the number of cells and not the area.
     """
 
     def is_full(strip: Rect) -> bool:
@@ -71,7 +76,10 @@ def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | 
 
 
 def _between_full_rows(is_full: Callable[[Rect], bool], rect: Rect) -> Rect | None:
-    """Strips are taken off the top and then the bottom, thicker for as long as they are full."""
+    """Return `rect` without its full rows at the top and bottom, or None if every row is full.
+
+    The strip that is tested doubles in height while it is full, and halves when it is not.
+    """
     most = max(1, _PART_CELLS // max(rect.width, SIDE))
     for from_top in (True, False):
         count = 1
@@ -91,12 +99,14 @@ def _between_full_rows(is_full: Callable[[Rect], bool], rect: Rect) -> Rect | No
 
 
 def cropped(cells: Cells, rect: Rect) -> Cells:
+    """Return only the cells that lie within `rect`."""
     if isinstance(cells, Blocks):
         return cells.cropped(rect)
     return combine(cells, _filled(rect, cells.level), lambda kept, inside: kept & inside[0])
 
 
 def combine(first: Cells, second: Cells, how: Combine) -> Cells:
+    """Apply a bitwise function to two patterns. The result is a tree if either pattern is."""
     planes = max(first.planes, second.planes)
 
     def merge(one: Words, other: Words) -> Words:
@@ -110,7 +120,7 @@ def combine(first: Cells, second: Cells, how: Combine) -> Cells:
 
 
 def _combine_blocks(first: Blocks, second: Blocks, merge: Combine) -> Blocks:
-    """Both are spread out over all the places at which either has a block."""
+    """Spread both patterns over every key at which either has a block, and merge their words."""
     x, y = (first.x, first.y) if first.block_count else (second.x, second.y)
     second = second.rebased(x, y)
     keys, places = bits.distinct_pairs(np.concatenate([first.keys, second.keys]))
@@ -121,7 +131,7 @@ def _combine_blocks(first: Blocks, second: Blocks, merge: Combine) -> Blocks:
 
 
 def _combine_trees(first: Quadtree, second: Quadtree, merge: Combine) -> Quadtree:
-    """Goes down both at once. Each distinct pair of their nodes becomes a node."""
+    """Descend both trees together, making a node of each distinct pair of their nodes."""
     first = first.framed(second.level)
     second = second.framed(first.level)
     pairs = np.array([[0, 0], [first.root, second.root]])
@@ -135,7 +145,10 @@ def _combine_trees(first: Quadtree, second: Quadtree, merge: Combine) -> Quadtre
 
 
 def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
-    """If the first is a ribbon, where one that is not much longer could hold them both."""
+    """Return a thin rectangle that holds both patterns, if the first is a ribbon, or else None.
+
+    The rectangle may be at most twice as long as that ribbon.
+    """
     if not isinstance(ribbon, Ribbon):
         return None
     frame = ribbon.rect.union(other.bounds or ribbon.rect)
@@ -144,7 +157,10 @@ def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
 
 
 def _filled(rect: Rect, level: int) -> Quadtree:
-    """The part of a solid rectangle within a root of this level. No level has over nine nodes."""
+    """Return a tree of the solid rectangle, cut to a root of this level.
+
+    This is cheap at any size, since no level has more than nine distinct nodes.
+    """
     side = 1 << level
     empty = Rect(0, 0, 0, 0)
     local = rect.moved(side // 2, side // 2 - 1).overlap(Rect(0, 0, side, side)) or empty
@@ -170,7 +186,10 @@ def _filled(rect: Rect, level: int) -> Quadtree:
 
 
 def turned(cells: Blocks, frame: Rect, turn: Symmetry) -> tuple[Blocks, Rect]:
-    """The cells and their frame, turned about the frame's middle. Turning back restores both."""
+    """Rotate or reflect square cells about the middle of `frame`. Return them and the new frame.
+
+    Turning back restores both exactly.
+    """
     if max(frame[2:]) > MAX_EXTENT:
         raise LimitError("that is more than 2^60 cells wide; select less")
     axes = np.array([turn.east, turn.south])
@@ -180,7 +199,7 @@ def turned(cells: Blocks, frame: Rect, turn: Symmetry) -> tuple[Blocks, Rect]:
     dx, dy = (extra // 2 if extra >= 0 else -(-extra // 2) for extra in differences)
     target = Rect(frame.x + dx, frame.y + dy, width, height)
 
-    # Each block is turned in itself, and its key is turned too.
+    # The cells within each block are turned, and so is the block's key.
     cells = cells.rebased(frame.x, frame.y)
     words = np.empty_like(cells.words)
     for part in bits.pieces(cells.block_count, SIDE):

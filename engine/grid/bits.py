@@ -1,10 +1,12 @@
 """Bit planes: arrays `[plane, ..., word]` in which bit i of word w is the cell at x = 64w + i.
 
-A cell's number is spread over the planes, lowest bit first:
+A cell's state is spread over the planes, lowest bit first:
 
     states     0 1 2 3 0 1
     plane 0    0 1 0 1 0 1
     plane 1    0 0 1 1 0 0
+
+One bitwise operation on a word then works on 64 cells at once.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +17,9 @@ from numpy.typing import NDArray
 from lifescope.engine.grid.geometry import Rect
 
 Words = NDArray[np.uint64]
+"""An array of 64-bit words, with a bit for each cell."""
 States = NDArray[np.uint8]
+"""An array with a byte for each cell."""
 Integers = NDArray[np.int64]
 
 # Big arrays are worked on in pieces of this many words, so that temporaries stay in the cache.
@@ -23,32 +27,35 @@ PIECE = 1 << 15
 
 
 def divided_up(number: int, divisor: int) -> int:
+    """Divide, rounding up."""
     return -(-number // divisor)
 
 
 def words_for(width: int) -> int:
+    """Return the number of words in a row of `width` cells."""
     return divided_up(width, 64)
 
 
 def last_word_mask(width: int) -> np.uint64:
-    """The bits of a row's last word that are cells."""
+    """Return a word in which the bits that are cells of a row's last word are set."""
     cells = ((width - 1) % 64) + 1
     return np.uint64((1 << cells) - 1)
 
 
 def low_bits(count: Integers) -> Words:
-    """Words with that many of their lowest bits set."""
+    """Return a word for each count, with that many of its lowest bits set."""
     # numpy shifts by 64 or more give 0, so a larger count fills the word.
     return (np.uint64(1) << count.view(np.uint64)) - np.uint64(1)
 
 
 def pieces(rows: int, words_per_row: int, multiple: int = 1) -> Iterator[slice]:
-    """Runs of rows of about `PIECE` words, starting at multiples of `multiple`."""
+    """Split rows into slices of about `PIECE` words, each starting at a multiple of `multiple`."""
     step = max(1, PIECE // max(1, words_per_row * multiple)) * multiple
     return (slice(top, min(top + step, rows)) for top in range(0, rows, step))
 
 
 def pack(states: States, planes: int) -> Words:
+    """Convert states `[..., column]` to bit planes `[plane, ..., word]`."""
     width = states.shape[-1]
     packed = np.zeros((planes, *states.shape[:-1], 8 * words_for(width)), np.uint8)
     for plane in range(planes):
@@ -58,7 +65,7 @@ def pack(states: States, planes: int) -> Words:
 
 
 def unpack(words: Words, width: int | None = None) -> States:
-    """Each cell's number, from up to eight planes."""
+    """Convert up to eight bit planes to states. Rows are cut to `width` cells, if that is given."""
     as_bytes = np.ascontiguousarray(words).view(np.uint8)
     states = np.unpackbits(as_bytes[0], axis=-1, count=width, bitorder="little")
     for plane in range(1, len(words)):
@@ -67,25 +74,28 @@ def unpack(words: Words, width: int | None = None) -> States:
 
 
 def transposed(words: Words, width: int) -> Words:
-    """Of `[plane, row, word]`, the first `width` columns as rows."""
+    """Swap the rows and the first `width` columns of `[plane, row, word]`."""
     return pack(np.ascontiguousarray(unpack(words, width).T), len(words))
 
 
 def with_planes(words: Words, planes: int) -> Words:
-    """Drops the top planes, which must be empty, or adds empty ones."""
+    """Return exactly `planes` planes, by adding empty ones or by dropping the top ones.
+
+    Any that are dropped should be empty.
+    """
     if len(words) >= planes:
         return words[:planes]
     return np.concatenate([words, np.zeros((planes - len(words), *words.shape[1:]), np.uint64)])
 
 
 def any_plane(words: Words | Sequence[Words]) -> Words:
-    """The cells whose state is not 0."""
+    """Return one plane that is set for the cells whose state is not 0."""
     merged: Words = words[0] if len(words) == 1 else np.bitwise_or.reduce(words)
     return merged
 
 
 def population(words: Words) -> int:
-    """Of `[plane, row, word]`."""
+    """Count the cells of `[plane, row, word]` whose state is not 0."""
     # Narrow sums are faster, and only a row of 2^32 cells or more could overflow one.
     total = np.uint32 if words.shape[2] < (1 << 26) else np.uint64
     return sum(
@@ -95,7 +105,7 @@ def population(words: Words) -> int:
 
 
 def bounds(words: Words) -> Rect | None:
-    """Of `[plane, row, word]`, counted from its corner."""
+    """Return the bounds of the cells in `[plane, row, word]`, from its corner, or None if empty."""
     rows = np.flatnonzero(np.bitwise_or.reduce(words, axis=(0, 2)))
     if not len(rows):
         return None
@@ -104,7 +114,7 @@ def bounds(words: Words) -> Rect | None:
 
 
 def highest(words: Words) -> int:
-    """The largest of the cells' numbers."""
+    """Return the highest state of any cell."""
     number = 0
     # The cells that match the number so far, going down from its top bit.
     candidates = ~np.uint64(0)
@@ -117,7 +127,10 @@ def highest(words: Words) -> int:
 
 
 def distinct_pairs(pairs: Integers) -> tuple[Integers, Integers]:
-    """As `np.unique(pairs, axis=0, return_inverse=True)`, in another order and much sooner."""
+    """Return the distinct rows of an array of pairs, and each row's index among them.
+
+    This is `np.unique(pairs, axis=0, return_inverse=True)` in another order, and much faster.
+    """
     order = np.lexsort(pairs.T)
     ordered = pairs[order]
     is_new = np.ones(len(pairs), bool)
@@ -128,7 +141,7 @@ def distinct_pairs(pairs: Integers) -> tuple[Integers, Integers]:
 
 
 def bit_range(row: Words) -> tuple[int, int]:
-    """The first set bit of a row that has one, and the bit after its last."""
+    """Return the position of a row's first set bit, and one past its last. It must have one."""
     filled = row != 0
     first = int(filled.argmax())
     last = len(row) - 1 - int(filled[::-1].argmax())
@@ -138,7 +151,7 @@ def bit_range(row: Words) -> tuple[int, int]:
 
 
 def crop(words: Words, left: int, width: int) -> Words:
-    """Columns `left` to `left + width`, moved to bit 0. They must lie within the words."""
+    """Return `width` columns from column `left`, moved to bit 0. They must lie within the words."""
     first, offset = divmod(left, 64)
     count = words_for(width)
     cropped = words[..., first : first + count] >> np.uint64(offset)
@@ -150,7 +163,7 @@ def crop(words: Words, left: int, width: int) -> Words:
 
 
 def window(words: Words, left: int, width: int) -> Words:
-    """As `crop`, for any columns. Those beyond the words are empty."""
+    """Return `width` columns from column `left`, moved to bit 0. Any beyond the words are empty."""
     first, offset = divmod(left, 64)
     padded = np.zeros((*words.shape[:-1], words_for(offset + width)), np.uint64)
     start = max(0, first)

@@ -25,41 +25,49 @@ from lifescope.engine.system.errors import Advice, LimitError, WayOut
 from lifescope.engine.system.memory import Budget
 
 SIDE = 64
-# How far cells may lie from their origin. The origin itself is any Python integer.
+# The furthest that cells may lie from their blocks' origin, which itself is any Python integer.
 MAX_EXTENT = 1 << 60
 
-# A few rows of blocks among this many are found sooner by bisection than by testing every key.
+# To find a few rows of blocks among many blocks, bisection is faster than testing every key.
 _FEW_ROWS, _MANY_BLOCKS = 16, 4096
 
 UNLIMITED = Budget(1 << 62)
-"""For cells that are known to fit, such as those that have been held before."""
+"""A budget without a limit, for cells that are known to fit, such as those held before."""
 
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Block n has its corner at `(x, y) + 64 * keys[n]`. None is empty, and none is changed."""
+    """Immutable cells in 64×64 blocks. Block n has its corner at `(x, y) + 64 * keys[n]`.
+
+    No block is empty.
+    """
 
     keys: Integers
-    """`[block, (column, row)]`"""
+    """The position of each block, as `[block, (column, row)]`."""
     words: Words
-    """`[plane, block, row]`"""
+    """The cells of each block, as `[plane, block, row]`."""
     x: int = 0
     y: int = 0
 
     is_compressed: ClassVar[bool] = False
+    """Whether repeated squares are stored only once, as they are in a `Quadtree`."""
 
     @classmethod
     def pruned(cls, keys: Integers, words: Words, x: int = 0, y: int = 0) -> "Blocks":
-        """A copy of those blocks that hold a cell."""
+        """Make `Blocks` from a copy of the given blocks, without those that are empty."""
         filled = bits.any_plane(words).any(axis=1)
         return cls(keys[filled], words[:, filled], x, y)
 
     @classmethod
     def from_bands(cls, rect: Rect, planes: int, band: Callable[[slice], Words]) -> "Blocks":
-        """From dense cells. `band` gives `[plane, row, word]` for each run of rows in turn."""
+        """Make blocks from a dense rectangle.
+
+        `band(rows)` gives `[plane, row, word]`, and is called for each slice of rows from the top
+        down.
+        """
         columns = bits.words_for(rect.width)
         strips = bits.words_for(rect.height)
-        # Pages that are never written are never committed.
+        # Room is reserved for every block, but pages that are never written take no memory.
         keys = np.empty((strips * columns, 2), np.int64)
         words = np.empty((planes, strips * columns, SIDE), np.uint64)
         used = 0
@@ -82,6 +90,7 @@ class Blocks:
 
     @classmethod
     def from_states(cls, states: States, x: int = 0, y: int = 0) -> "Blocks":
+        """Make blocks from an array of states whose top left cell is at (x, y)."""
         planes = max(1, int(states.max(initial=0)).bit_length())
         rect = Rect(x, y, states.shape[1], states.shape[0])
         return cls.from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
@@ -107,6 +116,7 @@ class Blocks:
 
     @cached_property
     def bounds(self) -> Rect | None:
+        """The smallest rectangle that holds every cell, or None if there are no cells."""
         if not self.block_count:
             return None
 
@@ -132,19 +142,25 @@ class Blocks:
         return bits.highest(self.words)
 
     def blocks(self, budget: Budget, way_out: WayOut = "") -> "Blocks":
-        """Itself, so that callers need not tell blocks from a `Quadtree`."""
+        """Return these blocks. A `Quadtree` has the same method, so callers need not tell them
+        apart.
+        """
         return self
 
     def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
-        """With `keys` and `words` that cost nothing to ask for, which a `Ribbon`'s do not."""
+        """Return the cells as blocks whose `keys` and `words` are free to read, unlike a
+        ribbon's.
+        """
         return self
 
     def in_reading_order(self) -> Iterator["Blocks"]:
-        """Unpacked parts, all of whose cells come after those of the parts before."""
+        """Yield the cells in parts, as plain blocks, each wholly after the last in reading
+        order.
+        """
         return iter([self])
 
     def rebased(self, x: int, y: int) -> "Blocks":
-        """The same cells, with keys that count from `(x, y)`."""
+        """Return the same cells, with keys that count from `(x, y)`."""
         cells = self.aligned(x, y)
         if not cells.block_count:
             return replace(cells, x=x, y=y)
@@ -155,7 +171,7 @@ class Blocks:
         return Blocks(cells.keys + shift, cells.words, x, y)
 
     def aligned(self, x: int, y: int) -> "Blocks":
-        """The same cells, in blocks that have a corner at `(x, y)`."""
+        """Return the same cells, on a grid of blocks that has some corner at `(x, y)`."""
         right = (self.x - x) % SIDE
         down = (self.y - y) % SIDE
         if not (right or down):
@@ -173,7 +189,7 @@ class Blocks:
         return Blocks.pruned(keys, words, self.x - right, self.y - down)
 
     def within(self, area: Rect) -> Integers:
-        """The numbers of the blocks whose keys lie in `area`."""
+        """Return the indices of the blocks whose keys lie in `area`."""
         if area.height <= _FEW_ROWS and self.block_count > _MANY_BLOCKS:
             return self._search(area)
         column, row = self.keys.T
@@ -181,7 +197,7 @@ class Blocks:
         return np.flatnonzero(across & (row >= area.y) & (row < area.bottom))
 
     def _search(self, area: Rect) -> Integers:
-        """Return the numbers of the blocks whose keys lie in `area`, found by bisection."""
+        """Return the indices of the blocks whose keys lie in `area`, found by bisection."""
         numbers, columns, rows = self._sorted_keys
         found = [numbers[:0]]
         for row in range(area.y, area.bottom):
@@ -192,12 +208,12 @@ class Blocks:
 
     @cached_property
     def _sorted_keys(self) -> tuple[Integers, Integers, Integers]:
-        """The numbers, columns and rows of the blocks, in reading order."""
+        """The indices, columns and rows of the blocks, in reading order."""
         numbers = np.lexsort(self.keys.T)
         return numbers, self.keys[numbers, 0], self.keys[numbers, 1]
 
     def cropped(self, rect: Rect) -> "Blocks":
-        """Without the cells outside `rect`."""
+        """Return only the cells that lie within `rect`."""
         reach = self.bounds and self.bounds.overlap(rect)
         local = reach.moved(-self.x, -self.y) if reach else Rect(0, 0, 0, 0)
         near = self.within(local.coarsened(6))
@@ -210,7 +226,7 @@ class Blocks:
         return Blocks.pruned(self.keys[near], self.words[:, near] & inside, self.x, self.y)
 
     def dense(self, rect: Rect) -> Words:
-        """The cells of `rect` as `[plane, row, word]`."""
+        """Return the bit planes of a rectangle, as `[plane, row, word]`."""
         local = rect.moved(-self.x, -self.y)
         area = local.coarsened(6)
         grid = np.zeros((len(self.words), area.height, SIDE, area.width), np.uint64)
@@ -222,17 +238,21 @@ class Blocks:
         return bits.crop(rows, local.x % SIDE, rect.width)
 
     def states(self, rect: Rect) -> States:
-        """The cells of `rect` as `[row, column]`."""
+        """Return the states in a rectangle, as `[row, column]`."""
         return bits.unpack(self.dense(rect), rect.width)
 
     def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:
-        """As `states`, a few rows at a time."""
+        """Yield the states in a rectangle a few rows at a time, each with its slice of the rows."""
         words = self.dense(rect)
         for rows in bits.pieces(rect.height, bits.words_for(rect.width)):
             yield rows, bits.unpack(words[:, rows], rect.width)
 
     def dense_bands(self, rect: Rect) -> Iterator[tuple[int, Words]]:
-        """The rows of `rect` that may hold cells, in bands, each with the number of its top row."""
+        """Yield bit planes as wide as `rect`, in bands that cover the rows which hold cells.
+
+        Each band comes after its top row's number, counted from the top of `rect`. The cells must
+        lie within the rows of `rect`.
+        """
         if self.bounds:
             # Each band looks through all the keys, so there must not be many.
             height = max(256, self.bounds.height // 256)

@@ -1,7 +1,18 @@
-"""A quick hash of the state and the place of every cell, for noticing that a pattern has recurred.
+"""`Cells`: the states of a whole pattern, in whichever of three containers suits it.
 
-Equal cells that are held in the same kind of container have equal fingerprints, whatever the order
-of their blocks or the depth of their tree. Unequal cells nearly always have different ones.
+    Blocks     sparse 64×64 blocks; the usual one
+    Ribbon     a few long lines of bits, for a thin pattern. It is a subclass of `Blocks`
+    Quadtree   a tree of shared squares, from HashLife or a macrocell file
+
+Code outside this package need not ask which it has. All three are immutable, and offer:
+
+    planes, population, bounds, block_count, nbytes, highest_state()
+    dense(rect)            the bit planes of a rectangle
+    blocks(budget)         the cells with the methods of `Blocks`; a thin pattern stays compact
+    plain_blocks(budget)   the same, for a caller that works on `keys` and `words` themselves
+    is_compressed          whether those two may take far more memory than `nbytes`
+
+The functions here, in `algebra.py` and in `raster.py` take any of them.
 """
 
 import random
@@ -24,7 +35,10 @@ _WEIGHTS = np.frombuffer(random.Random(0).randbytes(16 * SIDE), np.uint64).resha
 
 
 def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) -> Blocks:
-    """As `Blocks.from_bands`, but a ribbon if the rectangle is thin."""
+    """Make cells from a dense rectangle, in the container that suits its shape.
+
+    `band(rows)` gives `[plane, row, word]`, and is called for each slice of rows from the top down.
+    """
     if not is_thin(rect.width, rect.height):
         return Blocks.from_bands(rect, planes, band)
     ribbon = Ribbon.blank(rect, planes)
@@ -39,13 +53,20 @@ def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) ->
 
 
 def cells_from_states(states: States, x: int, y: int) -> Blocks:
-    """As `Blocks.from_states`, but a ribbon if the array is thin."""
+    """Make cells from an array of states whose top left cell is at (x, y).
+
+    The container is the one that suits the array's shape.
+    """
     planes = max(1, int(states.max(initial=0)).bit_length())
     rect = Rect(x, y, states.shape[1], states.shape[0])
     return cells_from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
 
 
 def describe_cells(cells: Cells) -> dict[str, Any]:
+    """Describe cells with numbers and arrays alone, for a pickle or a recovery file.
+
+    Released files hold these keys, so they must keep their meanings.
+    """
     if isinstance(cells, Ribbon):
         return {"lines": cells.lines, "rect": list(cells.rect)}
     if isinstance(cells, Quadtree):
@@ -54,6 +75,7 @@ def describe_cells(cells: Cells) -> dict[str, Any]:
 
 
 def read_cells(fields: dict[str, Any], get_array: Callable[[Any], np.ndarray]) -> Cells:
+    """Make cells from `describe_cells`. `get_array` returns the array that a field stands for."""
     if "lines" in fields:
         return Ribbon(Rect(*fields["rect"]), get_array(fields["lines"]))
     if "leaves" in fields:
@@ -62,14 +84,19 @@ def read_cells(fields: dict[str, Any], get_array: Callable[[Any], np.ndarray]) -
 
 
 def fingerprint(cells: Cells) -> int:
+    """Return a quick hash of every cell's position and state, for noticing that cells recur.
+
+    Equal cells in the same kind of container have equal fingerprints, whatever the order of their
+    blocks or the depth of their tree. Unequal cells nearly always have different ones.
+    """
     if isinstance(cells, Quadtree):
-        return _of_tree(cells)
+        return _hash_tree(cells)
     if isinstance(cells, Ribbon):
         return hash((cells.rect, zlib.crc32(np.ascontiguousarray(cells.lines).data)))
-    return _of_blocks(cells)
+    return _hash_blocks(cells)
 
 
-def _of_blocks(cells: Blocks) -> int:
+def _hash_blocks(cells: Blocks) -> int:
     # A sum is the same in any order of the blocks.
     total = 0
     for part in bits.pieces(cells.block_count, SIDE):
@@ -79,7 +106,7 @@ def _of_blocks(cells: Blocks) -> int:
     return hash((cells.x, cells.y, total % 2**64))
 
 
-def _of_tree(tree: Quadtree) -> int:
+def _hash_tree(tree: Quadtree) -> int:
     """Hash each square from its quarters, up to the few squares that cover the cells.
 
     The levels above those only add empty space, of which equal trees may have different amounts.

@@ -1,9 +1,8 @@
-"""Counts the set bits in squares of cells, for rasters from afar.
+"""The density and the mean colour of squares of cells, for a zoomed-out raster.
 
-The mean colour of squares of cells.
-
-Each square gets four *sums*: the red, the green and the blue of its cells that are not 0, and how
-many those are. Sums can be added up into larger squares, and become colours only at the end.
+A square has side `2**shift`. For its colour it gets four *sums*: the red, the green and the blue of
+its cells that are not 0, and the number of those cells. Sums can be added up into larger squares,
+and become colours only at the end.
 
 For a square of up to 16×16 cells each sum fits in 16 bits, so all four are added as one word:
 
@@ -25,7 +24,7 @@ Counts = NDArray[np.unsignedinteger]
 
 
 def count_in_squares(words: Words, shift: int) -> Counts:
-    """The set bits of `[row, word]` in each square of side `2**shift`, for a shift from 1."""
+    """Count the set bits of `[row, word]` in each square of side `2**shift`, for a shift from 1."""
     side = 1 << min(shift, 40)
     counts: Counts
     if shift < 3:
@@ -54,7 +53,7 @@ def count_in_squares(words: Words, shift: int) -> Counts:
 
 
 def density(counts: Counts, shift: int) -> States:
-    """In 255ths of a square of side `2**shift`, rounded up."""
+    """Convert counts of cells to 255ths of a square of side `2**shift`, rounding up."""
     if shift <= 4:
         scaled = counts * np.uint16(255) + np.uint16(4**shift - 1)
         return (scaled >> (2 * shift)).astype(np.uint8)
@@ -63,21 +62,21 @@ def density(counts: Counts, shift: int) -> States:
 
 
 Decode = Callable[[Words], Words]
-"""Turns a universe's planes into the bits of the states."""
+"""A function that converts a universe's planes to the bits of the states."""
 StateColours = NDArray[np.uint8]
-"""`[state, (red, green, blue)]` for all 256 states."""
+"""The colour of each of the 256 states, as `[state, (red, green, blue)]`."""
 Sums = NDArray[Any]
-"""`[..., (red, green, blue, cells)]`"""
+"""The colour sums of squares, as `[..., (red, green, blue, cells)]`."""
 
 PACKED_SHIFT = 4
-"""The largest at which a square's sums fit in a word."""
+"""The largest shift at which a square's four sums fit in one word."""
 
 _WORD_SHIFT = 6
 _LEAST_COVERAGE = 0.36
 _TRUE_FROM = 0.5
-_FEW_PLANES = 3  # Up to this many, counting each state's bits beats looking at each cell.
-_PIECE = 1 << 12  # Words. A piece's cells, at eight bytes each, still fit in the cache.
-_MAX_CELLS = 1 << 24  # That are looked at one by one, which takes a tenth of a second.
+_FEW_PLANES = 3  # With up to this many, counting each state's bits beats reading each cell.
+_PIECE = 1 << 12  # In words. At eight bytes a cell, a piece still fits in the cache.
+_MAX_CELLS = 1 << 24  # Reading this many cells one by one takes a tenth of a second.
 
 
 def _coverage() -> States:
@@ -88,11 +87,11 @@ def _coverage() -> States:
 
 
 COVERAGE = _coverage()
-"""The alpha for each density. Below a half it is raised, so that a lone cell never vanishes."""
+"""The alpha for each density. It is raised below a half, so that a lone cell never vanishes."""
 
 
 def sums_by_state(palette: StateColours) -> NDArray[np.uint16]:
-    """The sums of one cell of each state."""
+    """Return the four sums for a single cell of each state."""
     table = np.ones((256, 4), np.uint16)
     table[:, :3] = palette
     table[0] = 0
@@ -100,7 +99,7 @@ def sums_by_state(palette: StateColours) -> NDArray[np.uint16]:
 
 
 def mean_colours(sums: Sums, densities: States) -> States:
-    """As a raster holds them. Only the ratios of the sums matter."""
+    """Convert sums and densities to a raster's colours. Only the ratios within the sums matter."""
     alpha = COVERAGE.take(densities)
     real = np.float32 if sums.dtype.itemsize <= 4 else np.float64
     cells = sums[..., 3].astype(real)
@@ -113,15 +112,16 @@ def mean_colours(sums: Sums, densities: States) -> States:
 
 
 def exact_colours(sums: Sums, shift: int) -> States:
-    """From the sums of all the cells in squares of side `2**shift`."""
+    """Return a raster's colours, given sums that count every cell in squares of side `2**shift`."""
     return mean_colours(sums, density(sums[..., 3], shift))
 
 
 def colours_of_words(words: Words, shift: int, decode: Decode, palette: StateColours) -> States:
-    """The colour of each square of side `2**shift` in `[plane, row, word]`."""
+    """Return the colour of each square of side `2**shift` in `[plane, row, word]`."""
     if len(words) <= _FEW_PLANES or 64 * words[0].size <= _MAX_CELLS or shift <= 2:
         return exact_colours(colour_sums(words, shift, decode, palette), shift)
-    # Too many to look at each. The densities are exact, and the colours are those of a sample.
+    # There are too many cells to read. The densities stay exact, but the colours come from a
+    # sample.
     halvings = min(shift - 1, (64 * words[0].size // _MAX_CELLS).bit_length() + 1)
     pieces = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
     bands = [words[:, rows] for rows in pieces]
@@ -134,8 +134,10 @@ def colours_of_words(words: Words, shift: int, decode: Decode, palette: StateCol
 def colour_sums(
     words: Words, shift: int, decode: Decode, palette: StateColours, halvings: int = 0
 ) -> Sums:
-    """For each square of side `2**shift` in `[plane, row, word]`, whose rows may have been halved
-    some times already."""
+    """Return the sums for each square of side `2**shift` in `[plane, row, word]`.
+
+    `halvings` is the number of times that `_sampled` has already halved the rows.
+    """
     by_state = len(words) <= _FEW_PLANES
     # The squares that are summed first lie within a word, and are merged afterwards.
     across = min(shift, _WORD_SHIFT if by_state else PACKED_SHIFT)
@@ -163,8 +165,11 @@ def colour_sums(
 
 
 def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Words]]:
-    """Of about `size` words, each with its first row of squares and its first word. A piece has
-    whole rows if they are short enough, and else a stretch of one row of squares."""
+    """Yield pieces of about `size` words, each after its first row of squares and its first word.
+
+    A square is `2**down` rows high. A piece has whole rows if they are short enough, and otherwise
+    is part of one row of squares.
+    """
     width = min(words.shape[2], size >> down)
     height = ((size >> down) // width) << down
     for top, left in product(range(0, words.shape[1], height), range(0, words.shape[2], width)):
@@ -172,7 +177,7 @@ def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Word
 
 
 def merged_sums(sums: Sums, across: int, down: int) -> Sums:
-    """Adds up `[row, column, 4]` in rectangles of `2**across` by `2**down`."""
+    """Add up sums `[row, column, 4]` in rectangles `2**across` wide and `2**down` high."""
     for axis, shift in enumerate((down, across)):
         if shift:
             starts = np.arange(0, sums.shape[axis], min(1 << shift, sums.shape[axis]))
@@ -181,6 +186,9 @@ def merged_sums(sums: Sums, across: int, down: int) -> Sums:
 
 
 def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
+    """Sum the squares by counting the cells of each state, which is fast if there are few
+    states.
+    """
     rows, columns = state_bits.shape[1:]
     total = np.zeros(
         (bits.divided_up(rows, 1 << shift), (64 * columns) >> shift, table.shape[1]), np.uint64
@@ -196,6 +204,7 @@ def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
 
 
 def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
+    """Sum the squares by looking each cell's state up in `packed`, the sums of one cell."""
     states = bits.unpack(state_bits)
     if missing := -len(states) % (1 << down):
         states = np.pad(states, ((0, missing), (0, 0)))
@@ -206,7 +215,10 @@ def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
 
 
 def _sampled(words: Words, halvings: int) -> Words:
-    """Of each two cells above one another one is kept, and never an empty one before a full one."""
+    """Halve the rows `halvings` times, by keeping one of each two cells that lie above one another.
+
+    An empty cell is kept only if both are empty.
+    """
     for halving in range(halvings):
         if words.shape[1] % 2:
             words = np.pad(words, ((0, 0), (0, 1), (0, 0)))

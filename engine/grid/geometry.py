@@ -1,9 +1,32 @@
-"""Rectangles of cells. x grows right and y down."""
+"""`Rect`, a rectangle of cells."""
 
 from typing import NamedTuple
 
 
 class Rect(NamedTuple):
+    """A rectangle of cells, as a named tuple. x grows to the right, and y grows downward.
+
+    `World.bounds` is a `Rect`, and one can be used as a world's index to read or write its cells.
+
+    Attributes
+    ----------
+    x, y : int
+        The column and the row of the top left cell.
+    width, height : int
+        The numbers of columns and of rows.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> world = ls.parse("bo$2bo$3o!").step(4)
+    >>> world.bounds
+    Rect(x=1, y=1, width=3, height=3)
+    >>> world.bounds.width
+    3
+    >>> world[ls.Rect(1, 3, 3, 1)].tolist()
+    [[1, 1, 1]]
+    """
+
     x: int
     y: int
     width: int
@@ -11,37 +34,42 @@ class Rect(NamedTuple):
 
     @classmethod
     def between(cls, left: int, top: int, right: int, bottom: int) -> "Rect":
+        """Make a rectangle from its edges. `right` and `bottom` are the first cells beyond it."""
         return cls(left, top, right - left, bottom - top)
 
     @classmethod
     def centred(cls, width: int, height: int) -> "Rect":
-        """Where Golly puts a grid of this size."""
+        """Make a rectangle centred on the origin, which is where Golly puts a grid of this size."""
         return cls(-(width // 2), -(height // 2), width, height)
 
     @property
     def right(self) -> int:
-        """The first column outside."""
+        """The first column beyond the right edge, which is `x + width`."""
         return self.x + self.width
 
     @property
     def bottom(self) -> int:
-        """The first row outside."""
+        """The first row beyond the bottom edge, which is `y + height`."""
         return self.y + self.height
 
     def moved(self, dx: int, dy: int) -> "Rect":
+        """Return the rectangle moved `dx` to the right and `dy` down."""
         return Rect(self.x + dx, self.y + dy, self.width, self.height)
 
     def grown(self, dx: int, dy: int) -> "Rect":
+        """Return the rectangle with `dx` more columns and `dy` more rows on each side."""
         return Rect(self.x - dx, self.y - dy, self.width + 2 * dx, self.height + 2 * dy)
 
     def transposed(self) -> "Rect":
+        """Return the rectangle with x and y swapped."""
         return Rect(self.y, self.x, self.height, self.width)
 
     def rows(self, rows: slice) -> "Rect":
-        """Counting them from its top."""
+        """Return the rectangle of a slice of these rows, where row 0 is the top one."""
         return Rect(self.x, self.y + rows.start, self.width, rows.stop - rows.start)
 
     def overlap(self, other: "Rect") -> "Rect | None":
+        """Return the rectangle of the cells in both, or None if there are none."""
         shared = Rect.between(
             max(self.x, other.x),
             max(self.y, other.y),
@@ -51,6 +79,7 @@ class Rect(NamedTuple):
         return shared if shared.width > 0 and shared.height > 0 else None
 
     def union(self, other: "Rect") -> "Rect":
+        """Return the smallest rectangle that contains both."""
         return Rect.between(
             min(self.x, other.x),
             min(self.y, other.y),
@@ -59,11 +88,19 @@ class Rect(NamedTuple):
         )
 
     def contains(self, other: "Rect") -> bool:
+        """Return whether all of another rectangle, which is not empty, lies within this one."""
         return self.overlap(other) == other
 
     def coarsened(self, shift: int) -> "Rect":
-        """The squares of side 2**shift that this rectangle touches."""
+        """Return the squares of side `2**shift` that this rectangle touches, counted in squares."""
         # Shifting rounds down, so shifting the negative rounds up.
         right = -(-self.right >> shift)
         bottom = -(-self.bottom >> shift)
         return Rect.between(self.x >> shift, self.y >> shift, right, bottom)
+
+
+# Without these, `help` describes each field as "Alias for field number n".
+Rect.x.__doc__ = "The column of the leftmost cells."
+Rect.y.__doc__ = "The row of the top cells."
+Rect.width.__doc__ = "The number of columns."
+Rect.height.__doc__ = "The number of rows."

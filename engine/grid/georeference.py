@@ -16,23 +16,33 @@ from lifescope.engine.system.extras import require
 
 @dataclass(frozen=True)
 class Georeference:
-    """All that a grid is besides its cells."""
+    """The properties of the array or map grid that a world came from, apart from its cells.
+
+    They let the cells be written back with the same dtype, nodata value and position on the map.
+    """
 
     shape: tuple[int, ...]
+    """The array's numbers of rows and columns."""
     dtype: np.dtype[Any]
     bounds: tuple[float, float, float, float] | None = None
-    """Left, bottom, right and top. A plain array has none."""
+    """The left, bottom, right and top in map coordinates, or None for a plain array."""
     crs: Any = None
+    """The map's coordinate reference system, if it has one."""
     nodata: float | None = None
+    """The value that marks a cell as having no data, if there is one."""
     hexagons: str | None = None
-    """Flat or pointy. The rows of a flat grid's array run along x."""
+    """The shape of hexagonal cells, "flat" or "pointy", or None for rectangles.
+
+    In the array of a flat grid, each row is a column of the map, so the row number grows with x.
+    """
     shifted_rows: str = "odd"
-    """The rows of a hexagonal grid's array that sit half a cell further along."""
+    """The rows of a hexagonal grid's array that sit half a cell further along: "odd" or "even"."""
     first_middle: tuple[float, float] | None = None
-    """Of the hexagon at [0, 0]."""
+    """The map coordinates of the centre of the hexagon at [0, 0], or None for rectangles."""
 
     @classmethod
     def of_grid(cls, grid: Any) -> "Georeference":
+        """Return the georeference of one of GridKit's bounded grids."""
         gridkit = require("gridkit", "gridkit", "from_grid")
         if not isinstance(grid, gridkit.BoundedRectGrid | gridkit.BoundedHexGrid):
             raise OptionError(
@@ -59,13 +69,18 @@ class Georeference:
         return replace(place, first_middle=(float(x - dx), float(y - dy)))
 
     def fields(self) -> dict[str, Any]:
-        """Describe the place as plain data, which may hold numpy's numbers."""
+        """Describe the georeference as plain data for a file. The values may include numpy's
+        numbers.
+        """
         # The short text of a CRS may name one that is only similar, but its WKT is exact.
         crs = self.crs.to_wkt() if hasattr(self.crs, "to_wkt") else self.crs
         return vars(self) | {"dtype": self.dtype.str, "crs": crs or None}
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Georeference":
+        """Make a georeference from what `fields` gave, even after JSON has made its tuples
+        lists.
+        """
         with_tuples: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in fields.items()
@@ -73,19 +88,22 @@ class Georeference:
         return replace(cls(**with_tuples), dtype=np.dtype(fields["dtype"]))
 
     def fits(self, topology: Topology) -> bool:
-        """Whether a board still has this grid's size."""
+        """Return whether a board still has the size of the original grid."""
         return self.shape == (topology.height, topology.width)
 
     @property
     def cell_aspect(self) -> float:
-        """The height of a rectangular cell on the map, over its width."""
+        """The height of a cell on the map divided by its width; 1 for hexagons or without a map."""
         if not self.bounds or self.hexagons:
             return 1
         left, bottom, right, top = self.bounds
         return abs((top - bottom) / self.shape[0] / ((right - left) / self.shape[1]))
 
     def missing(self, cells: NDArray[Any]) -> Flags | None:
-        """The cells that have no data. A nodata value of 0 means dead instead."""
+        """Return which cells hold the nodata value, or None if there is no such value.
+
+        A nodata value of 0 is taken to mean dead instead.
+        """
         if not self.nodata:
             return None
         missing: Flags = np.isnan(cells) if math.isnan(self.nodata) else cells == self.nodata
@@ -95,7 +113,7 @@ class Georeference:
 
     @property
     def can_mark_missing(self) -> bool:
-        """Whether it has a nodata value that its dtype holds, and that is not dead or alive."""
+        """Whether there is a nodata value that fits the dtype and is neither 0 nor 1."""
         if self.nodata is None or self.nodata in (0, 1) or self.dtype.kind == "b":
             return False
         if self.dtype.kind == "f":
@@ -104,7 +122,10 @@ class Georeference:
         return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
 
     def with_usable_nodata(self, states: int) -> "Georeference":
-        """Itself, or else with a nodata value that is none of so many states."""
+        """Return a georeference that `can_mark_missing`, for a rule with this many states.
+
+        If need be, it gets a new nodata value and a wider dtype.
+        """
         if self.can_mark_missing:
             return self
         if self.dtype.kind in "fi":
@@ -113,7 +134,7 @@ class Georeference:
         return replace(self, dtype=dtype, nodata=np.iinfo(dtype).max)
 
     def values(self, states: States, masked: Flags | None = None) -> NDArray[Any]:
-        """In the grid's own dtype, with its nodata value in any masked cells."""
+        """Convert states to the grid's own dtype, with the nodata value in any masked cells."""
         values = states.astype(self.dtype)
         if not np.array_equal(values, states):
             raise OptionError(f"{self.dtype} cannot hold state {states.max()}; use a uint8 grid")
@@ -126,6 +147,7 @@ class Georeference:
         return values
 
     def to_grid(self, states: States, masked: Flags | None = None) -> Any:
+        """Return a GridKit bounded grid that holds these states."""
         gridkit = require("gridkit", "gridkit", "to_grid")
         values = self.values(states, masked)
         options = {
@@ -140,7 +162,7 @@ class Georeference:
         return gridkit.BoundedRectGrid(values, **options)
 
     def middle_of(self, row: int, column: int) -> tuple[float, float]:
-        """A cell's map coordinates."""
+        """Return the map coordinates of a cell's centre. The grid must have `bounds`."""
         assert self.bounds
         left, bottom, right, top = self.bounds
         rows, columns = self.shape
@@ -156,7 +178,7 @@ class Georeference:
 
     @property
     def decimals(self) -> int:
-        """Enough to tell neighbouring cells apart."""
+        """The number of decimal places that tell neighbouring cells' map coordinates apart."""
         assert self.bounds
         return max(
             0, 1 - math.floor(math.log10((self.bounds[2] - self.bounds[0]) / max(self.shape)))

@@ -1,14 +1,15 @@
-"""The rotations and reflections of a grid of squares or of hexagons.
+"""The rotations and reflections of a grid of squares or of hexagons, and the shearing of hexagons.
 
-Each is a matrix of whole numbers that acts on a cell's x and y. That holds for hexagons too, as
-long as their rows are sheared as in Golly, where each row lies half a cell to the left of the row
-above. A sixth of a turn then takes each of these neighbours to the next:
+Each symmetry is a matrix of whole numbers that acts on a cell's x and y. That holds for hexagons
+too, as long as their rows are *sheared* as in Golly, where each row lies half a cell to the left of
+the row above. A sixth of a turn then takes each of these neighbours to the next:
 
        (-1, -1)   (0, -1)
     (-1, 0)   (0, 0)   (1, 0)
          (0, 1)   (1, 1)
 
-Turns hexagonal patterns, and moves them between sheared rows and offset rows.
+GridKit's hexagons have *offset* rows instead, where every other row lies half a cell to the right.
+`sheared` converts between the two.
 """
 
 from dataclasses import dataclass
@@ -30,15 +31,16 @@ class Symmetry:
     """A rotation or a reflection that leaves the cell (0, 0) in place."""
 
     east: tuple[int, int]
-    """Where the cell (1, 0) goes."""
+    """The position to which the cell (1, 0) goes."""
     south: tuple[int, int]
-    """Where the cell (0, 1) goes."""
+    """The position to which the cell (0, 1) goes."""
 
     def map(self, x: Coordinate, y: Coordinate) -> tuple[Coordinate, Coordinate]:
         """Return where the cells with these coordinates go."""
         return x * self.east[0] + y * self.south[0], x * self.east[1] + y * self.south[1]
 
     def then(self, other: "Symmetry") -> "Symmetry":
+        """Return the symmetry that applies this one and then `other`."""
         return Symmetry(other.map(*self.east), other.map(*self.south))
 
     def map_array(self, array: NDArray[Any]) -> NDArray[Any]:
@@ -89,6 +91,7 @@ Position = tuple[int, int]
 
 
 def turned_hexagons(cells: Blocks, symmetry: Symmetry, pivot: Position, budget: Budget) -> Blocks:
+    """Rotate or reflect hexagonal cells, on sheared rows, about the cell `pivot`."""
     if (bounds := cells.bounds) is None:
         return cells
     builder = BlocksBuilder(budget)
@@ -103,7 +106,7 @@ def turned_hexagons(cells: Blocks, symmetry: Symmetry, pivot: Position, budget: 
 
 
 def shear_at(y: int, shifted: int | None) -> int:
-    """What a row's x gains from offset rows to sheared ones.
+    """Return the amount that x grows in row y on converting from offset rows to sheared ones.
 
     `shifted` is the parity of y in the offset rows that sit half a cell to the right, or None if
     the rows are not offset.
@@ -112,7 +115,10 @@ def shear_at(y: int, shifted: int | None) -> int:
 
 
 def sheared(cells: Blocks, shifted: int | None, budget: Budget, sign: int = 1) -> Blocks:
-    """From offset rows to sheared ones, or back for a sign of -1."""
+    """Convert cells from offset rows to sheared ones, or back if `sign` is -1.
+
+    `shear_at` explains `shifted`.
+    """
     if shifted is None or (bounds := cells.bounds) is None:
         return cells
     builder, odd_start = BlocksBuilder(budget), (bounds.y + shifted) % 2

@@ -36,30 +36,33 @@ LEAF_LEVEL = 4
 LEAF_SIDE = 16
 BLOCK_LEVEL = 6
 MAX_LEVEL = 2048
-"""Compiled code recurses once a level, and this much fits the smallest thread stacks."""
+"""The greatest depth of a tree. Compiled code recurses once a level, on small thread stacks."""
 
 Nodes = NDArray[np.int32]
 
 
 @dataclass(frozen=True, eq=False)
 class Quadtree:
-    """A node of level n is a square of side `2**n`. Number 0 of each level is the empty one, and
-    the only empty one; every other is reached from the root.
+    """Immutable cells in a tree, where a node of level n is a square of side `2**n`.
 
-    The root is number 1 of the top level, or 0 if there is no such. As in Golly's macrocell
-    files, its south-eastern quarter starts at (0, 1). It has at least level 7.
+    Node 0 of each level is the empty square, and no other node is empty or unreachable.
+
+    The root is node 1 of the top level, or node 0 if there are no cells. As in Golly's macrocell
+    files, its south-eastern quarter starts at (0, 1). Its level is at least 7.
     """
 
     leaves: Words
-    """`[plane, leaf, word]`. As 16-bit numbers, a leaf's four words are its rows."""
+    """The cells of each leaf, as `[plane, leaf, word]`. Each word holds four rows of 16 cells."""
     levels: tuple[Nodes, ...]
-    """From level 5 up, `[node, (north-west, north-east, south-west, south-east)]`."""
+    """A table for each level from 5 up: `[node, (north-west, north-east, south-west,
+    south-east)]`.
+    """
 
     is_compressed: ClassVar[bool] = True
 
     @classmethod
     def reachable(cls, leaves: Words, levels: list[Nodes], root: int) -> "Quadtree":
-        """Makes a tree from tables that may also hold empty nodes and unused ones."""
+        """Make a tree from tables that may also hold empty nodes and unused ones."""
         # Going up, every empty square becomes number 0.
         filled = np.asarray(bits.any_plane(leaves).any(axis=1))
         tidy = []
@@ -76,6 +79,7 @@ class Quadtree:
 
     @property
     def level(self) -> int:
+        """The level of the root."""
         return LEAF_LEVEL + len(self.levels)
 
     @property
@@ -84,6 +88,7 @@ class Quadtree:
 
     @property
     def corner(self) -> tuple[int, int]:
+        """The coordinates of the root's top left cell."""
         return -(1 << (self.level - 1)), 1 - (1 << (self.level - 1))
 
     @property
@@ -95,11 +100,12 @@ class Quadtree:
         return self.leaves.nbytes + sum(nodes.nbytes for nodes in self.levels)
 
     def nodes(self, level: int) -> Nodes:
+        """Return the table of a level above the leaves."""
         return self.levels[level - LEAF_LEVEL - 1]
 
     @cached_property
     def populations(self) -> dict[int, NDArray[Any]]:
-        """Of each node, by level."""
+        """The population of each node, by level."""
         counts = np.bitwise_count(bits.any_plane(self.leaves)).sum(axis=1, dtype=np.int64)
         return dict(self._totals(counts, LEAF_LEVEL))
 
@@ -109,13 +115,15 @@ class Quadtree:
 
     @cached_property
     def block_count(self) -> int:
-        """How many blocks the cells would take as `Blocks`."""
+        """The number of 64×64 blocks that the cells would take as `Blocks`."""
         ones = np.minimum(np.arange(len(self.nodes(BLOCK_LEVEL))), 1)
         *_, (_, counts) = self._totals(ones, BLOCK_LEVEL)
         return int(counts[self.root])
 
     def _totals(self, counts: NDArray[Any], start: int) -> Iterator[tuple[int, NDArray[Any]]]:
-        """From a count for each square of level `start`, the sums for each level from there up."""
+        """Yield each level from `start` up with its nodes' sums, given the counts for level
+        `start`.
+        """
         yield start, counts
         for level in range(start + 1, self.level + 1):
             if counts.dtype != object and counts.max() >> 60:
@@ -134,7 +142,7 @@ class Quadtree:
         return Rect.between(left, top, side - right, side - bottom).moved(*self.corner)
 
     def _margin(self, side: int) -> int:
-        """The empty cells inside the root's left, top, right or bottom side."""
+        """Return the width of the empty border at the root's left (0), top, right or bottom (3)."""
         near = ([0, 2], [0, 1], [1, 3], [2, 3])[side]
         far = [quarter for quarter in range(4) if quarter not in near]
         # `nearest` are the squares of each level in turn that are closest to that side.
@@ -152,8 +160,11 @@ class Quadtree:
         return margin + int(lines[0] if side < 2 else LEAF_SIDE - 1 - lines[-1])
 
     def grid(self, area: Rect, level: int) -> Nodes:
-        """The nodes of a level in `area`, which counts them from the root's corner and lies
-        within the root. Only they and their ancestors are looked at."""
+        """Return the nodes of one level that lie in `area`, as `[row, column]`.
+
+        `area` is measured in those nodes from the root's corner, and must lie within the root. Only
+        they and their ancestors are visited.
+        """
         held = Rect(0, 0, 1, 1)
         grid = np.array([[self.root]], np.int32)
         for above in range(self.level, level, -1):
@@ -166,7 +177,9 @@ class Quadtree:
         return grid
 
     def dense(self, rect: Rect) -> Words:
-        """The cells of `rect` as `[plane, row, word]`. Those beyond the root are 0."""
+        """Return the bit planes of a rectangle, as `[plane, row, word]`. Beyond the root is
+        empty.
+        """
         local = rect.moved(*(-side for side in self.corner))
         area = local.coarsened(BLOCK_LEVEL)
         wanted = Rect(*(4 * number for number in area))
@@ -182,7 +195,7 @@ class Quadtree:
         return bits.crop(words[:, local.y % SIDE :][:, : rect.height], local.x % SIDE, rect.width)
 
     def framed(self, level: int) -> "Quadtree":
-        """The same cells under a root of at least this level."""
+        """Return the same cells under a root of at least this level."""
         if level <= self.level:
             return self
         # Each quarter goes into the inner corner of ever larger squares.
@@ -197,7 +210,7 @@ class Quadtree:
         return bits.highest(self.leaves)
 
     def blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
-        """Every cell, unshared. Refused at once if that is too much."""
+        """Expand the tree into blocks, or raise `LimitError` at once if they would not fit."""
         budget.check(
             2 * 8 * SIDE * self.planes * self.block_count, "holding every cell separately", way_out
         )
@@ -227,6 +240,7 @@ class Quadtree:
 
     @classmethod
     def of(cls, cells: "Blocks | Quadtree") -> "Quadtree":
+        """Return any container's cells as a tree."""
         if isinstance(cells, Quadtree):
             return cells
         cells = cells.aligned(0, 1)
@@ -261,18 +275,21 @@ class Quadtree:
 
 
 def _table(children: NDArray[Any]) -> Nodes:
-    """A level with these nodes, after the empty one."""
+    """Return a level's table: the empty node, followed by nodes with these children."""
     return np.pad(children.reshape(-1, 4).astype(np.int32), ((1, 0), (0, 0)))
 
 
 def _joined(count: int, parent: Integers, halves: Integers) -> Nodes:
-    """A level of `count` nodes, given each child's parent and its column and row within that."""
+    """Return a level of `count` nodes, given each child's parent and its column and row in that."""
     nodes = np.zeros((count, 4), np.int32)
     nodes[parent, 2 * halves[:, 1] + halves[:, 0]] = 1 + np.arange(len(parent))
     return _table(nodes)
 
 
 def _are_root_quarters(keys: Integers, offset: tuple[int, int]) -> bool:
+    """Return whether the nodes at `offset + keys` are all among the four that meet at the
+    origin.
+    """
     return all(
         int(column.min()) + shift >= -1 and int(column.max()) + shift <= 0
         for column, shift in zip(keys.T, offset, strict=True)

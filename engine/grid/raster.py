@@ -1,4 +1,11 @@
-"""The visible cells at about a texel a pixel: states close up, densities or colours from afar."""
+"""Rasters: the cells in view, at about one texel for each pixel.
+
+Close up, a texel is one cell's state. Zoomed out, it is the density or mean colour of a square of
+cells, so the size of a raster follows the window and not the pattern.
+
+Each function here takes the `view`, in cells, and a `shift`, for squares of side `2**shift`. With a
+`palette` a zoomed-out raster has colours, and without one it has densities.
+"""
 
 from dataclasses import dataclass
 
@@ -18,13 +25,17 @@ __all__ = ["BLANK", "Raster", "StateColours", "of_blocks", "of_cells", "of_dense
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """Texel `[row, column]` covers the square of side `2**shift` at `(column, row) << shift`
-    from `(x, y)`. At shift 0 it is a state. Above, it is the share of non-zero cells in 255ths,
-    rounded up so that a lone glider never vanishes. Whatever lies outside is empty.
+    """An image of cells, in which each texel covers a square of side `2**shift`.
 
-    Or it is a colour, `[row, column, (red, green, blue, alpha)]` in sRGB times alpha, where alpha
-    is the share that is not background. A world gives colours above shift 0 if it is given a
-    palette, with the alpha of sparse squares raised to `tints.COVERAGE`.
+    Texel `[row, column]` has its corner at `(x + (column << shift), y + (row << shift))`.
+    Everything outside the raster is empty. A texel is one of three things:
+
+    - At shift 0, a state.
+    - Above shift 0, a density: the share of cells that are not 0, in 255ths. It is rounded up, so
+    that a lone glider never vanishes.
+    - A colour, if `texels` is `[row, column, (red, green, blue, alpha)]`. Alpha is the share that
+    is not background, raised for a world by `downsampling.COVERAGE`. The other three are sRGB times
+    alpha.
     """
 
     texels: States
@@ -37,7 +48,9 @@ class Raster:
         return self.texels.ndim == 3
 
     def rect_in(self, other: "Raster") -> Rect:
-        """Counted in the other's texels."""
+        """Return the rectangle that this raster covers, in the texels of another with the same
+        shift.
+        """
         left, top = (self.x - other.x) >> other.shift, (self.y - other.y) >> other.shift
         return Rect(left, top, *self.texels.shape[1::-1])
 
@@ -46,6 +59,7 @@ BLANK = Raster(np.zeros((0, 0), np.uint8))
 
 
 def of_cells(cells: Cells, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
+    """Return the raster of cells in any container, whose planes are the bits of the states."""
     if isinstance(cells, Quadtree):
         return _of_quadtree(cells, view, shift, palette)
     return of_blocks(cells, view, shift, _identity, palette)
@@ -59,7 +73,10 @@ def of_dense(
     decode: Decode,
     palette: StateColours | None = None,
 ) -> Raster:
-    """Of `[plane, row, word]`, which hold the cells of `rect`."""
+    """Return the raster of `[plane, row, word]`, which holds the cells of `rect`.
+
+    `decode` converts those planes to the bits of the states.
+    """
     if (seen := view.overlap(rect)) is None:
         return BLANK
     area = seen.moved(-rect.x, -rect.y).coarsened(shift)
@@ -84,6 +101,7 @@ def of_dense(
 def of_blocks(
     cells: Blocks, view: Rect, shift: int, decode: Decode, palette: StateColours | None = None
 ) -> Raster:
+    """Return the raster of blocks, whose planes `decode` converts to the bits of the states."""
     if isinstance(cells, Ribbon):
         flat = of_dense(
             cells.lines,
@@ -122,7 +140,7 @@ def of_blocks(
             _texels_of_whole_blocks(words, texel, area, shift, decode, palette), x, y, shift
         )
 
-    # Lay the blocks side by side, take them as one strip, and deal the squares out.
+    # Downsample all the blocks at once, laid side by side, and then put each one's texels in place.
     side = SIDE >> shift
     whole = Rect(0, 0, SIDE * len(chosen), SIDE)
     side_by_side = of_dense(_strip(words), whole, whole, shift, decode, palette).texels
@@ -137,12 +155,12 @@ def of_blocks(
 
 
 def _channels(palette: StateColours | None) -> tuple[int, ...]:
-    """The shape of one texel from afar."""
+    """Return the shape of one zoomed-out texel: a single density, or four channels of colour."""
     return () if palette is None else (4,)
 
 
 def _strip(words: Words) -> Words:
-    """From `[plane, block, row]` to `[plane, row, word]`."""
+    """Lay blocks side by side, converting `[plane, block, row]` to `[plane, row, word]`."""
     return np.ascontiguousarray(words.swapaxes(1, 2))
 
 
@@ -154,7 +172,7 @@ def _texels_of_whole_blocks(
     decode: Decode,
     palette: StateColours | None,
 ) -> States:
-    """The texels of `area`, given the number of the one that each block lies in."""
+    """Return the texels of `area`, given the flat index of the texel that each block lies in."""
 
     def total(amounts: Sums) -> Sums:
         sums = np.bincount(texel, amounts, area.width * area.height)
@@ -171,7 +189,7 @@ def _texels_of_whole_blocks(
 def _of_quadtree(
     cells: Quadtree, view: Rect, shift: int, palette: StateColours | None = None
 ) -> Raster:
-    """Of a tree that holds the bits of the states."""
+    """Return the raster of a tree, whose planes are the bits of the states."""
     if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
         return BLANK
     x, y = cells.corner
@@ -191,7 +209,7 @@ def _of_quadtree(
 
 
 def _sums_of_nodes(cells: Quadtree, level: int, palette: StateColours) -> Sums:
-    """For each node of a level, in proportion."""
+    """Return the colour sums of each node of a level, all scaled by the same factor."""
     # The leaves are laid side by side, four to a word.
     rows = cells.leaves.view(np.uint16)
     rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4), (0, 0)))

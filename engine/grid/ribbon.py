@@ -1,6 +1,6 @@
 """The cells of a long, thin rectangle, which 64×64 blocks would inflate up to 64 times.
 
-A ribbon holds them as a few lines of bits that run along the long side. So a tall one is held
+A *ribbon* holds them as a few *lines* of bits that run along the long side. So a tall one is held
 transposed, with a line for each column:
 
     wide:  O..O.OO..O ──► line 0        tall:  O .
@@ -8,6 +8,9 @@ transposed, with a line for each column:
                                                . O
                                                │ ╰──► line 1
                                                ╰────► line 0
+
+Outside this package only the thin board, which steps the lines themselves, knows of ribbons. Other
+code sees `Blocks`.
 """
 
 import itertools
@@ -23,39 +26,46 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.system.errors import Advice, WayOut
 from lifescope.engine.system.memory import Budget
 
-# Blocks waste at most half of anything thicker, and a few megabytes on anything shorter.
+# Blocks waste at most half of a pattern that is thicker, and a few megabytes on a shorter one.
 THICK = 2 * SIDE
 LONG = 1 << 16
 
 
 def is_thin(width: int, height: int) -> bool:
+    """Return whether a rectangle of this size is better held as a ribbon than as blocks."""
     return min(width, height) < THICK and max(width, height) >= LONG
 
 
 class Ribbon(Blocks):
-    """It stands in for blocks anywhere. Only `keys`, `words` and `plain_blocks` make the real ones."""
+    """A thin rectangle of cells, which can be used wherever `Blocks` can.
+
+    Reading `keys` or `words` converts the whole ribbon to real blocks each time, with no budget. A
+    caller that needs them should call `plain_blocks` once instead.
+    """
 
     def __init__(self, rect: Rect, lines: Words) -> None:
         self.rect = rect
         self.lines = lines
-        """`[plane, line, word]`"""
+        """The cells, as `[plane, line, word]`."""
 
     @classmethod
     def blank(cls, rect: Rect, planes: int) -> "Ribbon":
-        """To be filled in before anyone else sees it."""
+        """Make an empty ribbon. Its maker may fill in `lines` before sharing it."""
         thickness, length = sorted((rect.width, rect.height))
         return cls(rect, np.zeros((planes, thickness, bits.words_for(length)), np.uint64))
 
     @classmethod
     def of(cls, cells: Blocks, rect: Rect) -> "Ribbon":
-        """Of cells that lie within `rect`, which is thin."""
+        """Make a ribbon of the thin rectangle `rect`, from cells that lie within it."""
         if isinstance(cells, Ribbon) and cells.rect == rect:
             return cells
         return cls.of_parts([cells], rect)
 
     @classmethod
     def of_parts(cls, parts: Sequence[Blocks], rect: Rect) -> "Ribbon":
-        """As `of`, with the bits of all the parts ORed together."""
+        """Make a ribbon of the thin rectangle `rect`, by ORing together parts that lie
+        within it.
+        """
         ribbon = cls.blank(rect, max(part.planes for part in parts))
         # Each stretch looks through all of a part's keys, so there must not be many.
         words_each = max(LONG // 64, ribbon.lines.shape[2] // 256)
@@ -76,11 +86,13 @@ class Ribbon(Blocks):
         return self.rect.height > self.rect.width
 
     def along_lines(self, rect: Rect) -> Rect:
-        """With x along the lines and y across them. Doing so again gives the rectangle back."""
+        """Convert a rectangle to or from coordinates with x along the lines and y across them."""
         return rect.transposed() if self.is_tall else rect
 
     def stretches(self, words_each: int) -> Iterator[tuple[slice, Rect]]:
-        """The ribbon cut across: the words of each part, and where its cells lie."""
+        """Cut the ribbon into lengths of `words_each` words. Yield each one's words and
+        rectangle.
+        """
         flat = self.along_lines(self.rect)
         for first in range(0, self.lines.shape[2], words_each):
             length = min(64 * words_each, flat.width - 64 * first)
@@ -88,14 +100,14 @@ class Ribbon(Blocks):
             yield slice(first, first + words_each), self.along_lines(stretch)
 
     def lines_of(self, rect: Rect) -> Words:
-        """The cells of any rectangle, as lines that run the same way as this ribbon's."""
+        """Return the cells of any rectangle, as lines that run the same way as this ribbon's."""
         wanted = self.along_lines(rect.moved(-self.rect.x, -self.rect.y))
         lines = np.zeros((self.planes, wanted.height, bits.words_for(wanted.width)), np.uint64)
         for line in range(max(0, wanted.y), min(wanted.bottom, self.lines.shape[1])):
             lines[:, line - wanted.y] = bits.window(self.lines[:, line], wanted.x, wanted.width)
         return lines
 
-    # What `Blocks` offers.
+    # The rest overrides `Blocks`, where each method is explained.
 
     @property
     def x(self) -> int:

@@ -1,4 +1,4 @@
-"""Horizontal runs of equal cells: what text formats are parsed into and written from."""
+"""Horizontal runs of equal cells, which text formats are parsed into and written from."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -18,7 +18,7 @@ _BLOCKS_PER_RIBBON = 1 << 16
 
 
 class Runs(NamedTuple):
-    """Parallel arrays. No state is 0."""
+    """A batch of runs, as parallel arrays. Each starts at (x, y), and no state is 0."""
 
     x: Integers
     y: Integers
@@ -27,21 +27,22 @@ class Runs(NamedTuple):
 
     @classmethod
     def of_cells(cls, live: list[tuple[int, int]]) -> "Runs":
+        """Make a run of one live cell at each (x, y)."""
         x, y = np.array(live, np.int64).reshape(-1, 2).T
         return cls(x, y, np.ones_like(x), np.ones(len(x), np.uint8))
 
 
 def _changes(*columns: Integers) -> Integers:
-    """Where a row of these parallel arrays differs from the row before; 0 comes first."""
+    """Return 0, and each index at which any of the parallel arrays differs from the item before."""
     differs = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
     return np.concatenate([[0], np.flatnonzero(differs) + 1])
 
 
 class BlocksBuilder:
-    """Gathers runs, in any order, within a memory budget.
+    """Collects runs, in any order, into `Blocks`, and raises `LimitError` at the memory budget.
 
-    Blocks would inflate a thin pattern, so whenever many of them lie in a line, they are put aside
-    as a `Ribbon`.
+    Blocks would inflate a thin pattern, so whenever many of them lie in a line they are converted
+    to a `Ribbon`. The ribbons are joined at the end, or converted back if the pattern is not thin.
     """
 
     def __init__(self, budget: Budget) -> None:
@@ -81,6 +82,7 @@ class BlocksBuilder:
             self._convert_to_ribbon_if_thin()
 
     def finish(self) -> Blocks:
+        """Return the cells of all the runs that were added."""
         if self._ribbons:
             parts = [*self._ribbons, self._blocks()]
             if frame := _thin_frame(parts):
@@ -110,6 +112,7 @@ class BlocksBuilder:
             self._words[: blocks.planes, numbers] |= blocks.words
 
     def _add_words(self, column: Integers, y: Integers, words: Words, state: States) -> None:
+        """OR words into the blocks. Each word has a bit for each cell of one run, in one state."""
         starts = _changes(column, y)
         column = column[starts]
         y = y[starts]
@@ -121,7 +124,7 @@ class BlocksBuilder:
             np.bitwise_or.at(self._words[plane].reshape(-1), SIDE * numbers + (y & 63), merged)
 
     def _block_numbers(self, column: Integers, row: Integers, planes: int) -> Integers:
-        """The block for each key, made if it is new."""
+        """Return the index of the block at each column and row, making any that are new."""
         keys, key = bits.distinct_pairs(np.column_stack([column, row]))
         self._check_budget(len(keys))
         known = self._numbers
@@ -139,13 +142,15 @@ class BlocksBuilder:
         return numbers
 
     def _check_budget(self, blocks: int) -> None:
-        # A universe keeps two generations.
+        # The size is doubled because a universe keeps two generations.
         held = 8 * SIDE * len(self._words) * blocks + sum(part.nbytes for part in self._ribbons)
         self._budget.check(2 * held, "this pattern")
 
 
 def _thin_frame(parts: list[Blocks]) -> Rect | None:
-    """Their bounds, if those are thin and the blocks would be at least twice the area."""
+    """Return the bounds of the parts if those are thin and blocks would waste half, or else
+    None.
+    """
     frame = reduce(Rect.union, (part.bounds for part in parts if part.bounds))
     block_area = SIDE * SIDE * sum(part.block_count for part in parts)
     is_wasteful = block_area >= 2 * frame.width * frame.height
@@ -153,9 +158,9 @@ def _thin_frame(parts: list[Blocks]) -> Rect | None:
 
 
 def runs_of(cells: Blocks, whole_rows: bool = True) -> Iterator[Runs]:
-    """In reading order and in batches, counted from the corner of the bounds.
+    """Yield the runs in batches and in reading order, with x and y from the corner of the bounds.
 
-    Without `whole_rows` a long row, and even a run, may go on in the next batch. That keeps the
+    Without `whole_rows`, a long row and even a run may continue in the next batch. That keeps the
     batches small however wide the pattern is.
     """
     if (bounds := cells.bounds) is None:
@@ -193,13 +198,13 @@ def _batches(row_groups: list[Integers], whole_rows: bool) -> Iterator[Integers]
 
 
 def _cuts(allowed: Integers, total: int, size: int) -> Integers:
-    """Places from `allowed` that divide `total` items into parts of about `size`."""
+    """Return indices from `allowed` that divide `total` items into parts of about `size`."""
     nearest = np.unique(np.searchsorted(allowed, np.arange(size, total, size)))
     return allowed[nearest[nearest < len(allowed)]]
 
 
 def _runs_in_words(words: Words, x: Integers, y: Integers) -> Runs:
-    """Of `[plane, word]` in reading order, given where each word starts."""
+    """Find the runs in `[plane, word]`, whose words are in reading order and start at x and y."""
     states = bits.unpack(words)
     differs = np.ones(len(states) + 1, bool)
     np.not_equal(states[1:], states[:-1], out=differs[1:-1])

@@ -1,9 +1,10 @@
-"""Random cells. A seed gives the same ones on every machine and numpy version.
+"""Soups: random cells from a seed, with any of apgsearch's symmetries.
 
-The symmetries of a soup, under apgsearch's names.
+A seed gives the same cells on every machine and with every version of numpy.
 
-Random cells fill a *wedge*, which has just one of every set of cells that must be alike. Turned and
-mirrored copies of it then fill the rest. No cell gets two chances of life, so the density stays.
+For a symmetric soup, random cells fill a *wedge*, which has just one of every set of cells that
+must be alike. Rotated and mirrored copies of it then fill the rest. No cell gets two chances of
+life, so the density is unchanged. These are the wedges:
 
     C2       C4       D2_+     D2_x     D4_+     D4_x     D8
     OOOOO    OOO..    OOOOO    OOOOO    OOO..    OOOOO    OOO..
@@ -12,7 +13,8 @@ mirrored copies of it then fill the rest. No cell gets two chances of life, so t
     .....    .....    .....    ...OO    .....    .....    .....
     .....    .....    .....    ....O    .....    .....    .....
 
-A full name ends in the number of cells that touch the centre, which the sides' parities decide.
+Those are the names of *families*. A *full name*, such as D8_1, adds the number of cells that touch
+the centre, which depends on whether the sides are odd or even.
 """
 
 import math
@@ -39,7 +41,9 @@ from lifescope.engine.grid.ribbon import Ribbon
 from lifescope.engine.system.errors import OptionError, quoted
 
 Wedge = Callable[[Integers, int, int], tuple[Integers | int, Integers | int]]
-"""From rows, the width and the height, to each row's first column and the one after its last."""
+"""A function that takes row numbers and the soup's width and height, and returns the wedge's first
+column in each row and the column after its last.
+"""
 
 _REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
@@ -50,31 +54,38 @@ class SoupFamily:
 
     family: str
     endings: tuple[str, ...]
-    """Of its full names, by the number of even sides. With a single mirror only rows count."""
+    """The suffixes of the family's full names, indexed by the number of even sides.
+
+    A family with a single horizontal mirror has two, since only its height matters.
+    """
     wedge: Wedge
     turns: tuple[Symmetry, ...]
-    """Each doubles what has been filled so far."""
+    """The symmetries that fill the soup from its wedge. Each doubles the part filled so far."""
 
     @property
     def needs_square(self) -> bool:
+        """Whether the soup must be square, because some symmetry swaps rows and columns."""
         return any(turn.east[1] for turn in self.turns)
 
     @property
     def suits_hexagons(self) -> bool:
+        """Whether a hexagonal grid has these symmetries too."""
         return all(turn in OF_HEXAGONS for turn in self.turns)
 
     def name_for(self, width: int, height: int) -> str:
+        """Return the full name of the symmetry for a soup of this size."""
         sides = (height,) if len(self.endings) == 2 else (width, height)
         return self.family + self.endings[sum(side % 2 == 0 for side in sides)]
 
     def wedge_words(self, rows: slice, width: int, height: int) -> Words:
-        """`[row, word]`"""
+        """Return `[row, word]` for some rows of a soup, with the bits in the wedge set."""
         y = np.arange(rows.start, rows.stop)[:, None]
         first, stop = self.wedge(y, width, height)
         left = 64 * np.arange(bits.words_for(width))
         return bits.low_bits((stop - left).clip(0)) & ~bits.low_bits((first - left).clip(0))
 
     def completed(self, wedge: Blocks, frame: Rect) -> Blocks:
+        """Return the whole soup in `frame`, given the cells of its wedge."""
         cells = wedge
         for turn in self.turns:
             if isinstance(cells, Ribbon):
@@ -87,7 +98,7 @@ class SoupFamily:
 
 
 def _turned_lines(ribbon: Ribbon, turn: Symmetry) -> Words:
-    """A ribbon is never square, so the turn only reverses its rows, its columns or both."""
+    """Return a ribbon's lines after a symmetry, which must not swap rows and columns."""
     flips_x, flips_y = (step < 0 for step in turn.map(1, 1))
     along, across = (flips_y, flips_x) if ribbon.is_tall else (flips_x, flips_y)
     lines = ribbon.lines[:, ::-1] if across else ribbon.lines
@@ -99,7 +110,7 @@ def _turned_lines(ribbon: Ribbon, turn: Symmetry) -> Words:
 
 
 def _half(side: int) -> int:
-    """With any middle line."""
+    """Return half of a side, including its middle cell if the side is odd."""
     return (side + 1) // 2
 
 
@@ -135,7 +146,7 @@ SOUP_FAMILY_NAMES = tuple(symmetry.family for symmetry in _SOUP_FAMILIES)
 
 
 def soup_family(name: object) -> SoupFamily:
-    """By a family's name or a full one, in either case."""
+    """Return the family for a family's name or a full name, in any case, or raise `OptionError`."""
     for symmetry in _SOUP_FAMILIES:
         sizes = [(1, 1), (2, 2)] + [(1, 2)] * (not symmetry.needs_square)
         names = symmetry.family, *(symmetry.name_for(*size) for size in sizes)
@@ -148,7 +159,10 @@ def soup_family(name: object) -> SoupFamily:
 
 
 def nearest_symmetric_size(name: str, width: int, height: int) -> tuple[int, int]:
-    """The largest within this one that can have the symmetry. A side of 1 may have to grow."""
+    """Return the largest size, up to the given one, that can have the named symmetry.
+
+    A side of 1 may have to grow to 2.
+    """
     symmetry = soup_family(name)
     if symmetry.needs_square:
         width = height = min(width, height)
@@ -167,16 +181,22 @@ _MAX_DIGITS = 64
 
 @dataclass(frozen=True)
 class Soup:
+    """The recipe for a soup, from which the same cells can be made again."""
+
     width: int
     height: int
     density: float
     seed: int
     symmetry: str = "C1"
-    """Its full name. A pickle that has none gets this."""
+    """The full name of the symmetry. Old pickles lack this field, and get the default."""
 
     def cells(self) -> Blocks:
-        """Reads the density's binary digits from the last: ORing in a random word takes a
-        probability p to (1 + p) / 2, and ANDing to p / 2."""
+        """Make the soup's cells, centred on the origin.
+
+        A random word has a density of 1/2. Any other density is built from its binary digits, last
+        first: ORing in a random word takes a density p to (1 + p) / 2, and ANDing takes it to p /
+        2.
+        """
         places = min(_SIGNIFICANT_BITS - math.frexp(self.density)[1], _MAX_DIGITS)
         numerator = round(self.density * 2**places)
         digits = f"{numerator:0{places}b}".rstrip("0")[::-1]

@@ -1,9 +1,7 @@
-"""Edges: Golly's bounded grids, written after the rule as in B3/S23:T30,20.
+"""The shape of a grid: its size, how its edges join, and any cells that are masked.
 
-The cells of a board that stay dead for ever, as outside a coastline.
-
-They are 0 in the true cells and in the picture alike, so whatever counts, draws or saves cells need
-not know of them. Only stepping, editing and a B0 rule's complement must leave them out.
+These are Golly's bounded grids, which are written after the rule, as in B3/S23:T30,20. A *board* is
+finite, a *tube* has one endless side, and *the plane* has two.
 """
 
 import re
@@ -22,29 +20,38 @@ from lifescope.engine.grid.ribbon import is_thin
 from lifescope.engine.system.errors import RuleError, quoted
 
 Flags = NDArray[np.bool_]
+"""An array with a boolean for each cell."""
 
 
 @dataclass(frozen=True, eq=False)
 class Mask:
+    """The cells of a board that stay dead for ever, such as those beyond a coastline.
+
+    They are 0 in both the true and the stored cells, so code that counts, draws or saves cells need
+    not know of them. Only stepping, editing and inverting for a B0 rule must leave them out.
+    """
+
     cells: Blocks
-    """1 where the board is masked."""
+    """A pattern that is 1 where the board is masked."""
 
     @classmethod
     def of(cls, masked: Flags | None) -> "Mask | None":
-        """For a board of that shape. None if no cell is masked."""
+        """Make the mask for a board with the array's shape, or return None if no cell is masked."""
         if masked is None or not masked.any():
             return None
         board = Rect.centred(masked.shape[1], masked.shape[0])
         return cls(cells_from_states(masked.astype(np.uint8), board.x, board.y))
 
     def read(self, rect: Rect) -> Flags:
-        """As `[row, column]`. Nothing beyond the board is masked."""
+        """Return whether each cell of `rect` is masked, as `[row, column]`. None beyond the board
+        is.
+        """
         if not (rect.width and rect.height):
             return np.zeros((rect.height, rect.width), bool)
         return self.cells.states(rect).view(bool)
 
     def cleared(self, cells: Cells) -> Cells:
-        """Those of these cells that are not masked."""
+        """Return the cells with the masked ones cleared to 0."""
         return algebra.erased(cells, self.cells.cropped(cells.bounds)) if cells.bounds else cells
 
     def __eq__(self, other: object) -> bool:
@@ -57,14 +64,18 @@ class Mask:
 Coordinates = NDArray[np.int64]
 
 PARITIES = ("even", "odd")
+"""The words for the values 0 and 1 of `Topology.offset_rows`."""
 
 SIDE_DIGITS = 30
+"""The most digits in a grid's width, height or shift."""
 
 _SIDE = rf"(\d{{1,{SIDE_DIGITS}}})(\*)?([+-]\d{{1,{SIDE_DIGITS}}})?"
 _GRID = re.compile(rf"([PDTKCS])(?:{_SIDE}(?:,{_SIDE})?)?", re.IGNORECASE)
 
 
 class Surface(Enum):
+    """The way that a grid's edges join, by Golly's letter. On `PLANE` they do not."""
+
     PLANE = "P"
     TORUS = "T"
     KLEIN = "K"
@@ -74,10 +85,10 @@ class Surface(Enum):
 
 @dataclass(frozen=True)
 class Topology:
-    """A side of 0 is endless, so the default is the unbounded plane.
+    """A grid's size and edges. A side of 0 is endless, so the default is the unbounded plane.
 
-    `shift_x` and `flip_x` say what happens to x on crossing the top or bottom edge, and the
-    other two what happens to y on crossing the left or right one.
+    `shift_x` and `flip_x` say what happens to x on crossing the top or bottom edge. `shift_y` and
+    `flip_y` say what happens to y on crossing the left or right one.
     """
 
     surface: Surface = Surface.PLANE
@@ -88,43 +99,55 @@ class Topology:
     flip_x: bool = False
     flip_y: bool = False
     truly_dead: bool = False
-    """The outside stays dead even while a B0 rule's background is alive, and is spelled `:D`.
-    Otherwise it follows the background, as Golly's `:P` does."""
+    """Whether the outside stays dead even while a B0 rule's background is alive.
+
+    This is spelled `:D`. Otherwise the outside follows the background, as Golly's `:P` does.
+    """
     offset_rows: int | None = None
-    """On GridKit's hexagons, the parity of the rows that sit half a cell to the right, counting
-    from 0 at the top. It is spelled `@odd` or `@even`. Golly's hexagons are sheared instead."""
+    """The parity of the rows that sit half a cell to the right, on GridKit's hexagons.
+
+    The top row is 0, and the parity is spelled `@even` or `@odd`. It is None for squares, and for
+    Golly's hexagons, whose rows are sheared instead.
+    """
     mask: Mask | None = None
-    """Only a finite grid has one, and no text spells it."""
+    """The cells that stay dead. Only a finite grid has any, and the grid's text omits them."""
 
     @classmethod
     def with_dead_edges(cls, width: int, height: int) -> "Topology":
-        """Along an endless side the background cannot be held, so the outside must follow it."""
+        """Make a grid whose outside is dead.
+
+        Only a finite grid is `truly_dead`. Along an endless side, a B0 rule's live background could
+        not be stored, so the outside must follow it.
+        """
         return cls(Surface.PLANE, width, height, truly_dead=bool(width and height))
 
     def resized(self, width: int, height: int) -> "Topology":
+        """Return a grid with the same edges and a new size, without any mask or offset rows."""
         # Parsing brings a shift within the new size.
         return _parse_grid(str(replace(self, width=width, height=height)).removeprefix(":"))
 
     @property
     def is_open(self) -> bool:
+        """Whether this is the unbounded plane."""
         return not self.width and not self.height
 
     @property
     def rect(self) -> Rect | None:
-        """The whole grid, if it is finite."""
+        """The rectangle of the whole grid, or None if a side is endless."""
         return Rect.centred(self.width, self.height) if self.width and self.height else None
 
     @property
     def cell_count(self) -> int:
-        """Of a finite grid, without those that are masked."""
+        """The number of cells in a finite grid, not counting the masked ones."""
         return self.width * self.height - (self.mask.cells.population if self.mask else 0)
 
     def unmasked(self, cells: Cells) -> Cells:
+        """Return the cells with any that are masked cleared to 0."""
         return self.mask.cleared(cells) if self.mask else cells
 
     @property
     def is_twisted(self) -> bool:
-        """Whether the edges do anything but kill or wrap straight round."""
+        """Whether any edges are joined with a shift, a flip or a turn."""
         plain = self.surface in (Surface.PLANE, Surface.TORUS)
         return not plain or bool(self.shift_x or self.shift_y)
 
@@ -134,29 +157,34 @@ class Topology:
         return is_thin(self.width, self.height)
 
     def span(self, rect: Rect) -> Rect:
-        """The grid, cut down to `rect` along each endless side."""
+        """Return the grid's rectangle, taking the extent of `rect` along each endless side."""
         grid = Rect.centred(self.width, self.height)
         across = grid if self.width else rect
         down = grid if self.height else rect
         return Rect(across.x, down.y, across.width, down.height)
 
     def extent(self, bounds: Rect | None) -> Rect | None:
-        """What there is to see of cells with these bounds: a board, or their span."""
+        """Return the area to show for cells with these bounds, or None if there is nothing to show.
+
+        This is the whole of a board, or else the `span` of the bounds.
+        """
         rect = self.rect or bounds
         return rect and self.span(rect)
 
     def holds(self, rect: Rect | None) -> bool:
+        """Return whether a rectangle lies within the grid. None, for no cells, always does."""
         return rect is None or self.span(rect).contains(rect)
 
     def source_of(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
-        """Return the cells of a joined grid that show at these places, however far outside.
+        """Return the cells of a grid with joined edges that appear at positions inside or outside
+        it.
 
-        Both count from the grid's corner.
+        The arguments and the result both count from the grid's top left corner.
         """
         width, height = self.width, self.height
         if self.surface is Surface.SPHERE:
             return _onto_sphere(x, y, width)
-        # These count the seams that lie between the grid and each place.
+        # These count the edges that are crossed between the grid and each position.
         over_x = x // width if width else 0 * x
         over_y = y // height if height else 0 * y
         to_x, to_y = x + self.shift_x * over_y, y + self.shift_y * over_x
@@ -167,7 +195,7 @@ class Topology:
         return to_x % width if width else to_x, to_y % height if height else to_y
 
     def __str__(self) -> str:
-        """The suffix of a rule, with its colon."""
+        """Return the grid as a rule's suffix, such as ":T30,20", or "" for the plane."""
         if self.is_open:
             return ""
         if self.surface is Surface.SPHERE:
@@ -186,7 +214,10 @@ PLANE = Topology()
 
 
 def split_rule(text: str) -> tuple[str, int | None, Topology | None]:
-    """A rule's own text, the parity of any offset rows, and its grid if it has a colon."""
+    """Split text such as `B2/S34@odd:T30,20` into the rule's text, the offset rows and the grid.
+
+    Either of the last two is None if the text does not give it.
+    """
     own, colon, suffix = text.partition(":")
     grid = _parse_grid("".join(suffix.split())) if colon else None
     rule, at, parity = own.rpartition("@")
@@ -196,6 +227,8 @@ def split_rule(text: str) -> tuple[str, int | None, Topology | None]:
 
 
 def _parse_grid(text: str) -> Topology:
+    """Parse the text after a rule's colon, or raise `RuleError`."""
+
     def refuse(cause: str) -> NoReturn:
         raise RuleError(f"grid {quoted(':' + text)} {cause}")
 
@@ -237,7 +270,9 @@ def _parse_grid(text: str) -> Topology:
 
 
 def _onto_sphere(x: Coordinates, y: Coordinates, side: int) -> tuple[Coordinates, Coordinates]:
-    """The top edge is joined to the left one, and the bottom edge to the right one."""
+    """Map positions onto a sphere, which joins the top edge to the left and the bottom to the
+    right.
+    """
     x, y = x % (2 * side), y % (2 * side)
     is_right, is_below = x >= side, y >= side
     x, y = np.where(is_right, 2 * side - 1 - x, x), np.where(is_below, 2 * side - 1 - y, y)
@@ -246,5 +281,5 @@ def _onto_sphere(x: Coordinates, y: Coordinates, side: int) -> tuple[Coordinates
 
 
 def _remainder(shift: int, side: int) -> int:
-    """Keeps the sign, as Golly does."""
+    """Reduce a shift modulo the side, keeping its sign as Golly does."""
     return shift % side if shift >= 0 else -(-shift % side)

@@ -1,20 +1,22 @@
-"""Two-state rules, however they were spelled.
+"""Two-state rules on the 3×3 neighbourhood, and the three notations for them.
+
+    Life-like   B3/S23, 23/3, B2-a/S12, B2/S34H    birth and survival by the number of neighbours
+    MAP         MAPARYXfhZofugWaH7oaIDogBZo...     the whole truth table, in base64
+    Wolfram     W30                                one dimension, growing downward as in Golly
+
+Each is parsed into a truth table of 512 entries (see `neighbourhoods.py`).
 
 A rule with B0 brings the whole background to life, which no sparse universe could hold. So, as in
-Golly, what is stored, drawn and saved is a picture whose background stays dead: the complement of
-the true cells in each generation in which their background is alive.
+Golly, the *stored cells* are the complement of the *true cells* in every generation whose
+background is alive. The stored cells are what is stepped, drawn and saved in pattern files, and
+their background is always dead.
 
-    generation    0      1      2
-    true cells    ..O..  OO.OO  .O.O.
-    picture       ..O..  ..O..  .O.O.
+    generation     0      1      2
+    true cells     ..O..  OO.OO  .O.O.
+    stored cells   ..O..  ..O..  .O.O.
 
-That is the odd generations, or all of them if a cell survives a full neighbourhood.
-
-Birth and survival by count of neighbours, with Hensel's letters and the V and H suffixes.
-
-MAP rules: the whole table, in base64.
-
-Wolfram's one-dimensional rules, whose history grows downward as in Golly.
+The odd generations are inverted, or all of them if a cell survives among live neighbours only. For
+rules without B0, stored and true cells are the same.
 """
 
 import base64
@@ -33,9 +35,11 @@ from lifescope.engine.system.errors import RuleError
 
 @dataclass(frozen=True)
 class Binary(Rule):
+    """A two-state rule, defined by its truth table."""
+
     spelling: str
     outcomes: bytes
-    """The table, a byte for each of the 512 neighbourhoods."""
+    """The truth table: a cell's next state, as a byte for each of the 512 neighbourhoods."""
     neighbourhood: Neighbourhood = Neighbourhood.MOORE
 
     @property
@@ -73,7 +77,9 @@ class Binary(Rule):
 
     @property
     def stored_table(self) -> TruthTable:
-        """Of a rule that does not alternate."""
+        """The truth table that steps the stored cells. The rule must not be one that
+        `alternates`.
+        """
         # Reversing the table inverts its inputs.
         return ~self.table[::-1] if self.has_b0 else self.table
 
@@ -87,6 +93,7 @@ _TERM = re.compile(r"(\d)(-?)([a-z]*)")
 
 
 def parse_lifelike(text: str) -> Binary | None:
+    """Parse B/S notation, with any Hensel letters and V or H suffix. Return None for other text."""
     match = _LIFELIKE.fullmatch(text.lower())
     if not match:
         return None
@@ -95,7 +102,7 @@ def parse_lifelike(text: str) -> Binary | None:
         return None
     if divider == "_" and not re.search("[a-z]", first + second):
         return None
-    # With no letters the order is survival/birth.
+    # Without a B or an S, the order is survival/birth.
     birth_first = first_letter == "b" or second_letter == "s"
     birth, survival = (first, second) if birth_first else (second, first)
     neighbourhood = next(kind for kind in Neighbourhood if kind.suffix == suffix.upper())
@@ -105,7 +112,10 @@ def parse_lifelike(text: str) -> Binary | None:
 
 
 def spell_conditions(table: TruthTable, neighbourhood: Neighbourhood) -> tuple[str, str]:
-    """The canonical birth and survival conditions."""
+    """Return a table's canonical birth and survival conditions, such as "3" and "23".
+
+    The table must be one that B/S notation can express.
+    """
 
     def term(count: int, centre: int) -> str:
         outcomes = table[(neighbourhood.counts == count) & (centre == (ALL & CENTRE))]
@@ -127,7 +137,7 @@ def spell_conditions(table: TruthTable, neighbourhood: Neighbourhood) -> tuple[s
 
 
 def _meets(conditions: str, neighbourhood: Neighbourhood) -> TruthTable:
-    """Which neighbourhoods meet conditions such as `2-i34q`, whatever their centre."""
+    """Return which neighbourhoods meet conditions such as `2-i34q`, whatever their centre is."""
     met = np.zeros(512, bool)
     signs: dict[int, str] = {}
     for digit, minus, letters in dict.fromkeys(_TERM.findall(conditions)):
@@ -135,7 +145,7 @@ def _meets(conditions: str, neighbourhood: Neighbourhood) -> TruthTable:
         if count > neighbourhood.size:
             raise RuleError(f"counts {count} neighbours, but a cell has {neighbourhood.size}")
         if letters and neighbourhood is not Neighbourhood.MOORE:
-            raise RuleError(f"has letters, which do not go with {neighbourhood.suffix}")
+            raise RuleError(f"has letters, which cannot be used with {neighbourhood.suffix}")
         if unknown := [
             letter for letter in letters if letter not in neighbourhoods.hensel_letters(count)
         ]:
@@ -155,15 +165,17 @@ def _meets(conditions: str, neighbourhood: Neighbourhood) -> TruthTable:
 
 _MAP = re.compile(r"(?i:map)([A-Za-z0-9+/]*)=*")
 _MAP_LENGTHS = {86: Neighbourhood.MOORE, 22: Neighbourhood.HEXAGONAL, 6: Neighbourhood.VON_NEUMANN}
+"""The neighbourhood of a MAP rule, by its number of base64 characters."""
 
 
 def parse_map(text: str) -> Binary | None:
+    """Parse a MAP rule. Return None for other text."""
     match = _MAP.fullmatch(text)
     if not match:
         return None
     neighbourhood = _MAP_LENGTHS.get(len(match[1]))
     if neighbourhood is None:
-        raise RuleError(f"has {len(match[1])} characters after MAP, where 86, 22 or 6 belong")
+        raise RuleError(f"has {len(match[1])} characters after MAP, but needs 86, 22 or 6")
     data = base64.b64decode(match[1] + "==")
     entries = np.unpackbits(np.frombuffer(data, np.uint8)).astype(bool)
     # The entries are in order of neighbourhood number, leaving out the cells that do not count.
@@ -173,6 +185,11 @@ def parse_map(text: str) -> Binary | None:
 
 
 def parse_wolfram(text: str) -> Binary | None:
+    """Parse a Wolfram rule such as W30. Return None for other text.
+
+    Live cells stay alive, and a cell is born according to the three cells above it. So each
+    generation adds a row.
+    """
     match = re.fullmatch(r"[wW]([0-9]{1,9})", text)
     if not match:
         return None

@@ -1,15 +1,22 @@
-"""A rule as a boolean circuit over bit planes, which every back end runs.
+"""A rule as a boolean circuit over bit planes, which every engine can run.
 
-Rules are written with `& | ^ ~` on wires, in two stages. The first works along one row, from
-`cell(plane, dx)`. The second works across three rows, from `wire.at(dy)`, so a back end computes
-each row's first stage once and uses it three times.
+Rules are written with `& | ^ ~` on wires, in two stages. The first stage works along one row, from
+`cell(plane, dx)`. The second works across three rows, from `wire.at(dy)`. So an engine computes
+each row's first stage once, and uses it three times.
 
     cell(0, -1), cell(0, 0), cell(0, 1) ──► along_row ──► wire.at(-1) ─┐
                 the same, a row further down          ──► wire.at(0)  ─┼─► across_rows ──► next
                 the same, a row further down          ──► wire.at(1)  ─┘
 
-A circuit is run by applying those operators to whatever it is given. Arrays compute the next
-generation, and the values in `kernels/` write code that will.
+For example, this wire is set in the cells whose north-west or north-east neighbour is alive:
+
+    (cell(0, -1) | cell(0, 1)).at(-1)
+
+A gate must not mix the two stages, and a rule's outputs belong to the second. So a cell's own bit
+is `cell(plane, 0).at(0)`.
+
+A circuit is run by applying its operators to whatever values it is given. Given numpy arrays it
+computes the next generation. Given the values in `codegen/`, it writes code that will.
 """
 
 import operator
@@ -24,12 +31,15 @@ from numpy.typing import NDArray
 from lifescope.engine.rules.lookup import Lookup
 
 Bits = TypeVar("Bits")
-"""Anything with `& | ^ ~`: numpy words, or values that write code as they are combined."""
+"""Any type with `& | ^ ~`: numpy arrays, or values that write code as they are combined."""
 
 
 @dataclass(eq=False)
 class Wire:
-    """A gate and its operands, or an input."""
+    """One bit for every cell: either an input of a circuit, or a gate applied to other wires.
+
+    Combining wires with `& | ^ ~` makes new ones. The constants `ZERO` and `ONE` are folded away.
+    """
 
     gate: Callable[..., Any] | None = None
     operands: tuple["Wire", ...] = ()
@@ -59,7 +69,9 @@ class Wire:
         return self.operands[0] if self.gate is operator.invert else self._inverse
 
     def at(self, dy: int) -> "Wire":
-        """This first-stage wire, in the row above (-1), the cell's own (0) or the one below."""
+        """Return this first-stage wire as seen in the row above (-1), the cell's own (0) or below
+        (1).
+        """
         return self if self in (ZERO, ONE) else self._row_inputs[dy + 1]
 
     @cached_property
@@ -73,7 +85,7 @@ class Wire:
 
 @dataclass(eq=False, kw_only=True)
 class _CellInput(Wire):
-    """An input of the first stage."""
+    """An input of the first stage: one plane's bit in the cell `dx` to the right."""
 
     plane: int
     dx: int
@@ -81,7 +93,7 @@ class _CellInput(Wire):
 
 @dataclass(eq=False, kw_only=True)
 class _RowInput(Wire):
-    """An input of the second stage: a wire of the first, in a nearby row."""
+    """An input of the second stage: a wire of the first stage, in the row `dy` further down."""
 
     source: Wire
     dy: int
@@ -90,36 +102,43 @@ class _RowInput(Wire):
 ZERO = Wire()
 ONE = Wire()
 ODD_GENERATION = Wire()
-"""All ones while stepping from an odd generation. Either stage may use it."""
+"""A wire that is set while stepping from an odd generation. Either stage may use it."""
 ODD_ROW = Wire()
-"""All ones in a board's odd rows, counting from 0 at the top. Only the first stage may use it."""
+"""A wire that is set in a board's odd rows, where the top row is 0. Only the first stage may use
+it.
+"""
 
 
 @cache
 def cell(plane: int, dx: int) -> Wire:
+    """Return the first-stage wire for a plane's bit in the cell `dx` to the right (-1, 0 or 1)."""
     return _CellInput(plane=plane, dx=dx)
 
 
 def choose(condition: Wire, if_set: Wire, if_clear: Wire) -> Wire:
+    """Return a wire that equals `if_set` where `condition` is set, and `if_clear` elsewhere."""
     # Compilers turn this form into one select instruction.
     return if_clear ^ ((if_set ^ if_clear) & condition)
 
 
 def any_of(wires: Iterable[Wire]) -> Wire:
-    """Their OR, as a shallow tree."""
+    """Return the OR of the wires, built as a balanced tree of gates."""
     listed = list(wires) or [ZERO]
     half = len(listed) // 2
     return any_of(listed[:half]) | any_of(listed[half:]) if half else listed[0]
 
 
 def add(first: Wire, second: Wire, third: Wire, differ: Wire | None = None) -> tuple[Wire, Wire]:
-    """The ones and twos of a sum of three bits. `differ` is `first ^ second`, if that is built."""
+    """Add three bits, and return the ones and the twos of the sum (a full adder).
+
+    Pass `first ^ second` as `differ` if that wire exists already, to save a gate.
+    """
     differ = differ or first ^ second
     return differ ^ third, choose(differ, third, first)
 
 
 def in_order(outputs: Sequence[Wire]) -> list[Wire]:
-    """The wires that the outputs depend on within their stage, operands first."""
+    """Return the outputs and every wire of their stage that they depend on, operands first."""
     seen: dict[Wire, None] = {}
 
     def visit(wire: Wire) -> None:
@@ -134,7 +153,10 @@ def in_order(outputs: Sequence[Wire]) -> list[Wire]:
 
 
 def transposed(outputs: Sequence[Wire]) -> list[Wire]:
-    """The same rule for cells whose rows and columns have changed places. It has no offset rows."""
+    """Return the same rule's outputs for cells whose rows and columns have been swapped.
+
+    The rule must not use `ODD_ROW`.
+    """
 
     @cache
     def swapped(wire: Wire, dy: int) -> Wire:
@@ -157,14 +179,19 @@ _IN_PLACE: dict[Callable[..., Any], Callable[..., Any]] = {
 
 
 class _Step(NamedTuple):
+    """One gate of a stage, with the slots that hold its operands and its result."""
+
     gate: Callable[..., Any]
     operands: tuple[int, ...]
     target: int
 
 
 class _Stage:
-    """Straight-line code. A value's slot is reused after its last use, which frees numpy's arrays
-    while they are still in the cache."""
+    """One stage of a circuit, as a list of steps on numbered slots.
+
+    A slot is reused after the last use of its value, which frees numpy's arrays while they are
+    still in the processor's cache.
+    """
 
     def __init__(self, outputs: Sequence[Wire]) -> None:
         wires = in_order(outputs)
@@ -184,7 +211,8 @@ class _Stage:
                 for one in dict.fromkeys(operands)
                 if last_use[one] is wire and one not in outputs
             ]
-            # Inputs are the caller's, but a gate's result may be overwritten.
+            # Inputs belong to the caller, but a gate's result may be overwritten after its last
+            # use.
             if gate in _IN_PLACE and (reusable := next((one for one in dead if one.gate), None)):
                 gate = _IN_PLACE[gate]
                 operands.sort(key=lambda one: one is not reusable)
@@ -205,16 +233,16 @@ class _Stage:
 
 
 class Circuit:
-    """Maps the 3×3 neighbourhood of every plane to the next value of each.
+    """A rule's gates, which map the 3×3 neighbourhood in every plane to each plane's next value.
 
-    With a `lookup`, its outputs are instead the question to put to that.
+    If the circuit has a `lookup`, its outputs are instead the inputs of that lookup.
     """
 
     def __init__(self, next_planes: Sequence[Wire], lookup: Lookup | None = None) -> None:
         self.lookup = lookup
         self.planes = lookup.planes if lookup else len(next_planes)
         own = cell(0, 0).at(0)
-        # Back ends have no constants, so those are made from a cell.
+        # Engines have no constant values, so a constant output is computed from a cell.
         constants = {ZERO: own ^ own, ONE: ~(own ^ own)}
         self._across = _Stage([constants.get(wire, wire) for wire in next_planes])
         row_inputs = [wire for wire in self._across.inputs if isinstance(wire, _RowInput)]
@@ -224,22 +252,27 @@ class Circuit:
 
     @property
     def gates(self) -> int:
+        """The number of gates in both stages."""
         return len(self._along.steps) + len(self._across.steps)
 
     @property
     def alternates(self) -> bool:
-        """Whether odd generations differ from even ones."""
+        """Whether the circuit steps odd generations differently from even ones."""
         return ODD_GENERATION in (*self._along.inputs, *self._across.inputs)
 
     @property
     def has_offset_rows(self) -> bool:
-        """Whether odd rows differ from even ones."""
+        """Whether the circuit steps odd rows differently from even ones, and so needs `odd_row`."""
         return ODD_ROW in self._along.inputs
 
     def along_row(
         self, read: Callable[[int, int], Bits], odd: Bits, odd_row: Bits | None = None
     ) -> list[Bits]:
-        """The first stage. `read(plane, dx)` gives the cells `dx` to the right."""
+        """Run the first stage on a row, and return the values that `across_rows` reads.
+
+        `read(plane, dx)` gives a plane's bits in the cells `dx` to the right. `odd` and `odd_row`
+        are the values of `ODD_GENERATION` and `ODD_ROW`.
+        """
         masks = {ODD_GENERATION: odd} | ({} if odd_row is None else {ODD_ROW: odd_row})
         inputs = self._along.inputs
         return self._along.run(
@@ -250,7 +283,10 @@ class Circuit:
         )
 
     def across_rows(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
-        """The next planes. `read(n, dy)` gives value n of `along_row`, `dy` rows further down."""
+        """Run the second stage, and return the circuit's outputs for a row.
+
+        `read(n, dy)` gives value n of `along_row`, for the row `dy` further down.
+        """
         shared = self._shared
         inputs = self._across.inputs
         return self._across.run(
@@ -261,7 +297,11 @@ class Circuit:
         )
 
     def apply(self, squares: NDArray[Any], odd: bool = False) -> NDArray[np.bool_]:
-        """On separate one-plane neighbourhoods: from `[row, column, n]` to `[output, n]`."""
+        """Run a one-plane circuit on n separate neighbourhoods of 3×3 cells.
+
+        `squares` is `[row, column, n]`, and the result is `[output, n]`. `odd` says whether the
+        generation is odd.
+        """
         parity = np.full(squares.shape[2], odd)
         rows = [self.along_row(lambda _, dx, row=row: row[dx + 1], parity) for row in squares]  # type: ignore[misc]
         return np.array(self.across_rows(lambda index, dy: rows[dy + 1][index], parity))

@@ -1,4 +1,4 @@
-"""What becomes of cells when their rule gives way to one with fewer states."""
+"""Converts cells for a rule with fewer states, and reduces a History rule to its live cells."""
 
 from dataclasses import replace
 
@@ -13,8 +13,11 @@ from lifescope.engine.rules.rule import Rule
 
 
 def without_marks(cells: Cells, old: Rule, new: Rule) -> Cells:
-    """History and Super become their live cells, which are the odd states. History keeps the
-    states that it shares with Super."""
+    """Convert History or Super cells for a new rule with fewer states. Return others unchanged.
+
+    Live cells, which have the odd states, become state 1 and the rest become 0. From Super to
+    History, the states that the two share are kept.
+    """
     if not isinstance(old, History | Super) or new.states >= old.states:
         return cells
     first_lost = new.states if isinstance(new, History) else 2
@@ -28,7 +31,7 @@ def without_marks(cells: Cells, old: Rule, new: Rule) -> Cells:
 
 
 def without_invalid_states(cells: Cells, rule: Rule) -> Cells:
-    """Clears the cells in states that the rule lacks."""
+    """Return the cells with every state that the rule lacks cleared to 0."""
     if cells.planes == 1 or cells.highest_state() < rule.states:
         return cells
 
@@ -39,7 +42,7 @@ def without_invalid_states(cells: Cells, rule: Rule) -> Cells:
 
 
 def live_rule(rule: Rule) -> Rule:
-    """Return the two-state rule under a History, Super or Investigator rule, or else the rule."""
+    """Return the two-state rule inside a History, Super or Investigator rule, or else the rule."""
     if not isinstance(rule, Extended):
         return rule
     # With B0, these rules step the stored cells, whose background stays dead.
@@ -47,7 +50,7 @@ def live_rule(rule: Rule) -> Rule:
 
 
 def live_cells(cells: Cells, rule: Rule) -> Cells:
-    """Return the live cells alone, as `live_rule` has them."""
+    """Return the cells that `live_rule` steps: under an `Extended` rule, those in odd states."""
     if not isinstance(rule, Extended):
         return cells
     return algebra.combine(cells, Blocks.empty(), lambda planes, _: planes[:1])
@@ -65,7 +68,7 @@ def _walls(planes: Words, _: Words) -> Words:
 
 
 def _at_least(planes: Words, state: int) -> Words:
-    """The cells in that state or a higher one, compared from the lowest bit up."""
+    """Return the cells whose state is at least `state`, comparing from the lowest bit up."""
     found: Words = ~np.zeros_like(planes[0])
     for place, plane in enumerate(bits.with_planes(planes, max(len(planes), state.bit_length()))):
         found = found & plane if (state >> place) & 1 else found | plane

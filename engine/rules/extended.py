@@ -1,22 +1,7 @@
-"""What it takes to write a rule of many states as a list of cases, in the order that they apply.
+"""History, Super and Investigator: three families that add states to a two-state rule.
 
-LifeHistory and its kin: a two-state rule that remembers where cells have been.
-
-The planes are the bits of the state. Odd states are alive: 1 on, 3 marked on, 5 start on. The
-dead ones are 2 once on, 4 marked off, and 6, a wall that never changes and kills its neighbours.
-
-LifeSuper and its kin: History with more ways to mark cells, which spread through births.
-
-Of the 26 states the odd ones are alive, and 0 to 6 are History's.
-
-    7, 8       on and off, as a mark that stays put and that walls wipe out
-    9 to 12    two more colours, each with its trail
-    13 and up  colours that leave no trail. The even ones are dead cells for making labels
-
-LifeInvestigator and its kin: a two-state rule among cells that stand in for a catalyst.
-
-States 0 and 1 follow the rule. The other 19 never change, or blink in pairs, and each does
-something to the cells beside it: counts as alive, kills them, or forces or forbids births.
+Each is spelled as the base rule and a suffix, as in LifeHistory or B36/S23Super, and behaves as it
+does in Golly. Their planes are the bits of the state.
 """
 
 from collections.abc import Iterable, Sequence
@@ -35,10 +20,12 @@ WALL = 6
 _COLOURS = range(9, 26, 2)
 
 Case = tuple[Wire, int | Sequence[Wire]]
-"""Where it applies, and the new state there: a number, or its bits."""
+"""A wire that is set where a case applies, and the new state there, as a number or as its bits."""
 
 
 class CaseBuilder:
+    """Builds the wires of a many-state rule from a list of cases, of which the first match wins."""
+
     def __init__(self, states: int, neighbourhood: Neighbourhood) -> None:
         planes = range((states - 1).bit_length())
         self._decoders = {
@@ -53,14 +40,15 @@ class CaseBuilder:
         self._own_decoder = StateDecoder(self.own, states)
 
     def in_row(self, states: Iterable[int], dx: int) -> Wire:
-        """A wire of the first stage: whether the cell `dx` to the right is in one of them."""
+        """Return a first-stage wire: whether the cell `dx` to the right is in one of `states`."""
         return self._decoders[dx].is_in(states)
 
     def is_in(self, *states: int) -> Wire:
+        """Return a wire that is set where the cell itself is in one of `states`."""
         return self._own_decoder.is_in(states)
 
     def any_neighbour_in(self, *states: int) -> Wire:
-        """Whether any neighbour is in one of them."""
+        """Return a wire that is set where any neighbour is in one of `states`."""
 
         @cache
         def in_columns(columns: tuple[int, ...]) -> Wire:
@@ -69,7 +57,10 @@ class CaseBuilder:
         return any_of(in_columns(columns).at(dy) for dy, columns in self._columns.items())
 
     def first_of(self, *cases: Case) -> list[Wire]:
-        """Each plane's next value. A cell to which no case applies stays as it is."""
+        """Return each plane's next value, from the first case that applies.
+
+        A cell to which no case applies keeps its state.
+        """
         planes = [ZERO] * len(self.own)
         undecided = ONE
         for applies, new in (*cases, (ONE, self.own)):
@@ -83,13 +74,18 @@ class CaseBuilder:
 
 @dataclass(frozen=True)
 class Extended(Rule):
-    """A two-state rule with a suffix, which is the name of the class."""
+    """A two-state rule with extra states.
+
+    The suffix of the rule's name is the name of the subclass, so subclasses must not be renamed.
+    """
 
     base: Binary
 
     def __post_init__(self) -> None:
         if self.base.alternates:
-            raise RuleError("has B0, so it needs survival with all neighbours alive too")
+            raise RuleError(
+                "has B0, so it must also let a cell survive when all its neighbours live"
+            )
 
     @property
     def name(self) -> str:
@@ -102,6 +98,12 @@ class Extended(Rule):
 
 @dataclass(frozen=True)
 class History(Extended):
+    """LifeHistory and its kin, which record where cells have been alive.
+
+    alive    1 on         3 marked on     5 start on
+    dead     2 once on    4 marked off    6 a wall, which never changes and kills its neighbours
+    """
+
     def __post_init__(self) -> None:
         if self.base.has_b0:
             raise RuleError("has B0, which only two-state rules can have")
@@ -130,6 +132,15 @@ class History(Extended):
 
 @dataclass(frozen=True)
 class Super(Extended):
+    """LifeSuper and its kin: History with more ways to mark cells, which spread through births.
+
+    Of the 26 states the odd ones are alive, and 0 to 6 are History's.
+
+        7, 8       on and off, as a mark that does not spread and that walls erase
+        9 to 12    two more colours, each with its trail
+        13 and up  colours that leave no trail. The even ones are dead cells for making labels
+    """
+
     @property
     def states(self) -> int:
         return 26
@@ -165,7 +176,11 @@ class Super(Extended):
 
 
 def _inheritance(cases: CaseBuilder) -> tuple[Wire, list[Wire], Wire]:
-    """Whether a new cell takes its parents' colour, that colour, and whether it is 13 if not."""
+    """Return the wires that choose the state of a cell that is born under a Super rule.
+
+    They say whether it inherits its parents' colour, give the bits of that colour, and say whether
+    it otherwise takes state 13, for mixed parents, instead of state 1.
+    """
     any_neighbour_in = cases.any_neighbour_in
     with_bit, without_bit = (
         [
@@ -196,6 +211,12 @@ _BLINKING = (6, 7), (10, 11), (12, 13), (19, 20)
 
 @dataclass(frozen=True)
 class Investigator(Extended):
+    """LifeInvestigator and its kin: a two-state rule among cells that stand in for a catalyst.
+
+    States 0 and 1 follow the base rule. The other 19 never change, or blink in pairs, and each
+    affects the cells beside it: it counts as alive, kills them, or forces or forbids births.
+    """
+
     @property
     def states(self) -> int:
         return 21

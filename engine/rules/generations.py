@@ -1,6 +1,7 @@
 """Generations rules: a cell that fails to survive passes through every higher state, then dies.
 
-Plane 0 is state 1. The other planes hold the state of a dying cell less one, its age.
+Only cells in state 1 count as neighbours, so plane 0 holds exactly those. The other planes hold a
+dying cell's *age* in binary, which is its state minus one.
 """
 
 import re
@@ -33,8 +34,10 @@ _SPELLINGS = [
 
 @dataclass(frozen=True)
 class Generations(Rule):
+    """A rule such as 345/2/4 (Star Wars): survival, birth and the number of states."""
+
     base: Binary
-    """Says which cells are born and which survive."""
+    """The two-state rule that says which cells are born and which survive."""
     last_state: int
 
     @cached_property
@@ -61,7 +64,8 @@ class Generations(Rule):
         alive, *age = (cell(plane, 0).at(0) for plane in range(self.planes))
         (lives,) = self.base.next_planes(offset_rows, true_cells)
         dying = reduce(Wire.__or__, age, ZERO)
-        # No age exceeds the last, so its set bits are enough to recognise it.
+        # No age exceeds the last, so testing the bits that are set in the last is enough to find
+        # it.
         last = self.states - 2
         set_in_last = (bit for place, bit in enumerate(age) if (last >> place) & 1)
         expired = reduce(Wire.__and__, set_in_last, ONE)
@@ -88,7 +92,7 @@ class Generations(Rule):
 
 
 def _increment(number: Iterable[Bit], carry: Bit) -> list[Bit]:
-    """Adds one where `carry` is set, to a number given from its lowest bit."""
+    """Add one, wherever `carry` is set, to a number whose bits are listed from the lowest."""
     result = []
     for bit in number:
         result.append(bit ^ carry)
@@ -97,6 +101,9 @@ def _increment(number: Iterable[Bit], carry: Bit) -> list[Bit]:
 
 
 def parse_generations(text: str) -> Generations | None:
+    """Parse a Generations rule, such as 345/2/4, B2/S345/C4 or g4b2s345. Return None for other
+    text.
+    """
     match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if not match:
         return None

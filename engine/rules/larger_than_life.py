@@ -1,13 +1,16 @@
-"""The neighbourhoods of Larger than Life rules, as a weight for each cell within range.
+"""Larger than Life and HROT: rules that add up the cells within a range of up to 500.
 
-Larger than Life and HROT: rules that add up the cells within a range of up to 500.
+There are three notations:
 
     MCell   R5,C0,M1,S34..58,B34..45,NM
-    Evans   5,34,45,34,58                    which is written back as MCell's
+    Evans   5,34,45,34,58                    which is written back in MCell's
     HROT    R2,C0,S6-9,11,B7-8,NN
 
-They have no circuit, and run in `universes/ranged/`. With B0 they have no picture either: a finite
-grid holds the true cells, and the plane is refused.
+R is the range, C the number of states, M whether the middle cell counts, S and B the counts for
+survival and birth, and N the shape of the neighbourhood.
+
+These rules have no circuit, and run in `algorithms/larger_than_life/`. Their cells are never
+inverted for B0: a finite board holds the true cells, and the plane is refused.
 """
 
 import re
@@ -25,7 +28,7 @@ from lifescope.engine.rules.rule import Rule
 from lifescope.engine.system.errors import RuleError, quoted
 
 Weights = NDArray[np.int32]
-"""`[dy, dx]`, with the cell itself in the middle."""
+"""The weight of each cell of a neighbourhood, as `[dy, dx]` with the cell itself in the middle."""
 
 _SHAPES: dict[str, Callable[[Any, Any, int], Any]] = {
     "M": lambda x, y, r: np.maximum(abs(x), abs(y)) <= r,
@@ -44,18 +47,28 @@ _SHAPES: dict[str, Callable[[Any, Any, int], Any]] = {
     "G": lambda x, y, r: (r + 1 - abs(x)) * (r + 1 - abs(y)),
     "L": lambda x, y, r: abs(x) <= np.where(y < 0, 2 * r + 1 + y, 2 * r - y),
 }
+"""For each letter that may follow N, the weight of the cell at (x, y) in a neighbourhood of range
+r.
+"""
 _MAX_RADIUS = {"L": 250, "G": 50}
-# "@B97DAC", "W1913203A1" or "W1913203A1,013", and perhaps H or L after any of them.
+# A neighbourhood that is listed in hex digits: its cells ("@B97DAC"), its weights ("W1913203A1"),
+# or its weights and those of the states ("W1913203A1,013"). H or L may follow, for hexagons or
+# triangles.
 _SPELLED_OUT = re.compile(r"(?:@(?P<cells>[\dA-F]+)|W(?P<weights>[\dA-F]+)(,[\dA-F]+)?)[HL]?")
 
 
 @dataclass(frozen=True)
 class WeightedNeighbourhood:
+    """The neighbourhood of a Larger than Life rule: a weight for each cell within range."""
+
     radius: int
     code: str
-    """What follows the N of a rule, in capitals."""
+    """The text after the N in the rule's spelling, in capitals."""
 
     def check(self, states: int) -> None:
+        """Raise `RuleError` unless the range and the code are valid for a rule with so many
+        states.
+        """
         most = _MAX_RADIUS.get(self.code, 500)
         if not 1 <= self.radius <= most:
             raise RuleError(f"has the range {self.radius}, but R goes from 1 to {most}")
@@ -80,26 +93,32 @@ class WeightedNeighbourhood:
 
     @property
     def is_triangular(self) -> bool:
-        """Whether the weights are upside down for the cells whose x + y is odd."""
+        """Whether cells are triangles, so that the weights are upside down where x + y is odd."""
         return self.code.endswith("L")
 
     @property
     def reach(self) -> int:
-        """Sideways. Up and down it is the radius."""
+        """The number of cells that the neighbourhood extends sideways; vertically it is
+        `radius`.
+        """
         return self.radius * (2 if self.code == "L" else 1)
 
     @property
     def state_weights(self) -> tuple[int, ...]:
-        """Empty if, as usual, only state 1 counts."""
+        """The value of each state in a sum. This is empty if, as usual, only state 1 counts."""
         return tuple(int(digit, 16) for digit in self.code.partition(",")[2].rstrip("HL"))
 
     @property
     def weights(self) -> Weights:
-        """The middle has whatever weight continues the shape, since that is quickest to sum."""
+        """The weight of each cell in a sum.
+
+        The middle has whatever weight continues the shape, even if the rule does not count it,
+        since an unbroken shape is quickest to sum. `LargerThanLife.survival` allows for that.
+        """
         return _weights(self)
 
     def weight_of_middle(self, is_counted: bool) -> int:
-        """The one that a rule's counts are written for, given its M."""
+        """Return the middle cell's weight as the rule is written. `is_counted` is the rule's M."""
         own = int(self.weights[self.radius, self.reach])
         if self.code.startswith("W"):
             return own
@@ -126,7 +145,7 @@ def _weights(shape: WeightedNeighbourhood) -> Weights:
 
 
 Spans = tuple[tuple[int, int], ...]
-"""Runs of counts, each as its first and last, in order and apart."""
+"""Ranges of counts, each as its first and last. They are sorted, and neither overlap nor touch."""
 
 _MAX_CHARACTERS = 10_000
 _NUMBER = r"(\d{1,9})"
@@ -142,14 +161,20 @@ _SPAN = re.compile(rf"{_NUMBER}(?:-{_NUMBER})?", re.ASCII)
 
 @dataclass(frozen=True)
 class LargerThanLife(Rule):
-    """A cell's *sum* adds each weight of the neighbourhood times the value of the state there."""
+    """A Larger than Life rule, in which a cell's *sum* decides birth and survival.
+
+    The sum adds up, over the neighbourhood, each cell's weight times the value of its state. A cell
+    that fails to survive passes through the higher states, as in a Generations rule.
+    """
 
     spelling: str
     neighbourhood: WeightedNeighbourhood
     last_state: int
     birth: Spans
     survival: Spans
-    """These are sums, so they include the cell itself at the weight that the middle has."""
+    """The sums at which a cell survives. Unlike the counts in the spelling, they include the cell
+    itself, at the middle weight of `neighbourhood.weights`.
+    """
     reach: int
 
     @property
@@ -166,12 +191,12 @@ class LargerThanLife(Rule):
 
     @property
     def values(self) -> tuple[int, ...]:
-        """What each state counts as."""
+        """The amount that a cell in each state adds to a sum, before it is weighted."""
         return self.neighbourhood.state_weights or (0, 1, *[0] * (self.states - 2))
 
     @cached_property
     def sums(self) -> range:
-        """From the least possible to the greatest."""
+        """The range of possible sums, from the least to the greatest."""
         weights = self.neighbourhood.weights
         plus, minus = int(weights[weights > 0].sum()), int(weights[weights < 0].sum())
         low, high = min(self.values), max(self.values)
@@ -179,7 +204,7 @@ class LargerThanLife(Rule):
 
     @cached_property
     def empty_sum(self) -> int:
-        """That of a dead cell among dead ones."""
+        """The sum of a dead cell whose neighbours are all dead."""
         return self.values[0] * int(self.neighbourhood.weights.sum())
 
     @property
@@ -187,13 +212,13 @@ class LargerThanLife(Rule):
         return any(first <= self.empty_sum <= last for first, last in self.birth)
 
     def counted_from_least(self, spans: Spans) -> Spans:
-        """As places in `sums`, without those that no cell can have."""
+        """Convert spans of sums to spans of indices into `sums`, dropping impossible sums."""
         least, most = self.sums[0], self.sums[-1]
         possible = ((max(first, least), min(last, most)) for first, last in spans)
         return tuple((first - least, last - least) for first, last in possible if first <= last)
 
     def outcomes(self) -> NDArray[np.uint8]:
-        """For each of `sums`, 1 if it gives a birth, plus 2 if it lets a cell survive."""
+        """Return flags for each of `sums`: 1 if it gives a birth, plus 2 if a cell survives it."""
         table = np.zeros(len(self.sums), np.uint8)
         for flag, spans in ((1, self.birth), (2, self.survival)):
             for first, last in self.counted_from_least(spans):
@@ -201,7 +226,10 @@ class LargerThanLife(Rule):
         return table
 
     def grid_for(self, asked: Topology) -> Topology:
-        """As in Golly, a side is at least twice the range."""
+        """Return the grid with each side enlarged to at least twice the reach, as Golly does.
+
+        Raises `RuleError` for twisted edges or offset rows.
+        """
         if asked.is_twisted or asked.offset_rows is not None:
             raise RuleError(
                 f"rule {quoted(self.name)} runs only on the plane, or on ordinary rows with "
@@ -221,11 +249,15 @@ class LargerThanLife(Rule):
 
 
 def is_triangular(rule: Rule) -> bool:
-    """Whether a move by an odd number of cells turns its triangles over, and so changes things."""
+    """Return whether the rule's cells are triangles.
+
+    If so, a pattern behaves differently once it is moved by an odd number of cells.
+    """
     return isinstance(rule, LargerThanLife) and rule.neighbourhood.is_triangular
 
 
 def parse_larger_than_life(text: str) -> LargerThanLife | None:
+    """Parse a rule in MCell's, Evans's or HROT notation. Return None for other text."""
     text = text.upper()
     if not _LOOKS_LARGER_THAN_LIFE.fullmatch(text):
         return None
@@ -264,6 +296,7 @@ def _checked(
     birth: Spans,
     survival: Spans,
 ) -> LargerThanLife:
+    """Make the rule from its counts as written, or raise `RuleError` if a cell cannot have them."""
     shape.check(states)
     # How much a live cell's sum exceeds its count as the rule is written.
     surplus = int(shape.weights[shape.radius, shape.reach]) - shape.weight_of_middle(middle)
@@ -276,6 +309,7 @@ def _checked(
 
 
 def _read_list(text: str) -> Spans:
+    """Parse an HROT list of counts, such as `6-9,11`."""
     spans = []
     for item in filter(None, text.split(",")):
         if not (match := _SPAN.fullmatch(item)):
@@ -285,6 +319,7 @@ def _read_list(text: str) -> Spans:
 
 
 def _merged(spans: list[tuple[int, int]]) -> Spans:
+    """Sort spans, and join those that overlap or touch."""
     merged: list[tuple[int, int]] = []
     for first, last in sorted(spans):
         if first > last:

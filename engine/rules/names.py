@@ -1,4 +1,4 @@
-"""Rules that people know by name."""
+"""The rules that people know by name. To add a name, add a row to `NAMES`."""
 
 import re
 
@@ -53,6 +53,7 @@ _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])['’_-](?=[^\W_])")  # noqa: RUF001
 
 
 def _key(name: str) -> str:
+    """Normalise a name, so that "Brian's Brain" and "briansbrain" are equal."""
     return _BETWEEN_WORDS.sub("", "".join(name.lower().replace("&", "and").split()))
 
 
@@ -63,5 +64,8 @@ _BY_KEY = {_key(name): rule for name, rule in NAMES.items()} | {
 
 
 def look_up(name: str) -> str | None:
-    """Return a name's spelling. Case, spaces and punctuation between words are ignored."""
+    """Return the spelling of the rule with this name, or None if there is no such name.
+
+    Case, spaces and punctuation between words are ignored.
+    """
     return _BY_KEY.get(_key(name))

@@ -1,6 +1,13 @@
-"""Any two-state 3×3 rule is a table of 512 entries, one for each neighbourhood.
+"""Numbers the 512 neighbourhoods of 3×3 two-state cells, and names them by Hensel's letters.
 
-Hensel's letters, which name the arrangements of a number of neighbours up to symmetry.
+A neighbourhood's number is the sum of the values of its live cells:
+
+    NW N      NE     256 128 64
+    W  CENTRE E       32  16  8
+    SW S      SE       4   2  1
+
+Any two-state rule is then a truth table that is indexed by that number. Hensel's letters, as in
+B2-a/S12, name the arrangements of a number of live neighbours, up to rotation and reflection.
 """
 
 from enum import Enum
@@ -10,25 +17,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 TruthTable = NDArray[np.bool_]
+"""A boolean for each neighbourhood number, usually the centre cell's next state."""
 
-# A neighbourhood's number is the sum of its live cells:
-#   NW N      NE     256 128 64
-#   W  CENTRE E       32  16  8
-#   SW S      SE       4   2  1
 NW, N, NE, W, CENTRE, E, SW, S, SE = (1 << bit for bit in reversed(range(9)))
 ALL = np.arange(512)
+"""Every neighbourhood number."""
 ALIVE: TruthTable = (ALL & CENTRE) != 0
+"""Whether the centre cell is alive, for each neighbourhood number."""
 
 
 def bit_at(dx: int, dy: int) -> int:
+    """Return the bit of a neighbourhood number for the cell `dx` to the right and `dy` down."""
     return NW >> (3 * (dy + 1) + dx + 1)
 
 
 SQUARES = np.array([[(ALL & bit_at(dx, dy)) != 0 for dx in (-1, 0, 1)] for dy in (-1, 0, 1)])
-"""Every neighbourhood, as `[row, column, number]`."""
+"""The nine cells of every neighbourhood, as `[row, column, neighbourhood number]`."""
 
 
 class Neighbourhood(Enum):
+    """The set of the eight surrounding cells that a rule counts.
+
+    `suffix` is its letter in a rule's spelling, `mask` has the bits of its cells, `size` is how
+    many they are, and `counts` gives the live ones for each neighbourhood number.
+    """
+
     MOORE = ("", NW | N | NE | W | E | SW | S | SE)
     HEXAGONAL = ("H", NW | N | W | E | S | SE)
     VON_NEUMANN = ("V", N | W | E | S)
@@ -42,7 +55,8 @@ class Neighbourhood(Enum):
 
 _CLOCKWISE = (N, NE, E, SE, S, SW, W, NW)
 
-# One arrangement of each kind. Five to seven neighbours are the complements of three to one.
+# One arrangement for each count and letter. Those of five to seven neighbours are the complements
+# of those of three to one.
 _HENSEL_EXAMPLES = {
     1: {"c": NW, "e": N},
     2: {"a": NW | N, "c": NW | NE, "e": N | W, "i": W | E, "k": NE | W, "n": NE | SW},
@@ -77,12 +91,15 @@ _HENSEL_EXAMPLES = {
 
 
 def hensel_letters(count: int) -> str:
+    """Return the letters that may follow a count of neighbours, in alphabetical order."""
     return "".join(_HENSEL_EXAMPLES.get(min(count, 8 - count), ()))
 
 
 @cache
 def hensel_arrangements(count: int, letter: str) -> frozenset[int]:
-    """Every rotation and reflection, as neighbourhood numbers with a dead centre."""
+    """Return the numbers of the neighbourhoods that a term such as `2a` names, with dead
+    centres.
+    """
     example = _HENSEL_EXAMPLES[min(count, 8 - count)][letter]
     if count > 4:
         example ^= Neighbourhood.MOORE.mask

@@ -1,10 +1,13 @@
-"""From text to a `Rule` and its grid, and back. Nothing else looks inside a rule's text.
+"""Parses text into a `Rule` and its grid, and spells them back as text.
 
-Inside lifescope a rule travels as a value. Text is met in three places:
+Inside lifescope a rule is passed round as a value. Its text is handled in three places:
 
     RuleRequest.of      what a user passes as `rule=`, or types
     RuleRequest.parse   the rule that a pattern file names
     spell               the canonical text, for files and for display
+
+A name is looked up late, by `RuleRequest.resolve`, because it may name a `.rule` file that lies
+beside the pattern.
 """
 
 import os
@@ -41,21 +44,23 @@ _EXTENSIONS: dict[str, type[Extended]] = {
     "super": Super,
     "investigator": Investigator,
 }
+"""The suffixes that add states to a two-state rule, as in LifeHistory."""
 _EXTENDED = re.compile(rf"(.*?)(?:(?<=\w)[-_])?({'|'.join(_EXTENSIONS)})", re.IGNORECASE | re.ASCII)
-# A path, and perhaps a grid after it.
+# The path of a rule's file, and perhaps a grid after it.
 _RULE_FILE = re.compile(r"(.*\.(?:rule|table|tree))((?:@odd|@even)?(?::[^:/\\]*)?)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class RuleRequest:
-    """A rule and a grid that have been asked for. A part that is None was left unsaid."""
+    """A rule and a grid that a user or a file has asked for. A part that was not given is None."""
 
     rule: Rule | str | None = None
-    """A rule, or text that `resolve` has yet to look up, since that depends on the pattern."""
+    """A rule, or its text, which `resolve` looks up once the pattern's folder is known."""
     offset_rows: int | None = None
+    """The parity that `@even` or `@odd` gave; see `Topology.offset_rows`."""
     grid: Topology | None = None
     made_rule: TableRule | None = None
-    """The rule of that name from `make_rule`, which takes precedence over files."""
+    """The rule from `make_rule` that has the requested name. It takes precedence over files."""
 
     @classmethod
     def parse(cls, text: str) -> "RuleRequest":
@@ -65,7 +70,7 @@ class RuleRequest:
 
     @classmethod
     def of(cls, given: "GivenRule | None") -> "RuleRequest":
-        """Take whatever a user gives as a rule. A rule's file is read now."""
+        """Make a request from any value that `rule=` takes. A rule's file is read at once."""
         if isinstance(given, RuleRequest):
             return given
         if isinstance(given, Rule | None):
@@ -104,10 +109,12 @@ class RuleRequest:
         held: Sequence[Rule] = (),
         on_offset_rows: bool = False,
     ) -> Rule:
-        """Return the rule. `held` are the rules that the world has, or has had.
+        """Return the requested rule, or raise `RuleError`.
 
-        A name alone asks for its file anew, which may have been edited. With a grid, it is the grid
-        that is wanted, so a table that is held comes first.
+        `nearby` are the folders near the pattern, which are searched first. `held` are the rules
+        that the world has, or has had. A table's name alone reads its file again, since that may
+        have been edited. A name with a grid is taken as a change of grid only, so a held table
+        comes first. With `on_offset_rows`, the rule must be hexagonal.
         """
         on_offset_rows |= self.offset_rows is not None
         rule, same = self.rule or "", self._table_among(held)
@@ -132,11 +139,15 @@ class RuleRequest:
 
 
 GivenRule = str | os.PathLike[str] | Rule | RuleRequest
-"""What `rule=` takes. A user's `Rule` comes from `make_rule`."""
+"""The values that `rule=` takes. A user's `Rule` comes from `make_rule`."""
 
 
 class Spelling(str):
-    """What `world.rule` gives for a table: text that brings the table to any other `rule=`."""
+    """The name of a table rule, as a string that also carries the rule.
+
+    `world.rule` returns one, so that passing it to another `rule=` works even if no file has the
+    table. `replace` and `+` keep the rule, so that the grid can be edited.
+    """
 
     rule: TableRule
 
@@ -160,7 +171,10 @@ def spell_for_user(rule: Rule, topology: Topology = PLANE) -> str:
 
 
 def spell(rule: Rule, topology: Topology) -> str:
-    """The canonical text. Without B0, edges that are truly dead are the same as Golly's `:P`."""
+    """Return the canonical text of a rule and its grid, such as `B3/S23:T30,20`.
+
+    Truly dead edges are spelled `:D` only under B0; otherwise they are the same as Golly's `:P`.
+    """
     rows = "" if topology.offset_rows is None else f"@{PARITIES[topology.offset_rows]}"
     return f"{rule.name}{rows}{replace(topology, truly_dead=topology.truly_dead and rule.has_b0)}"
 
@@ -171,11 +185,15 @@ def parse_rule(text: str) -> Rule:
 
 
 def parse_with_grid(text: str) -> tuple[Rule, Topology]:
+    """Return the rule that some text names, and its grid, which is by default the plane."""
     return RuleRequest.parse(text).with_grid()
 
 
 def parse_stored(text: str, definition: str, location: str) -> tuple[Rule, Topology]:
-    """Read back a spelling and a `Rule.definition` that were saved side by side in `location`."""
+    """Return the rule and grid from a spelling and a `Rule.definition` that were saved together.
+
+    `location` names the file in error messages.
+    """
     request = RuleRequest.parse(text)
     if definition:
         request = replace(request, rule=TableRule.of(definition, location))
@@ -185,7 +203,7 @@ def parse_stored(text: str, definition: str, location: str) -> tuple[Rule, Topol
 
 
 def check_grid(rule: Rule, named: Topology) -> None:
-    """Refuse a grid that was spelled out beside a rule which cannot have it."""
+    """Raise `RuleError` if the user named a `:D` grid for a rule without B0."""
     if named.truly_dead and not rule.has_b0:
         raise RuleError(
             f"grid {quoted(str(named))} is for rules with B0; with {rule.name}, write P for D"
@@ -193,7 +211,7 @@ def check_grid(rule: Rule, named: Topology) -> None:
 
 
 def fitted_grid(rule: Rule, asked: Topology) -> Topology:
-    """Return the grid that a rule runs on, and say so if it is larger than was asked for."""
+    """Return the grid that a rule runs on, and tell the user if it had to be enlarged."""
     grid = rule.grid_for(asked)
     if (grid.width, grid.height) != (asked.width, asked.height):
         notices.tell(
@@ -206,13 +224,17 @@ def fitted_grid(rule: Rule, asked: Topology) -> Topology:
 def _look_up(
     name: str, on_offset_rows: bool, nearby: Sequence[RuleFolder], held: Rule | None
 ) -> Rule:
-    """Find a rule by its text. A file may have any name, even a misspelt family's."""
+    """Return the rule that `name` spells or names, or raise `RuleError`.
+
+    Files are searched even if the name is a family's notation with a mistake in it, since a file
+    may have any name. `held` is the world's own table of that name, for when no file has it.
+    """
     family = refusal = None
     try:
         family = family_of(name, on_offset_rows)
     except RuleError as error:
         refusal = RuleError(f"rule {quoted(name)} {error.cause}", error.way_out)
-    # No file can take over a rule that is spelled out, as every saved pattern's is.
+    # A file may override a name such as Coral, but never a full spelling, which saved patterns use.
     if family and (re.search("[/,]", name) or name.lower() == family.name.lower()):
         return family
     table = rule_folders.find_rule(
@@ -232,7 +254,10 @@ def _look_up(
 
 @lru_cache(maxsize=256)
 def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
-    """The rule that the text itself spells, with no file."""
+    """Return the rule that text spells in a family's notation or by a built-in name, or None.
+
+    No file is read. Raises `RuleError` if the text is in a family's notation but is invalid.
+    """
     text = "".join(name.split())
     text = names.look_up(text) or text
     # On offset rows a count can only be of six neighbours, so the H may be left out.
@@ -250,6 +275,7 @@ def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
 
 
 def _parse_family(text: str) -> Rule | None:
+    """Return the rule from the first of `_PARSERS` that recognises the text, or None."""
     text = names.look_up(text) or text
     return next((rule for parse in _PARSERS if (rule := parse(text))), None)
 

@@ -1,4 +1,4 @@
-"""A rule as a value: parsed once, compared by what it does, and safe to pickle."""
+"""`Rule`, the interface between a family of rules and everything that runs one."""
 
 from abc import ABC, abstractmethod
 from functools import lru_cache
@@ -10,98 +10,142 @@ from lifescope.engine.rules.circuit import Circuit, Wire, transposed
 
 
 class Rule(ABC):
-    """What every family gives the engine. Each is a frozen dataclass of its definition.
+    """The base class of all rules. A rule is parsed once, and is then passed round as a value.
 
-    A universe holds a rule's cells in its planes, which need not be the bits of the states.
-    State 0 is clear in every plane.
+    A subclass must be a frozen dataclass with hashable fields: equal rules share one circuit and
+    its compiled code, and rules are pickled to child processes.
+
+        It must define      name, states, is_hexagonal, next_planes
+        It may override     planes, encode, decode    to hold cells in another form than state bits
+                            fills_empty_space         if a cell can be born among dead ones
+                            grid_for                  if it cannot run on every grid
+                            definition                if its name does not say what it does
+
+    Only `Binary` overrides `has_b0` and `alternates`. The package's docstring says how to register
+    a new family.
+
+    A universe holds cells as bit planes (see `grid/bits.py`). By default plane n is bit n of the
+    state, but a rule may choose a form that takes fewer gates. State 0 must be 0 in every plane.
     """
 
     reach = 1
-    """The most cells that anything can travel in a generation."""
+    """The greatest distance, in cells, that a change can travel in one generation."""
 
     @property
     @abstractmethod
     def name(self) -> str:
-        """The canonical spelling, without a grid."""
+        """The canonical spelling, without a grid. Saved files hold it, so parsing it must give this
+        rule back.
+        """
 
     @property
     @abstractmethod
-    def states(self) -> int: ...
+    def states(self) -> int:
+        """The number of states, from 2 to 256, including the dead state 0."""
 
     @property
     @abstractmethod
-    def is_hexagonal(self) -> bool: ...
+    def is_hexagonal(self) -> bool:
+        """Whether cells are hexagons, which ignore their north-east and south-west neighbours."""
 
     @property
     def definition(self) -> str:
-        """The text of its `.rule` file, if its name alone does not say what it does."""
+        """The text of the rule's `.rule` file, or "" if its name says what it does."""
         return ""
 
     def grid_for(self, asked: Topology) -> Topology:
-        """The grid that it runs on when asked for this one. Raises `RuleError` if there is none."""
+        """Return the grid to run on when the user asks for `asked`, or raise `RuleError`."""
         return asked
 
     @abstractmethod
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
-        """Each plane's next value. `circuit_on` explains the arguments."""
+        """Return one wire for each plane, which gives a cell's bit in the next generation.
+
+        Build the wires with `& | ^ ~` from `cell(plane, dx).at(dy)`, which is that plane's bit in
+        the cell `dx` to the right and `dy` down (each -1, 0 or 1); see `circuit.py`. To count
+        neighbours, call a `Binary` rule's `next_planes`, which reads plane 0 as "alive", or
+        `synthesis.synthesise`. For a list of cases, use `extended.CaseBuilder`.
+
+        Most families ignore both arguments, or pass them on to a `Binary` rule. `offset_rows` is
+        the grid's `Topology.offset_rows`, and is None unless the rule is hexagonal. `true_cells`
+        asks a B0 rule to step the true cells instead of the stored ones.
+        """
 
     @property
     def state_bits(self) -> int:
+        """The number of bits in the highest state."""
         return (self.states - 1).bit_length()
 
     @property
     def planes(self) -> int:
+        """The number of bit planes in which a universe holds this rule's cells."""
         return self.state_bits
 
     def encode(self, state_bits: Words) -> Words:
-        """From the bits of the states to this rule's planes."""
+        """Convert planes that hold the bits of the states to this rule's own planes."""
         return bits.with_planes(state_bits, self.planes)
 
     def decode(self, planes: Words) -> Words:
+        """Convert this rule's own planes to planes that hold the bits of the states."""
         return planes
 
     @property
     def has_b0(self) -> bool:
-        """Whether a cell is born among dead ones, so that the background comes alive."""
+        """Whether this is a two-state rule with B0, whose stored cells may be inverted.
+
+        Under B0 a cell with no live neighbours is born. `binary.py` explains stored and true cells.
+        """
         return False
 
     @property
     def fills_empty_space(self) -> bool:
-        """Whether it does so in the cells that a universe holds, all of which must then be stepped.
+        """Whether empty space comes alive in the stored cells, so that only a finite board can run
+        the rule and every cell must be stepped.
 
-        A two-state rule with B0 does not, as its picture keeps a dead background.
+        This is false for a two-state rule with B0, whose stored cells keep a dead background.
         """
         return False
 
     @property
     def alternates(self) -> bool:
-        """Whether the background dies again, and so blinks."""
+        """Whether a B0 rule's background blinks: alive in odd generations, dead in even ones."""
         return False
 
     def is_inverted(self, generation: int) -> bool:
-        """Whether this generation's background is alive, so that its picture is the complement."""
+        """Return whether the stored cells of this generation are the true cells' complement."""
         return self.has_b0 and (generation % 2 == 1 or not self.alternates)
 
     @property
     def circuit(self) -> Circuit:
-        """Steps the picture, on any grid of ordinary rows."""
+        """The circuit that steps the stored cells, on any grid without offset rows."""
         return _circuit(self, None, False, False)
 
     def circuit_on(self, topology: Topology, is_transposed: bool = False) -> Circuit:
-        """Follows the grid's offset rows. Where `steps_true_cells`, it is the rule as written."""
+        """Return the circuit for a grid, which allows for any offset rows.
+
+        The circuit steps the true cells if `steps_true_cells` says so, and otherwise the stored
+        ones. With `is_transposed`, it is for cells whose rows and columns have been swapped.
+        """
         return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), is_transposed)
 
     def gates_on(self, topology: Topology) -> Circuit:
-        """As `circuit_on`, but never with a lookup. Raises `GpuError` if that takes too many."""
+        """Return the circuit for a grid on the GPU, which cannot use a lookup table.
+
+        Raises `GpuError` if the rule needs too many gates.
+        """
         return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), False)
 
     def steps_true_cells(self, topology: Topology) -> bool:
-        """A universe's outside and mask are 0, which is truly dead only if nothing is inverted."""
+        """Return whether a B0 rule must step its true cells on this grid.
+
+        A universe holds 0 outside its edges and under its mask. If those cells have to stay truly
+        dead, the cells cannot be inverted while they are stepped.
+        """
         return self.has_b0 and (topology.truly_dead or topology.mask is not None)
 
 
 @lru_cache(maxsize=256)
 def _circuit(rule: Rule, offset_rows: int | None, true_cells: bool, is_transposed: bool) -> Circuit:
-    """Compiled kernels are cached by circuit, so equal rules must share one."""
+    """Build a rule's circuit. Equal rules must share one, since it is the key to compiled code."""
     wires = rule.next_planes(offset_rows, true_cells)
     return Circuit(transposed(wires) if is_transposed else wires)

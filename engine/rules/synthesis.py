@@ -1,19 +1,19 @@
-"""Turns a 512-entry table into few gates.
+"""Turns a truth table of 512 entries into a circuit with few gates.
 
-First a basis is chosen: some wires whose values settle the outcome. For Life those are the centre
-and the bits of the sum of its neighbours, which adders give cheaply. A rule that tells arrangements
-apart needs the nine cells themselves.
+First a *basis* is chosen: some wires whose values determine the outcome. For Life those are the
+centre and the bits of the sum of its neighbours, which adders give cheaply. A rule that tells
+arrangements of neighbours apart needs the nine cells themselves.
 
 The table is then split on one variable of the basis after another, as in a decision diagram:
 
-              outcome                If the two halves agree, the variable is passed over.
+              outcome                If the two halves agree, the variable is skipped.
           ┌──────┴──────┐            If they are opposites, it is XORed with one of them.
       ones clear     ones set        Otherwise it selects between them.
        ┌──┴──┐       ┌──┴──┐
 
-Two things keep that small. Combinations that cannot occur, such as a sum of 12, may have any
-outcome. And before a half is split further, every wire built so far is tried in its place.
-Several bases and orders of variables are tried, and the circuit with fewest gates is kept.
+Two things keep the result small. Combinations that cannot occur, such as a sum of 12, may have any
+outcome. And before a half is split further, every wire built so far is tried in its place. Several
+bases and orders of variables are tried, and the circuit with fewest gates is kept.
 """
 
 import itertools
@@ -33,9 +33,14 @@ _CELL_ORDERS = (
     (0, 1, 3, 2, 5, 6, 7, 8, 4),
 )
 _FEW_GATES = 30
+"""A circuit with fewer gates than this is good enough to skip the slow, last-resort bases."""
 
 
 class _Basis(NamedTuple):
+    """A set of wires that may determine a rule's outcome, and the orders in which to split
+    on them.
+    """
+
     variables: list[Wire]
     orders: Sequence[Sequence[int]]
     is_last_resort: bool = False
@@ -47,21 +52,24 @@ def synthesise(
     shifted: Wire | None = None,
     alive: Callable[[int], Wire] = lambda dx: cell(0, dx),
 ) -> Wire:
-    """The wire that looks the neighbourhood up in `table`, inverted first where `flip` is.
+    """Return a wire that gives `table`'s entry for each cell's neighbourhood.
 
-    `alive(dx)` is set where the cell that far to the right counts as alive.
-    `shifted` is set in the rows that sit half a cell to the right, if the table is hexagonal and
-    some do.
+    The three other arguments are in the circuit's first stage. Every cell is inverted beforehand
+    where `flip` is set. `shifted` is for a hexagonal table on offset rows, and is set in the rows
+    that sit half a cell to the right. `alive(dx)` is set where the cell `dx` to the right counts as
+    alive.
     """
     row = tuple(alive(dx) ^ flip for dx in (-1, 0, 1))
     west, centre, east = row
     above = below = row
     if shifted is not None:
-        # The two cells that touch a cell of the next row take the places of NW, N and of S, SE.
+        # On offset rows a cell touches two cells in the row above and two in the row below. Those
+        # take the places of NW and N, and of S and SE, in the table.
         left, right = choose(shifted, west, centre), choose(shifted, centre, east)
         above = (left, right, right)
         below = (left, left, right)
-    # The table is read on the plain cells, and the circuit is built on the ones worked out above.
+    # The table is expressed in a basis of the plain cells, and the gates are then built on the same
+    # basis of the flipped and shifted cells.
     plain_bases = _bases([tuple(cell(0, dx) for dx in (-1, 0, 1))] * 3)
     candidates: list[Wire] = []
     for plain, basis in zip(plain_bases, _bases([above, row, below]), strict=True):
@@ -75,6 +83,7 @@ def synthesise(
 
 
 def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
+    """Yield the bases to try, given the west, middle and east wires for each of three rows."""
     cells = [wire.at(dy) for dy, row in enumerate(rows, -1) for wire in row]
     north_west, north, _, west, centre, east, _, south, south_east = cells
     few_orders = list(itertools.permutations(range(5)))[::3]
@@ -113,14 +122,19 @@ def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
 
 
 def _cost(wire: Wire) -> float:
+    """Return the number of gates in a wire's own stage, counting an inverse as half."""
     # Processors have gates with one input inverted, so an inverse is often free.
     gates = [used.gate for used in in_order([wire]) if used.gate]
     return len(gates) - gates.count(operator.invert) / 2
 
 
 def _over_basis(table: TruthTable, basis: list[Wire]) -> tuple[int, int] | None:
-    """The table as a function of the basis, or None if it is not one: the combinations in which
-    it is true, and those that can occur, each as the bits of an integer."""
+    """Express the table as a function of the basis, or return None if the basis cannot determine
+    it.
+
+    The result is two integers with a bit for each combination of the basis's values: the
+    combinations in which the table is true, and those that can occur.
+    """
     values = Circuit(basis).apply(SQUARES)
     combination = np.array([1 << place for place in range(len(values))]) @ values
     true = sum(1 << number for number in set(combination[table].tolist()))
@@ -129,9 +143,10 @@ def _over_basis(table: TruthTable, basis: list[Wire]) -> tuple[int, int] | None:
 
 
 class _Expansion:
-    """Builds a wire from a truth table, which is an integer with a bit for each combination.
+    """Builds a wire from a truth table by splitting on one variable at a time (Shannon expansion).
 
-    A table need only be right in the combinations that are set in `care`.
+    Here a table is an integer with a bit for each combination of the variables. The wire need only
+    be right in the combinations that are set in `care`.
     """
 
     def __init__(self, variables: list[Wire]) -> None:
@@ -144,10 +159,13 @@ class _Expansion:
         self._known = [(0, ZERO), *zip(self._masks, variables, strict=True)]
 
     def build(self, true: int, care: int, order: Sequence[int]) -> Wire:
+        """Return a wire that equals the table `true` within `care`, splitting in the given
+        order.
+        """
         return self._expand(true, care, order)[1]
 
     def _expand(self, true: int, care: int, order: Sequence[int]) -> tuple[int, Wire]:
-        """A wire that equals `true` wherever we care, given as its whole table and itself."""
+        """Build a wire that equals `true` within `care`. Return its whole table, and the wire."""
         true &= care
         false = care ^ true
         for table, wire in self._known:
@@ -177,14 +195,16 @@ class _Expansion:
         return found
 
     def _halves(self, table: int, index: int) -> tuple[int, int]:
-        """The table with a variable held clear, and held set."""
+        """Return the table with variable `index` fixed at 0, and with it fixed at 1."""
         high = table & self._masks[index]
         low = table ^ high
         return low | (low << (1 << index)), high | (high >> (1 << index))
 
 
 class StateDecoder:
-    """Makes the wires that say whether a cell is in some set of states. They share their gates."""
+    """Builds wires that say whether a cell is in a given set of states, sharing gates
+    between them.
+    """
 
     def __init__(self, state_bits: Sequence[Wire], states: int) -> None:
         self._expansion = _Expansion(list(state_bits))
@@ -192,15 +212,20 @@ class StateDecoder:
         self._order = range(len(state_bits))
 
     def is_in(self, states: Iterable[int]) -> Wire:
+        """Return a wire that is set where the cell is in one of `states`."""
         table = sum(1 << state for state in states)
         return self._expansion.build(table, self._possible, self._order)
 
 
 def synthesise_from_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wire:
-    """The wire that looks up the number with these bits, which is never past the last outcome."""
+    """Return a wire that gives `outcomes[n]`, where `bits` are the bits of n from the lowest.
+
+    n must always be less than the number of outcomes.
+    """
     true = sum(1 << number for number, outcome in enumerate(outcomes) if outcome)
     downwards = list(reversed(range(1, len(bits))))
-    # The lowest bit is tried in every place, as it may stand for something else than the others.
+    # The lowest bit is tried at every position in the order, since a caller may use it for
+    # something other than part of a count, such as the cell's own state.
     orders = [[*downwards[:place], 0, *downwards[place:]] for place in range(len(bits))]
     orders += [order[::-1] for order in orders]
     possible = (1 << len(outcomes)) - 1
@@ -208,7 +233,7 @@ def synthesise_from_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wi
 
 
 def _select(variable: Wire, if_set: Wire, if_clear: Wire) -> Wire:
-    """As `choose`, in fewer gates where one side is constant."""
+    """Return the equivalent of `choose`, with fewer gates if one side is a constant."""
     if if_clear in (ZERO, ONE):
         return variable & if_set if if_clear is ZERO else ~variable | if_set
     if if_set in (ZERO, ONE):

@@ -1,8 +1,8 @@
-"""What a rule does, as a decision diagram.
+"""A rule as a decision diagram, and how a diagram becomes a circuit.
 
-It has a layer for each cell of the neighbourhood. Starting from node 0 of the first layer, that
-cell's state picks a node of the next, and the last layer gives the new state. For a rule in which a
-cell turns on if its western neighbour is on:
+A diagram has a layer for each cell of the neighbourhood. Starting from node 0 of the first layer,
+that cell's state picks a node of the next layer, and the last layer gives the new state. For a rule
+in which a cell turns on, for good, if its western neighbour is on:
 
     layer 0, the centre            node 0          state 0 ─► node 0, state 1 ─► node 1
                               ┌──────┴──────┐
@@ -11,12 +11,9 @@ cell turns on if its western neighbour is on:
 
 Nodes that do the same thing are merged, which keeps most rules to a few hundred.
 
-From a diagram to a circuit.
-
-Each node gets a wire, which is set in the cells whose neighbourhoods reach that node. An edge of
-the diagram is then an AND, with "this neighbour is in one of these states", and a node is the OR of
-the edges into it. Paths that end in 0 cost nothing. Most leave a cell as it is, so a circuit for
-the bits that *change* is tried too, with the centre first and with it last. The smallest is kept.
+In the circuit each node gets a wire, which is set in the cells whose neighbourhoods reach that
+node. An edge of the diagram is an AND with "this neighbour is in one of these states", and a node
+is the OR of the edges into it.
 """
 
 from collections import defaultdict
@@ -32,9 +29,13 @@ from lifescope.engine.rules.lookup import Offset
 from lifescope.engine.rules.synthesis import StateDecoder
 
 Layer = NDArray[np.int32]
-"""`[node, state]`"""
+"""One layer of a diagram, as `[node, state]`: the next layer's node, or in the last the new
+state.
+"""
 Kinds = Sequence[NDArray[Any]]
-"""For each input, the kind of each state. Those of one kind are all alike to the rule."""
+"""For each input of a diagram, a number for each state. The rule treats states with equal numbers
+alike, so they need only be worked out once.
+"""
 
 MAX_STATES = 256
 
@@ -47,22 +48,25 @@ NEIGHBOUR_OFFSETS = {
     "hexagonal": (N, E, SE, S, W, NW),
     "oneDimensional": (W, E),
 }
-"""Each neighbourhood's cells, in the order that tables list them."""
+"""The neighbours in each of Golly's neighbourhoods, in the order that `@TABLE` lists them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Diagram:
+    """A decision diagram that maps the states of a neighbourhood to the centre's new state."""
+
     inputs: tuple[Offset, ...]
-    """The centre, and each neighbour that makes a difference."""
+    """The cell that each layer reads: the centre, and each neighbour that affects the outcome."""
     layers: tuple[Layer, ...]
 
     @classmethod
     def reduced(
         cls, inputs: Sequence[Offset], layers: Sequence[Layer], kinds: Kinds | None = None
     ) -> "Diagram":
-        """From layers that may have equal nodes, or nodes that are never reached.
+        """Make a diagram from layers, without duplicate or unreachable nodes or needless inputs.
 
-        With `kinds`, a layer has a column for each kind of state.
+        With `kinds`, each given layer has a column for each kind of state instead of for each
+        state.
         """
         pruned: list[NDArray[Any]] = []
         reached = np.zeros(1, np.intp)
@@ -89,7 +93,7 @@ class Diagram:
         outcomes: NDArray[np.uint8],
         kinds: Kinds | None = None,
     ) -> "Diagram":
-        """From the new state in every case, with an axis for each input."""
+        """Make a diagram from an array of new states that has an axis for each input."""
         layers: list[Layer] = []
         numbers: NDArray[Any] = outcomes
         for axis in reversed(range(len(inputs))):
@@ -103,18 +107,18 @@ class Diagram:
 
     @property
     def size(self) -> int:
-        """Its entries."""
+        """The total number of entries in the layers."""
         return sum(layer.size for layer in self.layers)
 
     def outcome(self, neighbourhood: dict[Offset, Any]) -> Any:
-        """Given the state at each offset, or an array of states."""
+        """Return the new state, given a state or an array of states for each offset."""
         node: Any = 0
         for offset, layer in zip(self.inputs, self.layers, strict=True):
             node = layer[node, neighbourhood[offset]]
         return node
 
     def changes(self) -> "Diagram":
-        """The XOR of the new state and the old one, with the centre first."""
+        """Return a diagram of the new state XOR the old one, whose first input is the centre."""
         states = self.states
         centres = np.arange(states)
         nodes: NDArray[Any] = np.zeros(states, np.intp)
@@ -134,7 +138,10 @@ class Diagram:
         return Diagram.reduced(inputs, [layer.astype(np.int32) for layer in layers])
 
     def with_centre_last(self, max_entries: int) -> "Diagram | None":
-        """Of one that has it first. None if a layer would outgrow `max_entries` on the way."""
+        """Return the same diagram with the centre moved from the first input to the last.
+
+        Return None if a layer would grow beyond `max_entries` in the process.
+        """
         # Each node here is a list: a node of this diagram for each state of the centre.
         lists: Layer = self.layers[0]
         layers: list[Layer] = []
@@ -147,22 +154,28 @@ class Diagram:
 
 
 def distinct_rows(rows: NDArray[Any]) -> tuple[Layer, Layer]:
-    """The distinct rows, and each row's number among them."""
+    """Return the distinct rows of an array, and the index of each original row among them."""
     as_one_value = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()
     _, firsts, numbers = np.unique(as_one_value, return_index=True, return_inverse=True)
     return rows[firsts].astype(np.int32), numbers.astype(np.int32)
 
 
 BitsAt = Callable[[Offset], Sequence[Wire]]
-"""Gives the bits of the state at an offset."""
+"""A function that gives the wires for the bits of the state at an offset."""
 
 _MAX_ENTRIES = 1 << 20
-"""On the way to a circuit. Diagrams that need more are too large for one in any case."""
+"""The most entries in a layer while making a circuit. Larger diagrams need too many gates
+anyway.
+"""
 
 
 def wires_of(diagram: Diagram, bits_at: BitsAt, max_gates: int) -> list[Wire] | None:
-    """The next value of each plane. None if that takes more than `max_gates`."""
-    # Splitting its nodes by the centre's state multiplies them, unless the centre is first.
+    """Return the next value of each plane, or None if that takes more than `max_gates` gates.
+
+    Paths that end in 0 cost no gates, and most paths leave a cell as it is. So circuits for the
+    bits that *change* are tried too, with the centre first and with it last. The smallest is kept.
+    """
+    # `changes` may split every node by the centre's state, unless the centre is the first input.
     splitting = 1 if diagram.inputs[0] == C else diagram.states
     if diagram.size * splitting > 4 * _MAX_ENTRIES:
         return None
@@ -183,13 +196,13 @@ def _gates(outputs: list[Wire]) -> int:
 
 
 def _edges(diagram: Diagram) -> int:
-    """About how many branch off: each node has one that does no more than carry on."""
+    """Estimate the edges that cost gates: the distinct children of each node, beyond its first."""
     return sum(int(np.count_nonzero(np.diff(np.sort(layer)))) for layer in diagram.layers)
 
 
 def _wires(changes: Diagram, bits_at: BitsAt, start: Sequence[Wire]) -> list[Wire]:
-    """The bits of the diagram's outcome, XORed with `start`."""
-    # From the bottom up: which children can lead to any change.
+    """Return a wire for each bit of the diagram's outcome, XORed with that bit of `start`."""
+    # For each layer, find which of its children can lead to an outcome other than 0.
     matter = [np.arange(256) != 0]
     for layer in changes.layers[:0:-1]:
         matter.insert(0, matter[0][layer].any(axis=1))
@@ -197,7 +210,7 @@ def _wires(changes: Diagram, bits_at: BitsAt, start: Sequence[Wire]) -> list[Wir
     reached = {0: ONE}
     for offset, layer, matters in zip(changes.inputs, changes.layers, matter, strict=True):
         decoder = StateDecoder(bits_at(offset), changes.states)
-        # By child, and by the states that lead there, the nodes that they lead from.
+        # edges[child][states] lists the wires of the nodes from which those states lead there.
         edges: dict[int, dict[frozenset[int], list[Wire]]] = defaultdict(lambda: defaultdict(list))
         for node, wire in reached.items():
             states_to = defaultdict(list)

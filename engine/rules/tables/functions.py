@@ -1,4 +1,4 @@
-"""Rules written in Python. The function is tabulated at once, and never called again."""
+"""`make_rule`, which turns a Python function into a rule by calling it once for every case."""
 
 import random
 import re
@@ -28,11 +28,49 @@ _USE_SIMULATION = "use fewer states, or run a step function of your own with ls.
 def make_rule(
     function: RuleFunction, states: int = 2, neighbourhood: str = "moore", name: str | None = None
 ) -> TableRule:
-    """A rule that every engine runs, from `function(cell, neighbours)`, which gives the new state.
+    """Make a rule from a function that gives a cell's next state.
 
-    `neighbours` is a tuple of states, clockwise from north. `neighbourhood` is "moore",
-    "von neumann" or "hexagonal". Any `rule=` takes the result, and its `save` writes a file for
-    Golly. The name is by default the function's; a lambda's is made from what the rule does.
+    The function is called at once for every possible case, and never again, so the rule runs at
+    full speed on every engine. For the same reason the function cannot be random or keep a count;
+    use `Simulation` for that.
+
+    Parameters
+    ----------
+    function : callable
+        `function(cell, neighbours)` returns the cell's next state. `cell` is its present state, and
+        `neighbours` is a tuple of its neighbours' states, clockwise from north.
+    states : int, default 2
+        The number of states. There can be up to 6 with the Moore neighbourhood, 10 with the
+        hexagonal one, and 27 with von Neumann's.
+    neighbourhood : {"moore", "von neumann", "hexagonal"}, default "moore"
+        The neighbours that the function is given: eight, four or six.
+    name : str, optional
+        The rule's name, which `rule=` also takes from then on. By default it is the function's
+        name, or for a lambda a name made from what the rule does.
+
+    Returns
+    -------
+    rule
+        A value for any `rule=` argument. It has `name`, `states`, and `save(path)`, which writes a
+        `.rule` file that Golly can run too.
+
+    Raises
+    ------
+    OptionError
+        If the function is random, or returns something that is not a state.
+    LimitError
+        If the rule has too many cases to tabulate.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> def spread(cell, neighbours):
+    ...     return cell or any(neighbours)
+    >>> rule = ls.make_rule(spread, neighbourhood="von neumann", name="Spread")
+    >>> rule.name, rule.states
+    ('Spread', 2)
+    >>> ls.parse("o!", rule=rule).step(2).population
+    13
     """
     if not callable(function):
         raise OptionError(f"make_rule takes a function f(cell, neighbours), not {quoted(function)}")
@@ -68,8 +106,10 @@ def make_rule(
 
 
 def _outcomes(function: RuleFunction, states: int, neighbours: int) -> np.ndarray:
-    """With an axis for the cell, and then one for each neighbour."""
-    # Looking an answer up lets through True, 1.0 and numpy's numbers, and no other value.
+    """Call the function for every case. The result has an axis for the cell and for each
+    neighbour.
+    """
+    # Looking the answer up in a dict accepts True, 1.0 and numpy's numbers, and nothing invalid.
     as_state = {state: state for state in range(states)}
     outcomes = bytearray()
     random_states = _random_states(function)
@@ -84,8 +124,8 @@ def _outcomes(function: RuleFunction, states: int, neighbours: int) -> np.ndarra
                     f"return a state from 0 to {states - 1}",
                 ) from None
     table = np.frombuffer(outcomes, np.uint8).reshape([states] * (neighbours + 1))
-    _check_is_steady(function, table)
-    # An event that is rare enough never shows in the answers, and would never happen in a run.
+    _check_is_deterministic(function, table)
+    # A rare random event may never show in the answers, and so would never happen in a run.
     if _random_states(function) != random_states:
         raise OptionError("the function draws random numbers", _CANNOT_BE_RANDOM)
     return table
@@ -105,8 +145,11 @@ def _random_states(function: RuleFunction) -> list[str]:
     return list(map(repr, states))
 
 
-def _check_is_steady(function: RuleFunction, table: np.ndarray) -> None:
-    """One draw of a random function would be frozen into the table, as another rule altogether."""
+def _check_is_deterministic(function: RuleFunction, table: np.ndarray) -> None:
+    """Call the function again on a sample of cases, and raise `OptionError` if an answer changes.
+
+    Otherwise one draw of a random function would be fixed in the table, as a quite different rule.
+    """
     cases = np.random.default_rng(0).integers(len(table), size=(_CASES_ASKED_TWICE, table.ndim))
     for cell, *around in cases.tolist():
         if function(cell, tuple(around)) != table[cell, *around]:

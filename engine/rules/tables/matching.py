@@ -1,9 +1,9 @@
-"""From a table's transitions to its diagram.
+"""Turns a table's transitions into a decision diagram.
 
-A node stands for the transitions that still match the cells read so far, held as the bits of an
-integer, the earliest lowest. Reading one more cell ANDs that with the transitions that accept its
-state. Once some transition is *sure*, as it takes anything in the cells that are left, all later
-ones are dropped, and so many nodes come out equal.
+A node stands for the transitions that still match the cells read so far. They are held as the bits
+of an integer, with the earliest transition lowest. Reading one more cell ANDs that with the
+transitions that accept the cell's state. A transition is *sure* if it accepts anything in the cells
+that are left. Once one is sure, all later ones are dropped, and so many nodes come out equal.
 
     still matching     1 0 1 1 0 1      transition 0 is on the right
     accept this cell   1 1 1 1 1 0
@@ -11,8 +11,9 @@ ones are dropped, and so many nodes come out equal.
     sure               1 0 1 0 0 0
     the next node      0 0 1 1 0 0
 
-Under `permute` the neighbours may come in any order, of which there can be 40,320. So a transition
-gets a bit for each tally of what it still needs. If it needs two of the set A and one of B:
+Under `permute` the neighbours may come in any order, of which there can be 40,320. So instead a
+transition gets a bit for each combination of neighbours that it may still need. If it needs two in
+the set A and one in B:
 
     bit      5    4   3   2    1   0
     needs    AAB  AB  B   AA   A   nothing
@@ -41,22 +42,23 @@ from lifescope.engine.rules.tables.transitions import Transitions, WorkLimit
 Numbers = NDArray[Any]
 
 _NO_SET = -1
-# What the parts of the job count as `WorkLimit`.
+# The cost of each operation, in the steps that `WorkLimit` counts.
 _PER_MOVE, _PER_BIT_MOVED, _PER_BIT_OF_MASK = 0.2, 1 / 18_000, 1 / 600
 _PER_ENTRY, _PER_BIT_KEPT = 0.015, 1 / 1_500
 
 
 @dataclass(frozen=True)
 class _CellEffect:
-    """What reading one cell of the neighbourhood does to each bit."""
+    """The effect on each bit of a node of reading one cell of the neighbourhood."""
 
     moves: dict[int, Numbers]
-    """By distance: for each bit, the set of states that move it that far down, or `_NO_SET`."""
+    """For each distance, the set of states that move each bit that far down, or `_NO_SET`."""
     sure: NDArray[np.bool_]
-    """The bits that are then bound to match."""
+    """Whether each bit is certain to match, whatever the cells after this one are."""
 
 
 def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
+    """Return the table's diagram, or raise `LimitError` if that takes too much work."""
     lay_out = _in_any_order if table.symmetry == "permute" else _in_order
     cells, outputs = lay_out(table, work)
     # The last row is `_NO_SET`.
@@ -75,7 +77,9 @@ def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
 
 
 def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
-    """States that none of its sets tells apart are of one kind, and are worked out once."""
+    """Return a number for each state, equal for states that none of this cell's sets tells
+    apart.
+    """
     is_used = np.zeros(len(members), bool)
     for sets in cell.moves.values():
         is_used[sets] = True
@@ -85,7 +89,10 @@ def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
 def _next_layer(
     nodes: list[int], cell: _CellEffect, members: NDArray[np.bool_], work: WorkLimit
 ) -> tuple[Layer, list[int]]:
-    """Also gives the nodes that it leads to. `members` is `[set, kind]`."""
+    """Return the layer that reads one cell from each of `nodes`, and the nodes that it leads to.
+
+    `members` is `[set, kind of state]`.
+    """
     kinds = members.shape[1]
     work.add(kinds * len(cell.moves) * (5 + len(cell.sure) * _PER_BIT_OF_MASK))
     moves_by_kind = [
@@ -99,7 +106,7 @@ def _next_layer(
     move_count = sum(map(len, moves_by_kind))
     sure = _as_integer(cell.sure)
 
-    # The bits that only move on, whatever this cell is.
+    # These bits stay where they are, whatever state this cell is in.
     indifferent = (
         _as_integer(np.asarray(members.all(axis=1))[cell.moves[0]]) if 0 in cell.moves else 0
     )
@@ -128,7 +135,10 @@ def _as_integer(flags: NDArray[np.bool_]) -> int:
 
 
 def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
-    """A bit for each turn or reflection of each transition. Also gives each bit's new state."""
+    """Assign a bit to each rotation or reflection of each transition.
+
+    Return the effect of reading each cell, and the new state for each bit.
+    """
     work.add(transitions.count_written_out(table))
     sets, outputs = transitions.written_out(table)
     takes_any = table.takes_any[sets]
@@ -140,7 +150,10 @@ def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], N
 
 
 def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
-    """A bit for each tally of each transition. Also gives each bit's new state."""
+    """Assign a bit to each combination of neighbours that a `permute` transition may still need.
+
+    Return the effect of reading each cell, and the new state for each bit.
+    """
     work.add(2 * len(table.sets))
     groups = transitions.permute_groups(table)
     sizes = np.zeros(len(table.sets), int)
@@ -157,11 +170,11 @@ def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect
     moves: dict[int, Numbers] = defaultdict(unset)
     sure = np.ones(ends[-1], bool)
     for group in groups:
-        tallies = np.arange(sizes[group.transitions[0]])
+        combinations = np.arange(sizes[group.transitions[0]])
         firsts = (ends - sizes)[group.transitions, None]
         distance = 1
         for sets, need in zip(group.sets.T[..., None], group.needs, strict=True):
-            in_need = firsts + tallies[tallies // distance % (need + 1) > 0]
+            in_need = firsts + combinations[combinations // distance % (need + 1) > 0]
             moves[distance][in_need] = sets
             sure[in_need] &= table.takes_any[sets]
             distance *= need + 1

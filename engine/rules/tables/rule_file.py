@@ -1,4 +1,4 @@
-"""The sections of a `.rule` file. Each runs from a line such as `@TABLE` to the next one."""
+"""Splits a `.rule` file into sections. Each runs from a heading such as `@TABLE` to the next."""
 
 import re
 from typing import NamedTuple, NoReturn
@@ -9,11 +9,11 @@ MAX_CHARACTERS = 8_000_000
 MAX_LINES = 200_000
 
 FIRST_LINE = re.compile(r"^[^\S\n]*@RULE\b[^\S\n]*(\S*).*", re.MULTILINE | re.IGNORECASE)
-"""`@RULE`, and the name."""
+"""Matches the `@RULE` line. Its group is the rule's name."""
 
 _HEADING = re.compile(r"@(\w*)")
 _TRANSITIONS = re.compile(r"^[^\S\n]*@(TABLE|TREE)\b", re.MULTILINE | re.IGNORECASE)
-# What the bare `.table` and `.tree` files start with.
+# Matches the start of a `.table` or `.tree` file, which has no headings.
 _BARE = re.compile(
     r"(?:[^\S\n]*+(?:#.*)?\n)*+\s*(?:(n_states|neighbou?rhood)\s*[:=]|num_states\s*=)",
     re.IGNORECASE,
@@ -21,22 +21,26 @@ _BARE = re.compile(
 
 
 class Section(NamedTuple):
+    """The lines under one heading of a `.rule` file."""
+
     location: str
-    """The file, for messages."""
+    """The name of the file, for error messages."""
     heading: int
-    """The number of the line that opens it."""
+    """The line number of the heading."""
     lines: tuple[tuple[int, str], ...]
-    """Numbered and stripped."""
+    """Each line's number in the file, and its text without surrounding spaces."""
 
     def refuse(self, line: int, cause: str) -> NoReturn:
+        """Raise a `RuleError` that gives the file and the line."""
         raise RuleError(f"{self.location}, line {line}: {cause}")
 
     def text(self, name: str) -> str:
+        """Return the section's text, under the heading `@name`."""
         return "\n".join([f"@{name}", *(line for _, line in self.lines)]).rstrip() + "\n"
 
 
 def is_rule(text: str) -> bool:
-    """Whether it is a rule alone, and not a pattern."""
+    """Return whether text is a rule file by itself, as opposed to a pattern or a rule's name."""
     return text.lstrip("\ufeff \t\r\n").upper().startswith(("@RULE", "@TABLE", "@TREE")) or bool(
         _BARE.match(text)
     )
@@ -47,13 +51,14 @@ def is_too_long(text: str) -> bool:
 
 
 def has_transitions(text: str) -> bool:
+    """Return whether text has a `@TABLE` or `@TREE` heading."""
     return bool(_TRANSITIONS.search(text))
 
 
 def sections(text: str, location: str = "the rule", first_line: int = 1) -> dict[str, Section]:
-    """By name, in the file's order. Of two with one name the first counts.
+    """Return a file's sections by their names in capitals, in the file's order.
 
-    "RULE" holds the prose at the top.
+    "RULE" holds the prose at the top. If two sections have the same name, the first is used.
     """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if is_too_long(text):
@@ -73,6 +78,6 @@ def sections(text: str, location: str = "the rule", first_line: int = 1) -> dict
 
 
 def join_sections(name: str, parts: dict[str, Section]) -> str:
-    """A file's text, without the stray spaces that Golly trips on."""
+    """Return the text of a rule file, without the stray spaces that Golly cannot read."""
     prose = parts.get("RULE", Section("", 0, ())).text(f"RULE {name}")
     return "\n".join([prose, *(part.text(key) for key, part in parts.items() if key != "RULE")])

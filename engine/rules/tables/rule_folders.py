@@ -1,4 +1,14 @@
-"""Where a rule is sought by its name, and how its file is read."""
+"""Finds a rule's file by the rule's name, and reads it.
+
+The folders are searched in this order:
+
+    1. the pattern's own zip and folder
+    2. lifescope's folder for the user's rules, and then Golly's
+    3. the `Rules` folder of each Golly that is installed or unpacked
+    4. the rules that come with lifescope
+
+A rule from `make_rule` comes between the first and the second.
+"""
 
 import difflib
 import os
@@ -23,23 +33,26 @@ SUFFIXES = ".rule", ".table", ".tree"
 _APPEARANCE_SECTIONS = "COLORS", "ICONS", "NAMES"
 _BUILT_IN = Path(__file__).with_name("built_in")
 _USER_RULES = re.compile(r"^user_rules=(.+)", re.MULTILINE)
-_SETTLED_SECONDS = 3  # A folder's time may be this coarse, so a newer listing is not cached.
+_SETTLED_SECONDS = 3  # A folder's time stamp may be this coarse, so newer folders are not cached.
 
 
 class RuleFile(NamedTuple):
+    """A rule's file, on disk or in a zip."""
+
     location: str
-    """For messages."""
+    """The file's path, for messages."""
     open: Callable[[], IO[bytes]]
 
 
 class RuleFolder(NamedTuple):
-    """A location that may hold rules: a folder, or a zip."""
+    """A folder or a zip that may hold rule files."""
 
     location: str
+    """The folder's path or description, for messages."""
     files: Callable[[], Mapping[str, RuleFile]]
-    """By their names, with the suffix."""
+    """A function that lists the rule files by their names, including the suffix."""
     is_users: bool = True
-    """Whether the user put the files there. Only those can take over a name such as Coral."""
+    """Whether the user put the files there. Only those may override a built-in name like Coral."""
 
     @classmethod
     def of(cls, folder: Path, is_users: bool = True) -> "RuleFolder":
@@ -47,9 +60,10 @@ class RuleFolder(NamedTuple):
 
 
 def rule_folders_near(folder: Path) -> tuple[RuleFolder, ...]:
-    """Return the places to look for the rule of a pattern that is in this folder.
+    """Return the folders to search first for the rule of a pattern that is in this folder.
 
-    Golly, unpacked from its zip, has its `Rules` beside the `Patterns` that the folder lies in.
+    Those are the folder itself and, if it is within the `Patterns` of a Golly that was unpacked
+    from its zip, the `Rules` folder beside that.
     """
     collections = (one for one in (folder, *folder.parents) if one.name.lower() == "patterns")
     rules = (one.with_name("Rules") for one in collections)
@@ -71,6 +85,9 @@ def _rule_files_in(folder: Path) -> Mapping[str, RuleFile]:
 
 @lru_cache(maxsize=16)
 def _listing(folder: Path, _changed: float) -> Mapping[str, RuleFile]:
+    """List a folder's rule files. `_changed`, the folder's time stamp, is only a key for
+    the cache.
+    """
     paths = [folder / name for name in os.listdir(folder) if name.lower().endswith(SUFFIXES)]  # noqa: PTH208
     return {path.name: _on_disk(path) for path in paths if path.is_file()}
 
@@ -80,13 +97,16 @@ def _on_disk(path: Path) -> RuleFile:
 
 
 def user_rules_folder() -> Path:
+    """Return lifescope's folder for the user's own rule files, which may not exist yet."""
     import platformdirs
 
     return platformdirs.user_config_path("lifescope", appauthor=False) / "rules"
 
 
 def golly_installations() -> list[Path]:
-    """The folders that may hold its Rules and its Patterns."""
+    """Return the folders of any installed Golly, each of which holds `Rules` and maybe
+    `Patterns`.
+    """
     import platformdirs
 
     programs = filter(None, map(shutil.which, ("golly", "Golly", "bgolly")))
@@ -98,6 +118,7 @@ def golly_installations() -> list[Path]:
 
 
 def _golly_user_folder(installations: list[Path]) -> Path:
+    """Return Golly's folder for the user's rules, which its preferences may have moved."""
     import platformdirs
 
     data = Path(os.path.expanduser("~/.golly"))  # noqa: PTH111 (never raises)
@@ -112,6 +133,7 @@ def _golly_user_folder(installations: list[Path]) -> Path:
 
 
 def _standard_folders() -> list[RuleFolder]:
+    """Return the folders that are searched wherever the pattern is, in order."""
     installations = golly_installations()
     return [
         RuleFolder.of(user_rules_folder()),
@@ -126,7 +148,10 @@ def built_in_names() -> list[str]:
 
 
 def findable_names() -> list[str]:
-    """Of all the rules that can be found without a pattern to look beside, and are no family's."""
+    """Return the names of the table rules that can be found without a pattern to look beside.
+
+    Files that only give colours or icons to other rules are left out, as are built-in rule names.
+    """
     stems = {Path(name).stem for folder in _standard_folders() for name in folder.files()}
     own = {stem for stem in stems if not (stem.endswith(("-shared", "History")) or look_up(stem))}
     return sorted(
@@ -137,9 +162,10 @@ def findable_names() -> list[str]:
 def find_rule(
     name: str, nearby: Sequence[RuleFolder] = (), only_users: bool = False
 ) -> TableRule | None:
-    """Find a table by name, in `nearby` first. Case matters only between names that differ in it.
+    """Return the table rule with this name, searching `nearby` first, or None if there is none.
 
-    `only_users` is for a name that lifescope knows already, which only a user's file overrides.
+    Case is ignored unless some file matches exactly. `only_users` searches only the user's folders;
+    it is for a name that lifescope knows already, which only a user's file may override.
     """
     name = re.sub(r"[/\\]", "_", name)
     beside = [folder for folder in nearby if folder.is_users]
@@ -153,7 +179,7 @@ def find_rule(
     for normalise in (str, str.lower):
         sections: dict[str, Section] = {}
         for stem, file in _files_named(name, everywhere, normalise):
-            # A file may only dress a rule, whose transitions then come from a later one.
+            # A file may hold only colours or icons. The transitions then come from a later one.
             sections |= {key: part for key, part in _sections(file).items() if key not in sections}
             if "TABLE" in sections or "TREE" in sections:
                 return _with_shared_appearance(stem, sections, file.location, everywhere)
@@ -162,7 +188,7 @@ def find_rule(
 
 
 def other_version(rule: TableRule, nearby: Sequence[RuleFolder]) -> str | None:
-    """The location of a file of the user's that has this rule's name and other transitions."""
+    """Return the path of the user's file for this rule's name, if it has different transitions."""
 
     def transitions(sections: dict[str, Section]) -> list[str]:
         return [sections[key].text(key) for key in ("TABLE", "TREE") if key in sections]
@@ -179,6 +205,9 @@ def other_version(rule: TableRule, nearby: Sequence[RuleFolder]) -> str | None:
 def not_found_error(
     name: str, nearby: Sequence[RuleFolder], other_names: Iterable[str]
 ) -> RuleError:
+    """Return the error for a rule that was not found, with the folders searched and any
+    close name.
+    """
     *folders, built_in = dict.fromkeys(
         folder.location for folder in (*nearby, *_standard_folders())
     )
@@ -192,7 +221,10 @@ def not_found_error(
 
 
 def read_rule(path: Path) -> TableRule:
-    """As in Golly, the rule takes its file's name, less the number of a second download."""
+    """Read a rule from a file.
+
+    As in Golly, the rule takes its file's name, without a browser's suffix such as " (1)".
+    """
     name = re.sub(r"(?<=\S) ?\(\d+\)$", "", path.stem)
     listings = [folder.files() for folder in (RuleFolder.of(path.parent), *_standard_folders())]
     return _with_shared_appearance(name, _sections(_on_disk(path)), str(path), listings)
@@ -201,7 +233,10 @@ def read_rule(path: Path) -> TableRule:
 def _files_named(
     name: str, listings: Sequence[Mapping[str, RuleFile]], normalise: Callable[[str], str]
 ) -> Iterator[tuple[str, RuleFile]]:
-    """Each after its own spelling of the name."""
+    """Yield each file for a rule's name, in order, with the name as that file spells it.
+
+    Names are compared after `normalise` has been applied to both.
+    """
     for files in listings:
         for suffix in SUFFIXES:
             for file_name in sorted(files):
@@ -215,7 +250,7 @@ def _with_shared_appearance(
     location: str,
     listings: Sequence[Mapping[str, RuleFile]],
 ) -> TableRule:
-    """`Foo-bar` takes any appearance that it lacks from `Foo-shared`."""
+    """Make the rule. As in Golly, `Foo-bar` takes any missing appearance from `Foo-shared`."""
     family, hyphen, _ = name.rpartition("-")
     if hyphen and (shared := next(_files_named(f"{family}-shared", listings, str), None)):
         appearance = _sections(shared[1])
@@ -235,6 +270,6 @@ def _sections(file: RuleFile) -> dict[str, Section]:
         raise RuleError(f"cannot read {file.location}: {error.strerror}") from None
     if b"\0" in data[:100]:
         raise RuleError(f"{file.location} is not UTF-8 text; save the rule as UTF-8")
-    # A file that was cut off above is still too long when counted in characters.
+    # Latin-1 has a character for each byte, so a file that was cut short above is still too long.
     text = data.decode("utf-8" if len(data) <= rule_file.MAX_CHARACTERS else "latin-1", "replace")
     return rule_file.sections(text, file.location)

@@ -1,4 +1,4 @@
-"""The rule that a table, a tree or a function comes to."""
+"""`TableRule`, the rule that comes from a table, a tree or a Python function, and its circuits."""
 
 import hashlib
 import math
@@ -31,49 +31,60 @@ from lifescope.engine.rules.tables.transitions import TransitionList
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, GpuError, LimitError, RuleError
 
-# With more gates than these, looking each cell up is faster. On rows it depends on how many bytes
-# a neighbourhood fills.
+# With more gates than these, looking each cell up is faster than a circuit. On boards and tiles the
+# limit grows with the number of lookup keys. HashLife's leaves have a fixed limit.
 _GATES_PER_KEY = 180
 _GATES_IN_LEAVES = 100
 MAX_GATES_ON_GPU = 2_500
-"""Drivers take many seconds to compile more."""
+"""The most gates that a GPU is given. Drivers take many seconds to compile more."""
 
 
 @dataclass(frozen=True)
 class TableRule(Rule):
+    """A rule from a `.rule` file or from `make_rule`. Two are equal if their names and
+    texts are.
+    """
+
     spelling: str
     text: str = field(repr=False)
-    """Its `.rule` file, or nothing if it is built into Golly too."""
+    """The text of the rule's `.rule` file. It is empty for von Neumann's rules, which have none."""
     diagram: Diagram | TransitionList = field(repr=False, compare=False)
+    """The rule's behaviour: a decision diagram, or else the transitions of a very complex table."""
     on_hexagons: bool = field(default=False, repr=False)
 
     @classmethod
     def of(cls, text: str, location: str = "the rule", first_line: int = 1) -> "TableRule":
-        """From a `.rule` file's text, which starts on that line of `location`."""
+        """Parse the text of a `.rule` file.
+
+        For error messages, the text starts on line `first_line` of the file `location`. Pickles
+        call this method and `built_in` by name, so neither may be renamed.
+        """
         named = rule_file.FIRST_LINE.search(text)
         name = named[1] if named and named[1] else "Unnamed"
         return cls.of_sections(name, rule_file.sections(text, location, first_line), location)
 
     @classmethod
     def of_sections(cls, name: str, sections: dict[str, Section], location: str) -> "TableRule":
+        """Make a rule from a file's sections. The first `@TABLE` or `@TREE` defines it."""
         kind = next((key for key in sections if key in ("TABLE", "TREE")), None)
         if kind is None:
             raise RuleError(f"{location} has no @TABLE or @TREE, so it does not say what cells do")
         diagram, on_hexagons = _read(kind, sections[kind])
         if kind == "TREE" and "ICONS" in sections:
-            # A tree can only say so by its icons.
-            is_drawn_so = any(line == "hexagons" for _, line in sections["ICONS"].lines)
-            on_hexagons = is_drawn_so and not {NE, SW} & set(diagram.inputs)
+            # A tree has no hexagonal neighbourhood, so only its icons can show that it is meant for
+            # hexagons.
+            has_hexagon_icons = any(line == "hexagons" for _, line in sections["ICONS"].lines)
+            on_hexagons = has_hexagon_icons and not {NE, SW} & set(diagram.inputs)
         name = _as_one_word(name)
         return cls(name, rule_file.join_sections(name, sections), diagram, on_hexagons)
 
     @classmethod
     def built_in(cls, name: str) -> "TableRule":
-        """One of `von_neumann.NAMES`."""
+        """Make the rule for one of `von_neumann.NAMES`."""
         return cls(name, "", von_neumann.diagram_of(name))
 
     def __reduce__(self) -> tuple[Callable[..., "TableRule"], tuple[Any, ...]]:
-        """As text, which every later version can read."""
+        """Pickle the rule as its text, which every later version can read."""
         if self.text:
             return TableRule.of, (self.text,)
         return TableRule.built_in, (self.name,)
@@ -92,7 +103,14 @@ class TableRule(Rule):
         made_rules[self.name] = made_rules[self._unique_name] = self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As a `.rule` file, or into a folder as one. Golly finds a rule by its file's name."""
+        """Write the rule as a `.rule` file, which Golly can run too.
+
+        Parameters
+        ----------
+        path : str or path
+            A file whose name ends in `.rule`, or a folder in which to write `<name>.rule`. Golly
+            finds a rule by its file's name, so the saved rule takes that name.
+        """
         target = atomic.expanded(path)
         if target.is_dir():
             target /= f"{self.name}.rule"
@@ -140,15 +158,19 @@ class TableRule(Rule):
 
 
 made_rules: dict[str, TableRule] = {}
-"""The rules from `make_rule`. A name gives the latest that has it; each also has a unique key."""
+"""The rules from `make_rule`, by name.
+
+A name gives the latest rule that has it. Each rule is also here under a name that is unique.
+"""
 
 
 def digest_of(text: str) -> str:
+    """Return eight hex digits that identify a rule's text."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
 
 
 def _as_one_word(name: str) -> str:
-    """A name has to survive a header, a file system and a grid's suffix."""
+    """Replace the characters that would break a name in a header, a file name or before a grid."""
     return "".join(
         letter if letter.isprintable() and letter not in " /\\:=$!#(,;@" else "_" for letter in name
     )
@@ -156,7 +178,7 @@ def _as_one_word(name: str) -> str:
 
 @lru_cache(maxsize=16)
 def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
-    """Also says whether it is hexagonal."""
+    """Parse a TABLE or TREE section. Return its behaviour, and whether it says it is hexagonal."""
     if kind == "TREE":
         return tree.read(section), False
     work = transitions.WorkLimit(section.location)
@@ -171,13 +193,14 @@ def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
 
 
 def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
-    """The bits of each neighbour's state."""
+    """Return the wires for the bits of each neighbour's state, by the neighbour's offset."""
     bits = {
         (dx, dy): [cell(plane, dx).at(dy) for plane in range(planes)]
         for dx, dy in product((-1, 0, 1), repeat=2)
     }
     if offset_rows is not None:
-        # Of the two cells that touch a cell of the next row, which is left and which right.
+        # On offset rows a cell touches two cells in the row above and two in the row below. Which
+        # two depends on whether those rows are shifted.
         shifted = ODD_ROW if offset_rows else ~ODD_ROW
         left, right = (
             [choose(shifted, cell(plane, dx - 1), cell(plane, dx)) for plane in range(planes)]
@@ -189,6 +212,10 @@ def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
 
 
 def _wires(rule: TableRule, offset_rows: int | None, max_gates: int) -> list[Wire] | None:
+    """Return each plane's next value, or None if that takes over `max_gates` gates.
+
+    A two-state rule always gets its wires.
+    """
     diagram = rule.diagram
     if rule.states == 2:
         cells = {(dx, dy): SQUARES[dy + 1, dx + 1].astype(int) for dx, dy in diagram.inputs}
@@ -196,7 +223,7 @@ def _wires(rule: TableRule, offset_rows: int | None, max_gates: int) -> list[Wir
         return [synthesise(diagram.outcome(cells) == 1, shifted=shifted)]
     if isinstance(diagram, TransitionList):
         return None
-    # Looking up takes two inputs or more, and a single one never needs many gates.
+    # A lookup needs at least two inputs, and a rule with a single input never needs many gates.
     most = max_gates if len(diagram.inputs) > 1 else MAX_GATES_ON_GPU
     return wires_of(diagram, _bits_at(rule.planes, offset_rows).__getitem__, most)
 
@@ -205,6 +232,7 @@ def _wires(rule: TableRule, offset_rows: int | None, max_gates: int) -> list[Wir
 def _circuit(
     rule: TableRule, offset_rows: int | None, is_transposed: bool, max_gates: int
 ) -> Circuit:
+    """Build the rule's circuit: plain gates if `max_gates` are enough, or else with a lookup."""
     lookup: Lookup | None = None
     wires = _wires(rule, offset_rows, max_gates)
     if wires is None:
@@ -219,7 +247,7 @@ def _circuit(
 
 
 def _lookup_inputs(rule: TableRule, lookup: Lookup, offset_rows: int | None) -> list[Wire]:
-    """In the order of `Lookup.question`."""
+    """Return the wires that feed a lookup, in the order that `Lookup.split_inputs` expects."""
     bits = _bits_at(rule.planes, offset_rows)
     is_near_a_cell = any_of(bit for offset in rule.diagram.inputs for bit in bits[offset])
     keys = [bit for key in lookup.keys for offset in reversed(key) for bit in bits[offset]]

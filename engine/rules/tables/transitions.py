@@ -1,4 +1,4 @@
-"""Reads `@TABLE` into a list of transitions.
+"""Parses `@TABLE` into a list of transitions, and expands them by the table's symmetry.
 
     n_states:3
     neighborhood:vonNeumann
@@ -8,10 +8,6 @@
 
 A variable that a line names once is just a set of states. One that it names twice is *bound*: the
 line stands for a transition for each of its values. The first transition that matches wins.
-
-Writes a table's transitions out in every arrangement that its symmetry stands for.
-
-A table that is too tangled for a diagram, whose transitions are then tried 64 at a time.
 """
 
 import math
@@ -31,9 +27,12 @@ from lifescope.engine.rules.tables.rule_file import Section
 from lifescope.engine.system.errors import LimitError, quoted
 
 MAX_TRANSITIONS = 250_000
-"""With every bound variable and symmetry written out. More pass if they make a diagram in time."""
+"""The most transitions that a `TransitionList` holds, with variables and symmetries expanded.
+
+A table with more is still accepted if its diagram can be made within `MAX_WORK`.
+"""
 MAX_WORK = 1_400_000
-"""Of reading a table and making its diagram, in steps of about a microsecond."""
+"""The most work for parsing a table and making its diagram, in steps of about a microsecond."""
 
 _ROTATIONS = ("rotate4", "rotate4reflect", "reflect_horizontal")
 SYMMETRIES = {
@@ -51,13 +50,16 @@ _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
 class WorkLimit:
-    """Counts it, so that what would take minutes is given up in a second."""
+    """Counts the work spent on a table, so that one that would take minutes is given up in a
+    second.
+    """
 
     def __init__(self, location: str) -> None:
         self._location = location
         self._done = 0.0
 
     def add(self, steps: float) -> None:
+        """Count some steps, and raise `LimitError` if the total passes `MAX_WORK`."""
         self._done += steps
         if self._done > MAX_WORK:
             raise _too_many_transitions(self._location)
@@ -72,22 +74,35 @@ def _too_many_transitions(location: str) -> LimitError:
 
 @dataclass(frozen=True)
 class Transitions:
+    """A table's transitions, with bound variables expanded but not yet its symmetry.
+
+    A transition names a set of states for each cell. The sets are numbered, and shared.
+    """
+
     neighbourhood: str
     symmetry: str
     members: NDArray[np.bool_]
-    """`[set, state]`. Set n is state n alone, for each state, and after those is the set of all."""
+    """Whether each set holds each state, as `[set, state]`.
+
+    The first sets are the single states in order, and the next is the set of all states.
+    """
     sets: NDArray[np.int32]
-    """`[transition, cell]`, with the centre first."""
+    """The number of the set that each cell must be in, as `[transition, cell]`, centre first."""
     outputs: NDArray[np.int32]
+    """The new state that each transition gives."""
 
     @cached_property
     def takes_any(self) -> NDArray[Any]:
-        """For each set, whether it has every state."""
+        """Whether each set holds every state."""
         return np.asarray(self.members.all(axis=1))
 
 
 def read(section: Section, work: WorkLimit) -> Transitions:
-    """They end with one for each state, which leaves a cell as it is."""
+    """Parse a `@TABLE` section.
+
+    A transition for each state is added at the end, which leaves a cell as it is if no other
+    matches.
+    """
     lines = [
         (number, text) for number, line in section.lines if (text := line.partition("#")[0].strip())
     ]
@@ -110,6 +125,8 @@ def read(section: Section, work: WorkLimit) -> Transitions:
 
 
 class _TableParser:
+    """Collects the variables and transitions of a table, a line at a time."""
+
     def __init__(
         self, section: Section, settings: dict[str, tuple[int, str]], work: WorkLimit
     ) -> None:
@@ -122,7 +139,7 @@ class _TableParser:
         count = _NUMBER.match(text)
         self._states = int(count[0]) if count else 0
         if not 2 <= self._states <= MAX_STATES:
-            self._refuse(f"n_states is {quoted(text)}, where 2 to {MAX_STATES} belongs")
+            self._refuse(f"n_states is {quoted(text)}, but it must be from 2 to {MAX_STATES}")
         self._neighbourhood = self._one_of(tuple(NEIGHBOUR_OFFSETS), *settings["neighborhood"])
         self._symmetry = self._one_of(SYMMETRIES[self._neighbourhood], *settings["symmetries"])
         self._width = len(NEIGHBOUR_OFFSETS[self._neighbourhood]) + 2
@@ -133,12 +150,14 @@ class _TableParser:
         self._variables: dict[str, tuple[int, ...]] = {}
         self._set_named = {str(state): state for state in every}
         self._entries: list[int] = []
-        """Each transition's sets, and then its new state."""
+        """The transitions so far, end to end: the sets of each, and then its new state."""
 
     def _refuse(self, cause: str) -> NoReturn:
         self._section.refuse(self._line, cause)
 
     def _one_of(self, choices: tuple[str, ...], line: int, text: str) -> str:
+        """Return the choice that `text` spells, ignoring case, spaces and underscores."""
+
         def key(name: str) -> str:
             return re.sub(r"[\s_;]", "", name.lower())
 
@@ -156,6 +175,7 @@ class _TableParser:
             self._add_transition(self._split(line))
 
     def _declare(self, words: list[str]) -> None:
+        """Define a variable, given its name and then its states or earlier variables."""
         if len(words) < 2:
             self._refuse("a variable needs a name and states, like var a={0,1}")
         values: dict[int, None] = {}
@@ -168,6 +188,7 @@ class _TableParser:
         self._set_named[words[0]] = numbers.setdefault(frozenset(values), len(numbers))
 
     def _split(self, line: str) -> list[str]:
+        """Split a transition's line into a word for each cell and one for the new state."""
         words = line.replace(",", " ").split()
         if len(words) < self._width and self._states <= 10 and words and words[0].isdecimal():
             # With few states the commas may be left out.
@@ -182,6 +203,7 @@ class _TableParser:
         return words[: self._width]
 
     def _set_of(self, word: str) -> int:
+        """Return the number of the set that a state or a variable stands for."""
         if word in self._set_named:
             return self._set_named[word]
         # Golly passes over whatever follows a number, and published tables rely on that.
@@ -225,16 +247,21 @@ Numbers = NDArray[Any]
 
 
 class PermuteGroup(NamedTuple):
-    """Under `permute`, the transitions whose neighbours' sets repeat in the same way."""
+    """Transitions whose neighbours' sets repeat in the same pattern, under the `permute` symmetry.
+
+    For example, all those that need two neighbours in one set and six in another form a group.
+    """
 
     transitions: Numbers
+    """The indices of the group's transitions."""
     sets: Numbers
-    """`[transition, set]`, each set once."""
+    """The distinct sets of each transition's neighbours, as `[transition, set]`."""
     needs: tuple[int, ...]
-    """How many neighbours are to be in each."""
+    """The number of neighbours that must be in each of those sets."""
 
 
 def permute_groups(table: Transitions) -> list[PermuteGroup]:
+    """Group the transitions of a `permute` table, so that numpy can handle a group at a time."""
     rings = np.sort(table.sets[:, 1:], axis=1)
     run_starts, layouts = distinct_rows(np.diff(rings, axis=1, prepend=-1) != 0)
     groups = []
@@ -246,7 +273,7 @@ def permute_groups(table: Transitions) -> list[PermuteGroup]:
 
 
 def count_written_out(table: Transitions) -> int:
-    """The most rows that `written_out` could give."""
+    """Return an upper limit on the number of transitions that `written_out` gives."""
     if table.symmetry != "permute":
         return len(table.sets) * len(_orders(table))
     orders = math.factorial(table.sets.shape[1] - 1)
@@ -257,7 +284,11 @@ def count_written_out(table: Transitions) -> int:
 
 
 def written_out(table: Transitions) -> tuple[Numbers, Numbers]:
-    """Sets as `[transition, cell]`, in order and each once, and their new states."""
+    """Expand the transitions into every arrangement that the table's symmetry allows.
+
+    Return their sets as `[transition, cell]`, in order and without duplicates, and their new
+    states.
+    """
     if table.symmetry == "permute":
         rings, sources = [], []
         for group in permute_groups(table):
@@ -277,7 +308,10 @@ def written_out(table: Transitions) -> tuple[Numbers, Numbers]:
 
 
 def _orders(table: Transitions) -> Numbers:
-    """`[order, cell]`: places in a transition, of which 0 is the centre."""
+    """Return the rotations and reflections of a table's symmetry, which must not be `permute`.
+
+    The result is `[arrangement, cell]`, and holds indices into a transition, where 0 is the centre.
+    """
     symmetry, neighbours = table.symmetry, table.sets.shape[1] - 1
     rotation = re.match(r"rotate(\d)", symmetry)
     # In one dimension, a reflection is half a turn of the ring of two.
@@ -290,7 +324,7 @@ def _orders(table: Transitions) -> Numbers:
 
 @lru_cache(maxsize=256)
 def _arrangements(needs: tuple[int, ...]) -> list[tuple[int, ...]]:
-    """Every sequence that has each number as often as it is needed."""
+    """Return every sequence in which each number i occurs `needs[i]` times."""
     return [
         (first, *rest)
         for first, need in enumerate(needs)
@@ -301,7 +335,10 @@ def _arrangements(needs: tuple[int, ...]) -> list[tuple[int, ...]]:
 
 @dataclass(frozen=True, eq=False)
 class TransitionList:
-    """It stands in for a `Diagram`."""
+    """A stand-in for a `Diagram`, for a table that is too complex to become one in time.
+
+    Each cell is tested against the transitions themselves, 64 at a time.
+    """
 
     inputs: tuple[Offset, ...]
     states: int
@@ -317,7 +354,7 @@ class TransitionList:
         for state, cell in np.ndindex(states, sets.shape[1]):
             flags = np.pad(table.members[:, state].take(sets[:, cell]), (0, 64 * words - len(sets)))
             accepted[:, cell, state] = np.packbits(flags, bitorder="little").view(np.uint64)
-        # The last bit takes anything, so that a scan ends whatever it is given.
+        # The last bit accepts every state, so that a scan always finds a match.
         accepted[-1] |= np.uint64(1 << 63)
         outputs = np.pad(outputs, (0, 64 * words - len(sets))).astype(np.uint8)
         inputs = C, *NEIGHBOUR_OFFSETS[table.neighbourhood]
@@ -326,6 +363,6 @@ class TransitionList:
         )
 
     def outcome(self, neighbourhood: dict[Offset, Any]) -> Any:
-        """As `Diagram.outcome`."""
+        """Return the new state, given a state or an array of states for each offset."""
         keys = np.broadcast_arrays(*(neighbourhood[offset] for offset in self.inputs))
         return self.scan.answers([key.ravel() for key in keys]).reshape(keys[0].shape)

@@ -1,11 +1,14 @@
-"""Reads and writes `@TREE`, which is a diagram with a node to a line, children first.
+"""Reads and writes `@TREE`, which lists a decision diagram with a node on each line, children
+first.
 
-num_states=2
-num_neighbors=4
-num_nodes=5
-1 0 1         node 0 has depth 1, and so lists new states
-2 0 0         node 1 has depth 2, and so lists nodes of depth 1
-...           the last node is the root
+For example:
+
+    num_states=2
+    num_neighbors=4
+    num_nodes=5
+    1 0 1         node 0 has depth 1, and so lists new states
+    2 0 0         node 1 has depth 2, and so lists nodes of depth 1
+    ...           the last node is the root
 """
 
 import re
@@ -29,13 +32,14 @@ from lifescope.engine.rules.tables.rule_file import Section
 from lifescope.engine.system.errors import quoted
 
 ORDERS = {4: (N, W, E, S, C), 8: (NW, NE, SW, SE, N, W, E, S, C)}
-"""By the number of neighbours, the cells that are read from the root down."""
+"""The cells that a tree reads from the root down, by its number of neighbours."""
 
 _SIZE = re.compile(r"num_(states|neighbors|nodes)\s*[=:]\s*([0-9]{1,9})", re.IGNORECASE)
 _NUMBERS = re.compile(r"[0-9]{1,9}+(?:[ \t]++[0-9]{1,9}+)*+")
 
 
 def read(section: Section) -> Diagram:
+    """Parse a `@TREE` section, or raise `RuleError` with the line that is wrong."""
     sizes: dict[str, int] = {}
     numbers, texts = [], []
     for number, line in section.lines:
@@ -79,7 +83,7 @@ def read(section: Section) -> Diagram:
 
 
 def _check_sizes(section: Section, sizes: dict[str, int], nodes: int) -> tuple[int, int]:
-    """Gives the states and the neighbours."""
+    """Check the three `num_` lines, and return the numbers of states and of neighbours."""
     line = section.heading
     for name in ("states", "neighbors", "nodes"):
         if name not in sizes:
@@ -87,7 +91,7 @@ def _check_sizes(section: Section, sizes: dict[str, int], nodes: int) -> tuple[i
     if not 2 <= sizes["states"] <= MAX_STATES:
         section.refuse(line, f"num_states is {sizes['states']}, outside 2 to {MAX_STATES}")
     if sizes["neighbors"] not in ORDERS:
-        section.refuse(line, f"num_neighbors is {sizes['neighbors']}, where 4 or 8 belongs")
+        section.refuse(line, f"num_neighbors is {sizes['neighbors']}, but must be 4 or 8")
     if sizes["nodes"] != nodes or not nodes:
         section.refuse(
             line, f"num_nodes is {sizes['nodes']}, but there are {nodes}; is the file cut short?"
@@ -96,13 +100,17 @@ def _check_sizes(section: Section, sizes: dict[str, int], nodes: int) -> tuple[i
 
 
 def write(diagram: Diagram) -> str:
-    """Of one whose inputs are in a tree's order. It may leave some out."""
+    """Return a diagram as a `@TREE` section.
+
+    The diagram's inputs must be in the order of `ORDERS`, but may leave some cells out.
+    """
     order = ORDERS[4 if set(diagram.inputs) <= set(ORDERS[4]) else 8]
     layers = dict(zip(diagram.inputs, diagram.layers, strict=True))
     lines: list[str] = []
     first_child = 0
     for depth, offset in enumerate(reversed(order), 1):
-        # A cell that makes no difference gets a node for each below, with only that child.
+        # A cell that the diagram leaves out gets a node for each node below, which leads to that
+        # node whatever the state.
         below = np.arange(len(lines) - first_child)[:, None]
         layer = layers[offset] if offset in layers else below.repeat(diagram.states, axis=1)
         rows = (layer + first_child).tolist()

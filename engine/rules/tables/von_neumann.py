@@ -1,4 +1,4 @@
-"""John von Neumann's 29 states, and Renato Nobili's and Tim Hutton's extensions to 32.
+"""John von Neumann's 29-state rule, and Renato Nobili's and Tim Hutton's extensions to 32 states.
 
     0        ground
     1–8      sensitised: on the way to being built, by a string of pulses and gaps
@@ -10,8 +10,9 @@
 A *pulse* is an excited arrow that points at the cell. A *feed* is a confluent or a crossing that is
 passing a signal to it. An *exit* is an arrow beside it that does not point at it.
 
-Each function here works out all the neighbourhoods of one state at once. To keep those few, a
-neighbour's states are sorted into the kinds that the cell can tell apart.
+Each rule's function takes a state of the cell, and returns its next state in every neighbourhood at
+once, as an array. To keep that small, a neighbour's states are sorted into the kinds that the cell
+can tell apart, and one example stands for each kind.
 """
 
 from functools import cache, reduce
@@ -23,22 +24,25 @@ from numpy.typing import NDArray
 from lifescope.engine.rules.tables.diagram import C, Diagram, E, N, S, W, distinct_rows
 
 CaseArray = NDArray[Any]
-"""A value for each neighbourhood: an axis for each side, with a place for each kind of state."""
+"""A value for every neighbourhood, with an axis for each side and an index for each kind of
+state.
+"""
 
 NAMES = "JvN29", "Nobili32", "Hutton32"
 _OLD_NAMES = "JvN-29", "JvN-32", "modJvN-32"
 
 _SIDES = E, N, W, S
-"""In the order of the arrows."""
+"""The four neighbours, in the order of the arrows' directions."""
 ORDINARY, SPECIAL, CONFLUENT, FIRST_CROSSING = 9, 17, 25, 29
 EXCITED = 4
-"""What is added to an arrow."""
-# By the string of pulses so far, as a binary number after a leading 1.
+"""The amount that is added to an arrow's state when it is excited."""
+# The next state of a cell that is being built, indexed by the pulses so far as a binary number
+# after a leading 1.
 _BUILT = np.array([*range(9), 11, 12, 17, 18, 19, 20, 25, 9, 10])
 
 
 def _features(states: CaseArray, side: int) -> dict[str, CaseArray]:
-    """What a cell can tell of a neighbour on that side."""
+    """Return the facts that a cell can tell about a neighbour on one side, for each of `states`."""
     inward = (side + 2) % 4
     is_arrow = (states >= ORDINARY) & (states < CONFLUENT)
     return {
@@ -52,6 +56,11 @@ def _features(states: CaseArray, side: int) -> dict[str, CaseArray]:
 
 
 class _Neighbours:
+    """Every combination of four neighbours, with questions about their `_features`.
+
+    Each method that takes several features asks whether a neighbour has any of them.
+    """
+
     def __init__(self, examples: list[CaseArray]) -> None:
         self.states = np.ix_(*examples)
         self._features = [_features(states, side) for side, states in enumerate(self.states)]
@@ -63,7 +72,9 @@ class _Neighbours:
         return reduce(np.logical_or, (self.on(side, *features) for side in range(4) if side != but))
 
     def along(self, axis: int, *features: str) -> CaseArray:
-        """0 is east-west, and 1 north-south."""
+        """Return whether either neighbour on an axis has a feature: 0 is east-west, 1
+        north-south.
+        """
         return np.asarray(self.on(axis, *features) | self.on(axis + 2, *features))
 
     def count(self, feature: str) -> CaseArray:
@@ -71,17 +82,20 @@ class _Neighbours:
 
     @property
     def fires(self) -> CaseArray:
+        """Whether a confluent takes a signal: every ordinary arrow into it, at least one, is
+        excited.
+        """
         return self.any("ordinary") & ~self.any("resting")
 
     @property
     def crossed(self) -> CaseArray:
-        """A crossing's next state."""
+        """The next state of a crossing."""
         signals = self.along(0, "ordinary") + 2 * self.along(1, "ordinary")
         return np.where(signals, FIRST_CROSSING - 1 + signals, CONFLUENT)
 
 
 def _first_of(*cases: tuple[Any, Any], otherwise: Any) -> CaseArray:
-    """The outcome beside the first condition that holds."""
+    """Return the outcome that is paired with the first true condition, in each neighbourhood."""
     outcomes = np.asarray(otherwise)
     for condition, outcome in reversed(cases):
         outcomes = np.where(condition, outcome, outcomes)
@@ -131,7 +145,10 @@ def _hutton32(state: int, around: _Neighbours) -> CaseArray:
 
 
 def _hutton_building(state: int, around: _Neighbours) -> CaseArray:
-    """What is built is turned to suit the way that the first pulse points."""
+    """Return the next state of a ground or sensitised cell under Hutton32.
+
+    The arrow that is built is rotated by the direction of the first pulse.
+    """
     west_first = [2, 3, 0, 1]
     pulses = [(side, around.on(side, "ordinary", "special")) for side in west_first]
     turn = _first_of(*((pulse, (side + 2) % 4) for side, pulse in pulses), otherwise=0)
@@ -145,7 +162,7 @@ def _hutton_building(state: int, around: _Neighbours) -> CaseArray:
     facing = (built - ORDINARY) % 4
     is_arrow = (built >= ORDINARY) & (built < CONFLUENT)
     turned = np.where(is_arrow, built - facing + (facing + turn) % 4, built)
-    # With no pulse at all there is no way to turn, and Golly gives these.
+    # With no pulse there is no direction to rotate by. These are the states that Golly gives.
     unturned = {5: 7, 6: 17, 7: 15, 8: 8}.get(state, turned)
     return _first_of(
         (~ordinary & ~special, unturned),
@@ -185,13 +202,14 @@ def _hutton_special(state: int, around: _Neighbours) -> CaseArray:
 
 
 def canonical(name: str) -> str | None:
-    """The one of `NAMES` that it stands for, if any."""
+    """Return the one of `NAMES` that a name or an older spelling stands for, or None."""
     spellings = [spelling.lower() for spelling in (*NAMES, *_OLD_NAMES)]
     return NAMES[spellings.index(name.lower()) % 3] if name.lower() in spellings else None
 
 
 @cache
 def diagram_of(name: str) -> Diagram:
+    """Return the decision diagram of the rule with one of `NAMES`."""
     next_state = (_jvn29, _nobili32, _hutton32)[NAMES.index(name)]
     states = np.arange(FIRST_CROSSING if next_state is _jvn29 else 32)
     # Only Hutton's arrows look at what is being built in front of them.
