@@ -1,34 +1,35 @@
-"""Finding out what a pattern is.
+"""Finds out what a pattern is, and what objects it settles into.
 
-    identify.py   steps it until a generation comes round again
-    identity.py   the answer, and its wording
-    schedule.py   the few generations that need looking at
-    likeness.py   whether two are alike
-    codes.py      whether what was found has an apgcode, which census/codes.py then spells
-    measures.py   its name, heat, volatility and mod; rule_range.py has the rules in which it works
-    spreading.py  ash, guns and puffers, which never come round, by the proofs of census/
+There are two entry points. `identify` says what a whole pattern is, such as an oscillator or a gun.
+`take_census` counts the separate objects that a pattern leaves. Both work on a snapshot, in
+universes of their own, so any thread may call them. Read identify.py first, and then census.py.
 
-It works on a snapshot, in universes of its own, so any thread may run it.
+Identifying a whole pattern:
 
-Splitting what a pattern settles into, and counting the objects by apgcode.
+    identify.py     steps a pattern until it repeats, or is proved to spread for ever
+    identity.py     `Identity`, the public result
+    recurrence.py   chooses which generations to compare, and compares them
+    measures.py     the apgcode, heat, volatility, mod and range of rules of a repeating pattern
 
-    census.py        runs a pattern until its fate is known, within a bound
-    fate.py          picks the proof to try, by populations.py
-    settling.py      proves that the cells are `ash.py`: objects that never meet
-    growth.py        proves that they are a gun or a puffer
-    courses.py       whether things that move can meet
-    separation.py    the objects of cells that repeat
-    cycles.py        cells that repeat
-    codes.py         an object's canonical apgcode; names.py has what people call it
-    history.py       any generation, on request
-    rim.py           the objects beside an edge, a seam or a mask
-    shapes.py        whether cells are the same but moved; torus.py does that round a torus
-    ground.py        edges and seams
-    live.py          the live cells of a pattern that also has trails and marks
-    law.py           what all this needs of a rule
-    points.py        cells as a list of numbers
+Counting objects, which `identify` also uses for ash, guns and puffers:
 
-It works on a snapshot, in universes of its own, so any thread may run it.
+    census.py       steps a pattern until one of the proofs succeeds, and counts its objects
+    populations.py  guesses from the populations which proof to try, and classifies growth
+    settling.py     proves that the cells have settled, and finds when they did
+    growth.py       proves that the cells are a gun or a puffer
+    ash.py          a set of periodic objects, and whether any two of them can collide
+    separation.py   splits periodic cells into independent objects
+
+Used by both:
+
+    replay.py       the cells of any generation, on request
+    shapes.py       tests whether cells are the same but moved, on any grid
+    cycles.py       `Cycle`, the phases of one periodic object
+    apgcodes.py     the canonical apgcode of an object
+    names.py        the common names of Life's objects
+    unfolding.py    converts between a grid with edges or seams and the plane
+    rule_table.py   a rule as a lookup table, which steps small lists of cells
+    points.py       cells as a sorted array of integers
 """
 
 from lifescope.engine.analysis.census import Census, take_census

@@ -1,6 +1,7 @@
 """Finds the canonical apgcode of an object, for the census, the search and `identify` alike.
 
-Every phase is written out in every orientation in which the rule acts the same. The shortest
+An apgcode such as `xq4_153` is a prefix, which gives the kind of object, and a *spelling* of its
+cells. Every phase is spelled in every orientation in which the rule acts the same. The shortest
 spelling wins, and of equally short ones the first in ASCII order.
 """
 
@@ -21,13 +22,13 @@ _LARGEST_CACHED_AREA = 1024
 
 
 def canonical_spelling(phases: Iterable[States], symmetries: Sequence[Symmetry]) -> str:
-    """Return what follows the underscore. Each phase is cropped to its live cells."""
+    """Return the part of an apgcode after the underscore, from phases cropped to their bounds."""
     images = (symmetry.map_array(phase) for phase in phases for symmetry in symmetries)
     return min(map(_spelling, images), key=lambda text: (len(text), text))
 
 
 def prefix(period: int, moves: bool, population: int) -> str:
-    """Return what follows the `x` or the `ov_` of a code, such as `s4` for a block."""
+    """Return the part of an apgcode that follows `x` or `ov_`, such as `s4` for a block."""
     return f"q{period}" if moves else f"p{period}" if period > 1 else f"s{population}"
 
 
@@ -39,7 +40,7 @@ def _spelling(image: States) -> str:
 
 @lru_cache(maxsize=4096)
 def _cached_spelling(cells: bytes, rows: int) -> str:
-    """An object turns up in many phases and orientations, which all have the same images."""
+    """Spell a small image. Cached, as an object has the same images however it is first seen."""
     return apgcode.encode(np.frombuffer(cells, np.uint8).reshape(rows, -1))
 
 
@@ -49,7 +50,7 @@ def clear_spelling_cache() -> None:
 
 @lru_cache(maxsize=64)
 def symmetries_of(rule: Rule) -> tuple[Symmetry, ...]:
-    """Return those of the grid's 8 or 12 symmetries that leave a two-state rule unchanged."""
+    """Return which of the grid's 8 or 12 symmetries leave a two-state rule unchanged."""
     candidates = orientations.OF_HEXAGONS if rule.is_hexagonal else orientations.OF_SQUARES
     if isinstance(rule, LargerThanLife):
         return tuple(one for one in candidates if _keeps_weights(one, rule))
@@ -59,6 +60,7 @@ def symmetries_of(rule: Rule) -> tuple[Symmetry, ...]:
 
 
 def _keeps_weights(symmetry: Symmetry, rule: LargerThanLife) -> bool:
+    """Return whether the symmetry maps the rule's weighted neighbourhood onto itself."""
     shape = rule.neighbourhood
     rows, columns = shape.weights.nonzero()
     x, y = symmetry.map(columns - shape.reach, rows - shape.radius)
@@ -69,7 +71,7 @@ def _keeps_weights(symmetry: Symmetry, rule: LargerThanLife) -> bool:
 
 
 def _images(symmetry: Symmetry) -> Integers:
-    """Return the number of the neighbourhood that each of the 512 is mapped to."""
+    """Return the index that the symmetry maps each of the 512 neighbourhoods to."""
     # The two corners that are no neighbours of a hexagon may be mapped out of the 3×3 square.
     images = np.zeros_like(ALL)
     for row, column in np.ndindex(3, 3):

@@ -1,9 +1,13 @@
-"""Objects that will never meet, and so are all the future that a pattern has.
+"""A set of periodic objects, and the test of whether any two of them can ever collide.
 
-Whether things that move steadily can ever meet.
+*Ash* is what a pattern leaves when it has settled: still lifes, oscillators and spaceships that
+never meet. Its cells at any time follow from the objects' cycles, with no stepping.
 
-Each has a box that moves at its velocity and holds all of its phases. Cells more than two apart
-share no neighbour, so while the boxes keep that far apart, each thing runs as it would alone.
+To show that objects never meet, each is given a *trajectory*: a box that holds all its phases and
+glides at its average velocity. Cells more than two apart share no neighbour, so while the boxes
+stay that far apart, each object runs as it would alone. The boxes move in straight lines, so the
+times at which two are near follow from a division on each axis. The test is cautious: objects whose
+boxes come near may in fact miss each other.
 """
 
 import math
@@ -25,11 +29,14 @@ from lifescope.engine.analysis.separation import PlacedCycle, objects_alone
 
 Reals = NDArray[np.float64]
 
-_NEAR = 2.001  # The excess is for rounding.
+_NEAR = 2.001  # Cells this near may interact. The excess over 2 allows for rounding errors.
 
 
 class Trajectories(NamedTuple):
-    """Each is `[thing, (x, y)]`. A box is as at time 0, from its least cell to its greatest."""
+    """Boxes that each move at a constant velocity. Every array is indexed `[box, axis]`.
+
+    `low` and `high` are the least and greatest coordinates inside a box at time 0.
+    """
 
     low: Reals
     high: Reals
@@ -37,7 +44,7 @@ class Trajectories(NamedTuple):
 
     @classmethod
     def of(cls, phases: Iterable[Points], velocity: tuple[float, float]) -> "Trajectories":
-        """Of one thing."""
+        """Return the smallest box with this velocity that holds each phase at its own time."""
         boxes = np.array([points.bounds(cells) for cells in phases], float)
         low = boxes[:, :2] - np.arange(len(boxes))[:, None] * np.array(velocity)
         high = low + boxes[:, 2:] - 1
@@ -48,23 +55,27 @@ class Trajectories(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
     def copied_to(self, places: Points) -> "Trajectories":
-        """Of one thing."""
+        """Return a copy of this single box for each of `places`, moved by that point."""
         moves = np.column_stack(points.split(places))
         return Trajectories(
             self.low + moves, self.high + moves, self.velocity.repeat(len(places), 0)
         )
 
     def only(self, which: NDArray[np.bool_] | Sequence[int]) -> "Trajectories":
+        """Return the boxes selected by a mask or a list of indices."""
         return Trajectories(self.low[which], self.high[which], self.velocity[which])
 
     def hull(self) -> "Trajectories":
-        """Of things with one velocity."""
+        """Return one box that holds all of these, which must share a velocity."""
         low, high = self.low.min(0, keepdims=True), self.high.max(0, keepdims=True)
         return Trajectories(low, high, self.velocity[:1])
 
 
 def meeting_times(one: Trajectories, others: Trajectories, since: float = 0) -> Reals:
-    """The first and last time at which one thing is near each of those that it ever is."""
+    """Return a row (first time, last time) for each of `others` that the box `one` comes near.
+
+    Times before `since` are ignored.
+    """
     closing_speed = one.velocity - others.velocity
     with np.errstate(divide="ignore"):
         times = np.array(_near_range(one, others)) / closing_speed
@@ -74,11 +85,14 @@ def meeting_times(one: Trajectories, others: Trajectories, since: float = 0) -> 
 
 
 def meets_stream(others: Trajectories, newest: Trajectories, emitter_velocity: Reals) -> bool:
-    """Whether any of them comes near a copy of `newest` that its source gives off from now on.
+    """Return whether any of `others` comes near an object that an emitter makes from now on.
 
-    By the time that a copy made at time s has the age a, another thing has gained s A + a B on it,
-    for two vectors A and B. All such gains form a wedge, and those that bring the two near form a
-    box. A wedge and a box are apart just if their shadows are, across a side of either.
+    `newest` is the object that the emitter has just made. Take a copy made at time s that has
+    reached the age a. Another box has by then moved s A + a B relative to it, where A and B are
+    that box's velocities relative to the emitter and to the copy. For all s, a ≥ 0 these moves fill
+    a wedge, and the moves that bring the two near fill a rectangle. By the separating axis theorem,
+    the wedge and the rectangle are apart exactly if their projections are apart on a line
+    perpendicular to a side of either.
     """
     least, most = _near_range(others, newest)
     middle, half = (least + most) / 2, (most - least) / 2
@@ -93,16 +107,17 @@ def meets_stream(others: Trajectories, newest: Trajectories, emitter_velocity: R
 
 
 def _near_range(one: Trajectories, other: Trajectories) -> tuple[Reals, Reals]:
-    """The least and the most that one may gain on the other, and be near it."""
+    """Return the least and greatest moves of `one`, relative to `other`, that leave them near."""
     return other.low - one.high - _NEAR, other.high - one.low + _NEAR
 
 
 @dataclass(frozen=True)
 class Ash:
+    """Periodic objects and their positions. `may_meet` says whether they might ever collide."""
     places: dict[Cycle, Points]
-    """Where each copy of each object has its first cell, at time 0."""
+    """The point of the first cell of each copy of each object, at time 0."""
     span: int = 0
-    """For this many generations from then, all were seen to run side by side as they do alone."""
+    """The number of generations from time 0 in which the objects were seen not to interact."""
 
     @classmethod
     def of(
@@ -112,7 +127,10 @@ class Ash:
         span: int,
         others: Iterable[PlacedCycle] = (),
     ) -> "Ash | None":
-        """None unless each cluster comes round alone within `span`."""
+        """Split each cluster of cells into objects, and add `others`, which are already split.
+
+        Return None unless each cluster, stepped alone, repeats within `span` generations.
+        """
         corners = defaultdict(list)
         for cells in clusters:
             first = cells[0]
@@ -139,14 +157,14 @@ class Ash:
         return ((cycle, one) for cycle, places in self.places.items() for one in places.tolist())
 
     def count(self) -> Counter[str]:
-        """The commonest first."""
+        """Count the objects by apgcode, with the commonest first."""
         counts: Counter[str] = Counter()
         for cycle, places in self.places.items():
             counts[cycle.code] += len(places)
         return Counter(dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))))
 
     def names(self) -> dict[str, str]:
-        """By apgcode, of the objects that have one."""
+        """Return the common names of the objects that have one, by apgcode."""
         named = (
             (cycle.code, name_in(cycle.rule_table, cycle.code, cycle)) for cycle in self.places
         )
@@ -163,12 +181,13 @@ class Ash:
         )
 
     def at(self, time: int) -> Points:
+        """Return the cells of all the objects at a time, which may be negative."""
         copies = ((places[:, None] + one.at(time)).ravel() for one, places in self.places.items())
         return np.sort(np.concatenate([points.NOTHING, *copies]))
 
     @cached_property
     def trajectories(self) -> Trajectories:
-        """In the order of iteration. There is at least one object."""
+        """The objects' trajectories, in the order of iteration. The ash must not be empty."""
         return Trajectories.joined(
             [
                 Trajectories.of(cycle.phases, cycle.velocity).copied_to(places)
@@ -179,9 +198,9 @@ class Ash:
     def meetings(
         self, since: int = 0, wraps: tuple[bool, bool] = (False, False)
     ) -> Iterator[Reals]:
-        """The stretches of time in which a ship may be near something else, some at a time.
+        """Yield arrays of the intervals of time in which a ship may be near another object.
 
-        Along an axis that `wraps`, everything counts as near.
+        Each row is (first time, last time). Along an axis that `wraps`, all objects count as near.
         """
         if not self.ships:
             return
@@ -195,7 +214,8 @@ class Ash:
         hull = rest.hull() if len(rest.low) else rest
         for number, period in enumerate(periods):
             ship = ships.only([number])
-            # Those that keep step have been seen in every phase that they will have together.
+            # Ships with one velocity are safe from each other if `span` covered every combination
+            # of their phases. Each pair of ships is tested only once.
             in_step = (ships.velocity == ship.velocity).all(axis=1)
             are_safe = in_step & (np.lcm(periods, period) <= self.span)
             are_safe[number:] = True

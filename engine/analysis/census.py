@@ -1,10 +1,13 @@
-"""Runs a pattern until it has settled, or grows steadily, or has had its share of work.
+"""Takes a census: runs a pattern until it settles, and counts its objects by apgcode.
 
-Reduces a pattern in a History, Super or Investigator rule to its live cells.
+The pattern runs for 256 generations, then 512, and so on. After each stretch `populations.py` tries
+to prove that it has become ash, a gun or a puffer. If the limit of generations or of work comes
+first, the pattern is classified by how its population grew.
 
-Trails and marks never change which cells live, so the live cells can be studied in the two-state
-rule. Without that a glider would never repeat, as its trail keeps growing. Walls do change which
-cells live, but only those that a live cell comes next to.
+The proofs need a two-state rule. In a History, Super or Investigator rule, trails and marks never
+change which cells live, so the live cells are studied alone in the underlying rule. Otherwise a
+glider would never repeat, as its trail keeps growing. Walls do change which cells live, so they are
+ignored only if no live cell ever comes next to one.
 """
 
 import math
@@ -50,25 +53,29 @@ from lifescope.engine.system.memory import Budget
 
 MAX_GENERATIONS = 100_000
 _FIRST_ATTEMPT = 256
-_MOST_GAIN = 1.1  # In population, over the last quarter of a run that may have settled.
-_LONGEST_WINDOW = 1 << 14  # Of populations.
-# A pattern gets all its generations if it keeps to so many blocks, or to twice its first ones.
+_MOST_GAIN = 1.1  # A run that grew by more than this in its last quarter has not settled.
+_LONGEST_WINDOW = 1 << 14  # The most populations in which a period is looked for.
+# The limit of work allows every generation at twice the first number of blocks, within this range.
 _LEAST_BLOCKS, _MOST_BLOCKS = 100, 10_000
 
 
 @dataclass(frozen=True)
 class Census:
+    """The objects that a pattern settles into, and where they are."""
     generation: int
-    """The first in which the cells are these objects. If they never are, the last looked at."""
+    """The first generation that consists of these objects, or the last one run if unsettled."""
     objects: Counter[str]
-    """By apgcode, the commonest first."""
+    """The number of each object by apgcode, with the commonest first."""
     is_settled: bool
     names: dict[str, str]
-    """Of those objects that have one."""
+    """The common names of the objects that have one, by apgcode."""
     unfolding: Unfolding = field(repr=False, compare=False)
     ash: Ash = field(repr=False, compare=False)
+    """The periodic objects, as points of `unfolding`."""
     ash_generation: int = field(repr=False, compare=False)
+    """The generation that is time 0 of `ash`."""
     _unsettled: tuple[str, Emitter | Rect] | None = field(repr=False, compare=False, default=None)
+    """The code of the part that never settles, with its emitter or else its bounds."""
 
     @property
     def cycles(self) -> list[Cycle]:
@@ -77,13 +84,14 @@ class Census:
 
     @cached_property
     def places(self) -> dict[str, list[Rect]]:
-        """The bounds of each object in `generation`."""
+        """The bounds of each object in `generation`, by apgcode."""
         return {code: self.places_of(code, self.generation) for code in self.objects}
 
     def places_of(self, code: str, generation: int) -> list[Rect]:
-        """As `places`, in any later generation. For an earlier one, where they are going to be.
+        """Return the bounds, in reading order, of each object with this code in a generation.
 
-        They are in reading order. One that lies across a seam sticks out beyond the edge.
+        Before the pattern has settled, they are where the objects will be when it does. The bounds
+        of an object that lies across a seam stick out beyond the edge.
         """
         time = max(generation, self.generation) - self.ash_generation
         if self._unsettled and self._unsettled[0] == code:
@@ -91,15 +99,17 @@ class Census:
             if isinstance(unsettled, Rect):
                 return [unsettled]
             dx, dy = (move * time // unsettled.period for move in unsettled.displacement)
-            return [self.unfolding.rect(unsettled.engine).moved(dx, dy)]
+            return [self.unfolding.rect(unsettled.core).moved(dx, dy)]
         cycles = [cycle for cycle in self.ash.places if cycle.code == code]
         rects = [rect for cycle in cycles for rect in self._rects(cycle, time)]
         return sorted(rects, key=lambda rect: (rect.y, rect.x))
 
     def _rects(self, cycle: Cycle, time: int) -> list[Rect]:
+        """Return the bounds of every copy of one object, at a time of the ash."""
         unfolding = self.unfolding
         periods, phase = divmod(time, cycle.period)
-        # A ship may be further off than a point can be, so most of its move is added afterwards.
+        # A ship may have gone further than a point can express. So its move is reduced by whole
+        # laps along a joined axis, and is added to the finished bounds along an endless one.
         whole = [periods * move for move in cycle.displacement]
         near_x, near_y = (
             move % (lap or 1) for move, lap in zip(whole, unfolding.lap_lengths(), strict=True)
@@ -110,7 +120,10 @@ class Census:
 
 
 def two_state_census(pattern: PatternData, budget: Budget, stop: Stop, limit: int) -> Census:
-    """Take a census. It gives up after `limit` generations, or sooner if the cells grow large."""
+    """Take the census of a pattern in a two-state rule.
+
+    It gives up after `limit` generations, or sooner if the pattern grows large.
+    """
     factory = UniverseFactory(pattern.rule, pattern.topology, budget)
     replay = Replay(factory, pattern.cells.blocks(budget), pattern.generation, stop)
     run = PatternRun(replay)
@@ -131,7 +144,8 @@ def two_state_census(pattern: PatternData, budget: Budget, stop: Stop, limit: in
         if outcome := prove_outcome(run, generation, window):
             break
         if generation >= start + limit or work <= 0:
-            # Many periods together can make the population's too long to show.
+            # Ash with many different periods may have a population whose period is too long to have
+            # shown, so make one last attempt without it.
             is_growing = counts[-1] > _MOST_GAIN * counts[len(counts) * 3 // 4 - 1] + 100
             if not is_growing and may_be_ash(run, generation):
                 outcome = prove_settled(run, generation)
@@ -159,7 +173,8 @@ def _make_census(
     objects, names = ash.count(), ash.names()
     if unsettled:
         objects[unsettled[0]] = 1
-        # A code from populations alone may be a gun's that something is on its way to destroy.
+        # Only a proved emitter is named. Other cells may have a gun's populations while a ship is
+        # on its way to destroy the gun.
         if isinstance(unsettled[1], Emitter) and (name := name_in(run.rule_table, unsettled[0])):
             names[unsettled[0]] = name
     return Census(
@@ -172,7 +187,8 @@ def take_census(
 ) -> Census:
     """Count the objects that the live cells settle into, within `limit` generations.
 
-    Raises `RuleError` for a rule or for states that have no census, and `Stopped` if told to.
+    Raise `RuleError` if the rule or the states have no census, and `Stopped` if `stop` returns
+    True.
     """
     rule_table_of(pattern.rule)
     return two_state_census(live_pattern(pattern, budget, stop, limit), budget, stop, limit)
@@ -183,7 +199,7 @@ def live_pattern(
 ) -> PatternData:
     """Return the live cells in their two-state rule. A pattern in any other rule is unchanged.
 
-    Raises `RuleError` if the pattern has states that may affect its live cells.
+    Raise `RuleError` if the pattern has states that may affect its live cells.
     """
     cells, rule = pattern.cells, pattern.rule
     live = replace(

@@ -1,4 +1,4 @@
-"""Cells that come round again, perhaps moved, and their apgcode."""
+"""The phases of a still life, an oscillator or a spaceship, and its apgcode."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,23 +10,28 @@ from lifescope.engine.analysis import apgcodes, points
 from lifescope.engine.analysis.points import Points
 from lifescope.engine.analysis.rule_table import RuleTable
 
-# Beyond these, Catagolue calls an object oversized.
+# Catagolue, the online census of Life, calls an object oversized beyond either of these limits.
 _LARGEST_AREA = 40_000
 _LONGEST_CODE = 1_280
 
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
+    """Cells that repeat after a period, either in place or moved."""
     rule_table: RuleTable
     phases: tuple[Points, ...]
+    """The cells in each generation of one period."""
     move: int = 0
-    """In a period, as a point."""
+    """The displacement in one period, as a point."""
 
     @classmethod
     def from_generations(
         cls, rule_table: RuleTable, generations: Iterable[Points]
     ) -> "Cycle | None":
-        """Up to the first of these generations that is like the first."""
+        """Return the cycle that ends when the first generation recurs, moved or not.
+
+        Return None if the cells die, or if they do not recur within `generations`.
+        """
         phases: list[Points] = []
         for cells in generations:
             if not len(cells):
@@ -38,13 +43,16 @@ class Cycle:
 
     @classmethod
     def of(cls, rule_table: RuleTable, cells: Points, longest: int) -> "Cycle | None":
-        """Of cells that are alone on the plane, if their period is at most `longest`."""
+        """Step cells alone on the plane, and return their cycle.
+
+        Return None unless they recur within `longest` generations.
+        """
 
         def generations(now: Points) -> Iterable[Points]:
             for _ in range(longest + 1):
                 yield now
                 now = rule_table.step(now)
-                if len(now) > 1000 + 20 * len(cells):  # It has blown up.
+                if len(now) > 1000 + 20 * len(cells):  # Explosive growth is unlikely to recur.
                     return
 
         return cls.from_generations(rule_table, generations(cells))
@@ -63,11 +71,12 @@ class Cycle:
         return self.displacement[0] / self.period, self.displacement[1] / self.period
 
     def at(self, generation: int) -> Points:
-        """Counting from the first phase, forwards or back."""
+        """Return the cells at a generation counted from the first phase, which may be negative."""
         periods, phase = divmod(generation, self.period)
         return self.phases[phase] + periods * self.move
 
     def runs_in(self, rule_table: RuleTable) -> bool:
+        """Return whether that rule, on the plane, takes each phase to the next."""
         return all(
             np.array_equal(rule_table.step(cells), self.at(phase + 1))
             for phase, cells in enumerate(self.phases)

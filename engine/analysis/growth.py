@@ -1,17 +1,21 @@
-"""Proves that a gun or a puffer goes on for ever.
+"""Proves that a gun or a puffer, together called an *emitter*, goes on for ever.
 
-The cells are cut into an *engine*, round whatever is active, and objects that never meet:
+The cells are divided into a *core*, round whatever is active, and outer objects that never meet.
+The objects that the core has made form *streams*, and any others are *debris*:
 
     ┌────────┐
-    │ engine │  ▸    ▸    ▸    ▸    ▸          ▪
+    │  core  │  ▸    ▸    ▸    ▸    ▸          ▪
     └────────┘ newest            oldest     debris
                ╰────── a stream ──────╯
 
-A period later the engine must be back, perhaps moved, and must have made the newest object of each
-stream again, while all the others ran undisturbed. Each object of a stream is then where the next
-older one was. So the next period brings only three things that this one did not show: the oldest
-objects and the debris go on to new places. If those can never come near the engine, or anything
-that it will make, every period is like this one.
+The proof is by induction, from one period that is really stepped:
+
+1. After the period the core must be back, perhaps moved, and must have made the newest object of
+each stream again. All the outer objects must have run undisturbed.
+2. Relative to the core, each object of a stream is then where the next older one was. So the next
+period is a copy of this one, except that the oldest objects and the debris reach new places.
+3. If those can never come near the core, or near anything that it will make, then every later
+period is like this one. `ash.py` tests that from their trajectories.
 """
 
 from collections.abc import Iterator
@@ -29,21 +33,28 @@ from lifescope.engine.analysis.settling import PatternRun, links_within
 _SPANS = 4, 32
 _LARGEST_CLUSTER = 300  # One with more cells is likely to be a trail that touches its engine.
 _MOST_CELLS = 200_000
-_MULTIPLES = 1, 2, 3, 4, 6, 8  # Of the population's period, which may be a part of the true one.
+_MULTIPLES = 1, 2, 3, 4, 6, 8  # The true period may be a multiple of the population's.
 
 
 @dataclass(frozen=True)
 class Emitter:
+    """A gun or a puffer that is proved to run for ever, as it is in one generation."""
     period: int
     displacement: tuple[int, int]
-    engine: Points
+    """The core's move in one period, which is (0, 0) for a gun."""
+    core: Points
     output: Ash
-    """What it makes in a period."""
+    """The objects that the core makes in one period."""
     debris: Ash
+    """The objects that belong to none of the core's streams."""
 
 
 def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
-    """`lag` is the period of the gains in population."""
+    """Return the gun or puffer that this generation is, or None if no proof is found.
+
+    `lag` is the period with which the gains in population repeat. Several sizes of core are tried,
+    each with every period that `lag` suggests.
+    """
     if run.replay.at(generation).population > _MOST_CELLS:
         return None
     periodic, active = _periodic_and_active(run, generation)
@@ -55,24 +66,24 @@ def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
     periods = [one for one in range(1, longest[-1] + 1) if any(not n % one for n in longest)]
     boxes = [points.bounds(cells) for cells in periodic]
     cut_before = None
-    # What is quiet now may yet belong to the engine, as an eater does.
+    # An object that is periodic alone, such as an eater, may still be a part of the core.
     for margin in 4, 4 + age // 64, 4 + age // 24, 4 + age // 10:
         cut = [bool(box.overlap(zone.grown(margin, margin))) for box in boxes]
         if cut == cut_before:
             continue
         cut_before = cut
         inner = [cells for cells, is_inner in zip(periodic, cut, strict=True) if is_inner]
-        engine = np.sort(np.concatenate(active + inner))
-        outer = _ash_of(run.rule_table, np.setdiff1d(run.at(generation), engine))
+        core = np.sort(np.concatenate(active + inner))
+        outer = _ash_of(run.rule_table, np.setdiff1d(run.at(generation), core))
         for period in periods if outer else ():
             assert outer
-            if emitter := _prove_period(run, generation, period, engine, outer):
+            if emitter := _prove_period(run, generation, period, core, outer):
                 return emitter
     return None
 
 
 def _periodic_and_active(run: PatternRun, generation: int) -> tuple[list[Points], list[Points]]:
-    """The lumps of cells that would come round alone, and those that would not."""
+    """Return the groups of cells that would repeat if alone, and the groups that would not."""
     envelope, cells = run.envelope(generation, 3), run.at(generation)
     index = envelope.searchsorted(cells)
     clusters, islands = (
@@ -96,7 +107,7 @@ def _periodic_and_active(run: PatternRun, generation: int) -> tuple[list[Points]
 
 
 def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
-    """Of cells that are alone on the plane, if there are any."""
+    """Return cells alone on the plane as ash, or None if they are empty or are not proved ash."""
     for span in _SPANS if len(cells) else ():
         envelope = later = cells
         for _ in range(span):
@@ -110,19 +121,20 @@ def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
 
 
 def _prove_period(
-    run: PatternRun, generation: int, period: int, engine: Points, outer: Ash
+    run: PatternRun, generation: int, period: int, core: Points, outer: Ash
 ) -> Emitter | None:
+    """Try the proof for one choice of core and period. `outer` is every object outside the core."""
     def core_at(time: int) -> Points | None:
-        """None if an outer object has been disturbed."""
+        """Return the cells besides the outer objects, or None if one of those is disturbed."""
         cells, objects = run.at(generation + time), outer.at(time)
         rest = np.setdiff1d(cells, objects, assume_unique=True)
         return rest if len(rest) == len(cells) - len(objects) else None
 
     later = core_at(period)
-    if later is None or len(later) <= len(engine):
+    if later is None or len(later) <= len(core):
         return None
-    for move in _moves_into(engine, later):
-        made = np.setdiff1d(later - move, engine, assume_unique=True)
+    for move in _moves_into(core, later):
+        made = np.setdiff1d(later - move, core, assume_unique=True)
         if not (streams := _trace_streams(outer, made, period, move)):
             continue
         newest, oldest, debris = streams
@@ -138,12 +150,12 @@ def _prove_period(
             meets_stream(leaders, output.trajectories.only([number]), core_path.velocity)
             for number in range(len(newest))
         ):
-            return Emitter(period, (dx, dy), engine, output, Ash.from_objects(debris))
+            return Emitter(period, (dx, dy), core, output, Ash.from_objects(debris))
     return None
 
 
 def _moves_into(part: Points, whole: Points) -> Iterator[int]:
-    """Those that bring all of `part` onto cells of `whole`."""
+    """Yield each move that brings every cell of `part` onto a cell of `whole`."""
     moves = whole - part[0]
     for cell in part[:: max(1, len(part) // 16)]:
         moves = moves[points.find(moves + cell, whole)[0]]
@@ -153,7 +165,11 @@ def _moves_into(part: Points, whole: Points) -> Iterator[int]:
 def _trace_streams(
     outer: Ash, made: Points, period: int, move: int
 ) -> tuple[list[PlacedCycle], list[PlacedCycle], list[PlacedCycle]] | None:
-    """The newest objects, the oldest, and the debris. None unless `made` is so many objects."""
+    """Return the newest object of each stream, the oldest of each, and the debris.
+
+    `made` is the cells that the core made in one period, moved back by the core's `move`. Return
+    None unless those cells are exactly some of the outer objects.
+    """
     unclaimed = {(cycle.at(0) + place).tobytes(): (cycle, place) for cycle, place in outer}
     starts = set(made.tolist())
     newest = [(cycle, place) for cycle, place in outer if place in starts]

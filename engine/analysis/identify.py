@@ -1,18 +1,17 @@
-"""Finds what a pattern settles into, by stepping it until a generation comes round again.
+"""Finds what a pattern settles into, by stepping it until a generation repeats.
 
-Only some generations are looked at. Two that match are both in the cycle, a whole number of periods
-apart, and the rest follows from comparing cells:
+Only some generations are sampled (see `recurrence.py`). Two samples that match are both in the
+cycle, a whole number of periods apart, and the rest follows from comparing cells:
 
     generation   0   1   2   3   4   5   6   7   8   9   10
     cells        a   b   c   d   e   c   d   e   c   d   e
-    looked at    ●               ●                       ●
+    sampled      ●               ●                       ●
 
-Here 4 matches 10. The period is the least divisor of 6 after which 4 comes round, which is 3.
-Bisection then finds the first generation that comes round after 3, which is 2.
+Here 4 matches 10. The period is the least divisor of 6 after which generation 4 recurs, which is 3.
+Bisection then finds the first generation that recurs after 3 more, which is 2.
 
-Cells that never come round may still be ash, a gun or a puffer, which `_identify_spreading.py` tells.
-
-Patterns that never come round, because their parts move apart: ash, guns and puffers.
+A pattern whose parts move apart never repeats, but it may be ash with escaping ships, a gun or a
+puffer. The census's proofs are tried for those from time to time, and once more at the end.
 """
 
 import math
@@ -48,8 +47,8 @@ from lifescope.engine.system.memory import Budget
 
 MAX_GENERATIONS = 10_000
 _MOST_FALSE_MOVES = 64
-_BLOCKS_PER_GENERATION = 400  # Large patterns get as much work, and so fewer generations.
-# When it asks whether the cells spread for ever, besides at the end.
+_BLOCKS_PER_GENERATION = 400  # Larger patterns get the same work, and so fewer generations.
+# The census's proofs are tried after 1,024 generations, then 4,096, and so on.
 _FIRST_MILESTONE, _MILESTONE_GROWTH = 1024, 4
 _EXTRA_GENERATIONS = 96
 
@@ -61,10 +60,11 @@ def identify(
     stop: Stop = lambda: False,
     selection: Rect | None = None,
 ) -> Identity:
-    """Finds any cycle that closes within `limit` generations of the pattern's own.
+    """Identify a pattern, finding any cycle that is complete within `limit` more generations.
 
-    With a `selection` it is of those cells alone, on the plane. Trails and marks are ignored,
-    unless there are also states that may affect the live cells.
+    With a `selection`, only those cells are studied, alone on the plane. Trails and marks are
+    ignored, unless there are also states that may affect the live cells. The kind is "unknown" if
+    the limit is reached, memory runs short, or `stop` returns True.
     """
     if selection:
         pattern = _selection_on_plane(pattern, selection, budget)
@@ -91,6 +91,7 @@ def identify_all_states(
 
 
 def _selection_on_plane(pattern: PatternData, selection: Rect, budget: Budget) -> PatternData:
+    """Return the selected cells as a pattern of their own, on the plane."""
     cells = algebra.cropped(pattern.cells, selection)
     if pattern.topology.offset_rows is not None and cells.bounds:
         # The plane has only sheared hexagons.
@@ -100,7 +101,11 @@ def _selection_on_plane(pattern: PatternData, selection: Rect, budget: Budget) -
 
 
 def _find_identity(replay: Replay, limit: int, work: int, sampled: list[int]) -> Identity | None:
-    """Adds to `sampled` each generation that tells it nothing."""
+    """Sample generations until the pattern is identified, or return None at the limit.
+
+    Each generation that was sampled in vain is appended to `sampled`, so that the caller knows how
+    far the search got even if it raises.
+    """
     factory = replay.factory
     rule = factory.rule
     can_die = not ((rule.has_b0 and factory.topology.rect) or rule.fills_empty_space)
@@ -133,7 +138,9 @@ def _first_empty_generation(replay: Replay, dead: int) -> int:
 
 
 def _least_period(matcher: GenerationMatcher, earlier: int, later: int) -> int | None:
-    """None if only their hashes were the same."""
+    """Return the period, given two generations whose hashes match, or None if the match is
+    false.
+    """
     apart = later - earlier
     small = [number for number in range(1, math.isqrt(apart) + 1) if apart % number == 0]
     divisors = sorted({*small, *(apart // number for number in small)})
@@ -141,6 +148,7 @@ def _least_period(matcher: GenerationMatcher, earlier: int, later: int) -> int |
 
 
 def _cycle_start(matcher: GenerationMatcher, start: int, settled: int, period: int) -> int:
+    """Return the first generation of the cycle. `settled` is a generation known to be in it."""
     return first_generation_where(
         start, settled, lambda one: matcher.are_equivalent(one, one + period)
     )
@@ -149,6 +157,9 @@ def _cycle_start(matcher: GenerationMatcher, start: int, settled: int, period: i
 def _describe(
     replay: Replay, matcher: GenerationMatcher, settles_at: int, period: int
 ) -> Identity | None:
+    """Return the full identity of a cycle, or None if it moves falsely and never returns in
+    time.
+    """
     topology = replay.factory.topology
     again = settles_at + period
     move = (0, 0)
@@ -167,9 +178,10 @@ def _describe(
 
 
 def _is_false_move(replay: Replay, move: tuple[int, int], again: int, period: int) -> bool:
-    """Waves that spread both ways round a torus can meet, and make the same cells in another place.
+    """Return whether a pattern on a torus only appears to have moved.
 
-    That shows as a move faster than light, or one of half a lap that the plane does not repeat.
+    Waves that spread both ways round a torus can meet, and make the same cells in another place.
+    That shows as a move faster than light, or as one of half a lap that the plane does not repeat.
     """
     rule, topology = replay.factory.rule, replay.factory.topology
     if max(map(abs, move)) > rule.reach * period:
@@ -179,19 +191,25 @@ def _is_false_move(replay: Replay, move: tuple[int, int], again: int, period: in
 
 
 def _true_period(matcher: GenerationMatcher, settles_at: int, period: int) -> int:
-    """A blinking outside makes `period` even, but the cells may come round twice in that time."""
+    """Return half the period if the cells repeat in that time, and otherwise the period.
+
+    A blinking background beyond the edges makes `period` even, whatever the cells do.
+    """
     half = period // 2
     first_half = range(settles_at, settles_at + half)
     return half if all(matcher.have_same_shape(one, one + half) for one in first_half) else period
 
 
-# The populations that are counted: at least so many, and more for a pattern of few blocks.
+# The number of populations that guide those proofs. A pattern of few blocks gets more.
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 96, 1 << 16
 _WINDOW_BLOCKS_PER_GENERATION = 40
 
 
 def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity | None:
-    """By what is there in that generation. Ash must have settled within `limit` of the start."""
+    """Return the identity of ash that moves apart, a gun or a puffer, if this generation is one.
+
+    Ash counts only if it settled within `limit` generations of the start.
+    """
     factory = replay.factory
     blocks = replay.at(generation).block_count
     window = max(_SHORTEST_WINDOW, limit * _WINDOW_BLOCKS_PER_GENERATION // max(1, blocks))
@@ -199,7 +217,7 @@ def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity
     can_count = factory.rule.states == 2 and has_census(factory.rule)
     if factory.topology.rect or not can_count or not window:
         return None
-    # Cells that are too many or too far apart for this may still come round.
+    # Cells that are too many or too far apart for the proofs may still repeat, so go on looking.
     with suppress(LimitError):
         counts = steady_tail(replay.populations(generation - window, generation))
         return _prove_spreading(PatternRun(replay), generation, counts, replay.start + limit)
@@ -213,7 +231,7 @@ def _prove_spreading(
     if outcome is None:
         return None
     if isinstance(outcome, Ash):
-        # What keeps together is an oscillator or a spaceship, whose period has yet to show.
+        # Objects that stay together are one oscillator or spaceship, whose period has yet to show.
         if not _drifts_apart(outcome, run):
             return None
         settles_at = lifespan(run, outcome, generation)
@@ -235,6 +253,7 @@ def _prove_spreading(
 
 
 def _drifts_apart(ash: Ash, run: PatternRun) -> bool:
+    """Return whether the objects have different velocities along an endless axis."""
     grid = run.unfolding.topology
     endless = [axis for axis, side in enumerate((grid.width, grid.height)) if not side]
     return any(len({cycle.velocity[axis] for cycle in ash.places}) > 1 for axis in endless)

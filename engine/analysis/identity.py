@@ -1,61 +1,101 @@
-"""What `identify` says of a pattern."""
+"""The result of identifying a pattern, and its description in words."""
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
 
-_MOST_LISTED = 8  # Kinds of object.
+_MOST_LISTED = 8  # The most kinds of object that a description lists.
 
 
 @dataclass(frozen=True)
 class Identity:
-    """What does not apply is None. Two are equal if their first five fields are."""
+    """What a pattern settles into, as found by `World.identify`.
+
+    An attribute that does not apply to the pattern is None. Two identities are equal if their first
+    five attributes are. `str()` gives a summary in one line.
+
+    Attributes
+    ----------
+    kind : str
+        "still life", "oscillator", "spaceship", "gun", "puffer", "ash", "dies" or "unknown". Ash is
+        a set of settled objects that move apart, so that the whole never repeats.
+    period : int or None
+        The number of generations in one cycle.
+    displacement : tuple of int, or None
+        The move (dx, dy) in one period, with x to the right and y downwards.
+    apgcode : str or None
+        The pattern's code on Catagolue, such as "xq4_153" for the glider.
+    settles_at : int or None
+        The first generation of the cycle, of the ash, or with no live cells.
+    name : str or None
+        The pattern's common name, such as "glider".
+    speed : str or None
+        The speed of a spaceship or a puffer, such as "c/4 diagonal".
+    heat : float or None
+        The average number of births and deaths in a generation.
+    volatility : float or None
+        The fraction of the cells that are ever alive which also change.
+    strict_volatility : float or None
+        The fraction of the cells that are ever alive which oscillate at the full period.
+    mod : int or None
+        The number of generations after which the shape recurs in any orientation.
+    rules : tuple of str, or None
+        The minimum and maximum rules in which the pattern runs the same, within the narrowest
+        family that has its own rule.
+    isotropic_rules : tuple of str, or None
+        The minimum and maximum isotropic rules in which the pattern runs the same.
+    objects : dict or None
+        The number of each object in the pattern, by apgcode. For a gun or a puffer, these are the
+        objects that it makes in one period.
+    object_names : dict or None
+        The common names of those `objects` that have one, by apgcode.
+    looked_to : int or None
+        The last generation that was examined, if the kind is "unknown".
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> found = ls.load("glider").identify()
+    >>> found.kind, found.period, found.displacement
+    ('spaceship', 4, (1, 1))
+    >>> found.apgcode, found.speed
+    ('xq4_153', 'c/4 diagonal')
+    """
 
     kind: str
-    """One of: still life, oscillator, spaceship, gun, puffer, ash, dies, unknown."""
     period: int | None = None
     displacement: tuple[int, int] | None = None
-    """In a period."""
     apgcode: str | None = None
     settles_at: int | None = None
-    """The first generation of the cycle, of the ash, or with no cells."""
     _: KW_ONLY
     name: str | None = field(default=None, compare=False)
     speed: str | None = field(default=None, compare=False)
     heat: float | None = field(default=None, compare=False)
-    """Births and deaths in a generation, on average."""
     volatility: float | None = field(default=None, compare=False)
-    """The share that change, of the cells that ever live."""
     strict_volatility: float | None = field(default=None, compare=False)
-    """The share that have the full period."""
     mod: int | None = field(default=None, compare=False)
-    """Generations until the shape recurs, turned or not."""
     rules: tuple[str, str] | None = field(default=None, compare=False)
-    """The least and the greatest in which it works, of its own rule's family."""
     isotropic_rules: tuple[str, str] | None = field(default=None, compare=False)
     objects: dict[str, int] | None = field(default=None, compare=False)
-    """By apgcode: what it consists of, or what a gun or a puffer makes in a period."""
     object_names: dict[str, str] | None = field(default=None, compare=False)
-    """Of those that have one."""
     looked_to: int | None = field(default=None, compare=False)
-    """The last generation that was looked at, if it is unknown."""
 
     def __str__(self) -> str:
         if self.kind == "unknown":
             return f"unknown · looked as far as generation {self.looked_to or 0:,}"
         if self.kind == "dies":
             return f"dies at generation {self.settles_at:,}"
-        is_source = self.kind in ("gun", "puffer")
-        is_field = not is_source and sum((self.objects or {}).values()) > 1
+        is_emitter = self.kind in ("gun", "puffer")
+        has_many_objects = not is_emitter and sum((self.objects or {}).values()) > 1
         parts = [
             self.kind,
             self.period and self.kind != "still life" and f"period {self.period:,}",
             self.displacement and any(self.displacement) and f"moves {self.displacement}",
-            not is_field and self.apgcode,
+            not has_many_objects and self.apgcode,
             self.settles_at is not None and f"from generation {self.settles_at:,}",
             self.name,
             self.speed,
-            is_source and f"makes {self._listing()} a period",
-            is_field and self._listing(),
+            is_emitter and f"makes {self._listing()} a period",
+            has_many_objects and self._listing(),
         ]
         if self.kind != "still life":
             parts += [
@@ -67,6 +107,7 @@ class Identity:
         return " · ".join(part for part in parts if isinstance(part, str))
 
     def _listing(self) -> str:
+        """Return the objects as text, such as "8 × block, 6 × glider"."""
         counts = list((self.objects or {}).items())
         names = self.object_names or {}
         parts = [f"{count:,} × {names.get(code, code)}" for code, count in counts[:_MOST_LISTED]]
@@ -76,14 +117,14 @@ class Identity:
 
 
 def speed_of(displacement: tuple[int, int], period: int, is_hexagonal: bool = False) -> str | None:
-    """As people write it: `c/2`, `c/4 diagonal`, `(2,1)c/6`."""
+    """Return a speed in Life's notation, such as `c/2` or `(2,1)c/6`, or None if nothing moves."""
     common = math.gcd(*displacement, period)
     short, long = sorted(abs(move) // common for move in displacement)
     if not long:
         return None
     per = f"c/{period // common}" if period > common else "c"
     if is_hexagonal:
-        # Of sheared hexagons, whose six directions are all alike.
+        # Hexagons are stored sheared, so dx, dy and dx - dy are three equivalent axes.
         dx, dy = (move // common for move in displacement)
         short, _, long = sorted(map(abs, (dx, dy, dx - dy)))
     if short and short != long:

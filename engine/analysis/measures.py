@@ -1,14 +1,13 @@
-"""What the Life Lexicon would say of a cycle: its name, speed, heat, volatility and mod.
+"""Describes a pattern that is known to repeat: its apgcode, name, speed and other measures.
 
-Finds the apgcode of a whole pattern that repeats.
+Heat, volatility and mod are as the Life Lexicon defines them; `Identity` explains each.
 
-A code stands for two-state cells on the plane, so an object that depends on its grid has none.
-For a B0 rule it is that of the picture, which is what the plane would hold.
+An apgcode stands for two-state cells on the plane, so a pattern that depends on its grid has none.
+In a B0 rule the code is that of the stored cells, which are what the plane would hold.
 
-The least and the greatest rule in which a cycle runs the same.
-
-A family of rules sorts the 512 neighbourhoods into classes, each with one outcome. The least rule
-has only the births and survivals that the cycle uses. The greatest adds each class it never meets.
+The *rule range* is the minimum and the maximum rule in which the pattern runs the same. A family of
+rules sorts the 512 neighbourhoods into classes, each with one outcome. The minimum rule has only
+the births and survivals that the pattern uses. The maximum adds every class that it never meets.
 """
 
 import base64
@@ -25,6 +24,7 @@ from lifescope.engine.analysis.identity import Identity, speed_of
 from lifescope.engine.analysis.replay import Replay
 from lifescope.engine.analysis.rule_table import neighbourhoods
 from lifescope.engine.analysis.settling import PatternRun, prove_ash
+from lifescope.engine.analysis.shapes import shape_of
 from lifescope.engine.analysis.unfolding import Unfolding
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.bits import Integers, States
@@ -46,12 +46,12 @@ from lifescope.engine.rules.neighbourhoods import (
 )
 from lifescope.engine.system.errors import LimitError
 
-_MOST_BLOCKS = 20_000  # In all phases together. More are not measured.
+_MOST_BLOCKS = 20_000  # A pattern with more blocks than this, over all its phases, is not measured.
 _MOST_CELLS = 2_000_000
 
 
 def with_measures(identity: Identity, replay: Replay) -> Identity:
-    """With whatever applies to it."""
+    """Return the identity of a repeating pattern with every measure that applies filled in."""
     period, move, first = identity.period, identity.displacement, identity.settles_at
     assert period and move and first is not None
     rule, topology = replay.factory.rule, replay.factory.topology
@@ -74,7 +74,7 @@ def with_measures(identity: Identity, replay: Replay) -> Identity:
 def _with_volatility(identity: Identity, phases: list[Cells], changes: list[Cells]) -> Identity:
     period = len(phases)
     rotor = strict = reduce(algebra.overlaid, changes)
-    # A cell has the full period unless it has one of its greatest divisors.
+    # A cell has the full period unless it repeats after period / p, for some prime factor p.
     for prime in _primes_of(period):
         if (part := period // prime) > 1:
             later = (algebra.xor(phases[n], phases[n + part]) for n in range(period - part))
@@ -91,7 +91,7 @@ def _primes_of(number: int) -> list[int]:
 
 
 def _with_objects(identity: Identity, run: PatternRun, first: int, period: int) -> Identity:
-    """For cells that run as they would on the plane."""
+    """Add the mod, rule range, objects and name of a pattern that runs as it would on the plane."""
     cycle = Cycle(run.rule_table, tuple(run.at(first + phase) for phase in range(period)))
     cycle = replace(cycle, move=int(run.at(first + period)[0] - cycle.phases[0][0]))
     ash = prove_ash(run, first, period)
@@ -119,6 +119,7 @@ def _is_cut_by_seam(identity: Identity, ash: Ash) -> bool:
 
 
 def _mod(cycle: Cycle) -> int:
+    """Return the number of generations after which the shape first recurs in any orientation."""
     first = cycle.phases[0]
     for time in range(1, cycle.period):
         if cycle.period % time == 0 and len(cells := cycle.phases[time]) == len(first):
@@ -128,12 +129,15 @@ def _mod(cycle: Cycle) -> int:
     return cycle.period
 
 
-_MAX_CODED_CELLS = 1 << 26  # The area of an object's phases together.
+_MAX_CODED_CELLS = 1 << 26  # The limit of the total area of a pattern's phases.
 _PERIODS_TO_CLEAR_A_SEAM = 64
 
 
 def apgcode_of_pattern(replay: Replay, generation: int, period: int, moves: bool) -> str | None:
-    """`generation` is in the cycle."""
+    """Return the apgcode of a whole repeating pattern, or None if it has none.
+
+    `generation` is any generation in the cycle, and `moves` says whether it is a spaceship.
+    """
     cells = replay.at(generation)
     factory = replay.factory
     rule = factory.rule
@@ -150,31 +154,31 @@ def apgcode_of_pattern(replay: Replay, generation: int, period: int, moves: bool
     ):
         return None
     if moves and not topology.is_open:
-        # Across the seam of a torus it is in pieces; a later period may bring it clear.
+        # A ship that lies across a seam is in pieces, so choose the period when it is most compact.
         later = range(generation, generation + _PERIODS_TO_CLEAR_A_SEAM * period, period)
         generation = min(later, key=lambda one: _extent(replay.at(one)))
         cells = replay.at(generation)
 
     on_plane = Replay(replace(factory, topology=PLANE), cells, generation, replay.stop)
     again = on_plane.at(generation + period)
-    # A glider comes home on a Klein bottle, but it is no oscillator on the plane.
+    # A glider returns to its place on a Klein bottle, but it is no oscillator on the plane.
     if not moves and again.bounds != cells.bounds:
         return None
-    if not np.array_equal(_as_array(cells), _as_array(again)):
+    if shape_of(cells, PLANE, factory.budget).data != shape_of(again, PLANE, factory.budget).data:
         return None
     cycle = range(generation, generation + period)
     if not all(_folds_onto_grid(on_plane.at(one), replay.at(one), topology) for one in cycle):
         return None
     phases = [_as_array(on_plane.at(one)) for one in cycle]
     if alternates:
-        # The picture means something else in odd generations.
+        # The stored cells are inverted in odd generations, so only even ones are spelled.
         phases = phases[generation % 2 :: 2]
     spelling = apgcodes.canonical_spelling(phases, apgcodes.symmetries_of(rule))
     return f"x{apgcodes.prefix(period, moves, cells.population)}_{spelling}"
 
 
 def _area(bounds: Rect, is_hexagonal: bool) -> int:
-    """Return the most that the bounds can cover once turned. Turning hexagons shears them."""
+    """Return the largest area that the bounds can have in any orientation. Hexagons shear."""
     _, _, width, height = bounds
     return (width + height) * max(width, height) if is_hexagonal else width * height
 
@@ -200,16 +204,22 @@ def _as_array(cells: Blocks) -> States:
 
 
 Range = tuple[str, str]
+"""The names of a minimum and a maximum rule."""
 
 
 def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
-    """In the narrowest family that has this rule, and among isotropic rules if it is one."""
-    table = cycle.rule_table.table
+    """Return the cycle's rule range in the narrowest family that has `rule`, and among isotropic
+    rules.
+
+    The second is None unless the rule is isotropic and has the Moore neighbourhood.
+    """
+    table = cycle.rule_table.outcomes
     is_met = ALL == 0
     for cells in cycle.phases:
         is_met[neighbourhoods(cells)[1]] = True
 
     def extremes(classes: Integers) -> tuple[TruthTable, TruthTable] | None:
+        """Return the minimum and maximum tables, or None if the rule is not in this family."""
         if np.isin(classes[~table], classes[table]).any():
             return None
         is_used = np.isin(classes, classes[is_met])
@@ -229,6 +239,7 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
 
 @cache
 def _isotropic_classes() -> Integers:
+    """Return a label for each neighbourhood, which it shares with its rotations and reflections."""
     classes = ALL & ~CENTRE
     for count in range(1, 8):
         for letter in hensel_letters(count):

@@ -1,4 +1,4 @@
-"""What people call the objects of Life. The tests check each against a picture of it."""
+"""The common names of Life's objects, by apgcode. The tests check each against a picture."""
 
 import numpy as np
 
@@ -141,14 +141,17 @@ NAMES = {
 
 
 def name_of(code: str) -> str | None:
-    """In Life."""
+    """Return the common name of an object in Life, or None if it has none."""
     return NAMES.get(code)
 
 
 def name_in(rule_table: RuleTable, code: str, cycle: Cycle | None = None) -> str | None:
-    """In any rule, an object keeps its name if it runs just as it does in Life."""
+    """Return an object's name from Life, if it runs in this rule just as it does in Life.
+
+    Without the object's `cycle` that cannot be checked, so a name is given only in Life itself.
+    """
     life = rule_table_of(LIFE)
     if code not in NAMES or rule_table.is_hexagonal:
         return None
-    is_alike = np.array_equal(rule_table.table, life.table) or (cycle and cycle.runs_in(life))
+    is_alike = np.array_equal(rule_table.outcomes, life.outcomes) or (cycle and cycle.runs_in(life))
     return name_of(code) if is_alike else None

@@ -1,4 +1,9 @@
-"""Cells as a sorted array of numbers, `y * ROW + x`, so that moving them is one addition."""
+"""Represents cells as a sorted array of integers, called points.
+
+The cell at (x, y) is the point `y * ROW + x`. Sorted points are therefore in reading order, and a
+move by (dx, dy) is itself a point, so moving any number of cells is one addition. The census uses
+this form because it handles many small objects, for which blocks of bits would be slow.
+"""
 
 from collections.abc import Callable
 
@@ -10,21 +15,22 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.orientations import Symmetry
 
 Points = Integers
+"""An array of points. A set of cells is always kept sorted."""
 
 ROW = 1 << 32
 REACH = 1 << 29
-"""How far from 0 a cell may be, with room to spare for the differences between cells."""
+"""The limit of a cell's x and y. It leaves room for the differences between cells."""
 NOTHING: Points = np.zeros(0, np.int64)
 
 
 def square(reach: int) -> Points:
-    """The moves of up to `reach` cells each way, in reading order."""
+    """Return every move of up to `reach` cells along each axis, in reading order."""
     steps = np.arange(-reach, reach + 1)
     return (ROW * steps[:, None] + steps).ravel()
 
 
 def split(points: Points) -> tuple[Integers, Integers]:
-    """Their x and y."""
+    """Return the x and the y of each point."""
     y = (points + ROW // 2) >> 32
     return points - ROW * y, y
 
@@ -35,7 +41,7 @@ def from_states(states: States) -> Points:
 
 
 def to_states(points: Points) -> States:
-    """Within their bounds."""
+    """Return the cells as a 2D array that is cropped to their bounds."""
     x, y = split(points)
     x, y = x - x.min(), y - y.min()
     states = np.zeros((y.max() + 1, x.max() + 1), np.uint8)
@@ -49,12 +55,16 @@ def bounds(points: Points) -> Rect:
 
 
 def turned(points: Points, symmetry: Symmetry) -> Points:
+    """Return the cells rotated or reflected about the origin."""
     x, y = symmetry.map(*split(points))
     return np.sort(ROW * y + x)
 
 
 def move_between(before: Points, after: Points) -> int | None:
-    """Return the move that takes one set of cells to the other on the plane, if there is one."""
+    """Return the move that takes one set of cells to the other, or None if there is none.
+
+    The cells are on the plane. `shapes.py` answers the same question for blocks on any grid.
+    """
     if len(before) != len(after):
         return None
     move = int(after[0] - before[0])
@@ -62,7 +72,7 @@ def move_between(before: Points, after: Points) -> int | None:
 
 
 def find(wanted: Points, among: Points) -> tuple[NDArray[np.bool_], Integers]:
-    """Whether each is there, and at which index if so."""
+    """Return whether each wanted point is in the sorted array `among`, and its index if it is."""
     if not len(among):
         return np.zeros(wanted.shape, bool), np.zeros(wanted.shape, np.int64)
     index = np.minimum(among.searchsorted(wanted), len(among) - 1)
@@ -75,9 +85,10 @@ def links(
     moves: Points,
     folded: Callable[[Points], Points] = lambda places: places,
 ) -> Integers:
-    """Return two rows of indices: each point, over each of the others that is one move from it.
+    """Return the pairs (i, j) for which `others[j]` is one of the `moves` away from `points[i]`.
 
-    `folded` brings a place that lies beyond a seam back onto the grid.
+    The result has a row of i and a row of j. `folded` brings a point that lies beyond a seam back
+    onto the grid.
     """
     if len(points) < 500:
         is_there, index = find(folded(points[:, None] + moves), others)
@@ -88,7 +99,10 @@ def links(
 
 
 def components(count: int, pairs: Integers) -> Integers:
-    """For each of `count` things, the first one that the pairs join it to, however indirectly."""
+    """Label the connected components of a graph that has `count` nodes.
+
+    Each column of `pairs` is an edge. A node's label is the lowest node in its component.
+    """
     labels = np.arange(count)
     while (pairs := labels[pairs]).size:
         pairs = pairs[:, pairs[0] != pairs[1]]
@@ -99,6 +113,7 @@ def components(count: int, pairs: Integers) -> Integers:
 
 
 def grouped(points: Points, labels: Integers) -> dict[int, Points]:
+    """Return the points that have each label, in their original order."""
     if not len(points):
         return {}
     order = labels.argsort(kind="stable")

@@ -1,6 +1,14 @@
-"""What populations suggest. They say where to look, and name growth, but they prove nothing.
+"""Uses a pattern's populations to choose which proof to try, and to classify its growth.
 
-What a generation is bound to go on doing. Its populations say which proof is worth trying.
+A population that repeats suggests ash, which `settling.py` can prove. One that gains the same
+amount in every period suggests a gun or a puffer, which `growth.py` can prove. Populations alone
+prove nothing: a soup's population can be steady while a glider is on its way to a collision.
+
+A pattern that grows has no apgcode made from its cells. It gets the code that apgsearch, the
+standard soup search program, makes from its populations: `yl…` for linear growth, `zz_…` for
+irregular growth, and otherwise `PATHOLOGICAL`.
+
+Throughout, `counts` is the population of each of a run of consecutive generations.
 """
 
 import hashlib
@@ -16,12 +24,15 @@ from lifescope.engine.grid.blocks import SIDE
 from lifescope.engine.grid.geometry import Rect
 
 _SHORT_SPAN, _USUAL_SPAN, _LONGEST_SPAN = 4, 32, 4096
-_SPAN_WORK = 200_000  # In generations of blocks.
+_SPAN_WORK = 200_000  # The limit of blocks × generations in a span.
 _FEW_CELLS, _PATCHES, _PATCH_PERIOD = 1000, 8, 120
 
 
 def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | Emitter | None:
-    """`counts` are the populations that lead up to that generation, and end with its own."""
+    """Return the ash, gun or puffer that this generation is proved to be, or else None.
+
+    `counts` ends with the population of `generation`.
+    """
     lag = steady_lag(counts)
     if lag is None:
         return None
@@ -32,10 +43,14 @@ def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | E
 
 
 def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) -> Ash | None:
-    """Short spans go first. They cost less, and keep a ship clear of what it has just left."""
+    """Try to prove that this generation is ash, with longer and longer spans of generations.
+
+    `lag` is the population's period. Short spans go first because they cost less, and because a
+    ship's envelope is then less likely to touch what the ship has just left.
+    """
     blocks = max(1, run.replay.at(generation).block_count)
-    # A period may hide from the population, so longer ones are tried as the run gets longer.
-    # A run of the default length gets as far as the longest span.
+    # An object's period may not show in the population, so older runs try longer spans. A run of
+    # the default length reaches `_LONGEST_SPAN`.
     longest = max(2 * lag, (generation - run.replay.start) // 24)
     longest = min(longest, _LONGEST_SPAN, _SPAN_WORK // blocks)
     spans = [_SHORT_SPAN] if _SHORT_SPAN % lag == 0 else []
@@ -44,7 +59,10 @@ def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) ->
 
 
 def may_be_ash(run: PatternRun, generation: int) -> bool:
-    """A quick look, before a long proof: whether the cells are few, or patches of them recur."""
+    """Guess cheaply whether a long proof of settling is worth trying.
+
+    It is if there are few cells, or if at least half of a sample of their blocks soon recur.
+    """
     cells = run.replay.at(generation)
     if cells.population <= _FEW_CELLS:
         return True
@@ -63,12 +81,13 @@ def may_be_ash(run: PatternRun, generation: int) -> bool:
 
 
 def growth_code(emitter: Emitter, counts: Integers) -> str | None:
-    """Of the source alone. `counts` are as `prove_outcome` had them."""
+    """Return the `yl` code of an emitter without its debris. `counts` ends at its generation."""
     debris = [emitter.debris.population(time) for time in range(1 - len(counts), 1)]
     return linear_code(counts - debris)
 
 
 UNSETTLED = "PATHOLOGICAL"
+"""The code that apgsearch gives to a pattern that neither settles nor clearly grows."""
 
 _SHORTEST_TAIL = 96
 _LONG_RUN, _MANY_CELLS = 20_000, 5_000
@@ -79,7 +98,10 @@ _IRREGULAR = (1.15, UNSETTLED), (1.65, "zz_REPLICATOR"), (2.1, "zz_LINEAR"), (2.
 
 
 def steady_tail(counts: Integers) -> Integers:
-    """The last of them, as many as have a `steady_lag`, give or take. All if none have."""
+    """Return a long tail of `counts` that has a `steady_lag`, or all of `counts` if none has.
+
+    The tail is found by halving, so it may not be the longest.
+    """
     tail = counts
     while steady_lag(tail) is None:
         if len(tail) <= _SHORTEST_TAIL:
@@ -89,7 +111,10 @@ def steady_tail(counts: Integers) -> Integers:
 
 
 def steady_lag(counts: Integers) -> int | None:
-    """The least lag over which the gains repeat with that same period, for a third of the time."""
+    """Return the least lag for which the gain in population over that lag has that period.
+
+    The lag is at most a third of the length of `counts`. Return None if there is none.
+    """
     lags = np.arange(1, len(counts) // 3 + 1)
     for start in range(0, len(lags), max(1, len(lags) // 8)):
         lags = lags[counts[start] + counts[start + 2 * lags] == 2 * counts[start + lags]]
@@ -101,7 +126,7 @@ def steady_lag(counts: Integers) -> int | None:
 
 
 def linear_code(counts: Integers) -> str | None:
-    """apgsearch's `yl` code, if they grow steadily."""
+    """Return apgsearch's `yl` code for populations that grow linearly, and None for any others."""
     lag = steady_lag(counts)
     if lag is None:
         return None
@@ -116,7 +141,7 @@ def linear_code(counts: Integers) -> str | None:
 
 
 def irregular_code(counts: Integers) -> str:
-    """For the populations of every generation of a run that never settled."""
+    """Classify a run that never settled by how fast it grew. `counts` covers the whole run."""
     # Over a short run, any methuselah looks as if it would grow for ever.
     if len(counts) < _LONG_RUN and counts[-1] < _MANY_CELLS + 10 * counts[0]:
         return UNSETTLED

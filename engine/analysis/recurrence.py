@@ -1,27 +1,26 @@
-"""Which generations to look at, so that few are and yet no cycle is missed.
+"""Finds a generation that repeats an earlier one, while examining as few as possible.
 
-A look costs as much as a hundred steps. So the search strides, and then walks for the length of a
-stride, looking at every generation:
+**Which generations to sample.** Examining a generation costs as much as a hundred steps. So the
+search takes long *strides*, and then *walks* for the length of one stride, sampling every
+generation:
 
     ●·····●·····●·····●·····●·····●●●●●●
                  ╰────╯           ╰────╯
                  a period earlier  the walk
 
-Say that the cells have come round by the start of the walk. A period before it lies a stretch of
-equal generations. That is as long as a stride, so one of them was looked at, and the walk finds it
-again. With strides of about √n, n generations take 2√n looks. These are Shanks's giant steps and
-baby steps.
+Suppose that the pattern has repeated by the start of the walk. Then one period before the walk lies
+a stretch of equal generations. That stretch is as long as a stride, so one of its generations was
+sampled, and the walk finds it again. With strides of about √n, n generations need 2√n samples. This
+is Shanks's baby-step giant-step method. Most cycles show sooner, since a stride is a multiple of
+the common periods. For the others there is a walk each time the search has grown 16 times as long.
 
-Most cycles show sooner, since a stride is a multiple of the common periods. For the others there is
-a walk each time the search has grown 16 times as long.
+**How to compare them.** Two generations are *equivalent* if they have the same cells, perhaps
+moved, and so the same future. Their canonical shapes (see `shapes.py`) decide that, but are slow to
+compute on a torus. So a cheap *sketch* is compared first: the sorted populations of the rows. No
+move changes the sketch, and nearly every step does.
 
-Whether two generations are alike: the same cells, perhaps moved, with the same future.
-
-Their shapes settle that, but are slow to work out on a torus. So a *sketch* comes first: the
-populations of the rows, in order of size. No move changes it, and nearly every step does.
-
-With a B0 rule on a finite board, this is about the true cells. Elsewhere those are endless, and it
-is about the picture; see `rules/binary.py`.
+In a B0 rule on a board, the true cells are compared. On an endless grid those may be infinitely
+many, so the stored cells are compared instead; see `rules/binary.py`.
 """
 
 import hashlib
@@ -45,9 +44,10 @@ _STRIDES = 1, 2, 4, 6, 12, 24, 60, 120
 
 
 def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int]:
-    """Enough for any cycle that closes within `limit` generations, and within `work` blocks in all.
+    """Yield enough generations to reveal any cycle that is complete within `limit` generations.
 
-    The last walk goes a little beyond those.
+    It ends sooner once `work`, in blocks × generations, is spent. The last walk goes a little
+    beyond either limit.
     """
     start = generation = replay.start
     blocks = replay.at(start).block_count
@@ -73,7 +73,10 @@ def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int
 
 
 def _stride_for(generations: int) -> int:
-    """A little over their square root, as a stride is more likely to end the search than a walk."""
+    """Return the stride for a stretch of generations, which is about their square root.
+
+    It errs on the long side, since a stride is more likely to end the search than a walk is.
+    """
     most = math.isqrt(max(1, 2 * generations))
     if most > _STRIDES[-1]:
         return most - most % _STRIDES[-1]
@@ -81,16 +84,20 @@ def _stride_for(generations: int) -> int:
 
 
 class GenerationMatcher:
+    """Compares the generations of one pattern, and remembers hashes of those that were sampled."""
     def __init__(self, replay: Replay) -> None:
         self._history = replay
         self._factory = replay.factory
         self._keeps_parity = depends_on_parity(replay.factory)
         self._first_with_sketch: dict[int, int | None] = {}
-        """None once that generation has been entered under its shape too."""
+        """The first generation with each sketch, or None once its shape has been recorded too."""
         self._first_with_shape: dict[bytes, int] = {}
 
     def earlier_match(self, generation: int) -> int | None:
-        """Enters a generation, and gives one entered before that has the same hashes."""
+        """Record a generation, and return an earlier recorded one with the same hashes, if any.
+
+        Hashes may collide, so the caller must confirm the match with `are_equivalent`.
+        """
         sketch = hash((self._parity(generation), self._sketch(generation)))
         first = self._first_with_sketch.setdefault(sketch, generation)
         if first == generation:
@@ -103,17 +110,19 @@ class GenerationMatcher:
         return earlier if earlier < generation else None
 
     def are_equivalent(self, earlier: int, later: int) -> bool:
-        """No hash is trusted."""
+        """Return whether two generations have the same shape and future, trusting no hash."""
         return self._parity(earlier) == self._parity(later) and self.have_same_shape(earlier, later)
 
     def have_same_shape(self, earlier: int, later: int) -> bool:
-        """As `are_equivalent`, whatever their futures."""
+        """Return whether two generations have the same cells, perhaps moved, whatever their
+        parity.
+        """
         return self._sketch(earlier) == self._sketch(later) and (
             self.are_identical(earlier, later) or self.shape(earlier).data == self.shape(later).data
         )
 
     def are_identical(self, earlier: int, later: int) -> bool:
-        """Whether they have the same cells in the same places."""
+        """Return whether two generations have the same cells in the same places."""
         (one, one_tag), (other, other_tag) = (
             self._cells_to_compare(earlier),
             self._cells_to_compare(later),
@@ -135,12 +144,14 @@ class GenerationMatcher:
     def _sketch(self, generation: int) -> bytes:
         cells, tag = self._cells_to_compare(generation)
         if self._factory.topology.shift_y or not cells.block_count:
-            # Crossing such an edge takes a cell to another row.
+            # Crossing an edge with a vertical shift takes a cell to another row.
             return tag + str(cells.population).encode()
         return tag + _row_sketch(cells, with_height=not self._factory.topology.height)
 
     def _cells_to_compare(self, generation: int) -> tuple[Blocks, bytes]:
-        """The cells to compare, and a tag that says whether they are the live ones or the dead."""
+        """Return the cells that stand for a generation, and a tag for whether they are dead
+        ones.
+        """
         stored = self._history.at(generation)
         rule = self._factory.rule
         topology = self._factory.topology
@@ -161,17 +172,17 @@ class GenerationMatcher:
 
 
 def depends_on_parity(factory: UniverseFactory) -> bool:
-    """Whether equal cells may have different futures in odd and even generations."""
+    """Return whether equal cells may have different futures in odd and even generations."""
     rule = factory.rule
     topology = factory.topology
     if topology.rect is None:
         return rule.alternates and rule.circuit.alternates
-    # Outside Golly's `:P` the background blinks.
+    # As in Golly, the background beyond the edges of a `:P` grid blinks in such a rule.
     return rule.alternates and topology.surface is Surface.PLANE and not topology.truly_dead
 
 
 def _row_sketch(cells: Blocks, with_height: bool) -> bytes:
-    """The set bits in each row that has any, fewest first."""
+    """Return the sorted numbers of set bits in the occupied rows, and optionally the height."""
     order = cells.keys[:, 1].argsort()
     strips = cells.keys[order, 1]
     firsts = np.flatnonzero(np.concatenate([[True], strips[1:] != strips[:-1]]))
@@ -180,7 +191,7 @@ def _row_sketch(cells: Blocks, with_height: bool) -> bytes:
     strip, row = in_rows.nonzero()
     sketch = np.sort(in_rows[strip, row]).tobytes()
     if with_height:
-        # Gliders that have escaped change little else.
+        # Escaping gliders change the height, and may change nothing else in the sketch.
         height: np.int64 = SIDE * (strips[-1] - strips[0]) + (row[-1] - row[0])
         sketch += height.tobytes()
     return sketch

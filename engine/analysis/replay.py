@@ -1,4 +1,8 @@
-"""Any generation of a pattern, stepped to from the nearest one that is still held."""
+"""Gives the cells of any generation of a pattern, in any order.
+
+Some of the generations that were asked for are kept. Any other is reached by stepping on from the
+nearest earlier one.
+"""
 
 from collections.abc import Callable
 
@@ -11,15 +15,18 @@ _MOST_BYTES = 64 << 20
 _BUDGET_SHARE = 1 / 8
 _MOST_HELD = 512
 _GENERATIONS_BEFORE_COMPILING = (
-    40  # A search that ends within these does not repay compiling its rule.
+    40
 )
+"""The length of a run that is too short to repay compiling its rule."""
 
 
 class Stopped(Exception):
+    """The exception that ends an analysis when its `stop` callback returns True."""
     pass
 
 
 class Replay:
+    """A pattern's generations from `start` onwards, computed on demand."""
     def __init__(
         self, factory: auto.UniverseFactory, cells: Blocks, generation: int, stop: Stop
     ) -> None:
@@ -32,14 +39,14 @@ class Replay:
         self._selector: auto.Selector | None = None
 
     def at(self, generation: int) -> Blocks:
-        """Not before the start. Raises `Stopped` if told to."""
+        """Return the cells of a generation at or after `start`. Raise `Stopped` if told to stop."""
         if generation not in self._held:
             self._hold(generation, self._stepped_to(generation))
         self._last_requested = generation
         return self._held[generation]
 
     def populations(self, first: int, last: int) -> Integers:
-        """Of the generations after `first`, up to and with `last`."""
+        """Return the population of each generation from `first + 1` to `last` inclusive."""
         record = auto.PopulationRecord(first, self.at(first).population, last - first)
         cells = self._stepped_to(last, record, count_from=first)
         if last not in self._held:
@@ -72,7 +79,7 @@ class Replay:
         self._selector = None  # Its memory is free for the next.
         factory, cells = self.factory, self._held[nearest]
         if factory.topology.is_open:
-            # The cells are looked at too often for HashLife's jumps to pay.
+            # The cells are read too often for HashLife's jumps to pay.
             self._selector = auto.AutoChooser(factory, factory.make("numpy", cells, nearest))
         else:
             self._selector = auto.start(factory, "auto", cells, nearest)
@@ -81,8 +88,8 @@ class Replay:
     def _hold(self, generation: int, cells: Blocks) -> None:
         allowed = min(_MOST_BYTES, _BUDGET_SHARE * self.factory.budget.limit)
         if self._held_bytes + cells.nbytes > allowed or len(self._held) >= _MOST_HELD:
-            # Every other one goes, so that those left are still spread out. The first stays,
-            # and so does the one that these cells may be about to be compared with.
+            # Drop every second generation, so that those left are still spread out. Keep the first,
+            # and the last one requested, which the caller may be comparing with these cells.
             kept = [*sorted(self._held)[::2], self._last_requested]
             self._held = {held: self._held[held] for held in kept}
             self._held_bytes = sum(one.nbytes for one in self._held.values())
@@ -91,7 +98,10 @@ class Replay:
 
 
 def first_generation_where(low: int, high: int, holds: Callable[[int], bool]) -> int:
-    """The one from which something holds for good, as it does at `high`."""
+    """Return the first generation from `low` to `high` for which `holds` is true, by bisection.
+
+    `holds` must be true at `high`, and must stay true once it has become true.
+    """
     while low < high:
         middle = (low + high) // 2
         if holds(middle):

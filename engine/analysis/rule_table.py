@@ -1,4 +1,9 @@
-"""What a census needs of a rule: its table, the neighbours that it heeds, and its symmetries."""
+"""A two-state rule as a lookup table, which steps cells that are listed as points.
+
+The table has an outcome for each of the 512 states of a 3×3 neighbourhood. It is slow for large
+patterns but needs no compiling, which suits the small objects of a census. It is unrelated to
+Golly's table files, which `rules/tables/` reads.
+"""
 
 from functools import lru_cache
 
@@ -15,8 +20,9 @@ from lifescope.engine.rules.neighbourhoods import ALL, CENTRE, SQUARES, TruthTab
 from lifescope.engine.system.errors import RuleError
 
 NEIGHBOURS = points.square(1)
+"""The moves from a cell to each cell of its 3×3 neighbourhood, itself included."""
 BITS = 256 >> np.arange(9)
-"""What each of `NEIGHBOURS` adds to a neighbourhood's number."""
+"""The bit that each of `NEIGHBOURS` sets in a neighbourhood's index in the table."""
 
 
 def has_census(rule: Rule) -> bool:
@@ -28,6 +34,7 @@ def has_census(rule: Rule) -> bool:
 
 @lru_cache(maxsize=64)
 def rule_table_of(rule: Rule) -> "RuleTable":
+    """Return the table for the rule's live cells. Raise `RuleError` if the rule has no census."""
     if not has_census(rule):
         raise RuleError(
             f"there is no census in {rule.name}; "
@@ -37,24 +44,27 @@ def rule_table_of(rule: Rule) -> "RuleTable":
 
 
 class RuleTable:
+    """The facts about a rule that a census needs: its outcomes, symmetries and neighbours."""
     def __init__(self, rule: Rule) -> None:
         table = rule.circuit.apply(SQUARES)[0]
-        self.table: TruthTable = table
+        self.outcomes: TruthTable = table
         self.is_hexagonal = rule.is_hexagonal
         self.symmetries = symmetries_of(rule)
         matters = np.array([(table != table[ALL ^ bit]).any() for bit in BITS])
         touches = matters | matters[::-1] | (BITS == CENTRE)
         self.touching: Points = NEIGHBOURS[touches]
-        """The moves from a cell to itself, and to those that it heeds or that heed it."""
+        """The moves from a cell to itself, and to each cell that it affects or is affected by."""
         self.bits: Integers = BITS[touches]
+        """The bit that each of `touching` sets in a neighbourhood's index."""
 
     def step(self, cells: Points) -> Points:
+        """Return the next generation of cells that are alone on the plane."""
         around, numbers = neighbourhoods(cells)
-        return around[self.table[numbers]]
+        return around[self.outcomes[numbers]]
 
 
 def neighbourhoods(cells: Points) -> tuple[Points, Integers]:
-    """Every place that is at or beside a cell, and the number of its neighbourhood."""
+    """Return every point at or beside a live cell, and the index of its neighbourhood."""
     if not len(cells):
         return cells, cells
     around = (cells - NEIGHBOURS[:, None]).ravel()

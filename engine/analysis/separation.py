@@ -1,14 +1,16 @@
-"""Splits a cycle into the objects that would each run the same alone.
+"""Splits a cycle into objects: the smallest parts that would each run the same alone.
 
-Live cells that touch, in one generation or from one to the next, form an *island*. Islands can
-only affect each other by crowding a dead cell between them, which would otherwise be born:
+Live cells that touch, in one generation or from one to the next, form an *island*. Every live
+neighbour of a live or newborn cell is in that cell's island. So one island can affect another in
+only one way: by crowding a dead cell between them, which would otherwise be born.
 
     OO.OO     Neither block alone gives a birth     OO..     Alone, each half would give one at
     OO.OO     between them, so they are two.        OxxO     an x, so they are one object: the
                                                     ..OO     aircraft carrier.
 
-Each such cell is a *gap*. The islands are shared out among two, three or four parts so that no
-part gives a birth in any gap, and each part is then split again.
+A dead cell beside two or more islands is a *gap*. A set of islands runs the same alone exactly if
+it causes no birth in any gap. So we search for a partition of the islands into two, three or four
+such parts, and then try to split each part again. What cannot be split is one object.
 """
 
 from collections import Counter, defaultdict
@@ -29,19 +31,23 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.neighbourhoods import TruthTable
 
 LONGEST_PERIOD = 1024
+"""The longest period that is looked for when cells are stepped alone."""
 _MOST_PARTS = 4
-_MOST_TRIES = 100_000  # A tangle that takes more stays whole.
+_MOST_TRIES = 100_000  # Islands that take more tries to partition count as one object.
 _PLANE = Unfolding(PLANE, None)
-_LARGEST_CACHED = 400  # Cells in a shape whose objects are remembered.
+_LARGEST_CACHED = 400  # The most cells in a shape whose objects are cached.
 
 Gap = frozenset[tuple[int, int]]
-"""The islands beside a dead cell, each with what it adds to the number of the neighbourhood."""
+"""The islands beside a dead cell, each with the bits that it sets in the cell's neighbourhood."""
 PlacedCycle = tuple[Cycle, int]
-"""An object whose first cell is at 0, and where that cell really is."""
+"""An object whose first cell has been moved to point 0, and the point where that cell really is."""
 
 
 def objects_of(cells: States, rule: Rule) -> Counter[str] | None:
-    """By apgcode. None unless the cells as a whole come round within `LONGEST_PERIOD`."""
+    """Count the objects in an array of cells, by apgcode.
+
+    Return None unless the cells as a whole repeat within `LONGEST_PERIOD` generations.
+    """
     rule_table, listed = rule_table_of(rule), points.from_states(cells)
     if not len(listed):
         return Counter()
@@ -50,7 +56,10 @@ def objects_of(cells: States, rule: Rule) -> Counter[str] | None:
 
 
 def objects_alone(rule_table: RuleTable, shape: bytes, longest: int) -> list[PlacedCycle] | None:
-    """`shape` is the bytes of points whose first is 0. None if their period is over `longest`."""
+    """Return the objects of cells alone on the plane, or None unless they repeat within `longest`.
+
+    `shape` is the bytes of an array of points whose first is 0, so that it can be a cache key.
+    """
     is_small = len(shape) <= 8 * _LARGEST_CACHED
     return (_objects_alone if is_small else _objects_alone.__wrapped__)(rule_table, shape, longest)
 
@@ -62,7 +71,7 @@ def _objects_alone(rule_table: RuleTable, shape: bytes, longest: int) -> list[Pl
 
 
 def clear_caches() -> None:
-    """The objects that it remembers, so that a timing starts from nothing."""
+    """Forget every cached object and spelling, so that a benchmark starts cold."""
     _objects_alone.cache_clear()
     _shared_cycle.cache_clear()
     clear_spelling_cache()
@@ -77,7 +86,7 @@ def separate(cycle: Cycle, unfolding: Unfolding = _PLANE) -> list[PlacedCycle]:
     part_of = np.zeros(len(everything), np.int64)
     gaps = set(_gaps(cycle, islands, unfolding))
     for number, part in enumerate(
-        _indivisible_parts(np.unique(everything).tolist(), gaps, cycle.rule_table.table)
+        _indivisible_parts(np.unique(everything).tolist(), gaps, cycle.rule_table.outcomes)
     ):
         part_of[part] = number
     phases = [
@@ -88,7 +97,7 @@ def separate(cycle: Cycle, unfolding: Unfolding = _PLANE) -> list[PlacedCycle]:
 
 
 def _placed(rule_table: RuleTable, generations: list[Points]) -> PlacedCycle:
-    """From a whole period and one generation more. A part's own period may be shorter."""
+    """Make an object from its cells over a whole period and one generation more."""
     first = int(generations[0][0])
     shapes = tuple((cells - first).tobytes() for cells in generations)
     is_small = sum(map(len, generations)) <= _LARGEST_CACHED
@@ -97,10 +106,14 @@ def _placed(rule_table: RuleTable, generations: list[Points]) -> PlacedCycle:
 
 @lru_cache(maxsize=2048)
 def _shared_cycle(rule_table: RuleTable, shapes: tuple[bytes, ...]) -> Cycle:
-    """Like objects share one, so that their code is worked out once."""
+    """Return the cycle of these generations, with its least period.
+
+    A part's period may be shorter than that of the whole. Equal objects share the cached result, so
+    that their apgcode is computed once.
+    """
     generations = [np.frombuffer(shape, np.int64) for shape in shapes]
     whole, move = len(generations) - 1, int(generations[-1][0])
-    # Beside an edge, like cells in another place need not have a like future.
+    # Check every generation: beside an edge, equal cells in another place may have another future.
     for period in range(1, whole):
         if whole % period == 0:
             cycle = Cycle(rule_table, tuple(generations[:period]), int(generations[period][0]))
@@ -110,7 +123,7 @@ def _shared_cycle(rule_table: RuleTable, shapes: tuple[bytes, ...]) -> Cycle:
 
 
 def _islands(cycle: Cycle, unfolding: Unfolding) -> list[Integers]:
-    """A label for each cell of each phase."""
+    """Return, for each phase, the label of the island that each of its cells belongs to."""
     starts = np.cumsum([0, *map(len, cycle.phases)])
     pairs = [
         points.links(
@@ -124,6 +137,7 @@ def _islands(cycle: Cycle, unfolding: Unfolding) -> list[Integers]:
 
 
 def _gaps(cycle: Cycle, islands: list[Integers], unfolding: Unfolding) -> Iterator[Gap]:
+    """Yield each dead cell, in any phase, that is beside more than one island."""
     rule_table = cycle.rule_table
     for cells, labels in zip(cycle.phases, islands, strict=True):
         around = np.unique(unfolding.folded(cells[:, None] + NEIGHBOURS))
@@ -145,7 +159,7 @@ def _gaps(cycle: Cycle, islands: list[Integers], unfolding: Unfolding) -> Iterat
 def _indivisible_parts(
     islands: list[int], gaps: set[Gap], table: TruthTable
 ) -> Iterator[list[int]]:
-    """Those that cannot be split further."""
+    """Split the islands as far as possible, and yield the islands of each resulting part."""
     waiting = [(islands, gaps)]
     while waiting:
         islands, gaps = waiting.pop()
@@ -163,8 +177,12 @@ def _indivisible_parts(
 
 
 def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[int, int] | None:
-    """A part for each island, with at least two parts in all."""
-    # Two islands that have a gap to themselves, and need each other there, move as one.
+    """Assign the islands to two or more parts, none of which causes a birth in any gap.
+
+    Return each island's part, or None if no such partition is found.
+    """
+    # If a gap has just two islands and either alone would cause a birth there, they must be in the
+    # same part. Such islands form a group, and whole groups are assigned to parts.
     index = {island: number for number, island in enumerate(islands)}
     bound = [
         [index[island] for island, _ in gap]
@@ -174,13 +192,14 @@ def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[in
     labels = points.components(len(islands), np.array(bound, np.int64).reshape(-1, 2).T)
     group_of = dict(zip(islands, np.unique(labels, return_inverse=True)[1].tolist(), strict=True))
     count = max(group_of.values()) + 1
-    # A gap can be judged once the last of its groups has a part.
+    # A gap can be checked as soon as the last of its groups has been assigned.
     due = defaultdict(list)
     for gap in gaps:
         sides = [(group_of[island], number) for island, number in gap]
         due[max(sides)[0]].append(sides)
 
     def fits(parts: list[int]) -> bool:
+        """Return whether the latest assignment in `parts` causes no birth in the gaps now due."""
         for sides in due[len(parts) - 1]:
             numbers: Counter[int] = Counter()
             for group, number in sides:
@@ -198,7 +217,7 @@ def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[in
 
 
 def _prefixes(count: int) -> Iterator[list[int]]:
-    """[0], [0, 1] and so on, as one list that grows."""
+    """Yield [0], [0, 1] and so on, which put each group in a part of its own. It is one list."""
     parts: list[int] = []
     for part in range(count):
         parts.append(part)
@@ -206,7 +225,7 @@ def _prefixes(count: int) -> Iterator[list[int]]:
 
 
 def _backtrack(count: int, most: int, fits: Callable[[list[int]], bool]) -> list[int] | None:
-    """`count` numbers below `most`, not all 0, of which every beginning fits."""
+    """Search for a list of `count` numbers below `most`, not all 0, whose every prefix `fits`."""
     parts = [0]
     for _ in range(_MOST_TRIES):
         if fits(parts):

@@ -1,20 +1,23 @@
-"""Whether a generation has settled, and since when.
+"""Proves that a pattern has settled into objects that never meet, and finds when it did.
 
-The cells that live at any time in a *span* of generations form an envelope. Envelope cells within
-two of each other form a *cluster*, so no cluster can affect another during the span:
+The proof watches a *span* of generations. The cells that are alive at any time in the span form the
+*envelope*. Envelope cells within two of each other form a *cluster*. Different clusters share no
+neighbour, so they cannot affect each other during the span:
 
     ..........O.....
-    OO.......OOO....     a block, and the envelope of a blinker
+    OO.......OOO....     two clusters: a block, and the envelope of a blinker
     OO........O.....
 
-If each cluster comes round within the span, those that stay put go on so for ever. What is left is
-to see that no ship is on its way to anything.
+1. Each cluster must repeat within the span. One that repeats in place stays inside its envelope,
+and so goes on for ever unless something comes to it.
+2. Only a ship can come to it, so no ship may be heading for another object or for an edge. `ash.py`
+tests that from the ships' trajectories. Where edges are joined and that test does not apply or
+fails, the pattern is run until every ship has gone right round the grid.
 
-Finds the objects in a cluster that touches an edge, a seam or a masked cell.
-
-Such a cluster may not run as it would on the plane, so it is judged by its cells on the grid
-in each of a run of generations. Most runs, once unfolded, show an ordinary cycle of the plane.
-The others need their grid, as this line does, which goes right round a narrow torus:
+A cluster at the *boundary*, which is next to an edge, a seam or a masked cell, may not run as it
+would on the plane. So it is not stepped alone, but is judged by its real cells in each generation
+of the span. Once unfolded, most such clusters are an ordinary cycle of the plane. The others depend
+on their grid, as this line does, which goes right round a narrow torus:
 
     │....│
     │OOOO│     Such a cycle is split into objects with the grid's own neighbours.
@@ -41,13 +44,13 @@ from lifescope.engine.grid.topology import Surface
 from lifescope.engine.system.memory import Budget
 
 _BYTES_PER_CELL = 400
-_MOST_CLUSTER_WORK = 5_000_000  # In generations of cells, each of which is listed.
+_MOST_CLUSTER_WORK = 5_000_000  # The limit of a cluster's cells × the span.
 _CHECKS_IN_A_LAP = 16
-_LONGEST_LAP_WORK = 10**8  # In generations of blocks.
+_LONGEST_LAP_WORK = 10**8  # The limit of blocks × generations in a lap.
 
 
 class PatternRun:
-    """A pattern's generations, as points."""
+    """A pattern's generations as points, with its rule and grid in the form that proofs need."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
@@ -58,6 +61,7 @@ class PatternRun:
         return self.unfolding.points(self.replay.at(generation))
 
     def envelope(self, generation: int, span: int) -> Points:
+        """Return every cell that is alive at any time from `generation` to `generation + span`."""
         ever = self.replay.at(generation)
         for later in range(generation + 1, generation + span + 1):
             ever = algebra.overlaid(ever, self.replay.at(later)).blocks(self.replay.factory.budget)
@@ -65,12 +69,15 @@ class PatternRun:
         return self.unfolding.points(ever)
 
     def matches(self, ash: Ash, time: int, generation: int) -> bool:
-        """Whether that generation is the ash at that time."""
+        """Return whether the pattern's cells in `generation` are exactly the ash's at `time`."""
         return self.replay.at(generation).population == ash.population(time) and np.array_equal(
             self.at(generation), np.sort(self.unfolding.folded(ash.at(time)))
         )
 
     def unless_stopped(self, clusters: dict[int, Points]) -> Iterator[Points]:
+        """Yield the cells of each cluster, but raise `Stopped` as soon as the caller asks
+        to stop.
+        """
         for cells in clusters.values():
             if self.replay.stop():
                 raise Stopped
@@ -78,12 +85,16 @@ class PatternRun:
 
 
 def links_within(reach: int, cells: Points) -> Integers:
+    """Return the pairs of indices of cells that are within `reach` of each other."""
     moves = points.square(reach)
     return points.links(cells, cells, moves[moves > 0])
 
 
 def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
-    """With that generation as its time 0. None if it cannot be shown with this span."""
+    """Return the objects of a settled generation, or None if this span cannot prove it settled.
+
+    Time 0 of the ash is `generation`.
+    """
     unfolding = run.unfolding
     envelope, cells = run.envelope(generation, span), run.at(generation)
     pairs = links_within(2, envelope)
@@ -117,7 +128,10 @@ def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
 def _objects_at_boundary(
     run: PatternRun, generation: int, span: int, envelope: Points, labels: Integers
 ) -> list[PlacedCycle] | None:
-    """Those of clusters that may not run as they would on the plane, and so are watched."""
+    """Return the objects of the clusters at the boundary, or None unless all repeat in the span.
+
+    `envelope` holds the cells of those clusters, and `labels` gives the cluster of each.
+    """
     unfolding, budget = run.unfolding, run.replay.factory.budget
     budget.check(8 * span * len(envelope), "a census")
     generations = []
@@ -135,6 +149,7 @@ def _objects_at_boundary(
 
 
 def _ships_never_collide(run: PatternRun, ash: Ash, generation: int) -> bool:
+    """Return True if it is proved that no ship will hit another object or an edge."""
     unfolding, grid = run.unfolding, run.unfolding.topology
     if not ash.ships:
         return True
@@ -149,7 +164,7 @@ def _ships_never_collide(run: PatternRun, ash: Ash, generation: int) -> bool:
 
 
 def _ships_complete_a_lap(run: PatternRun, ash: Ash, generation: int) -> bool:
-    """On joined edges: whether they go round until everything is as it was, and hit nothing."""
+    """Return whether the ships go right round a joined grid and leave everything as it was."""
     lap = math.lcm(*(cycle.period for cycle in ash.places))
     for ship in ash.ships:
         for move, length in zip(ship.displacement, run.unfolding.lap_lengths(), strict=True):
@@ -165,7 +180,10 @@ def _ships_complete_a_lap(run: PatternRun, ash: Ash, generation: int) -> bool:
 
 
 def lifespan(run: PatternRun, ash: Ash, generation: int) -> int:
-    """The first generation from which the cells are that generation's ash, run backwards."""
+    """Return the first generation from which the pattern is nothing but its final objects.
+
+    `ash` is the pattern at `generation`. It is run backwards and compared with the real cells.
+    """
 
     def is_ash(earlier: int) -> bool:
         return run.matches(ash, earlier - generation, earlier)
@@ -174,7 +192,8 @@ def lifespan(run: PatternRun, ash: Ash, generation: int) -> int:
     first = start if is_ash(start) else first_generation_where(start, generation, is_ash)
     if not run.unfolding.topology.is_open:
         return first
-    # A ship may have brushed past something since, and left both as they were.
+    # Bisection assumes that the cells match the ash for good once they match it at all. But a ship
+    # may later brush past an object and leave both unharmed, so check each near miss.
     passing: set[int] = set()
     for times in ash.meetings(since=first - generation):
         for began, ended in times.tolist():
@@ -188,7 +207,10 @@ def lifespan(run: PatternRun, ash: Ash, generation: int) -> int:
 def _split_boundary_cluster(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
 ) -> list[PlacedCycle] | None:
-    """Return the cluster's objects, or None if it does not repeat within those generations."""
+    """Return the objects of one cluster at the boundary, from its cells in each generation.
+
+    Return None if the cluster does not repeat within those generations.
+    """
     if cycle := _cycle_on_plane(rule_table, unfolding, generations):
         return separate(cycle)
     if not (cycle := _cycle_on_grid(rule_table, unfolding, generations, budget)):
@@ -215,6 +237,7 @@ def _split_boundary_cluster(
 def _cycle_on_plane(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points]
 ) -> Cycle | None:
+    """Return the unfolded cycle of these generations, if they run as they would on the plane."""
     cycle = Cycle.from_generations(rule_table, unfolding.unfolded(generations, generations[0][0]))
     if not (cycle and cycle.runs_in(rule_table)):
         return None
@@ -229,7 +252,7 @@ def _cycle_on_plane(
 def _cycle_on_grid(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
 ) -> Cycle | None:
-    """Return the first recurrence, with its phases as they lie on the grid."""
+    """Return the cycle up to the first recurrence, with its phases as they lie on the grid."""
     first, topology = generations[0], unfolding.topology
     may_move = shapes.allows_moves(topology)
     for period, cells in enumerate(generations[1:], 1):
@@ -241,13 +264,13 @@ def _cycle_on_grid(
                 move = shapes.displacement(before, after, topology)
                 if max(map(abs, move)) <= period and not shapes.is_half_lap(move, topology):
                     return Cycle(rule_table, tuple(generations[:period]), unfolding.point(*move))
-                # Waves have met round the torus, so this is an oscillator.
+                # This is no real move: waves have met round the torus. Look for an oscillator.
                 may_move = False
     return None
 
 
 def _in_one_piece(cycle: Cycle, unfolding: Unfolding, budget: Budget) -> Cycle:
-    """Unfold a cycle that needs its grid, in the same way in whichever generation it was seen."""
+    """Unfold a cycle that depends on its grid, in a way that is the same from any of its phases."""
     if not cycle.move:
         seed = min(cells[0] for cells in cycle.phases)
         return replace(cycle, phases=tuple(unfolding.unfolded(cycle.phases, seed)))

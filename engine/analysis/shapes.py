@@ -1,29 +1,29 @@
-"""A generation in a form that is the same wherever it has moved to.
+"""Tests whether two sets of cells are the same but moved, on any grid, and finds the move.
 
-Moving changes nothing along an endless side, or round a torus with no mask. On any other grid it
-matters where the cells are, so their place is part of the form. So is which way up their
-triangles are, if the rule has those.
+`shape_of` puts cells in a canonical form, which is equal for two sets exactly if one is the other
+moved. Only moves that keep the cells' future count: those along an endless side, or round a torus
+with no mask. On any other grid the position is part of the form. So is which way up the triangles
+are, in a triangular rule.
 
-Where to measure a pattern from, on a surface that has no corner.
+On the plane, the canonical form is the cells as seen from the corner of their bounds. On a torus a
+pattern may lie across the seam, or fill the grid, and so has no such corner. It is seen from a live
+cell instead, its *anchor*, which is chosen only by how the other cells lie around it. The same cell
+is then chosen after any move.
 
-On the plane, a pattern that has moved looks the same from the corner of its bounds. On a torus it
-may lie across the seam, or fill it. So it is measured from a live cell instead, its anchor, which
-is chosen only by how the other cells lie around it. The same cell is then chosen after any move.
-
-Each live cell is linked to two others: the next one east in its row, and the first one at or east
-of it in the next row that has any. Both links wrap round the torus.
+To choose the anchor, each live cell is linked to two others: the next one east in its row, and the
+first one at or east of it in the next row that has any. Both links wrap round the torus.
 
     . A ──east──► B .
     . │ . . . . . . .
     . ╰─south─► C . .
 
 A cell's label starts as a hash of its state and the lengths of its links. Each round mixes in the
-label at the end of a link and doubles that link's reach: first eastwards, until a label covers
-the whole row, and then southwards, until it covers every row. The anchor has the least label. If
+label at the end of a link and doubles that link's reach: first eastwards, until a label covers the
+whole row, and then southwards, until it covers every row. The anchor has the least label. If
 several cells still share that, the pattern looks exactly the same from each, and any will do.
 
-Cells that are few for their torus are handled as a list throughout, so that neither time nor memory
-follows its area. Others are handled as rows of bits, and only some rows are listed.
+A sparse pattern is handled as a list of cells, so that neither time nor memory depends on the area
+of the torus. A dense one is handled as rows of bits, and only some of its rows are listed.
 """
 
 import itertools
@@ -57,17 +57,18 @@ class _CellList(NamedTuple):
 
 @dataclass(frozen=True)
 class Torus:
+    """A torus on which cells are put in canonical form, by choosing an anchor."""
     width: int
     height: int
     shift: int
-    """What is added to x on crossing the bottom edge."""
+    """The amount added to x on crossing the bottom edge."""
     has_offset_rows: bool
     has_triangles: bool = False
 
     def anchored(self, cells: Blocks, budget: Budget) -> tuple[bytes, Integers]:
-        """The cells as they look from an anchor, and the x and y of every anchor.
+        """Return the cells as seen from an anchor, and the x and y of every possible anchor.
 
-        There is at least one cell, and the keys count from the torus's corner.
+        There must be at least one cell, and the blocks' keys must count from the torus's corner.
         """
         if cells.population * _WORDS_PER_CELL < self.height * bits.words_for(self.width):
             return self._anchored_as_list(cells, budget)
@@ -86,7 +87,7 @@ class Torus:
 
     def _anchored_as_rows(self, cells: Blocks, budget: Budget) -> tuple[bytes, Integers]:
         rows, row_ys = self._filled_rows(cells)
-        # A few rows nearly always settle it, so the rows of the rarest population go first.
+        # A few rows nearly always decide the anchor, so try those of the rarest population first.
         populations = np.bitwise_count(bits.any_plane(rows)).sum(axis=1)
         values, frequencies = np.unique(populations, return_counts=True)
         is_rare = populations == values[frequencies.argmin()]
@@ -100,11 +101,14 @@ class Torus:
         return np.array([self.width, self.height, self._kind(x, y)]).tobytes()
 
     def _kind(self, x: _Coordinate, y: _Coordinate) -> _Coordinate:
-        """0 or 1, where a grid has two kinds of cell that no move may mix."""
+        """Return 0 or 1 for the two kinds of cell that a move must not exchange, if there are two.
+
+        The kinds are odd and even offset rows, or triangles that point up and down.
+        """
         return (y * self.has_offset_rows + (x + y) * self.has_triangles) % 2
 
     def _filled_rows(self, cells: Blocks) -> tuple[Words, Integers]:
-        """The rows that hold a cell, as `[plane, row, word]`, and the y of each."""
+        """Return the rows that hold a cell, as `[plane, row, word]`, and the y of each."""
         columns, block_rows = cells.keys.T
         strips, strip_of_block = np.unique(block_rows, return_inverse=True)
         grid = np.zeros((cells.planes, len(strips), SIDE, bits.words_for(self.width)), np.uint64)
@@ -121,9 +125,11 @@ class Torus:
         return _CellList(x, row_ys[row], states[row, x])
 
     def _anchors(self, cells: _CellList) -> Integers:
+        """Return the x and y of each cell that has the least label."""
         width = self.width
         x, y, states = cells
-        # Only rows that hold a cell are counted. `firsts` has each one's first, and then their end.
+        # Number only the rows that hold a cell. `firsts` has the index of each row's first cell,
+        # and then the number of cells.
         starts_row = np.diff(y, prepend=-1) != 0
         row = np.cumsum(starts_row) - 1
         firsts = np.append(np.flatnonzero(starts_row), len(x))
@@ -133,7 +139,7 @@ class Torus:
         east[firsts[1:] - 1] = firsts[:-1]
         next_row = (row + 1) % row_count
         x_below = np.where(next_row == 0, (x + self.shift) % width, x)
-        # Likewise for columns, or a place on a vast torus would not fit in a word.
+        # Number only the occupied columns too, or a position on a vast torus would overflow.
         columns = np.unique(x)
         places = row * len(columns) + np.searchsorted(columns, x)
         south = np.searchsorted(places, next_row * len(columns) + np.searchsorted(columns, x_below))
@@ -157,6 +163,7 @@ class Torus:
         return np.column_stack([x[is_least], y[is_least]])
 
     def _seen_from(self, x: int, y: int, rows: Words, row_ys: Integers) -> bytes:
+        """Return the rows as bytes, shifted round the torus so that the cell at (x, y) is first."""
         # The rows above the anchor come last, as they are met after crossing the bottom edge.
         above = int(np.searchsorted(row_ys, y))
         from_anchor = self._rotated(rows[:, above:], x)
@@ -166,7 +173,7 @@ class Torus:
         return distances.tobytes() + words.tobytes()
 
     def _rotated(self, rows: Words, left: int) -> Words:
-        """With column `left` first, and those before it at the end."""
+        """Return the rows with column `left` first, and the columns before it moved to the end."""
         return bits.window(rows, left, self.width) | bits.window(
             rows, left - self.width, self.width
         )
@@ -183,6 +190,7 @@ def _list_blocks(cells: Blocks) -> _CellList:
 
 
 def _mixed(labels: Words, more: Words) -> Words:
+    """Return a hash of each label together with the matching item of `more`."""
     mixed = (labels * _MIX) + more + np.uint64(1)
     mixed ^= mixed >> np.uint64(32)
     mixed *= _MIX
@@ -191,15 +199,18 @@ def _mixed(labels: Words, more: Words) -> Words:
 
 @dataclass(frozen=True)
 class Shape:
+    """Cells in canonical form, and where they really are."""
     data: bytes
+    """The bytes that are equal for two sets of cells exactly if one is the other moved."""
     corner: tuple[int, int] = (0, 0)
     anchors: Integers = field(default_factory=lambda: np.zeros((1, 2), np.int64))
-    """From `corner`, the x and y of each place from which the cells look as `data` says."""
+    """The x and y, measured from `corner`, of each place from which the cells look like `data`."""
 
 
 def shape_of(
     cells: Blocks, topology: Topology, budget: Budget, has_triangles: bool = False
 ) -> Shape:
+    """Return the canonical form of cells on a grid."""
     if cells.bounds is None:
         return Shape(b"")
     frame = topology.span(cells.bounds)
@@ -218,7 +229,7 @@ def shape_of(
         cells, frame = algebra.turned(cells, frame, TRANSPOSE)
         torus = Torus(frame.width, frame.height, topology.shift_y, False)
     else:
-        # A tube passes for a torus so long that the cells' two ends cannot be mistaken.
+        # A tube is treated as a torus so long that the pattern's two ends cannot be confused.
         width = topology.width or 2 * frame.width + 1
         height = topology.height or 2 * frame.height + 1
         torus = Torus(
@@ -229,7 +240,7 @@ def shape_of(
 
 
 def displacement(before: Shape, after: Shape, topology: Topology) -> tuple[int, int]:
-    """The shortest move that takes one to the other. They have the same data."""
+    """Return the shortest move that takes one shape to another that has the same `data`."""
     corner_move = [
         later - earlier for earlier, later in zip(before.corner, after.corner, strict=True)
     ]
@@ -254,7 +265,7 @@ def is_half_lap(move: tuple[int, int], topology: Topology) -> bool:
 
 
 def _shortest_move(moves: Integers, width: int, height: int, shift: int) -> tuple[int, int]:
-    """Of these moves, and all that differ from one by whole laps of the torus."""
+    """Return the shortest of these moves, after adding any whole laps of the torus to each."""
     dx, dy = moves.T
     best = (np.inf, 0, 0)
     for laps in itertools.count():

@@ -1,7 +1,10 @@
-"""A grid as part of the plane, which is where objects are told apart.
+"""Converts between the cells of a grid and points on the plane, where objects are told apart.
 
-Points count from the grid's corner, and offset rows are sheared as Golly's hexagons are. An object
-that lies across a seam is *unfolded* into one piece, part of which is then beyond the edge:
+Points are measured from the grid's corner. A hexagonal grid with offset rows is sheared, so that
+its points follow Golly's convention for hexagons.
+
+A *seam* is where two edges of a grid are joined, as on a torus. An object that lies across a seam
+is *unfolded* into one piece, part of which is then beyond the edge. *Folding* is the reverse:
 
     │O......O│          │........│
     │O......O│   ◄──►   │.......O│O     unfolded
@@ -30,8 +33,9 @@ Flags = NDArray[np.bool_]
 
 
 class Unfolding:
+    """The mapping between one grid and points on the plane."""
     def __init__(self, topology: Topology, bounds: Rect | None) -> None:
-        """`bounds` are those of the first cells."""
+        """Choose the origin: the grid's corner, or that of `bounds` along an endless side."""
         self.topology = topology
         self.is_joined = topology.surface is not Surface.PLANE
         frame = topology.span(bounds or Rect(0, 0, 1, 1))
@@ -40,7 +44,10 @@ class Unfolding:
         self.x, self.y = frame.x, frame.y
 
     def points(self, cells: Blocks, near: Points | None = None) -> Points:
-        """With `near`, it may leave out cells that are not among those."""
+        """Return the live cells as points.
+
+        If `near` is given, only cells at those points are wanted, and others may be left out.
+        """
         left, top = (SIDE * cells.keys + (cells.x - self.x, cells.y - self.y)).T
         words = cells.words[0]
         if near is not None and len(words):
@@ -65,17 +72,21 @@ class Unfolding:
         return builder.finish().plain_blocks(budget).moved(self.x, self.y)
 
     def point(self, x: int, y: int) -> int:
-        """Return a cell, counted from the grid's corner, as a point."""
+        """Return the point of the cell at (x, y), measured from the grid's corner."""
         return int(self._points(np.array(x), np.array(y)))
 
     def rect(self, cells: Points) -> Rect:
+        """Return the bounds of one object, in world coordinates."""
         return self.rects(cells[None])[0]
 
     def rects(self, copies: Points) -> list[Rect]:
-        """The bounds in the world of each row of points. Across a seam they stick out."""
+        """Return the bounds, in world coordinates, of the object in each row of `copies`.
+
+        The bounds of an object that lies across a seam stick out beyond the edge.
+        """
         x, y = self._columns_and_rows(self.folded(copies))
         if self.is_joined:
-            # One that has come apart is put together again round its first cell.
+            # An object that folding has cut in two is put together again round its first cell.
             whole_x, whole_y = self._columns_and_rows(copies)
             is_apart = np.ptp(x, axis=1) + np.ptp(y, axis=1) > (
                 np.ptp(whole_x, axis=1) + np.ptp(whole_y, axis=1)
@@ -97,13 +108,13 @@ class Unfolding:
         return x - self._shear(y), y
 
     def is_inside(self, cells: Points) -> Flags:
-        """Within the edges, joined or not."""
+        """Return whether each point is within the grid's edges, joined or not."""
         width, height = self.topology.width, self.topology.height
         x, y = self._columns_and_rows(cells)
         return (((x >= 0) & (x < width)) | (not width)) & (((y >= 0) & (y < height)) | (not height))
 
     def can_live(self, cells: Points) -> Flags:
-        """Inside, and not masked."""
+        """Return whether each point is within the edges and is not masked."""
         flags = self.is_inside(cells)
         if self.topology.mask:
             x, y = self._columns_and_rows(cells[flags])
@@ -116,20 +127,23 @@ class Unfolding:
         return self.topology.mask.read(self.topology.rect)
 
     def is_at_boundary(self, cells: Points) -> Flags:
-        """Beside an edge or a masked cell."""
+        """Return whether each point is next to an edge, a seam or a masked cell."""
         is_plain = not self.topology.mask and self.topology.offset_rows is None
         moves = (-ROW - 1, ROW + 1) if is_plain else points.square(1).tolist()
         is_clear: Flags = np.all([self.can_live(cells + move) for move in moves], axis=0)
         return ~is_clear
 
     def folded(self, cells: Points) -> Points:
-        """Those beyond a seam are brought onto the grid."""
+        """Return the points, with any that lie beyond a seam brought back onto the grid."""
         if not self.is_joined:
             return cells
         return self._points(*self.topology.source_of(*self._columns_and_rows(cells)))
 
     def lap_lengths(self) -> tuple[int, int]:
-        """Moves of points along x and along y that fold to nothing. 0 where no edges are joined."""
+        """Return distances along x and along y that bring every point back to where it was.
+
+        A distance is 0 where the edges are not joined.
+        """
         grid = self.topology
         if not self.is_joined:
             return 0, 0
@@ -142,7 +156,10 @@ class Unfolding:
         return across, down
 
     def unfolded(self, generations: Sequence[Points], seed: int) -> list[Points]:
-        """Return one cluster's generations in one piece round `seed`, which is one of its cells."""
+        """Return each generation of one cluster of cells in one piece on the plane.
+
+        `seed` is a cell that is alive in one of the generations. It stays where it is.
+        """
         if not self.is_joined:
             return list(generations)
         envelope = np.unique(np.concatenate(generations))
@@ -150,7 +167,9 @@ class Unfolding:
         return [np.sort(places[envelope.searchsorted(cells)]) for cells in generations]
 
     def _unfolded(self, cells: Points, seeds: Integers) -> Points:
-        """Return where each cell is on the plane, if the cells numbered `seeds` stay in place."""
+        """Return where each cell goes on the plane, if those at the indices `seeds` stay in
+        place.
+        """
         places = cells.copy()
         is_placed = np.zeros(len(cells), bool)
         is_placed[seeds] = True
@@ -159,7 +178,7 @@ class Unfolding:
         islands = points.components(len(cells), np.array([is_there.nonzero()[0], index[is_there]]))
 
         def spread(sources: Integers, reach: int, groups: Integers) -> Integers:
-            """Places one cell of each group that has a new one within reach."""
+            """Place one new cell of each group within reach of `sources`. Return their indices."""
             beside = (places[sources, None] + points.square(reach)).ravel()
             is_there, index = points.find(self.folded(beside), cells)
             new = np.flatnonzero(is_there & ~is_placed[index])
@@ -168,7 +187,8 @@ class Unfolding:
             is_placed[index[new]] = True
             return index[new]
 
-        # Cells that touch stay together, so that a cluster that goes right round is cut at gaps.
+        # Place all the cells that touch before crossing a gap. A cluster that goes right round the
+        # grid is then cut at a gap, and not through an object.
         each_alone = np.arange(len(cells))
         while len(seeds):
             rings = [seeds]

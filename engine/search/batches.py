@@ -50,7 +50,7 @@ def run_batch(spec: SearchSpec, numbers: range, to_beat: int = -1) -> BatchResul
 
 def _take_counter(rule: Rule) -> "SoupCounter":
     """The thread's own. One that fails in mid-run is never put back."""
-    counter: SoupCounter | None = vars(_per_thread).pop("sifter", None)
+    counter: SoupCounter | None = vars(_per_thread).pop("counter", None)
     if counter and counter.rule == rule:
         return counter
     loading.load(_COUNTER_MODULE).result()

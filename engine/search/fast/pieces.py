@@ -11,8 +11,7 @@ from numba import njit
 
 from lifescope.engine.codegen.intrinsics import bytes_at, words_at
 from lifescope.engine.search.fast import arena as arenas
-from lifescope.engine.search.fast import layout as at
-from lifescope.engine.search.fast import ships
+from lifescope.engine.search.fast import layout, ships
 from lifescope.engine.search.fast.layout import ALIVE, IN_ENVELOPE, PIECE_WORDS, ROW, SLOTS
 
 _SEEN = 4
@@ -21,13 +20,13 @@ _MIXER = 0x2545F4914F6CDD1D
 
 @njit
 def piece_record(state: Any, number: int) -> Any:
-    return words_at(state[at.PIECES_AT] + 8 * PIECE_WORDS * number)
+    return words_at(state[layout.PIECES_AT] + 8 * PIECE_WORDS * number)
 
 
 @njit
 def _look_up_piece(state: Any, length: int) -> int:
     """Of the piece in the scratch list, as `4 * position + flags`. One that is new is added."""
-    key, keys = words_at(state[at.SCRATCH_AT]), words_at(state[at.KEYS_AT])
+    key, keys = words_at(state[layout.SCRATCH_AT]), words_at(state[layout.KEYS_AT])
     arenas.sort(key, length)
     left = ROW
     for index in range(length):
@@ -39,31 +38,31 @@ def _look_up_piece(state: Any, length: int) -> int:
         mixed = (mixed + key[index]) * _MIXER
         mixed ^= mixed >> 32
 
-    slots, slot = words_at(state[at.SLOTS_AT]), mixed & (SLOTS - 1)
+    slots, slot = words_at(state[layout.SLOTS_AT]), mixed & (SLOTS - 1)
     while slots[slot]:
         piece = piece_record(state, slots[slot] - 1)
         matched = 0
-        if piece[at.KEY_LENGTH] == length:
-            while matched < length and keys[piece[at.KEY_START] + matched] == key[matched]:
+        if piece[layout.KEY_LENGTH] == length:
+            while matched < length and keys[piece[layout.KEY_START] + matched] == key[matched]:
                 matched += 1
         if matched == length:
             return int(slots[slot] - 1)
         slot = (slot + 1) & (SLOTS - 1)
 
-    piece = piece_record(state, state[at.PIECE_COUNT])
-    piece[at.KEY_START], piece[at.KEY_LENGTH] = state[at.KEYS_LENGTH], length
+    piece = piece_record(state, state[layout.PIECE_COUNT])
+    piece[layout.KEY_START], piece[layout.KEY_LENGTH] = state[layout.KEYS_LENGTH], length
     for index in range(length):
-        keys[piece[at.KEY_START] + index] = key[index]
-    state[at.KEYS_LENGTH] += length
-    state[at.PIECE_COUNT] += 1
-    slots[slot] = state[at.PIECE_COUNT]
+        keys[piece[layout.KEY_START] + index] = key[index]
+    state[layout.KEYS_LENGTH] += length
+    state[layout.PIECE_COUNT] += 1
+    slots[slot] = state[layout.PIECE_COUNT]
     return int(slots[slot] - 1)
 
 
 @njit
 def _flood(state: Any, start: int, reach: int) -> int:
     """Lists a piece in the scratch list, and marks it as seen. Gives its length."""
-    grid, key = bytes_at(state[at.GRID_AT]), words_at(state[at.SCRATCH_AT])
+    grid, key = bytes_at(state[layout.GRID_AT]), words_at(state[layout.SCRATCH_AT])
     key[0] = 4 * start + grid[start]
     grid[start] |= _SEEN
     reached, length = 0, 1
@@ -82,19 +81,19 @@ def _flood(state: Any, start: int, reach: int) -> int:
 @njit
 def split_ash(state: Any, count: int) -> int:
     """Lists as found the ships, and the pieces of the listed envelope. Gives how many there are."""
-    found, key = words_at(state[at.FOUND_AT]), words_at(state[at.SCRATCH_AT])
-    for number in range(state[at.SHIP_COUNT]):
-        size = ships.ship_record(state, number)[at.SIZE]
+    found, key = words_at(state[layout.FOUND_AT]), words_at(state[layout.SCRATCH_AT])
+    for number in range(state[layout.SHIP_COUNT]):
+        size = ships.ship_record(state, number)[layout.SIZE]
         for index in range(size):
             key[index] = 4 * ships.positions_of(state, number)[index] + ALIVE
         found[number] = _look_up_piece(state, size)
 
-    grid, positions = bytes_at(state[at.GRID_AT]), words_at(state[at.LISTED_AT])
+    grid, positions = bytes_at(state[layout.GRID_AT]), words_at(state[layout.LISTED_AT])
     for index in range(count):
         grid[positions[index]] = IN_ENVELOPE + ALIVE * arenas.is_alive(
-            state[at.MAIN_AT], positions[index]
+            state[layout.MAIN_AT], positions[index]
         )
-    total = certain = state[at.SHIP_COUNT]
+    total = certain = state[layout.SHIP_COUNT]
     index = 0
     while index < count:
         start = positions[index]
@@ -103,7 +102,7 @@ def split_ash(state: Any, count: int) -> int:
             continue
         found[total] = _look_up_piece(state, _flood(state, start, 1))
         total += 1
-        if piece_record(state, found[total - 1])[at.STATUS] == at.DEPENDENT:
+        if piece_record(state, found[total - 1])[layout.STATUS] == layout.DEPENDENT:
             # The wider piece may take in some that were counted, so the others are found again.
             for other in range(count):
                 grid[positions[other]] &= ~_SEEN

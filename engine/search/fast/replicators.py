@@ -12,8 +12,7 @@ from numba import njit
 
 from lifescope.engine.codegen.intrinsics import words_at
 from lifescope.engine.search.fast import arena as arenas
-from lifescope.engine.search.fast import layout as at
-from lifescope.engine.search.fast import ships
+from lifescope.engine.search.fast import layout, ships
 
 _FAR = 512  # From the middle, in cells.
 _LARGEST = 100
@@ -25,7 +24,7 @@ _DOUBLINGS = 3
 @njit
 def _has_doubled(state: Any, size: int) -> bool:
     """Whether the bench has two copies of the listed cells, which are sorted, and nothing else."""
-    first, now = words_at(state[at.LISTED_AT]), words_at(state[at.SCRATCH_AT])
+    first, now = words_at(state[layout.LISTED_AT]), words_at(state[layout.SCRATCH_AT])
     if ships.list_isolated_cells(state) != 2 * size:
         return False
     arenas.sort(now, 2 * size)
@@ -43,19 +42,19 @@ def _has_doubled(state: Any, size: int) -> bool:
 @njit
 def _is_distant_replicator(state: Any, size: int) -> bool:
     """Whether the listed cells are far out, and do."""
-    isolation, positions = state[at.ISOLATION_AT], words_at(state[at.LISTED_AT])
+    isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.LISTED_AT])
     arenas.sort(positions, size)
     x, y = arenas.coordinates(positions[0])
-    if not size or max(abs(x - at.MIDDLE), abs(y - at.MIDDLE)) < _FAR:
+    if not size or max(abs(x - layout.MIDDLE), abs(y - layout.MIDDLE)) < _FAR:
         return False
     arenas.clear(isolation)
     arenas.toggle(isolation, positions, size)
     for period in range(1, _LONGEST_PERIOD + 1):
-        if arenas.advance(isolation, state[at.ONE_STEP_AT], 1) < 0:
+        if arenas.advance(isolation, state[layout.ONE_STEP_AT], 1) < 0:
             break
         if _has_doubled(state, size):
             for doubling in range(_DOUBLINGS - 1):
-                steps = arenas.advance(isolation, state[at.ONE_STEP_AT], period << doubling)
+                steps = arenas.advance(isolation, state[layout.ONE_STEP_AT], period << doubling)
                 if steps < 0 or not _has_doubled(state, size):
                     return False
             return True
@@ -65,11 +64,11 @@ def _is_distant_replicator(state: Any, size: int) -> bool:
 @njit
 def has_escaped_replicator(state: Any) -> bool:
     """Just after a survey."""
-    rows = words_at(state[at.MAIN_AT] + 8 * at.USED)
-    near = _FAR // at.SIDE
-    middle = ((1 << 2 * near) - 1) << (at.TILES_ACROSS // 2 - near)
+    rows = words_at(state[layout.MAIN_AT] + 8 * layout.USED)
+    near = _FAR // layout.SIDE
+    middle = ((1 << 2 * near) - 1) << (layout.TILES_ACROSS // 2 - near)
     far_tiles = 0
-    for row in range(at.TILES_ACROSS):
+    for row in range(layout.TILES_ACROSS):
         far_tiles |= rows[row] & ~middle if (middle >> row) & 1 else rows[row]
     if far_tiles:
         for heading in range(4):

@@ -16,8 +16,7 @@ from numba import njit
 
 from lifescope.engine.codegen.intrinsics import bytes_at, words_at
 from lifescope.engine.search.fast import arena as arenas
-from lifescope.engine.search.fast import layout as at
-from lifescope.engine.search.fast import replicators, ships
+from lifescope.engine.search.fast import layout, replicators, ships
 from lifescope.engine.search.fast.layout import MOST_CELLS, ROW, SIDE
 
 # mypy: allow-untyped-decorators
@@ -34,22 +33,22 @@ _MOST_POPULATION = 12_000
 @njit
 def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
     """The soup has a byte for each cell."""
-    positions, soup = words_at(state[at.LISTED_AT]), bytes_at(soup_at)
+    positions, soup = words_at(state[layout.LISTED_AT]), bytes_at(soup_at)
     # A soup that fits one tile starts in its middle, and a larger one where four meet.
-    left = at.MIDDLE - width // 2 + (SIDE // 2 if width < SIDE else 0)
-    top = at.MIDDLE - height // 2 + (SIDE // 2 if height < SIDE else 0)
+    left = layout.MIDDLE - width // 2 + (SIDE // 2 if width < SIDE else 0)
+    top = layout.MIDDLE - height // 2 + (SIDE // 2 if height < SIDE else 0)
     count = 0
     for y in range(height):
         for x in range(width):
             positions[count] = ROW * (top + y) + left + x
             count += soup[width * y + x]
-    arenas.clear(state[at.MAIN_AT])
-    arenas.toggle(state[at.MAIN_AT], positions, count)
+    arenas.clear(state[layout.MAIN_AT])
+    arenas.toggle(state[layout.MAIN_AT], positions, count)
 
 
 @njit
 def _list_awake(state: Any) -> int:
-    main, positions = state[at.MAIN_AT], words_at(state[at.LISTED_AT])
+    main, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(main)
     count = 0
     for index in range(used):
@@ -62,24 +61,24 @@ def _list_awake(state: Any) -> int:
 @njit
 def _list_envelope(state: Any, longest: int) -> int:
     """Gives its length, or `MOST_CELLS` unless the cells come round in `longest` generations."""
-    main, trial = state[at.MAIN_AT], state[at.TRIAL_AT]
+    main, trial = state[layout.MAIN_AT], state[layout.TRIAL_AT]
     arenas.copy(main, trial)
     for period in range(1, longest + 1):
-        if arenas.advance(trial, state[at.ONE_STEP_AT], 1) < 0:
+        if arenas.advance(trial, state[layout.ONE_STEP_AT], 1) < 0:
             break
         tiles, used = arenas.used_tiles(trial)
         for index in range(used):
             cells = words_at(arenas.cells_at(trial, tiles[index]))
-            envelope = words_at(arenas.tile_at(trial, tiles[index]) + at.ENVELOPE)
+            envelope = words_at(arenas.tile_at(trial, tiles[index]) + layout.ENVELOPE)
             for word in range(arenas.CELLS_WORDS):
                 envelope[word] |= cells[word]
         if not arenas.differences(trial, main):
-            state[at.ASH_PERIOD] = period
+            state[layout.ASH_PERIOD] = period
             count = 0
             for index in range(used):
-                rows_at = arenas.tile_at(trial, tiles[index]) + at.ENVELOPE
+                rows_at = arenas.tile_at(trial, tiles[index]) + layout.ENVELOPE
                 count = arenas.list_cells(
-                    rows_at, tiles[index], words_at(state[at.LISTED_AT]), count
+                    rows_at, tiles[index], words_at(state[layout.LISTED_AT]), count
                 )
             return count
     return MOST_CELLS
@@ -88,18 +87,18 @@ def _list_envelope(state: Any, longest: int) -> int:
 @njit
 def _try_to_finish(state: Any, longest: int) -> int:
     """Gives the length of the listed envelope. If that is -1, everything is as it was."""
-    first = state[at.SHIP_COUNT]
+    first = state[layout.SHIP_COUNT]
     end = ships.find_ships(state, _list_awake(state), _SHIPS_PERIOD, False)
     ships.toggle_ships(state, first, end)
     count = _list_envelope(state, longest)
     if count < MOST_CELLS:
         # The ash counts as one more ship, which stands still.
         ash = ships.ship_record(state, end)
-        ash[at.PERIOD], ash[at.DX], ash[at.DY] = 1, 0, 0
+        ash[layout.PERIOD], ash[layout.DX], ash[layout.DY] = 1, 0, 0
         ships.start_box(ash)
-        ships.widen_box(ash, words_at(state[at.LISTED_AT]), count)
+        ships.widen_box(ash, words_at(state[layout.LISTED_AT]), count)
         if not ships.can_any_meet(state, first, end + (count > 0)):
-            state[at.SHIP_COUNT] = end
+            state[layout.SHIP_COUNT] = end
             return int(count)
     ships.toggle_ships(state, first, end)
     return -1
@@ -121,26 +120,26 @@ def _population_period(populations: Any, last: int) -> int:
 def settle(state: Any) -> int:
     """Leaves the ash in the main arena, and its envelope listed. Gives the length of that list, or
     else minus the reason why there is none."""
-    main, populations = state[at.MAIN_AT], words_at(state[at.POPULATIONS_AT])
-    state[at.GENERATION] = state[at.SHIP_COUNT] = 0
+    main, populations = state[layout.MAIN_AT], words_at(state[layout.POPULATIONS_AT])
+    state[layout.GENERATION] = state[layout.SHIP_COUNT] = 0
     next_trial = 0
-    for check in range(at.MOST_CHECKS):
-        steps = arenas.advance(main, state[at.TWO_STEPS_AT], _STEPS_A_CHECK)
+    for check in range(layout.MOST_CHECKS):
+        steps = arenas.advance(main, state[layout.TWO_STEPS_AT], _STEPS_A_CHECK)
         if steps < 0:
             break
-        state[at.GENERATION] += 2 * steps
+        state[layout.GENERATION] += 2 * steps
         if steps < _STEPS_A_CHECK:
             count = _try_to_finish(state, _LONGEST_PERIOD)
-            return int(count) if count >= 0 else -at.IS_HARD
+            return int(count) if count >= 0 else -layout.IS_HARD
         populations[check] = ships.update_summaries(main)
         if populations[check] > _MOST_POPULATION:
             break
         for heading in range(4):
-            is_limited = (state[at.LIMITED_DIAGONALS] >> heading) & 1
+            is_limited = (state[layout.LIMITED_DIAGONALS] >> heading) & 1
             while is_limited and ships.remove_leaders(state, heading):
                 ships.update_summaries(main)
         if replicators.has_escaped_replicator(state):
-            return -at.HAS_REPLICATOR
+            return -layout.HAS_REPLICATOR
         lag = _population_period(populations, check) if check >= next_trial else 0
         if lag:
             longest = min(2 * _STEPS_A_CHECK * (lag + check // 8), _LONGEST_PERIOD)
@@ -148,7 +147,7 @@ def settle(state: Any) -> int:
             if count >= 0:
                 return int(count)
             next_trial = check + _REPEATS_BEFORE_TRIAL + check // 8
-    return -at.IS_HARD
+    return -layout.IS_HARD
 
 
 # mypy: allow-untyped-decorators
@@ -160,20 +159,26 @@ _FIRST_STRETCH = 256
 @njit
 def _is_final(state: Any, generation: int, first_ship: int) -> bool:
     """The main arena has the soup in that generation, and the trial's has the ash."""
-    main, ash, positions = state[at.MAIN_AT], state[at.TRIAL_AT], words_at(state[at.SCRATCH_AT])
+    main, ash, positions = (
+        state[layout.MAIN_AT],
+        state[layout.TRIAL_AT],
+        words_at(state[layout.SCRATCH_AT]),
+    )
     in_ships = 0
-    for number in range(first_ship, state[at.SHIP_COUNT]):
+    for number in range(first_ship, state[layout.SHIP_COUNT]):
         ship = ships.ship_record(state, number)
-        periods, phase = divmod(generation - ship[at.TIME], ship[at.PERIOD])
+        periods, phase = divmod(generation - ship[layout.TIME], ship[layout.PERIOD])
         ships.isolate_ship(state, number)
-        arenas.advance(state[at.ISOLATION_AT], state[at.ONE_STEP_AT], phase)
+        arenas.advance(state[layout.ISOLATION_AT], state[layout.ONE_STEP_AT], phase)
         count = ships.list_isolated_cells(state)
         for index in range(count):
             x, y = arenas.coordinates(positions[index])
-            x, y = x + periods * ship[at.DX], y + periods * ship[at.DY]
-            if min(x, y) < 0 or max(x, y) >= at.EXTENT:
+            x, y = x + periods * ship[layout.DX], y + periods * ship[layout.DY]
+            if min(x, y) < 0 or max(x, y) >= layout.EXTENT:
                 return False
-            if not arenas.is_alive(main, at.ROW * y + x) or arenas.is_alive(ash, at.ROW * y + x):
+            if not arenas.is_alive(main, layout.ROW * y + x) or arenas.is_alive(
+                ash, layout.ROW * y + x
+            ):
                 return False
         in_ships += count
     return bool(arenas.differences(ash, main) == in_ships)
@@ -183,7 +188,9 @@ def _is_final(state: Any, generation: int, first_ship: int) -> bool:
 def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
     """Those that the first run took out in this generation. Gives the number of the next."""
     end = first_ship
-    while end < state[at.SHIP_COUNT] and ships.ship_record(state, end)[at.TIME] == generation:
+    while (
+        end < state[layout.SHIP_COUNT] and ships.ship_record(state, end)[layout.TIME] == generation
+    ):
         end += 1
     ships.toggle_ships(state, first_ship, end)
     return end
@@ -192,7 +199,7 @@ def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
 @njit
 def find_lifespan(state: Any, soup_at: int, height: int, width: int, to_beat: int) -> int:
     """Of the soup that has just settled. It may be 0 in place of `to_beat` or less."""
-    main, ash, end = state[at.MAIN_AT], state[at.TRIAL_AT], state[at.GENERATION]
+    main, ash, end = state[layout.MAIN_AT], state[layout.TRIAL_AT], state[layout.GENERATION]
     earliest = max(to_beat, 0) & ~1
     stretch = _FIRST_STRETCH
     while True:
@@ -201,16 +208,16 @@ def find_lifespan(state: Any, soup_at: int, height: int, width: int, to_beat: in
         next_ship = 0
         for generation in range(0, start, 2):
             next_ship = _take_out_ships(state, generation, next_ship)
-            arenas.advance(main, state[at.TWO_STEPS_AT], 1)
+            arenas.advance(main, state[layout.TWO_STEPS_AT], 1)
         arenas.wake_all(main)
-        arenas.advance(ash, state[at.ONE_STEP_AT], (start - end) % state[at.ASH_PERIOD])
+        arenas.advance(ash, state[layout.ONE_STEP_AT], (start - end) % state[layout.ASH_PERIOD])
         first_final = 0
         for generation in range(start, end):
             next_ship = _take_out_ships(state, generation, next_ship)
             if not _is_final(state, generation, next_ship):
                 first_final = generation + 1
-            arenas.advance(main, state[at.ONE_STEP_AT], 1)
-            arenas.advance(ash, state[at.ONE_STEP_AT], 1)
+            arenas.advance(main, state[layout.ONE_STEP_AT], 1)
+            arenas.advance(ash, state[layout.ONE_STEP_AT], 1)
         if first_final or start == earliest:
             return first_final
         stretch *= 4

@@ -25,10 +25,10 @@ from lifescope.engine.codegen.intrinsics import (
     words_at,
 )
 from lifescope.engine.search.fast import arena as arenas
-from lifescope.engine.search.fast import layout as at
+from lifescope.engine.search.fast import layout
 from lifescope.engine.search.fast.layout import MARGIN, MOST_CELLS, SHIP_WORDS, SIDE
 
-_LARGEST = SHIP_WORDS - at.POSITIONS
+_LARGEST = SHIP_WORDS - layout.POSITIONS
 _MOST_SEARCHED = 1024  # Cells among which ships are looked for.
 _TOGETHER = 8  # Cells this near are tried as one ship, since their boxes might touch.
 _APART = 3  # Cells this far apart have no neighbour in common.
@@ -43,33 +43,35 @@ _LEADERS_PERIOD = 4
 
 @njit
 def ship_record(state: Any, number: int) -> Any:
-    return words_at(state[at.SHIPS_AT] + 8 * SHIP_WORDS * number)
+    return words_at(state[layout.SHIPS_AT] + 8 * SHIP_WORDS * number)
 
 
 @njit
 def positions_of(state: Any, number: int) -> Any:
-    return words_at(state[at.SHIPS_AT] + 8 * (SHIP_WORDS * number + at.POSITIONS))
+    return words_at(state[layout.SHIPS_AT] + 8 * (SHIP_WORDS * number + layout.POSITIONS))
 
 
 @njit
 def toggle_ships(state: Any, first: int, end: int) -> None:
     for number in range(first, end):
-        size = ship_record(state, number)[at.SIZE]
-        arenas.toggle(state[at.MAIN_AT], positions_of(state, number), size)
+        size = ship_record(state, number)[layout.SIZE]
+        arenas.toggle(state[layout.MAIN_AT], positions_of(state, number), size)
 
 
 @njit
 def isolate_ship(state: Any, number: int) -> None:
-    arenas.clear(state[at.ISOLATION_AT])
+    arenas.clear(state[layout.ISOLATION_AT])
     arenas.toggle(
-        state[at.ISOLATION_AT], positions_of(state, number), ship_record(state, number)[at.SIZE]
+        state[layout.ISOLATION_AT],
+        positions_of(state, number),
+        ship_record(state, number)[layout.SIZE],
     )
 
 
 @njit
 def list_isolated_cells(state: Any) -> int:
     """Into the scratch list. Gives its length."""
-    isolation, positions = state[at.ISOLATION_AT], words_at(state[at.SCRATCH_AT])
+    isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.SCRATCH_AT])
     tiles, used = arenas.used_tiles(isolation)
     count = 0
     for index in range(used):
@@ -81,29 +83,29 @@ def list_isolated_cells(state: Any) -> int:
 
 @njit
 def start_box(box: Any) -> None:
-    box[at.LEFT] = box[at.TOP] = at.EXTENT
-    box[at.RIGHT] = box[at.BOTTOM] = 0
+    box[layout.LEFT] = box[layout.TOP] = layout.EXTENT
+    box[layout.RIGHT] = box[layout.BOTTOM] = 0
 
 
 @njit
 def widen_box(box: Any, positions: Any, count: int) -> None:
     for index in range(count):
         x, y = arenas.coordinates(positions[index])
-        box[at.LEFT], box[at.RIGHT] = min(box[at.LEFT], x), max(box[at.RIGHT], x)
-        box[at.TOP], box[at.BOTTOM] = min(box[at.TOP], y), max(box[at.BOTTOM], y)
+        box[layout.LEFT], box[layout.RIGHT] = min(box[layout.LEFT], x), max(box[layout.RIGHT], x)
+        box[layout.TOP], box[layout.BOTTOM] = min(box[layout.TOP], y), max(box[layout.BOTTOM], y)
 
 
 @njit
 def _is_ship(state: Any, number: int, longest: int) -> bool:
     """From a record's places, fills in the rest of it."""
     ship, first = ship_record(state, number), positions_of(state, number)
-    size, now = ship[at.SIZE], words_at(state[at.SCRATCH_AT])
+    size, now = ship[layout.SIZE], words_at(state[layout.SCRATCH_AT])
     arenas.sort(first, size)
     isolate_ship(state, number)
     start_box(ship)
     widen_box(ship, first, size)
     for period in range(1, longest + 1):
-        if arenas.advance(state[at.ISOLATION_AT], state[at.ONE_STEP_AT], 1) != 1:
+        if arenas.advance(state[layout.ISOLATION_AT], state[layout.ONE_STEP_AT], 1) != 1:
             return False
         count = list_isolated_cells(state)
         if count > 2 * _LARGEST:
@@ -116,13 +118,13 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
         if matched == size:
             (x, y), (old_x, old_y) = arenas.coordinates(now[0]), arenas.coordinates(first[0])
             dx, dy = x - old_x, y - old_y
-            ship[at.TIME], ship[at.PERIOD] = state[at.GENERATION], period
-            ship[at.DX], ship[at.DY] = dx, dy
+            ship[layout.TIME], ship[layout.PERIOD] = state[layout.GENERATION], period
+            ship[layout.DX], ship[layout.DY] = dx, dy
             # The ship moves in jerks, and so lags its gliding box by up to a period's move.
-            ship[at.LEFT] -= max(dx, 0)
-            ship[at.RIGHT] -= min(dx, 0)
-            ship[at.TOP] -= max(dy, 0)
-            ship[at.BOTTOM] -= min(dy, 0)
+            ship[layout.LEFT] -= max(dx, 0)
+            ship[layout.RIGHT] -= min(dx, 0)
+            ship[layout.TOP] -= max(dy, 0)
+            ship[layout.BOTTOM] -= min(dy, 0)
             return bool(dx or dy)
         widen_box(ship, now, count)
     return False
@@ -132,7 +134,7 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
 def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
     """Among the listed cells. Writes records after those in use, and gives the number of the one
     after them. With `needs_all` it gives none unless every cell is in a ship."""
-    positions, first = words_at(state[at.LISTED_AT]), state[at.SHIP_COUNT]
+    positions, first = words_at(state[layout.LISTED_AT]), state[layout.SHIP_COUNT]
     number = first
     start = 0
     while start < count <= _MOST_SEARCHED:
@@ -146,9 +148,9 @@ def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
                     positions[index], positions[end] = positions[end], positions[index]
                     end += 1
             reached += 1
-        fits = end - start <= _LARGEST and number < at.MOST_SHIPS
+        fits = end - start <= _LARGEST and number < layout.MOST_SHIPS
         if fits:
-            ship_record(state, number)[at.SIZE] = end - start
+            ship_record(state, number)[layout.SIZE] = end - start
             for index in range(start, end):
                 positions_of(state, number)[index - start] = positions[index]
         if fits and _is_ship(state, number, longest):
@@ -164,10 +166,13 @@ def _can_meet(one: Any, other: Any) -> bool:
     """Whether their boxes, which start at the same time, ever come too near along both axes."""
     earliest, latest = 0.0, 1e18
     for axis in range(2):
-        speed = one[at.DX + axis] * other[at.PERIOD] - other[at.DX + axis] * one[at.PERIOD]
+        speed = (
+            one[layout.DX + axis] * other[layout.PERIOD]
+            - other[layout.DX + axis] * one[layout.PERIOD]
+        )
         # They are too near while the first has gained between these two distances.
-        least = other[at.LEFT + axis] - one[at.RIGHT + axis] - _APART
-        most = other[at.RIGHT + axis] - one[at.LEFT + axis] + _APART
+        least = other[layout.LEFT + axis] - one[layout.RIGHT + axis] - _APART
+        most = other[layout.RIGHT + axis] - one[layout.LEFT + axis] + _APART
         if speed:
             earliest = max(earliest, min(least / speed, most / speed))
             latest = min(latest, max(least / speed, most / speed))
@@ -196,10 +201,10 @@ def update_summaries(arena: int) -> int:
     population = 0
     for index in range(used):
         tile = tiles[index]
-        summary = words_at(arenas.tile_at(arena, tile) + at.SUMMARY)
+        summary = words_at(arenas.tile_at(arena, tile) + layout.SUMMARY)
         bit = 1 << (tile & 63)
-        if header[at.STALE + (tile >> 6)] & bit:
-            header[at.STALE + (tile >> 6)] ^= bit
+        if header[layout.STALE + (tile >> 6)] & bit:
+            header[layout.STALE + (tile >> 6)] ^= bit
             rows = ints_at(arenas.cells_at(arena, tile))
             north_west = south_west = count = 0
             for y in range(SIDE):
@@ -210,12 +215,12 @@ def update_summaries(arena: int) -> int:
             for word in range(arenas.CELLS_WORDS):
                 count += popcount(words[word])
             unused = 64 - (2 * SIDE - 1)
-            summary[at.POPULATION] = count
-            summary[at.DIAGONALS] = north_west
-            summary[at.DIAGONALS + 1] = reversed_bits(south_west << unused)
-            summary[at.DIAGONALS + 2] = south_west
-            summary[at.DIAGONALS + 3] = reversed_bits(north_west << unused)
-        population += summary[at.POPULATION]
+            summary[layout.POPULATION] = count
+            summary[layout.DIAGONALS] = north_west
+            summary[layout.DIAGONALS + 1] = reversed_bits(south_west << unused)
+            summary[layout.DIAGONALS + 2] = south_west
+            summary[layout.DIAGONALS + 3] = reversed_bits(north_west << unused)
+        population += summary[layout.POPULATION]
     return population
 
 
@@ -230,8 +235,8 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
     """As `update_summaries` noted them, and the depth of the tile's foremost corner."""
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
-    summary = words_at(arenas.tile_at(arena, tile) + at.SUMMARY)
-    return summary[at.DIAGONALS + heading], _depth(heading, x, y)
+    summary = words_at(arenas.tile_at(arena, tile) + layout.SUMMARY)
+    return summary[layout.DIAGONALS + heading], _depth(heading, x, y)
 
 
 @njit
@@ -240,9 +245,9 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
 
     Gives how many there are, and a depth that no other cell is ahead of.
     """
-    arena, positions = state[at.MAIN_AT], words_at(state[at.LISTED_AT])
+    arena, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(arena)
-    front, leader = 2 * at.EXTENT, 0
+    front, leader = 2 * layout.EXTENT, 0
     for index in range(used):
         diagonals, corner = _diagonals(arena, tiles[index], heading)
         if diagonals and corner + trailing_zeros(diagonals) < front:
@@ -286,17 +291,17 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
 def remove_leaders(state: Any, heading: int) -> bool:
     """On a heading with the speed limit, just after a survey. Says whether there were any."""
     count, rest = list_leaders(state, heading, _GAP, _MOST_LEADERS)
-    first = state[at.SHIP_COUNT]
+    first = state[layout.SHIP_COUNT]
     end = find_ships(state, count, _LEADERS_PERIOD, True)
     for number in range(first, end):
         ship = ship_record(state, number)
-        x = ship[at.LEFT if heading & 1 else at.RIGHT]
-        y = ship[at.TOP if heading & 2 else at.BOTTOM]
-        keeps_pace = -2 * _depth(heading, ship[at.DX], ship[at.DY]) >= ship[at.PERIOD]
+        x = ship[layout.LEFT if heading & 1 else layout.RIGHT]
+        y = ship[layout.TOP if heading & 2 else layout.BOTTOM]
+        keeps_pace = -2 * _depth(heading, ship[layout.DX], ship[layout.DY]) >= ship[layout.PERIOD]
         if not keeps_pace or _depth(heading, x, y) + _LEAD > rest:
             return False
     if end == first or can_any_meet(state, first, end):
         return False
     toggle_ships(state, first, end)
-    state[at.SHIP_COUNT] = end
+    state[layout.SHIP_COUNT] = end
     return True

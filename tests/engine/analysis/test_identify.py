@@ -14,8 +14,7 @@ from hypothesis import given
 
 import lifescope as ls
 from lifescope import Identity, Rect
-from lifescope.engine.analysis import recurrence
-from lifescope.engine.analysis import shapes as torus
+from lifescope.engine.analysis import recurrence, shapes
 from lifescope.engine.analysis.identify import identify
 from lifescope.engine.analysis.shapes import displacement, shape_of
 from lifescope.engine.formats import apgcode
@@ -112,7 +111,7 @@ def naive_identity(world, grid, limit):
 @pytest.mark.parametrize("surface", ["plain", "shift x", "shift y", "tube x", "tube y"])
 @pytest.mark.parametrize("as_list", [False, True])
 def test_on_tori_and_tubes_it_agrees_with_trying_every_move(monkeypatch, surface, as_list):
-    monkeypatch.setattr(torus, "_WORDS_PER_CELL", 0 if as_list else 10**9)
+    monkeypatch.setattr(shapes, "_WORDS_PER_CELL", 0 if as_list else 10**9)
     kinds = set()
     for seed in range(30):
         draw = random.Random(f"{surface}{seed}")
