@@ -114,6 +114,7 @@ def _near_range(one: Trajectories, other: Trajectories) -> tuple[Reals, Reals]:
 @dataclass(frozen=True)
 class Ash:
     """Periodic objects and their positions. `may_meet` says whether they might ever collide."""
+
     places: dict[Cycle, Points]
     """The point of the first cell of each copy of each object, at time 0."""
     span: int = 0

@@ -62,6 +62,7 @@ _LEAST_BLOCKS, _MOST_BLOCKS = 100, 10_000
 @dataclass(frozen=True)
 class Census:
     """The objects that a pattern settles into, and where they are."""
+
     generation: int
     """The first generation that consists of these objects, or the last one run if unsettled."""
     objects: Counter[str]

@@ -18,6 +18,7 @@ _LONGEST_CODE = 1_280
 @dataclass(frozen=True, eq=False)
 class Cycle:
     """Cells that repeat after a period, either in place or moved."""
+
     rule_table: RuleTable
     phases: tuple[Points, ...]
     """The cells in each generation of one period."""

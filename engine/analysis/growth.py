@@ -31,7 +31,7 @@ from lifescope.engine.analysis.separation import PlacedCycle, objects_alone
 from lifescope.engine.analysis.settling import PatternRun, links_within
 
 _SPANS = 4, 32
-_LARGEST_CLUSTER = 300  # One with more cells is likely to be a trail that touches its engine.
+_LARGEST_CLUSTER = 300  # A larger cluster is probably a trail that touches its core.
 _MOST_CELLS = 200_000
 _MULTIPLES = 1, 2, 3, 4, 6, 8  # The true period may be a multiple of the population's.
 
@@ -39,6 +39,7 @@ _MULTIPLES = 1, 2, 3, 4, 6, 8  # The true period may be a multiple of the popula
 @dataclass(frozen=True)
 class Emitter:
     """A gun or a puffer that is proved to run for ever, as it is in one generation."""
+
     period: int
     displacement: tuple[int, int]
     """The core's move in one period, which is (0, 0) for a gun."""
@@ -124,6 +125,7 @@ def _prove_period(
     run: PatternRun, generation: int, period: int, core: Points, outer: Ash
 ) -> Emitter | None:
     """Try the proof for one choice of core and period. `outer` is every object outside the core."""
+
     def core_at(time: int) -> Points | None:
         """Return the cells besides the outer objects, or None if one of those is disturbed."""
         cells, objects = run.at(generation + time), outer.at(time)

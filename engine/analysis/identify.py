@@ -15,6 +15,7 @@ puffer. The census's proofs are tried for those from time to time, and once more
 """
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -52,6 +53,10 @@ _BLOCKS_PER_GENERATION = 400  # Larger patterns get the same work, and so fewer 
 _FIRST_MILESTONE, _MILESTONE_GROWTH = 1024, 4
 _EXTRA_GENERATIONS = 96
 
+# The number of populations that guide the census's proofs. A pattern of few blocks gets more.
+_SHORTEST_WINDOW, _LONGEST_WINDOW = 96, 1 << 16
+_WINDOW_BLOCKS_PER_GENERATION = 40
+
 
 def identify(
     pattern: PatternData,
@@ -76,7 +81,11 @@ def identify(
 
 
 def identify_all_states(
-    pattern: PatternData, budget: Budget, limit: int, stop: Stop = lambda: False
+    pattern: PatternData,
+    budget: Budget,
+    limit: int,
+    stop: Stop = lambda: False,
+    make_matcher: Callable[[Replay], GenerationMatcher] = GenerationMatcher,
 ) -> Identity:
     """Find a cycle in which every state repeats, trails and marks included, as a film needs."""
     work = limit * _BLOCKS_PER_GENERATION
@@ -85,7 +94,7 @@ def identify_all_states(
         with suppress(LimitError, Stopped):
             factory = UniverseFactory(pattern.rule, pattern.topology, budget)
             replay = Replay(factory, pattern.cells.blocks(budget), pattern.generation, stop)
-            if found := _find_identity(replay, limit, work, sampled):
+            if found := _find_identity(replay, make_matcher(replay), limit, work, sampled):
                 return found
     return Identity("unknown", looked_to=min(sampled[-1], pattern.generation + limit))
 
@@ -100,7 +109,9 @@ def _selection_on_plane(pattern: PatternData, selection: Rect, budget: Budget) -
     return replace(pattern, cells=cells, topology=pattern.rule.grid_for(PLANE))
 
 
-def _find_identity(replay: Replay, limit: int, work: int, sampled: list[int]) -> Identity | None:
+def _find_identity(
+    replay: Replay, matcher: GenerationMatcher, limit: int, work: int, sampled: list[int]
+) -> Identity | None:
     """Sample generations until the pattern is identified, or return None at the limit.
 
     Each generation that was sampled in vain is appended to `sampled`, so that the caller knows how
@@ -110,7 +121,6 @@ def _find_identity(replay: Replay, limit: int, work: int, sampled: list[int]) ->
     rule = factory.rule
     can_die = not ((rule.has_b0 and factory.topology.rect) or rule.fills_empty_space)
     last = replay.start + limit
-    matcher = GenerationMatcher(replay)
     milestone = _FIRST_MILESTONE
     for generation in generations_to_sample(replay, limit, work):
         if can_die and not replay.at(generation).block_count:
@@ -138,9 +148,7 @@ def _first_empty_generation(replay: Replay, dead: int) -> int:
 
 
 def _least_period(matcher: GenerationMatcher, earlier: int, later: int) -> int | None:
-    """Return the period, given two generations whose hashes match, or None if the match is
-    false.
-    """
+    """Return the period from two generations whose hashes match, or None for a false match."""
     apart = later - earlier
     small = [number for number in range(1, math.isqrt(apart) + 1) if apart % number == 0]
     divisors = sorted({*small, *(apart // number for number in small)})
@@ -157,15 +165,14 @@ def _cycle_start(matcher: GenerationMatcher, start: int, settled: int, period: i
 def _describe(
     replay: Replay, matcher: GenerationMatcher, settles_at: int, period: int
 ) -> Identity | None:
-    """Return the full identity of a cycle, or None if it moves falsely and never returns in
-    time.
-    """
+    """Return the full identity of a cycle, or None if a false move hides its period."""
     topology = replay.factory.topology
     again = settles_at + period
     move = (0, 0)
     if not matcher.are_identical(settles_at, again):
         move = displacement(matcher.shape(settles_at), matcher.shape(again), topology)
     if _is_false_move(replay, move, again, period):
+        # It is an oscillator, whose period ends when the cells are back in the same place.
         multiples = range(2 * period, _MOST_FALSE_MOVES * period, period)
         home = (one for one in multiples if matcher.are_identical(settles_at, settles_at + one))
         whole = next(home, None)
@@ -200,11 +207,6 @@ def _true_period(matcher: GenerationMatcher, settles_at: int, period: int) -> in
     return half if all(matcher.have_same_shape(one, one + half) for one in first_half) else period
 
 
-# The number of populations that guide those proofs. A pattern of few blocks gets more.
-_SHORTEST_WINDOW, _LONGEST_WINDOW = 96, 1 << 16
-_WINDOW_BLOCKS_PER_GENERATION = 40
-
-
 def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity | None:
     """Return the identity of ash that moves apart, a gun or a puffer, if this generation is one.
 
@@ -227,6 +229,7 @@ def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity
 def _prove_spreading(
     run: PatternRun, generation: int, counts: Integers, last: int
 ) -> Identity | None:
+    """Try the census's proofs on a generation. Ash must have settled by generation `last`."""
     outcome = prove_outcome(run, generation, counts)
     if outcome is None:
         return None

@@ -49,6 +49,12 @@ from lifescope.engine.system.errors import LimitError
 _MOST_BLOCKS = 20_000  # A pattern with more blocks than this, over all its phases, is not measured.
 _MOST_CELLS = 2_000_000
 
+_MAX_CODED_CELLS = 1 << 26  # The limit of the total area of a pattern's phases.
+_PERIODS_TO_CLEAR_A_SEAM = 64
+
+Range = tuple[str, str]
+"""The names of a minimum and a maximum rule."""
+
 
 def with_measures(identity: Identity, replay: Replay) -> Identity:
     """Return the identity of a repeating pattern with every measure that applies filled in."""
@@ -129,10 +135,6 @@ def _mod(cycle: Cycle) -> int:
     return cycle.period
 
 
-_MAX_CODED_CELLS = 1 << 26  # The limit of the total area of a pattern's phases.
-_PERIODS_TO_CLEAR_A_SEAM = 64
-
-
 def apgcode_of_pattern(replay: Replay, generation: int, period: int, moves: bool) -> str | None:
     """Return the apgcode of a whole repeating pattern, or None if it has none.
 
@@ -201,10 +203,6 @@ def _extent(cells: Blocks) -> int:
 
 def _as_array(cells: Blocks) -> States:
     return cells.states(cells.bounds or Rect(0, 0, 1, 1))
-
-
-Range = tuple[str, str]
-"""The names of a minimum and a maximum rule."""
 
 
 def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:

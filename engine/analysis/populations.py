@@ -27,6 +27,16 @@ _SHORT_SPAN, _USUAL_SPAN, _LONGEST_SPAN = 4, 32, 4096
 _SPAN_WORK = 200_000  # The limit of blocks × generations in a span.
 _FEW_CELLS, _PATCHES, _PATCH_PERIOD = 1000, 8, 120
 
+UNSETTLED = "PATHOLOGICAL"
+"""The code that apgsearch gives to a pattern that neither settles nor clearly grows."""
+
+_SHORTEST_TAIL = 96
+_LONG_RUN, _MANY_CELLS = 20_000, 5_000
+
+# apgsearch 5.2's classes, each with the exponent that the running total of populations stays below.
+# apgsearch fits the exponent over 1,024,000 generations, and the census over its own shorter run.
+_IRREGULAR = (1.15, UNSETTLED), (1.65, "zz_REPLICATOR"), (2.1, "zz_LINEAR"), (2.9, "zz_EXPLOSIVE")
+
 
 def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | Emitter | None:
     """Return the ash, gun or puffer that this generation is proved to be, or else None.
@@ -84,17 +94,6 @@ def growth_code(emitter: Emitter, counts: Integers) -> str | None:
     """Return the `yl` code of an emitter without its debris. `counts` ends at its generation."""
     debris = [emitter.debris.population(time) for time in range(1 - len(counts), 1)]
     return linear_code(counts - debris)
-
-
-UNSETTLED = "PATHOLOGICAL"
-"""The code that apgsearch gives to a pattern that neither settles nor clearly grows."""
-
-_SHORTEST_TAIL = 96
-_LONG_RUN, _MANY_CELLS = 20_000, 5_000
-
-# apgsearch 5.2's classes, each with the exponent that the running total of populations stays below.
-# apgsearch fits the exponent over 1,024,000 generations, and the census over its own shorter run.
-_IRREGULAR = (1.15, UNSETTLED), (1.65, "zz_REPLICATOR"), (2.1, "zz_LINEAR"), (2.9, "zz_EXPLOSIVE")
 
 
 def steady_tail(counts: Integers) -> Integers:

@@ -85,6 +85,7 @@ def _stride_for(generations: int) -> int:
 
 class GenerationMatcher:
     """Compares the generations of one pattern, and remembers hashes of those that were sampled."""
+
     def __init__(self, replay: Replay) -> None:
         self._history = replay
         self._factory = replay.factory
@@ -98,13 +99,13 @@ class GenerationMatcher:
 
         Hashes may collide, so the caller must confirm the match with `are_equivalent`.
         """
-        sketch = hash((self._parity(generation), self._sketch(generation)))
+        sketch = hash((self._parity(generation), self.sketch(generation)))
         first = self._first_with_sketch.setdefault(sketch, generation)
         if first == generation:
             return None
-        digest = self._shape_digest(generation)
+        digest = self.shape_digest(generation)
         if first is not None:
-            self._first_with_shape.setdefault(self._shape_digest(first), first)
+            self._first_with_shape.setdefault(self.shape_digest(first), first)
             self._first_with_sketch[sketch] = None
         earlier = self._first_with_shape.setdefault(digest, generation)
         return earlier if earlier < generation else None
@@ -117,7 +118,7 @@ class GenerationMatcher:
         """Return whether two generations have the same cells, perhaps moved, whatever their
         parity.
         """
-        return self._sketch(earlier) == self._sketch(later) and (
+        return self.sketch(earlier) == self.sketch(later) and (
             self.are_identical(earlier, later) or self.shape(earlier).data == self.shape(later).data
         )
 
@@ -135,13 +136,15 @@ class GenerationMatcher:
         shape = shape_of(cells, factory.topology, factory.budget, is_triangular(factory.rule))
         return replace(shape, data=tag + shape.data)
 
-    def _shape_digest(self, generation: int) -> bytes:
+    def shape_digest(self, generation: int) -> bytes:
+        """Return a hash of a generation's shape, and of its parity if that affects its future."""
         return _digest(bytes([self._parity(generation)]) + self.shape(generation).data)
 
     def _parity(self, generation: int) -> int:
         return generation % 2 if self._keeps_parity else 0
 
-    def _sketch(self, generation: int) -> bytes:
+    def sketch(self, generation: int) -> bytes:
+        """Return cheap bytes that are equal for any two generations with the same shape."""
         cells, tag = self._cells_to_compare(generation)
         if self._factory.topology.shift_y or not cells.block_count:
             # Crossing an edge with a vertical shift takes a cell to another row.

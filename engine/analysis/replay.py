@@ -14,19 +14,17 @@ from lifescope.engine.grid.blocks import Blocks
 _MOST_BYTES = 64 << 20
 _BUDGET_SHARE = 1 / 8
 _MOST_HELD = 512
-_GENERATIONS_BEFORE_COMPILING = (
-    40
-)
+_GENERATIONS_BEFORE_COMPILING = 40
 """The length of a run that is too short to repay compiling its rule."""
 
 
 class Stopped(Exception):
     """The exception that ends an analysis when its `stop` callback returns True."""
-    pass
 
 
 class Replay:
     """A pattern's generations from `start` onwards, computed on demand."""
+
     def __init__(
         self, factory: auto.UniverseFactory, cells: Blocks, generation: int, stop: Stop
     ) -> None:
@@ -59,7 +57,8 @@ class Replay:
         record: auto.PopulationRecord | None = None,
         count_from: int | None = None,
     ) -> Blocks:
-        selector = self._chooser_at_most(generation if count_from is None else count_from)
+        """Step to a generation and return its cells. A `record` counts on from `count_from`."""
+        selector = self._selector_at_or_before(generation if count_from is None else count_from)
         is_long = generation - self.start > _GENERATIONS_BEFORE_COMPILING
         if is_long and selector.lead.universe.engine == "numpy":
             selector.use_numba_if_loaded()
@@ -71,12 +70,15 @@ class Replay:
         budget = self.factory.budget
         return selector.lead.universe.snapshot().plain_blocks(budget)
 
-    def _chooser_at_most(self, generation: int) -> auto.Selector:
-        """The one in use, unless it has gone too far, or held cells are nearer."""
+    def _selector_at_or_before(self, generation: int) -> auto.Selector:
+        """Return a selector whose universe is at this generation or as near before it as possible.
+
+        The one in use is kept, unless it has gone too far or some held cells are nearer.
+        """
         nearest = max(held for held in self._held if held <= generation)
         if self._selector and nearest <= self._selector.lead.universe.generation <= generation:
             return self._selector
-        self._selector = None  # Its memory is free for the next.
+        self._selector = None  # Free its memory before making the next.
         factory, cells = self.factory, self._held[nearest]
         if factory.topology.is_open:
             # The cells are read too often for HashLife's jumps to pay.

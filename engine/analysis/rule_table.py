@@ -45,6 +45,7 @@ def rule_table_of(rule: Rule) -> "RuleTable":
 
 class RuleTable:
     """The facts about a rule that a census needs: its outcomes, symmetries and neighbours."""
+
     def __init__(self, rule: Rule) -> None:
         table = rule.circuit.apply(SQUARES)[0]
         self.outcomes: TruthTable = table

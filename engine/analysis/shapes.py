@@ -58,6 +58,7 @@ class _CellList(NamedTuple):
 @dataclass(frozen=True)
 class Torus:
     """A torus on which cells are put in canonical form, by choosing an anchor."""
+
     width: int
     height: int
     shift: int
@@ -200,6 +201,7 @@ def _mixed(labels: Words, more: Words) -> Words:
 @dataclass(frozen=True)
 class Shape:
     """Cells in canonical form, and where they really are."""
+
     data: bytes
     """The bytes that are equal for two sets of cells exactly if one is the other moved."""
     corner: tuple[int, int] = (0, 0)

@@ -34,6 +34,7 @@ Flags = NDArray[np.bool_]
 
 class Unfolding:
     """The mapping between one grid and points on the plane."""
+
     def __init__(self, topology: Topology, bounds: Rect | None) -> None:
         """Choose the origin: the grid's corner, or that of `bounds` along an endless side."""
         self.topology = topology

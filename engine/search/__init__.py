@@ -1,11 +1,16 @@
-"""The soup search: apgsearch's soups, run until they settle, and a count of what they leave.
+"""The soup search, which runs random soups until they settle and counts the objects they leave.
 
-    searching.py   `search`, and `Search`, which a window can run in the background
-    saving.py      its file
-    processes.py   the usual executor; cluster.py has Dask's
-    batches.py     what a worker does. Soups go through fast/, and the hard ones to the census
-    tally.py       what a search is of, and what it has found
-    soups.py       a soup's cells, from its ID and its symmetry
+The soups are those of apgsearch, the standard search program, so results can be compared with its
+database, Catagolue. Read coordinator.py first.
 
-Only workers load numba. The thread that runs a search adds up their tallies, and otherwise waits.
+    coordinator.py  `search` and `Search`, which give batches of soups to workers and add them up
+    batches.py      runs one batch on a worker: most soups in fast/, and hard ones by a census
+    fast/           the compiled code that runs and counts ordinary soups
+    findings.py     the settings of a search, its running totals, and the public `Findings`
+    soups.py        makes a soup's cells from its ID and its symmetry
+    search_file.py  saves a search as JSON, and resumes it
+    processes.py    the default executor, which has a process for each core
+    cluster.py      the executor for a Dask cluster
+
+Only workers load numba. The thread that runs a search adds up their results, and otherwise waits.
 """

@@ -1,4 +1,8 @@
-"""What a worker does: a run of soups. Its tally is the same wherever and whenever it is run."""
+"""Runs one batch of soups on a worker. The result is the same on any machine at any time.
+
+The compiled code in fast/ counts nearly every soup. The few *hard* ones that it cannot finish get
+an ordinary census. Importing this module does not load numba; the first batch does.
+"""
 
 import threading
 import time
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
     from lifescope.engine.search.fast.counter import SoupCounter
 
 _COUNTER_MODULE = "lifescope.engine.search.fast.counter"
-# The same on every machine, so that all give a hard soup the same chance.
+# The memory for a hard soup is fixed, so that every machine gives the same result.
 _BUDGET = Budget(256 << 20)
 _FIRST_LIMIT = 5_000
 _GROWTH_GENERATIONS = 1024
@@ -33,12 +37,14 @@ _per_thread = threading.local()
 
 
 class BatchResult(NamedTuple):
+    """The totals of one batch, and the seconds for which the worker ran it."""
+
     totals: SoupTotals
     seconds: float
 
 
 def run_batch(spec: SearchSpec, numbers: range, to_beat: int = -1) -> BatchResult:
-    """Lifespans of `to_beat` and less may be left out."""
+    """Run and count the soups with these numbers. Lifespans up to `to_beat` may be left out."""
     counter = _take_counter(spec.rule)
     started = time.perf_counter()
     soups = soups_of([spec.id_of(number) for number in numbers], spec.symmetry)
@@ -49,7 +55,10 @@ def run_batch(spec: SearchSpec, numbers: range, to_beat: int = -1) -> BatchResul
 
 
 def _take_counter(rule: Rule) -> "SoupCounter":
-    """The thread's own. One that fails in mid-run is never put back."""
+    """Take this thread's counter for the rule, or make a new one.
+
+    The caller puts it back after a successful run, so one that failed part-way is never reused.
+    """
     counter: SoupCounter | None = vars(_per_thread).pop("counter", None)
     if counter and counter.rule == rule:
         return counter
@@ -60,10 +69,12 @@ def _take_counter(rule: Rule) -> "SoupCounter":
 
 
 def _run_with_census(soup: States, number: int, rule: Rule) -> SoupTotals:
+    """Count a hard soup with an ordinary census."""
     cells = Blocks.from_states(soup)
     try:
         census = take_census(PatternData(cells, rule), _BUDGET, limit=_FIRST_LIMIT)
-        # One that is filling the plane needs no longer look, and in some rules nearly all are.
+        # A soup that is filling the plane gets no longer run, as in some rules nearly all of them
+        # do.
         if not census.is_settled and "zz_QUADRATIC" not in census.objects:
             census = take_census(PatternData(cells, rule), _BUDGET)
     except LimitError:
@@ -79,7 +90,7 @@ def _run_with_census(soup: States, number: int, rule: Rule) -> SoupTotals:
 
 
 def _classify_by_growth(cells: Blocks, number: int, rule: Rule) -> SoupTotals:
-    """Of a soup that became too large for a census. It is named by how it began to grow."""
+    """Count a soup that grew too large for a census, by how its population began to grow."""
     replay = Replay(UniverseFactory(live_rule(rule), PLANE, _BUDGET), cells, 0, lambda: False)
     code = irregular_code(replay.populations(0, _GROWTH_GENERATIONS))
     return SoupTotals(1, 1, _GROWTH_GENERATIONS, Counter([code]), {code: (number,)})

@@ -1,10 +1,11 @@
-"""Hands batches of soups to an executor, and adds up what comes back.
+"""Runs a soup search: submits batches of soups to an executor, and adds up the results.
 
-Batches finish in any order, but are added only in theirs. So the tally is always that of the first
-so many soups: it can be saved at any moment, and carried on from with no soup counted twice.
+Batches finish in any order, but are added in the order of their soups. So the totals always cover
+the first n soups, with no gaps. They can be saved at any moment, and the search can resume from
+them without counting any soup twice.
 
-    counted             finished, waiting     running
-    ├───────────────────┤ ░░░░ ████ ████ ░░░░ ░░░░ ┊ not yet handed out
+      counted            running (░), or finished and waiting (█)
+    ├───────────────────┤ ░░░░ ████ ████ ░░░░ ░░░░ ┊ not yet submitted
 """
 
 import os
@@ -49,11 +50,44 @@ def search(
     workers: int | None = None,
     path: str | os.PathLike[str] | None = None,
 ) -> Findings:
-    """Runs apgsearch's soups `root + "0"`, `root + "1"` and so on, and counts what they leave.
+    """Run random soups until they settle, and count the objects that they leave.
 
-    With no `root`, it makes one up. `symmetry` is one of apgsearch's 16, like "C1" or "D8_1".
-    It uses a process for each core, or `workers` of them, or any `concurrent.futures` executor.
-    With a `path` it saves as it goes, and carries on from what is there.
+    The soups are the same as apgsearch's. Their IDs are `root + "0"`, `root + "1"` and so on. The
+    first search on a machine waits about 15 seconds while its code compiles.
+
+    Parameters
+    ----------
+    soups : int
+        The number of soups to run.
+    root : str, optional
+        The text that the soups' IDs start with. The same root always gives the same result. The
+        default is the root saved in `path`, or else a new random one.
+    rule : str, default "Life"
+        Any rule with two states, a 3×3 neighbourhood and no B0.
+    symmetry : str, default "C1"
+        One of apgsearch's 16 symmetries, such as "C1", which is no symmetry, or "D8_1".
+    executor : concurrent.futures.Executor, optional
+        The executor that runs the soups, such as a Dask client's. The default is a pool of
+        processes on this machine.
+    workers : int, optional
+        The number of processes, if no `executor` is given. The default is one for each usable core,
+        as far as memory allows.
+    path : str or path-like, optional
+        A JSON file in which to save the results during the search. If it already holds a part of
+        this search, the search resumes from there.
+
+    Returns
+    -------
+    Findings
+        The count of each object, with sample soups and the longest-lived soups.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> found = ls.search(20, root="k_lifescope", workers=1)
+    >>> code, count = found.objects.most_common(1)[0]
+    >>> found.names[code], count
+    ('block', 0)
     """
     running = Search(whole_number(soups, "the number of soups", 0), root, rule, symmetry, path)
     running.run(executor, workers)
@@ -61,7 +95,10 @@ def search(
 
 
 class Search:
-    """One thread runs it. Any other may read `totals` and `findings()`, and may `stop()` it."""
+    """A soup search that can be watched, stopped and resumed.
+
+    One thread runs it. Any other thread may read `totals` and call `findings` or `stop`.
+    """
 
     def __init__(
         self,
@@ -71,7 +108,9 @@ class Search:
         symmetry: str = "C1",
         path: str | os.PathLike[str] | None = None,
     ) -> None:
-        """With None for `soups`, it goes on until it is stopped."""
+        """Check the settings and read any saved results. If `soups` is None, the search is
+        endless.
+        """
         self.soups = _MOST_SOUPS if soups is None else soups
         if self.soups > _MOST_SOUPS:
             raise OptionError("a search has at most 1e18 soups", "ask for fewer")
@@ -86,11 +125,15 @@ class Search:
         return Findings.of(self.spec, self.totals)
 
     def stop(self) -> None:
-        """Returns at once. Running it again carries on."""
+        """Ask the search to stop, and return at once. Running it again resumes it."""
         self._stopping.set()
 
     def start(self, workers: int | None = None) -> Future[None]:
-        """Runs it behind a window: in processes that give way, which end when this one does."""
+        """Run the search in the background, and return a future that is done when it ends.
+
+        The workers have a low priority, so that a window stays responsive, and end with this
+        process.
+        """
         ended: Future[None] = Future()
         self._stopping.clear()
 
@@ -111,11 +154,13 @@ class Search:
         workers: int | None = None,
         on_tick: Callable[[], object] = lambda: None,
     ) -> None:
-        """Returns when it is done or stopped. `on_tick` is called several times a second."""
+        """Run the search until it is done or stopped, calling `on_tick` several times a second."""
         if executor is not None and not callable(getattr(executor, "submit", None)):
-            raise OptionError(f"an executor is from concurrent.futures, not {quoted(executor)}")
+            raise OptionError(
+                f"the executor must be from concurrent.futures, not {quoted(executor)}"
+            )
         if executor is not None and workers is not None:
-            raise OptionError("an executor has its own workers", "give one or the other")
+            raise OptionError("an executor has its own workers", "give either executor or workers")
         count = _worker_count(workers)
         self._stopping.clear()
         with ExitStack() as cleanup:
@@ -160,7 +205,10 @@ def _worker_count(workers: int | None) -> int:
 
 
 class _BatchScheduler:
-    """Those under way. Their size and number follow the clock, and cannot change the result."""
+    """The batches of one search that have been submitted but not yet counted.
+
+    The size and number of batches adapt to how long they take, which cannot change the result.
+    """
 
     def __init__(self, executor: Executor, workers: int, spec: SearchSpec, numbers: range) -> None:
         self._executor = executor
@@ -172,15 +220,18 @@ class _BatchScheduler:
         self._finished: dict[int, SoupTotals] = {}
 
     def submit_more(self, to_beat: int) -> None:
+        """Submit batches until enough are running. Lifespans up to `to_beat` need not be
+        reported.
+        """
         while self._remaining and len(self._running) < self._at_once:
-            # They shrink towards the end, so that the workers finish together.
+            # Batches shrink towards the end, so that the workers finish together.
             size = min(self._size, max(len(self._remaining) // self._at_once, self._size // 16, 1))
             numbers, self._remaining = self._remaining[:size], self._remaining[size:]
             future = self._executor.submit(run_batch, self._spec, numbers, to_beat)
             self._running[future] = numbers, time.perf_counter()
 
     def collect(self, first: int) -> list[SoupTotals]:
-        """Waits a moment. Gives those that follow on from soup `first` with no gap."""
+        """Wait briefly, and return the totals of the batches that follow on from soup `first`."""
         wait(self._running, _TICK_SECONDS, FIRST_COMPLETED)
         # `wait` overlooks a future that was cancelled before any worker took it.
         for future in [future for future in self._running if future.done()]:
@@ -195,6 +246,7 @@ class _BatchScheduler:
         return following
 
     def _adapt(self, soups: int, working: float, in_all: float) -> None:
+        """Adjust the size and number of batches, from the seconds that one ran and took in all."""
         wanted = max(_BATCH_SECONDS, self._at_once / _MOST_BATCHES_A_SECOND)
         fitting = int(soups * wanted / max(working, 1e-6))
         # One hard soup says little about the next batch.

@@ -1,4 +1,4 @@
-"""What a search is of, and what it has found so far."""
+"""The settings of a soup search, its running totals, and the findings that users see."""
 
 import secrets
 import string
@@ -27,7 +27,7 @@ _LONGEST_ROOT = 200
 
 @dataclass(frozen=True)
 class SearchSpec:
-    """All that decides what soup number n leaves."""
+    """The settings that decide what the soup with a given number leaves."""
 
     root: str
     rule: Rule
@@ -35,14 +35,14 @@ class SearchSpec:
 
     @classmethod
     def of(cls, root: str | None, rule: GivenRule, symmetry: str) -> "SearchSpec":
-        """From what a user gave. With no root, it makes one up."""
+        """Check and parse the settings that a user gave. If `root` is None, make a random one."""
         parsed, grid = RuleRequest.of(rule).with_grid()
         if not grid.is_open:
             raise RuleError("a search runs on the plane", f"give the rule as {parsed.name}")
         rule_table_of(parsed)
         if root is None:
             letters = string.ascii_letters + string.digits
-            # It ends in a letter, so that the soup's number can be told from it.
+            # The root ends in a letter, so that it is clear where the soup's number starts.
             root = "k_" + "".join(secrets.choice(letters) for _ in range(11)) + "x"
         if not isinstance(root, str) or not root.isprintable() or len(root) > _LONGEST_ROOT:
             raise OptionError(
@@ -55,25 +55,29 @@ class SearchSpec:
         return f"{self.root}{number}"
 
     def name_of(self, number: int) -> str:
+        """Return the name by which `load` opens the soup with this number."""
         return soup_ids.pattern_name(self.id_of(number), self.symmetry)
 
 
 @dataclass(frozen=True)
 class SoupTotals:
-    """Of some soups, by their numbers. Nothing in it is ever changed, so any thread may read it."""
+    """The counts from a set of soups, in which each soup is known by its number.
+
+    Nothing in it is ever changed, so any thread may read it. `Findings` explains the fields.
+    """
 
     soups: int = 0
     unsettled: int = 0
     generations: int = 0
     objects: Counter[str] = field(default_factory=Counter)
     samples: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
-    """The first few soups that left each object."""
+    """The numbers of the first few soups that left each object, by apgcode."""
     lifespans: tuple[tuple[int, int], ...] = ()
-    """The longest, each with its soup. Of equals, the earlier soup comes first."""
+    """The pairs (lifespan, soup number) of the longest-lived soups, with ties in soup order."""
 
     @classmethod
     def combine(cls, parts: Iterable["SoupTotals"]) -> "SoupTotals":
-        """Of tallies that share no soup. Their order makes no difference."""
+        """Add up the totals of sets that share no soup. Their order makes no difference."""
         first, *others = every = list(parts)
         objects, samples = first.objects.copy(), dict(first.samples)
         for totals in others:
@@ -91,46 +95,78 @@ class SoupTotals:
 
     @property
     def lifespan_to_beat(self) -> int:
-        """For a later soup to be listed."""
+        """The lifespan that a later soup must exceed to be listed in `lifespans`."""
         return self.lifespans[-1][0] if len(self.lifespans) == MOST_LIFESPANS else -1
 
 
 def first_samples(numbers: Iterable[int]) -> tuple[int, ...]:
+    """Return the lowest of these soup numbers, as many as are kept for one object."""
     return tuple(sorted(set(numbers))[:MOST_SAMPLES])
 
 
 def longest_lifespans(lifespans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    """Return the pairs (lifespan, soup number) that are worth listing, with the longest first."""
     return tuple(sorted(lifespans, key=lambda pair: (-pair[0], pair[1]))[:MOST_LIFESPANS])
 
 
 class LongLived(NamedTuple):
+    """A soup's name, as `load` takes it, and the generation in which it settled."""
+
     soup: str
     lifespan: int
 
 
 @dataclass(frozen=True)
 class Findings:
-    """What the soups from `root + "0"` to `root + str(soups - 1)` left."""
+    """The results of a soup search, as returned by `search`.
+
+    Attributes
+    ----------
+    root : str
+        The text that the soups' IDs start with. Each ID ends in a number from 0 to `soups - 1`.
+    rule : str
+        The rule in which the soups ran.
+    symmetry : str
+        The symmetry of the soups, such as "C1".
+    soups : int
+        The number of soups counted.
+    unsettled : int
+        The number of soups that grew or did not settle. Each has a code for that in `objects`.
+    generations : int
+        The total number of generations run.
+    objects : collections.Counter
+        The number of each object, by apgcode, with the rarest first.
+    names : dict
+        The common names of the objects that have one, by apgcode.
+    samples : dict
+        The first ten soups that left each object, by apgcode, as names that `load` takes.
+    longest_lived : list
+        The ten soups that took longest to settle, as named tuples of `soup` and `lifespan`.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> found = ls.search(20, root="k_lifescope", workers=1)
+    >>> found.soups, found.names["xq4_153"]
+    (20, 'glider')
+    >>> "xq4_153" in ls.load(found.samples["xq4_153"][0]).census()
+    True
+    """
 
     root: str
     rule: str
     symmetry: str
     soups: int
     unsettled: int
-    """Soups that grew, or would not settle. Each has a code for that among the objects."""
     generations: int
-    """How many were run, in all."""
     objects: Counter[str] = field(repr=False)
-    """By apgcode, the rarest first."""
     names: dict[str, str] = field(repr=False)
-    """Of those objects that have one."""
     samples: dict[str, list[str]] = field(repr=False)
-    """For each object, the first ten soups that left it, as `load` takes them."""
     longest_lived: list[LongLived] = field(repr=False)
-    """The ten soups that took longest to settle."""
 
     @classmethod
     def of(cls, spec: SearchSpec, totals: SoupTotals) -> "Findings":
+        """Make the findings from a search's internal settings and totals."""
         objects = dict(sorted(totals.objects.items(), key=lambda item: (item[1], item[0])))
         return cls(
             spec.root,
@@ -150,12 +186,25 @@ class Findings:
         )
 
     def as_json(self) -> dict[str, Any]:
+        """Return the findings in a form that `json.dumps` accepts.
+
+        Returns
+        -------
+        dict
+            A key for each attribute, as in the search's results file.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.search(0, root="k_lifescope").as_json()["rule"]
+        'B3/S23'
+        """
         return vars(self) | {"longest_lived": [one._asdict() for one in self.longest_lived]}
 
 
 @lru_cache(maxsize=1024)
 def _name_in_rule(code: str, rule: Rule) -> str | None:
-    """Of an object that has a name in Life. In another rule the same cells may do otherwise."""
+    """Return an object's name from Life, if the same cells run the same way in this rule."""
     rule_table, cycle = rule_table_of(rule), None
     if rule != LIFE and code.startswith("x"):
         cells = formats.read_text(code, formats.ReadContext(code, UNLIMITED)).cells.blocks(

@@ -1,4 +1,4 @@
-"""A search's file: its findings as JSON, which is also all that it needs to carry on."""
+"""Saves a search's findings as JSON, which is also all that is needed to resume the search."""
 
 import json
 import os
@@ -31,6 +31,8 @@ _ANOTHER_NAME = "choose another name"
 
 
 class SearchFile:
+    """The results file of one search. It never overwrites a file that holds anything else."""
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._name = atomic.expanded(path)
         atomic.check_destination(self._name)
@@ -43,7 +45,11 @@ class SearchFile:
     def resume(
         self, wanted: SearchSpec, soups: int, takes_any_root: bool
     ) -> tuple[SearchSpec, SoupTotals]:
-        """What it holds, or else a beginning. Refuses a file that is not of this search."""
+        """Return the saved settings and totals, or `wanted` and empty totals if nothing is saved.
+
+        Raise `FileError` if the file is not of this search, or has more than `soups` soups. With
+        `takes_any_root`, the root in the file replaces that of `wanted`.
+        """
         saved = self._read()
         if saved is None:
             return wanted, SoupTotals()
@@ -104,11 +110,12 @@ class SearchFile:
                         "give each search a file of its own",
                     )
             self._stamp, self._saved = stamp_of(self._path), totals
-        # However large it gets, saving takes a small part of the time.
+        # Wait longer after a slow save, so that saving takes at most about 5% of the time.
         ended = time.monotonic()
         self._next_save = ended + max(_SECONDS_BETWEEN_SAVES, 20 * (ended - started))
 
     def _read(self) -> dict[str, Any] | None:
+        """Return the file's JSON, or None if the file is missing or empty."""
         try:
             with self._path.open("rb") as file:
                 is_empty = not file.peek()
@@ -132,7 +139,7 @@ class SearchFile:
         if saved.get("version") != VERSION:
             raise FileError(
                 f"{self._name} is a search of version {quoted(saved.get('version'))}",
-                "carry it on with a newer lifescope",
+                "resume it with a newer lifescope",
             )
         return saved
 
@@ -142,7 +149,7 @@ class SearchFile:
             theirs = " and ".join(f"{key} {quoted(_text(saved[key]))}" for key in differing)
             raise FileError(
                 f"{self._name} is another search, with {theirs}",
-                f"give that to carry it on, or {_ANOTHER_NAME}",
+                f"give the same to resume it, or {_ANOTHER_NAME}",
             )
         if saved.get("definition", "") != spec.rule.definition:
             raise FileError(
@@ -153,7 +160,7 @@ class SearchFile:
         return FileError(f"{self._name} is a search, but is damaged", _ANOTHER_NAME)
 
     def _foreign(self) -> FileError:
-        return FileError(f"{self._name} is there already, and is not a search", _ANOTHER_NAME)
+        return FileError(f"{self._name} already exists, and is not a search", _ANOTHER_NAME)
 
 
 def _may_be_a_search(file: BinaryIO) -> bool:
@@ -167,6 +174,7 @@ def _may_be_a_search(file: BinaryIO) -> bool:
 
 
 def _parse_totals(saved: dict[str, Any], spec: SearchSpec) -> SoupTotals:
+    """Return the totals in a file's JSON. The caller takes any error to mean a damaged file."""
     before_number = spec.name_of(0).removesuffix("0")
 
     def number_of(soup: str) -> int:

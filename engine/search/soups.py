@@ -1,8 +1,9 @@
-"""apgsearch's soups, so that an ID means the same cells here as on Catagolue.
+"""Makes the same soups as apgsearch, so that an ID means the same cells here as on Catagolue.
 
 The SHA-256 digest of the ID fills a 16×16 square, two bytes to a row with the high bit leftmost.
-That is the soup in C1. Most other symmetries put the square at the lower right, and OR it with its
-turns or reflections. The name's last digit says how many cells touch the centre:
+That square is the soup in the symmetry C1. Most other symmetries put the square at the lower right,
+and OR it with its rotations or reflections. The last digit of a symmetry's name says how many cells
+touch the centre:
 
     C2_4        C2_2        C2_1
     SS..        SS..        SS.
@@ -49,7 +50,7 @@ SYMMETRIES = tuple(_SHAPES)
 
 
 def symmetry_named(name: object) -> str:
-    """As apgsearch spells it, from either case."""
+    """Return apgsearch's spelling of a symmetry's name, which may be given in either case."""
     for symmetry in SYMMETRIES:
         if isinstance(name, str) and name.lower() == symmetry.lower():
             return symmetry
@@ -59,7 +60,7 @@ def symmetry_named(name: object) -> str:
 
 
 def soups_of(ids: Sequence[str], symmetry: str = "C1") -> States:
-    """`[soup, row, column]`"""
+    """Return the cells of the soups with these IDs, indexed `[soup, row, column]`."""
     digests = b"".join(hashlib.sha256(id.encode(errors="surrogatepass")).digest() for id in ids)
     squares = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, _SIDE, _SIDE)
     transposed = squares.swapaxes(1, 2)
@@ -85,7 +86,7 @@ def soups_of(ids: Sequence[str], symmetry: str = "C1") -> States:
 
 
 def pattern_name(id: str, symmetry: str = "C1") -> str:
-    """The PATTERN that opens this soup."""
+    """Return the name by which `load` and the command line open this soup."""
     return PREFIX + (id if symmetry == "C1" and "/" not in id else f"{symmetry}/{id}")
 
 
@@ -94,7 +95,7 @@ def is_soup_name(text: str) -> bool:
 
 
 def load_soup(text: str) -> PatternData:
-    """From `soup:ID` or `soup:SYMMETRY/ID`. It is in Life, on the plane."""
+    """Return the soup named `soup:ID` or `soup:SYMMETRY/ID`, in Life and on the plane."""
     before, slash, after = text.removeprefix(PREFIX).partition("/")
     symmetry, id = (symmetry_named(before), after) if slash else ("C1", before)
     if not id:

@@ -1,22 +1,24 @@
-"""Takes an ordinary soup from its first cells to its count without returning to Python.
+"""Compiled code that runs an ordinary soup and counts its objects without returning to Python.
 
-    step ──► every 64 generations ──► count and remove the ships that lead all else
+    step ──► every 64 generations ──► set aside the ships that have outrun everything else
       ▲                │
       │                ▼ no tile is awake, or the population has long been repeating
-      └── no ── does the ash come round cell for cell, and can no ship meet anything?
+      └── no ── does the ash repeat cell for cell, and can no ship meet anything?
                        │ yes
                        ▼
-                split the ash into pieces, and look each up
+                split the ash into pieces, and look each one up in a cache
 
-It decides nothing by guessing. A soup that it cannot finish goes to the plain census.
+A soup is never counted as settled without a proof. One that this code cannot finish is *hard*, and
+goes to the ordinary census. Read counter.py first, with layout.py beside it.
 
-    sifter.py     what Python calls; it owns the memory, and works out each new piece's objects
-    compiled.py   the loop over soups
-    settling.py   runs one until it has settled
-    ships.py      finds ships, and proves that they will meet nothing
-    replicators.py  spots one that has got away
-    pieces.py     splits ash into pieces, and remembers them
-    lifespan.py   runs a soup again, to find the very generation in which it settled
-    arena.py      the tiles, and kernel.py their step
-    layout.py     where all of these keep things
+    counter.py      the loop over soups, and `SoupCounter`, which drives it from Python
+    layout.py       the layout of the memory that all the compiled functions share
+    settling.py     runs one soup until it has settled, and finds its lifespan
+    ships.py        finds ships, and proves that they will never meet anything
+    replicators.py  detects a replicator that has escaped from its soup
+    pieces.py       splits ash into pieces, and keeps the cache of their shapes
+    arena.py        a fixed grid of tiles, of which only the changing ones are stepped
+    kernel.py       generates the machine code that steps one tile
+
+Any module here but layout.py may load numba or LLVM, and so is imported only by workers.
 """

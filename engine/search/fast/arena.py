@@ -1,8 +1,9 @@
-"""A fixed square of tiles, in which only those near a change are stepped.
+"""An arena: a fixed square of tiles, in which only the tiles near a change are stepped.
 
-An arena is given by its address. A tile that does not change has the same cells in both of its
-copies, so it can sleep. With two generations to a step, so do blinkers. The outermost tiles are
-never stepped: cells that come near them have outgrown the arena.
+Functions take an arena by its address; `layout.py` describes its memory. A tile that does not
+change has the same cells in both of its copies, so it can *sleep*, which means that it is not
+stepped. When a step is two generations, tiles of blinkers sleep too. The outermost tiles are never
+stepped: cells that come near them have outgrown the arena.
 """
 
 # mypy: allow-untyped-decorators
@@ -45,32 +46,32 @@ _EASTERN = 3 << SIDE
 
 @njit
 def coordinates(position: int) -> tuple[int, int]:
-    """Its x and y."""
+    """Return the x and y of a position."""
     return position & (ROW - 1), position >> ROW_SHIFT
 
 
 @njit
 def tile_at(arena: int, tile: int) -> int:
-    """A tile's number is `64 * row + column`."""
+    """Return the address of a tile, whose number is `64 * row + column`."""
     return arena + TILES_START + TILE_BYTES * tile
 
 
 @njit
 def cells_at(arena: int, tile: int) -> int:
-    """The copy that holds the present generation."""
+    """Return the address of the copy of a tile's cells that holds the current generation."""
     return int(tile_at(arena, tile) + CELLS_BYTES * words_at(arena)[COPY])
 
 
 @njit
 def slot_of(y: int) -> int:
-    """Where a tile keeps that row, as `kernel.py` draws it."""
+    """Return the index at which a tile stores row `y`, in the order that `kernel.py` shows."""
     row = y + MARGIN
     return 4 * (row & 7) + (row >> 3)
 
 
 @njit
 def used_tiles(arena: int) -> tuple[Any, int]:
-    """A list of all that may hold cells, and its length."""
+    """Return the list of the tiles that may hold cells, and its length."""
     return words_at(arena + 8 * USED_LIST), words_at(arena)[USED_COUNT]
 
 
@@ -82,6 +83,7 @@ def is_awake(arena: int, tile: int) -> bool:
 
 @njit
 def _mark_used(header: Any, row: int, columns: int) -> None:
+    """Mark the tiles of one row, given as bits of `columns`, as used and their summaries stale."""
     header[STALE + row] |= columns
     new = columns & ~header[USED + row]
     header[USED + row] |= new
@@ -100,7 +102,7 @@ def _wake(header: Any, row: int, columns: int) -> None:
 
 @njit
 def wake_all(arena: int) -> None:
-    """Needed before going from two generations a step to one."""
+    """Wake every used tile, as is needed when a step changes from two generations to one."""
     tiles, count = used_tiles(arena)
     for index in range(count):
         _wake(words_at(arena), tiles[index] >> 6, 1 << (tiles[index] & 63))
@@ -123,6 +125,7 @@ def clear(arena: int) -> None:
 
 @njit
 def toggle(arena: int, positions: Any, count: int) -> None:
+    """Flip the cells at the first `count` positions, and wake the tiles near them."""
     for index in range(count):
         x, y = coordinates(positions[index])
         rows = ints_at(cells_at(arena, TILES_ACROSS * (y // SIDE) + x // SIDE))
@@ -141,11 +144,14 @@ def is_alive(arena: int, position: int) -> bool:
 
 @njit
 def list_cells(rows_at: int, tile: int, positions: Any, count: int) -> int:
-    """Adds a tile's cells to a list of that length. Gives the new one, or `MOST_CELLS` if full."""
+    """Append a tile's cells to a list of `count` positions, and return its new length.
+
+    Return `MOST_CELLS` if the list might overflow.
+    """
     words = words_at(rows_at)
     if count + SIDE * SIDE >= MOST_CELLS:
         return MOST_CELLS
-    # Asking of each word in turn whether it is empty would be slower, as the answers are random.
+    # Find the non-empty words without branching, as such branches would be unpredictable.
     filled = 0
     for word in range(CELLS_WORDS):
         filled |= (words[word] != 0) << word
@@ -165,7 +171,7 @@ def list_cells(rows_at: int, tile: int, positions: Any, count: int) -> int:
 
 @njit
 def sort(numbers: Any, count: int) -> None:
-    """By insertion, as they are few."""
+    """Sort the first `count` numbers in place, by insertion, since they are few."""
     for index in range(1, count):
         number = numbers[index]
         while index and numbers[index - 1] > number:
@@ -176,7 +182,7 @@ def sort(numbers: Any, count: int) -> None:
 
 @njit
 def copy(source: int, target: int) -> None:
-    """Every tile of the copy is awake."""
+    """Replace the cells of the `target` arena with those of `source`, and wake all its tiles."""
     clear(target)
     tiles, count = used_tiles(source)
     for index in range(count):
@@ -189,7 +195,10 @@ def copy(source: int, target: int) -> None:
 
 @njit
 def differences(arena: int, other: int) -> int:
-    """The number of cells that differ. `arena` has used every tile in which `other` has any."""
+    """Return the number of cells that differ between two arenas.
+
+    `arena` must have used every tile in which `other` has a cell.
+    """
     tiles, count = used_tiles(arena)
     total = 0
     for index in range(count):
@@ -202,13 +211,16 @@ def differences(arena: int, other: int) -> int:
 
 @njit
 def _tiles_to_wake(changes: int) -> int:
-    """Three bits, for the tile to the west of these columns, their own, and the one to the east."""
+    """Return three bits for the tiles that these changed columns affect: west, own and east."""
     return ((changes & _WESTERN) != 0) | ((changes != 0) << 1) | (((changes & _EASTERN) != 0) << 2)
 
 
 @njit
 def advance(arena: int, kernel: int, steps: int) -> int:
-    """Gives the steps that it took before all fell asleep, or -1 if the cells outgrew it."""
+    """Call the kernel on each awake tile `steps` times, and return the number of steps taken.
+
+    That is fewer if every tile fell asleep, and -1 if the cells outgrew the arena.
+    """
     header = words_at(arena)
     for step in range(steps):
         rows = header[AWAKE_ROWS]

@@ -1,8 +1,11 @@
-"""The loop over soups. Importing this compiles it, or reads it from the disk.
+"""Runs a batch of soups in compiled code, and counts their objects.
 
-The compiled search as Python sees it. Importing this loads numba.
+The compiled loop, `run_soups`, returns to Python only when it needs something: a new piece of ash
+identified, its cache cleared, or an unusual soup recorded. `SoupCounter` does that and calls it
+again. Importing this module loads numba, and compiles the loop or reads it from the disk cache.
 """
 
+# mypy: allow-untyped-decorators
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,12 +27,17 @@ from lifescope.engine.search.fast import layout, pieces, settling
 from lifescope.engine.search.fast.kernel import kernel_for
 from lifescope.engine.search.findings import SoupTotals, first_samples, longest_lifespans
 
-# mypy: allow-untyped-decorators
+_HEADINGS = (-1, -1), (1, -1), (-1, 1), (1, 1)  # In the order that `ships.py` uses.
+_REPLICATOR = "zz_REPLICATOR"
+_CACHE_LINE = 64
+_MOST_PHASE_BYTES = 32 << 20
 
 
 @njit
 def _count_pieces(state: Any, total: int, soup: int) -> bool:
-    """Counts the pieces that were found, unless one has no name."""
+    """Count the `total` pieces of one soup, or count none and return False if any is
+    unidentified.
+    """
     found = words_at(state[layout.FOUND_AT])
     for index in range(total):
         if pieces.piece_record(state, found[index])[layout.STATUS] != layout.INDEPENDENT:
@@ -50,9 +58,10 @@ def _count_pieces(state: Any, total: int, soup: int) -> bool:
 def run_soups(
     state_at: int, soups_at: int, count: int, height: int, width: int, to_beat: int
 ) -> int:
-    """Runs soups from the desk's next one, and says why it stopped.
+    """Run and count soups from `NEXT_SOUP` onwards, and return the reason for stopping.
 
-    The soup that it stops at has been counted only if it outlived `to_beat` generations.
+    The soup at which it stops has been counted only if the reason is `IS_LONG_LIVED`, which means
+    that it outlived `to_beat` generations.
     """
     state = words_at(state_at)
     while state[layout.NEXT_SOUP] < count:
@@ -78,14 +87,11 @@ def run_soups(
     return layout.FINISHED
 
 
-_HEADINGS = (-1, -1), (1, -1), (-1, 1), (1, 1)  # As `ships.py` numbers them.
-_REPLICATOR = "zz_REPLICATOR"
-_CACHE_LINE = 64
-_MOST_PHASE_BYTES = 32 << 20
-
-
 class SoupCounter:
-    """For one rule and one thread. What it has run before changes its speed, and nothing else."""
+    """The owner of the compiled search's memory, for one rule and one thread.
+
+    It caches the pieces of ash that it has met, which changes its speed but never its results.
+    """
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
@@ -95,10 +101,12 @@ class SoupCounter:
         self._memory = {name: _aligned_words(size) for name, size in layout.BYTES_AT.items()}
         self._pieces = self._memory[layout.PIECES_AT].reshape(-1, layout.PIECE_WORDS)
         self._objects: list[Counter[str]] = []
-        """Of each piece."""
+        """The objects of each cached piece, by the piece's number."""
         self._in_other_phase: dict[bytes, tuple[int, Counter[str]]] = {}
+        """The status and objects of the other phases of known pieces, by the bytes of their key."""
         self._phase_bytes = 0
-        self._state = state = np.zeros(layout.STATE_WORDS, np.int64)
+        self.state = state = np.zeros(layout.STATE_WORDS, np.int64)
+        """The record that the compiled functions share, whose fields `layout.py` names."""
         for name, words in self._memory.items():
             state[name] = words.ctypes.data
         state[layout.ONE_STEP_AT], state[layout.TWO_STEPS_AT] = (
@@ -108,9 +116,12 @@ class SoupCounter:
             state[layout.LIMITED_DIAGONALS] |= has_speed_limit(self._rule_table, *heading) << number
 
     def run(self, soups: States, first: int, to_beat: int) -> tuple[SoupTotals, list[int]]:
-        """Of soups numbered from `first`. Gives the tally, and the numbers of the soups that are
-        not in it because they were too hard. Only lifespans over `to_beat` are wanted."""
-        state, soups = self._state, np.ascontiguousarray(soups, np.uint8)
+        """Run soups numbered from `first`, and return their totals and the numbers of the hard
+        ones.
+
+        Hard soups are not in the totals. Only lifespans over `to_beat` are reported.
+        """
+        state, soups = self.state, np.ascontiguousarray(soups, np.uint8)
         state[layout.NEXT_SOUP] = state[layout.ALL_GENERATIONS] = 0
         counted, hard, longest = [], [], SoupTotals()
         while reason := run_soups(state.ctypes.data, soups.ctypes.data, *soups.shape, to_beat):
@@ -119,7 +130,7 @@ class SoupCounter:
                 self._identify_new_pieces()
             elif reason == layout.CACHE_IS_FULL:
                 counted.append(self._take_counts(first))
-                self._clear_piece_cache()
+                self.clear_cache()
             elif reason == layout.HAS_REPLICATOR:
                 state[layout.ALL_GENERATIONS] += state[layout.GENERATION]
                 objects, samples = Counter([_REPLICATOR]), {_REPLICATOR: (number,)}
@@ -138,17 +149,15 @@ class SoupCounter:
         return replace(totals, soups=len(soups) - len(hard), generations=generations), hard
 
     def _identify_new_pieces(self) -> None:
-        for piece in self._pieces[len(self._objects) : self._state[layout.PIECE_COUNT]]:
-            key = self._memory[layout.KEYS_AT][piece[layout.KEY_START] :][
-                : piece[layout.KEY_LENGTH]
-            ]
-            piece[layout.STATUS], objects = self._in_other_phase.get(
-                key.tobytes()
-            ) or self._identify_piece(key)
+        for piece in self._pieces[len(self._objects) : self.state[layout.PIECE_COUNT]]:
+            start, length = piece[layout.KEY_START], piece[layout.KEY_LENGTH]
+            key = self._memory[layout.KEYS_AT][start : start + length]
+            known = self._in_other_phase.get(key.tobytes())
+            piece[layout.STATUS], objects = known or self._identify_piece(key)
             self._objects.append(objects)
 
     def _identify_piece(self, key: Integers) -> tuple[int, Counter[str]]:
-        """A piece's verdict and objects."""
+        """Return the status and the objects of the piece with this key."""
         y, x = np.divmod(key >> 2, layout.ROW)
         positions, is_alive = points.ROW * y + x, (key & layout.ALIVE) != 0
         is_ship = not key[0] & layout.IN_ENVELOPE
@@ -161,7 +170,7 @@ class SoupCounter:
         result = (
             (layout.UNIDENTIFIED, Counter()) if objects is None else (layout.INDEPENDENT, objects)
         )
-        # Naming takes as long as the period, so it must not be done again for each phase.
+        # Identifying a piece steps a whole period, so remember the result for its other phases.
         for phase in phases[1:] if self._phase_bytes < _MOST_PHASE_BYTES else ():
             other = (key & ~layout.ALIVE) + layout.ALIVE * points.find(positions, phase)[0]
             self._in_other_phase[other.tobytes()] = result
@@ -169,6 +178,7 @@ class SoupCounter:
         return result
 
     def _take_counts(self, first: int) -> SoupTotals:
+        """Return the objects counted in the pieces' records, and reset those counts."""
         objects: Counter[str] = Counter()
         samples: dict[str, list[int]] = defaultdict(list)
         pieces = self._pieces[: len(self._objects)]
@@ -183,10 +193,11 @@ class SoupCounter:
             objects=objects, samples={code: first_samples(samples[code]) for code in samples}
         )
 
-    def _clear_piece_cache(self) -> None:
+    def clear_cache(self) -> None:
+        """Forget every piece. Any counts that are still in their records are lost."""
         self._pieces[: len(self._objects)] = 0
         self._memory[layout.SLOTS_AT][:] = 0
-        self._state[layout.PIECE_COUNT] = self._state[layout.KEYS_LENGTH] = 0
+        self.state[layout.PIECE_COUNT] = self.state[layout.KEYS_LENGTH] = 0
         self._objects.clear()
         self._in_other_phase.clear()
         self._phase_bytes = 0
@@ -198,10 +209,11 @@ def _aligned_words(size: int) -> Integers:
 
 
 def _phases_within(rule_table: RuleTable, cells: Points, envelope: Points) -> list[Points]:
-    """Those of a part of the ash, or none unless it runs the same alone.
+    """Return the phases of one piece of ash, or an empty list unless it runs the same alone.
 
-    The cells of its envelope have no live neighbours outside it, so they cannot notice that the
-    rest has gone until a cell is born outside. Till then they repeat as the ash did.
+    No cell of the piece's envelope has a live neighbour outside that envelope. So removing the rest
+    of the ash changes nothing until a cell is born outside it, and until then the piece repeats as
+    the ash did. The loop therefore always ends.
     """
     phases = [cells]
     while points.find(now := rule_table.step(phases[-1]), envelope)[0].all():
@@ -212,7 +224,11 @@ def _phases_within(rule_table: RuleTable, cells: Points, envelope: Points) -> li
 
 
 def has_speed_limit(rule_table: RuleTable, dx: int, dy: int) -> bool:
-    """Whether no pattern can gain two diagonals on this heading within two generations."""
+    """Return whether no pattern can advance two diagonals in two generations on a heading.
+
+    It tries every arrangement of the cells that are within two of the origin and at least two
+    diagonals behind it, and checks that the origin stays dead.
+    """
 
     def lives_of_origin(cells: Points) -> Iterator[bool]:
         for _ in range(2):

@@ -1,7 +1,8 @@
-"""A tile's step, written as vectors from the rule's circuit.
+"""Generates the machine code that steps one tile, as vector operations from the rule's circuit.
 
-The margin is filled from the eight tiles around, which is enough for two generations. Rows are
-stored so that those above and below are the same lane of other vectors, and need no shuffling:
+The tile's margin is filled from the eight tiles around it, which is enough for two generations.
+Rows are stored so that the rows above and below are in the same lane of other vectors, and need no
+shuffling:
 
     vector    0   1   2  …   7
     lane 0    0   1   2  …   7      Rows 0, 1, 30 and 31 are the margin.
@@ -27,10 +28,10 @@ _INSIDE = ((1 << SIDE) - 1) << MARGIN
 
 @lru_cache(maxsize=16)
 def kernel_for(circuit: Circuit, generations: int) -> Kernel:
-    """`kernel(source, target, changes)` takes one or two generations.
+    """Compile `kernel(source, target, changes)`, which steps a tile by one or two generations.
 
-    `changes` gets three words, with the columns that changed in the top two rows, in any row, and
-    in the bottom two.
+    All three arguments are addresses. The kernel writes three words to `changes`: the columns that
+    changed in the top two rows, in any row, and in the bottom two rows.
     """
     function = KernelBuilder(3)
     builder = function.builder
@@ -83,7 +84,7 @@ def kernel_for(circuit: Circuit, generations: int) -> Kernel:
 
 
 def _stepped(circuit: Circuit, cells: list[Vector]) -> list[Vector]:
-    """The outermost rows and columns come out wrong."""
+    """Return the next generation of a tile's rows. The outermost rows and columns are wrong."""
     never_odd = Vector(cells[0].builder, _ROWS(0))
 
     @cache

@@ -1,7 +1,9 @@
-"""Splits ash into pieces, and gives each shape of piece a number, so that it is named only once.
+"""Splits ash into pieces, and caches each shape of piece so that it is identified only once.
 
-A piece is usually a part of the envelope whose cells touch. Some of those *lean* on a neighbour,
-as a table does on its block, and then the piece is everything within two cells, and so on outwards.
+A *piece* is a ship, or else usually a connected part of the ash's envelope. It may hold several
+objects, which Python separates the first time that the piece is seen. Some connected parts are
+*dependent*: they would not run the same without a neighbour, as the table in "block on table" needs
+its block. The piece is then widened to everything that is linked to it by steps of up to two cells.
 """
 
 # mypy: allow-untyped-decorators
@@ -25,7 +27,10 @@ def piece_record(state: Any, number: int) -> Any:
 
 @njit
 def _look_up_piece(state: Any, length: int) -> int:
-    """Of the piece in the scratch list, as `4 * position + flags`. One that is new is added."""
+    """Return the number of the piece in the scratch list, adding it to the cache if it is new.
+
+    The list has `length` items, each `4 * position + flags`.
+    """
     key, keys = words_at(state[layout.SCRATCH_AT]), words_at(state[layout.KEYS_AT])
     arenas.sort(key, length)
     left = ROW
@@ -61,7 +66,10 @@ def _look_up_piece(state: Any, length: int) -> int:
 
 @njit
 def _flood(state: Any, start: int, reach: int) -> int:
-    """Lists a piece in the scratch list, and marks it as seen. Gives its length."""
+    """Flood-fill a piece from `start` in steps of up to `reach` cells, and return its length.
+
+    The piece is written to the scratch list, and its cells are marked as seen.
+    """
     grid, key = bytes_at(state[layout.GRID_AT]), words_at(state[layout.SCRATCH_AT])
     key[0] = 4 * start + grid[start]
     grid[start] |= _SEEN
@@ -80,7 +88,11 @@ def _flood(state: Any, start: int, reach: int) -> int:
 
 @njit
 def split_ash(state: Any, count: int) -> int:
-    """Lists as found the ships, and the pieces of the listed envelope. Gives how many there are."""
+    """Write the number of each piece of the settled soup to `FOUND_AT`, and return how many.
+
+    The pieces are the removed ships, and the parts of the envelope, whose `count` cells are in the
+    cell list.
+    """
     found, key = words_at(state[layout.FOUND_AT]), words_at(state[layout.SCRATCH_AT])
     for number in range(state[layout.SHIP_COUNT]):
         size = ships.ship_record(state, number)[layout.SIZE]
@@ -103,7 +115,7 @@ def split_ash(state: Any, count: int) -> int:
         found[total] = _look_up_piece(state, _flood(state, start, 1))
         total += 1
         if piece_record(state, found[total - 1])[layout.STATUS] == layout.DEPENDENT:
-            # The wider piece may take in some that were counted, so the others are found again.
+            # The wider piece may include pieces already found, so find the narrow ones again.
             for other in range(count):
                 grid[positions[other]] &= ~_SEEN
             length = _flood(state, start, 2)

@@ -1,8 +1,9 @@
-"""Spots a replicator that has left its soup far behind.
+"""Detects a replicator, a pattern that copies itself, once it is far from its soup.
 
-In HighLife one soup in 300 has one, and to watch it grow for as long as a census does would take
-as long as 30,000 other soups. So a soup's foremost cells are tried alone. If they become just two
-copies of themselves, and do so again after twice and four times as long, the soup is growing.
+In HighLife one soup in 300 has one, and watching it grow for as long as a census does would take as
+long as 30,000 other soups. So a soup's foremost cells are run alone. If they become exactly two
+copies of themselves, and are two copies again after twice and four times as long, the soup is
+counted as growing.
 """
 
 # mypy: allow-untyped-decorators
@@ -14,16 +15,16 @@ from lifescope.engine.codegen.intrinsics import words_at
 from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout, ships
 
-_FAR = 512  # From the middle, in cells.
+_FAR = 512  # The distance from the middle, in cells, at which a replicator has escaped.
 _LARGEST = 100
-_GAPS = 10, 4, 1  # Empty diagonals, behind which may be its own copies.
+_GAPS = 10, 4, 1  # The widths of gap to try, since a replicator's copies may be close behind it.
 _LONGEST_PERIOD = 100
 _DOUBLINGS = 3
 
 
 @njit
 def _has_doubled(state: Any, size: int) -> bool:
-    """Whether the bench has two copies of the listed cells, which are sorted, and nothing else."""
+    """Return whether the isolation arena holds exactly two copies of the sorted cell list."""
     first, now = words_at(state[layout.LISTED_AT]), words_at(state[layout.SCRATCH_AT])
     if ships.list_isolated_cells(state) != 2 * size:
         return False
@@ -41,7 +42,7 @@ def _has_doubled(state: Any, size: int) -> bool:
 
 @njit
 def _is_distant_replicator(state: Any, size: int) -> bool:
-    """Whether the listed cells are far out, and do."""
+    """Return whether the cells in the cell list lie far from the centre and copy themselves."""
     isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.LISTED_AT])
     arenas.sort(positions, size)
     x, y = arenas.coordinates(positions[0])
@@ -63,7 +64,7 @@ def _is_distant_replicator(state: Any, size: int) -> bool:
 
 @njit
 def has_escaped_replicator(state: Any) -> bool:
-    """Just after a survey."""
+    """Return whether a replicator leads the soup, far out. The summaries must be up to date."""
     rows = words_at(state[layout.MAIN_AT] + 8 * layout.USED)
     near = _FAR // layout.SIDE
     middle = ((1 << 2 * near) - 1) << (layout.TILES_ACROSS // 2 - near)

@@ -1,15 +1,17 @@
-"""Runs a soup until it is proved to have settled.
+"""Runs one soup until it is proved to have settled, and finds the generation in which it did.
 
-The population only says when a *trial* is worth making. In a trial the remaining ships are lifted
-out, and a copy of the rest runs until it is the same again, cell for cell. Its *envelope*, the
-cells that were alive meanwhile, must lie out of every ship's way.
+A repeating population only says when a *trial* is worth making. In a trial the remaining ships are
+removed, and a copy of the rest is run until it is the same again, cell for cell. The cells that
+were alive meanwhile are its *envelope*. If no ship can ever come near the envelope or another ship,
+the soup has settled. Otherwise the ships are put back, and the soup runs on.
 
-The first generation from which a soup is nothing but its final objects.
-
-A soup is only proved settled some time later. So it is run again beside its ash, and the last
-generation is found in which the two differ by anything but the ships, each traced back.
+That proof comes some time after the soup really settled. Its *lifespan* is the first generation
+from which it is nothing but its final objects. To find that, the soup is run again beside its ash,
+looking for the last generation in which the two differ by anything but the ships, each traced back
+along its path.
 """
 
+# mypy: allow-untyped-decorators
 from typing import Any
 
 from numba import njit
@@ -19,20 +21,20 @@ from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout, replicators, ships
 from lifescope.engine.search.fast.layout import MOST_CELLS, ROW, SIDE
 
-# mypy: allow-untyped-decorators
-
 
 _STEPS_A_CHECK = 32
-_REPEATS_BEFORE_TRIAL = 5  # Checks for which the population must have repeated.
+_REPEATS_BEFORE_TRIAL = 5  # The number of checks for which the population must have repeated.
 _LONGEST_LAG = 60
 _LONGEST_PERIOD = 1024
 _SHIPS_PERIOD = 100
 _MOST_POPULATION = 12_000
 
+_FIRST_STRETCH = 256
+
 
 @njit
 def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
-    """The soup has a byte for each cell."""
+    """Put a soup, given as a byte for each cell, in the middle of the cleared main arena."""
     positions, soup = words_at(state[layout.LISTED_AT]), bytes_at(soup_at)
     # A soup that fits one tile starts in its middle, and a larger one where four meet.
     left = layout.MIDDLE - width // 2 + (SIDE // 2 if width < SIDE else 0)
@@ -48,6 +50,7 @@ def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
 
 @njit
 def _list_awake(state: Any) -> int:
+    """Write the cells of the main arena's awake tiles to the cell list, and return how many."""
     main, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(main)
     count = 0
@@ -60,7 +63,10 @@ def _list_awake(state: Any) -> int:
 
 @njit
 def _list_envelope(state: Any, longest: int) -> int:
-    """Gives its length, or `MOST_CELLS` unless the cells come round in `longest` generations."""
+    """Run a copy of the soup for one period, list its envelope, and return the list's length.
+
+    Return `MOST_CELLS` unless the cells repeat within `longest` generations.
+    """
     main, trial = state[layout.MAIN_AT], state[layout.TRIAL_AT]
     arenas.copy(main, trial)
     for period in range(1, longest + 1):
@@ -86,7 +92,10 @@ def _list_envelope(state: Any, longest: int) -> int:
 
 @njit
 def _try_to_finish(state: Any, longest: int) -> int:
-    """Gives the length of the listed envelope. If that is -1, everything is as it was."""
+    """Try to prove that the soup has settled, and return the length of its listed envelope.
+
+    If the proof fails, put the ships back and return -1.
+    """
     first = state[layout.SHIP_COUNT]
     end = ships.find_ships(state, _list_awake(state), _SHIPS_PERIOD, False)
     ships.toggle_ships(state, first, end)
@@ -106,7 +115,7 @@ def _try_to_finish(state: Any, longest: int) -> int:
 
 @njit
 def _population_period(populations: Any, last: int) -> int:
-    """In checks, the period that the population seems to have, or else 0."""
+    """Return the period, in checks, that the population seems to have, or 0 if it has none."""
     for lag in range(1, min(_LONGEST_LAG, last - _REPEATS_BEFORE_TRIAL, last // 2) + 1):
         matched = 0
         while populations[last - matched] == populations[last - matched - lag]:
@@ -118,8 +127,11 @@ def _population_period(populations: Any, last: int) -> int:
 
 @njit
 def settle(state: Any) -> int:
-    """Leaves the ash in the main arena, and its envelope listed. Gives the length of that list, or
-    else minus the reason why there is none."""
+    """Run the loaded soup until it has settled, and return the length of its envelope.
+
+    The ash is left in the main arena, and its envelope in the cell list. If the soup does not
+    settle, return `-IS_HARD` or `-HAS_REPLICATOR`.
+    """
     main, populations = state[layout.MAIN_AT], words_at(state[layout.POPULATIONS_AT])
     state[layout.GENERATION] = state[layout.SHIP_COUNT] = 0
     next_trial = 0
@@ -150,15 +162,12 @@ def settle(state: Any) -> int:
     return -layout.IS_HARD
 
 
-# mypy: allow-untyped-decorators
-
-
-_FIRST_STRETCH = 256
-
-
 @njit
 def _is_final(state: Any, generation: int, first_ship: int) -> bool:
-    """The main arena has the soup in that generation, and the trial's has the ash."""
+    """Return whether the soup in this generation is exactly its ash and its remaining ships.
+
+    The main arena must hold the soup, and the trial arena the ash in the same phase.
+    """
     main, ash, positions = (
         state[layout.MAIN_AT],
         state[layout.TRIAL_AT],
@@ -186,7 +195,7 @@ def _is_final(state: Any, generation: int, first_ship: int) -> bool:
 
 @njit
 def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
-    """Those that the first run took out in this generation. Gives the number of the next."""
+    """Remove the ships that the first run removed in this generation. Return the next's number."""
     end = first_ship
     while (
         end < state[layout.SHIP_COUNT] and ships.ship_record(state, end)[layout.TIME] == generation
@@ -198,7 +207,12 @@ def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
 
 @njit
 def find_lifespan(state: Any, soup_at: int, height: int, width: int, to_beat: int) -> int:
-    """Of the soup that has just settled. It may be 0 in place of `to_beat` or less."""
+    """Return the lifespan of the soup that has just settled, or perhaps 0 if it is at most
+    `to_beat`.
+
+    Only the last stretch of the run is compared. If the soup was final throughout that stretch, the
+    search is repeated with a longer one.
+    """
     main, ash, end = state[layout.MAIN_AT], state[layout.TRIAL_AT], state[layout.GENERATION]
     earliest = max(to_beat, 0) & ~1
     stretch = _FIRST_STRETCH

@@ -1,15 +1,19 @@
-"""Finds ships, and proves that they will never meet anything, so that they can be taken out.
+"""Finds ships, and proves that they will never meet anything, so that they can be removed.
 
-Cells are a ship if, alone on the *bench*, they come round again moved. In Life and many other
-rules, nothing can gain more than one diagonal in two generations. So a ship that does gain that
-much, and is well ahead of all else, is gone for good, whatever the rest still has to do:
+Cells are a ship if, run alone in the isolation arena, they recur in another place.
+
+In Life and many other rules, the front of a pattern can advance at most one diagonal in two
+generations; `counter.has_speed_limit` checks this for each of the four diagonal *headings*. So a
+ship that keeps that speed, and is well ahead of everything else, can never be caught, whatever the
+rest of the soup goes on to do. Such a ship is a *leader*, and is removed at once:
 
     OO . / . / . / . /
     O . / . / . / . O       Each / is an empty diagonal.
     .O / . / . / . . O
     O / . / . / . OOO
 
-Other ships must wait until the rest has settled.
+Any other ship stays until the rest has settled. It then gets a box that glides at its speed, and is
+removed if that box never comes near the ash or another ship's box.
 """
 
 # mypy: allow-untyped-decorators
@@ -29,14 +33,15 @@ from lifescope.engine.search.fast import layout
 from lifescope.engine.search.fast.layout import MARGIN, MOST_CELLS, SHIP_WORDS, SIDE
 
 _LARGEST = SHIP_WORDS - layout.POSITIONS
-_MOST_SEARCHED = 1024  # Cells among which ships are looked for.
+_MOST_SEARCHED = 1024  # The most cells among which ships are looked for.
 _TOGETHER = 8  # Cells this near are tried as one ship, since their boxes might touch.
 _APART = 3  # Cells this far apart have no neighbour in common.
-# So neither have cells that are 5 diagonals apart, and the rest may be half a diagonal early.
+# The lead that a ship needs, in diagonals. Cells 5 diagonals apart share no neighbour, and the rest
+# of the soup may get half a diagonal ahead of its average speed.
 _LEAD = 6
-_GAP = 10  # Empty diagonals behind a ship, which allow for the slack in its box.
-_DEEPEST = 62  # Diagonals that are looked at, from the foremost.
-# Beyond these, leaders are most likely not ships, and are not worth trying.
+_GAP = 10  # The empty diagonals wanted behind a leader, which allow for the slack in its box.
+_DEEPEST = 62  # The number of diagonals that are examined, counting from the foremost.
+# Leading cells that are more than this, or have a longer period, are not worth trying as ships.
 _MOST_LEADERS = 26
 _LEADERS_PERIOD = 4
 
@@ -48,11 +53,13 @@ def ship_record(state: Any, number: int) -> Any:
 
 @njit
 def positions_of(state: Any, number: int) -> Any:
+    """Return the list of a ship's cells, which is a part of its record."""
     return words_at(state[layout.SHIPS_AT] + 8 * (SHIP_WORDS * number + layout.POSITIONS))
 
 
 @njit
 def toggle_ships(state: Any, first: int, end: int) -> None:
+    """Remove the ships numbered `first` to `end - 1` from the main arena, or put them back."""
     for number in range(first, end):
         size = ship_record(state, number)[layout.SIZE]
         arenas.toggle(state[layout.MAIN_AT], positions_of(state, number), size)
@@ -60,6 +67,7 @@ def toggle_ships(state: Any, first: int, end: int) -> None:
 
 @njit
 def isolate_ship(state: Any, number: int) -> None:
+    """Put one ship alone in the isolation arena."""
     arenas.clear(state[layout.ISOLATION_AT])
     arenas.toggle(
         state[layout.ISOLATION_AT],
@@ -70,7 +78,7 @@ def isolate_ship(state: Any, number: int) -> None:
 
 @njit
 def list_isolated_cells(state: Any) -> int:
-    """Into the scratch list. Gives its length."""
+    """Write the isolation arena's cells to the scratch list, and return how many there are."""
     isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.SCRATCH_AT])
     tiles, used = arenas.used_tiles(isolation)
     count = 0
@@ -83,6 +91,7 @@ def list_isolated_cells(state: Any) -> int:
 
 @njit
 def start_box(box: Any) -> None:
+    """Make the box in a ship's record empty, ready for `widen_box`."""
     box[layout.LEFT] = box[layout.TOP] = layout.EXTENT
     box[layout.RIGHT] = box[layout.BOTTOM] = 0
 
@@ -97,7 +106,10 @@ def widen_box(box: Any, positions: Any, count: int) -> None:
 
 @njit
 def _is_ship(state: Any, number: int, longest: int) -> bool:
-    """From a record's places, fills in the rest of it."""
+    """Return whether a record's cells are a ship with a period of at most `longest`.
+
+    If they are, the rest of the record is filled in.
+    """
     ship, first = ship_record(state, number), positions_of(state, number)
     size, now = ship[layout.SIZE], words_at(state[layout.SCRATCH_AT])
     arenas.sort(first, size)
@@ -132,13 +144,16 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
 
 @njit
 def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
-    """Among the listed cells. Writes records after those in use, and gives the number of the one
-    after them. With `needs_all` it gives none unless every cell is in a ship."""
+    """Find the ships among the first `count` cells of the cell list, and write their records.
+
+    The records follow the `SHIP_COUNT` that are in use, and the result is the number after the last
+    one. With `needs_all`, no ship is reported unless every cell belongs to one.
+    """
     positions, first = words_at(state[layout.LISTED_AT]), state[layout.SHIP_COUNT]
     number = first
     start = 0
     while start < count <= _MOST_SEARCHED:
-        # Gathers the cells near the one at `start`, and those near them, up to `end`.
+        # Gather one group into `positions[start:end]`: the first cell, those near it, and so on.
         reached, end = start, start + 1
         while reached < end:
             x, y = arenas.coordinates(positions[reached])
@@ -163,14 +178,14 @@ def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
 
 @njit
 def _can_meet(one: Any, other: Any) -> bool:
-    """Whether their boxes, which start at the same time, ever come too near along both axes."""
+    """Return whether two ships' boxes, which start at the same time, ever come too near."""
     earliest, latest = 0.0, 1e18
     for axis in range(2):
         speed = (
             one[layout.DX + axis] * other[layout.PERIOD]
             - other[layout.DX + axis] * one[layout.PERIOD]
         )
-        # They are too near while the first has gained between these two distances.
+        # The boxes are too near on this axis while their relative move is between these distances.
         least = other[layout.LEFT + axis] - one[layout.RIGHT + axis] - _APART
         most = other[layout.RIGHT + axis] - one[layout.LEFT + axis] + _APART
         if speed:
@@ -183,6 +198,7 @@ def _can_meet(one: Any, other: Any) -> bool:
 
 @njit
 def can_any_meet(state: Any, first: int, end: int) -> bool:
+    """Return whether any two of the ships numbered `first` to `end - 1` might meet."""
     for one in range(first, end):
         for other in range(first, one):
             if _can_meet(ship_record(state, one), ship_record(state, other)):
@@ -192,9 +208,10 @@ def can_any_meet(state: Any, first: int, end: int) -> bool:
 
 @njit
 def update_summaries(arena: int) -> int:
-    """Brings the notes of changed tiles up to date. Gives the population.
+    """Update the summary of each tile that may have changed, and return the arena's population.
 
-    For each heading, a tile notes its diagonals that hold a cell, with bit 0 for the foremost.
+    A summary has the tile's population and, for each heading, a bit for each diagonal that holds a
+    cell. Bit 0 is the foremost diagonal.
     """
     header = words_at(arena)
     tiles, used = arenas.used_tiles(arena)
@@ -226,13 +243,16 @@ def update_summaries(arena: int) -> int:
 
 @njit
 def _depth(heading: int, x: int, y: int) -> int:
-    """The number of a diagonal, which falls along the heading: 0 is NW, 1 NE, 2 SW and 3 SE."""
+    """Return the number of a cell's diagonal, which is lower the further ahead the cell is.
+
+    Heading 0 is north-west, 1 is north-east, 2 is south-west and 3 is south-east.
+    """
     return (-x if heading & 1 else x) + (-y if heading & 2 else y)
 
 
 @njit
 def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
-    """As `update_summaries` noted them, and the depth of the tile's foremost corner."""
+    """Return the bits of a tile's occupied diagonals, and the depth of its foremost corner."""
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
     summary = words_at(arenas.tile_at(arena, tile) + layout.SUMMARY)
@@ -241,9 +261,10 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
 
 @njit
 def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, int]:
-    """The cells ahead of the first gap of that width, unless they are over `most` or asleep.
+    """Write to the cell list the cells that are ahead of the first `width` empty diagonals.
 
-    Gives how many there are, and a depth that no other cell is ahead of.
+    Return their number, and a depth that no other cell is ahead of. Return (0, 0) if there is no
+    such gap, or if the cells are more than `most` or any is in a sleeping tile.
     """
     arena, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(arena)
@@ -289,7 +310,10 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
 
 @njit
 def remove_leaders(state: Any, heading: int) -> bool:
-    """On a heading with the speed limit, just after a survey. Says whether there were any."""
+    """Remove the ships that have outrun everything on a heading, and return whether any had.
+
+    The heading must have the speed limit, and the summaries must be up to date.
+    """
     count, rest = list_leaders(state, heading, _GAP, _MOST_LEADERS)
     first = state[layout.SHIP_COUNT]
     end = find_ships(state, count, _LEADERS_PERIOD, True)

@@ -152,11 +152,11 @@ def test_forgetting_the_pieces_changes_nothing():
     counter = counter_for(LIFE)
     usual = counter.run(soups, 0, -1)
     # The next new piece fills the table.
-    counter._clear_piece_cache()
+    counter.clear_cache()
     counter.run(soups[:5], 0, -1)
-    counter._state[layout.KEYS_LENGTH] = layout.MOST_CACHED_KEYS
+    counter.state[layout.KEYS_LENGTH] = layout.MOST_CACHED_KEYS
     assert counter.run(soups, 0, -1) == usual
-    assert counter._state[layout.KEYS_LENGTH] < layout.MOST_CACHED_KEYS
+    assert counter.state[layout.KEYS_LENGTH] < layout.MOST_CACHED_KEYS
 
 
 def test_an_object_has_its_name_only_where_it_does_as_in_life():
@@ -170,14 +170,12 @@ def test_a_search_in_the_background_shows_its_finds_and_stops(thread):
     others = set(psutil.Process().children())
     search = Search(None, ROOT)
     ended = search.start(workers=1)
-    while search.totals.soups < 10 and not ended.done():
-        time.sleep(0.01)
+    wait_until(lambda: search.totals.soups >= 10 or ended.done())
     # A worker that is killed is replaced.
     (worker,) = set(psutil.Process().children()) - others
     worker.kill()
     before = search.totals.soups
-    while search.totals.soups < before + 100 and not ended.done():
-        time.sleep(0.01)
+    wait_until(lambda: search.totals.soups >= before + 100 or ended.done())
     search.stop()
     ended.result()
     assert set(psutil.Process().children()) <= others
@@ -206,6 +204,6 @@ def test_no_soups_leave_nothing():
         ({"executor": 4}, "concurrent.futures"),
     ],
 )
-def test_bad_terms_are_refused(options, said):
+def test_bad_settings_are_refused(options, said):
     with pytest.raises(ls.LifescopeError, match=said):
         ls.search(**{"soups": 1} | options)
