@@ -206,10 +206,9 @@ def _as_array(cells: Blocks) -> States:
 
 
 def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
-    """Return the cycle's rule range in the narrowest family that has `rule`, and among isotropic
-    rules.
+    """Return the cycle's rule range in the narrowest family that has `rule`, and its isotropic one.
 
-    The second is None unless the rule is isotropic and has the Moore neighbourhood.
+    The isotropic range is None unless the rule is isotropic and has the Moore neighbourhood.
     """
     table = cycle.rule_table.outcomes
     is_met = ALL == 0

@@ -115,9 +115,7 @@ class GenerationMatcher:
         return self._parity(earlier) == self._parity(later) and self.have_same_shape(earlier, later)
 
     def have_same_shape(self, earlier: int, later: int) -> bool:
-        """Return whether two generations have the same cells, perhaps moved, whatever their
-        parity.
-        """
+        """Return whether two generations have the same cells, perhaps moved, ignoring parity."""
         return self.sketch(earlier) == self.sketch(later) and (
             self.are_identical(earlier, later) or self.shape(earlier).data == self.shape(later).data
         )
@@ -152,9 +150,7 @@ class GenerationMatcher:
         return tag + _row_sketch(cells, with_height=not self._factory.topology.height)
 
     def _cells_to_compare(self, generation: int) -> tuple[Blocks, bytes]:
-        """Return the cells that stand for a generation, and a tag for whether they are dead
-        ones.
-        """
+        """Return the cells that stand for a generation, and a tag for whether they are dead."""
         stored = self._history.at(generation)
         rule = self._factory.rule
         topology = self._factory.topology

@@ -75,9 +75,7 @@ class PatternRun:
         )
 
     def unless_stopped(self, clusters: dict[int, Points]) -> Iterator[Points]:
-        """Yield the cells of each cluster, but raise `Stopped` as soon as the caller asks
-        to stop.
-        """
+        """Yield the cells of each cluster, but raise `Stopped` if the caller asks to stop."""
         for cells in clusters.values():
             if self.replay.stop():
                 raise Stopped

@@ -168,9 +168,7 @@ class Unfolding:
         return [np.sort(places[envelope.searchsorted(cells)]) for cells in generations]
 
     def _unfolded(self, cells: Points, seeds: Integers) -> Points:
-        """Return where each cell goes on the plane, if those at the indices `seeds` stay in
-        place.
-        """
+        """Return where each cell goes on the plane. Those at the indices `seeds` stay in place."""
         places = cells.copy()
         is_placed = np.zeros(len(cells), bool)
         is_placed[seeds] = True

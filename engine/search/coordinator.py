@@ -85,9 +85,10 @@ def search(
     --------
     >>> import lifescope as ls
     >>> found = ls.search(20, root="k_lifescope", workers=1)
-    >>> code, count = found.objects.most_common(1)[0]
-    >>> found.names[code], count
-    ('block', 0)
+    >>> found.soups
+    20
+    >>> found.names["xs4_33"], found.objects["xs4_33"]
+    ('block', 204)
     """
     running = Search(whole_number(soups, "the number of soups", 0), root, rule, symmetry, path)
     running.run(executor, workers)
@@ -108,9 +109,7 @@ class Search:
         symmetry: str = "C1",
         path: str | os.PathLike[str] | None = None,
     ) -> None:
-        """Check the settings and read any saved results. If `soups` is None, the search is
-        endless.
-        """
+        """Check the settings and read any saved results. `soups=None` makes an endless search."""
         self.soups = _MOST_SOUPS if soups is None else soups
         if self.soups > _MOST_SOUPS:
             raise OptionError("a search has at most 1e18 soups", "ask for fewer")
@@ -220,9 +219,7 @@ class _BatchScheduler:
         self._finished: dict[int, SoupTotals] = {}
 
     def submit_more(self, to_beat: int) -> None:
-        """Submit batches until enough are running. Lifespans up to `to_beat` need not be
-        reported.
-        """
+        """Submit batches until enough are running. They may omit lifespans up to `to_beat`."""
         while self._remaining and len(self._running) < self._at_once:
             # Batches shrink towards the end, so that the workers finish together.
             size = min(self._size, max(len(self._remaining) // self._at_once, self._size // 16, 1))

@@ -35,9 +35,7 @@ _MOST_PHASE_BYTES = 32 << 20
 
 @njit
 def _count_pieces(state: Any, total: int, soup: int) -> bool:
-    """Count the `total` pieces of one soup, or count none and return False if any is
-    unidentified.
-    """
+    """Count one soup's `total` pieces. If any is unidentified, count none and return False."""
     found = words_at(state[layout.FOUND_AT])
     for index in range(total):
         if pieces.piece_record(state, found[index])[layout.STATUS] != layout.INDEPENDENT:
@@ -116,8 +114,7 @@ class SoupCounter:
             state[layout.LIMITED_DIAGONALS] |= has_speed_limit(self._rule_table, *heading) << number
 
     def run(self, soups: States, first: int, to_beat: int) -> tuple[SoupTotals, list[int]]:
-        """Run soups numbered from `first`, and return their totals and the numbers of the hard
-        ones.
+        """Run soups numbered from `first`. Return their totals and the numbers of the hard ones.
 
         Hard soups are not in the totals. Only lifespans over `to_beat` are reported.
         """

@@ -21,7 +21,6 @@ from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout, replicators, ships
 from lifescope.engine.search.fast.layout import MOST_CELLS, ROW, SIDE
 
-
 _STEPS_A_CHECK = 32
 _REPEATS_BEFORE_TRIAL = 5  # The number of checks for which the population must have repeated.
 _LONGEST_LAG = 60
@@ -207,11 +206,10 @@ def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
 
 @njit
 def find_lifespan(state: Any, soup_at: int, height: int, width: int, to_beat: int) -> int:
-    """Return the lifespan of the soup that has just settled, or perhaps 0 if it is at most
-    `to_beat`.
+    """Return the lifespan of the soup that has just settled.
 
-    Only the last stretch of the run is compared. If the soup was final throughout that stretch, the
-    search is repeated with a longer one.
+    The result may be 0 if the lifespan is at most `to_beat`. Only the last stretch of the run is
+    compared. If the soup was final throughout that stretch, a longer one is tried.
     """
     main, ash, end = state[layout.MAIN_AT], state[layout.TRIAL_AT], state[layout.GENERATION]
     earliest = max(to_beat, 0) & ~1

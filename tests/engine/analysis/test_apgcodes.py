@@ -6,6 +6,8 @@ import itertools
 import numpy as np
 import pytest
 from helpers import reference
+from helpers.strategies import seeds
+from hypothesis import given
 
 import lifescope as ls
 from lifescope.engine.formats import apgcode
@@ -101,3 +103,28 @@ def test_the_symmetries_of_arrays_are_numpys():
         (orientations.TRANSPOSE, array.T),
     ):
         assert np.array_equal(symmetry.map_array(array), expected)
+
+
+@pytest.mark.parametrize("name", ["loafer", "koks-galaxy", "morley-glider", "beehive"])
+def test_the_code_is_the_same_in_every_phase_and_orientation_and_gives_the_object_back(name):
+    world = ls.load(name)
+    code = world.identify().apgcode
+    for turns in range(4):
+        cells = np.rot90(world.step().to_array(), turns)[::-1]
+        assert ls.from_array(cells, rule=world.rule, edges="open").identify().apgcode == code
+    assert ls.load(code, rule=world.rule).identify().apgcode == code
+
+
+def test_a_code_is_turned_only_as_the_rule_allows():
+    world = ls.parse("bo$o!", rule="B/S0H")
+    code = world.identify().apgcode
+    assert code == "xs2_14" and ls.load(code, rule=world.rule).step().population == 2
+
+
+@given(seeds)
+def test_a_code_decodes_to_its_cells(seed):
+    cells = reference.random_cells(seed, 0, 0, 130, 23, density=(0.005, 0.3)[seed % 2]) | {
+        (0, 0): 1
+    }
+    code = apgcode.encode(reference.world_of(cells).to_array())
+    assert reference.cells_of(ls.load(f"xs1_{code}")) == cells

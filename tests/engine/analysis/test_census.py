@@ -1,3 +1,5 @@
+"""The census: what patterns settle into, on the plane and on other grids."""
+
 import html
 import itertools
 import json

@@ -1,23 +1,22 @@
+"""`identify` on patterns that repeat or die, on every kind of grid."""
+
 import base64
 import functools
 import itertools
 import random
 import tracemalloc
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from helpers import reference
 from helpers.paths import CASES
-from helpers.strategies import seeds
-from hypothesis import given
 
 import lifescope as ls
 from lifescope import Identity, Rect
-from lifescope.engine.analysis import recurrence, shapes
-from lifescope.engine.analysis.identify import identify
+from lifescope.engine.analysis import shapes
+from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify, identify_all_states
+from lifescope.engine.analysis.recurrence import GenerationMatcher
 from lifescope.engine.analysis.shapes import displacement, shape_of
-from lifescope.engine.formats import apgcode
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.rules import parse_with_grid
@@ -209,14 +208,29 @@ def test_a_period_that_no_stride_divides_is_found_right_at_the_bound(side):
     assert world.identify(period - 1).kind == "unknown"
 
 
+def identify_with(matcher_class, world, limit=MAX_GENERATIONS):
+    automaton = automaton_of(world)
+    return identify_all_states(
+        automaton.snapshot(), automaton.budget, limit, make_matcher=matcher_class
+    )
+
+
 @pytest.mark.parametrize("edges", ["wrap", "dead", "open"])
-def test_few_generations_are_looked_at_and_fewer_shapes_worked_out(monkeypatch, edges):
-    looks, shapes = Mock(wraps=recurrence._row_sketch), Mock(wraps=recurrence.shape_of)
-    monkeypatch.setattr(recurrence, "_row_sketch", looks)
-    monkeypatch.setattr(recurrence, "shape_of", shapes)
-    found = ls.soup(256, seed=1, edges=edges).identify()
+def test_few_generations_are_looked_at_and_fewer_shapes_worked_out(edges):
+    sketches, shapes = [], []
+
+    class CountingMatcher(GenerationMatcher):
+        def sketch(self, generation):
+            sketches.append(generation)
+            return super().sketch(generation)
+
+        def shape(self, generation):
+            shapes.append(generation)
+            return super().shape(generation)
+
+    found = identify_with(CountingMatcher, ls.soup(256, seed=1, edges=edges))
     assert found.settles_at == {"wrap": 4614, "dead": 3271, "open": 2484}[edges]
-    assert looks.call_count < 300 and shapes.call_count < 10
+    assert 0 < len(sketches) < 300 and len(shapes) < 10
 
 
 def test_a_search_can_be_stopped():
@@ -225,36 +239,16 @@ def test_a_search_can_be_stopped():
     assert found == Identity("unknown") and next(asked) < 30
 
 
-def test_a_match_of_hashes_is_confirmed_on_the_cells(monkeypatch):
-    monkeypatch.setattr(recurrence, "_digest", lambda data: b"all the same")
-    monkeypatch.setattr(recurrence, "_row_sketch", lambda cells, with_height: b"all the same")
-    assert ls.load("r-pentomino").identify(30).kind == "unknown"
-    assert ls.load("pulsar").identify().period == 3
+def test_a_match_of_hashes_is_confirmed_on_the_cells():
+    class CollidingMatcher(GenerationMatcher):
+        def sketch(self, generation):
+            return b"all the same"
 
+        def shape_digest(self, generation):
+            return b"all the same"
 
-@pytest.mark.parametrize("name", ["loafer", "koks-galaxy", "morley-glider", "beehive"])
-def test_the_code_is_the_same_in_every_phase_and_orientation_and_gives_the_object_back(name):
-    world = ls.load(name)
-    code = world.identify().apgcode
-    for turns in range(4):
-        cells = np.rot90(world.step().to_array(), turns)[::-1]
-        assert ls.from_array(cells, rule=world.rule, edges="open").identify().apgcode == code
-    assert ls.load(code, rule=world.rule).identify().apgcode == code
-
-
-def test_a_code_is_turned_only_as_the_rule_allows():
-    world = ls.parse("bo$o!", rule="B/S0H")
-    code = world.identify().apgcode
-    assert code == "xs2_14" and ls.load(code, rule=world.rule).step().population == 2
-
-
-@given(seeds)
-def test_a_code_decodes_to_its_cells(seed):
-    cells = reference.random_cells(seed, 0, 0, 130, 23, density=(0.005, 0.3)[seed % 2]) | {
-        (0, 0): 1
-    }
-    code = apgcode.encode(reference.world_of(cells).to_array())
-    assert reference.cells_of(ls.load(f"xs1_{code}")) == cells
+    assert identify_with(CollidingMatcher, ls.load("r-pentomino"), 30).kind == "unknown"
+    assert identify_with(CollidingMatcher, ls.load("pulsar")).period == 3
 
 
 @pytest.mark.parametrize("height", [12, 24, 40])

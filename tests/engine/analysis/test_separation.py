@@ -1,3 +1,5 @@
+"""Splitting periodic cells into the objects that would each run the same alone."""
+
 import numpy as np
 import pytest
 

@@ -1,7 +1,6 @@
 """What a soup search counts: against apgsearch, and against the plain census."""
 
 import json
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,6 +8,7 @@ from dataclasses import replace
 import psutil
 import pytest
 from helpers.paths import CASES
+from helpers.waiting import wait_until
 
 import lifescope as ls
 from lifescope.engine.analysis import take_census

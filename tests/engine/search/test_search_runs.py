@@ -6,12 +6,13 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import psutil
 import pytest
+from helpers.paths import SAVED
+from helpers.waiting import wait_until
 
 import lifescope as ls
 from lifescope.cli import execute
@@ -28,13 +29,6 @@ def here():
     with ThreadPoolExecutor(1) as thread:
         ls.search(1, executor=thread)
         yield lambda *given, **named: ls.search(*given, executor=thread, **named)
-
-
-def wait_until(is_so):
-    deadline = time.monotonic() + 120
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_an_unguarded_script_gets_the_same_on_two_workers(here, tmp_path):
@@ -140,9 +134,9 @@ def test_a_file_that_something_else_writes_meanwhile_is_left_alone(tmp_path):
     assert path.read_text() == "mine"
 
 
-def test_a_file_of_the_first_version_carries_on(here, tmp_path, request):
+def test_a_file_of_the_first_version_carries_on(here, tmp_path):
     path = tmp_path / "found.json"
-    path.write_bytes((request.path.parent / "saved/search-1/found.json").read_bytes())
+    path.write_bytes((SAVED / "search-1/found.json").read_bytes())
     carried_on, whole = here(10, path=path), here(10, ROOT)
     assert (carried_on.objects, carried_on.samples) == (whole.objects, whole.samples)
     assert carried_on.longest_lived == whole.longest_lived
