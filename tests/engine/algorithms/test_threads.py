@@ -1,5 +1,6 @@
-"""Threads change no cell, and there are as many as pay."""
+"""Stepping on several threads gives the same cells, and uses as many threads as pay."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +10,38 @@ from lifescope.engine.algorithms.dense.sizes import plan_threads
 from lifescope.engine.algorithms.tiles import numba_stepper
 from lifescope.engine.algorithms.tiles.stripes import ThreadTuner
 from lifescope.engine.grid import algebra
+from lifescope.engine.system.threads import run_on_threads, share_bands
 from lifescope.engine.world import automaton_of
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_caller_is_thread_0_and_results_come_in_order(threads):
+    results = run_on_threads(lambda thread: (thread, threading.current_thread()), threads)
+    assert [number for number, _ in results] == list(range(threads))
+    assert [number for number, ran_on in results if ran_on is threading.current_thread()] == [0]
+
+
+def test_an_error_on_thread_0_is_raised_only_after_the_others_finish():
+    failing, finished = threading.Event(), []
+
+    def work(thread):
+        if thread == 0:
+            failing.set()
+            raise MemoryError
+        finished.append(failing.wait(60))
+
+    with pytest.raises(MemoryError):
+        run_on_threads(work, 3)
+    assert finished == [True, True]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_each_band_is_stepped_once_unless_stopped(threads):
+    stepped = []
+    assert share_bands(lambda _, band: stepped.append(band), range(50), threads, lambda: False)
+    assert sorted(stepped) == list(range(50))
+    assert not share_bands(lambda _, band: stepped.append(band), range(50), threads, lambda: True)
+    assert len(stepped) == 50
 
 
 @pytest.mark.parametrize("side", [64, 256, 1024, 4096, 32768])
@@ -42,28 +74,28 @@ def test_tiles_on_threads_agree_with_numpy(monkeypatch, sparse, threads, generat
     pool.shutdown()
 
 
-def run(crew, speedup, tiles_a_generation=1000):
-    """Ten seconds' work for one thread, as a share of that time."""
+def run(tuner, speedup, tiles_a_generation=1000):
+    """Simulate ten seconds of one thread's work, and return the fraction of that time it took."""
     seconds = 0
     for _ in range(2000):
-        threads = crew.thread_count(10**6)
+        threads = tuner.thread_count(10**6)
         taken = 0.005 / (speedup(threads) if threads > 1 else 1)
-        crew.report(threads, 100_000 // tiles_a_generation, 100_000, taken)
+        tuner.report(threads, 100_000 // tiles_a_generation, 100_000, taken)
         seconds += taken
     return seconds / 10
 
 
 @pytest.mark.parametrize("cores", [2, 3, 8, 64])
-def test_a_crew_uses_the_cores_that_are_free(cores):
+def test_the_tuner_uses_the_cores_that_are_free(cores):
     assert run(ThreadTuner(cores), lambda threads: threads) < 1.3 / min(cores, 16)
     assert run(ThreadTuner(cores), lambda threads: 0.3) < 1.05
     assert run(ThreadTuner(2 * cores), lambda threads: threads if threads <= cores else 0.3) < 0.6
 
 
-def test_a_crew_comes_back_once_the_cores_are_free():
-    crew = ThreadTuner(2)
-    run(crew, lambda _: 0.3)
-    assert run(crew, lambda _: 2) < 0.65
+def test_the_tuner_adds_threads_again_once_the_cores_are_free():
+    tuner = ThreadTuner(2)
+    run(tuner, lambda _: 0.3)
+    assert run(tuner, lambda _: 2) < 0.65
 
 
 def test_a_small_pattern_keeps_to_one_thread():

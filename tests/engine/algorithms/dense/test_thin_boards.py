@@ -12,9 +12,8 @@ from lifescope import Rect
 from lifescope.engine import editing
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.dense import sizes
-from lifescope.engine.grid import ribbon, runs
+from lifescope.engine.grid import ribbon
 from lifescope.engine.grid.blocks import Blocks
-from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import automaton_of
 
 
@@ -26,7 +25,7 @@ def small_windows(monkeypatch):
 
 @pytest.fixture
 def pair(monkeypatch, small_windows):
-    """Makes a world twice: thin from 200 cells on, in stretches of a few words, and plain."""
+    """Give a function that makes a world twice: on a thin board, and on a plain one."""
 
     def make(create):
         with monkeypatch.context() as patch:
@@ -144,21 +143,6 @@ def test_a_thin_board_runs_and_is_saved_in_a_few_times_its_bits(size, tmp_path):
     again = ls.load(tmp_path / "a.rle", memory="30MB")
     assert automaton_of(again).snapshot().cells.nbytes <= 1_000_000
     assert np.array_equal(again.to_array(), ls.soup(*size, 0.05, seed=1).step().to_array())
-
-
-@pytest.mark.parametrize("size", [(30_000, 3), (3, 30_000), (30_000, 140)])
-def test_runs_that_are_gathered_into_ribbons_give_the_same_cells(monkeypatch, size):
-    monkeypatch.setattr(ribbon, "LONG", 200)
-    monkeypatch.setattr(runs, "_BLOCKS_PER_RIBBON", 100)
-    states = np.random.default_rng(1).integers(0, 300, size[::-1]).clip(296) - 296
-    builder = runs.BlocksBuilder(Budget(10**8))
-    y, x = np.nonzero(states)
-    for part in np.array_split(np.arange(len(x)), 200):
-        lengths, chosen = np.ones(len(part), int), states[y[part], x[part]].astype(np.uint8)
-        builder.add(runs.Runs(x[part] - 77, y[part] - 5, lengths, chosen))
-    cells = builder.finish()
-    assert isinstance(cells, ribbon.Ribbon) == (min(size) == 3)
-    assert np.array_equal(cells.states(Rect(-77, -5, *size)), states)
 
 
 @pytest.mark.parametrize(

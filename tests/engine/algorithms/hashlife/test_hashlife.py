@@ -1,4 +1,4 @@
-"""HashLife beyond the contract."""
+"""What only HashLife does: its memo, its garbage collection, and its vast jumps and patterns."""
 
 from dataclasses import replace
 
@@ -21,11 +21,11 @@ GLIDER = "bo$2bo$3o!"
 
 
 def memo_of(world):
-    return automaton_of(world)._universe.stepper.memo
+    return automaton_of(world).selector.lead.universe.stepper.memo
 
 
 def checkerboard_of_blocks(level):
-    """A macrocell file of 4**(level - 3) blocks, 2**level cells wide."""
+    """Return a macrocell file of 4**(level - 3) blocks, 2**level cells wide."""
     nodes = (f"{n} " + f"{n - 3} " * 4 for n in range(4, level + 1))
     return "\n".join(["[M2]", "$.**$.**$", *nodes])
 
@@ -222,4 +222,4 @@ def test_small_leaves_survive_collections_and_edits():
     for world in (jumping, stepping):
         world.step(1500)[3, 5] = 2
     assert jumping.step(1001) == stepping.step(1001)
-    assert automaton_of(jumping)._universe.stepper.memo.collections > 0
+    assert memo_of(jumping).collections > 0

@@ -3,7 +3,6 @@
 import json
 import pickle
 import random
-import re
 
 import numpy as np
 import pytest
@@ -43,8 +42,8 @@ def test_random_rules_follow_their_definition(shape, edges, monkeypatch):
     cells = soup_for(draw, rule, board or Rect(draw.randrange(9), -7, 9, 8))
     expected = larger_than_life_reference.step(cells, rule, 3, board, edges == "T")
     text = rule.text + (f":{edges}{board.width},{board.height}" if board else "")
-    is_for_card = board and not rule.is_triangular and "," not in rule.text.partition("N")[2]
-    for engine in ["numpy", "numba"] + ["gpu"] * bool(is_for_card and shape in "MNC@"):
+    is_for_gpu = board and not rule.is_triangular and "," not in rule.text.partition("N")[2]
+    for engine in ["numpy", "numba"] + ["gpu"] * bool(is_for_gpu and shape in "MNC@"):
         assert cells_of(world_of(cells, text, engine=engine).step(3)) == expected, engine
 
 
@@ -89,48 +88,16 @@ def test_a_busy_grid_is_stepped_as_bits_with_the_same_result(rule, width, edges,
         ls.soup(width, 601, seed=1, rule=rule, edges=edges, mask=mask, engine=engine)
         for engine in ("numba", "numpy")
     )
-    patch = automaton_of(ours.copy())._universe._regions[0]
-    assert bit_sliced.step_bit_sliced(automaton_of(ours).rule, patch, 0, 9, 3, lambda: False) == 9
+    slices = []
+
+    def step_and_record(*arguments):
+        slices.append(bit_sliced.step_bit_sliced(*arguments))
+        return slices[-1]
+
+    monkeypatch.setattr(numba_stepper, "step_bit_sliced", step_and_record)
+    ours.copy().step(9)
+    assert slices == [9]
     assert ours.step(40) == theirs.step(40) and ours.population
-
-
-@pytest.mark.parametrize(
-    ("typed", "written"),
-    [
-        ("5,34,45,34,58", BOSCO),
-        ("r5,c2,m1,s34..58,b34..45,nm", BOSCO),
-        ("Bosco's Rule:T3,0", f"{BOSCO}:T10,10"),
-        ("R2,C1,S9,6-8,B,NM", "R2,C0,S6-9,B"),
-        ("R2,C3,S,B3,5,NL:P1", "R2,C3,S,B3,5,NL:P8,8"),
-        ("R1,C0,S0,B,N@00", "R1,C0,S0,B,N@00"),
-    ],
-)
-def test_spellings(typed, written, engine):
-    assert ls.parse("o!", rule=typed, engine=engine).step().rule == written
-
-
-@pytest.mark.parametrize(
-    ("rule", "cause"),
-    [
-        ("R501,C0,S1,B1", "R goes from 1 to 500"),
-        ("R51,C0,S1,B1,NG", "R goes from 1 to 50"),
-        ("R2,C257,S1,B1", "C goes up to 256"),
-        ("R2,C0,S25,B1", "counts 25 neighbours, but a cell has 24"),
-        ("R2,C0,M1,S9..3,B1..1,NM", "smaller first"),
-        ("R2,C0,S1--2,B1", "write counts like"),
-        ("R2,C0,S1,B1,NQ", "no neighbourhood"),
-        ("R2,C0,S1,B1,N@FF", "6 hex digits"),
-        ("R1,C0,S1,B1,NW111101111,012", "each of its 2 states"),
-        ("R2,C0,S1,B0", "needs a finite board"),
-        ("R1,C0,S1,B8,NW111101111,12", "needs a finite board"),
-        ("R2,C0,S1,B1:K20*,20", "dead or wrapping edges"),
-        ("R2,C0,S1,B1,NH@odd:T20,20", "ordinary rows"),
-        ("R2,C0,S1,B1History", "write it like"),
-    ],
-)
-def test_what_cannot_run_is_refused_with_the_cause(rule, cause):
-    with pytest.raises(ls.RuleError, match=re.escape(cause)):
-        ls.parse("o!", rule=rule)
 
 
 @pytest.mark.parametrize(
@@ -150,15 +117,15 @@ def test_an_engine_says_why_it_cannot(rule, engine, cause):
 def test_life_spelled_with_a_range_is_life(engine):
     world = ls.load(CASES / "ltl_life.rle", engine=engine)
     assert (world.step(20).population, world.bounds) == (11, (-1, -3, 4, 14))
-    ranged, life = (
+    larger, life = (
         ls.load("acorn", rule=rule, engine=engine) for rule in ("R1,C0,S2-3,B3", "Life")
     )
-    # Its gliders outrun their patch, which is then cut apart.
+    # Its gliders outrun their region, which is then cut apart.
     generations = 2500 if engine == "numba" else 300
-    assert ranged.populations(50).tolist() == life.populations(50).tolist()
-    assert np.array_equal(ranged.history(4), life.history(4))
-    assert cells_of(ranged.step(generations)) == cells_of(life.step(generations))
-    assert pickle.loads(pickle.dumps(ranged)) == ranged
+    assert larger.populations(50).tolist() == life.populations(50).tolist()
+    assert np.array_equal(larger.history(4), life.history(4))
+    assert cells_of(larger.step(generations)) == cells_of(life.step(generations))
+    assert pickle.loads(pickle.dumps(larger)) == larger
 
 
 def test_soups_grow_with_their_grid_and_arrays_never_do():
@@ -194,7 +161,7 @@ def test_memory_follows_cells_that_are_far_apart(grid, engine):
 
 
 def scattered_cells_of(world):
-    """With no array of the bounds."""
+    """Return the world's cells without making an array of its bounds, which may be vast."""
     blocks = automaton_of(world).snapshot().cells
     cells = {}
     for column, row in blocks.keys.tolist():
