@@ -1,20 +1,24 @@
-"""What the whole window has one of. `workspace.py` puts it together.
+"""The state that the whole window shares, and the commands that change it: tabs, opening, saving.
 
-    tabs.py            the open documents, and those that can be reopened
-    layout.py          which of them are in sight, and where
-    side_by_side.py    several documents under one camera, on the clock of shared_clock.py
-    loader.py          makes a document in the background, and gives it a tab
-    opening.py         the commands that ask for one; recovering.py does so for lost edits
-    saving.py          the questions that saving asks; closing.py, those that closing does
-    building.py        the commands for editing that need a question, the view or the clock
-    array_saving.py    saves what a simulation shows
-    library/           the patterns that the library panel lists, and its search
-    notices.py         what is being said, and which of dialogs.py is being asked
-    system_dialogs.py  hands the choice of a file to the system's own dialog
-    rule_switches.py   a rule as switches, for its panel
-    searching.py       the soup search, which runs behind all the tabs
-    wording.py         what the panels say of an identity, a census and an apgcode
+Read `workspace.py` first. Nothing here uses a GUI library: `viewer/ui/` draws this state, and tests
+drive it directly. The code runs on the window's thread, and gives slow work to a document's worker
+or to a background task (`viewer/document/tasks.py`).
 
-It runs on the window's thread, except that the loader, the library and the search have their own.
-Nothing here uses a GUI library, so tests drive it directly.
+    workspace.py        the `Workspace`, which holds all the other parts
+    tabs.py             the open and recently closed documents, and the panes that show them
+    shared_clock.py     keeps worlds that are shown side by side in step
+    opening.py          the commands that open, create, duplicate or recover a world
+    loader.py           makes those worlds in the background, and gives each a tab
+    saving.py           Save and Save as, and the questions that they ask
+    closing.py          closing a tab and quitting, which first ask about unsaved edits
+    exporting.py        the commands that save a screenshot or a film
+    edit_commands.py    editing commands that also need a dialog, the camera or the player
+    dialogs.py          the window's messages, questions, forms and file dialogs
+    system_dialogs.py   lets the operating system's own dialog choose a file
+    status_text.py      the text of the title, the status bar and the analysis panels
+    rule_switches.py    a rule as the switches of the Rule panel
+    soup_search.py      the soup search, which runs in the background whichever tab is showing
+    settings.py         the settings that are kept from one launch to the next
+    host.py             what the viewer needs from a desktop window or a notebook
+    library/            the patterns that the Library panel lists, and their search
 """

@@ -221,7 +221,7 @@ def test_a_cache_in_any_state_gives_the_same_library(tmp_path, read, monkeypatch
         path.mkdir()
     elif harm == "old":
         path.write_bytes(data)
-        monkeypatch.setattr(cache, "_versions", lambda: 0)
+        monkeypatch.setattr(cache, "_FORMAT", 0)
     elif harm != "deleted":
         altered, noise = data.replace(b"quagga", b"zebras"), random.Random(1).randbytes(999)
         path.write_bytes({"cut": data[:-30], "altered": altered, "noise": noise}[harm])

@@ -3,7 +3,9 @@
 Each edit is a mark that can be recognised anywhere: a block, which lasts, and a lone cell, which
 is there only in the design and dies in the next generation.
 
-For a longer check: LIFESCOPE_SEEDS=100 scripts/test tests/test_random_documents.py
+For a longer check:
+
+    LIFESCOPE_SEEDS=100 scripts/test tests/viewer/workspace/test_random_documents.py
 """
 
 import os

@@ -48,10 +48,11 @@ def load(root: str) -> dict[str, FileRecord]:
     """Return the intact cached records of the library folder `root`, by the path of each file."""
     records: dict[str, FileRecord] = {}
     counts: dict[str, int] = {}
+    versions = _versions()
     with suppress(OSError, TypeError, ValueError), path_for(root).open("rb") as lines:
         for line in lines:
             checksum, _, text = line.rstrip().partition(b" ")
-            if checksum == _checksum(text):
+            if checksum == _checksum(text, versions):
                 file, stamp, count, metadata = json.loads(text)
                 records.setdefault(file, FileRecord(stamp, [])).patterns.append(Metadata(*metadata))
                 counts[file] = count
@@ -61,6 +62,7 @@ def load(root: str) -> dict[str, FileRecord]:
 
 def save(root: str, records: Mapping[str, FileRecord]) -> None:
     """Replace the cache of the library folder `root`. A failure to write is ignored."""
+    versions = _versions()
     with suppress(OSError, FileError):
         path = path_for(root)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -68,18 +70,22 @@ def save(root: str, records: Mapping[str, FileRecord]) -> None:
             for file, (stamp, patterns) in records.items():
                 for metadata in patterns:
                     text = json.dumps([file, stamp, len(patterns), metadata]).encode()
-                    lines.write(b"%b %b\n" % (_checksum(text), text))
+                    lines.write(b"%b %b\n" % (_checksum(text, versions), text))
 
 
-def _checksum(text: bytes) -> bytes:
-    return b"%08x" % zlib.crc32(text, _versions())
+def _checksum(text: bytes, versions: int) -> bytes:
+    return b"%08x" % zlib.crc32(text, versions)
 
 
 @cache
+def _release() -> str:
+    return version("lifescope")
+
+
 def _versions() -> int:
     """Return a checksum of what the cached metadata depends on, apart from the files.
 
     Another release may be able to read more files, or may colour thumbnails differently.
     """
     themes = [theme.name for theme in THEMES]
-    return zlib.crc32(repr((_FORMAT, version("lifescope"), Metadata._fields, themes)).encode())
+    return zlib.crc32(repr((_FORMAT, _release(), Metadata._fields, themes)).encode())
