@@ -29,6 +29,8 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import WayOut
 from lifescope.engine.system.memory import Budget
 
+_SMALL_BOARD_WORDS = 10_000  # The largest board that `step_at_once` takes.
+
 
 class BoardBase(Universe):
     """The part of a finite grid that does not depend on where its rows are kept."""
@@ -48,9 +50,7 @@ class BoardBase(Universe):
 
     @abstractmethod
     def _rows(self, top: int, bottom: int) -> Words:
-        """Return the rows from `top` to before `bottom` as `[plane, row, word]`. Row 0 is the top
-        row.
-        """
+        """Return the grid's rows from `top` to before `bottom`, indexed `[plane, row, word]`."""
 
     @abstractmethod
     def _set_rows(self, top: int, words: Words) -> None:
@@ -62,9 +62,7 @@ class BoardBase(Universe):
 
     @contextmanager
     def _as_circuit_needs(self) -> Iterator[None]:
-        """Hold the true cells during a step if the circuit needs them, and the stored cells after
-        it.
-        """
+        """Switch from the stored cells to the true cells during a step, if the circuit needs it."""
         self._swap_stored_and_true_cells()
         try:
             yield
@@ -90,9 +88,7 @@ class BoardBase(Universe):
         self._set_rows(0, self._rule.encode(state_bits))
 
     def state_bits(self, rect: Rect) -> Words:
-        """Return the state bits in `rect` as `[plane, row, word]`, perhaps as a view of the
-        board.
-        """
+        """Return the state bits in `rect` as `[plane, row, word]`. The array may be a view."""
         local = rect.moved(-self.rect.x, -self.rect.y)
         words = self._rows(local.y, local.bottom)
         if local.width < self.rect.width:
@@ -116,9 +112,6 @@ class BoardBase(Universe):
         for top, words in change.blocks(UNLIMITED).dense_bands(self.rect):
             old = self._rule.decode(self._rows(top, top + words.shape[1]))
             self._set_rows(top, self._rule.encode(old ^ bits.with_planes(words, len(old))))
-
-
-_SMALL_BOARD_WORDS = 10_000  # The largest board that `step_at_once` takes.
 
 
 class BoardStepper(Protocol):

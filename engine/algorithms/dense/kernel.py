@@ -19,7 +19,7 @@ from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
 from lifescope.engine.codegen.llvm_lookup import next_planes
 from lifescope.engine.rules.circuit import Circuit
 
-_FEW_GATES = 80
+_FEW_GATES = 80  # The loop of a larger circuit is not unrolled.
 _NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
 
 

@@ -17,6 +17,10 @@ MARGIN = 64
 _WINDOW_WORDS = 1 << 15  # The size of a thin board's window, in words of one plane.
 _VERY_WIDE = 1 << 20
 
+_BAND_WORDS = 40_000  # Two generations of a band fit a second-level cache.
+_MAX_DEPTH = 32
+_THREAD_WORDS = 100_000  # The fewest word updates that are worth handing to a thread.
+
 
 def is_held_thin(width: int, height: int, topology: Topology) -> bool:
     """Return whether a grid of this size belongs in a `ThinBoard` rather than a `Board`."""
@@ -50,22 +54,15 @@ def board_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
 
 
 def dense_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
-    """Return the memory that a `Board` needs: two generations, any mask, and its ghosts'
-    positions.
-    """
+    """Return the memory that a `Board` needs for two generations, any mask, and its edges."""
     edges = Edges(topology, width, height)
     # A mask is held twice: as it was given, and laid out as a bit plane.
     planes = 2 * rule.planes + (2 if topology.mask else 0)
     return 8 * planes * (height + 2) * edges.stride + edges.nbytes
 
 
-_BAND_WORDS = 40_000  # Two generations of a band fit a second-level cache.
-_MAX_DEPTH = 32
-_THREAD_WORDS = 100_000  # The fewest word updates that are worth handing to a thread.
-
-
 class ThreadPlan(NamedTuple):
-    """How the compiled stepper divides a board's rows and generations."""
+    """A plan for dividing a board's rows among threads, for the compiled stepper."""
 
     threads: int
     depth: int
@@ -84,8 +81,7 @@ def plan_threads(
     band_rows = min(height, max(32, _BAND_WORDS // row_words))
 
     def depth_for(threads: int) -> int:
-        # A band steps up to `depth` extra rows at each end, so a short one cannot afford much
-        # depth.
+        # A band steps `depth` extra rows at each end, so a short band cannot afford to go deep.
         return max(1, min(_MAX_DEPTH, most_depth, band_rows // 8, height // (16 * threads)))
 
     threads = min(most_threads, height)

@@ -1,5 +1,4 @@
-"""HashLife's garbage collector, in numba: it marks the squares to keep, and moves them to the
-front.
+"""HashLife's garbage collector, in numba: it marks the squares to keep, and compacts them.
 
 The hash tables must be rebuilt afterwards anyway, so they are emptied first and serve as scratch.
 Indexed by a square's number, they hold first a mark if it is to be kept, and then its new

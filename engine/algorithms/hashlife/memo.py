@@ -27,7 +27,15 @@ from lifescope.engine.system.errors import Advice, LimitError
 from lifescope.engine.system.memory import Budget, describe_bytes
 
 _SLOTS_PER_ITEM = 1.5
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 20  # The least that is copied at a time when a pool moves.
+_LEAF_PLANE_WORDS = 4  # One bit plane of a leaf: 16 rows of 16 cells.
+_FIRST_CAPACITY = 1 << 13
+_MAX_CAPACITY = 1 << 30
+_ITEMS_PER_SLICE = 1 << 18
+_POOLS_SHARE = 0.85  # The rest of the budget is for the tree that is drawn and saved.
+_KEPT_SHARE = 0.4  # A collection keeps this much of the pools.
+_TICKS_PER_FILLING = 32
+_MAX_CLOCK = (1 << 15) - 1
 
 
 class Pool:
@@ -41,7 +49,7 @@ class Pool:
         self._pool_offset = pool_offset
         self._fields = header[pool_offset:]
         self.item_bytes = item_bytes
-        self.bytes_per_item = item_bytes + int(4 * _SLOTS_PER_ITEM)
+        self.bytes_with_slots = item_bytes + int(4 * _SLOTS_PER_ITEM)
         """The size of an item, together with its share of the hash table."""
         self.items = np.zeros((1, item_bytes // 4), np.int32)
         self.table = np.zeros(0, np.int32)
@@ -101,16 +109,6 @@ class Pool:
         self.items = new
 
 
-LEAF_PLANE_WORDS = 4  # One bit plane of a leaf: 16 rows of 16 cells.
-_FIRST_CAPACITY = 1 << 13
-_MAX_CAPACITY = 1 << 30
-_ITEMS_PER_SLICE = 1 << 18
-_POOLS_SHARE = 0.85  # The rest of the budget is for the tree that is drawn and saved.
-_KEPT_SHARE = 0.4  # A collection keeps this much of the pools.
-_TICKS_PER_FILLING = 32
-_MAX_CLOCK = (1 << 15) - 1
-
-
 class Memo:
     """The squares and results that HashLife knows, and the `root` square that holds the cells.
 
@@ -125,7 +123,7 @@ class Memo:
         self._has_small_leaves = rule.circuit.lookup is not None
         self._leaf_level = small_leaves.LEVEL if self._has_small_leaves else LEAF_LEVEL
         leaf_words = (
-            small_leaves.WORDS if self._has_small_leaves else LEAF_PLANE_WORDS * rule.planes
+            small_leaves.WORDS if self._has_small_leaves else _LEAF_PLANE_WORDS * rule.planes
         )
         self._header = np.zeros(hash_tables.HEADER_WORDS, np.int64)
         self._address = self._header.ctypes.data
@@ -219,7 +217,7 @@ class Memo:
         header[hash_tables.ODD] = odd
         if (
             made - self._made_at_tick
-            > self._limit // self._nodes.bytes_per_item // _TICKS_PER_FILLING
+            > self._limit // self._nodes.bytes_with_slots // _TICKS_PER_FILLING
         ):
             header[CLOCK] = min(header[CLOCK] + 1, _MAX_CLOCK)
             self._made_at_tick = made
@@ -298,7 +296,7 @@ class Memo:
         if self._has_small_leaves:
             planes = small_leaves.merged(words, levels.pop(), self._rule.planes)
         else:
-            planes = words.reshape(len(numbers), -1, LEAF_PLANE_WORDS).transpose(1, 0, 2)
+            planes = words.reshape(len(numbers), -1, _LEAF_PLANE_WORDS).transpose(1, 0, 2)
         return Quadtree(np.ascontiguousarray(self._rule.decode(planes)), tuple(reversed(levels)))
 
     @property
@@ -309,7 +307,7 @@ class Memo:
     def _bytes(self, counts: list[int]) -> int:
         """Return the memory for so many nodes and so many leaves, with their hash tables."""
         return sum(
-            pool.bytes_per_item * count for pool, count in zip(self._pools, counts, strict=True)
+            pool.bytes_with_slots * count for pool, count in zip(self._pools, counts, strict=True)
         )
 
     def _resize_pools(self, wanted: list[int], least: list[int]) -> None:

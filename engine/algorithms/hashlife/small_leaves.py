@@ -114,7 +114,7 @@ def _choose_cells(scratch: Any, margin: int) -> int:
 def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
     """Step the square in the scratch memory in place. Only its middle 8×8 cells come out right."""
     scratch = words_at(scratch_at)
-    # Empty space stays empty, so at first any other cell counts as a change.
+    # Empty space stays empty, so at first every cell that is not 0 counts as a change.
     for part in range(4):
         occupied = 0
         for word in range(8):

@@ -63,9 +63,7 @@ area_to_step = _jit(region.area_to_step)
 
 
 def row_length(width: int, reach: int) -> int:
-    """Return the length in cells of a line of totals, with `OVERRUN` to spare before those in
-    reach.
-    """
+    """Return the length of a line of totals, with `OVERRUN` cells spare before those in reach."""
     return (width + 2 * reach + 5 * OVERRUN) // OVERRUN * OVERRUN
 
 
@@ -105,8 +103,8 @@ def step_rows(
 ) -> None:
     """Do the rows from `first` to before `end` of the pass down a band, into the other phase.
 
-    The band's columns are `left` to `right`, and its first row is `top`. A pass begins at `top - 2
-    * radius`, since the sums above the band lead up to its own.
+    The band's columns are from `left` to before `right`, and its first row is `top`. A pass begins
+    two radii above `top`, since the sums above the band lead up to its own.
     """
     rule_data, record = words_at(rule_data_at), words_at(record_at)
     radius, reach, stride = record[REACH_Y], record[REACH_X], record[STRIDE]

@@ -75,7 +75,8 @@ def _partition_by_cluster(
     cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
 ) -> Partition:
     """Give each cluster a region, with ample room if that is affordable and otherwise the least."""
-    # Room is counted in blocks. Boxes are a little loose, so even the least has some to spare.
+    # Room is counted in blocks. A region's box may be a little wider than its cells, so even the
+    # least room allows more than the rule's reach.
     least = bits.divided_up(rule.reach + ALIGNMENT, SIDE)
     ample = 2 + bits.divided_up(4 * rule.reach, SIDE) + math.isqrt(cells.block_count) // 8
     roomy = list(_cluster_regions(cells, SIDE * ample, rule, topology))
@@ -95,7 +96,7 @@ class _Cluster(NamedTuple):
     corners: Integers
     """The x and y of each block's corner, in cells. Past a joined edge they go on counting up."""
     wrap_lengths: tuple[int, ...]
-    """For each axis, the torus's length if the cluster may still go all the way round it, or 0."""
+    """The torus's length along each axis that the cluster may still go round, and otherwise 0."""
 
 
 def _cluster_regions(

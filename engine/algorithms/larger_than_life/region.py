@@ -56,6 +56,8 @@ ALIGNMENT = 16
 OVERRUN = 64
 """The number of cells by which a kernel's vectors may write past the end of the row."""
 
+_SPARE_ROWS = 2  # Padding, since a kernel's vectors may read past the last row.
+
 
 def margin_for(reach: int) -> int:
     """Return the width of the margin before a row.
@@ -101,9 +103,6 @@ def area_to_step(record: Any, box: Box, stale: Box) -> Box:
     return max(0, left - left % ALIGNMENT), max(0, top), min(right, width), min(bottom, height)
 
 
-_SPARE_ROWS = 2  # For vectors that are read past the last row.
-
-
 def _aligned(length: int) -> int:
     return ALIGNMENT * bits.divided_up(length, ALIGNMENT)
 
@@ -133,7 +132,7 @@ class WrappedPart(NamedTuple):
     rect: Rect
     """The rectangle of the world that the part covers."""
     corner: tuple[int, int]
-    """Where in the world the region's corner would be, if the whole region adjoined this part."""
+    """The position that the region's corner would have if the whole region adjoined this part."""
 
 
 def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:

@@ -90,7 +90,8 @@ def plan_summation(rule: LargerThanLife) -> SummationPlan:
     kinds = [weights, weights[::-1]] if shape.is_triangular else [weights]
     outlines = [_outline(one, carry) for one in kinds]
     values = tuple(value - rule.values[0] for value in rule.values)
-    # An outline's weights add up to 0, so half of their sizes bounds what it can come to.
+    # An outline's weights add up to 0, so the positive ones are half of their absolute total. That
+    # bounds how much a sum can change from one row to the next.
     swing = max(int(abs(one).sum()) for one in outlines) // 2 * (max(values) - min(values))
     sum_bytes = _bytes_for(len(rule.sums))
     return SummationPlan(

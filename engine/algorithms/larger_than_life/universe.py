@@ -71,9 +71,7 @@ class LargerThanLifeUniverse(Universe):
         self._repartition(cells.blocks(budget))
 
     def _repartition(self, cells: Blocks) -> None:
-        """Replace all the regions with new ones that hold `cells`. After an error nothing has
-        changed.
-        """
+        """Replace the regions with new ones that hold `cells`. An error changes nothing."""
         budget = Budget(max(self._budget.limit, self.nbytes))
         cells = cells.plain_blocks(budget)
         if grid := self._topology.rect:
@@ -118,9 +116,8 @@ class LargerThanLifeUniverse(Universe):
     def taps_per_generation(self) -> int:
         """The number of additions that the next generation will take, as a measure of its cost."""
         areas = (region.area_to_step(self._phase) for region in self._regions)
-        return plan_summation(self._rule).tap_count * sum(
-            area.width * area.height for area in areas
-        )
+        cells = sum(area.width * area.height for area in areas)
+        return plan_summation(self._rule).tap_count * cells
 
     # Memory.
 
@@ -162,9 +159,8 @@ class LargerThanLifeUniverse(Universe):
             return self._regions
         if not self._by_square:
             for region in self._regions:
-                for square in {
-                    one for wrapped in region.wrapped_parts for one in _squares(wrapped.rect)
-                }:
+                touched = {one for part in region.wrapped_parts for one in _squares(part.rect)}
+                for square in touched:
                     self._by_square.setdefault(square, []).append(region)
         return {region for square in _squares(rect) for region in self._by_square.get(square, ())}
 

@@ -22,6 +22,9 @@ from lifescope.engine.grid.blocks import MAX_EXTENT, SIDE, Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import Mask, Surface, Topology
 
+_ENDLESS = 4 * MAX_EXTENT
+_OFFSETS = np.arange(SIDE)
+_ONE = np.uint64(1)
 _NONE_MASKED = np.zeros(SIDE, np.uint64)
 
 
@@ -46,11 +49,6 @@ class TileMasks:
         down, across = self._numbers.shape
         numbers = self._numbers[keys[:, 1].clip(0, down - 1), keys[:, 0].clip(0, across - 1)]
         return np.where(numbers[:, None] < 0, _NONE_MASKED, self._words[numbers])
-
-
-_ENDLESS = 4 * MAX_EXTENT
-_OFFSETS = np.arange(SIDE)
-_ONE = np.uint64(1)
 
 
 class Seam(NamedTuple):

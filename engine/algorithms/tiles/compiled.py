@@ -76,6 +76,10 @@ from lifescope.engine.codegen.intrinsics import (
     words_at,
 )
 
+_MAX_SPINS = 1_000_000  # How many times to check on a late thread: about a millisecond's worth.
+# A thread may be woken on a core that is taken, and the system needs this long to move it.
+_MAX_FIRST_SPINS = 12 * _MAX_SPINS
+
 
 @njit
 def _low_bits(count: int) -> int:
@@ -93,7 +97,7 @@ def _is_on_edge(border: Any, x: int, y: int) -> bool:
 
 @njit
 def _copy_grid_cells(
-    tiles: TileArrays, thread_state: Any, border: Any, tile: int, target: int, dirty: int
+    tiles: TileArrays, local: Any, border: Any, tile: int, target: int, dirty: int
 ) -> int:
     """Copy the grid's own cells from the thread's scratch tile, and return the gain in population.
 
@@ -106,37 +110,38 @@ def _copy_grid_cells(
     dirty &= _low_bits(border[BOTTOM] - top) if top >= border[TOP] else 0
     changed = changed_west = changed_east = gained = 0
     while dirty:
+        # Take the lowest set bit, and clear it.
         row = trailing_zeros(dirty)
         dirty &= dirty - 1
         differs = before = after = 0
         for word in range(1 + row, planes * TILE_WORDS, TILE_WORDS):
-            flips = (thread_state[SCRATCH + word] ^ cells[target + word]) & columns
+            flips = (local[SCRATCH + word] ^ cells[target + word]) & columns
             before |= cells[target + word]
             cells[target + word] ^= flips
             after |= cells[target + word]
             differs |= flips
         gained += popcount(after) - popcount(before)
-        thread_state[SCRATCH + 1 + row] = differs
+        local[SCRATCH + 1 + row] = differs
         changed |= int(differs != 0) << row
         changed_west |= (differs & 1) << row
         changed_east |= int(differs < 0) << row
-    thread_state[CHANGES] = changed
-    thread_state[CHANGES + 1] = changed_west
-    thread_state[CHANGES + 2] = changed_east
+    local[CHANGES] = changed
+    local[CHANGES + 1] = changed_west
+    local[CHANGES + 2] = changed_east
     return gained
 
 
 @njit
-def _changed_along(thread_state: Any, is_row: int, offset: int) -> int:
+def _changed_along(local: Any, is_row: int, offset: int) -> int:
     """Return a bit for each changed cell in one row or column, after `_copy_grid_cells`."""
-    rows = thread_state[CHANGES]
+    rows = local[CHANGES]
     if is_row:
-        return int(thread_state[SCRATCH + 1 + offset]) if (rows >> offset) & 1 else 0
+        return int(local[SCRATCH + 1 + offset]) if (rows >> offset) & 1 else 0
     changed = 0
     while rows:
         row = trailing_zeros(rows)
         rows &= rows - 1
-        changed |= ((thread_state[SCRATCH + 1 + row] >> offset) & 1) << row
+        changed |= ((local[SCRATCH + 1 + row] >> offset) & 1) << row
     return changed
 
 
@@ -149,17 +154,16 @@ def _update_ghosts(
     Return the queue's new length.
     """
     cells, records, table, shared, planes = tiles
-    thread_state = stripe[0]
+    local = stripe[0]
     tile_x, tile_y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]
     for seam in range(SEAMS, SEAMS + border[SEAM_COUNT] * SEAM_WORDS, SEAM_WORDS):
+        # The words of a seam are the fields of `Seam`: is_row, line, first, end, x, y, dx, dy.
         is_row, line = border[seam], border[seam + 1]
         along, across = (tile_x, tile_y) if is_row else (tile_y, tile_x)
         if line >> 6 != across:
             continue
         first, end = border[seam + 2] - 64 * along, border[seam + 3] - 64 * along
-        changed = (
-            _changed_along(thread_state, is_row, line & 63) & _low_bits(end) & ~_low_bits(first)
-        )
+        changed = _changed_along(local, is_row, line & 63) & _low_bits(end) & ~_low_bits(first)
         while changed:
             offset = trailing_zeros(changed)
             changed &= changed - 1
@@ -176,10 +180,6 @@ def _update_ghosts(
             changes = rows, rows * (ghost_column == 0), rows * (ghost_column == 63)
             queued = wake_around(tiles, stripe, queue, queued, ghost_tile, phase, changes)
     return queued
-
-
-_MAX_SPINS = 1_000_000  # How often to check on a late thread: about a millisecond's worth.
-_MAX_FIRST_SPINS = 12 * _MAX_SPINS
 
 
 @njit
@@ -199,9 +199,7 @@ def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
 def _read_outbox(
     other: Any, records: Any, stripe: Stripe, queue: Any, queued: int, phase: int
 ) -> int:
-    """Wake the rows of this stripe that another thread's outbox names; return the queue's
-    length.
-    """
+    """Wake this stripe's rows that another thread's outbox names. Return the queue's length."""
     _, axis, first, end = stripe
     start = OUTBOXES + phase * OUTBOX_WORDS
     for message in range(start, start + other[OUTBOX_LENGTH + phase], 2):
@@ -242,8 +240,8 @@ def step_tiles(
     shared_at: int,
     border_at: int,
     queues_at: int,
-    thread_states_at: int,
-    thread_state_bytes: int,
+    locals_at: int,
+    local_bytes: int,
     threads: int,
     used: int,
     most_used: int,
@@ -261,6 +259,7 @@ def step_tiles(
     what is left of it.
 
     `kernel` is the address of a `tile_kernel`, and each argument ending in `_at` that of an array.
+    The thread states lie `local_bytes` apart, from `locals_at`; `stripes.py` gives their layout.
     `used` is the number of tiles at the start, `capacity` the number that the arrays have room for,
     and `phase` the parity of the first generation.
     """
@@ -271,15 +270,10 @@ def step_tiles(
     border = words_at(border_at)
     queue = words_at(queues_at + 16 * capacity * thread)
     next_queue = words_at(queues_at + 16 * capacity * thread + 8 * capacity)
-    thread_state_at = thread_states_at + thread_state_bytes * thread
-    thread_state = words_at(thread_state_at)
-    stripe = _, axis, first, end = (
-        thread_state,
-        thread_state[AXIS],
-        thread_state[FIRST],
-        thread_state[END],
-    )
-    counts_at = thread_state[COUNTS]
+    local_at = locals_at + local_bytes * thread
+    local = words_at(local_at)
+    stripe = _, axis, first, end = local, local[AXIS], local[FIRST], local[END]
+    counts_at = local[COUNTS]
     phase_words = planes * TILE_WORDS
     tile_words = 2 * phase_words
     # A tile wakes up to nine tiles, and so does each of its ghosts. A message is two words.
@@ -297,11 +291,11 @@ def step_tiles(
     while done < wanted and stepped < work:
         source_at = cells_at + 8 * phase * phase_words
         following = 1 - phase
-        thread_state[OUTBOX_LENGTH + following] = 0
+        local[OUTBOX_LENGTH + following] = 0
         # Even the fairest stripes differ by a share of their work, so a busy thread waits longer.
         spins = (_MAX_SPINS if done else _MAX_FIRST_SPINS) + 100 * waiting
         while waiting and stepped < work:
-            if shared[USED] > most_used or thread_state[OUTBOX_LENGTH + following] > outbox_is_full:
+            if shared[USED] > most_used or local[OUTBOX_LENGTH + following] > outbox_is_full:
                 break
             stepped += 1
             waiting -= 1
@@ -316,40 +310,34 @@ def step_tiles(
             x, y = records[record + X], records[record + Y]
             is_edge = _is_on_edge(border, x, y)
             mask = _mask_at(border, x, y) if border[MASKS] else 0
-            output = thread_state_at + 8 * SCRATCH if is_edge else cells_at + 8 * target
+            output = local_at + 8 * SCRATCH if is_edge else cells_at + 8 * target
             gained = 0
             if counts_at and not is_edge:
                 gained -= _count_rows(cells, target, planes, dirty)
             call_kernel(
-                kernel,
-                (west, centre, east, output, dirty, -phase, thread_state_at + 8 * CHANGES, mask),
+                kernel, (west, centre, east, output, dirty, -phase, local_at + 8 * CHANGES, mask)
             )
             if is_edge:
                 lock(shared, EDGE_LOCK)
-                gained = _copy_grid_cells(tiles, thread_state, border, tile, target, dirty)
+                gained = _copy_grid_cells(tiles, local, border, tile, target, dirty)
                 queued = _update_ghosts(tiles, stripe, border, next_queue, queued, tile, following)
                 unlock(shared, EDGE_LOCK)
             elif counts_at:
                 gained += _count_rows(cells, target, planes, dirty)
             if counts_at:
                 words_at(counts_at)[done] += gained
-            if thread_state[CHANGES]:
-                changes = (
-                    thread_state[CHANGES],
-                    thread_state[CHANGES + 1],
-                    thread_state[CHANGES + 2],
-                )
+            if local[CHANGES]:
+                changes = local[CHANGES], local[CHANGES + 1], local[CHANGES + 2]
                 queued = wake_around(tiles, stripe, next_queue, queued, tile, following, changes)
         if waiting:
             break
 
-        store_release(thread_state, FINISHED, done + 1)
+        # This thread has finished the generation. Wait for the others, and read their outboxes.
+        store_release(local, FINISHED, done + 1)
         arrived = 0
-        for other_at in range(
-            thread_states_at, thread_states_at + threads * thread_state_bytes, thread_state_bytes
-        ):
+        for other_at in range(locals_at, locals_at + threads * local_bytes, local_bytes):
             other = words_at(other_at)
-            if other_at != thread_state_at:
+            if other_at != local_at:
                 if not _wait_for(other, shared, done + 1, spins):
                     break
                 queued = _read_outbox(other, records, stripe, next_queue, queued, following)
@@ -363,6 +351,6 @@ def step_tiles(
         # An empty generation takes time too.
         stepped += 1
 
-    thread_state[STEPPED] = stepped
+    local[STEPPED] = stepped
     store_release(shared, HALTED, 1)
     return done

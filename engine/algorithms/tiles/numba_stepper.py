@@ -21,7 +21,7 @@ from lifescope.engine.system.threads import cores, run_on_threads
 
 _CALL_TILES = 100_000  # The tiles that a thread steps in one slice: a few milliseconds.
 _FIRST_CALL_TILES = 10_000  # Enough to tell the `ThreadTuner` how much there is to do.
-_SWEEP_AFTER = 2_000  # Rough generations between sweeps, so that they take little of the time.
+_SWEEP_AFTER = 2_000  # About how many generations pass between sweeps, which are slow.
 
 
 class NumbaTileStepper:
@@ -76,7 +76,7 @@ class NumbaTileStepper:
             self._table = np.zeros(2 << capacity.bit_length(), np.int64)
             shared[waking.INDEXED] = 1
             shared[waking.TABLE_MASK] = len(self._table) - 1
-        # These are large enough for the worst case, but only what is written takes up memory.
+        # The queues and outboxes allow for the worst case, but only what is written takes memory.
         if len(self._queues) < threads or self._queues.shape[1] != 2 * capacity:
             self._queues = np.empty((threads, 2 * capacity), np.int64)
         if len(self._thread_states) < threads:

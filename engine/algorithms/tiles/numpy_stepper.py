@@ -1,6 +1,4 @@
-"""Steps the tiles that are awake with numpy. All 64 rows of each are stepped, in batches of
-tiles.
-"""
+"""Steps the awake tiles with numpy, in batches. All 64 rows of each tile are stepped."""
 
 import numpy as np
 

@@ -8,7 +8,7 @@
 
 Each phase has its own outbox, so that one can be filled while the other is being read. The outboxes
 are part of the *thread state*, an array of words that only one thread writes during a step. The
-constants below give its layout.
+constants below give its layout. In compiled code, a thread's own state is called `local`.
 """
 
 import numpy as np
@@ -38,11 +38,6 @@ SCRATCH = OUTBOXES + 2 * OUTBOX_WORDS
 """The index of room for one phase of a tile, into which tiles on a grid's edge are stepped."""
 
 
-def thread_state_words(planes: int) -> int:
-    """Return the size of a thread state, with a gap so that no two threads share a cache line."""
-    return SCRATCH + planes * TILE_WORDS + 16
-
-
 _MIN_THREAD_TILES = 40  # A thread must step this many tiles a generation to be worth waiting for.
 _MIN_CALL_TILES = 20_000  # A call must step this many tiles to be worth waking the threads.
 _MOST_THREADS = 16  # Each thread reads every other's outbox, in every generation.
@@ -53,6 +48,11 @@ _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
 """The axis and the cuts that give every tile to one thread."""
+
+
+def thread_state_words(planes: int) -> int:
+    """Return the size of a thread state, with a gap so that no two threads share a cache line."""
+    return SCRATCH + planes * TILE_WORDS + 16
 
 
 class ThreadTuner:

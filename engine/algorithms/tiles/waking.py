@@ -11,8 +11,8 @@ column, and in the last. Those decide what is woken:
     ───────┼──────────────────────────┼───────
     corner │ south: its first row     │ corner
 
-A tile is *queued* for the next generation when its first row is woken. A hash table from positions
-to tile numbers finds the tiles that a new one must be linked to.
+A tile is *queued* for the next generation as soon as any of its rows is woken. A hash table from
+positions to tile numbers finds the tiles that a new one must be linked to.
 """
 
 # mypy: allow-untyped-decorators
@@ -46,6 +46,9 @@ SHARED_WORDS = 32
 
 TileArrays = tuple[Any, Any, Any, Any, int]
 """Pointers to the cells, records, hash table and shared words; and the number of planes."""
+
+Stripe = tuple[Any, int, int, int]
+"""A pointer to a thread's state; and its stripe's axis, first coordinate and end."""
 
 
 @njit
@@ -85,9 +88,7 @@ def _beside(x: int, y: int, side: int) -> tuple[int, int]:
 
 @njit
 def find_or_add(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
-    """Return the number of the tile at (x, y). If it is missing, make it and link its
-    neighbours.
-    """
+    """Return the number of the tile at (x, y), making and linking it if it is missing."""
     lock(shared, TABLE_LOCK)
     slot = _find_slot(records, table, shared, x, y)
     tile = table[slot]
@@ -127,10 +128,6 @@ def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
     shared[INDEXED] = shared[USED]
 
 
-Stripe = tuple[Any, int, int, int]
-"""A pointer to a thread's state; and its stripe's axis, first coordinate and end."""
-
-
 @njit(inline="always")
 def wake_own(records: Any, queue: Any, queued: int, phase: int, tile: int, rows: int) -> int:
     """Mark `rows` as dirty in a tile of this thread's stripe, and return the queue's new length.
@@ -159,18 +156,19 @@ def _wake(
 
     `coordinate` is the tile's position along the stripes' axis, which tells whose tile it is.
     """
-    thread_state, _, first, end = stripe
+    local, _, first, end = stripe
     if (first <= coordinate) & (coordinate < end):
         queued = wake_own(records, queue, queued, phase, tile, rows)
     else:
-        message = OUTBOXES + phase * OUTBOX_WORDS + thread_state[OUTBOX_LENGTH + phase]
-        thread_state[message], thread_state[message + 1] = tile, rows
-        thread_state[OUTBOX_LENGTH + phase] += 2
+        message = OUTBOXES + phase * OUTBOX_WORDS + local[OUTBOX_LENGTH + phase]
+        local[message], local[message + 1] = tile, rows
+        local[OUTBOX_LENGTH + phase] += 2
     return queued
 
 
 @njit
-def _with_adjacent_rows(rows: int) -> int:
+def _and_adjacent(rows: int) -> int:
+    """Return a mask of these rows, and of the rows just above and below them."""
     return rows | (rows << 1) | (rows >> 1)
 
 
@@ -195,13 +193,11 @@ def wake_around(
     # How much the coordinate changes with a step east, and with a step south.
     east = int(axis == X)
     south = 1 - east
-    queued = _wake(
-        records, stripe, queue, queued, phase, tile, coordinate, _with_adjacent_rows(changed)
-    )
+    queued = _wake(records, stripe, queue, queued, phase, tile, coordinate, _and_adjacent(changed))
     for side, rows, step in ((WEST, changed_west, -east), (EAST, changed_east, east)):
         if rows:
             other = neighbour(records, table, shared, tile, side)
-            rows = _with_adjacent_rows(rows)
+            rows = _and_adjacent(rows)
             queued = _wake(records, stripe, queue, queued, phase, other, coordinate + step, rows)
     for side, row, halo, step in ((NORTH, 0, BELOW, -south), (SOUTH, 63, ABOVE, south)):
         if not ((changed >> row) & 1):
