@@ -1,8 +1,9 @@
 """Coverage-guided fuzzing of the parsers. It needs atheris, and is not part of the test suite.
 
-.venv/bin/python tests/fuzz.py TARGET CORPUS_FOLDER -max_total_time=600 -timeout=10
+    .venv/bin/python tests/fuzz.py TARGET CORPUS_FOLDER -max_total_time=600 -timeout=10
 
-A TARGET is a key of SEEDS. Each reader has one.
+TARGET is the name of one of the functions that are keys of `SEEDS`. Each feeds arbitrary bytes to
+one reader, which must either accept them or raise a `LifescopeError` with a printable message.
 
 atheris itself leaks about 2 kB an input, so split a long run into several on one corpus.
 """
@@ -55,12 +56,13 @@ os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_CACHE_HOME"] = str(SCRATCH)
 
 
 def formats(data):
-    """Whatever opens can be stepped, and saved and opened again."""
+    """Open the bytes as a pattern file of any format."""
     world = create.read(io.BytesIO(data), "fuzz", engine="numpy", memory="2MB")
     _world_survives(world, ("a.rle", "a.mc")[len(data) % 2])
 
 
 def _world_survives(world, name):
+    """Check that a world can be stepped, saved under this name, and opened again unchanged."""
     world.step().save(path := SCRATCH / name)
     try:
         again = ls.load(path, engine="numpy")
@@ -77,11 +79,13 @@ def _world_survives(world, name):
 
 
 def rules(data):
+    """Parse the bytes as a rule, and check that its canonical spelling parses to itself."""
     name = spell(*parse_with_grid(data.decode(errors="replace")))
     assert spell(*parse_with_grid(name)) == name
 
 
 def edges(data):
+    """Parse the bytes as the grid after a rule's colon, and step a cell on that grid."""
     text = "B3/S23:" + data.decode(errors="replace")
     grid = split_rule(text)[2]
     assert grid.is_open or split_rule(str(grid))[2] == grid
@@ -89,7 +93,7 @@ def edges(data):
 
 
 def _rule_survives(text):
-    """Whatever is read can be stepped, and is the same rule once written out."""
+    """Check that a rule table steps the same after it is written out and read again."""
     rule = TableRule.of(text)
     cells = np.arange(64).reshape(8, 8) * 7 % rule.states
     again = TableRule.of(rule.definition)
@@ -115,6 +119,7 @@ def zips(data):
 
 
 def _zipped(members):
+    """Return a zip of these members, without the four magic bytes that `zips` adds."""
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         for name, text in members.items():
             archive.writestr(name, text)
@@ -138,11 +143,11 @@ def _file(name, data):
     return path
 
 
-def pictures(data):
+def images(data):
     formats(data)
 
 
-def _pictures():
+def _sample_images():
     cells = np.pad(np.eye(3, dtype=np.uint8), 2) * 255
     for kind in ("PNG", "GIF", "BMP", "PPM", "JPEG", "TIFF", "WEBP"):
         for mode in ("1", "RGB"):
@@ -151,7 +156,7 @@ def _pictures():
 
 
 def arrays(data):
-    """As .npy, .npz or GeoTIFF."""
+    """Open the bytes as an array file: .npy, .npz or GeoTIFF."""
     _world_survives(ls.load(_file("array", data), engine="numpy", memory="2MB"), "a.npz")
 
 
@@ -162,7 +167,10 @@ def _masked():
 
 
 def _with_header(sample, name, data):
-    """A zip's checksums would stop nearly all damage before it reached the header."""
+    """Return the .npz file `sample` with its JSON header, the member `name`, replaced by `data`.
+
+    Mutating the whole file would rarely reach the header's reader, because of the zip's checksums.
+    """
     with np.load(sample) as members:
         np.savez(stream := io.BytesIO(), **{**members, name: data.decode(errors="replace")})
     return stream.getvalue()
@@ -182,25 +190,32 @@ def npz_header(data):
 
 
 def recovery(data):
-    """The first byte chooses whose header the rest replaces. Past those, it is a whole file."""
+    """Read the bytes as a recovery file.
+
+    A small first byte chooses a sample, whose header the other bytes replace. Otherwise the bytes
+    are the whole file.
+    """
     if data and data[0] < len(RECOVERED):
         data = _with_header(RECOVERED[data[0]], "header", data[1:])
     recovery_files.read(_file("recovery.npz", data))
 
 
 def settings(data):
-    """They are never an error, and can be changed."""
+    """Check that no settings file is an error, and that the settings can still be changed."""
     _file("lifescope/settings.json", data)
     Settings.load().add_folder(SCRATCH)
     assert str(SCRATCH) in Settings.load().folders
 
 
 def search(data):
+    """Read the bytes as the file of a soup search."""
     json.dumps(Search(None, path=_file("found.json", data)).findings().as_json())
 
 
 def library(data):
-    """Any file has facts, which the index keeps. A damaged index is only shorter."""
+    """Check that any file can be described for the library, and that a damaged index still
+    loads.
+    """
     records = {"a": cache.FileRecord("", list(describe_file(_file("pattern", data))))}
     cache.save("root", records)
     with cache.path_for("root").open("ab") as index:
@@ -209,7 +224,7 @@ def library(data):
 
 
 SEEDS = {
-    pictures: list(_pictures()),
+    images: list(_sample_images()),
     arrays: [one.read_bytes() for one in (MASKED, *SAVED.glob("*/*.npy"), *SAVED.glob("*/*.tif"))],
     npz_header: [_header_of(MASKED, "lifescope")],
     recovery: [
@@ -242,6 +257,7 @@ SEEDS = {
     ).split(),
     edges: [grid[1:].format(w=8, h=6, shift=-3) for grid in GRIDS],
 }
+"""The valid inputs that each target's corpus starts from."""
 
 
 def main():

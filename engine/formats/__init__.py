@@ -1,19 +1,45 @@
-"""Patterns from bytes and back.
+"""Reads and writes pattern files and array files, and holds the built-in patterns.
 
-    reading.py     from bytes or text to a pattern; recognise.py tells its format by the content
-    unwrap.py      first takes it out of code fences, quotes and the like
-    rule_mentions.py  finds a rule in the prose round a pattern; cautions.py tells of doubts
-    writing.py     from a pattern to a file, in the format that the name ends in
-    catalogue.py   the table of formats, each of which has a file or two of its own
-    source.py      the text as the readers see it; tokens.py decodes runs of cells for them
-    notes.py       a pattern's name, author and comments, gathered and written
-    embedded.py    the definition of its rule, where that is a table
-    archive.py     zips
-    picture.py     PNG and its like
-    arrays.py      users' arrays; npy.py, npz.py and geotiff.py are the files that hold one
-    sidecars.py    the files beside a GeoTIFF that a save makes stale
-    origin.py      what a file held when it was read
-    plain_data.py  a pattern as dicts and arrays, for recovery files and for pickles.py
+Read `reading.py` first, and then `plaintext.py` as a small example of a format. To add a format,
+follow the steps at the top of `catalogue.py`.
+
+    bytes → gunzip, unzip → TextSource → unwrap → recognise → the format's reader → PatternData
+    PatternData → the format that the file name ends in → its writer → an atomic save
+
+The common path:
+
+    reading.py        turns bytes or text into a pattern, whatever the format
+    source.py         `TextSource`, the text that every reader is given, and its services
+    unwrap.py         takes a pattern out of code fences, quoted replies and the like
+    recognise.py      tells a text format by its content
+    writing.py        checks that a format can hold a world, and saves it
+    catalogue.py      lists the formats, and says what each must provide
+    origin.py         remembers a world's file, and what saving over that file would lose
+
+Text formats, and what they share:
+
+    rle.py            run-length encoding, the usual format
+    rle_header.py     the comments and header above an RLE's cells
+    macrocell.py      Golly's quadtree format, .mc
+    plaintext.py      pictures in dots and Os, .cells
+    lif.py            Life 1.05 and Life 1.06
+    mcell.py          MCell's .mcl
+    number_grid.py    CSV and other tables of numbers
+    apgcode.py        Catagolue's codes, such as xq4_153
+    run_decoder.py    decodes text such as `3o$2bo` quickly
+    notes.py          gathers and writes a pattern's name, author and comments
+    rules_in_text.py  a rule that is defined inside a file, or named in the prose round a pattern
+
+Array formats, and the rest:
+
+    npy.py            numpy's .npy
+    npz.py            our own .npz, which also holds the rule, a mask and hexagons
+    geotiff.py        GeoTIFF, and the sidecar files that a save makes stale
+    array_files.py    what those three share
+    images.py         reads PNG and other images of two colours
+    archive.py        reads patterns and rules in a zip
+    plain_data.py     a pattern as dicts and arrays, for pickles and recovery files
+    library/          the built-in patterns
 
 Nothing here keeps state between calls, so any thread may read or write.
 """

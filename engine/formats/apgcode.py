@@ -1,12 +1,15 @@
-"""Catagolue's codes: a kind and a period, and then strips five cells tall.
+"""Reads and writes apgcodes, the names that the Catagolue census gives to objects.
 
-xq4_153     A character is a column: a digit in base 32, whose lowest bit is the top cell.
-            `w` is two empty columns, `x` three, and `y` four more than the digit after it.
-    OOO     `z` starts the next strip.
+A code has a prefix, an underscore, and then the cells in strips five cells tall. The prefix is `xs`
+and the population for a still life, or `xp` or `xq` and the period for an oscillator or a ship.
+
+    xq4_153     A character is a column: a digit in base 32, whose lowest bit is the top cell.
+                `w` is two empty columns, `x` three, and `y` four more than the digit after it.
+    OOO         `z` starts the next strip.
     ..O
     .O.
 
-A code in another rule than Life has that rule after a slash, as in `xq5_27/b3s2-i34q`.
+A code in a rule other than Life has that rule after a slash, as in `xq5_27/b3s2-i34q`.
 """
 
 import re
@@ -26,18 +29,19 @@ _CODE = re.compile(
     r"(?P<code>(?:(?:x[spq]|yl)\d+|ov|zz)_\w+)(?:(?:/|&rule=)(?P<rule>\S+))?",
     re.IGNORECASE | re.ASCII,
 )
-# That of a still life, an oscillator or a spaceship. The group is its cells.
+# The code of a still life, an oscillator or a spaceship. The group is its cells.
 _WITH_CELLS = re.compile(r"x[spq]\d+_((?:[0-9a-xz]|y[0-9a-z])++)")
 _TOKEN = re.compile(r"y.|.")
 # As many empty columns as one token can stand for.
 _GAP = re.compile(r"0{2,39}")
 
-_STRIP = 5
+_STRIP_HEIGHT = 5
 _SHORT_GAPS = {"w": 2, "x": 3}
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
 def is_code(text: str) -> bool:
+    """Return whether the text is an apgcode, or the address of one's page on Catagolue."""
     return bool(_CODE.fullmatch(text))
 
 
@@ -58,7 +62,7 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 def with_rule(code: str, rule_name: str) -> str:
-    """Return a code in the form that opens in its own rule, here and on Catagolue."""
+    """Add the rule to an apgcode, so that it opens in that rule both here and on Catagolue."""
     if rule_name == LIFE.name or not is_code(code):
         return code
     if re.fullmatch(r"B[\w-]*/S[\w-]*", rule_name):
@@ -67,31 +71,32 @@ def with_rule(code: str, rule_name: str) -> str:
 
 
 def _decode(text: str) -> list[tuple[int, int]]:
+    """Return the (x, y) of each live cell in the part of a code after the underscore."""
     cells = []
     x = 0
     top = 0
     for token in _TOKEN.findall(text):
         if token == "z":
             x = 0
-            top += _STRIP
+            top += _STRIP_HEIGHT
         elif token in _SHORT_GAPS:
             x += _SHORT_GAPS[token]
         elif token[0] == "y":
             x += 4 + int(token[1], 36)
         else:
-            cells += [(x, top + row) for row in range(_STRIP) if (int(token, 32) >> row) & 1]
+            cells += [(x, top + row) for row in range(_STRIP_HEIGHT) if (int(token, 32) >> row) & 1]
             x += 1
     return cells
 
 
 def encode(cells: States) -> str:
-    """What follows the underscore, for cells cropped to their bounds."""
+    """Return the part of an apgcode after the underscore, for cells cropped to their bounds."""
 
     def gap(zeros: re.Match[str]) -> str:
         count = len(zeros[0])
         return "wx"[count - 2] if count < 4 else "y" + _DIGITS[count - 4]
 
-    padded = np.pad(cells, ((0, (-len(cells)) % _STRIP), (0, 0)))
-    numbers = (1 << np.arange(_STRIP)) @ padded.reshape(-1, _STRIP, cells.shape[1])
+    padded = np.pad(cells, ((0, (-len(cells)) % _STRIP_HEIGHT), (0, 0)))
+    numbers = (1 << np.arange(_STRIP_HEIGHT)) @ padded.reshape(-1, _STRIP_HEIGHT, cells.shape[1])
     strips = np.frombuffer(_DIGITS.encode(), np.uint8)[numbers]
     return "z".join(_GAP.sub(gap, strip.tobytes().decode().rstrip("0")) for strip in strips)

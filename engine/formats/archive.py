@@ -1,4 +1,6 @@
-"""A zip of patterns and their rules, read where it lies. Nothing is unpacked, and no script run."""
+"""Reads a zip of patterns and their rule files. Nothing is unpacked to disk, and no script
+is run.
+"""
 
 import io
 import struct
@@ -15,20 +17,24 @@ from lifescope.engine.rules.tables.rule_folders import RuleFile, RuleFolder
 from lifescope.engine.system.errors import ChoiceError, FileError, LimitError, quoted
 
 MAGIC = b"PK\3\4", b"PK\5\6"
-MOST_MEMBERS = 10_000
+"""The first bytes of a zip: those of its first member, or of the end record if it is empty."""
+MAX_MEMBERS = 10_000
 MAX_EXPANDED = 256_000_000
+"""The most bytes that a zip's member or a gzipped file may expand to."""
 
-_MOST_DIRECTORY_BYTES = 4_000_000
-_END_RECORD = struct.Struct("<10xHI")  # The number of members, and the size of their directory.
+_MAX_DIRECTORY_BYTES = 4_000_000
+_END_RECORD = struct.Struct("<10xHI")  # The number of members, and the size of their list.
 _END_RECORD_REACH = 22 + (1 << 16)
-_TEXT = ".txt", ".doc", ".md", ".htm", ".html"
+_TEXT_SUFFIXES = ".txt", ".doc", ".md", ".htm", ".html"
 _NEVER_PATTERNS = *rule_folders.SUFFIXES, ".colors", ".icons", ".lua", ".py", ".pl", ".npy", ".zip"
 _SURELY_PATTERNS = ".rle", ".mc", ".gz", ".cells", ".lif", ".life", ".mcl"
-_PICTURES = ".png", ".gif", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff"
-_LISTED = 5
+_IMAGE_SUFFIXES = ".png", ".gif", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff"
+_NAMES_IN_MESSAGE = 5
 
 
 class Archive:
+    """An open zip, which can choose the pattern to read and supply its rule files."""
+
     def __init__(self, archive: zipfile.ZipFile, name: str) -> None:
         self._archive = archive
         self._name = name
@@ -39,7 +45,10 @@ class Archive:
         }
 
     def rule_folder_for(self, pattern: str) -> RuleFolder:
-        """Its rules at any depth. Of two with one name, the one beside the pattern counts."""
+        """Return the zip's rule files, from any depth, as a folder to search.
+
+        If two files have the same name, the one beside the member `pattern` is used.
+        """
         folder = PurePosixPath(pattern).parent
         rules = [name for name in self._members if _suffix(name) in rule_folders.SUFFIXES]
         rules.sort(key=lambda name: PurePosixPath(name).parent == folder)
@@ -50,7 +59,10 @@ class Archive:
         return RuleFolder(self._name, lambda: files)
 
     def choose(self, wanted: str | None) -> str:
-        """The member that is asked for, or else the only pattern."""
+        """Return the name of the member to read: `wanted`, or else the zip's only pattern.
+
+        If `wanted` is missing or there are several patterns, raise a `ChoiceError` that lists them.
+        """
         if wanted in self._members:
             return wanted
         patterns = self._patterns()
@@ -61,41 +73,48 @@ class Archive:
         if wanted is None and len(patterns) == 1:
             return patterns[0]
         cause = f"has no {quoted(wanted)}" if wanted else f"holds {len(patterns):,} patterns"
-        more = ", …" * (len(patterns) > _LISTED)
+        more = ", …" * (len(patterns) > _NAMES_IN_MESSAGE)
         error = ChoiceError(
-            f"{self._name} {cause} ({', '.join(patterns[:_LISTED])}{more})",
+            f"{self._name} {cause} ({', '.join(patterns[:_NAMES_IN_MESSAGE])}{more})",
             f"open one as {self._name}/{patterns[0]}",
         )
         error.choices = tuple(Path(f"{self._name}/{pattern}") for pattern in patterns)
         raise error
 
     def open(self, name: str) -> IO[bytes]:
+        """Open a member, refusing one that is too large, encrypted or unusually compressed."""
         member = self._members[name]
         place = f"{self._name}/{name}"
         if member.file_size > MAX_EXPANDED:
             raise LimitError(f"{place} expands to more than 256 MB; unzip it first")
-        # Python expands the other methods whole, however large that comes out.
+        # zipfile expands bzip2 and LZMA in one piece, with no limit on the memory taken.
         is_plain = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
         if member.flag_bits & 1 or not is_plain:
-            raise FileError(f"{place} is encrypted or packed in a rare way; unzip it first")
+            raise FileError(f"{place} is encrypted or unusually compressed; unzip it first")
         if member.header_offset < 0:
             raise zipfile.BadZipFile
         return self._archive.open(member)
 
     def _patterns(self) -> list[str]:
-        """Text and pictures mostly explain the patterns, so they count only on their own."""
+        """List the members that seem to be patterns.
+
+        Text files and images usually explain the patterns, so they count only if there is no other.
+        """
         files = [name for name in sorted(self._members) if _suffix(name) not in _NEVER_PATTERNS]
         files = [name for name in files if "readme" not in PurePosixPath(name).name.lower()]
-        likely = [name for name in files if _suffix(name) not in (*_TEXT, *_PICTURES)]
-        others = [name for name in files if _suffix(name) in (".txt", *_PICTURES)]
+        likely = [
+            name for name in files if _suffix(name) not in (*_TEXT_SUFFIXES, *_IMAGE_SUFFIXES)
+        ]
+        others = [name for name in files if _suffix(name) in (".txt", *_IMAGE_SUFFIXES)]
         return [name for name in likely if not self._is_misnamed_rule(name)] or others
 
     def _is_misnamed_rule(self, name: str) -> bool:
+        """Return whether a member holds a rule, although its suffix does not say so."""
         if _suffix(name) in _SURELY_PATTERNS:
             return False
         with self.open(name) as member:
             start = member.read(1000).decode(errors="replace")
-        # The sources that tools make rules from have such sections too.
+        # The input files of tools that generate rules also have sections that start with "@".
         return start.lstrip().startswith("@") or rule_file.is_rule(start)
 
 
@@ -104,14 +123,14 @@ def _suffix(name: str) -> str:
 
 
 def _is_clutter(path: str) -> bool:
-    """A folder, or what an operating system has left in one."""
+    """Return whether a member is a folder, a hidden file or an operating system's own file."""
     *folders, name = path.split("/")
     return "__MACOSX" in folders or name.startswith(".") or name in ("", "Thumbs.db")
 
 
 @contextmanager
 def opened(stream: BinaryIO, name: str) -> Iterator[Archive]:
-    """Damage that shows while a member is being read is reported too."""
+    """Open a zip, and report any damage as `FileError`, even if it shows while a member is read."""
     file = stream if stream.seekable() else io.BytesIO(stream.read())
     _check_directory(file, name)
     try:
@@ -129,11 +148,14 @@ def opened(stream: BinaryIO, name: str) -> Iterator[Archive]:
 
 
 def _check_directory(file: BinaryIO, name: str) -> None:
-    """Before zipfile reads it, which takes ten seconds for a million members."""
+    """Refuse a zip with too many members, before zipfile reads its list of them.
+
+    zipfile takes ten seconds to list a million members.
+    """
     file.seek(max(0, file.seek(0, io.SEEK_END) - _END_RECORD_REACH))
     tail = file.read()
     start = tail.rfind(MAGIC[1])
     if 0 <= start <= len(tail) - _END_RECORD.size:
         members, size = _END_RECORD.unpack_from(tail, start)
-        if members > MOST_MEMBERS or size > _MOST_DIRECTORY_BYTES:
-            raise LimitError(f"{name} holds over {MOST_MEMBERS:,} files; unzip it first")
+        if members > MAX_MEMBERS or size > _MAX_DIRECTORY_BYTES:
+            raise LimitError(f"{name} holds over {MAX_MEMBERS:,} files; unzip it first")

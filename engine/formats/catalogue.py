@@ -1,7 +1,38 @@
-"""The formats, and what each can hold.
+"""The list of file formats, and what each must provide.
 
-To add a text format, give it a file with `read` and perhaps `write`, a row here, and a sign in
-`recognise.py`. One that holds an array is a module like `npy.py`, listed in `_ARRAY_FORMATS`.
+A file is always read by its content, and saved in the format that its name ends in.
+
+To add a text format (`plaintext.py` and `lif.py` are small examples):
+
+1. Write a module with `read(source: TextSource, start: int) -> PatternData`. It should:
+   - take the text from `source.lines(start)`;
+   - add cells to a `BlocksBuilder(source.context.budget)`, as with `Runs.of_cells(xy_pairs)`;
+   - call `source.rule(text, line)`, or `source.rule()` if the file names no rule, so that the
+     user's own choice of rule is honoured;
+   - pass names and comments to `source.notes.add`;
+   - call `source.refuse(line, cause)` for anything malformed;
+   - call `source.record_loss(what)` for anything that its writer would not put back;
+   - return `PatternData(builder.finish(), rule, topology, generation, source.notes.finish())`.
+2. If the format can be saved, add `write(pattern, budget)`, which yields the file's bytes in
+   pieces. `runs_of(pattern.cells.blocks(budget))` gives the live cells, counted from the corner of
+   `pattern.cells.bounds`. `writing.py` does the gzipping and makes the save atomic.
+3. Define a `TextFormat` below, or a `WritableFormat`, which must also be listed in `_WRITABLE`.
+4. Make `recognise.py` return it. If the format names itself in a `#` comment, add one entry to
+   `_SIGNATURES` there. Otherwise test its first line in `recognise`, beside the macrocell's. Add
+   its name to the message in `_refuse_as_unknown`.
+5. Add a sample to `tests/helpers/pattern_samples.py`. The tests then read it gzipped, quoted,
+   indented, in either letter case and damaged.
+
+To add an array format (`npy.py` is the smallest):
+
+1. Write a module whose top-level names are the members of the `ArrayFormat` protocol below.
+2. List the module in `_ARRAY_FORMATS`. That is all: `load` asks each module's `recognises` before
+   it tries images and text, and `save` looks at each module's `SUFFIXES`.
+
+Either kind then opens and saves everywhere. For users to find it, add it to `docs/files.md`, the
+docstring of `World.save`, the help of `--output` in `lifescope/cli/run.py` and the message of
+`_text_format_for` in `writing.py`. The viewer lists suffixes in `viewer/workspace/`: `opening.py`
+and `saving.py` have those of the file dialogs, and `library/search.py` those that it indexes.
 """
 
 import os
@@ -37,36 +68,78 @@ _MAX_PLAINTEXT_CELLS = 1 << 32
 
 @dataclass(frozen=True)
 class TextFormat:
+    """A text format that can be read."""
+
     name: str
+    """The format's name in messages, as in "is in RLE format"."""
     read: Callable[[TextSource, int], PatternData]
-    """Takes the index of the pattern's first line; those above are its title."""
+    """The reader, called as `read(source, start)`.
+
+    `start` is the index in `source.head` of the pattern's first line. Any lines above that are a
+    title, which has been added to the notes already.
+    """
 
 
 @dataclass(frozen=True)
 class WritableFormat(TextFormat):
+    """A text format that can be both read and written."""
+
     write: Callable[[PatternData, Budget], Iterator[bytes]]
+    """The writer, which yields the file's bytes in pieces."""
     suffixes: tuple[str, ...]
-    reaches: Callable[[Rect], bool]
-    """Whether cells with these bounds can be written, and read again."""
+    """The file endings that choose this format on saving, in lower case, with the dot."""
+    fits: Callable[[Rect], bool]
+    """A test of whether cells with the given bounds can be written and then read again."""
     holds_rule: bool = False
-    """And with it the states, the edges and the generation."""
+    """Whether the format stores the rule, the states, the edges and the generation.
+
+    A format that does not is refused for any world but Life on the unbounded plane.
+    """
 
 
 class ArrayFormat(Protocol):
+    """What the module of an array format provides: these constants, and plain functions.
+
+    The module's functions take the same arguments as the methods here, without `self`.
+    """
+
     NAME: str
+    """The format's name in messages, as in "is in GeoTIFF format"."""
     SUFFIXES: tuple[str, ...]
+    """The file endings that choose this format on saving, in lower case, with the dot.
 
-    def is_in(self, path: Path) -> bool:
-        """Whether the file's content is in this format."""
+    The module must annotate this as `tuple[str, ...]` for mypy to accept it.
+    """
 
-    def read(self, path: Path, budget: Budget) -> ArrayContents: ...
+    def recognises(self, path: Path) -> bool:
+        """Return whether the file's content is in this format, whatever its name.
+
+        Every file that is loaded is asked about, so this should read only a few bytes, and must not
+        need an optional library.
+        """
+
+    def read(self, path: Path, budget: Budget) -> ArrayContents:
+        """Read the array, and whatever else the file says about it.
+
+        Call `budget.check` before allocating the array, and raise `FileError` if the file is
+        damaged. Give the result at least `Georeference(cells.shape, cells.dtype)`. Without one the
+        world counts as overridden, and the window asks before it saves over the file.
+        """
 
     def left_out(self, rule: Rule, topology: Topology) -> str:
-        """What the file would not hold of such a world, if anything."""
+        """Name what a file would lack of a world with this rule and grid, or return "".
+
+        The words complete the notice "an array cannot hold ...".
+        """
 
     def check_writable(
         self, path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
-    ) -> None: ...
+    ) -> None:
+        """Raise `FileError` if such a world must not be saved in this format.
+
+        `georeference` is None unless the world came from an array. `array_files.py` has the usual
+        refusals, of masks and of hexagons.
+        """
 
     def write(
         self,
@@ -75,31 +148,36 @@ class ArrayFormat(Protocol):
         extent: Rect,
         georeference: Georeference | None,
         budget: Budget,
-    ) -> None: ...
+    ) -> None:
+        """Write the cells in `extent` to an open file, after `check_writable` has passed.
+
+        `extent` is the board, or the pattern's bounds if there is no board. `array_files.bands_of`
+        gives the values. The caller makes the save atomic.
+        """
 
 
-def _rle_reaches(bounds: Rect) -> bool:
+def _fits_rle(bounds: Rect) -> bool:
     longest_side = max(bounds.width, bounds.height)
     return longest_side <= MAX_COORDINATE and max(abs(bounds.x), abs(bounds.y)) < TOO_LARGE
 
 
-def _plaintext_reaches(bounds: Rect) -> bool:
+def _fits_plaintext(bounds: Rect) -> bool:
     return bounds.width < MAX_LINE and bounds.width * bounds.height <= _MAX_PLAINTEXT_CELLS
 
 
-def _life_106_reaches(bounds: Rect) -> bool:
+def _fits_life_106(bounds: Rect) -> bool:
     return Rect(0, 0, 1, 1).grown(MAX_COORDINATE, MAX_COORDINATE).contains(bounds)
 
 
-RLE = WritableFormat("RLE", rle.read, rle.write, (".rle",), _rle_reaches, holds_rule=True)
+RLE = WritableFormat("RLE", rle.read, rle.write, (".rle",), _fits_rle, holds_rule=True)
 MACROCELL = WritableFormat(
     "macrocell", macrocell.read, macrocell.write, (".mc",), lambda _: True, holds_rule=True
 )
 PLAINTEXT = WritableFormat(
-    "plaintext", plaintext.read, plaintext.write, (".cells",), _plaintext_reaches
+    "plaintext", plaintext.read, plaintext.write, (".cells",), _fits_plaintext
 )
 LIFE_106 = WritableFormat(
-    "Life 1.06", lif.read_106, lif.write_106, (".lif", ".life"), _life_106_reaches
+    "Life 1.06", lif.read_106, lif.write_106, (".lif", ".life"), _fits_life_106
 )
 LIFE_105 = TextFormat("Life 1.05", lif.read_105)
 MCELL = TextFormat("MCell", mcell.read)
@@ -111,18 +189,21 @@ _ARRAY_FORMATS: tuple[ArrayFormat, ...] = npy, npz, geotiff
 
 
 def text_format_for(path: Path) -> WritableFormat | None:
-    """The format that a file of this name is saved in, gzipped or not."""
+    """Return the text format that a file of this name is saved in, ignoring any .gz."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     return next((one for one in _WRITABLE if suffix in one.suffixes), None)
 
 
 def array_format_for(path: Path) -> ArrayFormat | None:
-    """The one that a file of this name is saved in."""
+    """Return the array format that a file of this name is saved in, if there is one."""
     return next((one for one in _ARRAY_FORMATS if path.suffix.lower() in one.SUFFIXES), None)
 
 
 def recognise_array_format(path: Path) -> ArrayFormat | None:
-    """The one that the file's content is in. A pipe can be read only once, so it is in none."""
+    """Return the array format that the file's content is in, if there is one.
+
+    A pipe can be read only once, so it is never examined and gives None.
+    """
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return None
-    return next((one for one in _ARRAY_FORMATS if one.is_in(path)), None)
+    return next((one for one in _ARRAY_FORMATS if one.recognises(path)), None)

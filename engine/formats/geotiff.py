@@ -1,13 +1,14 @@
-"""GeoTIFF: one band of states, its place on a map, and tags of our own for the rule.
+"""Reads and writes GeoTIFF: one band of states, a position on a map, and our own tags for the rule.
 
-LIFESCOPE_RULE          the rule and the edges
-LIFESCOPE_DEFINITION    of a table: its `.rule` file, as a JSON string
-LIFESCOPE_VERSION       2: the band holds true cells. Version 1 lacked this tag, and held a
-                        B0 rule's picture
-LIFESCOPE_GENERATION    only where the background blinks, since what lies outside `:P` then
-                        depends on it
+    LIFESCOPE_RULE          the rule and the edges
+    LIFESCOPE_DEFINITION    for a rule table, the text of its `.rule` file as a JSON string
+    LIFESCOPE_VERSION       2, meaning that the band holds true cells. Version 1 lacked this tag,
+                            and held a B0 rule's stored cells
+    LIFESCOPE_GENERATION    written only if the rule's background blinks, since what lies outside
+                            a `:P` board then depends on the generation
 
-The files beside a GeoTIFF that GDAL reads as part of it, and that a save makes stale.
+This module provides the `ArrayFormat` protocol of `catalogue.py`. It also deals with sidecars, the
+files beside a GeoTIFF that GDAL reads as part of it, and that a save makes stale:
 
     a.tif.ovr           overviews, which a GIS draws in place of the cells when zoomed out
     a.tif.msk           a mask, which can have overviews of its own in a.tif.msk.ovr
@@ -15,8 +16,8 @@ The files beside a GeoTIFF that GDAL reads as part of it, and that a save makes 
     a.aux, a.tif.aux    any of those in Erdas's format, which names the raster that it is for
 
 GDAL's own list of a dataset's files is not used. That list can hold other datasets' files, such as
-the metadata that all bands of a Landsat scene share. World files and .prj files are left alone,
-since the georeference inside the GeoTIFF takes precedence over them.
+the metadata that all bands of a Landsat scene share. World files (.tfw) and .prj files are left
+alone, since the georeference inside the GeoTIFF takes precedence over them.
 """
 
 import json
@@ -73,13 +74,16 @@ _VERSION = "2"
 _GENERATION = re.compile(rf"[0-9]{{1,{MAX_DIGITS}}}")
 
 
-def is_in(path: Path) -> bool:
-    """Any other TIFF is a picture, which needs no rasterio."""
+def recognises(path: Path) -> bool:
+    """Return whether the file is a TIFF with a position on a map.
+
+    Any other TIFF is read as an image, which needs no rasterio.
+    """
     return not _MAP_FIELDS.isdisjoint(_first_directory(path) or ())
 
 
 def _first_directory(path: Path) -> Any:
-    """The fields of a TIFF's first image, or None if it has none that can be read."""
+    """Return the fields of a TIFF's first image, or None if they cannot be read."""
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         header = file.read(16)
         if not header.startswith(_TIFF + _BIG_TIFF):
@@ -90,7 +94,7 @@ def _first_directory(path: Path) -> Any:
             fields = ImageFileDirectory_v2(header if header.startswith(_BIG_TIFF) else header[:8])
             file.seek(fields.next)
             fields.load(file)
-        except Exception:  # The picture reader says what is wrong with it.
+        except Exception:  # images.py will say what is wrong with the file.
             return None
     return fields
 
@@ -142,7 +146,7 @@ def _rule_in(path: Path, tags: dict[str, str]) -> tuple[Rule, Topology] | None:
 
 
 def _extra_in(path: Path, tags: dict[str, str], has_only_mask: bool) -> str:
-    """Something in the file that `write` would not put back, if there is any."""
+    """Name something in the file that `write` would not put back, or return ""."""
     fields = _first_directory(path)
     # A mask band is a second image in the file, which `write` puts back.
     if fields is None or (fields.next and not has_only_mask):
@@ -224,7 +228,10 @@ _SIDECAR_SUFFIXES = r"(?:\.ovr|\.msk)+|(?:\.ovr|\.msk)*\.aux\.xml"
 
 
 def sidecar_loss(path: Path) -> str:
-    """Name the sidecars that hold more than statistics, which a GIS recomputes by itself."""
+    """Return an `Origin.loss` naming the sidecars that a save would drop, or "".
+
+    Sidecars with nothing but statistics do not count, since a GIS recomputes those by itself.
+    """
     missed = [sidecar.name for sidecar in _find_sidecars(path) if not _has_only_statistics(sidecar)]
     return f"has {', '.join(missed)} beside it, which saving would drop" if missed else ""
 
@@ -248,7 +255,10 @@ def remove_sidecars(path: Path) -> None:
 
 
 def _find_sidecars(path: Path) -> list[Path]:
-    """GDAL looks beside the name that it opens, so both a link and its target can have sidecars."""
+    """List the sidecars of a GeoTIFF.
+
+    GDAL looks beside the name that it opens, so both a link and its target can have sidecars.
+    """
     names = {Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(path))}
     return sorted({sidecar for name in names for sidecar in _sidecars_beside(name)})
 

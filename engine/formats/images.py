@@ -1,7 +1,8 @@
-"""Pictures of two colours, a pixel to a cell.
+"""Reads an image of two colours as a pattern, with a cell for each pixel.
 
-The colour that fills the rim and most of the picture is dead, as is whatever is transparent.
-Failing that, black on white is alive.
+The background colour is dead. It is the colour of any transparent pixels, or else the one that
+fills both the border and most of the image. If neither test decides, the image must be black and
+white, and black is alive.
 """
 
 import io
@@ -24,21 +25,21 @@ MAGIC = re.compile(
     rb"\x89PNG|GIF8[79]a|BM.{4}\0{4}|P[1-6]\s+[#\d]|\xff\xd8\xff|II\*\0|MM\0\*|RIFF", re.DOTALL
 )
 _FORMATS = ("PNG", "GIF", "BMP", "PPM", "JPEG", "TIFF", "WEBP")
-_MOST_STRAY = 0.05  # Pixels of neither colour, as a share of the rarer colour's.
-_DARK, _LIGHT = 64, 192
+_MAX_STRAY = 0.05  # The pixels of neither colour allowed, as a share of the rarer colour's.
+_DARK, _LIGHT = 64, 192  # Black has every channel below the first, and white none below the second.
 
 Colour = tuple[int, ...]
 Flags = NDArray[np.bool_]
 
 
 def read(data: bytes, context: ReadContext) -> PatternData:
-    image, opaque = _opened(data, context)
+    image, opaque = _decode(data, context)
     if image.getextrema() in (((0, 1),) * 3, ((1, 1),) * 3):
-        # No eye could tell these apart, so it is a mask saved from an array.
+        # Levels 0 and 1 look alike, so this image was saved from an array of states.
         return PatternData(Blocks.from_states(np.asarray(image.getchannel(0))))
     common, rare = _two_colours(image)
     if common == rare:
-        # White on nothing shows only in what is opaque.
+        # White cells on a transparent background differ from it only in being opaque.
         return PatternData(
             Blocks.empty() if opaque is None else Blocks.from_states(opaque.view("u1"))
         )
@@ -47,8 +48,11 @@ def read(data: bytes, context: ReadContext) -> PatternData:
     return PatternData(Blocks.from_states(alive.view(np.uint8)))
 
 
-def _opened(data: bytes, context: ReadContext) -> tuple[Any, Flags | None]:
-    """As RGB on white paper, and its opaque pixels if it has any others."""
+def _decode(data: bytes, context: ReadContext) -> tuple[Any, Flags | None]:
+    """Decode an image, and return it as RGB over white, with an array of which pixels are opaque.
+
+    The array is None if every pixel is opaque.
+    """
     from PIL import Image, ImageOps
 
     try:
@@ -67,28 +71,33 @@ def _opened(data: bytes, context: ReadContext) -> tuple[Any, Flags | None]:
             return upright.convert("RGB"), None if opaque is None or opaque.all() else opaque
     except Image.DecompressionBombError:
         raise LimitError(f"{context.name}: the picture has too many pixels; use RLE") from None
-    except LimitError:  # It is a ValueError too.
+    except LimitError:  # It is a ValueError too, and must not be reworded below.
         raise
     except (OSError, SyntaxError, ValueError, TypeError, EOFError):
         raise FileError(f"{context.name}: the picture is damaged or cut short") from None
 
 
 def _two_colours(image: Any) -> tuple[Colour, Colour]:
-    """The commonest, and the one that stands out from it most. A JPEG has many near each."""
+    """Return the commonest colour, and the one that stands out from it most.
+
+    A JPEG has many shades near each, so distance counts for much more than the number of pixels.
+    """
     counted = image.getcolors(256) or image.point(lambda level: (level & 0xF0) | 8).getcolors(4096)
     _, common = max(counted)
 
     def weight(entry: tuple[int, Colour]) -> float:
-        return float(entry[0] * _gap(entry[1], common) ** 4)
+        return float(entry[0] * _colour_distance(entry[1], common) ** 4)
 
     return common, max(counted, key=weight)[1]
 
 
-def _gap(one: Colour, other: Colour) -> int:
+def _colour_distance(one: Colour, other: Colour) -> int:
+    """Return the largest difference between two colours in any one channel."""
     return max(abs(first - second) for first, second in zip(one, other, strict=True))
 
 
 def _in_rare_colour(image: Any, common: Colour, rare: Colour, name: str) -> Flags:
+    """Return which pixels are nearer the rare colour, or refuse an image of more than two."""
     from PIL import ImageChops
 
     def distances(colour: Colour) -> NDArray[np.uint8]:
@@ -97,9 +106,9 @@ def _in_rare_colour(image: Any, common: Colour, rare: Colour, name: str) -> Flag
 
     to_common, to_rare = distances(common), distances(rare)
     is_rare = to_rare < to_common
-    strays = np.count_nonzero(np.minimum(to_common, to_rare) > _gap(common, rare) // 4)
+    strays = np.count_nonzero(np.minimum(to_common, to_rare) > _colour_distance(common, rare) // 4)
     count = np.count_nonzero(is_rare)
-    if strays > _MOST_STRAY * min(count, is_rare.size - count):
+    if strays > _MAX_STRAY * min(count, is_rare.size - count):
         raise FileError(f"{name}: the picture has more than two colours; make it black and white")
     return is_rare
 
@@ -107,6 +116,7 @@ def _in_rare_colour(image: Any, common: Colour, rare: Colour, name: str) -> Flag
 def _is_rare_dead(
     is_rare: Flags, opaque: Flags | None, common: Colour, rare: Colour, name: str
 ) -> bool:
+    """Return whether the rarer of the two colours is the background."""
     if opaque is not None:
         return bool(is_rare.flat[opaque.argmin()])
     rim = np.concatenate([is_rare[0], is_rare[-1], is_rare[:, 0], is_rare[:, -1]])

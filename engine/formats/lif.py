@@ -1,6 +1,14 @@
-"""Life 1.05: small pictures, each placed by a `#P x y` line.
+"""The two formats that use the suffix `.lif`. Both are read, but only Life 1.06 is written.
 
-Life 1.06: the x and y of each live cell, a line for each.
+Life 1.05 has small pictures, each placed by a `#P x y` line. Life 1.06 has a line with the x and y
+of each live cell.
+
+    #Life 1.05          #Life 1.06
+    #P -1 -1            0 -1
+    .*.                 1 0
+    ..*                 -1 1
+    ***                 0 1
+                        1 1
 """
 
 import re
@@ -43,7 +51,7 @@ def read_105(source: TextSource, start: int) -> PatternData:
             rule = rest
             rule_line = number
         elif tag == "#N" and not rest:
-            # On its own it means "normal rules", and not a name.
+            # A bare #N means "normal rules", and not a name.
             rule = LIFE.name
         elif tag in ("#D", "#C", "#N"):
             source.notes.add(line[2:].removeprefix(" "), "name" if tag == "#N" else "")
@@ -60,7 +68,7 @@ def read_105(source: TextSource, start: int) -> PatternData:
 # Two whole numbers, with spaces, a comma or a semicolon between them.
 COORDINATE_PAIR = re.compile(r"([-+]?[0-9]+)[\s,;]+([-+]?[0-9]+)")
 SIGNATURE_106 = re.compile(r"#\s*life\s*1\.06", re.IGNORECASE)
-_BATCH = 1 << 16
+_CELLS_AT_ONCE = 1 << 16
 
 
 def read_106(source: TextSource, start: int) -> PatternData:
@@ -73,30 +81,35 @@ def read_106(source: TextSource, start: int) -> PatternData:
             if match := COORDINATE_PAIR.fullmatch(line):
                 yield source.coordinate(match[1], number), source.coordinate(match[2], number)
             elif line[:2].upper() == "#R":
-                source.drop("a rule")
+                source.record_loss("a rule")
                 rule, topology = source.rule(line[2:].strip(), number)
             elif line[:2].upper() in ("#D", "#C"):
                 source.notes.add(line[2:].removeprefix(" "))
             elif line.startswith("#"):
                 if SIGNATURE_106.sub("", line).strip("# "):
-                    source.drop("comments")
+                    source.record_loss("comments")
             elif line:
                 source.refuse(number, f"{quoted(line)} should be two whole numbers, x and y")
 
     add_cells(source, builder, cells(), not any(map(SIGNATURE_106.search, source.head)))
     if (notes := source.notes.finish()) != Notes():
-        source.drop("comments")
+        source.record_loss("comments")
     return PatternData(builder.finish(), rule, topology, 0, notes)
 
 
 def add_cells(
     source: TextSource, builder: BlocksBuilder, cells: Iterator[tuple[int, int]], may_be_grid: bool
 ) -> None:
-    while batch := list(islice(cells, _BATCH)):
+    """Add live cells, given as (x, y), to the builder.
+
+    If `may_be_grid` is set and every number is 0 or 1, the user may have meant a grid two cells
+    wide, and is told how it was read.
+    """
+    while batch := list(islice(cells, _CELLS_AT_ONCE)):
         builder.add(Runs.of_cells(batch))
         may_be_grid = may_be_grid and all(x in (0, 1) and y in (0, 1) for x, y in batch)
     if may_be_grid:
-        source.tell(
+        source.notify(
             "has two columns of 0s and 1s, which were read as each live cell's x and y; "
             "for a grid, add a third column of 0s"
         )

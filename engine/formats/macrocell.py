@@ -1,4 +1,4 @@
-"""Reads Golly's macrocell format: a quadtree, a node to a line, children first and the root last.
+"""Reads and writes Golly's macrocell format: a quadtree with a node on each line and the root last.
 
     [M2] (golly 4.2)
     #R B3/S23
@@ -9,16 +9,18 @@
 A node of level n is a square of side 2**n, and equal squares are written once. With more than two
 states there are no pictures, and the tree goes down to level 1, whose quarters are states.
 
-A `Quadtree` has a table for each level, and leaves of 16×16 cells, which is level 4. So each line
-goes into its level's table, with its children renumbered to match, and in the end the levels
-below 4 are drawn out into leaves. A large soup has millions of nodes, so all are in flat arrays.
+The file numbers its nodes in one sequence. Our `Quadtree` has a table for each level instead, and
+leaves of 16×16 cells, which is level 4. Below, a node's "number" is its position in the file, and
+its "index" is its row in its level's table.
 
-Writes Golly's macrocell format, which `macrocell.py` describes.
+The reader puts each line into its level's table, with its children's numbers turned into indices.
+In the end it expands the levels below 4 into leaves. A large soup has millions of nodes, so all are
+kept in flat arrays.
 
-The file's nodes are the distinct squares of each level. A `Quadtree` starts at leaves of 16×16
-cells, and may hold the same square twice, so they are found in two passes from there:
+The writer needs the distinct squares of each level, but a `Quadtree` may hold the same square
+twice. They are found in two passes, both starting from the leaves:
 
-    levels 5 and up     ▲  equal children now have equal places, so equal nodes show
+    levels 5 and up     ▲  once equal children have equal indices, equal nodes are equal rows
     level 4, the leaves ●
     levels 3 to 1       ▼  each distinct square is cut in four, and the quarters are compared
 
@@ -52,7 +54,7 @@ from lifescope.engine.system.memory import Budget
 
 PICTURE_LEVEL = 3
 ROW_TEXTS = ["".join(".*"[(byte >> x) & 1] for x in range(8)).rstrip(".") for byte in range(256)]
-"""A picture's row for each byte, whose lowest bit is the cell at the left."""
+"""The text of a picture's row for each byte, whose lowest bit is the leftmost cell."""
 
 # "[M2]", and perhaps the program that wrote the file, as in "[M2] (golly 4.2)".
 _FIRST_LINE = re.compile(r"^\[M2\](?:\s*\(\S+(?:\s\S+)?\))?", re.IGNORECASE)
@@ -60,20 +62,20 @@ _FIRST_LINE = re.compile(r"^\[M2\](?:\s*\(\S+(?:\s\S+)?\))?", re.IGNORECASE)
 _PICTURE = re.compile(r"(?:[.*]{0,8}\$){1,8}")
 # Five numbers: a level and four quarters.
 _NODE = re.compile(r"\s+".join(["([0-9]{1,10})"] * 5))
-# "#FRAMES 2 1000 2^0": how many, the generation of the first, and those between two.
+# "#FRAMES 2 1000 2^0": the number of frames, the first one's generation, and the step between them.
 _FRAMES = re.compile(r"#FRAMES\s+\d+\s+(\d{1,4000})\s+(\d{1,9})\^(\d{1,3})")
-# "#FRAME 0 2": a frame's number, and its root's.
+# "#FRAME 0 2": a frame's number, and the number of its root node.
 _FRAME = re.compile(r"#FRAME\s+(\d{1,10})\s+(\d{1,10})")
 
 _BYTE_OF_ROW = {
     text.ljust(length, "."): byte for byte, text in enumerate(ROW_TEXTS) for length in range(9)
 }
-_LEAST_ROOT_LEVEL = 7  # Of a `Quadtree`.
+_MIN_ROOT_LEVEL = 7  # A `Quadtree` has no root below this level.
 _NODES_AT_ONCE = 4096
 
 
 def bytes_to_read(nodes: int, leaves: int, planes: int) -> int:
-    """The memory that reading takes, for this many lines, of which `leaves` are of level 4."""
+    """Return the memory needed to read this many nodes, of which `leaves` are of level 4."""
     return (24 * nodes) + (48 + (64 * planes)) * leaves
 
 
@@ -82,47 +84,47 @@ def read(source: TextSource, start: int) -> PatternData:
     rule_line = start + 1
     generation = 0
     if remark := _FIRST_LINE.sub("", source.head[start].strip()):
-        source.drop(f"{quoted(remark.strip())} in its first line")
+        source.record_loss(f"{quoted(remark.strip())} in its first line")
     definition: list[str] = []
     definition_line = 0
-    tables = _Tables(source)
+    tables = _NodeTables(source)
     for number, line in source.lines(start + 1):
         if not line.startswith("#"):
             if line:
                 tables.add(line, number)
         elif line[:3].upper().split() == ["#R"]:
             if rule_text is not None:
-                source.drop("a second rule")
+                source.record_loss("a second rule")
             rule_text = line[2:].strip()
             rule_line = number
         elif line[:3].upper().split() == ["#G"]:
             if generation:
-                source.drop("a second generation")
+                source.record_loss("a second generation")
             generation = source.generation(line[2:], number)
         elif line.startswith("#FRAME"):
-            source.drop("the frames of a timeline")
+            source.record_loss("the frames of a timeline")
             tables.timeline.add(line)
         elif line.startswith(MACROCELL_PREFIX if definition else f"{MACROCELL_PREFIX} @RULE "):
             definition_line = definition_line if definition else number
             definition.append(line.removeprefix(MACROCELL_PREFIX))
             if len(definition) > MAX_LINES:
-                break  # It is refused below.
+                break  # `source.rule` refuses a definition of this length.
         else:
             source.notes.add_hash_line(line)
     if definition:
-        source.embedded = EmbeddedRule("\n".join([*definition, ""]), definition_line)
+        source.embedded_rule = EmbeddedRule("\n".join([*definition, ""]), definition_line)
     rule, topology = source.rule(rule_text, rule_line)
     return PatternData(
         tables.finish(rule.states, generation), rule, topology, generation, source.notes.finish()
     )
 
 
-class _Timeline:
-    """Golly saves the frames of a recording as more roots among the nodes."""
+class _GollyTimeline:
+    """The frames of a Golly recording, which a macrocell holds as extra roots among its nodes."""
 
     def __init__(self) -> None:
         self.roots: dict[int, int] = {}
-        """By the frame's number."""
+        """The node number of each frame's root, by the frame's number."""
         self._first = self._stride = 0
 
     def add(self, line: str) -> None:
@@ -132,73 +134,80 @@ class _Timeline:
             self.roots[int(frame[1])] = int(frame[2])
 
     def root_at(self, generation: int) -> int | None:
+        """Return the node number of the frame at this generation, or None if there is none."""
         frame, rest = divmod(generation - self._first, self._stride or 1)
         return self.roots.get(frame) if self._stride and not rest else None
 
 
-class _Tables:
-    """The nodes read so far. A node's place is its row in its level's table; row 0 is empty."""
+class _NodeTables:
+    """The nodes read so far, in a table for each level. Row 0 of a table is the empty node."""
 
     def __init__(self, source: TextSource) -> None:
         self._source = source
-        self.timeline = _Timeline()
-        # By a node's number in the file.
+        self.timeline = _GollyTimeline()
+        # These three are indexed by a node's number in the file.
         self._level_of = array("h", [0])
-        self._place_of = array("i", [0])
+        self._index_of = array("i", [0])
         self._has_parent = bytearray(1)
-        # By level, four places or states for each node. A picture is a byte for each row.
+        # Each level's table has four indices for each node, or four states at level 1. A picture
+        # takes eight bytes, one for each row.
         self._quarters: defaultdict[int, array[int]] = defaultdict(lambda: array("i", [0] * 4))
         self._pictures = bytearray(8)
         self._highest_state = 0
         self._line_of_highest_state = 0
         self._last_line = 0
 
-    def add(self, line: str, number: int) -> None:
-        self._last_line = number
+    def add(self, line: str, line_number: int) -> None:
+        """Add the node that a line describes. `line_number` is used in error messages."""
+        self._last_line = line_number
         if len(self._level_of) % _NODES_AT_ONCE == 0:
             self._check_memory()
         if _PICTURE.fullmatch(line):
             level = PICTURE_LEVEL
-            place = len(self._pictures) // 8
+            index = len(self._pictures) // 8
             rows = bytes(map(_BYTE_OF_ROW.__getitem__, line[:-1].split("$")))
             self._pictures += rows.ljust(8, b"\0")
         elif match := _NODE.fullmatch(line):
             level, *quarters = map(int, match.groups())
-            place = self._add_node(level, quarters, number)
+            index = self._add_node(level, quarters, line_number)
         else:
             cause = f"{quoted(line)} is not a whole node; is the file cut short?"
-            self._source.refuse(number, cause)
+            self._source.refuse(line_number, cause)
         if len(self._pictures) > 8 and 1 in self._quarters:
-            self._source.refuse(number, "8×8 leaves and nodes of level 1 do not go in one file")
+            self._source.refuse(
+                line_number, "8×8 leaves and nodes of level 1 do not go in one file"
+            )
         self._level_of.append(level)
-        self._place_of.append(place)
+        self._index_of.append(index)
         self._has_parent.append(False)
 
-    def _add_node(self, level: int, quarters: list[int], number: int) -> int:
-        """Gives its place."""
+    def _add_node(self, level: int, quarters: list[int], line_number: int) -> int:
+        """Add a node that is not a picture to its level's table, and return its index there."""
         if not 1 <= level <= MAX_LEVEL:
-            self._source.refuse(number, f"a node has level {level}, outside 1 to {MAX_LEVEL}")
+            self._source.refuse(line_number, f"a node has level {level}, outside 1 to {MAX_LEVEL}")
         table = self._quarters[level]
         if level > 1:
-            quarters = [self._adopt(child, level, number) for child in quarters]
+            quarters = [self._adopt(child, level, line_number) for child in quarters]
         elif max(quarters) > self._highest_state:
             self._highest_state = max(quarters)
-            self._line_of_highest_state = number
+            self._line_of_highest_state = line_number
         if not any(quarters):
             return 0
         # A state too high for the rule is refused in the end, once the rule is known.
         table.extend(quarters if level > 1 else [min(state, 255) for state in quarters])
         return (len(table) // 4) - 1
 
-    def _adopt(self, child: int, level: int, number: int) -> int:
-        """Gives the child's place."""
+    def _adopt(self, child: int, level: int, line_number: int) -> int:
+        """Check a node's child, mark the child as having a parent, and return its index."""
         if child >= len(self._level_of):
-            self._source.refuse(number, f"a node refers to node {child}, which has not come yet")
+            self._source.refuse(
+                line_number, f"a node refers to node {child}, which has not come yet"
+            )
         if child and self._level_of[child] != level - 1:
             cause = f"a node of level {level} has a child of level {self._level_of[child]}"
-            self._source.refuse(number, cause)
+            self._source.refuse(line_number, cause)
         self._has_parent[child] = True
-        return self._place_of[child]
+        return self._index_of[child]
 
     @property
     def _planes(self) -> int:
@@ -210,6 +219,10 @@ class _Tables:
         self._source.context.budget.check(needed, self._source.context.name)
 
     def finish(self, states: int, generation: int) -> Quadtree:
+        """Build the tree for a rule with this many states.
+
+        Its root is the last node, or the frame at `generation` if the file holds a recording.
+        """
         if self._highest_state >= states:
             cause = f"a cell has state {self._highest_state}, but the rule's last is {states - 1}"
             self._source.refuse(self._line_of_highest_state, cause)
@@ -223,20 +236,20 @@ class _Tables:
             cause = "the nodes end before their root; is the file cut short?"
             self._source.refuse(self._last_line, cause)
         root_level = self._level_of[number]
-        root = self._place_of[number]
+        root = self._index_of[number]
         if root_level < self._lowest_level:
             return Quadtree.of(Blocks.empty())
-        if root_level < _LEAST_ROOT_LEVEL:
+        if root_level < _MIN_ROOT_LEVEL:
             half = 1 << (root_level - 1)
-            (cells,) = self._drawn(root_level, np.array([root], np.int32))
+            (cells,) = self._cells_of(root_level, np.array([root], np.int32))
             return Quadtree.of(Blocks.from_states(cells, -half, 1 - half))
 
         count = len(self._table(LEAF_LEVEL))
         leaves = np.empty((self._planes, count, 4), np.uint64)
         for first in range(0, count, _NODES_AT_ONCE):
-            places = np.arange(first, min(first + _NODES_AT_ONCE, count), dtype=np.int32)
-            cells = self._drawn(LEAF_LEVEL, places)
-            leaves[:, places] = bits.pack(cells.reshape(len(places), -1), self._planes)
+            indices = np.arange(first, min(first + _NODES_AT_ONCE, count), dtype=np.int32)
+            cells = self._cells_of(LEAF_LEVEL, indices)
+            leaves[:, indices] = bits.pack(cells.reshape(len(indices), -1), self._planes)
         levels = [self._table(level) for level in range(LEAF_LEVEL + 1, root_level + 1)]
         return Quadtree.reachable(leaves, levels, root)
 
@@ -247,37 +260,38 @@ class _Tables:
     def _table(self, level: int) -> Nodes:
         return np.frombuffer(self._quarters[level], np.int32).reshape(-1, 4)
 
-    def _drawn(self, level: int, places: Nodes) -> States:
-        """The cells of these nodes, as `[node, row, column]`."""
+    def _cells_of(self, level: int, indices: Nodes) -> States:
+        """Return the cells of these nodes of one level, as states `[node, row, column]`."""
         if level == 1:
-            return self._table(1)[places].astype(np.uint8).reshape(-1, 2, 2)
+            return self._table(1)[indices].astype(np.uint8).reshape(-1, 2, 2)
         if level == self._lowest_level:
-            rows = np.frombuffer(self._pictures, np.uint8).reshape(-1, 8, 1)[places]
+            rows = np.frombuffer(self._pictures, np.uint8).reshape(-1, 8, 1)[indices]
             return np.unpackbits(rows, axis=2, bitorder="little")
         side = 1 << level
-        children = self._drawn(level - 1, self._table(level)[places].ravel())
+        children = self._cells_of(level - 1, self._table(level)[indices].ravel())
         # From [node, south, east, row, column] to [node, south, row, east, column].
         quarters = children.reshape(-1, 2, 2, side // 2, side // 2)
         return quarters.transpose(0, 1, 3, 2, 4).reshape(-1, side, side)
 
 
-_WAY_OUT = "save as .rle, or allow more memory"
-_TREE_FROM_BLOCKS = 5  # Times the blocks' own memory, at the peak.
-_AT_ONCE = 1 << 14
+_MEMORY_ADVICE = "save as .rle, or allow more memory"
+_TREE_FROM_BLOCKS = 5  # The peak memory of making a tree, as a multiple of the blocks' own.
+_ROWS_AT_ONCE = 1 << 14
 
 Squares = NDArray[Any]
-"""`[square, plane, row]`, with a row's cells as the bits of a number, the leftmost lowest."""
+"""Square patches of cells, as `[square, plane, row]`. A row's lowest bit is its leftmost cell."""
 
 
 def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
     if not pattern.cells.is_compressed:
         block_bytes = 8 * SIDE * pattern.cells.planes * pattern.cells.block_count
-        budget.check(_TREE_FROM_BLOCKS * block_bytes, "making a macrocell", _WAY_OUT)
+        budget.check(_TREE_FROM_BLOCKS * block_bytes, "making a macrocell", _MEMORY_ADVICE)
     tree = Quadtree.of(pattern.cells)
     if not pattern.topology.is_open and not pattern.cells.is_compressed:
-        # On a grid, what was held as blocks is opened into blocks, two generations of them.
+        # On a board, these cells will be opened as blocks again, which takes two generations of
+        # them.
         _check_opens(2 * 8 * SIDE * tree.planes * tree.block_count, budget)
-    # Golly reads no pictures for Generations or a table, even where that has two states.
+    # Golly reads no 8×8 pictures for Generations or a rule table, even one with two states.
     has_pictures = isinstance(pattern.rule, Binary)
     tables = _tables_of(tree, PICTURE_LEVEL if has_pictures else 1, budget)
 
@@ -287,12 +301,12 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
     before_children = 0
     written = 0
     for level, table in sorted(tables.items()):
-        for first in range(1, len(table), _AT_ONCE):
-            rows = table[first : first + _AT_ONCE]
+        for first in range(1, len(table), _ROWS_AT_ONCE):
+            rows = table[first : first + _ROWS_AT_ONCE]
             if has_pictures and level == PICTURE_LEVEL:
                 yield _picture_lines(rows)
             else:
-                # A child's number in the file is its place, after all the lines of lower levels.
+                # A child's number is its index plus the count of nodes at levels below its own.
                 yield _node_lines(level, np.where(rows, rows.astype(int) + before_children, 0))
         before_children = written
         written += len(table) - 1
@@ -300,46 +314,52 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
 
 
 def _check_opens(needed: int, budget: Budget) -> None:
-    budget.check(needed, "opening this as a macrocell again", _WAY_OUT)
+    """Refuse to write a file that would need more memory to open than the budget allows."""
+    budget.check(needed, "opening this as a macrocell again", _MEMORY_ADVICE)
 
 
 def _tables_of(tree: Quadtree, lowest: int, budget: Budget) -> dict[int, NDArray[Any]]:
-    """By level, the distinct nodes, the empty one first: a row is a picture's rows, four states,
-    or four places in the table below."""
+    """Return the distinct nodes of each level from `lowest` up, with the empty node first.
+
+    A node is four indices into the table below. At the lowest level it is a picture's eight rows,
+    or four states.
+    """
     tables: dict[int, NDArray[Any]] = {}
     rows_of_leaves = np.ascontiguousarray(tree.leaves).view(np.uint16)
-    squares, places = _distinct(rows_of_leaves.transpose(1, 0, 2))
+    squares, indices = _distinct(rows_of_leaves.transpose(1, 0, 2))
     leaves = len(squares) - 1
     for level in range(LEAF_LEVEL + 1, tree.level + 1):
-        tables[level], places = _distinct(places[tree.nodes(level)])
+        tables[level], indices = _distinct(indices[tree.nodes(level)])
 
     for level in range(LEAF_LEVEL, lowest - 1, -1):
         nodes = sum(len(table) - 1 for table in tables.values()) + (len(squares) - 1)
         _check_opens(bytes_to_read(nodes, leaves, tree.planes), budget)
         if level > lowest:
-            squares, places = _distinct(_quarters_of(squares))
-            tables[level] = places.reshape(-1, 4)
+            squares, indices = _distinct(_quarters_of(squares))
+            tables[level] = indices.reshape(-1, 4)
     tables[lowest] = squares[:, 0] if lowest == PICTURE_LEVEL else _states_of(squares)
     return tables
 
 
 def _distinct(items: NDArray[Any]) -> tuple[NDArray[Any], Nodes]:
-    """The distinct items, with the one of all zeros first, and each item's place among them.
-    `np.unique` would take five times their memory."""
+    """Return the distinct items, with the all-zero one first, and each item's index among them.
+
+    `np.unique` would take five times the items' memory.
+    """
     size = items[0].nbytes
     as_one_value = f"u{size}" if size in (2, 4, 8) else f"S{size}"
     keys = np.ascontiguousarray(items).reshape(len(items), -1).view(as_one_value).ravel()
     ordered = np.sort(keys)
     ordered = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    places = np.empty(len(keys), np.int32)
-    for first in range(0, len(keys), _AT_ONCE):
-        part = slice(first, first + _AT_ONCE)
-        places[part] = np.searchsorted(ordered, keys[part])
-    return ordered.view(items.dtype).reshape(-1, *items.shape[1:]), places
+    indices = np.empty(len(keys), np.int32)
+    for first in range(0, len(keys), _ROWS_AT_ONCE):
+        part = slice(first, first + _ROWS_AT_ONCE)
+        indices[part] = np.searchsorted(ordered, keys[part])
+    return ordered.view(items.dtype).reshape(-1, *items.shape[1:]), indices
 
 
 def _quarters_of(squares: Squares) -> Squares:
-    """Four for each square: north-west, north-east, south-west and south-east."""
+    """Cut each square into four: north-west, north-east, south-west and south-east."""
     count, planes, side = squares.shape
     half = side // 2
     quarters = np.empty((count, 2, 2, planes, half), np.uint8)
@@ -351,7 +371,7 @@ def _quarters_of(squares: Squares) -> Squares:
 
 
 def _states_of(squares: Squares) -> NDArray[Any]:
-    """The four cells of each square of level 1."""
+    """Return the states of the four cells in each square of level 1."""
     cells = _quarters_of(squares)[:, :, 0]
     return np.packbits(cells, axis=1, bitorder="little").reshape(-1, 4)
 

@@ -1,4 +1,13 @@
-"""MCell's `.mcl`: tagged lines, with the cells in runs behind `#L`."""
+"""Reads MCell's `.mcl` format, in which every line starts with a tag.
+
+#MCell 4.20
+#GAME Generations       the family of rules
+#RULE 345/2/4           the rule, which a #GOLLY line overrides
+#BOARD 20x20            the board's size, if there is a board
+#WRAP 1                 whether its edges wrap
+#D A ship               a comment
+#L 2A$2B$2C             the cells, in runs much like RLE's
+"""
 
 import re
 
@@ -12,7 +21,7 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import quoted
 
-# The rules of other games are spelled in ways that could pass for one of ours.
+# The families that we run. MCell's others spell their rules in ways that could pass for ours.
 _GAMES = ("life", "generations", "larger than life")
 _STATE_PREFIXES = "abcdefghij"
 
@@ -22,7 +31,7 @@ _STATE = re.compile(r"[A-X]")
 _SIZE = re.compile(r"(\d+)\s*x\s*(\d+)", re.IGNORECASE)
 
 Line = tuple[int, str]
-"""Its number, and the text after its tag."""
+"""A line of the file, as its number and the text after its tag."""
 
 
 def read(source: TextSource, start: int) -> PatternData:
@@ -42,7 +51,7 @@ def read(source: TextSource, start: int) -> PatternData:
     rule, grid = _rule_and_grid(source, fields, board)
 
     builder = BlocksBuilder(source.context.budget)
-    # A file in lower case has no capitals for its letters to be prefixes of.
+    # Lower-case letters are prefixes to capitals. In a file with no capitals they are states.
     lower_case = not any(_STATE.search(text) for _, text in runs)
     symbols = {".": 0, **CAPITALS}
     decoder = RunDecoder(source, builder, symbols, _STATE_PREFIXES, rule.states, stand_in=1)
@@ -56,13 +65,15 @@ def read(source: TextSource, start: int) -> PatternData:
         top_margin = (board.height - bounds.height + 1) // 2
         cells = cells.moved(board.x + left_margin, board.y + top_margin)
     if grid.is_open and isinstance(rule, LargerThanLife) and not source.context.forced_rule:
-        # Golly takes the least board there is, and drops the cells outside it. We keep them.
+        # Golly uses the smallest board that the rule allows, and drops the cells outside it. We use
+        # that board only if all the cells fit, and otherwise the plane.
         least = rule.grid_for(Topology(width=1, height=1))
         grid = least if least.holds(cells.bounds) else grid
     return PatternData(cells, rule, grid, 0, source.notes.finish())
 
 
 def _board(source: TextSource, fields: dict[str, Line]) -> Rect | None:
+    """Return the board that the file's #BOARD line asks for, or None if it has none."""
     if "BOARD" not in fields:
         return None
     number, text = fields["BOARD"]

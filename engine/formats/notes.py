@@ -1,4 +1,8 @@
-"""A pattern's name, author and comments: gathered from a file, and written so as to stay text."""
+"""Gathers a pattern's notes from its file, and writes them back safely.
+
+The notes are the name, the author, the comments and the trailer, which is any text after an RLE's
+`!`. They are written so that no reader can take them for cells, whatever they contain.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -6,7 +10,7 @@ from lifescope.engine.pattern_data import Notes
 from lifescope.engine.system.errors import LimitError
 
 MAX_NOTES = 1 << 22
-"""Characters."""
+"""The most characters of notes that a file may hold."""
 # Reading goes by chunks, and so may count up to two chunks more than there are.
 _MAX_WRITTEN = MAX_NOTES - (1 << 17)
 _LINE_OVERHEAD = len("#C \n")
@@ -17,19 +21,26 @@ _FIELD_OF_TAG = {"N": "name", "O": "author"}
 
 
 class NotesBuilder:
-    def __init__(self, file_name: str, drop: Callable[[str], None]) -> None:
-        """`drop` is told of anything that the notes cannot keep."""
+    """A collector of the notes that a reader meets in one file.
+
+    It calls `record_loss` with a description of anything that the notes cannot keep.
+    """
+
+    def __init__(self, file_name: str, record_loss: Callable[[str], None]) -> None:
         self._file_name = file_name
-        self._drop = drop
+        self._record_loss = record_loss
         self._fields: dict[str, str] = {}
         self._comments: list[str] = []
         self._trailer: list[str] = []
         self._size = 0
 
     def add(self, text: str, field: str = "") -> None:
-        """The first "name" and the first "author" are those fields. All else is comment."""
+        """Add a comment, or set the "name" or "author" if `field` says so.
+
+        A second name or author becomes a comment.
+        """
         if field in self._fields:
-            self._drop(f"the tag of a second {field}")
+            self._record_loss(f"the tag of a second {field}")
         if field and field not in self._fields:
             self._fields[field] = text.strip()
         else:
@@ -39,7 +50,9 @@ class NotesBuilder:
             raise LimitError(f"{self._file_name} has over 4 MB of comments")
 
     def add_hash_line(self, line: str) -> None:
-        """`#N` gives the name, `#O` the author, and `#C`, `#D` or a bare `#` a comment."""
+        """Add a line that starts with `#`: `#N` is the name, `#O` the author, and any other a
+        comment.
+        """
         tag = line[1:2].upper()
         stands_alone = not line[2:3].strip()
         if (tag in ("N", "O", "D") and stands_alone) or line.startswith(("#C", "#c ")):
@@ -48,18 +61,18 @@ class NotesBuilder:
             self.add(line[1:].removeprefix(" "))
 
     def add_trailer(self, text: str) -> None:
-        """Keeps as much as any format could write beside the comments."""
+        """Add the text after an RLE's `!`, cut short so that every format can still save it."""
         room = _MAX_WRITTEN - _FIELDS_OVERHEAD - len("".join(self._fields.values()))
         room -= sum(len(line) + _LINE_OVERHEAD for line in _lines_of(self._comments))
         if len(text) > MAX_NOTES:
-            self._drop(_TOO_MUCH)
+            self._record_loss(_TOO_MUCH)
             text = text[:MAX_NOTES]
         for line in map(str.rstrip, text.lstrip(" \t").rstrip().splitlines()):
             if line or self._trailer:
                 room -= _LINE_OVERHEAD
                 if len(line) > room:
                     self._trailer += [line[:room]] if room > 0 else []
-                    self._drop(_TOO_MUCH)
+                    self._record_loss(_TOO_MUCH)
                     return
                 self._trailer.append(line)
                 room -= len(line)
@@ -68,19 +81,22 @@ class NotesBuilder:
         name = self._fields.get("name", "")
         author = self._fields.get("author", "")
         if any("\0" in text for text in (name, author, *self._comments, *self._trailer)):
-            self._drop("NUL characters among its text")
+            self._record_loss("NUL characters among its text")
         return Notes(name, author, tuple(self._comments), tuple(self._trailer))
 
 
 def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
-    """The notes behind these prefixes, with no way for their text to start a line of its own."""
+    """Return the notes as lines that start with the given prefixes, such as "#N " and "#C ".
+
+    Every line gets a prefix, so a line break within a note cannot start a line of cells.
+    """
     text = _as_text(_prefixed(notes, notes.all_comments, name, author, comment))
     _check_size(text)
     return _encoded(text)
 
 
 def notes_around_rle(notes: Notes) -> tuple[bytes, bytes]:
-    """What goes before the header, and what goes after the `!`, where no reader takes cells."""
+    """Return the comments that go before an RLE's header, and the trailer for after its `!`."""
     before = _as_text(_prefixed(notes, notes.comments, "#N ", "#O ", "#C "))
     after = _as_text(_lines_of(notes.trailer))
     _check_size(before + after)
@@ -109,5 +125,5 @@ def _check_size(text: str) -> None:
 
 
 def _encoded(text: str) -> bytes:
-    """Bytes that were not UTF-8 go back as they came."""
+    """Encode text as UTF-8, restoring any bytes that were not UTF-8 when they were read."""
     return text.encode("utf-8", "surrogateescape")

@@ -1,4 +1,8 @@
-"""numpy's `.npy`: the states and their dtype. It opens as Life with dead edges."""
+"""Reads and writes numpy's `.npy`, which holds only the states and their dtype.
+
+Such a file opens as Life with dead edges. This module provides the `ArrayFormat` protocol of
+`catalogue.py`, which describes each function.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,10 +29,11 @@ from lifescope.engine.system.memory import Budget
 
 NAME = "numpy"
 SUFFIXES: tuple[str, ...] = (".npy",)
-_READING_BYTES = 2  # For a cell's state, and for whether its value is one. The file is mapped.
+# The file is memory-mapped, so a cell takes one byte for its state and one to check its value.
+_READING_BYTES = 2
 
 
-def is_in(path: Path) -> bool:
+def recognises(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(6) == b"\x93NUMPY"
 
@@ -55,7 +60,10 @@ def left_out(rule: Rule, topology: Topology) -> str:
 def check_writable(
     path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
 ) -> None:
-    """Data that came as an array can go back as one, whatever was done with it."""
+    """Refuse a world that .npy cannot hold.
+
+    A world that came from an array may be saved as one again, whatever its rule and edges.
+    """
     refuse_offset_rows(path, topology)
     refuse_mask(path, topology)
     if georeference is None and (lost := left_out(rule, topology)):
@@ -77,6 +85,7 @@ def write(
 def write_array(
     file: IO[bytes], dtype: np.dtype[Any], extent: Rect, bands: Iterable[tuple[slice, NDArray[Any]]]
 ) -> None:
+    """Write an array in .npy format from bands of rows, without holding all of it in memory."""
     header = {
         "descr": np.lib.format.dtype_to_descr(dtype),
         "fortran_order": False,

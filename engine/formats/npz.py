@@ -1,9 +1,13 @@
-"""numpy's `.npz`, for the boards that pattern files cannot hold: masked ones, and hexagonal grids.
+"""Reads and writes our `.npz`, for boards that pattern files cannot hold: masked or hexagonal ones.
 
-lifescope    JSON: the version, the rule and edges, any table's definition, the generation, the
-             notes and the place
-cells        the true states, as uint8 `[row, column]`
-mask         bools of the same shape, if any cell is masked
+The file is a zip of numpy arrays:
+
+    lifescope    JSON with the version, the rule and edges, any rule table's definition, the
+                 generation, the notes, and the georeference under the key "place"
+    cells        the true states, as uint8 `[row, column]`
+    mask         bools of the same shape, if any cell is masked
+
+This module provides the `ArrayFormat` protocol of `catalogue.py`, which describes each function.
 """
 
 import json
@@ -36,17 +40,20 @@ SUFFIXES: tuple[str, ...] = (".npz",)
 
 _VERSION = 1
 _HEADER = "lifescope"
-_FIRST_NAME_AT = 30  # In any zip file.
+_FIRST_NAME_AT = 30  # The offset of the first member's name in any zip file.
 _READING_BYTES = 2  # For each byte of the arrays: itself, and a copy on its way into the board.
 
 
 def is_needed_for(topology: Topology) -> bool:
-    """Whether this is the only format that is sure to hold such a grid."""
+    """Return whether .npz is the only format that is sure to hold a world on this grid."""
     return topology.mask is not None or topology.offset_rows is not None
 
 
-def is_in(path: Path) -> bool:
-    """The header comes first, so a file that is cut short is known too."""
+def recognises(path: Path) -> bool:
+    """Return whether the file is a zip whose first member is our header.
+
+    Only the start is examined, so a file that is cut short is recognised too.
+    """
     name = f"{_HEADER}.npy".encode()
     with path.open("rb") as file:
         start = file.read(_FIRST_NAME_AT + len(name))
@@ -61,14 +68,14 @@ def read(path: Path, budget: Budget) -> ArrayContents:
             header = json.loads(str(members[_HEADER]))
             if header["version"] != _VERSION:
                 raise FileError(f"{path} is from a later lifescope; open it with that")
-            return _held(path, header, members)
+            return _contents_of(path, header, members)
     except LifescopeError:
         raise
-    except Exception:  # zipfile, numpy and json each have their own ways to say so.
+    except Exception:  # zipfile, numpy and json each raise their own errors for damage.
         raise FileError(f"{path}: the arrays are damaged or cut short") from None
 
 
-def _held(path: Path, header: dict[str, Any], members: Any) -> ArrayContents:
+def _contents_of(path: Path, header: dict[str, Any], members: Any) -> ArrayContents:
     cells = members["cells"]
     generation = operator.index(header["generation"])
     if not 0 <= generation < TOO_LARGE:
@@ -108,7 +115,7 @@ def write(
 ) -> None:
     topology = pattern.topology
     if not is_needed_for(topology):
-        # The others have no RLE to fall back on, so they are never refused.
+        # A masked or hexagonal board cannot be saved as RLE instead, so it is never refused.
         arrays.check_size(extent, budget, _READING_BYTES)
     header = {
         "version": _VERSION,

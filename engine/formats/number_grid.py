@@ -1,8 +1,8 @@
-"""A grid of numbers, as spreadsheets and `numpy.savetxt` write one. Each is a cell's state.
+"""Reads a table of numbers, as spreadsheets and `numpy.savetxt` write one. Each is a cell's state.
 
 The numbers run together, or are split by spaces, tabs, commas or semicolons. An empty field is a
-dead cell. Titles, a header row and a column of row labels are skipped. Two columns are x and y, as
-in Life 1.06, unless their header gives the opposite order.
+dead cell. Titles, a header row and a column of row labels are skipped. A table of just two columns
+is a list of live cells, as in Life 1.06: x and then y, unless its header gives the opposite order.
 """
 
 import re
@@ -22,32 +22,39 @@ from lifescope.engine.system.errors import quoted
 
 _ROW = re.compile(r"""(?:[\d\s,;.+\-"']|(?<=\d)e|true|false)++""", re.IGNORECASE | re.ASCII)
 _VALUE = re.compile(r"\d|true|false", re.IGNORECASE)
-# A spreadsheet's errors, such as #N/A and #DIV/0!, are none.
+# A comment starts with "#", but a spreadsheet's errors, such as #N/A and #DIV/0!, are not comments.
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
-_DECORATION = str.maketrans("\xa0", " ", "\"'")
+_WITHOUT_QUOTES = str.maketrans("\xa0", " ", "\"'")
 _WORDS = {"": 0, "false": 0, "true": 1}
 _CELLS_AT_ONCE = 1 << 18
 _Y_BEFORE_X = re.compile(r"y x|rows? col(umn)?s?", re.IGNORECASE)
 _ROWS_TO_TELL_LABELS = 12
 
 Row = tuple[int, list[str]]
-"""Its line's number, and its fields."""
+"""A row of the table, as its line number and its fields."""
 
 
 def is_row(text: str) -> bool:
+    """Return whether a line holds only numbers or true and false, with separators and quotes."""
     return bool(_ROW.fullmatch(text.replace("\xa0", " ")) and _VALUE.search(text))
 
 
-def is_in(texts: list[str]) -> bool:
-    """Of the first lines, without comments. A few may be damaged, and are refused when read."""
+def recognises(texts: list[str]) -> bool:
+    """Return whether a text's first lines, given without comments, are mostly rows of numbers.
+
+    A few rows may be damaged. The reader refuses those, and can name their lines.
+    """
     filled = (text for text in texts if text.strip(",;"))
     body = list(dropwhile(lambda text: _is_labels(re.split(r"[\s,;]+", text)), filled))
     return 2 * sum(map(is_row, body)) > len(body)
 
 
 def _is_labels(fields: list[str]) -> bool:
-    """Words, or the columns' own numbers. A row with a slip in it is neither."""
-    named = [field.translate(_DECORATION).strip() for field in fields]
+    """Return whether a row is a title or header: all words, or the columns' own numbers.
+
+    A row of cells with a typing mistake in it is neither.
+    """
+    named = [field.translate(_WITHOUT_QUOTES).strip() for field in fields]
     values = [_value_of(field) for field in named if field]
     if len(values) > 2 and values[0] in (0, 1) and len(named) - len(values) < 2:
         return values == list(range(values[0], values[0] + len(values)))
@@ -56,7 +63,7 @@ def _is_labels(fields: list[str]) -> bool:
 
 @lru_cache(maxsize=1024)
 def _value_of(field: str) -> int | None:
-    """None unless it is a whole number."""
+    """Return a field's value, or None if it is not a whole number. An empty field is 0."""
     text = field.strip().lower()
     with suppress(ValueError):
         return _WORDS[text] if text in _WORDS else int(text)
@@ -69,8 +76,10 @@ def _value_of(field: str) -> int | None:
 
 def read(source: TextSource, start: int) -> PatternData:
     rule, topology = source.rule()
-    sample = [line.translate(_DECORATION).strip() for line in source.head[start:] if is_row(line)]
-    # Within a line, so that an indent does not pass for one.
+    sample = [
+        line.translate(_WITHOUT_QUOTES).strip() for line in source.head[start:] if is_row(line)
+    ]
+    # The sample's lines are stripped, so that an indent is not taken for a separator.
     separator = next((one for one in ";,\t " if any(one in line for line in sample)), "")
     header, rows = _split_off_labels(_rows(source, start, separator))
     first = next(rows, None) or source.refuse(start + 1, "the grid has a header and no cells")
@@ -97,12 +106,13 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 def _rows(source: TextSource, start: int, separator: str) -> Iterator[Row]:
+    """Yield the lines that are not blank, split into fields, and add comments to the notes."""
     # With tabs, a row of empty fields looks like a blank line, and starts with an indent.
     while separator == "\t" and start and "\t" in source.head[start - 1]:
         start -= 1
     for first, chunk in source.chunks(start):
         for number, line in enumerate(chunk.removesuffix("\n").split("\n"), first):
-            text = line.translate(_DECORATION)
+            text = line.translate(_WITHOUT_QUOTES)
             if _COMMENT.match(line):
                 source.notes.add_hash_line(line.strip())
             elif separator == "\t" and "\t" in text:
@@ -145,6 +155,7 @@ def _has_row_labels(header: list[str], first_rows: list[Row]) -> bool:
 
 
 def _filled(fields: list[str]) -> list[str]:
+    """Return the fields that are not blank, stripped."""
     return [text for field in fields if (text := field.strip())]
 
 
@@ -152,21 +163,24 @@ def _coordinates(source: TextSource, row: Row) -> tuple[int, int]:
     number, fields = row
     if len(fields) != 2 or len(_filled(fields)) != 2:
         source.refuse(number, "with two columns, each row should be two numbers, x and y")
-    x, y = (source.coordinate(str(_checked(source, number, field)), number) for field in fields)
+    x, y = (
+        source.coordinate(str(_whole_number(source, number, field)), number) for field in fields
+    )
     return x, y
 
 
-def _checked(source: TextSource, line: int, field: str) -> int:
+def _whole_number(source: TextSource, line: int, field: str) -> int:
     if (value := _value_of(field)) is None:
         source.refuse(line, f"{quoted(field.strip())} is not a whole number")
     return value
 
 
 def _states(source: TextSource, row: Row, width: int, states: int) -> States:
+    """Return a row's cells, refusing a row of the wrong width or a state that the rule lacks."""
     number, fields = row
     if len(fields) != width:
         source.refuse(number, f"a row has {len(fields):,} cells, where the first has {width:,}")
-    values = {field: _checked(source, number, field) for field in set(fields)}
+    values = {field: _whole_number(source, number, field) for field in set(fields)}
     if unfit := [value for value in values.values() if not 0 <= value < states]:
         cause = f"a cell has state {quoted(max(unfit))}, but the rule's are 0 to {states - 1}"
         source.refuse(number, cause)

@@ -1,4 +1,8 @@
-"""The file that a world came from, and what it held then."""
+"""Remembers the file that a world came from, so that Save can tell whether to overwrite it.
+
+Overwriting is safe only if nobody has changed the file since (see `Stamp`), and if the world holds
+all that the file did (see `Origin.loss`).
+"""
 
 import hashlib
 import stat
@@ -12,7 +16,7 @@ Stamp = tuple[int | str, ...]
 Recovery files store a stamp as JSON. Those of version 0.2.0 and earlier have no digest.
 """
 
-_MOST_BYTES_HASHED = 256 << 20  # A larger file would keep the window waiting.
+_MAX_BYTES_HASHED = 256 << 20  # Hashing a larger file would keep the window waiting.
 
 
 def stamp_of(path: Path) -> Stamp | None:
@@ -23,7 +27,7 @@ def stamp_of(path: Path) -> Stamp | None:
         return None
     stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
     # Reading a pipe would take its content away from the real reader.
-    if stat.S_ISREG(status.st_mode) and status.st_size <= _MOST_BYTES_HASHED:
+    if stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_BYTES_HASHED:
         with suppress(OSError), path.open("rb") as file:
             return *stamp, hashlib.file_digest(file, "sha256").hexdigest()
     return stamp
@@ -45,24 +49,31 @@ def is_unchanged(path: Path, stamp: Stamp | None) -> bool:
 
 @dataclass(frozen=True)
 class Origin:
+    """The file that a world was last loaded from or saved to. Recovery files store these fields."""
+
     path: Path
-    """Absolute."""
+    """The file's absolute path."""
     stamp: Stamp | None
-    """Taken before reading, or after writing."""
+    """The file's stamp, taken before it was read or after it was written."""
     generation: int
-    """The one that the file holds."""
+    """The generation that the file holds."""
     loss: str = ""
-    """Why writing the world back would drop something, worded to follow the file's name."""
+    """The reason why saving over the file would lose something, or "" if it would not.
+
+    The words follow the file's name in a sentence, as in "has a second rule, which saving would
+    drop". If there is a loss, the window asks before it overwrites the file.
+    """
 
 
 OVERRIDE_LOSS = "was opened with another rule or grid than its own"
+"""The `Origin.loss` of a file whose rule or grid the user overrode on opening it."""
 
 
 def content_loss(what: str) -> str:
-    """A loss, for something in a file that no writer puts back."""
+    """Return the `Origin.loss` of a file that has `what`, which no writer would put back."""
     return f"has {what}, which saving would drop"
 
 
 def format_loss(name: str) -> str:
-    """A loss, for a file that would be saved in another format than it is in."""
+    """Return the `Origin.loss` of a file whose format is not the one that its name saves in."""
     return f"is in {name} format, which lifescope does not write under that name"

@@ -1,13 +1,11 @@
-"""Describes a pattern with dicts, lists, text, numbers and numpy arrays alone, and reads it back.
+"""Describes patterns and worlds with only dicts, lists, text, numbers and numpy arrays.
 
 Pickles and recovery files both hold these descriptions, so neither depends on the names of our
-classes or modules. A key that has been released must keep its meaning.
+internal classes or modules. A key that has been released must keep its meaning.
 
-What the pickle of a world holds.
-
-It names the public class `lifescope.World`, and holds a dict of plain data with a version number.
-Releases 0.1.0 and 0.2.0 pickled the arguments of `World(...)` instead, which were instances of our
-internal classes. `engine/old_pickles.py` keeps the names in those pickles working.
+The pickle of a world names the public class `lifescope.World`, and holds the dict from
+`describe_world`. Releases 0.1.0 and 0.2.0 pickled instances of our internal classes instead, and
+`engine/old_pickles.py` keeps the names in those pickles working.
 """
 
 from collections.abc import Callable
@@ -31,10 +29,14 @@ from lifescope.engine.system.memory import Budget
 Fields = dict[str, Any]
 
 GetArray = Callable[[Any], np.ndarray]
-"""Returns the array for a value in a description. A recovery file has a name in its place."""
+"""A function that turns an array's entry in a description into the array itself.
+
+In a pickle the entry is the array, but in a recovery file it is the name of one.
+"""
 
 
 def describe_pattern(pattern: PatternData) -> Fields:
+    """Describe a pattern's cells, rule, grid, generation and notes as plain data."""
     mask = pattern.topology.mask
     return {
         "cells": describe_cells(pattern.cells),
@@ -46,6 +48,7 @@ def describe_pattern(pattern: PatternData) -> Fields:
 
 
 def read_pattern(fields: Fields, get_array: GetArray) -> PatternData:
+    """Rebuild a pattern from the result of `describe_pattern`."""
     masked = fields.get("mask")
     mask = Mask(read_cells(masked, get_array).blocks(UNLIMITED)) if masked else None
     return PatternData(
@@ -68,6 +71,7 @@ def describe_rule(rule: Rule, topology: Topology) -> Fields:
 
 
 def read_rule(fields: Fields, get_array: GetArray, mask: Mask | None) -> tuple[Rule, Topology]:
+    """Rebuild a rule and its grid from the result of `describe_rule`, adding the given mask."""
     stored = fields.get("definition", "")
     definition = get_array(stored).tobytes().decode(errors="surrogatepass") if len(stored) else ""
     rule, topology = parse_stored(fields["rule"], definition, "its rule")
@@ -95,6 +99,7 @@ class WorldParts(NamedTuple):
 
 
 def describe_world(parts: WorldParts) -> Fields:
+    """Return the plain data that the pickle of a world holds."""
     return {
         "version": _PICKLE_VERSION,
         "name": parts.name,
@@ -107,6 +112,7 @@ def describe_world(parts: WorldParts) -> Fields:
 
 
 def read_world(fields: Fields) -> WorldParts:
+    """Rebuild a world's parts from the result of `describe_world`."""
     if fields["version"] > _PICKLE_VERSION:
         raise FileError("this world was pickled by a later lifescope; open it with that")
     return WorldParts(

@@ -1,4 +1,12 @@
-"""`.cells`: a picture in dots and Os, with comments behind `!`. A blank line is an empty row."""
+"""Reads and writes `.cells`: a picture in dots and Os, with comments on lines that start with `!`.
+
+    !Name: Glider
+    .O.
+    ..O
+    OOO
+
+A blank line is an empty row. The format has no rule and no position.
+"""
 
 import re
 from collections.abc import Iterator
@@ -52,7 +60,8 @@ def read(source: TextSource, start: int) -> PatternData:
         marks.update(symbol for symbol in _ALIVE if symbol in text)
         decoder.feed(first, text)
     cells = builder.finish()
-    # In a file that says it is of this format, every mark is a live cell.
+    # A bare picture in two letters, such as "oxo", may mean one of them as dead. In a file that
+    # starts with "!", every letter is a live cell.
     is_bare = not source.head[start].lstrip().startswith("!")
     if (
         len(marks) > 1
@@ -63,9 +72,9 @@ def read(source: TextSource, start: int) -> PatternData:
         one, other, *_ = sorted(marks)
         source.refuse(start + 1, f"either {one} or {other} could be dead; write dead cells as .")
     if len(marks) > 1:
-        source.drop("letters that mark some cells")
+        source.record_loss("letters that mark some cells")
     if cells.bounds and (cells.bounds.x or cells.bounds.y):
-        source.drop("empty rows or columns that place its cells")
+        source.record_loss("empty rows or columns that place its cells")
     return PatternData(cells, *source.rule(), 0, source.notes.finish())
 
 
@@ -95,8 +104,11 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
 
 
 def _row(left: Integers, length: Integers, width: int) -> bytes:
-    """Spans of dots and of Os take turns, and the first and last are dots."""
+    """Return one line of the picture, given where each of its live runs starts and how long
+    it is.
+    """
     edges = np.column_stack([left, left + length]).ravel()
+    # Spans of dots and of Os alternate. The first and last are dots, and may be empty.
     spans = np.diff(edges, prepend=0, append=width)
     symbols = np.resize(np.frombuffer(b".O", np.uint8), len(spans))
     return symbols.repeat(spans).tobytes() + b"\n"

@@ -1,6 +1,8 @@
-"""From bytes or text to a pattern, whatever its format.
+"""Turns bytes or text into a pattern, whatever its format.
 
-Tells the user when a pattern's text says that it should run otherwise than it will.
+Bytes are gunzipped or taken out of a zip if need be, and are then either an image or text. Text
+goes through the steps of `_read_source`. Array files do not come this way: `load` first asks
+`catalogue.recognise_array_format` about them.
 """
 
 import gzip
@@ -24,28 +26,34 @@ _GZIP = b"\x1f\x8b"
 
 @dataclass(frozen=True)
 class ReadResult:
+    """A pattern, with what was learnt about its file while reading it."""
+
     pattern: PatternData
     text_format: TextFormat | None
-    """None for a picture."""
+    """The format that the text was in, or None if the file was an image."""
     loss: str = ""
-    """As `Origin.loss`, for what the reader passed over."""
+    """The `Origin.loss` for anything that the reader skipped, or ""."""
     member: str | None = None
-    """Its name in a zip."""
+    """The pattern's name within its zip, or None if the file was not a zip."""
 
 
 def read(stream: BinaryIO, context: ReadContext) -> PatternData:
-    """Closes the stream."""
+    """Read a pattern from text or an image, perhaps gzipped or in a zip, and close the stream."""
     return read_with_details(stream, context).pattern
 
 
 def read_with_details(
     stream: BinaryIO, context: ReadContext, is_in_zip: bool = False
 ) -> ReadResult:
+    """Read a pattern and close the stream, as `read` does, but also report on its file.
+
+    `is_in_zip` says that the stream is a zip's member, which may not be another zip.
+    """
     raw = io.BufferedReader(cast(io.RawIOBase, stream))
     data = raw
     try:
         if raw.peek(2).startswith(_GZIP):
-            data = io.BufferedReader(cast(io.RawIOBase, _expanded(raw, context)))
+            data = io.BufferedReader(cast(io.RawIOBase, _gunzipped(raw, context)))
         if data.peek(4).startswith(archive.MAGIC):
             if is_in_zip:
                 raise FileError(f"{context.name} is a zip inside a zip; unpack the outer one")
@@ -75,10 +83,14 @@ def _read_zip(stream: BinaryIO, context: ReadContext) -> ReadResult:
     return replace(reading, member=member)
 
 
-def _expanded(packed: BinaryIO, context: ReadContext) -> gzip.GzipFile:
-    """It is run through once first, so that a bomb or damage is found before any slow parsing."""
+def _gunzipped(packed: BinaryIO, context: ReadContext) -> gzip.GzipFile:
+    """Return a stream of the gunzipped data.
+
+    All of it is expanded once first, so that damage or a huge size is found before any slow
+    parsing.
+    """
     source = packed if packed.seekable() else io.BytesIO(packed.read())
-    start = source.tell()
+    start = source.notify()
     with gzip.GzipFile(fileobj=source) as file:
         while file.read(1 << 20):
             if file.tell() > MAX_EXPANDED:
@@ -88,46 +100,53 @@ def _expanded(packed: BinaryIO, context: ReadContext) -> gzip.GzipFile:
 
 
 def read_text(text: str, context: ReadContext) -> PatternData:
+    """Read a pattern from a string in any of the text formats."""
     stream = io.StringIO(text.removeprefix("\ufeff"), newline=None)
     return _read_source(TextSource(stream, context)).pattern
 
 
 def _read_source(source: TextSource) -> ReadResult:
+    """Unwrap a text, recognise its format, and run that format's reader."""
     unwrap(source)
     text_format, start = recognise(source)
     for title in filter(None, map(str.strip, source.head[:start])):
         source.notes.add(title)
     pattern = text_format.read(source, start)
-    warn_of_ignored_text(source, pattern)
+    _warn_of_ignored_text(source, pattern)
     return ReadResult(pattern, text_format, source.loss)
 
 
-_MOST_LINES = 200  # At most this many lines of comments are searched for a rule.
+_MAX_LINES_SEARCHED = 200  # The most lines of comments that are searched for a rule.
 # These match one of LifeViewer's scripts, and the quoted text of a label within a script.
 _SCRIPT = re.compile(r"\[\[(?=\s)(.*?)(?:\s\]\]|\Z)", re.DOTALL)
 _STRING = re.compile(r'"[^"]*"')
 _CHANGES_CELLS = re.compile(r"(?<!\S)(?:PASTE|RANDOMI[ZS]E|KILLGLIDERS)(?!\S)", re.IGNORECASE)
 
 
-def warn_of_ignored_text(source: TextSource, pattern: PatternData) -> None:
+def _warn_of_ignored_text(source: TextSource, pattern: PatternData) -> None:
+    """Tell the user if the text round a pattern suggests that it should run differently.
+
+    The text may mention another rule, or hold a LifeViewer script that would change the cells.
+    """
     lines = [*pattern.notes.all_comments, *source.text_after]
     if source.lacks_rule and source.context.forced_rule is None:
-        _tell_of_rule(source, pattern, [pattern.notes.name, *lines[:_MOST_LINES]])
+        _warn_of_mentioned_rule(source, pattern, [pattern.notes.name, *lines[:_MAX_LINES_SEARCHED]])
     scripts = _STRING.sub("", " ".join(_SCRIPT.findall("\n".join([*source.text_before, *lines]))))
     if commands := dict.fromkeys(map(str.upper, _CHANGES_CELLS.findall(scripts))):
-        source.tell(
+        source.notify(
             f"has a LifeViewer script with {' and '.join(commands)}, which is not run, so the "
             "cells will differ from LifeViewer's"
         )
 
 
-def _tell_of_rule(source: TextSource, pattern: PatternData, comments: list[str]) -> None:
+def _warn_of_mentioned_rule(source: TextSource, pattern: PatternData, comments: list[str]) -> None:
+    """Tell the user of a rule that is named in the prose of a pattern with no rule of its own."""
     if mentioned := rules_in_text.rules_mentioned_in(source.text_before):
         is_stated = any(map(rules_in_text.rule_stated_in, source.text_before))
         if not is_stated and pattern.rule != source.context.default_rule:
-            source.tell(f"runs in {quoted(mentioned[0])}, which the text before it names")
+            source.notify(f"runs in {quoted(mentioned[0])}, which the text before it names")
     elif others := rules_in_text.rules_mentioned_in(comments, other_than=pattern.rule):
-        source.tell(
+        source.notify(
             f"names no rule of its own, so it runs in {pattern.rule.name}, although its text "
             f"mentions {quoted(others[0])}"
         )

@@ -1,15 +1,20 @@
 """Tells a text format by its content, never by the file's name.
 
-Only the head of the text is looked at: its comments and its first lines of cells. `unwrap.py` has
-been over it, but a few lines of title may come first. Each line in turn is tried as the
-pattern's first, by the surest sign that it gives:
+Only `source.head` is examined: the leading comments and the first lines of cells. `unwrap.py` has
+already removed any wrapping, but a few lines of title may still come first. So each line in turn is
+tried as the pattern's first, by the surest evidence that it gives:
 
     [M2] (golly 4.2)                    a macrocell's first line
-    #Life 1.06   !Name: x   x = 3, y    a mark: the comments and headers decide (`_by_marks`)
-    .O.   0 1   bo$2bo$   xq4_153       no mark: the cells alone decide (`_by_cells`)
+    #Life 1.06   !Name: x   x = 3, y    a comment or header, which `_by_header` examines
+    .O.   0 1   bo$2bo$   xq4_153       bare cells, which `_by_cells` examines
 
-Reading prose or a damaged row as a title would silently give wrong cells. So cells with no mark
-may follow one line at most, and that must look like words.
+If none of those fits, the text may still be a table of numbers.
+
+Taking prose or a damaged row for a title would silently give wrong cells. So bare cells may follow
+one line of title at most, and that line must look like words.
+
+A new format is added to `_SIGNATURES` if it names itself in a `#` comment, and otherwise to
+`recognise` itself. `catalogue.py` has the other steps.
 """
 
 import re
@@ -22,9 +27,9 @@ from lifescope.engine.formats.source import TextSource
 from lifescope.engine.rules.tables import rule_file
 from lifescope.engine.system.errors import Advice, FileError, quoted
 
-_MOST_TITLE_LINES = 8
+_MAX_TITLE_LINES = 8
 
-# The comments by which a format names itself.
+# The comments by which formats name themselves. They are matched at the start of the first lines.
 _SIGNATURES = {
     re.compile(r"#\s*life\s*1\.05", re.IGNORECASE): catalogue.LIFE_105,
     lif.SIGNATURE_106: catalogue.LIFE_106,
@@ -43,37 +48,38 @@ _RUN_OF_STATES = re.compile(r"\d[A-X.]|[p-y][A-X]")
 # Two letters, anywhere, that are not b, o or x.
 _TWO_LETTERS = re.compile(r"[^\Wbox\d].*[^\Wbox\d]")
 # What rows of cells have and words do not: "$", "*", "..", ".O", or a dot at the start.
-_SIGN_OF_CELLS = re.compile(r"[$*]|\.[.Oo]|^\.")
+_ONLY_IN_CELLS = re.compile(r"[$*]|\.[.Oo]|^\.")
 
 Lines = list[tuple[int, str]]
-"""Those that are not blank, stripped, each after its index."""
+"""The lines of a text that are not blank, each as its index and its stripped text."""
 
 
 def recognise(source: TextSource) -> tuple[TextFormat, int]:
-    """The format, and the index of the pattern's first line."""
+    """Return the text's format, and the index in `source.head` of the pattern's first line."""
     lines = [(index, line.strip()) for index, line in enumerate(source.head) if line.strip()]
     _check_is_text(source, lines)
-    for titles, (index, line) in enumerate(lines[: _MOST_TITLE_LINES + 1]):
+    for titles, (index, line) in enumerate(lines[: _MAX_TITLE_LINES + 1]):
         texts = [text for _, text in lines[titles:]]
         if line.upper().startswith("[M2]"):
             return catalogue.MACROCELL, index
-        if _is_marked(line):
-            if found := _by_marks(texts):
+        if _is_comment_or_header(line):
+            if found := _by_header(texts):
                 return found, index
             break
         is_label = titles == 0 and _starts_with_label(texts)
         found = None if is_label else _by_cells(texts)
-        # With nothing to mark where it starts, the pattern may have lost a damaged first row.
+        # Bare cells follow only a clear title: any other line may be their damaged first row.
         if found and (titles == 0 or (titles == 1 and _is_title(lines[0][1]))):
             return found, index
         if found or _is_cells(line):
             break
-    if number_grid.is_in([text for _, text in lines if not text.startswith("#")]):
+    if number_grid.recognises([text for _, text in lines if not text.startswith("#")]):
         return catalogue.NUMBER_GRID, lines[0][0]
     _refuse_as_unknown(source, lines)
 
 
 def _check_is_text(source: TextSource, lines: Lines) -> None:
+    """Refuse a file that is empty, is binary, or holds only a rule."""
     if not lines:
         raise FileError(f"{source.context.name} is empty")
     for index, line in (lines[0], lines[-1]):
@@ -87,39 +93,43 @@ def _check_is_text(source: TextSource, lines: Lines) -> None:
 def _refuse_as_unknown(source: TextSource, lines: Lines) -> NoReturn:
     if all(line.startswith("#") for _, line in lines):
         raise FileError(f"{source.context.name} has comments but no cells; is it cut short?")
-    odd = (pair for pair in lines if not _is_cells(pair[1]) and not _is_marked(pair[1]))
+    odd = (pair for pair in lines if not _is_cells(pair[1]) and not _is_comment_or_header(pair[1]))
     index, line = next(odd, lines[0])
     formats = "RLE, macrocell, .cells, Life 1.05 or 1.06, MCell, CSV or an apgcode"
     source.refuse(index + 1, f"{quoted(line)} is not a pattern in {formats}")
 
 
-def _is_marked(line: str) -> bool:
+def _is_comment_or_header(line: str) -> bool:
     return line.startswith(("#", "!")) or bool(HEADER.match(line))
 
 
 def _is_title(line: str) -> bool:
-    """Words, and not a row of cells with a slip in it."""
-    return bool(_TWO_LETTERS.search(line.lower())) and not _SIGN_OF_CELLS.search(line)
+    """Return whether a line looks like words, and not like a row of cells with a mistake in it."""
+    return bool(_TWO_LETTERS.search(line.lower())) and not _ONLY_IN_CELLS.search(line)
 
 
 def _is_cells(line: str) -> bool:
+    """Return whether a line looks like a row of a picture, or like two-state RLE."""
     return bool(plaintext.ROW.fullmatch(line) or _STARTS_WITH_RUNS.fullmatch(line))
 
 
 def _starts_with_label(texts: list[str]) -> bool:
-    """Such as "LWSS" above the cells, whose letters could pass for the states of an RLE."""
+    """Return whether the first line is a word above the cells, such as "LWSS".
+
+    The capitals of such a word could otherwise pass for the states of an RLE.
+    """
     if len(texts) < 2 or _RUN_OF_STATES.search(texts[0]):
         return False
     return _is_title(texts[0]) and _is_cells(texts[1])
 
 
-def _by_marks(texts: list[str]) -> TextFormat | None:
-    """For text that starts with a comment or a header."""
+def _by_header(texts: list[str]) -> TextFormat | None:
+    """Return the format of lines that start with a comment or a header, or None."""
     content = [text for text in texts if not text.startswith(("#", "!"))]
-    if any(HEADER.match(text) for text in content[:_MOST_TITLE_LINES]):
+    if any(HEADER.match(text) for text in content[:_MAX_TITLE_LINES]):
         return catalogue.RLE
     for signature, signed in _SIGNATURES.items():
-        if any(signature.match(text) for text in texts[:_MOST_TITLE_LINES]):
+        if any(signature.match(text) for text in texts[:_MAX_TITLE_LINES]):
             return signed
     if texts[0].startswith("!"):
         return catalogue.PLAINTEXT
@@ -130,13 +140,13 @@ def _by_marks(texts: list[str]) -> TextFormat | None:
 
 
 def _by_cells(texts: list[str]) -> TextFormat | None:
-    """For cells with no header."""
+    """Return the format of lines that have no header, judging by their cells, or None."""
     if not texts:
         return None
     content = [text for text in texts if not text.startswith("#")]
     if all(plaintext.ROW.fullmatch(text) or text.startswith("!") for text in content):
         return catalogue.PLAINTEXT
-    # Pairs with commas or semicolons go to `grid`, which knows headers and spreadsheet errors.
+    # Pairs with commas or semicolons are left to number_grid.py, which knows spreadsheets' habits.
     if all(lif.COORDINATE_PAIR.fullmatch(text) and not re.search("[,;]", text) for text in content):
         return catalogue.LIFE_106
     if apgcode.is_code(content[0]):

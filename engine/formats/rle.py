@@ -1,24 +1,23 @@
-"""Reads run-length encoding, the usual format, with Golly's extensions.
+"""Reads and writes run-length encoding (RLE), the usual format, with Golly's extensions.
 
     #CXRLE Pos=-1,-1 Gen=4          the frame's corner, and the generation  ┐
     #N Glider                       comments                                ├ rle_header.py
     x = 3, y = 3, rule = B3/S23     the frame's size, the rule and the grid ┘
-    bo$2bo$3o!                      the cells                                 tokens.py
+    bo$2bo$3o!                      the cells                                 run_decoder.py
     Found in 1970.                  the trailer: whatever follows the !       notes.py
-    @RULE Name                      the rule's definition, if it is a table   embedded.py
+    @RULE Name                      the rule's definition, if it is a table   rules_in_text.py
 
-The cells are runs: a count, which may be left out, and a symbol. `b` is dead, `o` alive, `$` ends a
-row, and `!` ends them all. With more states `.` is 0, `A` to `X` are 1 to 24, and a prefix from `p`
-to `y` adds 24, 48 and so on. A comment may stand among the cells too.
+The frame is the rectangle in which the cells are laid out. The cells are runs: a count, which may
+be left out, and a symbol. `b` is dead, `o` alive, `$` ends a row, and `!` ends them all. With more
+states `.` is 0, `A` to `X` are 1 to 24, and a prefix from `p` to `y` adds 24, 48 and so on. A
+comment may stand among the cells too.
 
-The text comes in chunks, and each is cleaned of its comments and decoded as one array, so that a
-file of any size is read in little memory.
+The reader takes the text in chunks. Each is cleaned of its comments and decoded as one array, so
+that a file of any size is read in little memory.
 
-Writes run-length encoding, which `rle.py` describes.
-
-A large soup has many millions of runs, so no Python runs for any one of them. A batch of rows
-becomes two arrays, with a count and a symbol for each token. The tokens' sizes are summed to find
-where each ends, and then all the digits and all the symbols are put in their places at once.
+The writer also works on whole arrays, since a large soup has many millions of runs. A batch of rows
+becomes a count and a symbol for each token. The tokens' sizes are summed to find where each ends,
+and then all the digits and all the symbols are put in their places at once.
 
     counts    0   3   1   12   1        A count of 0 takes no room, and one of 1 no digit.
     symbols   b   o   $   b    o
@@ -47,12 +46,12 @@ from lifescope.engine.system import notices
 from lifescope.engine.system.errors import LimitError, RuleError, quoted
 from lifescope.engine.system.memory import Budget
 
-# Syntheses mark some live cells with other letters than o.
-_MARKS = set(string.ascii_lowercase) - set("bo" + STATE_PREFIXES)
+# Other letters than o that stand for live cells. Glider syntheses use them to highlight some cells.
+_HIGHLIGHT_LETTERS = set(string.ascii_lowercase) - set("bo" + STATE_PREFIXES)
 
 # A line that starts with #, whatever its indent.
 _COMMENT = re.compile(r"^[^\S\n]*(#.*)", re.MULTILINE)
-# A line that is no comment, up to its first "!".
+# A line that is not a comment, up to its first "!".
 _LAST_RUNS = re.compile(r"^(?![^\S\n]*#)[^\n!]*+!", re.MULTILINE)
 # A prefix with no capital after it, which is a live cell: syntheses use x and y so.
 _LONE_PREFIX = re.compile(r"[p-y](?![A-X])")
@@ -63,10 +62,10 @@ _ANOTHER_PATTERN = re.compile(r"^x *= *\d+ *, *y *=|, *[\dbo$]*o[\dbo$]*!$", re.
 
 def read(source: TextSource, start: int) -> PatternData:
     preamble, first = read_preamble(source, start)
-    states, most_states = _expected_states(source, preamble)
+    states, max_states = _expected_states(source, preamble)
     builder = BlocksBuilder(source.context.budget)
     symbols = _symbols(source.head[first:], states)
-    decoder = RunDecoder(source, builder, symbols, STATE_PREFIXES, most_states)
+    decoder = RunDecoder(source, builder, symbols, STATE_PREFIXES, max_states)
     chunks = source.chunks(first, cuts_lines=True)
     for line, chunk in chunks:
         end = _LAST_RUNS.search(chunk) if "!" in chunk else None
@@ -75,10 +74,12 @@ def read(source: TextSource, start: int) -> PatternData:
         if end:
             tail = _tail(chunk[end.end() :], chunks)
             line += chunk.count("\n", 0, end.end())
-            trailer, source.embedded = rules_in_text.split_off_definition(tail, line, preamble.rule)
+            trailer, source.embedded_rule = rules_in_text.split_off_definition(
+                tail, line, preamble.rule
+            )
             source.notes.add_trailer(trailer)
             if _ANOTHER_PATTERN.search(trailer):
-                source.tell("holds more than one pattern; this is the first")
+                source.notify("holds more than one pattern; this is the first")
             break
     else:
         decoder.finish()
@@ -88,16 +89,16 @@ def read(source: TextSource, start: int) -> PatternData:
             source.refuse(line + chunk.rstrip().count("\n"), cause)
     rule, topology = source.rule(preamble.rule, preamble.rule_line)
     cells = builder.finish().moved(*preamble.corner_on(topology))
-    if most_states > rule.states and (state := cells.highest_state()) >= rule.states:
+    if max_states > rule.states and (state := cells.highest_state()) >= rule.states:
         cause = f"a cell has state {state}, but the last of {rule.name} is {rule.states - 1}"
         source.refuse(preamble.rule_line, cause)
     return PatternData(cells, rule, topology, preamble.generation, source.notes.finish())
 
 
 def _expected_states(source: TextSource, preamble: Preamble) -> tuple[int, int]:
-    """How many the rule seems to have, and how many it may have.
+    """Return how many states the rule seems to have, and the most that it could have.
 
-    A rule that is given by a name may turn out to be defined after the cells.
+    The two differ for a rule that is given by name, since its definition may follow the cells.
     """
     may_be_defined = preamble.rule is not None and not re.match(r"[^:]*[/,]", preamble.rule)
     try:
@@ -111,7 +112,7 @@ def _expected_states(source: TextSource, preamble: Preamble) -> tuple[int, int]:
 
 
 def _tail(first: str, chunks: Iterator[tuple[int, str]]) -> str:
-    """All that follows the cells, or a little more than could be kept."""
+    """Return the text after the cells, stopping once there is more than could be kept."""
     parts = [first]
     size = len(first)
     for _, text in chunks:
@@ -123,18 +124,18 @@ def _tail(first: str, chunks: Iterator[tuple[int, str]]) -> str:
 
 
 def _symbols(first_lines: list[str], states: int) -> dict[str, int]:
-    """The state that each character stands for."""
+    """Return the state that each character stands for, judging by the first lines of cells."""
     symbols = {**CAPITALS, ".": 0, "b": 0, "o": 1}
     if states > 2:
         return symbols
     first_runs = _COMMENT.sub("", "\n".join(first_lines)).partition("!")[0]
     # With no dot and no A, any B and O are b and o typed in capitals.
     capitals = {} if "." in first_runs or "A" in first_runs else {"B": 0, "O": 1}
-    return dict.fromkeys(_MARKS, 1) | symbols | capitals
+    return dict.fromkeys(_HIGHLIGHT_LETTERS, 1) | symbols | capitals
 
 
 def _without_comments(source: TextSource, text: str) -> str:
-    """They become notes, and leave blank lines so that the others keep their numbers."""
+    """Move comment lines to the notes, leaving blank lines so that line numbers stay right."""
     if "#" not in text:
         return text
     for comment in _COMMENT.findall(text):
@@ -143,24 +144,29 @@ def _without_comments(source: TextSource, text: str) -> str:
 
 
 def _plain_runs(source: TextSource, line: int, runs: str, states: int) -> str:
-    """Ready for the decoder. Looking for single letters first spares most files the expressions."""
+    """Prepare runs for the decoder: refuse prose, and turn each lone prefix into an `o`.
+
+    A quick search for single letters comes first, which spares most files the regular expressions.
+    """
     has_vowel = any(vowel in runs for vowel in "aeiu")
     if states == 2 and has_vowel and (prose := _PROSE.search(runs)):
         source.refuse(
             line + runs.count("\n", 0, prose.start()),
             f"{quoted(prose[0].strip())} is not cells; start a comment with #C",
         )
-    is_marked = any(letter in runs for letter in _MARKS)
+    has_highlights = any(letter in runs for letter in _HIGHLIGHT_LETTERS)
     if any(prefix in runs for prefix in STATE_PREFIXES):
         runs, lone_prefixes = _LONE_PREFIX.subn("o", runs)
-        is_marked |= lone_prefixes > 0
-    if is_marked:
-        source.drop("letters that mark some cells")
+        has_highlights |= lone_prefixes > 0
+    if has_highlights:
+        source.record_loss("letters that mark some cells")
     return runs
 
 
 _LINE_WIDTH = 70
-_MOST_GROWTH = 10  # On opening: four blocks for one, two generations of each, and their records.
+# The most by which memory can grow when the file is opened again: a block's cells may fall into
+# four blocks, each of which needs two generations and some bookkeeping.
+_MAX_GROWTH = 10
 _POWERS_OF_TEN = 10 ** np.arange(1, 19)
 
 
@@ -186,9 +192,13 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
 
 
 def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
-    """A reader starts its blocks at the frame's corner, and cells cut another way may take more
-    blocks. So where memory is short, the frame starts at the corner of a block."""
-    if _MOST_GROWTH * cells.nbytes <= budget.limit:
+    """Return the frame to write: the cells' bounds, or a little more if memory is short.
+
+    A reader aligns its blocks with the frame's corner, and cells that are aligned differently may
+    need more blocks. So if memory is short, the frame starts at the corner of one of the present
+    blocks.
+    """
+    if _MAX_GROWTH * cells.nbytes <= budget.limit:
         return bounds
     left = bounds.x - ((bounds.x - cells.x) % SIDE)
     top = bounds.y - ((bounds.y - cells.y) % SIDE)
@@ -196,7 +206,7 @@ def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
 
 
 def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
-    """As lines of text, following on from a run that ended at this column and row."""
+    """Encode runs as lines of RLE, following on from a run that ended at this column and row."""
     rows_down = np.diff(runs.y, prepend=row)
     row_starts = np.flatnonzero(rows_down)
 
@@ -210,18 +220,20 @@ def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
     symbols[::2] = ord("b" if states == 2 else ".")
     symbols[1::2] = ord("o") if states == 2 else ord("A") + ((runs.state - 1) % 24)
 
-    # The first run of a row takes a third before those.
+    # The first run of a row takes a third token before those two: the `$`.
     counts = np.insert(counts, 2 * row_starts, rows_down[row_starts])
     symbols = np.insert(symbols, 2 * row_starts, ord("$"))
 
     high = np.flatnonzero(runs.state > 24)
     prefixed = (2 * high) + 1 + np.searchsorted(row_starts, high, side="right")
     prefixes = ord("p") + ((runs.state[high] - 25) // 24)
-    return _spelled(counts, symbols, prefixed, prefixes)
+    return _tokens_as_text(counts, symbols, prefixed, prefixes)
 
 
-def _spelled(counts: Integers, symbols: States, prefixed: Integers, prefixes: States) -> bytes:
-    """The tokens as lines of text. Those numbered in `prefixed` have a letter before the symbol."""
+def _tokens_as_text(
+    counts: Integers, symbols: States, prefixed: Integers, prefixes: States
+) -> bytes:
+    """Turn tokens into lines of text. Those whose indices are in `prefixed` get `prefixes`."""
     # Nearly all counts have one digit, so those are handled as bytes and the rest apart.
     capped = np.minimum(counts, 10).astype(np.uint8)
     large = np.flatnonzero(capped == 10)

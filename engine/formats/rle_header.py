@@ -1,4 +1,4 @@
-"""All that comes before an RLE's cells: comments, `#CXRLE`, and the header `x = 3, y = 3, ...`.
+"""Reads all that comes before an RLE's cells: comments, `#CXRLE`, and the header `x = 3, y = 3`.
 
 People type headers in many ways, and a rule may hold commas (`:T10,8`) and spaces (`Day & Night`).
 So the header is split at its keys, never at its commas:
@@ -20,7 +20,7 @@ HEADER = re.compile(r"\s*(?:[xy]|rule)\s*=", re.IGNORECASE)
 # "x = 3," or "rule =" anywhere in a line.
 EMBEDDED_HEADER = re.compile(r"\b[xy]\s*=\s*\d+\s*,|\brule\s*=", re.IGNORECASE)
 
-# A word and its "=". A MAP rule may end in "=" too, and is no key.
+# A word and its "=". A MAP rule may end in "=" too, but is not a key.
 _KEY = re.compile(r"(?:^|[,;\s])\s*(?!map)([a-z]+)\s*=", re.IGNORECASE)
 # "Pos=1,2", "Pos = 1, 2" or "Gen=3".
 _EXTENSION = re.compile(r"(pos|gen)\s*=\s*(\S+(?:(?<=,)\s*\S+)?)", re.IGNORECASE)
@@ -32,9 +32,10 @@ _POSITION_LINE = re.compile(r"#[pr]\s+-?\d+\s+-?\d+", re.IGNORECASE)
 _LINE_OF_RUNS = re.compile(r"[\dbo.A-X$\s]*(\$|[bo\d]!).*")
 # Runs on the header's line: any with a $ or a !, or else nothing but counts, b and o.
 _FIRST_RUNS = re.compile(r".*[$!].*|[\dbo\s]*")
-# The end of those runs. A "!" elsewhere in a header is a slip, and ends nothing.
+# The end of the runs on a header's line. A "!" elsewhere in it is a typing mistake, and ends
+# nothing.
 _LAST_RUN = re.compile(r"[bo$A-X]\s*!")
-# What a slip has split from a rule: "rule B36/S23" with no "=", or the end of "B2/S34 H".
+# A piece of a mistyped rule: "rule B36/S23" with no "=", or the end of "B2/S34 H".
 _PIECE_OF_A_RULE = re.compile(r"rule|/|^[vh]$|^\d+(\s|$)", re.IGNORECASE)
 _SPACE_INSIDE_A_RULE = re.compile(
     r"""
@@ -44,23 +45,31 @@ _SPACE_INSIDE_A_RULE = re.compile(
     """,
     re.VERBOSE,
 )
-# What shows that a word is runs or a remark, and no longer part of a rule's name.
+# The characters that show a word to be runs or a remark, and not part of a rule's name.
 _NOT_IN_A_NAME = re.compile(r"[$!#(]")
 
 
 @dataclass
 class Preamble:
+    """What the lines above an RLE's cells say: the rule, the frame and the generation."""
+
     rule: str | None = None
     rule_line: int = 1
+    """The number of the line that gave the rule, for error messages."""
     width: int = 0
     height: int = 0
     position: tuple[int, int] | None = None
+    """The frame's top left corner, if a `#CXRLE` line gives it."""
     generation: int = 0
     keys: set[str] = field(default_factory=set)
-    """Those met so far."""
+    """The keys read so far, such as "x" and "pos", kept to notice one that is given twice."""
 
     def corner_on(self, topology: Topology) -> tuple[int, int]:
-        """With no position, the frame is centred on a grid that it fits, or else at its corner."""
+        """Return where the frame's top left corner goes on this grid, as Golly places it.
+
+        If the file gives no position, a frame that fits the board is centred on it. Any other goes
+        at the board's corner, or at (0, 0) on the plane.
+        """
         if self.position:
             return self.position
         frame = Rect.centred(self.width, self.height)
@@ -70,7 +79,10 @@ class Preamble:
 
 
 def read_preamble(source: TextSource, start: int) -> tuple[Preamble, int]:
-    """Also gives the index of the first line of cells. It takes the header out of `source.head`."""
+    """Read the lines above the cells, and return them with the index of the first line of cells.
+
+    The header is removed from its line in `source.head`, since cells may follow it on that line.
+    """
     preamble = Preamble()
     header_index = _find_header(source.head, start)
     after_a_comment = False
@@ -80,7 +92,7 @@ def read_preamble(source: TextSource, start: int) -> tuple[Preamble, int]:
         if line.upper().startswith("#CXRLE"):
             # Golly ignores this line once there has been another comment.
             if after_a_comment:
-                source.drop("a #CXRLE line after its comments")
+                source.record_loss("a #CXRLE line after its comments")
             else:
                 _read_extension(source, preamble, line, number)
         elif line.startswith("#"):
@@ -99,7 +111,7 @@ def read_preamble(source: TextSource, start: int) -> tuple[Preamble, int]:
 
 
 def _find_header(lines: list[str], start: int) -> int:
-    """Its index, or -1 if cells come first."""
+    """Return the index of the header line from `start` on, or -1 if cells come first."""
     for index in range(start, len(lines)):
         if HEADER.match(lines[index]):
             return index
@@ -112,7 +124,7 @@ def _read_hash_line(source: TextSource, preamble: Preamble, line: str, number: i
     if match := _RULE_LINE.fullmatch(line):
         _set_rule(source, preamble, match[1], number)
     elif _POSITION_LINE.fullmatch(line):
-        source.drop(f"the position {quoted(line)}")
+        source.record_loss(f"the position {quoted(line)}")
     else:
         source.notes.add_hash_line(line)
 
@@ -121,16 +133,17 @@ def _set_rule(source: TextSource, preamble: Preamble, text: str, number: int) ->
     if not text:
         source.refuse(number, "the rule is empty; write rule = B3/S23 for Life")
     if preamble.rule not in (None, text):
-        source.drop(f"a second rule, {quoted(preamble.rule)}")
+        source.record_loss(f"a second rule, {quoted(preamble.rule)}")
     preamble.rule = text
     preamble.rule_line = number
 
 
 def _read_extension(source: TextSource, preamble: Preamble, line: str, number: int) -> None:
+    """Read the position and the generation from a `#CXRLE` line."""
     if unknown := _EXTENSION.sub("", line[len("#CXRLE") :]).strip():
-        source.drop(f"{quoted(unknown)} in its #CXRLE line")
+        source.record_loss(f"{quoted(unknown)} in its #CXRLE line")
     for key, value in _EXTENSION.findall(line):
-        _count_key(source, preamble, key.lower())
+        _note_key(source, preamble, key.lower())
         if key.lower() == "pos":
             x, _, y = value.partition(",")
             preamble.position = source.integer(x, number), source.integer(y, number)
@@ -138,22 +151,22 @@ def _read_extension(source: TextSource, preamble: Preamble, line: str, number: i
             preamble.generation = source.generation(value, number)
 
 
-def _count_key(source: TextSource, preamble: Preamble, key: str) -> None:
+def _note_key(source: TextSource, preamble: Preamble, key: str) -> None:
     if key in preamble.keys:
-        source.drop(f"a second value for {quoted(key)}")
+        source.record_loss(f"a second value for {quoted(key)}")
     preamble.keys.add(key)
 
 
 def _read_header(source: TextSource, preamble: Preamble, line: str, number: int) -> str:
-    """Gives the cells that follow on the same line, if any."""
+    """Read a header into `preamble`, and return any cells that follow it on the same line."""
     end = last_run.end() if (last_run := _LAST_RUN.search(line)) else len(line)
     trailer = line[end:]
     _, *parts = _KEY.split(line[:end])
     keys = [key.lower() for key in parts[::2]]
     rest = ""
     for key, text in zip(keys, parts[1::2], strict=True):
-        _pass_over(source, rest)
-        _count_key(source, preamble, key)
+        _skip_text(source, rest)
+        _note_key(source, preamble, key)
         value, rest = _split_rule(text) if key == "rule" else _split_number(text)
         if key == "x":
             preamble.width = source.integer(value, number)
@@ -162,27 +175,31 @@ def _read_header(source: TextSource, preamble: Preamble, line: str, number: int)
         elif key == "rule":
             _set_rule(source, preamble, value, number)
         else:
-            source.drop(f"the field {quoted(key)} in its header")
+            source.record_loss(f"the field {quoted(key)} in its header")
     if _PIECE_OF_A_RULE.search(rest.partition("!")[0]):
         source.refuse(number, f"the header ends in {quoted(rest)}; write a rule like rule = B3/S23")
     if _FIRST_RUNS.fullmatch(rest):
         return rest + trailer
-    _pass_over(source, rest + trailer)
+    _skip_text(source, rest + trailer)
     return ""
 
 
-def _pass_over(source: TextSource, text: str) -> None:
+def _skip_text(source: TextSource, text: str) -> None:
+    """Record as a loss any text in a header that is neither a field nor cells."""
     if text.strip(",; "):
-        source.drop(f"{quoted(text)} in its header")
+        source.record_loss(f"{quoted(text)} in its header")
 
 
 def _split_number(text: str) -> tuple[str, str]:
-    """A field's value, and what follows it."""
+    """Split the text after a key into its first word, which is the value, and the rest."""
     return _split_after(text.replace(",", " ").split(), 1)
 
 
 def _split_rule(text: str) -> tuple[str, str]:
-    """A spelled rule is one word. A name takes all the words that could belong to it."""
+    """Split the text after `rule =` into the rule and the rest.
+
+    A rule such as B3/S23 is one word. A name takes all the words that could belong to it.
+    """
     words = _SPACE_INSIDE_A_RULE.sub("", text).split()
     count = 1
     if words and "/" not in words[0] and ":" not in words[0]:

@@ -1,9 +1,11 @@
-"""A rule's definition inside a pattern file, so that the file opens wherever it goes.
+"""Finds a rule that a pattern's text gives outside its header, by defining it or by naming it.
 
+An embedded rule is the whole definition of a rule table, which lets the file open wherever it goes.
 In RLE it follows the `!`, from a line `@RULE Name`, where Golly 5 looks for it too. A macrocell has
 no such place, so there each of its lines is a comment that starts with `#|`.
 
-Finds a rule that the text round a pattern names, for a pattern that has none in its header.
+A mentioned rule is one that the prose round a pattern names. It matters only if the pattern has no
+rule in its header.
 
     B3/S2-i34q                          a line of its own, perhaps after "Rule:"
     4, B3/S2-i34q, 1, 0, 5, 3o$bo!      a row of a collection of ships
@@ -26,20 +28,25 @@ MACROCELL_PREFIX = "#|"
 
 
 class EmbeddedRule(NamedTuple):
+    """The definition of a rule table, as found inside a pattern file."""
+
     text: str
     line: int
-    """Where it starts."""
+    """The number of the line in the pattern file where the definition starts."""
 
 
 def split_off_definition(
     tail: str, line: int, rule_text: str | None
 ) -> tuple[str, EmbeddedRule | None]:
-    """What follows an RLE's cells, from that line, without the definition of the rule it names."""
+    """Split the text after an RLE's `!` into the trailer and the definition of its rule, if any.
+
+    `tail` starts on line `line`, and `rule_text` is the rule that the header names.
+    """
     name = (rule_text or "").partition(":")[0].strip().lower().replace("/", "_")
     headings = list(rule_file.FIRST_LINE.finditer(tail))
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         start, end = heading.start(), following.start() if following else len(tail)
-        # One that only gives a rule colours is left as the text that it is.
+        # A definition that only gives a rule its colours stays in the trailer.
         if heading[1].lower() == name and rule_file.has_transitions(tail[start:end]):
             embedded = EmbeddedRule(tail[start:end], line + tail.count("\n", 0, start))
             return tail[:start] + tail[end:], embedded
@@ -47,7 +54,10 @@ def split_off_definition(
 
 
 def trailer_with_definition(trailer: bytes, definition: str) -> bytes:
-    """Golly takes the first `@RULE`, so the definition goes before any that the trailer has."""
+    """Insert a rule's definition into an RLE's trailer.
+
+    Golly takes the first `@RULE`, so the definition goes before any that the trailer already has.
+    """
     if not definition:
         return trailer
     text = trailer.decode(errors="surrogateescape")
@@ -57,6 +67,7 @@ def trailer_with_definition(trailer: bytes, definition: str) -> bytes:
 
 
 def definition_as_comments(definition: str) -> bytes:
+    """Return a rule's definition as the comment lines that hold it in a macrocell."""
     lines = definition.removesuffix("\n").split("\n") if definition else []
     text = "".join(f"{MACROCELL_PREFIX} {line}".rstrip() + "\n" for line in lines)
     return text.encode(errors="surrogateescape")
@@ -100,6 +111,7 @@ def rules_mentioned_in(lines: Iterable[str], other_than: Rule | None = None) -> 
 
 
 def _rules_among(line: str) -> Iterator[str]:
+    """Yield each word of a line that spells a rule, or names one such as HighLife."""
     for word in (one.strip(_PUNCTUATION) for one in line.split()):
         # Commas split a row of a collection, unless they belong to a grid or to Larger than Life.
         fields = [word] if re.search(r":|^R\d+,C", word) else word.split(",")
@@ -115,5 +127,5 @@ def _meaning_of(text: str) -> object:
     try:
         return family_of(text.partition(":")[0])
     except RuleError:
-        # A rule with a slip in it is still meant as one, and is refused when it is parsed.
+        # A mistyped rule is still meant as a rule, and is refused later, when it is parsed.
         return text if re.search("[/,]", text) else None

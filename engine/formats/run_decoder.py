@@ -1,15 +1,16 @@
-"""Decodes `[count]symbol` text, an array at a time. RLE, MCell and text pictures all come to it.
+"""Decodes runs of cells such as `3o$2bo`. The readers of RLE, MCell and text pictures all use it.
 
-A token is any digits, perhaps a prefix, and then a symbol. So the symbols mark where the tokens
-end, and each count can be read backwards from its token's letters. A running sum of the counts
-then gives every token's x, once the sum at the last `$` is taken off.
+A token is any digits, perhaps a prefix letter, and then a symbol. So the symbols mark where the
+tokens end, and each count can be read backwards from its token's letters. A running sum of the
+counts then gives every token's x, once the sum at the last `$` is taken off.
 
     text      b o $ 2b o $ 12o
     counts    1 1 1 2  1 1 12
     sums      1 2 3 5  6 7 19
     x         0 1   0  2   0        the sum before the token, less that at the last $
 
-No Python runs for a single token, except to find the line of an error.
+Every step is a numpy operation on a whole batch of text. Python loops over characters only to find
+the line of an error.
 """
 
 import re
@@ -26,6 +27,7 @@ from lifescope.engine.grid.runs import BlocksBuilder, Runs
 from lifescope.engine.system.errors import quoted
 
 CAPITALS = {chr(ord("A") + n): 1 + n for n in range(24)}
+"""The states 1 to 24, by the capitals A to X that stand for them."""
 
 _DIGITS = b"0123456789"
 _MAX_DIGITS = 18
@@ -36,7 +38,12 @@ Flags = NDArray[np.bool_]
 
 
 class RunDecoder:
-    """Adds the cells to `builder`. `x` and `y` are where the next run goes."""
+    """A decoder that is fed text in pieces, and adds its cells to a `BlocksBuilder`.
+
+    `symbols` gives the state for each character. The nth letter of `prefixes` adds 24n to the
+    capital after it. A cell whose state is `states` or more gets the state `stand_in`, or is
+    refused if that is None. The attributes `x` and `y` say where the next run will go.
+    """
 
     def __init__(
         self,
@@ -47,7 +54,6 @@ class RunDecoder:
         states: int = 2,
         stand_in: int | None = None,
     ) -> None:
-        """The nth prefix adds 24n to a capital. `stand_in` replaces states from `states` up."""
         self._source = source
         self._builder = builder
         self._states = states
@@ -61,13 +67,13 @@ class RunDecoder:
         self.move_to(0, 0)
 
     def move_to(self, x: int, y: int) -> None:
-        """Rows then start at this x."""
+        """Put the next run at (x, y), and start each later row at the same x."""
         self._left = x
         self.x = x
         self.y = y
 
     def feed(self, line: int, text: str) -> None:
-        """`text` starts on that line. A count may run on into the next call."""
+        """Decode more text, which starts on line `line`. A token may go on in the next call."""
         self._line = line
         self._text = text
         self._batch_start = 0
@@ -85,6 +91,7 @@ class RunDecoder:
                 self._decode(whole)
 
     def finish(self) -> None:
+        """Refuse the file if its text ended in the middle of a token."""
         if self._unfinished:
             line = self._line + self._text.rstrip().count("\n")
             self._source.refuse(
@@ -92,7 +99,8 @@ class RunDecoder:
             )
 
     def _decode(self, batch: bytes) -> None:
-        """Whole tokens. `starts` and `ends` are the places of their first and last letters."""
+        """Decode a batch of whole tokens, with no white space, and add their cells."""
+        # `starts` and `ends` will be the indices of each token's first and last letters.
         characters = np.frombuffer(batch, np.uint8)
         # Every character but a digit wraps round to more than 9.
         digits = characters - np.uint8(ord("0"))
@@ -118,6 +126,7 @@ class RunDecoder:
         self._place(counts, ends_row, states.astype(np.uint8))
 
     def _find_prefixes(self, characters: States) -> Flags:
+        """Return which characters are prefixes, refusing one with no capital after it."""
         is_prefix = np.isin(characters, list(self._prefixes))
         following = characters[1:][is_prefix[:-1]]
         loose = np.flatnonzero((following < ord("A")) | (following > ord("X")))
@@ -126,7 +135,7 @@ class RunDecoder:
         return is_prefix
 
     def _replace_missing_states(self, states: NDArray[np.int16], ends: Integers) -> None:
-        """Those that the rule lacks. With no stand-in they are refused."""
+        """Replace the states that the rule lacks with the stand-in, or refuse them."""
         missing = states >= self._states
         if self._stand_in is None:
             first = missing.argmax()
@@ -135,7 +144,10 @@ class RunDecoder:
         states[missing] = self._stand_in
 
     def _counts(self, digits: States, starts: Integers) -> Integers:
-        """The units of every token, then the tens of the few that have them, and so on."""
+        """Return each token's count, which is 1 if it has no digits.
+
+        The units of every token are read first, then the tens of the few that have them, and so on.
+        """
         units = digits[starts - 1]
         counted = units <= 9
         counts = np.where(counted, units, np.uint8(1)).astype(np.int64)
@@ -153,7 +165,10 @@ class RunDecoder:
         return counts
 
     def _reach(self, counts: Integers, ends_row: Flags) -> float:
-        """At least as far as any cell goes. In floats, which cannot overflow."""
+        """Return an upper bound on how far from the origin these tokens put a cell.
+
+        The sums are made in floats, which cannot overflow.
+        """
         total = counts.sum(dtype=float)
         if total <= MAX_EXTENT // 4:
             return float(max(abs(self.x), abs(self.y)) + total)
@@ -164,6 +179,7 @@ class RunDecoder:
         return float(max(across, down))
 
     def _place(self, counts: Integers, ends_row: Flags, states: States) -> None:
+        """Work out the position of each live run, add the runs, and advance `x` and `y`."""
         breaks = np.flatnonzero(ends_row)
         live = np.flatnonzero(states != 0)
         sums = np.cumsum(counts)
@@ -179,7 +195,10 @@ class RunDecoder:
         self.y = int(row_y[-1])
 
     def _refuse(self, offset: int, cause: str) -> NoReturn:
-        """`offset` counts the characters of the batch, which has no white space."""
+        """Refuse the file, naming the line of the character at `offset` in the current batch.
+
+        The batch has no white space. Any `{}` in `cause` is replaced by that character.
+        """
         wanted = max(0, self._batch_start + offset)
         characters = enumerate(_NOT_SPACE.finditer(self._text))
         culprit = next(match for number, match in characters if number == wanted)

@@ -1,4 +1,15 @@
-"""The text of a pattern as the readers see it, and what they all do with it."""
+"""`TextSource`, which gives a reader the text of a pattern, and the services that all readers need.
+
+A file may be very large, so its text is streamed. Only the start, which is called the head, is
+held in memory, where `unwrap.py` may rewrite it and `recognise.py` examines it.
+
+    #N Glider           ┐ head: the leading comments, and at least a dozen lines of cells
+    x = 3, y = 3        │ (all of a small file)
+    bo$2bo$...          ┘
+    ...                 the rest, which `lines` or `chunks` reads once, after the head
+
+An index into the head counts from 0. A line number, which is for messages, counts from 1.
+"""
 
 import re
 from collections.abc import Iterator
@@ -23,43 +34,54 @@ from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import MAX_DIGITS, TOO_LARGE
 
 MAX_COORDINATE = MAX_EXTENT // 2
+"""The farthest from the origin that a text format may list a cell."""
 MAX_LINE = 1 << 22
+"""The most characters in a line, for every format but RLE."""
 USE_MACROCELL = "save as .mc, which shares repeated cells"
+"""The advice given when a pattern is too large to be written out cell by cell."""
 STATE_PREFIXES = "pqrstuvwxy"
-"""In RLE, the first letters of the states above 24."""
+"""The letters that start a two-letter state in RLE, for the states above 24."""
 
 _CHUNK = 1 << 16
-_MOST_UNWRAPPED = 16 << 20
+_MAX_UNWRAPPED = 16 << 20
 _LINES_TO_RECOGNISE = 12
-# The start of a line that is neither blank nor a comment. #L and #P lines carry cells or places.
+# The start of a line that is neither blank nor a comment. #L and #P lines hold cells or positions.
 _CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class ReadContext:
+    """What the caller tells a reader besides the data: its name, a budget, and options for
+    rules.
+    """
+
     name: str
-    """For messages."""
+    """The name of the file or text in messages, such as "gun.rle" or "the clipboard"."""
     budget: Budget
     default_rule: Rule = LIFE
-    """For a pattern that names none."""
+    """The rule for a pattern that names none."""
     forced_rule: RuleRequest | None = None
-    """Replaces the pattern's own, which then need not be one that we can run."""
+    """The user's choice of rule, which replaces the pattern's own even if that is unknown."""
     nearby: tuple[RuleFolder, ...] = ()
-    """Where a rule's file is sought first."""
+    """The folders that are searched first for a rule's file, such as the pattern's own."""
     member: str | None = None
-    """The pattern to take, if this is a zip."""
+    """The name of the pattern to read, if the file is a zip."""
 
 
 class TextSource:
-    """`head` holds the leading comments and the first lines of cells; the rest is streamed."""
+    """The text of one pattern as it is read, with the notes and losses found in it so far.
+
+    A reader takes the text from `lines` or `chunks`, gets its rule from `rule`, and reports with
+    `refuse`, `record_loss` and `notify`.
+    """
 
     def __init__(self, stream: TextIO, context: ReadContext) -> None:
         self.context = context
-        self.notes = NotesBuilder(context.name, self.drop)
+        self.notes = NotesBuilder(context.name, self.record_loss)
         self.loss = ""
-        """As `Origin.loss`: the first thing met that the pattern does not keep."""
-        self.embedded: EmbeddedRule | None = None
-        """The definition of its rule. A reader that finds one sets this before it asks `rule`."""
+        """The `Origin.loss` for the first thing met that the pattern does not keep, or ""."""
+        self.embedded_rule: EmbeddedRule | None = None
+        """A rule definition found in the file. A reader sets this before it calls `rule`."""
         self.text_before: list[str] = []
         """The prose above the pattern. A rule that it names counts if the pattern names none."""
         self.text_after: list[str] = []
@@ -69,9 +91,15 @@ class TextSource:
         self._stream = stream
         self._has_cut_a_line = False
         self.head = self._read_head()
+        """The first lines of the text, without line ends. The rest is still in the stream."""
 
     def chunks(self, start: int = 0, cuts_lines: bool = False) -> Iterator[tuple[int, str]]:
-        """From `head[start]` to the end, in whole lines, each after its first line's number."""
+        """Yield the text from `head[start]` to the end, as pairs of a first line number and a
+        chunk.
+
+        A chunk is whole lines. A line longer than `MAX_LINE` is refused, unless `cuts_lines` allows
+        it to be split between chunks.
+        """
         number = start + 1
         text = "".join(line + "\n" for line in self.head[start:])
         while True:
@@ -82,12 +110,12 @@ class TextSource:
             if not (text := self._read()):
                 return
 
-    def whole(self) -> list[str]:
-        """Reads all the rest into `head`."""
+    def read_all(self) -> list[str]:
+        """Read the rest of the text into `head`, and return that. A very long text is refused."""
         chunks = []
         while chunk := self._read():
             chunks.append(chunk)
-            if len(chunks) > _MOST_UNWRAPPED // _CHUNK or self._has_cut_a_line:
+            if len(chunks) > _MAX_UNWRAPPED // _CHUNK or self._has_cut_a_line:
                 raise LimitError(
                     f"{self.context.name} is too long to be taken out of the text around it",
                     "save the pattern alone, as RLE",
@@ -97,12 +125,17 @@ class TextSource:
         return self.head
 
     def lines(self, start: int = 0) -> Iterator[tuple[int, str]]:
-        """Numbered and stripped."""
+        """Yield each line from `head[start]` to the end, as its number and its stripped text."""
         for first, text in self.chunks(start):
             yield from enumerate(map(str.strip, text.removesuffix("\n").split("\n")), first)
 
     def rule(self, text: str | None = None, line: int = 1) -> tuple[Rule, Topology]:
-        """The rule and the grid that `text` spells, or those of a pattern that names none."""
+        """Return the rule and grid to read the cells in, given the file's own spelling of them.
+
+        `text` is that spelling, from line `line`, or None if the file names no rule. The rule then
+        comes from the prose above the pattern, or is the default. A rule that the user forces
+        replaces any of these, but the file's grid is kept.
+        """
         self.lacks_rule = text is None
         asked = self.context.forced_rule
         if asked is None:
@@ -113,29 +146,34 @@ class TextSource:
         forced = asked.resolve(self.context.nearby, held=[own] if own else [])
         if forced != own:
             self.loss = self.loss or OVERRIDE_LOSS
-        with self._blaming(line):
+        with self._errors_at_line(line):
             named = RuleRequest.parse(text or "")
-        # Their marks are read as they are, and turned into live and dead cells afterwards.
+        # The extra states of History and Super rules are read as they are. They are turned into
+        # live and dead cells later, when the forced rule is applied.
         if isinstance(own, History | Super) and own.states > forced.states:
             forced = own
         return forced, replace(named.grid or Topology(), offset_rows=named.offset_rows)
 
     def _own_rule(self, text: str | None, line: int) -> tuple[Rule, Topology]:
+        """Return the rule and grid that the pattern would have if the user forced none."""
         text = self._mentioned_rule() if text is None else text
         if text is None:
             return self.context.default_rule, Topology()
         table = None
-        if self.embedded:
-            table = TableRule.of(self.embedded.text, self.context.name, self.embedded.line)
+        if self.embedded_rule:
+            table = TableRule.of(
+                self.embedded_rule.text, self.context.name, self.embedded_rule.line
+            )
             if other := rule_folders.other_version(table, self.context.nearby):
-                self.tell(f"uses its own {table.name}, which differs from {other}")
-        with self._blaming(line):
+                self.notify(f"uses its own {table.name}, which differs from {other}")
+        with self._errors_at_line(line):
             # A paste may name the table of the world that it goes into, which is in no folder.
             request = RuleRequest.parse(text).preferring(self.context.default_rule)
             request = replace(request, rule=table or request.rule)
             return request.with_grid(self.context.nearby)
 
     def _mentioned_rule(self) -> str | None:
+        """Return the rule that the prose above the pattern names, or None. Refuse several."""
         mentioned = rules_in_text.rules_mentioned_in(self.text_before)
         if len(mentioned) > 1:
             raise RuleError(
@@ -146,7 +184,8 @@ class TextSource:
         return mentioned[0] if mentioned else None
 
     @contextmanager
-    def _blaming(self, line: int) -> Iterator[None]:
+    def _errors_at_line(self, line: int) -> Iterator[None]:
+        """Add the file's name and this line number to any `RuleError` raised inside."""
         try:
             yield
         except RuleError as error:
@@ -154,15 +193,20 @@ class TextSource:
                 f"{self.context.name}, line {line}: {error.cause}", error.way_out
             ) from None
 
-    def drop(self, what: str) -> None:
-        """A reader calls this for whatever it passes over that its writer would not put back."""
+    def record_loss(self, what: str) -> None:
+        """Note that the file has something which the reader skips and a save would not put back.
+
+        `what` is a noun phrase, such as "a second rule". The window then asks before it overwrites
+        the file. Only the first loss is kept.
+        """
         self.loss = self.loss or content_loss(what)
 
-    def tell(self, notice: str) -> None:
-        """Of a guess that the user should know about, worded to follow the name."""
+    def notify(self, notice: str) -> None:
+        """Tell the user of a guess that the reader made. `notice` follows the file's name."""
         notices.tell(printable(f"{self.context.name} {notice}"))
 
     def integer(self, text: str, line: int) -> int:
+        """Parse a whole number that was found on the given line, or refuse the file."""
         with suppress(ValueError):
             if abs(value := int(text)) < TOO_LARGE:
                 return value
@@ -171,19 +215,23 @@ class TextSource:
         )
 
     def generation(self, text: str, line: int) -> int:
+        """Parse a generation, which may contain commas, or refuse the file."""
         if (value := self.integer(text.replace(",", ""), line)) < 0:
             self.refuse(line, "the generation is negative")
         return value
 
     def coordinate(self, text: str, line: int) -> int:
+        """Parse a cell's x or y, or refuse the file if it is beyond `MAX_COORDINATE`."""
         if abs(value := self.integer(text, line)) > MAX_COORDINATE:
             self.refuse(line, f"{quoted(text)} lies beyond 2^59, the limit of this format")
         return value
 
     def refuse(self, line: int, cause: str) -> NoReturn:
+        """Raise a `FileError` that names the file, the line and the cause."""
         raise FileError(f"{self.context.name}, line {line}: {cause}")
 
     def _read_head(self) -> list[str]:
+        """Read whole chunks until there are enough lines of cells to recognise the format."""
         chunks = []
         content_lines = 0
         while content_lines < _LINES_TO_RECOGNISE and (chunk := self._read()):
@@ -196,11 +244,11 @@ class TextSource:
         return "".join(chunks).removesuffix("\n").split("\n")
 
     def _read(self) -> str:
-        """A chunk, and the rest of its last line."""
+        """Read a chunk and the rest of its last line. Return "" at the end of the text."""
         text = self._stream.read(_CHUNK)
         rest = self._stream.readline(MAX_LINE)
         if len(rest) == MAX_LINE and not rest.endswith("\n"):
-            # RLE can do with any cut but one after a state's first letter.
+            # RLE may be cut anywhere but between the two letters of a state.
             if rest[-1] in STATE_PREFIXES:
                 rest += self._stream.read(1)
             self._has_cut_a_line = True

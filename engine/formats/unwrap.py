@@ -1,4 +1,6 @@
-"""Takes a pattern out of what it was pasted in, once, before its format is recognised.
+"""Takes a pattern out of whatever it was pasted in, before its format is recognised.
+
+People copy patterns from forums, mail, spreadsheets and code. These wrappings are undone:
 
     ```  or  [code]  or  <pre>      a block of code, among prose
     Try `bo$2bo$3o!` for a start    code within a line
@@ -10,7 +12,8 @@
     [[0, 1, 0], [0, 0, 1]]          a list of lists
     #.#  or  -x-                    a picture in other symbols
 
-Each leaves the pattern on the lines where it was, if it can, so that messages name the right ones.
+Each step rewrites `source.head`. If it can, it leaves the pattern on the lines where it was, so
+that error messages give the right line numbers.
 """
 
 import re
@@ -23,7 +26,7 @@ from lifescope.engine.formats.rle_header import EMBEDDED_HEADER, HEADER
 from lifescope.engine.formats.source import TextSource
 from lifescope.engine.rules.tables import rule_file
 
-_MOST_LEADING_LINES = 200
+_MAX_LEADING_LINES = 200
 
 _FENCE = re.compile(
     r"^[^\S\n]*(?P<fence>```|~~~)[`~]*[\w +-]*\n(?P<fenced>.*?)(?:(?P=fence)|\Z)"
@@ -53,21 +56,26 @@ _OTHER_ROW = re.compile(rf"[{re.escape(_LIVE + _DEAD)}.\s]+|[{re.escape(_DEAD)}O
 
 
 class Part(NamedTuple):
+    """A stretch of the text that may be a pattern, such as one code block or one quotation."""
+
     start: int
-    """The index of its first line."""
+    """The index of the part's first line in the whole text."""
     lines: list[str]
 
 
 def unwrap(source: TextSource) -> None:
-    """Rewrites `source.head`. Text that is wrapped in nothing stays streamed."""
+    """Rewrite `source.head` so that it holds the bare pattern.
+
+    Most wrappings need the whole text in memory. A text with no wrapping is still streamed.
+    """
     for opens, parts_of in (
         (_QUOTE.match, _quotations),
         (_OPENS_CODE.search, _code_blocks),
-        (_ENTRY.match, _pictures),
+        (_ENTRY.match, _lexicon_pictures),
     ):
         if _comes_first(opens, source.head):
-            _keep_pattern_among(source, parts_of(source.whole()))
-            if parts_of is _pictures:
+            _keep_pattern_among(source, parts_of(source.read_all()))
+            if parts_of is _lexicon_pictures:
                 # The lexicon is of Life, and its prose names other rules only in passing.
                 source.text_before, source.text_after = [], source.text_before
     _put_rule_last(source)
@@ -76,21 +84,24 @@ def unwrap(source: TextSource) -> None:
     _note_titles(source)
     _lay_out_rows(source)
     if _is_in_other_symbols(source.head):
-        source.drop("symbols of its own for cells")
+        source.record_loss("symbols of its own for cells")
         source.head[:] = [
             line.translate(_OTHER_SYMBOLS) if _OTHER_ROW.fullmatch(line) else line
-            for line in source.whole()
+            for line in source.read_all()
         ]
 
 
 def is_only_a_rule(text: str) -> bool:
-    """Whether pasted text is a rule's file with no pattern after it."""
+    """Return whether pasted text is a rule's file with no pattern after it."""
     return rule_file.is_rule(text) and _pattern_after_rule(text.splitlines()) is None
 
 
 def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
-    """Before any bare pattern, whose comments and trailer may hold anything."""
-    for line in map(str.strip, lines[:_MOST_LEADING_LINES]):
+    """Return whether a line that satisfies `opens` comes before any bare pattern.
+
+    Lines after a pattern has begun do not count, since its comments and trailer may hold anything.
+    """
+    for line in map(str.strip, lines[:_MAX_LEADING_LINES]):
         if line and not line.startswith(("#", "!")):
             if opens(line):
                 return True
@@ -100,13 +111,14 @@ def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
 
 
 def _shows_a_pattern(line: str) -> bool:
+    """Return whether a line is a header, a row of cells, runs or an apgcode."""
     is_row = len(line) > 1 and (plaintext.ROW.fullmatch(line) or number_grid.is_row(line))
-    is_marked = HEADER.match(line) or line.upper().startswith(("[M2]", "#L "))
-    return bool(is_row or is_marked or _RUNS.fullmatch(line) or apgcode.is_code(line))
+    is_header = HEADER.match(line) or line.upper().startswith(("[M2]", "#L "))
+    return bool(is_row or is_header or _RUNS.fullmatch(line) or apgcode.is_code(line))
 
 
 def _quotations(lines: list[str]) -> list[Part]:
-    """Each run of lines that are quoted to one depth."""
+    """Split the lines into runs that are quoted to the same depth, and remove the `>` marks."""
     marks = [_QUOTE.match(line) for line in lines]
     bare = [line[mark.end() :] if mark else line for line, mark in zip(lines, marks, strict=True)]
     depths = [mark[0].count(">") if mark else 0 for mark in marks]
@@ -115,6 +127,7 @@ def _quotations(lines: list[str]) -> list[Part]:
 
 
 def _code_blocks(lines: list[str]) -> list[Part]:
+    """Return the contents of each fenced, tagged or inline piece of code."""
     text = "\n".join(lines)
     parts = []
     line = place = 0
@@ -126,8 +139,8 @@ def _code_blocks(lines: list[str]) -> list[Part]:
     return parts
 
 
-def _pictures(lines: list[str]) -> list[Part]:
-    """Of a lexicon's entry. Each is named after it."""
+def _lexicon_pictures(lines: list[str]) -> list[Part]:
+    """Return the pictures in an entry of the Life Lexicon, each under the entry's name."""
     name = next(filter(None, (_ENTRY.match(line.strip()) for line in lines)))[1].strip()
     is_row = [bool(_ENTRY_ROW.fullmatch(line)) for line in lines]
     runs = (list(run) for row, run in groupby(range(len(lines)), is_row.__getitem__) if row)
@@ -135,41 +148,47 @@ def _pictures(lines: list[str]) -> list[Part]:
 
 
 def _keep_pattern_among(source: TextSource, parts: list[Part]) -> None:
-    """The first that is one, followed by any rules."""
+    """Reduce the text to the first part that is a pattern, followed by any that are rules.
+
+    The prose round the pattern is kept in `source.text_before` and `source.text_after`.
+    """
     rules = [part for part in parts if rule_file.is_rule("\n".join(part.lines))]
     patterns = [part for part in parts if _has_a_pattern(part.lines) and part not in rules]
     if patterns:
-        source.drop("text around its pattern")
+        source.record_loss("text around its pattern")
         if len(patterns) > 1:
-            source.tell(f"holds {len(patterns)} patterns; this is the first")
+            source.notify(f"holds {len(patterns)} patterns; this is the first")
         start, lines = patterns[0]
         # Inline code shares its first and last lines with the prose.
         opening = source.head[start].partition(lines[0])[0] if lines[0] else ""
-        source.text_before += [*source.head[: max(0, start)], opening][-_MOST_LEADING_LINES:]
+        source.text_before += [*source.head[: max(0, start)], opening][-_MAX_LEADING_LINES:]
         if len(patterns) == 1:
             source.text_after += source.head[start + len(lines) - 1 :]
         source.head[:] = [""] * start + lines + [line for rule in rules for line in rule.lines]
 
 
 def _has_a_pattern(lines: list[str]) -> bool:
-    texts = [line.strip() for line in lines[:_MOST_LEADING_LINES] if line.strip()]
+    texts = [line.strip() for line in lines[:_MAX_LEADING_LINES] if line.strip()]
     if len(texts) == 1 and not re.search("[$!_]", texts[0]):
-        return False  # Such as a rule, a number or a header that is mentioned in passing.
+        return False  # It is only a rule, a number or a header, mentioned in passing.
     is_drawn = _is_in_other_symbols([text for text in texts if not _OPENS_CODE.match(text)])
     return is_drawn or any(_shows_a_pattern(text) or _WHOLE_HEADER.search(text) for text in texts)
 
 
 def _put_rule_last(source: TextSource) -> None:
-    """Posts give a rule first, and then a pattern for it."""
+    """Move a rule's definition from above the pattern, as posts have it, to below, as RLE does."""
     if not rule_file.is_rule("\n".join(source.head)):
         return
-    lines = source.whole()
+    lines = source.read_all()
     if (start := _pattern_after_rule(lines)) is not None:
         source.head[:] = lines[start:] + lines[:start]
 
 
 def _pattern_after_rule(lines: list[str]) -> int | None:
-    """The index of its first line. One in the prose above the transitions is only an example."""
+    """Return the index of the first line of an RLE that follows a rule's definition, or None.
+
+    An RLE in the prose above the rule's transitions is only an example, and does not count.
+    """
     has_begun = False
     for index, line in enumerate(lines):
         has_begun = has_begun or rule_file.has_transitions(line)
@@ -181,7 +200,7 @@ def _pattern_after_rule(lines: list[str]) -> int | None:
 
 
 def _restore_line_ends(source: TextSource) -> None:
-    """Of an RLE whose header has run into its comments, which would hide it."""
+    """Split a line on which an RLE's header has run into its comments, which would hide it."""
     lines = source.head
     content = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
     if content and (any(map(HEADER.match, content)) or not _RUNS.match("".join(content))):
@@ -190,15 +209,16 @@ def _restore_line_ends(source: TextSource) -> None:
         header = line.lstrip().startswith("#") and _WHOLE_HEADER.search(line)
         # A comment may also just quote a whole pattern.
         if header and not (content and "!" in line[header.end() :]):
-            source.drop("comments on its header's line")
+            source.record_loss("comments on its header's line")
             comments = _BEFORE_A_TAG.split(line[: header.start()].strip())
             lines[index : index + 1] = [*filter("#".__ne__, comments), line[header.start() :]]
             return
 
 
 def _cut_leading_words(source: TextSource) -> None:
+    """Remove any words that come before a header or runs on the same line."""
     has_comments = False
-    for index, line in enumerate(map(str.strip, source.head[:_MOST_LEADING_LINES])):
+    for index, line in enumerate(map(str.strip, source.head[:_MAX_LEADING_LINES])):
         if line.startswith("#"):
             has_comments = True
             continue
@@ -207,7 +227,7 @@ def _cut_leading_words(source: TextSource) -> None:
         if is_other or line.startswith(("!", "@")) or (line and _shows_a_pattern(line)):
             return
         if start := EMBEDDED_HEADER.search(line) or _WHOLE_RUNS.search(line):
-            source.drop("text before its pattern")
+            source.record_loss("text before its pattern")
             source.text_before.append(line[: start.start()])
             source.head[index] = line[start.start() :]
             return
@@ -219,7 +239,7 @@ def _note_titles(source: TextSource) -> None:
     A comment counts only if it is nothing but a rule. One behind `!` never does, since a world in
     Life is saved as `.cells` with whatever comments it has.
     """
-    for index, line in enumerate(map(str.strip, source.head[:_MOST_LEADING_LINES])):
+    for index, line in enumerate(map(str.strip, source.head[:_MAX_LEADING_LINES])):
         if line.startswith("#"):
             comment = re.sub(r"^#[CDcd]?\s", "", line)
             source.text_before += filter(rules_in_text.rule_stated_in, [comment])
@@ -233,24 +253,31 @@ def _note_titles(source: TextSource) -> None:
 
 
 def _lay_out_rows(source: TextSource) -> None:
-    """Of a list of lists, a picture on one line, or a spreadsheet with marks in some cells."""
+    """Put each row on its own line, for cells that came in some other layout.
+
+    The layouts are a list of lists, a picture on one line, and a spreadsheet with marks in some
+    cells.
+    """
     lines = [line for line in source.head if line.strip()]
     words = lines[0].split() if len(lines) == 1 else []
     if _NESTED_LIST.match(" ".join(line[:100] for line in lines[:2])):
-        rows = [" ".join(row.split()) for row in _INNER_LIST.findall(" ".join(source.whole()))]
+        rows = [" ".join(row.split()) for row in _INNER_LIST.findall(" ".join(source.read_all()))]
     elif len(words) > 1 and len(words[0]) > 1 and plaintext.ROW.fullmatch(lines[0]):
         rows = words if len(set(map(len, words))) == 1 else lines
     elif all(map(_MARKED_FIELDS.fullmatch, lines)) and any(map(_MARK_IN_FIELD.search, lines)):
-        fields = (re.split("[\t,;]", line) for line in source.whole())
+        fields = (re.split("[\t,;]", line) for line in source.read_all())
         rows = ["".join(one.strip() or "." for one in row) for row in fields]
     else:
         return
-    source.drop("rows in a layout of its own")
+    source.record_loss("rows in a layout of its own")
     source.head[:] = rows or source.head
 
 
 def _is_in_other_symbols(lines: list[str]) -> bool:
-    """It may have a title, and comments behind `!`."""
+    """Return whether the lines are a picture in symbols that `.cells` lacks, such as # and -.
+
+    The picture may have a title, and comments that start with `!`.
+    """
     rows = [line for line in lines if line.strip() and not line.lstrip().startswith("!")]
     if rows and not _OTHER_ROW.fullmatch(rows[0]) and not _shows_a_pattern(rows[0].strip()):
         del rows[0]

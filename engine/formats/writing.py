@@ -1,4 +1,9 @@
-"""From a pattern to a file, in the format that the file's name ends in."""
+"""Saves a pattern in the format that the file's name ends in, and says what a save would lose.
+
+There are three degrees of loss. `check_savable` refuses a format that would change how the world
+runs. `left_out` and `caveat` describe what an allowed save still omits. `sidecar_loss` describes
+the other files that a save would remove.
+"""
 
 import gzip
 from collections.abc import Iterator
@@ -22,8 +27,12 @@ from lifescope.engine.system.memory import Budget
 def check_savable(
     path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
 ) -> None:
-    """Refuses, before a long run, a name that gives no format or one that would lose the states,
-    the rule, the edges or a mask. `georeference` is that of any array that the world came from."""
+    """Raise `FileError` if a world with this rule and grid cannot be saved at `path`.
+
+    That is so if the name gives no format, if the format would lose the states, the rule, the edges
+    or a mask, or if the destination cannot be written. No cells are needed, so a caller can ask
+    before a long run. `georeference` is that of the array that the world came from, if any.
+    """
     if array_format := catalogue.array_format_for(path):
         array_format.check_writable(path, rule, topology, georeference)
     else:
@@ -43,23 +52,23 @@ def _check_text_holds(path: Path, rule: Rule, topology: Topology) -> None:
 
 
 def safe_suffixes(topology: Topology) -> list[str]:
-    """Of the formats that hold all of a world on this grid, the commonest first."""
+    """Return the suffixes of the formats that hold all of a world on this grid, commonest first."""
     return [".npz"] if npz.is_needed_for(topology) else [".rle", ".mc"]
 
 
 def left_out(path: Path, rule: Rule, topology: Topology) -> str:
-    """What a save that `check_savable` allows would still leave out of the world, if anything."""
+    """Name what a save that `check_savable` allows would still omit of the rule and grid, or ""."""
     array_format = catalogue.array_format_for(path)
     return array_format.left_out(rule, topology) if array_format else ""
 
 
 def sidecar_loss(path: Path) -> str:
-    """Say what a save would drop from the files beside `path`, worded to follow its name."""
+    """Return an `Origin.loss` for the files beside a GeoTIFF that a save would drop, or ""."""
     return geotiff.sidecar_loss(path) if catalogue.array_format_for(path) is geotiff else ""
 
 
 def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
-    """What the user should be told on saving, if anything."""
+    """Return the notice to show after saving, such as that Golly cannot open the file, or ""."""
     if catalogue.array_format_for(path):
         lost = left_out(path, rule, topology)
         return lost and f"{path.name} has the cells alone, as an array cannot hold {lost}"
@@ -75,7 +84,7 @@ def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
 def save(
     path: Path, pattern: PatternData, georeference: Georeference | None, budget: Budget
 ) -> None:
-    """Atomically."""
+    """Save a pattern in the format that `path` ends in. A failure leaves any old file intact."""
     check_savable(path, pattern.rule, pattern.topology, georeference)
     bounds = pattern.cells.bounds
     if array_format := catalogue.array_format_for(path):
@@ -87,8 +96,8 @@ def save(
             geotiff.remove_sidecars(path)
         return
     text_format = _text_format_for(path)
-    if bounds and not text_format.reaches(bounds):
-        better = ".rle" if catalogue.RLE.reaches(bounds) else ".mc"
+    if bounds and not text_format.fits(bounds):
+        better = ".rle" if catalogue.RLE.fits(bounds) else ".mc"
         raise FileError(f"{path}: the pattern reaches too far for this format", f"save as {better}")
     with atomic.replacing(path) as file:
         parts = text_format.write(pattern, budget)
@@ -99,10 +108,12 @@ def save(
 
 
 def as_rle(pattern: PatternData, budget: Budget) -> str:
+    """Return the text of the RLE file that `save` would write for a pattern."""
     return b"".join(catalogue.RLE.write(pattern, budget)).decode(errors="replace")
 
 
 def _write_gzipped(file: BinaryIO, parts: Iterator[bytes], path: Path) -> None:
+    """Write the parts gzipped, refusing a file that would expand too far to be opened again."""
     with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
         for part in parts:
             packed.write(part)

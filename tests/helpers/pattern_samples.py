@@ -1,6 +1,7 @@
 """A small pattern in each text format."""
 
 GLIDER = dict.fromkeys([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)], 1)
+"""The state of each live cell of a glider, by its (x, y)."""
 SAMPLES = {
     "rle": "#CXRLE Pos=-5,7 Gen=12\n#N Pair\n#C Two things.\n"
     "x = 15, y = 5, rule = B36/S23\nbo$2bo$\n3o2$12b3o!\n",
@@ -21,3 +22,4 @@ SAMPLES = {
     "hashes": ".#.\n..#\n###\n",
     "dashes": "-x-\n--x\nxxx\n",
 }
+"""The text of a small pattern in each format, or variant of one. A new format adds its own."""

@@ -1,7 +1,8 @@
-"""The built-in patterns, an RLE file each, in a folder for each kind.
+"""The built-in patterns: an RLE file for each, in a folder for each kind.
 
-A file's first comment is its description, which tests/test_library.py checks.
-This only finds the files, on any thread. `create.built_in` makes a world of one.
+To add one, put its file in the right folder. The file's first comment is its description, and
+tests/engine/formats/test_built_in_patterns.py checks what that claims. This module only finds the
+files, and any thread may use it. `create.built_in` makes a world from one.
 """
 
 import difflib
@@ -22,11 +23,12 @@ KINDS = (
     "Methuselahs",
     "Other rules",
 )
+"""The kinds of pattern in the order shown. "Still lifes" are in the folder `still-lifes`."""
 
 
 @cache
 def kinds() -> dict[str, str]:
-    """Each pattern's kind, by its name. They come in the order of `KINDS`."""
+    """Return a dict from each built-in pattern's name to its kind, in the order of `KINDS`."""
     return {
         name.removesuffix(".rle"): kind
         for kind in KINDS
@@ -40,17 +42,22 @@ def names() -> tuple[str, ...]:
 
 
 def find(text: str) -> str | None:
-    """Letter case does not matter, and a space or an underscore does for a hyphen."""
+    """Return the name of the built-in pattern that the text spells, or None.
+
+    Letter case does not matter, and a space or an underscore may stand for a hyphen.
+    """
     name = "-".join(text.lower().replace("_", " ").split())
     return name if name in kinds() else None
 
 
 def suggest(text: str) -> WayOut:
+    """Return advice for a name that is not built in, with a similar name if there is one."""
     close = difflib.get_close_matches(text.lower(), names(), 1, cutoff=0.75)
     return f"did you mean {close[0]}?" if close else Advice.KNOWN_PATTERN
 
 
 def contents(name: str) -> bytes:
+    """Return the RLE file of the built-in pattern with exactly this name."""
     return _folder(kinds()[name]).joinpath(f"{name}.rle").read_bytes()
 
 
