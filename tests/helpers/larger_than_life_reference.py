@@ -7,6 +7,9 @@ SHAPES = "MNC2BD+X*#HA3GL@W"
 
 
 def weight_of(shape, dx, dy, r):
+    """Return the weight of the cell at (dx, dy) in the neighbourhood of range r with this
+    letter.
+    """
     if shape == "G":
         return (r + 1 - abs(dx)) * (r + 1 - abs(dy))
     if shape == "L":
@@ -44,6 +47,7 @@ class Rule:
 
 
 def random_rule(draw, shape, r, may_fill_space=False):
+    """Return a random rule with a neighbourhood from `SHAPES`, using the `random.Random` `draw`."""
     states = draw.choice([2, 2, 3, 5, 256])
     is_mcell = draw.random() < 0.4
     middle = is_mcell and draw.random() < 0.5
@@ -94,7 +98,10 @@ def random_rule(draw, shape, r, may_fill_space=False):
 
 
 def step(cells, rule, generations, board=None, wraps=False, masked=()):
-    """`cells` maps (x, y) to a state. `board` is (x, y, width, height), or None for the plane."""
+    """Return `{(x, y): state}` after some generations.
+
+    `board` is (x, y, width, height), or None for the plane.
+    """
     left, top, width, height = board or (0, 0, 0, 0)
     empty = rule.values[0] * sum(rule.weights.values())
     for _ in range(generations):

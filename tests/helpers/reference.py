@@ -1,4 +1,8 @@
-"""Life the slow, plain way, sharing no code with the engine. Cells are {(x, y): state}."""
+"""Life the slow, plain way, for tests to compare with. It shares no stepping code with the engine.
+
+Cells are `{(x, y): state}`. A rule here has `states`, a `suffix` that picks its `NEIGHBOURS`, and
+`next_state(state, around)`, and its `str` is lifescope's spelling.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +22,8 @@ NEIGHBOURS = {
 
 @dataclass(frozen=True)
 class Rule:
+    """A Life-like, Generations or History rule, by its counts for birth and survival."""
+
     birth: frozenset
     survival: frozenset
     suffix: str = ""
@@ -118,6 +124,7 @@ class Scrambled:
 
     @cache  # noqa: B019
     def made(self):
+        """Return this rule as a table from `make_rule`."""
         kind = {"": "moore", "V": "von neumann", "H": "hexagonal"}[self.suffix]
         clockwise = [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)]
         ring = [step for step in clockwise if step in NEIGHBOURS[self.suffix]]
@@ -140,7 +147,7 @@ LIFE = Rule(frozenset({3}), frozenset({2, 3}))
 
 
 def step(cells, rule, generations=1, size=(0, 0), wrap=False):
-    """A side of 0 is endless."""
+    """Return the cells after some generations on a grid of `size`, where a side of 0 is endless."""
 
     def place(position):
         folded = tuple(
@@ -163,7 +170,7 @@ def step(cells, rule, generations=1, size=(0, 0), wrap=False):
 
 
 def frames(array, rule, generations, wrap=False, mask=False):
-    """A board's every generation, by whole arrays. It takes B0, but not History."""
+    """Return every generation of a board as one array. The rule may have B0, but not be History."""
     height, width = array.shape
     found = [np.where(mask, 0, array)]
     for _ in range(generations):
@@ -187,6 +194,7 @@ def from_array(array, left, top):
 
 
 def cells_of(world):
+    """Return a world's cells as `{(x, y): state}`."""
     extent = automaton_of(world).extent
     return from_array(world.to_array(), extent.x, extent.y) if extent else {}
 

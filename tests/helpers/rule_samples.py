@@ -1,7 +1,10 @@
 """Rule spellings, rule files and icons for tests to read."""
 
+import zipfile
+
 from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.rules.tables.diagram import NEIGHBOUR_OFFSETS
+from lifescope.engine.rules.tables.table_rule import made_rules
 
 LIFE_MAP = (
     "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA"
@@ -13,16 +16,20 @@ CORNER = ["AAA...."] * 3 + ["......."] * 4
 
 
 def still(looks="", states=3, neighbourhood="Moore", name="Still"):
-    """The text of a rule under which nothing changes."""
+    """Return the text of a rule under which nothing changes, followed by the sections in
+    `looks`.
+    """
     head = f"n_states:{states}\nneighborhood:{neighbourhood}\nsymmetries:none"
     return f"@RULE {name}\n@TABLE\n{head}\n{looks}\n"
 
 
 def rule_of(*given, **named):
+    """Return the rule that `still` describes."""
     return TableRule.of(still(*given, **named), "a test")
 
 
 def xpm(rows, colour="#FFFFFF"):
+    """Return an `@ICONS` section, given rows of "." and "A"."""
     strings = [f"{len(rows[0])} {len(rows)} 2 1", ". c #000000", f"A c {colour}", *rows]
     return "@ICONS\nXPM\n/* a comment */\n" + "".join(f'"{one}",\n' for one in strings)
 
@@ -31,9 +38,43 @@ PATTERN = "x = 1, y = 1, rule = Ripen\nA!\n"
 
 
 def ripen(to, name="Ripen"):
-    """A lone cell in state 1 goes to state `to`, which tells which file was read."""
+    """Return the text of a rule that takes a lone cell from state 1 to `to`.
+
+    The state shows which of several files was read.
+    """
     table = f"n_states:9\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,{to}\n"
     return f"@RULE {name}\n@TABLE\n{table}@COLORS\n1 9 8 7\n"
+
+
+def ripened(world):
+    """Return the state that a world's lone cell takes next, which is the `to` of its
+    `ripen` rule.
+    """
+    return int(world.copy().step().to_array().max(initial=0))
+
+
+def zipped(path, members, method=zipfile.ZIP_DEFLATED):
+    """Write a zip from a dict of names and contents, and return its path."""
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def put(path, text):
+    """Write a file, making its folder, and return its path."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def isolated_home(tmp_path, monkeypatch):
+    """Yield an empty home folder, for a fixture. Golly and the rules of other tests are hidden."""
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_DATA_DIRS", str(tmp_path / "share"))
+    made_rules.clear()
+    yield tmp_path / "home"
+    made_rules.clear()
 
 
 SPELLINGS = {
@@ -62,6 +103,7 @@ SPELLINGS = {
     "B3/S23:K7*,6": "B3/S23:K7*+1,6",
     "B36/S23": "B36/S23: B36/S23:T B36/S23:T0,0 HighLife",
 }
+"""For each canonical spelling, other spellings of that rule, separated by spaces."""
 
 
 TINY = HEADER + "var a={1,2}\n0,a,0,0,0,a\n1,0,0,0,0,2\n"
@@ -70,7 +112,10 @@ NODES = "1 0 1\n2 0 0\n3 1 1\n4 2 2\n5 3 3\n"
 
 
 def random_table(draw, neighbourhood, symmetry):
-    """Its variables are declared out of order, and are often bound, even to the new state."""
+    """Return the number of states and the text of a random table, using the `random.Random` `draw`.
+
+    Its variables are declared out of order, and are often bound, even to the new state.
+    """
     states = draw.choice([2, 3, 4, 6, 12])
     variables = {
         name: draw.sample(range(states), draw.randint(max(1, states // 2), states))

@@ -12,6 +12,7 @@ awkward_sides = st.sampled_from([1, 2, 3, 17, 63, 64, 65, 127, 128, 129, 257])
 
 @st.composite
 def reference_rules(draw):
+    """Draw a Life-like, Generations or History rule that `reference.step` can run."""
     suffix = draw(st.sampled_from(["", "", "", "H", "V"]))
     most = len(reference.NEIGHBOURS[suffix])
     birth = draw(st.frozensets(st.integers(1, most), min_size=1))
@@ -61,7 +62,7 @@ FAMILIES = {
     "generations-map": lambda r: f"{_map(r, r.choice([64, 16, 4])).rstrip('=')}/{_states(r)}",
     "history": lambda r: "LifeHistory",
 }
-"""Each gives a rule that bgolly can run, from a `random.Random`."""
+"""For each family, a function from a `random.Random` to the text of a rule that bgolly can run."""
 
 GRIDS = [
     "",
@@ -80,3 +81,4 @@ GRIDS = [
     ":P0,{h}",
     ":P{w},0",
 ]
+"""Every kind of grid, as a rule's suffix with `w`, `h` and `shift` to fill in."""

@@ -1,4 +1,4 @@
-"""From afar, a texel has the mean colour of its cells."""
+"""Zoomed out, a texel has the mean colour of its cells."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ PALETTE = np.random.default_rng(1).integers(0, 256, (256, 3), np.uint8)
 
 
 def patchy_states(height, width, states):
-    """Full on the left, and ever sparser to the right."""
+    """Return random states that fill the left of the array, and are ever sparser to the right."""
     random = np.random.default_rng(states)
     is_full = random.random((height, width)) < np.linspace(1.1, 0, width) ** 6
     cells = random.integers(1, states, (height, width), np.uint8) * is_full
@@ -52,7 +52,7 @@ def test_every_universe_gives_the_mean_colours(engine, edges, rule, states):
 
 
 @pytest.mark.parametrize("shape", [(3, 70_000), (70_000, 3)])
-def test_so_does_a_thin_board(shape):
+def test_a_thin_board_gives_the_mean_colours(shape):
     world = ls.from_array(patchy_states(*shape, 3), rule="/2/3", engine="numpy")
     for shift in (1, 5):
         assert_mean_colours(world, world.bounds, shift)

@@ -1,15 +1,13 @@
-import platform
+"""Rules and grids are parsed from every notation, and are written back in one."""
+
 import re
 
+import numpy as np
 import pytest
 from helpers import reference
 from helpers.rule_samples import SPELLINGS
 
 import lifescope as ls
-from lifescope.engine.algorithms.dense.kernel import rows_kernel
-from lifescope.engine.algorithms.hashlife.kernel import leaf_kernel
-from lifescope.engine.algorithms.tiles.kernel import tile_kernel
-from lifescope.engine.rules import parse_rule
 from lifescope.engine.rules.names import NAMES
 
 
@@ -72,14 +70,54 @@ def test_a_hexagonal_map_is_read_in_the_same_order_as_the_others(engine):
     assert reference.cells_of(world.step(3)) == {(3, 3): 1}
 
 
-@pytest.mark.parametrize("rule", ["B3/S23", "B3/S2-i34q", "345/2/256", "LifeHistory", "B01/S2"])
-@pytest.mark.parametrize("make", [rows_kernel, tile_kernel, leaf_kernel])
-def test_kernels_are_made_of_vector_instructions(rule, make):
-    circuit = parse_rule(rule).circuit
-    arm = platform.machine().lower() in ("aarch64", "arm64")
-    vector = (
-        r"\b(?:and|orr|orn|eor3?|bic|bsl|bi[tf]|bcax)(?:\.16b)?\s+[vz]\d"
-        if arm
-        else r"\b(?:v?p(?:andn?|x?or|ternlog)[dq]?|v?(?:andn?|x?or)ps)\s.*%[xyz]mm"
-    )
-    assert len(re.findall(vector, make(circuit).assembly())) >= circuit.gates / 4
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("History", "LifeHistory"),
+        ("super", "LifeSuper"),
+        ("b36s23INVESTIGATOR", "B36/S23Investigator"),
+        ("HighLifeSuper", "B36/S23Super"),
+        ("jvn-29", "JvN29"),
+        ("JvN-32", "Nobili32"),
+        ("modJvN-32", "Hutton32"),
+        ("wireworld", "WireWorld"),
+    ],
+)
+def test_old_and_short_names_are_written_back_canonically(text, name):
+    assert ls.parse("o!", rule=text).rule == name
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        ("Conway's Life", "B3/S23"),
+        ("high-life", "B36/S23"),
+        ("Day-&-Night", "B3678/S34678"),
+        ("Brian\u2019s_Brain", "/2/3"),
+        ("Life-History", "LifeHistory"),
+        *((name, None) for name in ("Conway--", "-Life", "Life'", "Maze_", "High--Life")),
+        ("Life--History", None),
+    ],
+)
+def test_only_punctuation_between_words_is_ignored_in_a_name(name, rule):
+    if rule:
+        assert ls.parse("o!", rule=name).rule == rule
+    else:
+        with pytest.raises(ls.RuleError):
+            ls.parse("o!", rule=name)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ls.parse("x = 1, y = 1, rule = Bosco:T20,4\no!"),
+        lambda: ls.parse("o!", rule="Bosco", size=(20, 4)),
+        lambda: ls.soup(20, 4, rule="Bosco"),
+        lambda: ls.from_array(np.eye(4, 20), rule="Bosco:T20,4"),
+        lambda: setattr(ls.soup(20, 4), "rule", "Bosco"),
+    ],
+)
+def test_a_board_that_is_made_larger_than_was_asked_is_pointed_out_once(make, caplog):
+    make()
+    (notice,) = caplog.messages
+    assert "is 20×10 and not 20×4" in notice

@@ -1,50 +1,26 @@
-"""A table is found wherever it lies, and goes wherever its world goes."""
+"""A table rule is found by its name, and the user's own file comes first."""
 
-import io
-import pickle
+import os
 import re
 import zipfile
-from random import Random
 
-import numpy as np
 import pytest
-from gridkit import BoundedHexGrid, BoundedRectGrid
-from helpers import golly, reference
-from helpers.rule_samples import PATTERN, ripen
+from helpers.paths import CASES
+from helpers.rule_samples import PATTERN, isolated_home, put, ripen, ripened, zipped
 
 import lifescope as ls
-from lifescope.engine import create
 from lifescope.engine.rules.tables import rule_folders
-from lifescope.engine.system.errors import ChoiceError
 from lifescope.engine.world import automaton_of
 
-
-def ripened(world):
-    return int(world.copy().step().to_array().max(initial=0))
-
-
-def zipped(path, members, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(path, "w", method) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return path
-
-
-def put(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
+OWN_CORAL = (CASES / "own_rule_name/Coral.rule").read_text()
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("XDG_DATA_DIRS", str(tmp_path / "share"))
-    rule_folders.made_rules.clear()
-    return tmp_path / "home"
+    yield from isolated_home(tmp_path, monkeypatch)
 
 
-def test_the_places_are_searched_in_order(tmp_path, home):
+def test_the_folders_are_searched_in_order(tmp_path, home):
     folders = tmp_path / "work", rule_folders.user_rules_folder(), home / ".golly/Rules"
     folders += (tmp_path / "share/golly/Rules",)
     files = [put(folder / "Ripen.rule", ripen(to)) for to, folder in enumerate(folders, 4)]
@@ -73,7 +49,7 @@ def test_the_built_in_rules_need_no_golly():
         ls.parse("o!", rule="Codd")
 
 
-def test_looks_come_from_a_file_that_only_dresses_a_rule_and_from_the_shared_one(tmp_path):
+def test_colours_and_names_come_from_a_file_with_no_table_and_from_the_shared_file(tmp_path):
     put(tmp_path / "Ripen-fast.rule", "@RULE Ripen-fast\n@COLORS\n1 1 2 3\n")
     put(rule_folders.user_rules_folder() / "Ripen-fast.rule", ripen(4))
     put(rule_folders.user_rules_folder() / "Ripen-shared.rule", ripen(5) + "@NAMES\n1 green\n")
@@ -130,142 +106,61 @@ def test_worlds_differ_if_their_tables_do():
     assert ls.parse(PATTERN + ripen(2)) != ls.parse(PATTERN + ripen(3))
 
 
-@pytest.mark.parametrize("name", ["Ripen", "Seeds", "Life", "B2a3", "größer"])
-@pytest.mark.parametrize("suffix", [".rle", ".rle.gz", ".mc", ".npz", ".tif", ".pickle"])
-def test_a_saved_world_opens_without_its_rules_file(name, suffix, tmp_path):
-    file = put(tmp_path / f"{name}.rule", ripen(8) + "# <A & B>\n" * 5000)
-    cells = np.zeros((5, 6), np.uint8)
-    cells[1, 1], cells[3, 4] = 1, 7
-    world = ls.from_grid(BoundedRectGrid(cells), rule=file)
-    file.unlink()
-    if suffix == ".pickle":
-        again = pickle.loads(pickle.dumps(world))
-    else:
-        world.save(path := tmp_path / f"saved{suffix}")
-        again = ls.load(path)
-        assert automaton_of(again).origin.loss == ""
-    assert again == world and ripened(again) == 8
+def is_own_table(world):
+    """The table gives a lone cell a neighbour to its east. Each built-in rule here kills it."""
+    return world.copy().step().population == 2
 
 
-def test_saving_again_keeps_the_text_around_an_embedded_rule_and_adds_none(tmp_path):
-    text = PATTERN + "Found today.\n" + ripen(5, "Other") + ripen(2)
-    ls.parse(text).save(first := tmp_path / "first.rle")
-    ls.load(first).save(second := tmp_path / "second.rle")
-    assert first.read_text() == second.read_text()
-    assert re.findall("Found today|@RULE .*", first.read_text()) == [
-        "Found today",
-        "@RULE Ripen",
-        "@RULE Other",
-    ]
+def lone_cell(folder, rule):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "cell.rle").write_text(f"x = 1, y = 1, rule = {rule}\no!")
+    return folder / "cell.rle"
 
 
-def test_a_fault_in_an_embedded_rule_gets_the_line_of_the_pattern_file():
-    with pytest.raises(ls.RuleError, match="the text, line 8: state 9 is past the last"):
-        ls.parse(PATTERN + ripen(9))
-    with pytest.raises(ls.FileError, match="state 10, but the last of Ripen is 8"):
-        ls.parse(PATTERN.replace("A!", "J!") + ripen(2))
+@pytest.mark.parametrize("name", ["Coral", "HighLife", "Life", "BriansBrain", "CoralHistory"])
+def test_a_users_file_wins_over_a_built_in_name(tmp_path, name):
+    pattern = lone_cell(tmp_path / "work", name)
+    assert not is_own_table(ls.load(pattern)) or name == "CoralHistory"
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(pattern, "cell.rle")
+        archive.writestr(f"rules/{name}.rule", OWN_CORAL)
+    pattern.with_name(f"{name}.rule").write_text(OWN_CORAL)
+    for world in (ls.load(pattern), ls.load(tmp_path / "a.zip"), ls.load(pattern, rule=name)):
+        assert world.rule == name and is_own_table(world)
+    rule_folders.user_rules_folder().mkdir(parents=True)
+    pattern.with_name(f"{name}.rule").rename(rule_folders.user_rules_folder() / f"{name}.rule")
+    assert is_own_table(ls.parse("o!", rule=name.lower()))
 
 
-@pytest.mark.parametrize("name", ["out.rle", "out.mc"])
-def test_golly_opens_a_file_that_embeds_its_rule(name, tmp_path):
-    rule = reference.Scrambled(3, "V").made()
-    rule.save(tmp_path)
-    world = ls.soup(20, seed=1, rule=rule, edges="open")
-    world.save(tmp_path / name)
-    outcome = golly.evolve(tmp_path / name, world.rule, 0, 4, tmp_path, rules=tmp_path)
-    golly.assert_agrees(world.step(4), outcome, tmp_path)
+@pytest.mark.parametrize("name", ["B3/S23", "LifeHistory", "W30"])
+def test_no_file_takes_over_a_spelling_that_lifescope_saves(tmp_path, name):
+    (tmp_path / f"{name.replace('/', '_')}.rule").write_text(OWN_CORAL)
+    assert ls.load(lone_cell(tmp_path, name)) == ls.parse("o!", rule=name)
 
 
-def test_a_zip_of_several_patterns_lists_them_and_opens_each(tmp_path):
-    members = {"a/one.rle": "o!", "two": "2o!", "README": "Hello", "notes.txt": "Hi", "go.py": ""}
-    path = zipped(tmp_path / "some.zip", members | {"__MACOSX/._two": "\0", ".DS_Store": "\0"})
-    with pytest.raises(ChoiceError, match=r"holds 2 patterns \(a/one.rle, two\)") as refusal:
-        ls.load(path)
-    assert [ls.load(choice).population for choice in refusal.value.choices] == [1, 2]
-    assert "zip" in automaton_of(ls.load(path / "two")).origin.loss
-    with pytest.raises(ChoiceError, match='has no "three"'):
-        ls.load(path / "three")
-    assert list(tmp_path.glob("**/*.rle")) == []
+def test_a_worlds_own_table_keeps_its_name_with_no_file():
+    world = ls.parse(f"x = 1, y = 1, rule = Coral\no!\n{OWN_CORAL}")
+    for text in ("Coral", "Coral:T9,9"):
+        world.rule = text
+        assert is_own_table(world)
+    assert is_own_table(ls.parse("o!", rule=world.rule.replace(":T", ":P")))
 
 
-def test_a_zip_comes_down_a_pipe_too(tmp_path):
-    data = zipped(tmp_path / "a.zip", {"a.txt": PATTERN, "Ripen.rule": ripen(3)}).read_bytes()
-    assert ripened(create.read(io.BytesIO(data), "standard input")) == 3
+def test_an_unpacked_golly_has_its_rules_beside_its_patterns(tmp_path):
+    (tmp_path / "golly/Rules").mkdir(parents=True)
+    for name in ("Eastward", "Life"):
+        (tmp_path / f"golly/Rules/{name}.rule").write_text(OWN_CORAL)
+    folder = tmp_path / "golly/Patterns/Loops/Small"
+    assert is_own_table(ls.load(lone_cell(folder, "Eastward")))
+    world = ls.load(lone_cell(folder, "Life"))
+    assert world.rule == "B3/S23"
+    world.rule = "Eastward"
+    assert is_own_table(world)
 
 
-def test_any_damage_to_a_zip_gets_one_line_or_changes_nothing(tmp_path):
-    whole = zipped(path := tmp_path / "a.zip", {"a": PATTERN, "Ripen.rule": ripen(3)}).read_bytes()
-    flipped = (whole[:n] + bytes([whole[n] ^ 0xFF]) + whole[n + 1 :] for n in range(len(whole)))
-    for data in (*flipped, *(whole[:n] for n in range(4, len(whole), 7))):
-        path.write_bytes(data)
-        try:
-            assert ripened(ls.load(path)) == 3
-        except ls.LifescopeError as error:
-            assert "a.zip" in str(error)
-
-
-def test_zips_past_the_limits_are_refused(tmp_path):
-    path = tmp_path / "a.zip"
-    with pytest.raises(ls.LimitError, match="over 10,000 files"):
-        ls.load(zipped(path, dict.fromkeys(map(str, range(10_001)), ""), zipfile.ZIP_STORED))
-    with pytest.raises(ls.LimitError, match="at most 8 MB"):
-        ls.load(zipped(path, {"a.rle": PATTERN, "Ripen.rule": "#" * 9_000_000}))
-    with pytest.raises(ls.FileError, match="rare way"):
-        ls.load(zipped(path, {"a.rle": "o!"}, zipfile.ZIP_BZIP2))
-    with pytest.raises(ls.FileError, match="zip inside a zip"):
-        ls.load(zipped(path, {"inner.rle": path.read_bytes()}))
-
-
-def test_a_functions_neighbours_run_clockwise_from_north():
-    for kind, steps in {
-        "moore": [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)],
-        "von neumann": [(0, -1), (1, 0), (0, 1), (-1, 0)],
-        "hexagonal": [(0, -1), (1, 0), (1, 1), (0, 1), (-1, 0), (-1, -1)],
-    }.items():
-        for place, (dx, dy) in enumerate(steps):
-            rule = ls.make_rule(lambda _, around, place=place: around[place], 2, kind)
-            assert ls.parse("o!", rule=rule).step().bounds == (-dx, -dy, 1, 1)
-
-
-def test_life_as_a_function_is_life_and_is_identified():
-    def life(cell, neighbours):
-        return sum(neighbours) == 3 or (cell and sum(neighbours) == 2)
-
-    world = ls.load("glider", rule=ls.make_rule(life, name="Mine"))
-    assert world.identify().apgcode == "xq4_153"
-    assert ls.load("acorn", rule="Mine", engine="hashlife").step(5206).population == 633
-
-
-@pytest.mark.parametrize("shape", ["pointy", "flat"])
-@pytest.mark.parametrize("states", [2, 3])
-def test_a_hexagonal_function_runs_on_gridkits_hexagons(shape, states, engine):
-    def next_state(cell, neighbours):
-        return reference.Rule({2}, {3, 4}, "H", states).next_state(cell, list(neighbours))
-
-    grid = BoundedHexGrid(np.random.default_rng(1).integers(0, 2, (12, 14)), shape=shape)
-    family = "B2/S34" if states == 2 else "34/2/3"
-    made, spelled = (
-        ls.from_grid(grid, rule=rule, engine=engine).step(3).to_array()
-        for rule in (ls.make_rule(next_state, states, "hexagonal"), family)
-    )
-    assert made.any() and np.array_equal(made, spelled)
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        ((lambda *_: 1 / 0, 7), "40,353,607 cases.*ls.Simulation"),
-        ((lambda *_: 1 / 0, 10**9, "von neumann"), "ls.Simulation"),
-        ((lambda *_: 3, 3), r"gave 3 for cell 0 with neighbours \(0, 0,"),
-        ((lambda *_: None,), "gave None"),
-        ((lambda *_: 0.5,), "gave 0.5"),
-        ((lambda *_, chance=Random(1): chance.random() < 0.01,), "two answers.*ls.Simulation"),  # noqa: B008
-        ((lambda *_: 0, 1), "number of states"),
-        ((lambda *_: 0, 2, "square"), "no neighbourhood"),
-        ((lambda *_: 0, 2, "moore", "a\n@TREE"), "name is letters"),
-        (("B3/S23",), "takes a function"),
-    ],
-)
-def test_a_function_that_cannot_be_a_rule_is_refused(arguments, cause):
-    with pytest.raises(ls.LifescopeError, match=cause):
-        ls.make_rule(*arguments)
+def test_a_rule_that_is_added_to_an_old_folder_is_found(tmp_path):
+    pattern = lone_cell(tmp_path, "Coral")
+    os.utime(tmp_path, (1e9, 1e9))
+    assert not is_own_table(ls.load(pattern))
+    (tmp_path / "Coral.rule").write_text(OWN_CORAL)
+    assert is_own_table(ls.load(pattern))

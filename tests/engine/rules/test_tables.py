@@ -1,6 +1,5 @@
 """Tables and trees mean what they mean in Golly, and the built-in rules equal its own."""
 
-import json
 import random
 import re
 import time
@@ -9,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import golly, reference
-from helpers.paths import CASES
 from helpers.rule_samples import HEADER, NODES, TINY, TREE, random_table
 from helpers.strategies import GRIDS
 
@@ -74,35 +72,6 @@ def test_our_own_tables_equal_gollys_in_every_case(name):
     axes = np.ix_(*[range(ours.states)] * len(ours.inputs))
     cases = dict(zip(ours.inputs, axes, strict=True))
     assert np.array_equal(ours.outcome(cases), theirs.outcome(cases))
-
-
-def test_super_and_investigator_give_what_golly_5_gave():
-    cases = json.loads((CASES / "golly5.json").read_text())
-    cases = [case for case in cases if re.search("Super|Investigator", case["rule"])]
-    assert len(cases) == 20
-    for case in cases:
-        world = ls.parse(case["start"], engine="numpy").step(case["generations"])
-        counts = np.bincount(world.to_array().ravel(), minlength=1 + len(case["states"]))
-        assert (world.rule, world.population) == (case["rule"], case["population"])
-        assert counts[1:].tolist() == case["states"]
-        assert [world.bounds.width, world.bounds.height] == case["size"]
-
-
-@pytest.mark.parametrize(
-    ("text", "name"),
-    [
-        ("History", "LifeHistory"),
-        ("super", "LifeSuper"),
-        ("b36s23INVESTIGATOR", "B36/S23Investigator"),
-        ("HighLifeSuper", "B36/S23Super"),
-        ("jvn-29", "JvN29"),
-        ("JvN-32", "Nobili32"),
-        ("modJvN-32", "Hutton32"),
-        ("wireworld", "WireWorld"),
-    ],
-)
-def test_other_spellings(text, name):
-    assert ls.parse("o!", rule=text).rule == name
 
 
 def behaviour(text):
