@@ -182,7 +182,7 @@ def _header_of(sample, name):
 
 
 MASKED = _masked()
-RECOVERED = sorted([*SAVED.glob("*/recovery-*.npz"), *SAVED.glob("recovery-*/*.npz")])
+RECOVERED = sorted(SAVED.glob("*/recovery-*.npz"))
 
 
 def npz_header(data):

@@ -253,7 +253,7 @@ def test_a_rule_that_on_step_sets_is_part_of_the_windows_past(drive):
     switch(expected)
     driver = drive(ls.soup(20, seed=1), on_step=switch)
     driver.press(*["Space"] * 6)
-    timeline = driver.workspace.active.live.timeline
+    timeline = driver.workspace.active.content.timeline
     timeline.seek(1, lambda: False)
     assert driver.world == ls.soup(20, seed=1).step(1)
     timeline.seek(5, lambda: False)

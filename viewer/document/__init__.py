@@ -1,12 +1,12 @@
 """What each open world has of its own. `document.py` puts it together.
 
     the window's thread                      its worker's thread
-    WorldDocument, its Editor ── a job ──►   LiveWorld: Automaton, Timeline, PopulationLog
+    Document, its Editor ── a job ──►   LiveWorld: Automaton, Timeline, PopulationLog
                               ◄── a Report, and the job's answer ──
 
 The editor's jobs are in `edit_jobs.py`, `carrying.py` (moving a selection) and `paste.py`.
 `study.py` identifies or counts a copy on a third thread, and `census_tour.py` visits the objects.
-A `SimulationDocument` has a `Painter` and a `LiveSimulation` in those places.
+A `Document` has a `Painter` and a `LiveSimulation` in those places.
 
 Nothing crosses but those, which are immutable. Nothing here knows of dialogs or other documents.
 

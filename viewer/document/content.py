@@ -1,91 +1,82 @@
-"""All that a worker asks of what it works on: a world, or a simulation."""
+"""The interface between a worker and the world or model that it works on."""
 
+from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from dataclasses import replace
+from typing import Any
 
-from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.universe import Stop
-from lifescope.engine.grid.geometry import Rect
-from lifescope.viewer.document.report import Report
-from lifescope.viewer.document.world_timeline import Past
-from lifescope.viewer.view.chase import Chase
-from lifescope.viewer.view.colours import Colours
-from lifescope.viewer.view.themes import THEMES, Theme
-
-ItsReport = TypeVar("ItsReport", bound=Report)
+from lifescope.viewer.document.report import Report, ReportRequest
+from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.timeline import Timeline
 
 
-@dataclass(frozen=True)
-class ReportRequest:
-    """What the window needs in a report."""
+class Content(ABC):
+    """A world or a model with its timeline: the half of a document that its worker owns.
 
-    cells: Rect | None = None
-    shift: int = 0
-    plot: bool = False
-    whole_plot: bool = False
-    """Whether spare time is to go on the plot's gaps."""
-    theme: Theme = THEMES[0]
-    colours: Colours = field(default_factory=Colours)
-    is_still: bool = False
-    """Whether neither time nor the view is moving."""
-    pointed: tuple[int, int] | None = None
-    """A cell whose value is wanted."""
-    selection: Rect | None = None
-    """Cells whose population is wanted."""
-    chase: tuple[Chase, int] | None = None
-    """A ship that the view keeps pace with, and the generation that `cells` are meant for."""
+    Once the worker has started, only its thread may use the content, so other code sends it jobs.
+    """
 
+    timeline: Timeline[Any, Any]
 
-class Time(Protocol):
-    """`history/timeline.py` explains these."""
-
-    def past(self) -> Past: ...
-
-    def begin(self) -> None: ...
-
-    def advance(self, request: Request, seconds: float = ...) -> None: ...
-
-    def seek(self, generation: int, stop: Stop) -> None: ...
-
-    def reset(self, stop: Stop) -> None: ...
-
-    def undo(self, stop: Stop) -> None: ...
-
-    def redo(self, stop: Stop) -> None: ...
-
-
-class Content(Protocol[ItsReport]):
-    is_open: bool
-    """A closed tab that may yet be reopened is not autosaved, and has no share of memory."""
+    def __init__(self, services: Services) -> None:
+        self.is_open = True
+        """False while the tab is closed. It may be reopened, but meanwhile it is not autosaved
+        and has no share of the window's memory."""
+        self._services = services
 
     @property
-    def timeline(self) -> Time: ...
+    def generation(self) -> int:
+        return self.timeline.generation
 
-    @property
-    def generation(self) -> int: ...
+    @abstractmethod
+    def shows(self, subject: object) -> bool:
+        """Return whether stepping this content changes `subject`, a world or a model.
 
+        The window's thread may call this method.
+        """
+
+    @abstractmethod
+    def report(self, request: ReportRequest, unchanged: Report | None = None) -> Report:
+        """Describe the present generation.
+
+        If only the request has changed since the last report, `unchanged` is that report.
+        """
+
+    def fallback_report(self, last: Report) -> Report:
+        """Update what can be updated without reading cells, for when `report` has failed."""
+        return replace(last, generation=self.generation, past=self.timeline.past())
+
+    @abstractmethod
+    def has_idle_work(self, request: ReportRequest) -> bool:
+        """Return whether `do_idle_work` could improve the next report."""
+
+    @abstractmethod
+    def do_idle_work(self, seconds: float) -> None:
+        """Spend about `seconds` on improving the next report."""
+
+    @abstractmethod
     def update_budget(self) -> None:
-        """Before any work."""
+        """Adopt this document's present share of memory. It is called before each job or slice."""
 
-    def autosave(self) -> None:
-        """After any job."""
-
+    @abstractmethod
     def trim(self) -> None:
-        """On going out of sight."""
+        """Free the memory that a hidden tab does not need."""
 
-    def report(self, wanted: ReportRequest, unchanged: ItsReport | None = None) -> ItsReport:
-        """`unchanged` is the last one, if only the view has moved since."""
-
-    def without_cells(self, old: ItsReport) -> ItsReport:
-        """For when a report fails."""
-
-    def has_idle_work(self, wanted: ReportRequest) -> bool: ...
-
-    def do_idle_work(self, seconds: float) -> None: ...
+    def autosave(self) -> None:  # noqa: B027
+        """Keep any unsaved edits on disk. It is called after each job."""
 
     def lent(self) -> AbstractContextManager[None]:
-        """For other code to use it meanwhile."""
+        """Let other code, such as a notebook's cell, use the world or model in a `with` block."""
+        return self.timeline.lent()
 
     def close(self, discard: bool) -> None:
-        """Once the worker has ended."""
+        """Let go of the world or model after the worker has ended.
+
+        Unsaved edits stay on disk for the next launch, unless `discard` is true.
+        """
+        self._services.memory.forget(self)
+
+    def _claim_memory(self, nbytes: int) -> None:
+        """Tell the window's memory pool how much this document cannot do without."""
+        if self.is_open:
+            self._services.memory.set_need(self, nbytes)

@@ -1,99 +1,292 @@
-"""One open world or simulation, as the window's thread sees it."""
+"""One open world or model, as the window's thread sees it."""
 
 import threading
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
-from lifescope.viewer.document.content import Content, ReportRequest
-from lifescope.viewer.document.error_messages import describe_error
+from lifescope.engine.models.model import Model
+from lifescope.engine.system.errors import printable
+from lifescope.viewer.document.analysis import Analysis
+from lifescope.viewer.document.content import Content
+from lifescope.viewer.document.editor import Editor
+from lifescope.viewer.document.error_messages import describe_error, describe_user_error
+from lifescope.viewer.document.model_content import ModelContent
+from lifescope.viewer.document.model_parts import ArrayView, Parameters, UserCode
+from lifescope.viewer.document.painter import Painter
 from lifescope.viewer.document.player import Player, WorkerClock
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import Report, ReportRequest
+from lifescope.viewer.document.saving import WorldFile
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tools
 from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.view.camera import Camera
+from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
+from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import RASTER_MARGIN
 
-_SMALL_SIDE = 64
+Result = TypeVar("Result")
+
+_SMALL_SIDE = 64  # Patterns up to this many cells wide and high start at a slower speed.
+# While a world runs, the gaps in its plot are filled only up to this speed and population. At a
+# higher speed they would never be closed, and with more cells the work would cost frames.
+_FILLING_SPEED, _FILLING_POPULATION = 256, 50_000
+_MOST_COUNTED_WHILE_MOVING = 1 << 20  # A larger selection is counted only while time stands still.
 
 
-class Document(ABC):
-    """It keeps its world for life: opening another makes another document."""
+class Document:
+    """The content of one tab, with its worker, player and camera, and some optional parts.
+
+    Make one with `of_world` or `of_model`. A part that does not apply is None, so callers test for
+    the part that they need, and never for the kind of content. A document keeps its content for
+    life: opening another file makes another document.
+    """
 
     tools: Tools
+    """What the pointer does to the cells: the `editor` or the `painter`."""
+    editor: Editor | None = None
+    file: WorldFile | None = None
+    analysis: Analysis | None = None
+    painter: Painter | None = None
+    parameters: Parameters | None = None
+    array_view: ArrayView | None = None
+    _user_code: UserCode | None = None
 
-    def __init__(self, content: Content[Any], report: Report, services: Services) -> None:
-        """`report` is the first, taken where `content` was made."""
+    def __init__(self, content: Content, report: Report, services: Services) -> None:
         self.content = content
-        """For jobs alone to look inside."""
+        """The world or model and its timeline. Only jobs on the worker may look inside."""
         self.is_from_script = False
-        """Whether `show` was given its world, and so hands it back."""
+        """Whether the content was passed to `show`, so that the caller has it afterwards."""
         self.colours = Colours()
-        """Those that `show` was given for it."""
+        """The colours that were passed to `show`, with any limits that the user has set since."""
         self.is_visible = True
         self.has_been_seen = False
         self.saves_under_way = 0
         self.report = report
-        """The one that is being drawn."""
+        """The report that is being drawn."""
         self.shown: Drawable = report
-        """`report` with the theme's trails added."""
-        self.worker: Worker[Any, Any] = Worker(content, report, services, self.fail)
-        # Side by side, `camera` and `player` are the ones that all share.
+        """What the renderer is given: `report`, with trails if the theme has them."""
+        self.worker: Worker[Any] = Worker(content, report, services, self.fail)
+        # Side by side, `camera` and `player` are replaced by ones that all the panes share.
         self.own_camera = self.camera = Camera()
-        self.own_player = self.player = Player(WorkerClock(self.worker), _pleasant_speed(report))
+        self.own_player = self.player = Player(WorkerClock(self.worker), _first_speed(report))
         self._services = services
-        self._waits = 0
+        self._pause_checks = 0
+        """The number of pending jobs that come from `pause_then`, and so change nothing."""
+        self._chase: Chase | None = None
+        self._trails: Trails | None = None
+
+    @classmethod
+    def of_world(cls, content: WorldContent, report: Report, services: Services) -> "Document":
+        """Make the document of a world.
+
+        The first `report` is passed in because it can be slow, so the loader takes it beforehand.
+        """
+        document = cls(content, report, services)
+        editor = Editor(document.worker, services, document._hold_still)
+        document.tools = document.editor = editor
+        document.file = WorldFile(document, content)
+        document.analysis = Analysis(document, editor, services)
+        if report.past.is_unsaved:
+            document.worker.submit(WorldContent.autosave)
+        return document
+
+    @classmethod
+    def of_model(
+        cls,
+        model: Model,
+        colours: Colours,
+        services: Services,
+        on_failure: Callable[[Exception], object],
+    ) -> "Document":
+        """Make the document of a model. `on_failure` is given each error that stops the model."""
+        content = ModelContent(model, services)
+        document = cls(content, content.report(ReportRequest(colours=colours)), services)
+        document.is_from_script = True
+        document.colours = colours
+        document.tools = document.painter = Painter(document, services, model.can_be_painted)
+        document.parameters = Parameters.of(model)
+        document.array_view = ArrayView(document)
+        document._user_code = UserCode(document.worker, content.timeline.interrupter, on_failure)
+        if model.snapshot_error:
+            services.messages.say(printable(model.snapshot_error), 8)
+        return document
 
     @property
     def latest(self) -> Report:
-        """For decisions. It may be ahead of what is drawn."""
-        report: Report = self.worker.report
-        return report
+        """The worker's newest report, which may be ahead of the one drawn. Base decisions on it."""
+        return self.worker.report
 
     @property
     def is_blank(self) -> bool:
-        """Whether there is nothing in it to lose."""
-        return False
+        """Whether this is an empty world that nothing has been done to, so nothing can be lost."""
+        report, past = self.latest, self.latest.past
+        has_past = past.has_edits or past.can_undo or past.can_redo or self.worker.pending
+        return not (report.population or report.origin or has_past or self.is_from_script)
 
-    @property
-    def state_colours(self) -> Colours:
-        """For the scene to give to a raster of states."""
-        return Colours()
-
-    @abstractmethod
     def shows(self, subject: object) -> bool:
-        """Whether it would step what a document of that would."""
+        """Return whether running this document changes `subject`, a world or a model."""
+        return self.content.shows(subject)
+
+    # Drawing.
 
     def take_report(self) -> None:
+        """Make the worker's newest report the one that is drawn."""
         before, self.report = self.report, self.worker.take_report()
         if self.report.lattice != before.lattice:
             self.camera.start_over()
+        if self.editor:
+            self.editor.adapt_to_rule()
+        if chase := self.chase:
+            self.camera.keep_pace(chase.middle_at(self.report.generation))
+        if self.report.past.forks != before.past.forks:
+            text = "This edit replaces the later ones; Undo brings them back"
+            self._services.messages.say(text, 8)
+        if self.report.past.fresh_starts != before.past.fresh_starts:
+            text = "The edits outgrew the memory for undo, so the past now starts here"
+            self._services.messages.say(text, 8)
 
-    def _as_drawn(self, theme: Theme) -> Drawable:
-        return self.report
-
-    def prepare_frame(self, theme: Theme, has_plot: bool) -> None:
-        """Once the camera has moved."""
+    def prepare_frame(self, theme: Theme, needs_plots: bool) -> None:
+        """Update `shown`, and tell the worker what is in view. Call it after moving the camera."""
         self.has_been_seen = True
-        report, view = self.report, self.camera.view
-        self.shown = self._as_drawn(theme)
+        report = self.report
+        self._trails = (self._trails or Trails()) if theme.trails else None
+        self.shown = report.with_trails(self._trails, report.generation) if self._trails else report
+        self.worker.request_report(self._request(theme, needs_plots))
+
+    def _request(self, theme: Theme, needs_plots: bool) -> ReportRequest:
+        report, view, player = self.report, self.camera.view, self.player
         cells = report.lattice.cells_under(view.visible(RASTER_MARGIN))
-        # Cut to the board, the request stays the same while a board that is all in sight is panned.
+        # Cut to the board, the request stays the same while a board that is all in view is panned.
         board = report.topology.rect
         cells = (board and cells.overlap(board)) or cells
-        wanted = ReportRequest(cells, view.shift, has_plot, theme=theme, colours=self.colours)
-        self.worker.request_report(self._asking_for(wanted))
+        request = ReportRequest(cells, view.shift, theme, self.colours, needs_plots)
+        if self.editor:
+            is_cheap = player.speed <= _FILLING_SPEED and report.population <= _FILLING_POPULATION
+            selection = self.editor.selection
+            if selection and selection.width * selection.height > _MOST_COUNTED_WHILE_MOVING:
+                selection = None if player.is_moving else selection
+            request = replace(
+                request,
+                fills_plot_gaps=needs_plots and (is_cheap or not player.running),
+                selection=selection,
+                chase=(self.chase, report.generation) if self.chase else None,
+            )
+        if self.array_view:
+            is_at_rest = not (player.is_moving or self.camera.moving)
+            request = replace(request, refines_raster=is_at_rest, pointed=self.array_view.pointed)
+        return request
 
-    @abstractmethod
-    def _asking_for(self, wanted: ReportRequest) -> ReportRequest:
-        """With whatever only this kind of document needs."""
+    # Following a ship.
+
+    @property
+    def chase(self) -> Chase | None:
+        """The path of the ship that the view is following, until the user moves the view away."""
+        return self._chase if self.camera.chase is self._chase else None
+
+    def follow_selection(self) -> None:
+        """Make the view follow the selected ship. With nothing selected, stop following."""
+
+        def start(chase: Chase) -> None:
+            self._chase = chase
+            self.camera.start_chase(chase)
+            self.tools.selection = None
+            self._services.messages.say("Following the ship, until you pan or edit")
+
+        if self.chase and not self.tools.selection:
+            self.camera.hold_still()
+        elif self.editor:
+            self.editor.identify_ship(start)
+
+    # Pausing.
+
+    @property
+    def is_still(self) -> bool:
+        """Whether nothing that could change the content is under way."""
+        return self.worker.pending == self._pause_checks and not self.player.is_moving
+
+    def pause_then(self, then: Callable[[], object]) -> None:
+        """Pause, and call `then` once `latest` is sure to stay true until the next input."""
+
+        def check(_: object) -> None:
+            self._pause_checks -= 1
+            if self.is_still:
+                then()
+            else:
+                self.pause_then(then)
+
+        self.player.pause()
+        self._pause_checks += 1
+        self.worker.submit_holding_input(lambda _: None, check, check)
+
+    def _hold_still(self) -> None:
+        """Stop time and the camera. A view that kept fitting moved cells would hide the move."""
+        self.player.pause()
+        self.camera.hold_still()
+
+    def lend_content(self) -> Callable[[], None]:
+        """Block until the worker has let go of the content, so that other code can use it.
+
+        Return the function that gives the content back to the worker.
+        """
+        lent, returned = threading.Event(), threading.Event()
+
+        def wait(content: Content) -> None:
+            with content.lent():
+                lent.set()
+                returned.wait()
+
+        self.worker.halt(steps_too=True)
+        try:
+            self.worker.submit(wait)
+            if self._user_code:
+                self._user_code.wait_for(lent)
+            else:
+                lent.wait()
+        except BaseException:  # After an interrupt there is nobody to give the content back.
+            returned.set()
+            raise
+        return returned.set
+
+    # Saving and failing.
+
+    def submit_save(
+        self,
+        job: Callable[[Any], Result],
+        then: Callable[[Result], object] = lambda _: None,
+        otherwise: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Submit a job that writes a file. Closing waits for such a job, however long it takes."""
+
+        def succeeded(result: Result) -> None:
+            self.saves_under_way -= 1
+            then(result)
+
+        def failed(error: Exception) -> None:
+            self.saves_under_way -= 1
+            (otherwise or self.fail)(error)
+
+        self.saves_under_way += 1
+        self.worker.submit(job, succeeded, failed)
+
+    def fail(self, error: Exception) -> None:
+        """Pause, and show the error. The message names the document if that could be in doubt."""
+        if self._user_code:
+            self._user_code.on_failure(error)
+        self.player.pause()
+        is_only_one_seen = self.is_visible and self.player is self.own_player
+        where = "" if is_only_one_seen else f"{self.latest.name}: "
+        describe = describe_user_error if self._user_code else describe_error
+        self._services.messages.fail(where + describe(error))
+
+    # Hiding and closing.
 
     def set_visible(self, is_visible: bool) -> None:
-        """Out of sight it does nothing but finish the jobs that it was given."""
+        """Show or hide the tab. A hidden document only finishes the jobs that it was given."""
         if is_visible == self.is_visible:
             return
         self.is_visible = is_visible
@@ -103,11 +296,13 @@ class Document(ABC):
             self.own_camera.held.clear()
             self.tools.release()
             self.worker.submit(lambda content: content.trim())
+            if self.analysis:
+                self.analysis.cancel()
 
     def set_open(self, is_open: bool) -> None:
-        """Closing its tab gives up unsaved edits, until the tab is reopened."""
+        """Close or reopen the tab. While it is closed, its unsaved edits are not kept on disk."""
 
-        def job(content: Content[Any]) -> None:
+        def job(content: Content) -> None:
             content.is_open = is_open
             self._services.memory.forget(content)
 
@@ -115,73 +310,22 @@ class Document(ABC):
             self.own_player.abort()
         self.worker.submit(job)
 
-    @property
-    def is_still(self) -> bool:
-        """Whether nothing that could change it is under way."""
-        return self.worker.pending == self._waits and not self.player.is_moving
+    def close(self, discard: bool, timeout: float | None = None) -> None:
+        """End the document for good. With `discard`, its unsaved edits are not kept on disk.
 
-    def pause_then(self, then: Callable[[], object]) -> None:
-        """Pauses, and calls `then` once `latest` is sure to stay true until the next input."""
-
-        def check(_: object) -> None:
-            self._waits -= 1
-            if self.is_still:
-                then()
-            else:
-                self.pause_then(then)
-
-        self.player.pause()
-        self._waits += 1
-        self.worker.submit_holding_input(lambda _: None, check, check)
-
-    def submit_save(self, job: Callable[[Any], object]) -> None:
-        """For a job that closing is to wait for, however long it takes."""
-
-        def ended(error: Exception | None) -> None:
-            self.saves_under_way -= 1
-            if error:
-                self.fail(error)
-
-        self.saves_under_way += 1
-        self.worker.submit(job, lambda _: ended(None), ended)
-
-    def lend_content(self) -> Callable[[], None]:
-        """Keeps the worker off the world, for other code to use, until the answer is called."""
-        lent, returned = threading.Event(), threading.Event()
-
-        def wait(content: Content[Any]) -> None:
-            with content.lent():
-                lent.set()
-                returned.wait()
-
-        self.worker.halt(steps_too=True)
-        try:
-            self.worker.submit(wait)
-            self._wait_for(lent)
-        except BaseException:  # An interrupt, which leaves nobody to give the world back.
-            returned.set()
-            raise
-        return returned.set
-
-    def _wait_for(self, job: threading.Event) -> None:
-        job.wait()
-
-    def fail(self, error: Exception) -> None:
-        self.player.pause()
-        is_only_one_seen = self.is_visible and self.player is self.own_player
-        where = "" if is_only_one_seen else f"{self.latest.name}: "
-        self._services.messages.fail(where + self._describe(error))
-
-    def _describe(self, error: Exception) -> str:
-        return describe_error(error)
-
-    def close(self, discard: bool, patience: float | None = None) -> None:
-        """Waits `patience` seconds at most for the worker, unless it is saving."""
-        self.worker.close(None if self.saves_under_way else patience)
+        Wait at most `timeout` seconds for the worker, unless it is saving.
+        """
+        if self.analysis:
+            self.analysis.cancel()
+        if self.saves_under_way:
+            timeout = None
+        if self._user_code and timeout is None:
+            self._user_code.warn_if_slow_to_close(is_saving=self.saves_under_way > 0)
+        self.worker.close(timeout)
         self.content.close(discard)
 
 
-def _pleasant_speed(report: Report) -> float:
-    """Slow enough to follow single cells, where they can be told apart."""
-    subject = report.subject
-    return 15 if subject is None or max(subject.width, subject.height) <= _SMALL_SIDE else 30
+def _first_speed(report: Report) -> float:
+    """Return generations a second: slow enough to follow single cells, if they can be seen."""
+    area = report.subject
+    return 15 if area is None or max(area.width, area.height) <= _SMALL_SIDE else 30

@@ -18,11 +18,10 @@ from lifescope.engine.rules.conversion import live_cells
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World
+from lifescope.viewer.document.tools import Cell
 from lifescope.viewer.view.chase import Chase
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.viewport import middle_of
-
-Cell = tuple[int, int]
 
 _LONGEST_LINE = 1 << 22
 _CLIPBOARD_BUDGET = Budget(64 << 20)

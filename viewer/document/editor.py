@@ -19,13 +19,12 @@ from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document import edit_jobs
-from lifescope.viewer.document.edit_jobs import Cell, Stroke
+from lifescope.viewer.document.edit_jobs import Stroke
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.paste import Paste, PasteResult
-from lifescope.viewer.document.report import WorldReport
 from lifescope.viewer.document.selection_mover import SelectionMover
 from lifescope.viewer.document.services import Services
-from lifescope.viewer.document.tools import Tool, Tools
+from lifescope.viewer.document.tools import Cell, Tool, Tools
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.view.chase import Chase
@@ -47,7 +46,7 @@ _TRANSPOSED = {
 class Editor(Tools):
     def __init__(
         self,
-        worker: Worker[WorldContent, WorldReport],
+        worker: Worker[WorldContent],
         services: Services,
         pause: Callable[[], None],
     ) -> None:
@@ -63,10 +62,17 @@ class Editor(Tools):
         """The selection as the last move or paste left it, once there has been one."""
         self._drag: _Drag | None = None
 
+    @property
+    def rule(self) -> Rule:
+        """The world's rule, from the latest report."""
+        rule = self._worker.report.rule
+        assert rule, "a world's report always has a rule"
+        return rule
+
     def adapt_to_rule(self) -> None:
         """A new grid may have moved the cells, so a selection does not outlast its own."""
         report = self._worker.report
-        self.pen = min(self.pen, report.rule.states - 1)
+        self.pen = min(self.pen, self.rule.states - 1)
         if report.topology != self._topology:
             self._topology = report.topology
             self.selection = None
@@ -76,7 +82,7 @@ class Editor(Tools):
             self.rule_error = describe_error(error)
 
         def job(content: WorldContent) -> None:
-            content.timeline.begin()
+            content.timeline.begin_undo_step()
             content.set_rule(text)
 
         self.rule_error = ""
@@ -161,7 +167,7 @@ class Editor(Tools):
 
     def take_pen(self, state: int) -> None:
         # With two states the pen erases by starting on a live cell, and has no swatch to show a 0.
-        self.pen = state if self._worker.report.rule.states > 2 else 1
+        self.pen = state if self.rule.states > 2 else 1
         self.tool = Tool.DRAW
 
     def _start_stroke(self, cell: Cell) -> None:
@@ -183,12 +189,13 @@ class Editor(Tools):
 
     # The selection.
 
-    def select_all(self) -> None:
-        def select(bounds: Rect | None) -> None:
-            self.adapt_to_rule()
-            self.selection = bounds
+    def select(self, area: Rect | None) -> None:
+        """Select an area of the grid that the latest report describes."""
+        self.adapt_to_rule()
+        self.selection = area
 
-        self._edit(lambda content: content.automaton.stored_bounds, select)
+    def select_all(self) -> None:
+        self._edit(lambda content: content.automaton.stored_bounds, self.select)
 
     def deselect(self) -> None:
         self.selection = None
@@ -212,7 +219,7 @@ class Editor(Tools):
     def fill_at_random(self) -> None:
         self._on_selection(partial(editing.fill_at_random, density=_FILL_DENSITY))
 
-    def chase(self, then: Callable[[Chase], object]) -> None:
+    def identify_ship(self, then: Callable[[Chase], object]) -> None:
         self._on_selection(edit_jobs.chase_of, then)
 
     # Each of these is for the paste, or else the selection.
@@ -236,7 +243,7 @@ class Editor(Tools):
 
     def advance(self, outside: bool = False) -> None:
         stop = self._worker.stop_check()
-        if editing.smallest_step(self._worker.report.rule) > 1:
+        if editing.smallest_step(self.rule) > 1:
             self._messages.say("This rule's background blinks, so cells advance by two generations")
         if outside:
             self._carry(lambda mover, rect: mover.advance_outside(rect, stop))
@@ -360,7 +367,7 @@ class Editor(Tools):
 
         def job(content: WorldContent) -> Answer:
             if begins:
-                content.timeline.begin()
+                content.timeline.begin_undo_step()
             return work(content)
 
         def refused(error: Exception) -> None:

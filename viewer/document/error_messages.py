@@ -45,6 +45,20 @@ def describe_error(error: BaseException) -> str:
     return f"{text}. Your world can still be saved"
 
 
+def describe_user_error(error: Exception) -> str:
+    """Return one line about an error from a model, with the user's own function and line."""
+    if isinstance(error, LifescopeError):
+        return str(error)
+    # The first frame outside lifescope is the user's function, whatever that went on to call.
+    frames = traceback.walk_tb(error.__traceback__)
+    places = (
+        f" in {frame.f_code.co_name} ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in frames
+        if not frame.f_globals.get("__name__", "").startswith("lifescope.")
+    )
+    return printable(f"{type(error).__name__}{next(places, '')}: {error}"[:500])
+
+
 def _write_to_log(error: BaseException) -> bool:
     path = log_path()
     with suppress(OSError):

@@ -1,18 +1,16 @@
-"""A simulation's past: snapshots of its state, and the steps between them taken again.
+"""A model's past: snapshots of its state, between which steps are taken again.
 
-    generation   0 ──────── 32 ──── 48 ── 56 ─ 60 61 62
-                 first      snapshots, thinned most far from the present
-
-Going back restores the nearest snapshot that is no later, and steps on from it with the parameters
-of that time. Stepping or painting from there drops the later snapshots. Paint cannot be replayed,
-so the snapshots that hold it are the last to be thinned. A recording needs no snapshots, as every
-frame is at hand.
+A repeated step gets the parameters that it had the first time. Stepping or painting in the past
+starts a different future, so the later snapshots are dropped. Paint cannot be replayed, so the
+snapshots that hold it are the last to be thinned, and a stroke can be undone only until the model
+moves in time. A recording needs no snapshots, as all its frames are at hand.
 """
 
 import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.universe import Stop
@@ -20,58 +18,51 @@ from lifescope.engine.models.model import Model, ModelSnapshot
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.engine.system.interrupt import Interrupted, Interrupter
-from lifescope.viewer.document.series import Line, MeasureLog
-from lifescope.viewer.document.world_timeline import Past
+from lifescope.viewer.document.series import MOST_ROWS, Plot, SeriesLog
+from lifescope.viewer.document.snapshots import Importance, Moment, Snapshot, SnapshotStore
+from lifescope.viewer.document.timeline import Past, Timeline
 
-_BYTES = 256 << 20
-_LEAST, _MOST = 8, 500  # A large state may go past `_BYTES` to keep the least number.
-_ENDLESS = 1 << 60
-_FLAT_OUT_SECONDS = 0.07  # Between pictures, each of which takes time and the GIL from the step.
-_THRIFT = 25  # Time between snapshots, in multiples of one's cost.
+_SNAPSHOT_BYTES, _MOST_SNAPSHOTS = 256 << 20, 500
+_SNAPSHOT_INTERVAL = 25  # The time between snapshots, as a multiple of the time that one takes.
+_ENDLESS = 1 << 60  # A goal this many generations away means running at full speed.
+# At full speed, step for this long between reports, each of which takes time and the GIL.
+_FLAT_OUT_SECONDS = 0.07
 
 Undo = Callable[[], "Undo"]
-"""Takes back a stroke, and gives what would make it again."""
+"""A function that takes back a stroke of paint, and returns the function that makes it again."""
 
 
-class ModelTimeline:
+class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
+    """The timeline of a model, which also logs the model's measures as it steps."""
+
     def __init__(self, model: Model, on_change: Callable[[], None]) -> None:
-        """`on_change` is called whenever the state may change."""
-        self.room = model.budget.limit // 4
-        """The most bytes that the snapshots may take."""
+        """Start a timeline that calls `on_change` whenever the model's state may have changed."""
+        self.most_snapshot_bytes = model.budget.limit // 4
         self.interrupter = Interrupter()
-        self._on_change = on_change
-        self._log = MeasureLog(list(model.measure_names))
-        self._measured: list[float] = []
-        self._model = model
-        self._snapshots: dict[int, ModelSnapshot] = {}
+        """The means for another thread to interrupt a step."""
+        self._model, self._on_change = model, on_change
+        self._log = SeriesLog(model.measure_names, dropped_when_full=MOST_ROWS // 2)
+        self._measures: list[float] = []
+        """The present values of the measures, once they have been taken."""
         self._edited: set[int] = set()
         """The generations in which the state was changed by more than stepping."""
-        self._furthest = model.generation
-        self._size = model.first.nbytes if model.first else 0
-        self._seconds = 0.0
-        self._last_time, self._last_generation = -math.inf, model.generation
-        self._is_changed = model.generation > 0
-        """Whether the state differs from any snapshot of its generation, by more than stepping."""
-        self._undo: list[Undo] = []
-        self._redo: list[Undo] = []
-
-    @property
-    def nbytes(self) -> int:
-        return sum(snapshot.nbytes for snapshot in self._snapshots.values())
+        self._has_uncopied_changes = model.generation > 0
+        """Whether the present may differ from what replaying, or any snapshot of it, would give."""
+        self._snapshot_bytes = model.first.nbytes if model.first else 0
+        self._last_snapshot_time = -math.inf
+        # The model holds its first snapshot in any case, so that costs the timeline no memory.
+        first = Snapshot(Moment(0), model.first, nbytes=0)
+        super().__init__(SnapshotStore(lambda: first, _SNAPSHOT_BYTES, _MOST_SNAPSHOTS))
 
     def past(self) -> Past:
         model = self._model
-        return Past(
+        return replace(
+            super().past(),
             first=0 if model.first else model.generation,
             furthest=max(self._furthest, (model.length or 0) - 1),
-            can_undo=bool(self._undo),
-            can_redo=bool(self._redo),
         )
 
     # Moving in time.
-
-    def begin(self) -> None:
-        """Only strokes are undone, and each is one."""
 
     def advance(self, request: Request, seconds: float = math.inf) -> None:
         model = self._model
@@ -81,7 +72,7 @@ class ModelTimeline:
             self.seek(model.generation + 1 if is_flat_out else request.goal, request.stop)
             return
         while model.generation < request.goal and not request.stop():
-            self._drop_later()
+            self._drop_future()
             if model.measure_names:
                 self._log.record(model.generation, self._present_measures())
             self._step(model.step)
@@ -89,165 +80,151 @@ class ModelTimeline:
             if time.perf_counter() >= deadline:
                 return
 
-    def _step(self, step: Callable[[], None]) -> None:
-        if self._is_changed or self._is_snapshot_due():
-            self._take_snapshot()
-        self._leave_the_present()
-        try:
-            self.interrupter.call(step)
-        except Interrupted:
-            raise LifescopeError("the step was interrupted, and may be half done") from None
-        except (SystemExit, KeyboardInterrupt) as error:
-            # On this thread either would only end the thread.
-            raise RuntimeError(f"step raised {error!r}") from error
-
     def seek(self, generation: int, stop: Stop) -> None:
-        """Go to a generation of the past, or to the furthest one if it lies beyond that."""
         model = self._model
         if model.length:
             model.generation = max(0, generation)
             self._furthest = max(self._furthest, model.generation)
             if model.length > 1:
                 self._on_change()
-            return
-        goal = max(0, min(generation, self._furthest))
-        if goal == model.generation or not model.first:
-            return
-        start = max(at for at in (0, model.generation, *self._snapshots) if at <= goal)
-        if start != model.generation:
-            # It is held from here on, in case making room for the present should drop it.
-            snapshot = self._snapshots.get(start, model.first)
-            self._keep_the_present()
-            model.restore(snapshot, start)
-            self._last_generation = start
-        if lost := [at for at in self._edited if start < at <= goal]:
-            goal = min(lost) - 1
-            notices.tell(
-                f"the changes made in generation {goal + 1:,} did not fit in memory, so the run "
-                "cannot be repeated past them; pass a larger memory= to Simulation"
-            )
-        while model.generation < goal and not stop():
-            self._step(model.repeat_step)
+        elif model.first:
+            super().seek(generation, stop)
 
     def reset(self, stop: Stop) -> None:
-        """To the first state, with whatever was painted on that."""
+        """Go back to the first state, with whatever was painted on it."""
         model = self._model
         if model.generation or model.length:
             self.seek(0, stop)
-        elif model.first and not self._is_changed:
+        elif model.first and not self._has_uncopied_changes:
             # A first step that failed may have been half done.
-            self._leave_the_present()
-            model.restore(self._snapshots.get(0, model.first), 0)
+            self._restore(self.snapshots.latest(lambda moment: moment.generation == 0))
 
-    # Changes that are no steps.
+    def _step(self, step: Callable[[], None]) -> None:
+        if self._has_uncopied_changes or self._is_snapshot_due():
+            self._snapshot_present()
+        self._leave_present()
+        try:
+            self.interrupter.call(step)
+        except Interrupted:
+            raise LifescopeError("the step was interrupted, and may be half done") from None
+        except (SystemExit, KeyboardInterrupt) as error:
+            # On the worker's thread, either of these would only end the thread.
+            raise RuntimeError(f"step raised {error!r}") from error
 
-    def painted(self, undo: Undo | None = None) -> None:
+    def _leads_to(self, moment: Moment, generation: int) -> bool:
+        return moment.generation <= generation
+
+    def _replay_to(self, generation: int, stop: Stop) -> None:
+        """Repeat steps up to a generation, or stop short of an edit whose snapshot was dropped."""
+        model = self._model
+        if lost := [edited for edited in self._edited if model.generation < edited <= generation]:
+            generation = min(lost) - 1
+            notices.tell(
+                f"the changes made in generation {min(lost):,} did not fit in memory, so the run "
+                "cannot be repeated past them; pass a larger memory= to Simulation"
+            )
+        while model.generation < generation and not stop():
+            self._step(model.repeat_step)
+
+    def _leave_present(self) -> None:
+        """Forget what holds only for the present generation: its measures and its undo."""
+        self._on_change()
+        self._measures = []
+        self._has_uncopied_changes = False
+        self._undo.clear()
+        self._redo.clear()
+
+    def _drop_future(self) -> None:
+        now = self._model.generation
+        if now < self._furthest:
+            self._forget_after(now)
+        self._furthest = now
+
+    def _forget_after(self, generation: int) -> None:
+        self.snapshots.drop_after(generation)
+        self._edited = {edited for edited in self._edited if edited <= generation}
+
+    # Changes other than steps.
+
+    def note_paint(self, undo: Undo | None = None) -> None:
+        """Record that the present has been painted on. A new stroke passes its `undo`."""
         self._note_change()
-        self._drop_later()
+        self._drop_future()
         self._edited.add(self._model.generation)
         if undo:
-            self._undo.append(undo)
-            self._redo.clear()
+            self._push_undo(undo)
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        """For other code to use the model, which may change it, step it, or do nothing at all."""
-        before, checksums = self._model.generation, self._model.checksum()
+        model = self._model
+        before, checksum = model.generation, model.checksum()
         try:
             yield
         finally:
             self._note_change()
-            if self._model.generation != before:
-                # It has taken another way, from here or else from the first state.
-                fork = before if self._model.generation > before else 0
+            if model.generation != before:
+                # The other code has made a new future, from here or else from the first state.
+                fork = before if model.generation > before else 0
                 self._forget_after(fork)
                 self._log.forget_from(fork + 1)
-                self._furthest = self._last_generation = self._model.generation
-            elif self._model.checksum() != checksums:
+                self._furthest = model.generation
+            elif model.checksum() != checksum:
                 self._edited.add(before)
 
     def _note_change(self) -> None:
         self._on_change()
-        self._measured = []
-        self._is_changed = True
+        self._measures = []
+        self._has_uncopied_changes = True
 
-    def undo(self, stop: Stop) -> None:
-        self._swap(self._undo, self._redo)
-
-    def redo(self, stop: Stop) -> None:
-        self._swap(self._redo, self._undo)
-
-    def _swap(self, source: list[Undo], target: list[Undo]) -> None:
+    def _revert(self, source: list[Undo], target: list[Undo], stop: Stop) -> None:
         if source:
             target.append(source.pop()())
-            self.painted()
+            self.note_paint()
 
-    def lines(self) -> tuple[Line, ...]:
+    # Measures.
+
+    def plots(self) -> tuple[Plot, ...]:
+        """Plot each measure, up to the present."""
         if not self._model.measure_names:
             return ()
-        return self._log.lines(self._model.generation, self._present_measures())
+        return self._log.plots(self._model.generation, self._present_measures())
 
     def _present_measures(self) -> list[float]:
-        """They may be dear, so they are taken once."""
-        self._measured = self._measured or self._model.measure()
-        return self._measured
-
-    def _leave_the_present(self) -> None:
-        self._on_change()
-        self._measured = []
-        self._is_changed = False
-        self._undo.clear()
-        self._redo.clear()
-
-    def _keep_the_present(self) -> None:
-        """So that the user can come forward to it again."""
-        generation = self._model.generation
-        if self._is_changed or (generation and generation not in self._snapshots):
-            self._take_snapshot()
-        self._leave_the_present()
-
-    def _drop_later(self) -> None:
-        now = self._model.generation
-        if now < self._furthest:
-            self._forget_after(now)
-            self._last_generation = now
-        self._furthest = now
-
-    def _forget_after(self, generation: int) -> None:
-        self._snapshots = {at: one for at, one in self._snapshots.items() if at <= generation}
-        self._edited = {at for at in self._edited if at <= generation}
+        """Return the measures' present values. They may be slow, so each is taken only once."""
+        self._measures = self._measures or self._model.measure()
+        return self._measures
 
     # Snapshots.
 
+    @property
+    def _present(self) -> Moment:
+        return Moment(self._model.generation)
+
     def _is_snapshot_due(self) -> bool:
-        now = self._model.generation
-        if not now or now in self._snapshots:
-            return False
-        # Round generations are best, since simulations side by side then have the same ones.
-        stride = 1 << max(0, (now - self._last_generation).bit_length() - 2)
-        is_time = time.perf_counter() - self._last_time > _THRIFT * self._seconds
-        return is_time and now % stride == 0
+        waited = time.perf_counter() - self._last_snapshot_time
+        is_time = waited > _SNAPSHOT_INTERVAL * self.snapshots.seconds
+        return is_time and not self.snapshots.has(self._present)
 
-    def _take_snapshot(self) -> None:
-        model, started = self._model, time.perf_counter()
-        self._snapshots.pop(model.generation, None)
-        if model.first and self._size <= self.room:
-            self._make_room(self._size)
-            if snapshot := model.snapshot():
-                self._snapshots[model.generation] = snapshot
-                has_grown, self._size = snapshot.nbytes > self._size, snapshot.nbytes
-                if has_grown:
-                    self._make_room()
-        self._last_time, self._last_generation = time.perf_counter(), model.generation
-        self._seconds = self._last_time - started
+    def _snapshot_present(self) -> None:
+        """Replace any snapshot of this generation with a new one, if there is room for it."""
+        self.snapshots.drop(self._present)
+        room, size = self.most_snapshot_bytes, self._snapshot_bytes
+        if self._model.first and size <= room and (snapshot := self._take_snapshot(room, size)):
+            self._snapshot_bytes = snapshot.nbytes
+        self._last_snapshot_time = time.perf_counter()
 
-    def _make_room(self, wanted: int = 0) -> None:
-        now = self._model.generation
+    def _copy_present(self) -> Snapshot[ModelSnapshot | None] | None:
+        state = self._model.snapshot()
+        return Snapshot(self._present, state, state.nbytes) if state else None
 
-        def worth(generation: int) -> tuple[bool, float]:
-            roundness = generation & -generation or math.inf
-            return generation in self._edited, roundness / (1 + abs(now - generation))
+    def _restore(self, snapshot: Snapshot[ModelSnapshot | None]) -> None:
+        assert snapshot.state, "a model that cannot be copied never goes back"
+        # The present is kept first, so that the user can come forward to it again.
+        if self._has_uncopied_changes or not self.snapshots.has(self._present):
+            self._snapshot_present()
+        self._leave_present()
+        self._model.restore(snapshot.state, snapshot.generation)
 
-        excess = self.nbytes + wanted - min(self.room, max(_BYTES, _LEAST * self._size))
-        while self._snapshots and (excess > 0 or len(self._snapshots) >= _MOST):
-            excess -= self._snapshots.pop(min(self._snapshots, key=worth)).nbytes
+    def _importance(self, moment: Moment) -> Importance:
+        is_edited = moment.generation in self._edited
+        return Importance.IRREPLACEABLE if is_edited else Importance.ORDINARY

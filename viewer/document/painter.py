@@ -1,22 +1,23 @@
 """The tools on a simulation: painting a value into its array, and picking one from it."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.viewer.document.edit_jobs import Cell
+from lifescope.engine.models.model import Index
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.model_timeline import Undo
-from lifescope.viewer.document.services import Messages
-from lifescope.viewer.document.simulation_report import SimulationReport
-from lifescope.viewer.document.tools import Tool, Tools
+from lifescope.viewer.document.services import Services
+from lifescope.viewer.document.tools import Cell, Tool, Tools
 from lifescope.viewer.document.worker import Worker
 
-Patch = tuple[tuple[NDArray[np.intp], NDArray[np.intp]], NDArray[Any]]
+if TYPE_CHECKING:
+    from lifescope.viewer.document.document import Document
+
+Patch = tuple[Index, NDArray[Any]]
 """Rows and columns, and values for them."""
 
 _BRUSH_PIXELS = 2.5  # Its radius, so that a stroke can be seen however small the cells are.
@@ -24,14 +25,12 @@ _MOST_DABS = 1 << 14
 
 
 class Painter(Tools):
-    def __init__(
-        self,
-        worker: Worker[ModelContent, SimulationReport],
-        messages: Messages,
-        cell_pixels: Callable[[], float],
-    ) -> None:
+    def __init__(self, document: "Document", services: Services, can_paint: bool) -> None:
         super().__init__()
-        self._worker, self._messages, self._cell_pixels = worker, messages, cell_pixels
+        self.can_paint = can_paint
+        """Whether to offer a value for the pen. Otherwise the model refuses each stroke."""
+        self._document, self._messages = document, services.messages
+        self._worker: Worker[ModelContent] = document.worker
         self._pen: Any = None
 
     @property
@@ -58,7 +57,8 @@ class Painter(Tools):
             self._pen = self.pen
             seen = self._worker.report.seen
             eraser = seen.low if seen and seen.low != self._pen else 0
-            stroke = _Stroke(self._pen, eraser, int(_BRUSH_PIXELS / self._cell_pixels()))
+            radius = int(_BRUSH_PIXELS / self._document.camera.view.scale)
+            stroke = _Stroke(self._pen, eraser, radius)
             self._gesture = lambda to: self._worker.submit(
                 partial(stroke.extend, to=to), None, self._refused
             )
@@ -98,11 +98,9 @@ class _Stroke:
         if is_new:
             self._generation, self._patches = content.generation, []
         self._patches.append((index, old))
-        content.timeline.painted(_undoing(content, self._patches) if is_new else None)
+        content.timeline.note_paint(_undoing(content, self._patches) if is_new else None)
 
-    def _cells_under(
-        self, content: ModelContent, start: Cell, end: Cell
-    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def _cells_under(self, content: ModelContent, start: Cell, end: Cell) -> Index:
         field, board = content.field, content.field.board
         ends = np.array([(y - board.y, x - board.x) for x, y in (start, end)], float)
         dabs = min(_MOST_DABS, 1 + int(np.abs(ends[1] - ends[0]).max()) // (1 + self._radius // 2))

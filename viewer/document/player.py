@@ -12,10 +12,9 @@ from typing import Any, Protocol
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.viewer.document.content import Content
-from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.worker import Worker
 
-TimelineMove = Callable[[Content[Any], Stop], object]
+TimelineMove = Callable[[Content, Stop], object]
 """A move through the past, made on a worker."""
 
 
@@ -66,14 +65,13 @@ class Clock(Protocol):
 class WorkerClock:
     """Of one world."""
 
-    def __init__(self, worker: Worker[Any, Any]) -> None:
+    def __init__(self, worker: Worker[Any]) -> None:
         self._worker = worker
         self._sought = 0
 
     @property
     def generation(self) -> int:
-        report: Report = self._worker.report
-        return report.generation
+        return self._worker.report.generation
 
     @property
     def batch(self) -> int:
@@ -84,7 +82,7 @@ class WorkerClock:
         return self._worker.is_running
 
     def begin(self) -> None:
-        self._worker.submit(lambda content: content.timeline.begin())
+        self._worker.submit(lambda content: content.timeline.begin_undo_step())
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
         self._worker.run(generations, most_owed, unit)
@@ -107,7 +105,7 @@ class WorkerClock:
     def go_to(self, generation: int) -> None:
         self.travel(lambda content, stop: self._go(content, generation, stop))
 
-    def _go(self, content: Content[Any], generation: int, stop: Stop) -> None:
+    def _go(self, content: Content, generation: int, stop: Stop) -> None:
         content.timeline.seek(generation, stop)
         # What lies beyond is run as usual, so that it shows and can be stopped.
         if generation > content.timeline.past().furthest and not stop():
@@ -123,9 +121,9 @@ class WorkerClock:
     def travel(self, move: TimelineMove, begins: bool = True) -> None:
         stop = self._worker.stop_check()
 
-        def job(content: Content[Any]) -> None:
+        def job(content: Content) -> None:
             if begins:
-                content.timeline.begin()
+                content.timeline.begin_undo_step()
             move(content, stop)
 
         self._worker.submit(job)

@@ -38,6 +38,8 @@ from lifescope.engine.system import atomic
 from lifescope.engine.system.atomic import replacing
 from lifescope.engine.system.errors import FileError
 from lifescope.viewer.document.edit_log import CellEdit, Edit, EditLog, RuleEdit
+from lifescope.viewer.document.services import Mailbox
+from lifescope.viewer.document.tasks import LatestRequestTask
 
 _VERSION = 4
 
@@ -117,6 +119,11 @@ def _opened(path: Path) -> Iterator[tuple[Fields, GetArray]]:
             header = json.loads(str(arrays["header"]))
             if header["version"] > _VERSION:
                 raise FileError(f"{path} is from a later lifescope; restore it with that")
+            if header["version"] not in (1, _VERSION):
+                raise FileError(
+                    f"{path} has version {header['version']} of the recovery format, which no "
+                    "release wrote; restore it with the development version that wrote it"
+                )
             yield header, arrays.__getitem__
     except (FileError, MemoryError):
         raise
@@ -132,7 +139,7 @@ def _edit(fields: Fields, get_array: GetArray, mask: Mask | None) -> Edit:
     if "cells" in fields:
         return CellEdit(fields["generation"], read_cells(fields["cells"], get_array))
     rule, topology = plain_data.read_rule(fields, get_array, mask)
-    change = RuleChange(rule, topology, fields.get("keeps_true_cells", False))
+    change = RuleChange(rule, topology, fields["keeps_true_cells"])
     return RuleEdit(fields["generation"], change)
 
 
@@ -210,54 +217,47 @@ class Autosaver:
     written while the worker is busy, or after the graphics card has gone."""
 
     def __init__(
-        self, on_failure: Callable[[Exception], None], file: RecoveryFile | None = None
+        self,
+        mailbox: Mailbox,
+        on_failure: Callable[[Exception], None],
+        file: RecoveryFile | None = None,
     ) -> None:
-        """`file` is one to take over. It stays as it is until `keep` is called."""
+        """Prepare to autosave into a new file, or into `file`, which `keep` is the first to change.
+
+        `on_failure` is called on the background thread, once for each run of failed writes.
+        """
         self.file = file
         self._on_failure = on_failure
-        self._changed = threading.Condition()
-        self._wanted: list[Autosave | None] = []
-        """The latest request, if it has not been taken up yet."""
-        self._is_busy = self._is_failing = False
+        self._task = LatestRequestTask("autosave", mailbox, self._write_and_rest)
+        self._is_failing = False
         self._hurry = threading.Event()
 
     def keep(self, autosave: Autosave | None) -> None:
-        """None says that nothing is unsaved."""
-        with self._changed:
-            self._wanted = [autosave]
-            if not self._is_busy:
-                self._is_busy = True
-                threading.Thread(target=self._serve, name="lifescope-autosave", daemon=True).start()
+        """Ask for the file to hold `autosave`, or with None, to be deleted."""
+        self._task.submit(autosave)
 
     def flush(self) -> None:
+        """Block until the last request has been carried out."""
         self._hurry.set()
-        with self._changed:
-            self._changed.wait_for(lambda: not self._is_busy)
+        self._task.wait()
         self._hurry.clear()
 
     def close(self) -> None:
-        """Leaves any file for a later launch."""
+        """Finish writing, and leave any file unlocked for a later launch."""
         self.flush()
         if self.file:
             self.file.release()
 
-    def _serve(self) -> None:
-        while True:
-            with self._changed:
-                if not self._wanted:
-                    self._is_busy = False
-                    self._changed.notify_all()
-                    return
-                autosave = self._wanted.pop()
-            started = time.perf_counter()
-            try:
-                self._write(autosave)
-                self._is_failing = False
-            except Exception as error:
-                if not self._is_failing:
-                    self._on_failure(error)
-                self._is_failing = True
-            self._hurry.wait(_REST * (time.perf_counter() - started))
+    def _write_and_rest(self, autosave: Autosave | None) -> None:
+        started = time.perf_counter()
+        try:
+            self._write(autosave)
+            self._is_failing = False
+        except Exception as error:
+            if not self._is_failing:
+                self._on_failure(error)
+            self._is_failing = True
+        self._hurry.wait(_REST * (time.perf_counter() - started))
 
     def _write(self, autosave: Autosave | None) -> None:
         if self.file and not autosave:

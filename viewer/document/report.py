@@ -1,92 +1,120 @@
-"""What the window is told of a world or a simulation."""
+"""What the window asks a worker to show, and the report that the worker answers with."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from lifescope.engine.automaton import Automaton
+import numpy as np
+
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
-from lifescope.engine.grid.raster import BLANK, Raster
 from lifescope.engine.pattern_data import Notes, inverted_area
-from lifescope.engine.rules import Rule, spell
-from lifescope.viewer.document.population import Plot
-from lifescope.viewer.document.world_timeline import Past
+from lifescope.engine.rules import spell
+from lifescope.viewer.document.series import Plot
+from lifescope.viewer.document.timeline import Past
+from lifescope.viewer.view.chase import Chase
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
-from lifescope.viewer.view.lattice import Lattice
+from lifescope.viewer.view.false_colour import Scale
+from lifescope.viewer.view.limits import Limits
+from lifescope.viewer.view.themes import THEMES, Theme
+
+
+@dataclass(frozen=True)
+class ReportRequest:
+    """What the window needs in its reports. Any change to the request causes a new report."""
+
+    cells: Rect | None = None
+    """The cells that the raster must cover, or None for no raster."""
+    shift: int = 0
+    """The raster's zoom: a texel covers `2**shift` cells each way."""
+    theme: Theme = THEMES[0]
+    colours: Colours = field(default_factory=Colours)
+    needs_plots: bool = False
+    fills_plot_gaps: bool = False
+    """Whether idle time should go on counting the generations that the population plot lacks."""
+    refines_raster: bool = False
+    """Whether idle time should go on replacing a large array's sampled raster with an exact one."""
+    pointed: tuple[int, int] | None = None
+    """The cell whose value to report."""
+    selection: Rect | None = None
+    """The area whose population to report."""
+    chase: tuple[Chase, int] | None = None
+    """The ship that the view follows, and the generation for which `cells` was worked out."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Report(Drawable):
-    """Taken at one generation, and never changed."""
+    """All that the window knows of a world or a model at one generation.
+
+    A field that does not apply keeps its default. So test for the field that you need, such as
+    `rule` or `scale`, and not for the kind of document.
+    """
 
     name: str
-    georeference: Georeference | None
     generation: int
     subject: Rect | None
-    """The part of the picture that a fit shows: the board, or else the pattern."""
+    """What Fit brings into view, in layout coordinates: the board, or else the pattern."""
+    georeference: Georeference | None = None
     origin: Origin | None = None
+    """The file that the document was opened from or last saved to."""
     past: Past = field(default_factory=Past)
     nbytes: int = 0
-    """What the world and its past cannot do without."""
+    """The memory that the content and its timeline cannot do without."""
+    plots: tuple[Plot, ...] = ()
+    """The plot of the population, or of each measure. It is empty unless plots were requested."""
+
+    # These fields describe cells that have a `rule`.
+
+    population: int = 0
+    engine: str = ""
+    is_soup: bool = False
+    """Whether the world began as a random soup, which can be started again from its seed."""
+    notes: Notes = field(default_factory=Notes)
+    selected: tuple[Rect, int] | None = None
+    """The requested selection and its population, if that could be counted."""
+
+    # These fields describe an array of numbers or colours.
+
+    dtype: np.dtype[Any] | None = None
+    frames: int | None = None
+    """The number of frames in a recording. A single array is a recording of one frame."""
+    scale: Scale | None = None
+    """The mapping from numbers to colours, or None if the array holds colours itself."""
+    seen: Limits | None = None
+    """The lowest and the highest number that the array has held so far."""
+    pointed: tuple[tuple[int, int], Any] | None = None
+    """The requested cell and its value, which is None for a cell that holds no data."""
 
     @property
     def position(self) -> int:
-        """On the timeline."""
-        return self.generation
+        """The place on the timeline's slider: the generation, or the frame of a recording."""
+        return self.generation % self.frames if self.frames else self.generation
 
     @property
     def last_position(self) -> int:
-        return self.past.furthest
+        """The end of the timeline's slider."""
+        return self.frames - 1 if self.frames else self.past.furthest
 
     @property
     def has_rows_and_columns(self) -> bool:
-        """Whether its board is still that of the array that it came from."""
+        """Whether the board came from an array, and still has that array's shape."""
         return bool(self.georeference and self.georeference.fits(self.topology))
 
     @property
     def map_georeference(self) -> Georeference | None:
-        """While the board has the size of the map that it came from."""
-        return (
-            self.georeference
-            if self.has_rows_and_columns and self.georeference and self.georeference.bounds
-            else None
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class WorldReport(Report):
-    notes: Notes
-    rule: Rule
-    population: int
-    engine: str
-    plot: Plot | None = None
-    """Only while the window asks for it."""
-    selected: tuple[Rect, int] | None = None
-    """Likewise, a selection and its population."""
-
-    @classmethod
-    def of(cls, automaton: Automaton, raster: Raster = BLANK) -> "WorldReport":
-        lattice, extent = Lattice.of(automaton), automaton.extent
-        return cls(
-            name=automaton.name,
-            origin=automaton.origin,
-            notes=automaton.notes,
-            rule=automaton.rule,
-            topology=automaton.topology,
-            lattice=lattice,
-            georeference=automaton.georeference,
-            generation=automaton.generation,
-            population=automaton.population,
-            engine=automaton.engine,
-            subject=extent and lattice.picture_of(extent),
-            raster=raster,
-        )
+        """The georeference, if it has map coordinates and the board still has the map's shape."""
+        georeference = self.georeference
+        is_map = self.has_rows_and_columns and georeference and georeference.bounds
+        return georeference if is_map else None
 
     @property
     def rule_text(self) -> str:
-        return spell(self.rule, self.topology)
+        """The rule with its grid, as in `B3/S23:T64,64`. It is empty if there is no rule."""
+        return spell(self.rule, self.topology) if self.rule else ""
 
     @property
     def is_inverted(self) -> bool:
-        """Whether the raster is the complement of the cells that the population counts."""
-        return inverted_area(self.rule, self.topology, self.generation) is not None
+        """Whether the raster shows the dead cells, as it does while a B0 background is alive."""
+        rule = self.rule
+        return rule is not None and inverted_area(rule, self.topology, self.generation) is not None

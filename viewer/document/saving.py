@@ -3,8 +3,11 @@
 import os
 import re
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lifescope.engine import formats
 from lifescope.engine.algorithms.universe import Stop
@@ -13,9 +16,13 @@ from lifescope.engine.formats.writing import sidecar_loss
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, LifescopeError, describe_count
+from lifescope.engine.world import World
 from lifescope.viewer.document.edit_log import Design
-from lifescope.viewer.document.report import WorldReport
+from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.world_content import WorldContent
+
+if TYPE_CHECKING:
+    from lifescope.viewer.document.document import Document
 
 _LONGEST_IN_A_NAME = 10**20
 
@@ -30,8 +37,34 @@ class SaveTarget:
     """Of the file that may be replaced, if any. Whatever else is there is left alone."""
 
 
-def holds(path: Path, report: WorldReport) -> bool:
+class WorldFile:
+    """The part of a document that saves its edits. Without one, it has nothing unsaved to lose."""
+
+    def __init__(self, document: "Document", content: WorldContent) -> None:
+        self._document, self._content = document, content
+
+    def save(
+        self,
+        target: SaveTarget,
+        design: bool,
+        then: Callable[[str], object],
+        otherwise: Callable[[Exception], object],
+    ) -> None:
+        """Have the worker write the design, or else the present generation, to `target`.
+
+        `then` is given a remark for the user, which may be empty, and `otherwise` any error.
+        """
+        job = partial(_write, target=target, design=design, stop=self._document.worker.stop_check())
+        self._document.submit_save(job, then, otherwise)
+
+    def unsaved_world(self) -> World | None:
+        """Return the world if it has unsaved edits. Call this only after closing the document."""
+        return self._content.world if self._content.timeline.is_unsaved else None
+
+
+def holds(path: Path, report: Report) -> bool:
     """Whether a file of this name can be written, with the world's states, rule and edges."""
+    assert report.rule, "only a world is saved as a pattern"
     try:
         formats.check_savable(path, report.rule, report.topology, report.georeference)
     except LifescopeError:
@@ -39,7 +72,7 @@ def holds(path: Path, report: WorldReport) -> bool:
     return not formats.left_out(path, report.rule, report.topology)
 
 
-def objection(origin: Origin, report: WorldReport, generation: int) -> str:
+def objection(origin: Origin, report: Report, generation: int) -> str:
     """Why writing this generation over the document's file would drop something, if it would."""
     if not os.path.exists(origin.path):  # noqa: PTH110 (never raises)
         cause = "is no longer there"
@@ -61,7 +94,7 @@ def objection(origin: Origin, report: WorldReport, generation: int) -> str:
     return f"{origin.path.name} {cause}."
 
 
-def write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) -> str:
+def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) -> str:
     """The design, or else the generation that the world is at. Gives any remark for the user.
 
     The file becomes the document's own, unless it leaves out something that is still unsaved.

@@ -1,75 +1,154 @@
-"""Thins a long series for a plot.
+"""Numbers logged by generation, such as a world's population or a model's measures, for plots."""
 
-A simulation's measures over time, for the plot.
-"""
-
-import bisect
+from array import array
+from bisect import bisect_left
+from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-_DRAWN_STRETCHES = 400
+MOST_ROWS = 1 << 15
+"""The number of generations that a log can hold."""
+
+_DRAWN_STRETCHES = 400  # A long series is cut into this many parts, and two points of each drawn.
+_LARGEST_PLOTTED = 10**300  # Plots work in floats, so a larger integer is drawn as this.
+_LARGEST_PLAIN_GENERATION = 1 << 40  # A plot that starts later counts from its own start.
 
 
-def extremes(values: Floats) -> NDArray[np.intp]:
-    """The indices of few enough to draw: the ends, and the least and the most of each stretch."""
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """One series, thinned to few enough points to draw."""
+
+    name: str
+    origin: int
+    """The generation at x = 0. Far from 0, neighbouring generations would be the same float."""
+    xs: Floats
+    ys: Floats
+    """The values, ending with that of the present. A NaN breaks the line at each gap."""
+    gaps: Floats
+    """The points on both sides of each gap, as `[gap, (before, after), (x, y)]`."""
+    least: float
+    most: float
+    is_complete: bool
+    """Whether every generation was logged, so that `least` and `most` are the true extremes."""
+
+
+class SeriesLog:
+    """A table with a row for each logged generation, in order, and a column for each series."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        *,
+        holds_integers: bool = False,
+        dropped_when_full: int = 1,
+        bridged_share: float = 0,
+    ) -> None:
+        """Make an empty log of the series that have these names.
+
+        With `holds_integers`, generations and values are exact at any size. Otherwise they are
+        floats, which are quicker to plot. A full log loses its oldest `dropped_when_full` rows.
+        A plot draws its line straight across any gap narrower than `bridged_share` of its width.
+        """
+        self._names = names
+        self._holds_integers = holds_integers
+        self._dropped_when_full = dropped_when_full
+        self._bridged_share = bridged_share
+        self._columns: list[MutableSequence[Any]] = [
+            [] if holds_integers else array("d") for _ in range(1 + len(names))
+        ]
+        """The generations, and then the values of each series."""
+
+    @property
+    def generations(self) -> Sequence[int]:
+        return self._columns[0]
+
+    @property
+    def missing(self) -> int:
+        """The number of generations between the first row and the last that have no row."""
+        return _count_missing(self.generations)
+
+    def record(self, generation: int, values: Sequence[float]) -> None:
+        """Add a row at the end, in place of any rows of this generation or later ones."""
+        if self.generations and self.generations[-1] >= generation:
+            self.forget_from(generation)
+        for column, value in zip(self._columns, (generation, *values), strict=True):
+            column.append(value)
+            if len(column) > MOST_ROWS:
+                del column[: self._dropped_when_full]
+
+    def forget_from(self, generation: int) -> None:
+        """Delete the rows of this generation and all later ones."""
+        kept = bisect_left(self.generations, generation)
+        for column in self._columns:
+            del column[kept:]
+
+    def lacks(self, generation: int) -> bool:
+        """Return whether this generation lies in a gap between two rows."""
+        index = bisect_left(self.generations, generation)
+        return 0 < index < len(self.generations) and self.generations[index] != generation
+
+    def fill(self, generation: int, values: Sequence[float]) -> None:
+        """Insert the row of a generation that the log `lacks`."""
+        index = bisect_left(self.generations, generation)
+        for column, value in zip(self._columns, (generation, *values), strict=True):
+            column.insert(index, value)
+
+    def plots(self, generation: int, values: Sequence[float]) -> tuple[Plot, ...]:
+        """Plot each series up to the present, which has this generation and these values.
+
+        Later rows are left out but stay in the log, for when the user comes forward again.
+        """
+        count = bisect_left(self.generations, generation)
+        generations, *series = columns = [column[:count] for column in self._columns]
+        for column, value in zip(columns, (generation, *values), strict=True):
+            column.append(value)
+        origin = int(generations[0]) if generations[0] > _LARGEST_PLAIN_GENERATION else 0
+        xs = self._as_floats([one - origin for one in generations] if origin else generations)
+        is_complete = not _count_missing(generations)
+        return tuple(
+            self._plot(name, origin, xs, column, is_complete)
+            for name, column in zip(self._names, series, strict=True)
+        )
+
+    def _plot(
+        self, name: str, origin: int, xs: Floats, values: Sequence[float], is_complete: bool
+    ) -> Plot:
+        ys = self._as_floats(values)
+        least, most = (min(values), max(values)) if self._holds_integers else (ys.min(), ys.max())
+        before_gaps = np.flatnonzero(np.diff(xs) > max(1, self._bridged_share * (xs[-1] - xs[0])))
+        beside_gaps = np.column_stack([before_gaps, before_gaps + 1])
+        drawn = np.union1d(_extremes(ys), beside_gaps)
+        breaks = np.searchsorted(drawn, before_gaps + 1)
+        return Plot(
+            name,
+            origin,
+            np.insert(xs[drawn], breaks, xs[before_gaps]),
+            np.insert(ys[drawn], breaks, np.nan),
+            np.stack([xs[beside_gaps], ys[beside_gaps]], axis=-1),
+            least,
+            most,
+            is_complete,
+        )
+
+    def _as_floats(self, numbers: Sequence[float]) -> Floats:
+        if self._holds_integers and max(numbers) > _LARGEST_PLOTTED:
+            numbers = [min(number, _LARGEST_PLOTTED) for number in numbers]
+        return np.array(numbers, float)
+
+
+def _count_missing(generations: Sequence[int]) -> int:
+    return generations[-1] + 1 - generations[0] - len(generations)
+
+
+def _extremes(values: Floats) -> NDArray[np.intp]:
+    """Return the indices worth drawing: both ends, and each stretch's lowest and highest value."""
     length = -(-len(values) // _DRAWN_STRETCHES)
     stretches = np.pad(values, (0, -len(values) % length), "edge").reshape(-1, length)
     starts = length * np.arange(len(stretches))
     ends = [0, len(values) - 1]
     return np.concatenate([ends, starts + stretches.argmin(1), starts + stretches.argmax(1)])
-
-
-_MOST_POINTS = 1 << 15
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    name: str
-    generations: Floats
-    values: Floats
-    """The last is that of the present."""
-
-
-class MeasureLog:
-    def __init__(self, names: list[str]) -> None:
-        self._names = names
-        self._rows = np.zeros((_MOST_POINTS if names else 0, 1 + len(names)))
-        """Each is a generation and its measures."""
-        self._count = 0
-
-    def record(self, generation: int, values: list[float]) -> None:
-        """In place of any of that generation or later."""
-        if self._count and self._rows[self._count - 1, 0] >= generation:
-            self.forget_from(generation)
-        if self._count and self._rows[self._count - 1, 0] < generation - 1:
-            self._append(generation - 1, [np.nan] * len(values))
-        self._append(generation, values)
-
-    def forget_from(self, generation: int) -> None:
-        self._count = self._count_before(generation)
-
-    def _append(self, generation: int, values: list[float]) -> None:
-        if self._count == _MOST_POINTS:
-            self._count //= 2
-            self._rows[: self._count] = self._rows[self._count :]
-        self._rows[self._count] = generation, *values
-        self._count += 1
-
-    def lines(self, now: int, present: list[float]) -> tuple[Line, ...]:
-        """Up to the present. NaN breaks a line where generations were not measured."""
-        rows = [self._rows[: self._count_before(now)]]
-        if len(rows[0]) and rows[0][-1, 0] < now - 1:
-            rows.append(np.array([[now - 1, *[np.nan] * len(present)]]))
-        generations, *columns = np.vstack([*rows, [now, *present]]).T
-        drawn = [np.unique(extremes(values)) for values in columns]
-        return tuple(
-            Line(name, generations[kept], values[kept])
-            for name, values, kept in zip(self._names, columns, drawn, strict=True)
-        )
-
-    def _count_before(self, generation: int) -> int:
-        return bisect.bisect_left(self._rows[: self._count, 0], generation)

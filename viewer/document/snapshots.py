@@ -1,89 +1,127 @@
-"""Copies of a world at some of its generations, which make going back quick."""
+"""Copies of a world or a model at some of its generations, which make going back quick.
+
+When the snapshots outgrow their memory they are thinned, so that the spaces between them grow with
+the distance from the present. A short step back then replays little, and a long one replays more.
+
+    generation   0 ─────────────── 32 ────── 48 ── 56 ─ 60 61 62
+                 first                                        present
+"""
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import Generic, NamedTuple, TypeVar
 
-from lifescope.engine.automaton import Automaton
-from lifescope.engine.pattern_data import PatternData
-from lifescope.viewer.document.edit_log import Change, leads_to
+from lifescope.viewer.document.edit_log import Change
 
-_BYTES = 56 << 20
-_LEAST, _MOST = 8, 200  # A large world may go past `_BYTES` to keep the least number.
-_LEAST_SECONDS = 2e-4
+State = TypeVar("State")
+
+_LEAST_KEPT = 8  # A large state may go over a store's `usual_bytes` to keep this many snapshots.
+
+
+class Moment(NamedTuple):
+    """A point in a past. Edits make several moments within one generation, and on branches."""
+
+    generation: int
+    change: Change | None = None
+    """The last change that had been applied. It is None in a past that has no edit log."""
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
-    change: Change
-    """The last that had been applied."""
-    pattern: PatternData
+class Snapshot(Generic[State]):
+    moment: Moment
+    state: State
+    nbytes: int
 
     @property
     def generation(self) -> int:
-        return self.pattern.generation
+        return self.moment.generation
 
 
-class Snapshots:
-    """The first is kept for good. The rest are thinned to a budget, least near the present."""
+class Importance(IntEnum):
+    """How much a snapshot matters. All those of a lower rank are dropped before any of a higher."""
 
-    def __init__(self, automaton: Automaton, start: Change) -> None:
-        self._automaton = automaton
-        self._all: list[Snapshot] = []
-        self.nbytes = 0
-        self.seconds = _LEAST_SECONDS
-        """What taking one costs."""
-        self.take([start], start, start.generation)
+    ABANDONED = 0
+    """The snapshot is on a branch of the edit log that the user has left."""
+    ORDINARY = 1
+    IRREPLACEABLE = 2
+    """The snapshot holds a change that cannot be replayed, such as paint on a model."""
 
-    @property
-    def first(self) -> Snapshot:
-        return self._all[0]
 
-    def nearest(self, line: list[Change], generation: int) -> Snapshot:
-        """The latest that is on the way to this generation of this line."""
-        usable = (
-            snapshot
-            for snapshot in self._all
-            if leads_to(line, generation, snapshot.change, snapshot.generation)
-        )
-        return max(usable, key=lambda snapshot: (snapshot.generation, snapshot.change.depth))
+class SnapshotStore(Generic[State]):
+    """The first snapshot, which is kept for good, and later ones that are thinned to a budget."""
 
-    def take(self, line: list[Change], change: Change, furthest: int) -> None:
-        """Of the world as it is, which is after `change`."""
+    def __init__(self, take_first: Callable[[], Snapshot[State]], usual_bytes: int, most: int):
+        """Start a store that holds at most `most` snapshots, in about `usual_bytes` of memory."""
         started = time.perf_counter()
-        now = self._automaton.generation
-        if any(old.change is change and old.generation == now for old in self._all):
-            return
-        pattern = self._automaton.snapshot()
-        self._all.append(Snapshot(change, pattern))
-        self.nbytes += pattern.cells.nbytes
-        wanted = max(_BYTES, _LEAST * pattern.cells.nbytes)
-        room = min(wanted, self._automaton.factory.budget.limit // 4)
-        while len(self._all) > 1 and (self.nbytes > room or len(self._all) > _MOST):
-            dropped = self._least_missed(line, now, furthest)
-            self._all.remove(dropped)
-            self.nbytes -= dropped.pattern.cells.nbytes
-        self.seconds = max(time.perf_counter() - started, _LEAST_SECONDS)
+        self.first = take_first()
+        self.seconds = time.perf_counter() - started
+        """How long the last snapshot took to make, including any thinning."""
+        self.nbytes = self.first.nbytes
+        self._later: dict[Moment, Snapshot[State]] = {}
+        self._usual_bytes, self._most = usual_bytes, most
 
-    def set_aside(self, line: list[Change], change: Change) -> None:
-        """Keeps only the first, and one of the world as it is, which is after `change`."""
-        del self._all[1:]
-        self.nbytes = self.first.pattern.cells.nbytes
-        self.take(line, change, self._automaton.generation)
+    def has(self, moment: Moment) -> bool:
+        return moment in self._later or moment == self.first.moment
 
-    def _least_missed(self, line: list[Change], now: int, furthest: int) -> Snapshot:
-        """One of an abandoned line, or else the one whose gap is smallest for its distance."""
-        start, *others = self._all
-        for snapshot in others:
-            depth = snapshot.change.depth
-            if snapshot.change not in line[depth : depth + 1]:
-                return snapshot
-        ordered = [start, *sorted(others, key=lambda snapshot: snapshot.generation)]
-        generations = [*(snapshot.generation for snapshot in ordered), furthest]
+    def latest(self, is_usable: Callable[[Moment], bool]) -> Snapshot[State]:
+        """Return the latest usable snapshot. One that was retaken at the first moment wins."""
 
-        def loss(index: int) -> float:
-            gap = abs(generations[index + 1] - generations[index - 1])
-            distance = abs(now - generations[index])
-            return math.log(1 + gap) - math.log(1 + distance)
+        def order(snapshot: Snapshot[State]) -> tuple[int, int]:
+            generation, change = snapshot.moment
+            return generation, change.depth if change else 0
 
-        return ordered[min(range(1, len(ordered)), key=loss)]
+        snapshots = (*self._later.values(), self.first)
+        return max((one for one in snapshots if is_usable(one.moment)), key=order)
+
+    def add(self, snapshot: Snapshot[State]) -> None:
+        """Keep a snapshot, in place of any later one of the same moment. Call `thin` afterwards."""
+        self.drop(snapshot.moment)
+        self._later[snapshot.moment] = snapshot
+        self.nbytes += snapshot.nbytes
+
+    def drop(self, moment: Moment) -> None:
+        """Drop any snapshot of this moment, except the first."""
+        if snapshot := self._later.pop(moment, None):
+            self.nbytes -= snapshot.nbytes
+
+    def drop_after(self, generation: int) -> None:
+        """Drop the snapshots of all later generations, except the first."""
+        for moment in [one for one in self._later if one.generation > generation]:
+            self.drop(moment)
+
+    def thin(
+        self,
+        present: int,
+        furthest: int,
+        importance: Callable[[Moment], Importance],
+        most_bytes: int,
+        snapshot_bytes: int,
+        reserved: int = 0,
+    ) -> None:
+        """Drop snapshots until the store is within its limits, with room for `reserved` more.
+
+        `present` and `furthest` are generations. `most_bytes` is a limit that is never exceeded
+        for the sake of large snapshots, and `snapshot_bytes` is the size of a recent one.
+        """
+        wanted_bytes = max(self._usual_bytes, _LEAST_KEPT * snapshot_bytes)
+        room = min(most_bytes, wanted_bytes) - reserved * snapshot_bytes
+        while self._later and (self.nbytes > room or 1 + len(self._later) + reserved > self._most):
+            self.drop(self._least_useful(present, furthest, importance))
+
+    def _least_useful(
+        self, present: int, furthest: int, importance: Callable[[Moment], Importance]
+    ) -> Moment:
+        """Choose the snapshot whose loss leaves the smallest gap, for its distance from now."""
+        moments = sorted(self._later, key=lambda moment: moment.generation)
+        generations = [self.first.generation, *(one.generation for one in moments), furthest]
+
+        def usefulness(index: int) -> tuple[Importance, float]:
+            before, own, after = generations[index : index + 3]
+            # Logarithms, since generations can be too large to divide as floats.
+            gap_for_distance = math.log(1 + abs(after - before)) - math.log(1 + abs(present - own))
+            return importance(moments[index]), gap_for_distance
+
+        return moments[min(range(len(moments)), key=usefulness)]

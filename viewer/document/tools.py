@@ -5,8 +5,10 @@ from collections.abc import Callable
 from enum import Enum
 
 from lifescope.engine.grid.geometry import Rect
-from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.paste import Paste
+
+Cell = tuple[int, int]
+"""The x and y of a cell."""
 
 
 class Tool(Enum):

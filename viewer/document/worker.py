@@ -19,11 +19,12 @@ from typing import Any, Generic, TypeVar
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.system import notices
-from lifescope.viewer.document.content import Content, ItsReport, ReportRequest
+from lifescope.viewer.document.content import Content
+from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.services import Services
 
 Answer = TypeVar("Answer")
-ItsLive = TypeVar("ItsLive", bound=Content[Any])
+ItsContent = TypeVar("ItsContent", bound=Content)
 OnError = Callable[[Exception], object]
 
 _SLICE_SECONDS = 0.012
@@ -36,14 +37,14 @@ class _Job:
     work: Callable[[Any], Any]
     then: Callable[[Any], object] | None
     otherwise: OnError
-    is_decisive: bool = False
+    holds_input: bool = False
 
 
-class Worker(Generic[ItsLive, ItsReport]):
+class Worker(Generic[ItsContent]):
     """Callers only leave requests, so they never wait. Answers come back through the mailbox."""
 
     def __init__(
-        self, content: ItsLive, report: ItsReport, services: Services, on_error: OnError
+        self, content: ItsContent, report: Report, services: Services, on_error: OnError
     ) -> None:
         self.report = report
         """The latest, which the window may not have drawn yet."""
@@ -54,7 +55,7 @@ class Worker(Generic[ItsLive, ItsReport]):
         self.input_holds = 0
         """Those of them that the meaning of the next key or click depends on."""
         self.is_closed = False
-        self._live, self._mailbox, self._on_error = content, services.mailbox, on_error
+        self._content, self._mailbox, self._on_error = content, services.mailbox, on_error
         self._tell = services.tell
         self._changed = threading.Condition()
         self._queue: deque[_Job | int] = deque()
@@ -68,7 +69,7 @@ class Worker(Generic[ItsLive, ItsReport]):
         self._turn_ends = 0.0
         self._aborts = 0
         self._is_cancelled = self._is_busy = self._is_suspended = False
-        self._wanted = ReportRequest()
+        self._report_request = ReportRequest()
         self._view_is_new = self._world_is_new = self._has_idle_work = False
         self._report_is_taken = True
         self._report_seconds = 0.0
@@ -79,7 +80,7 @@ class Worker(Generic[ItsLive, ItsReport]):
 
     def submit(
         self,
-        work: Callable[[ItsLive], Answer],
+        work: Callable[[ItsContent], Answer],
         then: Callable[[Answer], object] | None = None,
         otherwise: OnError | None = None,
     ) -> None:
@@ -89,23 +90,23 @@ class Worker(Generic[ItsLive, ItsReport]):
 
     def submit_holding_input(
         self,
-        work: Callable[[ItsLive], Answer],
+        work: Callable[[ItsContent], Answer],
         then: Callable[[Answer], object],
         otherwise: OnError | None = None,
     ) -> None:
         """As `submit`, for an answer that further input should wait for."""
-        self._enqueue(_Job(work, then, otherwise or self._on_error, is_decisive=True))
+        self._enqueue(_Job(work, then, otherwise or self._on_error, holds_input=True))
 
     def _enqueue(self, job: _Job) -> None:
         self.pending += 1
-        self.input_holds += job.is_decisive
+        self.input_holds += job.holds_input
         with self._changed:
             self._queue.append(job)
             self._changed.notify_all()
 
     def _answer(self, job: _Job, callback: Callable[[Any], object] | None, value: Any) -> None:
         self.pending -= 1
-        self.input_holds -= job.is_decisive
+        self.input_holds -= job.holds_input
         if callback:
             callback(value)
 
@@ -158,14 +159,14 @@ class Worker(Generic[ItsLive, ItsReport]):
             self._is_suspended = is_suspended
             self._changed.notify_all()
 
-    def request_report(self, wanted: ReportRequest) -> None:
+    def request_report(self, report_request: ReportRequest) -> None:
         with self._changed:
-            if wanted != self._wanted:
-                self._wanted = wanted
+            if report_request != self._report_request:
+                self._report_request = report_request
                 self._view_is_new = True
                 self._changed.notify_all()
 
-    def take_report(self) -> ItsReport:
+    def take_report(self) -> Report:
         self._report_is_taken = True
         return self.report
 
@@ -216,7 +217,7 @@ class Worker(Generic[ItsLive, ItsReport]):
                 self._guarded(self._publish)
 
     def _start_turn(self, generations: int) -> None:
-        self._live.timeline.begin()
+        self._content.timeline.begin_undo_step()
         self._owed, self._unit = generations, 1
         self._owed_in_turn = True
         self._turn_ends = time.perf_counter() + _TURN_SECONDS
@@ -225,13 +226,13 @@ class Worker(Generic[ItsLive, ItsReport]):
         self._world_is_new = True
         callback: Callable[[Any], object] | None
         try:
-            self._live.update_budget()
-            callback, value = job.then, job.work(self._live)
+            self._content.update_budget()
+            callback, value = job.then, job.work(self._content)
         except Exception as error:
             callback, value = job.otherwise, error
         # The rest of a report may be put off, but whether there are edits must never be stale.
-        self.report = replace(self.report, past=self._live.timeline.past())
-        self._guarded(self._live.autosave)
+        self.report = replace(self.report, past=self._content.timeline.past())
+        self._guarded(self._content.autosave)
         self._guarded(partial(self._publish, is_awaited=callback is not None))
         self._mailbox.post(partial(self._answer, job, callback, value))
 
@@ -246,13 +247,13 @@ class Worker(Generic[ItsLive, ItsReport]):
 
     def _do_idle_work(self) -> None:
         if self._has_idle_work and not (self._view_is_new or self._world_is_new):
-            self._live.do_idle_work(_SLICE_SECONDS)
-            self._has_idle_work = self._live.has_idle_work(self._wanted)
+            self._content.do_idle_work(_SLICE_SECONDS)
+            self._has_idle_work = self._content.has_idle_work(self._report_request)
             # The last of it must show, even if the window has not drawn the report before.
             self._world_is_new = self._report_is_taken or not self._has_idle_work
 
     def _step(self, owed: int) -> None:
-        content = self._live
+        content = self._content
         # Where a report is dear, spend longer than it takes on stepping.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)
         if (unit := self._unit) > 1:
@@ -287,18 +288,24 @@ class Worker(Generic[ItsLive, ItsReport]):
             is_recent = time.perf_counter() - self._last_report < _TURN_SECONDS
             if more_is_coming and self._owed % self._unit and is_recent and not is_awaited:
                 return
-            wanted, world_is_new, view_is_new = self._wanted, self._world_is_new, self._view_is_new
+            report_request, world_is_new, view_is_new = (
+                self._report_request,
+                self._world_is_new,
+                self._view_is_new,
+            )
             self._view_is_new = self._world_is_new = False
         if self.is_closed or not (world_is_new or view_is_new):
             return
         started = time.perf_counter()
         try:
-            self.report = self._live.report(wanted, None if world_is_new else self.report)
+            self.report = self._content.report(
+                report_request, None if world_is_new else self.report
+            )
         except Exception:
-            self.report = self._live.without_cells(self.report)
+            self.report = self._content.fallback_report(self.report)
             raise
         self._last_report = time.perf_counter()
         self._report_seconds = self._last_report - started
         self._report_is_taken = False
-        self._has_idle_work = self._live.has_idle_work(wanted)
+        self._has_idle_work = self._content.has_idle_work(report_request)
         self._mailbox.notify()

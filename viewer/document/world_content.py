@@ -15,16 +15,17 @@ from lifescope.engine.rules.notation import GivenRule, RuleRequest
 from lifescope.engine.system.errors import LimitError, describe_count
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.content import ReportRequest
+from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.edit_log import Design, EditLog
 from lifescope.viewer.document.error_messages import describe_error
-from lifescope.viewer.document.population import PopulationLog
+from lifescope.viewer.document.population import PopulationCounter
 from lifescope.viewer.document.recovery import Autosave, Autosaver, RecoveryFile
-from lifescope.viewer.document.report import WorldReport
+from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.selection_mover import SelectionMover
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.world_timeline import WorldTimeline
 from lifescope.viewer.view.appearance import looks_of
+from lifescope.viewer.view.lattice import Lattice
 
 Script = Callable[[World], object]
 """The `on_step` of `show`."""
@@ -35,7 +36,9 @@ _left_unsaved: WeakKeyDictionary[Automaton, tuple[EditLog, Path | None]] = WeakK
 """The design and the recovery file of each world that left a viewer unsaved, for the next."""
 
 
-class WorldContent:
+class WorldContent(Content):
+    timeline: WorldTimeline
+
     def __init__(
         self,
         world: World,
@@ -45,13 +48,12 @@ class WorldContent:
         recovery_file: RecoveryFile | None = None,
     ) -> None:
         """`unsaved` is a design from before, which `recovery_file` may hold already."""
+        super().__init__(services)
         self.world = world
         self.script = script
         self.automaton = automaton = automaton_of(world)
         self.own_budget = automaton.budget
         """The most that it may have of the shared one."""
-        self.is_open = True
-        self._services = services
         if automaton in _left_unsaved:
             unsaved, path = _left_unsaved.pop(automaton)
             recovery_file = RecoveryFile.claim(path) if path else None
@@ -59,16 +61,15 @@ class WorldContent:
             automaton, partial(script, world) if script else None, unsaved
         )
         self.mover = SelectionMover(automaton, self.timeline)
-        self.autosaver = Autosaver(self._autosave_failed, recovery_file)
-        self._draft_autosaver = Autosaver(self._autosave_failed)
+        self.autosaver = Autosaver(services.mailbox, self._autosave_failed, recovery_file)
+        self._draft_autosaver = Autosaver(services.mailbox, self._autosave_failed)
         """A file of its own, since getting from the draft to the design may have taken hours."""
         self._autosaved: object = None
         self._autosaved_draft: Design = None
-        self._populations = PopulationLog(automaton, self.timeline)
+        self._counter = PopulationCounter(automaton, self.timeline)
 
-    @property
-    def generation(self) -> int:
-        return self.automaton.generation
+    def shows(self, subject: object) -> bool:
+        return subject is self.world
 
     @property
     def origin(self) -> Origin | None:
@@ -93,40 +94,58 @@ class WorldContent:
         if self.automaton.nbytes > _UNTRIMMED_SHARE * self._services.memory.limit:
             self.automaton.trim()
 
-    def report(self, wanted: ReportRequest, unchanged: WorldReport | None = None) -> WorldReport:
-        wanted = self._keeping_pace(wanted)
+    def report(self, request: ReportRequest, unchanged: Report | None = None) -> Report:
+        request = self._keeping_pace(request)
         # The raster comes first, since a graphics card sends the population along with it.
-        raster = self._raster(wanted)
-        report = unchanged
-        if report is None:
-            report = WorldReport.of(self.automaton)
-            report = replace(
-                report, origin=self.origin, past=self.timeline.past(), nbytes=self._needed_bytes()
-            )
-            looks_of(report.rule)  # Read here, so that the window's thread finds them cached.
-            self._populations.observe(report.population)
-            if self.is_open:
-                self._services.memory.set_need(self, report.nbytes)
-        plot = (report.plot or self._populations.plot()) if wanted.plot else None
-        mask = wanted.cells and self.automaton.mask_raster(wanted.cells, wanted.shift)
+        raster = self._raster(request)
+        report = unchanged or self._report_without_view()
+        plots = (
+            (report.plots or self._counter.plots(report.population)) if request.needs_plots else ()
+        )
+        mask = request.cells and self.automaton.mask_raster(request.cells, request.shift)
         selected = report.selected
-        if not selected or selected[0] != wanted.selection:
-            selected = self._counted(wanted.selection) if wanted.selection else None
-        return replace(report, raster=raster, mask=mask or None, plot=plot, selected=selected)
+        if not selected or selected[0] != request.selection:
+            selected = self._counted(request.selection) if request.selection else None
+        return replace(report, raster=raster, mask=mask or None, plots=plots, selected=selected)
 
-    def _keeping_pace(self, wanted: ReportRequest) -> ReportRequest:
+    def _report_without_view(self) -> Report:
+        """Make the part of a report that stays true while only the request changes."""
+        automaton = self.automaton
+        lattice, extent = Lattice.of(automaton), automaton.extent
+        report = Report(
+            name=automaton.name,
+            generation=automaton.generation,
+            topology=automaton.topology,
+            lattice=lattice,
+            subject=extent and lattice.picture_of(extent),
+            georeference=automaton.georeference,
+            origin=self.origin,
+            rule=automaton.rule,
+            population=automaton.population,
+            engine=automaton.engine,
+            is_soup=bool(automaton.soup),
+            notes=automaton.notes,
+            past=self.timeline.past(),
+            nbytes=self._needed_bytes(),
+        )
+        looks_of(automaton.rule)  # Read here, so that the window's thread finds the result cached.
+        self._counter.record(report.population)
+        self._claim_memory(report.nbytes)
+        return report
+
+    def _keeping_pace(self, request: ReportRequest) -> ReportRequest:
         """The view will move with the ship, so the cells are those that it will then see."""
-        if not (wanted.chase and wanted.cells):
-            return wanted
-        chase, generation = wanted.chase
+        if not (request.chase and request.cells):
+            return request
+        chase, generation = request.chase
         x, y = chase.lattice.cell_at(chase.middle_at(generation))
         new_x, new_y = chase.lattice.cell_at(chase.middle_at(self.generation))
         board = self.automaton.topology.rect
-        cells = wanted.cells.moved(new_x - x, new_y - y)
+        cells = request.cells.moved(new_x - x, new_y - y)
         if board:
-            # What is wanted was cut to the board, so more of that may be coming into view.
-            cells = cells.grown(abs(new_x - x), abs(new_y - y)).overlap(board) or wanted.cells
-        return replace(wanted, cells=cells)
+            # What is request was cut to the board, so more of that may be coming into view.
+            cells = cells.grown(abs(new_x - x), abs(new_y - y)).overlap(board) or request.cells
+        return replace(request, cells=cells)
 
     def _counted(self, selection: Rect) -> tuple[Rect, int] | None:
         """True cells, as the world's population counts them."""
@@ -142,11 +161,11 @@ class WorldContent:
             count = selection.width * selection.height - masked - count
         return selection, count
 
-    def _raster(self, wanted: ReportRequest) -> Raster:
-        if not wanted.cells:
+    def _raster(self, request: ReportRequest) -> Raster:
+        if not request.cells:
             return BLANK
-        palette = wanted.colours.for_raster(wanted.theme, self.automaton.rule)
-        return self.automaton.raster(wanted.cells, wanted.shift, palette)
+        palette = request.colours.for_raster(request.theme, self.automaton.rule)
+        return self.automaton.raster(request.cells, request.shift, palette)
 
     def _needed_bytes(self) -> int:
         """HashLife's memo does not count, as it shrinks to whatever it is allowed."""
@@ -155,22 +174,15 @@ class WorldContent:
         cells = automaton.snapshot().cells.nbytes if is_memoised else automaton.nbytes
         return cells + self.timeline.nbytes
 
-    def without_cells(self, old: WorldReport) -> WorldReport:
-        """When a report fails, the window must still learn what there is to save."""
-        automaton = self.automaton
-        return replace(
-            old,
-            name=automaton.name,
-            origin=self.origin,
-            generation=automaton.generation,
-            past=self.timeline.past(),
-        )
+    def fallback_report(self, last: Report) -> Report:
+        # The window must still learn what there is to save, and to which file.
+        return replace(super().fallback_report(last), name=self.automaton.name, origin=self.origin)
 
-    def has_idle_work(self, wanted: ReportRequest) -> bool:
-        return wanted.whole_plot and self._populations.is_worth_filling
+    def has_idle_work(self, request: ReportRequest) -> bool:
+        return request.fills_plot_gaps and self._counter.is_worth_filling
 
     def do_idle_work(self, seconds: float) -> None:
-        self._populations.fill(seconds)
+        self._counter.fill(seconds)
 
     def autosave(self) -> None:
         timeline, automaton = self.timeline, self.automaton
@@ -200,7 +212,7 @@ class WorldContent:
 
     def lent(self) -> AbstractContextManager[None]:
         self.automaton.allow(self.own_budget)
-        return self.timeline.lent()
+        return super().lent()
 
     def close(self, discard: bool) -> None:
         """Unless discarded, unsaved edits stay on disk."""
@@ -208,7 +220,7 @@ class WorldContent:
         automaton.on_edit = None
         automaton.origin = self.origin
         automaton.allow(self.own_budget)
-        self._services.memory.forget(self)
+        super().close(discard)
         for autosaver in (self.autosaver, self._draft_autosaver):
             if discard:
                 autosaver.keep(None)

@@ -19,7 +19,8 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.universe import Stop
@@ -34,65 +35,34 @@ from lifescope.viewer.document.edit_log import (
     Edit,
     EditLog,
     RuleEdit,
-    draft_of,
     leads_to,
 )
-from lifescope.viewer.document.snapshots import Snapshot, Snapshots
+from lifescope.viewer.document.snapshots import Importance, Moment, Snapshot, SnapshotStore
+from lifescope.viewer.document.timeline import Past, Timeline
 
+_SNAPSHOT_BYTES, _MOST_SNAPSHOTS = 56 << 20, 200
+_LEAST_SNAPSHOT_SECONDS = 2e-4
 _MOST_CHANGE_BYTES = 1 << 30
 _BYTES_PER_CHANGE = 1024
 _LEAST_CHANGES = 8
 # Work, in multiples of a snapshot's cost, before the next is taken.
-_WHILE_RUNNING, _WHILE_SEEKING = 25, 2
+_INTERVAL_WHILE_RUNNING, _INTERVAL_WHILE_SEEKING = 25, 2
 _SECONDS_PER_CHANGE = 2e-4
 
 
 @dataclass(frozen=True)
-class Past:
-    """What the window is told of a timeline."""
-
-    first: int = 0
-    furthest: int = 0
-    reset_to: int = 0
-    can_undo: bool = False
-    can_redo: bool = False
-    design: Design = None
-    design_generation: int = 0
-    is_unsaved: bool = False
-    saved: Design = None
-    notes: Notes = field(default_factory=Notes)
-    forks: int = 0
-    """How often an edit in the past has replaced later ones."""
-    fresh_starts: int = 0
-    """How often the user's edits have outgrown their memory."""
-
-    @property
-    def has_edits(self) -> bool:
-        return self.design is not None or self.is_unsaved
-
-    @property
-    def has_unsaved_cells(self) -> bool:
-        """If not, whatever is unsaved is in the notes, which any generation holds."""
-        return self.design is not self.saved
-
-    @property
-    def draft(self) -> Design:
-        return draft_of(self.design, self.saved)
-
-
-@dataclass(frozen=True)
-class _Moment:
+class _UndoPoint:
     """What undo goes back to."""
 
     last: Change
     generation: int
     furthest: int
     notes: Notes
-    snapshots: Snapshots
-    count: object
+    snapshots: SnapshotStore[PatternData]
+    numbering: object
 
 
-class WorldTimeline:
+class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     """Once made, it must be the only thing to step its world, except while that is `lent`.
     Edits reach it by themselves."""
 
@@ -109,42 +79,40 @@ class WorldTimeline:
         self._most_change_bytes = min(_MOST_CHANGE_BYTES, automaton.budget.limit)
         self._saved: Design = None
         self._saved_notes = automaton.notes
-        self._count = self._saved_count = object()
+        self._numbering = self._saved_numbering = object()
         """Stands for one way of numbering the generations."""
         self._forks = self._fresh_starts = 0
-        self._start_over(unsaved)
-        self._beginning = self.snapshots.first.pattern if script else None
+        super().__init__(self._start_line(unsaved))
+        self._beginning = self.snapshots.first.state if script else None
         automaton.on_edit = self._edited
 
     def _start_over(self, design: Design) -> None:
-        generation = self._automaton.generation
-        self._line = [Change(generation, earlier_design=design)]
+        """Forget the past, apart from an unsaved `design`."""
+        self._start_past(self._start_line(design))
+
+    def _start_line(self, design: Design) -> SnapshotStore[PatternData]:
+        """Start an empty line of changes at the present, and return the snapshots for it."""
+        self._line = [Change(self._automaton.generation, earlier_design=design)]
         self._applied = 0
-        """The index of the last change that the world has met."""
-        self._furthest = generation
-        self._undo: list[_Moment] = []
-        self._redo: list[_Moment] = []
-        self._begun = True
+        """The index in `_line` of the last change that has been applied to the world."""
+        self._needs_undo_point = True
         self._work = 0.0
-        """Seconds that it would take to get here from the last snapshot."""
-        self.snapshots = Snapshots(self._automaton, self._line[0])
+        """The seconds that it would take to get to the present from the last snapshot."""
         self.change_bytes = 0
+        return self._new_snapshots()
 
     @property
     def nbytes(self) -> int:
-        return self.snapshots.nbytes + self.change_bytes
+        return super().nbytes + self.change_bytes
 
     @property
     def applied(self) -> Change:
         return self._line[self._applied]
 
     def past(self) -> Past:
-        return Past(
-            first=self._line[0].generation,
-            furthest=self._furthest,
+        return replace(
+            super().past(),
             reset_to=self._reset_to,
-            can_undo=bool(self._undo),
-            can_redo=bool(self._redo),
             design=self.design,
             design_generation=(self.design or self._line[0]).generation,
             is_unsaved=self.is_unsaved,
@@ -171,12 +139,12 @@ class WorldTimeline:
     @property
     def is_recounted(self) -> bool:
         """Whether the generations are numbered otherwise than at the last save."""
-        return self._count is not self._saved_count
+        return self._numbering is not self._saved_numbering
 
     def mark_saved(self) -> None:
         self._saved = self.design
         self._saved_notes = self._automaton.notes
-        self._saved_count = self._count
+        self._saved_numbering = self._numbering
 
     def design_log(self) -> EditLog:
         return self.log_of(self.design)
@@ -185,7 +153,7 @@ class WorldTimeline:
         if isinstance(design, Change):
             line = self._line if design is self._line[-1] else design.line()
             return self._log(line, design.generation)
-        log = design or EditLog(self.snapshots.first.pattern)
+        log = design or EditLog(self.snapshots.first.state)
         return EditLog(self._with_notes(log.start), log.edits)
 
     def _with_notes(self, pattern: PatternData) -> PatternData:
@@ -209,29 +177,29 @@ class WorldTimeline:
         return self._log(self._line[: self._applied + 1], generation)
 
     def _log(self, line: list[Change], generation: int) -> EditLog:
-        start = self.snapshots.nearest(line, generation)
-        later = line[start.change.depth + 1 :]
+        start = self.snapshots.latest(partial(_is_on_the_way, line, generation))
+        later = line[_change_at(start.moment).depth + 1 :]
         return EditLog(
-            self._with_notes(start.pattern), tuple(change.edit for change in later if change.edit)
+            self._with_notes(start.state), tuple(change.edit for change in later if change.edit)
         )
 
     # Moving in time.
 
-    def begin(self) -> None:
+    def begin_undo_step(self) -> None:
         """What follows, until this is called again, is undone as one."""
-        self._begun = True
+        self._needs_undo_point = True
 
     def advance(self, request: Request, seconds: float = math.inf) -> None:
         """As `Automaton.step_towards`. Changes that were made further on are met again."""
-        self._remember()
+        self._add_undo_point()
         if self._script is None:
-            self._forward(request, seconds, _WHILE_RUNNING)
+            self._forward(request, seconds, _INTERVAL_WHILE_RUNNING)
             return
         self._leave_later_changes()  # The script will make its edits anew.
         automaton, deadline = self._automaton, time.perf_counter() + seconds
         while automaton.generation < request.goal and time.perf_counter() < deadline:
             goal = automaton.generation + 1
-            self._forward(replace(request, goal=goal), math.inf, _WHILE_RUNNING)
+            self._forward(replace(request, goal=goal), math.inf, _INTERVAL_WHILE_RUNNING)
             if automaton.generation < goal:
                 return
             self._is_in_script = True
@@ -239,13 +207,6 @@ class WorldTimeline:
                 self._script()
             finally:
                 self._is_in_script = False
-
-    def seek(self, generation: int, stop: Stop) -> None:
-        """To a generation that has been reached, or the nearest."""
-        generation = min(max(generation, self._line[0].generation), self._furthest)
-        if generation != self._automaton.generation:
-            self._remember()
-            self._go(self._line, generation, stop)
 
     def reset(self, stop: Stop) -> None:
         """To the last edit by hand that the world has met, or else to where it began."""
@@ -276,7 +237,7 @@ class WorldTimeline:
     def record_script_edits(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
         """Steps that far and comes back. Gives the edits that the script made on the way."""
         start, first = self._automaton.generation, self._line[0]
-        self.begin()
+        self.begin_undo_step()
         self.advance(Request(start + generations, stop))
         if self._line[0] is not first:
             raise LimitError("the script's edits outgrew the memory for them", "ask for fewer")
@@ -286,26 +247,20 @@ class WorldTimeline:
         self.seek(start, stop)
         return edits
 
-    def undo(self, stop: Stop) -> None:
-        self._swap(self._undo, self._redo, stop)
-
-    def redo(self, stop: Stop) -> None:
-        self._swap(self._redo, self._undo, stop)
-
     @contextmanager
     def lent(self) -> Iterator[None]:
         """For other code to step and edit the world, which then becomes part of the past."""
-        before = self._now()
-        self.begin()
+        before = self._undo_point()
+        self.begin_undo_step()
         try:
             yield
         finally:
             generation = self._automaton.generation
             if generation != before.generation:
-                self._remember(before)
+                self._add_undo_point(before)
                 self._leave_later_changes()
                 self._furthest = max(self._furthest, generation)
-            self.begin()
+            self.begin_undo_step()
 
     # Editing.
 
@@ -314,11 +269,11 @@ class WorldTimeline:
         for edit in edits:
             self._line.append(self._change_for(edit, is_by_hand=True))
         self._furthest = self._line[-1].generation
-        self._go(self._line, self._furthest, stop)
+        self._switch_to(self._line, self._furthest, stop)
 
     def set_notes(self, notes: Notes) -> None:
         if notes != self._automaton.notes:
-            self._remember()
+            self._add_undo_point()
             self._automaton.notes = notes
 
     def restart_count(self) -> None:
@@ -335,14 +290,16 @@ class WorldTimeline:
         left_behind = self.log_of(left) if left and self.has_unsaved_cells else None
         start = Change(0, is_by_hand=True, left_behind=left_behind)
 
-        before = self._now()
-        self.snapshots.set_aside(self._line, self.applied)
+        before = self._undo_point()
+        # Undo can lead back to the old line, for which its first and last snapshots are enough.
+        self.snapshots.drop_after(self._line[0].generation - 1)
+        self._snapshot_present()
         automaton.restore(replace(automaton.snapshot(), generation=0))
-        self._remember(before)
+        self._add_undo_point(before)
         self.change_bytes += self.snapshots.nbytes
         self._line, self._applied, self._furthest = [start], 0, 0
-        self._work, self._count = 0.0, object()
-        self.snapshots = Snapshots(automaton, start)
+        self._work, self._numbering = 0.0, object()
+        self.snapshots = self._new_snapshots()
 
     def _edited(self, change: Cells | RuleChange) -> None:
         if self._is_replaying:
@@ -353,7 +310,7 @@ class WorldTimeline:
             self._record(CellEdit(self._automaton.generation, change))
 
     def _record(self, edit: Edit) -> None:
-        self._remember()
+        self._add_undo_point()
         self._forks += self.design is not self.applied.design
         del self._line[self._applied + 1 :]
         self._line.append(self._change_for(edit, is_by_hand=not self._is_in_script))
@@ -392,51 +349,59 @@ class WorldTimeline:
 
     # Undo.
 
-    def _now(self) -> _Moment:
+    def _undo_point(self) -> _UndoPoint:
         automaton = self._automaton
-        return _Moment(
+        return _UndoPoint(
             self._line[-1],
             automaton.generation,
             self._furthest,
             automaton.notes,
             self.snapshots,
-            self._count,
+            self._numbering,
         )
 
-    def _remember(self, moment: _Moment | None = None) -> None:
-        if self._begun:
-            self._undo.append(moment or self._now())
-            self._redo.clear()
-            self._begun = False
+    def _add_undo_point(self, point: _UndoPoint | None = None) -> None:
+        if self._needs_undo_point:
+            self._push_undo(point or self._undo_point())
+            self._needs_undo_point = False
 
-    def _swap(self, source: list[_Moment], target: list[_Moment], stop: Stop) -> None:
-        now = self._now()
-        self.begin()
+    def _before_seeking(self) -> None:
+        self._add_undo_point()
+
+    def _revert(self, source: list[_UndoPoint], target: list[_UndoPoint], stop: Stop) -> None:
+        now = self._undo_point()
+        self.begin_undo_step()
         while source and replace(source[-1], furthest=now.furthest) == now:
             source.pop()
         if source:
             target.append(now)
-            moment = source.pop()
-            self._furthest, self._automaton.notes = moment.furthest, moment.notes
-            self.snapshots, self._count = moment.snapshots, moment.count
-            self._go(moment.last.line(), moment.generation, stop)
+            point = source.pop()
+            self._furthest, self._automaton.notes = point.furthest, point.notes
+            self.snapshots, self._numbering = point.snapshots, point.numbering
+            self._switch_to(point.last.line(), point.generation, stop)
 
     # Getting from one moment to another.
 
-    def _go(self, line: list[Change], generation: int, stop: Stop) -> None:
-        automaton = self._automaton
-        if automaton.generation == generation:
+    def _leads_to(self, moment: Moment, generation: int) -> bool:
+        return _is_on_the_way(self._line, generation, moment)
+
+    def _switch_to(self, line: list[Change], generation: int, stop: Stop) -> None:
+        """Go to a generation of `line`, which may be another branch than the present one."""
+        if self._automaton.generation == generation:
             self._take_back_strokes(line)
-        best = self.snapshots.nearest(line, generation)
-        is_on_the_way = leads_to(line, generation, self.applied, automaton.generation)
-        if not is_on_the_way or automaton.generation < best.generation:
-            self._restore(best)
+        self._rewind(partial(_is_on_the_way, line, generation))
         self._line = line
+        self._replay_to(generation, stop)
+
+    def _replay_to(self, generation: int, stop: Stop) -> None:
+        automaton = self._automaton
         self._catch_up()
         # Strides that halve leave snapshots ever closer to the goal, for the next step back.
         while (left := generation - automaton.generation) and not stop():
             stride = 1 << (left.bit_length() - 1)
-            self._forward(Request(automaton.generation + stride, stop), math.inf, _WHILE_SEEKING)
+            self._forward(
+                Request(automaton.generation + stride, stop), math.inf, _INTERVAL_WHILE_SEEKING
+            )
 
     def _take_back_strokes(self, line: list[Change]) -> None:
         """Those of this very generation that `line` lacks are undone by applying them again."""
@@ -448,18 +413,14 @@ class WorldTimeline:
             self._apply(edit)
             self._applied -= 1
 
-    def _restore(self, snapshot: Snapshot) -> None:
-        self._automaton.restore(self._with_notes(snapshot.pattern))
-        self._applied = snapshot.change.depth
-        self._work = 0.0
-
-    def _forward(self, request: Request, seconds: float, thrift: int) -> None:
-        """Takes a snapshot whenever the work since the last is `thrift` times the cost of one."""
+    def _forward(self, request: Request, seconds: float, interval: int) -> None:
+        """Takes a snapshot whenever the work since the last is `interval` times the cost of one."""
         automaton, deadline = self._automaton, time.perf_counter() + seconds
         while automaton.generation < request.goal and not request.stop():
             coming = self._line[self._applied + 1 : self._applied + 2]
             goal = min([request.goal, *(change.generation for change in coming)])
-            due, before = thrift * self.snapshots.seconds, automaton.seconds
+            due = interval * max(self.snapshots.seconds, _LEAST_SNAPSHOT_SECONDS)
+            before = automaton.seconds
             try:
                 slice_seconds = min(deadline - time.perf_counter(), max(due - self._work, due / 4))
                 automaton.step_towards(replace(request, goal=goal), slice_seconds)
@@ -469,7 +430,7 @@ class WorldTimeline:
             self._catch_up()
             if self._work >= due:
                 self._work = 0.0
-                self.snapshots.take(self._line, self.applied, self._furthest)
+                self._snapshot_present()
             if time.perf_counter() >= deadline:
                 return
 
@@ -494,3 +455,40 @@ class WorldTimeline:
             yield
         finally:
             self._is_replaying = False
+
+    # Snapshots.
+
+    @property
+    def _present(self) -> Moment:
+        return Moment(self._automaton.generation, self.applied)
+
+    def _new_snapshots(self) -> SnapshotStore[PatternData]:
+        return SnapshotStore(self._copy_present, _SNAPSHOT_BYTES, _MOST_SNAPSHOTS)
+
+    def _snapshot_present(self) -> None:
+        if not self.snapshots.has(self._present):
+            self._take_snapshot(self._automaton.factory.budget.limit // 4)
+
+    def _copy_present(self) -> Snapshot[PatternData]:
+        pattern = self._automaton.snapshot()
+        return Snapshot(self._present, pattern, pattern.cells.nbytes)
+
+    def _restore(self, snapshot: Snapshot[PatternData]) -> None:
+        self._automaton.restore(self._with_notes(snapshot.state))
+        self._applied = _change_at(snapshot.moment).depth
+        self._work = 0.0
+
+    def _importance(self, moment: Moment) -> Importance:
+        change = _change_at(moment)
+        is_on_the_line = change in self._line[change.depth : change.depth + 1]
+        return Importance.ORDINARY if is_on_the_line else Importance.ABANDONED
+
+
+def _change_at(moment: Moment) -> Change:
+    assert moment.change, "every moment of a world's past follows a change"
+    return moment.change
+
+
+def _is_on_the_way(line: list[Change], generation: int, moment: Moment) -> bool:
+    """Return whether replaying `line` from `moment` would arrive at this generation."""
+    return leads_to(line, generation, _change_at(moment), moment.generation)

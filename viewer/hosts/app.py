@@ -199,7 +199,7 @@ class App:
 
     def _panes(self, top: int = 0) -> list[Pane]:
         return [
-            Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.state_colours)
+            Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.colours)
             for document, rect in self.workspace.layout.panes.items()
         ]
 

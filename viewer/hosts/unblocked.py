@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from lifescope.engine.subjects import Subject
 from lifescope.engine.world import World
-from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.hosts.lending import Lender
 from lifescope.viewer.workspace.workspace import LaunchOptions, Workspace
 
@@ -44,8 +43,8 @@ def keep_alive(
     def on_closed() -> None:
         viewers.remove(app)
         if not workspace.closer.has_quit:
-            worlds = (one.content for one in workspace.tabs.open if isinstance(one, WorldDocument))
-            _left_unsaved.extend(content.world for content in worlds if content.timeline.is_unsaved)
+            worlds = (one.file.unsaved_world() for one in workspace.tabs.open if one.file)
+            _left_unsaved.extend(world for world in worlds if world is not None)
         if app.ending:
             report(app.ending)
 

@@ -19,21 +19,23 @@ class Action:
     is_enabled: Callable[[Workspace], object] = lambda workspace: True
     """Greys out its item and its button. Its key still works, as the worker may be behind."""
     is_on: Callable[[Workspace], bool] = lambda workspace: False
-    needs_world: bool = False
-    """Whether it means nothing for a simulation."""
+    needs_editor: bool = False
+    """Whether the action applies only to a document that has an editor, as a world's has."""
 
     def is_available(self, workspace: Workspace) -> bool:
-        return (workspace.has_world or not self.needs_world) and bool(self.is_enabled(workspace))
+        return (bool(workspace.active.editor) or not self.needs_editor) and bool(
+            self.is_enabled(workspace)
+        )
 
     def perform(self, workspace: Workspace) -> None:
-        if self.needs_world and not workspace.has_world:
+        if self.needs_editor and not workspace.active.editor:
             workspace.notices.say(f"{self.label} is for worlds, and this tab has an array")
         elif self.run:
             self.run(workspace)
 
 
 def _for_worlds(*actions: Action) -> tuple[Action, ...]:
-    return tuple(replace(action, needs_world=True) for action in actions)
+    return tuple(replace(action, needs_editor=True) for action in actions)
 
 
 def _has_selection(workspace: Workspace) -> object:
@@ -91,7 +93,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
         (
             Action("New", ("Ctrl+N",), lambda w: w.opener.new()),
             Action("New world…", ("Ctrl+Shift+N",), lambda w: w.opener.ask_for_new_world()),
-            Action("New soup", ("N",), lambda w: w.opener.new_soup(), needs_world=True),
+            Action("New soup", ("N",), lambda w: w.opener.new_soup(), needs_editor=True),
         ),
         (
             Action("Open…", ("Ctrl+O",), lambda w: w.opener.choose_and_open()),
@@ -183,7 +185,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 ("Shift+R",),
                 edit_commands.restart_count,
                 lambda w: w.report.generation,
-                needs_world=True,
+                needs_editor=True,
             ),
         ),
         (
@@ -210,10 +212,10 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action(
                 "Follow the selected ship",
                 ("Shift+T",),
-                lambda w: w.world.follow_selection(),
+                lambda w: w.active.follow_selection(),
                 lambda w: w.tools.selection or w.camera.chase,
                 lambda w: bool(w.camera.chase),
-                needs_world=True,
+                needs_editor=True,
             ),
             Action("Zoom in", ("]",), lambda w: w.camera.zoom(2)),
             Action("Zoom out", ("[",), lambda w: w.camera.zoom(1 / 2)),
@@ -228,7 +230,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "Tabs": (
         (
             Action("New tab", ("Ctrl+T",), lambda w: w.opener.new(in_new_tab=True)),
-            Action("Duplicate", ("Ctrl+D",), lambda w: w.opener.duplicate(), needs_world=True),
+            Action("Duplicate", ("Ctrl+D",), lambda w: w.opener.duplicate(), needs_editor=True),
             Action("Close", ("Ctrl+W", "W"), lambda w: w.closer.close(w.active)),
             Action(
                 "Reopen", ("Ctrl+Shift+T", "Shift+W"), Workspace.reopen_tab, lambda w: w.tabs.closed
@@ -275,7 +277,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 ),
             ),
             _panel("Search", "F8"),
-            replace(_panel("Model", "M"), is_enabled=lambda w: not w.has_world),
+            replace(_panel("Model", "M"), is_enabled=lambda w: w.active.parameters),
         ),
     ),
     "Help": ((Action("Keys", ("H", "?"), Workspace.toggle_help),),),

@@ -202,7 +202,7 @@ class Controls:
             self._settling = _SETTLING_FRAMES + 1
         else:
             actions.press(workspace, name)
-            if name in _NUDGES and workspace.has_world and not self._waiting:
+            if name in _NUDGES and workspace.active.editor and not self._waiting:
                 self._held = _HeldKey(name, time.perf_counter() + _REPEAT_AFTER)
 
     def _answer(self, question: Question, name: str) -> None:

@@ -7,7 +7,6 @@ from lifescope.engine.pattern_data import Notes
 from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_log import Design
-from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Notices, Question
 from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
@@ -39,13 +38,13 @@ class Closer:
         self._notices.cancel_all()
         self._settle(self._worlds, {}, proceed)
 
-    def _worlds(self) -> list[WorldDocument]:
+    def _worlds(self) -> list[Document]:
         """A simulation's state stays with its script, so there is nothing to wait for or ask."""
-        return [one for one in self._tabs.open if isinstance(one, WorldDocument)]
+        return [one for one in self._tabs.open if one.file]
 
     def _settle(
         self,
-        documents: Callable[[], list[WorldDocument]],
+        documents: Callable[[], list[Document]],
         given_up: GivenUp,
         proceed: Callable[[], None],
     ) -> None:
@@ -58,7 +57,7 @@ class Closer:
         if not waiting:
             proceed()
 
-        def stood_still(document: WorldDocument) -> None:
+        def stood_still(document: Document) -> None:
             waiting.remove(document)
             if waiting or self._notices.dialog:
                 return  # An open dialog, such as that of a failed save, comes first.
@@ -76,7 +75,7 @@ class Closer:
         for document in documents():
             document.pause_then(partial(stood_still, document))
 
-    def _ask(self, document: WorldDocument, given_up: GivenUp, again: Callable[[], None]) -> None:
+    def _ask(self, document: Document, given_up: GivenUp, again: Callable[[], None]) -> None:
         report = document.latest
 
         def discard() -> None:

@@ -4,15 +4,14 @@ from functools import partial
 
 from lifescope.engine.system import numbers
 from lifescope.engine.system.errors import describe_count
-from lifescope.viewer.document.edit_jobs import Cell
-from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.document.tools import Cell, Tool
 from lifescope.viewer.workspace.dialogs import Answer, Form, Question
 from lifescope.viewer.workspace.workspace import Workspace
 
 
 def press(workspace: Workspace, tool: Tool, has_shift: bool) -> None:
     """Of a button, with any tool but the pan."""
-    if tool is Tool.DRAW and workspace.has_world and workspace.camera.view.scale < 1:
+    if tool is Tool.DRAW and workspace.active.editor and workspace.camera.view.scale < 1:
         workspace.notices.say("Cells are smaller than a pixel here; zoom in to draw, or press 8", 4)
         return
     workspace.camera.hold_still()

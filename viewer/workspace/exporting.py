@@ -14,7 +14,6 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_log import Edit
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.model_content import ModelContent
-from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.export.film import Film
@@ -63,18 +62,18 @@ def film(workspace: Workspace) -> None:
         )
         if values["View"] == _AS_SEEN:
             view = document.camera.view
-            chase = workspace.world.chase if workspace.has_world else None
+            chase = document.chase
             chosen = replace(chosen, view=_resized(view, pixels) if pixels else view, chase=chase)
         start = partial(_start, workspace, document, chosen)
         _ask_where(workspace, "Export as GIF or MP4", start, (".gif", ".mp4"))
 
-    views: tuple[str, ...] = _VIEWS if workspace.has_world else (_AS_SEEN, _WHOLE_ARRAY)
+    views: tuple[str, ...] = (_AS_SEEN, _WHOLE_ARRAY) if document.array_view else _VIEWS
     if selection:
         views = (_SELECTION, *views)
     values = {"Frames": "", "Generations a frame": "1"}
     values |= {"Frames a second": "10", "View": views[0], "Size": ""}
-    is_recording = isinstance(document, SimulationDocument) and document.report.frames
-    usual = f"one period, or else {FRAMES}" if workspace.has_world else str(FRAMES)
+    is_recording = document.report.frames
+    usual = f"one period, or else {FRAMES}" if document.report.rule else str(FRAMES)
     hints = {
         "Frames": "all" if is_recording else usual,
         "Size": "in pixels, like 640x480; or what suits",
@@ -105,7 +104,7 @@ def _ask_where(
 def _start(workspace: Workspace, document: Document, chosen: Film, path: Path) -> None:
     chosen.check(path)
     given = workspace, chosen, path, document.worker.stop_check(on_closing=False)
-    if isinstance(document, SimulationDocument):
+    if document.array_view:
         # The film takes over the model meanwhile, and the window then goes on from where it was.
         document.player.pause()
         document.submit_save(partial(_stream, *given))

@@ -16,14 +16,12 @@ from typing import NamedTuple
 from lifescope.engine.system.errors import Advice, ChoiceError, LimitError
 from lifescope.engine.system.memory import Budget, describe_bytes
 from lifescope.engine.system.notices import listener
-from lifescope.viewer.document.content import ReportRequest
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.error_messages import describe_error
-from lifescope.viewer.document.report import WorldReport
+from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import WorldContent
-from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.dialogs import Notices
 from lifescope.viewer.workspace.tabs import Tabs
 
@@ -43,7 +41,7 @@ class LoadRequest:
     """The function that makes the world, on the loader's thread, within the given budget."""
     replaces: Document | None = None
     """The tab to replace, provided that it has no edits when the world is ready."""
-    prepare: Callable[[WorldDocument], object] = lambda _: None
+    prepare: Callable[[Document], object] = lambda _: None
     """A callback that sets up the new document before it is shown."""
     on_error: Callable[[str], object] | None = None
     """A callback that gets the error message. By default the window shows the message."""
@@ -65,7 +63,7 @@ class _Loaded(NamedTuple):
     """A world that has been made, and is waiting for a tab."""
 
     content: WorldContent
-    report: WorldReport
+    report: Report
     notices: list[str]
     """The warnings that came up while the world was being read."""
 
@@ -121,7 +119,7 @@ class Loader:
         if old and old.worker.pending:
             old.player.abort()  # Its jobs may include an edit, so try again once they are done.
             return
-        document = WorldDocument(self._loaded.content, self._loaded.report, self._services)
+        document = Document.of_world(self._loaded.content, self._loaded.report, self._services)
         self._loaded = None
         self._requests.popleft()
         for later in self._requests:

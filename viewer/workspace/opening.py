@@ -21,14 +21,13 @@ from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document import recovery
-from lifescope.viewer.document.content import ReportRequest
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_log import EditLog
 from lifescope.viewer.document.recovery import RecoveryFile
+from lifescope.viewer.document.report import ReportRequest
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.document.world_content import Script, WorldContent
-from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.dialogs import (
     DISCARD_KEY,
     Answer,
@@ -80,14 +79,13 @@ class Opener:
 
     @property
     def _own_rule(self) -> Rule:
-        active = self._tabs.active
-        return active.latest.rule if isinstance(active, WorldDocument) else LIFE
+        return self._tabs.active.latest.rule or LIFE
 
     @property
     def _rule(self) -> RuleRequest:
         """For a new world, which is on the plane unless the rule would fill that."""
         rule, active = self._own_rule, self._tabs.active
-        if rule.fills_empty_space and isinstance(active, WorldDocument):
+        if rule.fills_empty_space:
             grid = replace(active.latest.topology, offset_rows=None, mask=None, truly_dead=False)
             return RuleRequest(rule, grid=grid)
         return RuleRequest(rule)
@@ -125,9 +123,9 @@ class Opener:
             self._open_rule(rule.name, partial(rule_folders.read_rule, rule))
 
     def _open_pattern(self, path: Path, over: Document | None, rule: Path | None) -> None:
-        def prepare(document: WorldDocument) -> None:
+        def prepare(document: Document) -> None:
             self.remember(document)
-            if rule:
+            if rule and document.editor:
                 document.editor.read_rule(rule.name, partial(rule_folders.read_rule, rule))
 
         def choose(members: Sequence[Path]) -> None:
@@ -150,8 +148,8 @@ class Opener:
         def make(budget: Budget) -> WorldContent:
             return self.make_content(_empty(rule=read(), memory=budget.limit))
 
-        if isinstance(active := self._tabs.active, WorldDocument):
-            active.editor.read_rule(name, read)
+        if editor := self._tabs.active.editor:
+            editor.read_rule(name, read)
         else:
             self._loader.load(LoadRequest(name, make, None, _take_the_pen))
 
@@ -194,7 +192,7 @@ class Opener:
     def blank(self) -> Document:
         """At once, for when the last tab closes. `auto` has nothing to load first."""
         content = self.make_content(_empty(rule=self._rule))
-        document = WorldDocument(content, content.report(ReportRequest()), self._services)
+        document = Document.of_world(content, content.report(ReportRequest()), self._services)
         _take_the_pen(document)
         return document
 
@@ -226,17 +224,20 @@ class Opener:
         form = Form("New world", "Create", values, accept, hints, choices)
         self._notices.ask(form)
 
-    def change_rule(self, document: WorldDocument, text: str) -> None:
+    def change_rule(self, document: Document, text: str) -> None:
         """Of the active world. A soup that starts again is a new world, so no edit is lost."""
 
-        def refused(message: str) -> None:
-            document.editor.rule_error = message
+        editor = document.editor
+        assert editor
 
-        if self.reruns_soups and document.content.automaton.soup:
-            document.editor.rule_error = ""
+        def refused(message: str) -> None:
+            editor.rule_error = message
+
+        if self.reruns_soups and document.latest.is_soup:
+            editor.rule_error = ""
             self.new_soup(text, refused)
         else:
-            document.editor.set_rule(text)
+            editor.set_rule(text)
 
     def new_soup(
         self, new_rule: str | None = None, refused: Callable[[str], object] | None = None

@@ -25,12 +25,11 @@ from lifescope.engine.system import atomic
 from lifescope.engine.system.atomic import free_name
 from lifescope.engine.system.errors import FileError, describe_count
 from lifescope.viewer.document import saving
+from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.model_content import ModelContent
-from lifescope.viewer.document.report import Report, WorldReport
+from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.saving import SaveTarget, stem_with_generation
-from lifescope.viewer.document.simulation_document import SimulationDocument
-from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.workspace.dialogs import Answer, FileDialog, Notices, Question, nearest_folder
 from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
@@ -47,7 +46,7 @@ class Saver:
     def __init__(self, notices: Notices, settings: Settings, conventions: KeyConventions) -> None:
         self._notices, self._settings, self._conventions = notices, settings, conventions
 
-    def save(self, document: WorldDocument) -> None:
+    def save(self, document: Document) -> None:
         def decide() -> None:
             report = document.latest
             is_the_files = report.origin and report.origin.generation == report.generation
@@ -60,11 +59,11 @@ class Saver:
 
         document.pause_then(decide)
 
-    def save_design(self, document: WorldDocument, then: Then = None) -> None:
+    def save_design(self, document: Document, then: Then = None) -> None:
         """Of a document that is standing still."""
         self._save(document, True, then)
 
-    def save_as(self, document: WorldDocument) -> None:
+    def save_as(self, document: Document) -> None:
         """What the window shows."""
 
         def ask() -> None:
@@ -74,7 +73,7 @@ class Saver:
 
         document.pause_then(ask)
 
-    def _ask_which_generation(self, document: WorldDocument) -> None:
+    def _ask_which_generation(self, document: Document) -> None:
         report = document.latest
         edited, shown = map(describe_count, (report.past.design_generation, report.generation))
         answers = (
@@ -89,7 +88,7 @@ class Saver:
             Question("Save the design, or this generation?", text=text, answers=answers)
         )
 
-    def _save(self, document: WorldDocument, design: bool, then: Then = None) -> None:
+    def _save(self, document: Document, design: bool, then: Then = None) -> None:
         report, origin = document.latest, document.latest.origin
         if origin is None:
             self._ask_for_name(document, design, then)
@@ -102,7 +101,7 @@ class Saver:
 
     def _ask_for_name(
         self,
-        document: WorldDocument,
+        document: Document,
         design: bool,
         then: Then = None,
         why: str = "",
@@ -136,7 +135,7 @@ class Saver:
         )
         self._notices.ask(dialog, error)
 
-    def _suggestion(self, report: WorldReport, generation: int) -> Path:
+    def _suggestion(self, report: Report, generation: int) -> Path:
         """A name that is free."""
         origin, folder = report.origin, folder_for(report)
         if origin and (
@@ -153,9 +152,8 @@ class Saver:
         holding = (path for path in map(free_name, kept) if saving.holds(path, report))
         return next(holding, None) or free_name(folder / (stem + safe_suffixes(report.topology)[0]))
 
-    def _write(self, document: WorldDocument, design: bool, then: Then, target: SaveTarget) -> None:
+    def _write(self, document: Document, design: bool, then: Then, target: SaveTarget) -> None:
         def saved(remark: str) -> None:
-            document.saves_under_way -= 1
             self._settings.remember(target.path)
             text = f"Saved {target.path.name}"
             if remark:
@@ -166,16 +164,14 @@ class Saver:
                 then()
 
         def failed(error: Exception) -> None:
-            document.saves_under_way -= 1
             message = describe_error(error)
             document.pause_then(lambda: self._ask_for_name(document, design, then, error=message))
 
-        document.saves_under_way += 1
-        job = partial(saving.write, target=target, design=design, stop=document.worker.stop_check())
-        document.worker.submit(job, saved, failed)
+        assert document.file
+        document.file.save(target, design, saved, failed)
 
 
-def _generation(report: WorldReport, design: bool) -> int:
+def _generation(report: Report, design: bool) -> int:
     return report.past.design_generation if design else report.generation
 
 
@@ -204,19 +200,16 @@ def stem_for(report: Report) -> str:
     return "-".join(re.findall(r"[^\W_]+", name))[:_LONGEST_STEM] or "pattern"
 
 
-def save_array(document: SimulationDocument, notices: Notices) -> None:
+def save_array(document: Document, notices: Notices) -> None:
     def accept(target: SaveTarget) -> None:
         if target.path.suffix.lower() != ".npy":
             raise FileError(f"{target.path.name}: an array is saved as .npy; end the name in that")
-        document.saves_under_way += 1
-        document.worker.submit(partial(_write_array, target), saved, failed)
+        document.submit_save(partial(_write_array, target), saved, failed)
 
     def saved(name: str) -> None:
-        document.saves_under_way -= 1
         notices.say(f"Saved {name}")
 
     def failed(error: Exception) -> None:
-        document.saves_under_way -= 1
         notices.fail(describe_error(error))
 
     def ask() -> None:

@@ -16,7 +16,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.universe import Stop
@@ -249,14 +248,14 @@ def _clamped_to_first(generations: Positions) -> Positions:
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
 
 
-def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Content[Any]) -> float:
+def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Content) -> float:
     """Bring one world to `generation` on its worker, and return the seconds spent stepping.
 
     `begins` starts a new undo step. `seeks` first jumps through the timeline, which can go
     backwards.
     """
     if begins:
-        content.timeline.begin()
+        content.timeline.begin_undo_step()
     if seeks:
         content.timeline.seek(generation, stop)
     started = time.perf_counter()

@@ -16,8 +16,7 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import describe_count, printable
 from lifescope.viewer.document.player import FLAT_OUT, Player
-from lifescope.viewer.document.report import Report, WorldReport
-from lifescope.viewer.document.simulation_report import SimulationReport
+from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.view.appearance import looks_of
 from lifescope.viewer.workspace.workspace import Workspace
@@ -38,8 +37,8 @@ def tab_name(report: Report) -> str:
 def captions(report: Report) -> list[str]:
     """What follows the name over a world that stands beside others, the longest first."""
     generation = describe_count(report.position)
-    if not isinstance(report, WorldReport):
-        frames = report.frames if isinstance(report, SimulationReport) else None
+    if not report.rule:
+        frames = report.frames
         return [] if frames == 1 else [f"{'frame' if frames else 'generation'} {generation}"]
     population = describe_count(report.population)
     rule, short = _shortened(report.rule.name), f"gen {generation} · pop {population}"
@@ -57,12 +56,12 @@ def _shortened(rule: str) -> str:
 def status_fields(workspace: Workspace) -> dict[str, str]:
     report, scale = workspace.report, workspace.camera.view.scale
     fields = {"Generation": describe_count(report.generation)}
-    if isinstance(report, WorldReport):
+    if report.rule:
         fields |= {
             "Population": describe_count(report.population),
             "Rule": _shortened(report.rule_text),
         }
-    elif isinstance(report, SimulationReport):
+    elif report.dtype is not None:
         if report.frames:
             fields = {"Frame": f"{report.position:,} of 0–{report.last_position:,}"}
         fields["Array"] = f"{report.topology.height}×{report.topology.width} {report.dtype}"
@@ -73,10 +72,10 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
     if jump := workspace.player.jump:
         fields["Generation"] += f" of {describe_count(jump[0])} ({math.floor(100 * jump[1])}%)"
     fields["Zoom"] = f"{_rounded(scale)}:1" if scale >= 1 else f"1:{_rounded(1 / scale)}"
-    if isinstance(report, WorldReport):
+    if report.engine:
         is_waiting = workspace.player.is_moving and loading.is_loading()
         fields["Engine"] = report.engine + ", compiling a faster one…" * is_waiting
-    elif isinstance(report, SimulationReport) and report.frames == 1:
+    elif report.frames == 1:
         del fields["Frame"], fields["Speed"]
     if report.has_rows_and_columns:
         fields["Cell"] = _row_and_column(workspace)
@@ -87,7 +86,7 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
 
 def _editing_fields(workspace: Workspace) -> dict[str, str]:
     report, tools = workspace.report, workspace.tools
-    if not isinstance(report, WorldReport):
+    if not workspace.active.editor:
         return {}
     if paste := tools.paste:
         amount = _amount(paste.piece.frame, paste.piece.cells.population)
@@ -114,7 +113,7 @@ def pointed_cell(workspace: Workspace) -> str:
     if workspace.pointer is None:
         return ""
     (x, y), report = workspace.cell, workspace.pointed.report
-    if not (isinstance(report, WorldReport) and report.topology.holds(Rect(x, y, 1, 1))):
+    if not (report.rule and report.topology.holds(Rect(x, y, 1, 1))):
         return ""
     state = report.state_at(x, y)
     where = f"x {describe_count(x)}   y {describe_count(y)}"
@@ -134,7 +133,7 @@ def _state_name(rule: Rule, state: int) -> str:
 def _state_field(workspace: Workspace) -> dict[str, str]:
     """Of the cell under the pointer, or of the pen where there is nothing else to tell."""
     report = workspace.pointed.report
-    if not isinstance(report, WorldReport) or not (names := looks_of(report.rule).names):
+    if not report.rule or not (names := looks_of(report.rule).names):
         return {}
     if workspace.pointer and (state := report.state_at(*workspace.cell)):
         return {"State": f"{state} {names.get(state, '')}".strip()}
@@ -151,7 +150,7 @@ def _row_and_column(workspace: Workspace) -> str:
     if not (workspace.pointer and board and board.contains(Rect(*cell, 1, 1))):
         return "–"
     where = f"row {cell[1] - board.y}, column {cell[0] - board.x}"
-    if isinstance(report, SimulationReport) and report.pointed and report.pointed[0] == cell:
+    if report.pointed and report.pointed[0] == cell:
         return f"{where}: {describe_number(report.pointed[1])}"
     return where
 

@@ -83,7 +83,7 @@ class Tabs:
         was_blank = document.is_blank
         self.activate(successor)
         if was_blank:
-            document.close(discard=True, patience=0)
+            document.close(discard=True, timeout=0)
         else:
             document.set_visible(False)
             document.set_open(False)
@@ -101,7 +101,7 @@ class Tabs:
                 return
             oldest = next(iter(self.closed))
             del self.closed[oldest]
-            oldest.close(discard=True, patience=0)
+            oldest.close(discard=True, timeout=0)
 
 
 class SideBySide:

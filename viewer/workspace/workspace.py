@@ -9,18 +9,15 @@ from lifescope.engine.models.model import Model
 from lifescope.engine.system import numbers
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.world import World, automaton_of
-from lifescope.viewer.document.content import ReportRequest
+from lifescope.viewer.document.analysis import Analysis
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.editor import Editor
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.player import Player
-from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.services import Clipboard, Mailbox, MemoryPool, Services
-from lifescope.viewer.document.simulation_document import SimulationDocument
-from lifescope.viewer.document.tools import Tools
+from lifescope.viewer.document.tools import Cell, Tools
 from lifescope.viewer.document.world_content import Script, WorldContent
-from lifescope.viewer.document.world_document import WorldDocument
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme
@@ -111,14 +108,13 @@ class Workspace:
         """Set by whatever reads it, while a key or a drag is meant for the tab that is in sight."""
 
     def _first_document(self, world: World | Model, start: LaunchOptions) -> Document:
-        document: Document
         if isinstance(world, Model):
-            document = SimulationDocument(world, start.colours, self.services, start.on_failure)
+            document = Document.of_model(world, start.colours, self.services, start.on_failure)
         else:
             is_from_script = any(world is one for one in start.from_script)
             protect_library_file(world, self.settings)
             content = WorldContent(world, self.services, start.script if is_from_script else None)
-            document = WorldDocument(content, content.report(ReportRequest()), self.services)
+            document = Document.of_world(content, content.report(ReportRequest()), self.services)
             document.is_from_script = is_from_script
             document.colours = start.colours if is_from_script else Colours()
         document.player.set_speed(start.speed or document.player.speed)
@@ -142,18 +138,16 @@ class Workspace:
         return self.tabs.active.tools
 
     @property
-    def has_world(self) -> bool:
-        return isinstance(self.active, WorldDocument)
-
-    @property
-    def world(self) -> WorldDocument:
-        """For what is done only while `has_world`."""
-        assert isinstance(self.active, WorldDocument)
-        return self.active
-
-    @property
     def editor(self) -> Editor:
-        return self.world.editor
+        """The active document's editor, for commands that are offered only when it has one."""
+        assert self.active.editor
+        return self.active.editor
+
+    @property
+    def analysis(self) -> Analysis:
+        """The active document's analysis, for commands that are offered only when it has one."""
+        assert self.active.analysis
+        return self.active.analysis
 
     @property
     def player(self) -> Player:
@@ -191,9 +185,9 @@ class Workspace:
         if self._showed_search and self.panel != "Search" and self.searcher.is_running:
             self.notices.say("The search goes on; F8 shows it", 4)
         self._showed_search = self.panel == "Search"
-        if isinstance(self.pointed, SimulationDocument):
-            self.pointed.pointed = self.cell if self.pointer else None
-        has_plot = self.panel == ("Population" if self.has_world else "Model")
+        if self.pointed.array_view:
+            self.pointed.array_view.pointed = self.cell if self.pointer else None
+        has_plot = self.panel == ("Model" if self.active.parameters else "Population")
         self.layout.prepare_frame(now, self.theme, has_plot)
         return self.camera.moving
 
@@ -240,8 +234,8 @@ class Workspace:
             self.notices.failure = self.notices.remark = ""
         elif self.loader.is_busy:
             self.loader.cancel()
-        elif self.has_world and (self.world.census.is_busy or self.world.identity.is_busy):
-            self.world.cancel_studies()
+        elif self.active.analysis and self.analysis.is_busy:
+            self.analysis.cancel()
         elif self.panel in ("Library", "Rule") and not (
             self.player.is_moving or self.active.worker.pending
         ):
@@ -250,12 +244,12 @@ class Workspace:
             self.player.abort()
 
     def save(self, asks_for_name: bool = False) -> None:
-        if isinstance(self.active, SimulationDocument):
+        if not self.active.file:
             saving.save_array(self.active, self.notices)
         elif asks_for_name:
-            self.saver.save_as(self.world)
+            self.saver.save_as(self.active)
         else:
-            self.saver.save(self.world)
+            self.saver.save(self.active)
 
     def undo(self) -> None:
         self.player.undo()
@@ -299,18 +293,18 @@ class Workspace:
     def toggle_panel(self, name: str) -> None:
         self.panel = "" if self.panel == name else name
         self.is_editing_notes = False
-        if self.has_world:
+        if self.active.editor:
             self.editor.rule_error = ""
         if self.panel == "Library":
             self.library.scan(self.settings.folders)
 
     def identify(self) -> None:
         self.panel = "Identity"
-        self.world.identify()
+        self.analysis.identify()
 
     def take_census(self) -> None:
         self.panel = "Census"
-        self.world.take_census()
+        self.analysis.take_census()
 
     def open_soup(self, name: str) -> None:
         """One of the search's, in the search's rule."""
@@ -336,7 +330,7 @@ class Workspace:
         self.settings.add_folder(folder)
         self.library.scan(self.settings.folders)
         for document in self.tabs.all:
-            if isinstance(document, WorldDocument):
+            if document.file:
                 document.worker.submit(
                     lambda content: protect_library_file(content.world, self.settings)
                 )

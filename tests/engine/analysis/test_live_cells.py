@@ -116,9 +116,9 @@ def test_ships_are_not_called_ash_while_a_wall_waits_for_one():
 
 def test_the_window_identifies_counts_and_follows_a_glider_that_has_a_trail(drive):
     driver = drive(reference.world_of(GLIDER, "LifeHistory").step(40))
-    document = driver.workspace.world
+    document = driver.workspace.active
     assert has_census(document.report.rule)
-    for key, study in ("F6", document.identity), ("F7", document.census):
+    for key, study in ("F6", document.analysis.identity), ("F7", document.analysis.census):
         driver.press(key)
         eventually(lambda study=study: driver.wait(0) or not study.is_busy)
         assert study.answer.objects == {"xq4_153": 1}

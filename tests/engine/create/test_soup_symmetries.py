@@ -131,7 +131,7 @@ def test_a_change_of_rule_can_rerun_the_soup_and_loses_no_edit(drive):
     workspace = driver.workspace
 
     def change_to(rule):
-        workspace.opener.change_rule(workspace.world, rule)
+        workspace.opener.change_rule(workspace.active, rule)
         driver.wait(0)
 
     workspace.opener.reruns_soups = True

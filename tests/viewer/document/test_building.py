@@ -319,7 +319,7 @@ def test_any_building_in_any_world_is_replayed_by_recovery_and_undone_whole(driv
     driver.press("Ctrl+F")
     last = automaton_of(driver.world).snapshot()
     replayed = automaton_of(WORLDS[kind]())
-    assert workspace.world.content.timeline.design_log().replay(replayed, lambda: False)
+    assert workspace.active.content.timeline.design_log().replay(replayed, lambda: False)
     assert replayed.snapshot().same_as(last)
     while workspace.report.past.can_undo:
         driver.press("Ctrl+Z")

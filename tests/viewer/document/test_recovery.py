@@ -232,15 +232,19 @@ def test_the_released_version_kept_rules_as_they_were_typed():
     ].change.rule.name == "B36/S23"
 
 
-@pytest.mark.parametrize("name", ["history.npz", "masked.npz", "tree.npz"])
-def test_files_from_before_rules_had_definitions_open_whole(launch, name):
-    folder = RELEASED.with_name("recovery-3")
+@pytest.mark.parametrize(
+    ("version", "cause"),
+    [(2, "which no release wrote"), (3, "which no release wrote"), (5, "from a later lifescope")],
+)
+def test_a_file_of_an_unknown_version_is_refused_and_kept(launch, version, cause):
+    with np.load(SAVED / "0.2.0" / "recovery-file.npz") as sample:
+        members = dict(sample)
+    members["header"] = json.dumps(json.loads(str(members["header"])) | {"version": version})
     recovery.folder().mkdir(parents=True)
-    shutil.copy(folder / name, recovery.folder())
-    driver, expected = launch(), json.loads((folder / "expected.json").read_text())[name]
-    driver.answer()
-    world = driver.world.copy()
-    assert (world.rule, world.generation) == (expected["rule"], expected["generation"])
-    assert list(world.bounds) == expected["bounds"]
-    assert world.to_array().tolist() == expected["cells"]
-    assert world.step(5).to_array().tolist() == expected["cells_5_later"]
+    np.savez(path := recovery.folder() / "unknown.npz", **members)
+    written = path.read_bytes()
+    driver = launch()
+    driver.answer("Restore")
+    assert driver.tabs == ["block"] and cause in driver.workspace.notices.failure
+    driver.close()
+    assert path.read_bytes() == written

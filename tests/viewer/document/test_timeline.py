@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import lifescope as ls
-from lifescope.viewer.document import snapshots, world_timeline
+from lifescope.viewer.document import world_timeline
 
 START = random_cells(7, -4, -4, 8, 8)
 HIGHLIFE = reference.Rule(frozenset({3, 6}), frozenset({2, 3}))
@@ -42,12 +42,12 @@ class Story:
 class Workbench(RuleBasedStateMachine):
     @initialize(
         place=st.sampled_from([("numpy", ""), ("numba", ""), ("hashlife", ""), ("gpu", ":T14,14")]),
-        thrift=st.sampled_from([0, 25]),
+        interval=st.sampled_from([0, 25]),
     )
-    def open(self, place, thrift):
+    def open(self, place, interval):
         self.patch = pytest.MonkeyPatch()
-        self.patch.setattr(world_timeline, "_WHILE_RUNNING", thrift)
-        self.patch.setattr(snapshots, "_MOST", 4)
+        self.patch.setattr(world_timeline, "_INTERVAL_WHILE_RUNNING", interval)
+        self.patch.setattr(world_timeline, "_MOST_SNAPSHOTS", 4)
         self.grid = {"size": (14, 14), "wrap": True} if place[1] else {}
         self.driver = Driver(world_of(START, f"B3/S23{place[1]}", engine=place[0]))
         self.story, self.undone, self.redone = Story(), [], []
@@ -144,8 +144,8 @@ def test_a_run_is_undone_whole_and_a_reset_loses_no_drawing(drive):
 
 
 def test_snapshots_keep_to_their_budget_and_any_generation_comes_back(drive, monkeypatch):
-    monkeypatch.setattr(snapshots, "_BYTES", 400_000)
-    monkeypatch.setattr(world_timeline, "_WHILE_RUNNING", 1)
+    monkeypatch.setattr(world_timeline, "_SNAPSHOT_BYTES", 400_000)
+    monkeypatch.setattr(world_timeline, "_INTERVAL_WHILE_RUNNING", 1)
     driver = drive(ls.soup(512, seed=1, engine="numba"))
     driver.workspace.player.go_to(20_000)
     driver.wait(0)

@@ -21,7 +21,7 @@ SHOWING, OTHER = 2, 1
 HELPERS = """
 import asyncio, sys, threading, time, traceback
 from pathlib import Path
-from lifescope.viewer.document.world_timeline import Timeline
+from lifescope.viewer.document.timeline import Timeline
 from lifescope.viewer.hosts.unblocked import viewers
 
 class Talker:
@@ -40,7 +40,7 @@ def seek_for_ever(timeline, generation, stop):
     Path("seeking").touch()
     while not stop():
         stack = traceback.extract_stack(sys._current_frames()[threading.main_thread().ident])
-        if "lend_world" in [frame.name for frame in stack]:
+        if "lend_content" in [frame.name for frame in stack]:
             Path("waiting").touch()
         time.sleep(0.02)
 """

@@ -16,18 +16,18 @@ def finished(driver, study):
 
 def counted(driver):
     driver.press("F7")
-    return finished(driver, driver.workspace.world.census)
+    return finished(driver, driver.workspace.analysis.census)
 
 
 def visit(driver, code):
-    driver.workspace.world.visit_next(code)
+    driver.workspace.analysis.visit_next(code)
     driver.wait(0.5)
     return driver.workspace.tools.selection
 
 
 def identified(driver):
     driver.press("F6")
-    return finished(driver, driver.workspace.world.identity)
+    return finished(driver, driver.workspace.analysis.identity)
 
 
 def test_clicks_go_round_the_objects_of_a_world_that_had_not_settled(drive):
@@ -59,7 +59,7 @@ def test_an_edited_world_is_counted_again_and_keeps_its_edit(drive):
     driver = drive(ls.load("blinker"))
     counted(driver)
     driver.drag((20, 20), (21, 20), (21, 21), (20, 21))
-    study = driver.workspace.world.census
+    study = driver.workspace.analysis.census
     assert study.is_outdated and visit(driver, "xp2_7") is None
     assert finished(driver, study).objects == {"xp2_7": 1, "xs4_33": 1}
     assert visit(driver, "xs4_33") == (20, 20, 2, 2) and driver.tabs[0].endswith("*")
@@ -74,7 +74,7 @@ def test_a_new_rule_or_count_outdates_a_census(drive, change):
         driver.set_rule("B36/S23")
     else:
         driver.press("Shift+R")
-    assert driver.workspace.world.census.is_outdated
+    assert driver.workspace.analysis.census.is_outdated
 
 
 def test_escape_ends_a_long_census(drive):
@@ -82,14 +82,14 @@ def test_escape_ends_a_long_census(drive):
     driver.press("F7", "Esc")
     eventually(lambda: all(one.name != "lifescope-study" for one in threading.enumerate()))
     driver.wait(0)
-    study = driver.workspace.world.census
+    study = driver.workspace.analysis.census
     assert (study.is_busy, study.answer, study.error) == (False, None, "")
 
 
 def test_a_rule_with_no_census_says_so(drive):
     driver = drive(ls.soup(16, seed=1, rule="B2/S/C3"))
     assert counted(driver) is None
-    assert driver.workspace.world.census.error.startswith("there is no census in ")
+    assert driver.workspace.analysis.census.error.startswith("there is no census in ")
 
 
 def test_objects_with_no_name_are_described():

@@ -18,7 +18,7 @@ def own_data_folder(tmp_path, monkeypatch):
 
 def choose(driver, symmetry="C1"):
     searcher = driver.workspace.searcher
-    searcher.choose(driver.workspace.world.report.rule, symmetry)
+    searcher.choose(driver.workspace.active.report.rule, symmetry)
     return searcher
 
 
@@ -38,7 +38,7 @@ def test_finds_outlast_the_rule_and_the_window_and_no_process_does(drive, monkey
     code = next(code for code in found.objects if code.startswith("x"))
     driver.workspace.open_soup(found.samples[code][0])
     driver.wait(0)
-    assert driver.workspace.world.report.rule.name == "B38/S23"
+    assert driver.workspace.active.report.rule.name == "B38/S23"
     assert driver.world.population == ls.load(found.samples[code][0]).population
 
     driver.close()
@@ -56,7 +56,7 @@ def test_finds_outlast_the_rule_and_the_window_and_no_process_does(drive, monkey
 
 
 def test_a_file_that_is_in_use_or_damaged_is_left_alone(drive):
-    rule = drive(ls.load("glider")).workspace.world.report.rule
+    rule = drive(ls.load("glider")).workspace.active.report.rule
     with (
         soup_search.claim_search_file(rule, "C1") as (_, first),
         soup_search.claim_search_file(rule, "C1") as (_, other),

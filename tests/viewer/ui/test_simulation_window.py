@@ -25,8 +25,8 @@ GREYS = Colours.of(colors=["black", "white"])
 
 @pytest.fixture(autouse=True)
 def snapshots_whatever_the_clock_says(monkeypatch):
-    monkeypatch.setattr(model_timeline, "_THRIFT", 0)
-    monkeypatch.setattr(model_timeline, "_MOST", 20)
+    monkeypatch.setattr(model_timeline, "_SNAPSHOT_INTERVAL", 0)
+    monkeypatch.setattr(model_timeline, "_MOST_SNAPSHOTS", 20)
 
 
 def add_one(array):
@@ -71,7 +71,7 @@ def test_going_back_shows_what_really_happened_and_stepping_on_drops_the_rest(dr
     driver.press("R", "Space", "Space")
     report = driver.workspace.report
     assert report.past.furthest == 2
-    assert report.lines[0].values.tolist() == [states[n].mean() for n in range(3)]
+    assert report.plots[0].ys.tolist() == [states[n].mean() for n in range(3)]
 
 
 def add(array, by):
@@ -134,7 +134,7 @@ def test_a_plot_has_a_gap_where_a_prompt_ran_the_model(drive):
         run()
         give_back()
         driver.wait(0)
-        return driver.workspace.report.lines[0].values
+        return driver.workspace.report.plots[0].ys
 
     driver.go_to(3)
     np.testing.assert_equal(plotted_after(lambda: simulation.step(7)), [0, 1, 2, np.nan, 10])
@@ -261,7 +261,7 @@ def test_a_large_array_is_exact_once_still(drive):
     report = driver.workspace.report
     assert report.raster.shift > 0 and report.seen == (0, 250)
     assert np.ptp(report.raster.texels[..., 0]) <= 2 and 100 <= report.raster.texels[0, 0, 0] <= 104
-    driver.workspace.active.set_limits(None, 100)
+    driver.workspace.active.array_view.set_limits(None, 100)
     driver.wait(0.2)
     assert abs(int(driver.workspace.report.raster.texels[0, 0, 0]) - 128) <= 1
 
@@ -316,7 +316,7 @@ def export(driver, path, frames):
 def test_a_film_from_the_window_has_its_limits_and_leaves_the_state(drive, tmp_path):
     driver = drive(simulation := ls.Simulation(np.zeros((9, 9)), add_one), colours=GREYS)
     driver.press("Space")
-    driver.workspace.active.set_limits(0, 4)
+    driver.workspace.active.array_view.set_limits(0, 4)
     frames = export(driver, tmp_path / "out.gif", 3)
     assert [frame[344, 640] for frame in frames] == pytest.approx([64, 128, 192], abs=2)
     assert simulation.generation == 1 == simulation.state.max()

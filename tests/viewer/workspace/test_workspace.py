@@ -147,7 +147,7 @@ def test_two_windows_keep_each_others_settings(drive, tmp_path):
 def test_identifying_and_the_cell_under_the_pointer(drive):
     driver = drive(ls.load("pulsar"))
     driver.press("F6")
-    identity = driver.workspace.active.identity
+    identity = driver.workspace.analysis.identity
     eventually(lambda: driver.wait(0) or str(identity.answer).startswith("oscillator · period 3"))
     view = driver.workspace.camera.view
     driver.workspace.pointer = tuple(float(at) + 1 for at in view.pixel_of(2, 0))
@@ -165,7 +165,7 @@ def test_the_window_counts_a_b0_boards_true_cells_and_hides_the_blinking(drive):
 
 
 def plotted(driver):
-    plot = driver.workspace.report.plot
+    plot = driver.workspace.report.plots[0]
     return dict(zip(plot.xs.tolist(), plot.ys.tolist(), strict=True))
 
 
@@ -173,7 +173,7 @@ def test_the_plot_fills_in_a_jump_that_is_cheap_to_count(drive):
     driver = drive(ls.load("r-pentomino"))
     driver.go_to(1103)
     driver.press("Ctrl+P")
-    plot = driver.workspace.report.plot
+    plot = driver.workspace.report.plots[0]
     assert (plot.least, plot.most, plot.is_complete, len(plot.gaps)) == (5, 319, True, 0)
     assert plotted(driver)[821] == 319
 
@@ -183,7 +183,7 @@ def test_the_plot_shows_a_gap_that_is_dear_to_count(drive):
     driver.press("Space")
     driver.go_to(2**30)
     driver.press("Ctrl+P")
-    plot = driver.workspace.report.plot
+    plot = driver.workspace.report.plots[0]
     assert not plot.is_complete and np.isnan(plot.ys).sum() == len(plot.gaps) > 0
     assert plot.gaps[-1, 1].tolist() == [2**30, 116]
 

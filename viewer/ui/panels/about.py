@@ -10,12 +10,12 @@ _MOST_COMMENTS = 2000
 
 
 def draw_comments(workspace: Workspace) -> None:
-    notes, theme = workspace.world.report.notes, workspace.theme
+    notes, theme = workspace.report.notes, workspace.theme
     if workspace.is_editing_notes:
         _draw_fields(workspace)
         return
     imgui.begin_child("comments", (0, -imgui.get_frame_height_with_spacing()))
-    widgets.paragraph(notes.name or workspace.world.report.name, theme.text)
+    widgets.paragraph(notes.name or workspace.report.name, theme.text)
     if notes.author:
         widgets.paragraph(notes.author, theme.quiet_text)
     imgui.separator()
@@ -32,9 +32,9 @@ def draw_comments(workspace: Workspace) -> None:
 
 def _draw_fields(workspace: Workspace) -> None:
     """Each change goes to the world at once, so there is nothing to apply and nothing to lose."""
-    notes = workspace.world.latest.notes
+    notes = workspace.active.latest.notes
     # Tab goes from field to field only in a child, as the panel's own window ignores keys.
-    imgui.begin_child(f"notes of {id(workspace.world)}")
+    imgui.begin_child(f"notes of {id(workspace.active)}")
     if workspace.notes_want_focus:
         workspace.notes_want_focus = False
         imgui.set_keyboard_focus_here()

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from lifescope.engine.analysis import has_census
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.formats import apgcode
-from lifescope.viewer.document.study import AnalysisTask
+from lifescope.viewer.document.analysis import AnalysisTask
 from lifescope.viewer.ui.panels import objects, paint, style, widgets
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
@@ -17,33 +17,33 @@ _LABELS = 128  # The width of their column.
 
 
 def draw_census(workspace: Workspace) -> None:
-    world, theme = workspace.world, workspace.theme
-    if not has_census(rule := world.report.rule):
+    analysis, theme = workspace.analysis, workspace.theme
+    if not has_census(rule := workspace.editor.rule):
         widgets.paragraph(status_text.describe_unsupported_rule("census", rule.name), theme.text)
         return
-    study = world.census
+    study = analysis.census
     imgui.begin_child("census", (0, -imgui.get_frame_height_with_spacing()))
     _draw_state(workspace, study, "Running a copy until it settles…")
     if census := study.answer:
         widgets.paragraph(status_text.census_summary(census), theme.text)
         imgui.begin_child("objects")
         hint = "Go to the next one"
-        counts, chosen = census.objects, world.tour.code
+        counts, chosen = census.objects, analysis.visited_code
         if code := objects.draw(workspace, counts, census.names, rule.name, hint, chosen):
-            world.visit_next(code)
+            analysis.visit_next(code)
         imgui.end_child()
     imgui.end_child()
-    _draw_button(workspace, study, "Count", world.take_census)
+    _draw_button(workspace, study, "Count", analysis.take_census)
 
 
 def draw_identity(workspace: Workspace) -> None:
-    world, study = workspace.world, workspace.world.identity
+    analysis, study = workspace.analysis, workspace.analysis.identity
     imgui.begin_child("identity", (0, -imgui.get_frame_height_with_spacing()))
     _draw_state(workspace, study, "Looking for a repeat…")
     if study.answer:
         _draw_answer(workspace, study.answer)
     imgui.end_child()
-    _draw_button(workspace, study, "Identify", world.identify)
+    _draw_button(workspace, study, "Identify", analysis.identify)
 
 
 def _draw_state(workspace: Workspace, study: AnalysisTask[Any], while_busy: str) -> None:
@@ -65,8 +65,8 @@ def _draw_button(
 
 
 def _draw_answer(workspace: Workspace, identity: Identity) -> None:
-    theme, area = workspace.theme, workspace.world.identified_area
-    rule = workspace.world.report.rule.name
+    theme, area = workspace.theme, workspace.analysis.identified_area
+    rule = workspace.editor.rule.name
     imgui.push_font(None, style.TITLE_SIZE)
     kind = identity.kind.capitalize()
     widgets.paragraph(f"{kind} · {identity.name}" if identity.name else kind, theme.text)

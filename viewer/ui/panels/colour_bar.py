@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 from imgui_bundle import imgui
 
-from lifescope.viewer.document.simulation_document import SimulationDocument
+from lifescope.viewer.document.model_parts import ArrayView
 from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.view.false_colour import Scale
 from lifescope.viewer.view.limits import Limits, widest
@@ -30,8 +30,7 @@ _HINT = "Drag a limit to change the colours. A double click fits them to the dat
 
 
 def width(workspace: Workspace) -> int:
-    document = workspace.active
-    return _WIDTH if isinstance(document, SimulationDocument) and document.report.scale else 0
+    return _WIDTH if workspace.report.scale else 0
 
 
 class ColourBar:
@@ -44,7 +43,7 @@ class ColourBar:
 
     def draw(self, workspace: Workspace, left: float, top: float, height: float) -> None:
         document = workspace.active
-        if not (isinstance(document, SimulationDocument) and (scale := document.report.scale)):
+        if not (document.array_view and (scale := document.report.scale)):
             return
         self._length = max(1, min(_LONGEST, height - 2 * _MARGIN))
         self._top = round(top + (height - self._length) / 2)
@@ -59,7 +58,7 @@ class ColourBar:
                 self._drags_high = None
                 widgets.tooltip(_HINT)
             scale = replace(scale, limits=self._from_offset(scale.limits))
-            self._follow_the_pointer(document, scale.limits)
+            self._follow_the_pointer(document.array_view, scale.limits)
             canvas = imgui.get_window_draw_list()
             canvas.push_clip_rect_full_screen()
             self._draw_colours(canvas, left + _INDENT, scale, workspace.theme)
@@ -80,10 +79,10 @@ class ColourBar:
         share = (y - self._top) / self._length
         return (1 - share) * self._span.high + share * self._span.low
 
-    def _follow_the_pointer(self, document: SimulationDocument, limits: Limits) -> None:
+    def _follow_the_pointer(self, array_view: ArrayView, limits: Limits) -> None:
         y = imgui.get_mouse_pos().y
         if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(0):
-            document.reset_limits()
+            array_view.reset_limits()
         elif imgui.is_item_activated():
             self._drags_high = y < (self._y_of(limits.low) + self._y_of(limits.high)) / 2
         elif self._drags_high is not None and imgui.is_mouse_dragging(0, 2):
@@ -92,10 +91,10 @@ class ColourBar:
             number = round(self._number_at(y), 2 - math.floor(math.log10(span)))
             if self._drags_high:
                 high = max(number, limits.low + _LEAST_GAP * span)
-                document.set_limits(None, self._offset + high)
+                array_view.set_limits(None, self._offset + high)
             else:
                 low = min(number, limits.high - _LEAST_GAP * span)
-                document.set_limits(self._offset + low, None)
+                array_view.set_limits(self._offset + low, None)
 
     def _draw_colours(
         self, canvas: imgui.ImDrawList, left: float, scale: Scale, theme: Theme

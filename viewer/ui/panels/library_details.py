@@ -23,7 +23,7 @@ def take(workspace: Workspace, opens: bool) -> None:
         workspace.add_library_folder(Path(row.folder))
     elif isinstance(row, AddFolderRow):
         workspace.choose_library_folder()
-    elif row and workspace.has_world and not opens:
+    elif row and workspace.active.editor and not opens:
         workspace.editor.start_paste(row.read)
     elif row and row.path:
         workspace.opener.open([row.path])
@@ -84,7 +84,7 @@ def _draw_entry(workspace: Workspace, entry: Entry, is_tall: bool) -> None:
 
 
 def _draw_buttons(workspace: Workspace) -> None:
-    if workspace.has_world:
+    if workspace.active.editor:
         if imgui.button("Stamp"):
             take(workspace, opens=False)
         widgets.tooltip("Add it to this world  (Enter)")

@@ -7,8 +7,8 @@ from imgui_bundle import imgui
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.orientations import shear_at
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.edit_jobs import Cell
 from lifescope.viewer.document.paste import Paste
+from lifescope.viewer.document.tools import Cell
 from lifescope.viewer.ui.panels import paint
 from lifescope.viewer.view.lattice import Point
 from lifescope.viewer.view.themes import Theme

@@ -6,8 +6,7 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from lifescope.engine.models.parameters import Parameter
-from lifescope.viewer.document.series import Line
-from lifescope.viewer.document.simulation_document import SimulationDocument
+from lifescope.viewer.document.series import Plot
 from lifescope.viewer.ui.panels import paint, plots, widgets
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.status_text import describe_number
@@ -18,17 +17,17 @@ _LEAST_PLOT, _MOST_PLOT, _CAPTION = 110, 220, 34
 
 
 def draw(workspace: Workspace) -> None:
-    document, theme = workspace.active, workspace.theme
-    assert isinstance(document, SimulationDocument)
+    parameters, theme = workspace.active.parameters, workspace.theme
+    assert parameters
     imgui.begin_child("model")
-    for name, parameter in document.parameters.items():
-        _draw_slider(name, parameter, document.values, theme, workspace.conventions.command_name)
-    lines = document.report.lines
+    for name, parameter in parameters.ranges.items():
+        _draw_slider(name, parameter, parameters.values, theme, workspace.conventions.command_name)
+    lines = workspace.report.plots
     room = imgui.get_content_region_avail().y / max(1, len(lines)) - _CAPTION
     for number, line in enumerate(lines):
-        _draw_caption(line.name, float(line.values[-1]), theme)
+        _draw_caption(line.name, float(line.ys[-1]), theme)
         _draw_plot(f"measure {number}", line, min(max(room, _LEAST_PLOT), _MOST_PLOT), theme)
-    if not (document.parameters or document.has_measures):
+    if not (parameters.ranges or parameters.measure_names):
         text = "A Simulation's parameters get sliders here, and its measures plots."
         widgets.paragraph(text, theme.quiet_text)
     imgui.end_child()
@@ -66,12 +65,12 @@ def _draw_slider(
     imgui.pop_id()
 
 
-def _draw_plot(name: str, line: Line, height: float, theme: Theme) -> None:
-    values = line.values.clip(-_LARGEST, _LARGEST)
-    finite = values[np.isfinite(line.values)]
+def _draw_plot(name: str, line: Plot, height: float, theme: Theme) -> None:
+    values = line.ys.clip(-_LARGEST, _LARGEST)
+    finite = values[np.isfinite(line.ys)]
     low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
     margin = (high - low) / 15 or abs(high) / 10 or 1
     with plots.frame(name, height, theme) as is_shown:
         if is_shown:
-            plots.set_limits(line.generations, low - margin, high + margin)
-            implot.plot_line("##line", line.generations, values, plots.line_style(theme))
+            plots.set_limits(line.xs, low - margin, high + margin)
+            implot.plot_line("##line", line.xs, values, plots.line_style(theme))

@@ -4,24 +4,23 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from lifescope.engine.system.errors import describe_count
-from lifescope.viewer.document.population import Plot
+from lifescope.viewer.document.series import Plot
 from lifescope.viewer.ui.panels import plots, widgets
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.workspace import Workspace
 
 
 def draw(workspace: Workspace) -> None:
-    theme, plot = workspace.theme, workspace.world.report.plot
-    if plot is None:
+    theme, report = workspace.theme, workspace.report
+    if not report.plots:
         return  # The worker has only just been asked for it.
+    (plot,) = report.plots
     height = min(280, imgui.get_content_region_avail().y - 50)
     with plots.frame("population", height, theme) as is_shown:
         if is_shown:
             _draw_plot(plot, theme)
 
-    now, least, most = map(
-        describe_count, (workspace.world.report.population, plot.least, plot.most)
-    )
+    now, least, most = map(describe_count, (report.population, int(plot.least), int(plot.most)))
     seen = "" if plot.is_complete else " seen"
     widgets.paragraph(f"Now {now} · least{seen} {least} · most{seen} {most}", theme.quiet_text)
     if len(plot.gaps):

@@ -26,10 +26,10 @@ class RulePanel:
         if imgui.get_frame_count() > self._last_frame + 1:
             self._files = rule_folders.findable_names()
         self._last_frame = imgui.get_frame_count()
-        report, theme, opener = workspace.world.report, workspace.theme, workspace.opener
+        report, theme, opener = workspace.report, workspace.theme, workspace.opener
         if report.rule_text != self._rule:
             self._text = self._rule = report.rule_text
-        if report.rule is not self._switched:
+        if report.rule and report.rule is not self._switched:
             self._switched, self._switches = report.rule, Switches.of(report.rule)
 
         imgui.set_next_item_width(-66)
@@ -44,7 +44,7 @@ class RulePanel:
             widgets.paragraph(workspace.editor.rule_error, theme.warning)
         elif not self._switches:
             widgets.paragraph(_HINT, theme.quiet_text)
-        if workspace.world.content.automaton.soup:
+        if workspace.active.latest.is_soup:
             label = "Rerun this soup at each change"
             opener.reruns_soups = imgui.checkbox(label, opener.reruns_soups)[1]
         self._draw_pages(workspace)
@@ -75,7 +75,7 @@ class RulePanel:
     def _draw_names(self, workspace: Workspace) -> None:
         imgui.begin_child("names")
         for name, rule in sorted(NAMES.items(), key=lambda pair: pair[0].lower()):
-            if imgui.selectable(name, rule == workspace.world.report.rule.name)[0]:
+            if imgui.selectable(name, rule == workspace.editor.rule.name)[0]:
                 _change(workspace, rule)
             left = imgui.get_window_width() - paint.width_of(rule) - 18
             if left > paint.width_of(name) + 10:
@@ -94,10 +94,10 @@ class RulePanel:
         clipper.begin(len(self._files))
         while clipper.step():
             for name in self._files[clipper.display_start : clipper.display_end]:
-                is_current = name == workspace.world.report.rule.name
+                is_current = name == workspace.editor.rule.name
                 if imgui.selectable(f"{widgets.as_label(name)}##table", is_current)[0]:
                     _change(workspace, name)
 
 
 def _change(workspace: Workspace, text: str) -> None:
-    workspace.opener.change_rule(workspace.world, text)
+    workspace.opener.change_rule(workspace.active, text)

@@ -20,8 +20,8 @@ class SearchPanel:
 
     def draw(self, workspace: Workspace) -> None:
         searcher, theme = workspace.searcher, workspace.theme
-        if workspace.has_world:
-            searcher.choose(workspace.world.report.rule, searcher.symmetry)
+        if rule := workspace.report.rule:
+            searcher.choose(rule, searcher.symmetry)
         if searcher.rule is None:
             widgets.paragraph("This panel is for worlds.", theme.quiet_text)
             return

@@ -2,6 +2,7 @@
 
 from imgui_bundle import imgui
 
+from lifescope.viewer.document.document import Document
 from lifescope.viewer.ui.actions import ACTIONS
 from lifescope.viewer.ui.panels import about, census, model, paint, population, widgets
 from lifescope.viewer.ui.panels.library import LibraryPanel
@@ -17,6 +18,10 @@ def width(name: str, window_width: float) -> float:
     if name == "Library" and window_width >= 1200:  # Its comments then fit beside its list.
         return min(680, window_width * 7 // 16 + 20)
     return min(330, window_width // 2) if name else 0
+
+
+def _has_part_for(document: Document, panel: str) -> bool:
+    return bool(document.parameters if panel == "Model" else document.editor)
 
 
 class SidePanel:
@@ -59,8 +64,8 @@ class SidePanel:
                     workspace.panel = ""
             if wants_focus and name in _START_WITH_A_FIELD:
                 imgui.set_keyboard_focus_here()
-            if name not in _FOR_ANY_TAB and workspace.has_world == (name == "Model"):
-                kind = "simulations" if workspace.has_world else "worlds"
+            if name not in _FOR_ANY_TAB and not _has_part_for(workspace.active, name):
+                kind = "simulations" if name == "Model" else "worlds"
                 widgets.paragraph(f"This panel is for {kind}.", workspace.theme.quiet_text)
             else:
                 self._contents[name](workspace)

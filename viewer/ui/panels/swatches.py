@@ -15,7 +15,7 @@ _LIST_ROWS, _GRID_COLUMNS = 16, 16
 
 
 def draw(workspace: Workspace) -> None:
-    rule, editor = workspace.world.report.rule, workspace.editor
+    rule, editor = workspace.editor.rule, workspace.editor
     looks = looks_of(rule)
     colours = workspace.active.colours.of_states(workspace.theme, rule)[: rule.states]
     if imgui.invisible_button("##pen", _PEN):

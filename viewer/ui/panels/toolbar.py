@@ -7,8 +7,8 @@ from imgui_bundle import icons_fontawesome_4 as icons
 from imgui_bundle import imgui
 
 from lifescope.engine.system.errors import describe_count
+from lifescope.viewer.document.painter import Painter
 from lifescope.viewer.document.player import FLAT_OUT
-from lifescope.viewer.document.simulation_document import SimulationDocument
 from lifescope.viewer.ui.actions import ACTIONS
 from lifescope.viewer.ui.panels import paint, style, swatches, widgets
 from lifescope.viewer.workspace.workspace import Workspace
@@ -39,12 +39,12 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
         _draw_speed(workspace, 130 if width > 700 else 70)
         _draw_buttons(workspace, _TOOLS)
         document = workspace.active
-        if isinstance(document, SimulationDocument):
-            _draw_value(document)
-        elif workspace.world.report.rule.states > 2:
+        if document.painter and document.painter.can_paint and document.report.scale:
+            _draw_value(document.painter)
+        elif document.report.rule and document.report.rule.states > 2:
             swatches.draw(workspace)
             imgui.same_line(spacing=_GAP)
-        panels = _PANELS if workspace.has_world else _SIMULATION_PANELS
+        panels = _SIMULATION_PANELS if document.parameters else _PANELS
         room = width - imgui.get_cursor_pos_x() - len(panels) * (_BUTTON[0] + 2) - _GAP - 8
         if room > 40:
             _draw_timeline(workspace, room)
@@ -120,13 +120,11 @@ def _draw_track(workspace: Workspace, share: float) -> None:
     )
 
 
-def _draw_value(document: SimulationDocument) -> None:
+def _draw_value(painter: Painter) -> None:
     """The one that the pen paints."""
-    if not (document.can_be_painted and document.report.scale):
-        return
     imgui.set_next_item_width(86)
-    is_changed, value = imgui.input_double("##value", document.painter.pen, format="%.4g")
+    is_changed, value = imgui.input_double("##value", painter.pen, format="%.4g")
     if is_changed and math.isfinite(value):
-        document.painter.pen = value
+        painter.pen = value
     widgets.tooltip("The value that the pen paints. F3 picks one from the picture")
     imgui.same_line(spacing=_GAP)

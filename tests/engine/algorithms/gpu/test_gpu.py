@@ -17,7 +17,7 @@ from lifescope.engine.algorithms.gpu.child import circuit_kernel, self_check, se
 from lifescope.engine.algorithms.gpu.child import device as card_module
 from lifescope.engine.rules import parse_rule, parse_with_grid
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.document.world_content import ReportRequest
+from lifescope.viewer.document.report import ReportRequest
 
 
 @pytest.fixture

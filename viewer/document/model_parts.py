@@ -1,0 +1,99 @@
+"""The optional parts of a document that a model brings, apart from its `Painter`."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lifescope.engine.models.model import Model
+from lifescope.engine.models.parameters import Parameter
+from lifescope.engine.system.errors import printable
+from lifescope.engine.system.interrupt import Interrupter
+from lifescope.viewer.document.model_content import ModelContent
+from lifescope.viewer.document.tools import Cell
+from lifescope.viewer.document.worker import Worker
+
+if TYPE_CHECKING:
+    from lifescope.viewer.document.document import Document
+
+_SILENT_SECONDS = 2  # A longer wait for the user's code is explained with a warning.
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """What the Model panel shows: a slider for each parameter, and a plot for each measure."""
+
+    ranges: Mapping[str, Parameter]
+    values: dict[str, float]
+    """The model's own dict. The sliders write to it directly, so a slow step cannot delay them."""
+    measure_names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: Model) -> "Parameters":
+        return cls(model.parameters, model.values, model.measure_names)
+
+
+class ArrayView:
+    """The controls for looking at an array: the limits of its colours, and the cell to read."""
+
+    def __init__(self, document: "Document") -> None:
+        self.pointed: Cell | None = None
+        """The cell under the pointer, whose value the next report will hold."""
+        self._document = document
+        self._given_colours = document.colours
+
+    def set_limits(self, low: float | None, high: float | None) -> None:
+        """Set the numbers that get the first and the last colour. None leaves a limit as it is."""
+        colours = self._document.colours
+        vmin, vmax = colours.vmin if low is None else low, colours.vmax if high is None else high
+        self._document.colours = replace(colours, vmin=vmin, vmax=vmax)
+
+    def reset_limits(self) -> None:
+        """Go back to the limits that were passed to `show`, and fit any others to the data afresh.
+
+        Fitted limits otherwise only widen, which leaves them useless after a model has blown up.
+        """
+        self._document.colours = self._given_colours
+        self._document.worker.submit(ModelContent.refit_limits)
+
+
+class UserCode:
+    """The precautions for a worker that runs the user's functions, which may fail or never end."""
+
+    def __init__(
+        self,
+        worker: Worker[ModelContent],
+        interrupter: Interrupter,
+        on_failure: Callable[[Exception], object],
+    ) -> None:
+        self.on_failure = on_failure
+        """The callback that passes an error on to the user's script or notebook."""
+        self._worker, self._interrupter = worker, interrupter
+        # numpy's handling of overflow and the like is set for each thread, so copy the user's.
+        handling = np.geterr()
+        worker.submit(lambda _: np.seterr(**handling))
+
+    def wait_for(self, event: threading.Event) -> None:
+        """Wait until the worker sets `event`, and let an interrupt break off the running step.
+
+        A step that never ends would otherwise hold up every later cell of a notebook.
+        """
+        try:
+            if not event.wait(_SILENT_SECONDS):
+                logging.getLogger("lifescope").warning(
+                    "lifescope: waiting for the step of %s to end; an interrupt breaks it off",
+                    printable(self._worker.report.name),
+                )
+                event.wait()
+        except KeyboardInterrupt:
+            self._interrupter.interrupt(_SILENT_SECONDS)
+            raise
+
+    def warn_if_slow_to_close(self, is_saving: bool) -> None:
+        """Start closing the worker, and say what it is waiting for if it does not end soon."""
+        if not self._worker.close(_SILENT_SECONDS):
+            awaited = "a file to be written" if is_saving else "the step to end"
+            logging.getLogger("lifescope").warning("lifescope: waiting for %s", awaited)

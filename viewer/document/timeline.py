@@ -1,0 +1,196 @@
+"""Going back in time, which works in one way for worlds and for models.
+
+Nothing can be stepped backwards. To reach an earlier generation, a timeline restores the latest
+snapshot that is on the way there, and replays the steps from that one.
+
+    generation   0 ─────────── 32 ────── 48 ── 51 ───────── 62
+                 snapshot      snapshot  snapshot  goal     present
+                                         └─ replay ─►
+
+What differs is how the user's changes are kept, so each kind of content has a subclass:
+
+- `WorldTimeline` logs each edit as an XOR, which it can replay and undo at any later time.
+- `ModelTimeline` replays steps with the parameters that they had. It cannot replay paint, which
+  therefore survives only in snapshots.
+"""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Generic, TypeVar
+
+from lifescope.engine.algorithms.auto import Request
+from lifescope.engine.algorithms.universe import Stop
+from lifescope.engine.pattern_data import Notes
+from lifescope.viewer.document.edit_log import Design, draft_of
+from lifescope.viewer.document.snapshots import Importance, Moment, Snapshot, SnapshotStore, State
+
+UndoEntry = TypeVar("UndoEntry")
+
+
+@dataclass(frozen=True)
+class Past:
+    """What the window is told of a timeline. `edit_log.py` explains designs and drafts."""
+
+    first: int = 0
+    """The earliest generation that can be gone back to."""
+    furthest: int = 0
+    """The latest generation that has been reached, and can be come forward to again."""
+    can_undo: bool = False
+    can_redo: bool = False
+
+    # A timeline with no edit log leaves the remaining fields at their defaults.
+
+    reset_to: int = 0
+    """The generation that Reset goes to."""
+    design: Design = None
+    design_generation: int = 0
+    saved: Design = None
+    """The design that was last saved."""
+    is_unsaved: bool = False
+    """Whether the design or the notes differ from those that were last saved."""
+    notes: Notes = field(default_factory=Notes)
+    forks: int = 0
+    """The number of times that an edit in the past has replaced later edits."""
+    fresh_starts: int = 0
+    """The number of times that the user's edits have outgrown their memory, and been forgotten."""
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether the user has edited the world, even if those edits are saved."""
+        return self.design is not None or self.is_unsaved
+
+    @property
+    def has_unsaved_cells(self) -> bool:
+        """Whether the design is unsaved. Unsaved notes alone can be saved with any generation."""
+        return self.design is not self.saved
+
+    @property
+    def draft(self) -> Design:
+        """The unsaved work from an earlier generation than the design's, if there is any."""
+        return draft_of(self.design, self.saved)
+
+
+class Timeline(ABC, Generic[State, UndoEntry]):
+    """The past of a world or a model, with its snapshots and its stacks for undo and redo.
+
+    All stepping must go through the timeline, except while the content is `lent`. Long methods
+    take a `stop` function, and end early, at a whole generation, once it returns true.
+    """
+
+    def __init__(self, snapshots: SnapshotStore[State]) -> None:
+        self._start_past(snapshots)
+
+    def _start_past(self, snapshots: SnapshotStore[State]) -> None:
+        """Start with nothing to undo, no future, and only these snapshots."""
+        self.snapshots = snapshots
+        self._furthest = self.generation
+        self._undo: list[UndoEntry] = []
+        self._redo: list[UndoEntry] = []
+
+    @property
+    def generation(self) -> int:
+        return self._present.generation
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the past takes."""
+        return self.snapshots.nbytes
+
+    def past(self) -> Past:
+        first = self.snapshots.first.generation
+        return Past(first, self._furthest, bool(self._undo), bool(self._redo))
+
+    def seek(self, generation: int, stop: Stop) -> None:
+        """Go to a generation that has been reached before, or else to the nearest one that has."""
+        goal = min(max(generation, self.snapshots.first.generation), self._furthest)
+        if goal != self.generation:
+            self._before_seeking()
+            self._rewind(lambda moment: self._leads_to(moment, goal))
+            self._replay_to(goal, stop)
+
+    def undo(self, stop: Stop) -> None:
+        self._revert(self._undo, self._redo, stop)
+
+    def redo(self, stop: Stop) -> None:
+        self._revert(self._redo, self._undo, stop)
+
+    def begin_undo_step(self) -> None:
+        """Make all that follows, until the next call, one step for undo, if such things group."""
+
+    @abstractmethod
+    def advance(self, request: Request, seconds: float = math.inf) -> None:
+        """Step towards the request's goal, and return early after about `seconds`."""
+
+    @abstractmethod
+    def reset(self, stop: Stop) -> None:
+        """Go back to where the present run began."""
+
+    @abstractmethod
+    def lent(self) -> AbstractContextManager[None]:
+        """Let other code step and change the content in a `with` block, as part of the past."""
+
+    # Subclasses call these methods.
+
+    def _rewind(self, leads_to_goal: Callable[[Moment], bool]) -> None:
+        """Restore the best snapshot to replay from, unless the present is at least as good."""
+        best = self.snapshots.latest(leads_to_goal)
+        if not leads_to_goal(self._present) or self.generation < best.generation:
+            self._restore(best)
+
+    def _push_undo(self, entry: UndoEntry) -> None:
+        self._undo.append(entry)
+        self._redo.clear()
+
+    def _take_snapshot(self, most_bytes: int, expected_bytes: int = 0) -> Snapshot[State] | None:
+        """Add a snapshot of the present, if one can be taken, and thin the store to `most_bytes`.
+
+        With `expected_bytes`, room is made first, so that a large copy never overshoots the limit.
+        """
+        store, started = self.snapshots, time.perf_counter()
+        thin = partial(store.thin, self.generation, self._furthest, self._importance, most_bytes)
+        if expected_bytes:
+            thin(expected_bytes, reserved=1)
+        if snapshot := self._copy_present():
+            store.add(snapshot)
+            thin(snapshot.nbytes)
+        store.seconds = time.perf_counter() - started
+        return snapshot
+
+    # Subclasses provide these methods.
+
+    @property
+    @abstractmethod
+    def _present(self) -> Moment:
+        """The moment that the world or model is at."""
+
+    @abstractmethod
+    def _copy_present(self) -> Snapshot[State] | None:
+        """Return a snapshot of the present, or None if the state cannot be copied."""
+
+    @abstractmethod
+    def _restore(self, snapshot: Snapshot[State]) -> None:
+        """Make a snapshot the present."""
+
+    @abstractmethod
+    def _importance(self, moment: Moment) -> Importance:
+        """Return how much it matters to keep a snapshot of this moment."""
+
+    @abstractmethod
+    def _leads_to(self, moment: Moment, generation: int) -> bool:
+        """Return whether replaying from `moment` would arrive at this generation of the past."""
+
+    @abstractmethod
+    def _replay_to(self, generation: int, stop: Stop) -> None:
+        """Step forward to a generation of the past, exactly as it was reached before."""
+
+    @abstractmethod
+    def _revert(self, source: list[UndoEntry], target: list[UndoEntry], stop: Stop) -> None:
+        """Carry out the last entry of `source`, if any, and push its opposite onto `target`."""
+
+    def _before_seeking(self) -> None:
+        """Note that the user is about to leave the present, if undo can lead back to it."""
