@@ -22,9 +22,9 @@ class Trial:
     """A Life torus to step on the GPU, with the CPU's result to check it against."""
 
     def __init__(self, side: int | None = None) -> None:
-        self.card = open_gpu()
-        self.side = side or (32768 if self.card.is_hardware else 2048)
-        self.adapter = self.card.name + ("" if self.card.is_hardware else ", a software adapter")
+        self.gpu = open_gpu()
+        self.side = side or (32768 if self.gpu.is_hardware else 2048)
+        self.adapter = self.gpu.name + ("" if self.gpu.is_hardware else ", a software adapter")
         world = ls.soup(self.side, seed=1, engine="numba")
         self._start, self._topology = (
             automaton_of(world).snapshot().cells,
@@ -35,18 +35,18 @@ class Trial:
 
     def rate(self, shape: TileShape | None = None) -> float:
         """Check that the GPU gives the right cells, and return its cell updates a second."""
-        board = GpuBoard(self.card, self._start, parse_rule("Life"), self._topology, 0, shape)
+        board = GpuBoard(self.gpu, self._start, parse_rule("Life"), self._topology, 0, shape)
         while board.generation < _CHECKED:
             board.step(_CHECKED - board.generation, lambda: False)
         if not np.array_equal(board.snapshot().words, self._expected.words):
             raise SystemExit(f"{shape} gives wrong cells on {self.adapter}")
         # The first part lets the submissions grow to their full size.
         for seconds in (_SECONDS / 4, _SECONDS):
-            self.card.wait()
+            self.gpu.wait()
             before, started = board.generation, time.perf_counter()
             while time.perf_counter() - started < seconds:
                 board.step(1 << 40, lambda: False)
-        self.card.wait()
+        self.gpu.wait()
         return (board.generation - before) * self.side**2 / (time.perf_counter() - started)
 
 
@@ -64,7 +64,7 @@ def sweep(side: int | None) -> None:
     trial, rates = Trial(side), {}
     click.echo(f"{trial.side}² Life torus on {trial.adapter}")
     for numbers in itertools.product((32, 64), (4, 8, 16), (8, 16, 32), (4, 8, 16)):
-        if (shape := TileShape(*numbers)).fits(trial.card, planes=1):
+        if (shape := TileShape(*numbers)).fits(trial.gpu, planes=1):
             rates[shape] = trial.rate(shape)
             click.echo(f"{shape}: {rates[shape]:.2e} cell updates a second")
     best = max(rates, key=rates.__getitem__)

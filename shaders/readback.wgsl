@@ -1,5 +1,9 @@
-// Looks at one band of a board without moving it off the card: its population and bounds, and the
-// raster of a view. A thread takes up to CHUNK rows of one column.
+// Finds the population, the bounds or a raster of one band of a board, without moving its cells off
+// the GPU. A thread takes up to CHUNK rows of one column. The entry points are:
+//   measure   the population and the bounds
+//   count     the state of each texel's cell, or the number of its cells if it has several
+//   finish    turns those counts into a byte for each texel
+//   tint      the sums of the colours of each texel's cells
 
 const CHUNK = 32u;
 const THREADS = 64u;
@@ -10,7 +14,7 @@ struct Job {
     band_top: u32,
     first_row: u32,  // The rows to look at, counted from the board's top.
     end_row: u32,
-    shift: u32,
+    shift: u32,      // A texel is 2^shift cells a side.
     area_x: u32,     // The raster, in texels.
     area_y: u32,
     area_width: u32,
@@ -19,8 +23,8 @@ struct Job {
 
 @group(0) @binding(0) var<uniform> job: Job;
 @group(0) @binding(1) var<storage, read> band: array<u32>;
-// The state of each combination of planes. After those come two words for each: its weights, as
-// tints.py packs them.
+// The state of each combination of planes. After those come two words for each combination: the
+// four 16-bit numbers that `downsampling.sums_by_state` gives for its colour.
 @group(0) @binding(2) var<storage, read> table: array<u32>;
 // 64-bit sums as (low, high): one for each texel, or the population followed by the bounds.
 // `tint` has its own layout.
@@ -42,7 +46,7 @@ fn occupied(y: u32, column: u32) -> u32 {
     return word;
 }
 
-// One cell's bit of every plane.
+// Returns one cell's bits from all the planes, as a number.
 fn planes_at(y: u32, column: u32, bit: u32) -> u32 {
     var planes = 0u;
     for (var plane = 0u; plane < job.planes; plane++) {
@@ -51,7 +55,7 @@ fn planes_at(y: u32, column: u32, bit: u32) -> u32 {
     return planes;
 }
 
-// There are no 64-bit atomics, so whoever wraps the low word round carries into the high one.
+// Adds to a 64-bit sum. There are no 64-bit atomics, so whoever overflows the low word carries.
 fn add(sum: u32, amount: u32) {
     if amount != 0u && atomicAdd(&sums[2u * sum], amount) > ~amount {
         atomicAdd(&sums[2u * sum + 1u], 1u);
@@ -115,7 +119,7 @@ fn count(@builtin(global_invocation_id) id: vec3<u32>) {
     add(((start >> job.shift) - job.area_y) * job.area_width + id.x, amount);
 }
 
-// Adds to each texel's four sums the weights of the cells in a part of its square. Up to shift 4
+// Adds to each texel's four sums the colours of the cells in a part of its square. Up to shift 4
 // the sums have 16 bits, and above it 32.
 @compute @workgroup_size(THREADS)
 fn tint(@builtin(global_invocation_id) id: vec3<u32>) {
@@ -152,7 +156,7 @@ fn tint(@builtin(global_invocation_id) id: vec3<u32>) {
     }
 }
 
-// 255 * count / 4^shift, rounded up.
+// Returns 255 * count / 4^shift, rounded up, for the 64-bit count (low, high).
 fn density(low: u32, high: u32) -> u32 {
     if (low | high) == 0u {
         return 0u;

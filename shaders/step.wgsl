@@ -13,13 +13,13 @@
 //   │   │     HALO rows     │   │
 //   └───┴───────────────────┴───┘
 //
-// The loader puts the constants and the rule before this text:
+// `circuit_kernel.py` puts the constants and the rule before this text:
 //   Word                                        a u32 for each plane
 //   along_row(west, centre, east, odd, odd_row) -> Sums
 //   across_rows(above, middle, below, odd) -> Word
-// It also writes out each line marked `each ROW` once for every row of a strip, and likewise for
+// It also repeats each line marked `each ROW` once for every row of a strip, and likewise for
 // `each PLANE`. wgpu guards every loop with a counter, which can keep a driver from unrolling it.
-// The strip then stays out of registers, and each load is waited for before the next is asked for.
+// With loops, the strip would stay out of registers, and each load would wait for the one before.
 
 struct Job {
     width: i32,
@@ -29,9 +29,9 @@ struct Job {
     band_rows: i32,
     rows_above: i32,  // The heights of the neighbouring bands.
     rows_below: i32,
-    first_tile: i32,
+    first_tile: i32,  // The first row of tiles in this dispatch.
     generations: u32,
-    odd: u32,
+    odd: u32,         // 1 if the starting generation is odd.
 };
 
 @group(0) @binding(0) var<uniform> job: Job;
@@ -42,56 +42,56 @@ struct Job {
 
 var<workgroup> tile: array<array<array<Word, COLUMNS>, ROWS>, STRIPS>;
 
-// Of a number that may be negative, for which drivers disagree about %.
+// Returns a remainder that is never negative. Drivers disagree about % of a negative number.
 fn modulo(value: i32, divisor: i32) -> i32 {
     let rest = i32(u32(abs(value)) % u32(divisor));
     return select(rest, divisor - rest, value < 0 && rest != 0);
 }
 
-// A word's place in a band of that many rows. Any mask follows the cells, and passes for one more
-// plane.
-fn place(row: i32, rows: i32, plane: i32, column: i32) -> i32 {
+// Returns the index of a word in a band of `rows` rows. Any mask follows the cells, and is
+// addressed as the plane numbered PLANES.
+fn word_index(row: i32, rows: i32, plane: i32, column: i32) -> i32 {
     let line = select(row * PLANES + plane, rows * PLANES + row, HAS_MASK && plane == PLANES);
     return line * job.stride + column;
 }
 
-// A word of the band, or of the one above or below if y lies there.
-fn held(y: i32, plane: i32, column: i32) -> u32 {
+// Returns a word of the band, or of the band above or below if row y lies there.
+fn word_at(y: i32, plane: i32, column: i32) -> u32 {
     if y < 0 {
-        return above[place(modulo(y, job.rows_above), job.rows_above, plane, column)];
+        return above[word_index(modulo(y, job.rows_above), job.rows_above, plane, column)];
     }
     if y >= job.band_rows {
         let row = modulo(y - job.band_rows, job.rows_below);
-        return below[place(row, job.rows_below, plane, column)];
+        return below[word_index(row, job.rows_below, plane, column)];
     }
-    return band[place(y, job.band_rows, plane, column)];
+    return band[word_index(y, job.band_rows, plane, column)];
 }
 
-// Across the seam of a torus, a word is pieced together from wherever its cells are.
+// Returns a word that may cross the seam of a torus, pieced together from wherever its cells are.
 fn wrapped(y: i32, plane: i32, column: i32) -> u32 {
     var word = 0u;
     var x = modulo(32 * column, job.width);
     for (var filled = 0; filled < 32;) {
         let count = min(32 - max(filled, x & 31), job.width - x);
-        word |= extractBits(held(y, plane, x >> 5), u32(x & 31), u32(count)) << u32(filled);
+        word |= extractBits(word_at(y, plane, x >> 5), u32(x & 31), u32(count)) << u32(filled);
         filled += count;
         x = select(x + count, 0, x + count == job.width);
     }
     return word;
 }
 
-// The bits of this column's words that lie on the board.
+// Returns the bits of this column's words that lie on the board.
 fn cells_in_column(column: i32) -> u32 {
     let count = u32(clamp(job.width - 32 * column, 0, 32));
     return select(extractBits(~0u, 0u, count), 0u, column < 0);
 }
 
-// The bits that may be alive. `inside` is cells_in_column.
+// Returns the bits of a word in row y that may be alive. `inside` comes from cells_in_column.
 fn may_live(y: i32, inside: u32) -> u32 {
     return select(select(0u, inside, u32(job.band_top + y) < u32(job.board_rows)), ~0u, WRAP);
 }
 
-// All ones in the board's odd rows.
+// Returns all ones if y is an odd row of the board, and otherwise 0.
 fn odd_row(y: i32) -> u32 {
     return 0u - u32((job.band_top + y) & 1);
 }
@@ -101,7 +101,7 @@ fn load_plane(y: i32, plane: i32, column: i32, inside: u32) -> u32 {
         return wrapped(y, plane, column);
     }
     if may_live(y, inside) != 0u {
-        return held(y, plane, column);
+        return word_at(y, plane, column);
     }
     return 0u;
 }
@@ -114,7 +114,7 @@ fn load(y: i32, column: i32, inside: u32) -> Word {
     return word;
 }
 
-// As `load`, for a word that lies wholly within the band. It has no branch and no loop.
+// Loads a word that lies wholly within the band. Unlike `load`, it has no branch and no loop.
 fn load_inner(y: i32, column: i32) -> Word {
     var word: Word;
     word[PLANE] = band[(y * PLANES + PLANE) * job.stride + column]; // each PLANE
@@ -137,16 +137,16 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
     var own: array<Word, ROWS>;
     var mask: array<u32, ROWS>;
     if inside == ~0u && top >= 0 && top + ROWS <= job.band_rows {
-        // Nearly every strip of a large board. Its loads are all in flight together.
+        // Nearly every strip of a large board takes this path, whose loads all run together.
         own[ROW] = load_inner(top + ROW, column); // each ROW
         tile[strip][ROW][x] = own[ROW]; // each ROW
         if HAS_MASK {
-            mask[ROW] = band[place(top + ROW, job.band_rows, PLANES, column)]; // each ROW
+            mask[ROW] = band[word_index(top + ROW, job.band_rows, PLANES, column)]; // each ROW
         }
     } else if 32 * (column - 1) < job.width {
         // Beyond the first word past the end, nothing can reach the board in time.
         if HAS_MASK {
-            // It goes by way of the tile, since a loop cannot index registers.
+            // The mask is loaded by way of the tile, since a loop cannot index registers.
             for (var row = 0; row < ROWS; row++) {
                 tile[strip][row][x][0] = load_plane(top + row, PLANES, column, inside);
             }
@@ -161,7 +161,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
 
     for (var done = 0u; done < job.generations; done++) {
         let odd = 0u - ((job.odd + done) & 1u);
-        // sums[n] is of the strip's row n - 1.
+        // sums[n] holds the sums along the strip's row n - 1.
         var sums: array<Sums, ROWS + 2>;
         sums[0] = along_row(tile[north][ROWS - 1][west], tile[north][ROWS - 1][x], tile[north][ROWS - 1][east], odd, odd_row(top - 1));
         sums[ROW + 1] = along_row(tile[strip][ROW][west], own[ROW], tile[strip][ROW][east], odd, odd_row(top + ROW)); // each ROW

@@ -1,4 +1,4 @@
-"""A Dask cluster as an executor. Dask runs again whatever a lost worker had.
+"""Runs a search's batches of soups on a Dask cluster. Dask reruns whatever a lost worker had.
 
 Dask compares the versions of its own packages only, so every worker is asked for its version of
 lifescope at the start. Each batch checks that again, for the workers that join later.
@@ -36,7 +36,7 @@ def on_cluster(address: str) -> Iterator[Executor]:
     if not address.strip():
         raise OptionError("the cluster's address is empty", "write it like tcp://127.0.0.1:8786")
     with ExitStack() as cleanup:
-        # Dask logs the tracebacks of failures that are told here in a line.
+        # Dask would log a traceback for each failure that is reported here in one line.
         for logger in map(logging.getLogger, ("distributed", "distributed.client")):
             cleanup.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL + 1)
@@ -58,7 +58,9 @@ def is_dask(executor: Executor) -> bool:
 
 
 class CheckedCluster(Executor):
-    """Wraps Dask's executor so that only workers with our version of lifescope run the calls."""
+    """A wrapper of Dask's executor that runs calls only on workers with our version of
+    lifescope.
+    """
 
     def __init__(self, executor: Any) -> None:
         self._executor = executor
@@ -71,8 +73,8 @@ class CheckedCluster(Executor):
         self._next_count = 0.0
         self._is_waiting = False
 
-    def submit(self, call: Callable[..., Any], /, *given: Any, **named: Any) -> Future[Any]:
-        request = _PickledCall(pickle.dumps(partial(call, *given, **named)))
+    def submit(self, call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        request = _PickledCall(pickle.dumps(partial(call, *args, **kwargs)))
         key = f"lifescope-{uuid.uuid4().hex}"
         future: Future[Any] = self._executor.submit(pickle.loads, pickle.dumps(request), key=key)
         return future
@@ -108,6 +110,7 @@ class CheckedCluster(Executor):
             raise LifescopeError(f"the cluster at {quoted(self._address)} has gone") from error
 
     def _check_workers(self) -> None:
+        """Raise `LifescopeError`, naming the workers, if any lacks our version of lifescope."""
         # Only a function of the standard library is sure to be on every worker.
         answers = self._client.run(pkgutil.resolve_name, _VERSION, on_error="return")
         faults = [
@@ -144,7 +147,7 @@ def _run_request(version: str, call: bytes) -> Any:
 
 @cache
 def _own_version() -> str:
-    """The first answer is kept, since an upgrade does not change the code that is running."""
+    """Return lifescope's version as first read, since an upgrade does not change running code."""
     return str(pkgutil.resolve_name(_VERSION))
 
 

@@ -1,14 +1,18 @@
-"""Plumbing that knows nothing of cells: files, memory, signals and typed numbers.
+"""Services that know nothing of cells: errors, files, memory, processes, threads and signals.
 
-    atomic.py      writes a file whole or not at all, finds free names, and sweeps old drafts
-    memory.py      the budget for cells
-    resources.py   the memory and cores that the process may use; cgroups.py reads a container's
-    numbers.py     counts, sizes and shares as people type them
-    interrupt.py   holds Ctrl-C back until the cells are whole
-    breaking.py    stops a function of the user's that will not end, on any thread
-    pipes.py       knows a pipe that has closed, on any system
-    drivers.py     keeps graphics drivers quiet
-    extras.py      imports an optional dependency, or says how to install it
+Read `errors.py` first, since every other package raises its errors.
 
-Any thread may call these. Only the main one hears Ctrl-C.
+    errors.py          the exceptions, and how their one-line messages are put together
+    notices.py         messages for the user that are not errors
+    numbers.py         parses counts, sizes and fractions as people type them
+    extras.py          imports an optional dependency, or says how to install it
+    atomic.py          writes a file whole or not at all, and finds unused file names
+    memory.py          the memory budget for cells
+    resources.py       the memory and the cores that the process may use
+    cgroups.py         reads the limits of a Linux container, for resources.py
+    threads.py         shares one step of a large world between threads
+    child_process.py   calls functions in a child process
+    interrupt.py       holds Ctrl-C back, and interrupts a user's function on another thread
+    drivers.py         quietens graphics drivers, and shortens their errors
+    variables.py       finds the variables that a user's function uses
 """

@@ -1,8 +1,8 @@
-"""Writing a file so that a failure at any point leaves the old one whole.
+"""Writes a file so that a failure at any point leaves the old one whole.
 
-The new contents go to a draft in the same folder, which is then renamed over the old file. A
+The new contents go to a *draft* in the same folder, which is then renamed over the old file. A
 process that is killed leaves its draft behind, so a draft's name says who is writing it, and
-`remove_abandoned_drafts` removes those whose writer has gone.
+`remove_abandoned_drafts` deletes those whose writer has gone.
 """
 
 import errno
@@ -28,14 +28,15 @@ from lifescope.engine.system.errors import FileError, describe_value
 _DRAFT_NAME = re.compile(
     r"\.lifescope-(?:(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}\.tmp"
 )
-_ABANDONED_AFTER_SECONDS = 24 * 60 * 60  # For a draft whose writer cannot be looked up.
+_ABANDONED_AFTER_SECONDS = 24 * 60 * 60  # Used if the writer cannot be looked up.
 _RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1) if os.name == "nt" else ()
 
 _swept: set[Path] = set()
+"""The folders that this process has already cleared of abandoned drafts."""
 
 
 class WriteError(FileError):
-    """The fault lies with the place, and not with what was to be written there."""
+    """A file cannot be written because of where it is, and not because of its contents."""
 
 
 class InUseError(WriteError):
@@ -43,7 +44,11 @@ class InUseError(WriteError):
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
-    """With `~` as the home folder. Unlike pathlib's, an unknown `~name` is just a name."""
+    """Return a user's file name as a `Path`, with `~` expanded to the home folder.
+
+    Unlike in pathlib, an unknown `~name` is left as it is. Anything that cannot name a file raises
+    `FileError`.
+    """
     name = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(name, str) or not _can_name_a_file(name):
         raise FileError(f"a file's name is text or a path, not {describe_value(path)}")
@@ -58,6 +63,7 @@ def _can_name_a_file(name: str) -> bool:
 
 
 def absolute(path: Path) -> Path:
+    """Return the absolute path, or raise `WriteError` if the working folder has been deleted."""
     try:
         return path.absolute()
     except OSError:
@@ -65,7 +71,7 @@ def absolute(path: Path) -> Path:
 
 
 def check_destination(path: Path) -> None:
-    """Refuses now what would fail after a long run."""
+    """Raise `WriteError` if `path` cannot be written, so that a long run is not wasted."""
     target = Path(os.path.realpath(absolute(path)))
     if not os.path.isdir(target.parent):  # noqa: PTH112 (never raises)
         raise WriteError(
@@ -86,12 +92,14 @@ def check_destination(path: Path) -> None:
 
 
 def full_suffix(path: Path) -> str:
-    """Such as ".mc", or ".rle.gz"."""
+    """Return a file's suffix, such as ".mc", or its last two if it is gzipped, as in ".rle.gz"."""
     return "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
 
 
 def free_name(path: Path) -> Path:
-    """`path` if nothing is there, or else the first free one of name-2.rle.gz, name-3.rle.gz..."""
+    """Return `path` if it is unused, or else the first unused of name-2.rle, name-3.rle and
+    so on.
+    """
     suffix = full_suffix(path)
     stem = path.name.removesuffix(suffix)
     numbered = (path.with_name(f"{stem}-{number}{suffix}") for number in itertools.count(2))
@@ -100,13 +108,16 @@ def free_name(path: Path) -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path`, or of what it links to, once it is complete."""
+    """Yield a file to write, which replaces `path` only if the block ends without an error.
+
+    If `path` is a symbolic link, its target is replaced. An `OSError` is raised as a `WriteError`.
+    """
     check_destination(path)
     target = Path(os.path.realpath(path))
     if target.parent not in _swept:
         _swept.add(target.parent)
         remove_abandoned_drafts(target.parent)
-    draft = target.with_name(f".lifescope-{_machine()}-{os.getpid()}-{secrets.token_hex(6)}.tmp")
+    draft = target.with_name(f".lifescope-{_machine_id()}-{os.getpid()}-{secrets.token_hex(6)}.tmp")
     try:
         try:
             with draft.open("xb") as file:
@@ -144,8 +155,10 @@ def retry_while_in_use(change: Callable[[], object]) -> None:
 
 @contextmanager
 def reserved(path: Path) -> Iterator[Path]:
-    """A `free_name`, held by an empty file so that no other process takes it meanwhile. On a
-    failure it is given up."""
+    """Yield a `free_name`, held by an empty file so that no other process takes it meanwhile.
+
+    If the block fails, the file is deleted unless something has been written to it.
+    """
     while True:
         name = free_name(path)
         try:
@@ -169,7 +182,7 @@ def _failed(path: Path, error: OSError) -> WriteError:
 
 
 def remove_abandoned_drafts(folder: Path) -> None:
-    """Removes the drafts that killed processes left. Never fails."""
+    """Delete the drafts that killed processes left in a folder. Errors are ignored."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if name := _DRAFT_NAME.fullmatch(entry.name):
@@ -179,7 +192,8 @@ def remove_abandoned_drafts(folder: Path) -> None:
 
 
 def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
-    if name["machine"] != _machine():
+    """Return whether a draft's writer has ended. Another machine's draft is judged by its age."""
+    if name["machine"] != _machine_id():
         return time.time() - draft.lstat().st_mtime > _ABANDONED_AFTER_SECONDS
     try:
         return bool(psutil.Process(int(name["pid"])).status() == psutil.STATUS_ZOMBIE)
@@ -187,8 +201,8 @@ def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
         return isinstance(error, psutil.NoSuchProcess) and not psutil.pid_exists(int(name["pid"]))
 
 
-def _machine() -> str:
-    """Stands for where a process number means something: this host, and this container."""
+def _machine_id() -> str:
+    """Return a hash of the host and the container, within which a process ID has one meaning."""
     place = socket.gethostname()
     with suppress(OSError):
         place += str(Path("/proc/self/ns/pid").readlink())

@@ -16,16 +16,17 @@ from typing import NamedTuple
 
 
 class CgroupLimits(NamedTuple):
-    """Each limit is infinite if there is none."""
+    """The limits on a process's memory and CPU time. Each is infinite if there is none."""
 
     memory: float
-    """In bytes."""
+    """The most memory that the group may use, in bytes."""
     cpus: float
     """The seconds of CPU time that are allowed in each second."""
 
 
 @cache
 def own_limits() -> CgroupLimits:
+    """Return this process's limits, as they were when first asked for."""
     return read_limits(Path("/"))
 
 

@@ -1,4 +1,4 @@
-"""What the user hears of graphics drivers: no harmless complaints, and one line for a failure."""
+"""Keeps graphics drivers' harmless complaints from the user, and shortens their errors."""
 
 import logging
 import os
@@ -16,25 +16,29 @@ DRIVER_ADVICE = (
 
 
 def is_hardware(adapter: Any) -> bool:
+    """Return whether a wgpu adapter is known to be a real GPU."""
     # OpenGL does not say what kind a device is, so an unknown one may well be software.
     return adapter.info["adapter_type"] in ("DiscreteGPU", "IntegratedGPU", "VirtualGPU")
 
 
 def reason_for(error: Exception) -> str:
-    """wgpu's messages have several lines, and the last says the most."""
+    """Return the last line of a wgpu error's message, which is the one that says the most."""
     return str(error).strip().rpartition("\n")[2].strip() or "no reason"
 
 
-def _worth_saying(record: logging.LogRecord) -> bool:
-    """Software adapters warn that they lack features which we do not use."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Filter out software adapters' warnings that they lack features which we do not use."""
     return "downlevel" not in record.getMessage().lower()
 
 
 @contextmanager
 def quiet_drivers() -> Iterator[None]:
-    """For the search for adapters, whose outcome the caller reports in one line."""
+    """Silence wgpu and the drivers while the block looks for an adapter.
+
+    The caller reports any failure itself, in one line.
+    """
     logger = logging.getLogger("wgpu")
-    logger.addFilter(_worth_saying)
+    logger.addFilter(_is_worth_logging)
     with ExitStack() as undo:
         undo.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)

@@ -1,6 +1,8 @@
-"""What bad input raises. Each message is one line: the place, the cause and the way out.
+"""The exceptions that lifescope raises, and helpers for writing their messages.
 
-Writing to a process that has stopped reading.
+Each message is one line that gives the place, the cause and advice on what to do:
+
+    gun.rle, line 2: the pattern is too large; try a smaller size
 """
 
 import errno
@@ -13,19 +15,25 @@ from pathlib import Path
 
 
 def printable(text: str) -> str:
-    """Users' text without what would act on a terminal, a title or a line of a file."""
+    """Replace the control characters in a user's text, so that it is safe to show or write.
+
+    Line breaks and tabs become spaces, and other control characters become "?".
+    """
     return "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in text)
 
 
 def quoted(text: object, limit: int = 48) -> str:
-    """Users' text, or whatever they gave in its place, short enough for a message."""
+    """Put a user's text in quotes for a message, cut to `limit` characters.
+
+    A value that is not text is described by `describe_value`.
+    """
     if not isinstance(text, str):
         return describe_value(text)
     return f'"{text if len(text) <= limit else text[:limit] + "…"}"'
 
 
 def describe_value(value: object) -> str:
-    """Whatever a script passed, short enough for a message."""
+    """Return a `repr` of any value that is short enough for a message."""
     if isinstance(value, int) and abs(value) >= 10**30:
         return describe_count(value)
     try:
@@ -35,14 +43,14 @@ def describe_value(value: object) -> str:
 
 
 def describe_count(number: int, exact_below: int = 10**13) -> str:
-    """Short, however large."""
+    """Write a whole number as 1,234,567, or as 1.235e15 from `exact_below` up."""
     return f"{number:,}" if abs(number) < exact_below else f"{Decimal(number):.3e}".replace("+", "")
 
 
 class Advice(Enum):
-    """A way out that depends on the front end, as a Python script would take it.
+    """Advice whose wording depends on the front end. Each value is the wording for a script.
 
-    The command line and the window each have their own words for these.
+    The command line and the window each pass their own words to `LifescopeError.message_with`.
     """
 
     MORE_MEMORY = "pass a larger memory="
@@ -60,6 +68,7 @@ class Advice(Enum):
 
 
 WayOut = Advice | str
+"""The advice that ends an error message: an `Advice`, fixed text, or "" for none."""
 
 
 class LifescopeError(Exception):
@@ -71,7 +80,7 @@ class LifescopeError(Exception):
         super().__init__(self.message_with({}))
 
     def message_with(self, words: Mapping[Advice, str]) -> str:
-        """The message, with a front end's own words for the way out."""
+        """Return the message, using a front end's own `words` for the advice where it has any."""
         way_out = self.way_out
         if isinstance(way_out, Advice):
             way_out = words.get(way_out, way_out.value)
@@ -79,6 +88,7 @@ class LifescopeError(Exception):
 
 
 OUT_OF_MEMORY = "this machine ran out of memory; try a smaller world"
+"""The message that the command line and the window show for a `MemoryError`."""
 
 
 class RuleError(LifescopeError, ValueError):
@@ -116,7 +126,10 @@ class DisplayError(LifescopeError):
 
 
 def is_closed_pipe(error: BaseException) -> bool:
-    """Windows calls it an invalid argument, as it does a bad name for a file."""
+    """Return whether an error came from writing to a pipe whose reader has gone.
+
+    Windows reports that as an invalid argument, as it does a bad file name, but with no `filename`.
+    """
     if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
         return error.filename is None
     return isinstance(error, BrokenPipeError)

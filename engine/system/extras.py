@@ -1,4 +1,4 @@
-"""Optional dependencies."""
+"""Imports optional dependencies, which pip installs as "extras" of lifescope."""
 
 import importlib
 import sys
@@ -10,11 +10,16 @@ _NEWEST_PYTHON_FOR_GRIDKIT = {"linux": (3, 13), "win32": (3, 12)}
 
 
 def gridkit_has_wheel() -> bool:
-    """Where it has none, the extra leaves it out."""
+    """Return whether gridkit has a wheel for this Python and system. If not, extras omit it."""
     return sys.version_info[:2] <= _NEWEST_PYTHON_FOR_GRIDKIT.get(sys.platform, ())
 
 
 def require(module: str, extra: str, purpose: str) -> Any:
+    """Import and return a module, or raise `OptionError` saying how to install it.
+
+    `extra` is the name of the extra that has the module, and `purpose` names the feature, as in
+    "MP4".
+    """
     try:
         return importlib.import_module(module)
     except ImportError:

@@ -1,6 +1,7 @@
-"""Ctrl-C, held back until the cells are consistent again.
+"""Control over when running code is interrupted.
 
-Ctrl-C for the user's function, which runs on a thread that signals do not reach.
+`deferred_interrupt` holds Ctrl-C back until the cells are consistent again. `Interrupter` does the
+opposite: it interrupts a user's function on a background thread, which signals never reach.
 """
 
 import ctypes
@@ -14,7 +15,10 @@ from typing import Any
 
 @contextmanager
 def deferred_interrupt() -> Iterator[Callable[[], bool]]:
-    """Gives a way to ask whether Ctrl-C has come, and delivers it on leaving."""
+    """Hold Ctrl-C back until the block ends, and yield a function that says whether it came.
+
+    This does nothing off the main thread, or if Python has no handler for Ctrl-C.
+    """
     heard: list[int] = []
     on_main_thread = threading.current_thread() is threading.main_thread()
     if not on_main_thread or not callable(signal.getsignal(signal.SIGINT)):
@@ -30,16 +34,19 @@ def deferred_interrupt() -> Iterator[Callable[[], bool]]:
 
 
 class Interrupted(BaseException):
-    """As with `KeyboardInterrupt`, the function's `except Exception` lets it through."""
+    """The exception that `Interrupter` raises in a function. `except Exception` lets it pass."""
 
 
 class Interrupter:
+    """A runner of one function at a time, which another thread can interrupt."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._thread: int | None = None
         self._since = 0.0
 
     def call(self, function: Callable[[], Any]) -> Any:
+        """Call `function` on this thread, and return its result or raise `Interrupted`."""
         thread = threading.get_ident()
         try:
             with self._lock:
@@ -48,12 +55,14 @@ class Interrupter:
         finally:
             with self._lock:
                 if self._thread is None:
-                    _raise_in(thread, None)  # It came too late, and must not land in our own code.
+                    _raise_in(thread, None)  # A late interrupt must not land in our own code.
                 self._thread = None
 
     def interrupt(self, after_seconds: float) -> None:
-        """From another thread, if the call has taken that long. Python raises `Interrupted` in it
-        as soon as it next runs a line of Python."""
+        """Interrupt the running function from another thread, if it has run for `after_seconds`.
+
+        `Interrupted` is raised in the function as soon as it next runs a line of Python.
+        """
         with self._lock:
             if self._thread and time.monotonic() - self._since >= after_seconds:
                 _raise_in(self._thread, Interrupted)
@@ -61,7 +70,7 @@ class Interrupter:
 
 
 def _raise_in(thread: int, kind: type[BaseException] | None) -> None:
-    """None takes back what has yet to be raised."""
+    """Have Python raise `kind` in a thread. With None, cancel an exception not yet raised."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(
         ctypes.c_ulong(thread), kind and ctypes.py_object(kind)
     )

@@ -1,4 +1,4 @@
-"""The memory budget for cells."""
+"""The memory budget, which limits how much the cells of a world may take."""
 
 import re
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ _AMOUNT = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i)?b?|b)", re.IGNORECA
 
 
 def describe_bytes(amount: int) -> str:
+    """Write an amount of memory for a message, as in "1.5 GiB"."""
     units = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
     power = max(0, amount.bit_length() - 1) // 10
     if power >= len(units):
@@ -23,6 +24,8 @@ def describe_bytes(amount: int) -> str:
 
 @dataclass(frozen=True)
 class Budget:
+    """A limit on memory, in bytes, that is checked before each large allocation."""
+
     limit: int
 
     @classmethod
@@ -49,6 +52,7 @@ class Budget:
         return cls(min(amount, most))
 
     def check(self, amount: int, what: str, way_out: WayOut = Advice.MORE_MEMORY) -> None:
+        """Raise `LimitError` if `amount` bytes exceed the limit. `what` names what needs them."""
         if amount <= self.limit:
             return
         needed, limit = describe_bytes(amount), describe_bytes(self.limit)

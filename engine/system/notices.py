@@ -1,4 +1,8 @@
-"""A line for the user about something that is no error, which a script gets through the log."""
+"""Notices: one-line messages for the user about something that is not an error.
+
+By default a notice is logged as a warning, which is how a script sees it. The window and the
+command line's progress bar redirect notices to themselves.
+"""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -6,20 +10,21 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
-"""A thread that sets this is told in place of the log."""
+"""The function that gets the current thread's notices in place of the log, if there is one."""
 
 
 def tell(notice: str) -> None:
-    if told := listener.get():
-        told(notice)
+    """Give the user a notice, through this thread's listener or else the log."""
+    if receiver := listener.get():
+        receiver(notice)
     else:
         logging.getLogger("lifescope").warning("lifescope: %s", notice)
 
 
 @contextmanager
-def redirected_to(told: Callable[[str], object]) -> Iterator[None]:
-    """Send this thread's notices to `told` inside the `with` block."""
-    token = listener.set(told)
+def redirected_to(receiver: Callable[[str], object]) -> Iterator[None]:
+    """Send this thread's notices to `receiver` inside the `with` block."""
+    token = listener.set(receiver)
     try:
         yield
     finally:
@@ -27,4 +32,5 @@ def redirected_to(told: Callable[[str], object]) -> Iterator[None]:
 
 
 def suppressed() -> AbstractContextManager[None]:
+    """Discard this thread's notices inside the `with` block."""
     return redirected_to(lambda _: None)

@@ -1,4 +1,7 @@
-"""Numbers as people type them."""
+"""Parses numbers as people type them, and checks those that scripts pass.
+
+Bad input raises `OptionError`, with an example of what is wanted.
+"""
 
 import operator
 import re
@@ -10,7 +13,7 @@ import numpy as np
 from lifescope.engine.system.errors import LimitError, OptionError, describe_value, quoted
 
 MAX_DIGITS = 4000
-"""Of a generation or a position. Python converts no more than 4300 to and from text."""
+"""The most digits in a generation or a position. Python converts at most 4300 to and from text."""
 TOO_LARGE = 10**MAX_DIGITS
 
 # A comma or an underscore before a group of three digits.
@@ -24,7 +27,7 @@ _SIZE = re.compile(r"(\d{1,30})(?:\s*[xX×,]\s*(\d{1,30}))?")
 
 
 def count(text: str) -> int:
-    """Exactly, from 1000, 1,000, 1e9, 2**100 or 2^100."""
+    """Parse a whole number exactly, from text such as 1000, 1,000, 1e9, 2**100 or 2^100."""
     plain = _THOUSANDS_MARK.sub("", str(text).strip())
     if power := _POWER.fullmatch(plain):
         base, exponent = map(int, power.groups())
@@ -42,6 +45,7 @@ def count(text: str) -> int:
 
 
 def size(text: str) -> tuple[int, int]:
+    """Parse a width and a height, from text such as 640x480, or 1024 for a square."""
     match = _SIZE.fullmatch(text.strip())
     if not match:
         raise OptionError(f"{quoted(text)} is not a size like 640x480 or 1024")
@@ -49,6 +53,7 @@ def size(text: str) -> tuple[int, int]:
 
 
 def region(text: str) -> tuple[int, int, int, int]:
+    """Parse a rectangle that is written as X,Y,WIDTH,HEIGHT."""
     try:
         x, y, width, height = map(int, text.split(","))
     except ValueError:
@@ -57,6 +62,7 @@ def region(text: str) -> tuple[int, int, int, int]:
 
 
 def number(text: str) -> float:
+    """Parse a real number, or a percentage such as 30% as the fraction 0.3."""
     try:
         return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
@@ -64,7 +70,10 @@ def number(text: str) -> float:
 
 
 def whole_number(value: Any, what: str, least: int | None = None) -> int:
-    """Takes numpy's integers, and floats such as 1e6 that are whole."""
+    """Return a script's argument as an `int`, checking that it is at least `least`.
+
+    numpy's integers and whole floats such as 1e6 are accepted. `what` names the argument in errors.
+    """
     try:
         is_whole_float = isinstance(value, float | np.floating) and float(value).is_integer()
         number = int(value) if is_whole_float else operator.index(value)

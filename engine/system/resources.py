@@ -22,12 +22,14 @@ _PROGRAM_ADDRESS_SPACE = 600 << 20  # What loading numba and starting a few thre
 
 
 def usable_cores() -> int:
+    """Return how many cores the process's CPU affinity and its cgroup's quota allow."""
     process = psutil.Process()
     count = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()
     return math.ceil(min(count or 1, cgroups.own_limits().cpus))
 
 
 def installed_memory() -> int:
+    """Return the machine's RAM in bytes."""
     return int(psutil.virtual_memory().total)
 
 
@@ -44,6 +46,7 @@ def room_under_limits() -> float:
 
 
 def ulimit_allows_numba() -> bool:
+    """Return whether every `ulimit` on memory leaves enough room to load numba."""
     return all(limit >= program for limit, program in _ulimits())
 
 

@@ -11,9 +11,11 @@ from typing import Any
 
 @dataclass(eq=False)
 class Variable:
+    """A global or nonlocal variable, which can be read and assigned from outside its function."""
+
     name: str
     holder: dict[str, Any] | CellType
-    """A module's globals, or the cell of a closure."""
+    """The place that holds the value: a module's globals, or the cell of a closure."""
     is_assigned: bool = False
     """Whether the function assigns to the variable, and does not only read it."""
 
@@ -98,6 +100,7 @@ def variables_of(function: Any) -> list[Variable]:
 
 
 def _used_by(function: FunctionType) -> Iterator[Variable]:
+    """Yield a `Variable` for each instruction of a function that uses a global or a nonlocal."""
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
     for instruction in _instructions_in(function.__code__):
         action, _, scope = instruction.opname.partition("_")

@@ -1,8 +1,8 @@
-// A Vulkan driver that passes everything on to Mesa's software one, and calls it a discrete card.
-// It fails as cards do, with Vulkan's own errors, according to the environment:
-//   CARD_LOST_WHILE=path   the device is lost while that file exists
-//   CARD_LARGEST=bytes     a larger allocation finds no memory
-//   CARD_HAS_NO_SCREEN=1   it cannot present to a window
+// A Vulkan driver that passes everything on to Mesa's software one, and calls it a discrete GPU.
+// It fails as GPUs do, with Vulkan's own errors, according to the environment:
+//   MOCK_GPU_LOST_WHILE=path   the device is lost while that file exists
+//   MOCK_GPU_LARGEST=bytes     a larger allocation finds no memory
+//   MOCK_GPU_HAS_NO_SCREEN=1   it cannot present to a window
 // The little that it needs of Vulkan is declared here, so that building it takes no headers.
 #include <dlfcn.h>
 #include <stdint.h>
@@ -28,33 +28,33 @@ static int (*mesa_can_present)(void *, uint32_t, uint64_t, uint32_t *);
 
 static void disguise(Properties *properties) {
     properties->type = DISCRETE_GPU;
-    strcpy(properties->name, "Pretend card");
+    strcpy(properties->name, "Mock GPU");
 }
 
-static void describe(void *card, Properties *answer) {
-    mesa_describe(card, answer);
+static void describe(void *gpu, Properties *answer) {
+    mesa_describe(gpu, answer);
     disguise(answer);
 }
 
-static void describe2(void *card, Properties2 *answer) {
-    mesa_describe2(card, answer);
+static void describe2(void *gpu, Properties2 *answer) {
+    mesa_describe2(gpu, answer);
     disguise(&answer->properties);
 }
 
 static int submit(void *queue, uint32_t count, void *work, uint64_t fence) {
-    const char *path = getenv("CARD_LOST_WHILE");
+    const char *path = getenv("MOCK_GPU_LOST_WHILE");
     return path && access(path, F_OK) == 0 ? DEVICE_LOST : mesa_submit(queue, count, work, fence);
 }
 
 static int allocate(void *device, Allocation *wanted, void *callbacks, void *memory) {
-    const char *largest = getenv("CARD_LARGEST");
+    const char *largest = getenv("MOCK_GPU_LARGEST");
     if (largest && wanted->size > strtoull(largest, NULL, 10)) return OUT_OF_DEVICE_MEMORY;
     return mesa_allocate(device, wanted, callbacks, memory);
 }
 
-static int can_present(void *card, uint32_t family, uint64_t surface, uint32_t *answer) {
+static int can_present(void *gpu, uint32_t family, uint64_t surface, uint32_t *answer) {
     *answer = 0;
-    return getenv("CARD_HAS_NO_SCREEN") ? SUCCESS : mesa_can_present(card, family, surface, answer);
+    return getenv("MOCK_GPU_HAS_NO_SCREEN") ? SUCCESS : mesa_can_present(gpu, family, surface, answer);
 }
 
 static Lookup lookup_on_device;

@@ -1,22 +1,17 @@
-"""A board on the graphics card, kept at arm's length. Nothing here loads wgpu.
+"""The "gpu" engine: a finite grid that stays on the GPU. Read `guarded.py` first.
 
-When a driver resets or crashes, wgpu aborts the process that was using it. So the card is used by
-a child process alone, and this one keeps what it takes to go on without it.
+When a driver resets or crashes, wgpu aborts the process that was using it. So only a child process
+uses the GPU, and the parent keeps what it needs to go on without it. Only `child/` imports wgpu.
 
-    GuardedBoard ──► RemoteBoard ──► CardProcess ══ pipes ══► gpu/server.py ──► GpuBoard
-     │      └──────► Board, once the card has failed
+    GuardedBoard ──► RemoteBoard ──► GpuProcess ══ pipes ══► child/server.py ──► GpuBoard
+     │      └──────► a board on the CPU, once the GPU has failed
      └─► Journal
 
-    guarded.py   the universe, which moves to the CPU if the card fails
-    journal.py   the last known cells, and the edits since
-    board.py     stands in for a board that is in the child
-    process.py   starts the child, asks it things, and gives up on it
-    serving.py   the child's end of the pipes
+    backend.py        what the rest of the engine calls: make a board, or ask what the GPU can do
+    guarded.py        the universe, which keeps a journal and moves to the CPU if the GPU fails
+    remote_board.py   the stand-in for a board that is in the child
+    process.py        calls functions in the child, and gives up on a child that hangs
+    child/            the boards, kernels and device, which live in the child
 
-All worlds share one child. The thread "lifescope-card" alone reads and writes its pipes.
+All worlds share one child, which starts when it is first needed.
 """
-
-from lifescope.engine.algorithms.gpu.guarded import GuardedBoard
-from lifescope.engine.algorithms.gpu.process import stepping_process
-
-__all__ = ["GuardedBoard", "stepping_process"]

@@ -1,8 +1,9 @@
-"""The way to the graphics card. Its process is started only once one of these is called."""
+"""The GPU engine's entry points. The child process starts only when one of them needs it."""
 
 from typing import NamedTuple
 
-from lifescope.engine.algorithms.gpu import GuardedBoard, stepping_process
+from lifescope.engine.algorithms.gpu.guarded import GuardedBoard
+from lifescope.engine.algorithms.gpu.process import stepping_process
 from lifescope.engine.algorithms.larger_than_life.summation import outline_size
 from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid import bits
@@ -14,20 +15,23 @@ from lifescope.engine.system.errors import Advice, GpuError
 from lifescope.engine.system.memory import Budget
 
 _LONGEST_OUTLINE = 8192
+"""The most cells that may enter and leave a neighbourhood as it moves down one row."""
 
 
 class Adapter(NamedTuple):
+    """A device that wgpu can run shaders on: a real GPU, or a software driver."""
+
     name: str
     is_hardware: bool
 
 
 def adapter() -> Adapter:
-    """The one that boards step on."""
+    """Return the adapter that boards step on, or raise `GpuError` if there is none."""
     return Adapter(*stepping_process().call("describe_adapter"))
 
 
 def unsupported_feature(rule: Rule) -> str:
-    """What there is about the rule that the card cannot do, if anything."""
+    """Name the feature of the rule that the GPU cannot step, or return "" if there is none."""
     if not isinstance(rule, LargerThanLife):
         return ""
     if rule.neighbourhood.is_triangular:
@@ -42,6 +46,7 @@ def unsupported_feature(rule: Rule) -> str:
 def make_board(
     cells: Cells, rule: Rule, topology: Topology, generation: int, budget: Budget
 ) -> Universe:
+    """Put cells on a new board on the GPU. Its two buffers count against the budget."""
     width, height = topology.width, topology.height
     planes = rule.planes + (topology.mask is not None)
     size = 2 * 8 * planes * height * bits.words_for(width)
@@ -50,6 +55,11 @@ def make_board(
 
 
 def gpu_passes_self_check(rule: Rule, topology: Topology) -> bool:
+    """Return whether there is a hardware GPU that steps this rule and kind of grid correctly.
+
+    With only a software adapter, or none, the answer is False. A hardware GPU that fails the check
+    raises `GpuError`, so that the user can be told.
+    """
     try:
         is_hardware = adapter().is_hardware
     except GpuError:

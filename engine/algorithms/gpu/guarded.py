@@ -1,22 +1,20 @@
-"""The universe for a board on the card, which outlives the card.
+"""The universe for a board on the GPU, which carries on if the GPU fails.
 
-The truth is the journal, and the board is only a copy that is quick to step and to look at. Edits
-go into the journal, and the board catches up when it is next needed. A board that is in doubt is
-thrown away, and another is made from the journal:
-
-    the card failed                              on the CPU, for good, with a notice
-    a request was broken off, or we have forked  on the card again
-
-What it takes to make a board again: a checkpoint of its cells, and all that was done since.
+The master copy of the cells is a *journal* in this process: a checkpoint, and every edit and skip
+since. Stepping needs no entry, as each entry has its generation.
 
     checkpoint      edit   edit       skip            now
         ●────────────○──────○──────────○┄┄┄┄┄┄○────────┤   generations
                          ▲
-                  a board that has met one entry
+            a board that has replayed one entry
 
-Stepping needs no entry, as each entry has its generation.
+The board is only a copy that is quick to step and to read. Edits go into the journal, and the board
+catches up when it is next needed. A board whose state is in doubt is thrown away, and another is
+made from the journal:
 
-What stands in for a board on the card: to check it, and to carry on if the card fails.
+    what happened                                  where the new board is
+    the GPU failed                                 on the CPU, for good, with a notice
+    a call was abandoned, or the program forked    on the GPU again
 """
 
 import time
@@ -45,7 +43,9 @@ from lifescope.engine.system import notices
 from lifescope.engine.system.errors import GpuError, describe_count
 from lifescope.engine.system.interrupt import deferred_interrupt
 
-# A checkpoint is due once the card has worked for this long, and for so many times its cost.
+# A checkpoint is due once the GPU has stepped for `_LEAST_SECONDS` and for `_WORK_PER_COST` times
+# as long as a checkpoint takes. It is also due once the entries outweigh both `_LEAST_EDIT_BYTES`
+# and the checkpoint.
 _LEAST_SECONDS = 1.0
 _WORK_PER_COST = 30
 _LEAST_EDIT_BYTES = 1 << 20
@@ -55,101 +55,119 @@ _BYTES_PER_ENTRY = 1024
 class _JournalEntry(NamedTuple):
     generation: int
     change: Cells | int
-    """Cells to toggle, or generations to skip."""
+    """The cells to toggle, or the number of generations to skip."""
 
 
 class Journal:
-    def __init__(self, cells: Blocks, generation: int, cost: float = 0.0) -> None:
+    """A checkpoint of a board's cells at `generation`, and the edits and skips made since."""
+
+    def __init__(self, cells: Blocks, generation: int, copy_seconds: float = 0.0) -> None:
         self.cells = cells
         self.generation = generation
-        self.cost = cost
-        """The seconds that it takes to move the cells to or from the card."""
-        self.work = 0.0
+        self.copy_seconds = copy_seconds
+        """The seconds that it takes to move the cells to or from the GPU."""
+        self.stepping_seconds = 0.0
         """The seconds of stepping since the checkpoint."""
         self._entries: list[_JournalEntry] = []
         self._entry_bytes = 0
-        self._met = 0
+        self._replayed = 0
 
     @property
-    def is_due(self) -> bool:
-        """Whether it is time for a new checkpoint."""
-        is_long = self.work >= max(_LEAST_SECONDS, _WORK_PER_COST * self.cost)
+    def is_checkpoint_due(self) -> bool:
+        is_long = self.stepping_seconds >= max(_LEAST_SECONDS, _WORK_PER_COST * self.copy_seconds)
         return is_long or self._entry_bytes > max(_LEAST_EDIT_BYTES, self.cells.nbytes)
 
     def add(self, generation: int, change: Cells | int) -> None:
+        """Record cells that are toggled, or a number of generations that are skipped."""
         self._entries.append(_JournalEntry(generation, change))
         self._entry_bytes += _BYTES_PER_ENTRY + (0 if isinstance(change, int) else change.nbytes)
 
     def rewind(self) -> None:
-        """For a new board, which has the cells of the checkpoint."""
-        self._met = 0
+        """Start the next replay from the checkpoint, as a new board needs."""
+        self._replayed = 0
 
     def replay(self, board: Universe, goal: int, stop: Stop) -> bool:
-        """Takes the board on from wherever it was left. Says whether it got to the end."""
-        for generation, change in self._entries[self._met :]:
+        """Bring a board on to generation `goal`, from wherever the last replay left it.
+
+        Return whether it got there, with every entry applied, before `stop()` turned true.
+        """
+        for generation, change in self._entries[self._replayed :]:
             if not _step_to(board, generation, stop):
                 return False
             if isinstance(change, int):
                 board.skip(change)
             else:
                 board.toggle(change)
-            self._met += 1
+            self._replayed += 1
         return _step_to(board, goal, stop)
 
 
 def _step_to(board: Universe, goal: int, stop: Stop) -> bool:
+    """Step a board to generation `goal`, and return whether it got there before being stopped."""
     while board.generation < goal and not stop():
         board.step(goal - board.generation, stop)
     return board.generation == goal
 
 
 def make_on_cpu(cells: Blocks, rule: Rule, topology: Topology, generation: int) -> Universe:
-    """On numpy. No budget holds it back, since the cells have nowhere else to go."""
+    """Make a board on numpy, to take over from the GPU or to check it.
+
+    No budget limits the board, since the cells have nowhere else to go.
+    """
     if isinstance(rule, LargerThanLife):
         return LargerThanLifeUniverse(cells, rule, topology, generation, UNLIMITED)
     assert topology.rect
     return make_board(cells, rule, topology, topology.rect, generation)
 
 
-Seen = TypeVar("Seen")
+Result = TypeVar("Result")
 
 
 @dataclass
 class _Lineage:
-    """Shared by the boards that are made from each other's snapshots, as by undo and `copy`."""
+    """The state shared by boards made from each other's snapshots, as by undo and `copy`.
 
-    has_lost_card: bool = False
+    Once one of them has met a GPU failure, later ones start on the CPU, with no further notice.
+    """
+
+    has_gpu_failed: bool = False
 
 
 _lineages: WeakKeyDictionary[Cells, _Lineage] = WeakKeyDictionary()
+"""The lineage of each snapshot that was taken from a `GuardedBoard`."""
 
 
 class GuardedBoard(Universe):
+    """A finite grid that steps on the GPU for as long as that works, and then on the CPU."""
+
     nbytes = 0
 
     def __init__(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
-        """New cells are refused if the card cannot take them. A snapshot of such a board never is,
-        so that a world's past stays in reach."""
+        """Put the cells on the GPU, or raise `GpuError` if it cannot take them.
+
+        Cells that are a snapshot of another `GuardedBoard` go to the CPU instead of being refused,
+        so that undo and going back always work.
+        """
         self.generation = generation
         self.engine = "gpu"
         self._rule = rule
         self._topology = topology
         self._board: Universe | None = None
         self._journal: Journal | None = Journal(cells, generation)
-        """None once a board on the CPU has caught up."""
-        self._history = _lineages.get(cells, _Lineage())
-        if self._history.has_lost_card:
+        """The master copy of the cells. It is dropped once a board on the CPU has caught up."""
+        self._lineage = _lineages.get(cells, _Lineage())
+        if self._lineage.has_gpu_failed:
             self.engine = "numba"
         try:
             try:
                 self._catch_up(never_stop)
             except GpuLost:
-                # It may have been lost long ago, while idle. A new process finds it working.
+                # The GPU may have been reset long ago, while idle, and work in a new process.
                 self._catch_up(never_stop)
         except GpuError as error:
             if cells not in _lineages:
                 raise
-            self._leave_card(error)
+            self._leave_gpu(error)
 
     # Stepping.
 
@@ -162,9 +180,10 @@ class GuardedBoard(Universe):
                 finally:
                     self.generation = board.generation
                 if self._journal:
-                    self._journal.work += time.perf_counter() - started
+                    self._journal.stepping_seconds += time.perf_counter() - started
                 self._take_checkpoint_if_due(stop)
-        # Whoever asked for the step may look at the cells next, and a look cannot be stopped.
+        # If the GPU has just failed, replay now, while `stop` can break it off. The caller may read
+        # the cells next, and a read takes no `stop`.
         if self._board is None and self.engine != "gpu":
             with self._guard():
                 self._catch_up(stop)
@@ -173,62 +192,64 @@ class GuardedBoard(Universe):
         if self._journal:
             self._journal.add(self.generation, generations)
         else:
-            self._look(lambda board: board.skip(generations))
+            self._with_board(lambda board: board.skip(generations))
         self.generation += generations
 
-    # Looking at the cells.
+    # Reading the cells.
 
     def population(self) -> int:
-        return self._look(lambda board: board.population())
+        return self._with_board(lambda board: board.population())
 
     def bounds(self) -> Rect | None:
-        return self._look(lambda board: board.bounds())
+        return self._with_board(lambda board: board.bounds())
 
     def read(self, rect: Rect) -> States:
-        return self._look(lambda board: board.read(rect))
+        return self._with_board(lambda board: board.read(rect))
 
     def raster(self, view: Rect, shift: int, palette: StateColours | None) -> Raster:
-        return self._look(lambda board: board.raster(view, shift, palette))
+        return self._with_board(lambda board: board.raster(view, shift, palette))
 
     def extract(self, rect: Rect) -> Cells:
-        return self._look(lambda board: board.extract(rect))
+        return self._with_board(lambda board: board.extract(rect))
 
     def snapshot(self) -> Cells:
-        """It serves as a checkpoint too."""
-        return self._look(self._snapshot_of)
+        """Return all the cells, and keep them as the journal's new checkpoint."""
+        return self._with_board(self._snapshot_of)
 
     def _snapshot_of(self, board: Universe) -> Cells:
         started = time.perf_counter()
         cells = board.snapshot().blocks(UNLIMITED)
         if self._journal:
             self._journal = Journal(cells, self.generation, time.perf_counter() - started)
-        _lineages[cells] = self._history
+        _lineages[cells] = self._lineage
         return cells
 
-    # Changing them.
+    # Changing the cells.
 
     def toggle(self, change: Cells) -> None:
         if self._journal:
             self._journal.add(self.generation, change)
         else:
-            self._look(lambda board: board.toggle(change))
+            self._with_board(lambda board: board.toggle(change))
 
     # Keeping a board that is up to date.
 
-    def _look(self, look: Callable[[Universe], Seen]) -> Seen:
+    def _with_board(self, action: Callable[[Universe], Result]) -> Result:
+        """Call `action` with an up-to-date board, and again with a new one if the GPU fails."""
         while True:
             with deferred_interrupt() as interrupted, self._guard():
                 if board := self._catch_up(interrupted):
                     self._take_checkpoint_if_due(interrupted)
-                    return look(board)
+                    return action(board)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
+        """Throw the board away if the block fails. Swallow a `GpuError` or `Abandoned`."""
         try:
             yield
         except GpuError as error:
-            self._history.has_lost_card = True
-            self._leave_card(error)
+            self._lineage.has_gpu_failed = True
+            self._leave_gpu(error)
         except Abandoned:
             self._board = None
         except BaseException:
@@ -236,7 +257,8 @@ class GuardedBoard(Universe):
                 self._board = None
             raise
 
-    def _leave_card(self, error: GpuError) -> None:
+    def _leave_gpu(self, error: GpuError) -> None:
+        """Have the next board made on the CPU, and tell the user why."""
         assert self._journal
         self._board = None
         self.engine = "numba"
@@ -244,13 +266,16 @@ class GuardedBoard(Universe):
         notices.tell(f"{error.cause}; carrying on with the CPU, from generation {since}")
 
     def _catch_up(self, stop: Stop) -> Universe | None:
-        """The board, as of this generation and with every edit. None if stopped."""
+        """Return the board at the current generation, with every edit, or None if stopped.
+
+        A board is made from the journal if there is none.
+        """
         journal = self._journal
         if journal is None:
             return self._board
         if self._board is None:
             journal.rewind()
-            make = self._make_on_card if self.engine == "gpu" else self._make_on_cpu
+            make = self._make_on_gpu if self.engine == "gpu" else self._make_on_cpu
             self._board = make(journal, stop)
         board = self._board
         if board is None:
@@ -265,14 +290,15 @@ class GuardedBoard(Universe):
             self._journal = None
         return board
 
-    def _make_on_card(self, journal: Journal, stop: Stop) -> Universe:
+    def _make_on_gpu(self, journal: Journal, stop: Stop) -> Universe:
         board = RemoteBoard(self._rule, self._topology, journal.generation, stop)
         started = time.perf_counter()
         board.load(journal.cells)
-        journal.cost = time.perf_counter() - started
+        journal.copy_seconds = time.perf_counter() - started
         return board
 
     def _make_on_cpu(self, journal: Journal, stop: Stop) -> Universe | None:
+        """Wait for numba and make a board from the checkpoint, or return None if stopped."""
         numba = loading.load(
             loading.LARGER_THAN_LIFE if isinstance(self._rule, LargerThanLife) else loading.BOARD
         )
@@ -287,7 +313,11 @@ class GuardedBoard(Universe):
         return board
 
     def _take_checkpoint_if_due(self, stop: Stop) -> None:
-        if self._journal and self._journal.is_due and isinstance(self._board, RemoteBoard):
+        if (
+            self._journal
+            and self._journal.is_checkpoint_due
+            and isinstance(self._board, RemoteBoard)
+        ):
             started = time.perf_counter()
             if cells := self._board.snapshot_unless(stop):
                 self._journal = Journal(cells, self.generation, time.perf_counter() - started)

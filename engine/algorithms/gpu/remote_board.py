@@ -1,4 +1,4 @@
-"""Stands in for a `GpuBoard` that is in the card's process."""
+"""The parent's stand-in for a `GpuBoard` that lives in the stepping process."""
 
 import itertools
 import weakref
@@ -23,17 +23,21 @@ class _Stopped(Exception):
 
 
 class RemoteBoard(BoardBase):
-    """Cells cross over a few rows at a time, so no request is long and no message large."""
+    """A board that forwards each call to `child/server.py`, and starts empty.
+
+    Cells cross the pipes a few rows at a time, so no call is long and no message is large. Any
+    method may raise what `GpuProcess.call` raises.
+    """
 
     engine = "gpu"
     nbytes = 0
-    _steps_true_cells = False  # The board in the child sees to that.
+    _steps_true_cells = False  # Where a B0 rule needs inverting, the board in the child does it.
 
     def __init__(self, rule: Rule, topology: Topology, generation: int, stop: Stop) -> None:
         self.generation = generation
         self.rect = Rect.centred(topology.width, topology.height)
         self.stop = stop
-        """Whether to stop waiting for an answer, whatever was asked."""
+        """The callback that says when to stop waiting for the child, in any call."""
         self._rule = rule
         self._process = stepping_process()
         self._number = next(_numbers)
@@ -41,7 +45,7 @@ class RemoteBoard(BoardBase):
         self.nbytes = self._call("make_board", rule, topology)
 
     def load(self, cells: Blocks) -> None:
-        """Its first cells."""
+        """Copy the first cells into the empty board."""
         self._load(cells)
 
     def _call(self, function: str, *arguments: object) -> Any:
@@ -52,7 +56,7 @@ class RemoteBoard(BoardBase):
         self.generation = self._call("step", self.generation, generations)
 
     def _invert(self) -> None:
-        """Never needed, as it does not step the true cells."""
+        """Do nothing. This is never called, since `_steps_true_cells` is false."""
 
     def population(self) -> int:
         population: int = self._call("population")
@@ -67,7 +71,7 @@ class RemoteBoard(BoardBase):
         return raster
 
     def snapshot_unless(self, stop: Stop) -> Blocks | None:
-        """None if stopped."""
+        """Copy all the cells from the GPU, or return None if `stop()` turns true meanwhile."""
 
         def band(rows: slice) -> Words:
             if stop():

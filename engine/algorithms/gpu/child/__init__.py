@@ -1,18 +1,19 @@
-"""A board whose cells stay on the graphics card. Importing this loads wgpu.
+"""The part of the "gpu" engine that runs in the child process. Importing this loads wgpu.
 
-    server.py       the child process that holds the boards
-    board.py        the universe
-    card.py         the device, its programs and its queue
-    bands.py        the cells, in buffers on the card
-    kernel.py       `step.wgsl`, made for one rule
-    stepper.py      cuts the stepping into batches
-    ranged_stepper.py   does both for `ranged.wgsl`, which steps Larger than Life
-    pacer.py        keeps each to a few milliseconds, and encodes the next while one runs
-    readback.py     population, bounds and rasters, worked out by `readback.wgsl`
-    self_check.py   compares a kernel with numpy before it gets a user's cells
+Read `board.py` first.
 
-It runs on the main thread of that process, and "lifescope-timekeeper" times the batches.
-`remote/` is the side of the parent.
+    server.py                    the functions that the parent calls
+    board.py                     the universe, which joins the parts below
+    device.py                    the wgpu device, its shaders and its queue
+    bands.py                     the cells, in buffers on the GPU
+    stepper.py                   cuts the stepping into batches of a few milliseconds
+    kernel.py                    what the stepper needs to know about a stepping shader
+    circuit_kernel.py            `step.wgsl`, for rules that look at a 3×3 square
+    larger_than_life_kernel.py   `larger_than_life.wgsl`
+    readback.py                  population, bounds and rasters, from `readback.wgsl`
+    self_check.py                compares a kernel with numpy before it gets a user's cells
+
+All of this runs on the child's main thread, except that "lifescope-timekeeper" times the batches.
 """
 
 from lifescope.engine.algorithms.gpu.child.board import GpuBoard

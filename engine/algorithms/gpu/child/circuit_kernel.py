@@ -1,52 +1,61 @@
-"""step.wgsl, made for one rule and one shape of tile."""
+"""The kernel that steps a rule's circuit: `step.wgsl`, made for one rule and one shape of tile.
 
-import re
+The shader's opening comment gives the idea. A workgroup takes a tile through several generations,
+and then stores all but its *halo*, the rim that has gone stale meanwhile.
+"""
+
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from lifescope.engine.algorithms.gpu.child.bands import Band, Bands
 from lifescope.engine.algorithms.gpu.child.device import ComputeShader, Gpu
+from lifescope.engine.algorithms.gpu.child.kernel import GpuKernel, Sweep, fill_template
 from lifescope.engine.codegen.wgsl import rule_functions
+from lifescope.engine.grid.bits import divided_up
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.system.errors import GpuError
-from lifescope.shaders import load_shader
 
-# More would leave room for few workgroups at a time, even where the adapter allows it.
+# The most memory for a tile. More would let few workgroups run at once, even where it is allowed.
 _WORKGROUP_BYTES = 32 * 1024
+_LOAD_AND_STORE_COST = 3  # Moving a tile in and out costs about as much as this many generations.
 
 
 @dataclass(frozen=True)
 class TileShape:
-    """docs/performance.md gives the reasons for the defaults."""
+    """The size of the tile that one workgroup steps. docs/performance.md explains the defaults."""
 
     columns: int = 32
-    """Threads across, each a word wide."""
+    """The number of threads across the tile, each of which is one 32-bit word wide."""
     strips: int = 8
-    """Threads down."""
+    """The number of threads down the tile."""
     rows: int = 16
-    """In a thread's strip."""
+    """The number of rows in each thread's strip."""
     generations: int = 8
-    """The most in a dispatch, and so the rows of halo. At most 32, the halo's width in cells."""
+    """The most generations in one dispatch, which is also the height of the halo. It cannot exceed
+    32, the halo's width in cells.
+    """
 
     @classmethod
-    def default(cls, card: Gpu, planes: int) -> "TileShape":
-        """Rules with more planes get lower tiles, and those fewer generations."""
+    def default(cls, gpu: Gpu, planes: int) -> "TileShape":
+        """Choose a shape that fits the GPU. More planes get lower tiles and fewer generations."""
         shape = cls()
-        room = min(_WORKGROUP_BYTES, card.limits["max-compute-workgroup-storage-size"])
+        room = min(_WORKGROUP_BYTES, gpu.limits["max-compute-workgroup-storage-size"])
         while shape.rows > 1 and shape.workgroup_bytes(planes) > room:
             shape = replace(shape, rows=shape.rows // 2)
         return replace(shape, generations=min(shape.generations, shape.strips * shape.rows // 8))
 
     @property
     def stored_rows(self) -> int:
+        """The number of a tile's rows that lie between its halos."""
         return self.strips * self.rows - 2 * self.generations
 
     def workgroup_bytes(self, planes: int) -> int:
         return 4 * planes * self.columns * self.strips * self.rows
 
-    def fits(self, card: Gpu, planes: int) -> bool:
-        """wgpu does not check the workgroup memory itself."""
-        limits = card.limits
+    def fits(self, gpu: Gpu, planes: int) -> bool:
+        """Return whether the GPU can run this shape. wgpu does not check workgroup memory."""
+        limits = gpu.limits
         return (
             self.workgroup_bytes(planes) <= limits["max-compute-workgroup-storage-size"]
             and self.columns * self.strips <= limits["max-compute-invocations-per-workgroup"]
@@ -55,17 +64,40 @@ class TileShape:
         )
 
 
+class CircuitKernel(GpuKernel):
+    """The kernel for a rule's circuit. A unit of its work is one row of tiles."""
+
+    def __init__(self, bands: Bands, circuit: Circuit, wrap: bool, shape: TileShape) -> None:
+        self.shader, self.pipeline = compile_step(bands.gpu, circuit, shape, wrap, bands.has_mask)
+        self.most_generations = shape.generations
+        # A halo reaches only into the next band. A lone band is its own neighbour, over and over.
+        if len(bands.all) > 1:
+            self.most_generations = min(shape.generations, *(band.rows for band in bands.all))
+        self._stored_rows = shape.stored_rows
+        self._tiles_across = divided_up(bands.width, 32 * (shape.columns - 2))
+
+    def sweeps(self, band: Band, generation: int, generations: int) -> list[Sweep]:
+        tiles_down = divided_up(band.rows, self._stored_rows)
+        row_cost = self._tiles_across * (generations + _LOAD_AND_STORE_COST)
+        return [Sweep(tiles_down, row_cost, (generations, generation & 1))]
+
+    def workgroups(self, units: int) -> tuple[int, int]:
+        return self._tiles_across, units
+
+
 @lru_cache(maxsize=32)
-def step_kernel(
-    card: Gpu, circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False
+def compile_step(
+    gpu: Gpu, circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False
 ) -> tuple[ComputeShader, Any]:
-    if not shape.fits(card, circuit.planes):
-        raise GpuError(f"{card.name} has too little workgroup memory for this rule")
-    program = ComputeShader(card, step_source(circuit, shape, wrap, has_mask), reads=3, writes=1)
-    return program, program.pipeline("main")
+    """Compile `step.wgsl` for a circuit, and return the shader and its pipeline."""
+    if not shape.fits(gpu, circuit.planes):
+        raise GpuError(f"{gpu.name} has too little workgroup memory for this rule")
+    shader = ComputeShader(gpu, step_source(circuit, shape, wrap, has_mask), reads=3, writes=1)
+    return shader, shader.pipeline("main")
 
 
 def step_source(circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False) -> str:
+    """Return the WGSL source that steps a circuit."""
     constants = {
         "COLUMNS": shape.columns,
         "STRIPS": shape.strips,
@@ -75,19 +107,5 @@ def step_source(circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool =
         "WRAP": wrap,
         "HAS_MASK": has_mask,
     }
-    counts = {"ROW": shape.rows, "PLANE": circuit.planes}
-    return filled_in("step", constants, counts, rule_functions(circuit))
-
-
-def filled_in(
-    shader: str, constants: dict[str, int], counts: dict[str, int], functions: str = ""
-) -> str:
-    """With each line that is marked `each NAME` written out for every value below its count."""
-
-    def written_out(marked: re.Match[str]) -> str:
-        line, name = marked.groups()
-        return "\n".join(re.sub(rf"\b{name}\b", str(index), line) for index in range(counts[name]))
-
-    header = "".join(f"const {name} = {str(value).lower()};\n" for name, value in constants.items())
-    body = re.sub(r"(.*[;}]) // each ([A-Z]+)", written_out, load_shader(shader))
-    return header + functions + body
+    loop_counts = {"ROW": shape.rows, "PLANE": circuit.planes}
+    return fill_template("step", constants, loop_counts, rule_functions(circuit))

@@ -1,4 +1,8 @@
-"""The engine's own wgpu device. On the window's, frames would queue behind the stepping."""
+"""The engine's wgpu device, with the few operations on it that boards need.
+
+The engine does not share pygfx's device, on which frames would queue behind the stepping. Every
+wgpu failure is raised as a `GpuError` of one line.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,22 +18,25 @@ from lifescope.engine.system.drivers import DRIVER_ADVICE, is_hardware, quiet_dr
 from lifescope.engine.system.errors import GpuError
 
 MAX_DISPATCHES = 256
-"""In one submission."""
+"""The most dispatches in one submission to the GPU."""
 _JOB_WORDS = 64  # Uniform offsets are multiples of 256 bytes.
 _STORAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
 
 
 @dataclass(frozen=True)
 class Dispatch:
+    """One run of a compute shader over a grid of workgroups."""
+
     pipeline: Any
     bindings: Any
     job: Sequence[int]
-    """The fields of the shader's `Job`."""
+    """The fields of the shader's `Job`, the uniform struct that holds a dispatch's arguments."""
     groups: tuple[int, int]
+    """The number of workgroups across and down."""
 
 
 class BufferRange(NamedTuple):
-    """Some bytes of a buffer."""
+    """The `size` bytes of a buffer that begin at byte `start`."""
 
     buffer: Any
     start: int
@@ -37,6 +44,8 @@ class BufferRange(NamedTuple):
 
 
 class Gpu:
+    """A wgpu device on one adapter, which may be hardware or software."""
+
     def __init__(self, adapter: Any) -> None:
         self.name: str = adapter.info["device"]
         self.is_hardware = is_hardware(adapter)
@@ -47,13 +56,14 @@ class Gpu:
 
     @contextmanager
     def failing_as(self, what: str) -> Iterator[None]:
+        """Raise any wgpu error in the block as a `GpuError` that says the GPU could not `what`."""
         try:
             yield
         except (wgpu.GPUError, wgpu.GPUPipelineError, RuntimeError) as error:
             raise GpuError(f"{self.name} could not {what} ({reason_for(error)})") from error
 
     def storage(self, size: int) -> Any:
-        """Full of zeros."""
+        """Allocate a storage buffer of `size` bytes, full of zeros."""
         with self.failing_as("allocate the board"):
             return self.device.create_buffer(size=size, usage=_STORAGE)
 
@@ -63,16 +73,16 @@ class Gpu:
             encoder.clear_buffer(buffer)
             self.device.queue.submit([encoder.finish()])
 
-    def read(self, *spans: BufferRange) -> memoryview:
-        """Their bytes end to end. It waits once, for these and for all that was submitted."""
+    def read(self, *ranges: BufferRange) -> memoryview:
+        """Return the bytes of the ranges, end to end, after one wait for all submitted work."""
         usage = wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.MAP_READ
         with self.failing_as("hand the cells back"):
-            copy = self.device.create_buffer(size=sum(span.size for span in spans), usage=usage)
+            copy = self.device.create_buffer(size=sum(part.size for part in ranges), usage=usage)
             encoder = self.device.create_command_encoder()
             filled = 0
-            for span in spans:
-                encoder.copy_buffer_to_buffer(span.buffer, span.start, copy, filled, span.size)
-                filled += span.size
+            for part in ranges:
+                encoder.copy_buffer_to_buffer(part.buffer, part.start, copy, filled, part.size)
+                filled += part.size
             self.device.queue.submit([encoder.finish()])
             copy.map_sync(wgpu.MapMode.READ)
             data = memoryview(copy.read_mapped())
@@ -80,24 +90,29 @@ class Gpu:
             return data
 
     def write(self, buffer: Any, start: int, data: np.ndarray) -> None:
+        """Copy `data` into a buffer at byte `start`, and wait until that is done."""
         with self.failing_as("take the cells"):
             self.device.queue.write_buffer(buffer, start, np.ascontiguousarray(data))
-            # Frees the staging copy.
+            # A submission lets wgpu free its staging copy of the data.
             self.device.queue.submit([])
         self.wait()
 
     def wait(self) -> None:
-        """Until all that was submitted is done."""
+        """Wait until the GPU has done all the work that was submitted."""
         with self.failing_as("finish its work"):
             self.device.queue.on_submitted_work_done_sync()
 
 
 class ComputeShader:
-    """A shader whose binding 0 is a `Job`, followed by storage buffers that it reads and writes."""
+    """A compiled compute shader, and the layout of its bindings.
 
-    def __init__(self, card: Gpu, source: str, reads: int, writes: int) -> None:
-        self._card = card
-        device = card.device
+    Binding 0 is its `Job`. Then come `reads` storage buffers that are read-only, and `writes` that
+    it may also write.
+    """
+
+    def __init__(self, gpu: Gpu, source: str, reads: int, writes: int) -> None:
+        self._gpu = gpu
+        device = gpu.device
         kinds = ["uniform"] + ["read-only-storage"] * reads + ["storage"] * writes
         entries = [
             {
@@ -107,51 +122,52 @@ class ComputeShader:
             }
             for binding, kind in enumerate(kinds)
         ]
-        with card.failing_as("compile a kernel"):
+        with gpu.failing_as("compile a kernel"):
             self._layout = device.create_bind_group_layout(entries=entries)
             self._module = device.create_shader_module(code=source)
 
     def pipeline(self, entry_point: str) -> Any:
-        device = self._card.device
-        with self._card.failing_as("compile a kernel"):
+        device = self._gpu.device
+        with self._gpu.failing_as("compile a kernel"):
             return device.create_compute_pipeline(
                 layout=device.create_pipeline_layout(bind_group_layouts=[self._layout]),
                 compute={"module": self._module, "entry_point": entry_point},
             )
 
     def bind(self, queue: "DispatchQueue", *buffers: Any) -> Any:
+        """Return a bind group of the queue's jobs and then `buffers`, in order."""
         resources = [{"buffer": queue.jobs, "size": 4 * _JOB_WORDS}]
         resources += [{"buffer": buffer} for buffer in buffers]
         entries = [
             {"binding": binding, "resource": resource} for binding, resource in enumerate(resources)
         ]
-        with self._card.failing_as("bind the board"):
-            return self._card.device.create_bind_group(layout=self._layout, entries=entries)
+        with self._gpu.failing_as("bind the board"):
+            return self._gpu.device.create_bind_group(layout=self._layout, entries=entries)
 
 
 @dataclass(frozen=True)
 class EncodedBatch:
-    """Encoded, and ready for one submission."""
+    """The commands of one submission, and the `Job` of each of its dispatches."""
 
     commands: Any
     jobs: NDArray[np.uint32]
 
 
 class DispatchQueue:
-    """Encodes dispatches and submits them. Each board has its own, for the sake of its jobs."""
+    """A queue that encodes and submits dispatches. Each board has one, with a buffer of jobs."""
 
-    def __init__(self, card: Gpu) -> None:
-        self._card = card
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
         usage = wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST
-        with card.failing_as("allocate the board"):
-            self.jobs = card.device.create_buffer(size=4 * _JOB_WORDS * MAX_DISPATCHES, usage=usage)
+        with gpu.failing_as("allocate the board"):
+            self.jobs = gpu.device.create_buffer(size=4 * _JOB_WORDS * MAX_DISPATCHES, usage=usage)
 
     def encode(self, dispatches: Sequence[Dispatch]) -> EncodedBatch:
-        """At most `MAX_DISPATCHES`. The card may be running an earlier batch meanwhile."""
+        """Encode up to `MAX_DISPATCHES` dispatches. An earlier batch may be running meanwhile."""
         jobs = np.zeros((len(dispatches), _JOB_WORDS), np.uint32)
         jobs[:, : len(dispatches[0].job)] = [dispatch.job for dispatch in dispatches]
-        with self._card.failing_as("run a kernel"):
-            encoder = self._card.device.create_command_encoder()
+        with self._gpu.failing_as("run a kernel"):
+            encoder = self._gpu.device.create_command_encoder()
             compute = encoder.begin_compute_pass()
             pipeline = None
             for number, dispatch in enumerate(dispatches):
@@ -163,21 +179,21 @@ class DispatchQueue:
             return EncodedBatch(encoder.finish(), jobs)
 
     def submit(self, batch: EncodedBatch) -> None:
-        """Does not wait. The card takes writes and submissions in the order that they are made."""
-        queue = self._card.device.queue
-        with self._card.failing_as("run a kernel"):
+        """Submit a batch without waiting. The GPU takes writes and submissions in order."""
+        queue = self._gpu.device.queue
+        with self._gpu.failing_as("run a kernel"):
             queue.write_buffer(self.jobs, 0, batch.jobs)
             queue.submit([batch.commands])
 
     def run(self, dispatches: Sequence[Dispatch]) -> None:
-        """Any number of them, with no wait."""
+        """Encode and submit any number of dispatches, without waiting for them."""
         for start in range(0, len(dispatches), MAX_DISPATCHES):
             self.submit(self.encode(dispatches[start : start + MAX_DISPATCHES]))
 
 
 @cache
 def open_gpu() -> Gpu:
-    """The fastest adapter, which is the software one if there is no other."""
+    """Open the fastest adapter, which is the software one if there is no other."""
     try:
         with quiet_drivers():
             return Gpu(wgpu.gpu.request_adapter_sync(power_preference="high-performance"))

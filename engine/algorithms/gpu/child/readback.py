@@ -1,6 +1,7 @@
-"""Population, bounds and rasters, worked out on the card by readback.wgsl.
+"""A board's population, bounds and rasters, worked out on the GPU by `readback.wgsl`.
 
-Each wait for the card can cost a millisecond, so a raster brings the totals back with it.
+Only the results are copied back, never the cells. Each wait for the GPU can cost a millisecond, so
+a raster brings the population and the bounds back with it.
 """
 
 from functools import cache
@@ -23,25 +24,26 @@ from lifescope.engine.grid.raster import StateColours
 from lifescope.engine.rules import Rule
 from lifescope.shaders import load_shader
 
-_CHUNK = 32
+_CHUNK = 32  # This and `_THREADS` are the same as in the shader.
 _THREADS = 64
-_TOTALS_BYTES = 24
+_MEASUREMENT_BYTES = 24
 _MAX_SHIFT = 30  # Any board is then a single texel of the least density, as at every larger shift.
-_MAX_TINT_SHIFT = 6  # Which bounds a thread's work. Larger squares are added up from these.
+_MAX_TINT_SHIFT = 6  # This bounds a thread's work. Larger texels are added up on the CPU.
 
 
 @cache
-def _kernels(card: Gpu) -> tuple[ComputeShader, dict[str, Any]]:
-    program = ComputeShader(card, load_shader("readback"), reads=2, writes=2)
-    return program, {
-        name: program.pipeline(name) for name in ("measure", "count", "finish", "tint")
-    }
+def _compile(gpu: Gpu) -> tuple[ComputeShader, dict[str, Any]]:
+    """Compile the shader, and return it with the pipeline of each entry point."""
+    shader = ComputeShader(gpu, load_shader("readback"), reads=2, writes=2)
+    return shader, {name: shader.pipeline(name) for name in ("measure", "count", "finish", "tint")}
 
 
 class Measurement(NamedTuple):
+    """The population and the bounds of a board."""
+
     population: int
     bounds: Rect | None
-    """From the board's corner."""
+    """The bounds of the cells, counted from the board's top left corner, or None if it is empty."""
 
     @classmethod
     def from_bytes(cls, data: memoryview) -> "Measurement":
@@ -54,11 +56,13 @@ class Measurement(NamedTuple):
 
 
 class Readback:
+    """The buffers and dispatches that measure and draw one board."""
+
     def __init__(self, bands: Bands, queue: DispatchQueue, rule: Rule) -> None:
         self._bands = bands
         self._queue = queue
-        self._card = bands.card
-        self._program, self._pipelines = _kernels(bands.card)
+        self._gpu = bands.gpu
+        self._shader, self._pipelines = _compile(bands.gpu)
         # The shader looks states up in a table of every combination of planes.
         combinations = np.arange(1 << rule.planes)
         planes = [
@@ -66,25 +70,29 @@ class Readback:
             for plane in range(rule.planes)
         ]
         self._states = states = bits.unpack(rule.decode(np.concatenate(planes)), len(combinations))
-        self._table = self._card.storage(12 * len(states))
-        self._card.write(self._table, 0, states.astype(np.uint32))
+        self._table = self._gpu.storage(12 * len(states))
+        self._gpu.write(self._table, 0, states.astype(np.uint32))
         self._palette = b""
-        self._totals = self._card.storage(_TOTALS_BYTES)
-        self._sums = self._card.storage(32)
-        self._texels = self._card.storage(4)
-        self._known_totals: Measurement | None = None
+        self._measurement_buffer = self._gpu.storage(_MEASUREMENT_BYTES)
+        self._sums = self._gpu.storage(32)
+        self._texels = self._gpu.storage(4)
+        self._known_measurement: Measurement | None = None
 
-    def forget(self) -> None:
-        """Is told that the cells have changed."""
-        self._known_totals = None
+    def invalidate(self) -> None:
+        """Forget the population and the bounds, because the cells have changed."""
+        self._known_measurement = None
 
-    def totals(self) -> Measurement:
-        if self._known_totals is None:
-            self._known_totals = Measurement.from_bytes(self._card.read(self._measure()))
-        return self._known_totals
+    def measurement(self) -> Measurement:
+        if self._known_measurement is None:
+            self._known_measurement = Measurement.from_bytes(self._gpu.read(self._measure()))
+        return self._known_measurement
 
     def texels(self, area: Rect, shift: int, palette: StateColours | None) -> States:
-        """`area` is in texels from the board's corner."""
+        """Return the raster of `area`, which is in texels from the board's top left corner.
+
+        A texel covers `2**shift` cells a side. At shift 0 it is a state. Otherwise it is a density,
+        or a colour if there is a `palette`.
+        """
         if shift and palette is not None:
             return downsampling.exact_colours(self._colour_sums(area, shift, palette), shift)
         data = self._read(self._draw(area, min(shift, _MAX_SHIFT)))
@@ -92,16 +100,17 @@ class Readback:
             area.height, area.width
         )
 
-    def _read(self, span: BufferRange) -> memoryview:
-        """Brings the totals along, if they are not known."""
-        if self._known_totals is not None:
-            return self._card.read(span)
-        data = self._card.read(span, self._measure())
-        self._known_totals = Measurement.from_bytes(data[span.size :])
-        return data[: span.size]
+    def _read(self, result: BufferRange) -> memoryview:
+        """Read a result back, and with it the population and the bounds if they are not known."""
+        if self._known_measurement is not None:
+            return self._gpu.read(result)
+        data = self._gpu.read(result, self._measure())
+        self._known_measurement = Measurement.from_bytes(data[result.size :])
+        return data[: result.size]
 
     def _colour_sums(self, area: Rect, shift: int, palette: StateColours) -> downsampling.Sums:
-        self._use(palette)
+        """Return the sums of the cells' colours within each texel of `area`."""
+        self._upload_palette(palette)
         fine = min(shift, _MAX_TINT_SHIFT)
         cells = Rect(*(number << shift for number in area))
         last = self._bands.all[-1]
@@ -109,43 +118,43 @@ class Readback:
         parts = (cells.overlap(board) or cells).coarsened(fine)
         dtype = np.dtype(np.uint16 if fine <= downsampling.PACKED_SHIFT else np.uint32)
         size = 4 * dtype.itemsize * parts.width * parts.height
-        self._queue.run(self._summing("tint", parts, fine, size))
+        self._queue.run(self._prepare_sums("tint", parts, fine, size))
         sums = np.frombuffer(self._read(BufferRange(self._sums, 0, size)), dtype)
         return downsampling.merged_sums(
             sums.reshape(parts.height, parts.width, 4), shift - fine, shift - fine
         )
 
-    def _use(self, palette: StateColours) -> None:
-        """Puts its weights in the table, after the states. Writing waits, so only if it is new."""
+    def _upload_palette(self, palette: StateColours) -> None:
+        """Put each state's colour in the table, unless it is there already: a write must wait."""
         if palette.tobytes() != self._palette:
             weights = downsampling.sums_by_state(palette)[self._states]
-            self._card.write(self._table, 4 * len(self._states), weights.view(np.uint32).ravel())
+            self._gpu.write(self._table, 4 * len(self._states), weights.view(np.uint32).ravel())
             self._palette = palette.tobytes()
 
     def _measure(self) -> BufferRange:
-        """Sets the card to work, and says where the totals will be."""
+        """Submit the work that finds the population and the bounds, and return where they go."""
         bands = self._bands
         dispatches = [
             self._dispatch(
                 "measure",
                 band,
-                self._totals,
+                self._measurement_buffer,
                 (band.top, band.top + band.rows, *[0] * 5),
                 bands.stride,
                 bits.divided_up(band.rows, _CHUNK),
             )
             for band in bands.all
         ]
-        self._card.clear(self._totals)
+        self._gpu.clear(self._measurement_buffer)
         self._queue.run(dispatches)
-        return BufferRange(self._totals, 0, _TOTALS_BYTES)
+        return BufferRange(self._measurement_buffer, 0, _MEASUREMENT_BYTES)
 
     def _draw(self, area: Rect, shift: int) -> BufferRange:
-        """As `_measure`, for the texels."""
+        """Submit the work that finds a byte for each texel, and return where the bytes go."""
         words = bits.divided_up(area.width * area.height, 4)
         if self._texels.size < 4 * words:
-            self._texels = self._card.storage(4 * words)
-        dispatches = self._summing("count", area, shift, 32 * words)
+            self._texels = self._gpu.storage(4 * words)
+        dispatches = self._prepare_sums("count", area, shift, 32 * words)
         job = 0, 0, shift, *area
         across = min(words, 1024 * _THREADS)
         down = bits.divided_up(words, across)
@@ -153,14 +162,14 @@ class Readback:
         self._queue.run([*dispatches, finish])
         return BufferRange(self._texels, 0, 4 * words)
 
-    def _summing(self, name: str, area: Rect, shift: int, size: int) -> list[Dispatch]:
-        """Clears `size` bytes of sums, and gives the work that adds each band's cells to them."""
+    def _prepare_sums(self, name: str, area: Rect, shift: int, size: int) -> list[Dispatch]:
+        """Clear `size` bytes of sums, and return the dispatches that add the cells to them."""
         if self._sums.size < size:
-            self._sums = self._card.storage(size)
-        self._card.clear(self._sums)
+            self._sums = self._gpu.storage(size)
+        self._gpu.clear(self._sums)
         chunk = min(1 << shift, _CHUNK)
         dispatches = []
-        for band, first, end in self._bands.meeting(area.y << shift, area.bottom << shift):
+        for band, first, end in self._bands.overlapping(area.y << shift, area.bottom << shift):
             job = first, end, shift, *area
             chunks = (end - 1) // chunk - first // chunk + 1
             dispatches.append(self._dispatch(name, band, self._sums, job, area.width, chunks))
@@ -169,11 +178,12 @@ class Readback:
     def _dispatch(
         self, name: str, band: Band, sums: Any, job: tuple[int, ...], across: int, down: int
     ) -> Dispatch:
+        """Make a dispatch of the entry point `name`, with `across` by `down` threads."""
         bands = self._bands
-        buffers = band.buffers[bands.side], self._table, sums, self._texels
+        buffers = band.buffers[bands.front], self._table, sums, self._texels
         return Dispatch(
             self._pipelines[name],
-            self._program.bind(self._queue, *buffers),
+            self._shader.bind(self._queue, *buffers),
             (bands.planes, bands.stride, band.top, *job),
             (bits.divided_up(across, _THREADS), down),
         )

@@ -1,4 +1,4 @@
-"""Drivers have bugs, so each kernel proves itself on a small soup before it gets a user's cells."""
+"""Compares each kernel with numpy on a small soup before it is used, since drivers have bugs."""
 
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -16,17 +16,22 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.errors import GpuError
 
-# More than a tile each way, and no multiple of a word or of a dispatch's generations.
+# The soup spans more than one tile each way, and ends part of the way through a word.
+# The last generation is no multiple of those in a dispatch.
 _RECT = Rect.centred(1013, 142)
 _GENERATIONS = 1, 11
-_LONG_REACH = 32  # From here, a software adapter would take too long over more than one.
+_LONG_REACH = 32  # From this range up, checking 11 generations is too slow on a software adapter.
 
 
-def check_driver(card: Gpu, rule: Rule, topology: Topology) -> None:
-    """The kernel depends on the grid's edges, its offset rows and whether it has a mask."""
+def check_driver(gpu: Gpu, rule: Rule, topology: Topology) -> None:
+    """Raise `GpuError` unless the GPU steps a small board of this kind as numpy does.
+
+    The small board keeps all that the kernel depends on: the rule, the grid's edges, its offset
+    rows, and whether it has a mask.
+    """
     small = rule.grid_for(replace(topology, width=_RECT.width, height=_RECT.height, mask=None))
     mask = topology.mask and _small_mask(small.height, small.width)
-    _check_small_board(card, rule, replace(small, mask=mask))
+    _check_small_board(gpu, rule, replace(small, mask=mask))
 
 
 @cache
@@ -35,7 +40,7 @@ def _small_mask(*shape: int) -> Mask | None:
 
 
 @lru_cache(maxsize=64)
-def _check_small_board(card: Gpu, rule: Rule, topology: Topology) -> None:
+def _check_small_board(gpu: Gpu, rule: Rule, topology: Topology) -> None:
     random = np.random.default_rng(0)
     rect = Rect.centred(topology.width, topology.height)
     shape = rect.height, rect.width
@@ -50,13 +55,14 @@ def _check_small_board(card: Gpu, rule: Rule, topology: Topology) -> None:
         states[topology.mask.read(rect)] = 0
     cells = Blocks.from_states(states, rect.x, rect.y)
     on_numpy = make_on_cpu(cells, rule, topology, 0)
-    on_card = GpuBoard(card, cells, rule, topology, 0)
+    on_gpu = GpuBoard(gpu, cells, rule, topology, 0)
     for goal in _GENERATIONS[:1] if rule.reach >= _LONG_REACH else _GENERATIONS:
-        if _seen_at(on_numpy, rect, goal) != _seen_at(on_card, rect, goal):
-            raise GpuError(f"{card.name} gave wrong cells in a self-check")
+        if _step_and_observe(on_numpy, rect, goal) != _step_and_observe(on_gpu, rect, goal):
+            raise GpuError(f"{gpu.name} gave wrong cells in a self-check")
 
 
-def _seen_at(universe: Universe, rect: Rect, goal: int) -> object:
+def _step_and_observe(universe: Universe, rect: Rect, goal: int) -> object:
+    """Step to generation `goal`, and return the cells, the population and the bounds."""
     while universe.generation < goal:
         universe.step(goal - universe.generation, lambda: False)
     return universe.read(rect).tobytes(), universe.population(), universe.bounds()

@@ -23,8 +23,8 @@ _boards: dict[int, GpuBoard] = {}
 
 def describe_adapter() -> tuple[str, bool]:
     """Return the adapter's name, and whether it is hardware."""
-    card = open_gpu()
-    return card.name, card.is_hardware
+    gpu = open_gpu()
+    return gpu.name, gpu.is_hardware
 
 
 def self_check(rule: Rule, topology: Topology) -> None:

@@ -1,14 +1,13 @@
-"""Cuts the stepping of a board into batches that fit the pacer's allowance.
+"""Steps a board with any kernel, in batches that each keep the GPU busy for a few milliseconds.
 
-A round takes the whole board `depth` generations on, from one side's buffers to the other's. A
-small board gets many rounds to a batch, and a large one many batches to a round.
-
-Keeps the card busy with batches that each take a few milliseconds.
+A *round* takes the whole board a few generations on, from its front buffers to its back buffers. A
+*batch* is one submission to the GPU. A small board gets many rounds to a batch, and a large one
+many batches to a round.
 
 One batch runs while the next is encoded, and none is queued behind it, so a stop is soon obeyed:
 
     this thread   encode 1 │ encode 2 ┄wait┄│ encode 3 ┄wait┄│
-    the card               │ run 1          │ run 2          │ run 3
+    the GPU                │ run 1          │ run 2          │ run 3
 
 Another thread times each batch, since this one may come back for it long after it has ended.
 """
@@ -18,34 +17,35 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from lifescope.engine.algorithms.gpu.child.bands import Bands
-from lifescope.engine.algorithms.gpu.child.circuit_kernel import TileShape, step_kernel
 from lifescope.engine.algorithms.gpu.child.device import (
     MAX_DISPATCHES,
     Dispatch,
     DispatchQueue,
     Gpu,
 )
+from lifescope.engine.algorithms.gpu.child.kernel import GpuKernel, Sweep
 from lifescope.engine.algorithms.universe import Stop
-from lifescope.engine.grid.bits import divided_up
-from lifescope.engine.rules.circuit import Circuit
 
-_BATCH_SECONDS = 0.015  # Watchdogs reset a card after two seconds.
+_BATCH_SECONDS = 0.015  # Watchdogs reset a GPU that is busy with one batch for two seconds.
 _FIRST_ALLOWANCE = 256
+_MAX_WORKGROUPS = 65_535  # WebGPU's limit along each axis of a dispatch.
 
 _timekeeper = ThreadPoolExecutor(1, "lifescope-timekeeper")
 
 
 class Pacer:
-    def __init__(self, card: Gpu, queue: DispatchQueue) -> None:
+    """Submits batches one after another, and learns from their times how large a batch may be."""
+
+    def __init__(self, gpu: Gpu, queue: DispatchQueue) -> None:
         self.allowance = _FIRST_ALLOWANCE
-        """The cost that has been fitting in the time of a batch, in tile-generations."""
-        self._card = card
+        """The cost that should fit in the time of a batch, in the units of `Sweep.unit_cost`."""
+        self._gpu = gpu
         self._queue = queue
         self._running: tuple[int, Future[float]] | None = None
-        """The cost of the batch on the card, and the seconds that it will have taken."""
+        """The cost of the batch on the GPU, and the seconds that it will have taken."""
 
     def start(self, dispatches: Sequence[Dispatch], cost: int) -> None:
-        """Waits for the batch before, and not for this one."""
+        """Encode a batch, wait for the previous one to end, and submit the new one."""
         batch = self._queue.encode(dispatches)
         self.finish()
         started = time.perf_counter()
@@ -53,6 +53,7 @@ class Pacer:
         self._running = cost, _timekeeper.submit(self._seconds_until_done, started)
 
     def finish(self) -> None:
+        """Wait for the running batch, if there is one, and adjust the allowance to its time."""
         if self._running is None:
             return
         cost, seconds = self._running
@@ -65,91 +66,84 @@ class Pacer:
             self.allowance = max(self.allowance, min(possible, 4 * cost))
 
     def _seconds_until_done(self, started: float) -> float:
-        self._card.wait()
+        self._gpu.wait()
         return time.perf_counter() - started
 
 
-_MAX_GROUPS = 65_535
-
-
 class GpuStepper:
-    def __init__(
-        self, bands: Bands, queue: DispatchQueue, circuit: Circuit, wrap: bool, shape: TileShape
-    ) -> None:
+    """Runs a kernel over the bands of a board, in batches that fit the pacer's allowance."""
+
+    def __init__(self, bands: Bands, queue: DispatchQueue, kernel: GpuKernel) -> None:
         self._bands = bands
-        self._pacer = Pacer(bands.card, queue)
-        program, self._pipeline = step_kernel(bands.card, circuit, shape, wrap, bands.has_mask)
-        ring = bands.all
-        self._neighbours = bands.neighbours
-        # For each side and band: read it and its neighbours, and write its other buffer.
-        self._bindings = [
-            [
-                program.bind(
-                    queue,
-                    *(one.buffers[side] for one in (above, band, below)),
-                    band.buffers[1 - side],
-                )
-                for band, (above, below) in zip(ring, self._neighbours, strict=True)
-            ]
-            for side in (0, 1)
-        ]
-        # A halo reaches only into the next band. A lone band is its own neighbour, over and over.
-        lowest = min(band.rows for band in ring) if len(ring) > 1 else shape.generations
-        self._depth = min(shape.generations, lowest)
-        self._tiles_across = divided_up(bands.width, 32 * (shape.columns - 2))
-        self._tiles_down = [divided_up(band.rows, shape.stored_rows) for band in ring]
+        self._kernel = kernel
+        self._pacer = Pacer(bands.gpu, queue)
+        self._bindings: tuple[list[object], list[object]] = [], []
+        """Each band's bind group, for a round that reads buffer 0 and for one that reads 1."""
+        self._geometry: list[tuple[int, ...]] = []
+        """The seven fields of the shader's `Job` that describe each band."""
+        sizes = bands.width, bands.stride, bands.height
+        for band, (above, below) in zip(bands.all, bands.neighbours, strict=True):
+            self._geometry.append((*sizes, band.top, band.rows, above.rows, below.rows))
+            for front in (0, 1):
+                inputs = [one.buffers[front] for one in (above, band, below)]
+                buffers = *inputs, *kernel.extra_inputs, band.buffers[1 - front]
+                bind_group = kernel.shader.bind(queue, *buffers, *kernel.extra_outputs)
+                self._bindings[front].append(bind_group)
 
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
-        """Says how many generations were done: 0 if stopped.
+        """Advance by at most `wanted` generations, and return how many. That is 0 if stopped.
 
-        If more are wanted, the last batch is left running. Whatever looks next queues behind it.
+        Each call does one batch of whole rounds, or one round of several batches. If generations
+        are still wanted, the last batch is left running, and whatever comes next queues behind it.
         """
-        depth = min(self._depth, wanted)
-        side = self._bands.side
-        # Loading and storing a tile costs about as much as a few generations.
-        row_cost = self._tiles_across * (depth + 3)
-        cost = row_cost * sum(self._tiles_down)
-        rounds = min(
-            wanted // depth, self._pacer.allowance // cost, MAX_DISPATCHES // len(self._tiles_down)
-        )
-        if rounds:
-            dispatches: list[Dispatch] = []
-            for done in range(rounds):
-                source = (side + done) & 1
-                dispatches += self._round(source, generation + done * depth, depth, row_cost)
-            self._pacer.start(dispatches, rounds * cost)
-        else:
-            # One round is too much at once. Until it is complete, the current side is untouched.
-            rounds = 1
-            for dispatch in self._round(side, generation, depth, row_cost):
-                if stop():
-                    return 0
-                self._pacer.start([dispatch], dispatch.groups[1] * row_cost)
-        self._bands.side = (side + rounds) & 1
-        if rounds * depth == wanted:
-            # Or its time would be hidden from whoever judges the card's speed.
+        per_round = min(self._kernel.most_generations, wanted)
+        sweeps = [sweep for _, sweep in self._round(generation, per_round)]
+        round_cost = sum(sweep.units * sweep.unit_cost for sweep in sweeps)
+        fitting = min(self._pacer.allowance // round_cost, MAX_DISPATCHES // len(sweeps))
+        rounds = max(1, min(fitting, wanted // per_round))
+        for dispatches, cost in self._batches(generation, per_round, rounds):
+            # Until a lone round is complete, the front buffers are untouched, so it can be dropped.
+            if not fitting and stop():
+                return 0
+            self._pacer.start(dispatches, cost)
+        self._bands.front = (self._bands.front + rounds) & 1
+        if rounds * per_round == wanted:
+            # Otherwise the last batch's time would be hidden from whoever judges the GPU's speed.
             self._pacer.finish()
-        return rounds * depth
+        return rounds * per_round
 
-    def _round(self, side: int, generation: int, depth: int, row_cost: int) -> Iterator[Dispatch]:
-        """Once over the board, in dispatches that each fit the allowance."""
-        bands = self._bands
-        for number, band in enumerate(bands.all):
-            above, below = self._neighbours[number]
-            place = (
-                bands.width,
-                bands.stride,
-                bands.height,
-                band.top,
-                band.rows,
-                above.rows,
-                below.rows,
-            )
-            first = 0
-            while left := self._tiles_down[number] - first:
-                count = max(1, min(left, self._pacer.allowance // row_cost, _MAX_GROUPS))
-                job = *place, first, depth, generation & 1
-                yield Dispatch(
-                    self._pipeline, self._bindings[side][number], job, (self._tiles_across, count)
-                )
-                first += count
+    def _round(self, generation: int, generations: int) -> Iterator[tuple[int, Sweep]]:
+        """Yield the sweeps of one round, each with the number of its band."""
+        for number, band in enumerate(self._bands.all):
+            for sweep in self._kernel.sweeps(band, generation, generations):
+                yield number, sweep
+
+    def _batches(
+        self, generation: int, per_round: int, rounds: int
+    ) -> Iterator[tuple[list[Dispatch], int]]:
+        """Cut some rounds into batches, and yield each batch's dispatches and its cost.
+
+        The allowance is read afresh for each batch, since starting the one before may change it.
+        """
+        batch: list[Dispatch] = []
+        cost = 0
+        for done in range(rounds):
+            front = (self._bands.front + done) & 1
+            for band, sweep in self._round(generation + done * per_round, per_round):
+                first = 0
+                while left := sweep.units - first:
+                    is_full = cost + sweep.unit_cost > self._pacer.allowance
+                    if batch and (is_full or len(batch) == MAX_DISPATCHES):
+                        yield batch, cost
+                        batch, cost = [], 0
+                    room = (self._pacer.allowance - cost) // sweep.unit_cost
+                    units = max(1, min(left, room, _MAX_WORKGROUPS))
+                    batch.append(self._dispatch(front, band, sweep, first, units))
+                    cost += units * sweep.unit_cost
+                    first += units
+        yield batch, cost
+
+    def _dispatch(self, front: int, band: int, sweep: Sweep, first: int, units: int) -> Dispatch:
+        kernel = self._kernel
+        job = *self._geometry[band], first, *sweep.job
+        return Dispatch(kernel.pipeline, self._bindings[front][band], job, kernel.workgroups(units))

@@ -14,23 +14,23 @@ from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.gpu import backend, child
 from lifescope.engine.algorithms.gpu.child import circuit_kernel, self_check, server
-from lifescope.engine.algorithms.gpu.child import device as card_module
+from lifescope.engine.algorithms.gpu.child import device
 from lifescope.engine.rules import parse_rule, parse_with_grid
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.report import ReportRequest
 
 
 @pytest.fixture
-def card():
+def gpu():
     return child.open_gpu()
 
 
 @pytest.fixture
-def in_this_process(card, monkeypatch):
+def in_this_process(gpu, monkeypatch):
     """Boards are made here and not in the child, so that a test can look inside them."""
 
     def make_board(cells, rule, topology, generation, budget):
-        return child.GpuBoard(card, cells.blocks(budget), rule, topology, generation)
+        return child.GpuBoard(gpu, cells.blocks(budget), rule, topology, generation)
 
     monkeypatch.setattr(backend, "make_board", make_board)
 
@@ -64,9 +64,9 @@ def test_every_family_across_several_tiles(family, edges):
     ("rule", "rows"), [("B3/S23", 1), ("B3/S23", 5), ("B3/S23", 130), ("/2/3", 40)]
 )
 @pytest.mark.usefixtures("in_this_process")
-def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, edges, rule, rows):
+def test_a_board_larger_than_a_binding_is_split_into_bands(gpu, monkeypatch, edges, rule, rows):
     limit = rows * 128 * parse_rule(rule).planes
-    monkeypatch.setitem(card.limits, "max-storage-buffer-binding-size", limit)
+    monkeypatch.setitem(gpu.limits, "max-storage-buffer-binding-size", limit)
     height = min(301, 20 * rows + 1)
     ours, theirs = pair(1001, height, rule=rule, edges=edges)
     bands = automaton_of(ours)._universe._bands.all
@@ -76,12 +76,12 @@ def test_a_board_larger_than_a_binding_is_split_into_bands(card, monkeypatch, ed
 
 
 @pytest.mark.usefixtures("in_this_process")
-def test_a_population_beyond_32_bits_is_carried(card, monkeypatch):
+def test_a_population_beyond_32_bits_is_carried(gpu, monkeypatch):
     # Starting the sum just short of 2^32 stands in for a board of that many cells.
     world = ls.soup(200, density=1, engine="gpu")
     readback = automaton_of(world)._universe._readback
-    card.write(readback._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
-    monkeypatch.setattr(card, "clear", lambda buffer: None)
+    gpu.write(readback._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
+    monkeypatch.setattr(gpu, "clear", lambda buffer: None)
     assert world.population == 2**32 - 7 + 200 * 200
 
 
@@ -97,21 +97,21 @@ def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeyp
 
 @pytest.mark.usefixtures("in_this_process")
 def test_many_dispatches_share_a_submission(monkeypatch):
-    world, sizes, encode = ls.soup(64, engine="gpu"), [], card_module.DispatchQueue.encode
+    world, sizes, encode = ls.soup(64, engine="gpu"), [], device.DispatchQueue.encode
     monkeypatch.setattr(child.pacer, "_BATCH_SECONDS", 1e9)
     monkeypatch.setattr(
-        card_module.DispatchQueue,
+        device.DispatchQueue,
         "encode",
         lambda self, work: sizes.append(len(work)) or encode(self, work),
     )
     world.step(8000)
-    assert sum(sizes) == 1000 and max(sizes) == card_module.MAX_DISPATCHES
+    assert sum(sizes) == 1000 and max(sizes) == device.MAX_DISPATCHES
 
 
 @pytest.mark.usefixtures("in_this_process")
-def test_the_next_batch_is_encoded_while_one_runs(card, monkeypatch):
+def test_the_next_batch_is_encoded_while_one_runs(gpu, monkeypatch):
     world, events = ls.soup(64, seed=1, engine="gpu"), []
-    encode, wait, encoded = card_module.DispatchQueue.encode, card.wait, threading.Semaphore(0)
+    encode, wait, encoded = device.DispatchQueue.encode, gpu.wait, threading.Semaphore(0)
 
     def noting_encode(queue, work):
         batch = encode(queue, work)
@@ -127,8 +127,8 @@ def test_the_next_batch_is_encoded_while_one_runs(card, monkeypatch):
         wait()
         events.append("done")
 
-    monkeypatch.setattr(card_module.DispatchQueue, "encode", noting_encode)
-    monkeypatch.setattr(card, "wait", slow_wait)
+    monkeypatch.setattr(device.DispatchQueue, "encode", noting_encode)
+    monkeypatch.setattr(gpu, "wait", slow_wait)
     monkeypatch.setattr(child.stepper, "MAX_DISPATCHES", 1)
     world.step(24)
     assert events == ["encoded", "encoded", "done", "encoded", "done", "done"]
@@ -147,24 +147,24 @@ def test_its_picture_is_the_cpus(tmp_path, rule, pixels):
 
 
 @pytest.mark.usefixtures("in_this_process")
-def test_a_frame_reads_back_no_more_than_the_raster(card, monkeypatch, tmp_path):
+def test_a_frame_reads_back_no_more_than_the_raster(gpu, monkeypatch, tmp_path):
     world, read = ls.soup(4096, seed=1, engine="gpu"), []
-    create = type(card.device)._create_buffer
+    create = type(gpu.device)._create_buffer
 
     def watched(device, label, size, usage, mapped):
         # Nothing leaves a device but through a buffer that can be mapped for reading.
-        if device is card.device and usage & wgpu.BufferUsage.MAP_READ:
+        if device is gpu.device and usage & wgpu.BufferUsage.MAP_READ:
             read.append(size)
         return create(device, label, size, usage, mapped)
 
-    monkeypatch.setattr(type(card.device), "_create_buffer", watched)
+    monkeypatch.setattr(type(gpu.device), "_create_buffer", watched)
     ls.render(world.step(3), tmp_path / "a.png", pixels=(256, 256))
     population_and_bounds = 24
     assert read == [population_and_bounds + 256 * 256]
 
 
 @pytest.mark.usefixtures("in_this_process")
-def test_a_report_waits_for_the_card_once(card, drive, monkeypatch):
+def test_a_report_waits_for_the_gpu_once(gpu, drive, monkeypatch):
     driver, waits, wait = drive(ls.soup(300, seed=1, engine="gpu")), [], wgpu.GPUPromise.sync_wait
 
     def report_of_a_step(live):
@@ -181,8 +181,8 @@ def test_a_report_waits_for_the_card_once(card, drive, monkeypatch):
     assert reports[0].raster.texels.shape == (150, 150)
 
 
-def test_the_engine_has_a_device_of_its_own(card):
-    assert card.device is not wgpu.get_default_device()
+def test_the_engine_has_a_device_of_its_own(gpu):
+    assert gpu.device is not wgpu.get_default_device()
 
 
 def test_the_loads_of_an_inner_strip_are_written_out_before_any_is_used():
@@ -196,19 +196,19 @@ def test_the_loads_of_an_inner_strip_are_written_out_before_any_is_used():
     assert loads in " ".join(source.split()) and words in " ".join(source.split())
 
 
-def test_a_tile_beyond_the_workgroup_memory_is_refused(card):
+def test_a_tile_beyond_the_workgroup_memory_is_refused(gpu):
     with pytest.raises(ls.GpuError, match="workgroup memory"):
         circuit_kernel.step_kernel(
-            card, parse_rule("B3/S23").circuit, circuit_kernel.TileShape(rows=4096), True
+            gpu, parse_rule("B3/S23").circuit, circuit_kernel.TileShape(rows=4096), True
         )
 
 
-def test_only_a_hardware_adapter_is_offered_to_auto(card):
-    assert automaton_of(ls.soup(64)).factory.find_card().result() == card.is_hardware
+def test_only_a_hardware_adapter_is_offered_to_auto(gpu):
+    assert automaton_of(ls.soup(64)).factory.find_gpu().result() == gpu.is_hardware
 
 
 @pytest.mark.parametrize("text", ["B3/S23:T64,64", "B2/S34H@odd:T64,64", "B013/S2:D64,64"])
-def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(card, monkeypatch, text):
+def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(gpu, monkeypatch, text):
     rule, topology = parse_with_grid(text)
     functions, highlife = circuit_kernel.rule_functions, parse_rule("B36/S23").circuit
 
@@ -227,8 +227,8 @@ def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(card, monkeypatch,
     [("R40,C3,M1,S2000..3400,B3100..3290,NM", "wrap"), ("R1,C0,S0-3,9,B2,5-7,NW19732B3A1", "dead")],
 )
 @pytest.mark.usefixtures("in_this_process")
-def test_larger_than_life_in_bands_with_a_mask(card, monkeypatch, rule, edges):
-    monkeypatch.setitem(card.limits, "max-storage-buffer-binding-size", 100 * 64)
+def test_larger_than_life_in_bands_with_a_mask(gpu, monkeypatch, rule, edges):
+    monkeypatch.setitem(gpu.limits, "max-storage-buffer-binding-size", 100 * 64)
     ours, theirs = pair(201, 230, rule=rule, edges=edges, mask=np.tri(230, 201, -190, dtype=bool))
     assert len(automaton_of(ours)._universe._bands.all) > 1
     assert ours.step(3) == theirs.step(3)

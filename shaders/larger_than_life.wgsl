@@ -2,7 +2,7 @@
 //
 // A thread takes a strip that is one word wide and STRIP rows high. It holds the sums of its 32
 // cells as bit planes, and carries them down the strip: each row's are those of the row above, plus
-// the cells that enter the neighbourhood, less those that leave. Each of those is a tap.
+// the cells that enter the neighbourhood, less those that leave. Each such cell is a "tap".
 //
 //   row -2 * RADIUS  ┐ lead up to the strip, from sums of 0
 //   row -1           ┘
@@ -11,8 +11,9 @@
 //
 // At a long range that is too much for one dispatch, so the sums can wait in `paused` for the next.
 //
-// The loader puts the constants before this text, and writes out each line that is marked `each
-// PLANE`, `each BIT` or `each DIGIT` once for every plane, bit of a sum, or bit of a count of taps.
+// `larger_than_life_kernel.py` puts the constants before this text. It repeats each line that is
+// marked `each PLANE`, `each BIT` or `each DIGIT` once for every plane, every bit of a sum, or
+// every bit of a count of taps.
 
 struct Job {
     width: i32,
@@ -31,49 +32,51 @@ struct Job {
 @group(0) @binding(1) var<storage, read> above: array<u32>;
 @group(0) @binding(2) var<storage, read> band: array<u32>;
 @group(0) @binding(3) var<storage, read> below: array<u32>;
-// TAPS pairs of (dx, dy) that enter, as many that leave, and then the (first, last) sums of each of
-// BIRTHS and SURVIVALS spans.
+// The table has the (dx, dy) of TAPS cells that enter, and of as many that leave. Then come the
+// (first, last) sums of the BIRTHS ranges for birth, and of the SURVIVALS ranges for survival.
 @group(0) @binding(4) var<storage, read> table: array<vec2<i32>>;
 @group(0) @binding(5) var<storage, read_write> next: array<u32>;
 @group(0) @binding(6) var<storage, read_write> paused: array<u32>;
 
 alias Sums = array<u32, BITS>;
 
-// Any mask follows the cells, and passes for one more plane.
-fn place(row: i32, rows: i32, plane: i32, column: i32) -> i32 {
+// Returns the index of a word in a band of `rows` rows. Any mask follows the cells, and is
+// addressed as the plane numbered PLANES.
+fn word_index(row: i32, rows: i32, plane: i32, column: i32) -> i32 {
     let line = select(row * PLANES + plane, rows * PLANES + row, HAS_MASK && plane == PLANES);
     return line * job.stride + column;
 }
 
-// A word of the band, or of the one above or below if y lies there.
-fn held(y: i32, plane: i32, column: i32) -> u32 {
+// Returns a word of the band, or of the band above or below if row y lies there.
+fn word_at(y: i32, plane: i32, column: i32) -> u32 {
     if y < 0 {
-        return above[place(y + job.rows_above, job.rows_above, plane, column)];
+        return above[word_index(y + job.rows_above, job.rows_above, plane, column)];
     }
     if y >= job.band_rows {
-        return below[place(y - job.band_rows, job.rows_below, plane, column)];
+        return below[word_index(y - job.band_rows, job.rows_below, plane, column)];
     }
-    return band[place(y, job.band_rows, plane, column)];
+    return band[word_index(y, job.band_rows, plane, column)];
 }
 
-// The cells of a word that are in state 1.
+// Returns the cells of a word that are in state 1.
 fn alive(y: i32, column: i32) -> u32 {
     if column < 0 || column >= job.stride {
         return 0u;
     }
-    var word = held(y, 0, column);
-    if PLANE > 0 { word &= ~held(y, PLANE, column); } // each PLANE
+    var word = word_at(y, 0, column);
+    if PLANE > 0 { word &= ~word_at(y, PLANE, column); } // each PLANE
     return word;
 }
 
-// Of the 32 cells from x, those that are alive. There are none beyond the ends of the row.
+// Returns which of the 32 cells from x are alive. There are none beyond the ends of the row.
 fn within_row(y: i32, x: i32) -> u32 {
     let offset = u32(x & 31);
-    // Two shifts, as one of 32 would do nothing.
+    // The left shift is made in two, since a single shift by 32 would do nothing.
     return (alive(y, x >> 5u) >> offset) | ((alive(y, (x >> 5u) + 1) << 1u) << (31u - offset));
 }
 
-fn seen(y: i32, x: i32) -> u32 {
+// Returns which of the 32 cells from x are alive, wrapping round the board if it is a torus.
+fn alive_from(y: i32, x: i32) -> u32 {
     let row = job.band_top + y;
     if !WRAP && (row < 0 || row >= job.board_rows) {
         return 0u;
@@ -88,7 +91,7 @@ fn seen(y: i32, x: i32) -> u32 {
     return word;
 }
 
-// Adds two bits and a carry, and gives the sum's bit.
+// Adds two bits and a carry, and returns the sum's bit.
 fn add(one: u32, other: u32, carry: ptr<function, u32>) -> u32 {
     let either = one ^ other;
     let sum = either ^ *carry;
@@ -96,13 +99,13 @@ fn add(one: u32, other: u32, carry: ptr<function, u32>) -> u32 {
     return sum;
 }
 
-// All ones if that bit of the number is set.
+// Returns all ones if that bit of the number is set, and otherwise 0.
 fn spread(number: i32, bit: u32) -> u32 {
     return 0u - ((u32(number) >> bit) & 1u);
 }
 
-// The sums of row y, from those of the row above. Rows before `first_row` have never entered.
-fn carried(before: Sums, x: i32, y: i32, first_row: i32) -> Sums {
+// Returns the sums of row y, given those of the row above. Rows before `first_row` count as dead.
+fn next_sums(before: Sums, x: i32, y: i32, first_row: i32) -> Sums {
     // A cell that leaves is counted if it is dead, which makes the count too high by TAPS.
     var count: Sums;
     for (var tap = 0; tap < TAPS; tap++) {
@@ -110,8 +113,8 @@ fn carried(before: Sums, x: i32, y: i32, first_row: i32) -> Sums {
         let leaves = table[TAPS + tap];
         var one = 0u;
         var carry = ~0u;
-        if y + enters.y >= first_row { one = seen(y + enters.y, x + enters.x); }
-        if y + leaves.y >= first_row { carry = ~seen(y + leaves.y, x + leaves.x); }
+        if y + enters.y >= first_row { one = alive_from(y + enters.y, x + enters.x); }
+        if y + leaves.y >= first_row { carry = ~alive_from(y + leaves.y, x + leaves.x); }
         count[DIGIT] = add(count[DIGIT], select(0u, one, DIGIT == 0), &carry); // each DIGIT
     }
     var sums = before;
@@ -122,8 +125,8 @@ fn carried(before: Sums, x: i32, y: i32, first_row: i32) -> Sums {
     return sums;
 }
 
-// The cells whose sums lie in any of those spans of the table.
-fn within(sums: Sums, first: i32, count: i32) -> u32 {
+// Returns the cells whose sums lie in any of the table's `count` ranges from index `first`.
+fn in_ranges(sums: Sums, first: i32, count: i32) -> u32 {
     var found = 0u;
     for (var span = first; span < first + count; span++) {
         let ends = table[span];
@@ -137,16 +140,17 @@ fn within(sums: Sums, first: i32, count: i32) -> u32 {
     return found;
 }
 
+// Applies the rule to one word, given its sums, and writes its next states.
 fn store(sums: Sums, y: i32, column: i32) {
     var state: array<u32, PLANES>;
     var occupied = 0u;
     var is_last = ~0u;
-    state[PLANE] = held(y, PLANE, column); // each PLANE
+    state[PLANE] = word_at(y, PLANE, column); // each PLANE
     occupied |= state[PLANE]; // each PLANE
     is_last &= ~(state[PLANE] ^ spread(LAST_STATE, u32(PLANE))); // each PLANE
 
-    let born = ~occupied & within(sums, 2 * TAPS, BIRTHS);
-    let survives = alive(y, column) & within(sums, 2 * TAPS + BIRTHS, SURVIVALS);
+    let born = ~occupied & in_ranges(sums, 2 * TAPS, BIRTHS);
+    let survives = alive(y, column) & in_ranges(sums, 2 * TAPS + BIRTHS, SURVIVALS);
     var carry = born | (occupied & ~survives);
     var kept = survives | ~is_last;
     let cells = job.width - 32 * column;
@@ -154,10 +158,10 @@ fn store(sums: Sums, y: i32, column: i32) {
         kept &= (1u << u32(max(0, cells))) - 1u;
     }
     if HAS_MASK {
-        kept &= ~held(y, PLANES, column);
+        kept &= ~word_at(y, PLANES, column);
     }
     state[PLANE] = add(state[PLANE], 0u, &carry) & kept; // each PLANE
-    next[place(y, job.band_rows, PLANE, column)] = state[PLANE]; // each PLANE
+    next[word_index(y, job.band_rows, PLANE, column)] = state[PLANE]; // each PLANE
 }
 
 @compute @workgroup_size(THREADS)
@@ -177,7 +181,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let start = top - 2 * RADIUS;
     let end = min(start + job.end_turn, job.band_rows);
     for (var y = start + job.first_turn; y < end; y++) {
-        sums = carried(sums, 32 * column, y, top - RADIUS);
+        sums = next_sums(sums, 32 * column, y, top - RADIUS);
         if y >= top {
             store(sums, y, column);
         }

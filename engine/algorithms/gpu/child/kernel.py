@@ -1,0 +1,67 @@
+"""What the stepper needs to know about a stepping shader, and how to fill in a shader's source.
+
+There are two kernels: `circuit_kernel.py` for every rule that looks at a 3×3 square, and
+`larger_than_life_kernel.py`. A kernel describes its work, and `stepper.py` cuts that into batches.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from lifescope.engine.algorithms.gpu.child.bands import Band
+from lifescope.engine.algorithms.gpu.child.device import ComputeShader
+from lifescope.shaders import load_shader
+
+
+class Sweep(NamedTuple):
+    """One run of a kernel over one band, in units that may go into separate dispatches."""
+
+    units: int
+    unit_cost: int
+    """The time that a unit takes, as a multiple of one generation of one of Life's tiles."""
+    job: tuple[int, int]
+    """The last two fields of the shader's `Job`, which are the kernel's own."""
+
+
+class GpuKernel(ABC):
+    """A compiled shader that steps the bands of one board.
+
+    The shader's `Job` has the seven fields that describe a band, the first unit of the dispatch,
+    and `Sweep.job`. Its bindings are the job, the band above, the band itself, the band below,
+    `extra_inputs`, the buffer for the band's next cells, and `extra_outputs`.
+    """
+
+    shader: ComputeShader
+    pipeline: Any
+    most_generations = 1
+    """The largest number of generations that one round over the board can take."""
+    extra_inputs: Sequence[Any] = ()
+    extra_outputs: Sequence[Any] = ()
+
+    @abstractmethod
+    def sweeps(self, band: Band, generation: int, generations: int) -> list[Sweep]:
+        """List, in order, the sweeps that take a band `generations` on from `generation`."""
+
+    @abstractmethod
+    def workgroups(self, units: int) -> tuple[int, int]:
+        """Return the workgroups across and down of a dispatch of that many units."""
+
+
+def fill_template(
+    shader: str, constants: dict[str, int], loop_counts: dict[str, int], functions: str = ""
+) -> str:
+    """Return the source of the shader of that name, after the given constants and WGSL functions.
+
+    A line that ends in `// each NAME` is unrolled: it is repeated `loop_counts[NAME]` times, with
+    NAME replaced by 0, 1, 2 and so on.
+    """
+
+    def unrolled(marked: re.Match[str]) -> str:
+        line, name = marked.groups()
+        copies = (re.sub(rf"\b{name}\b", str(index), line) for index in range(loop_counts[name]))
+        return "\n".join(copies)
+
+    header = "".join(f"const {name} = {str(value).lower()};\n" for name, value in constants.items())
+    body = re.sub(r"(.*[;}]) // each ([A-Z]+)", unrolled, load_shader(shader))
+    return header + functions + body
