@@ -54,7 +54,8 @@ static int allocate(void *device, Allocation *wanted, void *callbacks, void *mem
 
 static int can_present(void *gpu, uint32_t family, uint64_t surface, uint32_t *answer) {
     *answer = 0;
-    return getenv("MOCK_GPU_HAS_NO_SCREEN") ? SUCCESS : mesa_can_present(gpu, family, surface, answer);
+    if (getenv("MOCK_GPU_HAS_NO_SCREEN")) return SUCCESS;
+    return mesa_can_present(gpu, family, surface, answer);
 }
 
 static Lookup lookup_on_device;

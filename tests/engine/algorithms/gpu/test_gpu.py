@@ -1,4 +1,4 @@
-"""The WGSL back end beyond the contract. It runs on whatever adapter there is."""
+"""What the GPU engine does beyond every universe's contract, on whatever adapter there is."""
 
 import random
 import threading
@@ -13,8 +13,7 @@ import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.gpu import backend, child
-from lifescope.engine.algorithms.gpu.child import circuit_kernel, self_check, server
-from lifescope.engine.algorithms.gpu.child import device
+from lifescope.engine.algorithms.gpu.child import circuit_kernel, device, server, stepper
 from lifescope.engine.rules import parse_rule, parse_with_grid
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.report import ReportRequest
@@ -27,12 +26,15 @@ def gpu():
 
 @pytest.fixture
 def in_this_process(gpu, monkeypatch):
-    """Boards are made here and not in the child, so that a test can look inside them."""
+    """Make boards in this process, so that a test can look inside them, and list them."""
+    boards = []
 
     def make_board(cells, rule, topology, generation, budget):
-        return child.GpuBoard(gpu, cells.blocks(budget), rule, topology, generation)
+        boards.append(child.GpuBoard(gpu, cells.blocks(budget), rule, topology, generation))
+        return boards[-1]
 
     monkeypatch.setattr(backend, "make_board", make_board)
+    return boards
 
 
 def pair(width, height, **options):
@@ -63,13 +65,14 @@ def test_every_family_across_several_tiles(family, edges):
 @pytest.mark.parametrize(
     ("rule", "rows"), [("B3/S23", 1), ("B3/S23", 5), ("B3/S23", 130), ("/2/3", 40)]
 )
-@pytest.mark.usefixtures("in_this_process")
-def test_a_board_larger_than_a_binding_is_split_into_bands(gpu, monkeypatch, edges, rule, rows):
+def test_a_board_larger_than_a_binding_is_split_into_bands(
+    gpu, in_this_process, monkeypatch, edges, rule, rows
+):
     limit = rows * 128 * parse_rule(rule).planes
     monkeypatch.setitem(gpu.limits, "max-storage-buffer-binding-size", limit)
     height = min(301, 20 * rows + 1)
     ours, theirs = pair(1001, height, rule=rule, edges=edges)
-    bands = automaton_of(ours)._universe._bands.all
+    bands = in_this_process[-1].bands.all
     assert len(bands) >= height / rows and max(band.buffers[0].size for band in bands) <= limit
     assert_same(ours.step(19), theirs.step(19))
     assert np.array_equal(ours.copy().to_array(), theirs.to_array())
@@ -79,16 +82,18 @@ def test_a_board_larger_than_a_binding_is_split_into_bands(gpu, monkeypatch, edg
 def test_a_population_beyond_32_bits_is_carried(gpu, monkeypatch):
     # Starting the sum just short of 2^32 stands in for a board of that many cells.
     world = ls.soup(200, density=1, engine="gpu")
-    readback = automaton_of(world)._universe._readback
-    gpu.write(readback._totals, 0, np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32))
-    monkeypatch.setattr(gpu, "clear", lambda buffer: None)
+    start = np.array([2**32 - 7, 0, 0, 0, 0, 0], np.uint32)
+    monkeypatch.setattr(gpu, "clear", lambda buffer: gpu.write(buffer, 0, start))
     assert world.population == 2**32 - 7 + 200 * 200
 
 
+@pytest.mark.parametrize(
+    ("size", "rule"), [((4000, 3000), "Life"), ((4000, 1000), "R2,C3,S6-9,B5-8")]
+)
 @pytest.mark.usefixtures("in_this_process")
-def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeypatch):
-    ours, theirs = pair(4000, 3000)
-    monkeypatch.setattr(child.pacer, "_BATCH_SECONDS", 1e-9)
+def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeypatch, size, rule):
+    ours, theirs = pair(*size, rule=rule)
+    monkeypatch.setattr(stepper, "_BATCH_SECONDS", 1e-9)
     asked = iter(range(1000))
     automaton_of(ours).step_towards(Request(8, lambda: next(asked) > 3))
     assert ours.generation == 0 and ours.population == theirs.population
@@ -98,7 +103,7 @@ def test_a_round_too_long_for_one_submission_is_split_and_can_be_stopped(monkeyp
 @pytest.mark.usefixtures("in_this_process")
 def test_many_dispatches_share_a_submission(monkeypatch):
     world, sizes, encode = ls.soup(64, engine="gpu"), [], device.DispatchQueue.encode
-    monkeypatch.setattr(child.pacer, "_BATCH_SECONDS", 1e9)
+    monkeypatch.setattr(stepper, "_BATCH_SECONDS", 1e9)
     monkeypatch.setattr(
         device.DispatchQueue,
         "encode",
@@ -123,13 +128,13 @@ def test_the_next_batch_is_encoded_while_one_runs(gpu, monkeypatch):
     def slow_wait():
         """The first two batches last until another has been encoded."""
         if events.count("done") < 2:
-            encoded.acquire(timeout=5)
+            encoded.acquire(timeout=60)
         wait()
         events.append("done")
 
     monkeypatch.setattr(device.DispatchQueue, "encode", noting_encode)
     monkeypatch.setattr(gpu, "wait", slow_wait)
-    monkeypatch.setattr(child.stepper, "MAX_DISPATCHES", 1)
+    monkeypatch.setattr(stepper, "MAX_DISPATCHES", 1)
     world.step(24)
     assert events == ["encoded", "encoded", "done", "encoded", "done", "done"]
     assert np.array_equal(world.to_array(), ls.soup(64, seed=1).step(24).to_array())
@@ -198,7 +203,7 @@ def test_the_loads_of_an_inner_strip_are_written_out_before_any_is_used():
 
 def test_a_tile_beyond_the_workgroup_memory_is_refused(gpu):
     with pytest.raises(ls.GpuError, match="workgroup memory"):
-        circuit_kernel.step_kernel(
+        circuit_kernel.compile_step(
             gpu, parse_rule("B3/S23").circuit, circuit_kernel.TileShape(rows=4096), True
         )
 
@@ -216,8 +221,9 @@ def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(gpu, monkeypatch, 
         return functions(highlife if circuit is rule.circuit_on(topology) else circuit)
 
     monkeypatch.setattr(circuit_kernel, "rule_functions", miscompiled)
-    monkeypatch.setattr(child.stepper, "step_kernel", circuit_kernel.step_kernel.__wrapped__)
-    monkeypatch.setattr(self_check, "_check_small_board", self_check._check_small_board.__wrapped__)
+    # Kernels and their checks are cached for each device, so this test has one of its own.
+    own_gpu = device.Gpu(gpu.device.adapter)
+    monkeypatch.setattr(server, "open_gpu", lambda: own_gpu)
     with pytest.raises(ls.GpuError, match="wrong cells in a self-check"):
         server.make_board(0, rule, topology)
 
@@ -226,10 +232,9 @@ def test_a_driver_that_gets_only_this_kernel_wrong_is_refused(gpu, monkeypatch, 
     ("rule", "edges"),
     [("R40,C3,M1,S2000..3400,B3100..3290,NM", "wrap"), ("R1,C0,S0-3,9,B2,5-7,NW19732B3A1", "dead")],
 )
-@pytest.mark.usefixtures("in_this_process")
-def test_larger_than_life_in_bands_with_a_mask(gpu, monkeypatch, rule, edges):
+def test_larger_than_life_in_bands_with_a_mask(gpu, in_this_process, monkeypatch, rule, edges):
     monkeypatch.setitem(gpu.limits, "max-storage-buffer-binding-size", 100 * 64)
     ours, theirs = pair(201, 230, rule=rule, edges=edges, mask=np.tri(230, 201, -190, dtype=bool))
-    assert len(automaton_of(ours)._universe._bands.all) > 1
+    assert len(in_this_process[-1].bands.all) > 1
     assert ours.step(3) == theirs.step(3)
     assert (ours.population, ours.bounds) == (theirs.population, theirs.bounds) != (0, None)

@@ -45,7 +45,7 @@ class Card:
 def card(pretend_driver, tmp_path, monkeypatch):
     """The pretend card, in a process that no other test shares."""
     monkeypatch.setenv("VK_ICD_FILENAMES", pretend_driver)
-    monkeypatch.setenv("CARD_LOST_WHILE", str(tmp_path / "lost"))
+    monkeypatch.setenv("MOCK_GPU_LOST_WHILE", str(tmp_path / "lost"))
     monkeypatch.setattr(process, "_current", None)
     yield Card(tmp_path / "lost")
     if process._current:
@@ -238,7 +238,7 @@ def test_the_window_runs_on_with_one_notice_and_its_past_in_reach(card, drive, c
 def test_a_failed_allocation_moves_no_other_world_and_no_later_file(
     card, eager_auto, drive, monkeypatch, tmp_path
 ):
-    monkeypatch.setenv("CARD_LARGEST", str(64 << 20))
+    monkeypatch.setenv("MOCK_GPU_LARGEST", str(64 << 20))
     driver, other = drive(ls.soup(3000, seed=1)), with_a_past("gpu")
     while driver.world.engine != "gpu":
         driver.press("Space")
@@ -261,8 +261,8 @@ def test_a_failed_allocation_moves_no_other_world_and_no_later_file(
 
 
 def test_a_card_too_full_to_open_is_not_said_to_be_missing(card, monkeypatch):
-    monkeypatch.setenv("CARD_LARGEST", "1")
-    with pytest.raises(ls.GpuError, match=r"^Pretend card could not be opened \(Not enough memory"):
+    monkeypatch.setenv("MOCK_GPU_LARGEST", "1")
+    with pytest.raises(ls.GpuError, match=r"^Mock GPU could not be opened \(Not enough memory"):
         ls.soup(70, engine="gpu")
 
 
@@ -335,7 +335,7 @@ import os, pathlib, sys
 import numpy as np, psutil
 import lifescope as ls
 
-lost, world = pathlib.Path(os.environ["CARD_LOST_WHILE"]), ls.load("glider")
+lost, world = pathlib.Path(os.environ["MOCK_GPU_LOST_WHILE"]), ls.load("glider")
 first = world._repr_png_()
 frames = ls.render(world, frames=2, cell_size=2)
 lost.touch()
@@ -347,7 +347,7 @@ assert len(psutil.Process().children()) == 1
 
 def test_drawing_outlives_the_card(pretend_driver, tmp_path):
     expected = ls.render(ls.load("glider"), frames=2, cell_size=2)
-    pretence = {"VK_ICD_FILENAMES": pretend_driver, "CARD_LOST_WHILE": str(tmp_path / "lost")}
+    pretence = {"VK_ICD_FILENAMES": pretend_driver, "MOCK_GPU_LOST_WHILE": str(tmp_path / "lost")}
     done = subprocess.run(
         [sys.executable, "-c", DRAWING_SCRIPT, tmp_path / "frames.npy"],
         env=os.environ | pretence,
@@ -400,7 +400,10 @@ def test_a_notebook_steps_on_the_card_is_interrupted_and_outlives_the_card(card,
 def two_adapters(screen, pretend_driver):
     """The faster cannot present, as in a laptop whose screen is wired to the slower."""
     software = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
-    return screen | {"VK_ICD_FILENAMES": f"{pretend_driver}:{software}", "CARD_HAS_NO_SCREEN": "1"}
+    return screen | {
+        "VK_ICD_FILENAMES": f"{pretend_driver}:{software}",
+        "MOCK_GPU_HAS_NO_SCREEN": "1",
+    }
 
 
 def test_the_window_opens_on_an_adapter_that_can_present(two_adapters):
@@ -423,7 +426,7 @@ except ls.DisplayError as error:
 def test_an_adapter_that_was_chosen_earlier_and_cannot_present_gets_one_line(two_adapters):
     command = [sys.executable, "-c", SHOW_AFTER_DRAWING]
     said = subprocess.check_output(command, env=two_adapters, text=True)
-    assert said.startswith("Pretend card was chosen earlier, and cannot draw in the window; ")
+    assert said.startswith("Mock GPU was chosen earlier, and cannot draw in the window; ")
 
 
 def test_auto_takes_larger_than_life_to_the_card_and_outlives_it(card, eager_auto, monkeypatch):
