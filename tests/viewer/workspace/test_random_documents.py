@@ -94,13 +94,13 @@ class User:
             self.driver.tap(key)
 
     def draw_frames(self):
-        """None, or a few. The workers may be anywhere in their queues."""
+        """Draw a few frames or none, without waiting for the workers."""
         for _ in range(self.draw.choice([0, 1, 1, 4, 12])):
             if not self.driver.has_quit:
                 self.driver.now += 0.02
                 self.workspace.player.tick(self.driver.now)
                 self.workspace.prepare_frame(self.driver.now)
-                time.sleep(0.001)
+                time.sleep(0.001)  # Only gives the workers a turn; no check depends on it.
 
     def edit(self):
         tab = self.workspace.active

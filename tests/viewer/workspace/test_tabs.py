@@ -34,7 +34,7 @@ def test_each_tab_has_its_own_time_view_and_undo(drive):
 
 
 OPENINGS = {
-    "a file": lambda driver, path: driver.open(path),
+    "a file": lambda driver, path: driver.workspace.opener.open([path]),
     "the library": lambda driver, _: driver.workspace.opener.open_built_in("acorn"),
     "a soup": lambda driver, _: driver.tap("N"),
     "a new world": lambda driver, _: driver.tap("Ctrl+N"),
