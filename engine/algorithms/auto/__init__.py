@@ -1,38 +1,46 @@
-"""Which universe holds a pattern, and which back end steps it.
+"""The choice of engine: which universe holds a world's cells, and which back end steps them.
 
-    runner.py    a request to step, and a universe with its measured speed
-    tally.py     the populations of a run, for a request that wants them all
-    chooser.py   keeps to a named engine, or starts on numpy and moves to numba
-    board.py     on a bounded grid, tries the graphics card
-    grid.py      there too, moves between a board and tiles, and skips whole periods
-    cycles.py    finds those periods
-    drift.py     how far they move the cells, if those are a ship
-    inland.py    steps cells that are far from every edge as if they were on the plane
-    plane.py     on the plane, races tiles against HashLife
-    ranged.py    under Larger than Life, does as on a grid, but with no tiles to move to
+Read `selector.py` first. A `Selector` holds the universe and runs a list of policies, each of
+which makes one kind of decision. `policies_for`, below, lists those that `engine="auto"` uses. A
+world that names its engine has a selector with no policies.
 
-A chooser is a policy. It learns the time from its clock and gets universes from its factory, so a
-test can stand in for both. It runs on the thread that steps the world.
+    selector.py        `Selector`, and the `Policy` base class, which says how to add a policy
+    slices.py          a request to step, a universe with its measured speed, a record of counts
+
+    periods.py         skips whole periods once the cells repeat
+    density.py         moves a bounded grid between a dense board and sparse tiles
+    far_from_edges.py  steps cells that are far from every edge as if they were on the plane
+    race.py            races tiles against HashLife on the plane
+    gpu_trial.py       tries the GPU on a board, and keeps it if it is faster
+    compiling.py       moves from numpy to numba once that repays the wait
+
+All of it runs on the thread that steps the world. It reads the time from a given clock and gets
+universes from a given factory, so tests can supply a pretend machine.
 """
 
 import time
 
-from lifescope.engine.algorithms.auto.compiling import RangedChooser
-from lifescope.engine.algorithms.auto.far_from_edges import InlandChooser
-from lifescope.engine.algorithms.auto.race import PlaneChooser
-from lifescope.engine.algorithms.auto.selector import AutoChooser, Selector
+from lifescope.engine.algorithms.auto.compiling import CompilePolicy
+from lifescope.engine.algorithms.auto.density import DensityPolicy
+from lifescope.engine.algorithms.auto.far_from_edges import FarFromEdgesPolicy
+from lifescope.engine.algorithms.auto.gpu_trial import GpuPolicy
+from lifescope.engine.algorithms.auto.periods import PeriodPolicy
+from lifescope.engine.algorithms.auto.race import RacePolicy
+from lifescope.engine.algorithms.auto.selector import Policy, Selector
 from lifescope.engine.algorithms.auto.slices import PopulationRecord, Request, TimeSource
 from lifescope.engine.algorithms.factory import ENGINES, UniverseFactory, check_engine
 from lifescope.engine.grid.cells import Cells
 
 __all__ = [
     "ENGINES",
-    "AutoChooser",
+    "CompilePolicy",
+    "Policy",
     "PopulationRecord",
     "Request",
     "Selector",
     "UniverseFactory",
     "check_engine",
+    "policies_for",
     "start",
 ]
 
@@ -44,10 +52,26 @@ def start(
     generation: int,
     clock: TimeSource = time.perf_counter,
 ) -> Selector:
+    """Put the cells in their first universe, and return the selector that steps them."""
     if engine != "auto":
-        return Selector(factory, factory.make(engine, cells, generation), clock)
-    if factory.is_larger_than_life:
-        return RangedChooser(factory, factory.make_first(cells, generation), clock)
+        return Selector(factory, factory.make(engine, cells, generation), [], clock)
     factory = factory.suited_to(cells)
-    chooser = PlaneChooser if factory.topology.is_open else InlandChooser
-    return chooser(factory, factory.make_first(cells, generation), clock)
+    return Selector(factory, factory.make_first(cells, generation), policies_for(factory), clock)
+
+
+def policies_for(factory: UniverseFactory) -> list[type[Policy]]:
+    """Return the policies that "auto" runs for the factory's rule and grid, outermost first.
+
+    A policy comes before those whose work it may shorten, skip or recover from.
+    """
+    if factory.topology.is_open and not factory.is_larger_than_life:
+        # Periods need no search here, as HashLife leaps over them.
+        return [RacePolicy, CompilePolicy]
+    policies: list[type[Policy]] = [PeriodPolicy]
+    if factory.suits_tiles:
+        policies.append(DensityPolicy)
+        if factory.suits_plane:
+            policies += [FarFromEdgesPolicy, RacePolicy]
+    if factory.suits_gpu:
+        policies.append(GpuPolicy)
+    return [*policies, CompilePolicy]

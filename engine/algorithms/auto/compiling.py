@@ -1,23 +1,46 @@
-"""Larger than Life has one universe, so "auto" only picks its back end, and skips whole periods."""
+"""The policy that moves a world from numpy to numba.
 
-from lifescope.engine.algorithms.auto.density import GridChooser
+A world starts on numpy, which needs no loading or compiling, so a short job is done before numba
+could have started. It moves once the stepping done lately, with that still to come, repays the
+wait. The universe stays the same; only its back end changes.
+"""
+
+from lifescope.engine.algorithms.auto.selector import LOADING_COST, Policy
 from lifescope.engine.algorithms.auto.slices import Request, TimedUniverse
 from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 
-_SLOW_ON_NUMPY = 2_000_000_000  # Taps that take numpy about as long as loading numba does.
+_RULE_COST = 0.02  # The seconds of stepping that repay compiling a rule, once numba is loaded.
+_SLOW_ON_NUMPY = 2_000_000_000  # The taps that take numpy about as long as loading numba takes.
 
 
-class RangedChooser(GridChooser):
-    def _step(self, request: Request) -> None:
-        # At a long range, even the first generation may be too long to spend on numpy.
-        universe = self.lead.universe
-        if (
-            not self.lead.seconds
+class CompilePolicy(Policy):
+    def advance(self, request: Request) -> None:
+        selector = self.selector
+        if not selector.lead.seconds and self._is_too_slow_to_start_on_numpy():
+            self._move_to_numba(request)
+        self.inner.advance(request)
+        if selector.lead.universe.engine == "numpy":
+            cost = _RULE_COST if selector.factory.is_loaded("numba") else LOADING_COST
+            if selector.repays(cost, request):
+                self._move_to_numba(request)
+
+    def use_numba_if_loaded(self) -> None:
+        if self.selector.factory.is_loaded("numba"):
+            self.selector.lead.universe.use_numba()
+
+    def _is_too_slow_to_start_on_numpy(self) -> bool:
+        """Return whether even one generation would outlast loading numba, as at a long range."""
+        universe = self.selector.lead.universe
+        return (
+            universe.engine == "numpy"
             and isinstance(universe, LargerThanLifeUniverse)
-            and universe.engine == "numpy"
             and universe.taps_per_generation > _SLOW_ON_NUMPY
-            and self._is_ready("numba", request)
-        ):
+        )
+
+    def _move_to_numba(self, request: Request) -> None:
+        """Switch to numba if it is ready. Otherwise it goes on loading in the background."""
+        selector = self.selector
+        if selector.load("numba", request):
+            universe = selector.lead.universe
             universe.use_numba()
-            self.lead = TimedUniverse(universe, self.clock)
-        super()._step(request)
+            selector.lead = TimedUniverse(universe, selector.clock)

@@ -1,131 +1,106 @@
-"""Cells that are far from every edge of their grid are stepped as if they were on the plane.
+"""The policy that steps cells far from every edge of their grid as if they were on the plane.
 
 Nothing moves faster than a cell a generation, so the edges cannot matter for as many generations as
-there are empty cells in between. That lets HashLife take a gun or a breeder on a vast grid. The
-clearance is measured anew after each such leg, and once it is small the cells go back to tiles.
+there are empty cells in between. That lets HashLife, which knows no edges, take a gun or a breeder
+on a vast grid.
 
     ┌───────────────────────┐
     │       ↕               │
-    │ ←──→ ▪▪▪▪ ←─────────→ │     the least of the four is the clearance
+    │ ←──→ ▪▪▪▪ ←─────────→ │     the least of the four gaps is the clearance
     │       ↕               │
     └───────────────────────┘
+
+The policy sets `Selector.is_on_plane`, which lets `RacePolicy` bring in HashLife. The run then
+goes in *legs*, none longer than the clearance at its start. Once the clearance is small, the cells
+go back to tiles that have the grid's edges.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
-from lifescope.engine.algorithms.auto.density import GridChooser
-from lifescope.engine.algorithms.auto.race import PlaneChooser
-from lifescope.engine.algorithms.auto.slices import Request, TimeSource
-from lifescope.engine.algorithms.factory import UniverseFactory
-from lifescope.engine.algorithms.universe import Universe
+from lifescope.engine.algorithms.auto.selector import Policy, Selector, Stage
+from lifescope.engine.algorithms.auto.slices import Request
 from lifescope.engine.grid.cells import Cells
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.topology import PLANE, Topology
 from lifescope.engine.system.errors import LimitError
-from lifescope.engine.system.memory import Budget
 
-_TO_ENTER, _TO_STAY = 512, 64  # The least clearance.
-
-
-def clearance(topology: Topology, bounds: Rect | None) -> int:
-    cells = bounds or Rect(0, 0, 1, 1)
-    grid = topology.span(cells)
-    across = [cells.x - grid.x, grid.right - cells.right] if topology.width else []
-    down = [cells.y - grid.y, grid.bottom - cells.bottom] if topology.height else []
-    return min([*across, *down])
+_CLEARANCE_TO_ENTER = 512
+_CLEARANCE_TO_STAY = 64
 
 
-class InlandChooser(GridChooser):
-    def __init__(self, factory: UniverseFactory, universe: Universe, clock: TimeSource) -> None:
-        super().__init__(factory, universe, clock)
-        self._plane: PlaneChooser | None = None
-        self._leg_ends = 0
-        if universe.jumps:
-            self._enter()
+class FarFromEdgesPolicy(Policy):
+    def __init__(self, selector: Selector, inner: Stage) -> None:
+        super().__init__(selector, inner)
+        self._leg_end = 0
+        """The generation up to which no edge can matter."""
 
-    @property
-    def nbytes(self) -> int:
-        rival = self._plane.nbytes - self.lead.universe.nbytes if self._plane else 0
-        return super().nbytes + rival
-
-    def allow(self, budget: Budget) -> None:
-        super().allow(budget)
-        if self._plane:
-            self._plane.allow(budget)
-
-    def trim(self) -> None:
-        if self._plane:
-            self._plane.trim()
-        super().trim()
+    def advance(self, request: Request) -> None:
+        selector = self.selector
+        if selector.is_on_plane and selector.lead.universe.generation >= self._leg_end:
+            self._start_leg()
+        if selector.is_on_plane:
+            self.inner.advance(self._within_leg(request))
+            return
+        self.inner.advance(request)
+        if selector.factory.is_sparse and selector.seconds >= selector.checks.next_check:
+            self._enter_plane_if_clear()
 
     def toggle(self, change: Cells) -> None:
-        super().toggle(change)
-        if self._plane:
-            self._enter()
+        self.inner.toggle(change)
+        if self.selector.is_on_plane:
+            # The edit may lie near an edge, so the leg is over.
+            self.selector.restart(self.selector.lead.universe)
 
-    def _skip(self, generations: int) -> None:
-        super()._skip(generations)
-        if self._plane:
-            self._enter()
+    def reset(self) -> None:
+        self._leg_end = 0
+        if self.selector.is_on_plane:
+            # Only the stepping from here on counts towards the cost of loading HashLife.
+            self.selector.busy_seconds = 0.0
 
-    def _enter(self) -> None:
-        """With no rival, and with the clearance yet to be measured."""
-        factory = replace(self.factory, topology=PLANE, is_sparse=False)
-        self._plane = PlaneChooser(factory, self.lead.universe, self.clock)
-        self._leg_ends = 0
+    def _within_leg(self, request: Request) -> Request:
+        """Return the request with its goal brought forward to the end of the leg, if need be."""
+        goal = min(request.goal, self._leg_end)
+        universe = self.selector.lead.universe
+        # HashLife ignores `max_slice`, so only a nearer goal stops it where a policy is due.
+        if universe.jumps and (left := self.selector.generations_until_due()):
+            goal = min(goal, universe.generation + left)
+        return replace(request, goal=goal)
 
-    def _look(self, request: Request) -> None:
-        if self._plane:
-            return
-        started, universe = self.clock(), self.lead.universe
-        is_possible = self.factory.is_sparse and self.factory.suits_plane
-        if is_possible and universe.engine == "numba" and self._clearance() >= _TO_ENTER:
-            self._enter()
+    def _enter_plane_if_clear(self) -> None:
+        selector = self.selector
+        started, universe = selector.clock(), selector.lead.universe
+        if universe.engine == "numba" and self._clearance() >= _CLEARANCE_TO_ENTER:
+            selector.is_on_plane = True
+            selector.restart(universe)
         else:
-            self._look_seconds += self.clock() - started
-            super()._look(request)
-
-    def _clearance(self) -> int:
-        return clearance(self.factory.topology, self.lead.universe.bounds())
-
-    def _step(self, request: Request) -> None:
-        if self._plane and self.lead.universe.generation >= self._leg_ends:
-            self._start_leg()
-        plane, universe = self._plane, self.lead.universe
-        if plane is None:
-            super()._step(request)
-            return
-        goal = min(request.goal, self._leg_ends)
-        if universe.jumps and (due := self._cycles.due) and due > universe.generation:
-            goal = min(goal, due)
-        before = plane.seconds
-        try:
-            plane.advance(replace(request, goal=goal))
-        except LimitError:
-            if not self._escape_to_board():
-                raise
-        finally:
-            self.seconds += plane.seconds - before
-            if self._plane:
-                self.lead = plane.lead
+            selector.checks.cost += selector.clock() - started
 
     def _start_leg(self) -> None:
-        started = self.clock()
-        room = self._clearance()
-        self.seconds += self.clock() - started
-        if room < _TO_STAY:
+        """Measure the clearance, and either set the end of the next leg or leave the plane."""
+        selector = self.selector
+        started = selector.clock()
+        clearance = self._clearance()
+        selector.seconds += selector.clock() - started
+        if clearance < _CLEARANCE_TO_STAY:
             try:
-                self._move(self.factory)
+                selector.move_on_grid(is_sparse=True)
                 return
             except LimitError as error:
-                if self._escape_to_board():
+                with suppress(LimitError):
+                    selector.move_on_grid(is_sparse=False)
                     return
-                if not room:
+                # Neither tiles nor a board fit, so the legs go on until an edge is reached.
+                if not clearance:
                     at_edge = "the pattern has reached an edge, where HashLife cannot step it"
                     raise LimitError(f"{at_edge}: {error.cause}", error.way_out) from None
         # A power of two suits HashLife.
-        self._leg_ends = self.lead.universe.generation + (1 << (room.bit_length() - 1))
+        self._leg_end = selector.lead.universe.generation + (1 << (clearance.bit_length() - 1))
 
-    def _move(self, factory: UniverseFactory) -> None:
-        super()._move(factory)
-        self._plane = None
+    def _clearance(self) -> int:
+        """Return the number of empty cells between the pattern and the nearest edge."""
+        topology = self.selector.factory.topology
+        cells = self.selector.lead.universe.bounds() or Rect(0, 0, 1, 1)
+        grid = topology.span(cells)
+        across = [cells.x - grid.x, grid.right - cells.right] if topology.width else []
+        down = [cells.y - grid.y, grid.bottom - cells.bottom] if topology.height else []
+        return min([*across, *down])

@@ -1,61 +1,69 @@
-"""On a bounded grid, "auto" tries the graphics card once, and keeps it if it is faster.
+"""The policy that tries the GPU once, in a long run on a dense board, and keeps it if it is faster.
 
-numpy ──► numba ──► gpu ──► numba, for good, if the card was slower
+The world's engine goes through these stages:
+
+    numpy ──► numba ──► gpu ──► numba, for good, if the GPU was slower
 """
 
 from concurrent.futures import Future
 from contextlib import suppress
 
-from lifescope.engine.algorithms.auto.selector import AutoChooser
-from lifescope.engine.algorithms.auto.slices import Request, TimeSource
-from lifescope.engine.algorithms.factory import UniverseFactory
-from lifescope.engine.algorithms.universe import Universe
+from lifescope.engine.algorithms.auto.selector import Policy, Selector, Stage
+from lifescope.engine.algorithms.auto.slices import Request
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import GpuError, LimitError
 
-_GPU_COST = 2.0  # Seconds of stepping that repay loading wgpu and compiling for it.
+_GPU_COST = 2.0  # The seconds of stepping that repay loading wgpu and compiling for it.
 _TRIAL_SECONDS = 0.2  # An engine steps this long before its rate is believed.
 
 
-class BoardChooser(AutoChooser):
-    def __init__(self, factory: UniverseFactory, universe: Universe, clock: TimeSource) -> None:
-        super().__init__(factory, universe, clock)
-        self._card_is_untried = factory.suits_gpu
-        self._has_card: Future[bool] | None = None
+class GpuPolicy(Policy):
+    def __init__(self, selector: Selector, inner: Stage) -> None:
+        super().__init__(selector, inner)
+        self._is_untried = True
+        self._has_gpu: Future[bool] | None = None
         self._rate_to_beat: float | None = None
+        """The CPU's generations a second, for as long as the GPU is on trial."""
 
-    def _advance(self, request: Request) -> None:
-        super()._advance(request)
-        lead = self.lead
-        # The card is counted a generation at a time, which would be no fair trial.
-        if lead.seconds < _TRIAL_SECONDS or request.record:
+    def advance(self, request: Request) -> None:
+        self.inner.advance(request)
+        selector = self.selector
+        lead = selector.lead
+        # Tiles do not go on the GPU. To record populations it steps a generation at a time, which
+        # would be no fair trial.
+        if lead.seconds < _TRIAL_SECONDS or selector.factory.is_sparse or request.record:
             return
         if self._rate_to_beat is not None:
-            self._judge_card(self._rate_to_beat)
+            self._end_trial(self._rate_to_beat)
         elif (
-            self._card_is_untried
+            self._is_untried
             and lead.universe.engine == "numba"
-            and self._repays(_GPU_COST, request)
+            and selector.repays(_GPU_COST, request)
         ):
-            self._has_card = self._has_card or self.factory.find_gpu()
-            if request.awaits(self._has_card):
-                self._try_card(self._has_card)
+            self._has_gpu = self._has_gpu or selector.factory.find_gpu()
+            if request.awaits(self._has_gpu):
+                self._start_trial(self._has_gpu)
 
-    def _try_card(self, has_card: Future[bool]) -> None:
-        self._card_is_untried = False
-        cpu = self.lead
+    def _start_trial(self, has_gpu: Future[bool]) -> None:
+        """Move the cells to the GPU, if there is one that works and has room for them."""
+        self._is_untried = False
+        selector = self.selector
+        on_cpu = selector.lead
         try:
             # A board may be over a budget that has been lowered. It then stays where it is.
             with suppress(LimitError):
-                if has_card.result():
-                    self.lead = self._copy_to("gpu", cpu.universe)
-                    self._rate_to_beat = cpu.rate
+                if has_gpu.result():
+                    selector.lead = selector.copy(on_cpu.universe, "gpu")
+                    self._rate_to_beat = on_cpu.rate
         except GpuError as error:
             notices.tell(f"{error.cause}; staying on the CPU")
 
-    def _judge_card(self, rate_to_beat: float) -> None:
+    def _end_trial(self, rate_to_beat: float) -> None:
+        """Move the cells back to the CPU if the GPU has proved slower."""
         self._rate_to_beat = None
-        # A board whose card has failed is on the CPU already.
-        if self.lead.universe.engine == "gpu" and self.lead.rate < rate_to_beat:
+        selector = self.selector
+        lead = selector.lead
+        # A board whose GPU has failed is on the CPU already.
+        if lead.universe.engine == "gpu" and lead.rate < rate_to_beat:
             with suppress(LimitError):
-                self.lead = self._copy_to("numba", self.lead.universe)
+                selector.lead = selector.copy(lead.universe, "numba")

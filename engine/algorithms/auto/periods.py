@@ -1,13 +1,9 @@
-"""Cells that recur in another place, as a ship's do.
+"""The policy that notices when the cells have begun to repeat, and then skips whole periods.
 
-Along a side that is endless or wraps straight round, a move changes nothing in the future of the
-cells. So if one period moves them by (dx, dy), n periods move them n times as far.
-
-Notices that a grid has begun to repeat, so that whole periods can be skipped.
-
-Every so often the cells' fingerprint is noted. The strides between these looks are drawn at random,
-so within a cycle of n generations two looks meet the same cells after about √n of them. Equal
-fingerprints only propose a period: the cells are copied, stepped that far, and compared.
+Every so often it notes the cells' fingerprint, a hash of them all. The strides between these checks
+are drawn at random, so within a cycle of n generations two checks meet the same cells after about
+√n of them. Equal fingerprints only propose a period. To prove it, the cells are copied, stepped
+that far, and compared with the copy.
 
     generation   ──┬───●──┬────┬───●──────────────●
                        └ the same ┘└─ the same ───┘
@@ -16,41 +12,196 @@ fingerprints only propose a period: the cells are copied, stepped that far, and 
 A wrong period is not proposed again: the fingerprint that proposed it is forgotten, so a random
 stride comes before the next proposal.
 
-Cells that may be a ship are compared from their own corner; see `drift.py`.
-
 A stride is counted in generations, but is meant as a time. Stepping may slow a thousandfold within
 one, as when HashLife hands over to tiles. So a stride or a proof that is long overdue is dropped.
+
+A ship repeats in another place. Along a side that is endless or wraps straight round, moving the
+cells changes nothing in their future. So they are compared from their own top left corner, and if
+one period moves them by (dx, dy), n periods move them n times as far. This test is cheap enough to
+run while stepping, but misses some repeats, such as those of cells that lie across an edge. The
+exact and costlier test that `identify` needs is in the `analysis` package.
 """
 
 import math
 import random
 from itertools import product
+from typing import NamedTuple
 
-from lifescope.engine.algorithms.auto.slices import Request, TimedUniverse, TimeSource
+from lifescope.engine.algorithms.auto.selector import Policy, Selector, Stage
+from lifescope.engine.algorithms.auto.slices import Request
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import MAX_EXTENT, UNLIMITED, Blocks
 from lifescope.engine.grid.cells import Cells, fingerprint
 from lifescope.engine.grid.topology import Surface, Topology
-from lifescope.engine.system.memory import Budget
+from lifescope.engine.rules.larger_than_life import is_triangular
 
-Move = tuple[int, int]
-STILL: Move = (0, 0)
+_Offset = tuple[int, int]
+_NO_OFFSET: _Offset = (0, 0)
 
-_MOST_BLOCKS = 1024  # More are hardly a ship, and are slow to move.
+_LEAST_SECONDS, _SECONDS_PER_BYTE = 1e-4, 3e-10  # A guess at the cost of a check.
+# The stepping between two checks, in multiples of a check's cost.
+_WORK_PER_CHECK, _WORK_PER_CHECK_IF_FAR = 50, 4
+_FAR_GOAL = 100  # A goal is far if it would take this many times as long as the run has taken.
+_OVERDUE = 4  # A stride or a proof is dropped after this many times its expected time.
+_MOST_FINGERPRINTS = 1 << 14
+_MOST_SHIP_BLOCKS = 1024  # More are hardly a ship, and are slow to move.
 
 
-def corner_of(cells: Cells, topology: Topology) -> Move:
-    """Where the cells have got to, along each side that they may move along, and 0 along others.
+class _Proposal(NamedTuple):
+    """A period that is being proved, with the cells that must recur after it."""
+
+    period: int
+    cells: Cells
+    """The cells, moved so that `corner` is at (0, 0)."""
+    corner: _Offset
+
+
+class PeriodPolicy(Policy):
+    """The search for a period. Its findings outlast moves between universes, but not an edit."""
+
+    def __init__(self, selector: Selector, inner: Stage) -> None:
+        super().__init__(selector, inner)
+        self._start_search()
+
+    def _start_search(self) -> None:
+        self.period: int | None = None
+        """A proven multiple of the true period. It is even, as B0 rules and tiles have 2 phases."""
+        self.due = None
+        self._displacement = _NO_OFFSET
+        """How far the cells move in `period` generations."""
+        self._seen: dict[int, tuple[int, float]] = {}
+        """The generation at which each fingerprint was seen, and `_stepped` at that time."""
+        self._proposal: _Proposal | None = None
+        self._stepped = 0.0
+        """The seconds of stepping since the search began."""
+        self._deadline = 0.0
+        """The value of `_stepped` after which `due` is given up."""
+        self._random: random.Random | None = None
+
+    def advance(self, request: Request) -> None:
+        if self.period and self._skip_periods(self.period, request):
+            return
+        selector = self.selector
+        before = selector.seconds
+        self.inner.advance(request)
+        if selector.lead.universe.generation < request.goal or self.due:
+            started = selector.clock()
+            self._stepped += selector.seconds - before
+            self._search(request)
+            selector.seconds += selector.clock() - started
+
+    def toggle(self, change: Cells) -> None:
+        self._start_search()
+        self.inner.toggle(change)
+
+    @property
+    def nbytes(self) -> int:
+        return self._proposal.cells.nbytes if self._proposal else 0
+
+    def trim(self) -> None:
+        self._proposal = self.due = None
+
+    def _skip_periods(self, period: int, request: Request) -> bool:
+        """Skip whole periods towards the goal, and return whether there were any to skip."""
+        selector = self.selector
+        universe = selector.lead.universe
+        wanted = request.goal - universe.generation
+        if request.record:
+            generations = request.record.repeat(period, wanted)
+        else:
+            generations = wanted - wanted % period
+        if not generations:
+            return False
+        if self._displacement != _NO_OFFSET:
+            dx, dy = (generations // period * distance for distance in self._displacement)
+            cells = _moved_round(selector.factory.topology, universe.snapshot(), dx, dy)
+            engine = selector.cpu_engine_for(selector.factory)
+            universe = selector.copy(universe, engine, cells=cells).universe
+        universe.skip(generations)
+        selector.restart(universe)
+        return True
+
+    def _search(self, request: Request) -> None:
+        """Carry the search on after a slice: finish a proof or a stride, and start the next."""
+        generation = self.selector.lead.universe.generation
+        if self._proposal and generation == self.due:
+            self._finish_proof(self._proposal)
+        # A move to another universe may have gone past the generation that was due.
+        is_over = generation >= (self.due or 0) or self._stepped > self._deadline
+        if is_over or (generation == request.goal and not self._proposal):
+            self._proposal = self.due = None
+        if not (self.period or self.due):
+            self._check_if_worth_it(request)
+
+    def _finish_proof(self, proposal: _Proposal) -> None:
+        cells, (x, y) = self._cells_from_corner()
+        if algebra.same(cells, proposal.cells):
+            self.period = proposal.period
+            self._displacement = x - proposal.corner[0], y - proposal.corner[1]
+
+    def _check_if_worth_it(self, request: Request) -> None:
+        """Check the cells, if the stepping done and the stepping to come both repay that."""
+        lead = self.selector.lead
+        universe = lead.universe
+        seconds_left = lead.seconds_to(request.goal)
+        # Search harder only if the caller waits for a far generation; a running window does not.
+        is_far = request.blocking and seconds_left > _FAR_GOAL * self._stepped
+        work_per_check = _WORK_PER_CHECK_IF_FAR if is_far else _WORK_PER_CHECK
+        cost = _LEAST_SECONDS + _SECONDS_PER_BYTE * universe.nbytes
+        if min(self._stepped, seconds_left) < work_per_check * cost:
+            return
+        # A proof's copy and the cells to compare it with are each up to half of the universe.
+        if 2 * universe.nbytes > self.selector.factory.budget.limit:
+            return
+        if universe.generation % 2:
+            self.due, self._deadline = universe.generation + 1, math.inf
+        else:
+            self._check(work_per_check)
+
+    def _check(self, work_per_check: int) -> None:
+        """Note the fingerprint. Start a proof if it has been seen before, or else a stride."""
+        clock, lead = self.selector.clock, self.selector.lead
+        started, generation = clock(), lead.universe.generation
+        cells, corner = self._cells_from_corner()
+        key = fingerprint(cells)
+        seconds = work_per_check * (_LEAST_SECONDS + clock() - started)
+        earlier, stepped_then = self._seen.pop(key, (generation, 0.0))
+        if earlier < generation:
+            self._proposal = _Proposal(generation - earlier, cells, corner)
+            self.due = generation + self._proposal.period
+            seconds += self._stepped - stepped_then
+        else:
+            pairs = 1 + int(lead.rate * seconds / 2)
+            self._random = self._random or random.Random(0)
+            self.due = generation + 2 * self._random.randint(1 + pairs // 2, 2 * pairs)
+            if len(self._seen) == _MOST_FINGERPRINTS:
+                self._seen.clear()
+            self._seen[key] = generation, self._stepped
+        self._deadline = self._stepped + _OVERDUE * seconds
+
+    def _cells_from_corner(self) -> tuple[Cells, _Offset]:
+        """Return the cells, laid out alike wherever they have moved to, and where that is."""
+        factory = self.selector.factory
+        cells = self.selector.lead.universe.snapshot()
+        # A move may turn triangular cells the other way up, which changes their future.
+        corner = _NO_OFFSET if is_triangular(factory.rule) else _corner_of(cells, factory.topology)
+        if corner != _NO_OFFSET:
+            cells = _moved(cells, -corner[0], -corner[1]).rebased(0, 0)
+        return cells, corner
+
+
+def _corner_of(cells: Cells, topology: Topology) -> _Offset:
+    """Return the cells' top left corner, but with 0 for each axis that they cannot move along.
 
     Cells that are spread over the grid are taken to stand still, as their bounds tell nothing.
     """
     is_uniform = not (topology.is_twisted or topology.mask) and topology.offset_rows is None
     wraps = topology.surface is Surface.TORUS
-    if not is_uniform or (topology.rect and not wraps) or cells.block_count > _MOST_BLOCKS:
-        return STILL
+    if not is_uniform or (topology.rect and not wraps) or cells.block_count > _MOST_SHIP_BLOCKS:
+        return _NO_OFFSET
     bounds = cells.bounds
     if bounds is None or max(bounds.width, bounds.height) > MAX_EXTENT // 2:
-        return STILL
+        return _NO_OFFSET
 
     def along(start: int, length: int, side: int) -> int:
         return start if not side or (wraps and 2 * length <= side) else 0
@@ -61,17 +212,12 @@ def corner_of(cells: Cells, topology: Topology) -> Move:
     )
 
 
-def seen_from(cells: Cells, corner: Move) -> Cells:
-    """With that corner at (0, 0), and laid out alike wherever they were."""
-    return cells if corner == STILL else _moved(cells, -corner[0], -corner[1]).rebased(0, 0)
-
-
 def _moved(cells: Cells, dx: int, dy: int) -> Blocks:
     return cells.plain_blocks(UNLIMITED).moved(dx, dy)
 
 
-def moved_on(topology: Topology, cells: Cells, dx: int, dy: int) -> Cells:
-    """What crosses an edge comes in at the opposite one."""
+def _moved_round(topology: Topology, cells: Cells, dx: int, dy: int) -> Cells:
+    """Return the cells moved by (dx, dy). Those that cross an edge come in at the opposite one."""
     width, height = topology.width, topology.height
     cells = _moved(cells, dx % width if width else dx, dy % height if height else dy)
     whole: Cells = Blocks.empty()
@@ -80,101 +226,3 @@ def moved_on(topology: Topology, cells: Cells, dx: int, dy: int) -> Cells:
         if part.bounds:
             whole = algebra.xor(whole, algebra.cropped(part, topology.span(part.bounds)))
     return whole
-
-
-_SECONDS_PER_BYTE, _LEAST_SECONDS = 3e-10, 1e-4  # A guess at the cost of a look.
-# Stepping between looks, in multiples of a look's cost.
-_THRIFT, _THRIFT_IF_HOPELESS = 50, 4
-_HOPELESS = 100  # Times as long as the run has taken so far.
-_OVERDUE = 4  # Times as long as a stride or a proof was expected to take.
-_MOST_LOOKS = 1 << 14
-
-
-class CycleFinder:
-    """For cells that nothing edits. It outlasts their moves between universes."""
-
-    def __init__(self, topology: Topology, clock: TimeSource, may_move: bool = True) -> None:
-        self.period: int | None = None
-        """A multiple of the true one. It is even, as B0 rules and tiles have two phases."""
-        self.move = STILL
-        """How far the cells go in a period."""
-        self.due: int | None = None
-        """The generation at which it must next be shown the cells."""
-        self._topology = topology
-        self._may_move = may_move
-        self._clock = clock
-        self._seen: dict[int, tuple[int, float]] = {}
-        """The generation of each fingerprint, and the seconds of stepping by then."""
-        self._copy: Cells | None = None
-        self._copy_corner = STILL
-        self._proposed = 0
-        self._stepped = 0.0
-        self._deadline = 0.0
-        """The seconds of stepping after which `due` is given up."""
-        self._draw: random.Random | None = None
-
-    @property
-    def nbytes(self) -> int:
-        return self._copy.nbytes if self._copy else 0
-
-    def trim(self) -> None:
-        self._copy = self.due = None
-
-    def observe(
-        self, lead: TimedUniverse, seconds: float, request: Request, budget: Budget
-    ) -> None:
-        """After a slice of stepping that took that long."""
-        universe = lead.universe
-        generation = universe.generation
-        self._stepped += seconds
-        if self._copy and generation == self.due:
-            cells, (x, y) = self._cells_of(lead)
-            if algebra.same(cells, self._copy):
-                self.period = self._proposed
-                self.move = x - self._copy_corner[0], y - self._copy_corner[1]
-        # A move to another universe may have gone past it.
-        if generation >= (self.due or 0) or (generation == request.goal and not self._copy):
-            self.trim()
-        if self._stepped > self._deadline:
-            self.trim()
-        if self.period or self.due:
-            return
-
-        seconds_to = lead.seconds_to(request.goal)
-        # A window that runs flat out has no end in sight either, but is in no need of one.
-        is_hopeless = request.blocking and seconds_to > _HOPELESS * self._stepped
-        thrift = _THRIFT_IF_HOPELESS if is_hopeless else _THRIFT
-        cost = _LEAST_SECONDS + _SECONDS_PER_BYTE * universe.nbytes
-        # The copy and the cells to compare it with are each up to half of the universe.
-        if min(self._stepped, seconds_to) < thrift * cost or 2 * universe.nbytes > budget.limit:
-            return
-        if generation % 2:
-            self.due, self._deadline = generation + 1, math.inf
-        else:
-            self._look(lead, thrift)
-
-    def _cells_of(self, lead: TimedUniverse) -> tuple[Cells, Move]:
-        """As seen from their corner, and that corner."""
-        cells = lead.universe.snapshot()
-        corner = corner_of(cells, self._topology) if self._may_move else STILL
-        return seen_from(cells, corner), corner
-
-    def _look(self, lead: TimedUniverse, thrift: int) -> None:
-        started, generation = self._clock(), lead.universe.generation
-        cells, corner = self._cells_of(lead)
-        key = fingerprint(cells)
-        seconds = thrift * (_LEAST_SECONDS + self._clock() - started)
-        earlier, stepped_then = self._seen.pop(key, (generation, 0.0))
-        if earlier < generation:
-            self._copy, self._copy_corner = cells, corner
-            self._proposed = generation - earlier
-            self.due = generation + self._proposed
-            seconds += self._stepped - stepped_then
-        else:
-            pairs = 1 + int(lead.rate * seconds / 2)
-            self._draw = self._draw or random.Random(0)
-            self.due = generation + 2 * self._draw.randint(1 + pairs // 2, 2 * pairs)
-            if len(self._seen) == _MOST_LOOKS:
-                self._seen.clear()
-            self._seen[key] = generation, self._stepped
-        self._deadline = self._stepped + _OVERDUE * seconds

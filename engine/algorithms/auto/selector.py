@@ -1,7 +1,22 @@
-"""Keeping to one universe, and the first move that "auto" makes: from numpy to numba."""
+"""The selector, which holds a world's universe, and the base class of the policies that it runs.
+
+Each slice of stepping, and each edit, passes inwards through a list of policies to the universe,
+as a web request passes through middleware. A policy may act before it passes the call on, or
+afterwards, or instead.
+
+    Selector.advance ──► policy ──► policy ──► policy ──► the lead universe steps
+                            │          │          │
+                            └──────────┴──────────┴─► may replace `Selector.lead`
+
+The *lead* is the universe whose cells are the world's. Policies do not know of each other: they
+share only the selector's attributes, and its helpers for weighing and making a move.
+"""
 
 import time
+import weakref
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from lifescope.engine.algorithms import loading
 from lifescope.engine.algorithms.auto.slices import Request, TimedUniverse, TimeSource
@@ -16,44 +31,148 @@ from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
 LOADING_COST = 0.5
-"""Seconds of stepping that repay loading numba."""
+"""The seconds of stepping that repay loading numba."""
 
-_RULE_COST = 0.02  # Seconds of stepping that repay compiling one more rule, once it is loaded.
 _IDLE_SHARE = 0.1  # A world that steps for less of the time than this is fast enough as it is.
 _SETTLING_SECONDS = 0.5
 _SETTLING_GENERATIONS = 8  # Enough for any universe to notice cells that are at rest already.
+_WORK_PER_CHECK = 40  # The stepping between two checks, in multiples of a check's cost.
+_LEAST_PAUSE = 0.002  # The least seconds of stepping between two checks.
+
+
+class Stage(Protocol):
+    """Whatever a policy passes its calls on to: the next policy, or finally the lead universe."""
+
+    def advance(self, request: Request) -> None: ...
+
+    def toggle(self, change: Cells) -> None: ...
+
+    def fill(self, rect: Rect, states: States) -> None: ...
+
+
+class Policy:
+    """One kind of decision about how to step a world. This base class decides nothing.
+
+    To add a policy, subclass this, override `advance`, and list the class in `policies_for`.
+    `GpuPolicy` is a short example. Add the time that the policy spends to `selector.seconds`. One
+    that keeps cells or measurements of its own must also override `toggle`, `reset` and the methods
+    about memory.
+    """
+
+    def __init__(self, selector: "Selector", inner: Stage) -> None:
+        self.selector = selector
+        self.inner = inner
+        self.due: int | None = None
+        """The generation at which the policy must next see the cells. Slices end there."""
+
+    # Calls that pass through each policy in turn.
+
+    def advance(self, request: Request) -> None:
+        """Do one slice of work, normally by passing the request on."""
+        self.inner.advance(request)
+
+    def toggle(self, change: Cells) -> None:
+        """Pass on an edit, which puts out of date whatever was known about the cells."""
+        self.inner.toggle(change)
+
+    def fill(self, rect: Rect, states: States) -> None:
+        """Pass on the first cells of an empty world."""
+        self.inner.fill(rect, states)
+
+    # Calls that the selector makes to every policy.
+
+    def reset(self) -> None:
+        """Forget measurements of the lead, after `Selector.restart` has replaced it."""
+
+    def use_numba_if_loaded(self) -> None:
+        """Take the hint that these cells have proved worth compiled code before."""
+
+    @property
+    def nbytes(self) -> int:
+        """The number of bytes that the policy holds, apart from the lead's."""
+        return 0
+
+    def allow(self, budget: Budget) -> None:
+        """Keep to a new budget, which the lead has already been given."""
+
+    def trim(self) -> None:
+        """Free the memory that the policy holds."""
+
+
+class CheckSchedule:
+    """When policies may next measure the cells, so that doing so takes a small share of the time.
+
+    The times are in seconds of `Selector.seconds`.
+    """
+
+    def __init__(self) -> None:
+        self.next_check = 0.0
+        self.cost = 0.0
+        """The seconds that the present check has taken so far."""
+        self.work_per_check = _WORK_PER_CHECK
+
+    def finish_check(self, now: float) -> None:
+        """Put the next check off, for a time in proportion to the cost of this one."""
+        self.next_check = now + max(_LEAST_PAUSE, self.work_per_check * self.cost)
+        self.cost = 0.0
 
 
 class Selector:
-    """Keeps to the universe that it is given."""
+    """The holder of a world's universe, which its policies may exchange for a faster one."""
 
     def __init__(
-        self, factory: UniverseFactory, universe: Universe, clock: TimeSource = time.perf_counter
+        self,
+        factory: UniverseFactory,
+        universe: Universe,
+        policies: Sequence[type[Policy]],
+        clock: TimeSource = time.perf_counter,
     ) -> None:
         self.factory = factory
         self.clock = clock
         self.lead = TimedUniverse(universe, clock)
-        """The universe whose cells are the world's."""
+        """The universe whose cells are the world's, with its measured speed."""
+        self.is_on_plane = factory.topology.is_open or universe.jumps
+        """Whether the cells are stepped with no edges, even if the grid has some. HashLife always
+        steps them so."""
         self.seconds = 0.0
-        """Spent on stepping, trials of other universes and moves between them, but not loading."""
+        """The time spent on stepping, trials and moves between universes, but not on loading."""
+        self.busy_seconds = 0.0
+        """The seconds of recent stepping. They drain away while the world is idle."""
+        self.request_length = 0
+        """The number of generations that the present request asked for."""
+        self.checks = CheckSchedule()
+        self._goal = 0
+        self._last_stepped = clock()
         self._waiting_since: tuple[float, int] | None = None
 
+        # A cycle of references would keep the universe's memory until the garbage collector ran.
+        weak_self = weakref.proxy(self)
+        self.policies: list[Policy] = []
+        self._outermost: Stage = _LastStage(weak_self)
+        for policy_class in reversed(policies):
+            self._outermost = policy = policy_class(weak_self, self._outermost)
+            self.policies.insert(0, policy)
+
+    # What the world calls.
+
     def advance(self, request: Request) -> None:
-        """Does one slice of work, which may leave the generation as it was."""
-        wanted = request.goal - self.lead.universe.generation
-        if wanted >= BEYOND_REACH and self.factory.topology.is_open:
+        """Do one slice of work towards the request's goal. The generation may stay as it was."""
+        generation = self.lead.universe.generation
+        if request.goal != self._goal:
+            self._goal, self.request_length = request.goal, request.goal - generation
+        if left := self.generations_until_due():
+            request = replace(request, max_slice=min(left, request.max_slice or left))
+        if request.goal - generation >= BEYOND_REACH and self.factory.topology.is_open:
             self._wait_for_rest(request)
         else:
             self._waiting_since = None
-            self._advance(request)
-
-    def step_at_once(self) -> bool:
-        """One generation of a small board, which takes less time than timing it would."""
-        universe = self.lead.universe
-        return type(universe) is Board and universe.step_at_once()
+            self._outermost.advance(request)
 
     def _wait_for_rest(self, request: Request) -> None:
-        """Cells at rest take any number of generations at once. Others get a moment to settle."""
+        """Advance towards a goal so far off that only cells at rest can reach it.
+
+        Other cells get a moment to settle, and then `LimitError` is raised.
+        """
         generation = self.lead.universe.generation
         self._waiting_since = self._waiting_since or (self.seconds, generation)
         first_seconds, first_generation = self._waiting_since
@@ -61,7 +180,7 @@ class Selector:
             self.seconds - first_seconds > _SETTLING_SECONDS
             and generation - first_generation >= _SETTLING_GENERATIONS
         )
-        self._advance(replace(request, blocking=False))
+        self._outermost.advance(replace(request, blocking=False))
         if is_last_chance and request.goal - self.lead.universe.generation >= BEYOND_REACH:
             self._waiting_since = None
             raise LimitError(
@@ -70,38 +189,103 @@ class Selector:
                 "ask for fewer",
             )
 
-    def _advance(self, request: Request) -> None:
-        self.seconds += self.lead.step(request)
+    def step_at_once(self) -> bool:
+        """Step a small board by one generation without the policies, and return whether it was.
 
-    def use_numba_if_loaded(self) -> None:
-        """Is told that these cells have proved worth numba before."""
+        Such a step takes less time than timing it would.
+        """
+        universe = self.lead.universe
+        if type(universe) is not Board:
+            return False
+        for policy in self.policies:
+            if policy.due:
+                return False
+        return universe.step_at_once()
 
     def toggle(self, change: Cells) -> None:
-        self.lead.universe.toggle(change)
+        """XOR the cells' states with those of `change`."""
+        self._outermost.toggle(change)
 
     def fill(self, rect: Rect, states: States) -> None:
-        self.lead.universe.fill(rect, states)
+        """Give an empty world its first cells."""
+        self._outermost.fill(rect, states)
+
+    def use_numba_if_loaded(self) -> None:
+        """Hint that these cells have proved worth compiled code. A named engine ignores it."""
+        for policy in self.policies:
+            policy.use_numba_if_loaded()
 
     @property
     def nbytes(self) -> int:
-        return self.lead.universe.nbytes
+        """The number of bytes that the lead and the policies hold."""
+        nbytes = self.lead.universe.nbytes
+        for policy in self.policies:
+            nbytes += policy.nbytes
+        return nbytes
 
     def allow(self, budget: Budget) -> None:
+        """Limit the future growth of this universe, and of any later one, to `budget`."""
         if budget != self.factory.budget:
             self.factory = replace(self.factory, budget=budget)
             self.lead.universe.allow(budget)
+        for policy in self.policies:
+            policy.allow(budget)
 
     def trim(self) -> None:
+        """Free any memory that only makes stepping faster."""
+        for policy in self.policies:
+            policy.trim()
         self.lead.universe.trim()
 
-    def _copy_to(
+    # What the policies call.
+
+    def step_lead(self, request: Request) -> None:
+        """Step the lead by one slice, and account for the time."""
+        spent = self.lead.step(request)
+        now = self.clock()
+        idle = (now - self._last_stepped) - spent
+        self.seconds += spent
+        self.busy_seconds = max(0.0, self.busy_seconds - _IDLE_SHARE * idle) + spent
+        self._last_stepped = now
+
+    def generations_until_due(self) -> int | None:
+        """Return how far the lead may step before some policy must see it, or None for no limit."""
+        generation, least = self.lead.universe.generation, None
+        for policy in self.policies:
+            if policy.due and (left := policy.due - generation) > 0:
+                least = min(left, least or left)
+        return least
+
+    def repays(self, cost: float, request: Request) -> bool:
+        """Return whether recent and foreseen stepping add up to `cost` seconds."""
+        # The first slices say little: the pattern may be about to die down.
+        foreseen = self.lead.seconds_to(request.goal) if self.busy_seconds > cost / 25 else 0
+        return self.busy_seconds + foreseen >= cost
+
+    def load(self, engine: str, request: Request) -> bool:
+        """Start loading an engine, wait if the request is blocking, and return whether it is ready.
+
+        If it cannot be loaded, the user is warned once.
+        """
+        future = self.factory.load(engine)
+        if request.awaits(future) and (failure := future.exception()):
+            loading.warn_of(failure)
+        if not self.factory.is_loaded(engine):
+            return False
+        self.factory.compile(engine)
+        return True
+
+    def copy(
         self,
-        engine: str,
         source: Universe,
-        cells: Cells | None = None,
+        engine: str,
         factory: UniverseFactory | None = None,
+        cells: Cells | None = None,
     ) -> TimedUniverse:
-        """A new universe with the source's cells, which may be given if they are at hand."""
+        """Return a new universe on `engine` at the source's generation, or raise `LimitError`.
+
+        It holds `cells`, which default to the source's. `factory` defaults to the selector's own.
+        """
         started = self.clock()
         factory = factory or self.factory
         try:
@@ -110,51 +294,40 @@ class Selector:
         finally:
             self.seconds += self.clock() - started
 
+    def cpu_engine_for(self, factory: UniverseFactory) -> str:
+        """Return "numba" if the lead has left numpy and nothing more need load, or else "numpy"."""
+        has_left_numpy = self.lead.universe.engine != "numpy"
+        return "numba" if has_left_numpy and factory.is_loaded("numba") else "numpy"
 
-class AutoChooser(Selector):
-    """Starts on numpy, which needs no compiling. Subclasses take over once numba runs."""
+    def move_on_grid(self, is_sparse: bool) -> None:
+        """Move the cells to tiles or to a dense board, with the grid's own edges.
 
-    def __init__(
-        self, factory: UniverseFactory, universe: Universe, clock: TimeSource = time.perf_counter
-    ) -> None:
-        super().__init__(factory, universe, clock)
-        # `_busy` is the seconds of recent stepping. It drains away while the world is idle.
-        self._busy = 0.0
-        self._last_seen = clock()
+        If they do not fit, raise `LimitError` and change nothing.
+        """
+        factory = replace(self.factory, is_sparse=is_sparse)
+        moved = self.copy(self.lead.universe, self.cpu_engine_for(factory), factory)
+        self.factory = factory
+        self.is_on_plane = False
+        self.restart(moved.universe)
 
-    def use_numba_if_loaded(self) -> None:
-        if self.factory.is_loaded("numba"):
-            self.lead.universe.use_numba()
+    def restart(self, universe: Universe) -> None:
+        """Make `universe` the lead, with its speed yet to be measured, and reset every policy."""
+        self.lead = TimedUniverse(universe, self.clock)
+        for policy in self.policies:
+            policy.reset()
 
-    def _advance(self, request: Request) -> None:
-        before = self.seconds
-        super()._advance(request)
-        spent = self.seconds - before
-        now = self.clock()
-        idle = (now - self._last_seen) - spent
-        self._busy = max(0.0, self._busy - _IDLE_SHARE * idle) + spent
-        self._last_seen = now
 
-        universe = self.lead.universe
-        if universe.engine != "numpy":
-            return
-        cost = _RULE_COST if self.factory.is_loaded("numba") else LOADING_COST
-        if self._repays(cost, request) and self._is_ready("numba", request):
-            universe.use_numba()
-            self.lead = TimedUniverse(universe, self.clock)
+class _LastStage:
+    """The end of the chain of policies, where calls reach the lead universe."""
 
-    def _repays(self, cost: float, request: Request) -> bool:
-        """Whether recent and coming stepping amount to `cost` seconds."""
-        # The first slices say little: the pattern may be about to die down.
-        seconds_to = self.lead.seconds_to(request.goal) if self._busy > cost / 25 else 0
-        return self._busy + seconds_to >= cost
+    def __init__(self, selector: Selector) -> None:
+        self._selector = selector
 
-    def _is_ready(self, engine: str, request: Request) -> bool:
-        """Starts loading the engine, and waits for it if the request is patient."""
-        future = self.factory.load(engine)
-        if request.awaits(future) and (failure := future.exception()):
-            loading.warn_of(failure)
-        if not self.factory.is_loaded(engine):
-            return False
-        self.factory.compile(engine)
-        return True
+    def advance(self, request: Request) -> None:
+        self._selector.step_lead(request)
+
+    def toggle(self, change: Cells) -> None:
+        self._selector.lead.universe.toggle(change)
+
+    def fill(self, rect: Rect, states: States) -> None:
+        self._selector.lead.universe.fill(rect, states)

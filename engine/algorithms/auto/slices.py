@@ -1,6 +1,7 @@
-"""The population of every generation of a run, whichever universes that passes through.
+"""The parts from which a run is made: its request, its measured speed, and its populations.
 
-Stepping in slices, and measuring how fast that goes.
+A long run is done in slices of a few milliseconds, so that it can be stopped, and so that the
+selector can change the engine between two of them.
 """
 
 from collections import deque
@@ -20,33 +21,43 @@ from lifescope.engine.algorithms.universe import (
     count_one,
 )
 
-_MOST_STEPPED = 1 << 13  # In a slice, for which each thread keeps counts of its own.
-_MOST_REPEATED = 1 << 22
+TimeSource = Callable[[], float]
+"""A function that returns the time in seconds, as `time.perf_counter` does."""
+
+_RATE_SECONDS = 1.0  # The longest time over which a rate is measured.
+_FOR_EVER = 1e18
+_MOST_STEPPED = 1 << 13  # The generations in a slice. Each thread keeps a count for every one.
+_MOST_REPEATED = 1 << 22  # The generations that `repeat` adds in a slice, or else one period.
 
 
 class PopulationRecord:
-    """Counts are filed by generation, so two universes may go over the same ones."""
+    """The population of every generation of a run, whichever universes the run passes through.
+
+    Counts are stored by generation, so two universes that race may go over the same ones.
+    """
 
     def __init__(self, start: int, population: int, generations: int) -> None:
         self._start = start
         self.populations: NDArray[Any] = np.zeros(generations + 1, np.int64)
-        """Of the picture, from the first generation on."""
+        """The number of stored cells in each generation, from generation `start` on."""
         self.reached = start
         """The last generation that has been counted."""
-        self._file(start, [population])
+        self._store(start, [population])
 
     def step(self, universe: Universe, generations: int, stop: Stop) -> None:
-        """As `universe.step`, which must not be beyond `reached`."""
+        """Step `universe` by one slice and record its populations. It must not be past
+        `reached`.
+        """
         first = universe.generation + 1
         if isinstance(universe, CountingUniverse):
-            self._file(first, universe.step_and_count(min(generations, _MOST_STEPPED), stop))
+            self._store(first, universe.step_and_count(min(generations, _MOST_STEPPED), stop))
         else:
-            self._file(first, count_one(universe, stop))
+            self._store(first, count_one(universe, stop))
 
     def repeat(self, period: int, generations: int) -> int:
-        """Fills in whole periods, within that many generations, from the last that was counted.
+        """Extend the record by copies of its last period, and return the generations added.
 
-        Gives the generations filled in, which are none until it has counted one period.
+        They are at most `generations`, and none until one whole period has been counted.
         """
         end = self.reached - self._start + 1
         if end < period:
@@ -57,7 +68,8 @@ class PopulationRecord:
         self.reached += len(following)
         return len(following)
 
-    def _file(self, first: int, populations: Populations) -> None:
+    def _store(self, first: int, populations: Populations) -> None:
+        """Store the populations of consecutive generations, starting at generation `first`."""
         index = first - self._start
         place = slice(index, index + len(populations))
         try:
@@ -69,27 +81,22 @@ class PopulationRecord:
         self.reached = max(self.reached, first + len(populations) - 1)
 
 
-TimeSource = Callable[[], float]
-"""Gives the time in seconds, as `time.perf_counter` does."""
-
-_RATE_SECONDS = 1.0  # A rate is measured over no more than this.
-_FOR_EVER = 1e18
-
-
 @dataclass(frozen=True)
 class Request:
+    """A caller's order to step a world to some generation."""
+
     goal: int
     """The generation to reach."""
     stop: Stop
     blocking: bool = True
-    """Whether to wait for a faster back end to load, or carry on with what there is."""
+    """Whether to wait for a faster back end to load, instead of carrying on with a slower one."""
     max_slice: int | None = None
-    """Generations in a slice, for the universes whose time is in proportion to them."""
+    """The most generations in one slice. HashLife, which jumps, ignores it."""
     record: PopulationRecord | None = None
-    """Where the population of every generation is to go, if anywhere."""
+    """The record that is to receive the population of every generation, if any."""
 
     def awaits(self, future: Future[Any]) -> bool:
-        """Waits for it if patient, until told to stop. Says whether it is done."""
+        """Return whether `future` is done. A blocking request first waits for it, until stopped."""
         while self.blocking and not future.done() and not self.stop():
             wait([future], timeout=0.02)
         return future.done()
@@ -103,16 +110,17 @@ class _Mark(NamedTuple):
 
 
 class TimedUniverse:
-    """A universe, and how fast it has been going."""
+    """A universe, with a measure of how fast it has been stepping."""
 
     def __init__(self, universe: Universe, clock: TimeSource) -> None:
         self.universe = universe
         self.seconds = 0.0
+        """The time that the universe has spent stepping since this measure began."""
         self._clock = clock
         self._marks = deque([_Mark(0.0, universe.generation)])
 
     def step(self, request: Request) -> float:
-        """Does one slice, and gives its seconds."""
+        """Step by one slice towards the request's goal, and return the seconds that it took."""
         universe = self.universe
         wanted = request.goal - universe.generation
         if request.max_slice and not universe.jumps:
@@ -135,15 +143,15 @@ class TimedUniverse:
 
     @property
     def rate(self) -> float:
-        """Generations a second over the later half of its time, so that warming up is forgiven."""
+        """The generations a second over the later half of the stepping, to forgive warming up."""
         first, last = self._marks[0], self._marks[-1]
-        # A jump under way counts against it only once that has taken unduly long.
+        # An unfinished jump lowers the rate only once it has taken unduly long.
         seconds = max(last.seconds - first.seconds, (self.seconds - first.seconds) / 2, 1e-9)
         # Generations can outgrow a float, so here and below they are capped.
         return min(last.generation - first.generation, 1 << 900) / seconds
 
     def seconds_to(self, goal: int) -> float:
-        """Seconds to go, at the present rate."""
+        """Return the seconds needed to reach generation `goal` at the present rate."""
         rate = self.rate or 1 / max(self.seconds, 1e-9)
         generations = min(max(0, goal - self.universe.generation), 1 << 960)
         return min(generations / rate, _FOR_EVER)
