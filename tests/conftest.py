@@ -1,5 +1,6 @@
 import json
 import logging
+import math
 import os
 import signal
 import subprocess
@@ -14,7 +15,8 @@ from helpers.paths import ROOT
 from hypothesis import HealthCheck, settings
 
 from lifescope.engine import automaton
-from lifescope.engine.algorithms.auto import UniverseFactory, density
+from lifescope.engine.algorithms import auto, loading
+from lifescope.engine.algorithms.auto import UniverseFactory, compiling, density
 from lifescope.engine.system import extras
 
 settings.register_profile(
@@ -54,7 +56,7 @@ def board_engine(request):
 
 @pytest.fixture
 def sparse(monkeypatch):
-    """Named engines hold bounded grids in tiles, as "auto" does when they are nearly empty."""
+    """Make every engine hold bounded grids in tiles, as "auto" does when they are nearly empty."""
 
     def in_tiles(*given):
         factory = UniverseFactory(*given)
@@ -65,17 +67,27 @@ def sparse(monkeypatch):
 
 @pytest.fixture
 def restless(monkeypatch):
-    """Makes "auto" move between a board and tiles whenever it looks. Lists the moves."""
-    moves, move = [], density.GridChooser._move
+    """Make "auto" move between a board and tiles as often as it can, and return the moves' list."""
+    moves = []
 
-    def move_and_look_again(chooser, factory):
-        move(chooser, factory)
-        moves.append("tiles" if factory.is_sparse else "board")
-        chooser._next_look = 0
+    class CheckAfterEverySlice(auto.Policy):
+        def advance(self, request):
+            selector = self.selector
+            was_sparse = selector.factory.is_sparse
+            selector.checks.next_check = 0
+            self.inner.advance(request)
+            if selector.factory.is_sparse != was_sparse:
+                moves.append("board" if was_sparse else "tiles")
 
-    monkeypatch.setattr(density.GridChooser, "_move", move_and_look_again)
-    monkeypatch.setattr(density.GridChooser, "_is_other_cheaper", lambda *_: True)
-    monkeypatch.setattr(density.GridChooser, "_repays", lambda *_: True)
+    usual = auto.policies_for
+    monkeypatch.setattr(auto, "policies_for", lambda given: [CheckAfterEverySlice, *usual(given)])
+    # Every move seems a gain, and none has to wait for compiled code.
+    monkeypatch.setattr(density, "_CLEARLY_CHEAPER", math.inf)
+    monkeypatch.setattr(density, "_SAMPLE_COST", 0)
+    monkeypatch.setattr(density, "_SECONDS_PER_BLOCK", 0)
+    monkeypatch.setattr(compiling, "_RULE_COST", 0)
+    for module in (loading.BOARD, loading.TILES):
+        loading.load(module).result()
     monkeypatch.setattr(UniverseFactory, "suits_gpu", False)
     return moves
 

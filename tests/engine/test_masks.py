@@ -15,7 +15,7 @@ from scipy import sparse as scipy_sparse
 
 import lifescope as ls
 from lifescope.cli.dispatch import execute
-from lifescope.engine.algorithms.auto.density import GridChooser
+from lifescope.engine.algorithms.auto import Selector
 from lifescope.engine.algorithms.dense import numba_stepper, sizes
 from lifescope.engine.algorithms.gpu import backend, child
 from lifescope.engine.algorithms.gpu.child import bands
@@ -91,7 +91,7 @@ def test_auto_as_it_moves_between_a_board_and_tiles(restless):
 
 
 def test_auto_skips_periods_and_meets_a_mask_far_from_every_edge(monkeypatch):
-    monkeypatch.setattr(GridChooser, "_repays", lambda *_: True)
+    monkeypatch.setattr(Selector, "repays", lambda *_: True)
     mask = np.zeros((1500, 1500), bool)
     mask[780:] = True
     glider = np.roll(np.pad(ls.load("glider").to_array(), (0, 1497)), (740, 740), (0, 1))

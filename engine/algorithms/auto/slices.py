@@ -25,7 +25,7 @@ TimeSource = Callable[[], float]
 """A function that returns the time in seconds, as `time.perf_counter` does."""
 
 _RATE_SECONDS = 1.0  # The longest time over which a rate is measured.
-_FOR_EVER = 1e18
+_FOR_EVER = 1e18  # The most seconds that are ever foreseen.
 _MOST_STEPPED = 1 << 13  # The generations in a slice. Each thread keeps a count for every one.
 _MOST_REPEATED = 1 << 22  # The generations that `repeat` adds in a slice, or else one period.
 
@@ -45,9 +45,7 @@ class PopulationRecord:
         self._store(start, [population])
 
     def step(self, universe: Universe, generations: int, stop: Stop) -> None:
-        """Step `universe` by one slice and record its populations. It must not be past
-        `reached`.
-        """
+        """Step a universe that is not past `reached` by one slice, and record its populations."""
         first = universe.generation + 1
         if isinstance(universe, CountingUniverse):
             self._store(first, universe.step_and_count(min(generations, _MOST_STEPPED), stop))

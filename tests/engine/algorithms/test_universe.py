@@ -180,3 +180,8 @@ def test_trimming_frees_what_stepping_gathered(engine):
     automaton.trim()
     assert automaton.nbytes < 12_000
     assert cells_of(world.step(9)) == reference.step(cells, LIFE, 9)
+
+
+def test_a_need_just_over_the_limit_does_not_read_as_equal_to_it():
+    with pytest.raises(ls.LimitError, match=r"^it needs more memory, and the limit is 977 KiB;"):
+        Budget(10**6).check(10**6 + 1, "it")

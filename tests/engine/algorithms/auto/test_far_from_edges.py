@@ -1,15 +1,18 @@
-"""A bounded grid that "auto" has moved to HashLife is still a board in every other way."""
+"""Cells far from every edge go to HashLife and back, and their grid stays a board in every way."""
 
 import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from helpers import golly
+from helpers.pretend_time import use_pretend_time
 
 import lifescope as ls
 from lifescope import Rect
+from lifescope.engine import automaton as automaton_module
 from lifescope.engine import editing
-from lifescope.engine.algorithms.auto.slices import TimedUniverse
+from lifescope.engine.algorithms.auto import UniverseFactory
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.orientations import QUARTER_LEFT
@@ -18,17 +21,51 @@ from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.world import automaton_of
 
 
+@pytest.mark.parametrize("grid", ["T3000,2600", "P2600,3000", "K2600*,2600", "T0,2600"])
+def test_cells_far_from_the_edges_go_to_hashlife_and_come_back(monkeypatch, grid):
+    use_pretend_time(monkeypatch, numpy=100, numba=1000, hashlife=10**6)
+    world, dense = (
+        ls.load("gosper-glider-gun", rule=f"Life:{grid}", engine=name) for name in ("auto", "numba")
+    )
+    while world.engine != "hashlife":
+        assert world.step(50).generation < 3000
+    dense.step(world.generation)
+    for one in (world, dense):
+        # A glider that reaches an edge sooner.
+        automaton_of(one).apply(automaton_of(ls.load("glider")).snapshot().cells.moved(0, 1200))
+    assert world.step(6000) == dense.step(6000)
+    assert world.engine == "numba"
+
+
+def test_a_tree_on_a_vast_grid_opens_again_and_stops_whole_at_the_edge(tmp_path):
+    spacefiller = golly.PATTERNS / "Life/Breeders/spacefiller.rle"
+    world = ls.load(spacefiller, rule="Life:T200000,200000", memory="20MB").step(100_000)
+    world.save(tmp_path / "filled.mc")
+    world = ls.load(tmp_path / "filled.mc", memory="20MB")
+    with pytest.raises(ls.LimitError, match="has reached an edge"):
+        world.step(10**6)
+    assert 199_000 < world.generation < 200_000
+    assert world.population == ls.load(spacefiller).step(world.generation).population
+
+
+class TreeFactory(UniverseFactory):
+    """A factory that starts any cells as it would a large tree: on HashLife, with no edges."""
+
+    def suited_to(self, cells):
+        return replace(self, is_sparse=True)
+
+    def make_first(self, cells, generation):
+        return replace(self, topology=PLANE).make("hashlife", cells, generation)
+
+
 def twins(rule="Life:T1300,1200"):
-    """A gun on HashLife, whose root is far smaller than the grid, and the same on a board."""
+    """Return a gun on HashLife, with a root far smaller than the grid, and the same on a board."""
     world, board = (
         ls.load("gosper-glider-gun", rule=rule, engine=name).step(9) for name in ("auto", "numpy")
     )
-    own = automaton_of(world)
-    selector = own.selector
-    selector.factory = replace(selector.factory, is_sparse=True)
-    tree = replace(selector.factory, topology=PLANE).make("hashlife", own.snapshot().cells, 9)
-    selector.lead = TimedUniverse(tree, selector.clock)
-    selector._enter()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(automaton_module, "UniverseFactory", TreeFactory)
+        automaton_of(world).restore(automaton_of(world).snapshot())
     assert isinstance(automaton_of(world.step(2)).snapshot().cells, Quadtree)
     return world, board.step(2)
 

@@ -1,17 +1,19 @@
 """The choice of engine, on a pretend machine whose clock moves only as its universes step."""
 
+import gc
 import itertools
 import logging
+import weakref
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 import pytest
-from helpers import reference
+from helpers import golly, reference
+from helpers.reference import state_of
 
 import lifescope as ls
 from lifescope.engine.algorithms import auto
 from lifescope.engine.algorithms.auto import Request, UniverseFactory
-from lifescope.engine.algorithms.auto.slices import TimedUniverse
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.rules import LIFE, parse_with_grid
 from lifescope.engine.system.memory import Budget
@@ -33,7 +35,7 @@ class Machine:
     rates: dict
     """Each engine's generations a second, or a function that gives them from its age in seconds."""
     first: str = "numpy"
-    card: Future = field(default_factory=lambda: finished(False))
+    gpu: Future = field(default_factory=lambda: finished(False))
     loads: dict = field(default_factory=dict)
     refusals: dict = field(default_factory=dict)
     made: list = field(default_factory=list)
@@ -106,11 +108,11 @@ class PretendFactory(UniverseFactory):
         return bool(future and future.done() and not future.exception())
 
     def find_gpu(self):
-        return self.machine.card
+        return self.machine.gpu
 
 
 def run(selector, goal=10**30, seconds=60, blocking=True):
-    """Gives the engines that led, in turn."""
+    """Step until the goal or for that many seconds, and return the engines that led, in turn."""
     engines = [selector.lead.universe.engine]
     end = selector.seconds + seconds
     while selector.lead.universe.generation < goal and selector.seconds < end:
@@ -147,7 +149,7 @@ def test_single_steps_move_to_numba_only_if_they_keep_the_world_busy(idle, engin
     assert selector.lead.universe.engine == engine
 
 
-def test_an_impatient_run_carries_on_with_numpy_while_numba_loads():
+def test_a_run_that_does_not_block_carries_on_with_numpy_while_numba_loads():
     machine = Machine({"numpy": 1000, "numba": 20_000}, loads={"numba": Future()})
     selector = machine.start(TORUS)
     assert run(selector, seconds=3, blocking=False) == ["numpy"]
@@ -165,16 +167,16 @@ def test_an_impatient_run_carries_on_with_numpy_while_numba_loads():
         (":T99,0", True, 30_000, []),
     ],
 )
-def test_a_card_is_tried_once_and_kept_if_faster(grid, is_hardware, rate, engines, caplog):
-    machine = Machine({"numpy": 1000, "numba": 20_000, "gpu": rate}, card=finished(is_hardware))
+def test_a_gpu_is_tried_once_and_kept_if_faster(grid, is_hardware, rate, engines, caplog):
+    machine = Machine({"numpy": 1000, "numba": 20_000, "gpu": rate}, gpu=finished(is_hardware))
     assert run(machine.start(grid)) == ["numpy", "numba", *engines] and not caplog.records
 
 
 @pytest.mark.parametrize("fails_its_check", [True, False])
-def test_a_card_that_fails_is_left_alone_with_one_warning(fails_its_check, caplog):
-    machine = Machine({"numpy": 1000, "numba": 20_000}, card=finished(True))
+def test_a_gpu_that_fails_is_left_alone_with_one_warning(fails_its_check, caplog):
+    machine = Machine({"numpy": 1000, "numba": 20_000}, gpu=finished(True))
     if fails_its_check:
-        machine.card = finished(error=ls.GpuError("it failed"))
+        machine.gpu = finished(error=ls.GpuError("it failed"))
     else:
         machine.refusals["gpu"] = ls.GpuError("it failed", "use the CPU")
     assert run(machine.start(TORUS)) == ["numpy", "numba"]
@@ -217,14 +219,14 @@ def test_a_short_step_after_a_long_one_was_given_up_is_exact():
 
 
 def test_a_rival_that_is_first_at_the_goal_wins_however_slowly_it_ended():
-    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 10**7})
+    machine = Machine({"numpy": 1000, "numba": 20_000})
     selector = machine.start()
     while machine.made[-1].engine != "hashlife":
         selector.advance(Request(10**6, lambda: False))
     rival = machine.made[-1]
-    rival.generation = 10**6 - 20
-    machine.rates["hashlife"] = 200
-    selector._rival = TimedUniverse(rival, selector.clock)
+    # Its first slice ends 20 generations short of the goal, and it crawls the rest of the way.
+    first_rate = (10**6 - 20 - rival.generation) / SLICE
+    machine.rates["hashlife"] = lambda age: 200 if age else first_rate
     run(selector, 10**6)
     assert selector.lead.universe is rival and selector.seconds < 5
 
@@ -286,3 +288,46 @@ def test_real_cells_come_through_every_move_on_the_plane():
     bounds = selector.lead.universe.bounds()
     reached = reference.from_array(selector.lead.universe.read(bounds), bounds.x, bounds.y)
     assert reached == reference.step(cells, reference.LIFE, 150)
+
+
+def test_tiles_at_the_memory_limit_go_on_as_hashlife():
+    spacefiller = golly.PATTERNS / "Life/Breeders/spacefiller.rle"
+    world = ls.load(spacefiller, memory="5MB").step(100_000)
+    assert world.engine == "hashlife"
+    assert world.population == golly.population(spacefiller, "B3/S23", 100_000, 100_000)
+
+
+def test_single_steps_agree_with_a_long_one():
+    for rule in ("Life:T64,64", "B013/S2:P70,9", "345/2/4:T9,70", "B0/S1:D9,9", "Life:K9*,9"):
+        world, expected = (ls.soup(rule=rule, seed=1, engine="numba") for _ in range(2))
+        for _ in range(21):
+            world.step()
+        assert state_of(world) == state_of(expected.step(21))
+
+
+def test_a_policy_that_is_added_sees_the_generation_that_it_asks_for():
+    seen = []
+
+    class EveryHundredth(auto.Policy):
+        def advance(self, request):
+            self.inner.advance(request)
+            generation = self.selector.lead.universe.generation
+            if generation == self.due:
+                seen.append(generation)
+            self.due = generation - generation % 100 + 100
+
+    factory = Machine({"numpy": 7000}).start(TORUS).factory
+    run(auto.Selector(factory, factory.make("numpy", Blocks.empty(), 0), [EveryHundredth]), 350)
+    assert seen == [100, 200, 300]
+
+
+@pytest.mark.parametrize("grid", ["", ":T2000,2000"])
+def test_a_selector_that_is_dropped_frees_its_universe_without_the_garbage_collector(grid):
+    automaton = automaton_of(ls.load("glider", rule=f"Life{grid}").step(3))
+    universe = weakref.ref(automaton.selector.lead.universe)
+    gc.disable()
+    try:
+        automaton.restore(automaton.snapshot())
+        assert universe() is None
+    finally:
+        gc.enable()

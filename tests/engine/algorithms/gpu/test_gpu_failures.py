@@ -22,8 +22,7 @@ from jupyter_client import KernelManager
 
 import lifescope as ls
 from lifescope import Rect
-from lifescope.engine.algorithms.auto import Request
-from lifescope.engine.algorithms.auto import gpu_trial as auto_board
+from lifescope.engine.algorithms.auto import Request, gpu_trial
 from lifescope.engine.algorithms.gpu import guarded, process
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.world import automaton_of
@@ -55,8 +54,8 @@ def card(pretend_driver, tmp_path, monkeypatch):
 @pytest.fixture
 def eager_auto(monkeypatch):
     """It tries the card as soon as it is on numba."""
-    monkeypatch.setattr(auto_board, "_GPU_COST", 0)
-    monkeypatch.setattr(auto_board, "_TRIAL_SECONDS", 0)
+    monkeypatch.setattr(gpu_trial, "_GPU_COST", 0)
+    monkeypatch.setattr(gpu_trial, "_TRIAL_SECONDS", 0)
 
 
 def with_a_past(engine, **options):
@@ -430,12 +429,13 @@ def test_an_adapter_that_was_chosen_earlier_and_cannot_present_gets_one_line(two
 
 
 def test_auto_takes_larger_than_life_to_the_card_and_outlives_it(card, eager_auto, monkeypatch):
-    monkeypatch.setattr(auto_board.BoardChooser, "_judge_card", lambda *_: None)
     rule = "R2,C3,S6-9,B5-8"
     expected = ls.soup(70, seed=1, rule=rule, engine="numba")
     world = ls.soup(70, seed=1, rule=rule)
     automaton_of(world).selector.use_numba_if_loaded()
-    assert world.step(3).step(4).engine == "gpu"
+    assert world.step(1).engine == "gpu"
+    monkeypatch.setattr(gpu_trial, "_TRIAL_SECONDS", float("inf"))  # It is never found slower.
+    assert world.step(2).step(4).engine == "gpu"
     card.lose()
     assert state_of(world.step(5)) == state_of(expected.step(12))
     assert world.engine == "numba" and world.population
