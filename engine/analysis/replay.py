@@ -82,7 +82,8 @@ class Replay:
         factory, cells = self.factory, self._held[nearest]
         if factory.topology.is_open:
             # The cells are read too often for HashLife's jumps to pay.
-            self._selector = auto.AutoChooser(factory, factory.make("numpy", cells, nearest))
+            universe = factory.make("numpy", cells, nearest)
+            self._selector = auto.Selector(factory, universe, [auto.CompilePolicy])
         else:
             self._selector = auto.start(factory, "auto", cells, nearest)
         return self._selector
