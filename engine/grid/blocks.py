@@ -254,7 +254,7 @@ class Blocks:
         lie within the rows of `rect`.
         """
         if self.bounds:
-            # Each band looks through all the keys, so there must not be many.
+            # Each band searches all the keys, so there must not be many bands.
             height = max(256, self.bounds.height // 256)
             for rows in bits.pieces(self.bounds.height, bits.words_for(rect.width), height):
                 top = self.bounds.y + rows.start

@@ -120,8 +120,7 @@ def colours_of_words(words: Words, shift: int, decode: Decode, palette: StateCol
     """Return the colour of each square of side `2**shift` in `[plane, row, word]`."""
     if len(words) <= _FEW_PLANES or 64 * words[0].size <= _MAX_CELLS or shift <= 2:
         return exact_colours(colour_sums(words, shift, decode, palette), shift)
-    # There are too many cells to read. The densities stay exact, but the colours come from a
-    # sample.
+    # There are too many cells to read, so the colours come from a sample. Densities stay exact.
     halvings = min(shift - 1, (64 * words[0].size // _MAX_CELLS).bit_length() + 1)
     pieces = bits.pieces(words.shape[1], words.shape[2], multiple=1 << shift)
     bands = [words[:, rows] for rows in pieces]

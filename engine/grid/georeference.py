@@ -1,4 +1,4 @@
-"""Where a board's cells lie on a map, as GridKit's bounded grids and GeoTIFF files have it."""
+"""A board's position on a map, as GridKit's bounded grids and GeoTIFF files describe it."""
 
 import math
 import warnings

@@ -67,7 +67,7 @@ class Ribbon(Blocks):
         within it.
         """
         ribbon = cls.blank(rect, max(part.planes for part in parts))
-        # Each stretch looks through all of a part's keys, so there must not be many.
+        # Each stretch searches all of a part's keys, so there must not be many stretches.
         words_each = max(LONG // 64, ribbon.lines.shape[2] // 256)
         for part, (words, stretch) in itertools.product(parts, ribbon.stretches(words_each)):
             if not (part.bounds and stretch.overlap(part.bounds)):

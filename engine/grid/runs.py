@@ -174,6 +174,7 @@ def runs_of(cells: Blocks, whole_rows: bool = True) -> Iterator[Runs]:
 
 
 def _runs_of_part(cells: Blocks, bounds: Rect, whole_rows: bool) -> Iterator[Runs]:
+    """Yield the runs of plain blocks in batches, with x and y from the corner of `bounds`."""
     order = np.lexsort(cells.keys.T)
     strip_starts = _changes(cells.keys[order, 1])
     for group in np.split(order, _cuts(strip_starts, len(order), bits.PIECE // SIDE)):

@@ -211,8 +211,7 @@ class _Stage:
                 for one in dict.fromkeys(operands)
                 if last_use[one] is wire and one not in outputs
             ]
-            # Inputs belong to the caller, but a gate's result may be overwritten after its last
-            # use.
+            # Inputs belong to the caller, but a gate's result may be overwritten once it is dead.
             if gate in _IN_PLACE and (reusable := next((one for one in dead if one.gate), None)):
                 gate = _IN_PLACE[gate]
                 operands.sort(key=lambda one: one is not reusable)

@@ -24,7 +24,10 @@ Case = tuple[Wire, int | Sequence[Wire]]
 
 
 class CaseBuilder:
-    """Builds the wires of a many-state rule from a list of cases, of which the first match wins."""
+    """Builds the wires of a many-state rule from a list of cases, of which the first match wins.
+
+    The planes must be the bits of the state, and the grid must not have offset rows.
+    """
 
     def __init__(self, states: int, neighbourhood: Neighbourhood) -> None:
         planes = range((states - 1).bit_length())

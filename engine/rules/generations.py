@@ -64,8 +64,7 @@ class Generations(Rule):
         alive, *age = (cell(plane, 0).at(0) for plane in range(self.planes))
         (lives,) = self.base.next_planes(offset_rows, true_cells)
         dying = reduce(Wire.__or__, age, ZERO)
-        # No age exceeds the last, so testing the bits that are set in the last is enough to find
-        # it.
+        # No age exceeds the last, so the last can be recognised by its set bits alone.
         last = self.states - 2
         set_in_last = (bit for place, bit in enumerate(age) if (last >> place) & 1)
         expired = reduce(Wire.__and__, set_in_last, ONE)

@@ -47,9 +47,7 @@ _SHAPES: dict[str, Callable[[Any, Any, int], Any]] = {
     "G": lambda x, y, r: (r + 1 - abs(x)) * (r + 1 - abs(y)),
     "L": lambda x, y, r: abs(x) <= np.where(y < 0, 2 * r + 1 + y, 2 * r - y),
 }
-"""For each letter that may follow N, the weight of the cell at (x, y) in a neighbourhood of range
-r.
-"""
+"""The named neighbourhoods, by the letter after N. Each gives the weight at (x, y) for range r."""
 _MAX_RADIUS = {"L": 250, "G": 50}
 # A neighbourhood that is listed in hex digits: its cells ("@B97DAC"), its weights ("W1913203A1"),
 # or its weights and those of the states ("W1913203A1,013"). H or L may follow, for hexagons or
@@ -245,7 +243,7 @@ class LargerThanLife(Rule):
         raise TypeError("a circuit sees only a cell's nearest neighbours")
 
     def __repr__(self) -> str:
-        return f"Ranged({self.name!r})"
+        return f"LargerThanLife({self.name!r})"
 
 
 def is_triangular(rule: Rule) -> bool:

@@ -34,9 +34,7 @@ class Rule(ABC):
     @property
     @abstractmethod
     def name(self) -> str:
-        """The canonical spelling, without a grid. Saved files hold it, so parsing it must give this
-        rule back.
-        """
+        """The canonical spelling, without a grid. Files hold it, so it must parse to this rule."""
 
     @property
     @abstractmethod
@@ -99,10 +97,10 @@ class Rule(ABC):
 
     @property
     def fills_empty_space(self) -> bool:
-        """Whether empty space comes alive in the stored cells, so that only a finite board can run
-        the rule and every cell must be stepped.
+        """Whether empty space comes alive in the stored cells.
 
-        This is false for a two-state rule with B0, whose stored cells keep a dead background.
+        If so, only a finite board can run the rule, and every cell must be stepped. This is false
+        for a two-state rule with B0, whose stored cells keep a dead background.
         """
         return False
 

@@ -7,7 +7,7 @@ circuit of gates or, if that would be too large, lookup tables:
     @TREE ───────► tree.py ──────────────────────┤              ┌─► a circuit
     JvN29 etc. ──► von_neumann.py ───────────────┼► diagram.py ─┤
     @TABLE ──────► transitions.py ─► matching.py ┘              └─► ../lookup.py
-                        └─► a list of transitions, if that takes too long ──┘
+                        ╰─► if that takes too long, a list of transitions for ../lookup.py
 
     table_rule.py    `TableRule`, the rule that holds a diagram
     diagram.py       decision diagrams, and how one becomes a circuit

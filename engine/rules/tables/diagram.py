@@ -33,8 +33,9 @@ Layer = NDArray[np.int32]
 state.
 """
 Kinds = Sequence[NDArray[Any]]
-"""For each input of a diagram, a number for each state. The rule treats states with equal numbers
-alike, so they need only be worked out once.
+"""A grouping of the states for each input of a diagram, as a group number for each state.
+
+The rule treats the states of one group, or *kind*, alike, so they need only be worked out once.
 """
 
 MAX_STATES = 256

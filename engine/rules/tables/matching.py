@@ -52,7 +52,7 @@ class _CellEffect:
     """The effect on each bit of a node of reading one cell of the neighbourhood."""
 
     moves: dict[int, Numbers]
-    """For each distance, the set of states that move each bit that far down, or `_NO_SET`."""
+    """The set of states that moves each bit down, or `_NO_SET`, keyed by the distance moved."""
     sure: NDArray[np.bool_]
     """Whether each bit is certain to match, whatever the cells after this one are."""
 

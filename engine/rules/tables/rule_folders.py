@@ -263,6 +263,7 @@ def _with_shared_appearance(
 
 
 def _sections(file: RuleFile) -> dict[str, Section]:
+    """Read a rule's file and split it into sections."""
     try:
         with file.open() as stream:
             data = stream.read(rule_file.MAX_CHARACTERS + 1)

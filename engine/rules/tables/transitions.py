@@ -214,6 +214,7 @@ class _TableParser:
         return state
 
     def _add_transition(self, words: list[str]) -> None:
+        """Add a line's transitions: one for each combination of its bound variables' values."""
         sets = list(map(self._set_of, words))
         named = [word for word in words if word in self._variables]
         bound = []

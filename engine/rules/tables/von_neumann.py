@@ -126,7 +126,7 @@ def _nobili32(state: int, around: _Neighbours) -> CaseArray:
     return _first_of(
         (around.any("special"), 0),
         (across & down, around.crossed),
-        # With nowhere to send its signal, it stores it.
+        # A confluent with no exit stores its signal.
         (~around.fires & ~around.any("exit"), state),
         otherwise=_jvn29(state, around),
     )
