@@ -13,6 +13,7 @@ Working on them:
     algebra.py       XOR, overlay, crop and turn
     orientations.py  the rotations and reflections of squares and hexagons; shearing hexagons
     runs.py          converts to and from the runs of equal cells that text formats have
+    arrays.py        converts and checks the arrays that users pass
     soup.py          random cells from a seed, with or without symmetry
     raster.py        the cells in view, at about one texel for each pixel
     downsampling.py  the density and mean colour of squares of cells, for a zoomed-out raster
