@@ -233,12 +233,12 @@ def _nudge(app: Any) -> Iterator[Any]:
         yield None
     workspace.camera.hold_still()
     for arrow in ("Right", "Down", "Left", "Up") * 5:
-        before = workspace.report.subject
+        before = workspace.report.fit_area
         key = {"key": f"Arrow{arrow}", "modifiers": ("Shift",)}
         events = [key | {"event_type": kind} for kind in ("key_down", "key_up")]
         yield (
             events,
-            lambda old=before: old != workspace.report.subject == workspace.tools.selection,
+            lambda old=before: old != workspace.report.fit_area == workspace.tools.selection,
         )
 
 

@@ -327,5 +327,5 @@ class Document:
 
 def _first_speed(report: Report) -> float:
     """Return generations a second: slow enough to follow single cells, if they can be seen."""
-    area = report.subject
+    area = report.fit_area
     return 15 if area is None or max(area.width, area.height) <= _SMALL_SIDE else 30

@@ -84,7 +84,7 @@ class ModelContent(Content):
             generation=self.generation,
             topology=topology,
             lattice=lattice,
-            subject=lattice.picture_of(field.board),
+            fit_area=lattice.picture_of(field.board),
             georeference=field.georeference,
             raster=self._raster,
             past=self.timeline.past(),

@@ -53,7 +53,7 @@ class Report(Drawable):
 
     name: str
     generation: int
-    subject: Rect | None
+    fit_area: Rect | None
     """What Fit brings into view, in layout coordinates: the board, or else the pattern."""
     georeference: Georeference | None = None
     origin: Origin | None = None

@@ -117,7 +117,7 @@ class WorldContent(Content):
             generation=automaton.generation,
             topology=automaton.topology,
             lattice=lattice,
-            subject=extent and lattice.picture_of(extent),
+            fit_area=extent and lattice.picture_of(extent),
             georeference=automaton.georeference,
             origin=self.origin,
             rule=automaton.rule,

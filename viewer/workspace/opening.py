@@ -268,7 +268,7 @@ class Opener:
         def prepare(new: Document) -> None:
             new.player.set_speed(speed)
             new.player.running = running
-            if new.latest.topology.rect and new.latest.subject == old.latest.subject:
+            if new.latest.topology.rect and new.latest.fit_area == old.latest.fit_area:
                 new.camera = new.own_camera = old.camera.copy()
 
         def order(make: Make) -> None:

@@ -241,7 +241,7 @@ class PaneLayout:
             for document in self.panes:
                 document.take_report()
         reports = [document.report for document in self.panes]
-        subjects = [report.subject for report in reports if report.subject]
+        subjects = [report.fit_area for report in reports if report.fit_area]
         camera = self._tabs.active.camera
         camera.watch(
             reduce(Rect.union, subjects) if subjects else None,
