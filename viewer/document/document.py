@@ -292,7 +292,7 @@ class Document:
         self.is_visible = is_visible
         self.worker.suspend(not is_visible)
         if not is_visible:
-            self.own_player.set_aside()
+            self.own_player.suspend()
             self.own_camera.held.clear()
             self.tools.release()
             self.worker.submit(lambda content: content.trim())

@@ -62,7 +62,7 @@ def _draw_line(automaton: Automaton, start: Cell, end: Cell, state: int) -> None
     (editing.add if state else editing.erase)(automaton, builder.finish().moved(*start))
 
 
-def as_text(automaton: Automaton, rect: Rect) -> str:
+def selection_as_rle(automaton: Automaton, rect: Rect) -> str:
     """Return RLE for the clipboard. The name, author and comments go only with the whole."""
     cells = _alone(automaton, rect)
     is_whole = cells.population == automaton.stored_population
@@ -71,7 +71,7 @@ def as_text(automaton: Automaton, rect: Rect) -> str:
     return formats.as_rle(pattern, automaton.budget).partition("\n")[2]
 
 
-def chase_of(automaton: Automaton, rect: Rect) -> Chase:
+def identify_ship(automaton: Automaton, rect: Rect) -> Chase:
     """The selected cells run alone, so that no neighbour can lead the view astray."""
     rule, lattice, generation = automaton.rule, Lattice.of(automaton), automaton.generation
     if rule.fills_empty_space:

@@ -106,7 +106,7 @@ class Editor(Tools):
         self._messages.say(reading, 60)
         self._edit(job, done)
 
-    def begin(self) -> None:
+    def begin_undo_step(self) -> None:
         """The notes that are set from now on are undone as one."""
         self._edit(lambda _: None)
 
@@ -126,9 +126,9 @@ class Editor(Tools):
 
         self._edit(job, begins=False)
 
-    def restart_count(self) -> None:
+    def set_generation_to_zero(self) -> None:
         """Makes this generation 0."""
-        self._edit(lambda content: content.timeline.restart_count(), lambda _: None)
+        self._edit(lambda content: content.timeline.set_generation_to_zero(), lambda _: None)
 
     def take_over_from(self, other: Tools) -> None:
         super().take_over_from(other)
@@ -202,7 +202,7 @@ class Editor(Tools):
 
     def copy(self, cut: bool = False) -> None:
         def take(automaton: Automaton, rect: Rect) -> str:
-            text = edit_jobs.as_text(automaton, rect)
+            text = edit_jobs.selection_as_rle(automaton, rect)
             if cut:
                 editing.clear(automaton, rect)
             return text
@@ -220,7 +220,7 @@ class Editor(Tools):
         self._on_selection(partial(editing.fill_at_random, density=_FILL_DENSITY))
 
     def identify_ship(self, then: Callable[[Chase], object]) -> None:
-        self._on_selection(edit_jobs.chase_of, then)
+        self._on_selection(edit_jobs.identify_ship, then)
 
     # Each of these is for the paste, or else the selection.
 
@@ -310,7 +310,7 @@ class Editor(Tools):
         def job(content: WorldContent) -> Paste:
             budget = content.automaton.budget
             paste = Paste.of(read(budget, content.automaton.rule), budget)
-            return paste.suited_to(content.automaton)
+            return paste.adapted_to(content.automaton)
 
         def lifted(paste: Paste) -> None:
             self.selection = None

@@ -58,7 +58,7 @@ class Paste:
         left, top, _, _ = cells.bounds or self.piece.frame
         return [part.moved(left, top) for part in parts]
 
-    def suited_to(self, automaton: Automaton) -> "Paste":
+    def adapted_to(self, automaton: Automaton) -> "Paste":
         """History and Super lose the marks that the world's rule has no states for."""
         own, theirs = self.rule, automaton.rule
         if own == theirs:
@@ -119,14 +119,14 @@ class Paste:
         )
         if topology.is_open or is_tied_to_its_board:
             return 0
-        piece = self.suited_to(automaton).piece.put_at(cell, None, automaton.budget)
+        piece = self.adapted_to(automaton).piece.put_at(cell, None, automaton.budget)
         return piece.cells.population - piece.cells.cropped(topology.span(piece.frame)).population
 
     def put_down(
         self, content: WorldContent, cell: Position, mode: PasteMode, opens_plane: bool
     ) -> PasteResult:
         automaton = content.automaton
-        paste = self.suited_to(automaton)
+        paste = self.adapted_to(automaton)
         check_state(paste.piece.cells.highest_state(), paste.rule)
         if opens_plane:
             content.set_rule(":")

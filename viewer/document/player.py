@@ -32,7 +32,7 @@ class Clock(Protocol):
     def is_running(self) -> bool:
         """Whether it is on its way to a later generation."""
 
-    def begin(self) -> None:
+    def begin_undo_step(self) -> None:
         """What `run` does from now on is undone as one."""
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
@@ -81,7 +81,7 @@ class WorkerClock:
     def is_running(self) -> bool:
         return self._worker.is_running
 
-    def begin(self) -> None:
+    def begin_undo_step(self) -> None:
         self._worker.submit(lambda content: content.timeline.begin_undo_step())
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
@@ -223,7 +223,7 @@ class Player:
         self._clock.abort()
         self.pause()
 
-    def set_aside(self) -> None:
+    def suspend(self) -> None:
         """On going out of sight. A jump is taken up again, but lost time is not made good."""
         if self.running:
             self._clock.halt()
@@ -237,7 +237,7 @@ class Player:
         elif self.is_moving:
             self.pause()
         else:
-            self._clock.begin()
+            self._clock.begin_undo_step()
             self.running = True
             self._due = 1.0  # The first generation comes at once, so the key is seen to work.
 
@@ -268,10 +268,10 @@ class Player:
     def _note_jump(self, generations: int) -> None:
         self._jump = self._clock.generation, self._clock.generation + generations
 
-    def stand_by(self) -> None:
+    def pause_for_edit(self) -> None:
         """For an edit that changes the generation, so that undo brings all the worlds back."""
         self.pause(steps_too=True)
-        self._clock.begin()
+        self._clock.begin_undo_step()
 
     def scrub(self, generation: int, begins: bool) -> None:
         self.pause()

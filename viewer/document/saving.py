@@ -62,7 +62,7 @@ class WorldFile:
         return self._content.world if self._content.timeline.is_unsaved else None
 
 
-def holds(path: Path, report: Report) -> bool:
+def can_hold(path: Path, report: Report) -> bool:
     """Whether a file of this name can be written, with the world's states, rule and edges."""
     assert report.rule, "only a world is saved as a pattern"
     try:
@@ -72,7 +72,7 @@ def holds(path: Path, report: Report) -> bool:
     return not formats.left_out(path, report.rule, report.topology)
 
 
-def objection(origin: Origin, report: Report, generation: int) -> str:
+def reason_not_to_overwrite(origin: Origin, report: Report, generation: int) -> str:
     """Why writing this generation over the document's file would drop something, if it would."""
     if not os.path.exists(origin.path):  # noqa: PTH110 (never raises)
         cause = "is no longer there"
@@ -85,7 +85,7 @@ def objection(origin: Origin, report: Report, generation: int) -> str:
         cause = f"is from before your edits at generation {describe_count(draft.generation)}"
     elif origin.loss:
         cause = origin.loss
-    elif not holds(origin.path, report):
+    elif not can_hold(origin.path, report):
         cause = f"is read-only, or its format cannot hold {report.rule_text}"
     elif loss := sidecar_loss(origin.path):
         cause = loss
@@ -124,7 +124,7 @@ def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) 
 
 
 def _rebuilt(content: WorldContent, design: Design, stop: Stop) -> PatternData:
-    if pattern := content.timeline.pattern_of(design, stop):
+    if pattern := content.timeline.rebuild(design, stop):
         return pattern
     raise FileError("your edits are not saved, as going back to them was stopped")
 

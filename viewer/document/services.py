@@ -106,6 +106,6 @@ class Services:
         if not (isinstance(clipboard, RemoteClipboard) and clipboard.ask_for_text(later)):
             read()
 
-    def tell(self, failure: str) -> None:
+    def post_failure(self, failure: str) -> None:
         """From any thread, of something that stops no world."""
         self.mailbox.post(partial(self.messages.fail, failure))

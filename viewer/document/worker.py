@@ -56,7 +56,7 @@ class Worker(Generic[ItsContent]):
         """Those of them that the meaning of the next key or click depends on."""
         self.is_closed = False
         self._content, self._mailbox, self._on_error = content, services.mailbox, on_error
-        self._tell = services.tell
+        self._post_failure = services.tell
         self._changed = threading.Condition()
         self._queue: deque[_Job | int] = deque()
         """A number is generations to step before what follows it."""
@@ -195,7 +195,7 @@ class Worker(Generic[ItsContent]):
         return not self._is_suspended and bool(self._owed or self._has_idle_work)
 
     def _serve(self) -> None:
-        notices.listener.set(self._tell)
+        notices.listener.set(self._post_failure)
         while True:
             with self._changed:
                 self._is_busy = False

@@ -76,7 +76,7 @@ class WorldContent(Content):
         """Once the count has been restarted, a generation's number no longer shows that the file
         holds that generation."""
         origin = self.automaton.origin
-        if origin and self.timeline.is_recounted:
+        if origin and self.timeline.is_renumbered:
             return replace(origin, loss="is from before the generation was set to 0")
         return origin
 
@@ -231,4 +231,4 @@ class WorldContent(Content):
 
     def _autosave_failed(self, error: Exception) -> None:
         cause = error if isinstance(error, OSError) else describe_error(error)
-        self._services.tell(f"edits will not survive a crash, so save often: {cause}")
+        self._services.post_failure(f"edits will not survive a crash, so save often: {cause}")

@@ -137,7 +137,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return self.design is not self._saved
 
     @property
-    def is_recounted(self) -> bool:
+    def is_renumbered(self) -> bool:
         """Whether the generations are numbered otherwise than at the last save."""
         return self._numbering is not self._saved_numbering
 
@@ -159,7 +159,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     def _with_notes(self, pattern: PatternData) -> PatternData:
         return replace(pattern, notes=self._automaton.notes)
 
-    def pattern_of(self, design: Design, stop: Stop) -> PatternData | None:
+    def rebuild(self, design: Design, stop: Stop) -> PatternData | None:
         """None if stopped. Either way the world ends up as it was."""
         automaton = self._automaton
         present = automaton.snapshot()
@@ -276,7 +276,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._add_undo_point()
             self._automaton.notes = notes
 
-    def restart_count(self) -> None:
+    def set_generation_to_zero(self) -> None:
         """Makes this generation 0, and the start of a new line."""
         automaton = self._automaton
         if automaton.generation == 0:

@@ -108,7 +108,7 @@ class App:
         """For a host whose worlds are to wait while nobody can see them."""
         self._is_seen = is_seen
         if not is_seen:
-            self.workspace.player.set_aside()
+            self.workspace.player.suspend()
         for document in self.workspace.layout.panes:
             document.worker.suspend(not is_seen)
         self.canvas.request_draw()

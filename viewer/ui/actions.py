@@ -183,7 +183,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action(
                 "Set the generation to 0",
                 ("Shift+R",),
-                edit_commands.restart_count,
+                edit_commands.set_generation_to_zero,
                 lambda w: w.report.generation,
                 needs_editor=True,
             ),

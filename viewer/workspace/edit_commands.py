@@ -58,10 +58,10 @@ def fit_selection(workspace: Workspace) -> None:
         workspace.camera.fit()
 
 
-def restart_count(workspace: Workspace) -> None:
-    workspace.player.stand_by()
+def set_generation_to_zero(workspace: Workspace) -> None:
+    workspace.player.pause_for_edit()
     workspace.camera.chase = None
-    workspace.editor.restart_count()
+    workspace.editor.set_generation_to_zero()
     workspace.layout.resynchronise()
 
 

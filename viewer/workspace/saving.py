@@ -93,7 +93,7 @@ class Saver:
         if origin is None:
             self._ask_for_name(document, design, then)
             return
-        objection = saving.objection(origin, report, _generation(report, design))
+        objection = saving.reason_not_to_overwrite(origin, report, _generation(report, design))
         if objection or self._conventions.always_asks_to_save:
             self._ask_for_name(document, design, then, objection or f"{report.name} is open here.")
         else:
@@ -113,7 +113,7 @@ class Saver:
         answers: tuple[Answer, ...] = ()
         if why and origin and (stamp := stamp_of(origin.path)):
             why += " A new name keeps both."
-            if saving.holds(origin.path, report):
+            if saving.can_hold(origin.path, report):
                 answers = (Answer("Replace it", partial(write, SaveTarget(origin.path, stamp))),)
         elif report.past.has_unsaved_cells and not design:
             shown, edited = map(describe_count, (report.generation, report.past.design_generation))
@@ -149,7 +149,7 @@ class Saver:
             stem = saving.stem_with_generation(stem, generation)
         name = origin.path.name.lower() if origin else ""
         kept = [folder / (stem + suffix) for suffix in _KEPT_SUFFIXES if name.endswith(suffix)]
-        holding = (path for path in map(free_name, kept) if saving.holds(path, report))
+        holding = (path for path in map(free_name, kept) if saving.can_hold(path, report))
         return next(holding, None) or free_name(folder / (stem + safe_suffixes(report.topology)[0]))
 
     def _write(self, document: Document, design: bool, then: Then, target: SaveTarget) -> None:

@@ -81,7 +81,7 @@ class SharedClock:
         self._targets, self._goals = {}, {}
         self._epoch += 1
 
-    def begin(self) -> None:
+    def begin_undo_step(self) -> None:
         self._starts_undo_step = True
         if self._targets:
             self._undo_points.append(self._targets)
@@ -101,7 +101,7 @@ class SharedClock:
         return max((goal - self._targets[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
-        self.begin()
+        self.begin_undo_step()
         self._goals = _moved(self._goals, generations)
         if generations == 1:
             self._send(self._goals)
@@ -117,11 +117,11 @@ class SharedClock:
             document.worker.abort()
 
     def go_by(self, generations: int) -> None:
-        self.begin()
+        self.begin_undo_step()
         self._go_by(generations)
 
     def go_to(self, generation: int) -> None:
-        self.begin()
+        self.begin_undo_step()
         self._go(dict.fromkeys(self._targets, generation))
 
     def scrub(self, generation: int, begins: bool) -> None:
@@ -143,7 +143,7 @@ class SharedClock:
                 }
             )
 
-        self.begin()
+        self.begin_undo_step()
         self._when_idle(go)
 
     def travel(self, move: TimelineMove) -> None:
@@ -151,7 +151,7 @@ class SharedClock:
         stop = active.worker.stop_check()
         active.worker.submit(lambda content: move(content, stop))
         if before:
-            self.begin()
+            self.begin_undo_step()
             self._when_idle(lambda: self._follow(active, before))
         else:
             self.resynchronise()

@@ -25,7 +25,7 @@ def relaunched(drive, driver):
 
 
 def write_note(driver, field, text):
-    driver.workspace.editor.begin()
+    driver.workspace.editor.begin_undo_step()
     for length in (len(text) // 2, len(text)):
         driver.workspace.editor.set_note(field, text[:length])
     driver.wait(0)

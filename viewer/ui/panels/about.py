@@ -56,7 +56,7 @@ def _draw_fields(workspace: Workspace) -> None:
 
 def _pass_on(workspace: Workspace, field: str, is_changed: bool, text: str) -> None:
     if imgui.is_item_activated():
-        workspace.editor.begin()
+        workspace.editor.begin_undo_step()
     # imgui takes Esc to put the old text back. Here it only leaves the field.
     if is_changed and not imgui.is_key_pressed(imgui.Key.escape):
         workspace.editor.set_note(field, text)
