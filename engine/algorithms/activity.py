@@ -1,7 +1,7 @@
-"""How much of a bounded grid is changing, and what stepping it sparsely or densely would cost.
+"""How much of a bounded grid is changing, and what it would cost to step in tiles or on a board.
 
-Costs are counted in the time that one thread takes for a word of a dense board, on the same back
-end. That keeps them much the same for every rule and machine.
+The unit of cost is the time that one thread takes to step one word of a dense board, on the same
+back end. That keeps the costs much the same for every rule and machine.
 """
 
 from typing import NamedTuple
@@ -16,27 +16,29 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.system.threads import cores
 
-_PATCHES = 8
-_PATCH_BLOCKS = 32
-_CARD_THREADS = 100  # What a graphics card is taken to be worth.
+_PATCHES = 8  # The most patches in a sample.
+_PATCH_BLOCKS = 32  # The area of a patch, in blocks.
+_GPU_THREADS = 100  # A GPU is taken to be as fast as this many threads.
 
 
 class Activity(NamedTuple):
+    """A count, or an estimate, of the parts of a grid that tiles would have to hold and step."""
+
     held: float
-    """Blocks that hold a cell."""
+    """The number of blocks that hold a cell."""
     awake: float
-    """Blocks that differ from two generations before."""
+    """The number of blocks that differ from two generations before."""
     rows: float
-    """Their rows that do, and those next to them."""
+    """The number of rows, in those blocks, that differ or lie next to one that does."""
 
     @classmethod
     def guessed(cls, blocks: int) -> "Activity":
-        """For cells that have not been stepped yet."""
+        """Guess the activity of that many blocks, whose cells have not been stepped yet."""
         return cls(blocks, blocks, blocks * SIDE / 2)
 
 
 def sparse_cost(activity: Activity, engine: str, generations: float) -> float:
-    """Of a generation, when that many are asked for at a time."""
+    """Return the cost of one generation in tiles, if `generations` are asked for at a time."""
     held, awake, rows = activity
     if engine == "numpy":
         return 12_000 + 150 * awake + held
@@ -45,13 +47,13 @@ def sparse_cost(activity: Activity, engine: str, generations: float) -> float:
 
 
 def dense_cost(words: int, topology: Topology, engine: str) -> float:
-    """Of a generation."""
+    """Return the cost of one generation on a board that has `words` words in each bit plane."""
     # Twisted edges are joined by numpy, a generation at a time.
     ghosts = 2 * (topology.width + topology.height) * topology.is_twisted
     if engine == "numpy":
         return 3_000 + words + ghosts
     if engine == "gpu":
-        return 1_000 + words / _CARD_THREADS
+        return 1_000 + words / _GPU_THREADS
     height = topology.height or max(1, words // bits.words_for(topology.width))
     depth = 1 if topology.is_twisted else height
     threads = sizes.plan_threads(height, bits.divided_up(words, height), cores(), depth).threads
@@ -59,16 +61,16 @@ def dense_cost(words: int, topology: Topology, engine: str) -> float:
 
 
 class ActivitySample:
-    """Some patches of a dense board, spread along its diagonal, to look at again later."""
+    """A copy of some patches along a board's diagonal, to be compared two generations later."""
 
     def __init__(self, universe: Universe, area: Rect, planes: int) -> None:
         self._planes = planes
         self.due = universe.generation + 2
-        """The generation to compare them with."""
+        """The generation at which to call `activity`."""
         width = min(area.width, SIDE * _PATCH_BLOCKS)
         height = min(area.height, SIDE * (_PATCH_BLOCKS // bits.words_for(width)))
         count = min(_PATCHES, bits.divided_up(area.width * area.height, width * height))
-        self._share = count * width * height / (area.width * area.height)
+        self._sampled_share = count * width * height / (area.width * area.height)
         self._patches = [
             Rect(
                 area.x + (area.width - width) * (2 * number + 1) // (2 * count),
@@ -81,16 +83,18 @@ class ActivitySample:
         self._before = self._read(universe)
 
     def activity(self, universe: Universe) -> Activity:
-        """Of the whole area, once the universe is at the generation that is `due`."""
+        """Estimate the activity of the whole area, once the universe is at generation `due`."""
         now = self._read(universe)
         changed = bits.any_plane(now ^ self._before) != 0
         near = changed | np.roll(changed, 1, axis=1) | np.roll(changed, -1, axis=1)
         tops = np.arange(0, changed.shape[1], SIDE)
         held, awake = (np.bitwise_or.reduceat(one, tops, axis=1) for one in (now.any(0), changed))
-        return Activity(*(np.count_nonzero(one) / self._share for one in (held, awake, near)))
+        return Activity(
+            *(np.count_nonzero(one) / self._sampled_share for one in (held, awake, near))
+        )
 
     def _read(self, universe: Universe) -> bits.Words:
-        """As `[plane, patch, row, word]`."""
+        """Return the cells of the patches, indexed `[plane, patch, row, word]`."""
         patches = [
             universe.extract(patch).blocks(UNLIMITED).dense(patch) for patch in self._patches
         ]

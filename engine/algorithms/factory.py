@@ -1,6 +1,7 @@
-"""Makes the universe for a named engine, or says why it cannot.
+"""Makes the universe for a named engine, or says why that engine cannot run the world.
 
-The choosers in `auto/` reach the machine only through this and their clock.
+The policies in `auto/` get their universes, compiled code and GPU only from a `UniverseFactory`, so
+a test can replace them all with a subclass.
 """
 
 import math
@@ -27,19 +28,20 @@ from lifescope.engine.system.memory import Budget
 ENGINES = ("auto", "numpy", "numba", "gpu", "hashlife")
 
 BYTES_PER_BLOCK = 4096
-"""About what a block of one plane comes to take in either universe of the plane."""
+"""The approximate memory that one bit plane of a block comes to take, in tiles or in HashLife."""
 
-_FEW_BLOCKS = 512
+_FEW_BLOCKS = 512  # A pattern with no more blocks than this is small.
 
 
 def check_engine(engine: str) -> None:
+    """Raise `OptionError` unless `engine` is one of `ENGINES`."""
     if not isinstance(engine, str) or engine not in ENGINES:
         raise OptionError(f"there is no engine {quoted(engine)}; use {', '.join(ENGINES)}")
 
 
 @dataclass(frozen=True)
 class UniverseFactory:
-    """What stays the same as a world moves between universes."""
+    """A maker of universes for one rule, grid and budget, which outlast a change of engine."""
 
     rule: Rule
     topology: Topology
@@ -60,14 +62,14 @@ class UniverseFactory:
             )
 
     def make(self, engine: str, cells: Cells, generation: int) -> Universe:
-        """Waits for the engine to load."""
+        """Return a universe on `engine` that holds `cells`. Wait for the engine to load."""
         if engine == "hashlife":
             if self.is_larger_than_life:
                 raise OptionError("HashLife cannot run Larger than Life rules", Advice.USE_AUTO)
             if not self.topology.is_open:
                 raise OptionError("HashLife needs the unbounded plane", Advice.USE_PLANE)
             self.load(engine).result()
-            return self._as_tree(cells, generation)
+            return self._on_hashlife(cells, generation)
         if engine == "gpu":
             if lack := backend.unsupported_feature(self.rule):
                 raise OptionError(f"the GPU engine cannot run {lack}", Advice.USE_AUTO)
@@ -87,22 +89,25 @@ class UniverseFactory:
 
     @property
     def is_larger_than_life(self) -> bool:
-        """Whether the rule has no circuit, and so needs a universe of its own."""
+        """Whether the rule is Larger than Life, which has no circuit and needs its own universe."""
         return isinstance(self.rule, LargerThanLife)
 
     @property
     def suits_tiles(self) -> bool:
-        """Tiles hold a picture whose outside is 0, at coordinates that fit in a word."""
+        """Whether tiles can hold this rule and grid.
+
+        They need the stored cells to have a background of 0, and coordinates that fit in a word.
+        """
         topology = self.topology
         if self.is_larger_than_life:
             return False
         if topology.mask and topology.is_thin:
             return False  # Tiles need a mask in blocks, which would inflate this one.
-        is_in_reach = max(topology.width, topology.height) <= MAX_EXTENT
+        fits_coordinates = max(topology.width, topology.height) <= MAX_EXTENT
         has_dead_background = not (
             self.rule.steps_true_cells(topology) or self.rule.fills_empty_space
         )
-        return is_in_reach and has_dead_background
+        return fits_coordinates and has_dead_background
 
     @property
     def suits_plane(self) -> bool:
@@ -110,11 +115,12 @@ class UniverseFactory:
         return self.topology.offset_rows is None and self.topology.mask is None
 
     def suited_to(self, cells: Cells) -> "UniverseFactory":
-        """Sparse or not, for "auto" to start with."""
+        """Return this factory, or a sparse one if "auto" should start these cells in tiles."""
         if self.is_sparse or self.topology.is_open or not self.suits_tiles:
             return self
         sparse = replace(self, is_sparse=True)
         words = self.dense_words(cells.bounds)
+        # A board holds two generations, in words of 8 bytes.
         if 16 * words * self.rule.planes > self.budget.limit:
             return sparse
         blocks = cells.block_count
@@ -125,7 +131,7 @@ class UniverseFactory:
         return sparse if cost < dense_cost(words, self.topology, engine) / 2 else self
 
     def dense_words(self, bounds: Rect | None) -> int:
-        """In a plane of the board that would hold cells with these bounds."""
+        """Return the words in one bit plane of the board that would hold cells in `bounds`."""
         rect = self.topology.rect or tube.rect_for(bounds, self.topology)
         size = sizes.board_bytes(
             rect.width, rect.height, self.rule, replace(self.topology, mask=None)
@@ -133,30 +139,30 @@ class UniverseFactory:
         return size // (16 * self.rule.planes)
 
     def make_first(self, cells: Cells, generation: int) -> Universe:
-        """The universe that "auto" starts on, for which nothing has to be loaded."""
+        """Return the universe that "auto" starts on, for which nothing has to be loaded."""
         if self.is_larger_than_life:
             return self._on_numpy(cells, generation)
         # What was saved as a large tree is presumably best run as one.
         takes_trees = self.topology.is_open or (self.is_sparse and self.suits_plane)
         if takes_trees and cells.is_compressed and not self._is_small(cells):
-            return self._as_tree(cells, generation)
+            return self._on_hashlife(cells, generation)
         try:
             return self._on_numpy(cells, generation)
         except LimitError:
             # A run that outgrew its tiles and went on as a tree must open in the same memory.
             if not self.topology.is_open or cells.nbytes > self.budget.limit:
                 raise
-            tree = self._as_tree(cells, generation)
+            tree = self._on_hashlife(cells, generation)
             if tree.nbytes > self.budget.limit:
                 raise
             return tree
 
     def load(self, engine: str) -> Future[object]:
-        """Starts loading "numba" or "hashlife" on another thread, unless that has been done."""
+        """Start loading "numba" or "hashlife" on another thread, unless that has been done."""
         return loading.load(self._module_of(engine))
 
     def compile(self, engine: str) -> None:
-        """The rule's kernel for an engine that is loaded, so that no trial is charged for it."""
+        """Compile the rule for an engine that is loaded, so that no trial is charged the time."""
         if engine == "hashlife":
             from lifescope.engine.algorithms.hashlife.kernel import kernel_for
 
@@ -167,17 +173,19 @@ class UniverseFactory:
 
     @property
     def suits_gpu(self) -> bool:
+        """Whether a GPU could step this rule and grid, if the machine has one."""
         is_plain_board = self.topology.rect is not None and not self.topology.is_twisted
         return is_plain_board and not backend.unsupported_feature(self.rule)
 
     def find_gpu(self) -> Future[bool]:
-        """Finds out, on another thread, whether there is a hardware adapter to step on.
+        """Start finding out, on another thread, whether there is a hardware GPU to step on.
 
-        The future holds a `GpuError` if there is one, but it gets this rule wrong.
+        The future holds a `GpuError` if there is one but it gets this rule wrong.
         """
         return loading.prepare(lambda: backend.gpu_passes_self_check(self.rule, self.topology))
 
     def _module_of(self, engine: str) -> str:
+        """Return the name of the module that holds the compiled code which `engine` needs."""
         if engine == "hashlife":
             return loading.HASHLIFE
         if self.is_larger_than_life:
@@ -185,11 +193,12 @@ class UniverseFactory:
         return loading.TILES if self.topology.is_open or self.is_sparse else loading.BOARD
 
     def _is_small(self, cells: Cells) -> bool:
+        """Return whether the cells of a quadtree are few and near enough to start in tiles."""
         extent = max(cells.bounds.width, cells.bounds.height) if cells.bounds else 0
         most_blocks = min(_FEW_BLOCKS, self.budget.limit // (BYTES_PER_BLOCK * self.rule.planes))
         return cells.block_count <= most_blocks and extent < (1 << 32)
 
-    def _as_tree(self, cells: Cells, generation: int) -> HashLife:
+    def _on_hashlife(self, cells: Cells, generation: int) -> HashLife:
         if not cells.is_compressed:
             cells = cells.plain_blocks(self.budget)
         return HashLife(cells, self.rule, generation, self.budget)

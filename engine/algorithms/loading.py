@@ -1,4 +1,4 @@
-"""Slow preparations, each on a thread of its own, so that stepping can go on meanwhile.
+"""Loads compiled code on a background thread, so that stepping can go on meanwhile.
 
 Importing numba and reading its cache takes a second, and compiling with no cache takes several.
 """
@@ -17,7 +17,7 @@ from lifescope.engine.system.errors import LifescopeError
 
 Result = TypeVar("Result")
 
-# Importing one of these compiles its kernels, or reads them from the disk.
+# The modules to pass to `load`. Importing one compiles its kernels, or reads them from the disk.
 BOARD = "lifescope.engine.algorithms.dense.numba_stepper"
 TILES = "lifescope.engine.algorithms.tiles.numba_stepper"
 LARGER_THAN_LIFE = "lifescope.engine.algorithms.larger_than_life.numba_stepper"
@@ -31,6 +31,7 @@ _preparations: list[Future[Any]] = []
 
 
 def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """Run `work` on a new thread, and return the future of its result."""
     thread = ThreadPoolExecutor(1, "lifescope-load")
     future = thread.submit(work)
     thread.shutdown(wait=False)
@@ -38,7 +39,7 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
 
 
 def prepare(work: Callable[[], Result]) -> Future[Result]:
-    """As `in_background`, for work that soon ends. The process does not fork until it has."""
+    """Run `work`, which must end soon, on a new thread. A fork of the process waits for it."""
     with _starting:
         _preparations[:] = [future for future in _preparations if not future.done()]
         _preparations.append(in_background(work))
@@ -46,7 +47,10 @@ def prepare(work: Callable[[], Result]) -> Future[Result]:
 
 
 def load(module: str) -> Future[object]:
-    """Imports one of the modules above, once. If that fails, the future has a `LifescopeError`."""
+    """Start importing `module` in the background, unless that has been done, and return the future.
+
+    If the import fails, the future holds a `LifescopeError`.
+    """
     with _starting:
         if module not in _imports:
             _imports[module] = prepare(lambda: _import(module))
@@ -59,11 +63,12 @@ def is_loaded(module: str) -> bool:
 
 
 def is_loading() -> bool:
+    """Return whether any compiled code is being loaded at this moment."""
     return not all(future.done() for future in list(_imports.values()))
 
 
 def warn_of(failure: BaseException) -> None:
-    """Says, once in the life of the process, that "auto" has to do without compiled code."""
+    """Warn, once in the life of the process, that "auto" has to do without compiled code."""
     if not _has_warned.is_set():
         _has_warned.set()
         _logger.warning("lifescope: %s", failure)
@@ -88,8 +93,11 @@ def _import(module: str) -> object:
 
 
 def _finish_preparations() -> None:
-    """A forked child has none of our threads, so it would wait for ever for one that was busy,
-    and for the locks that it held on imports and on numba's compiler."""
+    """Wait, before a fork, for all the work that `prepare` has started.
+
+    A forked child has none of our threads. It would wait for ever for one that was busy, and for
+    the locks which that thread held on imports and on numba's compiler.
+    """
     _starting.acquire()
     for future in _preparations:
         future.exception()

@@ -27,27 +27,29 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.interrupt import deferred_interrupt
 
-Key = tuple[int, int]
-Slices = tuple[slice, slice]
+_Key = tuple[int, int]
+"""The column and row of a block, counted from the buffer's origin."""
+_Slices = tuple[slice, slice]
 
-_DIRECT_WRITES = 8
-_SMALL_BLOCKS = 256
+_DIRECT_WRITES = 8  # The writes after a flush that go straight to the universe.
+_SMALL_BLOCKS = 256  # The most blocks that a small read or write may touch.
 _BUDGET_DIVISOR = 16  # The buffered blocks would take at most this fraction of the budget as tiles.
-_REACH = MAX_EXTENT // 4
+_REACH = MAX_EXTENT // 4  # A write further than this from the buffer's origin is not buffered.
 
 
 class WriteBuffer:
-    """Buffers edits of the cells that a `Selector` holds. Every such edit must go through it."""
+    """A buffer of edits to the cells that a `Selector` holds. Every edit must go through it."""
 
     def __init__(self, selector: Selector) -> None:
         self._selector = selector
         self._planes = selector.factory.rule.state_bits
-        self._blocks: dict[Key, Words] = {}
+        self._blocks: dict[_Key, Words] = {}
         """The bits to flip in each block, as `[plane, row, word]`."""
         self._origin = 0, 0
         """The corner of block (0, 0): the place of the last write that the universe took."""
         self._direct_writes = 0
         self._read_only_copy: Universe | None = None
+        """The cells with the buffered writes, if those did not fit in the universe itself."""
 
     def is_small(self, rect: Rect) -> bool:
         """Return whether reading or writing `rect` can leave the buffer unflushed."""
@@ -92,7 +94,7 @@ class WriteBuffer:
         self._direct_writes = 0
 
     def up_to_date(self) -> Universe:
-        """Return a universe that holds every write. It is for looking at, not for stepping."""
+        """Return a universe that holds every write. It is for reading, not for stepping."""
         if self._read_only_copy:
             return self._read_only_copy
         try:
@@ -107,10 +109,12 @@ class WriteBuffer:
 
     @property
     def _capacity(self) -> int:
+        """The most blocks that the buffer may hold."""
         block_bytes = _BUDGET_DIVISOR * BYTES_PER_BLOCK * self._planes
         return self._selector.factory.budget.limit // block_bytes
 
     def _replace_buffer_by(self, change: Cells) -> None:
+        """Give the universe `change`, which includes the buffered writes, and empty the buffer."""
         with deferred_interrupt():
             if change.bounds:
                 self._selector.toggle(change)
@@ -121,7 +125,8 @@ class WriteBuffer:
         words = np.stack(list(self._blocks.values()), axis=1)[..., 0]
         return Blocks.pruned(np.array(list(self._blocks), np.int64), words, *self._origin)
 
-    def _changed_blocks(self, rect: Rect, flips: States) -> dict[Key, Words]:
+    def _changed_blocks(self, rect: Rect, flips: States) -> dict[_Key, Words]:
+        """Return the buffer's blocks that `rect` touches, as they would be after the write."""
         changed = {}
         for key, in_rect, in_block in self._split(rect):
             block = np.zeros((SIDE, SIDE), np.uint8)
@@ -131,7 +136,7 @@ class WriteBuffer:
                 changed[key] ^= self._blocks[key]
         return changed
 
-    def _split(self, rect: Rect) -> Iterator[tuple[Key, Slices, Slices]]:
+    def _split(self, rect: Rect) -> Iterator[tuple[_Key, _Slices, _Slices]]:
         """Yield each block that `rect` touches, and their overlap as an index into each of them."""
         columns = list(_split_range(rect.x - self._origin[0], rect.width))
         for row, rect_rows, block_rows in _split_range(rect.y - self._origin[1], rect.height):
@@ -140,6 +145,7 @@ class WriteBuffer:
 
 
 def _split_range(start: int, length: int) -> Iterator[tuple[int, slice, slice]]:
+    """Yield each block number along one axis, and the overlap as a slice of range and of block."""
     for number in range(start // SIDE, bits.divided_up(start + length, SIDE)):
         edge = SIDE * number
         first, end = max(start, edge), min(start + length, edge + SIDE)

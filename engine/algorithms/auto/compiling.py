@@ -10,7 +10,7 @@ from lifescope.engine.algorithms.auto.slices import Request, TimedUniverse
 from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 
 _RULE_COST = 0.02  # The seconds of stepping that repay compiling a rule, once numba is loaded.
-_SLOW_ON_NUMPY = 2_000_000_000  # The taps that take numpy about as long as loading numba takes.
+_SLOW_ON_NUMPY = 2_000_000_000  # The additions that take numpy as long as loading numba takes.
 
 
 class CompilePolicy(Policy):

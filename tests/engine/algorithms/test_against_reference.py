@@ -110,8 +110,8 @@ def test_rules_that_need_few_gates_or_none(engine, grid):
         check(world, cells, rule, [1, 2], size=(topology.width, topology.height), wrap="T" in grid)
 
     cells = random_cells(1, *area)
-    # With B0 the picture keeps a dead background, so cells that all come alive leave it empty.
-    for text, picture in [
+    # With B0 the stored cells keep a dead background, so if all come alive none are stored.
+    for text, stored in [
         ("W0", cells),
         ("B/S01234V", cells),
         ("B/S0123456H", cells),
@@ -121,7 +121,7 @@ def test_rules_that_need_few_gates_or_none(engine, grid):
         automaton = automaton_of(world_of(cells, text + grid, engine=engine))
         automaton.step_towards(Request(3, lambda: False))
         raster = automaton.raster(area.grown(5, 5), 0)
-        assert reference.from_array(raster.texels, raster.x, raster.y) == picture
+        assert reference.from_array(raster.texels, raster.x, raster.y) == stored
 
 
 HEXAGONAL = reference.Rule(frozenset({2}), frozenset({3, 4}), "H")
