@@ -56,7 +56,7 @@ class Worker(Generic[ItsContent]):
         """Those of them that the meaning of the next key or click depends on."""
         self.is_closed = False
         self._content, self._mailbox, self._on_error = content, services.mailbox, on_error
-        self._post_failure = services.tell
+        self._post_failure = services.post_failure
         self._changed = threading.Condition()
         self._queue: deque[_Job | int] = deque()
         """A number is generations to step before what follows it."""

@@ -64,7 +64,7 @@ def show(start: LaunchOptions, shell: Any) -> None:
         app.on_script_error = outputs.report
         app.set_seen(False)
         cell.canvas.on_sight = app.set_seen
-        cell.tell = app.workspace.services.tell
+        cell.tell = app.workspace.services.post_failure
         cell.on_conventions = partial(setattr, app.workspace, "conventions")
         for document in app.workspace.tabs.all:
             document.worker.submit(lambda _: outputs.printed.collect_this_thread())
