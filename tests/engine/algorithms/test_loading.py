@@ -158,10 +158,10 @@ def test_a_later_process_compiles_none_of_our_kernels(tmp_path):
     for engine, size in ("numba", 9), ("numba", None), ("hashlife", None):
         ls.load("glider", engine=engine, size=size).step()
     script = """
-        from lifescope.engine.algorithms.dense.numba_stepper import step_bands
-        from lifescope.engine.algorithms.hashlife.recursion import work_out
+        from lifescope.engine.algorithms.dense.numba_stepper import step_rows
+        from lifescope.engine.algorithms.hashlife.recursion import compute_results
         from lifescope.engine.algorithms.tiles.compiled import step_tiles
 
-        print(*(len(one.stats.cache_misses) for one in (step_bands, step_tiles, work_out)))
+        print(*(len(one.stats.cache_misses) for one in (step_rows, step_tiles, compute_results)))
     """
     assert python(script, tmp_path).stdout == "0 0 0\n"
