@@ -72,7 +72,24 @@ WayOut = Advice | str
 
 
 class LifescopeError(Exception):
-    """The base of every error that lifescope raises for bad input."""
+    """The base class of all of lifescope's errors. The message is always one line.
+
+    Parameters
+    ----------
+    cause : str
+        What went wrong, and where.
+    way_out : str, optional
+        Advice on what to do, which follows the cause in the message.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> try:
+    ...     ls.load("glider").step(-1)
+    ... except ls.LifescopeError as error:
+    ...     print(error)
+    the number of generations must be at least 0, not -1
+    """
 
     def __init__(self, cause: str, way_out: WayOut = "") -> None:
         self.cause = cause
@@ -92,11 +109,31 @@ OUT_OF_MEMORY = "this machine ran out of memory; try a smaller world"
 
 
 class RuleError(LifescopeError, ValueError):
-    """A rule, or its bounded grid, is malformed or of a family that we lack."""
+    """A rule, or its bounded grid, is malformed or of a family that lifescope cannot run.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> try:
+    ...     ls.load("glider", rule="B9/S23")
+    ... except ls.RuleError as error:
+    ...     print(error)
+    rule "B9/S23" counts 9 neighbours, but a cell has 8
+    """
 
 
 class FileError(LifescopeError, ValueError):
-    """A pattern cannot be read, or cannot be written where or how it was asked."""
+    """A file cannot be read, or cannot be written in the place or the format asked for.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> try:
+    ...     ls.load("missing.rle")
+    ... except ls.FileError as error:
+    ...     print(error.cause)
+    missing.rle: no such file or built-in pattern
+    """
 
 
 class ChoiceError(FileError):
@@ -106,7 +143,17 @@ class ChoiceError(FileError):
 
 
 class OptionError(LifescopeError, ValueError):
-    """An argument is out of range or contradicts another."""
+    """An argument is out of range or contradicts another.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> try:
+    ...     ls.soup(-1)
+    ... except ls.OptionError as error:
+    ...     print(error)
+    the width must be at least 1, not -1
+    """
 
 
 class IndexingError(OptionError, IndexError):
@@ -114,15 +161,43 @@ class IndexingError(OptionError, IndexError):
 
 
 class LimitError(LifescopeError, ValueError):
-    """The job needs more memory, or larger numbers, than are allowed."""
+    """A job needs more memory, or larger numbers, than are allowed.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> try:
+    ...     ls.soup(100_000, memory="1MB")
+    ... except ls.LimitError as error:
+    ...     print(error)
+    a 100000×100000 board needs 2.3 GiB and the limit is 977 KiB; try a smaller size
+    """
 
 
 class GpuError(LifescopeError):
-    """The graphics card cannot step this world, or failed to."""
+    """The GPU cannot step a world, or there is no GPU to use.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> try:
+    ...     world = ls.soup(64, engine="gpu")
+    ... except ls.GpuError:
+    ...     world = ls.soup(64)
+    """
 
 
 class DisplayError(LifescopeError):
-    """There is no screen or no graphics adapter, or drawing failed."""
+    """There is no screen or no graphics adapter, or drawing failed.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> try:
+    ...     picture = ls.render(ls.load("glider"))
+    ... except ls.DisplayError:
+    ...     picture = None
+    """
 
 
 def is_closed_pipe(error: BaseException) -> bool:

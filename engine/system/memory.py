@@ -48,7 +48,7 @@ class Budget:
             power = "kmgt".index(prefix.lower()) + 1 if prefix else 0
             amount = int(float(number) * (1024 if binary else 1000) ** power)
         if amount <= 0:
-            raise OptionError(f"memory {quoted(memory)} is no amount; write it like 500MB")
+            raise OptionError(f"{quoted(memory)} is not an amount of memory", "write it like 500MB")
         return cls(min(amount, most))
 
     def check(self, amount: int, what: str, way_out: WayOut = Advice.MORE_MEMORY) -> None:

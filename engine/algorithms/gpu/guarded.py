@@ -68,7 +68,7 @@ class Journal:
         """The seconds that it takes to move the cells to or from the GPU."""
         self.stepping_seconds = 0.0
         """The seconds of stepping since the checkpoint."""
-        self._entries: list[_JournalEntry] = []
+        self.entries: list[_JournalEntry] = []
         self._entry_bytes = 0
         self._replayed = 0
 
@@ -79,7 +79,7 @@ class Journal:
 
     def add(self, generation: int, change: Cells | int) -> None:
         """Record cells that are toggled, or a number of generations that are skipped."""
-        self._entries.append(_JournalEntry(generation, change))
+        self.entries.append(_JournalEntry(generation, change))
         self._entry_bytes += _BYTES_PER_ENTRY + (0 if isinstance(change, int) else change.nbytes)
 
     def rewind(self) -> None:
@@ -91,7 +91,7 @@ class Journal:
 
         Return whether it got there, with every entry applied, before `stop()` turned true.
         """
-        for generation, change in self._entries[self._replayed :]:
+        for generation, change in self.entries[self._replayed :]:
             if not _step_to(board, generation, stop):
                 return False
             if isinstance(change, int):
@@ -153,7 +153,7 @@ class GuardedBoard(Universe):
         self._rule = rule
         self._topology = topology
         self._board: Universe | None = None
-        self._journal: Journal | None = Journal(cells, generation)
+        self.journal: Journal | None = Journal(cells, generation)
         """The master copy of the cells. It is dropped once a board on the CPU has caught up."""
         self._lineage = _lineages.get(cells, _Lineage())
         if self._lineage.has_gpu_failed:
@@ -179,8 +179,8 @@ class GuardedBoard(Universe):
                     board.step(generations, stop)
                 finally:
                     self.generation = board.generation
-                if self._journal:
-                    self._journal.stepping_seconds += time.perf_counter() - started
+                if self.journal:
+                    self.journal.stepping_seconds += time.perf_counter() - started
                 self._take_checkpoint_if_due(stop)
         # If the GPU has just failed, replay now, while `stop` can break it off. The caller may read
         # the cells next, and a read takes no `stop`.
@@ -189,8 +189,8 @@ class GuardedBoard(Universe):
                 self._catch_up(stop)
 
     def skip(self, generations: int) -> None:
-        if self._journal:
-            self._journal.add(self.generation, generations)
+        if self.journal:
+            self.journal.add(self.generation, generations)
         else:
             self._with_board(lambda board: board.skip(generations))
         self.generation += generations
@@ -219,16 +219,16 @@ class GuardedBoard(Universe):
     def _snapshot_of(self, board: Universe) -> Cells:
         started = time.perf_counter()
         cells = board.snapshot().blocks(UNLIMITED)
-        if self._journal:
-            self._journal = Journal(cells, self.generation, time.perf_counter() - started)
+        if self.journal:
+            self.journal = Journal(cells, self.generation, time.perf_counter() - started)
         _lineages[cells] = self._lineage
         return cells
 
     # Changing the cells.
 
     def toggle(self, change: Cells) -> None:
-        if self._journal:
-            self._journal.add(self.generation, change)
+        if self.journal:
+            self.journal.add(self.generation, change)
         else:
             self._with_board(lambda board: board.toggle(change))
 
@@ -253,16 +253,16 @@ class GuardedBoard(Universe):
         except Abandoned:
             self._board = None
         except BaseException:
-            if self._journal:
+            if self.journal:
                 self._board = None
             raise
 
     def _leave_gpu(self, error: GpuError) -> None:
         """Have the next board made on the CPU, and tell the user why."""
-        assert self._journal
+        assert self.journal
         self._board = None
         self.engine = "numba"
-        since = describe_count(self._journal.generation)
+        since = describe_count(self.journal.generation)
         notices.tell(f"{error.cause}; carrying on with the CPU, from generation {since}")
 
     def _catch_up(self, stop: Stop) -> Universe | None:
@@ -270,7 +270,7 @@ class GuardedBoard(Universe):
 
         A board is made from the journal if there is none.
         """
-        journal = self._journal
+        journal = self.journal
         if journal is None:
             return self._board
         if self._board is None:
@@ -287,7 +287,7 @@ class GuardedBoard(Universe):
         if not journal.replay(board, self.generation, stop):
             return None
         if self.engine != "gpu":
-            self._journal = None
+            self.journal = None
         return board
 
     def _make_on_gpu(self, journal: Journal, stop: Stop) -> Universe:
@@ -313,11 +313,7 @@ class GuardedBoard(Universe):
         return board
 
     def _take_checkpoint_if_due(self, stop: Stop) -> None:
-        if (
-            self._journal
-            and self._journal.is_checkpoint_due
-            and isinstance(self._board, RemoteBoard)
-        ):
+        if self.journal and self.journal.is_checkpoint_due and isinstance(self._board, RemoteBoard):
             started = time.perf_counter()
             if cells := self._board.snapshot_unless(stop):
-                self._journal = Journal(cells, self.generation, time.perf_counter() - started)
+                self.journal = Journal(cells, self.generation, time.perf_counter() - started)

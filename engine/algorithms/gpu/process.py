@@ -164,12 +164,12 @@ def stepping_process() -> GpuProcess:
         return _current
 
 
-def forget_stepping_process() -> None:
-    """Make the next board start a new process. Existing boards keep the one that they have."""
+def _reset_after_fork() -> None:
+    """Make a forked process start its own child, since it cannot use its parent's."""
     global _current, _lock
     _current = None
-    _lock = threading.Lock()  # After a fork, the old one may be held by a thread that has gone.
+    _lock = threading.Lock()  # The old one may be held by a thread that was not forked.
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=forget_stepping_process)
+    os.register_at_fork(after_in_child=_reset_after_fork)
