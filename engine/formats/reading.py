@@ -90,7 +90,7 @@ def _gunzipped(packed: BinaryIO, context: ReadContext) -> gzip.GzipFile:
     parsing.
     """
     source = packed if packed.seekable() else io.BytesIO(packed.read())
-    start = source.notify()
+    start = source.tell()
     with gzip.GzipFile(fileobj=source) as file:
         while file.read(1 << 20):
             if file.tell() > MAX_EXPANDED:
