@@ -55,7 +55,8 @@ MAX_GENERATIONS = 100_000
 _FIRST_ATTEMPT = 256
 _MOST_GAIN = 1.1  # A run that grew by more than this in its last quarter has not settled.
 _LONGEST_WINDOW = 1 << 14  # The most populations in which a period is looked for.
-# The limit of work allows every generation at twice the first number of blocks, within this range.
+# A census may do the work of running every generation with twice its first number of blocks. That
+# number is clamped to this range.
 _LEAST_BLOCKS, _MOST_BLOCKS = 100, 10_000
 
 
@@ -191,7 +192,7 @@ def take_census(
     Raise `RuleError` if the rule or the states have no census, and `Stopped` if `stop` returns
     True.
     """
-    rule_table_of(pattern.rule)
+    rule_table_of(pattern.rule)  # Refuse an unsuitable rule before doing any work.
     return two_state_census(live_pattern(pattern, budget, stop, limit), budget, stop, limit)
 
 

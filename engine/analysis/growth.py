@@ -11,11 +11,11 @@ The objects that the core has made form *streams*, and any others are *debris*:
 The proof is by induction, from one period that is really stepped:
 
 1. After the period the core must be back, perhaps moved, and must have made the newest object of
-each stream again. All the outer objects must have run undisturbed.
+   each stream again. All the outer objects must have run undisturbed.
 2. Relative to the core, each object of a stream is then where the next older one was. So the next
-period is a copy of this one, except that the oldest objects and the debris reach new places.
+   period is a copy of this one, except that the oldest objects and the debris reach new places.
 3. If those can never come near the core, or near anything that it will make, then every later
-period is like this one. `ash.py` tests that from their trajectories.
+   period is like this one. `ash.py` tests that from their trajectories.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ from lifescope.engine.analysis.rule_table import RuleTable
 from lifescope.engine.analysis.separation import PlacedCycle, objects_alone
 from lifescope.engine.analysis.settling import PatternRun, links_within
 
-_SPANS = 4, 32
+_SPANS = 4, 32  # The numbers of generations within which outer objects must repeat.
 _LARGEST_CLUSTER = 300  # A larger cluster is probably a trail that touches its core.
 _MOST_CELLS = 200_000
 _MULTIPLES = 1, 2, 3, 4, 6, 8  # The true period may be a multiple of the population's.
@@ -63,17 +63,17 @@ def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
         return None
     zone = points.bounds(np.concatenate(active))
     age = generation - run.replay.start
-    longest = [lag * multiple for multiple in _MULTIPLES if lag * multiple <= age]
-    periods = [one for one in range(1, longest[-1] + 1) if any(not n % one for n in longest)]
+    multiples = [lag * multiple for multiple in _MULTIPLES if lag * multiple <= age]
+    periods = [one for one in range(1, multiples[-1] + 1) if any(not n % one for n in multiples)]
     boxes = [points.bounds(cells) for cells in periodic]
-    cut_before = None
+    chosen_before = None
     # An object that is periodic alone, such as an eater, may still be a part of the core.
     for margin in 4, 4 + age // 64, 4 + age // 24, 4 + age // 10:
-        cut = [bool(box.overlap(zone.grown(margin, margin))) for box in boxes]
-        if cut == cut_before:
+        chosen = [bool(box.overlap(zone.grown(margin, margin))) for box in boxes]
+        if chosen == chosen_before:
             continue
-        cut_before = cut
-        inner = [cells for cells, is_inner in zip(periodic, cut, strict=True) if is_inner]
+        chosen_before = chosen
+        inner = [cells for cells, is_inner in zip(periodic, chosen, strict=True) if is_inner]
         core = np.sort(np.concatenate(active + inner))
         outer = _ash_of(run.rule_table, np.setdiff1d(run.at(generation), core))
         for period in periods if outer else ():

@@ -37,7 +37,7 @@ class Identity:
     strict_volatility : float or None
         The fraction of the cells that are ever alive which oscillate at the full period.
     mod : int or None
-        The number of generations after which the shape recurs in any orientation.
+        The number of generations after which the shape recurs, even if rotated or reflected.
     rules : tuple of str, or None
         The minimum and maximum rules in which the pattern runs the same, within the narrowest
         family that has its own rule.

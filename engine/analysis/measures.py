@@ -47,7 +47,7 @@ from lifescope.engine.rules.neighbourhoods import (
 from lifescope.engine.system.errors import LimitError
 
 _MOST_BLOCKS = 20_000  # A pattern with more blocks than this, over all its phases, is not measured.
-_MOST_CELLS = 2_000_000
+_MOST_CELLS = 2_000_000  # With more cells over all its phases, it is not split into objects.
 
 _MAX_CODED_CELLS = 1 << 26  # The limit of the total area of a pattern's phases.
 _PERIODS_TO_CLEAR_A_SEAM = 64
@@ -118,14 +118,14 @@ def _with_objects(identity: Identity, run: PatternRun, first: int, period: int) 
 
 
 def _is_cut_by_seam(identity: Identity, ash: Ash) -> bool:
-    """Return whether the code describes the pieces of one object, which happen to run alone."""
+    """Return whether the pattern's apgcode is wrong because a seam cut one object into pieces."""
     (code, count), *others = ash.count().items()
     is_one_object = count == 1 and not others
     return is_one_object and code.startswith("x") and identity.apgcode not in (code, None)
 
 
 def _mod(cycle: Cycle) -> int:
-    """Return the number of generations after which the shape first recurs in any orientation."""
+    """Return the generations until the shape first recurs, even if rotated or reflected."""
     first = cycle.phases[0]
     for time in range(1, cycle.period):
         if cycle.period % time == 0 and len(cells := cycle.phases[time]) == len(first):

@@ -25,7 +25,9 @@ from lifescope.engine.grid.geometry import Rect
 
 _SHORT_SPAN, _USUAL_SPAN, _LONGEST_SPAN = 4, 32, 4096
 _SPAN_WORK = 200_000  # The limit of blocks × generations in a span.
-_FEW_CELLS, _PATCHES, _PATCH_PERIOD = 1000, 8, 120
+# `may_be_ash` samples about this many blocks, called patches, and watches them for this long.
+_PATCHES, _PATCH_PERIOD = 8, 120
+_FEW_CELLS = 1000
 
 UNSETTLED = "PATHOLOGICAL"
 """The code that apgsearch gives to a pattern that neither settles nor clearly grows."""
@@ -33,8 +35,9 @@ UNSETTLED = "PATHOLOGICAL"
 _SHORTEST_TAIL = 96
 _LONG_RUN, _MANY_CELLS = 20_000, 5_000
 
-# apgsearch 5.2's classes, each with the exponent that the running total of populations stays below.
-# apgsearch fits the exponent over 1,024,000 generations, and the census over its own shorter run.
+# apgsearch 5.2's classes of growth. The running total of populations is fitted to a power of the
+# generation, and each class has an upper limit for the exponent. apgsearch fits it over 1,024,000
+# generations, and the census over its own shorter run.
 _IRREGULAR = (1.15, UNSETTLED), (1.65, "zz_REPLICATOR"), (2.1, "zz_LINEAR"), (2.9, "zz_EXPLOSIVE")
 
 

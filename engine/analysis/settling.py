@@ -9,10 +9,10 @@ neighbour, so they cannot affect each other during the span:
     OO........O.....
 
 1. Each cluster must repeat within the span. One that repeats in place stays inside its envelope,
-and so goes on for ever unless something comes to it.
+   and so goes on for ever unless something comes to it.
 2. Only a ship can come to it, so no ship may be heading for another object or for an edge. `ash.py`
-tests that from the ships' trajectories. Where edges are joined and that test does not apply or
-fails, the pattern is run until every ship has gone right round the grid.
+   tests that from the ships' trajectories. Where edges are joined and that test does not apply or
+   fails, the pattern is run until every ship has gone right round the grid.
 
 A cluster at the *boundary*, which is next to an edge, a seam or a masked cell, may not run as it
 would on the plane. So it is not stepped alone, but is judged by its real cells in each generation

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _COUNTER_MODULE = "lifescope.engine.search.fast.counter"
 # The memory for a hard soup is fixed, so that every machine gives the same result.
 _BUDGET = Budget(256 << 20)
-_FIRST_LIMIT = 5_000
+_FIRST_LIMIT = 5_000  # The generations of a first, short census.
 _GROWTH_GENERATIONS = 1024
 _per_thread = threading.local()
 
@@ -73,8 +73,7 @@ def _run_with_census(soup: States, number: int, rule: Rule) -> SoupTotals:
     cells = Blocks.from_states(soup)
     try:
         census = take_census(PatternData(cells, rule), _BUDGET, limit=_FIRST_LIMIT)
-        # A soup that is filling the plane gets no longer run, as in some rules nearly all of them
-        # do.
+        # Do not run a soup again if it is filling the plane, as nearly all do in some rules.
         if not census.is_settled and "zz_QUADRATIC" not in census.objects:
             census = take_census(PatternData(cells, rule), _BUDGET)
     except LimitError:

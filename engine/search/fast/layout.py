@@ -6,8 +6,8 @@ and the constants here are the indices of its fields, as in `ship[PERIOD]`. A na
 
 Most functions take `state`, the record of one thread that leads to everything else. They pass cells
 to each other in two buffers: the *cell list* at `LISTED_AT`, and the *scratch list* at
-`SCRATCH_AT`. Both hold *positions*. The position of the cell at (x, y) in an arena is `y * ROW +
-x`.
+`SCRATCH_AT`. Both hold *positions*. In an arena, the cell at (x, y) has the position
+`y * ROW + x`.
 """
 
 from itertools import accumulate
@@ -50,9 +50,9 @@ TIME, PERIOD, DX, DY, LEFT, TOP, RIGHT, BOTTOM, SIZE, POSITIONS = range(10)
 SHIP_WORDS = 128
 MOST_SHIPS = 1024
 
-# The record of a piece of ash, or of a ship, in the cache. Its key lists its cells, each as `4 *
-# position + flags`, measured from its corner. COUNT and SAMPLES say how often it has been found,
-# and in which soups.
+# The record of a piece of ash, or of a ship, in the cache. Its key lists its cells, each as
+# `4 * position + flags`, measured from its corner. COUNT and SAMPLES say how often it has been
+# found, and in which soups.
 KEY_START, KEY_LENGTH, STATUS, COUNT, SAMPLE_COUNT, SAMPLES = range(6)
 MOST_SAMPLES = 10
 PIECE_WORDS = SAMPLES + MOST_SAMPLES
@@ -79,7 +79,7 @@ MOST_CHECKS = 2048  # A soup is checked every 64 generations, and is hard after 
     KEYS_LENGTH,
     ASH_PERIOD,
     GENERATION,
-    ALL_GENERATIONS,  # The total of the soups counted in this batch.
+    ALL_GENERATIONS,  # The generations run by all the soups counted in this batch.
     NEXT_SOUP,
     LIFESPAN,
     ONE_STEP_AT,  # The kernel that steps a tile by one generation.

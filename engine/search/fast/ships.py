@@ -32,7 +32,7 @@ from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout
 from lifescope.engine.search.fast.layout import MARGIN, MOST_CELLS, SHIP_WORDS, SIDE
 
-_LARGEST = SHIP_WORDS - layout.POSITIONS
+_MOST_SHIP_CELLS = SHIP_WORDS - layout.POSITIONS
 _MOST_SEARCHED = 1024  # The most cells among which ships are looked for.
 _TOGETHER = 8  # Cells this near are tried as one ship, since their boxes might touch.
 _APART = 3  # Cells this far apart have no neighbour in common.
@@ -41,7 +41,7 @@ _APART = 3  # Cells this far apart have no neighbour in common.
 _LEAD = 6
 _GAP = 10  # The empty diagonals wanted behind a leader, which allow for the slack in its box.
 _DEEPEST = 62  # The number of diagonals that are examined, counting from the foremost.
-# Leading cells that are more than this, or have a longer period, are not worth trying as ships.
+# Leading cells are not worth trying as ships if there are more, or if their period is longer.
 _MOST_LEADERS = 26
 _LEADERS_PERIOD = 4
 
@@ -120,7 +120,7 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
         if arenas.advance(state[layout.ISOLATION_AT], state[layout.ONE_STEP_AT], 1) != 1:
             return False
         count = list_isolated_cells(state)
-        if count > 2 * _LARGEST:
+        if count > 2 * _MOST_SHIP_CELLS:
             return False
         matched = 0
         if count == size:
@@ -163,7 +163,7 @@ def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
                     positions[index], positions[end] = positions[end], positions[index]
                     end += 1
             reached += 1
-        fits = end - start <= _LARGEST and number < layout.MOST_SHIPS
+        fits = end - start <= _MOST_SHIP_CELLS and number < layout.MOST_SHIPS
         if fits:
             ship_record(state, number)[layout.SIZE] = end - start
             for index in range(start, end):
