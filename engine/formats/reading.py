@@ -89,14 +89,14 @@ def _gunzipped(packed: BinaryIO, context: ReadContext) -> gzip.GzipFile:
     All of it is expanded once first, so that damage or a huge size is found before any slow
     parsing.
     """
-    source = packed if packed.seekable() else io.BytesIO(packed.read())
-    start = source.tell()
-    with gzip.GzipFile(fileobj=source) as file:
+    stream = packed if packed.seekable() else io.BytesIO(packed.read())
+    start = stream.tell()
+    with gzip.GzipFile(fileobj=stream) as file:
         while file.read(1 << 20):
             if file.tell() > MAX_EXPANDED:
                 raise LimitError(f"{context.name} expands to more than 256 MB; gunzip it first")
-    source.seek(start)
-    return gzip.GzipFile(fileobj=source)
+    stream.seek(start)
+    return gzip.GzipFile(fileobj=stream)
 
 
 def read_text(text: str, context: ReadContext) -> PatternData:
