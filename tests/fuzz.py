@@ -126,8 +126,8 @@ def _zipped(members):
     return stream.getvalue()[4:]
 
 
-def looks(data):
-    """They are never an error, and stay within the rule's states."""
+def appearance(data):
+    """Check that a rule's colours, names and icons are never an error, and fit its states."""
     states = 2 + len(data) % 255
     found = read_looks(data.decode(errors="replace"), states, is_hexagonal=False)
     assert all(0 <= state < states for state in (*found.colours, *found.names))
@@ -241,7 +241,11 @@ SEEDS = {
         _zipped({"a": PATTERN, "b/Ripen.rule": ripen(2)}),
         _zipped({"a.rle": "o!", "b.txt": ""}),
     ],
-    looks: [xpm(CORNER * 2), "@ICONS\ntriangles", "@COLORS\n1 2 3 4\n1 2 3 4 5 6\n@NAMES\n1 on"],
+    appearance: [
+        xpm(CORNER * 2),
+        "@ICONS\ntriangles",
+        "@COLORS\n1 2 3 4\n1 2 3 4 5 6\n@NAMES\n1 on",
+    ],
     formats: [
         *SAMPLES.values(),
         PATTERN + ripen(2),

@@ -15,7 +15,9 @@ GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 
 
 def first_repeat(world):
-    """The period and the displacement."""
+    """Return a world's period and how far it moves in that time, as the lesser and greater
+    distance.
+    """
     start, cells = world.bounds, world.to_array()
     for period in range(1, 100):
         if np.array_equal(world.step().to_array(), cells):
@@ -37,7 +39,7 @@ def cells_of(world):
 
 
 def after(cells, generations):
-    """By Life's definition."""
+    """Return the cells some generations later, worked out from Life's definition alone."""
     for _ in range(generations):
         counts = Counter((x + dx, y + dy) for x, y in cells for dx, dy in NEIGHBOURS)
         cells = {cell for cell, n in counts.items() if n == 3 or (n == 2 and cell in cells)}
@@ -55,7 +57,7 @@ def heading(glider):
 
 
 def lanes_eaten(eater):
-    """Of the gliders that come from the upper left."""
+    """Count the lanes from the upper left on which the eater eats a glider and recovers."""
     left, top = min(x for x, _ in eater), min(y for _, y in eater)
     starts = [(left - 5 + min(0, lane), top - 5 - max(0, lane)) for lane in range(-8, 9)]
     return sum(after(eater | moved(GLIDER, *start), 64) == eater for start in starts)
@@ -89,7 +91,7 @@ def test_a_reflector_turns_its_glider_and_is_whole_again(name):
 
 
 @pytest.mark.parametrize("name", named("Guns"))
-def test_a_gun_comes_round_with_nothing_new_but_gliders(name):
+def test_a_gun_repeats_with_nothing_new_but_gliders(name):
     world = ls.load(name)
     claim = re.search(r"(a glider|two gliders) every (\d+)", claims_of(world))
     period, count = int(claim[2]), 1 + claim[1].startswith("two")

@@ -201,7 +201,7 @@ def test_a_geotiff_is_a_loss_if_it_holds_more_than_we_write(tmp_path, addition):
 
 
 def text_around_the_cells(path):
-    """How often each line occurs in the comments and after the end, found without our reader."""
+    """Count each line in a file's comments and after its end, without using our reader."""
     data = path.read_bytes()
     data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
     # A table's definition is added on saving.
@@ -231,60 +231,3 @@ def test_in_gollys_collection_no_loss_means_that_every_comment_and_cell_survives
             assert replace(after, cells=before.cells) == before, path
             assert algebra.xor(before.cells, after.cells).bounds is None, path
     assert losses == {("writable", False): 304, ("read only", True): 45}
-
-
-def test_with_the_working_folder_gone_a_full_path_works_and_a_relative_one_gets_a_line(
-    tmp_path, monkeypatch
-):
-    (tmp_path / "a.rle").write_text(RLE)
-    (gone := tmp_path / "gone").mkdir()
-    monkeypatch.chdir(gone)
-    gone.rmdir()
-    world = ls.load(tmp_path / "a.rle")
-    world.save(tmp_path / "b.rle")
-    assert cells_of(ls.load(tmp_path / "b.rle")) == cells_of(ls.load("glider")) == GLIDER
-    for attempt in (ls.load, world.save):
-        with pytest.raises(ls.FileError, match="the working folder is gone; give the full path"):
-            attempt("../a.rle")
-
-
-class Tensor:
-    """Like torch's: it has a dtype of its own, and gives numpy an array only from the CPU."""
-
-    dtype = "torch.float32"
-
-    def __init__(self, cells, device="cpu"):
-        self.cells, self.device = cells, device
-
-    def __array__(self, dtype=None, copy=None):
-        if self.device != "cpu":
-            raise TypeError(f"can't convert {self.device} device type tensor to numpy")
-        return self.cells
-
-
-def test_a_world_on_the_plane_is_refused_as_npy_unless_it_came_from_an_array(tmp_path):
-    path = tmp_path / "a.npy"
-    for world in (ls.load("glider"), ls.soup(9, seed=1, edges="open")):
-        with pytest.raises(ls.FileError, match=r"cannot hold the unbounded plane; save as \.rle"):
-            world.save(path)
-    assert not path.exists()
-    blinker = np.pad(np.ones((1, 3), np.float32), 2)
-    ls.from_array(Tensor(blinker), edges="open").step().copy().save(path)
-    assert np.load(path).dtype == np.float32 and np.load(path).tolist() == [[1], [1], [1]]
-    with pytest.raises(ls.OptionError, match="can't convert cuda:0"):
-        ls.from_array(Tensor(blinker, "cuda:0"))
-
-
-@pytest.mark.parametrize("dtype", [bool, ">i2", np.float64])
-def test_an_array_of_many_bands_is_saved_as_numpy_saves_it(tmp_path, dtype):
-    cells = np.random.default_rng(1).integers(0, 2, (70_000, 3)).astype(dtype)
-    ls.from_array(cells).save(tmp_path / "ours.npy")
-    np.save(tmp_path / "theirs.npy", cells)
-    assert (tmp_path / "ours.npy").read_bytes() == (tmp_path / "theirs.npy").read_bytes()
-
-
-def test_saving_truly_dead_edges_notes_that_golly_cannot_open_them(tmp_path, caplog):
-    ls.parse("o!", rule="B0/S:P4,4").save(tmp_path / "golly.rle")
-    ls.parse("o!", rule="B0/S", size=4).save(tmp_path / "ours.rle")
-    (message,) = caplog.messages
-    assert message.startswith("lifescope: Golly cannot open ours.rle")

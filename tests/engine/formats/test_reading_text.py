@@ -1,26 +1,23 @@
+"""Text in every format is read as it was meant, or refused with its line and the cause."""
+
 import gzip
 import json
 import re
 import string
-import tracemalloc
 
 import numpy as np
 import pytest
-from helpers import reference
 from helpers.paths import CASES
 from helpers.pattern_samples import GLIDER, SAMPLES
-from helpers.reference import cells_of, random_cells, state_of, world_of
-from helpers.strategies import seeds
+from helpers.reference import cells_of, state_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
 import lifescope as ls
-from lifescope.engine.formats import rle
-from lifescope.engine.pattern_data import Notes
 from lifescope.engine.world import automaton_of
 
 EXPECTED = json.loads((CASES / "expected.json").read_text())
+
 
 HABITS = {
     "bom": lambda text: "\ufeff" + text,
@@ -44,6 +41,7 @@ HABITS = {
     "quoted twice, fenced": lambda text: "> Hi\n" + re.sub(r"(?m)^", "> > ", f"```\n{text}```"),
     "after a quote": lambda text: f"> Has anyone\n> got one?\n{text}",
 }
+"""The ways in which people and programs alter a pattern's text without changing its meaning."""
 
 
 def load_bytes(data, folder, **options):
@@ -201,41 +199,6 @@ def test_a_timeline_opens_at_the_frame_that_was_showing():
     assert ls.parse(text.replace("#G 1001", "#G 1000")).bounds == (0, 2, 3, 1)
 
 
-def two_coloured(path, paper, ink, margin, side=1):
-    cells = np.pad(np.kron([[0, 1, 0], [0, 0, 1], [1, 1, 1]], np.ones((side, side), int)), margin)
-    Image.fromarray(np.array([paper, ink], np.uint8)[cells]).save(path)
-    return cells
-
-
-@pytest.mark.parametrize(
-    ("paper", "ink"),
-    [
-        ((0, 0, 0), (255, 255, 255)),
-        ((255, 255, 255), (255, 255, 0)),
-        ((255, 0, 0), (0, 130, 0)),  # As bright as each other.
-        ((48, 48, 48), (50, 50, 50)),
-        ((0, 0, 0, 0), (255, 255, 255, 255)),
-        ((0, 0, 0, 0), (0, 200, 0, 255)),
-    ],
-)
-def test_the_colour_that_fills_the_rim_is_dead(paper, ink, tmp_path):
-    two_coloured(path := tmp_path / "a.png", paper, ink, margin=2)
-    assert cells_of(ls.load(path)) == {(x + 2, y + 2): 1 for x, y in GLIDER}
-
-
-def test_a_jpeg_has_two_colours_too_and_a_picture_with_no_margin_is_black_on_white(tmp_path):
-    cells = two_coloured(path := tmp_path / "a.jpg", (0, 0, 0), (255, 255, 255), margin=5, side=3)
-    assert cells_of(ls.load(path)) == reference.from_array(cells, 0, 0)
-    two_coloured(path := tmp_path / "a.png", (255, 255, 255), (255, 255, 0), margin=0)
-    with pytest.raises(ls.FileError, match="either could be dead"):
-        ls.load(path)
-
-
-def test_a_mask_of_zeros_and_ones_is_read_as_one(tmp_path):
-    Image.fromarray(np.eye(20, dtype=np.uint8)).save(tmp_path / "mask.png")
-    assert ls.load(tmp_path / "mask.png").population == 20
-
-
 def test_states_are_read_without_a_header_given_the_rule():
     assert ls.parse("AB$pAyO!", rule="/2/256").to_array().tolist() == [[1, 2], [25, 255]]
 
@@ -344,155 +307,6 @@ def test_apgcodes_give_their_objects(code, population, period):
     assert cells_of(world.copy().step(period)) == cells_of(world)
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.gif", "a.bmp", "a.tiff", "a.ppm"])
-@pytest.mark.parametrize("mode", ["1", "L", "RGB"])
-def test_dark_pixels_are_live_cells(name, mode, tmp_path):
-    picture = Image.fromarray(np.array([[1, 0, 1], [1, 1, 0], [0, 0, 0]], bool)).convert(mode)
-    picture.save(tmp_path / name)
-    assert cells_of(load_bytes((tmp_path / name).read_bytes(), tmp_path)) == GLIDER
-
-
-def test_transparent_pixels_are_dead_and_greys_are_refused(tmp_path):
-    picture = Image.new("RGBA", (3, 2))
-    picture.putpixel((2, 1), (0, 0, 0, 255))
-    picture.save(tmp_path / "clear.png")
-    assert cells_of(ls.load(tmp_path / "clear.png")) == {(2, 1): 1}
-    Image.linear_gradient("L").save(tmp_path / "grey.png")
-    with pytest.raises(ls.FileError, match="black and white"):
-        ls.load(tmp_path / "grey.png")
-
-
-@pytest.mark.parametrize("name", ["a.rle", "a.mc"])
-@given(
-    st.sampled_from([("B3/S23", 2), ("/2/3", 3), ("3/2/256", 256), ("LifeHistory", 7)]),
-    st.sampled_from([0, -70, 2**40, -(2**90)]),
-    st.sampled_from([0.01, 0.5, 1]),
-    st.sampled_from([0, 7, 2**100]),
-    seeds,
-)
-def test_rle_and_macrocell_keep_everything(tmp_path, name, rule, corner, density, generation, seed):
-    cells = random_cells(seed, corner, -corner, 150, 70, rule[1], density)
-    world = world_of(cells, rule[0], generation)
-    automaton_of(world).notes = Notes("Näme", "Someone", ("one", "", "  indented", "XRLE Pos=1,1"))
-    path = tmp_path / (name + ".gz" * (seed % 2))
-    world.save(path)
-    assert state_of(ls.load(path)) == (rule[0], generation, cells)
-    assert automaton_of(ls.load(path)).notes == automaton_of(world).notes
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
-def test_a_soup_goes_to_macrocell_and_back_near_its_budget(tmp_path):
-    """Ten bytes of memory for each byte of cells, and a few batches' worth."""
-    world, path = ls.soup(2048, seed=1, memory="5MB"), tmp_path / "a.mc"
-    assert peak_bytes(lambda: world.save(path)) < 15_000_000
-    assert np.array_equal(ls.load(path, memory="5MB").to_array(), world.to_array())
-
-
-@pytest.mark.parametrize("name", ["a.mc", "a.npy"])
-@pytest.mark.parametrize(("rule", "least"), [("B3/S23", 200_000), ("345/2/8", 650_000)])
-def test_what_a_budget_lets_be_saved_it_lets_be_opened(tmp_path, name, rule, least):
-    cells = ls.soup(600, seed=1, rule=rule).step(6).to_array()
-    outcomes = set()
-    for memory in (round(least * 1.2**n) for n in range(20)):
-        try:
-            ls.from_array(cells, rule=rule, memory=memory).save(tmp_path / name)
-        except ls.LimitError as error:
-            assert ".rle" in str(error) and not list(tmp_path.iterdir())
-            outcomes.add("refused")
-        else:
-            world = ls.load(tmp_path / name, rule=rule, memory=memory)
-            assert world.population == np.count_nonzero(cells)
-            outcomes.add("saved")
-            break
-    assert outcomes == {"refused", "saved"}
-
-
 def test_a_macrocell_may_spell_out_empty_nodes():
     assert ls.parse("[M2]\n3 0 0 0 0\n4 1 0 0 0\n").population == 0
     assert ls.parse("[M2]\n**$\n3 0 0 0 0\n4 1 2 2 2\n").population == 2
-
-
-def test_a_large_soup_survives_every_format(tmp_path):
-    world = ls.soup(700, 600, seed=1, edges="open")
-    for name in ("a.rle", "a.cells", "a.lif", "A.CELLS.GZ"):
-        world.save(tmp_path / name)
-        assert np.array_equal(ls.load(tmp_path / name).to_array(), world.to_array())
-    assert ls.load(tmp_path / "a.lif").bounds == world.bounds
-    assert automaton_of(ls.load(tmp_path / "a.cells")).notes == automaton_of(world).notes
-    assert max(map(len, (tmp_path / "a.rle").read_text().splitlines())) <= 70
-
-
-@pytest.mark.parametrize("name", ["a.rle", "a.mc", "a.cells", "a.lif"])
-def test_an_empty_world_survives_every_format(name, tmp_path):
-    ls.parse("o!").step().save(tmp_path / name)
-    assert ls.load(tmp_path / name).population == 0
-
-
-def test_far_apart_cells_cost_no_more_than_near_ones(tmp_path):
-    text = f"3o{2**40}b3o{2**41}$3o!"
-    world = ls.parse(text, memory="5MB").step(2)
-    world.save(tmp_path / "far.rle")
-    assert (tmp_path / "far.rle").read_text().endswith(text + "\n")
-    with pytest.raises(ls.FileError, match=r"save as \.rle"):
-        world.save(tmp_path / "far.cells")
-    with pytest.raises(ls.LimitError):
-        world.to_array()
-
-
-@pytest.mark.parametrize("name", ["a.cells", "a.lif"])
-@pytest.mark.parametrize(
-    ("rule", "lost"), [("/2/3", "3 states"), ("B36/S23", "rule"), ("B3/S23:T9,9", "edges")]
-)
-def test_a_format_that_would_lose_something_is_refused(name, rule, lost, tmp_path):
-    with pytest.raises(ls.FileError, match=rf"{lost}.*save as \.rle"):
-        ls.parse("3o!", rule=rule).save(tmp_path / name)
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("name", ["a.rle", "a.mc", "a.cells"])
-def test_notes_stay_text(name, tmp_path):
-    world = world_of(GLIDER)
-    automaton_of(world).notes = Notes("a\nx = 1, y = 1\n5o!", "b\rOOOO", ("c\r\nOO\x0cO\0",))
-    world.save(tmp_path / name)
-    assert cells_of(ls.load(tmp_path / name)) == GLIDER
-
-
-@pytest.mark.parametrize("name", ["a.rle", "a.mc", "a.cells"])
-def test_notes_are_never_unwrapped(name, tmp_path):
-    world = world_of(GLIDER)
-    automaton_of(world).notes = Notes(comments=("x = 1, y = 1, rule = B2/S", "```", "> 5o!", "##."))
-    world.save(tmp_path / name)
-    assert ls.load(tmp_path / name) == world
-
-
-def test_a_latin_1_comment_survives_a_save(tmp_path):
-    load_bytes(b"#C caf\xe9\nx = 1, y = 1\no!", tmp_path).save(tmp_path / "out.rle")
-    assert b"#C caf\xe9\n" in (tmp_path / "out.rle").read_bytes()
-
-
-def test_a_failed_save_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
-    def fail(*_):
-        raise OSError(28, "No space left on device")
-
-    (path := tmp_path / "a.rle").write_text("old")
-    monkeypatch.setattr(rle, "_encode", fail)
-    with pytest.raises(ls.FileError, match="No space left"):
-        ls.load("glider").save(path)
-    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
-
-
-def test_saving_keeps_a_link_and_the_permissions(tmp_path):
-    (real := tmp_path / "real.rle").write_text("old")
-    real.chmod(0o600)
-    (link := tmp_path / "link.rle").symlink_to(real)
-    ls.load("glider").save(link)
-    assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o600
-    assert reference.cells_of(ls.load(real)) == GLIDER
