@@ -17,12 +17,22 @@ DESKTOP = KeyConventions()
 class Driver:
     """Every method but `tap` waits for the workers, as a patient user would."""
 
-    def __init__(self, worlds, paused=True, speed=None, on_step=None, conventions=DESKTOP, **start):
+    def __init__(
+        self,
+        worlds,
+        paused=True,
+        speed=None,
+        on_step=None,
+        conventions=DESKTOP,
+        clipboard=None,
+        **start,
+    ):
         worlds = worlds if isinstance(worlds, list) else [worlds]
         worlds = [model_of(one) if isinstance(one, Simulation) else one for one in worlds]
         if on_step:
             start |= {"from_script": worlds, "script": on_step}
-        self.now, self.clipboard, self.is_closed = 0.0, SimpleNamespace(text=""), False
+        self.now, self.is_closed = 0.0, False
+        self.clipboard = clipboard or SimpleNamespace(text="")
         self.workspace = Workspace(
             LaunchOptions(worlds, paused, speed, **start),
             Settings.load(),

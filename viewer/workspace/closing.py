@@ -1,4 +1,4 @@
-"""Closing a tab and quitting, neither of which gives up an edit unasked."""
+"""Closing a tab and quitting, both of which first ask about any unsaved edits."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,53 +11,66 @@ from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Notices, Que
 from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
 
-GivenUp = dict[Document, tuple[Design, Notes]]
-"""The designs that the user chose to discard. Cancelling later on keeps them after all."""
+Discarded = dict[Document, tuple[Design, Notes]]
+"""The edits that the user has agreed to discard, for each document.
+
+Nothing is lost until the closing goes ahead, so cancelling a later question keeps them all.
+"""
 
 
 class Closer:
+    """The commands that close a tab or quit."""
+
     def __init__(
         self, tabs: Tabs, notices: Notices, saver: Saver, make_blank: Callable[[], Document]
     ) -> None:
         self.has_quit = False
+        """Whether the user has quit and answered every question, so that the window may close."""
         self._tabs, self._notices, self._saver, self._make_blank = tabs, notices, saver, make_blank
 
     def close(self, document: Document) -> None:
+        """Close a tab once its edits are saved or discarded. The last tab gives way to a blank."""
+
         def proceed() -> None:
             if self._tabs.open == [document]:
                 self._tabs.replace(document, self._make_blank())
             elif document in self._tabs.open:
                 self._tabs.close(document)
 
-        self._settle(lambda: [one for one in self._worlds() if one is document], {}, proceed)
+        self._confirm(lambda: [one for one in self._savable() if one is document], {}, proceed)
 
     def quit(self) -> None:
+        """Set `has_quit`, once the edits in every tab are saved or discarded."""
+
         def proceed() -> None:
             self.has_quit = True
 
         self._notices.cancel_all()
-        self._settle(self._worlds, {}, proceed)
+        self._confirm(self._savable, {}, proceed)
 
-    def _worlds(self) -> list[Document]:
-        """A simulation's state stays with its script, so there is nothing to wait for or ask."""
+    def _savable(self) -> list[Document]:
+        """Return the open documents that can have unsaved edits.
+
+        A simulation's state stays with its script, so closing one loses nothing.
+        """
         return [one for one in self._tabs.open if one.file]
 
-    def _settle(
+    def _confirm(
         self,
         documents: Callable[[], list[Document]],
-        given_up: GivenUp,
+        discarded: Discarded,
         proceed: Callable[[], None],
     ) -> None:
-        """Proceeds at a moment when all are still, and none has edits that would be lost.
+        """Call `proceed` at a moment when all `documents` are paused and no edit would be lost.
 
-        The user may go on working while a save is written, so every answer leads back here.
+        The user may go on working while a save is written, so every answer starts the check again.
         """
-        again = partial(self._settle, documents, given_up, proceed)
+        again = partial(self._confirm, documents, discarded, proceed)
         waiting = set(documents())
         if not waiting:
             proceed()
 
-        def stood_still(document: Document) -> None:
+        def on_paused(document: Document) -> None:
             waiting.remove(document)
             if waiting or self._notices.dialog:
                 return  # An open dialog, such as that of a failed save, comes first.
@@ -66,26 +79,27 @@ class Closer:
                 return
             for one in documents():
                 past = one.latest.past
-                is_given_up = given_up.get(one) == (past.design, past.notes)
-                if past.is_unsaved and not is_given_up:
-                    self._ask(one, given_up, again)
+                is_discarded = discarded.get(one) == (past.design, past.notes)
+                if past.is_unsaved and not is_discarded:
+                    self._ask(one, discarded, again)
                     return
             proceed()
 
         for document in documents():
-            document.pause_then(partial(stood_still, document))
+            document.pause_then(partial(on_paused, document))
 
-    def _ask(self, document: Document, given_up: GivenUp, again: Callable[[], None]) -> None:
+    def _ask(self, document: Document, discarded: Discarded, again: Callable[[], None]) -> None:
+        """Ask whether to save or discard the edits in `document`, and then call `again`."""
         report = document.latest
 
         def discard() -> None:
-            given_up[document] = report.past.design, report.past.notes
+            discarded[document] = report.past.design, report.past.notes
             again()
 
         text = f"Your edits to {report.name} are not saved."
         if report.past.design_generation != report.generation:
             edited = describe_count(report.past.design_generation)
-            text += f" Save keeps it as you last edited it, at generation {edited}."
+            text += f" Save writes the world as you last edited it, at generation {edited}."
         answers = (
             Answer("Save", partial(self._saver.save_design, document, again), "S"),
             Answer("Discard", discard, DISCARD_KEY),

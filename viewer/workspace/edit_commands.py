@@ -1,4 +1,4 @@
-"""The commands for building that need more than the editor: a question, the view or the clock."""
+"""Editing commands that need more than the editor: a dialog, the camera or the player."""
 
 from functools import partial
 
@@ -10,9 +10,12 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 
 def press(workspace: Workspace, tool: Tool, has_shift: bool) -> None:
-    """Of a button, with any tool but the pan."""
+    """Start to use `tool` at the pointer, when a mouse button goes down. Panning does not come
+    here.
+    """
     if tool is Tool.DRAW and workspace.active.editor and workspace.camera.view.scale < 1:
-        workspace.notices.say("Cells are smaller than a pixel here; zoom in to draw, or press 8", 4)
+        text = "Cells are too small to draw on; zoom in, or press 8 for 8 pixels a cell"
+        workspace.notices.say(text, 4)
         return
     workspace.camera.hold_still()
     if tool is Tool.DRAW and has_shift:
@@ -22,6 +25,7 @@ def press(workspace: Workspace, tool: Tool, has_shift: bool) -> None:
 
 
 def run_or_place(workspace: Workspace) -> None:
+    """Handle Enter: place the floating paste if there is one, and otherwise run or pause."""
     if workspace.tools.paste:
         place_paste(workspace, workspace.cell)
     else:
@@ -29,22 +33,23 @@ def run_or_place(workspace: Workspace) -> None:
 
 
 def place_paste(workspace: Workspace, cell: Cell) -> None:
+    """Place the floating paste at `cell`, asking first if part of it would fall off the board."""
     editor = workspace.editor
 
     def ask(overhang: int) -> None:
         answers = (
             Answer("Use the open plane", partial(editor.place, cell, opens_plane=True), "P"),
-            Answer("Crop it", partial(editor.place, cell), "C"),
+            Answer("Crop the paste", partial(editor.place, cell), "C"),
         )
         text = (
-            f"{describe_count(overhang)} of its cells would fall off. The open plane has no edges, "
-            "and Undo brings the board back."
+            f"{describe_count(overhang)} of its cells would fall off the board. To keep them, move "
+            "the world to the open plane, which has no edges. Undo brings the board back."
         )
         editor.paste_waits_at = cell
         title = "The paste overhangs the board"
-        workspace.notices.ask(Question(title, text=text, answers=answers, on_cancel=float_on))
+        workspace.notices.ask(Question(title, text=text, answers=answers, on_cancel=keep_floating))
 
-    def float_on() -> None:
+    def keep_floating() -> None:
         editor.paste_waits_at = None
 
     workspace.camera.hold_still()
@@ -52,6 +57,7 @@ def place_paste(workspace: Workspace, cell: Cell) -> None:
 
 
 def fit_selection(workspace: Workspace) -> None:
+    """Fit the view to the selection, or to the whole pattern if nothing is selected."""
     if selection := workspace.tools.selection:
         workspace.camera.fit_to(workspace.report.lattice.picture_of(selection))
     else:
@@ -66,17 +72,23 @@ def set_generation_to_zero(workspace: Workspace) -> None:
 
 
 def ask_for_step_size(workspace: Workspace) -> None:
+    """Ask how many generations make one step. A blank answer lets the speed decide."""
     player = workspace.player
 
     def accept(values: dict[str, str]) -> None:
         text = values["Generations"].strip()
         player.set_step_size(numbers.count(text) if text else None)
 
-    values, hints = {"Generations": str(player.step_size or "")}, {"Generations": "by the speed"}
-    text = "Tab takes one step, and a run shows only whole steps. At 30, Gosper's gun stands still."
+    values = {"Generations": str(player.step_size or "")}
+    hints = {"Generations": "leave blank to follow the speed"}
+    text = (
+        "Tab advances by this many generations, and a running world is drawn only after whole "
+        "steps. With a step of 30, Gosper's gun appears to stand still."
+    )
     workspace.notices.ask(Form("Step size", "Set", values, accept, hints, text=text))
 
 
 def edit_notes(workspace: Workspace) -> None:
+    """Open the Comments panel, ready to edit the pattern's name and comments."""
     workspace.panel = "Comments"
     workspace.is_editing_notes = workspace.notes_want_focus = True

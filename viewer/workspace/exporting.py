@@ -1,4 +1,9 @@
-"""Screenshots and films of what the window shows."""
+"""The commands that save a screenshot, or export a film, of what the window shows.
+
+A film is drawn and encoded by a child process (see `viewer/export/`), because pygfx draws on one
+thread only. A world is sent to the child whole, and stepped there. A model's functions cannot be
+sent, so its worker steps it here and sends each frame.
+"""
 
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -25,12 +30,18 @@ from lifescope.viewer.workspace.dialogs import FileDialog, Form
 from lifescope.viewer.workspace.saving import folder_for, stem_for
 from lifescope.viewer.workspace.workspace import Workspace
 
-_AS_SEEN, _WHOLE, _FOLLOWING = _VIEWS = "as in the window", "the whole pattern", "following it"
+_AS_SEEN, _WHOLE, _FOLLOWING = _VIEWS = (
+    "as in the window",
+    "the whole pattern",
+    "following the pattern",
+)
 _SELECTION, _WHOLE_ARRAY = "the selection", "the whole array"
 _PROGRESS_SECONDS = 60
 
 
 def screenshot(workspace: Workspace) -> None:
+    """Ask for a file name, and save the panes that are visible as a PNG."""
+
     def save(path: Path) -> None:
         workspace.take_screenshot(path)
         workspace.notices.say(f"Saved {path.name}")
@@ -39,9 +50,9 @@ def screenshot(workspace: Workspace) -> None:
 
 
 def film(workspace: Workspace) -> None:
-    """Of the active tab."""
+    """Ask for a film's options and then for its file name, and export the active tab."""
     document, selection = workspace.active, workspace.tools.selection
-    seen = Film(
+    defaults = Film(
         theme=workspace.theme.name,
         grid=None if workspace.shows_grid else False,
         colours=document.colours,
@@ -50,8 +61,8 @@ def film(workspace: Workspace) -> None:
     def accept(values: dict[str, str]) -> None:
         pixels = numbers.size(values["Size"]) if values["Size"].strip() else None
         is_cropped = values["View"] == _SELECTION
-        chosen = replace(
-            seen,
+        options = replace(
+            defaults,
             frames=numbers.count(values["Frames"]) if values["Frames"].strip() else None,
             every=numbers.count(values["Generations a frame"]),
             fps=numbers.number(values["Frames a second"]),
@@ -63,8 +74,8 @@ def film(workspace: Workspace) -> None:
         if values["View"] == _AS_SEEN:
             view = document.camera.view
             chase = document.chase
-            chosen = replace(chosen, view=_resized(view, pixels) if pixels else view, chase=chase)
-        start = partial(_start, workspace, document, chosen)
+            options = replace(options, view=_resized(view, pixels) if pixels else view, chase=chase)
+        start = partial(_start_film, workspace, document, options)
         _ask_where(workspace, "Export as GIF or MP4", start, (".gif", ".mp4"))
 
     views: tuple[str, ...] = (_AS_SEEN, _WHOLE_ARRAY) if document.array_view else _VIEWS
@@ -73,16 +84,16 @@ def film(workspace: Workspace) -> None:
     values = {"Frames": "", "Generations a frame": "1"}
     values |= {"Frames a second": "10", "View": views[0], "Size": ""}
     is_recording = document.report.frames
-    usual = f"one period, or else {FRAMES}" if document.report.rule else str(FRAMES)
+    usual = f"one period, or {FRAMES} if there is none" if document.report.rule else str(FRAMES)
     hints = {
         "Frames": "all" if is_recording else usual,
-        "Size": "in pixels, like 640x480; or what suits",
+        "Size": "automatic, or pixels such as 640x480",
     }
     workspace.notices.ask(Form("Export a film", "Next", values, accept, hints, {"View": views}))
 
 
 def _resized(view: Viewport, pixels: tuple[int, int]) -> Viewport:
-    """Showing at least the same cells."""
+    """Return `view` at a size of `pixels`, scaled so that it shows at least the same cells."""
     scale = view.scale * min(pixels[0] / view.width, pixels[1] / view.height)
     # A whole number of pixels makes all cells the same size.
     scale = float(min(int(scale), MAX_SCALE)) if scale >= 2 else scale
@@ -92,6 +103,7 @@ def _resized(view: Viewport, pixels: tuple[int, int]) -> Viewport:
 def _ask_where(
     workspace: Workspace, title: str, accept: Callable[[Path], None], suffixes: tuple[str, ...]
 ) -> None:
+    """Ask for the path to export to, suggesting a free name with the first of `suffixes`."""
     report = workspace.report
     path = free_name(folder_for(report) / (stem_for(report) + suffixes[0]))
     workspace.notices.ask(
@@ -101,48 +113,54 @@ def _ask_where(
     )
 
 
-def _start(workspace: Workspace, document: Document, chosen: Film, path: Path) -> None:
-    chosen.check(path)
-    given = workspace, chosen, path, document.worker.stop_check(on_closing=False)
+def _start_film(workspace: Workspace, document: Document, options: Film, path: Path) -> None:
+    """Check a film's options, and queue the job that makes it on the document's worker."""
+    options.check(path)
+    given = workspace, options, path, document.worker.stop_check(on_closing=False)
     if document.array_view:
-        # The film takes over the model meanwhile, and the window then goes on from where it was.
+        # The film borrows the model, and the window afterwards goes on from where it was.
         document.player.pause()
-        document.submit_save(partial(_stream, *given))
+        document.submit_save(partial(_film_model, *given))
     else:
-        document.submit_save(partial(_hand_over, *given))
+        document.submit_save(partial(_film_world, *given))
     workspace.notices.say(f"Exporting {path.name}…", _PROGRESS_SECONDS)
 
 
-def _hand_over(
-    workspace: Workspace, chosen: Film, path: Path, stop: Stop, content: WorldContent
+def _film_world(
+    workspace: Workspace, options: Film, path: Path, stop: Stop, content: WorldContent
 ) -> None:
+    """Send a snapshot of the world to a new film process. This runs on the world's worker.
+
+    The child cannot run an `on_step` script, so the script's edits are recorded here and sent too.
+    """
     pattern = content.automaton.snapshot()
     edits: tuple[Edit, ...] = ()
     if content.script:
-        chosen = replace(chosen, frames=chosen.frames or FRAMES)
+        options = replace(options, frames=options.frames or FRAMES)
         edits = content.timeline.record_script_edits(
-            chosen.every * ((chosen.frames or 1) - 1), stop
+            options.every * ((options.frames or 1) - 1), stop
         )
     order = WorldOrder(
-        chosen, path, content.own_budget, pattern, content.automaton.georeference, edits
+        options, path, content.own_budget, pattern, content.automaton.georeference, edits
     )
     process = _FilmProcess(workspace, path)
     # Sending blocks until the child has started, which must not hold up the worker.
     Task("film", workspace.services.mailbox, delays_exit=True).start(partial(process.send, order))
 
 
-def _stream(
-    workspace: Workspace, chosen: Film, path: Path, stop: Stop, content: ModelContent
+def _film_model(
+    workspace: Workspace, options: Film, path: Path, stop: Stop, content: ModelContent
 ) -> None:
+    """Step the model and send each frame to a new film process. This runs on the model's worker."""
     model = content.model
-    shots = ModelShots(model, chosen, True, path.suffix.lower() == ".mp4", content.seen, stop)
-    order = StreamOrder(chosen, path, model.budget, shots.count, shots.view)
+    shots = ModelShots(model, options, True, path.suffix.lower() == ".mp4", content.seen, stop)
+    order = StreamOrder(options, path, model.budget, shots.count, shots.view)
     with content.lent(), closing(shots.taken(trails=False)) as taken:
         _FilmProcess(workspace, path).send(order, taken)
 
 
 class _FilmProcess:
-    """The child process that makes one film, whose progress and outcome go to the status bar.
+    """The child process that makes one film, and the messages that tell of its progress.
 
     Once the child has been sent everything, it finishes the film even if the window closes.
     """

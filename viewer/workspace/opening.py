@@ -1,6 +1,7 @@
-"""The commands that bring a world into the window. Each is an order for the loader.
+"""The commands that bring a world into the window: open, new, duplicate, and recover after a crash.
 
-Offers back the edits that earlier launches never got to ask about.
+Each command gives the `Loader` a `LoadRequest`, whose `make` function builds the world in the
+background. The new world usually replaces the active tab, unless that tab has edits.
 """
 
 import itertools
@@ -42,18 +43,25 @@ from lifescope.viewer.workspace.saving import folder_for, is_in_library
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.tabs import Tabs
 
-Make = Callable[[Budget], WorldContent]
+MakeContent = Callable[[Budget], WorldContent]
+"""A function that makes a world for a document, within the memory budget that it is given."""
 
 _NO_SYMMETRY = "none"
-_OPENED = (
+_MAX_NAMES_LISTED = 5
+_LISTED_SUFFIXES = (
     *(".rle", ".mc", ".cells", ".lif", ".life", ".mcl", ".gz", ".zip", ".txt", ".csv"),
     *(".npy", ".npz", ".tif", ".tiff", ".png", ".gif", ".bmp", ".pbm", ".jpg", ".webp"),
     *rule_folders.SUFFIXES,
 )
-"""What the dialog lists at first. Any file can be opened, as its content tells its format."""
+"""The suffixes that the Open dialog lists at first.
+
+Any other file can be opened too, because a file's format is recognised from its content.
+"""
 
 
 class Opener:
+    """The commands that open or create a world, and what they remember from one use to the next."""
+
     def __init__(
         self,
         tabs: Tabs,
@@ -63,28 +71,28 @@ class Opener:
         services: Services,
         engine: str,
     ) -> None:
-        """`engine` is the one that the window was started with."""
+        """Set up the commands. New worlds use `engine`, the one that the window started with."""
         self._tabs, self._loader, self._notices = tabs, loader, notices
         self._settings, self._services, self._engine = settings, services, engine
-        self._described = {
+        self._form_values = {
             "Size": "256x256",
             "Edges": "wrap",
             "Density": "0.3",
             "Symmetry": _NO_SYMMETRY,
             "Seed": "",
         }
-        """What the last new world was. Its rule is among them once the user has chosen one."""
+        """The last values in the New world form. They include a rule once the user chooses one."""
         self.reruns_soups = False
-        """Whether a change of rule starts a soup again."""
+        """Whether changing a soup's rule restarts the soup from its seed."""
 
     @property
-    def _own_rule(self) -> Rule:
+    def _active_rule(self) -> Rule:
         return self._tabs.active.latest.rule or LIFE
 
     @property
-    def _rule(self) -> RuleRequest:
-        """For a new world, which is on the plane unless the rule would fill that."""
-        rule, active = self._own_rule, self._tabs.active
+    def _rule_for_new_world(self) -> RuleRequest:
+        """The active world's rule, with its grid too if the rule would fill the plane."""
+        rule, active = self._active_rule, self._tabs.active
         if rule.fills_empty_space:
             grid = replace(active.latest.topology, offset_rows=None, mask=None, truly_dead=False)
             return RuleRequest(rule, grid=grid)
@@ -92,10 +100,11 @@ class Opener:
 
     @property
     def _engine_for_plane(self) -> str:
-        """The GPU engine has none."""
+        """The engine for a world on the unbounded plane, which the GPU engine cannot hold."""
         return "auto" if self._engine == "gpu" else self._engine
 
     def choose_and_open(self) -> None:
+        """Ask the user for a file, and open it."""
         folder = folder_for(self._tabs.active.latest)
         self._notices.ask(
             FileDialog(
@@ -103,17 +112,21 @@ class Opener:
                 "Open",
                 folder,
                 lambda target: self.open([target.path]),
-                kinds=_OPENED,
+                kinds=_LISTED_SUFFIXES,
             )
         )
 
     def open(self, paths: Sequence[Path], in_new_tabs: bool = False) -> None:
-        """Only the first pattern may replace a tab. A rule's file goes to that pattern, or if there
-        is none, to the active world."""
+        """Open pattern files and at most one rule file. Only the first pattern may replace a tab.
+
+        The rule is applied to the first pattern, or to the active world if `paths` has no pattern.
+        """
         rules = [path for path in paths if path.suffix.lower() in rule_folders.SUFFIXES]
         patterns = [path for path in paths if path not in rules]
         if len(rules) > 1:
-            self._notices.fail(f"a world has one rule, and those are {len(rules)}; give only one")
+            self._notices.fail(
+                f"a world has one rule, but {len(rules)} rule files were given; open only one"
+            )
         rule = rules[0] if len(rules) == 1 else None
         if patterns:
             self._open_pattern(patterns[0], None if in_new_tabs else self._tabs.active, rule)
@@ -122,7 +135,9 @@ class Opener:
         if rule and not patterns:
             self._open_rule(rule.name, partial(rule_folders.read_rule, rule))
 
-    def _open_pattern(self, path: Path, over: Document | None, rule: Path | None) -> None:
+    def _open_pattern(self, path: Path, replaces: Document | None, rule: Path | None) -> None:
+        """Open one pattern file, and then apply the rule in the file `rule`, if there is one."""
+
         def prepare(document: Document) -> None:
             self.remember(document)
             if rule and document.editor:
@@ -134,16 +149,21 @@ class Opener:
                     f"{path.name} holds {len(members):,} patterns",
                     "Open",
                     path,
-                    lambda target: self._open_pattern(target.path, over, rule),
+                    lambda target: self._open_pattern(target.path, replaces, rule),
                     entries=[member.relative_to(path).as_posix() for member in members],
                 )
             )
 
         make = partial(self._load, path)
-        self._loader.load(LoadRequest(path.name, make, over, prepare, on_several_patterns=choose))
+        self._loader.load(
+            LoadRequest(path.name, make, replaces, prepare, on_several_patterns=choose)
+        )
 
     def _open_rule(self, name: str, read: Callable[[], Rule]) -> None:
-        """A simulation has no rule to replace, so an empty world opens beside it."""
+        """Give the active world the rule that `read` returns.
+
+        A simulation has no rule to replace, so an empty world with the rule opens in a new tab.
+        """
 
         def make(budget: Budget) -> WorldContent:
             return self.make_content(_empty(rule=read(), memory=budget.limit))
@@ -151,7 +171,7 @@ class Opener:
         if editor := self._tabs.active.editor:
             editor.read_rule(name, read)
         else:
-            self._loader.load(LoadRequest(name, make, None, _take_the_pen))
+            self._loader.load(LoadRequest(name, make, None, _select_pen))
 
     def _load(self, path: Path, budget: Budget) -> WorldContent:
         world = create.load(path, **self._options(budget))
@@ -159,19 +179,21 @@ class Opener:
         return self.make_content(world)
 
     def remember(self, document: Document) -> None:
+        """Add the file of `document`, if it has one, to the recent files."""
         if origin := document.latest.origin:
             self._settings.remember(origin.path)
 
     def open_built_in(self, name: str) -> None:
-        make = self._making(partial(create.built_in, name))
+        make = self._maker(partial(create.built_in, name))
         self._loader.load(LoadRequest(name, make, self._tabs.active))
 
     def open_soup(self, name: str, rule: Rule) -> None:
         load = partial(create.load, name)
-        make = self._making(load, rule=rule, engine=self._engine_for_plane)
+        make = self._maker(load, rule=rule, engine=self._engine_for_plane)
         self._loader.load(LoadRequest(name, make, self._tabs.active))
 
     def open_clipboard(self) -> None:
+        """Open the pattern on the clipboard, or apply the rule table that is there."""
         self._services.read_clipboard(self._open_text)
 
     def _open_text(self, text: str) -> None:
@@ -179,24 +201,29 @@ class Opener:
         if formats.is_only_a_rule(text):
             self._open_rule(name, partial(TableRule.of, text, name))
         else:
-            make = self._making(partial(create.parse, text))
+            make = self._maker(partial(create.parse, text))
             self._loader.load(LoadRequest(name, make, self._tabs.active, takes_input=True))
 
     def new(self, in_new_tab: bool = False) -> None:
-        """An empty plane, with the active world's rule."""
+        """Open an empty world with the active world's rule."""
         active = self._tabs.active
-        make = self._making(_empty, rule=self._rule, engine=self._engine_for_plane)
-        over = None if in_new_tab else active
-        self._loader.load(LoadRequest("a new world", make, over, _take_the_pen, takes_input=True))
+        make = self._maker(_empty, rule=self._rule_for_new_world, engine=self._engine_for_plane)
+        replaces = None if in_new_tab else active
+        self._loader.load(LoadRequest("a new world", make, replaces, _select_pen, takes_input=True))
 
     def blank(self) -> Document:
-        """At once, for when the last tab closes. `auto` has nothing to load first."""
-        content = self.make_content(_empty(rule=self._rule))
+        """Return an empty document at once, without the loader, to replace the last tab.
+
+        It uses the `auto` engine, which has nothing to load before it starts.
+        """
+        content = self.make_content(_empty(rule=self._rule_for_new_world))
         document = Document.of_world(content, content.report(ReportRequest()), self._services)
-        _take_the_pen(document)
+        _select_pen(document)
         return document
 
     def ask_for_new_world(self) -> None:
+        """Show the New world form, and create the soup or the empty world that it describes."""
+
         def accept(values: dict[str, str]) -> None:
             size, edges = numbers.size(values["Size"]), values["Edges"]
             density = numbers.number(values["Density"] or "0")
@@ -207,60 +234,63 @@ class Opener:
             else:
                 make_world = partial(_empty, None if edges == "open" else size)
             rule = RuleRequest.of(values["Rule"]).preferring(own)
-            make = self._making(make_world, rule=rule, edges=edges)
-            has_chosen_rule = "Rule" in self._described or values["Rule"] != own.name
-            self._described = dict(values)
+            make = self._maker(make_world, rule=rule, edges=edges)
+            has_chosen_rule = "Rule" in self._form_values or values["Rule"] != own.name
+            self._form_values = dict(values)
             if not has_chosen_rule:
-                del self._described["Rule"]
+                del self._form_values["Rule"]
             ask_again = partial(self._notices.ask, form)
-            order = LoadRequest("a new world", make, active, on_error=ask_again, takes_input=True)
-            self._loader.load(order if density else replace(order, prepare=_take_the_pen))
+            request = LoadRequest("a new world", make, active, on_error=ask_again, takes_input=True)
+            self._loader.load(request if density else replace(request, prepare=_select_pen))
 
         active = self._tabs.active
-        own = self._own_rule
-        values = self._described | {"Rule": self._described.get("Rule", own.name)}
+        own = self._active_rule
+        values = self._form_values | {"Rule": self._form_values.get("Rule", own.name)}
         hints = {"Size": "width x height", "Density": "0 for an empty world", "Seed": "random"}
         choices = {"Edges": EDGES, "Symmetry": (_NO_SYMMETRY, *SOUP_FAMILY_NAMES[1:])}
         form = Form("New world", "Create", values, accept, hints, choices)
         self._notices.ask(form)
 
     def change_rule(self, document: Document, text: str) -> None:
-        """Of the active world. A soup that starts again is a new world, so no edit is lost."""
+        """Give the active `document` the rule in `text`, or restart its soup with that rule.
+
+        A restarted soup is a new world, which never replaces a tab that has edits.
+        """
 
         editor = document.editor
         assert editor
 
-        def refused(message: str) -> None:
+        def on_error(message: str) -> None:
             editor.rule_error = message
 
         if self.reruns_soups and document.latest.is_soup:
             editor.rule_error = ""
-            self.new_soup(text, refused)
+            self.new_soup(text, on_error)
         else:
             editor.set_rule(text)
 
     def new_soup(
-        self, new_rule: str | None = None, refused: Callable[[str], object] | None = None
+        self, new_rule: str | None = None, on_error: Callable[[str], object] | None = None
     ) -> None:
-        """More of the same, so it keeps the speed, any script, and a board's view.
+        """Open another soup like the active world, with its speed, script and view of the board.
 
-        Under a new rule it keeps the seed too.
+        With `new_rule`, the soup keeps its seed too. `on_error` gets the message of any failure.
         """
         old = self._tabs.active
         speed, running = old.player.speed, old.player.running
 
-        def recipe(content: WorldContent) -> Make:
-            own, script = content.automaton, content.script
-            soup, rule, topology = own.soup, own.rule, own.topology
-            engine, georeference, keeps_seed = (
-                own.wanted_engine,
-                own.georeference,
-                new_rule is not None,
-            )
+        def capture(content: WorldContent) -> MakeContent:
+            """Read the old world on its worker, and return the function for the loader to run."""
+            automaton, script = content.automaton, content.script
+            soup, rule, topology = automaton.soup, automaton.rule, automaton.topology
+            engine, georeference = automaton.wanted_engine, automaton.georeference
+            keeps_seed = new_rule is not None
 
             def make(budget: Budget) -> WorldContent:
-                laws = Overrides(RuleRequest.of(new_rule)).apply_to(rule, topology)
-                world = create.another_soup(soup, *laws, engine, budget, georeference, keeps_seed)
+                its_rule, grid = Overrides(RuleRequest.of(new_rule)).apply_to(rule, topology)
+                world = create.another_soup(
+                    soup, its_rule, grid, engine, budget, georeference, keeps_seed
+                )
                 return self.make_content(world, script)
 
             return make
@@ -271,20 +301,24 @@ class Opener:
             if new.latest.topology.rect and new.latest.fit_area == old.latest.fit_area:
                 new.camera = new.own_camera = old.camera.copy()
 
-        def order(make: Make) -> None:
-            self._loader.load(LoadRequest("a soup", make, old, prepare, refused, takes_input=True))
+        def request(make: MakeContent) -> None:
+            self._loader.load(LoadRequest("a soup", make, old, prepare, on_error, takes_input=True))
 
-        old.worker.submit_holding_input(recipe, order)
+        old.worker.submit_holding_input(capture, request)
 
     def duplicate(self) -> None:
-        """The world as it is now, with no file. Edits that are unsaved are so in both."""
+        """Open a copy of the active world in a new tab.
+
+        The copy has no file, and any unsaved edits count as unsaved in both.
+        """
         old = self._tabs.active
         name = _name_for_copy(old.latest.name, {one.latest.name for one in self._tabs.open})
 
-        def recipe(content: WorldContent) -> Make:
-            own, timeline = content.automaton, content.timeline
-            first = own.snapshot(), name, own.wanted_engine
-            last = own.soup, own.georeference
+        def capture(content: WorldContent) -> MakeContent:
+            """Read the old world on its worker, and return the function for the loader to run."""
+            automaton, timeline = content.automaton, content.timeline
+            first = automaton.snapshot(), name, automaton.wanted_engine
+            last = automaton.soup, automaton.georeference
             unsaved = timeline.design_log() if timeline.is_unsaved else None
             return lambda budget: self.make_content(World(*first, budget, *last), None, unsaved)
 
@@ -294,21 +328,27 @@ class Opener:
             new.colours = old.colours
             new.tools.tool = old.tools.tool
 
-        def order(make: Make) -> None:
+        def request(make: MakeContent) -> None:
             self._loader.load(LoadRequest("a copy", make, None, prepare, takes_input=True))
 
-        # Paused, so that the two are at the same generation.
-        old.pause_then(lambda: old.worker.submit_holding_input(recipe, order))
+        # Pause first, so that the original and the copy are at the same generation.
+        old.pause_then(lambda: old.worker.submit_holding_input(capture, request))
 
     def make_content(
         self, world: World, script: Script | None = None, unsaved: EditLog | None = None
     ) -> WorldContent:
-        """Of a world that was made within the free memory, and may later have more."""
+        """Wrap a new `world` for a document, and raise its memory limit to the window's.
+
+        The world was made within the memory that was free, but may use more once other tabs close.
+        """
         automaton_of(world).allow(Budget(self._services.memory.limit))
         protect_library_file(world, self._settings)
         return WorldContent(world, self._services, script, unsaved)
 
-    def _making(self, make: Callable[..., World], **options: Unpack[create.WorldOptions]) -> Make:
+    def _maker(
+        self, make: Callable[..., World], **options: Unpack[create.WorldOptions]
+    ) -> MakeContent:
+        """Return a function for the loader, which calls `make` with `options` and a budget."""
         return lambda budget: self.make_content(make(**self._options(budget) | options))
 
     def _options(self, budget: Budget) -> create.WorldOptions:
@@ -316,18 +356,20 @@ class Opener:
 
 
 def protect_library_file(world: World, settings: Settings) -> None:
+    """Stop Save from overwriting the file of `world` unasked, if it is in the library."""
     automaton = automaton_of(world)
     if automaton.origin and is_in_library(automaton.origin.path, settings):
         automaton.origin = replace(automaton.origin, loss="is part of the library")
 
 
 def _name_for_copy(name: str, taken: set[str]) -> str:
+    """Return the first of "NAME copy", "NAME copy 2" and so on that is not in `taken`."""
     first = re.sub(r" copy( \d+)?$", "", name) + " copy"
     numbered = (f"{first} {number}" for number in itertools.count(2))
     return next(one for one in itertools.chain([first], numbered) if one not in taken)
 
 
-def _take_the_pen(document: Document) -> None:
+def _select_pen(document: Document) -> None:
     document.tools.tool = Tool.DRAW
 
 
@@ -337,22 +379,22 @@ def _empty(size: create.Size = None, **options: Unpack[create.WorldOptions]) -> 
     return world
 
 
-_MOST_NAMED = 5
-
-
 def offer_recovery(tabs: Tabs, loader: Loader, notices: Notices, services: Services) -> None:
-    """Each in a tab of its own. Cancelling keeps them for the next launch."""
+    """Offer to restore the unsaved edits that earlier launches left in recovery files.
+
+    Each restored world gets a tab of its own. Cancelling keeps the files for the next launch.
+    """
     files = {file: _name_in(file) for file in recovery.claim_abandoned()}
     if not files:
         return
 
     def restore() -> None:
-        # What was named on the command line, or given to `show`, keeps its tab.
+        # A world that was named on the command line, or passed to `show`, keeps its tab.
         is_wanted = tabs.active.latest.origin or tabs.active.is_from_script or len(tabs.open) > 1
-        over = None if is_wanted else tabs.active
+        replaces = None if is_wanted else tabs.active
         for file, name in files.items():
-            loader.load(LoadRequest(name, partial(_restored, file, services), over))
-            over = None
+            loader.load(LoadRequest(name, partial(_restored, file, services), replaces))
+            replaces = None
 
     def discard() -> None:
         for file in files:
@@ -362,13 +404,13 @@ def offer_recovery(tabs: Tabs, loader: Loader, notices: Notices, services: Servi
         for file in files:
             file.release()
 
-    names = ", ".join(list(files.values())[:_MOST_NAMED])
-    if len(files) > _MOST_NAMED:
-        names += f" and {len(files) - _MOST_NAMED} more"
+    names = ", ".join(list(files.values())[:_MAX_NAMES_LISTED])
+    if len(files) > _MAX_NAMES_LISTED:
+        names += f" and {len(files) - _MAX_NAMES_LISTED} more"
     notices.ask(
         Question(
             "Restore your edits?",
-            text=f"lifescope ended with unsaved edits to {names}.",
+            text=f"An earlier run of lifescope ended with unsaved edits to {names}.",
             answers=(Answer("Restore", restore, "R"), Answer("Discard", discard, DISCARD_KEY)),
             on_cancel=keep,
         )
@@ -383,6 +425,7 @@ def _name_in(file: RecoveryFile) -> str:
 
 
 def _restored(file: RecoveryFile, services: Services, budget: Budget) -> WorldContent:
+    """Rebuild the world in a recovery file, by replaying its edits on its snapshot."""
     saved = recovery.read(file.path)
     world = World(saved.log.start, saved.name, "auto", budget, georeference=saved.georeference)
     automaton_of(world).origin = saved.origin

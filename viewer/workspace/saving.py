@@ -1,14 +1,18 @@
-"""The questions that saving asks. No key and no default button drops anything from a file.
+"""The Save and Save as commands, and the questions that they ask before anything is written.
 
-Save ─► unsaved edits at another generation? ── yes ─► the design, or this generation?
-              │ no                                        │                 │
-              ▼                                           │                 │
-        would its file lose anything? ◄───────────────────┘                 │
-              │ no              │ yes, or it has none                       │
-              ▼                 ▼                                           │
-        write in place      choose a name, a free one by default ◄──────────┘
+No key and no default button ever drops anything from an existing file. The *design* is the world as
+the user last edited it, which may be at another generation than the window shows.
 
-Saving what a simulation shows, as numbers. Its state as a whole is the script's to save.
+    Save ─► unsaved edits at another generation? ── yes ─► the design, or this generation?
+                  │ no                                        │                 │
+                  ▼                                           │                 │
+            would its file lose anything? ◄───────────────────┘                 │
+                  │ no              │ yes, or it has none                       │
+                  ▼                 ▼                                           │
+            write in place      choose a name, a free one by default ◄──────────┘
+
+The writing itself is in `viewer/document/saving.py`. For a simulation, `save_array` saves only the
+array that is shown; saving its whole state is left to its script.
 """
 
 import os
@@ -36,21 +40,32 @@ from lifescope.viewer.workspace.settings import Settings
 
 _SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".npy", ".npz", ".tif")
 _KEPT_SUFFIXES = (".rle.gz", ".mc", ".mc.gz", ".npy", ".npz", ".tif", ".tiff")
-"""A copy is offered in the original's format where that may hold more than RLE, or is smaller."""
-_LONGEST_STEM = 100
+"""The formats in which a copy of a file is offered, instead of RLE, if the original is in one.
 
-Then = Callable[[], object] | None
+They can hold more than RLE does, or are smaller.
+"""
+_MAX_STEM_LENGTH = 100
+
+OnSaved = Callable[[], object] | None
+"""An optional callback to make once the file has been written."""
 
 
 class Saver:
+    """The Save and Save as commands for worlds.
+
+    In its methods, `design` says whether to write the design or the generation that is shown.
+    """
+
     def __init__(self, notices: Notices, settings: Settings, conventions: KeyConventions) -> None:
         self._notices, self._settings, self._conventions = notices, settings, conventions
 
     def save(self, document: Document) -> None:
+        """Pause `document` and save it, asking first about anything that would be lost."""
+
         def decide() -> None:
             report = document.latest
-            is_the_files = report.origin and report.origin.generation == report.generation
-            if is_the_files and not report.past.has_unsaved_cells:
+            is_at_files_generation = report.origin and report.origin.generation == report.generation
+            if is_at_files_generation and not report.past.has_unsaved_cells:
                 self._save(document, False)
             elif report.past.is_unsaved and report.past.design_generation != report.generation:
                 self._ask_which_generation(document)
@@ -59,12 +74,12 @@ class Saver:
 
         document.pause_then(decide)
 
-    def save_design(self, document: Document, then: Then = None) -> None:
-        """Of a document that is standing still."""
+    def save_design(self, document: Document, then: OnSaved = None) -> None:
+        """Save the world as it was last edited. `document` must be paused already."""
         self._save(document, True, then)
 
     def save_as(self, document: Document) -> None:
-        """What the window shows."""
+        """Pause `document`, and ask for a name under which to save the generation that is shown."""
 
         def ask() -> None:
             past = document.latest.past
@@ -88,14 +103,16 @@ class Saver:
             Question("Save the design, or this generation?", text=text, answers=answers)
         )
 
-    def _save(self, document: Document, design: bool, then: Then = None) -> None:
+    def _save(self, document: Document, design: bool, then: OnSaved = None) -> None:
+        """Write to the document's own file if that loses nothing, and otherwise ask for a name."""
         report, origin = document.latest, document.latest.origin
         if origin is None:
             self._ask_for_name(document, design, then)
             return
         objection = saving.reason_not_to_overwrite(origin, report, _generation(report, design))
         if objection or self._conventions.always_asks_to_save:
-            self._ask_for_name(document, design, then, objection or f"{report.name} is open here.")
+            why = objection or f"This world's file is {report.name}."
+            self._ask_for_name(document, design, then, why)
         else:
             self._write(document, design, then, SaveTarget(origin.path, origin.stamp))
 
@@ -103,26 +120,33 @@ class Saver:
         self,
         document: Document,
         design: bool,
-        then: Then = None,
+        then: OnSaved = None,
         why: str = "",
         error: str = "",
     ) -> None:
-        """`why` is the reason for not writing in place, which is then offered to a click."""
+        """Open the Save as dialog.
+
+        `why` is the reason for not overwriting the document's own file; if it is given, the dialog
+        has a button to overwrite the file all the same. `error` is the failure of an earlier
+        attempt.
+        """
         report, origin = document.latest, document.latest.origin
         write = partial(self._write, document, design, then)
         answers: tuple[Answer, ...] = ()
         if why and origin and (stamp := stamp_of(origin.path)):
-            why += " A new name keeps both."
+            why += " Saving under a new name leaves that file as it is."
             if saving.can_hold(origin.path, report):
-                answers = (Answer("Replace it", partial(write, SaveTarget(origin.path, stamp))),)
+                answers = (
+                    Answer("Replace the file", partial(write, SaveTarget(origin.path, stamp))),
+                )
         elif report.past.has_unsaved_cells and not design:
             shown, edited = map(describe_count, (report.generation, report.past.design_generation))
             why = f"This saves generation {shown}. Your edits at generation {edited} stay unsaved."
         if design and (draft := report.past.draft):
             edited, earlier = map(describe_count, (report.past.design_generation, draft.generation))
-            when = "from before it was set" if earlier == edited else f"at {earlier}"
-            why = f"{why} This saves generation {edited}, and your edits {when} beside it."
-        path = self._suggestion(report, _generation(report, design))
+            when = "before the count restarted" if earlier == edited else f"generation {earlier}"
+            why += f" This saves generation {edited}. Your edits from {when} go in a second file."
+        path = self._suggest_path(report, _generation(report, design))
         dialog = FileDialog(
             "Save as",
             "Save",
@@ -135,8 +159,8 @@ class Saver:
         )
         self._notices.ask(dialog, error)
 
-    def _suggestion(self, report: Report, generation: int) -> Path:
-        """A name that is free."""
+    def _suggest_path(self, report: Report, generation: int) -> Path:
+        """Return a path that is not taken, in a format that can hold the world."""
         origin, folder = report.origin, folder_for(report)
         if origin and (
             is_in_library(origin.path, self._settings) or not os.access(folder, os.W_OK)
@@ -149,10 +173,14 @@ class Saver:
             stem = saving.stem_with_generation(stem, generation)
         name = origin.path.name.lower() if origin else ""
         kept = [folder / (stem + suffix) for suffix in _KEPT_SUFFIXES if name.endswith(suffix)]
-        holding = (path for path in map(free_name, kept) if saving.can_hold(path, report))
-        return next(holding, None) or free_name(folder / (stem + safe_suffixes(report.topology)[0]))
+        suitable = (path for path in map(free_name, kept) if saving.can_hold(path, report))
+        return next(suitable, None) or free_name(
+            folder / (stem + safe_suffixes(report.topology)[0])
+        )
 
-    def _write(self, document: Document, design: bool, then: Then, target: SaveTarget) -> None:
+    def _write(self, document: Document, design: bool, then: OnSaved, target: SaveTarget) -> None:
+        """Write the file on the document's worker. If that fails, ask for another name."""
+
         def saved(remark: str) -> None:
             self._settings.remember(target.path)
             text = f"Saved {target.path.name}"
@@ -176,7 +204,11 @@ def _generation(report: Report, design: bool) -> int:
 
 
 def is_in_library(path: Path, settings: Settings) -> bool:
-    """As it is named, too, since the library follows links that lead out of its folders."""
+    """Return whether `path` is inside one of the user's library folders.
+
+    It is tested with links both resolved and unresolved, because the library follows links that
+    lead out of its folders.
+    """
     return any(
         Path(resolve(path)).is_relative_to(resolve(folder))
         for folder in settings.folders
@@ -185,25 +217,27 @@ def is_in_library(path: Path, settings: Settings) -> bool:
 
 
 def folder_for(report: Report) -> Path:
-    """Where a file dialog starts."""
+    """Return the folder in which a file dialog for this document starts."""
     return nearest_folder(report.origin.path.parent if report.origin else Path())
 
 
 def stem_for(report: Report) -> str:
-    """The world's name, as part of a file's."""
+    """Return a file name for the document, without a suffix."""
     if report.origin:
         # A pattern that was chosen in a zip has its own name.
         is_zip = report.origin.path.suffix.lower() == ".zip"
         name = report.name if is_zip else report.origin.path.name
-        return Path(name.removesuffix(".gz")).stem[:_LONGEST_STEM]
+        return Path(name.removesuffix(".gz")).stem[:_MAX_STEM_LENGTH]
     name = re.sub(r"\.(rle|mc|cells|lif|npy|npz|tif)\b(\.gz)?", "", report.name)
-    return "-".join(re.findall(r"[^\W_]+", name))[:_LONGEST_STEM] or "pattern"
+    return "-".join(re.findall(r"[^\W_]+", name))[:_MAX_STEM_LENGTH] or "pattern"
 
 
 def save_array(document: Document, notices: Notices) -> None:
+    """Pause a simulation, ask for a name, and save the array that it shows as a .npy file."""
+
     def accept(target: SaveTarget) -> None:
         if target.path.suffix.lower() != ".npy":
-            raise FileError(f"{target.path.name}: an array is saved as .npy; end the name in that")
+            raise FileError(f"{target.path.name}: an array is saved as .npy; end the name in .npy")
         document.submit_save(partial(_write_array, target), saved, failed)
 
     def saved(name: str) -> None:
@@ -222,7 +256,7 @@ def save_array(document: Document, notices: Notices) -> None:
 
 
 def _write_array(target: SaveTarget, content: ModelContent) -> str:
-    """The format has no masks, so masked cells become NaN."""
+    """Write the shown array, and return the file's name. Masked cells become NaN."""
     values = content.field.values
     if np.ma.is_masked(values):
         values = np.where(np.ma.getmask(values), np.nan, np.ma.getdata(values))

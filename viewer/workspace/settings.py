@@ -82,11 +82,11 @@ class Settings:
         """
         changes = changes_to(self)
         with suppress(OSError, FileError):
-            _path().parent.mkdir(parents=True, exist_ok=True)
-            with filelock.FileLock(_path().with_suffix(".lock"), _LOCK_SECONDS):
+            settings_path().parent.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(settings_path().with_suffix(".lock"), _LOCK_SECONDS):
                 saved = _read()
                 changes = changes_to(self._from_saved(saved))
-                with replacing(_path()) as file:
+                with replacing(settings_path()) as file:
                     file.write(json.dumps(saved | changes, indent=2).encode())
         vars(self).update(changes)
 
@@ -97,7 +97,7 @@ def _can_be_a_folder(name: object) -> bool:
     return False
 
 
-def _path() -> Path:
+def settings_path() -> Path:
     return platformdirs.user_config_path("lifescope", appauthor=False) / "settings.json"
 
 
@@ -105,7 +105,7 @@ def _read() -> SavedSettings:
     """Return the contents of the settings file, or nothing if it is missing or damaged."""
     with suppress(OSError):
         try:
-            saved = json.loads(_path().read_bytes() or "{}")
+            saved = json.loads(settings_path().read_bytes() or "{}")
         except (ValueError, RecursionError) as error:
             _set_aside(str(error))
         else:
@@ -118,5 +118,5 @@ def _set_aside(cause: str) -> None:
 
     The damage may be a mere typing slip, and the next change would overwrite the whole file.
     """
-    kept = _path().replace(_path().with_suffix(".damaged.json"))
+    kept = settings_path().replace(settings_path().with_suffix(".damaged.json"))
     notices.tell(printable(f"the settings are not JSON ({cause}); they have been moved to {kept}"))

@@ -1,6 +1,6 @@
-"""What the workspace is doing, as the title, the bars and the panels word it.
+"""The text of the window's title, tabs, captions and status bar, and of the analysis panels.
 
-What the panels say of an identity, a census and an apgcode.
+These functions only read the workspace, so tests can check the text without a window.
 """
 
 import math
@@ -21,21 +21,27 @@ from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.view.appearance import looks_of
 from lifescope.viewer.workspace.workspace import Workspace
 
-_LONGEST_RULE, _FULL_LINE = 30, 55
+_LONGEST_RULE = 30
+_FULL_LINE = 55
+"""The length from which a line of comments is taken to have been wrapped."""
 
 
 def title(report: Report) -> str:
+    """Return the window's title."""
     generation = describe_count(report.position).replace(",", "")
     return f"{tab_name(report)} · generation {generation} · lifescope"
 
 
 def tab_name(report: Report) -> str:
-    """A star marks unsaved edits."""
+    """Return the label of a document's tab, with a star if it has unsaved edits."""
     return printable(report.name) + "*" * report.past.is_unsaved
 
 
 def captions(report: Report) -> list[str]:
-    """What follows the name over a world that stands beside others, the longest first."""
+    """Return the captions that can follow a name above a side-by-side pane, longest first.
+
+    The caller draws the first one that fits.
+    """
     generation = describe_count(report.position)
     if not report.rule:
         frames = report.frames
@@ -50,10 +56,12 @@ def captions(report: Report) -> list[str]:
 
 
 def _shortened(rule: str) -> str:
+    """Return a rule's text, with its middle left out if it is too long for the status bar."""
     return rule if len(rule) <= _LONGEST_RULE else f"{rule[:14]}…{rule[-14:]}"
 
 
 def status_fields(workspace: Workspace) -> dict[str, str]:
+    """Return the text of each field of the status bar, by its label, in order."""
     report, scale = workspace.report, workspace.camera.view.scale
     fields = {"Generation": describe_count(report.generation)}
     if report.rule:
@@ -85,18 +93,23 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
 
 
 def _editing_fields(workspace: Workspace) -> dict[str, str]:
+    """Return the status bar's field for the floating paste or the selection, if any."""
     report, tools = workspace.report, workspace.tools
     if not workspace.active.editor:
         return {}
     if paste := tools.paste:
-        amount = _amount(paste.piece.frame, paste.piece.cells.population)
-        return {"Paste": f"{amount}, {workspace.editor.paste_mode.value} mode"}
+        size = _size_and_population(paste.piece.frame, paste.piece.cells.population)
+        return {"Paste": f"{size}, {workspace.editor.paste_mode.value} mode"}
     if tools.selection:
-        return {"Selection": _amount(tools.selection, report.selected and report.selected[1])}
+        return {
+            "Selection": _size_and_population(
+                tools.selection, report.selected and report.selected[1]
+            )
+        }
     return {}
 
 
-def _amount(rect: Rect, population: int | None) -> str:
+def _size_and_population(rect: Rect, population: int | None) -> str:
     size = f"{describe_count(rect.width)}×{describe_count(rect.height)}"
     if population is None:
         return size
@@ -104,12 +117,14 @@ def _amount(rect: Rect, population: int | None) -> str:
 
 
 def _rounded(number: float) -> str:
+    """Format a speed or a zoom: two figures below 10, and otherwise a whole number."""
     if number >= 10**7:
         return describe_count(round(number), exact_below=0)
     return describe_count(round(number)) if number >= 10 else f"{number:.2g}"
 
 
 def pointed_cell(workspace: Workspace) -> str:
+    """Return the coordinates and state of the cell under the pointer, or "" if there is none."""
     if workspace.pointer is None:
         return ""
     (x, y), report = workspace.cell, workspace.pointed.report
@@ -131,7 +146,10 @@ def _state_name(rule: Rule, state: int) -> str:
 
 
 def _state_field(workspace: Workspace) -> dict[str, str]:
-    """Of the cell under the pointer, or of the pen where there is nothing else to tell."""
+    """Return the status bar's field for a rule whose states have names.
+
+    It names the state of the cell under the pointer, or otherwise the state that the pen draws.
+    """
     report = workspace.pointed.report
     if not report.rule or not (names := looks_of(report.rule).names):
         return {}
@@ -144,7 +162,7 @@ def _state_field(workspace: Workspace) -> dict[str, str]:
 
 
 def _row_and_column(workspace: Workspace) -> str:
-    """Of the cell under the pointer, with a simulation's value there."""
+    """Return the row and column of the cell under the pointer, with a simulation's value there."""
     report, cell = workspace.pointed.report, workspace.cell
     board = report.topology.rect
     if not (workspace.pointer and board and board.contains(Rect(*cell, 1, 1))):
@@ -156,6 +174,7 @@ def _row_and_column(workspace: Workspace) -> str:
 
 
 def describe_number(value: Any) -> str:
+    """Format a cell's value, which may be a list of channels, or None if it is missing."""
     if isinstance(value, list):
         return ", ".join(map(describe_number, value))
     if isinstance(value, float):
@@ -164,7 +183,7 @@ def describe_number(value: Any) -> str:
 
 
 def map_position(workspace: Workspace) -> str:
-    """Of the cell under the pointer, on a board that has a place on a map."""
+    """Return the map coordinates of the cell under the pointer, on a georeferenced board."""
     georeference, board, (x, y) = (
         workspace.report.map_georeference,
         workspace.report.topology.rect,
@@ -179,7 +198,7 @@ def map_position(workspace: Workspace) -> str:
 
 
 def paragraphs(lines: Sequence[str]) -> list[str]:
-    """Joins lines that were broken to fit a file, so that a narrow panel can break them anew."""
+    """Join lines that were wrapped to fit a file, so that a narrow panel can wrap them anew."""
     joined: list[str] = []
     for before, line in pairwise(["", *lines]):
         if len(before) >= _FULL_LINE and line[:1].isalnum():
@@ -190,7 +209,7 @@ def paragraphs(lines: Sequence[str]) -> list[str]:
 
 
 def _speed(player: Player) -> str:
-    """With the real rate too, where the engine sets it."""
+    """Format the chosen speed, with the actual speed in brackets if the engine cannot keep up."""
     wanted = "max" if player.speed == FLAT_OUT else f"{_rounded(player.speed)}/s"
     if player.speed > 2**16 and math.frexp(player.speed)[0] == 0.5:
         wanted = f"2^{math.log2(player.speed):.0f}/s"
@@ -209,21 +228,25 @@ _KINDS = {
 
 
 def describe_apgcode(code: str) -> str:
-    """For an object that has no name."""
+    """Return what kind of object an apgcode stands for, such as "period 2 oscillator"."""
     if found := re.match(r"(xs|xp|xq|yl)(\d+)", code.replace("ov_", "x")):
         return _KINDS[found[1]].format(found[2])
     return "irregular growth" if code.startswith("zz_") else "does not settle"
 
 
 def describe_unsupported_rule(what: str, rule: str) -> str:
-    return f"There is no {what} in {rule}: it takes two states, a 3×3 neighbourhood and no B0."
+    """Return the reason why `rule` has no census or no search. `what` names which."""
+    needs = "two states, a 3×3 neighbourhood and no B0"
+    return f"The rule {rule} has no {what}, which needs a rule with {needs}."
 
 
 def count_with_noun(count: int, thing: str) -> str:
+    """Return a count with its noun, such as "1 soup" or "2,000 soups"."""
     return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def census_summary(census: Census) -> str:
+    """Return the line that heads the Census panel."""
     generation, total = describe_count(census.generation), census.objects.total()
     if not census.is_settled:
         return f"Not settled by generation {generation}"
@@ -233,30 +256,33 @@ def census_summary(census: Census) -> str:
 
 
 def identity_fields(identity: Identity) -> list[tuple[str, str]]:
-    """Each with its label. The kind, the name and the objects are not among them."""
+    """Return the label and text of each measurement in the Identity panel.
+
+    The pattern's kind, name and objects are not included, since the panel draws those itself.
+    """
     changes, period = identity.kind != "still life", identity.period
     moves = identity.displacement if any(identity.displacement or ()) else None
     settling = {"dies": "Dies at", "ash": "Settles at"}.get(identity.kind, "From")
     isotropic = None if identity.isotropic_rules == identity.rules else identity.isotropic_rules
-    facts = {
-        "Period": _spelt("{:,}", period if changes else None),
+    fields = {
+        "Period": _formatted("{:,}", period if changes else None),
         "Speed": identity.speed,
-        "Moves": _spelt("{} a period", moves),
+        "Moves": _formatted("{} a period", moves),
         settling: _generation(identity.settles_at),
-        "Looked to": _generation(identity.looked_to),
-        "Heat": _spelt("{:,.1f}", identity.heat if changes else None),
-        "Volatility": _spelt("{:.2f}", identity.volatility if changes else None),
-        "Strict volatility": _spelt("{:.2f}", identity.strict_volatility if changes else None),
-        "Mod": _spelt("{:,}", identity.mod if changes else None),
+        "Checked up to": _generation(identity.looked_to),
+        "Heat": _formatted("{:,.1f}", identity.heat if changes else None),
+        "Volatility": _formatted("{:.2f}", identity.volatility if changes else None),
+        "Strict volatility": _formatted("{:.2f}", identity.strict_volatility if changes else None),
+        "Mod": _formatted("{:,}", identity.mod if changes else None),
         "Least rule": identity.rules and identity.rules[0],
         "Greatest rule": identity.rules and identity.rules[1],
         "Least isotropic": isotropic and isotropic[0],
         "Greatest isotropic": isotropic and isotropic[1],
     }
-    return [(label, text) for label, text in facts.items() if isinstance(text, str)]
+    return [(label, text) for label, text in fields.items() if isinstance(text, str)]
 
 
-def _spelt(form: str, value: object) -> str | None:
+def _formatted(form: str, value: object) -> str | None:
     return None if value is None else form.format(value)
 
 

@@ -1,4 +1,12 @@
-"""Everything that the actions change and the window draws."""
+"""The `Workspace`: all of the window's state, which the actions change and the panels draw.
+
+    keys and menus ─► actions ─► Workspace ─► the panels and the scene
+                                   │  ▲
+                              jobs ▼  │ the mailbox
+                          workers and background tasks
+
+The application (`viewer/hosts/app.py`) calls `prepare_frame` before it draws each frame.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -36,52 +44,56 @@ from lifescope.viewer.workspace.tabs import PaneLayout, Pixel, Tabs
 
 @dataclass(frozen=True)
 class LaunchOptions:
-    """What the viewer opens with."""
+    """The worlds that the viewer opens with, and how they are first shown."""
 
     worlds: Sequence[World | Model]
     paused: bool = False
     speed: float | None = None
     side_by_side: bool = False
     from_script: Sequence[World] = ()
-    """Those of the worlds that were given to `show`."""
+    """The worlds among `worlds` that a script passed to `show`, and so still holds."""
     script: Script | None = None
-    """For those."""
+    """The `on_step` function passed to `show`; it applies only to the worlds in `from_script`."""
     colours: Colours = field(default_factory=Colours)
-    """For those too."""
+    """The colours passed to `show`; they apply to models and to the worlds in `from_script`."""
     theme: Theme | None = None
-    """In place of the one in the settings, which stays as it is."""
+    """The theme to use instead of the one in the settings, which is left unchanged."""
     on_failure: Callable[[Exception], object] = lambda _: None
-    """Hears of what a simulation's own functions raise."""
+    """A callback that gets any error raised by a simulation's own functions."""
 
 
 class Workspace:
+    """The state of one window: its tabs, dialogs, side panel and theme, and the commands on
+    them.
+    """
+
+    # The application sets these two, since it owns the canvas.
     take_screenshot: Callable[[Path], None]
     toggle_full_screen: Callable[[], None]
-    """Set by whatever draws."""
 
     def __init__(
         self,
-        start: LaunchOptions,
+        options: LaunchOptions,
         settings: Settings,
         clipboard: Clipboard,
         conventions: KeyConventions,
         notify: Callable[[], None],
     ) -> None:
-        """`notify` asks for a new frame, from any thread."""
+        """Open a tab for each world. `notify` asks for a new frame, and any thread may call it."""
         self.settings = settings
         self.conventions = conventions
         self.notices = notices = Notices()
-        automata = [automaton_of(one) for one in start.worlds if isinstance(one, World)]
-        models = [one for one in start.worlds if isinstance(one, Model)]
+        automata = [automaton_of(one) for one in options.worlds if isinstance(one, World)]
+        models = [one for one in options.worlds if isinstance(one, Model)]
         budgets = [one.budget for one in automata] + [one.budget for one in models]
         memory = MemoryPool(max(budget.limit for budget in budgets))
         self.services = services = Services(Mailbox(notify), notices, clipboard, memory)
         self.library = Library(services.mailbox)
 
-        documents = [self._first_document(world, start) for world in start.worlds]
+        documents = [self._first_document(world, options) for world in options.worlds]
         self.tabs = tabs = Tabs(documents, lambda: self.layout.update_panes())
         self.layout: PaneLayout = PaneLayout(tabs, memory)
-        self.layout.set_side_by_side(start.side_by_side)
+        self.layout.set_side_by_side(options.side_by_side)
         self.loader = Loader(tabs, notices, services)
         engine = automata[0].wanted_engine if automata else "auto"
         self.opener = Opener(tabs, self.loader, notices, settings, services, engine)
@@ -93,33 +105,39 @@ class Workspace:
             self.opener.remember(document)
 
         usual = next((theme for theme in THEMES if theme.name == settings.theme), THEMES[0])
-        self.theme = start.theme or usual
+        self.theme = options.theme or usual
         self.panel = "Model" if any(one.parameters or one.measure_names for one in models) else ""
-        """The name of the side panel that is open."""
-        self.is_editing_notes = self.notes_want_focus = False
-        """In the Comments panel."""
+        """The name of the side panel that is open, or "" if none is."""
+        self.is_editing_notes = False
+        """Whether the Comments panel shows its fields for editing."""
+        self.notes_want_focus = False
+        """Whether those fields are to take the keyboard focus in the next frame."""
         self.shows_grid = bool(automata)
         self.shows_help = False
         self.pointer: Pixel | None = None
-        """From the corner of the pane that it is over, if any."""
+        """The pointer's position from the corner of the pane under it, or None if there is none."""
         self.pointed = tabs.active
-        """The document of that pane."""
+        """The document in the pane that `pointer` refers to."""
         self.input_is_waiting = False
-        """Set by whatever reads it, while a key or a drag is meant for the tab that is in sight."""
+        """Whether a queued key or a drag is meant for the active tab, which must not be replaced.
 
-    def _first_document(self, world: World | Model, start: LaunchOptions) -> Document:
+        The controls set this.
+        """
+
+    def _first_document(self, world: World | Model, options: LaunchOptions) -> Document:
+        """Return a document for one of the worlds or models that the viewer opens with."""
         if isinstance(world, Model):
-            document = Document.of_model(world, start.colours, self.services, start.on_failure)
+            document = Document.of_model(world, options.colours, self.services, options.on_failure)
         else:
-            is_from_script = any(world is one for one in start.from_script)
+            is_from_script = any(world is one for one in options.from_script)
             protect_library_file(world, self.settings)
-            content = WorldContent(world, self.services, start.script if is_from_script else None)
+            content = WorldContent(world, self.services, options.script if is_from_script else None)
             document = Document.of_world(content, content.report(ReportRequest()), self.services)
             document.is_from_script = is_from_script
-            document.colours = start.colours if is_from_script else Colours()
-        document.player.set_speed(start.speed or document.player.speed)
+            document.colours = options.colours if is_from_script else Colours()
+        document.player.set_speed(options.speed or document.player.speed)
         document.player.running = not (
-            start.paused or (isinstance(world, Model) and world.length == 1)
+            options.paused or (isinstance(world, Model) and world.length == 1)
         )
         return document
 
@@ -159,31 +177,36 @@ class Workspace:
 
     @property
     def cell(self) -> Cell:
-        """Under the pointer, or else in the middle of the view."""
+        """The cell under the pointer, or the one in the middle of the view if there is no
+        pointer.
+        """
         view = self.camera.view
         x, y = self.pointer or (view.width // 2, view.height // 2)
         return self.report.lattice.cell_at(view.point_drawn_at(x, y))
 
-    # For the application.
+    # Methods that the application calls.
 
     def offer_recovery(self) -> None:
         opening.offer_recovery(self.tabs, self.loader, self.notices, self.services)
 
     def deliver_results(self) -> None:
-        """Of the workers and the loader."""
+        """Run the callbacks that other threads have posted, and show any newly loaded world."""
         self.services.mailbox.deliver(self.fail)
         self.loader.show_loaded(self.input_is_waiting)
         self.tabs.forget_closed(self.services.memory)
 
     def prepare_frame(self, now: float) -> bool:
-        """Says whether to draw again soon."""
+        """Bring everything up to date for drawing, and return whether the camera is still moving.
+
+        `now` is the time from `time.perf_counter()`.
+        """
         self.deliver_results()
         if self.pointed not in self.layout.panes:
             self.pointed = self.active
         if now >= self.notices.remark_ends:
             self.notices.remark = ""
         if self._showed_search and self.panel != "Search" and self.searcher.is_running:
-            self.notices.say("The search goes on; F8 shows it", 4)
+            self.notices.say("The search is still running; press F8 to see it", 4)
         self._showed_search = self.panel == "Search"
         if self.pointed.array_view:
             self.pointed.array_view.pointed = self.cell if self.pointer else None
@@ -193,30 +216,38 @@ class Workspace:
 
     @property
     def input_must_wait(self) -> bool:
-        """What the next key or click means depends on an answer that has yet to come."""
+        """Whether the meaning of the next key or click depends on a job that has not finished."""
         return self.loader.holds_input or any(one.worker.input_holds for one in self.tabs.open)
 
     def abort_jobs_blocking_input(self) -> None:
-        """Of whatever may be keeping that answer."""
+        """Break off the work of each document whose jobs queued input is waiting for."""
         for document in self.tabs.open:
             if document.worker.input_holds:
                 document.player.abort()
 
     def fail(self, error: Exception) -> None:
+        """Pause the active world, and show `error` to the user."""
         self.player.pause()
         self.notices.fail(describe_error(error))
 
     def lend_worlds(self) -> Callable[[], None]:
-        """Keeps the workers off a script's worlds, until the answer is called."""
-        with ExitStack() as returns:
-            returns.callback(self.layout.resynchronise)
+        """Keep the workers off the worlds passed to `show`, so that the script can use them.
+
+        Return the function that gives the worlds back to their workers.
+        """
+        with ExitStack() as on_return:
+            on_return.callback(self.layout.resynchronise)
             for document in self.tabs.all:
                 if document.is_from_script:
-                    returns.callback(document.lend_content())
-            return returns.pop_all().close
+                    on_return.callback(document.lend_content())
+            return on_return.pop_all().close
 
     def close(self, patience: float | None = None) -> None:
-        """Unless the user chose to quit, unsaved edits are kept for the next launch."""
+        """Stop all background work, and close every document.
+
+        Unless the user chose to quit, unsaved edits are kept for the next launch to offer back.
+        `patience` is the longest time, in seconds, to wait for each worker that is not saving.
+        """
         self.searcher.stop()
         self.library.close()
         self.loader.cancel()
@@ -225,9 +256,10 @@ class Workspace:
             document.close(self.closer.has_quit, patience)
         self.searcher.close()
 
-    # For the actions.
+    # Commands that keys, menus and panels call.
 
     def cancel(self) -> None:
+        """Handle Esc: dismiss or stop the first thing that applies, or otherwise pause."""
         if self.shows_help or self.notices.failure or self.tools.paste:
             self.shows_help = False
             self.tools.paste = None
@@ -239,11 +271,12 @@ class Workspace:
         elif self.panel in ("Library", "Rule") and not (
             self.player.is_moving or self.active.worker.pending
         ):
-            self.panel = ""  # Their own keys go to their fields, and so cannot close them.
+            self.panel = ""  # These panels' own shortcuts would be typed into their text fields.
         else:
             self.player.abort()
 
     def save(self, asks_for_name: bool = False) -> None:
+        """Save the active world as a pattern, or the active simulation as an array."""
         if not self.active.file:
             saving.save_array(self.active, self.notices)
         elif asks_for_name:
@@ -260,6 +293,7 @@ class Workspace:
         self.tools.follow_undo()
 
     def ask_for_generation(self) -> None:
+        """Ask for a generation, or for a signed number of generations, and go there."""
         document = self.active
 
         def accept(values: dict[str, str]) -> None:
@@ -288,7 +322,8 @@ class Workspace:
             (key,) = self.conventions.hints(["Ctrl+D"])
             self.notices.say(f"Side by side needs a second tab; {key} duplicates this one", 5)
         elif len({document.latest.generation for document in self.layout.panes}) > 1:
-            self.notices.say("These are at different generations; G brings them together", 5)
+            text = "These worlds are at different generations; press G to take them all to one"
+            self.notices.say(text, 5)
 
     def toggle_panel(self, name: str) -> None:
         self.panel = "" if self.panel == name else name
@@ -307,7 +342,7 @@ class Workspace:
         self.analysis.take_census()
 
     def open_soup(self, name: str) -> None:
-        """One of the search's, in the search's rule."""
+        """Open one of the soup search's soups by its name, in the search's rule."""
         if rule := self.searcher.rule:
             self.opener.open_soup(name, rule)
 
@@ -327,6 +362,7 @@ class Workspace:
         self.library.scan(self.settings.folders)
 
     def add_library_folder(self, folder: Path) -> None:
+        """Add `folder` to the library, and protect any open files in it from being overwritten."""
         self.settings.add_folder(folder)
         self.library.scan(self.settings.folders)
         for document in self.tabs.all:
@@ -338,11 +374,11 @@ class Workspace:
     def toggle_following(self) -> None:
         self.camera.toggle_following()
         is_following = self.camera.following
-        self.notices.say("Keeping the pattern in sight" if is_following else "The view stays put")
+        self.notices.say(f"The view {'follows' if is_following else 'does not follow'} the pattern")
 
     def toggle_grid(self) -> None:
         self.shows_grid = not self.shows_grid
-        self.notices.say(f"Grid lines {'on' if self.shows_grid else 'off'}")
+        self.notices.say(f"Grid lines are {'on' if self.shows_grid else 'off'}")
 
     def toggle_help(self) -> None:
         self.shows_help = not self.shows_help

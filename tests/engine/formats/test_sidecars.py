@@ -168,7 +168,7 @@ def test_the_window_asks_before_it_drops_more_than_statistics(drive, path, add, 
     if missed:
         assert f"has {missed} beside it, which saving would drop" in driver.dialog.text
         assert contents(path.parent) == before
-        driver.answer("Replace it")
+        driver.answer("Replace the file")
     assert not driver.dialog
     with rasterio.open(path) as file:
         assert file.files == [str(path)] and file.read(1).sum() == OLD.sum() - 1

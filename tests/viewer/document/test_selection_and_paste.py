@@ -174,7 +174,7 @@ def test_an_overhanging_paste_offers_the_plane_and_enter_loses_nothing(drive):
     driver.press("Ctrl+Z")
     assert (driver.world.rule, cells_of(driver.world)) == ("B3/S23:P17,17", before)
     paste(driver, "30o!", at=(0, 8))
-    driver.answer("Crop it")
+    driver.answer("Crop the paste")
     assert (driver.world.rule, driver.world.population) == ("B3/S23:P17,17", 48 + 17)
 
 

@@ -1,7 +1,6 @@
 """The library's folders, their cache, its search and its tree, with no window."""
 
 import gzip
-import json
 import os
 import random
 import shutil
@@ -20,7 +19,6 @@ from lifescope.viewer.view.themes import THEMES
 from lifescope.viewer.workspace.library import Entry, Library, cache, previews
 from lifescope.viewer.workspace.library.entries import Metadata
 from lifescope.viewer.workspace.library.search import Catalogue, words_of
-from lifescope.viewer.workspace.settings import Settings, _path
 
 FLIP = "@RULE Flip\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,2\n"
 
@@ -254,18 +252,3 @@ def test_folders_make_a_tree_that_the_arrows_walk(tmp_path, read):
     library.collapse()
     library.collapse()
     assert library.chosen.name == "guns" and "a.rle" not in found(library, "")
-
-
-def test_two_windows_add_and_remove_folders_after_the_single_one_of_old(drive, tmp_path):
-    _path().parent.mkdir(parents=True)
-    _path().write_text(json.dumps({"folder": "/old"}))
-    first, second = (drive(ls.load("block")).workspace for _ in range(2))
-    for workspace, name in ((first, "a"), (second, "b"), (second, "a")):
-        workspace.add_library_folder(tmp_path / name)
-    assert Settings.load().folders == ["/old", str(tmp_path / "a"), str(tmp_path / "b")]
-    for name in ("a", "b", "/old"):
-        first.remove_library_folder(tmp_path / name)
-    assert Settings.load().folders == []
-
-    _path().write_text(json.dumps({"folders": [3, [], "", "a\0", "/a", "/a"]}))
-    assert Settings.load().folders == ["/a"]

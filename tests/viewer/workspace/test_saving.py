@@ -126,7 +126,7 @@ def test_a_click_may_replace_the_file_but_only_as_it_was_when_asked(edited, path
     changed_on_disk(edited, path)
     edited.press("Ctrl+S")
     path.write_text("o!")
-    edited.answer("Replace it")
+    edited.answer("Replace the file")
     assert "just been changed" in edited.dialog.error and path.read_text() == "o!"
     edited.answer(name="mine")
     edited.answer("Replace")
@@ -252,7 +252,7 @@ def test_a_touch_to_the_ash_does_not_cost_the_drawing_that_it_grew_from(edited, 
     edited.drag((90, 90)) if touch == "a cell" else edited.set_rule("HighLife")
     edited.press("Ctrl+Q")
     edited.answer()
-    assert "your edits at 0 beside it" in edited.dialog.text
+    assert "Your edits from generation 0 go in a second file" in edited.dialog.text
     edited.answer()
     assert edited.has_quit and path.read_text() == DESIGN
     assert state_of(ls.load("mine-gen0.rle")) == design()
@@ -351,7 +351,7 @@ def test_in_a_notebook_save_always_asks(drive, path):
     driver.drag(CELL)
     driver.press("Ctrl+S")
     assert path.read_text() == DESIGN
-    driver.answer("Replace it")
+    driver.answer("Replace the file")
     assert state_of(ls.load(path)) == design()
 
 

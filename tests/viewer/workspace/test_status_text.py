@@ -1,0 +1,27 @@
+"""The text that describes the cell under the pointer, and the status bar's fields."""
+
+import numpy as np
+from helpers.desktop import eventually
+
+import lifescope as ls
+from lifescope.viewer.workspace import status_text
+
+
+def test_identifying_and_the_cell_under_the_pointer(drive):
+    driver = drive(ls.load("pulsar"))
+    driver.press("F6")
+    identity = driver.workspace.analysis.identity
+    eventually(lambda: driver.wait(0) or str(identity.answer).startswith("oscillator · period 3"))
+    view = driver.workspace.camera.view
+    driver.workspace.pointer = tuple(float(at) + 1 for at in view.pixel_of(2, 0))
+    assert status_text.pointed_cell(driver.workspace) == "x 2   y 0   alive"
+
+
+def test_the_window_counts_a_b0_boards_true_cells_and_hides_the_blinking(drive):
+    driver = drive(ls.from_array(np.zeros((8, 8), bool), rule="B0/S", edges="wrap"))
+    driver.press("Space")
+    workspace = driver.workspace
+    workspace.pointer = 640, 344
+    assert status_text.status_fields(workspace)["Population"] == "64"
+    assert status_text.pointed_cell(workspace).endswith("alive, drawn inverted")
+    assert workspace.report.raster.texels.tolist() == np.zeros((8, 8)).tolist()
