@@ -1,4 +1,4 @@
-"""The viewer's workspace with a clock, a clipboard and a pointer of its own."""
+"""Drives the viewer's workspace with no window, and with a pretend clock, clipboard and pointer."""
 
 import time
 from types import SimpleNamespace
@@ -15,7 +15,7 @@ DESKTOP = KeyConventions()
 
 
 class Driver:
-    """Every method but `tap` waits for the workers, as a patient user would."""
+    """A pretend user. Every method but `tap` waits until the workers have finished."""
 
     def __init__(
         self,
@@ -58,11 +58,12 @@ class Driver:
 
     @property
     def tabs(self):
-        """Their names, starred if they have unsaved edits."""
+        """The names of the open tabs, with a star on each that has unsaved edits."""
         reports = (document.latest for document in self.workspace.tabs.open)
         return [report.name + "*" * report.past.is_unsaved for report in reports]
 
     def tap(self, *keys):
+        """Press keys without waiting for their effects."""
         for key in keys:
             actions.press(self.workspace, key)
 
@@ -100,7 +101,7 @@ class Driver:
         self.wait(0)
 
     def answer(self, label=None, **values):
-        """With no label, as Enter would."""
+        """Fill in the open dialog and click the button `label`, or with no label, press Enter."""
         dialog = self.dialog
         if "name" in values:
             dialog.name = str(values["name"])
@@ -111,7 +112,7 @@ class Driver:
         self.wait(0)
 
     def enter_until_done(self):
-        """Takes every default."""
+        """Accept the default of every dialog, until none is open."""
         for _ in range(20):
             if not self.dialog:
                 return
@@ -119,6 +120,7 @@ class Driver:
         raise AssertionError(f"{self.dialog.title} keeps coming back: {self.dialog.error}")
 
     def wait(self, seconds):
+        """Let `seconds` pass on the pretend clock, in frames of a twentieth of a second."""
         for _ in range(max(1, round(seconds * 20))):
             self.workspace.player.tick(self.now)
             self._settle()
@@ -129,6 +131,7 @@ class Driver:
         self._settle()
 
     def _settle(self):
+        """Deliver results until no worker, and not the loader, has anything left to do."""
         workspace, deadline = self.workspace, time.monotonic() + 60
         while True:
             workspace.deliver_results()
@@ -141,7 +144,9 @@ class Driver:
             time.sleep(0.001 * is_loading)
 
     def close(self):
-        """As a signal would, unless the user has quit."""
+        """Close the workspace as a signal would, which keeps unsaved edits unless the user has
+        quit.
+        """
         if not self.is_closed:
             self.is_closed = True
             self.workspace.close()

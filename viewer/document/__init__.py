@@ -1,18 +1,50 @@
-"""What each open world has of its own. `document.py` puts it together.
+"""One open world or model, with its worker thread, its past and its unsaved edits.
 
-    the window's thread                      its worker's thread
-    Document, its Editor ── a job ──►   LiveWorld: Automaton, Timeline, PopulationLog
-                              ◄── a Report, and the job's answer ──
+Read `document.py` first. A document has two halves, and the window never waits for the second:
 
-The editor's jobs are in `edit_jobs.py`, `carrying.py` (moving a selection) and `paste.py`.
-`study.py` identifies or counts a copy on a third thread, and `census_tour.py` visits the objects.
-A `Document` has a `Painter` and a `LiveSimulation` in those places.
+    the window's thread                          the worker's thread
+    Document, with its Player,  ── a job ──►     Content: a world or a model,
+    Editor and other parts      ◄── a Report ──  with its Timeline
 
-Nothing crosses but those, which are immutable. Nothing here knows of dialogs or other documents.
+Only jobs, their results and immutable reports cross between the halves. Nothing in this package
+knows about dialogs or about other documents.
 
-A world's past, in memory and on disk.
+The two halves:
 
-`timeline.py` goes back and undoes, with `changes.py` and `snapshots.py`; only a document's worker
-touches those. `autosave.py` keeps unsaved edits on disk from a thread of its own, in the format of
-`recovery.py`. A simulation has `model_past.py` and `measure_log.py` instead.
+    document.py         `Document`, and which optional parts a world and a model get
+    player.py           running and pausing: turns time into generations
+    worker.py           the thread that runs jobs and steps, and publishes reports
+    report.py           what the window asks for, and what it is told
+    content.py          what a worker needs from a world or a model
+    world_content.py    reports and autosaves a world
+    model_content.py    reports a model
+
+A document's optional parts:
+
+    tools.py            the pointer's tools, which an editor and a painter share
+    editor.py           drawing, the selection, the clipboard and the rule of a world
+    edit_jobs.py        the worker's side of drawing, copying and following a ship
+    selection_mover.py  the worker's side of moving a selection
+    paste.py            cells that follow the pointer until they are placed
+    saving.py           writing a world to its file
+    analysis.py         identifying a world, and taking its census
+    painter.py          painting values into a model
+    model_parts.py      a model's sliders and colour limits, and waiting for the user's code
+
+The past:
+
+    timeline.py         going back, by restoring a snapshot and replaying
+    snapshots.py        the store of snapshots, and how it is thinned
+    world_timeline.py   a world's edits, undo, and what is unsaved
+    edit_log.py         edits as immutable values; what a design and a draft are
+    model_timeline.py   a model's paint and measures
+    series.py           the log of numbers by generation, and its plots
+    population.py       counting a world's population for that log
+    recovery.py         unsaved edits on disk, which outlive a crash
+
+Shared with the rest of the viewer:
+
+    services.py         the mailbox, the messages, the clipboard and the memory pool
+    tasks.py            background tasks
+    error_messages.py   errors, worded for the window
 """

@@ -1,4 +1,4 @@
-"""The work behind drawing, copying and following a ship, which runs on a worker."""
+"""The worker's side of drawing, copying a selection and following a ship."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -29,13 +29,14 @@ _LONGEST_CHASED_PERIOD = 1000
 
 
 class Stroke:
-    """One that starts on a cell of the pen's state erases."""
+    """One drag of the pen. A stroke that starts on a cell of the pen's own state erases."""
 
     def __init__(self, pen: int) -> None:
         self._state = pen
         self._last: Cell | None = None
 
     def extend(self, automaton: Automaton, to: Cell) -> None:
+        """Draw a line from where the stroke last was to the cell `to`."""
         if self._last is None:
             pen = min(self._state, automaton.rule.states - 1)
             self._state = 0 if state_at(automaton, to) == pen else pen
@@ -52,7 +53,7 @@ def _draw_line(automaton: Automaton, start: Cell, end: Cell, state: int) -> None
     steps = max(abs(dx), abs(dy), 1)
     if steps > _LONGEST_LINE:
         raise OptionError("that stroke is millions of cells long; zoom in to draw")
-    # Each is rounded to the nearest cell, in whole numbers.
+    # Round each point to the nearest cell, with integer arithmetic.
     x, y = ((2 * delta * np.arange(steps + 1) + steps) // (2 * steps) for delta in (dx, dy))
     if automaton.rule.is_hexagonal:
         # Not every diagonal step joins two hexagons, so go round each corner.
@@ -63,8 +64,8 @@ def _draw_line(automaton: Automaton, start: Cell, end: Cell, state: int) -> None
 
 
 def selection_as_rle(automaton: Automaton, rect: Rect) -> str:
-    """Return RLE for the clipboard. The name, author and comments go only with the whole."""
-    cells = _alone(automaton, rect)
+    """Return RLE for the clipboard. It has the notes only if all the world's cells are selected."""
+    cells = _sheared_cells_in(automaton, rect)
     is_whole = cells.population == automaton.stored_population
     pattern = PatternData(cells, automaton.rule, notes=automaton.notes if is_whole else Notes())
     # The first line is the position, which a paste does not want.
@@ -72,11 +73,14 @@ def selection_as_rle(automaton: Automaton, rect: Rect) -> str:
 
 
 def identify_ship(automaton: Automaton, rect: Rect) -> Chase:
-    """The selected cells run alone, so that no neighbour can lead the view astray."""
+    """Return the path of the spaceship in `rect`, for the view to follow.
+
+    The selected cells run alone, so that no neighbour can lead the view astray.
+    """
     rule, lattice, generation = automaton.rule, Lattice.of(automaton), automaton.generation
     if rule.fills_empty_space:
         raise OptionError(f"{rule.name} brings empty space to life, so no ship can run alone")
-    alone = PatternData(_alone(automaton, rect), rule, rule.grid_for(PLANE), generation)
+    alone = PatternData(_sheared_cells_in(automaton, rect), rule, rule.grid_for(PLANE), generation)
     pattern = live_pattern(alone, automaton.budget, limit=_LONGEST_CHASED_PERIOD)
     found = World(pattern, "", "auto", automaton.budget).identify(_LONGEST_CHASED_PERIOD)
     if not (found.period and found.displacement and any(found.displacement)):
@@ -90,7 +94,7 @@ def identify_ship(automaton: Automaton, rect: Rect) -> Chase:
     return Chase(generation, middle, velocity, lattice, automaton.topology)
 
 
-def _alone(automaton: Automaton, rect: Rect) -> Blocks:
-    """Any offset rows become Golly's sheared ones."""
+def _sheared_cells_in(automaton: Automaton, rect: Rect) -> Blocks:
+    """Return the cells in `rect`, with any offset hexagonal rows sheared as Golly has them."""
     cells = automaton.cells_in(rect).blocks(_CLIPBOARD_BUDGET, editing.SELECT_LESS)
     return orientations.sheared(cells, Lattice.of(automaton).shifted, automaton.budget)

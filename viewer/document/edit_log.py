@@ -1,4 +1,12 @@
-"""What was done to a world, as immutable values that any thread may hold."""
+"""The edits that were made to a world, as immutable values that any thread may hold.
+
+An *edit* alters cells or the rule at one generation. A *change* links an edit to the one before it,
+and a *line* is the list of changes from the start to one of them.
+
+The *design* is the world just after the user's last edit. It is what saving must keep, however far
+the world has run since. If there are also unsaved edits at an earlier generation, the *draft* is
+the world just after the edits of the earliest such generation.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,9 +21,11 @@ from lifescope.engine.pattern_data import PatternData
 
 @dataclass(frozen=True, eq=False)
 class CellEdit:
+    """An edit to some cells, such as a stroke or a paste."""
+
     generation: int
     cells: Cells
-    """The XOR of before and after, so applying it again undoes it."""
+    """The XOR of the cells before and after, so that applying the edit again undoes it."""
 
     def apply_to(self, automaton: Automaton) -> None:
         automaton.apply(self.cells)
@@ -23,6 +33,8 @@ class CellEdit:
 
 @dataclass(frozen=True, eq=False)
 class RuleEdit:
+    """A change of the rule, the grid, or both."""
+
     generation: int
     change: RuleChange
 
@@ -35,17 +47,20 @@ Edit = CellEdit | RuleEdit
 
 @dataclass(frozen=True, eq=False)
 class EditLog:
-    """Enough to rebuild a world as it was after the last of these edits."""
+    """A starting pattern and some edits: enough to rebuild a world as it was after the last
+    edit.
+    """
 
     start: PatternData
     edits: tuple[Edit, ...] = ()
 
     @property
     def generation(self) -> int:
+        """The generation of the world that the log rebuilds."""
         return self.edits[-1].generation if self.edits else self.start.generation
 
     def replay(self, automaton: Automaton, stop: Stop) -> bool:
-        """Says whether it got to the end."""
+        """Put the start into `automaton` and replay the edits. Return False if stopped early."""
         automaton.restore(self.start)
         for edit in self.edits:
             automaton.step_towards(Request(edit.generation, stop))
@@ -65,22 +80,24 @@ class Change:
 
     generation: int
     edit: Edit | None = None
-    """The start has none."""
+    """The edit, or None for the start of a line and for a marker that leaves later edits behind."""
     before: "Change | None" = field(default=None, repr=False)
     depth: int = 0
-    """Its index in its line."""
+    """The index of this change in its line."""
     is_by_hand: bool = False
+    """Whether the user made the change, and not a script's `on_step`."""
     earlier_design: "Design" = field(default=None, repr=False)
-    """Of one that is not by hand, such as a script's."""
+    """The design that still stands after a change that was not made by hand."""
     left_behind: "EditLog | None" = field(default=None, repr=False)
-    """Of a start that was made by setting the generation to 0: unsaved work from before that."""
+    """The unsaved work from before the generation was set to 0, if that started this line."""
 
     @property
     def design(self) -> "Design":
+        """The design as it stands after this change."""
         return self if self.is_by_hand else self.earlier_design
 
     def line(self) -> list["Change"]:
-        """From the start to this one."""
+        """Return the changes from the start up to this one."""
         line = [self]
         while before := line[-1].before:
             line.append(before)
@@ -88,23 +105,25 @@ class Change:
 
 
 Design = Change | EditLog | None
-"""Stands for the world just after the user's last edit, which is what saving must keep.
+"""A reference to the world just after the user's last edit, which is what saving must keep.
 
-It is an `EditLog` if that edit is older than the timeline, and None if there has been none.
+It is that edit's `Change`, an `EditLog` if the edit is older than the timeline, or None if the user
+has made no edit. Designs are compared by identity.
 """
 
 
 def _versions(design: Design) -> Iterator[Change | EditLog]:
-    """The design, and then what it was before each edit."""
+    """Yield the design, and then the design as it was before each edit, going back."""
     while design:
         yield design
         design = design.before.design if isinstance(design, Change) and design.before else None
 
 
 def draft_of(design: Design, saved: Design) -> Design:
-    """The design as it was in the first generation with unsaved edits, if that is an earlier one.
+    """Return the design as it was in the first generation that has unsaved edits.
 
-    One touch to the ash makes the ash the design, so saving keeps what it grew from as well.
+    Return None if that is the design's own generation. Drafts exist because one touch to the ash
+    makes the ash the design, so saving must also keep the pattern that the ash grew from.
     """
     kept = set(_versions(saved))
     unsaved = list(takewhile(lambda version: version not in kept, _versions(design)))
@@ -116,7 +135,11 @@ def draft_of(design: Design, saved: Design) -> Design:
 
 
 def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bool:
-    """Whether the world at generation `at` after `change` is on the way to `generation`."""
+    """Return whether the world at generation `at`, after `change`, is on the way to a goal.
+
+    The goal is `generation` of `line`. The world is on the way if stepping it, and applying the
+    line's later changes as they fall due, would arrive there.
+    """
     if change.depth >= len(line) or line[change.depth] is not change:
         return False
     coming = line[change.depth + 1 : change.depth + 2]
@@ -124,7 +147,7 @@ def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bo
 
 
 def first_difference(one: Change | None, other: Change | None) -> int | None:
-    """The first generation in which the lines that end in these two differ, if any."""
+    """Return the first generation at which the lines that end in these changes differ, or None."""
     generations = []
     while one is not other:
         if one is None or (other and other.depth > one.depth):

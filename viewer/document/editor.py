@@ -1,6 +1,7 @@
-"""A world's tools, the selection and the paste. Gestures arrive as cells, and become jobs.
+"""Editing a world: drawing, the selection, the paste, the rule and the notes.
 
-All of this state belongs to the window's thread: a job answers with the new selection or paste.
+Commands and gestures become jobs for the worker. All the state here belongs to the window's thread,
+so a job that changes the selection or the paste returns the new one as its result.
 """
 
 from collections.abc import Callable
@@ -29,12 +30,12 @@ from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.view.chase import Chase
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 _FILL_DENSITY = 0.5
 _NOTHING_SELECTED = "nothing is selected; drag with the select tool (F4), or use Edit > Select all"
 _PASTE_HINT = "Click or Enter places it; Shift+arrows nudge, A advances, > < X Y turn, Esc cancels"
-# Flat-topped hexagons are drawn with their rows running down.
+# Flat-topped hexagons are drawn with their rows running down, which swaps these transforms.
 _TRANSPOSED = {
     Transform.RIGHT: Transform.LEFT,
     Transform.LEFT: Transform.RIGHT,
@@ -44,22 +45,27 @@ _TRANSPOSED = {
 
 
 class Editor(Tools):
+    """The part of a world's document that turns the user's commands into edits."""
+
     def __init__(
         self,
         worker: Worker[WorldContent],
         services: Services,
         pause: Callable[[], None],
     ) -> None:
+        """Make an editor that calls `pause` before it moves any cells."""
         super().__init__()
         self.pen = 1
+        """The state that the Draw tool draws."""
         self.rule_error = ""
+        """Why the last typed rule was refused, for the Rule panel to show."""
         self.paste_mode = PasteMode.ADD
         self._worker, self._pause = worker, pause
         self._messages, self._clipboard = services.messages, services.clipboard
         self._read_clipboard = services.read_clipboard
         self._topology = worker.report.topology
-        self._carried: list[Rect | None] = []
-        """The selection as the last move or paste left it, once there has been one."""
+        self._moved_selection: list[Rect | None] = []
+        """The selection as the last move or paste left it. The list is empty before the first."""
         self._drag: _Drag | None = None
 
     @property
@@ -70,7 +76,11 @@ class Editor(Tools):
         return rule
 
     def adapt_to_rule(self) -> None:
-        """A new grid may have moved the cells, so a selection does not outlast its own."""
+        """Keep the pen within the rule's states, and deselect if the grid has changed.
+
+        A new grid may have moved the cells, so a selection does not outlast the grid that it was
+        made on.
+        """
         report = self._worker.report
         self.pen = min(self.pen, self.rule.states - 1)
         if report.topology != self._topology:
@@ -78,6 +88,8 @@ class Editor(Tools):
             self.selection = None
 
     def set_rule(self, text: str) -> None:
+        """Change to the rule that the user typed. A refusal goes to `rule_error`."""
+
         def refused(error: Exception) -> None:
             self.rule_error = describe_error(error)
 
@@ -89,7 +101,10 @@ class Editor(Tools):
         self._worker.submit_holding_input(job, lambda _: self.adapt_to_rule(), refused)
 
     def read_rule(self, name: str, read: Callable[[], Rule]) -> None:
-        """Sets the rule of a file. `read` runs on the worker, as a large table takes a while."""
+        """Change to the rule that `read` returns, from the file called `name`.
+
+        `read` runs on the worker, because a large rule table takes a while to read.
+        """
 
         def job(content: WorldContent) -> Rule:
             rule = read()
@@ -98,7 +113,7 @@ class Editor(Tools):
 
         def done(rule: Rule) -> None:
             self.adapt_to_rule()
-            # A notice of cleared cells may have taken its place, and matters more.
+            # A notice about cleared cells may have replaced the remark, and matters more.
             if self._messages.remark == reading:
                 self._messages.say(f"The rule is now {rule.name}")
 
@@ -107,11 +122,11 @@ class Editor(Tools):
         self._edit(job, done)
 
     def begin_undo_step(self) -> None:
-        """The notes that are set from now on are undone as one."""
+        """Make the notes that are set from now on one step for undo."""
         self._edit(lambda _: None)
 
     def set_note(self, field: str, text: str) -> None:
-        """The "name", the "author" or the "comments"."""
+        """Set one of the world's notes. `field` is "name", "author" or "comments"."""
 
         def job(content: WorldContent) -> None:
             notes = content.automaton.notes
@@ -124,10 +139,9 @@ class Editor(Tools):
             notes_around_rle(notes)  # Refuses more than a file could hold.
             content.timeline.set_notes(notes)
 
-        self._edit(job, begins=False)
+        self._edit(job, is_new_undo_step=False)
 
     def set_generation_to_zero(self) -> None:
-        """Makes this generation 0."""
         self._edit(lambda content: content.timeline.set_generation_to_zero(), lambda _: None)
 
     def take_over_from(self, other: Tools) -> None:
@@ -146,7 +160,7 @@ class Editor(Tools):
             self._gesture = partial(self._drag_to, self._drag)
         elif tool is Tool.SELECT:
             self.selection = None
-            self._gesture = partial(self._select, cell)
+            self._gesture = partial(self._stretch_selection, cell)
         elif tool is Tool.PICK:
             self._edit(lambda content: edit_jobs.state_at(content.automaton, cell), self.take_pen)
 
@@ -154,18 +168,21 @@ class Editor(Tools):
         super().release()
         drag, self._drag = self._drag, None
         if drag and drag.has_begun:
-            # The next key is for the selection where it ends up.
+            # The next key must act on the selection where it ends up, so hold input until then.
             self._worker.submit_holding_input(lambda _: None, lambda _: None)
         elif drag:
             self.selection = None
 
     def _drag_to(self, drag: "_Drag", cell: Cell) -> None:
         if cell != drag.goal:
-            begins, drag.has_begun, drag.goal = not drag.has_begun, True, cell
+            is_new_undo_step, drag.has_begun, drag.goal = not drag.has_begun, True, cell
             self._pause()
-            self._edit(drag.catch_up, self._take_carried, begins, is_awaited=False)
+            self._edit(
+                drag.catch_up, self._take_moved_selection, is_new_undo_step, holds_input=False
+            )
 
     def take_pen(self, state: int) -> None:
+        """Switch to the Draw tool, with this state."""
         # With two states the pen erases by starting on a live cell, and has no swatch to show a 0.
         self.pen = state if self.rule.states > 2 else 1
         self.tool = Tool.DRAW
@@ -177,12 +194,14 @@ class Editor(Tools):
             nonlocal last
             if to != last:
                 last = to
-                self._edit(lambda content: stroke.extend(content.automaton, to), begins=False)
+                self._edit(
+                    lambda content: stroke.extend(content.automaton, to), is_new_undo_step=False
+                )
 
         self._edit(lambda content: stroke.extend(content.automaton, cell))
         self._gesture = extend
 
-    def _select(self, anchor: Cell, corner: Cell) -> None:
+    def _stretch_selection(self, anchor: Cell, corner: Cell) -> None:
         if anchor != corner or self.selection:
             rect = Rect(*anchor, 1, 1).union(Rect(*corner, 1, 1))
             self.selection = self._topology.span(rect).overlap(rect)
@@ -220,65 +239,73 @@ class Editor(Tools):
         self._on_selection(partial(editing.fill_at_random, density=_FILL_DENSITY))
 
     def identify_ship(self, then: Callable[[Chase], object]) -> None:
+        """Work out the path of the selected spaceship, and pass it to `then`."""
         self._on_selection(edit_jobs.identify_ship, then)
 
-    # Each of these is for the paste, or else the selection.
+    # These commands act on the paste if there is one, and otherwise on the selection.
 
     def nudge(self, dx: int, dy: int) -> None:
-        """By what is right and down on the screen."""
+        """Move the paste or the selection by `dx` cells right and `dy` down, as seen on the
+        screen.
+        """
         if self._worker.report.lattice.transposed:
             dx, dy = dy, dx
         if paste := self.paste:
             self._edit(lambda content: paste.moved(dx, dy, content.automaton), self._set_paste)
         else:
-            self._carry(lambda mover, rect: mover.move(rect, dx, dy))
+            self._move_selection(lambda mover, rect: mover.move(rect, dx, dy))
 
     def turn(self, turn: Transform) -> None:
+        """Rotate or flip the paste or the selection, as seen on the screen."""
         if self._worker.report.lattice.transposed:
             turn = _TRANSPOSED[turn]
         if paste := self.paste:
             self._edit(lambda content: paste.turned(turn, content.automaton), self._set_paste)
         else:
-            self._carry(lambda mover, rect: mover.turn(rect, turn))
+            self._move_selection(lambda mover, rect: mover.turn(rect, turn))
 
     def advance(self, outside: bool = False) -> None:
+        """Step the paste or the selection alone. With `outside`, step all but the selection."""
         stop = self._worker.stop_check()
         if editing.smallest_step(self.rule) > 1:
             self._messages.say("This rule's background blinks, so cells advance by two generations")
         if outside:
-            self._carry(lambda mover, rect: mover.advance_outside(rect, stop))
+            self._move_selection(lambda mover, rect: mover.advance_outside(rect, stop))
         elif paste := self.paste:
             self._edit(lambda content: paste.advanced(content.automaton, stop), self._set_paste)
         else:
-            self._carry(lambda mover, rect: mover.advance(rect, stop))
+            self._move_selection(lambda mover, rect: mover.advance(rect, stop))
 
     def follow_undo(self) -> None:
-        """A selection that was moved goes back with its cells."""
-        if any(self.selection is carried for carried in self._carried):
+        """Take a selection that was moved back, or forward, together with its cells."""
+        if any(self.selection is moved for moved in self._moved_selection):
             self._worker.submit_holding_input(
-                lambda content: content.mover.selection, self._take_carried
+                lambda content: content.mover.selection, self._take_moved_selection
             )
 
-    def _carry(self, work: Callable[[SelectionMover, Rect], Rect]) -> None:
+    def _move_selection(self, work: Callable[[SelectionMover, Rect], Rect]) -> None:
         selected = self._selected()
         if self.selection:
             self._pause()
-        self._edit(lambda content: work(content.mover, selected(content)), self._take_carried)
+        self._edit(
+            lambda content: work(content.mover, selected(content)), self._take_moved_selection
+        )
 
-    def _take_carried(self, selection: Rect | None) -> None:
+    def _take_moved_selection(self, selection: Rect | None) -> None:
         self.adapt_to_rule()
-        self.selection, self._carried = selection, [selection]
+        self.selection, self._moved_selection = selection, [selection]
 
     def _on_selection(
         self,
-        work: Callable[[Automaton, Rect], Answer],
-        then: Callable[[Answer], object] | None = None,
+        work: Callable[[Automaton, Rect], Result],
+        then: Callable[[Result], object] | None = None,
     ) -> None:
+        """Submit a job that calls `work` with the world and the selected area."""
         selected = self._selected()
         self._edit(lambda content: work(content.automaton, selected(content)), then)
 
     def _selected(self) -> Callable[[WorldContent], Rect]:
-        """The selection as it is now, for a job to ask for."""
+        """Capture the selection, and return a function by which a job gets it, or else an error."""
         selection, topology = self.selection, self._topology
 
         def selected(content: WorldContent) -> Rect:
@@ -305,19 +332,22 @@ class Editor(Tools):
             self.start_paste(read)
 
     def start_paste(self, read: Callable[[Budget, Rule], PatternData]) -> None:
-        """Starts a paste. `read` takes a budget, and the rule for a pattern that names none."""
+        """Start a paste of the pattern that `read` returns, on the worker.
+
+        `read` is given a memory budget, and the rule to assume for a pattern that names none.
+        """
 
         def job(content: WorldContent) -> Paste:
             budget = content.automaton.budget
             paste = Paste.of(read(budget, content.automaton.rule), budget)
             return paste.adapted_to(content.automaton)
 
-        def lifted(paste: Paste) -> None:
+        def started(paste: Paste) -> None:
             self.selection = None
             self.paste = paste
             self._messages.say(f"{paste.remark} {_PASTE_HINT}".strip(), 8)
 
-        self._edit(job, lifted)
+        self._edit(job, started)
 
     def place(
         self,
@@ -325,8 +355,11 @@ class Editor(Tools):
         on_overhang: Callable[[int], object] | None = None,
         opens_plane: bool = False,
     ) -> None:
-        """With `on_overhang`, a paste that the plane would suit better stays afloat, and that is
-        told how many cells would fall off the board."""
+        """Put the paste down at `cell`. With `opens_plane`, first change the grid to the plane.
+
+        If cells would fall off a board that the plane could replace, and there is an `on_overhang`,
+        the paste stays floating and `on_overhang` is told how many cells would be lost.
+        """
         paste, mode, self.paste_waits_at = self.paste, self.paste_mode, None
         if paste is None:
             return
@@ -338,7 +371,7 @@ class Editor(Tools):
         def done(outcome: PasteResult | int) -> None:
             if isinstance(outcome, PasteResult):
                 self.paste = None
-                self._take_carried(outcome.selection)
+                self._take_moved_selection(outcome.selection)
                 if outcome.remark:
                     self._messages.say(f"Pasted. {outcome.remark}", 8)
             elif on_overhang:
@@ -357,40 +390,44 @@ class Editor(Tools):
 
     def _edit(
         self,
-        work: Callable[[WorldContent], Answer],
-        then: Callable[[Answer], object] | None = None,
-        begins: bool = True,
-        is_awaited: bool = True,
+        work: Callable[[WorldContent], Result],
+        then: Callable[[Result], object] | None = None,
+        is_new_undo_step: bool = True,
+        holds_input: bool = True,
     ) -> None:
-        """Unless it `begins` something, it is undone together with the edit before. Input waits
-        for any `then`, if that `is_awaited`."""
+        """Submit `work` as a job, and show any error as a refusal, without pausing.
 
-        def job(content: WorldContent) -> Answer:
-            if begins:
+        Unless the job `is_new_undo_step`, it is undone together with the edit before. If there is a
+        `then` and the job `holds_input`, the user's next input waits for it.
+        """
+
+        def job(content: WorldContent) -> Result:
+            if is_new_undo_step:
                 content.timeline.begin_undo_step()
             return work(content)
 
         def refused(error: Exception) -> None:
             self._messages.fail(describe_error(error))
 
-        if then and is_awaited:
+        if then and holds_input:
             self._worker.submit_holding_input(job, then, refused)
         else:
             self._worker.submit(job, then, refused)
 
 
 class _Drag:
-    """Of the selection. The worker goes straight to the latest goal, however far behind it is."""
+    """A drag of the selection. The worker goes straight to the latest goal, however far behind."""
 
     def __init__(self, selection: Rect, grip: Cell) -> None:
         self.goal = grip
         self.has_begun = False
-        # Only the worker touches these.
+        # Only the worker touches these two. The grip is the cell by which the selection is held.
         self._selection, self._grip = selection, grip
 
     def catch_up(self, content: WorldContent) -> Rect:
+        """Move the selection as near to the goal as the board allows, and return its new area."""
         (x, y), (goal_x, goal_y) = self._grip, self.goal
-        dx, dy = content.mover.room(self._selection, goal_x - x, goal_y - y)
+        dx, dy = content.mover.clamp_move(self._selection, goal_x - x, goal_y - y)
         if dx or dy:
             self._selection = content.mover.move(self._selection, dx, dy)
             self._grip = x + dx, y + dy

@@ -1,4 +1,4 @@
-"""Errors as the window words them."""
+"""Errors, worded as one line for the window."""
 
 import logging
 import traceback
@@ -26,14 +26,16 @@ WINDOW_ADVICE = {
     Advice.KNOWN_PATTERN: "the Library panel shows the names",
     Advice.GIVE_AS_RULE: "drop it on a world to give that the rule",
 }
+"""The words for each kind of advice, in terms of what a user of the window can do."""
 
 
 def log_path() -> Path:
+    """Return the path of the file that collects the tracebacks of internal errors."""
     return platformdirs.user_state_path("lifescope", appauthor=False) / "errors.log"
 
 
 def describe_error(error: BaseException) -> str:
-    """One line for the user. If the fault is ours, its traceback goes into the log."""
+    """Return one line about an error. If it is a bug of ours, also log its traceback."""
     if isinstance(error, LifescopeError):
         return error.message_with(WINDOW_ADVICE)
     if isinstance(error, MemoryError):
@@ -60,6 +62,7 @@ def describe_user_error(error: Exception) -> str:
 
 
 def _write_to_log(error: BaseException) -> bool:
+    """Add a traceback to the log, which starts afresh when full. Return whether that worked."""
     path = log_path()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

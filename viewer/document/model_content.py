@@ -1,6 +1,8 @@
-"""The part of a simulation's document that only its worker touches.
+"""The half of a model's document that only its worker touches.
 
-A large field is sampled for each frame. Once it is still, spare time goes on the exact picture.
+The model's field (the array that it shows) is coloured here. While a large field is moving, only a
+sample of its cells is read for each frame. Once it is still, idle time goes on the exact raster and
+the exact limits of its numbers.
 """
 
 import time
@@ -21,11 +23,11 @@ from lifescope.viewer.view.false_colour import Scale
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import QUICK_CELLS
 
-_LONGEST_WHOLE = 4096  # Texels along a side, which any adapter's texture holds.
+_LONGEST_WHOLE = 4096  # Any GPU can hold a texture with this many texels along a side.
 
 
 class _RasterSpec(NamedTuple):
-    """All that a raster depends on, besides the field."""
+    """Everything that a raster depends on, besides the field."""
 
     scale: Scale
     area: Rect | None
@@ -33,6 +35,8 @@ class _RasterSpec(NamedTuple):
 
 
 class ModelContent(Content):
+    """A model with its timeline, and the cached field and raster of its present generation."""
+
     timeline: ModelTimeline
 
     def __init__(self, model: Model, services: Services) -> None:
@@ -42,6 +46,7 @@ class ModelContent(Content):
         self._forget_the_field()
         self._request = ReportRequest()
         self.seen = limits.first_limits(model, self.field)
+        """The lowest and the highest number that the field has held so far."""
         self._has_exact_limits = True
 
     def _forget_the_field(self) -> None:
@@ -108,16 +113,20 @@ class ModelContent(Content):
         return _RasterSpec(scale, area, request.shift)
 
     def refit_limits(self) -> None:
+        """Forget the numbers seen so far, and fit the limits as for a model that has just
+        opened.
+        """
         self.seen = limits.first_limits(self.model, self.field)
 
     def _index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
-        """Its row and column, if it is on the board."""
+        """Return a cell's row and column in the field, or None if it is off the board."""
         board = self.field.board
         if not board.contains(Rect(*cell, 1, 1)):
             return None
         return cell[1] - board.y, cell[0] - board.x
 
     def value_at(self, cell: tuple[int, int]) -> Any:
+        """Return a cell's value as a Python number or list, or None if the cell holds no data."""
         if not (index := self._index_of(cell)):
             return None
         values, missing = self.field.part(*(slice(at, at + 1) for at in index))
@@ -138,13 +147,16 @@ class ModelContent(Content):
                 return
 
     def _refine(self) -> Iterator[None]:
+        """Work out the exact limits and then the exact raster, and yield between pieces of the
+        work.
+        """
         if not self._has_exact_limits:
             seen = self.seen
             for seen in limits.widening(self.field, self.seen):  # noqa: B007
                 yield
             self.seen, self._has_exact_limits = seen, True
         spec = self._spec_for(self._request)
-        # A report that comes meanwhile is to show the old raster, and not start on another.
+        # A report that is made meanwhile must show the old raster, and not start another.
         self._spec = spec
         self._raster = yield from false_colour.rastering(self.field, *spec)
         self._has_exact_raster = True

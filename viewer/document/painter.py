@@ -1,4 +1,4 @@
-"""The tools on a simulation: painting a value into its array, and picking one from it."""
+"""The pointer's tools on a model: painting a value into its array, and picking one from it."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -18,13 +18,15 @@ if TYPE_CHECKING:
     from lifescope.viewer.document.document import Document
 
 Patch = tuple[Index, NDArray[Any]]
-"""Rows and columns, and values for them."""
+"""The rows and columns of some cells, with the values that they had before they were painted."""
 
-_BRUSH_PIXELS = 2.5  # Its radius, so that a stroke can be seen however small the cells are.
-_MOST_DABS = 1 << 14
+_BRUSH_PIXELS = 2.5  # The radius, so that a stroke can be seen however small the cells are.
+_MOST_DABS = 1 << 14  # The most times that the brush is stamped along one move of the pointer.
 
 
 class Painter(Tools):
+    """The part of a model's document that turns gestures into jobs that paint."""
+
     def __init__(self, document: "Document", services: Services, can_paint: bool) -> None:
         super().__init__()
         self.can_paint = can_paint
@@ -35,7 +37,9 @@ class Painter(Tools):
 
     @property
     def pen(self) -> Any:
-        """Until one is chosen, the value of the last colour, or white."""
+        """The value that is painted. Until one is chosen, it is that of the last colour, or
+        white.
+        """
         report = self._worker.report
         if self._pen is not None:
             return self._pen
@@ -73,7 +77,11 @@ class Painter(Tools):
 
 
 class _Stroke:
-    """One that starts on the pen's own value paints the eraser's. Background stays as it is."""
+    """One drag of the brush, which is extended on the worker's thread.
+
+    A stroke that starts on the pen's own value paints the eraser's value instead. Cells that hold
+    no data are left alone.
+    """
 
     def __init__(self, pen: Any, eraser: float, radius: int) -> None:
         self._value, self._eraser = pen, eraser
@@ -82,15 +90,15 @@ class _Stroke:
         self._radius = radius
         self._last: Cell | None = None
         self._patches: list[Patch] = []
-        """What it has painted over in this generation."""
+        """What the stroke has painted over in this generation, for undo."""
         self._generation = -1
 
     def extend(self, content: ModelContent, to: Cell) -> None:
         values = content.field.values
         if self._last is None:
-            self._value = _as_held(self._value, values)
+            self._value = _in_dtype_of(self._value, values)
             if np.all(content.value_at(to) == self._value):
-                self._value = _as_held(self._eraser, values)
+                self._value = _in_dtype_of(self._eraser, values)
         index = self._cells_under(content, self._last or to, to)
         self._last = to
         old = content.model.paint(index, self._value)
@@ -101,6 +109,7 @@ class _Stroke:
         content.timeline.note_paint(_undoing(content, self._patches) if is_new else None)
 
     def _cells_under(self, content: ModelContent, start: Cell, end: Cell) -> Index:
+        """Return the paintable cells that the brush covers on its way from `start` to `end`."""
         field, board = content.field, content.field.board
         ends = np.array([(y - board.y, x - board.x) for x, y in (start, end)], float)
         dabs = min(_MOST_DABS, 1 + int(np.abs(ends[1] - ends[0]).max()) // (1 + self._radius // 2))
@@ -111,8 +120,8 @@ class _Stroke:
         return rows[is_free], columns[is_free]
 
 
-def _as_held(value: Any, values: NDArray[Any]) -> Any:
-    """The nearest that the array's type has."""
+def _in_dtype_of(value: Any, values: NDArray[Any]) -> Any:
+    """Return the nearest value that the array's dtype can hold."""
     if values.dtype.kind in "iu":
         held = np.iinfo(values.dtype)
         value = np.clip(np.round(value), held.min, held.max)
@@ -120,6 +129,8 @@ def _as_held(value: Any, values: NDArray[Any]) -> Any:
 
 
 def _undoing(content: ModelContent, patches: list[Patch]) -> Undo:
+    """Return the function that writes these patches back. The list may still grow meanwhile."""
+
     def undo() -> Undo:
         replaced = [(index, content.model.paint(index, old)) for index, old in reversed(patches)]
         return _undoing(content, replaced)

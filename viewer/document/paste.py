@@ -21,27 +21,33 @@ from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.thumbnail import sketch
 
+# The most texels along a side of the preview. A paste with few cells can afford more.
 _PREVIEW_SIDE = 48
 _SPARSE_PREVIEW_SIDE, _SPARSE_POPULATION = 1024, 1000
 
 
 @dataclass(frozen=True)
 class PasteResult:
+    """The area that a placed paste covers, which becomes the selection."""
+
     selection: Rect
     remark: str
-    """Of whatever did not go in as it was."""
+    """A message about whatever did not go in unchanged. It may be empty."""
 
 
 @dataclass(frozen=True)
 class Paste:
+    """A floating pattern and its rule. It is immutable, so both threads can hold it."""
+
     piece: FloatingCells
-    """Its (0, 0) is under the pointer, and its rows are never offset."""
+    """The cells, with (0, 0) under the pointer. Hexagonal rows are sheared, never offset."""
     rule: Rule
     remark: str = ""
-    """What has been done to suit it to a world, or will be."""
+    """A message about what was done, or will be, to suit the paste to the world."""
 
     @classmethod
     def of(cls, pattern: PatternData, budget: Budget) -> "Paste":
+        """Return a paste of this pattern, centred on the pointer."""
         cells = pattern.cells.blocks(budget, "open it instead")
         if (bounds := cells.bounds) is None:
             raise OptionError("that pattern has no cells to paste")
@@ -51,7 +57,7 @@ class Paste:
 
     @cached_property
     def preview(self) -> list[Rect]:
-        """Counted from the cell under the pointer."""
+        """The rectangles that sketch the paste, measured from the cell under the pointer."""
         cells = self.piece.cells
         is_sparse = cells.population <= _SPARSE_POPULATION
         parts = sketch(cells, _SPARSE_PREVIEW_SIDE if is_sparse else _PREVIEW_SIDE)
@@ -59,7 +65,11 @@ class Paste:
         return [part.moved(left, top) for part in parts]
 
     def adapted_to(self, automaton: Automaton) -> "Paste":
-        """History and Super lose the marks that the world's rule has no states for."""
+        """Return the paste as it would go into this world, whose rule may differ from its own.
+
+        Cells from a History or Super rule lose the marks that the world's rule has no states for.
+        Any other state that the world's rule lacks is an error.
+        """
         own, theirs = self.rule, automaton.rule
         if own == theirs:
             return self
@@ -78,11 +88,14 @@ class Paste:
             remarks.append(f"It is from the rule {own.name}, and this world has {theirs.name}.")
         if cells is not self.piece.cells:
             remarks.append(f"Its marks from {own.name} are left out, and its live cells kept.")
-        return Paste(self._with(cells).piece, theirs, remark=" ".join(remarks))
+        return Paste(self._with_cells(cells).piece, theirs, remark=" ".join(remarks))
 
     def _brings_rule(self, automaton: Automaton) -> bool:
-        """Into an empty world, unless that has its rule with marks. A table also comes with cells
-        that could not go in without it."""
+        """Return whether placing the paste would change the world's rule to the paste's.
+
+        An empty world takes the rule, unless it already has a History or Super form of it. Any
+        world takes a rule table if the cells have states that the world's own rule lacks.
+        """
         theirs = automaton.rule
         if self.rule.definition and self.piece.cells.highest_state() >= theirs.states:
             return True
@@ -96,20 +109,23 @@ class Paste:
         return replace(self, piece=self.piece.turned(turn, is_hexagonal, automaton.budget))
 
     def advanced(self, automaton: Automaton, stop: Stop) -> "Paste":
+        """Return the paste after it has taken one step alone on the plane."""
         rule, budget = self.rule, automaton.budget
         if rule.fills_empty_space:
             raise OptionError(f"{rule.name} brings empty space to life; place the paste first")
         check_state(self.piece.cells.highest_state(), rule)
         alone = PatternData(self.piece.cells, rule, rule.grid_for(PLANE), automaton.generation)
-        return self._with(editing.advanced(alone, budget, stop).blocks(budget))
+        return self._with_cells(editing.advanced(alone, budget, stop).blocks(budget))
 
-    def _with(self, cells: Blocks) -> "Paste":
+    def _with_cells(self, cells: Blocks) -> "Paste":
         if cells.bounds is None:
             raise OptionError("that would leave the paste with no live cells")
         return replace(self, piece=replace(self.piece, cells=cells, frame=cells.bounds))
 
     def overhang(self, automaton: Automaton, cell: Position) -> int:
-        """How many cells would fall off the board, if the open plane could take its place."""
+        """Return how many cells would fall off the board, or 0 if the plane could not
+        replace that.
+        """
         topology = automaton.topology
         is_tied_to_its_board = (
             topology.mask
@@ -125,6 +141,7 @@ class Paste:
     def put_down(
         self, content: WorldContent, cell: Position, mode: PasteMode, opens_plane: bool
     ) -> PasteResult:
+        """Add the paste to the world at `cell`. With `opens_plane`, change to the plane first."""
         automaton = content.automaton
         paste = self.adapted_to(automaton)
         check_state(paste.piece.cells.highest_state(), paste.rule)
@@ -144,4 +161,5 @@ class Paste:
 
 
 def _unmarked(rule: Rule) -> Rule:
+    """Return the rule that a History or Super rule is built on, or any other rule as it is."""
     return rule.base if isinstance(rule, History | Super) else rule

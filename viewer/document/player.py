@@ -1,6 +1,8 @@
-"""Running and pausing: turns time into generations that are due.
+"""Running and pausing: a `Player` turns the passing of time into generations that are due.
 
-What a player moves through time: one world, or several side by side.
+The player gives its orders to a `Clock`. A document's own clock is a `WorkerClock`, which passes
+them on to one worker. Worlds that stand side by side share a clock that keeps them in step (see
+`workspace/shared_clock.py`).
 """
 
 import math
@@ -15,14 +17,15 @@ from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.worker import Worker
 
 TimelineMove = Callable[[Content, Stop], object]
-"""A move through the past, made on a worker."""
+"""A function that moves through a timeline, such as an undo. It runs on a worker."""
 
 
 class Clock(Protocol):
-    """Generations are those of the active world."""
+    """Whatever a player moves through time: one document, or several side by side."""
 
     @property
-    def generation(self) -> int: ...
+    def generation(self) -> int:
+        """The generation of the active document."""
 
     @property
     def batch(self) -> int:
@@ -30,40 +33,45 @@ class Clock(Protocol):
 
     @property
     def is_running(self) -> bool:
-        """Whether it is on its way to a later generation."""
+        """Whether the clock is on its way to a later generation."""
 
     def begin_undo_step(self) -> None:
-        """What `run` does from now on is undone as one."""
+        """Make all that `run` does from now on one step for undo."""
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
-        """Adds to what is owed, which is only ever cut by multiples of `unit`."""
+        """Add to the generations that are owed. Drop any above `most_owed`, in whole `unit`s."""
 
     def wind_down(self) -> None:
-        """Halts, at the end of a unit if that is near."""
+        """Stop running, at the end of the present unit if that is near."""
 
     def step(self, generations: int) -> None:
-        """In its turn among the edits."""
+        """Step some generations, in their turn among the edits."""
 
-    def halt(self, steps_too: bool = False) -> None: ...
+    def halt(self, steps_too: bool = False) -> None:
+        """Stop running at once. With `steps_too`, also drop what `step` asked for."""
 
     def abort(self) -> None:
-        """Also breaks off a journey."""
+        """Halt, and also break off any move through the past."""
 
     def go_by(self, generations: int) -> None: ...
 
     def go_to(self, generation: int) -> None: ...
 
     def scrub(self, generation: int, begins: bool) -> None:
-        """Within the past. Only the latest of the generations asked for need be visited."""
+        """Go to a generation of the past, for a drag on the timeline's slider.
+
+        Only the latest of the generations asked for need be visited. `begins` is true at the start
+        of a drag, which is one step for undo.
+        """
 
     def reset(self) -> None: ...
 
     def travel(self, move: TimelineMove) -> None:
-        """Of the active world, such as an undo. Any others move as far in time."""
+        """Make a move in the active document's timeline. Any others go as far in time."""
 
 
 class WorkerClock:
-    """Of one world."""
+    """The clock of one document, which passes orders on to its worker."""
 
     def __init__(self, worker: Worker[Any]) -> None:
         self._worker = worker
@@ -107,7 +115,7 @@ class WorkerClock:
 
     def _go(self, content: Content, generation: int, stop: Stop) -> None:
         content.timeline.seek(generation, stop)
-        # What lies beyond is run as usual, so that it shows and can be stopped.
+        # Generations beyond the past are run as usual, so that they show and can be paused.
         if generation > content.timeline.past().furthest and not stop():
             self._worker.run(generation - content.generation)
 
@@ -130,7 +138,7 @@ class WorkerClock:
 
 
 FLAT_OUT = math.inf
-"""Other speeds are generations a second."""
+"""The speed that means as fast as possible. Other speeds are in generations a second."""
 
 _FASTEST = 2.0**1000
 _LARGEST_STEP = 2**900
@@ -147,22 +155,27 @@ def check_speed(speed: float | None) -> None:
 
 
 class Player:
+    """The speed and the step size, and the commands that move a clock through time."""
+
     def __init__(self, clock: Clock, speed: float, running: bool = False) -> None:
         self.speed = speed
         self.running = running
         self.step_size: int | None = None
-        """If set, a run shows only whole steps of this many generations, so a gun stands still."""
+        """The generations in a step, if set. A run shows only whole steps, so a gun seems still."""
         self._clock = clock
         self._jump = 0, 0
-        """The generations that the last one was from and to."""
+        """The generations that the last jump started from and was to reach."""
         self._due = 0.0
-        """Strides, of which less than one is carried from tick to tick."""
+        """The fraction of a stride that is carried over from one tick to the next."""
         self._last_tick: float | None = None
         self._progress: deque[tuple[float, int]] = deque()
-        """Times and generations, over the last two seconds."""
+        """The time and the generation at each tick of the last two seconds."""
 
     def tick(self, now: float) -> float | None:
-        """Hands the clock what is due. Says in how many seconds to call again, if at all."""
+        """Give the clock the generations that are due at time `now`.
+
+        Return the number of seconds until the next tick is needed, or None if paused.
+        """
         if not self.running:
             return None
         last, self._last_tick = self._last_tick, now
@@ -183,13 +196,15 @@ class Player:
 
     @property
     def _stride(self) -> int:
-        """The generations in a frame: a power of two of steps, which suits HashLife."""
+        """The generations in one frame: a power of two times the step size, which suits
+        HashLife.
+        """
         unit = self.step_size or 1
         return unit << max(0, int(self.speed / unit / _FRAME_RATE).bit_length() - 1)
 
     @property
     def jump(self) -> tuple[int, float] | None:
-        """While one is under way, the generation that it is to, and the share that is done."""
+        """The goal of the jump that is under way, if any, and the fraction of it that is done."""
         start, goal = self._jump
         if self.running or goal <= start or not self._clock.is_running:
             return None
@@ -197,7 +212,7 @@ class Player:
 
     @property
     def actual_speed(self) -> float | None:
-        """Over the last two seconds, once there is enough to tell."""
+        """The generations a second over the last two seconds, or None if it is too soon to tell."""
         if not self._progress:
             return None
         (start, first), (end, last) = self._progress[0], self._progress[-1]
@@ -209,7 +224,7 @@ class Player:
 
     @property
     def is_moving(self) -> bool:
-        """Running, or on its way to a generation."""
+        """Whether the player is running, or is on its way to a later generation."""
         return self.running or self._clock.is_running
 
     def pause(self, steps_too: bool = False) -> None:
@@ -219,17 +234,20 @@ class Player:
         self._restart_timing()
 
     def abort(self) -> None:
-        """Also breaks off a journey through the past."""
+        """Pause, and also break off any move through the past."""
         self._clock.abort()
         self.pause()
 
     def suspend(self) -> None:
-        """On going out of sight. A jump is taken up again, but lost time is not made good."""
+        """Prepare for being hidden. A jump goes on afterwards, but a run does not make up
+        the time.
+        """
         if self.running:
             self._clock.halt()
         self._restart_timing()
 
     def toggle(self) -> None:
+        """Run or pause. With a step size, pausing first finishes the step if that is quick."""
         if self.running and self.step_size:
             self._clock.wind_down()
             self.running = False
@@ -242,6 +260,7 @@ class Player:
             self._due = 1.0  # The first generation comes at once, so the key is seen to work.
 
     def next_generation(self) -> None:
+        """Pause if moving, and otherwise step one generation."""
         if self.is_moving:
             self.toggle()
         else:
@@ -249,7 +268,7 @@ class Player:
             self._clock.step(1)
 
     def next_step(self) -> None:
-        """The step size, or else as many generations as pass in a frame at this speed."""
+        """Advance by the step size, or else by as many generations as pass in a frame."""
         self.pause()
         in_a_frame = self._clock.batch if self.speed == FLAT_OUT else self._stride
         self._note_jump(self.step_size or in_a_frame)
@@ -269,7 +288,10 @@ class Player:
         self._jump = self._clock.generation, self._clock.generation + generations
 
     def pause_for_edit(self) -> None:
-        """For an edit that changes the generation, so that undo brings all the worlds back."""
+        """Pause before an edit that changes the generation.
+
+        The clock notes where the worlds stand, so that undo can bring back all those that share it.
+        """
         self.pause(steps_too=True)
         self._clock.begin_undo_step()
 
@@ -290,12 +312,16 @@ class Player:
         self._clock.travel(lambda content, stop: content.timeline.redo(stop))
 
     def faster(self) -> None:
-        """To the next power of two, unless that is too near to notice."""
+        """Raise the speed to the next power of two, or the one after if that is too near to
+        notice.
+        """
         if self.speed < _FASTEST:
             self.set_speed(2.0 ** max(0, math.ceil(math.log2(1.15 * self.speed))))
 
     def slower(self) -> None:
-        """From the real speed, if the engine is far short of the chosen one."""
+        """Lower the speed to a power of two, starting near the real speed if that falls far
+        short.
+        """
         real = self.actual_speed or self._clock.batch * _FRAME_RATE
         speed = (
             min(self.speed, 4 * real) if self.actual_speed or self.speed == FLAT_OUT else self.speed
@@ -308,7 +334,9 @@ class Player:
         self._progress.clear()
 
     def set_step_size(self, size: int | None) -> None:
-        """About as many steps pass in a second as did before."""
+        """Set the generations in a step, and scale the speed to keep about as many steps a
+        second.
+        """
         if size is not None and not 1 <= size <= _LARGEST_STEP:
             raise OptionError("a step is from 1 to 2^900 generations")
         self._clock.halt()

@@ -1,13 +1,13 @@
-"""The format of a recovery file: a numpy `.npz` with a JSON `header`, and the arrays that it names.
+"""Unsaved edits on disk, which a later launch offers back if this one never gets to ask.
 
-Version 1 spelled each rule as the user typed it, and did not say which file the world came from.
-Version 2 had no masks, and version 3 no rule tables. In every version, cells are the picture that
-the window showed.
+Each document with unsaved edits has a recovery file of its own, and holds a lock beside it. The
+system drops the lock however the process ends, so a file whose lock can be taken is one that no
+window is using.
 
-Unsaved edits on disk, for a later launch to offer back if this one never gets to ask.
-
-Each document has a recovery file of its own, and holds a lock beside it. The system drops the lock
-however the process ends, so a file whose lock can be taken is one that no window is using.
+A recovery file is a numpy `.npz` with a JSON `header`, and the arrays that the header names. Two
+versions have been released. Version 4 is the one written. Version 1, from lifescope 0.1.0, spells
+each rule as the user typed it, and does not say which file the world came from. Both hold the
+stored cells, which for a B0 rule may be the complement of the true cells.
 """
 
 import json
@@ -46,6 +46,10 @@ _VERSION = 4
 
 @dataclass(frozen=True, eq=False)
 class Autosave:
+    """What a recovery file holds: the log that rebuilds a design, and the world's name and
+    origin.
+    """
+
     name: str
     georeference: Georeference | None
     origin: Origin | None
@@ -53,6 +57,7 @@ class Autosave:
 
 
 def write(path: Path, autosave: Autosave) -> None:
+    """Replace the recovery file at `path`, atomically."""
     arrays: dict[str, Any] = {}
     names: dict[int, str] = {}
 
@@ -89,7 +94,7 @@ def _describe_edit(edit: Edit) -> Fields:
 
 
 def name_in(path: Path) -> str:
-    """Of the world, without reading its cells."""
+    """Return the name of the world in a recovery file, without reading its cells."""
     with _opened(path) as (header, _):
         return str(header["name"])
 
@@ -114,6 +119,7 @@ def read(path: Path) -> Autosave:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Fields, GetArray]]:
+    """Yield a file's header and a getter for its arrays. Errors in the block count as damage."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             header = json.loads(str(arrays["header"]))
@@ -127,7 +133,7 @@ def _opened(path: Path) -> Iterator[tuple[Fields, GetArray]]:
             yield header, arrays.__getitem__
     except (FileError, MemoryError):
         raise
-    except Exception:  # zipfile, numpy and json each have their own ways to say so.
+    except Exception:  # zipfile, numpy and json each report damage with their own errors.
         raise FileError(f"{path} is damaged, so its edits cannot be restored") from None
 
 
@@ -156,35 +162,40 @@ def _edits_of_version_1(
 
 
 def _with_tuples(fields: Fields) -> Fields:
+    """Return the fields with each list, which JSON made of a tuple, turned back into a tuple."""
     return {
         name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
     }
 
 
-_REST = 4  # Times as long as a write took, before the next.
+_REST = 4  # After a write, rest for this many times as long as the write took.
 
 
 def folder() -> Path:
+    """Return the folder that holds the user's recovery files."""
     return platformdirs.user_state_path("lifescope", appauthor=False) / "recovery"
 
 
 class RecoveryFile:
-    """One that its holder alone may write, offer or delete, until it is released."""
+    """A locked recovery file. Only its holder may write, offer or delete it, until it is
+    released.
+    """
 
     def __init__(self, path: Path) -> None:
-        """Raises `filelock.Timeout` if another has it."""
+        """Lock the file, or raise `filelock.Timeout` if something else holds it."""
         self.path = path
         self._lock = filelock.FileLock(path.with_suffix(".lock"), thread_local=False)
         self._lock.acquire(blocking=False)
 
     @classmethod
     def new(cls) -> "RecoveryFile":
+        """Lock a new name in the recovery folder. The file itself is not written yet."""
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         return cls(folder() / f"{secrets.token_hex(8)}.npz")
 
     @classmethod
     def claim(cls, path: Path) -> "RecoveryFile | None":
-        """None if it is in use, or gone."""
+        """Lock an existing file, or return None if it is in use or has gone."""
         with suppress(filelock.Timeout, OSError):
             file = cls(path)
             if path.exists():
@@ -204,7 +215,7 @@ class RecoveryFile:
 
 
 def claim_abandoned() -> list[RecoveryFile]:
-    """The oldest first."""
+    """Lock and return every recovery file that no window is using, the oldest first."""
     atomic.remove_abandoned_drafts(folder())
     # A kill may leave a lock with no file.
     names = {path.stem for path in folder().glob("*") if path.suffix in (".npz", ".lock")}
@@ -213,8 +224,11 @@ def claim_abandoned() -> list[RecoveryFile]:
 
 
 class Autosaver:
-    """Writes on a thread of its own. An `Autosave` is immutable and needs no world, so it can be
-    written while the worker is busy, or after the graphics card has gone."""
+    """Keeps one recovery file up to date, from a background task.
+
+    An `Autosave` is immutable and needs no world, so it can be written while the worker is busy, or
+    after the GPU has been lost.
+    """
 
     def __init__(
         self,

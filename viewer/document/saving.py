@@ -1,4 +1,7 @@
-"""When a document may write over its file unasked, and the job that writes."""
+"""Writing a world to a file, and deciding when its own file may be overwritten without asking.
+
+The questions that saving asks the user are in `workspace/saving.py`.
+"""
 
 import os
 import re
@@ -24,17 +27,19 @@ from lifescope.viewer.document.world_content import WorldContent
 if TYPE_CHECKING:
     from lifescope.viewer.document.document import Document
 
-_LONGEST_IN_A_NAME = 10**20
+_LONGEST_IN_A_NAME = 10**20  # A generation this large is left out of a file's name.
 
 _one_at_a_time = threading.Lock()
-"""Two tabs may have been given the same new name, and the second must find it taken."""
+"""The lock for writing. If two tabs were given one new name, the second must find it taken."""
 
 
 @dataclass(frozen=True)
 class SaveTarget:
+    """A path to save to, with the version of the file there that the user agreed to replace."""
+
     path: Path
     stamp: Stamp | None = None
-    """Of the file that may be replaced, if any. Whatever else is there is left alone."""
+    """The stamp of the file that may be replaced, if any. Any other file there is left alone."""
 
 
 class WorldFile:
@@ -63,7 +68,9 @@ class WorldFile:
 
 
 def can_hold(path: Path, report: Report) -> bool:
-    """Whether a file of this name can be written, with the world's states, rule and edges."""
+    """Return whether this file can be written, and would keep the world's states, rule and
+    edges.
+    """
     assert report.rule, "only a world is saved as a pattern"
     try:
         formats.check_savable(path, report.rule, report.topology, report.georeference)
@@ -73,7 +80,10 @@ def can_hold(path: Path, report: Report) -> bool:
 
 
 def reason_not_to_overwrite(origin: Origin, report: Report, generation: int) -> str:
-    """Why writing this generation over the document's file would drop something, if it would."""
+    """Return a sentence that says what saving `generation` over the world's file would lose.
+
+    Return an empty string if it would lose nothing.
+    """
     if not os.path.exists(origin.path):  # noqa: PTH110 (never raises)
         cause = "is no longer there"
     elif not is_unchanged(origin.path, origin.stamp):
@@ -95,7 +105,7 @@ def reason_not_to_overwrite(origin: Origin, report: Report, generation: int) -> 
 
 
 def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) -> str:
-    """The design, or else the generation that the world is at. Gives any remark for the user.
+    """Write the design, or else the present generation, and return any remark for the user.
 
     The file becomes the document's own, unless it leaves out something that is still unsaved.
     """
@@ -130,7 +140,7 @@ def _rebuilt(content: WorldContent, design: Design, stop: Stop) -> PatternData:
 
 
 def _write_draft(content: WorldContent, draft: PatternData, beside: Path) -> Path:
-    """Under a free name."""
+    """Write the draft under a free name in the same folder as `beside`, and return its path."""
     stem = stem_with_generation(
         beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation
     )
@@ -142,7 +152,7 @@ def _write_draft(content: WorldContent, draft: PatternData, beside: Path) -> Pat
 
 
 def stem_with_generation(stem: str, generation: int) -> str:
-    """For the file of another generation."""
+    """Return a file's stem with `-gen` and this generation at its end, in place of any other."""
     if generation >= _LONGEST_IN_A_NAME:
         return stem
     return re.sub(r"-gen\d+(-\d+)?$", "", stem) + f"-gen{generation}"

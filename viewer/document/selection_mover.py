@@ -1,12 +1,13 @@
 """Moving, turning and advancing a selection, on a worker.
 
-A selection that has been picked up is a *load*. It remembers what putting it down changed, so the
-next move first takes that back, and whatever it covered is there again:
+The cells of a moved selection are in the world at every moment, but the mover remembers what
+putting them down changed. The next move first takes that back, so whatever they covered reappears:
 
     [oo]x.        .[oo].        ..[oo]        ..x[oo]
 
-A load belongs to one moment of the timeline. So undo finds the earlier one, and the selection goes
-back with its cells. After any other edit, all that lies in the selection is picked up afresh.
+Each such *placement* belongs to one moment of the timeline. Undo therefore finds the earlier one,
+and the selection goes back with its cells. After any other edit there is no placement, so all that
+lies in the selection is picked up afresh.
 """
 
 from collections.abc import Callable
@@ -31,37 +32,39 @@ _SELECT_LESS = "select less"
 
 
 @dataclass(frozen=True)
-class _Floating:
+class _Placement:
+    """A selection's cells, as they were last put down in the world."""
+
     piece: FloatingCells
     mode: PasteMode
     change: Cells
-    """What putting it down did to the world, as an XOR."""
+    """The XOR that putting the cells down applied to the world."""
     selection: Rect
-    """The very one that the window has. Selecting the same cells again makes another."""
+    """The same object that the editor holds. Selecting the area again makes a new one."""
 
 
 class SelectionMover:
-    """Each move takes the selection, and gives the new one."""
+    """Moves a world's selected cells. Each move takes the selected area and returns the new one."""
 
     def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
-        self._loads: WeakKeyDictionary[Change, dict[int, _Floating]] = WeakKeyDictionary()
-        """By the last edit that the world had met, and then by generation."""
+        self._placements: WeakKeyDictionary[Change, dict[int, _Placement]] = WeakKeyDictionary()
+        """The placements, by the last change that had been applied, and then by generation."""
 
     @property
     def selection(self) -> Rect | None:
-        """Of whatever was being carried at this moment of the timeline."""
-        return self._load.selection if self._load else None
+        """The area of the cells that were put down at this moment of the timeline, if any were."""
+        return self._placement.selection if self._placement else None
 
     @property
-    def _load(self) -> _Floating | None:
-        return self._loads.get(self._timeline.applied, {}).get(self._automaton.generation)
+    def _placement(self) -> _Placement | None:
+        return self._placements.get(self._timeline.applied, {}).get(self._automaton.generation)
 
     def move(self, selection: Rect, dx: int, dy: int) -> Rect:
-        return self._rework(selection, lambda piece: piece.moved(dx, dy, self._automaton.budget))
+        return self._transform(selection, lambda piece: piece.moved(dx, dy, self._automaton.budget))
 
-    def room(self, selection: Rect, dx: int, dy: int) -> tuple[int, int]:
-        """As much of a move as keeps the cells on the board."""
+    def clamp_move(self, selection: Rect, dx: int, dy: int) -> tuple[int, int]:
+        """Return as much of the move by (dx, dy) as keeps the selected cells on the board."""
         if (bounds := self._pick_up(selection).piece.cells.bounds) is None:
             bounds = selection
         grid = self._automaton.topology.span(bounds.moved(dx, dy))
@@ -73,12 +76,12 @@ class SelectionMover:
     def turn(self, selection: Rect, turn: Transform) -> Rect:
         automaton = self._automaton
         is_hexagonal = Lattice.of(automaton).hexagonal
-        return self._rework(
+        return self._transform(
             selection, lambda piece: piece.turned(turn, is_hexagonal, automaton.budget)
         )
 
     def advance(self, selection: Rect, stop: Stop) -> Rect:
-        """The cells run alone on the world's grid."""
+        """Step the selected cells alone, on the world's grid."""
         rule, topology = self._automaton.rule, self._automaton.topology
 
         def advanced(piece: FloatingCells) -> FloatingCells:
@@ -89,17 +92,21 @@ class SelectionMover:
                 cells = cells.cropped(piece.frame.grown(reach, reach))
             return FloatingCells.of(cells, cells.bounds or piece.frame, piece.shifted)
 
-        return self._rework(selection, advanced)
+        return self._transform(selection, advanced)
 
     def advance_outside(self, selection: Rect, stop: Stop) -> Rect:
-        """The rest run as if the selected cells were not there."""
-        load = self._pick_up(selection)
-        rest = algebra.xor(self._automaton.snapshot().cells, load.change)
+        """Step the rest of the world as if the selected cells were not there."""
+        placement = self._pick_up(selection)
+        rest = algebra.xor(self._automaton.snapshot().cells, placement.change)
         moved_on = algebra.xor(rest, self._advanced(rest, stop))
-        return self.put_down(load.piece, load.mode, algebra.xor(load.change, moved_on))
+        return self.put_down(
+            placement.piece, placement.mode, algebra.xor(placement.change, moved_on)
+        )
 
     def put_down(self, piece: FloatingCells, mode: PasteMode, first: Cells | None = None) -> Rect:
-        """`first` is a change to make before, as part of the same edit."""
+        """Put cells into the world, and return their area. The XOR `first` is part of the same
+        edit.
+        """
         automaton, first = self._automaton, first or Blocks.empty()
         shown = automaton.topology.span(piece.frame).overlap(piece.frame)
         if shown is None:
@@ -107,28 +114,35 @@ class SelectionMover:
         under = algebra.xor(automaton.cells_in(shown), algebra.cropped(first, shown))
         change = piece.change_to(under, mode)
         automaton.apply(algebra.xor(first, change))
-        return self._hold(_Floating(piece, mode, change, shown)).selection
+        return self._remember(_Placement(piece, mode, change, shown)).selection
 
-    def _rework(self, selection: Rect, how: Callable[[FloatingCells], FloatingCells]) -> Rect:
-        load, topology = self._pick_up(selection), self._automaton.topology
-        piece = how(load.piece)
+    def _transform(self, selection: Rect, how: Callable[[FloatingCells], FloatingCells]) -> Rect:
+        placement, topology = self._pick_up(selection), self._automaton.topology
+        piece = how(placement.piece)
         if not topology.holds(piece.cells.bounds):
-            raise OptionError("the selection stays, as it would leave the board")
+            raise OptionError("the selection was not moved, because it would leave the board")
         if topology.mask and topology.unmasked(piece.cells).population < piece.cells.population:
-            raise OptionError("the selection stays, as it would lose cells under the mask")
-        return self.put_down(piece, load.mode, load.change)
+            raise OptionError(
+                "the selection was not moved, because it would lose cells under the mask"
+            )
+        return self.put_down(piece, placement.mode, placement.change)
 
-    def _pick_up(self, selection: Rect) -> _Floating:
+    def _pick_up(self, selection: Rect) -> _Placement:
+        """Return the selection's placement, or make one from the cells that lie in the
+        selection.
+        """
         automaton = self._automaton
-        if self._load and self._load.selection is selection:
-            return self._load
+        if self._placement and self._placement.selection is selection:
+            return self._placement
         cells = automaton.cells_in(selection).blocks(automaton.budget, _SELECT_LESS)
         piece = FloatingCells.of(cells, selection, Lattice.of(automaton).shifted)
-        return self._hold(_Floating(piece, PasteMode.ADD, cells, selection))
+        return self._remember(_Placement(piece, PasteMode.ADD, cells, selection))
 
-    def _hold(self, load: _Floating) -> _Floating:
-        self._loads.setdefault(self._timeline.applied, {})[self._automaton.generation] = load
-        return load
+    def _remember(self, placement: _Placement) -> _Placement:
+        self._placements.setdefault(self._timeline.applied, {})[self._automaton.generation] = (
+            placement
+        )
+        return placement
 
     def _advanced(self, cells: Cells, stop: Stop) -> Cells:
         automaton = self._automaton

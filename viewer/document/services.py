@@ -1,7 +1,4 @@
-"""What all the documents of a window share.
-
-One memory budget for all the documents of a window.
-"""
+"""What all the documents of a window share: a mailbox, messages, a clipboard and memory."""
 
 import threading
 from collections import deque
@@ -14,8 +11,11 @@ from lifescope.engine.system.memory import Budget
 
 
 class MemoryPool:
-    """Each document says what it cannot do without. The rest is shared evenly among those that
-    are in sight, since only they grow. Any thread may use it."""
+    """One memory budget for all the documents of a window. Any thread may use it.
+
+    Each document says what it cannot do without. The rest is shared evenly among the visible
+    documents, since only those grow.
+    """
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
@@ -24,6 +24,7 @@ class MemoryPool:
         self._lock = threading.Lock()
 
     def set_need(self, owner: object, nbytes: int) -> None:
+        """Record the number of bytes that `owner` cannot do without."""
         with self._lock:
             self._needs[owner] = nbytes
 
@@ -32,12 +33,13 @@ class MemoryPool:
             self._needs.pop(owner, None)
 
     def free(self, without: Collection[object] = ()) -> int:
-        """What would be left over if those owners were gone."""
+        """Return the bytes that nobody needs, ignoring the needs of the owners in `without`."""
         with self._lock:
             taken = sum(need for owner, need in self._needs.items() if owner not in without)
         return max(0, self.limit - taken)
 
     def allowance(self, owner: object) -> Budget:
+        """Return the memory that `owner` may use: its need, and its share of what is free."""
         return Budget(max(1, self._needs.get(owner, 0) + self.free() // self.visible_count))
 
 
@@ -47,15 +49,17 @@ class Clipboard(Protocol):
 
 @runtime_checkable
 class RemoteClipboard(Protocol):
-    """One whose `text` may be out of date."""
+    """A clipboard in a browser, whose `text` may be out of date."""
 
     def ask_for_text(self, then: Callable[[], None]) -> bool:
-        """Says whether there is a need to. If so, `then` is called once the text has come."""
+        """Fetch the text and then call `then`. If it is up to date, return False and do neither."""
 
 
 class Messages(Protocol):
+    """The window's line for remarks and failures. Only the window's thread may use it."""
+
     remark: str
-    """What was last said, while it shows."""
+    """The text that was last passed to `say`, for as long as it is shown."""
 
     def say(self, text: str, seconds: float = ...) -> None: ...
 
@@ -63,11 +67,11 @@ class Messages(Protocol):
 
 
 class Mailbox:
-    """Calls that other threads leave for the window's."""
+    """A queue of calls that other threads leave for the window's thread to make."""
 
     def __init__(self, notify: Callable[[], None]) -> None:
         self.notify = notify
-        """Asks for a new frame, from any thread."""
+        """The function that asks the window for a new frame. Any thread may call it."""
         self._calls: deque[Callable[[], object]] = deque()
 
     @property
@@ -79,8 +83,11 @@ class Mailbox:
         self.notify()
 
     def deliver(self, on_error: Callable[[Exception], None]) -> None:
-        """One that fails does not hold up the rest. What comes meanwhile waits, for the sake of
-        the next frame."""
+        """Make the waiting calls, and pass any error to `on_error` without holding up the rest.
+
+        Calls that are posted meanwhile wait for the next delivery, so they cannot delay a frame for
+        ever.
+        """
         for _ in range(len(self._calls)):
             try:
                 self._calls.popleft()()
@@ -90,13 +97,17 @@ class Mailbox:
 
 @dataclass(frozen=True)
 class Services:
+    """The things that a window gives to each of its documents."""
+
     mailbox: Mailbox
     messages: Messages
     clipboard: Clipboard
     memory: MemoryPool
 
     def read_clipboard(self, then: Callable[[str], object]) -> None:
-        """At once, except where a browser has to be asked."""
+        """Call `then` with the clipboard's text: at once, unless a browser has to be asked
+        for it.
+        """
         clipboard = self.clipboard
 
         def read() -> None:
@@ -107,5 +118,5 @@ class Services:
             read()
 
     def post_failure(self, failure: str) -> None:
-        """From any thread, of something that stops no world."""
+        """Show a failure without pausing anything. Any thread may call this method."""
         self.mailbox.post(partial(self.messages.fail, failure))

@@ -19,27 +19,35 @@ class Tool(Enum):
 
 
 class Tools(ABC):
+    """The chosen tool and the gesture under way, which `Editor` and `Painter` both have.
+
+    A gesture is a `press`, any number of calls to `drag`, and a `release`.
+    """
+
     def __init__(self) -> None:
         self.tool = Tool.PAN
         self.selection: Rect | None = None
         self.paste: Paste | None = None
         self.paste_waits_at: Cell | None = None
-        """While a question about placing it there is open."""
+        """The cell where the paste stays put while a question about placing it is open."""
         self.line: tuple[Cell, Cell] | None = None
-        """The ends of a straight one, which is drawn on release."""
+        """The ends of the straight line that is being dragged out, to be drawn on release."""
         self._gesture: Callable[[Cell], None] | None = None
 
     def take_over_from(self, other: "Tools") -> None:
-        """Side by side, the tool goes with the pointer into another pane."""
+        """Adopt another pane's tool, when the pointer moves between panes that are side by side."""
         self.tool = other.tool
 
     def follow_undo(self) -> None:  # noqa: B027
-        """Once an undo or a redo has been asked for."""
+        """Bring the selection up to date, after an undo or a redo has been asked for."""
 
     @abstractmethod
-    def press(self, cell: Cell, tool: Tool) -> None: ...
+    def press(self, cell: Cell, tool: Tool) -> None:
+        """Start a gesture with `tool` at this cell."""
 
     def start_line(self, start: Cell) -> None:
+        """Start the gesture that draws a straight line."""
+
         def stretch(end: Cell) -> None:
             self.line = start, end
 

@@ -1,10 +1,14 @@
-"""The one thread that touches a document's world: a queue of jobs, and a scheduler of steps.
+"""The one thread that touches a document's content: a queue of jobs, and a scheduler of steps.
 
-In order of precedence, it does
-1. jobs, and steps that were asked for one at a time, in the order given;
-2. the generations that are owed to a running world, in slices of a few milliseconds;
+The window only leaves requests, so it never waits. In order of precedence, the worker does:
+
+1. jobs, and steps that were asked for with `step`, in the order given;
+2. the generations that are *owed* to a running world, in slices of a few milliseconds;
 3. a new report for a view that has moved;
-4. spare work, such as filling in the population plot.
+4. idle work, such as filling the gaps in the population plot.
+
+Steps that come from the queue are *in turn*: the jobs behind them wait, so that a key pressed after
+Step acts on the new generation. A long step loses its turn after a moment, and goes on as a run.
 """
 
 import threading
@@ -23,13 +27,13 @@ from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.services import Services
 
-Answer = TypeVar("Answer")
-ItsContent = TypeVar("ItsContent", bound=Content)
+Result = TypeVar("Result")
+ContentType = TypeVar("ContentType", bound=Content)
 OnError = Callable[[Exception], object]
 
 _SLICE_SECONDS = 0.012
 _TURN_SECONDS = 0.3  # A step that takes longer than this lets jobs past, and can be paused.
-_SLICES_TO_FINISH = 16
+_SLICES_TO_FINISH = 16  # On pausing, a step of up to this many slices is finished first.
 
 
 @dataclass(frozen=True)
@@ -38,63 +42,67 @@ class _Job:
     then: Callable[[Any], object] | None
     otherwise: OnError
     holds_input: bool = False
+    """Whether the user's next key or click must wait for the job's result."""
 
 
-class Worker(Generic[ItsContent]):
-    """Callers only leave requests, so they never wait. Answers come back through the mailbox."""
+class Worker(Generic[ContentType]):
+    """A document's thread. Results and errors come back to the window through the mailbox."""
 
     def __init__(
-        self, content: ItsContent, report: Report, services: Services, on_error: OnError
+        self, content: ContentType, report: Report, services: Services, on_error: OnError
     ) -> None:
         self.report = report
-        """The latest, which the window may not have drawn yet."""
+        """The latest report, which the window may not have drawn yet."""
         self.batch = 1
         """About how many generations fit in a slice."""
         self.pending = 0
-        """Jobs that have not been answered."""
+        """The number of jobs whose result has not been delivered yet."""
         self.input_holds = 0
-        """Those of them that the meaning of the next key or click depends on."""
+        """The number of pending jobs that the meaning of the next key or click depends on."""
         self.is_closed = False
         self._content, self._mailbox, self._on_error = content, services.mailbox, on_error
         self._post_failure = services.post_failure
         self._changed = threading.Condition()
         self._queue: deque[_Job | int] = deque()
-        """A number is generations to step before what follows it."""
+        """The waiting jobs. An integer is a number of generations to step in turn."""
         self._owed = 0
         self._unit = 1
-        """What is owed comes in steps of this many generations, and reports at their ends."""
+        """The size of a step, in generations. A run tries to report only at the ends of steps."""
         self._last_report = 0.0
         self._owed_in_turn = False
-        """Whether what is owed came from the queue, and so holds up the jobs behind it."""
+        """Whether the owed generations came from the queue, and so hold up the jobs behind them."""
         self._turn_ends = 0.0
         self._aborts = 0
         self._is_cancelled = self._is_busy = self._is_suspended = False
         self._report_request = ReportRequest()
-        self._view_is_new = self._world_is_new = self._has_idle_work = False
+        self._view_is_new = self._content_is_new = self._has_idle_work = False
         self._report_is_taken = True
         self._report_seconds = 0.0
         self._thread = threading.Thread(target=self._serve, name="lifescope-worker", daemon=True)
         self._thread.start()
 
-    # For the window's thread.
+    # The window's thread calls these methods.
 
     def submit(
         self,
-        work: Callable[[ItsContent], Answer],
-        then: Callable[[Answer], object] | None = None,
+        work: Callable[[ContentType], Result],
+        then: Callable[[Result], object] | None = None,
         otherwise: OnError | None = None,
     ) -> None:
-        """On the window's thread, `then` gets the answer or `otherwise` the error. By that time
-        `report` shows what the job did."""
+        """Queue a job: a function that is called with the content, on the worker's thread.
+
+        Afterwards `then` gets its result, or `otherwise` its error, on the window's thread. If
+        there is such a callback, `report` already shows what the job did.
+        """
         self._enqueue(_Job(work, then, otherwise or self._on_error))
 
     def submit_holding_input(
         self,
-        work: Callable[[ItsContent], Answer],
-        then: Callable[[Answer], object],
+        work: Callable[[ContentType], Result],
+        then: Callable[[Result], object],
         otherwise: OnError | None = None,
     ) -> None:
-        """As `submit`, for an answer that further input should wait for."""
+        """Queue a job as `submit` does, and make the user's input wait for its result."""
         self._enqueue(_Job(work, then, otherwise or self._on_error, holds_input=True))
 
     def _enqueue(self, job: _Job) -> None:
@@ -111,7 +119,10 @@ class Worker(Generic[ItsContent]):
             callback(value)
 
     def run(self, generations: int, most_owed: int | None = None, unit: int = 1) -> None:
-        """Generations to step whenever there is nothing else to do."""
+        """Add to the generations that are stepped whenever there is no job to do.
+
+        Any backlog above `most_owed` is dropped, in whole steps of `unit` generations.
+        """
         with self._changed:
             if not self._owed_in_turn:
                 owed = self._owed + generations
@@ -120,7 +131,7 @@ class Worker(Generic[ItsContent]):
             self._changed.notify_all()
 
     def wind_down(self) -> None:
-        """As `halt`, but a step that is under way is finished, if that is quick."""
+        """Stop running, but first finish the step that is under way, if that is quick."""
         with self._changed:
             if 1 < self._unit <= _SLICES_TO_FINISH * self.batch and not self._owed_in_turn:
                 self._owed %= self._unit
@@ -128,13 +139,16 @@ class Worker(Generic[ItsContent]):
                 self.halt()
 
     def step(self, generations: int) -> None:
-        """Generations to step in their turn among the jobs."""
+        """Queue some generations, to be stepped in their turn among the jobs."""
         with self._changed:
             self._queue.append(generations)
             self._changed.notify_all()
 
     def halt(self, steps_too: bool = False) -> None:
-        """Drops what `run` asked for, and breaks off the slice under way."""
+        """Drop the generations that `run` asked for, and break off the slice under way.
+
+        With `steps_too`, also drop those that `step` asked for.
+        """
         with self._changed:
             if steps_too:
                 self._queue = deque(job for job in self._queue if isinstance(job, _Job))
@@ -144,22 +158,26 @@ class Worker(Generic[ItsContent]):
                 self._is_cancelled = True
 
     def abort(self) -> None:
-        """Also stops the jobs that are watching a `stop_check`."""
+        """Halt all stepping, and stop the jobs that watch a `stop_check`."""
         self._aborts += 1
         self.halt(steps_too=True)
 
     def stop_check(self, on_closing: bool = True) -> Stop:
-        """For a long job: turns true at the next `abort`, or on closing."""
+        """Return a function for a long job to poll, which turns true at the next `abort`.
+
+        With `on_closing`, it also turns true when the worker is closed.
+        """
         aborts = self._aborts
         return lambda: (on_closing and self.is_closed) or self._aborts != aborts
 
     def suspend(self, is_suspended: bool) -> None:
-        """Meanwhile it does jobs alone. What is owed stays owed."""
+        """Stop or resume running and idle work. Jobs are still done, and owed steps stay owed."""
         with self._changed:
             self._is_suspended = is_suspended
             self._changed.notify_all()
 
     def request_report(self, report_request: ReportRequest) -> None:
+        """Set what reports must hold from now on, and have a new one made if that has changed."""
         with self._changed:
             if report_request != self._report_request:
                 self._report_request = report_request
@@ -167,19 +185,25 @@ class Worker(Generic[ItsContent]):
                 self._changed.notify_all()
 
     def take_report(self) -> Report:
+        """Return the latest report, and let a busy worker know that it is time for another."""
         self._report_is_taken = True
         return self.report
 
     @property
     def is_running(self) -> bool:
+        """Whether several generations are owed outside their turn, as in a run or a long jump."""
         return self._owed > 1 and not self._owed_in_turn
 
     def wait_until_idle(self, timeout: float) -> bool:
+        """Block for at most `timeout` seconds, and return whether the worker has nothing to do."""
         with self._changed:
             return self._changed.wait_for(lambda: not (self._is_busy or self._has_work()), timeout)
 
     def close(self, timeout: float | None = None) -> bool:
-        """Waiting jobs, such as edits and saves, are still done. Says whether it has ended."""
+        """End the thread once the waiting jobs, such as edits and saves, are done.
+
+        Wait at most `timeout` seconds, and return whether the thread has ended.
+        """
         with self._changed:
             self.is_closed = True
             self.halt(steps_too=True)
@@ -187,10 +211,10 @@ class Worker(Generic[ItsContent]):
         self._thread.join(timeout)
         return not self._thread.is_alive()
 
-    # On its own thread.
+    # The worker's thread runs these methods.
 
     def _has_work(self) -> bool:
-        if self._queue or self._owed_in_turn or self._world_is_new or self._view_is_new:
+        if self._queue or self._owed_in_turn or self._content_is_new or self._view_is_new:
             return True
         return not self._is_suspended and bool(self._owed or self._has_idle_work)
 
@@ -223,7 +247,7 @@ class Worker(Generic[ItsContent]):
         self._turn_ends = time.perf_counter() + _TURN_SECONDS
 
     def _do_job(self, job: _Job) -> None:
-        self._world_is_new = True
+        self._content_is_new = True
         callback: Callable[[Any], object] | None
         try:
             self._content.update_budget()
@@ -237,7 +261,7 @@ class Worker(Generic[ItsContent]):
         self._mailbox.post(partial(self._answer, job, callback, value))
 
     def _guarded(self, work: Callable[[], None]) -> None:
-        """No error may end the thread. One that no job answers for stops the stepping."""
+        """Call `work` without letting an error end the thread. An error halts and is reported."""
         try:
             work()
         except Exception as error:
@@ -246,18 +270,19 @@ class Worker(Generic[ItsContent]):
             self._mailbox.post(partial(self._on_error, error))
 
     def _do_idle_work(self) -> None:
-        if self._has_idle_work and not (self._view_is_new or self._world_is_new):
+        if self._has_idle_work and not (self._view_is_new or self._content_is_new):
             self._content.do_idle_work(_SLICE_SECONDS)
             self._has_idle_work = self._content.has_idle_work(self._report_request)
-            # The last of it must show, even if the window has not drawn the report before.
-            self._world_is_new = self._report_is_taken or not self._has_idle_work
+            # The final result must be reported, even if the window has not drawn the last report.
+            self._content_is_new = self._report_is_taken or not self._has_idle_work
 
     def _step(self, owed: int) -> None:
+        """Step for one slice, and adjust `batch` to how long that took."""
         content = self._content
-        # Where a report is dear, spend longer than it takes on stepping.
+        # If reports are slow, spend longer on stepping than on making them.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)
         if (unit := self._unit) > 1:
-            # About a batch, to the end of a step.
+            # Go about one batch ahead, and end at the end of a step.
             owed = min(owed, (owed - 1) % unit + 1 + (self.batch // unit) * unit)
         before, started = content.generation, time.perf_counter()
         request = Request(
@@ -268,7 +293,7 @@ class Worker(Generic[ItsContent]):
             content.timeline.advance(request, seconds)
         finally:
             done, took = content.generation - before, time.perf_counter() - started
-            self._world_is_new |= done > 0
+            self._content_is_new |= done > 0
         if done:
             possible = int(done * Fraction(seconds / max(took, 1e-6)))
             self.batch = max(1, min(possible, 4 * self.batch))
@@ -280,6 +305,9 @@ class Worker(Generic[ItsContent]):
                 self._owed_in_turn &= self._owed == 1 or (self._owed > 1 and is_in_time)
 
     def _publish(self, is_awaited: bool = False) -> None:
+        """Make a new report if anything has changed. `is_awaited` means that it cannot be
+        put off.
+        """
         with self._changed:
             # While more is to come, a report that nobody would draw is wasted work.
             more_is_coming = self._queue or (self._owed and not self._is_suspended)
@@ -288,18 +316,18 @@ class Worker(Generic[ItsContent]):
             is_recent = time.perf_counter() - self._last_report < _TURN_SECONDS
             if more_is_coming and self._owed % self._unit and is_recent and not is_awaited:
                 return
-            report_request, world_is_new, view_is_new = (
+            report_request, content_is_new, view_is_new = (
                 self._report_request,
-                self._world_is_new,
+                self._content_is_new,
                 self._view_is_new,
             )
-            self._view_is_new = self._world_is_new = False
-        if self.is_closed or not (world_is_new or view_is_new):
+            self._view_is_new = self._content_is_new = False
+        if self.is_closed or not (content_is_new or view_is_new):
             return
         started = time.perf_counter()
         try:
             self.report = self._content.report(
-                report_request, None if world_is_new else self.report
+                report_request, None if content_is_new else self.report
             )
         except Exception:
             self.report = self._content.fallback_report(self.report)

@@ -1,4 +1,4 @@
-"""The part of a world's document that only its worker touches."""
+"""The half of a world's document that only its worker touches."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -28,15 +28,20 @@ from lifescope.viewer.view.appearance import looks_of
 from lifescope.viewer.view.lattice import Lattice
 
 Script = Callable[[World], object]
-"""The `on_step` of `show`."""
+"""The function that was passed to `show` as `on_step`, which is called after each generation."""
 
-_UNTRIMMED_SHARE = 1 / 64  # Of the budget, which a hidden world may keep to start again quickly.
+_UNTRIMMED_SHARE = 1 / 64  # A hidden world may keep this share of memory, to restart quickly.
 
 _left_unsaved: WeakKeyDictionary[Automaton, tuple[EditLog, Path | None]] = WeakKeyDictionary()
-"""The design and the recovery file of each world that left a viewer unsaved, for the next."""
+"""The design and recovery file of each world that was unsaved when its viewer closed.
+
+The next viewer to show that world takes them over.
+"""
 
 
 class WorldContent(Content):
+    """A world with its timeline, its population log and its autosaves."""
+
     timeline: WorldTimeline
 
     def __init__(
@@ -47,13 +52,16 @@ class WorldContent(Content):
         unsaved: EditLog | None = None,
         recovery_file: RecoveryFile | None = None,
     ) -> None:
-        """`unsaved` is a design from before, which `recovery_file` may hold already."""
+        """Take charge of a world.
+
+        `unsaved` is a design that the world brings along, which `recovery_file` may already hold.
+        """
         super().__init__(services)
         self.world = world
         self.script = script
         self.automaton = automaton = automaton_of(world)
         self.own_budget = automaton.budget
-        """The most that it may have of the shared one."""
+        """The world's own memory limit, which caps its share of the window's memory."""
         if automaton in _left_unsaved:
             unsaved, path = _left_unsaved.pop(automaton)
             recovery_file = RecoveryFile.claim(path) if path else None
@@ -63,7 +71,7 @@ class WorldContent(Content):
         self.mover = SelectionMover(automaton, self.timeline)
         self.autosaver = Autosaver(services.mailbox, self._autosave_failed, recovery_file)
         self._draft_autosaver = Autosaver(services.mailbox, self._autosave_failed)
-        """A file of its own, since getting from the draft to the design may have taken hours."""
+        """The draft has its own file, as replaying from it to the design could take hours."""
         self._autosaved: object = None
         self._autosaved_draft: Design = None
         self._counter = PopulationCounter(automaton, self.timeline)
@@ -73,15 +81,18 @@ class WorldContent(Content):
 
     @property
     def origin(self) -> Origin | None:
-        """Once the count has been restarted, a generation's number no longer shows that the file
-        holds that generation."""
+        """The world's file, marked as unsafe to overwrite if the generation has been set to 0.
+
+        After that, an equal generation number does not show that the file holds the same
+        generation.
+        """
         origin = self.automaton.origin
         if origin and self.timeline.is_renumbered:
             return replace(origin, loss="is from before the generation was set to 0")
         return origin
 
     def set_rule(self, rule: GivenRule) -> None:
-        """Tells the user of any cells that it clears."""
+        """Change the rule, and tell the user if that clears any cells."""
         if notice := self.automaton.set_rule(RuleRequest.of(rule)):
             told = f"{notice[0].upper()}{notice[1:]}; Undo takes that back"
             self._services.mailbox.post(partial(self._services.messages.say, told, 10))
@@ -95,8 +106,8 @@ class WorldContent(Content):
             self.automaton.trim()
 
     def report(self, request: ReportRequest, unchanged: Report | None = None) -> Report:
-        request = self._keeping_pace(request)
-        # The raster comes first, since a graphics card sends the population along with it.
+        request = self._follow_ship(request)
+        # The raster comes first, since a GPU sends the population along with it.
         raster = self._raster(request)
         report = unchanged or self._report_without_view()
         plots = (
@@ -105,7 +116,7 @@ class WorldContent(Content):
         mask = request.cells and self.automaton.mask_raster(request.cells, request.shift)
         selected = report.selected
         if not selected or selected[0] != request.selection:
-            selected = self._counted(request.selection) if request.selection else None
+            selected = self._count_selection(request.selection) if request.selection else None
         return replace(report, raster=raster, mask=mask or None, plots=plots, selected=selected)
 
     def _report_without_view(self) -> Report:
@@ -133,8 +144,8 @@ class WorldContent(Content):
         self._claim_memory(report.nbytes)
         return report
 
-    def _keeping_pace(self, request: ReportRequest) -> ReportRequest:
-        """The view will move with the ship, so the cells are those that it will then see."""
+    def _follow_ship(self, request: ReportRequest) -> ReportRequest:
+        """Move the requested cells along with a followed ship, to where the view will be next."""
         if not (request.chase and request.cells):
             return request
         chase, generation = request.chase
@@ -143,12 +154,14 @@ class WorldContent(Content):
         board = self.automaton.topology.rect
         cells = request.cells.moved(new_x - x, new_y - y)
         if board:
-            # What is request was cut to the board, so more of that may be coming into view.
+            # The request was cut to the board, so more of the board may be coming into view.
             cells = cells.grown(abs(new_x - x), abs(new_y - y)).overlap(board) or request.cells
         return replace(request, cells=cells)
 
-    def _counted(self, selection: Rect) -> tuple[Rect, int] | None:
-        """True cells, as the world's population counts them."""
+    def _count_selection(self, selection: Rect) -> tuple[Rect, int] | None:
+        """Return the selection with its number of true live cells, or None if it cannot be
+        counted.
+        """
         automaton, mask = self.automaton, self.automaton.topology.mask
         if not automaton.topology.holds(selection):
             return None
@@ -168,7 +181,10 @@ class WorldContent(Content):
         return self.automaton.raster(request.cells, request.shift, palette)
 
     def _needed_bytes(self) -> int:
-        """HashLife's memo does not count, as it shrinks to whatever it is allowed."""
+        """Return the memory that the world and its past need.
+
+        HashLife's memo does not count, because it shrinks to whatever it is allowed.
+        """
         automaton = self.automaton
         is_memoised = automaton.engine == "hashlife"
         cells = automaton.snapshot().cells.nbytes if is_memoised else automaton.nbytes
@@ -206,7 +222,7 @@ class WorldContent(Content):
             name = f"{self.automaton.name} at {describe_count(draft.generation)}"
             log = self.timeline.log_of(draft)
             self._draft_autosaver.keep(Autosave(name, self.automaton.georeference, None, log))
-            self._draft_autosaver.flush()  # The newest file is restored in front.
+            self._draft_autosaver.flush()  # Finish first, as the newest file is restored in front.
         else:
             self._draft_autosaver.keep(None)
 
@@ -215,7 +231,6 @@ class WorldContent(Content):
         return super().lent()
 
     def close(self, discard: bool) -> None:
-        """Unless discarded, unsaved edits stay on disk."""
         automaton = self.automaton
         automaton.on_edit = None
         automaton.origin = self.origin

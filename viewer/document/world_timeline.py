@@ -1,18 +1,19 @@
-"""A world's past: going back, undo, and which edits are saved.
+"""A world's past: its edits, undo, and which edits are saved.
 
 Life is deterministic, so a past is just the first cells and a line of changes, each at its
-generation. Any moment of it is rebuilt from the nearest snapshot by stepping and replaying.
-Snapshots only make that quick, so they can be thinned to a budget without losing anything.
+generation (see `edit_log.py`). Any moment is rebuilt from the nearest snapshot by stepping and
+replaying. Snapshots only make that quick, so they can be thinned without losing anything.
 
     generation   0 ───────── 40 ───── 52 ───── 70 ───────── 95
     line         start       stroke            paste
                              applied  world    design       furthest
 
-Here the user has gone back to generation 52. Running forward meets the paste again. The design is
-the world just after the last edit by hand, wherever the world is now.
+Here the user has gone back to generation 52. Running forward applies the paste again. The design is
+the world just after the last edit by hand, whatever generation the world is at.
 
-The name, author and comments belong to no generation, so only undo takes them back. Setting the
-generation to 0 starts a new line, with snapshots of its own, and only undo leads to the old one.
+Undo takes back runs and jumps as well as edits. The notes (name, author and comments) belong to no
+generation, so only undo takes them back. Setting the generation to 0 starts a new line, with
+snapshots of its own, and only undo leads back to the old line.
 """
 
 import math
@@ -41,20 +42,21 @@ from lifescope.viewer.document.snapshots import Importance, Moment, Snapshot, Sn
 from lifescope.viewer.document.timeline import Past, Timeline
 
 _SNAPSHOT_BYTES, _MOST_SNAPSHOTS = 56 << 20, 200
-_LEAST_SNAPSHOT_SECONDS = 2e-4
-_MOST_CHANGE_BYTES = 1 << 30
-_BYTES_PER_CHANGE = 1024
-_LEAST_CHANGES = 8
-# Work, in multiples of a snapshot's cost, before the next is taken.
+_LEAST_SNAPSHOT_SECONDS = 2e-4  # A quicker snapshot is counted as taking this long.
+_MOST_CHANGE_BYTES = 1 << 30  # When the edits take more memory than this, the past is forgotten.
+_BYTES_PER_CHANGE = 1024  # An estimate of the memory that a change takes besides its cells.
+_LEAST_CHANGES = 8  # This many changes are kept, however large they are.
+# The time spent stepping between snapshots, as a multiple of the time that one snapshot takes.
 _INTERVAL_WHILE_RUNNING, _INTERVAL_WHILE_SEEKING = 25, 2
-_SECONDS_PER_CHANGE = 2e-4
+_SECONDS_PER_CHANGE = 2e-4  # An estimate of the time that replaying one change takes.
 
 
 @dataclass(frozen=True)
 class _UndoPoint:
-    """What undo goes back to."""
+    """A state of the timeline that undo or redo can go back to."""
 
     last: Change
+    """The last change of the line, which may lie beyond `generation`."""
     generation: int
     furthest: int
     notes: Notes
@@ -63,8 +65,7 @@ class _UndoPoint:
 
 
 class WorldTimeline(Timeline[PatternData, _UndoPoint]):
-    """Once made, it must be the only thing to step its world, except while that is `lent`.
-    Edits reach it by themselves."""
+    """The timeline of a world. It hears of every edit through the automaton's `on_edit`."""
 
     def __init__(
         self,
@@ -72,7 +73,11 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         script: Callable[[], object] | None = None,
         unsaved: EditLog | None = None,
     ) -> None:
-        """`script` is called after each generation. `unsaved` is a design from before."""
+        """Start a timeline at the world's present generation.
+
+        `script` is called after each new generation, and may edit the world. `unsaved` is a design
+        that the world brings along, from a recovery file, a duplicated tab or an earlier viewer.
+        """
         self._automaton = automaton
         self._script = script
         self._is_replaying = self._is_in_script = False
@@ -80,7 +85,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._saved: Design = None
         self._saved_notes = automaton.notes
         self._numbering = self._saved_numbering = object()
-        """Stands for one way of numbering the generations."""
+        """A token that is replaced whenever the generation is set to 0."""
         self._forks = self._fresh_starts = 0
         super().__init__(self._start_line(unsaved))
         self._beginning = self.snapshots.first.state if script else None
@@ -107,6 +112,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def applied(self) -> Change:
+        """The last change that has been applied to the world."""
         return self._line[self._applied]
 
     def past(self) -> Past:
@@ -138,7 +144,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def is_renumbered(self) -> bool:
-        """Whether the generations are numbered otherwise than at the last save."""
+        """Whether the generation has been set to 0 since the last save, or that has been undone."""
         return self._numbering is not self._saved_numbering
 
     def mark_saved(self) -> None:
@@ -147,9 +153,11 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._saved_numbering = self._numbering
 
     def design_log(self) -> EditLog:
+        """Return an edit log that rebuilds the design."""
         return self.log_of(self.design)
 
     def log_of(self, design: Design) -> EditLog:
+        """Return an edit log that rebuilds a design or a draft, with the present notes."""
         if isinstance(design, Change):
             line = self._line if design is self._line[-1] else design.line()
             return self._log(line, design.generation)
@@ -160,7 +168,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return replace(pattern, notes=self._automaton.notes)
 
     def rebuild(self, design: Design, stop: Stop) -> PatternData | None:
-        """None if stopped. Either way the world ends up as it was."""
+        """Return the pattern of a design or a draft, or None if stopped.
+
+        The world itself does the replaying, and is put back afterwards in either case.
+        """
         automaton = self._automaton
         present = automaton.snapshot()
         if design is self.applied and self.applied.generation == present.generation:
@@ -173,10 +184,15 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 automaton.restore(present)
 
     def log_from(self, generation: int) -> EditLog:
-        """Passes through that generation, and has every edit that the world has met since."""
+        """Return an edit log that starts no later than `generation`, and has every applied edit
+        since.
+        """
         return self._log(self._line[: self._applied + 1], generation)
 
     def _log(self, line: list[Change], generation: int) -> EditLog:
+        """Return a log of `line` that starts from the latest snapshot on the way to
+        `generation`.
+        """
         start = self.snapshots.latest(partial(_is_on_the_way, line, generation))
         later = line[_change_at(start.moment).depth + 1 :]
         return EditLog(
@@ -186,11 +202,14 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     # Moving in time.
 
     def begin_undo_step(self) -> None:
-        """What follows, until this is called again, is undone as one."""
         self._needs_undo_point = True
 
     def advance(self, request: Request, seconds: float = math.inf) -> None:
-        """As `Automaton.step_towards`. Changes that were made further on are met again."""
+        """Step towards the request's goal for about `seconds`, and apply logged edits on the way.
+
+        With a script, later edits are left behind instead, and the script runs after each
+        generation.
+        """
         self._add_undo_point()
         if self._script is None:
             self._forward(request, seconds, _INTERVAL_WHILE_RUNNING)
@@ -209,13 +228,13 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 self._is_in_script = False
 
     def reset(self, stop: Stop) -> None:
-        """To the last edit by hand that the world has met, or else to where it began."""
+        """Go back to the last edit by hand that has been applied, or else to the start."""
         if (
             self._beginning
             and self.applied.design is None
             and self._line[0].generation > self._beginning.generation
         ):
-            # A script's edits have outgrown their memory since.
+            # The script's edits outgrew their memory, so the line starts later than the run did.
             with self._replaying():
                 self._automaton.restore(self._with_notes(self._beginning))
             self._start_over(self.design_log() if self.is_unsaved else None)
@@ -224,6 +243,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def _reset_to(self) -> int:
+        """The generation of the last applied edit by hand, or else of the start of the line."""
         design = self.applied.design or self._line[0]
         if (
             isinstance(design, Change)
@@ -231,11 +251,14 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             and self._line[design.depth] is design
         ):
             return design.generation
-        met = (self._line[depth] for depth in range(self._applied, 0, -1))
-        return next((one for one in met if one.is_by_hand), self._line[0]).generation
+        applied = (self._line[depth] for depth in range(self._applied, 0, -1))
+        return next((one for one in applied if one.is_by_hand), self._line[0]).generation
 
     def record_script_edits(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
-        """Steps that far and comes back. Gives the edits that the script made on the way."""
+        """Step ahead and come back, and return the edits that the script made on the way.
+
+        A film is drawn by another process, which has no script, and so replays these edits.
+        """
         start, first = self._automaton.generation, self._line[0]
         self.begin_undo_step()
         self.advance(Request(start + generations, stop))
@@ -249,7 +272,6 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        """For other code to step and edit the world, which then becomes part of the past."""
         before = self._undo_point()
         self.begin_undo_step()
         try:
@@ -265,7 +287,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     # Editing.
 
     def replay(self, edits: Sequence[Edit], stop: Stop) -> None:
-        """Makes recovered edits the past of a new timeline, and goes to the last."""
+        """Make recovered edits the past of a new timeline, and go to the last of them."""
         for edit in edits:
             self._line.append(self._change_for(edit, is_by_hand=True))
         self._furthest = self._line[-1].generation
@@ -277,7 +299,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._automaton.notes = notes
 
     def set_generation_to_zero(self) -> None:
-        """Makes this generation 0, and the start of a new line."""
+        """Make the present generation 0, and start a new line of changes from it."""
         automaton = self._automaton
         if automaton.generation == 0:
             return
@@ -302,6 +324,9 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self.snapshots = self._new_snapshots()
 
     def _edited(self, change: Cells | RuleChange) -> None:
+        """Record an edit that has just been made to the world, unless the timeline itself
+        made it.
+        """
         if self._is_replaying:
             return
         if isinstance(change, RuleChange):
@@ -310,6 +335,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._record(CellEdit(self._automaton.generation, change))
 
     def _record(self, edit: Edit) -> None:
+        """Add an edit to the line, in place of any changes that have not been applied."""
         self._add_undo_point()
         self._forks += self.design is not self.applied.design
         del self._line[self._applied + 1 :]
@@ -328,7 +354,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return Change(edit.generation, edit, before, len(self._line), is_by_hand, earlier_design)
 
     def _forget_the_past(self) -> None:
-        """An unsaved design outlives it."""
+        """Start over at the present to free memory, and keep only a design that is unsaved."""
         if not self.is_unsaved:
             design = None
         elif self._is_in_script:
@@ -340,7 +366,9 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._start_over(design)
 
     def _leave_later_changes(self) -> None:
-        """The world goes on without them, but the design that they led to is still to be saved."""
+        """Go on without the changes that have not been applied, but keep their design for
+        saving.
+        """
         fork = self.applied
         if fork is not self._line[-1]:
             marker = Change(fork.generation, None, fork, fork.depth + 1, earlier_design=self.design)
@@ -361,6 +389,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         )
 
     def _add_undo_point(self, point: _UndoPoint | None = None) -> None:
+        """Push `point`, or else the present, unless this undo step already has its point."""
         if self._needs_undo_point:
             self._push_undo(point or self._undo_point())
             self._needs_undo_point = False
@@ -371,6 +400,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     def _revert(self, source: list[_UndoPoint], target: list[_UndoPoint], stop: Stop) -> None:
         now = self._undo_point()
         self.begin_undo_step()
+        # Skip the steps that turned out to change nothing.
         while source and replace(source[-1], furthest=now.furthest) == now:
             source.pop()
         if source:
@@ -404,7 +434,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             )
 
     def _take_back_strokes(self, line: list[Change]) -> None:
-        """Those of this very generation that `line` lacks are undone by applying them again."""
+        """Undo this generation's cell edits that `line` lacks, by applying their XORs again."""
         generation = self._automaton.generation
         while not leads_to(line, generation, self.applied, generation):
             edit = self.applied.edit
@@ -414,7 +444,11 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._applied -= 1
 
     def _forward(self, request: Request, seconds: float, interval: int) -> None:
-        """Takes a snapshot whenever the work since the last is `interval` times the cost of one."""
+        """Step towards the request's goal, applying changes and taking snapshots as they fall due.
+
+        A snapshot is due when the stepping since the last one has taken `interval` times as long as
+        a snapshot takes.
+        """
         automaton, deadline = self._automaton, time.perf_counter() + seconds
         while automaton.generation < request.goal and not request.stop():
             coming = self._line[self._applied + 1 : self._applied + 2]
@@ -435,7 +469,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 return
 
     def _catch_up(self) -> None:
-        """Applies the changes that were made at this generation."""
+        """Apply the line's remaining changes that belong to the present generation."""
         while self.applied is not self._line[-1]:
             coming = self._line[self._applied + 1]
             if coming.generation != self._automaton.generation:
@@ -450,6 +484,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @contextmanager
     def _replaying(self) -> Iterator[None]:
+        """Keep the edits that are made in the `with` block from being recorded."""
         self._is_replaying = True
         try:
             yield
