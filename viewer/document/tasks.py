@@ -10,7 +10,8 @@ Callbacks travel through the `Mailbox`, so they run on the window's thread and n
 Python cannot interrupt a thread, so work ends early only if it checks `should_stop`.
 
 A `Task` runs one function, once. A `LatestRequestTask` serves a stream of requests of which only
-the newest matters. A document's `Worker` is not a task: it has its own thread and scheduling.
+the newest matters. The viewer starts only one other kind of thread: each document's `Worker` keeps
+one for the document's whole life, on which it schedules jobs and steps.
 """
 
 import threading

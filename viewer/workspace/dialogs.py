@@ -23,6 +23,8 @@ from lifescope.viewer.document.saving import SaveTarget
 
 DISCARD_KEY = "Ctrl+D"
 """The shortcut for Discard. A bare letter could be typed by accident, as part of a word."""
+_REMARK_SECONDS = 2.5
+_MIN_FAILURE_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -199,7 +201,7 @@ class FileDialog(Dialog):
             self.enter(path)
             self.name = ""
             return self.folder if self.wants_folder else None
-        if self.suffixes and not path.suffix[1:2].isalpha():  # As in "gun" and "gun v1.2".
+        if self.suffixes and not path.suffix[1:2].isalpha():  # No suffix: "gun", "gun v1.2".
             return path.with_name(path.name + self.suffixes[0])
         return path
 
@@ -232,10 +234,6 @@ def nearest_folder(folder: Path) -> Path:
     except OSError:
         folder = expanded("~")
     return next((one for one in (folder, *folder.parents) if os.path.isdir(one)), folder)  # noqa: PTH112
-
-
-_REMARK_SECONDS = 2.5
-_MIN_FAILURE_SECONDS = 3.0
 
 
 class Notices:
@@ -325,7 +323,7 @@ def _ask_about_existing_file(dialog: FileDialog, path: Path) -> Question:
     beside, over = SaveTarget(free_name(path)), SaveTarget(path, stamp_of(path))
     return Question(
         f"{path.name} already exists",
-        text=f"Keep both leaves that file alone, and saves the new one as {beside.path.name}.",
+        text=f"If you keep both, the new file is saved as {beside.path.name}.",
         answers=(
             Answer("Keep both", lambda: dialog.accept(beside), "K"),
             Answer("Replace", lambda: dialog.accept(over)),

@@ -89,7 +89,7 @@ class Loader:
 
     @property
     def progress(self) -> str:
-        """The message to show while a world is slow to open, and otherwise ""."""
+        """The message to show while a world is slow to open. At other times it is empty."""
         is_slow = self._requests and self._requests[0].is_slow and not self._loaded
         return f"Opening {self._requests[0].name}… Esc cancels" if is_slow else ""
 
@@ -137,11 +137,8 @@ class Loader:
     def _start_next(self) -> None:
         if self._requests:
             request = self._requests[0]
-            leaving = (
-                [request.replaces.content]
-                if request.replaces and self._may_replace(request.replaces)
-                else []
-            )
+            old = request.replaces
+            leaving = [old.content] if old and self._may_replace(old) else []
             budget = Budget(max(1, self._services.memory.free(without=leaving)))
             self._task = Task("loader", self._services.mailbox)
             self._task.start(

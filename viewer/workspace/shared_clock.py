@@ -55,6 +55,7 @@ class SharedClock:
         """The number of calls to `stop_rounds`, by which an outdated callback is recognised."""
         self._starts_undo_step = True
         self._unit = 1
+        """The number of generations in a whole step. A run stops and is drawn at its multiples."""
         self._round_was_full = False
         """Whether the latest round was not cut short by the goals, so that `batch` may grow."""
         self._round_seconds = 0.0
@@ -163,7 +164,7 @@ class SharedClock:
         recorded, they move by as many generations as it did.
         """
         now = leader.latest.generation
-        known = (stop for stop in reversed(self._undo_points) if stop[leader] == now)
+        known = (point for point in reversed(self._undo_points) if point[leader] == now)
         self._go(next(known, _moved(before, now - before[leader])))
 
     def _when_idle(self, then: Callable[[], None]) -> None:
@@ -260,7 +261,7 @@ def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Cont
         content.timeline.seek(generation, stop)
     started = time.perf_counter()
     # If a simulation cannot replay its past as far as was asked, it stays where it got to, and the
-    # # other worlds then join it.
+    # other worlds then join it.
     if generation > (content.timeline.past().furthest if seeks else content.generation):
         content.timeline.advance(Request(generation, stop, blocking=False))
     return time.perf_counter() - started

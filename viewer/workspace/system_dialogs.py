@@ -11,7 +11,7 @@ from pathlib import Path
 from lifescope.viewer.workspace.dialogs import FileDialog, Notices, ZipMemberDialog
 from lifescope.viewer.workspace.host import FileRequest, Picker
 
-# A system dialog that fails to start gives the same answer as a cancelled one, only sooner. If it #
+# A system dialog that fails to start gives the same answer as a cancelled one, only sooner. If it
 # ends within this time, our own dialog stays open in its place.
 _MIN_CANCEL_SECONDS = 1.5
 

@@ -70,7 +70,7 @@ class Indexer:
 
     def __init__(self, mailbox: Mailbox) -> None:
         # The built-in patterns' comments are indexed at once, so that a search gives the same
-        # # results however soon it is typed.
+        # results however soon it is typed.
         self._built_in = [
             _built_in(name, previews.describe_head(library.contents(name)))
             for name in library.kinds()

@@ -42,6 +42,8 @@ _MAX_BYTES = 4 << 20
 _HEAD_BYTES = 1 << 18
 """The length of the start of a file that is searched for comments."""
 _SHOWN_CHARACTERS = 6000
+_THUMBNAIL_SIDE = 40
+_NICENESS = 10
 
 
 def describe_file(path: Path) -> Iterator[Metadata]:
@@ -126,9 +128,6 @@ def _metadata_of_error(error: LifescopeError, name: str) -> Metadata:
     return Metadata(problem=str(error).removeprefix(name).lstrip(",: "))
 
 
-_THUMBNAIL_SIDE = 40
-
-
 class Thumbnail(NamedTuple):
     """A small picture of a pattern, as horizontal runs of squares. Sizes are in squares."""
 
@@ -176,13 +175,10 @@ def decode_thumbnail(text: str) -> Thumbnail:
     )
 
 
-_NICENESS = 10
-
-
 class PreviewProcess:
     """A child process that describes pattern files, and starts when it is first needed.
 
-    One thread reads and closes. Any thread may `kill`.
+    Only one thread may call `read` and `close`. Any thread may call `kill`.
     """
 
     def __init__(self) -> None:

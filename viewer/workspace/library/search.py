@@ -12,7 +12,7 @@ When a file changes only its section is rebuilt, and no step of building a secti
 long.
 
 SQLite's FTS5 would replace only `_Section`. It does not match inside a name ("gun" in
-"gosperglidergun") or rank by these weights, and its slowest key press took twice as long.
+"gosperglidergun") or rank by these weights, and is half as fast on the slowest queries.
 """
 
 import re
@@ -68,7 +68,7 @@ class _Section:
         self.lengths: list[int] = []
         """The number of words in each entry's name."""
         # These are bytes because so many lists would trigger the garbage collector, which stops
-        # # every thread.
+        # every thread.
         postings: dict[str, bytes] = {}
         for number, entry in enumerate(entries):
             metadata = entry.metadata
@@ -165,9 +165,8 @@ class Catalogue:
         """Return each entry's score for one word of a query, or 0 if it does not match."""
         scores = np.zeros(len(self.entries), np.int32)
         if len(term) > 2:
-            scores[self._names_containing(term)] = (
-                _IS_IN_THE_NAME  # As "gun" is in "gosperglidergun".
-            )
+            # A term also matches inside a name, as "gun" does in "gosperglidergun".
+            scores[self._names_containing(term)] = _IS_IN_THE_NAME
         for number, section in enumerate(self._sections.values()):
             section.score(term, scores[number * _SECTION_SIZE :])
         return scores
