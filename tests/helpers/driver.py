@@ -144,9 +144,7 @@ class Driver:
             time.sleep(0.001 * is_loading)
 
     def close(self):
-        """Close the workspace as a signal would, which keeps unsaved edits unless the user has
-        quit.
-        """
+        """Close as a signal would, which keeps unsaved edits unless the user has quit."""
         if not self.is_closed:
             self.is_closed = True
             self.workspace.close()

@@ -20,8 +20,7 @@ class Content(ABC):
 
     def __init__(self, services: Services) -> None:
         self.is_open = True
-        """False while the tab is closed. It may be reopened, but meanwhile it is not autosaved
-        and has no share of the window's memory."""
+        """False while the tab is closed, when it is not autosaved and has no share of memory."""
         self._services = services
 
     @property

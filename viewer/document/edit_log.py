@@ -47,9 +47,7 @@ Edit = CellEdit | RuleEdit
 
 @dataclass(frozen=True, eq=False)
 class EditLog:
-    """A starting pattern and some edits: enough to rebuild a world as it was after the last
-    edit.
-    """
+    """A starting pattern and some edits, which rebuild a world as it was after the last edit."""
 
     start: PatternData
     edits: tuple[Edit, ...] = ()

@@ -245,9 +245,7 @@ class Editor(Tools):
     # These commands act on the paste if there is one, and otherwise on the selection.
 
     def nudge(self, dx: int, dy: int) -> None:
-        """Move the paste or the selection by `dx` cells right and `dy` down, as seen on the
-        screen.
-        """
+        """Move the paste or the selection by `dx` cells right and `dy` down on the screen."""
         if self._worker.report.lattice.transposed:
             dx, dy = dy, dx
         if paste := self.paste:

@@ -113,9 +113,7 @@ class ModelContent(Content):
         return _RasterSpec(scale, area, request.shift)
 
     def refit_limits(self) -> None:
-        """Forget the numbers seen so far, and fit the limits as for a model that has just
-        opened.
-        """
+        """Forget the numbers seen so far, and fit the limits to the present field."""
         self.seen = limits.first_limits(self.model, self.field)
 
     def _index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
@@ -147,9 +145,7 @@ class ModelContent(Content):
                 return
 
     def _refine(self) -> Iterator[None]:
-        """Work out the exact limits and then the exact raster, and yield between pieces of the
-        work.
-        """
+        """Work out the exact limits and then the exact raster, yielding often on the way."""
         if not self._has_exact_limits:
             seen = self.seen
             for seen in limits.widening(self.field, self.seen):  # noqa: B007

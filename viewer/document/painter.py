@@ -37,9 +37,7 @@ class Painter(Tools):
 
     @property
     def pen(self) -> Any:
-        """The value that is painted. Until one is chosen, it is that of the last colour, or
-        white.
-        """
+        """The value to paint. Until one is chosen, it is that of the last colour, or white."""
         report = self._worker.report
         if self._pen is not None:
             return self._pen

@@ -123,9 +123,7 @@ class Paste:
         return replace(self, piece=replace(self.piece, cells=cells, frame=cells.bounds))
 
     def overhang(self, automaton: Automaton, cell: Position) -> int:
-        """Return how many cells would fall off the board, or 0 if the plane could not
-        replace that.
-        """
+        """Return how many cells would fall off the board, or 0 if the plane is no option."""
         topology = automaton.topology
         is_tied_to_its_board = (
             topology.mask

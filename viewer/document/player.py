@@ -196,9 +196,7 @@ class Player:
 
     @property
     def _stride(self) -> int:
-        """The generations in one frame: a power of two times the step size, which suits
-        HashLife.
-        """
+        """The generations in a frame. It is a power of two of steps, which suits HashLife."""
         unit = self.step_size or 1
         return unit << max(0, int(self.speed / unit / _FRAME_RATE).bit_length() - 1)
 
@@ -239,9 +237,7 @@ class Player:
         self.pause()
 
     def suspend(self) -> None:
-        """Prepare for being hidden. A jump goes on afterwards, but a run does not make up
-        the time.
-        """
+        """Prepare for being hidden. A jump resumes later, but a run does not make up lost time."""
         if self.running:
             self._clock.halt()
         self._restart_timing()
@@ -312,15 +308,14 @@ class Player:
         self._clock.travel(lambda content, stop: content.timeline.redo(stop))
 
     def faster(self) -> None:
-        """Raise the speed to the next power of two, or the one after if that is too near to
-        notice.
-        """
+        """Raise the speed to the next power of two that is noticeably higher."""
         if self.speed < _FASTEST:
             self.set_speed(2.0 ** max(0, math.ceil(math.log2(1.15 * self.speed))))
 
     def slower(self) -> None:
-        """Lower the speed to a power of two, starting near the real speed if that falls far
-        short.
+        """Lower the speed to a power of two.
+
+        If the engine falls far short of the chosen speed, start from near the real one.
         """
         real = self.actual_speed or self._clock.batch * _FRAME_RATE
         speed = (
@@ -334,9 +329,7 @@ class Player:
         self._progress.clear()
 
     def set_step_size(self, size: int | None) -> None:
-        """Set the generations in a step, and scale the speed to keep about as many steps a
-        second.
-        """
+        """Set the generations in a step, and keep about the same number of steps a second."""
         if size is not None and not 1 <= size <= _LARGEST_STEP:
             raise OptionError("a step is from 1 to 2^900 generations")
         self._clock.halt()

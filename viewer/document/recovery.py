@@ -46,9 +46,7 @@ _VERSION = 4
 
 @dataclass(frozen=True, eq=False)
 class Autosave:
-    """What a recovery file holds: the log that rebuilds a design, and the world's name and
-    origin.
-    """
+    """What a recovery file holds: the log of a design, and the world's name and origin."""
 
     name: str
     georeference: Georeference | None
@@ -177,9 +175,7 @@ def folder() -> Path:
 
 
 class RecoveryFile:
-    """A locked recovery file. Only its holder may write, offer or delete it, until it is
-    released.
-    """
+    """A locked recovery file, which only its holder may write, offer or delete."""
 
     def __init__(self, path: Path) -> None:
         """Lock the file, or raise `filelock.Timeout` if something else holds it."""

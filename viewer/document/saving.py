@@ -43,7 +43,7 @@ class SaveTarget:
 
 
 class WorldFile:
-    """The part of a document that saves its edits. Without one, it has nothing unsaved to lose."""
+    """The part of a document that saves its edits. A document without it is never unsaved."""
 
     def __init__(self, document: "Document", content: WorldContent) -> None:
         self._document, self._content = document, content
@@ -68,9 +68,7 @@ class WorldFile:
 
 
 def can_hold(path: Path, report: Report) -> bool:
-    """Return whether this file can be written, and would keep the world's states, rule and
-    edges.
-    """
+    """Return whether this file can be written with the world's states, rule and edges."""
     assert report.rule, "only a world is saved as a pattern"
     try:
         formats.check_savable(path, report.rule, report.topology, report.georeference)

@@ -104,8 +104,9 @@ class SelectionMover:
         )
 
     def put_down(self, piece: FloatingCells, mode: PasteMode, first: Cells | None = None) -> Rect:
-        """Put cells into the world, and return their area. The XOR `first` is part of the same
-        edit.
+        """Put cells into the world, and return their area.
+
+        `first` is an XOR to apply beforehand, as part of the same edit.
         """
         automaton, first = self._automaton, first or Blocks.empty()
         shown = automaton.topology.span(piece.frame).overlap(piece.frame)
@@ -128,9 +129,7 @@ class SelectionMover:
         return self.put_down(piece, placement.mode, placement.change)
 
     def _pick_up(self, selection: Rect) -> _Placement:
-        """Return the selection's placement, or make one from the cells that lie in the
-        selection.
-        """
+        """Return the selection's placement, or make one from the cells that are selected."""
         automaton = self._automaton
         if self._placement and self._placement.selection is selection:
             return self._placement

@@ -105,9 +105,7 @@ class Services:
     memory: MemoryPool
 
     def read_clipboard(self, then: Callable[[str], object]) -> None:
-        """Call `then` with the clipboard's text: at once, unless a browser has to be asked
-        for it.
-        """
+        """Call `then` with the clipboard's text: at once, unless a browser must be asked."""
         clipboard = self.clipboard
 
         def read() -> None:

@@ -77,7 +77,7 @@ class SnapshotStore(Generic[State]):
         return max((one for one in snapshots if is_usable(one.moment)), key=order)
 
     def add(self, snapshot: Snapshot[State]) -> None:
-        """Keep a snapshot, in place of any later one of the same moment. Call `thin` afterwards."""
+        """Keep a snapshot, in place of any of the same moment. Call `thin` afterwards."""
         self.drop(snapshot.moment)
         self._later[snapshot.moment] = snapshot
         self.nbytes += snapshot.nbytes
@@ -103,8 +103,8 @@ class SnapshotStore(Generic[State]):
     ) -> None:
         """Drop snapshots until the store is within its limits, with room for `reserved` more.
 
-        `present` and `furthest` are generations. `most_bytes` is a limit that is never exceeded
-        for the sake of large snapshots, and `snapshot_bytes` is the size of a recent one.
+        `present` and `furthest` are generations. `snapshot_bytes` is the size of a recent snapshot.
+        If that is large, the store may exceed its usual size, but never `most_bytes`.
         """
         wanted_bytes = max(self._usual_bytes, _LEAST_KEPT * snapshot_bytes)
         room = min(most_bytes, wanted_bytes) - reserved * snapshot_bytes

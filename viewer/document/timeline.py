@@ -120,7 +120,10 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         self._revert(self._redo, self._undo, stop)
 
     def begin_undo_step(self) -> None:
-        """Make all that follows, until the next call, one step for undo, if such things group."""
+        """Group all that follows, until the next call, into one step for undo.
+
+        This does nothing in a timeline where each stroke is a step of its own.
+        """
 
     @abstractmethod
     def advance(self, request: Request, seconds: float = math.inf) -> None:

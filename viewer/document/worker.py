@@ -305,9 +305,7 @@ class Worker(Generic[ContentType]):
                 self._owed_in_turn &= self._owed == 1 or (self._owed > 1 and is_in_time)
 
     def _publish(self, is_awaited: bool = False) -> None:
-        """Make a new report if anything has changed. `is_awaited` means that it cannot be
-        put off.
-        """
+        """Make a new report if anything has changed. One that `is_awaited` is not put off."""
         with self._changed:
             # While more is to come, a report that nobody would draw is wasted work.
             more_is_coming = self._queue or (self._owed and not self._is_suspended)

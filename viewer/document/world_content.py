@@ -69,10 +69,11 @@ class WorldContent(Content):
             automaton, partial(script, world) if script else None, unsaved
         )
         self.mover = SelectionMover(automaton, self.timeline)
-        self.autosaver = Autosaver(services.mailbox, self._autosave_failed, recovery_file)
+        self._autosaver = Autosaver(services.mailbox, self._autosave_failed, recovery_file)
         self._draft_autosaver = Autosaver(services.mailbox, self._autosave_failed)
         """The draft has its own file, as replaying from it to the design could take hours."""
         self._autosaved: object = None
+        """The design, notes and origin that were last autosaved, to notice a change."""
         self._autosaved_draft: Design = None
         self._counter = PopulationCounter(automaton, self.timeline)
 
@@ -159,9 +160,7 @@ class WorldContent(Content):
         return replace(request, cells=cells)
 
     def _count_selection(self, selection: Rect) -> tuple[Rect, int] | None:
-        """Return the selection with its number of true live cells, or None if it cannot be
-        counted.
-        """
+        """Return the selection and its true population, or None if that cannot be counted."""
         automaton, mask = self.automaton, self.automaton.topology.mask
         if not automaton.topology.holds(selection):
             return None
@@ -210,9 +209,9 @@ class WorldContent(Content):
         self._autosave_draft(timeline.past().draft if is_wanted else None)
         if is_wanted:
             log = timeline.design_log()
-            self.autosaver.keep(Autosave(automaton.name, automaton.georeference, self.origin, log))
+            self._autosaver.keep(Autosave(automaton.name, automaton.georeference, self.origin, log))
         else:
-            self.autosaver.keep(None)
+            self._autosaver.keep(None)
 
     def _autosave_draft(self, draft: Design) -> None:
         if draft is self._autosaved_draft:
@@ -236,12 +235,12 @@ class WorldContent(Content):
         automaton.origin = self.origin
         automaton.allow(self.own_budget)
         super().close(discard)
-        for autosaver in (self.autosaver, self._draft_autosaver):
+        for autosaver in (self._autosaver, self._draft_autosaver):
             if discard:
                 autosaver.keep(None)
             autosaver.close()
         if self.timeline.is_unsaved:
-            file = self.autosaver.file
+            file = self._autosaver.file
             _left_unsaved[automaton] = self.timeline.design_log(), file.path if file else None
 
     def _autosave_failed(self, error: Exception) -> None:

@@ -184,15 +184,11 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 automaton.restore(present)
 
     def log_from(self, generation: int) -> EditLog:
-        """Return an edit log that starts no later than `generation`, and has every applied edit
-        since.
-        """
+        """Return a log that starts no later than `generation`, with every applied edit since."""
         return self._log(self._line[: self._applied + 1], generation)
 
     def _log(self, line: list[Change], generation: int) -> EditLog:
-        """Return a log of `line` that starts from the latest snapshot on the way to
-        `generation`.
-        """
+        """Return a log of `line`, from the latest snapshot on the way to `generation`."""
         start = self.snapshots.latest(partial(_is_on_the_way, line, generation))
         later = line[_change_at(start.moment).depth + 1 :]
         return EditLog(
@@ -324,9 +320,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self.snapshots = self._new_snapshots()
 
     def _edited(self, change: Cells | RuleChange) -> None:
-        """Record an edit that has just been made to the world, unless the timeline itself
-        made it.
-        """
+        """Record an edit that was just made to the world, unless it was being replayed."""
         if self._is_replaying:
             return
         if isinstance(change, RuleChange):
@@ -366,9 +360,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._start_over(design)
 
     def _leave_later_changes(self) -> None:
-        """Go on without the changes that have not been applied, but keep their design for
-        saving.
-        """
+        """Go on without the unapplied changes, but keep their design for saving."""
         fork = self.applied
         if fork is not self._line[-1]:
             marker = Change(fork.generation, None, fork, fork.depth + 1, earlier_design=self.design)
