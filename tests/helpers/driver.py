@@ -3,6 +3,7 @@
 import time
 from types import SimpleNamespace
 
+import lifescope as ls
 from lifescope.engine.simulation import Simulation, model_of
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.ui import actions
@@ -148,3 +149,12 @@ class Driver:
         if not self.is_closed:
             self.is_closed = True
             self.workspace.close()
+
+
+def crash_and_restore(drive, driver):
+    """End a viewer without saving, and return a new one that has restored its edits."""
+    driver.close()
+    restored = drive(ls.load("block"))
+    restored.workspace.offer_recovery()
+    restored.answer("Restore")
+    return restored

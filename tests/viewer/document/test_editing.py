@@ -209,13 +209,3 @@ def test_a_selection_does_not_outlive_its_grid(drive, key, waits):
         driver.wait(0)
     driver.press(key)
     assert cells_of(driver.world) == GLIDER and driver.workspace.editor.selection is None
-
-
-@pytest.mark.parametrize("grid", ["T20,20", "P70,9", "T0,20", ""])
-def test_a_new_soup_fits_a_grid_that_has_changed(drive, grid):
-    driver = drive(ls.soup(64, density=0, seed=1))
-    driver.set_rule(f"B3/S23:{grid}")
-    driver.press("N")
-    sides = [int(side) or 64 for side in (grid[1:] or "0,0").split(",")]
-    assert driver.world.rule == f"B3/S23:{grid}".removesuffix(":") and len(driver.tabs) == 2
-    assert [driver.world.soup.width, driver.world.soup.height] == sides

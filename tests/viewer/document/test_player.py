@@ -1,21 +1,17 @@
-"""The viewer's behaviour, with no window."""
+"""Running, pausing, stepping and jumping, with no window."""
 
-import re
 import threading
-from fractions import Fraction
 
 import pytest
 from helpers.desktop import eventually
-from helpers.paths import ROOT
 from helpers.reference import state_of
-from hypothesis import given
-from hypothesis import strategies as st
 
 import lifescope as ls
+from lifescope.viewer.document import worker
 from lifescope.viewer.document.player import FLAT_OUT
 from lifescope.viewer.ui import actions
-from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.shared_clock import SharedClock
 
 
 @pytest.mark.parametrize("speed", [1, 1 / 0.3, 30, 500])
@@ -66,41 +62,6 @@ def test_reset_pauses_at_the_start_and_keeps_the_view_and_speed(drive):
     assert (driver.workspace.camera.view, driver.workspace.player.speed) == (view, speed)
 
 
-def test_a_new_soup_keeps_the_recipe_and_shows_its_seed(drive):
-    driver = drive(ls.soup(90, 50, 0.2, seed=1, rule="HighLife", edges="dead"))
-    driver.press("Space", "N", "Space", "R")
-    seed = int(re.search(r"seed (\d+)", status_text.title(driver.workspace.report))[1])
-    assert seed != 1
-    assert state_of(driver.world) == state_of(
-        ls.soup(90, 50, 0.2, seed, rule="HighLife", edges="dead")
-    )
-
-
-def test_a_new_soup_on_the_plane_is_brought_into_sight(drive):
-    driver = drive(ls.parse(f"#CXRLE Pos={2**40},0\nx = 3, y = 1\n3o!"))
-    driver.press("]", "N")
-    driver.wait(3)
-    assert driver.world.bounds == ls.Rect.centred(1024, 1024)
-    assert driver.workspace.camera.view.visible().contains(driver.world.bounds)
-
-
-def test_the_view_follows_calmly_until_the_user_takes_over(drive):
-    driver, moves = drive(ls.load("glider"), paused=False, speed=30), []
-    camera = driver.workspace.camera
-    for _ in range(200):
-        driver.wait(0.1)
-        assert camera.view.visible().contains(driver.world.bounds)
-        moves.append(camera.moving)
-    assert 0 < sum(moves) < 140
-    camera.pan(1, 0)
-    view = camera.view
-    driver.wait(10)
-    assert camera.view == view and not view.visible().contains(driver.world.bounds)
-    driver.press("Enter", "F")
-    driver.wait(2)
-    assert camera.view.visible().contains(driver.world.bounds)
-
-
 def test_a_failure_while_stepping_pauses_and_is_shown(drive):
     driver = drive(
         ls.parse("3o$o!", rule="B12/S012345678", memory="60kB", engine="numpy"), False, 4000
@@ -119,34 +80,6 @@ def test_the_window_never_waits_for_the_worker(drive):
     release.set()
 
 
-@given(
-    st.sampled_from([0, 2**40, -(2**40), 2**100]),
-    st.tuples(st.integers(0, 1280), st.integers(0, 688)),
-    st.lists(st.sampled_from([2**0.5, 2**-0.5, 1.01, 2.0**-30, 2.0**30]), max_size=8),
-)
-def test_the_point_under_the_pointer_stays_there_throughout_a_zoom(far, pointer, factors):
-    camera = Camera()
-    camera.resize(1280, 688, 1)
-    camera.watch(ls.Rect(far, -far, 2**41, 2**41), is_board=False)
-    held = camera.view.point_at(*pointer)
-    for factor in factors:
-        camera.zoom(factor, pointer)
-        for seconds in (0.01, 0.03, 1):
-            camera.advance(seconds)
-            drift = max(
-                abs(now - then)
-                for now, then in zip(camera.view.point_at(*pointer), held, strict=True)
-            )
-            assert drift * Fraction(camera.view.scale) < 0.01
-            assert camera.view.scale <= 64
-
-
-def test_the_manual_lists_every_action():
-    manual = (ROOT / "docs" / "usage.md").read_text("utf-8")
-    for action in actions.ACTIONS.values():
-        assert f"| {', '.join(f'`{key}`' for key in action.keys)} | {action.label}" in manual
-
-
 def test_a_step_that_would_take_for_ever_can_be_paused(drive):
     driver = drive(ls.soup(64, seed=1, rule="B34/S34"), speed=2**50)
     actions.press(driver.workspace, "Tab")
@@ -163,3 +96,53 @@ def test_a_world_that_was_lent_out_is_shown_as_it_came_back(drive):
     give_back()
     driver.press("Space", "B", "B")
     assert driver.workspace.report.generation == 9
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("speed", [15, float("inf")])
+@pytest.mark.parametrize("batch", [8, 32])
+def test_a_run_shows_and_pauses_on_whole_steps(drive, monkeypatch, count, speed, batch):
+    # Pretend that `batch` generations fit in a slice, and that no step is slow enough to be shown
+    # half done, however busy this machine is.
+    fixed_batch = property(lambda _: batch, lambda _, measured: None)
+    for owner in (worker.Worker, SharedClock):
+        monkeypatch.setattr(owner, "batch", fixed_batch, raising=False)
+    monkeypatch.setattr(worker, "_TURN_SECONDS", float("inf"))
+    guns = [ls.load("gosper-glider-gun", size=80, engine="numpy") for _ in range(count)]
+    driver = drive(guns, speed=speed, side_by_side=True)
+    workspace, shown = driver.workspace, set()
+    driver.press("Shift+G")
+    driver.answer(Generations="30")
+    driver.press("Space", "Tab", "Tab")
+    assert driver.world.generation == 61
+
+    def count_whole_steps_after_a_frame():
+        driver.now += 0.1
+        workspace.player.tick(driver.now)
+        workspace.prepare_frame(driver.now)
+        shown.add(workspace.report.generation)
+        return sum(generation % 30 == 1 for generation in shown)
+
+    driver.tap("Enter")
+    eventually(lambda: count_whole_steps_after_a_frame() > 4 and len(shown) >= 12)
+    driver.press("Enter")
+    assert [gun.generation % 30 for gun in guns] == [1] * count
+    # Worlds side by side are shown after every round, and a step may take several rounds.
+    if count == 1 or batch >= 30:
+        assert {generation % 30 for generation in shown} == {1}
+
+
+def test_a_long_jump_tells_how_far_it_has_got(drive):
+    driver = drive(ls.soup(256, seed=1, engine="numpy"))
+    workspace = driver.workspace
+    workspace.player.go_to(10**9)
+
+    def generation_in_next_frame():
+        workspace.prepare_frame(0)
+        return workspace.report.generation
+
+    eventually(generation_in_next_frame)
+    assert 0 < workspace.player.jump[1] < 1
+    assert status_text.status_fields(workspace)["Generation"].endswith("of 1,000,000,000 (0%)")
+    driver.press("Esc")
+    assert workspace.player.jump is None

@@ -1,0 +1,48 @@
+"""The camera's zooming, and how it follows a pattern."""
+
+from fractions import Fraction
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lifescope as ls
+from lifescope.viewer.view.camera import Camera
+
+
+def test_the_view_follows_calmly_until_the_user_takes_over(drive):
+    driver, moves = drive(ls.load("glider"), paused=False, speed=30), []
+    camera = driver.workspace.camera
+    for _ in range(200):
+        driver.wait(0.1)
+        assert camera.view.visible().contains(driver.world.bounds)
+        moves.append(camera.moving)
+    assert 0 < sum(moves) < 140
+    camera.pan(1, 0)
+    view = camera.view
+    driver.wait(10)
+    assert camera.view == view and not view.visible().contains(driver.world.bounds)
+    driver.press("Enter", "F")
+    driver.wait(2)
+    assert camera.view.visible().contains(driver.world.bounds)
+
+
+@given(
+    st.sampled_from([0, 2**40, -(2**40), 2**100]),
+    st.tuples(st.integers(0, 1280), st.integers(0, 688)),
+    st.lists(st.sampled_from([2**0.5, 2**-0.5, 1.01, 2.0**-30, 2.0**30]), max_size=8),
+)
+def test_the_point_under_the_pointer_stays_there_throughout_a_zoom(far, pointer, factors):
+    camera = Camera()
+    camera.resize(1280, 688, 1)
+    camera.watch(ls.Rect(far, -far, 2**41, 2**41), is_board=False)
+    held = camera.view.point_at(*pointer)
+    for factor in factors:
+        camera.zoom(factor, pointer)
+        for seconds in (0.01, 0.03, 1):
+            camera.advance(seconds)
+            drift = max(
+                abs(now - then)
+                for now, then in zip(camera.view.point_at(*pointer), held, strict=True)
+            )
+            assert drift * Fraction(camera.view.scale) < 0.01
+            assert camera.view.scale <= 64
