@@ -72,7 +72,7 @@ class Policy:
         self.inner.advance(request)
 
     def toggle(self, change: Cells) -> None:
-        """Pass on an edit, which puts out of date whatever was known about the cells."""
+        """Pass on an edit. Whatever the policy knew about the cells is then out of date."""
         self.inner.toggle(change)
 
     def fill(self, rect: Rect, states: States) -> None:
@@ -100,9 +100,10 @@ class Policy:
 
 
 class CheckSchedule:
-    """When policies may next measure the cells, so that doing so takes a small share of the time.
+    """The time at which the cells may next be measured, set so that measuring costs little.
 
-    The times are in seconds of `Selector.seconds`.
+    `FarFromEdgesPolicy` and then `DensityPolicy` measure in the same check, and the latter finishes
+    it. The times are in seconds of `Selector.seconds`.
     """
 
     def __init__(self) -> None:
@@ -311,7 +312,11 @@ class Selector:
         self.restart(moved.universe)
 
     def restart(self, universe: Universe) -> None:
-        """Make `universe` the lead, with its speed yet to be measured, and reset every policy."""
+        """Make `universe` the lead, with its speed yet to be measured, and reset every policy.
+
+        Call it when the cells have skipped ahead or their edges are stepped differently. For a mere
+        change of engine, assign to `lead`.
+        """
         self.lead = TimedUniverse(universe, self.clock)
         for policy in self.policies:
             policy.reset()

@@ -3,7 +3,9 @@
 import subprocess
 import sys
 import textwrap
-from concurrent.futures import Future
+import threading
+
+from helpers.desktop import eventually
 
 import lifescope as ls
 from lifescope.engine.algorithms import loading
@@ -61,13 +63,20 @@ def test_without_numba_auto_carries_on_and_says_so_once_and_named_engines_refuse
     ]
 
 
-def test_the_status_bar_says_why_a_run_is_slow_while_numba_loads(drive, monkeypatch):
+def test_the_status_bar_says_why_a_run_is_slow_while_numba_loads(drive, monkeypatch, tmp_path):
     driver = drive(ls.load("acorn", engine="numpy"))
-    monkeypatch.setattr(loading, "_imports", {loading.TILES: (load := Future())})
-    assert status_fields(driver.workspace)["Engine"] == "numpy"
-    driver.press("Enter")
-    assert "compiling" in status_fields(driver.workspace)["Engine"]
-    load.set_result(None)
+    # A module whose import lasts until the test releases it.
+    (tmp_path / "slow_kernels.py").write_text("import released; released.wait(60)")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "released", released := threading.Event())
+    loading.load("slow_kernels")
+    try:
+        assert status_fields(driver.workspace)["Engine"] == "numpy"
+        driver.press("Enter")
+        assert "compiling" in status_fields(driver.workspace)["Engine"]
+    finally:
+        released.set()
+    eventually(lambda: not loading.is_loading())
     assert status_fields(driver.workspace)["Engine"] == "numpy"
 
 
