@@ -41,12 +41,12 @@ _NUDGES = {f"Shift+{arrow}" for arrow in actions.ARROWS}
 _REPEAT_AFTER, _REPEAT_EVERY = 0.4, 0.04
 
 
-def _leaves_a_field(name: str) -> bool:
+def _works_while_typing(name: str) -> bool:
     """Whether it is a shortcut that means nothing to text."""
     return re.fullmatch(r"F\d+|Ctrl\+(Shift\+)?[^ACVXYZ]", name) is not None
 
 
-class Chrome(Protocol):
+class PanelInput(Protocol):
     """The panels, as far as input is concerned."""
 
     @property
@@ -56,7 +56,7 @@ class Chrome(Protocol):
     def has_popup(self) -> bool: ...
 
     @property
-    def is_behind(self) -> bool:
+    def has_queued_input(self) -> bool:
         """Whether it has been fed input that it has not acted on yet."""
 
     def pixel_in_view(self, x: float, y: float) -> tuple[Pixel, bool]:
@@ -105,9 +105,9 @@ class Controls:
     """
 
     def __init__(
-        self, workspace: Workspace, chrome: Chrome, letter_at: Callable[[str], str]
+        self, workspace: Workspace, panels: PanelInput, letter_at: Callable[[str], str]
     ) -> None:
-        self._workspace, self._chrome, self._letter_at = workspace, chrome, letter_at
+        self._workspace, self._panels, self._letter_at = workspace, panels, letter_at
         self._waiting: deque[Event] = deque()
         self._settling = 0
         """Frames for which events still wait."""
@@ -116,7 +116,7 @@ class Controls:
         self._last_had_shift = False
         self._drag: _Drag | None = None
         self._held: _HeldKey | None = None
-        self._chrome_has_pointer = False
+        self._panels_have_pointer = False
 
     def handle(self, event: Event) -> None:
         if event["event_type"] == "key_down" and event["key"] == "Escape":
@@ -130,7 +130,7 @@ class Controls:
     def after_frame(self) -> bool:
         """Says whether another frame is needed."""
         was_settling = self._settling > 0
-        if not self._chrome.is_behind:
+        if not self._panels.has_queued_input:
             self._settling = max(0, self._settling - 1)
         waited = bool(self._waiting)
         self._dispatch()
@@ -143,7 +143,7 @@ class Controls:
         return (
             was_settling
             or (waited and not self._workspace.input_must_wait)
-            or self._chrome.is_behind
+            or self._panels.has_queued_input
         )
 
     def _dispatch(self) -> None:
@@ -174,13 +174,13 @@ class Controls:
     # Keys.
 
     def _type(self, event: Event) -> None:
-        workspace, chrome = self._workspace, self._chrome
+        workspace, panels = self._workspace, self._panels
         if event["event_type"] == "char":
             name = self._name_of_character(event["data"])
         else:
             event = event | {"key": self._key_name(event["key"])}
             if event["event_type"] == "key_up":
-                chrome.feed(event)
+                panels.feed(event)
                 actions.release(workspace, event["key"])
                 return
             name = self._name_of_key(event["key"], event["modifiers"])
@@ -192,13 +192,13 @@ class Controls:
             workspace.notices.cancel()
         elif isinstance(dialog, Question):
             self._answer(dialog, name)
-        elif dialog or (chrome.is_typing and not _leaves_a_field(name)):
-            chrome.feed(event)
+        elif dialog or (panels.is_typing and not _works_while_typing(name)):
+            panels.feed(event)
             # The focus takes as long to reach the next field as it does to leave this one.
             self._settling = 2 * _SETTLING_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
-        elif chrome.has_popup and name == "Esc":
-            chrome.close_popups()
-        elif chrome.focus_field(name):
+        elif panels.has_popup and name == "Esc":
+            panels.close_popups()
+        elif panels.focus_field(name):
             self._settling = _SETTLING_FRAMES + 1
         else:
             actions.press(workspace, name)
@@ -238,14 +238,14 @@ class Controls:
     # The pointer.
 
     def _point(self, event: Event) -> None:
-        kind, workspace, chrome = event["event_type"], self._workspace, self._chrome
+        kind, workspace, panels = event["event_type"], self._workspace, self._panels
         if self._drag and self._drag.document is not workspace.active:
             self._end_drag()
         if kind == "pointer_leave":
             workspace.pointer = workspace.pointer if self._drag else None
             return
-        pixel, is_in_view = chrome.pixel_in_view(event["x"], event["y"])
-        is_free = not (chrome.has_popup or workspace.notices.dialog or self._chrome_has_pointer)
+        pixel, is_in_view = panels.pixel_in_view(event["x"], event["y"])
+        is_free = not (panels.has_popup or workspace.notices.dialog or self._panels_have_pointer)
         if self._drag:
             document: Document | None = self._drag.document
         else:
@@ -261,18 +261,18 @@ class Controls:
         elif local and kind == "pointer_down":
             self._press(event, local)
         elif not local or kind == "pointer_move":
-            chrome.feed(event)
+            panels.feed(event)
             if kind in ("pointer_down", "pointer_up"):
-                self._chrome_has_pointer = kind == "pointer_down"
+                self._panels_have_pointer = kind == "pointer_down"
                 self._settling = _SETTLING_FRAMES
 
     def _press(self, event: Event, pixel: Pixel) -> None:
         workspace, button = self._workspace, event["button"]
-        if workspace.shows_help or self._chrome.is_typing:
+        if workspace.shows_help or self._panels.is_typing:
             # This click only takes the focus back.
             workspace.shows_help = False
-            self._chrome.feed(event)
-            self._chrome_has_pointer = True
+            self._panels.feed(event)
+            self._panels_have_pointer = True
             self._settling = _SETTLING_FRAMES
             return
         if workspace.pointed is not workspace.active:

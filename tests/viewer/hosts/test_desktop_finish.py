@@ -9,7 +9,7 @@ from helpers.desktop import eventually
 from imgui_bundle import imgui
 
 from lifescope.viewer.document.services import Mailbox
-from lifescope.viewer.ui.panels import fonts, style, system_fonts
+from lifescope.viewer.ui.panels import fonts, style
 from lifescope.viewer.workspace.settings import Settings
 
 CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
@@ -26,7 +26,7 @@ def show():
     io.display_size = 400, 300
     style.set_up()
     mailbox = Mailbox(lambda: None)
-    extra = fonts.Fonts(mailbox)
+    extra = fonts.FallbackFonts(mailbox)
 
     def frame(text):
         mailbox.deliver(pytest.fail)
@@ -65,7 +65,7 @@ def test_damaged_fonts_are_passed_over(tmp_path):
     (tmp_path / "empty.otf").touch()
     (tmp_path / "gone.ttf").symlink_to("nowhere")
     (tmp_path / "whole.ttc").symlink_to(CHINESE_FONT)
-    (font,) = system_fonts.covering(set(map(ord, "生ゲ라\U00013000")), [str(tmp_path)])
+    (font,) = fonts.find_system_fonts(set(map(ord, "生ゲ라\U00013000")), [str(tmp_path)])
     assert (Path(font.path).name, font.index) == ("whole.ttc", 0)
 
 

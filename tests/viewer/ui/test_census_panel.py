@@ -9,9 +9,9 @@ import lifescope as ls
 from lifescope.viewer.workspace import status_text
 
 
-def finished(driver, study):
-    eventually(lambda: driver.wait(0) or not study.is_busy)
-    return study.answer
+def finished(driver, task):
+    eventually(lambda: driver.wait(0) or not task.is_busy)
+    return task.answer
 
 
 def counted(driver):
@@ -59,9 +59,9 @@ def test_an_edited_world_is_counted_again_and_keeps_its_edit(drive):
     driver = drive(ls.load("blinker"))
     counted(driver)
     driver.drag((20, 20), (21, 20), (21, 21), (20, 21))
-    study = driver.workspace.analysis.census
-    assert study.is_outdated and visit(driver, "xp2_7") is None
-    assert finished(driver, study).objects == {"xp2_7": 1, "xs4_33": 1}
+    task = driver.workspace.analysis.census
+    assert task.is_outdated and visit(driver, "xp2_7") is None
+    assert finished(driver, task).objects == {"xp2_7": 1, "xs4_33": 1}
     assert visit(driver, "xs4_33") == (20, 20, 2, 2) and driver.tabs[0].endswith("*")
 
 
@@ -82,8 +82,8 @@ def test_escape_ends_a_long_census(drive):
     driver.press("F7", "Esc")
     eventually(lambda: all(one.name != "lifescope-study" for one in threading.enumerate()))
     driver.wait(0)
-    study = driver.workspace.analysis.census
-    assert (study.is_busy, study.answer, study.error) == (False, None, "")
+    task = driver.workspace.analysis.census
+    assert (task.is_busy, task.answer, task.error) == (False, None, "")
 
 
 def test_a_rule_with_no_census_says_so(drive):

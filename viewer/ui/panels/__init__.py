@@ -10,15 +10,12 @@ from imgui_bundle import imgui, implot
 from wgpu.utils.imgui import ImguiWgpuBackend
 
 from lifescope.viewer.ui.panels import (
-    captions,
     colour_bar,
     dialogs,
     fonts,
-    help_overlay,
     imgui_input,
-    marks,
-    menu_bar,
-    notice,
+    menus,
+    overlays,
     side,
     style,
     tab_bar,
@@ -27,7 +24,7 @@ from lifescope.viewer.ui.panels import (
 from lifescope.viewer.ui.panels.status_bar import StatusBar
 from lifescope.viewer.workspace.workspace import Workspace
 
-_ABOVE_TABS = menu_bar.HEIGHT + toolbar.HEIGHT
+_ABOVE_TABS = menus.BAR_HEIGHT + toolbar.HEIGHT
 
 
 class Panels:
@@ -47,9 +44,9 @@ class Panels:
         self._io.config_error_recovery_enable_debug_log = False
         imgui_input.share_clipboard(workspace.services.clipboard)
         style.set_up()
-        self._fonts = fonts.Fonts(workspace.services.mailbox)
+        self._fonts = fonts.FallbackFonts(workspace.services.mailbox)
         self._status_bar = StatusBar()
-        self._side = side.SidePanel()
+        self._side = side.SidePanelFrame()
         self._colour_bar = colour_bar.ColourBar()
         self._dialogs = dialogs.Dialogs()
         self._theme: object = None
@@ -59,7 +56,7 @@ class Panels:
         self._is_unsettled = self._closes_popups = self.has_popup = self.is_typing = False
 
     @property
-    def is_behind(self) -> bool:
+    def has_queued_input(self) -> bool:
         return len(self._context.input_events_queue) > 0
 
     def feed(self, event: dict[str, Any]) -> None:
@@ -103,7 +100,7 @@ class Panels:
 
         self._fonts.add_found()
         imgui.new_frame()
-        self._input_was_waiting = self.is_behind or workspace.input_is_waiting
+        self._input_was_waiting = self.has_queued_input or workspace.input_is_waiting
         try:
             self._lay_out(ratio)
             self._fonts.seek_missing()
@@ -144,18 +141,18 @@ class Panels:
             self._closes_popups = False
             imgui.internal.close_popups_except_modals()
         top, view_width, view_height = (pixels / ratio for pixels in self.view_area())
-        marks.draw(workspace, top, ratio)
-        captions.draw(workspace, top, ratio)
+        overlays.draw_editing_marks(workspace, top, ratio)
+        overlays.draw_captions(workspace, top, ratio)
         self._status_bar.draw(workspace, width, height)
-        notice.draw(workspace, view_width, top + view_height)
+        overlays.draw_notices(workspace, view_width, top + view_height)
         self._colour_bar.draw(workspace, view_width, top, view_height)
         left = view_width + colour_bar.width(workspace)
         self._side.draw(workspace, left, top, width - left, view_height)
         tab_bar.draw(workspace, _ABOVE_TABS, width)
-        toolbar.draw(workspace, menu_bar.HEIGHT, width)
-        menu_bar.draw(workspace)
+        toolbar.draw(workspace, menus.BAR_HEIGHT, width)
+        menus.draw_menu_bar(workspace)
         self._is_unsettled = self._dialogs.draw(workspace, width, height)
         if workspace.shows_help:
-            help_overlay.draw(workspace.theme, workspace.conventions, width, height)
+            menus.draw_help(workspace.theme, workspace.conventions, width, height)
         self.has_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         self.is_typing = self._io.want_text_input

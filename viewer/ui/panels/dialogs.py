@@ -1,12 +1,16 @@
-"""Questions, forms and the file chooser, one at a time in the middle of the window."""
+"""Questions, forms and the file chooser, one at a time in the middle of the window.
+
+The list in our own file dialog, and its keys.
+"""
 
 from collections.abc import Callable
 from functools import partial
 
 from imgui_bundle import imgui
 
-from lifescope.engine.system.errors import printable
-from lifescope.viewer.ui.panels import files, paint, style, widgets
+from lifescope.engine.system.errors import LifescopeError, printable
+from lifescope.viewer.ui.panels import paint, style, widgets
+from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.dialogs import Dialog, FileDialog, Form
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -123,7 +127,7 @@ class Dialogs:
         # The list takes what height is left, so that the buttons stay in sight.
         below = 130 + 40 * bool(choice.error)
         room = max(60, min(300, height - imgui.get_cursor_pos_y() - below))
-        chosen = files.draw_list(choice, room, workspace.theme)
+        chosen = _draw_file_list(choice, room, workspace.theme)
         if choice.kinds:
             changed, lists_all = imgui.checkbox("All files", choice.lists_all)
             if changed:
@@ -146,7 +150,66 @@ class Dialogs:
             choice.type(typed)
         if entered:
             self._entered_in = imgui.get_item_id()
-            entered = not files.enter_marked_folder(choice)
+            entered = not _enter_highlighted_folder(choice)
         elif self._age > 2 and not imgui.is_any_item_active():
             self._age = -1  # After a click, the keys go back to the field.
         return entered or chosen
+
+
+_FILE_ROW_FLAGS = (
+    imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
+)
+
+
+def _draw_file_list(choice: FileDialog, height: float, theme: Theme) -> bool:
+    """Says whether a file was double-clicked."""
+    steps = imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow)
+    if steps:
+        choice.move_highlight(steps)
+    # Not on repeats, or clearing the field with a held key would run on up the folders.
+    if imgui.is_key_pressed(imgui.Key.backspace, False) and not choice.name:
+        _enter_folder(choice, "../")
+
+    chosen, clipper, shown = False, imgui.ListClipper(), choice.shown
+    imgui.begin_child(f"files in {id(shown)}", (0, height), imgui.ChildFlags_.borders)
+    clipper.begin(len(shown))
+    if steps and choice.highlight is not None:
+        clipper.include_item_by_index(choice.highlight)
+    while clipper.step():
+        for number in range(clipper.display_start, clipper.display_end):
+            chosen |= _draw_file_row(choice, shown[number], number)
+            if steps and number == choice.highlight:
+                imgui.set_scroll_here_y()
+    if not shown:
+        widgets.paragraph("Nothing here has that in its name", theme.quiet_text)
+    imgui.end_child()
+    return chosen
+
+
+def _enter_highlighted_folder(choice: FileDialog) -> bool:
+    """Says whether the mark was on one."""
+    if is_folder := choice.highlighted.endswith("/"):
+        _enter_folder(choice, choice.highlighted)
+    return is_folder
+
+
+def _enter_folder(choice: FileDialog, name: str) -> None:
+    try:
+        choice.go_into(name)
+    except LifescopeError as error:
+        choice.error = str(error)
+
+
+def _draw_file_row(choice: FileDialog, name: str, number: int) -> bool:
+    is_folder = name.endswith("/")
+    icon = "\uf07b" if is_folder else "\uf016"
+    label = f"{icon}  {widgets.as_label(name.removesuffix('/'))}##{number}"
+    if not imgui.selectable(label, number == choice.highlight, _FILE_ROW_FLAGS)[0]:
+        return False
+    twice = imgui.is_mouse_double_clicked(imgui.MouseButton_.left)
+    choice.highlight = number
+    if not is_folder:
+        choice.name = name
+    elif twice:
+        _enter_folder(choice, name)
+    return twice and not is_folder

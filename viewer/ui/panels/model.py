@@ -7,7 +7,7 @@ from imgui_bundle import imgui, implot
 
 from lifescope.engine.models.parameters import Parameter
 from lifescope.viewer.document.series import Plot
-from lifescope.viewer.ui.panels import paint, plots, widgets
+from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.status_text import describe_number
 from lifescope.viewer.workspace.workspace import Workspace
@@ -70,7 +70,7 @@ def _draw_plot(name: str, line: Plot, height: float, theme: Theme) -> None:
     finite = values[np.isfinite(line.ys)]
     low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
     margin = (high - low) / 15 or abs(high) / 10 or 1
-    with plots.frame(name, height, theme) as is_shown:
+    with widgets.plot_frame(name, height, theme) as is_shown:
         if is_shown:
-            plots.set_limits(line.xs, low - margin, high + margin)
-            implot.plot_line("##line", line.xs, values, plots.line_style(theme))
+            widgets.set_plot_limits(line.xs, low - margin, high + margin)
+            implot.plot_line("##line", line.xs, values, widgets.plot_line_style(theme))

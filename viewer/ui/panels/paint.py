@@ -11,7 +11,7 @@ from lifescope.viewer.view.themes import Colour, Theme
 FONT_SIZE = 15.0
 
 
-def layer() -> imgui.ImDrawList:
+def overlay_layer() -> imgui.ImDrawList:
     """Over the cells, and under every window and menu."""
     return imgui.get_background_draw_list()
 
@@ -41,7 +41,7 @@ def text(
     canvas.add_text(imgui.get_font(), size, corner, packed(colour), words)
 
 
-def card(
+def rounded_box(
     canvas: imgui.ImDrawList,
     left: float,
     top: float,

@@ -1,12 +1,18 @@
-"""Typing a rule, switching its parts on and off, or picking one by name."""
+"""Typing a rule, switching its parts on and off, or picking one by name.
+
+The buttons for a rule's counts and letters. Each function gives the one that was clicked.
+"""
 
 from imgui_bundle import imgui
 
-from lifescope.engine.rules import Rule
+from lifescope.engine.rules import Rule, neighbourhoods
 from lifescope.engine.rules.names import NAMES
+from lifescope.engine.rules.neighbourhoods import bit_at
 from lifescope.engine.rules.tables import rule_folders
 from lifescope.engine.system.errors import RuleError
-from lifescope.viewer.ui.panels import paint, switches, widgets
+from lifescope.viewer.ui.panels import paint, widgets
+from lifescope.viewer.ui.panels.style import mixed
+from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace.rule_switches import Switch, Switches
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -37,9 +43,9 @@ class RulePanel:
         widgets.tooltip(_HINT)
         imgui.same_line()
         if imgui.button("Apply", (-1, 0)) or entered:
-            _change(workspace, self._text)
+            _change_rule(workspace, self._text)
         if self._switches:
-            self._flip(workspace, switches.draw_counts(self._switches, theme))
+            self._flip(workspace, _draw_count_switches(self._switches, theme))
         if workspace.editor.rule_error:
             widgets.paragraph(workspace.editor.rule_error, theme.warning)
         elif not self._switches:
@@ -52,7 +58,7 @@ class RulePanel:
     def _flip(self, workspace: Workspace, switch: Switch | None) -> None:
         if switch and self._switches:
             try:
-                _change(workspace, self._switches.flipped(switch, workspace.report.topology))
+                _change_rule(workspace, self._switches.flipped(switch, workspace.report.topology))
             except RuleError as error:
                 workspace.editor.rule_error = str(error)
 
@@ -66,7 +72,7 @@ class RulePanel:
             for is_survival, title in enumerate(("B letters", "S letters")):
                 if imgui.begin_tab_item_simple(title):
                     imgui.begin_child(title)
-                    letter = switches.draw_letters(self._switches, is_survival > 0, workspace.theme)
+                    letter = _draw_letter_switches(self._switches, is_survival > 0, workspace.theme)
                     self._flip(workspace, letter)
                     imgui.end_child()
                     imgui.end_tab_item()
@@ -76,7 +82,7 @@ class RulePanel:
         imgui.begin_child("names")
         for name, rule in sorted(NAMES.items(), key=lambda pair: pair[0].lower()):
             if imgui.selectable(name, rule == workspace.editor.rule.name)[0]:
-                _change(workspace, rule)
+                _change_rule(workspace, rule)
             left = imgui.get_window_width() - paint.width_of(rule) - 18
             if left > paint.width_of(name) + 10:
                 imgui.same_line(left)
@@ -96,8 +102,91 @@ class RulePanel:
             for name in self._files[clipper.display_start : clipper.display_end]:
                 is_current = name == workspace.editor.rule.name
                 if imgui.selectable(f"{widgets.as_label(name)}##table", is_current)[0]:
-                    _change(workspace, name)
+                    _change_rule(workspace, name)
 
 
-def _change(workspace: Workspace, text: str) -> None:
+def _change_rule(workspace: Workspace, text: str) -> None:
     workspace.opener.change_rule(workspace.active, text)
+
+
+_GAP, _MARGIN = 3, 20
+_COUNT_HEIGHT = 26
+_LETTER_SIZE = 35, 50
+_CELL_SIZE = 8
+
+
+def _draw_count_switches(switches: Switches, theme: Theme) -> Switch | None:
+    clicked = None
+    width = (imgui.get_content_region_avail().x - _MARGIN + _GAP) // 9 - _GAP
+    for is_survival in (False, True):
+        left = _start_row("S" if is_survival else "B", theme)
+        for count in switches.counts:
+            switch = Switch(is_survival, count)
+            imgui.same_line(left + count * (width + _GAP))
+            if _switch_button(str(count), switch, switches, (width, _COUNT_HEIGHT), theme):
+                clicked = switch
+            verb = "A live cell survives" if is_survival else "A dead cell is born"
+            only = ", in some arrangements" * (0 < switches.fraction_on(switch) < 1)
+            widgets.tooltip(f"{verb} with {count} live neighbour{'s' * (count != 1)}{only}")
+    return clicked
+
+
+def _draw_letter_switches(switches: Switches, is_survival: bool, theme: Theme) -> Switch | None:
+    clicked = None
+    across = max(
+        1, int(imgui.get_content_region_avail().x - _MARGIN + _GAP) // (_LETTER_SIZE[0] + _GAP)
+    )
+    for count in range(1, 8):
+        for number, letter in enumerate(neighbourhoods.hensel_letters(count)):
+            if number % across == 0:
+                left = _start_row("" if number else str(count), theme)
+            switch = Switch(is_survival, count, letter)
+            imgui.same_line(left + (number % across) * (_LETTER_SIZE[0] + _GAP))
+            if _switch_button("", switch, switches, _LETTER_SIZE, theme):
+                clicked = switch
+            if imgui.is_item_visible():
+                _draw_arrangement(switch, *_switch_colours(switches.fraction_on(switch), theme))
+    return clicked
+
+
+def _start_row(label: str, theme: Theme) -> float:
+    """Gives where its buttons start."""
+    left = imgui.get_cursor_pos_x() + _MARGIN
+    imgui.align_text_to_frame_padding()
+    with widgets.tinted(text=theme.quiet_text):
+        imgui.text_unformatted(label)
+    return left
+
+
+def _switch_colours(fraction_on: float, theme: Theme) -> tuple[Colour, Colour]:
+    """Of a button, and of what is on it."""
+    if fraction_on == 1:
+        return theme.accent, theme.panel
+    if fraction_on:
+        return mixed(theme.panel, theme.accent, 0.4), theme.text
+    return mixed(theme.panel, theme.text, 0.1), theme.text
+
+
+def _switch_button(
+    label: str, switch: Switch, switches: Switches, size: tuple[float, float], theme: Theme
+) -> bool:
+    face, ink = _switch_colours(switches.fraction_on(switch), theme)
+    lit = mixed(face, ink, 0.12)
+    imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 0)
+    with widgets.tinted(button=face, button_hovered=lit, button_active=lit, text=ink):
+        is_clicked = imgui.button(f"{label}##{switch.name}", size)
+    imgui.pop_style_var()
+    return is_clicked
+
+
+def _draw_arrangement(switch: Switch, face: Colour, ink: Colour) -> None:
+    """On the button that was drawn last."""
+    canvas, corner = imgui.get_window_draw_list(), imgui.get_item_rect_min()
+    alive, dead = paint.packed(ink), paint.packed(mixed(face, ink, 0.16))
+    for row in range(3):
+        for column in range(3):
+            x, y = corner.x + 6 + column * _CELL_SIZE, corner.y + 6 + row * _CELL_SIZE
+            colour = alive if switch.example & bit_at(column - 1, row - 1) else dead
+            canvas.add_rect_filled((x, y), (x + _CELL_SIZE - 1, y + _CELL_SIZE - 1), colour)
+    left = corner.x + (_LETTER_SIZE[0] - paint.width_of(switch.letter)) / 2
+    paint.text(canvas, left, corner.y + 39, switch.letter, ink)

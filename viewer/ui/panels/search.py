@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 from lifescope.engine.analysis import has_census
 from lifescope.engine.search.findings import Findings
 from lifescope.engine.search.soups import SYMMETRIES
-from lifescope.viewer.ui.panels import objects, paint, widgets
+from lifescope.viewer.ui.panels import object_list, paint, widgets
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -67,12 +67,12 @@ class SearchPanel:
             imgui.text_disabled(paint.shortened(f"Saved as {path.name}", room, paint.FONT_SIZE))
             widgets.tooltip(str(path))
             imgui.same_line()
-            objects.copy_button(workspace, str(path))
+            object_list.copy_button(workspace, str(path))
 
     def _draw_objects(self, workspace: Workspace, findings: Findings) -> None:
         hint = "Open a soup that leaves it; click again for another"
         counts, names = findings.objects, findings.names
-        if code := objects.draw(workspace, counts, names, findings.rule, hint, self._code):
+        if code := object_list.draw(workspace, counts, names, findings.rule, hint, self._code):
             samples = findings.samples[code]
             self._sample = self._sample + 1 if code == self._code else 0
             self._code = code

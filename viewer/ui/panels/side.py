@@ -4,7 +4,7 @@ from imgui_bundle import imgui
 
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.ui.actions import ACTIONS
-from lifescope.viewer.ui.panels import about, census, model, paint, population, widgets
+from lifescope.viewer.ui.panels import analysis, comments, model, paint, population, widgets
 from lifescope.viewer.ui.panels.library import LibraryPanel
 from lifescope.viewer.ui.panels.rule import RulePanel
 from lifescope.viewer.ui.panels.search import SearchPanel
@@ -24,7 +24,7 @@ def _has_part_for(document: Document, panel: str) -> bool:
     return bool(document.parameters if panel == "Model" else document.editor)
 
 
-class SidePanel:
+class SidePanelFrame:
     def __init__(self) -> None:
         self._name = ""
         self._wants_focus = False
@@ -33,9 +33,9 @@ class SidePanel:
             "Rule": RulePanel().draw,
             "Population": population.draw,
             "Model": model.draw,
-            "Comments": about.draw_comments,
-            "Identity": census.draw_identity,
-            "Census": census.draw_census,
+            "Comments": comments.draw,
+            "Identity": analysis.draw_identity,
+            "Census": analysis.draw_census,
             "Search": SearchPanel().draw,
         }
 
@@ -54,7 +54,7 @@ class SidePanel:
         if not name:
             return
         with widgets.fixed_window("side", left, top, width, height):
-            widgets.rule_off(left, top, 1, height, paint.packed(workspace.theme.grid))
+            widgets.edge_line(left, top, 1, height, paint.packed(workspace.theme.grid))
             imgui.align_text_to_frame_padding()
             with widgets.tinted(text=workspace.theme.accent):
                 imgui.text_unformatted(name.upper())

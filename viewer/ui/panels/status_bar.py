@@ -21,7 +21,7 @@ class StatusBar:
         return _ROW if width >= _ONE_ROW_FROM else _ROW + _SECOND_ROW
 
     def draw(self, workspace: Workspace, width: float, height: float) -> None:
-        theme, canvas = workspace.theme, paint.layer()
+        theme, canvas = workspace.theme, paint.overlay_layer()
         top = height - self.height(width)
         canvas.add_rect_filled((0, top), (width, top + 1), paint.packed(theme.grid))
         if jump := workspace.player.jump:
@@ -54,7 +54,7 @@ class StatusBar:
                 labels[label] = 0
         gap = min(_GAP, max(8, (room - sum(labels.values())) / len(fields)))
 
-        canvas = paint.layer()
+        canvas = paint.overlay_layer()
         canvas.push_clip_rect((left, middle - _ROW), (right - 4, middle + _ROW))
         for label, value in fields.items():
             if labels[label]:

@@ -21,7 +21,7 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
     imgui.push_style_var(imgui.StyleVar_.window_padding, (8, 5))
     with widgets.fixed_window("tabs", 0, top, width, _HEIGHT):
         imgui.pop_style_var()
-        widgets.rule_off(0, top + _HEIGHT - 1, width, 1, paint.packed(workspace.theme.grid))
+        widgets.edge_line(0, top + _HEIGHT - 1, width, 1, paint.packed(workspace.theme.grid))
         if imgui.begin_tab_bar("tabs", _BAR):
             for document in list(workspace.tabs.open):
                 _draw_tab(workspace, document)
@@ -60,6 +60,6 @@ def _draw_button(workspace: Workspace, label: str, icon: str) -> None:
         tab=None, text=theme.accent if action.is_on(workspace) else theme.quiet_text
     ):
         is_pressed = imgui.tab_item_button(f"{icon}###{label}", flags)
-    widgets.tooltip(widgets.describe(action, workspace.conventions))
+    widgets.tooltip(widgets.describe_action(action, workspace.conventions))
     if is_pressed and action.run:
         action.run(workspace)

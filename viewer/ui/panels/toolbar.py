@@ -1,4 +1,7 @@
-"""The buttons for time, the speed, the tools and the timeline."""
+"""The buttons for time, the speed, the tools and the timeline.
+
+The pen's state in the toolbar, and the numbered swatches that it is chosen from.
+"""
 
 import math
 from contextlib import AbstractContextManager
@@ -6,46 +9,48 @@ from contextlib import AbstractContextManager
 from imgui_bundle import icons_fontawesome_4 as icons
 from imgui_bundle import imgui
 
-from lifescope.engine.system.errors import describe_count
+from lifescope.engine.grid.raster import StateColours
+from lifescope.engine.system.errors import describe_count, printable
 from lifescope.viewer.document.painter import Painter
 from lifescope.viewer.document.player import FLAT_OUT
 from lifescope.viewer.ui.actions import ACTIONS
-from lifescope.viewer.ui.panels import paint, style, swatches, widgets
+from lifescope.viewer.ui.panels import paint, style, widgets
+from lifescope.viewer.view.appearance import Looks, looks_of
 from lifescope.viewer.workspace.workspace import Workspace
 
 HEIGHT = 37
 
-_BUTTON, _GAP = (30, 27), 14
+_BUTTON_SIZE, _GAP = (30, 27), 14
 _FASTEST_POWER = 16  # The slider's end, beyond it, is flat out. The + key goes on.
 _SCRUB_STEPS = 1 << 20
-_TIME = {
+_TIME_BUTTONS = {
     "Reset": icons.ICON_FA_FAST_BACKWARD,
     "One generation back": icons.ICON_FA_STEP_BACKWARD,
     "Run or pause": "",
     "Pause, or one generation": icons.ICON_FA_STEP_FORWARD,
 }
-_TOOLS = {"Draw": "\uf040", "Pick a state": "\uf1fb", "Select": "\uf096", "Pan": "\uf047"}
-_PANELS = {"Fit": "\uf0b2", "Library": "\uf02d", "Rule": "\uf1de", "Population": "\uf201"}
-_SIMULATION_PANELS = {"Fit": "\uf0b2", "Model": "\uf1de"}
+_TOOL_BUTTONS = {"Draw": "\uf040", "Pick a state": "\uf1fb", "Select": "\uf096", "Pan": "\uf047"}
+_VIEW_BUTTONS = {"Fit": "\uf0b2", "Library": "\uf02d", "Rule": "\uf1de", "Population": "\uf201"}
+_VIEW_BUTTONS_WITH_PARAMETERS = {"Fit": "\uf0b2", "Model": "\uf1de"}
 
 
 def draw(workspace: Workspace, top: float, width: float) -> None:
     imgui.push_style_var(imgui.StyleVar_.window_padding, (8, 4))
     with widgets.fixed_window("toolbar", 0, top, width, HEIGHT):
         imgui.pop_style_var()
-        widgets.rule_off(0, top + HEIGHT - 1, width, 1, paint.packed(workspace.theme.grid))
+        widgets.edge_line(0, top + HEIGHT - 1, width, 1, paint.packed(workspace.theme.grid))
         running = icons.ICON_FA_PAUSE if workspace.player.is_moving else icons.ICON_FA_PLAY
-        _draw_buttons(workspace, _TIME | {"Run or pause": running})
+        _draw_buttons(workspace, _TIME_BUTTONS | {"Run or pause": running})
         _draw_speed(workspace, 130 if width > 700 else 70)
-        _draw_buttons(workspace, _TOOLS)
+        _draw_buttons(workspace, _TOOL_BUTTONS)
         document = workspace.active
         if document.painter and document.painter.can_paint and document.report.scale:
-            _draw_value(document.painter)
+            _draw_pen_value(document.painter)
         elif document.report.rule and document.report.rule.states > 2:
-            swatches.draw(workspace)
+            _draw_pen_state(workspace)
             imgui.same_line(spacing=_GAP)
-        panels = _SIMULATION_PANELS if document.parameters else _PANELS
-        room = width - imgui.get_cursor_pos_x() - len(panels) * (_BUTTON[0] + 2) - _GAP - 8
+        panels = _VIEW_BUTTONS_WITH_PARAMETERS if document.parameters else _VIEW_BUTTONS
+        room = width - imgui.get_cursor_pos_x() - len(panels) * (_BUTTON_SIZE[0] + 2) - _GAP - 8
         if room > 40:
             _draw_timeline(workspace, room)
         _draw_buttons(workspace, panels)
@@ -62,11 +67,11 @@ def _draw_buttons(workspace: Workspace, buttons: dict[str, str]) -> None:
         )
         with widgets.tinted(button=back, text=ink):
             imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, 0))
-            pressed = imgui.button(f"{icon}###{label}", _BUTTON)
+            pressed = imgui.button(f"{icon}###{label}", _BUTTON_SIZE)
             imgui.pop_style_var()
         if pressed:
             action.perform(workspace)
-        widgets.tooltip(widgets.describe(action, workspace.conventions))
+        widgets.tooltip(widgets.describe_action(action, workspace.conventions))
         imgui.same_line(spacing=_GAP if number == len(buttons) else 2)
 
 
@@ -74,7 +79,7 @@ def _draw_speed(workspace: Workspace, width: float) -> None:
     speed, end = workspace.player.speed, _FASTEST_POWER + 1
     power = end if speed == FLAT_OUT else min(max(round(math.log2(speed)), 0), end)
     imgui.set_next_item_width(width)
-    with _slim():
+    with _invisible_slider():
         moved, power = imgui.slider_int("##speed", power, 0, end, "", imgui.SliderFlags_.no_input)
     _draw_track(workspace, power / end)
     if moved:
@@ -88,7 +93,7 @@ def _draw_timeline(workspace: Workspace, width: float) -> None:
     span = max(1, last - first)
     at = min(max((workspace.report.position - first) * _SCRUB_STEPS // span, 0), _SCRUB_STEPS)
     imgui.set_next_item_width(width)
-    with _slim():
+    with _invisible_slider():
         moved, at = imgui.slider_int(
             "##timeline", at, 0, _SCRUB_STEPS, "", imgui.SliderFlags_.no_input
         )
@@ -103,7 +108,7 @@ def _draw_timeline(workspace: Workspace, width: float) -> None:
     imgui.same_line(spacing=_GAP)
 
 
-def _slim() -> AbstractContextManager[None]:
+def _invisible_slider() -> AbstractContextManager[None]:
     """Hides imgui's own slider, for `_draw_track` to draw."""
     parts = "frame_bg", "frame_bg_hovered", "frame_bg_active", "slider_grab", "slider_grab_active"
     return widgets.tinted(**dict.fromkeys(parts))
@@ -120,7 +125,7 @@ def _draw_track(workspace: Workspace, share: float) -> None:
     )
 
 
-def _draw_value(painter: Painter) -> None:
+def _draw_pen_value(painter: Painter) -> None:
     """The one that the pen paints."""
     imgui.set_next_item_width(86)
     is_changed, value = imgui.input_double("##value", painter.pen, format="%.4g")
@@ -128,3 +133,82 @@ def _draw_value(painter: Painter) -> None:
         painter.pen = value
     widgets.tooltip("The value that the pen paints. F3 picks one from the picture")
     imgui.same_line(spacing=_GAP)
+
+
+_PEN_SIZE, _SWATCH_SIZE, _SWATCH_GAP = (30, 27), (28, 22), 4
+_NUMBER_SIZE = 13
+_MOST_LISTED = 48  # With more states than this, names show only under the pointer.
+_LIST_ROWS, _GRID_COLUMNS = 16, 16
+
+
+def _draw_pen_state(workspace: Workspace) -> None:
+    rule, editor = workspace.editor.rule, workspace.editor
+    looks = looks_of(rule)
+    colours = workspace.active.colours.of_states(workspace.theme, rule)[: rule.states]
+    if imgui.invisible_button("##pen", _PEN_SIZE):
+        imgui.open_popup("states")
+    _draw_swatch(workspace, editor.pen, colours, _PEN_SIZE)
+    widgets.tooltip(f"Drawing {looks.describe(editor.pen)}; click to choose another")
+    if imgui.begin_popup("states"):
+        imgui.push_style_var(imgui.StyleVar_.item_spacing, (_SWATCH_GAP, _SWATCH_GAP))
+        chosen = _draw_state_choices(workspace, colours, looks)
+        imgui.pop_style_var()
+        if chosen is not None:
+            editor.take_pen(chosen)
+            imgui.close_current_popup()
+        imgui.end_popup()
+
+
+def _draw_state_choices(workspace: Workspace, colours: StateColours, looks: Looks) -> int | None:
+    """Columns of states with their names, or rows of bare ones. Gives any that was clicked."""
+    count, chosen, size = len(colours), None, _SWATCH_SIZE
+    is_listed = bool(looks.names) and count <= _MOST_LISTED
+    if is_listed:
+        size = size[0] + 20 + round(max(map(paint.width_of, looks.names.values()))), size[1]
+    room = max(1, int((imgui.get_io().display_size.x - 40) // (size[0] + _SWATCH_GAP)))
+    columns = min(room, -(-count // _LIST_ROWS) if is_listed else _GRID_COLUMNS)
+    rows = -(-count // columns)
+    left, top = imgui.get_cursor_pos()
+    for state in range(count):
+        row, column = divmod(state, rows)[::-1] if is_listed else divmod(state, columns)
+        imgui.set_cursor_pos(
+            (left + column * (size[0] + _SWATCH_GAP), top + row * (size[1] + _SWATCH_GAP))
+        )
+        if imgui.selectable(f"##{state}", state == workspace.editor.pen, size=size)[0]:
+            chosen = state
+        _draw_swatch(workspace, state, colours, _SWATCH_SIZE)
+        if is_listed:
+            x, y = imgui.get_item_rect_min()
+            name, canvas = printable(looks.names.get(state, "")), imgui.get_window_draw_list()
+            paint.text(
+                canvas,
+                x + _SWATCH_SIZE[0] + 9,
+                y + (_SWATCH_GAP + size[1] - 1) / 2,
+                name,
+                workspace.theme.text,
+            )
+        else:
+            widgets.tooltip("S" + looks.describe(state)[1:])
+    return chosen
+
+
+def _draw_swatch(
+    workspace: Workspace, state: int, colours: StateColours, size: tuple[int, int]
+) -> None:
+    """At the left of the last widget. The pen's has a stronger border."""
+    (left, top), bottom = imgui.get_item_rect_min(), imgui.get_item_rect_max().y
+    top = (top + bottom - size[1]) // 2
+    start, end = (left, top), (left + size[0], top + size[1])
+    red, green, blue = (colours[state] / 255).tolist()
+    canvas, theme, is_pen = (
+        imgui.get_window_draw_list(),
+        workspace.theme,
+        state == workspace.editor.pen,
+    )
+    canvas.add_rect_filled(start, end, paint.packed((red, green, blue)), 4)
+    border = paint.packed(theme.accent if is_pen else theme.edge)
+    canvas.add_rect(start, end, border, 4, thickness=2 if is_pen else 1)
+
+    ink = 0.0 if 0.3 * red + 0.6 * green + 0.1 * blue > 0.5 else 1.0
+    x = left + (size[0] - paint.width_of(str(state), _NUMBER_SIZE)) / 2
+    paint.text(canvas, x, top + size[1] / 2, str(state), (ink, ink, ink), _NUMBER_SIZE)

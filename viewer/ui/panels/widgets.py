@@ -1,14 +1,22 @@
-"""Pieces that several panels use."""
+"""Pieces that several panels use.
+
+A pattern's small picture, in a square frame.
+
+The look that all plots share.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from imgui_bundle import imgui
+from imgui_bundle import imgui, implot
 
 from lifescope.engine.system.errors import printable
+from lifescope.viewer.document.series import Floats
 from lifescope.viewer.ui.actions import Action
-from lifescope.viewer.view.themes import Colour
+from lifescope.viewer.ui.panels import paint
+from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace.host import KeyConventions
+from lifescope.viewer.workspace.library import previews
 
 _Flags = imgui.WindowFlags_
 _FIXED = (
@@ -61,7 +69,7 @@ def as_label(text: str) -> str:
     return printable(text).replace("##", "# #")
 
 
-def rule_off(x: float, y: float, width: float, height: float, colour: int) -> None:
+def edge_line(x: float, y: float, width: float, height: float, colour: int) -> None:
     """A line along the edge of the current window, beyond its padding."""
     canvas = imgui.get_window_draw_list()
     canvas.push_clip_rect_full_screen()
@@ -77,6 +85,56 @@ def tooltip(text: str) -> None:
         imgui.end_tooltip()
 
 
-def describe(action: Action, conventions: KeyConventions) -> str:
+def describe_action(action: Action, conventions: KeyConventions) -> str:
     keys = ", ".join(conventions.hints(action.keys))
     return f"{action.label}  ({keys})" if keys else action.label
+
+
+def thumbnail(theme: Theme, encoded: str, sign: str, left: float, top: float, side: int) -> None:
+    """`sign` stands in for a picture that is empty."""
+    canvas, corner = imgui.get_window_draw_list(), (left + side, top + side)
+    if encoded:
+        width, height, runs, palettes = previews.decode_thumbnail(encoded)
+        colours = palettes[theme.name]
+        canvas.add_rect_filled((left, top), corner, colours[0], 4)
+        scale = max(1, min(side // 7, (side - 4) // max(width, height)))
+        x0, y0 = round(left + (side - width * scale) / 2), round(top + (side - height * scale) / 2)
+        for x, y, length, colour in runs:
+            start = x0 + x * scale, y0 + y * scale
+            end = start[0] + length * scale, start[1] + scale
+            canvas.add_rect_filled(start, end, colours[colour])
+    else:
+        middle = left + (side - paint.width_of(sign)) / 2
+        paint.text(canvas, middle, top + side / 2, sign, theme.quiet_text)
+    canvas.add_rect((left, top), corner, paint.packed(theme.grid), 4)
+
+
+_PLOT_FLAGS = implot.Flags_.canvas_only | implot.Flags_.no_inputs
+_MIN_PLOT_GENERATIONS = 10
+
+
+@contextmanager
+def plot_frame(name: str, height: float, theme: Theme) -> Iterator[bool]:
+    """Gives whether there is a plot to draw in."""
+    implot.push_style_color(implot.Col_.frame_bg, (0, 0, 0, 0))
+    implot.push_style_color(implot.Col_.plot_bg, (0, 0, 0, 0))
+    implot.push_style_color(implot.Col_.axis_grid, (*theme.grid, 1))
+    implot.push_style_var(implot.StyleVar_.plot_padding, (12, 6))
+    is_shown = implot.begin_plot(f"##{name}", (-1, height), _PLOT_FLAGS)
+    yield is_shown
+    if is_shown:
+        implot.end_plot()
+    implot.pop_style_var()
+    implot.pop_style_color(3)
+
+
+def set_plot_limits(xs: Floats, low: float, high: float) -> None:
+    last = max(xs[-1], xs[0] + _MIN_PLOT_GENERATIONS)
+    implot.setup_axes_limits(xs[0], last, low, high, imgui.Cond_.always)
+
+
+def plot_line_style(theme: Theme) -> implot.Spec:
+    line = implot.Spec()
+    line.line_color = imgui.ImVec4(*theme.accent, 1)
+    line.line_weight = 1.6
+    return line

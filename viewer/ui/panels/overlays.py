@@ -1,4 +1,9 @@
-"""The selection, the paste and a straight line, drawn over the cells."""
+"""The selection, the paste and a straight line, drawn over the cells.
+
+The name over each world that stands beside others, and a frame round the active one.
+
+Lines above the status bar: what went wrong, and a passing remark.
+"""
 
 from fractions import Fraction
 
@@ -6,19 +11,22 @@ from imgui_bundle import imgui
 
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.orientations import shear_at
+from lifescope.engine.system.errors import printable
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.paste import Paste
 from lifescope.viewer.document.tools import Cell
 from lifescope.viewer.ui.panels import paint
 from lifescope.viewer.view.lattice import Point
-from lifescope.viewer.view.themes import Theme
+from lifescope.viewer.view.themes import Colour, Theme
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.tabs import CAPTION_HEIGHT
 from lifescope.viewer.workspace.workspace import Workspace
 
-_FAR = Fraction(1 << 30)
+_MAX_PIXEL = Fraction(1 << 30)
 
 
-def draw(workspace: Workspace, top: float, ratio: float) -> None:
-    canvas, paste = paint.layer(), workspace.tools.paste
+def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
+    canvas, paste = paint.overlay_layer(), workspace.tools.paste
     for document, rect in workspace.layout.panes.items():
         left, upper = rect.x / ratio, top + rect.y / ratio
         marks = _Marks(document, workspace.theme, left, upper, ratio)
@@ -43,7 +51,7 @@ class _Marks:
         self._theme, self._left, self._top, self._ratio = theme, left, top, ratio
 
     def draw_frame(self, cells: Rect) -> None:
-        theme, canvas = self._theme, paint.layer()
+        theme, canvas = self._theme, paint.overlay_layer()
         if seen := cells.overlap(self._lattice.cells_under(self._view.visible(8))):
             first, second, third, fourth = self._corners(seen)
             # Blending is in linear light, where a little goes far on dark paper.
@@ -51,7 +59,7 @@ class _Marks:
             canvas.add_quad_filled(first, second, third, fourth, tint)
             # It lies outside the cells, and a pale rim keeps it in sight among any others.
             for colour, distance, thickness in (theme.paper, 2.5, 1), (theme.accent, 1, 2):
-                corners = _pushed_out([first, second, third, fourth], distance)
+                corners = _expand_outline([first, second, third, fourth], distance)
                 canvas.add_polyline(
                     [*corners], paint.packed(colour), thickness, imgui.ImDrawFlags_.closed
                 )
@@ -59,14 +67,14 @@ class _Marks:
     def draw_line(self, start: Cell, end: Cell) -> None:
         first, last = (self._pixel(self._lattice.middle_of(*cell)) for cell in (start, end))
         thickness = max(2, 0.4 * self._view.scale / self._ratio)
-        colour, canvas = paint.packed(self._theme.accent), paint.layer()
+        colour, canvas = paint.packed(self._theme.accent), paint.overlay_layer()
         canvas.add_line(first, last, colour, thickness)
         for tip in (first, last):
             canvas.add_circle_filled(tip, thickness, colour)
 
     def draw_paste(self, paste: Paste, cell: Cell) -> None:
         """What overhangs the board has the colour of a warning."""
-        lattice, canvas, (column, row) = self._lattice, paint.layer(), cell
+        lattice, canvas, (column, row) = self._lattice, paint.overlay_layer(), cell
         if lattice.shifted is None:
             self.draw_frame(paste.piece.frame.moved(column, row))
         # Exact fractions are too slow for so many, and within the paste floats are enough.
@@ -100,10 +108,12 @@ class _Marks:
 
     def _pixel(self, point: Point) -> imgui.ImVec2:
         x, y = self._view.pixel_of(*point)
-        return imgui.ImVec2(self._left + _near(x) / self._ratio, self._top + _near(y) / self._ratio)
+        return imgui.ImVec2(
+            self._left + _clamp_pixel(x) / self._ratio, self._top + _clamp_pixel(y) / self._ratio
+        )
 
 
-def _pushed_out(corners: list[imgui.ImVec2], distance: float) -> list[imgui.ImVec2]:
+def _expand_outline(corners: list[imgui.ImVec2], distance: float) -> list[imgui.ImVec2]:
     """Of a parallelogram, each along both of the sides that meet there."""
     points = [complex(corner.x, corner.y) for corner in corners]
     pushed = []
@@ -114,5 +124,64 @@ def _pushed_out(corners: list[imgui.ImVec2], distance: float) -> list[imgui.ImVe
     return pushed
 
 
-def _near(pixel: Fraction) -> float:
-    return float(min(max(pixel, -_FAR), _FAR))
+def _clamp_pixel(pixel: Fraction) -> float:
+    return float(min(max(pixel, -_MAX_PIXEL), _MAX_PIXEL))
+
+
+_CAPTION_INDENT, _CAPTION_GAP, _DETAIL_SIZE = 8, 10, 13
+
+
+def draw_captions(workspace: Workspace, top: float, ratio: float) -> None:
+    if not workspace.layout.is_side_by_side:
+        return
+    canvas, theme = paint.overlay_layer(), workspace.theme
+    for document, rect in workspace.layout.panes.items():
+        left, right = rect.x / ratio, rect.right / ratio
+        upper, lower = top + rect.y / ratio, top + rect.bottom / ratio
+        is_active = document is workspace.active
+        colour = paint.packed(theme.accent if is_active else theme.grid)
+        canvas.add_rect((left, upper), (right, lower), colour, thickness=2 if is_active else 1)
+
+        name, middle = status_text.tab_name(document.report), upper - CAPTION_HEIGHT / 2
+        canvas.push_clip_rect((left, upper - CAPTION_HEIGHT), (right - _CAPTION_INDENT, upper))
+        paint.text(
+            canvas, left + _CAPTION_INDENT, middle, name, theme.accent if is_active else theme.text
+        )
+        after_name = left + _CAPTION_INDENT + paint.width_of(name) + _CAPTION_GAP
+        captions = status_text.captions(document.report)
+        fitting = (
+            one
+            for one in captions
+            if after_name + paint.width_of(one, _DETAIL_SIZE) < right - _CAPTION_INDENT
+        )
+        paint.text(
+            canvas, after_name, middle + 1, next(fitting, ""), theme.quiet_text, _DETAIL_SIZE
+        )
+        canvas.pop_clip_rect()
+
+
+_WARNING_SIGN = "\uf071"
+_PAD_X, _PAD_Y, _CLEARANCE, _NOTICE_GAP = 16, 9, 18, 8
+
+
+def draw_notices(workspace: Workspace, width: float, bottom: float) -> None:
+    notices, theme = workspace.notices, workspace.theme
+    bottom -= _CLEARANCE
+    if notices.failure:
+        text = f"{_WARNING_SIGN}  {printable(notices.failure)}"
+        bottom = _draw_notice(text, theme.warning, theme, width, bottom) - _NOTICE_GAP
+    if remark := workspace.loader.progress or notices.remark:
+        _draw_notice(printable(remark), theme.text, theme, width, bottom)
+
+
+def _draw_notice(text: str, colour: Colour, theme: Theme, width: float, bottom: float) -> float:
+    """Gives its top."""
+    wrap = width - 2 * (_CLEARANCE + _PAD_X)
+    size = imgui.calc_text_size(text, wrap_width=wrap)
+    left, top = round((width - size.x) / 2), round(bottom - _PAD_Y - size.y)
+    canvas, outer = paint.overlay_layer(), (size.x + 2 * _PAD_X, size.y + 2 * _PAD_Y)
+    paint.rounded_box(canvas, left - _PAD_X, top - _PAD_Y, *outer, theme, 8)
+    canvas.add_text(
+        imgui.get_font(), paint.FONT_SIZE, (left, top), paint.packed(colour), text, wrap_width=wrap
+    )
+    return top - _PAD_Y

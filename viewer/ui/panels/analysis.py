@@ -9,11 +9,11 @@ from lifescope.engine.analysis import has_census
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.formats import apgcode
 from lifescope.viewer.document.analysis import AnalysisTask
-from lifescope.viewer.ui.panels import objects, paint, style, widgets
+from lifescope.viewer.ui.panels import object_list, paint, style, widgets
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_LABELS = 128  # The width of their column.
+_LABEL_WIDTH = 128  # The width of their column.
 
 
 def draw_census(workspace: Workspace) -> None:
@@ -21,50 +21,50 @@ def draw_census(workspace: Workspace) -> None:
     if not has_census(rule := workspace.editor.rule):
         widgets.paragraph(status_text.describe_unsupported_rule("census", rule.name), theme.text)
         return
-    study = analysis.census
+    task = analysis.census
     imgui.begin_child("census", (0, -imgui.get_frame_height_with_spacing()))
-    _draw_state(workspace, study, "Running a copy until it settles…")
-    if census := study.answer:
+    _draw_task_state(workspace, task, "Running a copy until it settles…")
+    if census := task.answer:
         widgets.paragraph(status_text.census_summary(census), theme.text)
         imgui.begin_child("objects")
         hint = "Go to the next one"
         counts, chosen = census.objects, analysis.visited_code
-        if code := objects.draw(workspace, counts, census.names, rule.name, hint, chosen):
+        if code := object_list.draw(workspace, counts, census.names, rule.name, hint, chosen):
             analysis.visit_next(code)
         imgui.end_child()
     imgui.end_child()
-    _draw_button(workspace, study, "Count", analysis.take_census)
+    _draw_task_button(workspace, task, "Count", analysis.take_census)
 
 
 def draw_identity(workspace: Workspace) -> None:
-    analysis, study = workspace.analysis, workspace.analysis.identity
+    analysis, task = workspace.analysis, workspace.analysis.identity
     imgui.begin_child("identity", (0, -imgui.get_frame_height_with_spacing()))
-    _draw_state(workspace, study, "Looking for a repeat…")
-    if study.answer:
-        _draw_answer(workspace, study.answer)
+    _draw_task_state(workspace, task, "Looking for a repeat…")
+    if task.answer:
+        _draw_identity_result(workspace, task.answer)
     imgui.end_child()
-    _draw_button(workspace, study, "Identify", analysis.identify)
+    _draw_task_button(workspace, task, "Identify", analysis.identify)
 
 
-def _draw_state(workspace: Workspace, study: AnalysisTask[Any], while_busy: str) -> None:
-    if study.is_busy:
+def _draw_task_state(workspace: Workspace, task: AnalysisTask[Any], while_busy: str) -> None:
+    if task.is_busy:
         widgets.paragraph(while_busy, workspace.theme.quiet_text)
-    elif study.is_outdated:
+    elif task.is_outdated:
         widgets.paragraph("The world has been edited since.", workspace.theme.warning)
-    if study.error:
-        widgets.paragraph(study.error, workspace.theme.warning)
+    if task.error:
+        widgets.paragraph(task.error, workspace.theme.warning)
 
 
-def _draw_button(
-    workspace: Workspace, study: AnalysisTask[Any], verb: str, start: Callable[[], None]
+def _draw_task_button(
+    workspace: Workspace, task: AnalysisTask[Any], verb: str, start: Callable[[], None]
 ) -> None:
-    label = "Cancel" if study.is_busy else f"{verb} again" if study.answer else verb
+    label = "Cancel" if task.is_busy else f"{verb} again" if task.answer else verb
     if imgui.button(f"{label}###study"):
-        (study.cancel if study.is_busy else start)()
+        (task.cancel if task.is_busy else start)()
         workspace.services.mailbox.notify()
 
 
-def _draw_answer(workspace: Workspace, identity: Identity) -> None:
+def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
     theme, area = workspace.theme, workspace.analysis.identified_area
     rule = workspace.editor.rule.name
     imgui.push_font(None, style.TITLE_SIZE)
@@ -78,12 +78,12 @@ def _draw_answer(workspace: Workspace, identity: Identity) -> None:
     is_listed = identity.apgcode in counts and not is_source
     is_one_object = is_listed and sum(counts.values()) == 1
     if is_one_object:
-        objects.draw(workspace, counts, identity.object_names or {}, rule)
+        object_list.draw(workspace, counts, identity.object_names or {}, rule)
         imgui.spacing()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (8, 4))
     for label, text in status_text.identity_fields(identity):
         imgui.text_disabled(label)
-        imgui.same_line(_LABELS)
+        imgui.same_line(_LABEL_WIDTH)
         # A long rule breaks best between its births and its survivals.
         is_long = paint.width_of(text) > imgui.get_content_region_avail().x
         imgui.push_text_wrap_pos(0)
@@ -93,11 +93,11 @@ def _draw_answer(workspace: Workspace, identity: Identity) -> None:
     if identity.apgcode and not is_listed:
         imgui.align_text_to_frame_padding()
         imgui.text_disabled("Code")
-        imgui.same_line(_LABELS)
+        imgui.same_line(_LABEL_WIDTH)
         room = imgui.get_content_region_avail().x - 42
         imgui.text_unformatted(paint.shortened(identity.apgcode, room, paint.FONT_SIZE))
         imgui.same_line()
-        objects.copy_button(workspace, apgcode.with_rule(identity.apgcode, rule))
+        object_list.copy_button(workspace, apgcode.with_rule(identity.apgcode, rule))
     if counts and not is_one_object:
         imgui.separator_text("Makes in a period" if is_source else "Objects")
-        objects.draw(workspace, counts, identity.object_names or {}, rule)
+        object_list.draw(workspace, counts, identity.object_names or {}, rule)

@@ -9,7 +9,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 _MOST_COMMENTS = 2000
 
 
-def draw_comments(workspace: Workspace) -> None:
+def draw(workspace: Workspace) -> None:
     notes, theme = workspace.report.notes, workspace.theme
     if workspace.is_editing_notes:
         _draw_fields(workspace)
@@ -41,12 +41,12 @@ def _draw_fields(workspace: Workspace) -> None:
     for field, text in (("name", notes.name), ("author", notes.author)):
         imgui.set_next_item_width(-1)
         typed = imgui.input_text_with_hint(f"##{field}", field.capitalize(), _as_utf8(text))
-        _pass_on(workspace, field, *typed)
+        _apply_edit(workspace, field, *typed)
         if imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter):
             imgui.set_keyboard_focus_here()
     size = -1, -imgui.get_frame_height_with_spacing()
     comments, wraps = _as_utf8("\n".join(notes.all_comments)), imgui.InputTextFlags_.word_wrap
-    _pass_on(
+    _apply_edit(
         workspace, "comments", *imgui.input_text_multiline("##comments", comments, size, wraps)
     )
     if imgui.button("Done"):
@@ -54,7 +54,7 @@ def _draw_fields(workspace: Workspace) -> None:
     imgui.end_child()
 
 
-def _pass_on(workspace: Workspace, field: str, is_changed: bool, text: str) -> None:
+def _apply_edit(workspace: Workspace, field: str, is_changed: bool, text: str) -> None:
     if imgui.is_item_activated():
         workspace.editor.begin_undo_step()
     # imgui takes Esc to put the old text back. Here it only leaves the field.

@@ -10,7 +10,7 @@ from lifescope.engine import formats
 from lifescope.engine.formats import apgcode
 from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.system.errors import LifescopeError
-from lifescope.viewer.ui.panels import miniatures, paint, widgets
+from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.library import previews
 from lifescope.viewer.workspace.workspace import Workspace
@@ -66,7 +66,7 @@ def _draw_row(
     workspace: Workspace, code: str, name: str, count: str, left: float, top: float, right: float
 ) -> None:
     theme, canvas = workspace.theme, imgui.get_window_draw_list()
-    miniatures.draw(theme, picture_of(code), _GROWTH_SIGN, left + 2, top + 2, _PICTURE)
+    widgets.thumbnail(theme, _thumbnail_of(code), _GROWTH_SIGN, left + 2, top + 2, _PICTURE)
     left += _PICTURE + 11
     before_count = right - paint.width_of(count)
     paint.text(canvas, before_count, top + 15, count, theme.accent)
@@ -77,7 +77,7 @@ def _draw_row(
 
 
 @lru_cache(maxsize=1024)
-def picture_of(code: str) -> str:
+def _thumbnail_of(code: str) -> str:
     """Empty if the code does not spell out its cells."""
     if not code.startswith("x"):
         return ""

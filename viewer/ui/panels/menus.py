@@ -1,0 +1,130 @@
+"""The table of actions as menus, and the cell under the pointer.
+
+The table of actions, over the dimmed window.
+"""
+
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from lifescope.viewer.ui.actions import MENUS, Group
+from lifescope.viewer.ui.panels import paint, widgets
+from lifescope.viewer.view.themes import THEMES, Theme
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.host import KeyConventions
+from lifescope.viewer.workspace.workspace import Workspace
+
+BAR_HEIGHT = 27
+
+
+def draw_menu_bar(workspace: Workspace) -> None:
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, (14, 8))
+    with widgets.tinted(window_bg=None):
+        is_shown = imgui.begin_main_menu_bar()
+    if is_shown:
+        for name, groups in MENUS.items():
+            if imgui.begin_menu(name):
+                for number, group in enumerate(groups):
+                    if number:
+                        imgui.separator()
+                    _draw_group(workspace, group)
+                imgui.end_menu()
+        cell = status_text.pointed_cell(workspace)
+        left = imgui.get_window_width() - paint.width_of(cell) - 14
+        if left > imgui.get_cursor_pos_x():
+            imgui.set_cursor_pos_x(left)
+            imgui.text_disabled(cell)
+        imgui.end_main_menu_bar()
+    imgui.pop_style_var()
+
+
+def _draw_group(workspace: Workspace, group: Group) -> None:
+    for action in group:
+        if action.run is None:
+            continue
+        key = next(iter(workspace.conventions.hints(action.keys)), "")
+        enabled = action.is_available(workspace)
+        if imgui.menu_item(action.label, key, action.is_on(workspace), enabled)[0]:
+            action.perform(workspace)
+        if action.label == "Open…":
+            _draw_recent(workspace)
+        elif action.label == "Next theme":
+            _draw_themes(workspace)
+
+
+def _draw_recent(workspace: Workspace) -> None:
+    if imgui.begin_menu("Open recent", bool(workspace.settings.recent)):
+        for number, name in enumerate(workspace.settings.recent):
+            if imgui.menu_item(f"{widgets.as_label(Path(name).name)}##{number}", "", False)[0]:
+                workspace.opener.open([Path(name)])
+            widgets.tooltip(name)
+        imgui.end_menu()
+
+
+def _draw_themes(workspace: Workspace) -> None:
+    if imgui.begin_menu("Theme"):
+        for theme in THEMES:
+            if imgui.menu_item(theme.name.capitalize(), "", theme is workspace.theme)[0]:
+                workspace.set_theme(theme)
+        imgui.end_menu()
+
+
+_HELP_COLUMNS = (
+    ("Time", "Tabs", "Help"),
+    ("View", "Explore"),
+    ("Edit", "Tools"),
+    ("Arrange", "File"),
+)
+_COLUMN_WIDTH, _GUTTER, _PAD, _ROW_HEIGHT, _HEADING_HEIGHT = 276, 28, 24, 25, 32
+
+
+def draw_help(theme: Theme, conventions: KeyConventions, width: float, height: float) -> None:
+    columns = [[(name, sum(MENUS[name], ())) for name in names] for names in _HELP_COLUMNS]
+    tallest = max(
+        sum(_HEADING_HEIGHT + _ROW_HEIGHT * len(actions) for _, actions in one) for one in columns
+    )
+    wide, tall = len(columns) * (_COLUMN_WIDTH + _GUTTER) - _GUTTER + 2 * _PAD, tallest + 1.3 * _PAD
+    # In a small window the whole card shrinks.
+    zoom = min(1, (width - 12) / wide, (height - 12) / tall)
+    left, top = (width - zoom * wide) / 2, (height - zoom * tall) / 2
+
+    canvas = imgui.get_foreground_draw_list()
+    canvas.add_rect_filled((0, 0), (width, height), paint.packed(theme.outside, 0.7))
+    paint.rounded_box(canvas, left, top, zoom * wide, zoom * tall, theme, 12)
+    for number, column in enumerate(columns):
+        x, y = left + zoom * (_PAD + number * (_COLUMN_WIDTH + _GUTTER)), top + zoom * _PAD / 2
+        for name, actions in column:
+            paint.text(
+                canvas,
+                x,
+                y + zoom * (_HEADING_HEIGHT - _ROW_HEIGHT / 2),
+                name.upper(),
+                theme.accent,
+                zoom * 13,
+            )
+            y += zoom * _HEADING_HEIGHT
+            for action in actions:
+                keys = conventions.hints(action.keys)
+                _draw_help_row(
+                    canvas, action.label, keys, x, y + zoom * _ROW_HEIGHT / 2, zoom, theme
+                )
+                y += zoom * _ROW_HEIGHT
+
+
+def _draw_help_row(
+    canvas: imgui.ImDrawList,
+    label: str,
+    keys: list[str],
+    left: float,
+    middle: float,
+    zoom: float,
+    theme: Theme,
+) -> None:
+    paint.text(canvas, left, middle, label.removesuffix("…"), theme.text, zoom * paint.FONT_SIZE)
+    right, size = left + zoom * _COLUMN_WIDTH, min(13, zoom * 17)
+    for name in reversed(keys):
+        text_width = paint.width_of(name, size)
+        cap = max(21 * zoom, text_width + 12 * zoom)
+        paint.rounded_box(canvas, right - cap, middle - 10 * zoom, cap, 21 * zoom, theme, 5 * zoom)
+        paint.text(canvas, right - (cap + text_width) / 2, middle, name, theme.text, size)
+        right -= cap + 4 * zoom
