@@ -213,9 +213,7 @@ def search(data):
 
 
 def library(data):
-    """Check that any file can be described for the library, and that a damaged index still
-    loads.
-    """
+    """Check that the library can describe any file, and that a damaged index still loads."""
     records = {"a": cache.FileRecord("", list(describe_file(_file("pattern", data))))}
     cache.save("root", records)
     with cache.path_for("root").open("ab") as index:

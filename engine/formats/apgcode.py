@@ -32,7 +32,7 @@ _CODE = re.compile(
 # The code of a still life, an oscillator or a spaceship. The group is its cells.
 _WITH_CELLS = re.compile(r"x[spq]\d+_((?:[0-9a-xz]|y[0-9a-z])++)")
 _TOKEN = re.compile(r"y.|.")
-# As many empty columns as one token can stand for.
+# A gap of as many empty columns as one token can stand for.
 _GAP = re.compile(r"0{2,39}")
 
 _STRIP_HEIGHT = 5

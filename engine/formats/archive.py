@@ -1,6 +1,4 @@
-"""Reads a zip of patterns and their rule files. Nothing is unpacked to disk, and no script
-is run.
-"""
+"""Reads a zip of patterns and their rule files, without unpacking it or running any script."""
 
 import io
 import struct

@@ -1,5 +1,4 @@
-"""What the array formats (.npy, .npz and GeoTIFF) share: their readers' result and writers'
-helpers.
+"""The parts that the array formats share. Those formats are .npy, .npz and GeoTIFF.
 
 An array format holds a rectangle of true cells, which matters under a B0 rule. Its reader makes no
 pattern: it returns `ArrayContents`, and `create/from_arrays.py` makes the world, as it does for an

@@ -114,7 +114,7 @@ class ArrayFormat(Protocol):
     def recognises(self, path: Path) -> bool:
         """Return whether the file's content is in this format, whatever its name.
 
-        Every file that is loaded is asked about, so this should read only a few bytes, and must not
+        This is called for files of any format, so it should read only a few bytes, and must not
         need an optional library.
         """
 

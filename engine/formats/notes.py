@@ -50,9 +50,7 @@ class NotesBuilder:
             raise LimitError(f"{self._file_name} has over 4 MB of comments")
 
     def add_hash_line(self, line: str) -> None:
-        """Add a line that starts with `#`: `#N` is the name, `#O` the author, and any other a
-        comment.
-        """
+        """Add a `#` line: `#N` is the name, `#O` the author, and any other is a comment."""
         tag = line[1:2].upper()
         stands_alone = not line[2:3].strip()
         if (tag in ("N", "O", "D") and stands_alone) or line.startswith(("#C", "#c ")):

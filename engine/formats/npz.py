@@ -41,7 +41,7 @@ SUFFIXES: tuple[str, ...] = (".npz",)
 _VERSION = 1
 _HEADER = "lifescope"
 _FIRST_NAME_AT = 30  # The offset of the first member's name in any zip file.
-_READING_BYTES = 2  # For each byte of the arrays: itself, and a copy on its way into the board.
+_READING_BYTES = 2  # Reading takes each byte of the arrays, and a copy on its way into the board.
 
 
 def is_needed_for(topology: Topology) -> bool:

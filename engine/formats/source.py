@@ -51,9 +51,7 @@ _CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
 
 @dataclass(frozen=True)
 class ReadContext:
-    """What the caller tells a reader besides the data: its name, a budget, and options for
-    rules.
-    """
+    """The caller's settings for reading one pattern: its name, a budget, and choices of rule."""
 
     name: str
     """The name of the file or text in messages, such as "gun.rle" or "the clipboard"."""
@@ -94,8 +92,7 @@ class TextSource:
         """The first lines of the text, without line ends. The rest is still in the stream."""
 
     def chunks(self, start: int = 0, cuts_lines: bool = False) -> Iterator[tuple[int, str]]:
-        """Yield the text from `head[start]` to the end, as pairs of a first line number and a
-        chunk.
+        """Yield the text from `head[start]` to the end in chunks, as (first line's number, text).
 
         A chunk is whole lines. A line longer than `MAX_LINE` is refused, unless `cuts_lines` allows
         it to be split between chunks.

@@ -51,7 +51,7 @@ def test_zips_past_the_limits_are_refused(tmp_path):
         ls.load(zipped(path, dict.fromkeys(map(str, range(10_001)), ""), zipfile.ZIP_STORED))
     with pytest.raises(ls.LimitError, match="at most 8 MB"):
         ls.load(zipped(path, {"a.rle": PATTERN, "Ripen.rule": "#" * 9_000_000}))
-    with pytest.raises(ls.FileError, match="rare way"):
+    with pytest.raises(ls.FileError, match="unusually compressed"):
         ls.load(zipped(path, {"a.rle": "o!"}, zipfile.ZIP_BZIP2))
     with pytest.raises(ls.FileError, match="zip inside a zip"):
         ls.load(zipped(path, {"inner.rle": path.read_bytes()}))
