@@ -245,24 +245,24 @@ def render(
     """
     from lifescope.engine.models.model import Model
     from lifescope.engine.subjects import subject_of
-    from lifescope.viewer.export import pictures
+    from lifescope.viewer.export import pipeline
     from lifescope.viewer.export.film import Film
     from lifescope.viewer.view.colours import Colours
 
     colours = Colours.of(cmap, colors, vmin, vmax)
     shots = generations, frames, every, fps, pixels, region, follow
     wanted = Film(*shots, theme, cell_size=cell_size, grid=grid, colours=colours)
-    target, subject = pictures.destination(path), subject_of(world, step, film)
+    target, subject = pipeline.destination(path), subject_of(world, step, film)
     if isinstance(subject, Model):
-        return pictures.render_model(subject, target, wanted)
-    pictures.check_world(subject, target, wanted)
-    return pictures.render(subject, target, wanted)
+        return pipeline.render_model(subject, target, wanted)
+    pipeline.check_world(subject, target, wanted)
+    return pipeline.render(subject, target, wanted)
 
 
 def _draw_world(world: "World") -> bytes | None:
-    from lifescope.viewer.export import pictures
+    from lifescope.viewer.export import pipeline
 
-    return pictures.as_png(world)
+    return pipeline.as_png(world)
 
 
 engine.draw_world = _draw_world

@@ -32,7 +32,7 @@ with atheris.instrument_imports(include=["lifescope"]):
     from lifescope.engine.search.coordinator import Search
     from lifescope.engine.world import automaton_of
     from lifescope.viewer.document import recovery as recovery_files
-    from lifescope.viewer.view.appearance.choosing import read_looks
+    from lifescope.viewer.view.appearance.lookup import read_appearance
     from lifescope.viewer.workspace.library import cache
     from lifescope.viewer.workspace.library.previews import describe_file
     from lifescope.viewer.workspace.settings import Settings
@@ -129,7 +129,7 @@ def _zipped(members):
 def appearance(data):
     """Check that a rule's colours, names and icons are never an error, and fit its states."""
     states = 2 + len(data) % 255
-    found = read_looks(data.decode(errors="replace"), states, is_hexagonal=False)
+    found = read_appearance(data.decode(errors="replace"), states, is_hexagonal=False)
     assert all(0 <= state < states for state in (*found.colours, *found.names))
     assert all(0 <= level < 256 for colour in found.colours.values() for level in colour)
     assert all(name.isprintable() for name in found.names.values())

@@ -52,18 +52,18 @@ def render(
     generations: int, output: str, no_grid: bool, colors: str | None, **options: Any
 ) -> None:
     """Draw PATTERN as a PNG, a looping GIF or an MP4. No display is needed."""
-    from lifescope.viewer.export import pictures
+    from lifescope.viewer.export import pipeline
 
     names = "frames", "every", "fps", "pixels", "region", "follow", "theme", "cell_size"
     colours = Colours.of(colors=None if colors is None else _COMMA.split(colors))
     chosen = {name: options.pop(name) for name in names}
     film = Film(**chosen, grid=False if no_grid else None, colours=colours)
     target = expanded(output)
-    pictures.check(film, target, Budget.of(options["memory"]))
+    pipeline.check(film, target, Budget.of(options["memory"]))
     if options["pattern"] == "-" and _is_standard_input(target):
-        raise FileError(f"{target} is {pictures.OWN_INPUT}")
+        raise FileError(f"{target} is {pipeline.OWN_INPUT}")
     world = open_world(**options)
-    pictures.check_world(world, target, film)
+    pipeline.check_world(world, target, film)
     if world.soup and options["seed"] is None:
         click.echo(f"seed {world.soup.seed}")
     BackgroundStepper(world, generations).run()
@@ -73,7 +73,7 @@ def render(
             bar.total = count
             bar.update()
 
-        pictures.render(world, target, film, show)
+        pipeline.render(world, target, film, show)
 
 
 def _is_standard_input(path: Path) -> bool:

@@ -87,7 +87,7 @@ class Analysis:
         board = report.topology.rect
         self._editor.select((board and area.overlap(board)) or area)
         around = area.grown(_SURROUNDINGS, _SURROUNDINGS)
-        document.camera.fit_to(report.lattice.picture_of(around))
+        document.camera.fit_to(report.lattice.layout_rect(around))
         self._messages.say(remark, 4)
 
 

@@ -21,8 +21,7 @@ from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tools
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.document.world_content import WorldContent
-from lifescope.viewer.view.camera import Camera
-from lifescope.viewer.view.chase import Chase
+from lifescope.viewer.view.camera import Camera, ShipTrack
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
@@ -77,7 +76,7 @@ class Document:
         self._services = services
         self._pause_checks = 0
         """The number of pending jobs that come from `pause_then`, and so change nothing."""
-        self._chase: Chase | None = None
+        self._ship_track: ShipTrack | None = None
         self._trails: Trails | None = None
 
     @classmethod
@@ -138,11 +137,11 @@ class Document:
         """Make the worker's newest report the one that is drawn."""
         before, self.report = self.report, self.worker.take_report()
         if self.report.lattice != before.lattice:
-            self.camera.start_over()
+            self.camera.reset()
         if self.editor:
             self.editor.adapt_to_rule()
-        if chase := self.chase:
-            self.camera.keep_pace(chase.middle_at(self.report.generation))
+        if ship_track := self.ship_track:
+            self.camera.centre_on(ship_track.middle_at(self.report.generation))
         if self.report.past.forks != before.past.forks:
             text = "This edit replaces the later ones; Undo brings them back"
             self._services.messages.say(text, 8)
@@ -174,7 +173,7 @@ class Document:
                 request,
                 fills_plot_gaps=needs_plots and (is_cheap or not player.running),
                 selection=selection,
-                chase=(self.chase, report.generation) if self.chase else None,
+                ship_track=(self.ship_track, report.generation) if self.ship_track else None,
             )
         if self.array_view:
             is_at_rest = not (player.is_moving or self.camera.moving)
@@ -184,20 +183,20 @@ class Document:
     # Following a ship.
 
     @property
-    def chase(self) -> Chase | None:
+    def ship_track(self) -> ShipTrack | None:
         """The path of the ship that the view is following, until the user moves the view away."""
-        return self._chase if self.camera.chase is self._chase else None
+        return self._ship_track if self.camera.ship_track is self._ship_track else None
 
     def follow_selection(self) -> None:
         """Make the view follow the selected ship. With nothing selected, stop following."""
 
-        def start(chase: Chase) -> None:
-            self._chase = chase
-            self.camera.start_chase(chase)
+        def start(ship_track: ShipTrack) -> None:
+            self._ship_track = ship_track
+            self.camera.start_tracking(ship_track)
             self.tools.selection = None
             self._services.messages.say("Following the ship, until you pan or edit")
 
-        if self.chase and not self.tools.selection:
+        if self.ship_track and not self.tools.selection:
             self.camera.hold_still()
         elif self.editor:
             self.editor.identify_ship(start)

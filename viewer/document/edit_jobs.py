@@ -19,7 +19,7 @@ from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World
 from lifescope.viewer.document.tools import Cell
-from lifescope.viewer.view.chase import Chase
+from lifescope.viewer.view.camera import ShipTrack
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.viewport import middle_of
 
@@ -72,7 +72,7 @@ def selection_as_rle(automaton: Automaton, rect: Rect) -> str:
     return formats.as_rle(pattern, automaton.budget).partition("\n")[2]
 
 
-def identify_ship(automaton: Automaton, rect: Rect) -> Chase:
+def identify_ship(automaton: Automaton, rect: Rect) -> ShipTrack:
     """Return the path of the spaceship in `rect`, for the view to follow.
 
     The selected cells run alone, so that no neighbour can lead the view astray.
@@ -90,8 +90,8 @@ def identify_ship(automaton: Automaton, rect: Rect) -> Chase:
     (from_x, from_y), (to_x, to_y) = sheared.middle_of(0, 0), sheared.middle_of(*found.displacement)
     velocity = Fraction(to_x - from_x, found.period), Fraction(to_y - from_y, found.period)
     ship = live_cells(automaton.cells_in(rect), rule)
-    middle = middle_of(lattice.picture_of(ship.bounds or rect))
-    return Chase(generation, middle, velocity, lattice, automaton.topology)
+    middle = middle_of(lattice.layout_rect(ship.bounds or rect))
+    return ShipTrack(generation, middle, velocity, lattice, automaton.topology)
 
 
 def _sheared_cells_in(automaton: Automaton, rect: Rect) -> Blocks:

@@ -28,7 +28,7 @@ from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Cell, Tool, Tools
 from lifescope.viewer.document.worker import Worker
 from lifescope.viewer.document.world_content import WorldContent
-from lifescope.viewer.view.chase import Chase
+from lifescope.viewer.view.camera import ShipTrack
 
 Result = TypeVar("Result")
 
@@ -238,7 +238,7 @@ class Editor(Tools):
     def fill_at_random(self) -> None:
         self._on_selection(partial(editing.fill_at_random, density=_FILL_DENSITY))
 
-    def identify_ship(self, then: Callable[[Chase], object]) -> None:
+    def identify_ship(self, then: Callable[[ShipTrack], object]) -> None:
         """Work out the path of the selected spaceship, and pass it to `then`."""
         self._on_selection(edit_jobs.identify_ship, then)
 

@@ -19,7 +19,7 @@ from lifescope.viewer.document.model_timeline import ModelTimeline
 from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.view import false_colour, limits
-from lifescope.viewer.view.false_colour import Scale
+from lifescope.viewer.view.false_colour import ColourScale
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import QUICK_CELLS
 
@@ -29,7 +29,7 @@ _LONGEST_WHOLE = 4096  # Any GPU can hold a texture with this many texels along 
 class _RasterSpec(NamedTuple):
     """Everything that a raster depends on, besides the field."""
 
-    scale: Scale
+    scale: ColourScale
     area: Rect | None
     shift: int
 
@@ -89,7 +89,7 @@ class ModelContent(Content):
             generation=self.generation,
             topology=topology,
             lattice=lattice,
-            fit_area=lattice.picture_of(field.board),
+            fit_area=lattice.layout_rect(field.board),
             georeference=field.georeference,
             raster=self._raster,
             past=self.timeline.past(),
@@ -104,7 +104,7 @@ class ModelContent(Content):
 
     def _spec_for(self, request: ReportRequest) -> _RasterSpec:
         field, board = self.field, self.field.board
-        scale = Scale.of(field, self.seen, request.colours, request.theme)
+        scale = ColourScale.of(field, self.seen, request.colours, request.theme)
         if not request.cells:
             return _RasterSpec(scale, None, 0)
         # With all of a small field at hand, the window can pan and zoom during a slow step.
@@ -148,11 +148,11 @@ class ModelContent(Content):
         """Work out the exact limits and then the exact raster, yielding often on the way."""
         if not self._has_exact_limits:
             seen = self.seen
-            for seen in limits.widening(self.field, self.seen):  # noqa: B007
+            for seen in limits.widen_in_bands(self.field, self.seen):  # noqa: B007
                 yield
             self.seen, self._has_exact_limits = seen, True
         spec = self._spec_for(self._request)
         # A report that is made meanwhile must show the old raster, and not start another.
         self._spec = spec
-        self._raster = yield from false_colour.rastering(self.field, *spec)
+        self._raster = yield from false_colour.raster_in_bands(self.field, *spec)
         self._has_exact_raster = True

@@ -19,7 +19,7 @@ from lifescope.engine.system.errors import OptionError, describe_count
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.view.lattice import Lattice
-from lifescope.viewer.view.thumbnail import sketch
+from lifescope.viewer.view.thumbnail import thumbnail_rects
 
 # The most texels along a side of the preview. A paste with few cells can afford more.
 _PREVIEW_SIDE = 48
@@ -60,7 +60,7 @@ class Paste:
         """The rectangles that sketch the paste, measured from the cell under the pointer."""
         cells = self.piece.cells
         is_sparse = cells.population <= _SPARSE_POPULATION
-        parts = sketch(cells, _SPARSE_PREVIEW_SIDE if is_sparse else _PREVIEW_SIDE)
+        parts = thumbnail_rects(cells, _SPARSE_PREVIEW_SIDE if is_sparse else _PREVIEW_SIDE)
         left, top, _, _ = cells.bounds or self.piece.frame
         return [part.moved(left, top) for part in parts]
 

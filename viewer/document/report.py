@@ -12,10 +12,10 @@ from lifescope.engine.pattern_data import Notes, inverted_area
 from lifescope.engine.rules import spell
 from lifescope.viewer.document.series import Plot
 from lifescope.viewer.document.timeline import Past
-from lifescope.viewer.view.chase import Chase
+from lifescope.viewer.view.camera import ShipTrack
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
-from lifescope.viewer.view.false_colour import Scale
+from lifescope.viewer.view.false_colour import ColourScale
 from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import THEMES, Theme
 
@@ -39,7 +39,7 @@ class ReportRequest:
     """The cell whose value to report."""
     selection: Rect | None = None
     """The area whose population to report."""
-    chase: tuple[Chase, int] | None = None
+    ship_track: tuple[ShipTrack, int] | None = None
     """The ship that the view follows, and the generation for which `cells` was worked out."""
 
 
@@ -79,7 +79,7 @@ class Report(Drawable):
     dtype: np.dtype[Any] | None = None
     frames: int | None = None
     """The number of frames in a recording. A single array is a recording of one frame."""
-    scale: Scale | None = None
+    scale: ColourScale | None = None
     """The mapping from numbers to colours, or None if the array holds colours itself."""
     seen: Limits | None = None
     """The lowest and the highest number that the array has held so far."""

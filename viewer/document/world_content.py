@@ -24,7 +24,7 @@ from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.selection_mover import SelectionMover
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.world_timeline import WorldTimeline
-from lifescope.viewer.view.appearance import looks_of
+from lifescope.viewer.view.appearance import appearance_of
 from lifescope.viewer.view.lattice import Lattice
 
 Script = Callable[[World], object]
@@ -129,7 +129,7 @@ class WorldContent(Content):
             generation=automaton.generation,
             topology=automaton.topology,
             lattice=lattice,
-            fit_area=extent and lattice.picture_of(extent),
+            fit_area=extent and lattice.layout_rect(extent),
             georeference=automaton.georeference,
             origin=self.origin,
             rule=automaton.rule,
@@ -140,18 +140,20 @@ class WorldContent(Content):
             past=self.timeline.past(),
             nbytes=self._needed_bytes(),
         )
-        looks_of(automaton.rule)  # Read here, so that the window's thread finds the result cached.
+        appearance_of(
+            automaton.rule
+        )  # Read here, so that the window's thread finds the result cached.
         self._counter.record(report.population)
         self._claim_memory(report.nbytes)
         return report
 
     def _follow_ship(self, request: ReportRequest) -> ReportRequest:
         """Move the requested cells along with a followed ship, to where the view will be next."""
-        if not (request.chase and request.cells):
+        if not (request.ship_track and request.cells):
             return request
-        chase, generation = request.chase
-        x, y = chase.lattice.cell_at(chase.middle_at(generation))
-        new_x, new_y = chase.lattice.cell_at(chase.middle_at(self.generation))
+        ship_track, generation = request.ship_track
+        x, y = ship_track.lattice.cell_at(ship_track.middle_at(generation))
+        new_x, new_y = ship_track.lattice.cell_at(ship_track.middle_at(self.generation))
         board = self.automaton.topology.rect
         cells = request.cells.moved(new_x - x, new_y - y)
         if board:

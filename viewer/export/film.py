@@ -13,7 +13,7 @@ from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, OptionError, describe_count, describe_value
 from lifescope.engine.system.extras import require
 from lifescope.engine.system.numbers import whole_number
-from lifescope.viewer.view.chase import Chase
+from lifescope.viewer.view.camera import ShipTrack
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.themes import theme_named
@@ -44,7 +44,7 @@ class Film:
     colours: Colours = field(default_factory=Colours)
     is_cropped: bool = False
     """Whether cells beyond the region are left out, where the picture has room for them."""
-    chase: Chase | None = None
+    ship_track: ShipTrack | None = None
     """Of a ship that `view` keeps pace with."""
 
     def __post_init__(self) -> None:

@@ -9,9 +9,9 @@ frame again.
 from lifescope.engine.system.child_process import ParentLost, receive_from_parent, send_to_parent
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.engine.world import World
-from lifescope.viewer.export import pictures
-from lifescope.viewer.export.orders import StreamOrder, WorldOrder
-from lifescope.viewer.export.shots import Taken
+from lifescope.viewer.export import pipeline
+from lifescope.viewer.export.transfer import StreamOrder, WorldOrder
+from lifescope.viewer.export.world_frames import Taken
 
 
 def make_film(order: WorldOrder | StreamOrder) -> None:
@@ -19,10 +19,10 @@ def make_film(order: WorldOrder | StreamOrder) -> None:
     film, path, budget = order.film, order.path, order.budget
     if isinstance(order, WorldOrder):
         world = World(order.pattern, path.name, "auto", budget, georeference=order.georeference)
-        pictures.render(world, path, film, _send_progress, order.edits)
+        pipeline.render(world, path, film, _send_progress, order.edits)
     else:
-        pictures.check_size(path, budget, order.count, order.view.width, order.view.height)
-        pictures.deliver(_StreamedFrames(order), path, film, _send_progress)
+        pipeline.check_size(path, budget, order.count, order.view.width, order.view.height)
+        pipeline.deliver(_StreamedFrames(order), path, film, _send_progress)
 
 
 def _send_progress(done: int, count: int) -> None:

@@ -258,9 +258,9 @@ class App:
         return notices.remark_ends - now if notices.remark else None
 
     def _take_screenshot(self, path: Path) -> None:
-        from lifescope.viewer.export import pictures
+        from lifescope.viewer.export import pipeline
 
-        pictures.screenshot(path, self._panes(), self.workspace.theme, self.workspace.shows_grid)
+        pipeline.screenshot(path, self._panes(), self.workspace.theme, self.workspace.shows_grid)
 
     def _call_script(self, script: Script, world: World) -> None:
         """For one world at a time. What it raises is the script's to handle."""

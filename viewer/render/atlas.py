@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.rules import Rule
-from lifescope.viewer.view.appearance import Icons, looks_of
+from lifescope.viewer.view.appearance import Icons, appearance_of
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
@@ -31,11 +31,13 @@ class Atlas:
     states: int
 
 
-def of(drawable: Drawable, theme: Theme, colours: Colours, cell_pixels: float) -> Atlas | None:
+def atlas_of(
+    drawable: Drawable, theme: Theme, colours: Colours, cell_pixels: float
+) -> Atlas | None:
     """None where cells are plain: from afar, and in the user's colours, which are for figures."""
     if drawable.rule is None or cell_pixels < _SMALLEST_TILE:
         return None
-    icons, raster = looks_of(drawable.rule).icons, drawable.raster
+    icons, raster = appearance_of(drawable.rule).icons, drawable.raster
     if icons is None or raster.shift or raster.is_coloured or colours.is_given:
         return None
     return _atlas(icons, drawable.rule, theme, min(round(cell_pixels), LARGEST_TILE))
@@ -44,17 +46,21 @@ def of(drawable: Drawable, theme: Theme, colours: Colours, cell_pixels: float) -
 @lru_cache(maxsize=9)
 def _atlas(icons: Icons, rule: Rule, theme: Theme, tile: int) -> Atlas:
     colours = Colours().of_states(theme, rule)[: rule.states].astype(np.float32)
-    paper, inks = colours[0], colours[1:, None, None]
-    stack = icons.nearest(tile - 1)[: len(inks)]
-    chosen = np.minimum(np.arange(len(inks)), len(stack) - 1)
+    background, foregrounds = colours[0], colours[1:, None, None]
+    stack = icons.nearest(tile - 1)[: len(foregrounds)]
+    chosen = np.minimum(np.arange(len(foregrounds)), len(stack) - 1)
     if icons.is_grey:
-        drawn = paper + _resized(stack[..., :1] / np.float32(255), tile)[chosen] * (inks - paper)
+        drawn = background + _resized(stack[..., :1] / np.float32(255), tile)[chosen] * (
+            foregrounds - background
+        )
     else:
-        drawn = _resized(np.where(stack.any(axis=3, keepdims=True), stack, paper), tile)[chosen]
+        drawn = _resized(np.where(stack.any(axis=3, keepdims=True), stack, background), tile)[
+            chosen
+        ]
 
     rows = -(-rule.states // COLUMNS)
     tiles = np.full((rows * COLUMNS, tile, tile, 4), 255, np.uint8)
-    tiles[0, ..., :3] = paper
+    tiles[0, ..., :3] = background
     tiles[1 : rule.states, ..., :3] = drawn + 0.5
     pixels = tiles.reshape(rows, COLUMNS, tile, tile, 4).swapaxes(1, 2)
     return Atlas(np.ascontiguousarray(pixels).reshape(rows * tile, -1, 4), tile, rule.states)

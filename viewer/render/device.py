@@ -18,7 +18,7 @@ class NoAdapter(DisplayError):
 
 
 @cache
-def has_card() -> bool:
+def draws_on_gpu() -> bool:
     """Whether drawing would be done by hardware. Asking opens no device."""
     with quiet_drivers(), suppress(RuntimeError):
         return is_hardware(wgpu.gpu.request_adapter_sync())
@@ -45,7 +45,7 @@ def open_device() -> Any:
         with quiet_drivers():
             return wgpu.get_default_device()
     except RuntimeError as error:
-        if has_card():
+        if draws_on_gpu():
             raise NoAdapter(
                 f"the graphics card could not be opened ({reason_for(error)})"
             ) from None

@@ -16,7 +16,7 @@ from pygfx.renderers.wgpu import (
 from lifescope.shaders import load_shader
 
 
-class Variant(NamedTuple):
+class ShaderVariant(NamedTuple):
     """A shader is compiled for each, since a software adapter pays for every branch."""
 
     lattice: str
@@ -34,7 +34,7 @@ class CellsMaterial(gfx.Material):
     uniform_type: ClassVar = dict(
         gfx.Material.uniform_type,
         palette="256*4xf4",
-        paper="4xf4",
+        background="4xf4",
         grid_colour="4xf4",
         outside_colour="4xf4",
         edge_colour="4xf4",
@@ -58,7 +58,7 @@ class CellsMaterial(gfx.Material):
         icon_count="f4",
     )
 
-    def __init__(self, variant: Variant, icons: Any) -> None:
+    def __init__(self, variant: ShaderVariant, icons: Any) -> None:
         """`icons` is the texture that holds an `Atlas`, if the variant has any."""
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
         self.variant = variant

@@ -16,12 +16,11 @@ import numpy as np
 import pygfx as gfx
 
 from lifescope.engine.grid.geometry import Rect
-from lifescope.viewer.render import atlas, placing, shading
-from lifescope.viewer.render.masking import with_mask
-from lifescope.viewer.render.material import Variant
+from lifescope.viewer.render import atlas, placement, shading
+from lifescope.viewer.render.material import ShaderVariant
 from lifescope.viewer.render.private_api import destroy_targets, keep_pipelines, use_plain_targets
-from lifescope.viewer.render.shading import for_shader
-from lifescope.viewer.render.slot import Slot
+from lifescope.viewer.render.resources import PaneResources
+from lifescope.viewer.render.shading import for_shader, with_mask
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
@@ -60,7 +59,7 @@ class Scene:
         self._backdrop: tuple[float, ...] = 0, 0, 0, 1
         use_plain_targets(self._renderer, lambda: self._backdrop)
         self._camera = gfx.NDCCamera()
-        self._slots: list[Slot] = []
+        self._slots: list[PaneResources] = []
 
     @property
     def textures(self) -> list[Any]:
@@ -72,7 +71,7 @@ class Scene:
         while len(self._slots) > len(panes):
             self._slots.pop().close()
         while len(self._slots) < len(panes):
-            self._slots.append(Slot())
+            self._slots.append(PaneResources())
         self._backdrop = (*(for_shader(theme.outside) ** 2).tolist(), 1)
         ratio = self._canvas.get_pixel_ratio()
         for number, (slot, pane) in enumerate(zip(self._slots, panes, strict=True)):
@@ -95,7 +94,9 @@ class Scene:
         # The scene is in a cycle too, and each of these holds a copy of the last frame.
         del self._renderer, self._canvas
 
-    def _prepare(self, slot: Slot, pane: Pane, theme: Theme, grid: bool) -> tuple[Any, Rect]:
+    def _prepare(
+        self, slot: PaneResources, pane: Pane, theme: Theme, grid: bool
+    ) -> tuple[Any, Rect]:
         """What pygfx is to draw, and the pixels of the pane that it must shade."""
         drawable = pane.drawable
         if drawable.rule and drawable.mask and drawable.mask.texels.size:
@@ -104,29 +105,31 @@ class Scene:
         view = pane.view
         raster = drawable.raster
         ratio = self._canvas.get_pixel_ratio()
-        shade = shading.of(drawable, theme, pane.colours)
+        shade = shading.shading_of(drawable, theme, pane.colours)
         slot.hold(raster, shade.table, view)
-        blends = placing.blends(drawable, view, is_mean=shade.kind == "tones" or raster.shift > 0)
-        if icons := atlas.of(drawable, theme, pane.colours, view.scale):
+        blends = placement.needs_blending(
+            drawable, view, is_mean=shade.kind == "tones" or raster.shift > 0
+        )
+        if icons := atlas.atlas_of(drawable, theme, pane.colours, view.scale):
             slot.hold_icons(icons)
 
         fade = self._grid_strength(view.scale / ratio) if grid else 0
         line_width = max(1, math.floor(ratio))
         shaded = Rect(0, 0, view.width, view.height)
         if drawable.lattice.hexagonal:
-            placed = placing.hexagons(drawable, view)
-            variant = Variant("hexagons", shade.kind, blends, True, bool(icons))
+            placed = placement.hexagon_uniforms(drawable, view)
+            variant = ShaderVariant("hexagons", shade.kind, blends, True, bool(icons))
         else:
-            placed = placing.squares(drawable, view)
+            placed = placement.square_uniforms(drawable, view)
             # Even unseen, grid lines are a tenth of a software adapter's frame.
-            variant = Variant("squares", shade.kind, blends, fade > 0, bool(icons))
+            variant = ShaderVariant("squares", shade.kind, blends, fade > 0, bool(icons))
             with_edge = Rect.between(*placed["board"]).grown(line_width, line_width)
             shaded = with_edge.overlap(shaded) or Rect(0, 0, 1, 1)
         material, scene = slot.material_and_scene(variant)
         material.set_uniforms(
             **placed,
             palette=shade.palette,
-            paper=(*shade.paper, 1),
+            background=(*shade.background, 1),
             grid_colour=(*for_shader(shade.grid), fade),
             outside_colour=(*for_shader(theme.outside), 1),
             edge_colour=(*for_shader(theme.edge), 1),

@@ -2,17 +2,50 @@
 
 A smooth move sets a goal, and each frame closes a share of the distance to it. While the camera is
 following, it sets such goals itself to keep its subject in sight. Panning or zooming ends that.
+
+Where a ship is in any generation, for a view that keeps pace with it.
 """
 
 import copy
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
+import numpy as np
+
 from lifescope.engine.grid.geometry import Rect
-from lifescope.viewer.view.chase import Chase
-from lifescope.viewer.view.lattice import Point
+from lifescope.engine.grid.topology import Surface, Topology
+from lifescope.viewer.view.lattice import Lattice, Point
 from lifescope.viewer.view.viewport import MAX_SCALE, MIN_SCALE, Viewport
+
+
+@dataclass(frozen=True)
+class ShipTrack:
+    generation: int
+    middle: Point
+    """In the picture, in that generation."""
+    velocity: Point
+    """In the picture, a generation."""
+    lattice: Lattice
+    topology: Topology
+
+    def middle_at(self, generation: int) -> Point:
+        elapsed = generation - self.generation
+        x, y = (at + speed * elapsed for at, speed in zip(self.middle, self.velocity, strict=True))
+        if self.topology.surface is Surface.TORUS:
+            return self._wrapped(x, y)
+        return x, y
+
+    def _wrapped(self, x: Fraction, y: Fraction) -> Point:
+        column, row = self.lattice.cell_at((x, y))
+        grid = Rect.centred(self.topology.width, self.topology.height)
+        # Python's integers, because a ship may be followed further than 2^63 cells.
+        place = np.array([[column - grid.x], [row - grid.y]], object)
+        (to_column,), (to_row,) = self.topology.source_of(*place)
+        from_x, from_y = self.lattice.middle_of(column, row)
+        to_x, to_y = self.lattice.middle_of(to_column + grid.x, to_row + grid.y)
+        return x + to_x - from_x, y + to_y - from_y
+
 
 # The time in which a move covers about two thirds of what is left of it.
 _ZOOM_SECONDS = 0.05
@@ -30,7 +63,7 @@ class Camera:
         self.view = Viewport(1, 1)
         self.pixel_ratio = 1.0
         self.following = True
-        self.chase: Chase | None = None
+        self.ship_track: ShipTrack | None = None
         """Of a ship that stays in the middle, whatever the zoom."""
         self.held: set[tuple[int, int]] = set()
         """The directions of the arrow keys that are down."""
@@ -61,26 +94,26 @@ class Camera:
         self._subject, self._is_board = subject, is_board
         self._follow()
 
-    def start_over(self) -> None:
+    def reset(self) -> None:
         """Jumps to the next subject."""
         self.following, self._placed, self._subject = True, False, None
-        self.chase = None
+        self.ship_track = None
 
     def fit(self) -> None:
-        self.chase = None
+        self.ship_track = None
         if self._subject and self.following and not self._is_board:
             self._glide(self._framing(self._subject), _FIT_SECONDS)
         elif self._subject:
             self._glide(self.view.fitted(self._subject), _FIT_SECONDS)
 
     def fit_to(self, part: Rect) -> None:
-        self.following, self.chase = False, None
+        self.following, self.ship_track = False, None
         self._glide(self.view.fitted(part, _PART_FILL), _FIT_SECONDS)
 
-    def start_chase(self, chase: Chase) -> None:
-        self.following, self.chase, self._goal = False, chase, None
+    def start_tracking(self, ship_track: ShipTrack) -> None:
+        self.following, self.ship_track, self._goal = False, ship_track, None
 
-    def keep_pace(self, middle: Point) -> None:
+    def centre_on(self, middle: Point) -> None:
         self.view = self.view.centred(*middle)
         self._goal = self._goal and self._goal.centred(*middle)
 
@@ -93,10 +126,10 @@ class Camera:
         """The cells must not move under a pointer that is editing them."""
         if not self._is_board:
             self.following = False
-        self._goal = self.chase = None
+        self._goal = self.ship_track = None
 
     def pan(self, dx: float, dy: float) -> None:
-        self.chase = None
+        self.ship_track = None
         if self.following:
             self.following, self._goal = False, None
         self.view = self.view.panned(dx, dy)

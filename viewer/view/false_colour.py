@@ -13,8 +13,7 @@ from PIL import Image
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.raster import Raster
 from lifescope.engine.models.field import Field
-from lifescope.viewer.view.colour_names import Rgb
-from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.colours import Colours, Rgb
 from lifescope.viewer.view.limits import QUICK_CELLS, Limits, bands
 from lifescope.viewer.view.themes import Colour, Theme
 
@@ -23,7 +22,7 @@ _EXACT = 1 << 53  # A float64 holds every integer up to this.
 
 
 @dataclass(frozen=True)
-class Scale:
+class ColourScale:
     """Which colour each number has."""
 
     colours: Colours
@@ -31,14 +30,14 @@ class Scale:
     """The numbers that have the first colour and the last."""
 
     @classmethod
-    def of(cls, field: Field, seen: Limits | None, colours: Colours, theme: Theme) -> "Scale":
+    def of(cls, field: Field, seen: Limits | None, colours: Colours, theme: Theme) -> "ColourScale":
         """`seen` are the limits of the data so far, which stand in for any that were not given."""
         seen = seen or Limits(0, 1)
         if field.is_colour:
             return cls(Colours(), seen)
         listed = colours.listed
         if seen.is_bool and not (listed or colours.mapped):
-            listed = _as_bytes(theme.paper), _as_bytes(theme.ink)
+            listed = _as_bytes(theme.background), _as_bytes(theme.foreground)
         low, high = map(int, seen) if seen.is_bool else seen
         if seen.is_whole and listed and low >= 0 and high < len(listed):
             # These are states, some of which have yet to appear.
@@ -103,8 +102,10 @@ def area_for(board: Rect, view: Rect, shift: int) -> Rect | None:
     return cells.overlap(Rect(0, 0, board.width, board.height))
 
 
-def raster_of(field: Field, scale: Scale, area: Rect | None, shift: int, stride: int = 1) -> Raster:
-    work = rastering(field, scale, area, shift, stride)
+def raster_of(
+    field: Field, scale: ColourScale, area: Rect | None, shift: int, stride: int = 1
+) -> Raster:
+    work = raster_in_bands(field, scale, area, shift, stride)
     try:
         while True:
             next(work)
@@ -113,8 +114,8 @@ def raster_of(field: Field, scale: Scale, area: Rect | None, shift: int, stride:
         return raster
 
 
-def rastering(
-    field: Field, scale: Scale, area: Rect | None, shift: int, stride: int = 1
+def raster_in_bands(
+    field: Field, scale: ColourScale, area: Rect | None, shift: int, stride: int = 1
 ) -> Generator[None, None, Raster]:
     """Pauses after each band of rows. It reads every `stride`-th cell each way."""
     if area is None:
@@ -131,7 +132,7 @@ def rastering(
     return Raster(texels, board.x + area.x, board.y + area.y, shift)
 
 
-def _colours_of(field: Field, scale: Scale, rows: slice, columns: slice) -> NDArray[np.uint8]:
+def _colours_of(field: Field, scale: ColourScale, rows: slice, columns: slice) -> NDArray[np.uint8]:
     values, missing = field.part(rows, columns)
     if field.is_colour:
         colours = _own_colours(values, scale.limits.high)

@@ -63,7 +63,7 @@ class Lattice:
         return -y * _HALF * self.hexagonal
 
     def middle_of(self, x: int, y: int) -> Point:
-        return self._in_picture(x + _HALF + self.indent(y), (y + _HALF) * self.row_height)
+        return self._to_layout(x + _HALF + self.indent(y), (y + _HALF) * self.row_height)
 
     def cell_at(self, point: Point) -> tuple[int, int]:
         right, lower = point[0] / self.stretch[0], point[1] / self.stretch[1]
@@ -90,9 +90,9 @@ class Lattice:
             (cells.right + bottom, cells.bottom),
             (cells.x + bottom, cells.bottom),
         ]
-        return [self._in_picture(along, row * self.row_height) for along, row in corners]
+        return [self._to_layout(along, row * self.row_height) for along, row in corners]
 
-    def picture_of(self, cells: Rect) -> Rect:
+    def layout_rect(self, cells: Rect) -> Rect:
         if not self.hexagonal:
             return _scaled(cells, *self.stretch)
         xs, ys = zip(*self.outline(cells), strict=True)
@@ -113,7 +113,7 @@ class Lattice:
         xs, ys = zip(*corners, strict=True)
         return Rect.between(min(xs) - 1, min(ys) - 1, max(xs) + 2, max(ys) + 2)
 
-    def _in_picture(self, along: Fraction, down: Fraction) -> Point:
+    def _to_layout(self, along: Fraction, down: Fraction) -> Point:
         x, y = (down, along) if self.transposed else (along, down)
         return x * self.stretch[0], y * self.stretch[1]
 

@@ -94,7 +94,7 @@ def _sample_of(field: Field) -> list[slice]:
     return [slice(None, None, 1 + side // _SAMPLE_SIDE) for side in field.georeference.shape]
 
 
-def widening(field: Field, seen: Limits | None) -> Iterator[Limits | None]:
+def widen_in_bands(field: Field, seen: Limits | None) -> Iterator[Limits | None]:
     """`seen`, widened by one band of rows after another."""
     for rows in [_ALL] if field.is_colour else bands(*field.georeference.shape):
         yield (seen := widest(seen, limits_of(field, rows)))
@@ -104,7 +104,7 @@ def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits |
     """Unless `exactly`, by a sample of a large field."""
     height, width = field.georeference.shape
     if exactly or height * width <= QUICK_CELLS:
-        return deque(widening(field, seen), maxlen=1)[0]
+        return deque(widen_in_bands(field, seen), maxlen=1)[0]
     return widest(seen, limits_of(field, *_sample_of(field)))
 
 

@@ -10,8 +10,8 @@ from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.system.errors import OptionError, quoted
-from lifescope.viewer.view import legible
-from lifescope.viewer.view.appearance import looks_of
+from lifescope.viewer.view import contrast
+from lifescope.viewer.view.appearance import appearance_of
 
 Colour = tuple[float, float, float]
 Palette = NDArray[np.float32]
@@ -27,8 +27,8 @@ def _rgb(code: int) -> Colour:
 @dataclass(frozen=True)
 class Theme:
     name: str
-    paper: Colour
-    ink: Colour
+    background: Colour
+    foreground: Colour
     grid: Colour
     outside: Colour
     """Round a board, and behind the bars and the side panel."""
@@ -49,8 +49,8 @@ class Theme:
 _PLAIN = (
     Theme(
         "light",
-        paper=_rgb(0xFFFFFF),
-        ink=_rgb(0x000000),
+        background=_rgb(0xFFFFFF),
+        foreground=_rgb(0x000000),
         grid=_rgb(0xCDD1D7),
         outside=_rgb(0xF0F2F5),
         edge=_rgb(0x9AA1AC),
@@ -64,8 +64,8 @@ _PLAIN = (
     ),
     Theme(
         "dark",
-        paper=_rgb(0x101318),
-        ink=_rgb(0xF2F4F7),
+        background=_rgb(0x101318),
+        foreground=_rgb(0xF2F4F7),
         grid=_rgb(0x323945),
         outside=_rgb(0x1B2028),
         edge=_rgb(0x4A5362),
@@ -84,8 +84,8 @@ THEMES = (
     replace(
         _DARK,
         name="trails",
-        paper=_rgb(0x070A14),
-        ink=_rgb(0xE6FBFF),
+        background=_rgb(0x070A14),
+        foreground=_rgb(0xE6FBFF),
         grid=_rgb(0x253049),
         outside=_rgb(0x111626),
         panel=_rgb(0x1D243B),
@@ -96,7 +96,7 @@ THEMES = (
     replace(
         _LIGHT,
         name="colour-blind",
-        paper=_rgb(0xFFFDF7),
+        background=_rgb(0xFFFDF7),
         dying=tuple(map(_rgb, (0x0072B2, 0x56B4E9, 0xF0E442))),
         history=tuple(map(_rgb, (0xF0E442, 0x0072B2, 0x56B4E9, 0xD55E00, 0xC8C8C8))),
         accent=_rgb(0x0072B2),
@@ -120,25 +120,32 @@ def has_room_for_trails(states: int) -> bool:
 @lru_cache(maxsize=16)
 def state_palette(theme: Theme, rule: Rule) -> Palette:
     """The theme gives a colour to each state that the rule does not."""
-    looks = looks_of(rule)
+    appearance = appearance_of(rule)
     palette, states = np.ones((256, 4), np.float32), rule.states
-    background, is_picture = legible.background_of(looks), legible.keeps_background(looks)
-    paper = background if is_picture else np.array(theme.paper)
+    rule_background, is_picture = (
+        contrast.background_of(appearance),
+        contrast.keeps_background(appearance),
+    )
+    background = rule_background if is_picture else np.array(theme.background)
     if theme.trails:
-        fading = (*theme.trails, tuple(paper))
+        fading = (*theme.trails, tuple(background))
         palette[-TRAIL_LENGTH:, :3] = _gradient(fading, np.linspace(1, 0, TRAIL_LENGTH))
-    palette[:1, :3] = paper
-    palette[1:2, :3] = legible.on_paper(np.array([theme.ink]), np.array(theme.paper), paper)
+    palette[:1, :3] = background
+    palette[1:2, :3] = contrast.adapted_to_background(
+        np.array([theme.foreground]), np.array(theme.background), background
+    )
     if isinstance(rule, History | Super):
         palette[2:7, :3] = theme.history
     elif isinstance(rule, TableRule):
-        palette[2:states, :3] = legible.well_separated(states - 2, paper, palette[1, :3])
+        palette[2:states, :3] = contrast.well_separated(states - 2, background, palette[1, :3])
     else:
         palette[2:states, :3] = _gradient(theme.dying, np.linspace(0, 1, states - 2))
 
-    if coloured := [state for state in looks.colours if 0 < state < states]:
-        own = np.array([looks.colours[state] for state in coloured]) / 255
-        palette[coloured, :3] = own if is_picture else legible.on_paper(own, background, paper)
+    if coloured := [state for state in appearance.colours if 0 < state < states]:
+        own = np.array([appearance.colours[state] for state in coloured]) / 255
+        palette[coloured, :3] = (
+            own if is_picture else contrast.adapted_to_background(own, rule_background, background)
+        )
     return palette
 
 

@@ -9,7 +9,7 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.raster import Raster, StateColours
 
 
-def sketch(cells: Cells, side: int) -> list[Rect]:
+def thumbnail_rects(cells: Cells, side: int) -> list[Rect]:
     """From the corner of the bounds, in squares so large that at most `side` span the pattern."""
     if (bounds := cells.bounds) is None:
         return []
@@ -17,8 +17,10 @@ def sketch(cells: Cells, side: int) -> list[Rect]:
     return _runs(picture.texels > 0, picture, bounds)
 
 
-def sketch_states(cells: Cells, side: int, palette: StateColours) -> list[tuple[Rect, int]]:
-    """As `sketch`, with a state for each rectangle: the nearest in colour to the mean of its cells.
+def thumbnail_rects_with_states(
+    cells: Cells, side: int, palette: StateColours
+) -> list[tuple[Rect, int]]:
+    """As `thumbnail_rects`, with a state for each rectangle: the nearest in colour to the mean of its cells.
 
     `palette` has a row for each of the rule's states. The answer can be drawn in any other.
     """

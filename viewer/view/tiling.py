@@ -5,7 +5,7 @@ from lifescope.engine.grid.geometry import Rect
 _NARROWEST, _WIDEST = 0.6, 2.8  # Of a pane's width to its height.
 
 
-def tiles(count: int, width: int, height: int, gap: int, caption: int) -> list[Rect]:
+def pane_rects(count: int, width: int, height: int, gap: int, caption: int) -> list[Rect]:
     """Rectangles of one size, in reading order, each with `caption` pixels left above it."""
 
     def size_with(columns: int) -> tuple[int, int]:

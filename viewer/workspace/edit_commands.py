@@ -59,14 +59,14 @@ def place_paste(workspace: Workspace, cell: Cell) -> None:
 def fit_selection(workspace: Workspace) -> None:
     """Fit the view to the selection, or to the whole pattern if nothing is selected."""
     if selection := workspace.tools.selection:
-        workspace.camera.fit_to(workspace.report.lattice.picture_of(selection))
+        workspace.camera.fit_to(workspace.report.lattice.layout_rect(selection))
     else:
         workspace.camera.fit()
 
 
 def set_generation_to_zero(workspace: Workspace) -> None:
     workspace.player.pause_for_edit()
-    workspace.camera.chase = None
+    workspace.camera.ship_track = None
     workspace.editor.set_generation_to_zero()
     workspace.layout.resynchronise()
 

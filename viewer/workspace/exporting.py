@@ -22,9 +22,9 @@ from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import WorldContent
 from lifescope.viewer.export.film import Film
-from lifescope.viewer.export.model_shots import ModelShots
-from lifescope.viewer.export.orders import MAKE_FILM, Order, StreamOrder, WorldOrder
-from lifescope.viewer.export.shots import FRAMES
+from lifescope.viewer.export.model_frames import ModelShots
+from lifescope.viewer.export.transfer import MAKE_FILM, Order, StreamOrder, WorldOrder
+from lifescope.viewer.export.world_frames import DEFAULT_FRAME_COUNT
 from lifescope.viewer.view.viewport import MAX_SCALE, Viewport
 from lifescope.viewer.workspace.dialogs import FileDialog, Form
 from lifescope.viewer.workspace.saving import folder_for, stem_for
@@ -73,8 +73,10 @@ def film(workspace: Workspace) -> None:
         )
         if values["View"] == _AS_SEEN:
             view = document.camera.view
-            chase = document.chase
-            options = replace(options, view=_resized(view, pixels) if pixels else view, chase=chase)
+            ship_track = document.ship_track
+            options = replace(
+                options, view=_resized(view, pixels) if pixels else view, ship_track=ship_track
+            )
         start = partial(_start_film, workspace, document, options)
         _ask_where(workspace, "Export as GIF or MP4", start, (".gif", ".mp4"))
 
@@ -84,7 +86,11 @@ def film(workspace: Workspace) -> None:
     values = {"Frames": "", "Generations a frame": "1"}
     values |= {"Frames a second": "10", "View": views[0], "Size": ""}
     is_recording = document.report.frames
-    usual = f"one period, or {FRAMES} if there is none" if document.report.rule else str(FRAMES)
+    usual = (
+        f"one period, or {DEFAULT_FRAME_COUNT} if there is none"
+        if document.report.rule
+        else str(DEFAULT_FRAME_COUNT)
+    )
     hints = {
         "Frames": "all" if is_recording else usual,
         "Size": "automatic, or pixels such as 640x480",
@@ -136,7 +142,7 @@ def _film_world(
     pattern = content.automaton.snapshot()
     edits: tuple[Edit, ...] = ()
     if content.script:
-        options = replace(options, frames=options.frames or FRAMES)
+        options = replace(options, frames=options.frames or DEFAULT_FRAME_COUNT)
         edits = content.timeline.record_script_edits(
             options.every * ((options.frames or 1) - 1), stop
         )

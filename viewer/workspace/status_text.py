@@ -18,7 +18,7 @@ from lifescope.engine.system.errors import describe_count, printable
 from lifescope.viewer.document.player import FLAT_OUT, Player
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.tools import Tool
-from lifescope.viewer.view.appearance import looks_of
+from lifescope.viewer.view.appearance import appearance_of
 from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE = 30
@@ -140,9 +140,9 @@ def pointed_cell(workspace: Workspace) -> str:
 
 
 def _state_name(rule: Rule, state: int) -> str:
-    looks = looks_of(rule)
-    is_plain = rule.states == 2 and state not in looks.names
-    return ("dead", "alive")[state] if is_plain else looks.describe(state)
+    appearance = appearance_of(rule)
+    is_plain = rule.states == 2 and state not in appearance.names
+    return ("dead", "alive")[state] if is_plain else appearance.describe(state)
 
 
 def _state_field(workspace: Workspace) -> dict[str, str]:
@@ -151,7 +151,7 @@ def _state_field(workspace: Workspace) -> dict[str, str]:
     It names the state of the cell under the pointer, or otherwise the state that the pen draws.
     """
     report = workspace.pointed.report
-    if not report.rule or not (names := looks_of(report.rule).names):
+    if not report.rule or not (names := appearance_of(report.rule).names):
         return {}
     if workspace.pointer and (state := report.state_at(*workspace.cell)):
         return {"State": f"{state} {names.get(state, '')}".strip()}

@@ -15,7 +15,7 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.player import Player
 from lifescope.viewer.document.services import MemoryPool
 from lifescope.viewer.view.themes import Theme
-from lifescope.viewer.view.tiling import tiles
+from lifescope.viewer.view.tiling import pane_rects
 from lifescope.viewer.workspace.shared_clock import SharedClock
 
 _MAX_CLOSED = 20
@@ -203,7 +203,7 @@ class PaneLayout:
         width, height, ratio = self._size
         rects = [Rect(0, 0, width, height)]
         if self._group:
-            rects = tiles(len(shown), width, height, round(_GAP * ratio), self._caption_height)
+            rects = pane_rects(len(shown), width, height, round(_GAP * ratio), self._caption_height)
         self.panes = dict(zip(shown, rects, strict=True))
         self._tabs.active.camera.resize(rects[0].width, rects[0].height, ratio)
 

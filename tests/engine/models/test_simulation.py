@@ -304,7 +304,7 @@ def test_from_afar_a_texel_is_the_mean_of_its_cells(height, width, shift, corner
     values = np.random.default_rng(height).random((height, width))
     values[values < 0.1] = np.nan
     field, side = Field.of(values), 1 << shift
-    board, scale = field.topology.rect, false_colour.Scale(Colours(), Limits(0, 1))
+    board, scale = field.topology.rect, false_colour.ColourScale(Colours(), Limits(0, 1))
     area = false_colour.area_for(board, ls.Rect(corner, corner, 45, 45), shift)
     raster = false_colour.raster_of(field, scale, area, shift)
     colours = np.dstack([as_matplotlib_would(values, vmin=0, vmax=1), 255 * np.ones_like(values)])

@@ -267,7 +267,7 @@ def test_the_view_follows_the_selected_ship_among_others_and_fits_a_selection(
             gif.seek(gif.n_frames - 1)
             assert (np.asarray(gif.convert("L")) < 128).sum() == 5 * 12 * 12
     driver.press("Left")
-    assert camera.chase is None
+    assert camera.ship_track is None
 
 
 def test_a_film_is_cropped_to_the_selection_and_has_the_size_asked_for(drive, tmp_path):

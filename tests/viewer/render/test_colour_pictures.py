@@ -65,9 +65,12 @@ def test_so_it_does_on_hexagons(draw):
 def test_colours_lie_over_the_themes_paper(draw, hexagonal, scale):
     drawable = drawable_of(np.full((10, 10, 4), (100, 0, 50, 102), np.uint8), hexagonal)
     drawn = draw(drawable, Viewport(SIDE, SIDE, scale=scale), DARK)
-    paper = 255 * np.array(DARK.paper)
-    assert drawn[48, 48] == pytest.approx((100, 0, 50) + 0.6 * paper, abs=1)
-    assert np.abs(drawn[[0, -1]] - paper).max() < 1 and np.abs(drawn[:, [0, -1]] - paper).max() < 1
+    background = 255 * np.array(DARK.background)
+    assert drawn[48, 48] == pytest.approx((100, 0, 50) + 0.6 * background, abs=1)
+    assert (
+        np.abs(drawn[[0, -1]] - background).max() < 1
+        and np.abs(drawn[:, [0, -1]] - background).max() < 1
+    )
 
 
 def test_colours_and_states_take_turns_in_one_texture(draw):

@@ -18,9 +18,9 @@ from rendercanvas.offscreen import RenderCanvas
 import lifescope as ls
 from lifescope.cli import execute
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.export import pictures
+from lifescope.viewer.export import pipeline
 from lifescope.viewer.export.film import Film
-from lifescope.viewer.export.shots import Shots
+from lifescope.viewer.export.world_frames import Shots
 from lifescope.viewer.render import Pane, Scene, open_device
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import THEMES, theme_named
@@ -91,7 +91,7 @@ def watch_textures(stage, monkeypatch):
 def pane_of(world, width, height, left=0, top=0):
     automaton = automaton_of(world)
     lattice = Drawable.of(automaton).lattice
-    view = Viewport(width, height).fitted(lattice.picture_of(automaton.extent), fill=0.8)
+    view = Viewport(width, height).fitted(lattice.layout_rect(automaton.extent), fill=0.8)
     seen = lattice.cells_under(view.visible())
     return Pane(Drawable.of(automaton, automaton.raster(seen, view.shift)), view, left, top)
 
@@ -106,7 +106,7 @@ def test_nine_worlds_side_by_side_look_as_each_does_alone(tmp_path):
     for pane in panes:
         part = expected[pane.top : pane.top + 70, pane.left : pane.left + 90]
         part[:] = alone.shoot(pane.drawable, pane.view, THEMES[0])
-    pictures.screenshot(tmp_path / "all.png", panes, THEMES[0], grid=True)
+    pipeline.screenshot(tmp_path / "all.png", panes, THEMES[0], grid=True)
     with Image.open(tmp_path / "all.png") as image:
         assert np.abs(np.asarray(image)[..., 0] - expected).max() <= 1
 
@@ -272,7 +272,7 @@ def test_pictures_leave_no_memory_behind(tmp_path):
     pane = pane_of(world, 1000, 1000)
     ways = [
         lambda: ls.render(world, tmp_path / "a.png", pixels=(1000, 1000)),
-        lambda: pictures.screenshot(tmp_path / "a.png", [pane], THEMES[0], grid=True),
+        lambda: pipeline.screenshot(tmp_path / "a.png", [pane], THEMES[0], grid=True),
         ls.soup(320, 200, seed=1)._repr_png_,
     ]
     sizes = []
@@ -323,7 +323,7 @@ def test_hexagons_are_drawn_as_hexagons_and_the_pointer_picks_the_one_drawn(kind
     else:
         world = ls.from_grid(BoundedHexGrid(cells, shape=kind), rule="B2/S34")
     drawable, alive = Drawable.of(automaton_of(world)), reference.cells_of(world)
-    view = Viewport(300, 260).fitted(drawable.lattice.picture_of(automaton_of(world).extent))
+    view = Viewport(300, 260).fitted(drawable.lattice.layout_rect(automaton_of(world).extent))
     drawable = Drawable.of(
         automaton_of(world),
         automaton_of(world).raster(drawable.lattice.cells_under(view.visible()), 0),

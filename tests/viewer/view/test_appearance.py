@@ -12,11 +12,11 @@ import lifescope as ls
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.rules.tables import TableRule
 from lifescope.engine.world import automaton_of
-from lifescope.viewer.view.appearance import built_in, looks_of
-from lifescope.viewer.view.appearance.choosing import read_looks
+from lifescope.viewer.view.appearance import appearance_of, built_in
+from lifescope.viewer.view.appearance.lookup import read_appearance
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
-from lifescope.viewer.view.thumbnail import sketch_states
+from lifescope.viewer.view.thumbnail import thumbnail_rects_with_states
 from lifescope.viewer.workspace import status_text
 
 LIGHT, DARK = THEMES[:2]
@@ -47,21 +47,23 @@ def test_colours_apply_in_order_and_lines_that_make_no_sense_are_passed_over():
     lines = (
         "0 1 2 3\n1 9 9 9\n0 0 0  255 101 0\n3 7 8 9 blue\n4 1 1 1\n2 256 0 0\n1 2\nred\n-1 0 0 0"
     )
-    colours = read_looks(f"@COLORS\n{lines}", 4, False).colours
+    colours = read_appearance(f"@COLORS\n{lines}", 4, False).colours
     assert colours == {0: (1, 2, 3), 1: (0, 0, 0), 2: (128, 51, 0), 3: (7, 8, 9)}
-    assert read_looks("@COLORS\n1 2 3 4 5 6", 2, False).colours == {1: (1, 2, 3)}
+    assert read_appearance("@COLORS\n1 2 3 4 5 6", 2, False).colours == {1: (1, 2, 3)}
 
 
 def test_names_stay_text_and_short():
-    names = read_looks(f"@NAMES\n0 off\n1 a\x1b[2J b\n2 {'x' * 999}\n3 gone\nno", 3, False).names
+    names = read_appearance(
+        f"@NAMES\n0 off\n1 a\x1b[2J b\n2 {'x' * 999}\n3 gone\nno", 3, False
+    ).names
     assert names == {0: "off", 1: "a?[2J b", 2: "x" * 59 + "…"}
 
 
 def test_looks_from_a_web_page_may_have_no_break_spaces():
     text = "@COLORS\n1 20 30 40\n@NAMES\n1 live cell\n" + xpm(CORNER * 2)
-    looks = read_looks(text.replace(" ", "\xa0"), 3, False)
-    assert (looks.colours, looks.names) == ({1: (20, 30, 40)}, {1: "live cell"})
-    assert np.array_equal(looks.icons.stacks, read_looks(text, 3, False).icons.stacks)
+    appearance = read_appearance(text.replace(" ", "\xa0"), 3, False)
+    assert (appearance.colours, appearance.names) == ({1: (20, 30, 40)}, {1: "live cell"})
+    assert np.array_equal(appearance.icons.stacks, read_appearance(text, 3, False).icons.stacks)
 
 
 @pytest.mark.parametrize("theme", THEMES, ids=lambda theme: theme.name)
@@ -70,7 +72,7 @@ def test_no_colour_vanishes_and_no_two_become_one(theme):
     lines = "\n".join(f"{state} {colour}" for state, colour in enumerate(hard, 1))
     for background in ("", "0 255 255 255"):
         colours = palette(rule_of(f"@COLORS\n{background}\n{lines}", 8), theme)
-        assert colours[0].tolist() == [round(255 * share) for share in theme.paper]
+        assert colours[0].tolist() == [round(255 * share) for share in theme.background]
         assert contrasts(colours).min() > 1.5 and nearest_pair(colours) > 15
 
 
@@ -99,8 +101,8 @@ def test_a_table_with_no_colours_gets_separate_ones(states, apart):
 @pytest.mark.parametrize("name", ["JvN29", "Hutton32", "LifeSuper", "LifeInvestigator"])
 def test_every_state_of_a_built_in_rule_has_its_own_name_and_look(name):
     rule = parse_rule(name)
-    assert len({looks_of(rule).names[state] for state in range(rule.states)}) == rule.states
-    icons = looks_of(rule).icons
+    assert len({appearance_of(rule).names[state] for state in range(rule.states)}) == rule.states
+    icons = appearance_of(rule).icons
     shapes = icons.stacks[0][: rule.states - 1].reshape(rule.states - 1, -1) if icons else []
     for theme in THEMES:
         colours = palette(rule, theme)[1:]
@@ -108,10 +110,10 @@ def test_every_state_of_a_built_in_rule_has_its_own_name_and_look(name):
 
 
 def test_our_arrows_point_the_way_that_their_names_say():
-    for looks in (built_in.for_table("JvN29", 29), built_in.for_table("Langtons-Ant", 10)):
-        for state, name in looks.names.items():
+    for appearance in (built_in.for_table("JvN29", 29), built_in.for_table("Langtons-Ant", 10)):
+        for state, name in appearance.names.items():
             if "arrow" in name or "facing" in name:
-                icon = looks.icons.stacks[0][state - 1, ..., 0] > 127
+                icon = appearance.icons.stacks[0][state - 1, ..., 0] > 127
                 turns = ["east", "north", "west", "south"].index(name.split()[-1])
                 widths = np.rot90(icon != icon[0, 0], -turns).sum(axis=0)
                 # Turned to face east, it tapers to a point there.
@@ -121,9 +123,9 @@ def test_our_arrows_point_the_way_that_their_names_say():
 def test_every_rule_of_gollys_has_its_icons_read_and_wireworlds_head_is_its_head():
     for path in GOLLYS.glob("*.rule"):
         text = path.read_text(errors="replace")
-        assert (read_looks(text, 256, False).icons is not None) == ("\nXPM" in text)
+        assert (read_appearance(text, 256, False).icons is not None) == ("\nXPM" in text)
     wireworld = TableRule.of((GOLLYS / "WireWorld.rule").read_text(), "a test")
-    assert "head" in looks_of(wireworld).names[1]
+    assert "head" in appearance_of(wireworld).names[1]
 
 
 def test_damaged_looks_are_never_an_error():
@@ -133,7 +135,7 @@ def test_damaged_looks_are_never_an_error():
         letters = list(whole)
         for _ in range(chance.randint(1, 6)):
             letters[chance.randrange(len(letters))] = chance.choice(['"', "", "9" * 12, *"0 \n#c٣"])
-        if icons := read_looks("".join(letters), 3, False).icons:
+        if icons := read_appearance("".join(letters), 3, False).icons:
             read += 1
             assert icons.stacks[0].shape in [(1, 7, 7, 3), (2, 7, 7, 3)]
     assert 50 < read < 300
@@ -142,8 +144,10 @@ def test_damaged_looks_are_never_an_error():
 def test_huge_looks_take_no_more_than_the_rule_has_states_for():
     started = time.process_time()
     icons = xpm(["A" * 31] * 31 * 2000).replace(" 62000 ", " 999999999 ")
-    looks = read_looks(icons + "@COLORS\n" + "0 0 0 9 9 9\n" * 10**5 + "1" * 10**6, 256, False)
-    assert looks.icons.stacks[0].shape == (255, 31, 31, 3) and len(looks.colours) == 255
+    appearance = read_appearance(
+        icons + "@COLORS\n" + "0 0 0 9 9 9\n" * 10**5 + "1" * 10**6, 256, False
+    )
+    assert appearance.icons.stacks[0].shape == (255, 31, 31, 3) and len(appearance.colours) == 255
     assert time.process_time() - started < 10
 
 
@@ -195,7 +199,7 @@ def test_icons_on_hexagons_are_sheared_so_that_their_lines_join():
 def test_a_thumbnail_keeps_the_states(side):
     rule = rule_of()
     cells = automaton_of(ls.parse("4A4B$" * 4 + "!", rule=rule)).snapshot().cells
-    parts = sketch_states(cells, side, Colours().of_states(LIGHT, rule)[:3])
+    parts = thumbnail_rects_with_states(cells, side, Colours().of_states(LIGHT, rule)[:3])
     assert {(rect.x, rect.width, state) for rect, state in parts} == {(0, 4, 1), (4, 4, 2)}
 
 

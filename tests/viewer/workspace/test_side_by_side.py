@@ -5,7 +5,7 @@ import pytest
 from helpers.reference import state_of
 
 import lifescope as ls
-from lifescope.viewer.view.tiling import tiles
+from lifescope.viewer.view.tiling import pane_rects
 
 
 def generations(driver):
@@ -122,7 +122,7 @@ def test_at_most_nine_stand_side_by_side(drive):
 @pytest.mark.parametrize("count", range(2, 10))
 @pytest.mark.parametrize("size", [(1280, 590), (560, 250), (700, 1200)])
 def test_panes_are_of_one_size_and_apart_within_the_window(count, size):
-    panes = tiles(count, *size, gap=6, caption=26)
+    panes = pane_rects(count, *size, gap=6, caption=26)
     assert len(panes) == count and len({pane[2:] for pane in panes}) == 1
     assert all(ls.Rect(0, 26, size[0], size[1] - 26).contains(pane) for pane in panes)
     assert sum(bool(one.overlap(other)) for one in panes for other in panes) == count

@@ -16,7 +16,7 @@ from imgui_bundle import imgui
 
 from lifescope.viewer.document.model_parts import ArrayView
 from lifescope.viewer.ui.panels import paint, widgets
-from lifescope.viewer.view.false_colour import Scale
+from lifescope.viewer.view.false_colour import ColourScale
 from lifescope.viewer.view.limits import Limits, widest
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.workspace import Workspace
@@ -97,7 +97,7 @@ class ColourBar:
                 array_view.set_limits(self._offset + low, None)
 
     def _draw_colours(
-        self, canvas: imgui.ImDrawList, left: float, scale: Scale, theme: Theme
+        self, canvas: imgui.ImDrawList, left: float, scale: ColourScale, theme: Theme
     ) -> None:
         edges = np.linspace(self._top, self._top + self._length, 65).tolist()
         numbers = np.array([self._number_at(y) for y in edges])

@@ -55,10 +55,10 @@ class _Marks:
         if seen := cells.overlap(self._lattice.cells_under(self._view.visible(8))):
             first, second, third, fourth = self._corners(seen)
             # Blending is in linear light, where a little goes far on dark paper.
-            tint = paint.packed(theme.accent, 0.03 + 0.12 * theme.paper[1])
+            tint = paint.packed(theme.accent, 0.03 + 0.12 * theme.background[1])
             canvas.add_quad_filled(first, second, third, fourth, tint)
             # It lies outside the cells, and a pale rim keeps it in sight among any others.
-            for colour, distance, thickness in (theme.paper, 2.5, 1), (theme.accent, 1, 2):
+            for colour, distance, thickness in (theme.background, 2.5, 1), (theme.accent, 1, 2):
                 corners = _expand_outline([first, second, third, fourth], distance)
                 canvas.add_polyline(
                     [*corners], paint.packed(colour), thickness, imgui.ImDrawFlags_.closed

@@ -53,7 +53,7 @@ def apply(theme: Theme) -> None:
         "header text_selected_bg checkbox_selected_bg": mixed(theme.panel, theme.accent, 0.25),
         "tab": raised(0.08),
         "tab_hovered": raised(0.15),
-        "tab_selected": theme.paper,
+        "tab_selected": theme.background,
         "tab_selected_overline check_mark slider_grab slider_grab_active nav_cursor": theme.accent,
     }
     style = imgui.get_style()

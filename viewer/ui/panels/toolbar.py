@@ -15,7 +15,7 @@ from lifescope.viewer.document.painter import Painter
 from lifescope.viewer.document.player import FLAT_OUT
 from lifescope.viewer.ui.actions import ACTIONS
 from lifescope.viewer.ui.panels import paint, style, widgets
-from lifescope.viewer.view.appearance import Looks, looks_of
+from lifescope.viewer.view.appearance import Appearance, appearance_of
 from lifescope.viewer.workspace.workspace import Workspace
 
 HEIGHT = 37
@@ -143,15 +143,15 @@ _LIST_ROWS, _GRID_COLUMNS = 16, 16
 
 def _draw_pen_state(workspace: Workspace) -> None:
     rule, editor = workspace.editor.rule, workspace.editor
-    looks = looks_of(rule)
+    appearance = appearance_of(rule)
     colours = workspace.active.colours.of_states(workspace.theme, rule)[: rule.states]
     if imgui.invisible_button("##pen", _PEN_SIZE):
         imgui.open_popup("states")
     _draw_swatch(workspace, editor.pen, colours, _PEN_SIZE)
-    widgets.tooltip(f"Drawing {looks.describe(editor.pen)}; click to choose another")
+    widgets.tooltip(f"Drawing {appearance.describe(editor.pen)}; click to choose another")
     if imgui.begin_popup("states"):
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (_SWATCH_GAP, _SWATCH_GAP))
-        chosen = _draw_state_choices(workspace, colours, looks)
+        chosen = _draw_state_choices(workspace, colours, appearance)
         imgui.pop_style_var()
         if chosen is not None:
             editor.take_pen(chosen)
@@ -159,12 +159,14 @@ def _draw_pen_state(workspace: Workspace) -> None:
         imgui.end_popup()
 
 
-def _draw_state_choices(workspace: Workspace, colours: StateColours, looks: Looks) -> int | None:
+def _draw_state_choices(
+    workspace: Workspace, colours: StateColours, appearance: Appearance
+) -> int | None:
     """Columns of states with their names, or rows of bare ones. Gives any that was clicked."""
     count, chosen, size = len(colours), None, _SWATCH_SIZE
-    is_listed = bool(looks.names) and count <= _MOST_LISTED
+    is_listed = bool(appearance.names) and count <= _MOST_LISTED
     if is_listed:
-        size = size[0] + 20 + round(max(map(paint.width_of, looks.names.values()))), size[1]
+        size = size[0] + 20 + round(max(map(paint.width_of, appearance.names.values()))), size[1]
     room = max(1, int((imgui.get_io().display_size.x - 40) // (size[0] + _SWATCH_GAP)))
     columns = min(room, -(-count // _LIST_ROWS) if is_listed else _GRID_COLUMNS)
     rows = -(-count // columns)
@@ -179,7 +181,7 @@ def _draw_state_choices(workspace: Workspace, colours: StateColours, looks: Look
         _draw_swatch(workspace, state, colours, _SWATCH_SIZE)
         if is_listed:
             x, y = imgui.get_item_rect_min()
-            name, canvas = printable(looks.names.get(state, "")), imgui.get_window_draw_list()
+            name, canvas = printable(appearance.names.get(state, "")), imgui.get_window_draw_list()
             paint.text(
                 canvas,
                 x + _SWATCH_SIZE[0] + 9,
@@ -188,7 +190,7 @@ def _draw_state_choices(workspace: Workspace, colours: StateColours, looks: Look
                 workspace.theme.text,
             )
         else:
-            widgets.tooltip("S" + looks.describe(state)[1:])
+            widgets.tooltip("S" + appearance.describe(state)[1:])
     return chosen
 
 

@@ -9,7 +9,7 @@
 `view/legible.py` then suits the colours to a theme. All is immutable, so any thread may use it.
 """
 
-from lifescope.viewer.view.appearance.choosing import looks_of
-from lifescope.viewer.view.appearance.looks import Icons, Looks
+from lifescope.viewer.view.appearance.lookup import appearance_of
+from lifescope.viewer.view.appearance.values import Appearance, Icons
 
-__all__ = ["Icons", "Looks", "looks_of"]
+__all__ = ["Appearance", "Icons", "appearance_of"]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from lifescope.viewer.view.appearance import shapes
-from lifescope.viewer.view.appearance.looks import Looks, Rgb
-from lifescope.viewer.view.appearance.shapes import EAST, NORTH, SOUTH, WEST, Shape
+from lifescope.viewer.view.appearance.shapes import EAST, NORTH, SOUTH, WEST, IconMask
+from lifescope.viewer.view.appearance.values import Appearance, Rgb
 
 _COMPASS = {EAST: "east", NORTH: "north", WEST: "west", SOUTH: "south"}
 _HISTORY = (
@@ -17,39 +17,39 @@ _HISTORY = (
     "wall",
 )
 
-State = tuple[str, int, Shape]
+_StateStyle = tuple[str, int, IconMask]
 """Its name, colour and icon."""
 
 
-def for_table(name: str, states: int) -> Looks:
+def for_table(name: str, states: int) -> Appearance:
     """Nothing, unless it has the name and the number of states of one of ours."""
-    makers: dict[tuple[str, int], Callable[[], Looks]] = {
+    makers: dict[tuple[str, int], Callable[[], Appearance]] = {
         ("WireWorld", 4): _wireworld,
         ("Langtons-Ant", 10): _ant,
         ("JvN29", 29): _von_neumann,
         ("Nobili32", 32): _von_neumann,
         ("Hutton32", 32): _von_neumann,
     }
-    return makers.get((name, states), Looks)()
+    return makers.get((name, states), Appearance)()
 
 
 def _rgb(code: int) -> Rgb:
     return code >> 16, (code >> 8) & 255, code & 255
 
 
-def _looks(background: str, states: Sequence[State]) -> Looks:
+def _looks(background: str, states: Sequence[_StateStyle]) -> Appearance:
     names, codes, icons = zip(*states, strict=True)
     colours = dict(enumerate(map(_rgb, codes), 1))
-    return Looks(colours, dict(enumerate((background, *names))), shapes.icons_of(icons))
+    return Appearance(colours, dict(enumerate((background, *names))), shapes.icons_of(icons))
 
 
-def _wireworld() -> Looks:
+def _wireworld() -> Appearance:
     names = "empty", "electron head", "electron tail", "wire"
     colours = {1: _rgb(0xD8F1FF), 2: _rgb(0x2E8CF0), 3: _rgb(0xD07A1E)}
-    return Looks(colours, dict(enumerate(names)))
+    return Appearance(colours, dict(enumerate(names)))
 
 
-def _ant() -> Looks:
+def _ant() -> Appearance:
     facings = NORTH, EAST, SOUTH, WEST
     return _looks(
         "unmarked",
@@ -64,10 +64,10 @@ def _ant() -> Looks:
     )
 
 
-def _von_neumann() -> Looks:
+def _von_neumann() -> Appearance:
     """Whatever is excited is brighter, and fills its cell."""
 
-    def arrows(kind: str, colour: int, icon: Callable[[int], Shape]) -> list[State]:
+    def arrows(kind: str, colour: int, icon: Callable[[int], IconMask]) -> list[_StateStyle]:
         return [(f"{kind} arrow {word}", colour, icon(way)) for way, word in _COMPASS.items()]
 
     heard = "", "0", "1", "00", "01", "10", "11", "000"
@@ -96,12 +96,12 @@ def _von_neumann() -> Looks:
     )
 
 
-def for_history() -> Looks:
+def for_history() -> Appearance:
     """Each theme has its own colours for these."""
-    return Looks(names=dict(enumerate(_HISTORY)))
+    return Appearance(names=dict(enumerate(_HISTORY)))
 
 
-def for_super() -> Looks:
+def for_super() -> Appearance:
     """Odd states are alive, and bright. The dead one after each is a dim shade of it."""
     later = [
         ("alive, marked for good", 0xFF9E4A),
@@ -126,10 +126,10 @@ def for_super() -> Looks:
     ]
     names, codes = zip(*later, strict=True)
     colours = dict(enumerate(map(_rgb, codes), len(_HISTORY)))
-    return Looks(colours, dict(enumerate(_HISTORY + names)))
+    return Appearance(colours, dict(enumerate(_HISTORY + names)))
 
 
-def for_investigator() -> Looks:
+def for_investigator() -> Appearance:
     """Red states kill their neighbours, and green ones give birth."""
     later = [
         ("on, kills", 0xFF5A5A),
@@ -153,4 +153,6 @@ def for_investigator() -> Looks:
         ("blinking, on for survival", 0x8F3A7F),
     ]
     names, codes = zip(*later, strict=True)
-    return Looks(dict(enumerate(map(_rgb, codes), 2)), dict(enumerate(("dead", "alive", *names))))
+    return Appearance(
+        dict(enumerate(map(_rgb, codes), 2)), dict(enumerate(("dead", "alive", *names)))
+    )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.viewer.view.appearance.looks import Icons
+from lifescope.viewer.view.appearance.values import Icons
 
-Shape = NDArray[np.bool_]
+IconMask = NDArray[np.bool_]
 
 WORDS = "circles", "diamonds", "hexagons", "triangles"
 EAST, NORTH, WEST, SOUTH = range(4)
@@ -19,31 +19,31 @@ _SAMPLES = 2  # To a pixel, each way.
 _ACROSS = (2 * np.arange(_SIDE * _SAMPLES) + 1) / (_SIDE * _SAMPLES) - 1
 _X, _Y = np.meshgrid(_ACROSS, _ACROSS)
 
-SQUARE: Shape = np.ones(_X.shape, bool)
-BAR: Shape = abs(_Y) < 0.24
+SQUARE: IconMask = np.ones(_X.shape, bool)
+BAR: IconMask = abs(_Y) < 0.24
 """From west to east."""
 
 
-def disc(radius: float) -> Shape:
+def disc(radius: float) -> IconMask:
     return np.asarray(np.hypot(_X, _Y) < radius)
 
 
-def diamond(radius: float) -> Shape:
+def diamond(radius: float) -> IconMask:
     return np.asarray(abs(_X) + abs(_Y) < radius)
 
 
-def arrow(direction: int) -> Shape:
+def arrow(direction: int) -> IconMask:
     head = (_X > 0) & (_X + 1.25 * abs(_Y) < 0.9)
     shaft = (abs(_Y) < 0.22) & (_X > -0.85) & (_X <= 0)
     return np.rot90(head | shaft, direction)
 
 
-def dart(direction: int) -> Shape:
+def dart(direction: int) -> IconMask:
     """An arrowhead with a notch in its back."""
     return np.rot90((_X + 2.2 * abs(_Y) < 0.88) & (_X + 0.6 * abs(_Y) > -0.35), direction)
 
 
-def icons_of(shapes: Sequence[Shape]) -> Icons:
+def icons_of(shapes: Sequence[IconMask]) -> Icons:
     samples = np.reshape(shapes, (-1, _SIDE, _SAMPLES, _SIDE, _SAMPLES))
     grey = np.round(255 * samples.mean(axis=(2, 4))).astype(np.uint8)
     return Icons((np.repeat(grey[..., None], 3, axis=3),))

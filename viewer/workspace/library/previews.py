@@ -30,7 +30,7 @@ from lifescope.engine.system.errors import ChoiceError, LifescopeError, LimitErr
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
-from lifescope.viewer.view.thumbnail import sketch_states
+from lifescope.viewer.view.thumbnail import thumbnail_rects_with_states
 from lifescope.viewer.workspace.library.entries import Metadata
 from lifescope.viewer.workspace.library.search import words_of
 
@@ -147,7 +147,7 @@ def encode_thumbnail(pattern: PatternData) -> str:
     """
     rule = pattern.rule
     palettes = [Colours().of_states(theme, rule) for theme in THEMES]
-    parts = sketch_states(pattern.cells, _THUMBNAIL_SIDE, palettes[0][: rule.states])
+    parts = thumbnail_rects_with_states(pattern.cells, _THUMBNAIL_SIDE, palettes[0][: rule.states])
     if not parts:
         return ""
     left, top = min(rect.x for rect, _ in parts), min(rect.y for rect, _ in parts)

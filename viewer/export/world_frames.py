@@ -36,7 +36,7 @@ from lifescope.viewer.view.themes import TRAIL_LENGTH, theme_named
 from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
-FRAMES = 60  # Of a film that does not loop.
+DEFAULT_FRAME_COUNT = 60  # Of a film that does not loop.
 _LONGEST_LOOP = 600
 _LARGEST = Viewport(1024, 768)
 _LEAST_SIDE = 16
@@ -82,7 +82,7 @@ class Shots:
         self._check_size = check_size
         self._lattice = film.lattice_for(Lattice.of(automaton_of(start)))
         self._topology = automaton_of(start).topology
-        self.count = int(film.frames or (FRAMES if moving else 1))
+        self.count = int(film.frames or (DEFAULT_FRAME_COUNT if moving else 1))
         self._loops = False
         self._drift: Point | None = None
         """How far the view moves in a frame, for a pattern that is known to repeat."""
@@ -125,13 +125,13 @@ class Shots:
 
     def _view_of(self, frame: int, world: Automaton) -> Viewport:
         view = self.view
-        if chase := self._film.chase:
-            return view.centred(*chase.middle_at(world.generation))
+        if ship_track := self._film.ship_track:
+            return view.centred(*ship_track.middle_at(world.generation))
         if self._drift:
             dx, dy = self._drift
             return view.centred(view.x + (frame * dx), view.y + (frame * dy))
         if self._follows and (bounds := _followed_bounds(world)):
-            return view.centred(*middle_of(self._lattice.picture_of(bounds)))
+            return view.centred(*middle_of(self._lattice.layout_rect(bounds)))
         return view
 
     def _worlds(self, count: int) -> Iterator[Automaton]:
@@ -189,9 +189,9 @@ class Shots:
         """The part of the picture that the first frame shows."""
         film = self._film
         if film.region:
-            return self._lattice.picture_of(Rect(*film.region))
+            return self._lattice.layout_rect(Rect(*film.region))
         if self._topology.rect and not film.follow:
-            return self._lattice.picture_of(self._topology.rect)
+            return self._lattice.layout_rect(self._topology.rect)
         covered: Rect | None = None
         for frame, world in enumerate(self._worlds(self.count), 1):
             if rect := self._covered_in(frame - 1, world):
@@ -206,7 +206,7 @@ class Shots:
         """As seen from the first frame's view."""
         if not (extent := _followed_bounds(world) if self._film.follow else world.extent):
             return None
-        rect = self._lattice.picture_of(extent)
+        rect = self._lattice.layout_rect(extent)
         if self._follows:
             return Rect.centred(rect.width, rect.height)
         dx, dy = self._drift or _STILL

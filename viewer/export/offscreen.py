@@ -1,4 +1,6 @@
-"""Draws on a GPU from a child process, since wgpu aborts a process whose GPU is lost.
+"""Draws the window's scene in this process, on a canvas that needs no display.
+
+Draws on a GPU from a child process, since wgpu aborts a process whose GPU is lost.
 
 All pictures share one child. A frame that fails is drawn again, with one line of notice:
 
@@ -8,17 +10,48 @@ All pictures share one child. A frame that fails is drawn again, with one line o
 import itertools
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
+import numpy as np
 from PIL import Image
+from rendercanvas.offscreen import RenderCanvas
 
 from lifescope.engine.algorithms.gpu.process import GpuProcess
 from lifescope.engine.system import notices
-from lifescope.engine.system.errors import GpuError
-from lifescope.viewer.export.easel import Easel
-from lifescope.viewer.render import Pane
+from lifescope.engine.system.errors import DisplayError, GpuError
+from lifescope.viewer.render import Pane, Scene
 from lifescope.viewer.render.device import NoAdapter, open_device, use_software_adapter
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
+
+
+class OffscreenRenderer:
+    """A scene on a canvas of its own."""
+
+    def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
+        self._canvas: Any = RenderCanvas(size=(view.width, view.height), pixel_ratio=1)
+        self._scene = Scene(self._canvas, marks_tens, fades_grid)
+
+    def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
+        failures = []
+
+        def draw_scene() -> None:
+            # The canvas would only log it, and hand back the frame before.
+            try:
+                self._scene.draw(panes, theme, grid)
+            except Exception as error:
+                failures.append(error)
+
+        self._canvas.request_draw(draw_scene)
+        pixels = self._canvas.draw()
+        if failures:
+            raise DisplayError(f"drawing failed ({failures[0]}); try fewer pixels") from failures[0]
+        return Image.fromarray(np.asarray(pixels)).convert("RGB")
+
+    def close(self) -> None:
+        self._scene.close()
+        self._canvas.close()
+
 
 # The parent's side.
 
@@ -26,8 +59,8 @@ _numbers = itertools.count()
 _process: GpuProcess | None = None
 
 
-class RemoteEasel:
-    """A stand-in for an `Easel` that is in the drawing process."""
+class RemoteRenderer:
+    """A stand-in for an `OffscreenRenderer` that is in the drawing process."""
 
     def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
         self._number = next(_numbers)
@@ -69,7 +102,7 @@ def _request_frame(frame: tuple[object, ...], in_software: bool = False) -> Imag
 
 # The child's side.
 
-_easels: dict[int, Easel] = {}
+_easels: dict[int, OffscreenRenderer] = {}
 
 
 def _draw_in_child(
@@ -78,7 +111,7 @@ def _draw_in_child(
     """Draw one frame. `setup` comes with every frame, so that a new child can go on with a film."""
     if number not in _easels:
         open_device()
-        _easels[number] = Easel(*setup)
+        _easels[number] = OffscreenRenderer(*setup)
     return _easels[number].draw(panes, theme, grid)
 
 

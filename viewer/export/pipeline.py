@@ -19,13 +19,12 @@ from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.edit_log import Edit
 from lifescope.viewer.export import encoders
-from lifescope.viewer.export.easel import Easel
 from lifescope.viewer.export.film import Film
-from lifescope.viewer.export.model_shots import ModelShots
-from lifescope.viewer.export.remote_easel import RemoteEasel
-from lifescope.viewer.export.shots import Reel, Shots
+from lifescope.viewer.export.model_frames import ModelShots
+from lifescope.viewer.export.offscreen import OffscreenRenderer, RemoteRenderer
+from lifescope.viewer.export.world_frames import Reel, Shots
 from lifescope.viewer.render import Pane
-from lifescope.viewer.render.device import NoAdapter, has_card, open_device
+from lifescope.viewer.render.device import NoAdapter, draws_on_gpu, open_device
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import Theme, theme_named
 from lifescope.viewer.view.viewport import Viewport
@@ -58,7 +57,7 @@ def check(film: Film, path: Path | None, budget: Budget) -> None:
 
 
 def _check_adapter() -> None:
-    if not has_card():
+    if not draws_on_gpu():
         open_device()
 
 
@@ -149,7 +148,10 @@ def screenshot(path: Path, panes: Sequence[Pane], theme: Theme, grid: bool) -> N
     width = max(pane.left + pane.view.width for pane in panes)
     height = max(pane.top + pane.view.height for pane in panes)
     whole = Viewport(width, height)
-    with atomic.replacing(path) as file, closing(Easel(whole, marks_tens=True)) as easel:
+    with (
+        atomic.replacing(path) as file,
+        closing(OffscreenRenderer(whole, marks_tens=True)) as easel,
+    ):
         easel.draw(panes, theme, grid).save(file, "PNG")
 
 
@@ -173,7 +175,7 @@ def _pictures(
     theme = theme_named(film.theme)
     has_grid = film.grid is None or bool(film.grid)
     # Stronger lines every ten cells would show the seam of a loop that travels.
-    kind = RemoteEasel if has_card() else Easel
+    kind = RemoteRenderer if draws_on_gpu() else OffscreenRenderer
     easel = kind(reel.view, marks_tens=False, fades_grid=film.grid is None)
     with closing(easel), closing(reel.taken(trails=bool(theme.trails))) as shots:
         for done, (drawable, view) in enumerate(shots, 1):

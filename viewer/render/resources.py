@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.raster import Raster
 from lifescope.viewer.render.atlas import COLUMNS, LARGEST_TILE, Atlas
-from lifescope.viewer.render.material import CellsMaterial, Variant
+from lifescope.viewer.render.material import CellsMaterial, ShaderVariant
 from lifescope.viewer.render.private_api import destroy_texture
 from lifescope.viewer.view.viewport import RASTER_MARGIN, Viewport
 
@@ -18,21 +18,21 @@ _TEXTURE_STEP = 128  # Sides are multiples of this, so that a resize seldom need
 _SLACK = 6  # Texels for the border, and for the cells that a view's sides cut through.
 
 
-class Slot:
+class PaneResources:
     """The texture has a byte a texel until it is first given colours. From then on it has four,
     and any numbers go in the red ones, so that zooming to and fro never replaces it."""
 
     def __init__(self) -> None:
         self.texture: Any = None
         self._has_colours = False
-        self._variants: dict[Variant, tuple[CellsMaterial, Any]] = {}
+        self._variants: dict[ShaderVariant, tuple[CellsMaterial, Any]] = {}
         self._raster: Raster | None = None
         self._table: States | None = None
         self._replaced: list[Any] = []
         self._icons: Any = None
         self._atlas: Atlas | None = None
 
-    def material_and_scene(self, variant: Variant) -> tuple[CellsMaterial, Any]:
+    def material_and_scene(self, variant: ShaderVariant) -> tuple[CellsMaterial, Any]:
         """A material that reads the texture, and a pygfx scene that holds only that."""
         if variant not in self._variants:
             material = CellsMaterial(variant, self._icons)

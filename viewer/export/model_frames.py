@@ -14,10 +14,15 @@ from lifescope.engine.models.model import Model
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.export.film import Film
-from lifescope.viewer.export.shots import FRAMES, Taken, framing, with_even_sides
+from lifescope.viewer.export.world_frames import (
+    DEFAULT_FRAME_COUNT,
+    Taken,
+    framing,
+    with_even_sides,
+)
 from lifescope.viewer.view import false_colour, limits
 from lifescope.viewer.view.drawable import Drawable
-from lifescope.viewer.view.false_colour import Scale
+from lifescope.viewer.view.false_colour import ColourScale
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
@@ -45,11 +50,11 @@ class ModelShots:
         self._needs_limits = field.values.dtype != np.uint8 if field.is_colour else not has_limits
         self._lattice = film.lattice_for(Lattice.of_board(field.topology, field.georeference))
         self._seen = seen or limits.first_limits(model, field)
-        whole = -(-model.length // int(film.every)) if model.length else FRAMES
+        whole = -(-model.length // int(film.every)) if model.length else DEFAULT_FRAME_COUNT
         self.count = int(film.frames or (whole if moving else 1))
         # An array's x and y are its columns and rows.
         cells = Rect(*film.region).moved(board.x, board.y) if film.region else board
-        view = film.view or framing(film, self._lattice.picture_of(cells))
+        view = film.view or framing(film, self._lattice.layout_rect(cells))
         self.view = with_even_sides(view) if even else view
 
     def taken(self, trails: bool) -> Taken:
@@ -102,10 +107,10 @@ class ModelShots:
                 self._seen = limits.widened(field, self._seen)
             yield field
 
-    def _scale_for(self, field: Field) -> Scale:
-        return Scale.of(field, self._seen, self._film.colours, theme_named(self._film.theme))
+    def _scale_for(self, field: Field) -> ColourScale:
+        return ColourScale.of(field, self._seen, self._film.colours, theme_named(self._film.theme))
 
-    def _raster_of(self, field: Field, scale: Scale) -> Raster:
+    def _raster_of(self, field: Field, scale: ColourScale) -> Raster:
         view = self.view
         cells = self._lattice.cells_under(view.visible(1))
         area = false_colour.area_for(self._board, cells, view.shift)

@@ -31,7 +31,7 @@ def _near(value: Fraction | int) -> float:
     return float(min(max(Fraction(value), Fraction(-_FAR)), Fraction(_FAR)))
 
 
-def blends(drawable: Drawable, view: Viewport, is_mean: bool) -> bool:
+def needs_blending(drawable: Drawable, view: Viewport, is_mean: bool) -> bool:
     """Whether a pixel mixes its texels. It must where some would otherwise be in no pixel.
 
     `is_mean` says that a mixture misleads nobody, as it might between two states' colours.
@@ -43,7 +43,7 @@ def blends(drawable: Drawable, view: Viewport, is_mean: bool) -> bool:
     return texel_pixels < 1 or (is_mean and is_uneven)
 
 
-def squares(drawable: Drawable, view: Viewport) -> dict[str, Any]:
+def square_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     raster, lattice = drawable.raster, drawable.lattice
     width, height = lattice.stretch
     cell_pixels = Fraction(view.scale)
@@ -70,7 +70,7 @@ def squares(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     }
 
 
-def hexagons(drawable: Drawable, view: Viewport) -> dict[str, Any]:
+def hexagon_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     """Distances here are from the cell at the pane's corner, in units: a unit is one hexagon, or
     zoomed out, about as many as cover a pixel."""
     raster = drawable.raster
