@@ -1,4 +1,7 @@
-"""The desktop window, through rendercanvas and GLFW. Call `libraries.load` before importing it."""
+"""The desktop window, through rendercanvas and GLFW. Call `libraries.load` before importing it.
+
+The window's icon: a glider under a lens. It is drawn afresh for each size.
+"""
 
 import sys
 import threading
@@ -8,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import glfw
+from PIL import Image, ImageDraw
 from rendercanvas.glfw import RenderCanvas, loop
 
 from lifescope.engine.system.errors import DisplayError
-from lifescope.viewer.hosts import icon, libraries, pickers, wheel
+from lifescope.viewer.hosts import gui_libraries, pickers, trackpad
 from lifescope.viewer.render.private_api import glfw_window, pass_key, pass_scroll
 from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
@@ -24,13 +28,13 @@ _MODIFIERS = {
     "Shift": glfw.MOD_SHIFT,
 }
 _NOTCHES = {
-    glfw.PLATFORM_COCOA: wheel.notches_on_macos,
-    glfw.PLATFORM_WAYLAND: wheel.notches_on_wayland,
+    glfw.PLATFORM_COCOA: trackpad.notches_on_macos,
+    glfw.PLATFORM_WAYLAND: trackpad.notches_on_wayland,
 }
 _MACOS = KeyConventions(("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+Space"))
 
 
-class Window:
+class DesktopWindow:
     max_fps = 60
     conventions = _MACOS if sys.platform == "darwin" else KeyConventions()
 
@@ -42,7 +46,7 @@ class Window:
         with warnings.catch_warnings(action="ignore"):
             if glfw.init():
                 return
-        if libraries.has_only_wayland() and not glfw.platform_supported(glfw.PLATFORM_WAYLAND):
+        if gui_libraries.has_only_wayland() and not glfw.platform_supported(glfw.PLATFORM_WAYLAND):
             raise DisplayError(
                 "GLFW is already loaded for X11, and there is only Wayland",
                 "import glfw and imgui_bundle only after show, or start XWayland",
@@ -65,7 +69,7 @@ class Window:
         glfw.set_scroll_callback(self._window, self._on_scroll)
         # On macOS and Wayland an icon belongs to the application, and GLFW would warn.
         if glfw.get_platform() not in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
-            glfw.set_window_icon(self._window, len(icon.SIDES), list(map(icon.icon, icon.SIDES)))
+            glfw.set_window_icon(self._window, len(SIDES), list(map(icon, SIDES)))
         self._windowed: tuple[int, int, int, int] | None = None
         """While it fills the screen, the place and size to go back to."""
         self._size = size
@@ -179,3 +183,26 @@ def _size_that_fits(*size: int) -> tuple[float, ...]:
     return tuple(
         side if side <= most else 0.92 * most for side, most in zip(size, room, strict=True)
     )
+
+
+SIDES = 16, 32, 64
+_GLIDER = (1, 0), (2, 1), (0, 2), (1, 2), (2, 2)
+_RIM, _GLASS, _CELL = "#3d9bf0", "#10213a", "#ffffff"
+_SMOOTHING = 4
+
+
+def icon(side: int) -> Image.Image:
+    """Laid out on a grid of 16, so that the cells are sharp at the smallest size."""
+    image = Image.new("RGBA", (side * _SMOOTHING,) * 2, _RIM + "00")
+    pen, unit = ImageDraw.Draw(image), side * _SMOOTHING / 16
+
+    def box(left: float, top: float, size: float) -> tuple[float, ...]:
+        return left * unit, top * unit, (left + size) * unit - 1, (top + size) * unit - 1
+
+    pen.line((11 * unit, 11 * unit, 14.6 * unit, 14.6 * unit), _RIM, round(2.6 * unit))
+    pen.ellipse(box(13.3, 13.3, 2.6), _RIM)
+    pen.ellipse(box(0, 0, 14), _GLASS, _RIM, round(1.4 * unit))
+    gap = 0.125 * (side > 32)
+    for column, row in _GLIDER:
+        pen.rectangle(box(4 + 2 * column + gap, 4 + 2 * row + gap, 2 - 2 * gap), _CELL)
+    return image.reduce(_SMOOTHING)

@@ -13,7 +13,7 @@ from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.player import check_speed
 from lifescope.viewer.document.world_content import Script
-from lifescope.viewer.hosts import libraries, unblocked
+from lifescope.viewer.hosts import gui_libraries, nonblocking
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.workspace.settings import Settings
@@ -48,13 +48,13 @@ def show(
     chosen = None if theme is None else theme_named(theme)
     start = LaunchOptions(subjects, paused, speed, side_by_side, worlds, on_step, colours, chosen)
     _check(start)
-    libraries.load()
+    gui_libraries.load()
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
-        from lifescope.viewer.hosts import in_cell
+        from lifescope.viewer.hosts import cell_outputs
 
-        in_cell.show(start, shell)
-    elif not block or unblocked.viewers:
+        cell_outputs.show(start, shell)
+    elif not block or nonblocking.viewers:
         _beside_prompt(start, shell, block)
     else:
         failures: list[Exception] = []
@@ -65,15 +65,15 @@ def show(
 
 def in_window(start: LaunchOptions) -> "App":
     _check(start)
-    libraries.load()
-    from lifescope.viewer.hosts.desktop import Window
+    gui_libraries.load()
+    from lifescope.viewer.hosts.desktop import DesktopWindow
 
-    Window.check_display()
+    DesktopWindow.check_display()
     from lifescope.viewer.hosts.app import App
     from lifescope.viewer.render import open_device_for
 
     settings = Settings.load()
-    window = Window(settings)
+    window = DesktopWindow(settings)
     try:
         return App(window, open_device_for(window.canvas), settings, start)
     except BaseException:
@@ -101,7 +101,7 @@ def _beside_prompt(start: LaunchOptions, shell: Any, block: bool) -> None:
 
     async def open_window() -> None:
         report = traceback.print_exception
-        app = unblocked.keep_alive(in_window, start, shell, report, lends=not block)
+        app = nonblocking.keep_alive(in_window, start, shell, report, lends=not block)
         await asyncio.sleep(0)
         while block and not app.is_closed:
             await asyncio.sleep(_POLL_SECONDS)

@@ -24,7 +24,7 @@ _ELSEWHERE = KeyConventions(("Control", "Meta"), taken_keys=_BROWSER_KEYS, alway
 _ON_MACOS = replace(_ELSEWHERE, command_name="Cmd", taken_keys=(*_BROWSER_KEYS, "Ctrl+Space"))
 
 
-class Cell:
+class NotebookCell:
     """The clipboard is the browser's, which tells what it holds only at a paste, or when asked."""
 
     max_fps = 30

@@ -13,7 +13,7 @@ from helpers.lab import Viewer
 from helpers.paths import ROOT
 
 import lifescope as ls
-from lifescope.viewer.hosts.printed import Printed
+from lifescope.viewer.hosts.cell_outputs import Printed
 
 SHOWING, OTHER = 2, 1
 """Cells of the example, which later checks write over."""
@@ -22,7 +22,7 @@ HELPERS = """
 import asyncio, sys, threading, time, traceback
 from pathlib import Path
 from lifescope.viewer.document.timeline import Timeline
-from lifescope.viewer.hosts.unblocked import viewers
+from lifescope.viewer.hosts.nonblocking import viewers
 
 class Talker:
     def __getattr__(self, name):

@@ -17,7 +17,7 @@ from helpers.paths import ROOT
 from PIL import ImageGrab
 
 from lifescope.engine.system import atomic, errors, numbers
-from lifescope.viewer.hosts import wheel
+from lifescope.viewer.hosts import trackpad
 from lifescope.viewer.workspace.settings import Settings
 
 
@@ -152,8 +152,12 @@ def test_the_least_size_follows_the_scale_and_minimising_is_no_size():
 @pytest.mark.parametrize(
     ("notches", "swipe", "turns"),
     [
-        (wheel.notches_on_macos, [1, 3, 7, 10, 15, 30, 20, 11, 3], [6554 / 65536, 52431 / 65536]),
-        (wheel.notches_on_wayland, [0.5, 4.25, 20.25, 41.5, 27.5, 6], [1, 1]),
+        (
+            trackpad.notches_on_macos,
+            [1, 3, 7, 10, 15, 30, 20, 11, 3],
+            [6554 / 65536, 52431 / 65536],
+        ),
+        (trackpad.notches_on_wayland, [0.5, 4.25, 20.25, 41.5, 27.5, 6], [1, 1]),
     ],
 )
 def test_a_short_swipe_zooms_as_far_as_two_notches(notches, swipe, turns):

@@ -12,7 +12,7 @@ from PIL import Image
 
 import lifescope as ls
 from lifescope.engine.automaton import Automaton
-from lifescope.viewer.hosts.notebook import Cell
+from lifescope.viewer.hosts.notebook import NotebookCell
 from lifescope.viewer.workspace.dialogs import FileDialog, Question
 from lifescope.viewer.workspace.settings import Settings
 
@@ -347,7 +347,7 @@ def test_dialogs_open_once_the_working_folder_is_gone(drive, tmp_path, monkeypat
 
 
 def test_in_a_notebook_save_always_asks(drive, path):
-    driver = drive(ls.load(path), conventions=Cell.conventions)
+    driver = drive(ls.load(path), conventions=NotebookCell.conventions)
     driver.drag(CELL)
     driver.press("Ctrl+S")
     assert path.read_text() == DESIGN

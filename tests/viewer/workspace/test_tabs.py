@@ -10,7 +10,7 @@ from helpers.reference import state_of
 import lifescope as ls
 from lifescope.engine.world import automaton_of
 from lifescope.viewer.document.tools import Tool
-from lifescope.viewer.hosts.notebook import Cell
+from lifescope.viewer.hosts.notebook import NotebookCell
 from lifescope.viewer.workspace import status_text
 
 
@@ -203,7 +203,7 @@ def test_a_hidden_tab_gives_up_its_memo(drive):
 
 
 def test_hints_name_only_keys_that_the_host_receives():
-    assert Cell.conventions.hints(["Ctrl+W", "W", "Ctrl+D"]) == ["W", "Ctrl+D"]
+    assert NotebookCell.conventions.hints(["Ctrl+W", "W", "Ctrl+D"]) == ["W", "Ctrl+D"]
 
 
 @pytest.mark.parametrize("worlds", [[], ["glider"], [ls.load("glider")] * 2, "glider"])

@@ -4,20 +4,24 @@
     the still    the same as plain HTML, for a saved notebook and once the viewer has closed
 
 One output cannot be both: JupyterLab always prefers the widget, even when its kernel is long gone.
+
+What the user's functions print on a viewer's workers, which no cell would show.
 """
 
 import base64
 import html
 import sys
+import threading
 import traceback
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TextIO
 
-from lifescope.viewer.hosts import unblocked
+from lifescope.viewer.hosts import nonblocking
 from lifescope.viewer.hosts.app import App
-from lifescope.viewer.hosts.notebook import Cell
-from lifescope.viewer.hosts.printed import Printed, fork_streams
+from lifescope.viewer.hosts.notebook import NotebookCell
 from lifescope.viewer.render import open_device
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.workspace import LaunchOptions
@@ -51,7 +55,7 @@ _places: dict[App, _Place] = {}
 
 def show(start: LaunchOptions, shell: Any) -> None:
     """Returns at once, as the kernel's own loop drives it."""
-    device, cell = open_device(), Cell()
+    device, cell = open_device(), NotebookCell()
     outputs = _Outputs(cell.canvas)
     request = shell.get_parent()
     place = _Place(request.get("metadata", {}).get("cellId"), request["header"]["msg_id"])
@@ -78,7 +82,7 @@ def show(start: LaunchOptions, shell: Any) -> None:
         outputs.close()
 
     try:
-        app = unblocked.keep_alive(make, start, shell, outputs.report)
+        app = nonblocking.keep_alive(make, start, shell, outputs.report)
     except BaseException:
         cell.canvas.close()
         raise
@@ -144,3 +148,67 @@ class _Outputs:
                 f'width="{width}" style="max-width: 100%">{text}</div>'
             ),
         }
+
+
+_MOST_CHARACTERS = 20_000
+_CUT = "(earlier lines are left out)\n"
+
+_collector: ContextVar["Printed | None"] = ContextVar("collector", default=None)
+
+
+class Printed:
+    """Keeps only the end, since a world may print at each of millions of generations."""
+
+    def __init__(self, notify: Callable[[], object]) -> None:
+        """`notify` is called, on any thread, for the first news since `take`."""
+        self._notify = notify
+        self._lock = threading.Lock()
+        self._text = ""
+        self._is_taken = True
+
+    def collect_this_thread(self) -> None:
+        _collector.set(self)
+
+    def write(self, text: str) -> None:
+        with self._lock:
+            self._text += text
+            if len(self._text) > _MOST_CHARACTERS:
+                end = self._text[-_MOST_CHARACTERS // 2 :]
+                self._text = _CUT + (end.partition("\n")[2] or end)
+            was_taken, self._is_taken = self._is_taken, False
+        if was_taken:
+            self._notify()
+
+    def take(self) -> str:
+        with self._lock:
+            self._is_taken = True
+            # A carriage return starts its line again, as for a count of progress.
+            lines = self._text.split("\n")
+        return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
+
+
+class _Fork:
+    """Stands in for a stream, and is that stream to all threads but those that are collected."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        if collector := _collector.get():
+            collector.write(text)
+            return len(text)
+        return self._stream.write(text)
+
+    def flush(self) -> None:
+        if not _collector.get():
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def fork_streams() -> None:
+    """May be called again, as a cell that redirects them puts back what it found."""
+    for name in ("stdout", "stderr"):
+        if not isinstance(stream := getattr(sys, name), _Fork):
+            setattr(sys, name, _Fork(stream))
