@@ -28,8 +28,8 @@ fn from_palette(value: f32) -> vec3<f32> {
     return u_material.palette[u32(255.0 * value + 0.5)].rgb;
 }
 
-fn over_paper(texel: vec4<f32>) -> vec3<f32> {
-    return sqrt(srgb2physical(texel.rgb + (1.0 - texel.a) * u_material.paper.rgb));
+fn over_background(texel: vec4<f32>) -> vec3<f32> {
+    return sqrt(srgb2physical(texel.rgb + (1.0 - texel.a) * u_material.background.rgb));
 }
 
 // Of the one texel at `place`, which counts texels from the raster's corner.
@@ -37,7 +37,7 @@ fn colour_at(place: vec2<f32>) -> vec3<f32> {
     let held = clamp(floor(place) + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);
     let texel = textureLoad(t_raster, vec2<i32>(held), 0);
     $$ if texels == "colours"
-    return over_paper(texel);
+    return over_background(texel);
     $$ else
     return from_palette(texel.r);
     $$ endif
@@ -73,7 +73,7 @@ fn blended_colour_at(place: vec2<f32>) -> vec3<f32> {
     // One access, as each is dear on a software adapter.
     $$ if texels == "colours"
     let between = (inner + 0.5 + share) * u_material.texel_size;
-    return over_paper(textureSampleLevel(t_raster, s_raster, between, 0.0));
+    return over_background(textureSampleLevel(t_raster, s_raster, between, 0.0));
     $$ else
     let four = textureGather(0, t_raster, s_raster, (inner + 1.0) * u_material.texel_size);
     $$ if texels == "tones"
