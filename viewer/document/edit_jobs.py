@@ -25,7 +25,7 @@ from lifescope.viewer.view.viewport import middle_of
 
 _LONGEST_LINE = 1 << 22
 _CLIPBOARD_BUDGET = Budget(64 << 20)
-_LONGEST_CHASED_PERIOD = 1000
+_LONGEST_FOLLOWED_PERIOD = 1000
 
 
 class Stroke:
@@ -81,8 +81,8 @@ def identify_ship(automaton: Automaton, rect: Rect) -> ShipTrack:
     if rule.fills_empty_space:
         raise OptionError(f"{rule.name} brings empty space to life, so no ship can run alone")
     alone = PatternData(_sheared_cells_in(automaton, rect), rule, rule.grid_for(PLANE), generation)
-    pattern = live_pattern(alone, automaton.budget, limit=_LONGEST_CHASED_PERIOD)
-    found = World(pattern, "", "auto", automaton.budget).identify(_LONGEST_CHASED_PERIOD)
+    pattern = live_pattern(alone, automaton.budget, limit=_LONGEST_FOLLOWED_PERIOD)
+    found = World(pattern, "", "auto", automaton.budget).identify(_LONGEST_FOLLOWED_PERIOD)
     if not (found.period and found.displacement and any(found.displacement)):
         raise OptionError("the selection is no spaceship; select one ship, or a flotilla, alone")
     # The displacement is in sheared rows, whatever the world's are.

@@ -16,6 +16,15 @@ from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.worker import Worker
 
+FLAT_OUT = math.inf
+"""The speed that means as fast as possible. Other speeds are in generations a second."""
+
+_FASTEST = 2.0**1000
+_LARGEST_STEP = 2**900
+_FRAME_RATE = 64
+_BACKLOG_SECONDS = 0.25  # A world that falls further behind than this does not race to catch up.
+_FLAT_OUT_OWED = 1 << 62  # At full speed, this many steps are kept owing, so the run never waits.
+
 TimelineMove = Callable[[Content, Stop], object]
 """A function that moves through a timeline, such as an undo. It runs on a worker."""
 
@@ -135,16 +144,6 @@ class WorkerClock:
             move(content, stop)
 
         self._worker.submit(job)
-
-
-FLAT_OUT = math.inf
-"""The speed that means as fast as possible. Other speeds are in generations a second."""
-
-_FASTEST = 2.0**1000
-_LARGEST_STEP = 2**900
-_FRAME_RATE = 64
-_BACKLOG_SECONDS = 0.25  # A world that falls further behind than this does not race to catch up.
-_FLAT_OUT_OWED = 1 << 62
 
 
 def check_speed(speed: float | None) -> None:

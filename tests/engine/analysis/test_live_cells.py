@@ -143,7 +143,7 @@ def test_the_window_says_that_a_selected_wall_keeps_it_from_following(drive):
     driver = drive(reference.world_of(GLIDER | {(6, 7): WALL}, "LifeHistory"))
     driver.select(-1, -1, 8, 8)
     driver.press("Shift+T")
-    assert driver.workspace.camera.chase is None
+    assert driver.workspace.camera.ship_track is None
     assert "walls (state 6)" in driver.workspace.notices.failure
 
 
