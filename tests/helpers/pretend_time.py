@@ -44,6 +44,10 @@ class TimedFactory(auto.UniverseFactory):
         future.result()
         return future
 
+    def is_loaded(self, engine):
+        """Answer alike, whatever earlier tests have loaded."""
+        return self.load(engine).done()
+
 
 def use_pretend_time(monkeypatch, **rates):
     """Give a pretend clock to each "auto" world that is made or restored from here on."""

@@ -88,7 +88,7 @@ def test_a_soup_moves_to_tiles_as_it_dies_down(monkeypatch):
 
 
 def test_a_seed_moves_to_a_board_as_it_fills_the_grid(monkeypatch):
-    use_pretend_time(monkeypatch, numpy=2000, numba=5000)
+    use_pretend_time(monkeypatch, numpy=2000, numba=5000, hashlife=100)
     world, dense = (
         ls.load("r-pentomino", rule="B34/S234:T2048,2048", engine=name)
         for name in ("auto", "numba")
