@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from lifescope.engine.editing import Transform
 from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.ui.side_panels import SIDE_PANELS, SidePanel
 from lifescope.viewer.workspace import edit_commands, exporting
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -23,13 +24,14 @@ class Action:
     """Whether the action applies only to a document that has an editor, as a world's has."""
 
     def is_available(self, workspace: Workspace) -> bool:
-        return (bool(workspace.active.editor) or not self.needs_editor) and bool(
-            self.is_enabled(workspace)
-        )
+        if self.needs_editor and not workspace.active.editor:
+            return False
+        return bool(self.is_enabled(workspace))
 
     def perform(self, workspace: Workspace) -> None:
         if self.needs_editor and not workspace.active.editor:
-            workspace.notices.say(f"{self.label} is for worlds, and this tab has an array")
+            name = self.label.removesuffix("…")
+            workspace.notices.say(f'"{name}" works only on a world, and this tab shows an array')
         elif self.run:
             self.run(workspace)
 
@@ -63,8 +65,15 @@ def _tool(label: str, key: str, tool: Tool) -> Action:
     )
 
 
-def _panel(name: str, *keys: str) -> Action:
-    return Action(name, keys, lambda w: w.toggle_panel(name), is_on=lambda w: w.panel == name)
+def _panel(panel: SidePanel) -> Action:
+    return Action(
+        panel.label,
+        (panel.key,),
+        panel.command or (lambda w: w.toggle_panel(panel.name)),
+        is_enabled=lambda w: panel.applies_to(w.active),
+        is_on=lambda w: w.panel == panel.name,
+        needs_editor=panel.needs == "editor",
+    )
 
 
 def _turn(label: str, key: str, turn: Transform) -> Action:
@@ -81,7 +90,7 @@ def _nudge(arrow: str) -> Action:
 
 
 def _scale(pixels: int) -> Action:
-    label = f"{pixels} pixel{'s' * (pixels > 1)} a cell"
+    label = f"Zoom to {pixels} pixel{'s' * (pixels > 1)} a cell"
     return Action(label, (str(pixels),), lambda w: w.camera.zoom_to(float(pixels)))
 
 
@@ -91,18 +100,18 @@ ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 MENUS: dict[str, tuple[Group, ...]] = {
     "File": (
         (
-            Action("New", ("Ctrl+N",), lambda w: w.opener.new()),
+            Action("New empty world", ("Ctrl+N",), lambda w: w.opener.new()),
             Action("New world…", ("Ctrl+Shift+N",), lambda w: w.opener.ask_for_new_world()),
-            Action("New soup", ("N",), lambda w: w.opener.new_soup(), needs_editor=True),
+            Action("New random soup", ("N",), lambda w: w.opener.new_soup(), needs_editor=True),
         ),
         (
             Action("Open…", ("Ctrl+O",), lambda w: w.opener.choose_and_open()),
-            Action("Open the clipboard", ("Ctrl+Shift+O",), lambda w: w.opener.open_clipboard()),
+            Action("Open from clipboard", ("Ctrl+Shift+O",), lambda w: w.opener.open_clipboard()),
         ),
         (
             Action("Save", ("Ctrl+S",), lambda w: w.save()),
             Action("Save as…", ("Ctrl+Shift+S",), lambda w: w.save(asks_for_name=True)),
-            Action("Screenshot…", ("F12",), exporting.screenshot),
+            Action("Save a screenshot…", ("F12",), exporting.screenshot),
             Action("Export a film…", ("Ctrl+E",), exporting.film),
         ),
         (Action("Quit", ("Ctrl+Q",), lambda w: w.closer.quit()),),
@@ -121,7 +130,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action("Cut", ("Ctrl+X",), lambda w: w.editor.copy(cut=True), _has_selection),
             Action("Copy as RLE", ("Ctrl+C",), lambda w: w.editor.copy(), _has_selection),
             Action("Paste", ("Ctrl+V",), lambda w: w.editor.paste_clipboard()),
-            Action("Next paste mode", ("Shift+M",), lambda w: w.editor.next_paste_mode()),
+            Action("Change the paste mode", ("Shift+M",), lambda w: w.editor.next_paste_mode()),
         ),
         _for_worlds(
             Action("Select all", ("Ctrl+A",), lambda w: w.editor.select_all()),
@@ -132,35 +141,40 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 _has_selection,
             ),
             Action(
-                "Clear inside",
+                "Clear selection",
                 ("Delete", "Ctrl+Backspace"),
                 lambda w: w.editor.clear(),
                 _has_selection,
             ),
             Action(
-                "Clear outside",
+                "Clear outside selection",
                 ("Shift+Delete",),
                 lambda w: w.editor.clear(outside=True),
                 _has_selection,
             ),
             Action(
-                "Fill at random", ("Ctrl+F",), lambda w: w.editor.fill_at_random(), _has_selection
+                "Fill selection at random",
+                ("Ctrl+F",),
+                lambda w: w.editor.fill_at_random(),
+                _has_selection,
             ),
         ),
-        _for_worlds(Action("Name and comments…", ("Shift+I",), edit_commands.edit_notes)),
+        _for_worlds(Action("Edit name and comments…", ("Shift+I",), edit_commands.edit_notes)),
     ),
     "Arrange": (
         _for_worlds(*map(_nudge, ARROWS)),
         _for_worlds(
-            _turn("Rotate right", ">", Transform.RIGHT),
-            _turn("Rotate left", "<", Transform.LEFT),
+            _turn("Rotate clockwise", ">", Transform.RIGHT),
+            _turn("Rotate anticlockwise", "<", Transform.LEFT),
             _turn("Flip left and right", "X", Transform.FLIP_X),
             _turn("Flip top and bottom", "Y", Transform.FLIP_Y),
         ),
         _for_worlds(
-            Action("Advance inside", ("A", "Ctrl+Space"), lambda w: w.editor.advance(), _has_piece),
             Action(
-                "Advance outside",
+                "Step selection only", ("A", "Ctrl+Space"), lambda w: w.editor.advance(), _has_piece
+            ),
+            Action(
+                "Step all but selection",
                 ("O", "Shift+Space"),
                 lambda w: w.editor.advance(outside=True),
                 _has_selection,
@@ -170,18 +184,22 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "Time": (
         (
             Action("Run or pause", ("Enter", "P"), edit_commands.run_or_place),
-            Action("Pause, or one generation", ("Space",), lambda w: w.player.next_generation()),
-            Action("One step at this speed", ("Tab",), lambda w: w.player.next_step()),
-            Action("Cancel, or else pause", ("Esc",), Workspace.cancel),
+            Action(
+                "Next generation (pause if running)",
+                ("Space",),
+                lambda w: w.player.next_generation(),
+            ),
+            Action("Advance by the step size", ("Tab",), lambda w: w.player.next_step()),
+            Action("Stop what is in progress", ("Esc",), Workspace.cancel),
         ),
         (
             Action(
-                "One generation back", ("B", "Backspace"), lambda w: w.player.go_by(-1), _has_past
+                "Previous generation", ("B", "Backspace"), lambda w: w.player.go_by(-1), _has_past
             ),
             Action("Go to a generation…", ("G",), Workspace.ask_for_generation),
-            Action("Reset", ("R", "Ctrl+R"), lambda w: w.player.reset(), _has_past),
+            Action("Reset to the start", ("R", "Ctrl+R"), lambda w: w.player.reset(), _has_past),
             Action(
-                "Set the generation to 0",
+                "Renumber as generation 0",
                 ("Shift+R",),
                 edit_commands.set_generation_to_zero,
                 lambda w: w.report.generation,
@@ -192,7 +210,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action("Faster", ("+", "="), lambda w: w.player.faster()),
             Action("Slower", ("-",), lambda w: w.player.slower()),
             Action(
-                "Step size…",
+                "Set the step size…",
                 ("Shift+G",),
                 edit_commands.ask_for_step_size,
                 is_on=lambda w: bool(w.player.step_size),
@@ -201,10 +219,15 @@ MENUS: dict[str, tuple[Group, ...]] = {
     ),
     "View": (
         (
-            Action("Fit", ("F",), lambda w: w.camera.fit()),
-            Action("Fit the selection", ("Shift+F",), edit_commands.fit_selection, _has_selection),
+            Action("Zoom to fit the pattern", ("F",), lambda w: w.camera.fit()),
             Action(
-                "Keep fitting",
+                "Zoom to fit the selection",
+                ("Shift+F",),
+                edit_commands.fit_selection,
+                _has_selection,
+            ),
+            Action(
+                "Keep the pattern in view",
                 ("T",),
                 Workspace.toggle_following,
                 is_on=lambda w: w.camera.following,
@@ -222,18 +245,21 @@ MENUS: dict[str, tuple[Group, ...]] = {
         ),
         tuple(map(_scale, (1, 2, 4, 8))),
         (
-            Action("Grid lines", ("L",), Workspace.toggle_grid, is_on=lambda w: w.shows_grid),
+            Action("Show grid lines", ("L",), Workspace.toggle_grid, is_on=lambda w: w.shows_grid),
             Action("Next theme", ("C",), Workspace.next_theme),
-            Action("Full screen", ("F11",), lambda workspace: workspace.toggle_full_screen()),
+            Action("Full screen", ("F11",), lambda w: w.toggle_full_screen()),
         ),
     ),
     "Tabs": (
         (
             Action("New tab", ("Ctrl+T",), lambda w: w.opener.new(in_new_tab=True)),
-            Action("Duplicate", ("Ctrl+D",), lambda w: w.opener.duplicate(), needs_editor=True),
-            Action("Close", ("Ctrl+W", "W"), lambda w: w.closer.close(w.active)),
+            Action("Duplicate tab", ("Ctrl+D",), lambda w: w.opener.duplicate(), needs_editor=True),
+            Action("Close tab", ("Ctrl+W", "W"), lambda w: w.closer.close(w.active)),
             Action(
-                "Reopen", ("Ctrl+Shift+T", "Shift+W"), Workspace.reopen_tab, lambda w: w.tabs.closed
+                "Reopen tab",
+                ("Ctrl+Shift+T", "Shift+W"),
+                Workspace.reopen_tab,
+                lambda w: w.tabs.closed,
             ),
         ),
         (
@@ -242,7 +268,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 "Previous tab", ("Ctrl+Shift+Tab", "PageUp"), lambda w: w.tabs.cycle(-1), _has_tabs
             ),
             Action(
-                "Side by side",
+                "Show tabs side by side",
                 ("S",),
                 Workspace.toggle_side_by_side,
                 _has_tabs,
@@ -252,35 +278,18 @@ MENUS: dict[str, tuple[Group, ...]] = {
     ),
     "Tools": (
         (
-            _tool("Draw", "F2", Tool.DRAW),
-            _tool("Pick a state", "F3", Tool.PICK),
-            *_for_worlds(_tool("Select", "F4", Tool.SELECT)),
-            _tool("Pan", "F5", Tool.PAN),
-            Action("Draw, in any tool", ("Right drag",)),
+            _tool("Draw cells", "F2", Tool.DRAW),
+            _tool("Pick a cell's state to draw with", "F3", Tool.PICK),
+            *_for_worlds(_tool("Select an area", "F4", Tool.SELECT)),
+            _tool("Pan the view", "F5", Tool.PAN),
+            Action("Draw with any tool", ("Right drag",)),
             Action("Draw a straight line", ("Shift+drag",)),
-            Action("Pan, in any tool", ("Middle drag", "Arrows")),
-            Action("Zoom about the pointer", ("Wheel",)),
+            Action("Pan with any tool", ("Middle drag", "Arrows")),
+            Action("Zoom at the pointer", ("Wheel",)),
         ),
     ),
-    "Explore": (
-        (
-            _panel("Library", "Ctrl+L"),
-            *_for_worlds(
-                _panel("Rule", "Ctrl+U"),
-                _panel("Population", "Ctrl+P"),
-                _panel("Comments", "I"),
-                Action(
-                    "Identify", ("F6",), Workspace.identify, is_on=lambda w: w.panel == "Identity"
-                ),
-                Action(
-                    "Census", ("F7",), Workspace.take_census, is_on=lambda w: w.panel == "Census"
-                ),
-            ),
-            _panel("Search", "F8"),
-            replace(_panel("Model", "M"), is_enabled=lambda w: w.active.parameters),
-        ),
-    ),
-    "Help": ((Action("Keys", ("H", "?"), Workspace.toggle_help),),),
+    "Explore": (tuple(map(_panel, SIDE_PANELS)),),
+    "Help": ((Action("Keyboard shortcuts", ("H", "?"), Workspace.toggle_help),),),
 }
 
 ACTIONS = {

@@ -27,7 +27,7 @@ def draw_census(workspace: Workspace) -> None:
     if census := task.answer:
         widgets.paragraph(status_text.census_summary(census), theme.text)
         imgui.begin_child("objects")
-        hint = "Go to the next one"
+        hint = "Select and zoom to the next object of this kind"
         counts, chosen = census.objects, analysis.visited_code
         if code := object_list.draw(workspace, counts, census.names, rule.name, hint, chosen):
             analysis.visit_next(code)
@@ -39,7 +39,7 @@ def draw_census(workspace: Workspace) -> None:
 def draw_identity(workspace: Workspace) -> None:
     analysis, task = workspace.analysis, workspace.analysis.identity
     imgui.begin_child("identity", (0, -imgui.get_frame_height_with_spacing()))
-    _draw_task_state(workspace, task, "Looking for a repeat…")
+    _draw_task_state(workspace, task, "Running a copy until it repeats…")
     if task.answer:
         _draw_identity_result(workspace, task.answer)
     imgui.end_child()
@@ -50,7 +50,7 @@ def _draw_task_state(workspace: Workspace, task: AnalysisTask[Any], while_busy: 
     if task.is_busy:
         widgets.paragraph(while_busy, workspace.theme.quiet_text)
     elif task.is_outdated:
-        widgets.paragraph("The world has been edited since.", workspace.theme.warning)
+        widgets.paragraph("The world was edited after this analysis.", workspace.theme.warning)
     if task.error:
         widgets.paragraph(task.error, workspace.theme.warning)
 
@@ -59,7 +59,7 @@ def _draw_task_button(
     workspace: Workspace, task: AnalysisTask[Any], verb: str, start: Callable[[], None]
 ) -> None:
     label = "Cancel" if task.is_busy else f"{verb} again" if task.answer else verb
-    if imgui.button(f"{label}###study"):
+    if imgui.button(f"{label}###task"):
         (task.cancel if task.is_busy else start)()
         workspace.services.mailbox.notify()
 
@@ -71,7 +71,9 @@ def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
     kind = identity.kind.capitalize()
     widgets.paragraph(f"{kind} · {identity.name}" if identity.name else kind, theme.text)
     imgui.pop_font()
-    subject = f"The selected {area.width:,} × {area.height:,} cells, alone" if area else ""
+    subject = (
+        f"The selected {area.width:,} × {area.height:,} cells, run on their own" if area else ""
+    )
     widgets.paragraph(subject or "The whole world", theme.quiet_text)
 
     counts, is_source = identity.objects or {}, identity.kind in ("gun", "puffer")
@@ -99,5 +101,5 @@ def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
         imgui.same_line()
         object_list.copy_button(workspace, apgcode.with_rule(identity.apgcode, rule))
     if counts and not is_one_object:
-        imgui.separator_text("Makes in a period" if is_source else "Objects")
+        imgui.separator_text("Objects made in each period" if is_source else "Objects")
         object_list.draw(workspace, counts, identity.object_names or {}, rule)

@@ -1,7 +1,7 @@
 """The strip beside a simulation that says which colour each number has.
 
 ┌──┐            The bar spans the data and the limits. Dragging a handle moves that limit,
-│▓▓│◄ high      even past the bar's end. A double click fits them to the data, unless given.
+│▓▓│◄ high      even past the bar's end. Double-click to reset the limits, unless given.
 │▒▒│
 │░░│◄ low
 └──┘
@@ -26,7 +26,7 @@ _MARGIN, _LONGEST = 36, 420
 _LABEL_SIZE, _LABEL_ROOM = 13, 15
 _LEAST_GAP = 0.005  # Between the limits, as a share of the bar.
 _FAR_FROM_ZERO = 200
-_HINT = "Drag a limit to change the colours. A double click fits them to the data"
+_HINT = "Drag a limit to change the colours. Double-click to reset the limits"
 
 
 def width(workspace: Workspace) -> int:

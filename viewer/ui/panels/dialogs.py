@@ -65,7 +65,7 @@ class Dialogs:
         if isinstance(dialog, Form):
             entered = self._draw_form(dialog)
         elif isinstance(dialog, FileDialog) and dialog.uses_system_dialog:
-            widgets.paragraph("Choose in the dialog that the system has opened.", theme.quiet_text)
+            widgets.paragraph("Use the system's file dialog, which has opened.", theme.quiet_text)
         elif isinstance(dialog, FileDialog):
             entered = self._draw_files(workspace, dialog, height)
         if dialog.error:
@@ -75,7 +75,9 @@ class Dialogs:
         notices = workspace.notices
         buttons: dict[str, Callable[[], None]] = {}
         if isinstance(dialog, FileDialog) and dialog.uses_system_dialog:
-            buttons["Choose here instead"] = partial(setattr, dialog, "uses_system_dialog", False)
+            buttons["Use the built-in dialog"] = partial(
+                setattr, dialog, "uses_system_dialog", False
+            )
         elif isinstance(dialog, Form | FileDialog):
             buttons[dialog.button] = notices.answer
         buttons |= {answer.label: partial(notices.answer, answer) for answer in dialog.answers}
@@ -181,7 +183,7 @@ def _draw_file_list(choice: FileDialog, height: float, theme: Theme) -> bool:
             if steps and number == choice.highlight:
                 imgui.set_scroll_here_y()
     if not shown:
-        widgets.paragraph("Nothing here has that in its name", theme.quiet_text)
+        widgets.paragraph("No name in this folder matches.", theme.quiet_text)
     imgui.end_child()
     return chosen
 

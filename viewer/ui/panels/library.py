@@ -192,13 +192,13 @@ def _draw_details(workspace: Workspace, is_tall: bool) -> None:
         widgets.paragraph(row.description, theme.quiet_text)
     elif row and row.root:
         widgets.paragraph(row.root, theme.quiet_text)
-        if imgui.button("Take out of the library"):
+        if imgui.button("Remove from the library"):
             workspace.remove_library_folder(Path(row.root))
-        widgets.tooltip("The folder and its files stay as they are")
+        widgets.tooltip("The folder and its files are not deleted")
     elif row:
         for line in (
-            "Type to search, or choose with the arrows.",
-            "Enter stamps a pattern into this world, and Shift+Enter opens it.",
+            "Type to search, or choose with the arrow keys.",
+            "Enter pastes a pattern into this world, and Shift+Enter opens it.",
         ):
             widgets.paragraph(line, theme.quiet_text)
 
@@ -238,13 +238,13 @@ def _draw_entry_details(workspace: Workspace, entry: Entry, is_tall: bool) -> No
 
 def _draw_buttons(workspace: Workspace) -> None:
     if workspace.active.editor:
-        if imgui.button("Stamp"):
+        if imgui.button("Paste"):
             _activate_row(workspace, opens=False)
-        widgets.tooltip("Add it to this world  (Enter)")
+        widgets.tooltip("Paste the pattern into this world  (Enter)")
         imgui.same_line()
     if imgui.button("Open"):
         _activate_row(workspace, opens=True)
-    widgets.tooltip("As a world of its own  (Shift+Enter, or a double click)")
+    widgets.tooltip("Open the pattern as a new world  (Shift+Enter, or a double click)")
 
 
 @lru_cache(maxsize=1)

@@ -28,7 +28,7 @@ def draw(workspace: Workspace) -> None:
         _draw_caption(line.name, float(line.ys[-1]), theme)
         _draw_plot(f"measure {number}", line, min(max(room, _LEAST_PLOT), _MOST_PLOT), theme)
     if not (parameters.ranges or parameters.measure_names):
-        text = "A Simulation's parameters get sliders here, and its measures plots."
+        text = "Give the Simulation parameters to get sliders here, and measures to get plots."
         widgets.paragraph(text, theme.quiet_text)
     imgui.end_child()
 
@@ -60,7 +60,8 @@ def _draw_slider(
     if imgui.is_item_clicked(imgui.MouseButton_.right):
         values[name] = start
     widgets.tooltip(
-        f"From {low:g} to {high:g}. {command_key}+click to type; right click for {start:g}"
+        f"From {low:g} to {high:g}. {command_key}+click to type a value; "
+        f"right-click to reset it to {start:g}"
     )
     imgui.pop_id()
 

@@ -22,7 +22,7 @@ def draw(workspace: Workspace) -> None:
 
     now, least, most = map(describe_count, (report.population, int(plot.least), int(plot.most)))
     seen = "" if plot.is_complete else " seen"
-    widgets.paragraph(f"Now {now} · least{seen} {least} · most{seen} {most}", theme.quiet_text)
+    widgets.paragraph(f"Now {now} · min{seen} {least} · max{seen} {most}", theme.quiet_text)
     if len(plot.gaps):
         widgets.paragraph("The shaded generations were not counted.", theme.quiet_text)
 

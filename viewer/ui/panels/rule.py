@@ -16,7 +16,10 @@ from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace.rule_switches import Switch, Switches
 from lifescope.viewer.workspace.workspace import Workspace
 
-_HINT = "A name, the path of a .rule file, or like B36/S23, B2/S34H, 345/2/4 or B3/S23:T80,60."
+_HINT = (
+    "Type a rule's name, the path of a .rule file, or a rule such as B36/S23, B2/S34H, 345/2/4 "
+    "or B3/S23:T80,60."
+)
 
 
 class RulePanel:
@@ -51,7 +54,7 @@ class RulePanel:
         elif not self._switches:
             widgets.paragraph(_HINT, theme.quiet_text)
         if workspace.active.latest.is_soup:
-            label = "Rerun this soup at each change"
+            label = "Restart this soup when the rule changes"
             opener.reruns_soups = imgui.checkbox(label, opener.reruns_soups)[1]
         self._draw_pages(workspace)
 
@@ -69,7 +72,7 @@ class RulePanel:
             if imgui.begin_tab_item_simple("Names"):
                 self._draw_names(workspace)
                 imgui.end_tab_item()
-            for is_survival, title in enumerate(("B letters", "S letters")):
+            for is_survival, title in enumerate(("Birth letters", "Survival letters")):
                 if imgui.begin_tab_item_simple(title):
                     imgui.begin_child(title)
                     letter = _draw_letter_switches(self._switches, is_survival > 0, workspace.theme)

@@ -23,7 +23,8 @@ class SearchPanel:
         if rule := workspace.report.rule:
             searcher.choose(rule, searcher.symmetry)
         if searcher.rule is None:
-            widgets.paragraph("This panel is for worlds.", theme.quiet_text)
+            text = "Switch to a tab with a world, to search in the rule of that world."
+            widgets.paragraph(text, theme.quiet_text)
             return
         if not has_census(searcher.rule):
             widgets.paragraph(
@@ -36,10 +37,10 @@ class SearchPanel:
         if searcher.findings and searcher.findings.soups:
             self._draw_findings(workspace, searcher.findings)
         elif searcher.is_running:
-            widgets.paragraph("Starting… The first time, this takes a while.", theme.quiet_text)
+            widgets.paragraph("Starting… The first search is slow to start.", theme.quiet_text)
         else:
-            text = "Runs random soups on the plane, and counts what they leave. "
-            text += "Finds are saved on this computer, and nothing is uploaded."
+            text = "A search runs random soups, and counts the objects that they leave. "
+            text += "The results are saved on this computer, and nothing is uploaded."
             widgets.paragraph(text, theme.quiet_text)
 
     def _draw_findings(self, workspace: Workspace, findings: Findings) -> None:
@@ -53,7 +54,7 @@ class SearchPanel:
 
         if imgui.radio_button(f"Objects ({len(findings.objects):,})###rare", self._lists_objects):
             self._lists_objects = True
-        widgets.tooltip("The rarest first")
+        widgets.tooltip("List the objects found, the rarest first")
         imgui.same_line(spacing=16)
         if imgui.radio_button("Longest-lived", not self._lists_objects):
             self._lists_objects = False
@@ -70,7 +71,7 @@ class SearchPanel:
             object_list.copy_button(workspace, str(path))
 
     def _draw_objects(self, workspace: Workspace, findings: Findings) -> None:
-        hint = "Open a soup that leaves it; click again for another"
+        hint = "Open a soup that leaves this object; click again for another soup"
         counts, names = findings.objects, findings.names
         if code := object_list.draw(workspace, counts, names, findings.rule, hint, self._code):
             samples = findings.samples[code]
@@ -83,7 +84,7 @@ class SearchPanel:
 def _draw_controls(workspace: Workspace) -> None:
     searcher = workspace.searcher
     assert searcher.rule
-    start = "Carry on" if searcher.findings and searcher.findings.soups else "Start"
+    start = "Resume" if searcher.findings and searcher.findings.soups else "Start"
     label = "Stopping…" if searcher.is_stopping else "Stop" if searcher.is_running else start
     if imgui.button(f"{label}###run", (_BUTTON, 0)):
         (searcher.stop if searcher.is_running else searcher.start)()
@@ -94,7 +95,7 @@ def _draw_controls(workspace: Workspace) -> None:
     chosen = SYMMETRIES.index(searcher.symmetry)
     is_changed, chosen = imgui.combo("##symmetry", chosen, list(SYMMETRIES), 10)
     imgui.end_disabled()
-    widgets.tooltip("The soups' symmetry, as apgsearch names it. C1 has none")
+    widgets.tooltip("The soups' symmetry, as apgsearch names it. C1 means no symmetry")
     if is_changed:
         searcher.choose(searcher.rule, SYMMETRIES[chosen])
     imgui.same_line()

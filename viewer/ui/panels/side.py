@@ -1,71 +1,79 @@
-"""The frame of the one side panel that may be open."""
+"""The frame round the open side panel: its width, its heading and its close button.
+
+The panels themselves are listed in `viewer/ui/side_panels.py`. At most one is open at a time.
+"""
+
+import pkgutil
+from collections.abc import Callable
 
 from imgui_bundle import imgui
 
-from lifescope.viewer.document.document import Document
-from lifescope.viewer.ui.actions import ACTIONS
-from lifescope.viewer.ui.panels import analysis, comments, model, paint, population, widgets
-from lifescope.viewer.ui.panels.library import LibraryPanel
-from lifescope.viewer.ui.panels.rule import RulePanel
-from lifescope.viewer.ui.panels.search import SearchPanel
+from lifescope.viewer.ui.panels import paint, widgets
+from lifescope.viewer.ui.side_panels import SIDE_PANELS, SidePanel
 from lifescope.viewer.workspace.workspace import Workspace
 
-_START_WITH_A_FIELD = "Library", "Rule"
-_FOR_ANY_TAB = "Library", "Search"
+Draw = Callable[[Workspace], None]
+
+_BY_NAME = {panel.name: panel for panel in SIDE_PANELS}
+_CLOSE_ICON = "\uf00d"
+_MISSING_PART = {
+    "editor": "This panel works only on a world, and this tab shows an array.",
+    "parameters": "This panel works only on a simulation, and this tab shows a world.",
+}
 
 
 def width(name: str, window_width: float) -> float:
-    if name == "Library" and window_width >= 1200:  # Its comments then fit beside its list.
+    """Return the width of the panel called `name` in logical pixels, or 0 if `name` is empty."""
+    if not name:
+        return 0
+    if _BY_NAME[name].is_wide and window_width >= 1200:
         return min(680, window_width * 7 // 16 + 20)
-    return min(330, window_width // 2) if name else 0
+    return min(330, window_width // 2)
 
 
-def _has_part_for(document: Document, panel: str) -> bool:
-    return bool(document.parameters if panel == "Model" else document.editor)
+def load_contents(panel: SidePanel) -> Draw:
+    """Import and return the function that draws `panel`. A class gets a new instance."""
+    found = pkgutil.resolve_name(f"{__package__}.{panel.contents}")
+    draw: Draw = found().draw if isinstance(found, type) else found
+    return draw
 
 
 class SidePanelFrame:
+    """The area to the right of the cells, in which the panel named by `Workspace.panel` shows."""
+
     def __init__(self) -> None:
-        self._name = ""
+        self._shown: SidePanel | None = None
+        """The panel that was drawn in the last frame."""
         self._wants_focus = False
-        self._contents = {
-            "Library": LibraryPanel().draw,
-            "Rule": RulePanel().draw,
-            "Population": population.draw,
-            "Model": model.draw,
-            "Comments": comments.draw,
-            "Identity": analysis.draw_identity,
-            "Census": analysis.draw_census,
-            "Search": SearchPanel().draw,
-        }
+        self._contents = {panel.name: load_contents(panel) for panel in SIDE_PANELS}
 
     def focus_field(self, key: str) -> bool:
-        """The key that opened the panel goes back to its field. Says whether this is that key."""
-        is_its_key = self._name in _START_WITH_A_FIELD and key in ACTIONS[self._name].keys
+        """Focus the open panel's text field if `key` is the panel's key; return whether it did."""
+        panel = self._shown
+        is_its_key = panel is not None and panel.starts_with_field and key == panel.key
         self._wants_focus |= is_its_key
         return is_its_key
 
     def draw(
         self, workspace: Workspace, left: float, top: float, width: float, height: float
     ) -> None:
-        name = workspace.panel
-        wants_focus = self._wants_focus or name != self._name
-        self._name, self._wants_focus = name, False
-        if not name:
+        panel, theme = _BY_NAME.get(workspace.panel), workspace.theme
+        wants_focus = self._wants_focus or panel is not self._shown
+        self._shown, self._wants_focus = panel, False
+        if not panel:
             return
         with widgets.fixed_window("side", left, top, width, height):
-            widgets.edge_line(left, top, 1, height, paint.packed(workspace.theme.grid))
+            widgets.edge_line(left, top, 1, height, paint.packed(theme.grid))
             imgui.align_text_to_frame_padding()
-            with widgets.tinted(text=workspace.theme.accent):
-                imgui.text_unformatted(name.upper())
+            with widgets.tinted(text=theme.accent):
+                imgui.text_unformatted(panel.name.upper())
             imgui.same_line(width - 42)
-            with widgets.tinted(button=None, text=workspace.theme.quiet_text):
-                if imgui.button("\uf00d##close"):
+            with widgets.tinted(button=None, text=theme.quiet_text):
+                if imgui.button(f"{_CLOSE_ICON}##close"):
                     workspace.panel = ""
-            if wants_focus and name in _START_WITH_A_FIELD:
+            if wants_focus and panel.starts_with_field:
                 imgui.set_keyboard_focus_here()
-            if name not in _FOR_ANY_TAB and not _has_part_for(workspace.active, name):
-                kind = "simulations" if name == "Model" else "worlds"
-                widgets.paragraph(f"This panel is for {kind}.", workspace.theme.quiet_text)
+            if panel.needs and not panel.applies_to(workspace.active):
+                widgets.paragraph(_MISSING_PART[panel.needs], theme.quiet_text)
             else:
-                self._contents[name](workspace)
+                self._contents[panel.name](workspace)

@@ -26,7 +26,7 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
             for document in list(workspace.tabs.open):
                 _draw_tab(workspace, document)
             _draw_button(workspace, "New tab", "\uf067")
-            _draw_button(workspace, "Side by side", "\uf0db")
+            _draw_button(workspace, "Show tabs side by side", "\uf0db")
             imgui.end_tab_bar()
 
 

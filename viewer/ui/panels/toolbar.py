@@ -24,14 +24,27 @@ _BUTTON_SIZE, _GAP = (30, 27), 14
 _FASTEST_POWER = 16  # The slider's end, beyond it, is flat out. The + key goes on.
 _SCRUB_STEPS = 1 << 20
 _TIME_BUTTONS = {
-    "Reset": icons.ICON_FA_FAST_BACKWARD,
-    "One generation back": icons.ICON_FA_STEP_BACKWARD,
+    "Reset to the start": icons.ICON_FA_FAST_BACKWARD,
+    "Previous generation": icons.ICON_FA_STEP_BACKWARD,
     "Run or pause": "",
-    "Pause, or one generation": icons.ICON_FA_STEP_FORWARD,
+    "Next generation (pause if running)": icons.ICON_FA_STEP_FORWARD,
 }
-_TOOL_BUTTONS = {"Draw": "\uf040", "Pick a state": "\uf1fb", "Select": "\uf096", "Pan": "\uf047"}
-_VIEW_BUTTONS = {"Fit": "\uf0b2", "Library": "\uf02d", "Rule": "\uf1de", "Population": "\uf201"}
-_VIEW_BUTTONS_WITH_PARAMETERS = {"Fit": "\uf0b2", "Model": "\uf1de"}
+_TOOL_BUTTONS = {
+    "Draw cells": "\uf040",
+    "Pick a cell's state to draw with": "\uf1fb",
+    "Select an area": "\uf096",
+    "Pan the view": "\uf047",
+}
+_VIEW_BUTTONS = {
+    "Zoom to fit the pattern": "\uf0b2",
+    "Pattern library": "\uf02d",
+    "Change the rule": "\uf1de",
+    "Population plot": "\uf201",
+}
+_VIEW_BUTTONS_WITH_PARAMETERS = {
+    "Zoom to fit the pattern": "\uf0b2",
+    "Model sliders and plots": "\uf1de",
+}
 
 
 def draw(workspace: Workspace, top: float, width: float) -> None:
@@ -131,7 +144,7 @@ def _draw_pen_value(painter: Painter) -> None:
     is_changed, value = imgui.input_double("##value", painter.pen, format="%.4g")
     if is_changed and math.isfinite(value):
         painter.pen = value
-    widgets.tooltip("The value that the pen paints. F3 picks one from the picture")
+    widgets.tooltip("The value to draw with. Press F3 and click a cell to pick its value")
     imgui.same_line(spacing=_GAP)
 
 
@@ -148,7 +161,7 @@ def _draw_pen_state(workspace: Workspace) -> None:
     if imgui.invisible_button("##pen", _PEN_SIZE):
         imgui.open_popup("states")
     _draw_swatch(workspace, editor.pen, colours, _PEN_SIZE)
-    widgets.tooltip(f"Drawing {appearance.describe(editor.pen)}; click to choose another")
+    widgets.tooltip(f"Drawing {appearance.describe(editor.pen)}; click to choose another state")
     if imgui.begin_popup("states"):
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (_SWATCH_GAP, _SWATCH_GAP))
         chosen = _draw_state_choices(workspace, colours, appearance)

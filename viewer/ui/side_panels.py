@@ -1,0 +1,82 @@
+"""The table of side panels, which is the only place where one is registered.
+
+`actions.py` makes each panel's key, menu item and help row from this table, and `panels/side.py`
+draws the one that is open. `panels/__init__.py` gives the steps for adding a panel.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from lifescope.viewer.document.document import Document
+from lifescope.viewer.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class SidePanel:
+    """The description of one panel that can open to the right of the cells."""
+
+    name: str
+    """The panel's heading, which is also the value of `Workspace.panel` while it is open."""
+    label: str
+    """The text of the panel's item in the Explore menu and of its row in the help sheet."""
+    key: str
+    """The key that opens the panel, written as in `Action.keys`."""
+    contents: str
+    """The code that draws the panel: "module:function" or "module:Class", within `panels/`.
+
+    The code is named and not imported, because the actions must work without a GUI library.
+    """
+    needs: Literal["editor", "parameters"] | None = None
+    """The part of a `Document` that the panel uses. In a tab without it, the panel is not drawn."""
+    command: Callable[[Workspace], object] | None = None
+    """The function that the key and the menu item call. By default they open or close the panel."""
+    starts_with_field: bool = False
+    """Whether the first widget is a text field, which the panel's key then gives the focus."""
+    is_wide: bool = False
+    """Whether the panel takes room for two columns when the window is large."""
+
+    def applies_to(self, document: Document) -> bool:
+        """Return whether `document` has the part that this panel needs."""
+        return self.needs is None or getattr(document, self.needs) is not None
+
+
+SIDE_PANELS = (
+    SidePanel(
+        "Library",
+        "Pattern library",
+        "Ctrl+L",
+        "library:LibraryPanel",
+        starts_with_field=True,
+        is_wide=True,
+    ),
+    SidePanel(
+        "Rule",
+        "Change the rule",
+        "Ctrl+U",
+        "rule:RulePanel",
+        needs="editor",
+        starts_with_field=True,
+    ),
+    SidePanel("Population", "Population plot", "Ctrl+P", "population:draw", needs="editor"),
+    SidePanel("Comments", "Pattern comments", "I", "comments:draw", needs="editor"),
+    SidePanel(
+        "Identity",
+        "Identify the pattern",
+        "F6",
+        "analysis:draw_identity",
+        needs="editor",
+        command=Workspace.identify,
+    ),
+    SidePanel(
+        "Census",
+        "Take a census",
+        "F7",
+        "analysis:draw_census",
+        needs="editor",
+        command=Workspace.take_census,
+    ),
+    SidePanel("Search", "Soup search", "F8", "search:SearchPanel"),
+    SidePanel("Model", "Model sliders and plots", "M", "model:draw", needs="parameters"),
+)
+"""Every side panel, in the order of the Explore menu."""
