@@ -134,7 +134,7 @@ def test_a_warning_is_shown_in_our_own_dialog_first(desk, folder):
 
 @pytest.mark.parametrize("answer", ["", os.fsdecode(b"/caf\xe9.rle")])
 def test_ours_takes_over_from_a_dialog_that_fails(desk, folder, monkeypatch, answer):
-    monkeypatch.setattr(system_dialogs, "_LEAST_SECONDS", 60)
+    monkeypatch.setattr(system_dialogs, "_MIN_CANCEL_SECONDS", 60)
     driver, dialogs, choose = desk
     driver.press("Ctrl+Shift+S")
     choose(answer)
@@ -145,7 +145,7 @@ def test_ours_takes_over_from_a_dialog_that_fails(desk, folder, monkeypatch, ans
 
 
 def test_cancelling_either_dialog_closes_the_other_and_keeps_the_edits(desk, zenity, monkeypatch):
-    monkeypatch.setattr(system_dialogs, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(system_dialogs, "_MIN_CANCEL_SECONDS", 0)
     driver, dialogs, choose = desk
     driver.press("Ctrl+Shift+S")
     choose("")

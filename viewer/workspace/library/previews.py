@@ -87,7 +87,7 @@ def _describe_members(files: archive.Archive, context: formats.ReadContext) -> I
 def describe(stream: IO[bytes], context: formats.ReadContext, is_in_zip: bool = False) -> Metadata:
     """Return the metadata of the one pattern in `stream`, which may be gzipped."""
     text = data = stream.read(_MAX_BYTES + 1)
-    # Data that is not gzip is left as it is. The head is unpacked first, so that its comments     #
+    # Data that is not gzip is left as it is. The head is unpacked first, so that its comments
     # survive if the gzip is damaged or was cut off above.
     with suppress(gzip.BadGzipFile, EOFError, zlib.error):
         text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_HEAD_BYTES)
