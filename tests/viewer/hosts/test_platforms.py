@@ -178,7 +178,7 @@ def texts_for_users(*folders):
 
 
 def test_no_sentence_names_ctrl_alone():
-    """A key that stands by itself goes through `Conventions.hints`."""
+    """A key that stands by itself goes through `KeyConventions.hints`."""
     naming = [text for text in texts_for_users("viewer") if "Ctrl+" in text and " " in text]
     assert [text for text in naming if "Cmd" not in text] == []
 
