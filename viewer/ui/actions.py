@@ -1,4 +1,8 @@
-"""The one table of what the user can do. It feeds the keys, the menus, the help and the docs."""
+"""The table of everything that the user can do, from which the keys, menus and help are made.
+
+To add a command, add an `Action` to `MENUS`, and a row to the table of keys in docs/usage.md. In
+the lambdas, `w` is the `Workspace`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,23 +16,36 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Action:
+    """One command: its label, its keys, what it does, and when it is offered."""
+
     label: str
+    """The text in the menu and the help sheet. The panels also find an action by this text."""
     keys: tuple[str, ...] = ()
-    """A character as typed (letters as capitals) or a key's name, after any Ctrl+ and Shift+."""
+    """The keys that run the action; the menu shows the first that the host passes on.
+
+    Each is a typed character (a letter as a capital) or a key's name, after any "Ctrl+" and
+    "Shift+".
+    """
     run: Callable[[Workspace], object] | None = None
-    """Gestures have none; they are listed for the help."""
+    """The function that does the work. A mouse gesture has none, and is listed only in the help."""
     is_enabled: Callable[[Workspace], object] = lambda workspace: True
-    """Greys out its item and its button. Its key still works, as the worker may be behind."""
+    """A test that, when false, greys out the action's menu item and button.
+
+    The action's keys still work, because the test may have read a report that is out of date.
+    """
     is_on: Callable[[Workspace], bool] = lambda workspace: False
+    """A test for whether the menu item is ticked and the button is highlighted."""
     needs_editor: bool = False
     """Whether the action applies only to a document that has an editor, as a world's has."""
 
     def is_available(self, workspace: Workspace) -> bool:
+        """Return whether the action's menu item and button are shown as usable."""
         if self.needs_editor and not workspace.active.editor:
             return False
         return bool(self.is_enabled(workspace))
 
     def perform(self, workspace: Workspace) -> None:
+        """Run the action, or tell the user why it does not apply to the active tab."""
         if self.needs_editor and not workspace.active.editor:
             name = self.label.removesuffix("…")
             workspace.notices.say(f'"{name}" works only on a world, and this tab shows an array')
@@ -36,7 +53,7 @@ class Action:
             self.run(workspace)
 
 
-def _for_worlds(*actions: Action) -> tuple[Action, ...]:
+def _needing_editor(*actions: Action) -> tuple[Action, ...]:
     return tuple(replace(action, needs_editor=True) for action in actions)
 
 
@@ -44,7 +61,7 @@ def _has_selection(workspace: Workspace) -> object:
     return workspace.tools.selection
 
 
-def _has_piece(workspace: Workspace) -> object:
+def _has_selection_or_paste(workspace: Workspace) -> object:
     return workspace.tools.selection or workspace.tools.paste
 
 
@@ -52,7 +69,7 @@ def _has_past(workspace: Workspace) -> bool:
     return workspace.report.generation > workspace.report.past.first
 
 
-def _has_tabs(workspace: Workspace) -> bool:
+def _has_several_tabs(workspace: Workspace) -> bool:
     return len(workspace.tabs.open) > 1
 
 
@@ -77,7 +94,7 @@ def _panel(panel: SidePanel) -> Action:
 
 
 def _turn(label: str, key: str, turn: Transform) -> Action:
-    return Action(label, (key,), lambda w: w.editor.turn(turn), _has_piece)
+    return Action(label, (key,), lambda w: w.editor.turn(turn), _has_selection_or_paste)
 
 
 def _nudge(arrow: str) -> Action:
@@ -85,18 +102,20 @@ def _nudge(arrow: str) -> Action:
         f"Nudge {arrow.lower()}",
         (f"Shift+{arrow}",),
         lambda w: w.editor.nudge(*ARROWS[arrow]),
-        _has_piece,
+        _has_selection_or_paste,
     )
 
 
-def _scale(pixels: int) -> Action:
+def _zoom(pixels: int) -> Action:
     label = f"Zoom to {pixels} pixel{'s' * (pixels > 1)} a cell"
     return Action(label, (str(pixels),), lambda w: w.camera.zoom_to(float(pixels)))
 
 
 Group = tuple[Action, ...]
+"""A run of menu items between two separators."""
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+"""The direction `(dx, dy)` of each arrow key."""
 MENUS: dict[str, tuple[Group, ...]] = {
     "File": (
         (
@@ -126,13 +145,13 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 lambda w: w.report.past.can_redo,
             ),
         ),
-        _for_worlds(
+        _needing_editor(
             Action("Cut", ("Ctrl+X",), lambda w: w.editor.copy(cut=True), _has_selection),
             Action("Copy as RLE", ("Ctrl+C",), lambda w: w.editor.copy(), _has_selection),
             Action("Paste", ("Ctrl+V",), lambda w: w.editor.paste_clipboard()),
             Action("Change the paste mode", ("Shift+M",), lambda w: w.editor.next_paste_mode()),
         ),
-        _for_worlds(
+        _needing_editor(
             Action("Select all", ("Ctrl+A",), lambda w: w.editor.select_all()),
             Action(
                 "Deselect",
@@ -159,19 +178,22 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 _has_selection,
             ),
         ),
-        _for_worlds(Action("Edit name and comments…", ("Shift+I",), edit_commands.edit_notes)),
+        _needing_editor(Action("Edit name and comments…", ("Shift+I",), edit_commands.edit_notes)),
     ),
     "Arrange": (
-        _for_worlds(*map(_nudge, ARROWS)),
-        _for_worlds(
+        _needing_editor(*map(_nudge, ARROWS)),
+        _needing_editor(
             _turn("Rotate clockwise", ">", Transform.RIGHT),
             _turn("Rotate anticlockwise", "<", Transform.LEFT),
             _turn("Flip left and right", "X", Transform.FLIP_X),
             _turn("Flip top and bottom", "Y", Transform.FLIP_Y),
         ),
-        _for_worlds(
+        _needing_editor(
             Action(
-                "Step selection only", ("A", "Ctrl+Space"), lambda w: w.editor.advance(), _has_piece
+                "Step selection only",
+                ("A", "Ctrl+Space"),
+                lambda w: w.editor.advance(),
+                _has_selection_or_paste,
             ),
             Action(
                 "Step all but selection",
@@ -243,7 +265,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action("Zoom in", ("]",), lambda w: w.camera.zoom(2)),
             Action("Zoom out", ("[",), lambda w: w.camera.zoom(1 / 2)),
         ),
-        tuple(map(_scale, (1, 2, 4, 8))),
+        tuple(map(_zoom, (1, 2, 4, 8))),
         (
             Action("Show grid lines", ("L",), Workspace.toggle_grid, is_on=lambda w: w.shows_grid),
             Action("Next theme", ("C",), Workspace.next_theme),
@@ -263,15 +285,20 @@ MENUS: dict[str, tuple[Group, ...]] = {
             ),
         ),
         (
-            Action("Next tab", ("Ctrl+Tab", "PageDown"), lambda w: w.tabs.cycle(1), _has_tabs),
             Action(
-                "Previous tab", ("Ctrl+Shift+Tab", "PageUp"), lambda w: w.tabs.cycle(-1), _has_tabs
+                "Next tab", ("Ctrl+Tab", "PageDown"), lambda w: w.tabs.cycle(1), _has_several_tabs
+            ),
+            Action(
+                "Previous tab",
+                ("Ctrl+Shift+Tab", "PageUp"),
+                lambda w: w.tabs.cycle(-1),
+                _has_several_tabs,
             ),
             Action(
                 "Show tabs side by side",
                 ("S",),
                 Workspace.toggle_side_by_side,
-                _has_tabs,
+                _has_several_tabs,
                 lambda w: w.layout.is_side_by_side,
             ),
         ),
@@ -280,7 +307,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
         (
             _tool("Draw cells", "F2", Tool.DRAW),
             _tool("Pick a cell's state to draw with", "F3", Tool.PICK),
-            *_for_worlds(_tool("Select an area", "F4", Tool.SELECT)),
+            *_needing_editor(_tool("Select an area", "F4", Tool.SELECT)),
             _tool("Pan the view", "F5", Tool.PAN),
             Action("Draw with any tool", ("Right drag",)),
             Action("Draw a straight line", ("Shift+drag",)),
@@ -291,17 +318,23 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "Explore": (tuple(map(_panel, SIDE_PANELS)),),
     "Help": ((Action("Keyboard shortcuts", ("H", "?"), Workspace.toggle_help),),),
 }
+"""Every action, by the title of its menu and in the order shown."""
 
 ACTIONS = {
     action.label: action for groups in MENUS.values() for group in groups for action in group
 }
+"""Every action, by its label."""
 HINT = "Enter run/pause · Space step · R reset · H help"
+"""The reminder of the first keys to learn, which the status bar shows."""
 
 _BY_KEY = {key: action for action in ACTIONS.values() if action.run for key in action.keys}
 
 
 def press(workspace: Workspace, key: str) -> None:
-    """Shift with a letter that has no use for it is the plain letter."""
+    """Run the action bound to `key`, or start panning if it is an arrow key.
+
+    Shift with a letter counts as the plain letter, unless the pair has an action of its own.
+    """
     if len(plain := key.removeprefix("Shift+")) == 1 and key not in _BY_KEY:
         key = plain
     if key in ARROWS:
@@ -313,5 +346,6 @@ def press(workspace: Workspace, key: str) -> None:
 
 
 def release(workspace: Workspace, key: str) -> None:
+    """Stop panning, if `key` is an arrow key."""
     if key in ARROWS:
         workspace.camera.held.discard(ARROWS[key])

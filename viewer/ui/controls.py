@@ -1,4 +1,14 @@
-"""Gives each of the canvas's events either to the panels or to the cells and the actions."""
+"""Sends each of the canvas's events to the panels, to the cells or to an action.
+
+                      ┌─► the panels: typing in a field, or the pointer over a panel or menu
+    event ─► queue ───┼─► actions.py: any other key
+                      └─► the tools and the camera: the pointer over the cells
+
+Where an event belongs depends on the keyboard focus, and imgui changes the focus only in the frames
+that follow a click or a key. So after an event that may move the focus, later events wait in the
+queue for a few frames. However fast the user types, a letter meant for a text field then never runs
+a command. Events also wait while their meaning depends on an unfinished job.
+"""
 
 import re
 import time
@@ -26,8 +36,10 @@ EVENTS = (
     "pointer_leave",
     "wheel",
 )
+"""The types of canvas event that `Controls.handle` is to be given."""
 
-# The last two are GLFW's code for the keypad's Enter, which rendercanvas takes for a character.
+# Our names for the keys that the canvas names otherwise. The two odd letters are GLFW's code for
+# the keypad's Enter, which rendercanvas mistakes for a character.
 _KEY_NAMES = {
     "Escape": "Esc",
     **{f"Arrow{name}": name for name in actions.ARROWS},
@@ -35,104 +47,122 @@ _KEY_NAMES = {
     "Ŏ": "Enter",
 }
 _ZOOM_PER_NOTCH = 2**0.5
-_LEFT, _RIGHT = 1, 2
-_SETTLING_FRAMES = 2
+_LEFT_BUTTON, _RIGHT_BUTTON = 1, 2
+_FOCUS_FRAMES = 2  # The frames that imgui takes to move the focus after a click or a key.
 _NUDGES = {f"Shift+{arrow}" for arrow in actions.ARROWS}
-_REPEAT_AFTER, _REPEAT_EVERY = 0.4, 0.04
+_REPEAT_AFTER, _REPEAT_EVERY = 0.4, 0.04  # Seconds.
 
 
 def _works_while_typing(name: str) -> bool:
-    """Whether it is a shortcut that means nothing to text."""
+    """Return whether a key is a shortcut that text fields have no use for, such as F6 or Ctrl+S."""
     return re.fullmatch(r"F\d+|Ctrl\+(Shift\+)?[^ACVXYZ]", name) is not None
 
 
 class PanelInput(Protocol):
-    """The panels, as far as input is concerned."""
+    """The part of `Panels` that `Controls` uses, declared here so that imgui is not imported."""
 
     @property
-    def is_typing(self) -> bool: ...
+    def is_typing(self) -> bool:
+        """Whether a text field has the keyboard focus."""
 
     @property
-    def has_popup(self) -> bool: ...
+    def has_popup(self) -> bool:
+        """Whether a menu, a drop-down list or a dialog is open."""
 
     @property
     def has_queued_input(self) -> bool:
-        """Whether it has been fed input that it has not acted on yet."""
+        """Whether imgui has been fed events that it has not yet acted on."""
 
     def pixel_in_view(self, x: float, y: float) -> tuple[Pixel, bool]:
-        """A pointer position from the corner of the area for cells, and whether it is in that."""
+        """Convert a pointer position to physical pixels from the corner of the cells' area.
 
-    def feed(self, event: Event) -> None: ...
+        Also return whether the position is inside that area.
+        """
 
-    def close_popups(self) -> None: ...
+    def feed(self, event: Event) -> None:
+        """Pass an event to imgui."""
+
+    def close_popups(self) -> None:
+        """Close any open menu or drop-down list in the next frame."""
 
     def focus_field(self, key: str) -> bool:
-        """Does so if the key is that of the open panel, and the panel has a text field."""
+        """Focus the side panel's text field if `key` is the panel's key; return whether it did."""
 
 
 @dataclass
 class _Drag:
+    """A drag on the cells, from the press of a mouse button until its release."""
+
     document: Document
-    """It ends if another becomes active."""
+    """The document being dragged on. The drag ends if another becomes active."""
     button: int
-    grip: Pixel | None = None
-    """Of a pan."""
+    pan_from: Pixel | None = None
+    """The pointer's last position if the drag pans the view, or None if it uses a tool."""
 
 
 @dataclass
 class _HeldKey:
-    """The desktop's canvas repeats only characters, so a nudge is repeated here."""
+    """A nudge key that is held down. The desktop's canvas repeats only character keys."""
 
     name: str
     due: float
+    """The time of the next repeat, on `time.perf_counter()`."""
     frames: int = 0
 
     def is_due(self) -> bool:
-        """Is asked once a frame. After one slow frame, its release may not have been read yet."""
+        """Return whether the key should repeat now. Call this once a frame.
+
+        The first frames never repeat, since after one slow frame the key's release may still be
+        unread.
+        """
         self.frames += 1
-        if self.frames <= _SETTLING_FRAMES or time.perf_counter() < self.due:
+        if self.frames <= _FOCUS_FRAMES or time.perf_counter() < self.due:
             return False
         self.due = time.perf_counter() + _REPEAT_EVERY
         return True
 
 
 class Controls:
-    """imgui learns of a click or a key only in the frames that follow. So after one that may move
-    the focus, later events wait their turn; they can then never go to the wrong side.
+    """The queue of input events, and the rules for where each one goes.
 
-    Printable keys come from `char` events, which follow the layout and repeat when held. `key_down`
-    gives only the US position, so it serves for named keys and, through `letter_at`, shortcuts.
+    Printable keys are taken from `char` events, which follow the keyboard's layout and repeat when
+    held. A `key_down` event gives only the key's position on a US keyboard, so it is used for named
+    keys and for Ctrl shortcuts, whose letter `letter_at` translates to the user's layout.
     """
 
     def __init__(
         self, workspace: Workspace, panels: PanelInput, letter_at: Callable[[str], str]
     ) -> None:
         self._workspace, self._panels, self._letter_at = workspace, panels, letter_at
-        self._waiting: deque[Event] = deque()
-        self._settling = 0
-        """Frames for which events still wait."""
-        self._opened: object = None, "", False
+        self._queue: deque[Event] = deque()
+        self._frames_to_wait = 0
+        """The number of frames for which events must still wait, while the focus moves."""
+        self._focus_state: object = None, "", False
+        """The dialog, side panel and request for focus last seen. A change may move the focus."""
         self._last_key = ""
+        """The character at the US position of the last key pressed, if it has one."""
         self._last_had_shift = False
         self._drag: _Drag | None = None
         self._held: _HeldKey | None = None
         self._panels_have_pointer = False
+        """Whether a button that went down on the panels is still held."""
 
     def handle(self, event: Event) -> None:
+        """Queue an event from the canvas, and act on as many queued events as need not wait."""
         if event["event_type"] == "key_down" and event["key"] == "Escape":
-            # What waits ahead of it may be waiting for a step that takes for ever.
+            # Esc cannot wait its turn: the queue may be held up by a step that never ends.
             self._workspace.abort_jobs_blocking_input()
         if event["event_type"] not in ("pointer_move", "wheel"):
             self._held = None
-        self._waiting.append(event)
+        self._queue.append(event)
         self._dispatch()
 
     def after_frame(self) -> bool:
-        """Says whether another frame is needed."""
-        was_settling = self._settling > 0
+        """Act on the events that were waiting for this frame; return whether another is needed."""
+        was_waiting_for_focus = self._frames_to_wait > 0
         if not self._panels.has_queued_input:
-            self._settling = max(0, self._settling - 1)
-        waited = bool(self._waiting)
+            self._frames_to_wait = max(0, self._frames_to_wait - 1)
+        had_queued_events = bool(self._queue)
         self._dispatch()
         if self._workspace.notices.dialog or self._workspace.notices.failure:
             self._held = None
@@ -141,39 +171,42 @@ class Controls:
                 actions.press(self._workspace, self._held.name)
             return True
         return (
-            was_settling
-            or (waited and not self._workspace.input_must_wait)
+            was_waiting_for_focus
+            or (had_queued_events and not self._workspace.input_must_wait)
             or self._panels.has_queued_input
         )
 
     def _dispatch(self) -> None:
+        """Route queued events in order, until one has to wait."""
         workspace = self._workspace
         try:
-            while self._waiting and self._is_ready():
-                event = self._waiting.popleft()
+            while self._queue and self._is_ready():
+                event = self._queue.popleft()
                 if event["event_type"] in ("char", "key_down", "key_up"):
-                    self._type(event)
+                    self._route_key(event)
                 else:
-                    self._point(event)
+                    self._route_pointer(event)
         finally:
-            workspace.input_is_waiting = bool(self._waiting or self._drag)
+            workspace.input_is_waiting = bool(self._queue or self._drag)
 
     def _is_ready(self) -> bool:
-        # A dialog may also have come from a worker, between events.
-        opened = (
+        """Return whether the next event can be routed. Start a wait if the focus may move."""
+        # This is checked before every event, since a worker can open a dialog at any time.
+        focus_state = (
             self._workspace.notices.dialog,
             self._workspace.panel,
             self._workspace.notes_want_focus,
         )
-        if opened != self._opened:
-            self._opened = opened
-            self._settling = _SETTLING_FRAMES + 1
-        is_over = self._workspace.closer.has_quit  # An edit could no longer be asked about.
-        return not (self._settling or self._workspace.input_must_wait or is_over)
+        if focus_state != self._focus_state:
+            self._focus_state = focus_state
+            self._frames_to_wait = _FOCUS_FRAMES + 1
+        # After quitting, nothing would offer to save a further edit.
+        has_quit = self._workspace.closer.has_quit
+        return not (self._frames_to_wait or self._workspace.input_must_wait or has_quit)
 
     # Keys.
 
-    def _type(self, event: Event) -> None:
+    def _route_key(self, event: Event) -> None:
         workspace, panels = self._workspace, self._panels
         if event["event_type"] == "char":
             name = self._name_of_character(event["data"])
@@ -195,33 +228,40 @@ class Controls:
         elif dialog or (panels.is_typing and not _works_while_typing(name)):
             panels.feed(event)
             # The focus takes as long to reach the next field as it does to leave this one.
-            self._settling = 2 * _SETTLING_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
+            self._frames_to_wait = 2 * _FOCUS_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
         elif panels.has_popup and name == "Esc":
             panels.close_popups()
         elif panels.focus_field(name):
-            self._settling = _SETTLING_FRAMES + 1
+            self._frames_to_wait = _FOCUS_FRAMES + 1
         else:
             actions.press(workspace, name)
-            if name in _NUDGES and workspace.active.editor and not self._waiting:
+            if name in _NUDGES and workspace.active.editor and not self._queue:
                 self._held = _HeldKey(name, time.perf_counter() + _REPEAT_AFTER)
 
     def _answer(self, question: Question, name: str) -> None:
+        """Choose the answer to `question` whose key is `name`, if any. Enter chooses the first."""
         by_key = {answer.key: answer for answer in question.answers if answer.key}
         if answer := (by_key | {"Enter": question.answers[0]}).get(name.removeprefix("Shift+")):
             self._workspace.notices.answer(answer)
 
     def _name_of_character(self, character: str) -> str:
+        """Return the name by which `Action.keys` knows a typed character."""
         if character == " ":
             return "Shift+Space" if self._last_had_shift else "Space"
         if not character.isalpha():
             return character
-        # On a Cyrillic or Greek layout, letters keep their US places.
+        # On a Cyrillic or Greek layout, a key stands for the letter that a US keyboard has there.
         letter = character.upper() if character.isascii() else self._last_key
-        # A capital may be Caps Lock's, and a browser's `char` has no modifiers.
+        # Shift is known from the last `key_down`: a capital may be due to Caps Lock, and a
+        # browser's `char` event has no modifiers.
         return f"Shift+{letter}" if self._last_had_shift else letter
 
     def _name_of_key(self, key: str, modifiers: tuple[str, ...]) -> str:
-        """Empty for a printable key, whose `char` is still to come."""
+        """Return the name by which `Action.keys` knows a key that has gone down.
+
+        Return "" for a printable key, whose `char` event is still to come, and for any key with
+        Alt.
+        """
         has_command = any(one in modifiers for one in self._workspace.conventions.command_keys)
         self._last_key = key if len(key) == 1 else ""
         self._last_had_shift = "Shift" in modifiers
@@ -231,13 +271,14 @@ class Controls:
         return "Ctrl+" * has_command + "Shift+" * has_shift + ("Space" if key == " " else key)
 
     def _key_name(self, key: str) -> str:
+        """Translate the canvas's name for a key to ours, following the user's layout."""
         if len(key) == 1 and key.isascii() and key != " ":
             return self._letter_at(key.upper())
         return _KEY_NAMES.get(key, key)
 
     # The pointer.
 
-    def _point(self, event: Event) -> None:
+    def _route_pointer(self, event: Event) -> None:
         kind, workspace, panels = event["event_type"], self._workspace, self._panels
         if self._drag and self._drag.document is not workspace.active:
             self._end_drag()
@@ -259,46 +300,47 @@ class Controls:
         elif local and self._drag:
             self._continue_drag(self._drag, event, local)
         elif local and kind == "pointer_down":
-            self._press(event, local)
+            self._press_on_cells(event, local)
         elif not local or kind == "pointer_move":
             panels.feed(event)
             if kind in ("pointer_down", "pointer_up"):
                 self._panels_have_pointer = kind == "pointer_down"
-                self._settling = _SETTLING_FRAMES
+                self._frames_to_wait = _FOCUS_FRAMES
 
-    def _press(self, event: Event, pixel: Pixel) -> None:
+    def _press_on_cells(self, event: Event, pixel: Pixel) -> None:
+        """Start a drag, or place the paste, when a button goes down over a pane."""
         workspace, button = self._workspace, event["button"]
         if workspace.shows_help or self._panels.is_typing:
-            # This click only takes the focus back.
+            # This click only closes the help or leaves the text field.
             workspace.shows_help = False
             self._panels.feed(event)
             self._panels_have_pointer = True
-            self._settling = _SETTLING_FRAMES
+            self._frames_to_wait = _FOCUS_FRAMES
             return
         if workspace.pointed is not workspace.active:
             workspace.pointed.tools.take_over_from(workspace.tools)
             workspace.tabs.activate(workspace.pointed)
         if pixel[1] < 0:
-            return  # It is on the pane's caption.
+            return  # The click is on the pane's caption.
         workspace.notices.user_acted()
-        tool = {_LEFT: workspace.tools.tool, _RIGHT: Tool.DRAW}.get(button, Tool.PAN)
+        tool = {_LEFT_BUTTON: workspace.tools.tool, _RIGHT_BUTTON: Tool.DRAW}.get(button, Tool.PAN)
         self._drag = _Drag(workspace.active, button)
-        if workspace.tools.paste and button == _LEFT:
+        if workspace.tools.paste and button == _LEFT_BUTTON:
             edit_commands.place_paste(workspace, workspace.cell)
         elif tool is Tool.PAN:
-            self._drag.grip = pixel
+            self._drag.pan_from = pixel
         else:
             edit_commands.press(workspace, tool, "Shift" in event.get("modifiers", ()))
 
     def _continue_drag(self, drag: _Drag, event: Event, pixel: Pixel) -> None:
         workspace = self._workspace
-        if drag.grip is None:
-            # The worlds stand still behind a dialog.
+        if drag.pan_from is None:
+            # A world must not be edited while a dialog is open.
             if not workspace.notices.dialog:
                 workspace.tools.drag(workspace.cell)
-        elif pixel != drag.grip:
-            workspace.camera.pan(pixel[0] - drag.grip[0], pixel[1] - drag.grip[1])
-            drag.grip = pixel
+        elif pixel != drag.pan_from:
+            workspace.camera.pan(pixel[0] - drag.pan_from[0], pixel[1] - drag.pan_from[1])
+            drag.pan_from = pixel
         if event["event_type"] == "pointer_up" and event["button"] == drag.button:
             self._end_drag()
 

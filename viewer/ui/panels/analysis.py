@@ -1,4 +1,7 @@
-"""What the world is: its identity, and the census of what it settles into."""
+"""The Identity and Census panels: what a pattern is, and which objects it settles into.
+
+The analyses themselves run in the background; see `viewer/document/analysis.py`.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +16,7 @@ from lifescope.viewer.ui.panels import object_list, paint, style, widgets
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_LABEL_WIDTH = 128  # The width of their column.
+_LABEL_WIDTH = 128
 
 
 def draw_census(workspace: Workspace) -> None:
@@ -47,6 +50,7 @@ def draw_identity(workspace: Workspace) -> None:
 
 
 def _draw_task_state(workspace: Workspace, task: AnalysisTask[Any], while_busy: str) -> None:
+    """Say if the analysis is still running, is out of date, or has failed."""
     if task.is_busy:
         widgets.paragraph(while_busy, workspace.theme.quiet_text)
     elif task.is_outdated:
@@ -58,6 +62,7 @@ def _draw_task_state(workspace: Workspace, task: AnalysisTask[Any], while_busy: 
 def _draw_task_button(
     workspace: Workspace, task: AnalysisTask[Any], verb: str, start: Callable[[], None]
 ) -> None:
+    """Draw the button that starts the analysis, or cancels it while it runs."""
     label = "Cancel" if task.is_busy else f"{verb} again" if task.answer else verb
     if imgui.button(f"{label}###task"):
         (task.cancel if task.is_busy else start)()
@@ -65,6 +70,7 @@ def _draw_task_button(
 
 
 def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
+    """Draw the pattern's kind and name, its facts, and the objects that it has or makes."""
     theme, area = workspace.theme, workspace.analysis.identified_area
     rule = workspace.editor.rule.name
     imgui.push_font(None, style.TITLE_SIZE)
@@ -76,8 +82,8 @@ def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
     )
     widgets.paragraph(subject or "The whole world", theme.quiet_text)
 
-    counts, is_source = identity.objects or {}, identity.kind in ("gun", "puffer")
-    is_listed = identity.apgcode in counts and not is_source
+    counts, emits_objects = identity.objects or {}, identity.kind in ("gun", "puffer")
+    is_listed = identity.apgcode in counts and not emits_objects
     is_one_object = is_listed and sum(counts.values()) == 1
     if is_one_object:
         object_list.draw(workspace, counts, identity.object_names or {}, rule)
@@ -86,7 +92,7 @@ def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
     for label, text in status_text.identity_fields(identity):
         imgui.text_disabled(label)
         imgui.same_line(_LABEL_WIDTH)
-        # A long rule breaks best between its births and its survivals.
+        # A rule that is too long for one line is broken between its B and S parts.
         is_long = paint.width_of(text) > imgui.get_content_region_avail().x
         imgui.push_text_wrap_pos(0)
         imgui.text_unformatted(text.replace("/S", "/\nS") if is_long else text)
@@ -101,5 +107,5 @@ def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
         imgui.same_line()
         object_list.copy_button(workspace, apgcode.with_rule(identity.apgcode, rule))
     if counts and not is_one_object:
-        imgui.separator_text("Objects made in each period" if is_source else "Objects")
+        imgui.separator_text("Objects made in each period" if emits_objects else "Objects")
         object_list.draw(workspace, counts, identity.object_names or {}, rule)

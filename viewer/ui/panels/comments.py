@@ -1,4 +1,4 @@
-"""The pattern's name and comments."""
+"""The Comments panel, which shows and edits the pattern's name, author and comments."""
 
 from imgui_bundle import imgui
 
@@ -6,7 +6,7 @@ from lifescope.viewer.ui.panels import widgets
 from lifescope.viewer.workspace import edit_commands, status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_MOST_COMMENTS = 2000
+_MAX_COMMENT_LINES = 2000
 
 
 def draw(workspace: Workspace) -> None:
@@ -20,7 +20,7 @@ def draw(workspace: Workspace) -> None:
         widgets.paragraph(notes.author, theme.quiet_text)
     imgui.separator()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 3))
-    for line in status_text.paragraphs(notes.all_comments[:_MOST_COMMENTS]):
+    for line in status_text.paragraphs(notes.all_comments[:_MAX_COMMENT_LINES]):
         widgets.paragraph(line, theme.text)
     imgui.pop_style_var()
     if not notes.all_comments:
@@ -31,9 +31,9 @@ def draw(workspace: Workspace) -> None:
 
 
 def _draw_fields(workspace: Workspace) -> None:
-    """Each change goes to the world at once, so there is nothing to apply and nothing to lose."""
+    """Draw the fields for editing. Each change goes to the world at once, with no Apply button."""
     notes = workspace.active.latest.notes
-    # Tab goes from field to field only in a child, as the panel's own window ignores keys.
+    # Tab moves between fields only in a child window, as the panel's own has navigation turned off.
     imgui.begin_child(f"notes of {id(workspace.active)}")
     if workspace.notes_want_focus:
         workspace.notes_want_focus = False
@@ -55,13 +55,17 @@ def _draw_fields(workspace: Workspace) -> None:
 
 
 def _apply_edit(workspace: Workspace, field: str, is_changed: bool, text: str) -> None:
+    """Pass any change in the last field to the editor. A visit to a field is one undo step."""
     if imgui.is_item_activated():
         workspace.editor.begin_undo_step()
-    # imgui takes Esc to put the old text back. Here it only leaves the field.
+    # On Esc, imgui puts the old text back. That change is ignored, so Esc only leaves the field.
     if is_changed and not imgui.is_key_pressed(imgui.Key.escape):
         workspace.editor.set_note(field, text)
 
 
 def _as_utf8(text: str) -> str:
-    """A file's bytes that were not UTF-8 are held as surrogates, which imgui refuses."""
+    """Return `text` without the characters that imgui cannot take.
+
+    Those are NUL, and the surrogates that stand for a file's bytes that were not UTF-8.
+    """
     return text.encode(errors="replace").decode().replace("\0", " ")

@@ -1,6 +1,7 @@
-"""Questions, forms and the file chooser, one at a time in the middle of the window.
+"""Draws the open dialog, which is a question, a form or the built-in file chooser.
 
-The list in our own file dialog, and its keys.
+The dialogs' state and logic are in `viewer/workspace/dialogs.py`. One shows at a time, in the
+middle of the window.
 """
 
 from collections.abc import Callable
@@ -19,24 +20,30 @@ _MODAL = _Flags.no_title_bar | _Flags.no_move | _Flags.always_auto_resize | _Fla
 _LABEL_WIDTH, _BUTTON_WIDTH = 150, 92
 
 
-class Dialogs:
+class DialogWindow:
+    """The modal window in which the workspace's open dialog is drawn."""
+
     def __init__(self) -> None:
         self._shown: object = None
         self._age = 0
+        """The number of frames since the dialog last changed.
+
+        At 0, the first text field takes the focus. Setting -1 makes that happen in the next frame.
+        """
         self._entered_in = 0
-        """The field in which Enter was pressed a frame ago."""
+        """imgui's id for the file name field if Enter was pressed in it a frame ago, or else 0."""
 
     def draw(self, workspace: Workspace, width: float, height: float) -> bool:
-        """Says whether it is still finding its size."""
+        """Draw any open dialog. Return whether it is still sizing itself or fading in."""
         dialog = workspace.notices.dialog
         uses_system_dialog = isinstance(dialog, FileDialog) and dialog.uses_system_dialog
-        now = dialog, dialog.error if dialog else "", uses_system_dialog
-        self._age, self._shown = self._age + 1 if now == self._shown else 0, now
+        state = dialog, dialog.error if dialog else "", uses_system_dialog
+        self._age, self._shown = self._age + 1 if state == self._shown else 0, state
         if dialog and not imgui.is_popup_open("dialog"):
             imgui.open_popup("dialog")
-        wide = min(560 if isinstance(dialog, FileDialog) else 480, width - 20)
+        dialog_width = min(560 if isinstance(dialog, FileDialog) else 480, width - 20)
         imgui.set_next_window_pos((width / 2, height / 2), imgui.Cond_.always, (0.5, 0.5))
-        imgui.set_next_window_size_constraints((wide, 0), (wide, height - 20))
+        imgui.set_next_window_size_constraints((dialog_width, 0), (dialog_width, height - 20))
         imgui.push_style_var(imgui.StyleVar_.window_padding, (20, 18))
         imgui.push_style_var(imgui.StyleVar_.window_rounding, 10)
         imgui.push_style_var(imgui.StyleVar_.window_border_size, 1)
@@ -88,10 +95,14 @@ class Dialogs:
         ):
             buttons["Browse…"] = partial(setattr, dialog, "uses_system_dialog", True)
         buttons["Cancel"] = notices.cancel
-        first = {"button": theme.accent, "button_hovered": theme.accent, "text": theme.panel}
+        default_colours = {
+            "button": theme.accent,
+            "button_hovered": theme.accent,
+            "text": theme.panel,
+        }
         imgui.spacing()
         for number, (label, act) in enumerate(buttons.items()):
-            with widgets.tinted(**({} if number else first)):
+            with widgets.tinted(**({} if number else default_colours)):
                 pressed = imgui.button(label, (max(_BUTTON_WIDTH, paint.width_of(label) + 24), 0))
             if (pressed or (entered and number == 0)) and notices.dialog is dialog:
                 act()
@@ -99,12 +110,14 @@ class Dialogs:
             imgui.same_line()
 
     def _field(self, name: str, hint: str, text: str, takes_focus: bool) -> tuple[bool, str]:
+        """Draw a text field, and return whether Enter was pressed in it, and its text."""
         if takes_focus and self._age == 0:
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-1)
         return widgets.text_field(name, hint, text)
 
     def _draw_form(self, form: Form) -> bool:
+        """Draw a form's fields and lists, and return whether Enter was pressed in a field."""
         entered = False
         for number, (name, value) in enumerate(form.values.items()):
             imgui.align_text_to_frame_padding()
@@ -121,40 +134,42 @@ class Dialogs:
             is_picked, number = imgui.combo(f"##{name}", choices.index(value), choices)
             form.values[name] = choices[number]
             if is_picked:
-                self._age = -1  # The keys go back to the first field, where Enter works.
+                self._age = -1  # Give the focus back to the first field, where Enter works.
         return entered
 
-    def _draw_files(self, workspace: Workspace, choice: FileDialog, height: float) -> bool:
-        widgets.paragraph(str(choice.folder), workspace.theme.quiet_text)
+    def _draw_files(self, workspace: Workspace, dialog: FileDialog, height: float) -> bool:
+        """Draw the file list and the name field, and return whether a file was chosen."""
+        widgets.paragraph(str(dialog.folder), workspace.theme.quiet_text)
         # The list takes what height is left, so that the buttons stay in sight.
-        below = 130 + 40 * bool(choice.error)
+        below = 130 + 40 * bool(dialog.error)
         room = max(60, min(300, height - imgui.get_cursor_pos_y() - below))
-        chosen = _draw_file_list(choice, room, workspace.theme)
-        if choice.kinds:
-            changed, lists_all = imgui.checkbox("All files", choice.lists_all)
+        chosen = _draw_file_list(dialog, room, workspace.theme)
+        if dialog.kinds:
+            changed, lists_all = imgui.checkbox("All files", dialog.lists_all)
             if changed:
-                choice.list_all(lists_all)
+                dialog.list_all(lists_all)
             imgui.same_line(0, 14)
-        hint = "A name or a path" + (f": {', '.join(choice.suffixes)}" if choice.suffixes else "")
-        name = printable(choice.name)
-        # The field would keep its own text, though entering a folder clears the name. This waits
-        # until it is known to be drawn again, or the next field anywhere would have all selected.
+        hint = "A name or a path" + (f": {', '.join(dialog.suffixes)}" if dialog.suffixes else "")
+        name = printable(dialog.name)
+        # Entering a folder clears the name, but an active imgui field keeps its own copy of the
+        # text, so it is told to reload. That is done only when this field is about to be drawn
+        # again; otherwise the next field to be used, anywhere, would have all its text selected.
         field, self._entered_in = self._entered_in, 0
         if field == imgui.get_id("##name") and (
             state := imgui.internal.get_input_text_state(field)
         ):
             state.reload_user_buf_and_select_all()
-        # Keys that follow Enter would be lost while the field was getting the focus back.
+        # The field stays active after Enter, or keys typed while it regained focus would be lost.
         imgui.get_io().config_input_text_enter_keep_active = True
         entered, typed = self._field("name", hint, name, takes_focus=True)
         imgui.get_io().config_input_text_enter_keep_active = False
         if typed != name:
-            choice.type(typed)
+            dialog.type(typed)
         if entered:
             self._entered_in = imgui.get_item_id()
-            entered = not _enter_highlighted_folder(choice)
+            entered = not _enter_highlighted_folder(dialog)
         elif self._age > 2 and not imgui.is_any_item_active():
-            self._age = -1  # After a click, the keys go back to the field.
+            self._age = -1  # After a click in the list, give the focus back to the field.
         return entered or chosen
 
 
@@ -163,24 +178,24 @@ _FILE_ROW_FLAGS = (
 )
 
 
-def _draw_file_list(choice: FileDialog, height: float, theme: Theme) -> bool:
-    """Says whether a file was double-clicked."""
+def _draw_file_list(dialog: FileDialog, height: float, theme: Theme) -> bool:
+    """Draw the list of files and handle its keys. Return whether a file was double-clicked."""
     steps = imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow)
     if steps:
-        choice.move_highlight(steps)
-    # Not on repeats, or clearing the field with a held key would run on up the folders.
-    if imgui.is_key_pressed(imgui.Key.backspace, False) and not choice.name:
-        _enter_folder(choice, "../")
+        dialog.move_highlight(steps)
+    # Repeats are ignored, or holding Backspace to clear the field would go on up the folders.
+    if imgui.is_key_pressed(imgui.Key.backspace, False) and not dialog.name:
+        _enter_folder(dialog, "../")
 
-    chosen, clipper, shown = False, imgui.ListClipper(), choice.shown
+    chosen, clipper, shown = False, imgui.ListClipper(), dialog.shown
     imgui.begin_child(f"files in {id(shown)}", (0, height), imgui.ChildFlags_.borders)
     clipper.begin(len(shown))
-    if steps and choice.highlight is not None:
-        clipper.include_item_by_index(choice.highlight)
+    if steps and dialog.highlight is not None:
+        clipper.include_item_by_index(dialog.highlight)
     while clipper.step():
         for number in range(clipper.display_start, clipper.display_end):
-            chosen |= _draw_file_row(choice, shown[number], number)
-            if steps and number == choice.highlight:
+            chosen |= _draw_file_row(dialog, shown[number], number)
+            if steps and number == dialog.highlight:
                 imgui.set_scroll_here_y()
     if not shown:
         widgets.paragraph("No name in this folder matches.", theme.quiet_text)
@@ -188,30 +203,31 @@ def _draw_file_list(choice: FileDialog, height: float, theme: Theme) -> bool:
     return chosen
 
 
-def _enter_highlighted_folder(choice: FileDialog) -> bool:
-    """Says whether the mark was on one."""
-    if is_folder := choice.highlighted.endswith("/"):
-        _enter_folder(choice, choice.highlighted)
+def _enter_highlighted_folder(dialog: FileDialog) -> bool:
+    """Go into the highlighted row if it is a folder, and return whether it was one."""
+    if is_folder := dialog.highlighted.endswith("/"):
+        _enter_folder(dialog, dialog.highlighted)
     return is_folder
 
 
-def _enter_folder(choice: FileDialog, name: str) -> None:
+def _enter_folder(dialog: FileDialog, name: str) -> None:
     try:
-        choice.go_into(name)
+        dialog.go_into(name)
     except LifescopeError as error:
-        choice.error = str(error)
+        dialog.error = str(error)
 
 
-def _draw_file_row(choice: FileDialog, name: str, number: int) -> bool:
+def _draw_file_row(dialog: FileDialog, name: str, number: int) -> bool:
+    """Draw the row of one file or folder, and return whether a file was double-clicked."""
     is_folder = name.endswith("/")
     icon = "\uf07b" if is_folder else "\uf016"
     label = f"{icon}  {widgets.as_label(name.removesuffix('/'))}##{number}"
-    if not imgui.selectable(label, number == choice.highlight, _FILE_ROW_FLAGS)[0]:
+    if not imgui.selectable(label, number == dialog.highlight, _FILE_ROW_FLAGS)[0]:
         return False
-    twice = imgui.is_mouse_double_clicked(imgui.MouseButton_.left)
-    choice.highlight = number
+    is_double_click = imgui.is_mouse_double_clicked(imgui.MouseButton_.left)
+    dialog.highlight = number
     if not is_folder:
-        choice.name = name
-    elif twice:
-        _enter_folder(choice, name)
-    return twice and not is_folder
+        dialog.name = name
+    elif is_double_click:
+        _enter_folder(dialog, name)
+    return is_double_click and not is_folder

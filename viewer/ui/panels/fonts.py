@@ -1,11 +1,9 @@
-"""Adds the system's fonts to ours, as characters turn up that ours lacks.
+"""Adds fonts from the system whenever a character is shown that the built-in font lacks.
 
-imgui notes the width of every character that it has been asked for. Those that got the width of
-the replacement mark are looked for in the background, so no panel has to say what it shows, and a
-window that shows only Latin text never looks at a font.
-
-Finds which of the system's fonts have some characters. It reads files, so keep it off the
-window's thread.
+imgui records the width of every character that it has been asked to draw, and a missing character
+gets the width of the replacement mark. After each frame, any new characters of that width are
+checked, and fonts for the missing ones are searched for in the background. So no panel has to
+declare the text that it shows, and a window with only Latin text never reads a system font.
 """
 
 import ctypes
@@ -27,7 +25,7 @@ from lifescope.viewer.ui.panels.paint import FONT_SIZE
 from lifescope.viewer.ui.panels.style import TITLE_SIZE
 
 _SUFFIXES = ".ttf", ".otf", ".ttc", ".otc"
-# These have every character, as a box or as nothing.
+# Fonts with these names claim every character, but draw each as a box or as nothing.
 _PLACEHOLDERS = re.compile(rb"last ?resort|adobe ?(blank|notdef)", re.IGNORECASE)
 _SANS = re.compile(rb"sans|gothic|hei|segoe|helvetica|arial", re.IGNORECASE)
 _PLAIN_STYLE = re.compile(rb"regular|book|normal|roman|w3", re.IGNORECASE)
@@ -35,23 +33,30 @@ _PLAIN_STYLE = re.compile(rb"regular|book|normal|roman|w3", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class SystemFont:
+    """A font that is installed on this computer."""
+
     path: str
     index: int
-    """Within a file that holds several."""
+    """The font's position within its file, which may hold several."""
     line_height: float
-    """In ems."""
+    """The height of a line of text, in ems."""
 
 
 def find_system_fonts(wanted: set[int], folders: Iterable[str]) -> list[SystemFont]:
-    """Few fonts, and plain ones, that between them have as many of these characters as any do."""
-    offers: list[tuple[SystemFont, int, set[int]]] = []
+    """Return a few fonts from `folders` that cover as many of the `wanted` code points as possible.
+
+    Plain sans-serif fonts are preferred. This reads every font file, so keep it off the window's
+    thread.
+    """
+    candidates: list[tuple[SystemFont, int, set[int]]] = []
     for path in _font_files(folders):
-        # A damaged font is of no use, and no concern of ours.
+        # Damaged fonts are skipped.
         with suppress(freetype.FT_Exception, OSError, UnicodeError):
-            offers += _candidates_in(path, wanted)
+            candidates += _candidates_in(path, wanted)
     chosen, missing = [], set(wanted)
-    while offers := [offer for offer in offers if offer[2] & missing]:
-        font, _, has = max(offers, key=lambda offer: (offer[1], len(offer[2] & missing)))
+    while candidates := [candidate for candidate in candidates if candidate[2] & missing]:
+        # Take the best match for our font, and among equals the one that covers the most.
+        font, _, has = max(candidates, key=lambda one: (one[1], len(one[2] & missing)))
         chosen.append(font)
         missing -= has
     return chosen
@@ -65,7 +70,10 @@ def _font_files(folders: Iterable[str]) -> Iterator[str]:
 
 
 def _candidates_in(path: str, wanted: set[int]) -> Iterator[tuple[SystemFont, int, set[int]]]:
-    """Each font in the file, how well it goes with ours, and the characters that it has."""
+    """Yield each font in a file that has some of the `wanted` code points.
+
+    With it come a score for how well it matches the built-in font, and those code points.
+    """
     first = freetype.Face(path)
     for index in range(first.num_faces):
         face = freetype.Face(path, index) if index else first
@@ -73,17 +81,19 @@ def _candidates_in(path: str, wanted: set[int]) -> Iterator[tuple[SystemFont, in
         if not face.is_scalable or height <= 0 or _PLACEHOLDERS.search(family):
             continue
         if has := {code for code in wanted if face.get_char_index(code)}:
-            face.load_char(min(has), freetype.FT_LOAD_NO_SCALE)  # Raises if it cannot be drawn.
+            face.load_char(min(has), freetype.FT_LOAD_NO_SCALE)  # Raises if the glyph is damaged.
             is_plain = bool(_PLAIN_STYLE.fullmatch(face.style_name or b""))
-            suits = 4 * is_plain + 2 * bool(_SANS.search(family)) + (b"Mono" not in family)
-            yield SystemFont(path, index, height / face.units_per_EM), suits, has
+            score = 4 * is_plain + 2 * bool(_SANS.search(family)) + (b"Mono" not in family)
+            yield SystemFont(path, index, height / face.units_per_EM), score, has
 
 
-_OWN_LINE_HEIGHT = 1.172  # Roboto's, in ems.
+_OWN_LINE_HEIGHT = 1.172  # The line height of the built-in font, Roboto, in ems.
 _REPLACEMENT_MARK = 0xFFFD
 
 
 class FallbackFonts:
+    """The search for system fonts on behalf of one imgui context."""
+
     def __init__(self, mailbox: Mailbox) -> None:
         self._mailbox = mailbox
         self._seen = {_REPLACEMENT_MARK}
@@ -91,14 +101,14 @@ class FallbackFonts:
         self.is_seeking = False
 
     def seek_missing(self) -> None:
-        """At the end of a frame."""
+        """Start a search for any characters newly found to be missing. Call it at a frame's end."""
         if self.is_seeking:
             return
         font = imgui.get_font()
-        suspects = {
+        possible = {
             code for size in (FONT_SIZE, TITLE_SIZE) for code in _possibly_missing(font, size)
         }
-        new = suspects - self._seen
+        new = possible - self._seen
         self._seen |= new
         if missing := {
             code for code in new if chr(code).isprintable() and not font.is_glyph_in_font(code)
@@ -112,26 +122,26 @@ class FallbackFonts:
         self._found = fonts
 
     def add_found(self) -> None:
-        """Between frames."""
+        """Give imgui the fonts from a finished search. Call it between frames."""
         if self._found is None:
             return
         found, self._found, self.is_seeking = self._found, None, False
         for font in found:
             config = imgui.ImFontConfig()
             config.merge_mode, config.font_no = True, font.index
-            # imgui sizes a font by its line, which would shrink one that has room for tall marks.
+            # imgui scales a font by its line height, which would shrink a font with tall lines.
             config.extra_size_scale = font.line_height / _OWN_LINE_HEIGHT
             imgui.get_io().fonts.add_font_from_file_ttf(font.path, FONT_SIZE, config)
-        self._mailbox.notify()  # Tabs take another to find their widths.
+        self._mailbox.notify()  # Tabs need one more frame to find their new widths.
 
 
 def _possibly_missing(font: imgui.ImFont, size: float) -> list[int]:
-    """The characters that are as wide as the replacement mark."""
+    """Return the code points to which imgui has given the width of the replacement mark."""
     baked = font.get_font_baked(size)
     widths = baked.index_advance_x
     if widths.empty():
         return []
-    # Reading them one by one would take several milliseconds of every frame.
+    # Reading the widths one by one would take several milliseconds of every frame.
     in_place = (ctypes.c_float * widths.size()).from_address(widths.data_address())
     is_suspect = np.frombuffer(memoryview(in_place), np.float32) == baked.fallback_advance_x
     return list(np.flatnonzero(is_suspect).tolist())

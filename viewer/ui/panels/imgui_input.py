@@ -1,4 +1,4 @@
-"""Hands the canvas's events to imgui."""
+"""Translates the canvas's events into imgui's input, and connects imgui to the clipboard."""
 
 from typing import Any
 
@@ -21,6 +21,7 @@ _KEYS = {
     "Down": _Key.down_arrow,
     **{letter: getattr(_Key, letter.lower()) for letter in "ACVXYZ"},
 }
+"""The keys that imgui is told about, which are those that edit text or move through a list."""
 _MODIFIERS = {
     "Control": _Key.mod_ctrl,
     "Shift": _Key.mod_shift,
@@ -30,6 +31,7 @@ _MODIFIERS = {
 
 
 def feed(io: imgui.IO, event: dict[str, Any]) -> None:
+    """Queue a key, character, wheel or pointer event for imgui's next frames."""
     kind = event["event_type"]
     if kind == "char":
         io.add_input_characters_utf8(event["data"])
@@ -43,7 +45,8 @@ def feed(io: imgui.IO, event: dict[str, Any]) -> None:
     elif kind == "wheel":
         io.add_mouse_wheel_event(-event["dx"] / 100, -event["dy"] / 100)
     else:
-        # Keys come here only while the user types, and a slider wants to know of Ctrl before that.
+        # imgui gets key events only while the user types. A slider must know of Ctrl before that,
+        # for Ctrl+click, so pointer events pass the modifiers on too.
         for name, key in _MODIFIERS.items():
             io.add_key_event(key, name in event.get("modifiers", ()))
         io.add_mouse_pos_event(event["x"], event["y"])
@@ -52,6 +55,7 @@ def feed(io: imgui.IO, event: dict[str, Any]) -> None:
 
 
 def share_clipboard(clipboard: Clipboard) -> None:
+    """Make imgui's text fields copy to and paste from `clipboard`."""
     hooks = imgui.get_platform_io()
     hooks.platform_get_clipboard_text_fn = lambda _: clipboard.text
     hooks.platform_set_clipboard_text_fn = lambda _, text: setattr(clipboard, "text", text)

@@ -1,6 +1,6 @@
-"""The library's search field and its list. library_details.py shows the row that is chosen.
+"""The Library panel: a search field, the list of patterns, and the details of the chosen row.
 
-The row that is chosen in the library: its comments, and what can be done with it.
+The library's contents and its search are in `viewer/workspace/library/`.
 """
 
 from bisect import bisect_right
@@ -19,17 +19,19 @@ from lifescope.viewer.workspace.workspace import Workspace
 _Key = imgui.Key
 _ENTRY_HEIGHT, _FOLDER_HEIGHT, _INDENT, _MAX_INDENTS = 50, 26, 12, 6
 _TWO_COLUMN_WIDTH = 500
-_SMALL = 13
+_SMALL_FONT = 13
 
 
 class LibraryPanel:
+    """The Library panel, with the state of its focus and its scrolling."""
+
     def __init__(self) -> None:
         self._is_typing = self._wants_focus = False
         self._rows: list[Row] = []
-        self._tops = [0]
-        """Of each row, and of the space after the last."""
-        self._shown: object = None
-        """What the list was last scrolled to."""
+        self._row_tops = [0]
+        """The top of each row within the list, and lastly the bottom of the last row."""
+        self._scrolled_to: object = None
+        """The query and the chosen row for which the list was last scrolled."""
 
     def draw(self, workspace: Workspace) -> None:
         library = workspace.library
@@ -38,7 +40,7 @@ class LibraryPanel:
         if library.unread:
             (left, top), quiet = imgui.get_cursor_screen_pos(), workspace.theme.quiet_text
             words = f"Reading {library.unread:,} more…"
-            paint.text(imgui.get_window_draw_list(), left + 76, top - 21, words, quiet, _SMALL)
+            paint.text(imgui.get_window_draw_list(), left + 76, top - 21, words, quiet, _SMALL_FONT)
         self._draw_field(workspace)
 
         width, height = imgui.get_content_region_avail()
@@ -58,7 +60,11 @@ class LibraryPanel:
         imgui.end_child()
 
     def _draw_field(self, workspace: Workspace) -> None:
-        """The field keeps the focus while the list is worked, until a pattern is taken."""
+        """Draw the search field, and handle the arrow keys and Enter while it has the focus.
+
+        The field keeps the focus while the user moves through the list, until a pattern is pasted
+        or opened.
+        """
         library = workspace.library
         if self._is_typing:
             _handle_arrows(library)
@@ -74,43 +80,45 @@ class LibraryPanel:
         library.update()
 
     def _draw_rows(self, workspace: Workspace) -> None:
+        """Draw the rows that are in view, and scroll to the chosen row when that changes."""
         library = workspace.library
         rows, depths = library.rows, library.depths
         if rows is not self._rows:
             heights = [_ENTRY_HEIGHT if type(row) is Entry else _FOLDER_HEIGHT for row in rows]
-            self._rows, self._tops = rows, list(accumulate(heights, initial=0))
+            self._rows, self._row_tops = rows, list(accumulate(heights, initial=0))
         if not rows:
             widgets.paragraph("No pattern matches.", workspace.theme.quiet_text)
             return
-        tops, scroll, height = self._tops, imgui.get_scroll_y(), imgui.get_window_height()
-        if (shown := (library.query, library.cursor)) != self._shown:
-            self._shown = shown
+        tops, scroll, height = self._row_tops, imgui.get_scroll_y(), imgui.get_window_height()
+        if (shown := (library.query, library.cursor)) != self._scrolled_to:
+            self._scrolled_to = shown
             least, most = tops[library.cursor + 1] - height, tops[library.cursor]
             imgui.set_scroll_y(min(max(scroll, least), most))
             library.notify()  # imgui scrolls in the next frame.
         first = max(0, bisect_right(tops, scroll) - 1)
         imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, 0))
-        for place in range(first, min(len(rows), bisect_right(tops, scroll + height))):
-            imgui.set_cursor_pos_y(tops[place])
-            size = imgui.get_content_region_avail().x, tops[place + 1] - tops[place]
-            self._draw_row(workspace, place, rows[place], depths[place], size)
+        for index in range(first, min(len(rows), bisect_right(tops, scroll + height))):
+            imgui.set_cursor_pos_y(tops[index])
+            size = imgui.get_content_region_avail().x, tops[index + 1] - tops[index]
+            self._draw_row(workspace, index, rows[index], depths[index], size)
         imgui.set_cursor_pos_y(tops[-1])
         imgui.dummy((0, 0))
         imgui.pop_style_var()
 
     def _draw_row(
-        self, workspace: Workspace, place: int, row: Row, depth: int, size: tuple[float, float]
+        self, workspace: Workspace, index: int, row: Row, depth: int, size: tuple[float, float]
     ) -> None:
+        """Draw one row. A pattern opens on a double click, and other rows act on a single one."""
         library, (left, top) = workspace.library, imgui.get_cursor_screen_pos()
-        imgui.selectable(f"##{place}", place == library.cursor, size=size)
-        # On the press, so that the field has the focus back before the next key comes.
+        imgui.selectable(f"##{index}", index == library.cursor, size=size)
+        # Act on the press and not the release, so the field has the focus before the next key.
         if imgui.is_item_clicked():
-            library.move_to(place)
+            library.move_to(index)
             is_double = imgui.is_mouse_double_clicked(0)
-            is_taken = is_double == isinstance(row, Entry)
-            if is_taken:
+            activates = is_double == isinstance(row, Entry)
+            if activates:
                 _activate_row(workspace, opens=True)
-            self._wants_focus = not is_taken or isinstance(row, Folder)
+            self._wants_focus = not activates or isinstance(row, Folder)
             library.notify()
         right, left = left + size[0] - 6, left + 4 + _INDENT * min(depth, _MAX_INDENTS)
         if isinstance(row, Entry):
@@ -120,9 +128,10 @@ class LibraryPanel:
 
 
 def _handle_enter(workspace: Workspace) -> None:
+    """Activate the chosen row. The search field keeps the focus if that is a folder or nothing."""
     chosen = workspace.library.chosen
     if chosen is None or isinstance(chosen, Folder):
-        # The field must not see this key. It would let go, and what is typed next be shortcuts.
+        # Hide Enter from the field, or it would lose the focus and letters would run commands.
         hidden = imgui.internal.InputFlagsPrivate_.lock_until_release
         imgui.internal.set_key_owner(_Key.enter, imgui.get_id("rows"), hidden)
     else:
@@ -131,6 +140,7 @@ def _handle_enter(workspace: Workspace) -> None:
 
 
 def _handle_arrows(library: Library) -> None:
+    """Move with Up and Down. With no query, Right opens a folder and Left closes it."""
     if step := imgui.is_key_pressed(_Key.down_arrow) - imgui.is_key_pressed(_Key.up_arrow):
         library.move_to(library.cursor + step)
     if imgui.is_key_down(_Key.down_arrow) or imgui.is_key_down(_Key.up_arrow):
@@ -142,24 +152,28 @@ def _handle_arrows(library: Library) -> None:
 
 
 def _draw_entry(workspace: Workspace, entry: Entry, left: float, top: float, right: float) -> None:
+    """Draw a pattern's row: its thumbnail, its name and its description."""
     theme, canvas, side = workspace.theme, imgui.get_window_draw_list(), _ENTRY_HEIGHT - 6
     _draw_thumbnail(theme, entry, left, top + 3, side)
     left += side + 9
     name = paint.shortened(entry.name, right - left, paint.FONT_SIZE)
     paint.text(canvas, left, top + 16, name, theme.text)
-    description = paint.shortened(entry.description, right - left, _SMALL)
-    paint.text(canvas, left, top + 34, description, theme.quiet_text, _SMALL)
+    description = paint.shortened(entry.description, right - left, _SMALL_FONT)
+    paint.text(canvas, left, top + 34, description, theme.quiet_text, _SMALL_FONT)
 
 
 def _draw_heading(workspace: Workspace, row: Row, left: float, middle: float, right: float) -> None:
+    """Draw a folder's row with its number of patterns, or a row that adds a folder."""
     theme, canvas = workspace.theme, imgui.get_window_draw_list()
-    sign, count, colour = "\uf067", "", theme.accent
+    icon, count, colour = "\uf067", "", theme.accent
     if isinstance(row, Folder):
-        sign = "\uf107" if row.key in workspace.library.opened else "\uf105"
+        icon = "\uf107" if row.key in workspace.library.opened else "\uf105"
         count, colour = f"{row.count:,}", theme.text
-    paint.text(canvas, left + 6 - paint.width_of(sign, _SMALL) / 2, middle, sign, colour, _SMALL)
-    right -= paint.width_of(count, _SMALL)
-    paint.text(canvas, right, middle, count, theme.quiet_text, _SMALL)
+    paint.text(
+        canvas, left + 6 - paint.width_of(icon, _SMALL_FONT) / 2, middle, icon, colour, _SMALL_FONT
+    )
+    right -= paint.width_of(count, _SMALL_FONT)
+    paint.text(canvas, right, middle, count, theme.quiet_text, _SMALL_FONT)
     name = paint.shortened(row.name, right - left - 24, paint.FONT_SIZE)
     paint.text(canvas, left + 18, middle, name, colour)
 
@@ -168,7 +182,11 @@ _PREVIEW_SIZE = 132
 
 
 def _activate_row(workspace: Workspace, opens: bool) -> None:
-    """What Enter does. A pattern is stamped, unless it is to open or there is no world for it."""
+    """Act on the chosen row: open or close a folder, add a folder, or use a pattern.
+
+    A pattern is pasted into the active world. It is opened instead if `opens` is true, or if the
+    active tab has no editor.
+    """
     row = workspace.library.chosen
     if isinstance(row, Folder):
         workspace.library.toggle()
@@ -184,10 +202,11 @@ def _activate_row(workspace: Workspace, opens: bool) -> None:
         workspace.opener.open_built_in(row.name)
 
 
-def _draw_details(workspace: Workspace, is_tall: bool) -> None:
+def _draw_details(workspace: Workspace, is_beside_list: bool) -> None:
+    """Draw the description of the chosen row and its buttons, beside or below the list."""
     row, theme = workspace.library.chosen, workspace.theme
     if isinstance(row, Entry):
-        _draw_entry_details(workspace, row, is_tall)
+        _draw_entry_details(workspace, row, is_beside_list)
     elif isinstance(row, AddFolderRow):
         widgets.paragraph(row.description, theme.quiet_text)
     elif row and row.root:
@@ -203,21 +222,21 @@ def _draw_details(workspace: Workspace, is_tall: bool) -> None:
             widgets.paragraph(line, theme.quiet_text)
 
 
-def _draw_entry_details(workspace: Workspace, entry: Entry, is_tall: bool) -> None:
+def _draw_entry_details(workspace: Workspace, entry: Entry, is_beside_list: bool) -> None:
     theme, metadata = workspace.theme, entry.metadata
-    if is_tall and metadata.thumbnail:
+    if is_beside_list and metadata.thumbnail:
         left, top = imgui.get_cursor_screen_pos()
         _draw_thumbnail(theme, entry, left, top, _PREVIEW_SIZE)
         imgui.dummy((_PREVIEW_SIZE, _PREVIEW_SIZE))
     if not metadata.problem:
         _draw_buttons(workspace)
-        if not is_tall:
+        if not is_beside_list:
             imgui.same_line()
             imgui.text_disabled(printable(metadata.summary))
     imgui.begin_child("notes")
-    # Another entry's notes start at their top.
-    if imgui.get_state_storage().get_int(0) != (mark := hash(entry.key) & 0xFFFFFF):
-        imgui.get_state_storage().set_int(0, mark)
+    # Scroll back to the top when another entry is chosen.
+    if imgui.get_state_storage().get_int(0) != (entry_id := hash(entry.key) & 0xFFFFFF):
+        imgui.get_state_storage().set_int(0, entry_id)
         imgui.set_scroll_y(0)
     heading = metadata.title or entry.name
     widgets.paragraph(
@@ -230,7 +249,7 @@ def _draw_entry_details(workspace: Workspace, entry: Entry, is_tall: bool) -> No
         imgui.text_unformatted(_reflow(metadata.comments))
         imgui.pop_text_wrap_pos()
     for line in filter(
-        None, (metadata.summary * is_tall, " / ".join((*entry.folders, entry.name)))
+        None, (metadata.summary * is_beside_list, " / ".join((*entry.folders, entry.name)))
     ):
         widgets.paragraph(line, theme.quiet_text)
     imgui.end_child()
@@ -249,16 +268,19 @@ def _draw_buttons(workspace: Workspace) -> None:
 
 @lru_cache(maxsize=1)
 def _reflow(comments: str) -> str:
-    """Files break their lines at about 70 letters, which is wider than the panel."""
+    """Join the lines of each paragraph in a file's comments, so that they can be wrapped afresh.
+
+    Files break their lines at about 70 characters, which is wider than the panel.
+    """
     text = previous = ""
     for line in map(printable, comments.split("\n")):
-        runs_on = len(previous) > 50 and line[:1].isalpha()
-        runs_on &= line[:1].islower() or not previous.endswith((".", ":"))
-        text += (" " if runs_on else "\n") + line
+        continues = len(previous) > 50 and line[:1].isalpha()
+        continues &= line[:1].islower() or not previous.endswith((".", ":"))
+        text += (" " if continues else "\n") + line
         previous = line
     return text[1:]
 
 
 def _draw_thumbnail(theme: Theme, entry: Entry, left: float, top: float, side: int) -> None:
-    sign = "\uf071" if entry.metadata.problem else "\uf016"
-    widgets.thumbnail(theme, entry.metadata.thumbnail, sign, left, top, side)
+    icon = "\uf071" if entry.metadata.problem else "\uf016"
+    widgets.thumbnail(theme, entry.metadata.thumbnail, icon, left, top, side)

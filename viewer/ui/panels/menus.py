@@ -1,7 +1,4 @@
-"""The table of actions as menus, and the cell under the pointer.
-
-The table of actions, over the dimmed window.
-"""
+"""The menu bar and the help sheet, which are two views of the table in `actions.py`."""
 
 from pathlib import Path
 
@@ -18,6 +15,7 @@ BAR_HEIGHT = 27
 
 
 def draw_menu_bar(workspace: Workspace) -> None:
+    """Draw the menus, and at the right the position of the cell under the pointer."""
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (14, 8))
     with widgets.tinted(window_bg=None):
         is_shown = imgui.begin_main_menu_bar()
@@ -39,6 +37,7 @@ def draw_menu_bar(workspace: Workspace) -> None:
 
 
 def _draw_group(workspace: Workspace, group: Group) -> None:
+    """Draw a group's menu items, with the submenus that follow two of them."""
     for action in group:
         if action.run is None:
             continue
@@ -75,22 +74,25 @@ _HELP_COLUMNS = (
     ("Edit", "Tools"),
     ("Arrange", "File"),
 )
+"""The menus that each column of the help sheet lists."""
 _COLUMN_WIDTH, _GUTTER, _PAD, _ROW_HEIGHT, _HEADING_HEIGHT = 276, 28, 24, 25, 32
 
 
 def draw_help(theme: Theme, conventions: KeyConventions, width: float, height: float) -> None:
+    """Dim the window, and draw a sheet over it that lists every action with its keys."""
     columns = [[(name, sum(MENUS[name], ())) for name in names] for names in _HELP_COLUMNS]
     tallest = max(
         sum(_HEADING_HEIGHT + _ROW_HEIGHT * len(actions) for _, actions in one) for one in columns
     )
-    wide, tall = len(columns) * (_COLUMN_WIDTH + _GUTTER) - _GUTTER + 2 * _PAD, tallest + 1.3 * _PAD
-    # In a small window the whole card shrinks.
-    zoom = min(1, (width - 12) / wide, (height - 12) / tall)
-    left, top = (width - zoom * wide) / 2, (height - zoom * tall) / 2
+    sheet_width = len(columns) * (_COLUMN_WIDTH + _GUTTER) - _GUTTER + 2 * _PAD
+    sheet_height = tallest + 1.3 * _PAD
+    # In a small window the whole sheet shrinks.
+    zoom = min(1, (width - 12) / sheet_width, (height - 12) / sheet_height)
+    left, top = (width - zoom * sheet_width) / 2, (height - zoom * sheet_height) / 2
 
     canvas = imgui.get_foreground_draw_list()
     canvas.add_rect_filled((0, 0), (width, height), paint.packed(theme.outside, 0.7))
-    paint.rounded_box(canvas, left, top, zoom * wide, zoom * tall, theme, 12)
+    paint.rounded_box(canvas, left, top, zoom * sheet_width, zoom * sheet_height, theme, 12)
     for number, column in enumerate(columns):
         x, y = left + zoom * (_PAD + number * (_COLUMN_WIDTH + _GUTTER)), top + zoom * _PAD / 2
         for name, actions in column:
@@ -120,11 +122,14 @@ def _draw_help_row(
     zoom: float,
     theme: Theme,
 ) -> None:
+    """Draw an action's label at the left of a column, and its keys as keycaps at the right."""
     paint.text(canvas, left, middle, label.removesuffix("…"), theme.text, zoom * paint.FONT_SIZE)
     right, size = left + zoom * _COLUMN_WIDTH, min(13, zoom * 17)
     for name in reversed(keys):
         text_width = paint.width_of(name, size)
-        cap = max(21 * zoom, text_width + 12 * zoom)
-        paint.rounded_box(canvas, right - cap, middle - 10 * zoom, cap, 21 * zoom, theme, 5 * zoom)
-        paint.text(canvas, right - (cap + text_width) / 2, middle, name, theme.text, size)
-        right -= cap + 4 * zoom
+        cap_width = max(21 * zoom, text_width + 12 * zoom)
+        paint.rounded_box(
+            canvas, right - cap_width, middle - 10 * zoom, cap_width, 21 * zoom, theme, 5 * zoom
+        )
+        paint.text(canvas, right - (cap_width + text_width) / 2, middle, name, theme.text, size)
+        right -= cap_width + 4 * zoom

@@ -1,4 +1,4 @@
-"""A simulation's sliders, and a plot of each of its measures."""
+"""The Model panel: a slider for each of a simulation's parameters, and a plot of each measure."""
 
 import math
 
@@ -12,8 +12,8 @@ from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.status_text import describe_number
 from lifescope.viewer.workspace.workspace import Workspace
 
-_LARGEST = 1e300  # A plot's range must not overflow.
-_LEAST_PLOT, _MOST_PLOT, _CAPTION = 110, 220, 34
+_MAX_PLOTTED = 1e300  # Values are clipped to this, so that a plot's range cannot overflow.
+_MIN_PLOT_HEIGHT, _MAX_PLOT_HEIGHT, _CAPTION_HEIGHT = 110, 220, 34
 
 
 def draw(workspace: Workspace) -> None:
@@ -23,10 +23,12 @@ def draw(workspace: Workspace) -> None:
     for name, parameter in parameters.ranges.items():
         _draw_slider(name, parameter, parameters.values, theme, workspace.conventions.command_name)
     lines = workspace.report.plots
-    room = imgui.get_content_region_avail().y / max(1, len(lines)) - _CAPTION
+    room = imgui.get_content_region_avail().y / max(1, len(lines)) - _CAPTION_HEIGHT
     for number, line in enumerate(lines):
         _draw_caption(line.name, float(line.ys[-1]), theme)
-        _draw_plot(f"measure {number}", line, min(max(room, _LEAST_PLOT), _MOST_PLOT), theme)
+        _draw_plot(
+            f"measure {number}", line, min(max(room, _MIN_PLOT_HEIGHT), _MAX_PLOT_HEIGHT), theme
+        )
     if not (parameters.ranges or parameters.measure_names):
         text = "Give the Simulation parameters to get sliders here, and measures to get plots."
         widgets.paragraph(text, theme.quiet_text)
@@ -43,19 +45,20 @@ def _draw_caption(name: str, value: float, theme: Theme) -> None:
 def _draw_slider(
     name: str, parameter: Parameter, values: dict[str, float], theme: Theme, command_key: str
 ) -> None:
+    """Draw the slider of one parameter, and write any change into `values`."""
     low, high, start = parameter
     _draw_caption(name, values[name], theme)
     imgui.push_id(name)
     imgui.set_next_item_width(-1)
-    # The caption has the number, which the handle would hide. imgui draws nothing after "##".
-    form = "##%.7g"
+    # The number is in the caption, since the handle would hide it. imgui draws nothing after "##".
+    number_format = "##%.7g"
     flags = imgui.SliderFlags_.always_clamp
-    is_moved, value = imgui.slider_float("##slider", values[name], low, high, form, flags)
+    is_moved, value = imgui.slider_float("##slider", values[name], low, high, number_format, flags)
     if is_moved:
         if imgui.is_mouse_down(imgui.MouseButton_.left):
-            # As many digits as a pixel can tell.
+            # Keep only as many digits as one pixel can distinguish.
             value = min(max(round(value, 3 - math.floor(math.log10(high - low))), low), high)
-        # imgui's floats are single, and 0.05 is not to become 0.05000000074505806.
+        # imgui uses 32-bit floats, which would turn 0.05 into 0.05000000074505806.
         values[name] = round(value) if parameter.is_whole else float(f"{value:.7g}")
     if imgui.is_item_clicked(imgui.MouseButton_.right):
         values[name] = start
@@ -67,7 +70,7 @@ def _draw_slider(
 
 
 def _draw_plot(name: str, line: Plot, height: float, theme: Theme) -> None:
-    values = line.ys.clip(-_LARGEST, _LARGEST)
+    values = line.ys.clip(-_MAX_PLOTTED, _MAX_PLOTTED)
     finite = values[np.isfinite(line.ys)]
     low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
     margin = (high - low) / 15 or abs(high) / 10 or 1

@@ -1,4 +1,7 @@
-"""A list of objects by apgcode, each with its picture, its name and its count."""
+"""The list of objects that the Census, Identity and Search panels share.
+
+Each row has an object's thumbnail, name, apgcode and count, and a button that copies the apgcode.
+"""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -15,8 +18,8 @@ from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.library import previews
 from lifescope.viewer.workspace.workspace import Workspace
 
-_ROW, _PICTURE, _BUTTON, _SMALL = 48, 44, 32, 13
-_COPY_SIGN, _GROWTH_SIGN = "\uf0c5", "\uf201"
+_ROW_HEIGHT, _THUMBNAIL_SIZE, _BUTTON_WIDTH, _SMALL_FONT = 48, 44, 32, 13
+_COPY_ICON, _GROWTH_ICON = "\uf0c5", "\uf201"
 
 
 def draw(
@@ -27,14 +30,18 @@ def draw(
     click_hint: str = "",
     chosen: str = "",
 ) -> str | None:
-    """Gives the code that was clicked. Rows can be clicked only if there is a hint."""
+    """Draw a row for each apgcode in `counts`, and return the apgcode that was clicked, if any.
+
+    Rows can be clicked only if there is a `click_hint`, which is their tooltip. The row of the
+    apgcode `chosen` is highlighted.
+    """
     clicked, clipper = None, imgui.ListClipper()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, 0))
-    clipper.begin(len(counts), _ROW)
+    clipper.begin(len(counts), _ROW_HEIGHT)
     while clipper.step():
         for code in islice(counts, clipper.display_start, clipper.display_end):
             left, top = imgui.get_cursor_screen_pos()
-            size = imgui.get_content_region_avail().x - _BUTTON, _ROW
+            size = imgui.get_content_region_avail().x - _BUTTON_WIDTH, _ROW_HEIGHT
             imgui.push_id(code)
             if not click_hint:
                 imgui.dummy(size)
@@ -43,7 +50,7 @@ def draw(
             if click_hint:
                 widgets.tooltip(click_hint)
             imgui.same_line()
-            copy_button(workspace, apgcode.with_rule(code, rule_name), _ROW)
+            copy_button(workspace, apgcode.with_rule(code, rule_name), _ROW_HEIGHT)
             imgui.pop_id()
             name = names.get(code) or status_text.describe_apgcode(code)
             _draw_row(workspace, code, name, f"{counts[code]:,}", left, top, left + size[0] - 6)
@@ -52,8 +59,9 @@ def draw(
 
 
 def copy_button(workspace: Workspace, text: str, height: float = 0) -> None:
+    """Draw a button that copies `text` to the clipboard."""
     with widgets.tinted(button=None, text=workspace.theme.quiet_text):
-        is_pressed = imgui.button(f"{_COPY_SIGN}##copy", (_BUTTON, height))
+        is_pressed = imgui.button(f"{_COPY_ICON}##copy", (_BUTTON_WIDTH, height))
     brief = text if len(text) <= 60 else f"{text[:60]}…"
     widgets.tooltip(f"Copy {brief}")
     if is_pressed:
@@ -66,24 +74,24 @@ def _draw_row(
     workspace: Workspace, code: str, name: str, count: str, left: float, top: float, right: float
 ) -> None:
     theme, canvas = workspace.theme, imgui.get_window_draw_list()
-    widgets.thumbnail(theme, _thumbnail_of(code), _GROWTH_SIGN, left + 2, top + 2, _PICTURE)
-    left += _PICTURE + 11
+    widgets.thumbnail(theme, _thumbnail_of(code), _GROWTH_ICON, left + 2, top + 2, _THUMBNAIL_SIZE)
+    left += _THUMBNAIL_SIZE + 11
     before_count = right - paint.width_of(count)
     paint.text(canvas, before_count, top + 15, count, theme.accent)
     name = paint.shortened(name, before_count - left - 8, paint.FONT_SIZE)
     paint.text(canvas, left, top + 15, name, theme.text)
-    code = paint.shortened(code, right - left, _SMALL)
-    paint.text(canvas, left, top + 33, code, theme.quiet_text, _SMALL)
+    code = paint.shortened(code, right - left, _SMALL_FONT)
+    paint.text(canvas, left, top + 33, code, theme.quiet_text, _SMALL_FONT)
 
 
 @lru_cache(maxsize=1024)
 def _thumbnail_of(code: str) -> str:
-    """Empty if the code does not spell out its cells."""
+    """Return an apgcode's encoded thumbnail, or "" if the code does not give the cells."""
     if not code.startswith("x"):
         return ""
     try:
         return previews.encode_thumbnail(
             formats.read_text(code, formats.ReadContext(code, UNLIMITED))
         )
-    except LifescopeError:  # A search's file may have been edited.
+    except LifescopeError:  # The code may come from a search's file that was edited by hand.
         return ""

@@ -1,8 +1,7 @@
-"""The selection, the paste and a straight line, drawn over the cells.
+"""What is drawn on top of the cells: editing marks, the panes' captions, and notices.
 
-The name over each world that stands beside others, and a frame round the active one.
-
-Lines above the status bar: what went wrong, and a passing remark.
+The editing marks are the selection, the floating paste, and a straight line that is being drawn. In
+these functions, `top` is the top of the area for cells, in logical pixels.
 """
 
 from fractions import Fraction
@@ -26,6 +25,7 @@ _MAX_PIXEL = Fraction(1 << 30)
 
 
 def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
+    """Draw the selection or the floating paste, and any unfinished line, in every pane."""
     canvas, paste = paint.overlay_layer(), workspace.tools.paste
     for document, rect in workspace.layout.panes.items():
         left, upper = rect.x / ratio, top + rect.y / ratio
@@ -41,7 +41,7 @@ def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
 
 
 class _Marks:
-    """Of one pane, whose corner is at `(left, top)` in logical pixels."""
+    """The editing marks of one pane, whose corner is at `(left, top)` in logical pixels."""
 
     def __init__(
         self, document: Document, theme: Theme, left: float, top: float, ratio: float
@@ -51,13 +51,15 @@ class _Marks:
         self._theme, self._left, self._top, self._ratio = theme, left, top, ratio
 
     def draw_frame(self, cells: Rect) -> None:
+        """Tint and outline a rectangle of cells."""
         theme, canvas = self._theme, paint.overlay_layer()
-        if seen := cells.overlap(self._lattice.cells_under(self._view.visible(8))):
-            first, second, third, fourth = self._corners(seen)
-            # Blending is in linear light, where a little goes far on dark paper.
+        if visible_cells := cells.overlap(self._lattice.cells_under(self._view.visible(8))):
+            first, second, third, fourth = self._corners(visible_cells)
+            # Blending is in linear light, so a dark background needs a much fainter tint.
             tint = paint.packed(theme.accent, 0.03 + 0.12 * theme.background[1])
             canvas.add_quad_filled(first, second, third, fourth, tint)
-            # It lies outside the cells, and a pale rim keeps it in sight among any others.
+            # The outline lies just outside the cells. A rim in the background's colour keeps it
+            # visible against any live cells round it.
             for colour, distance, thickness in (theme.background, 2.5, 1), (theme.accent, 1, 2):
                 corners = _expand_outline([first, second, third, fourth], distance)
                 canvas.add_polyline(
@@ -65,6 +67,7 @@ class _Marks:
                 )
 
     def draw_line(self, start: Cell, end: Cell) -> None:
+        """Draw a preview of the straight line between two cells."""
         first, last = (self._pixel(self._lattice.middle_of(*cell)) for cell in (start, end))
         thickness = max(2, 0.4 * self._view.scale / self._ratio)
         colour, canvas = paint.packed(self._theme.accent), paint.overlay_layer()
@@ -73,11 +76,12 @@ class _Marks:
             canvas.add_circle_filled(tip, thickness, colour)
 
     def draw_paste(self, paste: Paste, cell: Cell) -> None:
-        """What overhangs the board has the colour of a warning."""
+        """Draw the floating paste at `cell`, with any part off the board in the warning colour."""
         lattice, canvas, (column, row) = self._lattice, paint.overlay_layer(), cell
         if lattice.shifted is None:
             self.draw_frame(paste.piece.frame.moved(column, row))
-        # Exact fractions are too slow for so many, and within the paste floats are enough.
+        # Only the paste's origin is placed with exact fractions, which are slow. Floats are precise
+        # enough for the distances within the paste.
         x, y = self._corners(Rect(column, row, 1, 1))[0]
         unit = self._view.scale / self._ratio
         cell_width = unit * float(lattice.stretch[0])
@@ -93,15 +97,15 @@ class _Marks:
 
         on_board, beyond = paint.packed(self._theme.accent, 0.85), paint.packed(self._theme.warning)
         for part in paste.preview:
-            held: Rect | None = part
+            inside: Rect | None = part
             if not self._topology.is_open:
                 shear = shear_at(row + part.y, lattice.shifted) - shear_at(row, lattice.shifted)
                 grid = self._topology.span(part.moved(column - shear, row))
-                held = part.overlap(grid.moved(shear - column, -row))
-            if held != part:
+                inside = part.overlap(grid.moved(shear - column, -row))
+            if inside != part:
                 fill(part, beyond)
-            if held:
-                fill(held, on_board)
+            if inside:
+                fill(inside, on_board)
 
     def _corners(self, cells: Rect) -> list[imgui.ImVec2]:
         return [self._pixel(point) for point in self._lattice.outline(cells)]
@@ -114,7 +118,7 @@ class _Marks:
 
 
 def _expand_outline(corners: list[imgui.ImVec2], distance: float) -> list[imgui.ImVec2]:
-    """Of a parallelogram, each along both of the sides that meet there."""
+    """Move each corner of a parallelogram outwards by `distance` along both of its sides."""
     points = [complex(corner.x, corner.y) for corner in corners]
     pushed = []
     for number, point in enumerate(points):
@@ -125,6 +129,7 @@ def _expand_outline(corners: list[imgui.ImVec2], distance: float) -> list[imgui.
 
 
 def _clamp_pixel(pixel: Fraction) -> float:
+    """Return a pixel coordinate as a float, limited so that a far point cannot overflow."""
     return float(min(max(pixel, -_MAX_PIXEL), _MAX_PIXEL))
 
 
@@ -132,6 +137,7 @@ _CAPTION_INDENT, _CAPTION_GAP, _DETAIL_SIZE = 8, 10, 13
 
 
 def draw_captions(workspace: Workspace, top: float, ratio: float) -> None:
+    """When tabs are side by side, draw each pane's border, and its name and details above it."""
     if not workspace.layout.is_side_by_side:
         return
     canvas, theme = paint.overlay_layer(), workspace.theme
@@ -165,6 +171,7 @@ _PAD_X, _PAD_Y, _CLEARANCE, _NOTICE_GAP = 16, 9, 18, 8
 
 
 def draw_notices(workspace: Workspace, width: float, bottom: float) -> None:
+    """Draw any error message, and any passing remark, centred just above `bottom`."""
     notices, theme = workspace.notices, workspace.theme
     bottom -= _CLEARANCE
     if notices.failure:
@@ -175,7 +182,7 @@ def draw_notices(workspace: Workspace, width: float, bottom: float) -> None:
 
 
 def _draw_notice(text: str, colour: Colour, theme: Theme, width: float, bottom: float) -> float:
-    """Gives its top."""
+    """Draw `text` in a box that ends at `bottom`, and return the top of the box."""
     wrap = width - 2 * (_CLEARANCE + _PAD_X)
     size = imgui.calc_text_size(text, wrap_width=wrap)
     left, top = round((width - size.x) / 2), round(bottom - _PAD_Y - size.y)

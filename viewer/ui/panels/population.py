@@ -1,4 +1,4 @@
-"""The plot of the population over time."""
+"""The Population panel, which plots the population against the generation."""
 
 import numpy as np
 from imgui_bundle import imgui, implot
@@ -13,7 +13,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 def draw(workspace: Workspace) -> None:
     theme, report = workspace.theme, workspace.report
     if not report.plots:
-        return  # The worker has only just been asked for it.
+        return  # The panel has just opened, and the worker has not yet sent the plot.
     (plot,) = report.plots
     height = min(280, imgui.get_content_region_avail().y - 50)
     with widgets.plot_frame("population", height, theme) as is_shown:
@@ -28,6 +28,7 @@ def draw(workspace: Workspace) -> None:
 
 
 def _draw_plot(plot: Plot, theme: Theme) -> None:
+    """Draw the population's line, and shade the gaps where generations were not counted."""
     top = 1.1 * np.nanmax(plot.ys) + 1
     label = f"generations after {describe_count(plot.origin)}" if plot.origin else "generation"
     implot.setup_axes(label, "")

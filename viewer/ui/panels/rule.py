@@ -1,6 +1,7 @@
-"""Typing a rule, switching its parts on and off, or picking one by name.
+"""The Rule panel, where a rule is typed, changed with switches, or picked by name.
 
-The buttons for a rule's counts and letters. Each function gives the one that was clicked.
+A switch is a button for one condition of birth or survival, such as B3 or S2a. The logic is in
+`viewer/workspace/rule_switches.py`.
 """
 
 from imgui_bundle import imgui
@@ -23,23 +24,25 @@ _HINT = (
 
 
 class RulePanel:
+    """The Rule panel, with the text being typed and the switches of the current rule."""
+
     def __init__(self) -> None:
         self._text = self._rule = ""
-        self._files: list[str] = []
+        self._table_names: list[str] = []
         self._last_frame = -2
-        self._switched: Rule | None = None
+        self._switches_rule: Rule | None = None
         self._switches: Switches | None = None
 
     def draw(self, workspace: Workspace) -> None:
-        # The folders are looked through each time that the panel opens.
+        # A gap in the frames means that the panel has just opened, so look for rule files again.
         if imgui.get_frame_count() > self._last_frame + 1:
-            self._files = rule_folders.findable_names()
+            self._table_names = rule_folders.findable_names()
         self._last_frame = imgui.get_frame_count()
         report, theme, opener = workspace.report, workspace.theme, workspace.opener
         if report.rule_text != self._rule:
             self._text = self._rule = report.rule_text
-        if report.rule and report.rule is not self._switched:
-            self._switched, self._switches = report.rule, Switches.of(report.rule)
+        if report.rule and report.rule is not self._switches_rule:
+            self._switches_rule, self._switches = report.rule, Switches.of(report.rule)
 
         imgui.set_next_item_width(-66)
         entered, self._text = widgets.text_field("rule", "B3/S23", self._text)
@@ -59,6 +62,7 @@ class RulePanel:
         self._draw_pages(workspace)
 
     def _flip(self, workspace: Workspace, switch: Switch | None) -> None:
+        """Change to the rule that has `switch` the other way. None means that none was clicked."""
         if switch and self._switches:
             try:
                 _change_rule(workspace, self._switches.flipped(switch, workspace.report.topology))
@@ -66,6 +70,7 @@ class RulePanel:
                 workspace.editor.rule_error = str(error)
 
     def _draw_pages(self, workspace: Workspace) -> None:
+        """Draw the named rules, with tabs for the Hensel letters if the rule can have them."""
         if not (self._switches and self._switches.has_letters):
             self._draw_names(workspace)
         elif imgui.begin_tab_bar("pages"):
@@ -92,17 +97,18 @@ class RulePanel:
                 imgui.text_disabled(rule)
             else:
                 widgets.tooltip(rule)
-        self._draw_files(workspace)
+        self._draw_tables(workspace)
         imgui.end_child()
 
-    def _draw_files(self, workspace: Workspace) -> None:
+    def _draw_tables(self, workspace: Workspace) -> None:
+        """List the rule tables that can be found by name."""
         imgui.separator_text("Rule tables")
         where = f"Drop a .rule file on the window, or keep it in {rule_folders.user_rules_folder()}"
         widgets.paragraph(where, workspace.theme.quiet_text)
         clipper = imgui.ListClipper()
-        clipper.begin(len(self._files))
+        clipper.begin(len(self._table_names))
         while clipper.step():
-            for name in self._files[clipper.display_start : clipper.display_end]:
+            for name in self._table_names[clipper.display_start : clipper.display_end]:
                 is_current = name == workspace.editor.rule.name
                 if imgui.selectable(f"{widgets.as_label(name)}##table", is_current)[0]:
                     _change_rule(workspace, name)
@@ -119,6 +125,7 @@ _CELL_SIZE = 8
 
 
 def _draw_count_switches(switches: Switches, theme: Theme) -> Switch | None:
+    """Draw the switches for each number of neighbours, and return any that was clicked."""
     clicked = None
     width = (imgui.get_content_region_avail().x - _MARGIN + _GAP) // 9 - _GAP
     for is_survival in (False, True):
@@ -135,16 +142,17 @@ def _draw_count_switches(switches: Switches, theme: Theme) -> Switch | None:
 
 
 def _draw_letter_switches(switches: Switches, is_survival: bool, theme: Theme) -> Switch | None:
+    """Draw a switch for each Hensel letter, and return any that was clicked."""
     clicked = None
-    across = max(
+    per_row = max(
         1, int(imgui.get_content_region_avail().x - _MARGIN + _GAP) // (_LETTER_SIZE[0] + _GAP)
     )
     for count in range(1, 8):
         for number, letter in enumerate(neighbourhoods.hensel_letters(count)):
-            if number % across == 0:
+            if number % per_row == 0:
                 left = _start_row("" if number else str(count), theme)
             switch = Switch(is_survival, count, letter)
-            imgui.same_line(left + (number % across) * (_LETTER_SIZE[0] + _GAP))
+            imgui.same_line(left + (number % per_row) * (_LETTER_SIZE[0] + _GAP))
             if _switch_button("", switch, switches, _LETTER_SIZE, theme):
                 clicked = switch
             if imgui.is_item_visible():
@@ -153,7 +161,7 @@ def _draw_letter_switches(switches: Switches, is_survival: bool, theme: Theme) -
 
 
 def _start_row(label: str, theme: Theme) -> float:
-    """Gives where its buttons start."""
+    """Draw the label of a row of switches, and return the x at which its buttons start."""
     left = imgui.get_cursor_pos_x() + _MARGIN
     imgui.align_text_to_frame_padding()
     with widgets.tinted(text=theme.quiet_text):
@@ -162,7 +170,7 @@ def _start_row(label: str, theme: Theme) -> float:
 
 
 def _switch_colours(fraction_on: float, theme: Theme) -> tuple[Colour, Colour]:
-    """Of a button, and of what is on it."""
+    """Return the background and foreground colours of a switch that is on, partly on or off."""
     if fraction_on == 1:
         return theme.accent, theme.panel
     if fraction_on:
@@ -173,23 +181,26 @@ def _switch_colours(fraction_on: float, theme: Theme) -> tuple[Colour, Colour]:
 def _switch_button(
     label: str, switch: Switch, switches: Switches, size: tuple[float, float], theme: Theme
 ) -> bool:
-    face, ink = _switch_colours(switches.fraction_on(switch), theme)
-    lit = mixed(face, ink, 0.12)
+    """Draw a switch's button, and return whether it was clicked."""
+    background, foreground = _switch_colours(switches.fraction_on(switch), theme)
+    hovered = mixed(background, foreground, 0.12)
     imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 0)
-    with widgets.tinted(button=face, button_hovered=lit, button_active=lit, text=ink):
+    with widgets.tinted(
+        button=background, button_hovered=hovered, button_active=hovered, text=foreground
+    ):
         is_clicked = imgui.button(f"{label}##{switch.name}", size)
     imgui.pop_style_var()
     return is_clicked
 
 
-def _draw_arrangement(switch: Switch, face: Colour, ink: Colour) -> None:
-    """On the button that was drawn last."""
+def _draw_arrangement(switch: Switch, background: Colour, foreground: Colour) -> None:
+    """Draw a switch's arrangement of neighbours, and its letter, on the last button."""
     canvas, corner = imgui.get_window_draw_list(), imgui.get_item_rect_min()
-    alive, dead = paint.packed(ink), paint.packed(mixed(face, ink, 0.16))
+    alive, dead = paint.packed(foreground), paint.packed(mixed(background, foreground, 0.16))
     for row in range(3):
         for column in range(3):
             x, y = corner.x + 6 + column * _CELL_SIZE, corner.y + 6 + row * _CELL_SIZE
             colour = alive if switch.example & bit_at(column - 1, row - 1) else dead
             canvas.add_rect_filled((x, y), (x + _CELL_SIZE - 1, y + _CELL_SIZE - 1), colour)
     left = corner.x + (_LETTER_SIZE[0] - paint.width_of(switch.letter)) / 2
-    paint.text(canvas, left, corner.y + 39, switch.letter, ink)
+    paint.text(canvas, left, corner.y + 39, switch.letter, foreground)

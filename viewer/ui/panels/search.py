@@ -1,4 +1,7 @@
-"""The soup search: its controls, its progress, and what it has found."""
+"""The Search panel: the soup search's controls, its progress, and what it has found.
+
+The search itself is run by `viewer/workspace/soup_search.py`.
+"""
 
 from imgui_bundle import imgui
 
@@ -9,13 +12,15 @@ from lifescope.viewer.ui.panels import object_list, paint, widgets
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_BUTTON = 96
+_BUTTON_WIDTH = 96
 
 
 class SearchPanel:
+    """The Search panel, which remembers the list that is showing and the soup last opened."""
+
     def __init__(self) -> None:
         self._code, self._sample = "", 0
-        """The object and the soup that were last opened."""
+        """The apgcode that was last clicked, and the index of its sample soup that was opened."""
         self._lists_objects = True
 
     def draw(self, workspace: Workspace) -> None:
@@ -71,6 +76,7 @@ class SearchPanel:
             object_list.copy_button(workspace, str(path))
 
     def _draw_objects(self, workspace: Workspace, findings: Findings) -> None:
+        """List the objects found. Each click on one opens the next of its sample soups."""
         hint = "Open a soup that leaves this object; click again for another soup"
         counts, names = findings.objects, findings.names
         if code := object_list.draw(workspace, counts, names, findings.rule, hint, self._code):
@@ -82,15 +88,16 @@ class SearchPanel:
 
 
 def _draw_controls(workspace: Workspace) -> None:
+    """Draw the button that starts or stops the search, the choice of symmetry, and the rule."""
     searcher = workspace.searcher
     assert searcher.rule
     start = "Resume" if searcher.findings and searcher.findings.soups else "Start"
     label = "Stopping…" if searcher.is_stopping else "Stop" if searcher.is_running else start
-    if imgui.button(f"{label}###run", (_BUTTON, 0)):
+    if imgui.button(f"{label}###run", (_BUTTON_WIDTH, 0)):
         (searcher.stop if searcher.is_running else searcher.start)()
         workspace.services.mailbox.notify()
     imgui.same_line()
-    imgui.set_next_item_width(_BUTTON)
+    imgui.set_next_item_width(_BUTTON_WIDTH)
     imgui.begin_disabled(searcher.is_running)
     chosen = SYMMETRIES.index(searcher.symmetry)
     is_changed, chosen = imgui.combo("##symmetry", chosen, list(SYMMETRIES), 10)

@@ -1,4 +1,4 @@
-"""The strip along the bottom: what the world is doing, and the keys to start with."""
+"""The status bar: facts about the active world, a jump's progress, and the first keys to learn."""
 
 from lifescope.viewer.ui.actions import HINT
 from lifescope.viewer.ui.panels import paint
@@ -6,19 +6,21 @@ from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_ROW, _SECOND_ROW = 30, 20
-_ONE_ROW_FROM = 1200
+_ROW_HEIGHT, _HINT_ROW_HEIGHT = 30, 20
+_ONE_ROW_WIDTH = 1200  # In a narrower window, the hint about keys gets a row of its own.
 _MARGIN, _GAP, _LABEL_GAP = 14, 20, 6
 
 
 class StatusBar:
     def __init__(self) -> None:
-        # A field does not shrink by a digit or two, so that its neighbours do not jitter.
+        # The width of each value in the last frame. It is kept when the value loses a digit or two,
+        # so that the fields after it do not jitter.
         self._widths: dict[str, float] = {}
 
     @staticmethod
     def height(width: float) -> int:
-        return _ROW if width >= _ONE_ROW_FROM else _ROW + _SECOND_ROW
+        """Return the bar's height in a window of this width, both in logical pixels."""
+        return _ROW_HEIGHT if width >= _ONE_ROW_WIDTH else _ROW_HEIGHT + _HINT_ROW_HEIGHT
 
     def draw(self, workspace: Workspace, width: float, height: float) -> None:
         theme, canvas = workspace.theme, paint.overlay_layer()
@@ -26,14 +28,14 @@ class StatusBar:
         canvas.add_rect_filled((0, top), (width, top + 1), paint.packed(theme.grid))
         if jump := workspace.player.jump:
             canvas.add_rect_filled((0, top), (jump[1] * width, top + 3), paint.packed(theme.accent))
-        middle = top + _ROW / 2
+        middle = top + _ROW_HEIGHT / 2
 
         left, right = _MARGIN, width - _MARGIN
         fields = status_text.status_fields(workspace)
-        if self.height(width) != _ROW:
-            paint.text(canvas, left, middle + _SECOND_ROW, HINT, theme.quiet_text)
+        if self.height(width) != _ROW_HEIGHT:
+            paint.text(canvas, left, middle + _HINT_ROW_HEIGHT, HINT, theme.quiet_text)
         elif not fields.keys() & {"Selection", "Paste"} and not jump:
-            # Whoever is building needs the room more than the hint.
+            # The hint is left out when a selection, a paste or a jump needs the room.
             right -= paint.width_of(HINT)
             paint.text(canvas, right, middle, HINT, theme.quiet_text)
         self._draw_fields(fields, theme, left, right, middle)
@@ -41,24 +43,25 @@ class StatusBar:
     def _draw_fields(
         self, fields: dict[str, str], theme: Theme, left: float, right: float, middle: float
     ) -> None:
+        """Draw each field's label and value in a row from `left` to `right`."""
         self._widths = {label: self._widths.get(label, 0) for label in fields}
         for label, value in fields.items():
-            needed, had = paint.width_of(value), self._widths.get(label, 0)
-            self._widths[label] = had if had - _GAP < needed < had else needed
+            needed, previous = paint.width_of(value), self._widths.get(label, 0)
+            self._widths[label] = previous if previous - _GAP < needed < previous else needed
 
-        # Short of room, the last labels go first: those values speak for themselves.
-        labels = {label: paint.width_of(label) + _LABEL_GAP for label in fields}
+        # When room is short, labels are dropped from the right, where the values are clear alone.
+        label_widths = {label: paint.width_of(label) + _LABEL_GAP for label in fields}
         room = right - left - sum(self._widths.values())
         for label in reversed(fields):
-            if sum(labels.values()) + _GAP * len(fields) > room:
-                labels[label] = 0
-        gap = min(_GAP, max(8, (room - sum(labels.values())) / len(fields)))
+            if sum(label_widths.values()) + _GAP * len(fields) > room:
+                label_widths[label] = 0
+        gap = min(_GAP, max(8, (room - sum(label_widths.values())) / len(fields)))
 
         canvas = paint.overlay_layer()
-        canvas.push_clip_rect((left, middle - _ROW), (right - 4, middle + _ROW))
+        canvas.push_clip_rect((left, middle - _ROW_HEIGHT), (right - 4, middle + _ROW_HEIGHT))
         for label, value in fields.items():
-            if labels[label]:
+            if label_widths[label]:
                 paint.text(canvas, left, middle, label, theme.quiet_text)
-            paint.text(canvas, left + labels[label], middle, value, theme.text)
-            left += labels[label] + self._widths[label] + gap
+            paint.text(canvas, left + label_widths[label], middle, value, theme.text)
+            left += label_widths[label] + self._widths[label] + gap
         canvas.pop_clip_rect()

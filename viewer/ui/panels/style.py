@@ -1,4 +1,4 @@
-"""The font, the spacing and a theme's colours, as imgui's own widgets use them."""
+"""The font, the spacing and the colours of imgui's own widgets."""
 
 from importlib.resources import files
 
@@ -11,6 +11,7 @@ TITLE_SIZE = 18.0
 
 
 def set_up() -> None:
+    """Load the text and icon fonts and set the spacing, once for each imgui context."""
     folder, fonts = files("imgui_bundle") / "assets" / "fonts", imgui.get_io().fonts
     fonts.add_font_from_file_ttf(str(folder / "Roboto" / "Roboto-Regular.ttf"), FONT_SIZE)
     icons = imgui.ImFontConfig()
@@ -25,21 +26,24 @@ def set_up() -> None:
     )
     style.frame_rounding = style.grab_rounding = style.child_rounding = 5
     style.tab_bar_border_size, style.tab_bar_overline_size = 0, 2
-    style.tab_min_width_shrink = 140  # Any more tabs scroll, so that names stay legible.
+    style.tab_min_width_shrink = 140  # Tabs scroll instead of getting narrower than this.
     style.popup_rounding, style.window_border_size, style.scrollbar_size = 8, 0, 11
     style.hover_flags_for_tooltip_mouse = (
         imgui.HoveredFlags_.delay_short | imgui.HoveredFlags_.allow_when_disabled
     )
 
 
-def mixed(first: Colour, second: Colour, share: float) -> Colour:
-    red, green, blue = (a + (b - a) * share for a, b in zip(first, second, strict=True))
+def mixed(first: Colour, second: Colour, fraction: float) -> Colour:
+    """Return the colour that is `fraction` of the way from `first` to `second`."""
+    red, green, blue = (a + (b - a) * fraction for a, b in zip(first, second, strict=True))
     return red, green, blue
 
 
 def apply(theme: Theme) -> None:
-    def raised(share: float) -> Colour:
-        return mixed(theme.panel, theme.text, share)
+    """Give imgui's widgets the colours of `theme`."""
+
+    def raised(fraction: float) -> Colour:
+        return mixed(theme.panel, theme.text, fraction)
 
     colours = {
         "text input_text_cursor unsaved_marker": theme.text,

@@ -1,4 +1,4 @@
-"""A tab for each open world, once there is more than one."""
+"""The bar with a tab for each open document, which shows once there is more than one."""
 
 from imgui_bundle import imgui
 
@@ -12,6 +12,7 @@ _BAR = imgui.TabBarFlags_.draw_selected_overline
 
 
 def height(workspace: Workspace) -> int:
+    """Return the bar's height in logical pixels, which is 0 while it is hidden."""
     return _HEIGHT if len(workspace.tabs.open) > 1 else 0
 
 
@@ -31,15 +32,15 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
 
 
 def _draw_tab(workspace: Workspace, document: Document) -> None:
-    """The workspace says which is active, in every frame. imgui only reports clicks."""
+    """Draw one tab. The workspace decides which is active, and imgui only reports clicks."""
     report, theme = document.latest, workspace.theme
     is_active = document is workspace.active
-    # The tab stays until any question about its edits has been answered.
+    # A tab whose close button is clicked stays until any question about its edits is answered.
     flags = imgui.TabItemFlags_.no_assumed_closure | imgui.TabItemFlags_.no_tooltip
     if is_active:
         flags |= imgui.TabItemFlags_.set_selected
     if report.past.is_unsaved:
-        flags |= imgui.TabItemFlags_.unsaved_document  # A dot, which a long name cannot push out.
+        flags |= imgui.TabItemFlags_.unsaved_document  # A dot, seen even if the name is cut short.
     label = f"{widgets.as_label(report.name)}###{id(document)}"
     with widgets.tinted(text=theme.text if is_active else theme.quiet_text):
         is_selected, stays_open = imgui.begin_tab_item(label, True, flags)
@@ -54,6 +55,7 @@ def _draw_tab(workspace: Workspace, document: Document) -> None:
 
 
 def _draw_button(workspace: Workspace, label: str, icon: str) -> None:
+    """Draw a button after the last tab, for the action that has this label."""
     action, theme = ACTIONS[label], workspace.theme
     flags = imgui.TabItemFlags_.trailing | imgui.TabItemFlags_.no_tooltip
     with widgets.tinted(

@@ -1,6 +1,7 @@
-"""The buttons for time, the speed, the tools and the timeline.
+"""The toolbar: the buttons for time, the speed, the tools, the pen's state and the timeline.
 
-The pen's state in the toolbar, and the numbered swatches that it is chosen from.
+Each button runs an action from `actions.py`. The tables here map an action's label to its icon,
+which is a character of the Font Awesome font.
 """
 
 import math
@@ -21,8 +22,10 @@ from lifescope.viewer.workspace.workspace import Workspace
 HEIGHT = 37
 
 _BUTTON_SIZE, _GAP = (30, 27), 14
-_FASTEST_POWER = 16  # The slider's end, beyond it, is flat out. The + key goes on.
-_SCRUB_STEPS = 1 << 20
+# The speed slider goes up to 2**16 generations a second, and its last stop is as fast as possible.
+# The + key reaches the speeds in between.
+_FASTEST_POWER = 16
+_SCRUB_STEPS = 1 << 20  # The timeline's stops. A generation itself may overflow imgui's integers.
 _TIME_BUTTONS = {
     "Reset to the start": icons.ICON_FA_FAST_BACKWARD,
     "Previous generation": icons.ICON_FA_STEP_BACKWARD,
@@ -62,23 +65,25 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
         elif document.report.rule and document.report.rule.states > 2:
             _draw_pen_state(workspace)
             imgui.same_line(spacing=_GAP)
-        panels = _VIEW_BUTTONS_WITH_PARAMETERS if document.parameters else _VIEW_BUTTONS
-        room = width - imgui.get_cursor_pos_x() - len(panels) * (_BUTTON_SIZE[0] + 2) - _GAP - 8
+        view_buttons = _VIEW_BUTTONS_WITH_PARAMETERS if document.parameters else _VIEW_BUTTONS
+        buttons_width = len(view_buttons) * (_BUTTON_SIZE[0] + 2)
+        room = width - imgui.get_cursor_pos_x() - buttons_width - _GAP - 8
         if room > 40:
             _draw_timeline(workspace, room)
-        _draw_buttons(workspace, panels)
+        _draw_buttons(workspace, view_buttons)
 
 
 def _draw_buttons(workspace: Workspace, buttons: dict[str, str]) -> None:
+    """Draw a row of buttons, given the icon for each action's label."""
     theme = workspace.theme
     for number, (label, icon) in enumerate(buttons.items(), 1):
         action = ACTIONS[label]
         is_on, enabled = action.is_on(workspace), action.is_available(workspace)
-        back = style.mixed(theme.panel, theme.accent, 0.2) if is_on else None
-        ink = (
+        background = style.mixed(theme.panel, theme.accent, 0.2) if is_on else None
+        foreground = (
             theme.accent if is_on else style.mixed(theme.panel, theme.text, 0.8 if enabled else 0.3)
         )
-        with widgets.tinted(button=back, text=ink):
+        with widgets.tinted(button=background, text=foreground):
             imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, 0))
             pressed = imgui.button(f"{icon}###{label}", _BUTTON_SIZE)
             imgui.pop_style_var()
@@ -102,6 +107,7 @@ def _draw_speed(workspace: Workspace, width: float) -> None:
 
 
 def _draw_timeline(workspace: Workspace, width: float) -> None:
+    """Draw the slider that moves through the generations reached so far."""
     first, last = workspace.report.past.first, workspace.report.last_position
     span = max(1, last - first)
     at = min(max((workspace.report.position - first) * _SCRUB_STEPS // span, 0), _SCRUB_STEPS)
@@ -122,15 +128,17 @@ def _draw_timeline(workspace: Workspace, width: float) -> None:
 
 
 def _invisible_slider() -> AbstractContextManager[None]:
-    """Hides imgui's own slider, for `_draw_track` to draw."""
+    """Return a context that hides imgui's own slider, so that `_draw_track` can draw a slim one."""
     parts = "frame_bg", "frame_bg_hovered", "frame_bg_active", "slider_grab", "slider_grab_active"
     return widgets.tinted(**dict.fromkeys(parts))
 
 
-def _draw_track(workspace: Workspace, share: float) -> None:
+def _draw_track(workspace: Workspace, fraction: float) -> None:
+    """Draw a slim track over the last slider, with its handle `fraction` of the way along."""
     (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
     left, right, middle = left + 7, right - 7, round((top + bottom) / 2)
-    at, canvas, theme = left + share * (right - left), imgui.get_window_draw_list(), workspace.theme
+    at = left + fraction * (right - left)
+    canvas, theme = imgui.get_window_draw_list(), workspace.theme
     canvas.add_rect_filled((left, middle - 2), (right, middle + 2), paint.packed(theme.grid), 2)
     canvas.add_rect_filled((left, middle - 2), (at, middle + 2), paint.packed(theme.accent), 2)
     canvas.add_circle_filled(
@@ -139,7 +147,7 @@ def _draw_track(workspace: Workspace, share: float) -> None:
 
 
 def _draw_pen_value(painter: Painter) -> None:
-    """The one that the pen paints."""
+    """Draw the field for the number that the pen paints into a simulation's array."""
     imgui.set_next_item_width(86)
     is_changed, value = imgui.input_double("##value", painter.pen, format="%.4g")
     if is_changed and math.isfinite(value):
@@ -150,11 +158,12 @@ def _draw_pen_value(painter: Painter) -> None:
 
 _PEN_SIZE, _SWATCH_SIZE, _SWATCH_GAP = (30, 27), (28, 22), 4
 _NUMBER_SIZE = 13
-_MOST_LISTED = 48  # With more states than this, names show only under the pointer.
+_MOST_LISTED = 48  # With more states than this, their names show only as tooltips.
 _LIST_ROWS, _GRID_COLUMNS = 16, 16
 
 
 def _draw_pen_state(workspace: Workspace) -> None:
+    """Draw a swatch of the state that the pen draws, which opens a list of all the states."""
     rule, editor = workspace.editor.rule, workspace.editor
     appearance = appearance_of(rule)
     colours = workspace.active.colours.of_states(workspace.theme, rule)[: rule.states]
@@ -175,7 +184,10 @@ def _draw_pen_state(workspace: Workspace) -> None:
 def _draw_state_choices(
     workspace: Workspace, colours: StateColours, appearance: Appearance
 ) -> int | None:
-    """Columns of states with their names, or rows of bare ones. Gives any that was clicked."""
+    """Draw a swatch for every state, and return the state that was clicked, if any.
+
+    Named states are listed in columns with their names, and others fill a grid row by row.
+    """
     count, chosen, size = len(colours), None, _SWATCH_SIZE
     is_listed = bool(appearance.names) and count <= _MOST_LISTED
     if is_listed:
@@ -210,7 +222,10 @@ def _draw_state_choices(
 def _draw_swatch(
     workspace: Workspace, state: int, colours: StateColours, size: tuple[int, int]
 ) -> None:
-    """At the left of the last widget. The pen's has a stronger border."""
+    """Draw a state's colour and number at the left of the last widget.
+
+    The pen's state gets a stronger border.
+    """
     (left, top), bottom = imgui.get_item_rect_min(), imgui.get_item_rect_max().y
     top = (top + bottom - size[1]) // 2
     start, end = (left, top), (left + size[0], top + size[1])
@@ -224,6 +239,6 @@ def _draw_swatch(
     border = paint.packed(theme.accent if is_pen else theme.edge)
     canvas.add_rect(start, end, border, 4, thickness=2 if is_pen else 1)
 
-    ink = 0.0 if 0.3 * red + 0.6 * green + 0.1 * blue > 0.5 else 1.0
+    grey = 0.0 if 0.3 * red + 0.6 * green + 0.1 * blue > 0.5 else 1.0
     x = left + (size[0] - paint.width_of(str(state), _NUMBER_SIZE)) / 2
-    paint.text(canvas, x, top + size[1] / 2, str(state), (ink, ink, ink), _NUMBER_SIZE)
+    paint.text(canvas, x, top + size[1] / 2, str(state), (grey, grey, grey), _NUMBER_SIZE)

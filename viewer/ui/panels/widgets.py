@@ -1,9 +1,4 @@
-"""Pieces that several panels use.
-
-A pattern's small picture, in a square frame.
-
-The look that all plots share.
-"""
+"""Small widgets and helpers that several panels use. Positions are in logical pixels."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,9 +25,10 @@ _FIXED = (
 
 @contextmanager
 def fixed_window(name: str, x: float, y: float, width: float, height: float) -> Iterator[None]:
+    """Open an imgui window that has a fixed position and size, and no title or background."""
     imgui.set_next_window_pos((x, y))
     imgui.set_next_window_size((width, height))
-    # The frame is cleared to the right colour, and filling it again is dear on a software adapter.
+    # The canvas is already cleared to the panels' colour, and filling it again is slow with no GPU.
     imgui.begin(name, flags=_FIXED | _Flags.no_scroll_with_mouse | _Flags.no_background)
     try:
         yield
@@ -42,7 +38,10 @@ def fixed_window(name: str, x: float, y: float, width: float, height: float) -> 
 
 @contextmanager
 def tinted(**colours: Colour | None) -> Iterator[None]:
-    """Names are imgui's. None is transparent."""
+    """Change some of imgui's colours within a `with` block.
+
+    Each keyword is the name of a member of `imgui.Col_`, and None makes that colour transparent.
+    """
     for name, colour in colours.items():
         imgui.push_style_color(getattr(imgui.Col_, name), (*colour, 1) if colour else (0, 0, 0, 0))
     try:
@@ -52,6 +51,7 @@ def tinted(**colours: Colour | None) -> Iterator[None]:
 
 
 def paragraph(text: str, colour: Colour) -> None:
+    """Draw text that wraps at the edge of the window."""
     with tinted(text=colour):
         imgui.push_text_wrap_pos(0)
         imgui.text_unformatted(printable(text))
@@ -59,18 +59,18 @@ def paragraph(text: str, colour: Colour) -> None:
 
 
 def text_field(name: str, hint: str, text: str) -> tuple[bool, str]:
-    """Whether Enter was pressed in it, and its text."""
+    """Draw a one-line text field, and return whether Enter was pressed in it, and its text."""
     flags = imgui.InputTextFlags_.auto_select_all | imgui.InputTextFlags_.enter_returns_true
     return imgui.input_text_with_hint(f"##{name}", hint, text, flags)
 
 
 def as_label(text: str) -> str:
-    """Users' text for a widget, which would hide whatever follows a "##"."""
+    """Make a user's text safe as a widget's label, in which imgui hides whatever follows "##"."""
     return printable(text).replace("##", "# #")
 
 
 def edge_line(x: float, y: float, width: float, height: float, colour: int) -> None:
-    """A line along the edge of the current window, beyond its padding."""
+    """Draw a line along an edge of the current window, where its padding would clip it."""
     canvas = imgui.get_window_draw_list()
     canvas.push_clip_rect_full_screen()
     canvas.add_rect_filled((x, y), (x + width, y + height), colour)
@@ -78,6 +78,7 @@ def edge_line(x: float, y: float, width: float, height: float, colour: int) -> N
 
 
 def tooltip(text: str) -> None:
+    """Show `text` while the pointer rests on the widget that was drawn last."""
     if imgui.begin_item_tooltip():
         imgui.push_text_wrap_pos(420)
         imgui.text_unformatted(printable(text))
@@ -86,12 +87,16 @@ def tooltip(text: str) -> None:
 
 
 def describe_action(action: Action, conventions: KeyConventions) -> str:
+    """Return an action's label followed by its keys, for a tooltip."""
     keys = ", ".join(conventions.hints(action.keys))
     return f"{action.label}  ({keys})" if keys else action.label
 
 
-def thumbnail(theme: Theme, encoded: str, sign: str, left: float, top: float, side: int) -> None:
-    """`sign` stands in for a picture that is empty."""
+def thumbnail(theme: Theme, encoded: str, icon: str, left: float, top: float, side: int) -> None:
+    """Draw a pattern's thumbnail in a square frame, or draw `icon` there if `encoded` is empty.
+
+    `encoded` comes from `previews.encode_thumbnail`.
+    """
     canvas, corner = imgui.get_window_draw_list(), (left + side, top + side)
     if encoded:
         width, height, runs, palettes = previews.decode_thumbnail(encoded)
@@ -104,8 +109,8 @@ def thumbnail(theme: Theme, encoded: str, sign: str, left: float, top: float, si
             end = start[0] + length * scale, start[1] + scale
             canvas.add_rect_filled(start, end, colours[colour])
     else:
-        middle = left + (side - paint.width_of(sign)) / 2
-        paint.text(canvas, middle, top + side / 2, sign, theme.quiet_text)
+        middle = left + (side - paint.width_of(icon)) / 2
+        paint.text(canvas, middle, top + side / 2, icon, theme.quiet_text)
     canvas.add_rect((left, top), corner, paint.packed(theme.grid), 4)
 
 
@@ -115,7 +120,7 @@ _MIN_PLOT_GENERATIONS = 10
 
 @contextmanager
 def plot_frame(name: str, height: float, theme: Theme) -> Iterator[bool]:
-    """Gives whether there is a plot to draw in."""
+    """Open a plot in the style that all plots share, and yield whether it is visible."""
     implot.push_style_color(implot.Col_.frame_bg, (0, 0, 0, 0))
     implot.push_style_color(implot.Col_.plot_bg, (0, 0, 0, 0))
     implot.push_style_color(implot.Col_.axis_grid, (*theme.grid, 1))
@@ -129,6 +134,7 @@ def plot_frame(name: str, height: float, theme: Theme) -> Iterator[bool]:
 
 
 def set_plot_limits(xs: Floats, low: float, high: float) -> None:
+    """Set the current plot's axes to span the generations `xs` and the values `low` to `high`."""
     last = max(xs[-1], xs[0] + _MIN_PLOT_GENERATIONS)
     implot.setup_axes_limits(xs[0], last, low, high, imgui.Cond_.always)
 

@@ -1,7 +1,18 @@
-"""What imgui draws round and over the cells, a file for each panel, on the window's thread.
+"""`Panels`: sets imgui up, and lays out and draws everything but the cells in each frame.
 
-imgui keeps no widgets. In every frame each panel reads the workspace and describes itself anew, and
-a widget's function says whether it has just been clicked.
+    ┌──────────────────────────────────────┐
+    │ menu bar                             │
+    │ toolbar                              │
+    │ tab bar, if there are several tabs   │
+    ├─────────────────┬────────┬───────────┤
+    │ the cells, with │ colour │ side      │
+    │ overlays on top │ bar    │ panel     │
+    ├─────────────────┴────────┴───────────┤
+    │ status bar                           │
+    └──────────────────────────────────────┘
+
+imgui measures in logical pixels, and the cells are drawn in physical pixels. Throughout this
+package, `ratio` is the number of physical pixels to a logical one.
 """
 
 from typing import Any
@@ -28,18 +39,22 @@ _ABOVE_TABS = menus.BAR_HEIGHT + toolbar.HEIGHT
 
 
 class Panels:
-    """Each viewer has imgui contexts of its own, so several can live in one process."""
+    """All of one window's menus, bars, dialogs and side panels.
+
+    Each instance has its own imgui contexts, so that one process can have several windows. The
+    methods for input are described by `PanelInput` in `controls.py`.
+    """
 
     def __init__(self, device: Any, canvas: Any, workspace: Workspace) -> None:
         self._device, self._canvas, self._workspace = device, canvas, workspace
         self._context = imgui.create_context()
         imgui.set_current_context(self._context)
-        self._plots = implot.create_context()
+        self._plot_context = implot.create_context()
         self._surface = canvas.get_context("wgpu")
         self._backend = ImguiWgpuBackend(device, self._surface.get_preferred_format(device.adapter))
         self._io = imgui.get_io()
         self._io.set_ini_filename("")
-        # After an exception in a panel, imgui is to close what was left open, and say nothing.
+        # If a panel raises an exception, imgui should silently close whatever the panel left open.
         self._io.config_error_recovery_enable_assert = False
         self._io.config_error_recovery_enable_debug_log = False
         imgui_input.share_clipboard(workspace.services.clipboard)
@@ -48,12 +63,12 @@ class Panels:
         self._status_bar = StatusBar()
         self._side = side.SidePanelFrame()
         self._colour_bar = colour_bar.ColourBar()
-        self._dialogs = dialogs.Dialogs()
+        self._dialogs = dialogs.DialogWindow()
         self._theme: object = None
-        self._last_appearance: object = None
+        self._last_layout_state: object = None
         self._last_frame: float | None = None
         self._input_was_waiting = False
-        self._is_unsettled = self._closes_popups = self.has_popup = self.is_typing = False
+        self._dialog_needs_frame = self._closes_popups = self.has_popup = self.is_typing = False
 
     @property
     def has_queued_input(self) -> bool:
@@ -69,7 +84,7 @@ class Panels:
         return self._side.focus_field(key)
 
     def view_area(self) -> tuple[int, int, int]:
-        """The top, width and height of the cells, in physical pixels."""
+        """Return the top, width and height of the area for cells, in physical pixels."""
         (width, height), ratio = self._canvas.get_physical_size(), self._canvas.get_pixel_ratio()
         beside = side.width(self._workspace.panel, width / ratio)
         beside += colour_bar.width(self._workspace)
@@ -83,16 +98,20 @@ class Panels:
         return (x, y), 0 <= x < width and 0 <= y < height
 
     def draw(self, now: float) -> bool:
-        """Says whether it needs another frame to look right."""
+        """Draw the panels over the current frame, and return whether they need another frame."""
         imgui.set_current_context(self._context)
-        implot.set_current_context(self._plots)
+        implot.set_current_context(self._plot_context)
         io, ratio, workspace = self._io, self._canvas.get_pixel_ratio(), self._workspace
         io.display_size = self._canvas.get_logical_size()
         io.display_framebuffer_scale = imgui.ImVec2(ratio, ratio)
-        # A long pause must not pass for a held key, nor a short one for a double click.
-        # Clicks wait their turn for some frames, which must not part two that came together.
-        is_brief = imgui.is_any_item_active() or self._input_was_waiting
-        io.delta_time = max(1e-3, min(now - (self._last_frame or now), 0.05 if is_brief else 1))
+        # imgui times held keys and double clicks by `delta_time`. It is kept short while a widget
+        # is in use, or a long gap between frames would count as a held key; and while input is
+        # queued, or slow frames would split a double click. Otherwise it may reach a second, so
+        # that two separate clicks do not count as a double click.
+        is_interacting = imgui.is_any_item_active() or self._input_was_waiting
+        io.delta_time = max(
+            1e-3, min(now - (self._last_frame or now), 0.05 if is_interacting else 1)
+        )
         self._last_frame = now
         if workspace.theme is not self._theme:
             self._theme = workspace.theme
@@ -108,17 +127,21 @@ class Panels:
             imgui.render()
         encoder = self._device.create_command_encoder()
         target = self._surface.get_current_texture().create_view()
-        over = encoder.begin_render_pass(
+        render_pass = encoder.begin_render_pass(
             color_attachments=[{"view": target, "load_op": "load", "store_op": "store"}]
         )
-        self._backend.render(imgui.get_draw_data(), over)
-        over.end()
+        self._backend.render(imgui.get_draw_data(), render_pass)
+        render_pass.end()
         self._device.queue.submit([encoder.finish()])
-        before, self._last_appearance = self._last_appearance, self._appearance()
-        return self._is_unsettled or before != self._last_appearance
+        before, self._last_layout_state = self._last_layout_state, self._layout_state()
+        return self._dialog_needs_frame or before != self._last_layout_state
 
-    def _appearance(self) -> object:
-        """What imgui takes a second frame to lay out, or a click changes too late for this one."""
+    def _layout_state(self) -> object:
+        """Return the state whose change calls for one more frame.
+
+        imgui takes a second frame to lay some things out, and a click can change others after they
+        have been drawn.
+        """
         tabs = [(one.latest.name, one.latest.past.is_unsaved) for one in self._workspace.tabs.open]
         workspace = self._workspace
         return (
@@ -132,10 +155,11 @@ class Panels:
         )
 
     def close(self) -> None:
-        implot.destroy_context(self._plots)
+        implot.destroy_context(self._plot_context)
         imgui.destroy_context(self._context)
 
     def _lay_out(self, ratio: float) -> None:
+        """Describe every panel to imgui for this frame."""
         workspace, (width, height) = self._workspace, self._io.display_size
         if self._closes_popups:
             self._closes_popups = False
@@ -151,7 +175,7 @@ class Panels:
         tab_bar.draw(workspace, _ABOVE_TABS, width)
         toolbar.draw(workspace, menus.BAR_HEIGHT, width)
         menus.draw_menu_bar(workspace)
-        self._is_unsettled = self._dialogs.draw(workspace, width, height)
+        self._dialog_needs_frame = self._dialogs.draw(workspace, width, height)
         if workspace.shows_help:
             menus.draw_help(workspace.theme, workspace.conventions, width, height)
         self.has_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
