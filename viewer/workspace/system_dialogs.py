@@ -24,9 +24,11 @@ class SystemDialogs:
         notices: Notices,
         is_available: Callable[[], bool],
         start: Callable[[FileRequest], Picker],
+        clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         """Watch the dialogs in `notices`. `start` opens one of the system's dialogs."""
         self._notices, self._is_available, self._start = notices, is_available, start
+        self._clock = clock
         self._open: tuple[FileDialog, Picker] | None = None
         self._opened_at = 0.0
 
@@ -52,7 +54,7 @@ class SystemDialogs:
         if dialog.uses_system_dialog:
             dialog.uses_system_dialog = False  # Our own dialog takes over if starting raises.
             self._open = dialog, self._start(_request_for(dialog))
-            dialog.uses_system_dialog, self._opened_at = True, time.perf_counter()
+            dialog.uses_system_dialog, self._opened_at = True, self._clock()
 
     def take_answer(self) -> None:
         """Pass the outcome of the system's dialog on to the window's, if it has ended."""
@@ -69,7 +71,7 @@ class SystemDialogs:
         if path:
             dialog.take(path)
             self._notices.answer()
-        elif time.perf_counter() - self._opened_at > _MIN_CANCEL_SECONDS and not (
+        elif self._clock() - self._opened_at > _MIN_CANCEL_SECONDS and not (
             dialog.text or dialog.error or dialog.answers
         ):
             self._notices.cancel()

@@ -1,5 +1,6 @@
 """Building in the real window, by keys and pointer alone. bgolly runs what is copied from it."""
 
+import numpy as np
 from helpers import desktop, golly
 from helpers.desktop import eventually
 
@@ -9,11 +10,11 @@ CELL = 20  # Pixels, in a new world.
 
 
 def pixel(x, y):
-    """Of a cell, counted from one that is well clear of the side panel."""
+    """Return the window position of a cell, counted from one well clear of the side panel."""
     return 205 + CELL * x, 305 + CELL * y
 
 
-def lift(viewer, name):
+def paste_from_library(viewer, name):
     viewer.press("ctrl+l")
     viewer.enter(name)
 
@@ -32,9 +33,9 @@ def go_to(viewer, generation):
 def test_two_gliders_make_a_block_and_an_eater_tames_a_gun(screen, tmp_path):
     with desktop.viewer(screen, "--paused") as viewer:
         new_world(viewer)
-        lift(viewer, "glider")
+        paste_from_library(viewer, "glider")
         viewer.click(*pixel(0, 0))
-        lift(viewer, "glider")
+        paste_from_library(viewer, "glider")
         # One generation and one cell while it floats, and the rest once it is placed.
         viewer.press("x", "a", "shift+Down")
         viewer.click(*pixel(8, 0))
@@ -43,9 +44,9 @@ def test_two_gliders_make_a_block_and_an_eater_tames_a_gun(screen, tmp_path):
         assert viewer.copied() == "x = 2, y = 2, rule = B3/S23\n2o$2o!\n"
 
         new_world(viewer)
-        lift(viewer, "gosper glider gun")
+        paste_from_library(viewer, "gosper glider gun")
         viewer.click(*pixel(0, 0))
-        lift(viewer, "eater 1")
+        paste_from_library(viewer, "eater 1")
         viewer.click(*pixel(16, 8))
         viewer.press("F4")
         for step, cell in (("mousedown", (16, 8)), ("mouseup", (10, 10))):
@@ -65,11 +66,22 @@ def test_two_gliders_make_a_block_and_an_eater_tames_a_gun(screen, tmp_path):
     assert ls.load(out).to_array().tolist() == in_the_window.to_array().tolist()
 
 
+def dark_columns(viewer):
+    """Return the x of each column of pixels that has a live cell, between the bars."""
+    return np.flatnonzero((viewer.picture()[70:-60] < 60).any(axis=0))
+
+
 def test_a_nudge_repeats_while_its_key_is_held(screen, tmp_path):
     (path := tmp_path / "block.rle").write_text("#CXRLE Pos=0,0\nx = 2, y = 2\n2o$2o!")
     with desktop.viewer(screen, path, "--paused") as viewer:
-        viewer.press("ctrl+a", "shift+Down")
-        viewer.xdotool("keydown", "shift+Right", "sleep", 2, "keyup", "shift+Right")
+        viewer.press("8", "ctrl+a", "shift+Down")
+        eventually(lambda: 0 < len(dark_columns(viewer)) <= 16)
+        start = dark_columns(viewer)[0]
+        viewer.xdotool("keydown", "shift+Right")
+        try:
+            eventually(lambda: (dark_columns(viewer) > start + 3 * 8).all())
+        finally:
+            viewer.xdotool("keyup", "shift+Right")
         viewer.press("ctrl+q", "Return")
         viewer.assert_ends(0)
     assert ls.load(path).bounds.x > 1 and ls.load(path).bounds.y == 1

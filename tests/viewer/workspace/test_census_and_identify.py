@@ -77,10 +77,16 @@ def test_a_new_rule_or_count_outdates_a_census(drive, change):
     assert driver.workspace.analysis.census.is_outdated
 
 
+def is_analysing():
+    return any(thread.name == "lifescope-analysis" for thread in threading.enumerate())
+
+
 def test_escape_ends_a_long_census(drive):
     driver = drive(ls.soup(64, seed=1, rule="B34/S34", edges="open"))
-    driver.press("F7", "Esc")
-    eventually(lambda: all(one.name != "lifescope-study" for one in threading.enumerate()))
+    driver.press("F7")
+    eventually(is_analysing)
+    driver.press("Esc")
+    eventually(lambda: not is_analysing())
     driver.wait(0)
     task = driver.workspace.analysis.census
     assert (task.is_busy, task.answer, task.error) == (False, None, "")
@@ -90,15 +96,3 @@ def test_a_rule_with_no_census_says_so(drive):
     driver = drive(ls.soup(16, seed=1, rule="B2/S/C3"))
     assert counted(driver) is None
     assert driver.workspace.analysis.census.error.startswith("there is no census in ")
-
-
-def test_objects_with_no_name_are_described():
-    codes = "xs14_g88m952z121", "xp3_abc", "ov_q12", "yl144_1_16_afb", "zz_LINEAR", "PATHOLOGICAL"
-    assert list(map(status_text.describe_apgcode, codes)) == [
-        "14-cell still life",
-        "period 3 oscillator",
-        "period 12 spaceship",
-        "linear growth",
-        "irregular growth",
-        "does not settle",
-    ]

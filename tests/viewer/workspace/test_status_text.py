@@ -25,3 +25,15 @@ def test_the_window_counts_a_b0_boards_true_cells_and_hides_the_blinking(drive):
     assert status_text.status_fields(workspace)["Population"] == "64"
     assert status_text.pointed_cell(workspace).endswith("alive, drawn inverted")
     assert workspace.report.raster.texels.tolist() == np.zeros((8, 8)).tolist()
+
+
+def test_objects_with_no_name_are_described():
+    codes = "xs14_g88m952z121", "xp3_abc", "ov_q12", "yl144_1_16_afb", "zz_LINEAR", "PATHOLOGICAL"
+    assert list(map(status_text.describe_apgcode, codes)) == [
+        "14-cell still life",
+        "period 3 oscillator",
+        "period 12 spaceship",
+        "linear growth",
+        "irregular growth",
+        "does not settle",
+    ]
