@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 from lifescope.engine.algorithms.dense import Board
 from lifescope.engine.create.from_arrays import parse_mask
 from lifescope.engine.create.options import WorldOptions, parse_options, parse_size
-from lifescope.engine.grid import soup as symmetries
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.georeference import Georeference
-from lifescope.engine.grid.soup import Soup
+from lifescope.engine.grid.soup import Soup, nearest_symmetric_size, soup_family
 from lifescope.engine.grid.topology import Mask, Surface, Topology
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.rules import LIFE, Rule
@@ -81,9 +80,7 @@ def soup(
     masked = parse_mask(mask, size and size[::-1])
     if masked is not None:
         size = masked.shape[1], masked.shape[0]
-    usual = symmetries.nearest_symmetric_size(
-        symmetry, named.width or SOUP_SIDE, named.height or SOUP_SIDE
-    )
+    usual = nearest_symmetric_size(symmetry, named.width or SOUP_SIDE, named.height or SOUP_SIDE)
     size = size or (named.width or usual[0], named.height or usual[1])
     overrides.check_size(*size)
     own_rule, topology = overrides.apply_to(
@@ -98,12 +95,12 @@ def soup(
 
 def _full_symmetry_name(name: str, size: tuple[int, int], rule: Rule, topology: Topology) -> str:
     """Return apgsearch's full name of a symmetry, or refuse one that this soup cannot have."""
-    symmetry = symmetries.soup_family(name)
+    symmetry = soup_family(name)
     if symmetry.turns and topology.offset_rows is not None:
         raise OptionError("a soup on offset rows cannot be symmetric; leave out the symmetry")
     if rule.is_hexagonal and not symmetry.suits_hexagons:
         raise OptionError(f"hexagons do not have the symmetry {name}; use C2, D2_x or D4_x")
-    if (near := symmetries.nearest_symmetric_size(name, *size)) != size:
+    if (near := nearest_symmetric_size(name, *size)) != size:
         raise OptionError(
             f"a {size[0]}x{size[1]} soup cannot have the symmetry {name}; "
             f"make it {near[0]}x{near[1]}"
@@ -125,9 +122,9 @@ def another_soup(
     Along an endless side of the grid it has the size of `like`.
     """
     like = like or Soup(SOUP_SIDE, SOUP_SIDE, 0.5, 0)
-    symmetry = symmetries.soup_family(like.symmetry)
+    symmetry = soup_family(like.symmetry)
     # The grid may have changed since, to one that is not square.
-    size = symmetries.nearest_symmetric_size(
+    size = nearest_symmetric_size(
         symmetry.family, topology.width or like.width, topology.height or like.height
     )
     seed = like.seed if keeps_seed else _new_seed()

@@ -29,10 +29,8 @@ To add an array format (`npy.py` is the smallest):
 2. List the module in `_ARRAY_FORMATS`. That is all: `load` asks each module's `recognises` before
    it tries images and text, and `save` looks at each module's `SUFFIXES`.
 
-Either kind then opens and saves everywhere. For users to find it, add it to `docs/files.md`, the
-docstring of `World.save`, the help of `--output` in `lifescope/cli/run.py` and the message of
-`_text_format_for` in `writing.py`. The viewer lists suffixes in `viewer/workspace/`: `opening.py`
-and `saving.py` have those of the file dialogs, and `library/search.py` those that it indexes.
+Either kind then opens and saves everywhere, and the dialogs, the library and the command's help
+list its ending. For users to find it, add it to `docs/files.md` and the docstring of `World.save`.
 """
 
 import os
@@ -186,6 +184,15 @@ APGCODE = TextFormat("apgcode", apgcode.read)
 
 _WRITABLE = RLE, MACROCELL, PLAINTEXT, LIFE_106
 _ARRAY_FORMATS: tuple[ArrayFormat, ...] = npy, npz, geotiff
+
+SAVE_SUFFIXES = (
+    *(text_format.suffixes[0] for text_format in _WRITABLE),
+    *(array_format.SUFFIXES[0] for array_format in _ARRAY_FORMATS),
+)
+"""The usual ending of each format that can be saved, for dialogs and messages to offer."""
+TEXT_SUFFIXES = (*(suffix for one in _WRITABLE for suffix in one.suffixes), ".mcl")
+"""The endings that mark a file as a text pattern. Add that of a format which is only read."""
+ARRAY_SUFFIXES = tuple(suffix for one in _ARRAY_FORMATS for suffix in one.SUFFIXES)
 
 
 def text_format_for(path: Path) -> WritableFormat | None:

@@ -126,4 +126,5 @@ def _write_gzipped(file: BinaryIO, parts: Iterator[bytes], path: Path) -> None:
 def _text_format_for(path: Path) -> WritableFormat:
     if text_format := catalogue.text_format_for(path):
         return text_format
-    raise FileError(f"{path}: the name gives no format; end it in .rle, .mc, .cells, .lif or .npy")
+    endings = ", ".join(catalogue.SAVE_SUFFIXES)
+    raise FileError(f"{path}: the name gives no format; end it in one of {endings}")

@@ -17,10 +17,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lifescope.engine.grid import soup as symmetries
 from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.orientations import TRANSPOSE
+from lifescope.engine.grid.soup import soup_family
 from lifescope.engine.pattern_data import Notes, PatternData
 from lifescope.engine.system.errors import OptionError, printable, quoted
 
@@ -65,7 +65,7 @@ def soups_of(ids: Sequence[str], symmetry: str = "C1") -> States:
     squares = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, _SIDE, _SIDE)
     transposed = squares.swapaxes(1, 2)
     is_upper = np.tri(_SIDE, dtype=bool).T
-    group = symmetries.soup_family(symmetry)
+    group = soup_family(symmetry)
 
     cells = np.zeros((len(ids), *_SHAPES[symmetry]), np.uint8)
     lower_right = cells[:, -_SIDE:, -_SIDE:]

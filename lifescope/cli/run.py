@@ -53,7 +53,7 @@ from lifescope.engine.world import World, automaton_of
     "-o",
     "--output",
     metavar="FILE",
-    help="Save as .rle, .mc, .cells, .lif, .npy, .npz or .tif.",
+    help=f"Save as one of {', '.join(catalogue.SAVE_SUFFIXES)}.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
 def run(generations: int, output: str | None, as_json: bool, **options: Any) -> None:

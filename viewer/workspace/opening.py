@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Unpack
 
 from lifescope.engine import create, formats
+from lifescope.engine.formats import catalogue
 from lifescope.engine.grid.soup import SOUP_FAMILY_NAMES
 from lifescope.engine.overrides import EDGES, Overrides
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
@@ -49,8 +50,10 @@ MakeContent = Callable[[Budget], WorldContent]
 _NO_SYMMETRY = "none"
 _MAX_NAMES_LISTED = 5
 _LISTED_SUFFIXES = (
-    *(".rle", ".mc", ".cells", ".lif", ".life", ".mcl", ".gz", ".zip", ".txt", ".csv"),
-    *(".npy", ".npz", ".tif", ".tiff", ".png", ".gif", ".bmp", ".pbm", ".jpg", ".webp"),
+    *catalogue.TEXT_SUFFIXES,
+    *(".gz", ".zip", ".txt", ".csv"),
+    *catalogue.ARRAY_SUFFIXES,
+    *(".png", ".gif", ".bmp", ".pbm", ".jpg", ".webp"),
     *rule_folders.SUFFIXES,
 )
 """The suffixes that the Open dialog lists at first.

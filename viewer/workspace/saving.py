@@ -23,7 +23,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lifescope.engine.formats import safe_suffixes
+from lifescope.engine.formats import catalogue, safe_suffixes
 from lifescope.engine.formats.origin import is_unchanged, stamp_of
 from lifescope.engine.system import atomic
 from lifescope.engine.system.atomic import free_name
@@ -38,7 +38,6 @@ from lifescope.viewer.workspace.dialogs import Answer, FileDialog, Notices, Ques
 from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
 
-_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".npy", ".npz", ".tif")
 _KEPT_SUFFIXES = (".rle.gz", ".mc", ".mc.gz", ".npy", ".npz", ".tif", ".tiff")
 """The formats in which a copy of a file is offered, instead of RLE, if the original is in one.
 
@@ -153,7 +152,7 @@ class Saver:
             path.parent,
             write,
             path.name,
-            _SUFFIXES,
+            catalogue.SAVE_SUFFIXES,
             text=why.strip(),
             answers=answers,
         )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine.grid import soup as symmetries
+from lifescope.engine.grid.soup import soup_family
 from lifescope.engine.search import soups
 
 
@@ -21,7 +21,7 @@ def test_a_soup_is_the_digest_of_its_id():
 @pytest.mark.parametrize("name", soups.SYMMETRIES)
 def test_a_soup_has_the_symmetry_that_it_is_named_for(name):
     cells = cells_of(f"soup:{name.lower()}/k_lifescope1")
-    symmetry = symmetries.soup_family(name)
+    symmetry = soup_family(name)
     assert symmetry.name_for(*cells.shape[::-1]) == name
     assert all(np.array_equal(turn.map_array(cells), cells) for turn in symmetry.turns)
 

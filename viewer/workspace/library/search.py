@@ -25,9 +25,10 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
+from lifescope.engine.formats.catalogue import TEXT_SUFFIXES
 from lifescope.viewer.workspace.library.entries import Entry, roots_of, unopenable
 
-PATTERN_SUFFIXES = (".rle", ".mc", ".cells", ".lif", ".life", ".mcl", ".zip")
+PATTERN_SUFFIXES = (*TEXT_SUFFIXES, ".zip")
 
 # The weight of a word in each part of an entry. It doubles if the whole word was typed.
 _NAME, _FOLDER, _AUTHOR, _COMMENT = 8, 6, 4, 1
