@@ -50,7 +50,7 @@ def view(
         from lifescope.viewer.hosts import launch
         from lifescope.viewer.workspace.workspace import LaunchOptions
 
-        app = launch.in_window(LaunchOptions(worlds, paused, speed, side_by_side))
+        app = launch.open_window(LaunchOptions(worlds, paused, speed, side_by_side))
     finally:
         gc.enable()
     del worlds  # Closing a tab must be able to free its world.

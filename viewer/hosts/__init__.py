@@ -1,15 +1,22 @@
-"""Where the viewer is shown: a desktop window, or a notebook's cell.
+"""The places where the viewer is shown, and the application that runs in them.
 
-`protocol.py` says what each must give, and `launch.py` picks one. They run on the window's thread,
-which is the one that called `show`. `libraries.py` loads GLFW and imgui for both. The desktop has
-`icon.py`, trackpads in `wheel.py`, and the system's file dialogs in `pickers.py`.
+A *host* is a desktop window or a notebook cell. It supplies the canvas, the event loop and the
+clipboard (see `Host` in `viewer/workspace/host.py`). Read `app.py` first, and then `launch.py`.
 
-| File | In IPython and notebooks |
-|---|---|
-| `unblocked.py` | Viewers that live on after `show`, and the edits that they leave unsaved |
-| `lending.py` | Keeps them off their worlds while a cell runs |
-| `in_cell.py` | A cell's outputs: the live viewer, and a still picture of it |
-| `notebook.py` | The host, with the browser's clipboard |
-| `page_canvas.py`, `.js` | Frames to the page and input from it, and whether anyone is looking |
-| `printed.py` | What the user's functions print |
+    app.py            the `App`, which joins a host to the workspace and draws each frame
+    launch.py         chooses a host, and opens the viewer in it
+    gui_libraries.py  imports GLFW and imgui in the order that the platform needs
+
+    desktop.py        the desktop host: a GLFW window
+    trackpad.py       scales a trackpad's scrolling to match a mouse wheel's
+    pickers.py        the operating system's file dialogs
+
+    notebook.py       the notebook host, with the browser's clipboard
+    page_canvas.py    the notebook's canvas, which sends frames to the browser and gets input back
+    page_canvas.js    the browser's half of that canvas
+    cell_outputs.py   what the cell shows: the live viewer, a still picture and printed text
+    nonblocking.py    viewers that stay open after `show` returns, in a notebook or in IPython
+
+The order of imports matters, and a desktop window must not load the notebook's libraries. So this
+file imports nothing, and `launch.py` imports each host only when it is needed.
 """

@@ -1,4 +1,16 @@
-"""Wires a host, the timer, the workspace, the scene and the panels together."""
+"""The `App`, which joins a host, the workspace, the scene and the panels, and draws each frame.
+
+    host ── input ──► controls ──► workspace ◄── results ── workers
+                                      │
+    host ◄── frame ── scene and panels
+
+Frames are drawn only on demand: after input, when a worker has a result, while something moves, or
+when a timer asks. A separate timer, `App._tick`, tells the player to advance the world.
+
+Everything runs on the window's thread, which runs the host's event loop, unless its docstring says
+otherwise. An error in an action or a frame is shown to the user and leaves the window open, so that
+edits can still be saved.
+"""
 
 import signal
 import sys
@@ -24,46 +36,64 @@ from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.system_dialogs import SystemDialogs
 from lifescope.viewer.workspace.workspace import LaunchOptions, Workspace
 
-# Every wgpu call lets go of the GIL, and by default would wait 5 ms to get it back from the worker.
-_SWITCH_SECONDS = 1e-4
-_FIRST_RASTER_SECONDS, _EDIT_SECONDS = 0.25, 0.03
-_NEW_TAB_SECONDS = 0.06
+# Python's thread switch interval while the window is open. Every wgpu call releases the GIL, and by
+# default would wait 5 ms to get it back from the worker.
+_GIL_SWITCH_SECONDS = 1e-4
+# The longest that a frame waits for a worker: at launch, for a new tab, and after an edit.
+_FIRST_RASTER_SECONDS, _NEW_TAB_SECONDS, _EDIT_SECONDS = 0.25, 0.06, 0.03
+# The delays before a frame that shows a tooltip, blinks the caret, or shows a load's progress.
 _TOOLTIP_SECONDS, _CARET_SECONDS, _LOADING_SECONDS = 0.6, 0.4, 0.2
-_PICKER_SECONDS = 0.05
-_MOST_FAILED_FRAMES = 5
-# The canvas looks for input as often as it may draw, so a window at rest looks less often.
-_RESTING_AFTER, _RESTING_FPS = 1.0, 15
+_PICKER_POLL_SECONDS = 0.05
+_MAX_FAILED_FRAMES = 5  # The window closes when this many fail in a row.
+# The canvas polls for input at its maximum frame rate, so an idle window lowers that rate.
+_IDLE_AFTER_SECONDS, _IDLE_FPS = 1.0, 15
 
 
-def _let_through_if_cancelled(error: Exception) -> None:
-    """wgpu cancels a frame while the window is hidden or between sizes."""
+def _reraise_if_cancelled(error: Exception) -> None:
+    """Raise `error` again if it only means that wgpu has cancelled the frame.
+
+    wgpu does so while the window is hidden or is being resized, and the canvas handles it.
+    """
     if type(error).__name__ == "DrawCancelled":
         raise error
 
 
 class App:
-    _has_offered_recovery = False
-    """A later viewer of this process would find only the edits that the script still holds."""
+    """One open viewer: a workspace that is drawn on a host's canvas and driven by its input."""
 
-    def __init__(self, host: Host, device: Any, settings: Settings, start: LaunchOptions) -> None:
+    _has_offered_recovery = False
+    """Whether a viewer in this process has already offered to restore unsaved edits.
+
+    Only the first does, since a later one would find only edits that the script still holds.
+    """
+
+    def __init__(self, host: Host, device: Any, settings: Settings, options: LaunchOptions) -> None:
+        """Build the viewer on `host`, and ask for its first frame. `device` is a wgpu device."""
         self.host = host
         self.canvas = host.canvas
         self.frames = 0
-        self.ending: BaseException | None = None
-        """Why the window closed, if not at the user's wish."""
+        """The number of frames drawn so far."""
+        self.exit_reason: BaseException | None = None
+        """The exception that made the window close, if the user did not close it."""
         self.on_closing: Callable[[], None] = lambda: None
+        """A callback for when `close` begins, before it waits for the workers."""
         self.on_closed: Callable[[], None] = lambda: None
-        """Called once the workers have ended."""
+        """A callback for when the workers have ended."""
         self.on_script_error: Callable[[BaseException], None] | None = None
-        """If set, what `on_step` raises goes there, on its thread, and only pauses the world."""
-        self._is_seen = True
+        """A callback that gets any error from the user's `on_step`, on the worker's thread.
+
+        If it is set, such an error only pauses the world. Otherwise the error closes the window.
+        """
+        self._is_visible = True
         self._timers: dict[Callable[[], None], Any] = {}
         self.is_closed = self._cells_failed = False
         self._failed_frames = 0
         self._script_lock = threading.Lock()
-        if start.script:
-            start = replace(start, script=partial(self._call_script, start.script))
-        self.workspace = workspace = Workspace(start, settings, host, host.conventions, self._wake)
+        if options.script:
+            options = replace(options, script=partial(self._call_script, options.script))
+        self.workspace = workspace = Workspace(
+            options, settings, host, host.conventions, self._wake
+        )
         workspace.take_screenshot = self._take_screenshot
         workspace.toggle_full_screen = host.toggle_full_screen
         self._system_dialogs = SystemDialogs(workspace.notices, host.can_pick_files, SystemPicker)
@@ -71,8 +101,8 @@ class App:
         self._panels = Panels(device, self.canvas, workspace)
         self._controls = controls.Controls(workspace, self._panels, host.letter_at)
         host.listen(
-            lambda: self._act(workspace.closer.quit),
-            lambda paths: self._act(lambda: workspace.opener.open(paths)),
+            lambda: self._handle(workspace.closer.quit),
+            lambda paths: self._handle(lambda: workspace.opener.open(paths)),
         )
         self.canvas.add_event_handler(self._on_event, *controls.EVENTS)
         self.canvas.request_draw(self._draw)
@@ -80,19 +110,26 @@ class App:
             App._has_offered_recovery = True
             workspace.offer_recovery()
 
-    def run(self, patience: float | None = None) -> None:
-        """Until the window closes. Then waits `patience` seconds at most for the worker."""
-        with ExitStack() as undo:
-            undo.callback(self.close, patience)
-            undo.callback(sys.setswitchinterval, sys.getswitchinterval())
-            sys.setswitchinterval(_SWITCH_SECONDS)
-            if threading.current_thread() is threading.main_thread():
-                self.host.loop.call_soon(self._listen_for_signals, undo)
-            self.host.loop.run()
-        if self.ending:
-            raise self.ending
+    def run(self, timeout: float | None = None) -> None:
+        """Run the event loop until the window closes, and then raise `exit_reason` if there is one.
 
-    def close(self, patience: float | None = None) -> None:
+        `timeout` is passed on to `close`.
+        """
+        with ExitStack() as on_exit:
+            on_exit.callback(self.close, timeout)
+            on_exit.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(_GIL_SWITCH_SECONDS)
+            if threading.current_thread() is threading.main_thread():
+                self.host.loop.call_soon(self._install_signal_handlers, on_exit)
+            self.host.loop.run()
+        if self.exit_reason:
+            raise self.exit_reason
+
+    def close(self, timeout: float | None = None) -> None:
+        """Close the window and the workspace, unless they are closed already.
+
+        Wait at most `timeout` seconds for each worker that is not saving.
+        """
         if not self.is_closed:
             self.is_closed = True
             self.on_closing()
@@ -100,32 +137,39 @@ class App:
                 timer.cancel()
             self._system_dialogs.close()
             self.canvas.close()
-            self.workspace.close(patience)
+            self.workspace.close(timeout)
             self._panels.close()
             self.on_closed()
 
-    def set_seen(self, is_seen: bool) -> None:
-        """For a host whose worlds are to wait while nobody can see them."""
-        self._is_seen = is_seen
-        if not is_seen:
+    def set_visible(self, is_visible: bool) -> None:
+        """Suspend the worlds while nobody can see them, or resume them. Only notebooks do this."""
+        self._is_visible = is_visible
+        if not is_visible:
             self.workspace.player.suspend()
         for document in self.workspace.layout.panes:
-            document.worker.suspend(not is_seen)
+            document.worker.suspend(not is_visible)
         self.canvas.request_draw()
 
     def _tick(self) -> None:
-        """The timer callback, which advances the world."""
-        if self._is_seen:
+        """Let the player advance the world, and set a timer for when it next needs to."""
+        if self._is_visible:
             self._schedule(self._tick, self.workspace.player.tick(time.perf_counter()))
 
     def _schedule(self, callback: Callable[[], None], delay: float | None) -> None:
+        """Call `callback` in `delay` seconds, in place of any call to it that is pending.
+
+        A `delay` of None only cancels the pending call.
+        """
         if pending := self._timers.pop(callback, None):
             pending.cancel()
         if delay is not None and not self.is_closed:
             self._timers[callback] = self.host.loop.call_later(delay, callback)
 
     def _wake(self) -> None:
-        """From any thread. A window that is minimised draws nothing, yet must hear the worker."""
+        """Ask for a frame, and for the workers' results to be delivered. Any thread may call this.
+
+        The delivery is scheduled apart from the frame, because a minimised window draws none.
+        """
         self.canvas.request_draw()
         if (
             self.frames
@@ -133,84 +177,98 @@ class App:
             and not self.canvas.get_closed()
         ):
             with suppress(RuntimeError):
-                self.host.loop.call_soon_threadsafe(self._act, self.workspace.deliver_results)
+                self.host.loop.call_soon_threadsafe(self._handle, self.workspace.deliver_results)
 
     def _on_event(self, event: dict[str, Any]) -> None:
-        self._act(lambda: self._controls.handle(event))
+        self._handle(lambda: self._controls.handle(event))
         self._schedule(self._show_tooltip, None if self.workspace.pointer else _TOOLTIP_SECONDS)
 
-    def _rest(self) -> None:
+    def _slow_down_if_idle(self) -> None:
+        """Poll for input less often if no world is moving. The next input restores the full
+        rate.
+        """
         if not self.workspace.player.is_moving and not self.workspace.active.worker.pending:
-            self.canvas.set_update_mode("ondemand", max_fps=_RESTING_FPS)
+            self.canvas.set_update_mode("ondemand", max_fps=_IDLE_FPS)
 
     def _show_tooltip(self) -> None:
+        """Draw a frame once the pointer has rested on a panel, so that imgui can show a tooltip."""
         self.canvas.request_draw()
 
-    def _act(self, action: Callable[[], object]) -> None:
+    def _handle(self, action: Callable[[], object]) -> None:
+        """Run `action` in response to an event, show the user any error, and ask for a frame."""
         if not self.is_closed:
             self.canvas.set_update_mode("ondemand", max_fps=self.host.max_fps)
             try:
                 action()
-                self._follow_dialog()
+                self._sync_system_dialog()
             except Exception as error:
                 self.workspace.fail(error)
-            self._follow_workspace()
+            self._quit_or_tick()
             self.canvas.request_draw()
 
-    def _follow_dialog(self) -> None:
+    def _sync_system_dialog(self) -> None:
+        """Open or close the system's file dialog as the workspace needs, and poll it while open."""
         self._system_dialogs.follow()
-        if self._system_dialogs.is_open and self._watch_picker not in self._timers:
-            self._schedule(self._watch_picker, _PICKER_SECONDS)
+        if self._system_dialogs.is_open and self._poll_picker not in self._timers:
+            self._schedule(self._poll_picker, _PICKER_POLL_SECONDS)
 
-    def _watch_picker(self) -> None:
-        """Draws nothing until the system's dialog has an answer."""
+    def _poll_picker(self) -> None:
+        """Check whether the system's file dialog has an answer. No frame is drawn until it has."""
         self._schedule(
-            self._watch_picker, _PICKER_SECONDS if self._system_dialogs.is_open else None
+            self._poll_picker, _PICKER_POLL_SECONDS if self._system_dialogs.is_open else None
         )
         if self._system_dialogs.has_answer:
-            self._act(self._system_dialogs.take_answer)
+            self._handle(self._system_dialogs.take_answer)
 
-    def _follow_workspace(self) -> None:
+    def _quit_or_tick(self) -> None:
+        """Close the window if the user has quit. Otherwise tick, once the first frame is drawn."""
         if self.workspace.closer.has_quit:
             self.host.loop.call_soon(self.canvas.close)
         elif self.frames:
             self._tick()
 
     def _draw(self) -> None:
+        """Draw a frame for the canvas, and close the window if drawing fails again and again."""
         if self.is_closed:
             return
         try:
             self._draw_frame()
             self._failed_frames = 0
         except Exception as error:
-            _let_through_if_cancelled(error)
+            _reraise_if_cancelled(error)
             self._failed_frames += 1
             if self._failed_frames == 1:
                 self.workspace.fail(error)
-            elif self._failed_frames == _MOST_FAILED_FRAMES:
-                self._end(
+            elif self._failed_frames == _MAX_FAILED_FRAMES:
+                self._close_and_raise(
                     DisplayError(
-                        f"drawing keeps failing ({error}); the next launch offers any edits back"
+                        f"drawing keeps failing ({error}); "
+                        "start lifescope again to restore any unsaved edits"
                     )
                 )
-            # Whatever was open may be the cause, and the save dialog must be able to appear.
+            # An open panel or the help may be the cause, and the save dialog must be able to
+            # appear.
             self.workspace.panel, self.workspace.shows_help = "", False
             self.canvas.request_draw()
 
     def _panes(self, top: int = 0) -> list[Pane]:
+        """Return the panes for the scene to draw, moved down by `top` pixels to clear the bars."""
         return [
             Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.colours)
             for document, rect in self.workspace.layout.panes.items()
         ]
 
     def _draw_cells(self, top: int) -> None:
-        """If this fails the panels are still drawn, so that the user can be told, and save."""
+        """Draw the cells of every pane, and report only the first of a run of failures.
+
+        The failure is not raised, so the panels are still drawn and the user can read it and save.
+        """
         workspace = self.workspace
         try:
             self._scene.draw(self._panes(top), workspace.theme, workspace.shows_grid)
             self._cells_failed = False
         except Exception as error:
-            _let_through_if_cancelled(error)
+            _reraise_if_cancelled(error)
             if not self._cells_failed:
                 workspace.fail(error)
             self._cells_failed = True
@@ -224,32 +282,34 @@ class App:
 
         now = time.perf_counter()
         moving = workspace.prepare_frame(now)
-        self._follow_dialog()
+        self._sync_system_dialog()
         self._draw_cells(top)
         changed = self._panels.draw(now) or self._panels.view_area() != (top, width, height)
         self.host.set_title(status_text.title(workspace.report))
         self.frames += 1
-        self._schedule(self._rest, _RESTING_AFTER)
+        self._schedule(self._slow_down_if_idle, _IDLE_AFTER_SECONDS)
         if self._controls.after_frame() or moving or changed:
             canvas.request_draw()
-        self._schedule(canvas.request_draw, self._next_frame_in(now))
-        self._follow_workspace()
+        self._schedule(canvas.request_draw, self._seconds_to_timed_frame(now))
+        self._quit_or_tick()
 
     def _wait_for_cells(self) -> None:
-        """Briefly, where a frame without them would be worse than a late one."""
+        """Wait briefly for the workers, when a late frame is better than one without their
+        cells.
+        """
         workspace, worker = self.workspace, self.workspace.active.worker
-        if newcomers := [one for one in workspace.layout.panes if not one.has_been_seen]:
-            # Open on the cells, not on a blank.
+        if unseen := [one for one in workspace.layout.panes if not one.has_been_seen]:
+            # A new tab's first frame should show its cells, and not a blank pane.
             workspace.layout.prepare_frame(time.perf_counter(), workspace.theme, has_plot=False)
-            patience = _NEW_TAB_SECONDS if self.frames else _FIRST_RASTER_SECONDS
-            for document in newcomers:
-                document.worker.wait_until_idle(patience / len(newcomers))
+            timeout = _NEW_TAB_SECONDS if self.frames else _FIRST_RASTER_SECONDS
+            for document in unseen:
+                document.worker.wait_until_idle(timeout / len(unseen))
         elif worker.pending and not (workspace.player.is_moving or workspace.camera.moving):
-            # Nothing else is moving, so a frame without the edit would only compete with it.
+            # Nothing else is moving, so a frame drawn before the edit is done would only delay it.
             worker.wait_until_idle(_EDIT_SECONDS)
 
-    def _next_frame_in(self, now: float) -> float | None:
-        """For what changes with time alone."""
+    def _seconds_to_timed_frame(self, now: float) -> float | None:
+        """Return the delay until time alone will change the picture, or None if it will not."""
         notices = self.workspace.notices
         if self.workspace.loader.is_busy and not notices.dialog:
             return _LOADING_SECONDS
@@ -263,31 +323,41 @@ class App:
         pipeline.screenshot(path, self._panes(), self.workspace.theme, self.workspace.shows_grid)
 
     def _call_script(self, script: Script, world: World) -> None:
-        """For one world at a time. What it raises is the script's to handle."""
+        """Call the user's `on_step` on a worker's thread, for only one world at a time.
+
+        If it raises, all stepping stops. The error goes to `on_script_error` if that is set, and
+        otherwise closes the window and is raised again by `run`.
+        """
         with self._script_lock:
             try:
-                if self.ending is None:
+                if self.exit_reason is None:
                     script(world)
             except BaseException as error:
                 for document in self.workspace.tabs.all:
                     document.worker.abort()
                 if not self.on_script_error:
-                    self._end(error)
+                    self._close_and_raise(error)
                     return
                 self.workspace.player.running = False
                 self.on_script_error(error)
                 summary = printable(f"{type(error).__name__} in on_step: {error}"[:500])
                 raise LifescopeError(summary) from error
 
-    def _listen_for_signals(self, undo: ExitStack) -> None:
-        """Both close the window in good order. The loop has just put in a handler for Ctrl-C that
-        would only log it, and puts the old one back on stopping."""
-        if callable(signal.getsignal(signal.SIGINT)):
-            signal.signal(signal.SIGINT, lambda *_: self._end(KeyboardInterrupt()))
-        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-            signal.signal(signal.SIGTERM, lambda number, _: self._end(SystemExit(128 + number)))
-            undo.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+    def _install_signal_handlers(self, on_exit: ExitStack) -> None:
+        """Make Ctrl-C and SIGTERM close the window cleanly, and then end the program.
 
-    def _end(self, reason: BaseException) -> None:
-        self.ending, self.workspace.player.running = reason, False
+        Call this once the loop has started. The loop installs a Ctrl-C handler that would only log
+        the signal, which this replaces, and it restores the original handler when it stops.
+        """
+        if callable(signal.getsignal(signal.SIGINT)):
+            signal.signal(signal.SIGINT, lambda *_: self._close_and_raise(KeyboardInterrupt()))
+        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            signal.signal(
+                signal.SIGTERM, lambda number, _: self._close_and_raise(SystemExit(128 + number))
+            )
+            on_exit.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+
+    def _close_and_raise(self, reason: BaseException) -> None:
+        """Close the window soon, and have `run` raise `reason`. Any thread may call this."""
+        self.exit_reason, self.workspace.player.running = reason, False
         self.host.loop.call_soon_threadsafe(self.canvas.close)

@@ -1,11 +1,12 @@
-"""Loads GLFW and imgui so that they share one GLFW library, which suits the display.
+"""Imports GLFW and imgui so that they share one GLFW library, which suits the display.
 
 The `glfw` package brings a build for X11 and one for Wayland, and `imgui_bundle` brings its own.
+The package that is imported first decides which build both use:
 
-| Where | First | Why |
+| Platform | First | Why |
 |---|---|---|
-| Linux | glfw | Only it has a build for Wayland. The loader gives imgui whichever is loaded |
-| macOS, Windows | imgui | It then points glfw at its own. macOS would otherwise load both |
+| Linux | glfw | Only glfw has a Wayland build, and imgui uses whichever build is already loaded |
+| macOS, Windows | imgui | imgui points glfw at its own build; otherwise macOS would load both |
 """
 
 import importlib
@@ -14,7 +15,10 @@ import sys
 
 
 def load() -> None:
-    """Before anything else of ours imports either. The user's program may have done so already."""
+    """Import `glfw` and `imgui_bundle`. Call this before any of our modules imports either.
+
+    It does no harm if the user's program has imported them already.
+    """
     if sys.platform == "linux":
         _load_on_linux()
     else:
@@ -23,6 +27,7 @@ def load() -> None:
 
 
 def has_only_wayland() -> bool:
+    """Return whether the session is Wayland with no X display, not even XWayland."""
     is_wayland = os.getenv("WAYLAND_DISPLAY") or os.getenv("XDG_SESSION_TYPE") == "wayland"
     return bool(is_wayland) and not os.getenv("DISPLAY")
 
@@ -33,17 +38,18 @@ if sys.platform == "linux":
         before = {name: os.getenv(name) for name in ("PYGLFW_LIBRARY", "PYGLFW_LIBRARY_VARIANT")}
         flags = sys.getdlopenflags()
         try:
-            # XWayland comes first where there is one, as its windows get the desktop's title bars.
+            # Prefer XWayland where there is one, because its windows get the desktop's title bars.
             if has_only_wayland():
                 os.environ["PYGLFW_LIBRARY_VARIANT"] = "wayland"
             os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
             importlib.import_module("glfw")
-            # imgui names two functions that the Wayland build lacks, and never calls them for us.
+            # imgui links to two functions that the Wayland build lacks. It never calls them for us,
+            # so lazy binding lets it load.
             sys.setdlopenflags(os.RTLD_LAZY)
             importlib.import_module("imgui_bundle")
         finally:
             sys.setdlopenflags(flags)
-            # imgui sets one of these, which would give a child process the X11 build.
+            # Restore the variables: imgui sets one, which would give a child process the X11 build.
             for name, value in before.items():
                 if value is None:
                     os.environ.pop(name, None)

@@ -1,11 +1,22 @@
-"""Opens the viewer: in a window, beside a prompt, or in the cell of a notebook."""
+"""Chooses where the viewer appears, and opens it there.
+
+| Called from | Host | Event loop | `show` returns |
+|---|---|---|---|
+| A script, or the command line | a window | the window's own | when the window closes |
+| IPython, with `block=False` | a window | the prompt's | at once |
+| A notebook | the cell | the kernel's | at once |
+
+The hosts and the `App` are imported inside the functions: `gui_libraries.load` must run first, and
+each host loads libraries that the other does not need.
+"""
 
 import asyncio
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from lifescope.engine.subjects import Subject
@@ -36,6 +47,10 @@ def show(
     theme: str | None,
     block: bool,
 ) -> None:
+    """Check the arguments of `lifescope.show`, and open the viewer wherever the caller runs.
+
+    `subjects` holds the worlds and models to show, and `lifescope.show` documents the rest.
+    """
     if callable(paused):
         raise OptionError("the second argument of show is paused; pass the function as step=")
     worlds = [one for one in subjects if isinstance(one, World)]
@@ -45,26 +60,27 @@ def show(
         raise OptionError("on_step is for worlds; to advance an array, pass the function as step=")
     for world in worlds:
         colours.check_suits(automaton_of(world).rule)
-    chosen = None if theme is None else theme_named(theme)
-    start = LaunchOptions(subjects, paused, speed, side_by_side, worlds, on_step, colours, chosen)
-    _check(start)
+    chosen_theme = None if theme is None else theme_named(theme)
+    options = LaunchOptions(
+        subjects, paused, speed, side_by_side, worlds, on_step, colours, chosen_theme
+    )
+    _check_options(options)
     gui_libraries.load()
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
-        from lifescope.viewer.hosts import cell_outputs
-
-        cell_outputs.show(start, shell)
-    elif not block or nonblocking.viewers:
-        _beside_prompt(start, shell, block)
+        _open_in_notebook(options, shell)
+    elif not block or nonblocking.viewers:  # Viewers that are open already need the prompt's loop.
+        _open_beside_prompt(options, shell, block)
     else:
         failures: list[Exception] = []
-        in_window(replace(start, on_failure=failures.append)).run()
+        open_window(replace(options, on_failure=failures.append)).run()
         if failures:
             raise failures[0]
 
 
-def in_window(start: LaunchOptions) -> "App":
-    _check(start)
+def open_window(options: LaunchOptions) -> "App":
+    """Open a desktop window and return its app. The caller must then run an event loop."""
+    _check_options(options)
     gui_libraries.load()
     from lifescope.viewer.hosts.desktop import DesktopWindow
 
@@ -75,20 +91,23 @@ def in_window(start: LaunchOptions) -> "App":
     settings = Settings.load()
     window = DesktopWindow(settings)
     try:
-        return App(window, open_device_for(window.canvas), settings, start)
+        return App(window, open_device_for(window.canvas), settings, options)
     except BaseException:
         window.canvas.close()
         raise
 
 
-def _check(start: LaunchOptions) -> None:
-    check_speed(start.speed)
-    if start.side_by_side and len(start.worlds) > MOST_SIDE_BY_SIDE:
-        raise OptionError(f"at most {MOST_SIDE_BY_SIDE} worlds stand side by side; give fewer")
+def _check_options(options: LaunchOptions) -> None:
+    check_speed(options.speed)
+    if options.side_by_side and len(options.worlds) > MOST_SIDE_BY_SIDE:
+        raise OptionError(f"at most {MOST_SIDE_BY_SIDE} worlds fit side by side; give fewer")
 
 
-def _beside_prompt(start: LaunchOptions, shell: Any, block: bool) -> None:
-    """The window runs on the asyncio loop that IPython runs while it waits for a line."""
+def _open_beside_prompt(options: LaunchOptions, shell: Any, block: bool) -> None:
+    """Open a window on the asyncio loop that IPython runs while it waits for a line of input.
+
+    With `block`, run that loop here until the window closes.
+    """
     if not hasattr(shell, "pt_app") or shell.simple_prompt:
         raise OptionError("block=False needs an IPython prompt or a notebook; leave it out here")
     if shell.active_eventloop not in (None, "asyncio"):
@@ -99,19 +118,90 @@ def _beside_prompt(start: LaunchOptions, shell: Any, block: bool) -> None:
     if not shell.active_eventloop:
         shell.enable_gui("asyncio")
 
-    async def open_window() -> None:
-        report = traceback.print_exception
-        app = nonblocking.keep_alive(in_window, start, shell, report, lends=not block)
+    async def open_and_wait() -> None:
+        report_error = traceback.print_exception
+        app = nonblocking.open_viewer(
+            open_window, options, shell, report_error, lends_worlds=not block
+        )
         await asyncio.sleep(0)
         while block and not app.is_closed:
             await asyncio.sleep(_POLL_SECONDS)
 
-    # rendercanvas takes these over as its loop starts, and Ctrl-C is to stay with the prompt.
+    # rendercanvas takes over these signals as its loop starts, but Ctrl-C must stay with the
+    # prompt.
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         sys.modules["IPython.core.async_helpers"].get_asyncio_loop().run_until_complete(
-            open_window()
+            open_and_wait()
         )
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+@dataclass(frozen=True)
+class _CellRun:
+    """One execution of a notebook cell, in which a viewer was opened."""
+
+    cell_id: str | None
+    """The identifier of the cell, or None if the front end does not send one."""
+    request_id: str | None
+    """The identifier of the message that asked the kernel to run the cell."""
+
+    def replaces(self, other: "_CellRun") -> bool:
+        """Return whether this is another run of the same cell, and so replaces `other`'s
+        outputs.
+        """
+        is_same_cell = self.cell_id is not None and self.cell_id == other.cell_id
+        return is_same_cell and self.request_id != other.request_id
+
+
+_cell_runs: dict["App", _CellRun] = {}
+"""The run of a cell that opened each of the notebook's open viewers."""
+
+
+def _open_in_notebook(options: LaunchOptions, shell: Any) -> None:
+    """Open the viewer as the running cell's output, and return at once.
+
+    The kernel's own event loop drives it. Earlier viewers whose outputs have gone are closed.
+    """
+    from lifescope.viewer.hosts.app import App
+    from lifescope.viewer.hosts.cell_outputs import CellOutputs
+    from lifescope.viewer.hosts.notebook import NotebookCell
+    from lifescope.viewer.render import open_device
+
+    device, cell = open_device(), NotebookCell()
+    outputs = CellOutputs(cell.canvas)
+    request = shell.get_parent()
+    cell_run = _CellRun(request.get("metadata", {}).get("cellId"), request["header"]["msg_id"])
+    for earlier, earlier_run in list(_cell_runs.items()):
+        if cell_run.replaces(earlier_run) or earlier.canvas.is_removed:
+            earlier.close()
+
+    def make_app(options: LaunchOptions) -> App:
+        app = App(cell, device, Settings.load(), options)
+        app.on_script_error = outputs.report_error
+        app.set_visible(False)
+        cell.canvas.on_visibility = app.set_visible
+        cell.show_failure = app.workspace.services.post_failure
+        cell.on_conventions = partial(setattr, app.workspace, "conventions")
+        for document in app.workspace.tabs.all:
+            document.worker.submit(lambda _: outputs.printed.capture_this_thread())
+        # The notebook may be saved before the viewer is ever visible, so draw its still picture at
+        # once. imgui needs two frames to lay out the panels.
+        cell.canvas.force_draw()
+        cell.canvas.force_draw()
+        return app
+
+    def on_close(_: object) -> None:
+        del _cell_runs[app]
+        outputs.close()
+
+    try:
+        app = nonblocking.open_viewer(make_app, options, shell, outputs.report_error)
+    except BaseException:
+        cell.canvas.close()
+        raise
+    _cell_runs[app] = cell_run
+    cell.canvas.add_event_handler(on_close, "close")
+    outputs.open()

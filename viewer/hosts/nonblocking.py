@@ -1,9 +1,11 @@
-"""Any of IPython's cells may use a viewer's worlds, so the viewers let go while one runs.
+"""Viewers that stay open after `show` has returned, in a notebook or beside IPython's prompt.
 
-Viewers that live on after `show` has returned.
+Such a viewer raises two problems:
 
-One may close with nobody asked, as when its cell is run again. A world with unsaved edits that no
-variable holds would then be out of reach, so it comes back as a tab of the next viewer.
+- Any cell may use a world that the viewer's worker is stepping. So the viewer *lends* its worlds to
+each cell: the workers keep off them from just before the cell starts until it ends.
+- The viewer may close without asking about unsaved edits, as when its cell is run again. An edited
+world that no variable holds is then an *orphan*, and comes back as a tab of the next viewer.
 """
 
 import ast
@@ -20,16 +22,22 @@ from lifescope.engine.world import World
 from lifescope.viewer.workspace.workspace import LaunchOptions, Workspace
 
 
-class _Interrupter(ast.NodeTransformer):
-    """IPython runs a cell even if the wait before it was interrupted, so this replaces its code."""
+class _CellCanceller(ast.NodeTransformer):
+    """An IPython code transformer that replaces a cell's code with `raise KeyboardInterrupt`.
+
+    IPython would otherwise run the cell even though the wait before it was interrupted.
+    """
 
     def visit_Module(self, node: ast.Module) -> ast.Module:
         return ast.parse("raise KeyboardInterrupt")
 
 
 @contextmanager
-def _hearing_interrupts() -> Iterator[None]:
-    """Before a cell that awaits, the kernel would only note one for later."""
+def _raising_on_interrupt() -> Iterator[None]:
+    """Make Ctrl-C raise `KeyboardInterrupt` at once, for the length of a `with` block.
+
+    Before a cell that uses `await`, the kernel's own handler would only note it for later.
+    """
     with ExitStack() as undo:
         if threading.current_thread() is threading.main_thread():
             handler = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -37,41 +45,48 @@ def _hearing_interrupts() -> Iterator[None]:
         yield
 
 
-class Lender:
-    """One for all viewers, so that one interrupt ends the wait for them all."""
+class _WorldLender:
+    """The IPython hooks that lend every open viewer's worlds to each cell while it runs.
+
+    One lender serves all viewers, so that a single interrupt ends the wait for them all.
+    """
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._loans: dict[Workspace, Callable[[], None] | None] = {}
-        """While its worlds are lent, each has what takes them back."""
-        self._interrupter = _Interrupter()
+        """The function that takes back each workspace's worlds, or None if they are not lent."""
+        self._canceller = _CellCanceller()
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
 
     def add(self, workspace: Workspace) -> None:
-        """The cell that is running gets its worlds at once."""
+        """Start lending a workspace's worlds to cells, beginning with the cell that is running."""
         self._loans[workspace] = workspace.lend_worlds()
 
     def remove(self, workspace: Workspace) -> None:
+        """Stop lending a workspace's worlds, and take them back if a cell has them."""
         if take_back := self._loans.pop(workspace, None):
             take_back()
 
     def _before_cell(self, _: object) -> None:
-        """Waits for what the workers are doing, which may be a long seek."""
+        """Wait until every worker has let go of its world, which a long seek may delay.
+
+        If the user interrupts the wait, cancel the cell and abort the work that held it up.
+        """
         try:
-            with _hearing_interrupts():
+            with _raising_on_interrupt():
                 for workspace, take_back in self._loans.items():
                     self._loans[workspace] = take_back or workspace.lend_worlds()
         except KeyboardInterrupt:
-            self._shell.ast_transformers.append(self._interrupter)
-            waited_for = (one for one, take_back in self._loans.items() if not take_back)
-            if slow := next(waited_for, None):
-                for document in slow.tabs.all:
+            self._shell.ast_transformers.append(self._canceller)
+            not_yet_lent = (one for one, take_back in self._loans.items() if not take_back)
+            if slow_workspace := next(not_yet_lent, None):
+                for document in slow_workspace.tabs.all:
                     document.player.abort()
 
     def _after_cell(self, _: object) -> None:
-        if self._interrupter in self._shell.ast_transformers:
-            self._shell.ast_transformers.remove(self._interrupter)
+        if self._canceller in self._shell.ast_transformers:
+            self._shell.ast_transformers.remove(self._canceller)
         for workspace, take_back in self._loans.items():
             self._loans[workspace] = None
             if take_back:
@@ -82,39 +97,46 @@ if TYPE_CHECKING:
     from lifescope.viewer.hosts.app import App
 
 viewers: list["App"] = []
+"""The viewers opened by `open_viewer` that have not closed yet, oldest first."""
 
 _left_unsaved: list[World] = []
-_lender_for = cache(Lender)
+"""The worlds that had unsaved edits when their viewers closed without asking the user."""
+_lender_for = cache(_WorldLender)
 
 
-def keep_alive(
-    make: Callable[[LaunchOptions], "App"],
-    start: LaunchOptions,
+def open_viewer(
+    make_app: Callable[[LaunchOptions], "App"],
+    options: LaunchOptions,
     shell: Any,
-    report: Callable[[BaseException], object],
-    lends: bool = True,
+    report_error: Callable[[BaseException], object],
+    lends_worlds: bool = True,
 ) -> "App":
-    """`report` gets the errors that nobody is there to catch."""
-    _close_viewers_of(start.worlds)
-    # Side by side they would be stepped with the rest, so they wait for a later viewer.
-    orphans = [] if start.side_by_side else _out_of_reach(start.worlds, shell.user_ns)
-    app = make(replace(start, worlds=[*start.worlds, *orphans], on_failure=report))
+    """Open a viewer with `make_app`, keep it in `viewers` until it closes, and return it.
+
+    Any earlier viewer of the same worlds is closed first. `report_error` gets the errors that no
+    caller is there to catch. Turn `lends_worlds` off if the caller will block until the viewer
+    closes, since the worlds could not run while lent to its cell.
+    """
+    _close_viewers_of(options.worlds)
+    # Side by side, orphans would be stepped with the other worlds, so they wait for a later viewer.
+    orphans = [] if options.side_by_side else _orphaned_worlds(options.worlds, shell.user_ns)
+    app = make_app(replace(options, worlds=[*options.worlds, *orphans], on_failure=report_error))
     viewers.append(app)
     workspace = app.workspace
     _left_unsaved[:] = [world for world in _left_unsaved if not _shows(workspace, world)]
-    _welcome(workspace, len(orphans))
+    _announce_orphans(workspace, len(orphans))
 
     def on_closed() -> None:
         viewers.remove(app)
         if not workspace.closer.has_quit:
             worlds = (one.file.unsaved_world() for one in workspace.tabs.open if one.file)
             _left_unsaved.extend(world for world in worlds if world is not None)
-        if app.ending:
-            report(app.ending)
+        if app.exit_reason:
+            report_error(app.exit_reason)
 
     app.on_closed = on_closed
     app.canvas.add_event_handler(lambda _: app.close(), "close")
-    if lends:
+    if lends_worlds:
         app.on_closing = partial(_lender_for(shell).remove, workspace)
         _lender_for(shell).add(workspace)
     return app
@@ -130,17 +152,19 @@ def _close_viewers_of(subjects: Sequence[Subject]) -> None:
             app.close()
 
 
-def _out_of_reach(subjects: Sequence[Subject], variables: dict[str, object]) -> list[World]:
-    # IPython keeps earlier results under names such as `_` and `_3`.
+def _orphaned_worlds(subjects: Sequence[Subject], variables: dict[str, object]) -> list[World]:
+    """Return the worlds left unsaved that are neither in `subjects` nor held by a variable."""
+    # Names such as `_` and `_3` do not count: IPython keeps earlier results under them.
     named = [value for name, value in variables.items() if not name.startswith("_")]
     held = {id(one) for one in (*subjects, *named)}
     return [world for world in _left_unsaved if id(world) not in held]
 
 
-def _welcome(workspace: Workspace, orphans: int) -> None:
-    """They are the last tabs."""
+def _announce_orphans(workspace: Workspace, orphans: int) -> None:
+    """Pause the last `orphans` tabs, which hold the orphaned worlds, and tell the user of them."""
     if orphans:
         for document in workspace.tabs.open[-orphans:]:
             document.player.running = False
-            document.is_from_script = True  # A list or an object may hold it yet, so cells get it.
+            # A list or an object may still hold the world, so it must be lent to cells too.
+            document.is_from_script = True
         workspace.notices.say("Unsaved edits from an earlier viewer are in a tab of their own", 10)

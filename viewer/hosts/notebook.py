@@ -1,4 +1,4 @@
-"""A cell of a Jupyter notebook."""
+"""The notebook host: a cell of a Jupyter notebook, with the browser's clipboard."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,16 +19,25 @@ _BROWSER_KEYS = (
     "Ctrl+Shift+Tab",
     "F11",
 )
-# Keys may come before the page has said what machine it is on, so either modifier will do.
-_ELSEWHERE = KeyConventions(("Control", "Meta"), taken_keys=_BROWSER_KEYS, always_asks_to_save=True)
-_ON_MACOS = replace(_ELSEWHERE, command_name="Cmd", taken_keys=(*_BROWSER_KEYS, "Ctrl+Space"))
+"""The shortcuts that a browser keeps for itself, and never passes to a page."""
+# Keys may arrive before the page has said which platform it is on, so both Ctrl and Cmd count.
+_DEFAULT_CONVENTIONS = KeyConventions(
+    ("Control", "Meta"), taken_keys=_BROWSER_KEYS, always_asks_to_save=True
+)
+_MACOS_CONVENTIONS = replace(
+    _DEFAULT_CONVENTIONS, command_name="Cmd", taken_keys=(*_BROWSER_KEYS, "Ctrl+Space")
+)
 
 
 class NotebookCell:
-    """The clipboard is the browser's, which tells what it holds only at a paste, or when asked."""
+    """A `Host` that is the output of a notebook cell. `Host` describes most of its methods.
+
+    The clipboard is the browser's, which may be on another machine. The browser reveals its text
+    only when the user pastes or when asked, so `text` holds the latest that is known.
+    """
 
     max_fps = 30
-    conventions = _ELSEWHERE
+    conventions = _DEFAULT_CONVENTIONS
 
     def __init__(self) -> None:
         require("anywidget", "notebook", "the viewer in a notebook")
@@ -37,20 +46,21 @@ class NotebookCell:
         from lifescope.viewer.hosts.page_canvas import PageCanvas
 
         self.canvas: Any = PageCanvas(self.max_fps)
-        self.canvas.on_message = self._hear
+        self.canvas.on_message = self._on_message
         self.loop: Any = loop
-        self.tell: Callable[[str], None] = lambda _: None
-        """Shows the user a failure."""
+        self.show_failure: Callable[[str], None] = lambda _: None
+        """A callback that shows the user an error message."""
         self.on_conventions: Callable[[KeyConventions], None] = lambda _: None
-        """Hears how the keys are named on the browser's machine."""
+        """A callback that gets the key conventions of the machine that the browser runs on."""
         self._text = self._title = ""
-        self._is_pasted = False
-        """Whether a paste has brought the text, and the viewer has had the focus since."""
-        self._is_ahead = False
-        """Whether the text is a copy that the browser has yet to take."""
-        self._page = ""
-        """The one that the user last worked in, as several may have the notebook open."""
+        self._has_fresh_paste = False
+        """Whether `text` came from a paste, and the viewer has kept the focus ever since."""
+        self._has_pending_copy = False
+        """Whether `text` was copied in the viewer, and is not yet on the browser's clipboard."""
+        self._page_id = ""
+        """The browser page that the user last worked in; several may have the notebook open."""
         self._on_text: Callable[[], None] | None = None
+        """The callback that is waiting for the browser to send its clipboard's text."""
 
     @property
     def text(self) -> str:
@@ -58,54 +68,63 @@ class NotebookCell:
 
     @text.setter
     def text(self, text: str) -> None:
-        self._text, self._is_ahead = text, True
-        self.canvas.send({"type": "copy", "text": text, "page": self._page})
+        self._text, self._has_pending_copy = text, True
+        self.canvas.send({"type": "copy", "text": text, "page": self._page_id})
 
     def ask_for_text(self, then: Callable[[], None]) -> bool:
-        if self._is_pasted or self._is_ahead:
+        """Ask the browser for its clipboard, and call `then` once `text` is up to date.
+
+        If `text` is up to date already, return False instead, and never call `then`.
+        """
+        if self._has_fresh_paste or self._has_pending_copy:
             return False
         self._on_text = then
-        self.canvas.send({"type": "read", "page": self._page})
+        self.canvas.send({"type": "read", "page": self._page_id})
         return True
 
-    def _hear(self, message: dict[str, Any]) -> None:
+    def _on_message(self, message: dict[str, Any]) -> None:
+        """Handle a page's messages about the clipboard, the focus and the browser's platform."""
         kind = message["type"]
         if kind in ("key_down", "pointer_down"):
-            self._page = message["page"]
+            self._page_id = message["page"]
         elif kind == "seen":
-            self.on_conventions(_ON_MACOS if message["has_cmd"] else _ELSEWHERE)
+            self.on_conventions(_MACOS_CONVENTIONS if message["has_cmd"] else _DEFAULT_CONVENTIONS)
         elif kind == "focus_out":
-            self._is_pasted = self._is_ahead = False
+            self._has_fresh_paste = self._has_pending_copy = False
         elif kind == "copied":
-            self._is_ahead = False
+            self._has_pending_copy = False
         elif kind == "clipboard":
-            self._text = self._text if self._is_ahead else message["text"]
+            self._text = self._text if self._has_pending_copy else message["text"]
             then, self._on_text = self._on_text, None
-            self._is_pasted = then is None
+            self._has_fresh_paste = then is None
             if then:
                 then()
         elif kind == "read_refused":
             self._on_text = None
-            self.tell("the browser keeps its clipboard from the viewer; paste with Ctrl+V or Cmd+V")
+            self.show_failure(
+                "the browser did not let the viewer read the clipboard; paste with Ctrl+V or Cmd+V"
+            )
         elif kind == "copy_refused":
-            self.tell("the browser did not take the copy; press Ctrl+C or Cmd+C to give it again")
+            self.show_failure(
+                "the browser did not let the viewer copy; press Ctrl+C or Cmd+C to try again"
+            )
 
     def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
-        """A cell has no close button, and takes no files."""
+        """Do nothing, since a cell has no close button and accepts no dropped files."""
 
     def set_title(self, title: str) -> None:
         if title != self._title:
             self._title = title
-            # The canvas would expand a "$fps", but not with an invisible joiner in it.
+            # The canvas expands "$fps" in a title, unless an invisible word joiner breaks it up.
             self.canvas.set_title(title.replace("$", "$\u2060"))
 
     def toggle_full_screen(self) -> None:
         raise DisplayError("a notebook's cell cannot fill the screen; drag its corner instead")
 
     def can_pick_files(self) -> bool:
-        """They would open on the kernel's machine."""
+        """Return False, since the system's dialogs would open on the kernel's machine."""
         return False
 
     def letter_at(self, us_letter: str) -> str:
-        """Browsers follow the layout already."""
+        """Return the letter unchanged, since a browser's key events already follow the layout."""
         return us_letter

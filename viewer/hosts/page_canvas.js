@@ -1,9 +1,10 @@
-// The page's half of page_canvas.py, which lists the messages. It is loaded after rendercanvas's
-// renderview.js, whose BaseRenderView turns the pointer, keys and size of an element into events.
+// The browser's half of the notebook's canvas: it shows frames, and sends input to the kernel.
+// page_canvas.py lists the messages. This file is appended to rendercanvas's renderview.js, whose
+// BaseRenderView turns the pointer, keys and size of an element into events.
 
 /* global BaseRenderView */
 
-/** One viewer in one page. An output can be shown in several places, so it has several views. */
+/** One viewer's link to the kernel from one page. It has a View for each place that shows it. */
 class Page {
   constructor (model) {
     this.model = model
@@ -11,19 +12,19 @@ class Page {
     this.views = new Set()
     this.frameIndex = 0
     this.frameUrl = ''
-    this.refusedCopy = ''
-    this.lateCopy = ''
+    this.refusedCopy = '' // Text that the browser would not let us put on the clipboard.
+    this.retriedCopy = '' // Text that a retry has put there, before the kernel sends it again.
     model.on('msg:custom', (message, buffers) => this.receive(message, buffers))
   }
 
   send (message) {
-    // Once the viewer has closed there is nobody to tell.
+    // Once the viewer has closed, nothing in the kernel is listening.
     if (this.model.get('is_open')) this.model.send({ ...message, page: this.id })
   }
 
   receive (message, buffers) {
     if (message.type === 'frame') this.show(message, buffers[0])
-    else if (message.type === 'roll_call' && this.views.size) this.report()
+    else if (message.type === 'roll_call' && this.views.size) this.reportVisibility()
     else if (message.type === 'copy' && message.page === this.id) this.copy(message.text)
     else if (message.type === 'read' && message.page === this.id) this.readClipboard()
   }
@@ -34,20 +35,22 @@ class Page {
     this.frameIndex = frame.index
     for (const view of this.views) view.viewElement.src = this.frameUrl
     // A page that cannot keep up answers late, and so gets fewer frames.
-    if (this.views.size) window.requestAnimationFrame(() => this.report())
+    if (this.views.size) window.requestAnimationFrame(() => this.reportVisibility())
   }
 
-  report () {
-    const isSeen = !document.hidden && [...this.views].some(view => view.isInSight)
+  /** Tell the kernel whether the viewer can be seen, and which frame was shown last. */
+  reportVisibility () {
+    const isSeen = !document.hidden && [...this.views].some(view => view.isOnScreen)
     const type = isSeen ? 'seen' : this.views.size ? 'hidden' : 'removed'
     this.send({ type, index: this.frameIndex, has_cmd: /^(Mac|iP)/.test(navigator.platform) })
   }
 
+  /** Put text on the system's clipboard, and tell the kernel whether that worked. */
   async copy (text) {
-    const isDone = text === this.lateCopy
-    this.refusedCopy = this.lateCopy = ''
+    const isDone = text === this.retriedCopy
+    this.refusedCopy = this.retriedCopy = ''
     try {
-      if (!isDone && !copyAtOnce(text)) await navigator.clipboard.writeText(text)
+      if (!isDone && !copySynchronously(text)) await navigator.clipboard.writeText(text)
       this.send({ type: 'copied' })
     } catch {
       this.refusedCopy = text
@@ -55,13 +58,13 @@ class Page {
     }
   }
 
-  /** For a browser that lets a page copy only while a key is being pressed. */
-  copyAgain () {
-    if (this.refusedCopy && copyAtOnce(this.refusedCopy)) this.lateCopy = this.refusedCopy
+  /** Retry a refused copy during a key press, the only time that some browsers allow one. */
+  retryRefusedCopy () {
+    if (this.refusedCopy && copySynchronously(this.refusedCopy)) this.retriedCopy = this.refusedCopy
     this.refusedCopy = ''
   }
 
-  /** Unlike the keys for Paste, this may make the browser ask the user. */
+  /** Send the clipboard's text to the kernel. Unlike a paste, this may ask for permission. */
   async readClipboard () {
     try {
       this.send({ type: 'clipboard', text: await navigator.clipboard.readText() })
@@ -71,8 +74,11 @@ class Page {
   }
 }
 
-/** Works over plain http too, where there is no navigator.clipboard. Says whether it did. */
-function copyAtOnce (text) {
+/**
+ * Put text on the clipboard, and return whether that worked.
+ * This works over plain http too, where there is no navigator.clipboard.
+ */
+function copySynchronously (text) {
   let isDone = false
   const fill = event => {
     event.clipboardData.setData('text/plain', text)
@@ -86,6 +92,7 @@ function copyAtOnce (text) {
   return isDone
 }
 
+/** One element that shows the viewer's frames and takes its input. */
 class View extends BaseRenderView {
   constructor (page, wrapper) {
     const image = document.createElement('img')
@@ -93,7 +100,7 @@ class View extends BaseRenderView {
     image.draggable = false
     super(image, wrapper)
     this.page = page
-    this.isInSight = false
+    this.isOnScreen = false
     this.setCssWidth('100%')
     this.setCssHeight(`${page.model.get('height')}px`)
     this.setResizable(true)
@@ -110,17 +117,19 @@ class View extends BaseRenderView {
     })
   }
 
+  /** Look at a key press before BaseRenderView does, for pasting, composing and copying. */
   beforeKey (event) {
     const letter = (event.ctrlKey || event.metaKey) && !event.altKey && event.keyCode
     const isPaste = letter === 'V'.charCodeAt() || (event.shiftKey && event.key === 'Insert')
-    // BaseRenderView would cancel what the browser makes of these: a paste, or a composed character.
+    // BaseRenderView would cancel these keys' default action: a paste, or a composed character.
     if (isPaste || event.isComposing || ['Dead', 'Process'].includes(event.key)) {
       event.stopImmediatePropagation()
     } else if (letter === 'C'.charCodeAt()) {
-      this.page.copyAgain()
+      this.page.retryRefusedCopy()
     }
   }
 
+  /** Send the pasted text to the kernel, and then the Ctrl+V that makes the viewer use it. */
   paste (event) {
     event.preventDefault()
     event.stopPropagation()
@@ -138,16 +147,18 @@ class View extends BaseRenderView {
       // Each step of a composition is an event too, and only its end counts.
       if (event.input_type === 'insertText' && !event.is_composing) this.type(event.data)
     } else if (event.type === 'show' || event.type === 'hide') {
-      this.isInSight = event.type === 'show'
-      this.page.report()
+      this.isOnScreen = event.type === 'show'
+      this.page.reportVisibility()
     } else if (event.type === 'pointer_enter') {
-      this.page.report() // In case the connection was down, and the kernel gave up on us.
+      // The connection may have been down, in which case the kernel counts this page as hidden.
+      this.page.reportVisibility()
     } else if (event.type !== 'close') {
       this.page.send(event)
     }
   }
 }
 
+/** Build a view, with the printed text under it, and return the function that removes them. */
 function render (page, element) {
   const model = page.model
   const [wrapper, printed, style] = ['div', 'pre', 'style'].map(tag => document.createElement(tag))
@@ -157,7 +168,7 @@ function render (page, element) {
   element.append(wrapper, printed, style)
   const view = new View(page, wrapper)
   page.views.add(view)
-  page.report()
+  page.reportVisibility()
 
   const showTitle = () => view.setTitle(model.get('title'))
   const showPrinted = () => {
@@ -165,21 +176,21 @@ function render (page, element) {
     printed.textContent = model.get('printed')
     if (isAtEnd) printed.scrollTop = printed.scrollHeight
   }
-  const report = () => page.report()
+  const reportVisibility = () => page.reportVisibility()
   showTitle()
   showPrinted()
   model.on('change:title', showTitle)
   model.on('change:printed', showPrinted)
-  document.addEventListener('visibilitychange', report)
+  document.addEventListener('visibilitychange', reportVisibility)
 
   return () => {
     model.off('change:title', showTitle)
     model.off('change:printed', showPrinted)
-    document.removeEventListener('visibilitychange', report)
+    document.removeEventListener('visibilitychange', reportVisibility)
     view.close()
     element.replaceChildren()
     page.views.delete(view)
-    page.report()
+    page.reportVisibility()
   }
 }
 

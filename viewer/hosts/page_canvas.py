@@ -1,14 +1,16 @@
-"""A rendercanvas back end that draws in the kernel, and shows in a notebook's page.
+"""A rendercanvas back end that draws in the kernel, and shows the frames in a browser's page.
 
     kernel                                page (page_canvas.js)
-      frame ───────────────────────────►  shows it
-      ◄────────── seen, hidden, removed   for each frame, and whenever that changes
-      roll_call ───────────────────────►  says it again, if it has a view
-      ◄──────────────────────────────────  keys, the pointer, its size
-      copy, read ──────────────────────►  the system's clipboard
+      frame ───────────────────────────►  shows the image
+      ◄────────── seen, hidden, removed   after each frame, and whenever its visibility changes
+      roll_call ───────────────────────►  reports its visibility again, if it shows the viewer
+      ◄─────────────────────────────────  key, pointer, focus and resize events
+      copy, read ──────────────────────►  writes or reads the system's clipboard
       ◄─ clipboard, copied, copy_refused, read_refused
 
-A page that is closed or reloaded says nothing, so one that stops answering counts as hidden.
+The page answers each frame with that frame's index, and drawing waits while it is behind. A page
+that is closed or reloaded says nothing, so one that stops answering counts as hidden. Frames go as
+JPEG while they keep coming, and the last is sent again as a lossless PNG.
 
 rendercanvas's own back end for notebooks has the page answer by changing the widget's state. A page
 stops sending such changes for good after one that the kernel took during an `await`, and a reloaded
@@ -31,12 +33,14 @@ from rendercanvas.base import BaseCanvasGroup, BaseRenderCanvas
 
 Message = dict[str, Any]
 
-_FIRST_SIZE = 900, 560
-_MOST_UNANSWERED = 2
-_ANSWER_SECONDS = 2.0
-_REST_SECONDS = 0.3
-_REMOVED_SECONDS = 3.0  # Moving a cell removes its output, and then makes it again.
-_INPUT = (
+_INITIAL_SIZE = 900, 560
+_MAX_UNANSWERED_FRAMES = 2
+_ANSWER_SECONDS = 2.0  # A page that leaves a frame unanswered for this long counts as hidden.
+_IDLE_SECONDS = 0.3  # The canvas is idle once it has drawn no frame for this long.
+# The delay before a canvas whose output was removed closes. Moving a cell removes its output too,
+# but soon makes it again.
+_REMOVED_SECONDS = 3.0
+_INPUT_EVENTS = (
     "char",
     "key_down",
     "key_up",
@@ -59,15 +63,18 @@ div.lifescope-viewer.renderview-wrapper {
 """
 
 
-def _source(package: str, name: str) -> str:
+def _read_resource(package: str, name: str) -> str:
     return files(package).joinpath(name).read_text(encoding="utf-8") + "\n"
 
 
 @contextmanager
-def _leaving_interrupts_alone(kernel: asyncio.AbstractEventLoop) -> Iterator[None]:
-    """Round the making of a canvas. If a cell is awaiting when rendercanvas's loop then starts, the
-    loop would take the next interrupt as a wish to close all canvases. It leaves one that is
-    ignored."""
+def _keeping_interrupt_handler(kernel: asyncio.AbstractEventLoop) -> Iterator[None]:
+    """Stop rendercanvas from taking over Ctrl-C, while a canvas is made in a `with` block.
+
+    Making a canvas schedules the start of rendercanvas's loop. If a cell is awaiting at that start,
+    the loop installs a handler that closes every canvas at the next interrupt. It leaves an ignored
+    signal alone, so SIGINT is ignored from just before the start until just after.
+    """
     handlers = []
     kernel.call_soon(lambda: handlers.append(signal.signal(signal.SIGINT, signal.SIG_IGN)))
     try:
@@ -77,54 +84,64 @@ def _leaving_interrupts_alone(kernel: asyncio.AbstractEventLoop) -> Iterator[Non
 
 
 class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
-    """The `_rc_` methods are those that rendercanvas asks of a back end."""
+    """A canvas that is also a Jupyter widget, and shows in every page that displays it.
+
+    The `_rc_` methods are those that rendercanvas requires of a back end.
+    """
 
     _rc_canvas_group = BaseCanvasGroup(loop)
-    _esm = _source("rendercanvas.core", "renderview.js") + _source(__package__, "page_canvas.js")
-    _css = _source("rendercanvas.core", "renderview.css") + _CSS
+    _esm = _read_resource("rendercanvas.core", "renderview.js") + _read_resource(
+        __package__, "page_canvas.js"
+    )
+    _css = _read_resource("rendercanvas.core", "renderview.css") + _CSS
 
-    # The state that the page gets, and gets again after a reload.
+    # The widget's state, which a page gets when it loads or reloads, and at each change.
     is_open = traitlets.Bool(True).tag(sync=True)
-    height = traitlets.Int(_FIRST_SIZE[1]).tag(sync=True)
+    height = traitlets.Int(_INITIAL_SIZE[1]).tag(sync=True)
     title = traitlets.Unicode().tag(sync=True)
     printed = traitlets.Unicode().tag(sync=True)
     css_while_live = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, max_fps: int) -> None:
         self.kernel_loop = asyncio.get_running_loop()
-        self.is_seen = False
-        self.on_sight: Callable[[bool], None] = lambda _: None
-        self.on_rest: Callable[[], None] = lambda: None
-        """Called when no new frame has come for a moment."""
+        self.is_visible = False
+        """Whether a page has the viewer on screen, and is answering frames."""
+        self.on_visibility: Callable[[bool], None] = lambda _: None
+        """A callback that gets `is_visible` whenever it changes."""
+        self.on_idle: Callable[[], None] = lambda: None
+        """A callback for when no new frame has been drawn for a moment."""
         self.on_message: Callable[[Message], None] = lambda _: None
-        """Hears all that a page sends."""
+        """A callback that gets every message that a page sends."""
         self._timers: dict[Callable[[], None], asyncio.TimerHandle] = {}
-        self._picture = Image.new("RGB", (1, 1))
-        self._sent = self._answered = 0
+        self._last_image = Image.new("RGB", (1, 1))
+        self._sent_index = self._answered_index = 0
         self._wants_to_draw = False
         self._held_keys: set[str] = set()
-        with _leaving_interrupts_alone(self.kernel_loop):
-            super().__init__(size=_FIRST_SIZE, title="", max_fps=max_fps)
+        with _keeping_interrupt_handler(self.kernel_loop):
+            super().__init__(size=_INITIAL_SIZE, title="", max_fps=max_fps)
         self._set_visible(False)
-        # Some versions of JupyterLab have a widget's messages arrive on another thread.
+        # With some versions of JupyterLab, a widget's messages arrive on another thread.
         self.on_msg(
-            lambda _, message, __: self.kernel_loop.call_soon_threadsafe(self._hear, message)
+            lambda _, message, __: self.kernel_loop.call_soon_threadsafe(self._receive, message)
         )
         self._final_canvas_init()
 
     @property
     def is_removed(self) -> bool:
-        """Whether its output has just gone from the page."""
+        """Whether the canvas's output has been removed from the page, so it is about to close."""
         return self.close in self._timers
 
-    def last_frame(self, kind: str) -> bytes:
-        """As PNG or JPEG."""
+    def last_frame(self, image_format: str) -> bytes:
+        """Return the latest frame, encoded in `image_format`: "PNG" or "JPEG"."""
         file = io.BytesIO()
-        self._picture.save(file, kind, quality=80, compress_level=3)
+        self._last_image.save(file, image_format, quality=80, compress_level=3)
         return file.getvalue()
 
     def schedule(self, callback: Callable[[], None], seconds: float | None) -> None:
-        """In place of any earlier order for it. None cancels that, and so does closing."""
+        """Call `callback` after `seconds`, in place of any call to it that is pending.
+
+        Passing None only cancels the pending call. Closing the canvas cancels them all.
+        """
 
         def call() -> None:
             del self._timers[callback]
@@ -136,56 +153,61 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
             self._timers[callback] = self.kernel_loop.call_later(seconds, call)
 
     def schedule_once(self, callback: Callable[[], None], seconds: float) -> None:
-        """Unless it is already to be called."""
+        """Call `callback` after `seconds`, unless a call to it is pending already."""
         if callback not in self._timers:
             self.schedule(callback, seconds)
 
-    # From the page.
+    # Messages from the page.
 
-    def _hear(self, message: Message) -> None:
+    def _receive(self, message: Message) -> None:
         if not self.is_open:
             return
         self.on_message(message)
         kind = message["type"]
         if kind in ("seen", "hidden", "removed"):
-            self._hear_of_sight(kind, message["index"])
+            self._receive_visibility(kind, message["index"])
         elif kind == "resize":
             self._size_info.set_physical_size(
                 message["pwidth"], message["pheight"], message["ratio"]
             )
         elif kind == "focus_out":
             self._release_keys()
-        elif kind in _INPUT:
-            self._take_input(kind, message)
+        elif kind in _INPUT_EVENTS:
+            self._submit_input(kind, message)
 
-    def _hear_of_sight(self, kind: str, index: int) -> None:
+    def _receive_visibility(self, kind: str, index: int) -> None:
+        """Handle a page's report that the viewer is "seen", "hidden" or "removed".
+
+        `index` is that of the last frame that the page has shown, or 0 if it has shown none.
+        """
         self.schedule(self.close, _REMOVED_SECONDS if kind == "removed" else None)
         if kind == "removed":
             self.send({"type": "roll_call"})  # Another browser may have the notebook open.
         if kind != "seen":
-            self._lose_sight()
+            self._become_hidden()
             return
-        self._answered = max(self._answered, index)
-        is_behind = self._answered < self._sent
-        self.schedule(self._lose_sight, _ANSWER_SECONDS if is_behind else None)
-        if not self.is_seen or index == 0:
-            # It may have missed frames, and would then never answer for them.
-            self._answered = self._sent
-            self._send_picture("PNG")
-            self._set_seen(True)
+        self._answered_index = max(self._answered_index, index)
+        is_behind = self._answered_index < self._sent_index
+        self.schedule(self._become_hidden, _ANSWER_SECONDS if is_behind else None)
+        if not self.is_visible or index == 0:
+            # The page may have missed frames, and would then never answer for them.
+            self._answered_index = self._sent_index
+            self._send_frame("PNG")
+            self._change_visibility(True)
         self._draw_if_due()
 
-    def _lose_sight(self) -> None:
+    def _become_hidden(self) -> None:
         self._release_keys()
-        self._set_seen(False)
+        self._change_visibility(False)
 
-    def _set_seen(self, is_seen: bool) -> None:
-        if is_seen != self.is_seen:
-            self.is_seen = is_seen
-            self._set_visible(is_seen)
-            self.on_sight(is_seen)
+    def _change_visibility(self, is_visible: bool) -> None:
+        if is_visible != self.is_visible:
+            self.is_visible = is_visible
+            self._set_visible(is_visible)
+            self.on_visibility(is_visible)
 
-    def _take_input(self, kind: str, message: Message) -> None:
+    def _submit_input(self, kind: str, message: Message) -> None:
+        """Pass a key or pointer message on as a rendercanvas event, and track the keys held."""
         if kind == "key_down":
             self._held_keys.add(message["key"])
         elif kind == "key_up":
@@ -196,28 +218,36 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
             self._release_keys()  # macOS reports no release of a key while Cmd is down.
 
     def _release_keys(self) -> None:
-        """For when their release will not be heard of."""
+        """Submit a release for every key that is held, when the page will not report the
+        real one.
+        """
         while self._held_keys:
             key = self._held_keys.pop()
             self.submit_event({"event_type": "key_up", "key": key, "modifiers": ()})
 
-    # To the page.
+    # Frames to the page.
 
     def _draw_if_due(self) -> None:
-        if self._wants_to_draw and self._sent - self._answered < _MOST_UNANSWERED:
+        """Draw a frame if one has been asked for, unless the page is too far behind."""
+        if self._wants_to_draw and self._sent_index - self._answered_index < _MAX_UNANSWERED_FRAMES:
             self._wants_to_draw = False
             self._time_to_draw()
 
-    def _send_picture(self, kind: str) -> None:
-        self._sent += 1
-        frame = {"type": "frame", "index": self._sent, "mimetype": f"image/{kind.lower()}"}
-        self.send(frame, [self.last_frame(kind)])
-        self.schedule_once(self._lose_sight, _ANSWER_SECONDS)
+    def _send_frame(self, image_format: str) -> None:
+        self._sent_index += 1
+        frame = {
+            "type": "frame",
+            "index": self._sent_index,
+            "mimetype": f"image/{image_format.lower()}",
+        }
+        self.send(frame, [self.last_frame(image_format)])
+        self.schedule_once(self._become_hidden, _ANSWER_SECONDS)
 
-    def _rest(self) -> None:
-        if self.is_seen:
-            self._send_picture("PNG")
-        self.on_rest()
+    def _become_idle(self) -> None:
+        """Replace the page's last JPEG frame with a lossless one, and call `on_idle`."""
+        if self.is_visible:
+            self._send_frame("PNG")
+        self.on_idle()
 
     def _rc_get_present_info(self, present_methods: list[str]) -> dict[str, Any]:
         return {"method": "bitmap", "formats": ["rgba-u8"]}
@@ -227,16 +257,16 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
         self.schedule(self._draw_if_due, 0)
 
     def _rc_present_bitmap(self, *, data: Any, **_: Any) -> None:
-        self._picture = Image.fromarray(data).convert("RGB")
-        if self.is_seen:
-            self._send_picture("JPEG")
-        self.schedule(self._rest, _REST_SECONDS)
+        self._last_image = Image.fromarray(data).convert("RGB")
+        if self.is_visible:
+            self._send_frame("JPEG")
+        self.schedule(self._become_idle, _IDLE_SECONDS)
 
     def _rc_force_paint(self) -> None:
-        """A frame goes to the page as it is presented."""
+        """Do nothing, since each frame goes to the page as soon as it is presented."""
 
     def _rc_set_logical_size(self, width: float, height: float) -> None:
-        """Until a page tells its own."""
+        """Set the size to draw at until a page reports its own."""
         self._size_info.set_physical_size(round(width), round(height), 1.0)
 
     def _rc_set_title(self, title: str) -> None:

@@ -1,4 +1,7 @@
-"""The system's file dialogs, through portable-file-dialogs. No call waits for the user."""
+"""The operating system's file dialogs, through the portable-file-dialogs library.
+
+No call here waits for the user: the app polls an open dialog until it is done.
+"""
 
 import os
 import shutil
@@ -7,24 +10,28 @@ from pathlib import Path
 
 from lifescope.viewer.workspace.host import FileRequest
 
-# Elsewhere than on Windows and macOS it runs one of these. With none, it would answer nonsense.
-_HELPERS = "zenity", "matedialog", "qarma", "kdialog"
+# Except on Windows and macOS, the library runs one of these programs, which it finds with `which`.
+# If none is installed, its answers are nonsense.
+_DIALOG_PROGRAMS = "zenity", "matedialog", "qarma", "kdialog"
 
 
 def are_available() -> bool:
+    """Return whether this machine has file dialogs, and the user has not turned them off."""
     if os.environ.get("LIFESCOPE_OWN_DIALOGS"):
         return False
     if sys.platform in ("win32", "darwin"):
         return True
-    return bool(shutil.which("which")) and any(map(shutil.which, _HELPERS))
+    return bool(shutil.which("which")) and any(map(shutil.which, _DIALOG_PROGRAMS))
 
 
 class SystemPicker:
+    """A `Picker` that opens one of the system's file dialogs as soon as it is made."""
+
     def __init__(self, request: FileRequest) -> None:
-        # Not before `libraries.load`, since this brings a GLFW library of its own.
+        # This import loads a GLFW library, so it must not happen before `gui_libraries.load`.
         from imgui_bundle import portable_file_dialogs as dialogs
 
-        # A folder ends in a separator, or zenity would start in its parent.
+        # A folder's path must end in a separator, or zenity would start in its parent.
         start = os.path.join(request.folder, request.name)  # noqa: PTH118
         if sys.platform == "darwin" and request.name:
             start = request.name  # AppleScript is given a folder or a name, never both.
@@ -35,7 +42,7 @@ class SystemPicker:
         if request.kind == "folder":
             self._dialog = dialogs.select_folder(title, start)
         elif request.kind == "save":
-            # The window asks about a name that is taken, once it has added any suffix.
+            # The viewer itself asks before overwriting a file, once it has added any suffix.
             self._dialog = dialogs.save_file(title, start, filters, dialogs.opt.force_overwrite)
         else:
             self._dialog = dialogs.open_file(title, start, filters)
@@ -49,6 +56,6 @@ class SystemPicker:
         return Path(name) if Path(name).is_absolute() else None
 
     def close(self) -> None:
-        # Once it has ended, its process's number may be another's.
+        # Once the dialog's process has ended, its process ID may belong to another program.
         if not self.is_done():
             self._dialog.kill()

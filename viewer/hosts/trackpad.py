@@ -1,7 +1,8 @@
-"""Tells a trackpad from a mouse's wheel, which GLFW reports alike.
+"""Converts GLFW's scroll distances to notches of a mouse wheel, whichever device made them.
 
-On macOS and Wayland it counts ten points of a finger's travel as one notch, so that a short swipe
-would zoom a thousandfold. Only the numbers show which of the two has moved:
+GLFW reports a trackpad and a wheel alike. On macOS and Wayland it counts ten points of a finger's
+travel as one unit, so if each unit were a notch, a short swipe would zoom a thousandfold. Only the
+numbers show which device has moved:
 
 | | A wheel gives | A trackpad gives |
 |---|---|---|
@@ -11,16 +12,19 @@ would zoom a thousandfold. Only the numbers show which of the two has moved:
 
 import math
 
-_POINTS_A_UNIT = 10
-_POINTS_A_NOTCH = 50
+_POINTS_PER_UNIT = 10
+_POINTS_PER_NOTCH = 50
+"""The distance that a finger travels on a trackpad to zoom as far as one notch of a wheel."""
 
 
 def notches_on_macos(units: float) -> float:
-    points = units * _POINTS_A_UNIT
+    """Convert a scroll distance from GLFW on macOS. A wheel's event is one notch at any speed."""
+    points = units * _POINTS_PER_UNIT
     is_trackpad = math.isclose(points, round(points), abs_tol=1e-6)
-    return points / _POINTS_A_NOTCH if is_trackpad else math.copysign(1, units)
+    return points / _POINTS_PER_NOTCH if is_trackpad else math.copysign(1, units)
 
 
 def notches_on_wayland(units: float) -> float:
+    """Convert a scroll distance from GLFW on Wayland. A wheel's distance is left as it is."""
     is_wheel = abs(units) >= 1 and (2 * units) % 1 == 0
-    return units if is_wheel else units * _POINTS_A_UNIT / _POINTS_A_NOTCH
+    return units if is_wheel else units * _POINTS_PER_UNIT / _POINTS_PER_NOTCH

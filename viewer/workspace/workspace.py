@@ -242,18 +242,18 @@ class Workspace:
                     on_return.callback(document.lend_content())
             return on_return.pop_all().close
 
-    def close(self, patience: float | None = None) -> None:
+    def close(self, timeout: float | None = None) -> None:
         """Stop all background work, and close every document.
 
         Unless the user chose to quit, unsaved edits are kept for the next launch to offer back.
-        `patience` is the longest time, in seconds, to wait for each worker that is not saving.
+        `timeout` is the longest time, in seconds, to wait for each worker that is not saving.
         """
         self.searcher.stop()
         self.library.close()
         self.loader.cancel()
         self.notices.cancel_all()
         for document in self.tabs.all:
-            document.close(self.closer.has_quit, patience)
+            document.close(self.closer.has_quit, timeout)
         self.searcher.close()
 
     # Commands that keys, menus and panels call.

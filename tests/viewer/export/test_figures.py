@@ -116,7 +116,7 @@ def test_render_refuses_bad_arguments_in_one_line(options):
     ids=str,
 )
 def test_show_refuses_bad_arguments_before_any_window_opens(options, monkeypatch):
-    monkeypatch.delattr(launch, "in_window")
+    monkeypatch.delattr(launch, "open_window")
     with pytest.raises(ls.OptionError):
         ls.show(**{"world": ls.load("glider")} | options)
 

@@ -50,7 +50,7 @@ def test_a_film_is_finished_after_quitting(drive, tmp_path, kind):
     driver.answer(Frames="4")
     driver.dialog.name = str(path := tmp_path / "out.gif")
     driver.workspace.notices.answer(None)
-    driver.workspace.close(patience=0)
+    driver.workspace.close(timeout=0)
     eventually(path.exists)
     assert Image.open(path).n_frames == 4
 

@@ -13,7 +13,7 @@ from helpers.lab import Viewer
 from helpers.paths import ROOT
 
 import lifescope as ls
-from lifescope.viewer.hosts.cell_outputs import Printed
+from lifescope.viewer.hosts.cell_outputs import PrintedText
 
 SHOWING, OTHER = 2, 1
 """Cells of the example, which later checks write over."""
@@ -33,7 +33,7 @@ def workspace():
     return viewers[-1].workspace
 
 def is_at_rest(app):
-    return not app.canvas.is_seen and app.workspace.active.worker.wait_until_idle(0)
+    return not app.canvas.is_visible and app.workspace.active.worker.wait_until_idle(0)
 
 def seek_for_ever(timeline, generation, stop):
     "As in a huge world. Leaves files to say that it has begun, and that a cell is waiting."
@@ -162,7 +162,9 @@ def copy_and_paste_use_the_clipboard_of_the_system(lab, _):
     viewer = show(lab, "world = ls.load('glider')\nls.show(world, paused=True)")
     viewer.focus()
     viewer.press("Control+a", "Control+c")
-    eventually(lambda: lab.ask("viewers[-1].host.text and not viewers[-1].host._is_ahead or 0"))
+    eventually(
+        lambda: lab.ask("viewers[-1].host.text and not viewers[-1].host._has_pending_copy or 0")
+    )
 
     # The keys need no permission: into another cell's editor, and out of it.
     editor = lab.cell(OTHER).locator(".cm-content")
@@ -298,7 +300,7 @@ def test_the_viewer_in_jupyterlab(tmp_path):
 
 def test_only_the_end_of_endless_printing_is_kept():
     notices = []
-    printed = Printed(lambda: notices.append(1))
+    printed = PrintedText(lambda: notices.append(1))
     for number in range(100_000):
         printed.write(f"working\r{number}\n")
     first, *numbers = printed.take().splitlines()

@@ -92,8 +92,8 @@ def test_wayland_alone_opens_a_window_that_takes_keys_and_clicks(screen, tmp_pat
 ONE_GLFW = """
 import os, sys
 {before}
-from lifescope.viewer.hosts import libraries
-libraries.load()
+from lifescope.viewer.hosts import gui_libraries
+gui_libraries.load()
 from imgui_bundle import imgui
 assert imgui.create_context()
 (loaded,) = {{line.split()[-1] for line in open("/proc/self/maps") if "libglfw" in line}}
@@ -119,10 +119,10 @@ def test_one_glfw_is_loaded_whatever_came_first(before, build):
 
 MINIMISED_AS_ON_WINDOWS = """
 import glfw
-from lifescope.viewer.hosts.desktop import Window
+from lifescope.viewer.hosts.desktop import DesktopWindow
 from lifescope.viewer.workspace.settings import Settings
 
-window = Window(Settings.load())
+window = DesktopWindow(Settings.load())
 glfw.set_window_title(window._window, "scaled")
 def run_until(size):
     while window.canvas.get_physical_size() != size:

@@ -221,7 +221,7 @@ def test_a_dropped_file_opens(screen, tmp_path):
     script = f"""
 import lifescope as ls
 from lifescope.viewer.hosts import launch
-app = launch.in_window(launch.Start([ls.load("glider")], paused=True))
+app = launch.open_window(launch.LaunchOptions([ls.load("glider")], paused=True))
 import ctypes, glfw
 window = app.host._window
 drop = glfw._glfw.glfwSetDropCallback(window, glfw._GLFWdropfun(print))
