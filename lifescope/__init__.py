@@ -243,20 +243,16 @@ def render(
     >>> ls.render(ls.load("glider"), pixels=(120, 80)).shape
     (80, 120, 3)
     """
-    from lifescope.engine.models.model import Model
     from lifescope.engine.subjects import subject_of
     from lifescope.viewer.export import pipeline
     from lifescope.viewer.export.film import Film
     from lifescope.viewer.view.colours import Colours
 
     colours = Colours.of(cmap, colors, vmin, vmax)
-    shots = generations, frames, every, fps, pixels, region, follow
-    wanted = Film(*shots, theme, cell_size=cell_size, grid=grid, colours=colours)
-    target, subject = pipeline.destination(path), subject_of(world, step, film)
-    if isinstance(subject, Model):
-        return pipeline.render_model(subject, target, wanted)
-    pipeline.check_world(subject, target, wanted)
-    return pipeline.render(subject, target, wanted)
+    frame_options = generations, frames, every, fps, pixels, region, follow
+    options = Film(*frame_options, theme, cell_size=cell_size, grid=grid, colours=colours)
+    target = pipeline.destination(path)
+    return pipeline.render(subject_of(world, step, film), target, options)
 
 
 def _draw_world(world: "World") -> bytes | None:

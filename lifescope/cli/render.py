@@ -13,7 +13,7 @@ from lifescope.cli.progress import BackgroundStepper, progress_bar
 from lifescope.engine.system.atomic import expanded
 from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
-from lifescope.viewer.export.film import Film
+from lifescope.viewer.export.film import Film, FilmRequest
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
 
@@ -59,7 +59,7 @@ def render(
     chosen = {name: options.pop(name) for name in names}
     film = Film(**chosen, grid=False if no_grid else None, colours=colours)
     target = expanded(output)
-    pipeline.check(film, target, Budget.of(options["memory"]))
+    pipeline.check(FilmRequest(film, target, Budget.of(options["memory"])))
     if options["pattern"] == "-" and _is_standard_input(target):
         raise FileError(f"{target} is {pipeline.OWN_INPUT}")
     world = open_world(**options)

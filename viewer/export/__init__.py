@@ -1,16 +1,16 @@
-"""Screenshots and films.
+"""Screenshots, pictures and films, drawn with the window's renderer but with no display.
 
-    film.py          `Film`: what is asked for, and all that can be refused before any work
-    shots.py         which generations a film shows, and where it looks
-    model_shots.py   the same for a simulation or an array
-    pictures.py      draws those with the window's own scene, on a canvas with no display
-    easel.py         that canvas
-    remote_easel.py  the same in a child process, where a GPU may be lost
-    encoders.py      from pictures to PNG, GIF or MP4
-    from_window.py   the window's dialogs for all this
-    film_child.py    the process that makes a film for the window, and orders.py what it is sent
+Read `pipeline.py` first. Worlds and models share that one pipeline, and differ only in the source
+of their frames. A still picture is a film of one frame.
 
-pygfx draws on one thread only. A script or a command draws on its own, unless the adapter is a
-card, and the window takes screenshots on its own. A film would hold the window up, so it is made by
-another process.
+    pipeline.py      `make_film`: checks a request, draws each frame, and encodes the result
+    film.py          `Film`, the user's options, and `FilmRequest`, which adds the destination
+    frames.py        `FrameSource`, the interface through which the pipeline gets its frames
+    world_frames.py  the frames of a world: which generations, and where the view looks
+    model_frames.py  the frames of a simulation or an array
+    offscreen.py     draws a frame with no display, in this process or, on a GPU, in a child
+    encoders.py      writes images as PNG, GIF or MP4
+    transfer.py      what the window sends to the child process that makes a film for it
+
+Only `pipeline.py` and `offscreen.py` import pygfx, so the workspace may import the other files.
 """

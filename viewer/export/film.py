@@ -1,6 +1,9 @@
 """What a picture or a film is to show."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import islice
 from numbers import Real
 from pathlib import Path
@@ -12,6 +15,7 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, OptionError, describe_count, describe_value
 from lifescope.engine.system.extras import require
+from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import whole_number
 from lifescope.viewer.view.camera import ShipTrack
 from lifescope.viewer.view.colours import Colours
@@ -19,10 +23,18 @@ from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
-_MAX_SIDE = 4096  # With hexagons' shear, the texture is within the 8192 that every adapter allows.
+DEFAULT_FRAME_COUNT = 60
+"""The length of a film for which no length is asked, unless it loops or is of a recording."""
+
+_MAX_SIDE = 4096  # Even with hexagons' shear, the texture is within the 8192 that all GPUs allow.
 _MAX_FPS = 240
 _MAX_GIF_FPS = 50  # Browsers slow down a GIF whose frames last under 20 ms.
 _MAX_FRAMES = 1_000_000
+
+# Limits on the size of a picture for which no size is asked, in pixels.
+_LARGEST_DEFAULT = Viewport(1024, 768)
+_MIN_DEFAULT_SIDE = 16
+_MAX_DEFAULT_CELL = 24
 
 
 @dataclass(frozen=True)
@@ -65,18 +77,18 @@ class Film:
             if self.cell_size > _MAX_SIDE:
                 raise OptionError(f"a cell is at most {_MAX_SIDE} pixels wide; ask for fewer")
         if self.pixels is not None:
-            self._take_pixels()
+            self._normalise_pixels()
         if self.region is not None:
-            self._take_region()
+            self._normalise_region()
 
-    def _take_pixels(self) -> None:
+    def _normalise_pixels(self) -> None:
         given = _items(self.pixels, 2, "pixels must be (width, height)")
         sides = tuple(whole_number(side, "a side in pixels", 1) for side in given)
         if max(sides) > _MAX_SIDE:
             raise OptionError(f"a picture is at most {_MAX_SIDE} pixels a side; ask for fewer")
         self._set("pixels", sides)
 
-    def _take_region(self) -> None:
+    def _normalise_region(self) -> None:
         given = _items(self.region, 4, "the region must be (x, y, width, height)")
         if self.follow:
             raise OptionError("a fixed region cannot follow the pattern; give only one of the two")
@@ -97,7 +109,7 @@ class Film:
         """Return the lattice to draw on. `cell_size` asks for square cells, even on a map."""
         return replace(own, stretch=Lattice().stretch) if self.cell_size else own
 
-    def view_of(self, subject: Rect) -> Viewport | None:
+    def exact_view(self, subject: Rect) -> Viewport | None:
         """With `subject` in the middle, if `cell_size` or `pixels` settles how."""
         if not (size := self.cell_size):
             return self.pixels and Viewport(*self.pixels).fitted(subject, fill=1)
@@ -109,7 +121,7 @@ class Film:
             )
         return Viewport(width, height, scale=float(size)).centred(*middle_of(subject))
 
-    def check(self, path: Path) -> None:
+    def check_destination(self, path: Path) -> None:
         """Refuses now what would fail after a long run."""
         suffix = path.suffix.lower()
         if suffix not in (".png", ".gif", ".mp4"):
@@ -127,11 +139,79 @@ class Film:
         atomic.check_destination(path)
 
 
-def _items(value: Any, count: int, rule: str) -> tuple[Any, ...]:
+@dataclass(frozen=True)
+class FilmRequest:
+    """A film's options, with where the film goes and how much memory it may take."""
+
+    film: Film
+    path: Path | None
+    """The file to write, or None to return the pixels."""
+    budget: Budget
+    largest: Viewport = _LARGEST_DEFAULT
+    """The most pixels that the picture may have, if the options give no size."""
+
+    @property
+    def is_animated(self) -> bool:
+        """Whether the result can hold more than one frame."""
+        return self._suffix != ".png" if self.path else self.film.frames is not None
+
+    @property
+    def _suffix(self) -> str:
+        return self.path.suffix.lower() if self.path else ""
+
+    def first_view(self, find_subject: Callable[[], Rect]) -> Viewport:
+        """Return the viewport of the first frame.
+
+        `find_subject` gives the rectangle to show, in layout coordinates. It may be slow, and is
+        not called for a film of the window's own view.
+        """
+        view = self.film.view or self.fitted_view(find_subject())
+        if self._suffix != ".mp4":
+            return view
+        # The sides of an MP4 must be even.
+        return replace(
+            view, width=view.width + view.width % 2, height=view.height + view.height % 2
+        )
+
+    def fitted_view(self, subject: Rect) -> Viewport:
+        """Return a viewport that shows `subject`, at the size asked for or else one that suits."""
+        if exact := self.film.exact_view(subject):
+            return exact
+        view = self.largest.fitted(subject, fill=1, largest=_MAX_DEFAULT_CELL)
+        # Below two pixels a cell, the scale is a power of two, so that no cell is blurred.
+        scale = view.scale if view.scale >= 2 else 2.0**-view.covering_shift
+        width = max(_MIN_DEFAULT_SIDE, math.ceil(subject.width * Fraction(scale)))
+        height = max(_MIN_DEFAULT_SIDE, math.ceil(subject.height * Fraction(scale)))
+        return replace(
+            view, width=min(width, view.width), height=min(height, view.height), scale=scale
+        )
+
+    def check(self) -> None:
+        """Raise any error that can be foreseen without stepping or drawing."""
+        film = self.film
+        if self.path:
+            film.check_destination(self.path)
+        view = film.view or (film.pixels and Viewport(*film.pixels))
+        if film.frames and view:
+            self.check_size(int(film.frames), view)
+
+    def check_size(self, count: int, view: Viewport) -> None:
+        """Raise `LimitError` if `count` frames of this size would take too much memory."""
+        pixels = count * view.width * view.height
+        if self.path is None:
+            what = f"an array of {count:,} frames"
+            self.budget.check(3 * pixels, what, "ask for fewer, or give a path")
+        elif self._suffix == ".gif":
+            # Pillow holds all of a GIF's frames twice, at a byte a pixel.
+            what = f"a GIF of {count:,} frames"
+            self.budget.check(2 * pixels, what, "ask for fewer, or use .mp4")
+
+
+def _items(value: Any, count: int, requirement: str) -> tuple[Any, ...]:
     try:
         items = () if isinstance(value, str | bytes) else tuple(islice(value, count + 1))
     except TypeError:
         items = ()
     if len(items) != count:
-        raise OptionError(f"{rule}, not {describe_value(value)}")
+        raise OptionError(f"{requirement}, not {describe_value(value)}")
     return items

@@ -13,13 +13,8 @@ from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import OptionError
-from lifescope.viewer.export.film import Film
-from lifescope.viewer.export.world_frames import (
-    DEFAULT_FRAME_COUNT,
-    Taken,
-    framing,
-    with_even_sides,
-)
+from lifescope.viewer.export.film import DEFAULT_FRAME_COUNT, FilmRequest
+from lifescope.viewer.export.frames import Frame, Frames
 from lifescope.viewer.view import false_colour, limits
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.false_colour import ColourScale
@@ -30,17 +25,22 @@ from lifescope.viewer.view.themes import theme_named
 _MOST_HELD_BYTES = 1 << 30
 
 
-class ModelShots:
+class ModelFrames:
+    """The source of frames for a film of a model, which is put back as it was afterwards."""
+
     def __init__(
         self,
+        request: FilmRequest,
         model: Model,
-        film: Film,
-        moving: bool,
-        even: bool,
         seen: Limits | None = None,
         stop: Stop = lambda: False,
     ) -> None:
-        """`seen` are the limits that the window has come to. After `stop`, no more is taken."""
+        """Settle the film's length and view.
+
+        `seen` are the limits of the numbers that the window has shown so far. The film ends early
+        if `stop` returns true.
+        """
+        film = request.film
         if film.follow:
             raise OptionError("an array has no pattern to follow; give a region instead")
         self._model, self._film, self._stop = model, film, stop
@@ -50,14 +50,13 @@ class ModelShots:
         self._needs_limits = field.values.dtype != np.uint8 if field.is_colour else not has_limits
         self._lattice = film.lattice_for(Lattice.of_board(field.topology, field.georeference))
         self._seen = seen or limits.first_limits(model, field)
-        whole = -(-model.length // int(film.every)) if model.length else DEFAULT_FRAME_COUNT
-        self.count = int(film.frames or (whole if moving else 1))
+        full_length = -(-model.length // int(film.every)) if model.length else DEFAULT_FRAME_COUNT
+        self.count = int(film.frames or (full_length if request.is_animated else 1))
         # An array's x and y are its columns and rows.
         cells = Rect(*film.region).moved(board.x, board.y) if film.region else board
-        view = film.view or framing(film, self._lattice.layout_rect(cells))
-        self.view = with_even_sides(view) if even else view
+        self.view = request.first_view(lambda: self._lattice.layout_rect(cells))
 
-    def taken(self, trails: bool) -> Taken:
+    def frames(self) -> Frames:
         model, film = self._model, self._film
         with model.restored_afterwards() if self.count > 1 or film.generations else nullcontext():
             scale, has_told = None, False
@@ -70,10 +69,8 @@ class ModelShots:
                         "look through first; give vmin and vmax"
                     )
                 raster = self._raster_of(field, scale)
-                yield (
-                    Drawable(topology=field.topology, lattice=self._lattice, raster=raster),
-                    self.view,
-                )
+                drawable = Drawable(topology=field.topology, lattice=self._lattice, raster=raster)
+                yield Frame(drawable, self.view)
 
     def _with_limits_ahead(self) -> Iterator[Field]:
         """A film has no colour bar, so a number should keep one colour throughout. A model may be

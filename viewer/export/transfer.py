@@ -1,45 +1,73 @@
-"""The orders for films that the window sends to a child process, which `film_child.py` runs.
+"""What the window sends to the child process that makes a film for it.
 
-They are kept apart from that file because the window's workspace must not import pygfx.
+pygfx draws on one thread only, so making a film in the window's process would freeze the window.
+The child runs the same pipeline as `render` does. On a GPU it therefore draws through a child of
+its own: losing the GPU ends every process that uses it, and the film's process must survive to
+draw the frame again.
+
+A world is sent whole, and the child steps its own copy. A model's functions cannot be sent, so
+the document's worker steps the model and sends each frame.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from lifescope.engine.grid.georeference import Georeference
-from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.system.memory import Budget
+from lifescope.engine.algorithms.universe import Stop
+from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.edit_log import Edit
-from lifescope.viewer.export.film import Film
-from lifescope.viewer.view.viewport import Viewport
+from lifescope.viewer.document.model_content import ModelContent
+from lifescope.viewer.document.world_content import WorldContent
+from lifescope.viewer.export.film import DEFAULT_FRAME_COUNT, Film, FilmRequest
+from lifescope.viewer.export.frames import Frames, OpenSource, ReceivedFrames
+from lifescope.viewer.export.model_frames import ModelFrames
+from lifescope.viewer.export.world_frames import WorldFrames
 
-MAKE_FILM = "lifescope.viewer.export.film_child:make_film"
-"""The name of the function that carries out an order."""
-
-
-@dataclass(frozen=True)
-class Order:
-    film: Film
-    path: Path
-    budget: Budget
+MAKE_FILM = "lifescope.viewer.export.pipeline:make_film_for_parent"
+"""The function that the child runs. It is given by name, as the workspace must not import pygfx."""
 
 
 @dataclass(frozen=True)
-class WorldOrder(Order):
-    """An order for a film of a world, of which the child steps its own copy."""
+class FilmTransfer:
+    """The arguments of `MAKE_FILM`, and any frames that must be sent after them."""
 
-    pattern: PatternData
-    georeference: Georeference | None
-    edits: tuple[Edit, ...]
-    """The edits that the script's `on_step` makes during the film."""
+    request: FilmRequest
+    open_source: OpenSource
+    frames: Frames | None = None
+    """The frames, if the child cannot make them. Taking one steps the document's model."""
 
 
-@dataclass(frozen=True)
-class StreamOrder(Order):
-    """An order for a film of a model, whose `count` frames follow it as separate messages.
+@contextmanager
+def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterator[FilmTransfer]:
+    """Prepare a film of a document for sending. Call this on the document's worker.
 
-    The window steps the model itself, since only its process has the user's functions.
+    Any `frames` must be taken inside the `with` block, which then puts the model back.
     """
+    if isinstance(content, WorldContent):
+        yield _copy_of_world(content, film, path, stop)
+        return
+    assert isinstance(content, ModelContent)
+    request = FilmRequest(film, path, content.model.budget)
+    source = ModelFrames(request, content.model, content.seen, stop)
+    receive = partial(ReceivedFrames, count=source.count, view=source.view)
+    with content.lent(), closing(source.frames()) as frames:
+        yield FilmTransfer(request, receive, frames)
 
-    count: int
-    view: Viewport
+
+def _copy_of_world(content: WorldContent, film: Film, path: Path, stop: Stop) -> FilmTransfer:
+    """Pack a snapshot of the world, and the edits that its `on_step` script makes during the film.
+
+    The child cannot run the script, so the script is run ahead here and its edits are recorded.
+    """
+    pattern, georeference = content.automaton.snapshot(), content.automaton.georeference
+    edits: tuple[Edit, ...] = ()
+    if content.script:
+        count = film.frames or DEFAULT_FRAME_COUNT
+        film = replace(film, frames=count)
+        edits = content.timeline.record_script_edits(film.every * (count - 1), stop)
+    return FilmTransfer(
+        FilmRequest(film, path, content.own_budget),
+        partial(WorldFrames.of_snapshot, pattern=pattern, georeference=georeference, edits=edits),
+    )

@@ -15,105 +15,88 @@ view is fitted to all that they cover: the subject.
 
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Protocol
 
 from lifescope.engine.analysis.identify import identify_all_states
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid import raster
 from lifescope.engine.grid.geometry import Rect
+from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.raster import Raster, StateColours
+from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.conversion import live_cells
 from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.edit_log import Edit
-from lifescope.viewer.export.film import Film
+from lifescope.viewer.export.film import DEFAULT_FRAME_COUNT, FilmRequest
+from lifescope.viewer.export.frames import Frame, Frames
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.lattice import Lattice, Point
 from lifescope.viewer.view.themes import TRAIL_LENGTH, theme_named
 from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
-DEFAULT_FRAME_COUNT = 60  # Of a film that does not loop.
-_LONGEST_LOOP = 600
-_LARGEST = Viewport(1024, 768)
-_LEAST_SIDE = 16
-_CELL_PIXELS = 24  # At most.
+_LONGEST_LOOP = 600  # The longest period, and the most frames, of a film that is made to loop.
 _MARGIN = 2  # Cells round the subject.
 _FRAMES_BETWEEN_CHECKS = 1000
 _STILL: Point = Fraction(0), Fraction(0)
 
-Taken = Generator[tuple[Drawable, Viewport], None, None]
-SizeCheck = Callable[[int, int, int], None]
-"""Is told the number of frames, and their width and height. It may raise."""
 
+class WorldFrames:
+    """The source of frames for a film of a world. The world itself is left unchanged."""
 
-class Reel(Protocol):
-    """All that `pictures.py` asks of a film's shots."""
+    def __init__(self, request: FilmRequest, world: World, edits: Sequence[Edit] = ()) -> None:
+        """Settle the film's length and view, which may mean stepping a copy through all of it.
 
-    count: int
-    view: Viewport
-    """That of the first frame. All have its size."""
-
-    def taken(self, trails: bool) -> Taken: ...
-
-
-class Shots:
-    """The reel of a world."""
-
-    def __init__(
-        self,
-        start: World,
-        film: Film,
-        moving: bool = False,
-        even: bool = False,
-        largest: Viewport = _LARGEST,
-        check_size: SizeCheck = lambda *_: None,
-        edits: Sequence[Edit] = (),
-    ) -> None:
-        """`moving` is for a film and not a picture. `even` rounds the sides up to even numbers.
-        `edits` are those that a script makes on the way."""
-        self._start = start
-        self._film = film
+        `edits` are those that an `on_step` script made, to be repeated at their generations.
+        """
+        self._request = request
+        self._film = film = request.film
+        self._start = world.copy().step(film.generations) if film.generations else world
         self._edits = edits
-        self._largest = largest
-        self._check_size = check_size
-        self._lattice = film.lattice_for(Lattice.of(automaton_of(start)))
-        self._topology = automaton_of(start).topology
-        self.count = int(film.frames or (DEFAULT_FRAME_COUNT if moving else 1))
+        self._lattice = film.lattice_for(Lattice.of(automaton_of(self._start)))
+        self._topology = automaton_of(self._start).topology
+        self.count = int(film.frames or (DEFAULT_FRAME_COUNT if request.is_animated else 1))
         self._loops = False
         self._drift: Point | None = None
-        """How far the view moves in a frame, for a pattern that is known to repeat."""
-        if moving and not edits:
+        """How far the view moves in each frame, if the pattern is known to repeat."""
+        if request.is_animated and not edits:
             self._find_loop()
         self._follows = film.follow and self._drift is None
+        self.view = request.first_view(self._subject)
 
-        view = film.view or framing(film, self._subject(), largest)
-        if even:
-            view = with_even_sides(view)
-        check_size(self.count, view.width, view.height)
-        self.view = view
-        """That of the first frame."""
+    @classmethod
+    def of_snapshot(
+        cls,
+        request: FilmRequest,
+        pattern: PatternData,
+        georeference: Georeference | None,
+        edits: Sequence[Edit],
+    ) -> "WorldFrames":
+        """Return the source for a world that the window has sent to this process."""
+        name = request.path.name if request.path else ""
+        world = World(pattern, name, "auto", request.budget, georeference=georeference)
+        return cls(request, world, edits)
 
-    def taken(self, trails: bool) -> Taken:
-        # A loop's first frame needs the trails of its last, so whole rounds go by unseen.
-        unseen_rounds = math.ceil(TRAIL_LENGTH / self.count) if trails and self._loops else 0
-        unseen = unseen_rounds * self.count
-        fading = Trails()
+    def frames(self) -> Frames:
         theme = theme_named(self._film.theme)
+        # A loop's first frame needs the trails of its last, so whole rounds go by unseen.
+        unseen_loops = math.ceil(TRAIL_LENGTH / self.count) if theme.trails and self._loops else 0
+        unseen = unseen_loops * self.count
+        trails = Trails()
         palette = self._film.colours.for_raster(theme, automaton_of(self._start).rule)
-        for number, world in enumerate(self._worlds(unseen + self.count)):
+        for number, world in enumerate(self._generations(unseen + self.count)):
             view = self._view_of(number, world)
             seen = self._lattice.cells_under(view.visible(1))
             drawable = Drawable.of(world, self._raster(world, seen, view.shift, palette))
             mask = world.mask_raster(seen, view.shift)
             drawable = replace(drawable, mask=mask, lattice=self._lattice)
-            if trails:
-                drawable = drawable.with_trails(fading, world.generation)
+            if theme.trails:
+                drawable = drawable.with_trails(trails, world.generation)
             if number >= unseen:
-                yield drawable, view
+                yield Frame(drawable, view)
 
     def _raster(
         self, world: Automaton, seen: Rect, shift: int, palette: StateColours | None
@@ -134,7 +117,7 @@ class Shots:
             return view.centred(*middle_of(self._lattice.layout_rect(bounds)))
         return view
 
-    def _worlds(self, count: int) -> Iterator[Automaton]:
+    def _generations(self, count: int) -> Iterator[Automaton]:
         yield automaton_of(self._start)
         if count > 1:
             world, edits = self._start.copy(), deque(self._edits)
@@ -172,14 +155,14 @@ class Shots:
         elif film.region or film.view or not self._topology.is_open:
             return
         else:
-            self._drift = self._share_of_move(dx, dy, Fraction(int(film.every), period))
+            self._drift = self._layout_displacement(dx, dy, Fraction(int(film.every), period))
 
         frames = period // math.gcd(period, int(film.every))
         if not film.frames and frames <= _LONGEST_LOOP:
             self.count = frames
             self._loops = True
 
-    def _share_of_move(self, dx: int, dy: int, share: Fraction) -> Point:
+    def _layout_displacement(self, dx: int, dy: int, share: Fraction) -> Point:
         """In the picture, where hexagons' rows are sheared."""
         from_x, from_y = self._lattice.middle_of(0, 0)
         to_x, to_y = self._lattice.middle_of(dx, dy)
@@ -193,13 +176,13 @@ class Shots:
         if self._topology.rect and not film.follow:
             return self._lattice.layout_rect(self._topology.rect)
         covered: Rect | None = None
-        for frame, world in enumerate(self._worlds(self.count), 1):
+        for frame, world in enumerate(self._generations(self.count), 1):
             if rect := self._covered_in(frame - 1, world):
                 covered = covered.union(rect) if covered else rect
             if covered and frame % _FRAMES_BETWEEN_CHECKS == 0:
                 # A film far too large is refused now, and not after all its generations.
-                view = framing(film, covered.grown(_MARGIN, _MARGIN), self._largest)
-                self._check_size(self.count, view.width, view.height)
+                view = self._request.fitted_view(covered.grown(_MARGIN, _MARGIN))
+                self._request.check_size(self.count, view)
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
     def _covered_in(self, frame: int, world: Automaton) -> Rect | None:
@@ -218,18 +201,3 @@ def _followed_bounds(world: Automaton) -> Rect | None:
     if not isinstance(world.rule, History | Super):
         return world.stored_bounds
     return live_cells(world.snapshot().cells, world.rule).bounds or world.stored_bounds
-
-
-def framing(film: Film, subject: Rect, largest: Viewport = _LARGEST) -> Viewport:
-    if asked := film.view_of(subject):
-        return asked
-    view = largest.fitted(subject, fill=1, largest=_CELL_PIXELS)
-    # A power of two below two pixels a cell, so that no cell is blurred.
-    scale = view.scale if view.scale >= 2 else 2.0**-view.covering_shift
-    width = max(_LEAST_SIDE, math.ceil(subject.width * Fraction(scale)))
-    height = max(_LEAST_SIDE, math.ceil(subject.height * Fraction(scale)))
-    return replace(view, width=min(width, view.width), height=min(height, view.height), scale=scale)
-
-
-def with_even_sides(view: Viewport) -> Viewport:
-    return replace(view, width=view.width + view.width % 2, height=view.height + view.height % 2)

@@ -1,30 +1,23 @@
 """The commands that save a screenshot, or export a film, of what the window shows.
 
-A film is drawn and encoded by a child process (see `viewer/export/`), because pygfx draws on one
-thread only. A world is sent to the child whole, and stepped there. A model's functions cannot be
-sent, so its worker steps it here and sends each frame.
+A film is drawn and encoded by a child process; see `viewer/export/transfer.py`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.system import numbers
 from lifescope.engine.system.atomic import free_name
 from lifescope.engine.system.child_process import ChildLost, ChildProcess
+from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.edit_log import Edit
 from lifescope.viewer.document.error_messages import describe_error
-from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.tasks import Task
-from lifescope.viewer.document.world_content import WorldContent
-from lifescope.viewer.export.film import Film
-from lifescope.viewer.export.model_frames import ModelShots
-from lifescope.viewer.export.transfer import MAKE_FILM, Order, StreamOrder, WorldOrder
-from lifescope.viewer.export.world_frames import DEFAULT_FRAME_COUNT
+from lifescope.viewer.export.film import DEFAULT_FRAME_COUNT, Film
+from lifescope.viewer.export.transfer import MAKE_FILM, FilmTransfer, transfer_of
 from lifescope.viewer.view.viewport import MAX_SCALE, Viewport
 from lifescope.viewer.workspace.dialogs import FileDialog, Form
 from lifescope.viewer.workspace.saving import folder_for, stem_for
@@ -121,48 +114,18 @@ def _ask_where(
 
 def _start_film(workspace: Workspace, document: Document, options: Film, path: Path) -> None:
     """Check a film's options, and queue the job that makes it on the document's worker."""
-    options.check(path)
-    given = workspace, options, path, document.worker.stop_check(on_closing=False)
+    options.check_destination(path)
+    stop = document.worker.stop_check(on_closing=False)
+
+    def send(content: Content) -> None:
+        with transfer_of(content, options, path, stop) as transfer:
+            _FilmProcess(workspace, path).send(transfer)
+
     if document.array_view:
         # The film borrows the model, and the window afterwards goes on from where it was.
         document.player.pause()
-        document.submit_save(partial(_film_model, *given))
-    else:
-        document.submit_save(partial(_film_world, *given))
+    document.submit_save(send)
     workspace.notices.say(f"Exporting {path.name}…", _PROGRESS_SECONDS)
-
-
-def _film_world(
-    workspace: Workspace, options: Film, path: Path, stop: Stop, content: WorldContent
-) -> None:
-    """Send a snapshot of the world to a new film process. This runs on the world's worker.
-
-    The child cannot run an `on_step` script, so the script's edits are recorded here and sent too.
-    """
-    pattern = content.automaton.snapshot()
-    edits: tuple[Edit, ...] = ()
-    if content.script:
-        options = replace(options, frames=options.frames or DEFAULT_FRAME_COUNT)
-        edits = content.timeline.record_script_edits(
-            options.every * ((options.frames or 1) - 1), stop
-        )
-    order = WorldOrder(
-        options, path, content.own_budget, pattern, content.automaton.georeference, edits
-    )
-    process = _FilmProcess(workspace, path)
-    # Sending blocks until the child has started, which must not hold up the worker.
-    Task("film", workspace.services.mailbox, delays_exit=True).start(partial(process.send, order))
-
-
-def _film_model(
-    workspace: Workspace, options: Film, path: Path, stop: Stop, content: ModelContent
-) -> None:
-    """Step the model and send each frame to a new film process. This runs on the model's worker."""
-    model = content.model
-    shots = ModelShots(model, options, True, path.suffix.lower() == ".mp4", content.seen, stop)
-    order = StreamOrder(options, path, model.budget, shots.count, shots.view)
-    with content.lent(), closing(shots.taken(trails=False)) as taken:
-        _FilmProcess(workspace, path).send(order, taken)
 
 
 class _FilmProcess:
@@ -173,17 +136,26 @@ class _FilmProcess:
 
     def __init__(self, workspace: Workspace, path: Path) -> None:
         self._notices = workspace.notices
+        self._mailbox = workspace.services.mailbox
         self._name = path.name
         self._has_sender_failed = False
         self._child = ChildProcess(detached=True)
-        self._task = Task("film", workspace.services.mailbox)
+        self._task = Task("film", self._mailbox)
         self._task.start(self._watch, self._show_success, self._show_failure)
 
-    def send(self, order: Order, frames: Iterable[object] = ()) -> None:
-        """Send the order and then any frames, each as soon as the child is ready to take it."""
+    def send(self, transfer: FilmTransfer) -> None:
+        """Send the child all that it needs. This runs on the document's worker."""
+        if transfer.frames:
+            self._write(transfer)  # Only the worker may step the model that makes the frames.
+        else:
+            # Writing blocks until the child has started, which need not hold up the worker.
+            Task("film", self._mailbox, delays_exit=True).start(partial(self._write, transfer))
+
+    def _write(self, transfer: FilmTransfer) -> None:
+        """Send the request and then any frames, each as soon as the child is ready to take it."""
         try:
-            self._child.begin_call(MAKE_FILM, order)
-            for frame in frames:
+            self._child.begin_call(MAKE_FILM, transfer.request, transfer.open_source)
+            for frame in transfer.frames or ():
                 self._child.send(frame)
         except ChildLost:
             pass  # The child has stopped by itself, and `_show_failure` says why.

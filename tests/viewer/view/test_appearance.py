@@ -59,7 +59,7 @@ def test_names_stay_text_and_short():
     assert names == {0: "off", 1: "a?[2J b", 2: "x" * 59 + "…"}
 
 
-def test_looks_from_a_web_page_may_have_no_break_spaces():
+def test_an_appearance_from_a_web_page_may_have_no_break_spaces():
     text = "@COLORS\n1 20 30 40\n@NAMES\n1 live cell\n" + xpm(CORNER * 2)
     appearance = read_appearance(text.replace(" ", "\xa0"), 3, False)
     assert (appearance.colours, appearance.names) == ({1: (20, 30, 40)}, {1: "live cell"})
@@ -76,7 +76,7 @@ def test_no_colour_vanishes_and_no_two_become_one(theme):
         assert contrasts(colours).min() > 1.5 and nearest_pair(colours) > 15
 
 
-def test_a_colour_that_is_legible_stays_as_it_is_and_white_is_ink_on_light_paper():
+def test_a_colour_that_is_legible_stays_as_it_is_and_white_is_black_on_a_light_background():
     rule = rule_of("@COLORS\n1 255 255 255\n2 255 0 0")
     assert palette(rule, DARK)[1:].tolist() == [[255, 255, 255], [255, 0, 0]]
     assert palette(rule, LIGHT)[1:].tolist() == [[0, 0, 0], [255, 0, 0]]
@@ -99,7 +99,7 @@ def test_a_table_with_no_colours_gets_separate_ones(states, apart):
 
 
 @pytest.mark.parametrize("name", ["JvN29", "Hutton32", "LifeSuper", "LifeInvestigator"])
-def test_every_state_of_a_built_in_rule_has_its_own_name_and_look(name):
+def test_every_state_of_a_built_in_rule_has_its_own_name_and_appearance(name):
     rule = parse_rule(name)
     assert len({appearance_of(rule).names[state] for state in range(rule.states)}) == rule.states
     icons = appearance_of(rule).icons
@@ -128,7 +128,7 @@ def test_every_rule_of_gollys_has_its_icons_read_and_wireworlds_head_is_its_head
     assert "head" in appearance_of(wireworld).names[1]
 
 
-def test_damaged_looks_are_never_an_error():
+def test_a_damaged_appearance_is_never_an_error():
     chance, whole = random.Random(1), xpm(CORNER * 2) + "@COLORS\n1 2 3 4\n@NAMES\n1 on\n"
     read = 0
     for _ in range(300):
@@ -141,7 +141,7 @@ def test_damaged_looks_are_never_an_error():
     assert 50 < read < 300
 
 
-def test_huge_looks_take_no_more_than_the_rule_has_states_for():
+def test_a_huge_appearance_takes_no_more_than_the_rule_has_states_for():
     started = time.process_time()
     icons = xpm(["A" * 31] * 31 * 2000).replace(" 62000 ", " 999999999 ")
     appearance = read_appearance(

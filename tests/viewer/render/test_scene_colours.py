@@ -52,7 +52,7 @@ def test_each_texels_colour_comes_out_exactly(draw, scale):
     assert np.array_equal(drawn, texels[..., :3].repeat(scale, 0).repeat(scale, 1))
 
 
-def test_so_it_does_on_hexagons(draw):
+def test_each_texels_colour_comes_out_exactly_on_hexagons(draw):
     texels, view = opaque_noise(6), Viewport(SIDE, SIDE, scale=10)
     drawn = draw(drawable := drawable_of(texels, hexagonal=True), view)
     for row, column in np.ndindex(6, 6):
@@ -62,7 +62,7 @@ def test_so_it_does_on_hexagons(draw):
 
 @pytest.mark.parametrize("scale", [0.7, 4])
 @pytest.mark.parametrize("hexagonal", [False, True])
-def test_colours_lie_over_the_themes_paper(draw, hexagonal, scale):
+def test_colours_lie_over_the_themes_background(draw, hexagonal, scale):
     drawable = drawable_of(np.full((10, 10, 4), (100, 0, 50, 102), np.uint8), hexagonal)
     drawn = draw(drawable, Viewport(SIDE, SIDE, scale=scale), DARK)
     background = 255 * np.array(DARK.background)

@@ -1,0 +1,60 @@
+"""The interface between the film pipeline and whatever supplies its frames.
+
+    WorldFrames      steps a copy of a world
+    ModelFrames      steps a model, and then puts it back
+    ReceivedFrames   takes frames from the parent process, where a model is being stepped
+
+To film something new, write another `FrameSource`. To show more in each frame, extend `Drawable`.
+"""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from lifescope.engine.system.child_process import ParentLost, receive_from_parent
+from lifescope.engine.system.errors import LifescopeError
+from lifescope.viewer.export.film import FilmRequest
+from lifescope.viewer.view.drawable import Drawable
+from lifescope.viewer.view.viewport import Viewport
+
+
+class Frame(NamedTuple):
+    """One frame of a film before it is drawn. It can be sent to another process."""
+
+    drawable: Drawable
+    view: Viewport
+
+
+Frames = Generator[Frame, None, None]
+
+
+class FrameSource(Protocol):
+    """A supplier of a film's frames, which knows their number and size before it makes any."""
+
+    count: int
+    """The number of frames."""
+    view: Viewport
+    """The viewport of the first frame. Later ones may move, but have the same size."""
+
+    def frames(self) -> Frames:
+        """Yield each frame in turn. Close the generator, so that the source can tidy up."""
+
+
+OpenSource = Callable[[FilmRequest], FrameSource]
+"""A function that makes the source for a request. That may take long, as it may step a world."""
+
+
+@dataclass
+class ReceivedFrames:
+    """The source of frames, in a child process, for a film whose frames the parent makes."""
+
+    request: FilmRequest
+    count: int
+    view: Viewport
+
+    def frames(self) -> Frames:
+        for _ in range(self.count):
+            try:
+                yield receive_from_parent()
+            except ParentLost:
+                raise LifescopeError("the film was broken off, and is not saved") from None
