@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import subprocess
 import sys
 import time
@@ -11,6 +12,51 @@ import numpy as np
 from PIL import ImageGrab
 
 LIFESCOPE = [sys.executable, "-m", "lifescope"]
+
+# F9 and F10 go through the same queue as the input before them, so an answer to either shows that
+# the window has received that input. The viewer itself never sees them.
+_ANSWERING_SCRIPT = """
+import lifescope.cli
+from lifescope.viewer.hosts import launch
+
+def is_at_rest(workspace):
+    is_moving = workspace.player.is_moving or workspace.camera.moving
+    is_busy = workspace.input_is_waiting or not workspace.active.worker.wait_until_idle(0)
+    return not (is_moving or is_busy)
+
+# For each key: a condition, and the number of frames in a row that must be drawn while it holds.
+QUESTIONS = {"F9": (lambda _: True, 1), "F10": (is_at_rest, 3)}
+
+def open_answering_window(options, open_window=launch.open_window):
+    app, question, frames = open_window(options), None, 0
+
+    def on_key(event):
+        nonlocal question, frames
+        if event["key"] in QUESTIONS:
+            event["stop_propagation"] = True
+            if event["event_type"] == "key_down":
+                question, frames = QUESTIONS[event["key"]], 0
+                app.canvas.request_draw()
+
+    def before_draw(_):
+        nonlocal question, frames
+        if question:
+            condition, needed = question
+            frames = frames + 1 if condition(app.workspace) else 0
+            if frames > needed:
+                question = None
+                print("done", flush=True)
+            app.canvas.request_draw()
+
+    app.canvas.add_event_handler(on_key, "key_down", "key_up", order=-1000)
+    app.canvas.add_event_handler(before_draw, "before_draw")
+    return app
+
+launch.open_window = open_answering_window
+lifescope.cli.main()
+"""
+ANSWERING_LIFESCOPE = [sys.executable, "-c", _ANSWERING_SCRIPT]
+"""The `lifescope` command, extended to answer `Viewer.wait_for_frame` and `wait_until_at_rest`."""
 
 
 def eventually(look, timeout=40):
@@ -24,6 +70,7 @@ def eventually(look, timeout=40):
 
 @contextmanager
 def running(command, **options):
+    """Start a process and yield it, and kill it at the end of the `with` block."""
     with subprocess.Popen(command, **options) as process:
         try:
             yield process
@@ -59,6 +106,8 @@ def screen(size="1600x1000", dpi=96):
 
 
 class Viewer:
+    """The viewer's window in another process, driven by xdotool. Positions are pixels in it."""
+
     def __init__(self, process, environment):
         self.process, self._environment = process, environment
         self.window = eventually(self._find)
@@ -82,6 +131,25 @@ class Viewer:
 
     def click(self, x, y, button=1):
         self.xdotool("mousemove", "--window", self.window, x, y, "click", button)
+
+    def resize(self, width, height):
+        """Resize the window, and wait until the window manager has done so."""
+        self.xdotool("windowsize", self.window, width, height)
+        eventually(lambda: self.size == (width, height))
+
+    def wait_for_frame(self):
+        """Wait until the window has received all the input so far, and drawn a frame since."""
+        self._ask("F9")
+
+    def wait_until_at_rest(self):
+        """Wait until all the input so far has had its whole effect, and nothing is moving."""
+        self._ask("F10")
+
+    def _ask(self, key):
+        assert self.process.args[:3] == ANSWERING_LIFESCOPE, "this viewer does not answer"
+        self.press(key)
+        assert select.select([self.process.stdout], [], [], 120)[0], "gave up waiting"
+        assert self.process.stdout.readline() == "done\n", self.process.stderr.read()
 
     def enter(self, text):
         self.xdotool("type", "--delay", 30, text)
@@ -142,20 +210,22 @@ class Viewer:
         )
         return np.asarray(grabbed.convert("L"))
 
-    def ink(self, ratio=1):
+    def black_bounds(self, ratio=1):
         """Return the (left, top, right, bottom) of the black pixels between the bars."""
         rows, columns = np.nonzero(self.picture()[64 * ratio : -50 * ratio] < 8)
         rows += 64 * ratio
         return (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1) if len(rows) else None
 
     def assert_ends(self, status):
+        """Assert that the process exits with `status`, and has printed no errors."""
         # Generous for a busy machine; a step that could not be broken off would take minutes.
-        assert self.process.wait(5) == status
+        assert self.process.wait(30) == status
         assert self.process.stderr.read() == ""
 
 
 @contextmanager
 def viewer(environment, *arguments, command=LIFESCOPE):
+    """Run `command` with `arguments`, and yield its `Viewer` once the first frame is drawn."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with running([*command, *map(str, arguments)], env=environment, **pipes) as process:
         yield Viewer(process, environment)

@@ -47,6 +47,7 @@ def listening(port):
 
 @contextmanager
 def opened(notebook):
+    """Start JupyterLab and a browser, open the file `notebook`, and yield the `Lab`."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     environment = os.environ | {name: str(notebook.parent / name) for name in FOLDERS}
@@ -78,6 +79,8 @@ def opened(notebook):
 
 
 class Lab:
+    """JupyterLab in a browser page. Its methods identify a notebook's cells by their index."""
+
     def __init__(self, page):
         self.page = page
         self.notebook = page.locator(".jp-NotebookPanel").last
@@ -100,6 +103,7 @@ class Lab:
         self.page.evaluate(f"void {PANEL}.content.scrollToItem({index}, 'start')")
 
     def start(self, index, code):
+        """Replace a cell's code and start running it, without waiting for it to end."""
         cell = f"{PANEL}.content.widgets[{index}].model"
         self.page.evaluate(f"code => {cell}.sharedModel.setSource(code)", code)
         self.page.evaluate(f"{cell}.executionCount = null")
@@ -158,6 +162,7 @@ class Viewer:
 
     @property
     def printed(self):
+        """The text under the viewer, which the user's functions have printed."""
         return self.cell.locator(".lifescope-printed").inner_text()
 
     @property
@@ -165,6 +170,7 @@ class Viewer:
         return int(re.search(r"generation (\d+)", self.title)[1])
 
     def picture(self):
+        """Return a screenshot of the viewer, as grey levels."""
         return np.asarray(Image.open(io.BytesIO(self.image.screenshot())).convert("L"), int)
 
     def wait_to_advance(self):
@@ -176,7 +182,8 @@ class Viewer:
     def focus(self):
         """Click the viewer with the middle button, which changes no cell."""
         self.image.click(button="middle")
-        self.page.wait_for_timeout(300)  # It takes the focus twice, the last time after 250 ms.
+        # The viewer takes the focus again on a 250 ms timer, and a page's timers fire in order.
+        self.page.evaluate("new Promise(resolve => setTimeout(resolve, 300))")
         self.cell.locator(".has-focus").wait_for()
 
     def press(self, *keys):

@@ -1,9 +1,11 @@
 """Drafts, and names that are free."""
 
+import errno
 import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -79,3 +81,21 @@ def test_a_free_name_is_numbered_before_its_suffixes(tmp_path, name, second, thi
     assert atomic.free_name(tmp_path / name) == tmp_path / second
     (tmp_path / second).symlink_to("nowhere")
     assert atomic.free_name(tmp_path / name) == tmp_path / third
+
+
+def test_a_save_waits_for_a_virus_scanner_to_let_go(tmp_path, monkeypatch):
+    refusals, replace = [1, 2], Path.replace
+
+    def as_on_windows(draft, target):
+        if refusals and refusals.pop():
+            raise PermissionError(errno.EACCES, "The process cannot access the file")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr(atomic, "_RETRY_SECONDS", (0, 0))
+    with atomic.replacing(tmp_path / "saved") as file:
+        file.write(b"new")
+    refusals += [1, 2, 3]
+    with pytest.raises(atomic.WriteError), atomic.replacing(tmp_path / "saved") as file:
+        file.write(b"newer")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]

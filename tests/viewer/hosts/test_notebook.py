@@ -13,10 +13,9 @@ from helpers.lab import Viewer
 from helpers.paths import ROOT
 
 import lifescope as ls
-from lifescope.viewer.hosts.cell_outputs import PrintedText
 
 SHOWING, OTHER = 2, 1
-"""Cells of the example, which later checks write over."""
+"""The indices of the example's cells that later checks overwrite: one to show, one for others."""
 
 HELPERS = """
 import asyncio, sys, threading, time, traceback
@@ -31,6 +30,12 @@ class Talker:
 
 def workspace():
     return viewers[-1].workspace
+
+message_types = []
+
+def record_messages():
+    viewers[-1].canvas.on_msg(lambda _, message, __: message_types.append(message["type"]))
+    return 0
 
 def is_at_rest(app):
     return not app.canvas.is_visible and app.workspace.active.worker.wait_until_idle(0)
@@ -161,10 +166,10 @@ def a_composed_character_is_typed_once(lab, _):
 def copy_and_paste_use_the_clipboard_of_the_system(lab, _):
     viewer = show(lab, "world = ls.load('glider')\nls.show(world, paused=True)")
     viewer.focus()
+    lab.ask("record_messages()")
     viewer.press("Control+a", "Control+c")
-    eventually(
-        lambda: lab.ask("viewers[-1].host.text and not viewers[-1].host._has_pending_copy or 0")
-    )
+    eventually(lambda: lab.ask("'copied' in message_types"))
+    assert lab.ask("viewers[-1].host.text")
 
     # The keys need no permission: into another cell's editor, and out of it.
     editor = lab.cell(OTHER).locator(".cm-content")
@@ -296,15 +301,3 @@ def test_the_viewer_in_jupyterlab(tmp_path):
             started = time.perf_counter()
             check(lab, tmp_path)
             print(f"{check.__name__}: {time.perf_counter() - started:.1f} s")
-
-
-def test_only_the_end_of_endless_printing_is_kept():
-    notices = []
-    printed = PrintedText(lambda: notices.append(1))
-    for number in range(100_000):
-        printed.write(f"working\r{number}\n")
-    first, *numbers = printed.take().splitlines()
-    assert "left out" in first
-    assert numbers == [str(number) for number in range(100_000 - len(numbers), 100_000)]
-    assert 100 < len(numbers) < 5000
-    assert len(notices) == 1

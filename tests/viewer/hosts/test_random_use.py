@@ -1,18 +1,21 @@
-"""Random keys, drags, resizes, rules and files in the real window.
+r"""Random keys, drags, resizes, rules and files in the real window.
 
-LIFESCOPE_SOAK_SECONDS=600 scripts/test tests/test_random_use.py -s --timeout 0
+The events depend only on the seed and the number of steps, so a failure replays. For a longer run:
+
+    LIFESCOPE_SOAK_STEPS=4000 LIFESCOPE_SOAK_SEED=2 \
+        scripts/test tests/viewer/hosts/test_random_use.py -s --timeout 0
 """
 
 import os
 import random
 import shutil
-import time
 
 import psutil
 from helpers import desktop, golly
-from helpers.desktop import eventually
+from helpers.desktop import ANSWERING_LIFESCOPE, eventually
 
-SECONDS = float(os.environ.get("LIFESCOPE_SOAK_SECONDS", 15))
+STEPS = int(os.environ.get("LIFESCOPE_SOAK_STEPS", 80))
+SEED = int(os.environ.get("LIFESCOPE_SOAK_SEED", 1))
 KEYS = """Return space Tab r plus plus minus Left Up bracketleft bracketright f t 1 2 4 8 l c n h
 b b F2 F3 F4 F5 ctrl+z ctrl+z ctrl+y ctrl+a ctrl+k ctrl+x ctrl+c ctrl+v ctrl+f Delete shift+Delete
 greater less x y ctrl+n ctrl+shift+n ctrl+shift+o i F6 ctrl+l ctrl+p g d d Escape
@@ -38,7 +41,8 @@ FILES = [
 ]
 
 
-def act(viewer, draw, folder):
+def act_at_random(viewer, chance, file_names):
+    """Do one thing that a user might, chosen by the random generator `chance`."""
     width, height = viewer.size
 
     def somewhere():
@@ -47,31 +51,29 @@ def act(viewer, draw, folder):
             "mousemove",
             "--window",
             viewer.window,
-            draw.randrange(width),
-            draw.randrange(30, height),
+            chance.randrange(width),
+            chance.randrange(30, height),
         )
 
-    kind = draw.random()
+    kind = chance.random()
     if kind < 0.6:
-        viewer.press(draw.choice(KEYS.split()))
+        viewer.press(chance.choice(KEYS.split()))
     elif kind < 0.8:
-        button = draw.choice([1, 1, 2, 3])
+        button = chance.choice([1, 1, 2, 3])
         viewer.xdotool(
             *somewhere(), "mousedown", button, *somewhere(), *somewhere(), "mouseup", button
         )
     elif kind < 0.88:
-        viewer.xdotool(*somewhere(), "click", "--repeat", 3, "--delay", 10, draw.choice([4, 5]))
+        viewer.xdotool(*somewhere(), "click", "--repeat", 3, "--delay", 10, chance.choice([4, 5]))
     elif kind < 0.91:
-        viewer.xdotool(
-            "windowsize", viewer.window, draw.randrange(560, 1500), draw.randrange(400, 900)
-        )
+        viewer.resize(chance.randrange(560, 1500), chance.randrange(400, 900))
     elif kind < 0.96:
         viewer.press("Escape", "Escape", "i", "ctrl+u")
         viewer.click(width - 200, 125)
-        viewer.enter(draw.choice(RULES))
+        viewer.enter(chance.choice(RULES))
     else:
         viewer.press("Escape", "Escape", "ctrl+o")
-        viewer.enter(draw.choice(sorted(path.name for path in folder.iterdir())))
+        viewer.enter(chance.choice(file_names))
         viewer.press("ctrl+d")
 
 
@@ -80,12 +82,12 @@ def test_no_error_no_deadlock_and_no_steady_growth(screen, tmp_path, monkeypatch
         shutil.copy(golly.PATTERNS / name, tmp_path)
     (tmp_path / "broken.rle").write_text("x = 1, y = 1\n3o*")
     monkeypatch.chdir(tmp_path)
-    draw, megabytes = random.Random(1), []
-    with desktop.viewer(screen, "--memory", "200MB") as viewer:
-        started = time.monotonic()
-        while time.monotonic() - started < SECONDS:
-            act(viewer, draw, tmp_path)
-            time.sleep(0.1)
+    file_names = sorted(path.name for path in tmp_path.iterdir())
+    chance, megabytes = random.Random(SEED), []
+    with desktop.viewer(screen, "--memory", "200MB", command=ANSWERING_LIFESCOPE) as viewer:
+        for _ in range(STEPS):
+            act_at_random(viewer, chance, file_names)
+            viewer.wait_for_frame()
             megabytes.append(psutil.Process(viewer.process.pid).memory_info().rss >> 20)
         viewer.press("Escape", "Escape", "Escape", "ctrl+n", "Escape")
         eventually(lambda: viewer.title.startswith("untitled"), timeout=120)
@@ -95,7 +97,7 @@ def test_no_error_no_deadlock_and_no_steady_growth(screen, tmp_path, monkeypatch
         viewer.assert_ends(0)
     fifths = [megabytes[n * len(megabytes) // 5 : (n + 1) * len(megabytes) // 5] for n in range(5)]
     print(
-        f"{len(megabytes)} actions; least and most MB in each fifth:",
+        f"{STEPS} steps with seed {SEED}; least and most MB in each fifth:",
         [(min(one), max(one)) for one in fifths],
     )
     # Loading numba takes 200 MB, and the cells may take their budget.

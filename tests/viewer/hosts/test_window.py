@@ -3,40 +3,31 @@
 import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
 from helpers import desktop
-from helpers.desktop import eventually
+from helpers.desktop import ANSWERING_LIFESCOPE, eventually
 from PIL import Image
 
 import lifescope as ls
 from lifescope.engine.formats import library
-
-
-def settled(look):
-    """What `look` gives once it has stopped changing."""
-
-    def twice():
-        first = look()
-        time.sleep(0.7)
-        return [first] if look() == first else None
-
-    return eventually(twice)[0]
+from lifescope.viewer.workspace.settings import Settings
 
 
 def test_the_bare_launch_runs_pauses_steps_and_resets(screen):
-    with desktop.viewer(screen) as viewer:
+    with desktop.viewer(screen, command=ANSWERING_LIFESCOPE) as viewer:
         assert viewer.picture().shape == (720, 1280)
         eventually(lambda: viewer.generation >= 2)
         viewer.press("Return")
-        paused_at = settled(lambda: viewer.generation)
+        viewer.wait_until_at_rest()
+        paused_at = viewer.generation
         viewer.press("space", "space", "Tab")
         eventually(lambda: viewer.generation == paused_at + 3)
         viewer.press("r")
         eventually(lambda: viewer.title == "pulsar · generation 0 · lifescope")
-        assert settled(lambda: viewer.generation) == 0
+        viewer.wait_until_at_rest()
+        assert viewer.generation == 0
 
         viewer.press("KP_Enter", *["plus"] * 8)
         eventually(lambda: viewer.generation > 500)
@@ -50,28 +41,30 @@ def test_cells_follow_a_drag_and_the_wheel_zooms_about_the_pointer(screen, tmp_p
     (far := tmp_path / "far $fps.rle").write_text(
         f"#CXRLE Pos={2**40},{-(2**40)}\nx = 2, y = 2\n2o$2o!"
     )
-    with desktop.viewer(screen, far, "--paused") as viewer:
+    with desktop.viewer(screen, far, "--paused", command=ANSWERING_LIFESCOPE) as viewer:
         assert viewer.title == "far $fps.rle · generation 0 · lifescope"
         viewer.press("l", "8")
-        eventually(lambda: viewer.ink() == (632, 369, 648, 385))
+        eventually(lambda: viewer.black_bounds() == (632, 369, 648, 385))
         viewer.point(300, 200)
         viewer.xdotool("mousedown", 1)
         viewer.point(250, 230)
         viewer.point(177, 245)
         viewer.xdotool("mouseup", 1)
-        eventually(lambda: viewer.ink() == (509, 414, 525, 430))
+        eventually(lambda: viewer.black_bounds() == (509, 414, 525, 430))
 
         viewer.point(499, 424)
         viewer.xdotool("click", "--repeat", 4, "--delay", 20, 4)
-        eventually(lambda: viewer.ink() == (539, 384, 603, 448))
+        eventually(lambda: viewer.black_bounds() == (539, 384, 603, 448))
         viewer.xdotool("click", "--repeat", 4, "--delay", 20, 5)
-        eventually(lambda: viewer.ink() == (509, 414, 525, 430))
+        eventually(lambda: viewer.black_bounds() == (509, 414, 525, 430))
         viewer.press("Left")
-        assert settled(lambda: viewer.ink())[0] > 509
+        viewer.wait_until_at_rest()
+        assert viewer.black_bounds()[0] > 509
 
 
 def test_help_themes_resizing_and_a_new_soup(screen):
-    with desktop.viewer(screen, "--paused") as viewer:
+    with desktop.viewer(screen, "--paused", command=ANSWERING_LIFESCOPE) as viewer:
+        viewer.wait_until_at_rest()
         plain = viewer.picture()
         viewer.press("question")
         eventually(lambda: np.mean(viewer.picture() != plain) > 0.3)
@@ -81,10 +74,10 @@ def test_help_themes_resizing_and_a_new_soup(screen):
         eventually(lambda: np.array_equal(viewer.picture()[64:], plain[64:]))
 
         for width, height, cell in ((1500, 900, 44), (800, 600, 26)):
-            viewer.xdotool(
-                "windowmove", viewer.window, 0, 0, "windowsize", viewer.window, width, height
-            )
-            left, top, right, bottom = settled(viewer.ink)
+            viewer.xdotool("windowmove", viewer.window, 0, 0)
+            viewer.resize(width, height)
+            viewer.wait_until_at_rest()
+            left, top, right, bottom = viewer.black_bounds()
             # A grid line takes the first pixel of each cell.
             assert right - left == bottom - top == 13 * cell - 1
             assert abs(left + right - width) <= 2
@@ -98,13 +91,13 @@ def test_a_hidpi_screen_gets_crisp_cells_that_follow_the_pointer():
     with desktop.screen("2700x1600", dpi=192) as screen, desktop.viewer(screen, "block") as viewer:
         assert viewer.picture().shape == (1440, 2560)
         viewer.press("4")
-        eventually(lambda: viewer.ink(2) == (1276, 750, 1284, 758))
+        eventually(lambda: viewer.black_bounds(2) == (1276, 750, 1284, 758))
         assert set(np.unique(viewer.picture()[130:-140])) == {0, 255}
         viewer.point(300, 200)
         viewer.xdotool("mousedown", 1)
         viewer.point(333, 251)
         viewer.xdotool("mouseup", 1)
-        eventually(lambda: viewer.ink(2) == (1309, 801, 1317, 809))
+        eventually(lambda: viewer.black_bounds(2) == (1309, 801, 1317, 809))
 
 
 def test_a_small_screen_and_a_french_keyboard():
@@ -130,7 +123,7 @@ def test_it_ends_at_once_in_the_middle_of_a_step(screen, how):
 
 def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
     glider = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n"
-    with desktop.viewer(screen) as viewer:
+    with desktop.viewer(screen, command=ANSWERING_LIFESCOPE) as viewer:
         viewer.press("ctrl+n")
         eventually(lambda: viewer.title == "untitled · generation 0 · lifescope")
         for x, y in ((1, 0), (2, 1), (0, 2), (1, 2), (2, 2)):
@@ -140,7 +133,8 @@ def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
         viewer.press("Return")
         eventually(lambda: viewer.generation > 8)
         viewer.press("Return")
-        reached = settled(lambda: viewer.generation)
+        viewer.wait_until_at_rest()
+        reached = viewer.generation
         viewer.press("b")
         eventually(lambda: viewer.generation == reached - 1)
         viewer.press("ctrl+z", "ctrl+z")
@@ -149,7 +143,8 @@ def test_draw_run_step_back_undo_copy_paste_save_and_reopen(screen, tmp_path):
 
         viewer.clipboard = library.contents("gosper-glider-gun").decode()
         viewer.point(600, 180)
-        plain = settled(lambda: viewer.picture()[64:].sum())
+        viewer.wait_until_at_rest()
+        plain = viewer.picture()[64:].sum()
         viewer.press("ctrl+v")
         eventually(lambda: viewer.picture()[64:].sum() < plain - 500_000)
         viewer.click(600, 180)
@@ -217,18 +212,20 @@ def test_the_size_and_theme_are_remembered_and_a_screenshot_is_saved(screen, tmp
 
 def test_a_dropped_file_opens(screen, tmp_path):
     (path := tmp_path / "dropped.rle").write_text("3o!")
-    # GLFW's own callback is called as a file manager's drop would have it.
+    # On a signal, the script calls GLFW's drop callback as a file manager's drop would.
     script = f"""
 import lifescope as ls
 from lifescope.viewer.hosts import launch
 app = launch.open_window(launch.LaunchOptions([ls.load("glider")], paused=True))
-import ctypes, glfw
-window = app.host._window
+import ctypes, glfw, signal
+window = app.canvas._window
 drop = glfw._glfw.glfwSetDropCallback(window, glfw._GLFWdropfun(print))
-app.host.loop.call_later(0.5, drop, window, 1, (ctypes.c_char_p * 1)({bytes(path)!r}))
+paths = (ctypes.c_char_p * 1)({bytes(path)!r})
+signal.signal(signal.SIGUSR1, lambda *_: app.host.loop.call_soon_threadsafe(drop, window, 1, paths))
 app.run()
 """
     with desktop.viewer(screen, command=[sys.executable, "-c", script]) as viewer:
+        viewer.process.send_signal(signal.SIGUSR1)
         eventually(lambda: viewer.title.startswith("dropped.rle"))
 
 
@@ -296,3 +293,16 @@ def test_side_by_side_a_click_draws_in_its_own_pane_and_a_key_steps_all(screen):
         viewer.press("ctrl+q", "ctrl+d")
         viewer.assert_ends(0)
         assert viewer.process.stdout.read() == "[(2, 4), (2, 5)]\n"
+
+
+def test_the_window_has_an_icon_and_full_screen_leaves_its_size_alone(screen):
+    with desktop.viewer(screen) as viewer:
+        asking = ["xprop", "-id", viewer.window, "-f", "_NET_WM_ICON", "32c", "_NET_WM_ICON"]
+        assert "= 16, 16," in subprocess.check_output(asking, env=screen, text=True)
+        viewer.xdotool("windowsize", "--sync", viewer.window, 700, 450)
+        for size in (1600, 1000), (700, 450), (1600, 1000):
+            viewer.press("F11")
+            eventually(lambda size=size: viewer.size == size)
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
+    assert (Settings.load().width, Settings.load().height) == (700, 450)

@@ -1,28 +1,14 @@
-"""The window survives a bug in any of its parts, and a name with control characters."""
+"""The window survives a bug in any of its parts, and loses no edits."""
 
 import signal
-import subprocess
 import sys
 
 import pytest
 from helpers import desktop
-from helpers.desktop import LIFESCOPE, eventually
+from helpers.desktop import eventually
 
 import lifescope as ls
 from lifescope.viewer.document import recovery
-from lifescope.viewer.workspace import status_text
-
-
-def test_a_name_with_control_characters_stays_text(tmp_path, drive):
-    (path := tmp_path / "a\n\x1b[2J%s##.rle").write_text("#N \x1b]0;owned\x07\nx = 1, y = 1\no!")
-    world = ls.load(path)
-    assert (
-        status_text.title(drive(world).workspace.report).isprintable() and repr(world).isprintable()
-    )
-    path.write_text("\x1b[2J is no pattern")
-    done = subprocess.run([*LIFESCOPE, "run", path, "-g", "1"], capture_output=True, text=True)
-    assert done.stderr.removesuffix("\n").isprintable()
-
 
 BREAKS = {
     "the worker": "lifescope.engine.automaton.Automaton.step_towards = fail",

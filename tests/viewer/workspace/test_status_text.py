@@ -1,7 +1,9 @@
 """The text that describes the cell under the pointer, and the status bar's fields."""
 
+import subprocess
+
 import numpy as np
-from helpers.desktop import eventually
+from helpers.desktop import LIFESCOPE, eventually
 
 import lifescope as ls
 from lifescope.viewer.workspace import status_text
@@ -37,3 +39,14 @@ def test_objects_with_no_name_are_described():
         "irregular growth",
         "does not settle",
     ]
+
+
+def test_a_name_with_control_characters_stays_text(tmp_path, drive):
+    (path := tmp_path / "a\n\x1b[2J%s##.rle").write_text("#N \x1b]0;owned\x07\nx = 1, y = 1\no!")
+    world = ls.load(path)
+    assert (
+        status_text.title(drive(world).workspace.report).isprintable() and repr(world).isprintable()
+    )
+    path.write_text("\x1b[2J is no pattern")
+    done = subprocess.run([*LIFESCOPE, "run", path, "-g", "1"], capture_output=True, text=True)
+    assert done.stderr.removesuffix("\n").isprintable()

@@ -1,23 +1,23 @@
-"""The icon, full screen and the system's fonts."""
+"""Finding a system font for the characters that the panels' own font lacks."""
 
-import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import desktop
 from helpers.desktop import eventually
 from imgui_bundle import imgui
 
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.ui.panels import fonts, style
-from lifescope.viewer.workspace.settings import Settings
 
 CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
 
 
 @pytest.fixture
 def show():
-    """Draws text as the panels do, and gives the characters that are still without a font."""
+    """A function that draws text as the panels do.
+
+    It returns the characters that still have no font, and whether a search is under way.
+    """
     context = imgui.create_context()
     imgui.set_current_context(context)
     io = imgui.get_io()
@@ -67,16 +67,3 @@ def test_damaged_fonts_are_passed_over(tmp_path):
     (tmp_path / "whole.ttc").symlink_to(CHINESE_FONT)
     (font,) = fonts.find_system_fonts(set(map(ord, "生ゲ라\U00013000")), [str(tmp_path)])
     assert (Path(font.path).name, font.index) == ("whole.ttc", 0)
-
-
-def test_the_window_has_an_icon_and_full_screen_leaves_its_size_alone(screen):
-    with desktop.viewer(screen) as viewer:
-        asking = ["xprop", "-id", viewer.window, "-f", "_NET_WM_ICON", "32c", "_NET_WM_ICON"]
-        assert "= 16, 16," in subprocess.check_output(asking, env=screen, text=True)
-        viewer.xdotool("windowsize", "--sync", viewer.window, 700, 450)
-        for size in (1600, 1000), (700, 450), (1600, 1000):
-            viewer.press("F11")
-            eventually(lambda size=size: viewer.size == size)
-        viewer.press("ctrl+q")
-        viewer.assert_ends(0)
-    assert (Settings.load().width, Settings.load().height) == (700, 450)
