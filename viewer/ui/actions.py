@@ -120,7 +120,7 @@ MENUS: dict[str, tuple[Group, ...]] = {
     "File": (
         (
             Action("New empty world", ("Ctrl+N",), lambda w: w.opener.new()),
-            Action("New world…", ("Ctrl+Shift+N",), lambda w: w.opener.ask_for_new_world()),
+            Action("New custom world…", ("Ctrl+Shift+N",), lambda w: w.opener.ask_for_new_world()),
             Action("New random soup", ("N",), lambda w: w.opener.new_soup(), needs_editor=True),
         ),
         (
@@ -160,13 +160,13 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 _has_selection,
             ),
             Action(
-                "Clear selection",
+                "Erase selection",
                 ("Delete", "Ctrl+Backspace"),
                 lambda w: w.editor.clear(),
                 _has_selection,
             ),
             Action(
-                "Clear outside selection",
+                "Erase outside selection",
                 ("Shift+Delete",),
                 lambda w: w.editor.clear(outside=True),
                 _has_selection,
@@ -219,7 +219,12 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 "Previous generation", ("B", "Backspace"), lambda w: w.player.go_by(-1), _has_past
             ),
             Action("Go to a generation…", ("G",), Workspace.ask_for_generation),
-            Action("Reset to the start", ("R", "Ctrl+R"), lambda w: w.player.reset(), _has_past),
+            Action(
+                "Reset to last edit or start",
+                ("R", "Ctrl+R"),
+                lambda w: w.player.reset(),
+                _has_past,
+            ),
             Action(
                 "Renumber as generation 0",
                 ("Shift+R",),

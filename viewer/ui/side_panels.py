@@ -32,7 +32,10 @@ class SidePanel:
     command: Callable[[Workspace], object] | None = None
     """The function that the key and the menu item call. By default they open or close the panel."""
     starts_with_field: bool = False
-    """Whether the first widget is a text field, which the panel's key then gives the focus."""
+    """Whether the first widget is a text field, which takes the focus on the panel's key.
+
+    That key then never closes the panel. `Workspace.cancel` names the panels that Esc closes.
+    """
     is_wide: bool = False
     """Whether the panel takes room for two columns when the window is large."""
 

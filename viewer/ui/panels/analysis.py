@@ -42,7 +42,7 @@ def draw_census(workspace: Workspace) -> None:
 def draw_identity(workspace: Workspace) -> None:
     analysis, task = workspace.analysis, workspace.analysis.identity
     imgui.begin_child("identity", (0, -imgui.get_frame_height_with_spacing()))
-    _draw_task_state(workspace, task, "Running a copy until it repeats…")
+    _draw_task_state(workspace, task, "Running a copy to see how it behaves…")
     if task.answer:
         _draw_identity_result(workspace, task.answer)
     imgui.end_child()

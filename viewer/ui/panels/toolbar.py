@@ -27,7 +27,7 @@ _BUTTON_SIZE, _GAP = (30, 27), 14
 _FASTEST_POWER = 16
 _SCRUB_STEPS = 1 << 20  # The timeline's stops. A generation itself may overflow imgui's integers.
 _TIME_BUTTONS = {
-    "Reset to the start": icons.ICON_FA_FAST_BACKWARD,
+    "Reset to last edit or start": icons.ICON_FA_FAST_BACKWARD,
     "Previous generation": icons.ICON_FA_STEP_BACKWARD,
     "Run or pause": "",
     "Next generation (pause if running)": icons.ICON_FA_STEP_FORWARD,
