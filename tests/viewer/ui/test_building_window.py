@@ -74,12 +74,11 @@ def dark_columns(viewer):
 def test_a_nudge_repeats_while_its_key_is_held(screen, tmp_path):
     (path := tmp_path / "block.rle").write_text("#CXRLE Pos=0,0\nx = 2, y = 2\n2o$2o!")
     with desktop.viewer(screen, path, "--paused") as viewer:
-        viewer.press("8", "ctrl+a", "shift+Down")
-        eventually(lambda: 0 < len(dark_columns(viewer)) <= 16)
-        start = dark_columns(viewer)[0]
+        viewer.press("ctrl+a", "shift+Down")
+        start = eventually(lambda: dark_columns(viewer).tolist())[0]
         viewer.xdotool("keydown", "shift+Right")
         try:
-            eventually(lambda: (dark_columns(viewer) > start + 3 * 8).all())
+            eventually(lambda: (dark_columns(viewer) > start + 3 * CELL).all())
         finally:
             viewer.xdotool("keyup", "shift+Right")
         viewer.press("ctrl+q", "Return")
