@@ -119,6 +119,9 @@ class SnapshotStore(Generic[State]):
         generations = [self.first.generation, *(one.generation for one in moments), furthest]
 
         def usefulness(index: int) -> tuple[Importance, float]:
+            if moments[index] == self.first.moment:
+                # This one holds paint on a model's first state, to which Reset goes back.
+                return importance(moments[index]), math.inf
             before, own, after = generations[index : index + 3]
             # Logarithms, since generations can be too large to divide as floats.
             gap_for_distance = math.log(1 + abs(after - before)) - math.log(1 + abs(present - own))

@@ -90,6 +90,19 @@ def test_paint_outlasts_thinning_and_is_never_stepped_over_in_silence(drive):
     assert simulation.generation == 6 and "did not fit" in driver.workspace.notices.failure
 
 
+def test_paint_on_the_first_state_outlasts_all_later_paint(drive):
+    array = np.zeros((100, 100))
+    driver = drive(simulation := ls.Simulation(array, add_one, memory=4 * 81_000 * 4))
+    driver.workspace.tools.pen = 1000
+    driver.drag((0, 0))
+    painted = array.copy()
+    for x in range(1, 13):
+        driver.press("Space")
+        driver.drag((x, 5))
+    driver.press("R")
+    assert simulation.generation == 0 and painted.any() and np.array_equal(array, painted)
+
+
 def test_a_run_from_a_prompt_replaces_the_past_that_it_leaves(drive):
     simulation, states = wandering()
     driver = drive(simulation)
