@@ -184,9 +184,7 @@ class App:
         self._schedule(self._show_tooltip, None if self.workspace.pointer else _TOOLTIP_SECONDS)
 
     def _slow_down_if_idle(self) -> None:
-        """Poll for input less often if no world is moving. The next input restores the full
-        rate.
-        """
+        """Poll for input less often if nothing is moving. New input restores the full rate."""
         if not self.workspace.player.is_moving and not self.workspace.active.worker.pending:
             self.canvas.set_update_mode("ondemand", max_fps=_IDLE_FPS)
 
@@ -213,7 +211,7 @@ class App:
             self._schedule(self._poll_picker, _PICKER_POLL_SECONDS)
 
     def _poll_picker(self) -> None:
-        """Check whether the system's file dialog has an answer. No frame is drawn until it has."""
+        """Check whether the system's file dialog has an answer, and ask for a frame only if so."""
         self._schedule(
             self._poll_picker, _PICKER_POLL_SECONDS if self._system_dialogs.is_open else None
         )
@@ -246,8 +244,7 @@ class App:
                         "start lifescope again to restore any unsaved edits"
                     )
                 )
-            # An open panel or the help may be the cause, and the save dialog must be able to
-            # appear.
+            # Close the panel and the help: either may be the cause, and a dialog must be drawable.
             self.workspace.panel, self.workspace.shows_help = "", False
             self.canvas.request_draw()
 
@@ -294,9 +291,7 @@ class App:
         self._quit_or_tick()
 
     def _wait_for_cells(self) -> None:
-        """Wait briefly for the workers, when a late frame is better than one without their
-        cells.
-        """
+        """Wait briefly for the workers, when a late frame is better than one that lacks cells."""
         workspace, worker = self.workspace, self.workspace.active.worker
         if unseen := [one for one in workspace.layout.panes if not one.has_been_seen]:
             # A new tab's first frame should show its cells, and not a blank pane.
@@ -344,10 +339,10 @@ class App:
                 raise LifescopeError(summary) from error
 
     def _install_signal_handlers(self, on_exit: ExitStack) -> None:
-        """Make Ctrl-C and SIGTERM close the window cleanly, and then end the program.
+        """Make Ctrl-C and SIGTERM close the window cleanly, and then raise an exception from `run`.
 
-        Call this once the loop has started. The loop installs a Ctrl-C handler that would only log
-        the signal, which this replaces, and it restores the original handler when it stops.
+        Call this once the loop has started. The loop installs a Ctrl-C handler that logs the signal
+        and raises nothing. This replaces it, and the loop restores the original when it stops.
         """
         if callable(signal.getsignal(signal.SIGINT)):
             signal.signal(signal.SIGINT, lambda *_: self._close_and_raise(KeyboardInterrupt()))

@@ -33,6 +33,12 @@ _HIDE_STILL = (
     ".NAME:not(.jp-OutputArea-child *) { display: none; }"
 )
 
+_MAX_CHARACTERS = 20_000
+_TRUNCATION_NOTE = "(earlier lines are left out)\n"
+
+_capture_target: ContextVar["PrintedText | None"] = ContextVar("capture_target", default=None)
+"""The buffer that gets the current thread's printing, or None to print as usual."""
+
 
 class CellOutputs:
     """The widget and the still picture that show one viewer's `PageCanvas` in a cell."""
@@ -57,8 +63,7 @@ class CellOutputs:
         )
         self._still_data = self._render_still()
         self._still = display(self._still_data, raw=True, display_id=True)
-        # Update the still only when idle, or a notebook with a running viewer would never count as
-        # saved.
+        # Update the still only when idle, or a running viewer would keep the notebook unsaved.
         canvas.on_idle = lambda: canvas.schedule_once(self._update_still, _STILL_SECONDS)
         canvas.add_event_handler(lambda _: _wrap_standard_streams(), "before_draw")
 
@@ -104,13 +109,6 @@ class CellOutputs:
         }
 
 
-_MAX_CHARACTERS = 20_000
-_TRUNCATION_NOTE = "(earlier lines are left out)\n"
-
-_capture_target: ContextVar["PrintedText | None"] = ContextVar("capture_target", default=None)
-"""The buffer that gets the current thread's printing, or None to print as usual."""
-
-
 class PrintedText:
     """A thread-safe buffer for the text that a viewer's workers print.
 
@@ -118,9 +116,7 @@ class PrintedText:
     """
 
     def __init__(self, notify: Callable[[], object]) -> None:
-        """Start empty. The first `write` after each `take` calls `notify`, on the writer's
-        thread.
-        """
+        """Start empty. `write` calls `notify`, on its own thread, once between calls to `take`."""
         self._notify = notify
         self._lock = threading.Lock()
         self._text = ""

@@ -36,6 +36,11 @@ _MACOS_CONVENTIONS = KeyConventions(
     ("Meta",), "Cmd", taken_keys=("Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+Space")
 )
 
+_ICON_SIDES = 16, 32, 64
+_GLIDER = (1, 0), (2, 1), (0, 2), (1, 2), (2, 2)
+_RIM, _GLASS, _CELL = "#3d9bf0", "#10213a", "#ffffff"  # The icon's colours.
+_ICON_OVERSAMPLING = 4
+
 
 class DesktopWindow:
     """A `Host` that is a window on the desktop. `Host` describes its public methods."""
@@ -81,8 +86,7 @@ class DesktopWindow:
         """The latest size that the window had while neither full screen nor minimised."""
 
         def remember_size(_: object) -> None:
-            # Save only a size that the user chose. The first size may have been cut to fit the
-            # screen.
+            # Save only a size that the user chose; the first may have been cut to fit the screen.
             if max(abs(side - first) for side, first in zip(self._size, size, strict=True)) > 1:
                 settings.change(width=round(self._size[0]), height=round(self._size[1]))
 
@@ -200,12 +204,6 @@ def _size_that_fits(*size: int) -> tuple[float, ...]:
     return tuple(
         side if side <= most else 0.92 * most for side, most in zip(size, room, strict=True)
     )
-
-
-_ICON_SIDES = 16, 32, 64
-_GLIDER = (1, 0), (2, 1), (0, 2), (1, 2), (2, 2)
-_RIM, _GLASS, _CELL = "#3d9bf0", "#10213a", "#ffffff"
-_ICON_OVERSAMPLING = 4
 
 
 def _draw_icon(side: int) -> Image.Image:

@@ -127,8 +127,7 @@ def _open_beside_prompt(options: LaunchOptions, shell: Any, block: bool) -> None
         while block and not app.is_closed:
             await asyncio.sleep(_POLL_SECONDS)
 
-    # rendercanvas takes over these signals as its loop starts, but Ctrl-C must stay with the
-    # prompt.
+    # rendercanvas takes over these signals as its loop starts, but the prompt must keep Ctrl-C.
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         sys.modules["IPython.core.async_helpers"].get_asyncio_loop().run_until_complete(
@@ -149,9 +148,7 @@ class _CellRun:
     """The identifier of the message that asked the kernel to run the cell."""
 
     def replaces(self, other: "_CellRun") -> bool:
-        """Return whether this is another run of the same cell, and so replaces `other`'s
-        outputs.
-        """
+        """Return whether this is a new run of `other`'s cell, which replaces its outputs."""
         is_same_cell = self.cell_id is not None and self.cell_id == other.cell_id
         return is_same_cell and self.request_id != other.request_id
 

@@ -3,9 +3,9 @@
 Such a viewer raises two problems:
 
 - Any cell may use a world that the viewer's worker is stepping. So the viewer *lends* its worlds to
-each cell: the workers keep off them from just before the cell starts until it ends.
+  each cell: the workers keep off them from just before the cell starts until it ends.
 - The viewer may close without asking about unsaved edits, as when its cell is run again. An edited
-world that no variable holds is then an *orphan*, and comes back as a tab of the next viewer.
+  world that no variable holds is then an *orphan*, and comes back as a tab of the next viewer.
 """
 
 import ast
@@ -20,6 +20,15 @@ from typing import TYPE_CHECKING, Any
 from lifescope.engine.subjects import Subject
 from lifescope.engine.world import World
 from lifescope.viewer.workspace.workspace import LaunchOptions, Workspace
+
+if TYPE_CHECKING:
+    from lifescope.viewer.hosts.app import App
+
+viewers: list["App"] = []
+"""The viewers opened by `open_viewer` that have not closed yet, oldest first."""
+
+_left_unsaved: list[World] = []
+"""The worlds that had unsaved edits when their viewers closed without asking the user."""
 
 
 class _CellCanceller(ast.NodeTransformer):
@@ -38,10 +47,10 @@ def _raising_on_interrupt() -> Iterator[None]:
 
     Before a cell that uses `await`, the kernel's own handler would only note it for later.
     """
-    with ExitStack() as undo:
+    with ExitStack() as on_exit:
         if threading.current_thread() is threading.main_thread():
             handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-            undo.callback(signal.signal, signal.SIGINT, handler)
+            on_exit.callback(signal.signal, signal.SIGINT, handler)
         yield
 
 
@@ -93,15 +102,8 @@ class _WorldLender:
                 take_back()
 
 
-if TYPE_CHECKING:
-    from lifescope.viewer.hosts.app import App
-
-viewers: list["App"] = []
-"""The viewers opened by `open_viewer` that have not closed yet, oldest first."""
-
-_left_unsaved: list[World] = []
-"""The worlds that had unsaved edits when their viewers closed without asking the user."""
 _lender_for = cache(_WorldLender)
+"""A function that returns the one lender of an IPython shell, making it on first use."""
 
 
 def open_viewer(

@@ -218,9 +218,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
             self._release_keys()  # macOS reports no release of a key while Cmd is down.
 
     def _release_keys(self) -> None:
-        """Submit a release for every key that is held, when the page will not report the
-        real one.
-        """
+        """Submit a release for every held key, because the page will not report the real one."""
         while self._held_keys:
             key = self._held_keys.pop()
             self.submit_event({"event_type": "key_up", "key": key, "modifiers": ()})
@@ -266,7 +264,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
         """Do nothing, since each frame goes to the page as soon as it is presented."""
 
     def _rc_set_logical_size(self, width: float, height: float) -> None:
-        """Set the size to draw at until a page reports its own."""
+        """Set the size at which to draw until a page reports its own size."""
         self._size_info.set_physical_size(round(width), round(height), 1.0)
 
     def _rc_set_title(self, title: str) -> None:

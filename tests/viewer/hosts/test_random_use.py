@@ -14,8 +14,9 @@ import psutil
 from helpers import desktop, golly
 from helpers.desktop import ANSWERING_LIFESCOPE, eventually
 
-STEPS = int(os.environ.get("LIFESCOPE_SOAK_STEPS", 80))
+STEPS = int(os.environ.get("LIFESCOPE_SOAK_STEPS", 75))
 SEED = int(os.environ.get("LIFESCOPE_SOAK_SEED", 1))
+STEPS_PER_SAMPLE = 5  # After this many, the window catches up and its memory is measured.
 KEYS = """Return space Tab r plus plus minus Left Up bracketleft bracketright f t 1 2 4 8 l c n h
 b b F2 F3 F4 F5 ctrl+z ctrl+z ctrl+y ctrl+a ctrl+k ctrl+x ctrl+c ctrl+v ctrl+f Delete shift+Delete
 greater less x y ctrl+n ctrl+shift+n ctrl+shift+o i F6 ctrl+l ctrl+p g d d Escape
@@ -85,8 +86,9 @@ def test_no_error_no_deadlock_and_no_steady_growth(screen, tmp_path, monkeypatch
     file_names = sorted(path.name for path in tmp_path.iterdir())
     chance, megabytes = random.Random(SEED), []
     with desktop.viewer(screen, "--memory", "200MB", command=ANSWERING_LIFESCOPE) as viewer:
-        for _ in range(STEPS):
-            act_at_random(viewer, chance, file_names)
+        for _ in range(STEPS // STEPS_PER_SAMPLE):
+            for _ in range(STEPS_PER_SAMPLE):
+                act_at_random(viewer, chance, file_names)
             viewer.wait_for_frame()
             megabytes.append(psutil.Process(viewer.process.pid).memory_info().rss >> 20)
         viewer.press("Escape", "Escape", "Escape", "ctrl+n", "Escape")
