@@ -1,14 +1,17 @@
-// Draws a raster as hexagons. Cells are counted from one near the corner of the view. Zoomed out,
-// where many share a pixel, the unit is a texel's worth of them.
+// Draws a raster as hexagonal cells. It follows screen.wgsl.
+// Cells are counted from the one at the pane's corner, and the unit of length is a cell's width.
+// Zoomed out, where many cells share a pixel, the unit is as many cells as a texel spans.
 
+// The distance between rows: sqrt(3) / 2 to within a thousandth, as in viewer/view/lattice.py.
 const ROW_HEIGHT = 13.0 / 15.0;
 
-// How much further right a row sits than row 0.
+// Return how much further right a row sits than row 0.
 fn indent(row: f32) -> f32 {
     return u_material.shear * row + u_material.stagger * 2.0 * fract(0.5 * row);
 }
 
-// Hexagons of a pixel or so have no shape, and are taken as the squares of a sheared grid.
+// Return the blended colour at a point. Hexagons of a pixel or so show no shape, so they are
+// treated as the squares of a sheared grid.
 fn blended_colour_near(point: vec2<f32>) -> vec3<f32> {
     let row = point.y / ROW_HEIGHT;
     let cell = vec2<f32>(point.x - u_material.shear * row - 0.5 * u_material.stagger, row);
@@ -21,15 +24,15 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let seen = u_material.grid_origin + pixel * u_material.cells_per_pixel;
     let point = select(seen, seen.yx, u_material.transposed != 0.0);
 
-    // The nearest middle is in one of the two rows that the point lies between.
+    // The nearest cell's middle is in one of the two rows that the point lies between.
     let upper = floor(point.y / ROW_HEIGHT);
     let rows = vec2<f32>(upper, upper + 1.0);
     let along = point.x - vec2<f32>(indent(rows.x), indent(rows.y));
-    // A point on a side belongs to the right, as for the pointer.
+    // A point on the side between two cells belongs to the right one, as it does for the pointer.
     let columns = floor(along + 0.5001);
     let dx = abs(along - columns);
     let dy = abs(point.y - rows * ROW_HEIGHT);
-    // In a hexagon's own measure, its sides are at 0.5.
+    // The distance from each candidate's middle, measured so that a hexagon's sides are at 0.5.
     let reach = max(dx, 0.5 * dx + ROW_HEIGHT * dy);
     let cell = select(vec2<f32>(columns.y, rows.y), vec2<f32>(columns.x, rows.x), reach.x < reach.y);
 

@@ -1,21 +1,26 @@
-// What squares.wgsl and hexagons.wgsl both start with.
-// Positions are physical pixels from the top-left corner, so every number here is small.
-// Colours are the square roots of linear light: they mix much as sRGB does, with no pow() to pay.
-// The texture holds the raster inside a border of empty texels. Its `texels` are of three kinds:
+// Turns a raster's texels into colours. squares.wgsl or hexagons.wgsl is appended to this file.
 //
-//   tones     from paper to ink, which are blended first and then looked up in the palette
-//   states    which are looked up first, and then blended
-//   colours   sRGB times alpha, which lie over the paper
+// Positions are physical pixels from the pane's top-left corner, so every number here is small.
+// Colours are the square roots of linear light, which mix much as sRGB does and need no pow().
+// viewer/render/material.py lists the uniforms, and the options that the template lines test.
+//
+// The texture holds the raster inside a border of empty texels. The option `texels` says what a
+// texel is, and so how several are blended into one pixel:
+//
+//   tones     a level from background to foreground; blended, and then looked up in the palette
+//   states    a cell's state; looked up in the palette, and then blended
+//   colours   sRGB times alpha; blended, and then laid over the background
 
 {$ include 'pygfx.std.wgsl' $}
 
+// A pixel that live cells fill less than this is strengthened. shading.py has the same number.
 const LEAST_FILLED = 0.25;
 
 struct VertexInput {
     @builtin(vertex_index) index: u32,
 };
 
-// One triangle that covers the screen.
+// Return a corner of one triangle that covers the whole screen.
 @vertex
 fn vs_main(in: VertexInput) -> Varyings {
     let corner = vec2<f32>(f32(in.index & 1u), f32(in.index >> 1u));
@@ -32,10 +37,10 @@ fn over_background(texel: vec4<f32>) -> vec3<f32> {
     return sqrt(srgb2physical(texel.rgb + (1.0 - texel.a) * u_material.background.rgb));
 }
 
-// Of the one texel at `place`, which counts texels from the raster's corner.
-fn colour_at(place: vec2<f32>) -> vec3<f32> {
-    let held = clamp(floor(place) + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);
-    let texel = textureLoad(t_raster, vec2<i32>(held), 0);
+// Return the colour of the one texel at `position`, which is in texels from the raster's corner.
+fn colour_at(position: vec2<f32>) -> vec3<f32> {
+    let bordered = clamp(floor(position) + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);
+    let texel = textureLoad(t_raster, vec2<i32>(bordered), 0);
     $$ if texels == "colours"
     return over_background(texel);
     $$ else
@@ -44,33 +49,36 @@ fn colour_at(place: vec2<f32>) -> vec3<f32> {
 }
 
 $$ if has_icons
-// As colour_at, at a point `within` the cell, which runs from 0 to 1. atlas.py lays out the icons.
-fn icon_colour_at(place: vec2<f32>, within: vec2<f32>) -> vec3<f32> {
-    let held = clamp(floor(place) + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);
-    let state = u32(255.0 * textureLoad(t_raster, vec2<i32>(held), 0).r + 0.5);
+// Return the colour of one point in the icon of the cell at `position`. `within` runs from 0 to 1
+// across the cell. viewer/render/atlas.py lays out the icons in their texture.
+fn icon_colour_at(position: vec2<f32>, within: vec2<f32>) -> vec3<f32> {
+    let bordered = clamp(floor(position) + 1.0, vec2<f32>(0.0), u_material.raster_size + 1.0);
+    let state = u32(255.0 * textureLoad(t_raster, vec2<i32>(bordered), 0).r + 0.5);
     let side = u_material.icon_tile;
     let tile = vec2<f32>(f32(state % 16u), f32(state / 16u));
     let pixel = tile * side + clamp(floor(within * side), vec2<f32>(0.0), vec2<f32>(side - 1.0));
     let icon = sqrt(srgb2physical(textureLoad(t_icons, vec2<i32>(pixel), 0).rgb));
-    // The values above the last state are trails.
+    // Values above the last state are trails, which have a colour but no icon.
     return select(u_material.palette[state].rgb, icon, f32(state) < u_material.icon_count);
 }
 $$ endif
 
-// Of what textureGather gives.
+// Interpolate between four values in textureGather's order. `share` is the weight of the right
+// column and of the lower row.
 fn blended(four: vec4<f32>, share: vec2<f32>) -> f32 {
     return mix(mix(four.w, four.z, share.x), mix(four.x, four.y, share.x), share.y);
 }
 
-// Of a pixel whose middle is at `place`. The four texels round the nearest corner share it by
-// area. A pixel is under two texels wide, so every texel counts in some pixel.
-fn blended_colour_at(place: vec2<f32>) -> vec3<f32> {
-    let corner = round(place);
+// Return the colour of a pixel whose middle is at `position`. The four texels round the nearest
+// corner are weighted by how much of the pixel each covers. A pixel is under two texels wide, so
+// every texel counts in some pixel.
+fn blended_colour_at(position: vec2<f32>) -> vec3<f32> {
+    let corner = round(position);
     let inner = clamp(corner, vec2<f32>(0.0), u_material.raster_size);
     // Further out than the border, all of the weight goes to the border.
-    let share = saturate(0.5 + (place - inner) * u_material.sharpness / u_material.squeeze);
+    let share = saturate(0.5 + (position - inner) * u_material.sharpness / u_material.squeeze);
 
-    // One access, as each is dear on a software adapter.
+    // The texture is read only once, since each access is slow on a software adapter.
     $$ if texels == "colours"
     let between = (inner + 0.5 + share) * u_material.texel_size;
     return over_background(textureSampleLevel(t_raster, s_raster, between, 0.0));
@@ -89,6 +97,7 @@ fn blended_colour_at(place: vec2<f32>) -> vec3<f32> {
     $$ endif
 }
 
+// Convert a colour to linear light, for output.
 fn shaded(colour: vec3<f32>) -> FragmentOutput {
     var out: FragmentOutput;
     out.color = vec4<f32>(colour * colour, 1.0);

@@ -1,19 +1,20 @@
-// Draws a raster as square cells, with grid lines and the board's edge.
+// Draws a raster as square cells, with grid lines and the board's edge. It follows screen.wgsl.
 // On a map whose cells are not square, `squeeze` is below 1 along their longer side.
 
 fn cell_colour(pixel: vec2<f32>) -> vec3<f32> {
     let texels_per_pixel = u_material.texels_per_pixel * u_material.squeeze;
-    let place = u_material.raster_origin + (pixel + 0.5) * texels_per_pixel;
+    let position = u_material.raster_origin + (pixel + 0.5) * texels_per_pixel;
     $$ if has_icons
-    return icon_colour_at(place, fract(place));
+    return icon_colour_at(position, fract(position));
     $$ elif blends
-    return blended_colour_at(place);
+    return blended_colour_at(position);
     $$ else
-    return colour_at(place);
+    return colour_at(position);
     $$ endif
 }
 
-// A line takes the first pixels of each cell, and every tenth one is stronger.
+// Return the opacity of the grid at a pixel. A line takes the first pixels of each cell, and every
+// tenth line may be stronger.
 fn grid_strength(pixel: vec2<f32>) -> f32 {
     let cells_per_pixel = u_material.cells_per_pixel * u_material.squeeze;
     let cells = u_material.grid_origin + (pixel + 0.5) * cells_per_pixel;
@@ -30,6 +31,7 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     colour = mix(colour, u_material.grid_colour.rgb, grid_strength(pixel));
     $$ endif
 
+    // `distance` is how many pixels this one lies outside the board, and at most 0 inside it.
     let board = u_material.board;
     let beyond = max(board.xy - pixel, pixel + 1.0 - board.zw);
     let distance = max(beyond.x, beyond.y);

@@ -1,16 +1,15 @@
-"""The window, and pictures drawn the same way.
+"""The window, and the pictures and films that are drawn with the same renderer.
 
-    app.py        wires a host, the timer, the workspace, the scene and the panels together
-    controls.py   gives each key and click to the panels, the cells or actions.py
-    hosts/        a desktop window, or a notebook's cell
-    panels/       menus, bars and dialogs, in imgui
-    scene/        the cells, in pygfx
-    export/       screenshots and films
-    workspace/    tabs, dialogs and settings
-    document/     one open world, and its worker
-    history/      its past, and its recovery file
-    view/         cameras, lattices and themes
-    looks/        the colours, icons and names of a rule's states
+Read `hosts/app.py` first: it joins the packages below. Each imports only from those under it.
 
-The last five use no GUI library. docs/architecture.md has the glossary and the table of threads.
+    hosts/      the desktop window, the notebook's cell, and the app that they run
+    ui/         panels, menus and dialogs in imgui, and what each key and click does
+    workspace/  the state of the whole window: tabs, opening, saving, settings and the library
+    export/     screenshots, pictures and films
+    document/   one open world or model: its worker thread, timeline, editor and recovery file
+    render/     draws the cells, with pygfx
+    view/       which cells are seen, where and in what colours: camera, lattice, themes, icons
+
+`workspace/`, `document/` and `view/` use no GUI library, so tests run them with no display.
+docs/architecture.md says which thread runs what.
 """

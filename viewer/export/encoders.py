@@ -1,4 +1,4 @@
-"""From pictures to a file of each kind."""
+"""Writes a sequence of images as a PNG, a GIF or an MP4."""
 
 import os
 from collections.abc import Iterator
@@ -10,13 +10,13 @@ from PIL import Image
 
 from lifescope.engine.system.extras import require
 
-Pictures = Iterator[Image.Image]
+Images = Iterator[Image.Image]
 
 _H264_OPTIONS = {
     "crf": "18",
     "tune": "animation",
-    # Without these tags a player guesses the matrix from the film's size. The pictures are sRGB,
-    # which has BT.709's primaries and a transfer function of its own.
+    # Without these tags a player guesses the colour matrix from the film's size. The images are
+    # sRGB, which has BT.709's primaries and a transfer function of its own.
     "colorspace": "bt709",
     "color_range": "tv",
     "color_primaries": "bt709",
@@ -24,37 +24,40 @@ _H264_OPTIONS = {
 }
 
 
-def _png(file: BinaryIO, pictures: Pictures, fps: float) -> None:
-    next(pictures).save(file, "PNG")
+def _write_png(file: BinaryIO, images: Images, fps: float) -> None:
+    next(images).save(file, "PNG")
 
 
-def _gif(file: BinaryIO, pictures: Pictures, fps: float) -> None:
-    frames = (picture.quantize(method=Image.Quantize.MAXCOVERAGE) for picture in pictures)
+def _write_gif(file: BinaryIO, images: Images, fps: float) -> None:
+    frames = (image.quantize(method=Image.Quantize.MAXCOVERAGE) for image in images)
     # A GIF counts time in hundredths of a second.
     duration = 10 * round(100 / fps)
     next(frames).save(file, "GIF", save_all=True, append_images=frames, loop=0, duration=duration)
 
 
-def _mp4(file: BinaryIO, pictures: Pictures, fps: float) -> None:
-    """H.264 in 4:2:0, which every player takes. Each frame is encoded as it comes."""
+def _write_mp4(file: BinaryIO, images: Images, fps: float) -> None:
+    """Write H.264 in 4:2:0, which every player takes. Each frame is encoded as it comes."""
     av = require("av", "video", "MP4")
-    first = next(pictures)
+    first = next(images)
     rate = Fraction(fps).limit_denominator(1001)
     shape = {"width": first.width, "height": first.height, "pix_fmt": "yuv420p"}
-    output = _QuietFile(file)
+    output = _DeferredErrorFile(file)
     with av.open(output, "w", format="mp4") as film:
         stream = film.add_stream("libx264", rate, dict(_H264_OPTIONS), **shape)
-        for picture in chain([first], pictures):
+        for image in chain([first], images):
             # Left to the encoder, this conversion would use BT.601.
-            rgb = av.VideoFrame.from_image(picture)
+            rgb = av.VideoFrame.from_image(image)
             film.mux(stream.encode(rgb.reformat(format="yuv420p", dst_colorspace="ITU709")))
             output.raise_any_failure()
         film.mux(stream.encode())
     output.raise_any_failure()
 
 
-class _QuietFile:
-    """Keeps a failure for later. PyAV would print its traceback, and raise another error."""
+class _DeferredErrorFile:
+    """A file for PyAV that keeps a failure to write until `raise_any_failure` is called.
+
+    If `write` raised it, PyAV would print the traceback and raise a different error.
+    """
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -66,13 +69,13 @@ class _QuietFile:
             if self._failure is None:
                 self._file.seek(self._position)
                 self._file.write(data)
-        except BaseException as error:  # Ctrl-C too.
+        except BaseException as error:  # This includes Ctrl-C.
             self._failure = error
         self._position += len(data)
         return len(data)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        """FFmpeg seeks only from the start."""
+        """Set the position of the next write. FFmpeg seeks only from the start of the file."""
         self._position = offset
         return offset
 
@@ -84,4 +87,5 @@ class _QuietFile:
             raise self._failure
 
 
-BY_SUFFIX = {".png": _png, ".gif": _gif, ".mp4": _mp4}
+BY_SUFFIX = {".png": _write_png, ".gif": _write_gif, ".mp4": _write_mp4}
+"""The function that writes each format, called as `write(file, images, fps)`."""

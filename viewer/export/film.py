@@ -1,4 +1,4 @@
-"""What a picture or a film is to show."""
+"""The options for a picture or a film, the checks on them, and the size that they lead to."""
 
 import math
 from collections.abc import Callable
@@ -39,6 +39,11 @@ _MAX_DEFAULT_CELL = 24
 
 @dataclass(frozen=True)
 class Film:
+    """The checked options for a picture or a film. Most are the arguments of `lifescope.render`.
+
+    It holds only plain values, so it can be sent to another process.
+    """
+
     generations: int = 0
     frames: int | None = None
     every: int = 1
@@ -48,16 +53,16 @@ class Film:
     follow: bool = False
     theme: str = "light"
     view: Viewport | None = None
-    """The window's, in place of `pixels` and `region`."""
+    """The window's own viewport, which takes the place of `pixels` and `region`."""
     cell_size: int | None = None
-    """Pixels a cell, exactly."""
+    """The exact side of a cell, in pixels."""
     grid: bool | None = None
-    """None fades the lines in as the cells grow, as the window does."""
+    """Whether to draw grid lines. None fades them in as the cells grow, as the window does."""
     colours: Colours = field(default_factory=Colours)
     is_cropped: bool = False
-    """Whether cells beyond the region are left out, where the picture has room for them."""
+    """Whether to leave out the cells beyond `region`, where the picture has room for them."""
     ship_track: ShipTrack | None = None
-    """Of a ship that `view` keeps pace with."""
+    """The track of a ship that `view` moves along with."""
 
     def __post_init__(self) -> None:
         theme_named(self.theme)
@@ -102,7 +107,7 @@ class Film:
         self._set("region", (x, y, *sides))
 
     def _set(self, name: str, value: object) -> None:
-        """Lists, arrays and numpy's numbers are kept as plain values."""
+        """Replace a frozen field, so that lists, arrays and numpy's numbers become plain values."""
         object.__setattr__(self, name, value)
 
     def lattice_for(self, own: Lattice) -> Lattice:
@@ -110,7 +115,7 @@ class Film:
         return replace(own, stretch=Lattice().stretch) if self.cell_size else own
 
     def exact_view(self, subject: Rect) -> Viewport | None:
-        """With `subject` in the middle, if `cell_size` or `pixels` settles how."""
+        """Return a viewport centred on `subject`, if `cell_size` or `pixels` settles its size."""
         if not (size := self.cell_size):
             return self.pixels and Viewport(*self.pixels).fitted(subject, fill=1)
         width, height = self.pixels or (size * subject.width, size * subject.height)
@@ -122,7 +127,7 @@ class Film:
         return Viewport(width, height, scale=float(size)).centred(*middle_of(subject))
 
     def check_destination(self, path: Path) -> None:
-        """Refuses now what would fail after a long run."""
+        """Raise an error if `path` cannot be written, or its format does not suit the options."""
         suffix = path.suffix.lower()
         if suffix not in (".png", ".gif", ".mp4"):
             raise FileError(
@@ -208,6 +213,7 @@ class FilmRequest:
 
 
 def _items(value: Any, count: int, requirement: str) -> tuple[Any, ...]:
+    """Return the items of a sequence that must have `count` of them, or raise `OptionError`."""
     try:
         items = () if isinstance(value, str | bytes) else tuple(islice(value, count + 1))
     except TypeError:

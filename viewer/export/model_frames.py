@@ -1,4 +1,4 @@
-"""The reel of a simulation or an array. It steps the model itself, and then puts it back."""
+"""The frames of a film of a simulation or an array. The model itself is stepped, and put back."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -23,6 +23,7 @@ from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
 
 _MOST_HELD_BYTES = 1 << 30
+"""The most memory for fields that are held until the limits of their numbers are known."""
 
 
 class ModelFrames:
@@ -73,8 +74,12 @@ class ModelFrames:
                 yield Frame(drawable, self.view)
 
     def _with_limits_ahead(self) -> Iterator[Field]:
-        """A film has no colour bar, so a number should keep one colour throughout. A model may be
-        random and cannot be run twice, so its frames are held until their limits are known."""
+        """Return the frames' fields, having first found the limits of their numbers if it can.
+
+        A film has no colour bar, so a number should keep one colour throughout. A recording is read
+        twice. Any other model may be random and cannot be run twice, so copies of its fields are
+        held, for as many frames as fit in memory.
+        """
         fields = self._fields()
         if self.count == 1 or not self._needs_limits:
             return fields
@@ -93,6 +98,7 @@ class ModelFrames:
         return chain(held, fields)
 
     def _fields(self) -> Iterator[Field]:
+        """Step the model and yield each frame's field, widening the limits seen so far."""
         model, film = self._model, self._film
         for frame in range(self.count):
             for _ in range(int(film.every if frame else film.generations)):

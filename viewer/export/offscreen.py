@@ -1,8 +1,8 @@
-"""Draws the window's scene in this process, on a canvas that needs no display.
+"""Draws the window's scene into an image, with no display.
 
-Draws on a GPU from a child process, since wgpu aborts a process whose GPU is lost.
-
-All pictures share one child. A frame that fails is drawn again, with one line of notice:
+`OffscreenRenderer` draws in this process. wgpu aborts a process whose GPU is lost, so on a GPU
+`RemoteRenderer` has a child process draw instead. All pictures share that one child. A frame that
+fails is drawn again, with one line of notice:
 
     the child ──fails──► a new child on the GPU ──fails──► one on a software adapter, for good
 """
@@ -26,17 +26,18 @@ from lifescope.viewer.view.viewport import Viewport
 
 
 class OffscreenRenderer:
-    """A scene on a canvas of its own."""
+    """A `Scene` on a canvas of the size of `view`. `Scene` explains the other arguments."""
 
     def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
         self._canvas: Any = RenderCanvas(size=(view.width, view.height), pixel_ratio=1)
         self._scene = Scene(self._canvas, marks_tens, fades_grid)
 
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
+        """Draw one frame, and return it as an RGB image."""
         failures = []
 
         def draw_scene() -> None:
-            # The canvas would only log it, and hand back the frame before.
+            # The canvas would only log an error, and return the previous frame.
             try:
                 self._scene.draw(panes, theme, grid)
             except Exception as error:
@@ -53,20 +54,21 @@ class OffscreenRenderer:
         self._canvas.close()
 
 
-# The parent's side.
+# Drawing in a child process: the parent's side.
 
 _numbers = itertools.count()
 _process: GpuProcess | None = None
 
 
 class RemoteRenderer:
-    """A stand-in for an `OffscreenRenderer` that is in the drawing process."""
+    """A stand-in, in this process, for an `OffscreenRenderer` in the child."""
 
     def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
         self._number = next(_numbers)
         self._setup = view, marks_tens, fades_grid
 
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
+        """Draw one frame, trying again in a new child if the GPU fails."""
         frame = self._number, self._setup, panes, theme, grid
         try:
             return _request_frame(frame)
@@ -75,9 +77,9 @@ class RemoteRenderer:
         # A driver that has been reset works again in a new process.
         for in_software, where in (False, "on it again"), (True, "on the CPU from now on"):
             with suppress(GpuError):
-                picture = _request_frame(frame, in_software)
+                image = _request_frame(frame, in_software)
                 notices.tell(f"{cause}; drawing {where}")
-                return picture
+                return image
         raise NoAdapter(f"{cause}, and no software adapter can draw in its place")
 
     def close(self) -> None:
@@ -93,28 +95,28 @@ def _request_frame(frame: tuple[object, ...], in_software: bool = False) -> Imag
     try:
         if in_software:
             _process.call(use_software_adapter.__name__)
-        picture: Image.Image = _process.call(_draw_in_child.__name__, *frame)
+        image: Image.Image = _process.call(_draw_in_child.__name__, *frame)
     except GpuError:
         _process.end()
         raise
-    return picture
+    return image
 
 
-# The child's side.
+# Drawing in a child process: the child's side.
 
-_easels: dict[int, OffscreenRenderer] = {}
+_renderers: dict[int, OffscreenRenderer] = {}
 
 
 def _draw_in_child(
     number: int, setup: tuple[Viewport, bool, bool], panes: Sequence[Pane], theme: Theme, grid: bool
 ) -> Image.Image:
     """Draw one frame. `setup` comes with every frame, so that a new child can go on with a film."""
-    if number not in _easels:
+    if number not in _renderers:
         open_device()
-        _easels[number] = OffscreenRenderer(*setup)
-    return _easels[number].draw(panes, theme, grid)
+        _renderers[number] = OffscreenRenderer(*setup)
+    return _renderers[number].draw(panes, theme, grid)
 
 
 def _close_in_child(number: int) -> None:
-    if easel := _easels.pop(number, None):
-        easel.close()
+    if renderer := _renderers.pop(number, None):
+        renderer.close()

@@ -1,11 +1,11 @@
-"""Which generations a film shows, and where it looks.
+"""The frames of a world's film: which generations they show, and where the view looks.
 
-A film of a periodic pattern loops without a seam if the frame after its last would be its first.
-So it has one period of frames, and the view keeps pace with a spaceship, a fraction of a cell at a
-time. On a board that wraps, the view stands still, and the period is the ship's whole journey.
+A film of a periodic pattern loops without a seam if the frame after its last would be its first. So
+it has one period of frames, and the view moves with a spaceship, a fraction of a cell at a time. On
+a board that wraps, the view stands still, and the period is the ship's whole journey.
 
-Any other film must be framed before it is drawn. Its generations are run through once, and the
-view is fitted to all that they cover: the subject.
+For any other film, the view must be chosen before the first frame is drawn. The generations are run
+through once, and the view is fitted to all that they cover, which is called the subject.
 
     the view is fixed       the view drifts          the view follows
     ┌─────────────┐         ┌───┐                    ┌─────┐
@@ -39,7 +39,7 @@ from lifescope.viewer.view.trails import Trails
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
 _LONGEST_LOOP = 600  # The longest period, and the most frames, of a film that is made to loop.
-_MARGIN = 2  # Cells round the subject.
+_MARGIN = 2  # The number of empty cells that are shown round the subject.
 _FRAMES_BETWEEN_CHECKS = 1000
 _STILL: Point = Fraction(0), Fraction(0)
 
@@ -82,7 +82,7 @@ class WorldFrames:
 
     def frames(self) -> Frames:
         theme = theme_named(self._film.theme)
-        # A loop's first frame needs the trails of its last, so whole rounds go by unseen.
+        # A loop's first frame needs the trails of its last, so whole loops are first run unseen.
         unseen_loops = math.ceil(TRAIL_LENGTH / self.count) if theme.trails and self._loops else 0
         unseen = unseen_loops * self.count
         trails = Trails()
@@ -107,6 +107,7 @@ class WorldFrames:
         return raster.of_cells(cells, seen, shift, palette)
 
     def _view_of(self, frame: int, world: Automaton) -> Viewport:
+        """Return the viewport for the frame of this number, which shows `world`."""
         view = self.view
         if ship_track := self._film.ship_track:
             return view.centred(*ship_track.middle_at(world.generation))
@@ -118,6 +119,7 @@ class WorldFrames:
         return view
 
     def _generations(self, count: int) -> Iterator[Automaton]:
+        """Yield the world of each frame. After the first, these are one copy that is stepped."""
         yield automaton_of(self._start)
         if count > 1:
             world, edits = self._start.copy(), deque(self._edits)
@@ -129,7 +131,10 @@ class WorldFrames:
                 yield automaton_of(world.step(goal - world.generation))
 
     def _find_loop(self) -> None:
-        """With no number of frames asked for, a periodic pattern gets exactly one round."""
+        """Set the view's drift if the pattern repeats, and make the film one loop long.
+
+        A number of frames that was asked for is kept.
+        """
         film = self._film
         if film.frames and not film.follow:
             return
@@ -140,13 +145,14 @@ class WorldFrames:
         period = found.period
         dx, dy = found.displacement
         if period % 2 and start.rule.alternates:
-            # The true cells repeat then, but a film shows their picture, which is inverted.
+            # The true cells repeat after an odd period, but a film shows the stored cells, which a
+            # B0 rule inverts in every other generation.
             period *= 2
             dx *= 2
             dy *= 2
 
         if not (dx or dy):
-            # An oscillator that was followed would only shake.
+            # A view that followed an oscillator would only shake.
             self._drift = _STILL
         elif board := self._topology.rect:
             across = board.width // math.gcd(dx, board.width)
@@ -163,13 +169,13 @@ class WorldFrames:
             self._loops = True
 
     def _layout_displacement(self, dx: int, dy: int, share: Fraction) -> Point:
-        """In the picture, where hexagons' rows are sheared."""
+        """Return `share` of a move by `(dx, dy)` cells, in layout coordinates."""
         from_x, from_y = self._lattice.middle_of(0, 0)
         to_x, to_y = self._lattice.middle_of(dx, dy)
         return (to_x - from_x) * share, (to_y - from_y) * share
 
     def _subject(self) -> Rect:
-        """The part of the picture that the first frame shows."""
+        """Return the rectangle that the first frame must show, in layout coordinates."""
         film = self._film
         if film.region:
             return self._lattice.layout_rect(Rect(*film.region))
@@ -180,13 +186,13 @@ class WorldFrames:
             if rect := self._covered_in(frame - 1, world):
                 covered = covered.union(rect) if covered else rect
             if covered and frame % _FRAMES_BETWEEN_CHECKS == 0:
-                # A film far too large is refused now, and not after all its generations.
+                # Refuse a film that is far too large without running all of its generations.
                 view = self._request.fitted_view(covered.grown(_MARGIN, _MARGIN))
                 self._request.check_size(self.count, view)
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
     def _covered_in(self, frame: int, world: Automaton) -> Rect | None:
-        """As seen from the first frame's view."""
+        """Return the layout rectangle that a frame's cells cover, with the view's move undone."""
         if not (extent := _followed_bounds(world) if self._film.follow else world.extent):
             return None
         rect = self._lattice.layout_rect(extent)

@@ -1,13 +1,15 @@
-"""The cells as pygfx draws them, in the window and in pictures alike.
+"""Draws cells with pygfx, for the window and for pictures alike.
 
-    scene.py     `Scene` draws `Pane`s, each a world in a rectangle of the canvas
-    slot.py      what one pane keeps between frames: its texture and its materials
-    placing.py   the small numbers that tell a shader where the cells are
-    shading.py   how texels become colours
-    atlas.py     a rule's icons, at the size of the cells
-    masking.py   gives a world's masked cells a colour
-    material.py  joins the shaders to pygfx
-    device.py    finds the graphics adapter
+Read `scene.py` first. The shaders themselves are in `shaders/`.
+
+    scene.py        `Scene` draws `Pane`s, each a world or a model in a rectangle of the canvas
+    placement.py    the uniforms that tell a shader where the cells are
+    shading.py      how texels become colours: palettes, tones and masked cells
+    atlas.py        a rule's icons as one image, at the size of the cells
+    resources.py    the textures and materials that a pane keeps between frames
+    material.py     joins the shaders to pygfx, and lists their uniforms
+    device.py       chooses and opens the graphics adapter
+    private_api.py  every use of a private name in pygfx, wgpu or rendercanvas
 
 pygfx draws on one thread only: the window's, or the one that asked for a picture.
 """

@@ -1,8 +1,8 @@
-"""A rule's icons as one picture for the shader, in their final colours and at the cells' size.
+"""Lays out a rule's icons as one image for the shader, in their final colours and size.
 
-┌────┬────┬────┬─ ─     State n has the tile in column n % 16 and row n // 16. A tile's first
-│  0 │  1 │  2 │        row and column lie under the grid lines, so an icon of 7, 15 or 31
-├────┼────┼────┼─ ─     pixels is exact in a cell of 8, 16 or 32.
+┌────┬────┬────┬─ ─   State n has the tile in column n % 16 and row n // 16. A tile's first
+│  0 │  1 │  2 │      row and column lie under the grid lines, so an icon of 7, 15 or 31
+├────┼────┼────┼─ ─   pixels is exact in a cell of 8, 16 or 32.
 │ 16 │ 17 │
 """
 
@@ -25,16 +25,22 @@ _SMALLEST_TILE = 7
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
+    """The icons of all of a rule's states, as square tiles in one image."""
+
     pixels: NDArray[np.uint8]
-    """`[row, column, (red, green, blue, 255)]`, in sRGB."""
+    """The image in sRGB, indexed `[row, column, (red, green, blue, 255)]`."""
     tile: int
+    """The side of a tile, in pixels."""
     states: int
 
 
 def atlas_of(
     drawable: Drawable, theme: Theme, colours: Colours, cell_pixels: float
 ) -> Atlas | None:
-    """None where cells are plain: from afar, and in the user's colours, which are for figures."""
+    """Return the icons for cells of this size, or None if the cells are to be drawn plain.
+
+    They are plain when zoomed out, and in colours that the user gave, which are meant for figures.
+    """
     if drawable.rule is None or cell_pixels < _SMALLEST_TILE:
         return None
     icons, raster = appearance_of(drawable.rule).icons, drawable.raster
@@ -67,7 +73,10 @@ def _atlas(icons: Icons, rule: Rule, theme: Theme, tile: int) -> Atlas:
 
 
 def _resized(stack: NDArray[np.floating], tile: int) -> NDArray[np.floating]:
-    """Each new pixel is the mean of what it covers."""
+    """Resample icons to tiles, making each new pixel the mean of the area that it covers.
+
+    An icon gets `tile - 1` pixels a side, and its first row and column repeat under the grid lines.
+    """
     side = stack.shape[1]
     edges = np.linspace(0, side, tile, dtype=np.float32)[:, None]
     covered = np.diff((edges - np.arange(side, dtype=np.float32)).clip(0, 1), axis=0)

@@ -1,4 +1,4 @@
-"""The graphics adapter."""
+"""Chooses and opens the graphics adapter: a GPU, or a software adapter that draws on the CPU."""
 
 import os
 from contextlib import suppress
@@ -14,20 +14,23 @@ from lifescope.viewer.render.private_api import surely_presents
 
 
 class NoAdapter(DisplayError):
-    """There is nothing to draw with."""
+    """No graphics adapter could be opened, so nothing can be drawn."""
 
 
 @cache
 def draws_on_gpu() -> bool:
-    """Whether drawing would be done by hardware. Asking opens no device."""
+    """Return whether the default adapter is a GPU. Asking opens no device."""
     with quiet_drivers(), suppress(RuntimeError):
         return is_hardware(wgpu.gpu.request_adapter_sync())
     return False
 
 
 def use_software_adapter() -> None:
-    """For a process of our own, before it has looked for any adapter."""
-    # Containers often name the card's driver as the only one, which hides Mesa's.
+    """Make this process draw on the CPU. Call it before anything has looked for an adapter.
+
+    It changes environment variables, so it is only for lifescope's own child processes.
+    """
+    # Containers often name the GPU's driver as the only one, which hides Mesa's software adapter.
     for name in ("VK_ICD_FILENAMES", "VK_DRIVER_FILES"):
         if named := os.environ.pop(name, None):
             os.environ["VK_ADD_DRIVER_FILES"] = named
@@ -40,24 +43,26 @@ def use_software_adapter() -> None:
 
 
 def open_device() -> Any:
-    """The one that pygfx draws with. The first call settles it, for the life of the process."""
+    """Return the wgpu device that pygfx draws with. The first call fixes it for the process."""
     try:
         with quiet_drivers():
             return wgpu.get_default_device()
     except RuntimeError as error:
         if draws_on_gpu():
-            raise NoAdapter(
-                f"the graphics card could not be opened ({reason_for(error)})"
-            ) from None
+            raise NoAdapter(f"the GPU could not be opened ({reason_for(error)})") from None
         raise NoAdapter(f"there is no graphics adapter to draw with; {DRIVER_ADVICE}") from None
 
 
 def open_device_for(canvas: Any) -> Any:
-    """The fastest card may not be wired to this window's screen, and wgpu aborts if it tries."""
+    """Return a device that can draw in a window's canvas, or raise `DisplayError`.
+
+    The fastest GPU may not be wired to this window's screen, and wgpu aborts if it draws with that.
+    """
     with quiet_drivers():
         try:
             surface = canvas.get_context("wgpu")
-            # Tried first, as wgpu would keep a surface that suits nothing for all later drawing.
+            # Ask before configuring the default device: wgpu would keep a surface that no adapter
+            # suits, and all later drawing would fail.
             adapter = wgpu.gpu.request_adapter_sync(canvas=surface)
         except RuntimeError:
             raise DisplayError(
@@ -67,7 +72,7 @@ def open_device_for(canvas: Any) -> Any:
             raise DisplayError(
                 f"only OpenGL is available, which cannot open the window; {DRIVER_ADVICE}"
             )
-        # It is too late for this once anything has been drawn.
+        # This fails if anything has been drawn already, and the earlier device then stays.
         with suppress(RuntimeError):
             wgpu.preconfigure_default_device("lifescope", canvas=surface)
     device = open_device()

@@ -1,4 +1,4 @@
-"""Joins squares.wgsl or hexagons.wgsl to pygfx."""
+"""Joins the drawing shaders to pygfx: their options, uniforms and bindings."""
 
 # mypy: allow-subclassing-any, allow-untyped-decorators
 from typing import Any, ClassVar, NamedTuple
@@ -17,19 +17,26 @@ from lifescope.shaders import load_shader
 
 
 class ShaderVariant(NamedTuple):
-    """A shader is compiled for each, since a software adapter pays for every branch."""
+    """The options that a shader's template is filled in with.
+
+    Each combination is compiled separately, since a software adapter pays for every branch.
+    """
 
     lattice: str
-    """The shader's name: squares or hexagons."""
+    """The name of the shader: "squares" or "hexagons"."""
     texels: str
-    """Their kind: tones, states or colours."""
+    """The kind of texel: "tones", "states" or "colours". screen.wgsl explains them."""
     blends: bool
+    """Whether a pixel mixes the texels that it covers, or takes the one under its middle."""
     has_grid: bool
     has_icons: bool
 
 
 class CellsMaterial(gfx.Material):
-    """`placing.py` explains the uniforms that say where things are."""
+    """The uniforms and textures for one shader variant in one pane.
+
+    `placement.py` explains the uniforms that say where things are, and `Scene` sets the others.
+    """
 
     uniform_type: ClassVar = dict(
         gfx.Material.uniform_type,
@@ -59,7 +66,7 @@ class CellsMaterial(gfx.Material):
     )
 
     def __init__(self, variant: ShaderVariant, icons: Any) -> None:
-        """`icons` is the texture that holds an `Atlas`, if the variant has any."""
+        """Make the material. `icons` is the texture of an `Atlas`, if the variant has icons."""
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
         self.variant = variant
         self.icons = icons
@@ -82,6 +89,8 @@ class CellsMaterial(gfx.Material):
 
 @register_wgpu_render_function(gfx.WorldObject, CellsMaterial)
 class _CellsShader(BaseShader):
+    """The description from which pygfx builds the pipeline for a `CellsMaterial`."""
+
     type = "render"
 
     def get_bindings(self, wobject: Any, shared: Any, scene: Any) -> dict[int, dict[int, Any]]:

@@ -1,7 +1,7 @@
-"""The small numbers that tell a shader where the raster, the grid and the board are.
+"""Works out the uniforms that tell a shader where the raster, the grid and the board are.
 
 A pattern may lie 2^100 cells out, and a shader has only float32, which cannot tell cells apart
-beyond 2^24. So it never hears of a position on the plane. Everything is worked out here in exact
+beyond 2^24. So a shader never gets a position on the plane. Everything is worked out here in exact
 fractions, as a distance from the pane's top-left corner, and only that is rounded:
 
     (0, 0) of the plane, however far away
@@ -11,8 +11,9 @@ fractions, as a distance from the pane's top-left corner, and only that is round
            │    └───┼─────────┘    │      board           its sides, in pixels of the pane
            └────────┼──────────────┘
 
-A texel stands for 2**shift cells a side. The raster may be of an earlier view, at another scale.
-Each key that these functions give is a uniform of `CellsMaterial`.
+`sharpness` is the number of pixels to a texel. `squeeze` is 1 over a cell's width and height, which
+differ on some maps. A texel stands for 2**shift cells a side. The raster may have been made for an
+earlier view, at another scale.
 """
 
 import math
@@ -22,19 +23,22 @@ from typing import Any
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.viewport import Viewport
 
-_FAR = 1 << 20  # Off any screen, yet exact in a float32.
-_SHARP_FROM = 4  # Pixels a texel from which an uneven size shows less than a soft edge would.
-_HEXAGONS_FROM = 1.5  # Pixels a texel from which every hexagon holds the middle of a pixel.
+_FAR = 1 << 20  # A distance that is off any screen, yet exact in a float32.
+# From this many pixels a texel, cells of uneven size are less noticeable than soft edges would be.
+_SHARP_FROM = 4
+# From this many pixels a texel, every hexagon holds the middle of some pixel.
+_HEXAGONS_FROM = 1.5
 
 
-def _near(value: Fraction | int) -> float:
+def _clamped(value: Fraction | int) -> float:
     return float(min(max(Fraction(value), Fraction(-_FAR)), Fraction(_FAR)))
 
 
 def needs_blending(drawable: Drawable, view: Viewport, is_mean: bool) -> bool:
-    """Whether a pixel mixes its texels. It must where some would otherwise be in no pixel.
+    """Return whether a pixel should mix its texels, as it must if some would be in no pixel.
 
-    `is_mean` says that a mixture misleads nobody, as it might between two states' colours.
+    `is_mean` says that a mixture would not mislead, as one of two states' colours might. Such
+    texels are also mixed where they would otherwise be drawn at visibly uneven sizes.
     """
     texel_pixels = Fraction(view.scale) * (1 << drawable.raster.shift)
     if drawable.lattice.hexagonal:
@@ -44,6 +48,7 @@ def needs_blending(drawable: Drawable, view: Viewport, is_mean: bool) -> bool:
 
 
 def square_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
+    """Return the uniforms of `CellsMaterial` that place square or rectangular cells."""
     raster, lattice = drawable.raster, drawable.lattice
     width, height = lattice.stretch
     cell_pixels = Fraction(view.scale)
@@ -58,21 +63,24 @@ def square_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     board = drawable.topology.span(lattice.cells_under(view.visible(_FAR)))
     top_left, _, bottom_right, _ = lattice.outline(board)
     sides = *view.pixel_of(*top_left), *view.pixel_of(*bottom_right)
-    left, top, right, bottom = (math.ceil(_near(side) - 0.5) for side in sides)
+    left, top, right, bottom = (math.ceil(_clamped(side) - 0.5) for side in sides)
     return {
         "board": [left, top, max(right, left + 1), max(bottom, top + 1)],
-        "raster_origin": [_near(at) for at in corner_of(raster.x, raster.y, texel_pixels)],
+        "raster_origin": [_clamped(at) for at in corner_of(raster.x, raster.y, texel_pixels)],
         "grid_origin": [float(at % 10) for at in corner_of(0, 0, cell_pixels)],
         "squeeze": [float(1 / width), float(1 / height)],
-        "texels_per_pixel": _near(1 / texel_pixels),
-        "sharpness": _near(texel_pixels),
+        "texels_per_pixel": _clamped(1 / texel_pixels),
+        "sharpness": _clamped(texel_pixels),
         "cells_per_pixel": 1 / max(view.scale, 1),
     }
 
 
 def hexagon_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
-    """Distances here are from the cell at the pane's corner, in units: a unit is one hexagon, or
-    zoomed out, about as many as cover a pixel."""
+    """Return the uniforms of `CellsMaterial` that place hexagonal cells.
+
+    Distances, including the board's sides, are measured from the cell at the pane's corner. Their
+    unit is one hexagon or, zoomed out, about as many as span a pixel.
+    """
     raster = drawable.raster
     lattice = drawable.lattice
     x, y = lattice.cell_at(view.point_at(0, 0))
@@ -81,16 +89,20 @@ def hexagon_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     texel_cells = 2**raster.shift
     board = drawable.topology.span(lattice.cells_under(view.visible(_FAR))).moved(-x, -y)
     sides = board.x, board.y, board.right, board.bottom
-    # Golly's rows each lie half a cell further left. GridKit's go to and fro.
+    # Golly's rows each lie half a cell further left (shear). GridKit's alternate (stagger).
     is_sheared = lattice.shifted is None
     shows_stagger = not is_sheared and unit_cells == 1
     return {
-        "board": [_near(Fraction(side, unit_cells)) for side in sides],
-        "raster_origin": [_near(Fraction(at, texel_cells)) for at in (x - raster.x, y - raster.y)],
-        "grid_origin": [_near(-at / unit_pixels) for at in view.pixel_of(*lattice.middle_of(x, y))],
-        "texels_per_unit": _near(Fraction(unit_cells, texel_cells)),
-        "sharpness": _near(Fraction(view.scale) * texel_cells),
-        "cells_per_pixel": _near(1 / unit_pixels),
+        "board": [_clamped(Fraction(side, unit_cells)) for side in sides],
+        "raster_origin": [
+            _clamped(Fraction(at, texel_cells)) for at in (x - raster.x, y - raster.y)
+        ],
+        "grid_origin": [
+            _clamped(-at / unit_pixels) for at in view.pixel_of(*lattice.middle_of(x, y))
+        ],
+        "texels_per_unit": _clamped(Fraction(unit_cells, texel_cells)),
+        "sharpness": _clamped(Fraction(view.scale) * texel_cells),
+        "cells_per_pixel": _clamped(1 / unit_pixels),
         "shear": -0.5 if is_sheared else 0,
         "stagger": float(lattice.indent(y + 1) - lattice.indent(y)) if shows_stagger else 0,
         "transposed": lattice.transposed,

@@ -7,26 +7,32 @@ _render_states: list[Any] = []
 
 
 def destroy_texture(texture: Any) -> None:
-    """pygfx's cache of bindings would keep its memory long after its last use."""
+    """Free a texture's memory at once. pygfx's cache of bindings would keep it long after use."""
     if texture._wgpu_object is not None:
         texture._wgpu_object.destroy()
 
 
 def destroy_targets(renderer: Any) -> None:
-    """They are part of a cycle, and so would stay until the garbage is collected."""
+    """Free a renderer's target textures, which a reference cycle would keep until collected."""
     for texture in renderer._blender._textures.values():
         texture.destroy()
 
 
 def keep_pipelines(renderer: Any) -> None:
-    """For the next renderer. Their keys include a render state that goes with the last one, so
-    each picture would compile its shaders again, and pygfx would cache every copy."""
+    """Keep a closing renderer's compiled shaders usable by the next renderer.
+
+    pygfx caches pipelines under keys that include a render state, which is freed with the last
+    renderer. Each picture would then compile its shaders again, and pygfx would cache every copy.
+    """
     if renderer._renderstates_per_flush:
         _render_states[:] = renderer._renderstates_per_flush[0]
 
 
 def use_plain_targets(renderer: Any, backdrop: Callable[[], tuple[float, ...]]) -> None:
-    """Clears each frame to `backdrop()`, in linear light, with no pick or depth buffer."""
+    """Make a renderer clear frames to `backdrop()`, and do without pick and depth buffers.
+
+    The colour is RGBA in linear light.
+    """
     blender = type(renderer._blender)(enable_pick=False, enable_depth=False)
     renderer._blender = blender
     attachments = blender.get_color_attachments
@@ -40,28 +46,35 @@ def use_plain_targets(renderer: Any, backdrop: Callable[[], tuple[float, ...]]) 
 
 
 def surely_presents(adapter: Any, surface: Any) -> bool:
-    """For an adapter that cannot, wgpu reports one mode of each kind, and aborts later."""
+    """Return whether an adapter is certain to be able to draw on a window's surface.
+
+    For one that cannot, wgpu reports a single mode of each kind, and aborts later.
+    """
     capabilities = surface._wgpu_context._get_capabilities_screen(adapter)
     return len(capabilities["present_modes"]) > 1 or len(capabilities["alpha_modes"]) > 1
 
 
 def glfw_window(canvas: Any) -> Any:
+    """Return the GLFW window behind a desktop canvas."""
     return canvas._window
 
 
 def pass_key(canvas: Any, modifiers: tuple[str, ...], *event: Any) -> None:
-    """Gives the canvas GLFW's key event, and the modifiers that are really held."""
+    """Give the canvas a GLFW key event, with the modifiers that are really held."""
     canvas._key_modifiers = modifiers
     canvas._on_key(*event)
 
 
 def pass_scroll(canvas: Any, *event: Any) -> None:
-    """Gives the canvas GLFW's scroll event."""
+    """Give the canvas a GLFW scroll event."""
     canvas._on_scroll(*event)
 
 
 def font_folders() -> set[str]:
-    """The system's. pygfx's own list of fonts leaves out collections, as most CJK fonts are."""
+    """Return the folders that hold the system's fonts.
+
+    pygfx's own list of fonts will not do: it leaves out collections, which most CJK fonts are.
+    """
     from pygfx.utils.text._fontfinder import get_system_font_directories
 
     return set(get_system_font_directories())

@@ -1,4 +1,4 @@
-"""What one pane keeps from frame to frame: a texture, and the materials that read it."""
+"""The textures and materials that one pane keeps from frame to frame."""
 
 from typing import Any
 
@@ -19,8 +19,11 @@ _SLACK = 6  # Texels for the border, and for the cells that a view's sides cut t
 
 
 class PaneResources:
-    """The texture has a byte a texel until it is first given colours. From then on it has four,
-    and any numbers go in the red ones, so that zooming to and fro never replaces it."""
+    """A pane's texture of cells, its texture of icons, and a material for each shader variant.
+
+    The texture of cells has a byte a texel until it is first given colours. From then on it has
+    four, and states or tones go in the red channel, so that zooming in and out never replaces it.
+    """
 
     def __init__(self) -> None:
         self.texture: Any = None
@@ -33,7 +36,7 @@ class PaneResources:
         self._atlas: Atlas | None = None
 
     def material_and_scene(self, variant: ShaderVariant) -> tuple[CellsMaterial, Any]:
-        """A material that reads the texture, and a pygfx scene that holds only that."""
+        """Return the variant's material, and a pygfx scene that draws only that."""
         if variant not in self._variants:
             material = CellsMaterial(variant, self._icons)
             material.texture = self.texture
@@ -41,9 +44,12 @@ class PaneResources:
             self._variants[variant] = material, scene
         return self._variants[variant]
 
-    def hold(self, raster: Raster, table: States | None, view: Viewport) -> None:
-        """Puts `raster` in the texture, through `table` and inside a border of empty texels."""
-        self._fit(raster, view)
+    def upload_raster(self, raster: Raster, table: States | None, view: Viewport) -> None:
+        """Copy a raster into the texture, inside a border of empty texels, unless it is there.
+
+        If `table` is given, each texel is replaced by its entry in that.
+        """
+        self._fit_texture(raster, view)
         if raster is self._raster and table is self._table:
             return
         texels = raster.texels if table is None else _looked_up(raster, table)
@@ -57,8 +63,8 @@ class PaneResources:
         self._raster = raster
         self._table = table
 
-    def hold_icons(self, atlas: Atlas) -> None:
-        """In a second texture, which has room for any atlas."""
+    def upload_icons(self, atlas: Atlas) -> None:
+        """Copy an atlas into the texture of icons, which has room for the largest."""
         if self._icons is None:
             side = COLUMNS * LARGEST_TILE
             self._icons = _texture(side, side, "rgba8unorm")
@@ -66,34 +72,34 @@ class PaneResources:
             self._icons.send_data((0, 0, 0), atlas.pixels)
             self._atlas = atlas
 
-    def tidy(self) -> None:
-        """For after a frame, when nothing is bound to a replaced texture any more."""
+    def free_old_textures(self) -> None:
+        """Destroy replaced textures. Call this after drawing, when nothing is bound to them."""
         while self._replaced:
             destroy_texture(self._replaced.pop())
 
     def close(self) -> None:
-        self.tidy()
+        self.free_old_textures()
         for texture in (self.texture, self._icons):
             if texture is not None:
                 destroy_texture(texture)
 
-    def _fit(self, raster: Raster, view: Viewport) -> None:
-        """Replaces a texture that is too small, or more than twice as large as it may need be."""
+    def _fit_texture(self, raster: Raster, view: Viewport) -> None:
+        """Replace a texture that is too small, or over twice as large as this view could need."""
         pixels = np.add((view.height, view.width), 2 * RASTER_MARGIN)
         for_raster = np.add(raster.texels.shape[:2], 2)
         usual = _rounded_up(pixels + _SLACK)
         ample = _rounded_up(np.maximum(pixels * view.most_texels_per_pixel + _SLACK, for_raster))
         # Going straight to the largest size spares a zoom one new texture after another.
         needed = usual if (for_raster <= usual).all() else ample
-        held = np.array(self.texture.size[1::-1] if self.texture else (0, 0))
+        present = np.array(self.texture.size[1::-1] if self.texture else (0, 0))
         gains_colours = raster.is_coloured and not self._has_colours
         self._has_colours |= raster.is_coloured
-        if held.prod() > 2 * ample.prod():
-            self._replace(*needed)
-        elif gains_colours or (needed > held).any():
-            self._replace(*np.maximum(held, needed))
+        if present.prod() > 2 * ample.prod():
+            self._replace_texture(*needed)
+        elif gains_colours or (needed > present).any():
+            self._replace_texture(*np.maximum(present, needed))
 
-    def _replace(self, height: int, width: int) -> None:
+    def _replace_texture(self, height: int, width: int) -> None:
         if self.texture is not None:
             self._replaced.append(self.texture)
         self.texture = _texture(height, width, "rgba8unorm" if self._has_colours else "r8unorm")
@@ -117,6 +123,6 @@ def _rounded_up(sides: ArrayLike) -> NDArray[np.int64]:
 
 
 def _looked_up(raster: Raster, table: States) -> States:
-    # Close up there are only 0 and 1, and multiplying is many times faster.
+    # At shift 0 the texels are only 0 and 1, and multiplying is many times faster than looking up.
     texels: States = table.take(raster.texels) if raster.shift else raster.texels * table[1]
     return texels

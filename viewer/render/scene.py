@@ -1,9 +1,9 @@
-"""Draws worlds into rectangles of one canvas.
+"""Draws worlds and models into rectangles of one canvas.
 
-┌ canvas ──────────────────┐     A pane's raster goes into a texture, which is updated in
-│ ┌ pane ───┐  ┌ pane ───┐ │     place, and one triangle with a shader places it. Only the
-│ │  ▓▓▓▓   │  │ ▓▓▓▓▓▓▓ │ │     board (▓) is shaded. The rest, between the panes too, is
-│ └─────────┘  └─────────┘ │     left to the clearing of the frame, which costs nothing.
+┌ canvas ──────────────────┐   A pane's raster goes into a texture, which is updated in
+│ ┌ pane ───┐  ┌ pane ───┐ │   place, and one triangle with a shader draws it. Only the
+│ │  ▓▓▓▓   │  │ ▓▓▓▓▓▓▓ │ │   board (▓) is shaded. The rest, between the panes too, is
+│ └─────────┘  └─────────┘ │   left to the clearing of the frame, which costs nothing.
 └──────────────────────────┘
 """
 
@@ -26,7 +26,8 @@ from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.view.viewport import Viewport
 
-# In logical pixels a cell.
+# The sizes of a cell, in logical pixels, from which grid lines leave room for it, begin to fade
+# in, and have their full strength.
 _GRID_FITS = 3
 _GRID_BEGINS = 4
 _GRID_IS_FULL = 14
@@ -34,21 +35,25 @@ _GRID_IS_FULL = 14
 
 @dataclass(frozen=True)
 class Pane:
-    """A world in a rectangle of `view.width` by `view.height` physical pixels."""
+    """A world or a model to draw in a rectangle of the canvas, of the size of `view`."""
 
     drawable: Drawable
     view: Viewport
     left: int = 0
     top: int = 0
     colours: Colours = field(default_factory=Colours)
-    """For the states of a world. Without them, a coloured raster lies over the theme's paper, and
-    only the drawable's raster, lattice and topology are read."""
+    """The user's colours for a world's states. They are ignored if the drawable has no rule."""
 
 
 class Scene:
+    """The renderer of all the panes on one rendercanvas canvas."""
+
     def __init__(self, canvas: Any, marks_tens: bool = True, fades_grid: bool = True) -> None:
-        """`marks_tens` makes every tenth grid line stronger. Without `fades_grid`, lines have their
-        full strength as soon as they leave room for the cells."""
+        """Make a renderer for the canvas.
+
+        `marks_tens` makes every tenth grid line stronger. Without `fades_grid`, lines have their
+        full strength as soon as they leave room for the cells.
+        """
         self._fades_grid = fades_grid
         self._canvas = canvas
         self._marks_tens = marks_tens
@@ -59,23 +64,23 @@ class Scene:
         self._backdrop: tuple[float, ...] = 0, 0, 0, 1
         use_plain_targets(self._renderer, lambda: self._backdrop)
         self._camera = gfx.NDCCamera()
-        self._slots: list[PaneResources] = []
+        self._pane_resources: list[PaneResources] = []
 
     @property
     def textures(self) -> list[Any]:
-        """One for each pane of the last frame."""
-        return [slot.texture for slot in self._slots]
+        """The texture of cells for each pane of the last frame."""
+        return [resources.texture for resources in self._pane_resources]
 
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> None:
-        """One frame, of one pane or more."""
-        while len(self._slots) > len(panes):
-            self._slots.pop().close()
-        while len(self._slots) < len(panes):
-            self._slots.append(PaneResources())
+        """Draw one frame, of at least one pane. `grid` says whether to draw grid lines."""
+        while len(self._pane_resources) > len(panes):
+            self._pane_resources.pop().close()
+        while len(self._pane_resources) < len(panes):
+            self._pane_resources.append(PaneResources())
         self._backdrop = (*(for_shader(theme.outside) ** 2).tolist(), 1)
         ratio = self._canvas.get_pixel_ratio()
-        for number, (slot, pane) in enumerate(zip(self._slots, panes, strict=True)):
-            scene, shaded = self._prepare(slot, pane, theme, grid)
+        for number, (resources, pane) in enumerate(zip(self._pane_resources, panes, strict=True)):
+            scene, shaded = self._prepare(resources, pane, theme, grid)
             self._renderer.render(
                 scene,
                 self._camera,
@@ -83,21 +88,21 @@ class Scene:
                 clear=number == 0,
                 flush=number == len(panes) - 1,
             )
-            slot.tidy()
+            resources.free_old_textures()
 
     def close(self) -> None:
-        """Frees the graphics memory at once."""
-        while self._slots:
-            self._slots.pop().close()
+        """Free the graphics memory at once. The scene cannot draw afterwards."""
+        while self._pane_resources:
+            self._pane_resources.pop().close()
         destroy_targets(self._renderer)
         keep_pipelines(self._renderer)
-        # The scene is in a cycle too, and each of these holds a copy of the last frame.
+        # A reference cycle keeps this object alive, and each of these holds the last frame.
         del self._renderer, self._canvas
 
     def _prepare(
-        self, slot: PaneResources, pane: Pane, theme: Theme, grid: bool
+        self, resources: PaneResources, pane: Pane, theme: Theme, grid: bool
     ) -> tuple[Any, Rect]:
-        """What pygfx is to draw, and the pixels of the pane that it must shade."""
+        """Upload a pane's cells and uniforms, and return its pygfx scene and pixels to shade."""
         drawable = pane.drawable
         if drawable.rule and drawable.mask and drawable.mask.texels.size:
             masked = with_mask(drawable.raster, drawable.mask, drawable.rule, theme, pane.colours)
@@ -105,37 +110,37 @@ class Scene:
         view = pane.view
         raster = drawable.raster
         ratio = self._canvas.get_pixel_ratio()
-        shade = shading.shading_of(drawable, theme, pane.colours)
-        slot.hold(raster, shade.table, view)
+        cell_shading = shading.shading_of(drawable, theme, pane.colours)
+        resources.upload_raster(raster, cell_shading.table, view)
         blends = placement.needs_blending(
-            drawable, view, is_mean=shade.kind == "tones" or raster.shift > 0
+            drawable, view, is_mean=cell_shading.kind == "tones" or raster.shift > 0
         )
         if icons := atlas.atlas_of(drawable, theme, pane.colours, view.scale):
-            slot.hold_icons(icons)
+            resources.upload_icons(icons)
 
         fade = self._grid_strength(view.scale / ratio) if grid else 0
         line_width = max(1, math.floor(ratio))
         shaded = Rect(0, 0, view.width, view.height)
         if drawable.lattice.hexagonal:
             placed = placement.hexagon_uniforms(drawable, view)
-            variant = ShaderVariant("hexagons", shade.kind, blends, True, bool(icons))
+            variant = ShaderVariant("hexagons", cell_shading.kind, blends, True, bool(icons))
         else:
             placed = placement.square_uniforms(drawable, view)
-            # Even unseen, grid lines are a tenth of a software adapter's frame.
-            variant = ShaderVariant("squares", shade.kind, blends, fade > 0, bool(icons))
+            # Even invisible grid lines take a tenth of a software adapter's time for a frame.
+            variant = ShaderVariant("squares", cell_shading.kind, blends, fade > 0, bool(icons))
             with_edge = Rect.between(*placed["board"]).grown(line_width, line_width)
             shaded = with_edge.overlap(shaded) or Rect(0, 0, 1, 1)
-        material, scene = slot.material_and_scene(variant)
+        material, scene = resources.material_and_scene(variant)
         material.set_uniforms(
             **placed,
-            palette=shade.palette,
-            background=(*shade.background, 1),
-            grid_colour=(*for_shader(shade.grid), fade),
+            palette=cell_shading.palette,
+            background=(*cell_shading.background, 1),
+            grid_colour=(*for_shader(cell_shading.grid), fade),
             outside_colour=(*for_shader(theme.outside), 1),
             edge_colour=(*for_shader(theme.edge), 1),
             corner=(pane.left, pane.top),
             raster_size=raster.texels.shape[1::-1],
-            texel_size=1 / np.array(slot.texture.size[:2]),
+            texel_size=1 / np.array(resources.texture.size[:2]),
             line_width=line_width,
             tenth_strength=1 if self._marks_tens else 0.55,
             icon_tile=icons.tile if icons else 0,
@@ -144,7 +149,7 @@ class Scene:
         return scene, shaded
 
     def _grid_strength(self, cell_pixels: float) -> float:
-        """From 0 to 1, as the cells grow."""
+        """Return the opacity of grid lines, from 0 to 1, for cells of this many logical pixels."""
         if not self._fades_grid:
             return float(cell_pixels >= _GRID_FITS)
         return min(max((cell_pixels - _GRID_BEGINS) / (_GRID_IS_FULL - _GRID_BEGINS), 0), 1)

@@ -1,12 +1,11 @@
-"""How a pane's texels become colours: their kind, and the palette that the shader gets.
+"""Decides how a pane's texels become colours: their kind, and the palette that the shader gets.
 
-How dark a pixel of a two-state world is drawn, from the share of its cells that are alive.
+A pixel of a two-state world gets a *tone* between background and foreground, from the share of its
+cells that are alive. Most patterns are nearly all dead cells, and their true mean would be hard to
+see. So with a theme's colours the tones are *bold*: stronger than the mean, the more so the fewer
+the cells. With the user's colours they are the mean, raised only so far that a lone cell shows.
 
-Most patterns are nearly all background, and their true mean would be all but paper. So *bold*
-tones are darker than the mean, the more so the fewer the cells. Others are the mean, raised only
-so far that a lone cell shows.
-
-Draws a world's masked cells in a colour of their own, so that a coast can be seen.
+A world's masked cells are drawn in a colour of their own, so that a coast can be seen.
 """
 
 from collections.abc import Sequence
@@ -21,28 +20,31 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.downsampling import COVERAGE
 from lifescope.engine.grid.raster import Raster
 from lifescope.engine.rules import Rule
-from lifescope.viewer.view import contrast as legible
+from lifescope.viewer.view import contrast
 from lifescope.viewer.view.appearance import appearance_of
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Colour, Theme
 
 TexelKind = Literal["tones", "states", "colours"]
-"""screen.wgsl explains them."""
+"""The kinds of texel that the shader can colour. screen.wgsl explains them."""
 
 _GRID_CONTRAST = 0.18
 
 
 @dataclass(frozen=True, eq=False)
 class Shading:
+    """Everything that the shader needs to colour one pane's texels."""
+
     kind: TexelKind
     grid: ArrayLike
-    """The colour of the lines, in sRGB."""
+    """The colour of the grid lines, in sRGB."""
     palette: NDArray[np.floating] | float = 0
+    """The RGBA colour of each of a texel's 256 values, as `for_shader` gives it."""
     background: Colour | NDArray[np.floating] = (0, 0, 0)
-    """In sRGB, for colours to lie over."""
+    """The sRGB colour that shows through texels of the kind "colours"."""
     table: States | None = None
-    """What each of the raster's values becomes in the texture, if not itself."""
+    """The value to store in the texture for each of the raster's values, if not the same."""
 
 
 def shading_of(drawable: Drawable, theme: Theme, colours: Colours) -> Shading:
@@ -50,7 +52,7 @@ def shading_of(drawable: Drawable, theme: Theme, colours: Colours) -> Shading:
     if drawable.rule is None:
         return Shading("colours", theme.grid, background=theme.background)
     if not raster.is_coloured:
-        return _of_numbers(theme, colours, drawable.rule, raster.shift)
+        return _palette_shading(theme, colours, drawable.rule, raster.shift)
     if not _has_own_background(colours, drawable.rule):
         return Shading("colours", theme.grid, background=theme.background)
     background = colours.of_states(theme, drawable.rule)[0] / 255
@@ -58,20 +60,21 @@ def shading_of(drawable: Drawable, theme: Theme, colours: Colours) -> Shading:
 
 
 def for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
-    """The square root of linear light."""
+    """Convert sRGB from 0 to 1 into the shaders' form: the square root of linear light."""
     value = np.asarray(srgb)
     linear = np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
     return np.asarray(np.sqrt(linear))
 
 
 @lru_cache(maxsize=64)
-def _of_numbers(theme: Theme, colours: Colours, rule: Rule, shift: int) -> Shading:
-    """For a raster of states, or of densities."""
+def _palette_shading(theme: Theme, colours: Colours, rule: Rule, shift: int) -> Shading:
+    """Return the shading for a raster of states or densities, which needs a palette."""
     states = colours.of_states(theme, rule) / 255
     grid = _grid_on(states[0]) if _has_own_background(colours, rule) else theme.grid
     if shift == 0 and (rule.states > 2 or theme.trails or appearance_of(rule).icons):
         return Shading("states", grid, _with_alpha(states))
-    # The user's colours are for figures, which must be true. The theme's are for seeing patterns.
+    # The user's colours are for figures, which must be accurate. The theme's are for seeing
+    # patterns.
     is_bold = not colours.is_given
     stops = [states[0], *(theme.trails[1::-1] if is_bold else ()), states[1]]
     palette = _with_alpha(_tone_palette(stops, is_bold))
@@ -79,28 +82,31 @@ def _of_numbers(theme: Theme, colours: Colours, rule: Rule, shift: int) -> Shadi
 
 
 def _has_own_background(colours: Colours, rule: Rule) -> bool:
-    return colours.is_given or legible.keeps_background(appearance_of(rule))
+    """Return whether the user or the rule sets the background, in place of the theme."""
+    return colours.is_given or contrast.keeps_background(appearance_of(rule))
 
 
 def _grid_on(background: NDArray[np.floating]) -> NDArray[np.floating]:
-    """A little darker than light paper, and a little lighter than dark."""
-    contrast = 0 if background.mean() > 0.5 else 1
-    return background + _GRID_CONTRAST * (contrast - background)
+    """Return a grid colour a little darker than a light background, or lighter than a dark."""
+    opposite = 0 if background.mean() > 0.5 else 1
+    return background + _GRID_CONTRAST * (opposite - background)
 
 
 def _with_alpha(srgb: NDArray[np.floating]) -> NDArray[np.floating]:
     return np.column_stack([for_shader(srgb), np.ones(len(srgb))])
 
 
+# Tones.
+
 _SHARES = np.linspace(0, 1, 256)
-_LEAST_BOLD = 0.36
-# A cell that is spread over several pixels would be faint in each of them.
+_LEAST_BOLD = 0.36  # The bold tone of a lone cell, seen from far away.
+# This strengthens faint tones: a cell that is spread over several pixels would be faint in each.
 _BOLD_EXPONENT = 0.7
-_LEAST_FILLED = 0.25
+_LEAST_FILLED = 0.25  # The same as LEAST_FILLED in screen.wgsl.
 
 
 def _tone_table(shift: int, is_bold: bool) -> States:
-    """The tone of each value of a raster's texel, before texels are blended into pixels."""
+    """Return the tone for each value of a raster's texel, before texels are blended."""
     if shift == 0:
         return np.where(_SHARES > 0, 255, 0).astype(np.uint8)
     if not is_bold:
@@ -112,28 +118,34 @@ def _tone_table(shift: int, is_bold: bool) -> States:
 
 
 def _raised(shares: NDArray[np.floating]) -> NDArray[np.floating]:
-    """As screen.wgsl does for states."""
+    """Double small shares, up to `_LEAST_FILLED`, as screen.wgsl does for states."""
     return np.asarray(np.maximum(shares, np.minimum(2 * shares, _LEAST_FILLED)))
 
 
 def _tone_palette(stops: Sequence[ArrayLike], is_bold: bool) -> NDArray[np.floating]:
-    """The colour of each tone, through `stops` from the paper to the ink."""
-    places = _SHARES**_BOLD_EXPONENT if is_bold else _raised(_SHARES)
+    """Return each tone's colour, on a gradient through `stops` from background to foreground."""
+    positions = _SHARES**_BOLD_EXPONENT if is_bold else _raised(_SHARES)
     at = np.linspace(0, 1, len(stops))
-    return np.column_stack([np.interp(places, at, channel) for channel in np.array(stops).T])
+    return np.column_stack([np.interp(positions, at, channel) for channel in np.array(stops).T])
+
+
+# Masked cells.
 
 
 @lru_cache(maxsize=9)
 def with_mask(cells: Raster, mask: Raster, rule: Rule, theme: Theme, colours: Colours) -> Raster:
-    """Both rasters are of one view. The result has colours, which lie over state 0's."""
+    """Return a coloured raster of the cells over the mask, to be laid over state 0's colour.
+
+    Both rasters must have been made for the same view.
+    """
     layers = [(_mask_colours(mask, theme), mask)]
     if cells.texels.size:
         layers.append((_cell_colours(cells, rule, theme, colours), cells))
-    places = [raster.rect_in(mask) for _, raster in layers]
-    frame = places[0].union(places[-1])
+    positions = [raster.rect_in(mask) for _, raster in layers]
+    frame = positions[0].union(positions[-1])
     texels = np.zeros((frame.height, frame.width, 4), np.uint8)
-    for (layer, _), place in zip(layers, places, strict=True):
-        x, y, width, height = place.moved(-frame.x, -frame.y)
+    for (layer, _), position in zip(layers, positions, strict=True):
+        x, y, width, height = position.moved(-frame.x, -frame.y)
         under = texels[y : y + height, x : x + width]
         if under.any():
             # The cells lie over the mask, where the two share a texel.
@@ -158,5 +170,6 @@ def _cell_colours(cells: Raster, rule: Rule, theme: Theme, colours: Colours) -> 
 
 
 def _looked_up(table: NDArray[np.floating], raster: Raster) -> NDArray[np.uint8]:
+    """Return a raster's texels as RGBA bytes, from a table of 256 colours from 0 to 1."""
     words = np.round(255 * table).astype(np.uint8).view(np.uint32).ravel()
     return words.take(raster.texels)[..., None].view(np.uint8)

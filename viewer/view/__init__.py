@@ -1,5 +1,23 @@
-"""Which cells are seen, where, and in what colours. Nothing here draws.
+"""Which cells are seen, where, and in what colours. Nothing here draws or uses a GUI library.
 
-The window's thread uses all of it. Lattices, viewports and themes are immutable, so films and
-workers use those too.
+Read `viewport.py` first, and then `lattice.py`. A position takes three forms:
+
+    cells ──Lattice──► layout coordinates ──Viewport──► pixels
+
+    viewport.py      the part of the layout that a rectangle of pixels shows
+    lattice.py       where each cell lies in the layout: squares, a map's rectangles, or hexagons
+    camera.py        moves a viewport: panning, zooming, and following a pattern or a ship
+    tiling.py        divides the window among panes that stand side by side
+    drawable.py      all that the renderer needs to draw one generation
+    trails.py        the fading glow of cells that died lately
+    thumbnail.py     a pattern as a few rectangles, for panels to draw
+    themes.py        the themes, and the colour that each gives to a rule's states
+    appearance/      the colours, icons and names that a rule itself gives to its states
+    contrast.py      keeps a rule's colours visible on a theme's background
+    colours.py       the colours that a user asks for with `cmap` or `colors`
+    false_colour.py  turns a model's numbers into a raster of colours
+    limits.py        the lowest and highest of a model's numbers
+
+A `Camera` or a `Trails` belongs to one thread. The other classes are immutable, so the window,
+workers and films share them.
 """

@@ -1,9 +1,11 @@
-"""Moves the viewport: at once for a pan, smoothly for a zoom or a fit.
+"""Moves the viewport: at once for a pan, and smoothly for a zoom or a fit.
 
 A smooth move sets a goal, and each frame closes a share of the distance to it. While the camera is
-following, it sets such goals itself to keep its subject in sight. Panning or zooming ends that.
+*following*, it sets such goals itself to keep its subject, the pattern or the board, in sight.
+Panning or zooming ends that. The camera may instead *track* one ship, whose position in any
+generation is known from its velocity.
 
-Where a ship is in any generation, for a view that keeps pace with it.
+All rectangles and points here are in layout coordinates (see `lattice.py`).
 """
 
 import copy
@@ -21,15 +23,18 @@ from lifescope.viewer.view.viewport import MAX_SCALE, MIN_SCALE, Viewport
 
 @dataclass(frozen=True)
 class ShipTrack:
+    """The straight path of a ship, for a view that moves along with it."""
+
     generation: int
     middle: Point
-    """In the picture, in that generation."""
+    """The ship's middle in `generation`, in layout coordinates."""
     velocity: Point
-    """In the picture, a generation."""
+    """The ship's move in one generation, in layout coordinates."""
     lattice: Lattice
     topology: Topology
 
     def middle_at(self, generation: int) -> Point:
+        """Return the ship's middle in any generation. On a torus it wraps round the edges."""
         elapsed = generation - self.generation
         x, y = (at + speed * elapsed for at, speed in zip(self.middle, self.velocity, strict=True))
         if self.topology.surface is Surface.TORUS:
@@ -39,7 +44,7 @@ class ShipTrack:
     def _wrapped(self, x: Fraction, y: Fraction) -> Point:
         column, row = self.lattice.cell_at((x, y))
         grid = Rect.centred(self.topology.width, self.topology.height)
-        # Python's integers, because a ship may be followed further than 2^63 cells.
+        # Use Python's integers, because a ship may be followed further than 2^63 cells.
         place = np.array([[column - grid.x], [row - grid.y]], object)
         (to_column,), (to_row,) = self.topology.source_of(*place)
         from_x, from_y = self.lattice.middle_of(column, row)
@@ -47,7 +52,7 @@ class ShipTrack:
         return x + to_x - from_x, y + to_y - from_y
 
 
-# The time in which a move covers about two thirds of what is left of it.
+# The time in which each kind of move covers about two thirds of its remaining distance.
 _ZOOM_SECONDS = 0.05
 _FIT_SECONDS = 0.08
 _FOLLOW_SECONDS = 0.25
@@ -55,26 +60,28 @@ _FOLLOW_FILL = 0.62  # The share of the view that a followed pattern gets, leavi
 _FOLLOW_SCALE = 20.0  # The most logical pixels a cell that following zooms in to.
 _PART_FILL = 0.8  # The share that a selection gets, so that its surroundings show.
 _KEY_PAN_SPEED = 0.9  # Window heights a second.
-_KEY_PAN_NUDGE = 0.04
+_KEY_PAN_NUDGE = 0.04  # Window heights for each press of a key.
 
 
 class Camera:
+    """A viewport that moves. Only the window's thread uses it."""
+
     def __init__(self) -> None:
         self.view = Viewport(1, 1)
         self.pixel_ratio = 1.0
         self.following = True
         self.ship_track: ShipTrack | None = None
-        """Of a ship that stays in the middle, whatever the zoom."""
+        """The track of the ship that is kept in the middle, whatever the zoom."""
         self.held: set[tuple[int, int]] = set()
         """The directions of the arrow keys that are down."""
         self._subject: Rect | None = None
         self._is_board = False
         self._placed = False
-        """Whether it has jumped to its subject yet. After that it only glides."""
+        """Whether the camera has jumped to its subject yet. After that it moves smoothly."""
         self._goal: Viewport | None = None
         self._seconds = _FIT_SECONDS
-        self._zoom_wish: tuple[float, float] | None = None
-        """The scale that the last zoom asked for, and what that was rounded to."""
+        self._last_zoom: tuple[float, float] | None = None
+        """The scale that the last zoom asked for, and the scale that it was rounded to."""
 
     def copy(self) -> "Camera":
         twin = copy.copy(self)
@@ -90,16 +97,17 @@ class Camera:
             self._follow()
 
     def watch(self, subject: Rect | None, is_board: bool) -> None:
-        """`subject` is the whole board, or else the pattern as it is now."""
+        """Set the subject to follow or fit: the whole board, or else the pattern's bounds."""
         self._subject, self._is_board = subject, is_board
         self._follow()
 
     def reset(self) -> None:
-        """Jumps to the next subject."""
+        """Follow again, and jump straight to the next subject that is given."""
         self.following, self._placed, self._subject = True, False, None
         self.ship_track = None
 
     def fit(self) -> None:
+        """Move smoothly to show the whole subject."""
         self.ship_track = None
         if self._subject and self.following and not self._is_board:
             self._glide(self._framing(self._subject), _FIT_SECONDS)
@@ -107,6 +115,7 @@ class Camera:
             self._glide(self.view.fitted(self._subject), _FIT_SECONDS)
 
     def fit_to(self, part: Rect) -> None:
+        """Move smoothly to show `part` and its surroundings, and stop following."""
         self.following, self.ship_track = False, None
         self._glide(self.view.fitted(part, _PART_FILL), _FIT_SECONDS)
 
@@ -114,6 +123,7 @@ class Camera:
         self.following, self.ship_track, self._goal = False, ship_track, None
 
     def centre_on(self, middle: Point) -> None:
+        """Put a point in the middle at once, without interrupting a zoom."""
         self.view = self.view.centred(*middle)
         self._goal = self._goal and self._goal.centred(*middle)
 
@@ -123,12 +133,13 @@ class Camera:
             self.fit()
 
     def hold_still(self) -> None:
-        """The cells must not move under a pointer that is editing them."""
+        """Stop moving, since cells must not move under a pointer that is editing them."""
         if not self._is_board:
             self.following = False
         self._goal = self.ship_track = None
 
     def pan(self, dx: float, dy: float) -> None:
+        """Move the cells by this many pixels, and stop following."""
         self.ship_track = None
         if self.following:
             self.following, self._goal = False, None
@@ -136,20 +147,22 @@ class Camera:
         self._goal = self._goal and self._goal.panned(dx, dy)
 
     def press(self, direction: tuple[int, int]) -> None:
-        """The shortest tap moves the view, and holding keeps it moving."""
+        """Start panning for an arrow key. Even the shortest tap moves the view."""
         self.held.add(direction)
-        self._travel(direction, _KEY_PAN_NUDGE)
+        self._pan_by_key(direction, _KEY_PAN_NUDGE)
 
     def zoom(self, factor: float, pixel: tuple[float, float] | None = None) -> None:
-        # The unrounded scale is remembered, so that small turns add up and zooming back returns.
+        """Multiply the scale smoothly, about `pixel` or else the middle of the view."""
+        # The unrounded scale is remembered, so that small turns of the wheel add up, and zooming
+        # back returns to the same scale.
         scale = (self._goal or self.view).scale
-        wish = self._zoom_wish[0] if self._zoom_wish and self._zoom_wish[1] == scale else scale
+        wanted = self._last_zoom[0] if self._last_zoom and self._last_zoom[1] == scale else scale
         whole = self.view.fitted(self._subject).scale if self._subject else 1.0
-        wish = min(max(wish * factor, min(whole / 4, 1 / 8, scale), MIN_SCALE), MAX_SCALE)
+        wanted = min(max(wanted * factor, min(whole / 4, 1 / 8, scale), MIN_SCALE), MAX_SCALE)
         # A whole number of pixels makes all cells the same size.
-        is_near_whole = wish >= 1.75 or 0.9 < wish < 1.1
-        self.zoom_to(float(round(wish)) if is_near_whole else wish, pixel)
-        self._zoom_wish = wish, (self._goal or self.view).scale
+        is_near_whole = wanted >= 1.75 or 0.9 < wanted < 1.1
+        self.zoom_to(float(round(wanted)) if is_near_whole else wanted, pixel)
+        self._last_zoom = wanted, (self._goal or self.view).scale
 
     def zoom_to(self, scale: float, pixel: tuple[float, float] | None = None) -> None:
         self.following = False
@@ -161,23 +174,24 @@ class Camera:
         return bool(self._goal or self.held)
 
     def advance(self, seconds: float) -> None:
+        """Move the view as far as it goes in `seconds`. Call this once for each frame."""
         for direction in self.held:
-            self._travel(direction, _KEY_PAN_SPEED * seconds)
+            self._pan_by_key(direction, _KEY_PAN_SPEED * seconds)
         if (goal := self._goal) is None:
             return
         view = self.view
-        left = math.exp(-seconds / self._seconds)
-        scale = goal.scale * (view.scale / goal.scale) ** left
+        remaining = math.exp(-seconds / self._seconds)
+        scale = goal.scale * (view.scale / goal.scale) ** remaining
         if abs(view.scale / goal.scale - 1) > 1e-9:
-            # Moving in step with the size of a pixel holds one point still: a zoom about it.
-            left = (1 / scale - 1 / goal.scale) / (1 / view.scale - 1 / goal.scale)
-        dx, dy = (view.x - goal.x) * Fraction(left), (view.y - goal.y) * Fraction(left)
+            # Moving in step with the size of a pixel keeps one point still, as a zoom should.
+            remaining = (1 / scale - 1 / goal.scale) / (1 / view.scale - 1 / goal.scale)
+        dx, dy = (view.x - goal.x) * Fraction(remaining), (view.y - goal.y) * Fraction(remaining)
         if abs(scale / goal.scale - 1) < 0.002 and max(abs(dx), abs(dy)) * Fraction(scale) < 1:
             self.view, self._goal = goal, None
         else:
             self.view = replace(goal, scale=scale).centred(goal.x + dx, goal.y + dy)
 
-    def _travel(self, direction: tuple[int, int], heights: float) -> None:
+    def _pan_by_key(self, direction: tuple[int, int], heights: float) -> None:
         distance = round(heights * self.view.height)
         self.pan(-direction[0] * distance, -direction[1] * distance)
 
@@ -185,6 +199,7 @@ class Camera:
         self._goal, self._seconds = goal, seconds
 
     def _framing(self, subject: Rect) -> Viewport:
+        """Return the viewport in which to follow a subject. A pattern gets room to grow."""
         if self._is_board:
             return self.view.fitted(subject)
         return self.view.fitted(

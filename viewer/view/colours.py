@@ -1,9 +1,8 @@
 """The colours that a user asks for with `cmap`, `colors`, `vmin` and `vmax`.
 
-Reads colours and colour maps as matplotlib does, without needing it.
-
-The `cmap` library knows matplotlib's maps and the colours of CSS. It lacks a few of matplotlib's
-spellings, and reads others differently: there "g" is lime, and (1, 0, 0) is all but black.
+Colours and colour maps are read as matplotlib reads them, but without needing it. The `cmap`
+library knows matplotlib's maps and the colours of CSS. It lacks a few of matplotlib's spellings,
+and reads others differently: there "g" is lime, and (1, 0, 0) is almost black.
 """
 
 import math
@@ -22,123 +21,23 @@ from lifescope.engine.grid.arrays import is_sparse
 from lifescope.engine.grid.raster import StateColours
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import OptionError, describe_value
+from lifescope.viewer.view.appearance import Rgb
 from lifescope.viewer.view.themes import Theme, state_palette
-
-Rgb = tuple[int, int, int]
-"""sRGB, from 0 to 255."""
-
-_LETTERS = {"g": "#008000", "c": "#00bfbf", "m": "#bf00bf", "y": "#bfbf00"}
-_TABLEAU = "blue", "orange", "green", "red", "purple", "brown", "pink", "gray", "olive", "cyan"
-_GREY_LEVEL = re.compile(r"[01]|[01]?\.\d+|[01]\.")
-_CYCLE = re.compile(r"C\d")
-
-
-def colour_map(value: Any) -> tuple[Rgb, ...]:
-    """Its classes, or else 256 colours, from a name, a map or a list to blend."""
-    import cmap
-
-    try:
-        function: Any
-        if isinstance(value, str):
-            function = _map_named(value)
-        elif callable(value):
-            function = value
-        else:
-            colours = np.divide(colour_list(value), 255)
-            function = cmap.Colormap(colours if len(colours) > 1 else colours.repeat(2, axis=0))
-        is_stepped = getattr(function, "interpolation", "") == "nearest"
-        classes = function.num_colors if is_stepped else getattr(function, "N", 0)
-        shares = (np.arange(classes) + 0.5) / classes if classes else np.linspace(0, 1, 256)
-        return tuple(map(_as_bytes, np.reshape(function(shares), (len(shares), -1))))
-    except Exception:  # The function may be the user's own.
-        raise OptionError(
-            f'{describe_value(value)} is no colour map; give a name like "viridis", or a Colormap'
-        ) from None
-
-
-def colour_list(value: Any) -> tuple[Rgb, ...]:
-    # A ListedColormap has its colours by that name.
-    value = getattr(value, "colors", value)
-    is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping | Set)
-    if (
-        not is_list
-        or is_sparse(value)
-        or getattr(value, "ndim", 1) == 0
-        or not (items := list(value))
-    ):
-        raise OptionError(
-            f'colors must be a list such as ["white", "red"], not {describe_value(value)}'
-        )
-    return tuple(map(_colour, items))
-
-
-def _map_named(name: str) -> Any:
-    import cmap
-
-    # A map that the user has registered is known to matplotlib alone.
-    if (matplotlib := sys.modules.get("matplotlib")) and name in matplotlib.colormaps:
-        return matplotlib.colormaps[name]
-    # In full, since the library logs a warning for a name that several collections have.
-    stem = name.removesuffix("_r")
-    return cmap.Colormap(cmap.Colormap.catalog().resolve(stem) + name[len(stem) :])
-
-
-def _colour(value: Any) -> Rgb:
-    with suppress(TypeError, ValueError):
-        channels = np.array(
-            _colour_named(value) if isinstance(value, str) else list(np.ma.filled(value, np.nan))
-        )
-        if channels.dtype.kind in "iu" and channels.max() > 1:
-            channels = channels / 255
-        is_transparent = len(channels) == 4 and not channels[3]
-        if not is_transparent:
-            return _as_bytes(channels)
-    raise OptionError(
-        f'{describe_value(value)} is not a colour; give one such as "red", "#ff8800" or (1, 0.5, 0)'
-    )
-
-
-def _colour_named(name: str) -> ArrayLike:
-    import cmap
-
-    name = name.strip()
-    if _GREY_LEVEL.fullmatch(name):
-        return [float(name)] * 3
-    if _CYCLE.fullmatch(name):
-        name = f"tab:{_TABLEAU[int(name[1])]}"
-    if name.startswith("tab:"):
-        number = _TABLEAU.index(name.removeprefix("tab:").replace("grey", "gray"))
-        return cmap.Colormap("tab10").color_stops.color_array[number]  # type: ignore[no-any-return]
-    try:
-        return list(cmap.Color(_LETTERS.get(name, name)).rgba)
-    except ValueError:
-        if colors := sys.modules.get("matplotlib.colors"):
-            return list(colors.to_rgba(name))
-        raise
-
-
-def _as_bytes(channels: Any) -> Rgb:
-    """From three or four numbers between 0 and 1. Alpha is left out."""
-    if channels.shape not in ((3,), (4,)) or not ((channels >= 0) & (channels <= 1)).all():
-        raise ValueError("not a colour")
-    red, green, blue = (round(255 * float(channel)) for channel in channels[:3])
-    return red, green, blue
-
 
 _DEFAULT_MAP = "viridis"
 
 
 @dataclass(frozen=True)
 class Colours:
-    """Plain numbers, so that a film's process needs none of the user's objects.
+    """The user's choice of colours, as plain numbers that can be sent to another process.
 
-    `Colours()` asks for nothing: worlds then have their rule's colours, or the theme's.
+    `Colours()` chooses nothing: worlds then have their rule's colours, or the theme's.
     """
 
     mapped: tuple[Rgb, ...] = ()
-    """The colours of `cmap`."""
+    """The colours of the `cmap` argument, or none if it was not given."""
     listed: tuple[Rgb, ...] = ()
-    """Those of `colors`."""
+    """The colours of the `colors` argument, or none if it was not given."""
     vmin: float | None = None
     vmax: float | None = None
 
@@ -146,6 +45,7 @@ class Colours:
     def of(
         cls, cmap: object = None, colors: object = None, vmin: object = None, vmax: object = None
     ) -> "Colours":
+        """Check and convert the arguments of `show` or `render`, or raise `OptionError`."""
         if cmap is not None and colors is not None:
             raise OptionError("cmap and colors both choose the colours; give only one of the two")
         low, high = _limit(vmin, "vmin"), _limit(vmax, "vmax")
@@ -157,21 +57,23 @@ class Colours:
 
     @property
     def is_given(self) -> bool:
+        """Whether the user gave any colours or limits."""
         return self != Colours()
 
     def ramp(self) -> StateColours:
-        """For numbers: a colour for each of some equal parts of the range from `vmin` to `vmax`."""
+        """Return the colours for numbers, one for each equal part of their range."""
         return _ramp(self)
 
     def of_states(self, theme: Theme, rule: Rule) -> StateColours:
-        """For a world. A state that has no colour in `colors` keeps its usual one."""
+        """Return the colours of a world's states. Any that `colors` lacks are the usual."""
         return _of_states(self, theme, rule)
 
     def for_raster(self, theme: Theme, rule: Rule) -> StateColours | None:
-        """What to ask a world's raster for. Two states need none, as densities say it all."""
+        """Return the palette to make a world's raster with, or None if densities are enough."""
         return self.of_states(theme, rule) if rule.states > 2 else None
 
     def check_suits(self, rule: Rule) -> None:
+        """Raise `OptionError` if `colors` was given but has too few for the rule's states."""
         if 0 < len(self.listed) < rule.states:
             raise OptionError(
                 f"{rule.name} has {rule.states} states, but there are colours for "
@@ -218,7 +120,112 @@ def _of_states(colours: Colours, theme: Theme, rule: Rule) -> StateColours:
 
 
 def _read_only(colours: NDArray[np.number]) -> StateColours:
-    """As bytes, which every caller then shares."""
+    """Round colours to bytes in a read-only array, since the caches share it among callers."""
     palette: StateColours = np.round(colours).astype(np.uint8)
     palette.flags.writeable = False
     return palette
+
+
+# Reading matplotlib's ways to write a colour or a colour map.
+
+_LETTERS = {"g": "#008000", "c": "#00bfbf", "m": "#bf00bf", "y": "#bfbf00"}
+_TABLEAU = "blue", "orange", "green", "red", "purple", "brown", "pink", "gray", "olive", "cyan"
+_GREY_LEVEL = re.compile(r"[01]|[01]?\.\d+|[01]\.")
+_CYCLE = re.compile(r"C\d")
+
+
+def colour_map(value: Any) -> tuple[Rgb, ...]:
+    """Return the colours of a map, given by name, as a Colormap, or as a list to blend.
+
+    A map that has a number of classes gives one colour for each, and any other gives 256.
+    """
+    import cmap
+
+    try:
+        function: Any
+        if isinstance(value, str):
+            function = _map_named(value)
+        elif callable(value):
+            function = value
+        else:
+            colours = np.divide(colour_list(value), 255)
+            function = cmap.Colormap(colours if len(colours) > 1 else colours.repeat(2, axis=0))
+        is_stepped = getattr(function, "interpolation", "") == "nearest"
+        classes = function.num_colors if is_stepped else getattr(function, "N", 0)
+        shares = (np.arange(classes) + 0.5) / classes if classes else np.linspace(0, 1, 256)
+        return tuple(map(_as_bytes, np.reshape(function(shares), (len(shares), -1))))
+    except Exception:  # The function may be the user's own.
+        raise OptionError(
+            f"{describe_value(value)} is not a colour map; "
+            'give a name like "viridis", or a Colormap'
+        ) from None
+
+
+def colour_list(value: Any) -> tuple[Rgb, ...]:
+    """Return the colours in a list or a ListedColormap, or raise `OptionError`."""
+    # A ListedColormap holds its list in the attribute `colors`.
+    value = getattr(value, "colors", value)
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping | Set)
+    if (
+        not is_list
+        or is_sparse(value)
+        or getattr(value, "ndim", 1) == 0
+        or not (items := list(value))
+    ):
+        raise OptionError(
+            f'colors must be a list such as ["white", "red"], not {describe_value(value)}'
+        )
+    return tuple(map(_colour, items))
+
+
+def _map_named(name: str) -> Any:
+    import cmap
+
+    # A map that the user has registered is known to matplotlib alone.
+    if (matplotlib := sys.modules.get("matplotlib")) and name in matplotlib.colormaps:
+        return matplotlib.colormaps[name]
+    # Give the full name, since the library logs a warning for one that several collections have.
+    stem = name.removesuffix("_r")
+    return cmap.Colormap(cmap.Colormap.catalog().resolve(stem) + name[len(stem) :])
+
+
+def _colour(value: Any) -> Rgb:
+    with suppress(TypeError, ValueError):
+        channels = np.array(
+            _colour_named(value) if isinstance(value, str) else list(np.ma.filled(value, np.nan))
+        )
+        if channels.dtype.kind in "iu" and channels.max() > 1:
+            channels = channels / 255
+        is_transparent = len(channels) == 4 and not channels[3]
+        if not is_transparent:
+            return _as_bytes(channels)
+    raise OptionError(
+        f'{describe_value(value)} is not a colour; give one such as "red", "#ff8800" or (1, 0.5, 0)'
+    )
+
+
+def _colour_named(name: str) -> ArrayLike:
+    import cmap
+
+    name = name.strip()
+    if _GREY_LEVEL.fullmatch(name):
+        return [float(name)] * 3
+    if _CYCLE.fullmatch(name):
+        name = f"tab:{_TABLEAU[int(name[1])]}"
+    if name.startswith("tab:"):
+        number = _TABLEAU.index(name.removeprefix("tab:").replace("grey", "gray"))
+        return cmap.Colormap("tab10").color_stops.color_array[number]  # type: ignore[no-any-return]
+    try:
+        return list(cmap.Color(_LETTERS.get(name, name)).rgba)
+    except ValueError:
+        if colors := sys.modules.get("matplotlib.colors"):
+            return list(colors.to_rgba(name))
+        raise
+
+
+def _as_bytes(channels: Any) -> Rgb:
+    """Convert three or four channels from 0 to 1 into bytes, leaving out alpha."""
+    if channels.shape not in ((3,), (4,)) or not ((channels >= 0) & (channels <= 1)).all():
+        raise ValueError("not a colour")
+    red, green, blue = (round(255 * float(channel)) for channel in channels[:3])
+    return red, green, blue

@@ -1,4 +1,7 @@
-"""From a field's numbers to a raster of colours. From afar, a texel is the mean of its cells'."""
+"""Turns a field (the array that a model shows) into a raster of colours.
+
+Zoomed out, a texel is the mean of its cells' colours, and not the colour of their mean.
+"""
 
 import math
 from collections.abc import Generator
@@ -13,7 +16,8 @@ from PIL import Image
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.raster import Raster
 from lifescope.engine.models.field import Field
-from lifescope.viewer.view.colours import Colours, Rgb
+from lifescope.viewer.view.appearance import Rgb
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.limits import QUICK_CELLS, Limits, bands
 from lifescope.viewer.view.themes import Colour, Theme
 
@@ -23,15 +27,15 @@ _EXACT = 1 << 53  # A float64 holds every integer up to this.
 
 @dataclass(frozen=True)
 class ColourScale:
-    """Which colour each number has."""
+    """A mapping from numbers to colours."""
 
     colours: Colours
     limits: Limits
-    """The numbers that have the first colour and the last."""
+    """The numbers that get the first and the last colour."""
 
     @classmethod
     def of(cls, field: Field, seen: Limits | None, colours: Colours, theme: Theme) -> "ColourScale":
-        """`seen` are the limits of the data so far, which stand in for any that were not given."""
+        """Return the scale for a field. The limits `seen` so far replace any not given."""
         seen = seen or Limits(0, 1)
         if field.is_colour:
             return cls(Colours(), seen)
@@ -40,7 +44,7 @@ class ColourScale:
             listed = _as_bytes(theme.background), _as_bytes(theme.foreground)
         low, high = map(int, seen) if seen.is_bool else seen
         if seen.is_whole and listed and low >= 0 and high < len(listed):
-            # These are states, some of which have yet to appear.
+            # The numbers are states, some of which may have yet to appear.
             low, high = 0, len(listed) - 1
         low = low if colours.vmin is None else colours.vmin
         high = high if colours.vmax is None else colours.vmax
@@ -51,7 +55,7 @@ class ColourScale:
         return cls(Colours(colours.mapped, listed), Limits(low, high))
 
     def colour(self, values: NDArray[Any]) -> NDArray[np.uint32]:
-        """Each cell's red, green, blue and alpha, as the bytes of a word."""
+        """Return each number's colour, with red, green, blue and alpha as the bytes of a uint32."""
         if values.dtype.itemsize == 1:
             return self._of_every_byte(values.dtype).take(values.view(np.uint8))
         return self._of_numbers(values)
@@ -67,10 +71,14 @@ class ColourScale:
             # A float could not tell these integers apart, so they are first counted from `low`.
             values, low = values.clip(low, high) - low, 0
         with np.errstate(all="ignore"):
-            places = np.subtract(values, float(low), dtype=np.float32 if is_single else np.float64)
-            places *= len(ramp) / 2 / self.limits.half_span
-            entries: NDArray[np.int32] = places.clip(0, len(ramp) - 1, out=places).astype(np.int32)
-        return ramp.take(entries, mode="clip")  # NaN gives any entry.
+            positions = np.subtract(
+                values, float(low), dtype=np.float32 if is_single else np.float64
+            )
+            positions *= len(ramp) / 2 / self.limits.half_span
+            entries: NDArray[np.int32] = positions.clip(0, len(ramp) - 1, out=positions).astype(
+                np.int32
+            )
+        return ramp.take(entries, mode="clip")  # NaN gives an arbitrary entry.
 
 
 def _as_bytes(colour: Colour) -> Rgb:
@@ -80,13 +88,14 @@ def _as_bytes(colour: Colour) -> Rgb:
 
 @lru_cache(maxsize=16)
 def _packed(colours: Colours) -> NDArray[np.uint32]:
+    """Return the ramp's colours, each as four opaque RGBA bytes in a uint32."""
     opaque = np.full((len(colours.ramp()), 4), 255, np.uint8)
     opaque[:, :3] = colours.ramp()
     return opaque.view(np.uint32).ravel()
 
 
 def stride_for(area: Rect, shift: int) -> int:
-    """The distance between cells that makes a sample quick. It is at most a texel."""
+    """Return a distance between sampled cells that makes a raster quick: at most one texel."""
     stride = 1
     while stride < 1 << shift and area.width * area.height > QUICK_CELLS * stride**2:
         stride *= 2
@@ -94,7 +103,7 @@ def stride_for(area: Rect, shift: int) -> int:
 
 
 def area_for(board: Rect, view: Rect, shift: int) -> Rect | None:
-    """The rows and columns under a view, in whole texels."""
+    """Return the field's columns and rows under `view`, rounded out to whole texels, if any."""
     if (seen := view.overlap(board)) is None:
         return None
     texels = seen.moved(-board.x, -board.y).coarsened(shift)
@@ -105,6 +114,7 @@ def area_for(board: Rect, view: Rect, shift: int) -> Rect | None:
 def raster_of(
     field: Field, scale: ColourScale, area: Rect | None, shift: int, stride: int = 1
 ) -> Raster:
+    """Return the raster of an `area` of the field, reading every `stride`-th cell each way."""
     work = raster_in_bands(field, scale, area, shift, stride)
     try:
         while True:
@@ -117,7 +127,7 @@ def raster_of(
 def raster_in_bands(
     field: Field, scale: ColourScale, area: Rect | None, shift: int, stride: int = 1
 ) -> Generator[None, None, Raster]:
-    """Pauses after each band of rows. It reads every `stride`-th cell each way."""
+    """Make and return a raster as `raster_of` does, but yield after each band of rows."""
     if area is None:
         return Raster(np.zeros((0, 0, 4), np.uint8))
     height, width = area.coarsened(shift).height, area.coarsened(shift).width
@@ -133,9 +143,10 @@ def raster_in_bands(
 
 
 def _colours_of(field: Field, scale: ColourScale, rows: slice, columns: slice) -> NDArray[np.uint8]:
+    """Return the RGBA colours of part of a field. Cells with no data are transparent."""
     values, missing = field.part(rows, columns)
     if field.is_colour:
-        colours = _own_colours(values, scale.limits.high)
+        colours = _premultiplied(values, scale.limits.high)
     else:
         colours = np.ascontiguousarray(scale.colour(values))[..., None].view(np.uint8)
     if missing is not None:
@@ -143,7 +154,8 @@ def _colours_of(field: Field, scale: ColourScale, rows: slice, columns: slice) -
     return colours
 
 
-def _own_colours(values: NDArray[Any], white: float) -> NDArray[np.uint8]:
+def _premultiplied(values: NDArray[Any], white: float) -> NDArray[np.uint8]:
+    """Convert RGB or RGBA values, whose channels run up to `white`, into bytes times alpha."""
     if values.dtype != np.uint8:
         with np.errstate(all="ignore"):
             scaled = values.astype(np.float32) * (255 / white) + 0.5
@@ -152,8 +164,8 @@ def _own_colours(values: NDArray[Any], white: float) -> NDArray[np.uint8]:
 
 
 def _means(colours: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
-    """Of squares, which at the far edges may be cut short."""
+    """Return the mean colour of each square of `side` cells. Those at the edges may be smaller."""
     if side == 1:
         return colours
-    picture = Image.frombuffer("RGBX", colours.shape[1::-1], colours, "raw", "RGBX", 0, 1)
-    return np.asarray(picture.reduce(side))
+    image = Image.frombuffer("RGBX", colours.shape[1::-1], colours, "raw", "RGBX", 0, 1)
+    return np.asarray(image.reduce(side))

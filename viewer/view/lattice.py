@@ -1,9 +1,12 @@
-"""Where cells are drawn. The viewport looks at a picture, whose unit is a cell's shorter side.
+"""Converts between cells and *layout coordinates*, which say where the cells are drawn.
 
-squares       sheared (Golly's H)     offset (GridKit)
-a b c             a b c                 a b c
-d e f            d e f                   d e f
-g h i           g h i                   g h i
+The layout is a plane whose unit is a square cell's side, a rectangular cell's shorter side, or the
+distance between neighbouring hexagons. For square cells the two kinds of coordinates are the same.
+
+    squares       sheared (Golly's H)     offset (GridKit)
+    a b c             a b c                 a b c
+    d e f            d e f                   d e f
+    g h i           g h i                   g h i
 """
 
 import math
@@ -16,6 +19,7 @@ from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 
 Point = tuple[Fraction, Fraction]
+"""An exact position `(x, y)` in layout coordinates."""
 
 _HALF = Fraction(1, 2)
 _MOST_STRETCH = 64  # A more extreme cell means that x and y are not in the same unit.
@@ -23,15 +27,15 @@ _MOST_STRETCH = 64  # A more extreme cell means that x and y are not in the same
 
 @dataclass(frozen=True)
 class Lattice:
-    """Squares, or hexagons whose rows are sheared as in Golly or offset as in GridKit."""
+    """The arrangement of cells: rectangles, or hexagons in sheared or offset rows."""
 
     hexagonal: bool = False
     shifted: int | None = None
-    """The parity of y in the offset rows that sit half a cell to the right."""
+    """The parity of y in offset rows that sit half a cell to the right, or None if none do."""
     transposed: bool = False
-    """Rows run down the picture, which makes the hexagons flat-topped."""
+    """Whether rows run down the screen, which makes the hexagons flat-topped."""
     stretch: Point = Fraction(1), Fraction(1)
-    """A cell's width and height in the picture. They differ where a map's cells are not square."""
+    """A cell's width and height in the layout. They differ if a map's cells are not square."""
 
     @classmethod
     def of(cls, automaton: Automaton) -> "Lattice":
@@ -54,18 +58,21 @@ class Lattice:
 
     @property
     def row_height(self) -> Fraction:
-        """For hexagons, √3/2 to within a thousandth."""
+        """The distance between rows: 1, or for hexagons √3/2 to within a thousandth."""
         return Fraction(13, 15) if self.hexagonal else Fraction(1)
 
     def indent(self, y: int) -> Fraction:
+        """Return how far row `y` is moved to the right, in cells."""
         if self.shifted is not None:
             return _HALF * (y % 2 == self.shifted)
         return -y * _HALF * self.hexagonal
 
     def middle_of(self, x: int, y: int) -> Point:
+        """Return the layout coordinates of a cell's middle."""
         return self._to_layout(x + _HALF + self.indent(y), (y + _HALF) * self.row_height)
 
     def cell_at(self, point: Point) -> tuple[int, int]:
+        """Return the cell that is drawn at a point of the layout."""
         right, lower = point[0] / self.stretch[0], point[1] / self.stretch[1]
         along, down = (lower, right) if self.transposed else (right, lower)
         y = math.floor(down / self.row_height)
@@ -80,7 +87,7 @@ class Lattice:
         )
 
     def outline(self, cells: Rect) -> list[Point]:
-        """Clockwise or not, the four corners round these cells."""
+        """Return the corners round these cells in the layout, in order, from the first cell's."""
         top, bottom = self.indent(cells.y), self.indent(cells.bottom - 1)
         if self.shifted is not None and cells.height > 1:
             top = bottom = _HALF / 2
@@ -93,6 +100,7 @@ class Lattice:
         return [self._to_layout(along, row * self.row_height) for along, row in corners]
 
     def layout_rect(self, cells: Rect) -> Rect:
+        """Return a rectangle of the layout that holds these cells."""
         if not self.hexagonal:
             return _scaled(cells, *self.stretch)
         xs, ys = zip(*self.outline(cells), strict=True)
@@ -101,14 +109,13 @@ class Lattice:
             left, top, math.ceil(max(xs) + _HALF / 2), math.ceil(max(ys) + _HALF / 2)
         )
 
-    def cells_under(self, picture: Rect) -> Rect:
+    def cells_under(self, area: Rect) -> Rect:
+        """Return a rectangle of cells that holds all those in a rectangle of the layout."""
         if not self.hexagonal:
-            return _scaled(picture, 1 / self.stretch[0], 1 / self.stretch[1])
-        sides = picture.x, picture.right
+            return _scaled(area, 1 / self.stretch[0], 1 / self.stretch[1])
+        sides = area.x, area.right
         corners = [
-            self.cell_at((Fraction(x), Fraction(y)))
-            for x in sides
-            for y in (picture.y, picture.bottom)
+            self.cell_at((Fraction(x), Fraction(y))) for x in sides for y in (area.y, area.bottom)
         ]
         xs, ys = zip(*corners, strict=True)
         return Rect.between(min(xs) - 1, min(ys) - 1, max(xs) + 2, max(ys) + 2)

@@ -1,4 +1,7 @@
-"""The least and the greatest of a field's numbers, which only ever widen."""
+"""Finds the lowest and highest numbers in a model's fields, which set its colour scale.
+
+The limits only widen as a model runs, so that its colours do not flicker.
+"""
 
 from collections import deque
 from collections.abc import Iterator
@@ -10,18 +13,19 @@ from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
 
 QUICK_CELLS = 1_100_000
-"""About as many as can be coloured for every frame."""
+"""The most cells that can be coloured afresh for every frame, roughly."""
 
-_BAND_CELLS = 1 << 17  # Their temporary arrays stay in the cache.
+_BAND_CELLS = 1 << 17  # The temporary arrays for a band of this many cells stay in the cache.
 _SAMPLE_SIDE, _SAMPLE_FRAMES = 256, 32
 _LARGEST_EXACT_FLOAT32 = 1 << 24  # Every float32 beyond this is whole, whatever it measures.
 _ALL = slice(None)
 
 
 class Limits(NamedTuple):
-    """The two numbers have the narrowest type that holds all the values seen: bool, int or float.
+    """The lowest and highest numbers seen, in the narrowest type that holds all the values seen.
 
-    So whole numbers give ints even in an array of floats, until a fraction appears.
+    That type is bool, int or float. So whole numbers give ints even in an array of floats, until a
+    fraction appears.
     """
 
     low: float
@@ -42,6 +46,7 @@ class Limits(NamedTuple):
 
 
 def widest(seen: Limits | None, new: Limits | None) -> Limits | None:
+    """Return the limits that span both arguments, either of which may be None."""
     if not (seen and new):
         return seen or new
     low, high = min(seen.low, new.low), max(seen.high, new.high)
@@ -91,17 +96,18 @@ def _white_of(field: Field) -> int:
 
 
 def _sample_of(field: Field) -> list[slice]:
+    """Return slices of rows and columns that sample a field evenly."""
     return [slice(None, None, 1 + side // _SAMPLE_SIDE) for side in field.georeference.shape]
 
 
 def widen_in_bands(field: Field, seen: Limits | None) -> Iterator[Limits | None]:
-    """`seen`, widened by one band of rows after another."""
+    """Yield `seen` as it is widened by one band of the field's rows after another."""
     for rows in [_ALL] if field.is_colour else bands(*field.georeference.shape):
         yield (seen := widest(seen, limits_of(field, rows)))
 
 
 def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits | None:
-    """Unless `exactly`, by a sample of a large field."""
+    """Return `seen`, widened to hold the field. Unless `exactly`, a large field is sampled."""
     height, width = field.georeference.shape
     if exactly or height * width <= QUICK_CELLS:
         return deque(widen_in_bands(field, seen), maxlen=1)[0]
@@ -109,7 +115,10 @@ def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits |
 
 
 def first_limits(model: Model, field: Field) -> Limits | None:
-    """A film's come from several frames, so that its colours hardly change as it plays."""
+    """Return the limits to start a model with.
+
+    Those of a recording come from several frames, so that its colours hardly change as it plays.
+    """
     seen = widened(field, None)
     for other in model.sample_fields(_SAMPLE_FRAMES):
         seen = widened(other, seen, exactly=False)
@@ -117,5 +126,6 @@ def first_limits(model: Model, field: Field) -> Limits | None:
 
 
 def bands(height: int, width: int, multiple: int = 1) -> list[slice]:
+    """Divide rows into bands that fit the cache. All but the last have a `multiple` of rows."""
     rows = max(1, _BAND_CELLS // width // multiple) * multiple
     return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]

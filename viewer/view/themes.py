@@ -1,4 +1,4 @@
-"""Colours, as sRGB from 0 to 1."""
+"""The themes, and the colour that each gives to every state of a rule."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,10 +14,12 @@ from lifescope.viewer.view import contrast
 from lifescope.viewer.view.appearance import appearance_of
 
 Colour = tuple[float, float, float]
+"""Red, green and blue in sRGB, each from 0 to 1."""
 Palette = NDArray[np.float32]
 """An opaque RGBA colour for each of a texel's 256 values."""
 
 TRAIL_LENGTH = 32
+"""The number of steps over which the trail of a dead cell fades."""
 
 
 def _rgb(code: int) -> Colour:
@@ -26,24 +28,29 @@ def _rgb(code: int) -> Colour:
 
 @dataclass(frozen=True)
 class Theme:
+    """A named set of colours for the cells and for the panels round them."""
+
     name: str
     background: Colour
+    """The colour of dead cells."""
     foreground: Colour
+    """The colour of live cells."""
     grid: Colour
     outside: Colour
-    """Round a board, and behind the bars and the side panel."""
+    """The colour round a board, and behind the bars and the side panel."""
     edge: Colour
+    """The colour of the line round a board."""
     dying: tuple[Colour, ...]
     """A gradient over the states of a Generations rule, from 2 to the last."""
     history: tuple[Colour, ...]
-    """States 2 to 6 of a History rule: once on, marked on, marked off, start on, wall."""
+    """The colours of a History rule's states 2 to 6: once on, marked on and off, start, wall."""
     panel: Colour
     text: Colour
     quiet_text: Colour
     accent: Colour
     warning: Colour
     trails: tuple[Colour, ...] = ()
-    """A gradient from a cell that has just died towards the paper, if the theme has trails."""
+    """A gradient from a cell that has just died towards the background. Empty means no trails."""
 
 
 _PLAIN = (
@@ -114,19 +121,20 @@ def theme_named(name: str) -> Theme:
 
 
 def has_room_for_trails(states: int) -> bool:
+    """Return whether a rule with this many states leaves the top texel values free for trails."""
     return states <= 256 - TRAIL_LENGTH
 
 
 @lru_cache(maxsize=16)
 def state_palette(theme: Theme, rule: Rule) -> Palette:
-    """The theme gives a colour to each state that the rule does not."""
+    """Return the colour of each texel value: the rule's own if it has one, or else the theme's."""
     appearance = appearance_of(rule)
     palette, states = np.ones((256, 4), np.float32), rule.states
-    rule_background, is_picture = (
+    rule_background, keeps_background = (
         contrast.background_of(appearance),
         contrast.keeps_background(appearance),
     )
-    background = rule_background if is_picture else np.array(theme.background)
+    background = rule_background if keeps_background else np.array(theme.background)
     if theme.trails:
         fading = (*theme.trails, tuple(background))
         palette[-TRAIL_LENGTH:, :3] = _gradient(fading, np.linspace(1, 0, TRAIL_LENGTH))
@@ -144,11 +152,15 @@ def state_palette(theme: Theme, rule: Rule) -> Palette:
     if coloured := [state for state in appearance.colours if 0 < state < states]:
         own = np.array([appearance.colours[state] for state in coloured]) / 255
         palette[coloured, :3] = (
-            own if is_picture else contrast.adapted_to_background(own, rule_background, background)
+            own
+            if keeps_background
+            else contrast.adapted_to_background(own, rule_background, background)
         )
     return palette
 
 
-def _gradient(stops: tuple[Colour, ...], places: NDArray[np.floating]) -> NDArray[np.floating]:
+def _gradient(stops: tuple[Colour, ...], positions: NDArray[np.floating]) -> NDArray[np.floating]:
     at = np.linspace(0, 1, len(stops))
-    return np.column_stack([np.interp(places, at, channel) for channel in zip(*stops, strict=True)])
+    return np.column_stack(
+        [np.interp(positions, at, channel) for channel in zip(*stops, strict=True)]
+    )

@@ -1,4 +1,4 @@
-"""A pattern as few enough rectangles for a panel to draw: thumbnails, and the paste's preview."""
+"""Reduces a pattern to few enough rectangles for a panel to draw, as a thumbnail or a preview."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,45 +10,52 @@ from lifescope.engine.grid.raster import Raster, StateColours
 
 
 def thumbnail_rects(cells: Cells, side: int) -> list[Rect]:
-    """From the corner of the bounds, in squares so large that at most `side` span the pattern."""
+    """Return rectangles that cover the pattern, in cells from the corner of its bounds.
+
+    They are runs of squares, which are so large that about `side` of them at most span the pattern.
+    """
     if (bounds := cells.bounds) is None:
         return []
-    picture = _picture(cells, bounds, side)
-    return _runs(picture.texels > 0, picture, bounds)
+    coarse = _coarse_raster(cells, bounds, side)
+    return _runs(coarse.texels > 0, coarse, bounds)
 
 
 def thumbnail_rects_with_states(
     cells: Cells, side: int, palette: StateColours
 ) -> list[tuple[Rect, int]]:
-    """As `thumbnail_rects`, with a state for each rectangle: the nearest in colour to the mean of its cells.
+    """Return rectangles as `thumbnail_rects` does, each with a state to draw it in.
 
-    `palette` has a row for each of the rule's states. The answer can be drawn in any other.
+    That state is the nearest in colour to the mean of the rectangle's cells. `palette` has a row
+    for each of the rule's states, and the result can be drawn in any other palette.
     """
     if (bounds := cells.bounds) is None:
         return []
-    picture = _picture(cells, bounds, side, np.resize(palette, (256, 3)))
-    states = picture.texels
-    if picture.is_coloured:
-        alpha = picture.texels[..., 3]
-        means = picture.texels[..., :3] * (255 / np.maximum(alpha, 1))[..., None]
+    coarse = _coarse_raster(cells, bounds, side, np.resize(palette, (256, 3)))
+    states = coarse.texels
+    if coarse.is_coloured:
+        alpha = coarse.texels[..., 3]
+        means = coarse.texels[..., :3] * (255 / np.maximum(alpha, 1))[..., None]
         nearest = 1 + np.square(means[:, :, None] - palette[1:]).sum(axis=3).argmin(axis=2)
         states = np.where(alpha, nearest, 0).astype(np.uint8)
     return [
         (rect, state)
         for state in np.unique(states[states > 0]).tolist()
-        for rect in _runs(states == state, picture, bounds)
+        for rect in _runs(states == state, coarse, bounds)
     ]
 
 
-def _picture(cells: Cells, bounds: Rect, side: int, palette: StateColours | None = None) -> Raster:
+def _coarse_raster(
+    cells: Cells, bounds: Rect, side: int, palette: StateColours | None = None
+) -> Raster:
     shift = ((max(bounds[2:]) - 1) // side).bit_length()
     return raster.of_cells(cells, bounds, shift, palette)
 
 
-def _runs(filled: NDArray[np.bool_], picture: Raster, bounds: Rect) -> list[Rect]:
+def _runs(filled: NDArray[np.bool_], coarse: Raster, bounds: Rect) -> list[Rect]:
+    """Return a rectangle for each run of filled texels, in cells from the corner of `bounds`."""
     # A run of filled texels starts at one change along its row, and ends at the next.
     rows, edges = np.nonzero(np.diff(np.pad(filled, ((0, 0), (1, 1))), axis=1))
-    left, top, shift = picture.x - bounds.x, picture.y - bounds.y, picture.shift
+    left, top, shift = coarse.x - bounds.x, coarse.y - bounds.y, coarse.shift
     return [
         Rect(left + (start << shift), top + (row << shift), (end - start) << shift, 1 << shift)
         for row, start, end in zip(

@@ -2,18 +2,21 @@
 
 from lifescope.engine.grid.geometry import Rect
 
-_NARROWEST, _WIDEST = 0.6, 2.8  # Of a pane's width to its height.
+_NARROWEST, _WIDEST = 0.6, 2.8  # A pane whose width over height is beyond these is a strip.
 
 
 def pane_rects(count: int, width: int, height: int, gap: int, caption: int) -> list[Rect]:
-    """Rectangles of one size, in reading order, each with `caption` pixels left above it."""
+    """Return `count` rectangles of one size, in reading order, that fill `width` by `height`.
+
+    Columns are `gap` pixels apart, and `caption` pixels are left free above each rectangle.
+    """
 
     def size_with(columns: int) -> tuple[int, int]:
         rows = -(-count // columns)
         return (width + gap) // columns - gap, height // rows - caption
 
     def merit(columns: int) -> tuple[int, int]:
-        """Few empty places, unless the panes would be strips; and then the largest square."""
+        """Rank layouts by fewest empty places, unless panes are strips, and then by size."""
         wide, high = size_with(columns)
         is_strip = not _NARROWEST * high <= wide <= _WIDEST * high
         return -(count if is_strip else -count % columns), min(wide, high)

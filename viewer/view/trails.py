@@ -1,4 +1,7 @@
-"""Fading trails: a decay of successive rasters, which the engine knows nothing of."""
+"""Adds a fading glow where cells died lately, by comparing each raster with the ones before.
+
+The engine knows nothing of trails.
+"""
 
 from dataclasses import replace
 
@@ -8,20 +11,27 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.raster import BLANK, Raster
 from lifescope.viewer.view.themes import TRAIL_LENGTH, has_room_for_trails
 
-_REACH = 96  # Texels beyond the pattern, which is all that a raster of the plane covers.
+_REACH = 96  # How many texels the glow may reach beyond the raster, which ends with the pattern.
 
 
 class Trails:
-    """Close up, a dead cell takes one of the top `TRAIL_LENGTH` texel values, the lower the longer
-    ago it lived. From afar, densities ebb slowly, and colours leave no trail."""
+    """The glow that one view's recent rasters have left.
+
+    Close up, a cell that died lately takes one of the top `TRAIL_LENGTH` texel values: the longer
+    ago it lived, the lower. Zoomed out, densities fade slowly. Coloured rasters leave no trail.
+    """
 
     def __init__(self) -> None:
         self._source = self._shown = self._cells = BLANK
         self._glow: States = BLANK.texels
-        """In the frame of `_cells`, which are the source's."""
+        """The strength of the glow. `_cells` holds the last raster, over the same area."""
         self._generation = 0
 
     def added_to(self, raster: Raster, generation: int, states: int) -> Raster:
+        """Return `raster` with the trails added. `states` is the rule's number of states.
+
+        The glow fades one step for each call with a later generation, and an earlier one clears it.
+        """
         if raster.is_coloured:
             self._source = self._cells = BLANK
             self._glow = BLANK.texels
@@ -35,9 +45,9 @@ class Trails:
             glow = replace(glow, texels=self._faded())
         self._source, self._generation = raster, generation
 
-        frame = _frame(raster, glow)
-        cells = self._cells = replace(frame, texels=_moved_onto(raster, frame))
-        self._glow = _moved_onto(glow, frame)
+        target = _common_area(raster, glow)
+        cells = self._cells = replace(target, texels=_moved_onto(raster, target))
+        self._glow = _moved_onto(glow, target)
         if cells.shift:
             self._shown = replace(cells, texels=np.maximum(cells.texels, self._glow))
         elif has_room_for_trails(states):
@@ -48,6 +58,7 @@ class Trails:
         return self._shown
 
     def _faded(self) -> States:
+        """Return the glow one step later, including that of the cells in the last raster."""
         if not self._cells.shift:
             return np.where(
                 self._cells.texels, np.uint8(TRAIL_LENGTH), self._glow - (self._glow > 0)
@@ -56,8 +67,8 @@ class Trails:
         return glow - (glow >> 3) - (glow > 0)
 
 
-def _frame(cells: Raster, glow: Raster) -> Raster:
-    """Room for the cells, and for what glows near them."""
+def _common_area(cells: Raster, glow: Raster) -> Raster:
+    """Return a raster whose area holds the cells and the glow near them. Ignore its texels."""
     if not cells.texels.size:
         return glow
     if not glow.texels.size or glow.shift != cells.shift:
@@ -68,9 +79,10 @@ def _frame(cells: Raster, glow: Raster) -> Raster:
     return Raster(np.empty((area.height, area.width), np.uint8), x, y, cells.shift)
 
 
-def _moved_onto(old: Raster, frame: Raster) -> States:
-    texels, held = np.zeros(frame.texels.shape, np.uint8), old.rect_in(frame)
-    if old.shift == frame.shift and (part := held.overlap(frame.rect_in(frame))):
+def _moved_onto(old: Raster, target: Raster) -> States:
+    """Return the texels of `old` in the area of `target`, or zeros if their shifts differ."""
+    texels, held = np.zeros(target.texels.shape, np.uint8), old.rect_in(target)
+    if old.shift == target.shift and (part := held.overlap(target.rect_in(target))):
         own = part.moved(-held.x, -held.y)
         texels[part.y : part.bottom, part.x : part.right] = old.texels[
             own.y : own.bottom, own.x : own.right

@@ -1,4 +1,7 @@
-"""Which cells lie under which pixels. Positions are exact fractions, however far out."""
+"""Converts between pixels and layout coordinates, in which a square cell is 1 by 1.
+
+Positions are exact fractions, so a pattern is drawn correctly however far out it lies.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,15 +11,15 @@ from lifescope.engine.grid.geometry import Rect
 
 MIN_SCALE, MAX_SCALE = 2.0**-1000, 64.0
 RASTER_MARGIN = 48
-"""Pixels rasterised beyond each side, so that a pan uncovers cells and not a blank."""
+"""The pixels that a raster covers beyond each side, so that a pan uncovers cells at once."""
 
-_MOST_TEXELS_PER_PIXEL = 2  # As many as a shader blends, each way.
-_MOST_TEXELS = 4800  # With hexagons' shear, a texture is within the 8192 that every adapter allows.
-_GRAIN = 1 << 32
+_MOST_TEXELS_PER_PIXEL = 2  # The most that a shader can blend, along each side.
+_MOST_TEXELS = 4800  # Even with hexagons' shear, a texture is within the 8192 that all GPUs allow.
+_GRAIN = 1 << 32  # Positions are rounded to this many parts of a cell.
 
 
-def _tidy(position: Fraction) -> Fraction:
-    """Keeps denominators from growing with every move."""
+def _rounded(position: Fraction) -> Fraction:
+    """Round a position finely, so that its denominator does not grow with every move."""
     return Fraction(round(position * _GRAIN), _GRAIN)
 
 
@@ -26,16 +29,17 @@ def middle_of(rect: Rect) -> tuple[Fraction, Fraction]:
 
 @dataclass(frozen=True)
 class Viewport:
-    """`width` by `height` physical pixels, with the point `(x, y)` in the middle."""
+    """A view of `width` by `height` physical pixels, with the point `(x, y)` in its middle."""
 
     width: int
     height: int
     x: Fraction = Fraction(0)
     y: Fraction = Fraction(0)
     scale: float = 1.0
-    """Pixels a cell."""
+    """The number of pixels to one unit of the layout, which is a cell's shorter side."""
 
     def point_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
+        """Return the point of the layout at a position in pixels from the top-left corner."""
         scale = Fraction(self.scale)
         return (
             self.x + Fraction(pixel_x - self.width / 2) / scale,
@@ -43,7 +47,7 @@ class Viewport:
         )
 
     def point_drawn_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
-        """In the middle of that pixel, with the picture where `pixel_of` has it."""
+        """Return the point that is drawn in the middle of a pixel, with `pixel_of`'s rounding."""
         left, top = self.pixel_of(0, 0)
         middle_x = math.floor(pixel_x) + Fraction(1, 2)
         middle_y = math.floor(pixel_y) + Fraction(1, 2)
@@ -51,7 +55,7 @@ class Viewport:
         return (middle_x - left) / scale, (middle_y - top) / scale
 
     def pixel_of(self, x: int | Fraction, y: int | Fraction) -> tuple[Fraction, Fraction]:
-        """A point as drawn: the picture is moved onto whole pixels."""
+        """Return where a point is drawn, in pixels. The origin is rounded to a whole pixel."""
         scale = Fraction(self.scale)
         left, top = self.point_at(0, 0)
         # Fitting often lands on a half, so round at a quarter to stay clear of ties.
@@ -61,19 +65,22 @@ class Viewport:
         return x * scale - first_column, y * scale - first_row
 
     def centred(self, x: Fraction, y: Fraction) -> "Viewport":
-        return replace(self, x=_tidy(x), y=_tidy(y))
+        return replace(self, x=_rounded(x), y=_rounded(y))
 
     def panned(self, dx: float, dy: float) -> "Viewport":
-        """With the cells moved by this many pixels."""
+        """Return the viewport in which the cells have moved by this many pixels."""
         return self.centred(*self.point_at(self.width / 2 - dx, self.height / 2 - dy))
 
     def zoomed(self, scale: float, pixel_x: float, pixel_y: float) -> "Viewport":
-        """With the same point under this pixel."""
+        """Return the viewport with a new scale and the same point under this pixel."""
         about = replace(self.centred(*self.point_at(pixel_x, pixel_y)), scale=scale)
         return about.panned(pixel_x - self.width / 2, pixel_y - self.height / 2)
 
     def fitted(self, rect: Rect, fill: float = 0.94, largest: float = MAX_SCALE) -> "Viewport":
-        """With `rect` in the middle, over at most this share of each side."""
+        """Return the viewport centred on `rect`, which takes at most `fill` of each side.
+
+        The scale is at most `largest`.
+        """
         room = min(Fraction(self.width, rect.width), Fraction(self.height, rect.height))
         scale = min(max(fill * float(room), MIN_SCALE), largest)
         # A whole number of pixels makes all cells the same size.
@@ -81,16 +88,17 @@ class Viewport:
         return replace(self, scale=scale).centred(*middle_of(rect))
 
     def visible(self, margin: float = 0) -> Rect:
-        """The cells that show, with `margin` more pixels on each side."""
+        """Return the layout rectangle that shows, with `margin` more pixels on each side."""
         left, top = self.point_at(-margin, -margin)
         right, bottom = self.point_at(self.width + margin, self.height + margin)
         return Rect.between(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))
 
     @property
     def shift(self) -> int:
-        """For a raster with texels of `2**shift` cells, which are then about the size of a pixel.
+        """The shift for a raster whose texels, of `2**shift` cells, are about a pixel wide.
 
-        Single cells are kept for as long as can be, since their loss is the one that shows.
+        Zooming out keeps single cells for as long as possible, since losing them is most
+        noticeable.
         """
         covering = self.covering_shift
         finer_texels_per_pixel = 2 / math.ldexp(self.scale, covering)
@@ -101,11 +109,11 @@ class Viewport:
 
     @property
     def covering_shift(self) -> int:
-        """The least for which a texel covers a pixel."""
+        """The least shift at which a texel is at least a pixel wide."""
         return max(0, 1 - math.frexp(self.scale)[1])
 
     @property
     def most_texels_per_pixel(self) -> float:
-        """Along a side, for `shift`."""
+        """The most texels along a pixel's side that the shader and the largest texture allow."""
         room = _MOST_TEXELS / (max(self.width, self.height) + 2 * RASTER_MARGIN)
         return max(1, min(_MOST_TEXELS_PER_PIXEL, room))

@@ -76,9 +76,9 @@ def test_states_beyond_the_list_keep_the_themes_colours():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"cmap": "virdis"}, "no colour map"),
-        ({"cmap": 3}, "no colour map"),
-        ({"cmap": np.sin}, "no colour map"),
+        ({"cmap": "virdis"}, "is not a colour map"),
+        ({"cmap": 3}, "is not a colour map"),
+        ({"cmap": np.sin}, "is not a colour map"),
         ({"cmap": "gray", "colors": ["red"]}, "only one"),
         ({"colors": "red"}, "must be a list"),
         ({"colors": []}, "must be a list"),

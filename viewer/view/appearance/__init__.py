@@ -1,15 +1,17 @@
-"""How a rule's states look: their colours, icons and names, whatever the theme.
+"""The colours, icons and names that a rule gives to its states, whatever the theme.
 
-    looks.py      the value that holds all three
-    choosing.py   which looks a rule has: its file's, and ours for what that lacks
-    sections.py   reads @COLORS and @NAMES; xpm.py reads @ICONS
-    built_in.py   ours, for the rules that are built in
-    shapes.py     the icons that we draw ourselves
+Read `values.py` first.
 
-`view/legible.py` then suits the colours to a theme. All is immutable, so any thread may use it.
+    values.py    `Appearance`, which holds all three, and `Icons`
+    lookup.py    `appearance_of`, and the readers of a rule file's @COLORS, @NAMES and @ICONS
+    built_in.py  lifescope's own appearances, for the rules that are built in
+    shapes.py    the icons that lifescope draws itself
+
+`view/contrast.py` then adapts the colours to a theme. Everything here is immutable, so any thread
+may use it.
 """
 
 from lifescope.viewer.view.appearance.lookup import appearance_of
-from lifescope.viewer.view.appearance.values import Appearance, Icons
+from lifescope.viewer.view.appearance.values import Appearance, Icons, Rgb
 
-__all__ = ["Appearance", "Icons", "appearance_of"]
+__all__ = ["Appearance", "Icons", "Rgb", "appearance_of"]

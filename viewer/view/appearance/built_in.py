@@ -1,4 +1,4 @@
-"""Our looks for the rules that are built in. The colours are for dark paper."""
+"""The appearances of the built-in rules. Their colours are chosen for a dark background."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,11 +18,11 @@ _HISTORY = (
 )
 
 _StateStyle = tuple[str, int, IconMask]
-"""Its name, colour and icon."""
+"""A state's name, its colour as 0xRRGGBB, and its icon."""
 
 
 def for_table(name: str, states: int) -> Appearance:
-    """Nothing, unless it has the name and the number of states of one of ours."""
+    """Return the appearance of the built-in table with this name and size, or an empty one."""
     makers: dict[tuple[str, int], Callable[[], Appearance]] = {
         ("WireWorld", 4): _wireworld,
         ("Langtons-Ant", 10): _ant,
@@ -37,7 +37,8 @@ def _rgb(code: int) -> Rgb:
     return code >> 16, (code >> 8) & 255, code & 255
 
 
-def _looks(background: str, states: Sequence[_StateStyle]) -> Appearance:
+def _from_styles(background: str, states: Sequence[_StateStyle]) -> Appearance:
+    """Return the appearance in which state 0 is named `background`, and `states` follow it."""
     names, codes, icons = zip(*states, strict=True)
     colours = dict(enumerate(map(_rgb, codes), 1))
     return Appearance(colours, dict(enumerate((background, *names))), shapes.icons_of(icons))
@@ -51,40 +52,46 @@ def _wireworld() -> Appearance:
 
 def _ant() -> Appearance:
     facings = NORTH, EAST, SOUTH, WEST
-    return _looks(
+    return _from_styles(
         "unmarked",
         [
             ("marked", 0xD9E0EA, shapes.SQUARE),
-            *((f"ant facing {_COMPASS[way]}", 0xFF4D2E, shapes.dart(way)) for way in facings),
             *(
-                (f"ant on a mark, facing {_COMPASS[way]}", 0xF2700F, ~shapes.dart(way))
-                for way in facings
+                (f"ant facing {_COMPASS[direction]}", 0xFF4D2E, shapes.dart(direction))
+                for direction in facings
+            ),
+            *(
+                (f"ant on a mark, facing {_COMPASS[direction]}", 0xF2700F, ~shapes.dart(direction))
+                for direction in facings
             ),
         ],
     )
 
 
 def _von_neumann() -> Appearance:
-    """Whatever is excited is brighter, and fills its cell."""
+    """Return the appearance of JvN29 and its kin. Excited states are brighter and fill the cell."""
 
     def arrows(kind: str, colour: int, icon: Callable[[int], IconMask]) -> list[_StateStyle]:
-        return [(f"{kind} arrow {word}", colour, icon(way)) for way, word in _COMPASS.items()]
+        return [
+            (f"{kind} arrow {word}", colour, icon(direction))
+            for direction, word in _COMPASS.items()
+        ]
 
-    heard = "", "0", "1", "00", "01", "10", "11", "000"
+    received_bits = "", "0", "1", "00", "01", "10", "11", "000"
     shades = 0xFFE14A, 0xF5B02E, 0xF0902E, 0xF06A1E, 0xC9A13A, 0xC27A2E, 0xB85A2A, 0x94802E
     ring = shapes.diamond(0.95) & ~shapes.diamond(0.45)
     across, down = shapes.BAR, shapes.BAR.T
-    return _looks(
+    return _from_styles(
         "ground",
         [
             *(
                 (f"sensitised {bits}".strip(), shade, shapes.disc(0.7))
-                for bits, shade in zip(heard, shades, strict=True)
+                for bits, shade in zip(received_bits, shades, strict=True)
             ),
             *arrows("ordinary", 0x4A7FD6, shapes.arrow),
-            *arrows("excited ordinary", 0x3CE8D8, lambda way: ~shapes.arrow(way)),
+            *arrows("excited ordinary", 0x3CE8D8, lambda direction: ~shapes.arrow(direction)),
             *arrows("special", 0xC8485A, shapes.dart),
-            *arrows("excited special", 0xFF6AD5, lambda way: ~shapes.dart(way)),
+            *arrows("excited special", 0xFF6AD5, lambda direction: ~shapes.dart(direction)),
             ("confluent", 0x45A85A, ring),
             ("confluent, excited next", 0x8FD24A, shapes.diamond(0.95)),
             ("confluent, excited now", 0xC4E838, ~ring),
@@ -97,12 +104,12 @@ def _von_neumann() -> Appearance:
 
 
 def for_history() -> Appearance:
-    """Each theme has its own colours for these."""
+    """Return the names of a History rule's states. Each theme has its own colours for them."""
     return Appearance(names=dict(enumerate(_HISTORY)))
 
 
 def for_super() -> Appearance:
-    """Odd states are alive, and bright. The dead one after each is a dim shade of it."""
+    """Return a Super rule's appearance: odd states are alive and bright, and even ones dim."""
     later = [
         ("alive, marked for good", 0xFF9E4A),
         ("dead, marked for good", 0x7A4A22),
@@ -130,7 +137,7 @@ def for_super() -> Appearance:
 
 
 def for_investigator() -> Appearance:
-    """Red states kill their neighbours, and green ones give birth."""
+    """Return an Investigator rule's appearance: red states kill, and green ones give birth."""
     later = [
         ("on, kills", 0xFF5A5A),
         ("off, kills", 0x9C3434),

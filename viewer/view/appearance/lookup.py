@@ -1,16 +1,18 @@
-"""Which looks a rule has.
+"""Finds a rule's appearance: the one in its Golly rule file, or else a built-in one.
 
-Reads the @COLORS and @NAMES of a rule's file. A line that makes no sense is passed over.
+Three sections of the file matter. A line or block that makes no sense is skipped, and is never an
+error, since the rule runs just as well without it.
 
-Reads the @ICONS of a rule's file: one word for a shape of ours, or blocks of pictures.
-
+    @COLORS
+    1 255 0 0        a state, and its red, green and blue
+    @NAMES
+    1 electron head  a state, and its name
+    @ICONS           one word for a built-in shape, such as `circles`, or blocks like this:
     XPM
     "7 14 2 1"       width, height, colours, and characters to a pixel
     ". c #000000"    a line for each colour
     "A c #FFFFFF"
     "...A..."        and one for each row: the icon of state 1, then of state 2, and so on
-
-A block that makes no sense is passed over, and one that is cut short keeps its whole icons.
 """
 
 import re
@@ -26,7 +28,8 @@ from lifescope.engine.system.errors import printable
 from lifescope.viewer.view.appearance import built_in, shapes
 from lifescope.viewer.view.appearance.values import Appearance, Icons, IconStack, Rgb
 
-# Of a section. All three sizes of 255 icons, with as many colours as XPM can name, take 40,000.
+# The most lines that are read from a section. All three sizes of 255 icons, with as many colours as
+# XPM can name, take 40,000.
 _MOST_LINES = 50_000
 
 
@@ -42,7 +45,7 @@ def appearance_of(rule: Rule) -> Appearance:
 
 
 def read_appearance(definition: str, states: int, is_hexagonal: bool) -> Appearance:
-    """Nothing in them is an error, since a rule runs just as well without."""
+    """Return the appearance that the text of a rule file gives."""
     sections = rule_file.sections(definition)
 
     def lines_of(title: str) -> list[str]:
@@ -58,15 +61,18 @@ def read_appearance(definition: str, states: int, is_hexagonal: bool) -> Appeara
 
 
 def _of_table(rule: TableRule) -> Appearance:
+    """Return a table rule's own appearance, with a built-in one filling in what it lacks."""
     own = read_appearance(rule.definition, rule.states, rule.is_hexagonal)
     ours = built_in.for_table(rule.name, rule.states)
     # The WireWorld that comes with Golly 3 calls its heads tails.
     is_misnamed = rule.name == "WireWorld" and "tail" in own.names.get(1, "")
     names = ours.names if is_misnamed or not own.names else own.names
-    # Colours and icons are made for each other.
+    # Colours and icons are designed together, so both come from the same source.
     drawn = own if own.colours or own.icons else ours
     return Appearance(drawn.colours, names, drawn.icons)
 
+
+# @COLORS and @NAMES.
 
 _NUMBERS = re.compile(r"(?:(?:color|gradient) *=)?((?:[\s,]*\d{1,9}(?!\d)){4,6})", re.ASCII)
 _NAMED = re.compile(r"(\d{1,3})\s+(\S.*)", re.ASCII)
@@ -75,7 +81,7 @@ _LONGEST_NAME = 60
 
 
 def read_colours(lines: Iterable[str], states: int) -> dict[int, Rgb]:
-    """Each line is `state r g b`, or two colours for a gradient from state 1 to the last."""
+    """Read lines of `state r g b`, or of two colours for a gradient from state 1 to the last."""
     colours: dict[int, Rgb] = {}
     gradient = None
     for line in lines:
@@ -94,7 +100,7 @@ def read_colours(lines: Iterable[str], states: int) -> dict[int, Rgb]:
 
 
 def read_names(lines: Iterable[str], states: int) -> dict[int, str]:
-    """Each line is `state text`."""
+    """Read lines of `state text`, shortening any long name."""
     names = {}
     for line in lines:
         match = _NAMED.match(line[:_LONGEST_LINE])
@@ -105,6 +111,8 @@ def read_names(lines: Iterable[str], states: int) -> dict[int, str]:
     return names
 
 
+# @ICONS.
+
 _SIDES = 7, 15, 31
 _LONGEST_XPM_LINE = 200
 _HEADER = re.compile(r"\s*(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})\s+([12])\b", re.ASCII)
@@ -113,10 +121,11 @@ _BLACK = bytes(3)
 
 
 def read_icons(lines: Iterable[str], states: int, is_hexagonal: bool) -> Icons | None:
+    """Read the lines of @ICONS. A block that is cut short keeps its complete icons."""
     blocks: list[list[str]] = []
     for line in lines:
         if line in shapes.WORDS:
-            # Those words make up for square cells, and hexagons are drawn as such.
+            # These shapes imitate other lattices on square cells, which real hexagons do not need.
             return None if is_hexagonal else shapes.for_word(line, states)
         if line == "XPM":
             blocks.append([])
@@ -130,15 +139,17 @@ def read_icons(lines: Iterable[str], states: int, is_hexagonal: bool) -> Icons |
             height, colours, letters = map(int, header.groups()[1:])
             rows = block[1 + colours :][: min(height, side * (states - 1))]
             if len(rows) >= side:
-                by_side[side] = _stack(rows, side, letters, _key(block[1 : 1 + colours], letters))
+                by_side[side] = _xpm_icons(
+                    rows, side, letters, _xpm_colours(block[1 : 1 + colours], letters)
+                )
     stacks = tuple(by_side[side] for side in sorted(by_side))
     if not any(stack.any() for stack in stacks):
         return None
     return Icons(stacks, is_grey=all((stack == stack[..., :1]).all() for stack in stacks))
 
 
-def _key(lines: Sequence[str], letters: int) -> dict[str, bytes]:
-    """The colour that each pixel's letters stand for."""
+def _xpm_colours(lines: Sequence[str], letters: int) -> dict[str, bytes]:
+    """Return the colour that each code stands for. A code has `letters` characters."""
     key = {}
     for line in lines:
         if match := _COLOUR.search(line, letters):
@@ -148,7 +159,8 @@ def _key(lines: Sequence[str], letters: int) -> dict[str, bytes]:
     return key
 
 
-def _stack(rows: Sequence[str], side: int, letters: int, key: dict[str, bytes]) -> IconStack:
+def _xpm_icons(rows: Sequence[str], side: int, letters: int, key: dict[str, bytes]) -> IconStack:
+    """Decode rows of pixels into icons, leaving out an incomplete last one."""
     pixels = b"".join(
         key.get(row[at : at + letters], _BLACK)
         for row in rows[: len(rows) - len(rows) % side]

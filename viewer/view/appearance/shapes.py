@@ -1,4 +1,4 @@
-"""The icons that we draw ourselves. Each is a test of which points of a cell it covers."""
+"""The icons that lifescope draws itself, each as a test of which points of a cell it covers."""
 
 from collections.abc import Sequence
 
@@ -8,20 +8,22 @@ from numpy.typing import NDArray
 from lifescope.viewer.view.appearance.values import Icons
 
 IconMask = NDArray[np.bool_]
+"""A square of sample points in a cell, which are true where an icon covers them."""
 
 WORDS = "circles", "diamonds", "hexagons", "triangles"
+"""The words by which a rule file's @ICONS section may ask for a built-in shape."""
 EAST, NORTH, WEST, SOUTH = range(4)
 
 _SIDE = 63
-_SAMPLES = 2  # To a pixel, each way.
+_SAMPLES = 2  # The number of samples along each side of a pixel.
 
-# From -1 to 1 across the cell, with y growing downwards.
+# The samples' coordinates run from -1 to 1 across the cell, with y growing downwards.
 _ACROSS = (2 * np.arange(_SIDE * _SAMPLES) + 1) / (_SIDE * _SAMPLES) - 1
 _X, _Y = np.meshgrid(_ACROSS, _ACROSS)
 
 SQUARE: IconMask = np.ones(_X.shape, bool)
 BAR: IconMask = abs(_Y) < 0.24
-"""From west to east."""
+"""A bar across the cell from west to east."""
 
 
 def disc(radius: float) -> IconMask:
@@ -39,21 +41,23 @@ def arrow(direction: int) -> IconMask:
 
 
 def dart(direction: int) -> IconMask:
-    """An arrowhead with a notch in its back."""
+    """Return an arrowhead with a notch in its back, pointing in `direction`."""
     return np.rot90((_X + 2.2 * abs(_Y) < 0.88) & (_X + 0.6 * abs(_Y) > -0.35), direction)
 
 
 def icons_of(shapes: Sequence[IconMask]) -> Icons:
+    """Return grey icons with smooth edges, one for each mask."""
     samples = np.reshape(shapes, (-1, _SIDE, _SAMPLES, _SIDE, _SAMPLES))
     grey = np.round(255 * samples.mean(axis=(2, 4))).astype(np.uint8)
     return Icons((np.repeat(grey[..., None], 3, axis=3),))
 
 
 def for_word(word: str, states: int) -> Icons | None:
+    """Return the icons for one of `WORDS`, or None if they do not suit this number of states."""
     if word == "triangles":
         # Such a rule holds two triangles in each cell, one in each bit of its state.
         lower, upper = _Y > _X + 0.08, _Y < _X - 0.08
         return icons_of([lower, upper, lower | upper]) if states == 4 else None
-    # A hexagon is sheared, as its neighbours are on square cells.
+    # The hexagon is sheared, to match a hexagonal neighbourhood that is drawn on square cells.
     by_word = {"circles": disc(0.95), "diamonds": diamond(1), "hexagons": abs(_X - _Y) < 1}
     return icons_of([by_word[word]])

@@ -7,33 +7,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 Rgb = tuple[int, int, int]
+"""Red, green and blue in sRGB, each from 0 to 255."""
 IconStack = NDArray[np.uint8]
-"""Square pictures, `[icon, row, column, (red, green, blue)]`."""
+"""Square icons of one size, indexed `[icon, row, column, (red, green, blue)]`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Icons:
-    """For the states from 1, with the last repeating. Black is the background."""
+    """The icons of states from 1 up. The last serves all later states, and black is background."""
 
     stacks: tuple[IconStack, ...]
     """The same icons at several sizes, from the smallest."""
     is_grey: bool = True
-    """If so, brightness blends the background into the state's colour. Otherwise they are shown
-    as they are."""
+    """Whether the icons are grey, and so are tinted with each state's colour."""
 
     def nearest(self, side: int) -> IconStack:
-        """The smallest that need not be enlarged, or else the largest."""
+        """Return the smallest icons of at least `side` pixels, or else the largest."""
         return next((stack for stack in self.stacks if stack.shape[1] >= side), self.stacks[-1])
 
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    """Each may leave out any state."""
+    """The colours, names and icons of a rule's states. Any state may lack any of them."""
 
     colours: Mapping[int, Rgb] = field(default_factory=dict)
     names: Mapping[int, str] = field(default_factory=dict)
     icons: Icons | None = None
 
     def describe(self, state: int) -> str:
+        """Return text such as "state 3: wire"."""
         name = self.names.get(state)
         return f"state {state}: {name}" if name else f"state {state}"
