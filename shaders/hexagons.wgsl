@@ -34,7 +34,8 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let dy = abs(point.y - rows * ROW_HEIGHT);
     // The distance from each candidate's middle, measured so that a hexagon's sides are at 0.5.
     let reach = max(dx, 0.5 * dx + ROW_HEIGHT * dy);
-    let cell = select(vec2<f32>(columns.y, rows.y), vec2<f32>(columns.x, rows.x), reach.x < reach.y);
+    let is_upper = reach.x < reach.y;
+    let cell = select(vec2<f32>(columns.y, rows.y), vec2<f32>(columns.x, rows.x), is_upper);
 
     $$ if has_icons
     // Icons are drawn for square cells, so they are sheared with the rows, and their lines join.
