@@ -27,8 +27,6 @@ Read `world.py` first, and then `automaton.py`. Imports run down this list:
 The engine runs on whichever thread calls it. docs/architecture.md has the glossary.
 """
 
-from collections.abc import Callable
-from typing import Any
+from lifescope.engine import old_pickles
 
-draw_world: Callable[[Any], bytes | None]
-"""Draws a `World` as a PNG for a notebook. `lifescope` sets it, since only the viewer can draw."""
+old_pickles.install()

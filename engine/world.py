@@ -13,7 +13,7 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from lifescope import engine as package
+from lifescope import hooks
 from lifescope.engine import formats, series
 from lifescope.engine.analysis import take_census
 from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
@@ -452,7 +452,7 @@ class World:
         return f"<World {self._automaton.name!r}, {self.rule}, {state}, on {self.engine}>"
 
     def _repr_png_(self) -> bytes | None:
-        return package.draw_world(self)
+        return hooks.draw_world(self)
 
 
 def automaton_of(world: World) -> Automaton:

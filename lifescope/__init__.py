@@ -20,8 +20,7 @@ from typing import TYPE_CHECKING
 if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (loads faster)
     __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
-from lifescope import engine
-from lifescope.engine import old_pickles
+from lifescope import hooks
 
 _ERRORS = "DisplayError FileError GpuError LifescopeError LimitError OptionError RuleError"
 # The module that defines each public name. `__getattr__` imports it when the name is first used.
@@ -261,5 +260,4 @@ def _draw_world(world: "World") -> bytes | None:
     return pipeline.as_png(world)
 
 
-engine.draw_world = _draw_world
-old_pickles.install()
+hooks.draw_world = _draw_world

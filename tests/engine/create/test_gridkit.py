@@ -174,6 +174,6 @@ def test_hexagons_keep_their_shape_wherever_they_are_pasted(drive, at):
     expected = [later.step().population for later in [world.copy()] for _ in range(6)]
     driver = drive(world)
     driver.press("Ctrl+A", "Ctrl+X", "Ctrl+V")
-    driver.georeference(*at)
+    driver.place(*at)
     for pasted in (world.copy(), ls.parse(driver.clipboard.text)):
         assert [pasted.step().population for _ in range(6)] == expected
