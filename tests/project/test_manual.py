@@ -152,3 +152,14 @@ def test_a_users_script_passes_mypy_strict(tmp_path):
     output = subprocess.run([*mypy, script], cwd=ROOT, capture_output=True, text=True).stdout
     errors = re.findall(r"error: (.*)", output)
     assert len(errors) == 1 and 'type "int", variable has type "str"' in errors[0], errors
+
+
+def test_the_files_and_classes_that_the_architecture_names_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = re.findall(r"`((?:engine|viewer|lifescope|shaders|tests|scripts)/[\w./]*)`", page)
+    assert len(paths) > 50 and [path for path in paths if not (ROOT / path).exists()] == []
+    files = [*(ROOT / "engine").rglob("*.py"), *(ROOT / "viewer").rglob("*.py")]
+    source = "".join(file.read_text("utf-8") for file in files)
+    for owner, method in re.findall(r"`([A-Z][a-z]\w+)(?:\.(\w+))?`", page):
+        assert re.search(rf"^class {owner}\b", source, re.MULTILINE), owner
+        assert not method or f"def {method}(" in source, method
