@@ -67,9 +67,11 @@ def _soup_speed(engine: str) -> str:
     side = 4096
     where = ""
     if engine == "gpu":
-        card = backend.adapter()
-        side = 16384 if card.is_hardware else side
-        where = f", on {card.name}" + ("" if card.is_hardware else ": software, so no GPU figure")
+        adapter = backend.adapter()
+        side = 16384 if adapter.is_hardware else side
+        where = f", on {adapter.name}" + (
+            "" if adapter.is_hardware else ": software, so no GPU figure"
+        )
     world = automaton_of(create.soup(side, seed=1, engine=engine))
     endless = Request(1 << 60, lambda: False)
     world.step_towards(endless, _TIMED_SECONDS / 2)
