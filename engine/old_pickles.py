@@ -39,6 +39,7 @@ _OLD_MODULES = [
     "space.mask",
     "space.topology",
     "support",
+    "support.atomic",
     "support.memory",
 ]
 
@@ -61,12 +62,12 @@ def _classes_by_old_name() -> dict[str, type]:
     from lifescope.engine.rules.notation import Spelling
     from lifescope.engine.rules.tables.table_rule import TableRule
     from lifescope.engine.search.findings import Findings, LongLived
-    from lifescope.engine.system.errors import LifescopeError
+    from lifescope.engine.system import errors
+    from lifescope.engine.system.atomic import WriteError
     from lifescope.engine.system.memory import Budget
 
-    errors: list[type] = [LifescopeError, *LifescopeError.__subclasses__()]
     return {
-        **{f"errors.{error.__name__}": error for error in errors},
+        **{f"errors.{name}": one for name, one in vars(errors).items() if isinstance(one, type)},
         "cells.blocks.Blocks": Blocks,
         "cells.quadtree.Quadtree": Quadtree,
         "cells.ribbon.Ribbon": Ribbon,
@@ -93,6 +94,7 @@ def _classes_by_old_name() -> dict[str, type]:
         "space.mask.Mask": Mask,
         "space.topology.Surface": Surface,
         "space.topology.Topology": Topology,
+        "support.atomic.WriteError": WriteError,
         "support.memory.Budget": Budget,
     }
 

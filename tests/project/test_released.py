@@ -129,6 +129,16 @@ def test_the_other_values_that_it_pickled_open():
     assert values["findings"].objects == search["objects"]
 
 
+def test_the_errors_that_it_pickled_open():
+    errors = pickle.loads((SAVED / "0.2.0/other/errors.pickle").read_bytes())
+    assert [(type(error).__name__, str(error)) for error in errors] == [
+        ("OptionError", 'HashLife needs the unbounded plane; try edges="open"'),
+        ("IndexingError", "index 99 is outside a side of 9 cells"),
+        ("WriteError", "cannot write missing/a.rle: there is no folder missing; create it first"),
+    ]
+    assert all(isinstance(error, ls.LifescopeError) for error in errors)
+
+
 @pytest.mark.parametrize("name", [name for name in RECOVERY_FILES if name.startswith("0.2.0")])
 def test_its_recovery_files_restore_the_edited_world(drive, name):
     recovery.folder().mkdir(parents=True)
