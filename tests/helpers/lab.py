@@ -99,6 +99,9 @@ class Lab:
     def cell(self, index):
         return self.notebook.locator(f".jp-Cell[data-windowed-list-index='{index}']")
 
+    def source(self, index):
+        return self.page.evaluate(f"{PANEL}.content.widgets[{index}].model.sharedModel.getSource()")
+
     def scroll_to(self, index):
         self.page.evaluate(f"void {PANEL}.content.scrollToItem({index}, 'start')")
 

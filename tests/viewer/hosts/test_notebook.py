@@ -177,11 +177,16 @@ def copy_and_paste_use_the_clipboard_of_the_system(lab, _):
     viewer.press("Control+a", "Control+v")
     eventually(lambda: "rule" in editor.inner_text())
     assert ls.parse(editor.inner_text()).population == 5
-    editor.fill("x = 7, y = 1\n7o!")
-    viewer.press("Control+a", "Control+c")
+    line = "x = 7, y = 1\n7o!"
+    editor.fill(line)
+    eventually(lambda: lab.source(OTHER) == line)
+    viewer.press("Control+a")
+    eventually(lambda: lab.page.evaluate("getSelection().toString()").split() == line.split())
+    viewer.press("Control+c")
     viewer.focus()
     viewer.press("Control+v")
     eventually(lambda: lab.ask("workspace().tools.paste is not None"))
+    assert lab.ask("viewers[-1].host.text") == line
     viewer.image.click(position={"x": 200, "y": 130})
     eventually(lambda: lab.ask("workspace().report.population") == 12)
 
