@@ -50,8 +50,9 @@ class RuleChange:
     rule: Rule
     topology: Topology
     keeps_true_cells: bool = False
-    """Whether the true cells stay the same, as a script expects. If not, the stored cells do, which
-    are what the window shows.
+    """Whether the true cells stay the same through the change, as a script expects.
+
+    If not, the stored cells do, which are what the window shows. The two differ only under B0.
     """
 
 
@@ -105,8 +106,8 @@ class Automaton:
     def restore(self, pattern: PatternData) -> None:
         """Replace the cells, rule and generation. If that fails, nothing changes.
 
-        One of this world's own snapshots is never refused for lack of memory, so going back always
-        works.
+        One of this world's own snapshots is never refused for lack of memory, so
+        going back always works.
         """
         was_on_numpy = self.engine == "numpy"
         allowance = self.factory.budget
@@ -212,7 +213,7 @@ class Automaton:
         return self.selector.nbytes
 
     def allow(self, budget: Budget) -> None:
-        """Set how far the cells may grow, as when several worlds share one budget.
+        """Set how much memory the cells may take, as when several worlds share one budget.
 
         Cells that are already held stay, and can be read, drawn and saved as before.
         """
@@ -225,7 +226,7 @@ class Automaton:
         self.selector.trim()
 
     def step_towards(self, request: auto.Request, seconds: float = math.inf) -> None:
-        """Step until the request's goal or stop, or until a slice ends after `seconds`."""
+        """Step until the request reaches its goal or is stopped, or for about `seconds`."""
         if request.goal >= TOO_LARGE:
             raise LimitError(f"a generation has at most {MAX_DIGITS} digits; ask for fewer")
         self._writes.flush()

@@ -40,7 +40,7 @@ def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any
 
 
 def needs_extent(key: Any, topology: Topology) -> bool:
-    """Return whether `locate` needs the extent: for a slice left open along an endless side."""
+    """Return whether an index depends on the cells' bounds, as an open slice on the plane does."""
     if isinstance(key, Rect) or key is None:
         return key is None
     keys = key if isinstance(key, tuple) else (key,)

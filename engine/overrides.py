@@ -88,7 +88,7 @@ class Overrides:
 
 
 def _with_mask_of(own: Topology, grid: Topology) -> Topology:
-    """Give the new `grid` the mask of the pattern's `own`, which needs the same size."""
+    """Return `grid` with the mask of `own`, the pattern's grid, or refuse if their sizes differ."""
     if own.mask is None:
         return grid
     if grid.rect != own.rect:

@@ -28,7 +28,10 @@ def populations(automaton: Automaton, generations: int) -> NDArray[np.int64]:
 
 
 def history(automaton: Automaton, generations: int, every: int, region: Rect | None) -> States:
-    """Step, and return frames of `region`, or of the board, or of all that the cells reach."""
+    """Step a world, and return its cells at every `every`-th generation, as one array.
+
+    The array covers `region`, or else the board, or else all the area that the cells reach.
+    """
     count = generations // every + 1
     region = region or automaton.topology.rect
     if region:
@@ -49,7 +52,10 @@ def _frames_of(region: Rect, automaton: Automaton, count: int, every: int) -> St
 
 
 def _frames_of_all_cells(automaton: Automaton, count: int, every: int) -> States:
-    """Step, keeping snapshots until the end, when the region that holds them all is known."""
+    """Step a world, and return `count` frames of the smallest region that holds all its cells.
+
+    That region is known only at the end, so snapshots are kept until then.
+    """
     snapshots: list[Cells] = []
     snapshot_bytes = 0
     region = automaton.extent

@@ -38,7 +38,10 @@ class Activity(NamedTuple):
 
 
 def sparse_cost(activity: Activity, engine: str, generations: float) -> float:
-    """Return the cost of one generation in tiles, if `generations` are asked for at a time."""
+    """Estimate the time that the tile algorithm would take to step one generation.
+
+    `generations` are asked for at a time. The unit is the time to step one word of a dense board.
+    """
     held, awake, rows = activity
     if engine == "numpy":
         return 12_000 + 150 * awake + held

@@ -162,7 +162,7 @@ def _ships_never_collide(run: PatternRun, ash: Ash, generation: int) -> bool:
 
 
 def _ships_complete_a_lap(run: PatternRun, ash: Ash, generation: int) -> bool:
-    """Return whether the ships go right round a joined grid and leave everything as it was."""
+    """Return whether the ash's spaceships circle a grid that wraps, and restore the same cells."""
     lap = math.lcm(*(cycle.period for cycle in ash.places))
     for ship in ash.ships:
         for move, length in zip(ship.displacement, run.unfolding.lap_lengths(), strict=True):

@@ -151,7 +151,7 @@ def from_grid(
 def from_contents(
     contents: ArrayContents, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
-    """Make a world from an array and what its file said of it.
+    """Make a world from an array, with any rule, mask and map position that came with it.
 
     Also return the `Origin.loss`, which names anything in the array that the world does not keep.
     """

@@ -57,7 +57,7 @@ class Archive:
         return RuleFolder(self._name, lambda: files)
 
     def choose(self, wanted: str | None) -> str:
-        """Return the name of the member to read: `wanted`, or else the zip's only pattern.
+        """Return the name of the file to read from the zip: `wanted`, or else its only pattern.
 
         If `wanted` is missing or there are several patterns, raise a `ChoiceError` that lists them.
         """
@@ -80,7 +80,7 @@ class Archive:
         raise error
 
     def open(self, name: str) -> IO[bytes]:
-        """Open a member, refusing one that is too large, encrypted or unusually compressed."""
+        """Open a file in the zip, unless it is too large, encrypted or unusually compressed."""
         member = self._members[name]
         place = f"{self._name}/{name}"
         if member.file_size > MAX_EXPANDED:
@@ -94,9 +94,9 @@ class Archive:
         return self._archive.open(member)
 
     def _patterns(self) -> list[str]:
-        """List the members that seem to be patterns.
+        """List the files in the zip that seem to be patterns.
 
-        Text files and images usually explain the patterns, so they count only if there is no other.
+        Text files and images usually explain the patterns, so they count only if nothing else does.
         """
         files = [name for name in sorted(self._members) if _suffix(name) not in _NEVER_PATTERNS]
         files = [name for name in files if "readme" not in PurePosixPath(name).name.lower()]
@@ -107,7 +107,7 @@ class Archive:
         return [name for name in likely if not self._is_misnamed_rule(name)] or others
 
     def _is_misnamed_rule(self, name: str) -> bool:
-        """Return whether a member holds a rule, although its suffix does not say so."""
+        """Return whether a file in the zip holds a rule, although its suffix does not say so."""
         if _suffix(name) in _SURELY_PATTERNS:
             return False
         with self.open(name) as member:
@@ -121,7 +121,7 @@ def _suffix(name: str) -> str:
 
 
 def _is_clutter(path: str) -> bool:
-    """Return whether a member is a folder, a hidden file or an operating system's own file."""
+    """Return whether a zip's entry is a folder, a hidden file or an operating system's own file."""
     *folders, name = path.split("/")
     return "__MACOSX" in folders or name.startswith(".") or name in ("", "Thumbs.db")
 

@@ -48,8 +48,8 @@ def bands_of(
     """Yield the true cells in `extent` a few rows at a time, so that saving takes little memory.
 
     Each item is a slice of rows and their values. With a georeference, the values have the dtype of
-    the array that the world came from, and masked cells are marked as missing where that can be
-    done.
+    the array that the world came from, and masked cells are marked as missing
+    where that can be done.
     """
     mask = pattern.topology.mask if georeference and georeference.can_mark_missing else None
     for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):

@@ -86,8 +86,8 @@ def _read_zip(stream: BinaryIO, context: ReadContext) -> ReadResult:
 def _gunzipped(packed: BinaryIO, context: ReadContext) -> gzip.GzipFile:
     """Return a stream of the gunzipped data.
 
-    All of it is expanded once first, so that damage or a huge size is found before any slow
-    parsing.
+    All of it is expanded once first, so that damage or a huge size is found
+    before any slow parsing.
     """
     stream = packed if packed.seekable() else io.BytesIO(packed.read())
     start = stream.tell()

@@ -195,8 +195,8 @@ def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
     """Return the frame to write: the cells' bounds, or a little more if memory is short.
 
     A reader aligns its blocks with the frame's corner, and cells that are aligned differently may
-    need more blocks. So if memory is short, the frame starts at the corner of one of the present
-    blocks.
+    need more blocks. So if memory is short, the frame starts at the corner of one of
+    the present blocks.
     """
     if _MAX_GROWTH * cells.nbytes <= budget.limit:
         return bounds
@@ -233,7 +233,10 @@ def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
 def _tokens_as_text(
     counts: Integers, symbols: States, prefixed: Integers, prefixes: States
 ) -> bytes:
-    """Turn tokens into lines of text. Those whose indices are in `prefixed` get `prefixes`."""
+    """Write counts and symbols as lines of RLE.
+
+    The symbols at the indices in `prefixed` take two letters, the first of which is in `prefixes`.
+    """
     # Nearly all counts have one digit, so those are handled as bytes and the rest apart.
     capped = np.minimum(counts, 10).astype(np.uint8)
     large = np.flatnonzero(capped == 10)

@@ -135,7 +135,7 @@ class RunDecoder:
         return is_prefix
 
     def _replace_missing_states(self, states: NDArray[np.int16], ends: Integers) -> None:
-        """Replace the states that the rule lacks with the stand-in, or refuse them."""
+        """Replace the states that the rule lacks with `stand_in`, or refuse them without one."""
         missing = states >= self._states
         if self._stand_in is None:
             first = missing.argmax()

@@ -255,8 +255,8 @@ def _note_titles(source: TextSource) -> None:
 def _lay_out_rows(source: TextSource) -> None:
     """Put each row on its own line, for cells that came in some other layout.
 
-    The layouts are a list of lists, a picture on one line, and a spreadsheet with marks in some
-    cells.
+    The layouts are a list of lists, a picture on one line, and a spreadsheet with marks
+    in some cells.
     """
     lines = [line for line in source.head if line.strip()]
     words = lines[0].split() if len(lines) == 1 else []

@@ -31,15 +31,21 @@ from lifescope.engine.system.variables import Variable
 _SMALL_CELLS = 1 << 20
 """An array up to this size is worth saving with the state, however small the state is."""
 _MOST_GHOST_CELLS = 8
-"""The widest border by which a step function's own array may exceed the state."""
+"""The widest border of padding, in cells, for an array to count as a padded copy of the state.
+
+A step function may keep a global `Z` with such a border, and return `Z[1:-1, 1:-1]` as the state.
+"""
 
 
 Binding = Variable | tuple[int, Any]
-"""A name that may hold part of the state: a variable, or a holder's index and a key in it."""
+"""A name that may refer to part of a model's state.
+
+It is a variable, or a pair: the index of an outside object or dict, and a key or attribute in it.
+"""
 
 
 class StateAliases:
-    """The variables and holders through which one step function reaches its state."""
+    """The variables, objects and dicts through which one step function reaches its state."""
 
     def __init__(self, step: Any, state: Any) -> None:
         in_state = list(parts.parts_of([state]))
@@ -87,7 +93,7 @@ class StateAliases:
         ]
         """The objects and dicts outside the state that hold part of it, and a method's `self`."""
         self._uncopied: list[Any] = []
-        """The things in the holders that cannot be copied, such as an open file."""
+        """The things in `_holders` that cannot be copied, such as an open file."""
         self._last_seen = self._bindings()
         self._first_checksums: frozenset[int] | None = None
         self._works_in_place = False
@@ -107,7 +113,10 @@ class StateAliases:
     # Going back.
 
     def first_snapshot(self, state: Any) -> SavedState:
-        """Take the snapshot of generation 0, leaving out what the holders cannot have copied."""
+        """Take the snapshot of generation 0.
+
+        Anything uncopyable in an object that holds the state, such as an open file, is left out.
+        """
         try:
             return self.snapshot(state)
         except MemoryError:
@@ -161,7 +170,10 @@ class StateAliases:
         self._first_checksums = parts.checksums([state]) if self._last_seen else None
 
     def state_after_step(self, state: Any, returned: Any) -> Any:
-        """Return what a step returned, or else the state with the arrays that the step rebound."""
+        """Return a model's new state, which is whatever its step function returned.
+
+        If that was None, return the old state, updated with any parts that the function reassigned.
+        """
         before, self._last_seen = self._last_seen, self._bindings()
         first_checksums, self._first_checksums = self._first_checksums, None
         if returned is not None:
@@ -191,7 +203,7 @@ class StateAliases:
         return state
 
     def _bindings(self) -> dict[Binding, Any]:
-        """Return the present value of each variable, and of each name in each holder."""
+        """Return the present value of each variable, key or attribute that may hold the state."""
         bindings: dict[Binding, Any] = {one: one.value for one in self._variables}
         for number, holder in enumerate(self._holders):
             bindings |= {(number, name): value for name, value in _named_in(holder).items()}
@@ -214,7 +226,7 @@ def _items_of(state: Any) -> dict[Any, Any]:
 
 
 def _is_cut_from(array: np.ndarray, other: Any) -> bool:
-    """Return whether an array has the values of another, perhaps without a few ghost cells."""
+    """Return whether `array` equals `other`, or the middle of `other` inside a narrow border."""
     if not (isinstance(other, np.ndarray) and other.ndim == array.ndim):
         return False
     margins = [(outer - inner) // 2 for inner, outer in zip(array.shape, other.shape, strict=True)]

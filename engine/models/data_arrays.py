@@ -33,9 +33,7 @@ def time_dimension(data: Any) -> Any:
 
 
 class Orientation(NamedTuple):
-    """The transpose and the reordering that turn an array's rows and columns into the drawn
-    ones.
-    """
+    """The transpose and reordering that put an array's rows and columns in drawing order."""
 
     is_transposed: bool = False
     rows: Any = slice(None)
@@ -77,7 +75,7 @@ def georeference_of(data: Any, shape: tuple[int, ...]) -> Georeference:
 
 
 def _edges(data: Any, dimension: Any) -> tuple[float, float] | None:
-    """Return the outer edges of the first and the last cell, the lower one first."""
+    """Return the lowest and highest edge of the cells along a dimension, if evenly spaced."""
     if dimension not in data.coords or data[dimension].dtype.kind not in "iuf":
         return None
     middles = np.sort(data[dimension].to_numpy().astype(float))

@@ -18,13 +18,13 @@ CHANNELS = 3, 4
 """The lengths of a last axis that is taken as colour: RGB and RGBA."""
 
 FieldLayout = tuple[Georeference, Orientation]
-"""The shape, map position and orientation of a field, which stay the same while it runs."""
+"""The shape, map position and orientation of a model's array, which stay the same as it runs."""
 _UNCHANGED = Orientation()
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """A model's view as a 2-D array. It shares the state's memory, so a step may change it."""
+    """The 2-D array that a model shows. It shares the state's memory, so a step may change it."""
 
     values: NDArray[Any]
     """The cells, indexed `[row, column]` or `[row, column, channel]`. It may be a masked array."""
@@ -33,7 +33,7 @@ class Field:
 
     @classmethod
     def of(cls, view: Any, earlier: FieldLayout | None = None) -> "Field":
-        """Make the field of a view. It keeps the layout of an `earlier` view of the same state."""
+        """Wrap the array that a model shows, keeping the layout of an `earlier` one if given."""
         georeference, orientation = earlier or (None, _UNCHANGED)
         values = array_of(view)
         if values.ndim == 3 and 1 in (values.shape[0], values.shape[2]) and not is_colour(values):
@@ -70,7 +70,7 @@ class Field:
 
     @property
     def board(self) -> Rect:
-        """The field's rectangle in cell coordinates, centred on (0, 0) as a world's board is."""
+        """The array's rectangle in cell coordinates, centred on (0, 0) as a world's board is."""
         height, width = self.georeference.shape
         return Rect.centred(width, height)
 
@@ -83,7 +83,10 @@ class Field:
         return Topology(width=width, height=height, offset_rows=shifted)
 
     def part(self, rows: slice, columns: slice) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
-        """Return the values in some rows and columns, and which are background, or None."""
+        """Return the values in some rows and columns, with a mask of those that hold no data.
+
+        The mask is None if every cell has data.
+        """
         part = self.values[rows, columns]
         # Strided values are gathered once, and not again by every pass over them.
         part = part if part.strides[1] == part[:1, :1].nbytes else part.copy()

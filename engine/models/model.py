@@ -60,7 +60,7 @@ class Model(Protocol):
         """Return the array to draw for the present generation."""
 
     def sample_fields(self, most: int) -> list[Field]:
-        """Return fields from across the whole run, if the model knows them without stepping."""
+        """Return arrays to draw from across the whole run, if they are known without stepping."""
         return []
 
     def measure(self) -> list[float]:
@@ -76,7 +76,7 @@ class Model(Protocol):
         """Undo the steps that are taken inside the `with` block, if the state can be copied."""
 
     def paint(self, cells: Index, values: Any) -> NDArray[Any]:
-        """Set some cells of the field, and return their old values, or raise `OptionError`."""
+        """Set some cells of the shown array and return their old values, or raise `OptionError`."""
 
     def checksum(self) -> Hashable:
         """Return a value that changes with the state, to notice changes made by other code."""

@@ -178,7 +178,7 @@ def attributes_of(part: Any) -> dict[str, Any]:
 
 
 def contents_of(container: Any) -> tuple[Any, dict[str, Any]]:
-    """Return a shallow copy of a container's items, and one of its attributes."""
+    """Return shallow copies of a container's items and of its attributes."""
     items: Any = None
     if isinstance(container, _RANDOM_GENERATORS):
         items = container.__getstate__()
@@ -213,7 +213,7 @@ def set_contents(container: Any, items: Any, attributes: dict[str, Any]) -> None
 
 
 def checksums(roots: Iterable[Any]) -> frozenset[int]:
-    """Return a checksum of each array in the roots, and of the numbers in each container."""
+    """Return a checksum of each array found in `roots`, and of the numbers in each container."""
     held = tuple(roots)
     return frozenset(map(checksum, parts_of([held])))
 

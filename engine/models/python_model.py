@@ -153,7 +153,7 @@ class PythonModel(Model):
         return parts.checksums([self._state])
 
     def snapshot(self) -> SavedState | None:
-        """Save the present, or return None if the state has come to hold something like a lock."""
+        """Save the state, or return None if it holds something uncopyable, such as a lock."""
         with suppress(Exception):
             return self.first and self._aliases.snapshot(self._state, self.first)
         return None

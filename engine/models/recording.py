@@ -28,9 +28,7 @@ class Recording(Model):
     length: int
 
     def __init__(self, thing: Any, is_film: bool | None) -> None:
-        """Check an array's shape. If `is_film` is None, a last axis of 3 or 4 is taken as
-        colour.
-        """
+        """Check an array's shape. If `is_film` is None, a last axis of 3 or 4 means colour."""
         is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
         if not (is_array or isinstance(thing, list | tuple)):
             raise OptionError(

@@ -102,10 +102,14 @@ class _RowInput(Wire):
 ZERO = Wire()
 ONE = Wire()
 ODD_GENERATION = Wire()
-"""A wire that is set while stepping from an odd generation. Either stage may use it."""
+"""A circuit's input that is 1 while stepping from an odd generation.
+
+Both stages of a circuit may use it: the one along a row, and the one across rows.
+"""
 ODD_ROW = Wire()
-"""A wire that is set in a board's odd rows, where the top row is 0. Only the first stage may use
-it.
+"""A circuit's input that is 1 in a board's odd rows, where the top row is 0.
+
+Only a circuit's first stage, which works along a row, may use it.
 """
 
 

@@ -294,7 +294,10 @@ def _checked(
     birth: Spans,
     survival: Spans,
 ) -> LargerThanLife:
-    """Make the rule from its counts as written, or raise `RuleError` if a cell cannot have them."""
+    """Make a Larger than Life rule from the ranges of neighbour counts in its spelling.
+
+    Raise `RuleError` if a count is higher than the neighbourhood allows.
+    """
     shape.check(states)
     # How much a live cell's sum exceeds its count as the rule is written.
     surplus = int(shape.weights[shape.radius, shape.reach]) - shape.weight_of_middle(middle)

@@ -173,7 +173,8 @@ def spell_for_user(rule: Rule, topology: Topology = PLANE) -> str:
 def spell(rule: Rule, topology: Topology) -> str:
     """Return the canonical text of a rule and its grid, such as `B3/S23:T30,20`.
 
-    Truly dead edges are spelled `:D` only under B0; otherwise they are the same as Golly's `:P`.
+    A board whose outside always stays dead is spelled `:D` only if the rule has B0. In any other
+    rule it behaves as Golly's bounded plane does, and is spelled `:P`.
     """
     rows = "" if topology.offset_rows is None else f"@{PARITIES[topology.offset_rows]}"
     return f"{rule.name}{rows}{replace(topology, truly_dead=topology.truly_dead and rule.has_b0)}"

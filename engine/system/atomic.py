@@ -32,7 +32,7 @@ _ABANDONED_AFTER_SECONDS = 24 * 60 * 60  # Used if the writer cannot be looked u
 _RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1) if os.name == "nt" else ()
 
 _swept: set[Path] = set()
-"""The folders that this process has already cleared of abandoned drafts."""
+"""The folders that this process has already cleared of abandoned temporary files."""
 
 
 class WriteError(FileError):
@@ -46,8 +46,8 @@ class InUseError(WriteError):
 def expanded(path: str | os.PathLike[str]) -> Path:
     """Return a user's file name as a `Path`, with `~` expanded to the home folder.
 
-    Unlike in pathlib, an unknown `~name` is left as it is. Anything that cannot name a file raises
-    `FileError`.
+    Unlike in pathlib, an unknown `~name` is left as it is. Anything that cannot name
+    a file raises `FileError`.
     """
     name = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(name, str) or not _can_name_a_file(name):
@@ -97,9 +97,7 @@ def full_suffix(path: Path) -> str:
 
 
 def free_name(path: Path) -> Path:
-    """Return `path` if it is unused, or else the first unused of name-2.rle, name-3.rle and
-    so on.
-    """
+    """Return `path` if it is unused, or else the first unused name such as name-2.rle."""
     suffix = full_suffix(path)
     stem = path.name.removesuffix(suffix)
     numbered = (path.with_name(f"{stem}-{number}{suffix}") for number in itertools.count(2))
@@ -182,7 +180,7 @@ def _failed(path: Path, error: OSError) -> WriteError:
 
 
 def remove_abandoned_drafts(folder: Path) -> None:
-    """Delete the drafts that killed processes left in a folder. Errors are ignored."""
+    """Delete the temporary files that killed processes left in a folder. Errors are ignored."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if name := _DRAFT_NAME.fullmatch(entry.name):
@@ -192,7 +190,10 @@ def remove_abandoned_drafts(folder: Path) -> None:
 
 
 def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
-    """Return whether a draft's writer has ended. Another machine's draft is judged by its age."""
+    """Return whether the process that was writing a temporary file has ended.
+
+    A file from another machine is judged by its age.
+    """
     if name["machine"] != _machine_id():
         return time.time() - draft.lstat().st_mtime > _ABANDONED_AFTER_SECONDS
     try:

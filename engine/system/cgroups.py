@@ -70,7 +70,10 @@ def _groups(root: Path, controller: str) -> Iterator[Path]:
 
 
 def _mounts(root: Path, controller: str | None) -> Iterator[tuple[str, str]]:
-    """Yield the top group and the mount point of each mount of a hierarchy. None is version 2."""
+    """Yield the top cgroup and the mount point of each mount that has this controller.
+
+    A `controller` of None asks for the mounts of version 2.
+    """
     for line in _read(root / "proc/self/mountinfo").splitlines():
         # After the dash come the type of file system, its source and its options.
         mount, _, file_system = line.partition(" - ")
@@ -82,12 +85,12 @@ def _mounts(root: Path, controller: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _unescaped(path: str) -> str:
-    """mountinfo writes a space or a backslash as a backslash and three octal digits."""
+    """Decode a path from mountinfo, which writes spaces and backslashes as octal escapes."""
     return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), path)
 
 
 def _read(path: Path) -> str:
-    """Return the file's text, or no text if it cannot be read, as on any other system."""
+    """Return a file's text, or "" if it cannot be read, as on systems other than Linux."""
     try:
         return path.read_text(errors="surrogateescape")
     except OSError:

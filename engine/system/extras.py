@@ -17,8 +17,8 @@ def gridkit_has_wheel() -> bool:
 def require(module: str, extra: str, purpose: str) -> Any:
     """Import and return a module, or raise `OptionError` saying how to install it.
 
-    `extra` is the name of the extra that has the module, and `purpose` names the feature, as in
-    "MP4".
+    `extra` is the name of the extra that has the module, and `purpose` names
+    the feature, as in "MP4".
     """
     try:
         return importlib.import_module(module)

@@ -59,7 +59,7 @@ def _ulimits() -> Iterator[tuple[float, int]]:
 
 
 def rlimit(name: str) -> float:
-    """Return the soft limit of that name in `resource`, or infinity. Only Linux's are read."""
+    """Return a soft limit, given its name in the module `resource`, or infinity off Linux."""
     if sys.platform == "linux":
         import resource
 
@@ -71,5 +71,5 @@ def rlimit(name: str) -> float:
 
 @cache
 def _memory_at_start() -> Any:
-    """Return the process's sizes when first asked, so that the budget does not shrink later."""
+    """Return the process's memory use when first asked, so that the budget never shrinks later."""
     return psutil.Process().memory_info()

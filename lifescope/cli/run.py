@@ -130,7 +130,7 @@ def _snapshot_if_possible(world: Automaton) -> PatternData | None:
 
 
 def _stem_for(target: Path, generation: int, goal: int) -> str:
-    """Return the stem of the new file's name, with the generation if it is short of the goal."""
+    """Return the stem of the name to save a failed run under, with its generation if unfinished."""
     stem = target.name.removesuffix(atomic.full_suffix(target))[:_LONGEST_STEM]
     if generation == goal:
         return stem

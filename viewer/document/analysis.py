@@ -1,4 +1,4 @@
-"""Identifying a world and taking its census, on a copy and in the background, so it can run on."""
+"""Identifies a world and takes its census, on a copy in the background, while the world runs on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -74,7 +74,10 @@ class Analysis:
         self._document.pause_then(visit)
 
     def _visit_next(self, census: Census, code: str) -> None:
-        """Show the next object in a paused world, and run the world until it has settled."""
+        """Select and zoom to the next object that has this apgcode, in a paused world.
+
+        If the world has not reached the generation of the census, it is run that far.
+        """
         document = self._document
         report = document.latest
         areas = census.places_of(code, report.generation)

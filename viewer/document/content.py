@@ -29,7 +29,7 @@ class Content(ABC):
 
     @abstractmethod
     def shows(self, subject: object) -> bool:
-        """Return whether stepping this content changes `subject`, a world or a model.
+        """Return whether stepping this document's content changes `subject`, a world or a model.
 
         The window's thread may call this method.
         """
@@ -42,7 +42,7 @@ class Content(ABC):
         """
 
     def fallback_report(self, last: Report) -> Report:
-        """Update what can be updated without reading cells, for when `report` has failed."""
+        """Return the `last` report, updated without reading any cells, for when `report` fails."""
         return replace(last, generation=self.generation, past=self.timeline.past())
 
     @abstractmethod

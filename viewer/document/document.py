@@ -209,7 +209,10 @@ class Document:
         return self.worker.pending == self._pause_checks and not self.player.is_moving
 
     def pause_then(self, then: Callable[[], object]) -> None:
-        """Pause, and call `then` once `latest` is sure to stay true until the next input."""
+        """Pause, and call `then` once the worker has finished all that could change the document.
+
+        The latest report then stays true until the user's next input.
+        """
 
         def check(_: object) -> None:
             self._pause_checks -= 1
@@ -223,7 +226,7 @@ class Document:
         self.worker.submit_holding_input(lambda _: None, check, check)
 
     def _hold_still(self) -> None:
-        """Stop time and the camera. A view that kept fitting moved cells would hide the move."""
+        """Pause and stop the camera, which would hide a move of the cells by following them."""
         self.player.pause()
         self.camera.hold_still()
 
@@ -325,6 +328,6 @@ class Document:
 
 
 def _first_speed(report: Report) -> float:
-    """Return generations a second: slow enough to follow single cells, if they can be seen."""
+    """Return the speed to start at, in generations a second. It is lower for a small pattern."""
     area = report.fit_area
     return 15 if area is None or max(area.width, area.height) <= _SMALL_SIDE else 30

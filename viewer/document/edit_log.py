@@ -78,20 +78,20 @@ class Change:
 
     generation: int
     edit: Edit | None = None
-    """The edit, or None for the start of a line and for a marker that leaves later edits behind."""
+    """The edit, or None for the first link of a line, or one that only abandons later edits."""
     before: "Change | None" = field(default=None, repr=False)
     depth: int = 0
-    """The index of this change in its line."""
+    """The number of changes that come before this one in its line of edits."""
     is_by_hand: bool = False
     """Whether the user made the change, and not a script's `on_step`."""
     earlier_design: "Design" = field(default=None, repr=False)
-    """The design that still stands after a change that was not made by hand."""
+    """The user's last edit before this change, if a script made it or it has no edit itself."""
     left_behind: "EditLog | None" = field(default=None, repr=False)
     """The unsaved work from before the generation was set to 0, if that started this line."""
 
     @property
     def design(self) -> "Design":
-        """The design as it stands after this change."""
+        """The world as the user had last edited it, once this change has been applied."""
         return self if self.is_by_hand else self.earlier_design
 
     def line(self) -> list["Change"]:
@@ -111,17 +111,18 @@ has made no edit. Designs are compared by identity.
 
 
 def _versions(design: Design) -> Iterator[Change | EditLog]:
-    """Yield the design, and then the design as it was before each edit, going back."""
+    """Yield the world as the user last edited it, and then as each earlier edit left it."""
     while design:
         yield design
         design = design.before.design if isinstance(design, Change) and design.before else None
 
 
 def draft_of(design: Design, saved: Design) -> Design:
-    """Return the design as it was in the first generation that has unsaved edits.
+    """Return the user's work as it stood in the first generation that has unsaved edits.
 
-    Return None if that is the design's own generation. Drafts exist because one touch to the ash
-    makes the ash the design, so saving must also keep the pattern that the ash grew from.
+    That is the *draft*. Return None if the user's last edit, the *design*, is in that generation
+    too. Drafts exist because one touch to the ash makes the ash the design, so saving must also
+    keep the pattern that the ash grew from.
     """
     kept = set(_versions(saved))
     unsaved = list(takewhile(lambda version: version not in kept, _versions(design)))
@@ -135,8 +136,8 @@ def draft_of(design: Design, saved: Design) -> Design:
 def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bool:
     """Return whether the world at generation `at`, after `change`, is on the way to a goal.
 
-    The goal is `generation` of `line`. The world is on the way if stepping it, and applying the
-    line's later changes as they fall due, would arrive there.
+    The goal is `generation` of `line`, a list of changes. The world is on the way if stepping it,
+    and applying the line's later changes as they fall due, would arrive there.
     """
     if change.depth >= len(line) or line[change.depth] is not change:
         return False
@@ -145,7 +146,10 @@ def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bo
 
 
 def first_difference(one: Change | None, other: Change | None) -> int | None:
-    """Return the first generation at which the lines that end in these changes differ, or None."""
+    """Return the first generation in which two histories of edits differ, or None.
+
+    Each history is given by its last change.
+    """
     generations = []
     while one is not other:
         if one is None or (other and other.depth > one.depth):

@@ -275,7 +275,7 @@ class Editor(Tools):
             self._move_selection(lambda mover, rect: mover.advance(rect, stop))
 
     def follow_undo(self) -> None:
-        """Take a selection that was moved back, or forward, together with its cells."""
+        """After an undo or a redo of a move, put the selection where its cells have gone."""
         if any(self.selection is moved for moved in self._moved_selection):
             self._worker.submit_holding_input(
                 lambda content: content.mover.selection, self._take_moved_selection
@@ -303,7 +303,10 @@ class Editor(Tools):
         self._edit(lambda content: work(content.automaton, selected(content)), then)
 
     def _selected(self) -> Callable[[WorldContent], Rect]:
-        """Capture the selection, and return a function by which a job gets it, or else an error."""
+        """Return a function that gives a job the area which is selected at this moment.
+
+        The function raises `OptionError` if nothing was selected, or the grid has changed since.
+        """
         selection, topology = self.selection, self._topology
 
         def selected(content: WorldContent) -> Rect:

@@ -27,7 +27,7 @@ _LONGEST_WHOLE = 4096  # Any GPU can hold a texture with this many texels along 
 
 
 class _RasterSpec(NamedTuple):
-    """Everything that a raster depends on, besides the field."""
+    """Everything that a model's raster depends on, besides the array that it shows."""
 
     scale: ColourScale
     area: Rect | None
@@ -35,7 +35,7 @@ class _RasterSpec(NamedTuple):
 
 
 class ModelContent(Content):
-    """A model with its timeline, and the cached field and raster of its present generation."""
+    """A model with its timeline, and the cached array and raster of its present generation."""
 
     timeline: ModelTimeline
 
@@ -46,7 +46,7 @@ class ModelContent(Content):
         self._forget_the_field()
         self._request = ReportRequest()
         self.seen = limits.first_limits(model, self.field)
-        """The lowest and the highest number that the field has held so far."""
+        """The lowest and the highest number that the model's array has held so far."""
         self._has_exact_limits = True
 
     def _forget_the_field(self) -> None:
@@ -113,11 +113,11 @@ class ModelContent(Content):
         return _RasterSpec(scale, area, request.shift)
 
     def refit_limits(self) -> None:
-        """Forget the numbers seen so far, and fit the limits to the present field."""
+        """Forget the numbers seen so far, and fit the colour scale to the array that is shown."""
         self.seen = limits.first_limits(self.model, self.field)
 
     def _index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
-        """Return a cell's row and column in the field, or None if it is off the board."""
+        """Return a cell's row and column in the model's array, or None if it is off the board."""
         board = self.field.board
         if not board.contains(Rect(*cell, 1, 1)):
             return None
@@ -145,7 +145,7 @@ class ModelContent(Content):
                 return
 
     def _refine(self) -> Iterator[None]:
-        """Work out the exact limits and then the exact raster, yielding often on the way."""
+        """Redo the colour scale and the raster from every cell, not a sample, yielding often."""
         if not self._has_exact_limits:
             seen = self.seen
             for seen in limits.widen_in_bands(self.field, self.seen):  # noqa: B007

@@ -47,7 +47,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self._edited: set[int] = set()
         """The generations in which the state was changed by more than stepping."""
         self._has_uncopied_changes = model.generation > 0
-        """Whether the present may differ from what replaying, or any snapshot of it, would give."""
+        """Whether the model's state may have changes that no snapshot or replay would restore."""
         self._snapshot_bytes = model.first.nbytes if model.first else 0
         self._last_snapshot_time = -math.inf
         # The model holds its first snapshot in any case, so that costs the timeline no memory.
@@ -147,7 +147,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     # Changes other than steps.
 
     def note_paint(self, undo: Undo | None = None) -> None:
-        """Record that the present has been painted on. A new stroke passes its `undo`."""
+        """Record that the model's state has been painted on. A new stroke passes its `undo`."""
         self._note_change()
         self._drop_future()
         self._edited.add(self._model.generation)
@@ -184,7 +184,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     # Measures.
 
     def plots(self) -> tuple[Plot, ...]:
-        """Plot each measure, up to the present."""
+        """Plot each of the model's measures, up to the present generation."""
         if not self._model.measure_names:
             return ()
         return self._log.plots(self._model.generation, self._present_measures())

@@ -43,7 +43,7 @@ class Paste:
     """The cells, with (0, 0) under the pointer. Hexagonal rows are sheared, never offset."""
     rule: Rule
     remark: str = ""
-    """A message about what was done, or will be, to suit the paste to the world."""
+    """A message about how the pasted cells were changed, or will be, to suit the world."""
 
     @classmethod
     def of(cls, pattern: PatternData, budget: Budget) -> "Paste":
@@ -123,7 +123,10 @@ class Paste:
         return replace(self, piece=replace(self.piece, cells=cells, frame=cells.bounds))
 
     def overhang(self, automaton: Automaton, cell: Position) -> int:
-        """Return how many cells would fall off the board, or 0 if the plane is no option."""
+        """Return how many of the pasted cells would fall off the board.
+
+        Return 0 if the world could not move to the unbounded plane to make room for them.
+        """
         topology = automaton.topology
         is_tied_to_its_board = (
             topology.mask

@@ -1,8 +1,8 @@
 """Running and pausing: a `Player` turns the passing of time into generations that are due.
 
 The player gives its orders to a `Clock`. A document's own clock is a `WorkerClock`, which passes
-them on to one worker. Worlds that stand side by side share a clock that keeps them in step (see
-`workspace/shared_clock.py`).
+them on to one worker. Worlds that stand side by side share a clock that keeps them in step,
+which is in `workspace/shared_clock.py`.
 """
 
 import math
@@ -48,19 +48,22 @@ class Clock(Protocol):
         """Make all that `run` does from now on one step for undo."""
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
-        """Add to the generations that are owed. Drop any above `most_owed`, in whole `unit`s."""
+        """Ask for more generations to be run in the background.
+
+        Any backlog above `most_owed` is dropped, in whole steps of `unit` generations.
+        """
 
     def wind_down(self) -> None:
-        """Stop running, at the end of the present unit if that is near."""
+        """Stop running, but first finish the step that is under way, if that is quick."""
 
     def step(self, generations: int) -> None:
-        """Step some generations, in their turn among the edits."""
+        """Queue some generations, to be stepped after any edits that are already waiting."""
 
     def halt(self, steps_too: bool = False) -> None:
         """Stop running at once. With `steps_too`, also drop what `step` asked for."""
 
     def abort(self) -> None:
-        """Halt, and also break off any move through the past."""
+        """Stop running at once, and also break off any seek, undo or redo."""
 
     def go_by(self, generations: int) -> None: ...
 
@@ -76,7 +79,7 @@ class Clock(Protocol):
     def reset(self) -> None: ...
 
     def travel(self, move: TimelineMove) -> None:
-        """Make a move in the active document's timeline. Any others go as far in time."""
+        """Make a move in the active document's timeline, and move any beside it as far in time."""
 
 
 class WorkerClock:
@@ -165,7 +168,7 @@ class Player:
         self._jump = 0, 0
         """The generations that the last jump started from and was to reach."""
         self._due = 0.0
-        """The fraction of a stride that is carried over from one tick to the next."""
+        """The fraction of a frame's generations that is carried over from one tick to the next."""
         self._last_tick: float | None = None
         self._progress: deque[tuple[float, int]] = deque()
         """The time and the generation at each tick of the last two seconds."""
@@ -195,7 +198,7 @@ class Player:
 
     @property
     def _stride(self) -> int:
-        """The generations in a frame. It is a power of two of steps, which suits HashLife."""
+        """The number of generations to run per frame: 2**n whole steps, which suits HashLife."""
         unit = self.step_size or 1
         return unit << max(0, int(self.speed / unit / _FRAME_RATE).bit_length() - 1)
 
@@ -231,12 +234,12 @@ class Player:
         self._restart_timing()
 
     def abort(self) -> None:
-        """Pause, and also break off any move through the past."""
+        """Pause, and also break off any seek, undo or redo."""
         self._clock.abort()
         self.pause()
 
     def suspend(self) -> None:
-        """Prepare for being hidden. A jump resumes later, but a run does not make up lost time."""
+        """Prepare for the tab to be hidden. A jump resumes later; a run does not make up time."""
         if self.running:
             self._clock.halt()
         self._restart_timing()

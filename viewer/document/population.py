@@ -24,7 +24,7 @@ _BRIDGED_SHARE = 1 / 50  # A line across a gap this narrow, for the plot's width
 
 
 class PopulationCounter:
-    """Keeps a log of a world's population true through runs, edits and undo."""
+    """Keeps the log of a world's population correct through runs, edits and undo."""
 
     def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
@@ -53,7 +53,7 @@ class PopulationCounter:
 
     @property
     def is_worth_filling(self) -> bool:
-        """Whether the log has gaps that can be filled in little time and memory."""
+        """Whether the population log has gaps that can be filled in little time and memory."""
         automaton, missing = self._automaton, self._log.missing
         if not missing or len(self._log.generations) + missing > MOST_ROWS:
             return False
@@ -63,7 +63,7 @@ class PopulationCounter:
         return self._filling_seconds < _TRIAL_SECONDS or seconds_left <= _MOST_FILLING_SECONDS
 
     def fill(self, seconds: float) -> None:
-        """Spend about `seconds` on counting the generations that the log lacks."""
+        """Spend about `seconds` on counting the generations that the population log lacks."""
         started = time.perf_counter()
         filler = self._filler = self._filler or self._count_missing()
         try:

@@ -46,7 +46,7 @@ _VERSION = 4
 
 @dataclass(frozen=True, eq=False)
 class Autosave:
-    """What a recovery file holds: the log of a design, and the world's name and origin."""
+    """What a recovery file holds: a log of the user's edits, and the world's name and origin."""
 
     name: str
     georeference: Georeference | None
@@ -232,7 +232,7 @@ class Autosaver:
         on_failure: Callable[[Exception], None],
         file: RecoveryFile | None = None,
     ) -> None:
-        """Prepare to autosave into a new file, or into `file`, which `keep` is the first to change.
+        """Prepare to autosave into a new file, or into `file`. Nothing is written until `keep`.
 
         `on_failure` is called on the background thread, once for each run of failed writes.
         """
@@ -247,7 +247,7 @@ class Autosaver:
         self._task.submit(autosave)
 
     def flush(self) -> None:
-        """Block until the last request has been carried out."""
+        """Block until the recovery file has been written or deleted, as `keep` last asked."""
         self._hurry.set()
         self._task.wait()
         self._hurry.clear()

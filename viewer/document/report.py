@@ -54,7 +54,7 @@ class Report(Drawable):
     name: str
     generation: int
     fit_area: Rect | None
-    """What Fit brings into view, in layout coordinates: the board, or else the pattern."""
+    """The area that the Fit command shows, in layout coordinates: the board or the pattern."""
     georeference: Georeference | None = None
     origin: Origin | None = None
     """The file that the document was opened from or last saved to."""

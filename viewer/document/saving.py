@@ -39,7 +39,7 @@ class SaveTarget:
 
     path: Path
     stamp: Stamp | None = None
-    """The stamp of the file that may be replaced, if any. Any other file there is left alone."""
+    """The fingerprint of the file that may be replaced, if any. Any other file is left alone."""
 
 
 class WorldFile:
@@ -55,7 +55,7 @@ class WorldFile:
         then: Callable[[str], object],
         otherwise: Callable[[Exception], object],
     ) -> None:
-        """Have the worker write the design, or else the present generation, to `target`.
+        """Have the worker write the world to `target`, as last edited or else as it is now.
 
         `then` is given a remark for the user, which may be empty, and `otherwise` any error.
         """
@@ -103,7 +103,7 @@ def reason_not_to_overwrite(origin: Origin, report: Report, generation: int) -> 
 
 
 def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) -> str:
-    """Write the design, or else the present generation, and return any remark for the user.
+    """Write the world, as last edited or else as it is now, and return any remark for the user.
 
     The file becomes the document's own, unless it leaves out something that is still unsaved.
     """
@@ -138,7 +138,10 @@ def _rebuilt(content: WorldContent, design: Design, stop: Stop) -> PatternData:
 
 
 def _write_draft(content: WorldContent, draft: PatternData, beside: Path) -> Path:
-    """Write the draft under a free name in the same folder as `beside`, and return its path."""
+    """Save an earlier generation's unsaved edits under a free name, and return that path.
+
+    The file goes in the same folder as `beside`.
+    """
     stem = stem_with_generation(
         beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation
     )

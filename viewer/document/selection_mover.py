@@ -40,7 +40,7 @@ class _Placement:
     change: Cells
     """The XOR that putting the cells down applied to the world."""
     selection: Rect
-    """The same object that the editor holds. Selecting the area again makes a new one."""
+    """The selected area, as the very object that the editor holds. Reselecting makes a new one."""
 
 
 class SelectionMover:
@@ -129,7 +129,7 @@ class SelectionMover:
         return self.put_down(piece, placement.mode, placement.change)
 
     def _pick_up(self, selection: Rect) -> _Placement:
-        """Return the selection's placement, or make one from the cells that are selected."""
+        """Return the selected cells as they were last put down, or else from the world."""
         automaton = self._automaton
         if self._placement and self._placement.selection is selection:
             return self._placement

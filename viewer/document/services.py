@@ -85,8 +85,8 @@ class Mailbox:
     def deliver(self, on_error: Callable[[Exception], None]) -> None:
         """Make the waiting calls, and pass any error to `on_error` without holding up the rest.
 
-        Calls that are posted meanwhile wait for the next delivery, so they cannot delay a frame for
-        ever.
+        Calls that are posted meanwhile wait for the next delivery, so they cannot delay
+        a frame for ever.
         """
         for _ in range(len(self._calls)):
             try:

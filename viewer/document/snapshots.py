@@ -22,11 +22,11 @@ _LEAST_KEPT = 8  # A large state may go over a store's `usual_bytes` to keep thi
 
 
 class Moment(NamedTuple):
-    """A point in a past. Edits make several moments within one generation, and on branches."""
+    """A point in a timeline. Edits make several moments within one generation, and on branches."""
 
     generation: int
     change: Change | None = None
-    """The last change that had been applied. It is None in a past that has no edit log."""
+    """The last edit that had been applied, or None in a timeline that has no edit log."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class SnapshotStore(Generic[State]):
         return moment in self._later or moment == self.first.moment
 
     def latest(self, is_usable: Callable[[Moment], bool]) -> Snapshot[State]:
-        """Return the latest usable snapshot. One that was retaken at the first moment wins."""
+        """Return the latest usable snapshot, preferring a retaken first one to the original."""
 
         def order(snapshot: Snapshot[State]) -> tuple[int, int]:
             generation, change = snapshot.moment
@@ -114,7 +114,10 @@ class SnapshotStore(Generic[State]):
     def _least_useful(
         self, present: int, furthest: int, importance: Callable[[Moment], Importance]
     ) -> Moment:
-        """Choose the snapshot whose loss leaves the smallest gap, for its distance from now."""
+        """Choose the snapshot to drop next, from among the least important ones.
+
+        It is the one that leaves the smallest gap, relative to its distance from the present.
+        """
         moments = sorted(self._later, key=lambda moment: moment.generation)
         generations = [self.first.generation, *(one.generation for one in moments), furthest]
 

@@ -34,7 +34,7 @@ UndoEntry = TypeVar("UndoEntry")
 
 @dataclass(frozen=True)
 class Past:
-    """What the window is told of a timeline. `edit_log.py` explains designs and drafts."""
+    """A summary of a timeline for the window. `edit_log.py` explains designs and drafts."""
 
     first: int = 0
     """The earliest generation that can be gone back to."""
@@ -50,9 +50,9 @@ class Past:
     design: Design = None
     design_generation: int = 0
     saved: Design = None
-    """The design that was last saved."""
+    """The version of the user's edits that was last saved."""
     is_unsaved: bool = False
-    """Whether the design or the notes differ from those that were last saved."""
+    """Whether the user has edited the world or its notes since they were last saved."""
     notes: Notes = field(default_factory=Notes)
     forks: int = 0
     """The number of times that an edit in the past has replaced later edits."""
@@ -66,12 +66,15 @@ class Past:
 
     @property
     def has_unsaved_cells(self) -> bool:
-        """Whether the design is unsaved. Unsaved notes alone can be saved with any generation."""
+        """Whether any edits to the cells or the rule are unsaved.
+
+        Unsaved notes do not count, since they can be saved with any generation.
+        """
         return self.design is not self.saved
 
     @property
     def draft(self) -> Design:
-        """The unsaved work from an earlier generation than the design's, if there is any."""
+        """Any unsaved edits from an earlier generation than that of the user's last edit."""
         return draft_of(self.design, self.saved)
 
 
@@ -86,7 +89,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         self._start_past(snapshots)
 
     def _start_past(self, snapshots: SnapshotStore[State]) -> None:
-        """Start with nothing to undo, no future, and only these snapshots."""
+        """Start the timeline afresh, with only these snapshots, and nothing to undo or redo."""
         self.snapshots = snapshots
         self._furthest = self.generation
         self._undo: list[UndoEntry] = []
@@ -98,7 +101,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @property
     def nbytes(self) -> int:
-        """The memory that the past takes."""
+        """The memory that the timeline takes, in bytes."""
         return self.snapshots.nbytes
 
     def past(self) -> Past:
@@ -135,7 +138,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def lent(self) -> AbstractContextManager[None]:
-        """Let other code step and change the content in a `with` block, as part of the past."""
+        """Let other code step and change the content in a `with` block, and record what it did."""
 
     # Subclasses call these methods.
 
@@ -193,7 +196,10 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def _revert(self, source: list[UndoEntry], target: list[UndoEntry], stop: Stop) -> None:
-        """Carry out the last entry of `source`, if any, and push its opposite onto `target`."""
+        """Undo or redo: apply the top entry of the stack `source`, if it has one.
+
+        The entry that reverses it is pushed onto `target`.
+        """
 
     def _before_seeking(self) -> None:
         """Note that the user is about to leave the present, if undo can lead back to it."""

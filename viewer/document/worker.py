@@ -64,13 +64,13 @@ class Worker(Generic[ContentType]):
         self._post_failure = services.post_failure
         self._changed = threading.Condition()
         self._queue: deque[_Job | int] = deque()
-        """The waiting jobs. An integer is a number of generations to step in turn."""
+        """The waiting jobs. An integer among them is a number of generations to step."""
         self._owed = 0
         self._unit = 1
         """The size of a step, in generations. A run tries to report only at the ends of steps."""
         self._last_report = 0.0
         self._owed_in_turn = False
-        """Whether the owed generations came from the queue, and so hold up the jobs behind them."""
+        """Whether the generations left to step came from the queue, and so hold up later jobs."""
         self._turn_ends = 0.0
         self._aborts = 0
         self._is_cancelled = self._is_busy = self._is_suspended = False
@@ -139,7 +139,7 @@ class Worker(Generic[ContentType]):
                 self.halt()
 
     def step(self, generations: int) -> None:
-        """Queue some generations, to be stepped in their turn among the jobs."""
+        """Queue some generations, to be stepped after the jobs that are already waiting."""
         with self._changed:
             self._queue.append(generations)
             self._changed.notify_all()
@@ -191,7 +191,7 @@ class Worker(Generic[ContentType]):
 
     @property
     def is_running(self) -> bool:
-        """Whether several generations are owed outside their turn, as in a run or a long jump."""
+        """Whether a run or a long jump has several generations left, and lets jobs go first."""
         return self._owed > 1 and not self._owed_in_turn
 
     def wait_until_idle(self, timeout: float) -> bool:
@@ -305,7 +305,10 @@ class Worker(Generic[ContentType]):
                 self._owed_in_turn &= self._owed == 1 or (self._owed > 1 and is_in_time)
 
     def _publish(self, is_awaited: bool = False) -> None:
-        """Make a new report if anything has changed. One that `is_awaited` is not put off."""
+        """Make a new report if anything has changed.
+
+        While more work is coming the report may be put off, unless it `is_awaited`.
+        """
         with self._changed:
             # While more is to come, a report that nobody would draw is wasted work.
             more_is_coming = self._queue or (self._owed and not self._is_suspended)

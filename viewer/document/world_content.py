@@ -33,7 +33,7 @@ Script = Callable[[World], object]
 _UNTRIMMED_SHARE = 1 / 64  # A hidden world may keep this share of memory, to restart quickly.
 
 _left_unsaved: WeakKeyDictionary[Automaton, tuple[EditLog, Path | None]] = WeakKeyDictionary()
-"""The design and recovery file of each world that was unsaved when its viewer closed.
+"""The unsaved edits and recovery file of each world that had some when its viewer closed.
 
 The next viewer to show that world takes them over.
 """
@@ -54,7 +54,7 @@ class WorldContent(Content):
     ) -> None:
         """Take charge of a world.
 
-        `unsaved` is a design that the world brings along, which `recovery_file` may already hold.
+        `unsaved` is unsaved work that the world comes with, which `recovery_file` may already hold.
         """
         super().__init__(services)
         self.world = world
@@ -71,9 +71,12 @@ class WorldContent(Content):
         self.mover = SelectionMover(automaton, self.timeline)
         self._autosaver = Autosaver(services.mailbox, self._autosave_failed, recovery_file)
         self._draft_autosaver = Autosaver(services.mailbox, self._autosave_failed)
-        """The draft has its own file, as replaying from it to the design could take hours."""
+        """The autosaver for edits from an earlier generation than the last edit's.
+
+        They have their own file, as replaying from them to the last edit could take hours.
+        """
         self._autosaved: object = None
-        """The design, notes and origin that were last autosaved, to notice a change."""
+        """The edits, notes and origin that were last autosaved, kept to notice a change."""
         self._autosaved_draft: Design = None
         self._counter = PopulationCounter(automaton, self.timeline)
 
@@ -84,8 +87,8 @@ class WorldContent(Content):
     def origin(self) -> Origin | None:
         """The world's file, marked as unsafe to overwrite if the generation has been set to 0.
 
-        After that, an equal generation number does not show that the file holds the same
-        generation.
+        After that, an equal generation number does not show that the file holds
+        the same generation.
         """
         origin = self.automaton.origin
         if origin and self.timeline.is_renumbered:
@@ -121,7 +124,7 @@ class WorldContent(Content):
         return replace(report, raster=raster, mask=mask or None, plots=plots, selected=selected)
 
     def _report_without_view(self) -> Report:
-        """Make the part of a report that stays true while only the request changes."""
+        """Make the part of a report that does not depend on what is in view."""
         automaton = self.automaton
         lattice, extent = Lattice.of(automaton), automaton.extent
         report = Report(

@@ -56,7 +56,7 @@ class _UndoPoint:
     """A state of the timeline that undo or redo can go back to."""
 
     last: Change
-    """The last change of the line, which may lie beyond `generation`."""
+    """The last change in the list of edits, which may lie beyond `generation`."""
     generation: int
     furthest: int
     notes: Notes
@@ -85,14 +85,14 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._saved: Design = None
         self._saved_notes = automaton.notes
         self._numbering = self._saved_numbering = object()
-        """A token that is replaced whenever the generation is set to 0."""
+        """A token for how generations are numbered. Setting the generation to 0 replaces it."""
         self._forks = self._fresh_starts = 0
         super().__init__(self._start_line(unsaved))
         self._beginning = self.snapshots.first.state if script else None
         automaton.on_edit = self._edited
 
     def _start_over(self, design: Design) -> None:
-        """Forget the past, apart from an unsaved `design`."""
+        """Forget the past, apart from the unsaved edits in `design`."""
         self._start_past(self._start_line(design))
 
     def _start_line(self, design: Design) -> SnapshotStore[PatternData]:
@@ -144,7 +144,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def is_renumbered(self) -> bool:
-        """Whether the generation has been set to 0 since the last save, or that has been undone."""
+        """Whether generations are numbered differently from when the world was last saved.
+
+        Setting the generation to 0 changes the numbering, and so does undoing that.
+        """
         return self._numbering is not self._saved_numbering
 
     def mark_saved(self) -> None:
@@ -153,11 +156,11 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._saved_numbering = self._numbering
 
     def design_log(self) -> EditLog:
-        """Return an edit log that rebuilds the design."""
+        """Return an edit log that rebuilds the world as the user last edited it."""
         return self.log_of(self.design)
 
     def log_of(self, design: Design) -> EditLog:
-        """Return an edit log that rebuilds a design or a draft, with the present notes."""
+        """Return an edit log that rebuilds a version of the user's work, with the latest notes."""
         if isinstance(design, Change):
             line = self._line if design is self._line[-1] else design.line()
             return self._log(line, design.generation)
@@ -168,7 +171,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return replace(pattern, notes=self._automaton.notes)
 
     def rebuild(self, design: Design, stop: Stop) -> PatternData | None:
-        """Return the pattern of a design or a draft, or None if stopped.
+        """Return the pattern of one version of the user's work, or None if stopped.
 
         The world itself does the replaying, and is put back afterwards in either case.
         """
@@ -203,8 +206,8 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     def advance(self, request: Request, seconds: float = math.inf) -> None:
         """Step towards the request's goal for about `seconds`, and apply logged edits on the way.
 
-        With a script, later edits are left behind instead, and the script runs after each
-        generation.
+        With an `on_step` script, later edits are left behind instead, and the script runs
+        after each generation.
         """
         self._add_undo_point()
         if self._script is None:
@@ -224,7 +227,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 self._is_in_script = False
 
     def reset(self, stop: Stop) -> None:
-        """Go back to the last edit by hand that has been applied, or else to the start."""
+        """Go back to the user's last edit that has been applied, or else to the start."""
         if (
             self._beginning
             and self.applied.design is None
@@ -239,7 +242,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def _reset_to(self) -> int:
-        """The generation of the last applied edit by hand, or else of the start of the line."""
+        """The generation of the user's last applied edit, or else of the timeline's start."""
         design = self.applied.design or self._line[0]
         if (
             isinstance(design, Change)
@@ -329,7 +332,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._record(CellEdit(self._automaton.generation, change))
 
     def _record(self, edit: Edit) -> None:
-        """Add an edit to the line, in place of any changes that have not been applied."""
+        """Add an edit to the list of changes, in place of any that have not been applied."""
         self._add_undo_point()
         self._forks += self.design is not self.applied.design
         del self._line[self._applied + 1 :]
@@ -348,7 +351,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return Change(edit.generation, edit, before, len(self._line), is_by_hand, earlier_design)
 
     def _forget_the_past(self) -> None:
-        """Start over at the present to free memory, and keep only a design that is unsaved."""
+        """Start over at the present to free memory, keeping only the user's unsaved work."""
         if not self.is_unsaved:
             design = None
         elif self._is_in_script:
@@ -360,7 +363,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._start_over(design)
 
     def _leave_later_changes(self) -> None:
-        """Go on without the unapplied changes, but keep their design for saving."""
+        """Stop replaying the edits that lie ahead, but keep their result for saving."""
         fork = self.applied
         if fork is not self._line[-1]:
             marker = Change(fork.generation, None, fork, fork.depth + 1, earlier_design=self.design)
@@ -381,7 +384,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         )
 
     def _add_undo_point(self, point: _UndoPoint | None = None) -> None:
-        """Push `point`, or else the present, unless this undo step already has its point."""
+        """Record `point`, or else the present, for undo to go back to, once for each undo step."""
         if self._needs_undo_point:
             self._push_undo(point or self._undo_point())
             self._needs_undo_point = False
@@ -408,7 +411,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return _is_on_the_way(self._line, generation, moment)
 
     def _switch_to(self, line: list[Change], generation: int, stop: Stop) -> None:
-        """Go to a generation of `line`, which may be another branch than the present one."""
+        """Go to a generation of `line`, a list of edits that may be on another branch."""
         if self._automaton.generation == generation:
             self._take_back_strokes(line)
         self._rewind(partial(_is_on_the_way, line, generation))
@@ -461,7 +464,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 return
 
     def _catch_up(self) -> None:
-        """Apply the line's remaining changes that belong to the present generation."""
+        """Apply the remaining logged edits that belong to the present generation."""
         while self.applied is not self._line[-1]:
             coming = self._line[self._applied + 1]
             if coming.generation != self._automaton.generation:

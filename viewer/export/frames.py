@@ -41,7 +41,7 @@ class FrameSource(Protocol):
 
 
 OpenSource = Callable[[FilmRequest], FrameSource]
-"""A function that makes the source for a request. That may take long, as it may step a world."""
+"""A function that makes a film's `FrameSource`. That may take long, as it may step a world."""
 
 
 @dataclass

@@ -23,7 +23,7 @@ from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
 
 _MOST_HELD_BYTES = 1 << 30
-"""The most memory for fields that are held until the limits of their numbers are known."""
+"""The most memory for holding a film's arrays until the range of their numbers is known."""
 
 
 class ModelFrames:
@@ -74,10 +74,10 @@ class ModelFrames:
                 yield Frame(drawable, self.view)
 
     def _with_limits_ahead(self) -> Iterator[Field]:
-        """Return the frames' fields, having first found the limits of their numbers if it can.
+        """Return each frame's array, after finding the range of all their numbers if possible.
 
         A film has no colour bar, so a number should keep one colour throughout. A recording is read
-        twice. Any other model may be random and cannot be run twice, so copies of its fields are
+        twice. Any other model may be random and cannot be run twice, so copies of its arrays are
         held, for as many frames as fit in memory.
         """
         fields = self._fields()
@@ -98,7 +98,7 @@ class ModelFrames:
         return chain(held, fields)
 
     def _fields(self) -> Iterator[Field]:
-        """Step the model and yield each frame's field, widening the limits seen so far."""
+        """Step the model and yield each frame's array, noting its lowest and highest numbers."""
         model, film = self._model, self._film
         for frame in range(self.count):
             for _ in range(int(film.every if frame else film.generations)):

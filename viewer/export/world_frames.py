@@ -192,7 +192,7 @@ class WorldFrames:
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
     def _covered_in(self, frame: int, world: Automaton) -> Rect | None:
-        """Return the layout rectangle that a frame's cells cover, with the view's move undone."""
+        """Return the layout rectangle that a frame's cells cover, relative to the moving view."""
         if not (extent := _followed_bounds(world) if self._film.follow else world.extent):
             return None
         rect = self._lattice.layout_rect(extent)

@@ -54,7 +54,7 @@ class CellOutputs:
         self._still_data: dict[str, str] = {}
 
     def open(self) -> None:
-        """Display both outputs in the cell that is running."""
+        """Display the live widget and the still picture in the notebook cell that is running."""
         canvas, display = self._canvas, sys.modules["IPython.display"].display
         canvas.css_while_live = _HIDE_STILL.replace("NAME", self._css_class)
         widget, metadata = canvas._repr_mimebundle_()

@@ -163,7 +163,7 @@ def _orphaned_worlds(subjects: Sequence[Subject], variables: dict[str, object]) 
 
 
 def _announce_orphans(workspace: Workspace, orphans: int) -> None:
-    """Pause the last `orphans` tabs, which hold the orphaned worlds, and tell the user of them."""
+    """Pause the last `orphans` tabs, left unsaved by earlier viewers, and tell the user of them."""
     if orphans:
         for document in workspace.tabs.open[-orphans:]:
             document.player.running = False

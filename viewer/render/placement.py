@@ -35,10 +35,11 @@ def _clamped(value: Fraction | int) -> float:
 
 
 def needs_blending(drawable: Drawable, view: Viewport, is_mean: bool) -> bool:
-    """Return whether a pixel should mix its texels, as it must if some would be in no pixel.
+    """Return whether each pixel should mix the texels that it covers, instead of taking one.
 
-    `is_mean` says that a mixture would not mislead, as one of two states' colours might. Such
-    texels are also mixed where they would otherwise be drawn at visibly uneven sizes.
+    It must if texels are so small that some would be missed. `is_mean` says that a mixed colour
+    would not mislead, as a mixture of two states' colours might. In that case texels are also mixed
+    where they would otherwise be drawn at visibly uneven sizes.
     """
     texel_pixels = Fraction(view.scale) * (1 << drawable.raster.shift)
     if drawable.lattice.hexagonal:
@@ -55,7 +56,7 @@ def square_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     texel_pixels = cell_pixels * 2**raster.shift
 
     def corner_of(x: int, y: int, unit_pixels: Fraction) -> list[Fraction]:
-        """Return the pane's corner, in units of that many pixels from the cell at `(x, y)`."""
+        """Return the pane corner's offset from the cell `(x, y)`, in units of `unit_pixels`."""
         pixels = view.pixel_of(x * width, y * height)
         return [-at / unit_pixels / side for at, side in zip(pixels, lattice.stretch, strict=True)]
 

@@ -47,7 +47,7 @@ class PaneResources:
     def upload_raster(self, raster: Raster, table: States | None, view: Viewport) -> None:
         """Copy a raster into the texture, inside a border of empty texels, unless it is there.
 
-        If `table` is given, each texel is replaced by its entry in that.
+        If `table` is given, each texel is replaced by its entry in that table.
         """
         self._fit_texture(raster, view)
         if raster is self._raster and table is self._table:

@@ -106,7 +106,7 @@ _LEAST_FILLED = 0.25  # The same as LEAST_FILLED in screen.wgsl.
 
 
 def _tone_table(shift: int, is_bold: bool) -> States:
-    """Return the tone for each value of a raster's texel, before texels are blended."""
+    """Return a table from each texel value to a shade: 0 is background, and 255 foreground."""
     if shift == 0:
         return np.where(_SHARES > 0, 255, 0).astype(np.uint8)
     if not is_bold:
@@ -118,12 +118,15 @@ def _tone_table(shift: int, is_bold: bool) -> States:
 
 
 def _raised(shares: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Double small shares, up to `_LEAST_FILLED`, as screen.wgsl does for states."""
+    """Brighten sparse texels by doubling their share of live cells, up to `_LEAST_FILLED`.
+
+    screen.wgsl does the same for states.
+    """
     return np.asarray(np.maximum(shares, np.minimum(2 * shares, _LEAST_FILLED)))
 
 
 def _tone_palette(stops: Sequence[ArrayLike], is_bold: bool) -> NDArray[np.floating]:
-    """Return each tone's colour, on a gradient through `stops` from background to foreground."""
+    """Return each shade's colour, on a gradient through `stops` from background to foreground."""
     positions = _SHARES**_BOLD_EXPONENT if is_bold else _raised(_SHARES)
     at = np.linspace(0, 1, len(stops))
     return np.column_stack([np.interp(positions, at, channel) for channel in np.array(stops).T])

@@ -23,8 +23,8 @@ class Action:
     keys: tuple[str, ...] = ()
     """The keys that run the action; the menu shows the first that the host passes on.
 
-    Each is a typed character (a letter as a capital) or a key's name, after any "Ctrl+" and
-    "Shift+".
+    Each is a typed character (a letter as a capital) or a key's name, after any
+    "Ctrl+" and "Shift+".
     """
     run: Callable[[Workspace], object] | None = None
     """The function that does the work. A mouse gesture has none, and is listed only in the help."""

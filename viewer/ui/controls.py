@@ -102,18 +102,18 @@ class _Drag:
 
 @dataclass
 class _HeldKey:
-    """A nudge key that is held down. The desktop's canvas repeats only character keys."""
+    """A held key that moves the selection or the paste. The canvas repeats only character keys."""
 
     name: str
     due: float
-    """The time of the next repeat, on `time.perf_counter()`."""
+    """The `time.perf_counter()` at which the held key is next to repeat."""
     frames: int = 0
 
     def is_due(self) -> bool:
-        """Return whether the key should repeat now. Call this once a frame.
+        """Return whether the held key should repeat now. Call this once a frame.
 
-        The first frames never repeat, since after one slow frame the key's release may still be
-        unread.
+        It never repeats in its first frames, since after one slow frame the key's release may still
+        be unread.
         """
         self.frames += 1
         if self.frames <= _FOCUS_FRAMES or time.perf_counter() < self.due:
@@ -259,8 +259,8 @@ class Controls:
     def _name_of_key(self, key: str, modifiers: tuple[str, ...]) -> str:
         """Return the name by which `Action.keys` knows a key that has gone down.
 
-        Return "" for a printable key, whose `char` event is still to come, and for any key with
-        Alt.
+        Return "" for a printable key, whose `char` event is still to come, and for any key
+        that is pressed with Alt.
         """
         has_command = any(one in modifiers for one in self._workspace.conventions.command_keys)
         self._last_key = key if len(key) == 1 else ""

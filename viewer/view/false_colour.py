@@ -35,7 +35,10 @@ class ColourScale:
 
     @classmethod
     def of(cls, field: Field, seen: Limits | None, colours: Colours, theme: Theme) -> "ColourScale":
-        """Return the scale for a field. The limits `seen` so far replace any not given."""
+        """Return the colour scale for a model's array.
+
+        The range of numbers `seen` so far supplies any limit that the user did not give.
+        """
         seen = seen or Limits(0, 1)
         if field.is_colour:
             return cls(Colours(), seen)
@@ -88,14 +91,14 @@ def _as_bytes(colour: Colour) -> Rgb:
 
 @lru_cache(maxsize=16)
 def _packed(colours: Colours) -> NDArray[np.uint32]:
-    """Return the ramp's colours, each as four opaque RGBA bytes in a uint32."""
+    """Return a scale's colours, each as four opaque RGBA bytes in a uint32."""
     opaque = np.full((len(colours.ramp()), 4), 255, np.uint8)
     opaque[:, :3] = colours.ramp()
     return opaque.view(np.uint32).ravel()
 
 
 def stride_for(area: Rect, shift: int) -> int:
-    """Return a distance between sampled cells that makes a raster quick: at most one texel."""
+    """Return how far apart to sample cells so that a raster is quick: at most a texel's side."""
     stride = 1
     while stride < 1 << shift and area.width * area.height > QUICK_CELLS * stride**2:
         stride *= 2
@@ -103,7 +106,7 @@ def stride_for(area: Rect, shift: int) -> int:
 
 
 def area_for(board: Rect, view: Rect, shift: int) -> Rect | None:
-    """Return the field's columns and rows under `view`, rounded out to whole texels, if any."""
+    """Return the array's columns and rows under `view`, rounded out to whole texels, if any."""
     if (seen := view.overlap(board)) is None:
         return None
     texels = seen.moved(-board.x, -board.y).coarsened(shift)
@@ -114,7 +117,7 @@ def area_for(board: Rect, view: Rect, shift: int) -> Rect | None:
 def raster_of(
     field: Field, scale: ColourScale, area: Rect | None, shift: int, stride: int = 1
 ) -> Raster:
-    """Return the raster of an `area` of the field, reading every `stride`-th cell each way."""
+    """Return the raster of an `area` of an array, reading every `stride`-th cell each way."""
     work = raster_in_bands(field, scale, area, shift, stride)
     try:
         while True:
@@ -143,7 +146,7 @@ def raster_in_bands(
 
 
 def _colours_of(field: Field, scale: ColourScale, rows: slice, columns: slice) -> NDArray[np.uint8]:
-    """Return the RGBA colours of part of a field. Cells with no data are transparent."""
+    """Return the RGBA colours of part of a model's array. Cells with no data are transparent."""
     values, missing = field.part(rows, columns)
     if field.is_colour:
         colours = _premultiplied(values, scale.limits.high)
@@ -155,7 +158,7 @@ def _colours_of(field: Field, scale: ColourScale, rows: slice, columns: slice) -
 
 
 def _premultiplied(values: NDArray[Any], white: float) -> NDArray[np.uint8]:
-    """Convert RGB or RGBA values, whose channels run up to `white`, into bytes times alpha."""
+    """Convert RGB or RGBA values from 0 to `white` into RGBA bytes with premultiplied alpha."""
     if values.dtype != np.uint8:
         with np.errstate(all="ignore"):
             scaled = values.astype(np.float32) * (255 / white) + 0.5

@@ -87,7 +87,7 @@ class Lattice:
         )
 
     def outline(self, cells: Rect) -> list[Point]:
-        """Return the corners round these cells in the layout, in order, from the first cell's."""
+        """Return the four corners round these cells in the layout, starting at the first cell's."""
         top, bottom = self.indent(cells.y), self.indent(cells.bottom - 1)
         if self.shifted is not None and cells.height > 1:
             top = bottom = _HALF / 2

@@ -1,4 +1,4 @@
-"""Finds the lowest and highest numbers in a model's fields, which set its colour scale.
+"""Finds the lowest and highest numbers in a model's arrays, which set its colour scale.
 
 The limits only widen as a model runs, so that its colours do not flicker.
 """
@@ -57,9 +57,9 @@ def widest(seen: Limits | None, new: Limits | None) -> Limits | None:
 
 
 def limits_of(field: Field, rows: slice = _ALL, columns: slice = _ALL) -> Limits | None:
-    """Return the limits of the finite numbers in a part of the field, if it has any.
+    """Return the lowest and highest finite numbers in part of a model's array, if it has any.
 
-    The limits of an RGB field are 0 and the value of a full channel.
+    The limits of an RGB array are 0 and the value of a full channel.
     """
     if field.is_colour:
         return Limits(0, _white_of(field))
@@ -84,7 +84,7 @@ def limits_of(field: Field, rows: slice = _ALL, columns: slice = _ALL) -> Limits
 
 
 def _white_of(field: Field) -> int:
-    """Judge from a sample whether an RGB field's channels run to 1, 255 or 65535."""
+    """Judge from a sample whether an RGB array's channels run to 1, 255 or 65535."""
     if field.values.dtype == np.uint8:
         return 255
     sample = field.part(*_sample_of(field))[0]
@@ -96,18 +96,21 @@ def _white_of(field: Field) -> int:
 
 
 def _sample_of(field: Field) -> list[slice]:
-    """Return slices of rows and columns that sample a field evenly."""
+    """Return slices of rows and columns that sample an array evenly."""
     return [slice(None, None, 1 + side // _SAMPLE_SIDE) for side in field.georeference.shape]
 
 
 def widen_in_bands(field: Field, seen: Limits | None) -> Iterator[Limits | None]:
-    """Yield `seen` as it is widened by one band of the field's rows after another."""
+    """Widen the range `seen` to hold an array's numbers, yielding it after each band of rows."""
     for rows in [_ALL] if field.is_colour else bands(*field.georeference.shape):
         yield (seen := widest(seen, limits_of(field, rows)))
 
 
 def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits | None:
-    """Return `seen`, widened to hold the field. Unless `exactly`, a large field is sampled."""
+    """Return the range `seen`, widened to hold an array's numbers.
+
+    Unless `exactly` is true, only a sample of a large array is read.
+    """
     height, width = field.georeference.shape
     if exactly or height * width <= QUICK_CELLS:
         return deque(widen_in_bands(field, seen), maxlen=1)[0]
@@ -115,9 +118,9 @@ def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits |
 
 
 def first_limits(model: Model, field: Field) -> Limits | None:
-    """Return the limits to start a model with.
+    """Return the range of numbers that a model's colour scale starts with.
 
-    Those of a recording come from several frames, so that its colours hardly change as it plays.
+    That of a recording comes from several frames, so that its colours hardly change as it plays.
     """
     seen = widened(field, None)
     for other in model.sample_fields(_SAMPLE_FRAMES):
@@ -126,6 +129,9 @@ def first_limits(model: Model, field: Field) -> Limits | None:
 
 
 def bands(height: int, width: int, multiple: int = 1) -> list[slice]:
-    """Divide rows into bands that fit the cache. All but the last have a `multiple` of rows."""
+    """Divide rows into bands that fit the CPU's cache.
+
+    The height of each but the last is a multiple of `multiple`.
+    """
     rows = max(1, _BAND_CELLS // width // multiple) * multiple
     return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]

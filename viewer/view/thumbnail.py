@@ -12,7 +12,8 @@ from lifescope.engine.grid.raster import Raster, StateColours
 def thumbnail_rects(cells: Cells, side: int) -> list[Rect]:
     """Return rectangles that cover the pattern, in cells from the corner of its bounds.
 
-    They are runs of squares, which are so large that about `side` of them at most span the pattern.
+    The pattern is cut into at most about `side` squares each way, and each rectangle is a
+    horizontal run of squares that have cells in them.
     """
     if (bounds := cells.bounds) is None:
         return []

@@ -16,7 +16,10 @@ def pane_rects(count: int, width: int, height: int, gap: int, caption: int) -> l
         return (width + gap) // columns - gap, height // rows - caption
 
     def merit(columns: int) -> tuple[int, int]:
-        """Rank layouts by fewest empty places, unless panes are strips, and then by size."""
+        """Score a number of columns: first by fewest empty places, and then by largest panes.
+
+        Any layout whose panes are very narrow or very wide ranks below all the others.
+        """
         wide, high = size_with(columns)
         is_strip = not _NARROWEST * high <= wide <= _WIDEST * high
         return -(count if is_strip else -count % columns), min(wide, high)

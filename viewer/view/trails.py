@@ -15,7 +15,7 @@ _REACH = 96  # How many texels the glow may reach beyond the raster, which ends 
 
 
 class Trails:
-    """The glow that one view's recent rasters have left.
+    """The fading trails of dead cells, built up from the recent rasters of one view.
 
     Close up, a cell that died lately takes one of the top `TRAIL_LENGTH` texel values: the longer
     ago it lived, the lower. Zoomed out, densities fade slowly. Coloured rasters leave no trail.
@@ -24,7 +24,7 @@ class Trails:
     def __init__(self) -> None:
         self._source = self._shown = self._cells = BLANK
         self._glow: States = BLANK.texels
-        """The strength of the glow. `_cells` holds the last raster, over the same area."""
+        """The strength of each texel's trail. `_cells` is the last raster, of the same area."""
         self._generation = 0
 
     def added_to(self, raster: Raster, generation: int, states: int) -> Raster:
@@ -58,7 +58,7 @@ class Trails:
         return self._shown
 
     def _faded(self) -> States:
-        """Return the glow one step later, including that of the cells in the last raster."""
+        """Return the trails one step later, including new ones from the last raster's cells."""
         if not self._cells.shift:
             return np.where(
                 self._cells.texels, np.uint8(TRAIL_LENGTH), self._glow - (self._glow > 0)
@@ -68,7 +68,10 @@ class Trails:
 
 
 def _common_area(cells: Raster, glow: Raster) -> Raster:
-    """Return a raster whose area holds the cells and the glow near them. Ignore its texels."""
+    """Return a raster whose area covers the `cells` and the nearby trails in `glow`.
+
+    Only the result's position and size mean anything: its texels may be uninitialised.
+    """
     if not cells.texels.size:
         return glow
     if not glow.texels.size or glow.shift != cells.shift:

@@ -97,8 +97,8 @@ class Viewport:
     def shift(self) -> int:
         """The shift for a raster whose texels, of `2**shift` cells, are about a pixel wide.
 
-        Zooming out keeps single cells for as long as possible, since losing them is most
-        noticeable.
+        Zooming out keeps single cells for as long as possible, since losing them
+        is most noticeable.
         """
         covering = self.covering_shift
         finer_texels_per_pixel = 2 / math.ldexp(self.scale, covering)
@@ -109,7 +109,7 @@ class Viewport:
 
     @property
     def covering_shift(self) -> int:
-        """The least shift at which a texel is at least a pixel wide."""
+        """The least n for which a texel of `2**n` cells a side is at least a pixel wide."""
         return max(0, 1 - math.frexp(self.scale)[1])
 
     @property

@@ -149,8 +149,8 @@ class FileDialog(Dialog):
     def type(self, text: str) -> None:
         """Set the name field to `text`, and filter the list by it unless it is a path.
 
-        The best match is highlighted, but not when saving, where Enter could then overwrite that
-        file.
+        The best match is highlighted, but not when saving, where Enter could then
+        overwrite that file.
         """
         self.name, self._query = text, "" if self._is_path(text) else text.strip()
         self._filter()

@@ -10,9 +10,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 
 def press(workspace: Workspace, tool: Tool, has_shift: bool) -> None:
-    """Start to use `tool` at the pointer, when a mouse button goes down. Panning does not come
-    here.
-    """
+    """Start to use `tool`, which is not panning, when a mouse button goes down on the cells."""
     if tool is Tool.DRAW and workspace.active.editor and workspace.camera.view.scale < 1:
         text = "Cells are too small to draw on; zoom in, or press 8 for 8 pixels a cell"
         workspace.notices.say(text, 4)

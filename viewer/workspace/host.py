@@ -72,6 +72,4 @@ class Host(Protocol):
         """Return whether the system's file dialogs would appear on the user's own screen."""
 
     def letter_at(self, us_letter: str) -> str:
-        """Return the letter that the user's keyboard has on the key that is `us_letter` on a US
-        one.
-        """
+        """Return the user's letter for the key that is `us_letter` on a US keyboard."""

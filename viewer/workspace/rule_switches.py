@@ -1,8 +1,8 @@
 """A rule as the switches of the Rule panel.
 
 There is a birth switch and a survival switch for each number of neighbours. In the Moore
-neighbourhood there is also one for each Hensel letter: the "a" in B2a names one arrangement of two
-neighbours.
+neighbourhood there is also one for each Hensel letter: the "a" in B2a names one arrangement
+of two neighbours.
 """
 
 from dataclasses import dataclass, replace
@@ -64,9 +64,7 @@ class Switches:
         return self._fractions[switch]
 
     def flipped(self, switch: Switch, topology: Topology) -> str:
-        """Return the text of the rule with `switch` flipped. One that is partly on goes
-        fully on.
-        """
+        """Return the rule's text with `switch` flipped. A partly on switch goes fully on."""
         table, neighbourhood = self._base.table.copy(), self._base.neighbourhood
         table[self._entries(switch)] = self.fraction_on(switch) < 1
         birth, survival = binary.spell_conditions(table, neighbourhood)

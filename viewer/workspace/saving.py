@@ -52,7 +52,7 @@ OnSaved = Callable[[], object] | None
 class Saver:
     """The Save and Save as commands for worlds.
 
-    In its methods, `design` says whether to write the design or the generation that is shown.
+    In its methods, `design` says whether to write the world as last edited, or as it is shown.
     """
 
     def __init__(self, notices: Notices, settings: Settings, conventions: KeyConventions) -> None:
@@ -126,8 +126,8 @@ class Saver:
         """Open the Save as dialog.
 
         `why` is the reason for not overwriting the document's own file; if it is given, the dialog
-        has a button to overwrite the file all the same. `error` is the failure of an earlier
-        attempt.
+        has a button to overwrite the file all the same. `error` is the failure
+        of an earlier attempt.
         """
         report, origin = document.latest, document.latest.origin
         write = partial(self._write, document, design, then)

@@ -1,15 +1,15 @@
 """One clock for several worlds that are shown side by side, each on its own worker.
 
 Time moves in *rounds*. Every worker is sent a generation to reach, and the next round starts only
-when all have got there. So the slowest world sets the pace, and no frame shows one world ahead of
-another.
+when all have got there. So the slowest world sets the pace, and no frame shows one world
+ahead of another.
 
     world A   ├─ 64 ──┤      ├─ 128 ────┤
     world B   ├─ 64 ─────┤   ├─ 128 ───────────┤
     window               ▲ draws both          ▲ draws both
 
-Worlds that start at different generations stay that far apart, until the user jumps to one
-generation.
+Worlds that start at different generations stay that far apart, until the user jumps
+to one generation.
 """
 
 import time
@@ -24,9 +24,12 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.player import TimelineMove
 
 _ROUND_SECONDS = 0.06
-"""The longest that a round should take, and so the longest that a pause should be delayed."""
+"""The longest that side-by-side worlds should step before they wait for each other.
+
+It is also the longest that a pause should be delayed.
+"""
 _ROUNDS_TO_FINISH = 8
-"""The most rounds that pausing will wait for, in order to stop at the end of a whole step."""
+"""The most rounds of stepping that a pause waits for, to stop at the end of a whole step."""
 _MAX_UNDO_POINTS = 10_000
 
 Positions = dict[Document, int]
@@ -41,10 +44,10 @@ class SharedClock:
 
     def __init__(self, documents: Sequence[Document], active: Callable[[], Document]) -> None:
         self.batch = 1
-        """The number of generations in a round. It is a power of two, which suits HashLife."""
+        """How many generations all the worlds step at a time: a power of two, to suit HashLife."""
         self._documents, self._active = documents, active
         self._targets: Positions = {}
-        """The generations that the latest round was sent to reach. Empty while they are unknown."""
+        """The generation that each worker was last told to reach. Empty while they are unknown."""
         self._goals: Positions = {}
         """The generations to reach in the end, perhaps after many rounds."""
         self._undo_points: deque[Positions] = deque(maxlen=_MAX_UNDO_POINTS)
@@ -78,7 +81,7 @@ class SharedClock:
         self._when_idle(lambda: self._go({one: one.latest.generation for one in self._documents}))
 
     def stop_rounds(self) -> None:
-        """Start no more rounds. A round that is under way still finishes."""
+        """Send the workers no more rounds of stepping. One that is under way still finishes."""
         self._targets, self._goals = {}, {}
         self._epoch += 1
 
@@ -98,7 +101,7 @@ class SharedClock:
 
     @property
     def _owed(self) -> int:
-        """The number of generations left to run after the latest round."""
+        """The number of generations left to run after those already sent to the workers."""
         return max((goal - self._targets[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
@@ -168,7 +171,7 @@ class SharedClock:
         self._go(next(known, _moved(before, now - before[leader])))
 
     def _when_idle(self, then: Callable[[], None]) -> None:
-        """Stop the rounds, and call `then` once every world's report is up to date."""
+        """Stop stepping, and call `then` once every world's report is up to date."""
         self.stop_rounds()
         epoch, waiting = self._epoch, set(self._documents)
 
@@ -186,7 +189,7 @@ class SharedClock:
         self._go(_moved(self._targets, max([generations, *limits])))
 
     def _go(self, goals: Positions) -> None:
-        """Jump towards `goals` as far as every world's timeline reaches, then go on in rounds."""
+        """Jump towards `goals` as far as every world's timeline reaches, then step the rest."""
         self._goals = _clamped_to_first(goals)
         beyond = (goal - one.latest.past.furthest for one, goal in self._goals.items())
         self._send(_clamped_to_first(_moved(self._goals, -max([0, *beyond]))), seeks=True)
@@ -232,7 +235,7 @@ class SharedClock:
             self._next_round()
 
     def _adjust_batch(self) -> None:
-        """Shrink or grow `batch`, so that a round takes at most `_ROUND_SECONDS`."""
+        """Shrink or grow `batch`, so that stepping that far takes at most `_ROUND_SECONDS`."""
         seconds, self._round_seconds = self._round_seconds, 0.0
         if seconds > _ROUND_SECONDS:
             self.batch = max(1, self.batch // 2)
@@ -252,8 +255,8 @@ def _clamped_to_first(generations: Positions) -> Positions:
 def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Content) -> float:
     """Bring one world to `generation` on its worker, and return the seconds spent stepping.
 
-    `begins` starts a new undo step. `seeks` first jumps through the timeline, which can go
-    backwards.
+    `begins` starts a new undo step. `seeks` first jumps through the timeline, which
+    can go backwards.
     """
     if begins:
         content.timeline.begin_undo_step()

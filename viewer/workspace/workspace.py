@@ -63,9 +63,7 @@ class LaunchOptions:
 
 
 class Workspace:
-    """The state of one window: its tabs, dialogs, side panel and theme, and the commands on
-    them.
-    """
+    """The state of one window, such as its tabs, dialogs and theme, with the commands on it."""
 
     # The application sets these two, since it owns the canvas.
     take_screenshot: Callable[[Path], None]
@@ -177,9 +175,7 @@ class Workspace:
 
     @property
     def cell(self) -> Cell:
-        """The cell under the pointer, or the one in the middle of the view if there is no
-        pointer.
-        """
+        """The cell under the pointer or, with no pointer, the one in the middle of the view."""
         view = self.camera.view
         x, y = self.pointer or (view.width // 2, view.height // 2)
         return self.report.lattice.cell_at(view.point_drawn_at(x, y))

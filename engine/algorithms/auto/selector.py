@@ -283,9 +283,10 @@ class Selector:
         factory: UniverseFactory | None = None,
         cells: Cells | None = None,
     ) -> TimedUniverse:
-        """Return a new universe on `engine` at the source's generation, or raise `LimitError`.
+        """Copy the universe `source` to a new one on `engine`, or raise `LimitError`.
 
-        It holds `cells`, which default to the source's. `factory` defaults to the selector's own.
+        The copy is at the same generation. If `cells` are given, it holds those instead. It is made
+        by `factory`, or by default `self.factory`.
         """
         started = self.clock()
         factory = factory or self.factory

@@ -113,7 +113,7 @@ class TimedUniverse:
     def __init__(self, universe: Universe, clock: TimeSource) -> None:
         self.universe = universe
         self.seconds = 0.0
-        """The time that the universe has spent stepping since this measure began."""
+        """The total time that the universe has spent stepping while it was timed, in seconds."""
         self._clock = clock
         self._marks = deque([_Mark(0.0, universe.generation)])
 

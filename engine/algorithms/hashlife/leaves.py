@@ -141,8 +141,9 @@ def step_leaves(header: int, groups_at: int, count: int, generations: int, resul
 
 @inlined
 def _inner_halves(west: int, east: int) -> int:
-    """Join the eastern half of one leaf to the western half of the next, for a word of four
-    rows.
+    """Return the middle 16 columns of two leaves that lie side by side.
+
+    Each argument, like the result, is one 64-bit word that holds four rows of 16 cells.
     """
     return ((west >> 8) & _WEST_OF_ROWS) | ((east & _WEST_OF_ROWS) << 8)
 

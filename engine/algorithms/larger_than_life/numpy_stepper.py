@@ -137,10 +137,11 @@ def _add_down(numbers: Numbers) -> None:
 
 
 def _carried(values: Numbers, carry: tuple[int, int]) -> Numbers:
-    """Apply a plan's carry down the columns of `values`, in place, and return them.
+    """Replace `values` in place with running totals down its columns, and return it.
 
-    A carry of (1, 0) is a running total, (2, -1) is a running total of that, and (0, 1) totals the
-    odd and even rows separately.
+    `carry` gives the multiples of the totals one and two rows up that each row adds. So (1, 0) is a
+    running total, (2, -1) is a running total of that, and (0, 1) totals the odd and even rows
+    separately.
     """
     one_up, _ = carry
     for rows in [values] * one_up or [values[::2], values[1::2]]:

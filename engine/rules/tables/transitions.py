@@ -285,10 +285,10 @@ def count_written_out(table: Transitions) -> int:
 
 
 def written_out(table: Transitions) -> tuple[Numbers, Numbers]:
-    """Expand the transitions into every arrangement that the table's symmetry allows.
+    """Expand a table's transitions into every arrangement that its symmetry allows.
 
-    Return their sets as `[transition, cell]`, in order and without duplicates, and their new
-    states.
+    Return two arrays, in order and without duplicates: the number of the set of states that each
+    cell must be in, as `[transition, cell]`, and the new state that each transition gives.
     """
     if table.symmetry == "permute":
         rings, sources = [], []

@@ -55,7 +55,7 @@ def _draw_fields(workspace: Workspace) -> None:
 
 
 def _apply_edit(workspace: Workspace, field: str, is_changed: bool, text: str) -> None:
-    """Pass any change in the last field to the editor. A visit to a field is one undo step."""
+    """Pass any change in the field just drawn to the editor, as one undo step for each visit."""
     if imgui.is_item_activated():
         workspace.editor.begin_undo_step()
     # On Esc, imgui puts the old text back. That change is ignored, so Esc only leaves the field.

@@ -45,8 +45,8 @@ class SystemFont:
 def find_system_fonts(wanted: set[int], folders: Iterable[str]) -> list[SystemFont]:
     """Return a few fonts from `folders` that cover as many of the `wanted` code points as possible.
 
-    Plain sans-serif fonts are preferred. This reads every font file, so keep it off the window's
-    thread.
+    Plain sans-serif fonts are preferred. This reads every font file, so keep it off
+    the window's thread.
     """
     candidates: list[tuple[SystemFont, int, set[int]]] = []
     for path in _font_files(folders):

@@ -62,7 +62,7 @@ class RulePanel:
         self._draw_pages(workspace)
 
     def _flip(self, workspace: Workspace, switch: Switch | None) -> None:
-        """Change to the rule that has `switch` the other way. None means that none was clicked."""
+        """Toggle one condition of birth or survival in the rule. With None, do nothing."""
         if switch and self._switches:
             try:
                 _change_rule(workspace, self._switches.flipped(switch, workspace.report.topology))
@@ -194,7 +194,7 @@ def _switch_button(
 
 
 def _draw_arrangement(switch: Switch, background: Colour, foreground: Colour) -> None:
-    """Draw a switch's arrangement of neighbours, and its letter, on the last button."""
+    """Draw an arrangement of neighbours, and its Hensel letter, on the button just drawn."""
     canvas, corner = imgui.get_window_draw_list(), imgui.get_item_rect_min()
     alive, dead = paint.packed(foreground), paint.packed(mixed(background, foreground, 0.16))
     for row in range(3):

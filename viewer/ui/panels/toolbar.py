@@ -134,7 +134,7 @@ def _invisible_slider() -> AbstractContextManager[None]:
 
 
 def _draw_track(workspace: Workspace, fraction: float) -> None:
-    """Draw a slim track over the last slider, with its handle `fraction` of the way along."""
+    """Draw a slim track over the slider just drawn, with its handle `fraction` of the way along."""
     (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
     left, right, middle = left + 7, right - 7, round((top + bottom) / 2)
     at = left + fraction * (right - left)
@@ -222,7 +222,7 @@ def _draw_state_choices(
 def _draw_swatch(
     workspace: Workspace, state: int, colours: StateColours, size: tuple[int, int]
 ) -> None:
-    """Draw a state's colour and number at the left of the last widget.
+    """Draw a state's colour and number at the left of the widget just drawn.
 
     The pen's state gets a stronger border.
     """

@@ -97,9 +97,7 @@ class Folder:
     entries: list[Entry] = field(default_factory=list)
 
     def add(self, entry: Entry, below: Iterable[str] = ()) -> None:
-        """Add `entry` to the subfolder that the names in `below` lead to, creating it if
-        need be.
-        """
+        """Add `entry` to the subfolder at the path `below`, creating any missing folders."""
         folder = self
         folder.count += 1
         for name in below:

@@ -64,8 +64,8 @@ class Library:
     def scan(self, folders: Sequence[str]) -> None:
         """Scan `folders` in the background for files that are new, changed or gone.
 
-        A folder that the user has just added is expanded and gets the cursor, and the query is
-        cleared.
+        A folder that the user has just added is expanded and gets the cursor, and
+        the query is cleared.
         """
         for path in folders:
             if self._folders is not None and path not in self._folders:

@@ -1,8 +1,8 @@
 """Reads a pattern file's metadata and thumbnail for the library.
 
 Time and memory are bounded however large the file is. `PreviewProcess` does the reading in a child
-process: parsing holds the GIL, and a rule table can take seconds, so a thread would make the window
-stutter.
+process: parsing holds the GIL, and a rule table can take seconds, so a thread would make
+the window stutter.
 """
 
 import base64
@@ -195,7 +195,7 @@ class PreviewProcess:
         return metadata
 
     def kill(self) -> None:
-        """Break off the reading of the current file, without waiting."""
+        """Kill the child process, breaking off any file that it is reading. Do not wait."""
         if child := self._child:
             child.kill()
 

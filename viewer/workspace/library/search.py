@@ -8,8 +8,8 @@ that start with what was typed lie together:
     entries    4       9       0  4  7  9    2  7      3          "glid" is one slice of these
     weights    1       1       8  1  8  1    1  1      4
 
-When a file changes only its section is rebuilt, and no step of building a section holds the GIL for
-long.
+When a file changes only its section is rebuilt, and no step of building a section holds
+the GIL for long.
 
 SQLite's FTS5 would replace only `_Section`. It does not match inside a name ("gun" in
 "gosperglidergun") or rank by these weights, and is half as fast on the slowest queries.
