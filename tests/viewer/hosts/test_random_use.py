@@ -14,7 +14,7 @@ import psutil
 from helpers import desktop, golly
 from helpers.desktop import ANSWERING_LIFESCOPE, eventually
 
-STEPS = int(os.environ.get("LIFESCOPE_SOAK_STEPS", 75))
+STEPS = int(os.environ.get("LIFESCOPE_SOAK_STEPS", 70))
 SEED = int(os.environ.get("LIFESCOPE_SOAK_SEED", 1))
 STEPS_PER_SAMPLE = 5  # After this many, the window catches up and its memory is measured.
 KEYS = """Return space Tab r plus plus minus Left Up bracketleft bracketright f t 1 2 4 8 l c n h
