@@ -85,7 +85,7 @@ class Change:
     is_by_hand: bool = False
     """Whether the user made the change, and not a script's `on_step`."""
     earlier_design: "Design" = field(default=None, repr=False)
-    """The user's last edit before this change, if a script made it or it has no edit itself."""
+    """The user's last edit, remembered by a change that the user did not make by hand."""
     left_behind: "EditLog | None" = field(default=None, repr=False)
     """The unsaved work from before the generation was set to 0, if that started this line."""
 

@@ -102,7 +102,10 @@ class _Drag:
 
 @dataclass
 class _HeldKey:
-    """A held key that moves the selection or the paste. The canvas repeats only character keys."""
+    """A key that is held down to move the selection or the paste.
+
+    We repeat it ourselves, since the desktop's canvas repeats only character keys.
+    """
 
     name: str
     due: float
