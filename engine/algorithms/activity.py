@@ -29,11 +29,14 @@ class Activity(NamedTuple):
     awake: float
     """The number of blocks that differ from two generations before."""
     rows: float
-    """The number of rows, in those blocks, that differ or lie next to one that does."""
+    """The number of rows that differ from two generations before, or lie next to one that does.
+
+    Each awake block's rows are counted separately.
+    """
 
     @classmethod
     def guessed(cls, blocks: int) -> "Activity":
-        """Guess the activity of that many blocks, whose cells have not been stepped yet."""
+        """Guess the activity of cells not yet stepped, from their number of blocks."""
         return cls(blocks, blocks, blocks * SIDE / 2)
 
 
@@ -86,7 +89,7 @@ class ActivitySample:
         self._before = self._read(universe)
 
     def activity(self, universe: Universe) -> Activity:
-        """Estimate the activity of the whole area, once the universe is at generation `due`."""
+        """Estimate the whole grid's activity from the sample, once generation `due` is reached."""
         now = self._read(universe)
         changed = bits.any_plane(now ^ self._before) != 0
         near = changed | np.roll(changed, 1, axis=1) | np.roll(changed, -1, axis=1)

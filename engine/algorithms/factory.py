@@ -111,7 +111,7 @@ class UniverseFactory:
 
     @property
     def suits_plane(self) -> bool:
-        """Whether cells away from the edges evolve as they would with none."""
+        """Whether cells far from the grid's edges evolve as they would on the unbounded plane."""
         return self.topology.offset_rows is None and self.topology.mask is None
 
     def suited_to(self, cells: Cells) -> "UniverseFactory":
@@ -162,7 +162,7 @@ class UniverseFactory:
         return loading.load(self._module_of(engine))
 
     def compile(self, engine: str) -> None:
-        """Compile the rule for an engine that is loaded, so that no trial is charged the time."""
+        """Compile the rule for a loaded engine in advance, so that its timings leave that out."""
         if engine == "hashlife":
             from lifescope.engine.algorithms.hashlife.kernel import kernel_for
 

@@ -17,8 +17,10 @@ from lifescope.engine.grid.raster import Raster, StateColours
 from lifescope.engine.system.memory import Budget
 
 Stop = Callable[[], bool]
-"""A callback that returns whether to break off. It is called every few milliseconds, perhaps from
-several threads."""
+"""A callback that returns whether to break off the work in progress.
+
+It is called every few milliseconds, perhaps from several threads.
+"""
 
 Populations = Integers | list[int]
 """The population after each of several consecutive generations."""
@@ -109,7 +111,7 @@ class Universe(ABC):
 
 @runtime_checkable
 class CountingUniverse(Protocol):
-    """A universe that counts its cells as it steps, which is far quicker than asking each time."""
+    """A universe that counts its cells while it steps, far faster than counting afterwards."""
 
     def step_and_count(self, generations: int, stop: Stop) -> Populations:
         """Step as `Universe.step` does, and return the population after each generation taken."""

@@ -1,7 +1,7 @@
 """Collects a run of small writes, so that the universe takes them as one edit.
 
 An edit may cost a universe as much as all of its cells do: tiles are linked again, a tree is
-rebuilt, a tube or patches are laid out again. Setting n cells one at a time would then take n²
+rebuilt, a tube or regions are laid out again. Setting n cells one at a time would then take n²
 time. So small writes are XORed into a dictionary of 64×64 blocks, and small reads XOR those with
 the universe's cells. Stepping, and any look at all the cells, first flushes the buffer.
 
@@ -57,7 +57,7 @@ class WriteBuffer:
         return blocks <= min(_SMALL_BLOCKS, self._capacity)
 
     def read(self, rect: Rect) -> States:
-        """Return the states in a small rectangle, with the buffered writes."""
+        """Return the states in a small rectangle, with the buffered writes applied."""
         states = self._selector.lead.universe.read(rect)
         if self._blocks:
             for key, in_rect, in_block in self._split(rect):
@@ -137,7 +137,7 @@ class WriteBuffer:
         return changed
 
     def _split(self, rect: Rect) -> Iterator[tuple[_Key, _Slices, _Slices]]:
-        """Yield each block that `rect` touches, and their overlap as an index into each of them."""
+        """Yield each block that `rect` touches, with the overlap's index in `rect` and in it."""
         columns = list(_split_range(rect.x - self._origin[0], rect.width))
         for row, rect_rows, block_rows in _split_range(rect.y - self._origin[1], rect.height):
             for column, rect_columns, block_columns in columns:
@@ -145,7 +145,10 @@ class WriteBuffer:
 
 
 def _split_range(start: int, length: int) -> Iterator[tuple[int, slice, slice]]:
-    """Yield each block number along one axis, and the overlap as a slice of range and of block."""
+    """Yield the number of each block that a range touches along one axis.
+
+    With it comes their overlap, as a slice of the range and as a slice of the block.
+    """
     for number in range(start // SIDE, bits.divided_up(start + length, SIDE)):
         edge = SIDE * number
         first, end = max(start, edge), min(start + length, edge + SIDE)

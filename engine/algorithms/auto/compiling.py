@@ -29,7 +29,10 @@ class CompilePolicy(Policy):
             self.selector.lead.universe.use_numba()
 
     def _is_too_slow_to_start_on_numpy(self) -> bool:
-        """Return whether even one generation would outlast loading numba, as at a long range."""
+        """Return whether one generation on numpy would take longer than loading numba.
+
+        That happens under a Larger than Life rule with a long range.
+        """
         universe = self.selector.lead.universe
         return (
             universe.engine == "numpy"

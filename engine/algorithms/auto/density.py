@@ -72,7 +72,7 @@ class DensityPolicy(Policy):
         self._sample = self.due = None
 
     def _check(self, request: Request) -> None:
-        """Measure the activity, and move the cells if the other kind of universe suits it."""
+        """Measure how much is changing, and move between board and tiles if that is cheaper."""
         selector = self.selector
         started = selector.clock()
         activity = self._measure_activity(request)
@@ -118,7 +118,10 @@ class DensityPolicy(Policy):
         return other < _CLEARLY_CHEAPER * own
 
     def _is_worth_moving(self, activity: Activity, request: Request) -> bool:
-        """Return whether a move fits the budget, repays its time, and needs no wait for numba."""
+        """Return whether a move between board and tiles is worth making.
+
+        It must fit the budget, save more time than it takes, and need no wait for numba.
+        """
         selector = self.selector
         universe = selector.lead.universe
         other = replace(selector.factory, is_sparse=not selector.factory.is_sparse)

@@ -32,7 +32,7 @@ class FarFromEdgesPolicy(Policy):
     def __init__(self, selector: Selector, inner: Stage) -> None:
         super().__init__(selector, inner)
         self._leg_end = 0
-        """The generation up to which no edge can matter."""
+        """The generation up to which the grid's edges cannot affect any cell."""
 
     def advance(self, request: Request) -> None:
         selector = self.selector
@@ -58,7 +58,7 @@ class FarFromEdgesPolicy(Policy):
             self.selector.busy_seconds = 0.0
 
     def _within_leg(self, request: Request) -> Request:
-        """Return the request with its goal brought forward to the end of the leg, if need be."""
+        """Return the request, cut short at the last generation that no edge can affect."""
         goal = min(request.goal, self._leg_end)
         universe = self.selector.lead.universe
         # HashLife ignores `max_slice`, so only a nearer goal stops it where a policy is due.
@@ -76,7 +76,10 @@ class FarFromEdgesPolicy(Policy):
             selector.checks.cost += selector.clock() - started
 
     def _start_leg(self) -> None:
-        """Measure the clearance, and either set the end of the next leg or leave the plane."""
+        """Measure the gap to the nearest edge, and set how long the edges can be ignored.
+
+        If the gap is small, go back to stepping with the grid's edges instead.
+        """
         selector = self.selector
         started = selector.clock()
         clearance = self._clearance()

@@ -23,7 +23,7 @@ class GpuPolicy(Policy):
         self._is_untried = True
         self._has_gpu: Future[bool] | None = None
         self._rate_to_beat: float | None = None
-        """The CPU's generations a second, for as long as the GPU is on trial."""
+        """The CPU's speed in generations a second, kept while the GPU is being tried."""
 
     def advance(self, request: Request) -> None:
         self.inner.advance(request)

@@ -57,7 +57,10 @@ class _Proposal(NamedTuple):
 
 
 class PeriodPolicy(Policy):
-    """The search for a period. Its findings outlast moves between universes, but not an edit."""
+    """The policy that looks for a period in the cells, and then skips whole periods.
+
+    What it finds outlasts a move between universes, but not an edit.
+    """
 
     def __init__(self, selector: Selector, inner: Stage) -> None:
         super().__init__(selector, inner)
@@ -75,7 +78,7 @@ class PeriodPolicy(Policy):
         self._stepped = 0.0
         """The seconds of stepping since the search began."""
         self._deadline = 0.0
-        """The value of `_stepped` after which `due` is given up."""
+        """The seconds of stepping after which the search stops waiting for generation `due`."""
         self._random: random.Random | None = None
 
     def advance(self, request: Request) -> None:
@@ -122,7 +125,10 @@ class PeriodPolicy(Policy):
         return True
 
     def _search(self, request: Request) -> None:
-        """Carry the search on after a slice: finish a proof or a stride, and start the next."""
+        """Carry on the search for a period, after a slice of stepping.
+
+        Finish any comparison of cells that is due, and then consider the next check.
+        """
         generation = self.selector.lead.universe.generation
         if self._proposal and generation == self.due:
             self._finish_proof(self._proposal)
@@ -140,7 +146,7 @@ class PeriodPolicy(Policy):
             self._displacement = x - proposal.corner[0], y - proposal.corner[1]
 
     def _check_if_worth_it(self, request: Request) -> None:
-        """Check the cells, if the stepping done and the stepping to come both repay that."""
+        """Check for a repeat, if the stepping done and the stepping to come justify the cost."""
         lead = self.selector.lead
         universe = lead.universe
         seconds_left = lead.seconds_to(request.goal)
@@ -159,7 +165,11 @@ class PeriodPolicy(Policy):
             self._check(work_per_check)
 
     def _check(self, work_per_check: int) -> None:
-        """Note the fingerprint. Start a proof if it has been seen before, or else a stride."""
+        """Hash the cells, and set the generation at which to look at them again.
+
+        A hash that has been seen before proposes a period, which the next look will test. Otherwise
+        the next look comes after a random stride.
+        """
         clock, lead = self.selector.clock, self.selector.lead
         started, generation = clock(), lead.universe.generation
         cells, corner = self._cells_from_corner()
@@ -180,7 +190,10 @@ class PeriodPolicy(Policy):
         self._deadline = self._stepped + _OVERDUE * seconds
 
     def _cells_from_corner(self) -> tuple[Cells, _Offset]:
-        """Return the cells, laid out alike wherever they have moved to, and where that is."""
+        """Return the cells moved so that their corner is at (0, 0), and where that corner was.
+
+        A ship then looks the same wherever it has got to. `_corner_of` chooses the corner.
+        """
         factory = self.selector.factory
         cells = self.selector.lead.universe.snapshot()
         # A move may turn triangular cells the other way up, which changes their future.

@@ -2,8 +2,8 @@
 
 Nothing but running it tells how well a pattern memoises, and HashLife starts slowly even where it
 ends up a million times faster. So now and then the other kind of universe, the *rival*, starts
-from a copy of the lead's cells. The two take turns on the one thread, and the world shows only the
-lead.
+from a copy of the lead's cells. The two take turns on the one thread, and the world only ever shows
+the lead's cells.
 
     lead    ━━━━━━━━━━ ━ ━ ━ ━━━━━━━━━━━━━━━━━━━━ ━ ━ ━
     rival             ╰━ ━ ━ loses               ╰━ ━ ━ ━━━━━━━━━━━━━ now the lead
@@ -57,12 +57,12 @@ class RacePolicy(Policy):
     def reset(self) -> None:
         self._rival: TimedUniverse | None = None
         self._credit = 0.0
-        """The seconds that the rival may step before the lead's next turn."""
+        """The seconds that the rival universe may step before the world's own steps again."""
         self._trial = 0.0
-        """The seconds that this rival gets before it is judged."""
+        """The seconds that the rival universe may step before its speed is judged."""
         self._longest_trial = 0.0
         self._lost = 0.0
-        """The seconds that have been spent on rivals of the present lead."""
+        """The seconds spent on rival universes since one of them last won a race."""
         self._pause = _HASHLIFE_PAUSE if self.selector.lead.universe.jumps else _FIRST_PAUSE
         self._next_race = self._pause
         """The value of `lead.seconds` at which the next race may start."""
@@ -109,7 +109,7 @@ class RacePolicy(Policy):
 
     @property
     def _spare_budget(self) -> Budget:
-        """The part of the budget that the lead leaves for a rival."""
+        """The memory that the world's universe leaves unused, in which a rival one must fit."""
         selector = self.selector
         return Budget(max(1, selector.factory.budget.limit - selector.lead.universe.nbytes))
 
@@ -144,7 +144,10 @@ class RacePolicy(Policy):
             loading.warn_of(failure)
 
     def _escape_to_hashlife(self, request: Request) -> bool:
-        """Move tiles that are out of memory to HashLife, and return whether to drop the error."""
+        """Move the cells to HashLife after tiles have run out of memory.
+
+        Return whether the caller can ignore the error: the cells were moved, or it was stopped.
+        """
         selector = self.selector
         if selector.lead.universe.jumps:
             return False
@@ -159,7 +162,7 @@ class RacePolicy(Policy):
     # Starting a race.
 
     def _consider_race(self, request: Request) -> None:
-        """Start a race, if enough of the run is left to gain from one and its engine is ready."""
+        """Start racing the other engine, if it is loaded and enough of the run is left to gain."""
         selector = self.selector
         lead = selector.lead
         if request.record and not lead.universe.jumps:
@@ -177,7 +180,7 @@ class RacePolicy(Policy):
             self._start_race(engine, seconds_left, request)
 
     def _start_race(self, engine: str, seconds_left: float, request: Request) -> None:
-        """Copy the cells to a rival on `engine`, unless that takes too much time or memory."""
+        """Copy the cells to a rival universe on `engine`, if time and memory allow."""
         # A long way to go repays a long trial, but not the same one over again.
         foreseen = min(_LONGEST_EARLY_TRIAL, _TRIAL_SHARE * seconds_left) * request.blocking
         is_much_longer = foreseen > 2 * self._longest_trial
@@ -205,7 +208,7 @@ class RacePolicy(Policy):
     # The rival's turn.
 
     def _step_rival(self, rival: TimedUniverse, request: Request) -> None:
-        """Step the rival by one slice, and make it the lead if it has won."""
+        """Step the rival universe by one slice, and move the world to it if it has won the race."""
         rival.universe.allow(self._spare_budget)
         try:
             seconds = rival.step(request)
@@ -239,7 +242,7 @@ class RacePolicy(Policy):
     # Judging the rival.
 
     def _give_credit(self, rival: TimedUniverse, lead_seconds: float, request: Request) -> None:
-        """Give the rival its credit for a slice of the lead's, or end the race."""
+        """Grant the rival universe time in return for the world's last slice, or end the race."""
         if not self._both_fit:
             self._end_race()
         elif share := self._share_of(rival, request):
@@ -249,7 +252,10 @@ class RacePolicy(Policy):
             self._catch_up_with(rival.universe, request)
 
     def _share_of(self, rival: TimedUniverse, request: Request) -> float:
-        """Return the seconds that the rival earns for each of the lead's, or 0 if it has lost."""
+        """Return the seconds that a rival universe may step for each second of the world's own.
+
+        The result is 0 if the rival has lost the race.
+        """
         is_on_trial = rival.seconds < self._trial and rival.universe.generation <= request.goal
         if self._is_faster(rival) or is_on_trial:
             return _FULL_SHARE
@@ -265,7 +271,10 @@ class RacePolicy(Policy):
         return rival.rate > _CLEARLY_FASTER * self.selector.lead.rate
 
     def _catch_up_with(self, loser: Universe, request: Request) -> None:
-        """Take over the cells of a rival that lost, if its larger share of time took it further."""
+        """Take over the cells of a universe that lost a race but is far ahead in generations.
+
+        It can be ahead because it was given a larger share of the time.
+        """
         lead = self.selector.lead
         is_worth_it = lead.seconds_to(loser.generation) > _TRIAL_SHARE * lead.seconds
         # The loser may have been running towards a further goal, which has since been given up.
@@ -275,7 +284,7 @@ class RacePolicy(Policy):
                 self._next_race = self._pause
 
     def _end_race(self) -> None:
-        """Drop any rival, and double the pause before the next race."""
+        """Discard any rival universe, and double the pause before the next race between engines."""
         self._rival = None
         self._credit = 0.0
         self._pause *= 2
@@ -283,7 +292,7 @@ class RacePolicy(Policy):
 
 
 def _can_record(rival: TimedUniverse, record: PopulationRecord) -> bool:
-    """Return whether a rival can add to the record without leaving out any generation.
+    """Return whether a rival universe can record populations without missing a generation.
 
     HashLife jumps over generations, and any rival may have gone ahead before the record began.
     """

@@ -31,7 +31,7 @@ from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
 LOADING_COST = 0.5
-"""The seconds of stepping that repay loading numba."""
+"""The seconds of stepping from which it is worth loading numba."""
 
 _IDLE_SHARE = 0.1  # A world that steps for less of the time than this is fast enough as it is.
 _SETTLING_SECONDS = 0.5
@@ -41,7 +41,7 @@ _LEAST_PAUSE = 0.002  # The least seconds of stepping between two checks.
 
 
 class Stage(Protocol):
-    """Whatever a policy passes its calls on to: the next policy, or finally the lead universe."""
+    """Whatever a policy passes its calls on to: the next policy, or finally the universe."""
 
     def advance(self, request: Request) -> None: ...
 
@@ -68,32 +68,32 @@ class Policy:
     # Calls that pass through each policy in turn.
 
     def advance(self, request: Request) -> None:
-        """Do one slice of work, normally by passing the request on."""
+        """Do one slice of stepping, normally by passing the request to the next policy."""
         self.inner.advance(request)
 
     def toggle(self, change: Cells) -> None:
-        """Pass on an edit. Whatever the policy knew about the cells is then out of date."""
+        """Pass an edit towards the universe. What the policy knew of the cells is then stale."""
         self.inner.toggle(change)
 
     def fill(self, rect: Rect, states: States) -> None:
-        """Pass on the first cells of an empty world."""
+        """Pass the first cells of an empty world towards the universe."""
         self.inner.fill(rect, states)
 
     # Calls that the selector makes to every policy.
 
     def reset(self) -> None:
-        """Forget measurements of the lead, after `Selector.restart` has replaced it."""
+        """Forget measurements of the world's universe, after `Selector.restart` has replaced it."""
 
     def use_numba_if_loaded(self) -> None:
-        """Take the hint that these cells have proved worth compiled code before."""
+        """Act on a hint that compiled code has paid off for this pattern before."""
 
     @property
     def nbytes(self) -> int:
-        """The number of bytes that the policy holds, apart from the lead's."""
+        """The number of bytes that the policy holds, not counting the world's universe."""
         return 0
 
     def allow(self, budget: Budget) -> None:
-        """Keep to a new budget, which the lead has already been given."""
+        """Keep to a new memory budget, which the world's universe has already been given."""
 
     def trim(self) -> None:
         """Free the memory that the policy holds."""
@@ -109,11 +109,11 @@ class CheckSchedule:
     def __init__(self) -> None:
         self.next_check = 0.0
         self.cost = 0.0
-        """The seconds that the present check has taken so far."""
+        """The seconds that the present measurement of the cells has taken so far."""
         self.work_per_check = _WORK_PER_CHECK
 
     def finish_check(self, now: float) -> None:
-        """Put the next check off, for a time in proportion to the cost of this one."""
+        """Put off the next measurement, for a time in proportion to the cost of this one."""
         self.next_check = now + max(_LEAST_PAUSE, self.work_per_check * self.cost)
         self.cost = 0.0
 
@@ -133,12 +133,14 @@ class Selector:
         self.lead = TimedUniverse(universe, clock)
         """The universe whose cells are the world's, with its measured speed."""
         self.is_on_plane = factory.topology.is_open or universe.jumps
-        """Whether the cells are stepped with no edges, even if the grid has some. HashLife always
-        steps them so."""
+        """Whether the cells are stepped with no edges, even if the grid has some.
+
+        HashLife always steps them so.
+        """
         self.seconds = 0.0
         """The time spent on stepping, trials and moves between universes, but not on loading."""
         self.busy_seconds = 0.0
-        """The seconds of recent stepping. They drain away while the world is idle."""
+        """The seconds spent stepping recently. The figure decays while the world is idle."""
         self.request_length = 0
         """The number of generations that the present request asked for."""
         self.checks = CheckSchedule()
@@ -212,13 +214,13 @@ class Selector:
         self._outermost.fill(rect, states)
 
     def use_numba_if_loaded(self) -> None:
-        """Hint that these cells have proved worth compiled code. A named engine ignores it."""
+        """Hint that compiled code has paid off for this pattern. Only "auto" acts on the hint."""
         for policy in self.policies:
             policy.use_numba_if_loaded()
 
     @property
     def nbytes(self) -> int:
-        """The number of bytes that the lead and the policies hold."""
+        """The number of bytes held by the world's universe and by the policies that manage it."""
         nbytes = self.lead.universe.nbytes
         for policy in self.policies:
             nbytes += policy.nbytes
@@ -241,7 +243,7 @@ class Selector:
     # What the policies call.
 
     def step_lead(self, request: Request) -> None:
-        """Step the lead by one slice, and account for the time."""
+        """Step the world's universe by one slice, and add the time taken to the totals."""
         spent = self.lead.step(request)
         now = self.clock()
         idle = (now - self._last_stepped) - spent
@@ -250,7 +252,7 @@ class Selector:
         self._last_stepped = now
 
     def generations_until_due(self) -> int | None:
-        """Return how far the lead may step before some policy must see it, or None for no limit."""
+        """Return the generations until some policy must see the cells, or None if none must."""
         generation, least = self.lead.universe.generation, None
         for policy in self.policies:
             if policy.due and (left := policy.due - generation) > 0:
@@ -258,7 +260,7 @@ class Selector:
         return least
 
     def repays(self, cost: float, request: Request) -> bool:
-        """Return whether recent and foreseen stepping add up to `cost` seconds."""
+        """Return whether the recent and the expected stepping add up to `cost` seconds."""
         # The first slices say little: the pattern may be about to die down.
         foreseen = self.lead.seconds_to(request.goal) if self.busy_seconds > cost / 25 else 0
         return self.busy_seconds + foreseen >= cost
@@ -297,7 +299,10 @@ class Selector:
             self.seconds += self.clock() - started
 
     def cpu_engine_for(self, factory: UniverseFactory) -> str:
-        """Return "numba" if the lead has left numpy and nothing more need load, or else "numpy"."""
+        """Return the CPU engine on which to make a new universe from `factory`.
+
+        That is "numba" if the world has left numpy and nothing more need load, or else "numpy".
+        """
         has_left_numpy = self.lead.universe.engine != "numpy"
         return "numba" if has_left_numpy and factory.is_loaded("numba") else "numpy"
 
@@ -313,7 +318,7 @@ class Selector:
         self.restart(moved.universe)
 
     def restart(self, universe: Universe) -> None:
-        """Make `universe` the lead, with its speed yet to be measured, and reset every policy.
+        """Move the world to `universe`, whose speed is yet to be measured, and reset every policy.
 
         Call it when the cells have skipped ahead or their edges are stepped differently. For a mere
         change of engine, assign to `lead`.
@@ -324,7 +329,7 @@ class Selector:
 
 
 class _LastStage:
-    """The end of the chain of policies, where calls reach the lead universe."""
+    """The end of the chain of policies, where calls reach the world's universe."""
 
     def __init__(self, selector: Selector) -> None:
         self._selector = selector

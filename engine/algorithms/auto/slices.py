@@ -55,7 +55,7 @@ class PopulationRecord:
     def repeat(self, period: int, generations: int) -> int:
         """Extend the record by copies of its last period, and return the generations added.
 
-        They are at most `generations`, and none until one whole period has been counted.
+        At most `generations` are added, and none until one whole period has been counted.
         """
         end = self.reached - self._start + 1
         if end < period:
@@ -141,7 +141,10 @@ class TimedUniverse:
 
     @property
     def rate(self) -> float:
-        """The generations a second over the later half of the stepping, to forgive warming up."""
+        """The speed in generations a second, over the later half of the stepping.
+
+        The earlier half is left out because an engine may be slow while it warms up.
+        """
         first, last = self._marks[0], self._marks[-1]
         # An unfinished jump lowers the rate only once it has taken unduly long.
         seconds = max(last.seconds - first.seconds, (self.seconds - first.seconds) / 2, 1e-9)

@@ -42,7 +42,7 @@ class BoardBase(Universe):
 
     @abstractmethod
     def _step_circuit(self, generations: int, stop: Stop) -> None:
-        """Do one slice of stepping on the rows as they are, and update `generation`."""
+        """Step the rows for one slice, without inverting them for B0, and update `generation`."""
 
     @abstractmethod
     def _invert(self) -> None:
@@ -165,8 +165,8 @@ class Board(BoardBase):
         """Make a board that covers `rect` and holds `cells`.
 
         `rect` is the topology's own rectangle, except along an endless side, where the board has
-        dead ends. `is_transposed` says that rows and columns have been swapped, as for a tall
-        `ThinBoard`.
+        dead ends. `is_transposed` says that rows and columns have been swapped, as they are in the
+        window of a tall `ThinBoard`.
         """
         self.rect = rect
         self.generation = generation
@@ -180,7 +180,7 @@ class Board(BoardBase):
         self._spare = np.zeros(shape, np.uint64)
         self._load(cells)
         self._unmasked: Words | None = None
-        """A bit plane with the cells that may live set, or None if the grid has no mask."""
+        """A bit plane that is 1 for each unmasked cell, or None if the grid has no mask."""
         if topology.mask:
             self._unmasked = np.full(shape[1:], ~np.uint64(0))
             for top, masked in topology.mask.cells.dense_bands(rect):

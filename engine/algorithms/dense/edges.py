@@ -34,9 +34,7 @@ _ONE = np.uint64(1)
 
 
 class _BitPositions(NamedTuple):
-    """The positions of some bits in a flattened plane: each one's word, and its bit in that
-    word.
-    """
+    """The positions of some bits in a flattened bit plane, as word indices and bit numbers."""
 
     word: Integers
     bit: Words
@@ -60,13 +58,11 @@ class Edges:
 
     @property
     def nbytes(self) -> int:
-        """The memory for the positions of each ghost and its source, which only twisted
-        edges need.
-        """
+        """The bytes taken by the lists of ghost cells and their sources, for twisted edges."""
         return 32 * self._ghost_count if self.twisted else 0
 
     def fill(self, cells: Words) -> None:
-        """Copy into each ghost the cell that lies across the edge. The ring must be empty."""
+        """Copy into each ghost cell the cell across the edge. All the ghosts must start as 0."""
         if self.twisted:
             for plane in cells.reshape(len(cells), -1):
                 for ghost, source in self._ghost_sources:
@@ -82,7 +78,7 @@ class Edges:
             cells[:, -1] = cells[:, 1]
 
     def clear(self, cells: Words) -> None:
-        """Set every ghost to 0."""
+        """Set every ghost cell to 0."""
         cells[:, 0] = cells[:, -1] = 0
         cells[:, :, 0] = cells[:, :, self.words + 1] = 0
         cells[:, :, self.words] &= bits.last_word_mask(self.width)

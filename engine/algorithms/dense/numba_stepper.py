@@ -88,8 +88,7 @@ def step_rows(
     columns: int,
     counts: int,
 ) -> None:
-    """Step the rows from `first_row` to before `end_row` by `depth * rounds` generations into
-    `spare`.
+    """Step rows `first_row` to `end_row - 1` by `depth * rounds` generations into `spare`.
 
     `kernel` is the address of a `rows_kernel`. `cells`, `spare` and `scratch` are the addresses of
     the board's two arrays and of this thread's scratch memory, which holds two generations of a
@@ -99,7 +98,7 @@ def step_rows(
     More than one round needs the whole board, since each round reads what the one before wrote. The
     rounds must be odd in number to end in `spare`, and several of them overwrite `cells`.
 
-    A kernel with a mask needs `unmasked`, the address of a plane with the cells that may live set.
+    A kernel with a mask needs `unmasked`, the address of a plane that is 1 where a cell may live.
     A kernel that counts needs `columns` (see `rows_kernel`). It adds these rows' population after n
     generations to word n of `counts`. Word 0 takes the counts of the extra rows, and means nothing.
     """
@@ -198,7 +197,7 @@ class NumbaBoardStepper:
 
     @cached_property
     def _columns(self) -> Words:
-        """A row with the bit of each cell set, and the ghosts and the padding clear."""
+        """A mask for one row, which is 1 for real cells and 0 for ghost cells and padding."""
         edges = self._edges
         columns = np.zeros(edges.stride, np.uint64)
         columns[: edges.words] = ~np.uint64(0)
@@ -206,9 +205,7 @@ class NumbaBoardStepper:
         return columns
 
     def step_once(self, cells: Words, spare: Words, generation: int) -> None:
-        """Step one generation into `spare`, with the least overhead. The edges must not be
-        twisted.
-        """
+        """Step one generation into `spare` with the least overhead. No edge may be twisted."""
         arrays = cells.ctypes.data, spare.ctypes.data, self._scratch_addresses[0]
         rows = 0, self._edges.height, self._plan.band_rows
         step_rows(

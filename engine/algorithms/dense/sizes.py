@@ -12,7 +12,7 @@ from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 
 MARGIN = 64
-"""The number of cells by which a thin board's window overlaps the next stretch, at either end."""
+"""The number of extra cells at each end of the part of a `ThinBoard` that is being stepped."""
 
 _WINDOW_WORDS = 1 << 15  # The size of a thin board's window, in words of one plane.
 _VERY_WIDE = 1 << 20

@@ -95,9 +95,7 @@ class ThinBoard(Universe):
         self.generation = goal
 
     def _under_window(self, ribbon: Ribbon, start: int) -> Words:
-        """Return the part of `ribbon` under a window that begins at cell `start`, wrapping at the
-        ends.
-        """
+        """Return the part of `ribbon` to step next, from cell `start` on, wrapping at the ends."""
         lines = ribbon.lines
         width = self._window.rect.width
         words = bits.window(lines, start, width)

@@ -76,8 +76,9 @@ class Tube(Universe):
         return counts
 
     def _ensure_room(self) -> int:
-        """Rebuild the board if cells are near its ends, and return how many generations are
-        safe.
+        """Rebuild the board with more room if cells are near its ends.
+
+        Return how many generations can be stepped before the ends must be checked again.
         """
         if self.generation == self._safe_until:
             bounds = self.bounds()

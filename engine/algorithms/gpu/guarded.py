@@ -134,7 +134,7 @@ class _Lineage:
 
 
 _lineages: WeakKeyDictionary[Cells, _Lineage] = WeakKeyDictionary()
-"""The lineage of each snapshot that was taken from a `GuardedBoard`."""
+"""The record of GPU failure that goes with each snapshot taken from a `GuardedBoard`."""
 
 
 class GuardedBoard(Universe):
@@ -244,7 +244,7 @@ class GuardedBoard(Universe):
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
-        """Throw the board away if the block fails. Swallow a `GpuError` or `Abandoned`."""
+        """Discard the board if the `with` block fails. Swallow a `GpuError` or `Abandoned`."""
         try:
             yield
         except GpuError as error:

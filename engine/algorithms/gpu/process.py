@@ -18,7 +18,10 @@ from lifescope.engine.system.child_process import ChildProcess, receive_from_par
 from lifescope.engine.system.errors import GpuError, LifescopeError
 
 _HUNG_SECONDS = 30.0
-"""The silence after which the child is killed. A large rule can take long to compile."""
+"""The seconds without an answer after which the child process is killed.
+
+A large rule can take long to compile.
+"""
 _GRACE_SECONDS = 0.4
 """The time for which a caller that wants to stop still waits for its answer."""
 _TICK_SECONDS = 0.05
@@ -26,11 +29,14 @@ _STEPPING_MODULE = "lifescope.engine.algorithms.gpu.child.server"
 
 
 class GpuLost(GpuError):
-    """The child has ended, and every board in it has gone."""
+    """The error raised when the GPU's child process has ended, and its boards with it."""
 
 
 class Abandoned(Exception):
-    """A call was given up, though the GPU may be working. The board's state is then unknown."""
+    """The exception for a call to the GPU's process that was given up without an answer.
+
+    The GPU may still be working, but the board's state is unknown.
+    """
 
 
 def never_stop() -> bool:
@@ -105,7 +111,7 @@ class GpuProcess:
             self._calls.put(_Call(function, arguments))
 
     def end(self) -> None:
-        """Kill the child, and have the thread close its pipes."""
+        """Kill the child process, and have the thread that talks to it close the pipes."""
         self._give_up("the GPU's process was ended")
         self._calls.put(None)
 

@@ -1,4 +1,4 @@
-"""The parent's stand-in for a `GpuBoard` that lives in the stepping process."""
+"""The main process's proxy for a `GpuBoard` in the child process that uses the GPU."""
 
 import itertools
 import weakref

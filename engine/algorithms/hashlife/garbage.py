@@ -1,8 +1,8 @@
 """HashLife's garbage collector, in numba: it marks the squares to keep, and compacts them.
 
 The hash tables must be rebuilt afterwards anyway, so they are emptied first and serve as scratch.
-Indexed by a square's number, they hold first a mark if it is to be kept, and then its new
-reference.
+Indexed by a square's number, they first hold a mark if the square is to be kept. Later they hold
+its new reference.
 """
 
 # mypy: allow-untyped-decorators
@@ -27,7 +27,7 @@ _TICKS_PER_PASS = 3  # Each pass reads every node, so it takes several ticks at 
 
 @compiled(2)
 def mark(header: int, reference: int) -> int:
-    """Mark a square and all its parts, and return the size in bytes of what was newly marked."""
+    """Mark a quadtree square and its descendants to be kept, and return the bytes newly marked."""
     fields = words_at(header)
     marks = ints_at(fields[TABLE + (LEAVES if reference < 0 else NODES)])
     number = abs(reference)
@@ -64,7 +64,7 @@ def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> in
 
 
 class Marking:
-    """The marking phase of a collection, which can be done a slice at a time.
+    """The marking phase of a garbage collection, which can be done a slice at a time.
 
     It marks the root, and then results from the most recently used backwards, until `room` bytes
     are marked in all.

@@ -51,7 +51,10 @@ CLOCK_SHIFT = 16
 ABORT = -(1 << 31)
 
 GUESSED_SLOTS = 4
-"""The number of slots in a row that `_guess_number` reads. A table has as many spare at its end."""
+"""The number of consecutive hash table slots that `_guess_number` reads.
+
+Each table has that many spare slots at its end.
+"""
 
 _MIX = 0x2545F4914F6CDD1D
 _LOW_32 = 0xFFFFFFFF
@@ -107,9 +110,7 @@ def _next_slot(pool: Any, slot: int) -> int:
 
 @compiled(5)
 def join(header: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
-    """Return the node with these quarters, making it if it is new. Return ABORT if the pool is
-    full.
-    """
+    """Return the node with these quarters, making it if it is new, or ABORT if memory is full."""
     if not (north_west | north_east | south_west | south_east):
         return 0
     pool = words_at(header)
@@ -149,15 +150,16 @@ def join(header: int, north_west: int, north_east: int, south_west: int, south_e
 
 @inlined
 def leaf_at(header: int, reference: int) -> int:
-    """Return the address of a leaf, given its reference: 0, or its number negated."""
+    """Return the address of a quadtree leaf, given its number negated, or 0 for the empty leaf."""
     fields = words_at(header)
     return int(fields[LEAVES + ITEMS] - 8 * fields[LEAF_WORDS] * reference)
 
 
 @inlined
 def _intern_leaf(header: int, cells: Any, hashed: int) -> int:
-    """Return the reference of the leaf with these cells, or ABORT if it is new and the pool is
-    full.
+    """Return the reference of the leaf with these cells, storing the leaf if it is new.
+
+    Return ABORT if there is no room for it.
     """
     pool = words_at(header + 8 * LEAVES)
     leaf_words = words_at(header)[LEAF_WORDS]
@@ -192,7 +194,7 @@ def _intern_leaf(header: int, cells: Any, hashed: int) -> int:
 
 @inlined
 def four_at(references: Any, at: int) -> tuple[int, int, int, int]:
-    """Return four consecutive references, starting at index `at`."""
+    """Return four consecutive references to quadtree squares, starting at index `at`."""
     # Adding 0 widens each to 64 bits.
     return (
         references[at] + 0,
@@ -210,9 +212,7 @@ def quarters_of(nodes: Any, node: int) -> tuple[int, int, int, int]:
 
 @inlined
 def _differ(first_at: int, second_at: int) -> int:
-    """Return non-zero if the four references at each address differ. They are compared as two
-    words.
-    """
+    """Return non-zero if two lists of four 32-bit references differ, comparing them as words."""
     first = words_at(first_at)
     second = words_at(second_at)
     return int((first[0] ^ second[0]) | (first[1] ^ second[1]))

@@ -23,7 +23,10 @@ from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.rules.lookup import Lookup
 
 SIDE_BY_SIDE = 8 if platform.machine().lower() in ("x86_64", "amd64") else 4
-"""The number of squares whose rows fill one vector register: AVX2's, or else NEON's."""
+"""The number of 32×32 squares of cells that the kernel steps at once.
+
+One row of each fills a vector register: AVX2's, or else NEON's.
+"""
 
 ROW_WORDS = SIDE_BY_SIDE // 2
 PLANE_WORDS = 32 * ROW_WORDS

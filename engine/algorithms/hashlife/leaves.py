@@ -1,5 +1,4 @@
-"""The base case of HashLife's recursion, in numba: squares of four leaves, whose results are
-leaves.
+"""The base case of HashLife's recursion, in numba: it steps four leaves to give their middle leaf.
 
 One plane of a leaf is 16 rows of 16 bits, four rows to a word. The kernel steps several 32×32
 squares side by side (see `kernel.py`), so their leaves are rearranged on the way in and out:
@@ -49,8 +48,7 @@ def _pointer(builder: Any, address: Any, offset: Any, kind: Any) -> Any:
 def _interleave_leaves(
     _typing: Any, pairs_at: Any, leaves_at: Any, stride: Any, rows_at: Any
 ) -> Any:
-    """Write 16 of the kernel's rows at `rows_at`, from a western and an eastern leaf of each
-    square.
+    """Write 16 rows of the kernel's input at `rows_at`, from two adjacent leaves of each square.
 
     The first square's two references are at `pairs_at`, and each later square's are four references
     further on. Leaves lie `stride` bytes apart, from `leaves_at`.
@@ -103,7 +101,7 @@ def _deinterleave_leaves(_typing: Any, rows_at: Any, leaves_at: Any, stride: Any
 
 @inlined
 def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: int) -> None:
-    """Step `SIDE_BY_SIDE` groups of leaves, and write the cells of their middles at `cells_at`."""
+    """Step `SIDE_BY_SIDE` squares of four leaves, and write their middle cells at `cells_at`."""
     fields = words_at(header)
     leaf_bytes = 8 * fields[LEAF_WORDS]
     planes = leaf_bytes >> 5
@@ -123,8 +121,8 @@ def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: 
 def step_leaves(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
     """Write to `results_at` the middle of each group of four leaves, 1 to 8 generations on.
 
-    The list must have room for `SIDE_BY_SIDE` empty groups after its `count` real ones. Return 0 or
-    ABORT.
+    The list must have room for `SIDE_BY_SIDE` empty groups after its `count` real ones. Return 0,
+    or ABORT if there is no room for a new leaf.
     """
     fields = words_at(header)
     groups = ints_at(groups_at)
@@ -150,8 +148,9 @@ def _inner_halves(west: int, east: int) -> int:
 
 @compiled(4)
 def middles_of_leaves(header: int, groups_at: int, count: int, middles_at: int) -> int:
-    """Write to `middles_at` the middle of each group of four leaves, unstepped. Return 0 or
-    ABORT.
+    """Write to `middles_at` the middle of each group of four leaves, without stepping it.
+
+    Return 0, or ABORT if there is no room for a new leaf.
     """
     fields = words_at(header)
     for group in range(count):

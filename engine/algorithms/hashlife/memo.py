@@ -1,7 +1,7 @@
 """The memory for every square seen so far: a pool of nodes and a pool of leaves.
 
-Compiled code fills the pools, and gives up when one is full. `Memo.make_room` then does one of
-these:
+Compiled code fills the pools, and gives up when one is full. Depending on the memory that is
+left, `Memo.make_room` then does one of these:
 
     twice the pool fits the budget    ──►  double it
     some of the budget is unused      ──►  divide that between the pools, as they have been filling
@@ -147,7 +147,7 @@ class Memo:
             raise self.limit_error()
 
     def set_root(self, cells: Quadtree) -> bool:
-        """Make `cells` the root, keeping all known results, and return whether there was room."""
+        """Make `cells` the pattern, keeping all memoised results, and return whether they fit."""
         while self._marking:
             self.catch_up()
         leaves, levels = self._rule.encode(cells.leaves).transpose(1, 0, 2), cells.levels
@@ -199,14 +199,14 @@ class Memo:
         return quarters
 
     def join(self, *quarters: int) -> int | None:
-        """Return the node with these four quarters, or None if it is new and the pool is full."""
+        """Return the node with these four quarters, or None if it is new and there is no room."""
         node: int = hash_tables.join(self._address, *quarters)
         return None if node == hash_tables.ABORT else node
 
     def result(
         self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
     ) -> int | None:
-        """Return the result, `2**exponent` generations on, of the square with these quarters.
+        """Return the middle half of the square with these quarters, `2**exponent` generations on.
 
         Return None if a pool fills, or after about `work` new results; those already computed are
         kept. `odd` says that the jump starts from an odd generation, for a rule that alternates.
@@ -236,10 +236,10 @@ class Memo:
         return int(self._nodes.items[node, hash_tables.RESULT])
 
     def make_room(self, keep_results: bool = True) -> bool:
-        """Grow a full pool or, at the budget, start a collection. Return whether a collection
-        started.
+        """Grow the full array of nodes or of leaves, or at the budget start a garbage collection.
 
-        Call `catch_up` afterwards. Without `keep_results`, a collection keeps only the root.
+        Return whether a collection started, and call `catch_up` afterwards. Without `keep_results`,
+        a collection keeps only the root.
         """
         wanted = [
             min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools
@@ -259,9 +259,7 @@ class Memo:
         return True
 
     def catch_up(self) -> bool:
-        """Do a slice of the work that `make_room` began, and return whether the memo is ready for
-        use.
-        """
+        """Do a slice of the work that `make_room` began, and return whether it is finished."""
         if self._marking:
             if self._marking.advance(_ITEMS_PER_SLICE):
                 self._finish_collection()
@@ -274,9 +272,7 @@ class Memo:
         return not any(pool.unindexed for pool in self._pools)
 
     def tree(self) -> Quadtree:
-        """Return a copy of the root's cells, decoded from the rule's planes to the bits of their
-        states.
-        """
+        """Return a copy of the pattern as a `Quadtree`, whose planes are the bits of the states."""
         levels: list[Nodes] = []
         # Going down from the root, `numbers` lists the memo's distinct squares in each level.
         numbers = np.unique([0, self.root])
@@ -301,7 +297,7 @@ class Memo:
 
     @property
     def _limit(self) -> int:
-        """The number of bytes that the two pools may take."""
+        """The number of bytes that the nodes and the leaves may take, with their hash tables."""
         return int(_POOLS_SHARE * self.budget.limit)
 
     def _bytes(self, counts: list[int]) -> int:
@@ -311,9 +307,7 @@ class Memo:
         )
 
     def _resize_pools(self, wanted: list[int], least: list[int]) -> None:
-        """Give each pool its `least` capacity, and as much of the `wanted` one as the budget
-        allows.
-        """
+        """Size the node and leaf arrays to `wanted` if the budget allows, but at least `least`."""
         extra = [max(0, want - need) for want, need in zip(wanted, least, strict=True)]
         share = min(1.0, max(0, self._limit - self._bytes(least)) / max(1, self._bytes(extra)))
         sizes = [
@@ -327,13 +321,14 @@ class Memo:
                 pool.resize(size)
 
     def _resize_in_proportion(self, filled: list[int]) -> None:
-        """Divide the whole budget between the pools, in proportion to the counts in `filled`."""
+        """Divide the whole budget between nodes and leaves, in proportion to `filled`."""
         wanted = [count * self._limit // self._bytes(filled) + 16 for count in filled]
         self._resize_pools(wanted, least=[pool.used for pool in self._pools])
 
     def _finish_collection(self) -> None:
-        """Compact the marked squares and resize the pools. The hash tables are left to be
-        refilled.
+        """End a garbage collection: compact what was marked, and resize the arrays.
+
+        The hash tables are left to be refilled.
         """
         filled = [pool.used for pool in self._pools]
         self._marking = None

@@ -75,10 +75,10 @@ def _put(groups: Any, group: int, quarters: tuple[int, int, int, int]) -> None:
 
 @compiled(4)
 def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
-    """Begin the first stage: list the nine overlapping squares of each node in a batch.
+    """List the nine overlapping half-size squares within each node of a batch.
 
-    Five go into the scratch as groups, to be looked up. The four corners go straight to
-    `squares_at`.
+    This begins the first stage. Five go into the scratch as groups, to be looked up. The four
+    corners go straight to `squares_at`.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
@@ -106,9 +106,10 @@ def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
 
 @compiled(4)
 def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
-    """Do the first stage of a shorter jump, which takes the nine middles without stepping them.
+    """Take the middles of each node's nine half-size squares, without stepping them.
 
-    The middles go to `squares_at`. `level` is that of the nine squares. Return 0 or ABORT.
+    This is the first stage of a jump that is shorter than the level allows. The middles go to
+    `squares_at`. `level` is that of the nine squares. Return 0 or ABORT.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
@@ -127,7 +128,10 @@ def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
 
 @inlined
 def _group_middles(header: int, middles_at: int, size: int) -> None:
-    """Begin the second stage: list the four overlapping groups in each node's nine middles."""
+    """List the four overlapping 2×2 groups in each node's 3×3 array of smaller squares.
+
+    This begins the second stage.
+    """
     for member in range(size):
         middles = ints_at(middles_at + 4 * member)
         top = middles[TOP * size]
@@ -144,7 +148,10 @@ def _group_middles(header: int, middles_at: int, size: int) -> None:
 
 @inlined
 def _tag(header: int, level: int, exponent: int) -> int:
-    """Return the tag that identifies this jump's length and parity. Tag 0 means no result."""
+    """Return a number that identifies a jump's length and parity, to label its memoised results.
+
+    Tag 0 means that a node has no result.
+    """
     return int(2 * min(exponent, level - 2) + 2 + words_at(header)[ODD])
 
 
@@ -155,7 +162,7 @@ def _lacks_result(nodes: Any, node: int, tag: int) -> bool:
 
 @inlined
 def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) -> int:
-    """Copy to `missing` the squares that have no result with this tag, and return their number."""
+    """Copy to `missing` the squares with no memoised result for this jump; return how many."""
     listed = 0
     for index in range(count):
         # Write every square, but count only the missing ones: a branch would be mispredicted.
@@ -166,7 +173,7 @@ def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) 
 
 @inlined
 def _take_results(nodes: Any, squares: Any, count: int, stamp: int, results: Any) -> None:
-    """Copy the squares' results to `results`, and mark each as used with a new clock and tag."""
+    """Copy the squares' memoised results to `results`, and stamp each as recently used."""
     for index in range(count):
         at = squares[index] * NODE_INTS
         nodes[at + CLOCK_AND_TAG] = stamp
@@ -206,7 +213,7 @@ def _fill_batch(
 
 @compiled(5)
 def compute_results(header: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
-    """Give each of the `count` nodes at `wanted_at` its result. Return 0 or ABORT.
+    """Memoise the future middle of each of the `count` nodes at `wanted_at`. Return 0 or ABORT.
 
     The nodes are all of this `level`, and their results are `2**min(exponent, level - 2)`
     generations on.

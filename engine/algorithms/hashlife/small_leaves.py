@@ -50,8 +50,9 @@ _INSIDE = (
 
 
 def split(leaves: Words) -> tuple[Words, Nodes]:
-    """Cut a `Quadtree`'s 16×16 leaves into small ones. Return those, and each old leaf as a
-    node.
+    """Cut each 16×16 leaf of a `Quadtree` into four 8×8 leaves.
+
+    Return the small leaves, and each old leaf as a node that is made of them.
     """
     quarters = bits.unpack(leaves).reshape(-1, 2, 8, 2, 8).swapaxes(2, 3).reshape(-1, 64)
     return quarters.view(np.uint64), np.arange(len(quarters), dtype=np.int32).reshape(-1, 4)

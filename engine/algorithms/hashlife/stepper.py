@@ -30,11 +30,11 @@ _FIRST_SLICE_GATES = 200_000  # The first slice's results, times the gates in th
 _LEAST_LEVEL = 7  # Padding is not stripped from a square of this level or below.
 
 Square = tuple[list[int], int]
-"""A square that need not be in the memo: the references of its four quarters, and its level."""
+"""A quadtree square given by its four quarters and its level. It need not be memoised."""
 
 
 class HashLifeStepper:
-    """The owner of a memo, which advances the memo's root one jump at a time."""
+    """The owner of HashLife's memo, which advances the pattern in jumps of 2**n generations."""
 
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
         self.memo = Memo(cells, rule, budget)
@@ -96,10 +96,10 @@ class HashLifeStepper:
             self._max_exponent = max(0, exponent - 1)
 
     def _jump(self, square: Square, exponent: int, odd: bool) -> bool:
-        """Work on a jump for one slice, and return whether it finished and gave the memo a new
-        root.
+        """Work for one slice on a jump of many generations, and return whether it is finished.
 
-        An unfinished slice is timed, to adjust how many results the next one may compute.
+        A finished jump gives the memo a new root. An unfinished slice is timed, to adjust how many
+        results the next one may compute.
         """
         memo = self.memo
         quarters, level = square
@@ -149,9 +149,7 @@ class HashLifeStepper:
         return quarters, level
 
     def _middle(self, quarters: list[int]) -> list[int] | None:
-        """Return the quarters of a square's middle half, or None if any cell lies outside that
-        half.
-        """
+        """Return the quarters of a square's middle half, or None if a cell lies outside it."""
         parts = [self.memo.quarters(quarter) for quarter in quarters]
         # The inner corner of the north-western quarter is its south-eastern one, and so on.
         middle = [part.pop(3 - quarter) for quarter, part in enumerate(parts)]

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 
 BEYOND_REACH = 1 << (MAX_LEVEL - 1)
-"""The number of generations that would need too deep a tree, unless the cells are at rest."""
+"""The number of generations from which HashLife's tree would be too deep.
+
+Only cells that are at rest can go so far.
+"""
 
 
 class HashLife(Universe):

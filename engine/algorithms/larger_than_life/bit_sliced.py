@@ -52,7 +52,7 @@ _MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between chec
 
 
 def can_be_bit_sliced(rule: LargerThanLife) -> bool:
-    """Return whether the bit-sliced kernel can run this rule, and is the faster way to."""
+    """Return whether the bit-sliced kernel can run this rule, and is faster than the usual one."""
     shape = rule.neighbourhood
     return (
         shape.radius <= _MOST_RADIUS
@@ -65,8 +65,8 @@ def can_be_bit_sliced(rule: LargerThanLife) -> bool:
 def _add_numbers(numbers: list[Number], most: int) -> Number:
     """Write the gates that add `numbers`, whose total is at most `most`, and return the total.
 
-    Each full adder takes three bits of one digit, and leaves their sum there and a carry in the
-    next.
+    Each full adder takes three bits of one digit, and leaves their sum in that digit and a carry in
+    the next one up.
     """
     by_digit = [[bit for bit in addends if bit] for addends in zip_longest(*numbers)]
     by_digit += [[] for _ in range(len(by_digit), most.bit_length() + 1)]
@@ -241,7 +241,10 @@ def _step_packed(
 def _step_band(
     kernel: int, region: Region, phase: int, band: range, depth: int, radius: int
 ) -> None:
-    """Pack a band of rows, step it by an odd `depth`, and unpack it into the other phase."""
+    """Pack a band of rows as bits, step it by an odd `depth`, and unpack the result.
+
+    The result goes to the region's other phase.
+    """
     width, height = region.rect.width, region.rect.height
     wraps = bool(region.record[WRAPS_X])
     # The kernel writes a radius above the first row that it reads.

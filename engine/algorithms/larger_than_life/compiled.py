@@ -63,7 +63,7 @@ area_to_step = _jit(region.area_to_step)
 
 
 def row_length(width: int, reach: int) -> int:
-    """Return the length of a line of totals, with `OVERRUN` cells spare before those in reach."""
+    """Return the length of a row of running totals, with `OVERRUN` spare cells at its start."""
     return (width + 2 * reach + 5 * OVERRUN) // OVERRUN * OVERRUN
 
 
@@ -101,7 +101,7 @@ def step_rows(
     first: int,
     end: int,
 ) -> None:
-    """Do the rows from `first` to before `end` of the pass down a band, into the other phase.
+    """Do rows `first` to `end - 1` of the pass that writes a band's next generation.
 
     The band's columns are from `left` to before `right`, and its first row is `top`. A pass begins
     two radii above `top`, since the sums above the band lead up to its own.
@@ -169,7 +169,7 @@ def step_rows(
 
 @compiled(6, "void")
 def find_box(record_at: int, phase: int, left: int, top: int, right: int, bottom: int) -> None:
-    """Set a phase's box to fit its cells, all of which lie in the given area.
+    """Record the bounds of one of a region's two generations, whose cells lie in the given area.
 
     Rows are scanned eight cells at a time, so the box may be a little too wide.
     """
@@ -205,8 +205,8 @@ def step_regions(
     """Step all `count` regions by up to `wanted` whole generations, and return how many were done.
 
     Stop early if a region runs out of room, if one needs more than `most_each` work in a
-    generation, or when `most_in_all` work has been done. `table` is the address of the regions'
-    records.
+    generation, or when `most_in_all` work has been done. `table` is the address of the array
+    that holds the regions' records.
     """
     cell_cost = words_at(rule_data_at)[CELL_COST]
     spent = 0

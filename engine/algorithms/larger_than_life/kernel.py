@@ -64,9 +64,7 @@ class _RowKernelBuilder(KernelBuilder):
         return self.builder.sext(numbers, self.numbers(size))
 
     def where(self, comparison: str, numbers: Any, number: int) -> Any:
-        """Compare each lane with `number`, and return bytes of all ones where the
-        comparison holds.
-        """
+        """Compare each lane with `number`, and return a byte of all ones for each that passes."""
         size = numbers.type.element.width // 8
         holds = self.builder.icmp_unsigned(comparison, numbers, self.all_of(number, size))
         return self.widened(holds, 1)
@@ -91,8 +89,8 @@ class _RowKernelBuilder(KernelBuilder):
     def along(self, length: Any, body: Callable[..., list[Any]], *start: Any) -> None:
         """Write a loop along a row of `length` cells, a vector at a time.
 
-        `body` takes x and the variables that begin as `start`, and returns those variables' next
-        values.
+        `body` takes x and the loop's variables, and returns their next values. `start` holds the
+        values that they begin with.
         """
 
         def once(x: Any, *values: Any) -> tuple[Any, list[Any]]:
@@ -104,7 +102,7 @@ class _RowKernelBuilder(KernelBuilder):
 
 
 def uses_states_as_values(plan: SummationPlan) -> bool:
-    """Return whether taps can read rows of states directly, with no conversion to values."""
+    """Return whether the cells' states can be summed as they are, without being converted."""
     return plan.values == (0, 1) and plan.tap_bytes == 1
 
 
@@ -138,7 +136,10 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
         return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
 
     def body(x: Any, *before: Any) -> list[Any]:
-        """Total one vector. `before` has the last vector's partial sums, and then its totals."""
+        """Write the running totals of one vector of cells.
+
+        `before` has the previous vector's partial sums, and then its totals.
+        """
         values = values_of(function.read(source, x))
         rounds = [values]
         for direction, target, earlier in zip(directions, targets, above, strict=True):
@@ -170,8 +171,8 @@ def sums_kernel(rule: LargerThanLife) -> Kernel:
     `taps` is a table of each tap's address for the first cell. `sums` is overwritten with this
     row's sums. It must hold those of two rows up if the plan carries them, and otherwise be
     `sums_above`. A second stencil's sums are `apart` bytes further on, and `odd` is all ones if the
-    first cell uses that stencil. `outcomes` is the address of the rule's table of births and
-    survivals.
+    first cell uses that stencil. `outcomes` is the address of the table that says which sums give
+    births and survivals.
     """
     plan = plan_summation(rule)
     is_unrolled = plan.tap_count <= _FEW_TAPS
@@ -267,7 +268,7 @@ def _next_states(
 
 
 def _within(function: _RowKernelBuilder, rule: LargerThanLife, sums: Any, spans: Spans) -> Any:
-    """Return bytes of all ones where the sum lies in one of the spans."""
+    """Return a byte of all ones for each cell whose sum lies in one of the ranges."""
     size = sums.type.element.width // 8
     found = function.all_of(0)
     for first, last in rule.counted_from_least(spans):

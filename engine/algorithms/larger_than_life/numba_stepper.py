@@ -107,9 +107,7 @@ class NumbaRegionStepper:
         return compiled.row_length(self._widest, self._rule.reach)
 
     def _scratch_of(self, thread: int) -> int:
-        """Return the address of a thread's scratch memory, whose layout is drawn in
-        `compiled.py`.
-        """
+        """Return the address of a thread's scratch memory; `compiled.py` shows its layout."""
         while len(self._scratch) <= thread:
             plan = self._plan
             lines = len(plan.directions) * (2 * self._radius + 4)
@@ -119,7 +117,7 @@ class NumbaRegionStepper:
         return self._scratch[thread].ctypes.data
 
     def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
-        """Write a region's next generation into its other phase, and return False if stopped."""
+        """Write a region's next generation over its previous one, and return False if stopped."""
         area = region.area_to_step(phase)
         if not area.height:
             return True
@@ -143,9 +141,7 @@ class NumbaRegionStepper:
         return True
 
     def _step_band(self, region: Region, phase: int, stop: Stop, band: Rect, scratch: int) -> bool:
-        """Step one band of a region, checking `stop` every few rows, and return False if
-        stopped.
-        """
+        """Step one band of a region, checking `stop` every few rows. Return False if stopped."""
         arguments = region.record.ctypes.data, phase, scratch, band.x, band.right, band.y
         rows = max(1, _CALL_WORK // (self._cell_cost * (band.width + OVERRUN)))
         for first in range(band.y - 2 * self._radius, band.bottom, rows):

@@ -52,7 +52,7 @@ class NumpyRegionStepper:
         return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
     def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
-        """Write a region's next generation into its other phase, and return False if stopped."""
+        """Write a region's next generation over its previous one, and return False if stopped."""
         area = region.area_to_step(phase)
         if not area.height:
             return True
@@ -108,7 +108,7 @@ class NumpyRegionStepper:
         return values
 
     def _add(self, tap: Tap, totals: Numbers, sums: Numbers) -> None:
-        """Add one tap's term to every one of `sums`, in place."""
+        """Add the term that one `Tap` describes to every one of `sums`, in place."""
         top = _ABOVE + self._rule.neighbourhood.radius + tap.dy
         left = 1 + self._rule.reach + tap.dx
         part = totals[top : top + sums.shape[0], left : left + sums.shape[1]]

@@ -34,7 +34,7 @@ from lifescope.engine.system.errors import Advice
 from lifescope.engine.system.memory import Budget
 
 Partition = list[tuple[Rect, Blocks]]
-"""The rectangle of each region, and the cells in it."""
+"""A division of the cells among separate rectangles: each rectangle, and the cells in it."""
 
 _SMALL_GRID = 1 << 24  # A grid of up to this many cells is not worth dividing.
 _SMALL_GRID_BYTES = 1 << 26  # Rows are padded, so a narrow grid takes far more than its cells.
@@ -74,7 +74,10 @@ def _bytes_of(partition: Partition, rule: LargerThanLife, topology: Topology) ->
 def _partition_by_cluster(
     cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
 ) -> Partition:
-    """Give each cluster a region, with ample room if that is affordable and otherwise the least."""
+    """Give each cluster of cells a region, with ample room to grow if memory allows.
+
+    Otherwise each gets the least room that will do.
+    """
     # Room is counted in blocks. A region's box may be a little wider than its cells, so even the
     # least room allows more than the rule's reach.
     least = bits.divided_up(rule.reach + ALIGNMENT, SIDE)
@@ -89,7 +92,7 @@ def _partition_by_cluster(
 
 
 class _Cluster(NamedTuple):
-    """A set of 64×64 blocks that have not been cut apart."""
+    """A set of 64×64 blocks that share one region, unless an empty strip is found to split it."""
 
     numbers: Integers
     """The indices of the cluster's blocks among all the cells."""
@@ -132,10 +135,10 @@ def _span(cluster: _Cluster, axis: int, room: int) -> tuple[int, int]:
 
 
 def _cut(cluster: _Cluster, axis: int, room: int, rule: LargerThanLife) -> list[_Cluster]:
-    """Split a cluster at each gap along `axis` that has room for both sides; return [] if none has.
+    """Split a cluster of blocks at each gap along `axis` that leaves both sides room to grow.
 
-    The first cut of a cluster that goes round a torus only opens the loop, and so gives one
-    cluster.
+    Return [] if there is no such gap. The first cut of a cluster that goes round a torus only opens
+    the loop, and so gives one cluster.
     """
     order = cluster.corners[:, axis].argsort()
     numbers, corners = cluster.numbers[order], cluster.corners[order]

@@ -83,8 +83,8 @@ def has_room(record: Any, box: Box) -> bool:
 def area_to_step(record: Any, box: Box, stale: Box) -> Box:
     """Return the area that must be stepped: everything in reach of the cells in `box`.
 
-    The area also covers `stale`, the box of the phase to be overwritten, so that no old cell is
-    left.
+    The area also covers `stale`, the bounds of the generation that is about to be overwritten, so
+    that no old cell is left.
     """
     width, height = record[WIDTH], record[HEIGHT]
     if record[FILLS_SPACE]:
@@ -112,7 +112,7 @@ def _stride(width: int, rule: LargerThanLife) -> int:
 
 
 def region_bytes(rect: Rect, rule: LargerThanLife, topology: Topology) -> int:
-    """Return the memory that a region covering `rect` needs: two phases, and any mask."""
+    """Return the memory that a region covering `rect` needs: two generations, and any mask."""
     arrays = 3 if topology.mask else 2
     return arrays * (rect.height + _SPARE_ROWS) * _stride(rect.width, rule)
 
@@ -145,9 +145,10 @@ def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
 def _safe_range(
     length: int, start: int, grid_length: int, wraps: bool, reach: int
 ) -> tuple[int, int]:
-    """Return the start and end of `SAFE_BOX` along one axis.
+    """Return the range, along one axis, in which cells cannot affect anything outside a region.
 
-    `start` is the region's distance from the grid's corner, and `grid_length` is 0 on the plane.
+    This is one axis of `SAFE_BOX`. `start` is the region's distance from the grid's corner, and
+    `grid_length` is 0 on the plane.
     """
     if wraps:
         holds_start = holds_end = length == grid_length
@@ -160,7 +161,7 @@ def _safe_range(
 
 
 class Region:
-    """A rectangle of cells in two phases, with the record that describes it to compiled code."""
+    """A rectangle of cells in two successive generations, described also for compiled code."""
 
     def __init__(
         self, rect: Rect, rule: LargerThanLife, topology: Topology, record: Integers
@@ -178,7 +179,10 @@ class Region:
 
         self.phases = rows(rect.height), rows(rect.height)
         self.may_live = rows(rect.height if topology.mask else 1)
-        """The bits that each state may have: none if masked. With no mask, one row serves all."""
+        """A byte to AND with each cell's state, which is 0 where the cell is masked.
+
+        With no mask, one row serves for all.
+        """
         self.may_live[:] = 2**rule.state_bits - 1
         if topology.mask:
             self.may_live[topology.mask.read(rect)] = 0
@@ -232,7 +236,7 @@ class Region:
         return int(np.count_nonzero(self.view(phase, box))) if box else 0
 
     def _occupied(self, phase: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
-        """Yield each wrapped part that may hold cells of `rect`, with the area of it that may."""
+        """Yield each `WrappedPart` that may have live cells in `rect`, and the area they lie in."""
         if box := self.box(phase):
             for wrapped in self.wrapped_parts:
                 part = wrapped.rect.overlap(box.moved(*wrapped.corner))
@@ -243,9 +247,7 @@ class Region:
         return self.view(phase, part.moved(-wrapped.corner[0], -wrapped.corner[1]))
 
     def parts(self, phase: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
-        """Yield the rectangle and a view of each area of the region that may hold cells of
-        `rect`.
-        """
+        """Yield each area that may have live cells in `rect`, as a rectangle and an array view."""
         for wrapped, part in self._occupied(phase, rect):
             yield part, self._view_of(phase, wrapped, part)
 
@@ -260,9 +262,7 @@ class Region:
                     self.view(phase, part)[rows] ^= states
 
     def blocks_near(self, phase: int, rect: Rect | None, x: int, y: int) -> Iterator[Blocks]:
-        """Yield the cells that lie near `rect`, as whole blocks on a lattice that starts at
-        (x, y).
-        """
+        """Yield the cells near `rect`, in whole 64×64 blocks that are aligned with (x, y)."""
         for wrapped, part in self._occupied(phase, rect):
             whole = Rect(*(SIDE * number for number in part.moved(-x, -y).coarsened(6)))
             area = wrapped.rect.overlap(whole.moved(x, y))

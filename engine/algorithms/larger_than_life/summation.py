@@ -30,7 +30,7 @@ Direction = tuple[int, int]
 """The step (dx, dy) along which a running total is kept."""
 
 PLAIN: Direction = (0, 0)
-"""The direction of a tap that reads a cell's own value, and not a running total."""
+"""The `Direction` of a term that reads a cell's own value, and not a running total."""
 EAST: Direction = (1, 0)
 
 # The cost of keeping a running total in each direction, counted in taps.
@@ -56,23 +56,25 @@ class SummationPlan:
     carry: tuple[int, int]
     """The multiples of the sums one and two rows up, from which a cell's sum starts."""
     stencils: tuple[tuple[Tap, ...], ...]
-    """The taps to add, sorted by weight. Triangular cells have a second set, for odd x + y."""
+    """The terms to add to a cell's sum, sorted by weight.
+
+    Triangular cells have a second set, for odd x + y.
+    """
     values: tuple[int, ...]
     """The value of each state in a sum, less that of state 0, so that empty space adds nothing."""
     start: int
-    """The sum in empty space. Sums count from the rule's least possible one, so none is
-    negative.
+    """The neighbourhood sum in empty space.
+
+    Sums count from the rule's least possible one, so that none is negative.
     """
     tap_bytes: int
-    """The size of the integers that hold running totals and add up taps."""
+    """The size in bytes of the integers that hold running totals and add up the terms."""
     sum_bytes: int
-    """The size of the integers that hold sums."""
+    """The size in bytes of the integers that hold neighbourhood sums."""
 
     @property
     def directions(self) -> list[Direction]:
-        """The directions that the taps read, starting with `PLAIN` whether or not any tap
-        reads it.
-        """
+        """The directions of the running totals that the terms read, always with `PLAIN` first."""
         tapped = {tap.direction for taps in self.stencils for tap in taps}
         return [PLAIN, *sorted(tapped - {PLAIN})]
 
@@ -83,7 +85,7 @@ class SummationPlan:
 
 @lru_cache(maxsize=64)
 def plan_summation(rule: LargerThanLife) -> SummationPlan:
-    """Plan the sums for a rule, using the carry that leaves the smallest outline."""
+    """Plan how to sum a rule's neighbourhoods, reusing as much of the sums above as possible."""
     shape = rule.neighbourhood
     weights = shape.weights
     carry = min(_CARRIES, key=lambda one: np.count_nonzero(_outline(weights, one)))
@@ -113,8 +115,8 @@ def outline_size(rule: LargerThanLife) -> int:
 def entering_and_leaving(rule: LargerThanLife) -> list[Integers]:
     """Return the cells that enter the neighbourhood as it moves down a row, and those that leave.
 
-    Each is a (dx, dy), listed as many times as its weight. The GPU adds these without running
-    totals.
+    Each is a (dx, dy), listed as many times as its weight. The GPU adds these cells one by one, and
+    keeps no running totals.
     """
     shape = rule.neighbourhood
     outline = _outline(shape.weights, (1, 0))
@@ -131,8 +133,9 @@ def _bytes_for(count: int) -> int:
 
 
 def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
-    """Return the weights that are left to add after the carry. The array has two more rows
-    on top.
+    """Return the weights that are left to add once a sum has reused the sums above it.
+
+    The array has two more rows on top than the neighbourhood has.
     """
     outline = np.pad(weights, ((2, 0), (0, 0)))
     outline[1:-1] -= carry[0] * weights
@@ -141,7 +144,7 @@ def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
 
 
 def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
-    """Turn an outline into taps, using running totals in each direction where they save work."""
+    """Turn an array of weights into terms to add, using running totals where they save work."""
     remaining = {
         (x - middle_x, y - middle_y): int(outline[y, x]) for y, x in np.argwhere(outline).tolist()
     }

@@ -30,7 +30,7 @@ _SQUARE_SHIFT = 11  # Regions are indexed by the squares of 2048×2048 cells tha
 
 
 def _squares(rect: Rect) -> Iterable[tuple[int, int]]:
-    """Return the coordinates of the index's large squares that `rect` touches."""
+    """Return the coordinates of the 2048×2048 squares that `rect` touches, which index regions."""
     area = rect.coarsened(_SQUARE_SHIFT)
     return product(range(area.x, area.right), range(area.y, area.bottom))
 
@@ -88,7 +88,7 @@ class LargerThanLifeUniverse(Universe):
         self._origin = cells.x, cells.y
         """The corner of block (0, 0) in a snapshot. No block is shared between two regions."""
         self._by_square: dict[tuple[int, int], list[Region]] = {}
-        """The regions that touch each large square. The index is built when first needed."""
+        """The regions that touch each square of 2048×2048 cells. It is built when first needed."""
         self.nbytes = sum(region.nbytes for region in regions)
 
     @property

@@ -13,8 +13,7 @@ Any other row is sure to repeat, so still lifes and blinkers cost nothing. A til
               │ awake  ─┼► tile   │
               └─────────┴ ─ ─ ─ ─ ┘
 
-Read `store.py` first, and then `numpy_stepper.py`, which is the whole algorithm in its simplest
-form.
+Read `store.py` first, and then `numpy_stepper.py`, which is the algorithm in its simplest form.
 
     universe.py        `Tiles`, the universe
     store.py           the tiles' cells, their links to each other, and their dirty rows

@@ -75,7 +75,10 @@ SEAM_WORDS = len(Seam._fields)
 
 
 class Border:
-    """The limits, seams and mask of a grid. On the plane, the limits are too far away to reach."""
+    """A grid's bounds, joined edges and mask, in the form that tiles need.
+
+    On the plane, the bounds are too far away to reach.
+    """
 
     def __init__(self, topology: Topology) -> None:
         self.is_open = topology.is_open
@@ -87,12 +90,10 @@ class Border:
         self.masks = TileMasks(topology.mask, grid) if topology.mask and grid else None
         masks_at = self.masks.addresses.ctypes.data if self.masks else 0
         self.table = np.array([*limits, masks_at, len(self.seams), *np.ravel(self.seams)], np.int64)
-        """The limits, the mask's address and the seams as one array, for compiled code."""
+        """The grid's bounds, its mask's address and each `Seam`, as one array for compiled code."""
 
     def inside(self, keys: Integers) -> Words:
-        """Return which bits of the tiles at these positions lie in the grid, indexed
-        `[tile, row]`.
-        """
+        """Return which bits of the tiles at these positions lie in the grid, as `[tile, row]`."""
         left, top = SIDE * keys.T
         columns = bits.low_bits((self._right - left).clip(0)) * (left >= self._left)
         y = top[:, None] + _OFFSETS
@@ -100,9 +101,7 @@ class Border:
         return inside
 
     def is_touched_by(self, keys: Integers) -> bool:
-        """Return whether any tile at these positions may hold edge cells, or cells outside the
-        grid.
-        """
+        """Return whether any tile at these positions may reach the grid's edge or lie beyond it."""
         if self.is_open or not len(keys):
             return False
         (west, north), (east, south) = keys.min(0).tolist(), keys.max(0).tolist()
@@ -141,7 +140,7 @@ def _ends(side: int) -> tuple[int, int]:
 
 
 def _seams(topology: Topology) -> list[Seam]:
-    """Return all the seams of a grid. Each of the four corner ghosts has a seam to itself."""
+    """Return every `Seam` of a grid. Each of the four corner ghost cells has one to itself."""
     width, height = topology.width, topology.height
     if topology.surface is Surface.PLANE:
         return []
@@ -158,10 +157,9 @@ def _seams(topology: Topology) -> list[Seam]:
 
 
 def _seams_for_run(topology: Topology, x: int, y: int, dx: int, dy: int, count: int) -> list[Seam]:
-    """Return the seams for a run of `count` ghosts that starts at (x, y), in steps of (dx, dy).
+    """Return each `Seam` for `count` ghost cells that start at (x, y), in steps of (dx, dy).
 
-    An edge that is joined with a shift needs two seams, since its cells wrap round part of the way
-    along.
+    An edge that is joined with a shift needs two, since its cells wrap round part of the way along.
     """
     seams = []
     while count:

@@ -12,8 +12,8 @@ outbox, or when another has kept it waiting too long.
 
 A tile on a bounded grid's edge is stepped into scratch memory, from which only the grid's own cells
 are copied. The ghosts of those that changed are then set (see `border.py`), and wake rows as any
-change does. A ghost may share its word with another thread's cells, so both are done under the edge
-lock.
+change does. A ghost may share its word with another thread's cells, so the copying and the setting
+of ghosts are both done under the edge lock.
 """
 
 # mypy: allow-untyped-decorators
@@ -149,9 +149,9 @@ def _changed_along(local: Any, is_row: int, offset: int) -> int:
 def _update_ghosts(
     tiles: TileArrays, stripe: Stripe, border: Any, queue: Any, queued: int, tile: int, phase: int
 ) -> int:
-    """Set the ghosts of the cells that have just changed in `tile`, and wake the rows round them.
+    """Update the ghost copies of the cells that have just changed in `tile`.
 
-    Return the queue's new length.
+    Mark the rows round those ghosts as dirty, and return the new length of the queue of tiles.
     """
     cells, records, table, shared, planes = tiles
     local = stripe[0]
@@ -199,7 +199,10 @@ def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
 def _read_outbox(
     other: Any, records: Any, stripe: Stripe, queue: Any, queued: int, phase: int
 ) -> int:
-    """Wake this stripe's rows that another thread's outbox names. Return the queue's length."""
+    """Mark as dirty the rows of this thread's tiles that another thread's messages name.
+
+    Return the new length of the queue of tiles to step.
+    """
     _, axis, first, end = stripe
     start = OUTBOXES + phase * OUTBOX_WORDS
     for message in range(start, start + other[OUTBOX_LENGTH + phase], 2):
@@ -211,7 +214,7 @@ def _read_outbox(
 
 @njit
 def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
-    """Return the population of the rows in the mask `rows`, in the phase at index `start`."""
+    """Return the population of a tile's rows in the mask `rows`. Its cells begin at `start`."""
     total = 0
     while rows:
         word = start + 1 + trailing_zeros(rows)
@@ -252,7 +255,7 @@ def step_tiles(
     work: int,
     thread: int,
 ) -> int:
-    """Step one thread's stripe, and return how many generations it saw every thread finish.
+    """Step one thread's tiles, and return how many generations it saw every thread finish.
 
     It halts after `wanted` generations, after about `work` tiles, or when the store has more than
     `most_used` tiles. That may be within a generation; the dirty masks and the outboxes then say

@@ -22,8 +22,8 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
         kernel(west, centre, east, target, dirty, odd, changes, mask)
 
     The first four arguments are the addresses of phases. The kernel steps the rows whose bits are
-    set in `dirty`, which must not be 0, a vector of rows at a time. `odd` is all ones in an odd
-    generation.
+    set in `dirty`, which must not be 0, a vector of rows at a time. `odd` is all ones when stepping
+    from an odd generation.
 
     It writes three masks to `changes`, of the rows that differ from what `target` held: anywhere,
     in the first column, and in the last. With `has_mask`, the cells that are set in the 64 words at

@@ -65,9 +65,7 @@ class NumbaTileStepper:
         return done
 
     def _prepare(self, threads: int) -> None:
-        """Bring the hash table up to date, and make queues and thread states for `threads`
-        threads.
-        """
+        """Update the hash table of tiles, and make the working memory for `threads` threads."""
         store, shared = self._store, self._shared
         capacity = len(store.records)
         if self._indexed is not store.records:
@@ -93,9 +91,7 @@ class NumbaTileStepper:
     def _run(
         self, threads: int, phase: int, wanted: int, work: int, thread_gains: Integers | None
     ) -> int:
-        """Run `step_tiles` on every thread, and return how many generations all of them
-        finished.
-        """
+        """Run `step_tiles` on every thread, and return how many generations they all finished."""
         store = self._store
         records, thread_states = store.records, self._thread_states[:threads]
         axis, cuts = (
@@ -141,9 +137,9 @@ class NumbaTileStepper:
         return done
 
     def _empty_outboxes(self, thread_states: Integers) -> None:
-        """Wake the rows named in every outbox, since a thread that halted may not have read them.
+        """Mark as dirty the rows named in the threads' messages to each other.
 
-        Waking rows twice does no harm.
+        A thread that halted may not have read them, and marking rows twice does no harm.
         """
         for thread_state in thread_states:
             for phase in (0, 1):

@@ -69,10 +69,9 @@ class NumpyTileStepper:
         return 1
 
     def _with_ghosts(self, tiles: Integers, phase: int, stepped: Words) -> Words:
-        """Update the ghosts of the cells that change, and return `stepped` with its own ghosts.
+        """Update the ghost copies of changed cells, and return `stepped` with its own ghosts.
 
-        Stepping gives wrong values outside the grid, so those bits are taken from the store
-        instead.
+        Stepping gives wrong values outside the grid, so those bits are taken from the store.
         """
         store, border = self._store, self._border
         keys = store.records[tiles, X : Y + 1]

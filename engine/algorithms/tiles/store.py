@@ -49,9 +49,7 @@ def row_masks(flags: Words) -> Integers:
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Integers:
-    """Return zeros that start on a cache line, so that each tile's record fills exactly one
-    line.
-    """
+    """Return zeros that start on a cache line, so that each tile's record fills one line."""
     words = np.zeros(math.prod(shape) + RECORD_WORDS, np.int64)
     return words[-words.ctypes.data // 8 % RECORD_WORDS :][: math.prod(shape)].reshape(shape)
 
@@ -80,14 +78,12 @@ class TileStore:
         return len(self.records) - self.used
 
     def activity(self, phase: int) -> tuple[int, int, int]:
-        """Return the number of tiles, of tiles that are awake in `phase`, and of their
-        dirty rows.
-        """
+        """Count the tiles, those with rows to step from `phase`, and those rows."""
         dirty = self.records[: self.used, DIRTY + phase].view(np.uint64)
         return self.used, int(np.count_nonzero(dirty)), int(np.bitwise_count(dirty).sum())
 
     def words(self, tiles: Integers | slice, phase: int) -> Words:
-        """Return one phase of these tiles without their halos, indexed `[plane, tile, row]`."""
+        """Return the tiles' own cells in one of their two generations, as `[plane, tile, row]`."""
         return self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
 
     def add(self, keys: Integers) -> Integers:
@@ -104,9 +100,7 @@ class TileStore:
         return new
 
     def find_or_add(self, keys: Integers) -> Integers:
-        """Return the number of the tile at each of these distinct positions, making missing
-        ones.
-        """
+        """Return the tiles' numbers at these distinct positions, making any that are missing."""
         known = self.records[1 : self.used, X : Y + 1]
         distinct, number = distinct_pairs(np.concatenate([known, keys]))
         tile_at = np.zeros(len(distinct), np.int64)
@@ -117,7 +111,7 @@ class TileStore:
         return tiles
 
     def sweep(self, spare: int = 0) -> None:
-        """Free the tiles that are empty and asleep, and leave room for at least `spare` more.
+        """Free the tiles that are empty and have no rows to step, leaving room for `spare` more.
 
         The remaining tiles get new numbers.
         """
@@ -126,13 +120,13 @@ class TileStore:
         self._link()
 
     def trim(self) -> None:
-        """Free the tiles that are empty and asleep, and all the room for new ones."""
+        """Free the tiles that are empty and have no rows to step, and all the room for new ones."""
         kept = self._needed()
         self._reallocate(kept, len(kept))
         self._link()
 
     def write_and_wake(self, tiles: Integers, phase: int, words: Words) -> None:
-        """Write `words` into one phase of the tiles, and wake every row that the change can affect.
+        """Write `words` into one generation of the tiles, and mark the rows affected as dirty.
 
         `words` is indexed `[plane, tile, row]`. The neighbours' halos are updated too. The cells
         are written last, so if memory runs out, a second attempt still sees the whole change.
@@ -153,8 +147,8 @@ class TileStore:
     def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:
         """Mark rows as dirty in these tiles and the tiles beside them.
 
-        `rows` has three masks for each tile: its own, its western neighbour's and its eastern
-        one's.
+        `rows` has three masks for each tile: for itself, and for its western and eastern neighbours
+        in that order.
         """
         self.records[tiles, DIRTY + phase] |= rows[0]
         for side, masks in ((WEST, rows[1]), (EAST, rows[2])):
@@ -163,19 +157,17 @@ class TileStore:
                 self.records[others, DIRTY + phase] |= masks[touching]
 
     def _neighbours(self, tiles: Integers, side: int) -> Integers:
-        """Return the numbers of the tiles on one side of these tiles, making any that are
-        missing.
-        """
+        """Return the numbers of the tiles on one side of these, making any that are missing."""
         missing = tiles[self.records[tiles, side] == 0]
         if len(missing):
             self.add(self.records[missing, X : Y + 1] + _STEPS[side])
         return self.records[:, side][tiles]
 
     def _needed(self) -> Integers:
-        """Return the numbers of tile 0 and of the tiles that hold a cell or are awake.
+        """Return the numbers of tile 0, and of the tiles that hold a cell or have rows to step.
 
-        They are sorted by y and then x, which keeps neighbours, and a thread's tiles, together in
-        memory.
+        They are sorted by y and then x. That keeps neighbours together in memory, and each thread's
+        tiles too.
         """
         needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
         needed |= self.records[: self.used, DIRTY:].any(axis=1)

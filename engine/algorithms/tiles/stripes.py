@@ -22,20 +22,23 @@ FINISHED, OUTBOX_LENGTH = 0, 1
 # The stripe is the tiles whose coordinate along AXIS (X or Y) is from FIRST to before END.
 AXIS, FIRST, END = range(16, 19)
 STEPPED = 19
-"""The index of the work that the thread did: tiles stepped, plus one for each generation."""
+"""The index, in a thread's state, of its work done: tiles stepped, plus one a generation."""
 CHANGES = 20
-"""The index of the three masks of changed rows that the kernel writes."""
+"""The index, in a thread's state, of the three masks of changed rows that the kernel writes."""
 COUNTS = 23
-"""The index of the address of the thread's gains in population, a word for each generation.
+"""The index, in a thread's state, of the address of its gain in population in each generation.
 
 The address is 0 if cells are not being counted.
 """
 OUTBOXES = 24
-"""The index at which the two outboxes start."""
+"""The index, in a thread's state, of its two buffers of messages for other threads."""
 OUTBOX_WORDS = 1 << 15
-"""The size of an outbox. A message is two words: a tile's number, and a mask of rows to wake."""
+"""The size in words of one buffer of messages for other threads.
+
+A message is two words: a tile's number, and a mask of the rows to mark as dirty.
+"""
 SCRATCH = OUTBOXES + 2 * OUTBOX_WORDS
-"""The index of room for one phase of a tile, into which tiles on a grid's edge are stepped."""
+"""The index, in a thread's state, of the space into which a tile on a grid's edge is stepped."""
 
 
 _MIN_THREAD_TILES = 40  # A thread must step this many tiles a generation to be worth waiting for.
@@ -47,7 +50,7 @@ _BASELINE_EVERY = 0.25  # Seconds after which one thread's speed is measured aga
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
-"""The axis and the cuts that give every tile to one thread."""
+"""The division of the tiles that gives them all to one thread, in `cut_into_stripes`'s form."""
 
 
 def thread_state_words(planes: int) -> int:

@@ -164,7 +164,7 @@ class Tiles(Universe):
         return self._cached_blocks
 
     def _phase(self, generation: int) -> Words:
-        """Return the phase of every tile that has this generation's parity, without ghost cells."""
+        """Return every tile's cells in the generation with this parity, without ghost cells."""
         used = self.store.used
         words = self.store.words(slice(used), generation & 1)
         if self._border.is_open:

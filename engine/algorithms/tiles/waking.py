@@ -48,12 +48,12 @@ TileArrays = tuple[Any, Any, Any, Any, int]
 """Pointers to the cells, records, hash table and shared words; and the number of planes."""
 
 Stripe = tuple[Any, int, int, int]
-"""A pointer to a thread's state; and its stripe's axis, first coordinate and end."""
+"""One thread's share of the tiles: a pointer to its state, an axis, and a range along that."""
 
 
 @njit
 def plane_start(planes: int, tile: int, phase: int, plane: int) -> int:
-    """Return the index in the cells of the first word of one plane of a tile's phase."""
+    """Return the index in the cells array at which one plane of a tile's generation starts."""
     return ((2 * tile + phase) * planes + plane) * TILE_WORDS
 
 
@@ -130,9 +130,9 @@ def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
 
 @njit(inline="always")
 def wake_own(records: Any, queue: Any, queued: int, phase: int, tile: int, rows: int) -> int:
-    """Mark `rows` as dirty in a tile of this thread's stripe, and return the queue's new length.
+    """Mark `rows` as dirty in one of this thread's tiles, and queue the tile to be stepped.
 
-    The queue holds each tile with dirty rows once. `queued` is its length so far.
+    Return the queue's new length; `queued` is its length so far. It holds each tile only once.
     """
     before = records[tile * RECORD_WORDS + DIRTY + phase]
     records[tile * RECORD_WORDS + DIRTY + phase] = before | rows
@@ -152,7 +152,7 @@ def _wake(
     coordinate: int,
     rows: int,
 ) -> int:
-    """Wake rows of any tile, directly or through the outbox, and return the queue's new length.
+    """Mark a tile's rows as dirty, or ask its thread to. Return this thread's queue length.
 
     `coordinate` is the tile's position along the stripes' axis, which tells whose tile it is.
     """
@@ -182,7 +182,7 @@ def wake_around(
     phase: int,
     changes: tuple[int, int, int],
 ) -> int:
-    """Wake every row that a change to one phase of a tile can affect, and update the halos.
+    """Mark as dirty every row that a change to a tile can affect, and update the halos.
 
     `changes` has the three masks of changed rows. Return the queue's new length.
     """

@@ -1,8 +1,8 @@
 """A board's cells on the GPU, cut into bands of rows that each fit in one storage binding.
 
 A band has two buffers. The front one holds the current generation, and stepping writes the back
-one. Each is laid out as `[row, plane, word]` in 32-bit words, followed by any mask as `[row,
-word]`.
+one. Each is laid out as `[row, plane, word]` in 32-bit words. Any mask follows the cells, and is
+laid out as `[row, word]`.
 """
 
 from collections.abc import Iterator

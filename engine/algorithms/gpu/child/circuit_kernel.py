@@ -30,15 +30,19 @@ class TileShape:
     strips: int = 8
     """The number of threads down the tile."""
     rows: int = 16
-    """The number of rows in each thread's strip."""
+    """The number of rows of the tile that each thread steps."""
     generations: int = 8
-    """The most generations in one dispatch, which is also the height of the halo. It cannot exceed
-    32, the halo's width in cells.
+    """The most generations in one dispatch, which is also the height of the tile's halo.
+
+    It cannot exceed 32, the halo's width in cells.
     """
 
     @classmethod
     def default(cls, gpu: Gpu, planes: int) -> "TileShape":
-        """Choose a shape that fits the GPU. More planes get lower tiles and fewer generations."""
+        """Choose a tile shape that fits the GPU.
+
+        A rule with more bit planes gets tiles with fewer rows, and fewer generations at a time.
+        """
         shape = cls()
         room = min(_WORKGROUP_BYTES, gpu.limits["max-compute-workgroup-storage-size"])
         while shape.rows > 1 and shape.workgroup_bytes(planes) > room:

@@ -135,7 +135,7 @@ class ComputeShader:
             )
 
     def bind(self, queue: "DispatchQueue", *buffers: Any) -> Any:
-        """Return a bind group of the queue's jobs and then `buffers`, in order."""
+        """Return a bind group of the queue's buffer of `Job` structs, followed by `buffers`."""
         resources = [{"buffer": queue.jobs, "size": 4 * _JOB_WORDS}]
         resources += [{"buffer": buffer} for buffer in buffers]
         entries = [
@@ -154,7 +154,7 @@ class EncodedBatch:
 
 
 class DispatchQueue:
-    """A queue that encodes and submits dispatches. Each board has one, with a buffer of jobs."""
+    """A queue that encodes and submits one board's dispatches, and holds their arguments."""
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu

@@ -19,7 +19,7 @@ class Sweep(NamedTuple):
 
     units: int
     unit_cost: int
-    """The time that a unit takes, as a multiple of one generation of one of Life's tiles."""
+    """The time for one unit of the kernel's work, where 1 is one GPU tile of Life stepped once."""
     job: tuple[int, int]
     """The last two fields of the shader's `Job`, which are the kernel's own."""
 
@@ -35,17 +35,17 @@ class GpuKernel(ABC):
     shader: ComputeShader
     pipeline: Any
     most_generations = 1
-    """The largest number of generations that one round over the board can take."""
+    """The most generations that the kernel can advance in one pass over the board."""
     extra_inputs: Sequence[Any] = ()
     extra_outputs: Sequence[Any] = ()
 
     @abstractmethod
     def sweeps(self, band: Band, generation: int, generations: int) -> list[Sweep]:
-        """List, in order, the sweeps that take a band `generations` on from `generation`."""
+        """List, in order, the kernel runs that take a band `generations` on from `generation`."""
 
     @abstractmethod
     def workgroups(self, units: int) -> tuple[int, int]:
-        """Return the workgroups across and down of a dispatch of that many units."""
+        """Return the workgroups across and down for a dispatch of so many units of work."""
 
 
 def fill_template(

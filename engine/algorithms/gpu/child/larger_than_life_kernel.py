@@ -21,12 +21,14 @@ from lifescope.engine.system.errors import GpuError
 _THREADS = 64
 _LEAST_STRIP = 24
 _MOST_TAPS = 8192
-"""The most taps for a thread in one dispatch. Mesa's software adapter ends a thread's loops after
-65,535 iterations in all."""
+"""The most cells that a thread may add to its sums, or subtract, in one dispatch.
+
+Mesa's software adapter ends a thread's loops after 65,535 iterations in all.
+"""
 _TAPS_PER_COST = 32
-"""The number of taps, by each thread of a workgroup, that take as long as one of Life's tiles."""
+"""The neighbours that each thread can add or subtract in one unit of `Sweep.unit_cost`."""
 _ROW_OVERHEAD_TAPS = 8
-"""The cost of the rest of the work on a row, in taps."""
+"""The fixed cost of stepping a row, as a number of neighbours that take as long to add."""
 
 
 class LargerThanLifeKernel(GpuKernel):
@@ -69,7 +71,10 @@ class LargerThanLifeKernel(GpuKernel):
 
 
 def _strip_rows(rule: LargerThanLife) -> int:
-    """Return the height of a strip, which is at least that of the rows that lead up to it."""
+    """Return the number of rows that each thread steps.
+
+    It is at least the number of rows above them that the thread must first add up.
+    """
     return max(_LEAST_STRIP, 2 * rule.neighbourhood.radius)
 
 

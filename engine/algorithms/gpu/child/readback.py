@@ -125,7 +125,7 @@ class Readback:
         )
 
     def _upload_palette(self, palette: StateColours) -> None:
-        """Put each state's colour in the table, unless it is there already: a write must wait."""
+        """Copy the states' colours to the GPU, but only if they have changed, as a write blocks."""
         if palette.tobytes() != self._palette:
             weights = downsampling.sums_by_state(palette)[self._states]
             self._gpu.write(self._table, 4 * len(self._states), weights.view(np.uint32).ravel())

@@ -34,7 +34,7 @@ _timekeeper = ThreadPoolExecutor(1, "lifescope-timekeeper")
 
 
 class Pacer:
-    """Submits batches one after another, and learns from their times how large a batch may be."""
+    """A submitter of batches of GPU work, which learns from their times how large to make them."""
 
     def __init__(self, gpu: Gpu, queue: DispatchQueue) -> None:
         self.allowance = _FIRST_ALLOWANCE
@@ -53,7 +53,7 @@ class Pacer:
         self._running = cost, _timekeeper.submit(self._seconds_until_done, started)
 
     def finish(self) -> None:
-        """Wait for the running batch, if there is one, and adjust the allowance to its time."""
+        """Wait for any batch that is running on the GPU, and size later ones by its time."""
         if self._running is None:
             return
         cost, seconds = self._running
@@ -71,14 +71,14 @@ class Pacer:
 
 
 class GpuStepper:
-    """Runs a kernel over the bands of a board, in batches that fit the pacer's allowance."""
+    """The runner of a kernel over a board's bands, in batches whose size a `Pacer` sets."""
 
     def __init__(self, bands: Bands, queue: DispatchQueue, kernel: GpuKernel) -> None:
         self._bands = bands
         self._kernel = kernel
         self._pacer = Pacer(bands.gpu, queue)
         self._bindings: tuple[list[object], list[object]] = [], []
-        """Each band's bind group, for a round that reads buffer 0 and for one that reads 1."""
+        """Each band's two bind groups: one that reads its buffer 0, and one that reads buffer 1."""
         self._geometry: list[tuple[int, ...]] = []
         """The seven fields of the shader's `Job` that describe each band."""
         sizes = bands.width, bands.stride, bands.height
@@ -113,7 +113,7 @@ class GpuStepper:
         return rounds * per_round
 
     def _round(self, generation: int, generations: int) -> Iterator[tuple[int, Sweep]]:
-        """Yield the sweeps of one round, each with the number of its band."""
+        """Yield each `Sweep` of one pass over the board, with the number of its band."""
         for number, band in enumerate(self._bands.all):
             for sweep in self._kernel.sweeps(band, generation, generations):
                 yield number, sweep
@@ -121,7 +121,7 @@ class GpuStepper:
     def _batches(
         self, generation: int, per_round: int, rounds: int
     ) -> Iterator[tuple[list[Dispatch], int]]:
-        """Cut some rounds into batches, and yield each batch's dispatches and its cost.
+        """Cut passes over the board into batches, and yield each batch's dispatches and cost.
 
         The allowance is read afresh for each batch, since starting the one before may change it.
         """
