@@ -40,7 +40,10 @@ def _spelling(image: States) -> str:
 
 @lru_cache(maxsize=4096)
 def _cached_spelling(cells: bytes, rows: int) -> str:
-    """Spell a small image. Cached, as an object has the same images however it is first seen."""
+    """Return the apgcode spelling of one small phase in one orientation.
+
+    It is cached, as an object has the same set of images however it is first seen.
+    """
     return apgcode.encode(np.frombuffer(cells, np.uint8).reshape(rows, -1))
 
 

@@ -85,7 +85,7 @@ def meeting_times(one: Trajectories, others: Trajectories, since: float = 0) -> 
 
 
 def meets_stream(others: Trajectories, newest: Trajectories, emitter_velocity: Reals) -> bool:
-    """Return whether any of `others` comes near an object that an emitter makes from now on.
+    """Return whether any of `others` comes near an object that a gun or puffer has yet to make.
 
     `newest` is the object that the emitter has just made. Take a copy made at time s that has
     reached the age a. Another box has by then moved s A + a B relative to it, where A and B are
@@ -116,7 +116,7 @@ class Ash:
     """Periodic objects and their positions. `may_meet` says whether they might ever collide."""
 
     places: dict[Cycle, Points]
-    """The point of the first cell of each copy of each object, at time 0."""
+    """The position of the first cell of each copy of each object, at time 0."""
     span: int = 0
     """The number of generations from time 0 in which the objects were seen not to interact."""
 
@@ -188,7 +188,10 @@ class Ash:
 
     @cached_property
     def trajectories(self) -> Trajectories:
-        """The objects' trajectories, in the order of iteration. The ash must not be empty."""
+        """The moving box that holds each object, in the order of iteration.
+
+        The ash must not be empty.
+        """
         return Trajectories.joined(
             [
                 Trajectories.of(cycle.phases, cycle.velocity).copied_to(places)

@@ -65,7 +65,10 @@ class Census:
     """The objects that a pattern settles into, and where they are."""
 
     generation: int
-    """The first generation that consists of these objects, or the last one run if unsettled."""
+    """The first generation in which the pattern is only its final objects.
+
+    If the pattern did not settle, this is the last generation that was run.
+    """
     objects: Counter[str]
     """The number of each object by apgcode, with the commonest first."""
     is_settled: bool
@@ -73,11 +76,11 @@ class Census:
     """The common names of the objects that have one, by apgcode."""
     unfolding: Unfolding = field(repr=False, compare=False)
     ash: Ash = field(repr=False, compare=False)
-    """The periodic objects, as points of `unfolding`."""
+    """The periodic objects that the pattern has left, in the coordinates that `unfolding` gives."""
     ash_generation: int = field(repr=False, compare=False)
     """The generation that is time 0 of `ash`."""
     _unsettled: tuple[str, Emitter | Rect] | None = field(repr=False, compare=False, default=None)
-    """The code of the part that never settles, with its emitter or else its bounds."""
+    """The code of the part that never settles, with its gun or puffer or else its bounds."""
 
     @property
     def cycles(self) -> list[Cycle]:
@@ -107,7 +110,7 @@ class Census:
         return sorted(rects, key=lambda rect: (rect.y, rect.x))
 
     def _rects(self, cycle: Cycle, time: int) -> list[Rect]:
-        """Return the bounds of every copy of one object, at a time of the ash."""
+        """Return the bounds of each copy of one object, at a time from `ash_generation`."""
         unfolding = self.unfolding
         periods, phase = divmod(time, cycle.period)
         # A ship may have gone further than a point can express. So its move is reduced by whole
@@ -189,8 +192,7 @@ def take_census(
 ) -> Census:
     """Count the objects that the live cells settle into, within `limit` generations.
 
-    Raise `RuleError` if the rule or the states have no census, and `Stopped` if `stop` returns
-    True.
+    Raise `RuleError` if the rule or the states have no census, and `Stopped` if `stop` asks.
     """
     rule_table_of(pattern.rule)  # Refuse an unsuitable rule before doing any work.
     return two_state_census(live_pattern(pattern, budget, stop, limit), budget, stop, limit)
@@ -199,9 +201,10 @@ def take_census(
 def live_pattern(
     pattern: PatternData, budget: Budget, stop: Stop = lambda: False, limit: int = MAX_GENERATIONS
 ) -> PatternData:
-    """Return the live cells in their two-state rule. A pattern in any other rule is unchanged.
+    """Reduce a History, Super or Investigator pattern to live cells in its two-state base rule.
 
-    Raise `RuleError` if the pattern has states that may affect its live cells.
+    A pattern in any other rule is unchanged. Raise `RuleError` if the pattern has states that may
+    affect its live cells.
     """
     cells, rule = pattern.cells, pattern.rule
     live = replace(

@@ -23,7 +23,7 @@ class Cycle:
     phases: tuple[Points, ...]
     """The cells in each generation of one period."""
     move: int = 0
-    """The displacement in one period, as a point."""
+    """The displacement in one period, packed into an integer as in `points.py`."""
 
     @classmethod
     def from_generations(
@@ -77,7 +77,7 @@ class Cycle:
         return self.phases[phase] + periods * self.move
 
     def runs_in(self, rule_table: RuleTable) -> bool:
-        """Return whether that rule, on the plane, takes each phase to the next."""
+        """Return whether the given rule, on the plane, takes each phase to the next."""
         return all(
             np.array_equal(rule_table.step(cells), self.at(phase + 1))
             for phase, cells in enumerate(self.phases)

@@ -42,12 +42,12 @@ class Emitter:
 
     period: int
     displacement: tuple[int, int]
-    """The core's move in one period, which is (0, 0) for a gun."""
+    """The distance that a puffer moves in one period, or (0, 0) for a gun."""
     core: Points
     output: Ash
-    """The objects that the core makes in one period."""
+    """The objects that the gun or puffer makes in one period."""
     debris: Ash
-    """The objects that belong to none of the core's streams."""
+    """The other objects in the pattern, which are not part of the gun's or puffer's output."""
 
 
 def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
@@ -124,10 +124,13 @@ def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
 def _prove_period(
     run: PatternRun, generation: int, period: int, core: Points, outer: Ash
 ) -> Emitter | None:
-    """Try the proof for one choice of core and period. `outer` is every object outside the core."""
+    """Try to prove that an active part of the pattern is a gun or puffer with a given period.
+
+    `outer` is every object outside that part, which is called the core.
+    """
 
     def core_at(time: int) -> Points | None:
-        """Return the cells besides the outer objects, or None if one of those is disturbed."""
+        """Return the cells that are not objects of `outer`, or None if one of those is harmed."""
         cells, objects = run.at(generation + time), outer.at(time)
         rest = np.setdiff1d(cells, objects, assume_unique=True)
         return rest if len(rest) == len(cells) - len(objects) else None
@@ -167,7 +170,7 @@ def _moves_into(part: Points, whole: Points) -> Iterator[int]:
 def _trace_streams(
     outer: Ash, made: Points, period: int, move: int
 ) -> tuple[list[PlacedCycle], list[PlacedCycle], list[PlacedCycle]] | None:
-    """Return the newest object of each stream, the oldest of each, and the debris.
+    """Return the newest and oldest object in each stream of output, and the objects in none.
 
     `made` is the cells that the core made in one period, moved back by the core's `move`. Return
     None unless those cells are exactly some of the outer objects.

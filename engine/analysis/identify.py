@@ -87,7 +87,7 @@ def identify_all_states(
     stop: Stop = lambda: False,
     make_matcher: Callable[[Replay], GenerationMatcher] = GenerationMatcher,
 ) -> Identity:
-    """Find a cycle in which every state repeats, trails and marks included, as a film needs."""
+    """Find a cycle in which every state repeats, even trails and marks, so that a film can loop."""
     work = limit * _BLOCKS_PER_GENERATION
     sampled = [pattern.generation]
     if pattern.cells.block_count <= work // 8:
@@ -165,7 +165,11 @@ def _cycle_start(matcher: GenerationMatcher, start: int, settled: int, period: i
 def _describe(
     replay: Replay, matcher: GenerationMatcher, settles_at: int, period: int
 ) -> Identity | None:
-    """Return the full identity of a cycle, or None if a false move hides its period."""
+    """Return the `Identity` of a pattern that repeats after `period`, from `settles_at` on.
+
+    If it only appears to move (see `_is_false_move`), a multiple of the period that brings it back
+    is used instead. Return None if no such multiple is found.
+    """
     topology = replay.factory.topology
     again = settles_at + period
     move = (0, 0)
@@ -229,7 +233,10 @@ def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity
 def _prove_spreading(
     run: PatternRun, generation: int, counts: Integers, last: int
 ) -> Identity | None:
-    """Try the census's proofs on a generation. Ash must have settled by generation `last`."""
+    """Try to prove that a generation is ash, a gun or a puffer.
+
+    Ash must have settled by generation `last`.
+    """
     outcome = prove_outcome(run, generation, counts)
     if outcome is None:
         return None

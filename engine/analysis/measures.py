@@ -118,7 +118,7 @@ def _with_objects(identity: Identity, run: PatternRun, first: int, period: int) 
 
 
 def _is_cut_by_seam(identity: Identity, ash: Ash) -> bool:
-    """Return whether the pattern's apgcode is wrong because a seam cut one object into pieces."""
+    """Return whether the apgcode is wrong because an object lies across the grid's joined edges."""
     (code, count), *others = ash.count().items()
     is_one_object = count == 1 and not others
     return is_one_object and code.startswith("x") and identity.apgcode not in (code, None)
@@ -180,7 +180,10 @@ def apgcode_of_pattern(replay: Replay, generation: int, period: int, moves: bool
 
 
 def _area(bounds: Rect, is_hexagonal: bool) -> int:
-    """Return the largest area that the bounds can have in any orientation. Hexagons shear."""
+    """Return the largest area that a pattern's bounds can have once it is rotated or reflected.
+
+    Only on hexagons can that exceed the present area.
+    """
     _, _, width, height = bounds
     return (width + height) * max(width, height) if is_hexagonal else width * height
 
@@ -206,9 +209,10 @@ def _as_array(cells: Blocks) -> States:
 
 
 def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
-    """Return the cycle's rule range in the narrowest family that has `rule`, and its isotropic one.
+    """Return two pairs of minimum and maximum rules in which the cycle runs the same.
 
-    The isotropic range is None unless the rule is isotropic and has the Moore neighbourhood.
+    The first pair is from the narrowest family that has `rule`. The second is from the isotropic
+    rules, and is None unless `rule` is isotropic and has the Moore neighbourhood.
     """
     table = cycle.rule_table.outcomes
     is_met = ALL == 0

@@ -15,7 +15,7 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.orientations import Symmetry
 
 Points = Integers
-"""An array of points. A set of cells is always kept sorted."""
+"""An array of cells, each packed into the integer `y * ROW + x`. A set of cells is kept sorted."""
 
 ROW = 1 << 32
 REACH = 1 << 29
@@ -24,7 +24,7 @@ NOTHING: Points = np.zeros(0, np.int64)
 
 
 def square(reach: int) -> Points:
-    """Return every move of up to `reach` cells along each axis, in reading order."""
+    """Return every offset of up to `reach` cells along each axis, packed, in reading order."""
     steps = np.arange(-reach, reach + 1)
     return (ROW * steps[:, None] + steps).ravel()
 

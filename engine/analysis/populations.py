@@ -94,7 +94,10 @@ def may_be_ash(run: PatternRun, generation: int) -> bool:
 
 
 def growth_code(emitter: Emitter, counts: Integers) -> str | None:
-    """Return the `yl` code of an emitter without its debris. `counts` ends at its generation."""
+    """Return apgsearch's `yl` code for a gun or a puffer, leaving out unrelated objects.
+
+    `counts` ends at the emitter's generation.
+    """
     debris = [emitter.debris.population(time) for time in range(1 - len(counts), 1)]
     return linear_code(counts - debris)
 
@@ -113,9 +116,9 @@ def steady_tail(counts: Integers) -> Integers:
 
 
 def steady_lag(counts: Integers) -> int | None:
-    """Return the least lag for which the gain in population over that lag has that period.
+    """Return the least n for which the population's gain over n generations has period n.
 
-    The lag is at most a third of the length of `counts`. Return None if there is none.
+    That n, the *lag*, is at most a third of the length of `counts`. Return None if there is none.
     """
     lags = np.arange(1, len(counts) // 3 + 1)
     for start in range(0, len(lags), max(1, len(lags) // 8)):

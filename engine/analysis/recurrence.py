@@ -73,7 +73,7 @@ def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int
 
 
 def _stride_for(generations: int) -> int:
-    """Return the stride for a stretch of generations, which is about their square root.
+    """Return the gap between samples in a run of generations: about the root of its length.
 
     It errs on the long side, since a stride is more likely to end the search than a walk is.
     """
@@ -91,7 +91,10 @@ class GenerationMatcher:
         self._factory = replay.factory
         self._keeps_parity = depends_on_parity(replay.factory)
         self._first_with_sketch: dict[int, int | None] = {}
-        """The first generation with each sketch, or None once its shape has been recorded too."""
+        """The first generation that gave each result of `sketch`.
+
+        The entry becomes None once that generation's full shape has been recorded too.
+        """
         self._first_with_shape: dict[bytes, int] = {}
 
     def earlier_match(self, generation: int) -> int | None:
@@ -142,7 +145,7 @@ class GenerationMatcher:
         return generation % 2 if self._keeps_parity else 0
 
     def sketch(self, generation: int) -> bytes:
-        """Return cheap bytes that are equal for any two generations with the same shape."""
+        """Return a cheap summary, as bytes, that is equal for generations with the same shape."""
         cells, tag = self._cells_to_compare(generation)
         if self._factory.topology.shift_y or not cells.block_count:
             # Crossing an edge with a vertical shift takes a cell to another row.
@@ -150,7 +153,11 @@ class GenerationMatcher:
         return tag + _row_sketch(cells, with_height=not self._factory.topology.height)
 
     def _cells_to_compare(self, generation: int) -> tuple[Blocks, bytes]:
-        """Return the cells that stand for a generation, and a tag for whether they are dead."""
+        """Return the cells by which a generation is compared, and a byte that says which they are.
+
+        On a board under a B0 rule they are the live cells or the dead, whichever are fewer.
+        Otherwise they are the stored cells, and the byte is left out.
+        """
         stored = self._history.at(generation)
         rule = self._factory.rule
         topology = self._factory.topology

@@ -57,7 +57,10 @@ class Replay:
         record: auto.PopulationRecord | None = None,
         count_from: int | None = None,
     ) -> Blocks:
-        """Step to a generation and return its cells. A `record` counts on from `count_from`."""
+        """Step to a generation and return its cells.
+
+        Any `record` receives the populations from generation `count_from` on.
+        """
         selector = self._selector_at_or_before(generation if count_from is None else count_from)
         is_long = generation - self.start > _GENERATIONS_BEFORE_COMPILING
         if is_long and selector.lead.universe.engine == "numpy":

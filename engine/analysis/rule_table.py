@@ -26,7 +26,7 @@ BITS = 256 >> np.arange(9)
 
 
 def has_census(rule: Rule) -> bool:
-    """Return whether the live cells of this rule can be counted."""
+    """Return whether a census can be taken of patterns in this rule."""
     rule = live_rule(rule)
     is_plain = rule.states == 2 and not isinstance(rule, LargerThanLife)
     return is_plain and not (rule.has_b0 or rule.fills_empty_space)

@@ -38,7 +38,7 @@ _PLANE = Unfolding(PLANE, None)
 _LARGEST_CACHED = 400  # The most cells in a shape whose objects are cached.
 
 Gap = frozenset[tuple[int, int]]
-"""The islands beside a dead cell, each with the bits that it sets in the cell's neighbourhood."""
+"""The islands of live cells beside a dead cell, each with its bits of that cell's neighbourhood."""
 PlacedCycle = tuple[Cycle, int]
 """An object whose first cell has been moved to point 0, and the point where that cell really is."""
 
@@ -123,7 +123,7 @@ def _shared_cycle(rule_table: RuleTable, shapes: tuple[bytes, ...]) -> Cycle:
 
 
 def _islands(cycle: Cycle, unfolding: Unfolding) -> list[Integers]:
-    """Return, for each phase, the label of the island that each of its cells belongs to."""
+    """Label each cell of each phase with its island: the group of touching cells that it is in."""
     starts = np.cumsum([0, *map(len, cycle.phases)])
     pairs = [
         points.links(
@@ -137,7 +137,7 @@ def _islands(cycle: Cycle, unfolding: Unfolding) -> list[Integers]:
 
 
 def _gaps(cycle: Cycle, islands: list[Integers], unfolding: Unfolding) -> Iterator[Gap]:
-    """Yield each dead cell, in any phase, that is beside more than one island."""
+    """Yield each dead cell, in any phase, that lies beside more than one island of live cells."""
     rule_table = cycle.rule_table
     for cells, labels in zip(cycle.phases, islands, strict=True):
         around = np.unique(unfolding.folded(cells[:, None] + NEIGHBOURS))
@@ -159,7 +159,7 @@ def _gaps(cycle: Cycle, islands: list[Integers], unfolding: Unfolding) -> Iterat
 def _indivisible_parts(
     islands: list[int], gaps: set[Gap], table: TruthTable
 ) -> Iterator[list[int]]:
-    """Split the islands as far as possible, and yield the islands of each resulting part."""
+    """Group islands of live cells into the smallest parts that run the same alone; yield each."""
     waiting = [(islands, gaps)]
     while waiting:
         islands, gaps = waiting.pop()
@@ -177,7 +177,7 @@ def _indivisible_parts(
 
 
 def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[int, int] | None:
-    """Assign the islands to two or more parts, none of which causes a birth in any gap.
+    """Divide islands of live cells into two or more parts that each run the same alone.
 
     Return each island's part, or None if no such partition is found.
     """
@@ -199,7 +199,7 @@ def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[in
         due[max(sides)[0]].append(sides)
 
     def fits(parts: list[int]) -> bool:
-        """Return whether the latest assignment in `parts` causes no birth in the gaps now due."""
+        """Return whether the latest choice in `parts` causes no birth in the cells it decides."""
         for sides in due[len(parts) - 1]:
             numbers: Counter[int] = Counter()
             for group, number in sides:
@@ -217,7 +217,10 @@ def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[in
 
 
 def _prefixes(count: int) -> Iterator[list[int]]:
-    """Yield [0], [0, 1] and so on, which put each group in a part of its own. It is one list."""
+    """Yield [0], [0, 1] and so on up to `count` items, as one list that grows in place.
+
+    These put each group in a part of its own.
+    """
     parts: list[int] = []
     for part in range(count):
         parts.append(part)

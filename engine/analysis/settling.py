@@ -89,7 +89,7 @@ def links_within(reach: int, cells: Points) -> Integers:
 
 
 def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
-    """Return the objects of a settled generation, or None if this span cannot prove it settled.
+    """Return a generation's objects, or None unless `span` generations prove that it has settled.
 
     Time 0 of the ash is `generation`.
     """
@@ -126,7 +126,7 @@ def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
 def _objects_at_boundary(
     run: PatternRun, generation: int, span: int, envelope: Points, labels: Integers
 ) -> list[PlacedCycle] | None:
-    """Return the objects of the clusters at the boundary, or None unless all repeat in the span.
+    """Return the objects in clusters beside an edge or a mask, or None unless all of them repeat.
 
     `envelope` holds the cells of those clusters, and `labels` gives the cluster of each.
     """
@@ -205,7 +205,7 @@ def lifespan(run: PatternRun, ash: Ash, generation: int) -> int:
 def _split_boundary_cluster(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
 ) -> list[PlacedCycle] | None:
-    """Return the objects of one cluster at the boundary, from its cells in each generation.
+    """Return the objects of a cluster beside an edge or a mask, from its cells in each generation.
 
     Return None if the cluster does not repeat within those generations.
     """
@@ -235,7 +235,7 @@ def _split_boundary_cluster(
 def _cycle_on_plane(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points]
 ) -> Cycle | None:
-    """Return the unfolded cycle of these generations, if they run as they would on the plane."""
+    """Return these generations as a cycle on the plane, if they would run the same there."""
     cycle = Cycle.from_generations(rule_table, unfolding.unfolded(generations, generations[0][0]))
     if not (cycle and cycle.runs_in(rule_table)):
         return None
@@ -268,7 +268,7 @@ def _cycle_on_grid(
 
 
 def _in_one_piece(cycle: Cycle, unfolding: Unfolding, budget: Budget) -> Cycle:
-    """Unfold a cycle that depends on its grid, in a way that is the same from any of its phases."""
+    """Join up a cycle that lies across the grid's edges, alike whichever phase it starts from."""
     if not cycle.move:
         seed = min(cells[0] for cells in cycle.phases)
         return replace(cycle, phases=tuple(unfolding.unfolded(cycle.phases, seed)))

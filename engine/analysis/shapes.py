@@ -57,7 +57,7 @@ class _CellList(NamedTuple):
 
 @dataclass(frozen=True)
 class Torus:
-    """A torus on which cells are put in canonical form, by choosing an anchor."""
+    """A torus on which cells can be put in a form that is the same wherever they are moved to."""
 
     width: int
     height: int
@@ -67,9 +67,12 @@ class Torus:
     has_triangles: bool = False
 
     def anchored(self, cells: Blocks, budget: Budget) -> tuple[bytes, Integers]:
-        """Return the cells as seen from an anchor, and the x and y of every possible anchor.
+        """Return the cells as bytes that stay the same when the pattern is moved round the torus.
 
-        There must be at least one cell, and the blocks' keys must count from the torus's corner.
+        Positions are measured from one live cell, the *anchor*. Also return the x and y of every
+        cell that would serve equally well as the anchor.
+
+        There must be at least one cell, and `cells.keys` must count from the torus's corner.
         """
         if cells.population * _WORDS_PER_CELL < self.height * bits.words_for(self.width):
             return self._anchored_as_list(cells, budget)
@@ -126,7 +129,10 @@ class Torus:
         return _CellList(x, row_ys[row], states[row, x])
 
     def _anchors(self, cells: _CellList) -> Integers:
-        """Return the x and y of each cell that has the least label."""
+        """Return the x and y of the cells whose surroundings have the least hash.
+
+        Any of them can be the origin of the canonical form.
+        """
         width = self.width
         x, y, states = cells
         # Number only the rows that hold a cell. `firsts` has the index of each row's first cell,

@@ -128,14 +128,14 @@ class Unfolding:
         return self.topology.mask.read(self.topology.rect)
 
     def is_at_boundary(self, cells: Points) -> Flags:
-        """Return whether each point is next to an edge, a seam or a masked cell."""
+        """Return whether each point is next to an edge, joined or not, or to a masked cell."""
         is_plain = not self.topology.mask and self.topology.offset_rows is None
         moves = (-ROW - 1, ROW + 1) if is_plain else points.square(1).tolist()
         is_clear: Flags = np.all([self.can_live(cells + move) for move in moves], axis=0)
         return ~is_clear
 
     def folded(self, cells: Points) -> Points:
-        """Return the points, with any that lie beyond a seam brought back onto the grid."""
+        """Return the points, with any beyond a joined edge wrapped back onto the grid."""
         if not self.is_joined:
             return cells
         return self._points(*self.topology.source_of(*self._columns_and_rows(cells)))

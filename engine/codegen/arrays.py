@@ -30,9 +30,7 @@ def step_words(
     """
 
     def cells(plane: int, dx: int) -> Words:
-        """Return each cell's neighbour `dx` columns to the east. A word's lowest bit is its
-        westernmost cell.
-        """
+        """Return each cell's neighbour `dx` columns to the east. Bit 0 is the westernmost."""
         if dx == 0:
             return centre[plane]  # type: ignore[no-any-return]
         shifted: Words = centre[plane] << _ONE if dx < 0 else centre[plane] >> _ONE
@@ -49,9 +47,7 @@ def step_words(
 
 
 def _look_up(lookup: Lookup, outputs: list[Words]) -> list[Words]:
-    """Return the next bit planes under a lookup rule, skipping words in which no cell may
-    change.
-    """
+    """Return the next bit planes by table lookup, skipping words in which no cell may change."""
     may_change, own, keys = lookup.split_inputs(outputs)
     chosen = np.flatnonzero(may_change)
     answers = lookup.answers([bits.unpack(np.stack([bit[chosen] for bit in key])) for key in keys])

@@ -92,9 +92,7 @@ class KernelBuilder:
         self.kept: list[object] = []
 
     def keep_alive(self, owner: object) -> None:
-        """Keep `owner` alive as long as the kernel, which has the address of its memory
-        built in.
-        """
+        """Keep `owner` alive as long as the kernel, whose code holds an address within it."""
         self.kept.append(owner)
 
     def stack_words(self, words: int) -> Any:

@@ -21,9 +21,7 @@ _PART_CELLS = 1 << 23
 
 
 def xor(first: Cells, second: Cells) -> Cells:
-    """Return the XOR of two patterns' states, which is the change that turns either into
-    the other.
-    """
+    """Return the XOR of two patterns' states: the change that turns either into the other."""
     return combine(first, second, np.bitwise_xor)
 
 
@@ -120,7 +118,7 @@ def combine(first: Cells, second: Cells, how: Combine) -> Cells:
 
 
 def _combine_blocks(first: Blocks, second: Blocks, merge: Combine) -> Blocks:
-    """Spread both patterns over every key at which either has a block, and merge their words."""
+    """Apply a bitwise function to two `Blocks`, at every position where either has a block."""
     x, y = (first.x, first.y) if first.block_count else (second.x, second.y)
     second = second.rebased(x, y)
     keys, places = bits.distinct_pairs(np.concatenate([first.keys, second.keys]))
@@ -157,7 +155,7 @@ def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
 
 
 def _filled(rect: Rect, level: int) -> Quadtree:
-    """Return a tree of the solid rectangle, cut to a root of this level.
+    """Return a quadtree of a solid rectangle of live cells, clipped to a root of this level.
 
     This is cheap at any size, since no level has more than nine distinct nodes.
     """

@@ -62,8 +62,7 @@ class Blocks:
     def from_bands(cls, rect: Rect, planes: int, band: Callable[[slice], Words]) -> "Blocks":
         """Make blocks from a dense rectangle.
 
-        `band(rows)` gives `[plane, row, word]`, and is called for each slice of rows from the top
-        down.
+        `band(rows)` gives `[plane, row, word]`. It is called for each slice of rows, top first.
         """
         columns = bits.words_for(rect.width)
         strips = bits.words_for(rect.height)
@@ -142,25 +141,22 @@ class Blocks:
         return bits.highest(self.words)
 
     def blocks(self, budget: Budget, way_out: WayOut = "") -> "Blocks":
-        """Return these blocks. A `Quadtree` has the same method, so callers need not tell them
-        apart.
-        """
+        """Return `self`. A `Quadtree` has the same method, so callers need not tell them apart."""
         return self
 
     def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
-        """Return the cells as blocks whose `keys` and `words` are free to read, unlike a
-        ribbon's.
+        """Return the cells as blocks whose `keys` and `words` cost nothing to read.
+
+        That is `self` here, but a `Ribbon` has to convert its cells.
         """
         return self
 
     def in_reading_order(self) -> Iterator["Blocks"]:
-        """Yield the cells in parts, as plain blocks, each wholly after the last in reading
-        order.
-        """
+        """Yield the cells as one or more `Blocks`, which follow each other in reading order."""
         return iter([self])
 
     def rebased(self, x: int, y: int) -> "Blocks":
-        """Return the same cells, with keys that count from `(x, y)`."""
+        """Return the same cells, in blocks whose positions count from `(x, y)`."""
         cells = self.aligned(x, y)
         if not cells.block_count:
             return replace(cells, x=x, y=y)
@@ -189,7 +185,7 @@ class Blocks:
         return Blocks.pruned(keys, words, self.x - right, self.y - down)
 
     def within(self, area: Rect) -> Integers:
-        """Return the indices of the blocks whose keys lie in `area`."""
+        """Return the indices of the blocks that lie in `area`, which is measured in blocks."""
         if area.height <= _FEW_ROWS and self.block_count > _MANY_BLOCKS:
             return self._search(area)
         column, row = self.keys.T
@@ -197,7 +193,7 @@ class Blocks:
         return np.flatnonzero(across & (row >= area.y) & (row < area.bottom))
 
     def _search(self, area: Rect) -> Integers:
-        """Return the indices of the blocks whose keys lie in `area`, found by bisection."""
+        """Find by bisection the indices of the blocks in `area`, which is measured in blocks."""
         numbers, columns, rows = self._sorted_keys
         found = [numbers[:0]]
         for row in range(area.y, area.bottom):

@@ -66,10 +66,13 @@ Decode = Callable[[Words], Words]
 StateColours = NDArray[np.uint8]
 """The colour of each of the 256 states, as `[state, (red, green, blue)]`."""
 Sums = NDArray[Any]
-"""The colour sums of squares, as `[..., (red, green, blue, cells)]`."""
+"""The total red, green and blue of the occupied cells in each square, and the number of those.
+
+The array is indexed `[..., (red, green, blue, cells)]`.
+"""
 
 PACKED_SHIFT = 4
-"""The largest shift at which a square's four sums fit in one word."""
+"""The largest `shift` at which the colour totals of a square of side `2**shift` fit in a word."""
 
 _WORD_SHIFT = 6
 _LEAST_COVERAGE = 0.36
@@ -91,7 +94,7 @@ COVERAGE = _coverage()
 
 
 def sums_by_state(palette: StateColours) -> NDArray[np.uint16]:
-    """Return the four sums for a single cell of each state."""
+    """Return, for each state, what one cell adds to the totals of red, green, blue and cells."""
     table = np.ones((256, 4), np.uint16)
     table[:, :3] = palette
     table[0] = 0
@@ -99,7 +102,10 @@ def sums_by_state(palette: StateColours) -> NDArray[np.uint16]:
 
 
 def mean_colours(sums: Sums, densities: States) -> States:
-    """Convert sums and densities to a raster's colours. Only the ratios within the sums matter."""
+    """Convert totals of red, green, blue and cells, with densities, to a raster's colours.
+
+    Only the ratios within each square's totals matter.
+    """
     alpha = COVERAGE.take(densities)
     real = np.float32 if sums.dtype.itemsize <= 4 else np.float64
     cells = sums[..., 3].astype(real)
@@ -112,7 +118,7 @@ def mean_colours(sums: Sums, densities: States) -> States:
 
 
 def exact_colours(sums: Sums, shift: int) -> States:
-    """Return a raster's colours, given sums that count every cell in squares of side `2**shift`."""
+    """Return a raster's colours, from colour totals of every cell in squares of side `2**shift`."""
     return mean_colours(sums, density(sums[..., 3], shift))
 
 
@@ -133,7 +139,7 @@ def colours_of_words(words: Words, shift: int, decode: Decode, palette: StateCol
 def colour_sums(
     words: Words, shift: int, decode: Decode, palette: StateColours, halvings: int = 0
 ) -> Sums:
-    """Return the sums for each square of side `2**shift` in `[plane, row, word]`.
+    """Total the red, green, blue and cells of each square of side `2**shift` in the bit planes.
 
     `halvings` is the number of times that `_sampled` has already halved the rows.
     """
@@ -164,10 +170,10 @@ def colour_sums(
 
 
 def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Words]]:
-    """Yield pieces of about `size` words, each after its first row of squares and its first word.
+    """Yield the cells in pieces of about `size` words, each preceded by where it starts.
 
-    A square is `2**down` rows high. A piece has whole rows if they are short enough, and otherwise
-    is part of one row of squares.
+    The start is a row of squares and a word, and a square is `2**down` rows high. A piece has whole
+    rows if they are short enough, and otherwise is part of one row of squares.
     """
     width = min(words.shape[2], size >> down)
     height = ((size >> down) // width) << down
@@ -185,9 +191,7 @@ def merged_sums(sums: Sums, across: int, down: int) -> Sums:
 
 
 def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
-    """Sum the squares by counting the cells of each state, which is fast if there are few
-    states.
-    """
+    """Total each square's colours by counting the cells of each state; fast for few states."""
     rows, columns = state_bits.shape[1:]
     total = np.zeros(
         (bits.divided_up(rows, 1 << shift), (64 * columns) >> shift, table.shape[1]), np.uint64
@@ -203,7 +207,7 @@ def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
 
 
 def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
-    """Sum the squares by looking each cell's state up in `packed`, the sums of one cell."""
+    """Total each square's colours by looking up each cell's state in the table `packed`."""
     states = bits.unpack(state_bits)
     if missing := -len(states) % (1 << down):
         states = np.pad(states, ((0, missing), (0, 0)))

@@ -69,18 +69,14 @@ class Georeference:
         return replace(place, first_middle=(float(x - dx), float(y - dy)))
 
     def fields(self) -> dict[str, Any]:
-        """Describe the georeference as plain data for a file. The values may include numpy's
-        numbers.
-        """
+        """Describe the georeference as plain data for a file. It may include numpy numbers."""
         # The short text of a CRS may name one that is only similar, but its WKT is exact.
         crs = self.crs.to_wkt() if hasattr(self.crs, "to_wkt") else self.crs
         return vars(self) | {"dtype": self.dtype.str, "crs": crs or None}
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Georeference":
-        """Make a georeference from what `fields` gave, even after JSON has made its tuples
-        lists.
-        """
+        """Make a georeference from the result of `fields`, even after a trip through JSON."""
         with_tuples: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in fields.items()

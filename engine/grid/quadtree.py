@@ -54,8 +54,9 @@ class Quadtree:
     leaves: Words
     """The cells of each leaf, as `[plane, leaf, word]`. Each word holds four rows of 16 cells."""
     levels: tuple[Nodes, ...]
-    """A table for each level from 5 up: `[node, (north-west, north-east, south-west,
-    south-east)]`.
+    """The nodes of each level from 5 up, as a table indexed `[node, quarter]`.
+
+    The quarters are north-west, north-east, south-west and south-east.
     """
 
     is_compressed: ClassVar[bool] = True
@@ -121,9 +122,7 @@ class Quadtree:
         return int(counts[self.root])
 
     def _totals(self, counts: NDArray[Any], start: int) -> Iterator[tuple[int, NDArray[Any]]]:
-        """Yield each level from `start` up with its nodes' sums, given the counts for level
-        `start`.
-        """
+        """Add `counts` up the tree from level `start`, and yield each level with its totals."""
         yield start, counts
         for level in range(start + 1, self.level + 1):
             if counts.dtype != object and counts.max() >> 60:
@@ -177,9 +176,7 @@ class Quadtree:
         return grid
 
     def dense(self, rect: Rect) -> Words:
-        """Return the bit planes of a rectangle, as `[plane, row, word]`. Beyond the root is
-        empty.
-        """
+        """Return a rectangle's bit planes as `[plane, row, word]`, with 0 outside the tree."""
         local = rect.moved(*(-side for side in self.corner))
         area = local.coarsened(BLOCK_LEVEL)
         wanted = Rect(*(4 * number for number in area))
@@ -287,9 +284,7 @@ def _joined(count: int, parent: Integers, halves: Integers) -> Nodes:
 
 
 def _are_root_quarters(keys: Integers, offset: tuple[int, int]) -> bool:
-    """Return whether the nodes at `offset + keys` are all among the four that meet at the
-    origin.
-    """
+    """Return whether every node at `offset + keys` is one of the four that meet at the origin."""
     return all(
         int(column.min()) + shift >= -1 and int(column.max()) + shift <= 0
         for column, shift in zip(keys.T, offset, strict=True)

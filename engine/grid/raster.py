@@ -32,10 +32,10 @@ class Raster:
 
     - At shift 0, a state.
     - Above shift 0, a density: the share of cells that are not 0, in 255ths. It is rounded up, so
-    that a lone glider never vanishes.
+      that a lone glider never vanishes.
     - A colour, if `texels` is `[row, column, (red, green, blue, alpha)]`. Alpha is the share that
-    is not background, raised for a world by `downsampling.COVERAGE`. The other three are sRGB times
-    alpha.
+      is not background, raised for a world by `downsampling.COVERAGE`. The other three are sRGB
+      times alpha.
     """
 
     texels: States
@@ -48,9 +48,7 @@ class Raster:
         return self.texels.ndim == 3
 
     def rect_in(self, other: "Raster") -> Rect:
-        """Return the rectangle that this raster covers, in the texels of another with the same
-        shift.
-        """
+        """Return the area that this raster covers, in the texels of another of the same scale."""
         left, top = (self.x - other.x) >> other.shift, (self.y - other.y) >> other.shift
         return Rect(left, top, *self.texels.shape[1::-1])
 
@@ -59,7 +57,7 @@ BLANK = Raster(np.zeros((0, 0), np.uint8))
 
 
 def of_cells(cells: Cells, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
-    """Return the raster of cells in any container, whose planes are the bits of the states."""
+    """Return an image of the cells in `view`. Their planes must be the bits of the states."""
     if isinstance(cells, Quadtree):
         return _of_quadtree(cells, view, shift, palette)
     return of_blocks(cells, view, shift, _identity, palette)
@@ -73,9 +71,9 @@ def of_dense(
     decode: Decode,
     palette: StateColours | None = None,
 ) -> Raster:
-    """Return the raster of `[plane, row, word]`, which holds the cells of `rect`.
+    """Return an image of the cells in `view`, from an array of bit planes that covers `rect`.
 
-    `decode` converts those planes to the bits of the states.
+    The array is `[plane, row, word]`, and `decode` converts its planes to the bits of the states.
     """
     if (seen := view.overlap(rect)) is None:
         return BLANK
@@ -101,7 +99,10 @@ def of_dense(
 def of_blocks(
     cells: Blocks, view: Rect, shift: int, decode: Decode, palette: StateColours | None = None
 ) -> Raster:
-    """Return the raster of blocks, whose planes `decode` converts to the bits of the states."""
+    """Return an image of the cells in `view`, for cells that are held as `Blocks`.
+
+    `decode` converts the blocks' bit planes to the bits of the states.
+    """
     if isinstance(cells, Ribbon):
         flat = of_dense(
             cells.lines,
@@ -189,7 +190,7 @@ def _texels_of_whole_blocks(
 def _of_quadtree(
     cells: Quadtree, view: Rect, shift: int, palette: StateColours | None = None
 ) -> Raster:
-    """Return the raster of a tree, whose planes are the bits of the states."""
+    """Return an image of a quadtree's cells in `view`. Its planes must be the states' bits."""
     if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
         return BLANK
     x, y = cells.corner
@@ -209,7 +210,10 @@ def _of_quadtree(
 
 
 def _sums_of_nodes(cells: Quadtree, level: int, palette: StateColours) -> Sums:
-    """Return the colour sums of each node of a level, all scaled by the same factor."""
+    """Return the total red, green, blue and population of each quadtree node of one level.
+
+    All the totals are scaled by the same factor, so only their ratios mean anything.
+    """
     # The leaves are laid side by side, four to a word.
     rows = cells.leaves.view(np.uint16)
     rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4), (0, 0)))

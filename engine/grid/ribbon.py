@@ -63,9 +63,7 @@ class Ribbon(Blocks):
 
     @classmethod
     def of_parts(cls, parts: Sequence[Blocks], rect: Rect) -> "Ribbon":
-        """Make a ribbon of the thin rectangle `rect`, by ORing together parts that lie
-        within it.
-        """
+        """Make a `Ribbon` of the thin rectangle `rect`, by ORing together patterns within it."""
         ribbon = cls.blank(rect, max(part.planes for part in parts))
         # Each stretch searches all of a part's keys, so there must not be many stretches.
         words_each = max(LONG // 64, ribbon.lines.shape[2] // 256)
@@ -86,13 +84,11 @@ class Ribbon(Blocks):
         return self.rect.height > self.rect.width
 
     def along_lines(self, rect: Rect) -> Rect:
-        """Convert a rectangle to or from coordinates with x along the lines and y across them."""
+        """Convert a rectangle to or from coordinates in which x runs along the long side."""
         return rect.transposed() if self.is_tall else rect
 
     def stretches(self, words_each: int) -> Iterator[tuple[slice, Rect]]:
-        """Cut the ribbon into lengths of `words_each` words. Yield each one's words and
-        rectangle.
-        """
+        """Cut the ribbon into lengths of `words_each` words; yield their words and rectangles."""
         flat = self.along_lines(self.rect)
         for first in range(0, self.lines.shape[2], words_each):
             length = min(64 * words_each, flat.width - 64 * first)
@@ -100,7 +96,7 @@ class Ribbon(Blocks):
             yield slice(first, first + words_each), self.along_lines(stretch)
 
     def lines_of(self, rect: Rect) -> Words:
-        """Return the cells of any rectangle, as lines that run the same way as this ribbon's."""
+        """Return the bit planes of any rectangle, transposed if this ribbon is a tall one."""
         wanted = self.along_lines(rect.moved(-self.rect.x, -self.rect.y))
         lines = np.zeros((self.planes, wanted.height, bits.words_for(wanted.width)), np.uint64)
         for line in range(max(0, wanted.y), min(wanted.bottom, self.lines.shape[1])):

@@ -148,8 +148,9 @@ class BlocksBuilder:
 
 
 def _thin_frame(parts: list[Blocks]) -> Rect | None:
-    """Return the bounds of the parts if those are thin and blocks would waste half, or else
-    None.
+    """Return the parts' bounds if a `Ribbon` would hold them better than blocks, or else None.
+
+    The bounds must be thin, and blocks must waste half of their space.
     """
     frame = reduce(Rect.union, (part.bounds for part in parts if part.bounds))
     block_area = SIDE * SIDE * sum(part.block_count for part in parts)

@@ -41,8 +41,10 @@ from lifescope.engine.grid.ribbon import Ribbon
 from lifescope.engine.system.errors import OptionError, quoted
 
 Wedge = Callable[[Integers, int, int], tuple[Integers | int, Integers | int]]
-"""A function that takes row numbers and the soup's width and height, and returns the wedge's first
-column in each row and the column after its last.
+"""A function that says which part of a symmetric soup is random, the rest being copies.
+
+It takes row numbers and the soup's width and height. It returns that part's first column in each
+row, and the column after its last.
 """
 
 _REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
@@ -54,13 +56,13 @@ class SoupFamily:
 
     family: str
     endings: tuple[str, ...]
-    """The suffixes of the family's full names, indexed by the number of even sides.
+    """The suffixes of the symmetry's name, as in D8_1, indexed by the number of even sides.
 
     A family with a single horizontal mirror has two, since only its height matters.
     """
     wedge: Wedge
     turns: tuple[Symmetry, ...]
-    """The symmetries that fill the soup from its wedge. Each doubles the part filled so far."""
+    """The symmetries that copy the soup's random part to the rest. Each doubles what is filled."""
 
     @property
     def needs_square(self) -> bool:
@@ -78,14 +80,14 @@ class SoupFamily:
         return self.family + self.endings[sum(side % 2 == 0 for side in sides)]
 
     def wedge_words(self, rows: slice, width: int, height: int) -> Words:
-        """Return `[row, word]` for some rows of a soup, with the bits in the wedge set."""
+        """Return a mask, as `[row, word]`, of the cells in some rows that are chosen at random."""
         y = np.arange(rows.start, rows.stop)[:, None]
         first, stop = self.wedge(y, width, height)
         left = 64 * np.arange(bits.words_for(width))
         return bits.low_bits((stop - left).clip(0)) & ~bits.low_bits((first - left).clip(0))
 
     def completed(self, wedge: Blocks, frame: Rect) -> Blocks:
-        """Return the whole soup in `frame`, given the cells of its wedge."""
+        """Return the whole symmetric soup in `frame`, given the cells of its random part."""
         cells = wedge
         for turn in self.turns:
             if isinstance(cells, Ribbon):
@@ -194,8 +196,8 @@ class Soup:
         """Make the soup's cells, centred on the origin.
 
         A random word has a density of 1/2. Any other density is built from its binary digits, last
-        first: ORing in a random word takes a density p to (1 + p) / 2, and ANDing takes it to p /
-        2.
+        first. ORing in a random word takes a density p to (1 + p) / 2, and ANDing one in takes it
+        to p / 2.
         """
         places = min(_SIGNIFICANT_BITS - math.frexp(self.density)[1], _MAX_DIGITS)
         numerator = round(self.density * 2**places)

@@ -43,9 +43,7 @@ class Mask:
         return cls(cells_from_states(masked.astype(np.uint8), board.x, board.y))
 
     def read(self, rect: Rect) -> Flags:
-        """Return whether each cell of `rect` is masked, as `[row, column]`. None beyond the board
-        is.
-        """
+        """Return whether each cell of `rect` is masked, as `[row, column]`; False off the board."""
         if not (rect.width and rect.height):
             return np.zeros((rect.height, rect.width), bool)
         return self.cells.states(rect).view(bool)
@@ -176,8 +174,7 @@ class Topology:
         return rect is None or self.span(rect).contains(rect)
 
     def source_of(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
-        """Return the cells of a grid with joined edges that appear at positions inside or outside
-        it.
+        """Map positions inside or outside a grid with joined edges to the cells that they show.
 
         The arguments and the result both count from the grid's top left corner.
         """
@@ -270,9 +267,7 @@ def _parse_grid(text: str) -> Topology:
 
 
 def _onto_sphere(x: Coordinates, y: Coordinates, side: int) -> tuple[Coordinates, Coordinates]:
-    """Map positions onto a sphere, which joins the top edge to the left and the bottom to the
-    right.
-    """
+    """Wrap positions onto a sphere, whose top edge joins its left, and its bottom its right."""
     x, y = x % (2 * side), y % (2 * side)
     is_right, is_below = x >= side, y >= side
     x, y = np.where(is_right, 2 * side - 1 - x, x), np.where(is_below, 2 * side - 1 - y, y)

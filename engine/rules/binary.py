@@ -77,8 +77,9 @@ class Binary(Rule):
 
     @property
     def stored_table(self) -> TruthTable:
-        """The truth table that steps the stored cells. The rule must not be one that
-        `alternates`.
+        """The truth table for the cells as they are stored, which under B0 may be inverted.
+
+        The rule must not be one that `alternates`.
         """
         # Reversing the table inverts its inputs.
         return ~self.table[::-1] if self.has_b0 else self.table

@@ -69,8 +69,9 @@ class Wire:
         return self.operands[0] if self.gate is operator.invert else self._inverse
 
     def at(self, dy: int) -> "Wire":
-        """Return this first-stage wire as seen in the row above (-1), the cell's own (0) or below
-        (1).
+        """Return this wire as seen in the row above (-1), the same row (0) or the row below (1).
+
+        The wire must belong to the circuit's first stage.
         """
         return self if self in (ZERO, ONE) else self._row_inputs[dy + 1]
 
@@ -183,7 +184,7 @@ _IN_PLACE: dict[Callable[..., Any], Callable[..., Any]] = {
 
 
 class _Step(NamedTuple):
-    """One gate of a stage, with the slots that hold its operands and its result."""
+    """One gate of a circuit, with the numbered slots that hold its operands and its result."""
 
     gate: Callable[..., Any]
     operands: tuple[int, ...]

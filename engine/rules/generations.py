@@ -100,9 +100,7 @@ def _increment(number: Iterable[Bit], carry: Bit) -> list[Bit]:
 
 
 def parse_generations(text: str) -> Generations | None:
-    """Parse a Generations rule, such as 345/2/4, B2/S345/C4 or g4b2s345. Return None for other
-    text.
-    """
+    """Parse a Generations rule such as 345/2/4, B2/S345/C4 or g4b2s345, or else return None."""
     match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if not match:
         return None

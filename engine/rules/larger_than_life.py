@@ -64,9 +64,7 @@ class WeightedNeighbourhood:
     """The text after the N in the rule's spelling, in capitals."""
 
     def check(self, states: int) -> None:
-        """Raise `RuleError` unless the range and the code are valid for a rule with so many
-        states.
-        """
+        """Raise `RuleError` unless the range and the shape suit a rule with so many states."""
         most = _MAX_RADIUS.get(self.code, 500)
         if not 1 <= self.radius <= most:
             raise RuleError(f"has the range {self.radius}, but R goes from 1 to {most}")
@@ -96,8 +94,9 @@ class WeightedNeighbourhood:
 
     @property
     def reach(self) -> int:
-        """The number of cells that the neighbourhood extends sideways; vertically it is
-        `radius`.
+        """The distance in cells that the neighbourhood extends sideways.
+
+        Vertically it extends by `radius`.
         """
         return self.radius * (2 if self.code == "L" else 1)
 
@@ -170,8 +169,10 @@ class LargerThanLife(Rule):
     last_state: int
     birth: Spans
     survival: Spans
-    """The sums at which a cell survives. Unlike the counts in the spelling, they include the cell
-    itself, at the middle weight of `neighbourhood.weights`.
+    """The neighbourhood sums at which a cell survives.
+
+    Unlike the counts in the rule's spelling, they include the cell itself. Its weight is the one in
+    the middle of `neighbourhood.weights`.
     """
     reach: int
 

@@ -36,12 +36,15 @@ class LookupInputs(NamedTuple, Generic[Value]):
     own: list[Value]
     """The bits of the cell's present state."""
     keys: list[list[Value]]
-    """The bits of each key, from the lowest."""
+    """The bits of each byte that indexes the lookup tables, from the lowest."""
 
 
 @dataclass(frozen=True, eq=False)
 class Lookup(ABC):
-    """The base class of the two ways to find a cell's next state from its keys."""
+    """The base class of the two ways to look up a cell's next state from its neighbours' states.
+
+    Those states are packed into bytes, called *keys*.
+    """
 
     planes: int
     keys: tuple[tuple[Offset, ...], ...]
@@ -49,7 +52,7 @@ class Lookup(ABC):
 
     @property
     def widths(self) -> list[int]:
-        """The number of bits in each key."""
+        """The number of bits used in each of the bytes that index the lookup tables."""
         return [self.planes * len(key) for key in self.keys]
 
     def split_inputs(self, outputs: list[Value]) -> LookupInputs[Value]:

@@ -97,9 +97,7 @@ def hensel_letters(count: int) -> str:
 
 @cache
 def hensel_arrangements(count: int, letter: str) -> frozenset[int]:
-    """Return the numbers of the neighbourhoods that a term such as `2a` names, with dead
-    centres.
-    """
+    """Return the numbers of the dead-centred neighbourhoods that a term such as `2a` names."""
     example = _HENSEL_EXAMPLES[min(count, 8 - count)][letter]
     if count > 4:
         example ^= Neighbourhood.MOORE.mask

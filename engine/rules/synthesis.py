@@ -33,12 +33,13 @@ _CELL_ORDERS = (
     (0, 1, 3, 2, 5, 6, 7, 8, 4),
 )
 _FEW_GATES = 30
-"""A circuit with fewer gates than this is good enough to skip the slow, last-resort bases."""
+"""The number of gates below which a circuit is good enough to skip the slower searches."""
 
 
 class _Basis(NamedTuple):
-    """A set of wires that may determine a rule's outcome, and the orders in which to split
-    on them.
+    """A set of wires from which a rule's outcome might be computed.
+
+    With them come the orders in which to try splitting the truth table on them.
     """
 
     variables: list[Wire]
@@ -56,8 +57,8 @@ def synthesise(
 
     The three other arguments are in the circuit's first stage. Every cell is inverted beforehand
     where `flip` is set. `shifted` is for a hexagonal table on offset rows, and is set in the rows
-    that sit half a cell to the right. `alive(dx)` is set where the cell `dx` to the right counts as
-    alive.
+    that sit half a cell to the right. `alive(dx)` is set where the cell `dx` to the right is to be
+    counted as alive.
     """
     row = tuple(alive(dx) ^ flip for dx in (-1, 0, 1))
     west, centre, east = row
@@ -83,7 +84,10 @@ def synthesise(
 
 
 def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
-    """Yield the bases to try, given the west, middle and east wires for each of three rows."""
+    """Yield sets of wires from which to try computing the rule, such as the bits of a sum.
+
+    They are made from the west, middle and east wires of each of three rows.
+    """
     cells = [wire.at(dy) for dy, row in enumerate(rows, -1) for wire in row]
     north_west, north, _, west, centre, east, _, south, south_east = cells
     few_orders = list(itertools.permutations(range(5)))[::3]
@@ -129,8 +133,7 @@ def _cost(wire: Wire) -> float:
 
 
 def _over_basis(table: TruthTable, basis: list[Wire]) -> tuple[int, int] | None:
-    """Express the table as a function of the basis, or return None if the basis cannot determine
-    it.
+    """Rewrite a truth table in terms of some wires, or return None if they do not determine it.
 
     The result is two integers with a bit for each combination of the basis's values: the
     combinations in which the table is true, and those that can occur.
@@ -159,9 +162,7 @@ class _Expansion:
         self._known = [(0, ZERO), *zip(self._masks, variables, strict=True)]
 
     def build(self, true: int, care: int, order: Sequence[int]) -> Wire:
-        """Return a wire that equals the table `true` within `care`, splitting in the given
-        order.
-        """
+        """Return a wire that equals the table `true` within `care`, splitting in this order."""
         return self._expand(true, care, order)[1]
 
     def _expand(self, true: int, care: int, order: Sequence[int]) -> tuple[int, Wire]:
@@ -202,9 +203,7 @@ class _Expansion:
 
 
 class StateDecoder:
-    """Builds wires that say whether a cell is in a given set of states, sharing gates
-    between them.
-    """
+    """A builder of wires that test whether a cell is in a set of states. They share gates."""
 
     def __init__(self, state_bits: Sequence[Wire], states: int) -> None:
         self._expansion = _Expansion(list(state_bits))

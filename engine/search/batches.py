@@ -55,7 +55,7 @@ def run_batch(spec: SearchSpec, numbers: range, to_beat: int = -1) -> BatchResul
 
 
 def _take_counter(rule: Rule) -> "SoupCounter":
-    """Take this thread's counter for the rule, or make a new one.
+    """Take this thread's cached `SoupCounter` for the rule, or make a new one.
 
     The caller puts it back after a successful run, so one that failed part-way is never reused.
     """
@@ -69,7 +69,7 @@ def _take_counter(rule: Rule) -> "SoupCounter":
 
 
 def _run_with_census(soup: States, number: int, rule: Rule) -> SoupTotals:
-    """Count a hard soup with an ordinary census."""
+    """Count the objects of a soup that the compiled code could not finish, by a full census."""
     cells = Blocks.from_states(soup)
     try:
         census = take_census(PatternData(cells, rule), _BUDGET, limit=_FIRST_LIMIT)

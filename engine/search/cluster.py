@@ -58,9 +58,7 @@ def is_dask(executor: Executor) -> bool:
 
 
 class CheckedCluster(Executor):
-    """A wrapper of Dask's executor that runs calls only on workers with our version of
-    lifescope.
-    """
+    """A wrapper of Dask's executor that uses only workers with our version of lifescope."""
 
     def __init__(self, executor: Any) -> None:
         self._executor = executor
@@ -92,7 +90,7 @@ class CheckedCluster(Executor):
 
     @contextmanager
     def checking(self) -> Iterator[None]:
-        """Check the workers first, and turn the cluster's failures in the block into one line."""
+        """Check the workers, and give cluster failures in the `with` block a one-line message."""
         distributed = sys.modules["distributed"]
         try:
             if self._uses_every_worker:

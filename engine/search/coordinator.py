@@ -130,8 +130,8 @@ class Search:
     def start(self, workers: int | None = None) -> Future[None]:
         """Run the search in the background, and return a future that is done when it ends.
 
-        The workers have a low priority, so that a window stays responsive, and end with this
-        process.
+        The workers have a low priority, so that a window stays responsive. They end when this
+        process does.
         """
         ended: Future[None] = Future()
         self._stopping.clear()

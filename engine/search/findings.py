@@ -27,7 +27,7 @@ _LONGEST_ROOT = 200
 
 @dataclass(frozen=True)
 class SearchSpec:
-    """The settings that decide what the soup with a given number leaves."""
+    """The settings of a search that, with a soup's number, determine its cells and its ash."""
 
     root: str
     rule: Rule

@@ -140,8 +140,8 @@ def _carried(values: Numbers, carry: tuple[int, int]) -> Numbers:
     """Replace `values` in place with running totals down its columns, and return it.
 
     `carry` gives the multiples of the totals one and two rows up that each row adds. So (1, 0) is a
-    running total, (2, -1) is a running total of that, and (0, 1) totals the odd and even rows
-    separately.
+    running total, (2, -1) is a running total of that, and (0, 1) keeps separate totals for the
+    odd rows and the even ones.
     """
     one_up, _ = carry
     for rows in [values] * one_up or [values[::2], values[1::2]]:

@@ -29,8 +29,9 @@ from lifescope.engine.rules.lookup import Offset
 from lifescope.engine.rules.synthesis import StateDecoder
 
 Layer = NDArray[np.int32]
-"""One layer of a diagram, as `[node, state]`: the next layer's node, or in the last the new
-state.
+"""One layer of a decision diagram, as an array indexed `[node, state]`.
+
+Each entry is a node of the next layer or, in the last layer, the cell's new state.
 """
 Kinds = Sequence[NDArray[Any]]
 """A grouping of the states for each input of a diagram, as a group number for each state.
@@ -66,8 +67,7 @@ class Diagram:
     ) -> "Diagram":
         """Make a diagram from layers, without duplicate or unreachable nodes or needless inputs.
 
-        With `kinds`, each given layer has a column for each kind of state instead of for each
-        state.
+        With `kinds`, the given layers have a column for each kind of state, not for each state.
         """
         pruned: list[NDArray[Any]] = []
         reached = np.zeros(1, np.intp)
@@ -165,8 +165,9 @@ BitsAt = Callable[[Offset], Sequence[Wire]]
 """A function that gives the wires for the bits of the state at an offset."""
 
 _MAX_ENTRIES = 1 << 20
-"""The most entries in a layer while making a circuit. Larger diagrams need too many gates
-anyway.
+"""The most entries in a layer of a diagram that is being made into a circuit.
+
+A larger diagram would need too many gates anyway.
 """
 
 
@@ -197,7 +198,10 @@ def _gates(outputs: list[Wire]) -> int:
 
 
 def _edges(diagram: Diagram) -> int:
-    """Estimate the edges that cost gates: the distinct children of each node, beyond its first."""
+    """Count the edges of a decision diagram, as an estimate of the size of its circuit.
+
+    Only a node's distinct children count, and its first child is free.
+    """
     return sum(int(np.count_nonzero(np.diff(np.sort(layer)))) for layer in diagram.layers)
 
 

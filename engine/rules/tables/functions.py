@@ -106,8 +106,9 @@ def make_rule(
 
 
 def _outcomes(function: RuleFunction, states: int, neighbours: int) -> np.ndarray:
-    """Call the function for every case. The result has an axis for the cell and for each
-    neighbour.
+    """Call the user's function for every case, and return its answers as an array.
+
+    The array has an axis for the cell, and one for each neighbour.
     """
     # Looking the answer up in a dict accepts True, 1.0 and numpy's numbers, and nothing invalid.
     as_state = {state: state for state in range(states)}

@@ -49,7 +49,7 @@ _PER_ENTRY, _PER_BIT_KEPT = 0.015, 1 / 1_500
 
 @dataclass(frozen=True)
 class _CellEffect:
-    """The effect on each bit of a node of reading one cell of the neighbourhood."""
+    """The way that reading one neighbour changes the bit set of transitions that still match."""
 
     moves: dict[int, Numbers]
     """The set of states that moves each bit down, or `_NO_SET`, keyed by the distance moved."""
@@ -77,9 +77,7 @@ def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
 
 
 def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
-    """Return a number for each state, equal for states that none of this cell's sets tells
-    apart.
-    """
+    """Label the states so that two share a label if no transition tells them apart in this cell."""
     is_used = np.zeros(len(members), bool)
     for sets in cell.moves.values():
         is_used[sets] = True
@@ -89,7 +87,7 @@ def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
 def _next_layer(
     nodes: list[int], cell: _CellEffect, members: NDArray[np.bool_], work: WorkLimit
 ) -> tuple[Layer, list[int]]:
-    """Return the layer that reads one cell from each of `nodes`, and the nodes that it leads to.
+    """Return the diagram's layer that reads one more cell after `nodes`, and the nodes it reaches.
 
     `members` is `[set, kind of state]`.
     """

@@ -85,9 +85,7 @@ def _rule_files_in(folder: Path) -> Mapping[str, RuleFile]:
 
 @lru_cache(maxsize=16)
 def _listing(folder: Path, _changed: float) -> Mapping[str, RuleFile]:
-    """List a folder's rule files. `_changed`, the folder's time stamp, is only a key for
-    the cache.
-    """
+    """List a folder's rule files. Its time stamp, `_changed`, only serves as a cache key."""
     paths = [folder / name for name in os.listdir(folder) if name.lower().endswith(SUFFIXES)]  # noqa: PTH208
     return {path.name: _on_disk(path) for path in paths if path.is_file()}
 
@@ -104,9 +102,7 @@ def user_rules_folder() -> Path:
 
 
 def golly_installations() -> list[Path]:
-    """Return the folders of any installed Golly, each of which holds `Rules` and maybe
-    `Patterns`.
-    """
+    """Return the folder of each installed Golly, which holds `Rules` and maybe `Patterns`."""
     import platformdirs
 
     programs = filter(None, map(shutil.which, ("golly", "Golly", "bgolly")))
@@ -205,9 +201,7 @@ def other_version(rule: TableRule, nearby: Sequence[RuleFolder]) -> str | None:
 def not_found_error(
     name: str, nearby: Sequence[RuleFolder], other_names: Iterable[str]
 ) -> RuleError:
-    """Return the error for a rule that was not found, with the folders searched and any
-    close name.
-    """
+    """Return the error for a missing rule, naming the folders searched and any similar rule."""
     *folders, built_in = dict.fromkeys(
         folder.location for folder in (*nearby, *_standard_folders())
     )

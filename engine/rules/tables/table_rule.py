@@ -41,9 +41,7 @@ MAX_GATES_ON_GPU = 2_500
 
 @dataclass(frozen=True)
 class TableRule(Rule):
-    """A rule from a `.rule` file or from `make_rule`. Two are equal if their names and
-    texts are.
-    """
+    """A rule from a `.rule` file or from `make_rule`. Rules are compared by name and text."""
 
     spelling: str
     text: str = field(repr=False)

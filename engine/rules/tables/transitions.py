@@ -50,9 +50,7 @@ _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
 class WorkLimit:
-    """Counts the work spent on a table, so that one that would take minutes is given up in a
-    second.
-    """
+    """A count of the work spent on a table, so that a very slow one is given up in a second."""
 
     def __init__(self, location: str) -> None:
         self._location = location
@@ -93,15 +91,14 @@ class Transitions:
 
     @cached_property
     def takes_any(self) -> NDArray[Any]:
-        """Whether each set holds every state."""
+        """Whether each of the table's sets of states holds every state, and so matches any cell."""
         return np.asarray(self.members.all(axis=1))
 
 
 def read(section: Section, work: WorkLimit) -> Transitions:
     """Parse a `@TABLE` section.
 
-    A transition for each state is added at the end, which leaves a cell as it is if no other
-    matches.
+    A last transition is added for each state, so that a cell stays as it is if nothing matches.
     """
     lines = [
         (number, text) for number, line in section.lines if (text := line.partition("#")[0].strip())

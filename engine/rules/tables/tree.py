@@ -1,7 +1,6 @@
-"""Reads and writes `@TREE`, which lists a decision diagram with a node on each line, children
-first.
+"""Reads and writes `@TREE`, the section of a `.rule` file that lists a decision diagram.
 
-For example:
+Each line is a node, and children come before their parents. For example:
 
     num_states=2
     num_neighbors=4

@@ -24,8 +24,9 @@ from numpy.typing import NDArray
 from lifescope.engine.rules.tables.diagram import C, Diagram, E, N, S, W, distinct_rows
 
 CaseArray = NDArray[Any]
-"""A value for every neighbourhood, with an axis for each side and an index for each kind of
-state.
+"""An array with a value for every combination of a cell's four neighbours.
+
+It has an axis for each side, and an index along that for each kind of state.
 """
 
 NAMES = "JvN29", "Nobili32", "Hutton32"
@@ -35,7 +36,7 @@ _SIDES = E, N, W, S
 """The four neighbours, in the order of the arrows' directions."""
 ORDINARY, SPECIAL, CONFLUENT, FIRST_CROSSING = 9, 17, 25, 29
 EXCITED = 4
-"""The amount that is added to an arrow's state when it is excited."""
+"""The amount added to a transmission state (an arrow) of von Neumann's rule when it is excited."""
 # The next state of a cell that is being built, indexed by the pulses so far as a binary number
 # after a leading 1.
 _BUILT = np.array([*range(9), 11, 12, 17, 18, 19, 20, 25, 9, 10])
@@ -72,8 +73,9 @@ class _Neighbours:
         return reduce(np.logical_or, (self.on(side, *features) for side in range(4) if side != but))
 
     def along(self, axis: int, *features: str) -> CaseArray:
-        """Return whether either neighbour on an axis has a feature: 0 is east-west, 1
-        north-south.
+        """Return whether either neighbour on an axis has a feature.
+
+        Axis 0 is east-west, and axis 1 is north-south.
         """
         return np.asarray(self.on(axis, *features) | self.on(axis + 2, *features))
 
@@ -82,14 +84,15 @@ class _Neighbours:
 
     @property
     def fires(self) -> CaseArray:
-        """Whether a confluent takes a signal: every ordinary arrow into it, at least one, is
-        excited.
+        """Whether a confluent cell would take a signal, for each combination of neighbours.
+
+        At least one ordinary arrow must point at it, and all that do must be excited.
         """
         return self.any("ordinary") & ~self.any("resting")
 
     @property
     def crossed(self) -> CaseArray:
-        """The next state of a crossing."""
+        """The next state of a cell where two wires cross, for each combination of neighbours."""
         signals = self.along(0, "ordinary") + 2 * self.along(1, "ordinary")
         return np.where(signals, FIRST_CROSSING - 1 + signals, CONFLUENT)
 

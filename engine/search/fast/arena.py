@@ -46,7 +46,7 @@ _EASTERN = 3 << SIDE
 
 @njit
 def coordinates(position: int) -> tuple[int, int]:
-    """Return the x and y of a position."""
+    """Return the x and y of a cell from its packed position, `y * ROW + x`."""
     return position & (ROW - 1), position >> ROW_SHIFT
 
 
@@ -83,7 +83,10 @@ def is_awake(arena: int, tile: int) -> bool:
 
 @njit
 def _mark_used(header: Any, row: int, columns: int) -> None:
-    """Mark the tiles of one row, given as bits of `columns`, as used and their summaries stale."""
+    """Record that some tiles in one row, given as the bits of `columns`, may hold cells.
+
+    Their cached populations and diagonals (see `ships.update_summaries`) are marked as stale.
+    """
     header[STALE + row] |= columns
     new = columns & ~header[USED + row]
     header[USED + row] |= new
@@ -102,7 +105,10 @@ def _wake(header: Any, row: int, columns: int) -> None:
 
 @njit
 def wake_all(arena: int) -> None:
-    """Wake every used tile, as is needed when a step changes from two generations to one."""
+    """Schedule every tile that may hold cells to be stepped.
+
+    This is needed when a step changes from two generations to one.
+    """
     tiles, count = used_tiles(arena)
     for index in range(count):
         _wake(words_at(arena), tiles[index] >> 6, 1 << (tiles[index] & 63))
@@ -125,7 +131,7 @@ def clear(arena: int) -> None:
 
 @njit
 def toggle(arena: int, positions: Any, count: int) -> None:
-    """Flip the cells at the first `count` positions, and wake the tiles near them."""
+    """Flip the cells at the first `count` positions, and schedule the tiles near them to step."""
     for index in range(count):
         x, y = coordinates(positions[index])
         rows = ints_at(cells_at(arena, TILES_ACROSS * (y // SIDE) + x // SIDE))
@@ -182,7 +188,7 @@ def sort(numbers: Any, count: int) -> None:
 
 @njit
 def copy(source: int, target: int) -> None:
-    """Replace the cells of the `target` arena with those of `source`, and wake all its tiles."""
+    """Copy one grid of tiles, `source`, over `target`, and schedule all its tiles to be stepped."""
     clear(target)
     tiles, count = used_tiles(source)
     for index in range(count):
@@ -195,7 +201,7 @@ def copy(source: int, target: int) -> None:
 
 @njit
 def differences(arena: int, other: int) -> int:
-    """Return the number of cells that differ between two arenas.
+    """Return the number of cells that differ between two grids of tiles.
 
     `arena` must have used every tile in which `other` has a cell.
     """
@@ -217,7 +223,7 @@ def _tiles_to_wake(changes: int) -> int:
 
 @njit
 def advance(arena: int, kernel: int, steps: int) -> int:
-    """Call the kernel on each awake tile `steps` times, and return the number of steps taken.
+    """Step the tiles that may be changing `steps` times, and return the number of steps taken.
 
     That is fewer if every tile fell asleep, and -1 if the cells outgrew the arena.
     """

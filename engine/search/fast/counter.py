@@ -35,7 +35,10 @@ _MOST_PHASE_BYTES = 32 << 20
 
 @njit
 def _count_pieces(state: Any, total: int, soup: int) -> bool:
-    """Count one soup's `total` pieces. If any is unidentified, count none and return False."""
+    """Add one soup's `total` pieces of ash to the counts, and return True.
+
+    If any piece has yet to be identified, count none and return False.
+    """
     found = words_at(state[layout.FOUND_AT])
     for index in range(total):
         if pieces.piece_record(state, found[index])[layout.STATUS] != layout.INDEPENDENT:
@@ -99,9 +102,12 @@ class SoupCounter:
         self._memory = {name: _aligned_words(size) for name, size in layout.BYTES_AT.items()}
         self._pieces = self._memory[layout.PIECES_AT].reshape(-1, layout.PIECE_WORDS)
         self._objects: list[Counter[str]] = []
-        """The objects of each cached piece, by the piece's number."""
+        """The objects in each cached piece of ash, by the piece's index in the cache."""
         self._in_other_phase: dict[bytes, tuple[int, Counter[str]]] = {}
-        """The status and objects of the other phases of known pieces, by the bytes of their key."""
+        """The results of `_identify_piece` for the other phases of known pieces of ash.
+
+        They are looked up by the bytes of the piece's list of cells.
+        """
         self._phase_bytes = 0
         self.state = state = np.zeros(layout.STATE_WORDS, np.int64)
         """The record that the compiled functions share, whose fields `layout.py` names."""
@@ -114,9 +120,9 @@ class SoupCounter:
             state[layout.LIMITED_DIAGONALS] |= has_speed_limit(self._rule_table, *heading) << number
 
     def run(self, soups: States, first: int, to_beat: int) -> tuple[SoupTotals, list[int]]:
-        """Run soups numbered from `first`. Return their totals and the numbers of the hard ones.
+        """Run soups numbered from `first`. Return their totals, and those that need a full census.
 
-        Hard soups are not in the totals. Only lifespans over `to_beat` are reported.
+        The latter are not in the totals. Only lifespans over `to_beat` are reported.
         """
         state, soups = self.state, np.ascontiguousarray(soups, np.uint8)
         state[layout.NEXT_SOUP] = state[layout.ALL_GENERATIONS] = 0
@@ -154,7 +160,10 @@ class SoupCounter:
             self._objects.append(objects)
 
     def _identify_piece(self, key: Integers) -> tuple[int, Counter[str]]:
-        """Return the status and the objects of the piece with this key."""
+        """Return the status and the objects of a piece of ash, whose cells `key` lists.
+
+        `layout.py` explains the values of STATUS.
+        """
         y, x = np.divmod(key >> 2, layout.ROW)
         positions, is_alive = points.ROW * y + x, (key & layout.ALIVE) != 0
         is_ship = not key[0] & layout.IN_ENVELOPE
@@ -175,7 +184,7 @@ class SoupCounter:
         return result
 
     def _take_counts(self, first: int) -> SoupTotals:
-        """Return the objects counted in the pieces' records, and reset those counts."""
+        """Return the counts of objects that the compiled code has gathered, and reset them."""
         objects: Counter[str] = Counter()
         samples: dict[str, list[int]] = defaultdict(list)
         pieces = self._pieces[: len(self._objects)]
@@ -191,7 +200,7 @@ class SoupCounter:
         )
 
     def clear_cache(self) -> None:
-        """Forget every piece. Any counts that are still in their records are lost."""
+        """Forget every cached piece of ash. Counts that have not been collected are lost."""
         self._pieces[: len(self._objects)] = 0
         self._memory[layout.SLOTS_AT][:] = 0
         self.state[layout.PIECE_COUNT] = self.state[layout.KEYS_LENGTH] = 0
@@ -221,10 +230,10 @@ def _phases_within(rule_table: RuleTable, cells: Points, envelope: Points) -> li
 
 
 def has_speed_limit(rule_table: RuleTable, dx: int, dy: int) -> bool:
-    """Return whether no pattern can advance two diagonals in two generations on a heading.
+    """Return whether the rule limits a pattern's front to one diagonal in two generations.
 
-    It tries every arrangement of the cells that are within two of the origin and at least two
-    diagonals behind it, and checks that the origin stays dead.
+    The test is for one diagonal direction. It tries every arrangement of the cells that are within
+    two of the origin and at least two diagonals behind it, and checks that the origin stays dead.
     """
 
     def lives_of_origin(cells: Points) -> Iterator[bool]:

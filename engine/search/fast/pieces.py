@@ -27,9 +27,9 @@ def piece_record(state: Any, number: int) -> Any:
 
 @njit
 def _look_up_piece(state: Any, length: int) -> int:
-    """Return the number of the piece in the scratch list, adding it to the cache if it is new.
+    """Return the cache index of a piece of ash, adding the piece to the cache if it is new.
 
-    The list has `length` items, each `4 * position + flags`.
+    Its `length` cells are listed at `SCRATCH_AT`, each as `4 * position + flags`.
     """
     key, keys = words_at(state[layout.SCRATCH_AT]), words_at(state[layout.KEYS_AT])
     arenas.sort(key, length)
@@ -66,9 +66,9 @@ def _look_up_piece(state: Any, length: int) -> int:
 
 @njit
 def _flood(state: Any, start: int, reach: int) -> int:
-    """Flood-fill a piece from `start` in steps of up to `reach` cells, and return its length.
+    """Flood-fill a piece of ash from `start` in steps of up to `reach`, and return its size.
 
-    The piece is written to the scratch list, and its cells are marked as seen.
+    The piece's cells are listed at `SCRATCH_AT`, and are marked as seen.
     """
     grid, key = bytes_at(state[layout.GRID_AT]), words_at(state[layout.SCRATCH_AT])
     key[0] = 4 * start + grid[start]
@@ -88,10 +88,11 @@ def _flood(state: Any, start: int, reach: int) -> int:
 
 @njit
 def split_ash(state: Any, count: int) -> int:
-    """Write the number of each piece of the settled soup to `FOUND_AT`, and return how many.
+    """Split a settled soup into separate pieces, and return how many there are.
 
-    The pieces are the removed ships, and the parts of the envelope, whose `count` cells are in the
-    cell list.
+    A piece is a ship that was removed, or a connected group of the cells that are ever alive in the
+    ash. Those `count` cells must be listed at `LISTED_AT`. Each piece's index in the cache is
+    written to `FOUND_AT`.
     """
     found, key = words_at(state[layout.FOUND_AT]), words_at(state[layout.SCRATCH_AT])
     for number in range(state[layout.SHIP_COUNT]):

@@ -24,7 +24,10 @@ _DOUBLINGS = 3
 
 @njit
 def _has_doubled(state: Any, size: int) -> bool:
-    """Return whether the isolation arena holds exactly two copies of the sorted cell list."""
+    """Return whether some cells that were run alone have become exactly two copies of themselves.
+
+    The original cells are listed in order at `LISTED_AT`, and were run in the isolation arena.
+    """
     first, now = words_at(state[layout.LISTED_AT]), words_at(state[layout.SCRATCH_AT])
     if ships.list_isolated_cells(state) != 2 * size:
         return False
@@ -42,7 +45,7 @@ def _has_doubled(state: Any, size: int) -> bool:
 
 @njit
 def _is_distant_replicator(state: Any, size: int) -> bool:
-    """Return whether the cells in the cell list lie far from the centre and copy themselves."""
+    """Return whether the cells listed at `LISTED_AT` lie far from the centre and replicate."""
     isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.LISTED_AT])
     arenas.sort(positions, size)
     x, y = arenas.coordinates(positions[0])
@@ -64,7 +67,10 @@ def _is_distant_replicator(state: Any, size: int) -> bool:
 
 @njit
 def has_escaped_replicator(state: Any) -> bool:
-    """Return whether a replicator leads the soup, far out. The summaries must be up to date."""
+    """Return whether the soup's outermost cells are a replicator that is far from the centre.
+
+    Call `ships.update_summaries` first.
+    """
     rows = words_at(state[layout.MAIN_AT] + 8 * layout.USED)
     near = _FAR // layout.SIDE
     middle = ((1 << 2 * near) - 1) << (layout.TILES_ACROSS // 2 - near)

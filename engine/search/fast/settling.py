@@ -33,7 +33,7 @@ _FIRST_STRETCH = 256
 
 @njit
 def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
-    """Put a soup, given as a byte for each cell, in the middle of the cleared main arena."""
+    """Clear the grid on which soups run, and put a soup, given as a byte a cell, in its middle."""
     positions, soup = words_at(state[layout.LISTED_AT]), bytes_at(soup_at)
     # A soup that fits one tile starts in its middle, and a larger one where four meet.
     left = layout.MIDDLE - width // 2 + (SIDE // 2 if width < SIDE else 0)
@@ -49,7 +49,7 @@ def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
 
 @njit
 def _list_awake(state: Any) -> int:
-    """Write the cells of the main arena's awake tiles to the cell list, and return how many."""
+    """List at `LISTED_AT` the cells of the soup's changing tiles, and return how many there are."""
     main, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(main)
     count = 0
@@ -62,7 +62,7 @@ def _list_awake(state: Any) -> int:
 
 @njit
 def _list_envelope(state: Any, longest: int) -> int:
-    """Run a copy of the soup for one period, list its envelope, and return the list's length.
+    """Run a copy of the soup for one period, list every cell that lives, and return how many.
 
     Return `MOST_CELLS` unless the cells repeat within `longest` generations.
     """
@@ -91,9 +91,9 @@ def _list_envelope(state: Any, longest: int) -> int:
 
 @njit
 def _try_to_finish(state: Any, longest: int) -> int:
-    """Try to prove that the soup has settled, and return the length of its listed envelope.
+    """Try to prove that the soup has settled, and return how many cells ever live in its ash.
 
-    If the proof fails, put the ships back and return -1.
+    Those cells are listed at `LISTED_AT`. If the proof fails, put the ships back and return -1.
     """
     first = state[layout.SHIP_COUNT]
     end = ships.find_ships(state, _list_awake(state), _SHIPS_PERIOD, False)
@@ -114,7 +114,7 @@ def _try_to_finish(state: Any, longest: int) -> int:
 
 @njit
 def _population_period(populations: Any, last: int) -> int:
-    """Return the period, in checks, that the population seems to have, or 0 if it has none."""
+    """Return the period that the population seems to have, in units of 64 generations, or 0."""
     for lag in range(1, min(_LONGEST_LAG, last - _REPEATS_BEFORE_TRIAL, last // 2) + 1):
         matched = 0
         while populations[last - matched] == populations[last - matched - lag]:
@@ -126,10 +126,10 @@ def _population_period(populations: Any, last: int) -> int:
 
 @njit
 def settle(state: Any) -> int:
-    """Run the loaded soup until it has settled, and return the length of its envelope.
+    """Run the loaded soup until it has settled, and return how many cells ever live in its ash.
 
-    The ash is left in the main arena, and its envelope in the cell list. If the soup does not
-    settle, return `-IS_HARD` or `-HAS_REPLICATOR`.
+    The ash is left in the main arena, and those cells are listed at `LISTED_AT`. If the soup does
+    not settle, return `-IS_HARD` or `-HAS_REPLICATOR`.
     """
     main, populations = state[layout.MAIN_AT], words_at(state[layout.POPULATIONS_AT])
     state[layout.GENERATION] = state[layout.SHIP_COUNT] = 0
@@ -194,7 +194,10 @@ def _is_final(state: Any, generation: int, first_ship: int) -> bool:
 
 @njit
 def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
-    """Remove the ships that the first run removed in this generation. Return the next's number."""
+    """While replaying a soup, remove the ships that its first run removed in this generation.
+
+    Return the number of the next ship to be removed.
+    """
     end = first_ship
     while (
         end < state[layout.SHIP_COUNT] and ships.ship_record(state, end)[layout.TIME] == generation

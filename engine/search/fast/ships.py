@@ -59,7 +59,7 @@ def positions_of(state: Any, number: int) -> Any:
 
 @njit
 def toggle_ships(state: Any, first: int, end: int) -> None:
-    """Remove the ships numbered `first` to `end - 1` from the main arena, or put them back."""
+    """Remove the ships numbered `first` to `end - 1` from the soup, or put them back."""
     for number in range(first, end):
         size = ship_record(state, number)[layout.SIZE]
         arenas.toggle(state[layout.MAIN_AT], positions_of(state, number), size)
@@ -67,7 +67,7 @@ def toggle_ships(state: Any, first: int, end: int) -> None:
 
 @njit
 def isolate_ship(state: Any, number: int) -> None:
-    """Put one ship alone in the isolation arena."""
+    """Put one ship alone on the spare grid that is kept for running cells in isolation."""
     arenas.clear(state[layout.ISOLATION_AT])
     arenas.toggle(
         state[layout.ISOLATION_AT],
@@ -78,7 +78,7 @@ def isolate_ship(state: Any, number: int) -> None:
 
 @njit
 def list_isolated_cells(state: Any) -> int:
-    """Write the isolation arena's cells to the scratch list, and return how many there are."""
+    """List at `SCRATCH_AT` the cells that are being run in isolation, and return how many."""
     isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.SCRATCH_AT])
     tiles, used = arenas.used_tiles(isolation)
     count = 0
@@ -91,7 +91,7 @@ def list_isolated_cells(state: Any) -> int:
 
 @njit
 def start_box(box: Any) -> None:
-    """Make the box in a ship's record empty, ready for `widen_box`."""
+    """Make the bounding box in a ship's record empty, ready for `widen_box`."""
     box[layout.LEFT] = box[layout.TOP] = layout.EXTENT
     box[layout.RIGHT] = box[layout.BOTTOM] = 0
 
@@ -144,7 +144,7 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
 
 @njit
 def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
-    """Find the ships among the first `count` cells of the cell list, and write their records.
+    """Find the ships among the first `count` cells at `LISTED_AT`, and write their records.
 
     The records follow the `SHIP_COUNT` that are in use, and the result is the number after the last
     one. With `needs_all`, no ship is reported unless every cell belongs to one.
@@ -178,7 +178,10 @@ def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
 
 @njit
 def _can_meet(one: Any, other: Any) -> bool:
-    """Return whether two ships' boxes, which start at the same time, ever come too near."""
+    """Return whether two ships' moving bounding boxes ever come near enough to interact.
+
+    The boxes must start at the same time.
+    """
     earliest, latest = 0.0, 1e18
     for axis in range(2):
         speed = (
@@ -208,10 +211,10 @@ def can_any_meet(state: Any, first: int, end: int) -> bool:
 
 @njit
 def update_summaries(arena: int) -> int:
-    """Update the summary of each tile that may have changed, and return the arena's population.
+    """Recount the cells of each tile that may have changed, and return the total population.
 
-    A summary has the tile's population and, for each heading, a bit for each diagonal that holds a
-    cell. Bit 0 is the foremost diagonal.
+    The result is cached as the tile's *summary*: its population and, for each heading, a bit for
+    each diagonal that holds a cell. Bit 0 is the foremost diagonal.
     """
     header = words_at(arena)
     tiles, used = arenas.used_tiles(arena)
@@ -243,7 +246,7 @@ def update_summaries(arena: int) -> int:
 
 @njit
 def _depth(heading: int, x: int, y: int) -> int:
-    """Return the number of a cell's diagonal, which is lower the further ahead the cell is.
+    """Return the number of a cell's diagonal, which is lower the further it is towards `heading`.
 
     Heading 0 is north-west, 1 is north-east, 2 is south-west and 3 is south-east.
     """
@@ -252,7 +255,7 @@ def _depth(heading: int, x: int, y: int) -> int:
 
 @njit
 def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
-    """Return the bits of a tile's occupied diagonals, and the depth of its foremost corner."""
+    """Return a bit for each occupied diagonal of a tile, and the `_depth` of its front corner."""
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
     summary = words_at(arenas.tile_at(arena, tile) + layout.SUMMARY)
@@ -261,10 +264,11 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
 
 @njit
 def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, int]:
-    """Write to the cell list the cells that are ahead of the first `width` empty diagonals.
+    """List the soup's foremost cells towards `heading`, up to a gap of `width` empty diagonals.
 
-    Return their number, and a depth that no other cell is ahead of. Return (0, 0) if there is no
-    such gap, or if the cells are more than `most` or any is in a sleeping tile.
+    They are written to `LISTED_AT`. Return their number, and a depth that no other cell is ahead
+    of. Return (0, 0) if there is no such gap, or if the cells are more than `most` or any is in a
+    sleeping tile.
     """
     arena, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(arena)
@@ -310,9 +314,10 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
 
 @njit
 def remove_leaders(state: Any, heading: int) -> bool:
-    """Remove the ships that have outrun everything on a heading, and return whether any had.
+    """Remove the ships that have outrun the rest of the soup, and return whether there were any.
 
-    The heading must have the speed limit, and the summaries must be up to date.
+    Only the diagonal direction `heading` is examined, for which `counter.has_speed_limit` must
+    hold. Call `update_summaries` first.
     """
     count, rest = list_leaders(state, heading, _GAP, _MOST_LEADERS)
     first = state[layout.SHIP_COUNT]
