@@ -5,23 +5,31 @@ A file is always read by its content, and saved in the format that its name ends
 To add a text format (`plaintext.py` and `lif.py` are small examples):
 
 1. Write a module with `read(source: TextSource, start: int) -> PatternData`. It should:
-   - take the text from `source.lines(start)`;
-   - add cells to a `BlocksBuilder(source.context.budget)`, as with `Runs.of_cells(xy_pairs)`;
-   - call `source.rule(text, line)`, or `source.rule()` if the file names no rule, so that the
-     user's own choice of rule is honoured;
-   - pass names and comments to `source.notes.add`;
+   - take the text from `source.lines(start)`, and split it with `str.split()`, since pasted text
+     may have no-break spaces;
+   - parse numbers with `source.coordinate` and `source.generation`;
+   - add cells to a `BlocksBuilder(source.context.budget)`: `Runs.of_cells(xy_pairs)` for two
+     states, or else `Runs(x, y, length, state)`, which must not overlap. The caller checks the
+     states against the rule, and the cells against the grid;
+   - call `rule, topology = source.rule(text, line)`, or `source.rule()` if the file names no rule,
+     so that the user's own choice of rule is honoured;
+   - pass names and comments to `source.notes.add`, or `#N`, `#O` and `#C` lines to `add_hash_line`;
    - call `source.refuse(line, cause)` for anything malformed;
    - call `source.record_loss(what)` for anything that its writer would not put back;
    - return `PatternData(builder.finish(), rule, topology, generation, source.notes.finish())`.
 2. If the format can be saved, add `write(pattern, budget)`, which yields the file's bytes in
    pieces. `runs_of(pattern.cells.blocks(budget))` gives the live cells, counted from the corner of
-   `pattern.cells.bounds`. `writing.py` does the gzipping and makes the save atomic.
-3. Define a `TextFormat` below, or a `WritableFormat`, which must also be listed in `_WRITABLE`.
+   `pattern.cells.bounds`, and `notes.note_lines` gives the comments. `writing.py` does the gzipping
+   and makes the save atomic. A format with `holds_rule` must write `pattern.rule_text`, the
+   generation and `rules_in_text.definition_as_comments(pattern.rule.definition)`, and its reader
+   must set `source.embedded_rule`, as `macrocell.py` does. If the format loses anything, such as
+   comments, say so in `writing.caveat`.
+3. Define a `TextFormat` below, or a `WritableFormat`, which also goes in `WRITABLE_FORMATS`.
 4. Make `recognise.py` return it. If the format names itself in a `#` comment, add one entry to
    `_SIGNATURES` there. Otherwise test its first line in `recognise`, beside the macrocell's. Add
    its name to the message in `_refuse_as_unknown`.
 5. Add a sample to `tests/helpers/pattern_samples.py`. The tests then read it gzipped, quoted,
-   indented, in either letter case and damaged.
+   indented, in either letter case and damaged. A writer is tested as soon as it is listed.
 
 To add an array format (`npy.py` is the smallest):
 
@@ -30,7 +38,8 @@ To add an array format (`npy.py` is the smallest):
    it tries images and text, and `save` looks at each module's `SUFFIXES`.
 
 Either kind then opens and saves everywhere, and the dialogs, the library and the command's help
-list its ending. For users to find it, add it to `docs/files.md` and the docstring of `World.save`.
+list its ending. Add it to the list of files in `__init__.py`, to `docs/files.md` and to the
+docstring of `World.save`. Save As suggests RLE, except for `_KEPT_SUFFIXES` in the workspace.
 """
 
 import os
@@ -182,15 +191,15 @@ MCELL = TextFormat("MCell", mcell.read)
 NUMBER_GRID = TextFormat("CSV", number_grid.read)
 APGCODE = TextFormat("apgcode", apgcode.read)
 
-_WRITABLE = RLE, MACROCELL, PLAINTEXT, LIFE_106
+WRITABLE_FORMATS = RLE, MACROCELL, PLAINTEXT, LIFE_106
 _ARRAY_FORMATS: tuple[ArrayFormat, ...] = npy, npz, geotiff
 
 SAVE_SUFFIXES = (
-    *(text_format.suffixes[0] for text_format in _WRITABLE),
+    *(text_format.suffixes[0] for text_format in WRITABLE_FORMATS),
     *(array_format.SUFFIXES[0] for array_format in _ARRAY_FORMATS),
 )
 """The usual ending of each format that can be saved, for dialogs and messages to offer."""
-TEXT_SUFFIXES = (*(suffix for one in _WRITABLE for suffix in one.suffixes), ".mcl")
+TEXT_SUFFIXES = (*(suffix for one in WRITABLE_FORMATS for suffix in one.suffixes), ".mcl")
 """The endings that mark a file as a text pattern. Add that of a format which is only read."""
 ARRAY_SUFFIXES = tuple(suffix for one in _ARRAY_FORMATS for suffix in one.SUFFIXES)
 
@@ -198,7 +207,7 @@ ARRAY_SUFFIXES = tuple(suffix for one in _ARRAY_FORMATS for suffix in one.SUFFIX
 def text_format_for(path: Path) -> WritableFormat | None:
     """Return the text format that a file of this name is saved in, ignoring any .gz."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    return next((one for one in _WRITABLE if suffix in one.suffixes), None)
+    return next((one for one in WRITABLE_FORMATS if suffix in one.suffixes), None)
 
 
 def array_format_for(path: Path) -> ArrayFormat | None:

@@ -25,9 +25,15 @@ To add a family of rules on the 3×3 neighbourhood (`generations.py` is a comple
    `RuleError` with the rest of a sentence that starts with the rule: "has 300 states, but...".
 3. Add the function to `_PARSERS` in `notation.py`. Every engine, file format and panel then takes
    the rule. (A suffix for two-state rules, like History, goes in `_EXTENSIONS` there instead.)
-4. Describe it in docs/rules.md, and add it to `SPELLINGS` in tests/helpers/rule_samples.py. If
-   Golly has the family, add it to `FAMILIES` in tests/helpers/strategies.py, which checks it
-   against `bgolly`. Otherwise write its definition in tests/helpers/reference.py, and test that.
+   For the rule to be noticed in prose above a pasted pattern, add the way that its spelling starts
+   to `_MAY_BE_A_RULE` in `formats/rules_in_text.py`.
+4. List the file above, describe the rule in docs/rules.md, and add it to `SPELLINGS` in
+   tests/helpers/rule_samples.py. If Golly has the family, add it to `FAMILIES` in
+   tests/helpers/strategies.py, which checks it against `bgolly`. Otherwise write its definition in
+   tests/helpers/reference.py, and add it to `test_tables_and_their_kin_on_every_universe`.
+
+A soup has only states 0 and 1, in any rule. States get the theme's colours, unless
+`viewer/view/appearance/` gives the family its own.
 """
 
 from lifescope.engine.rules.notation import LIFE, RuleRequest, parse_rule, parse_with_grid, spell

@@ -271,7 +271,8 @@ def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
     extension = _EXTENSIONS[extended[2].lower()]
     base = _parse_family(extended[1] or "Life")
     if base and not isinstance(base, Binary):
-        raise RuleError(f"adds {extension.__name__} to a rule with more than two states")
+        what = "with more than two states" if base.states > 2 else "of a family that cannot take it"
+        raise RuleError(f"adds {extension.__name__} to a rule {what}")
     return extension(base) if isinstance(base, Binary) else None
 
 

@@ -10,6 +10,7 @@ from helpers import golly, reference
 from helpers.rule_samples import PATTERN, isolated_home, put, ripen, ripened
 
 import lifescope as ls
+from lifescope.engine.formats.catalogue import WRITABLE_FORMATS
 from lifescope.engine.world import automaton_of
 
 
@@ -19,7 +20,16 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["Ripen", "Seeds", "Life", "B2a3", "größer"])
-@pytest.mark.parametrize("suffix", [".rle", ".rle.gz", ".mc", ".npz", ".tif", ".pickle"])
+@pytest.mark.parametrize(
+    "suffix",
+    [
+        *(one.suffixes[0] for one in WRITABLE_FORMATS if one.holds_rule),
+        ".rle.gz",
+        ".npz",
+        ".tif",
+        ".pickle",
+    ],
+)
 def test_a_saved_world_opens_without_its_rules_file(name, suffix, tmp_path):
     file = put(tmp_path / f"{name}.rule", ripen(8) + "# <A & B>\n" * 5000)
     cells = np.zeros((5, 6), np.uint8)

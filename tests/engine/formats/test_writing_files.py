@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import lifescope as ls
 from lifescope.engine.formats import rle
+from lifescope.engine.formats.catalogue import WRITABLE_FORMATS
 from lifescope.engine.pattern_data import Notes
 from lifescope.engine.world import automaton_of
 
@@ -80,7 +81,7 @@ def test_a_large_soup_survives_every_format(tmp_path):
     assert max(map(len, (tmp_path / "a.rle").read_text().splitlines())) <= 70
 
 
-@pytest.mark.parametrize("name", ["a.rle", "a.mc", "a.cells", "a.lif"])
+@pytest.mark.parametrize("name", [f"a{one.suffixes[0]}" for one in WRITABLE_FORMATS])
 def test_an_empty_world_survives_every_format(name, tmp_path):
     ls.parse("o!").step().save(tmp_path / name)
     assert ls.load(tmp_path / name).population == 0
@@ -97,7 +98,9 @@ def test_far_apart_cells_cost_no_more_than_near_ones(tmp_path):
         world.to_array()
 
 
-@pytest.mark.parametrize("name", ["a.cells", "a.lif"])
+@pytest.mark.parametrize(
+    "name", [f"a{one.suffixes[0]}" for one in WRITABLE_FORMATS if not one.holds_rule]
+)
 @pytest.mark.parametrize(
     ("rule", "lost"), [("/2/3", "3 states"), ("B36/S23", "rule"), ("B3/S23:T9,9", "edges")]
 )

@@ -51,13 +51,43 @@ To add a side panel:
 2. Add a line to `SIDE_PANELS` in `viewer/ui/side_panels.py`. That gives the panel its key, its item
    in the Explore menu and its row in the help sheet:
 
-       SidePanel("Extent", "Pattern extent", "F9", "extent:draw", needs="editor"),
+       SidePanel("Extent", "Pattern extent", "Ctrl+J", "extent:draw", needs="editor"),
 
-3. Add the key to the table in docs/usage.md. A test fails until that is done.
+3. List the file above, and add the key to the table in docs/usage.md. A test fails without the key.
+   F9 and F10 are reserved for the tests of the real window.
+
+4. To see the panel, run `scripts/run` and press the key. A test does the same with `screen`,
+   `viewer` and `Viewer.press` from tests/helpers/desktop.py.
 
 `draw` runs in every frame, so it must never wait. It reads `workspace.report`, and never the world,
-which belongs to a worker thread. To learn something that the report lacks, submit a job to the
-worker, as `viewer/document/analysis.py` does.
+which belongs to a worker thread. To learn something that the report lacks, submit a job: a function
+that the worker calls with the document's `WorldContent`. Each answer causes a frame, so submit one
+only when the tab, the generation or the edits have changed, or the window would never be idle:
+
+    def _count_states(content: WorldContent) -> Counter[int]:
+        automaton, counts = content.automaton, Counter[int]()
+        for runs in runs_of(automaton.snapshot().true_cells.blocks(automaton.budget)):
+            for state, length in zip(runs.state.tolist(), runs.length.tolist(), strict=True):
+                counts[state] += length
+        return counts
+
+    class StatesPanel:  # One instance serves every tab.
+        _asked: object = None
+        _answer: object = ""
+        _is_waiting = False
+
+        def draw(self, workspace: Workspace) -> None:
+            report = workspace.report
+            version = id(workspace.active), report.generation, id(report.past.design)
+            if version != self._asked and not self._is_waiting:
+                self._asked, self._is_waiting = version, True
+                workspace.active.worker.submit(_count_states, self._take, self._take)
+            widgets.paragraph(str(self._answer), workspace.theme.text)
+
+        def _take(self, result_or_error: object) -> None:
+            self._answer, self._is_waiting = result_or_error, False
+
+A job holds up stepping. For slow work, use an `AnalysisTask` (`viewer/document/analysis.py`).
 """
 
 from lifescope.viewer.ui.panels.window import Panels
