@@ -27,9 +27,9 @@ class ShipTrack:
 
     generation: int
     middle: Point
-    """The ship's middle in `generation`, in layout coordinates."""
+    """The position at which the ship's centre is drawn in `generation`, as a `Point`."""
     velocity: Point
-    """The ship's move in one generation, in layout coordinates."""
+    """The ship's displacement per generation as drawn, in cells along the screen's axes."""
     lattice: Lattice
     topology: Topology
 
@@ -58,7 +58,7 @@ _FIT_SECONDS = 0.08
 _FOLLOW_SECONDS = 0.25
 _FOLLOW_FILL = 0.62  # The share of the view that a followed pattern gets, leaving it room to grow.
 _FOLLOW_SCALE = 20.0  # The most logical pixels a cell that following zooms in to.
-_PART_FILL = 0.8  # The share that a selection gets, so that its surroundings show.
+_PART_FILL = 0.8  # The share of the view that a selection gets, so that its surroundings show.
 _KEY_PAN_SPEED = 0.9  # Window heights a second.
 _KEY_PAN_NUDGE = 0.04  # Window heights for each press of a key.
 
@@ -71,17 +71,17 @@ class Camera:
         self.pixel_ratio = 1.0
         self.following = True
         self.ship_track: ShipTrack | None = None
-        """The track of the ship that is kept in the middle, whatever the zoom."""
+        """The path of the spaceship that the camera keeps in the middle of the view, if any."""
         self.held: set[tuple[int, int]] = set()
         """The directions of the arrow keys that are down."""
         self._subject: Rect | None = None
         self._is_board = False
         self._placed = False
-        """Whether the camera has jumped to its subject yet. After that it moves smoothly."""
+        """Whether the camera has made its first jump to the pattern. Later moves are smooth."""
         self._goal: Viewport | None = None
         self._seconds = _FIT_SECONDS
         self._last_zoom: tuple[float, float] | None = None
-        """The scale that the last zoom asked for, and the scale that it was rounded to."""
+        """The pixels per cell that the last zoom asked for, and the value after rounding."""
 
     def copy(self) -> "Camera":
         twin = copy.copy(self)
@@ -97,17 +97,17 @@ class Camera:
             self._follow()
 
     def watch(self, subject: Rect | None, is_board: bool) -> None:
-        """Set the subject to follow or fit: the whole board, or else the pattern's bounds."""
+        """Set the rectangle that the camera keeps in view: the board, or the pattern's bounds."""
         self._subject, self._is_board = subject, is_board
         self._follow()
 
     def reset(self) -> None:
-        """Follow again, and jump straight to the next subject that is given."""
+        """Make the camera follow the pattern again, with a jump at the next call to `watch`."""
         self.following, self._placed, self._subject = True, False, None
         self.ship_track = None
 
     def fit(self) -> None:
-        """Move smoothly to show the whole subject."""
+        """Pan and zoom smoothly to show the whole board or pattern."""
         self.ship_track = None
         if self._subject and self.following and not self._is_board:
             self._glide(self._framing(self._subject), _FIT_SECONDS)
@@ -115,7 +115,7 @@ class Camera:
             self._glide(self.view.fitted(self._subject), _FIT_SECONDS)
 
     def fit_to(self, part: Rect) -> None:
-        """Move smoothly to show `part` and its surroundings, and stop following."""
+        """Pan and zoom smoothly to show the rectangle `part`, and stop following the pattern."""
         self.following, self.ship_track = False, None
         self._glide(self.view.fitted(part, _PART_FILL), _FIT_SECONDS)
 
@@ -123,7 +123,7 @@ class Camera:
         self.following, self.ship_track, self._goal = False, ship_track, None
 
     def centre_on(self, middle: Point) -> None:
-        """Put a point in the middle at once, without interrupting a zoom."""
+        """Centre the view on a point at once, without interrupting a zoom that is under way."""
         self.view = self.view.centred(*middle)
         self._goal = self._goal and self._goal.centred(*middle)
 
@@ -133,13 +133,13 @@ class Camera:
             self.fit()
 
     def hold_still(self) -> None:
-        """Stop moving, since cells must not move under a pointer that is editing them."""
+        """Stop the camera, since cells must not move under a pointer that is editing them."""
         if not self._is_board:
             self.following = False
         self._goal = self.ship_track = None
 
     def pan(self, dx: float, dy: float) -> None:
-        """Move the cells by this many pixels, and stop following."""
+        """Pan the view so that the cells move by this many pixels, and stop following them."""
         self.ship_track = None
         if self.following:
             self.following, self._goal = False, None
@@ -152,7 +152,7 @@ class Camera:
         self._pan_by_key(direction, _KEY_PAN_NUDGE)
 
     def zoom(self, factor: float, pixel: tuple[float, float] | None = None) -> None:
-        """Multiply the scale smoothly, about `pixel` or else the middle of the view."""
+        """Zoom smoothly by `factor`, about `pixel` or else the middle of the view."""
         # The unrounded scale is remembered, so that small turns of the wheel add up, and zooming
         # back returns to the same scale.
         scale = (self._goal or self.view).scale
@@ -174,7 +174,7 @@ class Camera:
         return bool(self._goal or self.held)
 
     def advance(self, seconds: float) -> None:
-        """Move the view as far as it goes in `seconds`. Call this once for each frame."""
+        """Advance any smooth pan or zoom by `seconds`. Call this once for each frame."""
         for direction in self.held:
             self._pan_by_key(direction, _KEY_PAN_SPEED * seconds)
         if (goal := self._goal) is None:
@@ -199,7 +199,7 @@ class Camera:
         self._goal, self._seconds = goal, seconds
 
     def _framing(self, subject: Rect) -> Viewport:
-        """Return the viewport in which to follow a subject. A pattern gets room to grow."""
+        """Return a viewport that shows `subject`: a board, or a pattern with room to grow."""
         if self._is_board:
             return self.view.fitted(subject)
         return self.view.fitted(

@@ -61,15 +61,18 @@ class Colours:
         return self != Colours()
 
     def ramp(self) -> StateColours:
-        """Return the colours for numbers, one for each equal part of their range."""
+        """Return the colour map as an array of colours, from the lowest value to the highest.
+
+        Each colour covers an equal part of the range of values.
+        """
         return _ramp(self)
 
     def of_states(self, theme: Theme, rule: Rule) -> StateColours:
-        """Return the colours of a world's states. Any that `colors` lacks are the usual."""
+        """Return the colour of each of a rule's states: the user's choice, or else the default."""
         return _of_states(self, theme, rule)
 
     def for_raster(self, theme: Theme, rule: Rule) -> StateColours | None:
-        """Return the palette to make a world's raster with, or None if densities are enough."""
+        """Return the palette for a world's raster, or None if the rule has only two states."""
         return self.of_states(theme, rule) if rule.states > 2 else None
 
     def check_suits(self, rule: Rule) -> None:

@@ -34,9 +34,9 @@ def background_of(appearance: Appearance) -> Srgb:
 
 
 def keeps_background(appearance: Appearance) -> bool:
-    """Return whether a rule's own background must be used in place of the theme's.
+    """Return whether a rule's own background colour must be used in place of the theme's.
 
-    A grey one can be replaced. One with a hue, or under full-colour icons, is part of the design.
+    A grey background can be replaced. One that has a hue, or lies under full-colour icons, is kept.
     """
     is_painted = appearance.icons is not None and not appearance.icons.is_grey
     return is_painted or bool(np.ptp(background_of(appearance)) > 0.04)

@@ -23,7 +23,10 @@ class Drawable:
     rule: Rule | None = None
     """The rule whose colours and icons the cells get. Without one, `raster` must be coloured."""
     mask: Raster | None = None
-    """A raster of the masked cells, for the same view as `raster`. It is drawn only with a rule."""
+    """A raster of the cells that a mask excludes from the board, for the same view as `raster`.
+
+    It is drawn only for a world, and not for a model.
+    """
 
     @staticmethod
     def of(automaton: Automaton, raster: Raster = BLANK) -> "Drawable":
@@ -36,13 +39,16 @@ class Drawable:
         )
 
     def with_trails(self, trails: Trails, generation: int) -> "Drawable":
-        """Return a copy in which cells that died lately still glow. Only states leave trails."""
+        """Return a copy in which cells that died lately leave fading trails. Models get none."""
         if self.rule is None:
             return self
         return replace(self, raster=trails.added_to(self.raster, generation, self.rule.states))
 
     def state_at(self, x: int, y: int) -> int | None:
-        """Return a cell's state as it is drawn, or None if the raster holds no single states."""
+        """Return the state that the raster shows for a cell.
+
+        Return None if the raster is zoomed out, or holds colours in place of states.
+        """
         raster = self.raster
         if raster.shift or raster.is_coloured:
             return None

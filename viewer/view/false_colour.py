@@ -31,7 +31,7 @@ class ColourScale:
 
     colours: Colours
     limits: Limits
-    """The numbers that get the first and the last colour."""
+    """The numbers that map to the first and the last colour of the colour scale."""
 
     @classmethod
     def of(cls, field: Field, seen: Limits | None, colours: Colours, theme: Theme) -> "ColourScale":
@@ -98,7 +98,10 @@ def _packed(colours: Colours) -> NDArray[np.uint32]:
 
 
 def stride_for(area: Rect, shift: int) -> int:
-    """Return how far apart to sample cells so that a raster is quick: at most a texel's side."""
+    """Return the stride at which to sample an array's cells, so that its raster is quick to make.
+
+    The stride is at most `2**shift`, the number of cells along a texel's side.
+    """
     stride = 1
     while stride < 1 << shift and area.width * area.height > QUICK_CELLS * stride**2:
         stride *= 2
@@ -167,7 +170,7 @@ def _premultiplied(values: NDArray[Any], white: float) -> NDArray[np.uint8]:
 
 
 def _means(colours: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
-    """Return the mean colour of each square of `side` cells. Those at the edges may be smaller."""
+    """Shrink an image by averaging blocks of `side` by `side` pixels, or fewer at its edges."""
     if side == 1:
         return colours
     image = Image.frombuffer("RGBX", colours.shape[1::-1], colours, "raw", "RGBX", 0, 1)

@@ -19,10 +19,13 @@ from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 
 Point = tuple[Fraction, Fraction]
-"""An exact position `(x, y)` in layout coordinates."""
+"""An exact position `(x, y)` in the *layout*, the plane on which the cells are drawn.
+
+Its unit is one cell. It differs from cell coordinates only for hexagons and oblong cells.
+"""
 
 _HALF = Fraction(1, 2)
-_MOST_STRETCH = 64  # A more extreme cell means that x and y are not in the same unit.
+_MOST_STRETCH = 64  # A more oblong cell means that the map's x and y are in different units.
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,14 @@ class Lattice:
 
     hexagonal: bool = False
     shifted: int | None = None
-    """The parity of y in offset rows that sit half a cell to the right, or None if none do."""
+    """Which rows of hexagons sit half a cell to the right: 0 for even y, or 1 for odd y.
+
+    It is None unless the rows are staggered in this way.
+    """
     transposed: bool = False
     """Whether rows run down the screen, which makes the hexagons flat-topped."""
     stretch: Point = Fraction(1), Fraction(1)
-    """A cell's width and height in the layout. They differ if a map's cells are not square."""
+    """A cell's drawn width and height, the smaller being 1. A map's cells may be oblong."""
 
     @classmethod
     def of(cls, automaton: Automaton) -> "Lattice":
@@ -62,17 +68,17 @@ class Lattice:
         return Fraction(13, 15) if self.hexagonal else Fraction(1)
 
     def indent(self, y: int) -> Fraction:
-        """Return how far row `y` is moved to the right, in cells."""
+        """Return how many cell widths to the right row `y` is drawn. Only hexagons shift."""
         if self.shifted is not None:
             return _HALF * (y % 2 == self.shifted)
         return -y * _HALF * self.hexagonal
 
     def middle_of(self, x: int, y: int) -> Point:
-        """Return the layout coordinates of a cell's middle."""
+        """Return the `Point` at which the centre of cell (x, y) is drawn."""
         return self._to_layout(x + _HALF + self.indent(y), (y + _HALF) * self.row_height)
 
     def cell_at(self, point: Point) -> tuple[int, int]:
-        """Return the cell that is drawn at a point of the layout."""
+        """Return the x and y of the cell that is drawn at `point`."""
         right, lower = point[0] / self.stretch[0], point[1] / self.stretch[1]
         along, down = (lower, right) if self.transposed else (right, lower)
         y = math.floor(down / self.row_height)
@@ -87,7 +93,10 @@ class Lattice:
         )
 
     def outline(self, cells: Rect) -> list[Point]:
-        """Return the four corners round these cells in the layout, starting at the first cell's."""
+        """Return the four corners of the outline that is drawn round a rectangle of cells.
+
+        Each is a `Point`, and the list starts at the corner of the rectangle's first cell.
+        """
         top, bottom = self.indent(cells.y), self.indent(cells.bottom - 1)
         if self.shifted is not None and cells.height > 1:
             top = bottom = _HALF / 2
@@ -100,7 +109,7 @@ class Lattice:
         return [self._to_layout(along, row * self.row_height) for along, row in corners]
 
     def layout_rect(self, cells: Rect) -> Rect:
-        """Return a rectangle of the layout that holds these cells."""
+        """Return a rectangle that encloses these cells as drawn, in the coordinates of `Point`."""
         if not self.hexagonal:
             return _scaled(cells, *self.stretch)
         xs, ys = zip(*self.outline(cells), strict=True)
@@ -110,7 +119,10 @@ class Lattice:
         )
 
     def cells_under(self, area: Rect) -> Rect:
-        """Return a rectangle of cells that holds all those in a rectangle of the layout."""
+        """Return a rectangle of cells that includes every cell drawn within `area`.
+
+        `area` is measured as the cells are drawn, in the layout coordinates of `Point`.
+        """
         if not self.hexagonal:
             return _scaled(area, 1 / self.stretch[0], 1 / self.stretch[1])
         sides = area.x, area.right

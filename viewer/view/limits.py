@@ -22,10 +22,10 @@ _ALL = slice(None)
 
 
 class Limits(NamedTuple):
-    """The lowest and highest numbers seen, in the narrowest type that holds all the values seen.
+    """The lowest and highest of an array's numbers, as bools, ints or floats.
 
-    That type is bool, int or float. So whole numbers give ints even in an array of floats, until a
-    fraction appears.
+    Their type is the narrowest that holds every number met so far. So an array of floats has int
+    limits until a fraction appears in it.
     """
 
     low: float
@@ -101,13 +101,16 @@ def _sample_of(field: Field) -> list[slice]:
 
 
 def widen_in_bands(field: Field, seen: Limits | None) -> Iterator[Limits | None]:
-    """Widen the range `seen` to hold an array's numbers, yielding it after each band of rows."""
+    """Widen the limits `seen` to include an array's numbers, a band of rows at a time.
+
+    Yield the limits so far after each band.
+    """
     for rows in [_ALL] if field.is_colour else bands(*field.georeference.shape):
         yield (seen := widest(seen, limits_of(field, rows)))
 
 
 def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits | None:
-    """Return the range `seen`, widened to hold an array's numbers.
+    """Return the limits `seen`, widened to include the lowest and highest of an array's numbers.
 
     Unless `exactly` is true, only a sample of a large array is read.
     """

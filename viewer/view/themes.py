@@ -43,7 +43,10 @@ class Theme:
     dying: tuple[Colour, ...]
     """A gradient over the states of a Generations rule, from 2 to the last."""
     history: tuple[Colour, ...]
-    """The colours of a History rule's states 2 to 6: once on, marked on and off, start, wall."""
+    """The colours of LifeHistory's states 2 to 6.
+
+    These are: once alive, marked alive, marked dead, alive from the start, and wall.
+    """
     panel: Colour
     text: Colour
     quiet_text: Colour

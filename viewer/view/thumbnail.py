@@ -24,10 +24,10 @@ def thumbnail_rects(cells: Cells, side: int) -> list[Rect]:
 def thumbnail_rects_with_states(
     cells: Cells, side: int, palette: StateColours
 ) -> list[tuple[Rect, int]]:
-    """Return rectangles as `thumbnail_rects` does, each with a state to draw it in.
+    """Return the rectangles of a pattern's thumbnail, each with the cell state to colour it as.
 
-    That state is the nearest in colour to the mean of the rectangle's cells. `palette` has a row
-    for each of the rule's states, and the result can be drawn in any other palette.
+    That is the state whose colour in `palette` is nearest to the mean colour of the rectangle's
+    cells. The result holds states and not colours, so it can be drawn in any other palette.
     """
     if (bounds := cells.bounds) is None:
         return []
@@ -53,7 +53,11 @@ def _coarse_raster(
 
 
 def _runs(filled: NDArray[np.bool_], coarse: Raster, bounds: Rect) -> list[Rect]:
-    """Return a rectangle for each run of filled texels, in cells from the corner of `bounds`."""
+    """Return a rectangle for each horizontal run of true texels in `filled`.
+
+    `coarse` gives the texels' position and size. The rectangles are measured in cells from the
+    top-left corner of `bounds`.
+    """
     # A run of filled texels starts at one change along its row, and ends at the next.
     rows, edges = np.nonzero(np.diff(np.pad(filled, ((0, 0), (1, 1))), axis=1))
     left, top, shift = coarse.x - bounds.x, coarse.y - bounds.y, coarse.shift

@@ -16,9 +16,10 @@ def pane_rects(count: int, width: int, height: int, gap: int, caption: int) -> l
         return (width + gap) // columns - gap, height // rows - caption
 
     def merit(columns: int) -> tuple[int, int]:
-        """Score a number of columns: first by fewest empty places, and then by largest panes.
+        """Return a sort key for arranging the panes in this many columns. Higher is better.
 
-        Any layout whose panes are very narrow or very wide ranks below all the others.
+        Fewer empty places count first, and then larger panes. An arrangement whose panes are very
+        narrow or very wide ranks below all the others.
         """
         wide, high = size_with(columns)
         is_strip = not _NARROWEST * high <= wide <= _WIDEST * high

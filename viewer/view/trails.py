@@ -11,7 +11,7 @@ from lifescope.engine.grid.bits import States
 from lifescope.engine.grid.raster import BLANK, Raster
 from lifescope.viewer.view.themes import TRAIL_LENGTH, has_room_for_trails
 
-_REACH = 96  # How many texels the glow may reach beyond the raster, which ends with the pattern.
+_REACH = 96  # How many texels trails may reach beyond the raster, which ends with the pattern.
 
 
 class Trails:
@@ -24,13 +24,14 @@ class Trails:
     def __init__(self) -> None:
         self._source = self._shown = self._cells = BLANK
         self._glow: States = BLANK.texels
-        """The strength of each texel's trail. `_cells` is the last raster, of the same area."""
+        """The brightness of the trail that dead cells left in each texel of the raster `_cells`."""
         self._generation = 0
 
     def added_to(self, raster: Raster, generation: int, states: int) -> Raster:
-        """Return `raster` with the trails added. `states` is the rule's number of states.
+        """Return `raster` with fading trails where cells died lately.
 
-        The glow fades one step for each call with a later generation, and an earlier one clears it.
+        `states` is the rule's number of states. The trails fade one step at each call with a later
+        generation, and a call with an earlier generation clears them.
         """
         if raster.is_coloured:
             self._source = self._cells = BLANK
@@ -58,7 +59,10 @@ class Trails:
         return self._shown
 
     def _faded(self) -> States:
-        """Return the trails one step later, including new ones from the last raster's cells."""
+        """Return the brightness of the dead cells' trails after fading for one more step.
+
+        Each cell that was alive in the last raster starts a new trail.
+        """
         if not self._cells.shift:
             return np.where(
                 self._cells.texels, np.uint8(TRAIL_LENGTH), self._glow - (self._glow > 0)
@@ -68,7 +72,7 @@ class Trails:
 
 
 def _common_area(cells: Raster, glow: Raster) -> Raster:
-    """Return a raster whose area covers the `cells` and the nearby trails in `glow`.
+    """Return a raster that spans both `cells` and the nearby part of `glow`, a raster of trails.
 
     Only the result's position and size mean anything: its texels may be uninitialised.
     """
@@ -83,7 +87,10 @@ def _common_area(cells: Raster, glow: Raster) -> Raster:
 
 
 def _moved_onto(old: Raster, target: Raster) -> States:
-    """Return the texels of `old` in the area of `target`, or zeros if their shifts differ."""
+    """Return the texels of the raster `old`, cropped or padded to the area of `target`.
+
+    They are all zero if the two rasters are at different zooms.
+    """
     texels, held = np.zeros(target.texels.shape, np.uint8), old.rect_in(target)
     if old.shift == target.shift and (part := held.overlap(target.rect_in(target))):
         own = part.moved(-held.x, -held.y)

@@ -11,7 +11,7 @@ from lifescope.engine.grid.geometry import Rect
 
 MIN_SCALE, MAX_SCALE = 2.0**-1000, 64.0
 RASTER_MARGIN = 48
-"""The pixels that a raster covers beyond each side, so that a pan uncovers cells at once."""
+"""The pixels by which a raster extends beyond the view, so a pan shows new cells at once."""
 
 _MOST_TEXELS_PER_PIXEL = 2  # The most that a shader can blend, along each side.
 _MOST_TEXELS = 4800  # Even with hexagons' shear, a texture is within the 8192 that all GPUs allow.
@@ -19,7 +19,7 @@ _GRAIN = 1 << 32  # Positions are rounded to this many parts of a cell.
 
 
 def _rounded(position: Fraction) -> Fraction:
-    """Round a position finely, so that its denominator does not grow with every move."""
+    """Round a coordinate to a tiny fraction of a cell, so that its denominator stays bounded."""
     return Fraction(round(position * _GRAIN), _GRAIN)
 
 
@@ -36,10 +36,13 @@ class Viewport:
     x: Fraction = Fraction(0)
     y: Fraction = Fraction(0)
     scale: float = 1.0
-    """The number of pixels to one unit of the layout, which is a cell's shorter side."""
+    """The zoom, in pixels per cell. An oblong cell is measured along its shorter side."""
 
     def point_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
-        """Return the point of the layout at a position in pixels from the top-left corner."""
+        """Convert a position in pixels from the view's top left into a point among the cells.
+
+        The point is in layout coordinates, in which a square cell is 1 by 1.
+        """
         scale = Fraction(self.scale)
         return (
             self.x + Fraction(pixel_x - self.width / 2) / scale,
@@ -47,7 +50,11 @@ class Viewport:
         )
 
     def point_drawn_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
-        """Return the point that is drawn in the middle of a pixel, with `pixel_of`'s rounding."""
+        """Return the point among the cells that is drawn at the centre of a pixel.
+
+        It is in layout coordinates, in which a square cell is 1 by 1, and allows for the rounding
+        that `pixel_of` does.
+        """
         left, top = self.pixel_of(0, 0)
         middle_x = math.floor(pixel_x) + Fraction(1, 2)
         middle_y = math.floor(pixel_y) + Fraction(1, 2)
@@ -88,17 +95,20 @@ class Viewport:
         return replace(self, scale=scale).centred(*middle_of(rect))
 
     def visible(self, margin: float = 0) -> Rect:
-        """Return the layout rectangle that shows, with `margin` more pixels on each side."""
+        """Return the rectangle in view, with `margin` more pixels on each side.
+
+        It is in layout coordinates, the positions at which `Lattice` draws the cells.
+        """
         left, top = self.point_at(-margin, -margin)
         right, bottom = self.point_at(self.width + margin, self.height + margin)
         return Rect.between(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))
 
     @property
     def shift(self) -> int:
-        """The shift for a raster whose texels, of `2**shift` cells, are about a pixel wide.
+        """The raster zoom n at which a texel, of `2**n` cells a side, is about one pixel wide.
 
-        Zooming out keeps single cells for as long as possible, since losing them
-        is most noticeable.
+        Zooming out keeps one cell per texel for as long as possible, since the loss of single cells
+        is the most noticeable.
         """
         covering = self.covering_shift
         finer_texels_per_pixel = 2 / math.ldexp(self.scale, covering)

@@ -22,7 +22,10 @@ _StateStyle = tuple[str, int, IconMask]
 
 
 def for_table(name: str, states: int) -> Appearance:
-    """Return the appearance of the built-in table with this name and size, or an empty one."""
+    """Return the appearance of the built-in rule table with this name and number of states.
+
+    If there is no such table, the appearance is empty.
+    """
     makers: dict[tuple[str, int], Callable[[], Appearance]] = {
         ("WireWorld", 4): _wireworld,
         ("Langtons-Ant", 10): _ant,
@@ -38,7 +41,10 @@ def _rgb(code: int) -> Rgb:
 
 
 def _from_styles(background: str, states: Sequence[_StateStyle]) -> Appearance:
-    """Return the appearance in which state 0 is named `background`, and `states` follow it."""
+    """Return the `Appearance` of a rule, given the name, colour and icon of each state from 1.
+
+    `background` is the name of state 0.
+    """
     names, codes, icons = zip(*states, strict=True)
     colours = dict(enumerate(map(_rgb, codes), 1))
     return Appearance(colours, dict(enumerate((background, *names))), shapes.icons_of(icons))
@@ -69,7 +75,10 @@ def _ant() -> Appearance:
 
 
 def _von_neumann() -> Appearance:
-    """Return the appearance of JvN29 and its kin. Excited states are brighter and fill the cell."""
+    """Return the appearance of von Neumann's 29-state rule and its 32-state variants.
+
+    The states that carry a signal are brighter, and their icons fill the cell.
+    """
 
     def arrows(kind: str, colour: int, icon: Callable[[int], IconMask]) -> list[_StateStyle]:
         return [
@@ -109,7 +118,7 @@ def for_history() -> Appearance:
 
 
 def for_super() -> Appearance:
-    """Return a Super rule's appearance: odd states are alive and bright, and even ones dim."""
+    """Return the appearance of Golly's Super rules: live (odd) states bright, dead ones dim."""
     later = [
         ("alive, marked for good", 0xFF9E4A),
         ("dead, marked for good", 0x7A4A22),
@@ -137,7 +146,10 @@ def for_super() -> Appearance:
 
 
 def for_investigator() -> Appearance:
-    """Return an Investigator rule's appearance: red states kill, and green ones give birth."""
+    """Return the appearance of Golly's Investigator rules.
+
+    States that kill their neighbours are red, and those that cause births are green.
+    """
     later = [
         ("on, kills", 0xFF5A5A),
         ("off, kills", 0x9C3434),

@@ -61,7 +61,7 @@ def read_appearance(definition: str, states: int, is_hexagonal: bool) -> Appeara
 
 
 def _of_table(rule: TableRule) -> Appearance:
-    """Return a table rule's own appearance, with a built-in one filling in what it lacks."""
+    """Return the appearance in a rule table's file, filling any gaps from a built-in one."""
     own = read_appearance(rule.definition, rule.states, rule.is_hexagonal)
     ours = built_in.for_table(rule.name, rule.states)
     # The WireWorld that comes with Golly 3 calls its heads tails.
@@ -81,7 +81,10 @@ _LONGEST_NAME = 60
 
 
 def read_colours(lines: Iterable[str], states: int) -> dict[int, Rgb]:
-    """Read lines of `state r g b`, or of two colours for a gradient from state 1 to the last."""
+    """Parse a rule file's @COLORS section into RGB colours by state.
+
+    A line holds either `state r g b`, or two colours for a gradient from state 1 to the last.
+    """
     colours: dict[int, Rgb] = {}
     gradient = None
     for line in lines:
@@ -100,7 +103,7 @@ def read_colours(lines: Iterable[str], states: int) -> dict[int, Rgb]:
 
 
 def read_names(lines: Iterable[str], states: int) -> dict[int, str]:
-    """Read lines of `state text`, shortening any long name."""
+    """Parse a rule file's @NAMES section into names by state, shortening any long name."""
     names = {}
     for line in lines:
         match = _NAMED.match(line[:_LONGEST_LINE])
@@ -121,7 +124,10 @@ _BLACK = bytes(3)
 
 
 def read_icons(lines: Iterable[str], states: int, is_hexagonal: bool) -> Icons | None:
-    """Read the lines of @ICONS. A block that is cut short keeps its complete icons."""
+    """Return the icons in a Golly rule file's @ICONS section, or None if it has none.
+
+    An XPM image that is cut short still gives its complete icons.
+    """
     blocks: list[list[str]] = []
     for line in lines:
         if line in shapes.WORDS:
@@ -149,7 +155,7 @@ def read_icons(lines: Iterable[str], states: int, is_hexagonal: bool) -> Icons |
 
 
 def _xpm_colours(lines: Sequence[str], letters: int) -> dict[str, bytes]:
-    """Return the colour that each code stands for. A code has `letters` characters."""
+    """Parse an XPM image's colour table into RGB bytes by pixel code, of `letters` characters."""
     key = {}
     for line in lines:
         if match := _COLOUR.search(line, letters):
@@ -160,7 +166,7 @@ def _xpm_colours(lines: Sequence[str], letters: int) -> dict[str, bytes]:
 
 
 def _xpm_icons(rows: Sequence[str], side: int, letters: int, key: dict[str, bytes]) -> IconStack:
-    """Decode rows of pixels into icons, leaving out an incomplete last one."""
+    """Decode the pixel rows of an XPM image into square icons, dropping an incomplete last one."""
     pixels = b"".join(
         key.get(row[at : at + letters], _BLACK)
         for row in rows[: len(rows) - len(rows) % side]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from lifescope.viewer.view.appearance.values import Icons
 
 IconMask = NDArray[np.bool_]
-"""A square of sample points in a cell, which are true where an icon covers them."""
+"""An icon's shape, as a square boolean array over the cell that is true inside the shape."""
 
 WORDS = "circles", "diamonds", "hexagons", "triangles"
 """The words by which a rule file's @ICONS section may ask for a built-in shape."""
@@ -23,7 +23,7 @@ _X, _Y = np.meshgrid(_ACROSS, _ACROSS)
 
 SQUARE: IconMask = np.ones(_X.shape, bool)
 BAR: IconMask = abs(_Y) < 0.24
-"""A bar across the cell from west to east."""
+"""The icon shape of a horizontal bar across the middle of a cell."""
 
 
 def disc(radius: float) -> IconMask:
@@ -41,19 +41,22 @@ def arrow(direction: int) -> IconMask:
 
 
 def dart(direction: int) -> IconMask:
-    """Return an arrowhead with a notch in its back, pointing in `direction`."""
+    """Return the icon shape of an arrowhead with a notched back, pointing in `direction`."""
     return np.rot90((_X + 2.2 * abs(_Y) < 0.88) & (_X + 0.6 * abs(_Y) > -0.35), direction)
 
 
 def icons_of(shapes: Sequence[IconMask]) -> Icons:
-    """Return grey icons with smooth edges, one for each mask."""
+    """Return grey icons with antialiased edges, one for each boolean array in `shapes`."""
     samples = np.reshape(shapes, (-1, _SIDE, _SAMPLES, _SIDE, _SAMPLES))
     grey = np.round(255 * samples.mean(axis=(2, 4))).astype(np.uint8)
     return Icons((np.repeat(grey[..., None], 3, axis=3),))
 
 
 def for_word(word: str, states: int) -> Icons | None:
-    """Return the icons for one of `WORDS`, or None if they do not suit this number of states."""
+    """Return the built-in icons that a rule file asks for with a word such as "circles".
+
+    Return None if they do not suit a rule with this many states.
+    """
     if word == "triangles":
         # Such a rule holds two triangles in each cell, one in each bit of its state.
         lower, upper = _Y > _X + 0.08, _Y < _X - 0.08

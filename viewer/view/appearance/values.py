@@ -14,10 +14,13 @@ IconStack = NDArray[np.uint8]
 
 @dataclass(frozen=True, eq=False)
 class Icons:
-    """The icons of states from 1 up. The last serves all later states, and black is background."""
+    """The small images that a rule's cells are drawn with, one for each state from 1 up.
+
+    The last icon also serves any higher states. Black pixels show the background.
+    """
 
     stacks: tuple[IconStack, ...]
-    """The same icons at several sizes, from the smallest."""
+    """The rule's icons at each size that they come in, the smallest first."""
     is_grey: bool = True
     """Whether the icons are grey, and so are tinted with each state's colour."""
 
