@@ -16,8 +16,8 @@ The two halves:
     worker.py           the thread that runs jobs and steps, and publishes reports
     report.py           what the window asks for, and what it is told
     content.py          what a worker needs from a world or a model
-    world_content.py    reports and autosaves a world
-    model_content.py    reports a model
+    world_content.py    makes a world's reports, and autosaves it
+    model_content.py    makes a model's reports
 
 A document's optional parts:
 
@@ -36,7 +36,7 @@ The past:
     timeline.py         going back, by restoring a snapshot and replaying
     snapshots.py        the store of snapshots, and how it is thinned
     world_timeline.py   a world's edits, undo, and what is unsaved
-    edit_log.py         edits as immutable values; what a design and a draft are
+    edit_log.py         edits as immutable values, and the versions of a world that saving keeps
     model_timeline.py   a model's paint and measures
     series.py           the log of numbers by generation, and its plots
     population.py       counting a world's population for that log

@@ -35,10 +35,10 @@ class Analysis:
     def __init__(self, document: "Document", editor: Editor, services: Services) -> None:
         self.identity: AnalysisTask[Identity] = AnalysisTask(document.worker, services.mailbox)
         self.identified_area: Rect | None = None
-        """The selection that `identity` describes, or None if it describes the whole world."""
+        """The selected area that was last identified, or None if the whole world was."""
         self.census: AnalysisTask[Census] = AnalysisTask(document.worker, services.mailbox)
         self.visited_code = ""
-        """The apgcode of the census's object that the view was last taken to."""
+        """The apgcode of the object that the user last zoomed to from the Census panel."""
         self._visited_index = 0
         self._document, self._editor, self._messages = document, editor, services.messages
 
@@ -104,9 +104,9 @@ class _WorldVersion:
 
 
 class AnalysisTask(Generic[Result]):
-    """One question about a world, with its latest answer or error.
+    """One analysis of a world, such as a census, with its latest result or error.
 
-    The worker copies the world in its turn, and a background task then works on the copy.
+    A job on the worker copies the world, and a background task then analyses the copy.
     """
 
     def __init__(self, worker: Worker[WorldContent], mailbox: Mailbox) -> None:
@@ -122,7 +122,10 @@ class AnalysisTask(Generic[Result]):
 
     @property
     def is_outdated(self) -> bool:
-        """Whether the world has been edited since the answer. A script may edit at every step."""
+        """Whether the world has been edited since it was analysed.
+
+        An `on_step` script may edit at each step, so with one, any change of generation counts.
+        """
         then, now = self._answered_version, self._worker.report
         if then is None:
             return False

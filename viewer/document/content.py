@@ -20,7 +20,7 @@ class Content(ABC):
 
     def __init__(self, services: Services) -> None:
         self.is_open = True
-        """False while the tab is closed, when it is not autosaved and has no share of memory."""
+        """False while the tab is closed. A closed tab is not autosaved and gets no memory."""
         self._services = services
 
     @property
@@ -36,9 +36,10 @@ class Content(ABC):
 
     @abstractmethod
     def report(self, request: ReportRequest, unchanged: Report | None = None) -> Report:
-        """Describe the present generation.
+        """Return a report of the world or model at its present generation.
 
-        If only the request has changed since the last report, `unchanged` is that report.
+        If nothing but `request` has changed since the last report, that report is passed as
+        `unchanged`, so that its parts can be reused.
         """
 
     def fallback_report(self, last: Report) -> Report:
@@ -55,7 +56,7 @@ class Content(ABC):
 
     @abstractmethod
     def update_budget(self) -> None:
-        """Adopt this document's present share of memory. It is called before each job or slice."""
+        """Limit the document to its current share of memory, before a job or a slice runs."""
 
     @abstractmethod
     def trim(self) -> None:

@@ -46,7 +46,7 @@ class Document:
     """
 
     tools: Tools
-    """What the pointer does to the cells: the `editor` or the `painter`."""
+    """The handler of pointer gestures: the `editor` of a world, or the `painter` of a model."""
     editor: Editor | None = None
     file: WorldFile | None = None
     analysis: Analysis | None = None
@@ -59,7 +59,7 @@ class Document:
         self.content = content
         """The world or model and its timeline. Only jobs on the worker may look inside."""
         self.is_from_script = False
-        """Whether the content was passed to `show`, so that the caller has it afterwards."""
+        """Whether the user's code passed this world or model to `show`, and so still has it."""
         self.colours = Colours()
         """The colours that were passed to `show`, with any limits that the user has set since."""
         self.is_visible = True
@@ -75,7 +75,7 @@ class Document:
         self.own_player = self.player = Player(WorkerClock(self.worker), _first_speed(report))
         self._services = services
         self._pause_checks = 0
-        """The number of pending jobs that come from `pause_then`, and so change nothing."""
+        """The number of pending jobs that `pause_then` queued only to wait for the worker."""
         self._ship_track: ShipTrack | None = None
         self._trails: Trails | None = None
 
@@ -117,7 +117,7 @@ class Document:
 
     @property
     def latest(self) -> Report:
-        """The worker's newest report, which may be ahead of the one drawn. Base decisions on it."""
+        """The worker's newest report, which may not be drawn yet. Commands should consult it."""
         return self.worker.report
 
     @property
@@ -150,7 +150,10 @@ class Document:
             self._services.messages.say(text, 8)
 
     def prepare_frame(self, theme: Theme, needs_plots: bool) -> None:
-        """Update `shown`, and tell the worker what is in view. Call it after moving the camera."""
+        """Choose what the next frame draws, and tell the worker which cells are in view.
+
+        Call this after moving the camera.
+        """
         self.has_been_seen = True
         report = self.report
         self._trails = (self._trails or Trails()) if theme.trails else None
@@ -160,7 +163,7 @@ class Document:
     def _request(self, theme: Theme, needs_plots: bool) -> ReportRequest:
         report, view, player = self.report, self.camera.view, self.player
         cells = report.lattice.cells_under(view.visible(RASTER_MARGIN))
-        # Cut to the board, the request stays the same while a board that is all in view is panned.
+        # Clipping to the board keeps the request unchanged while a fully visible board is panned.
         board = report.topology.rect
         cells = (board and cells.overlap(board)) or cells
         request = ReportRequest(cells, view.shift, theme, self.colours, needs_plots)
@@ -205,7 +208,7 @@ class Document:
 
     @property
     def is_still(self) -> bool:
-        """Whether nothing that could change the content is under way."""
+        """Whether the document is paused, with no pending job that could change it."""
         return self.worker.pending == self._pause_checks and not self.player.is_moving
 
     def pause_then(self, then: Callable[[], object]) -> None:
@@ -226,14 +229,17 @@ class Document:
         self.worker.submit_holding_input(lambda _: None, check, check)
 
     def _hold_still(self) -> None:
-        """Pause and stop the camera, which would hide a move of the cells by following them."""
+        """Pause the world and stop the camera, before the user moves some cells.
+
+        A camera that followed the cells would make them seem to stay where they were.
+        """
         self.player.pause()
         self.camera.hold_still()
 
     def lend_content(self) -> Callable[[], None]:
-        """Block until the worker has let go of the content, so that other code can use it.
+        """Block until the worker has stopped using the world or model, so other code can use it.
 
-        Return the function that gives the content back to the worker.
+        Return the function that lets the worker carry on.
         """
         lent, returned = threading.Event(), threading.Event()
 

@@ -1,7 +1,7 @@
 """The edits that were made to a world, as immutable values that any thread may hold.
 
 An *edit* alters cells or the rule at one generation. A *change* links an edit to the one before it,
-and a *line* is the list of changes from the start to one of them.
+and an edit history, or *line*, is the list of changes from the start to one of them.
 
 The *design* is the world just after the user's last edit. It is what saving must keep, however far
 the world has run since. If there are also unsaved edits at an earlier generation, the *draft* is
@@ -25,7 +25,7 @@ class CellEdit:
 
     generation: int
     cells: Cells
-    """The XOR of the cells before and after, so that applying the edit again undoes it."""
+    """The XOR of the world's cells before and after the edit. Applying it again undoes the edit."""
 
     def apply_to(self, automaton: Automaton) -> None:
         automaton.apply(self.cells)
@@ -54,11 +54,14 @@ class EditLog:
 
     @property
     def generation(self) -> int:
-        """The generation of the world that the log rebuilds."""
+        """The generation of the last logged edit, or of the starting pattern if there is none."""
         return self.edits[-1].generation if self.edits else self.start.generation
 
     def replay(self, automaton: Automaton, stop: Stop) -> bool:
-        """Put the start into `automaton` and replay the edits. Return False if stopped early."""
+        """Load the starting pattern into `automaton`, and replay the logged edits on it.
+
+        Return False if `stop` ended the replay early.
+        """
         automaton.restore(self.start)
         for edit in self.edits:
             automaton.step_towards(Request(edit.generation, stop))
@@ -70,32 +73,40 @@ class EditLog:
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """A link in a line of edits. Undoing an edit and making another starts a branch:
+    """One node in a world's edit history, which links an edit to the one before it.
 
-    start ── stroke ── new rule ── paste
-                 └──── erase
+    Undoing an edit and making another starts a branch:
+
+        start ── stroke ── new rule ── paste
+                     └──── erase
     """
 
     generation: int
     edit: Edit | None = None
-    """The edit, or None for the first link of a line, or one that only abandons later edits."""
+    """The edit that this node of the edit history records.
+
+    It is None in the first node, and in a node that only marks later edits as abandoned.
+    """
     before: "Change | None" = field(default=None, repr=False)
     depth: int = 0
-    """The number of changes that come before this one in its line of edits."""
+    """The number of `Change` nodes before this one in its edit history."""
     is_by_hand: bool = False
-    """Whether the user made the change, and not a script's `on_step`."""
+    """Whether the user made this edit, and not a script's `on_step`."""
     earlier_design: "Design" = field(default=None, repr=False)
-    """The user's last edit, remembered by a change that the user did not make by hand."""
+    """The user's most recent edit before this one. It is set only if `is_by_hand` is false."""
     left_behind: "EditLog | None" = field(default=None, repr=False)
-    """The unsaved work from before the generation was set to 0, if that started this line."""
+    """The edits that were unsaved when the user set the generation to 0.
+
+    Only the `Change` that begins the renumbered edit history has them.
+    """
 
     @property
     def design(self) -> "Design":
-        """The world as the user had last edited it, once this change has been applied."""
+        """A reference to the user's latest edit as of this `Change`, which may be this one."""
         return self if self.is_by_hand else self.earlier_design
 
     def line(self) -> list["Change"]:
-        """Return the changes from the start up to this one."""
+        """Return the edit history that ends with this `Change`, as a list with the oldest first."""
         line = [self]
         while before := line[-1].before:
             line.append(before)
@@ -106,7 +117,7 @@ Design = Change | EditLog | None
 """A reference to the world just after the user's last edit, which is what saving must keep.
 
 It is that edit's `Change`, an `EditLog` if the edit is older than the timeline, or None if the user
-has made no edit. Designs are compared by identity.
+has made no edit. Two such references are compared by identity.
 """
 
 
@@ -118,11 +129,11 @@ def _versions(design: Design) -> Iterator[Change | EditLog]:
 
 
 def draft_of(design: Design, saved: Design) -> Design:
-    """Return the user's work as it stood in the first generation that has unsaved edits.
+    """Return the world as the user left it in the earliest generation that has unsaved edits.
 
-    That is the *draft*. Return None if the user's last edit, the *design*, is in that generation
-    too. Drafts exist because one touch to the ash makes the ash the design, so saving must also
-    keep the pattern that the ash grew from.
+    `design` is the user's last edit, and `saved` the last that was saved. Return None unless there
+    are unsaved edits from an earlier generation than the last edit. Such a *draft* is saved too, or
+    else one touch to the ash would lose the pattern that the ash grew from.
     """
     kept = set(_versions(saved))
     unsaved = list(takewhile(lambda version: version not in kept, _versions(design)))
@@ -134,10 +145,10 @@ def draft_of(design: Design, saved: Design) -> Design:
 
 
 def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bool:
-    """Return whether the world at generation `at`, after `change`, is on the way to a goal.
+    """Return whether replaying an edit history from a given point would reach `generation`.
 
-    The goal is `generation` of `line`, a list of changes. The world is on the way if stepping it,
-    and applying the line's later changes as they fall due, would arrive there.
+    `line` is the history, oldest first. The point is the world at generation `at`, with `change` as
+    its last applied edit. Replaying steps the world, and applies each later edit at its generation.
     """
     if change.depth >= len(line) or line[change.depth] is not change:
         return False

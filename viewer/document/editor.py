@@ -65,7 +65,7 @@ class Editor(Tools):
         self._read_clipboard = services.read_clipboard
         self._topology = worker.report.topology
         self._moved_selection: list[Rect | None] = []
-        """The selection as the last move or paste left it. The list is empty before the first."""
+        """The selected area after the last move or paste, in a list that is empty until then."""
         self._drag: _Drag | None = None
 
     @property
@@ -88,7 +88,7 @@ class Editor(Tools):
             self.selection = None
 
     def set_rule(self, text: str) -> None:
-        """Change to the rule that the user typed. A refusal goes to `rule_error`."""
+        """Change to the rule that the user typed, or store the reason why not in `rule_error`."""
 
         def refused(error: Exception) -> None:
             self.rule_error = describe_error(error)
@@ -113,7 +113,7 @@ class Editor(Tools):
 
         def done(rule: Rule) -> None:
             self.adapt_to_rule()
-            # A notice about cleared cells may have replaced the remark, and matters more.
+            # A notice about cleared cells may have replaced our message, and matters more.
             if self._messages.remark == reading:
                 self._messages.say(f"The rule is now {rule.name}")
 
@@ -122,7 +122,7 @@ class Editor(Tools):
         self._edit(job, done)
 
     def begin_undo_step(self) -> None:
-        """Make the notes that are set from now on one step for undo."""
+        """Start a new undo step, so that the next calls to `set_note` are undone together."""
         self._edit(lambda _: None)
 
     def set_note(self, field: str, text: str) -> None:
@@ -245,7 +245,7 @@ class Editor(Tools):
     # These commands act on the paste if there is one, and otherwise on the selection.
 
     def nudge(self, dx: int, dy: int) -> None:
-        """Move the paste or the selection by `dx` cells right and `dy` down on the screen."""
+        """Move the floating paste or the selection `dx` cells right and `dy` down the screen."""
         if self._worker.report.lattice.transposed:
             dx, dy = dy, dx
         if paste := self.paste:
@@ -263,7 +263,10 @@ class Editor(Tools):
             self._move_selection(lambda mover, rect: mover.turn(rect, turn))
 
     def advance(self, outside: bool = False) -> None:
-        """Step the paste or the selection alone. With `outside`, step all but the selection."""
+        """Step only the floating paste or the selected cells.
+
+        With `outside`, step every cell except the selected ones.
+        """
         stop = self._worker.stop_check()
         if editing.smallest_step(self.rule) > 1:
             self._messages.say("This rule's background blinks, so cells advance by two generations")
@@ -396,10 +399,10 @@ class Editor(Tools):
         is_new_undo_step: bool = True,
         holds_input: bool = True,
     ) -> None:
-        """Submit `work` as a job, and show any error as a refusal, without pausing.
+        """Submit `work` as a job. If it fails, show the error but do not pause the world.
 
-        Unless the job `is_new_undo_step`, it is undone together with the edit before. If there is a
-        `then` and the job `holds_input`, the user's next input waits for it.
+        With `is_new_undo_step` false, the job is undone together with the edit before. With
+        `holds_input` and a `then` callback, the user's next key or click waits for the job.
         """
 
         def job(content: WorldContent) -> Result:
@@ -417,7 +420,10 @@ class Editor(Tools):
 
 
 class _Drag:
-    """A drag of the selection. The worker goes straight to the latest goal, however far behind."""
+    """One drag of the selection with the pointer.
+
+    A worker that has fallen behind skips straight to the pointer's latest position.
+    """
 
     def __init__(self, selection: Rect, grip: Cell) -> None:
         self.goal = grip
@@ -426,7 +432,7 @@ class _Drag:
         self._selection, self._grip = selection, grip
 
     def catch_up(self, content: WorldContent) -> Rect:
-        """Move the selection as near to the goal as the board allows, and return its new area."""
+        """Move the selection as near the pointer as the board allows, and return its area."""
         (x, y), (goal_x, goal_y) = self._grip, self.goal
         dx, dy = content.mover.clamp_move(self._selection, goal_x - x, goal_y - y)
         if dx or dy:

@@ -26,7 +26,7 @@ WINDOW_ADVICE = {
     Advice.KNOWN_PATTERN: "the Library panel shows the names",
     Advice.GIVE_AS_RULE: "drop it on a world to give that the rule",
 }
-"""The words for each kind of advice, in terms of what a user of the window can do."""
+"""The suggestion that ends an error message in the window, for each kind of `Advice`."""
 
 
 def log_path() -> Path:
@@ -62,7 +62,10 @@ def describe_user_error(error: Exception) -> str:
 
 
 def _write_to_log(error: BaseException) -> bool:
-    """Add a traceback to the log, which starts afresh when full. Return whether that worked."""
+    """Append a traceback to the error log file, and return whether that worked.
+
+    A file that has grown too large is emptied first.
+    """
     path = log_path()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

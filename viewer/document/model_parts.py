@@ -24,11 +24,14 @@ _SILENT_SECONDS = 2  # A longer wait for the user's code is explained with a war
 
 @dataclass(frozen=True)
 class Parameters:
-    """What the Model panel shows: a slider for each parameter, and a plot for each measure."""
+    """The data of the Model panel: a model's parameters, and the names of its plotted measures."""
 
     ranges: Mapping[str, Parameter]
     values: dict[str, float]
-    """The model's own dict. The sliders write to it directly, so a slow step cannot delay them."""
+    """The model's own dict of parameter values.
+
+    The sliders write to it directly, so a slow step cannot delay them.
+    """
     measure_names: tuple[str, ...]
 
     @classmethod
@@ -37,24 +40,25 @@ class Parameters:
 
 
 class ArrayView:
-    """The controls for looking at an array: the limits of its colours, and the cell to read."""
+    """The viewer's settings for a model's array: its colour range, and the cell to read out."""
 
     def __init__(self, document: "Document") -> None:
         self.pointed: Cell | None = None
-        """The cell under the pointer, whose value the next report will hold."""
+        """The cell under the pointer. The worker puts that cell's value in its next report."""
         self._document = document
         self._given_colours = document.colours
 
     def set_limits(self, low: float | None, high: float | None) -> None:
-        """Set the numbers that get the first and the last colour. None leaves a limit as it is."""
+        """Set the numbers at the two ends of the colour scale. None leaves an end as it is."""
         colours = self._document.colours
         vmin, vmax = colours.vmin if low is None else low, colours.vmax if high is None else high
         self._document.colours = replace(colours, vmin=vmin, vmax=vmax)
 
     def reset_limits(self) -> None:
-        """Go back to the limits that were passed to `show`, and fit any others to the data afresh.
+        """Restore the `vmin` and `vmax` given to `show`, and refit any that was not given.
 
-        Fitted limits otherwise only widen, which leaves them useless after a model has blown up.
+        A limit that is fitted to the array's numbers otherwise only widens, which leaves the colour
+        scale useless after a model has blown up.
         """
         self._document.colours = self._given_colours
         self._document.worker.submit(ModelContent.refit_limits)

@@ -43,9 +43,9 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self._model, self._on_change = model, on_change
         self._log = SeriesLog(model.measure_names, dropped_when_full=MOST_ROWS // 2)
         self._measures: list[float] = []
-        """The present values of the measures, once they have been taken."""
+        """The cached results of the model's `measures` functions. It is empty until they run."""
         self._edited: set[int] = set()
-        """The generations in which the state was changed by more than stepping."""
+        """The generations in which the model was painted on, or changed by outside code."""
         self._has_uncopied_changes = model.generation > 0
         """Whether the model's state may have changes that no snapshot or replay would restore."""
         self._snapshot_bytes = model.first.nbytes if model.first else 0
@@ -91,7 +91,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             super().seek(generation, stop)
 
     def reset(self, stop: Stop) -> None:
-        """Go back to the first state, with whatever was painted on it."""
+        """Go back to the model's generation 0, keeping whatever was painted on it there."""
         model = self._model
         if model.generation or model.length:
             self.seek(0, stop)
@@ -115,7 +115,10 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return moment.generation <= generation
 
     def _replay_to(self, generation: int, stop: Stop) -> None:
-        """Repeat steps up to a generation, or stop short of an edit whose snapshot was dropped."""
+        """Repeat the model's earlier steps until it reaches `generation`.
+
+        An edit cannot be repeated, so stop just before any whose snapshot has been dropped.
+        """
         model = self._model
         if lost := [edited for edited in self._edited if model.generation < edited <= generation]:
             generation = min(lost) - 1
@@ -127,7 +130,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             self._step(model.repeat_step)
 
     def _leave_present(self) -> None:
-        """Forget what holds only for the present generation: its measures and its undo."""
+        """Drop cached values and clear undo and redo, before the model changes generation."""
         self._on_change()
         self._measures = []
         self._has_uncopied_changes = False
@@ -147,7 +150,10 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     # Changes other than steps.
 
     def note_paint(self, undo: Undo | None = None) -> None:
-        """Record that the model's state has been painted on. A new stroke passes its `undo`."""
+        """Record that the user has painted on the model's array.
+
+        At the start of a stroke, `undo` is the function that takes the stroke back.
+        """
         self._note_change()
         self._drop_future()
         self._edited.add(self._model.generation)
@@ -163,7 +169,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         finally:
             self._note_change()
             if model.generation != before:
-                # The other code has made a new future, from here or else from the first state.
+                # The outside code has stepped on from here, or else has started again from 0.
                 fork = before if model.generation > before else 0
                 self._forget_after(fork)
                 self._log.forget_from(fork + 1)
@@ -190,7 +196,10 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return self._log.plots(self._model.generation, self._present_measures())
 
     def _present_measures(self) -> list[float]:
-        """Return the measures' present values. They may be slow, so each is taken only once."""
+        """Return the current values of the model's `measures` functions.
+
+        The functions may be slow, so their values are cached until the model changes.
+        """
         self._measures = self._measures or self._model.measure()
         return self._measures
 
@@ -206,7 +215,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return is_time and not self.snapshots.has(self._present)
 
     def _snapshot_present(self) -> None:
-        """Replace any snapshot of this generation with a new one, if there is room for it."""
+        """Drop any snapshot of the model's present generation, and take one if memory allows."""
         self.snapshots.drop(self._present)
         room, size = self.most_snapshot_bytes, self._snapshot_bytes
         if self._model.first and size <= room and (snapshot := self._take_snapshot(room, size)):

@@ -30,14 +30,17 @@ class Painter(Tools):
     def __init__(self, document: "Document", services: Services, can_paint: bool) -> None:
         super().__init__()
         self.can_paint = can_paint
-        """Whether to offer a value for the pen. Otherwise the model refuses each stroke."""
+        """Whether the model can be painted on. If not, the toolbar offers no value to paint."""
         self._document, self._messages = document, services.messages
         self._worker: Worker[ModelContent] = document.worker
         self._pen: Any = None
 
     @property
     def pen(self) -> Any:
-        """The value to paint. Until one is chosen, it is that of the last colour, or white."""
+        """The value that the brush paints into the model's array.
+
+        Until the user chooses one, it is the top of the colour scale, or white in an RGB array.
+        """
         report = self._worker.report
         if self._pen is not None:
             return self._pen
@@ -55,7 +58,7 @@ class Painter(Tools):
                 lambda content: content.value_at(cell), self._take_pen, self._refused
             )
         elif tool is Tool.DRAW:
-            # The pen must not follow the limits that its own paint widens.
+            # Fix the pen's value, as its default follows the colour scale, which paint can widen.
             self._pen = self.pen
             seen = self._worker.report.seen
             eraser = seen.low if seen and seen.low != self._pen else 0
@@ -75,10 +78,10 @@ class Painter(Tools):
 
 
 class _Stroke:
-    """One drag of the brush, which is extended on the worker's thread.
+    """One drag of the brush over a model's array. It is painted on the worker's thread.
 
-    A stroke that starts on the pen's own value paints the eraser's value instead. Cells that hold
-    no data are left alone.
+    A stroke that starts on a cell that already has the `pen` value paints the `eraser` value
+    instead. Cells that hold no data are left alone.
     """
 
     def __init__(self, pen: Any, eraser: float, radius: int) -> None:
@@ -127,7 +130,10 @@ def _in_dtype_of(value: Any, values: NDArray[Any]) -> Any:
 
 
 def _undoing(content: ModelContent, patches: list[Patch]) -> Undo:
-    """Return the function that writes these patches back. The list may still grow meanwhile."""
+    """Return a function that undoes a stroke by writing back the old values in `patches`.
+
+    The stroke may go on adding to that list until the function is called.
+    """
 
     def undo() -> Undo:
         replaced = [(index, content.model.paint(index, old)) for index, old in reversed(patches)]

@@ -28,11 +28,11 @@ _SPARSE_PREVIEW_SIDE, _SPARSE_POPULATION = 1024, 1000
 
 @dataclass(frozen=True)
 class PasteResult:
-    """The area that a placed paste covers, which becomes the selection."""
+    """The outcome of a paste: the area that it covers, to select, and a message to show."""
 
     selection: Rect
     remark: str
-    """A message about whatever did not go in unchanged. It may be empty."""
+    """A message for the user about pasted cells that were changed or lost, or else empty."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,10 @@ class Paste:
     """A floating pattern and its rule. It is immutable, so both threads can hold it."""
 
     piece: FloatingCells
-    """The cells, with (0, 0) under the pointer. Hexagonal rows are sheared, never offset."""
+    """The cells to paste, with (0, 0) under the pointer.
+
+    Hexagonal cells are always held in Golly's sheared rows, even for a board with staggered rows.
+    """
     rule: Rule
     remark: str = ""
     """A message about how the pasted cells were changed, or will be, to suit the world."""
@@ -57,7 +60,7 @@ class Paste:
 
     @cached_property
     def preview(self) -> list[Rect]:
-        """The rectangles that sketch the paste, measured from the cell under the pointer."""
+        """The rectangles that preview the paste, in cells relative to the pointer."""
         cells = self.piece.cells
         is_sparse = cells.population <= _SPARSE_POPULATION
         parts = thumbnail_rects(cells, _SPARSE_PREVIEW_SIDE if is_sparse else _PREVIEW_SIDE)
@@ -109,7 +112,7 @@ class Paste:
         return replace(self, piece=self.piece.turned(turn, is_hexagonal, automaton.budget))
 
     def advanced(self, automaton: Automaton, stop: Stop) -> "Paste":
-        """Return the paste after it has taken one step alone on the plane."""
+        """Return a paste whose cells have been stepped once, alone on an empty plane."""
         rule, budget = self.rule, automaton.budget
         if rule.fills_empty_space:
             raise OptionError(f"{rule.name} brings empty space to life; place the paste first")

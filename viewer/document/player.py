@@ -23,14 +23,14 @@ _FASTEST = 2.0**1000
 _LARGEST_STEP = 2**900
 _FRAME_RATE = 64
 _BACKLOG_SECONDS = 0.25  # A world that falls further behind than this does not race to catch up.
-_FLAT_OUT_OWED = 1 << 62  # At full speed, this many steps are kept owing, so the run never waits.
+_FLAT_OUT_OWED = 1 << 62  # At full speed, this many steps are kept queued, so the run never waits.
 
 TimelineMove = Callable[[Content, Stop], object]
 """A function that moves through a timeline, such as an undo. It runs on a worker."""
 
 
 class Clock(Protocol):
-    """Whatever a player moves through time: one document, or several side by side."""
+    """The interface through which a `Player` runs one document, or several side by side."""
 
     @property
     def generation(self) -> int:
@@ -42,25 +42,25 @@ class Clock(Protocol):
 
     @property
     def is_running(self) -> bool:
-        """Whether the clock is on its way to a later generation."""
+        """Whether a run or a jump still has generations left to step."""
 
     def begin_undo_step(self) -> None:
-        """Make all that `run` does from now on one step for undo."""
+        """Start a new undo step, so that one Undo takes back the whole run that follows."""
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
-        """Ask for more generations to be run in the background.
+        """Ask for `generations` more to be stepped in the background.
 
-        Any backlog above `most_owed` is dropped, in whole steps of `unit` generations.
+        If more than `most_owed` are then waiting, the excess is dropped in multiples of `unit`.
         """
 
     def wind_down(self) -> None:
-        """Stop running, but first finish the step that is under way, if that is quick."""
+        """Stop running, after finishing the current multi-generation step if that is quick."""
 
     def step(self, generations: int) -> None:
         """Queue some generations, to be stepped after any edits that are already waiting."""
 
     def halt(self, steps_too: bool = False) -> None:
-        """Stop running at once. With `steps_too`, also drop what `step` asked for."""
+        """Stop running at once. With `steps_too`, also drop the generations queued by `step`."""
 
     def abort(self) -> None:
         """Stop running at once, and also break off any seek, undo or redo."""
@@ -79,11 +79,14 @@ class Clock(Protocol):
     def reset(self) -> None: ...
 
     def travel(self, move: TimelineMove) -> None:
-        """Make a move in the active document's timeline, and move any beside it as far in time."""
+        """Apply `move`, such as an undo, to the active document's timeline.
+
+        Any documents that run side by side with it are moved to match.
+        """
 
 
 class WorkerClock:
-    """The clock of one document, which passes orders on to its worker."""
+    """The `Clock` of a single document, which forwards run, step and seek to its worker."""
 
     def __init__(self, worker: Worker[Any]) -> None:
         self._worker = worker
@@ -127,7 +130,7 @@ class WorkerClock:
 
     def _go(self, content: Content, generation: int, stop: Stop) -> None:
         content.timeline.seek(generation, stop)
-        # Generations beyond the past are run as usual, so that they show and can be paused.
+        # Generations not reached before are run as usual, so that they show and can be paused.
         if generation > content.timeline.past().furthest and not stop():
             self._worker.run(generation - content.generation)
 
@@ -157,26 +160,29 @@ def check_speed(speed: float | None) -> None:
 
 
 class Player:
-    """The speed and the step size, and the commands that move a clock through time."""
+    """A document's playback controls: run, pause, step, jump, and set the speed or step size."""
 
     def __init__(self, clock: Clock, speed: float, running: bool = False) -> None:
         self.speed = speed
         self.running = running
         self.step_size: int | None = None
-        """The generations in a step, if set. A run shows only whole steps, so a gun seems still."""
+        """The number of generations that the user has chosen as one step, if any.
+
+        A run shows only whole steps, so a gun whose period is the step size seems to stand still.
+        """
         self._clock = clock
         self._jump = 0, 0
-        """The generations that the last jump started from and was to reach."""
+        """The starting and target generations of the last jump, for showing its progress."""
         self._due = 0.0
-        """The fraction of a frame's generations that is carried over from one tick to the next."""
+        """The fraction of a frame's worth of generations that is due but not yet asked for."""
         self._last_tick: float | None = None
         self._progress: deque[tuple[float, int]] = deque()
-        """The time and the generation at each tick of the last two seconds."""
+        """The (time, generation) pairs of the last two seconds, for measuring the actual speed."""
 
     def tick(self, now: float) -> float | None:
-        """Give the clock the generations that are due at time `now`.
+        """Ask for as many generations to be run as the speed has made due by the time `now`.
 
-        Return the number of seconds until the next tick is needed, or None if paused.
+        Return the number of seconds until the next call is needed, or None if paused.
         """
         if not self.running:
             return None
@@ -198,13 +204,16 @@ class Player:
 
     @property
     def _stride(self) -> int:
-        """The number of generations to run per frame: 2**n whole steps, which suits HashLife."""
+        """The number of generations to run per frame.
+
+        It is the step size times a power of two, which suits HashLife.
+        """
         unit = self.step_size or 1
         return unit << max(0, int(self.speed / unit / _FRAME_RATE).bit_length() - 1)
 
     @property
     def jump(self) -> tuple[int, float] | None:
-        """The goal of the jump that is under way, if any, and the fraction of it that is done."""
+        """The target generation of an unfinished jump ahead and the fraction done, or else None."""
         start, goal = self._jump
         if self.running or goal <= start or not self._clock.is_running:
             return None
@@ -212,7 +221,7 @@ class Player:
 
     @property
     def actual_speed(self) -> float | None:
-        """The generations a second over the last two seconds, or None if it is too soon to tell."""
+        """The measured speed of the last two seconds, in generations a second, or None at first."""
         if not self._progress:
             return None
         (start, first), (end, last) = self._progress[0], self._progress[-1]
@@ -224,7 +233,7 @@ class Player:
 
     @property
     def is_moving(self) -> bool:
-        """Whether the player is running, or is on its way to a later generation."""
+        """Whether the document is running, or is still jumping to a later generation."""
         return self.running or self._clock.is_running
 
     def pause(self, steps_too: bool = False) -> None:
@@ -239,13 +248,17 @@ class Player:
         self.pause()
 
     def suspend(self) -> None:
-        """Prepare for the tab to be hidden. A jump resumes later; a run does not make up time."""
+        """Stop running because the tab is about to be hidden.
+
+        When the tab is shown again, a jump to a later generation carries on, and a run resumes
+        without making up for the lost time.
+        """
         if self.running:
             self._clock.halt()
         self._restart_timing()
 
     def toggle(self) -> None:
-        """Run or pause. With a step size, pausing first finishes the step if that is quick."""
+        """Run or pause. Pausing first finishes a multi-generation step, if that is quick."""
         if self.running and self.step_size:
             self._clock.wind_down()
             self.running = False
@@ -258,7 +271,7 @@ class Player:
             self._due = 1.0  # The first generation comes at once, so the key is seen to work.
 
     def next_generation(self) -> None:
-        """Pause if moving, and otherwise step one generation."""
+        """Pause if the document is running or jumping ahead, and otherwise step one generation."""
         if self.is_moving:
             self.toggle()
         else:
@@ -266,7 +279,7 @@ class Player:
             self._clock.step(1)
 
     def next_step(self) -> None:
-        """Advance by the step size, or else by as many generations as pass in a frame."""
+        """Advance by the chosen step size, or if there is none, by one frame's generations."""
         self.pause()
         in_a_frame = self._clock.batch if self.speed == FLAT_OUT else self._stride
         self._note_jump(self.step_size or in_a_frame)
@@ -286,9 +299,9 @@ class Player:
         self._jump = self._clock.generation, self._clock.generation + generations
 
     def pause_for_edit(self) -> None:
-        """Pause before an edit that changes the generation.
+        """Pause and start a new undo step, before an edit that changes the generation number.
 
-        The clock notes where the worlds stand, so that undo can bring back all those that share it.
+        If several worlds run side by side, undoing the edit then takes all of them back.
         """
         self.pause(steps_too=True)
         self._clock.begin_undo_step()
@@ -315,9 +328,9 @@ class Player:
             self.set_speed(2.0 ** max(0, math.ceil(math.log2(1.15 * self.speed))))
 
     def slower(self) -> None:
-        """Lower the speed to a power of two.
+        """Lower the speed to the next power of two that is noticeably lower.
 
-        If the engine falls far short of the chosen speed, start from near the real one.
+        If the engine falls far short of the chosen speed, start from near the measured speed.
         """
         real = self.actual_speed or self._clock.batch * _FRAME_RATE
         speed = (
@@ -331,7 +344,7 @@ class Player:
         self._progress.clear()
 
     def set_step_size(self, size: int | None) -> None:
-        """Set the generations in a step, and keep about the same number of steps a second."""
+        """Set the number of generations per step, keeping about the same steps per second."""
         if size is not None and not 1 <= size <= _LARGEST_STEP:
             raise OptionError("a step is from 1 to 2^900 generations")
         self._clock.halt()

@@ -30,13 +30,16 @@ class PopulationCounter:
         self._automaton, self._timeline = automaton, timeline
         self._log = SeriesLog(["population"], holds_integers=True, bridged_share=_BRIDGED_SHARE)
         self._change: Change | None = None
-        """The last change that had been applied to the world when it was last recorded."""
+        """The world's last applied edit at the time when its population was last logged."""
         self._filler: Iterator[None] | None = None
         self._filled = 0
         self._filling_seconds = 0.0
 
     def record(self, population: int) -> None:
-        """Log the present population, and forget later counts and those that an edit has spoilt."""
+        """Log the world's population at its present generation.
+
+        Counts of later generations are dropped, and so are any that an edit has made wrong.
+        """
         now, change = self._automaton.generation, self._timeline.applied
         differs_from = first_difference(self._change, change)
         if differs_from is not None or now < self._log.generations[-1]:
@@ -48,7 +51,7 @@ class PopulationCounter:
         self._change = change
 
     def plots(self, population: int) -> tuple[Plot, ...]:
-        """Plot the log, which ends with the population that was last recorded."""
+        """Return the plot of population against generation, ending with the count `population`."""
         return self._log.plots(self._log.generations[-1], [population])
 
     @property
@@ -78,7 +81,10 @@ class PopulationCounter:
             self._filling_seconds += time.perf_counter() - started
 
     def _count_missing(self) -> Iterator[None]:
-        """Replay a copy of the world through the gaps, and yield after each slice of stepping."""
+        """Count the population in each generation that the plot lacks, by replaying a copy.
+
+        Yield after each slice of stepping, so that the caller can pause the work.
+        """
         generations = self._log.generations
         # Up to the first gap, a generation minus its index is constant.
         complete = bisect.bisect_right(

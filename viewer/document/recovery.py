@@ -46,7 +46,7 @@ _VERSION = 4
 
 @dataclass(frozen=True, eq=False)
 class Autosave:
-    """What a recovery file holds: a log of the user's edits, and the world's name and origin."""
+    """The contents of a recovery file: the user's edits, and the world's name and source file."""
 
     name: str
     georeference: Georeference | None
@@ -60,7 +60,10 @@ def write(path: Path, autosave: Autosave) -> None:
     names: dict[int, str] = {}
 
     def as_json(value: np.ndarray | np.generic) -> Any:
-        """Store an array beside the header and return its name, or unwrap a numpy number."""
+        """Convert a numpy value for JSON: a scalar to a Python number, or an array to a name.
+
+        The array itself is set aside, to be saved under that name in the `.npz` file.
+        """
         if isinstance(value, np.generic):
             return value.item()
         name = names.setdefault(id(value), f"array{len(names)}")
@@ -117,7 +120,10 @@ def read(path: Path) -> Autosave:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Fields, GetArray]]:
-    """Yield a file's header and a getter for its arrays. Errors in the block count as damage."""
+    """Open a recovery file, and yield its JSON header and a function that reads its arrays.
+
+    An unexpected error in the `with` block is raised as a `FileError` that calls the file damaged.
+    """
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             header = json.loads(str(arrays["header"]))
@@ -160,7 +166,7 @@ def _edits_of_version_1(
 
 
 def _with_tuples(fields: Fields) -> Fields:
-    """Return the fields with each list, which JSON made of a tuple, turned back into a tuple."""
+    """Return a copy of a dict that was read from JSON, with its lists turned into tuples."""
     return {
         name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
     }
@@ -175,10 +181,10 @@ def folder() -> Path:
 
 
 class RecoveryFile:
-    """A locked recovery file, which only its holder may write, offer or delete."""
+    """A lock on one crash-recovery file, which is needed to write, restore or delete the file."""
 
     def __init__(self, path: Path) -> None:
-        """Lock the file, or raise `filelock.Timeout` if something else holds it."""
+        """Lock the recovery file at `path`, or raise `filelock.Timeout` if it is already locked."""
         self.path = path
         self._lock = filelock.FileLock(path.with_suffix(".lock"), thread_local=False)
         self._lock.acquire(blocking=False)
@@ -191,7 +197,7 @@ class RecoveryFile:
 
     @classmethod
     def claim(cls, path: Path) -> "RecoveryFile | None":
-        """Lock an existing file, or return None if it is in use or has gone."""
+        """Lock an existing recovery file, or return None if it is in use or has gone."""
         with suppress(filelock.Timeout, OSError):
             file = cls(path)
             if path.exists():
@@ -232,9 +238,10 @@ class Autosaver:
         on_failure: Callable[[Exception], None],
         file: RecoveryFile | None = None,
     ) -> None:
-        """Prepare to autosave into a new file, or into `file`. Nothing is written until `keep`.
+        """Prepare to autosave into `file`, or into a new one. Only `keep` starts a write.
 
-        `on_failure` is called on the background thread, once for each run of failed writes.
+        `on_failure` is called on the background thread when a write fails, and not again until a
+        write has succeeded.
         """
         self.file = file
         self._on_failure = on_failure
@@ -243,17 +250,17 @@ class Autosaver:
         self._hurry = threading.Event()
 
     def keep(self, autosave: Autosave | None) -> None:
-        """Ask for the file to hold `autosave`, or with None, to be deleted."""
+        """Have `autosave` written to the recovery file in the background. None deletes the file."""
         self._task.submit(autosave)
 
     def flush(self) -> None:
-        """Block until the recovery file has been written or deleted, as `keep` last asked."""
+        """Block until any pending write or deletion of the recovery file has finished."""
         self._hurry.set()
         self._task.wait()
         self._hurry.clear()
 
     def close(self) -> None:
-        """Finish writing, and leave any file unlocked for a later launch."""
+        """Finish writing the recovery file, and unlock it so that a later launch can restore it."""
         self.flush()
         if self.file:
             self.file.release()

@@ -22,10 +22,10 @@ from lifescope.viewer.view.themes import THEMES, Theme
 
 @dataclass(frozen=True)
 class ReportRequest:
-    """What the window needs in its reports. Any change to the request causes a new report."""
+    """What the window wants the worker's reports to hold. Changing it causes a new report."""
 
     cells: Rect | None = None
-    """The cells that the raster must cover, or None for no raster."""
+    """The rectangle of cells that the report's raster must cover, or None for no raster."""
     shift: int = 0
     """The raster's zoom: a texel covers `2**shift` cells each way."""
     theme: Theme = THEMES[0]
@@ -36,11 +36,14 @@ class ReportRequest:
     refines_raster: bool = False
     """Whether idle time should go on replacing a large array's sampled raster with an exact one."""
     pointed: tuple[int, int] | None = None
-    """The cell whose value to report."""
+    """The cell under the pointer, whose value the report must hold."""
     selection: Rect | None = None
-    """The area whose population to report."""
+    """The selected area, whose population the report must hold."""
     ship_track: tuple[ShipTrack, int] | None = None
-    """The ship that the view follows, and the generation for which `cells` was worked out."""
+    """The path of the ship that the view follows, and the generation that the view shows.
+
+    The worker moves the `cells` rectangle by as far as the ship has gone since that generation.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +57,10 @@ class Report(Drawable):
     name: str
     generation: int
     fit_area: Rect | None
-    """The area that the Fit command shows, in layout coordinates: the board or the pattern."""
+    """The rectangle that the Fit command shows, round the board or the pattern.
+
+    It is in layout coordinates, the positions at which `Lattice` draws the cells.
+    """
     georeference: Georeference | None = None
     origin: Origin | None = None
     """The file that the document was opened from or last saved to."""
@@ -62,7 +68,7 @@ class Report(Drawable):
     nbytes: int = 0
     """The memory that the content and its timeline cannot do without."""
     plots: tuple[Plot, ...] = ()
-    """The plot of the population, or of each measure. It is empty unless plots were requested."""
+    """The plot of a world's population, or of each of a model's `measures`, if requested."""
 
     # These fields describe cells that have a `rule`.
 
@@ -72,7 +78,7 @@ class Report(Drawable):
     """Whether the world began as a random soup, which can be started again from its seed."""
     notes: Notes = field(default_factory=Notes)
     selected: tuple[Rect, int] | None = None
-    """The requested selection and its population, if that could be counted."""
+    """The selected area and its population, or None if not requested or not countable."""
 
     # These fields describe an array of numbers or colours.
 
@@ -84,7 +90,7 @@ class Report(Drawable):
     seen: Limits | None = None
     """The lowest and the highest number that the array has held so far."""
     pointed: tuple[tuple[int, int], Any] | None = None
-    """The requested cell and its value, which is None for a cell that holds no data."""
+    """The cell under the pointer and its value, which is None if the cell holds no data."""
 
     @property
     def position(self) -> int:
@@ -103,7 +109,7 @@ class Report(Drawable):
 
     @property
     def map_georeference(self) -> Georeference | None:
-        """The georeference, if it has map coordinates and the board still has the map's shape."""
+        """The board's position on a map, if it has one and still has the map's shape."""
         georeference = self.georeference
         is_map = self.has_rows_and_columns and georeference and georeference.bounds
         return georeference if is_map else None
@@ -115,6 +121,6 @@ class Report(Drawable):
 
     @property
     def is_inverted(self) -> bool:
-        """Whether the raster shows the dead cells, as it does while a B0 background is alive."""
+        """Whether the raster marks dead cells, not live ones, as a B0 rule has filled the space."""
         rule = self.rule
         return rule is not None and inverted_area(rule, self.topology, self.generation) is not None

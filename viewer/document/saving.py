@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _LONGEST_IN_A_NAME = 10**20  # A generation this large is left out of a file's name.
 
 _one_at_a_time = threading.Lock()
-"""The lock for writing. If two tabs were given one new name, the second must find it taken."""
+"""The lock held while saving, so two tabs cannot both take the same unused file name."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,14 @@ class SaveTarget:
 
     path: Path
     stamp: Stamp | None = None
-    """The fingerprint of the file that may be replaced, if any. Any other file is left alone."""
+    """The `Stamp` of the existing file that the user agreed to overwrite, if any.
+
+    Saving fails if any other file, or another version of that one, is at `path`.
+    """
 
 
 class WorldFile:
-    """The part of a document that saves its edits. A document without it is never unsaved."""
+    """The part of a document that saves a world's edits to a file. Models have no such part."""
 
     def __init__(self, document: "Document", content: WorldContent) -> None:
         self._document, self._content = document, content
@@ -55,9 +58,10 @@ class WorldFile:
         then: Callable[[str], object],
         otherwise: Callable[[Exception], object],
     ) -> None:
-        """Have the worker write the world to `target`, as last edited or else as it is now.
+        """Have the worker write the world to `target`.
 
-        `then` is given a remark for the user, which may be empty, and `otherwise` any error.
+        With `design`, write it as it was just after the last edit, and otherwise as it is now.
+        `then` is given a message for the user, which may be empty, and `otherwise` any error.
         """
         job = partial(_write, target=target, design=design, stop=self._document.worker.stop_check())
         self._document.submit_save(job, then, otherwise)
@@ -103,8 +107,9 @@ def reason_not_to_overwrite(origin: Origin, report: Report, generation: int) -> 
 
 
 def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) -> str:
-    """Write the world, as last edited or else as it is now, and return any remark for the user.
+    """Save the world to `target`, and return a message for the user, which may be empty.
 
+    With `design`, write the world as it was just after the last edit, and otherwise as it is now.
     The file becomes the document's own, unless it leaves out something that is still unsaved.
     """
     automaton, timeline, path = content.automaton, content.timeline, target.path
@@ -138,9 +143,9 @@ def _rebuilt(content: WorldContent, design: Design, stop: Stop) -> PatternData:
 
 
 def _write_draft(content: WorldContent, draft: PatternData, beside: Path) -> Path:
-    """Save an earlier generation's unsaved edits under a free name, and return that path.
+    """Save `draft`, the world as edited in an earlier generation, and return the path used.
 
-    The file goes in the same folder as `beside`.
+    The file gets an unused name in the same folder as `beside`.
     """
     stem = stem_with_generation(
         beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation

@@ -33,14 +33,17 @@ _SELECT_LESS = "select less"
 
 @dataclass(frozen=True)
 class _Placement:
-    """A selection's cells, as they were last put down in the world."""
+    """A record of where moved or pasted cells were put, so that the next move can lift them off."""
 
     piece: FloatingCells
     mode: PasteMode
     change: Cells
-    """The XOR that putting the cells down applied to the world."""
+    """The XOR of the world's cells before and after the moved cells were put into it."""
     selection: Rect
-    """The selected area, as the very object that the editor holds. Reselecting makes a new one."""
+    """The selected area, as the very `Rect` object that the editor holds.
+
+    It is compared by identity, so selecting the same area again counts as a new selection.
+    """
 
 
 class SelectionMover:
@@ -49,11 +52,14 @@ class SelectionMover:
     def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
         self._placements: WeakKeyDictionary[Change, dict[int, _Placement]] = WeakKeyDictionary()
-        """The placements, by the last change that had been applied, and then by generation."""
+        """Each `_Placement`, keyed by the world's last edit at the time and then by generation."""
 
     @property
     def selection(self) -> Rect | None:
-        """The area of the cells that were put down at this moment of the timeline, if any were."""
+        """The area of the cells that were just moved or pasted, or None if there are none.
+
+        Undo and redo bring back the area that belongs to that point of the timeline.
+        """
         return self._placement.selection if self._placement else None
 
     @property
@@ -104,9 +110,9 @@ class SelectionMover:
         )
 
     def put_down(self, piece: FloatingCells, mode: PasteMode, first: Cells | None = None) -> Rect:
-        """Put cells into the world, and return their area.
+        """Paste the cells of `piece` into the world, and return the area that they cover.
 
-        `first` is an XOR to apply beforehand, as part of the same edit.
+        Any cells in `first` are XORed into the world beforehand, as part of the same edit.
         """
         automaton, first = self._automaton, first or Blocks.empty()
         shown = automaton.topology.span(piece.frame).overlap(piece.frame)
@@ -129,7 +135,11 @@ class SelectionMover:
         return self.put_down(piece, placement.mode, placement.change)
 
     def _pick_up(self, selection: Rect) -> _Placement:
-        """Return the selected cells as they were last put down, or else from the world."""
+        """Return the `_Placement` of the selected cells, ready to be moved.
+
+        If this selection was just moved or pasted, that record is reused. Otherwise the cells are
+        read from the world.
+        """
         automaton = self._automaton
         if self._placement and self._placement.selection is selection:
             return self._placement

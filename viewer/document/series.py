@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 MOST_ROWS = 1 << 15
-"""The number of generations that a log can hold."""
+"""The most generations for which a `SeriesLog` keeps values."""
 
 _DRAWN_STRETCHES = 400  # A long series is cut into this many parts, and two points of each drawn.
 _LARGEST_PLOTTED = 10**300  # Plots work in floats, so a larger integer is drawn as this.
@@ -21,24 +21,30 @@ _LARGEST_PLAIN_GENERATION = 1 << 40  # A plot that starts later counts from its 
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """One series, thinned to few enough points to draw."""
+    """A graph of one quantity against generation, thinned to few enough points to draw."""
 
     name: str
     origin: int
-    """The generation at x = 0. Far from 0, neighbouring generations would be the same float."""
+    """The generation that the plot's x values are counted from.
+
+    It is 0 unless the generations are so large that floats might not tell them apart.
+    """
     xs: Floats
     ys: Floats
-    """The values, ending with that of the present. A NaN breaks the line at each gap."""
+    """The plot's y values. A NaN breaks the curve where generations were not logged."""
     gaps: Floats
-    """The points on both sides of each gap, as `[gap, (before, after), (x, y)]`."""
+    """The plotted points on either side of each run of generations that were not logged.
+
+    The array is indexed `[gap, (before, after), (x, y)]`.
+    """
     least: float
     most: float
     is_complete: bool
-    """Whether every generation was logged, so that `least` and `most` are the true extremes."""
+    """Whether the plot misses no generation, so `least` and `most` are the true extremes."""
 
 
 class SeriesLog:
-    """A table with a row for each logged generation, in order, and a column for each series."""
+    """A log of quantities to plot, with a column for each and a row for each logged generation."""
 
     def __init__(
         self,
@@ -61,7 +67,7 @@ class SeriesLog:
         self._columns: list[MutableSequence[Any]] = [
             [] if holds_integers else array("d") for _ in range(1 + len(names))
         ]
-        """The generations, and then the values of each series."""
+        """The log's columns: generation numbers, then the values of each logged quantity."""
 
     @property
     def generations(self) -> Sequence[int]:
@@ -69,11 +75,11 @@ class SeriesLog:
 
     @property
     def missing(self) -> int:
-        """The number of generations between the first row and the last that have no row."""
+        """The number of generations that the log skips between its first row and its last."""
         return _count_missing(self.generations)
 
     def record(self, generation: int, values: Sequence[float]) -> None:
-        """Add a row at the end, in place of any rows of this generation or later ones."""
+        """Log `values` for `generation`, replacing any rows from that generation onwards."""
         if self.generations and self.generations[-1] >= generation:
             self.forget_from(generation)
         for column, value in zip(self._columns, (generation, *values), strict=True):
@@ -82,26 +88,26 @@ class SeriesLog:
                 del column[: self._dropped_when_full]
 
     def forget_from(self, generation: int) -> None:
-        """Delete the rows of this generation and all later ones."""
+        """Delete the logged values of this generation and of all later ones."""
         kept = bisect_left(self.generations, generation)
         for column in self._columns:
             del column[kept:]
 
     def lacks(self, generation: int) -> bool:
-        """Return whether this generation lies in a gap between two rows."""
+        """Return whether the log has rows before and after this generation, but none for it."""
         index = bisect_left(self.generations, generation)
         return 0 < index < len(self.generations) and self.generations[index] != generation
 
     def fill(self, generation: int, values: Sequence[float]) -> None:
-        """Insert the row of a generation that the log `lacks`."""
+        """Insert the values of a generation that the log skipped, keeping its rows in order."""
         index = bisect_left(self.generations, generation)
         for column, value in zip(self._columns, (generation, *values), strict=True):
             column.insert(index, value)
 
     def plots(self, generation: int, values: Sequence[float]) -> tuple[Plot, ...]:
-        """Plot each series up to the present, which has this generation and these values.
+        """Return a plot of each logged series, ending with `values` at `generation`.
 
-        Later rows are left out but stay in the log, for when the user comes forward again.
+        Rows of later generations are left out but stay in the log, as the user may return to them.
         """
         count = bisect_left(self.generations, generation)
         generations, *series = columns = [column[:count] for column in self._columns]
@@ -146,7 +152,10 @@ def _count_missing(generations: Sequence[int]) -> int:
 
 
 def _extremes(values: Floats) -> NDArray[np.intp]:
-    """Return the indices worth drawing: both ends, and each stretch's lowest and highest value."""
+    """Return the indices of the values to plot, so that a long series keeps its peaks.
+
+    They are the first and last, and the lowest and highest in each of a few hundred equal parts.
+    """
     length = -(-len(values) // _DRAWN_STRETCHES)
     stretches = np.pad(values, (0, -len(values) % length), "edge").reshape(-1, length)
     starts = length * np.arange(len(stretches))

@@ -24,7 +24,7 @@ class MemoryPool:
         self._lock = threading.Lock()
 
     def set_need(self, owner: object, nbytes: int) -> None:
-        """Record the number of bytes that `owner` cannot do without."""
+        """Claim the bytes of the memory pool that the document `owner` cannot do without."""
         with self._lock:
             self._needs[owner] = nbytes
 
@@ -33,13 +33,16 @@ class MemoryPool:
             self._needs.pop(owner, None)
 
     def free(self, without: Collection[object] = ()) -> int:
-        """Return the bytes that nobody needs, ignoring the needs of the owners in `without`."""
+        """Return the bytes of the memory pool that no document has claimed.
+
+        The claims of the documents in `without` are ignored.
+        """
         with self._lock:
             taken = sum(need for owner, need in self._needs.items() if owner not in without)
         return max(0, self.limit - taken)
 
     def allowance(self, owner: object) -> Budget:
-        """Return the memory that `owner` may use: its need, and its share of what is free."""
+        """Return the memory that a document may use: what it claimed, plus a share of the rest."""
         return Budget(max(1, self._needs.get(owner, 0) + self.free() // self.visible_count))
 
 
@@ -49,17 +52,20 @@ class Clipboard(Protocol):
 
 @runtime_checkable
 class RemoteClipboard(Protocol):
-    """A clipboard in a browser, whose `text` may be out of date."""
+    """The clipboard of a web browser that shows the viewer. Our copy of its text may be stale."""
 
     def ask_for_text(self, then: Callable[[], None]) -> bool:
-        """Fetch the text and then call `then`. If it is up to date, return False and do neither."""
+        """Ask the browser for its clipboard's text, and call `then` once that has arrived.
+
+        Return False, without doing either, if our copy of the text is already up to date.
+        """
 
 
 class Messages(Protocol):
-    """The window's line for remarks and failures. Only the window's thread may use it."""
+    """The place where the window shows messages and errors. Only the window's thread may use it."""
 
     remark: str
-    """The text that was last passed to `say`, for as long as it is shown."""
+    """The message from `say` that the window is showing at the moment, if any."""
 
     def say(self, text: str, seconds: float = ...) -> None: ...
 
@@ -83,10 +89,10 @@ class Mailbox:
         self.notify()
 
     def deliver(self, on_error: Callable[[Exception], None]) -> None:
-        """Make the waiting calls, and pass any error to `on_error` without holding up the rest.
+        """Run the calls that other threads have posted, passing any error to `on_error`.
 
-        Calls that are posted meanwhile wait for the next delivery, so they cannot delay
-        a frame for ever.
+        An error does not hold up the other calls. Calls that are posted meanwhile wait for the next
+        delivery, so they cannot delay a frame for ever.
         """
         for _ in range(len(self._calls)):
             try:

@@ -22,11 +22,11 @@ _LEAST_KEPT = 8  # A large state may go over a store's `usual_bytes` to keep thi
 
 
 class Moment(NamedTuple):
-    """A point in a timeline. Edits make several moments within one generation, and on branches."""
+    """A point in a timeline: a generation, and the last edit that had been applied by then."""
 
     generation: int
     change: Change | None = None
-    """The last edit that had been applied, or None in a timeline that has no edit log."""
+    """The last edit applied to the world by this point. It is None in a model's timeline."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,21 +44,21 @@ class Importance(IntEnum):
     """How much a snapshot matters. All those of a lower rank are dropped before any of a higher."""
 
     ABANDONED = 0
-    """The snapshot is on a branch of the edit log that the user has left."""
+    """The rank of a snapshot that holds edits which the user has since undone or replaced."""
     ORDINARY = 1
     IRREPLACEABLE = 2
-    """The snapshot holds a change that cannot be replayed, such as paint on a model."""
+    """The rank of a snapshot with an edit that cannot be replayed, such as paint on a model."""
 
 
 class SnapshotStore(Generic[State]):
-    """The first snapshot, which is kept for good, and later ones that are thinned to a budget."""
+    """A timeline's snapshots. The first is always kept, and the rest are thinned to fit memory."""
 
     def __init__(self, take_first: Callable[[], Snapshot[State]], usual_bytes: int, most: int):
         """Start a store that holds at most `most` snapshots, in about `usual_bytes` of memory."""
         started = time.perf_counter()
         self.first = take_first()
         self.seconds = time.perf_counter() - started
-        """How long the last snapshot took to make, including any thinning."""
+        """The seconds that the last snapshot took to make, including dropping others for room."""
         self.nbytes = self.first.nbytes
         self._later: dict[Moment, Snapshot[State]] = {}
         self._usual_bytes, self._most = usual_bytes, most
@@ -67,7 +67,10 @@ class SnapshotStore(Generic[State]):
         return moment in self._later or moment == self.first.moment
 
     def latest(self, is_usable: Callable[[Moment], bool]) -> Snapshot[State]:
-        """Return the latest usable snapshot, preferring a retaken first one to the original."""
+        """Return the latest snapshot whose `Moment` passes `is_usable`.
+
+        If the starting point was snapshotted again, as after painting on it, the newer copy wins.
+        """
 
         def order(snapshot: Snapshot[State]) -> tuple[int, int]:
             generation, change = snapshot.moment
@@ -83,12 +86,12 @@ class SnapshotStore(Generic[State]):
         self.nbytes += snapshot.nbytes
 
     def drop(self, moment: Moment) -> None:
-        """Drop any snapshot of this moment, except the first."""
+        """Drop any snapshot that was taken at `moment`. The store's first snapshot always stays."""
         if snapshot := self._later.pop(moment, None):
             self.nbytes -= snapshot.nbytes
 
     def drop_after(self, generation: int) -> None:
-        """Drop the snapshots of all later generations, except the first."""
+        """Drop every snapshot later than `generation`. The store's first snapshot always stays."""
         for moment in [one for one in self._later if one.generation > generation]:
             self.drop(moment)
 
@@ -103,8 +106,9 @@ class SnapshotStore(Generic[State]):
     ) -> None:
         """Drop snapshots until the store is within its limits, with room for `reserved` more.
 
-        `present` and `furthest` are generations. `snapshot_bytes` is the size of a recent snapshot.
-        If that is large, the store may exceed its usual size, but never `most_bytes`.
+        `present` is the current generation, and `furthest` the latest that has been reached.
+        `snapshot_bytes` is the size of a recent snapshot. If that is large, the store may exceed
+        its usual size, but never `most_bytes`.
         """
         wanted_bytes = max(self._usual_bytes, _LEAST_KEPT * snapshot_bytes)
         room = min(most_bytes, wanted_bytes) - reserved * snapshot_bytes

@@ -30,7 +30,7 @@ def _ignore(_result: object) -> None:
 
 
 def _raise(error: Exception) -> None:
-    """Raise `error` in the mailbox's delivery, so that the window shows it as a failure."""
+    """Re-raise a task's error on the window's thread, which then shows it to the user."""
     raise error
 
 
@@ -104,7 +104,7 @@ class Task:
         self._stopping.wait(seconds)
 
     def post(self, call: Callable[[], object]) -> None:
-        """Make `call` on the window's thread, unless the task has been cancelled by then."""
+        """Have the window's thread run `call`, unless the task has been cancelled by then."""
         if not self._is_cancelled:
             self._mailbox.post(lambda: self._is_cancelled or call())
 
@@ -125,13 +125,13 @@ class LatestRequestTask(Generic[Request]):
     ) -> None:
         """Prepare to call `handle` in the background, and `on_error` on the window's thread."""
         self.is_busy = False
-        """True while a request is waiting or being handled."""
+        """True while the background task has a request waiting, or is handling one."""
         self.is_cancelled = False
         self._name, self._mailbox = name, mailbox
         self._handle, self._on_error = handle, on_error
         self._changed = threading.Condition()
         self._waiting: list[Request] = []
-        """The request to handle next, if any. This is a list because a request may be None."""
+        """The task's next request, in a list of at most one item, since a request may be None."""
 
     def submit(self, request: Request) -> None:
         with self._changed:
@@ -142,7 +142,7 @@ class LatestRequestTask(Generic[Request]):
                 self.is_busy = True
 
     def cancel(self) -> None:
-        """Ask the current request to end early, and ignore all later requests and errors."""
+        """Cancel the task: ask its work to end early, and ignore all later requests and errors."""
         self.is_cancelled = True
 
     def wait(self) -> None:
@@ -151,7 +151,7 @@ class LatestRequestTask(Generic[Request]):
             self._changed.wait_for(lambda: not self.is_busy)
 
     def should_stop(self) -> bool:
-        """Return whether the current request is outdated, or the task has been cancelled."""
+        """Return whether to abandon this request: a newer one waits, or the task was cancelled."""
         return self.is_cancelled or bool(self._waiting)
 
     def _serve(self) -> None:

@@ -34,7 +34,7 @@ UndoEntry = TypeVar("UndoEntry")
 
 @dataclass(frozen=True)
 class Past:
-    """A summary of a timeline for the window. `edit_log.py` explains designs and drafts."""
+    """What the window knows of a timeline: its range, whether it can undo, and what is unsaved."""
 
     first: int = 0
     """The earliest generation that can be gone back to."""
@@ -50,14 +50,14 @@ class Past:
     design: Design = None
     design_generation: int = 0
     saved: Design = None
-    """The version of the user's edits that was last saved."""
+    """A reference to the world just after the last edit that has been saved."""
     is_unsaved: bool = False
     """Whether the user has edited the world or its notes since they were last saved."""
     notes: Notes = field(default_factory=Notes)
     forks: int = 0
     """The number of times that an edit in the past has replaced later edits."""
     fresh_starts: int = 0
-    """The number of times that the user's edits have outgrown their memory, and been forgotten."""
+    """How many times the user's edits outgrew their memory, so undo had to start afresh."""
 
     @property
     def has_edits(self) -> bool:
@@ -74,7 +74,10 @@ class Past:
 
     @property
     def draft(self) -> Design:
-        """Any unsaved edits from an earlier generation than that of the user's last edit."""
+        """A reference to the world as edited in the earliest generation that has unsaved edits.
+
+        It is None unless that generation is earlier than the one of the user's last edit.
+        """
         return draft_of(self.design, self.saved)
 
 
@@ -89,7 +92,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         self._start_past(snapshots)
 
     def _start_past(self, snapshots: SnapshotStore[State]) -> None:
-        """Start the timeline afresh, with only these snapshots, and nothing to undo or redo."""
+        """Start the timeline afresh from the store `snapshots`, with nothing to undo or redo."""
         self.snapshots = snapshots
         self._furthest = self.generation
         self._undo: list[UndoEntry] = []
@@ -109,7 +112,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         return Past(first, self._furthest, bool(self._undo), bool(self._redo))
 
     def seek(self, generation: int, stop: Stop) -> None:
-        """Go to a generation that has been reached before, or else to the nearest one that has."""
+        """Go to `generation`, clamped to the range that the timeline has already covered."""
         goal = min(max(generation, self.snapshots.first.generation), self._furthest)
         if goal != self.generation:
             self._before_seeking()
@@ -123,27 +126,30 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         self._revert(self._redo, self._undo, stop)
 
     def begin_undo_step(self) -> None:
-        """Group all that follows, until the next call, into one step for undo.
+        """Group all edits and steps from now until the next call, so that one Undo takes them back.
 
-        This does nothing in a timeline where each stroke is a step of its own.
+        This does nothing for a model, whose strokes of paint are each undone separately.
         """
 
     @abstractmethod
     def advance(self, request: Request, seconds: float = math.inf) -> None:
-        """Step towards the request's goal, and return early after about `seconds`."""
+        """Step towards the generation `request.goal`, but return after about `seconds` at most."""
 
     @abstractmethod
     def reset(self, stop: Stop) -> None:
-        """Go back to where the present run began."""
+        """Go back to the generation where the current run began, for the Reset command."""
 
     @abstractmethod
     def lent(self) -> AbstractContextManager[None]:
-        """Let other code step and change the content in a `with` block, and record what it did."""
+        """Let outside code step and edit the world or model in a `with` block, and record that."""
 
     # Subclasses call these methods.
 
     def _rewind(self, leads_to_goal: Callable[[Moment], bool]) -> None:
-        """Restore the best snapshot to replay from, unless the present is at least as good."""
+        """Restore the latest snapshot that passes `leads_to_goal`, so as to replay from there.
+
+        Do nothing if the present state passes too, and is no earlier than that snapshot.
+        """
         best = self.snapshots.latest(leads_to_goal)
         if not leads_to_goal(self._present) or self.generation < best.generation:
             self._restore(best)
@@ -172,7 +178,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
     @property
     @abstractmethod
     def _present(self) -> Moment:
-        """The moment that the world or model is at."""
+        """The current point in the timeline: the generation, and the last applied edit."""
 
     @abstractmethod
     def _copy_present(self) -> Snapshot[State] | None:
@@ -180,19 +186,19 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def _restore(self, snapshot: Snapshot[State]) -> None:
-        """Make a snapshot the present."""
+        """Put the world or model back into the state that `snapshot` holds."""
 
     @abstractmethod
     def _importance(self, moment: Moment) -> Importance:
-        """Return how much it matters to keep a snapshot of this moment."""
+        """Return how important the snapshot taken at `moment` is, for when memory is short."""
 
     @abstractmethod
     def _leads_to(self, moment: Moment, generation: int) -> bool:
-        """Return whether replaying from `moment` would arrive at this generation of the past."""
+        """Return whether replaying the timeline from `moment` would arrive at `generation`."""
 
     @abstractmethod
     def _replay_to(self, generation: int, stop: Stop) -> None:
-        """Step forward to a generation of the past, exactly as it was reached before."""
+        """Step forward to a generation that was reached before, reproducing it exactly."""
 
     @abstractmethod
     def _revert(self, source: list[UndoEntry], target: list[UndoEntry], stop: Stop) -> None:
@@ -202,4 +208,4 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         """
 
     def _before_seeking(self) -> None:
-        """Note that the user is about to leave the present, if undo can lead back to it."""
+        """Record an undo point before a jump in time, if this timeline can undo such jumps."""

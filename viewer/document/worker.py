@@ -42,7 +42,7 @@ class _Job:
     then: Callable[[Any], object] | None
     otherwise: OnError
     holds_input: bool = False
-    """Whether the user's next key or click must wait for the job's result."""
+    """Whether the window must put off the user's keys and clicks until this job is done."""
 
 
 class Worker(Generic[ContentType]):
@@ -58,7 +58,7 @@ class Worker(Generic[ContentType]):
         self.pending = 0
         """The number of jobs whose result has not been delivered yet."""
         self.input_holds = 0
-        """The number of pending jobs that the meaning of the next key or click depends on."""
+        """The number of pending jobs that must finish before the next key or click is handled."""
         self.is_closed = False
         self._content, self._mailbox, self._on_error = content, services.mailbox, on_error
         self._post_failure = services.post_failure
@@ -67,10 +67,10 @@ class Worker(Generic[ContentType]):
         """The waiting jobs. An integer among them is a number of generations to step."""
         self._owed = 0
         self._unit = 1
-        """The size of a step, in generations. A run tries to report only at the ends of steps."""
+        """The step size, in generations. A run tries to make reports only after whole steps."""
         self._last_report = 0.0
         self._owed_in_turn = False
-        """Whether the generations left to step came from the queue, and so hold up later jobs."""
+        """Whether the generations being stepped were queued by `step`, so later jobs must wait."""
         self._turn_ends = 0.0
         self._aborts = 0
         self._is_cancelled = self._is_busy = self._is_suspended = False
@@ -119,9 +119,9 @@ class Worker(Generic[ContentType]):
             callback(value)
 
     def run(self, generations: int, most_owed: int | None = None, unit: int = 1) -> None:
-        """Add to the generations that are stepped whenever there is no job to do.
+        """Ask for `generations` more to be stepped whenever the worker has no job to do.
 
-        Any backlog above `most_owed` is dropped, in whole steps of `unit` generations.
+        If more than `most_owed` are then waiting, the excess is dropped in multiples of `unit`.
         """
         with self._changed:
             if not self._owed_in_turn:
@@ -131,7 +131,7 @@ class Worker(Generic[ContentType]):
             self._changed.notify_all()
 
     def wind_down(self) -> None:
-        """Stop running, but first finish the step that is under way, if that is quick."""
+        """Stop running, after finishing the current multi-generation step if that is quick."""
         with self._changed:
             if 1 < self._unit <= _SLICES_TO_FINISH * self.batch and not self._owed_in_turn:
                 self._owed %= self._unit
@@ -145,9 +145,9 @@ class Worker(Generic[ContentType]):
             self._changed.notify_all()
 
     def halt(self, steps_too: bool = False) -> None:
-        """Drop the generations that `run` asked for, and break off the slice under way.
+        """Stop running at once, and forget the generations that `run` had asked for.
 
-        With `steps_too`, also drop those that `step` asked for.
+        With `steps_too`, also forget those that were queued by `step`.
         """
         with self._changed:
             if steps_too:
@@ -158,20 +158,24 @@ class Worker(Generic[ContentType]):
                 self._is_cancelled = True
 
     def abort(self) -> None:
-        """Halt all stepping, and stop the jobs that watch a `stop_check`."""
+        """Stop all stepping, and make long jobs end early by setting off their `stop_check`."""
         self._aborts += 1
         self.halt(steps_too=True)
 
     def stop_check(self, on_closing: bool = True) -> Stop:
-        """Return a function for a long job to poll, which turns true at the next `abort`.
+        """Return a function that a long job polls to learn whether it should stop.
 
-        With `on_closing`, it also turns true when the worker is closed.
+        The function returns true once `Worker.abort` has been called, or with `on_closing`, once
+        the worker has been closed.
         """
         aborts = self._aborts
         return lambda: (on_closing and self.is_closed) or self._aborts != aborts
 
     def suspend(self, is_suspended: bool) -> None:
-        """Stop or resume running and idle work. Jobs are still done, and owed steps stay owed."""
+        """Suspend or resume the worker's running and idle work.
+
+        Jobs are still done meanwhile, and generations that were asked for are kept for later.
+        """
         with self._changed:
             self._is_suspended = is_suspended
             self._changed.notify_all()
@@ -191,7 +195,10 @@ class Worker(Generic[ContentType]):
 
     @property
     def is_running(self) -> bool:
-        """Whether a run or a long jump has several generations left, and lets jobs go first."""
+        """Whether a run or a long jump has more than one generation left to step.
+
+        Generations that were queued by `step` do not count while they still hold up later jobs.
+        """
         return self._owed > 1 and not self._owed_in_turn
 
     def wait_until_idle(self, timeout: float) -> bool:
@@ -261,7 +268,7 @@ class Worker(Generic[ContentType]):
         self._mailbox.post(partial(self._answer, job, callback, value))
 
     def _guarded(self, work: Callable[[], None]) -> None:
-        """Call `work` without letting an error end the thread. An error halts and is reported."""
+        """Call `work`. If it raises, stop stepping and pass the error to the window's thread."""
         try:
             work()
         except Exception as error:
@@ -277,7 +284,7 @@ class Worker(Generic[ContentType]):
             self._content_is_new = self._report_is_taken or not self._has_idle_work
 
     def _step(self, owed: int) -> None:
-        """Step for one slice, and adjust `batch` to how long that took."""
+        """Step up to `owed` generations for one slice, and re-estimate how many fit in a slice."""
         content = self._content
         # If reports are slow, spend longer on stepping than on making them.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)
@@ -305,9 +312,9 @@ class Worker(Generic[ContentType]):
                 self._owed_in_turn &= self._owed == 1 or (self._owed > 1 and is_in_time)
 
     def _publish(self, is_awaited: bool = False) -> None:
-        """Make a new report if anything has changed.
+        """Make a new report for the window, if the document or the view has changed.
 
-        While more work is coming the report may be put off, unless it `is_awaited`.
+        While more work is queued the report may be put off, unless `is_awaited` is true.
         """
         with self._changed:
             # While more is to come, a report that nobody would draw is wasted work.

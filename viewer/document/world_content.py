@@ -52,9 +52,10 @@ class WorldContent(Content):
         unsaved: EditLog | None = None,
         recovery_file: RecoveryFile | None = None,
     ) -> None:
-        """Take charge of a world.
+        """Wrap a world for a document's worker, and start its timeline.
 
-        `unsaved` is unsaved work that the world comes with, which `recovery_file` may already hold.
+        `unsaved` holds any edits that the world arrives with and that were never saved. They may
+        already be on disk, in `recovery_file`.
         """
         super().__init__(services)
         self.world = world
@@ -71,7 +72,7 @@ class WorldContent(Content):
         self.mover = SelectionMover(automaton, self.timeline)
         self._autosaver = Autosaver(services.mailbox, self._autosave_failed, recovery_file)
         self._draft_autosaver = Autosaver(services.mailbox, self._autosave_failed)
-        """The autosaver for edits from an earlier generation than the last edit's.
+        """The autosaver for unsaved edits made in an earlier generation than the last edit.
 
         They have their own file, as replaying from them to the last edit could take hours.
         """
@@ -85,10 +86,10 @@ class WorldContent(Content):
 
     @property
     def origin(self) -> Origin | None:
-        """The world's file, marked as unsafe to overwrite if the generation has been set to 0.
+        """The file that the world was opened from or last saved to, if any.
 
-        After that, an equal generation number does not show that the file holds
-        the same generation.
+        It is marked as unsafe to overwrite if the user has since set the generation to 0, because
+        the file's generation number can then no longer be compared with the world's.
         """
         origin = self.automaton.origin
         if origin and self.timeline.is_renumbered:
@@ -143,15 +144,17 @@ class WorldContent(Content):
             past=self.timeline.past(),
             nbytes=self._needed_bytes(),
         )
-        appearance_of(
-            automaton.rule
-        )  # Read here, so that the window's thread finds the result cached.
+        # Read the appearance here, so that the window's thread finds it cached.
+        appearance_of(automaton.rule)
         self._counter.record(report.population)
         self._claim_memory(report.nbytes)
         return report
 
     def _follow_ship(self, request: ReportRequest) -> ReportRequest:
-        """Move the requested cells along with a followed ship, to where the view will be next."""
+        """Return `request` with its area moved as far as the followed ship has moved since.
+
+        The raster then covers the place where the view will be in the next frame.
+        """
         if not (request.ship_track and request.cells):
             return request
         ship_track, generation = request.ship_track
@@ -165,7 +168,10 @@ class WorldContent(Content):
         return replace(request, cells=cells)
 
     def _count_selection(self, selection: Rect) -> tuple[Rect, int] | None:
-        """Return the selection and its true population, or None if that cannot be counted."""
+        """Return the selected area and its number of live cells, or None if too costly to count.
+
+        The result is also None if the area is not all on the board.
+        """
         automaton, mask = self.automaton, self.automaton.topology.mask
         if not automaton.topology.holds(selection):
             return None

@@ -1,8 +1,8 @@
 """A world's past: its edits, undo, and which edits are saved.
 
-Life is deterministic, so a past is just the first cells and a line of changes, each at its
-generation (see `edit_log.py`). Any moment is rebuilt from the nearest snapshot by stepping and
-replaying. Snapshots only make that quick, so they can be thinned without losing anything.
+Life is deterministic, so a past is just the first cells and the edit history, or *line*: a list of
+edits, each at its generation (see `edit_log.py`). Any moment is rebuilt from the nearest snapshot
+by stepping and replaying. Snapshots only make that quick, so thinning them loses nothing.
 
     generation   0 ───────── 40 ───── 52 ───── 70 ───────── 95
     line         start       stroke            paste
@@ -56,7 +56,7 @@ class _UndoPoint:
     """A state of the timeline that undo or redo can go back to."""
 
     last: Change
-    """The last change in the list of edits, which may lie beyond `generation`."""
+    """The newest edit in the edit history, which may be at a later generation than the world."""
     generation: int
     furthest: int
     notes: Notes
@@ -75,8 +75,9 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     ) -> None:
         """Start a timeline at the world's present generation.
 
-        `script` is called after each new generation, and may edit the world. `unsaved` is a design
-        that the world brings along, from a recovery file, a duplicated tab or an earlier viewer.
+        `script` is called after each new generation, and may edit the world. `unsaved` holds
+        unsaved edits that the world brings along, from a recovery file, a duplicated tab or an
+        earlier viewer.
         """
         self._automaton = automaton
         self._script = script
@@ -85,24 +86,27 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._saved: Design = None
         self._saved_notes = automaton.notes
         self._numbering = self._saved_numbering = object()
-        """A token for how generations are numbered. Setting the generation to 0 replaces it."""
+        """A unique object that is replaced when the user sets the generation to 0.
+
+        Comparing two of them tells whether generation numbers still mean the same.
+        """
         self._forks = self._fresh_starts = 0
         super().__init__(self._start_line(unsaved))
         self._beginning = self.snapshots.first.state if script else None
         automaton.on_edit = self._edited
 
     def _start_over(self, design: Design) -> None:
-        """Forget the past, apart from the unsaved edits in `design`."""
+        """Drop the edit history, the snapshots and undo, but keep `design`, the unsaved edits."""
         self._start_past(self._start_line(design))
 
     def _start_line(self, design: Design) -> SnapshotStore[PatternData]:
-        """Start an empty line of changes at the present, and return the snapshots for it."""
+        """Start an empty edit history at the present generation, and return its snapshot store."""
         self._line = [Change(self._automaton.generation, earlier_design=design)]
         self._applied = 0
-        """The index in `_line` of the last change that has been applied to the world."""
+        """The index, in the edit history `_line`, of the last edit applied to the world."""
         self._needs_undo_point = True
         self._work = 0.0
-        """The seconds that it would take to get to the present from the last snapshot."""
+        """An estimate of the seconds needed to replay from the last snapshot to the present."""
         self.change_bytes = 0
         return self._new_snapshots()
 
@@ -112,7 +116,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def applied(self) -> Change:
-        """The last change that has been applied to the world."""
+        """The `Change` of the last edit applied to the world. Logged edits may lie ahead of it."""
         return self._line[self._applied]
 
     def past(self) -> Past:
@@ -160,7 +164,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return self.log_of(self.design)
 
     def log_of(self, design: Design) -> EditLog:
-        """Return an edit log that rebuilds a version of the user's work, with the latest notes."""
+        """Return an `EditLog` that rebuilds the world just after the edit that `design` refers to.
+
+        The log carries the world's current name, author and comments.
+        """
         if isinstance(design, Change):
             line = self._line if design is self._line[-1] else design.line()
             return self._log(line, design.generation)
@@ -171,9 +178,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return replace(pattern, notes=self._automaton.notes)
 
     def rebuild(self, design: Design, stop: Stop) -> PatternData | None:
-        """Return the pattern of one version of the user's work, or None if stopped.
+        """Return the world's pattern just after the edit that `design` refers to.
 
-        The world itself does the replaying, and is put back afterwards in either case.
+        Return None if `stop` ends the replay early. The world itself does the replaying, and is put
+        back afterwards in either case.
         """
         automaton = self._automaton
         present = automaton.snapshot()
@@ -187,11 +195,17 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 automaton.restore(present)
 
     def log_from(self, generation: int) -> EditLog:
-        """Return a log that starts no later than `generation`, with every applied edit since."""
+        """Return an `EditLog` that replays the world from `generation` or earlier to its last edit.
+
+        Edits that have not been applied to the world yet are left out.
+        """
         return self._log(self._line[: self._applied + 1], generation)
 
     def _log(self, line: list[Change], generation: int) -> EditLog:
-        """Return a log of `line`, from the latest snapshot on the way to `generation`."""
+        """Return an `EditLog` for the edit history `line`, starting at or before `generation`.
+
+        It starts from the latest snapshot from which replaying can reach that generation.
+        """
         start = self.snapshots.latest(partial(_is_on_the_way, line, generation))
         later = line[_change_at(start.moment).depth + 1 :]
         return EditLog(
@@ -204,10 +218,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._needs_undo_point = True
 
     def advance(self, request: Request, seconds: float = math.inf) -> None:
-        """Step towards the request's goal for about `seconds`, and apply logged edits on the way.
+        """Step towards `request.goal` for about `seconds`, replaying logged edits on the way.
 
-        With an `on_step` script, later edits are left behind instead, and the script runs
-        after each generation.
+        With an `on_step` script, the logged edits that lie ahead are not replayed, and the script
+        runs after each generation.
         """
         self._add_undo_point()
         if self._script is None:
@@ -233,7 +247,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             and self.applied.design is None
             and self._line[0].generation > self._beginning.generation
         ):
-            # The script's edits outgrew their memory, so the line starts later than the run did.
+            # The script's edits outgrew their memory, so the history starts later than the run did.
             with self._replaying():
                 self._automaton.restore(self._with_notes(self._beginning))
             self._start_over(self.design_log() if self.is_unsaved else None)
@@ -254,9 +268,9 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return next((one for one in applied if one.is_by_hand), self._line[0]).generation
 
     def record_script_edits(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
-        """Step ahead and come back, and return the edits that the script made on the way.
+        """Step `generations` ahead and back again, and return the edits that `on_step` made.
 
-        A film is drawn by another process, which has no script, and so replays these edits.
+        A film is rendered by another process, which replays these edits in place of the script.
         """
         start, first = self._automaton.generation, self._line[0]
         self.begin_undo_step()
@@ -286,7 +300,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     # Editing.
 
     def replay(self, edits: Sequence[Edit], stop: Stop) -> None:
-        """Make recovered edits the past of a new timeline, and go to the last of them."""
+        """Load recovered edits into a new timeline's history, and go to the last of them."""
         for edit in edits:
             self._line.append(self._change_for(edit, is_by_hand=True))
         self._furthest = self._line[-1].generation
@@ -298,7 +312,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._automaton.notes = notes
 
     def set_generation_to_zero(self) -> None:
-        """Make the present generation 0, and start a new line of changes from it."""
+        """Renumber the present generation as 0, and start a new edit history from there."""
         automaton = self._automaton
         if automaton.generation == 0:
             return
@@ -312,7 +326,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         start = Change(0, is_by_hand=True, left_behind=left_behind)
 
         before = self._undo_point()
-        # Undo can lead back to the old line, for which its first and last snapshots are enough.
+        # Undo can lead back to the old edit history, which needs only its first and last snapshots.
         self.snapshots.drop_after(self._line[0].generation - 1)
         self._snapshot_present()
         automaton.restore(replace(automaton.snapshot(), generation=0))
@@ -332,7 +346,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._record(CellEdit(self._automaton.generation, change))
 
     def _record(self, edit: Edit) -> None:
-        """Add an edit to the list of changes, in place of any that have not been applied."""
+        """Append an edit to the edit history, dropping any logged edits that lay ahead of it."""
         self._add_undo_point()
         self._forks += self.design is not self.applied.design
         del self._line[self._applied + 1 :]
@@ -351,7 +365,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return Change(edit.generation, edit, before, len(self._line), is_by_hand, earlier_design)
 
     def _forget_the_past(self) -> None:
-        """Start over at the present to free memory, keeping only the user's unsaved work."""
+        """Drop the edit history and the snapshots to free memory, but keep any unsaved edits."""
         if not self.is_unsaved:
             design = None
         elif self._is_in_script:
@@ -363,7 +377,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._start_over(design)
 
     def _leave_later_changes(self) -> None:
-        """Stop replaying the edits that lie ahead, but keep their result for saving."""
+        """Drop the logged edits that lie ahead of the world, so that stepping will not replay them.
+
+        The world as the user last edited it is still remembered, for saving.
+        """
         fork = self.applied
         if fork is not self._line[-1]:
             marker = Change(fork.generation, None, fork, fork.depth + 1, earlier_design=self.design)
@@ -384,7 +401,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         )
 
     def _add_undo_point(self, point: _UndoPoint | None = None) -> None:
-        """Record `point`, or else the present, for undo to go back to, once for each undo step."""
+        """Push `point`, or else the current state, onto the undo stack.
+
+        Only the first call after `begin_undo_step` has any effect.
+        """
         if self._needs_undo_point:
             self._push_undo(point or self._undo_point())
             self._needs_undo_point = False
@@ -411,7 +431,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return _is_on_the_way(self._line, generation, moment)
 
     def _switch_to(self, line: list[Change], generation: int, stop: Stop) -> None:
-        """Go to a generation of `line`, a list of edits that may be on another branch."""
+        """Make the edit history `line` the current one, and take the world to its `generation`."""
         if self._automaton.generation == generation:
             self._take_back_strokes(line)
         self._rewind(partial(_is_on_the_way, line, generation))
@@ -421,7 +441,8 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     def _replay_to(self, generation: int, stop: Stop) -> None:
         automaton = self._automaton
         self._catch_up()
-        # Strides that halve leave snapshots ever closer to the goal, for the next step back.
+        # Jumps that halve in length leave snapshots ever closer to the goal, for the next step
+        # back.
         while (left := generation - automaton.generation) and not stop():
             stride = 1 << (left.bit_length() - 1)
             self._forward(
@@ -429,7 +450,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             )
 
     def _take_back_strokes(self, line: list[Change]) -> None:
-        """Undo this generation's cell edits that `line` lacks, by applying their XORs again."""
+        """Undo the cell edits of the present generation that are not in the edit history `line`.
+
+        Each edit is an XOR, so applying it again undoes it without restoring a snapshot.
+        """
         generation = self._automaton.generation
         while not leads_to(line, generation, self.applied, generation):
             edit = self.applied.edit
@@ -439,10 +463,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._applied -= 1
 
     def _forward(self, request: Request, seconds: float, interval: int) -> None:
-        """Step towards the request's goal, applying changes and taking snapshots as they fall due.
+        """Step towards `request.goal`, replaying logged edits and taking snapshots on the way.
 
-        A snapshot is due when the stepping since the last one has taken `interval` times as long as
-        a snapshot takes.
+        A snapshot is taken when the stepping since the last one has lasted `interval` times as long
+        as taking a snapshot does.
         """
         automaton, deadline = self._automaton, time.perf_counter() + seconds
         while automaton.generation < request.goal and not request.stop():
@@ -520,5 +544,5 @@ def _change_at(moment: Moment) -> Change:
 
 
 def _is_on_the_way(line: list[Change], generation: int, moment: Moment) -> bool:
-    """Return whether replaying `line` from `moment` would arrive at this generation."""
+    """Return whether replaying the edit history `line` from `moment` would reach `generation`."""
     return leads_to(line, generation, _change_at(moment), moment.generation)
