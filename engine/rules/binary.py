@@ -113,7 +113,7 @@ def parse_lifelike(text: str) -> Binary | None:
 
 
 def spell_conditions(table: TruthTable, neighbourhood: Neighbourhood) -> tuple[str, str]:
-    """Return a table's canonical birth and survival conditions, such as "3" and "23".
+    """Return a truth table's canonical birth and survival conditions, such as "3" and "23".
 
     The table must be one that B/S notation can express.
     """
@@ -138,7 +138,10 @@ def spell_conditions(table: TruthTable, neighbourhood: Neighbourhood) -> tuple[s
 
 
 def _meets(conditions: str, neighbourhood: Neighbourhood) -> TruthTable:
-    """Return which neighbourhoods meet conditions such as `2-i34q`, whatever their centre is."""
+    """Return which of the 512 3×3 neighbourhoods meet birth or survival conditions like `2-i34q`.
+
+    The state of the centre cell is ignored.
+    """
     met = np.zeros(512, bool)
     signs: dict[int, str] = {}
     for digit, minus, letters in dict.fromkeys(_TERM.findall(conditions)):

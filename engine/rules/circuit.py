@@ -31,12 +31,12 @@ from numpy.typing import NDArray
 from lifescope.engine.rules.lookup import Lookup
 
 Bits = TypeVar("Bits")
-"""Any type with `& | ^ ~`: numpy arrays, or values that write code as they are combined."""
+"""Any type with `& | ^ ~`: numpy arrays, or symbolic values that generate code when combined."""
 
 
 @dataclass(eq=False)
 class Wire:
-    """One bit for every cell: either an input of a circuit, or a gate applied to other wires.
+    """One bit for every cell: an input of a rule's logic circuit, or a gate applied to other wires.
 
     Combining wires with `& | ^ ~` makes new ones. The constants `ZERO` and `ONE` are folded away.
     """
@@ -69,9 +69,9 @@ class Wire:
         return self.operands[0] if self.gate is operator.invert else self._inverse
 
     def at(self, dy: int) -> "Wire":
-        """Return this wire as seen in the row above (-1), the same row (0) or the row below (1).
+        """Return this `Wire` as seen in the row above (-1), the same row (0) or the row below (1).
 
-        The wire must belong to the circuit's first stage.
+        The wire must read one row of cells only, so it must not be built from a result of `at`.
         """
         return self if self in (ZERO, ONE) else self._row_inputs[dy + 1]
 
@@ -86,7 +86,7 @@ class Wire:
 
 @dataclass(eq=False, kw_only=True)
 class _CellInput(Wire):
-    """An input of the first stage: one plane's bit in the cell `dx` to the right."""
+    """An input of a rule's logic circuit: one bit plane's bit in the cell `dx` to the right."""
 
     plane: int
     dx: int
@@ -94,7 +94,7 @@ class _CellInput(Wire):
 
 @dataclass(eq=False, kw_only=True)
 class _RowInput(Wire):
-    """An input of the second stage: a wire of the first stage, in the row `dy` further down."""
+    """A `Wire` that reads `source`, a value computed from one row, in the row `dy` further down."""
 
     source: Wire
     dy: int
@@ -103,47 +103,53 @@ class _RowInput(Wire):
 ZERO = Wire()
 ONE = Wire()
 ODD_GENERATION = Wire()
-"""A circuit's input that is 1 while stepping from an odd generation.
+"""An input of a rule's logic circuit that is 1 while stepping from an odd generation.
 
-Both stages of a circuit may use it: the one along a row, and the one across rows.
+Any gate may use it, whether the gate works along one row or combines several rows.
 """
 ODD_ROW = Wire()
-"""A circuit's input that is 1 in a board's odd rows, where the top row is 0.
+"""An input of a rule's logic circuit that is 1 in a board's odd rows, where the top row is 0.
 
-Only a circuit's first stage, which works along a row, may use it.
+Only gates that work along one row may use it, and not those that combine rows.
 """
 
 
 @cache
 def cell(plane: int, dx: int) -> Wire:
-    """Return the first-stage wire for a plane's bit in the cell `dx` to the right (-1, 0 or 1)."""
+    """Return the `Wire` for one bit plane's bit in the cell `dx` to the right (-1, 0 or 1).
+
+    It reads a single row. Call `Wire.at` on it, or on a wire built from it, to say which row.
+    """
     return _CellInput(plane=plane, dx=dx)
 
 
 def choose(condition: Wire, if_set: Wire, if_clear: Wire) -> Wire:
-    """Return a wire that equals `if_set` where `condition` is set, and `if_clear` elsewhere."""
+    """Return a `Wire` that equals `if_set` where `condition` is set, and `if_clear` elsewhere."""
     # Compilers turn this form into one select instruction.
     return if_clear ^ ((if_set ^ if_clear) & condition)
 
 
 def any_of(wires: Iterable[Wire]) -> Wire:
-    """Return the OR of the wires, built as a balanced tree of gates."""
+    """Return a `Wire` that is the OR of the given ones, built as a balanced tree of gates."""
     listed = list(wires) or [ZERO]
     half = len(listed) // 2
     return any_of(listed[:half]) | any_of(listed[half:]) if half else listed[0]
 
 
 def add(first: Wire, second: Wire, third: Wire, differ: Wire | None = None) -> tuple[Wire, Wire]:
-    """Add three bits, and return the ones and the twos of the sum (a full adder).
+    """Add three bits, and return the ones bit and the twos bit of the sum (a full adder).
 
-    Pass `first ^ second` as `differ` if that wire exists already, to save a gate.
+    Pass `first ^ second` as `differ` if that `Wire` exists already, to save a gate.
     """
     differ = differ or first ^ second
     return differ ^ third, choose(differ, third, first)
 
 
 def in_order(outputs: Sequence[Wire]) -> list[Wire]:
-    """Return the outputs and every wire of their stage that they depend on, operands first."""
+    """List these outputs of a logic circuit and every `Wire` that they depend on, operands first.
+
+    The search stops at a result of `Wire.at`, which counts as an input.
+    """
     seen: dict[Wire, None] = {}
 
     def visit(wire: Wire) -> None:
@@ -158,9 +164,9 @@ def in_order(outputs: Sequence[Wire]) -> list[Wire]:
 
 
 def transposed(outputs: Sequence[Wire]) -> list[Wire]:
-    """Return the same rule's outputs for cells whose rows and columns have been swapped.
+    """Rebuild a rule's logic circuit for cells whose rows and columns have been swapped.
 
-    The rule must not use `ODD_ROW`.
+    The circuit is given, and returned, as its outputs. It must not use `ODD_ROW`.
     """
 
     @cache
@@ -192,10 +198,11 @@ class _Step(NamedTuple):
 
 
 class _Stage:
-    """One stage of a circuit, as a list of steps on numbered slots.
+    """Part of a logic circuit, as a list of gates that read and write numbered slots.
 
-    A slot is reused after the last use of its value, which frees numpy's arrays while they are
-    still in the processor's cache.
+    It is either the part that works along one row of cells, or the part that combines three rows. A
+    slot is reused after the last use of its value, which frees numpy's arrays while they are still
+    in the processor's cache.
     """
 
     def __init__(self, outputs: Sequence[Wire]) -> None:
@@ -237,9 +244,10 @@ class _Stage:
 
 
 class Circuit:
-    """A rule's gates, which map the 3×3 neighbourhood in every plane to each plane's next value.
+    """A rule as logic gates, which compute a cell's next state from its 3×3 neighbourhood.
 
-    If the circuit has a `lookup`, its outputs are instead the inputs of that lookup.
+    There is an output for each bit plane. If the circuit has a `lookup`, its outputs are instead
+    the inputs of those lookup tables.
     """
 
     def __init__(self, next_planes: Sequence[Wire], lookup: Lookup | None = None) -> None:
@@ -256,7 +264,7 @@ class Circuit:
 
     @property
     def gates(self) -> int:
-        """The number of gates in both stages."""
+        """The total number of logic gates in the circuit."""
         return len(self._along.steps) + len(self._across.steps)
 
     @property
@@ -266,16 +274,20 @@ class Circuit:
 
     @property
     def has_offset_rows(self) -> bool:
-        """Whether the circuit steps odd rows differently from even ones, and so needs `odd_row`."""
+        """Whether the circuit steps odd rows differently from even ones, as on offset hexagons.
+
+        If so, `along_row` must be given `odd_row`.
+        """
         return ODD_ROW in self._along.inputs
 
     def along_row(
         self, read: Callable[[int, int], Bits], odd: Bits, odd_row: Bits | None = None
     ) -> list[Bits]:
-        """Run the first stage on a row, and return the values that `across_rows` reads.
+        """Run the gates that work along one row of cells, and return their results.
 
-        `read(plane, dx)` gives a plane's bits in the cells `dx` to the right. `odd` and `odd_row`
-        are the values of `ODD_GENERATION` and `ODD_ROW`.
+        `across_rows` then combines the results of three rows. `read(plane, dx)` gives a bit plane's
+        bits in the cells `dx` to the right. `odd` has its bits set in an odd generation, and
+        `odd_row` in an odd row.
         """
         masks = {ODD_GENERATION: odd} | ({} if odd_row is None else {ODD_ROW: odd_row})
         inputs = self._along.inputs
@@ -287,9 +299,9 @@ class Circuit:
         )
 
     def across_rows(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
-        """Run the second stage, and return the circuit's outputs for a row.
+        """Run the gates that combine three rows, and return the outputs for the middle row.
 
-        `read(n, dy)` gives value n of `along_row`, for the row `dy` further down.
+        `read(n, dy)` gives result n of `along_row`, for the row `dy` further down.
         """
         shared = self._shared
         inputs = self._across.inputs
@@ -301,7 +313,7 @@ class Circuit:
         )
 
     def apply(self, squares: NDArray[Any], odd: bool = False) -> NDArray[np.bool_]:
-        """Run a one-plane circuit on n separate neighbourhoods of 3×3 cells.
+        """Run the circuit of a rule with one bit plane on n separate neighbourhoods of 3×3 cells.
 
         `squares` is `[row, column, n]`, and the result is `[output, n]`. `odd` says whether the
         generation is odd.

@@ -50,14 +50,20 @@ def live_rule(rule: Rule) -> Rule:
 
 
 def live_cells(cells: Cells, rule: Rule) -> Cells:
-    """Return the cells that `live_rule` steps: under an `Extended` rule, those in odd states."""
+    """Return the live cells (odd states) of a History, Super or Investigator pattern, as state 1.
+
+    The result of `live_rule` steps those. Under any other rule the cells are returned unchanged.
+    """
     if not isinstance(rule, Extended):
         return cells
     return algebra.combine(cells, Blocks.empty(), lambda planes, _: planes[:1])
 
 
 def walls(cells: Cells, rule: Rule) -> Cells:
-    """Return the walls of a History or Super pattern. No step adds or removes one."""
+    """Return the wall cells (state 6) of a pattern under a History or Super rule.
+
+    Stepping never adds or removes a wall. Under any other rule the result is empty.
+    """
     if not isinstance(rule, History | Super):
         return Blocks.empty()
     return algebra.combine(cells, Blocks.empty(), _walls)

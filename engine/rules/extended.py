@@ -20,13 +20,16 @@ WALL = 6
 _COLOURS = range(9, 26, 2)
 
 Case = tuple[Wire, int | Sequence[Wire]]
-"""A wire that is set where a case applies, and the new state there, as a number or as its bits."""
+"""One case of a rule: a `Wire` that is set in the cells it applies to, and their new state.
+
+The state is a number, or a wire for each of its bits.
+"""
 
 
 class CaseBuilder:
-    """Builds the wires of a many-state rule from a list of cases, of which the first match wins.
+    """Builds a many-state rule's logic circuit from a list of cases, where the first match wins.
 
-    The planes must be the bits of the state, and the grid must not have offset rows.
+    Bit plane n must hold bit n of the state, and the grid must not have offset hexagonal rows.
     """
 
     def __init__(self, states: int, neighbourhood: Neighbourhood) -> None:
@@ -39,19 +42,22 @@ class CaseBuilder:
             for dy in (-1, 0, 1)
         }
         self.own = [cell(plane, 0).at(0) for plane in planes]
-        """The bits of the cell's state."""
+        """A `Wire` for each bit of the state of the cell that is being stepped, lowest first."""
         self._own_decoder = StateDecoder(self.own, states)
 
     def in_row(self, states: Iterable[int], dx: int) -> Wire:
-        """Return a first-stage wire: whether the cell `dx` to the right is in one of `states`."""
+        """Return a `Wire` that is set where the cell `dx` to the right is in one of `states`.
+
+        It reads a single row, which `Wire.at` then chooses.
+        """
         return self._decoders[dx].is_in(states)
 
     def is_in(self, *states: int) -> Wire:
-        """Return a wire that is set where the cell itself is in one of `states`."""
+        """Return a `Wire` that is set for each cell whose own state is one of `states`."""
         return self._own_decoder.is_in(states)
 
     def any_neighbour_in(self, *states: int) -> Wire:
-        """Return a wire that is set where any neighbour is in one of `states`."""
+        """Return a `Wire` that is set for each cell with a neighbour in one of `states`."""
 
         @cache
         def in_columns(columns: tuple[int, ...]) -> Wire:
@@ -60,7 +66,7 @@ class CaseBuilder:
         return any_of(in_columns(columns).at(dy) for dy, columns in self._columns.items())
 
     def first_of(self, *cases: Case) -> list[Wire]:
-        """Return each plane's next value, from the first case that applies.
+        """Return a `Wire` for each bit of a cell's next state, from the first `Case` that applies.
 
         A cell to which no case applies keeps its state.
         """
@@ -179,10 +185,10 @@ class Super(Extended):
 
 
 def _inheritance(cases: CaseBuilder) -> tuple[Wire, list[Wire], Wire]:
-    """Return the wires that choose the state of a cell that is born under a Super rule.
+    """Return the `Wire` values that choose the state of a cell born under a rule like LifeSuper.
 
-    They say whether it inherits its parents' colour, give the bits of that colour, and say whether
-    it otherwise takes state 13, for mixed parents, instead of state 1.
+    They say whether the cell inherits its parents' colour, give the bits of that colour, and say
+    whether it otherwise takes state 13, for mixed parents, instead of state 1.
     """
     any_neighbour_in = cases.any_neighbour_in
     with_bit, without_bit = (

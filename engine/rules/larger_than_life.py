@@ -47,7 +47,10 @@ _SHAPES: dict[str, Callable[[Any, Any, int], Any]] = {
     "G": lambda x, y, r: (r + 1 - abs(x)) * (r + 1 - abs(y)),
     "L": lambda x, y, r: abs(x) <= np.where(y < 0, 2 * r + 1 + y, 2 * r - y),
 }
-"""The named neighbourhoods, by the letter after N. Each gives the weight at (x, y) for range r."""
+"""The neighbourhood shapes of Larger than Life, by the letter after N in a rule's text.
+
+Each is a function that gives the weight of the cell at (x, y), for the range r.
+"""
 _MAX_RADIUS = {"L": 250, "G": 50}
 # A neighbourhood that is listed in hex digits: its cells ("@B97DAC"), its weights ("W1913203A1"),
 # or its weights and those of the states ("W1913203A1,013"). H or L may follow, for hexagons or
@@ -61,7 +64,7 @@ class WeightedNeighbourhood:
 
     radius: int
     code: str
-    """The text after the N in the rule's spelling, in capitals."""
+    """The text after the N in a Larger than Life rule, in capitals, such as "M" for Moore."""
 
     def check(self, states: int) -> None:
         """Raise `RuleError` unless the range and the shape suit a rule with so many states."""
@@ -94,28 +97,31 @@ class WeightedNeighbourhood:
 
     @property
     def reach(self) -> int:
-        """The distance in cells that the neighbourhood extends sideways.
+        """The distance in cells that the neighbourhood extends to the left and to the right.
 
-        Vertically it extends by `radius`.
+        This is `radius`, or twice that for the shape "L", whose cells are triangles.
         """
         return self.radius * (2 if self.code == "L" else 1)
 
     @property
     def state_weights(self) -> tuple[int, ...]:
-        """The value of each state in a sum. This is empty if, as usual, only state 1 counts."""
+        """How much a neighbour in each state counts, or () if, as usual, only state 1 counts."""
         return tuple(int(digit, 16) for digit in self.code.partition(",")[2].rstrip("HL"))
 
     @property
     def weights(self) -> Weights:
-        """The weight of each cell in a sum.
+        """The weight of each cell of the neighbourhood when neighbours are counted.
 
-        The middle has whatever weight continues the shape, even if the rule does not count it,
-        since an unbroken shape is quickest to sum. `LargerThanLife.survival` allows for that.
+        The middle cell has whatever weight continues the shape, even if the rule does not count it,
+        since an unbroken shape is quickest to add up. `LargerThanLife.survival` allows for that.
         """
         return _weights(self)
 
     def weight_of_middle(self, is_counted: bool) -> int:
-        """Return the middle cell's weight as the rule is written. `is_counted` is the rule's M."""
+        """Return how much a live cell adds to its own neighbour count, as the rule is written.
+
+        `is_counted` says whether the rule has M1, which includes the middle cell in the count.
+        """
         own = int(self.weights[self.radius, self.reach])
         if self.code.startswith("W"):
             return own
@@ -190,12 +196,12 @@ class LargerThanLife(Rule):
 
     @property
     def values(self) -> tuple[int, ...]:
-        """The amount that a cell in each state adds to a sum, before it is weighted."""
+        """How much a neighbour in each state counts, before it is weighted by its position."""
         return self.neighbourhood.state_weights or (0, 1, *[0] * (self.states - 2))
 
     @cached_property
     def sums(self) -> range:
-        """The range of possible sums, from the least to the greatest."""
+        """Every value that a cell's weighted neighbour count can take, from least to greatest."""
         weights = self.neighbourhood.weights
         plus, minus = int(weights[weights > 0].sum()), int(weights[weights < 0].sum())
         low, high = min(self.values), max(self.values)
@@ -203,7 +209,7 @@ class LargerThanLife(Rule):
 
     @cached_property
     def empty_sum(self) -> int:
-        """The sum of a dead cell whose neighbours are all dead."""
+        """The weighted neighbour count of a dead cell whose neighbours are all dead."""
         return self.values[0] * int(self.neighbourhood.weights.sum())
 
     @property
@@ -211,13 +217,19 @@ class LargerThanLife(Rule):
         return any(first <= self.empty_sum <= last for first, last in self.birth)
 
     def counted_from_least(self, spans: Spans) -> Spans:
-        """Convert spans of sums to spans of indices into `sums`, dropping impossible sums."""
+        """Shift (first, last) ranges of neighbour counts so that the least possible count is 0.
+
+        Counts that cannot occur are dropped, so the results are ranges of indices into `sums`.
+        """
         least, most = self.sums[0], self.sums[-1]
         possible = ((max(first, least), min(last, most)) for first, last in spans)
         return tuple((first - least, last - least) for first, last in possible if first <= last)
 
     def outcomes(self) -> NDArray[np.uint8]:
-        """Return flags for each of `sums`: 1 if it gives a birth, plus 2 if a cell survives it."""
+        """Return a byte of flags for each possible neighbour count, starting from the least.
+
+        A byte is 1 if that count gives a birth, plus 2 if it lets a live cell survive.
+        """
         table = np.zeros(len(self.sums), np.uint8)
         for flag, spans in ((1, self.birth), (2, self.survival)):
             for first, last in self.counted_from_least(spans):
@@ -321,7 +333,7 @@ def _read_list(text: str) -> Spans:
 
 
 def _merged(spans: list[tuple[int, int]]) -> Spans:
-    """Sort spans, and join those that overlap or touch."""
+    """Sort (first, last) ranges of neighbour counts, and join those that overlap or touch."""
     merged: list[tuple[int, int]] = []
     for first, last in sorted(spans):
         if first > last:

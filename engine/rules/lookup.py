@@ -29,58 +29,67 @@ _MAX_ENTRIES = 1 << 22
 
 
 class LookupInputs(NamedTuple, Generic[Value]):
-    """The outputs of a lookup rule's circuit, grouped by what they mean."""
+    """The bits that a rule's logic circuit gathers so that a cell's next state can be looked up."""
 
     may_change: Value
-    """A bit that is set for the cells that need looking up. The rest keep their states."""
+    """A bit that is set for the cells whose next state must be looked up. Others stay the same."""
     own: list[Value]
     """The bits of the cell's present state."""
     keys: list[list[Value]]
-    """The bits of each byte that indexes the lookup tables, from the lowest."""
+    """The neighbourhood's states packed into bytes that index the lookup tables, as lists of bits.
+
+    Each list starts with its byte's lowest bit.
+    """
 
 
 @dataclass(frozen=True, eq=False)
 class Lookup(ABC):
-    """The base class of the two ways to look up a cell's next state from its neighbours' states.
+    """The base class of tables that give a cell's next state from the states of its neighbourhood.
 
-    Those states are packed into bytes, called *keys*.
+    The tables are indexed by *keys*: bytes that each hold the states of one or more cells.
     """
 
     planes: int
     keys: tuple[tuple[Offset, ...], ...]
-    """The cells whose states make up each key. A key's first cell takes its highest bits."""
+    """The (dx, dy) of the cells whose states are packed into each byte that indexes the tables.
+
+    A byte's first cell takes its highest bits.
+    """
 
     @property
     def widths(self) -> list[int]:
-        """The number of bits used in each of the bytes that index the lookup tables."""
+        """The number of bits used in each byte of packed states that indexes the lookup tables."""
         return [self.planes * len(key) for key in self.keys]
 
     def split_inputs(self, outputs: list[Value]) -> LookupInputs[Value]:
-        """Group the outputs of the rule's circuit into the inputs of the lookup."""
+        """Divide the list of outputs of a rule's `Circuit` into the fields of `LookupInputs`."""
         rest = iter(outputs[1 + self.planes :])
         keys = [[next(rest) for _ in range(width)] for width in self.widths]
         return LookupInputs(outputs[0], outputs[1 : 1 + self.planes], keys)
 
     @abstractmethod
     def answers(self, keys: Sequence[NDArray[Any]]) -> NDArray[Any]:
-        """Return the next state of each of a list of cells, given an array for each key."""
+        """Look up the next states of many cells at once, given their neighbourhoods' packed states.
+
+        `keys` has an array for each byte of packed states, with an item for each cell.
+        """
 
 
 @dataclass(frozen=True, eq=False)
 class ScanLookup(Lookup):
-    """A lookup that tests a table's transitions 64 at a time, and takes the first that matches.
+    """A way to find a cell's next state by testing a rule table's transitions 64 at a time.
 
-    Each key is one cell's state. This is the slow last resort, for a table that is too complex to
-    become a decision diagram.
+    The first that matches wins. Each of `keys` is a single cell. This is the slow last resort, for
+    a table that is too complex to become a decision diagram.
     """
 
     accepted: NDArray[np.uint64]
-    """The transitions that accept each state of each cell, as `[word, key, state]`.
+    """Bit sets of the transitions that accept each state in each cell of the neighbourhood.
 
-    Bit i of word w stands for transition 64w + i.
+    The array is `[word, cell, state]`. Bit i of word w is the rule's transition 64w + i.
     """
     outputs: NDArray[np.uint8]
-    """The new state that each transition gives."""
+    """The new state that each transition of the rule's table gives a cell."""
 
     def answers(self, keys: Sequence[NDArray[Any]]) -> NDArray[Any]:
         answers = np.zeros(len(keys[0]), np.uint8)
@@ -98,21 +107,26 @@ class ScanLookup(Lookup):
 
 @dataclass(frozen=True, eq=False)
 class ChainLookup(Lookup):
-    """A lookup through a chain of arrays, made from the layers of a decision diagram."""
+    """A way to find a cell's next state through a chain of arrays, each indexing the next.
+
+    The arrays are made from the layers of the rule's decision diagram.
+    """
 
     tables: tuple[NDArray[Any], ...]
-    """The arrays, each indexed by `(answer so far << width) | key`.
+    """The lookup arrays, in order. Each gives part of the next one's index, and the last a state.
 
-    The first key serves as the first answer.
+    An array is indexed by `(previous result << width) | key`, where `key` is the next `width` bits
+    of packed neighbour states. The first key serves as the first array's previous result.
     """
 
     @classmethod
     def of(
         cls, inputs: Sequence[Offset], layers: Sequence[NDArray[np.int32]], planes: int
     ) -> "ChainLookup":
-        """Make the lookup from a `Diagram`'s inputs and layers, of which there must be two or more.
+        """Make lookup arrays from a `Diagram`'s inputs and layers, of which there are at least two.
 
-        A key gets as many cells as fit in a byte, or fewer if the arrays would be too large.
+        Each byte of an index packs as many cells' states as fit, or fewer if the arrays would be
+        too large.
         """
         for per_key in range(min(8 // planes, len(layers) - 1), 0, -1):
             parts = [slice(first, first + per_key) for first in range(0, len(layers), per_key)]
@@ -130,10 +144,10 @@ class ChainLookup(Lookup):
 
 
 def _table(layers: Sequence[NDArray[np.int32]], planes: int) -> NDArray[Any]:
-    """Flatten consecutive layers of a diagram into one array.
+    """Flatten consecutive layers of a rule's decision diagram into one lookup array.
 
-    The array is indexed by a node of the first layer followed by the bits of each layer's state,
-    and gives the node or the new state that those lead to.
+    The index is a node of the first layer, followed by the bits of the state that each layer reads.
+    The entry is the node, or the cell's new state, that those lead to.
     """
     answers: NDArray[Any] = np.arange(len(layers[0]))
     for layer in layers:

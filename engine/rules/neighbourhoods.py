@@ -17,29 +17,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 TruthTable = NDArray[np.bool_]
-"""A boolean for each neighbourhood number, usually the centre cell's next state."""
+"""A boolean for each of the 512 two-state 3×3 neighbourhoods, usually the centre's next state."""
 
 NW, N, NE, W, CENTRE, E, SW, S, SE = (1 << bit for bit in reversed(range(9)))
 ALL = np.arange(512)
-"""Every neighbourhood number."""
+"""The 512 two-state 3×3 neighbourhoods, as the numbers 0 to 511 with a bit for each cell."""
 ALIVE: TruthTable = (ALL & CENTRE) != 0
-"""Whether the centre cell is alive, for each neighbourhood number."""
+"""Whether the centre cell is alive, in each of the 512 two-state 3×3 neighbourhoods."""
 
 
 def bit_at(dx: int, dy: int) -> int:
-    """Return the bit of a neighbourhood number for the cell `dx` to the right and `dy` down."""
+    """Return the mask for the cell at (dx, dy), in a 3×3 neighbourhood that is held as 9 bits."""
     return NW >> (3 * (dy + 1) + dx + 1)
 
 
 SQUARES = np.array([[(ALL & bit_at(dx, dy)) != 0 for dx in (-1, 0, 1)] for dy in (-1, 0, 1)])
-"""The nine cells of every neighbourhood, as `[row, column, neighbourhood number]`."""
+"""The cells of all 512 two-state 3×3 neighbourhoods, as `[row, column, neighbourhood]`."""
 
 
 class Neighbourhood(Enum):
-    """The set of the eight surrounding cells that a rule counts.
+    """The choice of which of the eight surrounding cells a rule counts as neighbours.
 
-    `suffix` is its letter in a rule's spelling, `mask` has the bits of its cells, `size` is how
-    many they are, and `counts` gives the live ones for each neighbourhood number.
+    `suffix` is its letter in a rule's text. `mask` has a bit for each counted cell, and `size` is
+    the number of them. `counts` is the number that are alive in each of the 512 3×3 neighbourhoods.
     """
 
     MOORE = ("", NW | N | NE | W | E | SW | S | SE)
@@ -91,13 +91,16 @@ _HENSEL_EXAMPLES = {
 
 
 def hensel_letters(count: int) -> str:
-    """Return the letters that may follow a count of neighbours, in alphabetical order."""
+    """Return the Hensel letters that may follow a count of neighbours, in alphabetical order."""
     return "".join(_HENSEL_EXAMPLES.get(min(count, 8 - count), ()))
 
 
 @cache
 def hensel_arrangements(count: int, letter: str) -> frozenset[int]:
-    """Return the numbers of the dead-centred neighbourhoods that a term such as `2a` names."""
+    """Return the 3×3 neighbourhoods that a term in Hensel's notation, such as `2a`, names.
+
+    Each is a 9-bit number with a bit for each cell, and has a dead centre.
+    """
     example = _HENSEL_EXAMPLES[min(count, 8 - count)][letter]
     if count > 4:
         example ^= Neighbourhood.MOORE.mask

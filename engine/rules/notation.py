@@ -55,12 +55,15 @@ class RuleRequest:
     """A rule and a grid that a user or a file has asked for. A part that was not given is None."""
 
     rule: Rule | str | None = None
-    """A rule, or its text, which `resolve` looks up once the pattern's folder is known."""
+    """A rule, or its text, which `resolve` looks up once the pattern file's folder is known."""
     offset_rows: int | None = None
-    """The parity that `@even` or `@odd` gave; see `Topology.offset_rows`."""
+    """Which rows of hexagons sit half a cell to the right: 0 for `@even`, or 1 for `@odd`."""
     grid: Topology | None = None
     made_rule: TableRule | None = None
-    """The rule from `make_rule` that has the requested name. It takes precedence over files."""
+    """The rule of the requested name that a script made with `make_rule`, if there is one.
+
+    It takes precedence over any `.rule` file of that name.
+    """
 
     @classmethod
     def parse(cls, text: str) -> "RuleRequest":
@@ -94,7 +97,7 @@ class RuleRequest:
         return replace(request, made_rule=made_rules.get(str(request.rule)))
 
     def preferring(self, *rules: Rule) -> "RuleRequest":
-        """Return this request with its name resolved to any table of that name in `rules`."""
+        """Return this request, made to use any `TableRule` in `rules` that has the asked name."""
         table = self._table_among(rules)
         return replace(self, rule=table) if table else self
 
@@ -111,10 +114,11 @@ class RuleRequest:
     ) -> Rule:
         """Return the requested rule, or raise `RuleError`.
 
-        `nearby` are the folders near the pattern, which are searched first. `held` are the rules
-        that the world has, or has had. A table's name alone reads its file again, since that may
-        have been edited. A name with a grid is taken as a change of grid only, so a held table
-        comes first. With `on_offset_rows`, the rule must be hexagonal.
+        `nearby` are the folders near the pattern file, which are searched first for `.rule` files.
+        `held` are the rules that the world has, or has had. If a table rule is named without a
+        grid, its file is read again, since that may have been edited. A name with a grid is taken
+        as a change of grid only, so a rule of that name in `held` comes first. With
+        `on_offset_rows`, the rule must be hexagonal.
         """
         on_offset_rows |= self.offset_rows is not None
         rule, same = self.rule or "", self._table_among(held)
@@ -165,7 +169,10 @@ def _with_table(text: str, table: TableRule) -> Spelling:
 
 
 def spell_for_user(rule: Rule, topology: Topology = PLANE) -> str:
-    """Return the canonical text, in a form that gives this very rule when it is passed back."""
+    """Return the canonical text of a rule and its grid, in a form that `rule=` always accepts.
+
+    For a `TableRule` that is a `Spelling`, a string that carries the rule in case no file has it.
+    """
     text = spell(rule, topology)
     return _with_table(text, rule) if isinstance(rule, TableRule) else text
 
@@ -225,10 +232,11 @@ def fitted_grid(rule: Rule, asked: Topology) -> Topology:
 def _look_up(
     name: str, on_offset_rows: bool, nearby: Sequence[RuleFolder], held: Rule | None
 ) -> Rule:
-    """Return the rule that `name` spells or names, or raise `RuleError`.
+    """Return the rule that `name` spells, like B3/S23, or names, like Life, or raise `RuleError`.
 
-    Files are searched even if the name is a family's notation with a mistake in it, since a file
-    may have any name. `held` is the world's own table of that name, for when no file has it.
+    `.rule` files are searched even if the name looks like rule notation with a mistake in it, since
+    a file may have any name. `held` is a `TableRule` of that name that the world has or has had,
+    which is used if no file has it.
     """
     family = refusal = None
     try:
@@ -255,9 +263,9 @@ def _look_up(
 
 @lru_cache(maxsize=256)
 def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
-    """Return the rule that text spells in a family's notation or by a built-in name, or None.
+    """Return the rule that text spells, like B3/S23, or gives a built-in name for, or else None.
 
-    No file is read. Raises `RuleError` if the text is in a family's notation but is invalid.
+    No file is read. Raises `RuleError` if the text is in a known rule notation but is invalid.
     """
     text = "".join(name.split())
     text = names.look_up(text) or text

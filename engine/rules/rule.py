@@ -52,7 +52,10 @@ class Rule(ABC):
         return ""
 
     def grid_for(self, asked: Topology) -> Topology:
-        """Return the grid to run on when the user asks for `asked`, or raise `RuleError`."""
+        """Return the requested grid, enlarged if this rule needs that to run on it.
+
+        Raises `RuleError` if the rule cannot run on such a grid at all.
+        """
         return asked
 
     @abstractmethod
@@ -73,7 +76,7 @@ class Rule(ABC):
 
     @property
     def state_bits(self) -> int:
-        """The number of bits in the highest state."""
+        """The number of bits that it takes to write the rule's highest state in binary."""
         return (self.states - 1).bit_length()
 
     @property
@@ -82,11 +85,11 @@ class Rule(ABC):
         return self.state_bits
 
     def encode(self, state_bits: Words) -> Words:
-        """Convert planes that hold the bits of the states to this rule's own planes."""
+        """Convert bit planes of the states' binary digits to the planes that this rule steps."""
         return bits.with_planes(state_bits, self.planes)
 
     def decode(self, planes: Words) -> Words:
-        """Convert this rule's own planes to planes that hold the bits of the states."""
+        """Convert the bit planes that this rule steps to planes of the states' binary digits."""
         return planes
 
     @property
@@ -112,12 +115,12 @@ class Rule(ABC):
         return False
 
     def is_inverted(self, generation: int) -> bool:
-        """Return whether the stored cells of this generation are the true cells' complement."""
+        """Return whether this generation's stored cells are inverted, as a B0 rule's may be."""
         return self.has_b0 and (generation % 2 == 1 or not self.alternates)
 
     @property
     def circuit(self) -> Circuit:
-        """The circuit that steps the stored cells, on any grid without offset rows."""
+        """The rule's logic circuit for stored cells, on any grid without offset hexagonal rows."""
         return _circuit(self, None, False, False)
 
     def circuit_on(self, topology: Topology, is_transposed: bool = False) -> Circuit:
@@ -136,10 +139,10 @@ class Rule(ABC):
         return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), False)
 
     def steps_true_cells(self, topology: Topology) -> bool:
-        """Return whether a B0 rule must step its true cells on this grid.
+        """Return whether a B0 rule's cells must be stepped on this grid without being inverted.
 
-        A universe holds 0 outside its edges and under its mask. If those cells have to stay truly
-        dead, the cells cannot be inverted while they are stepped.
+        A universe holds 0 outside its edges and under its mask, and among inverted cells 0 means
+        alive. So inverting is ruled out if those cells have to stay dead.
         """
         return self.has_b0 and (topology.truly_dead or topology.mask is not None)
 

@@ -37,9 +37,10 @@ _FEW_GATES = 30
 
 
 class _Basis(NamedTuple):
-    """A set of wires from which a rule's outcome might be computed.
+    """Candidate inputs from which to compute a rule's outcome, such as a neighbour count's bits.
 
-    With them come the orders in which to try splitting the truth table on them.
+    `variables` has a `Wire` for each. `orders` are the orders in which to try splitting the rule's
+    truth table on them.
     """
 
     variables: list[Wire]
@@ -53,12 +54,12 @@ def synthesise(
     shifted: Wire | None = None,
     alive: Callable[[int], Wire] = lambda dx: cell(0, dx),
 ) -> Wire:
-    """Return a wire that gives `table`'s entry for each cell's neighbourhood.
+    """Build logic gates for a 3×3 truth table, and return the `Wire` with each cell's outcome.
 
-    The three other arguments are in the circuit's first stage. Every cell is inverted beforehand
-    where `flip` is set. `shifted` is for a hexagonal table on offset rows, and is set in the rows
-    that sit half a cell to the right. `alive(dx)` is set where the cell `dx` to the right is to be
-    counted as alive.
+    The wires in the three other arguments must each depend on a single row of cells. Every cell is
+    inverted beforehand where `flip` is set. `shifted` is for a hexagonal table on offset rows, and
+    is set in the rows that sit half a cell to the right. `alive(dx)` is set where the cell `dx` to
+    the right is to be counted as alive.
     """
     row = tuple(alive(dx) ^ flip for dx in (-1, 0, 1))
     west, centre, east = row
@@ -84,9 +85,9 @@ def synthesise(
 
 
 def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
-    """Yield sets of wires from which to try computing the rule, such as the bits of a sum.
+    """Yield each `_Basis` from which to try computing a rule, such as a neighbour count's bits.
 
-    They are made from the west, middle and east wires of each of three rows.
+    `rows` has a `Wire` for the west, middle and east cell in each row of the 3×3 neighbourhood.
     """
     cells = [wire.at(dy) for dy, row in enumerate(rows, -1) for wire in row]
     north_west, north, _, west, centre, east, _, south, south_east = cells
@@ -126,17 +127,21 @@ def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
 
 
 def _cost(wire: Wire) -> float:
-    """Return the number of gates in a wire's own stage, counting an inverse as half."""
+    """Count the logic gates that compute a `Wire`, with a NOT gate as half.
+
+    Gates that lie before a `Wire.at`, and so work along a single row, are left out.
+    """
     # Processors have gates with one input inverted, so an inverse is often free.
     gates = [used.gate for used in in_order([wire]) if used.gate]
     return len(gates) - gates.count(operator.invert) / 2
 
 
 def _over_basis(table: TruthTable, basis: list[Wire]) -> tuple[int, int] | None:
-    """Rewrite a truth table in terms of some wires, or return None if they do not determine it.
+    """Rewrite a 3×3 truth table as a function of the values of each `Wire` in `basis`.
 
-    The result is two integers with a bit for each combination of the basis's values: the
-    combinations in which the table is true, and those that can occur.
+    Return None if those do not determine it. Otherwise return two integers with a bit for each
+    combination of the values. The first marks the combinations in which the table is true, and the
+    second those that can occur.
     """
     values = Circuit(basis).apply(SQUARES)
     combination = np.array([1 << place for place in range(len(values))]) @ values
@@ -146,9 +151,9 @@ def _over_basis(table: TruthTable, basis: list[Wire]) -> tuple[int, int] | None:
 
 
 class _Expansion:
-    """Builds a wire from a truth table by splitting on one variable at a time (Shannon expansion).
+    """Builds gates for a truth table by splitting on one variable at a time (Shannon expansion).
 
-    Here a table is an integer with a bit for each combination of the variables. The wire need only
+    Here a table is an integer with a bit for each combination of the variables. The gates need only
     be right in the combinations that are set in `care`.
     """
 
@@ -162,11 +167,18 @@ class _Expansion:
         self._known = [(0, ZERO), *zip(self._masks, variables, strict=True)]
 
     def build(self, true: int, care: int, order: Sequence[int]) -> Wire:
-        """Return a wire that equals the table `true` within `care`, splitting in this order."""
+        """Return a `Wire` that computes the truth table `true`, splitting on variables in `order`.
+
+        `true` and `care` have a bit for each combination of the variables. The wire need only be
+        right in the combinations that are set in `care`.
+        """
         return self._expand(true, care, order)[1]
 
     def _expand(self, true: int, care: int, order: Sequence[int]) -> tuple[int, Wire]:
-        """Build a wire that equals `true` within `care`. Return its whole table, and the wire."""
+        """Build a `Wire` that matches the truth table `true` at every bit that is set in `care`.
+
+        Return the complete truth table that it really computes, and the wire.
+        """
         true &= care
         false = care ^ true
         for table, wire in self._known:
@@ -196,14 +208,17 @@ class _Expansion:
         return found
 
     def _halves(self, table: int, index: int) -> tuple[int, int]:
-        """Return the table with variable `index` fixed at 0, and with it fixed at 1."""
+        """Return a truth table with its variable number `index` fixed at 0, and then fixed at 1."""
         high = table & self._masks[index]
         low = table ^ high
         return low | (low << (1 << index)), high | (high >> (1 << index))
 
 
 class StateDecoder:
-    """A builder of wires that test whether a cell is in a set of states. They share gates."""
+    """A builder of logic gates that test whether a cell's state is in a given set.
+
+    The tests for different sets share gates.
+    """
 
     def __init__(self, state_bits: Sequence[Wire], states: int) -> None:
         self._expansion = _Expansion(list(state_bits))
@@ -211,15 +226,15 @@ class StateDecoder:
         self._order = range(len(state_bits))
 
     def is_in(self, states: Iterable[int]) -> Wire:
-        """Return a wire that is set where the cell is in one of `states`."""
+        """Return a `Wire` that is set for each cell whose state is one of `states`."""
         table = sum(1 << state for state in states)
         return self._expansion.build(table, self._possible, self._order)
 
 
 def synthesise_from_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wire:
-    """Return a wire that gives `outcomes[n]`, where `bits` are the bits of n from the lowest.
+    """Build logic gates that compute `outcomes[n]` from the bits of n, and return their output.
 
-    n must always be less than the number of outcomes.
+    `bits` has a `Wire` for each bit of n, lowest first. n must always be below `len(outcomes)`.
     """
     true = sum(1 << number for number, outcome in enumerate(outcomes) if outcome)
     downwards = list(reversed(range(1, len(bits))))
@@ -232,7 +247,10 @@ def synthesise_from_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wi
 
 
 def _select(variable: Wire, if_set: Wire, if_clear: Wire) -> Wire:
-    """Return the equivalent of `choose`, with fewer gates if one side is a constant."""
+    """Return a `Wire` that equals `if_set` where `variable` is set, and `if_clear` elsewhere.
+
+    This takes fewer gates than `choose` if either of the two is a constant.
+    """
     if if_clear in (ZERO, ONE):
         return variable & if_set if if_clear is ZERO else ~variable | if_set
     if if_set in (ZERO, ONE):

@@ -34,9 +34,10 @@ Layer = NDArray[np.int32]
 Each entry is a node of the next layer or, in the last layer, the cell's new state.
 """
 Kinds = Sequence[NDArray[Any]]
-"""A grouping of the states for each input of a diagram, as a group number for each state.
+"""For each cell that a decision diagram reads, an array that sorts its states into groups.
 
-The rule treats the states of one group, or *kind*, alike, so they need only be worked out once.
+The array gives each state's group number. The rule treats the states of one group, or *kind*,
+alike, so they need only be worked out once.
 """
 
 MAX_STATES = 256
@@ -58,16 +59,20 @@ class Diagram:
     """A decision diagram that maps the states of a neighbourhood to the centre's new state."""
 
     inputs: tuple[Offset, ...]
-    """The cell that each layer reads: the centre, and each neighbour that affects the outcome."""
+    """The (dx, dy) of the cell that each layer of the decision diagram reads.
+
+    They are the centre, and each neighbour that affects the outcome.
+    """
     layers: tuple[Layer, ...]
 
     @classmethod
     def reduced(
         cls, inputs: Sequence[Offset], layers: Sequence[Layer], kinds: Kinds | None = None
     ) -> "Diagram":
-        """Make a diagram from layers, without duplicate or unreachable nodes or needless inputs.
+        """Make a decision diagram, dropping duplicate or unreachable nodes and needless inputs.
 
-        With `kinds`, the given layers have a column for each kind of state, not for each state.
+        `kinds`, if given, sorts each input's states into groups that behave alike. `layers` then
+        have a column for each group, and not for each state.
         """
         pruned: list[NDArray[Any]] = []
         reached = np.zeros(1, np.intp)
@@ -94,7 +99,7 @@ class Diagram:
         outcomes: NDArray[np.uint8],
         kinds: Kinds | None = None,
     ) -> "Diagram":
-        """Make a diagram from an array of new states that has an axis for each input."""
+        """Make a decision diagram from an array of new states with an axis for each cell read."""
         layers: list[Layer] = []
         numbers: NDArray[Any] = outcomes
         for axis in reversed(range(len(inputs))):
@@ -108,18 +113,24 @@ class Diagram:
 
     @property
     def size(self) -> int:
-        """The total number of entries in the layers."""
+        """The total number of entries in the arrays that hold the decision diagram's layers."""
         return sum(layer.size for layer in self.layers)
 
     def outcome(self, neighbourhood: dict[Offset, Any]) -> Any:
-        """Return the new state, given a state or an array of states for each offset."""
+        """Return a cell's next state, given the state at each (dx, dy) of its neighbourhood.
+
+        The states may be arrays, to step many cells at once.
+        """
         node: Any = 0
         for offset, layer in zip(self.inputs, self.layers, strict=True):
             node = layer[node, neighbourhood[offset]]
         return node
 
     def changes(self) -> "Diagram":
-        """Return a diagram of the new state XOR the old one, whose first input is the centre."""
+        """Return a decision diagram that gives a cell's new state XOR its old one.
+
+        The result reads the centre cell first.
+        """
         states = self.states
         centres = np.arange(states)
         nodes: NDArray[Any] = np.zeros(states, np.intp)
@@ -139,7 +150,7 @@ class Diagram:
         return Diagram.reduced(inputs, [layer.astype(np.int32) for layer in layers])
 
     def with_centre_last(self, max_entries: int) -> "Diagram | None":
-        """Return the same diagram with the centre moved from the first input to the last.
+        """Return an equivalent decision diagram that reads the centre cell last instead of first.
 
         Return None if a layer would grow beyond `max_entries` in the process.
         """
@@ -162,20 +173,21 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Layer, Layer]:
 
 
 BitsAt = Callable[[Offset], Sequence[Wire]]
-"""A function that gives the wires for the bits of the state at an offset."""
+"""A function that, given a neighbour's (dx, dy), returns a `Wire` for each bit of its state."""
 
 _MAX_ENTRIES = 1 << 20
-"""The most entries in a layer of a diagram that is being made into a circuit.
+"""The most entries in a layer of a decision diagram that is being turned into logic gates.
 
 A larger diagram would need too many gates anyway.
 """
 
 
 def wires_of(diagram: Diagram, bits_at: BitsAt, max_gates: int) -> list[Wire] | None:
-    """Return the next value of each plane, or None if that takes more than `max_gates` gates.
+    """Turn a decision diagram into logic gates, and return a `Wire` for each bit of the new state.
 
-    Paths that end in 0 cost no gates, and most paths leave a cell as it is. So circuits for the
-    bits that *change* are tried too, with the centre first and with it last. The smallest is kept.
+    Return None if that takes more than `max_gates` gates. Paths through the diagram that end in 0
+    cost no gates, and most paths leave a cell as it is. So circuits for the bits that *change* are
+    tried too, reading the centre cell first and reading it last. The smallest circuit is kept.
     """
     # `changes` may split every node by the centre's state, unless the centre is the first input.
     splitting = 1 if diagram.inputs[0] == C else diagram.states
@@ -206,7 +218,7 @@ def _edges(diagram: Diagram) -> int:
 
 
 def _wires(changes: Diagram, bits_at: BitsAt, start: Sequence[Wire]) -> list[Wire]:
-    """Return a wire for each bit of the diagram's outcome, XORed with that bit of `start`."""
+    """Return a `Wire` for each bit of a decision diagram's outcome XOR the bits in `start`."""
     # For each layer, find which of its children can lead to an outcome other than 0.
     matter = [np.arange(256) != 0]
     for layer in changes.layers[:0:-1]:

@@ -106,9 +106,9 @@ def make_rule(
 
 
 def _outcomes(function: RuleFunction, states: int, neighbours: int) -> np.ndarray:
-    """Call the user's function for every case, and return its answers as an array.
+    """Call a user's rule function on every possible neighbourhood, and return the new states.
 
-    The array has an axis for the cell, and one for each neighbour.
+    The result is an array with an axis for the cell's own state, and one for each neighbour's.
     """
     # Looking the answer up in a dict accepts True, 1.0 and numpy's numbers, and nothing invalid.
     as_state = {state: state for state in range(states)}

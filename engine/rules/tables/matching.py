@@ -49,19 +49,27 @@ _PER_ENTRY, _PER_BIT_KEPT = 0.015, 1 / 1_500
 
 @dataclass(frozen=True)
 class _CellEffect:
-    """The way that reading one neighbour changes the bit set of transitions that still match."""
+    """How reading one cell of a neighbourhood changes which of a rule's transitions still match.
+
+    The transitions that still match are held as the bits of an integer.
+    """
 
     moves: dict[int, Numbers]
-    """The set of states that moves each bit down, or `_NO_SET`, keyed by the distance moved."""
+    """The states of one cell that let each partly matched transition go on matching.
+
+    Each such transition is a bit of an integer, and moves down by the dict's key when the cell
+    matches. The value gives, for each bit, an index into `Transitions.members`, or `_NO_SET` if no
+    state moves that bit so far.
+    """
     sure: NDArray[np.bool_]
-    """Whether each bit is certain to match, whatever the cells after this one are."""
+    """Whether each partly matched transition accepts any states in the cells not yet read."""
 
 
 def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
-    """Return the table's diagram, or raise `LimitError` if that takes too much work."""
+    """Return a rule table's decision diagram, or raise `LimitError` if that takes too much work."""
     lay_out = _in_any_order if table.symmetry == "permute" else _in_order
     cells, outputs = lay_out(table, work)
-    # The last row is `_NO_SET`.
+    # An empty set is added as the last row, which the index `_NO_SET` picks.
     members = np.vstack([table.members, np.zeros_like(table.members[0])])
     nodes = [(1 << len(outputs)) - 1]
     layers, kinds = [], []
@@ -77,7 +85,10 @@ def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
 
 
 def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
-    """Label the states so that two share a label if no transition tells them apart in this cell."""
+    """Give each state a label, shared by the states that no transition of a rule table tells apart.
+
+    Only one cell of the neighbourhood is considered.
+    """
     is_used = np.zeros(len(members), bool)
     for sets in cell.moves.values():
         is_used[sets] = True
@@ -87,9 +98,10 @@ def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
 def _next_layer(
     nodes: list[int], cell: _CellEffect, members: NDArray[np.bool_], work: WorkLimit
 ) -> tuple[Layer, list[int]]:
-    """Return the diagram's layer that reads one more cell after `nodes`, and the nodes it reaches.
+    """Build the layer of a decision diagram that reads one more cell; return it and its children.
 
-    `members` is `[set, kind of state]`.
+    Each node is an integer whose bits are the rule's transitions that still match. `members` says
+    which states each of the rule's sets holds, as `[set, group of states that behave alike]`.
     """
     kinds = members.shape[1]
     work.add(kinds * len(cell.moves) * (5 + len(cell.sure) * _PER_BIT_OF_MASK))
@@ -133,9 +145,9 @@ def _as_integer(flags: NDArray[np.bool_]) -> int:
 
 
 def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
-    """Assign a bit to each rotation or reflection of each transition.
+    """Prepare to match a rule table, with a bit for each rotation or reflection of a transition.
 
-    Return the effect of reading each cell, and the new state for each bit.
+    Return a `_CellEffect` for each cell of the neighbourhood, and the new state for each bit.
     """
     work.add(transitions.count_written_out(table))
     sets, outputs = transitions.written_out(table)
@@ -148,9 +160,10 @@ def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], N
 
 
 def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
-    """Assign a bit to each combination of neighbours that a `permute` transition may still need.
+    """Prepare to match a rule table whose neighbours may come in any order (`permute`).
 
-    Return the effect of reading each cell, and the new state for each bit.
+    Each transition gets a bit for each combination of neighbours that it may still need. Return a
+    `_CellEffect` for each cell of the neighbourhood, and the new state for each bit.
     """
     work.add(2 * len(table.sets))
     groups = transitions.permute_groups(table)

@@ -26,16 +26,16 @@ class Section(NamedTuple):
     location: str
     """The name of the file, for error messages."""
     heading: int
-    """The line number of the heading."""
+    """The line number, in its `.rule` file, of the section's heading, such as `@TABLE`."""
     lines: tuple[tuple[int, str], ...]
-    """Each line's number in the file, and its text without surrounding spaces."""
+    """The lines of a `.rule` file's section, each as its line number and its stripped text."""
 
     def refuse(self, line: int, cause: str) -> NoReturn:
         """Raise a `RuleError` that gives the file and the line."""
         raise RuleError(f"{self.location}, line {line}: {cause}")
 
     def text(self, name: str) -> str:
-        """Return the section's text, under the heading `@name`."""
+        """Return this section of a `.rule` file as text, headed by `@` and `name`."""
         return "\n".join([f"@{name}", *(line for _, line in self.lines)]).rstrip() + "\n"
 
 

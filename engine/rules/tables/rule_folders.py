@@ -52,7 +52,10 @@ class RuleFolder(NamedTuple):
     files: Callable[[], Mapping[str, RuleFile]]
     """A function that lists the rule files by their names, including the suffix."""
     is_users: bool = True
-    """Whether the user put the files there. Only those may override a built-in name like Coral."""
+    """Whether the user put the rule files there, as opposed to an installed program.
+
+    Only the user's files may override a built-in rule name like Coral.
+    """
 
     @classmethod
     def of(cls, folder: Path, is_users: bool = True) -> "RuleFolder":
@@ -227,9 +230,9 @@ def read_rule(path: Path) -> TableRule:
 def _files_named(
     name: str, listings: Sequence[Mapping[str, RuleFile]], normalise: Callable[[str], str]
 ) -> Iterator[tuple[str, RuleFile]]:
-    """Yield each file for a rule's name, in order, with the name as that file spells it.
+    """Yield (name as spelled there, file) for each rule file in `listings` with this rule name.
 
-    Names are compared after `normalise` has been applied to both.
+    The listings are searched in order. Two names match if `normalise` makes them equal.
     """
     for files in listings:
         for suffix in SUFFIXES:
@@ -244,7 +247,10 @@ def _with_shared_appearance(
     location: str,
     listings: Sequence[Mapping[str, RuleFile]],
 ) -> TableRule:
-    """Make the rule. As in Golly, `Foo-bar` takes any missing appearance from `Foo-shared`."""
+    """Make a rule from the sections of its `.rule` file, adding any shared colours and icons.
+
+    As in Golly, `Foo-bar` takes any missing `@COLORS`, `@ICONS` or `@NAMES` from `Foo-shared`.
+    """
     family, hyphen, _ = name.rpartition("-")
     if hyphen and (shared := next(_files_named(f"{family}-shared", listings, str), None)):
         appearance = _sections(shared[1])

@@ -47,7 +47,10 @@ class TableRule(Rule):
     text: str = field(repr=False)
     """The text of the rule's `.rule` file. It is empty for von Neumann's rules, which have none."""
     diagram: Diagram | TransitionList = field(repr=False, compare=False)
-    """The rule's behaviour: a decision diagram, or else the transitions of a very complex table."""
+    """The decision diagram that gives a cell's next state.
+
+    A rule table that is too complex to become one is held as a `TransitionList` instead.
+    """
     on_hexagons: bool = field(default=False, repr=False)
 
     @classmethod
@@ -191,7 +194,7 @@ def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
 
 
 def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
-    """Return the wires for the bits of each neighbour's state, by the neighbour's offset."""
+    """Map each (dx, dy) of the 3×3 neighbourhood to a `Wire` for each bit of that cell's state."""
     bits = {
         (dx, dy): [cell(plane, dx).at(dy) for plane in range(planes)]
         for dx, dy in product((-1, 0, 1), repeat=2)
@@ -210,9 +213,9 @@ def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
 
 
 def _wires(rule: TableRule, offset_rows: int | None, max_gates: int) -> list[Wire] | None:
-    """Return each plane's next value, or None if that takes over `max_gates` gates.
+    """Build a rule's logic gates, and return a `Wire` for each bit of a cell's next state.
 
-    A two-state rule always gets its wires.
+    Return None if that takes over `max_gates` gates, unless the rule has only two states.
     """
     diagram = rule.diagram
     if rule.states == 2:
@@ -230,7 +233,7 @@ def _wires(rule: TableRule, offset_rows: int | None, max_gates: int) -> list[Wir
 def _circuit(
     rule: TableRule, offset_rows: int | None, is_transposed: bool, max_gates: int
 ) -> Circuit:
-    """Build the rule's circuit: plain gates if `max_gates` are enough, or else with a lookup."""
+    """Build a rule's `Circuit`, using lookup tables if gates alone would exceed `max_gates`."""
     lookup: Lookup | None = None
     wires = _wires(rule, offset_rows, max_gates)
     if wires is None:
@@ -245,7 +248,10 @@ def _circuit(
 
 
 def _lookup_inputs(rule: TableRule, lookup: Lookup, offset_rows: int | None) -> list[Wire]:
-    """Return the wires that feed a lookup, in the order that `Lookup.split_inputs` expects."""
+    """Return a `Wire` for each bit that is needed to look up a cell's next state in `lookup`.
+
+    They are in the order that `Lookup.split_inputs` expects.
+    """
     bits = _bits_at(rule.planes, offset_rows)
     is_near_a_cell = any_of(bit for offset in rule.diagram.inputs for bit in bits[offset])
     keys = [bit for key in lookup.keys for offset in reversed(key) for bit in bits[offset]]

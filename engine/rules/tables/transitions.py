@@ -50,14 +50,17 @@ _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
 class WorkLimit:
-    """A count of the work spent on a table, so that a very slow one is given up in a second."""
+    """A count of the work spent compiling a rule table, so as to give up after about a second."""
 
     def __init__(self, location: str) -> None:
         self._location = location
         self._done = 0.0
 
     def add(self, steps: float) -> None:
-        """Count some steps, and raise `LimitError` if the total passes `MAX_WORK`."""
+        """Record `steps` more work on a rule table; raise `LimitError` once it passes `MAX_WORK`.
+
+        A step is about a microsecond.
+        """
         self._done += steps
         if self._done > MAX_WORK:
             raise _too_many_transitions(self._location)
@@ -72,26 +75,30 @@ def _too_many_transitions(location: str) -> LimitError:
 
 @dataclass(frozen=True)
 class Transitions:
-    """A table's transitions, with bound variables expanded but not yet its symmetry.
+    """The transitions of a rule's `@TABLE`, before they are expanded by its symmetry.
 
-    A transition names a set of states for each cell. The sets are numbered, and shared.
+    A transition names a set of states for each cell of the neighbourhood. The sets are numbered,
+    and shared. A line that names a variable twice has become a transition for each of its values.
     """
 
     neighbourhood: str
     symmetry: str
     members: NDArray[np.bool_]
-    """Whether each set holds each state, as `[set, state]`.
+    """The sets of states that a rule table's transitions use, as booleans `[set, state]`.
 
     The first sets are the single states in order, and the next is the set of all states.
     """
     sets: NDArray[np.int32]
-    """The number of the set that each cell must be in, as `[transition, cell]`, centre first."""
+    """The set of states that each transition needs in each cell, as an index into `members`.
+
+    The array is `[transition, cell of the neighbourhood]`, with the centre first.
+    """
     outputs: NDArray[np.int32]
-    """The new state that each transition gives."""
+    """The new state that each transition of the rule's table gives a cell."""
 
     @cached_property
     def takes_any(self) -> NDArray[Any]:
-        """Whether each of the table's sets of states holds every state, and so matches any cell."""
+        """Whether each set of states in `members` holds every state, and so matches any cell."""
         return np.asarray(self.members.all(axis=1))
 
 
@@ -122,7 +129,7 @@ def read(section: Section, work: WorkLimit) -> Transitions:
 
 
 class _TableParser:
-    """Collects the variables and transitions of a table, a line at a time."""
+    """Collects the variables and transitions of a rule's `@TABLE`, a line at a time."""
 
     def __init__(
         self, section: Section, settings: dict[str, tuple[int, str]], work: WorkLimit
@@ -147,7 +154,11 @@ class _TableParser:
         self._variables: dict[str, tuple[int, ...]] = {}
         self._set_named = {str(state): state for state in every}
         self._entries: list[int] = []
-        """The transitions so far, end to end: the sets of each, and then its new state."""
+        """The transitions parsed so far, end to end in one flat list.
+
+        Each has a set of states, by number, for each cell of the neighbourhood, and then the new
+        state that it gives.
+        """
 
     def _refuse(self, cause: str) -> NoReturn:
         self._section.refuse(self._line, cause)
@@ -200,7 +211,10 @@ class _TableParser:
         return words[: self._width]
 
     def _set_of(self, word: str) -> int:
-        """Return the number of the set that a state or a variable stands for."""
+        """Return the number of the set of states that a word in a rule table stands for.
+
+        The word is a single state, or the name of a variable.
+        """
         if word in self._set_named:
             return self._set_named[word]
         # Golly passes over whatever follows a number, and published tables rely on that.
@@ -211,7 +225,10 @@ class _TableParser:
         return state
 
     def _add_transition(self, words: list[str]) -> None:
-        """Add a line's transitions: one for each combination of its bound variables' values."""
+        """Add the transitions for one line of a rule table.
+
+        There is one for each combination of values of the variables that the line repeats.
+        """
         sets = list(map(self._set_of, words))
         named = [word for word in words if word in self._variables]
         bound = []
@@ -245,21 +262,28 @@ Numbers = NDArray[Any]
 
 
 class PermuteGroup(NamedTuple):
-    """Transitions whose neighbours' sets repeat in the same pattern, under the `permute` symmetry.
+    """Transitions with the same counts of neighbours, in a rule table that ignores their order.
 
-    For example, all those that need two neighbours in one set and six in another form a group.
+    For example, all those that need two neighbours in one set of states and six in another form a
+    group. Golly calls such a table's symmetry `permute`.
     """
 
     transitions: Numbers
-    """The indices of the group's transitions."""
+    """The index of each of this group's transitions among all those of the rule table."""
     sets: Numbers
-    """The distinct sets of each transition's neighbours, as `[transition, set]`."""
+    """The distinct sets of states that each transition needs among a cell's neighbours.
+
+    The array is `[transition, set]`, and holds indices into `Transitions.members`.
+    """
     needs: tuple[int, ...]
-    """The number of neighbours that must be in each of those sets."""
+    """The number of neighbours whose states must be in each set of states, by column of `sets`."""
 
 
 def permute_groups(table: Transitions) -> list[PermuteGroup]:
-    """Group the transitions of a `permute` table, so that numpy can handle a group at a time."""
+    """Sort the transitions of a rule table whose symmetry is `permute` into `PermuteGroup`s.
+
+    A group's transitions have the same counts of neighbours, so numpy can handle them together.
+    """
     rings = np.sort(table.sets[:, 1:], axis=1)
     run_starts, layouts = distinct_rows(np.diff(rings, axis=1, prepend=-1) != 0)
     groups = []
@@ -271,7 +295,7 @@ def permute_groups(table: Transitions) -> list[PermuteGroup]:
 
 
 def count_written_out(table: Transitions) -> int:
-    """Return an upper limit on the number of transitions that `written_out` gives."""
+    """Return an upper limit on how many transitions a rule table has with its symmetry expanded."""
     if table.symmetry != "permute":
         return len(table.sets) * len(_orders(table))
     orders = math.factorial(table.sets.shape[1] - 1)
@@ -322,7 +346,7 @@ def _orders(table: Transitions) -> Numbers:
 
 @lru_cache(maxsize=256)
 def _arrangements(needs: tuple[int, ...]) -> list[tuple[int, ...]]:
-    """Return every sequence in which each number i occurs `needs[i]` times."""
+    """List the distinct orderings of `needs[0]` zeros, `needs[1]` ones, and so on."""
     return [
         (first, *rest)
         for first, need in enumerate(needs)
@@ -361,6 +385,9 @@ class TransitionList:
         )
 
     def outcome(self, neighbourhood: dict[Offset, Any]) -> Any:
-        """Return the new state, given a state or an array of states for each offset."""
+        """Return a cell's next state, given the state at each (dx, dy) of its neighbourhood.
+
+        The states may be arrays, to step many cells at once.
+        """
         keys = np.broadcast_arrays(*(neighbourhood[offset] for offset in self.inputs))
         return self.scan.answers([key.ravel() for key in keys]).reshape(keys[0].shape)

@@ -31,7 +31,7 @@ from lifescope.engine.rules.tables.rule_file import Section
 from lifescope.engine.system.errors import quoted
 
 ORDERS = {4: (N, W, E, S, C), 8: (NW, NE, SW, SE, N, W, E, S, C)}
-"""The cells that a tree reads from the root down, by its number of neighbours."""
+"""The order in which a rule's `@TREE` reads cells, from its root down, for 4 or 8 neighbours."""
 
 _SIZE = re.compile(r"num_(states|neighbors|nodes)\s*[=:]\s*([0-9]{1,9})", re.IGNORECASE)
 _NUMBERS = re.compile(r"[0-9]{1,9}+(?:[ \t]++[0-9]{1,9}+)*+")
@@ -82,7 +82,7 @@ def read(section: Section) -> Diagram:
 
 
 def _check_sizes(section: Section, sizes: dict[str, int], nodes: int) -> tuple[int, int]:
-    """Check the three `num_` lines, and return the numbers of states and of neighbours."""
+    """Check the sizes that a rule's `@TREE` declares. Return (states, neighbours)."""
     line = section.heading
     for name in ("states", "neighbors", "nodes"):
         if name not in sizes:
@@ -99,9 +99,9 @@ def _check_sizes(section: Section, sizes: dict[str, int], nodes: int) -> tuple[i
 
 
 def write(diagram: Diagram) -> str:
-    """Return a diagram as a `@TREE` section.
+    """Return a rule's decision diagram as the text of a `.rule` file's `@TREE` section.
 
-    The diagram's inputs must be in the order of `ORDERS`, but may leave some cells out.
+    The diagram must read its cells in Golly's order (`ORDERS`), but may leave some out.
     """
     order = ORDERS[4 if set(diagram.inputs) <= set(ORDERS[4]) else 8]
     layers = dict(zip(diagram.inputs, diagram.layers, strict=True))

@@ -24,16 +24,16 @@ from numpy.typing import NDArray
 from lifescope.engine.rules.tables.diagram import C, Diagram, E, N, S, W, distinct_rows
 
 CaseArray = NDArray[Any]
-"""An array with a value for every combination of a cell's four neighbours.
+"""An array with a value for every combination of the states of a cell's four neighbours.
 
-It has an axis for each side, and an index along that for each kind of state.
+It has an axis for each neighbour. States that the rule treats alike share an index on that axis.
 """
 
 NAMES = "JvN29", "Nobili32", "Hutton32"
 _OLD_NAMES = "JvN-29", "JvN-32", "modJvN-32"
 
 _SIDES = E, N, W, S
-"""The four neighbours, in the order of the arrows' directions."""
+"""The (dx, dy) of a cell's four neighbours, in the order of von Neumann's directed states."""
 ORDINARY, SPECIAL, CONFLUENT, FIRST_CROSSING = 9, 17, 25, 29
 EXCITED = 4
 """The amount added to a transmission state (an arrow) of von Neumann's rule when it is excited."""
@@ -43,7 +43,11 @@ _BUILT = np.array([*range(9), 11, 12, 17, 18, 19, 20, 25, 9, 10])
 
 
 def _features(states: CaseArray, side: int) -> dict[str, CaseArray]:
-    """Return the facts that a cell can tell about a neighbour on one side, for each of `states`."""
+    """Return named boolean arrays that say what a neighbour in each of `states` is to a cell.
+
+    For example, "points_in" marks the transmission states of von Neumann's rule that point at the
+    cell. `side` is the neighbour's direction: 0 to 3 for east, north, west and south.
+    """
     inward = (side + 2) % 4
     is_arrow = (states >= ORDINARY) & (states < CONFLUENT)
     return {
@@ -57,9 +61,10 @@ def _features(states: CaseArray, side: int) -> dict[str, CaseArray]:
 
 
 class _Neighbours:
-    """Every combination of four neighbours, with questions about their `_features`.
+    """Every combination of a cell's four neighbours under von Neumann's rule, to test all at once.
 
-    Each method that takes several features asks whether a neighbour has any of them.
+    The tests are for the properties that `_features` names, such as pointing at the cell. Each
+    method that takes several of them asks whether a neighbour has any.
     """
 
     def __init__(self, examples: list[CaseArray]) -> None:
@@ -73,9 +78,9 @@ class _Neighbours:
         return reduce(np.logical_or, (self.on(side, *features) for side in range(4) if side != but))
 
     def along(self, axis: int, *features: str) -> CaseArray:
-        """Return whether either neighbour on an axis has a feature.
+        """Return whether either of two opposite neighbours has a property named in `_features`.
 
-        Axis 0 is east-west, and axis 1 is north-south.
+        `axis` is 0 for the east and west neighbours, and 1 for the north and south ones.
         """
         return np.asarray(self.on(axis, *features) | self.on(axis + 2, *features))
 
@@ -84,21 +89,25 @@ class _Neighbours:
 
     @property
     def fires(self) -> CaseArray:
-        """Whether a confluent cell would take a signal, for each combination of neighbours.
+        """Whether von Neumann's confluent cell takes a signal, for each combination of neighbours.
 
-        At least one ordinary arrow must point at it, and all that do must be excited.
+        At least one neighbour in an ordinary transmission state must point at it, and all such
+        neighbours must be excited.
         """
         return self.any("ordinary") & ~self.any("resting")
 
     @property
     def crossed(self) -> CaseArray:
-        """The next state of a cell where two wires cross, for each combination of neighbours."""
+        """The next state of a cell where two signal paths cross, under Nobili32 or Hutton32.
+
+        The array has a value for each combination of the cell's neighbours.
+        """
         signals = self.along(0, "ordinary") + 2 * self.along(1, "ordinary")
         return np.where(signals, FIRST_CROSSING - 1 + signals, CONFLUENT)
 
 
 def _first_of(*cases: tuple[Any, Any], otherwise: Any) -> CaseArray:
-    """Return the outcome that is paired with the first true condition, in each neighbourhood."""
+    """Return, element by element, the outcome of the first (condition, outcome) pair that holds."""
     outcomes = np.asarray(otherwise)
     for condition, outcome in reversed(cases):
         outcomes = np.where(condition, outcome, outcomes)
@@ -148,9 +157,10 @@ def _hutton32(state: int, around: _Neighbours) -> CaseArray:
 
 
 def _hutton_building(state: int, around: _Neighbours) -> CaseArray:
-    """Return the next state of a ground or sensitised cell under Hutton32.
+    """Return the next state of an empty or partly built cell (states 0 to 8) in the rule Hutton32.
 
-    The arrow that is built is rotated by the direction of the first pulse.
+    If the cell becomes a transmission state, that is rotated by the direction of the incoming
+    signal. Of several signals, the first from the west, south, east or north counts.
     """
     west_first = [2, 3, 0, 1]
     pulses = [(side, around.on(side, "ordinary", "special")) for side in west_first]
@@ -205,14 +215,14 @@ def _hutton_special(state: int, around: _Neighbours) -> CaseArray:
 
 
 def canonical(name: str) -> str | None:
-    """Return the one of `NAMES` that a name or an older spelling stands for, or None."""
+    """Return "JvN29", "Nobili32" or "Hutton32" if `name` spells that rule, or else None."""
     spellings = [spelling.lower() for spelling in (*NAMES, *_OLD_NAMES)]
     return NAMES[spellings.index(name.lower()) % 3] if name.lower() in spellings else None
 
 
 @cache
 def diagram_of(name: str) -> Diagram:
-    """Return the decision diagram of the rule with one of `NAMES`."""
+    """Return the decision diagram of the rule "JvN29", "Nobili32" or "Hutton32"."""
     next_state = (_jvn29, _nobili32, _hutton32)[NAMES.index(name)]
     states = np.arange(FIRST_CROSSING if next_state is _jvn29 else 32)
     # Only Hutton's arrows look at what is being built in front of them.
