@@ -57,10 +57,11 @@ def inverted(cells: Cells, rect: Rect) -> Cells:
 
 
 def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | None:
-    """Return the bounds that `inverted` would have: `rect` without the full lines along its sides.
+    """Return the bounding box of the dead cells in `rect`, or None if there are none.
 
-    `cells_in` gives the cells of a rectangle. Only those lines and a few more are read, so the work
-    follows the number of cells and not the area.
+    That is `rect` without the wholly live rows and columns along its sides. `cells_in` gives the
+    cells of a rectangle. Only those rows and columns and a few more are read, so the work follows
+    the number of live cells and not the area.
     """
 
     def is_full(strip: Rect) -> bool:
@@ -74,9 +75,10 @@ def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | 
 
 
 def _between_full_rows(is_full: Callable[[Rect], bool], rect: Rect) -> Rect | None:
-    """Return `rect` without its full rows at the top and bottom, or None if every row is full.
+    """Return `rect` without the wholly live rows at its top and bottom, or None if all are so.
 
-    The strip that is tested doubles in height while it is full, and halves when it is not.
+    `is_full` says whether every cell of a strip of rows is alive. The strip that is tested doubles
+    in height while it is, and halves when it is not.
     """
     most = max(1, _PART_CELLS // max(rect.width, SIDE))
     for from_top in (True, False):
@@ -104,7 +106,7 @@ def cropped(cells: Cells, rect: Rect) -> Cells:
 
 
 def combine(first: Cells, second: Cells, how: Combine) -> Cells:
-    """Apply a bitwise function to two patterns. The result is a tree if either pattern is."""
+    """Apply a bitwise function to two patterns. The result is a `Quadtree` if either one is."""
     planes = max(first.planes, second.planes)
 
     def merge(one: Words, other: Words) -> Words:
@@ -129,7 +131,10 @@ def _combine_blocks(first: Blocks, second: Blocks, merge: Combine) -> Blocks:
 
 
 def _combine_trees(first: Quadtree, second: Quadtree, merge: Combine) -> Quadtree:
-    """Descend both trees together, making a node of each distinct pair of their nodes."""
+    """Apply a bitwise function to the cells of two quadtrees, and return a new quadtree.
+
+    Both are descended together, and each distinct pair of their nodes becomes one node.
+    """
     first = first.framed(second.level)
     second = second.framed(first.level)
     pairs = np.array([[0, 0], [first.root, second.root]])
@@ -143,9 +148,10 @@ def _combine_trees(first: Quadtree, second: Quadtree, merge: Combine) -> Quadtre
 
 
 def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
-    """Return a thin rectangle that holds both patterns, if the first is a ribbon, or else None.
+    """Return a long, thin rectangle around both patterns, so they can be combined as a `Ribbon`.
 
-    The rectangle may be at most twice as long as that ribbon.
+    Return None if the first is not a `Ribbon`, or if the rectangle would be too thick, or over
+    twice as long as the first pattern's own.
     """
     if not isinstance(ribbon, Ribbon):
         return None

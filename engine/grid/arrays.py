@@ -50,7 +50,10 @@ def to_numpy(thing: Any, what: str = "the array", keeps_mask: bool = False) -> N
 
 
 def _without_container(thing: Any) -> Any:
-    """Take the values out of a container that numpy would refuse or misread."""
+    """Take the array out of a GridKit grid, sparse array, tensor or pandas table.
+
+    numpy would refuse or misread those. Anything else is returned unchanged.
+    """
     if is_grid(thing):
         return thing.data
     if is_sparse(thing):

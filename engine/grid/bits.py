@@ -37,7 +37,7 @@ def words_for(width: int) -> int:
 
 
 def last_word_mask(width: int) -> np.uint64:
-    """Return a word in which the bits that are cells of a row's last word are set."""
+    """Return a mask of the bits that are used in the last 64-bit word of a row of `width` cells."""
     cells = ((width - 1) % 64) + 1
     return np.uint64((1 << cells) - 1)
 
@@ -49,7 +49,10 @@ def low_bits(count: Integers) -> Words:
 
 
 def pieces(rows: int, words_per_row: int, multiple: int = 1) -> Iterator[slice]:
-    """Split rows into slices of about `PIECE` words, each starting at a multiple of `multiple`."""
+    """Split `range(rows)` into slices that each cover about `PIECE` words, to fit in the cache.
+
+    Each slice starts at a multiple of `multiple`.
+    """
     step = max(1, PIECE // max(1, words_per_row * multiple)) * multiple
     return (slice(top, min(top + step, rows)) for top in range(0, rows, step))
 
@@ -89,7 +92,7 @@ def with_planes(words: Words, planes: int) -> Words:
 
 
 def any_plane(words: Words | Sequence[Words]) -> Words:
-    """Return one plane that is set for the cells whose state is not 0."""
+    """OR the bit planes into one, which is set for the cells whose state is not 0."""
     merged: Words = words[0] if len(words) == 1 else np.bitwise_or.reduce(words)
     return merged
 
@@ -141,7 +144,10 @@ def distinct_pairs(pairs: Integers) -> tuple[Integers, Integers]:
 
 
 def bit_range(row: Words) -> tuple[int, int]:
-    """Return the position of a row's first set bit, and one past its last. It must have one."""
+    """Return the position of a row's first set bit, and one past its last set bit.
+
+    The row must not be all zeros.
+    """
     filled = row != 0
     first = int(filled.argmax())
     last = len(row) - 1 - int(filled[::-1].argmax())
@@ -151,7 +157,10 @@ def bit_range(row: Words) -> tuple[int, int]:
 
 
 def crop(words: Words, left: int, width: int) -> Words:
-    """Return `width` columns from column `left`, moved to bit 0. They must lie within the words."""
+    """Cut `width` columns out of bit planes, starting at column `left`, which becomes bit 0.
+
+    The columns must lie within the array.
+    """
     first, offset = divmod(left, 64)
     count = words_for(width)
     cropped = words[..., first : first + count] >> np.uint64(offset)
@@ -163,7 +172,10 @@ def crop(words: Words, left: int, width: int) -> Words:
 
 
 def window(words: Words, left: int, width: int) -> Words:
-    """Return `width` columns from column `left`, moved to bit 0. Any beyond the words are empty."""
+    """Cut `width` columns out of bit planes, starting at column `left`, which becomes bit 0.
+
+    Any columns that lie outside the array come out empty.
+    """
     first, offset = divmod(left, 64)
     padded = np.zeros((*words.shape[:-1], words_for(offset + width)), np.uint64)
     start = max(0, first)

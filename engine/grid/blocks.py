@@ -43,14 +43,14 @@ class Blocks:
     """
 
     keys: Integers
-    """The position of each block, as `[block, (column, row)]`."""
+    """The position of each 64×64 block of cells, counted in blocks, as `[block, (column, row)]`."""
     words: Words
-    """The cells of each block, as `[plane, block, row]`."""
+    """The cells of each 64×64 block, as bit planes `[plane, block, row]` with a word to a row."""
     x: int = 0
     y: int = 0
 
     is_compressed: ClassVar[bool] = False
-    """Whether repeated squares are stored only once, as they are in a `Quadtree`."""
+    """Whether repeated parts of the pattern are stored only once, as they are in a `Quadtree`."""
 
     @classmethod
     def pruned(cls, keys: Integers, words: Words, x: int = 0, y: int = 0) -> "Blocks":
@@ -60,9 +60,10 @@ class Blocks:
 
     @classmethod
     def from_bands(cls, rect: Rect, planes: int, band: Callable[[slice], Words]) -> "Blocks":
-        """Make blocks from a dense rectangle.
+        """Make sparse 64×64 blocks from the cells of `rect`, which are read a few rows at a time.
 
-        `band(rows)` gives `[plane, row, word]`. It is called for each slice of rows, top first.
+        `band(rows)` gives the bit planes of a range of rows, as `[plane, row, word]`. It is called
+        for each range, from the top down.
         """
         columns = bits.words_for(rect.width)
         strips = bits.words_for(rect.height)
@@ -145,9 +146,9 @@ class Blocks:
         return self
 
     def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
-        """Return the cells as blocks whose `keys` and `words` cost nothing to read.
+        """Return the cells as real 64×64 blocks, whose `keys` and `words` cost nothing to read.
 
-        That is `self` here, but a `Ribbon` has to convert its cells.
+        That is `self` here, but the subclass `Ribbon` has to convert its cells.
         """
         return self
 
@@ -185,7 +186,7 @@ class Blocks:
         return Blocks.pruned(keys, words, self.x - right, self.y - down)
 
     def within(self, area: Rect) -> Integers:
-        """Return the indices of the blocks that lie in `area`, which is measured in blocks."""
+        """Return the indices of the 64×64 blocks in `area`, which is measured in blocks."""
         if area.height <= _FEW_ROWS and self.block_count > _MANY_BLOCKS:
             return self._search(area)
         column, row = self.keys.T
@@ -193,7 +194,10 @@ class Blocks:
         return np.flatnonzero(across & (row >= area.y) & (row < area.bottom))
 
     def _search(self, area: Rect) -> Integers:
-        """Find by bisection the indices of the blocks in `area`, which is measured in blocks."""
+        """Find by bisection the indices of the 64×64 blocks that lie in `area`.
+
+        `area` is measured in blocks, not in cells.
+        """
         numbers, columns, rows = self._sorted_keys
         found = [numbers[:0]]
         for row in range(area.y, area.bottom):
@@ -204,7 +208,7 @@ class Blocks:
 
     @cached_property
     def _sorted_keys(self) -> tuple[Integers, Integers, Integers]:
-        """The indices, columns and rows of the blocks, in reading order."""
+        """The indices, columns and rows of the 64×64 blocks, sorted by row and then by column."""
         numbers = np.lexsort(self.keys.T)
         return numbers, self.keys[numbers, 0], self.keys[numbers, 1]
 

@@ -75,7 +75,10 @@ def describe_cells(cells: Cells) -> dict[str, Any]:
 
 
 def read_cells(fields: dict[str, Any], get_array: Callable[[Any], np.ndarray]) -> Cells:
-    """Make cells from `describe_cells`. `get_array` returns the array that a field stands for."""
+    """Rebuild cells from the dict that `describe_cells` made.
+
+    `get_array` turns a value of the dict into the numpy array that it stands for.
+    """
     if "lines" in fields:
         return Ribbon(Rect(*fields["rect"]), get_array(fields["lines"]))
     if "leaves" in fields:
@@ -107,7 +110,7 @@ def _hash_blocks(cells: Blocks) -> int:
 
 
 def _hash_tree(tree: Quadtree) -> int:
-    """Hash each square from its quarters, up to the few squares that cover the cells.
+    """Hash a quadtree's cells, from the leaves up to the few nodes that cover the pattern.
 
     The levels above those only add empty space, of which equal trees may have different amounts.
     """
@@ -123,7 +126,7 @@ def _hash_tree(tree: Quadtree) -> int:
 
 
 def _hash_rows(words: Words) -> Words:
-    """Reduce the last axis, of at most 64 words, to one word."""
+    """Hash the last axis of an array, which has at most 64 words, into one 64-bit word."""
     low, high = _WEIGHTS[:, : words.shape[-1]]
     # The top bits of a word affect only the top bits of a product, so they are added again lower.
     sums = words @ low + (words >> 32) @ high

@@ -62,17 +62,20 @@ def density(counts: Counts, shift: int) -> States:
 
 
 Decode = Callable[[Words], Words]
-"""A function that converts a universe's planes to the bits of the states."""
+"""A function that converts a universe's bit planes to planes of the states' binary digits."""
 StateColours = NDArray[np.uint8]
 """The colour of each of the 256 states, as `[state, (red, green, blue)]`."""
 Sums = NDArray[Any]
-"""The total red, green and blue of the occupied cells in each square, and the number of those.
+"""The colour totals for each texel of a zoomed-out raster, as `[..., (red, green, blue, cells)]`.
 
-The array is indexed `[..., (red, green, blue, cells)]`.
+They add up the colours of the cells in that texel whose state is not 0, and count those cells.
 """
 
 PACKED_SHIFT = 4
-"""The largest `shift` at which the colour totals of a square of side `2**shift` fit in a word."""
+"""The largest `shift` for which one 64-bit word can total the colours of `4**shift` cells.
+
+The word has 16 bits each for red, green, blue and the number of cells.
+"""
 
 _WORD_SHIFT = 6
 _LEAST_COVERAGE = 0.36
@@ -90,11 +93,17 @@ def _coverage() -> States:
 
 
 COVERAGE = _coverage()
-"""The alpha for each density. It is raised below a half, so that a lone cell never vanishes."""
+"""The opacity of a zoomed-out texel, indexed by the share of its cells that are alive, in 255ths.
+
+Shares under a half get more than their due, so that a lone cell never vanishes.
+"""
 
 
 def sums_by_state(palette: StateColours) -> NDArray[np.uint16]:
-    """Return, for each state, what one cell adds to the totals of red, green, blue and cells."""
+    """Return `[state, (red, green, blue, 1)]`, whose rows add up to give cells' mean colour.
+
+    The row for state 0 is all zeros, so dead cells are not counted.
+    """
     table = np.ones((256, 4), np.uint16)
     table[:, :3] = palette
     table[0] = 0
@@ -102,9 +111,10 @@ def sums_by_state(palette: StateColours) -> NDArray[np.uint16]:
 
 
 def mean_colours(sums: Sums, densities: States) -> States:
-    """Convert totals of red, green, blue and cells, with densities, to a raster's colours.
+    """Return each texel's RGBA colour, from its cells' total colour and the share that is alive.
 
-    Only the ratios within each square's totals matter.
+    `sums` is `[..., (red, green, blue, cells)]`, and only the ratios within each texel matter.
+    `densities` are in 255ths.
     """
     alpha = COVERAGE.take(densities)
     real = np.float32 if sums.dtype.itemsize <= 4 else np.float64
@@ -118,12 +128,15 @@ def mean_colours(sums: Sums, densities: States) -> States:
 
 
 def exact_colours(sums: Sums, shift: int) -> States:
-    """Return a raster's colours, from colour totals of every cell in squares of side `2**shift`."""
+    """Return the RGBA colours of texels that are `2**shift` cells wide, from their colour totals.
+
+    `sums` is `[..., (red, green, blue, cells)]`. It must count every live cell, and not a sample.
+    """
     return mean_colours(sums, density(sums[..., 3], shift))
 
 
 def colours_of_words(words: Words, shift: int, decode: Decode, palette: StateColours) -> States:
-    """Return the colour of each square of side `2**shift` in `[plane, row, word]`."""
+    """Downsample bit planes `[plane, row, word]` to RGBA texels that are `2**shift` cells wide."""
     if len(words) <= _FEW_PLANES or 64 * words[0].size <= _MAX_CELLS or shift <= 2:
         return exact_colours(colour_sums(words, shift, decode, palette), shift)
     # There are too many cells to read, so the colours come from a sample. Densities stay exact.
@@ -139,9 +152,10 @@ def colours_of_words(words: Words, shift: int, decode: Decode, palette: StateCol
 def colour_sums(
     words: Words, shift: int, decode: Decode, palette: StateColours, halvings: int = 0
 ) -> Sums:
-    """Total the red, green, blue and cells of each square of side `2**shift` in the bit planes.
+    """Total the red, green and blue of the live cells in each texel, and count those cells.
 
-    `halvings` is the number of times that `_sampled` has already halved the rows.
+    A texel is `2**shift` cells wide. `halvings` is the number of times that the rows of the bit
+    planes have already been halved by sampling.
     """
     by_state = len(words) <= _FEW_PLANES
     # The squares that are summed first lie within a word, and are merged afterwards.
@@ -170,10 +184,10 @@ def colour_sums(
 
 
 def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Words]]:
-    """Yield the cells in pieces of about `size` words, each preceded by where it starts.
+    """Cut bit planes into pieces of about `size` words, and yield (texel row, word, piece).
 
-    The start is a row of squares and a word, and a square is `2**down` rows high. A piece has whole
-    rows if they are short enough, and otherwise is part of one row of squares.
+    The first two say where the piece starts, and a texel is `2**down` rows of cells high. A piece
+    has whole rows if they are short enough, and otherwise is part of one row of texels.
     """
     width = min(words.shape[2], size >> down)
     height = ((size >> down) // width) << down
@@ -182,7 +196,10 @@ def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Word
 
 
 def merged_sums(sums: Sums, across: int, down: int) -> Sums:
-    """Add up sums `[row, column, 4]` in rectangles `2**across` wide and `2**down` high."""
+    """Merge the colour totals `[row, column, 4]` of texels into those of larger texels.
+
+    Each result adds up `2**across` columns and `2**down` rows.
+    """
     for axis, shift in enumerate((down, across)):
         if shift:
             starts = np.arange(0, sums.shape[axis], min(1 << shift, sums.shape[axis]))
@@ -191,7 +208,10 @@ def merged_sums(sums: Sums, across: int, down: int) -> Sums:
 
 
 def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
-    """Total each square's colours by counting the cells of each state; fast for few states."""
+    """Total the colours of the cells in each texel, by counting its cells of each state.
+
+    This is fast if there are few states.
+    """
     rows, columns = state_bits.shape[1:]
     total = np.zeros(
         (bits.divided_up(rows, 1 << shift), (64 * columns) >> shift, table.shape[1]), np.uint64
@@ -207,7 +227,10 @@ def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
 
 
 def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
-    """Total each square's colours by looking up each cell's state in the table `packed`."""
+    """Total the colours of the cells in each texel, by looking up one cell at a time.
+
+    `packed` has a word for each state, which holds its red, green and blue and a count of 1.
+    """
     states = bits.unpack(state_bits)
     if missing := -len(states) % (1 << down):
         states = np.pad(states, ((0, missing), (0, 0)))
@@ -218,9 +241,9 @@ def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
 
 
 def _sampled(words: Words, halvings: int) -> Words:
-    """Halve the rows `halvings` times, by keeping one of each two cells that lie above one another.
+    """Halve the height of bit planes `halvings` times, by keeping one cell of each vertical pair.
 
-    An empty cell is kept only if both are empty.
+    A dead cell is kept only if both cells of the pair are dead.
     """
     for halving in range(halvings):
         if words.shape[1] % 2:

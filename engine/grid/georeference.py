@@ -118,9 +118,10 @@ class Georeference:
         return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
 
     def with_usable_nodata(self, states: int) -> "Georeference":
-        """Return a georeference that `can_mark_missing`, for a rule with this many states.
+        """Return a georeference with a nodata value that can mark missing cells in an output grid.
 
-        If need be, it gets a new nodata value and a wider dtype.
+        If the present value cannot, a new one is chosen, with a wider dtype if a rule with this
+        many states needs that.
         """
         if self.can_mark_missing:
             return self

@@ -31,12 +31,12 @@ class Symmetry:
     """A rotation or a reflection that leaves the cell (0, 0) in place."""
 
     east: tuple[int, int]
-    """The position to which the cell (1, 0) goes."""
+    """The position to which this rotation or reflection takes the cell (1, 0)."""
     south: tuple[int, int]
-    """The position to which the cell (0, 1) goes."""
+    """The position to which this rotation or reflection takes the cell (0, 1)."""
 
     def map(self, x: Coordinate, y: Coordinate) -> tuple[Coordinate, Coordinate]:
-        """Return where the cells with these coordinates go."""
+        """Return the coordinates to which this rotation or reflection takes the cells at (x, y)."""
         return x * self.east[0] + y * self.south[0], x * self.east[1] + y * self.south[1]
 
     def then(self, other: "Symmetry") -> "Symmetry":
@@ -76,7 +76,7 @@ HEXAGONAL_FLIP_Y = Symmetry((1, 0), (-1, -1))
 
 
 def _group(rotation: Symmetry) -> tuple[Symmetry, ...]:
-    """Return every multiple of the rotation, and the mirror image of each."""
+    """Return every rotation that repeating this one gives, and the mirror image of each."""
     rotations = [IDENTITY]
     while (following := rotations[-1].then(rotation)) != IDENTITY:
         rotations.append(following)
@@ -115,9 +115,10 @@ def shear_at(y: int, shifted: int | None) -> int:
 
 
 def sheared(cells: Blocks, shifted: int | None, budget: Budget, sign: int = 1) -> Blocks:
-    """Convert cells from offset rows to sheared ones, or back if `sign` is -1.
+    """Convert hexagonal cells from offset rows to Golly's sheared rows, or back if `sign` is -1.
 
-    `shear_at` explains `shifted`.
+    In offset rows, every other row sits half a cell to the right, and `shifted` is the parity of y
+    in those. If it is None, the cells are returned unchanged.
     """
     if shifted is None or (bounds := cells.bounds) is None:
         return cells

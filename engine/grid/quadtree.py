@@ -36,7 +36,7 @@ LEAF_LEVEL = 4
 LEAF_SIDE = 16
 BLOCK_LEVEL = 6
 MAX_LEVEL = 2048
-"""The greatest depth of a tree. Compiled code recurses once a level, on small thread stacks."""
+"""The greatest depth of a quadtree. Compiled code recurses once a level, on small stacks."""
 
 Nodes = NDArray[np.int32]
 
@@ -52,18 +52,22 @@ class Quadtree:
     """
 
     leaves: Words
-    """The cells of each leaf, as `[plane, leaf, word]`. Each word holds four rows of 16 cells."""
-    levels: tuple[Nodes, ...]
-    """The nodes of each level from 5 up, as a table indexed `[node, quarter]`.
+    """The cells of the quadtree's 16×16 leaves, as bit planes `[plane, leaf, word]`.
 
-    The quarters are north-west, north-east, south-west and south-east.
+    Each 64-bit word holds four rows of 16 cells.
+    """
+    levels: tuple[Nodes, ...]
+    """The quadtree's nodes above the leaves, with an array for each level from 5 (32×32 cells) up.
+
+    Each is `[node, quarter]`, and holds indices into the level below. The quarters are north-west,
+    north-east, south-west and south-east.
     """
 
     is_compressed: ClassVar[bool] = True
 
     @classmethod
     def reachable(cls, leaves: Words, levels: list[Nodes], root: int) -> "Quadtree":
-        """Make a tree from tables that may also hold empty nodes and unused ones."""
+        """Make a `Quadtree` from arrays of leaves and nodes, dropping empty or unused ones."""
         # Going up, every empty square becomes number 0.
         filled = np.asarray(bits.any_plane(leaves).any(axis=1))
         tidy = []
@@ -80,7 +84,7 @@ class Quadtree:
 
     @property
     def level(self) -> int:
-        """The level of the root."""
+        """The level of the quadtree's root, which covers a square of `2**level` cells a side."""
         return LEAF_LEVEL + len(self.levels)
 
     @property
@@ -89,7 +93,7 @@ class Quadtree:
 
     @property
     def corner(self) -> tuple[int, int]:
-        """The coordinates of the root's top left cell."""
+        """The (x, y) of the top left cell of the square that the quadtree's root covers."""
         return -(1 << (self.level - 1)), 1 - (1 << (self.level - 1))
 
     @property
@@ -101,12 +105,15 @@ class Quadtree:
         return self.leaves.nbytes + sum(nodes.nbytes for nodes in self.levels)
 
     def nodes(self, level: int) -> Nodes:
-        """Return the table of a level above the leaves."""
+        """Return the children of each quadtree node `2**level` cells wide, as `[node, quarter]`.
+
+        The level must be above that of the leaves.
+        """
         return self.levels[level - LEAF_LEVEL - 1]
 
     @cached_property
     def populations(self) -> dict[int, NDArray[Any]]:
-        """The population of each node, by level."""
+        """The number of live cells in each node of the quadtree, as an array for each level."""
         counts = np.bitwise_count(bits.any_plane(self.leaves)).sum(axis=1, dtype=np.int64)
         return dict(self._totals(counts, LEAF_LEVEL))
 
@@ -122,7 +129,10 @@ class Quadtree:
         return int(counts[self.root])
 
     def _totals(self, counts: NDArray[Any], start: int) -> Iterator[tuple[int, NDArray[Any]]]:
-        """Add `counts` up the tree from level `start`, and yield each level with its totals."""
+        """Add up a count for each quadtree node of level `start`, through every level above it.
+
+        Yield (level, total for each of its nodes), from `start` up to the root.
+        """
         yield start, counts
         for level in range(start + 1, self.level + 1):
             if counts.dtype != object and counts.max() >> 60:
@@ -141,7 +151,10 @@ class Quadtree:
         return Rect.between(left, top, side - right, side - bottom).moved(*self.corner)
 
     def _margin(self, side: int) -> int:
-        """Return the width of the empty border at the root's left (0), top, right or bottom (3)."""
+        """Return how many empty rows or columns lie between the pattern and a side of the quadtree.
+
+        `side` is 0 for the left, 1 for the top, 2 for the right or 3 for the bottom.
+        """
         near = ([0, 2], [0, 1], [1, 3], [2, 3])[side]
         far = [quarter for quarter in range(4) if quarter not in near]
         # `nearest` are the squares of each level in turn that are closest to that side.
@@ -192,7 +205,7 @@ class Quadtree:
         return bits.crop(words[:, local.y % SIDE :][:, : rect.height], local.x % SIDE, rect.width)
 
     def framed(self, level: int) -> "Quadtree":
-        """Return the same cells under a root of at least this level."""
+        """Return the quadtree, padded with empty space to at least `2**level` cells a side."""
         if level <= self.level:
             return self
         # Each quarter goes into the inner corner of ever larger squares.
@@ -237,7 +250,7 @@ class Quadtree:
 
     @classmethod
     def of(cls, cells: "Blocks | Quadtree") -> "Quadtree":
-        """Return any container's cells as a tree."""
+        """Return cells as a `Quadtree`, converting them if they are held another way."""
         if isinstance(cells, Quadtree):
             return cells
         cells = cells.aligned(0, 1)
@@ -272,19 +285,26 @@ class Quadtree:
 
 
 def _table(children: NDArray[Any]) -> Nodes:
-    """Return a level's table: the empty node, followed by nodes with these children."""
+    """Return a quadtree level as `[node, quarter]`: the empty node, then the given nodes."""
     return np.pad(children.reshape(-1, 4).astype(np.int32), ((1, 0), (0, 0)))
 
 
 def _joined(count: int, parent: Integers, halves: Integers) -> Nodes:
-    """Return a level of `count` nodes, given each child's parent and its column and row in that."""
+    """Build a quadtree level of `count` nodes, plus the empty one, from the level below it.
+
+    For each node below, `parent` says which new node it is in, and `halves` gives its column and
+    row there, each 0 or 1.
+    """
     nodes = np.zeros((count, 4), np.int32)
     nodes[parent, 2 * halves[:, 1] + halves[:, 0]] = 1 + np.arange(len(parent))
     return _table(nodes)
 
 
 def _are_root_quarters(keys: Integers, offset: tuple[int, int]) -> bool:
-    """Return whether every node at `offset + keys` is one of the four that meet at the origin."""
+    """Return whether some quadtree nodes are all among the four that meet at the origin.
+
+    If so, they can be the root's quarters. Their positions, counted in nodes, are `offset + keys`.
+    """
     return all(
         int(column.min()) + shift >= -1 and int(column.max()) + shift <= 0
         for column, shift in zip(keys.T, offset, strict=True)

@@ -156,7 +156,7 @@ def of_blocks(
 
 
 def _channels(palette: StateColours | None) -> tuple[int, ...]:
-    """Return the shape of one zoomed-out texel: a single density, or four channels of colour."""
+    """Return the array shape of a zoomed-out texel: (4,) for RGBA, or () without a palette."""
     return () if palette is None else (4,)
 
 
@@ -173,7 +173,10 @@ def _texels_of_whole_blocks(
     decode: Decode,
     palette: StateColours | None,
 ) -> States:
-    """Return the texels of `area`, given the flat index of the texel that each block lies in."""
+    """Return a raster's texels in `area`, zoomed out until each covers whole 64×64 blocks of cells.
+
+    `words` holds the blocks, and `texel` gives the flat index of the texel that each lies in.
+    """
 
     def total(amounts: Sums) -> Sums:
         sums = np.bincount(texel, amounts, area.width * area.height)

@@ -26,46 +26,54 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.system.errors import Advice, WayOut
 from lifescope.engine.system.memory import Budget
 
-# Blocks waste at most half of a pattern that is thicker, and a few megabytes on a shorter one.
+# A pattern is thin if it is under THICK cells across and at least LONG cells along. 64×64 blocks
+# waste at most half their memory on a thicker pattern, and a few megabytes on a shorter one.
 THICK = 2 * SIDE
 LONG = 1 << 16
 
 
 def is_thin(width: int, height: int) -> bool:
-    """Return whether a rectangle of this size is better held as a ribbon than as blocks."""
+    """Return whether a rectangle is so long and narrow that 64×64 blocks would waste memory on it.
+
+    Its cells are then better held as a `Ribbon`.
+    """
     return min(width, height) < THICK and max(width, height) >= LONG
 
 
 class Ribbon(Blocks):
-    """A thin rectangle of cells, which can be used wherever `Blocks` can.
+    """The cells of a long, thin rectangle, held as a few lines of bits along its long side.
 
-    Reading `keys` or `words` converts the whole ribbon to real blocks each time, with no budget. A
-    caller that needs them should call `plain_blocks` once instead.
+    It can be used wherever `Blocks` can. But reading `keys` or `words` converts all the cells to
+    64×64 blocks each time, without checking the memory budget. A caller that needs those should
+    call `plain_blocks` once instead.
     """
 
     def __init__(self, rect: Rect, lines: Words) -> None:
         self.rect = rect
         self.lines = lines
-        """The cells, as `[plane, line, word]`."""
+        """The cells' bit planes, as `[plane, line, word]`.
+
+        A line is a row of a wide rectangle, or a column of a tall one.
+        """
 
     @classmethod
     def blank(cls, rect: Rect, planes: int) -> "Ribbon":
-        """Make an empty ribbon. Its maker may fill in `lines` before sharing it."""
+        """Make a `Ribbon` with no live cells. The caller may fill in `lines` before sharing it."""
         thickness, length = sorted((rect.width, rect.height))
         return cls(rect, np.zeros((planes, thickness, bits.words_for(length)), np.uint64))
 
     @classmethod
     def of(cls, cells: Blocks, rect: Rect) -> "Ribbon":
-        """Make a ribbon of the thin rectangle `rect`, from cells that lie within it."""
+        """Return cells as a `Ribbon` that covers the thin `rect`, which must contain them."""
         if isinstance(cells, Ribbon) and cells.rect == rect:
             return cells
         return cls.of_parts([cells], rect)
 
     @classmethod
     def of_parts(cls, parts: Sequence[Blocks], rect: Rect) -> "Ribbon":
-        """Make a `Ribbon` of the thin rectangle `rect`, by ORing together patterns within it."""
+        """OR several patterns into one `Ribbon` that covers `rect`, which must contain them all."""
         ribbon = cls.blank(rect, max(part.planes for part in parts))
-        # Each stretch searches all of a part's keys, so there must not be many stretches.
+        # Reading a stretch searches all the blocks of a part, so the stretches must be few.
         words_each = max(LONG // 64, ribbon.lines.shape[2] // 256)
         for part, (words, stretch) in itertools.product(parts, ribbon.stretches(words_each)):
             if not (part.bounds and stretch.overlap(part.bounds)):
@@ -84,11 +92,17 @@ class Ribbon(Blocks):
         return self.rect.height > self.rect.width
 
     def along_lines(self, rect: Rect) -> Rect:
-        """Convert a rectangle to or from coordinates in which x runs along the long side."""
+        """Swap a rectangle's x and y if this `Ribbon` is tall, so that x runs along its long side.
+
+        Calling this again converts the rectangle back.
+        """
         return rect.transposed() if self.is_tall else rect
 
     def stretches(self, words_each: int) -> Iterator[tuple[slice, Rect]]:
-        """Cut the ribbon into lengths of `words_each` words; yield their words and rectangles."""
+        """Divide this `Ribbon` along its long side into parts of `words_each` 64-bit words.
+
+        Yield each part's slice of the words in `lines`, and the rectangle of cells that it covers.
+        """
         flat = self.along_lines(self.rect)
         for first in range(0, self.lines.shape[2], words_each):
             length = min(64 * words_each, flat.width - 64 * first)
@@ -96,7 +110,7 @@ class Ribbon(Blocks):
             yield slice(first, first + words_each), self.along_lines(stretch)
 
     def lines_of(self, rect: Rect) -> Words:
-        """Return the bit planes of any rectangle, transposed if this ribbon is a tall one."""
+        """Return the bit planes of the cells in `rect`, transposed if this `Ribbon` is tall."""
         wanted = self.along_lines(rect.moved(-self.rect.x, -self.rect.y))
         lines = np.zeros((self.planes, wanted.height, bits.words_for(wanted.width)), np.uint64)
         for line in range(max(0, wanted.y), min(wanted.bottom, self.lines.shape[1])):

@@ -18,7 +18,10 @@ _BLOCKS_PER_RIBBON = 1 << 16
 
 
 class Runs(NamedTuple):
-    """A batch of runs, as parallel arrays. Each starts at (x, y), and no state is 0."""
+    """A batch of horizontal runs of cells in the same state, as parallel arrays.
+
+    Each run's leftmost cell is at (x, y), and no state is 0.
+    """
 
     x: Integers
     y: Integers
@@ -39,10 +42,11 @@ def _changes(*columns: Integers) -> Integers:
 
 
 class BlocksBuilder:
-    """Collects runs, in any order, into `Blocks`, and raises `LimitError` at the memory budget.
+    """Collects horizontal runs of equal cells, in any order, into sparse 64×64 `Blocks`.
 
-    Blocks would inflate a thin pattern, so whenever many of them lie in a line they are converted
-    to a `Ribbon`. The ribbons are joined at the end, or converted back if the pattern is not thin.
+    It raises `LimitError` if they exceed the memory budget. Blocks would waste memory on a long,
+    thin pattern, so whenever many of them lie in a line they are converted to a `Ribbon`. The
+    ribbons are joined at the end, or converted back if the pattern is not thin.
     """
 
     def __init__(self, budget: Budget) -> None:
@@ -82,7 +86,7 @@ class BlocksBuilder:
             self._convert_to_ribbon_if_thin()
 
     def finish(self) -> Blocks:
-        """Return the cells of all the runs that were added."""
+        """Return the pattern that is made up of all the runs of cells passed to `add`."""
         if self._ribbons:
             parts = [*self._ribbons, self._blocks()]
             if frame := _thin_frame(parts):
@@ -112,7 +116,11 @@ class BlocksBuilder:
             self._words[: blocks.planes, numbers] |= blocks.words
 
     def _add_words(self, column: Integers, y: Integers, words: Words, state: States) -> None:
-        """OR words into the blocks. Each word has a bit for each cell of one run, in one state."""
+        """OR 64-bit words of cells into the pattern that is being built.
+
+        Word n covers the cells from x = 64 * `column[n]` in row `y[n]`. Its set bits are cells in
+        the state `state[n]`.
+        """
         starts = _changes(column, y)
         column = column[starts]
         y = y[starts]
@@ -124,7 +132,10 @@ class BlocksBuilder:
             np.bitwise_or.at(self._words[plane].reshape(-1), SIDE * numbers + (y & 63), merged)
 
     def _block_numbers(self, column: Integers, row: Integers, planes: int) -> Integers:
-        """Return the index of the block at each column and row, making any that are new."""
+        """Return the index in `_words` of the 64×64 block of cells at each given position.
+
+        Positions are counted in blocks. An empty block is added wherever there is none yet.
+        """
         keys, key = bits.distinct_pairs(np.column_stack([column, row]))
         self._check_budget(len(keys))
         known = self._numbers
@@ -148,9 +159,10 @@ class BlocksBuilder:
 
 
 def _thin_frame(parts: list[Blocks]) -> Rect | None:
-    """Return the parts' bounds if a `Ribbon` would hold them better than blocks, or else None.
+    """Return the bounds of several patterns together, if a `Ribbon` would hold them best.
 
-    The bounds must be thin, and blocks must waste half of their space.
+    That is so if the bounds are long and thin, and 64×64 blocks would waste at least half of their
+    space. Otherwise return None.
     """
     frame = reduce(Rect.union, (part.bounds for part in parts if part.bounds))
     block_area = SIDE * SIDE * sum(part.block_count for part in parts)
@@ -159,10 +171,10 @@ def _thin_frame(parts: list[Blocks]) -> Rect | None:
 
 
 def runs_of(cells: Blocks, whole_rows: bool = True) -> Iterator[Runs]:
-    """Yield the runs in batches and in reading order, with x and y from the corner of the bounds.
+    """Yield a pattern's horizontal runs of equal cells, in batches and in reading order.
 
-    Without `whole_rows`, a long row and even a run may continue in the next batch. That keeps the
-    batches small however wide the pattern is.
+    x and y count from the top left of the pattern's bounds. Without `whole_rows`, a long row and
+    even a run may continue in the next batch, so that batches stay small at any width.
     """
     if (bounds := cells.bounds) is None:
         return
@@ -175,7 +187,10 @@ def runs_of(cells: Blocks, whole_rows: bool = True) -> Iterator[Runs]:
 
 
 def _runs_of_part(cells: Blocks, bounds: Rect, whole_rows: bool) -> Iterator[Runs]:
-    """Yield the runs of plain blocks in batches, with x and y from the corner of `bounds`."""
+    """Yield the horizontal runs of equal cells in some 64×64 blocks, in batches.
+
+    x and y count from the top left of `bounds`.
+    """
     order = np.lexsort(cells.keys.T)
     strip_starts = _changes(cells.keys[order, 1])
     for group in np.split(order, _cuts(strip_starts, len(order), bits.PIECE // SIDE)):
@@ -200,13 +215,19 @@ def _batches(row_groups: list[Integers], whole_rows: bool) -> Iterator[Integers]
 
 
 def _cuts(allowed: Integers, total: int, size: int) -> Integers:
-    """Return indices from `allowed` that divide `total` items into parts of about `size`."""
+    """Return the indices at which to split a list of `total` items into parts of about `size`.
+
+    The indices are chosen from those in `allowed`.
+    """
     nearest = np.unique(np.searchsorted(allowed, np.arange(size, total, size)))
     return allowed[nearest[nearest < len(allowed)]]
 
 
 def _runs_in_words(words: Words, x: Integers, y: Integers) -> Runs:
-    """Find the runs in `[plane, word]`, whose words are in reading order and start at x and y."""
+    """Find the horizontal runs of equal cells in the bit planes `[plane, word]`.
+
+    Word n holds the 64 cells from `(x[n], y[n])` rightwards, and the words are in reading order.
+    """
     states = bits.unpack(words)
     differs = np.ones(len(states) + 1, bool)
     np.not_equal(states[1:], states[:-1], out=differs[1:-1])

@@ -52,13 +52,14 @@ _REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)],
 
 @dataclass(frozen=True)
 class SoupFamily:
-    """The soups that are unchanged by a group of symmetries."""
+    """One of apgsearch's soup symmetries, such as C2 or D8, and how to make a soup that has it."""
 
     family: str
     endings: tuple[str, ...]
-    """The suffixes of the symmetry's name, as in D8_1, indexed by the number of even sides.
+    """The endings of a soup symmetry's name, such as the "_1" of D8_1.
 
-    A family with a single horizontal mirror has two, since only its height matters.
+    They are indexed by how many of the soup's width and height are even. A symmetry that only
+    mirrors top and bottom has two endings, since only the height matters.
     """
     wedge: Wedge
     turns: tuple[Symmetry, ...]
@@ -71,16 +72,19 @@ class SoupFamily:
 
     @property
     def suits_hexagons(self) -> bool:
-        """Whether a hexagonal grid has these symmetries too."""
+        """Whether a soup on a hexagonal grid can have this symmetry too."""
         return all(turn in OF_HEXAGONS for turn in self.turns)
 
     def name_for(self, width: int, height: int) -> str:
-        """Return the full name of the symmetry for a soup of this size."""
+        """Return this symmetry's name for a soup of this size, with its ending, as in D8_1."""
         sides = (height,) if len(self.endings) == 2 else (width, height)
         return self.family + self.endings[sum(side % 2 == 0 for side in sides)]
 
     def wedge_words(self, rows: slice, width: int, height: int) -> Words:
-        """Return a mask, as `[row, word]`, of the cells in some rows that are chosen at random."""
+        """Return a mask `[row, word]` of the cells in some rows of a soup that get random states.
+
+        The rest of a symmetric soup is copied from those.
+        """
         y = np.arange(rows.start, rows.stop)[:, None]
         first, stop = self.wedge(y, width, height)
         left = 64 * np.arange(bits.words_for(width))
@@ -100,7 +104,7 @@ class SoupFamily:
 
 
 def _turned_lines(ribbon: Ribbon, turn: Symmetry) -> Words:
-    """Return a ribbon's lines after a symmetry, which must not swap rows and columns."""
+    """Return the bit planes of a `Ribbon` after it is mirrored, or turned by 180 degrees."""
     flips_x, flips_y = (step < 0 for step in turn.map(1, 1))
     along, across = (flips_y, flips_x) if ribbon.is_tall else (flips_x, flips_y)
     lines = ribbon.lines[:, ::-1] if across else ribbon.lines
@@ -112,7 +116,7 @@ def _turned_lines(ribbon: Ribbon, turn: Symmetry) -> Words:
 
 
 def _half(side: int) -> int:
-    """Return half of a side, including its middle cell if the side is odd."""
+    """Return half of a width or height, rounded up so as to include any middle cell."""
     return (side + 1) // 2
 
 
@@ -148,7 +152,7 @@ SOUP_FAMILY_NAMES = tuple(symmetry.family for symmetry in _SOUP_FAMILIES)
 
 
 def soup_family(name: object) -> SoupFamily:
-    """Return the family for a family's name or a full name, in any case, or raise `OptionError`."""
+    """Return the soup symmetry with a name such as "D8" or "d8_1", or raise `OptionError`."""
     for symmetry in _SOUP_FAMILIES:
         sizes = [(1, 1), (2, 2)] + [(1, 2)] * (not symmetry.needs_square)
         names = symmetry.family, *(symmetry.name_for(*size) for size in sizes)
@@ -161,9 +165,9 @@ def soup_family(name: object) -> SoupFamily:
 
 
 def nearest_symmetric_size(name: str, width: int, height: int) -> tuple[int, int]:
-    """Return the largest size, up to the given one, that can have the named symmetry.
+    """Return the largest soup size, up to the given one, that can have a symmetry such as D8_1.
 
-    A side of 1 may have to grow to 2.
+    As an exception, a width or height of 1 grows to 2 if the symmetry needs an even one.
     """
     symmetry = soup_family(name)
     if symmetry.needs_square:
@@ -190,7 +194,10 @@ class Soup:
     density: float
     seed: int
     symmetry: str = "C1"
-    """The full name of the symmetry. Old pickles lack this field, and get the default."""
+    """The soup's symmetry, as apgsearch names it, such as "D8_1".
+
+    Old pickles lack this field, and get the default.
+    """
 
     def cells(self) -> Blocks:
         """Make the soup's cells, centred on the origin.

@@ -162,9 +162,10 @@ class Topology:
         return Rect(across.x, down.y, across.width, down.height)
 
     def extent(self, bounds: Rect | None) -> Rect | None:
-        """Return the area to show for cells with these bounds, or None if there is nothing to show.
+        """Return the area in which to show a pattern that has these bounds on this grid.
 
-        This is the whole of a board, or else the `span` of the bounds.
+        It covers the whole grid along each finite side, and the pattern along each endless side. It
+        is None for an empty pattern on a tube or the plane.
         """
         rect = self.rect or bounds
         return rect and self.span(rect)

@@ -133,9 +133,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                     f"cannot write {path}: {error.strerror}", "close any program that has it open"
                 ) from None
         finally:
-            with suppress(
-                OSError
-            ):  # A draft that cannot be removed now is left to `remove_abandoned_drafts`.
+            # A temporary file that cannot be removed now is left to `remove_abandoned_drafts`.
+            with suppress(OSError):
                 draft.unlink()
     except OSError as error:
         raise _failed(path, error) from None
@@ -153,9 +152,10 @@ def retry_while_in_use(change: Callable[[], object]) -> None:
 
 @contextmanager
 def reserved(path: Path) -> Iterator[Path]:
-    """Yield a `free_name`, held by an empty file so that no other process takes it meanwhile.
+    """Yield `path`, or an unused name such as name-2.rle, after creating an empty file there.
 
-    If the block fails, the file is deleted unless something has been written to it.
+    That file stops other processes from taking the name. If the `with` block fails, the file is
+    deleted unless something has been written to it.
     """
     while True:
         name = free_name(path)

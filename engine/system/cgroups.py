@@ -19,19 +19,22 @@ class CgroupLimits(NamedTuple):
     """The limits on a process's memory and CPU time. Each is infinite if there is none."""
 
     memory: float
-    """The most memory that the group may use, in bytes."""
+    """The most memory that the process's Linux control group (cgroup) may use, in bytes."""
     cpus: float
     """The seconds of CPU time that are allowed in each second."""
 
 
 @cache
 def own_limits() -> CgroupLimits:
-    """Return this process's limits, as they were when first asked for."""
+    """Return this process's cgroup limits on memory and CPU time, as they were when first read."""
     return read_limits(Path("/"))
 
 
 def read_limits(root: Path) -> CgroupLimits:
-    """Return the tightest limits. `root` is the folder that holds `proc` and `sys`."""
+    """Return the tightest limits on memory and CPU time among the process's cgroups.
+
+    `root` is the folder that holds `proc` and `sys`.
+    """
     memory = [limit for group in _groups(root, "memory") for limit in _memory_limits(group)]
     cpus = [quota for group in _groups(root, "cpu") for quota in _cpu_quotas(group)]
     return CgroupLimits(min(memory, default=math.inf), min(cpus, default=math.inf))
@@ -56,7 +59,7 @@ def _cpu_quotas(group: Path) -> Iterator[float]:
 
 
 def _groups(root: Path, controller: str) -> Iterator[Path]:
-    """Yield the folder of the process's group, and that of each visible group above it."""
+    """Yield the folder of the process's Linux cgroup, and that of each visible cgroup above it."""
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         is_version_2 = not controllers

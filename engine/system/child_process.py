@@ -47,11 +47,14 @@ _HEADER_BYTES = 8
 
 
 class ChildLost(Exception):
-    """The child has ended, or its pipes have been closed."""
+    """A child process has ended, or its pipes have been closed."""
 
 
 class ParentLost(Exception):
-    """The parent of a detached child has ended, or has closed the child's input."""
+    """The error in a child process whose parent has ended, or has closed the child's input.
+
+    Only a detached child, which may outlive its parent, ever gets it.
+    """
 
 
 def _write(pipe: IO[bytes], data: bytes) -> None:
@@ -270,7 +273,7 @@ class _Parent:
 
 
 _parent: _Parent
-"""The link to the parent. It exists only in a child."""
+"""The link to the parent process. It exists only in a child process."""
 
 
 def send_to_parent(message: object) -> None:

@@ -39,7 +39,10 @@ def shared_memory_limit() -> int:
 
 
 def room_under_limits() -> float:
-    """Return the bytes that the tightest limit leaves beside the program itself, or infinity."""
+    """Return the bytes that the tightest cgroup or `ulimit` memory limit leaves for cells.
+
+    What the program itself needs is set aside first. The result is infinity if there is no limit.
+    """
     limits = [(cgroups.own_limits().memory, PROGRAM_BYTES), *_ulimits()]
     # A limit that is too low for numba still leaves room for small worlds on numpy.
     return min(max(limit - program, limit / 8) for limit, program in limits)
@@ -59,7 +62,10 @@ def _ulimits() -> Iterator[tuple[float, int]]:
 
 
 def rlimit(name: str) -> float:
-    """Return a soft limit, given its name in the module `resource`, or infinity off Linux."""
+    """Return a soft `ulimit`, given its name in the module `resource`, such as "RLIMIT_AS".
+
+    The result is infinity if there is no limit, or on systems other than Linux.
+    """
     if sys.platform == "linux":
         import resource
 

@@ -21,7 +21,7 @@ class Variable:
 
     @property
     def value(self) -> Any:
-        """The present value, or None if the variable has none yet."""
+        """The present value of this global or nonlocal variable, or None if it has none yet."""
         if isinstance(self.holder, dict):
             return self.holder.get(self.name)
         try:
