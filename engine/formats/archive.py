@@ -45,7 +45,7 @@ class Archive:
     def rule_folder_for(self, pattern: str) -> RuleFolder:
         """Return the zip's rule files, from any depth, as a folder to search.
 
-        If two files have the same name, the one beside the member `pattern` is used.
+        Of two rule files with the same name, the one in the same folder as the file `pattern` wins.
         """
         folder = PurePosixPath(pattern).parent
         rules = [name for name in self._members if _suffix(name) in rule_folders.SUFFIXES]
@@ -59,7 +59,8 @@ class Archive:
     def choose(self, wanted: str | None) -> str:
         """Return the name of the file to read from the zip: `wanted`, or else its only pattern.
 
-        If `wanted` is missing or there are several patterns, raise a `ChoiceError` that lists them.
+        If the zip has no file `wanted`, or none is named and it has several patterns, raise a
+        `ChoiceError` that lists the patterns.
         """
         if wanted in self._members:
             return wanted

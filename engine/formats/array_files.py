@@ -1,8 +1,8 @@
 """The parts that the array formats share. Those formats are .npy, .npz and GeoTIFF.
 
-An array format holds a rectangle of true cells, which matters under a B0 rule. Its reader makes no
-pattern: it returns `ArrayContents`, and `create/from_arrays.py` makes the world, as it does for an
-array that a script passes.
+An array format holds a rectangle of the cells' real states, never a B0 rule's inverted ones. Its
+reader makes no pattern: it returns `ArrayContents`, and `create/from_arrays.py` makes the world, as
+it does for an array that a script passes.
 """
 
 from collections.abc import Iterator
@@ -32,11 +32,14 @@ class ArrayContents:
     """The rule and edges that the file names. None means Life with dead edges."""
     generation: int = 0
     holds_stored_cells: bool = False
-    """Whether the array has a B0 rule's stored cells instead of true ones, as old GeoTIFFs do."""
+    """Whether the array holds stored cells, which a B0 rule may have inverted.
+
+    Only the GeoTIFFs of early releases do. Every other array holds the cells' real states.
+    """
     loss: str = ""
-    """The `Origin.loss` for anything else in the file that saving would drop, or ""."""
+    """A phrase for `Origin.loss` saying what the file holds that saving would drop, or ""."""
     mask: ArrayLike | None = None
-    """Cells that stay dead, besides those that the array masks or that hold the nodata value."""
+    """The cells that must stay dead, besides any that the array itself masks or marks as nodata."""
     notes: Notes = field(default_factory=Notes)
     marks_missing: bool = True
     """Whether a cell that equals the georeference's nodata value is missing, and not a state."""
@@ -45,11 +48,11 @@ class ArrayContents:
 def bands_of(
     pattern: PatternData, extent: Rect, georeference: Georeference | None, budget: Budget
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
-    """Yield the true cells in `extent` a few rows at a time, so that saving takes little memory.
+    """Yield the cells in `extent` a few rows at a time, so that saving takes little memory.
 
-    Each item is a slice of rows and their values. With a georeference, the values have the dtype of
-    the array that the world came from, and masked cells are marked as missing
-    where that can be done.
+    Each item is a slice of rows and their real states, with any inversion by a B0 rule undone. With
+    a georeference, the values have the dtype of the array that the world came from, and masked
+    cells are marked as missing where that can be done.
     """
     mask = pattern.topology.mask if georeference and georeference.can_mark_missing else None
     for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):

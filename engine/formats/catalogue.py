@@ -80,10 +80,10 @@ class TextFormat:
     name: str
     """The format's name in messages, as in "is in RLE format"."""
     read: Callable[[TextSource, int], PatternData]
-    """The reader, called as `read(source, start)`.
+    """The function that reads a pattern in this format, called as `read(source, start)`.
 
-    `start` is the index in `source.head` of the pattern's first line. Any lines above that are a
-    title, which has been added to the notes already.
+    `source` is a `TextSource`, and `start` is the index of the pattern's first line in it. Any
+    lines above that are a title, which has been added to the pattern's comments already.
     """
 
 
@@ -92,11 +92,14 @@ class WritableFormat(TextFormat):
     """A text format that can be both read and written."""
 
     write: Callable[[PatternData, Budget], Iterator[bytes]]
-    """The writer, which yields the file's bytes in pieces."""
+    """The function that writes a pattern in this format, yielding the file's bytes in pieces."""
     suffixes: tuple[str, ...]
     """The file endings that choose this format on saving, in lower case, with the dot."""
     fits: Callable[[Rect], bool]
-    """A test of whether cells with the given bounds can be written and then read again."""
+    """A function that says whether this format can hold a pattern with the given bounds.
+
+    It is true only if the file could also be read back.
+    """
     holds_rule: bool = False
     """Whether the format stores the rule, the states, the edges and the generation.
 
@@ -126,11 +129,11 @@ class ArrayFormat(Protocol):
         """
 
     def read(self, path: Path, budget: Budget) -> ArrayContents:
-        """Read the array, and whatever else the file says about it.
+        """Read a file's array of cells, and whatever else the file says about it.
 
         Call `budget.check` before allocating the array, and raise `FileError` if the file is
-        damaged. Give the result at least `Georeference(cells.shape, cells.dtype)`. Without one the
-        world counts as overridden, and the window asks before it saves over the file.
+        damaged. Give the result at least `Georeference(cells.shape, cells.dtype)`. Without one, the
+        window takes it that the user changed the file's grid, and asks before saving over the file.
         """
 
     def left_out(self, rule: Rule, topology: Topology) -> str:
@@ -200,7 +203,7 @@ SAVE_SUFFIXES = (
 )
 """The usual ending of each format that can be saved, for dialogs and messages to offer."""
 TEXT_SUFFIXES = (*(suffix for one in WRITABLE_FORMATS for suffix in one.suffixes), ".mcl")
-"""The endings that mark a file as a text pattern. Add that of a format which is only read."""
+"""The file endings of the text formats. List by hand the ending of any that cannot be saved."""
 ARRAY_SUFFIXES = tuple(suffix for one in _ARRAY_FORMATS for suffix in one.SUFFIXES)
 
 

@@ -2,7 +2,7 @@
 
     LIFESCOPE_RULE          the rule and the edges
     LIFESCOPE_DEFINITION    for a rule table, the text of its `.rule` file as a JSON string
-    LIFESCOPE_VERSION       2, meaning that the band holds true cells. Version 1 lacked this tag,
+    LIFESCOPE_VERSION       2, meaning that the band holds real states. Version 1 lacked this tag,
                             and held a B0 rule's stored cells
     LIFESCOPE_GENERATION    written only if the rule's background blinks, since what lies outside
                             a `:P` board then depends on the generation
@@ -146,7 +146,7 @@ def _rule_in(path: Path, tags: dict[str, str]) -> tuple[Rule, Topology] | None:
 
 
 def _extra_in(path: Path, tags: dict[str, str], has_only_mask: bool) -> str:
-    """Name something in the file that `write` would not put back, or return ""."""
+    """Name something in a GeoTIFF that saving over it would drop, or return "" if nothing."""
     fields = _first_directory(path)
     # A mask band is a second image in the file, which `write` puts back.
     if fields is None or (fields.next and not has_only_mask):
@@ -228,9 +228,10 @@ _SIDECAR_SUFFIXES = r"(?:\.ovr|\.msk)+|(?:\.ovr|\.msk)*\.aux\.xml"
 
 
 def sidecar_loss(path: Path) -> str:
-    """Return an `Origin.loss` naming the sidecars that a save would drop, or "".
+    """Return a phrase for `Origin.loss` naming the files that saving a GeoTIFF would remove.
 
-    Sidecars with nothing but statistics do not count, since a GIS recomputes those by itself.
+    These are its sidecars, the files beside it that GDAL reads as part of it. Those with nothing
+    but statistics do not count, since a GIS recomputes them. With none to name, return "".
     """
     missed = [sidecar.name for sidecar in _find_sidecars(path) if not _has_only_statistics(sidecar)]
     return f"has {', '.join(missed)} beside it, which saving would drop" if missed else ""
@@ -255,7 +256,7 @@ def remove_sidecars(path: Path) -> None:
 
 
 def _find_sidecars(path: Path) -> list[Path]:
-    """List the sidecars of a GeoTIFF.
+    """List a GeoTIFF's sidecars, the files beside it that GDAL reads as part of it.
 
     GDAL looks beside the name that it opens, so both a link and its target can have sidecars.
     """

@@ -78,9 +78,10 @@ def _decode(data: bytes, context: ReadContext) -> tuple[Any, Flags | None]:
 
 
 def _two_colours(image: Any) -> tuple[Colour, Colour]:
-    """Return the commonest colour, and the one that stands out from it most.
+    """Return an image's commonest colour, and the colour that stands out from it most.
 
-    A JPEG has many shades near each, so distance counts for much more than the number of pixels.
+    A JPEG has many shades near each of the two, so a colour's distance from the commonest counts
+    for much more than its number of pixels.
     """
     counted = image.getcolors(256) or image.point(lambda level: (level & 0xF0) | 8).getcolors(4096)
     _, common = max(counted)
@@ -97,7 +98,10 @@ def _colour_distance(one: Colour, other: Colour) -> int:
 
 
 def _in_rare_colour(image: Any, common: Colour, rare: Colour, name: str) -> Flags:
-    """Return which pixels are nearer the rare colour, or refuse an image of more than two."""
+    """Return a bool array of the pixels that are nearer the colour `rare` than `common`.
+
+    Raise `FileError` if too many pixels are near neither, so that the image is not two-coloured.
+    """
     from PIL import ImageChops
 
     def distances(colour: Colour) -> NDArray[np.uint8]:
@@ -116,7 +120,7 @@ def _in_rare_colour(image: Any, common: Colour, rare: Colour, name: str) -> Flag
 def _is_rare_dead(
     is_rare: Flags, opaque: Flags | None, common: Colour, rare: Colour, name: str
 ) -> bool:
-    """Return whether the rarer of the two colours is the background."""
+    """Return whether the rarer of an image's two colours stands for dead cells."""
     if opaque is not None:
         return bool(is_rare.flat[opaque.argmin()])
     rim = np.concatenate([is_rare[0], is_rare[-1], is_rare[:, 0], is_rare[:, -1]])

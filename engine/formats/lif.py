@@ -100,10 +100,10 @@ def read_106(source: TextSource, start: int) -> PatternData:
 def add_cells(
     source: TextSource, builder: BlocksBuilder, cells: Iterator[tuple[int, int]], may_be_grid: bool
 ) -> None:
-    """Add live cells, given as (x, y), to the builder.
+    """Add live cells, read from a file as (x, y) pairs, to a `BlocksBuilder`.
 
     If `may_be_grid` is set and every number is 0 or 1, the user may have meant a grid two cells
-    wide, and is told how it was read.
+    wide, and is told that the numbers were read as coordinates.
     """
     while batch := list(islice(cells, _CELLS_AT_ONCE)):
         builder.add(Runs.of_cells(batch))

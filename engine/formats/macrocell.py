@@ -54,7 +54,10 @@ from lifescope.engine.system.memory import Budget
 
 PICTURE_LEVEL = 3
 ROW_TEXTS = ["".join(".*"[(byte >> x) & 1] for x in range(8)).rstrip(".") for byte in range(256)]
-"""The text of a picture's row for each byte, whose lowest bit is the leftmost cell."""
+"""The text, in . and *, of each possible row of eight cells, indexed by the row as a byte.
+
+The byte's lowest bit is the leftmost cell.
+"""
 
 # "[M2]", and perhaps the program that wrote the file, as in "[M2] (golly 4.2)".
 _FIRST_LINE = re.compile(r"^\[M2\](?:\s*\(\S+(?:\s\S+)?\))?", re.IGNORECASE)
@@ -75,7 +78,10 @@ _NODES_AT_ONCE = 4096
 
 
 def bytes_to_read(nodes: int, leaves: int, planes: int) -> int:
-    """Return the memory needed to read this many nodes, of which `leaves` are of level 4."""
+    """Return the bytes of memory needed to read a macrocell file of `nodes` quadtree nodes.
+
+    `leaves` of those are squares of 16×16 cells, and a cell's state takes `planes` bits.
+    """
     return (24 * nodes) + (48 + (64 * planes)) * leaves
 
 
@@ -120,11 +126,11 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 class _GollyTimeline:
-    """The frames of a Golly recording, which a macrocell holds as extra roots among its nodes."""
+    """The frames of a Golly recording, which a macrocell file holds as extra quadtree roots."""
 
     def __init__(self) -> None:
         self.roots: dict[int, int] = {}
-        """The node number of each frame's root, by the frame's number."""
+        """For each recorded frame, by number, the position of its root among the file's nodes."""
         self._first = self._stride = 0
 
     def add(self, line: str) -> None:
@@ -134,13 +140,19 @@ class _GollyTimeline:
             self.roots[int(frame[1])] = int(frame[2])
 
     def root_at(self, generation: int) -> int | None:
-        """Return the node number of the frame at this generation, or None if there is none."""
+        """Return which of the file's nodes is the root of the frame recorded at `generation`.
+
+        Return None if no frame was recorded then.
+        """
         frame, rest = divmod(generation - self._first, self._stride or 1)
         return self.roots.get(frame) if self._stride and not rest else None
 
 
 class _NodeTables:
-    """The nodes read so far, in a table for each level. Row 0 of a table is the empty node."""
+    """The quadtree nodes read so far from a macrocell file, in a table for each level.
+
+    Row 0 of each table is the empty node.
+    """
 
     def __init__(self, source: TextSource) -> None:
         self._source = source
@@ -158,7 +170,10 @@ class _NodeTables:
         self._last_line = 0
 
     def add(self, line: str, line_number: int) -> None:
-        """Add the node that a line describes. `line_number` is used in error messages."""
+        """Add the quadtree node that one line of a macrocell file describes.
+
+        `line_number` is used in error messages.
+        """
         self._last_line = line_number
         if len(self._level_of) % _NODES_AT_ONCE == 0:
             self._check_memory()
@@ -182,7 +197,10 @@ class _NodeTables:
         self._has_parent.append(False)
 
     def _add_node(self, level: int, quarters: list[int], line_number: int) -> int:
-        """Add a node that is not a picture to its level's table, and return its index there."""
+        """Add a quadtree node, given by its four quarters, to the table for its level.
+
+        Return its row in that table.
+        """
         if not 1 <= level <= MAX_LEVEL:
             self._source.refuse(line_number, f"a node has level {level}, outside 1 to {MAX_LEVEL}")
         table = self._quarters[level]
@@ -198,7 +216,10 @@ class _NodeTables:
         return (len(table) // 4) - 1
 
     def _adopt(self, child: int, level: int, line_number: int) -> int:
-        """Check a node's child, mark the child as having a parent, and return its index."""
+        """Check a quadtree node's child, and return the child's row in its level's table.
+
+        `child` is its position among the file's nodes. It is also marked as having a parent.
+        """
         if child >= len(self._level_of):
             self._source.refuse(
                 line_number, f"a node refers to node {child}, which has not come yet"
@@ -219,9 +240,10 @@ class _NodeTables:
         self._source.context.budget.check(needed, self._source.context.name)
 
     def finish(self, states: int, generation: int) -> Quadtree:
-        """Build the tree for a rule with this many states.
+        """Build a `Quadtree` from the nodes read, refusing any cell in state `states` or more.
 
-        Its root is the last node, or the frame at `generation` if the file holds a recording.
+        Its root is the file's last node or, if the file holds a Golly recording, the root of the
+        frame at `generation`.
         """
         if self._highest_state >= states:
             cause = f"a cell has state {self._highest_state}, but the rule's last is {states - 1}"
@@ -261,7 +283,7 @@ class _NodeTables:
         return np.frombuffer(self._quarters[level], np.int32).reshape(-1, 4)
 
     def _cells_of(self, level: int, indices: Nodes) -> States:
-        """Return the cells of these nodes of one level, as states `[node, row, column]`."""
+        """Expand some quadtree nodes of one level into states, as `[node, row, column]`."""
         if level == 1:
             return self._table(1)[indices].astype(np.uint8).reshape(-1, 2, 2)
         if level == self._lowest_level:
@@ -279,7 +301,10 @@ _TREE_FROM_BLOCKS = 5  # The peak memory of making a tree, as a multiple of the 
 _ROWS_AT_ONCE = 1 << 14
 
 Squares = NDArray[Any]
-"""Square patches of cells, as `[square, plane, row]`. A row's lowest bit is its leftmost cell."""
+"""Square patches of cells packed as bits, indexed `[patch, bit plane, row]`.
+
+Each row is one integer, whose lowest bit is its leftmost cell.
+"""
 
 
 def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
@@ -319,10 +344,10 @@ def _check_opens(needed: int, budget: Budget) -> None:
 
 
 def _tables_of(tree: Quadtree, lowest: int, budget: Budget) -> dict[int, NDArray[Any]]:
-    """Return the distinct nodes of each level from `lowest` up, with the empty node first.
+    """Return a table of a quadtree's distinct nodes for each level from `lowest` up.
 
-    A node is four indices into the table below. At the lowest level it is a picture's eight rows,
-    or four states.
+    Each table starts with the empty node. A node is four indices into the table of the level below.
+    At the lowest level it is instead eight rows of eight cells, or else four cells' states.
     """
     tables: dict[int, NDArray[Any]] = {}
     rows_of_leaves = np.ascontiguousarray(tree.leaves).view(np.uint16)
@@ -359,7 +384,7 @@ def _distinct(items: NDArray[Any]) -> tuple[NDArray[Any], Nodes]:
 
 
 def _quarters_of(squares: Squares) -> Squares:
-    """Cut each square into four: north-west, north-east, south-west and south-east."""
+    """Cut each square patch of cells into quarters, in the order NW, NE, SW, SE."""
     count, planes, side = squares.shape
     half = side // 2
     quarters = np.empty((count, 2, 2, planes, half), np.uint8)
@@ -371,7 +396,7 @@ def _quarters_of(squares: Squares) -> Squares:
 
 
 def _states_of(squares: Squares) -> NDArray[Any]:
-    """Return the states of the four cells in each square of level 1."""
+    """Unpack 2×2 patches of cells from bit planes, into a row of four states for each patch."""
     cells = _quarters_of(squares)[:, :, 0]
     return np.packbits(cells, axis=1, bitorder="little").reshape(-1, 4)
 

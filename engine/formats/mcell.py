@@ -31,7 +31,7 @@ _STATE = re.compile(r"[A-X]")
 _SIZE = re.compile(r"(\d+)\s*x\s*(\d+)", re.IGNORECASE)
 
 Line = tuple[int, str]
-"""A line of the file, as its number and the text after its tag."""
+"""A line of an MCell file: its line number, and the text after its tag, such as #RULE."""
 
 
 def read(source: TextSource, start: int) -> PatternData:
@@ -73,7 +73,7 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 def _board(source: TextSource, fields: dict[str, Line]) -> Rect | None:
-    """Return the board that the file's #BOARD line asks for, or None if it has none."""
+    """Return the board that an MCell file's #BOARD line asks for, or None with no such line."""
     if "BOARD" not in fields:
         return None
     number, text = fields["BOARD"]

@@ -10,7 +10,7 @@ from lifescope.engine.pattern_data import Notes
 from lifescope.engine.system.errors import LimitError
 
 MAX_NOTES = 1 << 22
-"""The most characters of notes that a file may hold."""
+"""The most characters of name, author and comments that a pattern file may hold."""
 # Reading goes by chunks, and so may count up to two chunks more than there are.
 _MAX_WRITTEN = MAX_NOTES - (1 << 17)
 _LINE_OVERHEAD = len("#C \n")
@@ -21,9 +21,9 @@ _FIELD_OF_TAG = {"N": "name", "O": "author"}
 
 
 class NotesBuilder:
-    """A collector of the notes that a reader meets in one file.
+    """A collector of the name, author and comments that are met in reading one pattern file.
 
-    It calls `record_loss` with a description of anything that the notes cannot keep.
+    It calls `record_loss` with a description of anything that `Notes` cannot keep.
     """
 
     def __init__(self, file_name: str, record_loss: Callable[[str], None]) -> None:
@@ -94,7 +94,7 @@ def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
 
 
 def notes_around_rle(notes: Notes) -> tuple[bytes, bytes]:
-    """Return the comments that go before an RLE's header, and the trailer for after its `!`."""
+    """Return a pattern's notes as RLE text: the part above the header, and that after the `!`."""
     before = _as_text(_prefixed(notes, notes.comments, "#N ", "#O ", "#C "))
     after = _as_text(_lines_of(notes.trailer))
     _check_size(before + after)

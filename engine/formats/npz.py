@@ -4,7 +4,7 @@ The file is a zip of numpy arrays:
 
     lifescope    JSON with the version, the rule and edges, any rule table's definition, the
                  generation, the notes, and the georeference under the key "place"
-    cells        the true states, as uint8 `[row, column]`
+    cells        the real states, never inverted for B0, as uint8 `[row, column]`
     mask         bools of the same shape, if any cell is masked
 
 This module provides the `ArrayFormat` protocol of `catalogue.py`, which describes each function.
@@ -50,7 +50,7 @@ def is_needed_for(topology: Topology) -> bool:
 
 
 def recognises(path: Path) -> bool:
-    """Return whether the file is a zip whose first member is our header.
+    """Return whether the file is a zip whose first entry is `lifescope.npy`, our header.
 
     Only the start is examined, so a file that is cut short is recognised too.
     """

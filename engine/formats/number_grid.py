@@ -31,7 +31,7 @@ _Y_BEFORE_X = re.compile(r"y x|rows? col(umn)?s?", re.IGNORECASE)
 _ROWS_TO_TELL_LABELS = 12
 
 Row = tuple[int, list[str]]
-"""A row of the table, as its line number and its fields."""
+"""A row of a CSV-like table of cells, as its line number and the text of each field."""
 
 
 def is_row(text: str) -> bool:
@@ -50,9 +50,9 @@ def recognises(texts: list[str]) -> bool:
 
 
 def _is_labels(fields: list[str]) -> bool:
-    """Return whether a row is a title or header: all words, or the columns' own numbers.
+    """Return whether a table's row is a title or header: all words, or the numbers 0, 1, 2...
 
-    A row of cells with a typing mistake in it is neither.
+    The numbers may also start from 1. A row of cells with a typing mistake in it is neither.
     """
     named = [field.translate(_WITHOUT_QUOTES).strip() for field in fields]
     values = [_value_of(field) for field in named if field]
@@ -63,7 +63,10 @@ def _is_labels(fields: list[str]) -> bool:
 
 @lru_cache(maxsize=1024)
 def _value_of(field: str) -> int | None:
-    """Return a field's value, or None if it is not a whole number. An empty field is 0."""
+    """Parse one field of a CSV-like table as a whole number, or return None if it is not one.
+
+    An empty field and "false" are 0, and "true" is 1.
+    """
     text = field.strip().lower()
     with suppress(ValueError):
         return _WORDS[text] if text in _WORDS else int(text)
@@ -106,7 +109,7 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 def _rows(source: TextSource, start: int, separator: str) -> Iterator[Row]:
-    """Yield the lines that are not blank, split into fields, and add comments to the notes."""
+    """Yield a table's non-blank lines, split into fields. Comment lines go to `source.notes`."""
     # With tabs, a row of empty fields looks like a blank line, and starts with an indent.
     while separator == "\t" and start and "\t" in source.head[start - 1]:
         start -= 1
@@ -122,7 +125,10 @@ def _rows(source: TextSource, start: int, separator: str) -> Iterator[Row]:
 
 
 def _split_off_labels(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """Return the last title or header above the cells, and the rows of cells without labels."""
+    """Split a table into its last title or header row, and the rows of cells below that.
+
+    If the first column holds the rows' labels, it is dropped.
+    """
     empty: list[Row] = []
     header: list[str] = []
     for number, fields in rows:
@@ -142,7 +148,7 @@ def _split_off_labels(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
 
 
 def _has_row_labels(header: list[str], first_rows: list[Row]) -> bool:
-    """Return whether the first column holds the rows' names or numbers, and not cells."""
+    """Return whether a table's first column holds the rows' names or numbers, and not cells."""
     if len(header) < 2:
         return False
     if not header[0].strip():
@@ -155,7 +161,7 @@ def _has_row_labels(header: list[str], first_rows: list[Row]) -> bool:
 
 
 def _filled(fields: list[str]) -> list[str]:
-    """Return the fields that are not blank, stripped."""
+    """Return the fields of a table's row that are not blank, stripped of white space."""
     return [text for field in fields if (text := field.strip())]
 
 
@@ -176,7 +182,7 @@ def _whole_number(source: TextSource, line: int, field: str) -> int:
 
 
 def _states(source: TextSource, row: Row, width: int, states: int) -> States:
-    """Return a row's cells, refusing a row of the wrong width or a state that the rule lacks."""
+    """Parse a table's row into cell states, refusing a wrong width or a state the rule lacks."""
     number, fields = row
     if len(fields) != width:
         source.refuse(number, f"a row has {len(fields):,} cells, where the first has {width:,}")

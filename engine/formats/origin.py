@@ -20,7 +20,7 @@ _MAX_BYTES_HASHED = 256 << 20  # Hashing a larger file would keep the window wai
 
 
 def stamp_of(path: Path) -> Stamp | None:
-    """Return what `is_unchanged` will compare the file with, or None if there is no such file."""
+    """Return a file's size, times and hash, for `is_unchanged`, or None if it is missing."""
     try:
         status = path.stat()
     except OSError:
@@ -34,10 +34,11 @@ def stamp_of(path: Path) -> Stamp | None:
 
 
 def is_unchanged(path: Path, stamp: Stamp | None) -> bool:
-    """Return whether the file has the content that it had when stamped, or is still missing.
+    """Return whether a file has the same content as when `stamp_of` saw it, or is still missing.
 
     Times alone cannot tell: some tools put the mtime back after writing, and setting an attribute
-    changes the ctime. They decide only where a digest is lacking, and then any difference counts.
+    changes the ctime. So the size and times are compared only if a hash is lacking, and then any
+    difference counts as a change.
     """
     now = stamp_of(path)
     if now is None or stamp is None:
@@ -54,9 +55,9 @@ class Origin:
     path: Path
     """The file's absolute path."""
     stamp: Stamp | None
-    """The file's stamp, taken before it was read or after it was written."""
+    """The file's size, times and hash, from just before it was read or after it was written."""
     generation: int
-    """The generation that the file holds."""
+    """The generation of the world that the file holds."""
     loss: str = ""
     """The reason why saving over the file would lose something, or "" if it would not.
 
@@ -66,14 +67,17 @@ class Origin:
 
 
 OVERRIDE_LOSS = "was opened with another rule or grid than its own"
-"""The `Origin.loss` of a file whose rule or grid the user overrode on opening it."""
+"""The reason not to save over a file that was opened with another rule or grid than its own."""
 
 
 def content_loss(what: str) -> str:
-    """Return the `Origin.loss` of a file that has `what`, which no writer would put back."""
+    """Word the warning that saving over a file would drop `what`, for `Origin.loss`."""
     return f"has {what}, which saving would drop"
 
 
 def format_loss(name: str) -> str:
-    """Return the `Origin.loss` of a file whose format is not the one that its name saves in."""
+    """Word the warning that saving over a file would change its format, for `Origin.loss`.
+
+    `name` is the file's real format, which differs from the one that its ending selects.
+    """
     return f"is in {name} format, which lifescope does not write under that name"

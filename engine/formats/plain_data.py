@@ -29,9 +29,9 @@ from lifescope.engine.system.memory import Budget
 Fields = dict[str, Any]
 
 GetArray = Callable[[Any], np.ndarray]
-"""A function that turns an array's entry in a description into the array itself.
+"""A function that returns an array, given what a saved pattern's dict holds in its place.
 
-In a pickle the entry is the array, but in a recovery file it is the name of one.
+In a pickle the dict holds the array itself, but in a recovery file it holds the array's name.
 """
 
 
@@ -63,7 +63,7 @@ def describe_rule(rule: Rule, topology: Topology) -> Fields:
     """Describe a rule and its grid, without the grid's mask."""
     return {
         "rule": spell(rule, topology),
-        # The spelling tells whether edges are truly dead only if the rule has B0.
+        # The rule's text says whether the outside stays dead for ever only if the rule has B0.
         "truly_dead": topology.truly_dead,
         # A table is stored whole, because its file may have changed or gone when this is read.
         "definition": _as_bytes(rule.definition),
@@ -80,7 +80,10 @@ def read_rule(fields: Fields, get_array: GetArray, mask: Mask | None) -> tuple[R
 
 @lru_cache(maxsize=16)
 def _as_bytes(text: str) -> np.ndarray:
-    """Encode text as an array. Equal texts share an array, so a file stores each table once."""
+    """Encode text as an array of UTF-8 bytes, returning the same array for equal texts.
+
+    A recovery file can then store the text of each rule table only once.
+    """
     return np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
 
 
@@ -112,7 +115,7 @@ def describe_world(parts: WorldParts) -> Fields:
 
 
 def read_world(fields: Fields) -> WorldParts:
-    """Rebuild a world's parts from the result of `describe_world`."""
+    """Turn the plain data from `describe_world` back into the arguments of `World(...)`."""
     if fields["version"] > _PICKLE_VERSION:
         raise FileError("this world was pickled by a later lifescope; open it with that")
     return WorldParts(

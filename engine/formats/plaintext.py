@@ -104,7 +104,7 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
 
 
 def _row(left: Integers, length: Integers, width: int) -> bytes:
-    """Return one line of the picture, given the start and length of each of its live runs."""
+    """Return one row of a `.cells` file, given the start and length of each run of live cells."""
     edges = np.column_stack([left, left + length]).ravel()
     # Spans of dots and of Os alternate. The first and last are dots, and may be empty.
     spans = np.diff(edges, prepend=0, append=width)

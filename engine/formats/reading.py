@@ -32,7 +32,7 @@ class ReadResult:
     text_format: TextFormat | None
     """The format that the text was in, or None if the file was an image."""
     loss: str = ""
-    """The `Origin.loss` for anything that the reader skipped, or ""."""
+    """A phrase for `Origin.loss` saying what part of the file the reader skipped, or ""."""
     member: str | None = None
     """The pattern's name within its zip, or None if the file was not a zip."""
 
@@ -106,7 +106,7 @@ def read_text(text: str, context: ReadContext) -> PatternData:
 
 
 def _read_source(source: TextSource) -> ReadResult:
-    """Unwrap a text, recognise its format, and run that format's reader."""
+    """Take a pattern out of any surrounding text, recognise its format, and read it."""
     unwrap(source)
     text_format, start = recognise(source)
     for title in filter(None, map(str.strip, source.head[:start])):

@@ -55,7 +55,10 @@ Lines = list[tuple[int, str]]
 
 
 def recognise(source: TextSource) -> tuple[TextFormat, int]:
-    """Return the text's format, and the index in `source.head` of the pattern's first line."""
+    """Return a pattern text's format, and the index of the line on which the pattern starts.
+
+    The index is into `source.head`, the list of the text's first lines.
+    """
     lines = [(index, line.strip()) for index, line in enumerate(source.head) if line.strip()]
     _check_is_text(source, lines)
     for titles, (index, line) in enumerate(lines[: _MAX_TITLE_LINES + 1]):
@@ -114,9 +117,9 @@ def _is_cells(line: str) -> bool:
 
 
 def _starts_with_label(texts: list[str]) -> bool:
-    """Return whether the first line is a word above the cells, such as "LWSS".
+    """Return whether a text's first line is a name above a pattern's cells, such as "LWSS".
 
-    The capitals of such a word could otherwise pass for the states of an RLE.
+    The capitals of such a name could otherwise pass for the states of an RLE.
     """
     if len(texts) < 2 or _RUN_OF_STATES.search(texts[0]):
         return False
@@ -124,7 +127,7 @@ def _starts_with_label(texts: list[str]) -> bool:
 
 
 def _by_header(texts: list[str]) -> TextFormat | None:
-    """Return the format of lines that start with a comment or a header, or None."""
+    """Return the format of a pattern that opens with a comment or header, or None if unknown."""
     content = [text for text in texts if not text.startswith(("#", "!"))]
     if any(HEADER.match(text) for text in content[:_MAX_TITLE_LINES]):
         return catalogue.RLE
@@ -140,7 +143,7 @@ def _by_header(texts: list[str]) -> TextFormat | None:
 
 
 def _by_cells(texts: list[str]) -> TextFormat | None:
-    """Return the format of lines that have no header, judging by their cells, or None."""
+    """Tell a headerless pattern's format from how its cells are written, or return None."""
     if not texts:
         return None
     content = [text for text in texts if not text.startswith("#")]

@@ -96,9 +96,9 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 def _expected_states(source: TextSource, preamble: Preamble) -> tuple[int, int]:
-    """Return how many states the rule seems to have, and the most that it could have.
+    """Return how many states an RLE's rule seems to have, and the most that it could have.
 
-    The two differ for a rule that is given by name, since its definition may follow the cells.
+    The two differ for a rule that is given by name, since the file may define it after the cells.
     """
     may_be_defined = preamble.rule is not None and not re.match(r"[^:]*[/,]", preamble.rule)
     try:
@@ -112,7 +112,7 @@ def _expected_states(source: TextSource, preamble: Preamble) -> tuple[int, int]:
 
 
 def _tail(first: str, chunks: Iterator[tuple[int, str]]) -> str:
-    """Return the text after the cells, stopping once there is more than could be kept."""
+    """Return the text after an RLE's `!`, reading no further once it is too long to keep."""
     parts = [first]
     size = len(first)
     for _, text in chunks:
@@ -124,7 +124,10 @@ def _tail(first: str, chunks: Iterator[tuple[int, str]]) -> str:
 
 
 def _symbols(first_lines: list[str], states: int) -> dict[str, int]:
-    """Return the state that each character stands for, judging by the first lines of cells."""
+    """Return a dict from each character of an RLE to the cell state that it stands for.
+
+    The first lines of cells show whether B and O are states, or are b and o typed in capitals.
+    """
     symbols = {**CAPITALS, ".": 0, "b": 0, "o": 1}
     if states > 2:
         return symbols
@@ -144,9 +147,10 @@ def _without_comments(source: TextSource, text: str) -> str:
 
 
 def _plain_runs(source: TextSource, line: int, runs: str, states: int) -> str:
-    """Prepare runs for the decoder: refuse prose, and turn each lone prefix into an `o`.
+    """Clean an RLE's runs for `RunDecoder`, refusing any prose among them.
 
-    A quick search for single letters comes first, which spares most files the regular expressions.
+    A letter from p to y with no capital after it marks a live cell, and becomes `o`. A quick search
+    for single letters comes first, which spares most files the regular expressions.
     """
     has_vowel = any(vowel in runs for vowel in "aeiu")
     if states == 2 and has_vowel and (prose := _PROSE.search(runs)):
@@ -192,11 +196,11 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
 
 
 def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
-    """Return the frame to write: the cells' bounds, or a little more if memory is short.
+    """Return the rectangle that an RLE's header will declare, usually the cells' bounds.
 
-    A reader aligns its blocks with the frame's corner, and cells that are aligned differently may
-    need more blocks. So if memory is short, the frame starts at the corner of one of
-    the present blocks.
+    When the file is read, its cells are stored in square blocks aligned with that rectangle's
+    corner, and a new alignment may need more blocks. So if memory is short, the rectangle is
+    extended up and left to keep the present alignment.
     """
     if _MAX_GROWTH * cells.nbytes <= budget.limit:
         return bounds
@@ -206,7 +210,7 @@ def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
 
 
 def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
-    """Encode runs as lines of RLE, following on from a run that ended at this column and row."""
+    """Encode runs of live cells as lines of RLE. The text so far ends at `column` and `row`."""
     rows_down = np.diff(runs.y, prepend=row)
     row_starts = np.flatnonzero(rows_down)
 
@@ -233,9 +237,10 @@ def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
 def _tokens_as_text(
     counts: Integers, symbols: States, prefixed: Integers, prefixes: States
 ) -> bytes:
-    """Write counts and symbols as lines of RLE.
+    """Join run counts and their symbols into wrapped lines of RLE, such as `3o$12bo`.
 
-    The symbols at the indices in `prefixed` take two letters, the first of which is in `prefixes`.
+    The symbols at the indices in `prefixed` are states above 24, which take two letters. `prefixes`
+    holds the first letter of each.
     """
     # Nearly all counts have one digit, so those are handled as bytes and the rest apart.
     capped = np.minimum(counts, 10).astype(np.uint8)

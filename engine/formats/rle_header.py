@@ -51,24 +51,24 @@ _NOT_IN_A_NAME = re.compile(r"[$!#(]")
 
 @dataclass
 class Preamble:
-    """What the lines above an RLE's cells say: the rule, the frame and the generation."""
+    """What the lines above an RLE's cells say: the rule, size, position and generation."""
 
     rule: str | None = None
     rule_line: int = 1
-    """The number of the line that gave the rule, for error messages."""
+    """The number of the line in the RLE file that gave the rule, for error messages."""
     width: int = 0
     height: int = 0
     position: tuple[int, int] | None = None
-    """The frame's top left corner, if a `#CXRLE` line gives it."""
+    """The (x, y) of the pattern's top left corner, if a `#CXRLE` line gives it."""
     generation: int = 0
     keys: set[str] = field(default_factory=set)
-    """The keys read so far, such as "x" and "pos", kept to notice one that is given twice."""
+    """The keys read so far in an RLE's header, such as "x" and "pos", to notice a repeat."""
 
     def corner_on(self, topology: Topology) -> tuple[int, int]:
-        """Return where the frame's top left corner goes on this grid, as Golly places it.
+        """Return where an RLE's top left corner goes on this grid, as Golly places it.
 
-        If the file gives no position, a frame that fits the board is centred on it. Any other goes
-        at the board's corner, or at (0, 0) on the plane.
+        If the file gives no position, a pattern whose declared size fits the board is centred on
+        it. Any other goes at the board's corner, or at (0, 0) on the plane.
         """
         if self.position:
             return self.position
@@ -79,9 +79,10 @@ class Preamble:
 
 
 def read_preamble(source: TextSource, start: int) -> tuple[Preamble, int]:
-    """Read the lines above the cells, and return them with the index of the first line of cells.
+    """Parse an RLE's comments and header into a `Preamble`, and find where its cells start.
 
-    The header is removed from its line in `source.head`, since cells may follow it on that line.
+    Return the preamble, and the index in `source.head` of the first line of cells. The header is
+    removed from its line there, since cells may follow it on that line.
     """
     preamble = Preamble()
     header_index = _find_header(source.head, start)
@@ -111,7 +112,10 @@ def read_preamble(source: TextSource, start: int) -> tuple[Preamble, int]:
 
 
 def _find_header(lines: list[str], start: int) -> int:
-    """Return the index of the header line from `start` on, or -1 if cells come first."""
+    """Return the index of the first RLE header line from `start` on, or -1 if there is none.
+
+    A header that comes after a line of cells does not count.
+    """
     for index in range(start, len(lines)):
         if HEADER.match(lines[index]):
             return index
@@ -158,7 +162,7 @@ def _note_key(source: TextSource, preamble: Preamble, key: str) -> None:
 
 
 def _read_header(source: TextSource, preamble: Preamble, line: str, number: int) -> str:
-    """Read a header into `preamble`, and return any cells that follow it on the same line."""
+    """Parse an RLE's `x = ...` line into `preamble`, and return any cells that end the line."""
     end = last_run.end() if (last_run := _LAST_RUN.search(line)) else len(line)
     trailer = line[end:]
     _, *parts = _KEY.split(line[:end])
@@ -185,13 +189,13 @@ def _read_header(source: TextSource, preamble: Preamble, line: str, number: int)
 
 
 def _skip_text(source: TextSource, text: str) -> None:
-    """Record as a loss any text in a header that is neither a field nor cells."""
+    """Record that saving would drop this stray text of an RLE's header, unless it is blank."""
     if text.strip(",; "):
         source.record_loss(f"{quoted(text)} in its header")
 
 
 def _split_number(text: str) -> tuple[str, str]:
-    """Split the text after a key into its first word, which is the value, and the rest."""
+    """Split what follows a key such as `x =` in an RLE's header into one word and the rest."""
     return _split_after(text.replace(",", " ").split(), 1)
 
 

@@ -32,15 +32,16 @@ class EmbeddedRule(NamedTuple):
 
     text: str
     line: int
-    """The number of the line in the pattern file where the definition starts."""
+    """The number of the line in the pattern file where the rule table's definition starts."""
 
 
 def split_off_definition(
     tail: str, line: int, rule_text: str | None
 ) -> tuple[str, EmbeddedRule | None]:
-    """Split the text after an RLE's `!` into the trailer and the definition of its rule, if any.
+    """Take the definition of an RLE's rule table out of the text after its `!`.
 
-    `tail` starts on line `line`, and `rule_text` is the rule that the header names.
+    Return the remaining text, and the definition or None. That text, `tail`, starts on line `line`
+    of the file, and `rule_text` is the rule that the header names.
     """
     name = (rule_text or "").partition(":")[0].strip().lower().replace("/", "_")
     headings = list(rule_file.FIRST_LINE.finditer(tail))
@@ -54,9 +55,9 @@ def split_off_definition(
 
 
 def trailer_with_definition(trailer: bytes, definition: str) -> bytes:
-    """Insert a rule's definition into an RLE's trailer.
+    """Insert a rule table's definition into `trailer`, the text after an RLE's `!`.
 
-    Golly takes the first `@RULE`, so the definition goes before any that the trailer already has.
+    Golly takes the first `@RULE`, so the definition goes before any that the text already has.
     """
     if not definition:
         return trailer
@@ -90,7 +91,7 @@ _NAME_IN_PROSE = re.compile(
 
 
 def rule_stated_in(line: str) -> str | None:
-    """Return the rule if the line is nothing but a rule, or if it starts with a label for one."""
+    """Return the rule that a line gives alone or after a label such as "Rule:", or None."""
     if not (label := _LABEL_AT_START.fullmatch(line.strip())):
         word = line.strip().strip(_PUNCTUATION)
         return word if " " not in word and _is_rule(word) else None

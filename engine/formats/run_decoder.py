@@ -38,11 +38,12 @@ Flags = NDArray[np.bool_]
 
 
 class RunDecoder:
-    """A decoder that is fed text in pieces, and adds its cells to a `BlocksBuilder`.
+    """A decoder of RLE-style text such as `3o$2bo`, which adds its cells to a `BlocksBuilder`.
 
-    `symbols` gives the state for each character. The nth letter of `prefixes` adds 24n to the
-    capital after it. A cell whose state is `states` or more gets the state `stand_in`, or is
-    refused if that is None. The attributes `x` and `y` say where the next run will go.
+    The text is fed in pieces. `symbols` gives the state for each character. A state above 24 takes
+    two letters: the nth letter of `prefixes` adds 24n to the state of the capital after it. A cell
+    whose state is `states` or more gets the state `stand_in`, or is refused if that is None. The
+    attributes `x` and `y` say where the next run of cells will go.
     """
 
     def __init__(
@@ -67,13 +68,16 @@ class RunDecoder:
         self.move_to(0, 0)
 
     def move_to(self, x: int, y: int) -> None:
-        """Put the next run at (x, y), and start each later row at the same x."""
+        """Make the next decoded cell land at (x, y), and start each later row at the same x."""
         self._left = x
         self.x = x
         self.y = y
 
     def feed(self, line: int, text: str) -> None:
-        """Decode more text, which starts on line `line`. A token may go on in the next call."""
+        """Decode the next piece of RLE-style text, which starts on line `line` of the file.
+
+        The piece may end in the middle of a run, such as `12o`, which the next call completes.
+        """
         self._line = line
         self._text = text
         self._batch_start = 0
@@ -91,7 +95,7 @@ class RunDecoder:
                 self._decode(whole)
 
     def finish(self) -> None:
-        """Refuse the file if its text ended in the middle of a token."""
+        """Refuse the file if its text ended in the middle of a run, as after the 12 of `12o`."""
         if self._unfinished:
             line = self._line + self._text.rstrip().count("\n")
             self._source.refuse(
@@ -99,7 +103,7 @@ class RunDecoder:
             )
 
     def _decode(self, batch: bytes) -> None:
-        """Decode a batch of whole tokens, with no white space, and add their cells."""
+        """Decode RLE-style text of complete runs, with no white space, and add its cells."""
         # `starts` and `ends` will be the indices of each token's first and last letters.
         characters = np.frombuffer(batch, np.uint8)
         # Every character but a digit wraps round to more than 9.
@@ -126,7 +130,10 @@ class RunDecoder:
         self._place(counts, ends_row, states.astype(np.uint8))
 
     def _find_prefixes(self, characters: States) -> Flags:
-        """Return which characters are prefixes, refusing one with no capital after it."""
+        """Return a bool array of the characters that begin a two-letter state, as p in `pA`.
+
+        Refuse the file if one of them has no capital after it.
+        """
         is_prefix = np.isin(characters, list(self._prefixes))
         following = characters[1:][is_prefix[:-1]]
         loose = np.flatnonzero((following < ord("A")) | (following > ord("X")))
@@ -135,7 +142,10 @@ class RunDecoder:
         return is_prefix
 
     def _replace_missing_states(self, states: NDArray[np.int16], ends: Integers) -> None:
-        """Replace the states that the rule lacks with `stand_in`, or refuse them without one."""
+        """Replace each decoded state that the rule lacks with the decoder's `stand_in` state.
+
+        If the decoder has none, refuse the file instead.
+        """
         missing = states >= self._states
         if self._stand_in is None:
             first = missing.argmax()
@@ -144,9 +154,10 @@ class RunDecoder:
         states[missing] = self._stand_in
 
     def _counts(self, digits: States, starts: Integers) -> Integers:
-        """Return each token's count, which is 1 if it has no digits.
+        """Return the count before each RLE symbol, such as 12 for `12o`, or 1 if it has none.
 
-        The units of every token are read first, then the tens of the few that have them, and so on.
+        The units digit of every count is read first, then the tens of the few that have them, and
+        so on for the higher places.
         """
         units = digits[starts - 1]
         counted = units <= 9
@@ -165,9 +176,9 @@ class RunDecoder:
         return counts
 
     def _reach(self, counts: Integers, ends_row: Flags) -> float:
-        """Return an upper bound on how far from the origin these tokens put a cell.
+        """Return an upper bound on how many cells from the origin these RLE runs reach.
 
-        The sums are made in floats, which cannot overflow.
+        The counts are added as floats, which cannot overflow.
         """
         total = counts.sum(dtype=float)
         if total <= MAX_EXTENT // 4:
@@ -179,7 +190,10 @@ class RunDecoder:
         return float(max(across, down))
 
     def _place(self, counts: Integers, ends_row: Flags, states: States) -> None:
-        """Work out the position of each live run, add the runs, and advance `x` and `y`."""
+        """Work out where each run of live cells lies, and add the runs to the `BlocksBuilder`.
+
+        `self.x` and `self.y` move on to where the next run will start.
+        """
         breaks = np.flatnonzero(ends_row)
         live = np.flatnonzero(states != 0)
         sums = np.cumsum(counts)
@@ -195,9 +209,10 @@ class RunDecoder:
         self.y = int(row_y[-1])
 
     def _refuse(self, offset: int, cause: str) -> NoReturn:
-        """Refuse the file, naming the line of the character at `offset` in the current batch.
+        """Raise `FileError`, naming the line of one character of the text being decoded.
 
-        The batch has no white space. Any `{}` in `cause` is replaced by that character.
+        `offset` counts from the start of the current batch of that text, leaving out white space.
+        Any `{}` in `cause` is replaced by the character.
         """
         wanted = max(0, self._batch_start + offset)
         characters = enumerate(_NOT_SPACE.finditer(self._text))

@@ -36,7 +36,7 @@ from lifescope.engine.system.numbers import MAX_DIGITS, TOO_LARGE
 MAX_COORDINATE = MAX_EXTENT // 2
 """The farthest from the origin that a text format may list a cell."""
 MAX_LINE = 1 << 22
-"""The most characters in a line, for every format but RLE."""
+"""The most characters allowed in one line of a pattern file, in every format but RLE."""
 USE_MACROCELL = "save as .mc, which shares repeated cells"
 """The advice given when a pattern is too large to be written out cell by cell."""
 STATE_PREFIXES = "pqrstuvwxy"
@@ -67,35 +67,35 @@ class ReadContext:
 
 
 class TextSource:
-    """The text of one pattern as it is read, with the notes and losses found in it so far.
+    """The text of one pattern as it is read, with its comments and what saving it would lose.
 
-    A reader takes the text from `lines` or `chunks`, gets its rule from `rule`, and reports with
-    `refuse`, `record_loss` and `notify`.
+    A format's reader takes the text from `lines` or `chunks`, gets its rule from `rule`, and
+    reports problems with `refuse`, `record_loss` and `notify`.
     """
 
     def __init__(self, stream: TextIO, context: ReadContext) -> None:
         self.context = context
         self.notes = NotesBuilder(context.name, self.record_loss)
         self.loss = ""
-        """The `Origin.loss` for the first thing met that the pattern does not keep, or ""."""
+        """A phrase for `Origin.loss` naming the first thing that the reader skipped, or ""."""
         self.embedded_rule: EmbeddedRule | None = None
-        """A rule definition found in the file. A reader sets this before it calls `rule`."""
+        """A rule table that the pattern's file defines. A reader sets it before calling `rule`."""
         self.text_before: list[str] = []
         """The prose above the pattern. A rule that it names counts if the pattern names none."""
         self.text_after: list[str] = []
-        """The prose below a pattern that was taken out of a post."""
+        """The prose that followed the pattern, if it was cut out of a forum post or the like."""
         self.lacks_rule = False
         """Whether the pattern itself named no rule."""
         self._stream = stream
         self._has_cut_a_line = False
         self.head = self._read_head()
-        """The first lines of the text, without line ends. The rest is still in the stream."""
+        """The first lines of the pattern's text, without line ends. The rest is still unread."""
 
     def chunks(self, start: int = 0, cuts_lines: bool = False) -> Iterator[tuple[int, str]]:
-        """Yield the text from `head[start]` to the end in chunks, as (first line's number, text).
+        """Yield a pattern's text in chunks, each as (its first line's number, its text).
 
-        A chunk is whole lines. A line longer than `MAX_LINE` is refused, unless `cuts_lines` allows
-        it to be split between chunks.
+        The first `start` lines are skipped. A chunk is whole lines. A line longer than `MAX_LINE`
+        is refused, unless `cuts_lines` allows it to be split between chunks.
         """
         number = start + 1
         text = "".join(line + "\n" for line in self.head[start:])
@@ -108,7 +108,10 @@ class TextSource:
                 return
 
     def read_all(self) -> list[str]:
-        """Read the rest of the text into `head`, and return that. A very long text is refused."""
+        """Read the rest of the pattern's text into the list of lines `self.head`, and return it.
+
+        Raise `LimitError` if the text is very long.
+        """
         chunks = []
         while chunk := self._read():
             chunks.append(chunk)
@@ -122,7 +125,7 @@ class TextSource:
         return self.head
 
     def lines(self, start: int = 0) -> Iterator[tuple[int, str]]:
-        """Yield each line from `head[start]` to the end, as its number and its stripped text."""
+        """Yield (line number, stripped text) for each line of a pattern but the first `start`."""
         for first, text in self.chunks(start):
             yield from enumerate(map(str.strip, text.removesuffix("\n").split("\n")), first)
 
@@ -170,7 +173,10 @@ class TextSource:
             return request.with_grid(self.context.nearby)
 
     def _mentioned_rule(self) -> str | None:
-        """Return the rule that the prose above the pattern names, or None. Refuse several."""
+        """Return the rule that the prose above the pattern names, or None.
+
+        Raise `RuleError` if it names more than one.
+        """
         mentioned = rules_in_text.rules_mentioned_in(self.text_before)
         if len(mentioned) > 1:
             raise RuleError(
@@ -199,7 +205,7 @@ class TextSource:
         self.loss = self.loss or content_loss(what)
 
     def notify(self, notice: str) -> None:
-        """Tell the user of a guess that the reader made. `notice` follows the file's name."""
+        """Tell the user how a file was read, as after a guess. `notice` follows the file's name."""
         notices.tell(printable(f"{self.context.name} {notice}"))
 
     def integer(self, text: str, line: int) -> int:
@@ -212,7 +218,7 @@ class TextSource:
         )
 
     def generation(self, text: str, line: int) -> int:
-        """Parse a generation, which may contain commas, or refuse the file."""
+        """Parse a generation number, which may contain commas, or raise `FileError`."""
         if (value := self.integer(text.replace(",", ""), line)) < 0:
             self.refuse(line, "the generation is negative")
         return value
@@ -228,7 +234,7 @@ class TextSource:
         raise FileError(f"{self.context.name}, line {line}: {cause}")
 
     def _read_head(self) -> list[str]:
-        """Read whole chunks until there are enough lines of cells to recognise the format."""
+        """Read and return a file's first lines, with enough cells to recognise its format."""
         chunks = []
         content_lines = 0
         while content_lines < _LINES_TO_RECOGNISE and (chunk := self._read()):
@@ -241,7 +247,7 @@ class TextSource:
         return "".join(chunks).removesuffix("\n").split("\n")
 
     def _read(self) -> str:
-        """Read a chunk and the rest of its last line. Return "" at the end of the text."""
+        """Read the next chunk of the pattern's text, up to a line's end, or "" if none is left."""
         text = self._stream.read(_CHUNK)
         rest = self._stream.readline(MAX_LINE)
         if len(rest) == MAX_LINE and not rest.endswith("\n"):

@@ -56,17 +56,18 @@ _OTHER_ROW = re.compile(rf"[{re.escape(_LIVE + _DEAD)}.\s]+|[{re.escape(_DEAD)}O
 
 
 class Part(NamedTuple):
-    """A stretch of the text that may be a pattern, such as one code block or one quotation."""
+    """A stretch of pasted text that may be a pattern, such as a code block or a quotation."""
 
     start: int
-    """The index of the part's first line in the whole text."""
+    """The index of this excerpt's first line among the lines of the whole pasted text."""
     lines: list[str]
 
 
 def unwrap(source: TextSource) -> None:
-    """Rewrite `source.head` so that it holds the bare pattern.
+    """Strip a pattern of whatever it was pasted in, such as a forum post or a code block.
 
-    Most wrappings need the whole text in memory. A text with no wrapping is still streamed.
+    The lines in `source.head` are rewritten. Most such cases need the whole text in memory, but a
+    bare pattern is still streamed.
     """
     for opens, parts_of in (
         (_QUOTE.match, _quotations),
@@ -97,9 +98,9 @@ def is_only_a_rule(text: str) -> bool:
 
 
 def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
-    """Return whether a line that satisfies `opens` comes before any bare pattern.
+    """Return whether a line that passes the test `opens` comes before a pattern's first line.
 
-    Lines after a pattern has begun do not count, since its comments and trailer may hold anything.
+    Lines after a pattern has begun do not count, since its comments may hold anything.
     """
     for line in map(str.strip, lines[:_MAX_LEADING_LINES]):
         if line and not line.startswith(("#", "!")):
@@ -111,14 +112,14 @@ def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
 
 
 def _shows_a_pattern(line: str) -> bool:
-    """Return whether a line is a header, a row of cells, runs or an apgcode."""
+    """Return whether a line looks like part of a pattern: a header, cells, or an apgcode."""
     is_row = len(line) > 1 and (plaintext.ROW.fullmatch(line) or number_grid.is_row(line))
     is_header = HEADER.match(line) or line.upper().startswith(("[M2]", "#L "))
     return bool(is_row or is_header or _RUNS.fullmatch(line) or apgcode.is_code(line))
 
 
 def _quotations(lines: list[str]) -> list[Part]:
-    """Split the lines into runs that are quoted to the same depth, and remove the `>` marks."""
+    """Split a mail's lines into groups of equal quoting depth, and remove the `>` marks."""
     marks = [_QUOTE.match(line) for line in lines]
     bare = [line[mark.end() :] if mark else line for line, mark in zip(lines, marks, strict=True)]
     depths = [mark[0].count(">") if mark else 0 for mark in marks]
@@ -127,7 +128,7 @@ def _quotations(lines: list[str]) -> list[Part]:
 
 
 def _code_blocks(lines: list[str]) -> list[Part]:
-    """Return the contents of each fenced, tagged or inline piece of code."""
+    """Return each piece of code in a post: between fences, code tags or backticks."""
     text = "\n".join(lines)
     parts = []
     line = place = 0
@@ -148,9 +149,10 @@ def _lexicon_pictures(lines: list[str]) -> list[Part]:
 
 
 def _keep_pattern_among(source: TextSource, parts: list[Part]) -> None:
-    """Reduce the text to the first part that is a pattern, followed by any that are rules.
+    """Cut pasted text down to the first of the excerpts `parts` that holds a pattern.
 
-    The prose round the pattern is kept in `source.text_before` and `source.text_after`.
+    Any excerpts that define rules are kept after it. The prose round the pattern goes to
+    `source.text_before` and `source.text_after`.
     """
     rules = [part for part in parts if rule_file.is_rule("\n".join(part.lines))]
     patterns = [part for part in parts if _has_a_pattern(part.lines) and part not in rules]
@@ -176,7 +178,7 @@ def _has_a_pattern(lines: list[str]) -> bool:
 
 
 def _put_rule_last(source: TextSource) -> None:
-    """Move a rule's definition from above the pattern, as posts have it, to below, as RLE does."""
+    """Move a rule table that a forum post gives above its pattern to below, where RLE has it."""
     if not rule_file.is_rule("\n".join(source.head)):
         return
     lines = source.read_all()
@@ -200,7 +202,7 @@ def _pattern_after_rule(lines: list[str]) -> int | None:
 
 
 def _restore_line_ends(source: TextSource) -> None:
-    """Split a line on which an RLE's header has run into its comments, which would hide it."""
+    """Split up an RLE's `#` comments and header if they were pasted as a single line."""
     lines = source.head
     content = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
     if content and (any(map(HEADER.match, content)) or not _RUNS.match("".join(content))):
@@ -216,7 +218,7 @@ def _restore_line_ends(source: TextSource) -> None:
 
 
 def _cut_leading_words(source: TextSource) -> None:
-    """Remove any words that come before a header or runs on the same line."""
+    """Remove prose that shares a line with the start of an RLE, as in "Try this: x = 3, ..."."""
     has_comments = False
     for index, line in enumerate(map(str.strip, source.head[:_MAX_LEADING_LINES])):
         if line.startswith("#"):
@@ -234,10 +236,10 @@ def _cut_leading_words(source: TextSource) -> None:
 
 
 def _note_titles(source: TextSource) -> None:
-    """Add the lines above the pattern to the text that may name its rule.
+    """Add the lines above a pattern to `source.text_before`, which is searched for its rule.
 
-    A comment counts only if it is nothing but a rule. One behind `!` never does, since a world in
-    Life is saved as `.cells` with whatever comments it has.
+    A `#` comment is added only if it is nothing but a rule. A `!` comment never is, since a Life
+    world is saved as `.cells` with whatever comments it has, and must open as Life again.
     """
     for index, line in enumerate(map(str.strip, source.head[:_MAX_LEADING_LINES])):
         if line.startswith("#"):
@@ -253,10 +255,10 @@ def _note_titles(source: TextSource) -> None:
 
 
 def _lay_out_rows(source: TextSource) -> None:
-    """Put each row on its own line, for cells that came in some other layout.
+    """Rewrite a pattern's text as one row of cells per line, if it came in another layout.
 
-    The layouts are a list of lists, a picture on one line, and a spreadsheet with marks
-    in some cells.
+    The other layouts are a Python list of lists, rows of dots and Os all on one line, and a
+    spreadsheet with marks in some cells.
     """
     lines = [line for line in source.head if line.strip()]
     words = lines[0].split() if len(lines) == 1 else []

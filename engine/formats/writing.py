@@ -57,13 +57,19 @@ def safe_suffixes(topology: Topology) -> list[str]:
 
 
 def left_out(path: Path, rule: Rule, topology: Topology) -> str:
-    """Name what a save that `check_savable` allows would still omit of the rule and grid, or ""."""
+    """Name what a file saved at `path` would lack of this rule and grid, or return "".
+
+    Only an array format can lack anything and still be allowed by `check_savable`.
+    """
     array_format = catalogue.array_format_for(path)
     return array_format.left_out(rule, topology) if array_format else ""
 
 
 def sidecar_loss(path: Path) -> str:
-    """Return an `Origin.loss` for the files beside a GeoTIFF that a save would drop, or ""."""
+    """Return a phrase for `Origin.loss` naming other files that saving here would remove.
+
+    Only a GeoTIFF has such files beside it. With none, return "".
+    """
     return geotiff.sidecar_loss(path) if catalogue.array_format_for(path) is geotiff else ""
 
 
@@ -113,7 +119,7 @@ def as_rle(pattern: PatternData, budget: Budget) -> str:
 
 
 def _write_gzipped(file: BinaryIO, parts: Iterator[bytes], path: Path) -> None:
-    """Write the parts gzipped, refusing a file that would expand too far to be opened again."""
+    """Gzip chunks of bytes into a file, refusing so many that lifescope could not reopen it."""
     with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
         for part in parts:
             packed.write(part)
