@@ -4,8 +4,8 @@ The viewer and the commands use an `Automaton` directly, so that `World` need ha
 documented names.
 
 Its cells have two forms, which differ only for a B0 rule on a finite board. Populations, bounds and
-arrays give the true cells. Snapshots, edits and rasters give the stored cells, which are inverted
-in the generations whose background is alive; see `rules/binary.py`.
+arrays give the true cells, meaning their real states. Snapshots, edits and rasters give the stored
+cells, which are inverted in the generations whose background is alive; see `rules/binary.py`.
 """
 
 import math
@@ -50,9 +50,10 @@ class RuleChange:
     rule: Rule
     topology: Topology
     keeps_true_cells: bool = False
-    """Whether the true cells stay the same through the change, as a script expects.
+    """Whether cells keep their real states through the change of rule, as a script expects.
 
-    If not, the stored cells do, which are what the window shows. The two differ only under B0.
+    If not, the stored cells stay the same, and they are what the window shows. The two differ only
+    under a B0 rule, whose cells are stored inverted in some generations.
     """
 
 
@@ -80,7 +81,7 @@ class Automaton:
         self.origin: Origin | None = None
         """The file that the world was loaded from, if any."""
         self.on_edit: Callable[[Cells | RuleChange], None] | None = None
-        """A function that hears of each edit: the XOR of the cells, or the change of rule."""
+        """A function called after each edit, with the old cells XOR the new, or a `RuleChange`."""
         self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
         self._sparse_snapshots: WeakSet[Cells] = WeakSet()
         self._former_tables: dict[str, Rule] = {}
@@ -90,7 +91,7 @@ class Automaton:
     def _start_from(self, pattern: PatternData, budget: Budget) -> None:
         factory = UniverseFactory(pattern.rule, pattern.topology, budget)
         if pattern.cells in self._sparse_snapshots and self._is_own(pattern):
-            # This snapshot came from tiles, and a dense board could be many times slower.
+            # The snapshot came from a sparse universe; a dense one could be many times slower.
             factory = replace(factory, is_sparse=True)
         self.selector = auto.start(factory, self.wanted_engine, pattern.cells, pattern.generation)
         self._writes = WriteBuffer(self.selector)
@@ -127,7 +128,10 @@ class Automaton:
         return self._snapshots.get(pattern.cells) == (pattern.rule, pattern.topology)
 
     def set_rule(self, request: RuleRequest, keeps_true_cells: bool = False) -> str:
-        """Change to the rule and any grid that the user named, and return any notice for them."""
+        """Change the world to the rule, and any grid, that the user named.
+
+        Return a notice for the user if any cells had to be cleared, or else "".
+        """
         nearby = rule_folders_near(self.origin.path.parent) if self.origin else ()
         overrides = Overrides(request, nearby=nearby, former=tuple(self._former_tables.values()))
         rule, topology = overrides.apply_to(self.rule, self.topology)
@@ -181,7 +185,10 @@ class Automaton:
 
     @property
     def factory(self) -> UniverseFactory:
-        """The factory of the present universe. Its budget is what the cells may now grow to."""
+        """The `UniverseFactory` that made the universe which holds the world's cells.
+
+        Its budget is the memory that the cells may now grow to.
+        """
         return self.selector.factory
 
     @property
@@ -209,7 +216,10 @@ class Automaton:
 
     @property
     def nbytes(self) -> int:
-        """The memory that the cells take, including any second universe that auto is trying."""
+        """The bytes that the world's cells take.
+
+        This includes any second universe that the "auto" engine is trying out for speed.
+        """
         return self.selector.nbytes
 
     def allow(self, budget: Budget) -> None:
@@ -226,7 +236,10 @@ class Automaton:
         self.selector.trim()
 
     def step_towards(self, request: auto.Request, seconds: float = math.inf) -> None:
-        """Step until the request reaches its goal or is stopped, or for about `seconds`."""
+        """Step until the world reaches `request.goal`, or `request.stop()` returns true.
+
+        Stepping also ends after about `seconds`.
+        """
         if request.goal >= TOO_LARGE:
             raise LimitError(f"a generation has at most {MAX_DIGITS} digits; ask for fewer")
         self._writes.flush()
@@ -259,7 +272,7 @@ class Automaton:
 
     @property
     def extent(self) -> Rect | None:
-        """The whole grid, cut down to the cells' bounds along each endless side."""
+        """The grid's rectangle, cut down to the live cells' bounds wherever the grid is endless."""
         return self.topology.rect or self.topology.extent(self.stored_bounds)
 
     def raster(self, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
@@ -278,9 +291,10 @@ class Automaton:
         return self._universe.extract(rect)
 
     def apply(self, change: Cells) -> None:
-        """XOR the bits of the cells' states with `change`. Applying it again undoes it.
+        """Edit the world by XORing each stored cell's state with its state in `change`.
 
-        Cells beyond the grid or under its mask are left out, so no universe ever sees them.
+        Applying the same change again undoes it. Cells beyond the grid or under its mask are left
+        out, so no universe ever sees them.
         """
         if change.bounds and not self.topology.holds(change.bounds):
             change = algebra.cropped(change, self.topology.span(change.bounds))
@@ -294,7 +308,7 @@ class Automaton:
 
     @property
     def inverted_area(self) -> Rect | None:
-        """The board, if the stored cells are inverted in this generation; otherwise None."""
+        """The board's rectangle if a B0 rule has the stored cells inverted now; otherwise None."""
         return inverted_area(self.rule, self.topology, self.generation)
 
     @property
@@ -308,25 +322,34 @@ class Automaton:
         return algebra.bounds_of_inverted(self._dead_in, board) if board else self.stored_bounds
 
     def _dead_in(self, rect: Rect) -> Cells:
-        """Return the dead and masked cells in `rect`, while the stored cells are inverted."""
+        """Return the cells in `rect` that are dead or masked, as a set of live cells.
+
+        Call this only in a generation whose stored cells a B0 rule has inverted.
+        """
         cells, mask = self.cells_in(rect), self.topology.mask
         return algebra.xor(cells, mask.cells.cropped(rect)) if mask else cells
 
     def _inverted(self, states: States, rect: Rect) -> States:
-        """Convert stored cells to true cells, or back. Masked cells are 0 in both."""
+        """Convert the stored cells in `rect` to their real states, or back again.
+
+        The two differ only while a B0 rule inverts the stored cells. Masked cells are 0 in both.
+        """
         if not self.inverted_area:
             return states
         mask = self.topology.mask
         return states ^ (~mask.read(rect) if mask else np.uint8(1))
 
     def locate(self, key: Any) -> tuple[Rect, Any]:
-        """Return the cells that `world[key]` refers to, and the key into their array."""
+        """Return the rectangle that `world[key]` reads, and an index into an array of it."""
         # On the plane, finding the extent takes a look at every cell.
         extent = self.extent if needs_extent(key, self.topology) else None
         return locate(key, self.topology, extent)
 
     def read(self, rect: Rect) -> States:
-        """Return the states of the true cells in `rect`, which must lie within the grid."""
+        """Return an array of the states in `rect`, undoing any inversion by a B0 rule.
+
+        `rect` must lie within the grid.
+        """
         arrays.check_size(rect, self.budget)
         if rect.width and rect.height and self._writes.is_small(rect):
             return self._inverted(self._writes.read(rect), rect)
@@ -342,7 +365,10 @@ class Automaton:
         return self._inverted(states, rect)
 
     def write(self, rect: Rect, key: Any, states: States) -> None:
-        """Do `array[key] = states` to the true cells, where `array` holds those in `rect`."""
+        """Set cells as `array[key] = states` would, if `array` were the cells in `rect`.
+
+        The states are the real ones, even while a B0 rule has the stored cells inverted.
+        """
         check_state(int(states.max(initial=0)), self.rule)
         background = 1 if self.inverted_area else 0
         is_large = not self._writes.is_small(rect)
@@ -370,7 +396,7 @@ class Automaton:
                 self.on_edit(cells_from_states(flips, rect.x, rect.y))
 
     def fill(self, states: States) -> None:
-        """Give a new board its first cells. The states must be 0 under any mask."""
+        """Give a new board its first cells, as an array of states. Masked cells must be 0."""
         check_state(int(states.max(initial=0)), self.rule)
         assert self.topology.rect
         self.selector.fill(self.topology.rect, self._inverted(states, self.topology.rect))

@@ -29,7 +29,7 @@ SELECT_LESS = "select less, or save as .mc"
 
 
 def add(automaton: Automaton, cells: Blocks) -> None:
-    """Write the cells that are not 0 over the world's own. Those beyond its grid are left out."""
+    """Write the non-zero `cells` over a world's own, leaving out any beyond the world's grid."""
     if (state := cells.highest_state()) >= automaton.rule.states:
         raise OptionError(
             f"there are cells in state {state}, but this rule's last is {automaton.rule.states - 1}"
@@ -40,7 +40,7 @@ def add(automaton: Automaton, cells: Blocks) -> None:
 
 
 def erase(automaton: Automaton, where: Blocks) -> None:
-    """Clear the world's cells at the positions where `where` is not 0."""
+    """Set a world's cells to 0 at every position where the argument `where` has a live cell."""
     if where.bounds:
         old = automaton.cells_in(where.bounds)
         automaton.apply(algebra.xor(old, algebra.erased(old, where)))
@@ -91,9 +91,9 @@ class PasteMode(Enum):
     ADD = "add"
     """Pasted cells that are not 0 replace the cells under them."""
     COPY = "copy"
-    """Every cell in the pasted frame is replaced, by 0 too."""
+    """Every cell in the pasted rectangle is replaced, even where the pasted cell is dead."""
     XOR = "XOR"
-    """Cells are added, except that two in the same state cancel out."""
+    """Live pasted cells replace those under them, but two in the same state cancel to 0."""
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,9 @@ class FloatingCells:
 
     cells: Blocks
     frame: Rect
-    """A rectangle that holds all the cells. Square cells rotate about its middle."""
+    """A rectangle round all the floating cells. On a square grid they turn about its middle."""
     pivot: Position
-    """The cell that hexagons rotate about, so that six turns bring them back."""
+    """The cell that a hexagonal pattern turns about, so that six turns bring it back exactly."""
     shifted: int | None = None
     """The parity of the rows that sit half a cell to the right, or None if no rows do."""
 
@@ -114,9 +114,10 @@ class FloatingCells:
         return cls(cells, frame, middle, shifted)
 
     def moved(self, dx: int, dy: int, budget: Budget) -> "FloatingCells":
-        """Return the cells moved by (dx, dy).
+        """Return these floating cells moved by (dx, dy).
 
-        On offset rows the pivot moves by that much, and the other cells keep their places round it.
+        On a hexagonal grid whose alternate rows are offset, only the `pivot` cell moves by exactly
+        that much. The others move so that the pattern keeps its shape.
         """
         frame, pivot = self.frame.moved(dx, dy), (self.pivot[0] + dx, self.pivot[1] + dy)
         if self.shifted is None or dy % 2 == 0:
@@ -135,9 +136,10 @@ class FloatingCells:
         return flat.put_at(self.pivot, self.shifted, budget)
 
     def put_at(self, cell: Position, shifted: int | None, budget: Budget) -> "FloatingCells":
-        """Move cell (0, 0) to `cell`, on a grid whose offset rows have the parity `shifted`.
+        """Return these floating cells moved so that their cell (0, 0) lands on `cell`.
 
-        These cells must not themselves be on offset rows.
+        They must start on a grid with no offset rows. `shifted` describes the grid that they land
+        on: it is the parity of the rows that sit half a cell to the right, or None if no rows do.
         """
         x, y = cell
         cells = self.cells.moved(x + orientations.shear_at(y, shifted), y)
@@ -148,40 +150,50 @@ class FloatingCells:
         return FloatingCells(cells, cells.bounds or frame, cell, shifted)
 
     def _about_origin(self, budget: Budget) -> "FloatingCells":
-        """Return the cells with their rows not offset, and their pivot at (0, 0)."""
+        """Return these floating cells moved so that their `pivot` cell is at (0, 0).
+
+        Hexagons on offset rows are also converted to the sheared layout, which has no such rows.
+        """
         x, y = self.pivot
         cells = orientations.sheared(self.cells, self.shifted, budget)
         cells = cells.moved(-x - orientations.shear_at(y, self.shifted), -y)
         return FloatingCells(cells, self.frame.moved(-x, -y), (0, 0))
 
     def change_to(self, under: Cells, mode: PasteMode) -> Cells:
-        """Return the XOR that pastes these cells, given the cells `under` their frame."""
+        """Return the cells to XOR into a world in order to paste these floating cells.
+
+        `under` is what the world now holds in the rectangle that they cover.
+        """
         if mode is PasteMode.COPY:
             return algebra.xor(under, self.cells)
         return algebra.combine(under, self.cells, _adding if mode is PasteMode.ADD else _cancelling)
 
 
 def _adding(under: Words, over: Words) -> Words:
-    """Return the XOR that pastes some words of cells in the mode ADD."""
+    """Return the bits to flip in `under` to paste `over` onto it with `PasteMode.ADD`."""
     return (under & bits.any_plane(over)) ^ over
 
 
 def _cancelling(under: Words, over: Words) -> Words:
-    """Return the XOR that pastes some words of cells in the mode XOR."""
+    """Return the bits to flip in `under` to paste `over` onto it with `PasteMode.XOR`."""
     is_same = ~bits.any_plane(under ^ over)
     return _adding(under, over) | (over & is_same)
 
 
 def smallest_step(rule: Rule) -> int:
-    """Return the fewest generations by which part of a world can be advanced on its own.
+    """Return the fewest generations by which a selection can be run ahead of its world.
 
-    It is 2 if the background blinks, since cells one generation ahead would be inverted.
+    That is 1, or 2 under a B0 rule that inverts the stored cells in every other generation: a
+    selection that was one generation ahead would be inverted against its surroundings.
     """
     return 2 if rule.alternates else 1
 
 
 def advanced(pattern: PatternData, budget: Budget, stop: Stop) -> Cells:
-    """Return a pattern's cells after its `smallest_step`, or unchanged if that is stopped."""
+    """Return a pattern's cells `smallest_step(pattern.rule)` generations later.
+
+    If `stop` interrupts the stepping, return the cells unchanged.
+    """
     alone = Automaton(pattern, "", "auto", budget)
     goal = pattern.generation + smallest_step(pattern.rule)
     alone.step_towards(Request(goal, stop, blocking=False))

@@ -13,9 +13,9 @@ _WHOLE_SLICES = slice(None), slice(None, None, 1), slice(None, None, -1)
 
 
 def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any]:
-    """Return the rectangle of cells to read, and the key that picks from their array.
+    """Return the rectangle that `world[key]` reads, and an index into an array of its cells.
 
-    A finite side is indexed as numpy would index it, and an endless side by coordinate.
+    An axis of finite length is indexed as in numpy, and an endless one by cell coordinate.
     """
     if isinstance(key, Rect):
         return parse_region(key, topology), ...
@@ -40,7 +40,7 @@ def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any
 
 
 def needs_extent(key: Any, topology: Topology) -> bool:
-    """Return whether an index depends on the cells' bounds, as an open slice on the plane does."""
+    """Return whether `world[key]` depends on the pattern's bounds, as `[:5]` on the plane does."""
     if isinstance(key, Rect) or key is None:
         return key is None
     keys = key if isinstance(key, tuple) else (key,)
@@ -78,7 +78,7 @@ def picked(states: States, key: Any) -> Any:
 
 
 def picks_all(key: Any) -> bool:
-    """Return whether a key from `locate` surely picks every cell of its rectangle."""
+    """Return whether `array[key]` is certain to be the whole array, for a key from `locate`."""
     keys = key if isinstance(key, tuple) else (key,)
     # `locate` cuts an axis that has a single index down to that cell.
     are_whole = (
@@ -106,7 +106,11 @@ def _is_whole(key: Any) -> bool:
 def _locate_on_axis(
     key: Any, start: int, length: int, finite: bool
 ) -> tuple[int, int, int | slice]:
-    """Return the first coordinate that a key spans, the span's length, and the key within it."""
+    """Resolve an integer or Python slice along one axis of a world.
+
+    Return the lowest coordinate that it covers, the number of cells from there to the highest, and
+    the index that picks the same cells from an array of just that stretch.
+    """
     everything = range(start, start + length)
     if not isinstance(key, slice):
         if finite and not -length <= key < length:

@@ -100,7 +100,10 @@ def _classes_by_old_name() -> dict[str, type]:
 
 
 class OldModuleFinder:
-    """An import finder and loader that makes each old module out of today's classes."""
+    """An import hook that supplies the removed modules which old releases' pickles name.
+
+    Each such module is filled with today's classes, under their old names.
+    """
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         if name.startswith(_PREFIX) and name.removeprefix(_PREFIX) in _OLD_MODULES:
@@ -108,7 +111,7 @@ class OldModuleFinder:
         return None
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """Let Python make an ordinary empty module."""
+        """Return None, which tells the import system to create an ordinary empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
         for old_name, todays_class in _classes_by_old_name().items():
@@ -118,5 +121,5 @@ class OldModuleFinder:
 
 
 def install() -> None:
-    """Add the finder after Python's own, so that it is asked only for modules that are gone."""
+    """Install the import hook for old pickles, last, so that it sees only missing modules."""
     sys.meta_path.append(OldModuleFinder())

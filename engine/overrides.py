@@ -20,7 +20,7 @@ class Overrides:
     """The rule, size and edges that the user asks for. None keeps the pattern's own."""
 
     request: RuleRequest = field(default_factory=RuleRequest)
-    """The rule, the grid or both, as the user named them."""
+    """The rule that the user asks for, and any grid in its text, as in "B3/S23:T80,60"."""
     size: tuple[int, int] | None = None
     edges: str | None = None
     nearby: tuple[RuleFolder, ...] = ()
@@ -34,18 +34,18 @@ class Overrides:
 
     @property
     def grid(self) -> Topology | None:
-        """The grid that was named along with the rule."""
+        """The grid in the user's rule text, such as the torus of "B3/S23:T80,60", or None."""
         return self.request.grid
 
     def rule_for(self, rule: Rule, topology: Topology) -> Rule:
-        """Return the rule that is asked for, given the pattern's own rule and grid."""
+        """Return the rule that the user asks for, or else `rule`, which is the pattern's own."""
         if self.request.rule is None:
             return rule
         on_offset_rows = self._offset_rows(topology) is not None
         return self.request.resolve(self.nearby, (rule, *self.former), on_offset_rows)
 
     def apply_to(self, rule: Rule, topology: Topology) -> tuple[Rule, Topology]:
-        """Return the rule and the grid to use, given the pattern's own."""
+        """Return a pattern's rule and grid with the user's choices applied to them."""
         rule = self.rule_for(rule, topology)
         if self.grid:
             check_grid(rule, self.grid)
@@ -63,7 +63,11 @@ class Overrides:
             raise OptionError(f"the size contradicts the rule's grid {named}; give only one")
 
     def _offset_rows(self, own: Topology) -> int | None:
-        """Return the parity of the offset rows, which stays when only the rule changes."""
+        """Return the parity of a hexagonal grid's rows that sit half a cell to the right.
+
+        It is the one that the user names, or else that of the pattern's grid `own`. None means that
+        no rows are offset.
+        """
         named = self.request.offset_rows
         return own.offset_rows if named is None else named
 
@@ -88,7 +92,10 @@ class Overrides:
 
 
 def _with_mask_of(own: Topology, grid: Topology) -> Topology:
-    """Return `grid` with the mask of `own`, the pattern's grid, or refuse if their sizes differ."""
+    """Return the new `grid` with any mask of the pattern's original grid, `own`.
+
+    If there is a mask and the grids differ in size, raise `OptionError`.
+    """
     if own.mask is None:
         return grid
     if grid.rect != own.rect:
@@ -123,7 +130,7 @@ def apply_overrides(
 
 
 def check_state(highest: int, rule: Rule, subject: str = "there are cells") -> None:
-    """Refuse cells whose `highest` state the rule does not have."""
+    """Raise `OptionError` if `highest`, the highest state among some cells, is not in the rule."""
     if highest >= rule.states:
         raise OptionError(
             f"{subject} in state {highest}, but the last state of {rule.name} is "
@@ -132,7 +139,7 @@ def check_state(highest: int, rule: Rule, subject: str = "there are cells") -> N
 
 
 def centred_on(cells: Cells, topology: Topology, name: str, budget: Budget) -> Cells:
-    """Move cells to the middle of a grid, or refuse them if they do not fit."""
+    """Return a pattern's cells centred on a grid, or raise `OptionError` if they do not fit."""
     if (bounds := cells.bounds) is None:
         return cells
     centred = Rect.centred(bounds.width, bounds.height)

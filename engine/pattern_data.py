@@ -34,7 +34,10 @@ class Notes:
 
     @property
     def all_comments(self) -> tuple[str, ...]:
-        """The comments followed by the trailer, for formats that have no place for a trailer."""
+        """A pattern's comments, then any lines from after its RLE's `!`.
+
+        This is for formats that can hold those lines only as comments.
+        """
         gap = ("",) if self.comments and self.trailer else ()
         return self.comments + gap + self.trailer
 
@@ -44,7 +47,7 @@ class PatternData:
     """One generation of a world. It never changes, so threads may share it."""
 
     cells: Cells
-    """The stored cells, which a B0 rule may invert. Plane n holds bit n of each cell's state."""
+    """The stored cells, which a B0 rule may invert. Bit plane n holds bit n of each state."""
     rule: Rule = LIFE
     topology: Topology = PLANE
     generation: int = 0
@@ -56,7 +59,10 @@ class PatternData:
 
     @property
     def true_cells(self) -> Cells:
-        """The true cells of a finite board. An endless grid gives its stored cells instead."""
+        """The cells' real states: the stored cells, with any inversion by a B0 rule undone.
+
+        An endless grid cannot be inverted, so it gives its stored cells.
+        """
         board = inverted_area(self.rule, self.topology, self.generation)
         return self.topology.unmasked(algebra.inverted(self.cells, board)) if board else self.cells
 
@@ -71,20 +77,27 @@ class PatternData:
         )
 
     def with_true_cells(self, cells: Cells) -> "PatternData":
-        """Return this pattern with other cells, which are given as true cells."""
+        """Return this pattern with new cells, given in their real states.
+
+        They are inverted for storage if a B0 rule calls for that in this generation.
+        """
         # Inverting is its own inverse.
         return replace(self, cells=replace(self, cells=self.topology.unmasked(cells)).true_cells)
 
 
 def inverted_area(rule: Rule, topology: Topology, generation: int) -> Rect | None:
-    """Return the finite board if its stored cells are inverted in this generation, else None."""
+    """Return a board's rectangle if a B0 rule inverts its stored cells in this generation.
+
+    Return None otherwise, and always for an endless grid.
+    """
     return topology.rect if rule.is_inverted(generation) else None
 
 
 def invert_populations(populations: Integers, first: int, rule: Rule, topology: Topology) -> None:
-    """Convert the populations of stored cells to those of true cells, or back, in place.
+    """Convert populations of stored cells to real populations, or back, in place.
 
-    The populations are of successive generations, starting with generation `first`.
+    The two differ in generations whose stored cells a B0 rule inverts. The populations are of
+    successive generations, starting with generation `first`.
     """
     for parity in (0, 1):
         if inverted_area(rule, topology, first + parity):

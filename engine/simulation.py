@@ -156,7 +156,7 @@ class Simulation:
         self._model = PythonModel.from_description(fields)
 
     def __copy__(self) -> Self:
-        """Copy the state too, because two simulations cannot share one."""
+        """Return a deep copy, because two simulations cannot share one state."""
         return copy.deepcopy(self)
 
     def __repr__(self) -> str:

@@ -42,7 +42,10 @@ def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Su
 
 
 def subjects_of(thing: object, step: Function | None, is_film: bool | None) -> list[Subject]:
-    """Return the subjects for one thing or a list of things. A list of rows is one array."""
+    """Return the worlds and models to show for one argument of `show`, which may be a list.
+
+    A list of rows of numbers counts as one array, and not as several things to show.
+    """
     is_list = isinstance(thing, Sequence) and not isinstance(thing, str | bytes) and step is None
     things = list(thing) if isinstance(thing, Sequence) and is_list else [thing]
     if not things:

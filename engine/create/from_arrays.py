@@ -1,6 +1,6 @@
 """Makes worlds from arrays, dense or sparse, and from GridKit's grids.
 
-The values in an array are true cells, which matters under a B0 rule.
+An array holds the cells' real states, even where a B0 rule's stored cells would be inverted.
 """
 
 from __future__ import annotations
@@ -33,7 +33,10 @@ from lifescope.engine.world import World, automaton_of
 
 
 def _masked_cells(contents: ArrayContents, array: Any, georeference: Georeference) -> Flags | None:
-    """Return which cells are masked by `mask=`, by a masked array or by nodata, or None."""
+    """Return a bool array of the cells that must stay dead, or None if nothing marks any.
+
+    A cell is marked by the user's `mask=`, by a numpy masked array, or by holding the nodata value.
+    """
     found = [parse_mask(contents.mask, georeference.shape)]
     if np.ma.is_masked(contents.cells):
         found.append(np.asarray(np.ma.getmask(contents.cells)).reshape(georeference.shape))
@@ -153,7 +156,7 @@ def from_contents(
 ) -> tuple[World, str]:
     """Make a world from an array, with any rule, mask and map position that came with it.
 
-    Also return the `Origin.loss`, which names anything in the array that the world does not keep.
+    Also return a phrase for `Origin.loss` that says what the array had and the world lacks, or "".
     """
     overrides, engine, budget = parse_options(options, size)
     array, georeference = _array_and_georeference(contents)
@@ -206,7 +209,7 @@ def from_contents(
 
 
 def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) -> None:
-    """Refuse a rule that would enlarge the array's board, unless the user set the size."""
+    """Refuse a rule that needs a larger board than the array, unless the user chose the grid."""
     own = empty.topology
     if overrides.size or overrides.grid or overrides.edges == "open":
         return
@@ -220,7 +223,7 @@ def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) 
 
 
 def _array_and_georeference(contents: ArrayContents) -> tuple[Any, Georeference]:
-    """Return the array, still sparse if it was, and a georeference with its 2-D shape."""
+    """Return the cells as a numpy or sparse array, and a `Georeference` with their 2-D shape."""
     array: Any = contents.cells
     if not (arrays.is_sparse(array) and len(array.shape) == 2):
         array = arrays.to_numbers(contents.cells)
@@ -236,7 +239,10 @@ def _array_and_georeference(contents: ArrayContents) -> tuple[Any, Georeference]
 def _empty_pattern_for(
     contents: ArrayContents, georeference: Georeference, board: Rect, mask: Mask | None
 ) -> PatternData:
-    """Return a pattern of no cells, with the file's rule and edges, or Life and dead edges."""
+    """Return an empty pattern with the rule and edges that came with an array.
+
+    If none came with it, they are Life and dead edges.
+    """
     rule, grid = contents.rule or (LIFE, Topology())
     if grid.rect != board:
         grid = Topology.with_dead_edges(board.width, board.height)

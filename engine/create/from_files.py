@@ -200,7 +200,10 @@ class _PatternOpener:
 def _load_pattern(
     file: BinaryIO, path: Path, member: str | None, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
-    """Load a file in a pattern format, and return the world and its `Origin.loss`."""
+    """Load a world from a text, image or zip file.
+
+    Also return a phrase for `Origin.loss` that says what saving over the file would lose, or "".
+    """
     opener = _PatternOpener(name, size, options, atomic.absolute(path).parent)
     reading = read_with_details(file, replace(opener.context, member=member))
     own = reading.pattern
@@ -221,9 +224,10 @@ def _load_pattern(
 def _load_array(
     array_format: catalogue.ArrayFormat, path: Path, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
-    """Load a file in an array format, and return the world and its `Origin.loss`.
+    """Load a world from a file in an array format, such as .npy.
 
-    Overriding the rule or the edges is no loss if the file names none.
+    Also return a phrase for `Origin.loss` that says what saving over the file would lose, or "". A
+    rule or edges chosen by the user lose nothing if the file names none of its own.
     """
     contents = array_format.read(path, Budget.of(options.get("memory")))
     world, loss = from_contents(contents, name, size, options)

@@ -12,7 +12,11 @@ from lifescope.engine.system.numbers import whole_number
 
 
 class WorldOptions(TypedDict, total=False):
-    """The keywords that all constructors share. The public ones list them, for `help`."""
+    """The keyword arguments that every function which makes a world accepts.
+
+    The public functions, such as `load`, spell them out in their signatures so that `help` shows
+    each one.
+    """
 
     rule: GivenRule | None
     edges: str | None
@@ -24,7 +28,7 @@ Size = int | tuple[int, int] | None
 
 
 def parse_options(options: WorldOptions, size: Size = None) -> tuple[Overrides, str, Budget]:
-    """Check the options, and return the overrides, the engine's name and the budget."""
+    """Check the options for a new world, and return its `Overrides`, engine name and budget."""
     engine = options.get("engine", "auto")
     check_engine(engine)
     overrides = Overrides(

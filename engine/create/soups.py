@@ -117,9 +117,9 @@ def another_soup(
     georeference: Georeference | None,
     keeps_seed: bool = False,
 ) -> World:
-    """Make a new soup with the density and symmetry of `like`, on the given grid.
+    """Make a new soup on the given grid, with the density and symmetry of the soup `like`.
 
-    Along an endless side of the grid it has the size of `like`.
+    The soup fills the grid, but where the grid is endless it takes its width or height from `like`.
     """
     like = like or Soup(SOUP_SIDE, SOUP_SIDE, 0.5, 0)
     symmetry = soup_family(like.symmetry)

@@ -29,7 +29,11 @@ from lifescope.engine.system import variables
 from lifescope.engine.system.variables import Variable
 
 _SMALL_CELLS = 1 << 20
-"""An array up to this size is worth saving with the state, however small the state is."""
+"""The most cells for an array to be saved with a model's state, however small that state is.
+
+A larger array that a step function uses is taken for input data, unless the state itself has an
+array at least a quarter as large.
+"""
 _MOST_GHOST_CELLS = 8
 """The widest border of padding, in cells, for an array to count as a padded copy of the state.
 
@@ -40,12 +44,16 @@ A step function may keep a global `Z` with such a border, and return `Z[1:-1, 1:
 Binding = Variable | tuple[int, Any]
 """A name that may refer to part of a model's state.
 
-It is a variable, or a pair: the index of an outside object or dict, and a key or attribute in it.
+It is a `Variable` of the step function, or a pair for a key or attribute: the index of its dict or
+object in `StateAliases._holders`, and the key or the attribute's name.
 """
 
 
 class StateAliases:
-    """The variables, objects and dicts through which one step function reaches its state."""
+    """The variables, objects and dicts through which a step function reaches its model's state.
+
+    These are the ways other than its argument, such as a global array or a method's `self`.
+    """
 
     def __init__(self, step: Any, state: Any) -> None:
         in_state = list(parts.parts_of([state]))
@@ -78,9 +86,9 @@ class StateAliases:
             # Such a function may swap the state with a spare array, as in `Z, new = new, Z`.
             self._variables += [o for o in others if o.is_assigned and o not in self._variables]
         self._last_held = {one: one.value for one in self._variables}
-        """What each variable held when it was last known to hold a part of the state."""
+        """Each tracked variable's value when it last held part of the model's state."""
         self.outside = others
-        """The variables that hold arrays which are not part of the state."""
+        """The step function's variables that hold arrays outside the model's state."""
         self._arguments = list(filter(is_alias, arguments))
 
         self._owner = variables.owner_of(step)
@@ -91,31 +99,38 @@ class StateAliases:
             and id(value) not in ids
             and (value is self._owner or any(map(is_in_state, _named_in(value).values())))
         ]
-        """The objects and dicts outside the state that hold part of it, and a method's `self`."""
+        """The objects and dicts that the step function uses and that contain part of its state.
+
+        They are not themselves in the state. If the step function is a method, its `self` counts.
+        """
         self._uncopied: list[Any] = []
-        """The things in `_holders` that cannot be copied, such as an open file."""
+        """The uncopyable values, such as open files, in objects that contain the model's state.
+
+        Snapshots leave them as they are.
+        """
         self._last_seen = self._bindings()
         self._first_checksums: frozenset[int] | None = None
         self._works_in_place = False
-        """Whether the first step changed the state itself, through an alias that it still has."""
+        """Whether the step function changed the model's state in place on its first step."""
 
     def roots(self, state: Any) -> tuple[Any, ...]:
-        """Return the state and everything that has to be saved and restored with it."""
+        """Return a model's state, with the variables and objects that a snapshot must also save."""
         values = tuple((one.name, one.value) for one in self._variables)
         return state, values, self._owner, *self._holders, *self._arguments
 
     @property
     def variable_with_state(self) -> str | None:
-        """The name of a variable in which `step` keeps its state, if there is one."""
+        """The name of a global or nonlocal in which the step function keeps its state, or None."""
         needed = (one for one in self._variables if one.is_assigned or self._ignores_argument)
         return next((one.name for one in needed), None)
 
     # Going back.
 
     def first_snapshot(self, state: Any) -> SavedState:
-        """Take the snapshot of generation 0.
+        """Take the snapshot of a model's generation 0.
 
-        Anything uncopyable in an object that holds the state, such as an open file, is left out.
+        An object that contains the state may also contain something uncopyable, such as an open
+        file. That is left out, of this snapshot and all later ones.
         """
         try:
             return self.snapshot(state)
@@ -133,7 +148,7 @@ class StateAliases:
         return SavedState.take(self.roots(state), instances, self._uncopied, first)
 
     def restore(self, snapshot: SavedState) -> Any:
-        """Put a snapshot back, and return its state."""
+        """Put a snapshot back into the step function's variables, and return the model's state."""
         state, saved, *_ = snapshot.restore()
         values = dict(saved)
         for variable in self._variables:
@@ -149,7 +164,10 @@ class StateAliases:
     # Keeping the state and the variables the same.
 
     def replace(self, old_state: Any, new_state: Any) -> None:
-        """Point the variables and attributes that held the old state at one that the user set."""
+        """Point the variables and attributes that held a model's old state at its new one.
+
+        This is for when the user assigns to `Simulation.state`.
+        """
         old_items, new_items = _items_of(old_state), _items_of(new_state)
         replacing = {id(old_items[key]): new_items[key] for key in old_items.keys() & new_items}
         replacing[id(old_state)] = new_state
@@ -166,13 +184,14 @@ class StateAliases:
         self._last_seen = self._bindings()
 
     def before_first_step(self, state: Any) -> None:
-        """Note the state's values, so that `state_after_step` can tell if a step works in place."""
+        """Checksum a model's state, so that `state_after_step` can see a change made in place."""
         self._first_checksums = parts.checksums([state]) if self._last_seen else None
 
     def state_after_step(self, state: Any, returned: Any) -> Any:
         """Return a model's new state, which is whatever its step function returned.
 
-        If that was None, return the old state, updated with any parts that the function reassigned.
+        If it returned None, return the old state, updated from any variable or attribute that held
+        part of the state and that the function has reassigned.
         """
         before, self._last_seen = self._last_seen, self._bindings()
         first_checksums, self._first_checksums = self._first_checksums, None
@@ -203,7 +222,7 @@ class StateAliases:
         return state
 
     def _bindings(self) -> dict[Binding, Any]:
-        """Return the present value of each variable, key or attribute that may hold the state."""
+        """Return the value of each variable, key or attribute that may hold a model's state."""
         bindings: dict[Binding, Any] = {one: one.value for one in self._variables}
         for number, holder in enumerate(self._holders):
             bindings |= {(number, name): value for name, value in _named_in(holder).items()}
@@ -211,7 +230,10 @@ class StateAliases:
 
 
 def _named_in(holder: Any) -> dict[Any, Any]:
-    """Return a dict's items or an instance's attributes. Functions and modules have none."""
+    """Return a dict itself, or an object's attributes as a dict.
+
+    Functions, modules and objects that snapshots never copy give an empty dict.
+    """
     if isinstance(holder, dict):
         return holder
     is_model = not (parts.is_constant(holder) or parts.is_never_copied(holder))
@@ -219,14 +241,14 @@ def _named_in(holder: Any) -> dict[Any, Any]:
 
 
 def _items_of(state: Any) -> dict[Any, Any]:
-    """Return the items of a tuple, a list or a plain dict by index or key, and else nothing."""
+    """Return a tuple, list or plain dict as a dict by index or key. Anything else gives {}."""
     if isinstance(state, tuple | list):
         return dict(enumerate(state))
     return dict(state) if type(state) is dict else {}
 
 
 def _is_cut_from(array: np.ndarray, other: Any) -> bool:
-    """Return whether `array` equals `other`, or the middle of `other` inside a narrow border."""
+    """Return whether `array` equals `other`, perhaps once a narrow border is cut off `other`."""
     if not (isinstance(other, np.ndarray) and other.ndim == array.ndim):
         return False
     margins = [(outer - inner) // 2 for inner, outer in zip(array.shape, other.shape, strict=True)]

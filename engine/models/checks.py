@@ -29,20 +29,23 @@ class FirstStepChecks:
     def __init__(self, model: "PythonModel", aliases: StateAliases) -> None:
         self._model, self._aliases = model, aliases
         self._first_step: tuple[Checksums, dict[str, float], Checksums] | None = None
-        """The state before the latest step from generation 0, its parameters, and its result."""
+        """A record of the model's latest step from generation 0, to see if a rerun differs.
+
+        It holds checksums of the state before, the parameters, and checksums of the state after.
+        """
         self._checks_repeats = True
         self._still_steps_left = _MOST_STILL_STEPS
         self._steps_outside = 0
-        """How many steps have changed an array outside the state, and not the state."""
+        """The number of steps that left the model's state unchanged but changed another array."""
 
     @property
     def is_watching(self) -> bool:
-        """Whether the next step needs to be taken inside `around_step`."""
+        """Whether the model's next step is still to be checked for mistakes, by `around_step`."""
         return self._still_steps_left > 0 or (self._checks_repeats and not self._model.generation)
 
     @contextmanager
     def around_step(self, parameters: dict[str, float]) -> Iterator[None]:
-        """Compare the model before and after the step that is taken inside the `with` block."""
+        """Check the model's step that is taken in the `with` block, and warn of likely mistakes."""
         is_first, before = not self._model.generation, self._checksums()
         outside = self._outside_checksums() if self._still_steps_left else {}
         yield
@@ -65,7 +68,10 @@ class FirstStepChecks:
     def _check_repeats(
         self, before: Checksums, parameters: dict[str, float], after: Checksums
     ) -> None:
-        """Tell the user if the same state and parameters gave another result last time."""
+        """Warn the user if a model's first step gives another result when it is run again.
+
+        It counts only if the state and the parameters were the same both times.
+        """
         earlier, self._first_step = self._first_step, (before, parameters, after)
         if earlier and earlier[:2] == (before, parameters) and earlier[2] != after:
             self._checks_repeats = False
@@ -76,7 +82,10 @@ class FirstStepChecks:
             )
 
     def _check_still_state(self, state: Checksums, outside: dict[str, int], is_first: bool) -> None:
-        """Tell the user the likely cause, after a step that left the state unchanged."""
+        """After a step that left the model's state unchanged, warn of any likely mistake.
+
+        The step function may lack a `return`, or may be changing some other array.
+        """
         now = self._outside_checksums()
         changed = next((name for name in outside if outside[name] != now[name]), None)
         if changed is None:
@@ -86,8 +95,8 @@ class FirstStepChecks:
                     "the step returned nothing and changed nothing; does it lack a return?"
                 )
             return
-        # A scratch array changes once under a state that is at rest, so one step proves nothing,
-        # unless the array began as a copy of the state.
+        # A scratch array may change once while the state stays the same, so one step proves
+        # nothing, unless the array began as a copy of the state.
         self._steps_outside += 1
         if self._steps_outside > 1 or outside[changed] in state:
             self._still_steps_left = 0
@@ -99,7 +108,10 @@ class FirstStepChecks:
             )
 
     def _is_drawn_array(self) -> bool:
-        """Return whether the state is a plain array, and not zeros that are yet to be painted."""
+        """Return whether the model's state is a numpy array that is shown as is, and not all 0.
+
+        An array of zeros may just be waiting for the user to paint in it.
+        """
         state = self._model.state
         is_plain = type(state) is np.ndarray and state.dtype.kind in "biuf"
         return bool(self._model.is_own_view and is_plain and state.any())

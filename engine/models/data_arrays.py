@@ -19,9 +19,10 @@ def is_data_array(thing: object) -> bool:
 
 
 def time_dimension(data: Any) -> Any:
-    """Return the dimension that plays as a film, or None. Two dimensions are always a picture.
+    """Return the dimension of a DataArray to play as a film's frames, or None.
 
-    It is the one named time, or else one that is neither x nor y and cannot be a colour's channels.
+    It is the one named "time", or else the last if that is neither x nor y and cannot be colour
+    channels. An array of only two dimensions is always a still picture.
     """
     if data.ndim < 3:
         return None
@@ -41,7 +42,7 @@ class Orientation(NamedTuple):
 
     @classmethod
     def of(cls, data: Any, has_channels: bool) -> "Orientation":
-        """Order the rows and columns by their coordinates, as `DataArray.plot` draws them."""
+        """Return the orientation that shows a DataArray as its own `plot` method would."""
         end = data.ndim - has_channels
         rows, columns = data.dims[end - 2 : end]
         is_x_first = (rows, columns) == (_named(data, _X_NAMES), _named(data, _Y_NAMES))
@@ -50,13 +51,19 @@ class Orientation(NamedTuple):
         return cls(is_transposed, _order(data, rows, falling=True), _order(data, columns))
 
     def applied_to(self, values: Any) -> Any:
-        """Return a view of the values, or a copy if a coordinate both rises and falls."""
+        """Return an array transposed and reordered into drawing order.
+
+        The result is a numpy view, unless the rows or columns are unsorted and have to be copied.
+        """
         turned = values.swapaxes(0, 1) if self.is_transposed else values
         return turned[self.rows][:, self.columns]
 
 
 def _order(data: Any, dimension: Any, falling: bool = False) -> Any:
-    """Return the index that sorts a dimension by its coordinate, if that holds numbers or dates."""
+    """Return the numpy index that sorts a DataArray along a dimension by its coordinate.
+
+    Only a coordinate of numbers or dates is sorted. With any other, the order stays as it is.
+    """
     if dimension not in data.coords or data[dimension].dtype.kind not in "iufmM":
         return slice(None)
     values = data[dimension].to_numpy()
@@ -67,7 +74,7 @@ def _order(data: Any, dimension: Any, falling: bool = False) -> Any:
 
 
 def georeference_of(data: Any, shape: tuple[int, ...]) -> Georeference:
-    """Return the array's georeference, which has bounds if its x and y are evenly spaced."""
+    """Return a DataArray's `Georeference`, with map bounds if its x and y are evenly spaced."""
     across, down = (_edges(data, _named(data, names)) for names in (_X_NAMES, _Y_NAMES))
     if not (across and down):
         return Georeference(shape, data.dtype)
@@ -75,7 +82,10 @@ def georeference_of(data: Any, shape: tuple[int, ...]) -> Georeference:
 
 
 def _edges(data: Any, dimension: Any) -> tuple[float, float] | None:
-    """Return the lowest and highest edge of the cells along a dimension, if evenly spaced."""
+    """Return the outer edges of a DataArray's cells along a dimension, in its coordinate.
+
+    Return None unless the coordinate holds evenly spaced numbers.
+    """
     if dimension not in data.coords or data[dimension].dtype.kind not in "iuf":
         return None
     middles = np.sort(data[dimension].to_numpy().astype(float))
@@ -86,5 +96,5 @@ def _edges(data: Any, dimension: Any) -> tuple[float, float] | None:
 
 
 def _named(data: Any, names: tuple[str, ...]) -> Any:
-    """Return the first dimension that has one of these names, in any case, or None."""
+    """Return a DataArray's first dimension whose lower-cased name is in `names`, or None."""
     return next((one for one in data.dims if str(one).lower() in names), None)

@@ -27,13 +27,16 @@ class Field:
     """The 2-D array that a model shows. It shares the state's memory, so a step may change it."""
 
     values: NDArray[Any]
-    """The cells, indexed `[row, column]` or `[row, column, channel]`. It may be a masked array."""
+    """The model's cells as `[row, column]` or `[row, column, channel]`, perhaps a masked array."""
     georeference: Georeference
     orientation: Orientation = _UNCHANGED
 
     @classmethod
     def of(cls, view: Any, earlier: FieldLayout | None = None) -> "Field":
-        """Wrap the array that a model shows, keeping the layout of an `earlier` one if given."""
+        """Make a `Field` of the array that a model shows.
+
+        `earlier` is the map position and orientation of a previous frame, which are then kept.
+        """
         georeference, orientation = earlier or (None, _UNCHANGED)
         values = array_of(view)
         if values.ndim == 3 and 1 in (values.shape[0], values.shape[2]) and not is_colour(values):
@@ -83,7 +86,7 @@ class Field:
         return Topology(width=width, height=height, offset_rows=shifted)
 
     def part(self, rows: slice, columns: slice) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
-        """Return the values in some rows and columns, with a mask of those that hold no data.
+        """Return some rows and columns of a model's array, and a mask of the cells with no data.
 
         The mask is None if every cell has data.
         """
@@ -97,7 +100,7 @@ class Field:
         return np.ma.getdata(part), missing if missing.any() else None
 
     def is_background(self, part: NDArray[Any]) -> NDArray[np.bool_]:
-        """Return whether each cell in a 2-D part of the values is NaN, masked or nodata."""
+        """Return which cells in a piece of a model's array are NaN, masked or nodata."""
         values = np.ma.getdata(part)
         missing: NDArray[np.bool_] = np.isnan(values)
         if np.ma.is_masked(part):
@@ -112,7 +115,7 @@ def is_colour(values: NDArray[Any]) -> bool:
 
 
 def array_of(thing: Any) -> NDArray[Any]:
-    """Convert a view to a numpy array of bools or real numbers, with no copy if possible."""
+    """Convert what a model shows to a numpy array of bools or reals, with no copy if possible."""
     array = to_numpy(thing, "the view", keeps_mask=True)
     if array.dtype.kind not in NUMBER_KINDS:
         what = "complex numbers" if array.dtype.kind == "c" else describe_value(thing)

@@ -27,59 +27,74 @@ class ModelSnapshot(Protocol):
 
 @runtime_checkable
 class Model(Protocol):
-    """A state that can be stepped and drawn.
+    """A simulation or an array that the viewer can step and draw.
 
-    One thread at a time may use a model, except that any thread may change `values`.
+    One thread at a time may use a model, but any thread may set its parameters through `values`.
     """
 
     name: str
     generation: int
     budget: Budget
-    """The memory limit. The window keeps snapshots in up to a quarter of it."""
+    """The model's memory limit. The window keeps snapshots in up to a quarter of it."""
     parameters: Mapping[str, Parameter]
-    """The range of each parameter's slider, by name."""
+    """The slider range and first value of each of the model's parameters, by name."""
     values: dict[str, float]
     """The present value of each parameter, which the next step will use."""
     measure_names: tuple[str, ...]
     first: ModelSnapshot | None
-    """The snapshot of generation 0, or None if the model cannot take snapshots."""
+    """The model's snapshot of generation 0, or None if its state cannot be copied."""
     snapshot_error: str
-    """The message that says why `first` is None. It is empty for a model that can go back."""
+    """The message that says why the model cannot take snapshots, or "" if it can."""
     length: int | None
-    """The number of frames in a recording, whose `generation` may be set freely; otherwise None."""
+    """The number of frames if the model is a `Recording`, and otherwise None.
+
+    A recording's `generation` may be set freely.
+    """
     can_be_painted: bool
-    """Whether to offer the pen. `paint` may still refuse, as it does for a read-only array."""
+    """Whether the window should let the user paint cells in this model.
+
+    `paint` may still refuse, as it does for a read-only array.
+    """
 
     def step(self) -> None:
-        """Advance one generation with the present parameters, and record those."""
+        """Advance the model one generation, recording its parameters' values for `repeat_step`."""
 
     def repeat_step(self) -> None:
-        """Take one step of the past again, with the parameters that it had then."""
+        """Redo a step that the model has taken before, with the parameter values of that time."""
 
     def field(self) -> Field:
         """Return the array to draw for the present generation."""
 
     def sample_fields(self, most: int) -> list[Field]:
-        """Return arrays to draw from across the whole run, if they are known without stepping."""
+        """Return up to `most` of the model's frames, spread over its whole run.
+
+        The list is empty unless the frames are known without stepping, as in a `Recording`.
+        """
         return []
 
     def measure(self) -> list[float]:
-        """Return the present value of each measure, in the order of `measure_names`."""
+        """Return the numbers that are plotted for the model now, in `measure_names` order."""
 
     def snapshot(self) -> ModelSnapshot | None:
-        """Save the present state, or return None if it cannot be copied."""
+        """Return a snapshot of the model's present state, or None if it cannot be copied."""
 
     def restore(self, snapshot: ModelSnapshot, generation: int) -> None:
         """Go back to a snapshot that this model took at `generation`."""
 
     def restored_afterwards(self) -> AbstractContextManager[None]:
-        """Undo the steps that are taken inside the `with` block, if the state can be copied."""
+        """Return a context manager that undoes the model's steps on exit.
+
+        The steps stay if the model's state cannot be copied.
+        """
 
     def paint(self, cells: Index, values: Any) -> NDArray[Any]:
-        """Set some cells of the shown array and return their old values, or raise `OptionError`."""
+        """Set some cells of the array that the model shows, and return their old values.
+
+        Raise `OptionError` if the model cannot be painted in.
+        """
 
     def checksum(self) -> Hashable:
-        """Return a value that changes with the state, to notice changes made by other code."""
+        """Return a value that changes with the model's state, to notice changes by other code."""
 
     def shares_state_with(self, other: "Model") -> bool:
         """Return whether stepping this model may change the other's state."""

@@ -23,7 +23,7 @@ class Parameter(NamedTuple):
 
 
 def parse_parameters(given: Mapping[str, Sequence[float]] | None) -> dict[str, Parameter]:
-    """Check the user's `parameters=`, and return them by name."""
+    """Check the user's `parameters=` for a model, and return each as a `Parameter`, by name."""
     example = '{"feed": (0.0, 0.1, 0.055)}'
     return {
         name: _parameter(name, value) for name, value in items_by_name(given, "parameters", example)
@@ -31,7 +31,10 @@ def parse_parameters(given: Mapping[str, Sequence[float]] | None) -> dict[str, P
 
 
 def items_by_name(given: object, what: str, example: str) -> list[tuple[str, Any]]:
-    """Return the items of a dict whose keys are text. `what` and `example` are for the error."""
+    """Return the items of the user's dict, or raise `OptionError` unless its keys are text.
+
+    The error calls the argument `what`, and shows `example` as a valid one. None has no items.
+    """
     if given is None:
         return []
     if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):

@@ -36,7 +36,7 @@ _CELLS_AT_ONCE = 1 << 20
 
 
 def _by_type(test: Callable[[type], bool]) -> Callable[[type], bool]:
-    """Cache a test of a type, which a state of many agents would otherwise repeat for each."""
+    """Cache a function that tests a type, since a model may hold many objects of one type."""
     return cast(Callable[[type], bool], cache(test))
 
 
@@ -45,9 +45,10 @@ _is_value_type = _by_type(lambda kind: issubclass(kind, Number | str | Enum | np
 
 
 def parts_of(roots: Iterable[Any], left_alone: Iterable[Any] = ()) -> Iterator[Any]:
-    """Yield each of the roots and each object inside them once, except numbers and the like.
+    """Yield each object in `roots`, and every object nested inside them, once each.
 
-    The objects in `left_alone` are neither yielded nor looked into.
+    Constants, such as numbers, strings and functions, are skipped. The objects in `left_alone` are
+    neither yielded nor looked into.
     """
     seen = set(map(id, left_alone))
     waiting = list(roots)
@@ -89,7 +90,7 @@ def _children_of(part: Any) -> list[Any]:
 
 
 def is_never_copied(part: Any) -> bool:
-    """Return whether every snapshot shares this object, because it is no part of the model."""
+    """Return whether a model's snapshots must not copy this object, as with a plot's figure."""
     return f"{type(part).__module__}.{type(part).__name__}".startswith(_TYPES_NOT_COPIED)
 
 
@@ -131,14 +132,18 @@ def memory_owner(array: Any) -> Any:
 
 
 def overlap(one: Any, other: Any) -> bool:
-    """Return whether two parts are the same object, or numpy arrays that have cells in common."""
+    """Return whether two objects are the same one, or are numpy arrays that share memory."""
     if isinstance(one, np.ndarray) and isinstance(other, np.ndarray):
         return np.shares_memory(one, other)
     return one is other
 
 
 def share_mutable_state(state: Any, other: Any) -> bool:
-    """Return whether two states are one changeable object, or one's arrays are all in the other."""
+    """Return whether two models' states are tied, so that stepping one may change the other.
+
+    They are if they are the same mutable object, or if every array in one shares memory with an
+    array in the other.
+    """
     if state is other and is_container(state):
         return True
     ours, theirs = (list(filter(is_array, parts_of([one]))) for one in (state, other))
@@ -152,7 +157,10 @@ def share_mutable_state(state: Any, other: Any) -> bool:
 
 
 def is_container(part: Any) -> bool:
-    """Return whether this object's contents can be read and then put back in place."""
+    """Return whether a snapshot can save an object's contents and restore them in place.
+
+    That is so for a dict, a list, a set, an ordinary instance or a random generator.
+    """
     if isinstance(part, np.ndarray):
         return bool(part.dtype.hasobject)
     if isinstance(part, (*_COLLECTIONS, *_RANDOM_GENERATORS, SimpleNamespace)):
@@ -190,7 +198,7 @@ def contents_of(container: Any) -> tuple[Any, dict[str, Any]]:
 
 
 def set_contents(container: Any, items: Any, attributes: dict[str, Any]) -> None:
-    """Put back the items and attributes that `contents_of` returned."""
+    """Refill a container in place with the items and attributes that `contents_of` saved."""
     if isinstance(container, _RANDOM_GENERATORS):
         container.__setstate__(items)  # type: ignore[union-attr]
     elif isinstance(container, np.ndarray):
@@ -213,13 +221,13 @@ def set_contents(container: Any, items: Any, attributes: dict[str, Any]) -> None
 
 
 def checksums(roots: Iterable[Any]) -> frozenset[int]:
-    """Return a checksum of each array found in `roots`, and of the numbers in each container."""
+    """Return a set of checksums, one for each array or container nested in `roots`."""
     held = tuple(roots)
     return frozenset(map(checksum, parts_of([held])))
 
 
 def checksum(part: Any) -> int:
-    """Return a checksum of one array, or of the numbers directly inside one container."""
+    """Return a checksum of an array, or of the numbers and strings directly in a container."""
     if isinstance(part, _RANDOM_GENERATORS) and not isinstance(part, random.SystemRandom):
         return hash(repr(part.__getstate__()))
     if not is_array(part):

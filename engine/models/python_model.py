@@ -62,10 +62,10 @@ class PythonModel(Model):
         self._state = self._given_state = state
         self.generation = 0
         self.returned_nothing = False
-        """Whether the latest step returned None."""
+        """Whether the user's step function returned None the last time that it was called."""
         self._has_stepped = False
         self._parameter_log = [(0, dict(self.values))]
-        """Each generation at which the parameters changed, with their values from then on."""
+        """Each generation at which the model's parameters changed, with their new values."""
         self._layout: FieldLayout | None = None
         self.first: SavedState | None = None
         self.snapshot_error = ""
@@ -100,7 +100,7 @@ class PythonModel(Model):
         return any(parts.share_mutable_state(*pair) for pair in product(ours, theirs))
 
     def step(self) -> None:
-        """Take one step with the present parameters, and record them for `repeat_step`."""
+        """Call the user's step function once, recording its parameters for `repeat_step`."""
         values, log = dict(self.values), self._parameter_log
         while log and log[-1][0] >= self.generation:
             log.pop()
@@ -109,7 +109,7 @@ class PythonModel(Model):
         self._step_with(values)
 
     def repeat_step(self) -> None:
-        """Take one step of the past again, with the parameters that it had then."""
+        """Redo a step that the model has taken before, with the parameter values of that time."""
         log = self._parameter_log
         self._step_with(log[bisect_right(log, self.generation, key=itemgetter(0)) - 1][1])
 
@@ -153,7 +153,7 @@ class PythonModel(Model):
         return parts.checksums([self._state])
 
     def snapshot(self) -> SavedState | None:
-        """Save the state, or return None if it holds something uncopyable, such as a lock."""
+        """Return a snapshot of the model, or None if it holds something uncopyable, like a lock."""
         with suppress(Exception):
             return self.first and self._aliases.snapshot(self._state, self.first)
         return None
@@ -170,7 +170,7 @@ class PythonModel(Model):
 
     @contextmanager
     def restored_afterwards(self) -> Iterator[None]:
-        """Undo the steps that are taken inside the `with` block, if the state can be copied."""
+        """Undo the model's steps on leaving the `with` block, if its state can be copied."""
         snapshot, generation, log = None, self.generation, list(self._parameter_log)
         with suppress(Exception):
             snapshot = self._aliases.snapshot(self._state)

@@ -28,7 +28,11 @@ class Recording(Model):
     length: int
 
     def __init__(self, thing: Any, is_film: bool | None) -> None:
-        """Check an array's shape. If `is_film` is None, a last axis of 3 or 4 means colour."""
+        """Make a model that shows an array, as a film if `is_film` is true and else as a picture.
+
+        If `is_film` is None, the shape decides: a last axis of 3 or 4 is colour, and any other
+        third axis longer than 1 makes a film.
+        """
         is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
         if not (is_array or isinstance(thing, list | tuple)):
             raise OptionError(

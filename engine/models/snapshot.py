@@ -1,6 +1,6 @@
 """A saved moment of a model, which can be put back into the user's own objects.
 
-A step function often reaches its state through aliases: a global, a view, `self`. Handing it
+A step function often reaches its state through aliases: a global, a numpy view, `self`. Handing it
 a fresh copy would leave all of those running on. So a snapshot does not copy the user's objects.
 It saves what is *in* each of them, and restoring writes that back, which every alias then sees.
 
@@ -29,16 +29,19 @@ class SavedState:
     """A Python model's snapshot: the saved contents of each array and container in its state."""
 
     values: Any
-    """The result of `restore`: the values given to `take`, copied except for the user's objects."""
+    """A deep copy of the saved state, in which objects restored in place are not copied.
+
+    `restore` returns a fresh copy of it.
+    """
     arrays: list[tuple[Any, Any]]
-    """Each array that is restored in place, with a copy of it."""
+    """Pairs of a model's array, which restoring overwrites, and a copy of its saved values."""
     containers: list[tuple[Any, Any]]
-    """Each container that is restored in place, with a deep copy of its contents."""
+    """Pairs of a model's dict, list or object, which restoring refills, and its saved contents."""
     shared: list[Any]
-    """Objects that are neither copied nor restored."""
+    """The objects in a model's state that a snapshot neither copies nor restores."""
     nbytes: int
     _released: set[int] = field(default_factory=set)
-    """The ids of arrays that the model has stopped using, and that are not to be overwritten."""
+    """The ids of saved arrays that the model has stopped using, which `restore` leaves alone."""
 
     @classmethod
     def take(
@@ -48,10 +51,11 @@ class SavedState:
         left_alone: Collection[Any] = (),
         first: "SavedState | None" = None,
     ) -> "SavedState":
-        """Save `values` and everything in them, or raise what `copy.deepcopy` raises.
+        """Take a snapshot of `values` and all inside it, or raise what `copy.deepcopy` raises.
 
-        The `instances` are restored in place even if their class has its own way to be copied.
-        The user's own objects are those in the `first` snapshot. Without one, all objects are.
+        Objects that were already in the snapshot `first` will be restored in place, and newer ones
+        as copies. With no `first`, all will be restored in place. So will the `instances`, even if
+        their class has its own way to be copied. Objects in `left_alone` are not saved.
         """
         attributes = [value for one in instances for value in parts.attributes_of(one).values()]
         found = list(parts.parts_of([values, *instances, *attributes], left_alone))
@@ -89,7 +93,7 @@ class SavedState:
         return {id(one) for one, _ in (*self.arrays, *self.containers)} | set(map(id, owners))
 
     def restore(self) -> Any:
-        """Put the saved contents back into the user's own objects, and return the saved values."""
+        """Write a snapshot's contents back into the model's objects, and return the saved state."""
         memo = {id(one): one for one in (*self.shared, *(one for one, _ in self.containers))}
         for array, saved in self.arrays:
             is_filled = id(array) not in self._released and parts.fill(array, saved)
@@ -99,9 +103,10 @@ class SavedState:
         return copy.deepcopy(self.values, memo)
 
     def release_unused_arrays(self, in_use: Iterable[Any]) -> None:
-        """Stop overwriting the arrays that a step has replaced without changing them.
+        """Stop restoring in place any array that the model has dropped without changing it.
 
-        Such an array is the user's again, and they may put it to another use.
+        That happens when a step returns a new array. The user may then put the old one to another
+        use, so `restore` must not overwrite it.
         """
         used = {id(parts.memory_owner(one)) for one in parts.parts_of(in_use, self.shared)}
         self._released |= {
@@ -113,7 +118,11 @@ class SavedState:
 
 
 def _arrays_to_keep(arrays: list[Any], own: set[int]) -> list[Any]:
-    """Choose the arrays to restore in place: the user's own, and any that share memory."""
+    """Choose which of a model's arrays a snapshot restores in place, and not as copies.
+
+    They are the user's original arrays, whose ids are in `own`, any views of those, and any arrays
+    that share memory with each other.
+    """
     shared = _shared_owners(arrays)
     owners = ((array, id(parts.memory_owner(array))) for array in arrays)
     return [array for array, owner in owners if id(array) in own or owner in own or owner in shared]
@@ -133,7 +142,7 @@ def _bytes_of(part: Any) -> int:
 
 
 def with_views_kept(values: Any) -> Any:
-    """Copy `values` for pickling, so that views unpickle as views and not as separate arrays."""
+    """Copy `values` for pickling, so that numpy arrays which share memory still do on loading."""
     found = list(parts.parts_of([values]))
     arrays = [one for one in found if type(one) is np.ndarray]
     memory = {key: owner.ravel("K") for key, owner in _shared_owners(arrays).items()}
@@ -147,11 +156,11 @@ def with_views_kept(values: Any) -> Any:
 
 @dataclass
 class _PickledView:
-    """An array view that pickles as a view of its block of memory, and not as a copy."""
+    """A numpy view that pickles as a view into its base array, and not as a separate copy."""
 
     view: np.ndarray
     memory: np.ndarray
-    """The whole block of memory that the view lies in, as a flat array."""
+    """The base array that a numpy view looks into, flattened."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         view, offset = self.view, self.view.ctypes.data - self.memory.ctypes.data

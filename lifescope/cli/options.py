@@ -29,7 +29,7 @@ COMMAND_LINE_ADVICE = {
     Advice.KNOWN_PATTERN: "`lifescope list` shows the names",
     Advice.GIVE_AS_RULE: "give it to --rule, beside a pattern or --soup",
 }
-"""Each kind of advice in an error, worded with the command line's options."""
+"""The wording, in command-line options, of each `Advice` that an error message can end with."""
 
 
 Value = TypeVar("Value")
@@ -108,7 +108,7 @@ def open_world(
     symmetry: str | None,
     **options: Any,
 ) -> World:
-    """Make the world that the options ask for. With no pattern or soup, it is the pulsar."""
+    """Make the world that the command line asks for, by default the built-in pulsar."""
     if soup is not None:
         if pattern is not None:
             raise OptionError("--soup makes its own cells; give either it or a pattern")

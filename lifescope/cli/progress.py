@@ -49,7 +49,10 @@ class BackgroundStepper:
         self._is_stepping = threading.Lock()
 
     def run(self) -> None:
-        """Step to the end. After an exception, call `stop` before reading the world."""
+        """Step the world by all the generations asked for, showing a progress bar.
+
+        After an exception, call `stop` before reading the world.
+        """
         try:
             stepping = in_background(self._step)
             with progress_bar(self._generations, " gen") as bar:

@@ -140,7 +140,7 @@ def _stem_for(target: Path, generation: int, goal: int) -> str:
 def _suffixes_for(
     target: Path, reached: PatternData, failure: BaseException, has_finished: bool
 ) -> list[str]:
-    """Return the endings of the formats to try after a failure, the best first."""
+    """Return the file endings to try, best first, for saving the cells of a failed run."""
     text_format = catalogue.text_format_for(target)
     holds_generation = text_format is None or text_format.holds_rule
     is_bad_input = isinstance(failure, LifescopeError)
@@ -155,7 +155,10 @@ def _suffixes_for(
 def _save_anywhere(
     world: Automaton, pattern: PatternData, beside: Path, stem: str, suffixes: list[str]
 ) -> str:
-    """Save the pattern in the first folder and format that work, and return a message."""
+    """Save a failed run's cells in the first folder and format that work.
+
+    Return a message that tells the user where they went, or that they could not be saved.
+    """
     generation = f"generation {describe_count(pattern.generation, _LARGEST_IN_A_NAME)}"
     attempts = [(budget, suffix) for budget in (world.budget, Budget.of()) for suffix in suffixes]
     for folder in _folders(beside):
@@ -173,7 +176,7 @@ def _save_anywhere(
 
 
 def _folders(beside: Path) -> Iterator[Path]:
-    """Yield the folders to try: the target's, the working one, home and the temporary one."""
+    """Yield the folders in which to try saving: `beside`, the working one, home, then temp."""
     seen = []
     finders: list[Callable[[], Path | str]]
     finders = [lambda: beside, Path.cwd, Path.home, tempfile.gettempdir]

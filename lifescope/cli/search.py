@@ -85,7 +85,7 @@ def search(
 
 
 def _lines(findings: Findings, rate: float, rule: str) -> Iterator[str]:
-    """Yield the lines of the report. `rule` is spelled as the user gave it."""
+    """Yield the lines to print for a soup search's results. `rule` is as the user spelled it."""
     yield from _objects(findings)
     if findings.longest_lived:
         yield ""
@@ -108,7 +108,7 @@ def _lines(findings: Findings, rate: float, rule: str) -> Iterator[str]:
 
 
 def _objects(findings: Findings) -> Iterator[str]:
-    """Yield a table of the objects, the rarest first, each with a soup that left it."""
+    """Yield a table of the objects that a soup search found, rarest first, with a soup for each."""
     codes = list(findings.objects)
     if not codes:
         return
