@@ -24,7 +24,7 @@ from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
 DEFAULT_FRAME_COUNT = 60
-"""The length of a film for which no length is asked, unless it loops or is of a recording."""
+"""A film's number of frames if the user gives none, and no period or recording sets it."""
 
 _MAX_SIDE = 4096  # Even with hexagons' shear, the texture is within the 8192 that all GPUs allow.
 _MAX_FPS = 240
@@ -53,16 +53,16 @@ class Film:
     follow: bool = False
     theme: str = "light"
     view: Viewport | None = None
-    """The window's own viewport, which takes the place of `pixels` and `region`."""
+    """The window's viewport, if the film copies it. It takes the place of `pixels` and `region`."""
     cell_size: int | None = None
     """The exact side of a cell, in pixels."""
     grid: bool | None = None
     """Whether to draw grid lines. None fades them in as the cells grow, as the window does."""
     colours: Colours = field(default_factory=Colours)
     is_cropped: bool = False
-    """Whether to leave out the cells beyond `region`, where the picture has room for them."""
+    """Whether to hide the cells outside `region`, even if the picture has room to show them."""
     ship_track: ShipTrack | None = None
-    """The track of a ship that `view` moves along with."""
+    """The path of a spaceship that the window is following, for the film to follow too."""
 
     def __post_init__(self) -> None:
         theme_named(self.theme)
@@ -111,11 +111,17 @@ class Film:
         object.__setattr__(self, name, value)
 
     def lattice_for(self, own: Lattice) -> Lattice:
-        """Return the lattice to draw on. `cell_size` asks for square cells, even on a map."""
+        """Return the cell geometry to draw with: `own`, made unstretched if `cell_size` is set.
+
+        A map's cells may be oblong, but `cell_size` asks for square ones.
+        """
         return replace(own, stretch=Lattice().stretch) if self.cell_size else own
 
     def exact_view(self, subject: Rect) -> Viewport | None:
-        """Return a viewport centred on `subject`, if `cell_size` or `pixels` settles its size."""
+        """Return a viewport centred on the rectangle `subject`, sized as the user asked.
+
+        Return None if the user gave neither `cell_size` nor `pixels`.
+        """
         if not (size := self.cell_size):
             return self.pixels and Viewport(*self.pixels).fitted(subject, fill=1)
         width, height = self.pixels or (size * subject.width, size * subject.height)
@@ -153,11 +159,11 @@ class FilmRequest:
     """The file to write, or None to return the pixels."""
     budget: Budget
     largest: Viewport = _LARGEST_DEFAULT
-    """The most pixels that the picture may have, if the options give no size."""
+    """A viewport of the largest size that the picture may have, if the user gives no size."""
 
     @property
     def is_animated(self) -> bool:
-        """Whether the result can hold more than one frame."""
+        """Whether the output can hold several frames, as a GIF or an MP4 can."""
         return self._suffix != ".png" if self.path else self.film.frames is not None
 
     @property
@@ -165,10 +171,10 @@ class FilmRequest:
         return self.path.suffix.lower() if self.path else ""
 
     def first_view(self, find_subject: Callable[[], Rect]) -> Viewport:
-        """Return the viewport of the first frame.
+        """Return the viewport of a film's first frame.
 
-        `find_subject` gives the rectangle to show, in layout coordinates. It may be slow, and is
-        not called for a film of the window's own view.
+        `find_subject` gives the rectangle to show, in the layout coordinates in which a `Lattice`
+        draws cells. It may be slow, and is not called for a film of the window's own view.
         """
         view = self.film.view or self.fitted_view(find_subject())
         if self._suffix != ".mp4":
@@ -179,7 +185,7 @@ class FilmRequest:
         )
 
     def fitted_view(self, subject: Rect) -> Viewport:
-        """Return a viewport that shows `subject`, at the size asked for or else one that suits."""
+        """Return a viewport round the rectangle `subject`, at the user's size or a default one."""
         if exact := self.film.exact_view(subject):
             return exact
         view = self.largest.fitted(subject, fill=1, largest=_MAX_DEFAULT_CELL)
@@ -192,7 +198,7 @@ class FilmRequest:
         )
 
     def check(self) -> None:
-        """Raise any error that can be foreseen without stepping or drawing."""
+        """Raise any error in a film's options that can be foreseen without stepping or drawing."""
         film = self.film
         if self.path:
             film.check_destination(self.path)

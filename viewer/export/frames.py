@@ -19,7 +19,10 @@ from lifescope.viewer.view.viewport import Viewport
 
 
 class Frame(NamedTuple):
-    """One frame of a film before it is drawn. It can be sent to another process."""
+    """What one frame of a film shows, and its viewport, before it is drawn into pixels.
+
+    It can be sent to another process.
+    """
 
     drawable: Drawable
     view: Viewport
@@ -32,16 +35,16 @@ class FrameSource(Protocol):
     """A supplier of a film's frames, which knows their number and size before it makes any."""
 
     count: int
-    """The number of frames."""
+    """The number of frames in the film."""
     view: Viewport
-    """The viewport of the first frame. Later ones may move, but have the same size."""
+    """The viewport of a film's first frame. Later frames may move it, but keep its size."""
 
     def frames(self) -> Frames:
-        """Yield each frame in turn. Close the generator, so that the source can tidy up."""
+        """Yield the film's frames in order. The caller must close the generator afterwards."""
 
 
 OpenSource = Callable[[FilmRequest], FrameSource]
-"""A function that makes a film's `FrameSource`. That may take long, as it may step a world."""
+"""A function that makes a film's `FrameSource`. The call may be slow, as it may step a world."""
 
 
 @dataclass

@@ -23,7 +23,7 @@ from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
 
 _MOST_HELD_BYTES = 1 << 30
-"""The most memory for holding a film's arrays until the range of their numbers is known."""
+"""The most bytes of a model's frames to buffer while finding the range of their colour scale."""
 
 
 class ModelFrames:
@@ -36,10 +36,10 @@ class ModelFrames:
         seen: Limits | None = None,
         stop: Stop = lambda: False,
     ) -> None:
-        """Settle the film's length and view.
+        """Work out the number of frames and the viewport for a film of a model.
 
-        `seen` are the limits of the numbers that the window has shown so far. The film ends early
-        if `stop` returns true.
+        `seen` is the range of the model's values that the window has shown so far, for the colour
+        scale. The film ends early if `stop` returns true.
         """
         film = request.film
         if film.follow:
@@ -74,11 +74,11 @@ class ModelFrames:
                 yield Frame(drawable, self.view)
 
     def _with_limits_ahead(self) -> Iterator[Field]:
-        """Return each frame's array, after finding the range of all their numbers if possible.
+        """Return the arrays of a model's film, first finding their overall range if possible.
 
-        A film has no colour bar, so a number should keep one colour throughout. A recording is read
-        twice. Any other model may be random and cannot be run twice, so copies of its arrays are
-        held, for as many frames as fit in memory.
+        A film has no colour bar, so a value should keep one colour throughout. A `Recording` is
+        simply read twice. Any other model may be random and cannot be run twice, so copies of its
+        arrays are held, for as many frames as fit in memory.
         """
         fields = self._fields()
         if self.count == 1 or not self._needs_limits:
@@ -98,7 +98,7 @@ class ModelFrames:
         return chain(held, fields)
 
     def _fields(self) -> Iterator[Field]:
-        """Step the model and yield each frame's array, noting its lowest and highest numbers."""
+        """Step the model and yield each frame's array, tracking the range of values seen."""
         model, film = self._model, self._film
         for frame in range(self.count):
             for _ in range(int(film.every if frame else film.generations)):

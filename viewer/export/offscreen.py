@@ -26,7 +26,10 @@ from lifescope.viewer.view.viewport import Viewport
 
 
 class OffscreenRenderer:
-    """A `Scene` on a canvas of the size of `view`. `Scene` explains the other arguments."""
+    """A renderer that draws worlds and models into images of `view`'s size, with no window.
+
+    The constructor's other arguments are those of `Scene`.
+    """
 
     def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
         self._canvas: Any = RenderCanvas(size=(view.width, view.height), pixel_ratio=1)
@@ -61,14 +64,14 @@ _process: GpuProcess | None = None
 
 
 class RemoteRenderer:
-    """A stand-in, in this process, for an `OffscreenRenderer` in the child."""
+    """A proxy for an `OffscreenRenderer` that runs in a child process."""
 
     def __init__(self, view: Viewport, marks_tens: bool, fades_grid: bool = True) -> None:
         self._number = next(_numbers)
         self._setup = view, marks_tens, fades_grid
 
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
-        """Draw one frame, trying again in a new child if the GPU fails."""
+        """Draw one frame in a child process, trying again in a new process if the GPU fails."""
         frame = self._number, self._setup, panes, theme, grid
         try:
             return _request_frame(frame)
@@ -88,7 +91,10 @@ class RemoteRenderer:
 
 
 def _request_frame(frame: tuple[object, ...], in_software: bool = False) -> Image.Image:
-    """Have the child draw a frame. A child that fails is ended, so the next call starts another."""
+    """Have the drawing child process draw a frame, and return the image.
+
+    If the GPU fails, that process is ended, so that the next call starts another.
+    """
     global _process
     if _process is None or not _process.is_alive:
         _process = GpuProcess(__name__)
@@ -110,7 +116,11 @@ _renderers: dict[int, OffscreenRenderer] = {}
 def _draw_in_child(
     number: int, setup: tuple[Viewport, bool, bool], panes: Sequence[Pane], theme: Theme, grid: bool
 ) -> Image.Image:
-    """Draw one frame. `setup` comes with every frame, so that a new child can go on with a film."""
+    """Draw one frame of a film, in the child process, with the renderer of this number.
+
+    `setup` is the arguments for making that renderer. It comes with every frame, so that a new
+    process can take over in the middle of a film.
+    """
     if number not in _renderers:
         open_device()
         _renderers[number] = OffscreenRenderer(*setup)

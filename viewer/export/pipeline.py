@@ -69,10 +69,10 @@ def make_film_for_parent(request: FilmRequest, open_source: OpenSource) -> None:
 def make_film(
     request: FilmRequest, open_source: OpenSource, on_progress: OnProgress
 ) -> Pixels | None:
-    """Draw the frames of a source into the request's file.
+    """Draw a picture or a film, and write it to `request.path`.
 
-    With no file, return `[row, column, channel]`, or `[frame, row, column, channel]` if a number
-    of frames was asked for.
+    With no path, return its pixels as `[row, column, channel]`, or as `[frame, row, column,
+    channel]` if a number of frames was asked for.
     """
     check(request)
     source = open_source(request)
@@ -119,7 +119,7 @@ def destination(name: object) -> Path | None:
 
 
 def check(request: FilmRequest) -> None:
-    """Raise an error if the file cannot be written, or there is nothing to draw with."""
+    """Raise an error if a film's options or file are unusable, or no graphics adapter opens."""
     request.check()
     _check_adapter()
 

@@ -26,24 +26,34 @@ from lifescope.viewer.export.model_frames import ModelFrames
 from lifescope.viewer.export.world_frames import WorldFrames
 
 MAKE_FILM = "lifescope.viewer.export.pipeline:make_film_for_parent"
-"""The function that the child runs. It is given by name, as the workspace must not import pygfx."""
+"""The function that a child process runs to make a film for the window.
+
+It is given by name, since importing it would load pygfx, which the workspace must not do.
+"""
 
 
 @dataclass(frozen=True)
 class FilmTransfer:
-    """The arguments of `MAKE_FILM`, and any frames that must be sent after them."""
+    """What the window sends to the child process that makes a film.
+
+    That is the arguments of the function `MAKE_FILM`, and any frames to send after them.
+    """
 
     request: FilmRequest
     open_source: OpenSource
     frames: Frames | None = None
-    """The frames, if the child cannot make them. Taking one steps the document's model."""
+    """A generator of the film's frames, if the child process cannot make them itself.
+
+    Taking a frame from it steps the document's model.
+    """
 
 
 @contextmanager
 def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterator[FilmTransfer]:
-    """Prepare a film of a document for sending. Call this on the document's worker.
+    """Yield the `FilmTransfer` that a child process needs to film a document.
 
-    Any `frames` must be taken inside the `with` block, which then puts the model back.
+    Call this on the document's worker. Any frames in the transfer must be taken inside the `with`
+    block, on leaving which a model is restored to where it was.
     """
     if isinstance(content, WorldContent):
         yield _copy_of_world(content, film, path, stop)
@@ -57,9 +67,10 @@ def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterato
 
 
 def _copy_of_world(content: WorldContent, film: Film, path: Path, stop: Stop) -> FilmTransfer:
-    """Pack a snapshot of the world, and the edits that its `on_step` script makes during the film.
+    """Return a `FilmTransfer` with a snapshot of a world, for a child process to film.
 
-    The child cannot run the script, so the script is run ahead here and its edits are recorded.
+    That process cannot run the user's `on_step` script. So any such script is run here for the
+    length of the film, and its edits are recorded and sent too.
     """
     pattern, georeference = content.automaton.snapshot(), content.automaton.georeference
     edits: tuple[Edit, ...] = ()

@@ -48,9 +48,10 @@ class WorldFrames:
     """The source of frames for a film of a world. The world itself is left unchanged."""
 
     def __init__(self, request: FilmRequest, world: World, edits: Sequence[Edit] = ()) -> None:
-        """Settle the film's length and view, which may mean stepping a copy through all of it.
+        """Work out the number of frames and the viewport for a film of a world.
 
-        `edits` are those that an `on_step` script made, to be repeated at their generations.
+        That may mean stepping a copy of the world through the whole film. `edits` are those that
+        the user's `on_step` script made, to be repeated at their generations.
         """
         self._request = request
         self._film = film = request.film
@@ -61,7 +62,7 @@ class WorldFrames:
         self.count = int(film.frames or (DEFAULT_FRAME_COUNT if request.is_animated else 1))
         self._loops = False
         self._drift: Point | None = None
-        """How far the view moves in each frame, if the pattern is known to repeat."""
+        """How far the viewport moves per frame to keep up with a periodic pattern, or None."""
         if request.is_animated and not edits:
             self._find_loop()
         self._follows = film.follow and self._drift is None
@@ -75,7 +76,7 @@ class WorldFrames:
         georeference: Georeference | None,
         edits: Sequence[Edit],
     ) -> "WorldFrames":
-        """Return the source for a world that the window has sent to this process."""
+        """Return the `WorldFrames` for a world's snapshot that the window's process has sent."""
         name = request.path.name if request.path else ""
         world = World(pattern, name, "auto", request.budget, georeference=georeference)
         return cls(request, world, edits)
@@ -107,7 +108,7 @@ class WorldFrames:
         return raster.of_cells(cells, seen, shift, palette)
 
     def _view_of(self, frame: int, world: Automaton) -> Viewport:
-        """Return the viewport for the frame of this number, which shows `world`."""
+        """Return the viewport for frame number `frame`, given the world as it is in that frame."""
         view = self.view
         if ship_track := self._film.ship_track:
             return view.centred(*ship_track.middle_at(world.generation))
@@ -119,7 +120,10 @@ class WorldFrames:
         return view
 
     def _generations(self, count: int) -> Iterator[Automaton]:
-        """Yield the world of each frame. After the first, these are one copy that is stepped."""
+        """Yield the world as it is at each of a film's first `count` frames.
+
+        Every item after the first is the same copy of the world, stepped further each time.
+        """
         yield automaton_of(self._start)
         if count > 1:
             world, edits = self._start.copy(), deque(self._edits)
@@ -131,9 +135,10 @@ class WorldFrames:
                 yield automaton_of(world.step(goal - world.generation))
 
     def _find_loop(self) -> None:
-        """Set the view's drift if the pattern repeats, and make the film one loop long.
+        """If the pattern is periodic, make the film one period long, so that it loops.
 
-        A number of frames that was asked for is kept.
+        The viewport is also set to move with a spaceship, where it can. If the user asked for a
+        number of frames, that number is kept.
         """
         film = self._film
         if film.frames and not film.follow:
@@ -169,13 +174,13 @@ class WorldFrames:
             self._loops = True
 
     def _layout_displacement(self, dx: int, dy: int, share: Fraction) -> Point:
-        """Return `share` of a move by `(dx, dy)` cells, in layout coordinates."""
+        """Return the fraction `share` of a move by `(dx, dy)` cells, as the `Lattice` draws it."""
         from_x, from_y = self._lattice.middle_of(0, 0)
         to_x, to_y = self._lattice.middle_of(dx, dy)
         return (to_x - from_x) * share, (to_y - from_y) * share
 
     def _subject(self) -> Rect:
-        """Return the rectangle that the first frame must show, in layout coordinates."""
+        """Return the rectangle that a film's first frame must show, as the `Lattice` draws it."""
         film = self._film
         if film.region:
             return self._lattice.layout_rect(Rect(*film.region))
@@ -192,7 +197,10 @@ class WorldFrames:
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
     def _covered_in(self, frame: int, world: Automaton) -> Rect | None:
-        """Return the layout rectangle that a frame's cells cover, relative to the moving view."""
+        """Return the rectangle in which one frame's cells are drawn, or None if it has none.
+
+        Any movement of the viewport is subtracted, so that all frames' rectangles can be joined.
+        """
         if not (extent := _followed_bounds(world) if self._film.follow else world.extent):
             return None
         rect = self._lattice.layout_rect(extent)
@@ -203,7 +211,10 @@ class WorldFrames:
 
 
 def _followed_bounds(world: Automaton) -> Rect | None:
-    """Return the bounds that a film follows: those of the live cells, without any trail."""
+    """Return the bounds of a world's live cells, for a film to follow.
+
+    The trail that a History or Super rule leaves behind counts only if no cell is alive.
+    """
     if not isinstance(world.rule, History | Super):
         return world.stored_bounds
     return live_cells(world.snapshot().cells, world.rule).bounds or world.stored_bounds

@@ -4,7 +4,7 @@ Read `scene.py` first. The shaders themselves are in `shaders/`.
 
     scene.py        `Scene` draws `Pane`s, each a world or a model in a rectangle of the canvas
     placement.py    the uniforms that tell a shader where the cells are
-    shading.py      how texels become colours: palettes, tones and masked cells
+    shading.py      how texels become colours: palettes, shades and masked cells
     atlas.py        a rule's icons as one image, at the size of the cells
     resources.py    the textures and materials that a pane keeps between frames
     material.py     joins the shaders to pygfx, and lists their uniforms

@@ -28,18 +28,18 @@ class Atlas:
     """The icons of all of a rule's states, as square tiles in one image."""
 
     pixels: NDArray[np.uint8]
-    """The image in sRGB, indexed `[row, column, (red, green, blue, 255)]`."""
+    """The image of all the icons, in sRGB, indexed `[row, column, (red, green, blue, 255)]`."""
     tile: int
-    """The side of a tile, in pixels."""
+    """The side of each state's square in the image of icons, in pixels."""
     states: int
 
 
 def atlas_of(
     drawable: Drawable, theme: Theme, colours: Colours, cell_pixels: float
 ) -> Atlas | None:
-    """Return the icons for cells of this size, or None if the cells are to be drawn plain.
+    """Return the rule's icons for cells of this size, or None to draw cells without icons.
 
-    They are plain when zoomed out, and in colours that the user gave, which are meant for figures.
+    There are none when zoomed out, or if the user chose the colours, which are meant for figures.
     """
     if drawable.rule is None or cell_pixels < _SMALLEST_TILE:
         return None
@@ -73,9 +73,10 @@ def _atlas(icons: Icons, rule: Rule, theme: Theme, tile: int) -> Atlas:
 
 
 def _resized(stack: NDArray[np.floating], tile: int) -> NDArray[np.floating]:
-    """Resample icons to tiles, making each new pixel the mean of the area that it covers.
+    """Resample a rule's icons to squares of `tile` pixels, averaging the area under each pixel.
 
-    An icon gets `tile - 1` pixels a side, and its first row and column repeat under the grid lines.
+    The icon itself takes `tile - 1` pixels a side. Its first row and column are then repeated, to
+    fill the strip that the grid lines cover.
     """
     side = stack.shape[1]
     edges = np.linspace(0, side, tile, dtype=np.float32)[:, None]

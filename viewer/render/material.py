@@ -23,19 +23,23 @@ class ShaderVariant(NamedTuple):
     """
 
     lattice: str
-    """The name of the shader: "squares" or "hexagons"."""
+    """The shape of the cells, which names the shader to use: "squares" or "hexagons"."""
     texels: str
-    """The kind of texel: "tones", "states" or "colours". screen.wgsl explains them."""
+    """What each texel holds: a shade of one colour, a cell's state, or an RGBA colour.
+
+    The values are "tones", "states" and "colours", which screen.wgsl explains.
+    """
     blends: bool
-    """Whether a pixel mixes the texels that it covers, or takes the one under its middle."""
+    """Whether a pixel mixes all the texels that it covers, instead of taking the middle one."""
     has_grid: bool
     has_icons: bool
 
 
 class CellsMaterial(gfx.Material):
-    """The uniforms and textures for one shader variant in one pane.
+    """The pygfx material, with uniforms and textures, that draws one pane's cells.
 
-    `placement.py` explains the uniforms that say where things are, and `Scene` sets the others.
+    A pane has one for each `ShaderVariant`. `placement.py` explains the uniforms that say where
+    things are, and `Scene` sets the others.
     """
 
     uniform_type: ClassVar = dict(
@@ -66,7 +70,7 @@ class CellsMaterial(gfx.Material):
     )
 
     def __init__(self, variant: ShaderVariant, icons: Any) -> None:
-        """Make the material. `icons` is the texture of an `Atlas`, if the variant has icons."""
+        """Make a material for drawing cells. `icons` is an `Atlas`'s texture, or None."""
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
         self.variant = variant
         self.icons = icons
@@ -89,7 +93,7 @@ class CellsMaterial(gfx.Material):
 
 @register_wgpu_render_function(gfx.WorldObject, CellsMaterial)
 class _CellsShader(BaseShader):
-    """The description from which pygfx builds the pipeline for a `CellsMaterial`."""
+    """The pygfx shader for a `CellsMaterial`: its WGSL code, bindings and pipeline settings."""
 
     type = "render"
 

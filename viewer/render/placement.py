@@ -56,7 +56,10 @@ def square_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     texel_pixels = cell_pixels * 2**raster.shift
 
     def corner_of(x: int, y: int, unit_pixels: Fraction) -> list[Fraction]:
-        """Return the pane corner's offset from the cell `(x, y)`, in units of `unit_pixels`."""
+        """Return the offset from cell `(x, y)` to the pane's top left corner.
+
+        The unit is a cell or a texel, whose size on screen is `unit_pixels` pixels.
+        """
         pixels = view.pixel_of(x * width, y * height)
         return [-at / unit_pixels / side for at, side in zip(pixels, lattice.stretch, strict=True)]
 

@@ -21,8 +21,9 @@ _SLACK = 6  # Texels for the border, and for the cells that a view's sides cut t
 class PaneResources:
     """A pane's texture of cells, its texture of icons, and a material for each shader variant.
 
-    The texture of cells has a byte a texel until it is first given colours. From then on it has
-    four, and states or tones go in the red channel, so that zooming in and out never replaces it.
+    The texture of cells has one byte per texel until it is first given an RGBA raster. From then on
+    it has four, and one-byte rasters go in the red channel, so that zooming in and out never has to
+    replace it.
     """
 
     def __init__(self) -> None:
@@ -36,7 +37,7 @@ class PaneResources:
         self._atlas: Atlas | None = None
 
     def material_and_scene(self, variant: ShaderVariant) -> tuple[CellsMaterial, Any]:
-        """Return the variant's material, and a pygfx scene that draws only that."""
+        """Return the material for a `ShaderVariant`, and a pygfx scene that draws only with it."""
         if variant not in self._variants:
             material = CellsMaterial(variant, self._icons)
             material.texture = self.texture
@@ -45,9 +46,10 @@ class PaneResources:
         return self._variants[variant]
 
     def upload_raster(self, raster: Raster, table: States | None, view: Viewport) -> None:
-        """Copy a raster into the texture, inside a border of empty texels, unless it is there.
+        """Copy a raster into the pane's texture, unless the texture holds it already.
 
-        If `table` is given, each texel is replaced by its entry in that table.
+        The copy gets a border of empty texels. If `table` is given, each texel is replaced by its
+        entry in that table.
         """
         self._fit_texture(raster, view)
         if raster is self._raster and table is self._table:
@@ -64,7 +66,7 @@ class PaneResources:
         self._table = table
 
     def upload_icons(self, atlas: Atlas) -> None:
-        """Copy an atlas into the texture of icons, which has room for the largest."""
+        """Copy an `Atlas` of a rule's icons into the pane's icon texture, which fits any atlas."""
         if self._icons is None:
             side = COLUMNS * LARGEST_TILE
             self._icons = _texture(side, side, "rgba8unorm")
@@ -84,7 +86,10 @@ class PaneResources:
                 destroy_texture(texture)
 
     def _fit_texture(self, raster: Raster, view: Viewport) -> None:
-        """Replace a texture that is too small, or over twice as large as this view could need."""
+        """Replace the pane's texture if it is too small for the raster, or lacks its channels.
+
+        It is also replaced if it has over twice the area that this viewport could ever need.
+        """
         pixels = np.add((view.height, view.width), 2 * RASTER_MARGIN)
         for_raster = np.add(raster.texels.shape[:2], 2)
         usual = _rounded_up(pixels + _SLACK)

@@ -35,14 +35,17 @@ _GRID_IS_FULL = 14
 
 @dataclass(frozen=True)
 class Pane:
-    """A world or a model to draw in a rectangle of the canvas, of the size of `view`."""
+    """A world or a model to draw, and the rectangle of the canvas to draw it in.
+
+    The rectangle has its corner at (`left`, `top`), and the size of the viewport `view`.
+    """
 
     drawable: Drawable
     view: Viewport
     left: int = 0
     top: int = 0
     colours: Colours = field(default_factory=Colours)
-    """The user's colours for a world's states. They are ignored if the drawable has no rule."""
+    """The user's colours for a world's states. They are ignored if the pane shows a model."""
 
 
 class Scene:
@@ -102,7 +105,10 @@ class Scene:
     def _prepare(
         self, resources: PaneResources, pane: Pane, theme: Theme, grid: bool
     ) -> tuple[Any, Rect]:
-        """Upload a pane's cells and uniforms, and return its pygfx scene and pixels to shade."""
+        """Upload a pane's cells and uniforms to the graphics adapter.
+
+        Return the pygfx scene that draws them, and the rectangle of the pane's pixels to draw.
+        """
         drawable = pane.drawable
         if drawable.rule and drawable.mask and drawable.mask.texels.size:
             masked = with_mask(drawable.raster, drawable.mask, drawable.rule, theme, pane.colours)

@@ -27,7 +27,10 @@ from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Colour, Theme
 
 TexelKind = Literal["tones", "states", "colours"]
-"""The kinds of texel that the shader can colour. screen.wgsl explains them."""
+"""What a texel can hold for the shader: a shade of one colour, a state, or an RGBA colour.
+
+screen.wgsl explains the three.
+"""
 
 _GRID_CONTRAST = 0.18
 
@@ -42,9 +45,9 @@ class Shading:
     palette: NDArray[np.floating] | float = 0
     """The RGBA colour of each of a texel's 256 values, as `for_shader` gives it."""
     background: Colour | NDArray[np.floating] = (0, 0, 0)
-    """The sRGB colour that shows through texels of the kind "colours"."""
+    """The sRGB colour that shows behind an RGBA raster, where its texels are transparent."""
     table: States | None = None
-    """The value to store in the texture for each of the raster's values, if not the same."""
+    """A lookup table applied to a raster's texels on upload, or None to upload them unchanged."""
 
 
 def shading_of(drawable: Drawable, theme: Theme, colours: Colours) -> Shading:
@@ -68,7 +71,7 @@ def for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
 
 @lru_cache(maxsize=64)
 def _palette_shading(theme: Theme, colours: Colours, rule: Rule, shift: int) -> Shading:
-    """Return the shading for a raster of states or densities, which needs a palette."""
+    """Return the `Shading`, with its palette, for a raster of cell states or densities."""
     states = colours.of_states(theme, rule) / 255
     grid = _grid_on(states[0]) if _has_own_background(colours, rule) else theme.grid
     if shift == 0 and (rule.states > 2 or theme.trails or appearance_of(rule).icons):
@@ -106,7 +109,10 @@ _LEAST_FILLED = 0.25  # The same as LEAST_FILLED in screen.wgsl.
 
 
 def _tone_table(shift: int, is_bold: bool) -> States:
-    """Return a table from each texel value to a shade: 0 is background, and 255 foreground."""
+    """Return a lookup table from a texel's density of live cells to the shade to draw it in.
+
+    Shade 0 is the background colour, and 255 is the colour of live cells.
+    """
     if shift == 0:
         return np.where(_SHARES > 0, 255, 0).astype(np.uint8)
     if not is_bold:
@@ -118,15 +124,16 @@ def _tone_table(shift: int, is_bold: bool) -> States:
 
 
 def _raised(shares: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Brighten sparse texels by doubling their share of live cells, up to `_LEAST_FILLED`.
+    """Double each texel's share of live cells, so that sparse areas show when zoomed out.
 
-    screen.wgsl does the same for states.
+    No share is raised beyond `_LEAST_FILLED`, and none is lowered. screen.wgsl does the same for
+    texels that hold states.
     """
     return np.asarray(np.maximum(shares, np.minimum(2 * shares, _LEAST_FILLED)))
 
 
 def _tone_palette(stops: Sequence[ArrayLike], is_bold: bool) -> NDArray[np.floating]:
-    """Return each shade's colour, on a gradient through `stops` from background to foreground."""
+    """Return a gradient of 256 colours through the colours `stops`, from dead to fully alive."""
     positions = _SHARES**_BOLD_EXPONENT if is_bold else _raised(_SHARES)
     at = np.linspace(0, 1, len(stops))
     return np.column_stack([np.interp(positions, at, channel) for channel in np.array(stops).T])
@@ -137,9 +144,10 @@ def _tone_palette(stops: Sequence[ArrayLike], is_bold: bool) -> NDArray[np.float
 
 @lru_cache(maxsize=9)
 def with_mask(cells: Raster, mask: Raster, rule: Rule, theme: Theme, colours: Colours) -> Raster:
-    """Return a coloured raster of the cells over the mask, to be laid over state 0's colour.
+    """Return an RGBA raster of a world's cells, drawn on top of its masked area.
 
-    Both rasters must have been made for the same view.
+    It is transparent where the colour of state 0 should show. The rasters `cells` and `mask` must
+    have been made for the same view.
     """
     layers = [(_mask_colours(mask, theme), mask)]
     if cells.texels.size:
