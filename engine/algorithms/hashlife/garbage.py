@@ -22,7 +22,7 @@ from lifescope.engine.algorithms.hashlife.hash_tables import (
 from lifescope.engine.codegen.cache import compiled
 from lifescope.engine.codegen.intrinsics import ints_at, words_at
 
-_TICKS_PER_PASS = 3  # Each pass reads every node, so it takes several ticks at once.
+_TICKS_PER_PASS = 3  # Marking reads every node in each pass, so it takes several clock ticks.
 
 
 @compiled(2)
@@ -45,9 +45,10 @@ def mark(header: int, reference: int) -> int:
 
 @compiled(5)
 def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> int:
-    """Mark recently used nodes, from `start` to before `stop`, together with their results.
+    """Mark recently used quadtree nodes, and their memoised futures, to survive a collection.
 
-    A node qualifies if its clock is in the `_TICKS_PER_PASS` ticks up to `latest`. Stop after about
+    Only nodes numbered from `start` to before `stop` are examined. One qualifies if its time of
+    last use is within the `_TICKS_PER_PASS` clock ticks up to `latest`. Stop after marking about
     `room` bytes, and return the bytes marked.
     """
     fields = words_at(header)
@@ -64,10 +65,10 @@ def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> in
 
 
 class Marking:
-    """The marking phase of a garbage collection, which can be done a slice at a time.
+    """The marking phase of HashLife's garbage collection, which can be done a slice at a time.
 
-    It marks the root, and then results from the most recently used backwards, until `room` bytes
-    are marked in all.
+    It marks the quadtree that holds the current pattern. It then marks other nodes with their
+    memoised futures, the most recently used first, until `room` bytes are marked in all.
     """
 
     def __init__(self, header: int, root: int, nodes: int, clock: int, room: int) -> None:
@@ -75,10 +76,13 @@ class Marking:
         self._nodes = nodes
         self._clock = clock
         self._room = room - mark(header, root)
-        self._stop = nodes  # The present pass has yet to see the nodes below this.
+        self._stop = nodes  # The present pass has yet to see the nodes with lower numbers.
 
     def advance(self, most: int) -> bool:
-        """Examine up to `most` nodes, and return whether the marking is finished."""
+        """Go on marking the quadtree nodes to keep, and return whether that is finished.
+
+        One call examines at most `most` nodes.
+        """
         while self._room > 0 and self._clock >= 0:
             if most <= 0:
                 return False
@@ -93,9 +97,10 @@ class Marking:
 
 @compiled(2)
 def compact(header: int, root: int) -> int:
-    """Move the marked squares to the front of their pools, and return the root's new number.
+    """Discard the unmarked quadtree nodes and leaves, moving the rest to the front of their arrays.
 
-    Every clock is reset to 0, and a node whose result was not marked forgets it.
+    Return the new number of the node `root`. Every node's time of last use is reset to 0, and a
+    node forgets its memoised future if that was discarded.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])

@@ -1,4 +1,4 @@
-"""Stores each distinct square once (*interns* it), in numba.
+"""Stores each distinct square of HashLife's quadtree once (*interns* it), in numba.
 
 Squares live in two pools, one of leaves and one of nodes. A *reference* is 0 for an empty square of
 any level, n > 0 for node n, and -n for leaf n. Children always have lower numbers than their
@@ -6,9 +6,10 @@ parents. A node is six 32-bit integers:
 
     north-west │ north-east │ south-west │ south-east │ result │ clock and tag
 
-The tag says which jump the result is for, and the clock when the result was last used. Each pool
-has a hash table with linear probing, which finds a square from its contents. An entry is the
-square's number, with more of its hash in the spare high bits, so most misses never touch the pool.
+The result is the square's middle half, some generations on. The tag says how many generations, and
+the clock when the result was last used. Each pool is an array with a hash table, which finds a
+square from its contents by linear probing. An entry is the square's number, with more of its hash
+in the spare high bits, so most misses never touch the array.
 
 Every compiled function of this package takes `header`, the address of an array whose words are
 named below; `memo.py` sets it up. None of them allocates memory. One that finds a pool full, or has
@@ -53,7 +54,7 @@ ABORT = -(1 << 31)
 GUESSED_SLOTS = 4
 """The number of consecutive hash table slots that `_guess_number` reads.
 
-Each table has that many spare slots at its end.
+Each hash table has that many spare slots at its end, so that the reads need not wrap round.
 """
 
 _MIX = 0x2545F4914F6CDD1D
@@ -97,7 +98,10 @@ def _leaf_hash(words: Any, count: int) -> int:
 
 @inlined
 def _first_slot(pool: Any, hashed: int) -> tuple[int, int]:
-    """Return the slot where the search for a hash starts, and the high bits of a matching entry."""
+    """Return the hash table slot at which to start looking for `hashed`, and its check bits.
+
+    The check bits are more bits of the hash, which a matching entry holds above its item's number.
+    """
     # The top 31 bits are taken as a fraction of the table, which may thus have any size.
     slot = (((hashed >> 33) & _LOW_31) * pool[SLOTS]) >> 31
     return slot, (hashed >> 2) & _LOW_31 & ~pool[NUMBER_MASK]
@@ -110,7 +114,10 @@ def _next_slot(pool: Any, slot: int) -> int:
 
 @compiled(5)
 def join(header: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
-    """Return the node with these quarters, making it if it is new, or ABORT if memory is full."""
+    """Return the number of the quadtree node with these four quarters, making it if it is new.
+
+    Return `ABORT` if there is no room for a new node.
+    """
     if not (north_west | north_east | south_west | south_east):
         return 0
     pool = words_at(header)
@@ -150,16 +157,19 @@ def join(header: int, north_west: int, north_east: int, south_west: int, south_e
 
 @inlined
 def leaf_at(header: int, reference: int) -> int:
-    """Return the address of a quadtree leaf, given its number negated, or 0 for the empty leaf."""
+    """Return the address of a quadtree leaf's cells.
+
+    `reference` is the leaf's number, negated. A reference of 0 means the empty leaf.
+    """
     fields = words_at(header)
     return int(fields[LEAVES + ITEMS] - 8 * fields[LEAF_WORDS] * reference)
 
 
 @inlined
 def _intern_leaf(header: int, cells: Any, hashed: int) -> int:
-    """Return the reference of the leaf with these cells, storing the leaf if it is new.
+    """Return the negated number of the quadtree leaf with these cells, storing it if it is new.
 
-    Return ABORT if there is no room for it.
+    Return 0 if the cells are all dead, and `ABORT` if there is no room for a new leaf.
     """
     pool = words_at(header + 8 * LEAVES)
     leaf_words = words_at(header)[LEAF_WORDS]
@@ -220,7 +230,10 @@ def _differ(first_at: int, second_at: int) -> int:
 
 @inlined
 def _guess_number(pool: Any, hashed: int) -> int:
-    """Return the number of the square that most likely has this hash, or 0, without branching."""
+    """Return the number of the quadtree node or leaf that most likely has this hash.
+
+    Return 0 if there is no candidate. Only a few hash table slots are read, without branching.
+    """
     slot, hash_bits = _first_slot(pool, hashed)
     guess = 0
     for later in range(GUESSED_SLOTS - 1, -1, -1):
@@ -237,10 +250,12 @@ def _prefetch_slot(pool: Any, hashed: int) -> None:
 
 @compiled(4)
 def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
-    """Write to `joined_at` the node for each of `count` groups of four quarters. Return 0 or ABORT.
+    """Find or make `count` quadtree nodes, each given by its four quarters at `groups_at`.
 
-    A search waits for memory twice: for a slot, and then for the node that the slot names. So each
-    pass prefetches what the next will need, and many searches wait together.
+    Write the nodes' numbers to `joined_at`. Return 0, or `ABORT` if there is no room for a node.
+
+    A search of the hash table waits for memory twice: for a slot, and then for the node that the
+    slot names. So each pass prefetches what the next will need, and many searches wait together.
     """
     pool = words_at(header)
     nodes_at = pool[ITEMS]
@@ -266,9 +281,10 @@ def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
 
 @compiled(4)
 def intern_leaves(header: int, cells_at: int, count: int, leaves_at: int) -> int:
-    """Write to `leaves_at` the reference for each of `count` leaves' cells. Return 0 or ABORT.
+    """Find or make `count` quadtree leaves, whose cells lie one after another at `cells_at`.
 
-    The searches are batched and prefetched, as in `join_all`.
+    Write the leaves' negated numbers to `leaves_at`. Return 0, or `ABORT` if there is no room for a
+    leaf. The searches of the hash table are batched and prefetched, as in `join_all`.
     """
     pool = words_at(header + 8 * LEAVES)
     leaf_words = words_at(header)[LEAF_WORDS]
@@ -301,7 +317,10 @@ def _hash_of(header: int, pool_offset: int, number: int) -> int:
 
 @compiled(4)
 def index_items(header: int, pool_offset: int, start: int, stop: int) -> int:
-    """Enter the items from `start` to before `stop` in the hash table of NODES or of LEAVES."""
+    """Enter the quadtree nodes or leaves numbered `start` to `stop - 1` in their hash table.
+
+    `pool_offset` says which kind they are: `NODES` or `LEAVES`.
+    """
     pool = words_at(header + 8 * pool_offset)
     table = ints_at(pool[TABLE])
     hashes = words_at(header + 8 * _HASHES)

@@ -23,9 +23,9 @@ from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.rules.lookup import Lookup
 
 SIDE_BY_SIDE = 8 if platform.machine().lower() in ("x86_64", "amd64") else 4
-"""The number of 32×32 squares of cells that the kernel steps at once.
+"""The number of 32×32 squares of cells that HashLife's kernel steps at once.
 
-One row of each fills a vector register: AVX2's, or else NEON's.
+One row from each of them together fills a vector register: AVX2's, or else NEON's.
 """
 
 ROW_WORDS = SIDE_BY_SIDE // 2
@@ -34,12 +34,13 @@ PLANE_WORDS = 32 * ROW_WORDS
 
 @lru_cache(maxsize=64)
 def leaf_kernel(circuit: Circuit) -> Kernel:
-    """Compile a kernel that steps squares side by side, in place, by 1 to 8 generations.
+    """Compile a kernel that steps several 32×32 squares of cells in place, by 1 to 8 generations.
 
         kernel(top, generations, odd)
 
-    It starts with `16 + 2 * generations` rows at the address `top`. Each generation moves them up a
-    row, so the 16 that are left start at `top`. `odd` is all ones if the first generation is odd.
+    The squares lie side by side, in `16 + 2 * generations` rows at the address `top`. Each
+    generation loses its first and last rows and is written one row higher, so the 16 rows that are
+    left start at `top`. `odd` is all ones if the first generation is odd.
     """
     function = KernelBuilder(3)
     builder = function.builder
@@ -84,13 +85,13 @@ def leaf_kernel(circuit: Circuit) -> Kernel:
 
 @lru_cache(maxsize=64)
 def cells_kernel(lookup: Lookup) -> Kernel:
-    """Compile a kernel that steps chosen cells by looking them up, for `small_leaves.py`.
+    """Compile a kernel that steps chosen cells by looking up their neighbourhoods in tables.
 
         kernel(source, target, chosen, changed)
 
-    `source` is the address of 64 cells, a byte each, in rows of 16. The kernel steps those whose
-    bits are set in `chosen`, which must not be 0, and writes their states to `target`. It writes a
-    word to `changed`, with the bits of the cells that came out different.
+    `source` is the address of 64 cells, a byte each, in rows of 16 (see `small_leaves.py`). The
+    kernel steps those whose bits are set in `chosen`, which must not be 0, and writes their states
+    to `target`. It writes a word to `changed`, with a bit set for each cell that changed.
     """
     function = KernelBuilder(4)
     builder = function.builder
@@ -119,5 +120,5 @@ def cells_kernel(lookup: Lookup) -> Kernel:
 
 
 def kernel_for(circuit: Circuit) -> Kernel:
-    """Return the kernel for HashLife's base case under this circuit, compiling it on first use."""
+    """Return the kernel that steps HashLife's smallest squares, compiling it on first use."""
     return cells_kernel(circuit.lookup) if circuit.lookup else leaf_kernel(circuit)

@@ -48,10 +48,11 @@ def _pointer(builder: Any, address: Any, offset: Any, kind: Any) -> Any:
 def _interleave_leaves(
     _typing: Any, pairs_at: Any, leaves_at: Any, stride: Any, rows_at: Any
 ) -> Any:
-    """Write 16 rows of the kernel's input at `rows_at`, from two adjacent leaves of each square.
+    """Copy pairs of 16×16 quadtree leaves into 16 rows at `rows_at`, with all side by side.
 
-    The first square's two references are at `pairs_at`, and each later square's are four references
-    further on. Leaves lie `stride` bytes apart, from `leaves_at`.
+    Each pair is the upper or lower half of one of the `SIDE_BY_SIDE` squares that the kernel steps
+    at once. The first pair's two negated leaf numbers are at `pairs_at`, and each later pair's are
+    four numbers further on. The leaves' cells lie `stride` bytes apart, from `leaves_at`.
     """
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
@@ -75,9 +76,10 @@ def _interleave_leaves(
 
 @intrinsic
 def _deinterleave_leaves(_typing: Any, rows_at: Any, leaves_at: Any, stride: Any) -> Any:
-    """Write each square's middle 16 columns, from 16 of the kernel's rows, as one plane of a leaf.
+    """Copy the middles of several 32×32 squares of cells into separate 16×16 quadtree leaves.
 
-    The leaves are written `stride` bytes apart, from `leaves_at`.
+    The squares lie side by side, and their middle 16 rows are at `rows_at`. One bit plane is
+    copied. The leaves are written `stride` bytes apart, from `leaves_at`.
     """
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
@@ -101,7 +103,10 @@ def _deinterleave_leaves(_typing: Any, rows_at: Any, leaves_at: Any, stride: Any
 
 @inlined
 def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: int) -> None:
-    """Step `SIDE_BY_SIDE` squares of four leaves, and write their middle cells at `cells_at`."""
+    """Step `SIDE_BY_SIDE` squares of 32×32 cells, each given as four quadtree leaves.
+
+    Write the middle 16×16 cells of each to `cells_at`.
+    """
     fields = words_at(header)
     leaf_bytes = 8 * fields[LEAF_WORDS]
     planes = leaf_bytes >> 5
@@ -119,10 +124,11 @@ def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: 
 
 @compiled(5)
 def step_leaves(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
-    """Write to `results_at` the middle of each group of four leaves, 1 to 8 generations on.
+    """Step `count` squares of 32×32 cells by 1 to 8 generations, and store each middle as a leaf.
 
-    The list must have room for `SIDE_BY_SIDE` empty groups after its `count` real ones. Return 0,
-    or ABORT if there is no room for a new leaf.
+    Each square is listed at `groups_at` as four quadtree leaves, and that list must have room for
+    `SIDE_BY_SIDE` more squares. The resulting leaves are listed at `results_at`. Return 0, or
+    `ABORT` if there is no room for a new leaf.
     """
     fields = words_at(header)
     groups = ints_at(groups_at)
@@ -139,7 +145,7 @@ def step_leaves(header: int, groups_at: int, count: int, generations: int, resul
 
 @inlined
 def _inner_halves(west: int, east: int) -> int:
-    """Return the middle 16 columns of two leaves that lie side by side.
+    """Return the middle 16 columns of two 16×16 quadtree leaves that lie side by side.
 
     Each argument, like the result, is one 64-bit word that holds four rows of 16 cells.
     """
@@ -148,9 +154,10 @@ def _inner_halves(west: int, east: int) -> int:
 
 @compiled(4)
 def middles_of_leaves(header: int, groups_at: int, count: int, middles_at: int) -> int:
-    """Write to `middles_at` the middle of each group of four leaves, without stepping it.
+    """Store the middle of each of `count` 32×32 squares as a quadtree leaf, without stepping it.
 
-    Return 0, or ABORT if there is no room for a new leaf.
+    Each square is listed at `groups_at` as four leaves, and the resulting leaves are listed at
+    `middles_at`. Return 0, or `ABORT` if there is no room for a new leaf.
     """
     fields = words_at(header)
     for group in range(count):

@@ -1,4 +1,4 @@
-"""The memory for every square seen so far: a pool of nodes and a pool of leaves.
+"""HashLife's memory of every quadtree square so far: a `Pool` of nodes and a `Pool` of leaves.
 
 Compiled code fills the pools, and gives up when one is full. Depending on the memory that is
 left, `Memo.make_room` then does one of these:
@@ -7,9 +7,10 @@ left, `Memo.make_room` then does one of these:
     some of the budget is unused      ──►  divide that between the pools, as they have been filling
     the budget is used up             ──►  collect garbage, and then divide the budget
 
-A collection keeps the root, and some of the most recently used results. To know which those are, a
-clock ticks about 32 times while the pools fill, and each use of a result is stamped with it. What
-is kept moves to the front of its pool, so every reference changes.
+A collection keeps the current pattern, and some of the most recently used *results* (the memoised
+futures of squares). To know which those are, a clock ticks about 32 times while the pools fill, and
+each use of a result is stamped with it. What is kept moves to the front of its pool, so every
+square gets a new number.
 
 `make_room` only begins the work. `catch_up` does the marking, and refills the hash tables, a slice
 at a time. The cells can be read meanwhile.
@@ -39,9 +40,10 @@ _MAX_CLOCK = (1 << 15) - 1
 
 
 class Pool:
-    """An array of nodes or of leaves, and the hash table that finds them by their contents.
+    """An array of quadtree nodes or of leaves, and a hash table that finds them by their contents.
 
-    Its addresses and counts are kept in the header, from `pool_offset` on, for compiled code.
+    Compiled code finds the addresses and sizes of both in the array `header`, from index
+    `pool_offset` on.
     """
 
     def __init__(self, header: np.ndarray, pool_offset: int, item_bytes: int) -> None:
@@ -50,11 +52,11 @@ class Pool:
         self._fields = header[pool_offset:]
         self.item_bytes = item_bytes
         self.bytes_with_slots = item_bytes + int(4 * _SLOTS_PER_ITEM)
-        """The size of an item, together with its share of the hash table."""
+        """The bytes that one quadtree node or leaf takes, with its share of the hash table."""
         self.items = np.zeros((1, item_bytes // 4), np.int32)
         self.table = np.zeros(0, np.int32)
         self.unindexed = range(0)
-        """The numbers of the items that have yet to be entered in the hash table."""
+        """The numbers of the quadtree nodes or leaves that are not yet in the hash table."""
         self._fields[hash_tables.USED] = 1  # Item 0 is the empty square.
 
     @property
@@ -70,7 +72,10 @@ class Pool:
         return self.used == self.capacity
 
     def resize(self, capacity: int) -> None:
-        """Change the capacity. The hash table is left empty, for `index` to fill."""
+        """Reallocate the array to hold `capacity` quadtree nodes or leaves.
+
+        Their hash table is left empty, for the method `index` to fill.
+        """
         self.table = np.zeros(0, np.int32)
         if capacity != len(self.items):
             self._move_items(capacity)
@@ -85,7 +90,7 @@ class Pool:
         self.unindexed = range(1, self.used)
 
     def index(self, most: int) -> None:
-        """Enter up to `most` of the unindexed items in the hash table."""
+        """Enter in the hash table up to `most` of the quadtree nodes or leaves that it lacks."""
         if numbers := self.unindexed[:most]:
             hash_tables.index_items(
                 self._header.ctypes.data, self._pool_offset, numbers.start, numbers.stop
@@ -93,10 +98,11 @@ class Pool:
             self.unindexed = self.unindexed[most:]
 
     def _move_items(self, capacity: int) -> None:
-        """Copy the items to a new array, shrinking the old one so that both are never held in full.
+        """Copy the quadtree nodes or leaves to a new array with room for `capacity` of them.
 
-        Resizing in place will not do: numpy asks for huge pages, which make searches much faster,
-        only for a new array.
+        The old array shrinks as it is copied, so that both are never held in full. Resizing in
+        place will not do: numpy asks for huge pages, which make searches much faster, only for a
+        new array.
         """
         old = self.items
         width = old.shape[1]
@@ -110,9 +116,10 @@ class Pool:
 
 
 class Memo:
-    """The squares and results that HashLife knows, and the `root` square that holds the cells.
+    """HashLife's store of quadtree squares and their memoised futures.
 
-    References to squares stay valid until `make_room` is called.
+    `root` is the number of the square that holds the current pattern. Squares keep their numbers
+    until `make_room` is called.
     """
 
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
@@ -147,7 +154,10 @@ class Memo:
             raise self.limit_error()
 
     def set_root(self, cells: Quadtree) -> bool:
-        """Make `cells` the pattern, keeping all memoised results, and return whether they fit."""
+        """Make `cells` HashLife's current pattern, and return whether they fit in the budget.
+
+        Everything that has been memoised is kept.
+        """
         while self._marking:
             self.catch_up()
         leaves, levels = self._rule.encode(cells.leaves).transpose(1, 0, 2), cells.levels
@@ -165,7 +175,7 @@ class Memo:
         self._resize_pools(wanted, least=needed)
         for pool in self._pools:
             pool.index(pool.used)
-        # Going up from the leaves, `references` maps the tree's numbers in a level to the memo's.
+        # Going up from the leaves, `references` maps the tree's numbers in a level to the pools'.
         leaves = np.ascontiguousarray(leaves)
         references = np.empty(len(leaves), np.int32)
         hash_tables.intern_leaves(
@@ -199,17 +209,21 @@ class Memo:
         return quarters
 
     def join(self, *quarters: int) -> int | None:
-        """Return the node with these four quarters, or None if it is new and there is no room."""
+        """Return the number of the quadtree node with these four quarters, making it if new.
+
+        Return None if there is no room for a new node.
+        """
         node: int = hash_tables.join(self._address, *quarters)
         return None if node == hash_tables.ABORT else node
 
     def result(
         self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
     ) -> int | None:
-        """Return the middle half of the square with these quarters, `2**exponent` generations on.
+        """Return the middle half of a quadtree square as it will be `2**exponent` generations on.
 
-        Return None if a pool fills, or after about `work` new results; those already computed are
-        kept. `odd` says that the jump starts from an odd generation, for a rule that alternates.
+        Return None if the array of nodes or of leaves fills up, or after the futures of about
+        `work` smaller squares have been computed. Those stay memoised for the next attempt. `odd`
+        says that the first generation is odd, for a rule that differs in odd and even generations.
         """
         header = self._header
         made = self._nodes.used
@@ -236,10 +250,11 @@ class Memo:
         return int(self._nodes.items[node, hash_tables.RESULT])
 
     def make_room(self, keep_results: bool = True) -> bool:
-        """Grow the full array of nodes or of leaves, or at the budget start a garbage collection.
+        """Enlarge the full array of quadtree nodes or leaves, or else start to collect garbage.
 
-        Return whether a collection started, and call `catch_up` afterwards. Without `keep_results`,
-        a collection keeps only the root.
+        Garbage is collected only if the budget is used up. Return whether a collection started. In
+        either case the caller must call `catch_up` afterwards. Without `keep_results`, a collection
+        keeps only the current pattern, and no memoised futures.
         """
         wanted = [
             min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools
@@ -259,7 +274,10 @@ class Memo:
         return True
 
     def catch_up(self) -> bool:
-        """Do a slice of the work that `make_room` began, and return whether it is finished."""
+        """Do a slice of any garbage collection or rehashing that `make_room` left to be done.
+
+        Return whether all of that work is finished.
+        """
         if self._marking:
             if self._marking.advance(_ITEMS_PER_SLICE):
                 self._finish_collection()
@@ -297,17 +315,24 @@ class Memo:
 
     @property
     def _limit(self) -> int:
-        """The number of bytes that the nodes and the leaves may take, with their hash tables."""
+        """The bytes that the quadtree's nodes and leaves may take, with their hash tables."""
         return int(_POOLS_SHARE * self.budget.limit)
 
     def _bytes(self, counts: list[int]) -> int:
-        """Return the memory for so many nodes and so many leaves, with their hash tables."""
+        """Return the bytes that quadtree nodes and leaves take, with their hash tables.
+
+        `counts` is the number of nodes and the number of leaves.
+        """
         return sum(
             pool.bytes_with_slots * count for pool, count in zip(self._pools, counts, strict=True)
         )
 
     def _resize_pools(self, wanted: list[int], least: list[int]) -> None:
-        """Size the node and leaf arrays to `wanted` if the budget allows, but at least `least`."""
+        """Resize the arrays of quadtree nodes and leaves, as near to `wanted` as the budget allows.
+
+        `wanted` and `least` are each a number of nodes and a number of leaves. The arrays get at
+        least `least`, whatever the budget.
+        """
         extra = [max(0, want - need) for want, need in zip(wanted, least, strict=True)]
         share = min(1.0, max(0, self._limit - self._bytes(least)) / max(1, self._bytes(extra)))
         sizes = [
@@ -321,14 +346,17 @@ class Memo:
                 pool.resize(size)
 
     def _resize_in_proportion(self, filled: list[int]) -> None:
-        """Divide the whole budget between nodes and leaves, in proportion to `filled`."""
+        """Resize the arrays of quadtree nodes and leaves to take all the memory that they may.
+
+        Their capacities are in the ratio of `filled`, a number of nodes and a number of leaves.
+        """
         wanted = [count * self._limit // self._bytes(filled) + 16 for count in filled]
         self._resize_pools(wanted, least=[pool.used for pool in self._pools])
 
     def _finish_collection(self) -> None:
-        """End a garbage collection: compact what was marked, and resize the arrays.
+        """End a garbage collection: discard the unmarked nodes and leaves, and resize their arrays.
 
-        The hash tables are left to be refilled.
+        Their hash tables are left empty, for `catch_up` to refill.
         """
         filled = [pool.used for pool in self._pools]
         self._marking = None

@@ -1,5 +1,7 @@
 """The recursion that computes HashLife's results, in numba. Start at `compute_results`.
 
+The *result* of a quadtree square is its middle half, some generations on.
+
 A square is sixteen parts, named by quarter and then by corner: `nw_se` is the south-eastern corner
 of the north-western quarter.
 
@@ -75,10 +77,11 @@ def _put(groups: Any, group: int, quarters: tuple[int, int, int, int]) -> None:
 
 @compiled(4)
 def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
-    """List the nine overlapping half-size squares within each node of a batch.
+    """List the nine overlapping half-size squares within each of `size` quadtree nodes.
 
-    This begins the first stage. Five go into the scratch as groups, to be looked up. The four
-    corners go straight to `squares_at`.
+    The four at the corners are the node's own quarters, so their numbers go straight to
+    `squares_at`. The other five must still be found in the hash table, so each is written to the
+    scratch memory as its four quarters.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
@@ -106,10 +109,11 @@ def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
 
 @compiled(4)
 def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
-    """Take the middles of each node's nine half-size squares, without stepping them.
+    """Cut out the middles of the nine overlapping half-size squares of `size` quadtree nodes.
 
-    This is the first stage of a jump that is shorter than the level allows. The middles go to
-    `squares_at`. `level` is that of the nine squares. Return 0 or ABORT.
+    This takes the place of stepping those squares, when HashLife advances by fewer generations than
+    the nodes' size allows. `level` is that of the nine squares, and their middles are listed at
+    `squares_at`. Return 0, or `ABORT` if there is no room to store a middle.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
@@ -128,9 +132,9 @@ def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
 
 @inlined
 def _group_middles(header: int, middles_at: int, size: int) -> None:
-    """List the four overlapping 2×2 groups in each node's 3×3 array of smaller squares.
+    """List the four overlapping 2×2 groups within each of `size` 3×3 arrays of quadtree squares.
 
-    This begins the second stage.
+    The groups go to the scratch memory. Stepping each gives a quarter of one node's future middle.
     """
     for member in range(size):
         middles = ints_at(middles_at + 4 * member)
@@ -148,9 +152,10 @@ def _group_middles(header: int, middles_at: int, size: int) -> None:
 
 @inlined
 def _tag(header: int, level: int, exponent: int) -> int:
-    """Return a number that identifies a jump's length and parity, to label its memoised results.
+    """Return the label for a quadtree node's memoised future, which says how far ahead that lies.
 
-    Tag 0 means that a node has no result.
+    It also says whether the steps began at an odd generation. It is never 0, which labels a node
+    with nothing memoised.
     """
     return int(2 * min(exponent, level - 2) + 2 + words_at(header)[ODD])
 
@@ -162,7 +167,10 @@ def _lacks_result(nodes: Any, node: int, tag: int) -> bool:
 
 @inlined
 def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) -> int:
-    """Copy to `missing` the squares with no memoised result for this jump; return how many."""
+    """Copy to `missing` the quadtree nodes in `squares` whose future has yet to be computed.
+
+    Only a memoised future with the label `tag` counts (see `_tag`). Return how many were copied.
+    """
     listed = 0
     for index in range(count):
         # Write every square, but count only the missing ones: a branch would be mispredicted.
@@ -173,7 +181,10 @@ def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) 
 
 @inlined
 def _take_results(nodes: Any, squares: Any, count: int, stamp: int, results: Any) -> None:
-    """Copy the squares' memoised results to `results`, and stamp each as recently used."""
+    """Copy the memoised future of each quadtree node in `squares` to `results`.
+
+    Each node is stamped as recently used, so that garbage collection tends to keep it.
+    """
     for index in range(count):
         at = squares[index] * NODE_INTS
         nodes[at + CLOCK_AND_TAG] = stamp
@@ -191,9 +202,10 @@ def _address_of(header: int, reference: int) -> int:
 def _fill_batch(
     header: int, wanted: Any, start: int, count: int, tag: int, batch: Any
 ) -> tuple[int, int]:
-    """Fill `batch` with distinct nodes from `wanted[start:count]` that still have no result.
+    """Fill `batch` with distinct quadtree nodes whose future has yet to be computed.
 
-    Return the batch's size, and the index in `wanted` at which to go on.
+    They are taken in order from `wanted[start:count]`. Return how many were put in `batch`, and the
+    index in `wanted` at which to go on.
     """
     nodes_at = words_at(header)[ITEMS]
     nodes = ints_at(nodes_at)
@@ -213,10 +225,10 @@ def _fill_batch(
 
 @compiled(5)
 def compute_results(header: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
-    """Memoise the future middle of each of the `count` nodes at `wanted_at`. Return 0 or ABORT.
+    """Compute and memoise the future middle half of each of `count` quadtree nodes at `wanted_at`.
 
-    The nodes are all of this `level`, and their results are `2**min(exponent, level - 2)`
-    generations on.
+    The nodes are all of this `level`, and are advanced by `2**min(exponent, level - 2)`
+    generations. Return 0, or `ABORT` if memory fills up or this slice's work is used up.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])

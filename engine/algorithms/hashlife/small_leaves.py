@@ -1,8 +1,9 @@
 """The base case of HashLife's recursion for a rule that is looked up in tables, in numba.
 
-Looking a cell up costs a hundred times what a gate does, so it pays to remember smaller squares. A
-leaf is then 8×8 cells, with a byte to a cell and a word to a row. Four leaves are laid out as 16×16
-bytes and stepped up to four generations, in which only the cells beside a change are looked up.
+Looking a cell up costs a hundred times what a logic gate does, so it pays to remember smaller
+squares. A quadtree leaf is then 8×8 cells, with a byte to a cell and a word to a row. Four leaves
+are laid out as 16×16 bytes and stepped up to four generations, in which only the cells beside a
+change are looked up.
 
 A set of those 256 cells is four words, with a bit to a cell and four rows to a word.
 """
@@ -27,7 +28,7 @@ from lifescope.engine.grid.bits import Words
 from lifescope.engine.grid.quadtree import Nodes
 
 LEVEL = 3  # A small leaf's side is 2**3 cells.
-WORDS = 8  # The size of a small leaf.
+WORDS = 8  # The size of a small leaf, in 64-bit words.
 # Indices in the scratch memory at ROWS. The square comes first, then its next generation, the set
 # of cells that have just changed, and the set of cells to look up.
 _NEXT, _CHANGED, _CHOSEN = 32, 64, 68
@@ -59,14 +60,17 @@ def split(leaves: Words) -> tuple[Words, Nodes]:
 
 
 def merged(small: Words, nodes: Nodes, planes: int) -> Words:
-    """Return the bit planes of the 16×16 leaves that `nodes` make from `small` leaves."""
+    """Join 8×8 quadtree leaves in fours, and return the resulting 16×16 leaves as bit planes.
+
+    Each row of `nodes` has the indices in `small` of the four leaves to join.
+    """
     quarters = small.view(np.uint8)[nodes].reshape(-1, 2, 2, 8, 8)
     return bits.pack(quarters.swapaxes(2, 3).reshape(-1, 256), planes)
 
 
 @inlined
 def _assemble_square(header: int, group: Any, square: Any) -> None:
-    """Copy a group of four leaves into `square`, as 16 rows of two words."""
+    """Copy four 8×8 quadtree leaves into `square`: 16×16 cells, a byte each, two words to a row."""
     for quarter in range(4):
         leaf = words_at(leaf_at(header, group[quarter]))
         first = 16 * (quarter >> 1) + (quarter & 1)
@@ -76,7 +80,7 @@ def _assemble_square(header: int, group: Any, square: Any) -> None:
 
 @inlined
 def _take_middle(square: Any, leaf: Any) -> None:
-    """Copy the middle 8×8 cells of `square` to `leaf`."""
+    """Copy the middle 8×8 cells of the 16×16 `square` to `leaf`."""
     for row in range(8):
         west, east = square[8 + 2 * row], square[9 + 2 * row]
         leaf[row] = ((west >> 32) & _LOW_32) | (east << 32)
@@ -92,9 +96,10 @@ def _nonzero_bytes(word: int) -> int:
 
 @inlined
 def _choose_cells(scratch: Any, margin: int) -> int:
-    """Choose the cells to look up: those at or beside a change, and at least `margin` from the rim.
+    """Choose which cells of a 16×16 square to step next, and return non-zero if there are any.
 
-    Return non-zero if there are any.
+    They are the cells that have just changed and their neighbours, except those within `margin`
+    cells of the square's edge.
     """
     for part in range(4):
         # What runs over a row's end lands in the margin.
@@ -113,7 +118,7 @@ def _choose_cells(scratch: Any, margin: int) -> int:
 
 @inlined
 def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
-    """Step the square in the scratch memory in place. Only its middle 8×8 cells come out right."""
+    """Step the 16×16 cells at `scratch_at` in place. Only the middle 8×8 come out right."""
     scratch = words_at(scratch_at)
     # Empty space stays empty, so at first every cell that is not 0 counts as a change.
     for part in range(4):
@@ -139,9 +144,10 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
 
 @compiled(5)
 def step_small(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
-    """Write to `results_at` the middle of each group of four small leaves, 0 to 4 generations on.
+    """Step `count` squares of 16×16 cells by 0 to 4 generations, and store each middle as a leaf.
 
-    Return 0 or ABORT.
+    Each square is listed at `groups_at` as four 8×8 quadtree leaves, and the resulting leaves are
+    listed at `results_at`. Return 0, or `ABORT` if there is no room for a new leaf.
     """
     fields = words_at(header)
     for index in range(4 * count):

@@ -1,7 +1,7 @@
 """Chooses the size of each of HashLife's jumps, and makes the jump in slices.
 
-A jump is `2**exponent` generations. The result of a square is only its middle half, so the cells
-are first padded with enough empty space for all that they can grow into:
+A jump is `2**exponent` generations. Stepping a quadtree square gives only its middle half (its
+*result*), so the cells are first padded with enough empty space for all that they can grow into:
 
     ┌───────────────┐
     │   ┌───────┐   │     The outer square is stepped. The middle one is its result, and the new
@@ -30,11 +30,11 @@ _FIRST_SLICE_GATES = 200_000  # The first slice's results, times the gates in th
 _LEAST_LEVEL = 7  # Padding is not stripped from a square of this level or below.
 
 Square = tuple[list[int], int]
-"""A quadtree square given by its four quarters and its level. It need not be memoised."""
+"""A quadtree square, as its four quarters and its level. It need not be a stored node."""
 
 
 class HashLifeStepper:
-    """The owner of HashLife's memo, which advances the pattern in jumps of 2**n generations."""
+    """The owner of a `Memo`, which advances a pattern by HashLife, 2**n generations at a time."""
 
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
         self.memo = Memo(cells, rule, budget)
@@ -50,7 +50,11 @@ class HashLifeStepper:
         self._jumps_without_collection = 0
 
     def step(self, generation: int, wanted: int) -> int:
-        """Do one slice of a jump, and return the generations done: 0 until the jump is finished."""
+        """Work for one slice on advancing the pattern by a power of two generations.
+
+        That jump is at most `wanted` generations. Return its length if this slice finished it, and
+        otherwise 0. A pattern that the jump leaves unchanged may be advanced by many jumps at once.
+        """
         if not self.memo.catch_up():
             return 0
         longest = min(wanted, max(1, self._travelled))
@@ -82,7 +86,7 @@ class HashLifeStepper:
         self._travelled += 1 << exponent
 
     def _make_room(self, exponent: int) -> None:
-        """Grow the full memo, or collect its garbage and shorten the jumps.
+        """Enlarge the full `Memo`, or else collect its garbage and take fewer generations at once.
 
         Raise `LimitError` if a single generation still does not fit after several collections.
         """
@@ -96,10 +100,10 @@ class HashLifeStepper:
             self._max_exponent = max(0, exponent - 1)
 
     def _jump(self, square: Square, exponent: int, odd: bool) -> bool:
-        """Work for one slice on a jump of many generations, and return whether it is finished.
+        """Work for one slice on advancing `square` by `2**exponent` generations.
 
-        A finished jump gives the memo a new root. An unfinished slice is timed, to adjust how many
-        results the next one may compute.
+        Return whether that is finished, in which case the result has become the current pattern.
+        Otherwise the slice is timed, to adjust how much work the next one may do.
         """
         memo = self.memo
         quarters, level = square
@@ -126,9 +130,9 @@ class HashLifeStepper:
         return root is not None
 
     def _padded(self, quarters: list[int]) -> list[int]:
-        """Return the quarters of a square twice as wide, with this square in its middle.
+        """Pad a quadtree square with empty space to twice its width, and return the new quarters.
 
-        Fewer than four are returned if the memo is full.
+        Fewer than four are returned if there is no room to store them.
         """
         north_west, north_east, south_west, south_east = quarters
         padded = [
@@ -140,7 +144,7 @@ class HashLifeStepper:
         return [node for node in padded if node is not None]
 
     def _smallest_square(self) -> Square:
-        """Return the root with its empty padding stripped off."""
+        """Return the quadtree square that holds the pattern, stripped of its empty padding."""
         quarters = self.memo.quarters(self.memo.root)
         level = self.memo.level
         while level > _LEAST_LEVEL and (middle := self._middle(quarters)):
@@ -149,7 +153,10 @@ class HashLifeStepper:
         return quarters, level
 
     def _middle(self, quarters: list[int]) -> list[int] | None:
-        """Return the quarters of a square's middle half, or None if a cell lies outside it."""
+        """Return the quarters of a quadtree square's middle half.
+
+        Return None if any live cell lies outside that middle.
+        """
         parts = [self.memo.quarters(quarter) for quarter in quarters]
         # The inner corner of the north-western quarter is its south-eastern one, and so on.
         middle = [part.pop(3 - quarter) for quarter, part in enumerate(parts)]

@@ -1,7 +1,7 @@
 """`HashLife`, the universe that jumps over generations.
 
-Until its first step it only holds a `Quadtree`, and so needs no numba. After that the memo holds
-the cells, and a new tree is copied out of the memo whenever they are read after a step.
+Until its first step it only holds a `Quadtree`, and so needs no numba. After that a `Memo` holds
+the cells, and a new tree is copied out of it whenever they are read after a step.
 """
 
 from typing import TYPE_CHECKING
@@ -20,14 +20,14 @@ if TYPE_CHECKING:
     from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 
 BEYOND_REACH = 1 << (MAX_LEVEL - 1)
-"""The number of generations from which HashLife's tree would be too deep.
+"""The number of generations that would make HashLife's quadtree too deep, if taken at once.
 
-Only cells that are at rest can go so far.
+Only a pattern that stays in place and repeats can be advanced so far.
 """
 
 
 class HashLife(Universe):
-    """The plane, stepped by HashLife. It runs every rule that has a circuit."""
+    """The universe that steps the plane by HashLife, under any rule that has a logic `Circuit`."""
 
     engine = "hashlife"
     jumps = True
@@ -40,7 +40,7 @@ class HashLife(Universe):
         self.stepper: HashLifeStepper | None = None
 
     def prepare(self) -> "HashLifeStepper":
-        """Return the stepper. The first call makes it, and copies the cells into its memo."""
+        """Return the `HashLifeStepper`, which the first call makes from a copy of the cells."""
         if self.stepper is None:
             from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 

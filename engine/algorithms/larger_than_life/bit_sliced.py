@@ -39,7 +39,7 @@ from lifescope.engine.rules.synthesis import synthesise_from_number
 from lifescope.engine.system.threads import share_bands
 
 Number = list[Vector]
-"""A bit-sliced number for each cell of a vector: its binary digits, lowest first."""
+"""An integer for each cell of a vector, held as one vector for each binary digit, lowest first."""
 
 STRIP_WORDS = 2  # With wider vectors, the sums would not stay in registers.
 
@@ -52,7 +52,7 @@ _MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between chec
 
 
 def can_be_bit_sliced(rule: LargerThanLife) -> bool:
-    """Return whether the bit-sliced kernel can run this rule, and is faster than the usual one."""
+    """Return whether this rule can be stepped with a bit to a cell, and faster than with a byte."""
     shape = rule.neighbourhood
     return (
         shape.radius <= _MOST_RADIUS
@@ -63,10 +63,10 @@ def can_be_bit_sliced(rule: LargerThanLife) -> bool:
 
 
 def _add_numbers(numbers: list[Number], most: int) -> Number:
-    """Write the gates that add `numbers`, whose total is at most `most`, and return the total.
+    """Generate the logic gates that add up `numbers`, and return their total, at most `most`.
 
-    Each full adder takes three bits of one digit, and leaves their sum in that digit and a carry in
-    the next one up.
+    Each number is a list of bit vectors, one for each binary digit. Each full adder takes three
+    bits of one digit, and leaves their sum in that digit and a carry in the next one up.
     """
     by_digit = [[bit for bit in addends if bit] for addends in zip_longest(*numbers)]
     by_digit += [[] for _ in range(len(by_digit), most.bit_length() + 1)]
@@ -83,7 +83,10 @@ def _add_numbers(numbers: list[Number], most: int) -> Number:
 
 
 def _next_state_circuit(rule: LargerThanLife) -> Circuit:
-    """Return the circuit for a cell's next state. Plane 0 is the cell, and the rest are its sum."""
+    """Return the logic circuit that gives a cell's next state under a two-state rule.
+
+    Its first input is the cell, and the rest are the binary digits of the neighbourhood's sum.
+    """
     planes = [cell(plane, 0).at(0) for plane in range(1 + rule.sums[-1].bit_length())]
     outcomes = [bool(flags & flag) for flags in rule.outcomes() for flag in (1, 2)]
     return Circuit([synthesise_from_number(planes, outcomes)])
@@ -91,12 +94,13 @@ def _next_state_circuit(rule: LargerThanLife) -> Circuit:
 
 @lru_cache(maxsize=64)
 def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
-    """Compile a kernel that steps packed rows by one generation.
+    """Compile a kernel that steps rows of cells, packed 64 to a word, by one generation.
 
         kernel(source, target, may_live, stride, rows, words)
 
-    It reads `rows` rows of `words` words, and one word to either side. For each row read, it writes
-    the row that is a radius higher, so the first `2 * radius` rows that it writes are wrong.
+    It reads `rows` rows of `words` words, and one word to either side. If the neighbourhood has
+    radius r, then reading row y lets it write row y - r. So the first 2r rows that it writes are
+    wrong, since they depend on rows that it has not read.
     """
     radius, weights = rule.neighbourhood.radius, rule.neighbourhood.weights
     # A line is one row of the neighbourhood, as the offsets dx of its cells.
@@ -170,10 +174,11 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
 def step_bit_sliced(
     rule: LargerThanLife, region: Region, phase: int, wanted: int, cores: int, stop: Stop
 ) -> int:
-    """Step a region by at most `wanted` generations as bits, and return how many were done.
+    """Step a `Region` with its cells packed as bits, and return how many generations were done.
 
-    Return 0 if stopped, or if bit slicing would not pay: the region must be a whole grid of a
-    suitable size, at least half of it must need stepping, and several generations must be wanted.
+    That is at most `wanted`. Return 0 if `stop` ended the work, or if packing would not pay: the
+    region must be a whole grid of a suitable size, at least half of it must need stepping, and
+    several generations must be wanted.
     """
     width, height = region.rect.width, region.rect.height
     is_grid = region.record[IS_WHOLE_GRID]
@@ -188,7 +193,7 @@ def step_bit_sliced(
     # Divide the generations into equal slices, so that no short one is left at the end.
     share = bits.divided_up(wanted, bits.divided_up(wanted, _MOST_DEPTH))
     depth = min(share, height // (4 * bands * rule.reach))
-    # The result goes to the other phase, so the number of generations must be odd.
+    # The result goes to the region's other array, so the number of generations must be odd.
     depth -= 1 - depth % 2
     if depth < _LEAST_DEPTH:
         return 0
@@ -218,7 +223,10 @@ def _step_packed(
     radius: int,
     depth: int,
 ) -> None:
-    """Step a packed band by `depth` generations, from `cells` to `spare` and back in turn."""
+    """Step rows of cells that are packed 64 to a word, by `depth` generations.
+
+    The generations alternate between the addresses `cells` and `spare`, starting from `cells`.
+    """
     whole, rest = width // 64, width % 64
     for done in range(depth):
         top, bottom = (done + 1) * radius, rows - done * radius
@@ -241,9 +249,10 @@ def _step_packed(
 def _step_band(
     kernel: int, region: Region, phase: int, band: range, depth: int, radius: int
 ) -> None:
-    """Pack a band of rows as bits, step it by an odd `depth`, and unpack the result.
+    """Pack some rows of a `Region` as bits, step them by `depth` generations, and unpack them.
 
-    The result goes to the region's other phase.
+    They are read from `region.phases[phase]` and written to the region's other array, so `depth`
+    must be odd.
     """
     width, height = region.rect.width, region.rect.height
     wraps = bool(region.record[WRAPS_X])
@@ -256,7 +265,7 @@ def _step_band(
     _step_packed(kernel, *arrays, *cells.shape, width, wraps, radius, depth)
     result = spare[band.start - rows.start :][: len(band), 1:].view(np.uint8)
     target = region.phases[1 - phase][band.start : band.stop]
-    # A piece at a time, since fresh memory for the whole band would cost more than unpacking it.
+    # Unpack a few rows at a time, since fresh memory for them all would cost more than unpacking.
     for piece in bits.pieces(len(band), width // 2):
         target[piece] = np.unpackbits(result[piece], axis=1, count=width, bitorder="little")
 

@@ -1,13 +1,15 @@
 """The loops over rows, regions and generations that call a rule's two kernels, in numba.
 
-A band is stepped in one pass down its rows. Each row that comes into reach has its running totals
-put in a ring buffer, and completes the sums of the row that lies a radius above it. All of that is
-kept in the thread's scratch memory, so a pass can be broken off after any row and resumed:
+A band of rows is stepped in one pass downwards. Each row that enters the neighbourhood has its
+running totals put in a ring buffer, and completes the neighbourhood sums of the row that lies a
+radius above it. All of that is kept in the thread's scratch memory, so a pass can be broken off
+after any row and resumed:
 
     │ taps' addresses │ addresses of the ring's rows │ two rows of sums a stencil │ the ring │
 
 The ring has a *slot* for each row of cells in reach, and a slot has a *line* for each direction of
-running total. `summation.py` explains taps, stencils and directions.
+running total. A *tap* is one term of a sum, and a *stencil* is the set of taps for one cell; see
+`summation.py`, which also explains the directions.
 """
 
 # mypy: allow-untyped-decorators
@@ -63,7 +65,11 @@ area_to_step = _jit(region.area_to_step)
 
 
 def row_length(width: int, reach: int) -> int:
-    """Return the length of a row of running totals, with `OVERRUN` spare cells at its start."""
+    """Return how many items to allocate for the running totals along a row of `width` cells.
+
+    That allows for `reach` cells beyond each end of the row, and for padding. The first `OVERRUN`
+    items are padding.
+    """
     return (width + 2 * reach + 5 * OVERRUN) // OVERRUN * OVERRUN
 
 
@@ -72,7 +78,11 @@ _row_length = _jit(row_length)
 
 @_jit
 def _source_row(record: Any, phase: int, y: int, zeros: int) -> int:
-    """Return the address of row `y`. If the row wraps round, first fill in its margins."""
+    """Return the address of row `y` of a `Region`, or `zeros` if it lies beyond a dead edge.
+
+    If the row goes all the way round a torus, first copy each end of it into the padding beyond the
+    other end.
+    """
     width, height, reach = record[WIDTH], record[HEIGHT], record[REACH_X]
     if not 0 <= y < height:
         if not record[WRAPS_Y]:
@@ -101,10 +111,11 @@ def step_rows(
     first: int,
     end: int,
 ) -> None:
-    """Do rows `first` to `end - 1` of the pass that writes a band's next generation.
+    """Carry out part of one downward pass that writes the next generation of a rectangle of cells.
 
-    The band's columns are from `left` to before `right`, and its first row is `top`. A pass begins
-    two radii above `top`, since the sums above the band lead up to its own.
+    The rectangle's columns are from `left` to before `right`, and its first row is `top`. This call
+    handles rows `first` to `end - 1`. Each row's neighbourhood sums are built from those above, so
+    the pass must begin two neighbourhood radii above `top`.
     """
     rule_data, record = words_at(rule_data_at), words_at(record_at)
     radius, reach, stride = record[REACH_Y], record[REACH_X], record[STRIDE]
@@ -169,9 +180,10 @@ def step_rows(
 
 @compiled(6, "void")
 def find_box(record_at: int, phase: int, left: int, top: int, right: int, bottom: int) -> None:
-    """Record the bounds of one of a region's two generations, whose cells lie in the given area.
+    """Find the bounding box of a `Region`'s live cells, and store it in the array at `record_at`.
 
-    Rows are scanned eight cells at a time, so the box may be a little too wide.
+    `phase` is the parity of the generation to scan, whose cells must all lie within the given
+    edges. Rows are scanned eight cells at a time, so the box may be a little too wide.
     """
     record = words_at(record_at)
     start, end = left // 8, (right + 7) // 8
@@ -202,11 +214,12 @@ def step_regions(
     most_each: int,
     most_in_all: int,
 ) -> int:
-    """Step all `count` regions by up to `wanted` whole generations, and return how many were done.
+    """Step `count` separate rectangles of cells together, and return the generations done.
 
-    Stop early if a region runs out of room, if one needs more than `most_each` work in a
-    generation, or when `most_in_all` work has been done. `table` is the address of the array
-    that holds the regions' records.
+    That is at most `wanted`. Stop early if cells are about to leave their rectangle, if a rectangle
+    needs more than `most_each` work in a generation, or when `most_in_all` work has been done. Work
+    is counted in bytes added up. `table` is the address of an array with each rectangle's
+    `Region.record` as a row.
     """
     cell_cost = words_at(rule_data_at)[CELL_COST]
     spent = 0

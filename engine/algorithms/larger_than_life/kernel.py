@@ -1,6 +1,7 @@
 """Generates the two inner loops that follow a rule's `SummationPlan`, each along one row.
 
-Unlike the kernels for circuits, these give each cell a whole lane of one, two or four bytes.
+Other rules' kernels give each cell a bit, but these give it an integer of one, two or four bytes.
+A *tap* is one term of a neighbourhood's sum (see `summation.py`).
 
     states ──► values, and their running totals ──► taps + the sums above ──► next states
            └──────────── totals_kernel ──────────┘ └───────────── sums_kernel ────────────┘
@@ -25,11 +26,14 @@ from lifescope.engine.rules.larger_than_life import LargerThanLife, Spans
 
 _REGISTER_BYTES = 16
 _FEW_TAPS = 24  # More taps than this are added in a loop, which wider vectors then repay.
-_FEW_SPANS = 24  # With more spans of birth and survival than this, sums are looked up in a table.
+_FEW_SPANS = 24  # With more ranges for birth and survival than this, sums are looked up.
 
 
 class _RowKernelBuilder(KernelBuilder):
-    """A builder for a kernel on vectors of `count` cells, each an integer of `size` bytes."""
+    """A builder for a kernel whose vectors hold `count` cells, with an integer for each cell.
+
+    Where a method takes `size`, that is the size of those integers in bytes.
+    """
 
     def __init__(self, arguments: int, count: int) -> None:
         super().__init__(arguments)
@@ -64,7 +68,7 @@ class _RowKernelBuilder(KernelBuilder):
         return self.builder.sext(numbers, self.numbers(size))
 
     def where(self, comparison: str, numbers: Any, number: int) -> Any:
-        """Compare each lane with `number`, and return a byte of all ones for each that passes."""
+        """Compare each integer in a vector with `number`, giving bytes: 255 if true, else 0."""
         size = numbers.type.element.width // 8
         holds = self.builder.icmp_unsigned(comparison, numbers, self.all_of(number, size))
         return self.widened(holds, 1)
@@ -77,7 +81,7 @@ class _RowKernelBuilder(KernelBuilder):
         return self.builder.shuffle_vector(first, second, self.numbers(4)(list(lanes)))
 
     def looked_up(self, table: Any, indices: Any) -> Any:
-        """Return the byte of `table` at each lane's index."""
+        """Return a vector with the byte `table[index]` for each index in the vector `indices`."""
         builder = self.builder
         start = builder.inttoptr(table, ir.IntType(8).as_pointer())
         found = self.all_of(0)
@@ -87,10 +91,10 @@ class _RowKernelBuilder(KernelBuilder):
         return found
 
     def along(self, length: Any, body: Callable[..., list[Any]], *start: Any) -> None:
-        """Write a loop along a row of `length` cells, a vector at a time.
+        """Generate a loop along a row of `length` cells, a vector at a time.
 
-        `body` takes x and the loop's variables, and returns their next values. `start` holds the
-        values that they begin with.
+        `body` takes the position x and the loop's other variables, and returns the next values of
+        those variables. `start` holds the values that they begin with.
         """
 
         def once(x: Any, *values: Any) -> tuple[Any, list[Any]]:
@@ -102,18 +106,19 @@ class _RowKernelBuilder(KernelBuilder):
 
 
 def uses_states_as_values(plan: SummationPlan) -> bool:
-    """Return whether the cells' states can be summed as they are, without being converted."""
+    """Return whether neighbourhood sums can add up the cells' own bytes, with no conversion."""
     return plan.values == (0, 1) and plan.tap_bytes == 1
 
 
 @lru_cache(maxsize=64)
 def totals_kernel(plan: SummationPlan) -> Kernel:
-    """Compile a kernel that writes the running totals for one row of `length` cells.
+    """Compile a kernel that writes the running totals of cells, for one row of `length` cells.
 
         kernel(states, length, rows, rows_above)
 
-    `rows` is a table with an address to write to for each of the plan's directions. `rows_above` is
-    that table for the row before, from which diagonal totals carry on.
+    Totals run along the row or along diagonals, as `plan.directions` lists. `rows` is a table with
+    an address to write to for each direction. `rows_above` is that table for the row before, from
+    which the diagonal totals carry on.
     """
     size = plan.tap_bytes
     function = _RowKernelBuilder(4, _REGISTER_BYTES // size)
@@ -136,9 +141,10 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
         return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
 
     def body(x: Any, *before: Any) -> list[Any]:
-        """Write the running totals of one vector of cells.
+        """Generate the code that stores the running totals for one vector of cells in a row.
 
-        `before` has the previous vector's partial sums, and then its totals.
+        `before` has what this function returned for the previous vector: the intermediate values of
+        its prefix sum along the row, and then its finished totals.
         """
         values = values_of(function.read(source, x))
         rounds = [values]
@@ -164,15 +170,17 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
 
 @lru_cache(maxsize=64)
 def sums_kernel(rule: LargerThanLife) -> Kernel:
-    """Compile a kernel that completes the sums for one row, and writes its next states to `target`.
+    """Compile a kernel that sums the neighbourhoods of one row's cells, and steps that row.
 
         kernel(taps, length, states, target, may_live, sums, sums_above, apart, odd, outcomes)
 
-    `taps` is a table of each tap's address for the first cell. `sums` is overwritten with this
-    row's sums. It must hold those of two rows up if the plan carries them, and otherwise be
-    `sums_above`. A second stencil's sums are `apart` bytes further on, and `odd` is all ones if the
-    first cell uses that stencil. `outcomes` is the address of the table that says which sums give
-    births and survivals.
+    The next states are written to `target`. `taps` is a table with the address of each term (`Tap`)
+    of the first cell's sum. `sums` is overwritten with this row's sums. It must hold those of two
+    rows up if `SummationPlan.carry` uses them, and otherwise be the same as `sums_above`.
+
+    On a triangular grid, cells with odd x + y have their own set of terms, and their sums are
+    `apart` bytes further on; `odd` is all ones if the first cell is one of those. `outcomes` is the
+    address of the table that says which sums give births and survivals.
     """
     plan = plan_summation(rule)
     is_unrolled = plan.tap_count <= _FEW_TAPS
@@ -235,7 +243,7 @@ def _has_few_spans(rule: LargerThanLife) -> bool:
 
 
 def sum_offset(rule: LargerThanLife) -> int:
-    """Return how much lower the kernel's sums are than the plan's.
+    """Return how much lower the kernel's neighbourhood sums are than the `SummationPlan`'s.
 
     Counting from the first sum that gives a birth saves the kernel a subtraction.
     """
@@ -246,7 +254,7 @@ def sum_offset(rule: LargerThanLife) -> int:
 def _next_states(
     function: _RowKernelBuilder, rule: LargerThanLife, states: Any, sums: Any, outcomes: Any
 ) -> Any:
-    """Write the code that applies the rule to a vector of states and their sums."""
+    """Generate the code that gives a vector of cells' next states from their neighbourhood sums."""
     builder = function.builder
     if _has_few_spans(rule):
         born, survives = map(partial(_within, function, rule, sums), (rule.birth, rule.survival))
@@ -268,7 +276,7 @@ def _next_states(
 
 
 def _within(function: _RowKernelBuilder, rule: LargerThanLife, sums: Any, spans: Spans) -> Any:
-    """Return a byte of all ones for each cell whose sum lies in one of the ranges."""
+    """Return a vector of bytes: 255 for each cell whose neighbourhood sum is in `spans`, else 0."""
     size = sums.type.element.width // 8
     found = function.all_of(0)
     for first, last in rule.counted_from_least(spans):

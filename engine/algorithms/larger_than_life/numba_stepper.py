@@ -1,4 +1,4 @@
-"""Steps regions with compiled code, following a `SummationPlan`.
+"""Steps rectangles of cells (each a `Region`) with compiled code, following a `SummationPlan`.
 
 Each slice takes the first of these that applies:
 
@@ -30,10 +30,10 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 from lifescope.engine.system.threads import cores, run_on_threads
 
-# Work is counted in bytes of taps, of which a core does some tens of billions a second.
+# Work is counted in bytes added into sums, of which a core does some tens of billions a second.
 _CALL_WORK = 200_000_000  # The work between checks of `stop`.
 _THREAD_WORK = 12_000_000  # The least work that is worth handing to another thread.
-_WORK_PER_SUM = 12  # The work on a cell apart from its taps, for each byte of its sum.
+_WORK_PER_SUM = 12  # The work on a cell apart from adding terms, for each byte of its sum.
 
 
 class NumbaRegionStepper:
@@ -95,7 +95,7 @@ class NumbaRegionStepper:
         return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
     def _resize_buffers(self, table: Integers) -> None:
-        """Size the row of zeros and the scratch memory for a new set of regions."""
+        """Make the working memory fit the widest `Region` in `table`, which has a row for each."""
         self._widest = int(table[:, WIDTH].max())
         self._zeros = np.zeros(self._row_length * self._plan.tap_bytes, np.uint8)
         self._rule_data[compiled.ZEROS] = self._zeros.ctypes.data
@@ -117,7 +117,7 @@ class NumbaRegionStepper:
         return self._scratch[thread].ctypes.data
 
     def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
-        """Write a region's next generation over its previous one, and return False if stopped."""
+        """Step a `Region` by one generation, and return False if `stop` ended the work first."""
         area = region.area_to_step(phase)
         if not area.height:
             return True
@@ -141,7 +141,10 @@ class NumbaRegionStepper:
         return True
 
     def _step_band(self, region: Region, phase: int, stop: Stop, band: Rect, scratch: int) -> bool:
-        """Step one band of a region, checking `stop` every few rows. Return False if stopped."""
+        """Step the rectangle `band` of a `Region` by one generation.
+
+        `stop` is checked every few rows. Return False if it ended the work.
+        """
         arguments = region.record.ctypes.data, phase, scratch, band.x, band.right, band.y
         rows = max(1, _CALL_WORK // (self._cell_cost * (band.width + OVERRUN)))
         for first in range(band.y - 2 * self._radius, band.bottom, rows):

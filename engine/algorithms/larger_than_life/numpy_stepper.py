@@ -1,7 +1,8 @@
-"""Steps regions with numpy, following a `SummationPlan` in bands of rows.
+"""Steps rectangles of cells (each a `Region`) with numpy, following a `SummationPlan`.
 
-Sums may be taken in any order. So the carrying from row to row is done first, on the cells' values,
-and the taps are then needed only in the rows that are wanted.
+The plan adds each row's neighbourhood sums to those of the row above. Additions may be done in any
+order, so here that accumulation down the columns is done first, on the cells' values. The plan's
+other terms (each a `Tap`) are then needed only in the band of rows that is being stepped.
 """
 
 from typing import Any
@@ -52,7 +53,7 @@ class NumpyRegionStepper:
         return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
     def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
-        """Write a region's next generation over its previous one, and return False if stopped."""
+        """Step a `Region` by one generation, and return False if `stop` ended the work first."""
         area = region.area_to_step(phase)
         if not area.height:
             return True
@@ -71,7 +72,7 @@ class NumpyRegionStepper:
         return True
 
     def _sums(self, region: Region, phase: int, band: Rect, stop: Stop) -> Numbers | None:
-        """Return the neighbourhood sum of each cell in `band`, or None if stopped."""
+        """Return each cell's neighbourhood sum in the rectangle `band`, or None if told to stop."""
         plan = self._plan
         carried = _carried(self._values_around(region, phase, band), plan.carry)
         totals = {}
@@ -92,7 +93,11 @@ class NumpyRegionStepper:
         return np.where((x + y + region.record[PARITY]) % 2, by_stencil[1], by_stencil[0])
 
     def _values_around(self, region: Region, phase: int, band: Rect) -> Numbers:
-        """Return the values of all the cells in reach of `band`, inside a border of zeros."""
+        """Return what each cell adds to a neighbourhood sum, for the cells in and round `band`.
+
+        The array covers the neighbourhoods of all the cells in the rectangle `band`, with `_ABOVE`
+        rows of zeros on top and a column of zeros at either side.
+        """
         seen = band.grown(self._rule.reach, self._rule.neighbourhood.radius)
         values = np.zeros((_ABOVE + seen.height, seen.width + 2), self._type)
         width, height = region.rect.width, region.rect.height
@@ -108,7 +113,7 @@ class NumpyRegionStepper:
         return values
 
     def _add(self, tap: Tap, totals: Numbers, sums: Numbers) -> None:
-        """Add the term that one `Tap` describes to every one of `sums`, in place."""
+        """Add one term, which `tap` describes, to every cell's neighbourhood sum in `sums`."""
         top = _ABOVE + self._rule.neighbourhood.radius + tap.dy
         left = 1 + self._rule.reach + tap.dx
         part = totals[top : top + sums.shape[0], left : left + sums.shape[1]]

@@ -1,4 +1,4 @@
-"""Decides where the regions go, so that memory follows the cells and not the space between them.
+"""Divides a pattern among rectangles (*regions*), so that the space between them takes no memory.
 
 The cells are cut apart along empty strips, across and down in turn. Each cluster that is left gets
 a region, with room round it to grow into. Regions never overlap, so while each one's next
@@ -34,7 +34,7 @@ from lifescope.engine.system.errors import Advice
 from lifescope.engine.system.memory import Budget
 
 Partition = list[tuple[Rect, Blocks]]
-"""A division of the cells among separate rectangles: each rectangle, and the cells in it."""
+"""A pattern divided among separate rectangles, as a list of each rectangle and the cells in it."""
 
 _SMALL_GRID = 1 << 24  # A grid of up to this many cells is not worth dividing.
 _SMALL_GRID_BYTES = 1 << 26  # Rows are padded, so a narrow grid takes far more than its cells.
@@ -44,10 +44,11 @@ _SPARE_BYTES = 1 << 26  # Memory that may be spent on room, to put off the next 
 def partition_cells(
     cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
 ) -> Partition:
-    """Divide the cells among regions. Raise `LimitError` if those would not fit in the budget.
+    """Divide a pattern among separate rectangles, each of which can be stepped by itself.
 
-    A grid is one whole region if it is small, has a mask, has births in empty space, or would save
-    little by being divided. On a grid, the blocks' keys must count from its corner.
+    Raise `LimitError` if they would not fit in the budget. A finite grid stays one rectangle if it
+    is small, has a mask, has births in empty space, or would save little by being divided. On such
+    a grid, `cells.keys` must count from the grid's corner.
     """
     grid = topology.rect
     if grid is None:
@@ -74,9 +75,9 @@ def _bytes_of(partition: Partition, rule: LargerThanLife, topology: Topology) ->
 def _partition_by_cluster(
     cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
 ) -> Partition:
-    """Give each cluster of cells a region, with ample room to grow if memory allows.
+    """Put a rectangle round each cluster of cells, with ample room to grow if memory allows.
 
-    Otherwise each gets the least room that will do.
+    Otherwise each gets the least room that is safe for the next generation.
     """
     # Room is counted in blocks. A region's box may be a little wider than its cells, so even the
     # least room allows more than the rule's reach.
@@ -92,20 +93,32 @@ def _partition_by_cluster(
 
 
 class _Cluster(NamedTuple):
-    """A set of 64×64 blocks that share one region, unless an empty strip is found to split it."""
+    """A set of 64×64 blocks of cells that will be stored in one rectangle.
+
+    It may yet be split, if a wide enough empty strip is found between its blocks.
+    """
 
     numbers: Integers
-    """The indices of the cluster's blocks among all the cells."""
+    """The indices of this cluster's 64×64 blocks, among the blocks of the whole pattern."""
     corners: Integers
-    """The x and y of each block's corner, in cells. Past a joined edge they go on counting up."""
+    """The x and y of the top left cell of each 64×64 block in this cluster.
+
+    If the cluster crosses a torus's joined edge, the coordinates go on rising and do not wrap.
+    """
     wrap_lengths: tuple[int, ...]
-    """The torus's length along each axis that the cluster may still go round, and otherwise 0."""
+    """The torus's width and height, for a cluster of cells that may reach all the way round it.
+
+    Either becomes 0 once a gap has been found along that axis. Both are 0 if there is no torus.
+    """
 
 
 def _cluster_regions(
     cells: Blocks, room: int, rule: LargerThanLife, topology: Topology
 ) -> Iterator[tuple[Rect, Blocks]]:
-    """Yield each cluster's region and cells. The region reaches `room` cells beyond its blocks."""
+    """Split a pattern at wide empty strips, and yield a rectangle and the cells for each part.
+
+    The rectangle reaches `room` cells beyond the part's 64×64 blocks, where the grid allows.
+    """
     wraps = topology.surface is Surface.TORUS
     wrap_lengths = (topology.width, topology.height) if wraps else (0, 0)
     everything = _Cluster(np.arange(cells.block_count), SIDE * cells.keys, wrap_lengths)
@@ -126,7 +139,10 @@ def _cluster_regions(
 
 
 def _span(cluster: _Cluster, axis: int, room: int) -> tuple[int, int]:
-    """Return the start and the length of a cluster's region along one axis."""
+    """Return the start and length, along one axis, of the rectangle to hold a cluster of cells.
+
+    It leaves `room` empty cells at either end, unless it goes all the way round a torus.
+    """
     if cluster.wrap_lengths[axis]:
         return 0, cluster.wrap_lengths[axis]
     positions = cluster.corners[:, axis]
@@ -135,10 +151,10 @@ def _span(cluster: _Cluster, axis: int, room: int) -> tuple[int, int]:
 
 
 def _cut(cluster: _Cluster, axis: int, room: int, rule: LargerThanLife) -> list[_Cluster]:
-    """Split a cluster of blocks at each gap along `axis` that leaves both sides room to grow.
+    """Split a cluster of 64×64 blocks at each wide enough gap along `axis`.
 
-    Return [] if there is no such gap. The first cut of a cluster that goes round a torus only opens
-    the loop, and so gives one cluster.
+    A gap must give both sides `room` cells to grow into. Return [] if there is none. A cluster that
+    goes round a torus is a loop, so its first cut only opens it, and gives one cluster.
     """
     order = cluster.corners[:, axis].argsort()
     numbers, corners = cluster.numbers[order], cluster.corners[order]

@@ -34,7 +34,10 @@ from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 
 Box = tuple[int, int, int, int]
-"""A rectangle as left, top, right and bottom, from a region's corner. Empty if top >= bottom."""
+"""A rectangle of cells as (left, top, right, bottom), counted from the corner of a `Region`.
+
+It is empty if top >= bottom.
+"""
 
 # The region's size, the bytes from row to row, and how far the neighbourhood reaches. FILLS_SPACE
 # is set if the rule has births in empty space. PARITY is that of x + y at the first cell, which
@@ -52,7 +55,7 @@ WRAPS_X, WRAPS_Y = SAFE_BOX + 4, SAFE_BOX + 5
 RECORD_WORDS = WRAPS_Y + 1
 
 ALIGNMENT = 16
-"""The alignment, in bytes, of the start of each row and of the part of it that is stepped."""
+"""The alignment, in bytes, of each row of cells, and of the first cell in it that is stepped."""
 OVERRUN = 64
 """The number of cells by which a kernel's vectors may write past the end of the row."""
 
@@ -60,9 +63,10 @@ _SPARE_ROWS = 2  # Padding, since a kernel's vectors may read past the last row.
 
 
 def margin_for(reach: int) -> int:
-    """Return the width of the margin before a row.
+    """Return how many cells of padding go before each row of a `Region`.
 
-    It exceeds `reach`, since a running total starts one cell before those that are in reach.
+    A neighbourhood extends `reach` cells sideways. The padding is wider than that, since the
+    running totals along a row start one cell further out still.
     """
     return (reach + ALIGNMENT) // ALIGNMENT * ALIGNMENT
 
@@ -73,7 +77,7 @@ def box_of(record: Any, phase: int) -> Box:
 
 
 def has_room(record: Any, box: Box) -> bool:
-    """Return whether the next generation of the cells in `box` is sure to lie within the region."""
+    """Return whether the cells in `box` are sure to stay within their `Region` for a generation."""
     left, top, right, bottom = box
     across = left >= record[SAFE_BOX] and right <= record[SAFE_BOX + 2]
     down = top >= record[SAFE_BOX + 1] and bottom <= record[SAFE_BOX + 3]
@@ -81,10 +85,10 @@ def has_room(record: Any, box: Box) -> bool:
 
 
 def area_to_step(record: Any, box: Box, stale: Box) -> Box:
-    """Return the area that must be stepped: everything in reach of the cells in `box`.
+    """Return the rectangle that must be stepped: all that the live cells in `box` can affect.
 
-    The area also covers `stale`, the bounds of the generation that is about to be overwritten, so
-    that no old cell is left.
+    It also covers `stale`, the bounds of the generation that is about to be overwritten, so that no
+    old cell is left.
     """
     width, height = record[WIDTH], record[HEIGHT]
     if record[FILLS_SPACE]:
@@ -112,7 +116,7 @@ def _stride(width: int, rule: LargerThanLife) -> int:
 
 
 def region_bytes(rect: Rect, rule: LargerThanLife, topology: Topology) -> int:
-    """Return the memory that a region covering `rect` needs: two generations, and any mask."""
+    """Return the bytes that a `Region` covering `rect` needs: two generations, and any mask."""
     arrays = 3 if topology.mask else 2
     return arrays * (rect.height + _SPARE_ROWS) * _stride(rect.width, rule)
 
@@ -127,12 +131,15 @@ def box_around(states: States) -> Rect | None:
 
 
 class WrappedPart(NamedTuple):
-    """A part of a region that does not cross any joined edge of the grid."""
+    """One of the rectangles into which a torus's joined edges cut a `Region`.
+
+    A region that crosses no edge is a single part.
+    """
 
     rect: Rect
-    """The rectangle of the world that the part covers."""
+    """The rectangle that this part of a `Region` covers, in the world's coordinates."""
     corner: tuple[int, int]
-    """The position that the region's corner would have if the whole region adjoined this part."""
+    """The (x, y) to add to a position in the `Region`, to place it in the world in this part."""
 
 
 def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
@@ -145,10 +152,10 @@ def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
 def _safe_range(
     length: int, start: int, grid_length: int, wraps: bool, reach: int
 ) -> tuple[int, int]:
-    """Return the range, along one axis, in which cells cannot affect anything outside a region.
+    """Return the range, along one axis, of the cells that can affect only their own `Region`.
 
-    This is one axis of `SAFE_BOX`. `start` is the region's distance from the grid's corner, and
-    `grid_length` is 0 on the plane.
+    The range counts from the region's corner. `length` is the region's length, `start` is its
+    distance from the grid's corner, and `grid_length` is 0 on the plane.
     """
     if wraps:
         holds_start = holds_end = length == grid_length
@@ -161,12 +168,19 @@ def _safe_range(
 
 
 class Region:
-    """A rectangle of cells in two successive generations, described also for compiled code."""
+    """A rectangle of cells, a byte each, that is stepped independently of all others.
+
+    It holds two successive generations. Its `record` is an array of integers that gives compiled
+    code its size, its addresses and the bounds of its live cells.
+    """
 
     def __init__(
         self, rect: Rect, rule: LargerThanLife, topology: Topology, record: Integers
     ) -> None:
-        """Make an empty region and fill in its `record`. Only on a torus may it cross an edge."""
+        """Make an empty rectangle of cells, and describe it in `record` for compiled code.
+
+        `rect` may cross an edge of the grid only on a torus.
+        """
         self.rect = rect
         self.record = record
         self.nbytes = region_bytes(rect, rule, topology)
@@ -252,7 +266,7 @@ class Region:
             yield part, self._view_of(phase, wrapped, part)
 
     def toggle(self, phase: int, change: Blocks) -> None:
-        """XOR the states with those of `change`, all of whose cells lie within the region."""
+        """XOR the cells' states with those of `change`, which must lie within this `Region`."""
         for wrapped, (x, y) in self.wrapped_parts:
             own = change if len(self.wrapped_parts) == 1 else change.cropped(wrapped)
             if bounds := own.bounds:

@@ -27,10 +27,10 @@ from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules.larger_than_life import LargerThanLife, Weights
 
 Direction = tuple[int, int]
-"""The step (dx, dy) along which a running total is kept."""
+"""The step (dx, dy) from one cell to the next, along a line of cells that has a running total."""
 
 PLAIN: Direction = (0, 0)
-"""The `Direction` of a term that reads a cell's own value, and not a running total."""
+"""The `Direction` for a term of a neighbourhood sum that is a single cell, not a running total."""
 EAST: Direction = (1, 0)
 
 # The cost of keeping a running total in each direction, counted in taps.
@@ -41,7 +41,10 @@ _CARRIES = ((1, 0), (0, 1), (2, -1))
 
 
 class Tap(NamedTuple):
-    """One term of a sum: `weight` times the running total in `direction`, at an offset (dx, dy)."""
+    """One term of a cell's neighbourhood sum: `weight` times a running total of cells.
+
+    The total runs in `direction`, and is read at an offset (dx, dy) from the cell.
+    """
 
     weight: int
     direction: Direction
@@ -51,30 +54,43 @@ class Tap(NamedTuple):
 
 @dataclass(frozen=True)
 class SummationPlan:
-    """The additions that give a cell's sum from the sums above it, for one rule."""
+    """A recipe for computing each cell's neighbourhood sum from those of the cells above it."""
 
     carry: tuple[int, int]
-    """The multiples of the sums one and two rows up, from which a cell's sum starts."""
-    stencils: tuple[tuple[Tap, ...], ...]
-    """The terms to add to a cell's sum, sorted by weight.
+    """The factors (a, b) with which a cell reuses the neighbourhood sums of the cells above it.
 
-    Triangular cells have a second set, for odd x + y.
+    Its own sum starts as a times that of the cell one row up, plus b times that two rows up.
+    """
+    stencils: tuple[tuple[Tap, ...], ...]
+    """The terms that turn the sums reused from the cells above into a cell's own neighbourhood sum.
+
+    They are sorted by weight. There is one set of terms, except that a triangular grid has a second
+    for the cells with odd x + y.
     """
     values: tuple[int, ...]
-    """The value of each state in a sum, less that of state 0, so that empty space adds nothing."""
-    start: int
-    """The neighbourhood sum in empty space.
+    """What a cell in each state adds to a neighbourhood sum.
 
-    Sums count from the rule's least possible one, so that none is negative.
+    State 0's value is subtracted from them all, so that empty space adds nothing.
+    """
+    start: int
+    """The neighbourhood sum of a cell in empty space.
+
+    The least sum that the rule can have is subtracted from every sum, so that none is negative.
     """
     tap_bytes: int
-    """The size in bytes of the integers that hold running totals and add up the terms."""
+    """The size in bytes of the integers that hold running totals of cells.
+
+    The change in a neighbourhood sum from one row to the next is computed in this size too.
+    """
     sum_bytes: int
     """The size in bytes of the integers that hold neighbourhood sums."""
 
     @property
     def directions(self) -> list[Direction]:
-        """The directions of the running totals that the terms read, always with `PLAIN` first."""
+        """The directions in which running totals of cells are needed, to sum neighbourhoods.
+
+        The list always starts with `PLAIN`, which stands for the cells' own values.
+        """
         tapped = {tap.direction for taps in self.stencils for tap in taps}
         return [PLAIN, *sorted(tapped - {PLAIN})]
 
@@ -85,7 +101,7 @@ class SummationPlan:
 
 @lru_cache(maxsize=64)
 def plan_summation(rule: LargerThanLife) -> SummationPlan:
-    """Plan how to sum a rule's neighbourhoods, reusing as much of the sums above as possible."""
+    """Plan how to sum each cell's neighbourhood, reusing the sums of the cells above it."""
     shape = rule.neighbourhood
     weights = shape.weights
     carry = min(_CARRIES, key=lambda one: np.count_nonzero(_outline(weights, one)))
@@ -108,7 +124,10 @@ def plan_summation(rule: LargerThanLife) -> SummationPlan:
 
 @lru_cache(maxsize=64)
 def outline_size(rule: LargerThanLife) -> int:
-    """Return the number of cells that `entering_and_leaving` lists."""
+    """Return how many cells enter or leave a rule's neighbourhood as it moves down a row.
+
+    Each counts as many times as its weight, as in `entering_and_leaving`.
+    """
     return int(abs(_outline(rule.neighbourhood.weights, (1, 0))).sum())
 
 
@@ -128,14 +147,15 @@ def entering_and_leaving(rule: LargerThanLife) -> list[Integers]:
 
 
 def _bytes_for(count: int) -> int:
-    """Return the smallest size of integer that can tell `count` values apart."""
+    """Return the size in bytes (1, 2 or 4) of the smallest integer with `count` distinct values."""
     return next(size for size in (1, 2, 4) if count <= 256**size)
 
 
 def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
-    """Return the weights that are left to add once a sum has reused the sums above it.
+    """Return a neighbourhood's weights, less what the sums of the two cells above already count.
 
-    The array has two more rows on top than the neighbourhood has.
+    `carry` has the factors by which those two sums are reused. The result has two more rows on top
+    than `weights` has.
     """
     outline = np.pad(weights, ((2, 0), (0, 0)))
     outline[1:-1] -= carry[0] * weights
@@ -144,7 +164,10 @@ def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
 
 
 def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
-    """Turn an array of weights into terms to add, using running totals where they save work."""
+    """Turn an array of cells' weights into the terms of a sum over those cells.
+
+    Where it saves work, a line of equal weights becomes the difference of two running totals.
+    """
     remaining = {
         (x - middle_x, y - middle_y): int(outline[y, x]) for y, x in np.argwhere(outline).tolist()
     }
@@ -166,7 +189,10 @@ def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
 def _stretches(
     weights: dict[tuple[int, int], int], direction: Direction
 ) -> list[list[tuple[int, int]]]:
-    """Return the cells of each straight line of three or more equal weights in this direction."""
+    """Find each straight run of three or more cells with equal weights, along `direction`.
+
+    Return the (x, y) of the cells in each run.
+    """
     dx, dy = direction
     found = []
     for (x, y), weight in weights.items():

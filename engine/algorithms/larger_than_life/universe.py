@@ -1,4 +1,4 @@
-"""The universe for Larger than Life: a list of regions, which is made anew as the cells move.
+"""The universe for Larger than Life, which holds each cluster of cells in a rectangular `Region`.
 
 Regions are far enough apart to be stepped independently. When cells come near the rim of one,
 stepping pauses and all the cells are divided into new regions.
@@ -30,21 +30,25 @@ _SQUARE_SHIFT = 11  # Regions are indexed by the squares of 2048×2048 cells tha
 
 
 def _squares(rect: Rect) -> Iterable[tuple[int, int]]:
-    """Return the coordinates of the 2048×2048 squares that `rect` touches, which index regions."""
+    """Cut the plane into squares of 2048×2048 cells, and return the (x, y) of those in `rect`.
+
+    A square counts if `rect` touches it. Its coordinates are counted in squares.
+    """
     area = rect.coarsened(_SQUARE_SHIFT)
     return product(range(area.x, area.right), range(area.y, area.bottom))
 
 
 class RegionStepper(Protocol):
-    """A back end that steps a list of regions: numpy or numba."""
+    """A back end, numpy or numba, that steps separate rectangles of cells (each a `Region`)."""
 
     def step(
         self, regions: list[Region], table: Integers, phase: int, wanted: int, stop: Stop
     ) -> int:
-        """Step the regions by at most `wanted` generations, and return how many were done.
+        """Step every `Region` by at most `wanted` generations, and return how many were done.
 
-        Return 0 if stopped, or if a region has no room for the next generation. `phase` is the
-        parity of the current generation, and `table` has a row for each region's record.
+        Return 0 if `stop` ended the work, or if cells might leave their region in the next
+        generation. `phase` is the parity of the current generation, and `table` has each region's
+        `Region.record` as a row.
         """
 
 
@@ -71,7 +75,7 @@ class LargerThanLifeUniverse(Universe):
         self._repartition(cells.blocks(budget))
 
     def _repartition(self, cells: Blocks) -> None:
-        """Replace the regions with new ones that hold `cells`. An error changes nothing."""
+        """Replace every `Region` by dividing `cells` among new ones. An error changes nothing."""
         budget = Budget(max(self._budget.limit, self.nbytes))
         cells = cells.plain_blocks(budget)
         if grid := self._topology.rect:
@@ -86,9 +90,15 @@ class LargerThanLifeUniverse(Universe):
             regions[-1].toggle(self._phase, own)
         self._regions, self._table = regions, table
         self._origin = cells.x, cells.y
-        """The corner of block (0, 0) in a snapshot. No block is shared between two regions."""
+        """The position in the world with which a snapshot's 64×64 blocks of cells are aligned.
+
+        Aligned so, no block holds cells from more than one `Region`.
+        """
         self._by_square: dict[tuple[int, int], list[Region]] = {}
-        """The regions that touch each square of 2048×2048 cells. It is built when first needed."""
+        """A spatial index: each `Region` that touches each square of 2048×2048 cells.
+
+        It is built when first needed.
+        """
         self.nbytes = sum(region.nbytes for region in regions)
 
     @property
@@ -153,7 +163,7 @@ class LargerThanLifeUniverse(Universe):
         return self._blocks_near(rect).cropped(rect)
 
     def _regions_near(self, rect: Rect) -> Iterable[Region]:
-        """Return the regions that touch `rect`, and perhaps some others."""
+        """Return every `Region` that touches `rect`, and perhaps some others."""
         area = rect.coarsened(_SQUARE_SHIFT)
         if max(1, area.width) * max(1, area.height) >= len(self._regions):
             return self._regions
