@@ -1,8 +1,9 @@
 """Turns a rule's circuit into code that runs: numpy operations, machine code, or a GPU shader.
 
-A circuit (`rules/circuit.py`) only applies `& | ^ ~` to the values that it is given. Given arrays,
-it computes the next generation. Given objects whose operators write code, it writes a program that
-will. So a rule is defined once, and no back end knows any particular rule:
+A *circuit* (`rules/circuit.py`) is a rule as logic gates: it only applies `& | ^ ~` to the values
+that it is given. Given arrays, it computes the next generation. Given objects whose operators write
+code, it writes a program that will. So a rule is defined once, and no back end knows any
+particular rule:
 
                  ┌─► numpy arrays    ─► the next generation           arrays.py
     circuit ─────┼─► LLVM vectors    ─► a kernel in machine code      llvm.py

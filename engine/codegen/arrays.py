@@ -1,4 +1,4 @@
-"""Runs a circuit with numpy, one array operation for each gate. There is nothing to compile."""
+"""Runs a rule's logic circuit with numpy, an array operation for each gate, without compiling."""
 
 import numpy as np
 

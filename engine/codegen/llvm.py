@@ -55,14 +55,17 @@ class Vector:
         return Vector(self.builder, self.builder.lshr(self.value, self.value.type(count)))
 
     def popcount(self) -> "Vector":
-        """Return the number of set bits in each 16 bits. Processors count narrow lanes fastest."""
+        """Return a vector with the number of set bits in each 16-bit part of this one.
+
+        Processors count bits fastest in narrow integers.
+        """
         shorts = ir.VectorType(ir.IntType(16), 4 * self.value.type.count)
         name = f"llvm.ctpop.v{shorts.count}i16"
         counted = self._intrinsic(name, shorts, self.builder.bitcast(self.value, shorts))
         return Vector(self.builder, counted)
 
     def sum(self) -> Any:
-        """Return the sum of the 16-bit lanes that `popcount` gives, as one word."""
+        """Add up a vector of the 16-bit counts that `popcount` gives, into one 64-bit word."""
         wide = ir.VectorType(ir.IntType(32), self.value.type.count)
         name = f"llvm.vector.reduce.add.v{wide.count}i32"
         total = self._intrinsic(name, wide.element, self.builder.zext(self.value, wide))
@@ -140,9 +143,9 @@ class KernelBuilder:
     def loop(
         self, start: list[Any], body: Callable[..., tuple[Any, list[Any]]], copies: int = 1
     ) -> list[Any]:
-        """Write a do-while loop, and return the final values of its variables.
+        """Generate a do-while loop, and return the final values of its variables.
 
-        `start` has the variables' first values. `body` takes the variables and writes one
+        `start` has the variables' first values. `body` takes the variables and generates one
         iteration. It returns a condition for going round again, and the variables' next values. The
         loop is unrolled `copies` times, with the condition tested after each copy.
         """
@@ -170,11 +173,11 @@ class KernelBuilder:
     def along_row(
         self, circuit: Circuit, read: Callable[[int, int], Vector], *masks: Vector
     ) -> list[Vector]:
-        """Write the circuit's first stage, which combines each cell with its neighbours in the row.
+        """Generate the part of a rule's `Circuit` that combines cells with those beside them.
 
         `read(plane, side)` loads the words to be stepped (side 0), or those to their west (-1) or
         east (1). `masks` are the parities of the generation and the row, as `Circuit.along_row`
-        takes them.
+        takes them. Return the vectors that `Circuit.across_rows` takes for this row.
         """
 
         def cells(plane: int, dx: int) -> Vector:

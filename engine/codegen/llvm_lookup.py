@@ -31,9 +31,11 @@ def next_planes(
     read: Callable[[int, int], Vector],
     odd: Vector,
 ) -> list[Vector]:
-    """Write the circuit's second stage and any table lookup, and return the next bit planes.
+    """Generate code that combines three rows into their middle row's next generation.
 
-    `read` and `odd` are passed to `Circuit.across_rows`.
+    Return that generation as one vector for each bit plane. `read` and `odd` are passed to
+    `Circuit.across_rows`. If the rule is too large for logic gates, the code ends by looking the
+    cells up in tables.
     """
     outputs = circuit.across_rows(read, odd)
     if not (lookup := circuit.lookup):
@@ -66,7 +68,10 @@ def next_planes(
 
 
 def _transposed(function: KernelBuilder, given: list[Vector]) -> list[Vector]:
-    """Transpose the 8×8 squares of bits across eight vectors, taking missing vectors as zeros."""
+    """Transpose each 8×8 matrix of bits whose rows are the same byte of eight vectors.
+
+    If fewer than eight vectors are given, the rest are taken as zeros.
+    """
     lanes = given[0].value.type.count
     vectors = given + [function.constant([0] * lanes)] * (8 - len(given))
     for distance, bits in _LOWER_BITS.items():
@@ -88,10 +93,12 @@ def _look_up_groups(
     new_states: Any,
     stride: int,
 ) -> None:
-    """Write a loop that looks up the groups of eight cells whose bits are set in `groups`.
+    """Generate a loop that looks up cells' next states in a rule's tables, eight cells at a time.
 
-    `groups` must not be 0. `keys` has the address of each transposed key, and the results go to the
-    address `new_states`. In all of them, the cells of a group lie `stride` bytes apart.
+    `groups` has a bit set for each group of eight to look up, and must not be 0. A cell's
+    neighbourhood is encoded as a few bytes, and `keys` has the address of an array for each of
+    those. The results go to the address `new_states`. In all of these arrays, the cells of a group
+    lie `stride` bytes apart.
     """
     builder = function.builder
 
@@ -112,7 +119,10 @@ def _look_up_groups(
 
 
 def look_up_state(function: KernelBuilder, lookup: Lookup, keys: list[Any]) -> Any:
-    """Write the lookup of one cell from its keys, and return its new state as a word."""
+    """Generate code that looks up one cell's next state in a rule's tables, and return that state.
+
+    `keys` are the numbers that together encode the cell's neighbourhood.
+    """
     function.keep_alive(lookup)
     if isinstance(lookup, ScanLookup):
         return _scan(function, lookup, keys)
@@ -120,7 +130,11 @@ def look_up_state(function: KernelBuilder, lookup: Lookup, keys: list[Any]) -> A
 
 
 def _follow_chain(function: KernelBuilder, chain: ChainLookup, keys: list[Any]) -> Any:
-    """Write a lookup in which each table is indexed by the previous table's answer and a key."""
+    """Generate code that finds a cell's next state by going through a series of lookup tables.
+
+    `keys` together encode the cell's neighbourhood. The first two index the first table, and each
+    later table is indexed by the previous table's answer and the next key.
+    """
     builder = function.builder
     answer = keys[0]
     for key, width, table in zip(keys[1:], chain.widths[1:], chain.tables, strict=True):
@@ -130,7 +144,11 @@ def _follow_chain(function: KernelBuilder, chain: ChainLookup, keys: list[Any]) 
 
 
 def _scan(function: KernelBuilder, scan: ScanLookup, keys: list[Any]) -> Any:
-    """Write a search for the first transition that accepts every key, trying 64 at a time."""
+    """Generate code that finds a cell's next state by searching a rule's list of transitions.
+
+    `keys` together encode the cell's neighbourhood, and the first transition that matches all of
+    them wins. The code tests 64 transitions at a time, with a bit for each.
+    """
     builder = function.builder
     word_bytes, key_bytes, _ = scan.accepted.strides
 

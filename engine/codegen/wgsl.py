@@ -1,4 +1,4 @@
-"""Writes a circuit as functions in WGSL, the GPU's shader language, on words of 32 cells."""
+"""Writes a rule's logic circuit in WGSL, the GPU's shader language, for words of 32 cells."""
 
 from dataclasses import dataclass
 

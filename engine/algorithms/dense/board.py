@@ -33,16 +33,22 @@ _SMALL_BOARD_WORDS = 10_000  # The largest board that `step_at_once` takes.
 
 
 class BoardBase(Universe):
-    """The part of a finite grid that does not depend on where its rows are kept."""
+    """The base class that reads and edits a board's cells, in main memory or on the GPU."""
 
     rect: Rect
     _rule: Rule
     _steps_true_cells: bool
-    """Whether the circuit of a B0 rule needs the true cells, as it does beside dead edges."""
+    """Whether a B0 rule must step the true cells, and not the stored cells, which may be inverted.
+
+    That is so when cells beyond the grid's edges, or under its mask, must stay dead.
+    """
 
     @abstractmethod
     def _step_circuit(self, generations: int, stop: Stop) -> None:
-        """Step the rows for one slice, without inverting them for B0, and update `generation`."""
+        """Step the board for one slice, and update `generation`.
+
+        Under a B0 rule, the caller does any conversion between stored cells and true cells.
+        """
 
     @abstractmethod
     def _invert(self) -> None:
@@ -62,7 +68,10 @@ class BoardBase(Universe):
 
     @contextmanager
     def _as_circuit_needs(self) -> Iterator[None]:
-        """Switch from the stored cells to the true cells during a step, if the circuit needs it."""
+        """Hold the true cells in place of the stored cells for the duration of a `with` block.
+
+        This does nothing except under a B0 rule for which `_steps_true_cells` is set.
+        """
         self._swap_stored_and_true_cells()
         try:
             yield
@@ -84,11 +93,14 @@ class BoardBase(Universe):
             self._set_rows(rows.start, self._rule.encode(state_bits))
 
     def set_state_bits(self, state_bits: Words) -> None:
-        """Overwrite the whole grid with state bits, indexed `[plane, row, word]`."""
+        """Overwrite every cell's state, from bit planes indexed `[plane, row, word]`."""
         self._set_rows(0, self._rule.encode(state_bits))
 
     def state_bits(self, rect: Rect) -> Words:
-        """Return the state bits in `rect` as `[plane, row, word]`. The array may be a view."""
+        """Return the states of the cells in `rect` as bit planes, indexed `[plane, row, word]`.
+
+        The array may be a view of the board's own memory.
+        """
         local = rect.moved(-self.rect.x, -self.rect.y)
         words = self._rows(local.y, local.bottom)
         if local.width < self.rect.width:
@@ -165,8 +177,8 @@ class Board(BoardBase):
         """Make a board that covers `rect` and holds `cells`.
 
         `rect` is the topology's own rectangle, except along an endless side, where the board has
-        dead ends. `is_transposed` says that rows and columns have been swapped, as they are in the
-        window of a tall `ThinBoard`.
+        dead edges. `is_transposed` says that rows and columns have been swapped, as they are in the
+        small board that steps a tall `ThinBoard`.
         """
         self.rect = rect
         self.generation = generation
@@ -180,7 +192,7 @@ class Board(BoardBase):
         self._spare = np.zeros(shape, np.uint64)
         self._load(cells)
         self._unmasked: Words | None = None
-        """A bit plane that is 1 for each unmasked cell, or None if the grid has no mask."""
+        """A bit plane that is 1 where a cell may live, or None if no cell is masked out."""
         if topology.mask:
             self._unmasked = np.full(shape[1:], ~np.uint64(0))
             for top, masked in topology.mask.cells.dense_bands(rect):
@@ -196,13 +208,13 @@ class Board(BoardBase):
 
     @property
     def _inside(self) -> Words:
-        """A view of the words that hold cells, without the ghost ring and the padding."""
+        """A view of the board's array without its ghost rows and its spare words at either side."""
         return self._cells[:, 1:-1, 1 : 1 + self._edges.words]
 
     def set_mask(self, top: int, masked: Words) -> None:
-        """Replace the mask from row `top` down with `masked`, indexed `[row, word]`.
+        """Replace the mask of cells that must stay dead, from row `top` down, with `masked`.
 
-        The board must have been made with a mask.
+        `masked` is a bit plane, indexed `[row, word]`. The board must have been made with a mask.
         """
         assert self._unmasked is not None
         self._unmasked[1 + top : 1 + top + len(masked), 1 : 1 + self._edges.words] = ~masked

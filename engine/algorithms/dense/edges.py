@@ -48,9 +48,12 @@ class Edges:
         self.width = width
         self.height = height
         self.words = bits.words_for(width)
-        """The number of words that a row's cells take."""
+        """The number of 64-bit words that hold one row of the board's cells, a bit each."""
         self.stride = bits.divided_up(self.words, LANES) * LANES + 2
-        """The number of words from one row to the next: whole vectors, and two spare words."""
+        """The number of 64-bit words from one row of the board's array to the next.
+
+        A row is padded to a whole number of vectors, and has a spare word at either end.
+        """
         self.twisted = topology.is_twisted
         is_plain_torus = topology.surface is Surface.TORUS and not self.twisted
         self.wrap_x = is_plain_torus and topology.width > 0
@@ -58,7 +61,10 @@ class Edges:
 
     @property
     def nbytes(self) -> int:
-        """The bytes taken by the lists of ghost cells and their sources, for twisted edges."""
+        """The bytes taken by the lists of ghost cells and of the cells that they copy.
+
+        Only edges that are joined with a flip, a turn or a shift need those lists.
+        """
         return 32 * self._ghost_count if self.twisted else 0
 
     def fill(self, cells: Words) -> None:
@@ -89,9 +95,9 @@ class Edges:
 
     @cached_property
     def _ghost_sources(self) -> list[tuple[_BitPositions, _BitPositions]]:
-        """The positions of the ghosts and of the cells that they copy, in parts of limited size.
+        """The positions of the ghost cells and of the cells that they copy, in batches.
 
-        Going part by part keeps the temporary arrays small.
+        Going a batch at a time keeps the temporary arrays small.
         """
         return [
             (self._positions(x, y), self._positions(*self._topology.source_of(x, y)))
@@ -99,7 +105,7 @@ class Edges:
         ]
 
     def _ghosts(self) -> Iterator[tuple[Integers, Integers]]:
-        """Yield the x and y coordinates of all the ghosts, a part at a time.
+        """Yield the x and y coordinates of all the board's ghost cells, a batch at a time.
 
         Ghosts of the top and bottom rows alternate, and then those of the left and right columns.
         """

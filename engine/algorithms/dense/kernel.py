@@ -1,8 +1,8 @@
 """Generates a board's inner loop for one rule.
 
-A circuit's first stage combines neighbours along a row (for Life, it sums them), and its second
-stage combines the sums of three rows. The kernel goes down a strip one vector wide, so each row's
-sums are computed once and stay in registers for the next two rows:
+A rule's logic circuit first combines neighbours along a row into *sums* (for Life, it does add them
+up), and then combines the sums of three rows. The kernel goes down a strip one vector wide, so each
+row's sums are computed once and stay in registers for the next two rows:
 
     row y - 1    sums, from two rows ago ─┐
     row y        sums, from the last row ─┼─► row y of the next generation
@@ -38,8 +38,8 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
     With `has_mask`, only the cells that are set in the rows at `unmasked` may live.
 
     With `counts`, the kernel adds the new population to the word at `total`. `columns` is then the
-    address of a row with the bit of each cell set. There must be fewer than 4096 rows, since the
-    counters have 16 bits.
+    address of a mask for one row, which is 1 for real cells and 0 for padding. There must be fewer
+    than 4096 rows, since the counters have 16 bits.
     """
     function = KernelBuilder(12)
     builder = function.builder
@@ -68,7 +68,10 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
         counted: Any,
         *earlier: Any,
     ) -> tuple[Any, list[Any]]:
-        """Write the step of one row. `earlier` has the sums of the row above and of this row."""
+        """Generate the code that steps one vector of cells, and moves down a row.
+
+        `earlier` has what `Circuit.along_row` gave for the row above, and then for this row.
+        """
         below = function.offset(row, stride)
         odd_below = builder.not_(odd_row)
         count = len(earlier) // 2

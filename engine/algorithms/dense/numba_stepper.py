@@ -46,7 +46,8 @@ _CALL_WORDS = 3_000_000  # Word updates between checks of `stop`: a few millisec
 def _set_ghosts(words: Any, rows: int, stride: int, width: int, wrap: int) -> None:
     """Set the ghost cells at both ends of each of `rows` rows; `edges.py` shows where they lie.
 
-    If `wrap` is all ones, each ghost copies the far end of its row. If it is 0, they are cleared.
+    If `wrap` is all ones, each ghost cell copies the cell at the far end of its row. If `wrap` is
+    0, the ghost cells are cleared.
     """
     last_word = 1 + ((width - 1) >> 6)
     to_top_bit = -width & 63
@@ -88,18 +89,21 @@ def step_rows(
     columns: int,
     counts: int,
 ) -> None:
-    """Step rows `first_row` to `end_row - 1` by `depth * rounds` generations into `spare`.
+    """Step a board's rows `first_row` to `end_row - 1` by `depth * rounds` generations.
+
+    The rows are taken in bands of `band_rows`. Each band is copied to scratch memory with `depth`
+    extra rows at either end, is stepped there `depth` times, and is written to `spare`. That sweep
+    over the rows is done `rounds` times. More than one sweep needs the whole board, since each
+    reads what the one before wrote, and overwrites `cells`. For the last sweep to end
+    in `spare`, `rounds` must be odd.
 
     `kernel` is the address of a `rows_kernel`. `cells`, `spare` and `scratch` are the addresses of
     the board's two arrays and of this thread's scratch memory, which holds two generations of a
-    band. `ghosts_given` says that the caller has filled in the ghosts, as it must for twisted
-    edges. `odd` is the parity of the first generation.
+    band. `ghosts_given` says that the caller has filled in the ghost cells, as it must for edges
+    that are joined with a flip, a turn or a shift. `odd` is the parity of the first generation.
 
-    More than one round needs the whole board, since each round reads what the one before wrote. The
-    rounds must be odd in number to end in `spare`, and several of them overwrite `cells`.
-
-    A kernel with a mask needs `unmasked`, the address of a plane that is 1 where a cell may live.
-    A kernel that counts needs `columns` (see `rows_kernel`). It adds these rows' population after n
+    A kernel with a mask needs `unmasked`, the address of a plane that is 1 where a cell may live. A
+    kernel that counts needs `columns` (see `rows_kernel`). It adds these rows' population after n
     generations to word n of `counts`. Word 0 takes the counts of the extra rows, and means nothing.
     """
     # The number of words in one plane of the board, and in one plane of the scratch memory.
@@ -205,7 +209,10 @@ class NumbaBoardStepper:
         return columns
 
     def step_once(self, cells: Words, spare: Words, generation: int) -> None:
-        """Step one generation into `spare` with the least overhead. No edge may be twisted."""
+        """Step `cells` by one generation into `spare`, with the least overhead.
+
+        The board's edges must not be joined with a flip, a turn or a shift.
+        """
         arrays = cells.ctypes.data, spare.ctypes.data, self._scratch_addresses[0]
         rows = 0, self._edges.height, self._plan.band_rows
         step_rows(

@@ -23,7 +23,8 @@ class NumpyBoardStepper:
         self._circuit = circuit
         self._edges = edges
         self._band = max(_BAND_WORDS, 8 * edges.stride)
-        # Offset rows need a mask of all ones in each odd row. The array starts with row -1.
+        # A hexagonal grid with offset rows needs a mask of all ones in each odd row. The board's
+        # array starts with row -1.
         pair = np.repeat(
             np.array([2**64 - 1, 0], np.uint64), edges.stride * circuit.has_offset_rows
         )

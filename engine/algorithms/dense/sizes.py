@@ -35,7 +35,7 @@ def is_held_thin(width: int, height: int, topology: Topology) -> bool:
 
 
 def stretch_words(thickness: int) -> int:
-    """Return the length, in words, of the stretch that a thin board steps at one time.
+    """Return the length of the section that a `ThinBoard` steps at one time, in words of 64 cells.
 
     `thickness` is the grid's shorter side, in cells.
     """
@@ -43,7 +43,7 @@ def stretch_words(thickness: int) -> int:
 
 
 def board_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
-    """Return the memory that a grid needs, on whichever kind of board would hold it."""
+    """Return the bytes that a grid needs, in whichever of `Board` and `ThinBoard` suits it."""
     if not is_held_thin(width, height, topology):
         return dense_bytes(width, height, rule, topology)
     thickness, length = sorted((width, height))
@@ -54,7 +54,7 @@ def board_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
 
 
 def dense_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
-    """Return the memory that a `Board` needs for two generations, any mask, and its edges."""
+    """Return the bytes that a `Board` needs for two generations, any mask, and its ghost cells."""
     edges = Edges(topology, width, height)
     # A mask is held twice: as it was given, and laid out as a bit plane.
     planes = 2 * rule.planes + (2 if topology.mask else 0)
@@ -66,17 +66,18 @@ class ThreadPlan(NamedTuple):
 
     threads: int
     depth: int
-    """The number of generations that a band is stepped before the threads wait for each other."""
+    """The number of generations by which threads step their rows before waiting for each other."""
     band_rows: int
-    """The number of rows in a band, chosen so that it stays in the processor's cache."""
+    """The number of a board's rows that are stepped together, chosen to fit in the cache."""
 
 
 def plan_threads(
     height: int, row_words: int, most_threads: int, most_depth: int = _MAX_DEPTH
 ) -> ThreadPlan:
-    """Plan to use as many threads as have enough work, at the greatest depth that pays.
+    """Choose how many threads step a board, and how many generations they take between waits.
 
-    `row_words` is the number of words in one row of all the planes together.
+    The plan has as many threads as have enough work, and as many generations as pay, up to
+    `most_depth`. `row_words` is the number of words in one row of all the bit planes together.
     """
     band_rows = min(height, max(32, _BAND_WORDS // row_words))
 

@@ -29,7 +29,7 @@ _SLICE_WORDS = {"numpy": 1 << 20, "numba": 1 << 24}
 
 
 class ThinBoard(Universe):
-    """The universe for a very long, thin grid, whose memory follows the grid's area."""
+    """The universe for a very long, thin grid, with memory in proportion to the grid's area."""
 
     nbytes = 0
 
@@ -95,7 +95,10 @@ class ThinBoard(Universe):
         self.generation = goal
 
     def _under_window(self, ribbon: Ribbon, start: int) -> Words:
-        """Return the part of `ribbon` to step next, from cell `start` on, wrapping at the ends."""
+        """Return the section of a long, thin grid that is to be stepped next, as bit planes.
+
+        It starts `start` cells along `ribbon`, and wraps round at the ribbon's ends.
+        """
         lines = ribbon.lines
         width = self._window.rect.width
         words = bits.window(lines, start, width)

@@ -26,13 +26,16 @@ _MIN_ROOM = 128
 
 
 def _room_for(bounds: Rect | None, topology: Topology) -> int:
-    """Return how many empty cells to leave at each end of cells with these bounds."""
+    """Return how much empty space, in cells, to leave at each end of a pattern in a tube."""
     length = bounds and (bounds.height if topology.width else bounds.width)
     return 2 * _MIN_ROOM + (length or 0) // 8
 
 
 def rect_for(bounds: Rect | None, topology: Topology) -> Rect:
-    """Return the rectangle of the board that a tube makes for cells with these bounds."""
+    """Return the finite part of a tube to store, for a pattern with these bounds.
+
+    It spans the tube's finite side, and leaves the pattern room to grow along the endless one.
+    """
     room = _room_for(bounds, topology)
     return topology.span((bounds or Rect(0, 0, 1, 1)).grown(room, room))
 
@@ -76,7 +79,7 @@ class Tube(Universe):
         return counts
 
     def _ensure_room(self) -> int:
-        """Rebuild the board with more room if cells are near its ends.
+        """Rebuild the finite board that holds the tube's cells, if any are near its ends.
 
         Return how many generations can be stepped before the ends must be checked again.
         """

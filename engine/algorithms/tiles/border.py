@@ -29,17 +29,23 @@ _NONE_MASKED = np.zeros(SIDE, np.uint64)
 
 
 class TileMasks:
-    """A grid's mask, looked up by a tile's position. The mask's blocks line up with the tiles."""
+    """A grid's mask of cells that must stay dead, cut into 64×64 blocks that match the tiles."""
 
     def __init__(self, mask: Mask, grid: Rect) -> None:
         blocks = mask.cells.rebased(grid.x, grid.y)
         self._words = np.ascontiguousarray(blocks.words[0])
         self._numbers = np.full((words_for(grid.height), words_for(grid.width)), -1)
-        """The number of the mask's block at each `[row, column]` of tiles, or -1 if it has none."""
+        """The index in `_words` of each tile's mask, by the tile's `[row, column]` in the grid.
+
+        It is -1 for a tile with no masked cells.
+        """
         self._numbers[blocks.keys[:, 1], blocks.keys[:, 0]] = np.arange(blocks.block_count)
         in_blocks = self._words.ctypes.data + 8 * SIDE * self._numbers
         self.addresses = np.where(self._numbers < 0, _NONE_MASKED.ctypes.data, in_blocks)
-        """The address of the 64 words of mask at each `[row, column]`, for compiled code."""
+        """The address of each tile's mask, by the tile's `[row, column]`, for compiled code.
+
+        A tile's mask is 64 words, with a bit set for each cell that must stay dead.
+        """
 
     def at(self, keys: Integers) -> Words:
         """Return the masked cells of the tiles at these positions, indexed `[tile, row]`.
@@ -52,7 +58,7 @@ class TileMasks:
 
 
 class Seam(NamedTuple):
-    """A straight run of edge cells, and the positions of the ghosts that copy them.
+    """A straight run of cells on a grid's edge, and where the ghost cells that copy them lie.
 
     The cells lie in row number `line`, or in that column if `is_row` is false, from `first` to
     before `end`. The ghost of cell `n` is at `(x + n * dx, y + n * dy)`.
@@ -75,7 +81,7 @@ SEAM_WORDS = len(Seam._fields)
 
 
 class Border:
-    """A grid's bounds, joined edges and mask, in the form that tiles need.
+    """A grid's bounds, joined edges and mask, in the form needed to step it in 64×64 tiles.
 
     On the plane, the bounds are too far away to reach.
     """
@@ -93,7 +99,10 @@ class Border:
         """The grid's bounds, its mask's address and each `Seam`, as one array for compiled code."""
 
     def inside(self, keys: Integers) -> Words:
-        """Return which bits of the tiles at these positions lie in the grid, as `[tile, row]`."""
+        """Return a mask of the cells that lie within the grid, for the tiles at these positions.
+
+        It is indexed `[tile, row]`, with a bit for each of a row's 64 cells.
+        """
         left, top = SIDE * keys.T
         columns = bits.low_bits((self._right - left).clip(0)) * (left >= self._left)
         y = top[:, None] + _OFFSETS
@@ -110,7 +119,10 @@ class Border:
         return not grid.contains(tiles.grown(1, 1))
 
     def ghosts_of(self, keys: Integers, words: Words) -> Blocks:
-        """Return the ghosts that copy the given cells. `keys` and `words` are as in `Blocks`."""
+        """Return the ghost cells that copy any of the given cells across the grid's joined edges.
+
+        The cells are in 64×64 blocks, whose positions are `keys` and whose bits are `words`.
+        """
         positions, values = [np.zeros((0, 2), np.int64)], [np.zeros((len(words), 0), np.uint64)]
         for seam in self.seams:
             along, across = keys.T if seam.is_row else keys.T[::-1]

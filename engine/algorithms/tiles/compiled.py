@@ -1,10 +1,10 @@
-"""The loop over generations and tiles that each thread runs on its own stripe, in numba.
+"""The loop over generations and tiles that each thread runs on its share of the tiles, in numba.
 
     for each generation:
         for each tile in this generation's queue:
             step its dirty rows with the kernel
             wake the rows round any change, which adds tiles to the next generation's queue
-        wait for the other threads, and read their outboxes
+        wait for the other threads, and read the messages in their outboxes (see `stripes.py`)
 
 A generation takes microseconds, so threads wait for each other by spinning. Any thread may halt
 them all: when it has done its share of work, when it runs short of spare tiles or of room in its
@@ -99,10 +99,11 @@ def _is_on_edge(border: Any, x: int, y: int) -> bool:
 def _copy_grid_cells(
     tiles: TileArrays, local: Any, border: Any, tile: int, target: int, dirty: int
 ) -> int:
-    """Copy the grid's own cells from the thread's scratch tile, and return the gain in population.
+    """Copy a newly stepped tile from scratch memory into place, except cells outside the grid.
 
-    `target` is the index in the cells of the phase to be written. The scratch tile is left holding
-    the cells that changed, and the masks of changed rows are set as the kernel would set them.
+    `target` is the index in the cells array of the generation to overwrite. Return how many more
+    live cells the tile then has there. The scratch memory is left with a bit set for each cell that
+    changed, and `local[CHANGES]` says which rows changed, as it would after the kernel.
     """
     cells, records, _, _, planes = tiles
     left, top = 64 * records[tile * RECORD_WORDS + X], 64 * records[tile * RECORD_WORDS + Y]
@@ -133,7 +134,10 @@ def _copy_grid_cells(
 
 @njit
 def _changed_along(local: Any, is_row: int, offset: int) -> int:
-    """Return a bit for each changed cell in one row or column, after `_copy_grid_cells`."""
+    """Return a bit for each cell that changed in row or column `offset` of a tile.
+
+    The tile is the one that `_copy_grid_cells` has just copied.
+    """
     rows = local[CHANGES]
     if is_row:
         return int(local[SCRATCH + 1 + offset]) if (rows >> offset) & 1 else 0
@@ -149,9 +153,10 @@ def _changed_along(local: Any, is_row: int, offset: int) -> int:
 def _update_ghosts(
     tiles: TileArrays, stripe: Stripe, border: Any, queue: Any, queued: int, tile: int, phase: int
 ) -> int:
-    """Update the ghost copies of the cells that have just changed in `tile`.
+    """Update the ghost cells that copy the cells that have just changed in `tile`.
 
-    Mark the rows round those ghosts as dirty, and return the new length of the queue of tiles.
+    Mark the rows round those ghosts as needing a step, and return the new length of the queue of
+    tiles to step.
     """
     cells, records, table, shared, planes = tiles
     local = stripe[0]
@@ -186,7 +191,8 @@ def _update_ghosts(
 def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
     """Wait for another thread to finish `generations` generations, and return whether it did.
 
-    `other` points to its thread state. Give up after `spins` checks, or when any thread halts.
+    `other` points to the array in which that thread records its progress. Give up after `spins`
+    checks, or when any thread halts.
     """
     while load_acquire(other, FINISHED) < generations:
         spins -= 1
@@ -199,9 +205,10 @@ def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
 def _read_outbox(
     other: Any, records: Any, stripe: Stripe, queue: Any, queued: int, phase: int
 ) -> int:
-    """Mark as dirty the rows of this thread's tiles that another thread's messages name.
+    """Read another thread's messages, which name rows that need stepping, and mark those rows.
 
-    Return the new length of the queue of tiles to step.
+    Messages about other threads' tiles are ignored. Return the new length of this thread's queue of
+    tiles to step.
     """
     _, axis, first, end = stripe
     start = OUTBOXES + phase * OUTBOX_WORDS
@@ -214,7 +221,10 @@ def _read_outbox(
 
 @njit
 def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
-    """Return the population of a tile's rows in the mask `rows`. Its cells begin at `start`."""
+    """Return the number of live cells in those rows of a tile whose bits are set in `rows`.
+
+    The tile's cells begin at index `start` of `cells`.
+    """
     total = 0
     while rows:
         word = start + 1 + trailing_zeros(rows)
@@ -228,7 +238,10 @@ def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
 
 @njit(inline="always")
 def _mask_at(border: Any, x: int, y: int) -> int:
-    """Return the address of the mask for the tile at (x, y); see `TileMasks.at`."""
+    """Return the address of the mask of always-dead cells for the tile at (x, y).
+
+    This is the compiled counterpart of `TileMasks.at`.
+    """
     last_x, last_y = (border[RIGHT] - 1) >> 6, (border[BOTTOM] - 1) >> 6
     index = min(max(y, 0), last_y) * (last_x + 1) + min(max(x, 0), last_x)
     return int(words_at(border[MASKS])[index])
@@ -257,14 +270,14 @@ def step_tiles(
 ) -> int:
     """Step one thread's tiles, and return how many generations it saw every thread finish.
 
-    It halts after `wanted` generations, after about `work` tiles, or when the store has more than
-    `most_used` tiles. That may be within a generation; the dirty masks and the outboxes then say
-    what is left of it.
+    It halts after `wanted` generations, after stepping about `work` tiles, or when more than
+    `most_used` tiles exist. That may be within a generation. The rows still to be stepped are then
+    those marked as dirty, and those named in the threads' messages to each other.
 
     `kernel` is the address of a `tile_kernel`, and each argument ending in `_at` that of an array.
-    The thread states lie `local_bytes` apart, from `locals_at`; `stripes.py` gives their layout.
-    `used` is the number of tiles at the start, `capacity` the number that the arrays have room for,
-    and `phase` the parity of the first generation.
+    Each thread has a private array, whose layout is in `stripes.py`; those lie `local_bytes` apart,
+    from `locals_at`. `used` is the number of tiles at the start, `capacity` the number that the
+    arrays have room for, and `phase` the parity of the first generation.
     """
     cells = words_at(cells_at)
     records = words_at(records_at)

@@ -1,4 +1,4 @@
-"""Generates the step of one tile for one rule. A tile's row is a word, so a vector is four rows."""
+"""Generates the code that steps one 64×64 tile under one rule, four rows to a vector."""
 
 from functools import lru_cache
 from typing import Any
@@ -17,13 +17,14 @@ _ROW_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 
 @lru_cache(maxsize=64)
 def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
-    """Compile a kernel that steps the dirty rows of a tile by one generation.
+    """Compile a kernel that steps chosen rows of a 64×64 tile by one generation.
 
         kernel(west, centre, east, target, dirty, odd, changes, mask)
 
-    The first four arguments are the addresses of phases. The kernel steps the rows whose bits are
-    set in `dirty`, which must not be 0, a vector of rows at a time. `odd` is all ones when stepping
-    from an odd generation.
+    `centre` is the address of the tile's current cells, `west` and `east` are those of its
+    neighbours', and the next generation is written to `target`. The kernel steps the rows whose
+    bits are set in `dirty`, which must not be 0, a vector of rows at a time. `odd` is all ones when
+    stepping from an odd generation.
 
     It writes three masks to `changes`, of the rows that differ from what `target` held: anywhere,
     in the first column, and in the last. With `has_mask`, the cells that are set in the 64 words at

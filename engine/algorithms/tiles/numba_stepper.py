@@ -21,7 +21,7 @@ from lifescope.engine.system.threads import cores, run_on_threads
 
 _CALL_TILES = 100_000  # The tiles that a thread steps in one slice: a few milliseconds.
 _FIRST_CALL_TILES = 10_000  # Enough to tell the `ThreadTuner` how much there is to do.
-_SWEEP_AFTER = 2_000  # About how many generations pass between sweeps, which are slow.
+_SWEEP_AFTER = 2_000  # About how many generations pass between slow sweeps for unneeded tiles.
 
 
 class NumbaTileStepper:
@@ -35,7 +35,7 @@ class NumbaTileStepper:
         self._shared = np.zeros(waking.SHARED_WORDS, np.int64)
         self._tuner = stripes.ThreadTuner(cores())
         self._thread_states = self._queues = np.zeros((0, 0), np.int64)
-        # Stepping one tile can add its neighbours, and for each seam two tiles and theirs.
+        # Stepping one tile can add its neighbours, and for each `Seam` two tiles and theirs.
         self._most_new_tiles = 8 + 12 * len(border.seams)
         self._indexed: Integers | None = None  # The records that the hash table was built from.
         self._sweep_in = 0
@@ -137,9 +137,9 @@ class NumbaTileStepper:
         return done
 
     def _empty_outboxes(self, thread_states: Integers) -> None:
-        """Mark as dirty the rows named in the threads' messages to each other.
+        """Mark as needing a step every row that one thread has asked another thread to step.
 
-        A thread that halted may not have read them, and marking rows twice does no harm.
+        A thread that halted may not have read those requests, and marking rows twice does no harm.
         """
         for thread_state in thread_states:
             for phase in (0, 1):

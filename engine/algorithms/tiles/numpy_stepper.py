@@ -1,4 +1,4 @@
-"""Steps the awake tiles with numpy, in batches. All 64 rows of each tile are stepped."""
+"""Steps the tiles that may change with numpy, in batches. All 64 rows of each are stepped."""
 
 import numpy as np
 
@@ -69,9 +69,10 @@ class NumpyTileStepper:
         return 1
 
     def _with_ghosts(self, tiles: Integers, phase: int, stepped: Words) -> Words:
-        """Update the ghost copies of changed cells, and return `stepped` with its own ghosts.
+        """Update the ghost cells that copy any cell that has changed in the tiles just stepped.
 
-        Stepping gives wrong values outside the grid, so those bits are taken from the store.
+        `stepped` is those tiles' new cells, which are wrong outside the grid. Return it with those
+        bits replaced by the up-to-date ones in the `TileStore`.
         """
         store, border = self._store, self._border
         keys = store.records[tiles, X : Y + 1]

@@ -55,16 +55,25 @@ def _aligned_zeros(shape: tuple[int, ...]) -> Integers:
 
 
 class TileStore:
-    """The cells and records of all the tiles, in two arrays that grow within the budget."""
+    """The 64×64 tiles of cells, with their positions and links, in arrays that grow as needed.
+
+    The arrays stay within the budget.
+    """
 
     def __init__(self, planes: int, budget: Budget) -> None:
         self.budget = budget
         self.cells = np.zeros((1, 2, planes, TILE_WORDS), np.uint64)
-        """The tiles' cells and halos, indexed `[tile, phase, plane, word]`."""
+        """The cells of all the tiles, indexed `[tile, generation's parity, bit plane, word]`.
+
+        A word is one row. Each tile also has a copy of the row above it and of the row below.
+        """
         self.records = np.zeros((1, RECORD_WORDS), np.int64)
-        """The tiles' positions, neighbours and dirty rows, indexed `[tile, field]`."""
+        """Each tile's position, its neighbours' numbers, and masks of its rows that need stepping.
+
+        The array is indexed `[tile, field]`, where a field is a constant such as `X` or `NORTH`.
+        """
         self.used = 1
-        """The number of tiles in use, including tile 0. They come first in the arrays."""
+        """The number of tiles in use, which come first in the arrays. The empty tile 0 counts."""
         # The compiled stepper adds up to six words a tile, for its queues and its hash table.
         self._tile_bytes = self.cells.nbytes + 8 * (RECORD_WORDS + 6)
 
@@ -78,12 +87,18 @@ class TileStore:
         return len(self.records) - self.used
 
     def activity(self, phase: int) -> tuple[int, int, int]:
-        """Count the tiles, those with rows to step from `phase`, and those rows."""
+        """Return the numbers of tiles in use, of tiles with rows to step, and of those rows.
+
+        `phase` is the parity of the generation to step from.
+        """
         dirty = self.records[: self.used, DIRTY + phase].view(np.uint64)
         return self.used, int(np.count_nonzero(dirty)), int(np.bitwise_count(dirty).sum())
 
     def words(self, tiles: Integers | slice, phase: int) -> Words:
-        """Return the tiles' own cells in one of their two generations, as `[plane, tile, row]`."""
+        """Return the tiles' cells, indexed `[plane, tile, row]`.
+
+        Each tile holds an even and an odd generation, and `phase` (0 or 1) says which to read.
+        """
         return self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
 
     def add(self, keys: Integers) -> Integers:
@@ -126,10 +141,11 @@ class TileStore:
         self._link()
 
     def write_and_wake(self, tiles: Integers, phase: int, words: Words) -> None:
-        """Write `words` into one generation of the tiles, and mark the rows affected as dirty.
+        """Write `words` into the tiles, and mark every row that this affects as needing a step.
 
-        `words` is indexed `[plane, tile, row]`. The neighbours' halos are updated too. The cells
-        are written last, so if memory runs out, a second attempt still sees the whole change.
+        `words` is indexed `[plane, tile, row]`, and `phase` is the parity of its generation. The
+        tiles above and below keep copies of these tiles' edge rows, which are updated too. The
+        cells are written last, so if memory runs out, a second attempt still sees the whole change.
         """
         differs = any_plane(words ^ self.words(tiles, phase))
         changed = row_masks(differs[None] & _COLUMNS[:, None, None]).reshape(3, -1)
@@ -145,10 +161,10 @@ class TileStore:
         self.cells[tiles, phase, :, ROWS] = words.transpose(1, 0, 2)
 
     def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:
-        """Mark rows as dirty in these tiles and the tiles beside them.
+        """Mark rows as needing a step, in these tiles and in the tiles beside them.
 
-        `rows` has three masks for each tile: for itself, and for its western and eastern neighbours
-        in that order.
+        `rows` has three masks of rows for each tile: for itself, and for its western and eastern
+        neighbours in that order.
         """
         self.records[tiles, DIRTY + phase] |= rows[0]
         for side, masks in ((WEST, rows[1]), (EAST, rows[2])):
@@ -157,17 +173,17 @@ class TileStore:
                 self.records[others, DIRTY + phase] |= masks[touching]
 
     def _neighbours(self, tiles: Integers, side: int) -> Integers:
-        """Return the numbers of the tiles on one side of these, making any that are missing."""
+        """Return the number of each tile's neighbour on one `side`, making any that are missing."""
         missing = tiles[self.records[tiles, side] == 0]
         if len(missing):
             self.add(self.records[missing, X : Y + 1] + _STEPS[side])
         return self.records[:, side][tiles]
 
     def _needed(self) -> Integers:
-        """Return the numbers of tile 0, and of the tiles that hold a cell or have rows to step.
+        """Return the numbers of the tiles to keep: those that hold a cell or have rows to step.
 
-        They are sorted by y and then x. That keeps neighbours together in memory, and each thread's
-        tiles too.
+        Tile 0, which stands in for every missing tile, comes first. The rest are sorted by y and
+        then x. That keeps neighbours together in memory, and each thread's tiles too.
         """
         needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
         needed |= self.records[: self.used, DIRTY:].any(axis=1)
@@ -177,9 +193,10 @@ class TileStore:
         return tiles
 
     def _capacity_for(self, tiles: int) -> int:
-        """Return a capacity for this many tiles, with as much room to grow as the budget allows.
+        """Return how many tiles to allocate, so as to hold `tiles` and leave room to grow.
 
-        Raise `LimitError` if the tiles do not fit, unless the arrays already have room for them.
+        The room is cut short to fit the budget. Raise `LimitError` if even `tiles` would exceed the
+        budget, unless the arrays already hold that many.
         """
         if tiles > len(self.records):
             self.budget.check(tiles * self._tile_bytes, "the pattern has grown so far that it")

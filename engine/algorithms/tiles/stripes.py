@@ -6,9 +6,10 @@
     │ thread 1's tiles   ◄─┼────────────┘    read once all have finished the generation.
     └──────────────────────┘
 
-Each phase has its own outbox, so that one can be filled while the other is being read. The outboxes
-are part of the *thread state*, an array of words that only one thread writes during a step. The
-constants below give its layout. In compiled code, a thread's own state is called `local`.
+A thread has one outbox for odd generations and one for even, so that one can be filled while the
+other is being read. The outboxes are part of the *thread state*, a private array of words that only
+its own thread writes during a step. The constants below give its layout. In compiled code, a
+thread's own state is called `local`.
 """
 
 import numpy as np
@@ -22,23 +23,33 @@ FINISHED, OUTBOX_LENGTH = 0, 1
 # The stripe is the tiles whose coordinate along AXIS (X or Y) is from FIRST to before END.
 AXIS, FIRST, END = range(16, 19)
 STEPPED = 19
-"""The index, in a thread's state, of its work done: tiles stepped, plus one a generation."""
-CHANGES = 20
-"""The index, in a thread's state, of the three masks of changed rows that the kernel writes."""
-COUNTS = 23
-"""The index, in a thread's state, of the address of its gain in population in each generation.
+"""The index, in a thread's private array, of the count of the work that the thread has done.
 
-The address is 0 if cells are not being counted.
+The count goes up by one for each tile stepped, and by one for each generation finished.
+"""
+CHANGES = 20
+"""The index, in a thread's private array, of three masks of the rows that changed in a tile.
+
+They are for changes anywhere in a row, in its first column, and in its last.
+"""
+COUNTS = 23
+"""The index, in a thread's private array, of the address at which it counts live cells.
+
+For each generation, the thread records there the population of its tiles less that of two
+generations before. The address is 0 if cells are not being counted.
 """
 OUTBOXES = 24
-"""The index, in a thread's state, of its two buffers of messages for other threads."""
+"""The index, in a thread's private array, of its two buffers of messages for other threads."""
 OUTBOX_WORDS = 1 << 15
-"""The size in words of one buffer of messages for other threads.
+"""The size in words of one buffer of messages from a thread to the other threads.
 
-A message is two words: a tile's number, and a mask of the rows to mark as dirty.
+A message is two words: a tile's number, and a mask of that tile's rows that need stepping.
 """
 SCRATCH = OUTBOXES + 2 * OUTBOX_WORDS
-"""The index, in a thread's state, of the space into which a tile on a grid's edge is stepped."""
+"""The index, in a thread's private array, of scratch space for the cells of one tile.
+
+A tile on a grid's edge is stepped into it, so that only cells within the grid are copied back.
+"""
 
 
 _MIN_THREAD_TILES = 40  # A thread must step this many tiles a generation to be worth waiting for.
@@ -50,11 +61,14 @@ _BASELINE_EVERY = 0.25  # Seconds after which one thread's speed is measured aga
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
-"""The division of the tiles that gives them all to one thread, in `cut_into_stripes`'s form."""
+"""The value to use in place of `cut_into_stripes`'s result when one thread steps every tile."""
 
 
 def thread_state_words(planes: int) -> int:
-    """Return the size of a thread state, with a gap so that no two threads share a cache line."""
+    """Return the number of 64-bit words in the private array of a thread that steps tiles.
+
+    That includes a gap at the end, so that no two threads share a cache line.
+    """
     return SCRATCH + planes * TILE_WORDS + 16
 
 
@@ -109,9 +123,11 @@ class ThreadTuner:
 
 
 def cut_into_stripes(records: Integers, threads: int) -> tuple[int, list[int]]:
-    """Divide the awake tiles evenly among the threads, along the axis where they are spread widest.
+    """Cut the plane into one stripe of tiles for each thread, with about equal work in each.
 
-    Return that axis and `threads + 1` cuts. Stripe n runs from cut n to before cut n + 1.
+    Return an axis, `X` or `Y`, and `threads + 1` coordinates along it. Stripe n runs from
+    coordinate n to before coordinate n + 1. The axis is `Y` unless the tiles that need stepping are
+    spread more than twice as far across as down.
     """
     dirty = records[:, DIRTY] | records[:, DIRTY + 1]
     awake = np.flatnonzero(dirty)

@@ -1,4 +1,7 @@
-"""`Tiles`, the universe whose work and memory follow its cells. `store.py` explains the tiles."""
+"""`Tiles`, the universe whose work and memory depend on its cells and not on its area.
+
+`store.py` explains the tiles.
+"""
 
 from dataclasses import replace
 from typing import Protocol
@@ -31,11 +34,11 @@ class TileStepper(Protocol):
     """A back end that steps a `TileStore`: numpy or numba."""
 
     def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
-        """Do one slice of at most `wanted` generations, and return how many were finished.
+        """Step the tiles for one slice, and return how many generations were finished.
 
-        The slice may end within a generation, and the next one carries on from there. `gains`, if
-        given, starts as zeros. For each generation it receives the new population less that of two
-        generations before.
+        At most `wanted` generations are done. The slice may end within a generation, and the next
+        one carries on from there. `gains`, if given, starts as zeros. For each generation it
+        receives the new population less that of two generations before.
         """
 
 
@@ -72,7 +75,7 @@ class Tiles(Universe):
             if self._asleep():
                 self.store.sweep()
         else:
-            # Nothing is dirty, so the two phases alternate for ever.
+            # Nothing is dirty, so the last two generations alternate for ever.
             self.generation += generations
 
     def step_and_count(self, generations: int, stop: Stop) -> Integers:
@@ -143,7 +146,7 @@ class Tiles(Universe):
                 written.append((tiles, old))
                 store.write_and_wake(tiles, phase, rule.encode(rule.decode(old) ^ flips))
                 # The edited rows do not follow from the generation before, so they need not recur
-                # even if their neighbours do. Mark them dirty in the other phase too.
+                # even if their neighbours do. Mark them dirty for the next generation too.
                 store.records[tiles, DIRTY + 1 - phase] |= row_masks(bits.any_plane(flips))
         except LimitError:
             for tiles, old in written:
@@ -157,7 +160,7 @@ class Tiles(Universe):
         return not self.store.records[: self.store.used, DIRTY:].any()
 
     def _blocks(self) -> Blocks:
-        """Return the current generation as blocks, in the rule's own encoding of the states."""
+        """Return the current generation as `Blocks`, with states as `Rule.encode` leaves them."""
         if self._cached_blocks is None:
             keys = self.store.records[: self.store.used, X : Y + 1]
             self._cached_blocks = Blocks.pruned(keys, self._phase(self.generation), *self._origin)

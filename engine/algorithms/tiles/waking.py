@@ -1,8 +1,9 @@
-"""Wakes the rows that a change can affect, and makes missing tiles, in numba.
+"""Marks the rows that a change can affect as needing a step (*wakes* them), in numba.
 
-This is what `TileStore.write_and_wake` and `TileStore.add` do, but one tile at a time and safely on
-several threads. Stepping a tile gives three masks of the rows that changed: anywhere, in the first
-column, and in the last. Those decide what is woken:
+It also makes the tiles that are missing. This is what `TileStore.write_and_wake` and
+`TileStore.add` do, but one tile at a time and safely on several threads. Stepping a tile gives
+three masks of the rows that changed: anywhere, in the first column, and in the last. Those decide
+what is woken:
 
     corner │ north: its last row      │ corner     Above and below, only if the first or the last
     ───────┼──────────────────────────┼───────     row changed, which is also copied to the halo
@@ -45,15 +46,26 @@ TABLE_LOCK, EDGE_LOCK = 16, 17
 SHARED_WORDS = 32
 
 TileArrays = tuple[Any, Any, Any, Any, int]
-"""Pointers to the cells, records, hash table and shared words; and the number of planes."""
+"""Four pointers that compiled code needs to step tiles, followed by the number of bit planes.
+
+They point to `TileStore.cells`, `TileStore.records`, the hash table of tiles by position, and the
+array of counters and locks that all threads share.
+"""
 
 Stripe = tuple[Any, int, int, int]
-"""One thread's share of the tiles: a pointer to its state, an axis, and a range along that."""
+"""A thread's private array, and the share of the tiles that the thread steps.
+
+It is `(pointer, axis, first, end)`. The thread owns the tiles whose coordinate along `axis` is from
+`first` to before `end`.
+"""
 
 
 @njit
 def plane_start(planes: int, tile: int, phase: int, plane: int) -> int:
-    """Return the index in the cells array at which one plane of a tile's generation starts."""
+    """Return the index, in the flattened `TileStore.cells`, of one bit plane of one tile.
+
+    `phase` is the parity of the generation wanted.
+    """
     return ((2 * tile + phase) * planes + plane) * TILE_WORDS
 
 
@@ -120,7 +132,7 @@ def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> in
 
 @compiled(3, "void")
 def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
-    """Enter in the hash table the tiles that Python code has added to the store."""
+    """Enter the tiles that Python code has added in the hash table of tiles by position."""
     records, table, shared = words_at(records_at), words_at(table_at), words_at(shared_at)
     for tile in range(shared[INDEXED], shared[USED]):
         x, y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]
@@ -130,7 +142,7 @@ def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
 
 @njit(inline="always")
 def wake_own(records: Any, queue: Any, queued: int, phase: int, tile: int, rows: int) -> int:
-    """Mark `rows` as dirty in one of this thread's tiles, and queue the tile to be stepped.
+    """Mark `rows` as needing a step in one of this thread's tiles, and queue the tile.
 
     Return the queue's new length; `queued` is its length so far. It holds each tile only once.
     """
@@ -152,9 +164,10 @@ def _wake(
     coordinate: int,
     rows: int,
 ) -> int:
-    """Mark a tile's rows as dirty, or ask its thread to. Return this thread's queue length.
+    """Mark `rows` of a tile as needing a step, or send a message if another thread owns the tile.
 
-    `coordinate` is the tile's position along the stripes' axis, which tells whose tile it is.
+    `coordinate` is the tile's x or y, whichever the threads divide the tiles by. Return the new
+    length of this thread's queue of tiles to step.
     """
     local, _, first, end = stripe
     if (first <= coordinate) & (coordinate < end):
@@ -182,9 +195,11 @@ def wake_around(
     phase: int,
     changes: tuple[int, int, int],
 ) -> int:
-    """Mark as dirty every row that a change to a tile can affect, and update the halos.
+    """Mark as needing a step every row that a change to `tile` can affect, in it or round it.
 
-    `changes` has the three masks of changed rows. Return the queue's new length.
+    The copies of its first and last rows, in the tiles above and below, are updated too. `changes`
+    has three masks of the rows that changed: anywhere, in the first column, and in the last. Return
+    the new length of the queue of tiles to step.
     """
     cells, records, table, shared, planes = tiles
     changed, changed_west, changed_east = changes
